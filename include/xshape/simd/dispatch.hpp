@@ -1,0 +1,51 @@
+// From the instruction set in use to code compiled for it.
+//
+// A kernel is a struct with one function, `template <class Isa> [[gnu::always_inline]] static R run(arguments)`,
+// written with `Vec<Isa, T>`. Whatever it calls that handles a Vec is always_inline too.
+#pragma once
+
+#include "xshape/simd/avx2.hpp"
+#include "xshape/simd/avx512.hpp"
+#include "xshape/simd/instruction_set.hpp"
+#include "xshape/simd/neon.hpp"
+#include "xshape/simd/portable.hpp"
+#include "xshape/simd/shuffle.hpp"
+#include "xshape/simd/sse2.hpp"
+#include "xshape/simd/vec.hpp"
+
+namespace xshape::detail::simd {
+
+template <class Isa, class Kernel, class Signature>
+struct Entry;
+
+template <class Isa, class Kernel, class Return, class... Arguments>
+struct Entry<Isa, Kernel, Return (*)(Arguments...)> {
+  static constexpr auto function = &Isa::template enter<Isa, Kernel, Return, Arguments...>;
+};
+
+/// A pointer to `Kernel::run` compiled for `Isa`.
+template <class Isa, class Kernel>
+inline constexpr auto entry = Entry<Isa, Kernel, decltype(&Kernel::template run<Isa>)>::function;
+
+/// Returns `visit(Isa{})` for the set in use. `visit` itself is ordinary code: it picks entries and block sizes.
+template <class Flags, class Visit>
+auto dispatch(Visit visit) {
+  switch (instruction_set<Flags>()) {
+#if defined(__x86_64__)
+    case InstructionSet::sse2: return visit(Sse2<Flags>{});
+    case InstructionSet::avx2: return visit(Avx2<Flags>{});
+    case InstructionSet::avx512: return visit(Avx512<Flags>{});
+#elif defined(__aarch64__)
+    case InstructionSet::neon: return visit(Neon<Flags>{});
+#endif
+    default: return visit(Portable<Flags>{});
+  }
+}
+
+/// A pointer to `Kernel::run` compiled for the set in use.
+template <class Flags, class Kernel>
+auto dispatched() {
+  return dispatch<Flags>([]<class Isa>(Isa) { return entry<Isa, Kernel>; });
+}
+
+}  // namespace xshape::detail::simd

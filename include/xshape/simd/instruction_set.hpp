@@ -1,0 +1,119 @@
+// Which instruction set the kernels use: the best that the processor has, unless the user caps it.
+#pragma once
+
+namespace xshape {
+
+/// `avx2` includes FMA and F16C; `avx512` is the F, BW, DQ and VL subsets.
+enum class InstructionSet { portable, sse2, avx2, avx512, neon };
+
+namespace detail::simd {
+
+constexpr unsigned build_flag_bits = 0U
+#ifdef __SSE3__
+                                     | 1U << 0
+#endif
+#ifdef __SSSE3__
+                                     | 1U << 1
+#endif
+#ifdef __SSE4_1__
+                                     | 1U << 2
+#endif
+#ifdef __SSE4_2__
+                                     | 1U << 3
+#endif
+#ifdef __AVX__
+                                     | 1U << 4
+#endif
+#ifdef __AVX2__
+                                     | 1U << 5
+#endif
+#ifdef __FMA__
+                                     | 1U << 6
+#endif
+#ifdef __BMI2__
+                                     | 1U << 7
+#endif
+#ifdef __AVX512F__
+                                     | 1U << 8
+#endif
+#ifdef __AVX512VL__
+                                     | 1U << 9
+#endif
+#ifdef __AVX512VBMI__
+                                     | 1U << 10
+#endif
+#ifdef __AVX512FP16__
+                                     | 1U << 11
+#endif
+#ifdef __ARM_FEATURE_SVE
+                                     | 1U << 12
+#endif
+#ifdef __FAST_MATH__
+                                     | 1U << 13
+#endif
+#ifdef XSHAPE_USE_SIMDE
+                                     | 1U << 14
+#endif
+    ;
+
+template <unsigned bits>
+struct FlagSet {
+  static constexpr bool emulates_avx512 = (bits >> 14 & 1U) != 0;
+};
+
+/// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
+/// kernels of a file built without.
+using BuildFlags = FlagSet<build_flag_bits>;
+
+/// Read and written atomically. The last enumerator caps nothing.
+inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
+
+}  // namespace detail::simd
+
+/// Whether this processor can run the kernels written for `set`.
+template <class Flags = detail::simd::BuildFlags>
+bool is_available(InstructionSet set) {
+#if defined(__x86_64__)
+  __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
+  if (set == InstructionSet::sse2) return true;
+  if (set == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (set == InstructionSet::avx512) {
+    return Flags::emulates_avx512 || (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+  }
+#elif defined(__aarch64__)
+  if (set == InstructionSet::neon) return true;
+#endif
+  return set == InstructionSet::portable;
+}
+
+/// The set in use: the last enumerator that is available and not past the cap.
+template <class Flags = detail::simd::BuildFlags>
+InstructionSet instruction_set() {
+  static const unsigned available = [] {
+    unsigned sets = 0;
+    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set) {
+      if (is_available<Flags>(static_cast<InstructionSet>(set))) sets |= 1U << set;
+    }
+    return sets;
+  }();
+  int set = __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED);
+  while (set > 0 && (available >> set & 1U) == 0) --set;
+  return static_cast<InstructionSet>(set);
+}
+
+/// From now on, use no set that comes after `cap` in the enumeration. What is already compiled keeps its kernels.
+inline void cap_instruction_set(InstructionSet cap) {
+  __atomic_store_n(&detail::simd::instruction_set_cap, static_cast<int>(cap), __ATOMIC_RELAXED);
+}
+
+/// Undoes `cap_instruction_set`.
+inline void uncap_instruction_set() { cap_instruction_set(InstructionSet::neon); }
+
+/// The enumerator's name.
+constexpr const char* name_of(InstructionSet set) {
+  constexpr const char* names[] = {"portable", "sse2", "avx2", "avx512", "neon"};
+  return names[static_cast<int>(set)];
+}
+
+}  // namespace xshape

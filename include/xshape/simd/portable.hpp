@@ -1,0 +1,136 @@
+// The operations of an instruction set, written without intrinsics. Other sets inherit what they cannot better.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "xshape/simd/instruction_set.hpp"
+#include "xshape/simd/vec.hpp"
+
+namespace xshape::detail::simd {
+
+template <class V>
+inline constexpr bool is_f32 = std::is_same_v<typename V::Lane, float>;
+template <class V>
+inline constexpr bool is_f64 = std::is_same_v<typename V::Lane, double>;
+
+template <class Flags>
+struct Portable {
+  static constexpr InstructionSet id = InstructionSet::portable;
+  static constexpr int bytes = 16;
+  static constexpr int registers = 16;
+  static constexpr bool has_fma = false;
+  /// Whether `widen_f16` and `narrow_f16` exist.
+  static constexpr bool has_f16 = false;
+
+  /// The function in which a kernel, and all that it calls, is compiled for the set `Isa`.
+  template <class Isa, class Kernel, class Return, class... Arguments>
+  [[gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
+    return Kernel::template run<Isa>(arguments...);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void broadcast(V& to, typename V::Lane value) {
+    to.raw = value - typename V::Raw{};  // Subtracting zero keeps the sign of a zero.
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V load(const typename V::Lane* from, int count) {
+    typename V::Raw lanes{};
+#pragma GCC unroll 4
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      if (lane < count) lanes[lane] = from[lane];
+    }
+    return lanes;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void store(const V& a, typename V::Lane* to, int count) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      if (lane < count) to[lane] = a.raw[lane];
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask equal(const V& a, const V& b) {
+    return a.raw == b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask unequal(const V& a, const V& b) {
+    return a.raw != b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask less(const V& a, const V& b) {
+    return a.raw < b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask less_equal(const V& a, const V& b) {
+    return a.raw <= b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
+    return (as<V>(mask) & a) | (~as<V>(mask) & b);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static bool any(const V& mask) {
+    const Vec<typename V::Isa, std::uint64_t> halves = mask.raw;
+    return (halves[0] | halves[1]) != 0;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V min(const V& a, const V& b) {
+    return simd::select(a < b, a, b);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V max(const V& a, const V& b) {
+    return simd::select(a > b, a, b);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
+    return a.raw * b.raw + c.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V sqrt(const V& a) {
+    typename V::Raw roots = a.raw;
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      if constexpr (is_f32<V>) roots[lane] = __builtin_sqrtf(roots[lane]);
+      if constexpr (is_f64<V>) roots[lane] = __builtin_sqrt(roots[lane]);
+    }
+    return roots;
+  }
+
+  /// Adding 1 / epsilon pushes the fraction out of the significand; anything as large is whole already.
+  template <Rounding rounding, class V>
+  [[gnu::always_inline]] static V round(const V& a) {
+    using T = typename V::Lane;
+    const V whole_from = 1 / std::numeric_limits<T>::epsilon();
+    const V sign = a & V(T{-0.0});
+    const V magnitude = a ^ sign;
+    V whole = simd::select(magnitude < whole_from, V::Isa::keep(magnitude + whole_from) - whole_from, magnitude) | sign;
+    if constexpr (rounding == Rounding::down) whole = whole - (as<V>(whole > a) & V(1));
+    if constexpr (rounding == Rounding::up) whole = whole + (as<V>(whole < a) & V(1));
+    return whole | sign;
+  }
+
+  /// The value as it was rounded: -ffast-math may not regroup arithmetic across this.
+  template <class V>
+  [[gnu::always_inline]] static V keep(const V& a) {
+    V kept = a;
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+    asm("" : "+m"(kept.raw));
+#endif
+    return kept;
+  }
+};
+
+}  // namespace xshape::detail::simd

@@ -1,0 +1,50 @@
+// SSE2, which every x86-64 processor has.
+#pragma once
+
+#include "xshape/simd/portable.hpp"
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+
+namespace xshape::detail::simd {
+
+template <class Flags>
+struct Sse2 : Portable<Flags> {
+  static constexpr InstructionSet id = InstructionSet::sse2;
+
+  template <class V>
+  [[gnu::always_inline]] static bool any(const V& mask) {
+    return _mm_movemask_epi8(reinterpret_cast<__m128i>(mask.raw)) != 0;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V min(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return _mm_min_ps(a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return _mm_min_pd(a.raw, b.raw);
+    else
+      return a.raw < b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V max(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return _mm_max_ps(a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return _mm_max_pd(a.raw, b.raw);
+    else
+      return a.raw > b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V sqrt(const V& a) {
+    if constexpr (is_f32<V>)
+      return _mm_sqrt_ps(a.raw);
+    else
+      return _mm_sqrt_pd(a.raw);
+  }
+};
+
+}  // namespace xshape::detail::simd
+#endif

@@ -1,0 +1,132 @@
+// One register of lanes, with the vocabulary in which every kernel is written once for all instruction sets.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::simd {
+
+template <std::size_t bytes>
+using SignedOfSize = std::conditional_t<
+    bytes == 1, std::int8_t,
+    std::conditional_t<bytes == 2, std::int16_t, std::conditional_t<bytes == 4, std::int32_t, std::int64_t>>>;
+
+template <std::size_t bytes>
+using UnsignedOfSize = std::make_unsigned_t<SignedOfSize<bytes>>;
+
+/// The compiler's own vector of `count` lanes, and the same as it lies anywhere in memory.
+template <class T, int count>
+struct Lanes {
+  using Raw [[gnu::vector_size(sizeof(T) * count)]] = T;
+  struct [[gnu::packed, gnu::may_alias]] InMemory {
+    Raw raw;
+  };
+};
+
+/// What the compiler's vector operators do well everywhere is defined here; the rest is asked of `Isa`.
+template <class InstructionSetType, class T>
+struct alignas(InstructionSetType::bytes) Vec {
+  using Isa = InstructionSetType;
+  using Lane = T;
+  static constexpr int lanes = Isa::bytes / static_cast<int>(sizeof(T));
+  using Raw = typename Lanes<T, lanes>::Raw;
+  using InMemory = typename Lanes<T, lanes>::InMemory;
+  /// A comparison's result: each lane is all ones or all zeros.
+  using Mask = Vec<Isa, SignedOfSize<sizeof(T)>>;
+  using Bits = Vec<Isa, UnsignedOfSize<sizeof(T)>>;
+
+  Raw raw;
+
+  Vec() = default;
+  [[gnu::always_inline]] Vec(T value) { Isa::broadcast(*this, value); }
+  /// From any of the compiler's vectors of this size, bit for bit.
+  template <class Other>
+    requires(sizeof(Other) == sizeof(Raw) && !std::is_class_v<Other>)
+  [[gnu::always_inline]] Vec(const Other& other) : raw(reinterpret_cast<Raw>(other)) {}
+
+  // Not trivial, so that a call that is not inlined passes a Vec in memory: functions compiled for different
+  // instruction sets disagree on how to pass a register.
+  [[gnu::always_inline]] Vec(const Vec& other) : raw(other.raw) {}
+  [[gnu::always_inline]] Vec& operator=(const Vec& other) = default;
+
+  [[gnu::always_inline]] static Vec zero() { return Raw{}; }
+  /// 0, 1, 2, ...
+  [[gnu::always_inline]] static Vec iota() { return iota(std::make_integer_sequence<int, lanes>{}); }
+
+  // No pointer need be aligned. With a count in [0, lanes], only that many lanes are touched; the rest load as zero.
+  [[gnu::always_inline]] static Vec load(const T* from) { return Raw(reinterpret_cast<const InMemory*>(from)->raw); }
+  [[gnu::always_inline]] static Vec load(const T* from, int count) { return Isa::template load<Vec>(from, count); }
+  [[gnu::always_inline]] void store(T* to) const { reinterpret_cast<InMemory*>(to)->raw = raw; }
+  [[gnu::always_inline]] void store(T* to, int count) const { Isa::store(*this, to, count); }
+
+  [[gnu::always_inline]] T operator[](int lane) const { return raw[lane]; }
+
+  [[gnu::always_inline]] friend Vec operator-(const Vec& a) { return -a.raw; }
+  [[gnu::always_inline]] friend Vec operator+(const Vec& a, const Vec& b) { return a.raw + b.raw; }
+  [[gnu::always_inline]] friend Vec operator-(const Vec& a, const Vec& b) { return a.raw - b.raw; }
+  [[gnu::always_inline]] friend Vec operator*(const Vec& a, const Vec& b) { return a.raw * b.raw; }
+  [[gnu::always_inline]] friend Vec operator/(const Vec& a, const Vec& b) { return a.raw / b.raw; }
+
+  // These act on the bits of floating lanes too.
+  [[gnu::always_inline]] friend Vec operator~(const Vec& a) { return ~reinterpret_cast<Words>(a.raw); }
+  [[gnu::always_inline]] friend Vec operator&(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) & reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator|(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) | reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator^(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) ^ reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator<<(const Vec& a, int count) { return a.raw << count; }
+  [[gnu::always_inline]] friend Vec operator>>(const Vec& a, int count) { return a.raw >> count; }
+
+  [[gnu::always_inline]] friend Mask operator==(const Vec& a, const Vec& b) { return Isa::equal(a, b); }
+  [[gnu::always_inline]] friend Mask operator!=(const Vec& a, const Vec& b) { return Isa::unequal(a, b); }
+  [[gnu::always_inline]] friend Mask operator<(const Vec& a, const Vec& b) { return Isa::less(a, b); }
+  [[gnu::always_inline]] friend Mask operator>(const Vec& a, const Vec& b) { return Isa::less(b, a); }
+  [[gnu::always_inline]] friend Mask operator<=(const Vec& a, const Vec& b) { return Isa::less_equal(a, b); }
+  [[gnu::always_inline]] friend Mask operator>=(const Vec& a, const Vec& b) { return Isa::less_equal(b, a); }
+
+  /// a * b + c, rounded once where `Isa::has_fma`.
+  [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
+  /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
+  [[gnu::always_inline]] friend Vec min(const Vec& a, const Vec& b) { return Isa::min(a, b); }
+  [[gnu::always_inline]] friend Vec max(const Vec& a, const Vec& b) { return Isa::max(a, b); }
+
+ private:
+  using Words = typename Lanes<UnsignedOfSize<sizeof(T)>, lanes>::Raw;
+
+  template <int... lane>
+  [[gnu::always_inline]] static Vec iota(std::integer_sequence<int, lane...>) {
+    return Raw{static_cast<T>(lane)...};
+  }
+};
+
+template <class V>
+[[gnu::always_inline]] inline V select(const typename V::Mask& mask, const V& on_true, const V& on_false) {
+  return V::Isa::select(mask, on_true, on_false);
+}
+
+template <class Isa, class T>
+[[gnu::always_inline]] inline bool any(const Vec<Isa, T>& mask) {
+  return Isa::any(mask);
+}
+
+/// The same bits, as lanes of another type.
+template <class To, class Isa, class T>
+[[gnu::always_inline]] inline To as(const Vec<Isa, T>& a) {
+  return a.raw;
+}
+
+/// Each lane's value, as another type of the same size.
+template <class To, class Isa, class T>
+[[gnu::always_inline]] inline To convert(const Vec<Isa, T>& a) {
+  return __builtin_convertvector(a.raw, typename To::Raw);
+}
+
+enum class Rounding { nearest_even, down, up };
+
+}  // namespace xshape::detail::simd
