@@ -1,0 +1,72 @@
+// A value, or the Error that explains why there is none.
+#pragma once
+
+#include <type_traits>
+
+#include "xshape/core/error.hpp"
+
+namespace xshape {
+
+template <class T>
+class Result;
+
+template <>
+class [[nodiscard]] Result<void> {
+ public:
+  constexpr Result() = default;
+  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+
+  constexpr bool ok() const { return ok_; }
+  constexpr explicit operator bool() const { return ok_; }
+
+  /// Empty if all is well.
+  constexpr const Error& error() const { return error_; }
+
+  /// Throws the error, if there is one.
+  constexpr void value() const {
+    if (!ok_) detail::raise(error_);
+  }
+
+ private:
+  Error error_;
+  bool ok_ = true;
+};
+
+/// T needs a default constructor.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  using value_type = T;
+
+  constexpr Result(const T& value) : value_(value) {}
+  constexpr Result(T&& value) : value_(detail::move(value)) {}
+  constexpr Result(Error failure) : status_(detail::move(failure)) {}
+
+  constexpr bool ok() const { return status_.ok(); }
+  constexpr explicit operator bool() const { return ok(); }
+
+  /// Empty if there is a value.
+  constexpr const Error& error() const { return status_.error(); }
+
+  /// Each of these throws the error, if there is one.
+  constexpr const T& value() const& {
+    status_.value();
+    return value_;
+  }
+  constexpr T& value() & {
+    status_.value();
+    return value_;
+  }
+  constexpr T value() && { return detail::move(value()); }
+  constexpr const T& operator*() const& { return value(); }
+  constexpr T& operator*() & { return value(); }
+  constexpr T operator*() && { return detail::move(value()); }
+  constexpr const T* operator->() const { return &value(); }
+  constexpr T* operator->() { return &value(); }
+
+ private:
+  T value_{};
+  Result<void> status_;
+};
+
+}  // namespace xshape

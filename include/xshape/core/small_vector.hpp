@@ -1,0 +1,139 @@
+// A list of plain values that allocates only past eight of them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+namespace xshape {
+
+/// The members are public only so that a list can be a template argument.
+template <class T>
+struct SmallVector {
+  using value_type = T;
+  static constexpr std::int64_t inline_capacity = 8;
+
+  constexpr SmallVector() = default;
+  constexpr SmallVector(std::initializer_list<T> values) { append(values); }
+
+  /// From any other list whose values convert: a std::vector, a std::array, a Span.
+  template <class Range>
+    requires std::is_convertible_v<decltype(*std::declval<const Range&>().begin()), T> &&
+             (!std::is_floating_point_v<std::remove_cvref_t<decltype(*std::declval<const Range&>().begin())>>)
+  constexpr SmallVector(const Range& values) {
+    append(values);
+  }
+
+  static constexpr SmallVector filled(std::int64_t count, T value) {
+    SmallVector result;
+    result.resize(count, value);
+    return result;
+  }
+
+  constexpr SmallVector(const SmallVector& other) { copy(other); }
+  constexpr SmallVector(SmallVector&& other) noexcept { take(other); }
+  constexpr SmallVector& operator=(const SmallVector& other) {
+    if (this != &other) copy(other);
+    return *this;
+  }
+  constexpr SmallVector& operator=(SmallVector&& other) noexcept {
+    if (this != &other) take(other);
+    return *this;
+  }
+  constexpr ~SmallVector() {
+    if (heap_capacity != 0) delete[] heap;
+  }
+
+  constexpr std::int64_t size() const { return count; }
+  constexpr bool empty() const { return count == 0; }
+  constexpr T* data() { return heap_capacity != 0 ? heap : slots; }
+  constexpr const T* data() const { return heap_capacity != 0 ? heap : slots; }
+  constexpr T* begin() { return data(); }
+  constexpr const T* begin() const { return data(); }
+  constexpr T* end() { return data() + count; }
+  constexpr const T* end() const { return data() + count; }
+  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : slots[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : slots[i]; }
+  constexpr T& back() { return (*this)[count - 1]; }
+  constexpr const T& back() const { return (*this)[count - 1]; }
+
+  /// The position of the first `value`, or -1.
+  constexpr std::int64_t index_of(const T& value) const {
+    for (std::int64_t i = 0; i < count; ++i)
+      if ((*this)[i] == value) return i;
+    return -1;
+  }
+  constexpr bool contains(const T& value) const { return index_of(value) >= 0; }
+
+  constexpr void push_back(T value) {
+    if (count >= inline_capacity) reserve(count + 1);
+    (heap_capacity != 0 ? heap : slots)[count++] = value;
+  }
+  constexpr void pop_back() { --count; }
+  constexpr void clear() { count = 0; }
+
+  template <class Range>
+  constexpr void append(const Range& values) {
+    for (const auto& value : values) push_back(static_cast<T>(value));
+  }
+  constexpr void resize(std::int64_t size, T value = T{}) {
+    reserve(size);
+    while (count < size) (*this)[count++] = value;
+    count = size;
+  }
+  constexpr void insert(std::int64_t position, T value) {
+    push_back(value);
+    for (std::int64_t i = count - 1; i > position; --i) (*this)[i] = (*this)[i - 1];
+    (*this)[position] = value;
+  }
+  constexpr void erase(std::int64_t position) {
+    for (std::int64_t i = position + 1; i < count; ++i) (*this)[i - 1] = (*this)[i];
+    --count;
+  }
+
+  constexpr void reserve(std::int64_t size) {
+    if (size <= inline_capacity || size <= heap_capacity) return;
+    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
+    // Compilers quote the next line when a longer list is used as a template argument.
+    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
+    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
+    if (heap_capacity != 0) delete[] heap;
+    heap = larger;
+    heap_capacity = static_cast<std::int64_t>(room);
+  }
+
+  friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
+    if (lhs.count != rhs.count) return false;
+    for (std::int64_t i = 0; i < lhs.count; ++i)
+      if (!(lhs[i] == rhs[i])) return false;
+    return true;
+  }
+
+  T slots[inline_capacity]{};
+  std::int64_t count = 0;
+  std::int64_t heap_capacity = 0;  // 0 while the values are in `slots`
+  T* heap = nullptr;
+
+ private:
+  constexpr void copy(const SmallVector& other) {
+    if (other.count > inline_capacity) reserve(other.count);
+    count = other.count;
+    T* to = data();
+    const T* from = other.data();
+    for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
+  }
+  constexpr void take(SmallVector& other) {
+    if (other.heap_capacity == 0) return copy(other);
+    if (heap_capacity != 0) delete[] heap;
+    heap = other.heap;
+    heap_capacity = other.heap_capacity;
+    count = other.count;
+    other.heap = nullptr;
+    other.heap_capacity = other.count = 0;
+  }
+};
+
+/// Dimension numbers, indices, strides and known sizes.
+using Dims = SmallVector<std::int64_t>;
+
+}  // namespace xshape

@@ -1,0 +1,119 @@
+// A growing list that works in constant evaluation and costs a tenth of <vector> to compile.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+namespace xshape {
+namespace detail {
+
+/// std::move without <utility>.
+template <class T>
+constexpr T&& move(T& value) noexcept {
+  return static_cast<T&&>(value);
+}
+
+}  // namespace detail
+
+/// T needs a default constructor, and may be incomplete where the list is declared.
+template <class T>
+class Vector {
+ public:
+  using value_type = T;
+
+  constexpr Vector() = default;
+  constexpr Vector(std::initializer_list<T> values) { append(values); }
+
+  static constexpr Vector filled(std::int64_t count, const T& value) {
+    Vector result;
+    result.reserve(count);
+    while (result.size_ < count) result.data_[result.size_++] = value;
+    return result;
+  }
+
+  constexpr Vector(const Vector& other) {
+    if (other.size_ != 0) append(other);
+  }
+  constexpr Vector(Vector&& other) noexcept : data_(other.data_), size_(other.size_), capacity_(other.capacity_) {
+    other.data_ = nullptr;
+    other.size_ = other.capacity_ = 0;
+  }
+  /// By value, so that a list can be assigned from a list that one of its own elements holds.
+  constexpr Vector& operator=(Vector other) noexcept {
+    exchange(data_, other.data_);
+    exchange(size_, other.size_);
+    exchange(capacity_, other.capacity_);
+    return *this;
+  }
+  constexpr ~Vector() {
+    if (capacity_ != 0) delete[] data_;
+  }
+
+  constexpr std::int64_t size() const { return size_; }
+  constexpr std::int64_t capacity() const { return capacity_; }
+  constexpr bool empty() const { return size_ == 0; }
+  constexpr T* data() { return data_; }
+  constexpr const T* data() const { return data_; }
+  constexpr T* begin() { return data_; }
+  constexpr const T* begin() const { return data_; }
+  constexpr T* end() { return data_ + size_; }
+  constexpr const T* end() const { return data_ + size_; }
+  constexpr T& operator[](std::int64_t i) { return data_[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return data_[i]; }
+  constexpr T& back() { return data_[size_ - 1]; }
+  constexpr const T& back() const { return data_[size_ - 1]; }
+
+  constexpr T& push_back(T value) {
+    if (size_ == capacity_) reserve(size_ + 1);
+    return data_[size_++] = detail::move(value);
+  }
+  constexpr void pop_back() { data_[--size_] = T(); }
+  constexpr void clear() { resize(0); }
+
+  /// `values` must not be part of this list.
+  template <class Range>
+  constexpr void append(const Range& values) {
+    reserve(size_ + static_cast<std::int64_t>(values.size()));
+    for (const auto& value : values) data_[size_++] = value;
+  }
+
+  /// New elements are T(), which every slot past the end holds.
+  constexpr void resize(std::int64_t size) {
+    reserve(size);
+    while (size_ > size) pop_back();
+    size_ = size;
+  }
+
+  constexpr void reserve(std::int64_t size) {
+    if (size <= capacity_) return;
+    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
+    T* larger = new T[static_cast<std::size_t>(room)]();
+    for (std::int64_t i = 0; i < size_; ++i) larger[i] = detail::move(data_[i]);
+    if (capacity_ != 0) delete[] data_;
+    data_ = larger;
+    capacity_ = room;
+  }
+
+  friend constexpr bool operator==(const Vector& lhs, const Vector& rhs) {
+    if (lhs.size_ != rhs.size_) return false;
+    for (std::int64_t i = 0; i < lhs.size_; ++i)
+      if (!(lhs.data_[i] == rhs.data_[i])) return false;
+    return true;
+  }
+
+ private:
+  template <class U>
+  static constexpr void exchange(U& a, U& b) {
+    U first = a;
+    a = b;
+    b = first;
+  }
+
+  T* data_ = nullptr;
+  std::int64_t size_ = 0;
+  std::int64_t capacity_ = 0;
+};
+
+}  // namespace xshape
