@@ -3,8 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 
+#include "xshape/core/checked.hpp"
 #include "xshape/core/vector.hpp"
+#include "xshape/literal/number.hpp"
 #include "xshape/literal/view.hpp"
 
 namespace xshape {
@@ -15,10 +18,42 @@ class Literal {
   /// The empty tuple.
   constexpr Literal() = default;
 
-  /// All zeros. The shape must be valid and static.
+  /// All zeros. Throws unless every size is known.
   constexpr explicit Literal(const DynShape& shape) : shape_(shape.with_default_layout()) {
-    if (shape.is_array()) bytes_.resize(detail::product(shape.sizes()) * byte_width(shape.element_type()));
+    if (!shape.is_static()) detail::raise(detail::error("a literal needs known sizes, but its shape is {}", shape));
+    if (shape.is_array() && !shape.dims().contains(0)) {
+      detail::Checked count = byte_width(shape.element_type());
+      for (const Dim dim : shape.dims()) count *= dim.size();
+      if (count.overflowed) detail::raise(detail::error("a literal of shape {} is too large", shape));
+      bytes_.resize(count.value);
+    }
     for (const DynShape& element : shape.elements()) elements_.push_back(Literal(element));
+  }
+
+  /// A copy of the viewed elements.
+  constexpr explicit Literal(const LiteralView& elements) : Literal(elements.shape()) {
+    detail::copy_elements(elements, view());
+  }
+
+  /// `values` are in row-major order. Throws unless there is one for each element.
+  template <element T>
+  static constexpr Literal from(const Dims& sizes, Span<const T> values) {
+    Literal result(DynShape(element_type_of<T>, sizes));
+    if (values.size() != result.size())
+      detail::raise(
+          detail::error("{} has {} elements, but {} were given", result.shape_, result.size(), values.size()));
+    for (std::int64_t i = 0; i < values.size(); ++i)
+      detail::write_element(result.bytes_.data() + i * std::int64_t{sizeof(T)}, values[i]);
+    return result;
+  }
+  template <element T>
+  static constexpr Literal from(const Dims& sizes, std::initializer_list<T> values) {
+    return from(sizes, Span<const T>(values.begin(), static_cast<std::int64_t>(values.size())));
+  }
+
+  template <element T>
+  static constexpr Literal scalar(T value) {
+    return from<T>({}, {value});
   }
 
   static constexpr Literal tuple(Vector<Literal> elements) {
@@ -36,12 +71,60 @@ class Literal {
   constexpr Span<const std::byte> bytes() const { return bytes_; }
   constexpr Span<std::byte> bytes() { return bytes_; }
 
+  /// How many elements an array has; 0 for any other shape.
+  constexpr std::int64_t size() const { return shape_.is_array() ? detail::product(shape_.sizes()) : 0; }
+
+  /// These three throw unless T is the element type and the index is in range.
+  template <element T>
+  constexpr T get(const Dims& index = {}) const {
+    return detail::read_element<T>(checked_address(element_type_of<T>, index));
+  }
+  template <element T>
+  constexpr void set(const Dims& index, T value) {
+    detail::write_element(checked_address(element_type_of<T>, index), value);
+  }
+  /// All elements, in row-major order.
+  template <element T>
+  constexpr Vector<T> values() const {
+    check_type(element_type_of<T>);
+    Vector<T> result;
+    result.resize(size());
+    for (std::int64_t i = 0; i < result.size(); ++i)
+      result[i] = detail::read_element<T>(bytes_.data() + i * std::int64_t{sizeof(T)});
+    return result;
+  }
+
   /// Of an array.
   constexpr LiteralView view() const {
     return LiteralView::row_major(shape_.element_type(), const_cast<std::byte*>(bytes_.data()), shape_.sizes());
   }
 
+  /// A view of each array, depth first. Tokens have none.
+  constexpr Vector<LiteralView> leaves() const {
+    Vector<LiteralView> result;
+    if (shape_.is_array()) result.push_back(view());
+    for (const Literal& element : elements_) result.append(element.leaves());
+    return result;
+  }
+
+  /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.
+  friend constexpr bool operator==(const Literal& lhs, const Literal& rhs) {
+    return lhs.shape_ == rhs.shape_ && lhs.bytes_ == rhs.bytes_ && lhs.elements_ == rhs.elements_;
+  }
+
  private:
+  constexpr void check_type(ElementType type) const {
+    if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", shape_, type));
+  }
+
+  constexpr std::byte* checked_address(ElementType type, const Dims& index) const {
+    check_type(type);
+    bool inside = index.size() == shape_.rank();
+    for (std::int64_t i = 0; inside && i < index.size(); ++i) inside = index[i] >= 0 && index[i] < shape_.dim(i).size();
+    if (!inside) detail::raise(detail::error("index {} is outside {}", index, shape_));
+    return view().at(index);
+  }
+
   DynShape shape_;
   Vector<std::byte> bytes_;
   Vector<Literal> elements_;

@@ -16,6 +16,10 @@ class Callee {
   /// One view for each parameter and for each leaf of the result. Results never overlap arguments.
   constexpr virtual Result<void> call(Span<const View> arguments, Span<const View> results) = 0;
 
+  /// The binary op, if all that the callee does is to apply one to parameters 0 and 1 (in either order, where the op
+  /// commutes); else Opcode::call. Reductions then apply the op themselves, and keep sums and products of floats wide.
+  constexpr virtual Opcode sole_opcode() const { return Opcode::call; }
+
  protected:
   ~Callee() = default;
 };
