@@ -17,8 +17,6 @@ namespace detail {
 }  // namespace detail
 
 struct Dim {
-  static constexpr std::int64_t largest_bound = INT64_MAX - 1;
-
   constexpr Dim() = default;
 
   template <class Integer>
@@ -32,7 +30,7 @@ struct Dim {
   constexpr bool is_unbounded() const { return code == -1; }
 
   /// The size, or the bound of a bounded one; -1 for `dyn`.
-  constexpr std::int64_t size() const { return code >= -1 ? code : -2 - code; }
+  constexpr std::int64_t size() const { return code >= -1 ? code : code == INT64_MIN ? INT64_MAX : -2 - code; }
 
   /// Whether an array whose dimension has this actual size fits.
   constexpr bool admits(std::int64_t actual) const {
@@ -57,11 +55,10 @@ inline constexpr Dim dyn = [] {
   return unknown;
 }();
 
-/// A run-time size of at most `bound`: `<=bound`.
+/// A run-time size of at most `bound`: `<=bound`. There is one code too few, so 2^63 - 2 loosens to 2^63 - 1.
 constexpr Dim bounded(std::int64_t bound) {
   Dim result = bound;
-  if (bound > Dim::largest_bound) detail::raise(detail::error("bound {} is too large", bound));
-  result.code = -2 - bound;
+  result.code = bound == INT64_MAX ? INT64_MIN : -2 - bound;
   return result;
 }
 

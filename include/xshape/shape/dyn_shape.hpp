@@ -18,11 +18,18 @@ class DynShape {
 
   /// A row-major array; or, with no sizes, a token or an opaque handle.
   constexpr explicit DynShape(ElementType type) : type_(type) {}
-  constexpr DynShape(ElementType type, Sizes dims) : type_(type), dims_(detail::move(dims)) {}
+  constexpr DynShape(ElementType type, const Sizes& dims) : type_(type), dims_(dims) {}
 
   static constexpr DynShape tuple(Span<const DynShape> elements) {
     DynShape result;
     result.elements_.append(elements);
+    return result;
+  }
+
+  /// The same without a copy.
+  static constexpr DynShape tuple_of(Vector<DynShape> elements) {
+    DynShape result;
+    result.elements_ = detail::move(elements);
     return result;
   }
 
@@ -68,10 +75,13 @@ class DynShape {
   constexpr bool has_default_layout() const { return has_layout_ && layout_.empty(); }
 
   /// Row-major where none is set.
-  constexpr DynLayout layout() const { return layout_.empty() ? DynLayout::row_major(rank()) : layout_[0]; }
+  constexpr DynLayout layout() const {
+    if (layout_.empty()) return DynLayout::row_major(rank());
+    return layout_[0];
+  }
 
   /// Each of these two gives a row-major array.
-  constexpr DynShape with_dims(Sizes dims) const { return {type_, detail::move(dims)}; }
+  constexpr DynShape with_dims(const Sizes& dims) const { return {type_, dims}; }
   constexpr DynShape with_element_type(ElementType type) const { return {type, dims_}; }
 
   /// `validate` tells whether the layout suits the shape.

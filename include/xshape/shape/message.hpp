@@ -1,0 +1,59 @@
+// Errors that quote shapes. Unlike `error`, `refusal` is no template, so hundreds of messages cost little to compile.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+#include "xshape/core/error.hpp"
+#include "xshape/shape/dyn_shape.hpp"
+
+namespace xshape::detail {
+
+/// One value in a message. It borrows what it is made from.
+class Quoted {
+ public:
+  constexpr Quoted(std::int64_t number) : kind_(Kind::number), number_(number) {}
+  constexpr Quoted(Dim dim) : kind_(Kind::dim), dim_(dim) {}
+  constexpr Quoted(const char* words) : kind_(Kind::words), words_(words) {}
+  constexpr Quoted(ElementType type) : Quoted(info(type).name) {}
+  constexpr Quoted(const Text& text) : kind_(Kind::text), text_(&text) {}
+  constexpr Quoted(const Dims& list) : kind_(Kind::list), list_(&list) {}
+  constexpr Quoted(const DynShape& shape) : kind_(Kind::shape), shape_(&shape) {}
+
+  constexpr Writer& write(Writer& out) const {
+    switch (kind_) {
+      case Kind::number: return out << number_;
+      case Kind::dim: return out << dim_;
+      case Kind::words: return out << words_;
+      case Kind::text: return out << *text_;
+      case Kind::list: return out << *list_;
+      case Kind::shape: return out << *shape_;
+    }
+    return out;
+  }
+
+ private:
+  enum class Kind : std::uint8_t { number, dim, words, text, list, shape };
+
+  Kind kind_;
+  union {
+    std::int64_t number_;
+    Dim dim_;
+    const char* words_;
+    const Text* text_;
+    const Dims* list_;
+    const DynShape* shape_;
+  };
+};
+
+/// `pattern` with each {} replaced by the next value.
+[[gnu::cold]] constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+  Writer out;
+  std::string_view rest = pattern;
+  for (const Quoted& value : values) value.write(write_until_field(out, rest));
+  out << rest;
+  return Error(detail::move(out.text));
+}
+
+}  // namespace xshape::detail

@@ -1,0 +1,160 @@
+// Reads XLA's text form of a shape.
+//
+//   shape  = "(" [shape {"," shape}] ")" | type "[" [size {"," size}] "]" [layout]
+//   size   = number | "<=" number | "?"
+//   layout = "{" [number {"," number}] [":" ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]]
+//   "}" tile   = "(" (number | "*") {"," (number | "*")} ")"
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "xshape/core/result.hpp"
+#include "xshape/shape/scanner.hpp"
+#include "xshape/shape/validate.hpp"
+
+namespace xshape {
+namespace detail {
+
+/// A method that gives false has set `failure`, and has left the scanner at the fault.
+struct ShapeReader {
+  Scanner& in;
+  Error failure{};
+
+  constexpr bool shape(DynShape& result, std::int64_t depth) {
+    return in.accept('(') ? tuple(result, depth) : array(result);
+  }
+
+  constexpr bool tuple(DynShape& result, std::int64_t depth) {
+    if (depth >= max_tuple_depth) return fail(refusal("tuples are nested more than {} deep", {max_tuple_depth}));
+    if (in.accept(')')) return true;
+    Vector<DynShape> elements;
+    do {
+      if (!shape(elements.push_back({}), depth + 1)) return false;
+    } while (in.accept(','));
+    result = DynShape::tuple_of(detail::move(elements));
+    return expect(')', "a comma or ) after a tuple element");
+  }
+
+  constexpr bool array(DynShape& result) {
+    const std::string_view name = in.word();
+    const ElementType type = element_type_named(name);
+    if (name.empty()) return expected("a shape such as f32[2,3]");
+    if (type == ElementType::invalid || type == ElementType::tuple) {
+      in.seek(in.position() - name.size());
+      return fail(refusal("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
+    }
+    Sizes dims;
+    if (!expect('[', "[ after the element type") || !sizes(dims)) return false;
+    result = DynShape(type, dims);
+    if (!layout_follows()) return true;
+    DynLayout order;
+    if (!layout(order)) return false;
+    result = result.with_layout(order);
+    return true;
+  }
+
+  constexpr bool sizes(Sizes& dims) {
+    if (in.accept(']')) return true;
+    do {
+      const bool is_unbounded = in.accept('?');
+      const bool is_bounded = !is_unbounded && in.accept("<=");
+      std::int64_t size = 0;
+      if (!is_unbounded && !number(size, is_bounded ? "a bound" : "a size such as 3, <=3 or ?")) return false;
+      dims.push_back(is_unbounded ? dyn : is_bounded ? bounded(size) : Dim(size));
+    } while (in.accept(','));
+    return expect(']', "a comma or ] after a size");
+  }
+
+  /// In a module, a brace after a shape may open a computation's body instead.
+  constexpr bool layout_follows() const {
+    Scanner ahead = in;
+    return ahead.accept('{') && (is_digit(ahead.peek()) || ahead.peek() == ':' || ahead.peek() == '-');
+  }
+
+  constexpr bool layout(DynLayout& result) {
+    in.accept('{');
+    if (in.peek() != ':') {
+      do {
+        result.minor_to_major.push_back(0);
+        if (!number(result.minor_to_major.back(), "a dimension number")) return false;
+      } while (in.accept(','));
+    }
+    if (!in.accept(':')) return expect('}', "a comma, a colon or } after a dimension number");
+    if (in.accept('T')) {
+      do {
+        if (!tile(result.tiles.push_back({}))) return false;
+      } while (in.peek() == '(');
+    }
+    return field('L', result.tail_padding) && field('E', result.element_bits) && field('S', result.memory_space) &&
+           expect('}', "} to end the layout, whose fields are T, L, E and S in that order");
+  }
+
+  constexpr bool tile(Dims& result) {
+    if (!expect('(', "( to open a tile")) return false;
+    do {
+      result.push_back(combine);
+      if (!in.accept('*') && !number(result.back(), "a tile size or *")) return false;
+    } while (in.accept(','));
+    return expect(')', "a comma or ) after a tile size");
+  }
+
+  constexpr bool field(char letter, std::int64_t& value) {
+    if (!in.accept(letter)) return true;
+    return expect('(', "( after a layout field") && number(value, "a number") && expect(')', ") after the number");
+  }
+
+  constexpr bool number(std::int64_t& value, const char* what) {
+    if (in.peek() == '-') return fail(refusal("expected {}, which cannot be negative", {what}));
+    if (!is_digit(in.peek_raw())) return expected(what);
+    return in.integer(value) || fail(refusal("this number does not fit in 64 bits"));
+  }
+
+  constexpr bool expect(char wanted, const char* what) { return in.accept(wanted) || expected(what); }
+
+  constexpr bool expected(const char* what) {
+    if (in.at_end()) return fail(refusal("expected {}, but the text ends", {what}));
+    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(refusal("this comment is never closed"));
+    const char found[] = {in.peek_raw(), '\0'};
+    return fail(
+        refusal("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
+  }
+
+  constexpr bool fail(Error why) {
+    failure = detail::move(why);
+    return false;
+  }
+};
+
+/// Reads one valid shape. An error has no position in it: the scanner is left at the fault.
+constexpr Result<DynShape> read_shape(Scanner& in) {
+  in.skip_blanks();
+  const std::size_t start = in.position();
+  ShapeReader reader{in};
+  DynShape shape;
+  if (!reader.shape(shape, 0)) return reader.failure;
+  if (auto valid = validate(shape); !valid) {
+    in.seek(start);
+    return valid.error();
+  }
+  return shape;
+}
+
+}  // namespace detail
+
+/// An array with no layout in the text is row-major. Blanks and comments may stand between any two tokens.
+constexpr Result<DynShape> parse_shape(std::string_view text) {
+  detail::Scanner in(text);
+  Result<DynShape> shape = detail::read_shape(in);
+  if (shape.ok() && in.at_end()) return shape;
+  detail::ShapeReader rest{in, shape.error()};
+  if (shape.ok()) rest.expected("the end of the shape");
+
+  Text excerpt;
+  for (const char c : text.substr(0, 60)) excerpt += c >= ' ' && c <= '~' ? c : ' ';
+  const auto column = static_cast<std::int64_t>(in.position()) + 1;
+  return detail::refusal("shape {}{}, column {}: {}",
+                         {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
+}
+
+}  // namespace xshape
