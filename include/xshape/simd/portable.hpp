@@ -17,6 +17,9 @@ inline constexpr bool is_f64 = std::is_same_v<typename V::Lane, double>;
 
 template <class Flags>
 struct Portable {
+  /// For kernels that are used too little to be compiled once for every set.
+  using Fallback = Portable;
+
   static constexpr InstructionSet id = InstructionSet::portable;
   static constexpr int bytes = 16;
   static constexpr int registers = 16;

@@ -1,0 +1,109 @@
+// Copies a two-dimensional tile of elements, by their width alone: a row at a time, or transposed in registers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/simd/dispatch.hpp"
+
+namespace xshape::detail::kernels {
+
+/// In elements: from one row to the next, and from one column to the next.
+struct TileSteps {
+  std::int64_t row = 0;
+  std::int64_t column = 0;
+};
+
+struct CopiedTile {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  TileSteps from;
+  TileSteps to;
+};
+
+using CopyFunction = void (*)(const std::byte* from, std::byte* to, const CopiedTile& tile);
+
+template <std::int64_t width>
+struct CopyTile {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const std::byte* from, std::byte* to, const CopiedTile& given) {
+    const CopiedTile tile = given;  // A copy that no store can be thought to change.
+    if constexpr (width <= 8) {
+      using V = simd::Vec<Isa, Word>;
+      if (tile.to.column == 1 && tile.columns >= V::lanes) {
+        const auto* source = reinterpret_cast<const Word*>(from);
+        auto* target = reinterpret_cast<Word*>(to);
+        if (tile.from.column == 1) return copy_rows<V, false>(source, target, tile);
+        if (tile.from.column == 0) return copy_rows<V, true>(source, target, tile);
+        if (tile.from.row == 1 && tile.rows >= V::lanes) return transpose<V>(source, target, tile);
+      }
+    }
+    // The longer side is the inner loop, unless it is long enough either way.
+    if (tile.columns < 8 && tile.rows > tile.columns) {
+      copy_elements(from, to,
+                    {tile.columns, tile.rows, {tile.from.column, tile.from.row}, {tile.to.column, tile.to.row}});
+    } else {
+      copy_elements(from, to, tile);
+    }
+  }
+
+ private:
+  using Word = simd::UnsignedOfSize<width>;
+
+  [[gnu::noinline]] static void copy_elements(const std::byte* from, std::byte* to, const CopiedTile tile) {
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+#pragma GCC unroll 4
+      for (std::int64_t column = 0; column < tile.columns; ++column) {
+        __builtin_memcpy(to + (row * tile.to.row + column * tile.to.column) * width,
+                         from + (row * tile.from.row + column * tile.from.column) * width, width);
+      }
+    }
+  }
+
+  // Here and below, the last register of a line overlaps the one before it, so none is partly filled.
+  template <class V, bool repeats>
+  [[gnu::always_inline]] static void copy_rows(const Word* from, Word* to, const CopiedTile& tile) {
+    const std::int64_t last = tile.columns - V::lanes;
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      const Word* source = from + row * tile.from.row;
+      Word* target = to + row * tile.to.row;
+      Word first;
+      __builtin_memcpy(&first, reinterpret_cast<const std::byte*>(source), width);
+      const V repeated = first;
+#pragma GCC unroll 2
+      for (std::int64_t i = 0; i < last; i += V::lanes) (repeats ? repeated : V::load(source + i)).store(target + i);
+      (repeats ? repeated : V::load(source + last)).store(target + last);
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void transpose(const Word* from, Word* to, const CopiedTile& tile) {
+    for (std::int64_t next_row = 0; next_row < tile.rows; next_row += V::lanes) {
+      const std::int64_t row = next_row + V::lanes <= tile.rows ? next_row : tile.rows - V::lanes;
+      for (std::int64_t next_column = 0; next_column < tile.columns; next_column += V::lanes) {
+        const std::int64_t column = next_column + V::lanes <= tile.columns ? next_column : tile.columns - V::lanes;
+        V square[V::lanes];
+#pragma GCC unroll 16
+        for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
+        simd::transpose(square);
+#pragma GCC unroll 16
+        for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
+      }
+    }
+  }
+};
+
+/// For a width of 1, 2, 4, 8 or 16 bytes.
+template <class Isa>
+CopyFunction find_copy(int width) {
+  using Fallback = typename Isa::Fallback;
+  switch (width) {
+    case 1: return simd::entry<Fallback, CopyTile<1>>;
+    case 2: return simd::entry<Fallback, CopyTile<2>>;
+    case 4: return simd::entry<Isa, CopyTile<4>>;
+    case 8: return simd::entry<Isa, CopyTile<8>>;
+    default: return simd::entry<Fallback, CopyTile<16>>;
+  }
+}
+
+}  // namespace xshape::detail::kernels

@@ -1,0 +1,304 @@
+// Turns a program and its sizes into steps that work on one block of elements at a time, in buffers that stay in L1.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/core/dims.hpp"
+#include "xshape/core/vector.hpp"
+#include "xshape/kernels/program.hpp"
+#include "xshape/kernels/toolbox.hpp"
+#include "xshape/kernels/walk.hpp"
+
+namespace xshape::detail::kernels {
+
+/// Each node has a slot, which holds the address of its elements for the current block.
+struct ElementwisePlan {
+  /// An input, a constant, an iota or an output.
+  struct Stream {
+    enum Access : std::uint8_t {
+      direct,    // the slot points into the array
+      repeated,  // a short period, laid out once in a buffer from which any block can be read
+      staged,    // copied to or from a buffer for each block
+    };
+
+    Opcode source = Opcode::parameter;
+    Access access = direct;
+    int slot = 0;
+    int array = 0;  // which input or output
+    int buffer = 0;
+    std::int64_t period = 0;
+    Mover mover{};
+    alignas(8) std::byte constant[8] = {};
+  };
+
+  /// A chain of links, or else a primitive.
+  struct Step {
+    ChainFunction chain = nullptr;
+    std::int64_t first_link = 0;
+    std::int64_t last_link = 0;
+    Primitive primitive{};
+    int result = 0;
+    int operands[3] = {};
+  };
+
+  struct Temporary {
+    int slot = 0;
+    int buffer = 0;
+  };
+
+  std::int64_t tasks = 0;
+  std::int64_t scratch_bytes = 0;
+
+  std::int64_t size = 0;
+  std::int64_t block = 0;
+  std::int64_t row = 0;  // no block crosses a multiple of this
+  std::int64_t slot_bytes = 0;
+  std::int64_t buffer_bytes = 0;
+  Vector<Stream> fixed_sources;  // the same for every block
+  Vector<Stream> sources;
+  Vector<Stream> outputs;
+  Vector<Temporary> temporaries;
+  Vector<Step> steps;
+  Vector<Link> links;
+  int result = -1;  // the slot that a reduction reads
+
+  /// The most elements that a block which starts at `first` may have.
+  std::int64_t reach(std::int64_t first) const { return lesser(block, row - (first < row ? first : first % row)); }
+};
+
+class ElementwisePlanner {
+ public:
+  /// The index space is walked with its dimensions in `order`. `result` is a node to keep besides the outputs, or -1.
+  ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order, int result)
+      : tools_(tools), program_(program), nodes_(program.nodes()), sizes_(permute(sizes, order)), order_(order) {
+    plan_.size = plan_.row = product(sizes);
+    plan_.result = result;
+  }
+
+  ElementwisePlan plan() && {
+    if (plan_.size == 0) return detail::move(plan_);
+    widen_constants();
+    find_uses();
+    plan_sources();
+    plan_outputs();
+    for (int node = 0; node < nodes_.size(); ++node) {
+      if (!uses_[node].live || is_source(node)) continue;
+      is_chained(node) ? add_links(node) : add_primitive(node);
+    }
+    size_buffers();
+    return detail::move(plan_);
+  }
+
+ private:
+  using Stream = ElementwisePlan::Stream;
+
+  struct Use {
+    bool live = false;
+    bool needs_block = false;  // something reads it that cannot take one element for all
+    bool uniform = false;
+    bool direct = false;
+    int reads = 0;
+    int last_reader = -1;  // past every node if it is read after the steps
+    int buffer = -1;       // to give back after the last reader
+  };
+
+  bool is_source(int node) const { return nodes_[node].operands[0] < 0; }
+  bool is_chained(int node) const {
+    return is_floating(nodes_[node].type) && ChainOpcodes::contains(nodes_[node].opcode);
+  }
+  int past_steps() const { return static_cast<int>(nodes_.size()); }
+
+  void widen_constants() {
+    for (Program::Node& node : nodes_) {
+      if (node.opcode != Opcode::convert || nodes_[node.operands[0]].opcode != Opcode::constant) continue;
+      const void* operand = nodes_[node.operands[0]].constant;
+      tools_.primitive(node)(node.constant, &operand, 1);
+      node.opcode = Opcode::constant;
+      node.operands[0] = -1;
+    }
+  }
+
+  void note_read(int node, int reader) {
+    Use& use = uses_[node];
+    if (!use.live) use.last_reader = reader;
+    use.live = true;
+    use.needs_block |= reader == past_steps() || !is_chained(reader);
+    ++use.reads;
+  }
+
+  void find_uses() {
+    uses_.resize(nodes_.size());
+    for (const Program::Output& output : program_.outputs()) note_read(output.node, past_steps());
+    if (plan_.result >= 0) note_read(plan_.result, past_steps());
+    for (int node = past_steps() - 1; node >= 0; --node) {
+      for (const int operand : nodes_[node].operands) {
+        if (uses_[node].live && operand >= 0) note_read(operand, node);
+      }
+    }
+  }
+
+  Mover mover(int node, const Dims& strides) const {
+    const int width = byte_width(nodes_[node].type);
+    const Dims ordered = strides.empty() ? Dims::filled(sizes_.size(), 0) : permute(strides, order_);
+    return {Walk(sizes_, ordered), width, tools_.copy(width)};
+  }
+
+  /// Whether blocks can be read or written where they lie. If so, they now end where the runs do.
+  bool try_direct(const Walk& walk) {
+    if (!walk.is_one_run() && walk.run() < long_run) return false;
+    plan_.row = lesser(plan_.row, walk.run());
+    return true;
+  }
+
+  void plan_sources() {
+    for (int node = 0; node < nodes_.size(); ++node) {
+      Use& use = uses_[node];
+      if (!use.live || !is_source(node)) continue;
+      Stream stream{.source = nodes_[node].opcode, .slot = node, .array = nodes_[node].input};
+      stream.mover = mover(node, nodes_[node].strides);
+      __builtin_memcpy(stream.constant, nodes_[node].constant, sizeof stream.constant);
+      const Walk& walk = stream.mover.walk;
+      stream.period = walk.period();
+
+      // What is read after the steps must outlast the writing of outputs, which may share its memory.
+      const bool endangered = use.last_reader == past_steps() && !program_.outputs().empty();
+      const bool readable = walk.step() == 1 || (walk.step() == 0 && !use.needs_block);
+      use.direct = stream.source != Opcode::iota && !endangered && readable && try_direct(walk);
+      use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
+      if (use.direct) {
+        if (!use.uniform && use.last_reader > last_direct_read_) last_direct_read_ = use.last_reader;
+      } else {
+        stream.access = stream.period < long_run && stream.period < plan_.size ? Stream::repeated : Stream::staged;
+        stream.buffer = buffer_count_++;
+        if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
+      }
+      (stream.period == 1 && stream.access != Stream::staged ? plan_.fixed_sources : plan_.sources).push_back(stream);
+    }
+  }
+
+  void plan_outputs() {
+    for (const Program::Output& output : program_.outputs()) {
+      Stream stream{.slot = output.node, .array = static_cast<int>(plan_.outputs.size())};
+      stream.mover = mover(output.node, output.strides);
+      Use& use = uses_[output.node];
+      const bool writable = !is_source(output.node) && !use.direct && output.node >= last_direct_read_;
+      if (writable && stream.mover.walk.step() == 1 && try_direct(stream.mover.walk)) {
+        use.direct = true;
+      } else {
+        stream.access = Stream::staged;
+      }
+      plan_.outputs.push_back(stream);
+    }
+  }
+
+  /// The result gets its buffer before the operands give theirs back, since their widths may differ.
+  void place(int node) {
+    if (uses_[node].direct) return;
+    if (free_buffers_.empty()) free_buffers_.push_back(buffer_count_++);
+    uses_[node].buffer = free_buffers_.back();
+    free_buffers_.pop_back();
+    plan_.temporaries.push_back({node, uses_[node].buffer});
+  }
+
+  void release_operands(int node) {
+    for (const int operand : nodes_[node].operands) {
+      if (operand < 0 || uses_[operand].last_reader != node || uses_[operand].buffer < 0) continue;
+      free_buffers_.push_back(uses_[operand].buffer);
+      uses_[operand].buffer = -1;
+    }
+  }
+
+  void add_primitive(int node) {
+    ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node]), .result = node};
+    for (int i = 0; i < 3; ++i) step.operands[i] = nodes_[node].operands[i < step.primitive.arity ? i : 0];
+    plan_.steps.push_back(step);
+    place(node);
+    release_operands(node);
+    held_ = -1;
+  }
+
+  static Link::Action action_of(Opcode opcode, bool reversed) {
+    switch (opcode) {
+      case Opcode::add: return Link::add;
+      case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
+      case Opcode::multiply: return Link::multiply;
+      case Opcode::divide: return reversed ? Link::divide_into : Link::divide;
+      case Opcode::maximum: return Link::maximum;
+      case Opcode::minimum: return Link::minimum;
+      case Opcode::abs: return Link::abs;
+      default: return Link::negate;
+    }
+  }
+
+  bool is_square(int node) const {
+    return nodes_[node].opcode == Opcode::multiply && nodes_[node].operands[0] == nodes_[node].operands[1];
+  }
+
+  /// Whether the next step takes `node` from the accumulator, and nothing else reads it.
+  bool stays_held(int node) const {
+    int next = node + 1;
+    while (next < past_steps() && (!uses_[next].live || is_source(next))) ++next;
+    if (next == past_steps() || uses_[node].last_reader != next) return false;
+    return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
+  }
+
+  void link(Link::Action action, int node) {
+    plan_.steps.back().last_link = plan_.links.size();
+    plan_.links.push_back({action, uses_[node].uniform, node});
+  }
+
+  void add_links(int node) {
+    const Program::Node& op = nodes_[node];
+    if (held_ < 0 || nodes_[held_].type != op.type) {
+      const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
+      plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
+      held_ = -1;
+    }
+    const int lhs = op.operands[0];
+    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
+    // A uniform operand is cheaper as the link's than in the accumulator.
+    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
+    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
+    link(is_square(node) ? Link::square : action_of(op.opcode, reversed), reversed ? lhs : rhs);
+    if (!stays_held(node)) {
+      place(node);
+      link(Link::store, node);
+    }
+    release_operands(node);
+    held_ = node;
+  }
+
+  void size_buffers() {
+    std::int64_t width = 4;
+    for (int node = 0; node < nodes_.size(); ++node) {
+      if (uses_[node].live) width = greater(width, byte_width(nodes_[node].type));
+    }
+    constexpr std::int64_t half_of_l1 = 16384;
+    plan_.block = 2048;
+    while (plan_.block > long_run && plan_.block * width * (buffer_count_ + 1) > half_of_l1) plan_.block /= 2;
+    plan_.buffer_bytes = 64 * pieces_of(lesser(plan_.block + long_run, plan_.size) * width, 64);
+    plan_.slot_bytes = 64 * pieces_of(nodes_.size() * std::int64_t{sizeof(void*)}, 64);
+    plan_.scratch_bytes = plan_.slot_bytes + buffer_count_ * plan_.buffer_bytes;
+    plan_.tasks = pieces_of(plan_.size, elements_in_task);
+  }
+
+  Toolbox tools_;
+  const Program& program_;
+  Vector<Program::Node> nodes_;
+  Dims sizes_;
+  Dims order_;
+  ElementwisePlan plan_;
+  Vector<Use> uses_;
+  SmallVector<int> free_buffers_;
+  int buffer_count_ = 0;
+  int last_direct_read_ = -1;  // an output is written in place only from this node on
+  int held_ = -1;              // the node in the open chain's accumulator
+};
+
+template <class Flags = simd::BuildFlags>
+ElementwisePlan plan_elementwise(const Program& program, Integers sizes) {
+  return ElementwisePlanner(toolbox<Flags>(), program, sizes, range(0, sizes.size()), -1).plan();
+}
+
+}  // namespace xshape::detail::kernels

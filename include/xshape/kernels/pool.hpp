@@ -1,0 +1,167 @@
+// reduce-window on a dense array. A window is a box, so it can be folded one dimension at a time, outermost first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/kernels/fold.hpp"
+#include "xshape/kernels/walk.hpp"
+
+namespace xshape::detail::kernels {
+
+/// Result i combines the operand's elements i * stride - padding_low + k * dilation for k < window, where they exist.
+struct PoolDimension {
+  std::int64_t size = 1;
+  std::int64_t result_size = 1;
+  std::int64_t window = 1;
+  std::int64_t stride = 1;
+  std::int64_t padding_low = 0;
+  std::int64_t dilation = 1;
+
+  bool is_untouched() const { return window == 1 && stride == 1 && padding_low == 0 && result_size == size; }
+};
+
+struct PoolPlan {
+  struct Level : PoolDimension {
+    /// The elements under one index of this dimension, in the operand and in the result.
+    std::int64_t slab = 1;
+    std::int64_t result_slab = 1;
+    std::int64_t buffer = 0;  // bytes into the scratch
+  };
+
+  /// The elements that the last level may fold before it drops those between strides.
+  static constexpr std::int64_t line_buffer = 1024;
+
+  std::int64_t tasks = 0;
+  std::int64_t scratch_bytes = 0;
+
+  Folds folds;
+  CopyFunction copy = nullptr;
+  /// The first is the leading untouched dimensions as one; the trailing untouched ones are the last level's slab.
+  SmallVector<Level> levels;
+  /// Tasks share out the pairs of an index of the first level and an index of the second.
+  std::int64_t pairs_in_task = 1;
+};
+
+constexpr bool supports_pool(Opcode opcode, ElementType type) {
+  if (byte_width(type) < 4 || !FoldOpcodes::contains(opcode)) return false;
+  return is_integer(type) || (is_floating(type) && ChainOpcodes::contains(opcode));
+}
+
+inline PoolPlan plan_pool(const Folds& folds, CopyFunction copy, Span<const PoolDimension> dimensions) {
+  PoolPlan plan{.folds = folds, .copy = copy, .levels = {PoolPlan::Level{}}};
+  for (const PoolDimension& dimension : dimensions) {
+    if (dimension.result_size == 0) return plan;
+  }
+  std::int64_t begin = 0;
+  std::int64_t end = dimensions.size();
+  std::int64_t slab = 1;
+  for (; end > 0 && dimensions[end - 1].is_untouched(); --end) slab *= dimensions[end - 1].size;
+  for (; begin < end && dimensions[begin].is_untouched(); ++begin) plan.levels[0].size *= dimensions[begin].size;
+  plan.levels[0].result_size = plan.levels[0].size;
+  for (std::int64_t i = begin; i < end; ++i) plan.levels.push_back({dimensions[i]});
+  if (begin == end) plan.levels.push_back({});
+
+  std::int64_t result_slab = slab;
+  for (std::int64_t i = plan.levels.size() - 1; i >= 0; --i) {
+    PoolPlan::Level& level = plan.levels[i];
+    level.slab = slab;
+    level.result_slab = result_slab;
+    level.buffer = plan.scratch_bytes;
+    const std::int64_t buffered = i + 1 == plan.levels.size() ? PoolPlan::line_buffer : i == 0 ? 0 : slab;
+    plan.scratch_bytes += 64 * pieces_of(buffered * folds.width, 64);
+    slab *= level.size;
+    result_slab *= level.result_size;
+  }
+  const PoolPlan::Level& second = plan.levels[1];
+  plan.pairs_in_task = pieces_of(elements_in_task, greater(1, second.slab * lesser(second.window, second.size)));
+  plan.tasks = pieces_of(plan.levels[0].size * second.result_size, plan.pairs_in_task);
+  return plan;
+}
+
+template <class Flags = simd::BuildFlags>
+PoolPlan plan_pool(Opcode opcode, ElementType type, Span<const PoolDimension> dimensions) {
+  return simd::dispatch<Flags>([&]<class Isa>(Isa) {
+    const CopyFunction copy = byte_width(type) == 4 ? simd::entry<Isa, CopyTile<4>> : simd::entry<Isa, CopyTile<8>>;
+    return plan_pool(find_folds<Isa>(opcode, type), copy, dimensions);
+  });
+}
+
+struct Pooler {
+  const PoolPlan& plan;
+  const void* init;
+  std::byte* scratch;
+
+  /// Results [begin, end) of one level. `operand` and `result` are that level's index 0.
+  void pool(std::int64_t depth, const std::byte* operand, std::byte* result, std::int64_t begin,
+            std::int64_t end) const {
+    const PoolPlan::Level& level = plan.levels[depth];
+    const std::int64_t width = plan.folds.width;
+    const bool is_last = depth + 1 == plan.levels.size();
+    for (std::int64_t i = begin; i < end;) {
+      const std::int64_t start = i * level.stride - level.padding_low;
+      const std::int64_t first_tap = start >= 0 ? 0 : pieces_of(-start, level.dilation);
+      const std::int64_t room = level.size - start;
+      const bool ends_inside = (level.window - 1) * level.dilation < room;
+      const std::int64_t taps = greater(0, (ends_inside ? level.window : pieces_of(room, level.dilation)) - first_tap);
+      const std::byte* from = taps == 0 ? operand : operand + (start + first_tap * level.dilation) * level.slab * width;
+      std::byte* to = result + i * level.result_slab * width;
+
+      if (is_last && taps == level.window) {
+        i += pool_whole_windows(level, from, to, end - i, room);
+        continue;
+      }
+      if (is_last || taps == 0) {
+        plan.folds.columns(to, init, from, taps, level.result_slab, level.dilation * level.slab);
+      } else {
+        std::byte* folded = scratch + level.buffer;
+        if (taps > 1)
+          plan.folds.columns(folded, plan.folds.identity, from, taps, level.slab, level.dilation * level.slab);
+        pool(depth + 1, taps > 1 ? folded : from, to, 0, plan.levels[depth + 1].result_size);
+      }
+      ++i;
+    }
+  }
+
+  /// Some of the windows, at most `most`, that lie wholly within the next `room` indices; returns how many. Where a
+  /// slab would not fill registers, every position is folded and each `stride`-th one kept.
+  std::int64_t pool_whole_windows(const PoolPlan::Level& level, const std::byte* from, std::byte* to, std::int64_t most,
+                                  std::int64_t room) const {
+    const std::int64_t tap_stride = level.dilation * level.slab;
+    const std::int64_t step = level.stride * level.slab;
+    std::int64_t count = lesser(most, (room - 1 - (level.window - 1) * level.dilation) / level.stride + 1);
+    if (level.stride == 1) {
+      plan.folds.columns(to, init, from, level.window, count * level.slab, tap_stride);
+    } else if (step <= 16) {
+      count = lesser(count, PoolPlan::line_buffer / step);
+      std::byte* folded = scratch + level.buffer;
+      plan.folds.columns(folded, init, from, level.window, (count - 1) * step + level.slab, tap_stride);
+      plan.copy(folded, to, {count, level.slab, {step, 1}, {level.slab, 1}});
+    } else {
+      const std::int64_t width = plan.folds.width;
+      for (std::int64_t i = 0; i < count; ++i) {
+        plan.folds.columns(to + i * level.slab * width, init, from + i * step * width, level.window, level.slab,
+                           tap_stride);
+      }
+    }
+    return count;
+  }
+};
+
+/// Padding takes no part. `init` is one element, which enters each result once.
+inline void run(const PoolPlan& plan, const void* operand, const void* init, void* result, void* scratch,
+                std::int64_t first_task, std::int64_t end_task) {
+  if (first_task == end_task) return;
+  const Pooler pooler{plan, init, static_cast<std::byte*>(scratch)};
+  const PoolPlan::Level& outer = plan.levels[0];
+  const std::int64_t line = plan.levels[1].result_size;
+  const std::int64_t end = lesser(outer.size * line, end_task * plan.pairs_in_task);
+  for (std::int64_t pair = first_task * plan.pairs_in_task; pair < end; pair += line - pair % line) {
+    const std::int64_t index = pair / line;
+    pooler.pool(1, static_cast<const std::byte*>(operand) + index * outer.slab * plan.folds.width,
+                static_cast<std::byte*>(result) + index * outer.result_slab * plan.folds.width, pair % line,
+                lesser(line, end - index * line));
+  }
+}
+
+}  // namespace xshape::detail::kernels

@@ -1,0 +1,120 @@
+// The order in which a reduction combines its elements: short runs in turn, then the runs pairwise.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/core/dims.hpp"
+#include "xshape/kernels/fold.hpp"
+#include "xshape/kernels/walk.hpp"
+
+namespace xshape::detail::kernels {
+
+/// An operand as [outer, reduced, inner], once its dimensions are put in `order`. The result is [outer, inner].
+struct ReduceShape {
+  /// The most results that are worked on together.
+  static constexpr std::int64_t band = 1024;
+
+  Dims order;
+  std::int64_t outer = 1;
+  std::int64_t reduced = 1;
+  std::int64_t inner = 1;
+
+  ReduceShape() = default;
+  ReduceShape(const Dims& sizes, const Dims& dimensions) {
+    std::int64_t inner_start = sizes.size();
+    while (inner_start > 0 && (sizes[inner_start - 1] == 1 || !dimensions.contains(inner_start - 1))) --inner_start;
+    Dims groups[3];
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      groups[i >= inner_start ? 2 : dimensions.contains(i) ? 1 : 0].push_back(i);
+    outer = product(permute(sizes, groups[0]));
+    reduced = product(permute(sizes, groups[1]));
+    inner = product(permute(sizes, groups[2]));
+    order = joined(joined(groups[0], groups[1]), groups[2]);
+  }
+
+  /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
+  std::int64_t leaf() const { return inner == 1 ? 2048 : 128; }
+
+  /// How many partial results, each of `min(inner, band)` elements, wait at once.
+  std::int64_t depth() const {
+    std::int64_t depth = 0;
+    for (std::int64_t leaves = pieces_of(reduced, leaf()); leaves > 1; leaves = pieces_of(leaves, 2)) ++depth;
+    return depth;
+  }
+};
+
+/// `Source` has `reach(first)` and `block(first, count)`, as an Evaluator does. A result's bits do not depend on which
+/// others are computed with it.
+template <class Source>
+class Reducer {
+ public:
+  Reducer(const ReduceShape& shape, const Folds& folds, Source& source, const void* init, std::byte* partials)
+      : shape_(shape), folds_(folds), source_(source), init_(init), partials_(partials) {}
+
+  /// Computes result `first` and some that follow it, at most `most`, and returns how many.
+  std::int64_t compute(std::int64_t first, std::int64_t most, std::byte* results) {
+    most = lesser(most, ReduceShape::band);
+    if (shape_.reduced == 0) {
+      folds_.columns(results, init_, results, 0, most, 0);
+      return most;
+    }
+    if (shape_.inner == 1) {
+      const std::int64_t start = first * shape_.reduced;
+      const std::int64_t rows = lesser(most, lesser(shape_.leaf(), source_.reach(start)) / shape_.reduced);
+      if (rows > 0) {
+        folds_.rows(results, init_, source_.block(start, rows * shape_.reduced), rows, shape_.reduced);
+        return rows;
+      }
+    }
+    const std::int64_t column = first % shape_.inner;
+    start_ = (first - column) * shape_.reduced + column;
+    count_ = lesser(most, shape_.inner - column);
+    pair_up(0, shape_.reduced, init_, results, partials_);
+    return count_;
+  }
+
+ private:
+  void pair_up(std::int64_t begin, std::int64_t end, const void* seed, std::byte* results, std::byte* partials) {
+    if (end - begin <= shape_.leaf()) {
+      return shape_.inner == 1 ? fold_along(begin, end, seed, results) : fold_down(begin, end, seed, results);
+    }
+    const std::int64_t middle = begin + pieces_of(end - begin, 2 * shape_.leaf()) * shape_.leaf();
+    pair_up(begin, middle, seed, results, partials);
+    pair_up(middle, end, folds_.identity, partials, partials + count_ * folds_.width);
+    folds_.columns(results, nullptr, partials, 1, count_, 0);
+  }
+
+  void fold_along(std::int64_t begin, std::int64_t end, const void* seed, std::byte* result) {
+    for (std::int64_t count = 0; begin < end; begin += count, seed = result) {
+      count = lesser(end - begin, source_.reach(start_ + begin));
+      folds_.rows(result, seed, source_.block(start_ + begin, count), 1, count);
+    }
+  }
+
+  void fold_down(std::int64_t begin, std::int64_t end, const void* seed, std::byte* results) {
+    for (std::int64_t rows = 0; begin < end; begin += rows, seed = nullptr) {
+      const std::int64_t first = start_ + begin * shape_.inner;
+      rows = count_ == shape_.inner ? lesser(end - begin, source_.reach(first) / count_) : 0;
+      if (rows > 0) {
+        folds_.columns(results, seed, source_.block(first, rows * count_), rows, count_, count_);
+        continue;
+      }
+      rows = 1;
+      for (std::int64_t done = 0, count = 0; done < count_; done += count) {
+        count = lesser(count_ - done, source_.reach(first + done));
+        folds_.columns(results + done * folds_.width, seed, source_.block(first + done, count), 1, count, 0);
+      }
+    }
+  }
+
+  const ReduceShape& shape_;
+  const Folds& folds_;
+  Source& source_;
+  const void* init_;
+  std::byte* partials_;
+  std::int64_t start_ = 0;  // the first element of the first result in hand
+  std::int64_t count_ = 0;  // the results in hand
+};
+
+}  // namespace xshape::detail::kernels
