@@ -11,6 +11,8 @@
 
 namespace xshape {
 
+class DynValue;
+
 /// Where an op came from. It never changes a result.
 struct Metadata {
   Text op_type{};
@@ -21,14 +23,6 @@ struct Metadata {
 
 namespace detail {
 
-/// A `dyn` size that no operand supplies: result dimension `dim` has the size of dimension `source_dim` of the earlier
-/// instruction `source`.
-struct SizeSource {
-  std::int64_t dim = 0;
-  std::int64_t source = 0;
-  std::int64_t source_dim = 0;
-};
-
 struct Instruction {
   Opcode opcode = Opcode::tuple;
   DynShape shape{};
@@ -36,9 +30,11 @@ struct Instruction {
   AttributeMap attributes{};
   Dims callees{};            // earlier functions of the same module
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
-  Vector<SizeSource> size_sources{};
+  // Of a traced function that needs its operands' `dyn` sizes: `specialize` records it again once they are known.
+  DynValue (*expansion)(Span<const DynValue> operands) = nullptr;
   Text name{};
   Metadata metadata{};
+  Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`
   std::int64_t line = 0;  // in the module's text; 0 if it was built
   std::int64_t column = 0;
 };
@@ -68,6 +64,8 @@ struct Module {
   std::int64_t entry = -1;
   Vector<Literal> constants{};
   std::int64_t replica_count = 1;
+  Text annotations{};   // as an instruction's
+  Text entry_layout{};  // the text of entry_computation_layout, whose layouts need not be those of the instructions
 };
 
 }  // namespace detail

@@ -1,0 +1,238 @@
+// The tokens of HLO text, and the first fault found in it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+#include "xshape/core/result.hpp"
+#include "xshape/shape/message.hpp"
+#include "xshape/shape/parse.hpp"
+#include "xshape/shape/scanner.hpp"
+
+namespace xshape::detail::hlo {
+
+constexpr bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-'; }
+
+/// 16 for what is no hexadecimal digit.
+constexpr unsigned hex_value(char c) {
+  if (is_digit(c)) return static_cast<unsigned>(c - '0');
+  const int lower = c | 0x20;
+  return lower >= 'a' && lower <= 'f' ? static_cast<unsigned>(lower - 'a' + 10) : 16;
+}
+
+/// A piece of the input, short and printable enough for a message.
+constexpr Text excerpt(std::string_view text) {
+  constexpr std::size_t longest = 80;
+  Text result;
+  for (const char c : text.substr(0, longest)) result += c >= ' ' && c <= '~' ? c : '?';
+  return text.size() > longest ? result + "..." : result;
+}
+
+/// A method that gives false has recorded why, and where.
+class Cursor : public Scanner {
+ public:
+  constexpr explicit Cursor(std::string_view text) : Scanner(text) {}
+
+  /// Where the next token starts.
+  constexpr std::size_t mark() {
+    skip_blanks();
+    return position();
+  }
+  constexpr std::string_view since(std::size_t start) const { return {text().data() + start, position() - start}; }
+
+  /// A name without its optional %, an opcode or a keyword. Empty if none comes next.
+  constexpr std::string_view name() {
+    const std::size_t sigil = peek() == '%' ? 1 : 0;
+    if (!is_letter(peek_raw(sigil))) return {};
+    const char* const start = text().data() + position() + sigil;
+    const std::size_t available = text().size() - position() - sigil;
+    std::size_t length = 1;
+    while (length < available && is_name_character(start[length])) ++length;
+    advance(sigil + length);
+    return {start, length};
+  }
+
+  /// Moves past `keyword` if it comes next as a whole name.
+  constexpr bool accept_keyword(std::string_view keyword) {
+    const std::size_t start = mark();
+    if (peek_raw() != keyword[0] || !accept(keyword)) return false;
+    if (!is_name_character(peek_raw())) return true;
+    seek(start);
+    return false;
+  }
+
+  constexpr bool shape_follows() {
+    if (peek() == '(') return true;
+    Scanner ahead = *this;
+    return !ahead.word().empty() && ahead.peek() == '[';
+  }
+
+  constexpr bool shape(DynShape& result) {
+    Result<DynShape> read = read_shape(*this);
+    if (!read) return fail_at(position(), read.error());
+    result = detail::move(*read);
+    return true;
+  }
+
+  constexpr bool number(std::int64_t& value) {
+    if (integer(value)) return true;
+    return is_digit(peek_raw(peek_raw() == '-' ? 1 : 0)) ? fail("this number does not fit in 64 bits")
+                                                         : expected("a whole number");
+  }
+
+  /// Appends the numbers of `{1,2}`, or of a list in other brackets.
+  constexpr bool list(Dims& values, char open = '{', char close = '}') {
+    if (!expect(open)) return false;
+    if (accept(close)) return true;
+    do {
+      values.push_back(0);
+      if (!number(values.back())) return false;
+    } while (accept(','));
+    return expect(close);
+  }
+
+  /// A string in double quotes, with C's escapes.
+  constexpr bool string(Text& result) {
+    const std::size_t start = mark();
+    if (peek_raw() != '"') return expected("a string in double quotes");
+    if (!skip_string()) return false;
+    const std::size_t end = position() - 1;
+    for (seek(start + 1); position() < end;) {
+      const std::size_t plain = position();
+      while (position() < end && peek_raw() != '\\') advance();
+      result += since(plain);
+      if (position() < end && !escape(result)) return false;
+    }
+    advance();
+    return true;
+  }
+
+  /// Moves past the value of an attribute whose meaning does not matter: a string, a shape, or a word and any brackets
+  /// that follow it directly.
+  constexpr bool skip_value() {
+    const std::size_t start = mark();
+    if (peek_raw() == '"') return skip_string();
+    for (char c = peek_raw(); c > ' ' && c != ',' && c != '}' && c != ')' && c != ']' && c != '"' && c != '/';
+         c = peek_raw()) {
+      if (c != '{' && c != '(' && c != '[') {
+        advance();
+      } else if (!skip_brackets()) {
+        return false;
+      }
+    }
+    return position() != start || expected("a value");
+  }
+
+  constexpr bool expect(char wanted) {
+    if (accept(wanted)) return true;
+    const char quoted[] = {'\'', wanted, '\'', '\0'};
+    return expected(quoted);
+  }
+
+  constexpr bool expected(const char* what) {
+    if (at_end()) return fail("expected {}, but the text ends; is the file truncated?", {what});
+    if (peek_raw() == '/' && peek_raw(1) == '*') return fail("this comment is never closed");
+    if (peek_raw() < ' ' || peek_raw() > '~')
+      return fail("expected {}, but found a character that is not printable ASCII", {what});
+    std::size_t length = 1;
+    while (is_name_character(peek_raw(length - 1)) && is_name_character(peek_raw(length))) ++length;
+    return fail("expected {}, but found '{}'", {what, excerpt(text().substr(position(), length))});
+  }
+
+  constexpr bool fail(const char* pattern, std::initializer_list<Quoted> values = {}) {
+    return fail_at(mark(), pattern, values);
+  }
+  constexpr bool fail_at(std::size_t where, const char* pattern, std::initializer_list<Quoted> values = {}) {
+    return fail_at(where, refusal(pattern, values));
+  }
+  constexpr bool fail_at(std::size_t where, const Error& why) {
+    failure_ = why;
+    failure_position_ = where;
+    return false;
+  }
+
+  struct Place {
+    std::int64_t line = 1;
+    std::int64_t column = 1;  // in bytes
+  };
+
+  /// Takes linear time in all, so long as `where` does not move back.
+  constexpr Place place_of(std::size_t where) {
+    if (where < counted_) {
+      line_ = 1;
+      line_start_ = counted_ = 0;
+    }
+    for (const char* const characters = text().data(); counted_ < where; ++counted_) {
+      if (characters[counted_] != '\n') continue;
+      ++line_;
+      line_start_ = counted_ + 1;
+    }
+    return {line_, static_cast<std::int64_t>(where - line_start_) + 1};
+  }
+
+  /// file:line:column: cause
+  constexpr Error failure(std::string_view file_name) {
+    const Place place = place_of(failure_position_);
+    return refusal("{}:{}:{}: {}", {Text(file_name), place.line, place.column, failure_.message()});
+  }
+
+ private:
+  constexpr bool skip_string() {
+    const std::size_t start = position();
+    for (advance(); peek_raw() != '"'; advance(peek_raw() == '\\' ? 2 : 1))
+      if (position() == text().size()) return fail_at(start, "this string is never closed; is the file truncated?");
+    advance();
+    return true;
+  }
+
+  constexpr bool skip_brackets() {
+    const std::size_t start = position();
+    std::int64_t depth = 0;
+    do {
+      if (at_end()) return fail_at(start, "this bracket is never closed; is the file truncated?");
+      const char c = peek_raw();
+      if (c == '/' && peek_raw(1) == '*') return fail("this comment is never closed");
+      if (c == '"') {
+        if (!skip_string()) return false;
+        continue;
+      }
+      if (c == '{' || c == '(' || c == '[') ++depth;
+      if (c == '}' || c == ')' || c == ']') --depth;
+      advance();
+    } while (depth > 0);
+    return true;
+  }
+
+  /// At a backslash.
+  constexpr bool escape(Text& result) {
+    constexpr std::string_view letters = "abfnrtv\\'\"?";
+    constexpr std::string_view meanings = "\a\b\f\n\r\t\v\\'\"?";
+    const std::size_t start = position();
+    advance();
+    for (std::size_t i = 0; i < letters.size(); ++i) {
+      if (peek_raw() != letters[i]) continue;
+      result += meanings[i];
+      advance();
+      return true;
+    }
+    const unsigned base = peek_raw() == 'x' ? 16 : 8;
+    if (base == 16) advance();
+    unsigned code = 0;
+    int digits = 0;
+    for (; digits < (base == 16 ? 2 : 3) && hex_value(peek_raw()) < base; ++digits, advance())
+      code = code * base + hex_value(peek_raw());
+    if (digits == 0 || code > 255) return fail_at(start, "this escape is not valid; write a backslash as \\\\");
+    result += static_cast<char>(code);
+    return true;
+  }
+
+  Error failure_;
+  std::size_t failure_position_ = 0;
+  std::size_t counted_ = 0;  // the line breaks before this position are in line_
+  std::int64_t line_ = 1;
+  std::size_t line_start_ = 0;
+};
+
+}  // namespace xshape::detail::hlo

@@ -1,0 +1,241 @@
+// Reads a module, and verifies each instruction as it comes. As in XLA, a name is defined before it is used.
+//
+//   module      = ["HloModule" name {"," attribute}] {table} computation {computation}
+//   computation = ["ENTRY"] name ["(" [name ":" shape {"," ...}] ")" "->" shape] "{" instruction {instruction} "}"
+//   instruction = ["ROOT"] name "=" [shape] opcode "(" [[shape] name {"," ...}] ")" {"," attribute}
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "xshape/graph/verify.hpp"
+#include "xshape/hlo/read_attributes.hpp"
+#include "xshape/shape/equality.hpp"
+#include "xshape/shape/print.hpp"
+#include "xshape/shape/subshape.hpp"
+
+namespace xshape::detail::hlo {
+
+class ModuleReader {
+ public:
+  constexpr ModuleReader(Cursor& in, Module& module)
+      : in_(in),
+        module_(module),
+        spare_leaves_(16 * max_tuple_elements + static_cast<std::int64_t>(in.text().size())) {}
+
+  constexpr bool read() {
+    if (!header() || !debug_tables()) return false;
+    do {
+      if (!function() || !debug_tables()) return false;
+    } while (!in_.at_end());
+    if (module_.entry < 0) module_.entry = module_.functions.size() - 1;
+    if (module_.name.empty()) module_.name = module_.functions[module_.entry].name;
+    return module_.entry_layout.empty() || agrees(entry_layout_, module_.entry, "entry_computation_layout");
+  }
+
+ private:
+  /// What the text says of a function, besides its instructions.
+  struct Signature {
+    ProgramShape shape{};
+    std::size_t position = 0;
+  };
+
+  constexpr bool header() {
+    if (!in_.accept_keyword("HloModule")) return true;
+    module_.name = in_.name();
+    if (module_.name.empty()) return in_.expected("the module's name");
+    while (in_.accept(','))
+      if (!module_attribute()) return false;
+    return true;
+  }
+
+  constexpr bool module_attribute() {
+    const std::size_t start = in_.mark();
+    std::string_view name;
+    if (!read_attribute_name(in_, name)) return false;
+    if (name == "replica_count")
+      return in_.number(module_.replica_count) &&
+             (module_.replica_count >= 1 || in_.fail_at(start, "replica_count must be 1 or more"));
+    if (name == "entry_computation_layout") {
+      const std::size_t value = in_.mark();
+      if (!in_.expect('{') || !signature(entry_layout_, false) || !in_.expect('}')) return false;
+      module_.entry_layout = in_.since(value);
+      return true;
+    }
+    Suggestion suggestion(name);
+    for (const std::string_view known : module_annotations)
+      if (name == known) return keep_annotation(in_, name, module_.annotations);
+    for (const std::string_view known : module_annotations) suggestion.consider(known);
+    suggestion.consider("entry_computation_layout");
+    suggestion.consider("replica_count");
+    return in_.fail_at(start, "a module has no attribute {} that xshape knows{}", {excerpt(name), suggestion.advice()});
+  }
+
+  /// The numbered rows that `stack_frame_id` points into.
+  constexpr bool debug_tables() {
+    for (const char* const table : {"FileNames", "FunctionNames", "FileLocations", "StackFrames"}) {
+      if (!in_.accept_keyword(table)) continue;
+      for (std::int64_t row = 0; in_.integer(row);)
+        if (!in_.skip_value()) return false;
+    }
+    return true;
+  }
+
+  constexpr bool signature(Signature& result, bool with_names) {
+    result = {.position = in_.mark()};
+    if (!in_.expect('(')) return false;
+    if (!in_.accept(')')) {
+      do {
+        if (with_names && ((in_.name().empty() && !in_.expected("a parameter's name")) || !in_.expect(':')))
+          return false;
+        if (!in_.shape(result.shape.parameters.push_back({}))) return false;
+      } while (in_.accept(','));
+      if (!in_.expect(')')) return false;
+    }
+    return (in_.accept("->") || in_.expected("'->'")) && in_.shape(result.shape.result);
+  }
+
+  static constexpr bool same(const DynShape& a, const DynShape& b) {
+    return equal(a, b, {.ignore_layout = true, .ignore_dynamic_marks = true});
+  }
+
+  constexpr bool agrees(const Signature& said, std::int64_t function, const char* what) {
+    const ProgramShape& actual = verifier_.signature(function);
+    const Text& name = module_.functions[function].name;
+    if (said.shape.parameters.size() != actual.parameters.size())
+      return in_.fail_at(said.position, "{} lists {} parameters, but {} has {}",
+                         {what, said.shape.parameters.size(), name, actual.parameters.size()});
+    for (std::int64_t i = 0; i < actual.parameters.size(); ++i)
+      if (!same(said.shape.parameters[i], actual.parameters[i]))
+        return in_.fail_at(said.position, "{} gives parameter {} the shape {}, but in {} it is {}",
+                           {what, i, said.shape.parameters[i], name, actual.parameters[i]});
+    return same(said.shape.result, actual.result) ||
+           in_.fail_at(said.position, "{} gives the result the shape {}, but that of {} is {}",
+                       {what, said.shape.result, name, actual.result});
+  }
+
+  constexpr bool function() {
+    const std::size_t start = in_.mark();
+    const std::int64_t number = module_.functions.size();
+    if (in_.accept_keyword("HloModule")) return in_.fail_at(start, "a second module starts here; a file holds one");
+    if (in_.accept_keyword("ENTRY")) {
+      if (module_.entry >= 0) return in_.fail_at(start, "a module has only one ENTRY computation");
+      module_.entry = number;
+    }
+    const std::string_view name = in_.name();
+    if (name.empty()) return in_.expected("a computation");
+    Signature said;
+    const bool has_signature = in_.peek() == '(';
+    if ((has_signature && !signature(said, true)) || !in_.expect('{')) return false;
+
+    Function& result = module_.functions.push_back({.name = name});
+    instructions_ = {};
+    while (!in_.accept('}'))
+      if (!instruction(result)) return false;
+    if (result.root < 0) result.root = result.instructions.size() - 1;
+    if (in_.accept(',') && !(in_.accept_keyword("execution_thread") ? in_.expect('=') && in_.skip_value()
+                                                                    : in_.expected("execution_thread")))
+      return false;
+
+    if (!functions_.add(name)) return in_.fail_at(start, "computation {} is defined twice", {excerpt(name)});
+    if (auto finished = verifier_.finish(result); !finished) return in_.fail_at(start, finished.error());
+    return !has_signature || agrees(said, number, "the signature");
+  }
+
+  constexpr bool instruction(Function& function) {
+    const std::size_t start = in_.mark();
+    if (in_.accept_keyword("ROOT")) {
+      if (function.root >= 0) return in_.fail_at(start, "computation {} has a ROOT already", {function.name});
+      function.root = function.instructions.size();
+    }
+    const std::string_view name = in_.name();
+    if (name.empty()) return in_.expected("an instruction or '}'");
+    Instruction& result = function.instructions.push_back({.name = name});
+    if (!std::is_constant_evaluated()) {
+      const Cursor::Place place = in_.place_of(start);
+      result.line = place.line;
+      result.column = place.column;
+    }
+
+    if (!in_.expect('=')) return false;
+    const bool has_declared = in_.shape_follows();
+    if (has_declared && !in_.shape(result.shape)) return false;
+    const std::size_t op_start = in_.mark();
+    if (!opcode(result.opcode) || !in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')') ||
+        !AttributeReader(in_, functions_, result).read(op_start))
+      return false;
+    if (in_.at_end()) return in_.expected("'}'");
+
+    Result<DynShape> shape = verifier_.infer(function, result, has_declared);
+    if (!shape) return in_.fail_at(op_start, shape.error());
+    result.shape = detail::move(*shape);
+    if (result.shape.is_tuple() && (spare_leaves_ -= leaf_count(result.shape) + result.shape.elements().size()) < 0)
+      return in_.fail_at(op_start, "the inferred tuple shapes are too large for a module of this length");
+    return instructions_.add(name) || in_.fail_at(start, "{} is defined twice in {}", {excerpt(name), function.name});
+  }
+
+  constexpr bool opcode(Opcode& result) {
+    const std::size_t start = in_.mark();
+    const std::string_view name = in_.name();
+    if (name.empty()) return in_.expected("an opcode");
+    if (opcode_index.find(name, result)) return true;
+    Suggestion suggestion(name);
+    for (const OpInfo& op : op_table) suggestion.consider(op.name);
+    return in_.fail_at(start, "{} is not an opcode that xshape supports{}", {excerpt(name), suggestion.advice()});
+  }
+
+  /// What stands between the parentheses.
+  constexpr bool arguments(const Function& function, Instruction& result, bool has_declared) {
+    if (result.opcode == Opcode::parameter) return in_.number(result.number);
+    if (result.opcode == Opcode::constant)
+      return has_declared ? constant(result) : in_.fail("a constant needs its shape, as in f32[] constant(1)");
+    if (in_.peek() == ')') return true;
+    do {
+      if (!operand(function, result.operands)) return false;
+    } while (in_.accept(','));
+    return true;
+  }
+
+  constexpr bool constant(Instruction& result) {
+    ConstantReader reader(in_);
+    Literal value;
+    if (!reader.read(result.shape, value)) return false;
+    if (reader.elided()) return true;
+    result.number = module_.constants.size();
+    module_.constants.push_back(detail::move(value));
+    return true;
+  }
+
+  constexpr bool operand(const Function& function, Dims& operands) {
+    DynShape written;
+    const bool has_shape = in_.shape_follows();
+    if (has_shape && !in_.shape(written)) return false;
+    const std::size_t start = in_.mark();
+    const std::string_view name = in_.name();
+    if (name.empty()) return in_.expected("the name of an operand");
+    if (in_.peek_raw() == '(')
+      return in_.fail_at(start, "an operand is a name: give this instruction a line of its own");
+    const std::int64_t found = instructions_.find(name);
+    if (found < 0 && in_.at_end()) return in_.expected("')'");
+    if (found < 0)
+      return in_.fail_at(start, "operand {} is not defined above in {}{}",
+                         {excerpt(name), function.name, instructions_.advice_for(name)});
+    if (has_shape && !same(written, function.instructions[found].shape))
+      return in_.fail_at(start, "operand {} is written as {}, but its shape is {}",
+                         {excerpt(name), written, function.instructions[found].shape});
+    operands.push_back(found);
+    return true;
+  }
+
+  Cursor& in_;
+  Module& module_;
+  Verifier verifier_;
+  NameTable functions_;
+  NameTable instructions_;  // of the function being read
+  Signature entry_layout_;
+  std::int64_t spare_leaves_;  // keeps memory linear in the text, where a short line can infer a huge tuple
+};
+
+}  // namespace xshape::detail::hlo
