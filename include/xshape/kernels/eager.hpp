@@ -39,7 +39,7 @@ class Reader {
  public:
   Reader(Integers sizes, Strided<T> array)
       : data_(reinterpret_cast<const std::byte*>(array.data)),
-        mover_{Walk(sizes, array.strides), sizeof(T), simd::entry<simd::Portable<Flags>, CopyTile<sizeof(T)>>},
+        mover_{Walk(sizes, array.strides), sizeof(T), simd::entry<simd::Baseline<Flags>, CopyTile<sizeof(T)>>},
         direct_(mover_.walk.step() == 1 && (mover_.walk.is_one_run() || mover_.walk.run() >= long_run)),
         period_(mover_.walk.period()) {}
 

@@ -26,6 +26,10 @@ inline constexpr T identity = [] {
   if constexpr (opcode == Opcode::add || opcode == Opcode::bit_or) return static_cast<T>(-T{0});
 }();
 
+/// Floats are folded in four registers at once, to hide the latency of each op.
+template <Opcode opcode, class T>
+inline constexpr bool folds_four = std::is_floating_point_v<T> && opcode != Opcode::multiply;
+
 /// result[r] = *seed combined with every element of row r. The rows are dense.
 template <Opcode opcode, class T>
 struct FoldRows {
@@ -35,14 +39,16 @@ struct FoldRows {
     using V = simd::Vec<Isa, T>;
     using Mask = typename V::Mask;
     const V neutral = identity<opcode, T>;
-    const V start = simd::select(Mask::iota() == Mask::zero(), V::load(static_cast<const T*>(seed), 1), neutral);
+    T first;
+    __builtin_memcpy(&first, seed, sizeof first);
+    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
     const int rest = static_cast<int>(columns % V::lanes);
     const Mask in_rest = Mask::iota() < Mask(rest);
     for (std::int64_t row = 0; row < rows; ++row) {
       const T* next = static_cast<const T*>(matrix) + row * columns;
       const T* end = next + (columns - rest);
       V total = start;
-      if (end - next >= 4 * V::lanes) {
+      if (folds_four<opcode, T> && end - next >= 4 * V::lanes) {
         V parts[] = {start, neutral, neutral, neutral};
         for (; end - next >= 4 * V::lanes; next += 4 * V::lanes) {
 #pragma GCC unroll 4
@@ -71,7 +77,7 @@ struct FoldColumns {
     if (seed != nullptr) __builtin_memcpy(&first, seed, sizeof first);
     const V start = first;
     std::int64_t at = 0;
-    for (; at + 4 * V::lanes <= columns; at += 4 * V::lanes) {
+    for (; folds_four<opcode, T> && at + 4 * V::lanes <= columns; at += 4 * V::lanes) {
       V parts[4];
 #pragma GCC unroll 4
       for (int i = 0; i < 4; ++i) parts[i] = seed != nullptr ? start : V::load(out + at + i * V::lanes);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "xshape/simd/portable.hpp"
+#include "xshape/simd/sse2.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -14,6 +15,8 @@ namespace xshape::detail::simd {
 
 template <class Flags>
 struct Avx2 : Portable<Flags> {
+  using Fallback = Sse2<Flags>;
+
   static constexpr InstructionSet id = InstructionSet::avx2;
   static constexpr int bytes = 32;
   static constexpr bool has_fma = true;

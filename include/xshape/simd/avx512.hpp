@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "xshape/simd/portable.hpp"
+#include "xshape/simd/sse2.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -23,6 +24,8 @@ namespace xshape::detail::simd {
 // that they read an uninitialised value.
 template <class Flags>
 struct Avx512 : Portable<Flags> {
+  using Fallback = Sse2<Flags>;
+
   static constexpr InstructionSet id = InstructionSet::avx512;
   static constexpr int bytes = 64;
   static constexpr int registers = 32;

@@ -15,6 +15,16 @@
 
 namespace xshape::detail::simd {
 
+/// The set that every processor of this architecture has.
+template <class Flags>
+#if defined(__x86_64__)
+using Baseline = Sse2<Flags>;
+#elif defined(__aarch64__)
+using Baseline = Neon<Flags>;
+#else
+using Baseline = Portable<Flags>;
+#endif
+
 template <class Isa, class Kernel, class Signature>
 struct Entry;
 
@@ -30,16 +40,15 @@ inline constexpr auto entry = Entry<Isa, Kernel, decltype(&Kernel::template run<
 /// Returns `visit(Isa{})` for the set in use. `visit` itself is ordinary code: it picks entries and block sizes.
 template <class Flags, class Visit>
 auto dispatch(Visit visit) {
-  switch (instruction_set<Flags>()) {
-#if defined(__x86_64__)
-    case InstructionSet::sse2: return visit(Sse2<Flags>{});
-    case InstructionSet::avx2: return visit(Avx2<Flags>{});
-    case InstructionSet::avx512: return visit(Avx512<Flags>{});
-#elif defined(__aarch64__)
-    case InstructionSet::neon: return visit(Neon<Flags>{});
-#endif
-    default: return visit(Portable<Flags>{});
+  [[maybe_unused]] const InstructionSet set = instruction_set<Flags>();
+  if constexpr (Flags::has_portable) {
+    if (set == InstructionSet::portable) return visit(Portable<Flags>{});
   }
+#if defined(__x86_64__)
+  if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
+  if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
+#endif
+  return visit(Baseline<Flags>{});
 }
 
 /// A pointer to `Kernel::run` compiled for the set in use.

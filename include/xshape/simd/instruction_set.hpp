@@ -54,11 +54,16 @@ constexpr unsigned build_flag_bits = 0U
 #ifdef XSHAPE_USE_SIMDE
                                      | 1U << 14
 #endif
+#if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
+                                     | 1U << 15
+#endif
     ;
 
 template <unsigned bits>
 struct FlagSet {
   static constexpr bool emulates_avx512 = (bits >> 14 & 1U) != 0;
+  /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
+  static constexpr bool has_portable = (bits >> 15 & 1U) != 0;
 };
 
 /// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
@@ -70,7 +75,8 @@ inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
 
 }  // namespace detail::simd
 
-/// Whether this processor can run the kernels written for `set`.
+/// Whether kernels for `set` are built and this processor can run them. On x86-64 and AArch64 the portable ones are
+/// built only if XSHAPE_USE_PORTABLE is defined.
 template <class Flags = detail::simd::BuildFlags>
 bool is_available(InstructionSet set) {
 #if defined(__x86_64__)
@@ -84,10 +90,10 @@ bool is_available(InstructionSet set) {
 #elif defined(__aarch64__)
   if (set == InstructionSet::neon) return true;
 #endif
-  return set == InstructionSet::portable;
+  return set == InstructionSet::portable && Flags::has_portable;
 }
 
-/// The set in use: the last enumerator that is available and not past the cap.
+/// The set in use: the last available one that is not past the cap, or if all are, the first.
 template <class Flags = detail::simd::BuildFlags>
 InstructionSet instruction_set() {
   static const unsigned available = [] {
@@ -97,9 +103,9 @@ InstructionSet instruction_set() {
     }
     return sets;
   }();
-  int set = __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED);
-  while (set > 0 && (available >> set & 1U) == 0) --set;
-  return static_cast<InstructionSet>(set);
+  const unsigned allowed =
+      available & ((2U << __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED)) - 1);
+  return static_cast<InstructionSet>(allowed != 0 ? 31 - __builtin_clz(allowed) : __builtin_ctz(available));
 }
 
 /// From now on, use no set that comes after `cap` in the enumeration. What is already compiled keeps its kernels.

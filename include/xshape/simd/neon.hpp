@@ -12,6 +12,8 @@ namespace xshape::detail::simd {
 
 template <class Flags>
 struct Neon : Portable<Flags> {
+  using Fallback = Neon;
+
   static constexpr InstructionSet id = InstructionSet::neon;
   static constexpr int registers = 32;
   static constexpr bool has_fma = true;

@@ -10,6 +10,8 @@ namespace xshape::detail::simd {
 
 template <class Flags>
 struct Sse2 : Portable<Flags> {
+  using Fallback = Sse2;
+
   static constexpr InstructionSet id = InstructionSet::sse2;
 
   template <class V>
