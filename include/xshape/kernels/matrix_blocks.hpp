@@ -1,0 +1,198 @@
+// The three ways to multiply a block: in tiles of registers, and for a few rows, by inner products or by scaled rows.
+#pragma once
+
+#include "xshape/kernels/matrix_loops.hpp"
+#include "xshape/simd/dispatch.hpp"
+
+namespace xshape::detail::kernels::matrix {
+
+/// out(i, j) = sum over k of a(i, k) * b(k, j), where
+///
+///     a(i, k) is at a + a_rows[i] + a_depth[k],    out(i, j) is element j from out + out_rows[i],
+///
+/// and each kernel says where b(k, j) is. The tables let one kernel read a matrix or the windows of an image in place.
+/// The order of an element's additions never depends on where in the block it lies.
+struct Block {
+  int64_t rows, depth, columns;
+  bool accumulate;  // add to `out`, which holds the sum over earlier blocks of the depth
+  const byte* a;
+  const int64_t* a_rows;
+  const int64_t* a_depth;
+  const byte* b;
+  const int64_t* b_offsets;
+  int64_t b_step, b_panel_step;
+  byte* out;
+  const int64_t* out_rows;
+};
+
+/// Multiplies up to `height` rows by each panel in turn. A panel is `vectors` wide, and its row k is `k * b_step` from
+/// its start. Only its last vector may reach past the last column, and all of that can be read.
+template <class T, int height, int vectors>
+struct Tiles {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const Block& block) {
+    using V = simd::Vec<Isa, T>;
+    constexpr int64_t width = int64_t{vectors} * V::lanes;
+    // Rows past the last repeat it, and store the same values again.
+    const byte* a[height];
+    T* out[height];
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i) {
+      const int64_t row = smaller(i, block.rows - 1);
+      a[i] = block.a + block.a_rows[row];
+      out[i] = at<T>(block.out, block.out_rows[row]);
+    }
+    for (int64_t column = 0; column < block.columns; column += width) {
+      V sums[height][vectors];
+#pragma GCC unroll 8
+      for (int i = 0; i < height; ++i) {
+        __builtin_prefetch(out[i] + smaller(column + width, block.columns) - 1, 1);
+#pragma GCC unroll 4
+        for (int v = 0; v < vectors; ++v) sums[i][v] = V::zero();
+      }
+      multiply(block, a, block.b + column / width * block.b_panel_step, sums);
+      const int last_lanes = static_cast<int>(smaller(block.columns - column, width) - (width - V::lanes));
+      store(sums, out, column, last_lanes, block.accumulate);
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void multiply(const Block& block, const byte* const (&a)[height], const byte* panel,
+                                              V (&sums)[height][vectors]) {
+    const int64_t step = block.b_step;
+    const int64_t* const end = block.a_depth + block.depth;
+    int64_t b_offset = 0;
+    for (const int64_t* k = block.a_depth; k != end; ++k, b_offset += step) {
+      V b[vectors];
+#pragma GCC unroll 4
+      for (int v = 0; v < vectors; ++v) b[v] = V::load(at<T>(panel, b_offset) + v * V::lanes);
+#pragma GCC unroll 8
+      for (int i = 0; i < height; ++i) {
+        const V factor(*at<T>(a[i], *k));
+#pragma GCC unroll 4
+        for (int v = 0; v < vectors; ++v) sums[i][v] = fma(factor, b[v], sums[i][v]);
+      }
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void store(V (&sums)[height][vectors], T* const (&out)[height], int64_t column,
+                                           int last_lanes, bool accumulate) {
+    constexpr int last = vectors - 1;
+    if (accumulate) {
+#pragma GCC unroll 8
+      for (int i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+        for (int v = 0; v < last; ++v) sums[i][v] = sums[i][v] + V::load(out[i] + column + v * V::lanes);
+        sums[i][last] = sums[i][last] + V::load(out[i] + column + last * V::lanes, last_lanes);
+      }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+      for (int v = 0; v < last; ++v) sums[i][v].store(out[i] + column + v * V::lanes);
+      sums[i][last].store(out[i] + column + last * V::lanes, last_lanes);
+    }
+  }
+};
+
+/// For operands that are both contiguous along the depth. Column j of b starts at `b + b_offsets[j]`.
+template <class T>
+struct InnerProducts {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const Block& block) {
+    using V = simd::Vec<Isa, T>;
+    int64_t column = 0;
+    for (; column + 4 <= block.columns; column += 4) multiply<V, 4>(block, column);
+    for (; column < block.columns; ++column) multiply<V, 1>(block, column);
+  }
+
+  template <class V, int count>
+  [[gnu::always_inline]] static void multiply(const Block& block, int64_t column) {
+    const T* b[count];
+#pragma GCC unroll 4
+    for (int j = 0; j < count; ++j) b[j] = at<T>(block.b, block.b_offsets[column + j]);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const T* a = at<T>(block.a, block.a_rows[row]);
+      V even[count];
+      V odd[count];
+#pragma GCC unroll 4
+      for (int j = 0; j < count; ++j) even[j] = odd[j] = V::zero();
+      int64_t k = 0;
+      for (; k + 2 * V::lanes <= block.depth; k += 2 * V::lanes) {
+#pragma GCC unroll 4
+        for (int j = 0; j < count; ++j) {
+          even[j] = fma(V::load(a + k), V::load(b[j] + k), even[j]);
+          odd[j] = fma(V::load(a + k + V::lanes), V::load(b[j] + k + V::lanes), odd[j]);
+        }
+      }
+      for (; k < block.depth; k += V::lanes) {
+        const int lanes = static_cast<int>(smaller(V::lanes, block.depth - k));
+#pragma GCC unroll 4
+        for (int j = 0; j < count; ++j) even[j] = fma(V::load(a + k, lanes), V::load(b[j] + k, lanes), even[j]);
+      }
+      T* out = at<T>(block.out, block.out_rows[row]) + column;
+#pragma GCC unroll 4
+      for (int j = 0; j < count; ++j) out[j] = simd::sum(even[j] + odd[j]) + (block.accumulate ? out[j] : T{0});
+    }
+  }
+};
+
+/// For b with contiguous rows, read in place and only once. Row k starts at `b + b_offsets[k]`.
+template <class T>
+struct ScaledRows {
+  /// As many streams as hardware prefetchers follow well.
+  static constexpr int64_t rows_at_once = 9;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const Block& block) {
+    using V = simd::Vec<Isa, T>;
+    for (int64_t k = 0; k < block.depth; k += rows_at_once) {
+      const Range depth{k, smaller(k + rows_at_once, block.depth)};
+      for (int64_t row = 0; row < block.rows; ++row) {
+        int64_t column = 0;
+        for (; column + 4 * V::lanes <= block.columns; column += 4 * V::lanes) {
+          add<V, 4>(block, row, depth, column, V::lanes);
+        }
+        for (; column < block.columns; column += V::lanes) {
+          add<V, 1>(block, row, depth, column, static_cast<int>(smaller(V::lanes, block.columns - column)));
+        }
+      }
+    }
+  }
+
+  /// Only a single vector may have fewer lanes than all.
+  template <class V, int vectors>
+  [[gnu::always_inline]] static void add(const Block& block, int64_t row, Range depth, int64_t column, int lanes) {
+    const byte* a = block.a + block.a_rows[row];
+    T* out = at<T>(block.out, block.out_rows[row]) + column;
+    V sums[vectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < vectors; ++v) sums[v] = V::zero();
+    for (int64_t k = depth.begin; k < depth.end; ++k) {
+      const V factor(*at<T>(a, block.a_depth[k]));
+      const T* b = at<T>(block.b, block.b_offsets[k]) + column;
+#pragma GCC unroll 4
+      for (int v = 0; v < vectors; ++v) {
+        sums[v] = fma(factor, vectors == 1 ? V::load(b, lanes) : V::load(b + v * V::lanes), sums[v]);
+      }
+    }
+    const bool accumulate = block.accumulate || depth.begin > 0;
+#pragma GCC unroll 4
+    for (int v = 0; v < vectors; ++v, out += V::lanes) {
+      if (accumulate) sums[v] = sums[v] + (vectors == 1 ? V::load(out, lanes) : V::load(out));
+      sums[v].store(out, lanes);
+    }
+  }
+};
+
+/// Moves a row of sums to an output whose columns are `step` bytes apart.
+template <class T, class Flags>
+void scatter_row(const byte* from, int64_t count, byte* to, int64_t step, bool accumulate) {
+  for (int64_t j = 0; j < count; ++j) {
+    T& element = *at<T>(to, j * step);
+    element = accumulate ? element + at<T>(from, 0)[j] : at<T>(from, 0)[j];
+  }
+}
+
+}  // namespace xshape::detail::kernels::matrix
