@@ -29,7 +29,8 @@ class Vector {
   static constexpr Vector filled(std::int64_t count, const T& value) {
     Vector result;
     result.reserve(count);
-    while (result.size_ < count) result.data_[result.size_++] = value;
+    result.size_ = count;
+    for (T& each : result) each = value;
     return result;
   }
 
@@ -76,7 +77,9 @@ class Vector {
   template <class Range>
   constexpr void append(const Range& values) {
     reserve(size_ + static_cast<std::int64_t>(values.size()));
-    for (const auto& value : values) data_[size_++] = value;
+    T* to = data_ + size_;  // not through the members, which a store of a byte might change
+    for (const auto& value : values) *to++ = value;
+    size_ += static_cast<std::int64_t>(values.size());
   }
 
   /// New elements are T(), which every slot past the end holds.
@@ -90,7 +93,8 @@ class Vector {
     if (size <= capacity_) return;
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
     T* larger = new T[static_cast<std::size_t>(room)]();
-    for (std::int64_t i = 0; i < size_; ++i) larger[i] = detail::move(data_[i]);
+    T* to = larger;
+    for (T& value : *this) *to++ = detail::move(value);
     if (capacity_ != 0) delete[] data_;
     data_ = larger;
     capacity_ = room;

@@ -50,6 +50,8 @@ class ContractionRun {
       for (int64_t k = 0; k == 0 || k < plan_.depth_count; k += plan_.depth_block) {
         depth_ = {k, smaller(k + plan_.depth_block, plan_.depth_count)};
         prepare_b();
+        next_b_ = depth_.end < plan_.depth_count ? region_of_b(columns_.begin, depth_.end, columns.end) : region_of_b(columns_.end, 0, columns.end);
+        rows_left_ = rows.size();
         for (int64_t row = rows.begin; row < rows.end;) {
           const int64_t end = rows.end - row <= plan_.row_block + extra_rows ? rows.end : row + plan_.row_block;
           multiply_rows({row, end});
@@ -163,7 +165,40 @@ class ContractionRun {
     }
   }
 
-  void multiply_tiles() const {
+  /// The block of b with the given first column and depth, if it is a simple piece of memory.
+  Lookahead region_of_b(int64_t column, int64_t k, int64_t column_end) const {
+    const int64_t columns = smaller(plan_.column_block, column_end - column);
+    const int64_t depth = smaller(plan_.depth_block, plan_.depth_count - k);
+    if (columns == 0 || plan_.method != Method::tiles) return {};
+    const int64_t element = kernels_.element;
+    if (packed_ != nullptr) {
+      const int64_t row_bytes = kernels_.panel_width * element;
+      return {packed_ + column * plan_.depth_count * element + k * row_bytes, divide_up(columns, kernels_.panel_width),
+              depth * row_bytes, plan_.depth_count * row_bytes};
+    }
+    const int64_t depth_step = innermost(plan_.depth).step.b;
+    const int64_t column_step = innermost(plan_.columns).step.b;
+    if (!has_even_step(plan_.depth, &Steps::b, depth_step) || !has_even_step(plan_.columns, &Steps::b, column_step)) return {};
+    const byte* const first = b_ + k * depth_step + column * column_step;
+    if (column_step == element) return {first, depth, columns * element, depth_step};
+    if (depth_step == element) return {first, columns, depth * element, column_step};
+    return {};
+  }
+
+  void look_ahead(Block& strip) {
+    rows_left_ -= strip.rows;
+    const int64_t next_rows = smaller(rows_left_, tile_height);
+    std::intptr_t* end = ahead_;
+    const Steps row_step = innermost(plan_.rows).step;
+    if (plan_.x3) end = Lookahead(strip.out + strip.out_rows[strip.rows - 1] + row_step.out, next_rows, columns_.size() * kernels_.element, row_step.out).take(1024, end);
+    if (plan_.x1) end = Lookahead(strip.a + strip.a_rows[strip.rows - 1] + strip.a_depth[0] + row_step.a, next_rows, depth_.size() * kernels_.element, row_step.a).take(1024, end);
+    const int64_t strips = divide_up(rows_left_, tile_height) + 1;
+    if (strips <= plan_.x2) end = next_b_.take(smaller(divide_up(next_b_.lines(), strips), 2048), end);
+    strip.ahead = ahead_;
+    strip.ahead_end = end;
+  }
+
+  void multiply_tiles() {
     Block whole = block_;
     Block narrow = block_;
     narrow.columns = columns_.size() - whole.columns;
@@ -181,6 +216,7 @@ class ContractionRun {
       whole.rows = narrow.rows = height;
       whole.a_rows = narrow.a_rows = block_.a_rows + row;
       whole.out_rows = narrow.out_rows = block_.out_rows + row;
+      look_ahead(whole);
       if (whole.columns > 0) kernels_.tiles[whole_vectors - 1][height - 1](whole);
       if (narrow.columns > 0) kernels_.tiles[narrow_vectors - 1][height - 1](narrow);
       row += height;
@@ -202,6 +238,9 @@ class ContractionRun {
   Range columns_, depth_;
   Block block_{};
   const byte* narrow_panel_ = nullptr;
+  Lookahead next_b_;
+  int64_t rows_left_ = 0;
+  std::intptr_t ahead_[4096];
 };
 
 [[gnu::noinline]] inline void run_contraction(const ContractionPlan& plan, const Job& job) {

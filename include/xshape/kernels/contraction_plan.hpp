@@ -39,6 +39,7 @@ struct ContractionPlan {
   bool b_in_place = false;  // tiles pack only the columns that do not fill a panel
   bool staged = false;      // the output's columns are not neighbours, so sums go through the scratch memory
   ScratchLayout scratch{};
+  int64_t x1 = TUNE(PFA, 1), x2 = TUNE(PFB, 24), x3 = TUNE(PFC, 1);
 };
 
 /// Up to this many rows, tiles cannot repay the packing of b.
@@ -129,12 +130,12 @@ inline void choose_packing(ContractionPlan& plan) {
 
   // A transposed a has a cache line for each step of the depth, which is too many to keep from one panel to the next.
   const bool a_is_transposed = magnitude(innermost(plan.depth).step.a) > 4 * cache_line;
-  if (a_is_transposed && plan.depth_count > 32 && plan.column_count > 2 * kernels.panel_width) {
+  if ((a_is_transposed || TUNE(PA, 0)) && plan.depth_count > 32 && plan.column_count > 2 * kernels.panel_width) {
     plan.pack_a = pack_kernel(kernels, plan.rows, plan.depth, &Steps::a);
   }
   plan.pack_b = pack_kernel(kernels, plan.depth, plan.columns, &Steps::b);
   const int64_t b_step = innermost(plan.depth).step.b;
-  const bool b_fits_level_one = magnitude(b_step) * plan.depth_count <= TUNE(INPLACE, 24 << 10);
+  const bool b_fits_level_one = magnitude(b_step) * plan.depth_count <= TUNE(INPLACE, 64 << 10);
   plan.b_in_place = (b_fits_level_one || plan.row_count <= TUNE(INPLACEROWS, tile_height)) &&
                     has_even_step(plan.columns, &Steps::b, kernels.element) &&
                     has_even_step(plan.depth, &Steps::b, b_step);
@@ -155,7 +156,7 @@ inline void choose_blocks(ContractionPlan& plan) {
 
   const int64_t column_limit = plan.method == Method::tiles ? TUNE(BB, 256 << 10) / (plan.depth_block * kernels.element) : 2048;
   plan.column_block = even_block(plan.column_count, smaller(column_limit, 2048), kernels.panel_width);
-  plan.row_block = plan.column_block > 256 && plan.pack_a == nullptr ? 4 * tile_height : 8 * tile_height;
+  plan.row_block = plan.column_block > 256 && plan.pack_a == nullptr ? TUNE(RB, 4 * tile_height) : TUNE(RB, 8 * tile_height);
 }
 
 inline void lay_out_scratch(ContractionPlan& plan) {

@@ -10,32 +10,23 @@
 
 namespace xshape::detail::kernels {
 
-/// Lanes change width by halves and doubles: compilers take any larger step one lane at a time.
 template <class V, class From>
 [[gnu::always_inline]] inline V load_as(const From* from) {
   const auto lanes = reinterpret_cast<const typename simd::Lanes<From, V::lanes>::InMemory*>(from)->raw;
-  if constexpr (sizeof(From) == 1) {
-    const auto doubled = __builtin_convertvector(lanes, typename simd::Lanes<s16, V::lanes>::Raw);
-    return __builtin_convertvector(doubled, typename V::Raw);
-  } else {
-    return __builtin_convertvector(lanes, typename V::Raw);
-  }
+  return __builtin_convertvector(lanes, typename V::Raw);
 }
 
 template <class V, class To>
 [[gnu::always_inline]] inline void store_as(const V& a, To* to) {
   using Narrow = simd::Lanes<To, V::lanes>;
-  auto* lanes = reinterpret_cast<typename Narrow::InMemory*>(to);
-  if constexpr (sizeof(To) == 1) {
-    const auto halved = __builtin_convertvector(a.raw, typename simd::Lanes<u16, V::lanes>::Raw);
-    lanes->raw = __builtin_convertvector(halved, typename Narrow::Raw);
-  } else {
-    lanes->raw = __builtin_convertvector(a.raw, typename Narrow::Raw);
-  }
+  reinterpret_cast<typename Narrow::InMemory*>(to)->raw = __builtin_convertvector(a.raw, typename Narrow::Raw);
 }
 
-/// Each conversion has the types that memory holds, and converts as many lanes as the wider type has in a register.
-/// This one serves wherever C++ and HLO agree.
+/// Each conversion names the types that memory holds, and converts `lanes_of` them at a time.
+template <class Isa, class From, class To>
+inline constexpr int lanes_of = sizeof(From) == 1 || sizeof(To) == 1 ? 16 : Isa::bytes / int{sizeof(From) > sizeof(To) ? sizeof(From) : sizeof(To)};
+
+/// Serves wherever C++ and HLO agree.
 template <class FromType, class ToType>
 struct Cast {
   using From = FromType;
@@ -43,11 +34,19 @@ struct Cast {
 
   template <class Isa>
   [[gnu::always_inline]] static void convert(const From* from, To* to) {
-    if constexpr (sizeof(From) <= sizeof(To)) {
+    if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
+      convert_sixteen(from, to);
+    } else if constexpr (sizeof(From) <= sizeof(To)) {
       load_as<simd::Vec<Isa, To>>(from).store(to);
     } else {
       store_as(simd::Vec<Isa, From>::load(from), to);
     }
+  }
+
+ private:
+  /// g++ vectorises this loop, but converts a vector to a quarter of its width one lane at a time.
+  [[gnu::always_inline]] static void convert_sixteen(const From* __restrict from, To* __restrict to) {
+    for (int lane = 0; lane < 16; ++lane) to[lane] = static_cast<To>(from[lane]);  // NOLINT(bugprone-signed-char-misuse)
   }
 };
 
@@ -69,7 +68,7 @@ struct Saturate {
       const V in_range = max(V(lowest), a) & simd::as<V>(a < too_large);
       (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & Limits::max())).store(to);
     } else {
-      for (int lane = 0; lane < Isa::bytes / 8; ++lane) {
+      for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
         const From a = from[lane];
         const To beyond = a >= too_large ? Limits::max() : a <= lowest ? Limits::min() : 0;
         to[lane] = a > lowest && a < too_large ? static_cast<To>(a) : beyond;
@@ -141,21 +140,20 @@ template <class Conversion>
 struct Convert {
   using From = typename Conversion::From;
   using To = typename Conversion::To;
-  static constexpr int widest = sizeof(From) > sizeof(To) ? sizeof(From) : sizeof(To);
+  
 
   template <class Isa>
   [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
     const From* from = static_cast<const From*>(operands[0]);
-    for (std::int64_t i = 0; i < count; i += Isa::bytes / widest) {
+    for (std::int64_t i = 0; i < count; i += lanes_of<Isa, From, To>) {
       Conversion::template convert<Isa>(from + i, static_cast<To*>(result) + i);
     }
   }
 };
 
-template <class Isa, class Conversion>
+template <class Isa, class Conversion, class From = typename Conversion::From, class To = typename Conversion::To>
 inline constexpr Primitive convert_primitive{simd::entry<Isa, Convert<Conversion>>,
-                                             Isa::bytes / Convert<Conversion>::widest, 1,
-                                             sizeof(typename Conversion::From), sizeof(typename Conversion::To)};
+                                             lanes_of<Isa, From, To>, 1, sizeof(From), sizeof(To)};
 
 /// The type whose lanes hold an element of `type` while ops work on it. A pred is 0 or 1 there.
 constexpr ElementType lane_type(ElementType type) {

@@ -69,7 +69,7 @@ inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers
   }
   plan.columns = axes[0];
   plan.rows = axes[row_axis];
-  plan.tile_columns = lesser(plan.columns.size, transposes ? greater(64, 4096 / plan.rows.size) : elements_in_task);
+  plan.tile_columns = lesser(plan.columns.size, transposes ? greater(32, 4096 / plan.rows.size) : elements_in_task);
   plan.tile_rows = lesser(plan.rows.size, greater(1, 4096 / plan.tile_columns));
 
   const auto in_steps_of = [](const CopyPlan::Axis& axis, std::int64_t step) {

@@ -76,18 +76,22 @@ struct CopyTile {
     }
   }
 
+  /// In bands one cache line high: at a stride that is a power of two, a line half used is gone before the next visit.
   template <class V>
   [[gnu::always_inline]] static void transpose(const Word* from, Word* to, const CopiedTile& tile) {
-    for (std::int64_t next_row = 0; next_row < tile.rows; next_row += V::lanes) {
-      const std::int64_t row = next_row + V::lanes <= tile.rows ? next_row : tile.rows - V::lanes;
-      for (std::int64_t next_column = 0; next_column < tile.columns; next_column += V::lanes) {
-        const std::int64_t column = next_column + V::lanes <= tile.columns ? next_column : tile.columns - V::lanes;
-        V square[V::lanes];
+    constexpr std::int64_t band = 64 / width;
+    for (std::int64_t top = 0; top < tile.rows; top += band) {
+      for (std::int64_t left = 0; left < tile.columns; left += V::lanes) {
+        const std::int64_t column = left + V::lanes <= tile.columns ? left : tile.columns - V::lanes;
+        for (std::int64_t next = top; next < top + band && next < tile.rows; next += V::lanes) {
+          const std::int64_t row = next + V::lanes <= tile.rows ? next : tile.rows - V::lanes;
+          V square[V::lanes];
 #pragma GCC unroll 16
-        for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
-        simd::transpose(square);
+          for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
+          simd::transpose(square);
 #pragma GCC unroll 16
-        for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
+          for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
+        }
       }
     }
   }

@@ -40,7 +40,7 @@ class Reader {
   Reader(Integers sizes, Strided<T> array)
       : data_(reinterpret_cast<const std::byte*>(array.data)),
         mover_{Walk(sizes, array.strides), sizeof(T), simd::entry<simd::Baseline<Flags>, CopyTile<sizeof(T)>>},
-        direct_(mover_.walk.step() == 1 && (mover_.walk.is_one_run() || mover_.walk.run() >= long_run)),
+        direct_(mover_.walk.step() == 1 && mover_.walk.has_long_runs()),
         period_(mover_.walk.period()) {}
 
   std::int64_t reach(std::int64_t first) const {
@@ -59,7 +59,7 @@ class Reader {
   }
 
  private:
-  static constexpr std::int64_t capacity = 1024;
+  static constexpr std::int64_t capacity = long_run;
 
   alignas(64) std::byte buffer_[capacity * sizeof(T)];
   const std::byte* data_;

@@ -146,7 +146,7 @@ class ElementwisePlanner {
 
   /// Whether blocks can be read or written where they lie. If so, they now end where the runs do.
   bool try_direct(const Walk& walk) {
-    if (!walk.is_one_run() && walk.run() < long_run) return false;
+    if (!walk.has_long_runs()) return false;
     plan_.row = lesser(plan_.row, walk.run());
     return true;
   }
@@ -171,6 +171,7 @@ class ElementwisePlanner {
       } else {
         stream.access = stream.period < long_run && stream.period < plan_.size ? Stream::repeated : Stream::staged;
         stream.buffer = buffer_count_++;
+ if (stream.access == Stream::repeated) longest_period_ = greater(longest_period_, stream.period);
         if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
       }
       (stream.period == 1 && stream.access != Stream::staged ? plan_.fixed_sources : plan_.sources).push_back(stream);
@@ -276,8 +277,8 @@ class ElementwisePlanner {
     }
     constexpr std::int64_t half_of_l1 = 16384;
     plan_.block = 2048;
-    while (plan_.block > long_run && plan_.block * width * (buffer_count_ + 1) > half_of_l1) plan_.block /= 2;
-    plan_.buffer_bytes = 64 * pieces_of(lesser(plan_.block + long_run, plan_.size) * width, 64);
+    while (plan_.block > 256 && plan_.block * width * (buffer_count_ + 1) > half_of_l1) plan_.block /= 2;
+    plan_.buffer_bytes = 64 * pieces_of(lesser(plan_.block + longest_period_, plan_.size) * width, 64);
     plan_.slot_bytes = 64 * pieces_of(nodes_.size() * std::int64_t{sizeof(void*)}, 64);
     plan_.scratch_bytes = plan_.slot_bytes + buffer_count_ * plan_.buffer_bytes;
     plan_.tasks = pieces_of(plan_.size, elements_in_task);
@@ -292,6 +293,7 @@ class ElementwisePlanner {
   Vector<Use> uses_;
   SmallVector<int> free_buffers_;
   int buffer_count_ = 0;
+ std::int64_t longest_period_ = 0;
   int last_direct_read_ = -1;  // an output is written in place only from this node on
   int held_ = -1;              // the node in the open chain's accumulator
 };

@@ -1,7 +1,7 @@
 // The three ways to multiply a block: in tiles of registers, and for a few rows, by inner products or by scaled rows.
 #pragma once
 
-#include "xshape/kernels/matrix_loops.hpp"
+#include "xshape/kernels/matrix_lookahead.hpp"
 #include "xshape/simd/dispatch.hpp"
 
 namespace xshape::detail::kernels::matrix {
@@ -23,6 +23,8 @@ struct Block {
   int64_t b_step, b_panel_step;
   byte* out;
   const int64_t* out_rows;
+  const std::intptr_t* ahead;  // lines for tiles to prefetch
+  const std::intptr_t* ahead_end;
 };
 
 /// Multiplies up to `height` rows by each panel in turn. A panel is `vectors` wide, and its row k is `k * b_step` from
@@ -33,65 +35,84 @@ struct Tiles {
   [[gnu::always_inline]] static void run(const Block& block) {
     using V = simd::Vec<Isa, T>;
     constexpr int64_t width = int64_t{vectors} * V::lanes;
-    // Rows past the last repeat it, and store the same values again.
-    const byte* a[height];
-    T* out[height];
+    const byte* a[height];  // Rows past the last repeat it, and are not stored.
 #pragma GCC unroll 8
-    for (int i = 0; i < height; ++i) {
-      const int64_t row = smaller(i, block.rows - 1);
-      a[i] = block.a + block.a_rows[row];
-      out[i] = at<T>(block.out, block.out_rows[row]);
-    }
-    for (int64_t column = 0; column < block.columns; column += width) {
+    for (int i = 0; i < height; ++i) a[i] = block.a + block.a_rows[i < block.rows ? i : 0];
+
+    const byte* panel = block.b;
+    const std::intptr_t* ahead = block.ahead;
+    for (int64_t column = 0;; panel += block.b_panel_step) {
       V sums[height][vectors];
-#pragma GCC unroll 8
-      for (int i = 0; i < height; ++i) {
-        __builtin_prefetch(out[i] + smaller(column + width, block.columns) - 1, 1);
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; ++v) sums[i][v] = V::zero();
+#pragma GCC unroll 32
+      for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors] = V::zero();
+      byte* const out = block.out + column * int64_t{sizeof(T)};
+      multiply(block, a, panel, ahead, sums);
+      column += width;
+      if (column <= block.columns) {
+        store(block, sums, out);
+      } else {
+        T spilled[height][width];
+#pragma GCC unroll 32
+        for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors].store(spilled[i / vectors] + i % vectors * V::lanes);
+        store_part<V>(block, spilled[0], out, block.columns - (column - width));
       }
-      multiply(block, a, block.b + column / width * block.b_panel_step, sums);
-      const int last_lanes = static_cast<int>(smaller(block.columns - column, width) - (width - V::lanes));
-      store(sums, out, column, last_lanes, block.accumulate);
+      if (column >= block.columns) return;
     }
   }
 
   template <class V>
   [[gnu::always_inline]] static void multiply(const Block& block, const byte* const (&a)[height], const byte* panel,
-                                              V (&sums)[height][vectors]) {
+                                              const std::intptr_t*& ahead, V (&sums)[height][vectors]) {
     const int64_t step = block.b_step;
-    const int64_t* const end = block.a_depth + block.depth;
+    const int64_t* k = block.a_depth;
     int64_t b_offset = 0;
-    for (const int64_t* k = block.a_depth; k != end; ++k, b_offset += step) {
-      V b[vectors];
+    const std::intptr_t* const last = ahead + smaller(block.ahead_end - ahead, block.depth / prefetch_interval);
+    for (; ahead != last; ++ahead) {
+      __builtin_prefetch(reinterpret_cast<const void*>(*ahead), 0, 2);
 #pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v) b[v] = V::load(at<T>(panel, b_offset) + v * V::lanes);
-#pragma GCC unroll 8
-      for (int i = 0; i < height; ++i) {
-        const V factor(*at<T>(a[i], *k));
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; ++v) sums[i][v] = fma(factor, b[v], sums[i][v]);
-      }
+      for (int i = 0; i < prefetch_interval; ++i, ++k, b_offset += step) add_products(a, *k, at<T>(panel, b_offset), sums);
+    }
+    for (const int64_t* end = block.a_depth + block.depth; k != end; ++k, b_offset += step) {
+      add_products(a, *k, at<T>(panel, b_offset), sums);
     }
   }
 
   template <class V>
-  [[gnu::always_inline]] static void store(V (&sums)[height][vectors], T* const (&out)[height], int64_t column,
-                                           int last_lanes, bool accumulate) {
-    constexpr int last = vectors - 1;
-    if (accumulate) {
-#pragma GCC unroll 8
-      for (int i = 0; i < height; ++i) {
+  [[gnu::always_inline]] static void add_products(const byte* const (&a)[height], int64_t a_offset, const T* b_row,
+                                                  V (&sums)[height][vectors]) {
+    V b[vectors];
 #pragma GCC unroll 4
-        for (int v = 0; v < last; ++v) sums[i][v] = sums[i][v] + V::load(out[i] + column + v * V::lanes);
-        sums[i][last] = sums[i][last] + V::load(out[i] + column + last * V::lanes, last_lanes);
-      }
-    }
+    for (int v = 0; v < vectors; ++v) b[v] = V::load(b_row + v * V::lanes);
 #pragma GCC unroll 8
     for (int i = 0; i < height; ++i) {
+      const V factor(*at<T>(a[i], a_offset));
 #pragma GCC unroll 4
-      for (int v = 0; v < last; ++v) sums[i][v].store(out[i] + column + v * V::lanes);
-      sums[i][last].store(out[i] + column + last * V::lanes, last_lanes);
+      for (int v = 0; v < vectors; ++v) sums[i][v] = fma(factor, b[v], sums[i][v]);
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void store(const Block& block, const V (&sums)[height][vectors], byte* out) {
+    const int64_t* const rows = block.out_rows;
+    const int64_t count = block.rows;
+    const bool accumulate = block.accumulate;
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i) {
+      if (i == count) return;
+      T* row = at<T>(out, rows[i]);
+#pragma GCC unroll 4
+      for (int v = 0; v < vectors; ++v, row += V::lanes) (accumulate ? sums[i][v] + V::load(row) : sums[i][v]).store(row);
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void store_part(const Block& block, const T* sums, byte* out, int64_t columns) {
+    for (int64_t i = 0; i < block.rows; ++i) {
+      T* row = at<T>(out, block.out_rows[i]);
+      for (int64_t j = 0; j < columns; j += V::lanes, sums += V::lanes) {
+        const int lanes = static_cast<int>(smaller(V::lanes, columns - j));
+        (block.accumulate ? V::load(sums) + V::load(row + j, lanes) : V::load(sums)).store(row + j, lanes);
+      }
     }
   }
 };

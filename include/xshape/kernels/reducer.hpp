@@ -31,6 +31,12 @@ struct ReduceShape {
     reduced = product(permute(sizes, groups[1]));
     inner = product(permute(sizes, groups[2]));
     order = joined(joined(groups[0], groups[1]), groups[2]);
+    // Rows too short to fill a register are better gathered as columns.
+    if (inner == 1 && reduced < 8 && outer >= 32) {
+      order = joined(joined(groups[1], groups[0]), groups[2]);
+      inner = outer;
+      outer = 1;
+    }
   }
 
   /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.

@@ -20,7 +20,7 @@ constexpr std::int64_t pieces_of(std::int64_t total, std::int64_t piece) { retur
 inline constexpr std::int64_t elements_in_task = 16384;
 
 /// Runs shorter than this are cheaper to copy together than to visit one by one.
-inline constexpr std::int64_t long_run = 256;
+inline constexpr std::int64_t long_run = 1024;
 
 class Walk {
  public:
@@ -47,6 +47,9 @@ class Walk {
   std::int64_t run() const { return sizes_[0]; }
   std::int64_t step() const { return strides_[0]; }
   bool is_one_run() const { return sizes_.size() == 1; }
+
+  /// Runs that leave no registers partly filled are worth a visit sooner.
+  bool has_long_runs() const { return is_one_run() || run() >= (run() % 64 == 0 ? long_run / 4 : long_run); }
 
   /// After this many elements the same ones come again, or the array ends.
   std::int64_t period() const {

@@ -1,0 +1,74 @@
+// The xshape command: its entry point, and the verbs that only read and print.
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstring>
+#include <iostream>
+#include <new>
+
+#include "command.hpp"
+
+namespace command {
+namespace {
+
+std::string to_hex(std::string_view bytes) {
+  std::string hex;
+  for (const char byte : bytes)
+    for (const int shift : {4, 0}) hex += "0123456789abcdef"[byte >> shift & 15];
+  return hex;
+}
+
+std::string from_hex(std::string_view hex) {
+  std::string bytes;
+  for (std::size_t i = 0; i < hex.size(); i += 2) {
+    unsigned char byte = 0;
+    if (i + 1 == hex.size() || std::from_chars(&hex[i], &hex[i] + 2, byte, 16).ptr != &hex[i] + 2)
+      throw std::runtime_error("--from-proto takes pairs of hexadecimal digits, as --proto prints them");
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+std::string describe_shape(const Request& request) {
+  const xs::DynShape shape =
+      (request.from_proto ? xs::shape_from_proto(from_hex(request.subject)) : xs::parse_shape(request.subject)).value();
+  if (request.proto) return to_hex(xs::to_proto(shape));
+  return request.no_layout ? xs::to_string(shape) : xs::to_string_with_layout(shape);
+}
+
+void serve(const Request& request) {
+  if (request.help) {
+    std::cout << usage;
+    return;
+  }
+  if (request.verb == "shape") {
+    std::cout << describe_shape(request) << '\n';
+    return;
+  }
+  const std::string name = request.subject == "-" ? "<stdin>" : request.subject;
+  const xs::Computation computation = xs::parse_hlo(read_input(request.subject), name).value();
+  if (request.verb == "check") std::cout << computation.program_shape() << '\n';
+  if (request.verb == "print") std::cout << (request.dot ? xs::to_dot(computation) : xs::to_hlo(computation).value());
+  if (request.verb == "run") run(computation, request);
+  if (request.verb == "bench") bench(computation, request);
+}
+
+}  // namespace
+}  // namespace command
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
+  try {
+    command::serve(command::parse_request({argv + 1, argv + argc}));
+    if (std::cout.flush()) return 0;
+    std::cerr << "xshape: cannot write to standard output: " << std::strerror(errno) << '\n';
+  } catch (const command::UsageError& failure) {
+    std::cerr << "xshape: " << failure.what() << "\n\n" << command::usage;
+    return 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "xshape: out of memory\n";
+  } catch (const std::exception& failure) {
+    std::cerr << "xshape: " << failure.what() << '\n';
+  }
+  return 1;
+}

@@ -1,0 +1,118 @@
+// Reads the command line.
+#include "request.hpp"
+
+#include <charconv>
+
+namespace command {
+
+const char* const usage = R"(usage:
+  xshape shape [--no-layout | --proto | --from-proto] [--] TEXT
+      Print a shape as XLA does; without its layout; as a ShapeProto in hex; or from one.
+  xshape check FILE
+      Verify every instruction of an HLO module, and print its program shape.
+  xshape print FILE [--dot]
+      Print the module with every shape filled in; or draw it for Graphviz.
+  xshape run FILE [IN.npy... | IN.npz] [--out DIR] [--reference]
+      Run it. Print the results, or write them as DIR/out0.npy, DIR/out1.npy, ...
+      --reference uses the slow, plain evaluator in place of the SIMD interpreter.
+  xshape bench FILE [IN.npy... | IN.npz] [--profile]
+      Print the median time of a run, and with --profile that of each step. With no inputs, some are made up.
+
+run and bench also take:
+  --threads N           use N threads (default 1)
+  --max-iterations N    fail once the loops of a run have made N iterations (default: never)
+  --memory SIZE         refuse to hold more than SIZE bytes, such as 500M or 2G (default: what the machine can give)
+
+FILE may be - for standard input. The exit status is 0 on success, 1 for refused input and 2 for wrong usage.
+)";
+
+namespace {
+
+constexpr std::int64_t most_threads = 1024;
+
+std::int64_t parse_count(const std::string& option, std::string_view text, std::int64_t least, std::int64_t most) {
+  std::int64_t value = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (failure == std::errc() && end == text.data() + text.size() && value >= least && value <= most) return value;
+  throw UsageError(option + " takes a whole number from " + std::to_string(least) + " to " + std::to_string(most) +
+                   ", not '" + std::string(text) + "'");
+}
+
+std::int64_t parse_bytes(const std::string& option, std::string_view text) {
+  const std::size_t unit = std::string_view("KMGT").find(text.back());
+  if (unit == std::string_view::npos) return parse_count(option, text, 1, INT64_MAX);
+  const std::size_t shift = 10 * (unit + 1);
+  return parse_count(option, text.substr(0, text.size() - 1), 1, INT64_MAX >> shift) << shift;
+}
+
+/// False if the verb has no such option.
+bool set_flag(Request& request, const std::string& option) {
+  const struct {
+    std::string_view verb, option;
+    bool& flag;
+  } flags[] = {{"shape", "--no-layout", request.no_layout},   {"shape", "--proto", request.proto},
+               {"shape", "--from-proto", request.from_proto}, {"print", "--dot", request.dot},
+               {"run", "--reference", request.reference},     {"bench", "--profile", request.profile}};
+  for (const auto& each : flags)
+    if (each.verb == request.verb && each.option == option) return each.flag = true;
+  return false;
+}
+
+bool runs(const Request& request) { return request.verb == "run" || request.verb == "bench"; }
+
+bool takes_value(const Request& request, const std::string& option) {
+  if (option == "--out") return request.verb == "run";
+  return runs(request) && (option == "--threads" || option == "--max-iterations" || option == "--memory");
+}
+
+void set_value(Request& request, const std::string& option, const std::string& value) {
+  if (value.empty()) throw UsageError(option + " needs a value");
+  if (option == "--out") request.out = value;
+  if (option == "--threads") request.threads = static_cast<int>(parse_count(option, value, 1, most_threads));
+  if (option == "--max-iterations") request.max_iterations = parse_count(option, value, 0, INT64_MAX);
+  if (option == "--memory") request.memory = parse_bytes(option, value);
+}
+
+}  // namespace
+
+Request parse_request(std::span<char* const> words) {
+  if (words.empty()) throw UsageError("a command is needed");
+  Request request;
+  request.verb = words[0];
+  request.help = request.verb == "--help" || request.verb == "-h" || request.verb == "help";
+  if (request.help) return request;
+  if (request.verb != "shape" && request.verb != "check" && request.verb != "print" && !runs(request))
+    throw UsageError("there is no command '" + request.verb + "'");
+
+  std::vector<std::string> operands;
+  bool options_ended = false;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string word = words[i];
+    const std::string option = word.substr(0, word.find('='));
+    if (options_ended || word == "-" || !word.starts_with('-')) {
+      operands.push_back(word);
+    } else if (word == "--") {
+      options_ended = true;
+    } else if (word == "--help" || word == "-h") {
+      request.help = true;
+      return request;
+    } else if (takes_value(request, option)) {
+      const bool is_joined = option != word;
+      set_value(request, option, is_joined ? word.substr(option.size() + 1) : ++i < words.size() ? words[i] : "");
+    } else if (!set_flag(request, word)) {
+      throw UsageError(request.verb + " has no option " + word);
+    }
+  }
+
+  const std::string subject = request.verb == "shape" ? "TEXT" : "FILE";
+  if (operands.empty()) throw UsageError(request.verb + " needs a " + subject);
+  if (operands.size() > 1 && !runs(request))
+    throw UsageError(request.verb + " takes one " + subject + ", but '" + operands[1] + "' follows it");
+  if (int{request.no_layout} + int{request.proto} + int{request.from_proto} > 1)
+    throw UsageError("--no-layout, --proto and --from-proto exclude each other");
+  request.subject = operands[0];
+  request.inputs.assign(operands.begin() + 1, operands.end());
+  return request;
+}
+
+}  // namespace command

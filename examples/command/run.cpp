@@ -1,0 +1,173 @@
+// The verbs that run a module: run and bench.
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <iomanip>
+#include <iostream>
+#include <memory>
+#include <xshape/extras/npy.hpp>
+#include <xshape/extras/threads.hpp>
+
+#include "command.hpp"
+
+namespace command {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+xs::RunOptions run_options(const Request& request) {
+  return {.max_loop_iterations = request.max_iterations, .memory_budget = request.memory};
+}
+
+xs::CompileOptions compile_options(const Request& request, xs::ThreadPool& pool) {
+  return {.threads = request.threads > 1 ? &pool : nullptr, .memory_budget = request.memory};
+}
+
+xs::Literal compute(const xs::Computation& computation, const Request& request) {
+  const std::vector<xs::Literal> arguments = load_arguments(computation.program_shape(), request.inputs);
+  if (request.reference) return xs::evaluate(computation, arguments, run_options(request)).value();
+  xs::ThreadPool pool(request.threads);
+  return plan(computation, compile_options(request, pool)).run(arguments, run_options(request)).value();
+}
+
+/// A hidden folder for results until all are whole. While it exists, an interrupt waits.
+class Staging {
+ public:
+  explicit Staging(const fs::path& parent) : path_((parent / ".xshape-XXXXXX").string()) {
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&interrupts, signal);
+    pthread_sigmask(SIG_BLOCK, &interrupts, &earlier_mask_);
+    if (mkdtemp(path_.data()) == nullptr)
+      throw std::runtime_error("cannot write in " + parent.string() + ": " + std::strerror(errno));
+  }
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
+  }
+
+  fs::path operator/(const std::string& name) const { return fs::path(path_) / name; }
+
+ private:
+  std::string path_;
+  sigset_t earlier_mask_{};
+};
+
+/// All the files or none.
+void write_results(const fs::path& folder, const xs::Vector<xs::LiteralView>& arrays) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) throw std::runtime_error("cannot create the folder " + folder.string() + ": " + failure.message());
+
+  const Staging staging(folder);
+  std::vector<std::string> names;
+  for (const xs::LiteralView& array : arrays) {
+    const std::string& name = names.emplace_back("out" + std::to_string(names.size()) + ".npy");
+    if (fs::is_directory(folder / name)) throw std::runtime_error((folder / name).string() + " is a folder");
+    xs::save_npy((staging / name).string(), array).value();
+  }
+  for (const std::string& name : names) fs::rename(staging / name, folder / name);
+}
+
+/// Copies of arrays, each at the start of a cache line.
+class AlignedArrays {
+ public:
+  void add(const xs::Literal& value) {
+    for (xs::LiteralView array : value.leaves()) {
+      const std::int64_t size = xs::byte_size(array.shape());
+      if (size > (1 << 20) && size > xs::available_memory())
+        throw std::runtime_error("a copy of " + std::string(xs::to_string(array.shape())) + " exceeds the memory budget");
+      std::vector<Line>& lines = storage_.emplace_back(static_cast<std::size_t>(size) / sizeof(Line) + 1);
+      auto* const copy = reinterpret_cast<std::byte*>(lines.data());
+      std::copy_n(array.data, size, copy);
+      array.data = copy;
+      views_.push_back(array);
+    }
+  }
+
+  const std::vector<xs::LiteralView>& views() const { return views_; }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+
+  std::vector<std::vector<Line>> storage_;
+  std::vector<xs::LiteralView> views_;
+};
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+/// For about 0.3 s, and five times at the least.
+void sample_repeatedly(auto sample) {
+  const Clock::time_point start = Clock::now();
+  for (int count = 0; count < 5 || seconds_since(start) < 0.3; ++count) sample();
+}
+
+void print_profile(auto profile_once) {
+  const xs::Vector<xs::StepTime> steps = profile_once();
+  std::vector<std::vector<double>> samples(static_cast<std::size_t>(steps.size()));
+  sample_repeatedly([&] {
+    auto sample = samples.begin();
+    for (const xs::StepTime& step : profile_once()) (sample++)->push_back(step.seconds);
+  });
+  double total = 0;
+  for (const std::vector<double>& each : samples) total += median(each);
+  auto sample = samples.begin();
+  for (const xs::StepTime& step : steps) {
+    const double seconds = median(*sample++);
+    std::cout << std::setprecision(5) << std::setw(11) << 1e3 * seconds << " ms " << std::setprecision(1)
+              << std::setw(5) << (total > 0 ? 100 * seconds / total : 0) << "%  " << step.name << '\n';
+  }
+}
+
+}  // namespace
+
+void run(const xs::Computation& computation, const Request& request) {
+  const xs::Literal result = compute(computation, request);
+  if (!request.out.empty()) return write_results(request.out, result.leaves());
+  int number = 0;
+  for (const xs::LiteralView& array : result.leaves())
+    std::cout << "out" << number++ << ": " << xs::to_string(array.shape()) << '\n' << array << '\n';
+}
+
+void bench(const xs::Computation& computation, const Request& request) {
+  xs::ThreadPool pool(request.threads);
+  const xs::Executable executable = plan(computation, compile_options(request, pool));
+  const xs::RunOptions options = run_options(request);
+  AlignedArrays inputs;
+  AlignedArrays outputs;
+  {
+    const xs::ProgramShape program = computation.program_shape();
+    const auto arguments = request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs);
+    outputs.add(executable.run(arguments, options).value());
+    for (const xs::Literal& argument : arguments) inputs.add(argument);
+  }
+
+  std::vector<double> samples;
+  sample_repeatedly([&] {
+    const Clock::time_point start = Clock::now();
+    executable.run(inputs.views(), outputs.views(), options).value();
+    samples.push_back(seconds_since(start));
+  });
+  const double milliseconds = 1e3 * median(samples);
+  std::cout << std::fixed << std::setprecision(milliseconds < 0.01 ? 6 : 5) << "median " << milliseconds << " ms\n";
+  if (request.profile) print_profile([&] { return executable.profile(inputs.views(), outputs.views(), options).value(); });
+}
+
+}  // namespace command

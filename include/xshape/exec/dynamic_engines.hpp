@@ -1,0 +1,150 @@
+// The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
+#pragma once
+
+#include "xshape/exec/compile_options.hpp"
+#include "xshape/exec/engine.hpp"
+#include "xshape/exec/plan/plan.hpp"
+#include "xshape/exec/walk.hpp"
+#include "xshape/graph/specialize.hpp"
+
+namespace xshape::detail {
+
+/// Allocates as it runs, and needs no workspace.
+class WalkingEngine final : public Engine {
+ public:
+  WalkingEngine(Computation computation, std::int64_t memory_budget)
+      : Engine(computation.program_shape()), computation_(detail::move(computation)), memory_budget_(memory_budget) {}
+
+  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
+                   Vector<StepTime>* times) const override {
+    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
+    if (auto checked = check_views("output", outputs, output_shapes); !checked) return checked;
+    Vector<Literal> arguments;
+    for (const DynShape& parameter : program_shape.parameters) {
+      const Span<const View> views = inputs;
+      const Vector<View> leaves = arguments.push_back(Literal(with_sizes_of(parameter, inputs))).leaves();
+      for (std::int64_t i = 0; i < leaves.size(); ++i) copy_elements(views[i], leaves[i]);
+    }
+
+    const std::int64_t start = plan::nanoseconds_now();
+    const auto result = run(arguments, workspace, options);
+    if (!result) return result.error();
+    if (times != nullptr)
+      times->push_back({"the reference walk", 1e-9 * static_cast<double>(plan::nanoseconds_now() - start)});
+
+    const Vector<View> leaves = result->leaves();
+    for (std::int64_t i = 0; i < leaves.size(); ++i)
+      if (leaves[i].sizes != outputs[i].sizes)
+        return error("run: output {} is {}, but the result is {}; a run on Literals finds the sizes itself", i,
+                     outputs[i].shape(), leaves[i].shape());
+    for (std::int64_t i = 0; i < leaves.size(); ++i) copy_elements(leaves[i], outputs[i]);
+    return {};
+  }
+
+  Result<Literal> run(Span<const Literal> arguments, Workspace /*workspace*/,
+                      const RunOptions& options) const override {
+    if (options.memory_budget > 0 || memory_budget_ <= 0) return evaluate(computation_, arguments, options);
+    RunOptions limited = options;
+    limited.memory_budget = memory_budget_;
+    return evaluate(computation_, arguments, limited);
+  }
+
+ private:
+  Computation computation_;
+  std::int64_t memory_budget_;
+};
+
+/// Keeps the engines of the sizes that were last used.
+class SizingEngine final : public Engine {
+ public:
+  using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
+
+  SizingEngine(Computation computation, const CompileOptions& options, Make make)
+      : Engine(computation.program_shape()),
+        computation_(detail::move(computation)),
+        options_{options.threads, {}, options.memory_budget},
+        make_(make) {}
+
+  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
+                   Vector<StepTime>* times) const override {
+    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
+    const auto engine = engine_for(inputs);
+    return engine ? (*engine)->run(inputs, outputs, workspace, options, times) : engine.error();
+  }
+
+  Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
+    Vector<DynShape> shapes;
+    for (const Literal& argument : arguments) shapes.push_back(argument.shape());
+    const auto engine = specialized(shapes);
+    return engine ? (*engine)->run(arguments, workspace, options) : engine.error();
+  }
+
+  Result<Shared<Engine>> specialized(Span<const DynShape> shapes) const override {
+    Vector<DynShape> arrays;
+    for (const DynShape& shape : shapes) append_arrays(shape, arrays);
+    Vector<View> blanks;
+    for (const DynShape& array : arrays) blanks.push_back({array.element_type(), nullptr, array.sizes()});
+    return engine_for(blanks);
+  }
+
+ private:
+  static constexpr int cache_size = 16;
+
+  /// Held only while the cache is searched or changed, never while planning or running.
+  class Lock {
+   public:
+    explicit Lock(bool& flag) : flag_(flag) {
+      while (__atomic_test_and_set(&flag_, __ATOMIC_ACQUIRE)) continue;
+    }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() { __atomic_clear(&flag_, __ATOMIC_RELEASE); }
+
+   private:
+    bool& flag_;
+  };
+
+  static bool serves(const Engine& engine, Span<const View> inputs) {
+    for (std::int64_t i = 0; i < inputs.size(); ++i)
+      if (!admits(engine.input_shapes[i], inputs[i].type, inputs[i].sizes)) return false;
+    return true;
+  }
+
+  /// Returns what was at `from`, and moves the newer entries back to make room for `engine`.
+  Shared<Engine> put_first(Shared<Engine> engine, int from) const {
+    Shared<Engine> old = detail::move(cache_[from]);
+    for (int i = from; i > 0; --i) cache_[i] = detail::move(cache_[i - 1]);
+    cache_[0] = detail::move(engine);
+    return old;
+  }
+
+  Shared<Engine> cached(Span<const View> inputs) const {
+    const Lock lock(is_locked_);
+    for (int i = 0; i < cache_size && cache_[i]; ++i)
+      if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
+    return {};
+  }
+
+  Result<Shared<Engine>> engine_for(Span<const View> inputs) const {
+    if (Shared<Engine> engine = cached(inputs)) return engine;
+    Vector<DynShape> shapes;
+    for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
+    const auto sized = specialize(computation_, shapes);
+    if (!sized) return sized.error();
+    auto engine = make_(*sized, options_);
+    if (!engine) return engine;
+
+    Shared<Engine> evicted;  // ends after the lock
+    const Lock lock(is_locked_);
+    evicted = put_first(*engine, cache_size - 1);
+    return engine;
+  }
+
+  Computation computation_;
+  CompileOptions options_;
+  Make make_;
+  mutable Shared<Engine> cache_[cache_size];
+  mutable bool is_locked_ = false;
+};
+
+}  // namespace xshape::detail

@@ -1,0 +1,162 @@
+// `compile` plans a computation once; the Executable runs it many times.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/exec/make_engine.hpp"
+#include "xshape/simd/instruction_set.hpp"
+
+namespace xshape {
+
+class Executable;
+
+namespace detail {
+
+/// The only function that instantiates the planner and the kernels, so `extern template` can compile them once.
+template <class Flags>
+Result<Executable> make_executable(const Computation& computation, const CompileOptions& options);
+
+}  // namespace detail
+
+/// Any number of threads may use one at once. A copy shares the plan, and has a workspace of its own.
+class Executable {
+ public:
+  /// Holds no program: every run is an error.
+  Executable() = default;
+
+  Executable(const Executable& other) : engine_(other.engine_) {
+    static_cast<void>(reserve_workspace());  // if memory is short, the first run tries again and says so
+  }
+  Executable(Executable&& other) noexcept : engine_(detail::move(other.engine_)), own_(detail::move(other.own_)) {}
+  Executable& operator=(Executable other) noexcept {
+    engine_ = detail::move(other.engine_);
+    own_ = detail::move(other.own_);
+    return *this;
+  }
+
+  bool empty() const { return !engine_; }
+
+  /// Without the fixed parameters.
+  const ProgramShape& program_shape() const {
+    static const ProgramShape nothing;
+    return empty() ? nothing : engine_->program_shape;
+  }
+
+  /// What a run on dense, row-major inputs needs; any other input adds its own size, rounded up to 64.
+  /// With `?` sizes this is 0: ask the Executable that `specialize` gives.
+  std::int64_t workspace_bytes() const { return empty() ? 0 : engine_->workspace_bytes; }
+
+  /// There is a view for each array of the parameters and of the result, depth first. Outputs may overlap inputs.
+  /// While another thread is using this Executable's workspace, the run allocates one for itself.
+  Result<void> run(Span<const LiteralView> inputs, Span<const LiteralView> outputs,
+                   const RunOptions& options = {}) const {
+    if (empty()) return is_empty();
+    return engine_->run(inputs, outputs, Claim(*this).workspace(), options, nullptr);
+  }
+
+  /// In the caller's memory, which need not be aligned or initialised, and holds nothing between runs.
+  Result<void> run(Span<const LiteralView> inputs, Span<const LiteralView> outputs, Span<std::byte> workspace,
+                   const RunOptions& options = {}) const {
+    if (empty()) return is_empty();
+    return engine_->run(inputs, outputs, {workspace}, options, nullptr);
+  }
+
+  /// One argument for each parameter. Allocates the result.
+  Result<Literal> run(Span<const Literal> arguments, const RunOptions& options = {}) const {
+    if (empty()) return is_empty();
+    Vector<DynShape> shapes;
+    for (const Literal& argument : arguments) shapes.push_back(argument.shape());
+    if (auto checked = detail::check_shapes("run", shapes, program_shape()); !checked) return checked.error();
+    return engine_->run(arguments, Claim(*this).workspace(), options);
+  }
+
+  /// A run that times each step. The steps and their order are the same each time; one in a loop has its total.
+  Result<Vector<StepTime>> profile(Span<const LiteralView> inputs, Span<const LiteralView> outputs,
+                                   const RunOptions& options = {}) const {
+    if (empty()) return is_empty();
+    Vector<StepTime> times;
+    if (auto done = engine_->run(inputs, outputs, Claim(*this).workspace(), options, &times); !done)
+      return done.error();
+    return times;
+  }
+
+  /// How large the outputs are for arguments of these shapes.
+  Result<DynShape> result_shape(Span<const DynShape> parameter_shapes) const {
+    const auto engine = engine_for("result_shape", parameter_shapes);
+    if (!engine) return engine.error();
+    return (*engine)->program_shape.result.with_default_layout();
+  }
+
+  /// The Executable for arguments of just these shapes: it has no `?`, so its runs never plan.
+  Result<Executable> specialize(Span<const DynShape> parameter_shapes) const {
+    return of(engine_for("specialize", parameter_shapes));
+  }
+
+ private:
+  template <class Flags>
+  friend Result<Executable> detail::make_executable(const Computation&, const CompileOptions&);
+
+  /// The Executable's own workspace if that is free, or else a new one.
+  class Claim {
+   public:
+    explicit Claim(const Executable& owner)
+        : owner_(owner), holds_(!__atomic_test_and_set(&owner.is_busy_, __ATOMIC_ACQUIRE)) {}
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim() {
+      if (holds_) __atomic_clear(&owner_.is_busy_, __ATOMIC_RELEASE);
+    }
+
+    detail::Workspace workspace() { return {{}, holds_ ? &owner_.own_ : &spare_}; }
+
+   private:
+    const Executable& owner_;
+    bool holds_;
+    detail::Block spare_;
+  };
+
+  static Error is_empty() { return detail::error("the Executable is empty: get one from compile"); }
+
+  static Result<Executable> of(const Result<detail::Shared<detail::Engine>>& engine) {
+    if (!engine) return engine.error();
+    Executable result;
+    result.engine_ = *engine;
+    if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
+    return result;
+  }
+
+  /// The engine has checked the size against the budget that it was compiled with.
+  Result<std::byte*> reserve_workspace() {
+    return detail::Workspace{{}, &own_}.at_least(workspace_bytes(), INT64_MAX);
+  }
+
+  Result<detail::Shared<detail::Engine>> engine_for(const char* caller, Span<const DynShape> shapes) const {
+    if (empty()) return is_empty();
+    if (auto checked = detail::check_shapes(caller, shapes, program_shape()); !checked) return checked.error();
+    return engine_->specialized(shapes);
+  }
+
+  detail::Shared<detail::Engine> engine_;
+  mutable detail::Block own_;
+  mutable bool is_busy_ = false;
+};
+
+template <class Flags>
+Result<Executable> detail::make_executable(const Computation& computation, const CompileOptions& options) {
+  return Executable::of(make_engine<Flags>(computation, options));
+}
+
+/// The Executable does not refer to the computation. It keeps the kernels of the instruction set now in use.
+template <class Flags = detail::simd::BuildFlags>
+Result<Executable> compile(const Computation& computation, const CompileOptions& options = {}) {
+  return detail::make_executable<Flags>(computation, options);
+}
+
+/// Passes an error on.
+template <class Flags = detail::simd::BuildFlags>
+Result<Executable> compile(const Result<Computation>& computation, const CompileOptions& options = {}) {
+  return computation ? compile<Flags>(*computation, options) : computation.error();
+}
+
+}  // namespace xshape

@@ -1,0 +1,85 @@
+// The elementwise nodes of one group, as a program for the kernels.
+#pragma once
+
+#include "xshape/exec/plan/fuse.hpp"
+#include "xshape/exec/plan/place.hpp"
+#include "xshape/kernels/program.hpp"
+
+namespace xshape::detail::plan {
+
+class GroupProgram {
+ public:
+  using Value = kernels::Program::Value;
+
+  GroupProgram(const Dataflow& flow, const Schedule& schedule, const Group& group) : flow_(flow) {
+    const Node& leader = flow.nodes[group.leader];
+    sizes = leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+    row_major_ = dense(ElementType::pred, sizes).strides;
+    for (Index i = group.members.size() - 1; i >= 0; --i) {
+      const Node& member = flow.nodes[group.members[i]];
+      compute(member, schedule.stored[member.results[0].array]);
+    }
+    if (leader.kind == Kind::elementwise) compute(leader, true);
+  }
+
+  Value value_of(const Access& access) {
+    for (Index i = computed_.size() - 1; i >= 0; --i)
+      if (computed_[i].array == access.array) return computed_[i].value;
+    for (const Read& read : read_)
+      if (read.access == access) return read.value;
+
+    const std::byte* data = flow_.data_of(access);
+    const bool is_immediate = data != nullptr && is_uniform(access);
+    if (!is_immediate) inputs.push_back({access.array, access.offset, false, flow_.is_whole(access)});
+    const Value value = is_immediate ? program.constant(access.type, data) : program.input(access.type, access.strides);
+    read_.push_back({access, value});
+    return value;
+  }
+
+  kernels::Program program;
+  Dims sizes;
+  Vector<Port> inputs;
+  Vector<Port> outputs;
+
+ private:
+  struct Computed {
+    Index array = none;
+    Value value{};
+  };
+  struct Read {
+    Access access{};
+    Value value{};
+  };
+
+  void compute(const Node& node, bool is_stored) {
+    const Index array = node.results[0].array;
+    const Value value = apply(node);
+    computed_.push_back({array, value});
+    if (!is_stored) return;
+    program.output(value, row_major_);
+    outputs.push_back({array, 0, true, true});
+  }
+
+  Value apply(const Node& node) {
+    const ElementType type = node.results[0].type;
+    Value operands[3]{};
+    for (Index i = 0; i < node.operands.size(); ++i) operands[i] = value_of(node.operands[i]);
+    const auto [a, b, c] = operands;
+    switch (node.opcode) {
+      case Opcode::iota: return program.iota(type, row_major_);
+      case Opcode::convert: return program.convert(a, type);
+      case Opcode::bitcast_convert: return program.bitcast(a, type);
+      case Opcode::compare: return program.compare(node.attributes.get<Direction>(Key::direction), a, b);
+      default: break;
+    }
+    if (node.operands.size() == 1) return program.apply(node.opcode, a);
+    return node.operands.size() == 2 ? program.apply(node.opcode, a, b) : program.apply(node.opcode, a, b, c);
+  }
+
+  const Dataflow& flow_;
+  Dims row_major_;
+  Vector<Computed> computed_;
+  Vector<Read> read_;
+};
+
+}  // namespace xshape::detail::plan

@@ -1,0 +1,121 @@
+// Runs a plan on the caller's views, whatever their strides and however they overlap.
+#pragma once
+
+#include "xshape/exec/engine.hpp"
+#include "xshape/exec/plan/plan.hpp"
+#include "xshape/exec/plan/translate.hpp"
+#include "xshape/exec/walk_checks.hpp"
+
+namespace xshape::detail {
+
+/// A plan needs dense arguments, and outputs that overlap nothing. A view that is not so gets a dense stand-in, which
+/// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
+class PlannedEngine final : public Engine {
+ public:
+  PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
+      : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
+    for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
+      for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
+
+    Checked total = Checked(plan_->workspace_bytes) + alignment;
+    for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
+    workspace_bytes = total.overflowed ? INT64_MAX : total.value;
+
+    for (const Function& function : module.functions)
+      for (const Instruction& instruction : function.instructions)
+        if (plan::calls_the_user(instruction)) calls_to_user_.push_back(instruction);
+  }
+
+  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
+                   Vector<StepTime>* times) const override {
+    if (auto checked = check(inputs, outputs, options); !checked) return checked;
+
+    Checked bytes = workspace_bytes;
+    for (std::int64_t i = 0; i < inputs.size(); ++i)
+      if (!is_direct(inputs[i])) bytes += aligned(bytes_[i]);
+    const auto memory = workspace.at_least(bytes.overflowed ? INT64_MAX : bytes.value, options.memory_budget);
+    if (!memory) return memory.error();
+
+    void** arguments = plan::Plan::arguments(*memory);
+    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    plan::Run state{options, threads_};
+    if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
+
+    for (std::int64_t i = 0; i < outputs.size(); ++i)
+      if (void* result = arguments[inputs.size() + i]; result != outputs[i].data)
+        copy_elements(stand_in(outputs[i], result), outputs[i]);
+    return {};
+  }
+
+  Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
+    Checked bytes;
+    for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) bytes += bytes_[i];
+    if (auto taken = MemoryBudget(options.memory_budget).take(bytes); !taken) return taken.error();
+
+    Vector<View> inputs;
+    for (const Literal& argument : arguments) inputs.append(argument.leaves());
+    Literal result(program_shape.result);
+    if (auto done = run(inputs, result.leaves(), workspace, options, nullptr); !done) return done.error();
+    return result;
+  }
+
+ private:
+  static View stand_in(const View& view, void* data) {
+    return View::row_major(view.type, static_cast<std::byte*>(data), view.sizes);
+  }
+
+  Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
+    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
+    if (auto checked = check_views("output", outputs, output_shapes); !checked) return checked;
+    for (const Instruction& instruction : calls_to_user_)
+      if (auto checked = check_handler(instruction, options); !checked) return checked;
+    return {};
+  }
+
+  Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
+    const auto take_spare = [&](std::int64_t argument) {
+      arguments[argument] = spare;
+      spare += aligned(bytes_[argument]);
+    };
+    for (std::int64_t i = 0; i < inputs.size(); ++i) {
+      arguments[i] = inputs[i].data;
+      if (is_direct(inputs[i])) continue;
+      take_spare(i);
+      copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
+    }
+
+    for (std::int64_t i = 0; i < outputs.size(); ++i) {
+      const View& output = outputs[i];
+      const std::int64_t argument = inputs.size() + i;
+      arguments[argument] = output.data;
+      if (!is_direct(output)) {
+        if (is_broadcast(output)) return error("run: output {} has a stride of 0, so its elements overlap", i);
+        take_spare(argument);
+        continue;
+      }
+      for (std::int64_t k = 0; k < i; ++k)
+        if (overlap(output.data, bytes_[argument], outputs[k].data, bytes_[inputs.size() + k]) && is_direct(outputs[k]))
+          return error("run: outputs {} and {} overlap", k, i);
+      bool overlaps_input = false;
+      for (std::int64_t k = 0; k < inputs.size(); ++k)
+        overlaps_input = overlaps_input || overlap(output.data, bytes_[argument], arguments[k], bytes_[k]);
+      if (overlaps_input) take_spare(argument);
+    }
+    return {};
+  }
+
+  Result<void> profile(std::byte* memory, plan::Run& state, Vector<StepTime>& times) const {
+    auto nanoseconds = Vector<std::int64_t>::filled(plan_->entries.size(), 0);
+    Result<void> done = plan_->run(memory, state, nanoseconds.data());
+    for (std::int64_t i = 0; i < nanoseconds.size(); ++i)
+      times.push_back({plan_->entries[i].name, 1e-9 * static_cast<double>(nanoseconds[i])});
+    return done;
+  }
+
+  Shared<plan::Plan> plan_;
+  ParallelFor* threads_;
+  Vector<std::int64_t> bytes_;  // of each input, then each output
+  Vector<Instruction> calls_to_user_;
+};
+
+}  // namespace xshape::detail

@@ -1,0 +1,88 @@
+// A Computation as HLO text that XLA accepts.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "xshape/graph/verify.hpp"
+#include "xshape/hlo/unique_names.hpp"
+#include "xshape/hlo/write_attributes.hpp"
+#include "xshape/shape/print.hpp"
+
+namespace xshape {
+namespace detail::hlo {
+
+/// With the % that keeps a name such as ROOT or inf from being read as a keyword.
+inline Vector<Text> with_sigils(Vector<Text> names) {
+  for (Text& name : names) name = Text("%") + name;
+  return names;
+}
+
+/// Why HLO text has no way to say this instruction, or nullptr.
+inline const char* why_unprintable(const Instruction& instruction) {
+  if (awaits_sizes(instruction))
+    return "depends on a size that is not known yet; give the sizes with specialize(computation, {shapes...})";
+  if (instruction.opcode == Opcode::convolution && instruction.shape.rank() > 12)
+    return "has more than the 10 spatial dimensions that HLO text can label";
+  return nullptr;
+}
+
+inline void write_header(Writer& out, const Module& module) {
+  out << "HloModule %" << sanitized(module.name, "module") << ", entry_computation_layout=";
+  // A layout with `?` in it may have been given sizes since it was read.
+  if (!module.entry_layout.empty() && !module.entry_layout.contains("?")) {
+    out << module.entry_layout;
+  } else {
+    const ProgramShape program = module.functions[module.entry].program_shape();
+    write_shape(out << '{', DynShape::tuple(program.parameters), true) << "->";
+    write_shape(out, program.result, true) << '}';
+  }
+  if (module.replica_count != 1) out << ", replica_count=" << module.replica_count;
+  out << module.annotations << '\n';
+}
+
+inline void write_arguments(Writer& out, const Module& module, const Instruction& instruction, Span<const Text> names) {
+  if (instruction.opcode == Opcode::parameter) out << instruction.number;
+  if (instruction.opcode == Opcode::constant)
+    instruction.number < 0 ? out << "{...}" : write_constant(out, module.constants[instruction.number]);
+  for (std::int64_t i = 0; i < instruction.operands.size(); ++i)
+    out << (i > 0 ? ", " : "") << names[instruction.operands[i]];
+}
+
+inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {
+  Vector<Text> names = with_sigils(instruction_names(function));
+  for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
+    const Instruction& instruction = function.instructions[i];
+    if (const char* why = why_unprintable(instruction)) return refusal("to_hlo: {} {}", {names[i], why});
+    write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ", instruction.shape, true);
+    if (instruction.opcode == Opcode::pad && instruction.shape.rank() == 0) {
+      // An empty padding has no spelling, and changes nothing.
+      out << " copy(" << names[instruction.operands[0]] << ')';
+    } else {
+      write_arguments(out << ' ' << instruction.opcode << '(', module, instruction, names);
+      AttributeWriter(out << ')', function, instruction, callees).write();
+    }
+    write_metadata(out << instruction.annotations, instruction.metadata) << '\n';
+  }
+  return {};
+}
+
+}  // namespace detail::hlo
+
+/// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
+/// that it does.
+inline Result<std::string> to_hlo(const Computation& computation) {
+  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
+  const detail::Module& module = computation.module();
+  const Vector<Text> names = detail::hlo::with_sigils(detail::hlo::function_names(module));
+  detail::Writer out;
+  detail::hlo::write_header(out, module);
+  for (std::int64_t i = 0; i < module.functions.size(); ++i) {
+    out << (i == module.entry ? "\nENTRY " : "\n") << names[i] << " {\n";
+    if (auto written = detail::hlo::write_body(out, module, module.functions[i], names); !written) return written.error();
+    out << "}\n";
+  }
+  return std::string(out.text.view());
+}
+
+}  // namespace xshape

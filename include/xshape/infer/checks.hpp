@@ -1,0 +1,200 @@
+// Constraints and messages that several rules share. `op` is always the name that a message starts with.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/core/result.hpp"
+#include "xshape/core/span.hpp"
+#include "xshape/shape/equality.hpp"
+#include "xshape/shape/message.hpp"
+#include "xshape/shape/program_shape.hpp"
+#include "xshape/shape/validate.hpp"
+
+namespace xshape::detail::rules {
+
+using Shapes = Span<const DynShape>;
+
+constexpr Error not_an_array(const char* op, const char* role, const DynShape& shape) {
+  return refusal("{}: {} {} is not an array", {op, role, shape});
+}
+
+constexpr Error prefixed(const char* op, const Error& cause) { return refusal("{}: {}", {op, cause.message()}); }
+
+/// The last step of a rule whose result may be larger than its operands.
+constexpr Result<DynShape> array_result(const char* op, ElementType type, const Sizes& dims) {
+  DynShape result(type, dims);
+  if (!is_within_limits(result)) return prefixed(op, beyond_limits(result));
+  return result;
+}
+
+constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
+  DynShape result = DynShape::tuple(elements).with_default_layout();
+  if (auto valid = validate(result); !valid) return prefixed(op, valid.error());
+  return result;
+}
+
+/// A variadic op gives a tuple only if it has several results.
+constexpr Result<DynShape> one_or_tuple(const char* op, Shapes results) {
+  if (results.size() == 1) return array_result(op, results[0].element_type(), results[0].dims());
+  return tuple_result(op, results);
+}
+
+// Element types
+
+/// Orders types as XLA does: complex before real, then by range, by precision, by width and by sign.
+constexpr int precision_rank(ElementType type) {
+  const ElementInfo& real = info(real_type(type));
+  int largest_exponent = real.exponent_bits == 0 ? 0 : 1 << (real.exponent_bits - 1);
+  if (type == ElementType::f8e4m3fn || (real.kind == float_kind && real.bits < 8)) ++largest_exponent;  // no infinity
+  if (type == ElementType::f8e4m3b11fnuz) largest_exponent = 5;
+  const int width = real.kind == pred_kind ? 0 : 2 * real.bits + (real.kind == signed_kind ? 1 : 0);
+  return (is_complex(type) ? 1 << 28 : 0) + (largest_exponent << 16) + (real.mantissa_bits << 8) + width;
+}
+
+constexpr ElementType wider_type(ElementType a, ElementType b) {
+  return a == b || precision_rank(a) >= precision_rank(b) ? a : b;
+}
+
+constexpr Error types_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
+                             const DynShape& other) {
+  return refusal("{}: {} {} and {} {} have different element types; convert one of them",
+                 {op, role, shape, other_role, other});
+}
+
+constexpr Error wrong_kind(const char* op, const char* role, const DynShape& shape, Kinds kinds) {
+  const char* wanted = "numeric";
+  if (kinds == float_kind) wanted = "floating-point";
+  if (kinds == complex_kind) wanted = "complex";
+  if (kinds == integer_kinds) wanted = "integer";
+  if (kinds == logical_kinds) wanted = "pred or integer";
+  if (kinds == inexact_kinds) wanted = "floating-point or complex";
+  if (kinds == (signed_kind | inexact_kinds)) wanted = "signed integer, floating-point or complex";
+  if (!shape.is_array()) return not_an_array(op, role, shape);
+  return refusal("{}: {} {} must have {} elements", {op, role, shape, wanted});
+}
+
+// Sizes
+
+/// What is known of two sizes that must be equal: `?` yields to anything, and a known size to a bound.
+constexpr Dim merged(Dim a, Dim b) { return a.is_unbounded() || b.is_bounded() ? b : a; }
+
+/// `size`, as dynamic as `model`.
+constexpr Dim marked_like(Dim model, std::int64_t size) {
+  if (model.is_static()) return size;
+  return model.is_bounded() ? bounded(size) : dyn;
+}
+
+/// Whether a dimension cannot hold `size` elements.
+constexpr bool exceeds(std::int64_t size, Dim dim) { return !dim.is_unbounded() && size > dim.size(); }
+
+constexpr Error sizes_differ(const char* op, const char* role, const DynShape& shape, std::int64_t dimension,
+                             const char* other_role, const DynShape& other, std::int64_t other_dimension) {
+  return refusal("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
+                 {op, role, shape, dimension, shape.dims()[dimension], other_role, other, other_dimension,
+                  other.dims()[other_dimension]});
+}
+
+constexpr Error ranks_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
+                             const DynShape& other) {
+  return refusal("{}: {} {} has rank {}, but {} {} has rank {}",
+                 {op, role, shape, shape.rank(), other_role, other, other.rank()});
+}
+
+constexpr Result<void> check_same_sizes(const char* op, const char* role, const DynShape& shape, const char* other_role,
+                                        const DynShape& other) {
+  if (shape.rank() != other.rank()) return ranks_differ(op, role, shape, other_role, other);
+  for (std::int64_t i = 0; i < shape.rank(); ++i)
+    if (!same_but_for_marks(shape.dims()[i], other.dims()[i]))
+      return sizes_differ(op, role, shape, i, other_role, other, i);
+  return {};
+}
+
+constexpr Result<void> check_arrays(const char* op, Shapes operands) {
+  if (operands.empty()) return refusal("{}: needs at least one operand", {op});
+  for (const DynShape& operand : operands)
+    if (!operand.is_array()) return not_an_array(op, "operand", operand);
+  return {};
+}
+
+/// At least one array, and all of the same sizes.
+constexpr Result<void> check_alike(const char* op, Shapes operands) {
+  if (auto arrays = check_arrays(op, operands); !arrays) return arrays;
+  for (const DynShape& operand : operands)
+    if (auto same = check_same_sizes(op, "operand", operands[0], "operand", operand); !same) return same;
+  return {};
+}
+
+// Dimension numbers
+
+constexpr bool has_dimension(const DynShape& shape, std::int64_t dimension) {
+  return dimension >= 0 && dimension < shape.rank();
+}
+
+constexpr Error no_such_dimension(const char* op, const DynShape& shape, std::int64_t dimension) {
+  return refusal("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
+}
+
+/// Whether each is below `rank`, and none is negative or repeated.
+constexpr bool are_dimensions(const Dims& list, std::int64_t rank) {
+  const std::int64_t* each = list.data();
+  for (std::int64_t i = 0; i < list.count; ++i) {
+    if (each[i] < 0 || each[i] >= rank) return false;
+    for (std::int64_t j = 0; j < i; ++j)
+      if (each[j] == each[i]) return false;
+  }
+  return true;
+}
+
+/// Why `are_dimensions` is false. `owner` says whose dimensions they are.
+constexpr Error bad_dimensions(const char* op, const char* name, const Dims& list, std::int64_t rank, Quoted owner) {
+  std::int64_t repeated = 0;
+  for (std::int64_t i = 0; i < list.size(); ++i) {
+    if (list[i] < 0 || list[i] >= rank)
+      return refusal("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
+    if (list.index_of(list[i]) < i) repeated = list[i];
+  }
+  return refusal("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
+}
+
+constexpr bool is_increasing(const Dims& list) {
+  for (std::int64_t i = 1; i < list.size(); ++i)
+    if (list[i - 1] >= list[i]) return false;
+  return true;
+}
+
+constexpr Error not_increasing(const char* op, const char* name, const Dims& list) {
+  return refusal("{}: {} {} must be in increasing order", {op, name, list});
+}
+
+/// For a list that needs one entry for each dimension of `shape`.
+constexpr Error wrong_length(const char* op, const char* name, const Dims& list, const DynShape& shape) {
+  return refusal("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
+}
+
+// Called computations
+
+constexpr Result<void> check_parameter_count(const char* op, const char* role, const ProgramShape& callee,
+                                             std::int64_t count) {
+  if (callee.parameters.size() == count) return {};
+  return refusal("{}: the {} has {} parameters, but must have {}", {op, role, callee.parameters.size(), count});
+}
+
+/// Parameter `number` receives one element of `array` at a time.
+constexpr Result<void> check_takes_element(const char* op, const char* role, const ProgramShape& callee,
+                                           std::int64_t number, const DynShape& array) {
+  const DynShape& parameter = callee.parameters[number];
+  if (parameter.is_scalar() && same_but_for_precision(parameter.element_type(), array.element_type())) return {};
+  return refusal("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
+                 {op, number, role, parameter, array.element_type(), array});
+}
+
+constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
+  return shape.element_type() == type && shape.rank() == 0;
+}
+
+constexpr Result<void> check_gives_pred(const char* op, const char* role, const ProgramShape& callee) {
+  if (is_scalar_of(callee.result, ElementType::pred)) return {};
+  return refusal("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
+}
+
+}  // namespace xshape::detail::rules

@@ -1,0 +1,113 @@
+// The rules of matrix products.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/infer/attributes.hpp"
+#include "xshape/infer/checks.hpp"
+
+namespace xshape::detail::rules {
+
+/// 0 for pred, then integers, floats and complex numbers. Each tier can hold the values of those before it.
+constexpr int tier_of(ElementType type) {
+  return is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+}
+
+/// The element type of a dot or a convolution: `preferred` if there is one, else the wider of the operands' types.
+constexpr Result<ElementType> product_type(const char* op, const DynShape& lhs, const DynShape& rhs,
+                                           ElementType preferred) {
+  const ElementType wider = wider_type(lhs.element_type(), rhs.element_type());
+  if (preferred == ElementType::invalid) {
+    if (tier_of(lhs.element_type()) != tier_of(rhs.element_type())) return types_differ(op, "lhs", lhs, "rhs", rhs);
+    return wider;
+  }
+  const bool is_narrower_integer = is_integer(preferred) && is_integer(wider) && bit_width(preferred) < bit_width(wider);
+  if (!is_one_of(preferred, all_kinds) || tier_of(preferred) < tier_of(wider) || is_narrower_integer)
+    return refusal("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
+  return preferred;
+}
+
+/// `product_type`'s common case needs no Result, which is costly in constant evaluation.
+constexpr Result<DynShape> product_result(const char* op, const DynShape& lhs, const DynShape& rhs,
+                                          ElementType preferred, const Sizes& dims) {
+  const ElementType type = lhs.element_type();
+  if (preferred == ElementType::invalid && type == rhs.element_type()) return array_result(op, type, dims);
+  const Result<ElementType> mixed = product_type(op, lhs, rhs, preferred);
+  if (!mixed) return mixed.error();
+  return array_result(op, *mixed, dims);
+}
+
+/// Appends the operand's sizes that are neither batch nor contracting. False unless those two lists name distinct
+/// dimensions of it.
+constexpr bool append_free_sizes(Sizes& result, const Sizes& operand, const Dims& batch, const Dims& contracting) {
+  std::int64_t named = batch.count + contracting.count;
+  for (std::int64_t i = 0; i < operand.count; ++i) {
+    if (contracting.index_of(i) >= 0 || batch.index_of(i) >= 0) {
+      --named;
+    } else {
+      result.push_back(operand[i]);
+    }
+  }
+  return named == 0;
+}
+
+constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
+                                   const Dims& contracting) {
+  const std::int64_t rank = operand.rank();
+  const Text name = side;
+  if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);
+  if (!are_dimensions(contracting, rank))
+    return bad_dimensions("dot", (name + "_contracting").c_str(), contracting, rank, operand);
+  return refusal("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
+                 {side, operand, batch, contracting});
+}
+
+/// The result has the batch dimensions, then lhs's free ones, then rhs's.
+constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs, const DotDims& dims,
+                                       ElementType preferred = ElementType::invalid) {
+  if (!lhs.is_array()) return not_an_array("dot", "lhs", lhs);
+  if (!rhs.is_array()) return not_an_array("dot", "rhs", rhs);
+  const std::int64_t batch_count = dims.lhs_batch.size();
+  const std::int64_t contracting_count = dims.lhs_contracting.size();
+  if (contracting_count != dims.rhs_contracting.size())
+    return refusal("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
+                   {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
+  if (batch_count != dims.rhs_batch.size())
+    return refusal("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
+                   {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
+
+  const Sizes& left = lhs.dims();
+  const Sizes& right = rhs.dims();
+  Sizes result;
+  result.resize(batch_count);
+  if (!append_free_sizes(result, left, dims.lhs_batch, dims.lhs_contracting))
+    return bad_dot_dimensions("lhs", lhs, dims.lhs_batch, dims.lhs_contracting);
+  if (!append_free_sizes(result, right, dims.rhs_batch, dims.rhs_contracting))
+    return bad_dot_dimensions("rhs", rhs, dims.rhs_batch, dims.rhs_contracting);
+
+  for (std::int64_t i = 0; i < contracting_count + batch_count; ++i) {
+    const std::int64_t batch = i - contracting_count;
+    const std::int64_t in_lhs = batch < 0 ? dims.lhs_contracting[i] : dims.lhs_batch[batch];
+    const std::int64_t in_rhs = batch < 0 ? dims.rhs_contracting[i] : dims.rhs_batch[batch];
+    if (!same_but_for_marks(left[in_lhs], right[in_rhs]))
+      return sizes_differ("dot", "lhs", lhs, in_lhs, "rhs", rhs, in_rhs);
+    if (batch >= 0) result[batch] = left[in_lhs];
+  }
+  return product_result("dot", lhs, rhs, preferred, result);
+}
+
+/// For vectors and matrices: contracts the last dimension of lhs with the first of rhs.
+constexpr Result<DynShape> dot(const DynShape& lhs, const DynShape& rhs) {
+  const std::int64_t lhs_rank = lhs.rank();
+  const std::int64_t rhs_rank = rhs.rank();
+  if ((lhs_rank < 1 || lhs_rank > 2) && lhs.is_array())
+    return refusal("dot: lhs {} has rank {}, but must be a vector or a matrix; use dot_general", {lhs, lhs_rank});
+  if ((rhs_rank < 1 || rhs_rank > 2) && rhs.is_array())
+    return refusal("dot: rhs {} has rank {}, but must be a vector or a matrix; use dot_general", {rhs, rhs_rank});
+  DotDims dims;
+  dims.lhs_contracting.push_back(lhs_rank - 1);
+  dims.rhs_contracting.push_back(0);
+  return dot_general(lhs, rhs, dims);
+}
+
+}  // namespace xshape::detail::rules

@@ -1,0 +1,171 @@
+// The ops that move elements to places that their attributes fix.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/ops/op.hpp"
+
+namespace xshape {
+
+/// Operand dimension i becomes result dimension dimensions[i].
+struct BroadcastDims {
+  Sizes sizes{};
+  Dims dimensions{};
+};
+
+/// The operand is read in the order `dimensions`, from major to minor.
+struct ReshapeDims {
+  Dims dimensions{};
+  Sizes sizes{};
+};
+
+namespace detail::rules {
+
+struct Copy : Primitive<Opcode::copy> {
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::copy(x[0]); }
+};
+
+struct Broadcast : Primitive<Opcode::broadcast> {
+  using Braced = GivenSizes;
+  GivenSizes leading{};
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (leading.negative != 0) return leading.complaint(name);
+    return infer::broadcast(x[0], leading.sizes);
+  }
+  constexpr void describe(auto& map, Shapes x) const {
+    map.set(Key::dimensions, range(leading.sizes.size(), leading.sizes.size() + x[0].rank()));
+  }
+};
+
+struct BroadcastInDim : Primitive<Opcode::broadcast> {
+  using Braced = BroadcastDims;
+  BroadcastDims dims{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dims.dimensions); }
+};
+
+struct Reshape : Primitive<Opcode::reshape> {
+  using Braced = GivenSizes;
+  GivenSizes to{};
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (to.negative != 0) return to.complaint(name);
+    return infer::reshape(x[0], to.sizes);
+  }
+};
+
+struct Transpose : Primitive<Opcode::transpose> {
+  Dims permutation{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], permutation); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, permutation); }
+};
+
+struct Reverse : Primitive<Opcode::reverse> {
+  Dims dimensions{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::reverse(x[0], dimensions); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dimensions); }
+};
+
+/// `list`, or `count` times `otherwise` in place of an empty one.
+constexpr Dims or_all(const Dims& list, std::int64_t count, std::int64_t otherwise) {
+  if (list.empty()) return Dims::filled(count, otherwise);
+  return list;
+}
+
+struct SliceOf : Primitive<Opcode::slice> {
+  using Braced = Slice;
+  Slice part{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::slice(x[0], part); }
+  constexpr void describe(auto& map, Shapes x) const {
+    map.set(Slice{part.starts, part.limits, or_all(part.strides, x[0].rank(), 1)});
+  }
+};
+
+struct Pad : Primitive<Opcode::pad> {
+  using Braced = Padding;
+  Padding padding{};
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::pad(x[0], x[1], padding); }
+  constexpr void describe(auto& map, Shapes x) const {
+    const std::int64_t rank = x[0].rank();
+    map.set(Padding{or_all(padding.low, rank, 0), or_all(padding.high, rank, 0), or_all(padding.interior, rank, 0)});
+  }
+};
+
+struct Concatenate : Primitive<Opcode::concatenate> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+struct Iota : Primitive<Opcode::iota> {
+  static constexpr int arity = 1;
+  static constexpr int integer_attributes = 1;
+  static constexpr bool ignores_data = true;
+  static constexpr bool needs_sizes = true;
+  std::int64_t dimension{};
+  ElementType type = ElementType::invalid;  // the operand's
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (type == ElementType::invalid || !x[0].is_array()) return infer::iota(x[0], dimension);
+    return infer::iota(x[0].with_element_type(type), dimension);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::iota_dimension, dimension); }
+};
+
+}  // namespace detail::rules
+
+inline constexpr Op<detail::rules::Copy> copy{};
+
+/// Adds dimensions of these sizes in front.
+template <Dim... sizes>
+inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcast{};
+template <BroadcastDims... dims>
+inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
+
+/// One of the sizes may be `dyn`; it is worked out from the count of elements.
+template <Dim... sizes>
+inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
+
+template <std::int64_t... permutation>
+inline constexpr Op<detail::rules::Transpose, detail::List<permutation...>{}> transpose{};
+template <std::int64_t... dimensions>
+inline constexpr Op<detail::rules::Reverse, detail::List<dimensions...>{}> reverse{};
+template <Slice... part>
+inline constexpr Op<detail::rules::SliceOf, part...> slice{};
+template <Padding... padding>
+inline constexpr Op<detail::rules::Pad, padding...> pad{};
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};
+
+/// An array of the operand's shape whose elements are their own indices along `dimension`.
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::Iota, dimension...> iota{};
+
+namespace detail::rules {
+
+struct ReshapeInOrder : Composite<1> {
+  static constexpr const char* name = "reshape";
+  using Braced = ReshapeDims;
+  ReshapeDims dims{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::reshape(x[0], dims.dimensions, dims.sizes); }
+  constexpr auto compose(const auto& x) const {
+    return xshape::reshape<>(xshape::transpose<>(x, dims.dimensions), dims.sizes);
+  }
+};
+
+}  // namespace detail::rules
+
+template <ReshapeDims... dims>
+inline constexpr Op<detail::rules::ReshapeInOrder, dims...> reshape_in_order{};
+
+}  // namespace xshape

@@ -1,0 +1,199 @@
+// One call of an op, as a type: whether the compiler refuses it, the form of its result, and who runs it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/ops/function.hpp"
+
+namespace xshape::detail {
+
+/// The line that called an op, for a Builder's errors.
+class Location {
+ public:
+  constexpr Location() = default;
+
+  static constexpr Location current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    Location here;
+    here.file_ = file;
+    here.line_ = line;
+    return here;
+  }
+
+  constexpr const char* file() const { return file_; }
+  constexpr int line() const { return line_; }  // 0 if unknown
+
+ private:
+  const char* file_ = "";
+  int line_ = 0;
+};
+
+/// A rule whose attributes are template arguments.
+template <class ItsRule, auto... attributes>
+struct Fixed {
+  using Rule = ItsRule;
+  static constexpr bool is_fixed = true;
+  static constexpr Rule rule() { return {{}, attributes...}; }
+};
+
+/// A rule whose attributes come with the call.
+template <class ItsRule>
+struct Open {
+  using Rule = ItsRule;
+  static constexpr bool is_fixed = false;
+};
+
+template <class Rule>
+constexpr bool takes(int operands, int functions) {
+  return (Rule::function_count == variadic || functions == Rule::function_count) &&
+         (Rule::arity == variadic ? Rule::takes(operands, functions) : operands == Rule::arity);
+}
+
+/// A call with the wrong number or kind of arguments.
+template <class Rule, int operands, int functions>
+struct Miscounted {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    if (Rule::function_count == 0 && functions > 0)
+      return refusal("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
+    if (Rule::arity == variadic || Rule::function_count != 0)
+      return refusal("{}: takes {}, but was given {} operands and {} functions",
+                     {Rule::name, Rule::usage, operands, functions});
+    return refusal("{}: takes {} operands, but was given {}", {Rule::name, Rule::arity, operands});
+  }
+};
+
+/// `Applieds` are the call's functions, each an Applied.
+template <class Maker, class Applieds, class... Operands>
+struct Call;
+
+template <class ItsMaker, class... Applieds, class... Operands>
+struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
+  using Maker = ItsMaker;
+  using Rule = typename Maker::Rule;
+  using Inputs = OperandShapes<Rule, Operands...>;
+  template <std::size_t f>
+  using Function = nth_t<f, Applieds...>;
+
+  static constexpr int function_count = sizeof...(Applieds);
+  static constexpr Use use = strongest(Use::tensor, use_of<Operands>...);
+  static constexpr bool is_static =
+      Maker::is_fixed && (static_shape<form_t<Operands>> && ...) && (Applieds::is_static && ...);
+
+  /// The result's shape, from the types alone.
+  static constexpr Result<DynShape> get() {
+    if constexpr (!(Applieds::callable && ...)) {
+      return refusal("{}: a function must take {} arguments as auto, and return a value",
+                     {Rule::name, Rule::parameter_count(Inputs::count)});
+    } else {
+      const Inputs inputs;
+      if (!inputs.status.ok()) return inputs.status.error();
+      if constexpr (function_count == 0) {
+        return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
+      } else {
+        const Result<DynShape> results[] = {Applieds::result()...};
+        return infer(Maker::rule(), inputs, results);
+      }
+    }
+  }
+
+  /// The result's shape, given what each function returns.
+  static constexpr Result<DynShape> infer(const Rule& rule, const Inputs& inputs, Span<const Result<DynShape>> results) {
+    Vector<ProgramShape> signatures;
+    if constexpr (function_count != 0) {
+      for (int f = 0; f < function_count; ++f) {
+        if (!results[f].ok()) return results[f].error();
+        ProgramShape& signature = signatures.push_back({.result = *results[f]});
+        for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
+          signature.parameters.push_back(inputs.parameter(f, j));
+      }
+    }
+    return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
+  }
+
+  static constexpr auto form() {
+    if constexpr (is_static) {
+      return expand_t<Call>{};
+    } else {
+      return erased(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+    }
+  }
+};
+
+template <class C, bool is_static = C::is_static>
+inline constexpr bool breaks_rule = false;
+template <class C>
+inline constexpr bool breaks_rule<C, true> = !summary<C>.ok;
+
+/// A call whose arguments are all operands.
+template <class Maker, class... Operands>
+struct PlainCall : Call<Maker, Nest<>, Operands...> {
+  using Base = Call<Maker, Nest<>, Operands...>;
+  static constexpr bool refused = breaks_rule<Base>;
+
+  static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
+    if constexpr (Base::is_static && Base::use == Use::shape) {
+      return expand_t<Base>{};
+    } else {
+      return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
+    }
+  }
+};
+
+template <std::size_t i, class First, class... Rest>
+constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (i == 0) {
+    return first;
+  } else {
+    return nth<i - 1>(rest...);
+  }
+}
+
+template <class T>
+constexpr decltype(auto) as_attribute(const T& value) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    return static_cast<std::int64_t>(value);
+  } else {
+    return (value);
+  }
+}
+
+/// A call whose `Arguments` have its operands at the positions `o`, its functions at `f` and its attributes at `a`.
+template <class Maker, class O, class F, class A, class... Arguments>
+struct MixedCall;
+
+template <class Maker, std::size_t... o, std::size_t... f, std::size_t... a, class... Arguments>
+struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, std::index_sequence<a...>, Arguments...> {
+  using Rule = typename Maker::Rule;
+
+  template <int... number>
+  static auto functions(std::integer_sequence<int, number...>)
+      -> Nest<applied_t<Rule, number, nth_t<f, Arguments...>, nth_t<o, Arguments...>...>...>;
+  template <class... Applieds>
+  static constexpr bool all_callable(Nest<Applieds...>) {
+    return (Applieds::callable && ...);
+  }
+
+  using Applieds = decltype(functions(std::make_integer_sequence<int, sizeof...(f)>{}));
+  using Base = Call<Maker, Applieds, nth_t<o, Arguments...>...>;
+  static constexpr bool refused = !all_callable(Applieds{}) || breaks_rule<Base>;
+
+  static constexpr Result<DynShape> get() { return Base::get(); }
+
+  static constexpr auto run(Location where, const Arguments&... arguments) {
+    const auto rule = [&] {
+      if constexpr (Maker::is_fixed) {
+        return Maker::rule();
+      } else {
+        return Rule{{}, as_attribute(nth<a>(arguments...))...};
+      }
+    };
+    return Backend<Base::use>::template run<Base>(where, rule(), Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...},
+                                                  nth<o>(arguments...)...);
+  }
+};
+
+}  // namespace xshape::detail

@@ -1,0 +1,136 @@
+// The functions that ops such as reduce and while_loop take: their parameters, and their static signatures.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/ops/rule.hpp"
+
+namespace xshape::detail {
+
+/// The function arguments of one call.
+template <class... Fs>
+struct Functions {};
+
+template <class First, class... Rest>
+struct Functions<First, Rest...> {
+  constexpr explicit Functions(const First& head, const Rest&... tail) : first(head), rest{tail...} {}
+
+  template <std::size_t i>
+  constexpr const auto& get() const {
+    if constexpr (i == 0) {
+      return first;
+    } else {
+      return rest.template get<i - 1>();
+    }
+  }
+
+  const First& first;
+  Functions<Rest...> rest;
+};
+
+template <class F>
+concept op_object = requires { typename F::Rule; };
+
+/// The shapes of a call's operands, with the types that its C++ scalars adopt.
+template <class Rule, class... Operands>
+struct OperandShapes {
+  static constexpr int count = sizeof...(Operands);
+
+  /// From the operands' types.
+  constexpr OperandShapes() : shapes{DynShape(form_t<Operands>{})...} { adopt(); }
+
+  /// As they are at run time.
+  constexpr explicit OperandShapes(const Operands&... operands) : status(read_shapes(shapes, operands...)) { adopt(); }
+
+  constexpr void adopt() {
+    if constexpr (((use_of<Operands> == Use::scalar) || ...)) {
+      Dims groups;
+      Dims scalars;
+      for (const Use use : {use_of<Operands>...}) {
+        if (use == Use::scalar) scalars.push_back(groups.size());
+        groups.push_back(Rule::type_group(static_cast<int>(groups.size()), count));
+      }
+      if (status.ok()) status = adopt_scalar_types(Rule::name, shapes, groups, scalars);
+    }
+  }
+
+  /// Of parameter `j` of the call's function `f`.
+  constexpr DynShape parameter(int f, int j) const {
+    const DynShape& source = shapes[Rule::parameter_source(f, j, count)];
+    if (!Rule::calls_on_scalars) return source.with_default_layout();
+    // The rule will refuse an operand that is no array; until then any scalar will do.
+    return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
+  }
+
+  DynShape shapes[sizeof...(Operands)];
+  Result<void> status;
+};
+
+template <class Rule, int f, int j, class... Operands>
+struct Parameter {
+  static constexpr Result<DynShape> get() { return OperandShapes<Rule, Operands...>().parameter(f, j); }
+
+  static constexpr auto form() {
+    if constexpr ((static_shape<form_t<Operands>> && ...)) {
+      return expand_t<Parameter>{};
+    } else if constexpr (Rule::calls_on_scalars) {
+      return Unknown{};
+    } else {
+      return erased(form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>{});
+    }
+  }
+};
+
+template <class Form>
+using shape_argument_t =
+    std::conditional_t<static_shape<Form>, Form, decltype(dress_dynamic<Form>(std::declval<Result<DynShape>>()))>;
+
+/// A function F applied to parameters of these forms.
+template <class F, class... Forms>
+struct Applied {
+  static constexpr int arity = sizeof...(Forms);
+  static constexpr bool callable = requires(const F& function) {
+    { function(std::declval<shape_argument_t<Forms>>()...) } -> operand;
+  };
+
+  static constexpr auto result_form() {
+    if constexpr (callable) {
+      return form_t<std::remove_cvref_t<std::invoke_result_t<const F&, shape_argument_t<Forms>...>>>{};
+    } else {
+      return Unknown{};
+    }
+  }
+  static constexpr bool is_static = static_shape<decltype(result_form())> && (static_shape<Forms> && ...);
+  static constexpr Result<DynShape> result() { return DynShape(result_form()); }
+};
+
+/// An op object is asked, not called, so that its refusal becomes the outer op's.
+template <op_object F, static_shape... Forms>
+struct Applied<F, Forms...> {
+  static constexpr int arity = sizeof...(Forms);
+  static constexpr bool callable = true;
+  static constexpr bool is_static = true;
+
+  static constexpr Unknown result_form() { return {}; }
+  static constexpr Result<DynShape> result() { return F::template Call<Forms...>::get(); }
+};
+
+/// Calls `function` with `make(form, j)` for each parameter j.
+template <class F, class... Forms, class Make>
+constexpr auto invoke(Applied<F, Forms...>, const F& function, Make make) {
+  return [&]<int... j>(std::integer_sequence<int, j...>) {
+    return function(make(Forms{}, j)...);
+  }(std::make_integer_sequence<int, sizeof...(Forms)>{});
+}
+
+template <class Rule, int f, class F, class... Operands, int... j>
+auto applied(std::integer_sequence<int, j...>) -> Applied<F, decltype(Parameter<Rule, f, j, Operands...>::form())...>;
+
+/// F as function number `f` of a call.
+template <class Rule, int f, class F, class... Operands>
+using applied_t = decltype(applied<Rule, f, F, Operands...>(
+    std::make_integer_sequence<int, Rule::parameter_count(sizeof...(Operands))>{}));
+
+}  // namespace xshape::detail

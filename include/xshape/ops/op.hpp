@@ -1,0 +1,137 @@
+// The type of every op object. It sorts a call's arguments into operands, functions and attributes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/ops/call.hpp"
+#include "xshape/ops/on_shapes.hpp"
+
+namespace xshape {
+namespace detail {
+
+enum class Role : std::uint8_t { operand, function, attribute };
+
+/// Lists and enumerators are attributes, and so are structs of them; a closure is no aggregate.
+template <class T>
+inline constexpr Role role_of =
+    operand<T> ? Role::operand
+    : !op_object<T> && (std::is_enum_v<T> || std::is_same_v<T, GivenSizes> ||
+                        requires(const T& list) { list.begin(); } || (std::is_aggregate_v<T> && !std::is_empty_v<T>))
+        ? Role::attribute
+        : Role::function;
+
+template <class Rule, bool is_open, class... Arguments>
+struct Roles {
+  static constexpr std::size_t total = sizeof...(Arguments);
+
+  static constexpr Role of(std::size_t i) {
+    constexpr Role by_type[] = {role_of<Arguments>...};
+    if (!is_open) return by_type[i] == Role::attribute ? Role::function : by_type[i];
+    // An integer attribute looks like a scalar operand, but stands last.
+    const std::size_t integers_from = Rule::arity == variadic ? total - Rule::integer_attributes : Rule::arity;
+    return Rule::integer_attributes != 0 && i >= integers_from ? Role::attribute : by_type[i];
+  }
+  static constexpr std::size_t count(Role role) {
+    std::size_t result = 0;
+    for (std::size_t i = 0; i < total; ++i) result += of(i) == role ? 1U : 0U;
+    return result;
+  }
+  static constexpr std::size_t position(Role role, std::size_t n) {
+    std::size_t i = 0;
+    while (of(i) != role || n-- != 0) ++i;
+    return i;
+  }
+};
+
+template <class Sorted, Role role, std::size_t... n>
+auto positions(std::index_sequence<n...>) -> std::index_sequence<Sorted::position(role, n)...>;
+template <class Sorted, Role role>
+using positions_t = decltype(positions<Sorted, role>(std::make_index_sequence<Sorted::count(role)>{}));
+
+/// `is_open`: no static attribute was given, so run-time ones may be.
+template <class Maker, bool is_open, class... Arguments>
+constexpr auto sort_arguments() {
+  using Rule = typename Maker::Rule;
+  if constexpr ((operand<Arguments> && ...) && !(is_open && Rule::integer_attributes != 0)) {
+    if constexpr (takes<Rule>(sizeof...(Arguments), 0)) {
+      return PlainCall<Maker, Arguments...>{};
+    } else {
+      return Miscounted<Rule, sizeof...(Arguments), 0>{};
+    }
+  } else {
+    using Sorted = Roles<Rule, is_open, Arguments...>;
+    constexpr int operands = Sorted::count(Role::operand);
+    constexpr int functions = Sorted::count(Role::function);
+    if constexpr (takes<Rule>(operands, functions)) {
+      return MixedCall<std::conditional_t<Sorted::count(Role::attribute) == 0, Maker, Open<Rule>>,
+                       positions_t<Sorted, Role::operand>, positions_t<Sorted, Role::function>,
+                       positions_t<Sorted, Role::attribute>, Arguments...>{};
+    } else {
+      return Miscounted<Rule, operands, functions>{};
+    }
+  }
+}
+
+}  // namespace detail
+
+template <class ItsRule, auto... attributes>
+class Op {
+  using Braced = typename ItsRule::Braced;
+  using Location = detail::Location;
+  static constexpr bool is_open =
+      !std::is_empty_v<ItsRule> && (std::is_same_v<std::remove_const_t<decltype(attributes)>, detail::List<>> && ...);
+
+ public:
+  // These two are for the library's own use.
+  using Rule = ItsRule;
+  template <class... Arguments>
+  using Call = decltype(detail::sort_arguments<detail::Fixed<Rule, attributes...>, is_open, Arguments...>());
+
+  /// Whether a call with arguments of these types compiles.
+  template <class... Arguments>
+  static constexpr bool accepts = !Call<std::remove_cvref_t<Arguments>...>::refused;
+
+  // One overload for each count, since a default argument cannot follow a pack; and each refuses in its own body, since
+  // compilers list every frame between the call and the error.
+  // clang-format off
+  template <class A>
+  constexpr auto operator()(const A& a, Location where = Location::current()) const {
+    if constexpr (Call<A>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A>>*();
+    else return Call<A>::run(where, a);
+  }
+  template <class A, class B = Braced>
+  constexpr auto operator()(const A& a, const B& b, Location where = Location::current()) const {
+    if constexpr (Call<A, B>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A, B>>*();
+    else return Call<A, B>::run(where, a, b);
+  }
+  template <class A, class B, class C = Braced>
+  constexpr auto operator()(const A& a, const B& b, const C& c, Location where = Location::current()) const {
+    if constexpr (Call<A, B, C>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A, B, C>>*();
+    else return Call<A, B, C>::run(where, a, b, c);
+  }
+  template <class A, class B, class C, class D = Braced>
+  constexpr auto operator()(const A& a, const B& b, const C& c, const D& d,
+                            Location where = Location::current()) const {
+    if constexpr (Call<A, B, C, D>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A, B, C, D>>*();
+    else return Call<A, B, C, D>::run(where, a, b, c, d);
+  }
+  template <class A, class B, class C, class D, class E = Braced>
+  constexpr auto operator()(const A& a, const B& b, const C& c, const D& d, const E& e,
+                            Location where = Location::current()) const {
+    using This = Call<A, B, C, D, E>;
+    if constexpr (This::refused) return detail::Refuse{}.operator detail::Mistake<This>*();
+    else return This::run(where, a, b, c, d, e);
+  }
+  template <class... All>
+    requires(sizeof...(All) == 0 || sizeof...(All) > 5)
+  constexpr auto operator()(const All&... all) const {
+    if constexpr (Call<All...>::refused) return detail::Refuse{}.operator detail::Mistake<Call<All...>>*();
+    else return Call<All...>::run({}, all...);
+  }
+  // clang-format on
+};
+
+}  // namespace xshape

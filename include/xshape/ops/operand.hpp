@@ -1,0 +1,212 @@
+// The one customisation point: a type becomes an operand by specialising Operand, and a new way to apply ops (to data, or
+// to a graph) by specialising Backend.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/typed/bridge.hpp"
+
+namespace xshape {
+namespace detail {
+
+/// What an op does with its operands. Where they differ the later one wins: a tensor among traced values becomes a
+/// constant, and anything among shapes counts as its shape.
+enum class Use : std::uint8_t { scalar, tensor, traced, shape };
+
+template <class... Uses>
+constexpr Use strongest(Use use, Uses... others) {
+  ((use = others > use ? others : use), ...);
+  return use;
+}
+
+// An operand's Form is what its type tells of its shape: a static shape, nothing, or only how its tuples nest.
+struct Unknown {};
+template <class... Members>
+struct Nest {};
+
+template <class Form>
+constexpr auto erased(Form) {
+  return Unknown{};
+}
+template <class... Members>
+constexpr auto erased(Nest<Members...> nest) {
+  return nest;
+}
+template <class... Members>
+constexpr auto erased(Tuple<Members...>) {
+  return Nest<decltype(erased(Members{}))...>{};
+}
+
+/// The form of a tuple with members of these forms.
+template <class... Forms>
+constexpr auto tuple_form(Forms...) {
+  if constexpr ((static_shape<Forms> && ...)) {
+    return Tuple<Forms...>{};
+  } else {
+    return Nest<decltype(erased(Forms{}))...>{};
+  }
+}
+
+/// A specialisation has `use`, `Form`, and `shape(value)`, which gives the sizes as they are at run time.
+template <class T>
+struct Operand {};
+
+/// A specialisation has
+///   Dynamic             the type of a value whose form is Unknown,
+///   erase(operand)      any operand of this use as such a value,
+///   element(tuple, i)   a member of such a value,
+///   dress<Form>(value)  such a value as the type for Form,
+///   run<Call>(where, rule, functions, operands...).
+template <Use use>
+struct Backend;
+
+}  // namespace detail
+
+/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple of them.
+template <class T>
+concept operand = requires { detail::Operand<std::remove_cvref_t<T>>::use; };
+
+namespace detail {
+
+template <class T>
+using form_t = typename Operand<T>::Form;
+
+template <class T>
+inline constexpr Use use_of = Operand<T>::use;
+
+/// A tuple whose shape is known only at run time, but whose members can be counted, so structured bindings work on it.
+template <class Dynamic, class Form>
+struct Unpackable;
+
+template <class Dynamic, class... Members>
+struct Unpackable<Dynamic, Nest<Members...>> : Dynamic {
+  template <std::size_t i>
+  constexpr auto get() const {
+    using Own = Backend<use_of<Dynamic>>;
+    return Own::template dress<nth_t<i, Members...>>(Own::element(*this, i));
+  }
+};
+
+/// Backend::dress for the forms that are no static shape.
+template <class Form, class Dynamic>
+constexpr auto dress_dynamic(Dynamic value) {
+  if constexpr (std::is_same_v<Form, Unknown>) {
+    return value;
+  } else {
+    return Unpackable<Dynamic, Form>{detail::move(value)};
+  }
+}
+
+template <Use its_use, class ItsForm>
+struct StaticOperand {
+  static constexpr Use use = its_use;
+  using Form = ItsForm;
+
+  template <class T>
+  static constexpr Result<DynShape> shape(const T&) {
+    return DynShape(Form{});
+  }
+};
+
+template <static_shape T>
+struct Operand<T> : StaticOperand<Use::shape, T> {};
+
+template <element T>
+struct Operand<T> : StaticOperand<Use::scalar, Shape<native_t<element_type_of<T>>>> {};
+
+template <>
+struct Operand<DynShape> {
+  static constexpr Use use = Use::shape;
+  using Form = Unknown;
+  static constexpr Result<DynShape> shape(const DynShape& value) { return value; }
+};
+
+template <operand T>
+struct Operand<Result<T>> {
+  static constexpr Use use = use_of<T>;
+  using Form = Unknown;
+  static constexpr Result<DynShape> shape(const Result<T>& value) {
+    if (!value.ok()) return value.error();
+    return Operand<T>::shape(*value);
+  }
+};
+
+template <class Dynamic, class ItsForm>
+struct Operand<Unpackable<Dynamic, ItsForm>> : Operand<Dynamic> {
+  using Form = ItsForm;
+};
+
+constexpr bool keep_shape(Result<DynShape> shape, DynShape& to, Result<void>& status) {
+  if (shape.ok()) to = detail::move(*shape);
+  if (!shape.ok()) status = shape.error();
+  return shape.ok();
+}
+
+/// Stores the shape of each operand, or gives the first error that one holds.
+template <class... Operands>
+constexpr Result<void> read_shapes([[maybe_unused]] DynShape* shapes, const Operands&... operands) {
+  Result<void> status;
+  static_cast<void>((keep_shape(Operand<Operands>::shape(operands), *shapes++, status) && ...));
+  return status;
+}
+
+/// A std::tuple or std::pair of operands.
+template <class T>
+inline constexpr bool is_standard_tuple = false;
+template <template <class...> class List, class... Members>
+  requires(!static_shape<List<Members...>>) && (operand<Members> && ...) &&
+          requires { std::tuple_size<List<Members...>>::value; }
+inline constexpr bool is_standard_tuple<List<Members...>> = true;
+
+/// Gives `visit(members...)`.
+template <class T, class Visit>
+constexpr decltype(auto) with_members(T&& tuple, Visit visit) {
+  return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
+    using std::get;
+    return visit(get<i>(tuple)...);
+  }(std::make_index_sequence<std::tuple_size_v<std::remove_cvref_t<T>>>{});
+}
+
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+struct Operand<List<Members...>> {
+  static constexpr Use use = strongest(Use::tensor, use_of<std::remove_cvref_t<Members>>...);
+  using Form = decltype(tuple_form(form_t<std::remove_cvref_t<Members>>{}...));
+
+  static constexpr Result<DynShape> shape(const List<Members...>& tuple) {
+    DynShape shapes[sizeof...(Members) + 1];
+    const auto read = with_members(tuple, [&](const auto&... members) { return read_shapes(shapes, members...); });
+    if (!read.ok()) return read.error();
+    return DynShape::tuple({shapes, sizeof...(Members)});
+  }
+};
+
+}  // namespace detail
+
+/// The shape of any operand, with the sizes that it has now.
+template <operand T>
+constexpr Result<DynShape> shape_of(const T& value) {
+  return detail::Operand<T>::shape(value);
+}
+
+/// An operand whose type tells its shape.
+template <class T>
+concept static_operand = operand<T> && static_shape<detail::form_t<std::remove_cvref_t<T>>>;
+
+/// The Shape or Tuple of such an operand.
+template <static_operand T>
+using shape_of_t = detail::form_t<std::remove_cvref_t<T>>;
+
+}  // namespace xshape
+
+template <class Dynamic, class... Members>
+struct std::tuple_size<xshape::detail::Unpackable<Dynamic, xshape::detail::Nest<Members...>>>
+    : std::integral_constant<std::size_t, sizeof...(Members)> {};
+
+template <std::size_t i, class Dynamic, class Form>
+struct std::tuple_element<i, xshape::detail::Unpackable<Dynamic, Form>> {
+  using type = decltype(std::declval<xshape::detail::Unpackable<Dynamic, Form>>().template get<i>());
+};

@@ -1,0 +1,193 @@
+// What stands behind an op object: a struct that holds the op's attributes as run-time values.
+//
+// A Primitive is one HLO instruction. It has `infer(operands[, functions])`, which calls the rule in infer/, and
+// `describe(map, operands)`, which lists its attributes.
+//
+// A Composite is made of other ops. Its `compose(operands...)` is written once, for operands whose shapes are known only
+// at run time, and serves every use: a static result type comes from running it on shapes in constant evaluation. It
+// may have a `check(operands)`, which runs first, or an `infer` of its own.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+#include "xshape/infer/opcode.hpp"
+#include "xshape/ops/operand.hpp"
+#include "xshape/shape/message.hpp"
+#include "xshape/shape/program_shape.hpp"
+
+namespace xshape::detail {
+
+using Shapes = Span<const DynShape>;
+using Signatures = Span<const ProgramShape>;
+
+struct RuleDefaults {
+  /// How many functions the op takes, and how many of its last run-time arguments are integer attributes.
+  static constexpr int function_count = 0;
+  static constexpr int integer_attributes = 0;
+
+  /// What a braced run-time attribute makes.
+  using Braced = Dims;
+
+  /// Whether the op cannot be recorded until its operands' `dyn` sizes are known.
+  static constexpr bool needs_sizes = false;
+
+  /// Whether the operands only lend their shapes.
+  static constexpr bool ignores_data = false;
+
+  /// For a variadic op: whether it can take this many operands and functions.
+  static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
+  static constexpr const char* usage = "at least one operand";
+
+  /// A C++ scalar takes the element type of the other operands in its group.
+  static constexpr int type_group(int position, int /*operands*/) { return position; }
+
+  /// Whether the op's functions take scalars of its operands' types, rather than the operands. An op with functions
+  /// also has `parameter_count(operands)` and `parameter_source(function, parameter, operands)`.
+  static constexpr bool calls_on_scalars = true;
+
+  /// How the result's tuples nest, from the forms of the operands and of the functions' results.
+  template <class Operands, class Functions>
+  static constexpr Unknown result_form(Operands, Functions) {
+    return {};
+  }
+
+  constexpr void describe(auto& /*map*/, Shapes /*operands*/) const {}
+};
+
+template <Opcode code>
+struct Primitive : RuleDefaults {
+  static constexpr Opcode opcode = code;
+  static constexpr const char* name = info(code).name;
+  static constexpr int arity = info(code).arity;
+};
+
+template <int its_arity>
+struct Composite : RuleDefaults {
+  static constexpr int arity = its_arity;
+  static constexpr bool needs_sizes = true;
+
+  constexpr Result<void> check(Shapes /*operands*/) const { return {}; }
+};
+
+template <class Rule>
+concept primitive = requires { Rule::opcode; };
+
+/// The form of a result that is one array, or a flat tuple of several.
+template <std::size_t count>
+constexpr auto results_form() {
+  if constexpr (count == 1) {
+    return Unknown{};
+  } else {
+    return []<std::size_t... i>(std::index_sequence<i...>) {
+      return Nest<decltype(erased(i))...>{};
+    }(std::make_index_sequence<count>{});
+  }
+}
+
+/// A list in a template argument, of any length.
+template <auto... values>
+struct List {
+  template <class T>
+  constexpr operator SmallVector<T>() const {
+    return {T(values)...};
+  }
+};
+
+/// Sizes as a caller gives them. A negative one is kept, so that it becomes the op's error and is not thrown.
+struct GivenSizes {
+  struct Entry {
+    constexpr Entry(Dim size) : dim(size) {}
+    template <class Integer>
+      requires std::is_integral_v<Integer>
+    constexpr Entry(Integer size) : negative(smaller(static_cast<std::int64_t>(size), 0)) {
+      if (negative == 0) dim = size;
+    }
+    std::int64_t negative = 0;
+    Dim dim;
+  };
+
+  constexpr GivenSizes() = default;
+  constexpr GivenSizes(std::initializer_list<Entry> entries) { append(entries); }
+  template <auto... values>
+  constexpr GivenSizes(List<values...>) : sizes{values...} {}
+  template <class Range>
+    requires requires(const Range& range) { Entry(*range.begin()); }
+  constexpr GivenSizes(const Range& range) {
+    append(range);
+  }
+
+  constexpr void append(const auto& range) {
+    for (const Entry entry : range) {
+      sizes.push_back(entry.dim);
+      negative = smaller(negative, entry.negative);
+    }
+  }
+  constexpr Error complaint(const char* op) const {
+    return refusal("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
+  }
+
+  Sizes sizes;
+  std::int64_t negative = 0;
+};
+
+/// Gives the operands at the positions `scalars` the element type of their group.
+constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes, const Dims& groups, const Dims& scalars) {
+  for (const std::int64_t i : scalars) {
+    // The first array of the group decides; among scalars alone, the first of the widest kind.
+    const auto width = [&](std::int64_t j) {
+      const ElementType type = shapes[j].element_type();
+      return !scalars.contains(j) ? 4 : is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+    };
+    std::int64_t peer = -1;
+    for (std::int64_t j = 0; j < shapes.size(); ++j)
+      if (groups[j] == groups[i] && shapes[j].is_array() && (peer < 0 || width(j) > width(peer))) peer = j;
+    if (peer < 0) continue;
+    const ElementType own = shapes[i].element_type();
+    const ElementType wanted = shapes[peer].element_type();
+    if ((is_floating(own) && !is_one_of(wanted, inexact_kinds)) || (is_complex(own) && !is_complex(wanted)))
+      return refusal("{}: a {} scalar cannot take the element type of {}; convert the array first",
+                     {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
+    shapes[i] = DynShape(wanted);
+  }
+  return {};
+}
+
+/// `failure` under another op's name.
+constexpr Error renamed(const char* op, const Error& failure) {
+  const std::size_t colon = failure.message().find(": ");
+  return refusal("{}: {}", {op, Text(failure.message().view().substr(colon == Text::npos ? 0 : colon + 2))});
+}
+
+/// Runs any rule on `count` operands.
+template <std::size_t count, class Rule>
+constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatures functions) {
+  if constexpr (Rule::function_count != 0) {
+    return rule.infer(operands, functions);
+  } else if constexpr (requires { rule.infer(operands); }) {
+    return rule.infer(operands);
+  } else {
+    for (const DynShape& each : operands)
+      if (!each.is_array()) return refusal("{}: operand {} is not an array", {Rule::name, each});
+    if (const Result<void> checked = rule.check(operands); !checked) return renamed(Rule::name, checked.error());
+    const Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
+      return rule.compose(Result<DynShape>(operands[i].with_default_layout())...);
+    }(std::make_index_sequence<count>{});
+    if (!result.ok()) return renamed(Rule::name, result.error());
+    return result;
+  }
+}
+
+/// The type of what ops give when they are applied to a T with run-time attributes.
+template <class T>
+using dynamic_t = typename Backend<use_of<T>>::Dynamic;
+
+/// Any operand as that type.
+template <class T>
+constexpr dynamic_t<T> dynamic(const T& value) {
+  return Backend<use_of<T>>::erase(value);
+}
+
+}  // namespace xshape::detail

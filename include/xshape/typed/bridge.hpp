@@ -1,0 +1,130 @@
+// From values to types. A Source is a type whose `static constexpr Result<DynShape> get()` runs a rule; its answer is
+// kept in a struct without heap memory, and that is expanded into a Shape or a Tuple.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/shape/subshape.hpp"
+#include "xshape/shape/validate.hpp"
+#include "xshape/typed/diagnostic.hpp"
+#include "xshape/typed/shape.hpp"
+
+namespace xshape::detail {
+
+/// Most shapes fit in the first summary. Only a higher rank, a tuple or a layout makes the rule run again.
+template <std::size_t capacity = 8>
+struct Summary {
+  bool ok = false;
+  ElementType type = ElementType::invalid;
+  bool row_major = true;
+  std::size_t count = 0;  // of sizes, or of a tuple's members
+  Dim sizes[capacity]{};
+};
+
+template <std::size_t capacity>
+constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
+  if (!result.ok()) return {};
+  const DynShape& shape = *result;
+  Summary<capacity> brief{true, shape.element_type(), shape.has_default_layout() || !shape.has_layout()};
+  brief.count = static_cast<std::size_t>(shape.is_tuple() ? shape.elements().size() : shape.rank());
+  const Dim* sizes = shape.dims().data();
+  if (!shape.is_tuple())
+    for (std::size_t i = 0; i < brief.count && i < capacity; ++i) brief.sizes[i] = sizes[i];
+  return brief;
+}
+
+template <class Source, std::size_t capacity = 8>
+inline constexpr Summary<capacity> summary = summarize<capacity>(Source::get());
+
+template <class Source, std::size_t i>
+struct MemberOf {
+  static constexpr Result<DynShape> get() {
+    const Result<DynShape> whole = Source::get();
+    return whole->elements()[i];
+  }
+};
+
+/// Layouts are rare, so each of their numbers is simply asked for.
+template <class Source>
+struct LayoutOf {
+  template <class Read>
+  static constexpr std::int64_t ask(Read read) {
+    const Result<DynShape> shape = Source::get();
+    const DynLayout layout = shape->layout();
+    return read(layout);
+  }
+  static constexpr std::int64_t order(std::int64_t i) {
+    return ask([i](const DynLayout& layout) { return layout.minor_to_major[i]; });
+  }
+  /// Of tile `t`: its size `i`, or its length for an `i` of -1.
+  static constexpr std::int64_t tile(std::int64_t t, std::int64_t i) {
+    return ask([t, i](const DynLayout& layout) { return i < 0 ? layout.tiles[t].size() : layout.tiles[t][i]; });
+  }
+  static constexpr std::int64_t tile_count = ask([](const DynLayout& layout) { return layout.tiles.size(); });
+  static constexpr std::int64_t bits = ask([](const DynLayout& layout) { return layout.element_bits; });
+  static constexpr std::int64_t space = ask([](const DynLayout& layout) { return layout.memory_space; });
+  static constexpr std::int64_t tail = ask([](const DynLayout& layout) { return layout.tail_padding; });
+};
+
+template <class Read, std::size_t t, std::size_t... i>
+auto expand_tile(std::index_sequence<i...>) -> Tile<Read::tile(t, i)...>;
+
+template <class Read, std::size_t... i, std::size_t... t>
+auto expand_layout(std::index_sequence<i...>, std::index_sequence<t...>)
+    -> layout_t<Layout<Read::order(i)...>, Read::bits, Read::space, Read::tail,
+                decltype(expand_tile<Read, t>(std::make_index_sequence<Read::tile(t, -1)>{}))...>;
+
+template <class Source, class Indices = std::make_index_sequence<summary<Source>.count>,
+          bool is_tuple = summary<Source>.type == ElementType::tuple, bool row_major = summary<Source>.row_major>
+struct Expand;
+
+/// The type of the shape that Source gives.
+template <class Source>
+using expand_t = typename Expand<Source>::Type;
+
+template <class Source, std::size_t... i>
+struct Expand<Source, std::index_sequence<i...>, false, true> {
+  static constexpr std::size_t capacity = sizeof...(i) > 8 ? sizeof...(i) : 8;
+  using Type = Shape<native_t<summary<Source>.type>, summary<Source, capacity>.sizes[i]...>;
+};
+
+template <class Source, class Indices>
+struct Expand<Source, Indices, false, false> {
+  using Read = LayoutOf<Source>;
+  using Type = ShapeWithLayout<typename Expand<Source, Indices, false, true>::Type,
+                               decltype(expand_layout<Read>(Indices{}, std::make_index_sequence<Read::tile_count>{}))>;
+};
+
+template <class Source, std::size_t... i, bool row_major>
+struct Expand<Source, std::index_sequence<i...>, true, row_major> {
+  using Type = Tuple<expand_t<MemberOf<Source, i>>...>;
+};
+
+/// The shape that Source gives, or one compiler error.
+template <class Source>
+constexpr auto expand_or_refuse() {
+  if constexpr (summary<Source>.ok) {
+    return expand_t<Source>{};
+  } else {
+    return Refuse{}.operator Mistake<Source>*();
+  }
+}
+
+template <class Array, class NewLayout>
+struct WithLayout {
+  static constexpr Result<DynShape> get() {
+    const DynShape shape = DynShape(Array{}).with_layout(NewLayout{});
+    if (const Result<void> valid = validate(shape); !valid) return valid.error();
+    return shape;
+  }
+};
+
+template <class Array, std::int64_t dimension>
+struct WithoutDimension {
+  static constexpr Result<DynShape> get() { return delete_dimension(Array{}, dimension); }
+};
+
+}  // namespace xshape::detail

@@ -1,0 +1,76 @@
+// Static shapes from text, and from run-time shapes.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "xshape/shape/parse.hpp"
+#include "xshape/shape/print.hpp"
+#include "xshape/typed/bridge.hpp"
+
+namespace xshape {
+
+/// A string literal as a template argument.
+template <std::size_t size>
+struct FixedText {
+  constexpr FixedText(const char (&literal)[size]) {
+    for (std::size_t i = 0; i < size; ++i) characters[i] = literal[i];
+  }
+  constexpr std::string_view view() const { return {characters, size - 1}; }
+
+  char characters[size]{};
+};
+
+namespace detail {
+
+template <FixedText text>
+struct Parsed {
+  static constexpr Result<DynShape> get() { return parse_shape(text.view()); }
+};
+
+/// Whether every value of shape `given` is a value of shape `wanted`, layouts aside.
+constexpr bool admits(const DynShape& wanted, const DynShape& given) {
+  if (wanted.element_type() != given.element_type() || wanted.rank() != given.rank() ||
+      wanted.elements().size() != given.elements().size())
+    return false;
+  for (std::int64_t i = 0; i < wanted.rank(); ++i) {
+    const Dim room = wanted.dims()[i];
+    const Dim size = given.dims()[i];
+    if (room.is_static() ? room != size : room.is_bounded() && !room.admits(size.size())) return false;
+  }
+  for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
+    if (!admits(wanted.elements()[i], given.elements()[i])) return false;
+  return true;
+}
+
+/// For shapes of one structure. An array without a layout may have any.
+constexpr bool keeps_layouts(const DynShape& wanted, const DynShape& given) {
+  for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
+    if (!keeps_layouts(wanted.elements()[i], given.elements()[i])) return false;
+  return !given.is_array() || !given.has_layout() || wanted.layout() == given.layout();
+}
+
+}  // namespace detail
+
+/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>.
+template <FixedText text>
+using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
+
+/// Checks a run-time shape against a static one, whose `dyn` and bounded sizes stand for any size that they admit.
+template <static_shape Wanted>
+constexpr Result<Wanted> shape_cast(const DynShape& shape) {
+  const DynShape wanted = Wanted{};
+  if (!detail::admits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
+  if (!detail::keeps_layouts(wanted, shape))
+    return detail::refusal("shape_cast: {} does not have the layout of {}",
+                           {to_string_with_layout(shape), to_string_with_layout(wanted)});
+  return Wanted{};
+}
+
+template <static_shape Wanted>
+constexpr Result<Wanted> shape_cast(const Result<DynShape>& shape) {
+  if (!shape.ok()) return shape.error();
+  return shape_cast<Wanted>(*shape);
+}
+
+}  // namespace xshape

@@ -1,0 +1,116 @@
+// What the tests of Executable share: made-up arguments, and comparison with the reference walk.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <random>
+#include <string>
+
+#include "interpreter.hpp"
+#include "xshape/hlo/parse.hpp"
+
+namespace support {
+
+namespace xs = xshape;
+
+/// Whole numbers from -4 to 4 (from 0 if unsigned), times `scale` if they are floats.
+inline xs::Vector<xs::Literal> arguments_for(const xs::ProgramShape& program, unsigned seed = 1, double scale = 1) {
+  std::mt19937 random(seed);
+  xs::Vector<xs::Literal> arguments;
+  for (const xs::DynShape& shape : program.parameters) {
+    for (const xs::LiteralView& leaf : arguments.push_back(xs::Literal(shape)).leaves()) {
+      const auto fill = [&](std::byte* element) {
+        const double value = (static_cast<double>(random() % 9) - 4) * (xs::is_floating(leaf.type) ? scale : 1);
+        xs::detail::store(leaf.type, element, xs::detail::Number::of_double(value));
+      };
+      xs::detail::for_each_element(fill, leaf);
+    }
+  }
+  return arguments;
+}
+
+inline xs::Vector<xs::LiteralView> views_of(const xs::Vector<xs::Literal>& literals) {
+  xs::Vector<xs::LiteralView> views;
+  for (const xs::Literal& literal : literals) views.append(literal.leaves());
+  return views;
+}
+
+/// Empty if the values agree to a relative `tolerance`; a NaN agrees with a NaN.
+inline std::string difference(const xs::Literal& got, const xs::Literal& want, double tolerance = 0) {
+  if (got.shape() != want.shape()) return xs::detail::format("{} is not {}", got.shape(), want.shape());
+  const auto got_leaves = got.leaves();
+  const auto want_leaves = want.leaves();
+  for (std::int64_t leaf = 0; leaf < got_leaves.size(); ++leaf) {
+    const xs::ElementType type = got_leaves[leaf].type;
+    for (std::int64_t i = 0; i < got_leaves[leaf].size(); ++i) {
+      const double a = xs::detail::load(type, got_leaves[leaf].data + i * xs::byte_width(type)).as_double();
+      const double b = xs::detail::load(type, want_leaves[leaf].data + i * xs::byte_width(type)).as_double();
+      if (a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * (1 + std::abs(b))) continue;
+      return xs::detail::format("leaf {} element {} is {}, not {}", leaf, i, std::to_string(a), std::to_string(b));
+    }
+  }
+  return "";
+}
+
+inline xs::Computation parsed(const std::string& functions) { return xs::parse_hlo("HloModule m\n" + functions).value(); }
+
+inline xs::Executable compiled(const std::string& functions, const xs::CompileOptions& options = {}) {
+  return xs::compile(parsed(functions), options).value();
+}
+
+/// Runs twice, so that what the first run leaves in the workspace would show.
+inline std::string difference_from_walk(const xs::Computation& computation, const xs::Vector<xs::Literal>& arguments,
+                                        double tolerance = 0) {
+  const xs::Literal want = xs::evaluate(computation, arguments).value();
+  const xs::Executable executable = xs::compile(computation).value();
+  const std::string first = difference(executable.run(arguments).value(), want, tolerance);
+  return first.empty() ? difference(executable.run(arguments).value(), want, tolerance) : first;
+}
+
+inline std::string difference_from_walk(const std::string& functions, double tolerance = 0) {
+  const xs::Computation computation = parsed(functions);
+  return difference_from_walk(computation, arguments_for(computation.program_shape()), tolerance);
+}
+
+/// The names of the steps, one a line.
+inline std::string steps_of(const xs::Executable& executable, const xs::RunOptions& options = {}) {
+  const auto arguments = arguments_for(executable.program_shape());
+  const xs::Literal result(executable.program_shape().result);
+  std::string names;
+  for (const xs::StepTime& step : executable.profile(views_of(arguments), result.leaves(), options).value())
+    names += std::string(step.name) + "\n";
+  return names;
+}
+
+inline const std::string reducers = R"(
+  sum { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f32[] add(a, b) }
+  largest { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f32[] maximum(b, a) }
+)";
+
+/// Every kind of kernel, at sizes that threads share.
+inline const std::string network = reducers + R"(
+  ENTRY main {
+    image = f32[2,30,30,8] parameter(0)
+    filters = f32[3,3,8,40] parameter(1)
+    bias = f32[40] parameter(2)
+    weights = f32[40,150] parameter(3)
+    zero = f32[] constant(0)
+    lowest = f32[] constant(-inf)
+    conv = f32[2,30,30,40] convolution(image, filters), window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f
+    biases = f32[2,30,30,40] broadcast(bias), dimensions={3}
+    biased = f32[2,30,30,40] add(conv, biases)
+    active = f32[2,30,30,40] tanh(biased)
+    pooled = f32[2,15,15,40] reduce-window(active, lowest), window={size=1x2x2x1 stride=1x2x2x1}, to_apply=largest
+    rows = f32[450,40] reshape(pooled)
+    logits = f32[450,150] dot(rows, weights), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    top = f32[450] reduce(logits, lowest), dimensions={1}, to_apply=largest
+    tops = f32[450,150] broadcast(top), dimensions={0}
+    shifted = f32[450,150] subtract(logits, tops)
+    powers = f32[450,150] exponential(shifted)
+    total = f32[450] reduce(powers, zero), dimensions={1}, to_apply=sum
+    totals = f32[450,150] broadcast(total), dimensions={0}
+    shares = f32[450,150] divide(powers, totals)
+    ROOT turned = f32[150,450] transpose(shares), dimensions={1,0}
+  })";
+
+}  // namespace support

@@ -1,0 +1,1 @@
+suites += {'kernels_matrix': files('convolution.cpp', 'dot.cpp', 'small_dot.cpp')}
