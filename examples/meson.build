@@ -1,0 +1,40 @@
+if get_option('command')
+  command_sources = run_command(list_files, 'command/*.cpp', check: true).stdout().split()
+  command = executable(
+    'xshape',
+    command_sources,
+    dependencies: interpreter_dep,
+    override_options: ['unity=on', 'unity_size=100'],
+    install: true,
+  )
+endif
+
+if get_option('python')
+  subdir('python')
+endif
+
+if not with_tests
+  subdir_done()
+endif
+
+# Each NAME.cpp runs in this folder, and must print NAME.out.
+foreach source : run_command(list_files, '*.cpp', check: true).stdout().split()
+  name = fs.stem(source)
+  text = fs.read(source)
+  if text.contains('<Eigen/') and not eigen_dep.found()
+    continue
+  endif
+  example = executable(
+    name,
+    source,
+    dependencies: [text.contains('compile(') ? interpreter_dep : xshape_dep, eigen_dep],
+    override_options: ['optimization=0'],
+  )
+  test(
+    name,
+    python,
+    args: [files('../tools/check_output.py', name + '.out'), example],
+    workdir: meson.current_source_dir(),
+    suite: 'examples',
+  )
+endforeach

@@ -1,0 +1,69 @@
+project(
+  'xshape',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'pkgconfig.relocatable=true'],
+)
+
+xshape_dep = declare_dependency(include_directories: 'include')
+meson.override_dependency('xshape', xshape_dep)
+if meson.is_subproject()
+  subdir_done()
+endif
+
+fs = import('fs')
+cpp = meson.get_compiler('cpp')
+python = import('python').find_installation()
+threads_dep = dependency('threads')
+add_project_arguments('-Wconversion', language: 'cpp')
+
+# `run_command(list_files, PATTERN)` prints the files of the current folder that match, one on each line.
+list_files = [python, files('tools/list_files.py')]
+
+doctest_dep = dependency('doctest', required: get_option('tests'))
+eigen_dep = dependency('eigen3', required: false, include_type: 'system')
+with_tests = doctest_dep.found()
+
+# For programs that call `compile`. Each would instantiate the planner and the kernels, which is most of its build, so
+# where the tests are built too, all link the tests' copy.
+interpreter_dep = declare_dependency(dependencies: [xshape_dep, threads_dep])
+if with_tests
+  interpreter = static_library('interpreter', 'tests/interpreter.cpp', dependencies: xshape_dep)
+  interpreter_dep = declare_dependency(
+    compile_args: ['-include' + meson.current_source_dir() / 'tests/interpreter.hpp'],
+    link_with: interpreter,
+    dependencies: interpreter_dep,
+  )
+endif
+
+subdir('examples')
+if with_tests
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('benchmarks')
+endif
+
+install_subdir('include/xshape', install_dir: get_option('includedir'))
+
+import('pkgconfig').generate(
+  name: 'xshape',
+  description: 'XLA\'s shape system and a small SIMD interpreter, in C++20 headers',
+  install_dir: get_option('datadir') / 'pkgconfig',
+)
+
+cmake_dir = get_option('prefix') / get_option('datadir') / 'cmake/xshape'
+foreach name : ['xshapeConfig.cmake', 'xshapeConfigVersion.cmake']
+  configure_file(
+    input: 'tools/cmake' / name + '.in',
+    output: name,
+    format: 'cmake@',
+    configuration: {
+      'version': meson.project_version(),
+      'cmake_dir': cmake_dir,
+      'include_dir': get_option('prefix') / get_option('includedir'),
+    },
+    install_dir: cmake_dir,
+  )
+endforeach

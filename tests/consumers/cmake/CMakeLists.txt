@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.12)
+project(consumer CXX)
+
+find_package(xshape 0.1 REQUIRED)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE xshape::xshape)

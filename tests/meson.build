@@ -1,0 +1,47 @@
+doctest_main = static_library('doctest_main', 'main.cpp', dependencies: doctest_dep, override_options: ['optimization=0'])
+test_dep = declare_dependency(
+  include_directories: '.',
+  link_with: doctest_main,
+  dependencies: [xshape_dep, doctest_dep, threads_dep],
+)
+
+# Each folder adds `name: sources` to this, and declares any test that is not a doctest suite itself.
+suites = {}
+foreach file : run_command(list_files, '*/**/meson.build', check: true).stdout().split()
+  if not file.startswith('consumers/')  # Those are projects of their own.
+    subdir(fs.parent(file))
+  endif
+endforeach
+
+# A suite is one translation unit, so that the headers are read once for all its files.
+foreach name, sources : suites
+  tests_kernels = name == 'simd' or name.startswith('kernels')
+  suite = executable(
+    name + '_test',
+    sources,
+    dependencies: test_dep,
+    link_with: tests_kernels ? [] : interpreter,
+    override_options: ['unity=on', 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
+  )
+  test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)
+endforeach
+
+snippets = custom_target(
+  output: 'snippets.cpp',
+  command: [python, files('../tools/snippets.py'), '@OUTPUT@'],
+  build_always_stale: true,
+)
+test(
+  'snippets',
+  executable('snippets', snippets, dependencies: [interpreter_dep, eigen_dep], override_options: ['optimization=0']),
+  suite: 'docs',
+)
+
+test(
+  'mistakes',
+  python,
+  args: [files('../tools/mistakes.py'), '--'] + cpp.cmd_array(),
+  suite: 'mistakes',
+  timeout: 1200,
+  priority: 1,
+)

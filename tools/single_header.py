@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Writes single_include/ from include/."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+OWN_INCLUDE = re.compile(r'#include ["<](xshape/[^">]+)[">]')
+NOTICE = "// Generated from include/xshape/ by tools/single_header.py. Make changes there.\n#pragma once\n"
+
+
+def expand(header: str, seen: set[str]) -> str:
+    """The text of a header, after that of the headers that it includes, leaving out those in `seen`."""
+    if header in seen:
+        return ""
+    seen.add(header)
+    before = ""
+    lines = []
+    depth = 0
+    for line in (ROOT / "include" / header).read_text().splitlines():
+        depth += line.startswith("#if") - line.startswith("#endif")
+        if included := OWN_INCLUDE.match(line):
+            if depth > 0:
+                sys.exit(f"{header} includes {included[1]} under a condition, which one file cannot express")
+            before += expand(included[1], seen)
+        elif line != "#pragma once":
+            lines.append(line)
+    body = re.sub(r"\n{3,}", "\n\n", "\n".join(lines).strip())
+    return f"{before}\n// {f' {header} ':=^117}\n{body}\n"
+
+
+def generate() -> dict[str, str]:
+    """The text of each file, by its path in single_include/."""
+    seen: set[str] = set()
+    # Both headers stand alone and hold this part, and a file may include both.
+    shapes = f"\n#ifndef XSHAPE_SHAPES_HPP\n#define XSHAPE_SHAPES_HPP\n{expand('xshape/shapes.hpp', seen)}\n#endif\n"
+    files = {
+        "xshape/shapes.hpp": NOTICE + shapes,
+        "xshape/tensor.hpp": NOTICE + '\n#include "xshape.hpp"\n',
+        "xshape/xshape.hpp": NOTICE + shapes + expand("xshape/xshape.hpp", seen),
+    }
+    extras = {f"xshape/extras/{path.name}" for path in (ROOT / "include/xshape/extras").glob("*.hpp")}
+    for extra in sorted(extras):
+        included = OWN_INCLUDE.findall((ROOT / "include" / extra).read_text())
+        needed = ["../xshape.hpp", *(Path(header).name for header in included if header in extras)]
+        includes = "".join(f'#include "{header}"\n' for header in needed)
+        files[extra] = f"{NOTICE}\n{includes}{expand(extra, seen | (extras - {extra}))}"
+
+    for path in sorted((ROOT / "include").rglob("*.hpp")):
+        if path.relative_to(ROOT / "include").as_posix() not in seen | extras:
+            sys.exit(f"{path.relative_to(ROOT)} is not included by xshape.hpp")
+    return files
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is out of date")
+    parser.add_argument("--out", type=Path, default=ROOT / "single_include", help="the folder to write")
+    options = parser.parse_args()
+
+    wanted = {options.out / name: text for name, text in generate().items()}
+    present = {path: path.read_text() for path in (options.out / "xshape").rglob("*.hpp")}
+    stale = sorted(path for path in wanted | present if wanted.get(path) != present.get(path))
+    if options.check and stale:
+        sys.exit(f"out of date, run tools/single_header.py: {', '.join(map(str, stale))}")
+    for path in stale:
+        if path in wanted:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(wanted[path])
+        elif present[path].startswith(NOTICE):
+            path.unlink()
+
+
+if __name__ == "__main__":
+    main()
