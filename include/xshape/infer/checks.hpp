@@ -14,6 +14,11 @@ namespace xshape::detail::rules {
 
 using Shapes = Span<const DynShape>;
 
+struct NamedShape {
+  const char* role;
+  const DynShape& shape;
+};
+
 constexpr Error not_an_array(const char* op, const char* role, const DynShape& shape) {
   return refusal("{}: {} {} is not an array", {op, role, shape});
 }
@@ -67,6 +72,7 @@ constexpr Error wrong_kind(const char* op, const char* role, const DynShape& sha
   if (kinds == complex_kind) wanted = "complex";
   if (kinds == integer_kinds) wanted = "integer";
   if (kinds == logical_kinds) wanted = "pred or integer";
+  if (kinds == real_number_kinds) wanted = "integer or floating-point";
   if (kinds == inexact_kinds) wanted = "floating-point or complex";
   if (kinds == (signed_kind | inexact_kinds)) wanted = "signed integer, floating-point or complex";
   if (!shape.is_array()) return not_an_array(op, role, shape);
@@ -109,18 +115,18 @@ constexpr Result<void> check_same_sizes(const char* op, const char* role, const 
   return {};
 }
 
-constexpr Result<void> check_arrays(const char* op, Shapes operands) {
-  if (operands.empty()) return refusal("{}: needs at least one operand", {op});
+constexpr Result<void> check_arrays(const char* op, Shapes operands, const char* role = "operand") {
+  if (operands.empty()) return refusal("{}: needs at least one {}", {op, role});
   for (const DynShape& operand : operands)
-    if (!operand.is_array()) return not_an_array(op, "operand", operand);
+    if (!operand.is_array()) return not_an_array(op, role, operand);
   return {};
 }
 
 /// At least one array, and all of the same sizes.
-constexpr Result<void> check_alike(const char* op, Shapes operands) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays;
-  for (const DynShape& operand : operands)
-    if (auto same = check_same_sizes(op, "operand", operands[0], "operand", operand); !same) return same;
+constexpr Result<void> check_alike(const char* op, Shapes operands, const char* role = "operand") {
+  if (auto arrays = check_arrays(op, operands, role); !arrays) return arrays;
+  for (const DynShape& operand : operands.subspan(1))
+    if (auto same = check_same_sizes(op, role, operands[0], role, operand); !same) return same;
   return {};
 }
 
@@ -132,6 +138,11 @@ constexpr bool has_dimension(const DynShape& shape, std::int64_t dimension) {
 
 constexpr Error no_such_dimension(const char* op, const DynShape& shape, std::int64_t dimension) {
   return refusal("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
+}
+
+/// A set of dimensions is a word, since no rank is above 64. It is empty for a dimension that `rank` does not have.
+constexpr std::uint64_t dimension_bit(std::int64_t dimension, std::int64_t rank) {
+  return dimension >= 0 && dimension < rank && dimension < max_rank ? std::uint64_t{1} << dimension : 0;
 }
 
 /// Whether each is below `rank`, and none is negative or repeated.
@@ -151,7 +162,8 @@ constexpr Error bad_dimensions(const char* op, const char* name, const Dims& lis
   for (std::int64_t i = 0; i < list.size(); ++i) {
     if (list[i] < 0 || list[i] >= rank)
       return refusal("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
-    if (list.index_of(list[i]) < i) repeated = list[i];
+    repeated = list[i];
+    if (list.index_of(repeated) < i) break;
   }
   return refusal("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
 }
@@ -173,19 +185,22 @@ constexpr Error wrong_length(const char* op, const char* name, const Dims& list,
 
 // Called computations
 
-constexpr Result<void> check_parameter_count(const char* op, const char* role, const ProgramShape& callee,
-                                             std::int64_t count) {
-  if (callee.parameters.size() == count) return {};
+constexpr Error wrong_parameter_count(const char* op, const char* role, const ProgramShape& callee,
+                                      std::int64_t count) {
   return refusal("{}: the {} has {} parameters, but must have {}", {op, role, callee.parameters.size(), count});
 }
 
-/// Parameter `number` receives one element of `array` at a time.
-constexpr Result<void> check_takes_element(const char* op, const char* role, const ProgramShape& callee,
-                                           std::int64_t number, const DynShape& array) {
+/// Whether parameter `number` can receive one element of `array` at a time.
+constexpr bool takes_element(const ProgramShape& callee, std::int64_t number, const DynShape& array) {
   const DynShape& parameter = callee.parameters[number];
-  if (parameter.is_scalar() && same_but_for_precision(parameter.element_type(), array.element_type())) return {};
+  return parameter.is_scalar() && same_but_for_precision(parameter.element_type(), array.element_type());
+}
+
+/// Why `takes_element` is false.
+constexpr Error wrong_parameter(const char* op, const char* role, const ProgramShape& callee, std::int64_t number,
+                                const DynShape& array) {
   return refusal("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
-                 {op, number, role, parameter, array.element_type(), array});
+                 {op, number, role, callee.parameters[number], array.element_type(), array});
 }
 
 constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {

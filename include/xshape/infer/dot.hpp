@@ -21,7 +21,8 @@ constexpr Result<ElementType> product_type(const char* op, const DynShape& lhs, 
     if (tier_of(lhs.element_type()) != tier_of(rhs.element_type())) return types_differ(op, "lhs", lhs, "rhs", rhs);
     return wider;
   }
-  const bool is_narrower_integer = is_integer(preferred) && is_integer(wider) && bit_width(preferred) < bit_width(wider);
+  const bool is_narrower_integer =
+      is_integer(preferred) && is_integer(wider) && bit_width(preferred) < bit_width(wider);
   if (!is_one_of(preferred, all_kinds) || tier_of(preferred) < tier_of(wider) || is_narrower_integer)
     return refusal("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
   return preferred;

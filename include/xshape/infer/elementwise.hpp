@@ -25,7 +25,8 @@ constexpr Result<DynShape> unary(Opcode opcode, const DynShape& operand) {
 }
 
 /// Where the dimensions of the operand of lower rank lie in the other. None are needed at equal rank or for a scalar.
-constexpr Result<void> check_placement(const char* op, const DynShape& lhs, const DynShape& rhs, const Dims& placement) {
+constexpr Result<void> check_placement(const char* op, const DynShape& lhs, const DynShape& rhs,
+                                       const Dims& placement) {
   const DynShape& lower = rhs.rank() < lhs.rank() ? rhs : lhs;
   const DynShape& higher = rhs.rank() < lhs.rank() ? lhs : rhs;
   if (placement.empty())
@@ -76,9 +77,9 @@ constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynS
   if (!is_one_of(left, op.operand_kinds)) return wrong_kind(op.name, "lhs", lhs, op.operand_kinds);
   ElementType type = wider_type(left, right);
   if (opcode == Opcode::complex) {
-    if (left != right || (type != ElementType::f32 && type != ElementType::f64))
+    type = complex_type(type);
+    if (left != right || type == ElementType::invalid)
       return refusal("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
-    type = type == ElementType::f32 ? ElementType::c64 : ElementType::c128;
   }
   return broadcast_together(op.name, lhs, rhs, broadcast_dimensions, type);
 }
@@ -152,7 +153,8 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
 
 constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
   if (!operand.is_array()) return not_an_array("convert", "operand", operand);
-  if (!is_one_of(type, all_kinds)) return refusal("convert: {} cannot become {}, which no array holds", {operand, type});
+  if (!is_one_of(type, all_kinds))
+    return refusal("convert: {} cannot become {}, which no array holds", {operand, type});
   return array_result("convert", type, operand.dims());
 }
 

@@ -108,7 +108,8 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
     const std::int64_t low = padding.low.empty() ? 0 : padding.low[i];
     const std::int64_t high = padding.high.empty() ? 0 : padding.high[i];
     const std::int64_t interior = padding.interior.empty() ? 0 : padding.interior[i];
-    if (interior < 0) return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
+    if (interior < 0)
+      return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
     if (dims[i].is_unbounded()) continue;
     const Checked size = Checked(larger(dims[i].size() - 1, 0)) * interior + dims[i].size() + low + high;
     if (size.overflowed) return refusal("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});

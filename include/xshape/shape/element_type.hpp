@@ -30,6 +30,7 @@ enum Kinds : std::uint8_t {
   integer_kinds = signed_kind | unsigned_kind,
   logical_kinds = pred_kind | integer_kinds,
   inexact_kinds = float_kind | complex_kind,
+  real_number_kinds = integer_kinds | float_kind,
   number_kinds = integer_kinds | inexact_kinds,
   all_kinds = pred_kind | number_kinds,
 };
@@ -117,6 +118,12 @@ constexpr int byte_width(ElementType type) { return (bit_width(type) + 7) / 8; }
 constexpr ElementType real_type(ElementType type) {
   if (type == ElementType::c64) return ElementType::f32;
   return type == ElementType::c128 ? ElementType::f64 : type;
+}
+
+/// The complex type whose parts are f32 or f64; ElementType::invalid for any other.
+constexpr ElementType complex_type(ElementType part) {
+  if (part == ElementType::f32) return ElementType::c64;
+  return part == ElementType::f64 ? ElementType::c128 : ElementType::invalid;
 }
 
 }  // namespace xshape

@@ -2,8 +2,9 @@
 //
 //   shape  = "(" [shape {"," shape}] ")" | type "[" [size {"," size}] "]" [layout]
 //   size   = number | "<=" number | "?"
-//   layout = "{" [number {"," number}] [":" ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]]
-//   "}" tile   = "(" (number | "*") {"," (number | "*")} ")"
+//   layout = "{" [number {"," number}] [":" fields] "}"
+//   fields = ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]
+//   tile   = "(" (number | "*") {"," (number | "*")} ")"
 #pragma once
 
 #include <cstdint>
@@ -26,7 +27,7 @@ struct ShapeReader {
   }
 
   constexpr bool tuple(DynShape& result, std::int64_t depth) {
-    if (depth >= max_tuple_depth) return fail(refusal("tuples are nested more than {} deep", {max_tuple_depth}));
+    if (depth >= max_tuple_depth) return fail(nested_too_deep());
     if (in.accept(')')) return true;
     Vector<DynShape> elements;
     do {

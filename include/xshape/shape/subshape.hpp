@@ -1,4 +1,4 @@
-// The parts of a nested tuple, named by their paths.
+// The parts of a shape: those of a nested tuple, named by their paths, and an array less one dimension.
 #pragma once
 
 #include <cstdint>
@@ -60,6 +60,23 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
 constexpr Result<DynShape> with_subshape(const DynShape& shape, const ShapeIndex& path, const DynShape& part) {
   if (auto old = subshape(shape, path); !old) return old;
   return detail::replace_at(shape, path, 0, part);
+}
+
+/// The array without one of its dimensions. The layout keeps the order of the others, and all else.
+constexpr Result<DynShape> delete_dimension(const DynShape& shape, std::int64_t dimension) {
+  if (!shape.is_array()) return detail::refusal("delete_dimension: {} is not an array", {shape});
+  if (dimension < 0 || dimension >= shape.rank())
+    return detail::refusal("delete_dimension: {} has rank {}, so it has no dimension {}",
+                           {shape, shape.rank(), dimension});
+  Sizes dims = shape.dims();
+  dims.erase(dimension);
+  if (!shape.has_layout()) return shape.with_dims(dims).without_layout();
+  DynLayout layout = shape.layout();
+  Dims order;
+  for (const std::int64_t each : layout.minor_to_major)
+    if (each != dimension) order.push_back(each > dimension ? each - 1 : each);
+  layout.minor_to_major = order;
+  return shape.with_dims(dims).with_layout(layout);
 }
 
 /// Calls visit(part, path) for the shape and everything in it, each tuple before its elements.

@@ -31,6 +31,11 @@ constexpr Error beyond_limits(const DynShape& array) {
   return refusal("{} is too large: its size in bytes overflows 64 bits", {array});
 }
 
+constexpr Error nested_too_deep() { return refusal("tuples are nested more than {} deep", {max_tuple_depth}); }
+constexpr Error too_many_elements() {
+  return refusal("a tuple has more than {} elements in all", {max_tuple_elements});
+}
+
 constexpr Result<void> validate_layout(const DynShape& array, const DynLayout& layout) {
   if (!is_permutation(layout.minor_to_major, array.rank()))
     return refusal("layout {} is not a permutation of the {} dimensions of {}",
@@ -59,10 +64,9 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
   if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return refusal("the element type is invalid");
   if (shape.rank() != 0) return refusal("{} shapes have no dimensions", {shape.element_type()});
   if (!shape.has_default_layout()) return refusal("{} shapes have no layout", {shape.element_type()});
-  if (shape.is_tuple() && depth >= max_tuple_depth)
-    return refusal("tuples are nested more than {} deep", {max_tuple_depth});
+  if (shape.is_tuple() && depth >= max_tuple_depth) return nested_too_deep();
   elements += shape.elements().size();
-  if (elements > max_tuple_elements) return refusal("a tuple has more than {} elements in all", {max_tuple_elements});
+  if (elements > max_tuple_elements) return too_many_elements();
   for (const DynShape& element : shape.elements())
     if (auto valid = validate_at(element, depth + 1, elements); !valid) return valid;
   return {};

@@ -1,0 +1,93 @@
+// The rules of tuples and of control flow.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/infer/checks.hpp"
+
+namespace xshape::detail::rules {
+
+constexpr Result<DynShape> tuple(Shapes elements) { return tuple_result("tuple", elements); }
+
+constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64_t index) {
+  const Shapes elements = operand.elements();
+  if (!operand.is_tuple()) return refusal("get-tuple-element: operand {} is not a tuple", {operand});
+  if (index < 0 || index >= elements.size())
+    return refusal("get-tuple-element: {} has {} elements, so it has no element {}", {operand, elements.size(), index});
+  return elements[index].with_default_layout();
+}
+
+/// For compatible shapes: `first`, with each size dynamic that is dynamic in `second`.
+constexpr DynShape either_of(const DynShape& first, const DynShape& second) {
+  if (first.is_tuple()) {
+    Vector<DynShape> elements;
+    for (const DynShape& element : first.elements())
+      elements.push_back(either_of(element, second.elements()[elements.size()]));
+    return DynShape::tuple_of(detail::move(elements));
+  }
+  Sizes dims = first.dims();
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i].is_static() && !second.dims()[i].is_static()) dims[i] = bounded(dims[i].size());
+  return first.with_dims(dims);
+}
+
+/// Chooses one of two whole values, of any shape.
+constexpr Result<DynShape> tuple_select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
+  if (!is_scalar_of(predicate, ElementType::pred))
+    return refusal("tuple-select: predicate {} must be pred[]", {predicate});
+  if (!compatible(on_true, on_false))
+    return refusal("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
+  return either_of(on_true, on_false);
+}
+
+constexpr Result<void> check_arguments(const char* op, const char* role, const ProgramShape& callee, Shapes arguments) {
+  if (callee.parameters.size() != arguments.size()) return wrong_parameter_count(op, role, callee, arguments.size());
+  for (std::int64_t i = 0; i < arguments.size(); ++i)
+    if (!compatible(callee.parameters[i], arguments[i]))
+      return refusal("{}: parameter {} of the {} is {}, but it is given {}",
+                     {op, i, role, callee.parameters[i], arguments[i]});
+  return {};
+}
+
+constexpr Result<DynShape> call(Shapes operands, const ProgramShape& function) {
+  if (auto fit = check_arguments("call", "function", function, operands); !fit) return fit.error();
+  return function.result.with_default_layout();
+}
+
+/// For a state of shape T: the condition is T -> pred[], the body is T -> T, and the result is T.
+constexpr Result<DynShape> while_loop(const ProgramShape& condition, const ProgramShape& body,
+                                      const DynShape& initial) {
+  if (auto fit = check_arguments("while", "condition", condition, {&initial, 1}); !fit) return fit.error();
+  if (auto fit = check_arguments("while", "body", body, {&initial, 1}); !fit) return fit.error();
+  if (auto gives = check_gives_pred("while", "condition", condition); !gives) return gives.error();
+  for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
+    if (!compatible(body.result, *state))
+      return refusal("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
+  return initial.with_default_layout();
+}
+
+/// A pred[] chooses between two branches, the true one first; an s32[] among any number.
+constexpr Result<DynShape> conditional(const DynShape& selector, Span<const ProgramShape> branches, Shapes operands) {
+  const char* op = "conditional";
+  const bool is_predicate = is_scalar_of(selector, ElementType::pred);
+  if (!is_predicate && !is_scalar_of(selector, ElementType::s32))
+    return refusal("{}: selector {} must be pred[] or s32[]", {op, selector});
+  if (is_predicate ? branches.size() != 2 : branches.empty())
+    return refusal("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
+  if (operands.size() != branches.size())
+    return refusal("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
+  DynShape result = branches[0].result;
+  for (std::int64_t i = 0; i < branches.size(); ++i) {
+    const ProgramShape& branch = branches[i];
+    if (branch.parameters.size() != 1)
+      return refusal("{}: branch {} has {} parameters, but must have 1", {op, i, branch.parameters.size()});
+    if (!compatible(branch.parameters[0], operands[i]))
+      return refusal("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
+    if (!compatible(branch.result, result))
+      return refusal("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
+    result = either_of(result, branch.result);
+  }
+  return result;
+}
+
+}  // namespace xshape::detail::rules

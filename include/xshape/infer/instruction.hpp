@@ -1,0 +1,271 @@
+// The rule of an instruction of any opcode. HLO is stricter than the rules are: in it, nothing broadcasts implicitly.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/infer/attribute_map.hpp"
+#include "xshape/infer/rules.hpp"
+
+namespace xshape::detail {
+
+/// An instruction, as far as its shape depends on it. All the shapes are valid.
+struct Site {
+  Opcode opcode;
+  Span<const DynShape> operands;
+  const AttributeMap& attributes;
+  Span<const ProgramShape> callees;
+  bool has_declared;
+  const DynShape& declared;
+};
+
+namespace rules {
+
+/// The ops whose result cannot be inferred, since HLO keeps some of their attributes in it.
+constexpr bool needs_declared(Opcode opcode) {
+  using enum Opcode;
+  return opcode == parameter || opcode == constant || opcode == convert || opcode == broadcast || opcode == reshape ||
+         opcode == iota || opcode == bitcast || opcode == bitcast_convert || opcode == custom_call ||
+         opcode == rng_bit_generator || opcode == infeed;
+}
+
+constexpr Result<void> check_counts(const Site& site) {
+  const OpInfo& op = info(site.opcode);
+  const std::int64_t count = site.operands.size();
+  std::int64_t callees = 0;
+  for (const Key key : op.keys)
+    if (key == Key::to_apply || key == Key::calls || key == Key::condition || key == Key::body || key == Key::select ||
+        key == Key::scatter)
+      ++callees;
+  if (site.callees.size() != callees && op.opcode != Opcode::conditional && op.opcode != Opcode::custom_call)
+    return refusal("{}: calls {} computations, but must call {}", {op.name, site.callees.size(), callees});
+
+  const char* wanted = "";
+  if ((op.opcode == Opcode::reduce || op.opcode == Opcode::reduce_window) && count % 2 != 0)
+    wanted = "n operands and n initial values";
+  if (op.opcode == Opcode::scatter && count % 2 != 1) wanted = "n operands, the indices and n updates";
+  if (op.opcode == Opcode::dynamic_slice && count < 1) wanted = "an operand and the starts";
+  if (op.opcode == Opcode::dynamic_update_slice && count < 2) wanted = "an operand, an update and the starts";
+  if (op.opcode == Opcode::conditional && count < 1) wanted = "a selector and an operand for each branch";
+  if (wanted[0] != '\0') return refusal("{}: has {} operands, but takes {}", {op.name, count, wanted});
+  return {};
+}
+
+/// For an op whose `dimensions` holds one.
+constexpr Result<DynShape> along_one_dimension(const Site& site) {
+  const Dims dimensions = site.attributes.list(Key::dimensions);
+  if (dimensions.size() != 1)
+    return refusal("{}: dimensions {} must have one entry", {info(site.opcode).name, dimensions});
+  const Shapes x = site.operands;
+  switch (site.opcode) {
+    case Opcode::concatenate: return concatenate(x, dimensions[0]);
+    case Opcode::sort: return sort(x, dimensions[0], site.callees[0]);
+    case Opcode::get_dimension_size: return get_dimension_size(x[0], dimensions[0]);
+    default: return set_dimension_size(x[0], x[1], dimensions[0]);
+  }
+}
+
+/// How many times as large as `part` the array `whole`, or its first member, is in `dimension`; 1 if that is unknown.
+constexpr std::int64_t size_ratio(const DynShape& whole, const DynShape& part, std::int64_t dimension) {
+  if (!whole.elements().empty()) return size_ratio(whole.elements()[0], part, dimension);
+  if (!part.elements().empty()) return size_ratio(whole, part.elements()[0], dimension);
+  if (!has_dimension(whole, dimension) || !has_dimension(part, dimension) || part.dims()[dimension].size() < 1)
+    return 1;
+  return larger(whole.dims()[dimension].size() / part.dims()[dimension].size(), 1);
+}
+
+constexpr Result<DynShape> among_replicas(const Site& site) {
+  const char* op = info(site.opcode).name;
+  const Shapes x = site.operands;
+  const auto groups = site.attributes.get<ReplicaGroups>();
+  const bool has_groups = !groups.ids.empty();
+  if (auto valid = check_replica_groups(op, groups); !valid) return valid.error();
+  if (auto arrays = check_arrays(op, x); !arrays) return arrays.error();
+  if (site.opcode == Opcode::all_reduce) return all_reduce(x, site.callees[0]);
+
+  const Dims dimensions = site.attributes.list(Key::dimensions);
+  if (site.opcode == Opcode::all_to_all && dimensions.empty()) {
+    if (has_groups && x.size() != groups.size)
+      return refusal("{}: has {} operands, but needs one for each of the {} replicas of a group",
+                     {op, x.size(), groups.size});
+    for (const DynShape& operand : x)
+      if (operand.dims().contains(dyn)) return refusal("{}: operand {} cannot have a ? size", {op, operand});
+    return all_to_all_tuple(x);
+  }
+  if (dimensions.size() != 1) return refusal("{}: dimensions {} must have one entry", {op, dimensions});
+  const std::int64_t dimension = dimensions[0];
+  if (site.opcode == Opcode::all_to_all) {
+    if (x.size() != 1) return refusal("{}: has {} operands, but takes 1 when it has a dimension", {op, x.size()});
+    return all_to_all(x[0], dimension, dimension, has_groups ? groups.size : 1);
+  }
+  // With no groups listed, only the declared shape tells how many replicas there are.
+  const DynShape& result = site.has_declared ? site.declared : x[0];
+  if (site.opcode == Opcode::all_gather)
+    return all_gather(x, dimension, has_groups ? groups.size : size_ratio(result, x[0], dimension));
+  return reduce_scatter(x, site.callees[0], dimension, has_groups ? groups.size : size_ratio(x[0], result, dimension));
+}
+
+/// The type that a dot or a convolution is asked for.
+constexpr ElementType preferred_type(const Site& site) {
+  return site.has_declared ? site.declared.element_type() : ElementType::invalid;
+}
+
+constexpr Result<DynShape> with_window(const Site& site) {
+  const char* op = info(site.opcode).name;
+  const Shapes x = site.operands;
+  const auto window = site.attributes.get<Window>();
+  const std::int64_t count = x.empty() ? 0 : x[0].rank() - (site.opcode == Opcode::convolution ? 2 : 0);
+  if (window.sizes.empty() && count > 0)
+    return refusal("{}: the window needs a size for each of {} dimensions of {}", {op, count, x[0]});
+  if (site.opcode == Opcode::reduce_window)
+    return reduce_window(x.first(x.size() / 2), x.subspan(x.size() / 2), window, site.callees[0]);
+  if (site.opcode == Opcode::select_and_scatter)
+    return select_and_scatter(x[0], x[1], x[2], window, site.callees[0], site.callees[1]);
+  const auto dims = site.attributes.get<ConvDims>();
+  if (has_dimension(x[1], dims.kernel_output_feature) && x[1].dims()[dims.kernel_output_feature] == dyn)
+    return refusal("{}: the output features of kernel {} cannot have a ? size", {op, x[1]});
+  return convolution(x[0], x[1], window, dims, site.attributes.get<ConvGroups>(), preferred_type(site));
+}
+
+/// No size stretches, and no scalar does but a select's predicate and a clamp's bounds.
+constexpr Result<DynShape> without_broadcasting(const Site& site) {
+  const char* op = info(site.opcode).name;
+  const Shapes x = site.operands;
+  if (site.opcode == Opcode::clamp) {
+    for (const std::int64_t i : {0, 2})
+      if (x[1].is_scalar() && x[i].rank() != 0) return ranks_differ(op, i == 0 ? "min" : "max", x[i], "operand", x[1]);
+    return clamp(x[0], x[1], x[2]);
+  }
+  if (site.opcode == Opcode::select) {
+    if (x[1].is_array() && x[2].is_array() && x[1].rank() != x[2].rank())
+      return ranks_differ(op, "on_true", x[1], "on_false", x[2]);
+    if (x[1].is_scalar() && x[0].rank() != 0) return ranks_differ(op, "predicate", x[0], "on_true", x[1]);
+    return select(x[0], x[1], x[2]);
+  }
+  if (x[0].dims() != x[1].dims() && x[0].is_array() && x[1].is_array())
+    if (auto same = check_same_sizes(op, "lhs", x[0], "rhs", x[1]); !same) return same.error();
+  if (site.opcode != Opcode::compare) return binary(site.opcode, x[0], x[1]);
+  return compare(x[0], x[1], site.attributes.get<Direction>(Key::direction), {},
+                 site.attributes.get<Ordering>(Key::type));
+}
+
+constexpr Result<DynShape> broadcast_as_declared(const Site& site) {
+  const DynShape& operand = site.operands[0];
+  const Dims dimensions = site.attributes.list(Key::dimensions);
+  Result<DynShape> result = broadcast_in_dim(operand, site.declared.dims(), dimensions);
+  for (std::int64_t i = 0; result.ok() && i < dimensions.size(); ++i)
+    if (!same_but_for_marks(operand.dims()[i], result->dims()[dimensions[i]]))
+      return sizes_differ("broadcast", "operand", operand, i, "result", *result, dimensions[i]);
+  return result;
+}
+
+/// The ops that order side effects. They take tokens last, and give one.
+constexpr Result<DynShape> with_tokens(const Site& site) {
+  const char* op = info(site.opcode).name;
+  const DynShape token(ElementType::token);
+  for (const DynShape& operand : site.operands.subspan(site.opcode == Opcode::outfeed ? 1 : 0))
+    if (!operand.is_token()) return refusal("{}: operand {} must be a token", {op, operand});
+  if (site.opcode != Opcode::infeed) return token;
+  if (site.declared.elements().size() != 2)
+    return refusal("{}: result {} must be a tuple of the data and a token", {op, site.declared});
+  return tuple({site.declared.elements()[0], token});
+}
+
+constexpr Result<DynShape> apply_rule(const Site& site) {
+  const Shapes x = site.operands;
+  const AttributeMap& attributes = site.attributes;
+  const Span<const ProgramShape> callees = site.callees;
+  const DynShape& declared = site.declared;
+  switch (site.opcode) {
+    case Opcode::after_all:
+    case Opcode::infeed:
+    case Opcode::outfeed: return with_tokens(site);
+    case Opcode::all_gather:
+    case Opcode::all_reduce:
+    case Opcode::all_to_all:
+    case Opcode::reduce_scatter: return among_replicas(site);
+    case Opcode::concatenate:
+    case Opcode::get_dimension_size:
+    case Opcode::set_dimension_size:
+    case Opcode::sort: return along_one_dimension(site);
+    case Opcode::convolution:
+    case Opcode::reduce_window:
+    case Opcode::select_and_scatter: return with_window(site);
+    case Opcode::call:
+    case Opcode::fusion: return call(x, callees[0]);
+    case Opcode::copy:
+    case Opcode::opt_barrier: return copy(x[0]);
+    case Opcode::partition_id:
+    case Opcode::replica_id: return DynShape(ElementType::u32);
+    case Opcode::constant:
+    case Opcode::custom_call:
+    case Opcode::parameter: return declared;
+    case Opcode::batch_norm_grad:
+      return batch_norm_grad(x[0], x[1], x[2], x[3], x[4], attributes.get(Key::feature_index));
+    case Opcode::batch_norm_inference:
+      return batch_norm_inference(x[0], x[1], x[2], x[3], x[4], attributes.get(Key::feature_index));
+    case Opcode::batch_norm_training: return batch_norm_training(x[0], x[1], x[2], attributes.get(Key::feature_index));
+    case Opcode::bitcast: return bitcast(x[0], declared);
+    case Opcode::bitcast_convert: return bitcast_convert(x[0], declared.element_type());
+    case Opcode::broadcast: return broadcast_as_declared(site);
+    case Opcode::cholesky: return cholesky(x[0]);
+    case Opcode::collective_permute: return collective_permute(x, attributes.list(Key::source_target_pairs));
+    case Opcode::conditional: return conditional(x[0], callees, x.subspan(1));
+    case Opcode::convert: return convert(x[0], declared.element_type());
+    case Opcode::dot: return dot_general(x[0], x[1], attributes.get<DotDims>(), preferred_type(site));
+    case Opcode::dynamic_slice: return dynamic_slice(x[0], x.subspan(1), attributes.list(Key::dynamic_slice_sizes));
+    case Opcode::dynamic_update_slice: return dynamic_update_slice(x[0], x[1], x.subspan(2));
+    case Opcode::fft: return fft(x[0], attributes.get<FftType>(Key::fft_type), attributes.list(Key::fft_length));
+    case Opcode::gather: return gather(x[0], x[1], attributes.get<GatherDims>());
+    case Opcode::get_tuple_element: return get_tuple_element(x[0], attributes.get(Key::index));
+    case Opcode::iota: return iota(declared, attributes.get(Key::iota_dimension));
+    case Opcode::map: {
+      const Dims dimensions = attributes.list(Key::dimensions);
+      // XLA prints a map that it has built with no dimensions.
+      if (dimensions.empty() && site.has_declared) return map(x, callees[0], range(0, declared.rank()));
+      return map(x, callees[0], dimensions);
+    }
+    case Opcode::pad: return pad(x[0], x[1], attributes.get<Padding>());
+    case Opcode::reduce:
+      return reduce(x.first(x.size() / 2), x.subspan(x.size() / 2), attributes.list(Key::dimensions), callees[0]);
+    case Opcode::reduce_precision:
+      return reduce_precision(x[0], attributes.get(Key::exponent_bits), attributes.get(Key::mantissa_bits));
+    case Opcode::reshape: return reshape(x[0], declared.dims());
+    case Opcode::reverse: return reverse(x[0], attributes.list(Key::dimensions));
+    case Opcode::rng_bit_generator:
+      if (declared.elements().size() != 2)
+        return refusal("rng-bit-generator: result {} must be a tuple of the state and the bits", {declared});
+      return rng_bit_generator(x[0], declared.elements()[1], attributes.get<RngAlgorithm>(Key::algorithm));
+    case Opcode::scatter:
+      return scatter(x.first(x.size() / 2), x[x.size() / 2], x.subspan(x.size() / 2 + 1), callees[0],
+                     attributes.get<ScatterDims>());
+    case Opcode::slice: return slice(x[0], attributes.get<Slice>());
+    case Opcode::topk: return topk(x[0], attributes.get(Key::k));
+    case Opcode::transpose: return transpose(x[0], attributes.list(Key::dimensions));
+    case Opcode::triangular_solve: return triangular_solve(x[0], x[1], attributes.get<TriangularSolveOptions>());
+    case Opcode::tuple: return tuple(x);
+    case Opcode::while_loop: return while_loop(callees[0], callees[1], x[0]);
+    default: return x.size() == 1 ? unary(site.opcode, x[0]) : without_broadcasting(site);
+  }
+}
+
+}  // namespace rules
+
+/// The declared shape, if there is one and it is compatible with what the rule gives; else what the rule gives.
+constexpr Result<DynShape> infer_instruction(const Site& site) {
+  const OpInfo& op = info(site.opcode);
+  if (op.arity != variadic && op.arity != site.operands.size())
+    return refusal("{}: has {} operands, but takes {}", {op.name, site.operands.size(), op.arity});
+  if (!site.has_declared && rules::needs_declared(site.opcode))
+    return refusal("{}: the result shape cannot be inferred, so it must be given", {op.name});
+  if (op.arity == variadic || !site.callees.empty() || site.opcode == Opcode::while_loop ||
+      site.opcode == Opcode::select_and_scatter)
+    if (auto counted = rules::check_counts(site); !counted) return counted.error();
+
+  Result<DynShape> result = rules::apply_rule(site);
+  if (!site.has_declared || !result.ok() || *result == site.declared) return result;
+  if (!compatible(*result, site.declared))
+    return refusal("{}: the result is declared as {}, but the operands give {}", {op.name, site.declared, *result});
+  return site.declared;
+}
+
+}  // namespace xshape::detail
