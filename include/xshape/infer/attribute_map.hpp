@@ -144,6 +144,13 @@ class AttributeMap {
     return *this;
   }
 
+  constexpr void erase(Key key) {
+    Vector<Entry> others;
+    for (Entry& entry : entries_)
+      if (entry.key != key) others.push_back(detail::move(entry));
+    entries_ = detail::move(others);
+  }
+
   friend constexpr bool operator==(const AttributeMap& lhs, const AttributeMap& rhs) {
     return lhs.entries_ == rhs.entries_;
   }

@@ -51,9 +51,9 @@ constexpr Writer& operator<<(Writer& out, const ProgramShape& program) {
   for (std::int64_t i = 0; i < program.parameters.size(); ++i) {
     if (i > 0) out << ", ";
     i < program.parameter_names.size() ? out << program.parameter_names[i] : out << "(unknown)";
-    write_shape(out << ": ", program.parameters[i], false);
+    out << ": " << program.parameters[i];
   }
-  return write_shape(out << ") -> ", program.result, false);
+  return out << ") -> " << program.result;
 }
 
 }  // namespace detail

@@ -11,6 +11,8 @@ struct ProgramShape {
   Vector<DynShape> parameters{};
   DynShape result{};
   Vector<Text> parameter_names{};  // may be shorter than `parameters`
+
+  friend constexpr bool operator==(const ProgramShape&, const ProgramShape&) = default;
 };
 
 }  // namespace xshape
