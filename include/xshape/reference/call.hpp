@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "xshape/core/result.hpp"
 #include "xshape/core/span.hpp"
@@ -10,15 +11,21 @@
 
 namespace xshape::detail::reference {
 
+using Index = std::int64_t;
+
 /// A sub-computation on scalars: a reducer, a comparator, the function of a map.
 class Callee {
  public:
-  /// One view for each parameter and for each leaf of the result. Results never overlap arguments.
+  /// One view for each parameter and for each leaf of the result. They are aligned, and none overlaps another.
   constexpr virtual Result<void> call(Span<const View> arguments, Span<const View> results) = 0;
 
   /// The binary op, if all that the callee does is to apply one to parameters 0 and 1 (in either order, where the op
   /// commutes); else Opcode::call. Reductions then apply the op themselves, and keep sums and products of floats wide.
   constexpr virtual Opcode sole_opcode() const { return Opcode::call; }
+
+  /// The type of a parameter or, counting on, of a result; it may be a float of another precision than the op's
+  /// operand. ElementType::invalid says that it is the operand's.
+  constexpr virtual ElementType type_at(Index /*position*/) const { return ElementType::invalid; }
 
  protected:
   ~Callee() = default;
@@ -33,6 +40,25 @@ struct Call {
   Span<const View> results;  // the leaves, depth first
   Span<Callee* const> callees{};
   std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
+};
+
+/// An array of T in scratch memory. Constant evaluation cannot treat bytes as a T*.
+template <class T>
+struct Cells {
+  static constexpr Index width = sizeof(T);
+
+  constexpr T operator[](Index i) const {
+    BytesOf<T> image{};
+    copy_bytes(data + i * width, image.bytes, width);
+    return __builtin_bit_cast(T, image);
+  }
+  constexpr void set(Index i, const T& value) const {
+    const auto image = __builtin_bit_cast(BytesOf<T>, value);
+    copy_bytes(image.bytes, data + i * width, width);
+  }
+  constexpr Cells from(Index i) const { return {data + i * width}; }
+
+  std::byte* data;
 };
 
 }  // namespace xshape::detail::reference

@@ -1,0 +1,212 @@
+// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/infer/attributes.hpp"
+#include "xshape/reference/complex_math.hpp"
+
+namespace xshape::detail::reference {
+
+/// XLA's rules accept some binary ops on types for which it computes nothing, such as a shift of floats.
+constexpr bool is_defined(Opcode opcode, ElementType type) {
+  switch (opcode) {
+    case Opcode::atan2: return is_one_of(type, inexact_kinds);
+    case Opcode::divide:
+    case Opcode::power:
+    case Opcode::subtract: return is_one_of(type, number_kinds);
+    case Opcode::remainder: return is_integer(type) || is_floating(type);
+    case Opcode::shift_left:
+    case Opcode::shift_right_arithmetic:
+    case Opcode::shift_right_logical: return is_integer(type);
+    default: return true;
+  }
+}
+
+inline double transcendental(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::acos: return __builtin_acos(x);
+    case Opcode::acosh: return __builtin_acosh(x);
+    case Opcode::asin: return __builtin_asin(x);
+    case Opcode::asinh: return __builtin_asinh(x);
+    case Opcode::atanh: return __builtin_atanh(x);
+    case Opcode::cbrt: return __builtin_cbrt(x);
+    case Opcode::cosh: return __builtin_cosh(x);
+    case Opcode::cosine: return __builtin_cos(x);
+    case Opcode::erf: return __builtin_erf(x);
+    case Opcode::exponential: return __builtin_exp(x);
+    case Opcode::exponential_minus_one: return __builtin_expm1(x);
+    case Opcode::log: return __builtin_log(x);
+    case Opcode::log_plus_one: return __builtin_log1p(x);
+    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
+    case Opcode::sine: return __builtin_sin(x);
+    case Opcode::sinh: return __builtin_sinh(x);
+    case Opcode::tan: return __builtin_tan(x);
+    default: return __builtin_tanh(x);
+  }
+}
+
+constexpr double float_unary(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::abs: return magnitude(x);
+    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
+    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
+    case Opcode::imag: return 0;
+    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
+    case Opcode::negate: return -x;
+    case Opcode::real: return x;
+    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
+    case Opcode::round_nearest_even:
+      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
+    case Opcode::rsqrt: return quotient(1, square_root(x));
+    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
+    case Opcode::sqrt: return square_root(x);
+    default: return transcendental(opcode, x);
+  }
+}
+
+constexpr Complex complex_unary(Opcode opcode, Complex z) {
+  switch (opcode) {
+    case Opcode::abs: return {magnitude(z)};
+    case Opcode::imag: return {z.imag};
+    case Opcode::negate: return -z;
+    case Opcode::real: return {z.real};
+    case Opcode::sign: return z == Complex{} ? z : Complex{z.real / magnitude(z), z.imag / magnitude(z)};
+    default: return transcendental(opcode, z);
+  }
+}
+
+constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
+  const std::uint64_t bits = x.integer & low_bits(width);
+  switch (opcode) {
+    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
+    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
+    case Opcode::count_leading_zeros:
+      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
+    case Opcode::negate: return 0 - x.integer;
+    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
+    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
+  }
+}
+
+/// `x` is an element of `type`.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
+  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
+  if (x.kind == complex_kind) return complex_unary(opcode, Complex::of(x)).number();
+  return {x.kind, integer_unary(opcode, bit_width(type), x)};
+}
+
+/// The upper 64 bits of the product of two 64-bit numbers.
+constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
+  const std::uint64_t half = low_bits(32);
+  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
+  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
+}
+
+/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
+constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
+  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
+  std::uint64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base *= base)
+    if (exponent % 2 != 0) result *= base;
+  return result;
+}
+
+constexpr std::uint64_t integer_binary(Opcode opcode, int width, const Number& lhs, const Number& rhs) {
+  const bool is_signed = lhs.kind == signed_kind;
+  const std::uint64_t a = lhs.integer;
+  const std::uint64_t b = rhs.integer;
+  const bool is_less = is_signed ? lhs.as_signed() < rhs.as_signed() : a < b;
+  const bool shifts_all_out = b >= static_cast<std::uint64_t>(width);
+  switch (opcode) {
+    case Opcode::add: return a + b;
+    case Opcode::bit_and: return a & b;
+    case Opcode::bit_or: return a | b;
+    case Opcode::bit_xor: return a ^ b;
+    case Opcode::divide:
+      if (b == 0) return low_bits(64);
+      if (!is_signed) return a / b;
+      return rhs.as_signed() == -1 ? 0 - a : static_cast<std::uint64_t>(lhs.as_signed() / rhs.as_signed());
+    case Opcode::maximum: return is_less ? b : a;
+    case Opcode::minimum: return is_less ? a : b;
+    case Opcode::mulhi: return width == 64 ? upper_product(a, b, is_signed) : a * b >> width;
+    case Opcode::multiply: return a * b;
+    case Opcode::power: return integer_power(a, b, is_signed);
+    case Opcode::remainder:
+      if (b == 0) return a;
+      if (!is_signed) return a % b;
+      return rhs.as_signed() == -1 ? 0 : static_cast<std::uint64_t>(lhs.as_signed() % rhs.as_signed());
+    case Opcode::shift_left: return shifts_all_out ? 0 : a << b;
+    case Opcode::shift_right_arithmetic:
+      return static_cast<std::uint64_t>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
+    case Opcode::shift_right_logical: return shifts_all_out ? 0 : (a & low_bits(width)) >> b;
+    default: return a - b;
+  }
+}
+
+constexpr double float_binary(Opcode opcode, double a, double b) {
+  switch (opcode) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2: return __builtin_atan2(a, b);
+    case Opcode::divide: return quotient(a, b);
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (is_nan(a) || is_nan(b)) return is_nan(a) ? a : b;
+      return (total_order_key(a) < total_order_key(b)) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power: return __builtin_pow(a, b);
+    case Opcode::remainder: return truncated_remainder(a, b);
+    default: return a - b;
+  }
+}
+
+constexpr Complex complex_binary(Opcode opcode, Complex a, Complex b) {
+  switch (opcode) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2: return arc_tangent(a, b);
+    case Opcode::divide: return quotient(a, b);
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power: return power(a, b);
+    default: return a - b;
+  }
+}
+
+/// For an op that `is_defined` on `type`, which is that of both operands but for a float's precision.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
+  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
+  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
+  if (lhs.kind == complex_kind) return complex_binary(opcode, Complex::of(lhs), Complex::of(rhs)).number();
+  return {lhs.kind, integer_binary(opcode, bit_width(type), lhs, rhs)};
+}
+
+/// Rises with a real number, in the total order if it is a float.
+constexpr std::int64_t order_key(const Number& x) {
+  if (x.kind == float_kind) return total_order_key(x.real);
+  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
+}
+
+template <class T>
+constexpr bool holds(Direction direction, T a, T b) {
+  switch (direction) {
+    case Direction::eq: return a == b;
+    case Direction::ne: return a != b;
+    case Direction::lt: return a < b;
+    case Direction::le: return a <= b;
+    case Direction::gt: return a > b;
+    default: return a >= b;
+  }
+}
+
+constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
+  if (a.kind == complex_kind) return (Complex::of(a) == Complex::of(b)) == (direction == Direction::eq);
+  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
+  return holds(direction, order_key(a), order_key(b));
+}
+
+}  // namespace xshape::detail::reference

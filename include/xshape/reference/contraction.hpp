@@ -1,0 +1,106 @@
+// The sums of products: dot and convolution. A sum is rounded only when it is stored.
+#pragma once
+
+#include "xshape/reference/complex_math.hpp"
+#include "xshape/reference/window.hpp"
+
+namespace xshape::detail::reference {
+
+/// Of two views of the same sizes. Integers wrap.
+constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType type) {
+  const auto any_is = [&](Kinds kinds) {
+    return is_one_of(lhs.type, kinds) || is_one_of(rhs.type, kinds) || is_one_of(type, kinds);
+  };
+  Number sum{any_is(complex_kind) ? complex_kind : any_is(float_kind) ? float_kind : signed_kind};
+  const auto add_product = [&](const std::byte* a, const std::byte* b) {
+    const Number x = load(lhs.type, a);
+    const Number y = load(rhs.type, b);
+    if (sum.kind == float_kind) {
+      sum.real += x.as_double() * y.as_double();
+    } else if (sum.kind == complex_kind) {
+      sum = (Complex::of(sum) + Complex::of(x) * Complex::of(y)).number();
+    } else {
+      sum.integer += x.integer * y.integer;
+    }
+  };
+  for_each_element(add_product, lhs, rhs);
+  return sum;
+}
+
+constexpr Result<void> dot(const Call& call) {
+  const View& lhs = call.operands[0];
+  const View& rhs = call.operands[1];
+  const View& result = call.results[0];
+  if (lhs.size() == 0 || rhs.size() == 0) {
+    fill(result, {});
+    return {};
+  }
+  const auto dims = call.attributes.get<DotDims>();
+  const Dims lhs_kept = joined(dims.lhs_batch, complement(joined(dims.lhs_batch, dims.lhs_contracting), lhs.rank()));
+  const Dims rhs_kept = joined(dims.rhs_batch, complement(joined(dims.rhs_batch, dims.rhs_contracting), rhs.rank()));
+  const Dims rhs_places = joined(range(0, dims.rhs_batch.size()), range(lhs_kept.size(), result.rank()));
+
+  View lhs_terms = picked(lhs, dims.lhs_contracting);
+  View rhs_terms = picked(rhs, dims.rhs_contracting);
+  const auto compute = [&](std::byte* to, std::byte* lhs_start, std::byte* rhs_start) {
+    lhs_terms.data = lhs_start;
+    rhs_terms.data = rhs_start;
+    store(result.type, to, sum_of_products(lhs_terms, rhs_terms, result.type));
+  };
+  for_each_element(compute, result, spread(picked(lhs, lhs_kept), result.sizes),
+                   spread(picked(rhs, rhs_kept), result.sizes, rhs_places));
+  return {};
+}
+
+/// Output feature f belongs to group f / (features / groups), which has its own share of the input's features or of
+/// its batch. Padding and holes take no part.
+constexpr Result<void> convolution(const Call& call) {
+  if (call.operands[0].size() == 0 || call.operands[1].size() == 0) {
+    fill(call.results[0], {});
+    return {};
+  }
+  const auto dims = call.attributes.get<ConvDims>();
+  const auto groups = call.attributes.get<ConvGroups>();
+  const auto window = call.attributes.get<Window>();
+  // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.
+  const View input = picked(call.operands[0], joined(dims.input_spatial, {dims.input_batch, dims.input_feature}));
+  const View kernel =
+      picked(call.operands[1], joined(dims.kernel_spatial, {dims.kernel_output_feature, dims.kernel_input_feature}));
+  const View result = picked(call.results[0], joined(dims.output_spatial, {dims.output_batch, dims.output_feature}));
+  const Index spatial = dims.input_spatial.size();
+  const Index batch = result.sizes[spatial];
+  const Index features = result.sizes.back();
+  const Index depth = kernel.sizes.back();
+
+  Box elements = whole(input.sizes);
+  Box taps = whole(kernel.sizes);
+  elements[spatial] = taps[spatial] = {0, 1};
+  elements.back() = {0, depth};
+  for (const Dims& position : Indices(first_of(result.sizes, spatial))) {
+    for (Index i = 0; i < spatial; ++i) {
+      WindowDim along = window[i];
+      along.size = kernel.sizes[i];
+      const Coverage both = coverage(along, input.sizes[i], position[i]);
+      elements[i] = both.elements;
+      taps[i] = along.reversed ? Range{along.size - 1 - both.taps.first, both.taps.count, -both.taps.step} : both.taps;
+    }
+    View patch = part(input, elements);
+    View weights = part(kernel, taps);
+    std::byte* const first_patch = patch.data;
+    std::byte* const first_weights = weights.data;
+    for (Index n = 0; n < batch; ++n) {
+      for (Index f = 0; f < features; ++f) {
+        const Index batch_group = f / (features / groups.batch);
+        const Index feature_group = f / (features / groups.feature);
+        patch.data = first_patch + (batch_group * batch + n) * step_of(input, spatial) +
+                     feature_group * depth * step_of(input, spatial + 1);
+        weights.data = first_weights + f * step_of(kernel, spatial);
+        std::byte* to = result.at(position) + n * step_of(result, spatial) + f * step_of(result, spatial + 1);
+        store(result.type, to, sum_of_products(patch, weights, result.type));
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference

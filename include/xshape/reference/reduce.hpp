@@ -1,0 +1,87 @@
+// The ops that fold many elements into one. They take the elements in row-major order.
+#pragma once
+
+#include "xshape/reference/combine.hpp"
+#include "xshape/reference/window.hpp"
+
+namespace xshape::detail::reference {
+
+/// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
+constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
+  const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
+  const auto take = [&](const std::byte* element) {
+    start = apply(opcode, type, start, load(view.type, element));
+    if (!stays_wide) start = converted(type, start);
+  };
+  for_each_element(take, view);
+  return start;
+}
+
+constexpr Checked reduce_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
+
+/// For reduce and reduce-window: `box_at(index)` is the elements that make the result at that index.
+template <class BoxAt>
+constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
+  const Index count = call.results.size();
+  const View& result = call.results[0];
+  for (Index i = 0; i < count; ++i) move_elements(spread(call.operands[count + i], result.sizes), call.results[i]);
+
+  Combiner combiner(*call.callees[0], call.scratch, call.results, call.operands.first(count));
+  for (const Dims& index : Indices(result.sizes)) {
+    const Box box = box_at(index);
+    if (combiner.sole_opcode() != Opcode::call) {
+      const View elements = part(call.operands[0], box);
+      store(result.type, result.at(index),
+            folded(combiner.sole_opcode(), result.type, value_at(result, index), elements));
+      continue;
+    }
+    for (const Dims& offset : Indices(sizes_of(box)))
+      if (auto updated = combiner.update(index, index_in(box, offset)); !updated) return updated;
+  }
+  return {};
+}
+
+constexpr Result<void> reduce(const Call& call) {
+  const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
+  return reduce_boxes(call, [&](const Dims& index) {
+    Box box = whole(call.operands[0].sizes);
+    for (Index i = 0; i < kept.size(); ++i) box[kept[i]] = {index[i]};
+    return box;
+  });
+}
+
+/// Padding and holes take no part, and the initial value is used once for each window.
+constexpr Result<void> reduce_window(const Call& call) {
+  const auto window = call.attributes.get<Window>();
+  return reduce_boxes(call, [&](const Dims& index) { return covered(window, call.operands[0].sizes, index); });
+}
+
+constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Combiner::bytes(1) + Caller::bytes(3); }
+
+/// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
+/// element for that window.
+constexpr Result<void> select_and_scatter(const Call& call) {
+  const View& operand = call.operands[0];
+  const auto window = call.attributes.get<Window>();
+  move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
+
+  Combiner scatter(*call.callees[1], call.scratch, call.results, call.operands.subspan(1, 1));
+  Caller keeps(*call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
+               [&](Index i) { return i < 2 ? operand.type : ElementType::pred; });
+  for (const Dims& position : Indices(call.operands[1].sizes)) {
+    const Box box = covered(window, operand.sizes, position);
+    const View elements = part(operand, box);
+    if (elements.size() == 0) continue;
+    Dims choice = Dims::filled(box.size(), 0);
+    for (Dims next = choice; advance(next, elements.sizes);) {
+      keeps.put(0, operand.type, elements.at(choice));
+      keeps.put(1, operand.type, elements.at(next));
+      if (auto called = keeps.call(); !called) return called;
+      if (!keeps.result_is_true()) choice = next;
+    }
+    if (auto updated = scatter.update(index_in(box, choice), position); !updated) return updated;
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
