@@ -8,7 +8,8 @@
 #include "xshape/core/checked.hpp"
 #include "xshape/core/result.hpp"
 
-namespace xshape::detail {
+namespace xshape {
+namespace detail {
 
 /// The number that follows `label` at the start of a line of the file, or `otherwise`.
 inline std::int64_t number_in_file(const char* path, std::string_view label, std::int64_t otherwise) {
@@ -22,8 +23,11 @@ inline std::int64_t number_in_file(const char* path, std::string_view label, std
   return number;
 }
 
+}  // namespace detail
+
 /// The bytes that this process can still get, as Linux reports them; a terabyte where the system does not say.
 inline std::int64_t available_memory() {
+  using namespace detail;
   constexpr std::int64_t unknown = std::int64_t{1} << 40;
   const auto in_use = [](std::string_view label) { return 1024 * number_in_file("/proc/self/status", label, 0); };
   const std::int64_t bounds[] = {
@@ -37,6 +41,8 @@ inline std::int64_t available_memory() {
   for (const std::int64_t bound : bounds) least = smaller(least, bound);
   return larger(least - least / 16, 0);  // the rest is for the allocator, the stack and the graph itself
 }
+
+namespace detail {
 
 class MemoryBudget {
  public:
@@ -68,4 +74,5 @@ class MemoryBudget {
   std::int64_t held_ = 0;
 };
 
-}  // namespace xshape::detail
+}  // namespace detail
+}  // namespace xshape

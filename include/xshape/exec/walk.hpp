@@ -1,0 +1,281 @@
+// Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right.
+#pragma once
+
+#include "xshape/exec/walk_checks.hpp"
+#include "xshape/exec/walk_sizes.hpp"
+#include "xshape/exec/walk_value.hpp"
+#include "xshape/graph/specialize.hpp"
+#include "xshape/reference/evaluate.hpp"
+#include "xshape/shape/storage.hpp"
+
+namespace xshape {
+namespace detail::walk {
+
+/// One run of a module that has passed `check_runnable` and has no `?`. It recurses only as deep as calls nest.
+class Walk {
+ public:
+  Walk(const Module& module, const RunOptions& options)
+      : module_(module), options_(options), budget_(options.memory_budget) {
+    const Vector<bool> effects = functions_with_effects(module);
+    for (const Function& function : module.functions) schedules_.push_back(schedule(function, effects));
+  }
+
+  Result<Literal> run(Span<const Literal> arguments) {
+    const Function& entry = module_.functions[module_.entry];
+    Vector<Value> values;
+    for (const Index parameter : entry.parameters)
+      values.push_back(borrowed(arguments[values.size()], entry.instructions[parameter].shape));
+    const Result<Value> result = call(module_.entry, detail::move(values));
+    if (!result) return result.error();
+    return to_literal(**result, budget_);
+  }
+
+ private:
+  struct Schedule {
+    Vector<Index> needed;
+    Vector<Index> last_use;  // of each instruction; -1 if there is none
+    Opcode sole_opcode = Opcode::call;
+  };
+
+  static Schedule schedule(const Function& function, const Vector<bool>& effects) {
+    const Vector<bool> needed = needed_instructions(function, effects);
+    Schedule result{{}, Vector<Index>::filled(needed.size(), -1), sole_opcode(function)};
+    for (Index i = 0; i < needed.size(); ++i) {
+      if (!needed[i]) continue;
+      result.needed.push_back(i);
+      for (const Index operand : function.instructions[i].operands) result.last_use[operand] = i;
+    }
+    result.last_use[function.root] = needed.size();
+    return result;
+  }
+
+  /// A function on scalars, as the evaluator calls it.
+  struct ScalarFunction final : reference::Callee {
+    Result<void> call(Span<const View> arguments, Span<const View> results) override {
+      Vector<Value> values;
+      for (const View& argument : arguments) values.push_back(borrowed(argument));
+      const Result<Value> result = walk->call(number, detail::move(values));
+      if (!result) return result.error();
+      for (Index i = 0; i < results.size(); ++i)
+        copy_elements(((*result)->is_array() ? *result : (*result)->elements[i])->view, results[i]);
+      return {};
+    }
+
+    Opcode sole_opcode() const override { return walk->schedules_[number].sole_opcode; }
+
+    ElementType type_at(Index position) const override {
+      const Function& function = walk->module_.functions[number];
+      const Index count = function.parameters.size();
+      const DynShape& shape =
+          function.instructions[position < count ? function.parameters[position] : function.root].shape;
+      return (shape.is_tuple() ? shape.elements()[position - count] : shape).element_type();
+    }
+
+    Walk* walk = nullptr;
+    Index number = 0;
+  };
+
+  Result<Value> call(Index number, Vector<Value> arguments) {
+    const Function& function = module_.functions[number];
+    const Schedule& schedule = schedules_[number];
+    Vector<Value> values;
+    values.resize(function.instructions.size());
+    for (const Index i : schedule.needed) {
+      const Instruction& instruction = function.instructions[i];
+      if (instruction.opcode == Opcode::parameter) {
+        values[i] = detail::move(arguments[instruction.number]);
+        continue;
+      }
+      Vector<Value> operands;
+      for (const Index operand : instruction.operands) operands.push_back(values[operand]);
+      for (const Index operand : instruction.operands)
+        if (schedule.last_use[operand] == i) values[operand] = {};
+      Result<Value> result = value_of(function, instruction, detail::move(operands));
+      if (!result) return result;
+      if (schedule.last_use[i] >= 0) values[i] = detail::move(*result);
+    }
+    return detail::move(values[function.root]);
+  }
+
+  Result<Value> value_of(const Function& function, const Instruction& instruction, Vector<Value> operands) {
+    switch (instruction.opcode) {
+      case Opcode::constant: return constant(instruction);
+      case Opcode::tuple: return tuple_of(detail::move(operands));
+      case Opcode::get_tuple_element: return operands[0]->elements[instruction.attributes.get(Key::index)];
+      case Opcode::copy:
+      case Opcode::opt_barrier: return operands[0];
+      case Opcode::call:
+      case Opcode::fusion: return call(instruction.callees[0], detail::move(operands));
+      case Opcode::conditional: return conditional(instruction, operands);
+      case Opcode::while_loop: return loop(instruction, detail::move(operands[0]));
+      default:
+        if (is_sharding(instruction)) return operands[0];
+        return on_arrays(function, instruction, operands);
+    }
+  }
+
+  [[gnu::noinline]] Value constant(const Instruction& instruction) const {
+    const Literal& literal = module_.constants[instruction.number];
+    return borrowed(literal, instruction.shape);
+  }
+
+  /// True selects the first branch. A number out of range selects the last.
+  Result<Value> conditional(const Instruction& instruction, const Vector<Value>& operands) {
+    const View& selector = operands[0]->view;
+    Index branch = load(selector.type, selector.data).as_signed();
+    if (selector.type == ElementType::pred) branch = 1 - branch;
+    if (branch < 0 || branch >= instruction.callees.size()) branch = instruction.callees.size() - 1;
+    return call(instruction.callees[branch], {operands[branch + 1]});
+  }
+
+  Result<Value> loop(const Instruction& instruction, Value state) {
+    while (true) {
+      Result<Value> goes_on = call(instruction.callees[0], {state});
+      if (!goes_on) return goes_on;
+      if (!read_element<bool>((*goes_on)->view.data)) return state;
+      if (auto counted = count_iteration(options_, iterations_); !counted) return counted.error();
+      Vector<Value> arguments;
+      arguments.push_back(detail::move(state));
+      Result<Value> next = call(instruction.callees[1], detail::move(arguments));
+      if (!next) return next;
+      state = detail::move(*next);
+    }
+  }
+
+  /// Not inlined, so that its large frame is no part of the recursion of calls.
+  [[gnu::noinline]] Result<Value> on_arrays(const Function& function, const Instruction& instruction,
+                                            const Vector<Value>& operands) {
+    Vector<SizedView> sized;
+    for (const Value& operand : operands) append_views(*operand, sized);
+    Result<Value> result = blank_result(function, instruction, sized);
+    if (!result) return at_its_place(module_, instruction, result.error());
+
+    Vector<View> views;
+    views.append(sized);
+    append_views(**result, views);
+    const Span<const View> all = views;
+    reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
+                         all.subspan(sized.size())};
+    const Result<void> done =
+        calls_the_user(instruction) ? call_the_user(call, options_)
+        : instruction.opcode == Opcode::bitcast
+            ? bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape)
+            : compute(call, instruction.callees);
+    if (!done) return done.error();
+    return result;
+  }
+
+  /// A handler's outputs have the sizes of their bounds.
+  [[gnu::noinline]] Result<Value> blank_result(const Function& function, const Instruction& instruction,
+                                               Span<SizedView> operands) {
+    Sizing sizing(module_, function, instruction, operands);
+    if (calls_the_user(instruction) || sizing.is_as_declared()) return allocate(instruction.shape, budget_);
+    const Result<DynShape> shape = sizing.result();
+    if (!shape) return shape.error();
+    Result<Value> result = allocate(*shape, budget_);
+    if (result) mark(**result, *shape);
+    return result;
+  }
+
+  Result<void> compute(reference::Call call, const Dims& callees) {
+    ScalarFunction functions[2];
+    reference::Callee* const pointers[] = {&functions[0], &functions[1]};
+    for (Index i = 0; i < callees.size(); ++i) {
+      functions[i].walk = this;
+      functions[i].number = callees[i];
+    }
+    call.callees = {pointers, callees.size()};
+    const Result<Value> scratch = bytes(reference::scratch_bytes(call));
+    if (!scratch) return error("{}: {}", call.opcode, scratch.error());
+    if (*scratch) call.scratch = (*scratch)->view.data;
+    return reference::evaluate(call);
+  }
+
+  [[gnu::noinline]] Result<Value> bytes(Index count) {
+    if (count == 0) return Value();
+    return allocate(DynShape(ElementType::u8, {count}), budget_);
+  }
+
+  /// Stores the operand by its layout, and reads the result by its own. Padding holds zeros.
+  [[gnu::noinline]] Result<void> bitcast(const reference::Call& call, const DynShape& from, const DynShape& to) {
+    if (!reference::has_elements(call.results)) return {};
+    const DynShape shapes[] = {from.with_layout(from.layout()), to.with_layout(to.layout())};
+    Index size = 0;
+    for (const DynShape& shape : shapes) {
+      const Result<Index> stored = stored_byte_size(shape);
+      if (!stored) return stored.error();
+      size = larger(size, *stored);
+    }
+    const Result<Value> memory = bytes(size);
+    if (!memory) return error("bitcast: {}", memory.error());
+    for_each_slot(call.operands[0], shapes[0], (*memory)->view.data, copy_elements);
+    for_each_slot(call.results[0], shapes[1], (*memory)->view.data,
+                  [](const View& elements, const View& slots) { copy_elements(slots, elements); });
+    return {};
+  }
+
+  /// Calls `visit` with parts of the array and their places in memory: all at once, unless the layout has tiles.
+  static void for_each_slot(const View& array, const DynShape& shape, std::byte* memory,
+                            void (*visit)(const View& elements, const View& slots)) {
+    if (const auto strides = element_strides(shape)) return visit(array, {array.type, memory, array.sizes, *strides});
+    for (const Dims& index : reference::Indices(array.sizes))
+      visit({array.type, array.at(index)}, {array.type, memory + *offset_of(shape, index) * byte_width(array.type)});
+  }
+
+  const Module& module_;
+  const RunOptions& options_;
+  MemoryBudget budget_;
+  Vector<Schedule> schedules_;
+  Index iterations_ = 0;
+};
+
+inline bool admits(const DynShape& declared, const DynShape& actual) {
+  if (declared.element_type() != actual.element_type() || declared.rank() != actual.rank() ||
+      declared.elements().size() != actual.elements().size())
+    return false;
+  for (Index i = 0; i < declared.rank(); ++i)
+    if (!declared.dims()[i].admits(actual.dims()[i].size())) return false;
+  for (Index i = 0; i < declared.elements().size(); ++i)
+    if (!walk::admits(declared.elements()[i], actual.elements()[i])) return false;
+  return true;
+}
+
+inline Result<void> check_handlers(const Module& module, const RunOptions& options) {
+  for (const Function& function : module.functions) {
+    for (const Instruction& instruction : function.instructions) {
+      if (!calls_the_user(instruction)) continue;
+      if (auto checked = check_handler(instruction, options); !checked)
+        return at_its_place(module, instruction, checked.error());
+    }
+  }
+  return {};
+}
+
+}  // namespace detail::walk
+
+/// The computation's result, with no plan and no kernels: the values that an Executable is tested against. A bounded
+/// size of an argument or of the result is the actual one.
+inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
+                                const RunOptions& options = {}) {
+  using namespace detail;
+  if (computation.empty()) return error("evaluate: the computation is empty");
+  const Module& module = computation.module();
+  const Vector<DynShape> parameters = computation.program_shape().parameters;
+  if (arguments.size() != parameters.size())
+    return error("evaluate: the computation has {} parameters, but {} arguments were given", parameters.size(),
+                 arguments.size());
+  Vector<DynShape> shapes;
+  for (const Literal& argument : arguments) {
+    const std::int64_t i = shapes.size();
+    if (!walk::admits(parameters[i], shapes.push_back(argument.shape())))
+      return error("evaluate: argument {} is {}, but the computation needs {}", i, shapes[i], parameters[i]);
+  }
+  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
+  if (auto served = walk::check_handlers(module, options); !served) return served.error();
+  if (!has_unbounded_sizes(module)) return walk::Walk(module, options).run(arguments);
+  const Result<Computation> sized = specialize(computation, shapes);
+  if (!sized) return sized.error();
+  return walk::Walk(sized->module(), options).run(arguments);
+}
+
+}  // namespace xshape

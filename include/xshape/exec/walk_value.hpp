@@ -1,0 +1,117 @@
+// The values of the reference walk. They are shared, so a tuple op copies no data and the last use frees it.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/core/handle.hpp"
+#include "xshape/exec/memory_budget.hpp"
+#include "xshape/literal/literal.hpp"
+
+namespace xshape::detail::walk {
+
+using Index = std::int64_t;
+
+/// A view, and which of its sizes were chosen at run time: bit i is for dimension i.
+struct SizedView : View {
+  bool is_chosen(Index dimension) const { return (chosen >> dimension & 1) != 0; }
+
+  std::uint64_t chosen = 0;
+};
+
+inline std::uint64_t bounded_dimensions(const DynShape& array) {
+  std::uint64_t bits = 0;
+  for (Index i = 0; i < array.rank(); ++i)
+    if (array.dims()[i].is_bounded()) bits |= std::uint64_t{1} << i;
+  return bits;
+}
+
+struct Stored;
+using Value = Handle<Stored>;
+
+/// A dense array at its actual sizes, a tuple or a token.
+struct Stored final : Counted {
+  Stored() = default;
+  Stored(const Stored&) = delete;
+  Stored& operator=(const Stored&) = delete;
+  ~Stored() override {
+    if (budget != nullptr) budget->give_back(owned.bytes().size());
+  }
+
+  bool is_array() const { return info(view.type).kind != no_kind; }
+
+  SizedView view{{ElementType::tuple}};
+  Vector<Value> elements;
+  Literal owned;                   // unless the data is an argument's or a constant's
+  MemoryBudget* budget = nullptr;  // which `owned` is charged to
+};
+
+inline Value tuple_of(Vector<Value> elements) {
+  Value tuple(new Stored);
+  tuple->elements = detail::move(elements);
+  return tuple;
+}
+
+inline Value borrowed(const View& view, std::uint64_t chosen = 0) {
+  Value value(new Stored);
+  value->view = {view, chosen};
+  return value;
+}
+
+inline Value borrowed(const Literal& literal, const DynShape& declared) {
+  if (!declared.is_tuple()) return borrowed(literal.view(), bounded_dimensions(declared));
+  Vector<Value> elements;
+  for (const Literal& element : literal.elements())
+    elements.push_back(borrowed(element, declared.elements()[elements.size()]));
+  return tuple_of(detail::move(elements));
+}
+
+/// Zeros. A bounded size is taken as the actual one.
+inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
+  if (shape.is_tuple()) {
+    Vector<Value> elements;
+    for (const DynShape& element : shape.elements()) {
+      Result<Value> part = allocate(element, budget);
+      if (!part) return part;
+      elements.push_back(detail::move(*part));
+    }
+    return tuple_of(detail::move(elements));
+  }
+  const Dims sizes = shape.sizes();
+  Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
+  for (const Index size : sizes) bytes *= size;
+  if (auto taken = budget.take(bytes); !taken) return taken.error();
+  Value value(new Stored);
+  value->owned = Literal(DynShape(shape.element_type(), sizes));
+  value->budget = &budget;
+  value->view = {value->owned.view()};
+  return value;
+}
+
+/// Depth first.
+template <class Views>
+void append_views(const Stored& value, Views& views) {
+  if (value.is_array()) views.push_back(value.view);
+  for (const Value& element : value.elements) append_views(*element, views);
+}
+
+/// Takes the data that the value owns; its view then shows the literal's. What is borrowed or repeated is copied.
+inline Result<Literal> to_literal(Stored& value, MemoryBudget& budget) {
+  if (value.view.type == ElementType::tuple) {
+    Vector<Literal> elements;
+    for (const Value& element : value.elements) {
+      Result<Literal> part = to_literal(*element, budget);
+      if (!part) return part;
+      elements.push_back(detail::move(*part));
+    }
+    return Literal::tuple(detail::move(elements));
+  }
+  if (!value.is_array()) return Literal(DynShape(value.view.type));
+  if (value.budget != nullptr) {
+    value.budget = nullptr;
+    return detail::move(value.owned);
+  }
+  if (auto taken = budget.take(Checked(value.view.size()) * byte_width(value.view.type)); !taken) return taken.error();
+  return Literal(value.view);
+}
+
+}  // namespace xshape::detail::walk
