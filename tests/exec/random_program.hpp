@@ -88,7 +88,8 @@ class Writer {
   /// Recent values are likelier, which makes chains.
   Value pick() {
     const auto count = static_cast<int64_t>(body_.values.size());
-    return body_.values[static_cast<std::size_t>(count - 1 - below(below(2) == 0 ? std::min<int64_t>(count, 2) : count))];
+    return body_
+        .values[static_cast<std::size_t>(count - 1 - below(below(2) == 0 ? std::min<int64_t>(count, 2) : count))];
   }
 
   string line(const string& shape, const string& operation) {
@@ -188,7 +189,8 @@ class Writer {
   void elementwise(const Value& a) {
     const int64_t kind = below(8);
     if (kind == 0) return void(convert(a, any_type()));
-    if (kind == 1) return void(emit(a.type, a.sizes, a.bound, text("{}({})", one_of({"negate", "abs", "sign"}), a.name)));
+    if (kind == 1)
+      return void(emit(a.type, a.sizes, a.bound, text("{}({})", one_of({"negate", "abs", "sign"}), a.name)));
     const Value b = shaped(a.type, a.sizes);
     if (kind == 2) {
       const string direction = one_of({"LT", "GE", "EQ", "NE"});
@@ -206,11 +208,13 @@ class Writer {
     const int64_t kind = below(5);
     if (kind == 0) emit(a.type, sizes, a.bound, text("transpose({}), dimensions={}", a.name, order));
     if (kind == 1) reshape(a, sizes);
-    if (kind == 2) emit(a.type, a.sizes, a.bound, text("reverse({}), dimensions={}", a.name, some_dimensions(a.rank())));
+    if (kind == 2)
+      emit(a.type, a.sizes, a.bound, text("reverse({}), dimensions={}", a.name, some_dimensions(a.rank())));
     if (kind == 3 && a.rank() < 5) {
       const int64_t added = below(a.rank() + 1);
       (sizes = a.sizes).insert(added, any_size());
-      emit(a.type, sizes, a.bound, text("broadcast({}), dimensions={}", a.name, detail::complement({added}, sizes.size())));
+      emit(a.type, sizes, a.bound,
+           text("broadcast({}), dimensions={}", a.name, detail::complement({added}, sizes.size())));
     }
     if (kind != 4 || a.rank() == 0) return;
     string ranges;
@@ -321,10 +325,12 @@ class Writer {
       starts.push_back(shaped("s32", {}));
     }
     if (below(3) == 0) {
-      emit(a.type, sizes, a.bound, text("dynamic-slice({}, {}), dynamic_slice_sizes={}", a.name, names_of(starts), sizes));
+      emit(a.type, sizes, a.bound,
+           text("dynamic-slice({}, {}), dynamic_slice_sizes={}", a.name, names_of(starts), sizes));
     } else {
       const Value update = shaped(a.type, sizes);
-      emit(a.type, a.sizes, small_bound, text("dynamic-update-slice({}, {}, {})", a.name, update.name, names_of(starts)));
+      emit(a.type, a.sizes, small_bound,
+           text("dynamic-update-slice({}, {}, {})", a.name, update.name, names_of(starts)));
     }
   }
 
@@ -345,7 +351,8 @@ class Writer {
   void loop(const Value& a) {
     const Values state{constant("s32", 0), a, shaped(a.type, a.sizes), small(pick())};
     const string test = text("test{}", names_++);
-    functions_ += text("{} {\n  s = {} parameter(0)\n  i = s32[] get-tuple-element(s), index=0\n", test, shape_of(state));
+    functions_ +=
+        text("{} {\n  s = {} parameter(0)\n  i = s32[] get-tuple-element(s), index=0\n", test, shape_of(state));
     functions_ += text("  n = s32[] constant({})\n  ROOT p = pred[] compare(i, n), direction=LT\n}\n", below(4));
     const string body = step_function(state, true);
     untupled(line(shape_of(state), text("while({}), condition={}, body={}", tupled(state), test, body)), state);
@@ -361,7 +368,8 @@ class Writer {
       operands += ", " + operand;
       branches += (branches.empty() ? "{" : ", ") + step_function(state, false);
     }
-    untupled(line(shape_of(state), text("conditional({}{}), branch_computations={}}", selector, operands, branches)), state);
+    untupled(line(shape_of(state), text("conditional({}{}), branch_computations={}}", selector, operands, branches)),
+             state);
   }
 
   std::mt19937 random_;

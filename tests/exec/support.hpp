@@ -3,8 +3,10 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "interpreter.hpp"
 #include "xshape/hlo/parse.hpp"
@@ -35,6 +37,18 @@ inline xs::Vector<xs::LiteralView> views_of(const xs::Vector<xs::Literal>& liter
   return views;
 }
 
+/// Row-major unless `strides` are given.
+inline xs::LiteralView view_of(std::vector<float>& values, const xs::Dims& sizes, std::int64_t first = 0,
+                               const xs::Dims& strides = {}) {
+  return {xs::ElementType::f32, reinterpret_cast<std::byte*>(values.data() + first), sizes,
+          strides.empty() ? xs::detail::row_major_strides(sizes) : strides};
+}
+
+template <class T>
+std::string refusal(const xs::Result<T>& result) {
+  return result.error().message();
+}
+
 /// Empty if the values agree to a relative `tolerance`; a NaN agrees with a NaN.
 inline std::string difference(const xs::Literal& got, const xs::Literal& want, double tolerance = 0) {
   if (got.shape() != want.shape()) return xs::detail::format("{} is not {}", got.shape(), want.shape());
@@ -52,7 +66,9 @@ inline std::string difference(const xs::Literal& got, const xs::Literal& want, d
   return "";
 }
 
-inline xs::Computation parsed(const std::string& functions) { return xs::parse_hlo("HloModule m\n" + functions).value(); }
+inline xs::Computation parsed(const std::string& functions) {
+  return xs::parse_hlo("HloModule m\n" + functions).value();
+}
 
 inline xs::Executable compiled(const std::string& functions, const xs::CompileOptions& options = {}) {
   return xs::compile(parsed(functions), options).value();
@@ -111,6 +127,47 @@ inline const std::string network = reducers + R"(
     totals = f32[450,150] broadcast(total), dimensions={0}
     shares = f32[450,150] divide(powers, totals)
     ROOT turned = f32[150,450] transpose(shares), dimensions={1,0}
+  })";
+
+/// Causal, with 2 sequences of 140 positions and 3 heads.
+inline const std::string attention = reducers + R"(
+  ENTRY main {
+    q = f32[2,140,3,4] parameter(0)
+    k = f32[2,140,3,4] parameter(1)
+    v = f32[2,140,3,4] parameter(2)
+    zero = f32[] constant(0)
+    lowest = f32[] constant(-inf)
+    scores = f32[2,3,140,140] dot(q, k), lhs_batch_dims={0,2}, lhs_contracting_dims={3},
+                                         rhs_batch_dims={0,2}, rhs_contracting_dims={3}
+    query = s32[2,3,140,140] iota(), iota_dimension=2
+    key = s32[2,3,140,140] iota(), iota_dimension=3
+    visible = pred[2,3,140,140] compare(key, query), direction=LE
+    hidden = f32[2,3,140,140] broadcast(lowest), dimensions={}
+    masked = f32[2,3,140,140] select(visible, scores, hidden)
+    top = f32[2,3,140] reduce(masked, lowest), dimensions={3}, to_apply=largest
+    tops = f32[2,3,140,140] broadcast(top), dimensions={0,1,2}
+    shifted = f32[2,3,140,140] subtract(masked, tops)
+    powers = f32[2,3,140,140] exponential(shifted)
+    total = f32[2,3,140] reduce(powers, zero), dimensions={3}, to_apply=sum
+    totals = f32[2,3,140,140] broadcast(total), dimensions={0,1,2}
+    shares = f32[2,3,140,140] divide(powers, totals)
+    heads = f32[2,3,140,4] dot(shares, v), lhs_batch_dims={0,1}, lhs_contracting_dims={3},
+                                           rhs_batch_dims={0,2}, rhs_contracting_dims={1}
+    ROOT y = f32[2,140,3,4] transpose(heads), dimensions={0,2,1,3}
+  })";
+
+/// Sums whose rounding would show a change of order.
+inline const std::string long_sums = reducers + R"(
+  ENTRY main {
+    x = f32[301,707] parameter(0)
+    v = f32[301] parameter(1)
+    zero = f32[] constant(0)
+    all = f32[] reduce(x, zero), dimensions={0,1}, to_apply=sum
+    rows = f32[301] reduce(x, zero), dimensions={1}, to_apply=sum
+    columns = f32[707] reduce(x, zero), dimensions={0}, to_apply=sum
+    weighted = f32[707] dot(v, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+    again = f32[301] dot(x, weighted), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    ROOT sums = (f32[], f32[301], f32[707], f32[301]) tuple(all, rows, columns, again)
   })";
 
 }  // namespace support

@@ -7,6 +7,7 @@
 #include "xshape/core/result.hpp"
 #include "xshape/exec/plan/access.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/shape/program_shape.hpp"
 
 namespace xshape::detail {
 
@@ -28,11 +29,9 @@ inline Result<void> check_views(const char* role, Span<const View> views, Span<c
     return error("run: the computation has {} {}s, but {} were given", arrays.size(), role, views.size());
   for (std::int64_t i = 0; i < views.size(); ++i) {
     const View& view = views[i];
-    if (!admits(arrays[i], view.type, view.sizes)) {
-      Writer given;
-      write_joined(given << view.type << '[', view.sizes, ",") << ']';
-      return error("run: {} {} is {}, but the computation needs {}", role, i, given.text, arrays[i]);
-    }
+    if (!admits(arrays[i], view.type, view.sizes))
+      return error("run: {} {} is {}, but the computation needs {}", role, i, plan::shape_text(view.type, view.sizes),
+                   arrays[i]);
     if (view.strides.size() != view.rank())
       return error("run: {} {} has {} sizes but {} strides", role, i, view.rank(), view.strides.size());
     if (view.data == nullptr && !view.sizes.contains(0)) return error("run: {} {} has no data", role, i);
@@ -88,11 +87,27 @@ inline bool is_broadcast(const View& view) {
   return false;
 }
 
+inline std::int64_t dense_bytes(const View& view) { return view.size() * byte_width(view.type); }
+
 inline bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_bytes) {
   const auto a_start = reinterpret_cast<std::uintptr_t>(a);
   const auto b_start = reinterpret_cast<std::uintptr_t>(b);
   return a_start < b_start + static_cast<std::uintptr_t>(b_bytes) &&
          b_start < a_start + static_cast<std::uintptr_t>(a_bytes) && a_bytes != 0 && b_bytes != 0;
+}
+
+/// Strided outputs may interleave, so only dense ones are held against each other.
+inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape> arrays) {
+  if (auto checked = check_views("output", outputs, arrays); !checked) return checked;
+  for (std::int64_t i = 0; i < outputs.size(); ++i) {
+    const View& output = outputs[i];
+    if (is_broadcast(output)) return error("run: output {} has a stride of 0, so its elements overlap", i);
+    for (std::int64_t k = 0; k < i; ++k)
+      if (overlap(output.data, dense_bytes(output), outputs[k].data, dense_bytes(outputs[k])) && is_direct(output) &&
+          is_direct(outputs[k]))
+        return error("run: outputs {} and {} overlap", k, i);
+  }
+  return {};
 }
 
 }  // namespace xshape::detail

@@ -18,7 +18,7 @@ class WalkingEngine final : public Engine {
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
     if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_views("output", outputs, output_shapes); !checked) return checked;
+    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
     Vector<Literal> arguments;
     for (const DynShape& parameter : program_shape.parameters) {
       const Span<const View> views = inputs;

@@ -127,9 +127,7 @@ class Executable {
   }
 
   /// The engine has checked the size against the budget that it was compiled with.
-  Result<std::byte*> reserve_workspace() {
-    return detail::Workspace{{}, &own_}.at_least(workspace_bytes(), INT64_MAX);
-  }
+  Result<std::byte*> reserve_workspace() { return detail::Workspace{{}, &own_}.at_least(workspace_bytes(), INT64_MAX); }
 
   Result<detail::Shared<detail::Engine>> engine_for(const char* caller, Span<const DynShape> shapes) const {
     if (empty()) return is_empty();

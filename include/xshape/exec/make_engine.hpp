@@ -15,12 +15,9 @@ inline Result<Computation> with_fixed_parameters(Module module, const Vector<Fix
       return error("compile: parameter {} cannot be fixed: the computation has {}", number, entry.parameters.size());
     Instruction& parameter = entry.instructions[entry.parameters[number]];
     if (parameter.opcode != Opcode::parameter) return error("compile: parameter {} is fixed twice", number);
-    if (!parameter.shape.is_array() || !check_views("input", {&value, 1}, {&parameter.shape, 1})) {
-      Writer given;
-      write_joined(given << value.type << '[', value.sizes, ",") << ']';
+    if (!parameter.shape.is_array() || !check_views("input", {&value, 1}, {&parameter.shape, 1}))
       return error("compile: parameter {} is {}, and cannot be fixed to this view of {}", number, parameter.shape,
-                   given.text);
-    }
+                   plan::shape_text(value.type, value.sizes));
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
     if (!parameter.shape.is_static()) parameter.shape = value.shape();
@@ -45,10 +42,9 @@ Result<Shared<Engine>> make_sized_engine(const Computation& computation, const C
 
   MemoryBudget budget(options.memory_budget);
   const int threads = options.threads == nullptr ? 1 : static_cast<int>(larger(1, options.threads->thread_count()));
-  const auto made = plan::Planner<Flags>(module, budget).plan(module.entry, threads);
+  const auto made = plan::Planner<Flags>(module, budget).plan(module.functions[module.entry], threads);
   if (!made) return error("compile: {}", made.error());
   Shared<Engine> engine(new PlannedEngine(module, *made, options.threads));
-  budget.give_back((*made)->workspace_bytes);
   if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", taken.error());
   return engine;
 }

@@ -3,7 +3,6 @@
 
 #include "xshape/exec/engine.hpp"
 #include "xshape/exec/plan/plan.hpp"
-#include "xshape/exec/plan/translate.hpp"
 #include "xshape/exec/walk_checks.hpp"
 
 namespace xshape::detail {
@@ -19,11 +18,11 @@ class PlannedEngine final : public Engine {
 
     Checked total = Checked(plan_->workspace_bytes) + alignment;
     for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
-    workspace_bytes = total.overflowed ? INT64_MAX : total.value;
+    workspace_bytes = saturated(total);
 
     for (const Function& function : module.functions)
       for (const Instruction& instruction : function.instructions)
-        if (plan::calls_the_user(instruction)) calls_to_user_.push_back(instruction);
+        if (calls_the_user(instruction)) calls_to_user_.push_back(instruction);
   }
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
@@ -33,11 +32,11 @@ class PlannedEngine final : public Engine {
     Checked bytes = workspace_bytes;
     for (std::int64_t i = 0; i < inputs.size(); ++i)
       if (!is_direct(inputs[i])) bytes += aligned(bytes_[i]);
-    const auto memory = workspace.at_least(bytes.overflowed ? INT64_MAX : bytes.value, options.memory_budget);
+    const auto memory = workspace.at_least(saturated(bytes), options.memory_budget);
     if (!memory) return memory.error();
 
     void** arguments = plan::Plan::arguments(*memory);
-    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes);
     plan::Run state{options, threads_};
     if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
 
@@ -66,13 +65,13 @@ class PlannedEngine final : public Engine {
 
   Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
     if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_views("output", outputs, output_shapes); !checked) return checked;
+    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
     for (const Instruction& instruction : calls_to_user_)
       if (auto checked = check_handler(instruction, options); !checked) return checked;
     return {};
   }
 
-  Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
+  void bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
     const auto take_spare = [&](std::int64_t argument) {
       arguments[argument] = spare;
       spare += aligned(bytes_[argument]);
@@ -88,20 +87,11 @@ class PlannedEngine final : public Engine {
       const View& output = outputs[i];
       const std::int64_t argument = inputs.size() + i;
       arguments[argument] = output.data;
-      if (!is_direct(output)) {
-        if (is_broadcast(output)) return error("run: output {} has a stride of 0, so its elements overlap", i);
-        take_spare(argument);
-        continue;
-      }
-      for (std::int64_t k = 0; k < i; ++k)
-        if (overlap(output.data, bytes_[argument], outputs[k].data, bytes_[inputs.size() + k]) && is_direct(outputs[k]))
-          return error("run: outputs {} and {} overlap", k, i);
-      bool overlaps_input = false;
+      bool needs_stand_in = !is_direct(output);
       for (std::int64_t k = 0; k < inputs.size(); ++k)
-        overlaps_input = overlaps_input || overlap(output.data, bytes_[argument], arguments[k], bytes_[k]);
-      if (overlaps_input) take_spare(argument);
+        needs_stand_in = needs_stand_in || overlap(output.data, bytes_[argument], arguments[k], bytes_[k]);
+      if (needs_stand_in) take_spare(argument);
     }
-    return {};
   }
 
   Result<void> profile(std::byte* memory, plan::Run& state, Vector<StepTime>& times) const {

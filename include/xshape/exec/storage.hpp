@@ -1,10 +1,11 @@
-// The two owners of an Executable's memory: a block of aligned bytes, and a counted pointer.
+// A block of aligned bytes.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <new>
 
+#include "xshape/core/handle.hpp"
 #include "xshape/exec/memory_budget.hpp"
 
 namespace xshape::detail {
@@ -12,7 +13,10 @@ namespace xshape::detail {
 /// A cache line, and the widest vector.
 inline constexpr std::int64_t alignment = 64;
 
-/// Rounds up. A size that cannot be is too large for any budget, and stays so.
+/// A size that has overflowed is too large for any budget.
+constexpr std::int64_t saturated(Checked bytes) { return bytes.overflowed ? INT64_MAX : bytes.value; }
+
+/// Rounds up. A saturated size stays so.
 constexpr std::int64_t aligned(std::int64_t bytes) {
   return bytes > INT64_MAX - alignment ? INT64_MAX : divide_up(bytes, alignment) * alignment;
 }
@@ -57,51 +61,6 @@ class Block {
 
   std::byte* start_ = nullptr;
   std::int64_t size_ = 0;
-};
-
-/// The base of whatever a Shared points to.
-class Counted {
- public:
-  Counted() = default;
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  virtual ~Counted() = default;
-
-  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
-  [[gnu::noinline]] void release() const {
-    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
-  }
-
- private:
-  mutable std::int64_t owners_ = 0;
-};
-
-/// std::shared_ptr to a constant object, without <memory>.
-template <class T>
-class Shared {
- public:
-  Shared() = default;
-  explicit Shared(const T* object) : object_(object) {
-    if (object_ != nullptr) object_->acquire();
-  }
-  Shared(const Shared& other) : Shared(other.object_) {}
-  Shared(Shared&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
-  Shared& operator=(Shared other) noexcept {
-    const T* old = object_;
-    object_ = other.object_;
-    other.object_ = old;
-    return *this;
-  }
-  ~Shared() {
-    if (object_ != nullptr) object_->release();
-  }
-
-  explicit operator bool() const { return object_ != nullptr; }
-  const T& operator*() const { return *object_; }
-  const T* operator->() const { return object_; }
-
- private:
-  const T* object_ = nullptr;
 };
 
 }  // namespace xshape::detail

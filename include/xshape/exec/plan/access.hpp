@@ -27,6 +27,13 @@ struct Access {
   friend bool operator==(const Access&, const Access&) = default;
 };
 
+/// As a shape is printed, but for any sizes, valid or not.
+[[gnu::cold]] inline Text shape_text(ElementType type, const Dims& sizes) {
+  Writer out;
+  write_joined(out << type << '[', sizes, ",") << ']';
+  return detail::move(out.text);
+}
+
 /// The arrays of a value, depth first. Tokens carry no data and have no entry.
 using Leaves = Vector<Access>;
 

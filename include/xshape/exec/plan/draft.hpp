@@ -8,16 +8,16 @@ namespace xshape::detail::plan {
 
 class Draft {
  public:
-  Draft(Vector<Array>& arrays, MemoryBudget& budget) : arrays_(arrays), budget_(budget) {}
+  Draft(Vector<Array>& arrays, Index argument_count, MemoryBudget& budget)
+      : arrays_(arrays), argument_count_(argument_count), budget_(budget) {}
 
   /// `ports` lists the reads first. A step that `only_copies` its one read to its one write may prove needless.
   void add(Shared<Step> step, Vector<Port> ports, Text name, bool only_copies = false) {
     Index read_count = 0;
     for (const Port& port : ports) read_count += port.writes ? 0 : 1;
-    const Checked scratch_bytes = Checked(step->part_scratch) * step->parts;
     ports.push_back({step->part_scratch == 0 ? none : arrays_.size(), 0, true});
     if (step->part_scratch != 0)
-      arrays_.push_back({ElementType::u8, scratch_bytes.overflowed ? INT64_MAX : scratch_bytes.value});
+      arrays_.push_back({ElementType::u8, saturated(Checked(step->part_scratch) * step->parts)});
 
     footprints_.push_back({detail::move(ports)});
     entries_.push_back({detail::move(step), {}, read_count, detail::move(name)});
@@ -42,44 +42,47 @@ class Draft {
     return constants_.push_back(detail::move(*block)).data();
   }
 
-  /// With `outlives_module`, the plan gets its own copy of each literal that it reads.
-  Result<void> finish(Plan& plan, bool outlives_module) {
+  /// Copies each literal that a step reads, so that the plan can outlive the module.
+  Result<void> keep_literals() {
+    for (const Footprint& footprint : footprints_) {
+      for (const Port& port : footprint.ports) {
+        if (port.array == none || arrays_[port.array].home != Home::literal) continue;
+        Array& array = arrays_[port.array];
+        const auto copy = keep(array.bytes());
+        if (!copy) return copy.error();
+        copy_bytes(array.data, *copy, array.bytes());
+        array.home = Home::constant;
+        array.data = *copy;
+      }
+    }
+    return {};
+  }
+
+  Shared<Plan> finish() {
+    auto* plan = new Plan;
+    Shared<Plan> owner(plan);
     const Placement placement(arrays_, footprints_);
     Vector<Index> new_numbers;
     Index most_ports = 0;
     for (Index i = 0; i < entries_.size(); ++i) {
-      new_numbers.push_back(plan.entries.size());
+      new_numbers.push_back(plan->entries.size());
       const Vector<Port>& ports = footprints_[i].ports;
       if (only_copies_[i] && placement.owner(ports[0].array) == placement.owner(ports[1].array)) continue;
-      Plan::Entry& entry = plan.entries.push_back(detail::move(entries_[i]));
-      for (const Port& port : ports) {
-        if (auto kept = outlives_module ? keep_literal(port.array) : Result<void>(); !kept) return kept;
-        entry.locations.push_back(locate(port, placement));
-      }
+      Plan::Entry& entry = plan->entries.push_back(detail::move(entries_[i]));
+      for (const Port& port : ports) entry.locations.push_back(locate(port, placement));
       most_ports = larger(most_ports, ports.size());
     }
-    new_numbers.push_back(plan.entries.size());
-    for (const Index step : labels_) plan.labels.push_back(new_numbers[step]);
+    new_numbers.push_back(plan->entries.size());
+    for (const Index step : labels_) plan->labels.push_back(new_numbers[step]);
 
-    plan.constants = detail::move(constants_);
-    plan.table_bytes = aligned((1 + plan.argument_count + most_ports) * Index{sizeof(void*)});
-    const Checked bytes = placement.arena_bytes() + plan.table_bytes;
-    plan.workspace_bytes = bytes.value;
-    return budget_.take(bytes);
+    plan->constants = detail::move(constants_);
+    plan->argument_count = argument_count_;
+    plan->table_bytes = aligned((1 + argument_count_ + most_ports) * Index{sizeof(void*)});
+    plan->workspace_bytes = saturated(placement.arena_bytes() + plan->table_bytes);
+    return owner;
   }
 
  private:
-  Result<void> keep_literal(Index number) {
-    if (number == none || arrays_[number].home != Home::literal) return {};
-    Array& array = arrays_[number];
-    const auto copy = keep(array.bytes());
-    if (!copy) return copy.error();
-    copy_bytes(array.data, *copy, array.bytes());
-    array.home = Home::constant;
-    array.data = *copy;
-    return {};
-  }
-
   Plan::Location locate(const Port& port, const Placement& placement) const {
     if (port.array == none) return {};
     const Index owner = placement.owner(port.array);
@@ -90,6 +93,7 @@ class Draft {
   }
 
   Vector<Array>& arrays_;
+  Index argument_count_;
   MemoryBudget& budget_;
   Vector<Plan::Entry> entries_;
   Vector<Footprint> footprints_;

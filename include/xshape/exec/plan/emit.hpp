@@ -15,7 +15,7 @@ inline Text step_name(const Node& node, Index fused) {
   if (node.kind == Kind::reduce || node.kind == Kind::arg_reduce || node.kind == Kind::pool)
     out << node.source->opcode << ' ';
   out << node.opcode;
-  for (const Access& result : node.results) write_joined(out << ' ' << result.type << '[', result.sizes, ",") << ']';
+  for (const Access& result : node.results) out << ' ' << shape_text(result.type, result.sizes);
   if (fused > 0) out << " with " << fused << (fused == 1 ? " fused op" : " fused ops");
   if (node.kind == Kind::reference) out << " (no kernel)";
   return detail::move(out.text);
@@ -32,8 +32,7 @@ inline Vector<Port> ports_of(const Node& node) {
 template <class Flags>
 class Emitter {
  public:
-  Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Shared<Plan>>& callees, int threads,
-          Draft& draft)
+  Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Subroutine>& callees, int threads, Draft& draft)
       : flow_(flow), schedule_(schedule), callees_(callees), threads_(threads), draft_(draft) {}
 
   Result<void> emit(const Group& group) {
@@ -163,7 +162,7 @@ class Emitter {
 
   void reference(const Node& node) {
     const auto* step = new ReferenceStep(node, callees_);
-    node.opcode == Opcode::scatter && node.results.size() == 1 ? add_in_place(step, node) : add(step, node);
+    node.opcode == Opcode::scatter&& node.results.size() == 1 ? add_in_place(step, node) : add(step, node);
   }
 
   /// `epilogue` is the group that alone reads the product, if there is one.
@@ -178,7 +177,8 @@ class Emitter {
     if (node.opcode == Opcode::dot) {
       const auto dims = node.attributes.get<DotDims>();
       return matrix(node, epilogue,
-                    is_f32 ? kernels::plan_dot<float, Flags>(lhs, rhs, out, dims) : kernels::plan_dot<double, Flags>(lhs, rhs, out, dims));
+                    is_f32 ? kernels::plan_dot<float, Flags>(lhs, rhs, out, dims)
+                           : kernels::plan_dot<double, Flags>(lhs, rhs, out, dims));
     }
     const auto window = node.attributes.get<Window>();
     const auto dims = node.attributes.get<ConvDims>();
@@ -257,7 +257,7 @@ class Emitter {
 
   const Dataflow& flow_;
   const Schedule& schedule_;
-  const Vector<Shared<Plan>>& callees_;
+  const Vector<Subroutine>& callees_;
   int threads_;
   Draft& draft_;
   Vector<Packing> packings_;

@@ -11,6 +11,15 @@ struct Group {
   Vector<Index> members{};  // the elementwise nodes that feed the leader, last first
   Index matrix = none;      // a dot or convolution whose epilogue the group is
   Index streams = 0;        // how many full-size arrays it reads
+
+  /// All of them, each after those that it reads.
+  Dims nodes() const {
+    Dims all;
+    if (matrix != none) all.push_back(matrix);
+    for (Index i = members.size() - 1; i >= 0; --i) all.push_back(members[i]);
+    all.push_back(leader);
+    return all;
+  }
 };
 
 struct Schedule {
@@ -88,6 +97,7 @@ class Fuser {
     for (Access& operand : operands)
       if (!restride(operand, sizes)) return false;
     node.operands = detail::move(operands);
+    restride(node.results[0], sizes);
     stored_[node.results[0].array] = readers.others;
     group.members.push_back(index);
     --group.streams;

@@ -230,6 +230,8 @@ class Lowering {
 
   Leaves as_reference() {
     Node node{Kind::reference, instruction_.opcode, operands_, results_, attributes_};
+    if (node.opcode == Opcode::get_dimension_size)  // it reads no element, so it can be folded
+      node.operands[0] = stretched(flow_.zero(operands_[0].type), operands_[0].sizes);
     node.callees.append(instruction_.callees);
     return flow_.add(detail::move(node));
   }

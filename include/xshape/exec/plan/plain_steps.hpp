@@ -5,6 +5,7 @@
 
 #include "xshape/exec/plan/dataflow.hpp"
 #include "xshape/exec/plan/plan.hpp"
+#include "xshape/exec/walk_checks.hpp"
 #include "xshape/reference/evaluate.hpp"
 
 namespace xshape::detail::plan {
@@ -44,6 +45,26 @@ class LoopTestStep final : public Step {
   Index end_;
 };
 
+/// Runs a plan for each band of rows, in its scratch. The plan's arguments are the step's reads and writes.
+struct BandStep final : Step {
+  Shared<Plan> whole_band;
+  Shared<Plan> last_band;
+  Index bands = 0;
+  Vector<Index> strides;  // in bytes, from one band to the next
+
+  Result<void> run(Frame& frame) const override {
+    in_ranges(frame, bands, [&](Index first, Index end, std::byte* scratch) {
+      void** arguments = Plan::arguments(scratch);
+      for (Index band = first; band < end; ++band) {
+        for (Index i = 0; i < strides.size(); ++i)
+          arguments[i] = static_cast<std::byte*>(frame.reads[i]) + band * strides[i];
+        static_cast<void>((band + 1 < bands ? whole_band : last_band)->run(scratch, frame.run));  // kernels cannot fail
+      }
+    });
+    return {};
+  }
+};
+
 /// A step that hands its operands and results on as views. They are built at the start of its scratch.
 class ViewStep : public Step {
  public:
@@ -51,7 +72,8 @@ class ViewStep : public Step {
       : opcode_(node.opcode), attributes_(node.attributes), operand_count_(node.operands.size()) {
     for (const Leaves* leaves : {&node.operands, &node.results})
       for (const Access& leaf : *leaves)
-        views_.push_back({leaf.type, nullptr, leaf.sizes, is_dense(leaf) ? row_major_strides(leaf.sizes) : leaf.strides});
+        views_.push_back(
+            {leaf.type, nullptr, leaf.sizes, is_dense(leaf) ? row_major_strides(leaf.sizes) : leaf.strides});
     part_scratch = view_bytes();
   }
 
@@ -89,7 +111,7 @@ class ViewStep : public Step {
   Vector<View> views_;
 };
 
-/// `check_handlers` has found that the options hold what it calls.
+/// `check_handler` has found that the options hold what it calls.
 class HostStep final : public ViewStep {
  public:
   using ViewStep::ViewStep;
@@ -97,42 +119,43 @@ class HostStep final : public ViewStep {
  private:
   using ViewStep::run;
 
-  Result<void> run(Frame& frame, reference::Call call) const override {
-    const RunOptions& options = frame.run.options;
-    if (call.opcode == Opcode::infeed) return options.infeed(call.results);
-    if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
-    const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
-    const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-    return find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
-  }
+  Result<void> run(Frame& frame, reference::Call call) const override { return call_the_user(call, frame.run.options); }
 };
 
 /// A reducer or a comparator, planned like any other function.
+struct Subroutine {
+  Shared<Plan> plan;
+  Opcode sole_opcode = Opcode::call;
+  SmallVector<ElementType> types;  // of its parameters, then of its results
+};
+
 struct PlannedCallee final : reference::Callee {
   Result<void> call(Span<const View> arguments, Span<const View> results) override {
     void** next = Plan::arguments(workspace);
     for (const View& argument : arguments) *next++ = argument.data;
     for (const View& result : results) *next++ = result.data;
-    return plan->run(workspace, *run);
+    return subroutine->plan->run(workspace, *run);
   }
-  Opcode sole_opcode() const override { return plan->sole_opcode; }
+  Opcode sole_opcode() const override { return subroutine->sole_opcode; }
+  ElementType type_at(Index position) const override { return subroutine->types[position]; }
 
-  const Plan* plan = nullptr;
+  const Subroutine* subroutine = nullptr;
   std::byte* workspace = nullptr;
   Run* run = nullptr;
 };
 
 class ReferenceStep final : public ViewStep {
  public:
-  /// `plans` has one for each function that the node calls.
-  ReferenceStep(const Node& node, const Vector<Shared<Plan>>& plans) : ViewStep(node) {
+  /// `subroutines` has one for each function that the node calls.
+  ReferenceStep(const Node& node, const Vector<Subroutine>& subroutines) : ViewStep(node) {
     for (const Index callee : node.callees) {
-      callees_.push_back(plans[callee]);
-      callee_bytes_ = larger(callee_bytes_, plans[callee]->workspace_bytes);
+      callees_.push_back(subroutines[callee]);
+      callee_bytes_ = larger(callee_bytes_, subroutines[callee].plan->workspace_bytes);
     }
     Callees callees(*this, nullptr, nullptr);
-    const Checked bytes = Checked(part_scratch) + callee_bytes_ + reference::scratch_bytes(callees.given_to(blank_call()));
-    part_scratch = bytes.overflowed ? INT64_MAX : aligned(bytes.value);
+    const Checked bytes =
+        Checked(part_scratch) + callee_bytes_ + reference::scratch_bytes(callees.given_to(blank_call()));
+    part_scratch = aligned(saturated(bytes));
   }
 
  private:
@@ -143,7 +166,7 @@ class ReferenceStep final : public ViewStep {
    public:
     Callees(const ReferenceStep& step, std::byte* workspace, Run* run) : count_(step.callees_.size()) {
       for (Index i = 0; i < count_; ++i) {
-        objects_[i].plan = &*step.callees_[i];
+        objects_[i].subroutine = &step.callees_[i];
         objects_[i].workspace = workspace;
         objects_[i].run = run;
       }
@@ -166,7 +189,7 @@ class ReferenceStep final : public ViewStep {
     return reference::evaluate(callees.given_to(call));
   }
 
-  Vector<Shared<Plan>> callees_;
+  Vector<Subroutine> callees_;
   Index callee_bytes_ = 0;
 };
 

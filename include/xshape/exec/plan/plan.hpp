@@ -80,7 +80,6 @@ struct Plan : Counted {
   Index argument_count = 0;
   Index table_bytes = 0;
   Index workspace_bytes = 0;  // a multiple of `alignment`
-  Opcode sole_opcode = Opcode::call;
 
   /// Where the caller of `run` puts the address of each dense argument.
   static void** arguments(std::byte* workspace) { return reinterpret_cast<void**>(workspace) + 1; }

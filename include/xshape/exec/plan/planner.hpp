@@ -1,6 +1,7 @@
 // The passes in order: translate, fuse, fold what is known, emit the rest and place its arrays.
 #pragma once
 
+#include "xshape/exec/plan/bands.hpp"
 #include "xshape/exec/plan/emit.hpp"
 #include "xshape/exec/plan/translate.hpp"
 
@@ -40,41 +41,46 @@ class Planner {
  public:
   Planner(const Module& module, MemoryBudget& budget)
       : module_(module), effects_(functions_with_effects(module)), budget_(budget) {
-    plans_.resize(module.functions.size());
+    callees_.resize(module.functions.size());
   }
 
-  /// The plan does not refer to the module.
-  Result<Shared<Plan>> plan(Index function, int threads) {
-    auto* made = new Plan;
-    Shared<Plan> owner(made);
-    made->sole_opcode = sole_opcode(module_.functions[function]);
-
+  /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
+  Result<Shared<Plan>> plan(const Function& function, int threads) {
     Dataflow flow;
-    made->argument_count = Translator(flow, module_, effects_).translate(module_.functions[function]);
+    const Index argument_count = Translator(flow, module_, effects_).translate(function);
+    return plan(flow, argument_count, threads);
+  }
+
+ private:
+  Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
     const Schedule schedule = Fuser(flow).schedule();
     if (auto done = plan_callees(flow, schedule); !done) return done.error();
 
     Index known = 0;
     while (known < schedule.groups.size() && flow.nodes[schedule.groups[known].leader].block == none) ++known;
     const Span<const Group> groups = schedule.groups;
-    Draft draft(flow.arrays, budget_);
+    Draft draft(flow.arrays, argument_count, budget_);
     Result<void> done = keep_known_operands(flow, groups.subspan(known), draft);
     if (done && known > 0) done = fold(flow, schedule, groups.first(known));
     if (done) done = emit(flow, schedule, groups.subspan(known), threads, draft);
-    if (done) done = draft.finish(*made, true);
+    if (done) done = draft.keep_literals();
     if (!done) return done.error();
-    return owner;
+    return draft.finish();
   }
 
- private:
   Result<void> plan_callees(const Dataflow& flow, const Schedule& schedule) {
     for (const Group& group : schedule.groups) {
       for (const Index callee : flow.nodes[group.leader].callees) {
-        if (plans_[callee]) continue;
-        const auto made = plan(callee, 1);
+        Subroutine& subroutine = callees_[callee];
+        if (subroutine.plan) continue;
+        const Function& function = module_.functions[callee];
+        const auto made = plan(function, 1);
         if (!made) return made.error();
-        plans_[callee] = *made;
-        budget_.give_back(plans_[callee]->workspace_bytes);  // it is counted in its callers'
+        subroutine.plan = *made;
+        subroutine.sole_opcode = sole_opcode(function);
+        for (const Index scalars : joined(function.parameters, {function.root}))
+          for (const Access& scalar : dense_leaves(function.instructions[scalars].shape))
+            subroutine.types.push_back(scalar.type);
       }
     }
     return {};
@@ -83,10 +89,7 @@ class Planner {
   /// Gives lasting memory to the known arrays that these groups read.
   static Result<void> keep_known_operands(Dataflow& flow, Span<const Group> groups, Draft& draft) {
     for (const Group& group : groups) {
-      Vector<Index> nodes = group.members;
-      nodes.push_back(group.leader);
-      if (group.matrix != none) nodes.push_back(group.matrix);
-      for (const Index node : nodes) {
+      for (const Index node : group.nodes()) {
         for (const Access& operand : flow.nodes[node].operands) {
           if (operand.array == none) continue;
           Array& array = flow.arrays[operand.array];
@@ -101,35 +104,81 @@ class Planner {
     return {};
   }
 
-  Result<void> emit(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
-                    Draft& draft) const {
-    Emitter<Flags> emitter(flow, schedule, plans_, threads, draft);
-    for (const Group& group : groups)
-      if (auto done = emitter.emit(group); !done) return done;
-    return {};
-  }
-
   /// Constants are folded by a plan of their own, which runs once. So they get the speed and the bits of the kernels.
   Result<void> fold(Dataflow& flow, const Schedule& schedule, Span<const Group> groups) {
     MemoryBudget passing = budget_;
-    Plan once;
-    Draft draft(flow.arrays, passing);
-    if (auto done = emit(flow, schedule, groups, 1, draft); !done) return done;
-    if (auto done = draft.finish(once, false); !done) return done;
+    Draft draft(flow.arrays, 0, passing);
+    Emitter<Flags> emitter(flow, schedule, callees_, 1, draft);
+    for (const Group& group : groups)
+      if (auto done = emitter.emit(group); !done) return done;
+    const Shared<Plan> once = draft.finish();
 
-    passing.give_back(once.workspace_bytes);
-    const auto workspace = Block::allocate(once.workspace_bytes, passing);
+    const auto workspace = Block::allocate(once->workspace_bytes, passing);
     if (!workspace) return workspace.error();
     const RunOptions options;
     Run run{options};
     flow.is_folded = true;
-    return once.run(workspace->data(), run);
+    return once->run(workspace->data(), run);
+  }
+
+  Result<void> emit(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
+                    Draft& draft) {
+    auto last_readers = Vector<const Group*>::filled(flow.arrays.size(), groups.data());
+    for (const Group& group : groups)
+      for (const Index node : group.nodes())
+        for (const Access& operand : flow.nodes[node].operands)
+          if (operand.array != none) last_readers[operand.array] = &group;
+
+    Emitter<Flags> emitter(flow, schedule, callees_, threads, draft);
+    while (!groups.empty()) {
+      const Pipeline pipeline(flow, groups);
+      const Index count = larger(1, pipeline.before.size() + pipeline.members.size());
+      Result<void> done;
+      if (pipeline.pays()) {
+        for (const Group* group : pipeline.before)
+          if (done) done = emitter.emit(*group);
+        if (done) done = emit_bands(flow, pipeline, last_readers, threads, draft);
+      } else {
+        for (const Group& group : groups.first(count))
+          if (done) done = emitter.emit(group);
+      }
+      if (!done) return done;
+      groups = groups.subspan(count);
+    }
+    return {};
+  }
+
+  Result<void> emit_bands(const Dataflow& flow, const Pipeline& pipeline, const Vector<const Group*>& last_readers,
+                          int threads, Draft& draft) {
+    const Index rows = pipeline.rows_in_band();
+    auto* step = new BandStep;
+    Shared<Step> owner(step);
+    step->bands = divide_up(pipeline.rows(), rows);
+    // Threads take whole bands if that is fair to them, and otherwise share each.
+    if (step->bands % threads == 0 || step->bands >= 4 * Index{threads}) step->parts = threads;
+
+    Band band;
+    for (const Index length : {rows, pipeline.rows() % rows}) {
+      if (length == 0) continue;
+      band = pipeline.band(length, last_readers);
+      const auto made = plan(band.flow, band.ports.size(), threads / step->parts);
+      if (!made) return made.error();
+      step->last_band = *made;
+      if (length == rows) step->whole_band = *made;
+      step->part_scratch = larger(step->part_scratch, (*made)->workspace_bytes);
+    }
+    for (const Index stride : band.strides) step->strides.push_back(stride * rows);
+
+    const Text last = step_name(flow.nodes[pipeline.members.back()->leader], 0);
+    draft.add(detail::move(owner), detail::move(band.ports),
+              format("{} and the {} steps before it, in {} bands", last, pipeline.members.size() - 1, step->bands));
+    return {};
   }
 
   const Module& module_;
   Vector<bool> effects_;
   MemoryBudget& budget_;
-  Vector<Shared<Plan>> plans_;  // of reducers and comparators, by function
+  Vector<Subroutine> callees_;  // by function
 };
 
 }  // namespace xshape::detail::plan

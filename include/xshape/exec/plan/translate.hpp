@@ -5,34 +5,6 @@
 
 namespace xshape::detail::plan {
 
-inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
-}
-
-inline bool calls_the_user(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction));
-}
-
-/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
-inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
-  for (const Index callee : instruction.callees)
-    if (effects[callee]) return true;
-  return calls_the_user(instruction);
-}
-
-inline Vector<bool> functions_with_effects(const Module& module) {
-  Vector<bool> effects;
-  for (const Function& function : module.functions) {
-    bool any = false;
-    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
-    effects.push_back(any);
-  }
-  return effects;
-}
-
 /// Recurses only as deep as calls nest, which `check_runnable` bounds.
 class Translator {
  public:
@@ -60,19 +32,8 @@ class Translator {
     Vector<Index> starts;
   };
 
-  Vector<bool> needed_instructions(const Function& function) const {
-    auto needed = Vector<bool>::filled(function.instructions.size(), false);
-    needed[function.root] = true;
-    for (Index i = function.instructions.size() - 1; i >= 0; --i) {
-      needed[i] = needed[i] || has_effect(function.instructions[i], effects_);
-      if (!needed[i]) continue;
-      for (const Index operand : function.instructions[i].operands) needed[operand] = true;
-    }
-    return needed;
-  }
-
   Leaves inline_call(const Function& function, Span<const Leaves> arguments) {
-    const Vector<bool> needed = needed_instructions(function);
+    const Vector<bool> needed = needed_instructions(function, effects_);
     Vector<Value> values;
     values.resize(function.instructions.size());
     for (Index i = 0; i < values.size(); ++i) {
