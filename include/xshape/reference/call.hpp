@@ -31,8 +31,8 @@ class Callee {
   ~Callee() = default;
 };
 
-/// The op's rule has accepted these sizes. Results overlap no operand, and an elementwise op's operands already have
-/// the result's sizes (a zero stride stretches one), except where HLO itself allows a scalar.
+/// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
+/// view. An operand of a binary op, compare, select or clamp is a scalar or has the result's rank; a size 1 stretches.
 struct Call {
   Opcode opcode;
   const AttributeMap& attributes;

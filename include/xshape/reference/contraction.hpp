@@ -52,22 +52,11 @@ constexpr Result<void> dot(const Call& call) {
   return {};
 }
 
-/// Output feature f belongs to group f / (features / groups), which has its own share of the input's features or of
-/// its batch. Padding and holes take no part.
-constexpr Result<void> convolution(const Call& call) {
-  if (call.operands[0].size() == 0 || call.operands[1].size() == 0) {
-    fill(call.results[0], {});
-    return {};
-  }
-  const auto dims = call.attributes.get<ConvDims>();
-  const auto groups = call.attributes.get<ConvGroups>();
-  const auto window = call.attributes.get<Window>();
-  // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.
-  const View input = picked(call.operands[0], joined(dims.input_spatial, {dims.input_batch, dims.input_feature}));
-  const View kernel =
-      picked(call.operands[1], joined(dims.kernel_spatial, {dims.kernel_output_feature, dims.kernel_input_feature}));
-  const View result = picked(call.results[0], joined(dims.output_spatial, {dims.output_batch, dims.output_feature}));
-  const Index spatial = dims.input_spatial.size();
+/// The sums over the input's own elements. Output feature f belongs to group f / (features / groups), which has its own
+/// share of the input's features or of its batch. The views are `convolution`'s.
+constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
+                        const View& result) {
+  const Index spatial = input.rank() - 2;
   const Index batch = result.sizes[spatial];
   const Index features = result.sizes.back();
   const Index depth = kernel.sizes.back();
@@ -100,6 +89,49 @@ constexpr Result<void> convolution(const Call& call) {
       }
     }
   }
+}
+
+/// Whether a tap falls outside the input, and in no hole of the base dilation if that went on.
+constexpr bool is_on_padding(const Window& window, const View& input, const View& kernel, const Dims& position,
+                             const Dims& tap) {
+  bool is_outside = false;
+  for (Index i = 0; i < tap.size(); ++i) {
+    const WindowDim along = window[i];
+    const Index offset = along.reversed ? kernel.sizes[i] - 1 - tap[i] : tap[i];
+    const Checked place = Checked(position[i]) * along.stride - along.padding_low + offset * along.window_dilation;
+    if (place.value % along.base_dilation != 0) return false;
+    is_outside =
+        is_outside || place.overflowed || place.value < 0 || place.value / along.base_dilation >= input.sizes[i];
+  }
+  return is_outside;
+}
+
+/// Padding is zeros, which show only when a weight is not finite: then the sum is NaN. The views are `convolution`'s.
+constexpr void multiply_padding(const Window& window, const View& input, const View& kernel, const View& result) {
+  if (!is_one_of(kernel.type, inexact_kinds)) return;
+  const Index spatial = kernel.rank() - 2;
+  for (const Dims& weight : Indices(kernel.sizes)) {
+    if (is_finite(Complex::of(value_at(kernel, weight)))) continue;
+    for (const Dims& index : Indices(first_of(result.sizes, spatial + 1)))
+      if (is_on_padding(window, input, kernel, index, first_of(weight, spatial)))
+        store(result.type, result.at(joined(index, {weight[spatial]})), Number::of_complex(not_a_number, not_a_number));
+  }
+}
+
+constexpr Result<void> convolution(const Call& call) {
+  const auto dims = call.attributes.get<ConvDims>();
+  const auto window = call.attributes.get<Window>();
+  // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.
+  const View input = picked(call.operands[0], joined(dims.input_spatial, {dims.input_batch, dims.input_feature}));
+  const View kernel =
+      picked(call.operands[1], joined(dims.kernel_spatial, {dims.kernel_output_feature, dims.kernel_input_feature}));
+  const View result = picked(call.results[0], joined(dims.output_spatial, {dims.output_batch, dims.output_feature}));
+  if (input.size() == 0 || kernel.size() == 0) {
+    fill(result, {});
+  } else {
+    convolve(window, call.attributes.get<ConvGroups>(), input, kernel, result);
+  }
+  multiply_padding(window, input, kernel, result);
   return {};
 }
 

@@ -41,18 +41,18 @@ class IndexedWindows {
  public:
   /// `packed` is the gather's result or the scatter's update, which has a window along `window_dims` at each position.
   constexpr IndexedWindows(const View& array, const View& indices, const View& packed, const GatherDims& dims)
-      : dims_(dims),
-        indices_(indices),
-        array_dims(complement(joined(dims.collapsed_slice_dims, dims.operand_batching_dims), array.rank())),
+      : array_dims(complement(joined(dims.collapsed_slice_dims, dims.operand_batching_dims), array.rank())),
         position_dims(complement(dims.offset_dims, packed.rank())),
         sizes(permute(packed.sizes, dims.offset_dims)),
-        last_start(array.sizes) {
+        dims_(dims),
+        indices_(indices),
+        last_start_(array.sizes) {
     if (dims.index_vector_dim < indices.rank()) {
       indices_ = with_last(indices, dims.index_vector_dim);
       index_step_ = step_of(indices, dims.index_vector_dim);
     }
-    for (Index& last : last_start) --last;
-    for (Index i = 0; i < sizes.size(); ++i) last_start[array_dims[i]] -= sizes[i] - 1;
+    for (Index& last : last_start_) --last;
+    for (Index i = 0; i < sizes.size(); ++i) last_start_[array_dims[i]] -= sizes[i] - 1;
   }
 
   /// Sets `start` to the window's first index in the array, clamped so that it fits. False if that moved it.
@@ -65,22 +65,21 @@ class IndexedWindows {
     for (Index i = 0; i < dims_.start_index_map.size(); ++i) {
       const Index dimension = dims_.start_index_map[i];
       const Index wanted = read_index(indices_.type, indices_.at(position) + i * index_step_);
-      start[dimension] = clamped(wanted, last_start[dimension]);
+      start[dimension] = clamped(wanted, last_start_[dimension]);
       fits = fits && start[dimension] == wanted;
     }
     return fits;
   }
 
+  Dims array_dims;     // the array's dimensions along which a window extends
+  Dims position_dims;  // those of `packed` that tell the windows apart
+  Dims sizes;          // of a window
+
  private:
   const GatherDims& dims_;
   View indices_;  // with the index vector last
   Index index_step_ = 0;
-
- public:
-  Dims array_dims;     // the array's dimensions along which a window extends
-  Dims position_dims;  // those of `packed` that tell the windows apart
-  Dims sizes;          // of a window
-  Dims last_start;
+  Dims last_start_;
 };
 
 constexpr Result<void> gather(const Call& call) {
@@ -113,7 +112,8 @@ constexpr Result<void> scatter(const Call& call) {
   const Index count = call.results.size();
   const Span<const View> updates = call.operands.subspan(count + 1);
   const View& result = call.results[0];
-  for (Index i = 0; i < count; ++i) move_elements(call.operands[i], call.results[i]);
+  for (Index i = 0; i < count; ++i)
+    if (call.operands[i].data != call.results[i].data) move_elements(call.operands[i], call.results[i]);
   if (updates[0].size() == 0) return {};
 
   const auto given = call.attributes.get<ScatterDims>();
