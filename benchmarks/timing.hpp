@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
+#include <ctime>
 #include <functional>
 #include <limits>
 #include <vector>
@@ -24,10 +24,17 @@ Rival repeated(Work work) {
   };
 }
 
+/// The processor time of this thread, which does not count while another process has its turn.
+inline double thread_seconds() {
+  std::timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
 inline double seconds_for(const Rival& rival, long times) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = thread_seconds();
   rival(times);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return thread_seconds() - start;
 }
 
 /// The least seconds for one run of each rival, over turns that last about `budget` seconds in all. A turn is at least

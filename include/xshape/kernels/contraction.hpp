@@ -5,11 +5,13 @@
 
 namespace xshape::detail::kernels::matrix {
 
+/// From the outermost, the loops are over batch items, blocks of columns, of the depth and of rows, panels, and tiles.
 class ContractionRun {
  public:
   ContractionRun(const ContractionPlan& plan, const Job& job)
       : plan_(plan),
         kernels_(*plan.kernels),
+        element_(plan.kernels->element),
         job_(job),
         a_rows_(plan.rows, &Steps::a, table(plan.scratch.a_rows)),
         out_rows_(plan.rows, &Steps::out, table(plan.scratch.out_rows)),
@@ -21,101 +23,83 @@ class ContractionRun {
   void run() {
     const bool cuts_columns = plan_.column_count >= plan_.row_count;
     const int64_t length = cuts_columns ? plan_.column_count : plan_.row_count;
-    const int64_t grain = cuts_columns ? kernels_.panel_width : tile_height;
+    const int64_t grain = job_.share.total == 1 ? length : cuts_columns ? kernels_.panel_width : tile_height;
     const int64_t pieces = divide_up(length, grain);
     const Range mine = job_.share.of(plan_.batch_count * pieces);
     if (mine.size() == 0) return;
-    for (int64_t item = mine.begin / pieces; item * pieces < mine.end; ++item) {
+    const Loop inner = innermost(plan_.batch);
+    Steps start;
+    int64_t left_in_loop = 0;
+    for (int64_t item = mine.begin / pieces; item * pieces < mine.end; ++item, --left_in_loop) {
+      start = left_in_loop > 0 ? start + inner.step : offsets_at(plan_.batch, item);
+      if (left_in_loop == 0) left_in_loop = inner.size - item % inner.size;
       const Range cut{larger(mine.begin - item * pieces, 0) * grain,
                       smaller((mine.end - item * pieces) * grain, length)};
-      multiply_item(item, cuts_columns ? Range{0, plan_.row_count} : cut,
-                    cuts_columns ? cut : Range{0, plan_.column_count});
+      const Range rows = cuts_columns ? Range{0, plan_.row_count} : cut;
+      all_columns_ = cuts_columns ? cut : Range{0, plan_.column_count};
+      find_item(item, start);
+      for (all_rows_ = rows.first(plan_.row_group); all_rows_.size() > 0; all_rows_ = rows.after(all_rows_)) {
+        multiply_all();
+      }
     }
   }
 
  private:
   int64_t* table(int64_t start) const { return at<int64_t>(job_.scratch, start); }
 
-  void multiply_item(int64_t item, Range rows, Range columns) {
-    const Steps start = offsets_at(plan_.batch, item);
+  void find_item(int64_t item, const Steps& start) {
     a_ = (plan_.swapped ? job_.b : job_.a) + start.a;
     b_ = (plan_.swapped ? job_.a : job_.b) + start.b;
     out_ = job_.out + start.out;
     const bool is_packed = job_.packed != nullptr && plan_.needs.packed_bytes != 0;
     packed_ = is_packed ? job_.packed + item * packed_item_bytes(plan_) : nullptr;
+  }
 
-    for (int64_t column = columns.begin; column < columns.end; column += plan_.column_block) {
-      columns_ = {column, smaller(column + plan_.column_block, columns.end)};
-      // A sum of no terms still has one block, which writes zeros.
-      for (int64_t k = 0; k == 0 || k < plan_.depth_count; k += plan_.depth_block) {
-        depth_ = {k, smaller(k + plan_.depth_block, plan_.depth_count)};
-        prepare_b();
-        next_b_ = depth_.end < plan_.depth_count ? region_of_b(columns_.begin, depth_.end, columns.end) : region_of_b(columns_.end, 0, columns.end);
-        rows_left_ = rows.size();
-        for (int64_t row = rows.begin; row < rows.end;) {
-          const int64_t end = rows.end - row <= plan_.row_block + extra_rows ? rows.end : row + plan_.row_block;
-          multiply_rows({row, end});
-          row = end;
+  [[gnu::noinline]] void multiply_all() {
+    const Range all_depth{0, plan_.depth_count};
+    for (columns_ = all_columns_.first(plan_.column_block); columns_.size() > 0;
+         columns_ = all_columns_.after(columns_)) {
+      depth_ = all_depth.first(plan_.depth_block);
+      do {  // A sum of no terms still has one block, which writes zeros.
+        for (rows_.end = all_rows_.begin; rows_.end < all_rows_.end;) {
+          const bool is_last = all_rows_.end - rows_.end <= plan_.row_block + extra_rows;
+          rows_ = {rows_.end, is_last ? all_rows_.end : rows_.end + plan_.row_block};
+          multiply_block();
         }
-      }
+        depth_ = all_depth.after(depth_);
+      } while (depth_.size() > 0);
+      if (plan_.staged) unstage();
     }
   }
 
-  void prepare_b() {
-    const int64_t element = kernels_.element;
+  void multiply_block() {
     block_.depth = depth_.size();
-    block_.columns = columns_.size();
-    if (plan_.method == Method::inner_products) {
+    block_.accumulate = depth_.begin > 0;
+    find_a();
+    find_out();
+    if (plan_.method == Method::tiles) {
+      multiply_panels();
+    } else if (plan_.method == Method::inner_products) {
       const Offsets columns = b_columns_(columns_);
-      block_.b = b_ + columns.start + depth_.begin * element;
+      block_.columns = columns_.size();
+      block_.b = b_ + columns.start + depth_.begin * element_;
       block_.b_offsets = columns.list;
-    } else if (plan_.method == Method::scaled_rows) {
+      (plan_.row_count == 1 ? kernels_.inner_products_of_one : kernels_.inner_products)(block_, rows_.size());
+    } else {
       const Offsets depth = b_depth_(depth_);
-      block_.b = b_ + depth.start + columns_.begin * element;
+      block_.columns = columns_.size();
+      block_.b = b_ + depth.start + columns_.begin * element_;
       block_.b_offsets = depth.list;
-    } else {
-      prepare_panels();
+      kernels_.scaled_rows(block_, rows_.size());
     }
+    if (depth_.end == plan_.depth_count && !plan_.staged && job_.finisher->is_wanted()) finish_block();
   }
 
-  /// Leaves the whole panels in `block_`, and says where a last, narrower one is.
-  void prepare_panels() {
-    const int64_t row_bytes = kernels_.panel_width * kernels_.element;
-    const int64_t whole_panels = columns_.size() / kernels_.panel_width;
-    byte* const panels = job_.scratch + plan_.scratch.panels;
-    block_.columns = whole_panels * kernels_.panel_width;
-    block_.b_step = row_bytes;
-    if (packed_ != nullptr) {
-      block_.b = packed_ + columns_.begin * plan_.depth_count * kernels_.element + depth_.begin * row_bytes;
-      block_.b_panel_step = plan_.depth_count * row_bytes;
-    } else if (plan_.b_in_place) {
-      block_.b_step = innermost(plan_.depth).step.b;
-      block_.b = b_ + depth_.begin * block_.b_step + columns_.begin * kernels_.element;
-      block_.b_panel_step = row_bytes;
-      if (block_.columns < columns_.size()) pack_panels({columns_.begin + block_.columns, columns_.end}, panels);
-      narrow_panel_ = panels;
-      return;
-    } else {
-      pack_panels(columns_, panels);
-      block_.b = panels;
-      block_.b_panel_step = depth_.size() * row_bytes;
-    }
-    if (block_.columns < columns_.size()) narrow_panel_ = block_.b + whole_panels * block_.b_panel_step;
-  }
-
-  void pack_panels(Range range, byte* to) {
-    const Offsets depth = b_depth_(depth_);
-    const Offsets columns = b_columns_(range);
-    plan_.pack_b({b_ + depth.start + columns.start, depth.list, depth_.size(), columns.list, range.size(), to,
-                  kernels_.panel_width, depth_.size() * kernels_.panel_width * kernels_.element});
-  }
-
-  void prepare_a(Range range) {
-    const Offsets rows = a_rows_(range);
+  void find_a() {
+    const Offsets rows = a_rows_.of_rows(rows_);
     block_.a_rows = rows.list;
-    block_.rows = range.size();
     if (plan_.method == Method::inner_products && plan_.pack_a == nullptr) {
-      block_.a = a_ + rows.start + depth_.begin * kernels_.element;
+      block_.a = a_ + rows.start + depth_.begin * element_;
       return;
     }
     const Offsets depth = a_depth_(depth_);
@@ -123,124 +107,198 @@ class ContractionRun {
     block_.a_depth = depth.list;
     if (plan_.pack_a == nullptr) return;
 
-    // One panel as wide as the depth is a row-major copy. The spare line keeps its rows in different cache sets.
-    const int64_t width = plan_.depth_block + cache_line / kernels_.element;
     byte* const copy = job_.scratch + plan_.scratch.copied_a;
-    plan_.pack_a({block_.a, rows.list, range.size(), depth.list, depth_.size(), copy, width, 0});
+    plan_.pack_a({block_.a, rows.list, rows_.size(), depth.list, depth_.size(), copy, copied_row_bytes(plan_)});
     int64_t* const lists = table(plan_.scratch.copied_rows);
     block_.a = copy;
-    block_.a_rows = list_multiples(lists, range.size(), width * kernels_.element);
-    block_.a_depth = list_multiples(lists + range.size(), depth_.size(), kernels_.element);
+    block_.a_rows = with_repeats(list_steps(lists, rows_.size(), 0, copied_row_bytes(plan_)), rows_.size());
+    block_.a_depth = list_steps(lists + rows_.size() + most_repeats, depth_.size(), 0, element_);
   }
 
-  static const int64_t* list_multiples(int64_t* list, int64_t count, int64_t step) {
-    for (int64_t i = 0; i < count; ++i) list[i] = i * step;
-    return list;
-  }
-
-  void multiply_rows(Range range) {
-    prepare_a(range);
-    const Offsets rows = out_rows_(range);
-    const int64_t column_step = innermost(plan_.columns).step.out;
-    byte* const out = out_ + rows.start + columns_.begin * column_step;
-    const int64_t row_bytes = columns_.size() * kernels_.element;
-    const bool accumulate = depth_.begin > 0;
-
-    block_.accumulate = accumulate && !plan_.staged;
-    block_.out = plan_.staged ? job_.scratch + plan_.scratch.staged_out : out;
-    block_.out_rows = plan_.staged ? list_multiples(table(plan_.scratch.staged_rows), range.size(), row_bytes) : rows.list;
-    if (plan_.method == Method::tiles) multiply_tiles();
-    if (plan_.method == Method::inner_products) kernels_.inner_products(block_);
-    if (plan_.method == Method::scaled_rows) kernels_.scaled_rows(block_);
-
-    for (int64_t i = 0; plan_.staged && i < range.size(); ++i) {
-      kernels_.scatter(block_.out + i * row_bytes, columns_.size(), out + rows.list[i], column_step, accumulate);
+  void find_out() {
+    if (plan_.staged) {
+      const int64_t step = staged_row_bytes(plan_);
+      block_out_ = job_.scratch + plan_.scratch.staged_out + (rows_.begin - all_rows_.begin) * step;
+      block_.out_rows = with_repeats(list_steps(table(plan_.scratch.staged_rows), rows_.size(), 0, step), rows_.size());
+    } else {
+      const Offsets rows = out_rows_.of_rows(rows_);
+      block_out_ = out_ + rows.start + columns_.begin * element_;
+      block_.out_rows = rows.list;
     }
-    if (depth_.end < plan_.depth_count || !job_.finisher->is_wanted()) return;
-    const int64_t runs = plan_.staged ? columns_.size() : 1;
-    for (int64_t run = 0; run < runs; ++run) {
-      for (int64_t i = 0; i < range.size(); ++i) {
-        job_.finisher->add(out + rows.list[i] + run * column_step, plan_.staged ? kernels_.element : row_bytes);
+    block_.out = block_out_;
+  }
+
+  void finish_block() {
+    const int64_t row_bytes = columns_.size() * element_;
+    if (has_even_step(plan_.rows, &Steps::out, row_bytes)) {
+      return job_.finisher->add(block_out_ + block_.out_rows[0], rows_.size() * row_bytes);
+    }
+    for (int64_t i = 0; i < rows_.size(); ++i) job_.finisher->add(block_out_ + block_.out_rows[i], row_bytes);
+  }
+
+  /// Moves finished sums to an output whose columns are not neighbours. Where its rows are, that is a transposition.
+  [[gnu::noinline]] void unstage() {
+    const int64_t column_step = innermost(plan_.columns).step.out;
+    const int64_t count = all_rows_.size();
+    const Offsets rows = out_rows_(all_rows_);
+    byte* const out = out_ + rows.start + columns_.begin * column_step;
+    const byte* const sums = job_.scratch + plan_.scratch.staged_out;
+    const bool rows_are_neighbours = has_even_step(plan_.rows, &Steps::out, element_);
+    const int64_t transposed = rows_are_neighbours ? count - count % kernels_.lanes : 0;
+    if (transposed > 0) {
+      int64_t* const lists = table(plan_.scratch.staged_rows);
+      kernels_.transpose({sums, list_steps(lists + count, columns_.size(), 0, element_), columns_.size(),
+                          list_steps(lists, count, 0, staged_row_bytes(plan_)), transposed, out + rows.list[0],
+                          column_step});
+    }
+    for (int64_t i = transposed; i < count; ++i) {
+      copy_elements(sums + i * staged_row_bytes(plan_), element_, out + rows.list[i], column_step, columns_.size(),
+                    element_);
+    }
+    const int64_t run = rows_are_neighbours ? count : 1;
+    for (int64_t j = 0; job_.finisher->is_wanted() && j < columns_.size(); ++j) {
+      for (int64_t i = 0; i < count; i += run) job_.finisher->add(out + j * column_step + rows.list[i], run * element_);
+    }
+  }
+
+  void multiply_panels() {
+    const Range tiled{columns_.begin, smaller(columns_.end, plan_.tiled_columns)};
+    for (Range panel = tiled.first(kernels_.panel_width); panel.size() > 0; panel = tiled.after(panel)) {
+      const int64_t vectors = divide_up(panel.size(), kernels_.lanes);
+      Lookahead ahead = plan_.looks_ahead ? look_ahead(panel, tiled) : Lookahead{};
+      block_.columns = panel.size();
+      block_.out = block_out_ + (panel.begin - columns_.begin) * element_;
+      bool copies = find_panel(panel, vectors * kernels_.lanes * element_);
+      const TileKernels& tiles = kernels_.tiles[vectors - 1];
+      const TileKernels::Ends ends = tiles.cover(rows_.size());
+      for (int64_t i = 0, row = 0; i < TileKernels::count; row = ends.rows[i++]) {
+        if (copies && row < ends.rows[i]) {
+          const int64_t height = tile_height - i;
+          kernels_.copying_tiles.tallest_first[i](block_, {0, height}, ahead);
+          row = height;
+          block_.b = block_.b_copy;
+          block_.b_step = kernels_.panel_width * element_;
+          copies = false;
+        }
+        if (row < ends.rows[i]) tiles.tallest_first[i](block_, {row, ends.rows[i]}, ahead);
       }
     }
+    if (tiled.end < columns_.end) multiply_last_columns({tiled.end, columns_.end});
   }
 
-  /// The block of b with the given first column and depth, if it is a simple piece of memory.
-  Lookahead region_of_b(int64_t column, int64_t k, int64_t column_end) const {
-    const int64_t columns = smaller(plan_.column_block, column_end - column);
-    const int64_t depth = smaller(plan_.depth_block, plan_.depth_count - k);
-    if (columns == 0 || plan_.method != Method::tiles) return {};
-    const int64_t element = kernels_.element;
+  /// The first block of rows packs the panel for the others. Returns whether its first tile is to do that in passing.
+  bool find_panel(Range panel, int64_t row_bytes) {
+    block_.b_step = row_bytes;
     if (packed_ != nullptr) {
-      const int64_t row_bytes = kernels_.panel_width * element;
-      return {packed_ + column * plan_.depth_count * element + k * row_bytes, divide_up(columns, kernels_.panel_width),
-              depth * row_bytes, plan_.depth_count * row_bytes};
+      block_.b = packed_ + panel.begin * plan_.depth_count * element_ + depth_.begin * row_bytes;
+      return false;
+    }
+    const int64_t slot = plan_.keeps_panels ? panel.begin - columns_.begin : 0;
+    block_.b = block_.b_copy = job_.scratch + plan_.scratch.panels + slot * plan_.depth_block * element_;
+    const bool is_readable = plan_.b_is_plain && panel.size() * element_ == row_bytes;
+    const bool stays = is_readable && plan_.b_stays;
+    if (rows_.begin > all_rows_.begin && !stays) return false;
+    if (stays || (is_readable && panel.size() == kernels_.panel_width)) {
+      block_.b_step = innermost(plan_.depth).step.b;
+      block_.b = b_ + depth_.begin * block_.b_step + panel.begin * element_;
+      return !stays;
+    }
+    const Offsets depth = b_depth_(depth_);
+    const Offsets columns = b_columns_(panel);
+    plan_.pack_b({b_ + depth.start + columns.start, depth.list, depth_.size(), columns.list, panel.size(),
+                  block_.b_copy, row_bytes});
+    return false;
+  }
+
+  /// The columns past `tiled_columns` are packed each as a row, for inner products.
+  void multiply_last_columns(Range range) {
+    const int64_t step = plan_.depth_block * element_;
+    byte* const copy = job_.scratch + plan_.scratch.last_columns;
+    if (rows_.begin == all_rows_.begin) {
+      const Offsets depth = b_depth_(depth_);
+      const Offsets columns = b_columns_(range);
+      kernels_.gather(
+          {b_ + depth.start + columns.start, columns.list, range.size(), depth.list, depth_.size(), copy, step});
+    }
+    int64_t offsets[most_last_columns];
+    block_.columns = range.size();
+    block_.b = copy;
+    block_.b_offsets = list_steps(offsets, range.size(), 0, step);
+    block_.out = block_out_ + (range.begin - columns_.begin) * element_;
+    kernels_.inner_products(block_, rows_.size());
+  }
+
+  /// What to prefetch during a panel: the next one if it is new, or else a piece of the next rows of a.
+  Lookahead look_ahead(Range panel, Range tiled) const {
+    Lookahead ahead;
+    // Short runs would waste the memory's bandwidth, so narrow panels are fetched in groups.
+    const int64_t width =
+        packed_ != nullptr ? kernels_.panel_width : larger(kernels_.panel_width, 4 * cache_line / element_);
+    const Range group = Range{panel.begin - (panel.begin - tiled.begin) % width, tiled.end}.first(width);
+    if (group.end < tiled.end ? rows_.begin == all_rows_.begin : rows_.end == all_rows_.end) {
+      const bool goes_deeper = group.end == tiled.end && depth_.end < plan_.depth_count;
+      const int64_t column = goes_deeper ? tiled.begin : group.end;
+      ahead = memory_of_b({column, smaller(column + width, smaller(all_columns_.end, plan_.tiled_columns))},
+                          goes_deeper             ? depth_.end
+                          : group.end < tiled.end ? depth_.begin
+                                                  : 0);
+      const Range runs = Share{panel.begin - group.begin, panel.end - group.begin, group.size()}.of(ahead.runs);
+      ahead.address += runs.begin * ahead.run_step;
+      ahead.runs = runs.size();
+    } else if (rows_.end < all_rows_.end) {
+      ahead = memory_of_next_rows(panel, tiled);
+    }
+    const int64_t steps = divide_up(rows_.size(), tile_height) * depth_.size();
+    if (ahead.runs > 0) ahead.interval = larger(steps * 7 / (8 * ahead.runs), 1);
+    ahead.includes_out = depth_.size() >= 64;
+    return ahead;
+  }
+
+  Lookahead memory_of_b(Range range, int64_t k) const {
+    const int64_t column = range.begin;
+    const int64_t columns = range.size();
+    const int64_t depth = smaller(plan_.depth_block, plan_.depth_count - k);
+    if (columns <= 0) return {};
+    if (packed_ != nullptr) {
+      const int64_t row_bytes = round_up(columns, kernels_.lanes) * element_;
+      return {address_of(packed_) + column * plan_.depth_count * element_ + k * row_bytes, depth, row_bytes, row_bytes};
     }
     const int64_t depth_step = innermost(plan_.depth).step.b;
     const int64_t column_step = innermost(plan_.columns).step.b;
-    if (!has_even_step(plan_.depth, &Steps::b, depth_step) || !has_even_step(plan_.columns, &Steps::b, column_step)) return {};
-    const byte* const first = b_ + k * depth_step + column * column_step;
-    if (column_step == element) return {first, depth, columns * element, depth_step};
-    if (depth_step == element) return {first, columns, depth * element, column_step};
+    if (!has_even_step(plan_.depth, &Steps::b, depth_step) || !has_even_step(plan_.columns, &Steps::b, column_step))
+      return {};
+    const std::intptr_t first = address_of(b_) + k * depth_step + column * column_step;
+    if (column_step == element_) return {first, depth, columns * element_, depth_step};
+    if (depth_step == element_) return {first, columns, depth * element_, column_step};
     return {};
   }
 
-  void look_ahead(Block& strip) {
-    rows_left_ -= strip.rows;
-    const int64_t next_rows = smaller(rows_left_, tile_height);
-    std::intptr_t* end = ahead_;
-    const Steps row_step = innermost(plan_.rows).step;
-    if (plan_.x3) end = Lookahead(strip.out + strip.out_rows[strip.rows - 1] + row_step.out, next_rows, columns_.size() * kernels_.element, row_step.out).take(1024, end);
-    if (plan_.x1) end = Lookahead(strip.a + strip.a_rows[strip.rows - 1] + strip.a_depth[0] + row_step.a, next_rows, depth_.size() * kernels_.element, row_step.a).take(1024, end);
-    const int64_t strips = divide_up(rows_left_, tile_height) + 1;
-    if (strips <= plan_.x2) end = next_b_.take(smaller(divide_up(next_b_.lines(), strips), 2048), end);
-    strip.ahead = ahead_;
-    strip.ahead_end = end;
-  }
-
-  void multiply_tiles() {
-    Block whole = block_;
-    Block narrow = block_;
-    narrow.columns = columns_.size() - whole.columns;
-    narrow.b = narrow_panel_;
-    narrow.b_step = kernels_.panel_width * kernels_.element;
-    narrow.out += whole.columns * kernels_.element;
-    const int64_t whole_vectors = kernels_.panel_width / kernels_.lanes;
-    const int64_t narrow_vectors = divide_up(narrow.columns, kernels_.lanes);
-
-    // Low tiles wait on their own additions, so the last few are of nearly equal heights.
-    int64_t tiles = divide_up(block_.rows, tile_height);
-    for (int64_t row = 0; row < block_.rows; --tiles) {
-      const int64_t left = block_.rows - row;
-      const int64_t height = left > (tile_height - 1) * tiles ? smaller(tile_height, left) : divide_up(left, tiles);
-      whole.rows = narrow.rows = height;
-      whole.a_rows = narrow.a_rows = block_.a_rows + row;
-      whole.out_rows = narrow.out_rows = block_.out_rows + row;
-      look_ahead(whole);
-      if (whole.columns > 0) kernels_.tiles[whole_vectors - 1][height - 1](whole);
-      if (narrow.columns > 0) kernels_.tiles[narrow_vectors - 1][height - 1](narrow);
-      row += height;
-    }
+  /// Each panel takes the share of the depth that it has of the columns.
+  Lookahead memory_of_next_rows(Range panel, Range tiled) const {
+    if (plan_.rows.size() != 1 || plan_.depth.size() != 1 || plan_.depth[0].step.a != element_) return {};
+    const Range depth = Share{panel.begin - tiled.begin, panel.end - tiled.begin, tiled.size()}.of(depth_.size());
+    const int64_t row_step = plan_.rows[0].step.a;
+    return {address_of(a_) + rows_.end * row_step + (depth_.begin + depth.begin) * element_,
+            smaller(plan_.row_block, all_rows_.end - rows_.end), depth.size() * element_, row_step};
   }
 
   const ContractionPlan& plan_;
   const Kernels& kernels_;
+  const int64_t element_;
   const Job& job_;
   OffsetTable a_rows_, out_rows_, a_depth_, b_depth_, b_columns_;
 
-  // The batch item in hand.
+  // The batch item in hand, and the piece of it that is to be done.
   const byte* a_ = nullptr;
   const byte* b_ = nullptr;
   const byte* packed_ = nullptr;
   byte* out_ = nullptr;
+  Range all_rows_, all_columns_;
 
   // The block in hand.
-  Range columns_, depth_;
+  Range rows_, columns_, depth_;
+  byte* block_out_ = nullptr;
   Block block_{};
-  const byte* narrow_panel_ = nullptr;
-  Lookahead next_b_;
-  int64_t rows_left_ = 0;
-  std::intptr_t ahead_[4096];
 };
 
 [[gnu::noinline]] inline void run_contraction(const ContractionPlan& plan, const Job& job) {
@@ -250,24 +308,23 @@ class ContractionRun {
 /// Writes `plan.needs.packed_bytes` bytes.
 inline void pack_ahead(const ContractionPlan& plan, const byte* b, byte* packed) {
   if (plan.needs.packed_bytes == 0) return;
-  constexpr int64_t side = 256;
-  int64_t depth_list[side];
-  int64_t column_list[side];
+  constexpr int64_t most = 256;
+  int64_t depth_list[most];
+  int64_t column_list[most];
   OffsetTable depth_table(plan.depth, &Steps::b, depth_list);
   OffsetTable column_table(plan.columns, &Steps::b, column_list);
-  const int64_t width = plan.kernels->panel_width;
-  const int64_t element = plan.kernels->element;
-  for (int64_t item = 0; item < plan.batch_count; ++item, packed += packed_item_bytes(plan)) {
-    const byte* from = b + offsets_at(plan.batch, item).b;
-    for (int64_t column = 0; column < plan.column_count; column += side) {
-      const int64_t column_count = smaller(side, plan.column_count - column);
-      const Offsets columns = column_table({column, column + column_count});
-      for (int64_t k = 0; k < plan.depth_count; k += side) {
-        const int64_t depth_count = smaller(side, plan.depth_count - k);
-        const Offsets depth = depth_table({k, k + depth_count});
-        plan.pack_b({from + depth.start + columns.start, depth.list, depth_count, columns.list, column_count,
-                     packed + (column * plan.depth_count + k * width) * element, width,
-                     plan.depth_count * width * element});
+  const Range tiled{0, plan.tiled_columns};
+  const Range all_depth{0, plan.depth_count};
+  for (int64_t item = 0; item < plan.batch_count; ++item) {
+    const byte* const from = b + offsets_at(plan.batch, item).b;
+    for (Range panel = tiled.first(plan.kernels->panel_width); panel.size() > 0; panel = tiled.after(panel)) {
+      const int64_t row_bytes = round_up(panel.size(), plan.kernels->lanes) * plan.kernels->element;
+      const Offsets columns = column_table(panel);
+      for (Range rows = all_depth.first(most); rows.size() > 0; rows = all_depth.after(rows)) {
+        const Offsets depth = depth_table(rows);
+        plan.pack_b({from + depth.start + columns.start, depth.list, rows.size(), columns.list, panel.size(), packed,
+                     row_bytes});
+        packed += rows.size() * row_bytes;
       }
     }
   }

@@ -5,16 +5,13 @@
 #include "xshape/kernels/matrix_kernels.hpp"
 #include "xshape/kernels/matrix_loops.hpp"
 
-#ifndef TUNE
-#define TUNE(name, value) (value)
-#endif
-
 namespace xshape::detail::kernels::matrix {
 
 /// For each iteration of `kept`, out is the sum of a * b over the iterations of `summed`.
 struct Contraction {
   Loops kept;
   Loops summed;
+  bool a_has_windows = false;  // so that packing it copies elements several times over, or one by one
 };
 
 enum class Method { nothing, tiles, inner_products, scaled_rows };
@@ -22,7 +19,7 @@ enum class Method { nothing, tiles, inner_products, scaled_rows };
 /// Where the pieces of the scratch memory start, in bytes.
 struct ScratchLayout {
   int64_t a_rows, out_rows, a_depth, b_depth, b_columns, copied_rows, staged_rows;  // tables of offsets
-  int64_t copied_a, panels, staged_out;
+  int64_t copied_a, panels, last_columns, staged_out;
 };
 
 struct ContractionPlan {
@@ -34,18 +31,39 @@ struct ContractionPlan {
   Loops batch, rows, columns, depth;
   int64_t batch_count = 0, row_count = 0, column_count = 0, depth_count = 0;
   int64_t row_block = 0, column_block = 0, depth_block = 0;
+  int64_t row_group = 0;        // rows that are finished before the next are begun
+  int64_t tiled_columns = 0;    // the few after these would leave most of a vector empty, and go by inner products
   PackKernel pack_a = nullptr;  // null if a is read in place
   PackKernel pack_b = nullptr;
-  bool b_in_place = false;  // tiles pack only the columns that do not fill a panel
-  bool staged = false;      // the output's columns are not neighbours, so sums go through the scratch memory
+  bool b_is_plain = false;    // its rows are contiguous and evenly spaced, so that tiles can read whole vectors of it
+  bool b_stays = false;       // and packing those would gain nothing
+  bool keeps_panels = false;  // of a whole block of columns, for later blocks of rows
+  bool looks_ahead = false;
+  bool staged = false;  // the output's columns are not neighbours, so sums go through the scratch memory
   ScratchLayout scratch{};
-  int64_t x1 = TUNE(PFA, 1), x2 = TUNE(PFB, 24), x3 = TUNE(PFC, 1);
 };
+
+// Sizes that were measured to suit first-level caches of 32 KiB and second-level ones of 512 KiB or more.
+/// Up to this many rows are one block. Each panel is then used once, and b is read in shallower and wider blocks.
+inline constexpr int64_t most_rows_at_once = 256;
+inline constexpr int64_t rows_in_block = 96;
+inline constexpr int64_t shallow_block = 288;
+inline constexpr int64_t deep_block = 576;
+/// What stays in the second-level cache: the panels of a block of columns, or else the sums of one.
+inline constexpr int64_t kept_panel_bytes = 320 << 10;
+inline constexpr int64_t kept_sum_bytes = 256 << 10;
+inline constexpr int64_t staged_bytes = 128 << 10;
+/// A b that spans no more than this is spread over all sets of the first-level cache as it is.
+inline constexpr int64_t most_bytes_in_place = 40 << 10;
+/// Smaller products find their operands in cache, and prefetching would only cost time.
+inline constexpr int64_t least_bytes_to_look_ahead = 256 << 10;
 
 /// Up to this many rows, tiles cannot repay the packing of b.
 inline constexpr int64_t few_rows = 4;
 /// A last block of rows takes up to this many more, so that its tiles can be of nearly equal heights.
 inline constexpr int64_t extra_rows = int64_t{3} * tile_height;
+
+inline constexpr int64_t most_last_columns = int64_t{2} * inner_product_columns;
 
 /// Decides which operand is a. Vectors run along b's side: the output's minor one, unless inner products suit.
 inline bool is_better_swapped(const Contraction& contraction, const Kernels& kernels) {
@@ -67,7 +85,13 @@ inline bool is_better_swapped(const Contraction& contraction, const Kernels& ker
     for (const Loop& loop : contraction.summed) insert_sorted(depth, loop, longer);
     if (iterations(depth) >= 4 * kernels.lanes && has_even_step(depth, longer, kernels.element)) return lhs_is_longer;
   }
-  return lhs.least_step < rhs.least_step;
+  if (lhs.least_step > rhs.least_step) return false;
+  if (!contraction.a_has_windows || lhs.least_step != kernels.element || rhs.count <= few_rows)
+    return lhs.least_step < rhs.least_step;
+  // Channels first. Packing a vector of windows, or transposing one of sums, takes as long as about ten multiply-adds.
+  const auto depth = static_cast<double>(iterations(contraction.summed));
+  const auto features = static_cast<double>(rhs.count);
+  return depth * (features + 10) < depth * static_cast<double>(round_up(rhs.count, kernels.lanes)) + 10 * features;
 }
 
 inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
@@ -101,7 +125,7 @@ inline void choose_method(ContractionPlan& plan) {
   if (plan.row_count <= few_rows && plan.depth_count >= kernels.lanes &&
       has_even_step(plan.depth, &Steps::b, kernels.element)) {
     plan.method = Method::inner_products;
-  } else if (plan.row_count <= TUNE(SCALED, 2) && column.step.b == kernels.element && column.size >= kernels.lanes) {
+  } else if (plan.row_count <= 2 && column.step.b == kernels.element && column.size >= kernels.lanes) {
     plan.method = Method::scaled_rows;
   }
   // Outer loops that do not fit the method join the batch.
@@ -124,21 +148,27 @@ inline PackKernel pack_kernel(const Kernels& kernels, const Loops& rows, const L
 
 inline void choose_packing(ContractionPlan& plan) {
   const Kernels& kernels = *plan.kernels;
+  plan.tiled_columns = plan.column_count;
   const bool a_is_contiguous = has_even_step(plan.depth, &Steps::a, kernels.element);
   if (plan.method == Method::inner_products && !a_is_contiguous) plan.pack_a = kernels.gather;
   if (plan.method != Method::tiles) return;
 
   // A transposed a has a cache line for each step of the depth, which is too many to keep from one panel to the next.
   const bool a_is_transposed = magnitude(innermost(plan.depth).step.a) > 4 * cache_line;
-  if ((a_is_transposed || TUNE(PA, 0)) && plan.depth_count > 32 && plan.column_count > 2 * kernels.panel_width) {
+  if (a_is_transposed && plan.depth_count > 32 && plan.column_count > kernels.panel_width) {
     plan.pack_a = pack_kernel(kernels, plan.rows, plan.depth, &Steps::a);
   }
   plan.pack_b = pack_kernel(kernels, plan.depth, plan.columns, &Steps::b);
   const int64_t b_step = innermost(plan.depth).step.b;
-  const bool b_fits_level_one = magnitude(b_step) * plan.depth_count <= TUNE(INPLACE, 64 << 10);
-  plan.b_in_place = (b_fits_level_one || plan.row_count <= TUNE(INPLACEROWS, tile_height)) &&
-                    has_even_step(plan.columns, &Steps::b, kernels.element) &&
-                    has_even_step(plan.depth, &Steps::b, b_step);
+  plan.b_is_plain =
+      has_even_step(plan.columns, &Steps::b, kernels.element) && has_even_step(plan.depth, &Steps::b, b_step);
+  plan.b_stays = plan.row_count <= tile_height || magnitude(b_step) <= kernels.panel_width * kernels.element ||
+                 magnitude(b_step) * plan.depth_count <= most_bytes_in_place;
+
+  const int64_t rest = plan.column_count % kernels.lanes;
+  const bool suits_inner_products =
+      (a_is_contiguous || plan.pack_a != nullptr) && plan.depth_count >= 4 * kernels.lanes;
+  if (suits_inner_products && 2 * round_up(rest, inner_product_columns) <= kernels.lanes) plan.tiled_columns -= rest;
 }
 
 /// The size of the fewest equal blocks of about `limit` at most that cover `count`, in whole multiples.
@@ -146,17 +176,35 @@ constexpr int64_t even_block(int64_t count, int64_t limit, int64_t multiple) {
   return round_up(count <= limit ? larger(count, 1) : divide_up(count, divide_up(count, limit)), multiple);
 }
 
-/// A tile's rows of a stay in the first-level cache while the block of b streams by from the second.
 inline void choose_blocks(ContractionPlan& plan) {
   const Kernels& kernels = *plan.kernels;
-  int64_t depth_limit = TUNE(KB, 2304) / kernels.element;
-  if (plan.method == Method::inner_products) depth_limit = (16 << 10) / kernels.element;
-  if (plan.method == Method::tiles && plan.b_in_place && plan.row_count <= TUNE(INPLACEROWS, tile_height) && plan.column_count > 4 * kernels.panel_width) depth_limit = TUNE(THIN, 16);
+  const int64_t element = kernels.element;
+  plan.keeps_panels = plan.row_count > most_rows_at_once;
+  plan.row_block = plan.keeps_panels ? rows_in_block : plan.row_count;
+  int64_t depth_limit = plan.keeps_panels ? deep_block : shallow_block;
+  if (plan.method == Method::inner_products) depth_limit = (16 << 10) / element;
   plan.depth_block = even_block(plan.depth_count, depth_limit, kernels.lanes);
 
-  const int64_t column_limit = plan.method == Method::tiles ? TUNE(BB, 256 << 10) / (plan.depth_block * kernels.element) : 2048;
-  plan.column_block = even_block(plan.column_count, smaller(column_limit, 2048), kernels.panel_width);
-  plan.row_block = plan.column_block > 256 && plan.pack_a == nullptr ? TUNE(RB, 4 * tile_height) : TUNE(RB, 8 * tile_height);
+  const int64_t column_limit =
+      plan.keeps_panels ? kept_panel_bytes / (plan.depth_block * element) : kept_sum_bytes / (plan.row_count * element);
+  plan.column_block =
+      even_block(plan.column_count, smaller(column_limit, plan.staged ? 128 : 2048), kernels.panel_width);
+  plan.row_group = plan.row_count;
+  if (plan.staged) {
+    const int64_t row_limit = smaller(larger(staged_bytes / (plan.column_block * element), most_rows_at_once), 1024);
+    plan.row_group = even_block(plan.row_count, row_limit, 3 * kernels.lanes);
+  }
+  const auto bytes = Checked(element) * (Checked(plan.row_count + plan.column_count) * plan.depth_count +
+                                         plan.row_count * plan.column_count);
+  plan.looks_ahead = bytes.overflowed || bytes.value > least_bytes_to_look_ahead;
+}
+
+/// The spare line keeps the rows of these copies in different cache sets.
+inline int64_t copied_row_bytes(const ContractionPlan& plan) {
+  return plan.depth_block * plan.kernels->element + cache_line;
+}
+inline int64_t staged_row_bytes(const ContractionPlan& plan) {
+  return plan.column_block * plan.kernels->element + cache_line;
 }
 
 inline void lay_out_scratch(ContractionPlan& plan) {
@@ -168,23 +216,26 @@ inline void lay_out_scratch(ContractionPlan& plan) {
   };
   constexpr int64_t offset = sizeof(int64_t);
   const int64_t element = plan.kernels->element;
-  const int64_t rows = smaller(plan.row_count, plan.row_block + extra_rows);
-  const int64_t panel_columns = plan.b_in_place ? plan.kernels->panel_width : plan.column_block;
+  const int64_t rows = smaller(plan.row_count, plan.row_block + extra_rows) + most_repeats;
+  const int64_t staged_rows = plan.staged ? smaller(plan.row_count, plan.row_group) : 0;
+  const int64_t copied_rows = plan.pack_a != nullptr ? rows : 0;
+  const int64_t panel_columns = plan.keeps_panels ? plan.column_block : plan.kernels->panel_width;
   plan.scratch = {.a_rows = take(rows * offset),
-                  .out_rows = take(rows * offset),
+                  .out_rows = take(larger(rows, staged_rows) * offset),
                   .a_depth = take(plan.depth_block * offset),
                   .b_depth = take(plan.depth_block * offset),
                   .b_columns = take(plan.column_block * offset),
-                  .copied_rows = take(plan.pack_a != nullptr ? (rows + plan.depth_block) * offset : 0),
-                  .staged_rows = take(plan.staged ? rows * offset : 0),
-                  .copied_a = take(plan.pack_a != nullptr ? rows * (plan.depth_block * element + cache_line) : 0),
+                  .copied_rows = take(copied_rows > 0 ? (rows + plan.depth_block) * offset : 0),
+                  .staged_rows = take(plan.staged ? (staged_rows + plan.column_block + most_repeats) * offset : 0),
+                  .copied_a = take(copied_rows * copied_row_bytes(plan)),
                   .panels = take(plan.pack_b != nullptr ? plan.depth_block * panel_columns * element : 0),
-                  .staged_out = take(plan.staged ? rows * plan.column_block * element : 0)};
+                  .last_columns = take((plan.column_count - plan.tiled_columns) * plan.depth_block * element),
+                  .staged_out = take(staged_rows * staged_row_bytes(plan))};
 }
 
 /// The bytes of one batch item of b when it is packed ahead: panel after panel, each of the whole depth.
 inline int64_t packed_item_bytes(const ContractionPlan& plan) {
-  return round_up(plan.column_count, plan.kernels->panel_width) * plan.depth_count * plan.kernels->element;
+  return round_up(plan.tiled_columns, plan.kernels->lanes) * plan.depth_count * plan.kernels->element;
 }
 
 inline void state_needs(ContractionPlan& plan) {
@@ -195,7 +246,7 @@ inline void state_needs(ContractionPlan& plan) {
 
   bool repeats_b = false;
   for (const Loop& loop : plan.batch) repeats_b = repeats_b || loop.step.b == 0;
-  const bool is_mostly_zeros = 4 * plan.column_count < plan.kernels->panel_width;
+  const bool is_mostly_zeros = 4 * plan.column_count < plan.kernels->lanes;
   if (plan.method == Method::tiles && !repeats_b && !is_mostly_zeros) {
     plan.needs.packed_bytes = plan.batch_count * packed_item_bytes(plan);
   }

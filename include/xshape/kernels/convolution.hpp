@@ -9,7 +9,7 @@ namespace xshape::detail::kernels {
 struct ConvPlan {
   MatrixNeeds needs;
   const matrix::Kernels* kernels = nullptr;
-  matrix::DepthwiseKernel depthwise = nullptr;
+  matrix::DepthwiseKernel (*depthwise_kernel)(const matrix::ConvAxis&) = nullptr;
   std::int64_t phases = 0;
   /// Of the only phase. With several, this is the whole convolution, and each phase is planned when its turn comes.
   matrix::ConvGeometry geometry;
@@ -28,7 +28,7 @@ inline void plan_phases(ConvPlan& plan) {
   double work = 0;
   for (int64_t index = 0; index < plan.phases; ++index) {
     const ConvGeometry phase = phase_of(plan.geometry, index);
-    const bool depthwise = is_depthwise(phase, element);
+    const bool depthwise = is_depthwise(phase, *plan.kernels);
     if (!depthwise) plan.bands = plan_bands(phase, *plan.kernels);
     const MatrixNeeds own = depthwise ? depthwise_needs(phase, element) : plan.bands.needs;
     if (index == 0) needs = own;
@@ -47,8 +47,8 @@ inline void run_phase(const ConvPlan& plan, const ConvGeometry& phase, Job job) 
   job.b += phase.start.b;
   job.out += phase.start.out;
   if (plan.needs.packed_bytes == 0) job.packed = nullptr;
-  if (is_depthwise(phase, plan.kernels->element)) {
-    run_depthwise(plan.depthwise, phase, plan.kernels->element, job);
+  if (is_depthwise(phase, *plan.kernels)) {
+    run_depthwise(plan.depthwise_kernel(phase.axes.back()), phase, plan.kernels->element, job);
   } else if (plan.phases == 1) {
     run_bands(plan.bands, phase, job);
   } else {
@@ -65,8 +65,8 @@ ConvPlan plan_convolution(const MatrixOperand& input, const MatrixOperand& weigh
                           std::int64_t batch_groups) {
   ConvPlan plan;
   plan.kernels = &matrix::kernels_in_use<T, Flags>();
-  plan.depthwise = simd::dispatch<Flags>(
-      []<class Isa>(Isa) { return simd::entry<matrix::Distinct<Isa, Flags>, matrix::Depthwise<T>>; });
+  plan.depthwise_kernel =
+      simd::dispatch<Flags>([]<class Isa>(Isa) { return &matrix::depthwise_kernel<T, matrix::Distinct<Isa, Flags>>; });
   plan.needs.supported = matrix::is_moderate(window, dims);
   if (!plan.needs.supported) return plan;
   plan.geometry = matrix::conv_geometry(input, weights, out, window, dims, {feature_groups, batch_groups}, sizeof(T));

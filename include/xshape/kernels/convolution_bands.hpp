@@ -21,18 +21,15 @@ inline void copy_padded(Span<const PaddedLoop> loops, const byte* from, int64_t 
   if (loop.filled.begin > 0) __builtin_memset(to, 0, bytes(loop.filled.begin));
   if (loop.filled.end < loop.size) __builtin_memset(to + bytes(loop.filled.end), 0, bytes(loop.size - loop.filled.end));
   to += bytes(loop.filled.begin);
-  if (loops.size() == 1 && loop.from_step == loop.to_step && loop.filled.size() > 0) {
-    __builtin_memcpy(to, from + offset, bytes(loop.filled.size()));
-    return;
-  }
-  for (int64_t i = 0; i < loop.filled.size(); ++i, offset += loop.from_step, to += loop.to_step) {
-    if (loops.size() > 1) {
-      copy_padded(loops.subspan(1), from, offset, to);
-    } else if (loop.to_step == sizeof(float)) {
-      __builtin_memcpy(to, from + offset, sizeof(float));
-    } else {
-      __builtin_memcpy(to, from + offset, sizeof(double));
+  if (loop.filled.size() == 0) return;
+  if (loops.size() > 1) {
+    for (int64_t i = 0; i < loop.filled.size(); ++i) {
+      copy_padded(loops.subspan(1), from, offset + i * loop.from_step, to + bytes(i));
     }
+  } else if (loop.from_step == loop.to_step) {
+    __builtin_memcpy(to, from + offset, bytes(loop.filled.size()));
+  } else {
+    copy_elements(from + offset, loop.from_step, to, loop.to_step, loop.filled.size(), loop.to_step);
   }
 }
 
@@ -60,17 +57,20 @@ inline double band_bytes(const BandPlan& plan, const ConvGeometry& geometry, int
   return bytes;
 }
 
+inline constexpr int64_t least_band_bytes = 192 << 10;
+
 /// Each band reads all the weights, so it may be about as large as they are.
 inline void choose_band(BandPlan& plan, const ConvGeometry& geometry, int64_t element) {
   int64_t weight_bytes = geometry.groups.size * geometry.in_features.size * geometry.out_features.size * element;
   for (const ConvAxis& axis : geometry.axes) weight_bytes *= axis.taps;
-  const auto wanted = static_cast<double>(smaller(larger(2 * weight_bytes, TUNE(BAND, 192 << 10)), 1 << 20));
+  const auto wanted = static_cast<double>(smaller(larger(2 * weight_bytes, least_band_bytes), 1 << 20));
   for (plan.cut_axis = 0;; ++plan.cut_axis) {
     plan.lines = 1;
     const double one_line = band_bytes(plan, geometry, element);
     // Cutting a later axis copies the overlap of the windows again for every line, so it is put off.
     if (one_line > 4 * wanted && plan.cut_axis + 1 < geometry.axes.size()) continue;
-    if (one_line > wanted && plan.cut_axis + 1 < geometry.axes.size() && geometry.axes[plan.cut_axis].taps == 1) continue;
+    if (one_line > wanted && plan.cut_axis + 1 < geometry.axes.size() && geometry.axes[plan.cut_axis].taps == 1)
+      continue;
     plan.lines = 2;
     const double each_further = band_bytes(plan, geometry, element) - one_line;
     const auto further = static_cast<int64_t>(wanted / each_further);
@@ -106,7 +106,9 @@ inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels)
   if (!plan.needs.supported) return plan;
 
   ConvGeometry band = geometry;
-  const auto rank_of = [&](int64_t dim) { return input_step(band, dim) == 0 ? INT64_MAX : magnitude(input_step(band, dim)); };
+  const auto rank_of = [&](int64_t dim) {
+    return input_step(band, dim) == 0 ? INT64_MAX : magnitude(input_step(band, dim));
+  };
   for (int64_t dim = 0; dim < geometry.axes.size() + 2; ++dim) {
     int64_t position = 0;
     while (position < dim && rank_of(plan.order[position]) < rank_of(dim)) ++position;
@@ -126,13 +128,17 @@ inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels)
 
   plan.needs = plan.whole.needs;
   plan.needs.scratch_bytes = plan.copy_bytes + larger(plan.whole.needs.scratch_bytes, plan.last.needs.scratch_bytes);
-  if (plan.whole.swapped) plan.needs.packed_bytes = 0;  // It is the copy that gets packed.
+  // Weights are packed for the whole bands; a shorter one may want them in another order.
+  const bool packs_alike = !plan.last.swapped && plan.last.batch == plan.whole.batch &&
+                           plan.last.columns == plan.whole.columns && plan.last.depth == plan.whole.depth &&
+                           plan.last.tiled_columns == plan.whole.tiled_columns;
+  if (!packs_alike) plan.last.needs.packed_bytes = 0;
   return plan;
 }
 
 /// `first[i]` is the band's first output along axis i.
 inline void copy_band(const BandPlan& plan, ConvGeometry geometry, const int64_t* first, const byte* input, byte* to) {
-  constexpr int64_t most_loops = 6;
+  constexpr int64_t most_loops = most_conv_axes + 2;
   PaddedLoop loops[most_loops];
   int64_t outermost = most_loops;
   int64_t offset = 0;
@@ -144,15 +150,17 @@ inline void copy_band(const BandPlan& plan, ConvGeometry geometry, const int64_t
     if (dim < geometry.axes.size()) {
       const ConvAxis& axis = geometry.axes[dim];
       const int64_t origin = axis.origin + first[dim] * axis.stride;
-      loop.filled.begin = smaller(larger(-origin, 0), size);
-      loop.filled.end = larger(smaller(axis.inputs - origin, size), loop.filled.begin);
+      loop.filled = axis.inside(origin, size);
       offset += (origin + loop.filled.begin) * loop.from_step;
     }
     // A loop takes in an unpadded one that it continues, so that runs are copied whole.
     if (outermost < most_loops) {
       const PaddedLoop inner = loops[outermost];
       if (inner.filled.size() == inner.size && (size == 1 || loop.from_step == inner.size * inner.from_step)) {
-        loop = {size * inner.size, {loop.filled.begin * inner.size, loop.filled.end * inner.size}, inner.from_step, inner.to_step};
+        loop = {size * inner.size,
+                {loop.filled.begin * inner.size, loop.filled.end * inner.size},
+                inner.from_step,
+                inner.to_step};
         ++outermost;
       }
     }
@@ -175,7 +183,7 @@ inline void run_bands(const BandPlan& plan, const ConvGeometry& geometry, Job jo
   const int64_t total = job.share.total;
   const Range mine = job.share.of(bands * total);
   for (int64_t band = mine.begin / total; band * total < mine.end; ++band) {
-    int64_t first[4] = {};
+    int64_t first[most_conv_axes] = {};
     first[plan.cut_axis] = band % cuts * plan.lines;
     int64_t out_offset = first[plan.cut_axis] * cut.step.out;
     for (int64_t i = plan.cut_axis - 1, rest = band / cuts; i >= 0; rest /= geometry.axes[i--].outputs) {
@@ -186,8 +194,8 @@ inline void run_bands(const BandPlan& plan, const ConvGeometry& geometry, Job jo
 
     const ContractionPlan& contraction = band % cuts == cuts - 1 ? plan.last : plan.whole;
     const Share share{larger(mine.begin - band * total, 0), smaller(mine.end - band * total, total), total};
-    run_contraction(contraction, {job.scratch, job.b, job.out + out_offset, job.scratch + plan.copy_bytes,
-                                  contraction.swapped ? nullptr : job.packed, share, job.finisher});
+    run_contraction(contraction, {job.scratch, job.b, job.out + out_offset, job.scratch + plan.copy_bytes, job.packed,
+                                  share, job.finisher});
   }
 }
 

@@ -1,147 +1,189 @@
 // Depthwise convolution with the channels innermost. It is bound by memory, so nothing is copied: vectors run along
-// the channels, and a tap that falls on padding reads a pixel of zeros.
+// the channels, a table points to each pixel that a line of the output reads, and padding points to a pixel of zeros.
 #pragma once
 
 #include "xshape/kernels/convolution_geometry.hpp"
 
 namespace xshape::detail::kernels::matrix {
 
-struct Tap {
-  const byte* input;   // for the first pixel
-  int64_t pixel_step;  // 0 on padding
-  const byte* weights;
-};
-
-/// Consecutive pixels of a line whose taps fall on padding alike.
+/// Consecutive pixels of one line of the output. A row is a line of the input that they read, and has its own weights.
+/// Pixel p meets tap t of row r at `inputs[r * row_length + p * stride + t * dilation]`.
 struct PixelRun {
-  Span<const Tap> taps;
   int64_t pixels, channels;
+  int64_t rows, row_length, taps, stride, dilation;
+  const byte* const* inputs;
+  const byte* const* weights;  // of each row's first tap
+  int64_t tap_step;
   byte* out;
   int64_t out_step;
 };
 
-template <class T>
+/// Where `taps` is not 0, they are adjacent, and an input is loaded once for all the pixels that read it.
+template <class T, int taps, int stride>
 struct Depthwise {
+  static constexpr int most_pixels = 8;
+
   template <class Isa>
   [[gnu::always_inline]] static void run(const PixelRun& given) {
     using V = simd::Vec<Isa, T>;
-    const PixelRun run = given;
-    int64_t pixel = 0;
-    for (; pixel + 4 <= run.pixels; pixel += 4) cross_channels<V, 4>(run, pixel);
-    for (; pixel < run.pixels; ++pixel) cross_channels<V, 1>(run, pixel);
-  }
-
-  template <class V, int pixels>
-  [[gnu::always_inline]] static void cross_channels(const PixelRun& run, int64_t pixel) {
-    constexpr int vectors = pixels == 1 ? 4 : 2;
-    int64_t channel = 0;
-    for (; channel + vectors * V::lanes <= run.channels; channel += vectors * V::lanes) {
-      multiply<V, pixels, vectors>(run, pixel, channel, V::lanes);
-    }
-    for (; channel < run.channels; channel += V::lanes) {
-      multiply<V, pixels, 1>(run, pixel, channel, static_cast<int>(smaller(V::lanes, run.channels - channel)));
-    }
-  }
-
-  /// Only a single vector may have fewer lanes than all.
-  template <class V, int pixels, int vectors>
-  [[gnu::always_inline]] static void multiply(const PixelRun& run, int64_t pixel, int64_t channel, int lanes) {
-    V sums[pixels * vectors];
+    const PixelRun run = given;  // A local copy, which no store can alias.
+    const Range all{0, run.pixels};
+    for (Range pixels = all.first(even_block(run.pixels, most_pixels, 1)); pixels.size() > 0;
+         pixels = all.after(pixels)) {
+      for (int64_t next = 0; next < run.channels; next += V::lanes) {
+        const int64_t channel = smaller(next, run.channels - V::lanes);  // The last vector overlaps the one before.
+        V sums[most_pixels];
 #pragma GCC unroll 8
-    for (int i = 0; i < pixels * vectors; ++i) sums[i] = V::zero();
-    for (const Tap& tap : run.taps) {
-      const byte* first = tap.input + pixel * tap.pixel_step + channel * int64_t{sizeof(T)};
-#pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v) {
-        const T* weights = at<T>(tap.weights, 0) + channel + v * V::lanes;
-        const V weight = vectors == 1 ? V::load(weights, lanes) : V::load(weights);
-#pragma GCC unroll 4
-        for (int p = 0; p < pixels; ++p) {
-          const T* input = at<T>(first, p * tap.pixel_step) + v * V::lanes;
-          V& sum = sums[p * vectors + v];
-          sum = fma(weight, vectors == 1 ? V::load(input, lanes) : V::load(input), sum);
+        for (int p = 0; p < most_pixels; ++p) sums[p] = V::zero();
+        const byte* const* inputs = run.inputs + pixels.begin * run.stride;
+        for (int64_t row = 0; row < run.rows; ++row, inputs += run.row_length) {
+          add_row(run, inputs, run.weights[row], channel, pixels.size(), sums);
+        }
+        byte* const out = run.out + pixels.begin * run.out_step;
+#pragma GCC unroll 8
+        for (int p = 0; p < most_pixels; ++p) {
+          if (p == pixels.size()) break;
+          sums[p].store(at<T>(out, p * run.out_step) + channel);
         }
       }
     }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void add_row(const PixelRun& run, const byte* const* inputs, const byte* weights,
+                                             int64_t channel, int64_t pixels, V (&sums)[most_pixels]) {
+    if constexpr (taps == 0) {
+      for (int64_t t = 0; t < run.taps; ++t, inputs += run.dilation) {
+        const V weight = V::load(at<T>(weights, t * run.tap_step) + channel);
 #pragma GCC unroll 8
-    for (int i = 0; i < pixels * vectors; ++i) {
-      sums[i].store(at<T>(run.out, (pixel + i / vectors) * run.out_step) + channel + i % vectors * V::lanes, lanes);
+        for (int p = 0; p < most_pixels; ++p) {
+          sums[p] = fma(weight, V::load(at<T>(inputs[p * run.stride], 0) + channel), sums[p]);
+          if (p + 1 == pixels) break;
+        }
+      }
+    } else {
+      V weight[taps];
+      V input[taps];
+#pragma GCC unroll 5
+      for (int t = 0; t < taps; ++t) weight[t] = V::load(at<T>(weights, t * run.tap_step) + channel);
+#pragma GCC unroll 8
+      for (int p = 0; p < most_pixels; ++p) {
+#pragma GCC unroll 5
+        for (int t = 0; t < taps; ++t) {
+          const bool is_loaded = p > 0 && t + stride < taps;
+          input[t] = is_loaded ? input[(t + stride) % taps] : V::load(at<T>(inputs[p * stride + t], 0) + channel);
+          sums[p] = fma(weight[t], input[t], sums[p]);
+        }
+        if (p + 1 == pixels) break;
+      }
     }
   }
 };
 
 using DepthwiseKernel = void (*)(const PixelRun&);
 
-inline bool is_depthwise(const ConvGeometry& geometry, int64_t element) {
-  return geometry.in_features.size == 1 && geometry.out_features.size == 1 && geometry.groups.size > 1 &&
-         geometry.groups.step == Steps{element, element, element} && geometry.has_terms();
+/// The kernel for the taps along a line. Windows of 5 would not leave enough of 16 registers for their inputs.
+template <class T, class Isa>
+DepthwiseKernel depthwise_kernel(const ConvAxis& line) {
+  if constexpr (Isa::has_fma) {
+    if (line.dilation == 1 && line.taps == 3 && line.stride == 1) return simd::entry<Isa, Depthwise<T, 3, 1>>;
+    if (line.dilation == 1 && line.taps == 3 && line.stride == 2) return simd::entry<Isa, Depthwise<T, 3, 2>>;
+  }
+  if constexpr (Isa::registers > 16 && sizeof(T) == 4) {
+    if (line.dilation == 1 && line.taps == 5 && line.stride == 1) return simd::entry<Isa, Depthwise<T, 5, 1>>;
+    if (line.dilation == 1 && line.taps == 5 && line.stride == 2) return simd::entry<Isa, Depthwise<T, 5, 2>>;
+  }
+  return simd::entry<Isa, Depthwise<T, 0, 0>>;
 }
 
-inline int64_t tap_count(const ConvGeometry& geometry) {
+/// A run has at most this many pixels, so that the table does not grow with the image.
+inline constexpr int64_t longest_pixel_run = 256;
+
+inline int64_t depthwise_rows(const ConvGeometry& geometry) {
   int64_t count = 1;
-  for (const ConvAxis& axis : geometry.axes) count *= axis.taps;
+  for (int64_t i = 0; i + 1 < geometry.axes.size(); ++i) count *= geometry.axes[i].taps;
   return count;
 }
 
-/// The scratch memory holds a pixel of zeros, then the taps.
-inline MatrixNeeds depthwise_needs(const ConvGeometry& geometry, int64_t element) {
-  const int64_t channels = geometry.groups.size;
-  const bool is_dense = geometry.axes.back().step.out == channels * element;
-  return {.scratch_bytes = round_up(channels * element, cache_line) + tap_count(geometry) * int64_t{sizeof(Tap)},
-          .epilogue_run = is_dense ? channels * geometry.axes.back().outputs : channels};
+inline int64_t depthwise_row_length(const ConvGeometry& geometry, int64_t pixels) {
+  return geometry.axes.back().extent(smaller(pixels, longest_pixel_run));
 }
 
-/// Lists the taps of the pixel with the given index, and returns its offset in the output.
-inline int64_t list_taps(const ConvGeometry& geometry, const Job& job, int64_t pixel, Tap* taps) {
+inline bool is_depthwise(const ConvGeometry& geometry, const Kernels& kernels) {
+  const int64_t element = kernels.element;
+  return geometry.in_features.size == 1 && geometry.out_features.size == 1 && geometry.groups.size >= kernels.lanes &&
+         geometry.groups.step == Steps{element, element, element} && geometry.has_terms() &&
+         depthwise_row_length(geometry, geometry.axes.back().outputs) <= (1 << 16) / depthwise_rows(geometry);
+}
+
+/// The scratch memory holds a pixel of zeros, then the pointers to weights and to inputs.
+inline MatrixNeeds depthwise_needs(const ConvGeometry& geometry, int64_t element) {
+  const int64_t channels = geometry.groups.size;
   const ConvAxis& line = geometry.axes.back();
+  const int64_t pointers = depthwise_rows(geometry) * (1 + depthwise_row_length(geometry, line.outputs));
+  return {.scratch_bytes = round_up(channels * element, cache_line) + pointers * int64_t{sizeof(byte*)},
+          .epilogue_run = line.step.out == channels * element ? channels * line.outputs : channels};
+}
+
+/// Fills the tables for some pixels of the line with the given index, and returns that line's offset in the output.
+inline int64_t list_pixels(const ConvGeometry& geometry, const Job& job, int64_t line_index, Range pixels,
+                           const byte** weights, const byte** inputs) {
+  const ConvAxis& line = geometry.axes.back();
+  const int64_t length = depthwise_row_length(geometry, pixels.size());
+  const int64_t origin = line.origin + pixels.begin * line.stride;
+  const int64_t step = line.step.a;
   const byte* const zeros = job.scratch;
-  taps[0] = {job.a, line.stride * line.step.a, job.b};
-  int64_t count = 1;
+
   int64_t out_offset = 0;
-  for (int64_t i = geometry.axes.size() - 1; i >= 0; --i) {
-    const ConvAxis& axis = geometry.axes[i];
-    const int64_t output = pixel % axis.outputs;
-    pixel /= axis.outputs;
-    out_offset += output * axis.step.out;
-    // Each tap of this axis gets a copy of the list so far. The first is made last, since it is made in place.
-    for (int64_t t = axis.taps - 1; t >= 0; --t) {
-      const int64_t position = axis.origin + output * axis.stride + t * axis.dilation;
-      const bool is_inside = position >= 0 && position < axis.inputs;
-      for (int64_t j = 0; j < count; ++j) {
-        const Tap inner = taps[j];
-        const byte* weights = inner.weights + t * axis.step.b;
-        taps[t * count + j] = is_inside && inner.input != zeros
-                                  ? Tap{inner.input + position * axis.step.a, inner.pixel_step, weights}
-                                  : Tap{zeros, 0, weights};
-      }
+  int64_t outputs[most_conv_axes];
+  int64_t taps[most_conv_axes] = {};
+  for (int64_t i = geometry.axes.size() - 2; i >= 0; line_index /= geometry.axes[i--].outputs) {
+    outputs[i] = line_index % geometry.axes[i].outputs;
+    out_offset += outputs[i] * geometry.axes[i].step.out;
+  }
+  for (bool is_last = false; !is_last; inputs += length) {
+    Steps offset{origin * step, 0, 0};
+    bool is_inside = true;
+    is_last = true;
+    for (int64_t i = geometry.axes.size() - 2; i >= 0; --i) {
+      const ConvAxis& axis = geometry.axes[i];
+      const int64_t position = axis.origin + outputs[i] * axis.stride + taps[i] * axis.dilation;
+      is_inside = is_inside && position >= 0 && position < axis.inputs;
+      offset = offset + Steps{position * axis.step.a, taps[i] * axis.step.b, 0};
+      if (!is_last) continue;
+      is_last = ++taps[i] == axis.taps;  // and then the next axis counts on
+      if (is_last) taps[i] = 0;
     }
-    count *= axis.taps;
+    *weights++ = job.b + offset.b;
+    const Range inside = is_inside ? line.inside(origin, length) : Range{};
+    for (int64_t i = 0; i < inside.begin; ++i) inputs[i] = zeros;
+    for (int64_t i = inside.begin; i < inside.end; ++i) inputs[i] = job.a + (offset.a + i * step);
+    for (int64_t i = inside.end; i < length; ++i) inputs[i] = zeros;
   }
   return out_offset;
 }
 
 inline void run_depthwise(DepthwiseKernel kernel, const ConvGeometry& geometry, int64_t element, const Job& job) {
-  const int64_t pixel_bytes = geometry.groups.size * element;
-  __builtin_memset(job.scratch, 0, static_cast<std::size_t>(pixel_bytes));
-  Tap* const taps = at<Tap>(job.scratch, round_up(pixel_bytes, cache_line));
   const ConvAxis& line = geometry.axes.back();
-  const int64_t longest_run = round_up(divide_up(2 * Finisher::run_bytes, pixel_bytes), 4);
+  const int64_t pixel_bytes = geometry.groups.size * element;
+  const int64_t rows = depthwise_rows(geometry);
+  __builtin_memset(job.scratch, 0, static_cast<std::size_t>(pixel_bytes));
+  const byte** const weights = at<const byte*>(job.scratch, round_up(pixel_bytes, cache_line));
 
-  int64_t pixels = 1;
-  for (const ConvAxis& axis : geometry.axes) pixels *= axis.outputs;
-  const Range mine = job.share.of(pixels);
-  for (int64_t pixel = mine.begin; pixel < mine.end;) {
-    // A pixel whose window crosses an end of the line is a run of its own.
-    const int64_t output = pixel % line.outputs;
-    const int64_t position = line.origin + output * line.stride;
-    const int64_t room = line.inputs - position - line.extent(1);
-    const int64_t alike = position < 0 || room < 0 ? 1 : smaller(room / line.stride + 1, line.outputs - output);
-    const int64_t count = smaller(smaller(alike, longest_run), mine.end - pixel);
-
-    byte* const out = job.out + list_taps(geometry, job, pixel, taps);
-    kernel({{taps, tap_count(geometry)}, count, geometry.groups.size, out, line.step.out});
-    for (int64_t i = 0; job.finisher->is_wanted() && i < count; ++i) job.finisher->add(out + i * line.step.out, pixel_bytes);
-    pixel += count;
+  int64_t lines = 1;
+  for (int64_t i = 0; i + 1 < geometry.axes.size(); ++i) lines *= geometry.axes[i].outputs;
+  const int64_t runs = divide_up(line.outputs, longest_pixel_run);
+  const Range mine = job.share.of(lines * runs);
+  for (int64_t index = mine.begin; index < mine.end; ++index) {
+    const Range pixels = Range{index % runs * longest_pixel_run, line.outputs}.first(longest_pixel_run);
+    byte* const out = job.out + list_pixels(geometry, job, index / runs, pixels, weights, weights + rows) +
+                      pixels.begin * line.step.out;
+    kernel({pixels.size(), geometry.groups.size, rows, depthwise_row_length(geometry, pixels.size()), line.taps,
+            line.stride, line.dilation, weights + rows, weights, line.step.b, out, line.step.out});
+    if (!job.finisher->is_wanted()) continue;
+    const int64_t joined = line.step.out == pixel_bytes ? pixels.size() : 1;
+    for (int64_t i = 0; i < pixels.size(); i += joined)
+      job.finisher->add(out + i * line.step.out, joined * pixel_bytes);
   }
 }
 

@@ -16,7 +16,14 @@ struct ConvAxis {
   /// The positions from the first to the last that `count` consecutive outputs read.
   constexpr int64_t extent(int64_t count) const { return (count - 1) * stride + (taps - 1) * dilation + 1; }
   constexpr bool is_padded() const { return origin < 0 || origin + extent(outputs) > inputs; }
+  /// Which of `count` consecutive positions from `first` are not padding, counted from `first`.
+  constexpr Range inside(int64_t first, int64_t count) const {
+    const int64_t begin = smaller(larger(-first, 0), count);
+    return {begin, larger(smaller(inputs - first, count), begin)};
+  }
 };
+
+inline constexpr int64_t most_conv_axes = 4;
 
 /// a is the input and b the weights.
 struct ConvGeometry {
@@ -45,9 +52,9 @@ struct ConvGeometry {
 
 /// Whether the geometry fits in place, and its arithmetic is far from overflowing.
 inline bool is_moderate(const Window& window, const ConvDims& dims) {
-  if (dims.input_spatial.size() > 3) return false;
-  for (const Dims* list : {&window.strides, &window.padding_low, &window.padding_high, &window.base_dilation,
-                           &window.window_dilation}) {
+  if (dims.input_spatial.size() >= most_conv_axes) return false;
+  for (const Dims* list :
+       {&window.strides, &window.padding_low, &window.padding_high, &window.base_dilation, &window.window_dilation}) {
     for (const int64_t number : *list) {
       if (number < -(1 << 20) || number > 1 << 20) return false;
     }
@@ -64,7 +71,8 @@ inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperan
   };
   ConvGeometry geometry;
   const int64_t images = out.sizes[dims.output_batch];
-  geometry.axes.push_back({.outputs = images, .inputs = images, .step = steps(dims.input_batch, -1, dims.output_batch)});
+  geometry.axes.push_back(
+      {.outputs = images, .inputs = images, .step = steps(dims.input_batch, -1, dims.output_batch)});
   geometry.in_features = {weights.sizes[dims.kernel_input_feature],
                           steps(dims.input_feature, dims.kernel_input_feature, -1)};
   geometry.groups.size = groups.feature * groups.batch;
@@ -90,7 +98,8 @@ inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperan
     }
     int64_t position = 0;
     while (position < geometry.axes.size() &&
-           (geometry.axes[position].outputs == 1 || (axis.outputs > 1 && geometry.axes[position].step.out > axis.step.out))) {
+           (geometry.axes[position].outputs == 1 ||
+            (axis.outputs > 1 && geometry.axes[position].step.out > axis.step.out))) {
       ++position;
     }
     geometry.axes.insert(position, axis);
@@ -141,6 +150,7 @@ inline Contraction as_contraction(const ConvGeometry& geometry) {
   for (const ConvAxis& axis : geometry.axes) {
     contraction.kept.push_back({axis.outputs, {axis.step.a * axis.stride, 0, axis.step.out}});
     contraction.summed.push_back({axis.taps, {axis.step.a * axis.dilation, axis.step.b, 0}});
+    if (axis.outputs > 1 && (axis.taps > 1 || axis.stride > 1)) contraction.a_has_windows = true;
   }
   return contraction;
 }

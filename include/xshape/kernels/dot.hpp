@@ -40,7 +40,7 @@ inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand
 template <class T, class Flags = simd::BuildFlags>
 DotPlan plan_dot(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out, const DotDims& dims) {
   return {matrix::plan_contraction(matrix::dot_contraction(lhs, rhs, out, dims, sizeof(T)),
-                                  matrix::kernels_in_use<T, Flags>())};
+                                   matrix::kernels_in_use<T, Flags>())};
 }
 
 /// `operand` is the one that `plan.needs.packed_operand` names.

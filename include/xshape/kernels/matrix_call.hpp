@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "xshape/core/checked.hpp"
 #include "xshape/core/span.hpp"
 
 namespace xshape::detail::kernels {
@@ -60,6 +61,9 @@ struct Range {
   int64_t end = 0;
 
   constexpr int64_t size() const { return end - begin; }
+  /// For going through the range in pieces, of which only the last may be shorter. The one after that is empty.
+  constexpr Range first(int64_t count) const { return {begin, begin + smaller(count, size())}; }
+  constexpr Range after(Range piece) const { return Range{piece.end, end}.first(piece.size()); }
 };
 
 /// The fraction from `begin / total` to `end / total` of some work.
@@ -125,6 +129,18 @@ inline Job job_for(const MatrixCall& call, Finisher& finisher) {
           static_cast<const byte*>(call.packed),
           {call.part, call.part + 1, call.parts},
           &finisher};
+}
+
+inline std::intptr_t address_of(const byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
+
+/// For elements of 4 or 8 bytes.
+inline void copy_elements(const byte* from, int64_t from_step, byte* to, int64_t to_step, int64_t count,
+                          int64_t element) {
+  if (element == 4) {
+    for (int64_t i = 0; i < count; ++i) __builtin_memcpy(to + i * to_step, from + i * from_step, 4);
+  } else {
+    for (int64_t i = 0; i < count; ++i) __builtin_memcpy(to + i * to_step, from + i * from_step, 8);
+  }
 }
 
 template <class T>

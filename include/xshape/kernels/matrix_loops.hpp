@@ -35,6 +35,8 @@ using Array = int64_t Steps::*;
 struct Loop {
   int64_t size = 1;
   Steps step{};
+
+  constexpr bool operator==(const Loop&) const = default;
 };
 
 /// Outermost first. An index counts the iterations of the whole nest.
@@ -86,6 +88,28 @@ inline bool has_even_step(const Loops& loops, Array array, int64_t step) {
   }
 }
 
+/// list[i] = first + i * step
+[[gnu::noinline]] inline int64_t* list_steps(int64_t* list, int64_t count, int64_t first, int64_t step) {
+  using Pair [[gnu::vector_size(16)]] = int64_t;
+  Pair pair{first, first + step};
+  int64_t i = 0;
+  for (; i + 4 <= count; i += 4, pair += 4 * step) {
+    const Pair next = pair + 2 * step;
+    __builtin_memcpy(list + i, &pair, sizeof pair);
+    __builtin_memcpy(list + i + 2, &next, sizeof next);
+  }
+  for (; i < count; ++i) list[i] = first + i * step;
+  return list;
+}
+
+/// A list of rows ends in this many repeats of its last entry, which fill the last tile.
+inline constexpr int64_t most_repeats = 3;
+
+inline const int64_t* with_repeats(int64_t* list, int64_t count) {
+  for (int64_t i = 0; i < most_repeats; ++i) list[count + i] = list[count - 1];
+  return list;
+}
+
 /// Iteration i of some range is at `start + list[i]`.
 struct Offsets {
   int64_t start = 0;
@@ -106,16 +130,25 @@ class OffsetTable {
     return {shift * (inner_.step.*array_), list_};
   }
 
+  Offsets of_rows(Range range) {
+    const Offsets offsets = (*this)(range);
+    listed_.end = listed_.begin + range.size();
+    return {offsets.start, with_repeats(list_, range.size())};
+  }
+
  private:
   [[gnu::noinline]] void fill(Range range) {
     const int64_t step = inner_.step.*array_;
-    int64_t* next = list_;
-    for (int64_t index = range.begin; index < range.end;) {
-      int64_t offset = offsets_at(loops_, index).*array_;
-      const int64_t end = smaller(range.end, index - index % inner_.size + inner_.size);
-      for (; index < end; ++index, offset += step) *next++ = offset;
-    }
     listed_ = range;
+    if (loops_.size() <= 1) {
+      list_steps(list_, range.size(), 0, step);
+      return;
+    }
+    int64_t count = inner_.size - range.begin % inner_.size;
+    for (int64_t index = range.begin; index < range.end; index += count, count = inner_.size) {
+      list_steps(list_ + (index - range.begin), smaller(count, range.end - index), offsets_at(loops_, index).*array_,
+                 step);
+    }
   }
 
   const Loops& loops_;

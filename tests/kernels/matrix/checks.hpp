@@ -56,7 +56,8 @@ struct Array {
 
   /// An irregular array may have gaps, and reversed or repeated dimensions.
   Array(const Dims& array_sizes, Order order, Random& random) : sizes(array_sizes), strides(array_sizes) {
-    const Dims major_first = order == Order::row_major ? detail::range(0, sizes.size()) : random.permutation(sizes.size());
+    const Dims major_first =
+        order == Order::row_major ? detail::range(0, sizes.size()) : random.permutation(sizes.size());
     int64_t span = 1;
     for (int64_t i = sizes.size() - 1; i >= 0; --i) {
       const int64_t dim = major_first[i];
@@ -117,19 +118,21 @@ template <class T>
 struct Problem {
   Array<T> lhs, rhs, out;
 
-  std::vector<T> reference_result(xshape::Opcode opcode, const detail::AttributeMap& attributes) {
+  template <xshape::Opcode opcode>
+  std::vector<T> reference_result(const detail::AttributeMap& attributes) {
     const detail::View operands[] = {lhs.view(), rhs.view()};
     const detail::View results[] = {out.view()};
     detail::reference::Call call{opcode, attributes, operands, results};
-    const Workspace scratch(detail::reference::scratch_bytes(call));
+    const Workspace scratch(detail::reference::scratch_bytes_of<opcode>(call));
     call.scratch = static_cast<std::byte*>(scratch.data());
-    REQUIRE(detail::reference::evaluator_of(opcode)(call).ok());
+    REQUIRE(detail::reference::evaluate_op<opcode>(call).ok());
     return out.memory;
   }
 
   /// The parts run last to first, each with fresh scratch memory.
   template <class Plan>
-  std::vector<T> result(const Plan& plan, int64_t parts, const void* packed = nullptr, kernels::Epilogue epilogue = {}) {
+  std::vector<T> result(const Plan& plan, int64_t parts, const void* packed = nullptr,
+                        kernels::Epilogue epilogue = {}) {
     std::fill(out.memory.begin(), out.memory.end(), std::numeric_limits<T>::quiet_NaN());
     for (int64_t part = parts - 1; part >= 0; --part) {
       const Workspace scratch(plan.needs.scratch_bytes);

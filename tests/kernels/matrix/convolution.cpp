@@ -37,7 +37,8 @@ struct Convolution {
   void check(Random& random) {
     detail::AttributeMap attributes;
     attributes.set(layer.window).set(dims).set(layer.groups);
-    problem.check(problem.reference_result(xshape::Opcode::convolution, attributes), [&] { return plan(); }, random);
+    problem.check(
+        problem.template reference_result<xshape::Opcode::convolution>(attributes), [&] { return plan(); }, random);
   }
 };
 
@@ -46,7 +47,8 @@ Convolution<T> make_convolution(const Layer& layer, Labels labels, Order order, 
   const int64_t spatial = layer.image.size();
   const Dims from_two = detail::range(2, spatial + 2);
   // `sizes` has the two other dimensions first, then the spatial ones; so has `places`, which says where they go.
-  const auto array = [&](const Dims& sizes, Dims places, Order array_order, int64_t& first, int64_t& second, Dims& rest) {
+  const auto array = [&](const Dims& sizes, Dims places, Order array_order, int64_t& first, int64_t& second,
+                         Dims& rest) {
     if (labels == Labels::shuffled) places = random.permutation(spatial + 2);
     first = places[0];
     second = places[1];
@@ -54,7 +56,8 @@ Convolution<T> make_convolution(const Layer& layer, Labels labels, Order order, 
     return Array<T>(detail::permute(sizes, detail::inverse_permutation(places)), array_order, random);
   };
   const bool last = labels == Labels::channels_last;
-  const Dims image_places = last ? detail::joined({0, spatial + 1}, detail::range(1, spatial + 1)) : detail::range(0, spatial + 2);
+  const Dims image_places =
+      last ? detail::joined({0, spatial + 1}, detail::range(1, spatial + 1)) : detail::range(0, spatial + 2);
   const Dims weight_places = last ? detail::joined({spatial + 1, spatial}, detail::range(0, spatial)) : image_places;
 
   const int64_t out_features = layer.out_features * layer.groups.feature * layer.groups.batch;
@@ -96,7 +99,8 @@ Layer random_layer(Random& random) {
 
 const xshape::Window three_by_three{.sizes = {3, 3}, .padding_low = {1, 1}, .padding_high = {1, 1}};
 
-TEST_CASE_TEMPLATE("convolution equals the reference for random windows, groups, labels and strides", T, float, double) {
+TEST_CASE_TEMPLATE("convolution equals the reference for random windows, groups, labels and strides", T, float,
+                   double) {
   for (int seed = 0; seed < 600; ++seed) {
     INFO("seed ", seed);
     Random random(seed);
@@ -131,9 +135,35 @@ TEST_CASE("a convolution equals the reference when its windows are deeper than a
   }
 }
 
+TEST_CASE("a convolution with channels first equals the reference when its sums are transposed in groups") {
+  const Layer layer{.images = 2, .image = {37, 35}, .in_features = 4, .out_features = 32, .window = three_by_three};
+  Random random(5);
+  Convolution<float> convolution = make_convolution<float>(layer, Labels::channels_first, Order::row_major, random);
+  const kernels::ConvPlan plan = convolution.plan();
+  CHECK(plan.bands.whole.staged);
+  CHECK(plan.bands.whole.row_group < plan.bands.whole.row_count);
+  convolution.check(random);
+}
+
+TEST_CASE_TEMPLATE("a depthwise convolution equals the reference for each window that has a kernel", T, float, double) {
+  for (const int64_t taps : {3, 4, 5}) {
+    for (const int64_t stride : {1, 2}) {
+      for (const int64_t width : {1, 7, 19, 530}) {
+        INFO(taps, " taps, stride ", stride, ", width ", width);
+        const xshape::Window window{
+            .sizes = {2, taps}, .strides = {1, stride}, .padding_low = {1, 2}, .padding_high = {0, 2}};
+        const Layer layer{.image = {2, width}, .window = window, .groups = {.feature = 19}};
+        Random random(6);
+        make_convolution<T>(layer, Labels::channels_last, Order::row_major, random).check(random);
+        make_convolution<T>(layer, Labels::channels_first, Order::row_major, random).check(random);
+      }
+    }
+  }
+}
+
 TEST_CASE("an infinite weight times padding is NaN") {
   const Layer dense{.image = {5, 9}, .in_features = 3, .out_features = 10, .window = three_by_three};
-  const Layer depthwise{.image = {5, 9}, .window = three_by_three, .groups = {.feature = 10}};
+  const Layer depthwise{.image = {5, 9}, .window = three_by_three, .groups = {.feature = 20}};
   for (const Layer& layer : {dense, depthwise}) {
     for (const Labels labels : {Labels::channels_last, Labels::channels_first}) {
       Random random(3);
@@ -150,7 +180,8 @@ TEST_CASE("a convolution's plan declines what it has no room for") {
   const Layer layers[] = {
       {.image = {2, 2, 2, 2}, .window = {.sizes = {1, 1, 1, 1}}},
       {.image = {2}, .window = {.sizes = {1}, .strides = {far}, .padding_low = {far}}},
-      {.image = {2, 2}, .window = {.sizes = {2, 2}, .padding_low = {90'000, 90'000}, .window_dilation = {90'000, 90'000}}},
+      {.image = {2, 2},
+       .window = {.sizes = {2, 2}, .padding_low = {90'000, 90'000}, .window_dilation = {90'000, 90'000}}},
   };
   for (const Layer& layer : layers) {
     Random random(4);

@@ -6,11 +6,15 @@ namespace matrix_tests {
 namespace {
 
 template <class T>
+kernels::DotPlan plan_of(const Problem<T>& problem, const xshape::DotDims& dims) {
+  return kernels::plan_dot<T>(problem.lhs.operand(), problem.rhs.operand(), problem.out.operand(), dims);
+}
+
+template <class T>
 void check_dot(Problem<T> problem, const xshape::DotDims& dims, Random& random) {
-  const auto plan = [&] {
-    return kernels::plan_dot<T>(problem.lhs.operand(), problem.rhs.operand(), problem.out.operand(), dims);
-  };
-  problem.check(problem.reference_result(xshape::Opcode::dot, detail::AttributeMap().set(dims)), plan, random);
+  const std::vector<T> expected =
+      problem.template reference_result<xshape::Opcode::dot>(detail::AttributeMap().set(dims));
+  problem.check(expected, [&] { return plan_of(problem, dims); }, random);
 }
 
 /// out[m, n] from operands that are each row-major or column-major.
@@ -64,15 +68,40 @@ TEST_CASE_TEMPLATE("dot equals the reference for random dimensions and strides",
 
 TEST_CASE_TEMPLATE("dot equals the reference for every height and width of a tile", T, float, double) {
   for (int64_t n = 1; n <= 68; ++n) {
-    for (int64_t m = 5; m <= 8; ++m) check_matrices<T>(m, 3, n, false, n % 3 == 0);
+    for (const int64_t m : {3, 7, 15}) check_matrices<T>(m, 3, n, false, n % 3 == 0);
   }
 }
 
 TEST_CASE_TEMPLATE("dot equals the reference across the blocks of each side", T, float, double) {
-  const Dims shapes[] = {{7, 1201, 19}, {131, 37, 35}, {5, 9, 2100}, {13, 500, 150}, {75, 40, 140},
-                         {1, 4200, 6},  {2, 700, 45},  {1, 20, 2100}, {2100, 70, 2}, {3, 33, 70}};
+  const Dims shapes[] = {{7, 601, 19}, {263, 37, 35}, {5, 9, 2100},  {11, 300, 150}, {259, 580, 3}, {3, 300, 70},
+                         {1, 4200, 6}, {2, 700, 45},  {1, 20, 2100}, {2100, 70, 2},  {21, 70, 71}};
   for (const Dims& shape : shapes) {
-    for (const int order : {0, 1, 2, 3}) check_matrices<T>(shape[0], shape[1], shape[2], order / 2 == 1, order % 2 == 1);
+    for (const int order : {0, 1, 2, 3})
+      check_matrices<T>(shape[0], shape[1], shape[2], order / 2 == 1, order % 2 == 1);
+  }
+}
+
+TEST_CASE("dot equals the reference when blocks of rows share the packed panels") {
+  // The reference takes its time, and is asked for only a few of the rows; the rest repeat them.
+  constexpr int64_t m = 270, k = 590, n = 163, distinct = 9;
+  for (const bool transposed : {false, true}) {
+    Random random(5);
+    const xshape::DotDims dims{.lhs_contracting = {1}, .rhs_contracting = {transposed ? 1 : 0}};
+    Problem<double> problem{{{distinct, k}, Order::row_major, random},
+                            {transposed ? Dims{n, k} : Dims{k, n}, Order::row_major, random},
+                            {{distinct, n}, Order::row_major, random}};
+    const std::vector<double> few_rows =
+        problem.template reference_result<xshape::Opcode::dot>(detail::AttributeMap().set(dims));
+    const std::vector<double> few_lhs = problem.lhs.memory;
+    problem.lhs = {{m, k}, Order::row_major, random};
+    problem.out = {{m, n}, Order::row_major, random};
+    std::vector<double> expected;
+    for (int64_t row = 0; row < m; ++row) {
+      const int64_t source = random.between(0, distinct - 1);
+      std::copy_n(few_lhs.begin() + source * k, k, problem.lhs.data() + row * k);
+      expected.insert(expected.end(), few_rows.begin() + source * n, few_rows.begin() + (source + 1) * n);
+    }
+    problem.check(expected, [&] { return plan_of(problem, dims); }, random);
   }
 }
 

@@ -14,7 +14,7 @@ void check_small_product(int64_t m, int64_t k, int64_t n, void (*multiply)(const
   multiply(problem.lhs.data(), problem.rhs.data(), problem.out.data());
   const std::vector<T> result = problem.out.memory;
   const xshape::DotDims dims{.lhs_contracting = {1}, .rhs_contracting = {0}};
-  CHECK(result == problem.reference_result(xshape::Opcode::dot, detail::AttributeMap().set(dims)));
+  CHECK(result == problem.template reference_result<xshape::Opcode::dot>(detail::AttributeMap().set(dims)));
 }
 
 template <class T, int m, int k, int n>
