@@ -31,7 +31,7 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
   }
   if (type == FftType::rfft || type == FftType::irfft) {
     const std::int64_t last = type == FftType::rfft ? half_spectrum(lengths.back()) : lengths.back();
-    dims.back() = dims.back().is_static() ? Dim(last) : bounded(last);
+    dims.back() = dims.back().is_bounded() ? bounded(last) : Dim(last);
     element = type == FftType::irfft ? real_type(element) : complex_type(element);
   }
   return array_result("fft", element, dims);

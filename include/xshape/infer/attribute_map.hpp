@@ -121,9 +121,14 @@ class AttributeMap {
     return result;
   }
 
+  /// A key always holds the same kind of value. `value` is no part of this map.
   template <class T>
   constexpr AttributeMap& set(Key key, const T& value) {
-    Entry entry{key};
+    const std::int64_t i = position(key);
+    if (i < 0) entries_.resize(entries_.size() + 1);
+    Entry& entry = i < 0 ? entries_.back() : entries_[i];
+    entry.key = key;
+    entry.values.clear();
     if constexpr (std::is_same_v<T, Dims>) {
       entry.values = value;
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
@@ -133,13 +138,14 @@ class AttributeMap {
     } else {
       entry.values.push_back(static_cast<std::int64_t>(value));
     }
-    const std::int64_t i = position(key);
-    (i >= 0 ? entries_[i] : entries_.push_back({})) = detail::move(entry);
     return *this;
   }
 
   template <class Struct>
   constexpr AttributeMap& set(Struct fields) {
+    std::int64_t count = entries_.size();
+    for_each_field(fields, [&count](Key, const auto&) { ++count; });
+    entries_.reserve(count);
     for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
     return *this;
   }
@@ -157,9 +163,10 @@ class AttributeMap {
 
  private:
   constexpr std::int64_t position(Key key) const {
-    for (std::int64_t i = 0; i < entries_.size(); ++i)
-      if (entries_[i].key == key) return i;
-    return -1;
+    const Entry* const entries = entries_.data();
+    std::int64_t i = entries_.size() - 1;
+    while (i >= 0 && entries[i].key != key) --i;
+    return i;
   }
 
   Vector<Entry> entries_;

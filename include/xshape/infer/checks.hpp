@@ -33,9 +33,15 @@ constexpr Result<DynShape> array_result(const char* op, ElementType type, const 
 }
 
 constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
-  DynShape result = DynShape::tuple(elements).with_default_layout();
-  if (auto valid = validate(result); !valid) return prefixed(op, valid.error());
-  return result;
+  if (elements.size() > max_tuple_elements) return prefixed(op, too_many_elements());
+  std::int64_t count = elements.size();
+  Vector<DynShape> results;
+  results.reserve(elements.size());
+  for (const DynShape& element : elements) {
+    if (auto valid = validate_at(element, 1, count); !valid) return prefixed(op, valid.error());
+    results.push_back(element.with_default_layout());
+  }
+  return DynShape::tuple_of(detail::move(results));
 }
 
 /// A variadic op gives a tuple only if it has several results.
@@ -187,7 +193,8 @@ constexpr Error wrong_length(const char* op, const char* name, const Dims& list,
 
 constexpr Error wrong_parameter_count(const char* op, const char* role, const ProgramShape& callee,
                                       std::int64_t count) {
-  return refusal("{}: the {} has {} parameters, but must have {}", {op, role, callee.parameters.size(), count});
+  return refusal("{}: the parameter count of the {} is {}, but must be {}",
+                 {op, role, callee.parameters.size(), count});
 }
 
 /// Whether parameter `number` can receive one element of `array` at a time.

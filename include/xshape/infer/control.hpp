@@ -80,7 +80,7 @@ constexpr Result<DynShape> conditional(const DynShape& selector, Span<const Prog
   for (std::int64_t i = 0; i < branches.size(); ++i) {
     const ProgramShape& branch = branches[i];
     if (branch.parameters.size() != 1)
-      return refusal("{}: branch {} has {} parameters, but must have 1", {op, i, branch.parameters.size()});
+      return refusal("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
     if (!compatible(branch.parameters[0], operands[i]))
       return refusal("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
     if (!compatible(branch.result, result))

@@ -97,18 +97,24 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
   return product_result("dot", lhs, rhs, preferred, result);
 }
 
+constexpr Error not_a_matrix(const char* side, const DynShape& operand) {
+  if (!operand.is_array()) return not_an_array("dot", side, operand);
+  return refusal("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
+                 {side, operand, operand.rank()});
+}
+
 /// For vectors and matrices: contracts the last dimension of lhs with the first of rhs.
 constexpr Result<DynShape> dot(const DynShape& lhs, const DynShape& rhs) {
-  const std::int64_t lhs_rank = lhs.rank();
-  const std::int64_t rhs_rank = rhs.rank();
-  if ((lhs_rank < 1 || lhs_rank > 2) && lhs.is_array())
-    return refusal("dot: lhs {} has rank {}, but must be a vector or a matrix; use dot_general", {lhs, lhs_rank});
-  if ((rhs_rank < 1 || rhs_rank > 2) && rhs.is_array())
-    return refusal("dot: rhs {} has rank {}, but must be a vector or a matrix; use dot_general", {rhs, rhs_rank});
-  DotDims dims;
-  dims.lhs_contracting.push_back(lhs_rank - 1);
-  dims.rhs_contracting.push_back(0);
-  return dot_general(lhs, rhs, dims);
+  const Sizes& left = lhs.dims();
+  const Sizes& right = rhs.dims();
+  if (left.count != 1 && left.count != 2) return not_a_matrix("lhs", lhs);
+  if (right.count != 1 && right.count != 2) return not_a_matrix("rhs", rhs);
+  if (!same_but_for_marks(left[left.count - 1], right[0]))
+    return sizes_differ("dot", "lhs", lhs, left.count - 1, "rhs", rhs, 0);
+  Sizes result;
+  if (left.count == 2) result.push_back(left[0]);
+  if (right.count == 2) result.push_back(right[1]);
+  return product_result("dot", lhs, rhs, ElementType::invalid, result);
 }
 
 }  // namespace xshape::detail::rules

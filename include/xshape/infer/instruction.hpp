@@ -36,7 +36,7 @@ constexpr Result<void> check_counts(const Site& site) {
     if (key == Key::to_apply || key == Key::calls || key == Key::condition || key == Key::body || key == Key::select ||
         key == Key::scatter)
       ++callees;
-  if (site.callees.size() != callees && op.opcode != Opcode::conditional && op.opcode != Opcode::custom_call)
+  if (site.callees.size() != callees && op.opcode != Opcode::conditional)
     return refusal("{}: calls {} computations, but must call {}", {op.name, site.callees.size(), callees});
 
   const char* wanted = "";
@@ -46,7 +46,7 @@ constexpr Result<void> check_counts(const Site& site) {
   if (op.opcode == Opcode::dynamic_slice && count < 1) wanted = "an operand and the starts";
   if (op.opcode == Opcode::dynamic_update_slice && count < 2) wanted = "an operand, an update and the starts";
   if (op.opcode == Opcode::conditional && count < 1) wanted = "a selector and an operand for each branch";
-  if (wanted[0] != '\0') return refusal("{}: has {} operands, but takes {}", {op.name, count, wanted});
+  if (wanted[0] != '\0') return refusal("{}: the operand count is {}, but it takes {}", {op.name, count, wanted});
   return {};
 }
 
@@ -85,7 +85,7 @@ constexpr Result<DynShape> among_replicas(const Site& site) {
   const Dims dimensions = site.attributes.list(Key::dimensions);
   if (site.opcode == Opcode::all_to_all && dimensions.empty()) {
     if (has_groups && x.size() != groups.size)
-      return refusal("{}: has {} operands, but needs one for each of the {} replicas of a group",
+      return refusal("{}: the operand count is {}, but must be {}, the size of a replica group",
                      {op, x.size(), groups.size});
     for (const DynShape& operand : x)
       if (operand.dims().contains(dyn)) return refusal("{}: operand {} cannot have a ? size", {op, operand});
@@ -196,9 +196,6 @@ constexpr Result<DynShape> apply_rule(const Site& site) {
     case Opcode::opt_barrier: return copy(x[0]);
     case Opcode::partition_id:
     case Opcode::replica_id: return DynShape(ElementType::u32);
-    case Opcode::constant:
-    case Opcode::custom_call:
-    case Opcode::parameter: return declared;
     case Opcode::batch_norm_grad:
       return batch_norm_grad(x[0], x[1], x[2], x[3], x[4], attributes.get(Key::feature_index));
     case Opcode::batch_norm_inference:
@@ -254,9 +251,11 @@ constexpr Result<DynShape> apply_rule(const Site& site) {
 constexpr Result<DynShape> infer_instruction(const Site& site) {
   const OpInfo& op = info(site.opcode);
   if (op.arity != variadic && op.arity != site.operands.size())
-    return refusal("{}: has {} operands, but takes {}", {op.name, site.operands.size(), op.arity});
+    return refusal("{}: the operand count is {}, but must be {}", {op.name, site.operands.size(), op.arity});
   if (!site.has_declared && rules::needs_declared(site.opcode))
     return refusal("{}: the result shape cannot be inferred, so it must be given", {op.name});
+  if (site.opcode == Opcode::parameter || site.opcode == Opcode::constant || site.opcode == Opcode::custom_call)
+    return site.declared;
   if (op.arity == variadic || !site.callees.empty() || site.opcode == Opcode::while_loop ||
       site.opcode == Opcode::select_and_scatter)
     if (auto counted = rules::check_counts(site); !counted) return counted.error();

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "xshape/core/format.hpp"
+#include "xshape/shape/scanner.hpp"
 
 namespace xshape {
 
@@ -99,8 +100,9 @@ constexpr std::string_view name_of(ElementType type) { return detail::info(type)
 
 /// ElementType::invalid if there is no such type.
 constexpr ElementType element_type_named(std::string_view name) {
+  const char first = name.empty() ? '\0' : *name.data();
   for (int i = 1; i < detail::element_type_count; ++i)
-    if (detail::element_table[i].name[0] == (name.empty() ? 0 : name[0]) && name == detail::element_table[i].name)
+    if (detail::element_table[i].name[0] == first && detail::spells(name, detail::element_table[i].name))
       return static_cast<ElementType>(i);
   return ElementType::invalid;
 }

@@ -11,7 +11,30 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 constexpr bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-/// Cheap to copy, which is how to look ahead.
+/// text == word, in a fraction of the steps of constant evaluation.
+constexpr bool spells(std::string_view text, const char* word) {
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  for (; next != end && *word != '\0' && *next == *word; ++next) ++word;
+  return next == end && *word == '\0';
+}
+
+/// The kinds of character, as bits.
+struct Characters {
+  enum Kind : std::uint8_t { blanks = 1, digits = 2, letters = 4, joiners = 8 };
+
+  constexpr Characters() {
+    for (char c = 0; c <= 'z'; ++c)
+      kinds[+c] = is_blank(c) ? blanks : is_digit(c) ? digits : is_letter(c) ? letters : Kind{};
+    kinds[+'.'] = kinds[+'-'] = joiners;
+  }
+
+  Kind kinds[256]{};
+};
+inline constexpr Characters characters;
+
+/// Cheap to copy, which is how to look ahead. Compilers limit the calls and statements of a constant evaluation, so the
+/// common paths here have few of them.
 class Scanner {
  public:
   constexpr explicit Scanner(std::string_view text) : data_(text.data()), size_(text.size()) {}
@@ -27,30 +50,16 @@ class Scanner {
   }
 
   /// Stops at a comment that is never closed, which nothing then accepts.
-  constexpr void skip_blanks() {
-    while (position_ < size_) {
-      if (is_blank(data_[position_])) {
-        ++position_;
-      } else if (data_[position_] != '/' || !skip_comment()) {
-        return;
-      }
-    }
-  }
+  constexpr void skip_blanks() { peek(); }
 
   constexpr char peek() {
-    skip_blanks();
-    return peek_raw();
+    return position_ < size_ && data_[position_] > ' ' && data_[position_] != '/' ? data_[position_] : peek_further();
   }
-  constexpr bool at_end() {
-    skip_blanks();
-    return position_ == size_;
-  }
+  constexpr bool at_end() { return peek() == '\0' && position_ == size_; }
 
-  /// Each of these two moves past its argument, if that comes next.
+  /// Each of these two moves past its argument, if that comes next. It is printable, and starts no comment.
   constexpr bool accept(char wanted) {
-    if (at_end() || data_[position_] != wanted) return false;
-    ++position_;
-    return true;
+    return ((position_ < size_ && data_[position_] == wanted) || peek() == wanted) && ++position_ != 0;
   }
   constexpr bool accept(std::string_view wanted) {
     skip_blanks();
@@ -62,29 +71,41 @@ class Scanner {
 
   /// A run of letters, digits and underscores, which may be empty.
   constexpr std::string_view word() {
-    skip_blanks();
+    peek();
+    return run_of(Characters::letters | Characters::digits);
+  }
+
+  /// The characters from here on that are of these kinds.
+  constexpr std::string_view run_of(int kinds) {
     const std::size_t start = position_;
-    while (position_ < size_ && (is_letter(data_[position_]) || is_digit(data_[position_]))) ++position_;
+    while (position_ < size_ && (characters.kinds[data_[position_] & 0xff] & kinds) != 0) ++position_;
     return {data_ + start, position_ - start};
   }
 
   /// Decimal digits with an optional minus sign. Stays put and gives false if there are none, or too many for 64 bits.
   constexpr bool integer(std::int64_t& value) {
     const bool negative = peek() == '-';
-    std::size_t length = negative ? 1 : 0;
-    if (!is_digit(peek_raw(length))) return false;
+    const std::size_t first = position_ + (negative ? 1 : 0);
+    std::size_t end = first;
     std::int64_t sum = 0;
-    for (; is_digit(peek_raw(length)); ++length) {
-      const int digit = peek_raw(length) - '0';
-      if (__builtin_mul_overflow(sum, 10, &sum) || __builtin_add_overflow(sum, negative ? -digit : digit, &sum))
+    for (; end < size_ && data_[end] >= '0' && data_[end] <= '9'; ++end)
+      if (__builtin_mul_overflow(sum, 10, &sum) ||
+          __builtin_add_overflow(sum, negative ? '0' - data_[end] : data_[end] - '0', &sum))
         return false;
-    }
-    position_ += length;
+    if (end == first) return false;
+    position_ = end;
     value = sum;
     return true;
   }
 
  private:
+  constexpr char peek_further() {
+    do {
+      while (position_ < size_ && (characters.kinds[data_[position_] & 0xff] & Characters::blanks) != 0) ++position_;
+    } while (position_ < size_ && data_[position_] == '/' && skip_comment());
+    return position_ < size_ ? data_[position_] : '\0';
+  }
+
   constexpr bool skip_comment() {
     if (peek_raw(1) == '/') {
       while (position_ < size_ && data_[position_] != '\n') ++position_;
