@@ -64,8 +64,10 @@ struct Module {
   std::int64_t entry = -1;
   Vector<Literal> constants{};
   std::int64_t replica_count = 1;
-  Text annotations{};   // as an instruction's
-  Text entry_layout{};  // the text of entry_computation_layout, whose layouts need not be those of the instructions
+  Text annotations{};  // as an instruction's
+  // The text's entry_computation_layout, whose layouts need not be those of the instructions. It is only printed again,
+  // and only while it fits the entry.
+  ProgramShape entry_layout{};
 };
 
 }  // namespace detail
@@ -80,7 +82,8 @@ class Computation {
   constexpr bool empty() const { return module_.entry < 0; }
   constexpr const Text& name() const { return module_.name; }
   constexpr ProgramShape program_shape() const {
-    return empty() ? ProgramShape{} : module_.functions[module_.entry].program_shape();
+    if (empty()) return {};
+    return module_.functions[module_.entry].program_shape();
   }
 
   /// For the library's own use.

@@ -37,28 +37,23 @@ class Cursor : public Scanner {
 
   /// Where the next token starts.
   constexpr std::size_t mark() {
-    skip_blanks();
+    peek();
     return position();
   }
   constexpr std::string_view since(std::size_t start) const { return {text().data() + start, position() - start}; }
 
   /// A name without its optional %, an opcode or a keyword. Empty if none comes next.
   constexpr std::string_view name() {
-    const std::size_t sigil = peek() == '%' ? 1 : 0;
-    if (!is_letter(peek_raw(sigil))) return {};
-    const char* const start = text().data() + position() + sigil;
-    const std::size_t available = text().size() - position() - sigil;
-    std::size_t length = 1;
-    while (length < available && is_name_character(start[length])) ++length;
-    advance(sigil + length);
-    return {start, length};
+    if (peek() == '%' && is_letter(peek_raw(1))) advance();
+    if (!is_letter(peek_raw())) return {};
+    return run_of(Characters::letters | Characters::digits | Characters::joiners);
   }
 
   /// Moves past `keyword` if it comes next as a whole name.
-  constexpr bool accept_keyword(std::string_view keyword) {
-    const std::size_t start = mark();
-    if (peek_raw() != keyword[0] || !accept(keyword)) return false;
-    if (!is_name_character(peek_raw())) return true;
+  constexpr bool accept_keyword(const char* keyword) {
+    if (peek() != keyword[0]) return false;
+    const std::size_t start = position();
+    if (spells(name(), keyword)) return true;
     seek(start);
     return false;
   }
@@ -70,10 +65,35 @@ class Cursor : public Scanner {
   }
 
   constexpr bool shape(DynShape& result) {
+    if (accept_plain_shape(result)) return true;
     Result<DynShape> read = read_shape(*this);
     if (!read) return fail_at(position(), read.error());
     result = detail::move(*read);
     return true;
+  }
+
+  /// A short cut for `read_shape`, for nearly every shape that XLA prints: f32[2,3]{1,0}, or f32[2,3], and a name.
+  constexpr bool accept_plain_shape(DynShape& result) {
+    const std::size_t start = position();
+    const ElementType type = element_type_named(word());
+    const char *next = text().data() + position(), *const end = text().data() + text().size();
+    const auto take = [&](char wanted) { return next != end && *next == wanted && ++next != end; };
+    Sizes dims;
+    bool plain = info(type).kind != no_kind && take('[');
+    for (bool more = plain && *next != ']'; more; more = plain && dims.count < 8 && take(',')) {
+      const char* const first = next;
+      std::int64_t size = 0;
+      while (next != end && *next >= '0' && *next <= '9' && next - first < 18) size = 10 * size + (*next++ - '0');
+      plain = next != first;
+      dims.push_back(size);
+    }
+    plain = plain && take(']');
+    if (plain && dims.count > 0 && take('{'))
+      for (std::int64_t i = dims.count - 1; plain && i >= 0; --i)
+        plain = take(static_cast<char>('0' + i)) && take(i > 0 ? ',' : '}');
+    plain = plain && take(' ') && (is_letter(*next) || *next == '%') && is_within_limits(result = DynShape(type, dims));
+    seek(plain ? static_cast<std::size_t>(next - text().data()) : start);
+    return plain;
   }
 
   constexpr bool number(std::int64_t& value) {
@@ -86,9 +106,10 @@ class Cursor : public Scanner {
   constexpr bool list(Dims& values, char open = '{', char close = '}') {
     if (!expect(open)) return false;
     if (accept(close)) return true;
+    std::int64_t value = 0;
     do {
-      values.push_back(0);
-      if (!number(values.back())) return false;
+      if (!number(value)) return false;
+      values.push_back(value);
     } while (accept(','));
     return expect(close);
   }
@@ -125,8 +146,9 @@ class Cursor : public Scanner {
     return position() != start || expected("a value");
   }
 
-  constexpr bool expect(char wanted) {
-    if (accept(wanted)) return true;
+  constexpr bool expect(char wanted) { return accept(wanted) || expected(wanted); }
+
+  constexpr bool expected(char wanted) {
     const char quoted[] = {'\'', wanted, '\'', '\0'};
     return expected(quoted);
   }
@@ -164,8 +186,8 @@ class Cursor : public Scanner {
       line_ = 1;
       line_start_ = counted_ = 0;
     }
-    for (const char* const characters = text().data(); counted_ < where; ++counted_) {
-      if (characters[counted_] != '\n') continue;
+    for (const char* const start = text().data(); counted_ < where; ++counted_) {
+      if (start[counted_] != '\n') continue;
       ++line_;
       line_start_ = counted_ + 1;
     }
@@ -175,7 +197,10 @@ class Cursor : public Scanner {
   /// file:line:column: cause
   constexpr Error failure(std::string_view file_name) {
     const Place place = place_of(failure_position_);
-    return refusal("{}:{}:{}: {}", {Text(file_name), place.line, place.column, failure_.message()});
+    // A word that was cut short would be reported only as a wrong one.
+    const bool is_cut = !text().ends_with('}') && place_of(text().size()).line == place.line && failure_position_ > 0;
+    const char* const doubt = is_cut && !failure_.message().ends_with("truncated?") ? "; is the file truncated?" : "";
+    return refusal("{}:{}:{}: {}{}", {Text(file_name), place.line, place.column, failure_.message(), doubt});
   }
 
  private:

@@ -65,15 +65,16 @@ inline void draw_edges(Writer& out, const Module& module, std::int64_t number) {
 
 }  // namespace detail::hlo
 
-/// A frame for each computation and a box for each instruction, with its shape. A root has a double border, and a dashed
-/// arrow to each instruction that calls its computation.
+/// A frame for each computation and a box for each instruction, with its shape. A root has a double border, and a
+/// dashed arrow to each instruction that calls its computation.
 inline std::string to_dot(const Computation& computation) {
   const detail::Module& module = computation.module();
   const Vector<Text> names = detail::hlo::function_names(module);
   detail::Writer out;
   out << "digraph \"" << detail::hlo::sanitized(module.name, "module") << "\" {\n  node [shape=box];\n";
   for (std::int64_t i = 0; i < module.functions.size(); ++i) {
-    out << "  subgraph cluster_" << i << " {\n    label=\"" << (i == module.entry ? "ENTRY " : "") << names[i] << "\";\n";
+    out << "  subgraph cluster_" << i << " {\n    label=\"" << (i == module.entry ? "ENTRY " : "") << names[i]
+        << "\";\n";
     detail::hlo::draw_nodes(out, module, i, names);
     out << "  }\n";
   }

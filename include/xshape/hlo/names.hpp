@@ -23,13 +23,20 @@ class Suggestion {
     // An abbreviation such as `exp` or `mul` is as good as one slip.
     const bool abbreviates = written_.size() >= 3 && candidate.starts_with(written_);
     const std::int64_t distance = abbreviates ? 1 : distance_to(candidate);
-    if (distance > distance_ || (distance == distance_ && candidate.size() >= best_.size())) return;
-    distance_ = distance;
-    best_ = candidate;
+    if (distance < distance_) {
+      distance_ = distance;
+      best_ = candidate;
+      second_ = {};
+    } else if (distance == distance_ && !best_.empty() && second_.empty()) {
+      second_ = candidate;
+    }
   }
 
   /// The end of a message; empty if nothing was near.
-  constexpr Text advice() const { return best_.empty() ? Text() : Text("; did you mean ") + best_ + "?"; }
+  constexpr Text advice() const {
+    if (best_.empty()) return {};
+    return format("; did you mean {}{}{}?", best_, second_.empty() ? "" : " or ", second_);
+  }
 
  private:
   static constexpr std::size_t longest = 64;
@@ -54,14 +61,14 @@ class Suggestion {
 
   std::string_view written_;
   std::string_view best_;
+  std::string_view second_;  // as near as the best
   std::int64_t distance_;
 };
 
 constexpr std::uint64_t hash_of(std::string_view name) {
-  const char* const characters = name.data();
   std::uint64_t hash = 0;
-  for (std::size_t i = 0, size = name.size(); i < size; ++i)
-    hash = (hash ^ static_cast<unsigned char>(characters[i])) * 0x9e3779b97f4a7c15;
+  for (const char *next = name.data(), *end = next + name.size(); next != end; ++next)
+    hash = (hash ^ static_cast<unsigned char>(*next)) * 0x9e3779b97f4a7c15;
   return hash >> 32;
 }
 
@@ -100,10 +107,19 @@ class NameTable {
 
   constexpr std::int64_t slot_of(std::string_view name, std::uint64_t hash) const {
     const std::int64_t mask = slots_.size() - 1;
-    std::int64_t slot = static_cast<std::int64_t>(hash) & mask;
-    while (slots_[slot] != 0 && (names_[slots_[slot] - 1].hash != hash || names_[slots_[slot] - 1].text != name))
-      slot = (slot + 1) & mask;
-    return slot;
+    for (std::int64_t slot = static_cast<std::int64_t>(hash) & mask;; slot = (slot + 1) & mask) {
+      const std::int64_t number = slots_[slot];
+      if (number == 0 || (names_[number - 1].hash == hash && same(names_[number - 1].text, name))) return slot;
+    }
+  }
+
+  /// a == b, in fewer steps of constant evaluation.
+  static constexpr bool same(std::string_view a, std::string_view b) {
+    const char *left = a.data(), *right = b.data();
+    std::size_t count = a.size();
+    if (count != b.size()) return false;
+    while (count > 0 && left[count - 1] == right[count - 1]) --count;
+    return count == 0;
   }
 
   constexpr void grow() {
@@ -135,7 +151,7 @@ class OpcodeIndex {
 
   constexpr std::size_t slot_of(std::string_view name) const {
     std::size_t slot = hash_of(name) % slot_count;
-    while (slots_[slot] != 0 && name != op_table[slots_[slot] - 1].name) slot = (slot + 1) % slot_count;
+    while (slots_[slot] != 0 && !spells(name, op_table[slots_[slot] - 1].name)) slot = (slot + 1) % slot_count;
     return slot;
   }
 

@@ -7,6 +7,7 @@
 #include "xshape/graph/verify.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
+#include "xshape/shape/equality.hpp"
 #include "xshape/shape/print.hpp"
 
 namespace xshape {
@@ -29,14 +30,14 @@ inline const char* why_unprintable(const Instruction& instruction) {
 
 inline void write_header(Writer& out, const Module& module) {
   out << "HloModule %" << sanitized(module.name, "module") << ", entry_computation_layout=";
-  // A layout with `?` in it may have been given sizes since it was read.
-  if (!module.entry_layout.empty() && !module.entry_layout.contains("?")) {
-    out << module.entry_layout;
-  } else {
-    const ProgramShape program = module.functions[module.entry].program_shape();
-    write_shape(out << '{', DynShape::tuple(program.parameters), true) << "->";
-    write_shape(out, program.result, true) << '}';
-  }
+  const ProgramShape actual = module.functions[module.entry].program_shape();
+  const ProgramShape& read = module.entry_layout;
+  const bool still_fits =
+      equal(DynShape::tuple(read.parameters), DynShape::tuple(actual.parameters), {.ignore_layout = true}) &&
+      equal(read.result, actual.result, {.ignore_layout = true});
+  const ProgramShape& program = still_fits ? read : actual;
+  write_shape(out << '{', DynShape::tuple(program.parameters), true) << "->";
+  write_shape(out, program.result, true) << '}';
   if (module.replica_count != 1) out << ", replica_count=" << module.replica_count;
   out << module.annotations << '\n';
 }
@@ -79,7 +80,8 @@ inline Result<std::string> to_hlo(const Computation& computation) {
   detail::hlo::write_header(out, module);
   for (std::int64_t i = 0; i < module.functions.size(); ++i) {
     out << (i == module.entry ? "\nENTRY " : "\n") << names[i] << " {\n";
-    if (auto written = detail::hlo::write_body(out, module, module.functions[i], names); !written) return written.error();
+    if (auto written = detail::hlo::write_body(out, module, module.functions[i], names); !written)
+      return written.error();
     out << "}\n";
   }
   return std::string(out.text.view());

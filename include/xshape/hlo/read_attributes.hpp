@@ -47,7 +47,7 @@ class AttributeReader {
     }
     for (int i = 0; i < slot_count && op_.keys[i] != Key::none; ++i) {
       if (!seen_[i] && !is_optional(op_.keys[i], op_.opcode))
-        return in_.fail_at(start, "{} needs the attribute {}", {op_.name, Text(spelling_of(op_.keys[i]).name)});
+        return in_.fail_at(start, "{} needs the attribute {}", {op_.name, spelling_of(op_.keys[i]).name});
       if (spelling_of(op_.keys[i]).form == Form::callee) instruction_.callees.push_back(callees_[i]);
     }
     return true;
@@ -56,19 +56,33 @@ class AttributeReader {
  private:
   static constexpr int slot_count = sizeof(OpInfo::keys) / sizeof(Key);
 
+  // The templates come first: clang cannot call one in constant evaluation from above its definition.
+  template <class T>
+  constexpr bool keep(Key key, const T& value) {
+    instruction_.attributes.set(key, value);
+    return true;
+  }
+
+  template <class Struct>
+  constexpr bool compound(bool (*read_fields)(Cursor&, Struct&)) {
+    Struct fields;
+    if (!read_fields(in_, fields)) return false;
+    instruction_.attributes.set(detail::move(fields));
+    return true;
+  }
+
   constexpr bool attribute() {
     const std::size_t start = in_.mark();
     std::string_view name;
     if (!read_attribute_name(in_, name)) return false;
     for (int i = 0; i < slot_count && op_.keys[i] != Key::none; ++i) {
       const Spelling& spelling = spelling_of(op_.keys[i]);
-      if (name != spelling.name) continue;
+      if (!spells(name, spelling.name)) continue;
       if (seen_[i]) return in_.fail_at(start, "the attribute {} is given twice", {Text(name)});
       seen_[i] = true;
       return spelling.form == Form::callee ? callee(callees_[i]) : value(spelling);
     }
-    if (name == "metadata") return metadata();
-    if (name == "control-predecessors") return in_.skip_value();  // instructions run in the order of the text
+    if (spells(name, "metadata")) return metadata();
     if (op_.opcode == Opcode::conditional && name == "true_computation") return callee(on_true_);
     if (op_.opcode == Opcode::conditional && name == "false_computation") return callee(on_false_);
     for (const Annotation& annotation : annotations)
@@ -119,20 +133,6 @@ class AttributeReader {
       case Form::pairs: return pairs(key);
     }
     return false;
-  }
-
-  template <class T>
-  constexpr bool keep(Key key, const T& value) {
-    instruction_.attributes.set(key, value);
-    return true;
-  }
-
-  template <class Struct>
-  constexpr bool compound(bool (*read_fields)(Cursor&, Struct&)) {
-    Struct fields;
-    if (!read_fields(in_, fields)) return false;
-    instruction_.attributes.set(detail::move(fields));
-    return true;
   }
 
   constexpr bool real(Key key) {
@@ -215,11 +215,11 @@ class AttributeReader {
     while (!in_.accept('}')) {
       std::string_view name;
       if (!read_attribute_name(in_, name)) return false;
-      const bool ok = name == "op_name"       ? in_.string(kept.op_name = {})
-                      : name == "op_type"     ? in_.string(kept.op_type = {})
-                      : name == "source_file" ? in_.string(kept.source_file = {})
-                      : name == "source_line" ? in_.number(kept.source_line)
-                                              : in_.skip_value();
+      const bool ok = spells(name, "op_name")       ? in_.string(kept.op_name = {})
+                      : spells(name, "op_type")     ? in_.string(kept.op_type = {})
+                      : spells(name, "source_file") ? in_.string(kept.source_file = {})
+                      : spells(name, "source_line") ? in_.number(kept.source_line)
+                                                    : in_.skip_value();
       if (!ok) return false;
     }
     return true;

@@ -13,8 +13,6 @@
 #include "xshape/graph/verify.hpp"
 #include "xshape/hlo/read_attributes.hpp"
 #include "xshape/shape/equality.hpp"
-#include "xshape/shape/print.hpp"
-#include "xshape/shape/subshape.hpp"
 
 namespace xshape::detail::hlo {
 
@@ -23,23 +21,27 @@ class ModuleReader {
   constexpr ModuleReader(Cursor& in, Module& module)
       : in_(in),
         module_(module),
-        spare_leaves_(16 * max_tuple_elements + static_cast<std::int64_t>(in.text().size())) {}
+        spare_elements_(16 * max_tuple_elements + static_cast<std::int64_t>(in.text().size())) {}
 
   constexpr bool read() {
     if (!header() || !debug_tables()) return false;
     do {
       if (!function() || !debug_tables()) return false;
     } while (!in_.at_end());
-    if (module_.entry < 0) module_.entry = module_.functions.size() - 1;
+    const bool has_entry = module_.entry >= 0;
+    if (!has_entry) module_.entry = module_.functions.size() - 1;
     if (module_.name.empty()) module_.name = module_.functions[module_.entry].name;
-    return module_.entry_layout.empty() || agrees(entry_layout_, module_.entry, "entry_computation_layout");
+    if (entry_layout_.position != 0 && !agrees(entry_layout_, module_.entry, "entry_computation_layout"))
+      return !has_entry && in_.expected("the ENTRY computation that entry_computation_layout describes");
+    module_.entry_layout = detail::move(entry_layout_.shape);
+    return true;
   }
 
  private:
   /// What the text says of a function, besides its instructions.
   struct Signature {
     ProgramShape shape{};
-    std::size_t position = 0;
+    std::size_t position = 0;  // 0 if the text has none
   };
 
   constexpr bool header() {
@@ -58,12 +60,8 @@ class ModuleReader {
     if (name == "replica_count")
       return in_.number(module_.replica_count) &&
              (module_.replica_count >= 1 || in_.fail_at(start, "replica_count must be 1 or more"));
-    if (name == "entry_computation_layout") {
-      const std::size_t value = in_.mark();
-      if (!in_.expect('{') || !signature(entry_layout_, false) || !in_.expect('}')) return false;
-      module_.entry_layout = in_.since(value);
-      return true;
-    }
+    if (name == "entry_computation_layout")
+      return in_.expect('{') && signature(entry_layout_, false) && in_.expect('}');
     Suggestion suggestion(name);
     for (const std::string_view known : module_annotations)
       if (name == known) return keep_annotation(in_, name, module_.annotations);
@@ -97,10 +95,6 @@ class ModuleReader {
     return (in_.accept("->") || in_.expected("'->'")) && in_.shape(result.shape.result);
   }
 
-  static constexpr bool same(const DynShape& a, const DynShape& b) {
-    return equal(a, b, {.ignore_layout = true, .ignore_dynamic_marks = true});
-  }
-
   constexpr bool agrees(const Signature& said, std::int64_t function, const char* what) {
     const ProgramShape& actual = verifier_.signature(function);
     const Text& name = module_.functions[function].name;
@@ -108,10 +102,10 @@ class ModuleReader {
       return in_.fail_at(said.position, "{} lists {} parameters, but {} has {}",
                          {what, said.shape.parameters.size(), name, actual.parameters.size()});
     for (std::int64_t i = 0; i < actual.parameters.size(); ++i)
-      if (!same(said.shape.parameters[i], actual.parameters[i]))
+      if (!compatible(said.shape.parameters[i], actual.parameters[i]))
         return in_.fail_at(said.position, "{} gives parameter {} the shape {}, but in {} it is {}",
                            {what, i, said.shape.parameters[i], name, actual.parameters[i]});
-    return same(said.shape.result, actual.result) ||
+    return compatible(said.shape.result, actual.result) ||
            in_.fail_at(said.position, "{} gives the result the shape {}, but that of {} is {}",
                        {what, said.shape.result, name, actual.result});
   }
@@ -131,9 +125,15 @@ class ModuleReader {
     if ((has_signature && !signature(said, true)) || !in_.expect('{')) return false;
 
     Function& result = module_.functions.push_back({.name = name});
+    const std::size_t body = in_.position();
     instructions_ = {};
-    while (!in_.accept('}'))
+    while (!in_.accept('}')) {
+      // Moving instructions is dear in constant evaluation, so there a long function is taken to fill the text.
+      if (std::is_constant_evaluated() && result.instructions.size() == 32)
+        result.instructions.reserve(
+            static_cast<std::int64_t>(36 * (in_.text().size() - body) / (in_.position() - body)));
       if (!instruction(result)) return false;
+    }
     if (result.root < 0) result.root = result.instructions.size() - 1;
     if (in_.accept(',') && !(in_.accept_keyword("execution_thread") ? in_.expect('=') && in_.skip_value()
                                                                     : in_.expected("execution_thread")))
@@ -152,7 +152,9 @@ class ModuleReader {
     }
     const std::string_view name = in_.name();
     if (name.empty()) return in_.expected("an instruction or '}'");
-    Instruction& result = function.instructions.push_back({.name = name});
+    function.instructions.resize(function.instructions.size() + 1);
+    Instruction& result = function.instructions.back();
+    result.name = name;
     if (!std::is_constant_evaluated()) {
       const Cursor::Place place = in_.place_of(start);
       result.line = place.line;
@@ -160,20 +162,49 @@ class ModuleReader {
     }
 
     if (!in_.expect('=')) return false;
-    const bool has_declared = in_.shape_follows();
-    if (has_declared && !in_.shape(result.shape)) return false;
+    const bool is_plain = in_.accept_plain_shape(result.shape);
+    const bool has_declared = is_plain || in_.shape_follows();
+    if (has_declared && !is_plain && !in_.shape(result.shape)) return false;
     const std::size_t op_start = in_.mark();
     if (!opcode(result.opcode) || !in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')') ||
         !AttributeReader(in_, functions_, result).read(op_start))
       return false;
     if (in_.at_end()) return in_.expected("'}'");
 
+    if (!afford_copies(function, result, op_start)) return false;
+    // Sixteen ids take about the memory of one shape.
+    if (info(result.opcode).keys[0] == Key::replica_groups &&
+        !afford(result.attributes.list(Key::replica_groups).size() / 16, "replica groups", op_start))
+      return false;
     Result<DynShape> shape = verifier_.infer(function, result, has_declared);
     if (!shape) return in_.fail_at(op_start, shape.error());
-    result.shape = detail::move(*shape);
-    if (result.shape.is_tuple() && (spare_leaves_ -= leaf_count(result.shape) + result.shape.elements().size()) < 0)
-      return in_.fail_at(op_start, "the inferred tuple shapes are too large for a module of this length");
+    if (!has_declared) result.shape = detail::move(*shape);
+    if (!afford(result.shape, op_start)) return false;
     return instructions_.add(name) || in_.fail_at(start, "{} is defined twice in {}", {excerpt(name), function.name});
+  }
+
+  /// A short line can name or infer a huge tuple. Counting the elements keeps memory linear in the text.
+  constexpr bool afford(const DynShape& shape, std::size_t where) {
+    if (!shape.is_tuple()) return true;
+    for (const DynShape& element : shape.elements())
+      if (!afford(element, where)) return false;
+    return afford(shape.elements().size(), "tuple shapes", where);
+  }
+  constexpr bool afford(std::int64_t elements, const char* what, std::size_t where) {
+    return (spare_elements_ -= elements) >= 0 ||
+           in_.fail_at(where, "the {} are too large for a module of this length", {what});
+  }
+
+  /// The verifier copies the shapes of operands, and of callees, where there are several.
+  constexpr bool afford_copies(const Function& function, const Instruction& instruction, std::size_t where) {
+    if (instruction.operands.size() > 1)
+      for (const std::int64_t operand : instruction.operands)
+        if (!afford(function.instructions[operand].shape, where)) return false;
+    for (std::int64_t i = 0; instruction.callees.size() > 1 && i < instruction.callees.size(); ++i) {
+      const ProgramShape& callee = verifier_.signature(instruction.callees[i]);
+      if (!afford(DynShape::tuple(callee.parameters), where) || !afford(callee.result, where)) return false;
+    }
+    return true;
   }
 
   constexpr bool opcode(Opcode& result) {
@@ -209,22 +240,32 @@ class ModuleReader {
   }
 
   constexpr bool operand(const Function& function, Dims& operands) {
-    DynShape written;
-    const bool has_shape = in_.shape_follows();
-    if (has_shape && !in_.shape(written)) return false;
     const std::size_t start = in_.mark();
     const std::string_view name = in_.name();
+    if (in_.peek() == (name.empty() ? '(' : '[')) return operand_with_shape(function, operands, start);
+    return named_operand(function, operands, name, start);
+  }
+
+  constexpr bool operand_with_shape(const Function& function, Dims& operands, std::size_t shape_start) {
+    in_.seek(shape_start);
+    DynShape written;
+    if (!in_.shape(written)) return false;
+    const std::size_t start = in_.mark();
+    const std::string_view name = in_.name();
+    if (!named_operand(function, operands, name, start)) return false;
+    const DynShape& actual = function.instructions[operands.back()].shape;
+    return compatible(written, actual) ||
+           in_.fail_at(start, "operand {} is written as {}, but its shape is {}", {excerpt(name), written, actual});
+  }
+
+  constexpr bool named_operand(const Function& function, Dims& operands, std::string_view name, std::size_t start) {
     if (name.empty()) return in_.expected("the name of an operand");
     if (in_.peek_raw() == '(')
       return in_.fail_at(start, "an operand is a name: give this instruction a line of its own");
     const std::int64_t found = instructions_.find(name);
-    if (found < 0 && in_.at_end()) return in_.expected("')'");
     if (found < 0)
       return in_.fail_at(start, "operand {} is not defined above in {}{}",
                          {excerpt(name), function.name, instructions_.advice_for(name)});
-    if (has_shape && !same(written, function.instructions[found].shape))
-      return in_.fail_at(start, "operand {} is written as {}, but its shape is {}",
-                         {excerpt(name), written, function.instructions[found].shape});
     operands.push_back(found);
     return true;
   }
@@ -235,7 +276,7 @@ class ModuleReader {
   NameTable functions_;
   NameTable instructions_;  // of the function being read
   Signature entry_layout_;
-  std::int64_t spare_leaves_;  // keeps memory linear in the text, where a short line can infer a huge tuple
+  std::int64_t spare_elements_;  // of tuples
 };
 
 }  // namespace xshape::detail::hlo

@@ -29,7 +29,7 @@ enum class Form : std::uint8_t {
 
 struct Spelling {
   Key key = Key::none;
-  std::string_view name{};
+  const char* name = "";
   Form form = Form::integer;
   bool optional = false;
   std::string_view choices[6]{};  // in the order of the enumeration
@@ -114,6 +114,7 @@ inline constexpr Annotation annotations[] = {
     {"sharding"},
     {"frontend_attributes"},
     {"backend_config"},
+    {"control-predecessors"},  // side effects happen in the order of the text, where these come first
     {"statistics"},
     {"origin"},
     {"result_accuracy"},

@@ -28,7 +28,9 @@ inline Writer& write_string(Writer& out, std::string_view text) {
 
 /// Fields that hold only their default are left out.
 inline Writer& write_window(Writer& out, const Window& window) {
-  const auto differs = [](const Dims& values, std::int64_t usual) { return values != Dims::filled(values.size(), usual); };
+  const auto differs = [](const Dims& values, std::int64_t usual) {
+    return values != Dims::filled(values.size(), usual);
+  };
   out << '{';
   if (!window.sizes.empty()) write_joined(out << "size=", window.sizes, "x");
   if (differs(window.strides, 1)) write_joined(out << " stride=", window.strides, "x");

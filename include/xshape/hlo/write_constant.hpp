@@ -66,7 +66,8 @@ inline Writer& write_rows(Writer& out, const LiteralView& array, std::int64_t di
     return out;
   }
   out << '{';
-  for (std::int64_t i = 0; i < array.sizes[dimension]; ++i) write_rows(i > 0 ? out << ", " : out, array, dimension + 1, next);
+  for (std::int64_t i = 0; i < array.sizes[dimension]; ++i)
+    write_rows(i > 0 ? out << ", " : out, array, dimension + 1, next);
   return out << '}';
 }
 
@@ -76,7 +77,8 @@ inline Writer& write_constant(Writer& out, const Literal& value) {
     return write_rows(out, value.view(), 0, next);
   }
   out << '(';
-  for (std::int64_t i = 0; i < value.elements().size(); ++i) write_constant(i > 0 ? out << ", " : out, value.elements()[i]);
+  for (std::int64_t i = 0; i < value.elements().size(); ++i)
+    write_constant(i > 0 ? out << ", " : out, value.elements()[i]);
   return out << ')';
 }
 

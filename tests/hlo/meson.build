@@ -1,0 +1,1 @@
+suites += {'hlo': files('constant_test.cpp', 'parse_test.cpp', 'print_test.cpp', 'static_test.cpp')}
