@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <random>
 #include <xshape/extras/npz.hpp>
@@ -49,8 +50,12 @@ std::vector<xs::Literal> assemble(const xs::ProgramShape& program, std::vector<S
 std::string describe(const Slot& slot) { return slot.name + ": " + std::string(xs::to_string(slot.shape)); }
 
 std::string describe(const std::vector<Slot>& slots) {
+  constexpr std::size_t longest = 2000;
   std::string list;
-  for (const Slot& slot : slots) list += (list.empty() ? "" : ", ") + describe(slot);
+  for (const Slot& slot : slots) {
+    if (list.size() > longest) return '(' + list + ", ...)";
+    list += (list.empty() ? "" : ", ") + describe(slot);
+  }
   return '(' + list + ')';
 }
 
@@ -89,27 +94,33 @@ std::string mangled(std::string_view name) {
   return result;
 }
 
-/// np.savez names the arrays that it is given by position arr_0, arr_1, ...
-Slot& slot_for(std::vector<Slot>& slots, const std::string& source, std::string_view member) {
-  const std::string name = mangled(member);
-  std::vector<Slot*> found;
+/// Each slot by its name; then by that without its suffix, which gives nullptr if several share it; then as arr_0,
+/// arr_1, ..., which is how np.savez names arrays that it is given by position.
+std::map<std::string, Slot*> slots_by_name(std::vector<Slot>& slots) {
+  std::map<std::string, Slot*> names;
+  std::map<std::string, Slot*> stems;
   for (Slot& slot : slots) {
-    if (slot.name == name) return slot;
-    if (without_suffix(slot.name) == name) found.push_back(&slot);
+    names.emplace(slot.name, &slot);
+    const auto [stem, is_first] = stems.emplace(without_suffix(slot.name), &slot);
+    if (!is_first) stem->second = nullptr;
   }
-  if (found.size() == 1) return *found[0];
-  for (std::size_t i = 0; found.empty() && i < slots.size(); ++i)
-    if (name == "arr_" + std::to_string(i)) return slots[i];
-  throw std::runtime_error(source + (found.empty() ? " matches none" : " matches several") + " of the parameters " +
-                           describe(slots) + "; save each array under its parameter's name, or all by position");
+  names.merge(stems);
+  for (std::size_t i = 0; i < slots.size(); ++i) names.emplace("arr_" + std::to_string(i), &slots[i]);
+  return names;
 }
 
 void fill_from_archive(std::vector<Slot>& slots, const std::string& path, std::string_view bytes) {
   const auto members = xs::parse_npz(bytes);
   if (!members) throw std::runtime_error(path + ": " + members.error().what());
+  const std::map<std::string, Slot*> names = slots_by_name(slots);
   for (const xs::NpzMember& member : *members) {
     const std::string source = path + '[' + std::string(member.name) + ']';
-    Slot& slot = slot_for(slots, source, member.name);
+    const auto found = names.find(mangled(member.name));
+    if (found == names.end() || found->second == nullptr)
+      throw std::runtime_error(source + " matches " + (found == names.end() ? "none" : "several") +
+                               " of the parameters " + describe(slots) +
+                               "; save each array under its parameter's name, or all by position");
+    Slot& slot = *found->second;
     if (slot.value) throw std::runtime_error(source + " is a second value for parameter " + slot.name);
     fill(slot, slots, source, member.npy);
   }

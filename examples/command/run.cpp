@@ -44,8 +44,10 @@ class Staging {
     sigemptyset(&interrupts);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&interrupts, signal);
     pthread_sigmask(SIG_BLOCK, &interrupts, &earlier_mask_);
-    if (mkdtemp(path_.data()) == nullptr)
-      throw std::runtime_error("cannot write in " + parent.string() + ": " + std::strerror(errno));
+    if (mkdtemp(path_.data()) != nullptr) return;
+    const std::string cause = std::strerror(errno);
+    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
+    throw std::runtime_error("cannot write in " + parent.string() + ": " + cause);
   }
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
@@ -85,7 +87,8 @@ class AlignedArrays {
     for (xs::LiteralView array : value.leaves()) {
       const std::int64_t size = xs::byte_size(array.shape());
       if (size > (1 << 20) && size > xs::available_memory())
-        throw std::runtime_error("a copy of " + std::string(xs::to_string(array.shape())) + " exceeds the memory budget");
+        throw std::runtime_error("a copy of " + std::string(xs::to_string(array.shape())) +
+                                 " exceeds the memory budget");
       std::vector<Line>& lines = storage_.emplace_back(static_cast<std::size_t>(size) / sizeof(Line) + 1);
       auto* const copy = reinterpret_cast<std::byte*>(lines.data());
       std::copy_n(array.data, size, copy);
@@ -154,7 +157,8 @@ void bench(const xs::Computation& computation, const Request& request) {
   AlignedArrays outputs;
   {
     const xs::ProgramShape program = computation.program_shape();
-    const auto arguments = request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs);
+    const auto arguments =
+        request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs);
     outputs.add(executable.run(arguments, options).value());
     for (const xs::Literal& argument : arguments) inputs.add(argument);
   }
@@ -167,7 +171,8 @@ void bench(const xs::Computation& computation, const Request& request) {
   });
   const double milliseconds = 1e3 * median(samples);
   std::cout << std::fixed << std::setprecision(milliseconds < 0.01 ? 6 : 5) << "median " << milliseconds << " ms\n";
-  if (request.profile) print_profile([&] { return executable.profile(inputs.views(), outputs.views(), options).value(); });
+  if (request.profile)
+    print_profile([&] { return executable.profile(inputs.views(), outputs.views(), options).value(); });
 }
 
 }  // namespace command

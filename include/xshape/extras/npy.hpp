@@ -33,24 +33,15 @@ struct Dtype {
 
 /// NumPy saves the types that it does not have as raw bytes: V.
 inline constexpr Dtype dtypes[] = {
-    {ElementType::pred, "b1", "bool"},
-    {ElementType::s8, "i1", "int8"},
-    {ElementType::s16, "i2", "int16"},
-    {ElementType::s32, "i4", "int32"},
-    {ElementType::s64, "i8", "int64"},
-    {ElementType::u8, "u1", "uint8"},
-    {ElementType::u16, "u2", "uint16"},
-    {ElementType::u32, "u4", "uint32"},
-    {ElementType::u64, "u8", "uint64"},
-    {ElementType::f16, "f2", "float16"},
-    {ElementType::f32, "f4", "float32"},
-    {ElementType::f64, "f8", "float64"},
-    {ElementType::c64, "c8", "complex64"},
-    {ElementType::c128, "c16", "complex128"},
-    {ElementType::bf16, "V2", "bfloat16"},
-    {ElementType::f8e4m3fn, "V1", "float8_e4m3fn"},
-    {ElementType::f8e5m2, "V1", "float8_e5m2"},
-    {ElementType::f8e5m2, "f1", "float8_e5m2"},
+    {ElementType::pred, "b1", "bool"},          {ElementType::s8, "i1", "int8"},
+    {ElementType::s16, "i2", "int16"},          {ElementType::s32, "i4", "int32"},
+    {ElementType::s64, "i8", "int64"},          {ElementType::u8, "u1", "uint8"},
+    {ElementType::u16, "u2", "uint16"},         {ElementType::u32, "u4", "uint32"},
+    {ElementType::u64, "u8", "uint64"},         {ElementType::f16, "f2", "float16"},
+    {ElementType::f32, "f4", "float32"},        {ElementType::f64, "f8", "float64"},
+    {ElementType::c64, "c8", "complex64"},      {ElementType::c128, "c16", "complex128"},
+    {ElementType::bf16, "V2", "bfloat16"},      {ElementType::f8e4m3fn, "V1", "float8_e4m3fn"},
+    {ElementType::f8e5m2, "V1", "float8_e5m2"}, {ElementType::f8e5m2, "f1", "float8_e5m2"},
 };
 
 /// nullptr for a type that npy files cannot hold.
@@ -132,7 +123,7 @@ inline Result<ElementType> element_type(std::string_view descr, ElementType want
     return refusal("the dtype {} is raw bytes; name the element type that they hold, such as {}",
                    {Text(descr), found->type});
   if (dtype_of(wanted) == nullptr) return refusal("an npy file cannot hold {} elements", {wanted});
-  return refusal("the data is {}, but {} is wanted; convert it with .astype(jnp.{})",
+  return refusal("the data is {}, but {} is wanted; convert it with .astype(\"{}\")",
                  {is_raw ? "raw bytes" : found->name, wanted, dtype_of(wanted)->name});
 }
 
@@ -144,6 +135,25 @@ inline void normalize(Literal& array, bool big_endian) {
   for (std::int64_t i = 0; big_endian && i < bytes.size(); i += width) std::reverse(&bytes[i], &bytes[i] + width);
   if (type == ElementType::pred)
     for (std::byte& value : bytes) value = value != std::byte{0} ? std::byte{1} : std::byte{0};
+}
+
+/// All that comes before the elements.
+inline Result<std::string> header_of(const LiteralView& array) {
+  const Dtype* const dtype = dtype_of(array.type);
+  if (dtype == nullptr) return refusal("an npy file cannot hold {} elements", {array.type});
+  if (auto valid = validate(array.shape()); !valid) return valid.error();
+
+  Writer fields;
+  fields << "{'descr': '" << (byte_width(array.type) == 1 && dtype->code[0] != 'V' ? '|' : '<') << dtype->code
+         << "', 'fortran_order': False, 'shape': (";
+  write_joined(fields, array.sizes, ", ") << (array.rank() == 1 ? ",), }" : "), }");
+  while ((fields.text.size() + 11) % 64 != 0) fields << ' ';
+  fields << '\n';
+
+  std::string bytes(magic);
+  bytes += {1, 0, static_cast<char>(fields.text.size() & 0xff), static_cast<char>(fields.text.size() >> 8)};
+  bytes += fields.text.view();
+  return bytes;
 }
 
 inline Error file_error(const char* action, const std::string& path) {
@@ -211,8 +221,9 @@ inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = Elem
   const std::string_view data = bytes.substr(start + length);
   const auto size = static_cast<std::int64_t>(data.size());
   if (size != byte_size(shape))
-    return refusal("the file {}: {} takes {} bytes, but it holds {}",
-                   {size < byte_size(shape) ? "is truncated" : "has more than one array", shape, byte_size(shape), size});
+    return refusal(
+        "the file {}: {} takes {} bytes, but it holds {}",
+        {size < byte_size(shape) ? "is truncated" : "has more than one array", shape, byte_size(shape), size});
   if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
 
   auto* const first = reinterpret_cast<std::byte*>(const_cast<char*>(data.data()));
@@ -234,33 +245,25 @@ inline Result<Literal> load_npy(const std::string& path, ElementType type = Elem
 
 /// The bytes of an npy file: version 1.0, in C order.
 inline Result<std::string> to_npy(const LiteralView& array) {
-  const detail::npy::Dtype* const dtype = detail::npy::dtype_of(array.type);
-  if (dtype == nullptr) return detail::refusal("an npy file cannot hold {} elements", {array.type});
-  if (auto valid = validate(array.shape()); !valid) return valid.error();
+  Result<std::string> bytes = detail::npy::header_of(array);
+  if (!bytes) return bytes;
   const std::int64_t size = byte_size(array.shape());
   if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
-
-  detail::Writer header;
-  header << "{'descr': '" << (byte_width(array.type) == 1 && dtype->code[0] != 'V' ? '|' : '<') << dtype->code
-         << "', 'fortran_order': False, 'shape': (";
-  detail::write_joined(header, array.sizes, ", ") << (array.rank() == 1 ? ",), }" : "), }");
-  while ((header.text.size() + 11) % 64 != 0) header << ' ';
-  header << '\n';
-
-  std::string bytes(detail::npy::magic);
-  bytes += {1, 0, static_cast<char>(header.text.size() & 0xff), static_cast<char>(header.text.size() >> 8)};
-  bytes += header.text.view();
-  const std::size_t start = bytes.size();
-  bytes.resize(start + static_cast<std::size_t>(size));
-  auto* const first = reinterpret_cast<std::byte*>(bytes.data() + start);
+  const std::size_t start = bytes->size();
+  bytes->resize(start + static_cast<std::size_t>(size));
+  auto* const first = reinterpret_cast<std::byte*>(bytes->data() + start);
   detail::copy_elements(array, LiteralView::row_major(array.type, first, array.sizes));
   return bytes;
 }
 
 /// Writes beside `path` and then renames, so that `path` never holds half an array.
 inline Result<void> save_npy(const std::string& path, const LiteralView& array) {
-  const Result<std::string> bytes = to_npy(array);
-  if (!bytes) return bytes.error();
+  // An array that is in C order already is written from where it lies.
+  const bool is_dense = array.strides == detail::row_major_strides(array.sizes);
+  const Result<std::string> head = is_dense ? detail::npy::header_of(array) : to_npy(array);
+  if (!head) return head.error();
+  const auto rest = static_cast<std::size_t>(is_dense ? byte_size(array.shape()) : 0);
+
   std::string partial;
   std::FILE* file = nullptr;
   for (int attempt = 0; file == nullptr; ++attempt) {
@@ -268,7 +271,8 @@ inline Result<void> save_npy(const std::string& path, const LiteralView& array) 
     file = std::fopen(partial.c_str(), "wbx");
     if (file == nullptr && errno != EEXIST) return detail::npy::file_error("write", path);
   }
-  const bool written = std::fwrite(bytes->data(), 1, bytes->size(), file) == bytes->size();
+  const bool written = std::fwrite(head->data(), 1, head->size(), file) == head->size() &&
+                       (rest == 0 || std::fwrite(array.data, 1, rest, file) == rest);
   if (std::fclose(file) == 0 && written && std::rename(partial.c_str(), path.c_str()) == 0) return {};
   Error failure = detail::npy::file_error("write", path);
   std::remove(partial.c_str());

@@ -1,0 +1,6 @@
+if get_option('command')
+  foreach name : ['verbs', 'limits']
+    script = files('test_' + name + '.py')
+    test('command ' + name, python, args: ['-B', script, command], suite: 'command', timeout: 600)
+  endforeach
+endif

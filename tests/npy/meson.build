@@ -1,0 +1,1 @@
+suites += {'npy': files('npy_test.cpp', 'npz_test.cpp')}
