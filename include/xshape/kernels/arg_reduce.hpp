@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "xshape/core/dims.hpp"
@@ -11,31 +12,125 @@
 
 namespace xshape::detail::kernels {
 
+/// In elements. Lines are searched along `size`.
+struct Lines {
+  std::int64_t size = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 0;
+  std::int64_t spacing = 0;
+};
+
+/// Writes, for each line, the position of its extreme.
 template <Opcode opcode, class T>
-struct FindExtreme {
-  /// A dense line is folded to its extreme, then searched for it.
+struct FindExtremes {
   template <class Isa>
-  [[gnu::always_inline]] static std::int64_t run(const void* line, std::int64_t size, std::int64_t stride) {
+  [[gnu::always_inline]] static void run(const void* first, const Lines& given, std::int64_t* positions) {
     using V = simd::Vec<Isa, T>;
-    const T* values = static_cast<const T*>(line);
-    if (stride != 1 || size < 2 * V::lanes) return scan(values, size, stride);
-    T extreme;
-    folds<Isa, opcode, T>.rows(&extreme, values, values, 1, size);
-    std::int64_t at = 0;
-    for (; at + V::lanes < size; at += V::lanes) {
-      const V some = V::load(values + at);
-      if (simd::any((some == V(extreme)) | (some != some))) break;  // NOLINT(misc-redundant-expression)
+    const Lines lines = given;
+    const T* values = static_cast<const T*>(first);
+    const bool fits_lanes = lines.size <= std::numeric_limits<s32>::max() / 2;
+    if (fits_lanes && lines.stride == 1 && lines.size > 16) {
+      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
+    } else if (fits_lanes && lines.spacing == 1 && lines.count >= V::lanes) {
+      for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
+        const std::int64_t start = smaller(i, lines.count - V::lanes);
+        across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
+      }
+    } else {
+      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
     }
-    return at + scan(values + at, lesser(V::lanes, size - at), 1);
   }
 
  private:
-  [[gnu::always_inline]] static std::int64_t scan(const T* values, std::int64_t size, std::int64_t stride) {
+  static constexpr int ways = 4;
+  static constexpr bool floating = std::is_floating_point_v<T>;
+  static constexpr T worst = identity<opcode, T>;
+  using Index = simd::SignedOfSize<sizeof(T)>;
+
+  /// For each lane, the best value so far and when it was first seen. NaNs are only noticed, and left to `scan`.
+  template <class V>
+  struct Leaders {
+    using Mask = typename V::Mask;
+
+    V best = worst;
+    Mask when = Mask::zero();
+    V squares = std::numeric_limits<T>::infinity();  // their sum stays infinite unless one is a NaN
+
+    [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
+      when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
+      best = Better::apply(values, best);
+      if constexpr (floating) squares = fma(values, values, squares);
+    }
+  };
+
+  struct Better {
+    template <class V>
+    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+      return opcode == Opcode::maximum ? max(a, b) : min(a, b);
+    }
+  };
+
+  template <class V>
+  [[gnu::always_inline]] static bool saw_nan(const Leaders<V> (&leaders)[ways]) {
+    const V squares = (leaders[0].squares + leaders[1].squares) + (leaders[2].squares + leaders[3].squares);
+    return floating && simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
+  }
+
+  /// One dense line, spread over the lanes.
+  template <class V>
+  [[gnu::always_inline]] static std::int64_t along(const T* line, std::int64_t size) {
+    using Mask = typename V::Mask;
+    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
+    Mask now = Mask::zero();
+    std::int64_t at = 0;
+    for (; at + ways * V::lanes <= size; at += ways * V::lanes, now = now + Index{ways * V::lanes}) {
+#pragma GCC unroll 4
+      for (int i = 0; i < ways; ++i) leaders[i].consider(V::load(line + at + i * V::lanes), now);
+    }
+    for (; at < size; at += V::lanes, now = now + Index{V::lanes}) {
+      const simd::Strip<V, 1> rest(size - at);
+      V values[] = {rest.load(line + at, 0)};
+      rest.pad(values, worst);
+      leaders[0].consider(values[0], now);
+    }
+    if (saw_nan(leaders)) return scan<typename V::Isa>(line, {size, 1});
+
+    const V bests[] = {leaders[0].best, leaders[1].best, leaders[2].best, leaders[3].best};
+    const V extreme = simd::fold<Better>(simd::fold_registers<Better>(bests));
+    Mask earliest = static_cast<Index>(size - 1);
+#pragma GCC unroll 4
+    for (int i = 0; i < ways; ++i) {
+      const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
+      earliest = simd::select(leaders[i].best == extreme, min(position, earliest), earliest);
+    }
+    return simd::fold<Apply<Opcode::minimum>>(earliest);
+  }
+
+  /// Neighbouring lines, one in each lane.
+  template <class V>
+  [[gnu::always_inline]] static void across(const simd::Strip<V, ways>& strip, const T* first, const Lines& lines,
+                                            std::int64_t* positions) {
+    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
+    auto now = V::Mask::zero();
+    for (std::int64_t at = 0; at < lines.size; ++at, now = now + Index{1}) {
+#pragma GCC unroll 4
+      for (int i = 0; i < ways; ++i) leaders[i].consider(strip.load(first + at * lines.stride, i), now);
+    }
+    const typename V::Mask whens[] = {leaders[0].when, leaders[1].when, leaders[2].when, leaders[3].when};
+    Index found[ways * V::lanes];
+    simd::Strip<typename V::Mask, ways>(strip.span).store(whens, found);
+    const bool rescan = saw_nan(leaders);
+    for (std::int64_t i = 0; i < strip.span; ++i)
+      positions[i] = rescan ? scan<typename V::Isa>(first + i, lines) : found[i];
+  }
+
+  template <class Isa>
+  [[gnu::noinline]] static std::int64_t scan(const T* line, const Lines& lines) {
     std::int64_t best = 0;
-    T extreme = values[0];
-    for (std::int64_t i = 0; i < size; ++i) {
-      const T value = values[i * stride];
-      if constexpr (std::is_floating_point_v<T>) {
+    T extreme = line[0];
+    for (std::int64_t i = 0; i < lines.size; ++i) {
+      const T value = line[i * lines.stride];
+      if constexpr (floating) {
         if (__builtin_isnan(value)) return i;
       }
       const bool better = opcode == Opcode::maximum ? value > extreme : value < extreme;
@@ -47,7 +142,10 @@ struct FindExtreme {
 };
 
 struct ArgReducePlan {
-  using Find = std::int64_t (*)(const void* line, std::int64_t size, std::int64_t stride);
+  using Find = void (*)(const void* first, const Lines& lines, std::int64_t* positions);
+
+  /// The most lines that are searched in one call.
+  static constexpr std::int64_t batch = 64;
 
   std::int64_t tasks = 0;
   std::int64_t scratch_bytes = 0;
@@ -69,11 +167,12 @@ constexpr bool supports_arg_reduce(ElementType value, ElementType index) {
 
 template <class Isa, Opcode opcode>
 ArgReducePlan::Find find_arg_reduce(ElementType type) {
+  using Fallback = typename Isa::Fallback;
   switch (type) {
-    case ElementType::f32: return simd::entry<Isa, FindExtreme<opcode, f32>>;
-    case ElementType::f64: return simd::entry<Isa, FindExtreme<opcode, f64>>;
-    case ElementType::s32: return simd::entry<typename Isa::Fallback, FindExtreme<opcode, s32>>;
-    default: return simd::entry<typename Isa::Fallback, FindExtreme<opcode, s64>>;
+    case ElementType::f32: return simd::entry<Isa, FindExtremes<opcode, f32>>;
+    case ElementType::f64: return simd::entry<Fallback, FindExtremes<opcode, f64>>;
+    case ElementType::s32: return simd::entry<Fallback, FindExtremes<opcode, s32>>;
+    default: return simd::entry<Fallback, FindExtremes<opcode, s64>>;
   }
 }
 
@@ -90,8 +189,9 @@ ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType inde
   plan.line_count = product(kept);
   if (plan.line_count == 0) return plan;
   plan.lines = Walk(kept, strides);
-  plan.lines_in_task = pieces_of(elements_in_task, plan.size);
-  plan.tasks = pieces_of(plan.line_count, plan.lines_in_task);
+  const std::int64_t together = plan.lines.step() == 1 ? ArgReducePlan::batch : 1;
+  plan.lines_in_task = together * divide_up(divide_up(elements_in_task, plan.size), together);
+  plan.tasks = divide_up(plan.line_count, plan.lines_in_task);
   plan.find = simd::dispatch<Flags>([=]<class Isa>(Isa) {
     return opcode == Opcode::maximum ? find_arg_reduce<Isa, Opcode::maximum>(value)
                                      : find_arg_reduce<Isa, Opcode::minimum>(value);
@@ -102,15 +202,21 @@ ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType inde
 /// Both results are dense and row-major; `values` may be null.
 inline void run(const ArgReducePlan& plan, const void* operand, void* values, void* indices, std::int64_t first_task,
                 std::int64_t end_task) {
-  const std::int64_t end = lesser(plan.line_count, end_task * plan.lines_in_task);
-  for (std::int64_t i = first_task * plan.lines_in_task; i < end; ++i) {
-    const std::byte* line = static_cast<const std::byte*>(operand) + plan.lines.offset(i) * plan.value_width;
-    const std::int64_t index = plan.find(line, plan.size, plan.stride);
-    if (plan.index_width == 4) static_cast<s32*>(indices)[i] = static_cast<s32>(index);
-    if (plan.index_width == 8) static_cast<s64*>(indices)[i] = index;
-    if (values == nullptr) continue;
-    __builtin_memcpy(static_cast<std::byte*>(values) + i * plan.value_width,
-                     line + index * plan.stride * plan.value_width, static_cast<std::size_t>(plan.value_width));
+  const std::int64_t end = smaller(plan.line_count, end_task * plan.lines_in_task);
+  const std::int64_t width = plan.value_width;
+  Lines lines{plan.size, plan.stride, 0, plan.lines.step()};
+  for (std::int64_t first = first_task * plan.lines_in_task; first < end; first += lines.count) {
+    lines.count = smaller(smaller(end - first, ArgReducePlan::batch), plan.lines.run() - first % plan.lines.run());
+    const std::byte* start = static_cast<const std::byte*>(operand) + plan.lines.offset(first) * width;
+    std::int64_t positions[ArgReducePlan::batch];
+    plan.find(start, lines, positions);
+    for (std::int64_t i = 0; i < lines.count; ++i) {
+      if (plan.index_width == 4) static_cast<s32*>(indices)[first + i] = static_cast<s32>(positions[i]);
+      if (plan.index_width == 8) static_cast<s64*>(indices)[first + i] = positions[i];
+      if (values == nullptr) continue;
+      copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width,
+                static_cast<std::byte*>(values) + (first + i) * width, width);
+    }
   }
 }
 

@@ -8,67 +8,99 @@
 
 namespace xshape::detail::kernels {
 
-/// One instruction of a machine with one accumulator.
+/// One instruction of a machine with one accumulator. A chain begins with a load, and ends with `finish` or `sum`.
 struct Link {
   enum Action : std::uint8_t {
     // clang-format off
-    load, store, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum, square, abs, negate
+    load, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum,
+    square, abs, negate, store,
+    finish,  // a store
+    sum,     // stores the sum of each row
     // clang-format on
   };
+  /// Added to an action up to `minimum` whose operand is one element that stands for a whole row.
+  static constexpr int uniform = sum + 1;
 
-  Action action = load;
-  bool uniform = false;  // the operand is one element that stands for all
-  int slot = 0;          // where the operand's address is kept
+  int action = load;
+  int slot = 0;               // where the operand's address is kept
+  std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
 };
 
-/// The first link is a load and the last a store.
-using ChainFunction = void (*)(const Link* first, const Link* last, void* const* slots, std::int64_t count);
+/// There is at least one column.
+using ChainFunction = void (*)(const Link* links, void* const* slots, std::int64_t rows, std::int64_t columns);
 
 template <class T>
 struct Chain {
   template <class Isa>
-  [[gnu::always_inline]] static void run(const Link* first, const Link* last, void* const* slots, std::int64_t count) {
+  [[gnu::always_inline]] static void run(const Link* links, void* const* slots, std::int64_t rows,
+                                         std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
-    constexpr int length = 8;
-    std::int64_t at = 0;
-    for (; at + length * V::lanes <= count; at += length * V::lanes) {
-      Strip<V, length>{slots, at, V::lanes}.run(first, last);
-    }
-    for (; at < count; at += V::lanes) {
-      Strip<V, 1>{slots, at, count - at < V::lanes ? static_cast<int>(count - at) : V::lanes}.run(first, last);
+    constexpr std::int64_t lanes = V::lanes;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      V total = T{-0.0};
+      const Link* last = links;
+      std::int64_t at = 0;
+      for (; columns - at >= 8 * lanes; at += 8 * lanes)
+        last = Machine<V, 8>(slots, row, at, 8 * lanes).run(links, total);
+      if constexpr (Isa::bytes > 16) {
+        for (; columns - at > lanes; at += 4 * lanes)
+          last = Machine<V, 4>(slots, row, at, columns - at).run(links, total);
+      }
+      for (; at < columns; at += lanes) last = Machine<V, 1>(slots, row, at, columns - at).run(links, total);
+      if (last->action == Link::sum) static_cast<T*>(slots[last->slot])[row] = simd::sum(total);
     }
   }
 
  private:
-  /// `length` registers, from element `at`. A strip of one register uses only its first `lanes`.
   template <class V, int length>
-  struct Strip {
-    void* const* slots;
-    std::int64_t at;
-    int lanes;
+  class Machine {
+   public:
+    [[gnu::always_inline]] Machine(void* const* slots, std::int64_t row, std::int64_t column, std::int64_t rest)
+        : strip_(rest), slots_(slots), row_(row), column_(column) {}
 
-    [[gnu::always_inline]] void run(const Link* link, const Link* last) const {
+    /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
+    [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
+      using enum Link::Action;
+      constexpr int uniform = Link::uniform;
       V held[length];
-      combine<Opcode::copy>(held, *link);
-      while (++link != last) {
-        switch (link->action) {
-          case Link::load: combine<Opcode::copy>(held, *link); break;
-          case Link::store: store(held, *link); break;
-          case Link::add: combine<Opcode::add>(held, *link); break;
-          case Link::subtract: combine<Opcode::subtract>(held, *link); break;
-          case Link::subtract_from: combine<Opcode::subtract, true>(held, *link); break;
-          case Link::multiply: combine<Opcode::multiply>(held, *link); break;
-          case Link::divide: combine<Opcode::divide>(held, *link); break;
-          case Link::divide_into: combine<Opcode::divide, true>(held, *link); break;
-          case Link::maximum: combine<Opcode::maximum>(held, *link); break;
-          case Link::minimum: combine<Opcode::minimum>(held, *link); break;
-          case Link::square: transform<Opcode::multiply>(held); break;
-          case Link::abs: transform<Opcode::abs>(held); break;
-          case Link::negate: transform<Opcode::negate>(held); break;
+      link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
+      while (true) {
+        switch ((++link)->action) {
+          case load: each<Opcode::copy>(held, *link); break;
+          case add: each<Opcode::add>(held, *link); break;
+          case subtract: each<Opcode::subtract>(held, *link); break;
+          case subtract_from: each<Opcode::subtract, true>(held, *link); break;
+          case multiply: each<Opcode::multiply>(held, *link); break;
+          case divide: each<Opcode::divide>(held, *link); break;
+          case divide_into: each<Opcode::divide, true>(held, *link); break;
+          case maximum: each<Opcode::maximum>(held, *link); break;
+          case minimum: each<Opcode::minimum>(held, *link); break;
+          case uniform + load: one<Opcode::copy>(held, *link); break;
+          case uniform + add: one<Opcode::add>(held, *link); break;
+          case uniform + subtract: one<Opcode::subtract>(held, *link); break;
+          case uniform + subtract_from: one<Opcode::subtract, true>(held, *link); break;
+          case uniform + multiply: one<Opcode::multiply>(held, *link); break;
+          case uniform + divide: one<Opcode::divide>(held, *link); break;
+          case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
+          case uniform + maximum: one<Opcode::maximum>(held, *link); break;
+          case uniform + minimum: one<Opcode::minimum>(held, *link); break;
+          case square: alone<Opcode::multiply>(held); break;
+          case abs: alone<Opcode::abs>(held); break;
+          case negate: alone<Opcode::negate>(held); break;
+          case store: strip_.store(held, row_of(*link) + column_); break;
+          case finish: strip_.store(held, row_of(*link) + column_); return link;
+          case sum:
+            strip_.pad(held, T{-0.0});
+            total = total + simd::fold_registers<simd::Plus>(held);
+            return link;
           default: __builtin_unreachable();
         }
       }
-      store(held, *last);
+    }
+
+   private:
+    [[gnu::always_inline]] T* row_of(const Link& link) const {
+      return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
     }
 
     template <Opcode opcode, bool reversed>
@@ -83,23 +115,22 @@ struct Chain {
     }
 
     template <Opcode opcode, bool reversed = false>
-    [[gnu::always_inline]] void combine(V (&held)[length], const Link& link) const {
-      const T* operand = static_cast<const T*>(slots[link.slot]);
-      if constexpr (length == 1) {
-        update<opcode, reversed>(held[0], link.uniform ? V(*operand) : V::load(operand + at, lanes));
-      } else if (link.uniform) {
-        const V value = *operand;
-#pragma GCC unroll 16
-        for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], value);
-      } else {
-#pragma GCC unroll 16
-        for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], V::load(operand + at + i * V::lanes));
-      }
+    [[gnu::always_inline]] void each(V (&held)[length], const Link& link) const {
+      const T* operand = row_of(link) + column_;
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], strip_.load(operand, i));
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void one(V (&held)[length], const Link& link) const {
+      const V operand = *row_of(link);
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], operand);
     }
 
     template <Opcode opcode>
-    [[gnu::always_inline]] static void transform(V (&held)[length]) {
-#pragma GCC unroll 16
+    [[gnu::always_inline]] static void alone(V (&held)[length]) {
+#pragma GCC unroll 8
       for (int i = 0; i < length; ++i) {
         if constexpr (opcode == Opcode::multiply) {
           held[i] = held[i] * held[i];
@@ -109,15 +140,10 @@ struct Chain {
       }
     }
 
-    [[gnu::always_inline]] void store(const V (&held)[length], const Link& link) const {
-      T* to = static_cast<T*>(slots[link.slot]) + at;
-      if constexpr (length == 1) {
-        held[0].store(to, lanes);
-      } else {
-#pragma GCC unroll 16
-        for (int i = 0; i < length; ++i) held[i].store(to + i * V::lanes);
-      }
-    }
+    simd::Strip<V, length> strip_;
+    void* const* slots_;
+    std::int64_t row_;
+    std::int64_t column_;
   };
 };
 

@@ -24,7 +24,8 @@ template <class V, class To>
 
 /// Each conversion names the types that memory holds, and converts `lanes_of` them at a time.
 template <class Isa, class From, class To>
-inline constexpr int lanes_of = sizeof(From) == 1 || sizeof(To) == 1 ? 16 : Isa::bytes / int{sizeof(From) > sizeof(To) ? sizeof(From) : sizeof(To)};
+inline constexpr int lanes_of =
+    sizeof(From) == 1 || sizeof(To) == 1 ? 16 : Isa::bytes / int{sizeof(From) > sizeof(To) ? sizeof(From) : sizeof(To)};
 
 /// Serves wherever C++ and HLO agree.
 template <class FromType, class ToType>
@@ -46,7 +47,8 @@ struct Cast {
  private:
   /// g++ vectorises this loop, but converts a vector to a quarter of its width one lane at a time.
   [[gnu::always_inline]] static void convert_sixteen(const From* __restrict from, To* __restrict to) {
-    for (int lane = 0; lane < 16; ++lane) to[lane] = static_cast<To>(from[lane]);  // NOLINT(bugprone-signed-char-misuse)
+    for (int lane = 0; lane < 16; ++lane)
+      to[lane] = static_cast<To>(from[lane]);  // NOLINT(bugprone-signed-char-misuse)
   }
 };
 
@@ -140,7 +142,6 @@ template <class Conversion>
 struct Convert {
   using From = typename Conversion::From;
   using To = typename Conversion::To;
-  
 
   template <class Isa>
   [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
@@ -152,8 +153,8 @@ struct Convert {
 };
 
 template <class Isa, class Conversion, class From = typename Conversion::From, class To = typename Conversion::To>
-inline constexpr Primitive convert_primitive{simd::entry<Isa, Convert<Conversion>>,
-                                             lanes_of<Isa, From, To>, 1, sizeof(From), sizeof(To)};
+inline constexpr Primitive convert_primitive{simd::entry<Isa, Convert<Conversion>>, lanes_of<Isa, From, To>, 1,
+                                             sizeof(From), sizeof(To)};
 
 /// The type whose lanes hold an element of `type` while ops work on it. A pred is 0 or 1 there.
 constexpr ElementType lane_type(ElementType type) {

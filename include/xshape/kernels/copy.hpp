@@ -33,7 +33,7 @@ struct CopyPlan {
 
 /// The axes in the order of the target's memory, innermost first, merged where both arrays allow it.
 inline SmallVector<CopyPlan::Axis> copy_axes(Integers sizes, Integers from_strides, Integers to_strides) {
-  const auto magnitude = [](std::int64_t stride) { return greater(stride, -stride); };
+  const auto magnitude = [](std::int64_t stride) { return larger(stride, -stride); };
   SmallVector<CopyPlan::Axis> axes;
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
     std::int64_t place = 0;
@@ -69,11 +69,12 @@ inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers
   }
   plan.columns = axes[0];
   plan.rows = axes[row_axis];
-  plan.tile_columns = lesser(plan.columns.size, transposes ? greater(32, 4096 / plan.rows.size) : elements_in_task);
-  plan.tile_rows = lesser(plan.rows.size, greater(1, 4096 / plan.tile_columns));
+  plan.tile_columns =
+      smaller(plan.columns.size, transposes ? larger(256, elements_in_task / plan.rows.size) : elements_in_task);
+  plan.tile_rows = smaller(plan.rows.size, larger(transposes ? 64 : 1, elements_in_task / plan.tile_columns));
 
   const auto in_steps_of = [](const CopyPlan::Axis& axis, std::int64_t step) {
-    return CopyPlan::Axis{pieces_of(axis.size, step), axis.from * step, axis.to * step};
+    return CopyPlan::Axis{divide_up(axis.size, step), axis.from * step, axis.to * step};
   };
   plan.outer = {in_steps_of(plan.columns, plan.tile_columns), in_steps_of(plan.rows, plan.tile_rows)};
   for (std::int64_t i = 1; i < axes.size(); ++i) {
@@ -81,8 +82,8 @@ inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers
   }
   plan.tiles = 1;
   for (const CopyPlan::Axis& axis : plan.outer) plan.tiles *= axis.size;
-  plan.tiles_in_task = pieces_of(elements_in_task, plan.tile_rows * plan.tile_columns);
-  plan.tasks = pieces_of(plan.tiles, plan.tiles_in_task);
+  plan.tiles_in_task = divide_up(elements_in_task, plan.tile_rows * plan.tile_columns);
+  plan.tasks = divide_up(plan.tiles, plan.tiles_in_task);
   return plan;
 }
 
@@ -94,7 +95,7 @@ CopyPlan plan_copy(int width, Integers sizes, Integers from_strides, Integers to
 }
 
 inline void run(const CopyPlan& plan, const void* from, void* to, std::int64_t first_task, std::int64_t end_task) {
-  const std::int64_t end = lesser(plan.tiles, end_task * plan.tiles_in_task);
+  const std::int64_t end = smaller(plan.tiles, end_task * plan.tiles_in_task);
   for (std::int64_t tile = first_task * plan.tiles_in_task; tile < end; ++tile) {
     std::int64_t from_offset = 0;
     std::int64_t to_offset = 0;
@@ -107,8 +108,8 @@ inline void run(const CopyPlan& plan, const void* from, void* to, std::int64_t f
     }
     plan.copy(static_cast<const std::byte*>(from) + from_offset * plan.width,
               static_cast<std::byte*>(to) + to_offset * plan.width,
-              {lesser(plan.tile_rows, plan.rows.size - in_plane[1] * plan.tile_rows),
-               lesser(plan.tile_columns, plan.columns.size - in_plane[0] * plan.tile_columns),
+              {smaller(plan.tile_rows, plan.rows.size - in_plane[1] * plan.tile_rows),
+               smaller(plan.tile_columns, plan.columns.size - in_plane[0] * plan.tile_columns),
                {plan.rows.from, plan.columns.from},
                {plan.rows.to, plan.columns.to}});
   }

@@ -30,26 +30,31 @@ struct CopyTile {
     const CopiedTile tile = given;  // A copy that no store can be thought to change.
     if constexpr (width <= 8) {
       using V = simd::Vec<Isa, Word>;
+      const auto* source = reinterpret_cast<const Word*>(from);
+      auto* target = reinterpret_cast<Word*>(to);
       if (tile.to.column == 1 && tile.columns >= V::lanes) {
-        const auto* source = reinterpret_cast<const Word*>(from);
-        auto* target = reinterpret_cast<Word*>(to);
         if (tile.from.column == 1) return copy_rows<V, false>(source, target, tile);
         if (tile.from.column == 0) return copy_rows<V, true>(source, target, tile);
         if (tile.from.row == 1 && tile.rows >= V::lanes) return transpose<V>(source, target, tile);
+      } else if constexpr (Isa::bytes > 16) {
+        const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
+        if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
+          return copy_short_rows<V>(source, target, tile);
       }
     }
     // The longer side is the inner loop, unless it is long enough either way.
     if (tile.columns < 8 && tile.rows > tile.columns) {
-      copy_elements(from, to,
-                    {tile.columns, tile.rows, {tile.from.column, tile.from.row}, {tile.to.column, tile.to.row}});
+      copy_elements<Isa>(from, to,
+                         {tile.columns, tile.rows, {tile.from.column, tile.from.row}, {tile.to.column, tile.to.row}});
     } else {
-      copy_elements(from, to, tile);
+      copy_elements<Isa>(from, to, tile);
     }
   }
 
  private:
   using Word = simd::UnsignedOfSize<width>;
 
+  template <class Isa>
   [[gnu::noinline]] static void copy_elements(const std::byte* from, std::byte* to, const CopiedTile tile) {
     for (std::int64_t row = 0; row < tile.rows; ++row) {
 #pragma GCC unroll 4
@@ -60,6 +65,21 @@ struct CopyTile {
     }
   }
 
+  [[gnu::always_inline]] static Word word_at(const Word* from) {
+    Word word;
+    __builtin_memcpy(&word, reinterpret_cast<const std::byte*>(from), width);
+    return word;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void copy_short_rows(const Word* from, Word* to, const CopiedTile& tile) {
+    const auto columns = static_cast<int>(tile.columns);
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      const Word* source = from + row * tile.from.row;
+      (tile.from.column == 0 ? V(word_at(source)) : V::load(source, columns)).store(to + row * tile.to.row, columns);
+    }
+  }
+
   // Here and below, the last register of a line overlaps the one before it, so none is partly filled.
   template <class V, bool repeats>
   [[gnu::always_inline]] static void copy_rows(const Word* from, Word* to, const CopiedTile& tile) {
@@ -67,9 +87,7 @@ struct CopyTile {
     for (std::int64_t row = 0; row < tile.rows; ++row) {
       const Word* source = from + row * tile.from.row;
       Word* target = to + row * tile.to.row;
-      Word first;
-      __builtin_memcpy(&first, reinterpret_cast<const std::byte*>(source), width);
-      const V repeated = first;
+      const V repeated = word_at(source);
 #pragma GCC unroll 2
       for (std::int64_t i = 0; i < last; i += V::lanes) (repeats ? repeated : V::load(source + i)).store(target + i);
       (repeats ? repeated : V::load(source + last)).store(target + last);

@@ -43,10 +43,12 @@ class Reader {
         direct_(mover_.walk.step() == 1 && mover_.walk.has_long_runs()),
         period_(mover_.walk.period()) {}
 
-  std::int64_t reach(std::int64_t first) const {
-    if (direct_) return mover_.walk.run() - first % mover_.walk.run();
-    return period_ < long_run ? capacity - capacity % period_ : capacity;
+  std::int64_t reach(std::int64_t first, std::int64_t most) const {
+    if (direct_) return smaller(most, mover_.walk.run() - first % mover_.walk.run());
+    return smaller(most, period_ < long_run ? capacity - capacity % period_ : capacity);
   }
+
+  static std::int64_t values_for(std::int64_t elements) { return elements; }
 
   const void* block(std::int64_t first, std::int64_t count) {
     if (direct_) return data_ + mover_.walk.offset(first) * mover_.width;
@@ -81,7 +83,7 @@ void map(Integers sizes, T* result, Operands... operands) {
   Reader<T, Flags> readers[] = {{sizes, operands}...};
   for (std::int64_t first = 0, count = 0; first < size; first += count) {
     count = size - first;
-    for (const auto& reader : readers) count = lesser(count, reader.reach(first));
+    for (const auto& reader : readers) count = reader.reach(first, count);
     const void* blocks[3] = {};
     for (int i = 0; i < primitive.arity; ++i) blocks[i] = readers[i].block(first, count);
     primitive(result + first, blocks, count);
@@ -104,9 +106,9 @@ void fold(Integers sizes, Integers dimensions, T* result, Strided<T> operand, T 
   constexpr std::int64_t capacity = 2 * ReduceShape::band;
   T partials[capacity];
   Reducer reducer(shape, chosen, reader, &init, reinterpret_cast<std::byte*>(partials));
-  const std::int64_t most = capacity / greater(1, shape.depth());
+  const std::int64_t most = capacity / larger(1, shape.depth());
   for (std::int64_t first = 0; first < results;) {
-    first += reducer.compute(first, lesser(most, results - first), reinterpret_cast<std::byte*>(result + first));
+    first += reducer.compute(first, smaller(most, results - first), reinterpret_cast<std::byte*>(result + first));
   }
 }
 

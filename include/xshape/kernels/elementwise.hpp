@@ -15,6 +15,7 @@ class Evaluator {
       : plan_(plan), inputs_(inputs), outputs_(outputs), slots_(static_cast<void**>(scratch)) {
     for (const ElementwisePlan::Temporary& temporary : plan.temporaries)
       slots_[temporary.slot] = buffer(temporary.buffer);
+    if (plan.sums_rows) slots_[plan.result] = &slots_[plan.result + 1];
     for (const Stream& stream : plan.fixed_sources) {
       if (stream.access == Stream::repeated) lay_out(stream);
       slots_[stream.slot] = stream.access == Stream::repeated ? buffer(stream.buffer) : array(stream);
@@ -27,14 +28,25 @@ class Evaluator {
   /// Elements are numbered in row-major order.
   void run(std::int64_t first, std::int64_t count) {
     for (const std::int64_t end = first + count; first < end; first += count) {
-      count = lesser(end - first, reach(first));
+      count = reach(first, end - first);
       run_block(first, count);
     }
   }
 
-  std::int64_t reach(std::int64_t first) const { return plan_.reach(first); }
+  /// The size of the largest block that starts at `first` and has at most `most` elements: whole rows, or part of one.
+  std::int64_t reach(std::int64_t first, std::int64_t most) const {
+    most = smaller(most, plan_.block);
+    const std::int64_t column = first < plan_.row ? first : first % plan_.row;
+    if (column != 0 || most <= plan_.row) return smaller(most, plan_.row - column);
+    return smaller(most - most % plan_.row, plan_.sheet - first % plan_.sheet);
+  }
 
-  /// The elements of the plan's result, valid until the next call. `count` is at most `reach(first)`.
+  /// How many values `block` gives for that many elements.
+  std::int64_t values_for(std::int64_t elements) const {
+    return plan_.sums_rows ? divide_up(elements, plan_.row) : elements;
+  }
+
+  /// The elements of the plan's result, or the sums of their rows. They are valid until the next call.
   const void* block(std::int64_t first, std::int64_t count) {
     run_block(first, count);
     return slots_[plan_.result];
@@ -75,7 +87,7 @@ class Evaluator {
     write_offsets<u64>(stream.mover.walk, first, count, to);
   }
 
-  void lay_out(const Stream& stream) const { fill(stream, 0, lesser(plan_.size, plan_.block + stream.period - 1)); }
+  void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
 
   void run_block(std::int64_t first, std::int64_t count) {
     for (const Stream& stream : plan_.sources) {
@@ -94,9 +106,10 @@ class Evaluator {
       slots_[stream.slot] =
           static_cast<std::byte*>(outputs_[stream.array]) + stream.mover.walk.offset(first) * stream.mover.width;
     }
+    const std::int64_t rows = count > plan_.row ? count / plan_.row : 1;
     for (const ElementwisePlan::Step& step : plan_.steps) {
       if (step.chain != nullptr) {
-        step.chain(&plan_.links[step.first_link], &plan_.links[step.last_link], slots_, count);
+        step.chain(&plan_.links[step.first_link], slots_, rows, smaller(count, plan_.row));
       } else {
         const void* operands[] = {slots_[step.operands[0]], slots_[step.operands[1]], slots_[step.operands[2]]};
         step.primitive(slots_[step.result], operands, count);
@@ -118,7 +131,7 @@ class Evaluator {
 inline void run(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch,
                 std::int64_t first_task, std::int64_t end_task) {
   const std::int64_t first = first_task * elements_in_task;
-  Evaluator(plan, inputs, outputs, scratch).run(first, lesser(plan.size, end_task * elements_in_task) - first);
+  Evaluator(plan, inputs, outputs, scratch).run(first, smaller(plan.size, end_task * elements_in_task) - first);
 }
 
 }  // namespace xshape::detail::kernels

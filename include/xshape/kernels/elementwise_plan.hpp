@@ -36,7 +36,6 @@ struct ElementwisePlan {
   struct Step {
     ChainFunction chain = nullptr;
     std::int64_t first_link = 0;
-    std::int64_t last_link = 0;
     Primitive primitive{};
     int result = 0;
     int operands[3] = {};
@@ -52,7 +51,8 @@ struct ElementwisePlan {
 
   std::int64_t size = 0;
   std::int64_t block = 0;
-  std::int64_t row = 0;  // no block crosses a multiple of this
+  std::int64_t row = 0;    // along a row, whatever a chain reads is dense or uniform
+  std::int64_t sheet = 0;  // a multiple of `row`; no block crosses a multiple of this
   std::int64_t slot_bytes = 0;
   std::int64_t buffer_bytes = 0;
   Vector<Stream> fixed_sources;  // the same for every block
@@ -61,18 +61,23 @@ struct ElementwisePlan {
   Vector<Temporary> temporaries;
   Vector<Step> steps;
   Vector<Link> links;
-  int result = -1;  // the slot that a reduction reads
-
-  /// The most elements that a block which starts at `first` may have.
-  std::int64_t reach(std::int64_t first) const { return lesser(block, row - (first < row ? first : first % row)); }
+  int result = -1;         // the slot that a reduction reads
+  bool sums_rows = false;  // that slot is the last, and holds the sum of each row of the block
 };
 
 class ElementwisePlanner {
  public:
   /// The index space is walked with its dimensions in `order`. `result` is a node to keep besides the outputs, or -1.
-  ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order, int result)
-      : tools_(tools), program_(program), nodes_(program.nodes()), sizes_(permute(sizes, order)), order_(order) {
-    plan_.size = plan_.row = product(sizes);
+  /// If all that its reader wants is the sum of every `summed` elements, some of the adding may be done for it.
+  ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order, int result,
+                     std::int64_t summed)
+      : tools_(tools),
+        program_(program),
+        nodes_(program.nodes()),
+        sizes_(permute(sizes, order)),
+        order_(order),
+        summed_(summed) {
+    plan_.size = plan_.row = plan_.sheet = product(sizes);
     plan_.result = result;
   }
 
@@ -80,12 +85,15 @@ class ElementwisePlanner {
     if (plan_.size == 0) return detail::move(plan_);
     widen_constants();
     find_uses();
+    choose_row();
     plan_sources();
     plan_outputs();
+    step_through_rows();
     for (int node = 0; node < nodes_.size(); ++node) {
       if (!uses_[node].live || is_source(node)) continue;
       is_chained(node) ? add_links(node) : add_primitive(node);
     }
+    plan_.sums_rows ? sum_rows() : close_chain();
     size_buffers();
     return detail::move(plan_);
   }
@@ -98,6 +106,7 @@ class ElementwisePlanner {
     bool needs_block = false;  // something reads it that cannot take one element for all
     bool uniform = false;
     bool direct = false;
+    std::int64_t row_step = 0;
     int reads = 0;
     int last_reader = -1;  // past every node if it is read after the steps
     int buffer = -1;       // to give back after the last reader
@@ -144,11 +153,48 @@ class ElementwisePlanner {
     return {Walk(sizes_, ordered), width, tools_.copy(width)};
   }
 
-  /// Whether blocks can be read or written where they lie. If so, they now end where the runs do.
-  bool try_direct(const Walk& walk) {
-    if (!walk.has_long_runs()) return false;
-    plan_.row = lesser(plan_.row, walk.run());
+  bool has_short_period(const Walk& walk) const { return walk.period() < long_run && walk.period() < plan_.size; }
+
+  /// Whether `node` is an array that only chains read, and that they could read where it lies, a row at a time.
+  bool is_read_by_rows(int node, const Walk& walk) const {
+    return nodes_[node].opcode != Opcode::iota && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
+  }
+
+  /// Rows save copying, but short ones leave a chain's registers partly idle.
+  void choose_row() {
+    constexpr std::int64_t shortest_row = 64;
+    for (int node = 0; node < nodes_.size(); ++node) {
+      if (!uses_[node].live || !is_source(node)) continue;
+      const Walk walk = mover(node, nodes_[node].strides).walk;
+      const bool pays = !has_short_period(walk) || walk.run() >= 512 || walk.run() % 128 == 0;
+      if (is_read_by_rows(node, walk) && walk.run() >= shortest_row && pays) plan_.row = smaller(plan_.row, walk.run());
+    }
+    if (summed_ < shortest_row || !is_chained(plan_.result)) return;
+    plan_.sums_rows = next_step(plan_.result) == past_steps();
+    if (plan_.sums_rows) plan_.row = smaller(plan_.row, summed_);
+  }
+
+  /// Whether whole blocks can be read or written where they lie. If so, they now end where the runs do.
+  bool try_whole_blocks(const Walk& walk) {
+    if (walk.step() != 1 || !walk.has_long_runs()) return false;
+    plan_.sheet = smaller(plan_.sheet, walk.run());
+    plan_.row = smaller(plan_.row, walk.run());
     return true;
+  }
+
+  /// Once the length of a row is final.
+  void step_through_rows() {
+    for (Use& use : uses_) use.row_step = use.uniform ? 0 : plan_.row;
+    for (const Stream& stream : plan_.sources) {
+      if (stream.access != Stream::direct) continue;
+      uses_[stream.slot].row_step = stream.mover.walk.offset(plan_.row % plan_.size);
+      plan_.sheet = smaller(plan_.sheet, stream.mover.walk.sheet(plan_.row));
+    }
+  }
+
+  /// A transposed array is copied quickly only in tiles as high as a cache line is long.
+  void note_staging(const Walk& walk) {
+    if (walk.is_transposed()) least_block_ = larger(least_block_, smaller(16 * walk.run(), 2 * elements_in_task));
   }
 
   void plan_sources() {
@@ -163,16 +209,17 @@ class ElementwisePlanner {
 
       // What is read after the steps must outlast the writing of outputs, which may share its memory.
       const bool endangered = use.last_reader == past_steps() && !program_.outputs().empty();
-      const bool readable = walk.step() == 1 || (walk.step() == 0 && !use.needs_block);
-      use.direct = stream.source != Opcode::iota && !endangered && readable && try_direct(walk);
+      use.direct = (is_read_by_rows(node, walk) && walk.run() >= plan_.row) ||
+                   (stream.source != Opcode::iota && !endangered && try_whole_blocks(walk));
       use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
       if (use.direct) {
         if (!use.uniform && use.last_reader > last_direct_read_) last_direct_read_ = use.last_reader;
       } else {
-        stream.access = stream.period < long_run && stream.period < plan_.size ? Stream::repeated : Stream::staged;
+        stream.access = has_short_period(walk) ? Stream::repeated : Stream::staged;
         stream.buffer = buffer_count_++;
- if (stream.access == Stream::repeated) longest_period_ = greater(longest_period_, stream.period);
+        if (stream.access == Stream::repeated) longest_period_ = larger(longest_period_, stream.period);
         if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
+        note_staging(walk);
       }
       (stream.period == 1 && stream.access != Stream::staged ? plan_.fixed_sources : plan_.sources).push_back(stream);
     }
@@ -184,7 +231,7 @@ class ElementwisePlanner {
       stream.mover = mover(output.node, output.strides);
       Use& use = uses_[output.node];
       const bool writable = !is_source(output.node) && !use.direct && output.node >= last_direct_read_;
-      if (writable && stream.mover.walk.step() == 1 && try_direct(stream.mover.walk)) {
+      if (writable && try_whole_blocks(stream.mover.walk)) {
         use.direct = true;
       } else {
         stream.access = Stream::staged;
@@ -210,13 +257,18 @@ class ElementwisePlanner {
     }
   }
 
+  void close_chain() {
+    if (held_ >= 0) plan_.links.back().action = Link::finish;
+    held_ = -1;
+  }
+
   void add_primitive(int node) {
+    close_chain();
     ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node]), .result = node};
     for (int i = 0; i < 3; ++i) step.operands[i] = nodes_[node].operands[i < step.primitive.arity ? i : 0];
     plan_.steps.push_back(step);
     place(node);
     release_operands(node);
-    held_ = -1;
   }
 
   static Link::Action action_of(Opcode opcode, bool reversed) {
@@ -236,25 +288,31 @@ class ElementwisePlanner {
     return nodes_[node].opcode == Opcode::multiply && nodes_[node].operands[0] == nodes_[node].operands[1];
   }
 
-  /// Whether the next step takes `node` from the accumulator, and nothing else reads it.
-  bool stays_held(int node) const {
+  int next_step(int node) const {
     int next = node + 1;
     while (next < past_steps() && (!uses_[next].live || is_source(next))) ++next;
-    if (next == past_steps() || uses_[node].last_reader != next) return false;
+    return next;
+  }
+
+  /// Whether the next step takes `node` from the accumulator, and nothing else reads it.
+  bool stays_held(int node) const {
+    const int next = next_step(node);
+    if (next == past_steps()) return plan_.sums_rows && uses_[node].reads == 1;
+    if (uses_[node].last_reader != next) return false;
     return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
   }
 
   void link(Link::Action action, int node) {
-    plan_.steps.back().last_link = plan_.links.size();
-    plan_.links.push_back({action, uses_[node].uniform, node});
+    const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
+    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
   }
 
   void add_links(int node) {
     const Program::Node& op = nodes_[node];
     if (held_ < 0 || nodes_[held_].type != op.type) {
       const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
+      close_chain();
       plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
-      held_ = -1;
     }
     const int lhs = op.operands[0];
     const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
@@ -270,18 +328,28 @@ class ElementwisePlanner {
     held_ = node;
   }
 
+  void sum_rows() {
+    plan_.result = past_steps();
+    plan_.links.push_back({.action = Link::sum, .slot = plan_.result});
+  }
+
   void size_buffers() {
     std::int64_t width = 4;
     for (int node = 0; node < nodes_.size(); ++node) {
-      if (uses_[node].live) width = greater(width, byte_width(nodes_[node].type));
+      if (uses_[node].live) width = larger(width, byte_width(nodes_[node].type));
     }
     constexpr std::int64_t half_of_l1 = 16384;
-    plan_.block = 2048;
-    while (plan_.block > 256 && plan_.block * width * (buffer_count_ + 1) > half_of_l1) plan_.block /= 2;
-    plan_.buffer_bytes = 64 * pieces_of(lesser(plan_.block + longest_period_, plan_.size) * width, 64);
-    plan_.slot_bytes = 64 * pieces_of(nodes_.size() * std::int64_t{sizeof(void*)}, 64);
+    const bool is_one_pass =
+        buffer_count_ == 0 && plan_.steps.size() + (plan_.result >= 0 && !plan_.sums_rows ? 1 : 0) <= 1;
+    plan_.block = is_one_pass ? elements_in_task : 2048;
+    while (!is_one_pass && plan_.block > 256 && plan_.block * width * (buffer_count_ + 1) > half_of_l1)
+      plan_.block /= 2;
+    plan_.block = larger(plan_.block, least_block_);
+    plan_.buffer_bytes = 64 * divide_up(smaller(plan_.block + longest_period_, plan_.size) * width, 64);
+    const std::int64_t sums = plan_.sums_rows ? divide_up(smaller(plan_.block, plan_.size), plan_.row) : 0;
+    plan_.slot_bytes = 64 * divide_up(nodes_.size() + 1 + sums, 8);
     plan_.scratch_bytes = plan_.slot_bytes + buffer_count_ * plan_.buffer_bytes;
-    plan_.tasks = pieces_of(plan_.size, elements_in_task);
+    plan_.tasks = divide_up(plan_.size, elements_in_task);
   }
 
   Toolbox tools_;
@@ -289,18 +357,20 @@ class ElementwisePlanner {
   Vector<Program::Node> nodes_;
   Dims sizes_;
   Dims order_;
+  std::int64_t summed_;
   ElementwisePlan plan_;
   Vector<Use> uses_;
   SmallVector<int> free_buffers_;
   int buffer_count_ = 0;
- std::int64_t longest_period_ = 0;
+  std::int64_t longest_period_ = 0;
+  std::int64_t least_block_ = 0;
   int last_direct_read_ = -1;  // an output is written in place only from this node on
   int held_ = -1;              // the node in the open chain's accumulator
 };
 
 template <class Flags = simd::BuildFlags>
 ElementwisePlan plan_elementwise(const Program& program, Integers sizes) {
-  return ElementwisePlanner(toolbox<Flags>(), program, sizes, range(0, sizes.size()), -1).plan();
+  return ElementwisePlanner(toolbox<Flags>(), program, sizes, range(0, sizes.size()), -1, 0).plan();
 }
 
 }  // namespace xshape::detail::kernels

@@ -26,10 +26,6 @@ inline constexpr T identity = [] {
   if constexpr (opcode == Opcode::add || opcode == Opcode::bit_or) return static_cast<T>(-T{0});
 }();
 
-/// Floats are folded in four registers at once, to hide the latency of each op.
-template <Opcode opcode, class T>
-inline constexpr bool folds_four = std::is_floating_point_v<T> && opcode != Opcode::multiply;
-
 /// result[r] = *seed combined with every element of row r. The rows are dense.
 template <Opcode opcode, class T>
 struct FoldRows {
@@ -38,72 +34,95 @@ struct FoldRows {
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     using Mask = typename V::Mask;
-    const V neutral = identity<opcode, T>;
     T first;
     __builtin_memcpy(&first, seed, sizeof first);
-    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
-    const int rest = static_cast<int>(columns % V::lanes);
-    const Mask in_rest = Mask::iota() < Mask(rest);
+    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), V(identity<opcode, T>));
+    const simd::Strip<V, 1> rest(columns % V::lanes);
     for (std::int64_t row = 0; row < rows; ++row) {
       const T* next = static_cast<const T*>(matrix) + row * columns;
-      const T* end = next + (columns - rest);
+      const T* end = next + (columns - rest.span);
       V total = start;
-      if (folds_four<opcode, T> && end - next >= 4 * V::lanes) {
-        V parts[] = {start, neutral, neutral, neutral};
-        for (; end - next >= 4 * V::lanes; next += 4 * V::lanes) {
-#pragma GCC unroll 4
-          for (int i = 0; i < 4; ++i) parts[i] = apply<opcode>(parts[i], V::load(next + i * V::lanes));
-        }
-        total = apply<opcode>(apply<opcode>(parts[0], parts[1]), apply<opcode>(parts[2], parts[3]));
+      for (; end - next >= ways * V::lanes; next += ways * V::lanes) {
+        V parts[ways];
+#pragma GCC unroll 8
+        for (int i = 0; i < ways; ++i) parts[i] = V::load(next + i * V::lanes);
+        total = apply<opcode>(total, simd::fold_registers<Apply<opcode>>(parts));
       }
       for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
-      if (rest != 0) total = apply<opcode>(total, simd::select(in_rest, V::load(next, rest), neutral));
+      if (rest.span != 0) {
+        V last[] = {rest.load(next, 0)};
+        rest.pad(last, identity<opcode, T>);
+        total = apply<opcode>(total, last[0]);
+      }
       const T folded = simd::fold<Apply<opcode>>(total);
       __builtin_memcpy(static_cast<T*>(result) + row, &folded, sizeof folded);
     }
   }
+
+ private:
+  static constexpr int ways = std::is_floating_point_v<T> ? 8 : 4;
 };
 
-/// result[c] = *seed, or with no seed result[c] itself, combined with each element of column c in turn.
+/// What the fold of each column starts from: one element for all, or a row.
+struct Seed {
+  const void* data = nullptr;
+  bool is_row = false;
+};
+
+/// `count` matrices, each `spacing` elements after the one before.
+struct Matrices {
+  const void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t count = 1;
+  std::int64_t spacing = 0;
+};
+
+/// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
 template <Opcode opcode, class T>
 struct FoldColumns {
   template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
-                                         std::int64_t columns, std::int64_t row_stride) {
+  [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& given) {
     using V = simd::Vec<Isa, T>;
-    T* out = static_cast<T*>(result);
-    const T* in = static_cast<const T*>(matrix);
-    T first{};
-    if (seed != nullptr) __builtin_memcpy(&first, seed, sizeof first);
-    const V start = first;
+    const Matrices matrices = given;
     std::int64_t at = 0;
-    for (; folds_four<opcode, T> && at + 4 * V::lanes <= columns; at += 4 * V::lanes) {
-      V parts[4];
+    while (matrices.columns - at > V::lanes)
+      at = fold_strips(simd::Strip<V, 4>(matrices.columns - at), at, result, seed, matrices);
+    if (at < matrices.columns) fold_strips(simd::Strip<V, 1>(matrices.columns - at), at, result, seed, matrices);
+  }
+
+ private:
+  /// Folds as many strips as fit from column `begin` on, and returns where they end.
+  template <class V, int length>
+  [[gnu::always_inline]] static std::int64_t fold_strips(const simd::Strip<V, length>& strip, std::int64_t begin,
+                                                         void* result, Seed seed, const Matrices& matrices) {
+    T first;
+    __builtin_memcpy(&first, seed.data, sizeof first);
+    std::int64_t at = begin;
+    for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+      for (at = begin; at + strip.span <= matrices.columns; at += strip.span) {
+        V parts[length];
 #pragma GCC unroll 4
-      for (int i = 0; i < 4; ++i) parts[i] = seed != nullptr ? start : V::load(out + at + i * V::lanes);
-      for (std::int64_t row = 0; row < rows; ++row) {
+        for (int i = 0; i < length; ++i)
+          parts[i] = seed.is_row ? strip.load(static_cast<const T*>(seed.data) + at, i) : V(first);
+        for (std::int64_t row = 0; row < matrices.rows; ++row) {
+          const T* in =
+              static_cast<const T*>(matrices.data) + (matrix * matrices.spacing + row * matrices.row_stride + at);
 #pragma GCC unroll 4
-        for (int i = 0; i < 4; ++i)
-          parts[i] = apply<opcode>(parts[i], V::load(in + row * row_stride + at + i * V::lanes));
+          for (int i = 0; i < length; ++i) parts[i] = apply<opcode>(parts[i], strip.load(in, i));
+        }
+        strip.store(parts, static_cast<T*>(result) + matrix * matrices.columns + at);
       }
-#pragma GCC unroll 4
-      for (int i = 0; i < 4; ++i) parts[i].store(out + at + i * V::lanes);
     }
-    for (; at < columns; at += V::lanes) {
-      const int lanes = columns - at < V::lanes ? static_cast<int>(columns - at) : V::lanes;
-      V part = seed != nullptr ? start : V::load(out + at, lanes);
-      for (std::int64_t row = 0; row < rows; ++row)
-        part = apply<opcode>(part, V::load(in + row * row_stride + at, lanes));
-      part.store(out + at, lanes);
-    }
+    return at;
   }
 };
 
 /// One op's two folds on one lane type.
 struct Folds {
   void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
-  void (*columns)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns,
-                  std::int64_t row_stride) = nullptr;
+  void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
   const void* identity = nullptr;
   int width = 0;
 };

@@ -20,6 +20,7 @@ using FloatOpcodes =
     Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
             Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
             Opcode::log_plus_one, Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine>;
+using InterleavedOpcodes = Opcodes<Opcode::exponential, Opcode::log, Opcode::tanh, Opcode::logistic, Opcode::erf>;
 /// Those that act on an integer's bits alike whether it is signed or not.
 using WrappingOpcodes =
     Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor,
@@ -58,16 +59,14 @@ template <Opcode opcode, class V>
   }
 }
 
-/// A NaN wins, and -0 is less than +0. What depends on `b` alone is apart, since `b` is often the same throughout.
 template <Opcode opcode, class V>
 [[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
   if constexpr (std::is_integral_v<typename V::Lane>) {
     return opcode == Opcode::maximum ? max(a, b) : min(a, b);
+  } else if constexpr (opcode == Opcode::maximum) {
+    return V::Isa::maximum(a, b);
   } else {
-    using Math = math::Functions<V>;
-    const V if_nan = simd::as<V>(b != b);  // NOLINT(misc-redundant-expression)
-    if constexpr (opcode == Opcode::maximum) return (max(b, a) & ~Math::sign_of(~b)) | if_nan;
-    if constexpr (opcode == Opcode::minimum) return min(b, a) | (Math::sign_of(b) | if_nan);
+    return V::Isa::minimum(a, b);
   }
 }
 

@@ -6,7 +6,8 @@
 #include <cstddef>
 #include <limits>
 
-#include "xshape/simd/portable.hpp"
+#include "xshape/simd/pair.hpp"
+#include "xshape/simd/vec.hpp"
 
 namespace xshape::detail::kernels::math {
 
@@ -89,35 +90,43 @@ struct Functions {
   static constexpr int bias = Limits::max_exponent - 1;
   static constexpr T epsilon = Limits::epsilon();
   static constexpr T infinity = Limits::infinity();
+  static constexpr T log2_e = static_cast<T>(1.4426950408889634);
   static constexpr Word sign_bit = Word{1} << (8 * sizeof(T) - 1);
   /// Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold.
   static constexpr T rounder = T{1.5} / epsilon;
 
-  [[gnu::always_inline]] static V sign_of(const V& x) { return (simd::as<Bits>(x) & sign_bit).raw; }
-  [[gnu::always_inline]] static V abs(const V& x) { return (simd::as<Bits>(x) & Word{~sign_bit}).raw; }
+  [[gnu::always_inline]] static V sign_of(const V& x) { return simd::as<V>(simd::as<Bits>(x) & sign_bit); }
+  [[gnu::always_inline]] static V abs(const V& x) { return simd::as<V>(simd::as<Bits>(x) & Word{~sign_bit}); }
 
   [[gnu::always_inline]] static V exp(const V& x) {
     // Results that are zero anyway take no part: some processors are very slow to underflow.
     const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
-    const Split split = split_exp<2 * bias>(min(V(C::exp_is_infinite), x) & nonzero);
-    // Two factors, since 2^n itself is out of range near both ends.
-    const Bits half = split.exponent >> 1;
-    const V first = power_of_two(half);
-    return Isa::keep(fma(split.fraction, first, first)) * (power_of_two(split.exponent - half) & nonzero);
+    const V bounded = min(V(C::exp_is_infinite), x);
+    if constexpr (Isa::has_scale) {
+      const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
+      const V r = less_multiple_of_ln2(bounded, n);
+      return scale(fma(fma(polynomial(r, C::exp), r, V(T{1})), r, V(T{1})) & nonzero, n);
+    } else {
+      const Split split = split_exp<2 * bias>(bounded & nonzero);
+      // Two factors, since 2^n itself is out of range near both ends.
+      const Bits half = split.exponent >> 1;
+      const V first = power_of_two(half);
+      return keep(fma(split.fraction, first, first)) * (power_of_two(split.exponent - half) & nonzero);
+    }
   }
 
   [[gnu::always_inline]] static V expm1(const V& x) {
     const Split split = split_exp<bias - 1>(max(V(-2 * C::tanh_is_one), min(V(C::exp_is_infinite), x)));
-    const V half_scale = power_of_two(split.exponent);
-    const V half = fma(split.fraction, half_scale, Isa::keep(half_scale - T{0.5}));
+    const V half_power = power_of_two(split.exponent);
+    const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
     return simd::select(abs(x) < epsilon / 2, x, half + half);
   }
 
   [[gnu::always_inline]] static V tanh(const V& x) {
     const V magnitude = min(V(C::tanh_is_one), abs(x));
     const Split split = split_exp<bias>(magnitude + magnitude);
-    const V scale = power_of_two(split.exponent);
-    const V grown = fma(split.fraction, scale, Isa::keep(scale - T{1}));  // exp(2 |x|) - 1
+    const V power = power_of_two(split.exponent);
+    const V grown = fma(split.fraction, power, keep(power - T{1}));  // exp(2 |x|) - 1
     return grown / (grown + T{2}) | sign_of(x);
   }
 
@@ -130,9 +139,9 @@ struct Functions {
     const V magnitude = min(V(C::erf_is_one), abs(x));
     const V near = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
     const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
-    const V scale = power_of_two(split.exponent);
-    const V far = V(T{1}) - fma(split.fraction, scale, scale);
-    return simd::select(magnitude >= T{1}, far, near) | sign_of(x);
+    const V power = power_of_two(split.exponent);
+    const V far = V(T{1}) - fma(split.fraction, power, power);
+    return simd::select(magnitude < T{1}, near, far) | sign_of(x);
   }
 
   /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
@@ -141,23 +150,23 @@ struct Functions {
     const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
     const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
     const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);
-    const V biased = Isa::keep(simd::as<V>(shifted >> fraction_bits) | V(rounder));
-    const V k = Isa::keep(biased - (rounder + bias)) - (simd::as<V>(subnormal) & V(T{fraction_bits}));
-    const V f = Isa::keep(simd::as<V>((shifted & ((Word{1} << fraction_bits) - 1)) + lowest) - T{1});
+    const V biased = keep(simd::as<V>(shifted >> fraction_bits) | V(rounder));
+    const V k = keep(biased - (rounder + bias)) - (simd::as<V>(subnormal) & V(T{fraction_bits}));
+    const V f = keep(simd::as<V>((shifted & ((Word{1} << fraction_bits) - 1)) + lowest) - T{1});
 
     const V s = f / (f + T{2});
     const V half_square = f * f * T{0.5};
     const V small_terms = fma(s, fma(s * s, polynomial(s * s, C::log), half_square), k * C::ln2[1]);
-    const V finite = fma(k, V(C::ln2[0]), Isa::keep(f - (half_square - small_terms)));
+    const V finite = fma(k, V(C::ln2[0]), keep(f - (half_square - small_terms)));
 
     const V special = simd::select(x == T{0}, V(-infinity), x | simd::as<V>(x < T{0}));  // All ones is a NaN.
-    return simd::select((x > T{0}) & (x < infinity), finite, special);
+    return simd::select((T{0} < x) & (x < infinity), finite, special);
   }
 
   /// The logarithm of the rounded sum, corrected to first order by what rounding lost.
   [[gnu::always_inline]] static V log1p(const V& x) {
-    const V sum = Isa::keep(x + T{1});
-    const V correction = (x - Isa::keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinity));
+    const V sum = keep(x + T{1});
+    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinity));
     return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
   }
 
@@ -165,11 +174,11 @@ struct Functions {
   template <int quarter_turns>
   [[gnu::always_inline]] static V sin(const V& x) {
     const V magnitude = abs(x);
-    const V shifted = Isa::keep(fma(magnitude, V(static_cast<T>(0.6366197723675814)), V(rounder)));
-    const V minus_n = Isa::keep(V(rounder) - shifted);
+    const V shifted = keep(fma(magnitude, V(static_cast<T>(0.6366197723675814)), V(rounder)));
+    const V minus_n = keep(V(rounder) - shifted);
     V r = magnitude;
 #pragma GCC unroll 4
-    for (const T part : C::half_pi) r = Isa::keep(fma(minus_n, V(part), r));
+    for (const T part : C::half_pi) r = keep(fma(minus_n, V(part), r));
 
     const V square = r * r;
     const V sine = fma(r * square, polynomial(square, C::sin), r);
@@ -197,14 +206,17 @@ struct Functions {
 
   template <int offset>
   [[gnu::always_inline]] static Split split_exp(const V& x) {
-    const V shifted = Isa::keep(fma(x, V(static_cast<T>(1.4426950408889634)), V(rounder + offset)));
-    const V n = Isa::keep(shifted - (rounder + offset));
-    const V r = fma(n, V(-C::ln2[1]), Isa::keep(fma(n, V(-C::ln2[0]), x)));
+    const V shifted = keep(fma(x, V(log2_e), V(rounder + offset)));
+    const V r = less_multiple_of_ln2(x, keep(shifted - (rounder + offset)));
     return {fma(r * r, polynomial(r, C::exp), r), simd::as<Bits>(shifted)};
   }
 
+  [[gnu::always_inline]] static V less_multiple_of_ln2(const V& x, const V& n) {
+    return keep(fma(n, V(-C::ln2[1]), keep(fma(n, V(-C::ln2[0]), x))));
+  }
+
   [[gnu::always_inline]] static V power_of_two(const Bits& biased_exponent) {
-    return (biased_exponent << fraction_bits).raw;
+    return simd::as<V>(biased_exponent << fraction_bits);
   }
 
   template <std::size_t count>

@@ -69,13 +69,13 @@ inline PoolPlan plan_pool(const Folds& folds, CopyFunction copy, Span<const Pool
     level.result_slab = result_slab;
     level.buffer = plan.scratch_bytes;
     const std::int64_t buffered = i + 1 == plan.levels.size() ? PoolPlan::line_buffer : i == 0 ? 0 : slab;
-    plan.scratch_bytes += 64 * pieces_of(buffered * folds.width, 64);
+    plan.scratch_bytes += 64 * divide_up(buffered * folds.width, 64);
     slab *= level.size;
     result_slab *= level.result_size;
   }
   const PoolPlan::Level& second = plan.levels[1];
-  plan.pairs_in_task = pieces_of(elements_in_task, greater(1, second.slab * lesser(second.window, second.size)));
-  plan.tasks = pieces_of(plan.levels[0].size * second.result_size, plan.pairs_in_task);
+  plan.pairs_in_task = divide_up(elements_in_task, larger(1, second.slab * smaller(second.window, second.size)));
+  plan.tasks = divide_up(plan.levels[0].size * second.result_size, plan.pairs_in_task);
   return plan;
 }
 
@@ -97,13 +97,15 @@ struct Pooler {
             std::int64_t end) const {
     const PoolPlan::Level& level = plan.levels[depth];
     const std::int64_t width = plan.folds.width;
+    const std::int64_t tap_stride = level.dilation * level.slab;
     const bool is_last = depth + 1 == plan.levels.size();
     for (std::int64_t i = begin; i < end;) {
       const std::int64_t start = i * level.stride - level.padding_low;
-      const std::int64_t first_tap = start >= 0 ? 0 : pieces_of(-start, level.dilation);
+      const std::int64_t first_tap = start >= 0 ? 0 : divide_up(-start, level.dilation);
       const std::int64_t room = level.size - start;
       const bool ends_inside = (level.window - 1) * level.dilation < room;
-      const std::int64_t taps = greater(0, (ends_inside ? level.window : pieces_of(room, level.dilation)) - first_tap);
+      const std::int64_t taps =
+          larger(0, (ends_inside ? level.window : divide_up(larger(0, room), level.dilation)) - first_tap);
       const std::byte* from = taps == 0 ? operand : operand + (start + first_tap * level.dilation) * level.slab * width;
       std::byte* to = result + i * level.result_slab * width;
 
@@ -112,11 +114,11 @@ struct Pooler {
         continue;
       }
       if (is_last || taps == 0) {
-        plan.folds.columns(to, init, from, taps, level.result_slab, level.dilation * level.slab);
+        plan.folds.columns(to, {init}, {from, taps, level.result_slab, tap_stride});
       } else {
         std::byte* folded = scratch + level.buffer;
         if (taps > 1)
-          plan.folds.columns(folded, plan.folds.identity, from, taps, level.slab, level.dilation * level.slab);
+          plan.folds.columns(folded, {from, true}, {from + tap_stride * width, taps - 1, level.slab, tap_stride});
         pool(depth + 1, taps > 1 ? folded : from, to, 0, plan.levels[depth + 1].result_size);
       }
       ++i;
@@ -129,20 +131,16 @@ struct Pooler {
                                   std::int64_t room) const {
     const std::int64_t tap_stride = level.dilation * level.slab;
     const std::int64_t step = level.stride * level.slab;
-    std::int64_t count = lesser(most, (room - 1 - (level.window - 1) * level.dilation) / level.stride + 1);
+    std::int64_t count = smaller(most, (room - 1 - (level.window - 1) * level.dilation) / level.stride + 1);
     if (level.stride == 1) {
-      plan.folds.columns(to, init, from, level.window, count * level.slab, tap_stride);
+      plan.folds.columns(to, {init}, {from, level.window, count * level.slab, tap_stride});
     } else if (step <= 16) {
-      count = lesser(count, PoolPlan::line_buffer / step);
+      count = smaller(count, PoolPlan::line_buffer / step);
       std::byte* folded = scratch + level.buffer;
-      plan.folds.columns(folded, init, from, level.window, (count - 1) * step + level.slab, tap_stride);
+      plan.folds.columns(folded, {init}, {from, level.window, (count - 1) * step + level.slab, tap_stride});
       plan.copy(folded, to, {count, level.slab, {step, 1}, {level.slab, 1}});
     } else {
-      const std::int64_t width = plan.folds.width;
-      for (std::int64_t i = 0; i < count; ++i) {
-        plan.folds.columns(to + i * level.slab * width, init, from + i * step * width, level.window, level.slab,
-                           tap_stride);
-      }
+      plan.folds.columns(to, {init}, {from, level.window, level.slab, tap_stride, count, step});
     }
     return count;
   }
@@ -155,12 +153,12 @@ inline void run(const PoolPlan& plan, const void* operand, const void* init, voi
   const Pooler pooler{plan, init, static_cast<std::byte*>(scratch)};
   const PoolPlan::Level& outer = plan.levels[0];
   const std::int64_t line = plan.levels[1].result_size;
-  const std::int64_t end = lesser(outer.size * line, end_task * plan.pairs_in_task);
+  const std::int64_t end = smaller(outer.size * line, end_task * plan.pairs_in_task);
   for (std::int64_t pair = first_task * plan.pairs_in_task; pair < end; pair += line - pair % line) {
     const std::int64_t index = pair / line;
     pooler.pool(1, static_cast<const std::byte*>(operand) + index * outer.slab * plan.folds.width,
                 static_cast<std::byte*>(result) + index * outer.result_slab * plan.folds.width, pair % line,
-                lesser(line, end - index * line));
+                smaller(line, end - index * line));
   }
 }
 

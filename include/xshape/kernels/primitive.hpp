@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "xshape/infer/attributes.hpp"
 #include "xshape/kernels/lane_ops.hpp"
@@ -28,9 +29,12 @@ struct Primitive {
  private:
   /// The last lanes go through a padded copy, which spares every function a second body.
   [[gnu::noinline]] void finish(void* result, const void* const* operands, std::int64_t done, std::int64_t rest) const {
-    alignas(64) std::byte padded[4][64] = {};
+    constexpr int register_bytes = 64;
+    alignas(register_bytes) std::byte padded[4][4 * register_bytes];
     const void* padded_operands[] = {padded[0], padded[1], padded[2]};
     for (int i = 0; i < arity; ++i) {
+      for (int at = 0; at < lanes * operand_width; at += register_bytes)
+        __builtin_memset(&padded[i][at], 0, register_bytes);
       __builtin_memcpy(padded[i], static_cast<const std::byte*>(operands[i]) + done * operand_width,
                        static_cast<std::size_t>(rest * operand_width));
     }
@@ -40,12 +44,35 @@ struct Primitive {
   }
 };
 
+template <Opcode opcode>
+struct Apply {
+  static constexpr int arity = info(opcode).arity;
+
+  template <class... V>
+  [[gnu::always_inline]] static auto apply(const V&... operands) {
+    return kernels::apply<opcode>(operands...);
+  }
+};
+
+/// What `Op` is applied to at a time: one register, or several for the long formulas that networks spend their time in.
+template <class Op, class V>
+struct Batch {
+  using Type = V;
+};
+
+template <Opcode opcode, class Isa>
+  requires(InterleavedOpcodes::contains(opcode) && Isa::has_fma)
+struct Batch<Apply<opcode>, simd::Vec<Isa, float>> {
+  using Two = simd::Pair<simd::Vec<Isa, float>>;
+  using Type = std::conditional_t<(Isa::registers == 32), simd::Pair<Two>, Two>;
+};
+
 /// The kernel that maps `Op::apply` over operands and a result whose lanes all have type T.
 template <class Op, class T>
 struct Map {
   template <class Isa>
   [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
-    using V = simd::Vec<Isa, T>;
+    using V = typename Batch<Op, simd::Vec<Isa, T>>::Type;
     const T* a = static_cast<const T*>(operands[0]);
     const T* b = static_cast<const T*>(operands[Op::arity > 1 ? 1 : 0]);
     const T* c = static_cast<const T*>(operands[Op::arity - 1]);
@@ -59,18 +86,8 @@ struct Map {
 };
 
 template <class Isa, class Op, class T>
-inline constexpr Primitive map_primitive{simd::entry<Isa, Map<Op, T>>, Isa::bytes / int{sizeof(T)}, Op::arity,
-                                         sizeof(T), sizeof(T)};
-
-template <Opcode opcode>
-struct Apply {
-  static constexpr int arity = info(opcode).arity;
-
-  template <class... V>
-  [[gnu::always_inline]] static auto apply(const V&... operands) {
-    return kernels::apply<opcode>(operands...);
-  }
-};
+inline constexpr Primitive map_primitive{simd::entry<Isa, Map<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
+                                         Op::arity, sizeof(T), sizeof(T)};
 
 /// Gives integers as wide as the operands: 1 where the comparison holds, else 0.
 template <Direction direction>

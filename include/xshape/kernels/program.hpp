@@ -9,6 +9,7 @@
 #include "xshape/infer/attributes.hpp"
 #include "xshape/kernels/convert.hpp"
 #include "xshape/kernels/lane_ops.hpp"
+#include "xshape/kernels/scalar_ops.hpp"
 #include "xshape/kernels/walk.hpp"
 
 namespace xshape::detail::kernels {
@@ -49,11 +50,13 @@ class Program {
     if (!supports(type)) return false;
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
-      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || opcode == Opcode::is_finite;
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+             opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
     if (type == ElementType::pred) return Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>::contains(opcode);
-    return WrappingOpcodes::contains(opcode) || Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
+    return WrappingOpcodes::contains(opcode) || ScalarIntegerOpcodes::contains(opcode) ||
+           Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
   }
 
   /// A conversion to a half passes through f32, so it is refused where that could round twice.

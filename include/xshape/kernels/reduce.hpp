@@ -28,24 +28,25 @@ constexpr bool supports_reduce(Opcode opcode, ElementType type) {
 }
 
 inline ReducePlan plan_reduce(const Toolbox& tools, const Folds& folds, const Program& program, Program::Value operand,
-                              const Dims& sizes, const Dims& dimensions) {
+                              Opcode opcode, const Dims& sizes, const Dims& dimensions) {
   ReducePlan plan;
   plan.folds = folds;
   const ReduceShape& shape = plan.shape = ReduceShape(sizes, dimensions);
   const std::int64_t results = product(permute(sizes, complement(dimensions, sizes.size())));
   if (results == 0) return plan;
-  plan.producer = ElementwisePlanner(tools, program, sizes, shape.order, operand.wide).plan();
+  const std::int64_t summed = opcode == Opcode::add && shape.inner == 1 ? shape.reduced : 0;
+  plan.producer = ElementwisePlanner(tools, program, sizes, shape.order, operand.wide, summed).plan();
 
   const ElementType lanes = lane_type(operand.type);
   if (lanes != operand.type) {
     plan.widen = tools.primitive({.opcode = Opcode::convert, .type = lanes, .operand_type = operand.type});
     plan.narrow = tools.primitive({.opcode = Opcode::convert, .type = operand.type, .operand_type = lanes});
-    plan.band_bytes = lesser(results, ReduceShape::band) * folds.width;
+    plan.band_bytes = smaller(results, ReduceShape::band) * folds.width;
   }
-  const std::int64_t columns = lesser(shape.inner, ReduceShape::band);
+  const std::int64_t columns = smaller(shape.inner, ReduceShape::band);
   plan.scratch_bytes = plan.producer.scratch_bytes + plan.band_bytes + shape.depth() * columns * folds.width;
-  plan.results_in_task = columns * pieces_of(elements_in_task, greater(1, shape.reduced) * columns);
-  plan.tasks = pieces_of(results, plan.results_in_task);
+  plan.results_in_task = columns * divide_up(elements_in_task, larger(1, shape.reduced) * columns);
+  plan.tasks = divide_up(results, plan.results_in_task);
   return plan;
 }
 
@@ -55,7 +56,7 @@ ReducePlan plan_reduce(const Program& program, Program::Value operand, Opcode op
                        Integers dimensions) {
   const ElementType lanes = lane_type(operand.type);
   const Folds folds = simd::dispatch<Flags>([=]<class Isa>(Isa) { return find_folds<Isa>(opcode, lanes); });
-  return plan_reduce(toolbox<Flags>(), folds, program, operand, sizes, dimensions);
+  return plan_reduce(toolbox<Flags>(), folds, program, operand, opcode, sizes, dimensions);
 }
 
 /// Computes elements [first, end) of the result, which is dense and row-major. `init` is one element, which enters each
@@ -66,7 +67,7 @@ inline void reduce_results(const ReducePlan& plan, const void* const* inputs, vo
   const bool narrows = plan.narrow.function != nullptr;
   const int width = narrows ? plan.narrow.result_width : plan.folds.width;
   alignas(8) std::byte wide_init[8];
-  narrows ? plan.widen(wide_init, &init, 1) : void(__builtin_memcpy(wide_init, init, width == 4 ? 4 : 8));
+  narrows ? plan.widen(wide_init, &init, 1) : copy_word(init, wide_init, width);
 
   std::byte* band = static_cast<std::byte*>(scratch) + plan.producer.scratch_bytes;
   Evaluator source(plan.producer, inputs, outputs, scratch);
@@ -82,7 +83,7 @@ inline void reduce_results(const ReducePlan& plan, const void* const* inputs, vo
 inline void run(const ReducePlan& plan, const void* const* inputs, void* const* outputs, const void* init, void* result,
                 void* scratch, std::int64_t first_task, std::int64_t end_task) {
   reduce_results(plan, inputs, outputs, init, result, scratch, first_task * plan.results_in_task,
-                 lesser(plan.shape.outer * plan.shape.inner, end_task * plan.results_in_task));
+                 smaller(plan.shape.outer * plan.shape.inner, end_task * plan.results_in_task));
 }
 
 }  // namespace xshape::detail::kernels

@@ -40,18 +40,18 @@ struct ReduceShape {
   }
 
   /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
-  std::int64_t leaf() const { return inner == 1 ? 2048 : 128; }
+  std::int64_t leaf() const { return inner == 1 ? 16384 : 128; }
 
   /// How many partial results, each of `min(inner, band)` elements, wait at once.
   std::int64_t depth() const {
     std::int64_t depth = 0;
-    for (std::int64_t leaves = pieces_of(reduced, leaf()); leaves > 1; leaves = pieces_of(leaves, 2)) ++depth;
+    for (std::int64_t leaves = divide_up(reduced, leaf()); leaves > 1; leaves = divide_up(leaves, 2)) ++depth;
     return depth;
   }
 };
 
-/// `Source` has `reach(first)` and `block(first, count)`, as an Evaluator does. A result's bits do not depend on which
-/// others are computed with it.
+/// `Source` has `reach`, `block` and `values_for`, as an Evaluator does. A result's bits do not depend on which others
+/// are computed with it.
 template <class Source>
 class Reducer {
  public:
@@ -60,22 +60,22 @@ class Reducer {
 
   /// Computes result `first` and some that follow it, at most `most`, and returns how many.
   std::int64_t compute(std::int64_t first, std::int64_t most, std::byte* results) {
-    most = lesser(most, ReduceShape::band);
+    most = smaller(most, ReduceShape::band);
     if (shape_.reduced == 0) {
-      folds_.columns(results, init_, results, 0, most, 0);
+      folds_.columns(results, {init_}, {.columns = most});
       return most;
     }
     if (shape_.inner == 1) {
       const std::int64_t start = first * shape_.reduced;
-      const std::int64_t rows = lesser(most, lesser(shape_.leaf(), source_.reach(start)) / shape_.reduced);
+      const std::int64_t rows = source_.reach(start, smaller(shape_.leaf(), most * shape_.reduced)) / shape_.reduced;
       if (rows > 0) {
-        folds_.rows(results, init_, source_.block(start, rows * shape_.reduced), rows, shape_.reduced);
+        fold_rows(results, init_, start, rows, shape_.reduced);
         return rows;
       }
     }
     const std::int64_t column = first % shape_.inner;
     start_ = (first - column) * shape_.reduced + column;
-    count_ = lesser(most, shape_.inner - column);
+    count_ = smaller(most, shape_.inner - column);
     pair_up(0, shape_.reduced, init_, results, partials_);
     return count_;
   }
@@ -83,33 +83,43 @@ class Reducer {
  private:
   void pair_up(std::int64_t begin, std::int64_t end, const void* seed, std::byte* results, std::byte* partials) {
     if (end - begin <= shape_.leaf()) {
-      return shape_.inner == 1 ? fold_along(begin, end, seed, results) : fold_down(begin, end, seed, results);
+      return shape_.inner == 1 ? fold_along(begin, end, seed, results) : fold_down(begin, end, {seed}, results);
     }
-    const std::int64_t middle = begin + pieces_of(end - begin, 2 * shape_.leaf()) * shape_.leaf();
+    const std::int64_t middle = begin + divide_up(end - begin, 2 * shape_.leaf()) * shape_.leaf();
     pair_up(begin, middle, seed, results, partials);
     pair_up(middle, end, folds_.identity, partials, partials + count_ * folds_.width);
-    folds_.columns(results, nullptr, partials, 1, count_, 0);
+    folds_.columns(results, {results, true}, {partials, 1, count_});
+  }
+
+  void fold_rows(std::byte* results, const void* seed, std::int64_t first, std::int64_t rows, std::int64_t columns) {
+    const void* block = source_.block(first, rows * columns);
+    const std::int64_t values = source_.values_for(columns);
+    values == 1 ? folds_.columns(results, {seed}, {block, 1, rows}) : folds_.rows(results, seed, block, rows, values);
   }
 
   void fold_along(std::int64_t begin, std::int64_t end, const void* seed, std::byte* result) {
     for (std::int64_t count = 0; begin < end; begin += count, seed = result) {
-      count = lesser(end - begin, source_.reach(start_ + begin));
-      folds_.rows(result, seed, source_.block(start_ + begin, count), 1, count);
+      count = source_.reach(start_ + begin, end - begin);
+      fold_rows(result, seed, start_ + begin, 1, count);
     }
   }
 
-  void fold_down(std::int64_t begin, std::int64_t end, const void* seed, std::byte* results) {
-    for (std::int64_t rows = 0; begin < end; begin += rows, seed = nullptr) {
+  void fold_down(std::int64_t begin, std::int64_t end, Seed seed, std::byte* results) {
+    // A processor fetches ahead in only a few rows at once.
+    const std::int64_t most_rows = count_ > 128 ? 4 : end - begin;
+    for (std::int64_t rows = 0; begin < end; begin += rows, seed = {results, true}) {
       const std::int64_t first = start_ + begin * shape_.inner;
-      rows = count_ == shape_.inner ? lesser(end - begin, source_.reach(first) / count_) : 0;
+      const std::int64_t wanted = smaller(end - begin, most_rows);
+      rows = count_ == shape_.inner ? source_.reach(first, wanted * count_) / count_ : 0;
       if (rows > 0) {
-        folds_.columns(results, seed, source_.block(first, rows * count_), rows, count_, count_);
+        folds_.columns(results, seed, {source_.block(first, rows * count_), rows, count_, count_});
         continue;
       }
       rows = 1;
       for (std::int64_t done = 0, count = 0; done < count_; done += count) {
-        count = lesser(count_ - done, source_.reach(first + done));
-        folds_.columns(results + done * folds_.width, seed, source_.block(first + done, count), 1, count, 0);
+        count = source_.reach(first + done, count_ - done);
+        std::byte* part = results + done * folds_.width;
+        folds_.columns(part, seed.is_row ? Seed{part, true} : seed, {source_.block(first + done, count), 1, count});
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "xshape/kernels/convert.hpp"
 #include "xshape/kernels/copy_tile.hpp"
 #include "xshape/kernels/program.hpp"
+#include "xshape/kernels/scalar_ops.hpp"
 
 namespace xshape::detail::kernels {
 
@@ -24,6 +25,8 @@ Primitive find_primitive(const Program::Node& node) {
   using Word = simd::UnsignedOfSize<sizeof(T)>;
   // Integers of 8 bytes are mostly indices, too few to repay their code for every instruction set.
   using Set = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, typename Isa::Fallback, Isa>;
+  using Scalars = std::conditional_t<std::is_integral_v<T>, ScalarIntegerOpcodes, ScalarFloatOpcodes>;
+  if (Scalars::contains(node.opcode)) return find_scalar_map<typename Isa::Fallback, T>(node.opcode, Scalars{});
   if (node.opcode == Opcode::select) return map_primitive<Isa, Select, Word>;
   if (node.opcode == Opcode::compare && node.direction == Direction::lt)
     return map_primitive<Set, Compare<Direction::lt>, T>;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "xshape/core/checked.hpp"
 #include "xshape/core/small_vector.hpp"
 #include "xshape/core/span.hpp"
 #include "xshape/kernels/copy_tile.hpp"
@@ -11,10 +12,6 @@
 namespace xshape::detail::kernels {
 
 using Integers = Span<const std::int64_t>;
-
-constexpr std::int64_t lesser(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
-constexpr std::int64_t greater(std::int64_t a, std::int64_t b) { return a > b ? a : b; }
-constexpr std::int64_t pieces_of(std::int64_t total, std::int64_t piece) { return (total + piece - 1) / piece; }
 
 /// About how many elements are worth handing to another thread.
 inline constexpr std::int64_t elements_in_task = 16384;
@@ -51,6 +48,12 @@ class Walk {
   /// Runs that leave no registers partly filled are worth a visit sooner.
   bool has_long_runs() const { return is_one_run() || run() >= (run() % 64 == 0 ? long_run / 4 : long_run); }
 
+  /// For a divisor of `run()`: within how many elements the rows of that length are equally far apart.
+  std::int64_t sheet(std::int64_t row) const { return row < run() || is_one_run() ? run() : run() * sizes_[1]; }
+
+  /// Whether neighbours in memory are in neighbouring runs, as after a transposition.
+  bool is_transposed() const { return !is_one_run() && strides_[1] == 1 && step() > 1; }
+
   /// After this many elements the same ones come again, or the array ends.
   std::int64_t period() const {
     std::int64_t period = 1;
@@ -70,8 +73,8 @@ class Walk {
   /// The largest tile that starts at element `first` and has at most `count` elements, copied to dense memory.
   CopiedTile tile(std::int64_t first, std::int64_t count) const {
     const std::int64_t column = is_one_run() ? 0 : first % run();
-    if (is_one_run() || column != 0 || count < run()) return {1, lesser(count, run() - column), {0, step()}, {0, 1}};
-    const std::int64_t rows = lesser(count / run(), sizes_[1] - first / run() % sizes_[1]);
+    if (is_one_run() || column != 0 || count < run()) return {1, smaller(count, run() - column), {0, step()}, {0, 1}};
+    const std::int64_t rows = smaller(count / run(), sizes_[1] - first / run() % sizes_[1]);
     return {rows, run(), {strides_[1], step()}, {run(), 1}};
   }
 
@@ -79,6 +82,11 @@ class Walk {
   Dims sizes_;  // innermost first
   Dims strides_;
 };
+
+/// For a width of 4 or 8 bytes.
+inline void copy_word(const void* from, void* to, std::int64_t width) {
+  width == 4 ? __builtin_memcpy(to, from, 4) : __builtin_memcpy(to, from, 8);
+}
 
 /// Moves a range of an array's elements to or from dense memory.
 struct Mover {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "xshape/simd/portable.hpp"
 #include "xshape/simd/sse2.hpp"
@@ -31,6 +32,7 @@ struct Avx512 : Portable<Flags> {
   static constexpr int registers = 32;
   static constexpr bool has_fma = !Flags::emulates_avx512;
   static constexpr bool has_f16 = !Flags::emulates_avx512;
+  static constexpr bool has_scale = !Flags::emulates_avx512;
 
   template <class Isa, class Kernel, class Return, class... Arguments>
   [[XSHAPE_AVX512, gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
@@ -42,7 +44,36 @@ struct Avx512 : Portable<Flags> {
     to.raw = value - typename V::Raw{};
   }
 
-#ifndef XSHAPE_USE_SIMDE  // SIMDe 0.7 has no masked memory access, and no conversion of 16 halves.
+  // SIMDe 0.7 has no masked memory access and no conversion of 16 halves, and its scaling overflows too soon.
+#ifndef XSHAPE_USE_SIMDE
+  template <class V>
+  [[XSHAPE_AVX512]] static V scale(const V& a, const V& n) {
+    if constexpr (is_f32<V>)
+      return _mm512_maskz_scalef_ps(0xffff, a.raw, n.raw);
+    else
+      return _mm512_maskz_scalef_pd(0xff, a.raw, n.raw);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V maximum(const V& a, const V& b) {
+    return range<0b0101>(a, b);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V minimum(const V& a, const V& b) {
+    return range<0b0100>(a, b);
+  }
+
+  /// The instruction orders zeros by their signs, but passes over a NaN.
+  template <int mode, class V>
+  [[XSHAPE_AVX512]] static V range(const V& a, const V& b) {
+    const V nan = std::numeric_limits<typename V::Lane>::quiet_NaN();
+    if constexpr (is_f32<V>)
+      return _mm512_mask_range_ps(nan.raw, _mm512_cmp_ps_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
+    else
+      return _mm512_mask_range_pd(nan.raw, _mm512_cmp_pd_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
+  }
+
   template <class V>
   [[XSHAPE_AVX512]] static V load(const typename V::Lane* from, int count) {
     if constexpr (sizeof(*from) == 8)

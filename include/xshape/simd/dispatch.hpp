@@ -8,9 +8,11 @@
 #include "xshape/simd/avx512.hpp"
 #include "xshape/simd/instruction_set.hpp"
 #include "xshape/simd/neon.hpp"
+#include "xshape/simd/pair.hpp"
 #include "xshape/simd/portable.hpp"
 #include "xshape/simd/shuffle.hpp"
 #include "xshape/simd/sse2.hpp"
+#include "xshape/simd/strip.hpp"
 #include "xshape/simd/vec.hpp"
 
 namespace xshape::detail::simd {

@@ -8,6 +8,9 @@ enum class InstructionSet { portable, sse2, avx2, avx512, neon };
 
 namespace detail::simd {
 
+inline constexpr unsigned simde_bit = 1U << 14;
+inline constexpr unsigned portable_bit = 1U << 15;
+
 constexpr unsigned build_flag_bits = 0U
 #ifdef __SSE3__
                                      | 1U << 0
@@ -52,18 +55,18 @@ constexpr unsigned build_flag_bits = 0U
                                      | 1U << 13
 #endif
 #ifdef XSHAPE_USE_SIMDE
-                                     | 1U << 14
+                                     | simde_bit
 #endif
 #if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
-                                     | 1U << 15
+                                     | portable_bit
 #endif
     ;
 
 template <unsigned bits>
 struct FlagSet {
-  static constexpr bool emulates_avx512 = (bits >> 14 & 1U) != 0;
+  static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
   /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
-  static constexpr bool has_portable = (bits >> 15 & 1U) != 0;
+  static constexpr bool has_portable = (bits & portable_bit) != 0;
 };
 
 /// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the

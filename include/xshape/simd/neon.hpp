@@ -25,6 +25,22 @@ struct Neon : Portable<Flags> {
   }
 
   template <class V>
+  [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return vmaxq_f32(a.raw, b.raw);
+    else
+      return vmaxq_f64(a.raw, b.raw);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return vminq_f32(a.raw, b.raw);
+    else
+      return vminq_f64(a.raw, b.raw);
+  }
+
+  template <class V>
   [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
     if constexpr (is_f32<V>)
       return vfmaq_f32(c.raw, a.raw, b.raw);

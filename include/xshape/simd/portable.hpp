@@ -26,6 +26,7 @@ struct Portable {
   static constexpr bool has_fma = false;
   /// Whether `widen_f16` and `narrow_f16` exist.
   static constexpr bool has_f16 = false;
+  static constexpr bool has_scale = false;
 
   /// The function in which a kernel, and all that it calls, is compiled for the set `Isa`.
   template <class Isa, class Kernel, class Return, class... Arguments>
@@ -97,6 +98,17 @@ struct Portable {
     return simd::select(a > b, a, b);
   }
 
+  // Of floats: a NaN wins, and -0 is less than +0. What depends on `b` alone is apart, as `b` is often a constant.
+  template <class V>
+  [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
+    return (V::Isa::max(b, a) & (b | ~V(typename V::Lane{-0.0}))) | as<V>(V::Isa::unequal(b, b));
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
+    return V::Isa::min(b, a) | ((b & V(typename V::Lane{-0.0})) | as<V>(V::Isa::unequal(b, b)));
+  }
+
   template <class V>
   [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
     return a.raw * b.raw + c.raw;
@@ -119,20 +131,10 @@ struct Portable {
     const V whole_from = 1 / std::numeric_limits<T>::epsilon();
     const V sign = a & V(T{-0.0});
     const V magnitude = a ^ sign;
-    V whole = simd::select(magnitude < whole_from, V::Isa::keep(magnitude + whole_from) - whole_from, magnitude) | sign;
+    V whole = simd::select(magnitude < whole_from, keep(magnitude + whole_from) - whole_from, magnitude) | sign;
     if constexpr (rounding == Rounding::down) whole = whole - (as<V>(whole > a) & V(1));
     if constexpr (rounding == Rounding::up) whole = whole + (as<V>(whole < a) & V(1));
     return whole | sign;
-  }
-
-  /// The value as it was rounded: -ffast-math may not regroup arithmetic across this.
-  template <class V>
-  [[gnu::always_inline]] static V keep(const V& a) {
-    V kept = a;
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
-    asm("" : "+m"(kept.raw));
-#endif
-    return kept;
   }
 };
 

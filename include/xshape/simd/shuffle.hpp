@@ -33,6 +33,17 @@ template <class Op, class V, int distance = V::lanes / 2>
   }
 }
 
+/// Combines registers lane by lane, as a balanced tree.
+template <class Op, class V, int length, int first = 0, int count = length>
+[[gnu::always_inline]] inline V fold_registers(const V (&registers)[length]) {
+  if constexpr (count == 1) {
+    return registers[first];
+  } else {
+    return Op::apply(fold_registers<Op, V, length, first, count / 2>(registers),
+                     fold_registers<Op, V, length, first + count / 2, count - count / 2>(registers));
+  }
+}
+
 struct Plus {
   template <class V>
   [[gnu::always_inline]] static V apply(const V& a, const V& b) {

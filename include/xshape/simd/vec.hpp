@@ -95,6 +95,17 @@ struct alignas(InstructionSetType::bytes) Vec {
   /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
   [[gnu::always_inline]] friend Vec min(const Vec& a, const Vec& b) { return Isa::min(a, b); }
   [[gnu::always_inline]] friend Vec max(const Vec& a, const Vec& b) { return Isa::max(a, b); }
+  /// a * 2^n for a whole n, where `Isa::has_scale`.
+  [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
+
+  /// The value as it was rounded: -ffast-math may not regroup arithmetic across this.
+  [[gnu::always_inline]] friend Vec keep(const Vec& a) {
+    Vec kept = a;
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+    asm("" : "+m"(kept.raw));
+#endif
+    return kept;
+  }
 
  private:
   using Words = typename Lanes<UnsignedOfSize<sizeof(T)>, lanes>::Raw;
@@ -105,9 +116,10 @@ struct alignas(InstructionSetType::bytes) Vec {
   }
 };
 
-template <class V>
-[[gnu::always_inline]] inline V select(const typename V::Mask& mask, const V& on_true, const V& on_false) {
-  return V::Isa::select(mask, on_true, on_false);
+template <class Isa, class T>
+[[gnu::always_inline]] inline Vec<Isa, T> select(const typename Vec<Isa, T>::Mask& mask, const Vec<Isa, T>& on_true,
+                                                 const Vec<Isa, T>& on_false) {
+  return Isa::select(mask, on_true, on_false);
 }
 
 template <class Isa, class T>

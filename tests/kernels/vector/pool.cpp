@@ -1,0 +1,58 @@
+// Pooling against the reference evaluator's reduce-window.
+#include "xshape/kernels/pool.hpp"
+
+#include "support.hpp"
+
+namespace vector_tests {
+namespace {
+
+TEST_CASE("pooling agrees with the reference for any window, stride, padding and dilation") {
+  for (int seed = 0; seed < 700; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Type type = random.among({Type::f32, Type::f32, Type::f32, Type::f64, Type::s32, Type::u32, Type::s64});
+    const Opcode opcode =
+        random.among({Opcode::add, Opcode::maximum, Opcode::minimum, Opcode::multiply, Opcode::bit_or});
+    const Dims sizes = random.sizes(seed % 30 == 0 ? 20000 : 2000);
+    if (!supports_pool(opcode, type) || sizes.empty()) continue;
+
+    Window window;
+    Vector<PoolDimension> dimensions;
+    Dims result_sizes;
+    for (const int64_t size : sizes) {
+      PoolDimension& dimension = dimensions.push_back({size, size});
+      int64_t padding_high = 0;
+      if (random.one_in(2)) {
+        dimension.window = random.between(1, 4);
+        dimension.stride = random.between(1, 3);
+        dimension.dilation = random.among({1, 1, 1, 2, 3});
+        dimension.padding_low = random.among({0, 0, 1, 2, 5, -1});
+        padding_high = random.among({0, 0, 1, 2, 5, -1});
+        const int64_t room = size + dimension.padding_low + padding_high - (dimension.window - 1) * dimension.dilation;
+        dimension.result_size = divide_up(larger(0, room), dimension.stride);
+      }
+      result_sizes.push_back(dimension.result_size);
+      window.sizes.push_back(dimension.window);
+      window.strides.push_back(dimension.stride);
+      window.window_dilation.push_back(dimension.dilation);
+      window.padding_low.push_back(dimension.padding_low);
+      window.padding_high.push_back(padding_high);
+    }
+
+    const Array operand = random_array(random, type, sizes, Order::row_major, exact_values_for(opcode));
+    const Array init = random_array(random, type, {}, Order::row_major, exact_values_for(opcode));
+    const Array wanted = expected_fold(opcode, AttributeMap().set(window), operand, init, result_sizes);
+    on_each_set([&] {
+      const PoolPlan plan = plan_pool<Flags>(opcode, type, dimensions);
+      const Array result(type, result_sizes);
+      const Bytes scratch(plan.scratch_bytes);
+      in_random_ranges(random, plan.tasks, [&](int64_t first, int64_t end) {
+        run(plan, operand.data(), init.data(), result.data(), scratch.data(), first, end);
+      });
+      check_same(result, wanted);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace vector_tests

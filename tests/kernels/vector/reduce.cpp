@@ -1,0 +1,145 @@
+// Reductions, argmax and argmin against the reference evaluator.
+#include "xshape/kernels/reduce.hpp"
+
+#include "expression.hpp"
+#include "xshape/kernels/arg_reduce.hpp"
+
+namespace vector_tests {
+namespace {
+
+TEST_CASE("reductions of fused programs agree with the reference along any dimensions") {
+  for (int seed = 0; seed < 900; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Type type = random.one_in(2) ? random.among(all_types) : random.among({Type::f32, Type::f64});
+    const Opcode opcode = random.among({Opcode::add, Opcode::add, Opcode::add, Opcode::multiply, Opcode::maximum,
+                                        Opcode::minimum, Opcode::bit_and, Opcode::bit_or});
+    if (!supports_reduce(opcode, type)) continue;
+    const Values values = exact_values_for(opcode);
+    Expression expression(random.sizes(seed % 10 == 0 ? 70000 : 6000));
+    Expression::Term term = expression.source(random, type, values);
+    for (int64_t count = type == Type::pred ? 0 : random.between(0, 2); count > 0; --count) {
+      const Opcode step = opcode == Opcode::multiply ? opcode : random.among({Opcode::subtract, Opcode::multiply});
+      term = expression.apply(step, {term, expression.source(random, type, values)});
+    }
+    const bool is_stored = random.one_in(3);
+    if (is_stored) expression.program.output(term.value, row_major_strides(expression.sizes));
+
+    const Dims dimensions = random_dimensions(random, expression.sizes.size());
+    const Dims kept = permute(expression.sizes, complement(dimensions, expression.sizes.size()));
+    const Array init = random_array(random, type, {}, Order::row_major, values);
+    const Array wanted = expected_fold(opcode, AttributeMap().set(Key::dimensions, dimensions), term.array, init, kept);
+    on_each_set([&] {
+      const ReducePlan plan = plan_reduce<Flags>(expression.program, term.value, opcode, expression.sizes, dimensions);
+      const Array stored(type, expression.sizes);
+      const Array result(type, kept);
+      const Bytes scratch(plan.scratch_bytes);
+      void* const outputs[] = {stored.data()};
+      in_random_ranges(random, plan.tasks, [&](int64_t first, int64_t end) {
+        run(plan, expression.addresses().data(), outputs, init.data(), result.data(), scratch.data(), first, end);
+      });
+      check_same(result, wanted);
+      if (is_stored) check_same(stored, expected(Opcode::convert, type, {term.array.view()}));
+    });
+  }
+}
+
+TEST_CASE("the bits of a sum do not depend on which results are computed together") {
+  for (int seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Expression expression(random.sizes(50000));
+    Program::Value value;
+    for (int64_t i = random.between(1, 3); i > 0; --i) {
+      const Order order = random.among({Order::row_major, Order::broadcast, Order::any});
+      const Array array(Type::f32, expression.sizes, random_strides(random, expression.sizes, order));
+      for (int64_t k = 0; k < array.slots(); ++k) array.set(k, random.uniform(-1, 1));
+      const Program::Value input = expression.input(array).value;
+      value = value.wide < 0 ? input : expression.program.apply(Opcode::multiply, value, input);
+    }
+    const Dims dimensions = random_dimensions(random, expression.sizes.size());
+    const Dims kept = permute(expression.sizes, complement(dimensions, expression.sizes.size()));
+    const Array init = random_array(random, Type::f32, {}, Order::row_major, Values::small);
+    on_each_set([&] {
+      const ReducePlan plan = plan_reduce<Flags>(expression.program, value, Opcode::add, expression.sizes, dimensions);
+      const Bytes scratch(plan.scratch_bytes);
+      const auto compute = [&](const Array& result, int64_t first, int64_t end) {
+        reduce_results(plan, expression.addresses().data(), nullptr, init.data(), result.data(), scratch.data(), first,
+                       end);
+      };
+      const Array whole(Type::f32, kept);
+      const Array pieces(Type::f32, kept);
+      compute(whole, 0, whole.size());
+      in_random_ranges(random, pieces.size(), [&](int64_t first, int64_t end) { compute(pieces, first, end); });
+      check_same(pieces, whole);
+    });
+  }
+}
+
+TEST_CASE("a sum of millions of floats stays accurate, along rows and down columns") {
+  for (const Dims& sizes : {Dims{1 << 22, 1}, Dims{1 << 20, 4}}) {
+    const float tenth = 0.1F;
+    const float zero = 0;
+    Program program;
+    const Program::Value value = program.constant(Type::f32, &tenth);
+    on_each_set([&] {
+      const ReducePlan plan = plan_reduce<Flags>(program, value, Opcode::add, sizes, {0});
+      float sums[4] = {};
+      run(plan, nullptr, nullptr, &zero, sums, Bytes(plan.scratch_bytes).data(), 0, plan.tasks);
+      CHECK(sums[0] == doctest::Approx(static_cast<double>(sizes[0]) * tenth).epsilon(4e-6));
+    });
+  }
+}
+
+/// The first NaN, or else the first extreme.
+int64_t position_of_extreme(Opcode opcode, Type type, const std::byte* line, int64_t size, int64_t stride) {
+  const Direction better = opcode == Opcode::maximum ? Direction::gt : Direction::lt;
+  const auto at = [&](int64_t i) { return load(type, line + i * stride * byte_width(type)); };
+  int64_t best = 0;
+  for (int64_t i = 0; i < size && !std::isnan(at(best).as_double()); ++i)
+    if (std::isnan(at(i).as_double()) || reference::holds(better, Ordering::natural, at(i), at(best))) best = i;
+  return best;
+}
+
+TEST_CASE("argmax and argmin find the first NaN, or else the first extreme") {
+  for (int seed = 0; seed < 500; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Dims sizes = random.sizes(8000);
+    if (sizes.empty()) continue;
+    const int64_t dimension = random.one_in(2) ? sizes.size() - 1 : random.between(0, sizes.size() - 1);
+    sizes[dimension] = larger(1, sizes[dimension]);
+    const Opcode opcode = random.among({Opcode::maximum, Opcode::minimum});
+    const Type type = random.among({Type::f32, Type::f32, Type::f64, Type::s32, Type::s64});
+    const Type index_type = random.among({Type::s32, Type::s64});
+    const Array operand = random_array(random, type, sizes, random.among({Order::row_major, Order::any}), Values::ties);
+    for (int64_t i = 0; seed % 25 == 0 && i < operand.slots(); ++i)
+      operand.set(i, opcode == Opcode::maximum ? -infinity : infinity);
+
+    View lines = operand.view();
+    lines.sizes[dimension] = 1;
+    const Array values(type, lines.sizes);
+    const Array indices(index_type, lines.sizes);
+    const auto search = [&](const std::byte* line, std::byte* value, std::byte* index) {
+      const int64_t stride = operand.strides[dimension];
+      const int64_t position = position_of_extreme(opcode, type, line, sizes[dimension], stride);
+      store(index_type, index, Number::of_signed(position));
+      copy_element(line + position * stride * byte_width(type), value, byte_width(type));
+    };
+    for_each_element(search, lines, values.view(), indices.view());
+
+    on_each_set([&] {
+      const ArgReducePlan plan = plan_arg_reduce<Flags>(opcode, type, index_type, sizes, operand.strides, dimension);
+      const Array found_values(type, lines.sizes);
+      const Array found_indices(index_type, lines.sizes);
+      in_random_ranges(random, plan.tasks, [&](int64_t first, int64_t end) {
+        run(plan, operand.data(), found_values.data(), found_indices.data(), first, end);
+      });
+      check_same(found_indices, indices);
+      check_same(found_values, values);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace vector_tests

@@ -1,0 +1,1 @@
+suites += {'simd': files('instruction_set.cpp', 'vec.cpp')}
