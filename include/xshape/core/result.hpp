@@ -40,21 +40,21 @@ class [[nodiscard]] Result {
 
   constexpr Result(const T& value) : value_(value) {}
   constexpr Result(T&& value) : value_(detail::move(value)) {}
-  constexpr Result(Error failure) : status_(detail::move(failure)) {}
+  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
-  constexpr bool ok() const { return status_.ok(); }
-  constexpr explicit operator bool() const { return ok(); }
+  constexpr bool ok() const { return ok_; }
+  constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if there is a value.
-  constexpr const Error& error() const { return status_.error(); }
+  constexpr const Error& error() const { return error_; }
 
   /// Each of these throws the error, if there is one.
   constexpr const T& value() const& {
-    status_.value();
+    if (!ok_) detail::raise(error_);
     return value_;
   }
   constexpr T& value() & {
-    status_.value();
+    if (!ok_) detail::raise(error_);
     return value_;
   }
   constexpr T value() && { return detail::move(value()); }
@@ -66,7 +66,8 @@ class [[nodiscard]] Result {
 
  private:
   T value_{};
-  Result<void> status_;
+  Error error_;
+  bool ok_ = true;
 };
 
 }  // namespace xshape

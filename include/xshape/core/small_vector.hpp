@@ -31,13 +31,13 @@ struct SmallVector {
   }
 
   constexpr SmallVector(const SmallVector& other) { copy(other); }
-  constexpr SmallVector(SmallVector&& other) noexcept { take(other); }
+  constexpr SmallVector(SmallVector&& other) noexcept { other.heap_capacity == 0 ? copy(other) : take(other); }
   constexpr SmallVector& operator=(const SmallVector& other) {
     if (this != &other) copy(other);
     return *this;
   }
   constexpr SmallVector& operator=(SmallVector&& other) noexcept {
-    if (this != &other) take(other);
+    if (this != &other) other.heap_capacity == 0 ? copy(other) : take(other);
     return *this;
   }
   constexpr ~SmallVector() {
@@ -104,9 +104,10 @@ struct SmallVector {
 
   friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
     if (lhs.count != rhs.count) return false;
-    for (std::int64_t i = 0; i < lhs.count; ++i)
-      if (!(lhs[i] == rhs[i])) return false;
-    return true;
+    const T *left = lhs.data(), *right = rhs.data();
+    std::int64_t i = 0;
+    while (i < lhs.count && left[i] == right[i]) ++i;
+    return i == lhs.count;
   }
 
   T slots[inline_capacity]{};
@@ -118,12 +119,10 @@ struct SmallVector {
   constexpr void copy(const SmallVector& other) {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
-    T* to = data();
-    const T* from = other.data();
-    for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
+    for (std::int64_t i = 0; i < count; ++i)
+      (heap_capacity != 0 ? heap : slots)[i] = (other.heap_capacity != 0 ? other.heap : other.slots)[i];
   }
   constexpr void take(SmallVector& other) {
-    if (other.heap_capacity == 0) return copy(other);
     if (heap_capacity != 0) delete[] heap;
     heap = other.heap;
     heap_capacity = other.heap_capacity;

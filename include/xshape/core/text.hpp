@@ -24,7 +24,14 @@ class Text {
   static constexpr std::size_t npos = std::string_view::npos;
 
   constexpr Text() = default;
-  constexpr Text(std::string_view text) { *this += text; }
+  constexpr Text(std::string_view text) {
+    const auto count = static_cast<std::int64_t>(text.size());
+    if (count == 0) return;
+    characters_.resize(count + 1);
+    char* const to = characters_.data();
+    const char* const from = text.data();
+    for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
+  }
   constexpr Text(const char* text) : Text(std::string_view(text)) {}
   template <detail::standard_string String>
   constexpr Text(const String& text) : Text(std::string_view(text)) {}

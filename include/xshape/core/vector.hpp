@@ -41,12 +41,13 @@ class Vector {
     other.data_ = nullptr;
     other.size_ = other.capacity_ = 0;
   }
-  /// By value, so that a list can be assigned from a list that one of its own elements holds.
-  constexpr Vector& operator=(Vector other) noexcept {
-    exchange(data_, other.data_);
-    exchange(size_, other.size_);
-    exchange(capacity_, other.capacity_);
-    return *this;
+  /// `other` may be a list that one of this list's own elements holds. Two empty lists, the common case, cost constant
+  /// evaluation next to nothing.
+  constexpr Vector& operator=(const Vector& other) {
+    return (size_ | other.size_) == 0 ? *this : *this = Vector(other);
+  }
+  constexpr Vector& operator=(Vector&& other) noexcept {
+    return (capacity_ | other.capacity_) == 0 ? *this : replace(other);
   }
   constexpr ~Vector() {
     if (capacity_ != 0) delete[] data_;
@@ -93,8 +94,7 @@ class Vector {
     if (size <= capacity_) return;
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
     T* larger = new T[static_cast<std::size_t>(room)]();
-    T* to = larger;
-    for (T& value : *this) *to++ = detail::move(value);
+    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
     if (capacity_ != 0) delete[] data_;
     data_ = larger;
     capacity_ = room;
@@ -108,11 +108,16 @@ class Vector {
   }
 
  private:
-  template <class U>
-  static constexpr void exchange(U& a, U& b) {
-    U first = a;
-    a = b;
-    b = first;
+  constexpr Vector& replace(Vector& other) {
+    const std::int64_t size = other.size_, capacity = other.capacity_;
+    T* const data = other.data_;
+    other.data_ = nullptr;
+    other.size_ = other.capacity_ = 0;
+    if (capacity_ != 0) delete[] data_;
+    data_ = data;
+    size_ = size;
+    capacity_ = capacity;
+    return *this;
   }
 
   T* data_ = nullptr;

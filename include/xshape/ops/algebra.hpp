@@ -23,7 +23,8 @@ namespace detail::rules {
 
 struct Dot : Primitive<Opcode::dot> {
   constexpr Result<DynShape> infer(Shapes x) const { return infer::dot(x[0], x[1]); }
-  constexpr void describe(auto& map, Shapes x) const { map.set(DotDims{{x[0].rank() - 1}, {0}}); }
+  constexpr DotDims dot_dims(Shapes x) const { return {{x[0].rank() - 1}, {0}}; }
+  constexpr void describe(auto& map, Shapes x) const { map.set(dot_dims(x)); }
 };
 
 struct DotGeneral : Primitive<Opcode::dot> {
@@ -32,6 +33,7 @@ struct DotGeneral : Primitive<Opcode::dot> {
   ElementType preferred = ElementType::invalid;
 
   constexpr Result<DynShape> infer(Shapes x) const { return infer::dot_general(x[0], x[1], dims, preferred); }
+  constexpr DotDims dot_dims(Shapes) const { return dims; }
   constexpr void describe(auto& map, Shapes) const { map.set(dims); }
 };
 
@@ -62,11 +64,12 @@ struct Convolution : Primitive<Opcode::convolution> {
   constexpr Result<DynShape> infer(Shapes x) const {
     return infer::convolution(x[0], x[1], window, dims, groups, preferred);
   }
-  constexpr void describe(auto& map, Shapes x) const {
+  constexpr Window full_window(Shapes x) const {
     Window full = written_out(window, dims.kernel_spatial.size());
     if (window.sizes.empty()) full.sizes = permute(x[1].sizes(), dims.kernel_spatial);
-    map.set(full).set(dims).set(groups);
+    return full;
   }
+  constexpr void describe(auto& map, Shapes x) const { map.set(full_window(x)).set(dims).set(groups); }
 };
 
 struct Fft : Primitive<Opcode::fft> {

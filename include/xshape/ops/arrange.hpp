@@ -42,7 +42,9 @@ struct BroadcastInDim : Primitive<Opcode::broadcast> {
   using Braced = BroadcastDims;
   BroadcastDims dims{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions); }
+  constexpr Result<DynShape> infer(Shapes x) const {
+    return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions);
+  }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dims.dimensions); }
 };
 
@@ -109,7 +111,6 @@ struct Concatenate : Primitive<Opcode::concatenate> {
 struct Iota : Primitive<Opcode::iota> {
   static constexpr int arity = 1;
   static constexpr int integer_attributes = 1;
-  static constexpr bool ignores_data = true;
   static constexpr bool needs_sizes = true;
   std::int64_t dimension{};
   ElementType type = ElementType::invalid;  // the operand's

@@ -52,17 +52,20 @@ constexpr bool takes(int operands, int functions) {
 }
 
 /// A call with the wrong number or kind of arguments.
-template <class Rule, int operands, int functions>
+template <class Rule, int operand_count, int function_count>
 struct Miscounted {
   static constexpr bool refused = true;
 
   static constexpr Result<DynShape> get() {
+    std::int64_t operands = operand_count;
+    std::int64_t functions = function_count;
     if (Rule::function_count == 0 && functions > 0)
       return refusal("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
+    if constexpr (requires { Rule::why_not(operands); }) return Rule::why_not(operands);
     if (Rule::arity == variadic || Rule::function_count != 0)
       return refusal("{}: takes {}, but was given {} operands and {} functions",
                      {Rule::name, Rule::usage, operands, functions});
-    return refusal("{}: takes {} operands, but was given {}", {Rule::name, Rule::arity, operands});
+    return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
   }
 };
 
@@ -80,13 +83,13 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
 
   static constexpr int function_count = sizeof...(Applieds);
   static constexpr Use use = strongest(Use::tensor, use_of<Operands>...);
-  static constexpr bool is_static =
-      Maker::is_fixed && (static_shape<form_t<Operands>> && ...) && (Applieds::is_static && ...);
+  static constexpr bool has_static_operands = (static_shape<form_t<Operands>> && ...);
+  static constexpr bool is_static = Maker::is_fixed && has_static_operands && (Applieds::is_static && ...);
 
   /// The result's shape, from the types alone.
   static constexpr Result<DynShape> get() {
     if constexpr (!(Applieds::callable && ...)) {
-      return refusal("{}: a function must take {} arguments as auto, and return a value",
+      return refusal("{}: each function must take its arguments ({} of them) as auto, and return a value",
                      {Rule::name, Rule::parameter_count(Inputs::count)});
     } else {
       const Inputs inputs;
@@ -101,7 +104,8 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
   }
 
   /// The result's shape, given what each function returns.
-  static constexpr Result<DynShape> infer(const Rule& rule, const Inputs& inputs, Span<const Result<DynShape>> results) {
+  static constexpr Result<DynShape> infer(const Rule& rule, const Inputs& inputs,
+                                          Span<const Result<DynShape>> results) {
     Vector<ProgramShape> signatures;
     if constexpr (function_count != 0) {
       for (int f = 0; f < function_count; ++f) {
@@ -141,6 +145,18 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
   }
+};
+
+/// A call on static array shapes alone. A file may have thousands, so it takes the fewest instantiations.
+template <class Maker, class... Arrays>
+struct ShapeCall {
+  static constexpr Result<DynShape> get() {
+    const DynShape shapes[] = {Arrays{}...};
+    return infer_with<sizeof...(Arrays)>(Maker::rule(), {shapes, sizeof...(Arrays)}, {});
+  }
+  static constexpr bool refused = !summary<ShapeCall>.ok;
+
+  static constexpr auto run(Location, Arrays...) { return expand_t<ShapeCall>{}; }
 };
 
 template <std::size_t i, class First, class... Rest>
@@ -191,8 +207,8 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
         return Rule{{}, as_attribute(nth<a>(arguments...))...};
       }
     };
-    return Backend<Base::use>::template run<Base>(where, rule(), Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...},
-                                                  nth<o>(arguments...)...);
+    return Backend<Base::use>::template run<Base>(
+        where, rule(), Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
   }
 };
 

@@ -55,7 +55,9 @@ struct AllGather : Collective<Opcode::all_gather> {
   Shards shards{};
 
   constexpr Result<DynShape> infer(Shapes x) const { return infer::all_gather(x, shards.dimension, shards.count); }
-  constexpr void describe(auto& map, Shapes) const { map.set(shards.groups).set(Key::dimensions, Dims{shards.dimension}); }
+  constexpr void describe(auto& map, Shapes) const {
+    map.set(shards.groups).set(Key::dimensions, Dims{shards.dimension});
+  }
 };
 
 struct ReduceScatter : ReducingCollective<Opcode::reduce_scatter> {
@@ -65,7 +67,9 @@ struct ReduceScatter : ReducingCollective<Opcode::reduce_scatter> {
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
     return infer::reduce_scatter(x, f[0], shards.dimension, shards.count);
   }
-  constexpr void describe(auto& map, Shapes) const { map.set(shards.groups).set(Key::dimensions, Dims{shards.dimension}); }
+  constexpr void describe(auto& map, Shapes) const {
+    map.set(shards.groups).set(Key::dimensions, Dims{shards.dimension});
+  }
 };
 
 struct AllToAllTuple : Primitive<Opcode::all_to_all> {
@@ -88,7 +92,9 @@ struct Exchange : Primitive<Opcode::all_to_all> {
   constexpr Result<DynShape> infer(Shapes x) const {
     return infer::all_to_all(x[0], how.split_dimension, how.split_dimension, how.count);
   }
-  constexpr void describe(auto& map, Shapes) const { map.set(how.groups).set(Key::dimensions, Dims{how.split_dimension}); }
+  constexpr void describe(auto& map, Shapes) const {
+    map.set(how.groups).set(Key::dimensions, Dims{how.split_dimension});
+  }
 };
 
 struct AllToAllArray : Composite<1> {
@@ -119,10 +125,7 @@ struct AllToAllArray : Composite<1> {
 struct CollectivePermute : Collective<Opcode::collective_permute> {
   Dims pairs{};
 
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (pairs.size() % 2 != 0) return refusal("collective-permute: {} is not a list of sources and targets", {pairs});
-    return infer::collective_permute(x);
-  }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::collective_permute(x, pairs); }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::source_target_pairs, pairs); }
 };
 

@@ -41,9 +41,6 @@ struct CallFunction : ControlFlow<Opcode::call> {
   static constexpr int function_count = 1;
   static constexpr const char* usage = "a function and its operands";
 
-  static constexpr int parameter_count(int operands) { return operands; }
-  static constexpr int parameter_source(int, int j, int) { return j; }
-
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::call(x, f[0]); }
 };
 

@@ -160,9 +160,12 @@ inline constexpr Op<detail::rules::Compare<Direction::ge>> ge{};
 
 /// Dimension i of the operand of lower rank lies along dimension dimensions[i] of the other.
 template <Opcode opcode, std::int64_t... dimensions>
-inline constexpr Op<detail::rules::Binary<opcode, detail::rules::InDims>, detail::List<dimensions...>{}> binary_in_dim{};
+inline constexpr Op<detail::rules::Binary<opcode, detail::rules::InDims>, detail::List<dimensions...>{}>
+    binary_in_dim{};
 template <Direction direction, std::int64_t... dimensions>
-inline constexpr Op<detail::rules::Compare<direction, Ordering::natural, detail::rules::InDims>, detail::List<dimensions...>{}> compare_in_dim{};
+inline constexpr Op<detail::rules::Compare<direction, Ordering::natural, detail::rules::InDims>,
+                    detail::List<dimensions...>{}>
+    compare_in_dim{};
 
 // clang-format off
 template <std::int64_t... dims> inline constexpr auto add_in_dim = binary_in_dim<Opcode::add, dims...>;

@@ -11,7 +11,10 @@ namespace xshape::detail {
 
 /// The function arguments of one call.
 template <class... Fs>
-struct Functions {};
+struct Functions {
+  template <std::size_t>
+  void get() const;  // only named, where a pack turns out to be empty
+};
 
 template <class First, class... Rest>
 struct Functions<First, Rest...> {
@@ -84,8 +87,7 @@ struct Parameter {
 };
 
 template <class Form>
-using shape_argument_t =
-    std::conditional_t<static_shape<Form>, Form, decltype(dress_dynamic<Form>(std::declval<Result<DynShape>>()))>;
+using shape_argument_t = std::conditional_t<static_shape<Form>, Form, unshaped_t<Result<DynShape>, Form>>;
 
 /// A function F applied to parameters of these forms.
 template <class F, class... Forms>
@@ -121,7 +123,7 @@ struct Applied<F, Forms...> {
 template <class F, class... Forms, class Make>
 constexpr auto invoke(Applied<F, Forms...>, const F& function, Make make) {
   return [&]<int... j>(std::integer_sequence<int, j...>) {
-    return function(make(Forms{}, j)...);
+    return function(make(Forms{}, std::integral_constant<int, j>{})...);
   }(std::make_integer_sequence<int, sizeof...(Forms)>{});
 }
 

@@ -29,7 +29,7 @@ struct Backend<Use::shape> {
     if constexpr (static_shape<Form>) {
       return Form{};
     } else {
-      return dress_dynamic<Form>(detail::move(value));
+      return unshaped_t<Dynamic, Form>{detail::move(value)};
     }
   }
 
@@ -47,7 +47,8 @@ struct Backend<Use::shape> {
 
   /// The result's shape for the sizes that the operands have now. The other uses check with this too.
   template <class C>
-  static constexpr Dynamic infer(const typename C::Rule& rule, const auto& functions, const typename C::Inputs& inputs) {
+  static constexpr Dynamic infer(const typename C::Rule& rule, const auto& functions,
+                                 const typename C::Inputs& inputs) {
     if (!inputs.status.ok()) return inputs.status.error();
     if constexpr (C::function_count == 0) {
       return infer_with<C::Inputs::count>(rule, inputs.shapes, {});

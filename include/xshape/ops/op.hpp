@@ -31,8 +31,8 @@ struct Roles {
     constexpr Role by_type[] = {role_of<Arguments>...};
     if (!is_open) return by_type[i] == Role::attribute ? Role::function : by_type[i];
     // An integer attribute looks like a scalar operand, but stands last.
-    const std::size_t integers_from = Rule::arity == variadic ? total - Rule::integer_attributes : Rule::arity;
-    return Rule::integer_attributes != 0 && i >= integers_from ? Role::attribute : by_type[i];
+    const int integers_from = Rule::arity == variadic ? int{total} - Rule::integer_attributes : Rule::arity;
+    return Rule::integer_attributes != 0 && static_cast<int>(i) >= integers_from ? Role::attribute : by_type[i];
   }
   static constexpr std::size_t count(Role role) {
     std::size_t result = 0;
@@ -75,6 +75,22 @@ constexpr auto sort_arguments() {
   }
 }
 
+template <class Maker, bool is_open, std::size_t count, bool is_on_shapes>
+struct Dispatch {
+  template <class... Arguments>
+  using Call = decltype(sort_arguments<Maker, is_open, Arguments...>());
+};
+template <class Maker, bool is_open, std::size_t count>
+  requires(takes<typename Maker::Rule>(count, 0) && !(is_open && Maker::Rule::integer_attributes != 0))
+struct Dispatch<Maker, is_open, count, true> {
+  template <class... Arguments>
+  using Call = ShapeCall<Maker, Arguments...>;
+};
+
+/// A call that takes no run-time attributes.
+template <class Maker, class... Arguments>
+using call_t = decltype(sort_arguments<Maker, false, Arguments...>());
+
 }  // namespace detail
 
 template <class ItsRule, auto... attributes>
@@ -85,10 +101,12 @@ class Op {
       !std::is_empty_v<ItsRule> && (std::is_same_v<std::remove_const_t<decltype(attributes)>, detail::List<>> && ...);
 
  public:
-  // These two are for the library's own use.
+  // These three are for the library's own use.
   using Rule = ItsRule;
+  using Maker = detail::Fixed<Rule, attributes...>;
   template <class... Arguments>
-  using Call = decltype(detail::sort_arguments<detail::Fixed<Rule, attributes...>, is_open, Arguments...>());
+  using Call = typename detail::Dispatch<Maker, is_open, sizeof...(Arguments),
+                                         (detail::is_static_array<Arguments> && ...)>::template Call<Arguments...>;
 
   /// Whether a call with arguments of these types compiles.
   template <class... Arguments>
@@ -99,36 +117,36 @@ class Op {
   // clang-format off
   template <class A>
   constexpr auto operator()(const A& a, Location where = Location::current()) const {
-    if constexpr (Call<A>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A>>*();
+    if constexpr (Call<A>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A>>>*();
     else return Call<A>::run(where, a);
   }
   template <class A, class B = Braced>
   constexpr auto operator()(const A& a, const B& b, Location where = Location::current()) const {
-    if constexpr (Call<A, B>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A, B>>*();
+    if constexpr (Call<A, B>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B>>>*();
     else return Call<A, B>::run(where, a, b);
   }
   template <class A, class B, class C = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, Location where = Location::current()) const {
-    if constexpr (Call<A, B, C>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A, B, C>>*();
+    if constexpr (Call<A, B, C>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B, C>>>*();
     else return Call<A, B, C>::run(where, a, b, c);
   }
   template <class A, class B, class C, class D = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, const D& d,
                             Location where = Location::current()) const {
-    if constexpr (Call<A, B, C, D>::refused) return detail::Refuse{}.operator detail::Mistake<Call<A, B, C, D>>*();
+    if constexpr (Call<A, B, C, D>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B, C, D>>>*();
     else return Call<A, B, C, D>::run(where, a, b, c, d);
   }
   template <class A, class B, class C, class D, class E = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, const D& d, const E& e,
                             Location where = Location::current()) const {
     using This = Call<A, B, C, D, E>;
-    if constexpr (This::refused) return detail::Refuse{}.operator detail::Mistake<This>*();
+    if constexpr (This::refused) return detail::Refuse{}.operator shape_error<detail::sentence<This>>*();
     else return This::run(where, a, b, c, d, e);
   }
   template <class... All>
     requires(sizeof...(All) == 0 || sizeof...(All) > 5)
   constexpr auto operator()(const All&... all) const {
-    if constexpr (Call<All...>::refused) return detail::Refuse{}.operator detail::Mistake<Call<All...>>*();
+    if constexpr (Call<All...>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<All...>>>*();
     else return Call<All...>::run({}, all...);
   }
   // clang-format on

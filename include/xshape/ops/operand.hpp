@@ -1,5 +1,5 @@
-// The one customisation point: a type becomes an operand by specialising Operand, and a new way to apply ops (to data, or
-// to a graph) by specialising Backend.
+// The one customisation point: a type becomes an operand by specialising Operand, and a new way to apply ops (to data,
+// or to a graph) by specialising Backend.
 #pragma once
 
 #include <cstddef>
@@ -90,15 +90,9 @@ struct Unpackable<Dynamic, Nest<Members...>> : Dynamic {
   }
 };
 
-/// Backend::dress for the forms that are no static shape.
-template <class Form, class Dynamic>
-constexpr auto dress_dynamic(Dynamic value) {
-  if constexpr (std::is_same_v<Form, Unknown>) {
-    return value;
-  } else {
-    return Unpackable<Dynamic, Form>{detail::move(value)};
-  }
-}
+/// What Backend::dress gives for the forms that are no static shape.
+template <class Dynamic, class Form>
+using unshaped_t = std::conditional_t<std::is_same_v<Form, Unknown>, Dynamic, Unpackable<Dynamic, Form>>;
 
 template <Use its_use, class ItsForm>
 struct StaticOperand {
@@ -116,6 +110,13 @@ struct Operand<T> : StaticOperand<Use::shape, T> {};
 
 template <element T>
 struct Operand<T> : StaticOperand<Use::scalar, Shape<native_t<element_type_of<T>>>> {};
+
+/// A scalar that stands for the lowest or the highest value of whichever element type it takes.
+struct Extreme {
+  bool is_highest;
+};
+template <>
+struct Operand<Extreme> : StaticOperand<Use::scalar, Shape<pred>> {};
 
 template <>
 struct Operand<DynShape> {
@@ -158,7 +159,7 @@ template <class T>
 inline constexpr bool is_standard_tuple = false;
 template <template <class...> class List, class... Members>
   requires(!static_shape<List<Members...>>) && (operand<Members> && ...) &&
-          requires { std::tuple_size<List<Members...>>::value; }
+              requires { std::tuple_size<List<Members...>>::value; }
 inline constexpr bool is_standard_tuple<List<Members...>> = true;
 
 /// Gives `visit(members...)`.

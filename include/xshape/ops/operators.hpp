@@ -30,16 +30,16 @@ concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && 
 }  // namespace detail
 
 // Each operator refuses in its own body, which a function cannot do for it.
-#define XSHAPE_OPERATOR(symbol, Name) \
-  template <class A, class B> \
-    requires detail::arithmetic_operands<A, B> \
-  constexpr auto operator symbol(const A& a, const B& b) { \
-    using Call = detail::Name::Call<A, B>; \
-    if constexpr (Call::refused) { \
-      return detail::Refuse{}.operator detail::Mistake<Call>*(); \
-    } else { \
-      return Call::run({}, a, b); \
-    } \
+#define XSHAPE_OPERATOR(symbol, Name)                                          \
+  template <class A, class B>                                                  \
+    requires detail::arithmetic_operands<A, B>                                 \
+  constexpr auto operator symbol(const A& a, const B& b) {                     \
+    using Call = detail::Name::Call<A, B>;                                     \
+    if constexpr (Call::refused) {                                             \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*(); \
+    } else {                                                                   \
+      return Call::run({}, a, b);                                              \
+    }                                                                          \
   }
 
 XSHAPE_OPERATOR(+, Plus)
@@ -59,7 +59,7 @@ template <class A>
 constexpr auto operator-(const A& a) {
   using Call = typename decltype(negate)::template Call<A>;
   if constexpr (Call::refused) {
-    return detail::Refuse{}.operator detail::Mistake<Call>*();
+    return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   } else {
     return Call::run({}, a);
   }

@@ -17,7 +17,6 @@ struct Reduction : Primitive<code> {
 
   static constexpr bool takes(int operands, int) { return operands >= 2 && operands % 2 == 0; }
   static constexpr int type_group(int position, int operands) { return position % (operands / 2); }
-  static constexpr int parameter_count(int operands) { return operands; }
   static constexpr int parameter_source(int, int j, int operands) { return operands / 2 + j % (operands / 2); }
   template <class... Forms>
   static constexpr auto result_form(Nest<Forms...>, auto) {
@@ -64,9 +63,6 @@ struct Map : Primitive<Opcode::map> {
   static constexpr int function_count = 1;
   static constexpr const char* usage = "at least one operand and a function";
 
-  static constexpr int parameter_count(int operands) { return operands; }
-  static constexpr int parameter_source(int, int j, int) { return j; }
-
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::map(x, f[0], range(0, x[0].rank())); }
   constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, range(0, x[0].rank())); }
 };
@@ -85,7 +81,9 @@ struct Sort : Primitive<Opcode::sort> {
   }
 
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::sort(x, dimension, f[0]); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}).set(Key::is_stable, true); }
+  constexpr void describe(auto& map, Shapes) const {
+    map.set(Key::dimensions, Dims{dimension}).set(Key::is_stable, true);
+  }
 };
 
 struct TopK : Primitive<Opcode::topk> {

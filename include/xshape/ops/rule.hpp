@@ -3,9 +3,9 @@
 // A Primitive is one HLO instruction. It has `infer(operands[, functions])`, which calls the rule in infer/, and
 // `describe(map, operands)`, which lists its attributes.
 //
-// A Composite is made of other ops. Its `compose(operands...)` is written once, for operands whose shapes are known only
-// at run time, and serves every use: a static result type comes from running it on shapes in constant evaluation. It
-// may have a `check(operands)`, which runs first, or an `infer` of its own.
+// A Composite is made of other ops. Its `compose(operands...)` is written once, for operands whose shapes are known
+// only at run time, and serves every use: a static result type comes from running it on shapes in constant evaluation.
+// It may have a `check(operands)`, which runs first, or an `infer` of its own.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "xshape/infer/checks.hpp"
 #include "xshape/infer/opcode.hpp"
 #include "xshape/ops/operand.hpp"
 #include "xshape/shape/message.hpp"
@@ -34,9 +35,6 @@ struct RuleDefaults {
   /// Whether the op cannot be recorded until its operands' `dyn` sizes are known.
   static constexpr bool needs_sizes = false;
 
-  /// Whether the operands only lend their shapes.
-  static constexpr bool ignores_data = false;
-
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
   static constexpr const char* usage = "at least one operand";
@@ -44,8 +42,10 @@ struct RuleDefaults {
   /// A C++ scalar takes the element type of the other operands in its group.
   static constexpr int type_group(int position, int /*operands*/) { return position; }
 
-  /// Whether the op's functions take scalars of its operands' types, rather than the operands. An op with functions
-  /// also has `parameter_count(operands)` and `parameter_source(function, parameter, operands)`.
+  /// How many parameters each function has; which operand gives one its shape; and whether it is a scalar of that
+  /// operand's type, rather than the whole operand.
+  static constexpr int parameter_count(int operands) { return operands; }
+  static constexpr int parameter_source(int /*function*/, int parameter, int /*operands*/) { return parameter; }
   static constexpr bool calls_on_scalars = true;
 
   /// How the result's tuples nest, from the forms of the operands and of the functions' results.
@@ -75,15 +75,20 @@ struct Composite : RuleDefaults {
 template <class Rule>
 concept primitive = requires { Rule::opcode; };
 
+template <std::size_t count>
+constexpr auto flat_tuple_form() {
+  return []<std::size_t... i>(std::index_sequence<i...>) {
+    return Nest<decltype(erased(i))...>{};
+  }(std::make_index_sequence<count>{});
+}
+
 /// The form of a result that is one array, or a flat tuple of several.
 template <std::size_t count>
 constexpr auto results_form() {
   if constexpr (count == 1) {
     return Unknown{};
   } else {
-    return []<std::size_t... i>(std::index_sequence<i...>) {
-      return Nest<decltype(erased(i))...>{};
-    }(std::make_index_sequence<count>{});
+    return flat_tuple_form<count>();
   }
 }
 
@@ -109,6 +114,13 @@ struct GivenSizes {
     Dim dim;
   };
 
+  constexpr void append(const auto& range) {
+    for (const Entry entry : range) {
+      sizes.push_back(entry.dim);
+      negative = smaller(negative, entry.negative);
+    }
+  }
+
   constexpr GivenSizes() = default;
   constexpr GivenSizes(std::initializer_list<Entry> entries) { append(entries); }
   template <auto... values>
@@ -119,12 +131,6 @@ struct GivenSizes {
     append(range);
   }
 
-  constexpr void append(const auto& range) {
-    for (const Entry entry : range) {
-      sizes.push_back(entry.dim);
-      negative = smaller(negative, entry.negative);
-    }
-  }
   constexpr Error complaint(const char* op) const {
     return refusal("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
   }
@@ -134,7 +140,8 @@ struct GivenSizes {
 };
 
 /// Gives the operands at the positions `scalars` the element type of their group.
-constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes, const Dims& groups, const Dims& scalars) {
+constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes, const Dims& groups,
+                                          const Dims& scalars) {
   for (const std::int64_t i : scalars) {
     // The first array of the group decides; among scalars alone, the first of the widest kind.
     const auto width = [&](std::int64_t j) {
@@ -154,6 +161,9 @@ constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes,
   }
   return {};
 }
+
+/// Whether the op stretches its operands to the sizes of its result.
+constexpr bool broadcasts(Opcode opcode) { return is_elementwise(opcode) && info(opcode).arity > 1; }
 
 /// `failure` under another op's name.
 constexpr Error renamed(const char* op, const Error& failure) {

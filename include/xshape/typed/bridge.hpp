@@ -109,7 +109,7 @@ constexpr auto expand_or_refuse() {
   if constexpr (summary<Source>.ok) {
     return expand_t<Source>{};
   } else {
-    return Refuse{}.operator Mistake<Source>*();
+    return Refuse{}.operator shape_error<sentence<Source>>*();
   }
 }
 

@@ -29,7 +29,7 @@ struct Parsed {
 };
 
 /// Whether every value of shape `given` is a value of shape `wanted`, layouts aside.
-constexpr bool admits(const DynShape& wanted, const DynShape& given) {
+constexpr bool fits(const DynShape& wanted, const DynShape& given) {
   if (wanted.element_type() != given.element_type() || wanted.rank() != given.rank() ||
       wanted.elements().size() != given.elements().size())
     return false;
@@ -39,7 +39,7 @@ constexpr bool admits(const DynShape& wanted, const DynShape& given) {
     if (room.is_static() ? room != size : room.is_bounded() && !room.admits(size.size())) return false;
   }
   for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
-    if (!admits(wanted.elements()[i], given.elements()[i])) return false;
+    if (!fits(wanted.elements()[i], given.elements()[i])) return false;
   return true;
 }
 
@@ -60,7 +60,7 @@ using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
 template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
-  if (!detail::admits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
+  if (!detail::fits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
   if (!detail::keeps_layouts(wanted, shape))
     return detail::refusal("shape_cast: {} does not have the layout of {}",
                            {to_string_with_layout(shape), to_string_with_layout(wanted)});

@@ -2,10 +2,11 @@
 //
 // A function that refuses its arguments says, in its own body so that the compiler lists no other frame,
 //
-//     return Refuse{}.operator Mistake<Source>*();
+//     return Refuse{}.operator shape_error<sentence<Source>>*();
 //
 // Refuse has no such member, and the compiler says so, quoting the type and with it the sentence. The name of a
-// conversion function is the one place where clang prints a long string whole.
+// conversion function is the one place where clang prints a long string whole, and g++ would print an alias of that
+// type in place of it.
 #pragma once
 
 #include <cstddef>
@@ -33,14 +34,14 @@ constexpr auto sentence_of() {
     return result.error().message().size();
   }();
   const auto result = Source::get();
-  Say<size + 1> sentence{};
-  for (std::size_t i = 0; i < size; ++i) sentence.text[i] = result.error().message()[i];
-  return sentence;
+  Say<size + 1> said{};
+  for (std::size_t i = 0; i < size; ++i) said.text[i] = result.error().message()[i];
+  return said;
 }
 
 /// Source::get() is a constexpr function that gives a Result holding an error.
 template <class Source>
-using Mistake = shape_error<sentence_of<Source>()>;
+inline constexpr auto sentence = sentence_of<Source>();
 
 }  // namespace detail
 }  // namespace xshape

@@ -22,8 +22,10 @@ struct WithLayout;
 template <class Array, std::int64_t dimension>
 struct WithoutDimension;
 
+template <std::size_t i, class... Types>
+struct Nth {};
 template <std::size_t i, class First, class... Rest>
-struct Nth : Nth<i - 1, Rest...> {};
+struct Nth<i, First, Rest...> : Nth<i - 1, Rest...> {};
 template <class First, class... Rest>
 struct Nth<0, First, Rest...> {
   using Type = First;
@@ -124,6 +126,13 @@ struct Tuple {
     return DynShape::tuple(elements);
   }
 };
+
+/// Member i of any tuple: of shapes, of traced values, or a std::tuple of tensors.
+template <std::size_t i, class AnyTuple>
+  requires requires(const AnyTuple& tuple) { tuple.template get<i>(); }
+constexpr auto get(const AnyTuple& tuple) {
+  return tuple.template get<i>();
+}
 
 /// Exact, as for DynShape: each shape has one type.
 template <static_shape Lhs, static_shape Rhs>

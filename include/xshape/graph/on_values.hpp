@@ -1,0 +1,172 @@
+// Ops on traced values: each is recorded, and so is each function that it takes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/graph/lowering.hpp"
+#include "xshape/graph/value.hpp"
+#include "xshape/tensor/cast.hpp"
+
+namespace xshape::detail {
+
+/// The recorder of the first operand that has one.
+template <class T>
+void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
+  if constexpr (std::is_base_of_v<DynValue, T>) {
+    if (!found) found = value.recorder();
+  } else if constexpr (is_standard_tuple<T>) {
+    with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
+  }
+}
+
+inline Id record_constant(Recorder& recorder, Result<Literal> value) {
+  return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
+}
+
+/// Any operand but a shape, as an instruction of the open function. A C++ scalar takes the element type `type`.
+template <class T>
+Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
+  if constexpr (std::is_base_of_v<DynValue, T>) {
+    return value.id_in(recorder);
+  } else if constexpr (is_standard_tuple<T>) {
+    return with_members(
+        value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
+  } else if constexpr (use_of<T> == Use::shape) {
+    return recorder.fail(error("a traced function gave a shape where it needs a value; use a tensor or a scalar"));
+  } else if constexpr (use_of<T> == Use::scalar) {
+    return record_constant(recorder, scalar_literal(value, type));
+  } else {
+    return record_constant(recorder, cast<Unknown>(value));
+  }
+}
+
+/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
+inline Result<void> check_sizes_follow(const Instruction& instruction) {
+  const Sizes& dims = instruction.shape.dims();
+  std::int64_t unknowns = 0;
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::reshape ? unknowns > 1
+                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
+    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
+                 opcode, instruction.shape);
+  return {};
+}
+
+template <>
+struct Backend<Use::traced> {
+  using Dynamic = DynValue;
+
+  template <class T>
+  static DynValue erase(const T& value) {
+    Handle<Recorder> recorder;
+    find_recorder(recorder, value);
+    if (!recorder) return {};
+    return {*recorder, lift(*recorder, value)};
+  }
+
+  static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
+
+  template <class Form>
+  static auto dress(DynValue value) {
+    if constexpr (static_shape<Form>) {
+      return Value<Form>::unchecked(detail::move(value));
+    } else {
+      return unshaped_t<Dynamic, Form>{detail::move(value)};
+    }
+  }
+
+  template <class C>
+  static auto run(Location where, const typename C::Rule& rule, const auto& functions, const auto&... operands) {
+    Handle<Recorder> recorder;
+    (find_recorder(recorder, operands), ...);
+    if (!recorder) return dress<decltype(C::form())>({});
+    return dress<decltype(C::form())>({*recorder, record<C>(*recorder, where, rule, functions, operands...)});
+  }
+
+ private:
+  template <class C>
+  static Id record(Recorder& recorder, Location where, const typename C::Rule& rule, const auto& functions,
+                   const auto&... operands) {
+    using Rule = typename C::Rule;
+    const typename C::Inputs inputs(operands...);
+    Dims ids;
+    {
+      const Recorder::At at(recorder, where.file(), where.line());
+      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
+      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
+    }
+
+    Vector<Closure> closures;
+    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
+      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
+      if (!recorder.ok()) return recorder.status().error();
+      return C::infer(rule, inputs, std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+    }(std::make_index_sequence<C::function_count>{});
+
+    const Recorder::At at(recorder, where.file(), where.line());
+    if (!shape) return recorder.fail(shape.error());
+    if constexpr (Rule::needs_sizes && C::Maker::is_fixed) {
+      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
+        return recorder.add({.opcode = Opcode::call,
+                             .shape = *shape,
+                             .operands = ids,
+                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
+                             .name = Rule::name});
+    }
+    if constexpr (primitive<Rule>) {
+      Instruction instruction{Rule::opcode, *shape, ids};
+      rule.describe(instruction.attributes, inputs.shapes);
+      return Rule::opcode == Opcode::iota ? record_iota(recorder, instruction)
+                                          : record_primitive(recorder, detail::move(instruction), closures);
+    } else {
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
+      }(std::make_index_sequence<C::Inputs::count>{});
+    }
+  }
+
+  static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
+    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+    if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
+      return Lowering(recorder).record(detail::move(instruction), closures);
+    const Dims placement = instruction.attributes.list(Key::dimensions);
+    return Lowering(recorder).stretch(instruction.operands[0], placement, instruction.shape.dims(), {}, {});
+  }
+
+  /// The operand only lends its sizes.
+  static Id record_iota(Recorder& recorder, Instruction instruction) {
+    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+    const Dims donors = instruction.operands;
+    const Sizes dims = instruction.shape.dims();
+    const Dims placement = range(0, dims.size());
+    instruction.operands = {};
+    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
+    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
+                                      {&placement, 1});
+  }
+
+  template <class C, std::size_t f>
+  static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs, const auto& functions) {
+    using Function = typename C::template Function<f>;
+    recorder.open(format("{}_function", C::Rule::name));
+    Dims parameters;
+    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
+    const auto argument = [&]<class Form>(Form, int j) { return dress<Form>({recorder, parameters[j]}); };
+    return recorder.close(lift(recorder, invoke(Function{}, functions.template get<f>(), argument)));
+  }
+
+  /// Applies the op again, once the operands' sizes are known.
+  template <class Maker, std::size_t count>
+  static DynValue expand(Span<const DynValue> operands) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) -> DynValue {
+      return PlainCall<Maker, std::conditional_t<i == i, DynValue, void>...>::run({}, operands[i]...);
+    }(std::make_index_sequence<count>{});
+  }
+};
+
+}  // namespace xshape::detail

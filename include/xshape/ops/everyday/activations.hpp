@@ -1,0 +1,125 @@
+// Activations and normalisations, and the elementwise functions under C++'s names.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/ops/everyday/reductions.hpp"
+
+namespace xshape {
+
+struct LayerNorm {
+  double epsilon = 1e-5;
+};
+
+namespace detail::rules {
+
+/// Another name for a rule, in its errors too.
+template <class Rule, FixedText text>
+struct Alias : Rule {
+  static constexpr FixedText spelling = text;
+  static constexpr const char* name = spelling.characters;
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const Result<DynShape> result = Rule::infer(x);
+    if (!result) return renamed(name, result.error());
+    return result;
+  }
+};
+
+struct Relu : Composite<1> {
+  static constexpr const char* name = "relu";
+
+  constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
+  constexpr auto compose(const auto& x) const { return xshape::maximum(x, 0); }
+};
+
+template <bool is_exact>
+struct Gelu : Composite<1> {
+  static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
+
+  constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
+  constexpr auto compose(const auto& x) const {
+    constexpr double root_of_half = 0.7071067811865476;
+    constexpr double root_of_two_over_pi = 0.7978845608028654;
+    if constexpr (is_exact) {
+      return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+    } else {
+      return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
+    }
+  }
+};
+
+struct Softmax : Composite<1> {
+  static constexpr const char* name = "softmax";
+  std::int64_t axis{};
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    return check_axes(name, {axis}, x[0]);
+  }
+  constexpr auto compose(const auto& x) const {
+    const auto powers = xshape::exponential(x - over<Extremum<true>>({axis}, true).compose(x));
+    return powers / over<Sum>({axis}, true).compose(powers);
+  }
+};
+
+struct Standardize : Composite<variadic> {
+  static constexpr const char* name = "layer_norm";
+  static constexpr const char* usage = "an operand, then optionally a scale and an offset";
+  LayerNorm options{};
+
+  static constexpr bool takes(int operands, int) { return operands >= 1 && operands <= 3; }
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    if (auto named = check_axes(name, {-1}, x[0]); !named) return named;
+    for (std::int64_t i = 1; i < x.size(); ++i)
+      if (auto fits = check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]); !fits) return fits;
+    return {};
+  }
+
+  constexpr auto compose(const auto& x) const {
+    const Mean mean = over<Mean>({-1}, true);
+    const auto centred = x - mean.compose(x);
+    return centred * xshape::rsqrt(mean.compose(centred * centred) + options.epsilon);
+  }
+  constexpr auto compose(const auto& x, const auto& scale, const auto&... offset) const {
+    return ((compose(x) * scale) + ... + offset);
+  }
+};
+
+}  // namespace detail::rules
+
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::exponential>, "exp">> exp{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::exponential_minus_one>, "expm1">> expm1{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::log_plus_one>, "log1p">> log1p{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::sine>, "sin">> sin{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::cosine>, "cos">> cos{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::logistic>, "sigmoid">> sigmoid{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Binary<Opcode::power, detail::rules::Trailing>, "pow">> pow{};
+
+inline constexpr Op<detail::rules::Relu> relu{};
+
+/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` uses erf, which is PyTorch's.
+inline constexpr Op<detail::rules::Gelu<false>> gelu{};
+inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
+
+// clang-format off
+template <std::int64_t axis = -1, class X>
+constexpr auto softmax(const X& x, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax, axis>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+/// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
+template <LayerNorm options = LayerNorm{}, class... Xs>
+constexpr auto layer_norm(const Xs&... xs) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize, options>, Xs...>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run({}, xs...);
+}
+// clang-format on
+
+}  // namespace xshape

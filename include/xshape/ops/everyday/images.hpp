@@ -1,0 +1,174 @@
+// Convolution and pooling over batches of images.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/ops/algebra.hpp"
+#include "xshape/ops/everyday/make.hpp"
+
+namespace xshape {
+
+/// VALID keeps the window inside the image. SAME pads so that a size of n gives ceil(n / stride).
+enum class PaddingMode : std::uint8_t { valid, same };
+inline constexpr PaddingMode valid = PaddingMode::valid;
+inline constexpr PaddingMode same = PaddingMode::same;
+
+struct Conv2d {
+  Dims strides{1, 1};
+  PaddingMode padding = valid;
+  Dims dilation{1, 1};
+  std::int64_t groups = 1;
+  ConvDims layout = nhwc;
+};
+
+struct Pool2d {
+  Dims window{2, 2};
+  Dims strides{};  // the window's, if empty
+  PaddingMode padding = valid;
+  ConvDims layout = nhwc;
+};
+
+namespace detail::rules {
+
+/// Options from template arguments: the whole struct, a padding, a layout, or integers that serve both axes.
+template <class Options>
+constexpr Options options_from(const auto&... given) {
+  Options options;
+  [[maybe_unused]] bool is_first = true;
+  [[maybe_unused]] const auto take = [&]<class T>(const T& each) {
+    if constexpr (std::is_same_v<T, PaddingMode>) {
+      options.padding = each;
+    } else if constexpr (std::is_same_v<T, ConvDims>) {
+      options.layout = each;
+    } else if constexpr (!std::is_integral_v<T>) {
+      options = each;
+    } else if constexpr (std::is_same_v<Options, Pool2d>) {
+      (is_first ? options.window : options.strides) = Dims::filled(2, each);
+      is_first = false;
+    } else {
+      options.strides = Dims::filled(2, each);
+    }
+  };
+  (take(given), ...);
+  return options;
+}
+
+constexpr Result<void> check_pair(const char* op, const char* role, const Dims& pair) {
+  if (pair.size() != 2 || pair[0] < 1 || pair[1] < 1)
+    return refusal("{}: {} {} must be two positive numbers", {op, role, pair});
+  return {};
+}
+
+constexpr Result<void> check_image(const char* op, const DynShape& x, const ConvDims& layout, PaddingMode padding,
+                                   const Dims& strides) {
+  if (x.rank() != 4)
+    return refusal("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
+  if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
+      layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
+    return refusal("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
+  if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
+  for (std::int64_t i = 0; i < 2; ++i)
+    if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
+      return refusal("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
+  return {};
+}
+
+/// An unknown size gives an unknown result, whatever its padding.
+constexpr Dims at_least_one(Dims sizes) {
+  for (std::int64_t& size : sizes) size = larger(size, 1);
+  return sizes;
+}
+
+struct Convolve2d : Composite<2> {
+  static constexpr const char* name = "conv2d";
+  Conv2d options{};
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
+    if (x[1].rank() != 4)
+      return refusal("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
+    return check_pair(name, "dilation", options.dilation);
+  }
+
+  constexpr auto compose(const auto& x, const auto& kernel) const {
+    const ConvDims& layout = options.layout;
+    Window window{.strides = options.strides, .window_dilation = options.dilation};
+    if (options.padding == same) {
+      window.sizes = at_least_one(permute(shape_now(kernel).sizes(), layout.kernel_spatial));
+      window = same_padding(at_least_one(permute(shape_now(x).sizes(), layout.input_spatial)), window);
+      window.sizes = {};
+    }
+    return xshape::convolution<>(x, kernel, window, layout, ConvGroups{options.groups});
+  }
+};
+
+template <bool is_max>
+struct Pool : Composite<1> {
+  static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
+  Pool2d options{};
+
+  constexpr Dims strides() const {
+    if (options.strides.empty()) return options.window;
+    return options.strides;
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
+      return suits;
+    if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
+    return check_image(name, x[0], options.layout, options.padding, strides());
+  }
+
+  template <class X>
+  constexpr dynamic_t<X> compose(const X& x) const {
+    Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
+    for (std::int64_t i = 0; i < 2; ++i) {
+      window.sizes[options.layout.input_spatial[i]] = options.window[i];
+      window.strides[options.layout.input_spatial[i]] = strides()[i];
+    }
+    if (options.padding == same) window = same_padding(at_least_one(shape_now(x).sizes()), window);
+    if constexpr (is_max) {
+      return xshape::reduce_window<>(x, Extreme{false}, xshape::maximum, window);
+    } else {
+      const dynamic_t<X> sums = xshape::reduce_window<>(x, 0, xshape::add, window);
+      if (options.padding == valid) return sums / product(options.window);
+      return sums / xshape::reduce_window<>(ones_like(x), 0, xshape::add, window);
+    }
+  }
+};
+
+}  // namespace detail::rules
+
+// clang-format off
+/// By default NHWC images, HWIO kernels, stride 1 and VALID. The options are a Conv2d, or any of a stride, `xs::same`
+/// and `xs::nchw`: conv2d<2, xs::same>(x, w).
+template <auto... options, class X, class Kernel>
+constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where = detail::Location::current()) {
+  using namespace detail::rules;
+  using Call = detail::call_t<detail::Fixed<Convolve2d, options_from<Conv2d>(options...)>, X, Kernel>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x, kernel);
+}
+
+/// By default NHWC, a 2x2 window, a stride of the window's size, and VALID. The options are a Pool2d, or any of a
+/// window size, a stride after it, `xs::same` and `xs::nchw`: max_pool2d<3, 2, xs::same>(x).
+template <auto... options, class X>
+constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location::current()) {
+  using namespace detail::rules;
+  using Call = detail::call_t<detail::Fixed<Pool<true>, options_from<Pool2d>(options...)>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+/// Likewise. Padding does not count towards an average.
+template <auto... options, class X>
+constexpr auto average_pool2d(const X& x, detail::Location where = detail::Location::current()) {
+  using namespace detail::rules;
+  using Call = detail::call_t<detail::Fixed<Pool<false>, options_from<Pool2d>(options...)>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+// clang-format on
+
+}  // namespace xshape

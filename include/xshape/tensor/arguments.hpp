@@ -1,0 +1,73 @@
+// Gathers tensors as the inputs or outputs of Executable::run, without allocating.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/tensor/cast.hpp"
+
+namespace xshape {
+namespace detail {
+
+template <class T>
+inline constexpr std::int64_t array_count = 1;
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+inline constexpr std::int64_t array_count<List<Members...>> = (0 + ... + array_count<std::remove_cvref_t<Members>>);
+
+/// It refers to the tensors, and converts to a Span.
+template <std::int64_t count>
+class Arguments {
+ public:
+  const LiteralView* data() const { return views_; }
+  static constexpr std::int64_t size() { return count; }
+
+  template <bool is_written, class T>
+  void add(T& value) {
+    using Plain = std::remove_cv_t<T>;
+    if constexpr (is_standard_tuple<Plain>) {
+      with_members(value, [&](auto&... members) { (this->add<is_written>(members), ...); });
+    } else if constexpr (tensor_like<T>) {
+      static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
+                    "outputs: a tensor is read-only");
+      views_[used_++] = value;
+    } else if constexpr (std::is_same_v<Plain, LiteralView>) {
+      views_[used_++] = value;
+    } else {
+      static_assert(!is_written || !std::is_const_v<T>, "outputs: a value is read-only");
+      if constexpr (element<Plain>) {
+        views_[used_++] = {element_type_of<Plain>, reinterpret_cast<std::byte*>(const_cast<Plain*>(&value))};
+      } else {
+        static_assert(std::is_same_v<Plain, Literal>, "an argument must be a tensor, a view, a scalar or a Literal");
+        views_[used_++] = value.view();
+      }
+    }
+  }
+
+ private:
+  LiteralView views_[count == 0 ? 1 : count];
+  std::int64_t used_ = 0;
+};
+
+template <bool is_written, class... Values>
+auto gathered(Values&... values) {
+  Arguments<(0 + ... + array_count<std::remove_cv_t<Values>>)> result;
+  (result.template add<is_written>(values), ...);
+  return result;
+}
+
+}  // namespace detail
+
+/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. Nothing is copied.
+template <class... Values>
+auto inputs(const Values&... values) {
+  return detail::gathered<false>(values...);
+}
+
+template <class... Values>
+auto outputs(Values&&... values) {
+  return detail::gathered<true>(values...);
+}
+
+}  // namespace xshape

@@ -1,0 +1,143 @@
+// Writing into storage that exists: assignment to a view, `+=` and its kin, and compute_into.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/ops/operators.hpp"
+#include "xshape/tensor/on_tensors.hpp"
+
+namespace xshape {
+namespace detail {
+
+/// Whether the two might share a byte.
+inline bool may_overlap(const View& a, const View& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const auto edge = [](const View& view, bool upper) {
+    std::int64_t offset = upper ? 1 : 0;
+    for (std::int64_t i = 0; i < view.rank(); ++i)
+      if ((view.strides[i] > 0) == upper) offset += (view.sizes[i] - 1) * view.strides[i];
+    return reinterpret_cast<std::uintptr_t>(view.data) + static_cast<std::uintptr_t>(offset * byte_width(view.type));
+  };
+  return edge(a, false) < edge(b, true) && edge(b, false) < edge(a, true);
+}
+
+template <class Target, class Source>
+constexpr void assign(const Target& target, const Source& source) {
+  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>, "the view is read-only");
+  static_assert(use_of<Source> <= Use::tensor, "only data can be assigned to a view");
+  using C = typename assignment_t<Target, Source>::Base;
+  static_cast<void>(Backend<Use::tensor>::result_shape<C>({}, Functions<>{}, target, source).value());
+
+  Literal copy;
+  View from;
+  view_of(source, element_type_of<typename Target::value_type>, copy, from).value();
+  if (!std::is_constant_evaluated() && may_overlap(target, from)) from = (copy = Literal(from)).view();
+  const std::int64_t rank = target.rank();
+  from = {from.type, from.data, target.dims(),
+          placed(from.sizes, from.strides, range(rank - from.rank(), rank), rank).strides};
+  if (std::is_constant_evaluated()) {
+    auto to = target.begin();
+    for_each_element([&](const std::byte* at) { *to++ = read_element<typename Target::value_type>(at); }, from);
+  } else {
+    copy_elements(from, target);
+  }
+}
+
+/// Whether the op may write `out` while it reads `operand`. A kernel reads a block before it writes the same block.
+template <class Rule, class Given>
+bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Given& operand) {
+  if constexpr (tensor_like<Given>) {
+    const View read = operand;
+    const bool in_step = read.data == out.data && read.sizes == out.sizes && read.strides == out.strides;
+    return !may_overlap(out, read) || (in_step && kernels::has_map<Rule::opcode, typename Given::value_type>);
+  } else {
+    return false;
+  }
+}
+
+/// False if the result must be made elsewhere first.
+template <class C, class Target, class... Operands>
+bool compute_in_place(Target& target, const Operands&... operands) {
+  using Data = Backend<Use::tensor>;
+  using T = typename Target::value_type;
+  const View out = target;
+  const auto rule = C::Maker::rule();
+  const bool is_one_type =
+      ((use_of<Operands> == Use::scalar || form_t<Operands>::element_type() == element_type_of<T>) && ...);
+  if (!is_one_type || out.strides != row_major_strides(out.sizes) ||
+      !((use_of<Operands> == Use::scalar || is_safe_to_read<typename C::Rule>(out, operands)) && ...) ||
+      Data::result_shape<C>(rule, Functions<>{}, operands...).value() != out.shape())
+    return false;
+  Data::compute<C>({&out, 1}, rule, Functions<>{}, operands...).value();
+  return true;
+}
+
+template <class F, class... Arguments>
+constexpr bool can_compute_in_place() {
+  if constexpr (op_object<F> && (static_operand<Arguments> && ...)) {
+    using C = typename F::template Call<Arguments...>;
+    if constexpr (primitive<typename F::Rule> && std::is_same_v<C, PlainCall<typename F::Maker, Arguments...>> &&
+                  !C::refused)
+      return (static_array_shape<form_t<Arguments>> && ...) && static_array_shape<decltype(C::form())> &&
+             !is_structural<typename F::Rule> && F::Rule::opcode != Opcode::set_dimension_size &&
+             !can_be_inlined<typename C::Base, Arguments...>();
+  }
+  return false;
+}
+
+/// The op of `+=` and its kin: the result must be able to take the place of the left operand.
+template <Opcode code>
+struct Update : rules::Binary<code, rules::Trailing> {
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
+    if (!result || compatible(*result, x[0])) return result;
+    return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
+  }
+};
+
+}  // namespace detail
+
+/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, which may overlap the arguments. An op
+/// object without a function argument writes straight into a dense target where it safely can.
+template <tensor_like Target, class Function, class... Arguments>
+constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
+  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>,
+                "compute_into: the target is read-only");
+  if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
+    using Call = typename Function::template Call<Arguments...>::Base;
+    if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
+  }
+  using Plain = std::remove_cvref_t<Target>;
+  if constexpr (std::is_same_v<decltype(function(arguments...)), Plain> && Plain::shape_type::is_static()) {
+    const Plain result = function(arguments...);
+    target = result;
+  } else {
+    target.view() = function(arguments...);
+  }
+}
+
+// As in ops/operators.hpp, each refuses in its own body.
+#define XSHAPE_OPERATOR(symbol, opcode)                                        \
+  template <tensor_like A, operand B>                                          \
+  constexpr decltype(auto) operator symbol(A&& a, const B& b) {                \
+    using Update = Op<detail::Update<Opcode::opcode>>;                         \
+    using Call = Update::Call<std::remove_cvref_t<A>, B>;                      \
+    if constexpr (Call::refused) {                                             \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*(); \
+    } else {                                                                   \
+      compute_into(a, Update{}, a, b);                                         \
+      return std::forward<A>(a);                                               \
+    }                                                                          \
+  }
+
+XSHAPE_OPERATOR(+=, add)
+XSHAPE_OPERATOR(-=, subtract)
+XSHAPE_OPERATOR(*=, multiply)
+XSHAPE_OPERATOR(/=, divide)
+XSHAPE_OPERATOR(&=, bit_and)
+XSHAPE_OPERATOR(|=, bit_or)
+#undef XSHAPE_OPERATOR
+
+}  // namespace xshape

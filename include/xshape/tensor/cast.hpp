@@ -1,0 +1,223 @@
+// Moves data between the types that can hold it: scalars, tensors, views, tuples of them, and Literals.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/literal/literal.hpp"
+#include "xshape/tensor/tensor.hpp"
+#include "xshape/typed/convert.hpp"
+
+namespace xshape {
+
+/// So that xs::get<i> takes a std::tuple of tensors too.
+using std::get;
+
+namespace detail {
+
+template <class T>
+  requires std::is_same_v<T, Literal> || std::is_same_v<T, LiteralView>
+struct Operand<T> {
+  static constexpr Use use = Use::tensor;
+  using Form = Unknown;
+  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
+};
+
+template <class Form>
+struct Holder {
+  using Type = unshaped_t<Result<Literal>, Form>;
+};
+template <class T, Dim... sizes>
+struct Holder<Shape<T, sizes...>> {
+  using Type = Tensor<T, sizes...>;
+};
+template <class RowMajor, class ItsLayout>
+struct Holder<ShapeWithLayout<RowMajor, ItsLayout>> : Holder<RowMajor> {};
+template <class... Shapes>
+struct Holder<Tuple<Shapes...>> {
+  using Type = std::tuple<typename Holder<Shapes>::Type...>;
+};
+
+}  // namespace detail
+
+/// The Tensor for a Shape; a std::tuple of them for a Tuple.
+template <class S>
+using tensor_t = typename detail::Holder<std::remove_cvref_t<S>>::Type;
+
+namespace detail {
+
+template <class T>
+concept result_like = requires(const T& result) { result.error(); };
+
+/// An integer scalar must be a value of the integer type that it takes. Anything else may be rounded.
+template <class Scalar>
+constexpr bool is_value_of([[maybe_unused]] ElementType type, [[maybe_unused]] Scalar value) {
+  if constexpr (index_type<Scalar>) {
+    if (!is_one_of(type, logical_kinds)) return true;
+    const int bits = type == ElementType::pred ? 1 : bit_width(type) - (is_signed_integer(type) ? 1 : 0);
+    const auto wide = static_cast<std::uint64_t>(+value);
+    const bool negative = std::is_signed_v<Scalar> && wide >> 63 != 0;
+    return negative ? is_signed_integer(type) && ~wide <= low_bits(bits) : wide <= low_bits(bits);
+  } else {
+    return true;
+  }
+}
+
+template <class Scalar>
+constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
+  if constexpr (index_type<Scalar>) {
+    return error("the scalar {} is no value of {}; convert the array to a wider type first", +value, type);
+  } else {
+    return {};
+  }
+}
+
+template <class Scalar>
+constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
+  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
+  if (!is_value_of(type, value)) return no_value_of(type, value);
+  std::byte bytes[sizeof(Scalar)]{};
+  write_element(bytes, value);
+  Literal result{DynShape(type)};
+  store(type, result.view().data, load(element_type_of<Scalar>, bytes));
+  return result;
+}
+
+constexpr Result<Literal> scalar_literal(Extreme extreme, ElementType type) {
+  if (type == ElementType::pred) return Literal::scalar(extreme.is_highest);
+  const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
+  return scalar_literal(extreme.is_highest ? highest : -highest, type);
+}
+
+/// Throws unless the source's type and sizes fit.
+template <class Target, class Source>
+constexpr Target copy_as(const Source& source) {
+  using T = typename Target::value_type;
+  if constexpr (result_like<Source>) {
+    return copy_as<Target>(source.value());
+  } else if constexpr (use_of<Source> == Use::scalar) {
+    return copy_as<Target>(scalar_literal(source, element_type_of<T>));
+  } else {
+    static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
+                  "a tensor can only be made from an array");
+    const DynShape shape = source.shape();
+    if (const DynShape wanted = typename Target::shape_type{}; !fits(wanted, shape))
+      raise(refusal("a tensor {} cannot hold {}", {wanted, shape}));
+    Target result(Blank{}, shape.sizes());
+    T* to = result.data();
+    if constexpr (tensor_like<Source>) {
+      static_assert(element_type_of<T> == element_type_of<typename Source::value_type>,
+                    "the element types differ; use xs::convert");
+      if (std::is_constant_evaluated()) {
+        for (const auto& value : source) *to++ = value;
+      } else {
+        copy_elements(source, result);
+      }
+    } else {
+      View elements;
+      if constexpr (std::is_same_v<Source, Literal>) {
+        elements = source.view();
+      } else {
+        elements = source;
+      }
+      if (std::is_constant_evaluated()) {
+        for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
+      } else {
+        copy_elements(elements, result);
+      }
+    }
+    return result;
+  }
+}
+
+template <class T>
+constexpr Result<Literal> to_literal(const T& value) {
+  if constexpr (std::is_base_of_v<Result<Literal>, T> || std::is_same_v<T, Literal>) {
+    return value;
+  } else if constexpr (result_like<T>) {
+    if (!value.ok()) return value.error();
+    return to_literal(*value);
+  } else if constexpr (is_standard_tuple<T>) {
+    Vector<Literal> members;
+    Result<void> status;
+    const auto add = [&](Result<Literal> member) {
+      member.ok() ? void(members.push_back(detail::move(*member))) : void(status = member.error());
+      return member.ok();
+    };
+    with_members(value, [&](const auto&... each) { static_cast<void>((add(to_literal(each)) && ...)); });
+    if (!status.ok()) return status.error();
+    return Literal::tuple(detail::move(members));
+  } else if constexpr (use_of<T> == Use::scalar) {
+    return Literal::scalar(value);
+  } else if constexpr (tensor_like<T>) {
+    if (!std::is_constant_evaluated()) return Literal(LiteralView(value));
+    Literal result(value.shape());
+    std::int64_t offset = 0;
+    for (const auto& each : value) {
+      write_element(result.bytes().data() + offset, each);
+      offset += std::int64_t{sizeof(each)};
+    }
+    return result;
+  } else {
+    static_assert(std::is_same_v<T, LiteralView>,
+                  "a function of tensors must return tensors, not shapes or traced values");
+    return Literal(value);
+  }
+}
+
+/// Any data as the type for Form. A static form has no room for an error, so there it is thrown.
+template <class Form, class T>
+constexpr tensor_t<Form> cast(T&& value) {
+  using Given = std::remove_cvref_t<T>;
+  if constexpr (std::is_same_v<Given, tensor_t<Form>>) {
+    return std::forward<T>(value);
+  } else if constexpr (!static_shape<Form>) {
+    if constexpr (std::is_same_v<Given, Result<Literal>> || std::is_same_v<Given, Literal>) {
+      return tensor_t<Form>{std::forward<T>(value)};
+    } else {
+      return tensor_t<Form>{to_literal(value)};
+    }
+  } else if constexpr (static_array_shape<Form>) {
+    return copy_as<tensor_t<Form>>(value);
+  } else if constexpr (result_like<Given>) {
+    return cast<Form>(value.value());
+  } else {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      if constexpr (is_standard_tuple<Given>) {
+        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
+      } else {
+        if (value.elements().size() != Form::size())
+          raise(refusal("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
+        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(value.elements()[i])...};
+      }
+    }(std::make_index_sequence<Form::size()>{});
+  }
+}
+
+/// The elements of an array operand that holds no error. `copy` keeps those that are not in bytes already.
+template <class T>
+constexpr Result<void> view_of(const T& value, [[maybe_unused]] ElementType type, [[maybe_unused]] Literal& copy,
+                               View& view) {
+  if constexpr (result_like<T>) {
+    return view_of(*value, type, copy, view);
+  } else if constexpr (std::is_same_v<T, Literal>) {
+    view = value.view();
+  } else if constexpr (std::is_same_v<T, LiteralView>) {
+    view = value;
+  } else if constexpr (use_of<T> == Use::scalar) {
+    Result<Literal> converted = scalar_literal(value, type);
+    if (!converted) return converted.error();
+    view = (copy = detail::move(*converted)).view();
+  } else if (is_standard_tuple<T> || std::is_constant_evaluated()) {
+    view = (copy = to_literal(value).value()).view();
+  } else if constexpr (tensor_like<T>) {
+    view = value;
+  }
+  return {};
+}
+
+}  // namespace detail
+}  // namespace xshape

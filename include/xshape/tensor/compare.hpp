@@ -1,0 +1,62 @@
+// Comparing whole tensors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/tensor/cast.hpp"
+
+namespace xshape {
+namespace detail {
+
+constexpr bool is_close(const Number& a, const Number& b, double relative, double absolute) {
+  const double x = a.as_double();
+  const double y = b.as_double();
+  if (x == y && a.imag == b.imag) return a.is_inexact() || b.is_inexact() || a.integer == b.integer || relative > 0;
+  const auto length = [](double real, double imag) {
+    return imag == 0 ? (real < 0 ? -real : real) : __builtin_hypot(real, imag);
+  };
+  const double size = length(y, b.imag);
+  return size < __builtin_inf() && length(x - y, a.imag - b.imag) <= absolute + relative * size;
+}
+
+constexpr bool are_close(const Literal& a, const Literal& b, double relative, double absolute) {
+  if (a.shape().is_array() != b.shape().is_array() || a.elements().size() != b.elements().size()) return false;
+  bool close = true;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    close = close && are_close(a.elements()[i], b.elements()[i], relative, absolute);
+  if (!a.shape().is_array()) return close;
+
+  const View x = a.view();
+  View y = b.view();
+  if (y.rank() == 0) y = {y.type, y.data, x.sizes, Dims::filled(x.rank(), 0)};
+  if (x.sizes != y.sizes) return false;
+  const auto compare = [&](const std::byte* left, const std::byte* right) {
+    close = close && is_close(load(x.type, left), load(y.type, right), relative, absolute);
+  };
+  for_each_element(compare, x, y);
+  return close;
+}
+
+}  // namespace detail
+
+/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise.
+template <tensor_like A, tensor_like B>
+  requires(element_type_of<typename A::value_type> == element_type_of<typename B::value_type>)
+constexpr bool operator==(const A& a, const B& b) {
+  if (a.dims() != b.dims()) return false;
+  auto other = b.begin();
+  for (const auto& element : a)
+    if (!(element == *other++)) return false;
+  return true;
+}
+
+/// Whether the sizes are the same and |actual - expected| <= absolute + relative * |expected| for each element, as in
+/// NumPy. Element types may differ, tuples are compared member by member, and `expected` may be one scalar for all.
+template <operand A, operand B>
+constexpr bool all_close(const A& actual, const B& expected, double relative = 1e-5, double absolute = 1e-8) {
+  return detail::are_close(detail::to_literal(actual).value(), detail::to_literal(expected).value(), relative,
+                           absolute);
+}
+
+}  // namespace xshape

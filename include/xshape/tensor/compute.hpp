@@ -1,0 +1,161 @@
+// One op on views: by its kernel where there is one, and else by the reference evaluator.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/kernels/convolution.hpp"
+#include "xshape/kernels/copy.hpp"
+#include "xshape/kernels/dot.hpp"
+#include "xshape/kernels/eager.hpp"
+#include "xshape/kernels/pool.hpp"
+#include "xshape/ops/reduce.hpp"
+#include "xshape/reference/evaluate.hpp"
+#include "xshape/tensor/reading.hpp"
+#include "xshape/tensor/storage.hpp"
+
+namespace xshape::detail {
+
+/// The rule has accepted these shapes. The results are dense and row-major.
+struct Work {
+  Shapes shapes;
+  Span<const View> operands;
+  Span<const View> results;
+};
+
+template <class Rule>
+constexpr View as_read(const Rule& rule, const Work& work, std::int64_t i) {
+  const View& operand = work.operands[i];
+  const Dims& sizes = work.results[0].sizes;
+  const Reading read = reading(rule, work.shapes, i, operand.strides, sizes.size());
+  return {operand.type, operand.data + read.offset * byte_width(operand.type), sizes, read.strides};
+}
+
+template <class Flags = simd::BuildFlags>
+void copy_by_kernel(const View& from, const View& to) {
+  const kernels::CopyPlan plan = kernels::plan_copy<Flags>(byte_width(to.type), to.sizes, from.strides, to.strides);
+  run(plan, from.data, to.data, 0, plan.tasks);
+}
+
+template <class T>
+kernels::Strided<T> strided(const View& view) {
+  return {reinterpret_cast<const T*>(view.data), view.strides};
+}
+
+template <class T, class Rule>
+bool multiply_by_kernel(const Rule& rule, const Work& work) {
+  const View& lhs = work.operands[0];
+  const View& rhs = work.operands[1];
+  const View& out = work.results[0];
+  const auto plan = [&] {
+    const kernels::MatrixOperand a{lhs.sizes, lhs.strides};
+    const kernels::MatrixOperand b{rhs.sizes, rhs.strides};
+    if constexpr (Rule::opcode == Opcode::dot) {
+      return kernels::plan_dot<T>(a, b, {out.sizes, out.strides}, rule.dot_dims(work.shapes));
+    } else {
+      return kernels::plan_convolution<T>(a, b, {out.sizes, out.strides}, rule.full_window(work.shapes), rule.dims,
+                                          rule.groups.feature, rule.groups.batch);
+    }
+  }();
+  if (!plan.needs.supported) return false;
+  HeapStorage<std::byte> scratch(plan.needs.scratch_bytes);
+  run(plan, {lhs.data, rhs.data, out.data, scratch.data()});
+  return true;
+}
+
+template <Opcode reducer, class T, class Flags = simd::BuildFlags>
+bool pool_by_kernel(const Window& window, const Work& work) {
+  const View& operand = work.operands[0];
+  Vector<kernels::PoolDimension> dimensions;
+  for (std::int64_t i = 0; i < operand.rank(); ++i) {
+    const WindowDim dim = window[i];
+    if (dim.base_dilation != 1) return false;
+    dimensions.push_back(
+        {operand.sizes[i], work.results[0].sizes[i], dim.size, dim.stride, dim.padding_low, dim.window_dilation});
+  }
+  if (operand.size() == 0 || operand.rank() == 0 || operand.strides != row_major_strides(operand.sizes)) return false;
+  const kernels::PoolPlan plan = simd::dispatch<Flags>([&]<class Isa>(Isa) {
+    return kernels::plan_pool(kernels::folds<Isa, reducer, T>, simd::entry<Isa, kernels::CopyTile<sizeof(T)>>,
+                              dimensions);
+  });
+  HeapStorage<std::byte> scratch(plan.scratch_bytes);
+  run(plan, operand.data, work.operands[1].data, work.results[0].data, scratch.data(), 0, plan.tasks);
+  return true;
+}
+
+/// False if no kernel serves. `reducer` is the op that the call's function is, or Opcode::call.
+template <class T, Opcode reducer, class Rule>
+bool run_typed_kernel([[maybe_unused]] const Rule& rule, const Work& work) {
+  constexpr Opcode opcode = Rule::opcode;
+  const View& out = work.results[0];
+  for (const View& operand : work.operands)
+    if (operand.type != element_type_of<T> || out.type != operand.type) return false;
+  [[maybe_unused]] auto* result = reinterpret_cast<T*>(out.data);
+
+  if constexpr (kernels::has_map<opcode, T>) {
+    [&]<int... i>(std::integer_sequence<int, i...>) {
+      kernels::map<opcode, T>(out.sizes, result, strided<T>(as_read(rule, work, i))...);
+    }(std::make_integer_sequence<int, Rule::arity>{});
+    return true;
+  } else if constexpr ((opcode == Opcode::dot || opcode == Opcode::convolution) && std::is_floating_point_v<T>) {
+    return multiply_by_kernel<T>(rule, work);
+  } else if constexpr (opcode == Opcode::reduce && kernels::has_fold<reducer, T>) {
+    const View& operand = work.operands[0];
+    kernels::fold<reducer, T>(operand.sizes, rule.dimensions, result, strided<T>(operand),
+                              read_element<T>(work.operands[1].data));
+    return true;
+  } else if constexpr (opcode == Opcode::reduce_window && kernels::has_fold<reducer, T>) {
+    return pool_by_kernel<reducer, T>(rule.window, work);
+  } else {
+    return false;
+  }
+}
+
+/// T is the operands' element type, or void if that is known only at run time.
+template <class T, Opcode reducer, class Rule>
+bool run_kernel(const Rule& rule, const Work& work) {
+  if constexpr (rearranges<Rule>) {
+    copy_by_kernel(as_read(rule, work, 0), work.results[0]);
+    return true;
+  } else if constexpr (Rule::opcode == Opcode::reshape) {
+    const View& operand = work.operands[0];
+    copy_elements(operand, View::row_major(operand.type, work.results[0].data, operand.sizes));
+    return true;
+  } else if constexpr (std::is_void_v<T>) {
+    return run_typed_kernel<f32, reducer>(rule, work) || run_typed_kernel<f64, reducer>(rule, work);
+  } else {
+    return run_typed_kernel<T, reducer>(rule, work);
+  }
+}
+
+/// The operands as HLO has them: a scalar for each start, and none for an iota.
+constexpr Vector<View> explicit_operands(Opcode opcode, const Work& work) {
+  const std::int64_t starts = opcode == Opcode::dynamic_slice ? 1 : opcode == Opcode::dynamic_update_slice ? 2 : -1;
+  Vector<View> result;
+  for (std::int64_t i = 0; i < work.operands.size() && opcode != Opcode::iota; ++i) {
+    const View& operand = work.operands[i];
+    if (i != starts || operand.rank() != 1) {
+      result.push_back(operand);
+    } else {
+      for (std::int64_t j = 0; j < operand.sizes[0]; ++j) result.push_back({operand.type, operand.at({j})});
+    }
+  }
+  return result;
+}
+
+template <class Rule>
+constexpr Result<void> run_reference(const Rule& rule, const Work& work, Span<reference::Callee* const> callees) {
+  Vector<View> operands = explicit_operands(Rule::opcode, work);
+  if constexpr (broadcasts(Rule::opcode))
+    for (std::int64_t i = 0; i < operands.size(); ++i) operands[i] = as_read(rule, work, i);
+
+  AttributeMap attributes;
+  rule.describe(attributes, work.shapes);
+  reference::Call call{Rule::opcode, attributes, operands, work.results, callees};
+  HeapStorage<std::byte> scratch(reference::scratch_bytes_of<Rule::opcode>(call));
+  call.scratch = scratch.data();
+  return reference::evaluate_op<Rule::opcode>(call);
+}
+
+}  // namespace xshape::detail

@@ -1,0 +1,126 @@
+// The sizes of a tensor or a view. Only one with a `dyn` or a bounded size stores any.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/literal/number.hpp"
+#include "xshape/shape/validate.hpp"
+#include "xshape/typed/shape.hpp"
+
+namespace xshape::detail {
+
+template <class T>
+concept index_type = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+template <std::size_t count>
+struct IntegerArray {
+  std::int64_t values[count]{};
+};
+template <>
+struct IntegerArray<0> {
+  static constexpr std::int64_t* values = nullptr;
+};
+
+template <class T, Dim... sizes>
+class Extents {
+  static_assert(is_runnable(element_type_of<T>),
+                "a tensor holds pred, an integer of 8 to 64 bits, f8e5m2, f8e4m3fn, f16, bf16, f32, f64, c64 or c128");
+
+ public:
+  using value_type = std::remove_const_t<T>;
+  /// With the `dyn` and bounded sizes of the type. `shape()` has the sizes that the tensor has now.
+  using shape_type = Shape<native_t<element_type_of<T>>, sizes...>;
+
+  static_assert(is_within_limits(shape_type{}), "the tensor's size in bytes overflows 64 bits");
+
+  static constexpr std::int64_t rank() { return sizeof...(sizes); }
+
+  /// Throws if there is no such dimension.
+  constexpr std::int64_t dim(std::int64_t i) const {
+    if (i < 0 || i >= rank()) raise(refusal("{} has no dimension {}", {shape(), i}));
+    return extent(i);
+  }
+  constexpr Dims dims() const {
+    Dims result;
+    for (std::int64_t i = 0; i < rank(); ++i) result.push_back(extent(i));
+    return result;
+  }
+  constexpr DynShape shape() const { return {element_type_of<T>, dims()}; }
+
+  /// How many elements there are.
+  constexpr std::int64_t size() const {
+    std::int64_t result = 1;
+    for (std::int64_t i = 0; i < rank(); ++i) result *= extent(i);
+    return result;
+  }
+  constexpr bool empty() const { return size() == 0; }
+
+ protected:
+  static constexpr std::size_t open_count = (std::size_t{0} + ... + (sizes.is_static() ? 0U : 1U));
+
+  /// Each open size is 0.
+  constexpr Extents() {
+    if constexpr (open_count != 0)
+      for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = larger(declared[i].code, 0);
+  }
+
+  /// Throws unless these are sizes that the type admits.
+  constexpr explicit Extents(const Dims& all) {
+    bool admitted = all.size() == rank();
+    for (std::int64_t i = 0; admitted && i < rank(); ++i) admitted = declared[i].admits(all[i]);
+    if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(shape_type{}), all}));
+    if constexpr (open_count != 0) {
+      if (const DynShape now(element_type_of<T>, all); !is_within_limits(now)) raise(beyond_limits(now));
+      for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = all[i];
+    }
+  }
+
+  /// All the sizes, from the open ones.
+  static constexpr Dims completed(const Dims& open) {
+    Dims all;
+    std::int64_t used = 0;
+    for (std::int64_t i = 0; i < rank(); ++i) all.push_back(declared[i].is_static() ? declared[i].code : open[used++]);
+    return all;
+  }
+
+  /// All the sizes, for `count` elements. One open size may be left out, and is worked out. Throws if they differ.
+  static constexpr Dims holding(std::int64_t count, Dims open) {
+    if (open.size() < std::int64_t{open_count}) {
+      const std::int64_t others = product(completed({1}));
+      open.push_back(others == 0 ? 0 : count / others);
+    }
+    const Extents extents(completed(open));
+    if (extents.size() != count)
+      raise(refusal("{} has {} elements, but {} were given", {extents.shape(), extents.size(), count}));
+    return extents.dims();
+  }
+
+  constexpr std::int64_t extent(std::int64_t i) const {
+    if constexpr (open_count == 0) {
+      return declared[i].code;
+    } else {
+      return declared[i].is_static() ? declared[i].code : now_.values[i];
+    }
+  }
+
+  /// Throws unless `index` is one of dimension i.
+  constexpr std::int64_t checked(std::int64_t i, index_type auto index) const {
+    const auto wide = static_cast<std::int64_t>(index);
+    if (wide < 0 || wide >= extent(i)) [[unlikely]]
+      index_is_out_of_range(wide, i);
+    return wide;
+  }
+
+ private:
+  static constexpr Dim declared[sizeof...(sizes) + 1] = {sizes..., Dim()};
+
+  [[noreturn, gnu::noinline]] void index_is_out_of_range(std::int64_t index, std::int64_t i) const {
+    raise(refusal("index {} is outside dimension {} of {}", {index, i, shape()}));
+  }
+
+  [[no_unique_address]] IntegerArray<open_count == 0 ? 0 : sizeof...(sizes)> now_;
+};
+
+}  // namespace xshape::detail

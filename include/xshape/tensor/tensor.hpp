@@ -1,0 +1,228 @@
+// A typed array that owns its elements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include "xshape/tensor/storage.hpp"
+#include "xshape/tensor/view.hpp"
+
+namespace xshape {
+namespace detail {
+
+/// Defined in cast.hpp.
+template <class Target, class Source>
+constexpr Target copy_as(const Source& source);
+
+}  // namespace detail
+
+/// Dense and row-major. A large static tensor that was moved from has no elements, and may only be assigned to.
+template <class T, Dim... sizes>
+class Tensor : public detail::Extents<T, sizes...> {
+  static_assert(!std::is_const_v<T>, "make the Tensor const, not its elements");
+
+  using Base = detail::Extents<T, sizes...>;
+  /// A list of narrow floats is written with ordinary numbers.
+  using Written = std::conditional_t<is_floating(element_type_of<T>) && sizeof(T) < 4, double, T>;
+
+ public:
+  using Base::rank;
+
+  /// The elements are zero. So are the `dyn` and bounded sizes, unless they are given.
+  constexpr Tensor() : storage_(this->size()) { fill(T()); }
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  constexpr explicit Tensor(Open... open)
+      : Tensor(detail::Blank{}, Base::completed({static_cast<std::int64_t>(open)...})) {
+    fill(T());
+  }
+
+  /// The values in row-major order, then the open sizes, of which a lone one may be left out. Throws if the count of
+  /// values is wrong.
+  template <class Range = std::initializer_list<Written>, detail::index_type... Open>
+    requires(!operand<Range>) &&
+            (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
+  static constexpr Tensor from(const Range& values, Open... open) {
+    Tensor result(detail::Blank{},
+                  Base::holding(static_cast<std::int64_t>(std::size(values)), {static_cast<std::int64_t>(open)...}));
+    T* to = result.data();
+    for (const auto& value : values) *to++ = static_cast<T>(value);
+    return result;
+  }
+
+  /// A copy of another tensor, a view, a Literal or a Result of one. Throws unless its type and sizes fit.
+  template <operand Source>
+  static constexpr Tensor from(const Source& source) {
+    return detail::copy_as<Tensor>(source);
+  }
+
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  static constexpr Tensor filled(T value, Open... open) {
+    Tensor result(detail::Blank{}, Base::completed({static_cast<std::int64_t>(open)...}));
+    result.fill(value);
+    return result;
+  }
+
+  constexpr Tensor(const Tensor&) = default;
+  constexpr Tensor(Tensor&&) noexcept
+    requires(Base::open_count == 0)
+  = default;
+  constexpr Tensor& operator=(const Tensor&)
+    requires(Base::open_count == 0)
+  = default;
+  constexpr Tensor& operator=(Tensor&&) noexcept
+    requires(Base::open_count == 0)
+  = default;
+
+  // Open sizes change only together with the elements.
+  constexpr Tensor(Tensor&& other) noexcept
+    requires(Base::open_count != 0)
+      : storage_(0) {
+    *this = detail::move(other);
+  }
+  constexpr Tensor& operator=(const Tensor& other)
+    requires(Base::open_count != 0)
+  {  // NOLINT(bugprone-unhandled-self-assignment)
+    storage_ = other.storage_;
+    Base::operator=(other);
+    return *this;
+  }
+  constexpr Tensor& operator=(Tensor&& other) noexcept
+    requires(Base::open_count != 0)
+  {
+    const Base own = *this;
+    Base::operator=(other);
+    other.Base::operator=(own);
+    storage_ = detail::move(other.storage_);
+    return *this;
+  }
+
+  /// As `from`: the open sizes become the source's.
+  template <operand Source>
+  constexpr Tensor& operator=(const Source& source) {
+    return *this = from(source);
+  }
+
+  constexpr void fill(T value) {
+    for (T& each : *this) each = value;
+  }
+
+  constexpr T* data() { return storage_.data(); }
+  constexpr const T* data() const { return storage_.data(); }
+  constexpr T* begin() { return data(); }
+  constexpr const T* begin() const { return data(); }
+  constexpr T* end() { return data() + this->size(); }
+  constexpr const T* end() const { return data() + this->size(); }
+
+  /// Throws if an index is out of range.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& operator()(Index... index) {
+    return data()[offset(index...)];
+  }
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr const T& operator()(Index... index) const {
+    return data()[offset(index...)];
+  }
+
+  /// A scalar is its one element.
+  constexpr operator T() const
+    requires(sizeof...(sizes) == 0)
+  {
+    return *data();
+  }
+
+  constexpr TensorView<T, sizes...> view() { return {detail::Blank{}, data(), this->dims()}; }
+  constexpr TensorView<const T, sizes...> view() const { return {detail::Blank{}, data(), this->dims()}; }
+  constexpr operator TensorView<T, sizes...>() & { return view(); }
+  constexpr operator TensorView<const T, sizes...>() const { return view(); }
+  operator LiteralView() const {
+    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(const_cast<T*>(data())),
+                                  this->dims());
+  }
+
+  // The rest are as on a view.
+  constexpr decltype(auto) operator[](detail::index_type auto index) { return subscript(*this, index); }
+  constexpr decltype(auto) operator[](detail::index_type auto index) const { return subscript(*this, index); }
+  template <std::int64_t axis>
+  constexpr auto take(detail::index_type auto index) {
+    return view().template take<axis>(index);
+  }
+  template <std::int64_t axis>
+  constexpr auto take(detail::index_type auto index) const {
+    return view().template take<axis>(index);
+  }
+  template <std::int64_t... where>
+  constexpr auto slice(auto... bounds) {
+    return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
+  }
+  template <std::int64_t... where>
+  constexpr auto slice(auto... bounds) const {
+    return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
+  }
+
+  // These two are for the library's own use.
+  constexpr explicit Tensor(detail::Blank) : storage_(this->size()) {}
+  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(this->size()) {}
+
+ private:
+  static constexpr decltype(auto) subscript(auto& self, auto index) {
+    if constexpr (rank() == 1) {
+      return self(index);
+    } else {
+      return self.view()[index];
+    }
+  }
+
+  constexpr std::int64_t offset(auto... index) const {
+    std::int64_t result = 0;
+    [[maybe_unused]] std::int64_t i = 0;
+    ((result = result * this->extent(i) + this->checked(i, index), ++i), ...);
+    return result;
+  }
+
+  detail::storage_t<T, sizes...> storage_;
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_tensor = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
+
+template <class T>
+inline constexpr bool is_tensor_view = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor_view<TensorView<T, sizes...>> = true;
+
+}  // namespace detail
+
+/// A Tensor or a TensorView.
+template <class T>
+concept tensor_like = detail::is_tensor<std::remove_cvref_t<T>> || detail::is_tensor_view<std::remove_cvref_t<T>>;
+
+namespace detail {
+
+template <tensor_like T>
+struct Operand<T> {
+  static constexpr Use use = Use::tensor;
+  using Form = typename T::shape_type;
+  static constexpr Result<DynShape> shape(const T& value) { return value.shape(); }
+};
+
+}  // namespace detail
+
+/// Ones on the diagonal. Being a tensor, it goes with shapes and with traced values too.
+template <class T, std::int64_t rows, std::int64_t columns = rows>
+constexpr Tensor<T, rows, columns> eye() {
+  Tensor<T, rows, columns> result;
+  for (std::int64_t i = 0; i < rows && i < columns; ++i) result(i, i) = T(1);
+  return result;
+}
+
+}  // namespace xshape

@@ -1,0 +1,292 @@
+// A typed array in somebody else's memory, with any strides.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/literal/view.hpp"
+#include "xshape/ops/everyday/common.hpp"
+#include "xshape/tensor/extents.hpp"
+#include "xshape/tensor/iterator.hpp"
+
+namespace xshape {
+
+template <class T, Dim... sizes>
+class TensorView;
+
+namespace detail {
+
+/// Asks a constructor to take all the sizes, and to leave the elements unset.
+struct Blank {};
+
+template <class T, class S>
+struct ViewOf;
+template <class T, class U, Dim... sizes>
+struct ViewOf<T, Shape<U, sizes...>> {
+  using Type = TensorView<T, sizes...>;
+};
+
+/// The source must stretch to the target's sizes, aligned at the last dimension, and have its element type.
+struct Assignment : Composite<2> {
+  static constexpr const char* name = "assign";
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].element_type() != x[1].element_type()) return rules::types_differ(name, "source", x[1], "target", x[0]);
+    if (auto fits = rules::check_stretches(name, "source", x[1], "target", x[0]); !fits) return fits.error();
+    return x[0];
+  }
+};
+
+template <class Target, class Source>
+using assignment_t = PlainCall<Fixed<Assignment>, Target, Source>;
+
+/// Defined in assign.hpp.
+template <class Target, class Source>
+constexpr void assign(const Target& target, const Source& source);
+
+/// `shape` with the part from `start` to `limit` of dimension `axis`.
+constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                                       std::int64_t stride) {
+  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
+  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
+  part.starts[axis] = start;
+  part.limits[axis] = limit;
+  part.strides[axis] = stride;
+  const Result<DynShape> sliced = infer::slice(shape, part);
+  if (!sliced) return sliced;
+  Sizes dims = shape.dims();
+  dims[axis] = sliced->dims()[axis].size();
+  return shape.with_dims(dims);
+}
+
+template <class S, std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
+struct StaticSlice {
+  static constexpr Result<DynShape> get() { return slice_along(S{}, axis, start, limit, stride); }
+};
+
+template <class S, std::int64_t axis>
+struct OpenSlice {
+  static constexpr Result<DynShape> get() {
+    if (!rules::has_dimension(S{}, axis)) return rules::no_such_dimension("slice", S{}, axis);
+    Sizes dims = S::dims();
+    dims[axis] = dyn;
+    return DynShape(S::element_type(), dims);
+  }
+};
+
+}  // namespace detail
+
+/// It goes wherever a Tensor does. Like a pointer it must not outlive the memory, and a const T forbids writing; unlike
+/// one, assigning to it assigns the elements.
+template <class T, Dim... sizes>
+class TensorView : public detail::Extents<T, sizes...> {
+  using Base = detail::Extents<T, sizes...>;
+  using Own = typename Base::shape_type;
+
+ public:
+  using Base::rank;
+
+  /// Row-major. After the pointer come the `dyn` and bounded sizes.
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  constexpr explicit TensorView(T* first, Open... open)
+      : TensorView(detail::Blank{}, first, Base::completed({static_cast<std::int64_t>(open)...})) {}
+
+  /// Row-major, over all of a std::span, a std::vector or the like. A lone `dyn` size may be left out.
+  template <class Range, detail::index_type... Open>
+    requires std::is_constructible_v<Span<T>, Range&> && (!std::is_array_v<std::remove_reference_t<Range>>) &&
+             (!operand<Range>) &&
+             (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
+  constexpr explicit TensorView(Range&& range, Open... open)
+      : TensorView(detail::Blank{}, range.data(),
+                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {}
+
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  static constexpr TensorView column_major(T* first, Open... open) {
+    TensorView result(first, open...);
+    std::int64_t stride = 1;
+    for (std::int64_t i = 0; i < rank(); stride *= result.extent(i++)) result.strides_.values[i] = stride;
+    return result;
+  }
+
+  /// Strides are in elements, and may be zero or negative.
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  static constexpr TensorView strided(T* first, const Dims& strides, Open... open) {
+    return {detail::Blank{}, first, Base::completed({static_cast<std::int64_t>(open)...}), strides};
+  }
+
+  /// Throws unless the elements have this type and sizes that fit.
+  static TensorView from(const LiteralView& elements) {
+    if (elements.type != element_type_of<T>)
+      detail::raise(detail::refusal("a view {} cannot show {}", {DynShape(Own{}), elements.shape()}));
+    return {detail::Blank{}, reinterpret_cast<T*>(elements.data), elements.sizes, elements.strides};
+  }
+
+  constexpr TensorView(const TensorView&) = default;
+
+  /// A view that may write converts to one that may not.
+  template <class Writable>
+    requires std::is_same_v<const Writable, T> && (!std::is_const_v<Writable>)
+  constexpr TensorView(const TensorView<Writable, sizes...>& other)
+      : TensorView(detail::Blank{}, other.data(), other.dims(), other.strides()) {}
+
+  /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
+  constexpr const TensorView& operator=(const TensorView& source) const {  // NOLINT(bugprone-unhandled-self-assignment)
+    detail::assign(*this, source);
+    return *this;
+  }
+  template <operand Source>
+  constexpr const TensorView& operator=(const Source& source) const {
+    if constexpr (detail::assignment_t<TensorView, Source>::refused) {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::assignment_t<TensorView, Source>>>*();
+    } else {
+      detail::assign(*this, source);
+      return *this;
+    }
+  }
+
+  /// The first element.
+  constexpr T* data() const { return first_; }
+  constexpr std::int64_t stride(std::int64_t i) const {
+    static_cast<void>(this->dim(i));
+    return strides_.values[i];
+  }
+  constexpr Dims strides() const {
+    Dims result;
+    for (std::int64_t i = 0; i < rank(); ++i) result.push_back(strides_.values[i]);
+    return result;
+  }
+
+  /// In row-major order.
+  constexpr auto begin() const { return detail::StridedIterator<T, sizeof...(sizes)>(first_, *this); }
+  constexpr auto end() const { return begin() + this->size(); }
+
+  /// Every index is checked, here and below.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& operator()(Index... index) const {
+    std::int64_t offset = 0;
+    [[maybe_unused]] std::int64_t i = 0;
+    ((offset += this->checked(i, index) * strides_.values[i], ++i), ...);
+    return first_[offset];
+  }
+
+  /// An element of a vector; a row, as a view, of anything larger.
+  constexpr decltype(auto) operator[](detail::index_type auto index) const
+    requires(sizeof...(sizes) > 0)
+  {
+    if constexpr (rank() == 1) {
+      return (*this)(index);
+    } else {
+      return take<0>(index);
+    }
+  }
+
+  /// The elements at one index of `axis`, without that dimension: take<1>(j) is a matrix's column.
+  template <std::int64_t axis>
+  constexpr auto take(detail::index_type auto index) const {
+    using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
+    const Dims others = detail::complement({axis}, rank());
+    return Part(detail::Blank{}, moved(axis, this->checked(axis, index)), detail::permute(this->dims(), others),
+                detail::permute(strides(), others));
+  }
+
+  /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
+  template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
+  constexpr auto slice() const {
+    using Source = detail::StaticSlice<Own, axis, start, limit, step>;
+    if constexpr (detail::summary<Source>.ok) {
+      return sliced<detail::expand_t<Source>>(axis, start, limit, step);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<Source>>*();
+    }
+  }
+  template <std::int64_t axis>
+  constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const {
+    return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
+  }
+
+  /// The same elements, with dimension i standing for this view's dimension permutation[i].
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const {
+    using Part = typename detail::ViewOf<T, decltype(transpose<permutation...>(Own{}))>::Type;
+    return Part(detail::Blank{}, first_, detail::permute(this->dims(), {permutation...}),
+                detail::permute(strides(), {permutation...}));
+  }
+
+  constexpr TensorView view() const { return *this; }
+
+  operator LiteralView() const {
+    auto* bytes = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(first_));
+    return {element_type_of<T>, bytes, this->dims(), strides()};
+  }
+
+  // These two are for the library's own use.
+  constexpr TensorView(detail::Blank blank, T* first, const Dims& all)
+      : TensorView(blank, first, all, detail::row_major_strides(all)) {}
+  constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
+    if (strides.size() != rank())
+      detail::raise(detail::refusal("a view {} needs {} strides, but was given {}", {this->shape(), rank(), strides}));
+    if (!std::is_constant_evaluated() && first == nullptr && !this->empty())
+      detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
+    for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
+  }
+
+ private:
+  constexpr T* moved(std::int64_t axis, std::int64_t index) const {
+    return this->empty() || index == this->extent(axis) ? first_ : first_ + index * strides_.values[axis];
+  }
+
+  template <class S>
+  constexpr auto sliced(std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step) const {
+    const Dims all = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
+    Dims steps = strides();
+    if (all[axis] > 1) steps[axis] *= step;
+    return typename detail::ViewOf<T, S>::Type(detail::Blank{}, moved(axis, start), all, steps);
+  }
+
+  T* first_;
+  [[no_unique_address]] detail::IntegerArray<sizeof...(sizes)> strides_;
+};
+
+namespace detail {
+
+template <class Range>
+inline constexpr Dim static_length = dyn;
+template <class Range>
+  requires(Range::extent != static_cast<std::size_t>(-1))
+inline constexpr Dim static_length<Range> = Range::extent;
+template <class Range>
+  requires requires { std::tuple_size<Range>::value; }
+inline constexpr Dim static_length<Range> = std::tuple_size_v<Range>;
+
+}  // namespace detail
+
+/// A C array of any rank, with its sizes.
+template <class Array>
+  requires std::is_bounded_array_v<Array>
+auto view(Array& array) {
+  using T = std::remove_all_extents_t<Array>;
+  return [&]<unsigned... i>(std::integer_sequence<unsigned, i...>) {
+    return TensorView<T, std::extent_v<Array, i>...>(reinterpret_cast<T*>(&array));
+  }(std::make_integer_sequence<unsigned, std::rank_v<Array>>{});
+}
+
+/// A std::span, std::array or std::vector as a vector, whose size is static if the type's is. Of a tensor, its view.
+template <class Range>
+  requires requires(Range& range) { range.data(); }
+constexpr auto view(Range&& range) {
+  if constexpr (operand<Range>) {
+    return range.view();
+  } else {
+    return TensorView<std::remove_pointer_t<decltype(range.data())>, detail::static_length<std::remove_cvref_t<Range>>>(
+        range);
+  }
+}
+
+}  // namespace xshape
