@@ -23,6 +23,12 @@ inline bool calls_the_user(const Instruction& instruction) {
          (opcode == Opcode::custom_call && !is_sharding(instruction));
 }
 
+inline bool involves_replicas(Opcode opcode) {
+  return opcode == Opcode::all_gather || opcode == Opcode::all_reduce || opcode == Opcode::all_to_all ||
+         opcode == Opcode::collective_permute || opcode == Opcode::reduce_scatter || opcode == Opcode::partition_id ||
+         opcode == Opcode::replica_id;
+}
+
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
 inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
   for (const std::int64_t callee : instruction.callees)
@@ -109,6 +115,7 @@ inline Result<void> check_runnable(const Module& module, const Function& functio
   // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
   if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
   if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
+  if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
   const DynShape& first =
       instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
   switch (instruction.opcode) {
@@ -126,13 +133,6 @@ inline Result<void> check_runnable(const Module& module, const Function& functio
             bits != 0 && bits != bit_width(shape->element_type()))
           return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
       return {};
-    case Opcode::all_gather:
-    case Opcode::all_reduce:
-    case Opcode::all_to_all:
-    case Opcode::collective_permute:
-    case Opcode::partition_id:
-    case Opcode::reduce_scatter:
-    case Opcode::replica_id: return check_one_replica(module, function, instruction);
     default: return reference::check_defined(instruction.opcode, first.element_type());
   }
 }
