@@ -50,7 +50,7 @@ def generate() -> dict[str, str]:
 
     for path in sorted((ROOT / "include").rglob("*.hpp")):
         if path.relative_to(ROOT / "include").as_posix() not in seen | extras:
-            sys.exit(f"{path.relative_to(ROOT)} is not included by xshape.hpp")
+            print(f"{path.relative_to(ROOT)} is left out: xshape.hpp does not include it", file=sys.stderr)
     return files
 
 

@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include (["<])([^">]+)[">]', re.MULTILINE)
 ENTRY_POINT = re.compile(r"\bint (main|LLVMFuzzerTestOneInput)\(")
 NEEDS_GLOBAL_SCOPE = re.compile(
-    r"^(namespace (xshape|std|doctest|pybind11)\b|(template <.*>\s)?struct \w+::|(extern )?template [^<]|#define DOCTEST)"
+    r"^(namespace (xshape|std|doctest|pybind11)\b|(template <.*>\s)?struct \w+::|(extern )?template [^<])"
     r"|operator new",
     re.MULTILINE,
 )

@@ -10,10 +10,8 @@ INCLUDE = Path(__file__).resolve().parents[2] / "include"
 HEADERS = sorted(path.relative_to(INCLUDE / "xshape") for path in INCLUDE.rglob("*.hpp"))
 
 # A header includes only what stands at or before its own place here.
-ORDER = (
-    "core shape infer typed ops shapes.hpp literal reference simd kernels tensor tensor.hpp "
-    "graph hlo exec expression xshape.hpp extras"
-).split()  # noqa: SIM905
+ORDER = ["core", "shape", "infer", "typed", "ops", "shapes.hpp", "literal", "reference", "simd", "kernels", "tensor"]
+ORDER += ["tensor.hpp", "graph", "hlo", "exec", "expression", "xshape.hpp", "extras"]
 
 
 def faults(header, text):
