@@ -3,6 +3,7 @@
 
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
+#include "xshape/expression/expression.hpp"
 #include "xshape/graph/builder.hpp"
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"
