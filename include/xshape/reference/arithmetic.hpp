@@ -8,21 +8,6 @@
 
 namespace xshape::detail::reference {
 
-/// XLA's rules accept some binary ops on types for which it computes nothing, such as a shift of floats.
-constexpr bool is_defined(Opcode opcode, ElementType type) {
-  switch (opcode) {
-    case Opcode::atan2: return is_one_of(type, inexact_kinds);
-    case Opcode::divide:
-    case Opcode::power:
-    case Opcode::subtract: return is_one_of(type, number_kinds);
-    case Opcode::remainder: return is_integer(type) || is_floating(type);
-    case Opcode::shift_left:
-    case Opcode::shift_right_arithmetic:
-    case Opcode::shift_right_logical: return is_integer(type);
-    default: return true;
-  }
-}
-
 inline double transcendental(Opcode opcode, double x) {
   switch (opcode) {
     case Opcode::acos: return __builtin_acos(x);
@@ -177,7 +162,7 @@ constexpr Complex complex_binary(Opcode opcode, Complex a, Complex b) {
   }
 }
 
-/// For an op that `is_defined` on `type`, which is that of both operands but for a float's precision.
+/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
 constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
   if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
   if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));

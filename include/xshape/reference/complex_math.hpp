@@ -115,7 +115,6 @@ inline Complex arc_tangent(Complex y, Complex x) {
 
 inline Complex transcendental(Opcode opcode, Complex z) {
   switch (opcode) {
-    case Opcode::cbrt: return polar(__builtin_cbrt(magnitude(z)), __builtin_atan2(z.imag, z.real) / 3);
     case Opcode::exponential_minus_one: return exponential_minus_one(z);
     case Opcode::log_plus_one: return log_plus_one(z);
     case Opcode::logistic: return quotient(Complex{1}, Complex{1} + c_function(Opcode::exponential, -z));

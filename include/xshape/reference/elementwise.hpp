@@ -9,8 +9,9 @@ namespace xshape::detail::reference {
 /// Operand i at the result's sizes.
 constexpr View stretched(const Call& call, Index i) { return spread(call.operands[i], call.results[0].sizes); }
 
+/// XLA's rule accepts a remainder of complex numbers, though nothing defines it.
 constexpr Result<void> check_defined(Opcode opcode, ElementType type) {
-  if (is_defined(opcode, type)) return {};
+  if (opcode != Opcode::remainder || !is_complex(type)) return {};
   return error("{}: the op has no meaning on {} elements; convert them first", opcode, type);
 }
 

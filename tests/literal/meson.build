@@ -1,0 +1,1 @@
+suites += {'literal': files('literal_test.cpp', 'narrow_float_test.cpp', 'print_test.cpp')}
