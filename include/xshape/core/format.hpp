@@ -79,12 +79,12 @@ constexpr Writer& write_until_field(Writer& out, std::string_view& pattern) {
 }
 
 /// `pattern` with each {} replaced by the next argument. Other braces stand for themselves.
-template <class... Arguments>
-constexpr Text format(std::string_view pattern, const Arguments&... arguments) {
+/// An object, so that argument-dependent lookup never finds std::format instead.
+inline constexpr auto format = [](std::string_view pattern, const auto&... arguments) -> Text {
   Writer out;
   ((write_until_field(out, pattern) << arguments), ...);
   out << pattern;
   return detail::move(out.text);
-}
+};
 
 }  // namespace xshape::detail
