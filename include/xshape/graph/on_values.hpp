@@ -164,7 +164,7 @@ struct Backend<Use::traced> {
   template <class Maker, std::size_t count>
   static DynValue expand(Span<const DynValue> operands) {
     return [&]<std::size_t... i>(std::index_sequence<i...>) -> DynValue {
-      return PlainCall<Maker, std::conditional_t<i == i, DynValue, void>...>::run({}, operands[i]...);
+      return PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>::run({}, operands[i]...);
     }(std::make_index_sequence<count>{});
   }
 };
