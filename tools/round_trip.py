@@ -87,6 +87,7 @@ def check_in_xla(original: bytes, printed: bytes) -> None:
         constants = constants_in_xla(printed)
     except RuntimeError as refusal:
         raise Failed(f"XLA refuses the printed text: {str(refusal)[:300]}") from None
+    original = re.sub(rb"(?<![\w.])-0(?![\w.])", b"-0.0", original)  # XLA prints -0, but reads that as 0
     if constants and b"{...}" not in printed and constants != constants_in_xla(original):
         raise Failed("XLA finds other constants in the printed text")
 

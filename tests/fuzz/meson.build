@@ -1,0 +1,1 @@
+suites += {'fuzz': files('hlo.cpp', 'mutation_test.cpp', 'npy.cpp', 'shapes.cpp')}

@@ -1,0 +1,51 @@
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "fuzz/targets.hpp"
+
+namespace {
+
+/// One to three edits. Half of them change a number, which leaves most inputs well formed.
+std::string mutated(std::string input, const std::string& donor, std::mt19937& random) {
+  const char* const numbers[] = {"0", "1", "2", "3", "7", "-1", "65", "2147483648", "9223372036854775807"};
+  for (auto edits = 1 + random() % 3; edits > 0 && !input.empty(); --edits) {
+    const std::size_t at = random() % input.size();
+    const std::size_t digit = input.find_first_of("0123456789", at);
+    switch (random() % 8) {
+      case 0: input[at] = static_cast<char>(random()); break;
+      case 1: input.erase(at, 1 + random() % 8); break;
+      case 2: input.insert(at, donor.substr(random() % donor.size(), 12)); break;
+      case 3: input.resize(at); break;
+      default:
+        if (digit != std::string::npos) input.replace(digit, 1, numbers[random() % std::size(numbers)]);
+    }
+  }
+  return input;
+}
+
+void try_mutants(const fuzz::Target& target, int count) {
+  const std::vector<std::string> seeds = target.seeds();
+  for (const std::string& seed : seeds) {
+    CAPTURE(seed);
+    REQUIRE(target.check(seed));
+  }
+  std::mt19937 random(1);
+  int accepted = 0;
+  for (int i = 0; i < count; ++i) {
+    const std::string& seed = seeds[random() % seeds.size()];
+    const std::string& donor = seeds[random() % seeds.size()];
+    const std::string input = mutated(seed, donor, random);
+    CAPTURE(input);
+    REQUIRE_NOTHROW(accepted += target.check(input) ? 1 : 0);
+  }
+  CHECK(accepted > count / 50);
+  CHECK(accepted < count);
+}
+
+}  // namespace
+
+TEST_CASE("mutated shape text is refused or survives a round trip") { try_mutants(fuzz::shape_text, 20'000); }
+TEST_CASE("a mutated proto is refused or survives a round trip") { try_mutants(fuzz::proto, 20'000); }
+TEST_CASE("a mutated npy or npz file is refused or survives a round trip") { try_mutants(fuzz::npy, 20'000); }
+TEST_CASE("mutated HLO text is refused or survives a round trip and a run") { try_mutants(fuzz::hlo, 4'000); }
