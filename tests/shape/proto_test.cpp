@@ -6,6 +6,12 @@
 #include "support.hpp"
 
 static_assert(*xs::shape_from_proto(xs::to_proto(shape("(f32[<=2,?]{0,1:T(2)})"))) == shape("(f32[<=2,?]{0,1:T(2)})"));
+static_assert([] {
+  xs::ProgramShape program;
+  program.parameters.push_back(shape("s8[2]{0:T(2)}"));
+  program.parameter_names.push_back("x");
+  return *xs::program_shape_from_proto(xs::to_proto(program)) == program;
+}());
 
 namespace {
 

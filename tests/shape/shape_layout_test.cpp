@@ -4,9 +4,10 @@
 #include "support.hpp"
 
 static_assert([] {
-  xs::ShapeLayout layout(shape("f32[2,3]"));
-  layout.reset_layout({{0, 1}}).value();
-  return xs::to_string(layout) == "f32[2,3]{0,1}";
+  xs::ComputationLayout layout({{shape("(f32[2,3], (f32[2,3]))")}, shape("f32[2]")});
+  layout.parameters[0].copy_layout_from(shape("(f32[2,3]{1,0:T(2)}, (f32[2,3]))")).value();
+  layout.parameters[0].reset_layout({{0, 1}}, {1, 0}).value();
+  return xs::to_string(layout) == "((f32[2,3]{1,0:T(2)}, (f32[2,3]{0,1})))->f32[2]{0}";
 }());
 
 TEST_CASE("a layout is cleared, defaulted and reset") {

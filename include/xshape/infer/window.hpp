@@ -97,16 +97,21 @@ constexpr Window padded_to_same(const Dims& sizes, Window window, bool odd_one_f
 
 }  // namespace detail::rules
 
+// By value, or clang 14 and 16 refuse the call as a template argument.
+// NOLINTBEGIN(performance-unnecessary-value-param)
+
 /// SAME: `window`, padded so that it has ceil(size / stride) places along each of `input_sizes`. An odd element of
 /// padding goes last. The window needs its `sizes`; one that is not valid is thrown as an Error.
-constexpr Window same_padding(const Dims& input_sizes, const Window& window) {
-  return detail::rules::padded_to_same(input_sizes, window, false);
+constexpr Window same_padding(Dims input_sizes, Window window) {
+  return detail::rules::padded_to_same(input_sizes, detail::move(window), false);
 }
 
 /// SAME_LOWER: likewise, but an odd element of padding goes first.
-constexpr Window same_lower_padding(const Dims& input_sizes, const Window& window) {
-  return detail::rules::padded_to_same(input_sizes, window, true);
+constexpr Window same_lower_padding(Dims input_sizes, Window window) {
+  return detail::rules::padded_to_same(input_sizes, detail::move(window), true);
 }
+
+// NOLINTEND(performance-unnecessary-value-param)
 
 /// VALID: `window` with no padding, so that it stays inside the input.
 constexpr Window valid_padding(Window window) {

@@ -138,7 +138,8 @@ struct ShapeFields {
       dims.push_back(size < 0 ? dyn : is_dynamic ? bounded(size) : Dim(size));
     }
     const DynShape plain(known, dims);
-    return has_layout && plain.is_array() ? plain.with_layout(order) : plain.without_layout();
+    if (has_layout && plain.is_array()) return plain.with_layout(order);
+    return plain.without_layout();
   }
 
   constexpr Result<DynShape> valid_shape() {

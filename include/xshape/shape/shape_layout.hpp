@@ -14,8 +14,8 @@ namespace detail {
 
 /// For compatible shapes.
 constexpr DynShape with_layouts_of(const DynShape& shape, const DynShape& model) {
-  if (shape.is_array()) return model.has_layout() ? shape.with_layout(model.layout()) : shape.without_layout();
-  if (!shape.is_tuple()) return shape;
+  if (shape.is_array() && model.has_layout()) return shape.with_layout(model.layout());
+  if (!shape.is_tuple()) return shape.without_layout();
   Vector<DynShape> elements;
   for (const DynShape& element : shape.elements())
     elements.push_back(with_layouts_of(element, model.elements()[elements.size()]));

@@ -39,8 +39,8 @@ constexpr Vector<DynShape> leaves(const DynShape& shape) {
 constexpr DynShape replace_at(const DynShape& shape, const ShapeIndex& path, std::int64_t depth, const DynShape& part) {
   if (depth == path.size()) return part;
   Vector<DynShape> elements;
-  for (const DynShape& element : shape.elements())
-    elements.push_back(elements.size() == path[depth] ? replace_at(element, path, depth + 1, part) : element);
+  elements.append(shape.elements());
+  elements[path[depth]] = replace_at(shape.elements()[path[depth]], path, depth + 1, part);
   return DynShape::tuple_of(detail::move(elements));
 }
 
