@@ -213,7 +213,8 @@ class ElementwisePlanner {
                    (stream.source != Opcode::iota && !endangered && try_whole_blocks(walk));
       use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
       if (use.direct) {
-        if (!use.uniform && use.last_reader > last_direct_read_) last_direct_read_ = use.last_reader;
+        const bool may_be_an_output = !use.uniform || plan_.size == 1;
+        if (may_be_an_output && use.last_reader > last_direct_read_) last_direct_read_ = use.last_reader;
       } else {
         stream.access = has_short_period(walk) ? Stream::repeated : Stream::staged;
         stream.buffer = buffer_count_++;
