@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "xshape/core/dims.hpp"
 #include "xshape/literal/bytes.hpp"
@@ -37,31 +38,59 @@ namespace detail {
 
 using View = LiteralView;
 
-/// Calls `visit(first, second, ...)` with the addresses of the elements that the views have at each index, in row-major
-/// order. The sizes are those of `first`.
-template <class Visit, class... Views>
-constexpr void for_each_element(Visit visit, const View& first, const Views&... others) {
-  if (first.size() == 0) return;
-  std::int64_t last = first.rank() - 1;
-  while (last > 0 && first.sizes[last] == 1) --last;
-  const std::int64_t length = last < 0 ? 1 : first.sizes[last];
+/// Steps up to four views through their rows together. The sizes are those of the first. It is no template and is not
+/// inlined, so that each loop over elements adds only its own body to a program.
+class Rows {
+ public:
+  [[gnu::noinline]] constexpr Rows(const View* const* views, int count) : views_(views), count_(count) {
+    const Dims& sizes = views[0]->sizes;
+    if (sizes.contains(0)) return;
+    std::int64_t last = sizes.size() - 1;
+    while (last > 0 && sizes[last] == 1) --last;
+    length = last < 0 ? 1 : sizes[last];
+    index_.resize(last < 0 ? 0 : last);
+    for (int k = 0; k < count; ++k) {
+      starts[k] = views[k]->data;
+      steps[k] = length == 1 ? 0 : views[k]->strides[last] * byte_width(views[k]->type);
+    }
+  }
 
-  struct Row {
-    std::byte* start;
-    std::int64_t step;
-  };
-  const auto visit_rows = [&](auto... rows) {
-    for (std::int64_t i = 0; i < length; ++i) visit(rows.start + i * rows.step...);
-  };
-  Dims index = Dims::filled(last < 0 ? 0 : last, 0);
-  const auto row_of = [&](const View& view) {
-    return Row{view.at(index), last < 0 ? 0 : view.strides[last] * byte_width(view.type)};
-  };
-  Dims outer_sizes = first.sizes;
-  outer_sizes.resize(index.size());
-  do {
-    visit_rows(row_of(first), row_of(others)...);
-  } while (advance(index, outer_sizes));
+  /// False after the last row.
+  [[gnu::noinline]] constexpr bool next() {
+    for (std::int64_t i = index_.size() - 1; i >= 0; --i) {
+      const std::int64_t change = index_[i] + 1 < views_[0]->sizes[i] ? 1 : -index_[i];
+      index_[i] += change;
+      for (int k = 0; k < count_; ++k) starts[k] += change * views_[k]->strides[i] * byte_width(views_[k]->type);
+      if (change == 1) return true;
+    }
+    return false;
+  }
+
+  std::int64_t length = 0;
+  std::byte* starts[4]{};
+  std::int64_t steps[4]{};  // in bytes
+
+ private:
+  const View* const* views_;
+  int count_;
+  Dims index_;
+};
+
+/// Calls `visit(first, second, ...)` with the addresses of the elements that the views have at each index, in row-major
+/// order. The sizes are those of the first.
+template <class Visit, class... Views>
+constexpr void for_each_element(Visit visit, const Views&... views) {
+  static_assert(sizeof...(Views) <= 4);
+  const View* const all[] = {&views...};
+  Rows rows(all, sizeof...(Views));
+  [&]<std::size_t... k>(std::index_sequence<k...>) {
+    do {
+      const std::int64_t length = rows.length;
+      std::byte* const starts[] = {rows.starts[k]...};
+      const std::int64_t steps[] = {rows.steps[k]...};
+      for (std::int64_t i = 0; i < length; ++i) visit(starts[k] + i * steps[k]...);
+    } while (rows.next());
+  }(std::index_sequence_for<Views...>{});
 }
 
 /// For views of the same sizes and element width, which do not overlap.
