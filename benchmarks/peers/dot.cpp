@@ -50,7 +50,8 @@ void compare(int m, int k, int n, const Options& options) {
 
 template <class T>
 void compare_all(const Options& options) {
-  for (const int size : {64, 67, 96, 128, 199, 256, 512, 769, 1024, 2048}) compare<T>(size, size, size, options);
+  for (const int size : {64, 67, 96, 100, 128, 199, 256, 333, 512, 769, 1024, 2048})
+    compare<T>(size, size, size, options);
   compare<T>(128, 768, 3072, options);
   compare<T>(49, 4608, 512, options);
   compare<T>(8, 1024, 1024, options);

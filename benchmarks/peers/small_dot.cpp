@@ -1,35 +1,43 @@
 // Products of small static matrices beside Eigen's fixed-size ones, in one file and so with equal flags.
-#include "xshape/kernels/small_dot.hpp"
-
 #include <Eigen/Core>
+#include <array>
 #include <type_traits>
 
 #include "contest.hpp"
+#include "xshape/tensor.hpp"
 
 namespace benchmarks {
 namespace {
+
+/// Each product is a new value, as in `auto c = xs::dot(a, b)`. The last of a turn is copied to `out`.
+template <class Matrix, class T, class Multiply>
+Rival products(const Buffer<T>& lhs, const Buffer<T>& rhs, const Buffer<T>& out, Multiply multiply) {
+  const auto operands = std::make_shared<std::array<Matrix, 2>>();
+  std::copy(lhs.begin(), lhs.end(), (*operands)[0].data());
+  std::copy(rhs.begin(), rhs.end(), (*operands)[1].data());
+  return [operands, &out, multiply](long times) {
+    const auto& [a, b] = *operands;
+    for (long left = times; left > 0; --left) {
+      const Matrix product = multiply(a, b);
+      keep(product.data());
+      if (left == 1) std::copy_n(product.data(), product.size(), out.begin());
+    }
+  };
+}
 
 template <class T, int n>
 void compare(const Options& options) {
   const std::string name = (std::is_same_v<T, float> ? "f32 " : "f64 ") + std::to_string(n) + "x" + std::to_string(n);
   if (!options.wants(name)) return;
-  const Buffer<T> operands[] = {Buffer<T>(n * n), Buffer<T>(n * n)};
-  const Buffer<T> result(n * n);
-  const T* a = operands[0].begin();
-  const T* b = operands[1].begin();
-  T* out = result.begin();
-
-  const Rival ours = repeated([=] {
-    xshape::detail::kernels::small_dot<T, n, n, n>(a, b, out);
-    keep(out);
-  });
-  const Rival eigen = repeated([=] {
-    using Matrix = Eigen::Matrix<T, n, n, Eigen::RowMajor>;
-    using Operand = Eigen::Map<const Matrix, Eigen::Aligned64>;
-    Eigen::Map<Matrix, Eigen::Aligned64>(out).noalias() = Operand(a) * Operand(b);
-    keep(out);
-  });
-  print_contest(name, n * n * n, {{ours}, {eigen}}, result, options);
+  constexpr std::int64_t size = std::int64_t{n} * n;
+  const Buffer<T> a(size);
+  const Buffer<T> b(size);
+  const Buffer<T> out(size);
+  const auto times = [](const auto& x, const auto& y) { return x * y; };
+  print_contest(name, size * n,
+                {{products<xshape::Tensor<T, n, n>>(a, b, out, xshape::dot)},
+                 {products<Eigen::Matrix<T, n, n, Eigen::RowMajor>>(a, b, out, times)}},
+                out, options);
 }
 
 template <class T, int... sizes>

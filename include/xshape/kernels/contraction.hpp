@@ -23,21 +23,19 @@ class ContractionRun {
   void run() {
     const bool cuts_columns = plan_.column_count >= plan_.row_count;
     const int64_t length = cuts_columns ? plan_.column_count : plan_.row_count;
-    const int64_t grain = job_.share.total == 1 ? length : cuts_columns ? kernels_.panel_width : tile_height;
+    const bool is_cut = job_.share.total > 1 && !plan_.is_tiny;
+    const int64_t grain = !is_cut ? length : cuts_columns ? kernels_.panel_width : tile_height;
     const int64_t pieces = divide_up(length, grain);
     const Range mine = job_.share.of(plan_.batch_count * pieces);
     if (mine.size() == 0) return;
     const Loop inner = innermost(plan_.batch);
-    Steps start;
-    int64_t left_in_loop = 0;
-    for (int64_t item = mine.begin / pieces; item * pieces < mine.end; ++item, --left_in_loop) {
-      start = left_in_loop > 0 ? start + inner.step : offsets_at(plan_.batch, item);
-      if (left_in_loop == 0) left_in_loop = inner.size - item % inner.size;
+    for (int64_t item = mine.begin / pieces; item * pieces < mine.end; item += repeats_) {
+      if (plan_.is_tiny) repeats_ = smaller(inner.size - item % inner.size, mine.end - item);
       const Range cut{larger(mine.begin - item * pieces, 0) * grain,
                       smaller((mine.end - item * pieces) * grain, length)};
       const Range rows = cuts_columns ? Range{0, plan_.row_count} : cut;
       all_columns_ = cuts_columns ? cut : Range{0, plan_.column_count};
-      find_item(item, start);
+      find_item(item);
       for (all_rows_ = rows.first(plan_.row_group); all_rows_.size() > 0; all_rows_ = rows.after(all_rows_)) {
         multiply_all();
       }
@@ -47,7 +45,8 @@ class ContractionRun {
  private:
   int64_t* table(int64_t start) const { return at<int64_t>(job_.scratch, start); }
 
-  void find_item(int64_t item, const Steps& start) {
+  void find_item(int64_t item) {
+    const Steps start = offsets_at(plan_.batch, item);
     a_ = (plan_.swapped ? job_.b : job_.a) + start.a;
     b_ = (plan_.swapped ? job_.a : job_.b) + start.b;
     out_ = job_.out + start.out;
@@ -77,22 +76,32 @@ class ContractionRun {
     block_.accumulate = depth_.begin > 0;
     find_a();
     find_out();
-    if (plan_.method == Method::tiles) {
-      multiply_panels();
-    } else if (plan_.method == Method::inner_products) {
-      const Offsets columns = b_columns_(columns_);
-      block_.columns = columns_.size();
-      block_.b = b_ + columns.start + depth_.begin * element_;
-      block_.b_offsets = columns.list;
-      (plan_.row_count == 1 ? kernels_.inner_products_of_one : kernels_.inner_products)(block_, rows_.size());
-    } else {
-      const Offsets depth = b_depth_(depth_);
-      block_.columns = columns_.size();
-      block_.b = b_ + depth.start + columns_.begin * element_;
-      block_.b_offsets = depth.list;
-      kernels_.scaled_rows(block_, rows_.size());
+    if (plan_.method != Method::tiles) find_thin_b();
+    const bool finishes = depth_.end == plan_.depth_count && !plan_.staged && job_.finisher->is_wanted();
+    const Steps step = innermost(plan_.batch).step;
+    for (int64_t done = 1;; ++done) {
+      block_.out = block_out_;
+      if (plan_.skips_zeros) {
+        multiply_skipping_zeros();
+      } else if (plan_.method == Method::tiles) {
+        multiply_panels(rows_.size());
+      } else {
+        plan_.thin_kernel(block_, rows_.size());
+      }
+      if (finishes) finish_block();
+      if (done == repeats_) return;
+      block_.a += step.a;
+      (plan_.method == Method::tiles ? b_ : block_.b) += step.b;
+      block_out_ += step.out;
     }
-    if (depth_.end == plan_.depth_count && !plan_.staged && job_.finisher->is_wanted()) finish_block();
+  }
+
+  void find_thin_b() {
+    const bool by_columns = plan_.method == Method::inner_products;
+    const Offsets offsets = by_columns ? b_columns_(columns_) : b_depth_(depth_);
+    block_.columns = columns_.size();
+    block_.b = b_ + offsets.start + (by_columns ? depth_ : columns_).begin * element_;
+    block_.b_offsets = offsets.list;
   }
 
   void find_a() {
@@ -125,7 +134,6 @@ class ContractionRun {
       block_out_ = out_ + rows.start + columns_.begin * element_;
       block_.out_rows = rows.list;
     }
-    block_.out = block_out_;
   }
 
   void finish_block() {
@@ -144,14 +152,11 @@ class ContractionRun {
     byte* const out = out_ + rows.start + columns_.begin * column_step;
     const byte* const sums = job_.scratch + plan_.scratch.staged_out;
     const bool rows_are_neighbours = has_even_step(plan_.rows, &Steps::out, element_);
-    const int64_t transposed = rows_are_neighbours ? count - count % kernels_.lanes : 0;
-    if (transposed > 0) {
-      int64_t* const lists = table(plan_.scratch.staged_rows);
-      kernels_.transpose({sums, list_steps(lists + count, columns_.size(), 0, element_), columns_.size(),
-                          list_steps(lists, count, 0, staged_row_bytes(plan_)), transposed, out + rows.list[0],
-                          column_step});
+    if (rows_are_neighbours) {
+      transpose(kernels_, {sums, count, staged_row_bytes(plan_), columns_.size(), out + rows.list[0], column_step},
+                false);
     }
-    for (int64_t i = transposed; i < count; ++i) {
+    for (int64_t i = 0; !rows_are_neighbours && i < count; ++i) {
       copy_elements(sums + i * staged_row_bytes(plan_), element_, out + rows.list[i], column_step, columns_.size(),
                     element_);
     }
@@ -161,16 +166,45 @@ class ContractionRun {
     }
   }
 
-  void multiply_panels() {
+  /// Over one tap, the windows of many pixels are all padding. Such a row needs no products if b is finite, and it is
+  /// if the sums of any other row are. The result has the same bits either way.
+  [[gnu::noinline]] void multiply_skipping_zeros() {
+    const Block all = block_;
+    const int64_t room = rows_.size() + most_repeats;
+    int64_t* const lists = table(plan_.scratch.sorted_rows);
+    struct Rows {
+      int64_t *a, *out;
+      int64_t count = 0;
+    };
+    Rows live{lists, lists + room};
+    Rows zero{lists + 2 * room, lists + 3 * room};
+    for (int64_t i = 0; i < rows_.size(); ++i) {
+      Rows& kind = is_zero(all.a + all.a_rows[i] + all.a_depth[0], all.depth * element_) ? zero : live;
+      kind.a[kind.count] = all.a_rows[i];
+      kind.out[kind.count++] = all.out_rows[i];
+    }
+    for (const Rows* kind : {&live, &zero}) {
+      if (kind->count == 0) continue;
+      if (kind == &zero && live.count > 0 && is_finite(all.out + live.out[0], columns_.size(), element_))
+        block_.depth = 0;
+      block_.a_rows = with_repeats(kind->a, kind->count);
+      block_.out_rows = with_repeats(kind->out, kind->count);
+      multiply_panels(kind->count);
+    }
+    block_ = all;
+  }
+
+  [[gnu::noinline]] void multiply_panels(int64_t rows) {
     const Range tiled{columns_.begin, smaller(columns_.end, plan_.tiled_columns)};
     for (Range panel = tiled.first(kernels_.panel_width); panel.size() > 0; panel = tiled.after(panel)) {
-      const int64_t vectors = divide_up(panel.size(), kernels_.lanes);
-      Lookahead ahead = plan_.looks_ahead ? look_ahead(panel, tiled) : Lookahead{};
+      const int64_t vectors =
+          panel.size() == kernels_.panel_width ? kernels_.panel_vectors : divide_up(panel.size(), kernels_.lanes);
+      Lookahead ahead = plan_.looks_ahead && block_.depth > 0 ? look_ahead(panel, tiled, rows) : Lookahead{};
       block_.columns = panel.size();
       block_.out = block_out_ + (panel.begin - columns_.begin) * element_;
-      bool copies = find_panel(panel, vectors * kernels_.lanes * element_);
+      bool copies = block_.depth > 0 && find_panel(panel, vectors * kernels_.lanes * element_);
       const TileKernels& tiles = kernels_.tiles[vectors - 1];
-      const TileKernels::Ends ends = tiles.cover(rows_.size());
+      const TileKernels::Ends ends = tiles.cover(rows);
       for (int64_t i = 0, row = 0; i < TileKernels::count; row = ends.rows[i++]) {
         if (copies && row < ends.rows[i]) {
           const int64_t height = tile_height - i;
@@ -229,26 +263,27 @@ class ContractionRun {
   }
 
   /// What to prefetch during a panel: the next one if it is new, or else a piece of the next rows of a.
-  Lookahead look_ahead(Range panel, Range tiled) const {
+  Lookahead look_ahead(Range panel, Range tiled, int64_t rows) const {
     Lookahead ahead;
     // Short runs would waste the memory's bandwidth, so narrow panels are fetched in groups.
     const int64_t width =
         packed_ != nullptr ? kernels_.panel_width : larger(kernels_.panel_width, 4 * cache_line / element_);
     const Range group = Range{panel.begin - (panel.begin - tiled.begin) % width, tiled.end}.first(width);
     if (group.end < tiled.end ? rows_.begin == all_rows_.begin : rows_.end == all_rows_.end) {
-      const bool goes_deeper = group.end == tiled.end && depth_.end < plan_.depth_count;
-      const int64_t column = goes_deeper ? tiled.begin : group.end;
-      ahead = memory_of_b({column, smaller(column + width, smaller(all_columns_.end, plan_.tiled_columns))},
-                          goes_deeper             ? depth_.end
-                          : group.end < tiled.end ? depth_.begin
-                                                  : 0);
+      int64_t column = group.end;
+      int64_t k = depth_.begin;
+      if (group.end == tiled.end) {
+        k = depth_.end < plan_.depth_count ? depth_.end : 0;
+        column = k > 0 ? tiled.begin : tiled.end;
+      }
+      ahead = memory_of_b({column, smaller(column + width, smaller(all_columns_.end, plan_.tiled_columns))}, k);
       const Range runs = Share{panel.begin - group.begin, panel.end - group.begin, group.size()}.of(ahead.runs);
       ahead.address += runs.begin * ahead.run_step;
       ahead.runs = runs.size();
     } else if (rows_.end < all_rows_.end) {
       ahead = memory_of_next_rows(panel, tiled);
     }
-    const int64_t steps = divide_up(rows_.size(), tile_height) * depth_.size();
+    const int64_t steps = divide_up(rows, tile_height) * depth_.size();
     if (ahead.runs > 0) ahead.interval = larger(steps * 7 / (8 * ahead.runs), 1);
     ahead.includes_out = depth_.size() >= 64;
     return ahead;
@@ -294,6 +329,7 @@ class ContractionRun {
   const byte* packed_ = nullptr;
   byte* out_ = nullptr;
   Range all_rows_, all_columns_;
+  int64_t repeats_ = 1;  // tiny items that follow each other share the tables of their one block
 
   // The block in hand.
   Range rows_, columns_, depth_;

@@ -12,13 +12,14 @@ struct Contraction {
   Loops kept;
   Loops summed;
   bool a_has_windows = false;  // so that packing it copies elements several times over, or one by one
+  int64_t padded_run = 0;      // if a has padding: the steps of the depth that are all padding or none
 };
 
 enum class Method { nothing, tiles, inner_products, scaled_rows };
 
 /// Where the pieces of the scratch memory start, in bytes.
 struct ScratchLayout {
-  int64_t a_rows, out_rows, a_depth, b_depth, b_columns, copied_rows, staged_rows;  // tables of offsets
+  int64_t a_rows, out_rows, a_depth, b_depth, b_columns, copied_rows, staged_rows, sorted_rows;  // tables of offsets
   int64_t copied_a, panels, last_columns, staged_out;
 };
 
@@ -31,15 +32,18 @@ struct ContractionPlan {
   Loops batch, rows, columns, depth;
   int64_t batch_count = 0, row_count = 0, column_count = 0, depth_count = 0;
   int64_t row_block = 0, column_block = 0, depth_block = 0;
-  int64_t row_group = 0;        // rows that are finished before the next are begun
-  int64_t tiled_columns = 0;    // the few after these would leave most of a vector empty, and go by inner products
+  int64_t row_group = 0;      // rows that are finished before the next are begun
+  int64_t tiled_columns = 0;  // the few after these would leave most of a vector empty, and go by inner products
+  ThinKernel thin_kernel = nullptr;
   PackKernel pack_a = nullptr;  // null if a is read in place
   PackKernel pack_b = nullptr;
   bool b_is_plain = false;    // its rows are contiguous and evenly spaced, so that tiles can read whole vectors of it
   bool b_stays = false;       // and packing those would gain nothing
   bool keeps_panels = false;  // of a whole block of columns, for later blocks of rows
   bool looks_ahead = false;
-  bool staged = false;  // the output's columns are not neighbours, so sums go through the scratch memory
+  bool is_tiny = false;      // an item of the batch is one small block, which is read and written in place
+  bool skips_zeros = false;  // some rows of a block are likely to be all zeros
+  bool staged = false;       // the output's columns are not neighbours, so sums go through the scratch memory
   ScratchLayout scratch{};
 };
 
@@ -48,13 +52,16 @@ struct ContractionPlan {
 inline constexpr int64_t most_rows_at_once = 256;
 inline constexpr int64_t rows_in_block = 96;
 inline constexpr int64_t shallow_block = 288;
-inline constexpr int64_t deep_block = 576;
+inline constexpr int64_t deep_block_bytes = 2304;
 /// What stays in the second-level cache: the panels of a block of columns, or else the sums of one.
-inline constexpr int64_t kept_panel_bytes = 320 << 10;
+inline constexpr int64_t kept_panel_bytes = 640 << 10;
 inline constexpr int64_t kept_sum_bytes = 256 << 10;
 inline constexpr int64_t staged_bytes = 128 << 10;
 /// A b that spans no more than this is spread over all sets of the first-level cache as it is.
 inline constexpr int64_t most_bytes_in_place = 40 << 10;
+/// Shallower blocks lose more on their sums than skipping padding gains.
+inline constexpr int64_t least_run_to_skip = 96;
+inline constexpr int64_t most_tiny_bytes = 8 << 10;
 /// Smaller products find their operands in cache, and prefetching would only cost time.
 inline constexpr int64_t least_bytes_to_look_ahead = 256 << 10;
 
@@ -121,12 +128,16 @@ inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
 inline void choose_method(ContractionPlan& plan) {
   const Kernels& kernels = *plan.kernels;
   const Loop column = innermost(plan.columns);
+  const bool is_too_small_to_pack =
+      iterations(plan.columns) < kernels.lanes && plan.row_count <= 8 && plan.depth_count <= 8;
   plan.method = Method::tiles;
-  if (plan.row_count <= few_rows && plan.depth_count >= kernels.lanes &&
+  if (plan.row_count <= few_rows && (plan.depth_count >= kernels.lanes || is_too_small_to_pack) &&
       has_even_step(plan.depth, &Steps::b, kernels.element)) {
     plan.method = Method::inner_products;
-  } else if (plan.row_count <= 2 && column.step.b == kernels.element && column.size >= kernels.lanes) {
+    plan.thin_kernel = plan.row_count == 1 ? kernels.inner_products_of_one : kernels.inner_products;
+  } else if ((plan.row_count <= 2 || is_too_small_to_pack) && column.step.b == kernels.element && column.size > 1) {
     plan.method = Method::scaled_rows;
+    plan.thin_kernel = kernels.scaled_rows;
   }
   // Outer loops that do not fit the method join the batch.
   while (plan.columns.size() > 1 &&
@@ -176,14 +187,22 @@ constexpr int64_t even_block(int64_t count, int64_t limit, int64_t multiple) {
   return round_up(count <= limit ? larger(count, 1) : divide_up(count, divide_up(count, limit)), multiple);
 }
 
-inline void choose_blocks(ContractionPlan& plan) {
+inline void choose_blocks(ContractionPlan& plan, int64_t padded_run) {
   const Kernels& kernels = *plan.kernels;
   const int64_t element = kernels.element;
   plan.keeps_panels = plan.row_count > most_rows_at_once;
   plan.row_block = plan.keeps_panels ? rows_in_block : plan.row_count;
-  int64_t depth_limit = plan.keeps_panels ? deep_block : shallow_block;
+  int64_t depth_limit = plan.keeps_panels ? deep_block_bytes / element : shallow_block;
   if (plan.method == Method::inner_products) depth_limit = (16 << 10) / element;
   plan.depth_block = even_block(plan.depth_count, depth_limit, kernels.lanes);
+
+  // In a small image much is padding, which can be skipped if no block of the depth mixes taps.
+  const int64_t tap_block = even_block(padded_run, depth_limit, kernels.lanes);
+  const Loop inner = innermost(plan.depth);
+  plan.skips_zeros = plan.method == Method::tiles && !plan.keeps_panels && padded_run >= least_run_to_skip &&
+                     padded_run % tap_block == 0 && inner.step.a == element && inner.size % padded_run == 0 &&
+                     plan.tiled_columns == plan.column_count;
+  if (plan.skips_zeros) plan.depth_block = tap_block;
 
   const int64_t column_limit =
       plan.keeps_panels ? kept_panel_bytes / (plan.depth_block * element) : kept_sum_bytes / (plan.row_count * element);
@@ -197,6 +216,9 @@ inline void choose_blocks(ContractionPlan& plan) {
   const auto bytes = Checked(element) * (Checked(plan.row_count + plan.column_count) * plan.depth_count +
                                          plan.row_count * plan.column_count);
   plan.looks_ahead = bytes.overflowed || bytes.value > least_bytes_to_look_ahead;
+  plan.is_tiny = plan.batch_count > 1 && !bytes.overflowed && bytes.value <= most_tiny_bytes &&
+                 plan.depth_count <= plan.depth_block && plan.column_count <= plan.column_block && !plan.keeps_panels &&
+                 !plan.staged && plan.pack_a == nullptr;
 }
 
 /// The spare line keeps the rows of these copies in different cache sets.
@@ -226,7 +248,8 @@ inline void lay_out_scratch(ContractionPlan& plan) {
                   .b_depth = take(plan.depth_block * offset),
                   .b_columns = take(plan.column_block * offset),
                   .copied_rows = take(copied_rows > 0 ? (rows + plan.depth_block) * offset : 0),
-                  .staged_rows = take(plan.staged ? (staged_rows + plan.column_block + most_repeats) * offset : 0),
+                  .staged_rows = take(plan.staged ? rows * offset : 0),
+                  .sorted_rows = take(plan.skips_zeros ? 4 * rows * offset : 0),
                   .copied_a = take(copied_rows * copied_row_bytes(plan)),
                   .panels = take(plan.pack_b != nullptr ? plan.depth_block * panel_columns * element : 0),
                   .last_columns = take((plan.column_count - plan.tiled_columns) * plan.depth_block * element),
@@ -247,7 +270,7 @@ inline void state_needs(ContractionPlan& plan) {
   bool repeats_b = false;
   for (const Loop& loop : plan.batch) repeats_b = repeats_b || loop.step.b == 0;
   const bool is_mostly_zeros = 4 * plan.column_count < plan.kernels->lanes;
-  if (plan.method == Method::tiles && !repeats_b && !is_mostly_zeros) {
+  if (plan.method == Method::tiles && !repeats_b && !is_mostly_zeros && !plan.is_tiny) {
     plan.needs.packed_bytes = plan.batch_count * packed_item_bytes(plan);
   }
   plan.needs.packed_operand = plan.swapped ? 0 : 1;
@@ -269,7 +292,7 @@ inline void state_needs(ContractionPlan& plan) {
   sort_loops(plan, contraction);
   choose_method(plan);
   choose_packing(plan);
-  choose_blocks(plan);
+  choose_blocks(plan, contraction.padded_run);
   lay_out_scratch(plan);
   state_needs(plan);
   return plan;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/kernels/convolution_bands.hpp"
-#include "xshape/kernels/convolution_depthwise.hpp"
+#include "xshape/kernels/convolution_planes.hpp"
 
 namespace xshape::detail::kernels {
 
@@ -28,9 +28,15 @@ inline void plan_phases(ConvPlan& plan) {
   double work = 0;
   for (int64_t index = 0; index < plan.phases; ++index) {
     const ConvGeometry phase = phase_of(plan.geometry, index);
-    const bool depthwise = is_depthwise(phase, *plan.kernels);
-    if (!depthwise) plan.bands = plan_bands(phase, *plan.kernels);
-    const MatrixNeeds own = depthwise ? depthwise_needs(phase, element) : plan.bands.needs;
+    MatrixNeeds own;
+    if (is_depthwise(phase, *plan.kernels)) {
+      own = depthwise_needs(phase, element);
+    } else if (const PlaneBands planes = plane_bands(phase, *plan.kernels); planes.lines > 0) {
+      own = planes_needs(planes, phase, *plan.kernels);
+    } else {
+      plan.bands = plan_bands(phase, *plan.kernels);
+      own = plan.bands.needs;
+    }
     if (index == 0) needs = own;
     needs.supported = needs.supported && own.supported;
     needs.scratch_bytes = larger(needs.scratch_bytes, own.scratch_bytes);
@@ -49,6 +55,8 @@ inline void run_phase(const ConvPlan& plan, const ConvGeometry& phase, Job job) 
   if (plan.needs.packed_bytes == 0) job.packed = nullptr;
   if (is_depthwise(phase, *plan.kernels)) {
     run_depthwise(plan.depthwise_kernel(phase.axes.back()), phase, plan.kernels->element, job);
+  } else if (plane_bands(phase, *plan.kernels).lines > 0) {
+    run_planes(plan.depthwise_kernel(phase.axes.back()), phase, *plan.kernels, job);
   } else if (plan.phases == 1) {
     run_bands(plan.bands, phase, job);
   } else {

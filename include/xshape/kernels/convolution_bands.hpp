@@ -122,9 +122,14 @@ inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels)
   plan.copy_bytes = round_up(step, cache_line);
 
   for (int64_t i = 0; i < band.axes.size(); ++i) band.axes[i].outputs = band_outputs(plan, geometry, i);
-  plan.whole = plan_contraction(as_contraction(band), kernels);
+  const auto plan_band = [&] {
+    Contraction contraction = as_contraction(band);
+    contraction.padded_run = band.in_features.size;
+    return plan_contraction(contraction, kernels);
+  };
+  plan.whole = plan_band();
   band.axes[plan.cut_axis].outputs = (geometry.axes[plan.cut_axis].outputs - 1) % plan.lines + 1;
-  plan.last = plan_contraction(as_contraction(band), kernels);
+  plan.last = plan_band();
 
   plan.needs = plan.whole.needs;
   plan.needs.scratch_bytes = plan.copy_bytes + larger(plan.whole.needs.scratch_bytes, plan.last.needs.scratch_bytes);

@@ -109,11 +109,15 @@ inline int64_t depthwise_row_length(const ConvGeometry& geometry, int64_t pixels
   return geometry.axes.back().extent(smaller(pixels, longest_pixel_run));
 }
 
-inline bool is_depthwise(const ConvGeometry& geometry, const Kernels& kernels) {
-  const int64_t element = kernels.element;
+/// Whether there are enough groups to fill a vector, each of one feature, and the tables would be of a moderate size.
+inline bool has_single_features(const ConvGeometry& geometry, const Kernels& kernels) {
   return geometry.in_features.size == 1 && geometry.out_features.size == 1 && geometry.groups.size >= kernels.lanes &&
-         geometry.groups.step == Steps{element, element, element} && geometry.has_terms() &&
+         geometry.has_terms() &&
          depthwise_row_length(geometry, geometry.axes.back().outputs) <= (1 << 16) / depthwise_rows(geometry);
+}
+
+inline bool is_depthwise(const ConvGeometry& geometry, const Kernels& kernels) {
+  return has_single_features(geometry, kernels) && geometry.groups.step == Steps{1, 1, 1} * kernels.element;
 }
 
 /// The scratch memory holds a pixel of zeros, then the pointers to weights and to inputs.

@@ -143,6 +143,29 @@ inline void copy_elements(const byte* from, int64_t from_step, byte* to, int64_t
   }
 }
 
+/// For a multiple of 8 bytes. A negative zero does not count.
+inline bool is_zero(const byte* from, int64_t bytes) {
+  for (int64_t i = 0; i < bytes; i += 8) {
+    std::uint64_t bits = 0;
+    __builtin_memcpy(&bits, from + i, 8);
+    if (bits != 0) return false;
+  }
+  return true;
+}
+
+/// Of f32 or f64 elements. It looks at their bits, so that -ffast-math cannot assume the answer.
+inline bool is_finite(const byte* from, int64_t count, int64_t element) {
+  const auto all_finite = [&]<class Bits>(Bits exponent) {
+    for (int64_t i = 0; i < count; ++i) {
+      Bits bits = 0;
+      __builtin_memcpy(&bits, from + i * element, sizeof bits);
+      if ((bits & exponent) == exponent) return false;
+    }
+    return true;
+  };
+  return element == 4 ? all_finite(std::uint32_t{0xff} << 23) : all_finite(std::uint64_t{0x7ff} << 52);
+}
+
 template <class T>
 [[gnu::always_inline]] inline const T* at(const byte* base, int64_t offset) {
   return reinterpret_cast<const T*>(base + offset);

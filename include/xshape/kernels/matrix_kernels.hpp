@@ -14,6 +14,7 @@ namespace xshape::detail::kernels::matrix {
 inline constexpr int tile_height = 6;
 inline constexpr int least_tile_height = 4;
 inline constexpr int most_tile_vectors = 4;
+inline constexpr int most_lanes = 16;
 
 using TileKernel = void (*)(const Block&, Range rows, Lookahead&);
 using ThinKernel = void (*)(const Block&, int64_t rows);
@@ -40,8 +41,9 @@ struct TileKernels {
 };
 
 struct Kernels {
-  int64_t element;                       // bytes
-  int64_t lanes;                         // elements in a vector
+  int64_t element;  // bytes
+  int64_t lanes;    // elements in a vector
+  int64_t panel_vectors;
   int64_t panel_width;                   // elements
   TileKernels tiles[most_tile_vectors];  // by vectors - 1
   TileKernels copying_tiles;             // of a whole panel
@@ -66,6 +68,7 @@ template <class T, class Isa>
 inline constexpr Kernels kernels_for{
     .element = sizeof(T),
     .lanes = simd::Vec<Isa, T>::lanes,
+    .panel_vectors = Isa::registers / 8,
     .panel_width = Isa::registers / 8 * simd::Vec<Isa, T>::lanes,
     .tiles = {tile_kernels<T, Isa, 1>(), tile_kernels<T, Isa, 2>(), tile_kernels<T, Isa, 3>(),
               tile_kernels<T, Isa, 4>()},
@@ -76,6 +79,37 @@ inline constexpr Kernels kernels_for{
     .gather = simd::entry<Isa, PackByGathering<T>>,
     .transpose = simd::entry<Isa, PackByTransposing<T>>,
     .copy = simd::entry<Isa, PackByCopying<T>>};
+
+/// Element j of row i of `from` becomes element i of row j of `to`.
+struct Transposition {
+  const byte* from;
+  int64_t rows, from_step, columns;
+  byte* to;
+  int64_t to_step;
+};
+
+/// If it `pads`, it may write on to the end of each row's last vector.
+[[gnu::noinline]] inline void transpose(const Kernels& kernels, const Transposition& whole, bool pads) {
+  constexpr int64_t side = 128;
+  const int64_t element = kernels.element;
+  int64_t row_offsets[side];
+  int64_t column_offsets[side];
+  const Range all_rows{0, pads ? whole.rows : whole.rows - whole.rows % kernels.lanes};
+  const Range all_columns{0, whole.columns};
+  list_steps(row_offsets, smaller(side, whole.rows), 0, whole.from_step);
+  list_steps(column_offsets, smaller(side, whole.columns), 0, element);
+  for (Range rows = all_rows.first(side); rows.size() > 0; rows = all_rows.after(rows)) {
+    for (Range columns = all_columns.first(side); columns.size() > 0; columns = all_columns.after(columns)) {
+      kernels.transpose({whole.from + rows.begin * whole.from_step + columns.begin * element, column_offsets,
+                         columns.size(), row_offsets, rows.size(),
+                         whole.to + columns.begin * whole.to_step + rows.begin * element, whole.to_step});
+    }
+  }
+  for (int64_t i = all_rows.end; i < whole.rows; ++i) {
+    copy_elements(whole.from + i * whole.from_step, element, whole.to + i * element, whole.to_step, whole.columns,
+                  element);
+  }
+}
 
 /// SSE2 has nothing for these kernels that the portable code does not compile to.
 template <class Isa, class Flags>

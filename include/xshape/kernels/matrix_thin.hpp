@@ -105,8 +105,9 @@ struct ScaledRows {
   static constexpr int64_t rows_at_once = 9;
 
   template <class Isa>
-  [[gnu::always_inline]] static void run(const Block& block, int64_t rows) {
+  [[gnu::always_inline]] static void run(const Block& given, int64_t rows) {
     using V = simd::Vec<Isa, T>;
+    const Block block = given;
     for (int64_t k = 0; k < block.depth; k += rows_at_once) {
       const Range depth{k, smaller(k + rows_at_once, block.depth)};
       for (int64_t row = 0; row < rows; ++row) {
@@ -126,12 +127,13 @@ struct ScaledRows {
   [[gnu::always_inline]] static void add(const Block& block, int64_t row, Range depth, int64_t column, int lanes) {
     const byte* a = block.a + block.a_rows[row];
     T* out = at<T>(block.out, block.out_rows[row]) + column;
+    const byte* const first_b = block.b + column * int64_t{sizeof(T)};
     V sums[vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) sums[v] = V::zero();
     for (int64_t k = depth.begin; k < depth.end; ++k) {
       const V factor(*at<T>(a, block.a_depth[k]));
-      const T* b = at<T>(block.b, block.b_offsets[k]) + column;
+      const T* b = at<T>(first_b, block.b_offsets[k]);
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
         sums[v] = fma(factor, load < vectors != 1, V > (b + v * V::lanes, lanes), sums[v]);

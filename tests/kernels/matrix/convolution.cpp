@@ -161,6 +161,26 @@ TEST_CASE_TEMPLATE("a depthwise convolution equals the reference for each window
   }
 }
 
+TEST_CASE("a depthwise convolution with channels first equals the reference when its planes are cut into bands") {
+  const xshape::Window window{.sizes = {3, 2}, .strides = {2, 1}, .padding_low = {41, 1}, .padding_high = {1, 0}};
+  const Layer layer{.images = 2, .image = {45, 70}, .window = window, .groups = {.feature = 17}};
+  Random random(7);
+  make_convolution<float>(layer, Labels::channels_first, Order::row_major, random).check(random);
+}
+
+TEST_CASE_TEMPLATE("skipping the padding of a small image changes nothing, whatever the weights", T, float, double) {
+  const Layer layer{.image = {3, 5}, .in_features = 96, .out_features = 21, .window = three_by_three};
+  for (const T weight : {T{1}, std::numeric_limits<T>::infinity(), std::numeric_limits<T>::quiet_NaN()}) {
+    Random random(8);
+    Convolution<T> convolution = make_convolution<T>(layer, Labels::channels_last, Order::row_major, random);
+    convolution.problem.rhs.memory[20] = convolution.problem.rhs.memory.back() = weight;
+    CHECK(convolution.plan().bands.whole.skips_zeros);
+    convolution.check(random);
+    std::ranges::fill(convolution.problem.lhs.memory, T{0});
+    convolution.check(random);
+  }
+}
+
 TEST_CASE("an infinite weight times padding is NaN") {
   const Layer dense{.image = {5, 9}, .in_features = 3, .out_features = 10, .window = three_by_three};
   const Layer depthwise{.image = {5, 9}, .window = three_by_three, .groups = {.feature = 20}};

@@ -83,7 +83,7 @@ TEST_CASE_TEMPLATE("dot equals the reference across the blocks of each side", T,
 
 TEST_CASE("dot equals the reference when blocks of rows share the packed panels") {
   // The reference takes its time, and is asked for only a few of the rows; the rest repeat them.
-  constexpr int64_t m = 270, k = 590, n = 163, distinct = 9;
+  constexpr int64_t m = 270, k = 590, n = 291, distinct = 9;
   for (const bool transposed : {false, true}) {
     Random random(5);
     const xshape::DotDims dims{.lhs_contracting = {1}, .rhs_contracting = {transposed ? 1 : 0}};
