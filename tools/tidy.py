@@ -2,7 +2,7 @@
 """Runs clang-tidy on every C++ file that git knows, or on the given ones.
 
 clang-tidy walks all that a file includes, so file by file it would analyse the library a hundred times. Instead the
-programs are gathered into a few translation units: the shared headers first, then each program in a namespace.
+programs are gathered into a few translation units: the libraries' headers first, then each program in a namespace.
 """
 
 import argparse
@@ -24,57 +24,61 @@ NEEDS_GLOBAL_SCOPE = re.compile(
     r"|operator new",
     re.MULTILINE,
 )
+INTERPRETER = ROOT / "tests/interpreter.hpp"
 
-Program = list[Path]
+
+class Program:
+    def __init__(self, sources: list[Path]) -> None:
+        self.sources = sources
+        self.files: set[Path] = set()  # the sources, and the headers of the tests and examples that they include
+        self.libraries: list[str] = []  # all other headers
+        for source in sources:
+            self.read(source)
+        self.is_global = any(NEEDS_GLOBAL_SCOPE.search(file.read_text()) for file in self.files)
+
+    def read(self, file: Path) -> None:
+        self.files.add(file)
+        for quote, name in INCLUDE.findall(file.read_text()):
+            near = [path.resolve() for path in (file.parent / name, ROOT / "tests" / name) if path.is_file()]
+            if quote == "<" or not near:
+                self.libraries.append(name)
+            elif near[0] not in self.files and near[0] != INTERPRETER:
+                self.read(near[0])
+
+    def clashes_with(self, other: "Program") -> bool:
+        return (self.is_global and other.is_global) or bool(self.files & other.files)
 
 
 def programs_in(sources: list[Path]) -> list[Program]:
     """A folder's files are one program, but where several have an entry point, each of those is its own."""
     mains = {source for source in sources if ENTRY_POINT.search(source.read_text())}
     mains_in = Counter(source.parent for source in mains)
-    programs = defaultdict(list)
+    groups = defaultdict(list)
     for source in sources:
         is_alone = source.parent.name == "mistakes" or (source in mains and mains_in[source.parent] > 1)
-        programs[source if is_alone else source.parent].append(source)
-    return list(programs.values())
+        groups[source if is_alone else source.parent].append(source)
+    return [Program(group) for group in groups.values()]
 
 
-def headers_of(files: list[Path], found: dict[Path | str, None]) -> dict[Path | str, None]:
-    """Adds what the files include: a path for a header of the tests or examples, a name for any other."""
-    for file in files:
-        for quote, name in INCLUDE.findall(file.read_text()):
-            near = [path.resolve() for path in (file.parent / name, ROOT / "tests" / name) if path.is_file()]
-            if quote == "<" or not near:
-                found[name] = None
-            elif near[0] not in found:
-                found[near[0]] = None
-                headers_of(near[:1], found)
-    return found
+def gather(programs: list[Program], at_least: int) -> list[list[Program]]:
+    """Each program joins the smallest unit where it clashes with none."""
+    units: list[list[Program]] = [[] for _ in range(at_least)]
+    for program in sorted(programs, key=lambda program: not program.is_global):
+        if suitable := [unit for unit in units if not any(map(program.clashes_with, unit))]:
+            min(suitable, key=len).insert(0, program)
+        else:
+            units.append([program])
+    return [unit for unit in units if unit]
 
 
-def is_global(files: list[Path]) -> bool:
-    return any(NEEDS_GLOBAL_SCOPE.search(file.read_text()) for file in files)
-
-
-def unit_text(programs: list[Program]) -> str:
-    """Only the last program may need the global scope."""
-    users = Counter(header for program in programs for header in headers_of(program, {}))
-    text = "".join(f"#if __has_include(<{h}>)\n#include <{h}>\n#endif\n" for h in users if isinstance(h, str))
-    text += "".join(f'#include "{h}"\n' for h in users if isinstance(h, Path) and (users[h] > 1 or is_global([h])))
-    for number, program in enumerate(programs, 1):
-        files = "".join(f'#include "{file}"\n' for file in program)
-        text += files if number == len(programs) else f"namespace program_{number} {{\n{files}}}\n"
+def text_of(unit: list[Program]) -> str:
+    """A global program comes last, where no other sees its names."""
+    libraries = dict.fromkeys(name for program in unit[:-1] for name in program.libraries)
+    text = "".join(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in libraries)
+    for number, program in enumerate(unit, 1):
+        includes = "".join(f'#include "{source}"\n' for source in program.sources)
+        text += includes if number == len(unit) else f"namespace program_{number} {{\n{includes}}}\n"
     return text
-
-
-def gather(sources: list[Path], at_least: int) -> list[str]:
-    # tests/main.cpp holds doctest's implementation, which only the first inclusion of doctest.h can bring.
-    units = [f'#include "{source}"\n' for source in sources if source == ROOT / "tests/main.cpp"]
-    programs = programs_in([source for source in sources if source != ROOT / "tests/main.cpp"])
-    last = [program for program in programs if is_global(program)]
-    others = [program for program in programs if program not in last]
-    count = min(max(len(last), at_least), len(programs))
-    return [unit_text(others[i::count] + last[i : i + 1]) for i in range(count)] + units
 
 
 def main() -> None:
@@ -89,11 +93,11 @@ def main() -> None:
     flags = ["-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/tests", "-isystem/usr/include/eigen3"]
     flags += [f"-isystem{sysconfig.get_path('include')}", "-ferror-limit=0", *options.flags.split()]
     # In a namespace, main is an ordinary function. The extern template keeps the interpreter to one unit.
-    flags += ["-Wno-return-type", f"-include{ROOT}/tests/interpreter.hpp"]
+    flags += ["-Wno-return-type", f"-include{INTERPRETER}"]
 
-    def tidy(text: str) -> bool:
+    def tidy(programs: list[Program]) -> bool:
         with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
-            unit.write(text)
+            unit.write(text_of(programs))
             unit.flush()
             command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--", *flags]
             done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
@@ -101,7 +105,7 @@ def main() -> None:
         return done.returncode == 0
 
     with ThreadPoolExecutor(options.jobs) as pool:
-        clean = list(pool.map(tidy, gather(sources, options.jobs)))
+        clean = list(pool.map(tidy, gather(programs_in(sources), options.jobs)))
     print(f"{len(sources)} files in {len(clean)} translation units, {clean.count(False)} with findings")
     sys.exit(not all(clean))
 
