@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -147,16 +148,39 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   }
 };
 
+/// A static array without its layout, which rules ignore. It costs less to instantiate than a conversion to DynShape.
+struct PlainArray {
+  ElementType type;
+  std::initializer_list<Dim> sizes;
+};
+template <class Array>
+inline constexpr PlainArray plain_array{};
+template <class T, Dim... sizes>
+inline constexpr PlainArray plain_array<Shape<T, sizes...>> = {element_type_of<T>, {sizes...}};
+template <class RowMajor, class ItsLayout>
+inline constexpr PlainArray plain_array<ShapeWithLayout<RowMajor, ItsLayout>> = plain_array<RowMajor>;
+
+template <class Maker, class... Plain>
+constexpr Result<DynShape> infer_on(const Plain&... arrays) {
+  const DynShape shapes[] = {{arrays.type, arrays.sizes}...};
+  return infer_with<sizeof...(Plain)>(Maker::rule(), {shapes, sizeof...(Plain)}, {});
+}
+
+template <class Maker, class... Arrays>
+struct ShapeCall;
+
+/// Not through `get`: g++ would run the rule once more when it instantiates that.
+template <class Maker, class... Arrays>
+inline constexpr Summary<8> summary<ShapeCall<Maker, Arrays...>, 8> =
+    summarize<8>(infer_on<Maker>(plain_array<Arrays>...));
+
 /// A call on static array shapes alone. A file may have thousands, so it takes the fewest instantiations.
 template <class Maker, class... Arrays>
 struct ShapeCall {
-  static constexpr Result<DynShape> get() {
-    const DynShape shapes[] = {Arrays{}...};
-    return infer_with<sizeof...(Arrays)>(Maker::rule(), {shapes, sizeof...(Arrays)}, {});
-  }
+  static constexpr Result<DynShape> get() { return infer_on<Maker>(plain_array<Arrays>...); }
   static constexpr bool refused = !summary<ShapeCall>.ok;
 
-  static constexpr auto run(Location, Arrays...) { return expand_t<ShapeCall>{}; }
+  static constexpr auto run(Location, const Arrays&...) { return expand_t<ShapeCall>{}; }
 };
 
 template <std::size_t i, class First, class... Rest>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 #include "xshape/core/span.hpp"
 #include "xshape/core/vector.hpp"
@@ -19,6 +20,7 @@ class DynShape {
   /// A row-major array; or, with no sizes, a token or an opaque handle.
   constexpr explicit DynShape(ElementType type) : type_(type) {}
   constexpr DynShape(ElementType type, const Sizes& dims) : type_(type), dims_(dims) {}
+  constexpr DynShape(ElementType type, std::initializer_list<Dim> dims) : type_(type), dims_(dims) {}
 
   static constexpr DynShape tuple(Span<const DynShape> elements) {
     DynShape result;
