@@ -1,6 +1,5 @@
 // Choosing and capping the instruction set.
 #include "support.hpp"
-#include "xshape/simd/dispatch.hpp"
 
 namespace simd_tests {
 namespace {
@@ -28,16 +27,16 @@ TEST_CASE("a cap picks the last available set that is not past it, or else the f
     if (xshape::is_available(cap)) wanted = cap;
     xshape::cap_instruction_set(cap);
     CHECK(xshape::instruction_set() == wanted);
-    CHECK(simd::dispatched<simd::BuildFlags, WhichSet>()() == wanted);
+    CHECK(dispatched<WhichSet, simd::BuildFlags>()() == wanted);
   }
   xshape::uncap_instruction_set();
 }
 
 TEST_CASE("a kernel that was chosen before a cap stays as it is") {
   const InstructionSet best = xshape::instruction_set<Flags>();
-  const auto kernel = simd::dispatched<Flags, WhichSet>();
+  const auto kernel = dispatched<WhichSet>();
   xshape::cap_instruction_set(InstructionSet::portable);
-  CHECK(simd::dispatched<Flags, WhichSet>()() == InstructionSet::portable);
+  CHECK(dispatched<WhichSet>()() == InstructionSet::portable);
   CHECK(kernel() == best);
   xshape::uncap_instruction_set();
 }

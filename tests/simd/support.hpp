@@ -3,7 +3,7 @@
 
 #include <doctest/doctest.h>
 
-#include "xshape/simd/instruction_set.hpp"
+#include "xshape/simd/dispatch.hpp"
 
 namespace simd_tests {
 
@@ -11,6 +11,13 @@ using xshape::InstructionSet;
 
 /// This file's flags, with the portable kernels built too.
 using Flags = xshape::detail::simd::FlagSet<xshape::detail::simd::build_flag_bits | xshape::detail::simd::portable_bit>;
+
+/// A pointer to `Kernel::run` compiled for the set in use.
+template <class Kernel, class BuiltWith = Flags>
+auto dispatched() {
+  namespace simd = xshape::detail::simd;
+  return simd::dispatch<BuiltWith>([]<class Isa>(Isa) { return simd::entry<Isa, Kernel>; });
+}
 
 template <class Check>
 void on_each_set(Check check) {

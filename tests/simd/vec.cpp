@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "support.hpp"
-#include "xshape/simd/dispatch.hpp"
 
 namespace simd_tests {
 namespace {
@@ -47,7 +46,7 @@ void check_strip(int count) {
   std::vector<T> stored = wanted;
   const std::vector<T> from = counting<T>(count);
   for (std::size_t i = 0; i < from.size(); ++i) wanted[i] = 2 * from[i];
-  const T sum = simd::dispatched<Flags, DoubleAndSum<T, length>>()(from.data(), stored.data(), count);
+  const T sum = dispatched<DoubleAndSum<T, length>>()(from.data(), stored.data(), count);
   CHECK(sum == static_cast<T>(count * (count + 1)));
   CHECK((stored == wanted));
 }
@@ -77,7 +76,7 @@ TEST_CASE_TEMPLATE("transposing a square of registers swaps rows and lanes", T, 
   on_each_set([] {
     const int lanes = lanes_in_use<T>();
     std::vector<T> square = counting<T>(lanes * lanes);
-    simd::dispatched<Flags, Transpose<T>>()(square.data());
+    dispatched<Transpose<T>>()(square.data());
     std::vector<T> wanted;
     for (int i = 0; i < lanes * lanes; ++i) wanted.push_back(static_cast<T>(int{i % lanes * lanes + i / lanes + 1}));
     CHECK((square == wanted));

@@ -14,6 +14,8 @@ namespace xshape::detail::kernels {
 
 /// In elements. Lines are searched along `size`.
 struct Lines {
+  static constexpr std::int64_t most = 64;
+
   std::int64_t size = 0;
   std::int64_t stride = 0;
   std::int64_t count = 0;
@@ -24,26 +26,17 @@ struct Lines {
 template <Opcode opcode, class T>
 struct FindExtremes {
   template <class Isa>
-  [[gnu::always_inline]] static void run(const void* first, const Lines& given, std::int64_t* positions) {
-    using V = simd::Vec<Isa, T>;
-    const Lines lines = given;
+  [[gnu::always_inline]] static void run(const void* first, const Lines& lines, std::int64_t* positions) {
     const T* values = static_cast<const T*>(first);
-    const bool fits_lanes = lines.size <= std::numeric_limits<s32>::max() / 2;
-    if (fits_lanes && lines.stride == 1 && lines.size > 16) {
-      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
-    } else if (fits_lanes && lines.spacing == 1 && lines.count >= V::lanes) {
-      for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
-        const std::int64_t start = smaller(i, lines.count - V::lanes);
-        across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
-      }
-    } else {
-      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
+    if constexpr (std::is_same_v<T, f32>) {
+      if (search_in_lanes<simd::Vec<Isa, T>>(values, lines, positions)) return;
     }
+    for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
   }
 
  private:
   static constexpr int ways = 4;
-  static constexpr bool floating = std::is_floating_point_v<T>;
+  static constexpr std::int64_t short_line = 16;
   static constexpr T worst = identity<opcode, T>;
   using Index = simd::SignedOfSize<sizeof(T)>;
 
@@ -59,7 +52,7 @@ struct FindExtremes {
     [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
       when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
       best = Better::apply(values, best);
-      if constexpr (floating) squares = fma(values, values, squares);
+      squares = fma(values, values, squares);
     }
   };
 
@@ -73,7 +66,32 @@ struct FindExtremes {
   template <class V>
   [[gnu::always_inline]] static bool saw_nan(const Leaders<V> (&leaders)[ways]) {
     const V squares = (leaders[0].squares + leaders[1].squares) + (leaders[2].squares + leaders[3].squares);
-    return floating && simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
+    return simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
+  }
+
+  /// False if the lines lie so that lanes are of no use.
+  template <class V>
+  [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
+    if (lines.size > std::numeric_limits<Index>::max() / 2) return false;
+    if (lines.stride == 1 && lines.size > short_line) {
+      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
+      return true;
+    }
+    if (lines.count < V::lanes || (lines.spacing != 1 && lines.size > short_line)) return false;
+    T side_by_side[short_line * Lines::most];
+    if (lines.spacing != 1) {
+      for (std::int64_t at = 0; at < lines.size; ++at) {
+        for (std::int64_t i = 0; i < lines.count; ++i)
+          side_by_side[at * Lines::most + i] = values[at * lines.stride + i * lines.spacing];
+      }
+      values = side_by_side;
+      lines.stride = Lines::most;
+    }
+    for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
+      const std::int64_t start = smaller(i, lines.count - V::lanes);
+      across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
+    }
+    return true;
   }
 
   /// One dense line, spread over the lanes.
@@ -130,7 +148,7 @@ struct FindExtremes {
     T extreme = line[0];
     for (std::int64_t i = 0; i < lines.size; ++i) {
       const T value = line[i * lines.stride];
-      if constexpr (floating) {
+      if constexpr (std::is_floating_point_v<T>) {
         if (__builtin_isnan(value)) return i;
       }
       const bool better = opcode == Opcode::maximum ? value > extreme : value < extreme;
@@ -143,9 +161,6 @@ struct FindExtremes {
 
 struct ArgReducePlan {
   using Find = void (*)(const void* first, const Lines& lines, std::int64_t* positions);
-
-  /// The most lines that are searched in one call.
-  static constexpr std::int64_t batch = 64;
 
   std::int64_t tasks = 0;
   std::int64_t scratch_bytes = 0;
@@ -178,8 +193,8 @@ ArgReducePlan::Find find_arg_reduce(ElementType type) {
 
 /// `opcode` is maximum or minimum, and the dimension's size is not 0.
 template <class Flags = simd::BuildFlags>
-ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType index, Integers sizes, Integers strides,
-                              std::int64_t dimension) {
+[[gnu::cold]] ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType index, Integers sizes,
+                                            Integers strides, std::int64_t dimension) {
   ArgReducePlan plan{.value_width = byte_width(value),
                      .index_width = byte_width(index),
                      .size = sizes[dimension],
@@ -189,7 +204,7 @@ ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType inde
   plan.line_count = product(kept);
   if (plan.line_count == 0) return plan;
   plan.lines = Walk(kept, strides);
-  const std::int64_t together = plan.lines.step() == 1 ? ArgReducePlan::batch : 1;
+  const std::int64_t together = plan.lines.step() == 1 ? Lines::most : 1;
   plan.lines_in_task = together * divide_up(divide_up(elements_in_task, plan.size), together);
   plan.tasks = divide_up(plan.line_count, plan.lines_in_task);
   plan.find = simd::dispatch<Flags>([=]<class Isa>(Isa) {
@@ -206,9 +221,9 @@ inline void run(const ArgReducePlan& plan, const void* operand, void* values, vo
   const std::int64_t width = plan.value_width;
   Lines lines{plan.size, plan.stride, 0, plan.lines.step()};
   for (std::int64_t first = first_task * plan.lines_in_task; first < end; first += lines.count) {
-    lines.count = smaller(smaller(end - first, ArgReducePlan::batch), plan.lines.run() - first % plan.lines.run());
+    lines.count = smaller(smaller(end - first, Lines::most), plan.lines.run() - first % plan.lines.run());
     const std::byte* start = static_cast<const std::byte*>(operand) + plan.lines.offset(first) * width;
-    std::int64_t positions[ArgReducePlan::batch];
+    std::int64_t positions[Lines::most];
     plan.find(start, lines, positions);
     for (std::int64_t i = 0; i < lines.count; ++i) {
       if (plan.index_width == 4) static_cast<s32*>(indices)[first + i] = static_cast<s32>(positions[i]);

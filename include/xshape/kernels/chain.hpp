@@ -40,13 +40,13 @@ struct Chain {
       V total = T{-0.0};
       const Link* last = links;
       std::int64_t at = 0;
-      for (; columns - at >= 8 * lanes; at += 8 * lanes)
-        last = Machine<V, 8>(slots, row, at, 8 * lanes).run(links, total);
-      if constexpr (Isa::bytes > 16) {
-        for (; columns - at > lanes; at += 4 * lanes)
-          last = Machine<V, 4>(slots, row, at, columns - at).run(links, total);
+      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
+        for (; columns - at >= 8 * lanes; at += 8 * lanes)
+          last = Machine<V, 8>(slots, row, at, 8 * lanes).run(links, total);
       }
-      for (; at < columns; at += lanes) last = Machine<V, 1>(slots, row, at, columns - at).run(links, total);
+      for (; columns - at > lanes; at += 4 * lanes)
+        last = Machine<V, 4>(slots, row, at, columns - at).run(links, total);
+      if (at < columns) last = Machine<V, 1>(slots, row, at, columns - at).run(links, total);
       if (last->action == Link::sum) static_cast<T*>(slots[last->slot])[row] = simd::sum(total);
     }
   }

@@ -69,6 +69,16 @@ struct Saturate {
       const V a = V::load(from);
       const V in_range = max(V(lowest), a) & simd::as<V>(a < too_large);
       (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & Limits::max())).store(to);
+    } else if constexpr (sizeof(From) > sizeof(To)) {
+      using Whole = std::conditional_t<std::is_same_v<To, u32>, s64, s32>;
+      From in_range[lanes_of<Isa, From, To>];
+      for (int lane = 0; lane < lanes_of<Isa, From, To>; lane += V::lanes) {
+        const V a = V::load(from + lane);
+        // NOLINTNEXTLINE(misc-redundant-expression)
+        (min(max(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
+      }
+      for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane)
+        to[lane] = static_cast<To>(static_cast<Whole>(in_range[lane]));
     } else {
       for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
         const From a = from[lane];
@@ -181,7 +191,7 @@ Primitive find_mixed_conversion(ElementType integer, bool reversed) {
 
 /// Between a narrow type and its lane type, or between two lane types that differ in kind or in width.
 template <class Isa>
-Primitive find_conversion(ElementType from, ElementType to) {
+[[gnu::cold]] Primitive find_conversion(ElementType from, ElementType to) {
   using Type = ElementType;
   switch (from) {
     case Type::pred:

@@ -32,7 +32,7 @@ struct CopyPlan {
 };
 
 /// The axes in the order of the target's memory, innermost first, merged where both arrays allow it.
-inline SmallVector<CopyPlan::Axis> copy_axes(Integers sizes, Integers from_strides, Integers to_strides) {
+[[gnu::cold]] inline SmallVector<CopyPlan::Axis> copy_axes(Integers sizes, Integers from_strides, Integers to_strides) {
   const auto magnitude = [](std::int64_t stride) { return larger(stride, -stride); };
   SmallVector<CopyPlan::Axis> axes;
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
@@ -50,7 +50,8 @@ inline SmallVector<CopyPlan::Axis> copy_axes(Integers sizes, Integers from_strid
   return axes;
 }
 
-inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers from_strides, Integers to_strides) {
+[[gnu::cold]] inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers from_strides,
+                                        Integers to_strides) {
   CopyPlan plan;
   for (const std::int64_t size : sizes) {
     if (size == 0) return plan;
@@ -70,8 +71,8 @@ inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers
   plan.columns = axes[0];
   plan.rows = axes[row_axis];
   plan.tile_columns =
-      smaller(plan.columns.size, transposes ? larger(256, elements_in_task / plan.rows.size) : elements_in_task);
-  plan.tile_rows = smaller(plan.rows.size, larger(transposes ? 64 : 1, elements_in_task / plan.tile_columns));
+      smaller(plan.columns.size, transposes ? larger(1024, elements_in_task / plan.rows.size) : elements_in_task);
+  plan.tile_rows = smaller(plan.rows.size, larger(transposes ? 16 : 1, elements_in_task / plan.tile_columns));
 
   const auto in_steps_of = [](const CopyPlan::Axis& axis, std::int64_t step) {
     return CopyPlan::Axis{divide_up(axis.size, step), axis.from * step, axis.to * step};

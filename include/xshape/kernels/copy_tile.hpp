@@ -33,8 +33,12 @@ struct CopyTile {
       const auto* source = reinterpret_cast<const Word*>(from);
       auto* target = reinterpret_cast<Word*>(to);
       if (tile.to.column == 1 && tile.columns >= V::lanes) {
-        if (tile.from.column == 1) return copy_rows<V, false>(source, target, tile);
-        if (tile.from.column == 0) return copy_rows<V, true>(source, target, tile);
+        if (tile.from.column == 1) return copy_rows<V, 1>(source, target, tile);
+        if (tile.from.column == 0) return copy_rows<V, 0>(source, target, tile);
+        if constexpr (width == 4) {
+          if (tile.from.column == -1) return copy_rows<V, -1>(source, target, tile);
+          if (tile.from.column == 2) return copy_rows<V, 2>(source, target, tile);
+        }
         if (tile.from.row == 1 && tile.rows >= V::lanes) return transpose<V>(source, target, tile);
       } else if constexpr (Isa::bytes > 16) {
         const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
@@ -57,7 +61,7 @@ struct CopyTile {
   template <class Isa>
   [[gnu::noinline]] static void copy_elements(const std::byte* from, std::byte* to, const CopiedTile tile) {
     for (std::int64_t row = 0; row < tile.rows; ++row) {
-#pragma GCC unroll 4
+#pragma GCC unroll 2
       for (std::int64_t column = 0; column < tile.columns; ++column) {
         __builtin_memcpy(to + (row * tile.to.row + column * tile.to.column) * width,
                          from + (row * tile.from.row + column * tile.from.column) * width, width);
@@ -80,38 +84,61 @@ struct CopyTile {
     }
   }
 
+  /// from[0], from[step], ...; nothing is read beyond the last of them.
+  template <class V, int step>
+  [[gnu::always_inline]] static V load_every(const Word* from) {
+    constexpr int last = V::lanes - 1;
+    if constexpr (step == 0) return word_at(from);
+    if constexpr (step == 1) return V::load(from);
+    if constexpr (step == -1) return simd::shuffle<simd::partner_lane<last>>(V::load(from - last), V::zero());
+    if constexpr (step == 2) return simd::shuffle<even_lane<V::lanes>>(V::load(from), V::load(from + last));
+  }
+
+  /// Of two registers that share one element.
+  template <int lanes>
+  static constexpr int even_lane(int lane) {
+    return 2 * lane < lanes ? 2 * lane : 2 * lane + 1;
+  }
+
   // Here and below, the last register of a line overlaps the one before it, so none is partly filled.
-  template <class V, bool repeats>
+  template <class V, int step>
   [[gnu::always_inline]] static void copy_rows(const Word* from, Word* to, const CopiedTile& tile) {
     const std::int64_t last = tile.columns - V::lanes;
     for (std::int64_t row = 0; row < tile.rows; ++row) {
       const Word* source = from + row * tile.from.row;
       Word* target = to + row * tile.to.row;
-      const V repeated = word_at(source);
-#pragma GCC unroll 2
-      for (std::int64_t i = 0; i < last; i += V::lanes) (repeats ? repeated : V::load(source + i)).store(target + i);
-      (repeats ? repeated : V::load(source + last)).store(target + last);
+      const V end = load_every<V, step>(source + last * step);
+      for (std::int64_t i = 0; i < last; i += V::lanes)
+        (step == 0 ? end : load_every<V, step>(source + i * step)).store(target + i);
+      end.store(target + last);
     }
   }
 
-  /// In bands one cache line high: at a stride that is a power of two, a line half used is gone before the next visit.
+  /// In squares one cache line wide: at a stride that is a power of two, a line half used is gone before the next
+  /// visit.
   template <class V>
   [[gnu::always_inline]] static void transpose(const Word* from, Word* to, const CopiedTile& tile) {
-    constexpr std::int64_t band = 64 / width;
-    for (std::int64_t top = 0; top < tile.rows; top += band) {
-      for (std::int64_t left = 0; left < tile.columns; left += V::lanes) {
-        const std::int64_t column = left + V::lanes <= tile.columns ? left : tile.columns - V::lanes;
-        for (std::int64_t next = top; next < top + band && next < tile.rows; next += V::lanes) {
-          const std::int64_t row = next + V::lanes <= tile.rows ? next : tile.rows - V::lanes;
-          V square[V::lanes];
-#pragma GCC unroll 16
-          for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
-          simd::transpose(square);
-#pragma GCC unroll 16
-          for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
+    constexpr std::int64_t side = width >= 4 ? 64 / width : 16;
+    for (std::int64_t top = 0; top < tile.rows; top += side) {
+      for (std::int64_t left = 0; left < tile.columns; left += side) {
+        for (std::int64_t row = top; row < top + side && row < tile.rows; row += V::lanes) {
+          for (std::int64_t column = left; column < left + side && column < tile.columns; column += V::lanes)
+            transpose_registers<V>(from, to, tile, smaller(row, tile.rows - V::lanes),
+                                   smaller(column, tile.columns - V::lanes));
         }
       }
     }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void transpose_registers(const Word* from, Word* to, const CopiedTile& tile,
+                                                         std::int64_t row, std::int64_t column) {
+    V square[V::lanes];
+#pragma GCC unroll 16
+    for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
+    simd::transpose(square);
+#pragma GCC unroll 16
+    for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
   }
 };
 
@@ -123,7 +150,7 @@ CopyFunction find_copy(int width) {
     case 1: return simd::entry<Fallback, CopyTile<1>>;
     case 2: return simd::entry<Fallback, CopyTile<2>>;
     case 4: return simd::entry<Isa, CopyTile<4>>;
-    case 8: return simd::entry<Isa, CopyTile<8>>;
+    case 8: return simd::entry<typename Isa::Narrower, CopyTile<8>>;
     default: return simd::entry<Fallback, CopyTile<16>>;
   }
 }

@@ -28,7 +28,8 @@ inline constexpr bool is_integer_lane = std::is_integral_v<T> && (sizeof(T) == 4
 template <Opcode opcode, class T>
 inline constexpr bool has_map =
     (is_float_lane<T> && (ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode))) ||
-    (is_integer_lane<T> && (WrappingOpcodes::contains(opcode) || OrderOpcodes::contains(opcode)));
+    (is_integer_lane<T> && (WrappingOpcodes::contains(opcode) || OrderOpcodes::contains(opcode))) ||
+    ((is_float_lane<T> || is_integer_lane<T>) && opcode == Opcode::clamp);
 
 template <Opcode opcode, class T>
 inline constexpr bool has_fold = FoldOpcodes::contains(opcode) && has_map<opcode, T>;
@@ -72,22 +73,26 @@ class Reader {
   std::int64_t held_count_ = 0;
 };
 
-/// The result is dense and row-major.
+/// The result is dense and row-major. It may be an operand that is too, and that is as wide.
+template <class Flags, class T, class... Ts>
+void map_blocks(const Primitive& primitive, Integers sizes, T* result, Strided<Ts>... operands) {
+  const std::int64_t size = product(sizes);
+  if (size == 0) return;
+  [&](auto&&... readers) {
+    for (std::int64_t first = 0, count = 0; first < size; first += count) {
+      count = size - first;
+      ((count = readers.reach(first, count)), ...);
+      const void* blocks[] = {readers.block(first, count)...};
+      primitive(result + first, blocks, count);
+    }
+  }(Reader<Ts, Flags>(sizes, operands)...);
+}
+
 template <Opcode opcode, class T, class Flags = simd::BuildFlags, class... Operands>
   requires has_map<opcode, T> && (sizeof...(Operands) == info(opcode).arity)
 void map(Integers sizes, T* result, Operands... operands) {
-  const std::int64_t size = product(sizes);
-  if (size == 0) return;
-  const Primitive primitive =
-      simd::dispatch<Flags>([]<class Isa>(Isa) { return map_primitive<Isa, Apply<opcode>, LaneFor<opcode, T>>; });
-  Reader<T, Flags> readers[] = {{sizes, operands}...};
-  for (std::int64_t first = 0, count = 0; first < size; first += count) {
-    count = size - first;
-    for (const auto& reader : readers) count = reader.reach(first, count);
-    const void* blocks[3] = {};
-    for (int i = 0; i < primitive.arity; ++i) blocks[i] = readers[i].block(first, count);
-    primitive(result + first, blocks, count);
-  }
+  const auto find = []<class Isa>(Isa) { return map_primitive<Isa, Apply<opcode>, LaneFor<opcode, T>>; };
+  map_blocks<Flags>(simd::dispatch<Flags>(find), sizes, result, operands...);
 }
 
 /// The result is dense and row-major. `init` enters each of its elements once.
@@ -95,12 +100,12 @@ template <Opcode opcode, class T, class Flags = simd::BuildFlags>
   requires has_fold<opcode, T>
 void fold(Integers sizes, Integers dimensions, T* result, Strided<T> operand, T init) {
   const ReduceShape shape(sizes, dimensions);
-  const std::int64_t results = product(permute(Dims(sizes), complement(dimensions, sizes.size())));
+  const std::int64_t results = shape.results();
   if (results == 0 || shape.reduced == 0) {
     for (std::int64_t i = 0; i < results; ++i) result[i] = init;
     return;
   }
-  const Folds chosen = simd::dispatch<Flags>([]<class Isa>(Isa) { return folds<Isa, opcode, T>; });
+  const Folds chosen = simd::dispatch<Flags>([]<class Isa>(Isa) { return folds<Isa, opcode, T>(); });
   Reader<T, Flags> reader(permute(Dims(sizes), shape.order),
                           {operand.data, permute(Dims(operand.strides), shape.order)});
   constexpr std::int64_t capacity = 2 * ReduceShape::band;

@@ -69,8 +69,8 @@ class ElementwisePlanner {
  public:
   /// The index space is walked with its dimensions in `order`. `result` is a node to keep besides the outputs, or -1.
   /// If all that its reader wants is the sum of every `summed` elements, some of the adding may be done for it.
-  ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order, int result,
-                     std::int64_t summed)
+  [[gnu::cold]] ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order,
+                                   int result, std::int64_t summed)
       : tools_(tools),
         program_(program),
         nodes_(program.nodes()),
@@ -81,7 +81,7 @@ class ElementwisePlanner {
     plan_.result = result;
   }
 
-  ElementwisePlan plan() && {
+  [[gnu::cold]] ElementwisePlan plan() && {
     if (plan_.size == 0) return detail::move(plan_);
     widen_constants();
     find_uses();
@@ -118,7 +118,7 @@ class ElementwisePlanner {
   }
   int past_steps() const { return static_cast<int>(nodes_.size()); }
 
-  void widen_constants() {
+  [[gnu::cold]] void widen_constants() {
     for (Program::Node& node : nodes_) {
       if (node.opcode != Opcode::convert || nodes_[node.operands[0]].opcode != Opcode::constant) continue;
       const void* operand = nodes_[node.operands[0]].constant;
@@ -136,7 +136,7 @@ class ElementwisePlanner {
     ++use.reads;
   }
 
-  void find_uses() {
+  [[gnu::cold]] void find_uses() {
     uses_.resize(nodes_.size());
     for (const Program::Output& output : program_.outputs()) note_read(output.node, past_steps());
     if (plan_.result >= 0) note_read(plan_.result, past_steps());
@@ -147,7 +147,7 @@ class ElementwisePlanner {
     }
   }
 
-  Mover mover(int node, const Dims& strides) const {
+  [[gnu::cold]] Mover mover(int node, const Dims& strides) const {
     const int width = byte_width(nodes_[node].type);
     const Dims ordered = strides.empty() ? Dims::filled(sizes_.size(), 0) : permute(strides, order_);
     return {Walk(sizes_, ordered), width, tools_.copy(width)};
@@ -161,7 +161,7 @@ class ElementwisePlanner {
   }
 
   /// Rows save copying, but short ones leave a chain's registers partly idle.
-  void choose_row() {
+  [[gnu::cold]] void choose_row() {
     constexpr std::int64_t shortest_row = 64;
     for (int node = 0; node < nodes_.size(); ++node) {
       if (!uses_[node].live || !is_source(node)) continue;
@@ -183,7 +183,7 @@ class ElementwisePlanner {
   }
 
   /// Once the length of a row is final.
-  void step_through_rows() {
+  [[gnu::cold]] void step_through_rows() {
     for (Use& use : uses_) use.row_step = use.uniform ? 0 : plan_.row;
     for (const Stream& stream : plan_.sources) {
       if (stream.access != Stream::direct) continue;
@@ -197,7 +197,7 @@ class ElementwisePlanner {
     if (walk.is_transposed()) least_block_ = larger(least_block_, smaller(16 * walk.run(), 2 * elements_in_task));
   }
 
-  void plan_sources() {
+  [[gnu::cold]] void plan_sources() {
     for (int node = 0; node < nodes_.size(); ++node) {
       Use& use = uses_[node];
       if (!use.live || !is_source(node)) continue;
@@ -226,7 +226,7 @@ class ElementwisePlanner {
     }
   }
 
-  void plan_outputs() {
+  [[gnu::cold]] void plan_outputs() {
     for (const Program::Output& output : program_.outputs()) {
       Stream stream{.slot = output.node, .array = static_cast<int>(plan_.outputs.size())};
       stream.mover = mover(output.node, output.strides);
@@ -242,7 +242,7 @@ class ElementwisePlanner {
   }
 
   /// The result gets its buffer before the operands give theirs back, since their widths may differ.
-  void place(int node) {
+  [[gnu::cold]] void place(int node) {
     if (uses_[node].direct) return;
     if (free_buffers_.empty()) free_buffers_.push_back(buffer_count_++);
     uses_[node].buffer = free_buffers_.back();
@@ -263,7 +263,7 @@ class ElementwisePlanner {
     held_ = -1;
   }
 
-  void add_primitive(int node) {
+  [[gnu::cold]] void add_primitive(int node) {
     close_chain();
     ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node]), .result = node};
     for (int i = 0; i < 3; ++i) step.operands[i] = nodes_[node].operands[i < step.primitive.arity ? i : 0];
@@ -303,12 +303,12 @@ class ElementwisePlanner {
     return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
   }
 
-  void link(Link::Action action, int node) {
+  [[gnu::cold]] void link(Link::Action action, int node) {
     const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
     plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
   }
 
-  void add_links(int node) {
+  [[gnu::cold]] void add_links(int node) {
     const Program::Node& op = nodes_[node];
     if (held_ < 0 || nodes_[held_].type != op.type) {
       const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
@@ -334,7 +334,7 @@ class ElementwisePlanner {
     plan_.links.push_back({.action = Link::sum, .slot = plan_.result});
   }
 
-  void size_buffers() {
+  [[gnu::cold]] void size_buffers() {
     std::int64_t width = 4;
     for (int node = 0; node < nodes_.size(); ++node) {
       if (uses_[node].live) width = larger(width, byte_width(nodes_[node].type));

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
+#include "xshape/kernels/fold_scalars.hpp"
 #include "xshape/kernels/lane_ops.hpp"
 #include "xshape/kernels/primitive.hpp"
 #include "xshape/shape/native_types.hpp"
@@ -14,17 +14,6 @@ namespace xshape::detail::kernels {
 
 using FoldOpcodes =
     Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and, Opcode::bit_or>;
-
-template <Opcode opcode, class T>
-inline constexpr T identity = [] {
-  using Limits = std::numeric_limits<T>;
-  constexpr bool floating = std::is_floating_point_v<T>;
-  if constexpr (opcode == Opcode::maximum) return floating ? -Limits::infinity() : Limits::min();
-  if constexpr (opcode == Opcode::minimum) return floating ? Limits::infinity() : Limits::max();
-  if constexpr (opcode == Opcode::multiply) return T{1};
-  if constexpr (opcode == Opcode::bit_and) return Limits::max();
-  if constexpr (opcode == Opcode::add || opcode == Opcode::bit_or) return static_cast<T>(-T{0});
-}();
 
 /// result[r] = *seed combined with every element of row r. The rows are dense.
 template <Opcode opcode, class T>
@@ -60,23 +49,7 @@ struct FoldRows {
   }
 
  private:
-  static constexpr int ways = std::is_floating_point_v<T> ? 8 : 4;
-};
-
-/// What the fold of each column starts from: one element for all, or a row.
-struct Seed {
-  const void* data = nullptr;
-  bool is_row = false;
-};
-
-/// `count` matrices, each `spacing` elements after the one before.
-struct Matrices {
-  const void* data = nullptr;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t row_stride = 0;
-  std::int64_t count = 1;
-  std::int64_t spacing = 0;
+  static constexpr int ways = 4;
 };
 
 /// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
@@ -119,41 +92,55 @@ struct FoldColumns {
   }
 };
 
-/// One op's two folds on one lane type.
+/// One op's folds on one lane type.
 struct Folds {
   void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
   void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
+  void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
   const void* identity = nullptr;
   int width = 0;
 };
 
 /// The lanes on which `opcode` works for elements of type T.
 template <Opcode opcode, class T>
-using LaneFor = std::conditional_t<std::is_floating_point_v<T>, T,
-                                   std::conditional_t<std::is_signed_v<T> && OrderOpcodes::contains(opcode),
-                                                      simd::SignedOfSize<sizeof(T)>, simd::UnsignedOfSize<sizeof(T)>>>;
+using LaneFor = std::conditional_t<
+    std::is_floating_point_v<T>, T,
+    std::conditional_t<std::is_signed_v<T> && (OrderOpcodes::contains(opcode) || opcode == Opcode::clamp),
+                       simd::SignedOfSize<sizeof(T)>, simd::UnsignedOfSize<sizeof(T)>>>;
 
-template <class Isa, Opcode opcode, class T, class Lane = LaneFor<opcode, T>>
-inline constexpr Folds folds{simd::entry<Isa, FoldRows<opcode, Lane>>, simd::entry<Isa, FoldColumns<opcode, Lane>>,
-                             &identity<opcode, Lane>, sizeof(T)};
+template <class Isa, Opcode opcode, class T>
+constexpr Folds folds() {
+  using Lane = LaneFor<opcode, T>;
+  using Fallback = typename Isa::Fallback;
+  using Scalars = ScalarFolds<opcode, Lane>;
+  constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
+  if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
+    return {simd::entry<Fallback, typename Scalars::Rows>, simd::entry<Fallback, typename Scalars::Columns>, running,
+            &identity<opcode, Lane>, sizeof(T)};
+  } else {
+    // Memory bounds a fold, so only the commonest repay code for the widest registers.
+    using Set = std::conditional_t<
+        std::is_integral_v<T>, Fallback,
+        std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
+    return {simd::entry<Set, FoldRows<opcode, Lane>>, simd::entry<Set, FoldColumns<opcode, Lane>>, running,
+            &identity<opcode, Lane>, sizeof(T)};
+  }
+}
 
-/// Only the common folds of floats are compiled for every instruction set.
 template <class Isa, class T>
 Folds find_folds(Opcode opcode) {
-  using Fallback = typename Isa::Fallback;
-  using Set = std::conditional_t<std::is_floating_point_v<T>, Isa, Fallback>;
   if constexpr (std::is_integral_v<T>) {
-    if (opcode == Opcode::bit_and) return folds<Set, Opcode::bit_and, T>;
-    if (opcode == Opcode::bit_or) return folds<Set, Opcode::bit_or, T>;
+    if (opcode == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
+    if (opcode == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
   }
-  if (opcode == Opcode::maximum) return folds<Set, Opcode::maximum, T>;
-  if (opcode == Opcode::minimum) return folds<Set, Opcode::minimum, T>;
-  return opcode == Opcode::add ? folds<Set, Opcode::add, T> : folds<Fallback, Opcode::multiply, T>;
+  if (opcode == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
+  if (opcode == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
+  return opcode == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
 }
 
 /// For a type of 4 or 8 bytes.
 template <class Isa>
-Folds find_folds(Opcode opcode, ElementType lanes) {
+[[gnu::cold]] Folds find_folds(Opcode opcode, ElementType lanes) {
   switch (lanes) {
     case ElementType::f32: return find_folds<Isa, f32>(opcode);
     case ElementType::f64: return find_folds<Isa, f64>(opcode);

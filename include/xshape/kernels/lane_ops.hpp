@@ -26,6 +26,8 @@ using WrappingOpcodes =
     Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor,
             Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
 using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
+/// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
+using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
 
 template <Opcode opcode, class V>
 [[gnu::always_inline]] inline V apply(const V& a) {
@@ -96,6 +98,12 @@ template <Opcode opcode, class V>
   else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
   else return shift<opcode>(a, b);
   // clang-format on
+}
+
+template <Opcode opcode, class V>
+  requires(opcode == Opcode::clamp)
+[[gnu::always_inline]] inline V apply(const V& low, const V& a, const V& high) {
+  return extreme<Opcode::minimum>(extreme<Opcode::maximum>(a, low), high);
 }
 
 }  // namespace xshape::detail::kernels

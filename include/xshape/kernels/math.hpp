@@ -1,6 +1,6 @@
 // Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
 //
-// The polynomials are minimax fits over the ranges named beside them, highest power first.
+// A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
 #pragma once
 
 #include <cstddef>
@@ -27,6 +27,9 @@ struct Constants<float> {
 
   /// (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
   static constexpr float exp[] = {0.0013882648F, 0.008367168F, 0.041667216F, 0.16666539F, 0.49999997F};
+  /// A Pade approximant of tanh(h), in h^2: (numerator / h - 1) / h^2, and the denominator.
+  static constexpr float tanh_numerator[] = {1.0F / 15};
+  static constexpr float tanh_denominator[] = {2.0F / 5, 1};
   /// (2 atanh(s) / s - 2) / s^2, in s^2, for |s| <= 3 - sqrt(8).
   static constexpr float log[] = {0.29874596F, 0.39977443F, 0.66666776F};
   /// (sin(r) / r - 1) / r^2 and (cos(r) - 1 + r^2 / 2) / r^4, in r^2, for |r| <= pi / 4.
@@ -54,6 +57,8 @@ struct Constants<double> {
   static constexpr double exp[] = {
       2.087549293925505e-09, 2.511008841706476e-08, 2.7557405266301695e-07, 2.7557241436433e-06, 2.480158716571252e-05,
       0.00019841269888609217, 0.001388888888896774, 0.008333333333320772, 0.04166666666666649, 0.16666666666666677, 0.5};
+  static constexpr double tanh_numerator[] = {1.0 / 495, 4.0 / 33};
+  static constexpr double tanh_denominator[] = {1.0 / 10395, 2.0 / 99, 5.0 / 11, 1};
   static constexpr double log[] = {
       0.14799268685835876, 0.1531373656558204, 0.18183575872743818, 0.22222198365733986, 0.2857142874425672,
       0.3999999999940701, 0.6666666666666735};
@@ -122,12 +127,18 @@ struct Functions {
     return simd::select(abs(x) < epsilon / 2, x, half + half);
   }
 
+  /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
+  /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
   [[gnu::always_inline]] static V tanh(const V& x) {
     const V magnitude = min(V(C::tanh_is_one), abs(x));
-    const Split split = split_exp<bias>(magnitude + magnitude);
-    const V power = power_of_two(split.exponent);
-    const V grown = fma(split.fraction, power, keep(power - T{1}));  // exp(2 |x|) - 1
-    return grown / (grown + T{2}) | sign_of(x);
+    const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
+    const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
+    const V square = h * h;
+    const V p = fma(h * square, polynomial(square, C::tanh_numerator), h);
+    const V q = polynomial(square, C::tanh_denominator);
+    const V m = keep(power_of_two(simd::as<Bits>(shifted)) - T{0.5});
+    const V both = keep(p + q);
+    return fma(m, both, p) / fma(m, both, q) | sign_of(x);
   }
 
   [[gnu::always_inline]] static V logistic(const V& x) {

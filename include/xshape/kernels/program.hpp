@@ -66,19 +66,19 @@ class Program {
   }
 
   /// The k-th call reads the k-th input.
-  Value input(ElementType type, Integers strides) {
+  [[gnu::cold]] Value input(ElementType type, Integers strides) {
     return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
   }
 
   Value constant(ElementType type, const void* element) { return from_stored(type, constant_node(type, element)); }
 
   /// The sum of index[d] * strides[d]. Requires `supports_convert(s32, type)`, or sums below 2^24.
-  Value iota(ElementType type, Integers strides) {
+  [[gnu::cold]] Value iota(ElementType type, Integers strides) {
     const ElementType counter = byte_width(type) == 8 ? ElementType::s64 : ElementType::s32;
     return convert(from_stored(counter, add({.opcode = Opcode::iota, .type = counter, .strides = strides})), type);
   }
 
-  Value apply(Opcode opcode, Value a) {
+  [[gnu::cold]] Value apply(Opcode opcode, Value a) {
     const ElementType lanes = lane_type(a.type);
     if (opcode == Opcode::is_finite) {
       const Value infinity = lanes == ElementType::f32 ? number(std::numeric_limits<f32>::infinity())
@@ -96,7 +96,10 @@ class Program {
     return is_signed_integer(a.type) ? apply(Opcode::maximum, at_most_one, integer(lanes, -1)) : at_most_one;
   }
 
-  Value apply(Opcode opcode, Value a, Value b) {
+  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b) {
+    const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
+    if (stays_narrow && is_integer(a.type) && b.type == a.type)
+      return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
     // A narrow integer's top bit must be where the shift expects it: extended, or with zeros above.
     int lhs = a.wide;
     if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
@@ -106,14 +109,14 @@ class Program {
   }
 
   /// select(condition, on_true, on_false) or clamp(low, x, high).
-  Value apply(Opcode opcode, Value a, Value b, Value c) {
+  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b, Value c) {
     if (opcode == Opcode::clamp) return apply(Opcode::minimum, apply(Opcode::maximum, b, a), c);
     const int condition = byte_width(b.type) == 8 ? conversion(a.wide, ElementType::s32, ElementType::s64) : a.wide;
     return exact(b.type, operation(opcode, lane_type(b.type), condition, b.wide, c.wide));
   }
 
   /// Primitives exist for eq and lt, and for le on floats, where a NaN keeps it from being the opposite of gt.
-  Value compare(Direction direction, Value a, Value b) {
+  [[gnu::cold]] Value compare(Direction direction, Value a, Value b) {
     if (direction == Direction::gt) return compare(Direction::lt, b, a);
     if (direction == Direction::ge) return compare(Direction::le, b, a);
     if (direction == Direction::ne) return apply(Opcode::bit_not, compare(Direction::eq, a, b));
@@ -124,7 +127,7 @@ class Program {
                  byte_width(a.type) == 8 ? conversion(node, ElementType::s64, ElementType::s32) : node);
   }
 
-  Value convert(Value a, ElementType type) {
+  [[gnu::cold]] Value convert(Value a, ElementType type) {
     if (type == a.type) return a;
     if (type == ElementType::pred) return compare(Direction::ne, a, integer(lane_type(a.type), 0));
     const int node = conversion(a.wide, lane_type(a.type), lane_type(type));
@@ -151,21 +154,21 @@ class Program {
     return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
   }
 
-  int add(const Node& node) {
+  [[gnu::cold]] int add(const Node& node) {
     nodes_.push_back(node);
     return static_cast<int>(nodes_.size() - 1);
   }
 
-  int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
+  [[gnu::cold]] int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
     return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
   }
 
-  int conversion(int node, ElementType from, ElementType to) {
+  [[gnu::cold]] int conversion(int node, ElementType from, ElementType to) {
     if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
     return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
   }
 
-  int constant_node(ElementType type, const void* element) {
+  [[gnu::cold]] int constant_node(ElementType type, const void* element) {
     Node node{.opcode = Opcode::constant, .type = type};
     __builtin_memcpy(node.constant, element, static_cast<std::size_t>(byte_width(type)));
     return add(node);

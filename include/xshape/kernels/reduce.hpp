@@ -27,12 +27,13 @@ constexpr bool supports_reduce(Opcode opcode, ElementType type) {
   return FoldOpcodes::contains(opcode) && Program::supports(opcode, type);
 }
 
-inline ReducePlan plan_reduce(const Toolbox& tools, const Folds& folds, const Program& program, Program::Value operand,
-                              Opcode opcode, const Dims& sizes, const Dims& dimensions) {
+[[gnu::cold]] inline ReducePlan plan_reduce(const Toolbox& tools, const Folds& folds, const Program& program,
+                                            Program::Value operand, Opcode opcode, const Dims& sizes,
+                                            const Dims& dimensions) {
   ReducePlan plan;
   plan.folds = folds;
   const ReduceShape& shape = plan.shape = ReduceShape(sizes, dimensions);
-  const std::int64_t results = product(permute(sizes, complement(dimensions, sizes.size())));
+  const std::int64_t results = shape.results();
   if (results == 0) return plan;
   const std::int64_t summed = opcode == Opcode::add && shape.inner == 1 ? shape.reduced : 0;
   plan.producer = ElementwisePlanner(tools, program, sizes, shape.order, operand.wide, summed).plan();
@@ -59,11 +60,10 @@ ReducePlan plan_reduce(const Program& program, Program::Value operand, Opcode op
   return plan_reduce(toolbox<Flags>(), folds, program, operand, opcode, sizes, dimensions);
 }
 
-/// Computes elements [first, end) of the result, which is dense and row-major. `init` is one element, which enters each
-/// of them once.
-inline void reduce_results(const ReducePlan& plan, const void* const* inputs, void* const* outputs, const void* init,
-                           void* result, void* scratch, std::int64_t first, std::int64_t end) {
-  if (first >= end) return;
+/// The result is dense and row-major. `init` is one element, which enters each result once.
+inline void run(const ReducePlan& plan, const void* const* inputs, void* const* outputs, const void* init, void* result,
+                void* scratch, std::int64_t first_task, std::int64_t end_task) {
+  if (first_task == end_task) return;
   const bool narrows = plan.narrow.function != nullptr;
   const int width = narrows ? plan.narrow.result_width : plan.folds.width;
   alignas(8) std::byte wide_init[8];
@@ -72,18 +72,13 @@ inline void reduce_results(const ReducePlan& plan, const void* const* inputs, vo
   std::byte* band = static_cast<std::byte*>(scratch) + plan.producer.scratch_bytes;
   Evaluator source(plan.producer, inputs, outputs, scratch);
   Reducer<Evaluator> reducer(plan.shape, plan.folds, source, wide_init, band + plan.band_bytes);
-  for (std::int64_t count = 0; first < end; first += count) {
+  const std::int64_t end = smaller(plan.shape.results(), end_task * plan.results_in_task);
+  for (std::int64_t first = first_task * plan.results_in_task, count = 0; first < end; first += count) {
     std::byte* place = static_cast<std::byte*>(result) + first * width;
     count = reducer.compute(first, end - first, narrows ? band : place);
     const void* wide = band;
     if (narrows) plan.narrow(place, &wide, count);
   }
-}
-
-inline void run(const ReducePlan& plan, const void* const* inputs, void* const* outputs, const void* init, void* result,
-                void* scratch, std::int64_t first_task, std::int64_t end_task) {
-  reduce_results(plan, inputs, outputs, init, result, scratch, first_task * plan.results_in_task,
-                 smaller(plan.shape.outer * plan.shape.inner, end_task * plan.results_in_task));
 }
 
 }  // namespace xshape::detail::kernels

@@ -21,26 +21,28 @@ struct ReduceShape {
   std::int64_t inner = 1;
 
   ReduceShape() = default;
-  ReduceShape(const Dims& sizes, const Dims& dimensions) {
+  [[gnu::cold]] ReduceShape(const Dims& sizes, const Dims& dimensions) {
     std::int64_t inner_start = sizes.size();
     while (inner_start > 0 && (sizes[inner_start - 1] == 1 || !dimensions.contains(inner_start - 1))) --inner_start;
     Dims groups[3];
-    for (std::int64_t i = 0; i < sizes.size(); ++i)
-      groups[i >= inner_start ? 2 : dimensions.contains(i) ? 1 : 0].push_back(i);
-    outer = product(permute(sizes, groups[0]));
-    reduced = product(permute(sizes, groups[1]));
-    inner = product(permute(sizes, groups[2]));
-    order = joined(joined(groups[0], groups[1]), groups[2]);
-    // Rows too short to fill a register are better gathered as columns.
-    if (inner == 1 && reduced < 8 && outer >= 32) {
-      order = joined(joined(groups[1], groups[0]), groups[2]);
-      inner = outer;
-      outer = 1;
+    Checked products[3] = {1, 1, 1};  // These wrap only where another size is 0.
+    for (std::int64_t i = 0; i < sizes.size(); ++i) {
+      const int group = i >= inner_start ? 2 : dimensions.contains(i) ? 1 : 0;
+      groups[group].push_back(i);
+      products[group] *= sizes[i];
     }
+    // Rows too short to fill a register are better gathered as columns.
+    const bool turns = products[2].value == 1 && products[1].value < 8 && products[0].value >= 32;
+    outer = products[turns ? 2 : 0].value;
+    reduced = products[1].value;
+    inner = products[turns ? 0 : 2].value;
+    for (const int group : {turns ? 1 : 0, turns ? 0 : 1, 2}) order.append(groups[group]);
   }
 
+  std::int64_t results() const { return outer * inner; }
+
   /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
-  std::int64_t leaf() const { return inner == 1 ? 16384 : 128; }
+  std::int64_t leaf() const { return inner == 1 ? 8192 : 128; }
 
   /// How many partial results, each of `min(inner, band)` elements, wait at once.
   std::int64_t depth() const {

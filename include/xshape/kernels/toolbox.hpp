@@ -21,7 +21,7 @@ Primitive find_map(Opcode opcode, Opcodes<opcodes...>) {
 }
 
 template <class Isa, class T>
-Primitive find_primitive(const Program::Node& node) {
+[[gnu::cold]] Primitive find_primitive(const Program::Node& node) {
   using Word = simd::UnsignedOfSize<sizeof(T)>;
   // Integers of 8 bytes are mostly indices, too few to repay their code for every instruction set.
   using Set = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, typename Isa::Fallback, Isa>;
@@ -41,11 +41,21 @@ Primitive find_primitive(const Program::Node& node) {
   }
 }
 
+template <class Isa, class T>
+Primitive find_narrow_primitive(Opcode opcode) {
+  if (OrderOpcodes::contains(opcode)) return find_map<Isa, T>(opcode, OrderOpcodes{});
+  return find_map<Isa, std::make_unsigned_t<T>>(opcode, NarrowOpcodes{});
+}
+
 /// For any node that has operands and is not part of a chain.
 template <class Isa>
-Primitive find_primitive(const Program::Node& node) {
+[[gnu::cold]] Primitive find_primitive(const Program::Node& node) {
   if (node.opcode == Opcode::convert) return find_conversion<Isa>(node.operand_type, node.type);
   switch (node.operand_type) {
+    case ElementType::s8: return find_narrow_primitive<typename Isa::Fallback, s8>(node.opcode);
+    case ElementType::u8: return find_narrow_primitive<typename Isa::Fallback, u8>(node.opcode);
+    case ElementType::s16: return find_narrow_primitive<typename Isa::Fallback, s16>(node.opcode);
+    case ElementType::u16: return find_narrow_primitive<typename Isa::Fallback, u16>(node.opcode);
     case ElementType::f32: return find_primitive<Isa, f32>(node);
     case ElementType::f64: return find_primitive<Isa, f64>(node);
     case ElementType::s32: return find_primitive<Isa, s32>(node);
@@ -66,7 +76,8 @@ struct Toolbox {
 template <class Flags>
 Toolbox toolbox() {
   return simd::dispatch<Flags>([]<class Isa>(Isa) {
-    return Toolbox{find_primitive<Isa>, find_copy<Isa>, simd::entry<Isa, Chain<f32>>, simd::entry<Isa, Chain<f64>>};
+    return Toolbox{find_primitive<Isa>, find_copy<Isa>, simd::entry<Isa, Chain<f32>>,
+                   simd::entry<typename Isa::Narrower, Chain<f64>>};
   });
 }
 

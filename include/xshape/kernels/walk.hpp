@@ -24,7 +24,7 @@ class Walk {
   Walk() = default;
 
   /// No size is 0. Neighbouring dimensions that step as one are merged.
-  Walk(Integers sizes, Integers strides) {
+  [[gnu::noinline]] Walk(Integers sizes, Integers strides) {
     for (std::int64_t i = sizes.size() - 1; i >= 0; --i) {
       if (sizes[i] == 1) continue;
       if (!sizes_.empty() && strides[i] == sizes_.back() * strides_.back()) {

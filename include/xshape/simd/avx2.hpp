@@ -16,6 +16,7 @@ namespace xshape::detail::simd {
 template <class Flags>
 struct Avx2 : Portable<Flags> {
   using Fallback = Sse2<Flags>;
+  using Narrower = Avx2;
 
   static constexpr InstructionSet id = InstructionSet::avx2;
   static constexpr int bytes = 32;

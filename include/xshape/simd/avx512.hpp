@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
+#include "xshape/simd/avx2.hpp"
 #include "xshape/simd/portable.hpp"
 #include "xshape/simd/sse2.hpp"
 
@@ -26,6 +28,7 @@ namespace xshape::detail::simd {
 template <class Flags>
 struct Avx512 : Portable<Flags> {
   using Fallback = Sse2<Flags>;
+  using Narrower = std::conditional_t<Flags::emulates_avx512, Fallback, Avx2<Flags>>;
 
   static constexpr InstructionSet id = InstructionSet::avx512;
   static constexpr int bytes = 64;

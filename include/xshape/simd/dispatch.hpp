@@ -53,10 +53,4 @@ auto dispatch(Visit visit) {
   return visit(Baseline<Flags>{});
 }
 
-/// A pointer to `Kernel::run` compiled for the set in use.
-template <class Flags, class Kernel>
-auto dispatched() {
-  return dispatch<Flags>([]<class Isa>(Isa) { return entry<Isa, Kernel>; });
-}
-
 }  // namespace xshape::detail::simd

@@ -13,6 +13,7 @@ namespace xshape::detail::simd {
 template <class Flags>
 struct Neon : Portable<Flags> {
   using Fallback = Neon;
+  using Narrower = Neon;
 
   static constexpr InstructionSet id = InstructionSet::neon;
   static constexpr int registers = 32;

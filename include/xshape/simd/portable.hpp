@@ -19,6 +19,8 @@ template <class Flags>
 struct Portable {
   /// For kernels that are used too little to be compiled once for every set.
   using Fallback = Portable;
+  /// For those that gain too little from registers of more than 32 bytes.
+  using Narrower = Portable;
 
   static constexpr InstructionSet id = InstructionSet::portable;
   static constexpr int bytes = 16;

@@ -11,6 +11,7 @@ namespace xshape::detail::simd {
 template <class Flags>
 struct Sse2 : Portable<Flags> {
   using Fallback = Sse2;
+  using Narrower = Sse2;
 
   static constexpr InstructionSet id = InstructionSet::sse2;
 

@@ -9,6 +9,7 @@
 #include "xshape/kernels/copy.hpp"
 #include "xshape/kernels/dot.hpp"
 #include "xshape/kernels/eager.hpp"
+#include "xshape/kernels/eager_mixed.hpp"
 #include "xshape/kernels/pool.hpp"
 #include "xshape/ops/reduce.hpp"
 #include "xshape/reference/evaluate.hpp"
@@ -76,7 +77,7 @@ bool pool_by_kernel(const Window& window, const Work& work) {
   }
   if (operand.size() == 0 || operand.rank() == 0 || operand.strides != row_major_strides(operand.sizes)) return false;
   const kernels::PoolPlan plan = simd::dispatch<Flags>([&]<class Isa>(Isa) {
-    return kernels::plan_pool(kernels::folds<Isa, reducer, T>, simd::entry<Isa, kernels::CopyTile<sizeof(T)>>,
+    return kernels::plan_pool(kernels::folds<Isa, reducer, T>(), simd::entry<Isa, kernels::CopyTile<sizeof(T)>>,
                               dimensions);
   });
   HeapStorage<std::byte> scratch(plan.scratch_bytes);
@@ -112,8 +113,42 @@ bool run_typed_kernel([[maybe_unused]] const Rule& rule, const Work& work) {
   }
 }
 
-/// T is the operands' element type, or void if that is known only at run time.
-template <class T, Opcode reducer, class Rule>
+/// void for a tuple, and for a shape that is known only at run time.
+template <class Form>
+struct ResultElement {
+  using Type = void;
+};
+template <static_array_shape Form>
+struct ResultElement<Form> {
+  using Type = typename Form::value_type;
+};
+
+/// For compare, select and convert: from a last operand of type T to a result of type R.
+template <class T, class R, class Rule>
+bool run_mixed_kernel([[maybe_unused]] const Rule& rule, const Work& work) {
+  const View& out = work.results[0];
+  if (work.operands.back().type != element_type_of<T> || out.type != element_type_of<R>) return false;
+  [[maybe_unused]] auto* result = reinterpret_cast<R*>(out.data);
+  [[maybe_unused]] const auto operand = [&](std::int64_t i) { return as_read(rule, work, i); };
+
+  if constexpr (Rule::opcode == Opcode::convert && kernels::has_convert<T, R>) {
+    kernels::convert<T, R>(out.sizes, result, strided<T>(operand(0)));
+    return true;
+  } else if constexpr (Rule::opcode == Opcode::select && kernels::is_native<T> && std::is_same_v<T, R>) {
+    if (work.operands[1].type != out.type) return false;
+    kernels::select<T>(out.sizes, result, strided<pred>(operand(0)), strided<T>(operand(1)), strided<T>(operand(2)));
+    return true;
+  } else if constexpr (Rule::opcode == Opcode::compare && kernels::is_native<T>) {
+    if (work.operands[0].type != element_type_of<T> || Rule::ordering != Ordering::natural) return false;
+    kernels::compare<Rule::direction, T>(out.sizes, result, strided<T>(operand(0)), strided<T>(operand(1)));
+    return true;
+  } else {
+    return false;
+  }
+}
+
+/// T is the first operand's element type and R the result's. Either is void if it is known only at run time.
+template <class T, class R, Opcode reducer, class Rule>
 bool run_kernel(const Rule& rule, const Work& work) {
   if constexpr (rearranges<Rule>) {
     copy_by_kernel(as_read(rule, work, 0), work.results[0]);
@@ -122,8 +157,17 @@ bool run_kernel(const Rule& rule, const Work& work) {
     const View& operand = work.operands[0];
     copy_elements(operand, View::row_major(operand.type, work.results[0].data, operand.sizes));
     return true;
-  } else if constexpr (std::is_void_v<T>) {
-    return run_typed_kernel<f32, reducer>(rule, work) || run_typed_kernel<f64, reducer>(rule, work);
+  } else if constexpr (Rule::opcode == Opcode::convert && (std::is_void_v<T> || std::is_void_v<R>)) {
+    return false;  // A kernel for each pair of types would take too long to compile.
+  } else if constexpr (std::is_void_v<T> || (std::is_void_v<R> && broadcasts(Rule::opcode))) {
+    const auto run_as = [&]<class U>(U) {
+      return run_kernel<U, std::conditional_t<Rule::opcode == Opcode::compare, pred, U>, reducer>(rule, work);
+    };
+    return run_as(f32{}) || run_as(f64{}) || run_as(s32{});
+  } else if constexpr (Rule::opcode == Opcode::select) {
+    return run_mixed_kernel<R, R>(rule, work);
+  } else if constexpr (Rule::opcode == Opcode::compare || Rule::opcode == Opcode::convert) {
+    return run_mixed_kernel<T, R>(rule, work);
   } else {
     return run_typed_kernel<T, reducer>(rule, work);
   }

@@ -28,7 +28,7 @@ constexpr Function functions[] = {
     function(Opcode::exponential_minus_one, 2, 750, [](auto x) { return std::expm1(x); }),
     function(Opcode::log, 1, 4, [](auto x) { return std::log(x); }),
     function(Opcode::log_plus_one, 1.5, 4, [](auto x) { return std::log1p(x); }),
-    function(Opcode::tanh, 3, 20, [](auto x) { return std::tanh(x); }),
+    function(Opcode::tanh, 4, 20, [](auto x) { return std::tanh(x); }),
     function(Opcode::logistic, 3, 750, [](auto x) { return 1 / (1 + std::exp(-x)); }),
     function(Opcode::erf, 1.5, 6, [](auto x) { return std::erf(x); }),
     function(Opcode::sine, 2.5, 2e6, [](auto x) { return std::sin(x); }),

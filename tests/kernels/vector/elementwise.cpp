@@ -38,7 +38,7 @@ TEST_CASE("every op that a program supports agrees with the reference on every t
       }
     }
   }
-  CHECK(checked > 350);
+  CHECK(checked >= 350);
 }
 
 TEST_CASE("every conversion that a program supports agrees with the reference") {

@@ -22,7 +22,10 @@ TEST_CASE("pooling agrees with the reference for any window, stride, padding and
     for (const int64_t size : sizes) {
       PoolDimension& dimension = dimensions.push_back({size, size});
       int64_t padding_high = 0;
-      if (random.one_in(2)) {
+      if (size > 0 && size < 300 && random.one_in(8)) {  // cumulative, from either end
+        dimension.window = size + random.among({0, 0, 2});
+        (random.one_in(2) ? dimension.padding_low : padding_high) = dimension.window - 1;
+      } else if (random.one_in(2)) {
         dimension.window = random.between(1, 4);
         dimension.stride = random.between(1, 3);
         dimension.dilation = random.among({1, 1, 1, 2, 3});
