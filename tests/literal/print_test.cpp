@@ -31,6 +31,7 @@ TEST_CASE("columns line up") {
 TEST_CASE("floats have the fewest digits, up to eight, and exponents when they are far apart") {
   CHECK(printed<double>({1}, {1.0 / 3}) == "[0.33333333]");
   CHECK(printed<xshape::f16>({2}, {xshape::f16(0.1), xshape::f16(3.14159)}) == "[0.1  3.14]");
+  CHECK(printed<float>({2}, {1.1970673e-6F, 6.495806e-8F}) == "[1.1970673e-06 6.4958058e-08]");
   CHECK(printed<float>({2}, {1, 2500}) == "[1.0e+00 2.5e+03]");
   CHECK(printed<double>({2}, {1e-5, -1e100}) == "[ 1.e-005 -1.e+100]");
 }
@@ -47,6 +48,9 @@ TEST_CASE("scalars, empty arrays and tuples print too") {
   std::ostringstream out;
   out << Literal::tuple({Literal::scalar(true), Literal::from<float>({0, 2}, {}), Literal::scalar(-1.5)});
   CHECK(out.str() == "(True, [], -1.5)");
+  CHECK(printed<float>({}, {3}) == "3.0");
+  CHECK(printed<double>({}, {1e-5 / 3}) == "3.3333333333333337e-06");
+  CHECK(printed<xshape::c64>({}, {{1, -0.5F}}) == "(1-0.5j)");
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct Digits {
   /// With a precision of -1, as few digits as tell the number from every other of type T.
   template <class T>
   Digits(T value, bool is_scientific, int precision) {
-    char buffer[64];  // fixed notation is for numbers between 1e-4 and 1e8
+    char buffer[64];  // fixed notation is for numbers between 1e-4 and 1e16
     const auto notation = is_scientific ? std::chars_format::scientific : std::chars_format::fixed;
     const char* end = precision < 0 ? std::to_chars(buffer, buffer + sizeof buffer, value, notation).ptr
                                     : std::to_chars(buffer, buffer + sizeof buffer, value, notation, precision).ptr;
@@ -63,13 +63,44 @@ inline double with_fewest_digits(ElementType type, double value) {
   }
 }
 
-inline Digits digits_of(ElementType type, double value, bool is_scientific) {
-  const bool is_narrow = byte_width(type) < 4;
-  const double shown =
-      is_narrow && (is_scientific || value != __builtin_rint(value)) ? with_fewest_digits(type, value) : value;
-  const Digits fewest = type == ElementType::f64 ? Digits(shown, is_scientific, -1)
-                                                 : Digits(static_cast<float>(shown), is_scientific, -1);
-  return length(fewest.fraction) <= most_decimals ? fewest : Digits(value, is_scientific, most_decimals);
+inline Digits fewest_digits(ElementType type, double value, bool is_scientific) {
+  if (type == ElementType::f64) return {value, is_scientific, -1};
+  if (byte_width(type) < 4 && (is_scientific || value != __builtin_rint(value)))
+    value = with_fewest_digits(type, value);
+  return {static_cast<float>(value), is_scientific, -1};
+}
+
+inline Digits column_digits(ElementType type, double value, bool is_scientific) {
+  if (!__builtin_isfinite(value)) return {};
+  Digits fewest = fewest_digits(type, value, is_scientific);
+  if (length(fewest.fraction) <= most_decimals) return fewest;
+  return {value, is_scientific, most_decimals};
+}
+
+inline const char* name_of_special(double value) { return value != value ? "nan" : value < 0 ? "-inf" : "inf"; }
+
+/// A float by itself has all the digits that it needs, as in Python.
+inline Text lone_float(ElementType type, double value, const char* empty_fraction) {
+  if (!__builtin_isfinite(value)) return name_of_special(value);
+  const bool is_scientific = value != 0 && (__builtin_fabs(value) < 1e-4 || __builtin_fabs(value) >= 1e16);
+  const Digits digits = fewest_digits(type, value, is_scientific);
+  const char* point = !digits.fraction.empty() ? "." : is_scientific ? "" : empty_fraction;
+  return format("{}{}{}{}{}", digits.whole, point, digits.fraction, is_scientific ? "e" : "", digits.exponent);
+}
+
+inline Text lone_number(ElementType type, const Number& number) {
+  switch (number.kind) {
+    case pred_kind: return number.integer != 0 ? "True" : "False";
+    case signed_kind: return format("{}", number.as_signed());
+    case unsigned_kind: return format("{}", number.integer);
+    case float_kind: return lone_float(type, number.real, ".0");
+    default: {
+      Text imaginary = lone_float(real_type(type), number.imag, "") + "j";
+      if (bits_of(number.real) == 0) return imaginary;
+      return format("({}{}{})", lone_float(real_type(type), number.real, ""), imaginary.starts_with("-") ? "" : "+",
+                    imaginary);
+    }
+  }
 }
 
 /// Scientific notation is for numbers that are very large, very small, or far apart.
@@ -87,17 +118,22 @@ inline bool needs_exponents(ElementType type, const Vector<double>& values) {
 /// Texts of one length, with their points in line. Imaginary parts have a sign and a `j`.
 inline Vector<Text> float_texts(ElementType type, const Vector<double>& values, bool are_imaginary) {
   const bool is_scientific = needs_exponents(type, values);
+  Index fraction = 0;
+  for (const double value : values)
+    fraction = larger(fraction, length(column_digits(type, value, is_scientific).fraction));
+
   Vector<Digits> all;
   Index whole = 0;
-  Index fraction = 0;
   Index exponent = 0;
   for (const double value : values) {
-    Digits& digits = all.push_back({});
-    if (__builtin_isfinite(value)) digits = digits_of(type, value, is_scientific);
-    if (!__builtin_isfinite(value)) digits.whole = value != value ? "nan" : value < 0 ? "-inf" : "inf";
+    Digits& digits = all.push_back(column_digits(type, value, is_scientific));
+    if (!__builtin_isfinite(value)) {
+      digits.whole = name_of_special(value);
+    } else if (is_scientific && length(digits.fraction) < fraction) {
+      digits = {value, true, static_cast<int>(fraction)};
+    }
     if (are_imaginary && !digits.whole.starts_with("-")) digits.whole = "+" + digits.whole;
     if (__builtin_isfinite(value)) whole = larger(whole, length(digits.whole));
-    fraction = larger(fraction, length(digits.fraction));
     exponent = larger(exponent, length(digits.exponent));
   }
 
@@ -119,7 +155,7 @@ inline Vector<Text> float_texts(ElementType type, const Vector<double>& values, 
 }
 
 /// Texts of one length.
-inline Vector<Text> texts_of(ElementType type, const Vector<Number>& numbers, bool is_scalar) {
+inline Vector<Text> texts_of(ElementType type, const Vector<Number>& numbers) {
   Vector<Text> texts;
   if (is_one_of(type, inexact_kinds)) {
     Vector<double> parts;
@@ -131,20 +167,15 @@ inline Vector<Text> texts_of(ElementType type, const Vector<Number>& numbers, bo
     for (Index i = 0; i < parts.size(); ++i) texts[i] += imaginary[i];
     return texts;
   }
-  Index width = type == ElementType::pred && !is_scalar ? 5 : 0;
-  for (const Number& number : numbers) {
-    texts.push_back(number.kind == pred_kind     ? Text(number.integer != 0 ? "True" : "False")
-                    : number.kind == signed_kind ? format("{}", number.as_signed())
-                                                 : format("{}", number.integer));
-    width = larger(width, length(texts.back()));
-  }
+  Index width = type == ElementType::pred ? 5 : 0;
+  for (const Number& number : numbers) width = larger(width, length(texts.push_back(lone_number(type, number))));
   for (Text& text : texts) text = repeated(' ', width - length(text)) + text;
   return texts;
 }
 
 class ArrayPrinter {
  public:
-  /// For an array that has elements.
+  /// For an array that has dimensions and elements.
   explicit ArrayPrinter(const View& array) : array_(array), shown_(array.sizes) {
     for (Index& size : shown_)
       if (array.size() > most_shown_whole) size = smaller(size, 2 * shown_at_each_end);
@@ -156,11 +187,10 @@ class ArrayPrinter {
         if (index[i] >= shown_at_each_end) index[i] += array.sizes[i] - shown_[i];
       numbers.push_back(load(array.type, array.at(index)));
     } while (advance(place, shown_));
-    texts_ = texts_of(array.type, numbers, array.rank() == 0);
+    texts_ = texts_of(array.type, numbers);
   }
 
   Text text() {
-    if (array_.rank() == 0) return texts_[0];
     write(0);
     return text_;
   }
@@ -211,6 +241,7 @@ class ArrayPrinter {
 /// As NumPy's `print` shows an array. Past 1,000 elements, only three at each end of a dimension are shown.
 inline Text to_string(const LiteralView& array) {
   if (!detail::is_runnable(array.type)) return name_of(array.type);
+  if (array.rank() == 0) return detail::print::lone_number(array.type, detail::load(array.type, array.data));
   return array.sizes.contains(0) ? Text("[]") : detail::print::ArrayPrinter(array).text();
 }
 
