@@ -14,10 +14,10 @@ using xshape::detail::AttributeMap;
 using xshape::detail::Key;
 
 template <Opcode opcode>
-constexpr bool gives(const Literal& wanted, const xshape::Vector<Literal>& operands,
+constexpr bool gives(const Literal& wanted, const Literal& lhs, const Literal& rhs = {},
                      const AttributeMap& attributes = {}, reference::Callee* callee = nullptr) {
-  xshape::Vector<LiteralView> views;
-  for (const Literal& operand : operands) views.push_back(operand.view());
+  xshape::Vector<LiteralView> views = lhs.leaves();
+  views.append(rhs.leaves());
   const Literal result(wanted.shape());
   const xshape::Vector<LiteralView> results = result.leaves();
   reference::Call call{opcode, attributes, views, results, {&callee, 1}};
@@ -41,16 +41,16 @@ struct Descending final : reference::Callee {
 
 constexpr bool sorts() {
   Descending order;
-  return gives<Opcode::sort>(row({3, 2, 1}), {row({2, 3, 1})}, AttributeMap().set(Key::dimensions, 0), &order);
+  return gives<Opcode::sort>(row({3, 2, 1}), row({2, 3, 1}), {}, AttributeMap().set(Key::dimensions, 0), &order);
 }
 
-static_assert(gives<Opcode::sqrt>(row({1.4142135623730951, 3, 1e150, 0x1p-537}), {row({2, 9, 1e300, 0x1p-1074})}));
-static_assert(gives<Opcode::remainder>(row({-1.5, 4}), {row({-7.5, 1e22}), row({2, 14})}));
-static_assert(gives<Opcode::divide>(row({0.5, -reference::infinity}), {row({1, -1}), row({2, 0})}));
-static_assert(gives<Opcode::floor>(row({-2, 1}), {row({-1.5, 1.5})}));
-static_assert(gives<Opcode::dot>(Literal::scalar(11.0), {row({1, 2}), row({3, 4})},
+static_assert(gives<Opcode::sqrt>(row({1.4142135623730951, 3, 1e150, 0x1p-537}), row({2, 9, 1e300, 0x1p-1074})));
+static_assert(gives<Opcode::remainder>(row({-1.5, 4}), row({-7.5, 1e22}), row({2, 14})));
+static_assert(gives<Opcode::divide>(row({0.5, -reference::infinity}), row({1, -1}), row({2, 0})));
+static_assert(gives<Opcode::floor>(row({-2, 1}), row({-1.5, 1.5})));
+static_assert(gives<Opcode::dot>(Literal::scalar(11.0), row({1, 2}), row({3, 4}),
                                  AttributeMap().set(xshape::DotDims{{0}, {0}})));
-static_assert(gives<Opcode::cholesky>(Literal::from<float>({1, 1}, {3}), {Literal::from<float>({1, 1}, {9})}));
+static_assert(gives<Opcode::cholesky>(Literal::from<float>({1, 1}, {3}), Literal::from<float>({1, 1}, {9})));
 static_assert(sorts());
 
 TEST_CASE("operands and results may have any strides") {

@@ -7,6 +7,7 @@
 #include "xshape/graph/specialize.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/shape/storage.hpp"
+#include "xshape/typed/convert.hpp"
 
 namespace xshape {
 namespace detail::walk {
@@ -168,8 +169,9 @@ class Walk {
   /// A handler's outputs have the sizes of their bounds.
   [[gnu::noinline]] Result<Value> blank_result(const Function& function, const Instruction& instruction,
                                                Span<SizedView> operands) {
+    if (calls_the_user(instruction)) return allocate(instruction.shape, budget_);
     Sizing sizing(module_, function, instruction, operands);
-    if (calls_the_user(instruction) || sizing.is_as_declared()) return allocate(instruction.shape, budget_);
+    if (sizing.is_as_declared()) return allocate(instruction.shape, budget_);
     const Result<DynShape> shape = sizing.result();
     if (!shape) return shape.error();
     Result<Value> result = allocate(*shape, budget_);
@@ -229,17 +231,6 @@ class Walk {
   Index iterations_ = 0;
 };
 
-inline bool admits(const DynShape& declared, const DynShape& actual) {
-  if (declared.element_type() != actual.element_type() || declared.rank() != actual.rank() ||
-      declared.elements().size() != actual.elements().size())
-    return false;
-  for (Index i = 0; i < declared.rank(); ++i)
-    if (!declared.dims()[i].admits(actual.dims()[i].size())) return false;
-  for (Index i = 0; i < declared.elements().size(); ++i)
-    if (!walk::admits(declared.elements()[i], actual.elements()[i])) return false;
-  return true;
-}
-
 inline Result<void> check_handlers(const Module& module, const RunOptions& options) {
   for (const Function& function : module.functions) {
     for (const Instruction& instruction : function.instructions) {
@@ -267,7 +258,7 @@ inline Result<Literal> evaluate(const Computation& computation, Span<const Liter
   Vector<DynShape> shapes;
   for (const Literal& argument : arguments) {
     const std::int64_t i = shapes.size();
-    if (!walk::admits(parameters[i], shapes.push_back(argument.shape())))
+    if (!fits(parameters[i], shapes.push_back(argument.shape())))
       return error("evaluate: argument {} is {}, but the computation needs {}", i, shapes[i], parameters[i]);
   }
   if (auto runnable = check_runnable(module); !runnable) return runnable.error();

@@ -11,7 +11,14 @@ namespace xshape::detail::walk {
 class Sizing {
  public:
   Sizing(const Module& module, const Function& function, const Instruction& instruction, Span<SizedView> operands)
-      : module_(module), function_(function), instruction_(instruction), operands_(operands) {}
+      : module_(module), function_(function), instruction_(instruction), operands_(operands) {
+    // A size other than the bound counts as chosen, wherever it came from.
+    for (Index k = 0; k < operands.size(); ++k) {
+      const Sizes& declared = function.instructions[instruction.operands[k]].shape.dims();
+      for (Index i = 0; i < declared.size(); ++i)
+        if (operands[k].sizes[i] != declared[i].size()) operands[k].chosen |= std::uint64_t{1} << i;
+    }
+  }
 
   /// Whether the result has the declared sizes, with nothing to work out.
   bool is_as_declared() const {
