@@ -94,6 +94,7 @@ struct Exchange : Primitive<Opcode::all_to_all> {
   }
   constexpr void describe(auto& map, Shapes) const {
     map.set(how.groups).set(Key::dimensions, Dims{how.split_dimension});
+    if (how.groups.ids.empty()) map.set(ReplicaGroups{range(0, how.count), how.count});  // XLA needs them spelt out
   }
 };
 
