@@ -1,6 +1,7 @@
 // Times run-time shape inference and parsing. inference_peer/run builds it with XLA's own functions beside it.
 #include <cstddef>
 #include <cstdio>
+#include <string_view>
 #include <vector>
 
 #include "inference_peer/cases.hpp"
@@ -36,7 +37,7 @@ std::vector<Rival> xshape_rivals() {
             shape(cases::kernel),
             xs::Window{.sizes = {3, 3}, .strides = {2, 2}, .padding_low = {1, 1}, .padding_high = {1, 1}}, xs::nhwc,
             xs::ConvGroups{}),
-      timed([](const char* text) { return xs::parse_shape(text); }, cases::text),
+      timed([](std::string_view text) { return xs::parse_shape(text); }, std::string_view(cases::text)),
   };
 }
 

@@ -53,7 +53,7 @@ TEST_CASE("tuples are made, taken apart and chosen between") {
         true);
   check([](Shapes x) { return infer::get_tuple_element(x[0], 1); },
         {{"(s8[], f32[2,3]{0,1})", "f32[2,3]"},
-         {"(s8[])", "get-tuple-element: (s8[]) has 1 elements, so it has no element 1"},
+         {"(s8[])", "get-tuple-element: (s8[]) has length 1, so it has no element 1"},
          {"s8[2]", "get-tuple-element: operand s8[2] is not a tuple"}});
   check([](Shapes x) { return infer::tuple_select(x[0], x[1], x[2]); },
         {{"pred[], (f32[2]), (f32[2])", "(f32[2])"},

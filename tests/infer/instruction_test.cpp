@@ -32,6 +32,8 @@ TEST_CASE("nothing broadcasts implicitly in an instruction") {
   CHECK(instruction(Opcode::add, "f32[2], f32[]") == "add: lhs f32[2] has rank 1, but rhs f32[] has rank 0");
   CHECK(instruction(Opcode::compare, "f32[2], f32[1]") ==
         "compare: lhs f32[2] dimension 0 has size 2, but rhs f32[1] dimension 0 has size 1");
+  CHECK(instruction(Opcode::add, "f32[<=1,2], f32[1,2]") == "f32[<=1,2]{1,0}");
+  CHECK(instruction(Opcode::add, "f32[<=1,2], f32[1,?]") == "f32[1,2]{1,0}");
   CHECK(instruction(Opcode::select, "pred[], f32[2], f32[2]") == "f32[2]{0}");
   CHECK(instruction(Opcode::select, "pred[2], f32[], f32[]") ==
         "select: predicate pred[2] has rank 1, but on_true f32[] has rank 0");

@@ -13,7 +13,7 @@ constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64
   const Shapes elements = operand.elements();
   if (!operand.is_tuple()) return refusal("get-tuple-element: operand {} is not a tuple", {operand});
   if (index < 0 || index >= elements.size())
-    return refusal("get-tuple-element: {} has {} elements, so it has no element {}", {operand, elements.size(), index});
+    return refusal("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
   return elements[index].with_default_layout();
 }
 

@@ -42,6 +42,7 @@ constexpr Result<void> check_placement(const char* op, const DynShape& lhs, cons
 /// Two arrays side by side, giving elements of `type`. A size 1 stretches, on either side.
 constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lhs, const DynShape& rhs,
                                               const Dims& placement, ElementType type) {
+  if (placement.empty() && lhs.dims() == rhs.dims()) return array_result(op, type, lhs.dims());
   const bool rhs_is_lower = rhs.rank() <= lhs.rank();
   const Sizes& lower = rhs_is_lower ? rhs.dims() : lhs.dims();
   Sizes dims = rhs_is_lower ? lhs.dims() : rhs.dims();

@@ -126,6 +126,12 @@ constexpr Result<DynShape> with_window(const Site& site) {
   return convolution(x[0], x[1], window, dims, site.attributes.get<ConvGroups>(), preferred_type(site));
 }
 
+constexpr Result<DynShape> binary_or_compare(const Site& site, const DynShape& lhs) {
+  if (site.opcode != Opcode::compare) return binary(site.opcode, lhs, site.operands[1]);
+  return compare(lhs, site.operands[1], site.attributes.get<Direction>(Key::direction), {},
+                 site.attributes.get<Ordering>(Key::type));
+}
+
 /// No size stretches, and no scalar does but a select's predicate and a clamp's bounds.
 constexpr Result<DynShape> without_broadcasting(const Site& site) {
   const char* op = info(site.opcode).name;
@@ -141,11 +147,13 @@ constexpr Result<DynShape> without_broadcasting(const Site& site) {
     if (x[1].is_scalar() && x[0].rank() != 0) return ranks_differ(op, "predicate", x[0], "on_true", x[1]);
     return select(x[0], x[1], x[2]);
   }
-  if (x[0].dims() != x[1].dims() && x[0].is_array() && x[1].is_array())
-    if (auto same = check_same_sizes(op, "lhs", x[0], "rhs", x[1]); !same) return same.error();
-  if (site.opcode != Opcode::compare) return binary(site.opcode, x[0], x[1]);
-  return compare(x[0], x[1], site.attributes.get<Direction>(Key::direction), {},
-                 site.attributes.get<Ordering>(Key::type));
+  if (x[0].dims() == x[1].dims() || !x[0].is_array() || !x[1].is_array()) return binary_or_compare(site, x[0]);
+  if (auto same = check_same_sizes(op, "lhs", x[0], "rhs", x[1]); !same) return same.error();
+  // Beside a `?`, XLA takes <=1 on the left with 1 on the right as 1.
+  Sizes dims = x[0].dims();
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i] == bounded(1) && x[1].dims()[i] == 1 && (dims.contains(dyn) || x[1].dims().contains(dyn))) dims[i] = 1;
+  return binary_or_compare(site, x[0].with_dims(dims));
 }
 
 constexpr Result<DynShape> broadcast_as_declared(const Site& site) {
@@ -161,7 +169,7 @@ constexpr Result<DynShape> broadcast_as_declared(const Site& site) {
 /// The ops that order side effects. They take tokens last, and give one.
 constexpr Result<DynShape> with_tokens(const Site& site) {
   const char* op = info(site.opcode).name;
-  const DynShape token(ElementType::token);
+  DynShape token(ElementType::token);
   for (const DynShape& operand : site.operands.subspan(site.opcode == Opcode::outfeed ? 1 : 0))
     if (!operand.is_token()) return refusal("{}: operand {} must be a token", {op, operand});
   if (site.opcode != Opcode::infeed) return token;

@@ -68,7 +68,7 @@ constexpr void carry_bounds(const Sizes& from, Sizes& to) {
 /// Keeps the elements in row-major order. A lone `dyn` in `sizes` is worked out, unless the operand has one too.
 constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) {
   if (!operand.is_array()) return not_an_array("reshape", "operand", operand);
-  const DynShape result = operand.with_dims(sizes);
+  DynShape result = operand.with_dims(sizes);
   if (!is_within_limits(operand)) return prefixed("reshape", beyond_limits(operand));
   if (!is_within_limits(result)) return prefixed("reshape", beyond_limits(result));
   const Volume from(operand);

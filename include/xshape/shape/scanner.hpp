@@ -59,6 +59,7 @@ class Scanner {
 
   /// Each of these two moves past its argument, if that comes next. It is printable, and starts no comment.
   constexpr bool accept(char wanted) {
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): one statement is one step
     return ((position_ < size_ && data_[position_] == wanted) || peek() == wanted) && ++position_ != 0;
   }
   constexpr bool accept(std::string_view wanted) {
