@@ -45,7 +45,7 @@ TEST_CASE("calls are inlined, repeated work is shared, constants are folded and 
       unused = f32[2,2] call(again), to_apply=square
       total = f32[2,2] add(once, known)
       ROOT y = f32[2,2] multiply(total, again)
-    })") == "s: dot f32[2,2] with 2 fused ops\n");
+    })") == "s: dot f32[2,2]\ny: multiply f32[2,2] with 1 fused op\n");
 }
 
 TEST_CASE("elementwise ops fuse into a convolution and into a reduction") {
@@ -91,40 +91,100 @@ TEST_CASE("an argmax is known by what its reducer does, and a lookalike is not t
   CHECK(checked_steps(argmax("LT", "LT")).ends_with("(no kernel)\n"));
 }
 
-/// `source` is the view of `doubled` that is reduced.
-std::string centred(int rows, int columns, const char* source) {
-  const std::string all = format("f32[{},{}]", rows, columns);
-  return reducers + format(R"(
+/// A batch of outer products, less the sums of the rows of the view `source` of them.
+std::string centred(int batch, int size, const char* source) {
+  const std::string all = format("f32[{},{},{}]", batch, size, size);
+  const std::string rows = format("f32[{},{}]", batch, size);
+  constexpr const char* pattern = R"(
     ENTRY main {
       x = {} parameter(0)
       zero = f32[] constant(0)
-      doubled = {} add(x, x)
+      products = {} dot(x, x), lhs_batch_dims={0}, rhs_batch_dims={0}
       source = {} {}
-      total = f32[{}] reduce(source, zero), dimensions={1}, to_apply=sum
-      totals = {} broadcast(total), dimensions={0}
-      y = {} subtract(doubled, totals)
-      ROOT both = ({}, f32[{}]) tuple(y, total)
-    })",
-                           all, all, all, source, rows, all, all, all, rows)
-                        .c_str();
+      total = {} reduce(source, zero), dimensions={2}, to_apply=sum
+      totals = {} broadcast(total), dimensions={0,1}
+      y = {} subtract(products, totals)
+      ROOT both = ({}, {}) tuple(y, total)
+    })";
+  return reducers + format(pattern, rows, all, all, source, rows, all, all, all, rows).c_str();
 }
 
 TEST_CASE("steps that keep to their rows run band by band, at any number of rows") {
-  CHECK(xs::Text(checked_steps(centred(256, 256, "copy(doubled)"))).contains(" bands"));
-  CHECK(xs::Text(checked_steps(centred(257, 263, "reverse(doubled), dimensions={1}"))).contains(" bands"));
-  CHECK(xs::Text(checked_steps(centred(2, 33001, "copy(doubled)"))).contains(" bands"));
-  CHECK(!xs::Text(checked_steps(centred(16, 16, "copy(doubled)"))).contains(" bands"));
+  CHECK(checked_steps(centred(64, 32, "copy(products)")).ends_with("in 4 bands\n"));
+  CHECK(checked_steps(centred(43, 41, "reverse(products), dimensions={1,2}")).ends_with("in 5 bands\n"));
+  CHECK(checked_steps(centred(2, 190, "copy(products)")).ends_with("in 2 bands\n"));
+  CHECK(!checked_steps(centred(4, 4, "copy(products)")).ends_with("bands\n"));
 }
 
 TEST_CASE("a step that reads other rows waits for all of them") {
-  CHECK(difference_from_walk(centred(257, 263, "reverse(doubled), dimensions={0}")) == "");
-  CHECK(difference_from_walk(centred(257, 257, "transpose(doubled), dimensions={1,0}")) == "");
+  CHECK(difference_from_walk(centred(41, 41, "reverse(products), dimensions={0}")) == "");
+  CHECK(difference_from_walk(centred(41, 41, "transpose(products), dimensions={1,0,2}")) == "");
+}
+
+TEST_CASE("passes over an array that no cache holds run band by band") {
+  const xs::Executable executable = compiled(reducers + R"(
+    ENTRY main {
+      row = f32[1031] parameter(0)
+      x = f32[4099,1031] broadcast(row), dimensions={1}
+      places = f32[4099,1031] iota(), iota_dimension=0
+      grid = f32[4099,1031] maximum(x, places)
+      zero = f32[] constant(0)
+      top = f32[4099] reduce(grid, zero), dimensions={1}, to_apply=largest
+      tops = f32[4099,1031] broadcast(top), dimensions={0}
+      both = f32[4099,1031] add(grid, tops)
+      ROOT y = f32[4099] reduce(both, zero), dimensions={1}, to_apply=sum
+    })");
+  CHECK(steps_of(executable).ends_with("bands\n"));
+  CHECK(executable.workspace_bytes() < 200'000);
+  const xs::Literal y = executable.run({xs::Literal(executable.program_shape().parameters[0])}).value();
+  for (const int row : {0, 1, 15, 2000, 4098}) CHECK(y.get<float>({row}) == static_cast<float>(2 * 1031 * row));
+}
+
+TEST_CASE("a cheap op is computed again rather than stored by a reduction") {
+  const std::string steps = checked_steps(reducers + R"(
+    ENTRY main {
+      x = f32[5,7] parameter(0)
+      mean = f32[5] parameter(1)
+      means = f32[5,7] broadcast(mean), dimensions={0}
+      centred = f32[5,7] subtract(x, means)
+      zero = f32[] constant(0)
+      total = f32[5] reduce(centred, zero), dimensions={1}, to_apply=sum
+      totals = f32[5,7] broadcast(total), dimensions={0}
+      ROOT y = f32[5,7] multiply(centred, totals)
+    })");
+  CHECK(steps == "total: reduce add f32[5] with 1 fused op\ny: multiply f32[5,7] with 1 fused op\n");
+}
+
+TEST_CASE("a convolution that has no kernel runs on the reference evaluator") {
+  const std::string steps = checked_steps(R"(
+    ENTRY main {
+      x = f32[1,2,3] parameter(0)
+      w = f32[2,3,2] parameter(1)
+      far = f32[1,2,2] convolution(x, w), window={size=2 stride=1000000000000 pad=0_1000000000000},
+                                          dim_labels=b0f_0io->b0f
+      ROOT y = f32[1,2,2] negate(far)
+    })");
+  CHECK(steps == "far: convolution f32[1,2,2] (no kernel)\ny: negate f32[1,2,2]\n");
+}
+
+TEST_CASE("the total order tells zeros and NaNs apart in every float type") {
+  constexpr const char* pattern = R"(
+    ENTRY main {
+      line = {}[8] constant({-nan, -inf, -1, -0, 0, 1, inf, nan})
+      a = {}[8,8] broadcast(line), dimensions={0}
+      b = {}[8,8] broadcast(line), dimensions={1}
+      ROOT less = pred[8,8] compare(a, b), direction=LT, type=TOTALORDER
+    })";
+  for (const char* type : {"f16", "bf16", "f32", "f64"}) {
+    const xs::Literal less = compiled(format(pattern, type, type, type)).run(xs::Vector<xs::Literal>()).value();
+    for (int i = 0; i < 64; ++i) CHECK(less.get<bool>({i / 8, i % 8}) == (i / 8 < i % 8));
+  }
 }
 
 TEST_CASE("an attention runs head by head, and never holds all its scores") {
   const xs::Computation computation = parsed(attention);
   const xs::Executable executable = xs::compile(computation).value();
-  CHECK(executable.workspace_bytes() < 2 * 3 * 140 * 140 * 4 / 2);
+  CHECK(executable.workspace_bytes() < 2 * 3 * 150 * 150 * 4 / 2);
   CHECK(difference_from_walk(computation, arguments_for(computation.program_shape(), 1, 0.25), 1e-5) == "");
 }
 

@@ -129,31 +129,31 @@ inline const std::string network = reducers + R"(
     ROOT turned = f32[150,450] transpose(shares), dimensions={1,0}
   })";
 
-/// Causal, with 2 sequences of 140 positions and 3 heads.
+/// Causal, with 2 sequences of 150 positions and 3 heads.
 inline const std::string attention = reducers + R"(
   ENTRY main {
-    q = f32[2,140,3,4] parameter(0)
-    k = f32[2,140,3,4] parameter(1)
-    v = f32[2,140,3,4] parameter(2)
+    q = f32[2,150,3,4] parameter(0)
+    k = f32[2,150,3,4] parameter(1)
+    v = f32[2,150,3,4] parameter(2)
     zero = f32[] constant(0)
     lowest = f32[] constant(-inf)
-    scores = f32[2,3,140,140] dot(q, k), lhs_batch_dims={0,2}, lhs_contracting_dims={3},
+    scores = f32[2,3,150,150] dot(q, k), lhs_batch_dims={0,2}, lhs_contracting_dims={3},
                                          rhs_batch_dims={0,2}, rhs_contracting_dims={3}
-    query = s32[2,3,140,140] iota(), iota_dimension=2
-    key = s32[2,3,140,140] iota(), iota_dimension=3
-    visible = pred[2,3,140,140] compare(key, query), direction=LE
-    hidden = f32[2,3,140,140] broadcast(lowest), dimensions={}
-    masked = f32[2,3,140,140] select(visible, scores, hidden)
-    top = f32[2,3,140] reduce(masked, lowest), dimensions={3}, to_apply=largest
-    tops = f32[2,3,140,140] broadcast(top), dimensions={0,1,2}
-    shifted = f32[2,3,140,140] subtract(masked, tops)
-    powers = f32[2,3,140,140] exponential(shifted)
-    total = f32[2,3,140] reduce(powers, zero), dimensions={3}, to_apply=sum
-    totals = f32[2,3,140,140] broadcast(total), dimensions={0,1,2}
-    shares = f32[2,3,140,140] divide(powers, totals)
-    heads = f32[2,3,140,4] dot(shares, v), lhs_batch_dims={0,1}, lhs_contracting_dims={3},
+    query = s32[2,3,150,150] iota(), iota_dimension=2
+    key = s32[2,3,150,150] iota(), iota_dimension=3
+    visible = pred[2,3,150,150] compare(key, query), direction=LE
+    hidden = f32[2,3,150,150] broadcast(lowest), dimensions={}
+    masked = f32[2,3,150,150] select(visible, scores, hidden)
+    top = f32[2,3,150] reduce(masked, lowest), dimensions={3}, to_apply=largest
+    tops = f32[2,3,150,150] broadcast(top), dimensions={0,1,2}
+    shifted = f32[2,3,150,150] subtract(masked, tops)
+    powers = f32[2,3,150,150] exponential(shifted)
+    total = f32[2,3,150] reduce(powers, zero), dimensions={3}, to_apply=sum
+    totals = f32[2,3,150,150] broadcast(total), dimensions={0,1,2}
+    shares = f32[2,3,150,150] divide(powers, totals)
+    heads = f32[2,3,150,4] dot(shares, v), lhs_batch_dims={0,1}, lhs_contracting_dims={3},
                                            rhs_batch_dims={0,2}, rhs_contracting_dims={1}
-    ROOT y = f32[2,140,3,4] transpose(heads), dimensions={0,2,1,3}
+    ROOT y = f32[2,150,3,4] transpose(heads), dimensions={0,2,1,3}
   })";
 
 /// Sums whose rounding would show a change of order.

@@ -1,4 +1,6 @@
 // A way to read an array of the plan. Reshapes, transposes, broadcasts, slices and reversals only change the way.
+//
+// Planning happens once, so its basic functions are `cold`. g++ then compiles whatever calls them for size, and sooner.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +47,7 @@ inline Access normalized(Access access) {
 }
 
 /// Row-major, in no array yet.
-inline Access dense(ElementType type, const Dims& sizes) {
+[[gnu::cold]] inline Access dense(ElementType type, const Dims& sizes) {
   return normalized({type, none, 0, sizes, row_major_strides(sizes)});
 }
 
@@ -54,7 +56,7 @@ inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
   for (const DynShape& element : shape.elements()) append_dense_leaves(element, leaves);
 }
 
-inline Leaves dense_leaves(const DynShape& shape) {
+[[gnu::cold]] inline Leaves dense_leaves(const DynShape& shape) {
   Leaves leaves;
   append_dense_leaves(shape, leaves);
   return leaves;
@@ -91,13 +93,13 @@ inline Access broadcast(Access access, const Dims& sizes, const Dims& dimensions
 }
 
 /// Dimensions of size 1 grow to `sizes`.
-inline Access stretched(Access access, const Dims& sizes) {
+[[gnu::cold]] inline Access stretched(Access access, const Dims& sizes) {
   access.sizes = sizes;
   access.strides.resize(sizes.size(), 0);
   return access;
 }
 
-inline Access transposed(Access access, const Dims& permutation) {
+[[gnu::cold]] inline Access transposed(Access access, const Dims& permutation) {
   access.sizes = permute(access.sizes, permutation);
   access.strides = permute(access.strides, permutation);
   return access;

@@ -63,15 +63,20 @@ class Pipeline {
   Index rows() const { return rows_; }
   Index rows_in_band() const { return larger(1, band_bytes / (widest_bytes_ / rows_)); }
 
-  /// Whether at least two groups make a pass over more than the cache holds well.
+  /// Whether at least two groups make a pass over large arrays. Plain passes stream from the last cache as fast as
+  /// they compute, so their arrays must outgrow it.
   bool pays() const {
     Index passes = 0;
-    for (const Group* group : members) passes += widest_bytes_of(*group) >= widest_bytes_ / 4 ? 1 : 0;
-    return passes >= 2 && widest_bytes_ >= 4 * band_bytes;
+    bool has_dot = false;
+    for (const Group* group : members) {
+      passes += widest_bytes_of(*group) >= widest_bytes_ / 4 ? 1 : 0;
+      has_dot = has_dot || group->matrix != none || flow_.nodes[group->leader].kind == Kind::matrix;
+    }
+    return passes >= 2 && widest_bytes_ >= (has_dot ? 4 * band_bytes : last_cache_bytes);
   }
 
   /// `last_readers` has a group for each array.
-  Band band(Index rows, const Vector<const Group*>& last_readers) const {
+  [[gnu::cold]] Band band(Index rows, const Vector<const Group*>& last_readers) const {
     Band band;
     band.flow.is_folded = flow_.is_folded;
     Vector<Renamed> names;
@@ -104,6 +109,7 @@ class Pipeline {
 
  private:
   static constexpr Index band_bytes = Index{64} << 10;
+  static constexpr Index last_cache_bytes = 256 * band_bytes;
   /// These two keep planning linear.
   static constexpr Index most_groups = 32;
   static constexpr Index most_nodes = 512;

@@ -69,7 +69,7 @@ class Dataflow {
   bool is_folded = false;               // the known arrays hold their values
 
   /// A new array of the sizes of `shape`.
-  Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
+  [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
     if (shape.count() == 0) return shape;
     shape.array = arrays.size();
     arrays.push_back({shape.type, shape.count(), home, argument});
@@ -91,7 +91,7 @@ class Dataflow {
   }
 
   /// The results of a node that has no effect. If an equal node is in sight, they are that node's.
-  Leaves add(Node node) {
+  [[gnu::cold]] Leaves add(Node node) {
     if (2 * nodes.size() >= table_.size()) grow_table();
     node.hash = hash_of(node);
     Index& slot = slot_of(node);
@@ -128,7 +128,7 @@ class Dataflow {
   }
 
   /// A node that keeps its place and always runs. Its results are declared already.
-  void append(Node node) {
+  [[gnu::cold]] void append(Node node) {
     if (node.kind == Kind::label || node.kind == Kind::branch || node.kind == Kind::loop_test) ++block_;
     node.source = source;
     node.block = block_;

@@ -12,7 +12,7 @@ class Draft {
       : arrays_(arrays), argument_count_(argument_count), budget_(budget) {}
 
   /// `ports` lists the reads first. A step that `only_copies` its one read to its one write may prove needless.
-  void add(Shared<Step> step, Vector<Port> ports, Text name, bool only_copies = false) {
+  [[gnu::cold]] void add(Shared<Step> step, Vector<Port> ports, Text name, bool only_copies = false) {
     Index read_count = 0;
     for (const Port& port : ports) read_count += port.writes ? 0 : 1;
     ports.push_back({step->part_scratch == 0 ? none : arrays_.size(), 0, true});
@@ -58,7 +58,7 @@ class Draft {
     return {};
   }
 
-  Shared<Plan> finish() {
+  [[gnu::cold]] Shared<Plan> finish() {
     auto* plan = new Plan;
     Shared<Plan> owner(plan);
     const Placement placement(arrays_, footprints_);

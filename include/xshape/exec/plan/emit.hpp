@@ -9,15 +9,14 @@
 namespace xshape::detail::plan {
 
 /// For a profile: "conv.3: convolution f32[1,56,56,64] with 5 fused ops".
-inline Text step_name(const Node& node, Index fused) {
+[[gnu::cold]] inline Text step_name(const Node& node, Index fused) {
   Writer out;
   if (!node.source->name.empty()) out << node.source->name << ": ";
   if (node.kind == Kind::reduce || node.kind == Kind::arg_reduce || node.kind == Kind::pool)
     out << node.source->opcode << ' ';
-  out << node.opcode;
+  node.labels.empty() ? out << node.opcode : out << "jump";
   for (const Access& result : node.results) out << ' ' << shape_text(result.type, result.sizes);
   if (fused > 0) out << " with " << fused << (fused == 1 ? " fused op" : " fused ops");
-  if (node.kind == Kind::reference) out << " (no kernel)";
   return detail::move(out.text);
 }
 
@@ -69,11 +68,14 @@ class Emitter {
 
   void add(const Step* step, const Node& node) { draft_.add(Shared<Step>(step), ports_of(node), step_name(node, 0)); }
 
-  /// The node's first operand may turn into its one result.
-  void add_in_place(const Step* step, const Node& node, bool only_copies = false) {
+  /// Lets the node's first operand turn into its one result, if it is a whole array.
+  bool allow_in_place(const Node& node, Vector<Port>& ports) const {
+    return ports[0].in_place = ports.back().in_place = flow_.is_whole(node.operands[0]);
+  }
+
+  void add_in_place(const Step* step, const Node& node) {
     Vector<Port> ports = ports_of(node);
-    ports[0].in_place = ports.back().in_place = flow_.is_whole(node.operands[0]);
-    only_copies = only_copies && ports[0].in_place;
+    const bool only_copies = allow_in_place(node, ports) && node.kind == Kind::copy;
     draft_.add(Shared<Step>(step), detail::move(ports), step_name(node, 0), only_copies);
   }
 
@@ -136,7 +138,7 @@ class Emitter {
     for (Index i = 0; i < node.targets.size(); ++i)
       tasks = larger(tasks, step->pieces.push_back(plan_copy(node.operands[i], node.targets[i].strides)).tasks);
     share_out(*step, tasks, 0);
-    if (node.targets.size() == 1) return add_in_place(step, node, true);
+    if (node.targets.size() == 1) return add_in_place(step, node);
 
     Vector<Port> ports = ports_of(node);
     ports.pop_back();
@@ -161,8 +163,10 @@ class Emitter {
   }
 
   void reference(const Node& node) {
-    const auto* step = new ReferenceStep(node, callees_);
-    node.opcode == Opcode::scatter&& node.results.size() == 1 ? add_in_place(step, node) : add(step, node);
+    Vector<Port> ports = ports_of(node);
+    if (node.opcode == Opcode::scatter && node.results.size() == 1) allow_in_place(node, ports);
+    draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
+               step_name(node, 0) + " (no kernel)");
   }
 
   /// `epilogue` is the group that alone reads the product, if there is one.
@@ -190,6 +194,11 @@ class Emitter {
 
   template <class MatrixPlan>
   Result<void> matrix(const Node& node, const Group* epilogue, const MatrixPlan& plan) {
+    if (!plan.needs.supported) {
+      reference(node);
+      if (epilogue != nullptr) elementwise(*epilogue);
+      return {};
+    }
     constexpr Index shortest_useful_run = 16;
     auto* step = new MatrixStep<MatrixPlan>;
     const Shared<Step> owner(step);

@@ -13,7 +13,7 @@ struct Group {
   Index streams = 0;        // how many full-size arrays it reads
 
   /// All of them, each after those that it reads.
-  Dims nodes() const {
+  [[gnu::cold]] Dims nodes() const {
     Dims all;
     if (matrix != none) all.push_back(matrix);
     for (Index i = members.size() - 1; i >= 0; --i) all.push_back(members[i]);
@@ -22,13 +22,18 @@ struct Group {
   }
 };
 
+/// The sizes that a group with this leader walks.
+inline const Dims& index_space(const Node& leader) {
+  return leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+}
+
 struct Schedule {
   Vector<Group> groups;  // in the order that they run: those with known results first
   Vector<bool> stored;   // for each array, whether it is read outside the group that computes it
 };
 
 /// One pass from the last node to the first. A node joins the earliest group that reads it, if that group reads it
-/// element for element; later readers get a stored copy. So nothing is computed twice, and groups form no cycle.
+/// element for element; later readers get a stored copy. So groups form no cycle.
 class Fuser {
  public:
   explicit Fuser(Dataflow& flow) : flow_(flow) {
@@ -36,7 +41,7 @@ class Fuser {
     stored_ = Vector<bool>::filled(flow.arrays.size(), true);
   }
 
-  Schedule schedule() {
+  [[gnu::cold]] Schedule schedule() {
     for (const bool known : {false, true})
       for (Index i = flow_.nodes.size() - 1; i >= 0; --i)
         if ((flow_.nodes[i].block == none) == known && is_live(flow_.nodes[i])) place(i);
@@ -51,69 +56,101 @@ class Fuser {
   static constexpr Index most_members = 192;
   static constexpr Index most_streams = 16;
 
+  struct Reader {
+    Index group = none;
+    bool in_step = true;  // it reads element i only to compute its own element i
+  };
+
   /// Groups are numbered from the last, so the earliest has the largest number.
   struct Readers {
-    Index earliest = none;
-    bool in_step = true;  // the earliest group reads element i only to compute its own element i
-    bool others = false;
+    Reader earliest{};
+    Reader second{};
+    Index count = 0;  // exact up to 2
   };
 
   bool is_live(const Node& node) const {
     if (node.kind == Kind::literal) return false;
     for (const Access& result : node.results)
-      if (result.array != none && readers_[result.array].earliest != none) return true;
+      if (result.array != none && readers_[result.array].count > 0) return true;
     return node.essential;
   }
 
   void place(Index index) {
-    Node& node = flow_.nodes[index];
-    const bool can_join = node.kind == Kind::elementwise || node.kind == Kind::matrix;
-    Index group = can_join ? readers_[node.results[0].array].earliest : none;
-    if (group == none || !join(groups_[group], index)) {
-      group = groups_.size();
-      groups_.push_back({index});
+    const Node& node = flow_.nodes[index];
+    if (node.kind == Kind::elementwise || node.kind == Kind::matrix) {
+      const Readers readers = readers_[node.results[0].array];
+      if (node.kind == Kind::matrix ? join_as_matrix(readers, index) : join(readers, index)) return;
     }
-    for (Index i = 0; i < node.operands.size(); ++i) {
-      const bool is_streamed = node.kind == Kind::elementwise || (node.kind == Kind::reduce && i == 0);
-      note_reader(node.operands[i], group, is_streamed && flow_.is_whole(node.operands[i]));
-    }
+    groups_.push_back({index});
+    note_operands(node, groups_.size() - 1);
   }
 
-  bool join(Group& group, Index index) {
+  const Node& leader_of(Reader reader) const { return flow_.nodes[groups_[reader.group].leader]; }
+
+  bool can_feed(Reader reader, const Node& node) const {
+    return reader.in_step && node.block == leader_of(reader).block;
+  }
+
+  bool has_room(Reader reader) const {
+    return groups_[reader.group].members.size() < most_members && groups_[reader.group].streams < most_streams;
+  }
+
+  bool join_as_matrix(const Readers& readers, Index index) {
+    const Node& node = flow_.nodes[index];
+    Group& group = groups_[readers.earliest.group];
+    if (readers.count > 1 || !can_feed(readers.earliest, node) || group.matrix != none) return false;
+    if (leader_of(readers.earliest).kind != Kind::elementwise) return false;
+    group.matrix = index;
+    note_operands(node, readers.earliest.group);
+    return true;
+  }
+
+  bool join(const Readers& readers, Index index) {
     Node& node = flow_.nodes[index];
-    const Node& leader = flow_.nodes[group.leader];
-    const Readers& readers = readers_[node.results[0].array];
-    if (!readers.in_step || node.block != leader.block) return false;
-
-    if (node.kind == Kind::matrix) {
-      if (leader.kind != Kind::elementwise || group.matrix != none || readers.others) return false;
-      group.matrix = index;
-      return true;
-    }
-
-    if (group.members.size() >= most_members || group.streams >= most_streams) return false;
-    const Dims& sizes = leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+    if (!can_feed(readers.earliest, node) || !has_room(readers.earliest)) return false;
+    const Dims& sizes = index_space(leader_of(readers.earliest));
     Leaves operands = node.operands;
     for (Access& operand : operands)
       if (!restride(operand, sizes)) return false;
     node.operands = detail::move(operands);
     restride(node.results[0], sizes);
-    stored_[node.results[0].array] = readers.others;
-    group.members.push_back(index);
-    --group.streams;
+
+    const bool repeats = readers.count == 2 && is_better_repeated(node, readers);
+    stored_[node.results[0].array] = readers.count > 1 && !repeats;
+    add_member(readers.earliest.group, index);
+    if (repeats) add_member(readers.second.group, index);
     return true;
   }
 
-  void note_reader(const Access& operand, Index group, bool in_step) {
-    if (operand.array == none) return;
-    Readers& readers = readers_[operand.array];
-    if (group > readers.earliest) {
-      readers = {group, in_step, readers.earliest != none};
-      if (in_step && operand.count() > 1) ++groups_[group].streams;
-    } else if (group == readers.earliest) {
-      readers.in_step = readers.in_step && in_step;
-    } else {
-      readers.others = true;
+  /// Like the `x - mean` of a variance: one cheap op on one full array, which costs less than a reduction's storing it.
+  bool is_better_repeated(const Node& node, const Readers& readers) const {
+    if (node.opcode != Opcode::add && node.opcode != Opcode::subtract && node.opcode != Opcode::multiply) return false;
+    if (flow_.is_whole(node.operands[0]) == flow_.is_whole(node.operands[1])) return false;
+    return leader_of(readers.earliest).kind == Kind::reduce && can_feed(readers.second, node) &&
+           has_room(readers.second) && index_space(leader_of(readers.second)) == node.results[0].sizes;
+  }
+
+  void add_member(Index group, Index index) {
+    groups_[group].members.push_back(index);
+    --groups_[group].streams;
+    note_operands(flow_.nodes[index], group);
+  }
+
+  void note_operands(const Node& node, Index group) {
+    for (Index i = 0; i < node.operands.size(); ++i) {
+      const Access& operand = node.operands[i];
+      if (operand.array == none) continue;
+      const bool is_streamed = node.kind == Kind::elementwise || (node.kind == Kind::reduce && i == 0);
+      const Reader reader{group, is_streamed && flow_.is_whole(operand)};
+      Readers& readers = readers_[operand.array];
+      if (group == readers.earliest.group || group == readers.second.group) {
+        (group == readers.earliest.group ? readers.earliest : readers.second).in_step &= reader.in_step;
+        continue;
+      }
+      if (reader.in_step && operand.count() > 1) ++groups_[group].streams;
+      ++readers.count;
+      readers.second = group > readers.earliest.group ? readers.earliest : reader;
+      if (group > readers.earliest.group) readers.earliest = reader;
     }
   }
 

@@ -13,7 +13,7 @@ class GroupProgram {
 
   GroupProgram(const Dataflow& flow, const Schedule& schedule, const Group& group) : flow_(flow) {
     const Node& leader = flow.nodes[group.leader];
-    sizes = leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+    sizes = index_space(leader);
     row_major_ = dense(ElementType::pred, sizes).strides;
     for (Index i = group.members.size() - 1; i >= 0; --i) {
       const Node& member = flow.nodes[group.members[i]];
@@ -69,11 +69,25 @@ class GroupProgram {
       case Opcode::iota: return program.iota(type, row_major_);
       case Opcode::convert: return program.convert(a, type);
       case Opcode::bitcast_convert: return program.bitcast(a, type);
-      case Opcode::compare: return program.compare(node.attributes.get<Direction>(Key::direction), a, b);
+      case Opcode::compare:
+        return program.compare(node.attributes.get<Direction>(Key::direction), key(node, a), key(node, b));
       default: break;
     }
     if (node.operands.size() == 1) return program.apply(node.opcode, a);
     return node.operands.size() == 2 ? program.apply(node.opcode, a, b) : program.apply(node.opcode, a, b, c);
+  }
+
+  /// In the total order, floats rank as signed integers do, once the magnitudes of the negative ones are flipped.
+  Value key(const Node& compare, Value value) {
+    if (!is_floating(value.type) || compare.attributes.get<Ordering>(Key::type) != Ordering::total) return value;
+    const int width = byte_width(value.type);
+    const ElementType type = width == 2 ? ElementType::s16 : width == 4 ? ElementType::s32 : ElementType::s64;
+    const auto number = [&](Index integer) {
+      return program.convert(program.constant(ElementType::s64, &integer), type);
+    };
+    const Value bits = program.bitcast(value, type);
+    const Value flipped = program.apply(Opcode::bit_xor, bits, number(INT64_MAX >> (64 - 8 * width)));
+    return program.apply(Opcode::select, program.compare(Direction::lt, bits, number(0)), flipped, bits);
   }
 
   const Dataflow& flow_;

@@ -29,7 +29,7 @@ inline bool has_elementwise_kernel(const Node& node) {
   if (node.opcode == Opcode::convert) return Program::supports_convert(type, result);
   if (node.opcode == Opcode::bitcast_convert) return true;
   if (!all_have_type(node.operands, type, node.opcode == Opcode::select ? 1 : 0, node.operands.size())) return false;
-  if (node.opcode == Opcode::compare) return node.attributes.get<Ordering>(Key::type) != Ordering::total;
+  if (node.opcode == Opcode::compare) return true;
   return (result == type || node.opcode == Opcode::is_finite) && Program::supports(node.opcode, type);
 }
 

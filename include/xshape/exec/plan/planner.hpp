@@ -52,7 +52,7 @@ class Planner {
   }
 
  private:
-  Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
+  [[gnu::cold]] Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
     const Schedule schedule = Fuser(flow).schedule();
     if (auto done = plan_callees(flow, schedule); !done) return done.error();
 
@@ -127,7 +127,7 @@ class Planner {
     for (const Group& group : groups)
       for (const Index node : group.nodes())
         for (const Access& operand : flow.nodes[node].operands)
-          if (operand.array != none) last_readers[operand.array] = &group;
+          if (operand.array != none && schedule.stored[operand.array]) last_readers[operand.array] = &group;
 
     Emitter<Flags> emitter(flow, schedule, callees_, threads, draft);
     while (!groups.empty()) {

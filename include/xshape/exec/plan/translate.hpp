@@ -32,7 +32,7 @@ class Translator {
     Vector<Index> starts;
   };
 
-  Leaves inline_call(const Function& function, Span<const Leaves> arguments) {
+  [[gnu::cold]] Leaves inline_call(const Function& function, Span<const Leaves> arguments) {
     const Vector<bool> needed = needed_instructions(function, effects_);
     Vector<Value> values;
     values.resize(function.instructions.size());
