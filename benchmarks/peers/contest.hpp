@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "../timing.hpp"
+#include "xshape/simd/instruction_set.hpp"
 
 namespace benchmarks {
 
@@ -37,7 +38,7 @@ class Buffer {
   std::unique_ptr<T, Free> data_;
 };
 
-/// The program's arguments: the seconds for each row, and a text that a row's name must hold.
+/// The program's arguments: the seconds for each row, a text that a row's name must hold, and `avx2` to stop there.
 struct Options {
   double seconds = 0.5;
   std::string filter;
@@ -45,6 +46,7 @@ struct Options {
   Options(int count, char** arguments) {
     if (count > 1) seconds = std::strtod(arguments[1], nullptr);
     if (count > 2) filter = arguments[2];
+    if (count > 3 && arguments[3] == std::string("avx2")) xshape::cap_instruction_set(xshape::InstructionSet::avx2);
   }
   bool wants(const std::string& name) const { return name.find(filter) != std::string::npos; }
 };

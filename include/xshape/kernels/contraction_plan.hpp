@@ -57,7 +57,7 @@ inline constexpr int64_t deep_block_bytes = 2304;
 inline constexpr int64_t kept_panel_bytes = 640 << 10;
 inline constexpr int64_t kept_sum_bytes = 256 << 10;
 inline constexpr int64_t staged_bytes = 128 << 10;
-/// A b that spans no more than this is spread over all sets of the first-level cache as it is.
+/// A b that spans no more than this is read in place, or four times as much if its rows do not crowd a few cache sets.
 inline constexpr int64_t most_bytes_in_place = 40 << 10;
 /// Shallower blocks lose more on their sums than skipping padding gains.
 inline constexpr int64_t least_run_to_skip = 96;
@@ -114,7 +114,7 @@ inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
     const bool is_row = loop.step.b == 0 && (has_terms || loop.step.out != plan.kernels->element);
     insert_sorted(is_row ? plan.rows : loop.step.a == 0 ? plan.columns : plan.batch, loop, &Steps::out);
   }
-  if (!has_terms) plan.depth.push_back({0, {}});
+  if (!has_terms) append(plan.depth, {0, {}});
   // The depth follows the operand that is read in place: b if there are few rows, otherwise a.
   const Array leader = iterations(plan.rows) <= few_rows ? &Steps::b : &Steps::a;
   for (const Loop& loop : contraction.summed) {
@@ -173,8 +173,10 @@ inline void choose_packing(ContractionPlan& plan) {
   const int64_t b_step = innermost(plan.depth).step.b;
   plan.b_is_plain =
       has_even_step(plan.columns, &Steps::b, kernels.element) && has_even_step(plan.depth, &Steps::b, b_step);
-  plan.b_stays = plan.row_count <= tile_height || magnitude(b_step) <= kernels.panel_width * kernels.element ||
-                 magnitude(b_step) * plan.depth_count <= most_bytes_in_place;
+  const int64_t panel_bytes = kernels.panel_width * kernels.element;
+  const int64_t most_bytes = b_step % (2 * panel_bytes) == 0 ? most_bytes_in_place : 4 * most_bytes_in_place;
+  plan.b_stays = plan.row_count <= tile_height || magnitude(b_step) <= panel_bytes ||
+                 magnitude(b_step) * plan.depth_count <= most_bytes;
 
   const int64_t rest = plan.column_count % kernels.lanes;
   const bool suits_inner_products =

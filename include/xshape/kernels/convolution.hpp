@@ -18,7 +18,8 @@ struct ConvPlan {
 
 namespace matrix {
 
-inline void plan_phases(ConvPlan& plan) {
+[[gnu::noinline]] inline void plan_phases(ConvPlan& plan, const ConvGeometry& geometry) {
+  plan.geometry = geometry;
   const int64_t element = plan.kernels->element;
   if (!plan.geometry.has_outputs()) return;
   plan.phases = phase_count(plan.geometry);
@@ -76,9 +77,10 @@ ConvPlan plan_convolution(const MatrixOperand& input, const MatrixOperand& weigh
   plan.depthwise_kernel =
       simd::dispatch<Flags>([]<class Isa>(Isa) { return &matrix::depthwise_kernel<T, matrix::Distinct<Isa, Flags>>; });
   plan.needs.supported = matrix::is_moderate(window, dims);
-  if (!plan.needs.supported) return plan;
-  plan.geometry = matrix::conv_geometry(input, weights, out, window, dims, {feature_groups, batch_groups}, sizeof(T));
-  matrix::plan_phases(plan);
+  if (plan.needs.supported) {
+    matrix::plan_phases(
+        plan, matrix::conv_geometry(input, weights, out, window, dims, {feature_groups, batch_groups}, sizeof(T)));
+  }
   return plan;
 }
 

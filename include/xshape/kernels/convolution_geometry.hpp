@@ -148,8 +148,8 @@ inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
 inline Contraction as_contraction(const ConvGeometry& geometry) {
   Contraction contraction{{geometry.groups, geometry.out_features}, {geometry.in_features}};
   for (const ConvAxis& axis : geometry.axes) {
-    contraction.kept.push_back({axis.outputs, {axis.step.a * axis.stride, 0, axis.step.out}});
-    contraction.summed.push_back({axis.taps, {axis.step.a * axis.dilation, axis.step.b, 0}});
+    append(contraction.kept, {axis.outputs, {axis.step.a * axis.stride, 0, axis.step.out}});
+    append(contraction.summed, {axis.taps, {axis.step.a * axis.dilation, axis.step.b, 0}});
     if (axis.outputs > 1 && (axis.taps > 1 || axis.stride > 1)) contraction.a_has_windows = true;
   }
   return contraction;

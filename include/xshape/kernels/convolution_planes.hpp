@@ -83,7 +83,7 @@ inline void run_planes(DepthwiseKernel kernel, const ConvGeometry& geometry, con
   byte* const weights = sums + bands.out_bytes;
 
   Loops taps;
-  for (const ConvAxis& axis : geometry.axes) taps.push_back({axis.taps, axis.step});
+  for (const ConvAxis& axis : geometry.axes) append(taps, {axis.taps, axis.step});
   const int64_t* const tap_offsets =
       OffsetTable(taps, &Steps::b, at<int64_t>(weights, bands.taps * pixel_bytes))({0, bands.taps}).list;
   Finisher nothing_to_finish({}, element);

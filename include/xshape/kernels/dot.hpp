@@ -15,7 +15,7 @@ inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand
   Contraction contraction;
   const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
     const int64_t dim = contraction.kept.size();
-    contraction.kept.push_back({out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim, element)}});
+    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim, element)}});
   };
   for (int64_t i = 0; i < dims.lhs_batch.size(); ++i) {
     keep(step_of(lhs, dims.lhs_batch[i], element), step_of(rhs, dims.rhs_batch[i], element));
@@ -29,7 +29,7 @@ inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand
   for (int64_t i = 0; i < dims.lhs_contracting.size(); ++i) {
     const int64_t dim = dims.lhs_contracting[i];
     const Steps step{step_of(lhs, dim, element), step_of(rhs, dims.rhs_contracting[i], element), 0};
-    contraction.summed.push_back({lhs.sizes[dim], step});
+    append(contraction.summed, {lhs.sizes[dim], step});
   }
   return contraction;
 }

@@ -42,6 +42,9 @@ struct Loop {
 /// Outermost first. An index counts the iterations of the whole nest.
 using Loops = SmallVector<Loop>;
 
+/// Out of line, since a list that can grow makes a lot of code.
+[[gnu::noinline]] inline void append(Loops& loops, const Loop& loop) { loops.push_back(loop); }
+
 inline int64_t iterations(const Loops& loops) {
   int64_t count = 1;
   for (const Loop& loop : loops) count *= loop.size;
@@ -72,7 +75,7 @@ inline bool has_even_step(const Loops& loops, Array array, int64_t step) {
 [[gnu::noinline]] inline void insert_sorted(Loops& loops, const Loop& loop, Array array) {
   if (loop.size == 1) return;
   int64_t position = loops.size();
-  loops.push_back(loop);
+  append(loops, loop);
   for (; position > 0 && magnitude(loops[position - 1].step.*array) < magnitude(loop.step.*array); --position) {
     loops[position] = loops[position - 1];
   }

@@ -58,13 +58,14 @@ struct InnerProducts {
         const T* a[height];
 #pragma GCC unroll 4
         for (int i = 0; i < height; ++i) a[i] = at<T>(block.a, block.a_rows[smaller(row + i, rows - 1)]);
-        T totals[height * width + V::lanes];
-        multiply<V>(a, b, block.depth, totals);
+        T totals[height * width + V::lanes] = {};
+        multiply<V>(a, b, block.depth, columns, totals);
         for (int64_t i = 0; i < smaller(height, rows - row); ++i) {
           T* const out = at<T>(block.out, block.out_rows[row + i]) + column;
-#pragma GCC unroll 4
-          for (int j = 0; j < width; ++j) {
-            if (j < columns) out[j] = block.accumulate ? out[j] + totals[i * width + j] : totals[i * width + j];
+          for (int j = 0; j < width && j < columns; j += V::lanes) {
+            const auto lanes = static_cast<int>(smaller(V::lanes, columns - j));
+            const V sums = V::load(totals + i * width + j);
+            (block.accumulate ? sums + V::load(out + j, lanes) : sums).store(out + j, lanes);
           }
         }
       }
@@ -73,19 +74,19 @@ struct InnerProducts {
 
   template <class V>
   [[gnu::always_inline]] static void multiply(const T* const (&a)[height], const T* const (&b)[width], int64_t depth,
-                                              T* totals) {
+                                              int64_t columns, T* totals) {
     V sums[height * width];
 #pragma GCC unroll 16
     for (int i = 0; i < height * width; ++i) sums[i] = V::zero();
     int64_t k = 0;
-    for (; k + V::lanes <= depth; k += V::lanes) add_products<true>(a, b, k, V::lanes, sums);
-    if (k < depth) add_products<false>(a, b, k, static_cast<int>(depth - k), sums);
+    for (; k + V::lanes <= depth; k += V::lanes) add_products<true>(a, b, k, V::lanes, columns, sums);
+    if (k < depth) add_products<false>(a, b, k, static_cast<int>(depth - k), columns, sums);
     sum_each<height * width>(sums, totals);
   }
 
   template <bool whole, class V>
   [[gnu::always_inline]] static void add_products(const T* const (&a)[height], const T* const (&b)[width], int64_t k,
-                                                  int lanes, V (&sums)[height * width]) {
+                                                  int lanes, int64_t columns, V (&sums)[height * width]) {
     V rows[height];
 #pragma GCC unroll 4
     for (int i = 0; i < height; ++i) rows[i] = load<whole, V>(a[i] + k, lanes);
@@ -94,6 +95,7 @@ struct InnerProducts {
       const V column = load<whole, V>(b[j] + k, lanes);
 #pragma GCC unroll 4
       for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
+      if (height > 1 && j + 1 == columns) break;
     }
   }
 };

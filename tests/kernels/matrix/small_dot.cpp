@@ -27,6 +27,8 @@ TEST_CASE_TEMPLATE("small_dot equals the reference for every width of vector and
   check_small_dot<T, 2, 2, 2>();
   check_small_dot<T, 3, 3, 3>();
   check_small_dot<T, 4, 4, 4>();
+  check_small_dot<T, 2, 4, 4>();
+  check_small_dot<T, 5, 4, 4>();
   check_small_dot<T, 5, 9, 1>();
   check_small_dot<T, 7, 5, 6>();
   check_small_dot<T, 1, 4, 13>();
