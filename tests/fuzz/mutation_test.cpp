@@ -2,23 +2,20 @@
 
 #include <random>
 
+#include "fuzz/mutate.hpp"
 #include "fuzz/targets.hpp"
 
 namespace {
 
-/// One to three edits. Half of them change a number, which leaves most inputs well formed.
 std::string mutated(std::string input, const std::string& donor, std::mt19937& random) {
-  const char* const numbers[] = {"0", "1", "2", "3", "7", "-1", "65", "2147483648", "9223372036854775807"};
   for (auto edits = 1 + random() % 3; edits > 0 && !input.empty(); --edits) {
     const std::size_t at = random() % input.size();
-    const std::size_t digit = input.find_first_of("0123456789", at);
-    switch (random() % 8) {
+    switch (random() % 12) {
       case 0: input[at] = static_cast<char>(random()); break;
       case 1: input.erase(at, 1 + random() % 8); break;
       case 2: input.insert(at, donor.substr(random() % donor.size(), 12)); break;
       case 3: input.resize(at); break;
-      default:
-        if (digit != std::string::npos) input.replace(digit, 1, numbers[random() % std::size(numbers)]);
+      default: fuzz::mutate_word(input, random);
     }
   }
   return input;

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "hlo/support.hpp"
-#include "xshape/hlo/graphviz.hpp"
+#include "xshape/xshape.hpp"
 
 namespace {
 
@@ -78,6 +78,19 @@ TEST_CASE("any name or metadata stays text") {
   CHECK(again.functions[0].instructions[1].name == "ROOT.1");
   CHECK(again.functions[0].instructions[2].name == "f32_");
   CHECK(again.functions[0].instructions[2].operands == xs::Dims{0, 1});
+}
+
+TEST_CASE("a traced graph with dyn sizes has no text until they are given") {
+  using namespace xs::types;
+  const auto shift = [](const auto& x, const auto& b) { return x + b; };
+  const xs::Computation traced = xs::trace(shift, Shape<f32, dyn, 3>{}, Shape<f32, 3>{}).value();
+  CHECK(xs::to_hlo(traced).error().message().contains("give the sizes with specialize"));
+  CHECK(!xs::to_hlo(xs::trace(xs::negate, Shape<f32, dyn>{}).value()));
+  CHECK(printed("f { x = f32[?] parameter(0) }").find("%x = f32[?]{0}") != std::string::npos);
+  CHECK(xs::to_dot(traced).find("f32[?,3]") != std::string::npos);
+
+  const xs::Computation sized = xs::specialize(traced, {Shape<f32, 5, 3>{}, Shape<f32, 3>{}}).value();
+  CHECK(xs::parse_hlo(xs::to_hlo(sized).value()).value().program_shape().result == DynShape(Shape<f32, 5, 3>{}));
 }
 
 TEST_CASE("an empty computation has no text") {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "xshape/graph/verify.hpp"
+#include "xshape/graph/recorder.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
 #include "xshape/shape/equality.hpp"
@@ -21,7 +21,8 @@ inline Vector<Text> with_sigils(Vector<Text> names) {
 
 /// Why HLO text has no way to say this instruction, or nullptr.
 inline const char* why_unprintable(const Instruction& instruction) {
-  if (awaits_sizes(instruction))
+  // Text that was read may say `?` again. A graph that was built is printed for XLA, which compiles only known sizes.
+  if (awaits_sizes(instruction) || (instruction.line == 0 && has_unbounded_sizes(instruction.shape)))
     return "depends on a size that is not known yet; give the sizes with specialize(computation, {shapes...})";
   if (instruction.opcode == Opcode::convolution && instruction.shape.rank() > 12)
     return "has more than the 10 spatial dimensions that HLO text can label";
