@@ -1,0 +1,1 @@
+suites += {'expression': files('expression_test.cpp', 'list_test.cpp')}
