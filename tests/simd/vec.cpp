@@ -34,7 +34,7 @@ struct DoubleAndSum {
     V registers[length];
     for (int i = 0; i < length; ++i) registers[i] = strip.load(from, i) * T{2};
     strip.store(registers, to);
-    strip.pad(registers, 0);
+    strip.pad(registers, V::zero());
     return simd::sum(simd::fold_registers<simd::Plus>(registers));
   }
 };

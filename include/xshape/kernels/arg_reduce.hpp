@@ -37,7 +37,6 @@ struct FindExtremes {
  private:
   static constexpr int ways = 4;
   static constexpr std::int64_t short_line = 16;
-  static constexpr T worst = identity<opcode, T>;
   using Index = simd::SignedOfSize<sizeof(T)>;
 
   /// For each lane, the best value so far and when it was first seen. NaNs are only noticed, and left to `scan`.
@@ -45,9 +44,9 @@ struct FindExtremes {
   struct Leaders {
     using Mask = typename V::Mask;
 
-    V best = worst;
+    V best = V::from_bits(identity<opcode, T>);
     Mask when = Mask::zero();
-    V squares = std::numeric_limits<T>::infinity();  // their sum stays infinite unless one is a NaN
+    V squares = math::Functions<V>::infinite();  // their sum stays infinite unless one is a NaN
 
     [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
       when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
@@ -108,7 +107,7 @@ struct FindExtremes {
     for (; at < size; at += V::lanes, now = now + Index{V::lanes}) {
       const simd::Strip<V, 1> rest(size - at);
       V values[] = {rest.load(line + at, 0)};
-      rest.pad(values, worst);
+      rest.pad(values, V::from_bits(identity<opcode, T>));
       leaders[0].consider(values[0], now);
     }
     if (saw_nan(leaders)) return scan<typename V::Isa>(line, {size, 1});

@@ -37,7 +37,7 @@ struct Chain {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
     for (std::int64_t row = 0; row < rows; ++row) {
-      V total = T{-0.0};
+      V total = simd::sign_bit<V>();
       const Link* last = links;
       std::int64_t at = 0;
       if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
@@ -90,7 +90,7 @@ struct Chain {
           case store: strip_.store(held, row_of(*link) + column_); break;
           case finish: strip_.store(held, row_of(*link) + column_); return link;
           case sum:
-            strip_.pad(held, T{-0.0});
+            strip_.pad(held, simd::sign_bit<V>());
             total = total + simd::fold_registers<simd::Plus>(held);
             return link;
           default: __builtin_unreachable();

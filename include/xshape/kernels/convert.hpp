@@ -107,7 +107,7 @@ struct WidenHalf {
       const Bits magnitude = (half & 0x7fffU) << 13;
       const V normal = simd::as<V>(magnitude + (112U << 23));  // The exponents' biases differ by 112.
       const V subnormal = simd::as<V>(magnitude + (113U << 23)) - 0x1p-14F;
-      const V not_finite = simd::as<V>(normal >= 0x1p16F) & std::numeric_limits<f32>::infinity();
+      const V not_finite = simd::as<V>(normal >= 0x1p16F) & math::Functions<V>::infinite();
       (simd::select(normal < 0x1p-14F, subnormal, normal) | not_finite | simd::as<V>(half >> 15 << 31)).store(to);
     }
   }

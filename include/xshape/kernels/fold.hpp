@@ -25,7 +25,8 @@ struct FoldRows {
     using Mask = typename V::Mask;
     T first;
     __builtin_memcpy(&first, seed, sizeof first);
-    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), V(identity<opcode, T>));
+    const V neutral = V::from_bits(identity<opcode, T>);
+    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
     const simd::Strip<V, 1> rest(columns % V::lanes);
     for (std::int64_t row = 0; row < rows; ++row) {
       const T* next = static_cast<const T*>(matrix) + row * columns;
@@ -40,7 +41,7 @@ struct FoldRows {
       for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
       if (rest.span != 0) {
         V last[] = {rest.load(next, 0)};
-        rest.pad(last, identity<opcode, T>);
+        rest.pad(last, neutral);
         total = apply<opcode>(total, last[0]);
       }
       const T folded = simd::fold<Apply<opcode>>(total);

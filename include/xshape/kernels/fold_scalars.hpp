@@ -10,15 +10,20 @@
 
 namespace xshape::detail::kernels {
 
+/// The bits of the value that leaves any other as it is.
 template <Opcode opcode, class T>
-inline constexpr T identity = [] {
-  using Limits = std::numeric_limits<T>;
-  constexpr bool floating = std::is_floating_point_v<T>;
-  if constexpr (opcode == Opcode::maximum) return floating ? -Limits::infinity() : Limits::min();
-  if constexpr (opcode == Opcode::minimum) return floating ? Limits::infinity() : Limits::max();
-  if constexpr (opcode == Opcode::multiply) return T{1};
-  if constexpr (opcode == Opcode::bit_and) return Limits::max();
-  if constexpr (opcode == Opcode::add || opcode == Opcode::bit_or) return static_cast<T>(-T{0});
+inline constexpr auto identity = [] {
+  using Word = simd::UnsignedOfSize<sizeof(T)>;
+  if constexpr (opcode == Opcode::multiply) {
+    return __builtin_bit_cast(Word, T{1});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    using Bits = simd::FloatBits<T>;
+    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
+  } else {
+    using Limits = std::numeric_limits<T>;
+    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
+    return static_cast<Word>(is_highest ? Limits::max() : opcode == Opcode::maximum ? Limits::min() : 0);
+  }
 }();
 
 /// What the fold of each column starts from: one element for all, or a row.

@@ -94,12 +94,12 @@ struct Functions {
   static constexpr int fraction_bits = Limits::digits - 1;
   static constexpr int bias = Limits::max_exponent - 1;
   static constexpr T epsilon = Limits::epsilon();
-  static constexpr T infinity = Limits::infinity();
   static constexpr T log2_e = static_cast<T>(1.4426950408889634);
-  static constexpr Word sign_bit = Word{1} << (8 * sizeof(T) - 1);
+  static constexpr Word sign_bit = simd::FloatBits<T>::sign;
   /// Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold.
   static constexpr T rounder = T{1.5} / epsilon;
 
+  [[gnu::always_inline]] static V infinite() { return V::from_bits(simd::FloatBits<T>::infinity); }
   [[gnu::always_inline]] static V sign_of(const V& x) { return simd::as<V>(simd::as<Bits>(x) & sign_bit); }
   [[gnu::always_inline]] static V abs(const V& x) { return simd::as<V>(simd::as<Bits>(x) & Word{~sign_bit}); }
 
@@ -170,14 +170,15 @@ struct Functions {
     const V small_terms = fma(s, fma(s * s, polynomial(s * s, C::log), half_square), k * C::ln2[1]);
     const V finite = fma(k, V(C::ln2[0]), keep(f - (half_square - small_terms)));
 
-    const V special = simd::select(x == T{0}, V(-infinity), x | simd::as<V>(x < T{0}));  // All ones is a NaN.
-    return simd::select((T{0} < x) & (x < infinity), finite, special);
+    const V special = simd::select(x == T{0}, V::from_bits(sign_bit | simd::FloatBits<T>::infinity),
+                                   x | simd::as<V>(x < T{0}));  // All ones is a NaN.
+    return simd::select((T{0} < x) & (x < infinite()), finite, special);
   }
 
   /// The logarithm of the rounded sum, corrected to first order by what rounding lost.
   [[gnu::always_inline]] static V log1p(const V& x) {
     const V sum = keep(x + T{1});
-    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinity));
+    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinite()));
     return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
   }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 
 #include "xshape/core/vector.hpp"
 #include "xshape/infer/attributes.hpp"
@@ -81,8 +80,8 @@ class Program {
   [[gnu::cold]] Value apply(Opcode opcode, Value a) {
     const ElementType lanes = lane_type(a.type);
     if (opcode == Opcode::is_finite) {
-      const Value infinity = lanes == ElementType::f32 ? number(std::numeric_limits<f32>::infinity())
-                                                       : number(std::numeric_limits<f64>::infinity());
+      const Value infinity = integer(
+          lanes, lanes == ElementType::f32 ? simd::FloatBits<f32>::infinity : s64{simd::FloatBits<f64>::infinity});
       return compare(Direction::lt, apply(Opcode::abs, a), infinity);
     }
     if (is_floating(a.type)) return rounded(a.type, operation(opcode, lanes, a.wide));

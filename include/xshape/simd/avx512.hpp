@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include "xshape/simd/avx2.hpp"
@@ -70,7 +69,7 @@ struct Avx512 : Portable<Flags> {
   /// The instruction orders zeros by their signs, but passes over a NaN.
   template <int mode, class V>
   [[XSHAPE_AVX512]] static V range(const V& a, const V& b) {
-    const V nan = std::numeric_limits<typename V::Lane>::quiet_NaN();
+    const V nan = ~V::zero();
     if constexpr (is_f32<V>)
       return _mm512_mask_range_ps(nan.raw, _mm512_cmp_ps_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
     else

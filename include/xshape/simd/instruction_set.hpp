@@ -8,6 +8,7 @@ enum class InstructionSet { portable, sse2, avx2, avx512, neon };
 
 namespace detail::simd {
 
+inline constexpr unsigned fast_math_bit = 1U << 13;
 inline constexpr unsigned simde_bit = 1U << 14;
 inline constexpr unsigned portable_bit = 1U << 15;
 
@@ -51,8 +52,8 @@ constexpr unsigned build_flag_bits = 0U
 #ifdef __ARM_FEATURE_SVE
                                      | 1U << 12
 #endif
-#ifdef __FAST_MATH__
-                                     | 1U << 13
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+                                     | fast_math_bit
 #endif
 #ifdef XSHAPE_USE_SIMDE
                                      | simde_bit
@@ -64,6 +65,7 @@ constexpr unsigned build_flag_bits = 0U
 
 template <unsigned bits>
 struct FlagSet {
+  static constexpr bool relaxes_math = (bits & fast_math_bit) != 0;
   static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
   /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
   static constexpr bool has_portable = (bits & portable_bit) != 0;

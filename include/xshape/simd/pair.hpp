@@ -20,6 +20,9 @@ struct Pair {
   [[gnu::always_inline]] Pair(const V& first, const V& second) : low(first), high(second) {}
   [[gnu::always_inline]] Pair(Lane value) : low(value), high(low) {}
 
+  [[gnu::always_inline]] static Pair from_bits(typename Bits::Lane bits) {
+    return {V::from_bits(bits), V::from_bits(bits)};
+  }
   [[gnu::always_inline]] static Pair load(const Lane* from) { return {V::load(from), V::load(from + V::lanes)}; }
   [[gnu::always_inline]] void store(Lane* to) const {
     low.store(to);

@@ -15,6 +15,11 @@ inline constexpr bool is_f32 = std::is_same_v<typename V::Lane, float>;
 template <class V>
 inline constexpr bool is_f64 = std::is_same_v<typename V::Lane, double>;
 
+template <class V>
+[[gnu::always_inline]] inline V sign_bit() {
+  return V::from_bits(FloatBits<typename V::Lane>::sign);
+}
+
 template <class Flags>
 struct Portable {
   /// For kernels that are used too little to be compiled once for every set.
@@ -25,6 +30,7 @@ struct Portable {
   static constexpr InstructionSet id = InstructionSet::portable;
   static constexpr int bytes = 16;
   static constexpr int registers = 16;
+  static constexpr bool relaxes_math = Flags::relaxes_math;
   static constexpr bool has_fma = false;
   /// Whether `widen_f16` and `narrow_f16` exist.
   static constexpr bool has_f16 = false;
@@ -103,12 +109,12 @@ struct Portable {
   // Of floats: a NaN wins, and -0 is less than +0. What depends on `b` alone is apart, as `b` is often a constant.
   template <class V>
   [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
-    return (V::Isa::max(b, a) & (b | ~V(typename V::Lane{-0.0}))) | as<V>(V::Isa::unequal(b, b));
+    return (V::Isa::max(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
   }
 
   template <class V>
   [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
-    return V::Isa::min(b, a) | ((b & V(typename V::Lane{-0.0})) | as<V>(V::Isa::unequal(b, b)));
+    return V::Isa::min(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
   }
 
   template <class V>
@@ -131,7 +137,7 @@ struct Portable {
   [[gnu::always_inline]] static V round(const V& a) {
     using T = typename V::Lane;
     const V whole_from = 1 / std::numeric_limits<T>::epsilon();
-    const V sign = a & V(T{-0.0});
+    const V sign = a & sign_bit<V>();
     const V magnitude = a ^ sign;
     V whole = simd::select(magnitude < whole_from, keep(magnitude + whole_from) - whole_from, magnitude) | sign;
     if constexpr (rounding == Rounding::down) whole = whole - (as<V>(whole > a) & V(1));

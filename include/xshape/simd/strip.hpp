@@ -40,16 +40,16 @@ struct Strip {
   }
 
   /// Leaves each element in one lane, and `padding` in the other lanes.
-  [[gnu::always_inline]] void pad(V (&registers)[length], T padding) const {
+  [[gnu::always_inline]] void pad(V (&registers)[length], const V& padding) const {
     using Index = typename Mask::Lane;
     if constexpr (length == 1) {
-      registers[0] = select(Mask::iota() < static_cast<Index>(span), registers[0], V(padding));
+      registers[0] = select(Mask::iota() < static_cast<Index>(span), registers[0], padding);
     } else if (span < std::int64_t{length} * V::lanes) {
       // Register i overlaps the one before it in its first (i + 1) * lanes - span lanes.
 #pragma GCC unroll 8
       for (int i = 1; i < length; ++i) {
         const Mask overlap = static_cast<Index>((i + 1) * V::lanes - span);
-        registers[i] = select(Mask::iota() < overlap, V(padding), registers[i]);
+        registers[i] = select(Mask::iota() < overlap, padding, registers[i]);
       }
     }
   }

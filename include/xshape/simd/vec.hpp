@@ -16,6 +16,14 @@ using SignedOfSize = std::conditional_t<
 template <std::size_t bytes>
 using UnsignedOfSize = std::make_unsigned_t<SignedOfSize<bytes>>;
 
+/// The bits of a float's special values, which as constants -ffast-math would let a compiler drop or replace.
+template <class T>
+struct FloatBits {
+  using Word = UnsignedOfSize<sizeof(T)>;
+  static constexpr Word sign = Word{1} << (8 * sizeof(T) - 1);
+  static constexpr Word infinity = sign - (Word{1} << (sizeof(T) == 4 ? 23 : 52));
+};
+
 /// The compiler's own vector of `count` lanes, and the same as it lies anywhere in memory.
 template <class T, int count>
 struct Lanes {
@@ -52,6 +60,7 @@ struct alignas(InstructionSetType::bytes) Vec {
   [[gnu::always_inline]] Vec& operator=(const Vec& other) = default;
 
   [[gnu::always_inline]] static Vec zero() { return Raw{}; }
+  [[gnu::always_inline]] static Vec from_bits(UnsignedOfSize<sizeof(T)> bits) { return keep(Vec(Bits(bits).raw)); }
   /// 0, 1, 2, ...
   [[gnu::always_inline]] static Vec iota() { return iota(std::make_integer_sequence<int, lanes>{}); }
 
@@ -98,12 +107,10 @@ struct alignas(InstructionSetType::bytes) Vec {
   /// a * 2^n for a whole n, where `Isa::has_scale`.
   [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
 
-  /// The value as it was rounded: -ffast-math may not regroup arithmetic across this.
+  /// The value as it was rounded: -ffast-math may neither regroup arithmetic across this nor look through it.
   [[gnu::always_inline]] friend Vec keep(const Vec& a) {
     Vec kept = a;
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
-    asm("" : "+m"(kept.raw));
-#endif
+    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept.raw));
     return kept;
   }
 

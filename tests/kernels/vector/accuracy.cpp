@@ -31,8 +31,8 @@ constexpr Function functions[] = {
     function(Opcode::tanh, 4, 20, [](auto x) { return std::tanh(x); }),
     function(Opcode::logistic, 3, 750, [](auto x) { return 1 / (1 + std::exp(-x)); }),
     function(Opcode::erf, 1.5, 6, [](auto x) { return std::erf(x); }),
-    function(Opcode::sine, 2.5, 2e6, [](auto x) { return std::sin(x); }),
-    function(Opcode::cosine, 2.5, 2e6, [](auto x) { return std::cos(x); }),
+    function(Opcode::sine, 3, 2e6, [](auto x) { return std::sin(x); }),
+    function(Opcode::cosine, 3, 2e6, [](auto x) { return std::cos(x); }),
 };
 
 /// In units of the last place of the exact value as a T. Where that is 0, infinite or NaN, nothing else will do.

@@ -72,22 +72,23 @@ TEST_CASE("every half widens exactly, and what lies between two of them rounds t
 }
 
 TEST_CASE("random programs agree with the reference, at any strides, in any pieces and in place") {
-  for (int seed = 0; seed < 600; ++seed) {
+  for (int seed = 0; seed < 2000; ++seed) {
     CAPTURE(seed);
     Random random(seed);
-    Expression expression(random.sizes(seed % 20 == 0 ? 40000 : 4000));
+    Expression expression(random.sizes(seed % 40 == 0 ? 40000 : seed % 2 == 0 ? 4000 : random.among({1, 40})));
     const Type type = random.one_in(3) ? random.among(all_types) : random.among({Type::f32, Type::f64});
     const Vector<Expression::Term> terms = expression.grow(random, type, random.between(0, 9));
 
     Vector<Array> wanted;
     int64_t overwritten = -1;  // the input whose memory the first output has
     for (int64_t count = random.between(1, 3); wanted.size() < count;) {
-      const Expression::Term& term = wanted.empty() ? terms.back() : terms[random.between(0, terms.size() - 1)];
+      const Expression::Term& term =
+          wanted.empty() && random.one_in(2) ? terms.back() : terms[random.between(0, terms.size() - 1)];
       const Order order = random.one_in(4) ? Order::with_gaps : Order::row_major;
       Array output(term.array.type, expression.sizes, random_strides(random, expression.sizes, order));
       for (int64_t i = 0; wanted.empty() && i < expression.inputs.size(); ++i) {
         const Array& input = expression.inputs[i];
-        if (input.type != output.type || input.strides != output.strides || random.one_in(2)) continue;
+        if (input.type != output.type || input.strides != output.strides || random.one_in(4)) continue;
         overwritten = i;
         output = input;
       }
