@@ -7,6 +7,7 @@
 #include "xshape/exec/options.hpp"
 #include "xshape/graph/computation.hpp"
 #include "xshape/reference/elementwise.hpp"
+#include "xshape/reference/replicas.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/subshape.hpp"
 
@@ -21,12 +22,6 @@ inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
          (opcode == Opcode::custom_call && !is_sharding(instruction));
-}
-
-inline bool involves_replicas(Opcode opcode) {
-  return opcode == Opcode::all_gather || opcode == Opcode::all_reduce || opcode == Opcode::all_to_all ||
-         opcode == Opcode::collective_permute || opcode == Opcode::reduce_scatter || opcode == Opcode::partition_id ||
-         opcode == Opcode::replica_id;
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
@@ -98,17 +93,10 @@ inline bool has_several_partitions(const Module& module) {
 }
 
 inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
-  bool is_alone = module.replica_count == 1 && !has_several_partitions(module);
-  for (const Key key : {Key::replica_groups, Key::source_target_pairs})
-    for (const std::int64_t replica : instruction.attributes.list(key)) is_alone = is_alone && replica == 0;
-  const Vector<DynShape> results = leaves(instruction.shape);
-  for (std::int64_t i = 0; i < smaller(instruction.operands.size(), results.size()); ++i)
-    is_alone = is_alone && equal(function.instructions[instruction.operands[i]].shape, results[i],
-                                 {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
-  if (instruction.opcode == Opcode::all_to_all && instruction.operands.size() > 1) is_alone = false;
-  if (is_alone) return {};
-  return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
-               instruction.opcode);
+  Vector<DynShape> operands;
+  for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
+  return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
+                           module.replica_count == 1 && !has_several_partitions(module));
 }
 
 inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {

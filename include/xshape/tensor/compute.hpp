@@ -13,6 +13,7 @@
 #include "xshape/kernels/pool.hpp"
 #include "xshape/ops/reduce.hpp"
 #include "xshape/reference/evaluate.hpp"
+#include "xshape/reference/replicas.hpp"
 #include "xshape/tensor/reading.hpp"
 #include "xshape/tensor/storage.hpp"
 
@@ -196,6 +197,12 @@ constexpr Result<void> run_reference(const Rule& rule, const Work& work, Span<re
 
   AttributeMap attributes;
   rule.describe(attributes, work.shapes);
+  if constexpr (involves_replicas(Rule::opcode)) {
+    Vector<DynShape> results;
+    for (const View& result : work.results) results.push_back(result.shape());
+    if (auto alone = check_one_replica(Rule::opcode, attributes, work.shapes, DynShape::tuple(results)); !alone)
+      return alone;
+  }
   reference::Call call{Rule::opcode, attributes, operands, work.results, callees};
   HeapStorage<std::byte> scratch(reference::scratch_bytes_of<Rule::opcode>(call));
   call.scratch = scratch.data();
