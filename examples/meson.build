@@ -38,3 +38,13 @@ foreach source : run_command(list_files, '*.cpp', check: true).stdout().split()
     suite: 'examples',
   )
 endforeach
+
+# NumPy computes the same text by itself.
+foreach name : ['attention', 'kalman', 'lenet']
+  test(
+    name + ' in NumPy',
+    python,
+    args: [files('../tools/check_output.py', name + '.out'), python.full_path(), '-B', files('numpy' / name + '.py')],
+    suite: 'examples',
+  )
+endforeach

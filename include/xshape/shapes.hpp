@@ -6,20 +6,27 @@
 #error "xshape needs C++20: compile with -std=c++20"
 #endif
 
+// A compiler lists the includes that led to an error, so the files that report mistakes come first, each before those
+// that need it.
+// clang-format off
+#include "xshape/typed/bridge.hpp"
+#include "xshape/ops/op.hpp"
+#include "xshape/ops/operators.hpp"
+#include "xshape/ops/everyday/arrange.hpp"
+#include "xshape/ops/everyday/make.hpp"
+#include "xshape/ops/everyday/reductions.hpp"
+#include "xshape/ops/everyday/activations.hpp"
+#include "xshape/ops/everyday/einsum.hpp"
+#include "xshape/ops/everyday/images.hpp"
+#include "xshape/ops/everyday/linear.hpp"
+// clang-format on
+
 #include "xshape/ops/algebra.hpp"
 #include "xshape/ops/arrange.hpp"
 #include "xshape/ops/collective.hpp"
 #include "xshape/ops/control.hpp"
 #include "xshape/ops/elementwise.hpp"
-#include "xshape/ops/everyday/activations.hpp"
-#include "xshape/ops/everyday/arrange.hpp"
-#include "xshape/ops/everyday/einsum.hpp"
-#include "xshape/ops/everyday/images.hpp"
-#include "xshape/ops/everyday/linear.hpp"
-#include "xshape/ops/everyday/make.hpp"
-#include "xshape/ops/everyday/reductions.hpp"
 #include "xshape/ops/indexing.hpp"
-#include "xshape/ops/operators.hpp"
 #include "xshape/ops/reduce.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/parse.hpp"

@@ -1,7 +1,12 @@
 // Tensors and views, and the ops computed on them at once.
 #pragma once
 
+// First, as in shapes.hpp.
+// clang-format off
 #include "xshape/shapes.hpp"
+#include "xshape/tensor/view.hpp"
+// clang-format on
+
 #include "xshape/tensor/arguments.hpp"
 #include "xshape/tensor/assign.hpp"
 #include "xshape/tensor/compare.hpp"

@@ -1,6 +1,13 @@
 // Everything but the headers in extras/.
 #pragma once
 
+// First, as in shapes.hpp.
+// clang-format off
+#include "xshape/shapes.hpp"
+#include "xshape/tensor.hpp"
+#include "xshape/graph/value.hpp"
+// clang-format on
+
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/expression/expression.hpp"
@@ -8,4 +15,3 @@
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"
 #include "xshape/hlo/print.hpp"
-#include "xshape/tensor.hpp"

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "xshape/graph/on_values.hpp"
 #include "xshape/graph/specialize.hpp"
@@ -220,7 +222,9 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
   // Braces, so that the parameters are made in order.
   const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
   detail::Recorder& recorder = builder.recorder();
-  const detail::Id root = detail::lift(recorder, detail::with_members(parameters, function));
+  const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
+    return detail::lift(recorder, function(std::get<i>(parameters)...));
+  }(std::index_sequence_for<Shapes...>{});
   Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
   return detail::computation_of(recorder.module, detail::move(entry));
 }

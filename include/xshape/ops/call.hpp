@@ -85,11 +85,12 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
   static constexpr int function_count = sizeof...(Applieds);
   static constexpr Use use = strongest(Use::tensor, use_of<Operands>...);
   static constexpr bool has_static_operands = (static_shape<form_t<Operands>> && ...);
+  static constexpr bool is_callable = (Applieds::template is_callable<use>() && ...);
   static constexpr bool is_static = Maker::is_fixed && has_static_operands && (Applieds::is_static && ...);
 
   /// The result's shape, from the types alone.
   static constexpr Result<DynShape> get() {
-    if constexpr (!(Applieds::callable && ...)) {
+    if constexpr (!is_callable) {
       return refusal("{}: each function must take its arguments ({} of them) as auto, and return a value",
                      {Rule::name, Rule::parameter_count(Inputs::count)});
     } else {
@@ -162,7 +163,7 @@ inline constexpr PlainArray plain_array<ShapeWithLayout<RowMajor, ItsLayout>> = 
 
 template <class Maker, class... Plain>
 constexpr Result<DynShape> infer_on(const Plain&... arrays) {
-  const DynShape shapes[] = {{arrays.type, arrays.sizes}...};
+  const DynShape shapes[sizeof...(Plain) == 0 ? 1 : sizeof...(Plain)] = {{arrays.type, arrays.sizes}...};
   return infer_with<sizeof...(Plain)>(Maker::rule(), {shapes, sizeof...(Plain)}, {});
 }
 
@@ -212,14 +213,10 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
   template <int... number>
   static auto functions(std::integer_sequence<int, number...>)
       -> Nest<applied_t<Rule, number, nth_t<f, Arguments...>, nth_t<o, Arguments...>...>...>;
-  template <class... Applieds>
-  static constexpr bool all_callable(Nest<Applieds...>) {
-    return (Applieds::callable && ...);
-  }
 
   using Applieds = decltype(functions(std::make_integer_sequence<int, sizeof...(f)>{}));
   using Base = Call<Maker, Applieds, nth_t<o, Arguments...>...>;
-  static constexpr bool refused = !all_callable(Applieds{}) || breaks_rule<Base>;
+  static constexpr bool refused = !Base::is_callable || breaks_rule<Base>;
 
   static constexpr Result<DynShape> get() { return Base::get(); }
 

@@ -24,6 +24,12 @@ struct AllToAll {
 
 namespace detail::rules {
 
+/// `shape`, if the groups are valid.
+constexpr Result<DynShape> within(const char* op, const ReplicaGroups& groups, const Result<DynShape>& shape) {
+  if (auto checked = check_replica_groups(op, groups); !checked) return checked.error();
+  return shape;
+}
+
 /// A result for each operand.
 template <Opcode code>
 struct Collective : Primitive<code> {
@@ -46,7 +52,9 @@ struct AllReduce : ReducingCollective<Opcode::all_reduce> {
   using Braced = ReplicaGroups;
   ReplicaGroups groups{};
 
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::all_reduce(x, f[0]); }
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    return within(name, groups, infer::all_reduce(x, f[0]));
+  }
   constexpr void describe(auto& map, Shapes) const { map.set(groups); }
 };
 
@@ -54,7 +62,9 @@ struct AllGather : Collective<Opcode::all_gather> {
   using Braced = Shards;
   Shards shards{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::all_gather(x, shards.dimension, shards.count); }
+  constexpr Result<DynShape> infer(Shapes x) const {
+    return within(name, shards.groups, infer::all_gather(x, shards.dimension, shards.count));
+  }
   constexpr void describe(auto& map, Shapes) const {
     map.set(shards.groups).set(Key::dimensions, Dims{shards.dimension});
   }
@@ -65,7 +75,7 @@ struct ReduceScatter : ReducingCollective<Opcode::reduce_scatter> {
   Shards shards{};
 
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    return infer::reduce_scatter(x, f[0], shards.dimension, shards.count);
+    return within(name, shards.groups, infer::reduce_scatter(x, f[0], shards.dimension, shards.count));
   }
   constexpr void describe(auto& map, Shapes) const {
     map.set(shards.groups).set(Key::dimensions, Dims{shards.dimension});
@@ -81,7 +91,7 @@ struct AllToAllTuple : Primitive<Opcode::all_to_all> {
     return tuple_form(Forms{}...);
   }
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::all_to_all_tuple(x); }
+  constexpr Result<DynShape> infer(Shapes x) const { return within(name, groups, infer::all_to_all_tuple(x)); }
   constexpr void describe(auto& map, Shapes) const { map.set(groups); }
 };
 
@@ -104,7 +114,7 @@ struct AllToAllArray : Composite<1> {
   AllToAll how{};
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    return infer::all_to_all(x[0], how.split_dimension, how.concat_dimension, how.count);
+    return within(name, how.groups, infer::all_to_all(x[0], how.split_dimension, how.concat_dimension, how.count));
   }
 
   template <class X>

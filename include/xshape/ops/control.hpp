@@ -10,6 +10,7 @@ namespace xshape {
 namespace detail::rules {
 
 struct MakeTuple : Primitive<Opcode::tuple> {
+  static constexpr bool takes(int, int) { return true; }
   template <class... Forms>
   static constexpr auto result_form(Nest<Forms...>, auto) {
     return tuple_form(Forms{}...);

@@ -21,7 +21,7 @@ struct Trailing {
   static constexpr Dims of(Shapes x) {
     const std::int64_t low = smaller(x[0].rank(), x[1].rank());
     const std::int64_t high = larger(x[0].rank(), x[1].rank());
-    return low == high ? Dims{} : range(high - low, high);
+    return range(low == high ? high : high - low, high);
   }
 };
 struct InDims {

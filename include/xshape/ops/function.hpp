@@ -7,6 +7,10 @@
 
 #include "xshape/ops/rule.hpp"
 
+namespace xshape {
+class DynValue;
+}
+
 namespace xshape::detail {
 
 /// The function arguments of one call.
@@ -89,16 +93,28 @@ struct Parameter {
 template <class Form>
 using shape_argument_t = std::conditional_t<static_shape<Form>, Form, unshaped_t<Result<DynShape>, Form>>;
 
+template <class F, class... Forms>
+concept takes_shapes = requires(const F& function) {
+  { function(std::declval<shape_argument_t<Forms>>()...) } -> operand;
+};
+
 /// A function F applied to parameters of these forms.
 template <class F, class... Forms>
 struct Applied {
   static constexpr int arity = sizeof...(Forms);
-  static constexpr bool callable = requires(const F& function) {
-    { function(std::declval<shape_argument_t<Forms>>()...) } -> operand;
-  };
+
+  /// A function that is only ever traced may name DynValue, and then use what only a recorded value has.
+  template <Use use>
+  static constexpr bool is_callable() {
+    if constexpr (takes_shapes<F, Forms...> || use != Use::traced) {
+      return takes_shapes<F, Forms...>;
+    } else {
+      return std::is_invocable_v<const F&, std::conditional_t<true, const DynValue&, Forms>...>;
+    }
+  }
 
   static constexpr auto result_form() {
-    if constexpr (callable) {
+    if constexpr (takes_shapes<F, Forms...>) {
       return form_t<std::remove_cvref_t<std::invoke_result_t<const F&, shape_argument_t<Forms>...>>>{};
     } else {
       return Unknown{};
@@ -112,9 +128,12 @@ struct Applied {
 template <op_object F, static_shape... Forms>
 struct Applied<F, Forms...> {
   static constexpr int arity = sizeof...(Forms);
-  static constexpr bool callable = true;
   static constexpr bool is_static = true;
 
+  template <Use>
+  static constexpr bool is_callable() {
+    return true;
+  }
   static constexpr Unknown result_form() { return {}; }
   static constexpr Result<DynShape> result() { return F::template Call<Forms...>::get(); }
 };
@@ -127,8 +146,21 @@ constexpr auto invoke(Applied<F, Forms...>, const F& function, Make make) {
   }(std::make_integer_sequence<int, sizeof...(Forms)>{});
 }
 
+/// A function that takes only run-time shapes gets those. So does one in whose body the compiler has just reported a
+/// mistake, which therefore stays the only error.
+template <class F, class... Forms>
+auto apply_to(Forms...) {
+  if constexpr (op_object<F>) {
+    return Applied<F, Forms...>{};
+  } else if constexpr (takes_shapes<F, Forms...>) {
+    return Applied<F, Forms...>{};
+  } else {
+    return Applied<F, decltype(erased(Forms{}))...>{};
+  }
+}
+
 template <class Rule, int f, class F, class... Operands, int... j>
-auto applied(std::integer_sequence<int, j...>) -> Applied<F, decltype(Parameter<Rule, f, j, Operands...>::form())...>;
+auto applied(std::integer_sequence<int, j...>) -> decltype(apply_to<F>(Parameter<Rule, f, j, Operands...>::form()...));
 
 /// F as function number `f` of a call.
 template <class Rule, int f, class F, class... Operands>

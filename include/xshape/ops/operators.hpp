@@ -17,6 +17,16 @@ using AtMost = Op<rules::Compare<Direction::le, Ordering::natural, rules::Traili
 using Greater = Op<rules::Compare<Direction::gt, Ordering::natural, rules::Trailing>>;
 using AtLeast = Op<rules::Compare<Direction::ge, Ordering::natural, rules::Trailing>>;
 
+/// The op of `+=` and its kin: the result must be able to take the place of the left operand.
+template <Opcode code>
+struct Update : rules::Binary<code, rules::Trailing> {
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
+    if (!result || compatible(*result, x[0])) return result;
+    return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
+  }
+};
+
 /// A type whose operators are its own, because they note the caller's line.
 template <class T>
 concept located = requires { Operand<T>::is_located; };
@@ -54,15 +64,45 @@ XSHAPE_OPERATOR(>, Greater)
 XSHAPE_OPERATOR(>=, AtLeast)
 #undef XSHAPE_OPERATOR
 
-template <class A>
-  requires detail::arithmetic_operands<A, A>
-constexpr auto operator-(const A& a) {
-  using Call = typename decltype(negate)::template Call<A>;
-  if constexpr (Call::refused) {
-    return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  } else {
-    return Call::run({}, a);
+// A tensor or a view is updated in its own storage; a shape or a traced value is replaced.
+#define XSHAPE_OPERATOR(symbol, opcode)                                        \
+  template <operand A, operand B>                                              \
+    requires(!element<std::remove_cvref_t<A>>)                                 \
+  constexpr decltype(auto) operator symbol(A&& a, const B& b) {                \
+    using Update = Op<detail::Update<Opcode::opcode>>;                         \
+    using Call = Update::Call<std::remove_cvref_t<A>, B>;                      \
+    if constexpr (Call::refused) {                                             \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*(); \
+    } else if constexpr (requires { a.data(); }) {                             \
+      compute_into(a, Update{}, a, b);                                         \
+      return std::forward<A>(a);                                               \
+    } else {                                                                   \
+      return a = Call::run({}, a, b);                                          \
+    }                                                                          \
   }
-}
+
+XSHAPE_OPERATOR(+=, add)
+XSHAPE_OPERATOR(-=, subtract)
+XSHAPE_OPERATOR(*=, multiply)
+XSHAPE_OPERATOR(/=, divide)
+XSHAPE_OPERATOR(&=, bit_and)
+XSHAPE_OPERATOR(|=, bit_or)
+#undef XSHAPE_OPERATOR
+
+#define XSHAPE_OPERATOR(symbol, opcode)                                        \
+  template <operand A>                                                         \
+    requires(!element<A> && !detail::is_standard_tuple<A>)                     \
+  constexpr auto operator symbol(const A& a) {                                 \
+    using Call = Op<detail::rules::Unary<Opcode::opcode>>::Call<A>;            \
+    if constexpr (Call::refused) {                                             \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*(); \
+    } else {                                                                   \
+      return Call::run({}, a);                                                 \
+    }                                                                          \
+  }
+
+XSHAPE_OPERATOR(-, negate)
+XSHAPE_OPERATOR(~, bit_not)
+#undef XSHAPE_OPERATOR
 
 }  // namespace xshape

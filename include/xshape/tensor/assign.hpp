@@ -1,4 +1,4 @@
-// Writing into storage that exists: assignment to a view, `+=` and its kin, and compute_into.
+// Writing into storage that exists: assignment to a view, and compute_into, which `+=` and its kin use.
 #pragma once
 
 #include <cstdint>
@@ -87,16 +87,6 @@ constexpr bool can_compute_in_place() {
   return false;
 }
 
-/// The op of `+=` and its kin: the result must be able to take the place of the left operand.
-template <Opcode code>
-struct Update : rules::Binary<code, rules::Trailing> {
-  constexpr Result<DynShape> infer(Shapes x) const {
-    const Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
-    if (!result || compatible(*result, x[0])) return result;
-    return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
-  }
-};
-
 }  // namespace detail
 
 /// Stores `function(arguments...)` in a tensor or a view of the result's sizes, which may overlap the arguments. An op
@@ -117,27 +107,5 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
     target.view() = function(arguments...);
   }
 }
-
-// As in ops/operators.hpp, each refuses in its own body.
-#define XSHAPE_OPERATOR(symbol, opcode)                                        \
-  template <tensor_like A, operand B>                                          \
-  constexpr decltype(auto) operator symbol(A&& a, const B& b) {                \
-    using Update = Op<detail::Update<Opcode::opcode>>;                         \
-    using Call = Update::Call<std::remove_cvref_t<A>, B>;                      \
-    if constexpr (Call::refused) {                                             \
-      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*(); \
-    } else {                                                                   \
-      compute_into(a, Update{}, a, b);                                         \
-      return std::forward<A>(a);                                               \
-    }                                                                          \
-  }
-
-XSHAPE_OPERATOR(+=, add)
-XSHAPE_OPERATOR(-=, subtract)
-XSHAPE_OPERATOR(*=, multiply)
-XSHAPE_OPERATOR(/=, divide)
-XSHAPE_OPERATOR(&=, bit_and)
-XSHAPE_OPERATOR(|=, bit_or)
-#undef XSHAPE_OPERATOR
 
 }  // namespace xshape

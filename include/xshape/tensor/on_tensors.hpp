@@ -40,9 +40,11 @@ struct Backend<Use::tensor> {
                             [[maybe_unused]] const auto& functions, const Operands&... operands) {
     using Form = decltype(C::form());
     if constexpr (can_be_inlined<C, Operands...>()) {
-      tensor_t<Form> result{Blank{}};
-      run_inlined<C>(result.data(), operands...);
-      return result;
+      return [&]() __attribute__((always_inline)) {  // g++ 12 copies a result that is declared in an inner block.
+        tensor_t<Form> result{Blank{}};
+        run_inlined<C>(result.data(), operands...);
+        return result;
+      }();
     } else if constexpr (!primitive<typename C::Rule>) {
       return composed<C, Form>(rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
@@ -86,7 +88,9 @@ struct Backend<Use::tensor> {
 
     const Work work{inputs.shapes, views, results};
     if (!std::is_constant_evaluated() && results.size() == 1)
-      if (run_kernel<typename decltype(element_of<C>())::type, reducer_of<Functions<Fs...>>>(rule, work)) return {};
+      if (run_kernel<typename decltype(element_of<C>())::type, typename ResultElement<decltype(C::form())>::Type,
+                     reducer_of<Functions<Fs...>>>(rule, work))
+        return {};
     return [&]<std::size_t... f>(std::index_sequence<f...>) {
       return with_callees(rule, work,
                           ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...);

@@ -109,7 +109,8 @@ constexpr auto expand_or_refuse() {
   if constexpr (summary<Source>.ok) {
     return expand_t<Source>{};
   } else {
-    return Refuse{}.operator shape_error<sentence<Source>>*();
+    Refuse{}.operator shape_error<sentence<Source>>*();
+    return Shape<f32>{};  // or g++ adds that the alias names no type
   }
 }
 

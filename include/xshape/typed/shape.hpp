@@ -141,9 +141,9 @@ constexpr bool operator==(Lhs, Rhs) {
 }
 
 /// An error equals no shape.
-template <class Other>
-  requires static_shape<Other> || std::is_same_v<Other, DynShape>
-constexpr bool operator==(const Result<DynShape>& lhs, const Other& rhs) {
+template <class Outcome, class Other>
+  requires std::is_base_of_v<Result<DynShape>, Outcome> && (static_shape<Other> || std::is_same_v<Other, DynShape>)
+constexpr bool operator==(const Outcome& lhs, const Other& rhs) {
   return lhs.ok() && *lhs == DynShape(rhs);
 }
 

@@ -19,7 +19,8 @@ struct Equation {
   Dims output;
 
   static constexpr Text letter(std::int64_t label) {
-    return label > 0 ? format("{}", static_cast<char>(label)) : Text("...");
+    const char c = static_cast<char>(label);
+    return label > 0 ? std::string_view(&c, 1) : "...";
   }
 
   constexpr std::int64_t uses(std::int64_t label) const {
@@ -68,7 +69,8 @@ struct Equation {
   /// `labels` with `count` axes in place of its ellipsis.
   static constexpr Dims spelled_out(const Dims& labels, std::int64_t count) {
     Dims result;
-    for (const std::int64_t label : labels) result.append(label == ellipsis ? range(-count, 0) : Dims{label});
+    for (const std::int64_t label : labels)
+      result.append(range(label == ellipsis ? -count : label, label == ellipsis ? 0 : label + 1));
     return result;
   }
 

@@ -20,7 +20,8 @@ struct OverAxes : Composite<1> {
   bool keeps_dims{};
 
   constexpr Dims reduced(const DynShape& x) const {
-    return axes.empty() ? range(0, x.rank()) : from_start(axes, x.rank());
+    if (axes.empty()) return range(0, x.rank());
+    return from_start(axes, x.rank());
   }
 
   template <class X>

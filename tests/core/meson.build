@@ -1,0 +1,1 @@
+suites += {'core': files('core_test.cpp')}

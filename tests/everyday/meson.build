@@ -1,0 +1,1 @@
+suites += {'everyday': files('static_test.cpp', 'values_test.cpp')}

@@ -1,0 +1,1 @@
+suites += {'graph': files('builder_test.cpp')}

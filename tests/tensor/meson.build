@@ -1,0 +1,1 @@
+suites += {'tensor': files('ops_test.cpp', 'tensor_test.cpp')}
