@@ -61,6 +61,11 @@ TEST_CASE("replica groups are written out, uneven ones too") {
     return text.substr(start, text.find("}}", start) + 2 - start);
   };
   CHECK(groups("[2,3]<=[3,2]T(1,0)") == "{{0,2,4},{1,3,5}}");
+  CHECK(groups("mesh['a'=2,'b'=3] {'a'}") == "{{0,3},{1,4},{2,5}}");
+  CHECK(groups("mesh['a'=2,'b'=3] {'b','a'}") == "{{0,3,1,4,2,5}}");
+  for (const char* wrong : {"mesh['a'=2] {'b'}", "mesh['a'=2] {'a','a'}", "mesh['a'=4] {'a':(1)2}", "[2,2]<=[3]",
+                            "mesh['a'=2], device_ids=(0) {'a'}", "mesh['a'=0] {'a'}"})
+    CHECK_THROWS_AS(groups(wrong), xs::Error);
   CHECK(groups("{{0},{1,2,3},{4,5}}") == "{{0},{1,2,3},{4,5}}");
 }
 

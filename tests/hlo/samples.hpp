@@ -120,7 +120,7 @@ constexpr xshape::Vector<Text> modules() {
   x = f32[4] parameter(0)
   total = all-reduce(x), replica_groups={{0}}, to_apply=sum
   gathered = f32[4] all-gather(total), replica_groups=[1,1]<=[1], dimensions={0}
-  dealt = all-to-all(gathered), replica_groups={{0}}, dimensions={0}
+  dealt = all-to-all(gathered), replica_groups=mesh['x'=1,'y'=1] {'x'}, dimensions={0}
   share = f32[4] reduce-scatter(dealt), replica_groups={{0}}, dimensions={0}, to_apply=sum
   moved = collective-permute(share), source_target_pairs={{0,0}}
   replica = u32[] replica-id()

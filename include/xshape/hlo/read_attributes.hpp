@@ -9,6 +9,7 @@
 #include "xshape/hlo/names.hpp"
 #include "xshape/hlo/read_compound.hpp"
 #include "xshape/hlo/read_constant.hpp"
+#include "xshape/hlo/read_groups.hpp"
 #include "xshape/hlo/spelling.hpp"
 
 namespace xshape::detail::hlo {
@@ -190,7 +191,7 @@ class AttributeReader {
     const std::size_t start = in_.mark();
     Dims ids;
     Dims lengths;
-    if (!(in_.peek_raw() == '[' ? read_counted_groups(in_, ids, lengths) : read_lists(in_, ids, lengths))) return false;
+    if (!read_groups(in_, ids, lengths)) return false;
     if (lengths.contains(0)) return in_.fail_at(start, "{}: a replica group is empty", {op_.name});
     instruction_.attributes.set(ReplicaGroups{ids, lengths.empty() ? 0 : lengths[0]});
     if (lengths.empty() || lengths == Dims::filled(lengths.size(), lengths[0])) return true;

@@ -1,18 +1,14 @@
-// Reads the attributes that have a syntax of their own: windows, dimension labels, slices, padding, replica groups.
+// Reads the attributes that have a syntax of their own: windows, dimension labels, slices and padding.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-#include "xshape/core/dims.hpp"
 #include "xshape/hlo/cursor.hpp"
 #include "xshape/infer/attribute_map.hpp"
 
 namespace xshape::detail::hlo {
-
-/// A replica group in the short form `[groups,size]<=[ids]` is expanded, up to this many ids.
-inline constexpr std::int64_t max_replica_ids = 1 << 16;
 
 constexpr bool append_number(Cursor& in, Dims& values) {
   values.push_back(0);
@@ -109,48 +105,6 @@ constexpr bool read_slice(Cursor& in, Slice& slice) {
     if ((in.accept(':') && !in.number(slice.strides.back())) || !in.expect(']')) return false;
   } while (in.accept(','));
   return in.expect('}');
-}
-
-/// {{0,1},{2}} gives the values {0,1,2} and the lengths {2,1}.
-constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
-  if (!in.expect('{')) return false;
-  if (in.accept('}')) return true;
-  do {
-    const std::int64_t before = values.size();
-    if (!in.list(values)) return false;
-    lengths.push_back(values.size() - before);
-  } while (in.accept(','));
-  return in.expect('}');
-}
-
-/// [2,3]<=[3,2]T(1,0): the ids from 0 up, shaped as 3x2, transposed, and cut into 2 groups of 3.
-constexpr bool read_counted_groups(Cursor& in, Dims& ids, Dims& lengths) {
-  const std::size_t start = in.mark();
-  Dims groups;
-  Dims sizes;
-  Dims order;
-  if (!in.list(groups, '[', ']') || !(in.accept("<=") || in.expected("'<='")) || !in.list(sizes, '[', ']'))
-    return false;
-  if (accept_joint(in, 'T') && !in.list(order, '(', ')')) return false;
-  if (order.empty()) order = range(0, sizes.size());
-
-  Checked count = 1;
-  for (const std::int64_t size : sizes) count *= larger(size, 0);
-  if (count.overflowed || count.value > max_replica_ids || sizes.size() > max_rank)
-    return in.fail_at(start, "replica groups can have {} ids at most", {max_replica_ids});
-  if (count.value == 0 || groups.size() != 2 || groups[0] < 1 || count.value % groups[0] != 0 ||
-      count.value / groups[0] != groups[1] || !is_permutation(order, sizes.size()))
-    return in.fail_at(start, "{} does not describe groups of replicas", {excerpt(in.since(start))});
-
-  const Dims strides = permute(row_major_strides(sizes), order);
-  sizes = permute(sizes, order);
-  Dims index = Dims::filled(sizes.size(), 0);
-  do {
-    ids.push_back(0);
-    for (std::int64_t i = 0; i < index.size(); ++i) ids.back() += index[i] * strides[i];
-  } while (advance(index, sizes));
-  lengths = Dims::filled(groups[0], groups[1]);
-  return true;
 }
 
 }  // namespace xshape::detail::hlo

@@ -23,7 +23,7 @@ enum class Form : std::uint8_t {
   dim_labels,  // b01f_01io->b01f
   slice,       // {[0:4], [1:9:2]}
   padding,     // 0_1x2_2_1
-  groups,      // {{0,1},{2,3}} or [2,2]<=[4]
+  groups,      // {{0,1},{2,3}}, [2,2]<=[4] or mesh['x'=2,'y'=2] {'y'}
   pairs,       // {{0,1},{1,0}}
 };
 
