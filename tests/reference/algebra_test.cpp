@@ -84,6 +84,7 @@ TEST_CASE("a transform of any length is the sum that defines it, and the inverse
   // At the last, a prime, that sum would take minutes for the whole line.
   for (const std::int64_t n : {1, 2, 3, 4, 5, 8, 12, 16, 31, 32, 100, 30011}) {
     std::vector<xshape::c128> x;
+    x.reserve(static_cast<std::size_t>(n));
     for (std::int64_t j = 0; j < n; ++j) x.emplace_back(j * j % 7, j % 5 - 2);
     const xshape::Literal spectrum = transformed("FFT", xshape::Literal::from<xshape::c128>({n}, x));
     const xshape::Literal back = transformed("IFFT", spectrum);

@@ -118,8 +118,8 @@ TEST_CASE("a reshape gives the size to the marked dimension of its group") {
 
 TEST_CASE("an argument gives a bounded or unknown parameter its size") {
   for (const std::string size : {"<=3", "?"}) {
-    const auto sum =
-        cases::parse("x = s32[" + size + "] parameter(0)\n y = s32[" + size + "] parameter(1)\n z = add(x, y)");
+    const auto sum = cases::parse(
+        xshape::detail::format("x = s32[{}] parameter(0)\n y = s32[{}] parameter(1)\n z = add(x, y)", size, size));
     const xshape::Literal two = cases::literal("s32[2] {1, 2}");
     cases::check_result(evaluate(sum, {two, two}), "s32[2] {2, 4}");
     cases::check_refusal(evaluate(sum, {two, cases::literal("s32[3] {1, 2, 3}")}), "add: ");

@@ -66,7 +66,7 @@ using Matrix = Shape<f32, 4, 6>;
 void elementwise() {
   add_case(
       "unary",
-      [](auto x) {
+      [](const auto& x) {
         const auto positive = xs::abs(x) + 0.5;
         return xs::tuple(xs::tanh(x), xs::exponential(x), xs::log(positive), xs::rsqrt(positive), xs::erf(x),
                          xs::sine(x), xs::logistic(x), xs::cbrt(x), xs::sign(x), xs::round_nearest_even(x),
@@ -75,7 +75,7 @@ void elementwise() {
       Matrix{});
   add_case(
       "binary_broadcasting",
-      [](auto x, auto row, auto column, auto half) {
+      [](const auto& x, const auto& row, const auto& column, const auto& half) {
         return xs::tuple(x * row - 1, xs::add_in_dim<0>(x, column), xs::maximum(x, 0),
                          xs::atan2(x, xs::reshape<4, 1>(column)), xs::add(x, half), xs::select(x < row, x, 0.5),
                          xs::clamp(-1, x, 1), xs::remainder(x, 0.3));
@@ -83,7 +83,7 @@ void elementwise() {
       Matrix{}, Shape<f32, 6>{}, Shape<f32, 4>{}, Shape<bf16, 4, 6>{});
   add_case(
       "integers",
-      [](auto x, auto y) {
+      [](const auto& x, const auto& y) {
         return xs::tuple((x - 4) / y, xs::remainder(x - 4, y), xs::shift_left(x, y + y), xs::bit_xor(x, y),
                          xs::popcnt(x - y), xs::count_leading_zeros(x), xs::power(x, y),
                          xs::shift_right_arithmetic(-x, y));
@@ -91,14 +91,14 @@ void elementwise() {
       Shape<s8, 40>{}, Shape<s8, 40>{});
   add_case(
       "complex",
-      [](auto z, auto w) {
+      [](const auto& z, const auto& w) {
         return xs::tuple(z / w, xs::abs(z), xs::sqrt(z), xs::log_plus_one(z), xs::power(z, w),
                          xs::complex(xs::imag(z), xs::real(w)));
       },
       Shape<c128, 20>{}, Shape<c128, 20>{});
   add_case(
       "conversions_exact",
-      [](auto x) {
+      [](const auto& x) {
         return xs::tuple(xs::convert<s8>(x * 128), xs::convert<f16>(x), xs::convert<f8e4m3fn>(x),
                          xs::bitcast_convert<u8>(x), xs::reduce_precision<3, 2>(x));
       },
@@ -116,7 +116,7 @@ void elementwise() {
 void moving() {
   add_case(
       "arranging_exact",
-      [](auto x) {
+      [](const auto& x) {
         return xs::tuple(xs::transpose<1, 0>(x), xs::reshape<3, 8>(x), xs::reverse<1>(x), xs::broadcast<2>(x),
                          xs::slice<xs::Slice{{1, 0}, {4, 6}, {2, 3}}>(x), xs::concatenate<1>(x, x),
                          xs::pad<xs::Padding{{1, -2}, {0, 1}, {1, 0}}>(x, 9),
@@ -126,7 +126,7 @@ void moving() {
       Matrix{});
   add_case(
       "indexing",
-      [](auto x, auto starts, auto rows, auto updates) {
+      [](const auto& x, const auto& starts, const auto& rows, const auto& updates) {
         const auto part = xs::dynamic_slice<2, 3>(x, starts);
         return xs::tuple(part, xs::dynamic_update_slice(x, -part, 1, 5),
                          xs::gather<xs::GatherDims{{1}, {0}, {0}, 1, {1, 6}}>(x, rows),
@@ -139,28 +139,29 @@ void moving() {
 void folding() {
   add_case(
       "reductions",
-      [](auto x, auto source) {
+      [](const auto& x, const auto& source) {
         constexpr xs::Window window{.sizes = {2, 3}, .strides = {2, 2}, .padding_low = {0, 1}};
-        const auto argmax = [](auto a, auto i, auto b, auto j) {
+        const auto argmax = [](const auto& a, const auto& i, const auto& b, const auto& j) {
           return xs::tuple(xs::maximum(a, b), xs::select(a > b, i, j));
         };
         const auto [largest, place] = xs::reduce<1>(x, xs::iota<1>(x), -9, 0, argmax);
         return xs::tuple(xs::reduce<0>(x, 0, xs::add), largest, place, xs::reduce_window<window>(x, -9, xs::maximum),
                          xs::select_and_scatter<window>(x, source, 0, xs::ge, xs::add),
-                         xs::map(x, x, [](auto a, auto b) { return a * b + 1; }));
+                         xs::map(x, x, [](const auto& a, const auto& b) { return a * b + 1; }));
       },
       Matrix{}, Shape<f32, 2, 3>{});
   add_case(
       "ordering_exact",
-      [](auto keys, auto x) {
-        const auto [sorted, moved] = xs::sort<1>(keys, x, [](auto a, auto b, auto, auto) { return a < b; });
+      [](const auto& keys, const auto& x) {
+        const auto [sorted, moved] =
+            xs::sort<1>(keys, x, [](const auto& a, const auto& b, const auto&, const auto&) { return a < b; });
         const auto [values, places] = xs::topk<3>(x);
         return xs::tuple(sorted, moved, values, places);
       },
       Shape<s32, 4, 6>{}, Matrix{});
   add_case(
       "batch_norm",
-      [](auto x, auto scale, auto offset) {
+      [](const auto& x, const auto& scale, const auto& offset) {
         constexpr xs::BatchNorm how{.feature = 1, .epsilon = 0.01F};
         const auto [y, mean, variance] = xs::batch_norm_training<how>(x, scale, offset);
         const auto [of_x, of_scale, of_offset] = xs::batch_norm_grad<how>(x, scale, mean, variance, y * y);
@@ -173,14 +174,14 @@ void folding() {
 void algebra() {
   add_case(
       "dot",
-      [](auto x, auto v, auto n) {
+      [](const auto& x, const auto& v, const auto& n) {
         return xs::tuple(xs::dot(x, v), xs::dot_general<xs::DotDims{{0}, {0}, {1}, {1}}>(x, x),
                          xs::dot_general<xs::DotDims{{0}, {0}}, xs::ElementType::s32>(n, n));
       },
       Matrix{}, Shape<f32, 6>{}, Shape<s8, 30, 2>{});
   add_case(
       "convolution",
-      [](auto image, auto kernel, auto grouped) {
+      [](const auto& image, const auto& kernel, const auto& grouped) {
         constexpr xs::Window padded{.strides = {2, 1}, .padding_low = {1, -1}, .padding_high = {1, 2}};
         constexpr xs::Window dilated{.base_dilation = {2, 1}, .window_dilation = {1, 2}, .reversal = {1, 0}};
         return xs::tuple(xs::convolution<padded>(image, kernel), xs::convolution<dilated>(image, kernel),
@@ -189,7 +190,7 @@ void algebra() {
       Shape<f32, 2, 6, 7, 4>{}, Shape<f32, 3, 3, 4, 5>{}, Shape<f32, 4, 3, 2, 2>{});
   add_case(
       "triangular",
-      [](auto x, auto b) {
+      [](const auto& x, const auto& b) {
         const auto factor = xs::cholesky(xs::dot(x, xs::transpose<1, 0>(x)));
         constexpr xs::TriangularSolveOptions from_the_right{.left_side = false,
                                                             .transpose_a = xs::Transposition::transpose};
@@ -199,7 +200,7 @@ void algebra() {
       Shape<f64, 4, 9>{}, Shape<f64, 4, 4>{});
   add_case(
       "fft",
-      [](auto x, auto z) {
+      [](const auto& x, const auto& z) {
         const auto spectrum = xs::fft<xs::FftType::rfft, 4, 6>(x);
         return xs::tuple(spectrum, xs::fft<xs::FftType::irfft, 4, 6>(spectrum), xs::fft<xs::FftType::fft, 17>(z),
                          xs::fft<xs::FftType::ifft, 2, 17>(z));
@@ -207,7 +208,7 @@ void algebra() {
       Matrix{}, Shape<c64, 2, 17>{});
   add_case(
       "random_bits",
-      [](auto state) {
+      [](const auto& state) {
         const auto [next, words] = xs::rng_bit_generator<xs::RandomBits{{3, 5}}>(state);
         const auto [last, bytes] =
             xs::rng_bit_generator<xs::RandomBits{{7}, xs::ElementType::u8, xs::RngAlgorithm::philox}>(next);
@@ -219,13 +220,13 @@ void algebra() {
 void control() {
   add_case(
       "control_flow",
-      [](auto x, auto n) {
-        const auto goes_on = [&](auto state) { return xs::get_tuple_element<0>(state) < n + 2; };
-        const auto step = [](auto state) {
+      [](const auto& x, const auto& n) {
+        const auto goes_on = [&](const auto& state) { return xs::get_tuple_element<0>(state) < n + 2; };
+        const auto step = [](const auto& state) {
           const auto [i, y] = state;
           return xs::tuple(i + 1, xs::tanh(y) * 2);
         };
-        const auto twice = [](auto y) { return y + y; };
+        const auto twice = [](const auto& y) { return y + y; };
         return xs::tuple(xs::get_tuple_element<1>(xs::while_loop(goes_on, step, xs::tuple(0, x))), xs::call(twice, x),
                          xs::conditional(n > 3, x, twice, x, xs::negate),
                          xs::conditional(n, x, xs::abs, x, twice, x, xs::sine), xs::tuple_select(n < 2, x, -x));
@@ -233,7 +234,7 @@ void control() {
       Matrix{}, Shape<s32>{});
   add_case(
       "everyday",
-      [](auto x, auto w) {
+      [](const auto& x, const auto& w) {
         return xs::tuple(xs::softmax<1>(x), xs::gelu(xs::matmul(x, w)), xs::einsum<"ij,kj->ki">(x, x), xs::mean<0>(x),
                          xs::argmax<1>(x));
       },
@@ -270,18 +271,19 @@ void collectives() {
   constexpr auto top = xs::slice<xs::Slice{{0, 0}, {2, 6}}>;
   constexpr auto bottom = xs::slice<xs::Slice{{2, 0}, {4, 6}}>;
   add_two_replicas(
-      "all_reduce_on_two", [](auto x) { return xs::all_reduce(x, xs::add); },
-      [](auto x0, auto x1) { return xs::tuple(x0 + x1, x0 + x1); });
-  add_two_replicas("all_gather_on_two", xs::all_gather<xs::Shards{1, 2}>,
-                   [](auto x0, auto x1) { return xs::tuple(xs::concatenate<1>(x0, x1), xs::concatenate<1>(x0, x1)); });
+      "all_reduce_on_two", [](const auto& x) { return xs::all_reduce(x, xs::add); },
+      [](const auto& x0, const auto& x1) { return xs::tuple(x0 + x1, x0 + x1); });
+  add_two_replicas("all_gather_on_two", xs::all_gather<xs::Shards{1, 2}>, [](const auto& x0, const auto& x1) {
+    return xs::tuple(xs::concatenate<1>(x0, x1), xs::concatenate<1>(x0, x1));
+  });
   add_two_replicas(
-      "reduce_scatter_on_two", [](auto x) { return xs::reduce_scatter<xs::Shards{0, 2}>(x, xs::add); },
-      [&](auto x0, auto x1) { return xs::tuple(top(x0 + x1), bottom(x0 + x1)); });
-  add_two_replicas("all_to_all_on_two", xs::all_to_all<xs::AllToAll{0, 1, 2}>, [&](auto x0, auto x1) {
+      "reduce_scatter_on_two", [](const auto& x) { return xs::reduce_scatter<xs::Shards{0, 2}>(x, xs::add); },
+      [&](const auto& x0, const auto& x1) { return xs::tuple(top(x0 + x1), bottom(x0 + x1)); });
+  add_two_replicas("all_to_all_on_two", xs::all_to_all<xs::AllToAll{0, 1, 2}>, [&](const auto& x0, const auto& x1) {
     return xs::tuple(xs::concatenate<1>(top(x0), top(x1)), xs::concatenate<1>(bottom(x0), bottom(x1)));
   });
   add_two_replicas("collective_permute_on_two", xs::collective_permute<0, 1>,
-                   [](auto x0, auto x1) { return xs::tuple(x1 * 0, x0); });
+                   [](const auto& x0, const auto& x1) { return xs::tuple(x1 * 0, x0); });
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ constexpr Number load(ElementType type, const std::byte* at) {
 constexpr std::uint64_t saturated(ElementType integer_type, double value) {
   const bool is_signed = is_signed_integer(integer_type);
   const std::uint64_t largest = low_bits(bit_width(integer_type) - (is_signed ? 1 : 0));
-  const double limit = 2 * static_cast<double>(largest / 2 + 1);
+  const double limit = 2 * static_cast<double>((largest >> 1) + 1);  // largest + 1, exactly
   if (value != value) return 0;
   if (value >= limit) return largest;
   if (value >= 0) return static_cast<std::uint64_t>(value);
