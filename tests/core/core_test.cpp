@@ -16,6 +16,7 @@ static_assert((Checked(INT64_MAX) + 1 - 1).overflowed, "an overflow is not forgo
 static_assert(!(Checked(INT32_MAX) * INT32_MAX).overflowed);
 static_assert(divide_up(INT64_MAX, 2) == INT64_MAX / 2 + 1);
 static_assert(format("{} of {}, {x}", INT64_MIN, Dims{1, 0}) == "-9223372036854775808 of {1,0}, {x}");
+static_assert(Text("a: b: c").substr(3, 1) == "b" && Text("a: b: c").rfind(": ") == 4 && Text("a").substr(5).empty());
 static_assert(permute(Dims{5, 6, 7}, inverse_permutation({1, 2, 0})) == Dims{7, 5, 6});
 static_assert(range(0, 20).back() == 19, "a list spills to the heap in constant evaluation too");
 

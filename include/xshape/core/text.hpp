@@ -37,6 +37,7 @@ class Text {
   constexpr Text(const String& text) : Text(std::string_view(text)) {}
 
   constexpr std::size_t size() const { return empty() ? 0 : static_cast<std::size_t>(characters_.size() - 1); }
+  constexpr std::size_t length() const { return size(); }
   constexpr bool empty() const { return characters_.empty(); }
   constexpr const char* data() const { return empty() ? "" : characters_.data(); }
   constexpr const char* c_str() const { return data(); }
@@ -58,6 +59,11 @@ class Text {
     return npos;
   }
   constexpr std::size_t find(char character, std::size_t from = 0) const { return find({&character, 1}, from); }
+  constexpr std::size_t rfind(std::string_view part, std::size_t from = npos) const { return view().rfind(part, from); }
+  /// Empty if `start` is past the end.
+  constexpr Text substr(std::size_t start, std::size_t count = npos) const {
+    return view().substr(start < size() ? start : size(), count);
+  }
   constexpr bool contains(std::string_view part) const { return find(part) != npos; }
   constexpr bool starts_with(std::string_view part) const { return view().starts_with(part); }
   constexpr bool ends_with(std::string_view part) const { return view().ends_with(part); }

@@ -168,7 +168,7 @@ constexpr bool broadcasts(Opcode opcode) { return is_elementwise(opcode) && info
 /// `failure` under another op's name.
 constexpr Error renamed(const char* op, const Error& failure) {
   const std::size_t colon = failure.message().find(": ");
-  return refusal("{}: {}", {op, Text(failure.message().view().substr(colon == Text::npos ? 0 : colon + 2))});
+  return refusal("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
 }
 
 /// Runs any rule on `count` operands.

@@ -146,6 +146,11 @@ template <class Outcome, class Other>
 constexpr bool operator==(const Outcome& lhs, const Other& rhs) {
   return lhs.ok() && *lhs == DynShape(rhs);
 }
+template <class Outcome>
+  requires std::is_base_of_v<Result<DynShape>, Outcome>
+constexpr bool operator==(const Outcome& lhs, const Outcome& rhs) {
+  return rhs.ok() && lhs == *rhs;
+}
 
 }  // namespace xshape
 

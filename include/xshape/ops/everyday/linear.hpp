@@ -14,10 +14,14 @@ struct MatrixKind {};
 
 namespace rules {
 
+/// -1 if the type does not tell. Tensors that keep their types skip the copies that Literals need.
 template <class X>
-inline constexpr bool is_matrix_or_vector = false;
+inline constexpr std::int64_t static_rank = -1;
 template <static_operand X>
-inline constexpr bool is_matrix_or_vector<X> = form_t<X>::rank() <= 2;
+inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+
+template <class X>
+inline constexpr bool is_matrix_or_vector = static_rank<X> == 1 || static_rank<X> == 2;
 
 struct Matmul : Composite<2> {
   static constexpr const char* name = "matmul";
@@ -96,18 +100,22 @@ struct Solve : Composite<2> {
   }
 
   template <class A, class B>
-  constexpr dynamic_t<A> compose(const A& a, const B& b) const {
-    const DynShape shape = shape_now(b);
-    if (shape.rank() == shape_now(a).rank()) return solved(a, b);
-    return xshape::reshape<>(solved(a, with_unit_axes(b, {shape.rank()})), shape.dims());
+  constexpr auto compose(const A& a, const B& b) const {
+    if constexpr (static_rank<A> >= 0 && static_rank<A> == static_rank<B>) {
+      return solved(a, b);
+    } else {
+      const DynShape shape = shape_now(b);
+      if (shape.rank() == shape_now(a).rank()) return solved(a, dynamic(b));
+      return xshape::reshape<>(solved(a, with_unit_axes(b, {shape.rank()})), shape.dims());
+    }
   }
 
   template <class A, class B>
-  static constexpr dynamic_t<A> solved(const A& a, const B& b) {
+  static constexpr auto solved(const A& a, const B& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
-      const auto half = xshape::triangular_solve<>(lower, b, TriangularSolveOptions{});
-      return xshape::triangular_solve<>(lower, half, TriangularSolveOptions{.transpose_a = Transposition::adjoint});
+      const auto half = xshape::triangular_solve<>(lower, b);
+      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
     } else {
       const std::int64_t columns = shape_now(a).rank() - 1;
       const std::int64_t size = shape_now(a).dims().back().size();
