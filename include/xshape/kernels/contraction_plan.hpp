@@ -72,7 +72,7 @@ inline constexpr int64_t extra_rows = int64_t{3} * tile_height;
 
 inline constexpr int64_t most_last_columns = int64_t{2} * inner_product_columns;
 
-/// Decides which operand is a. Vectors run along b's side: the output's minor one, unless inner products suit.
+/// Decides which operand is a. Vectors run along b's side, which is as a rule the output's minor one.
 inline bool is_better_swapped(const Contraction& contraction, const Kernels& kernels) {
   struct Side {
     int64_t count = 1;
@@ -102,8 +102,7 @@ inline bool is_better_swapped(const Contraction& contraction, const Kernels& ker
 }
 
 inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
-  bool has_terms = true;
-  for (const Loop& loop : contraction.summed) has_terms = has_terms && loop.size != 0;
+  const bool has_terms = !has_no_iterations(contraction.summed);
   // Without terms the operands may be null, and every offset into them must be 0.
   const auto oriented = [&](const Loop& loop) {
     const Steps step = has_terms ? loop.step : Steps{0, 0, loop.step.out};
@@ -287,10 +286,8 @@ inline void state_needs(ContractionPlan& plan) {
 [[gnu::noinline]] inline ContractionPlan plan_contraction(const Contraction& contraction, const Kernels& kernels) {
   ContractionPlan plan;
   plan.kernels = &kernels;
-  for (const Loop& loop : contraction.kept) {
-    if (loop.size == 0) return plan;
-  }
-  plan.swapped = is_better_swapped(contraction, kernels);
+  if (has_no_iterations(contraction.kept)) return plan;
+  plan.swapped = !has_no_iterations(contraction.summed) && is_better_swapped(contraction, kernels);
   sort_loops(plan, contraction);
   choose_method(plan);
   choose_packing(plan);

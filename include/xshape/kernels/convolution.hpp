@@ -9,7 +9,7 @@ namespace xshape::detail::kernels {
 struct ConvPlan {
   MatrixNeeds needs;
   const matrix::Kernels* kernels = nullptr;
-  matrix::DepthwiseKernel (*depthwise_kernel)(const matrix::ConvAxis&) = nullptr;
+  matrix::DepthwiseKernel (*depthwise_kernel)(const matrix::ConvGeometry&) = nullptr;
   std::int64_t phases = 0;
   /// Of the only phase. With several, this is the whole convolution, and each phase is planned when its turn comes.
   matrix::ConvGeometry geometry;
@@ -55,9 +55,9 @@ inline void run_phase(const ConvPlan& plan, const ConvGeometry& phase, Job job) 
   job.out += phase.start.out;
   if (plan.needs.packed_bytes == 0) job.packed = nullptr;
   if (is_depthwise(phase, *plan.kernels)) {
-    run_depthwise(plan.depthwise_kernel(phase.axes.back()), phase, plan.kernels->element, job);
+    run_depthwise(plan.depthwise_kernel(phase), phase, plan.kernels->element, job);
   } else if (plane_bands(phase, *plan.kernels).lines > 0) {
-    run_planes(plan.depthwise_kernel(phase.axes.back()), phase, *plan.kernels, job);
+    run_planes(plan.depthwise_kernel(phase), phase, *plan.kernels, job);
   } else if (plan.phases == 1) {
     run_bands(plan.bands, phase, job);
   } else {

@@ -19,7 +19,7 @@ struct PixelRun {
 };
 
 /// Where `taps` is not 0, they are adjacent, and an input is loaded once for all the pixels that read it.
-template <class T, int taps, int stride>
+template <class T, int taps, int stride, bool fills_vector = true>
 struct Depthwise {
   static constexpr int most_pixels = 8;
 
@@ -27,11 +27,12 @@ struct Depthwise {
   [[gnu::always_inline]] static void run(const PixelRun& given) {
     using V = simd::Vec<Isa, T>;
     const PixelRun run = given;  // A local copy, which no store can alias.
+    const int lanes = fills_vector ? V::lanes : static_cast<int>(run.channels);
     const Range all{0, run.pixels};
     for (Range pixels = all.first(even_block(run.pixels, most_pixels, 1)); pixels.size() > 0;
          pixels = all.after(pixels)) {
       for (int64_t next = 0; next < run.channels; next += V::lanes) {
-        const int64_t channel = smaller(next, run.channels - V::lanes);  // The last vector overlaps the one before.
+        const int64_t channel = smaller(next, run.channels - lanes);  // The last vector overlaps the one before.
         V sums[most_pixels];
 #pragma GCC unroll 8
         for (int p = 0; p < most_pixels; ++p) sums[p] = V::zero();
@@ -40,10 +41,17 @@ struct Depthwise {
           add_row(run, inputs, run.weights[row], channel, pixels.size(), sums);
         }
         byte* const out = run.out + pixels.begin * run.out_step;
+        if constexpr (fills_vector) {
 #pragma GCC unroll 8
-        for (int p = 0; p < most_pixels; ++p) {
-          if (p == pixels.size()) break;
-          sums[p].store(at<T>(out, p * run.out_step) + channel);
+          for (int p = 0; p < most_pixels; ++p) {
+            if (p == pixels.size()) break;
+            sums[p].store(at<T>(out, p * run.out_step) + channel);
+          }
+        } else {
+          T spilled[most_pixels][V::lanes];
+#pragma GCC unroll 8
+          for (int p = 0; p < most_pixels; ++p) sums[p].store(spilled[p]);
+          for (int64_t p = 0; p < pixels.size(); ++p) V::load(spilled[p]).store(at<T>(out, p * run.out_step), lanes);
         }
       }
     }
@@ -53,11 +61,12 @@ struct Depthwise {
   [[gnu::always_inline]] static void add_row(const PixelRun& run, const byte* const* inputs, const byte* weights,
                                              int64_t channel, int64_t pixels, V (&sums)[most_pixels]) {
     if constexpr (taps == 0) {
+      const auto lanes = static_cast<int>(smaller(run.channels, V::lanes));
       for (int64_t t = 0; t < run.taps; ++t, inputs += run.dilation) {
-        const V weight = V::load(at<T>(weights, t * run.tap_step) + channel);
+        const V weight = load<fills_vector, V>(at<T>(weights, t * run.tap_step) + channel, lanes);
 #pragma GCC unroll 8
         for (int p = 0; p < most_pixels; ++p) {
-          sums[p] = fma(weight, V::load(at<T>(inputs[p * run.stride], 0) + channel), sums[p]);
+          sums[p] = fma(weight, load<fills_vector, V>(at<T>(inputs[p * run.stride], 0) + channel, lanes), sums[p]);
           if (p + 1 == pixels) break;
         }
       }
@@ -82,9 +91,13 @@ struct Depthwise {
 
 using DepthwiseKernel = void (*)(const PixelRun&);
 
-/// The kernel for the taps along a line. Windows of 5 would not leave enough of 16 registers for their inputs.
+/// Windows of 5 would not leave enough of 16 registers for their inputs.
 template <class T, class Isa>
-DepthwiseKernel depthwise_kernel(const ConvAxis& line) {
+DepthwiseKernel depthwise_kernel(const ConvGeometry& geometry) {
+  if constexpr (simd::Vec<Isa, T>::lanes > 2) {
+    if (geometry.groups.size < simd::Vec<Isa, T>::lanes) return simd::entry<Isa, Depthwise<T, 0, 0, false>>;
+  }
+  [[maybe_unused]] const ConvAxis& line = geometry.axes.back();
   if constexpr (Isa::has_fma) {
     if (line.dilation == 1 && line.taps == 3 && line.stride == 1) return simd::entry<Isa, Depthwise<T, 3, 1>>;
     if (line.dilation == 1 && line.taps == 3 && line.stride == 2) return simd::entry<Isa, Depthwise<T, 3, 2>>;
@@ -109,15 +122,15 @@ inline int64_t depthwise_row_length(const ConvGeometry& geometry, int64_t pixels
   return geometry.axes.back().extent(smaller(pixels, longest_pixel_run));
 }
 
-/// Whether there are enough groups to fill a vector, each of one feature, and the tables would be of a moderate size.
-inline bool has_single_features(const ConvGeometry& geometry, const Kernels& kernels) {
-  return geometry.in_features.size == 1 && geometry.out_features.size == 1 && geometry.groups.size >= kernels.lanes &&
+/// Whether there are several groups, each of one feature, and the tables would be of a moderate size.
+inline bool has_single_features(const ConvGeometry& geometry) {
+  return geometry.in_features.size == 1 && geometry.out_features.size == 1 && geometry.groups.size > 1 &&
          geometry.has_terms() &&
          depthwise_row_length(geometry, geometry.axes.back().outputs) <= (1 << 16) / depthwise_rows(geometry);
 }
 
 inline bool is_depthwise(const ConvGeometry& geometry, const Kernels& kernels) {
-  return has_single_features(geometry, kernels) && geometry.groups.step == Steps{1, 1, 1} * kernels.element;
+  return has_single_features(geometry) && geometry.groups.step == Steps{1, 1, 1} * kernels.element;
 }
 
 /// The scratch memory holds a pixel of zeros, then the pointers to weights and to inputs.

@@ -130,9 +130,10 @@ inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
     const int64_t tap_period = axis.spacing / common_divisor(axis.dilation, axis.spacing);
     const int64_t origin = axis.origin + output * axis.stride;
     int64_t tap = 0;
-    while (tap < axis.taps && (origin + tap * axis.dilation) % axis.spacing != 0) ++tap;
+    while (tap < smaller(axis.taps, tap_period) && (origin + tap * axis.dilation) % axis.spacing != 0) ++tap;
+    if (tap == tap_period || tap == axis.taps) axis.taps = tap = 0;  // They all fall in gaps.
 
-    geometry.start = geometry.start + Steps{0, tap < axis.taps ? tap * axis.step.b : 0, output * axis.step.out};
+    geometry.start = geometry.start + Steps{0, tap * axis.step.b, output * axis.step.out};
     axis = {.outputs = divide_up(axis.outputs - output, output_period),
             .taps = divide_up(axis.taps - tap, tap_period),
             .inputs = axis.inputs,

@@ -17,8 +17,8 @@ struct PlaneBands {
 inline PlaneBands plane_bands(const ConvGeometry& geometry, const Kernels& kernels) {
   constexpr int64_t wanted_pixels = 1024;
   constexpr int64_t most_pixels = 16 * wanted_pixels;
-  if (!has_single_features(geometry, kernels) || geometry.axes.size() < 2 || geometry.axes[0].taps > 1 ||
-      geometry.axes[0].is_padded())
+  if (!has_single_features(geometry) || geometry.groups.size < kernels.lanes || geometry.axes.size() < 2 ||
+      geometry.axes[0].taps > 1 || geometry.axes[0].is_padded())
     return {};
   PlaneBands bands;
   for (int64_t i = geometry.axes.size() - 1; i > 0; --i) {

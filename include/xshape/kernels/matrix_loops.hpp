@@ -51,6 +51,14 @@ inline int64_t iterations(const Loops& loops) {
   return count;
 }
 
+/// Beside a loop of size 0, the others may be too long to count.
+inline bool has_no_iterations(const Loops& loops) {
+  for (const Loop& loop : loops) {
+    if (loop.size == 0) return true;
+  }
+  return false;
+}
+
 inline Loop innermost(const Loops& loops) { return loops.empty() ? Loop{} : loops.back(); }
 
 inline Steps offsets_at(const Loops& loops, int64_t index) {

@@ -78,7 +78,7 @@ Layer random_layer(Random& random) {
   Layer layer{.images = size(2), .image = {}, .in_features = size(6), .out_features = size(random.among({3, 20}))};
   if (random.one_in(4)) {
     layer.in_features = layer.out_features = 1;
-    layer.groups.feature = random.between(2, 70);
+    layer.groups.feature = random.between(2, random.among({8, 70}));
   } else if (random.one_in(3)) {
     (random.one_in(2) ? layer.groups.feature : layer.groups.batch) = random.between(2, 3);
   }
@@ -193,6 +193,16 @@ TEST_CASE("an infinite weight times padding is NaN") {
       convolution.check(random);
     }
   }
+}
+
+TEST_CASE("a convolution with no input features is zero, however wide its window is") {
+  constexpr int64_t far = int64_t{1} << 40;
+  const Layer layer{.image = {far},
+                    .in_features = 0,
+                    .window = {.sizes = {far}, .padding_low = {1}, .base_dilation = {2}, .window_dilation = {2}}};
+  Random random(9);
+  Convolution<float> convolution = make_convolution<float>(layer, Labels::channels_last, Order::row_major, random);
+  CHECK(convolution.problem.result(convolution.plan(), 1) == std::vector<float>(2, 0));
 }
 
 TEST_CASE("a convolution's plan declines what it has no room for") {

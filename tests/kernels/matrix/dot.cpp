@@ -117,6 +117,18 @@ TEST_CASE("an infinity in a dot reaches only its own row and column") {
   }
 }
 
+TEST_CASE("a dot with no terms is zero, however long its other contracted dimensions are") {
+  constexpr int64_t far = int64_t{1} << 40;
+  const Dims sizes{2, far, far, 0};
+  const Dims strides{0, 0, 0, 1};
+  const kernels::DotPlan plan = kernels::plan_dot<float>({sizes, strides}, {sizes, strides}, {{2, 2}, {2, 1}},
+                                                         {.lhs_contracting = {1, 2, 3}, .rhs_contracting = {1, 2, 3}});
+  std::vector<float> out(4, 1);
+  const Workspace scratch(plan.needs.scratch_bytes);
+  run(plan, {nullptr, nullptr, out.data(), scratch.data()});
+  CHECK(out == std::vector<float>(4, 0));
+}
+
 TEST_CASE("a dot's scratch memory does not grow with its operands") {
   constexpr int64_t n = 100'000;
   const kernels::DotPlan plan = kernels::plan_dot<double>({{n, n}, {1, n}}, {{n, n}, {n, 1}}, {{n, n}, {n, 1}},
