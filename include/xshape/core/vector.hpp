@@ -44,7 +44,7 @@ class Vector {
   /// `other` may be a list that one of this list's own elements holds. Two empty lists, the common case, cost constant
   /// evaluation next to nothing.
   constexpr Vector& operator=(const Vector& other) {
-    return (size_ | other.size_) == 0 ? *this : *this = Vector(other);
+    return this == &other || (size_ | other.size_) == 0 ? *this : *this = Vector(other);
   }
   constexpr Vector& operator=(Vector&& other) noexcept {
     return (capacity_ | other.capacity_) == 0 ? *this : replace(other);
