@@ -77,7 +77,12 @@ class Cursor : public Scanner {
     const std::size_t start = position();
     const ElementType type = element_type_named(word());
     const char *next = text().data() + position(), *const end = text().data() + text().size();
-    const auto take = [&](char wanted) { return next != end && *next == wanted && ++next != end; };
+    // A name must follow, so the last character is never taken.
+    const auto take = [&](char wanted) {
+      const bool found = end - next > 1 && *next == wanted;
+      next += found ? 1 : 0;
+      return found;
+    };
     Sizes dims;
     bool plain = info(type).kind != no_kind && take('[');
     for (bool more = plain && *next != ']'; more; more = plain && dims.count < 8 && take(',')) {
