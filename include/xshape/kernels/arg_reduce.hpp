@@ -80,6 +80,7 @@ struct FindExtremes {
     T side_by_side[short_line * Lines::most];
     if (lines.spacing != 1) {
       for (std::int64_t at = 0; at < lines.size; ++at) {
+#pragma GCC unroll 4
         for (std::int64_t i = 0; i < lines.count; ++i)
           side_by_side[at * Lines::most + i] = values[at * lines.stride + i * lines.spacing];
       }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "xshape/kernels/elementwise_plan.hpp"
+#include "xshape/kernels/elementwise_planner.hpp"
 
 namespace xshape::detail::kernels {
 

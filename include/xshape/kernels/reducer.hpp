@@ -107,8 +107,8 @@ class Reducer {
   }
 
   void fold_down(std::int64_t begin, std::int64_t end, Seed seed, std::byte* results) {
-    // A processor fetches ahead in only a few rows at once.
-    const std::int64_t most_rows = count_ > 128 ? 4 : end - begin;
+    // Columns are folded a strip at a time, and a processor fetches ahead in only a few long rows at once.
+    const std::int64_t most_rows = larger(4, 4096 / count_);
     for (std::int64_t rows = 0; begin < end; begin += rows, seed = {results, true}) {
       const std::int64_t first = start_ + begin * shape_.inner;
       const std::int64_t wanted = smaller(end - begin, most_rows);
