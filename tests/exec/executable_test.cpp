@@ -141,6 +141,30 @@ TEST_CASE_FIXTURE(Matrices, "a wrong fixed parameter is refused") {
         "compile: parameter 0 is f32[2,2], and cannot be fixed to this view of f32[4]");
 }
 
+TEST_CASE("many outputs may be the inputs, in any order") {
+  constexpr std::int64_t count = 101;
+  std::string text = "ENTRY main {\n";
+  std::string results;
+  for (std::int64_t i = 0; i < count; ++i) {
+    text += xs::detail::format("x{} = f32[] parameter({})  y{} = f32[] negate(x{})\n", i, i, i, i);
+    results += xs::detail::format("{}y{}", i == 0 ? "" : ", ", i);
+  }
+  Floats values(count);
+  Floats want(count);
+  xs::Vector<xs::LiteralView> inputs;
+  xs::Vector<xs::LiteralView> outputs;
+  for (std::size_t i = 0; i < count; ++i) {
+    want[i * 17 % count] = -(values[i * 40 % count] = static_cast<float>(i));
+    inputs.push_back(view_of(values, {}, static_cast<std::int64_t>(i * 40 % count)));
+    outputs.push_back(view_of(values, {}, static_cast<std::int64_t>(i * 17 % count)));
+  }
+  const xs::Executable executable = compiled(text + "ROOT all = tuple(" + results + ") }");
+  executable.run(inputs, outputs).value();
+  CHECK(values == want);
+  outputs[90] = outputs[7];
+  CHECK(refusal(executable.run(inputs, outputs)) == "run: outputs 7 and 90 overlap");
+}
+
 TEST_CASE("a result may be a parameter, a constant, empty, or the same value twice") {
   CHECK(difference_from_walk(R"(
     ENTRY main {

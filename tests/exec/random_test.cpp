@@ -22,7 +22,7 @@ TEST_CASE("a random program gives the reference walk's values on every instructi
     using enum xs::InstructionSet;
     for (const xs::InstructionSet set : {portable, sse2, avx2, avx512, neon}) {
       if (!xs::is_available(set)) continue;
-      CAPTURE(xs::name_of(set));
+      CAPTURE(std::string(xs::name_of(set)));
       xs::cap_instruction_set(set);
       const xs::Executable executable = xs::compile(computation).value();
       xs::uncap_instruction_set();

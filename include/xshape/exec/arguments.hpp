@@ -87,27 +87,70 @@ inline bool is_broadcast(const View& view) {
   return false;
 }
 
-inline std::int64_t dense_bytes(const View& view) { return view.size() * byte_width(view.type); }
-
-inline bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_bytes) {
-  const auto a_start = reinterpret_cast<std::uintptr_t>(a);
-  const auto b_start = reinterpret_cast<std::uintptr_t>(b);
-  return a_start < b_start + static_cast<std::uintptr_t>(b_bytes) &&
-         b_start < a_start + static_cast<std::uintptr_t>(a_bytes) && a_bytes != 0 && b_bytes != 0;
-}
-
-/// Strided outputs may interleave, so only dense ones are held against each other.
 inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape> arrays) {
   if (auto checked = check_views("output", outputs, arrays); !checked) return checked;
-  for (std::int64_t i = 0; i < outputs.size(); ++i) {
-    const View& output = outputs[i];
-    if (is_broadcast(output)) return error("run: output {} has a stride of 0, so its elements overlap", i);
-    for (std::int64_t k = 0; k < i; ++k)
-      if (overlap(output.data, dense_bytes(output), outputs[k].data, dense_bytes(outputs[k])) && is_direct(output) &&
-          is_direct(outputs[k]))
-        return error("run: outputs {} and {} overlap", k, i);
-  }
+  for (std::int64_t i = 0; i < outputs.size(); ++i)
+    if (is_broadcast(outputs[i])) return error("run: output {} has a stride of 0, so its elements overlap", i);
   return {};
 }
+
+/// Finds which dense arguments share memory, by sorting their addresses. Strided ones may interleave, and are left out.
+class Overlaps {
+ public:
+  struct Extent {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    std::int64_t output = plan::none;  // `none` for an input
+  };
+
+  /// With room for an Extent for each view.
+  explicit Overlaps(Extent* room) : extents_(room) {}
+
+  void add(const View& dense, std::int64_t output = plan::none) {
+    const auto start = reinterpret_cast<std::uintptr_t>(dense.data);
+    const auto bytes = static_cast<std::uintptr_t>(dense.size() * byte_width(dense.type));
+    if (bytes != 0) extents_[count_++] = {start, start + bytes, output};
+  }
+
+  /// Calls `note(i)`, once or more, if output i overlaps an input. Two outputs that overlap are an error.
+  template <class Note>
+  Result<void> find(Note note) {
+    sort();
+    std::uintptr_t end_of_inputs = 0;
+    Extent last;  // of the outputs
+    for (const Extent& next : Span<const Extent>(extents_, count_)) {
+      if (next.output == plan::none) {
+        if (next.start < last.end) note(last.output);
+        if (next.end > end_of_inputs) end_of_inputs = next.end;
+        continue;
+      }
+      if (next.start < last.end)
+        return error("run: outputs {} and {} overlap", smaller(last.output, next.output),
+                     larger(last.output, next.output));
+      if (next.start < end_of_inputs) note(next.output);
+      last = next;
+    }
+    return {};
+  }
+
+ private:
+  /// Shell's, which needs no memory.
+  void sort() {
+    std::int64_t gap = 1;
+    while (gap < count_ / 3) gap = 3 * gap + 1;
+    for (; gap > 0; gap /= 3) {
+      for (std::int64_t i = gap; i < count_; ++i) {
+        const Extent moving = extents_[i];
+        std::int64_t place = i;
+        for (; place >= gap && extents_[place - gap].start > moving.start; place -= gap)
+          extents_[place] = extents_[place - gap];
+        extents_[place] = moving;
+      }
+    }
+  }
+
+  Extent* extents_;
+  std::int64_t count_ = 0;
+};
 
 }  // namespace xshape::detail

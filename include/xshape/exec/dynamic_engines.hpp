@@ -19,6 +19,12 @@ class WalkingEngine final : public Engine {
                    Vector<StepTime>* times) const override {
     if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
     if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
+    auto extents = Vector<Overlaps::Extent>::filled(outputs.size(), {});
+    Overlaps overlaps(extents.data());
+    for (std::int64_t i = 0; i < outputs.size(); ++i)
+      if (is_direct(outputs[i])) overlaps.add(outputs[i], i);
+    if (auto checked = overlaps.find([](std::int64_t /*output*/) {}); !checked) return checked;
+
     Vector<Literal> arguments;
     for (const DynShape& parameter : program_shape.parameters) {
       const Span<const View> views = inputs;

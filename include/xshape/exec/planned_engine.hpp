@@ -16,7 +16,7 @@ class PlannedEngine final : public Engine {
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
 
-    Checked total = Checked(plan_->workspace_bytes) + alignment;
+    Checked total = Checked(plan_->workspace_bytes) + alignment + extent_bytes();
     for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
     workspace_bytes = saturated(total);
 
@@ -36,7 +36,7 @@ class PlannedEngine final : public Engine {
     if (!memory) return memory.error();
 
     void** arguments = plan::Plan::arguments(*memory);
-    bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes);
+    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
     plan::Run state{options, threads_};
     if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
 
@@ -71,27 +71,32 @@ class PlannedEngine final : public Engine {
     return {};
   }
 
-  void bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
+  std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
+
+  Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
+    Overlaps overlaps(reinterpret_cast<Overlaps::Extent*>(spare));
+    spare += extent_bytes();
     const auto take_spare = [&](std::int64_t argument) {
       arguments[argument] = spare;
       spare += aligned(bytes_[argument]);
     };
+
     for (std::int64_t i = 0; i < inputs.size(); ++i) {
       arguments[i] = inputs[i].data;
-      if (is_direct(inputs[i])) continue;
-      take_spare(i);
-      copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
+      if (is_direct(inputs[i])) {
+        overlaps.add(inputs[i]);
+      } else {
+        take_spare(i);
+        copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
+      }
     }
-
     for (std::int64_t i = 0; i < outputs.size(); ++i) {
-      const View& output = outputs[i];
-      const std::int64_t argument = inputs.size() + i;
-      arguments[argument] = output.data;
-      bool needs_stand_in = !is_direct(output);
-      for (std::int64_t k = 0; k < inputs.size(); ++k)
-        needs_stand_in = needs_stand_in || overlap(output.data, bytes_[argument], arguments[k], bytes_[k]);
-      if (needs_stand_in) take_spare(argument);
+      arguments[inputs.size() + i] = outputs[i].data;
+      is_direct(outputs[i]) ? overlaps.add(outputs[i], i) : take_spare(inputs.size() + i);
     }
+    return overlaps.find([&](std::int64_t i) {
+      if (arguments[inputs.size() + i] == outputs[i].data) take_spare(inputs.size() + i);
+    });
   }
 
   Result<void> profile(std::byte* memory, plan::Run& state, Vector<StepTime>& times) const {

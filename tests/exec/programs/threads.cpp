@@ -74,7 +74,7 @@ TEST_CASE("a result has the same bits for any number of threads") {
     }
     Backwards own;
     CHECK(xs::compile(computation, {.threads = &own})->run(arguments).value() == want);
-    CHECK(own.tasks > 7);
+    CHECK(own.tasks > 0);
   }
 }
 

@@ -63,6 +63,8 @@ class Pipeline {
   Index rows() const { return rows_; }
   Index rows_in_band() const { return larger(1, band_bytes / (widest_bytes_ / rows_)); }
 
+  bool has_large_rows() const { return widest_bytes_ / rows_ >= 8 * band_bytes; }
+
   /// Whether at least two groups make a pass over large arrays. Plain passes stream from the last cache as fast as
   /// they compute, so their arrays must outgrow it.
   bool pays() const {

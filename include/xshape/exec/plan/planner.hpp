@@ -154,14 +154,15 @@ class Planner {
     auto* step = new BandStep;
     Shared<Step> owner(step);
     step->bands = divide_up(pipeline.rows(), rows);
-    // Threads take whole bands if that is fair to them, and otherwise share each.
-    if (step->bands % threads == 0 || step->bands >= 4 * Index{threads}) step->parts = threads;
+    // Threads take whole bands, unless there are too few to be fair and each is large enough to share.
+    const bool is_fair = step->bands % threads == 0 || step->bands >= 4 * Index{threads};
+    if (is_fair || !pipeline.has_large_rows()) step->parts = static_cast<int>(smaller(threads, step->bands));
 
     Band band;
     for (const Index length : {rows, pipeline.rows() % rows}) {
       if (length == 0) continue;
       band = pipeline.band(length, last_readers);
-      const auto made = plan(band.flow, band.ports.size(), threads / step->parts);
+      const auto made = plan(band.flow, band.ports.size(), step->parts == 1 ? threads : 1);
       if (!made) return made.error();
       step->last_band = *made;
       if (length == rows) step->whole_band = *made;
