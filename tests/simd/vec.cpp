@@ -77,8 +77,8 @@ TEST_CASE_TEMPLATE("transposing a square of registers swaps rows and lanes", T, 
     const int lanes = lanes_in_use<T>();
     std::vector<T> square = counting<T>(lanes * lanes);
     dispatched<Transpose<T>>()(square.data());
-    std::vector<T> wanted;
-    for (int i = 0; i < lanes * lanes; ++i) wanted.push_back(static_cast<T>(int{i % lanes * lanes + i / lanes + 1}));
+    std::vector<T> wanted = square;
+    for (int i = 0; i < lanes * lanes; ++i) wanted.data()[i % lanes * lanes + i / lanes] = static_cast<T>(i + 1);
     CHECK((square == wanted));
   });
 }

@@ -15,7 +15,7 @@ class Evaluator {
       : plan_(plan), inputs_(inputs), outputs_(outputs), slots_(static_cast<void**>(scratch)) {
     for (const ElementwisePlan::Temporary& temporary : plan.temporaries)
       slots_[temporary.slot] = buffer(temporary.buffer);
-    if (plan.sums_rows) slots_[plan.result] = &slots_[plan.result + 1];
+    if (plan.sums_rows) slots_[plan.result] = static_cast<void*>(slots_ + plan.result + 1);
     for (const Stream& stream : plan.fixed_sources) {
       if (stream.access == Stream::repeated) lay_out(stream);
       slots_[stream.slot] = stream.access == Stream::repeated ? buffer(stream.buffer) : array(stream);

@@ -109,8 +109,8 @@ struct alignas(InstructionSetType::bytes) Vec {
 
   /// The value as it was rounded: -ffast-math may neither regroup arithmetic across this nor look through it.
   [[gnu::always_inline]] friend Vec keep(const Vec& a) {
-    Vec kept = a;
-    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept.raw));
+    Raw kept = a.raw;
+    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept));
     return kept;
   }
 
