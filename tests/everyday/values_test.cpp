@@ -61,28 +61,28 @@ const auto cube = sample<2, 3, 4>();
 const auto image = sample<2, 5, 6, 2>();
 const auto square = sample<2, 4, 4>();
 
-constexpr auto definite = [](auto a) { return xs::matmul(a, xs::transpose<0, 2, 1>(a)) + xs::eye<f32, 4>(); };
+constexpr auto definite = [](const auto& a) { return xs::matmul(a, xs::transpose<0, 2, 1>(a)) + xs::eye<f32, 4>(); };
 
 }  // namespace
 
 TEST_CASE("reductions agree with JAX") {
-  agrees("sum", [](auto x) { return xs::sum(x); }, cube);
-  agrees("sum of one axis", [](auto x) { return xs::sum<1>(x); }, cube);
-  agrees("sum kept", [](auto x) { return xs::sum<-1, 0>(x, xs::keep_dims); }, cube);
-  agrees("sum of pred", [](auto x) { return xs::sum<2>(x > 0); }, cube);
-  agrees("mean", [](auto x) { return xs::mean<0, 2>(x); }, cube);
-  agrees("mean of integers", [](auto x) { return xs::mean<-1>(xs::convert<s32>(x), xs::keep_dims); }, cube);
-  agrees("max", [](auto x) { return xs::max<-2>(x); }, cube);
-  agrees("min", [](auto x) { return xs::min(x); }, cube);
-  agrees("min of integers", [](auto x) { return xs::min<1>(xs::convert<s8>(x)); }, cube);
-  agrees("argmax", [](auto x) { return xs::argmax<1>(x); }, cube);
-  agrees("argmax of all", [](auto x) { return xs::argmax(x, xs::keep_dims); }, cube);
-  agrees("argmax with NaN", [](auto x) { return xs::argmax<-1>(xs::log(x)); }, cube);
-  agrees("argmin", [](auto x) { return xs::argmin<-1>(x); }, cube);
-  agrees("any", [](auto x) { return xs::any<2>(x > 1.5); }, cube);
-  agrees("all", [](auto x) { return xs::all<1>(x > -1.5); }, cube);
-  agrees("cumsum", [](auto x) { return xs::cumsum<-2>(x); }, cube);
-  agrees("cumsum of all", [](auto x) { return xs::cumsum(x); }, cube);
+  agrees("sum", [](const auto& x) { return xs::sum(x); }, cube);
+  agrees("sum of one axis", [](const auto& x) { return xs::sum<1>(x); }, cube);
+  agrees("sum kept", [](const auto& x) { return xs::sum<-1, 0>(x, xs::keep_dims); }, cube);
+  agrees("sum of pred", [](const auto& x) { return xs::sum<2>(x > 0); }, cube);
+  agrees("mean", [](const auto& x) { return xs::mean<0, 2>(x); }, cube);
+  agrees("mean of integers", [](const auto& x) { return xs::mean<-1>(xs::convert<s32>(x), xs::keep_dims); }, cube);
+  agrees("max", [](const auto& x) { return xs::max<-2>(x); }, cube);
+  agrees("min", [](const auto& x) { return xs::min(x); }, cube);
+  agrees("min of integers", [](const auto& x) { return xs::min<1>(xs::convert<s8>(x)); }, cube);
+  agrees("argmax", [](const auto& x) { return xs::argmax<1>(x); }, cube);
+  agrees("argmax of all", [](const auto& x) { return xs::argmax(x, xs::keep_dims); }, cube);
+  agrees("argmax with NaN", [](const auto& x) { return xs::argmax<-1>(xs::log(x)); }, cube);
+  agrees("argmin", [](const auto& x) { return xs::argmin<-1>(x); }, cube);
+  agrees("any", [](const auto& x) { return xs::any<2>(x > 1.5); }, cube);
+  agrees("all", [](const auto& x) { return xs::all<1>(x > -1.5); }, cube);
+  agrees("cumsum", [](const auto& x) { return xs::cumsum<-2>(x); }, cube);
+  agrees("cumsum of all", [](const auto& x) { return xs::cumsum(x); }, cube);
 }
 
 TEST_CASE("products and linear systems agree with JAX") {
@@ -94,26 +94,29 @@ TEST_CASE("products and linear systems agree with JAX") {
   agrees("einsum of three", xs::einsum<"bi,ijk,bj->kb">, sample<2, 3>(), sample<3, 4, 2>(1), sample<2, 4>(2));
   agrees("einsum diagonal", xs::einsum<"bii->i">, square);
   agrees("einsum implicit", xs::einsum<"...kj,...ji">, sample<2, 1, 2, 3>(), sample<3, 3, 2>(1));
-  agrees("solve", [](auto a, auto b) { return xs::solve(a, b); }, square, sample<2, 4, 3>(1));
-  agrees("solve a vector", [](auto a, auto b) { return xs::solve(a, b); }, sample<4, 4>(), sample<4>(1));
+  agrees("solve", [](const auto& a, const auto& b) { return xs::solve(a, b); }, square, sample<2, 4, 3>(1));
+  agrees("solve a vector", [](const auto& a, const auto& b) { return xs::solve(a, b); }, sample<4, 4>(), sample<4>(1));
   agrees(
-      "solve positive definite", [](auto a, auto b) { return xs::solve(definite(a), b, xs::positive_definite); },
-      square, sample<2, 4, 3>(1));
-  agrees("inverse", [](auto a) { return xs::inverse(a); }, square);
-  agrees("inverse positive definite", [](auto a) { return xs::inverse(definite(a), xs::positive_definite); }, square);
+      "solve positive definite",
+      [](const auto& a, const auto& b) { return xs::solve(definite(a), b, xs::positive_definite); }, square,
+      sample<2, 4, 3>(1));
+  agrees("inverse", [](const auto& a) { return xs::inverse(a); }, square);
+  agrees(
+      "inverse positive definite", [](const auto& a) { return xs::inverse(definite(a), xs::positive_definite); },
+      square);
 }
 
 TEST_CASE("activations agree with JAX") {
   agrees("relu", xs::relu, cube);
   agrees("gelu", xs::gelu, cube);
   agrees("gelu_exact", xs::gelu_exact, cube);
-  agrees("softmax", [](auto x) { return xs::softmax(x); }, cube);
-  agrees("softmax of large values", [](auto x) { return xs::softmax<1>(x * 100); }, cube);
-  agrees("layer_norm", [](auto x) { return xs::layer_norm(x); }, cube);
+  agrees("softmax", [](const auto& x) { return xs::softmax(x); }, cube);
+  agrees("softmax of large values", [](const auto& x) { return xs::softmax<1>(x * 100); }, cube);
+  agrees("layer_norm", [](const auto& x) { return xs::layer_norm(x); }, cube);
   agrees(
-      "layer_norm scaled", [](auto... x) { return xs::layer_norm<xs::LayerNorm{0.5}>(x...); }, cube, sample<4>(1),
-      sample<4>(2));
-  const auto mixture = [](auto x) {
+      "layer_norm scaled", [](const auto&... x) { return xs::layer_norm<xs::LayerNorm{0.5}>(x...); }, cube,
+      sample<4>(1), sample<4>(2));
+  const auto mixture = [](const auto& x) {
     return xs::exp(xs::sin(x)) + xs::cos(x) * xs::log1p(xs::sigmoid(x)) - xs::pow(xs::expm1(x), 2);
   };
   agrees("names from C++", mixture, cube);
@@ -122,35 +125,37 @@ TEST_CASE("activations agree with JAX") {
 TEST_CASE("convolution and pooling agree with JAX") {
   static constexpr xs::Conv2d full{
       .strides = {1, 2}, .padding = xs::same, .dilation = {2, 1}, .groups = 2, .layout = xs::nchw};
-  agrees("conv2d", [](auto x, auto w) { return xs::conv2d(x, w); }, image, sample<3, 2, 2, 3>(1));
-  agrees("conv2d same", [](auto x, auto w) { return xs::conv2d<2, xs::same>(x, w); }, image, sample<3, 2, 2, 3>(1));
+  agrees("conv2d", [](const auto& x, const auto& w) { return xs::conv2d(x, w); }, image, sample<3, 2, 2, 3>(1));
   agrees(
-      "conv2d in full", [](auto x, auto w) { return xs::conv2d<full>(x, w); }, sample<2, 2, 5, 6>(),
+      "conv2d same", [](const auto& x, const auto& w) { return xs::conv2d<2, xs::same>(x, w); }, image,
+      sample<3, 2, 2, 3>(1));
+  agrees(
+      "conv2d in full", [](const auto& x, const auto& w) { return xs::conv2d<full>(x, w); }, sample<2, 2, 5, 6>(),
       sample<2, 1, 2, 2>(1));
-  agrees("max_pool2d", [](auto x) { return xs::max_pool2d(x); }, image);
-  agrees("max_pool2d same", [](auto x) { return xs::max_pool2d<3, 2, xs::same, xs::nchw>(x); }, image);
-  agrees("average_pool2d", [](auto x) { return xs::average_pool2d<xs::Pool2d{.window = {2, 3}}>(x); }, image);
-  agrees("average_pool2d same", [](auto x) { return xs::average_pool2d<3, 2, xs::same>(x); }, image);
+  agrees("max_pool2d", [](const auto& x) { return xs::max_pool2d(x); }, image);
+  agrees("max_pool2d same", [](const auto& x) { return xs::max_pool2d<3, 2, xs::same, xs::nchw>(x); }, image);
+  agrees("average_pool2d", [](const auto& x) { return xs::average_pool2d<xs::Pool2d{.window = {2, 3}}>(x); }, image);
+  agrees("average_pool2d same", [](const auto& x) { return xs::average_pool2d<3, 2, xs::same>(x); }, image);
 }
 
 TEST_CASE("making and arranging values agrees with JAX") {
   agrees("zeros_like", xs::zeros_like, cube);
-  agrees("ones_like", [](auto x) { return xs::ones_like(x > 0); }, cube);
-  agrees("full_like", [](auto x) { return xs::full_like(x, 2.5); }, cube);
+  agrees("ones_like", [](const auto& x) { return xs::ones_like(x > 0); }, cube);
+  agrees("full_like", [](const auto& x) { return xs::full_like(x, 2.5); }, cube);
   agrees("iota_like", xs::iota_like<-2>, cube);
   agrees("broadcast_like", xs::broadcast_like, sample<3, 1>(1), cube);
-  agrees("eye", [](auto x) { return x + xs::eye<f32, 2, 3>(); }, sample<2, 3>());
+  agrees("eye", [](const auto& x) { return x + xs::eye<f32, 2, 3>(); }, sample<2, 3>());
   agrees("eye_like", xs::eye_like, cube);
-  agrees("stack", [](auto... x) { return xs::stack<-1>(x...); }, sample<2, 3>(), sample<2, 3>(1));
-  const auto difference_of_halves = [](auto x) {
+  agrees("stack", [](const auto&... x) { return xs::stack<-1>(x...); }, sample<2, 3>(), sample<2, 3>(1));
+  const auto difference_of_halves = [](const auto& x) {
     const auto [left, right] = xs::split<2, -1>(x);
     return right - left;
   };
   agrees("split", difference_of_halves, cube);
-  agrees("squeeze", [](auto x) { return xs::squeeze<-3>(x); }, sample<2, 1, 3, 1>());
+  agrees("squeeze", [](const auto& x) { return xs::squeeze<-3>(x); }, sample<2, 1, 3, 1>());
   agrees("expand_dims", xs::expand_dims<1, -1>, cube);
-  agrees("flatten", [](auto x) { return xs::flatten(x); }, cube);
-  agrees("flatten a batch", [](auto x) { return xs::flatten<1>(x); }, cube);
+  agrees("flatten", [](const auto& x) { return xs::flatten(x); }, cube);
+  agrees("flatten a batch", [](const auto& x) { return xs::flatten<1>(x); }, cube);
   agrees("reshape", xs::reshape<dyn, 3, 2>, cube);
 }
 
@@ -165,7 +170,7 @@ TEST_CASE("a zero on the diagonal is pivoted away") {
 }
 
 TEST_CASE("the functions honour a bounded size") {
-  const auto function = [](auto x, auto count) {
+  const auto function = [](const auto& x, const auto& count) {
     const auto rows = xs::set_dimension_size<0>(x, count);
     return xs::tuple(xs::mean<0>(rows), xs::softmax<0>(rows), xs::sum(xs::ones_like(rows)), xs::argmin<0>(rows - 9));
   };

@@ -55,8 +55,8 @@ TEST_CASE("the first error sticks, and names the user's line") {
 TEST_CASE("operators and everyday functions name the user's line too") {
   const DynShape shape = Shape<f32, 2>{};
   const int line = __LINE__ + 1;
-  const auto sum = xs::trace([](auto x) { return sample<3>() + x; }, shape);
-  const auto soft = xs::trace([](auto x) { return xs::softmax<1>(x); }, shape);
+  const auto sum = xs::trace([](const auto& x) { return sample<3>() + x; }, shape);
+  const auto soft = xs::trace([](const auto& x) { return xs::softmax<1>(x); }, shape);
   CHECK(sum.error().message().starts_with(place(line) + "add: lhs f32[3]"));
   CHECK(soft.error().message().starts_with(place(line + 1) + "softmax: axis 1"));
 }
@@ -78,14 +78,14 @@ TEST_CASE("a value that is out of place is an error") {
   CHECK(two.status().error().message().ends_with("an operand belongs to builder one, not to builder two"));
   CHECK((xs::DynValue() + 1).shape().error().message() == "the value belongs to no builder");
 
-  const auto uses_x = [&](auto a, auto b) { return a + b * x; };
+  const auto uses_x = [&](const auto& a, const auto& b) { return a + b * x; };
   xs::reduce<0>(one.parameter(Shape<f32, 2>{}), 0, uses_x);
   CHECK(holds(one.status().error().message(), "reduce: its function uses a traced value from outside"));
 
   xs::Builder three;
   xs::DynValue escaped;
   xs::call(
-      [&]<class V>(V v) {
+      [&]<class V>(const V& v) {
         if constexpr (std::is_base_of_v<xs::DynValue, V>) escaped = v;
         return v;
       },
@@ -134,12 +134,12 @@ TEST_CASE("infeeds, outfeeds and custom calls reach the user's callbacks in orde
 }
 
 TEST_CASE("a computation can be called from another") {
-  const auto twice = xs::trace([](auto x) { return x * 2; }, Shape<f32, dyn>{}).value();
-  const auto outer = xs::trace([&](auto x) { return x.builder().call(twice, {x}) + 1; }, Shape<f32, 3>{});
+  const auto twice = xs::trace([](const auto& x) { return x * 2; }, Shape<f32, dyn>{}).value();
+  const auto outer = xs::trace([&](const auto& x) { return x.builder().call(twice, {x}) + 1; }, Shape<f32, 3>{});
   Tensor<f32, 3> out;
   xs::compile(outer).value().run(xs::inputs(sample<3>()), xs::outputs(out)).value();
   CHECK(out == sample<3>() * 2 + 1);
-  const auto wrong = xs::trace([&](auto x) { return x.builder().call(twice, {x}); }, Shape<s32, 3>{});
+  const auto wrong = xs::trace([&](const auto& x) { return x.builder().call(twice, {x}); }, Shape<s32, 3>{});
   CHECK(wrong.error().message().ends_with("call: argument 0 is s32[3], but the computation needs f32[?]"));
 }
 
@@ -158,7 +158,7 @@ TEST_CASE("trace takes a tuple of weights, and gives several results") {
 
 TEST_CASE("a dyn size is checked when it is known, and to_hlo waits for it") {
   const int line = __LINE__ + 1;
-  const auto function = [](auto x, auto y) { return xs::tanh(x + y) * 2; };
+  const auto function = [](const auto& x, const auto& y) { return xs::tanh(x + y) * 2; };
   const xs::Computation traced = xs::trace(function, Shape<f32, dyn>{}, Shape<f32, dyn>{}).value();
   CHECK(holds(xs::to_hlo(traced).error().message(), "specialize"));
   const xs::Computation sized = xs::specialize(traced, {Shape<f32, 1>{}, Shape<f32, 3>{}}).value();
@@ -171,11 +171,11 @@ TEST_CASE("a dyn size is checked when it is known, and to_hlo waits for it") {
 }
 
 TEST_CASE("one Executable serves every size, through loops and branches") {
-  const auto function = [](auto x) {
-    const auto shrink = [&](auto v) { return v / 2 + xs::mean(x) * 0; };
-    const auto small = xs::while_loop([](auto v) { return xs::max(xs::abs(v)) > 0.1; }, shrink, x);
+  const auto function = [](const auto& x) {
+    const auto shrink = [&](const auto& v) { return v / 2 + xs::mean(x) * 0; };
+    const auto small = xs::while_loop([](const auto& v) { return xs::max(xs::abs(v)) > 0.1; }, shrink, x);
     return xs::conditional(xs::sum(x) > 0, small, xs::negate, small,
-                           [&](auto v) { return v + xs::iota_like<0, f32>(x); });
+                           [&](const auto& v) { return v + xs::iota_like<0, f32>(x); });
   };
   const xs::Executable compiled = xs::compile(xs::trace(function, Shape<f32, dyn, 2>{})).value();
   for (const int rows : {1, 2, 7}) {

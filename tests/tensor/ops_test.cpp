@@ -23,7 +23,7 @@ void matches_reference(const auto& function, const auto&... tensors) {
 
 static_assert(xs::tuple() == Tuple<>{});
 
-constexpr auto arithmetic = [](auto a, auto b) {
+constexpr auto arithmetic = [](const auto& a, const auto& b) {
   return xs::tuple(a + b, a - b, a * b, -a, xs::maximum(a, b), xs::minimum(a, b), xs::select(a < b, a, b), a >= b,
                    xs::ne(a, b));
 };
@@ -36,7 +36,7 @@ TEST_CASE("inlined ops match the reference to the bit, at the edges too") {
                     Tensor<f32, 6>::from({-0.0F, 0, 1, nan, 3e38F, 5}));
   matches_reference(arithmetic, Tensor<s32, 3>::from({INT32_MAX, INT32_MIN, 7}), Tensor<s32, 3>::from({2, -1, 7}));
   matches_reference(arithmetic, Tensor<u16, 2>::from({65535, 0}), Tensor<u16, 2>::from({65535, 1}));
-  const auto rearranged = [](auto x, auto v) {
+  const auto rearranged = [](const auto& x, const auto& v) {
     return xs::tuple(xs::transpose<2, 0, 1>(x), xs::reverse<0, 2>(x), xs::reshape<4, 6>(x), xs::broadcast<2>(v),
                      x / (v + 9), xs::slice<xs::Slice{{1, 0, 1}, {2, 3, 4}, {1, 2, 2}}>(x), xs::add_in_dim<2>(v, x));
   };
@@ -49,7 +49,7 @@ TEST_CASE("inlined ops match the reference to the bit, at the edges too") {
 
 TEST_CASE("kernels match the reference, on strided views too") {
   const auto memory = sample<37, 45>();
-  const auto function = [](auto x, auto v) {
+  const auto function = [](const auto& x, const auto& v) {
     return xs::tuple(
         xs::tanh(x + v), xs::dot(x, v), xs::reduce<0>(x, 1, xs::add), xs::select(x > v, x, 0), xs::convert<s32>(x),
         xs::reduce_window<xs::Window{.sizes = {3, 2}, .strides = {2, 1}, .padding_low = {1, -1}}>(x, 1, xs::add));
@@ -65,7 +65,7 @@ TEST_CASE("every other op can be called on tensors") {
   const auto indices = Tensor<s32, 2>::from({2, 1});
   static constexpr xs::GatherDims rows{{1}, {0}, {0}, 1, {1, 4}};
   matches_reference(
-      [](auto a, auto i) {
+      [](const auto& a, const auto& i) {
         return xs::tuple(
             xs::gather<rows>(a, i),
             xs::scatter<xs::ScatterDims{{1}, {0}, {0}, 1}>(a, i, xs::gather<rows>(a, i), xs::add),
@@ -74,17 +74,17 @@ TEST_CASE("every other op can be called on tensors") {
       },
       x, indices);
   matches_reference(
-      [](auto a) {
-        const auto by_first = [](auto p, auto q, auto, auto) { return p > q; };
+      [](const auto& a) {
+        const auto by_first = [](const auto& p, const auto& q, const auto&, const auto&) { return p > q; };
         return xs::tuple(
             xs::sort<1>(a, xs::iota<1>(a), by_first), xs::topk<2>(a),
-            xs::map(a, a, [](auto p, auto q) { return p * q + 1; }),
+            xs::map(a, a, [](const auto& p, const auto& q) { return p * q + 1; }),
             xs::select_and_scatter<xs::Window{{1, 4}}>(a, xs::slice<xs::Slice{{0, 0}, {3, 1}}>(a), 0, xs::ge, xs::add),
             xs::clamp(-1, a, 1), xs::reduce_precision<5, 1>(a), xs::bitcast_convert<u16>(a));
       },
       x);
   matches_reference(
-      [](auto a, auto v) {
+      [](const auto& a, const auto& v) {
         const auto lower = xs::cholesky(xs::dot(a, xs::transpose<1, 0>(a)) + xs::eye<f32, 3>());
         return xs::tuple(xs::triangular_solve<>(lower, a), xs::fft<xs::FftType::rfft, 4>(a),
                          xs::batch_norm_training<xs::BatchNorm{1}>(a, v, v), xs::all_reduce(a, xs::add),
@@ -96,15 +96,15 @@ TEST_CASE("every other op can be called on tensors") {
 }
 
 TEST_CASE("control flow on tensors is the same as traced") {
-  const auto function = [](auto x, auto n) {
-    const auto goes_on = [&](auto state) { return xs::get<0>(state) < n; };
-    const auto step = [&](auto state) {
+  const auto function = [](const auto& x, const auto& n) {
+    const auto goes_on = [&](const auto& state) { return xs::get<0>(state) < n; };
+    const auto step = [&](const auto& state) {
       auto [i, total] = state;
       i += 1;
       total *= 2;
       return xs::tuple(i, total + x);
     };
-    const auto plus_x = [&](auto v) { return v + x; };
+    const auto plus_x = [&](const auto& v) { return v + x; };
     return xs::tuple(xs::while_loop(goes_on, step, xs::tuple(0, x)), xs::conditional(n > 2, x, plus_x, x, xs::negate),
                      xs::conditional(n, x, xs::negate, x * 3, plus_x), xs::call(plus_x, x),
                      xs::tuple_select(n < 2, x, -x));
@@ -114,7 +114,7 @@ TEST_CASE("control flow on tensors is the same as traced") {
 
 TEST_CASE("a variadic reduce gives a tuple that structured bindings take apart") {
   const auto x = Tensor<f32, dyn>::from({1, 5, 2});
-  const auto larger = [](auto best, auto at, auto value, auto i) {
+  const auto larger = [](const auto& best, const auto& at, const auto& value, const auto& i) {
     return xs::tuple(xs::maximum(best, value), xs::select(value > best, i, at));
   };
   const auto [value, index] = xs::reduce<0>(x, xs::iota_like<0>(x), -100, 0, larger);

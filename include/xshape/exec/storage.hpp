@@ -50,7 +50,7 @@ class Block {
   std::int64_t size() const { return size_; }
 
  private:
-  void swap(Block& other) {
+  void swap(Block& other) noexcept {
     std::byte* start = start_;
     const std::int64_t size = size_;
     start_ = other.start_;

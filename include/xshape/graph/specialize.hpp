@@ -119,7 +119,7 @@ class Replay {
   /// The shape of an instruction that declares a `?`, for the operands that it has now.
   Result<DynShape> resized(const Instruction& instruction) {
     const DynShape& declared = instruction.shape;
-    const DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
+    DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
     switch (instruction.opcode) {
       case Opcode::convert: return infer::convert(first, declared.element_type());
       case Opcode::bitcast_convert: return infer::bitcast_convert(first, declared.element_type());
@@ -136,7 +136,7 @@ class Replay {
       case Opcode::iota:
       case Opcode::rng_bit_generator: return declared;
       default: {
-        const Result<DynShape> inferred = recorder_.infer(instruction, false);
+        Result<DynShape> inferred = recorder_.infer(instruction, false);
         if (!inferred || !inferred->is_array()) return inferred;
         return inferred->with_element_type(declared.element_type());
       }

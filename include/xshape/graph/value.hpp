@@ -45,7 +45,10 @@ struct Located {
   }
 
 template <class Self>
-struct TracedOperators {
+class TracedOperators {
+  friend Self;
+  TracedOperators() = default;
+
   XSHAPE_OPERATOR(+, Plus)
   XSHAPE_OPERATOR(-, Minus)
   XSHAPE_OPERATOR(*, Times)

@@ -119,7 +119,7 @@ struct AllToAllArray : Composite<1> {
 
   template <class X>
   constexpr dynamic_t<X> compose(const X& x) const {
-    const dynamic_t<X> exchanged = Op<Exchange>{}(x, how);
+    dynamic_t<X> exchanged = Op<Exchange>{}(x, how);
     if (how.split_dimension == how.concat_dimension) return exchanged;
     // The pieces get a dimension of their own, which moves in front of the one that they are joined along.
     const DynShape shape = *shape_of(x);

@@ -21,7 +21,7 @@ using AtLeast = Op<rules::Compare<Direction::ge, Ordering::natural, rules::Trail
 template <Opcode code>
 struct Update : rules::Binary<code, rules::Trailing> {
   constexpr Result<DynShape> infer(Shapes x) const {
-    const Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
+    Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
     if (!result || compatible(*result, x[0])) return result;
     return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
   }

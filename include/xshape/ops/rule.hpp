@@ -182,7 +182,7 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
     for (const DynShape& each : operands)
       if (!each.is_array()) return refusal("{}: operand {} is not an array", {Rule::name, each});
     if (const Result<void> checked = rule.check(operands); !checked) return renamed(Rule::name, checked.error());
-    const Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
+    Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
       return rule.compose(Result<DynShape>(operands[i].with_default_layout())...);
     }(std::make_index_sequence<count>{});
     if (!result.ok()) return renamed(Rule::name, result.error());

@@ -103,7 +103,7 @@ constexpr Target copy_as(const Source& source) {
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
-    const DynShape shape = source.shape();
+    const DynShape& shape = source.shape();
     if (const DynShape wanted = typename Target::shape_type{}; !fits(wanted, shape))
       raise(refusal("a tensor {} cannot hold {}", {wanted, shape}));
     Target result(Blank{}, shape.sizes());
@@ -187,6 +187,7 @@ constexpr tensor_t<Form> cast(T&& value) {
   } else {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
       if constexpr (is_standard_tuple<Given>) {
+        // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
         return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
       } else {
         if (value.elements().size() != Form::size())

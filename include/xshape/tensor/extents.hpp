@@ -39,7 +39,7 @@ class Extents {
 
   /// Throws if there is no such dimension.
   constexpr std::int64_t dim(std::int64_t i) const {
-    if (i < 0 || i >= rank()) raise(refusal("{} has no dimension {}", {shape(), i}));
+    if (const std::int64_t end = rank(); i < 0 || i >= end) raise(refusal("{} has no dimension {}", {shape(), i}));
     return extent(i);
   }
   constexpr Dims dims() const {

@@ -45,7 +45,7 @@ using wrapping_t = std::conditional_t<std::is_integral_v<T>, std::conditional_t<
 template <class Rule, class T>
 constexpr T inlined_element(T a) {
   if constexpr (Rule::opcode == Opcode::negate) {
-    return static_cast<T>(-static_cast<wrapping_t<T>>(a));
+    return static_cast<T>(-static_cast<wrapping_t<T>>(+a));
   } else {
     return a;
   }
@@ -54,8 +54,8 @@ constexpr T inlined_element(T a) {
 template <class Rule, class T>
 constexpr auto inlined_element(T a, T b) {
   constexpr Opcode opcode = Rule::opcode;
-  [[maybe_unused]] const auto x = static_cast<wrapping_t<T>>(a);
-  [[maybe_unused]] const auto y = static_cast<wrapping_t<T>>(b);
+  [[maybe_unused]] const auto x = static_cast<wrapping_t<T>>(+a);
+  [[maybe_unused]] const auto y = static_cast<wrapping_t<T>>(+b);
   if constexpr (opcode == Opcode::compare) {
     const bool by_direction[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
     return by_direction[static_cast<int>(Rule::direction)];

@@ -72,7 +72,7 @@ class HeapStorage {
     }
   }
 
-  constexpr void swap(HeapStorage& other) {
+  constexpr void swap(HeapStorage& other) noexcept {
     T* const data = data_;
     const std::int64_t count = count_;
     data_ = other.data_;

@@ -221,7 +221,7 @@ struct Operand<T> {
 template <class T, std::int64_t rows, std::int64_t columns = rows>
 constexpr Tensor<T, rows, columns> eye() {
   Tensor<T, rows, columns> result;
-  for (std::int64_t i = 0; i < rows && i < columns; ++i) result(i, i) = T(1);
+  for (std::int64_t i = 0; i < detail::smaller(rows, columns); ++i) result(i, i) = T(1);
   return result;
 }
 

@@ -55,7 +55,7 @@ constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis,
   part.starts[axis] = start;
   part.limits[axis] = limit;
   part.strides[axis] = stride;
-  const Result<DynShape> sliced = infer::slice(shape, part);
+  Result<DynShape> sliced = infer::slice(shape, part);
   if (!sliced) return sliced;
   Sizes dims = shape.dims();
   dims[axis] = sliced->dims()[axis].size();

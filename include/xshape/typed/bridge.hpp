@@ -117,7 +117,7 @@ constexpr auto expand_or_refuse() {
 template <class Array, class NewLayout>
 struct WithLayout {
   static constexpr Result<DynShape> get() {
-    const DynShape shape = DynShape(Array{}).with_layout(NewLayout{});
+    DynShape shape = DynShape(Array{}).with_layout(NewLayout{});
     if (const Result<void> valid = validate(shape); !valid) return valid.error();
     return shape;
   }

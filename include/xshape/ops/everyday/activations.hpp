@@ -20,7 +20,7 @@ struct Alias : Rule {
   static constexpr const char* name = spelling.characters;
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    const Result<DynShape> result = Rule::infer(x);
+    Result<DynShape> result = Rule::infer(x);
     if (!result) return renamed(name, result.error());
     return result;
   }
