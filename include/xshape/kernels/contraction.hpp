@@ -280,7 +280,7 @@ class ContractionRun {
       const Range runs = Share{panel.begin - group.begin, panel.end - group.begin, group.size()}.of(ahead.runs);
       ahead.address += runs.begin * ahead.run_step;
       ahead.runs = runs.size();
-    } else if (rows_.end < all_rows_.end) {
+    } else if (rows_.end < all_rows_.end && plan_.column_count <= most_columns_to_prefetch_rows) {
       ahead = memory_of_next_rows(panel, tiled);
     }
     const int64_t steps = divide_up(rows, tile_height) * depth_.size();

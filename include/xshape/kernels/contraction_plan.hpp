@@ -53,8 +53,9 @@ inline constexpr int64_t most_rows_at_once = 256;
 inline constexpr int64_t rows_in_block = 96;
 inline constexpr int64_t shallow_block = 288;
 inline constexpr int64_t deep_block_bytes = 2304;
-/// What stays in the second-level cache: the panels of a block of columns, or else the sums of one.
-inline constexpr int64_t kept_panel_bytes = 640 << 10;
+/// The panels of a block of columns. They stream well from the third-level cache, and a is read again for each block.
+inline constexpr int64_t kept_panel_bytes = 2 << 20;
+/// The sums of a block of columns, which stay in the second-level cache while the depth is gone through.
 inline constexpr int64_t kept_sum_bytes = 256 << 10;
 inline constexpr int64_t staged_bytes = 128 << 10;
 /// A b that spans no more than this is read in place, or four times as much if its rows do not crowd a few cache sets.
@@ -64,6 +65,8 @@ inline constexpr int64_t least_run_to_skip = 96;
 inline constexpr int64_t most_tiny_bytes = 8 << 10;
 /// Smaller products find their operands in cache, and prefetching would only cost time.
 inline constexpr int64_t least_bytes_to_look_ahead = 256 << 10;
+/// With more, the wait for rows of a matters less than the cache that the next ones would take.
+inline constexpr int64_t most_columns_to_prefetch_rows = 256;
 
 /// Up to this many rows, tiles cannot repay the packing of b.
 inline constexpr int64_t few_rows = 4;

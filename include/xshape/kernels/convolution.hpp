@@ -42,7 +42,7 @@ namespace matrix {
     needs.supported = needs.supported && own.supported;
     needs.scratch_bytes = larger(needs.scratch_bytes, own.scratch_bytes);
     // With one feature to a group, each multiply-add needs a load of its own.
-    work += phase.multiply_adds() * (phase.out_features.size == 1 ? few_rows : 1);
+    work += phase.multiply_adds() * (phase.out_features.size == 1 ? double{few_rows} : 1);
   }
   needs.max_parts = parts_for(work);
   if (plan.phases > 1 || needs.packed_operand != 1) needs.packed_bytes = 0;

@@ -2,6 +2,7 @@
 // uses the widest vectors that the file's own flags allow.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include "xshape/simd/instruction_set.hpp"
@@ -83,11 +84,11 @@ struct SmallDot {
     constexpr int height = rows / tiles;
     constexpr int taller_rows = rows % tiles * (height + 1);
     if constexpr (taller_rows > 0) {
-      for (int row = 0; row < taller_rows; row += height + 1) {
+      for (std::int64_t row = 0; row < taller_rows; row += height + 1) {
         tile<height + 1, first, vectors>(a + row * depth, b, out + row * columns);
       }
     }
-    for (int row = taller_rows; row < rows; row += height) {
+    for (std::int64_t row = taller_rows; row < rows; row += height) {
       tile<height, first, vectors>(a + row * depth, b, out + row * columns);
     }
     if constexpr (vectors < left) strips<first + vectors>(a, b, out);
@@ -99,17 +100,17 @@ struct SmallDot {
 #pragma GCC unroll 16
     for (int i = 0; i < height * vectors; ++i) {
       const T* const from = b + column_of(first + i % vectors);
-      sums[i] = a[i / vectors * depth] * reinterpret_cast<const InMemory<lanes>*>(from)->raw;
+      sums[i] = a[std::int64_t{i / vectors} * depth] * reinterpret_cast<const InMemory<lanes>*>(from)->raw;
     }
     if constexpr (depth <= 8) {
 #pragma GCC unroll 8
-      for (int k = 1; k < depth; ++k) add_products<first, vectors>(a + k, b + k * columns, sums);
+      for (std::int64_t k = 1; k < depth; ++k) add_products<first, vectors>(a + k, b + k * columns, sums);
     } else {
-      for (int k = 1; k < depth; ++k) add_products<first, vectors>(a + k, b + k * columns, sums);
+      for (std::int64_t k = 1; k < depth; ++k) add_products<first, vectors>(a + k, b + k * columns, sums);
     }
 #pragma GCC unroll 16
     for (int i = 0; i < height * vectors; ++i) {
-      T* const to = out + i / vectors * columns + column_of(first + i % vectors);
+      T* const to = out + std::int64_t{i / vectors} * columns + column_of(first + i % vectors);
       reinterpret_cast<InMemory<lanes>*>(to)->raw = sums[i];
     }
   }
@@ -119,7 +120,7 @@ struct SmallDot {
 #pragma GCC unroll 16
     for (int i = 0; i < count; ++i) {
       const T* const from = b_row + column_of(first + i % vectors);
-      sums[i] += a_column[i / vectors * depth] * reinterpret_cast<const InMemory<lanes>*>(from)->raw;
+      sums[i] += a_column[std::int64_t{i / vectors} * depth] * reinterpret_cast<const InMemory<lanes>*>(from)->raw;
     }
   }
 };

@@ -83,7 +83,7 @@ TEST_CASE_TEMPLATE("dot equals the reference across the blocks of each side", T,
 
 TEST_CASE("dot equals the reference when blocks of rows share the packed panels") {
   // The reference takes its time, and is asked for only a few of the rows; the rest repeat them.
-  constexpr int64_t m = 270, k = 590, n = 291, distinct = 9;
+  constexpr int64_t m = 270, k = 590, n = 163, distinct = 9;
   for (const bool transposed : {false, true}) {
     Random random(5);
     const xshape::DotDims dims{.lhs_contracting = {1}, .rhs_contracting = {transposed ? 1 : 0}};
@@ -101,7 +101,13 @@ TEST_CASE("dot equals the reference when blocks of rows share the packed panels"
       std::copy_n(few_lhs.begin() + source * k, k, problem.lhs.data() + row * k);
       expected.insert(expected.end(), few_rows.begin() + source * n, few_rows.begin() + (source + 1) * n);
     }
-    problem.check(expected, [&] { return plan_of(problem, dims); }, random);
+    const auto plan_with_narrow_blocks = [&] {
+      kernels::DotPlan plan = plan_of(problem, dims);
+      CHECK(plan.keeps_panels);
+      plan.column_block = 2 * plan.kernels->panel_width;
+      return plan;
+    };
+    problem.check(expected, plan_with_narrow_blocks, random);
   }
 }
 
@@ -133,7 +139,7 @@ TEST_CASE("a dot's scratch memory does not grow with its operands") {
   constexpr int64_t n = 100'000;
   const kernels::DotPlan plan = kernels::plan_dot<double>({{n, n}, {1, n}}, {{n, n}, {n, 1}}, {{n, n}, {n, 1}},
                                                           {.lhs_contracting = {1}, .rhs_contracting = {0}});
-  CHECK(plan.needs.scratch_bytes < 1 << 20);
+  CHECK(plan.needs.scratch_bytes < 3 << 20);
   CHECK(plan.needs.max_parts > 1);
 }
 
