@@ -20,6 +20,7 @@ using FloatOpcodes =
     Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
             Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
             Opcode::log_plus_one, Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine>;
+/// Those of them that networks spend their time in.
 using InterleavedOpcodes = Opcodes<Opcode::exponential, Opcode::log, Opcode::tanh, Opcode::logistic, Opcode::erf>;
 /// Those that act on an integer's bits alike whether it is signed or not.
 using WrappingOpcodes =

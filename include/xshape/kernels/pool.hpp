@@ -34,6 +34,9 @@ struct PoolPlan {
     std::int64_t result_slab = 1;
     std::int64_t buffer = 0;  // bytes into the scratch
     std::int64_t piece = 1;   // how many results are worked on at a time
+
+    /// In elements. A distance that leaves the operand is never taken, and must not overflow.
+    std::int64_t distance(std::int64_t indices) const { return smaller(indices, size) * slab; }
   };
 
   /// The elements that the last level may fold before it drops those between strides.
@@ -57,9 +60,16 @@ constexpr bool supports_pool(Opcode opcode, ElementType type) {
 
 [[gnu::cold]] inline PoolPlan plan_pool(const Folds& folds, CopyFunction copy, Span<const PoolDimension> dimensions) {
   PoolPlan plan{.folds = folds, .copy = copy, .levels = {PoolPlan::Level{}}};
+  Checked results = 1;
+  bool is_empty = false;
   for (const PoolDimension& dimension : dimensions) {
     if (dimension.result_size == 0) return plan;
+    results *= dimension.result_size;
+    is_empty |= dimension.size == 0;
   }
+  const PoolDimension only_padding{.size = 0, .result_size = results.value};
+  if (is_empty) dimensions = {&only_padding, 1};
+
   std::int64_t begin = 0;
   std::int64_t end = dimensions.size();
   std::int64_t slab = 1;
@@ -72,6 +82,7 @@ constexpr bool supports_pool(Opcode opcode, ElementType type) {
   std::int64_t result_slab = slab;
   for (std::int64_t i = plan.levels.size() - 1; i >= 0; --i) {
     PoolPlan::Level& level = plan.levels[i];
+    level.padding_low = larger(level.padding_low, -level.size);  // To crop more than all changes nothing.
     level.slab = slab;
     level.result_slab = result_slab;
     level.buffer = plan.scratch_bytes;
@@ -107,7 +118,7 @@ struct Pooler {
             std::int64_t end) const {
     const PoolPlan::Level& level = plan.levels[depth];
     const std::int64_t width = plan.folds.width;
-    const std::int64_t tap_stride = level.dilation * level.slab;
+    const std::int64_t tap_stride = level.distance(level.dilation);
     const bool is_last = depth + 1 == plan.levels.size();
     if (is_last && level.is_running() && end - begin == level.size) return pool_running(level, operand, result);
     for (std::int64_t i = begin; i < end;) {
@@ -154,7 +165,7 @@ struct Pooler {
     const PoolPlan::Level& level = plan.levels[depth];
     const PoolPlan::Level& next = plan.levels[depth + 1];
     const std::int64_t width = plan.folds.width;
-    const std::int64_t tap_stride = level.dilation * level.slab;
+    const std::int64_t tap_stride = level.distance(level.dilation);
     std::byte* folded = scratch + level.buffer;
     for (std::int64_t begin = 0, end = 0; begin < next.result_size; begin = end) {
       end = smaller(next.result_size, begin + next.piece);
@@ -173,8 +184,8 @@ struct Pooler {
   /// slab would not fill registers, every position is folded and each `stride`-th one kept.
   std::int64_t pool_whole_windows(const PoolPlan::Level& level, const std::byte* from, std::byte* to, std::int64_t most,
                                   std::int64_t room) const {
-    const std::int64_t tap_stride = level.dilation * level.slab;
-    const std::int64_t step = level.stride * level.slab;
+    const std::int64_t tap_stride = level.distance(level.dilation);
+    const std::int64_t step = level.distance(level.stride);
     std::int64_t count = smaller(most, (room - level.extent()) / level.stride + 1);
     if (level.stride == 1) {
       plan.folds.columns(to, {init}, {from, level.window, count * level.slab, tap_stride});

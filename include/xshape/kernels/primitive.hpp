@@ -54,7 +54,7 @@ struct Apply {
   }
 };
 
-/// What `Op` is applied to at a time: one register, or several for the long formulas that networks spend their time in.
+/// What `Op` is applied to at a time: one register, or several for a long and common formula.
 template <class Op, class V>
 struct Batch {
   using Type = V;

@@ -11,10 +11,15 @@
 
 namespace xshape::detail::kernels {
 
+/// The rarer functions gain too little from the widest registers to be compiled once more.
+template <class Isa, Opcode opcode>
+using SetFor = std::conditional_t<FloatOpcodes::contains(opcode) && !InterleavedOpcodes::contains(opcode),
+                                  typename Isa::Narrower, Isa>;
+
 template <class Isa, class T, Opcode... opcodes>
 Primitive find_map(Opcode opcode, Opcodes<opcodes...>) {
   constexpr Opcode keys[] = {opcodes...};
-  static constexpr Primitive primitives[] = {map_primitive<Isa, Apply<opcodes>, T>...};
+  static constexpr Primitive primitives[] = {map_primitive<SetFor<Isa, opcodes>, Apply<opcodes>, T>...};
   int i = 0;
   while (keys[i] != opcode) ++i;
   return primitives[i];

@@ -7,7 +7,7 @@ namespace vector_tests {
 namespace {
 
 TEST_CASE("pooling agrees with the reference for any window, stride, padding and dilation") {
-  for (int seed = 0; seed < 700; ++seed) {
+  for (int seed = 0; seed < 1200; ++seed) {
     CAPTURE(seed);
     Random random(seed);
     const Type type = random.among({Type::f32, Type::f32, Type::f32, Type::f64, Type::s32, Type::u32, Type::s64});
@@ -33,6 +33,11 @@ TEST_CASE("pooling agrees with the reference for any window, stride, padding and
         padding_high = random.among({0, 0, 1, 2, 5, -1});
         const int64_t room = size + dimension.padding_low + padding_high - (dimension.window - 1) * dimension.dilation;
         dimension.result_size = divide_up(larger(0, room), dimension.stride);
+      }
+      if (random.one_in(40)) {  // two windows, each with one tap in the operand and one far outside
+        constexpr int64_t far = int64_t{1} << 61;
+        dimension = {size, 2, 2, far, far, far};
+        padding_high = far + 1 - size;
       }
       result_sizes.push_back(dimension.result_size);
       window.sizes.push_back(dimension.window);
