@@ -26,10 +26,18 @@ NEEDS_GLOBAL_SCOPE = re.compile(
 )
 INTERPRETER = ROOT / "tests/interpreter.hpp"
 
+# By file or folder. All other programs get the extern template, which keeps the interpreter to one unit.
+OWN_FLAGS = {
+    ROOT / "tests/kernels/vector/fast_math.cpp": ["-ffast-math"],
+    ROOT / "tests/kernels/vector": [],
+    ROOT / "tests/interop": ["-std=c++23", "-stdlib=libc++"],
+}
+
 
 class Program:
     def __init__(self, sources: list[Path]) -> None:
         self.sources = sources
+        self.flags = OWN_FLAGS.get(sources[0], OWN_FLAGS.get(sources[0].parent, [f"-include{INTERPRETER}"]))
         self.files: set[Path] = set()  # the sources, and the headers of the tests and examples that they include
         self.libraries: list[str] = []  # all other headers
         for source in sources:
@@ -46,7 +54,7 @@ class Program:
                 self.read(near[0])
 
     def clashes_with(self, other: "Program") -> bool:
-        return (self.is_global and other.is_global) or bool(self.files & other.files)
+        return (self.is_global and other.is_global) or bool(self.files & other.files) or self.flags != other.flags
 
 
 def programs_in(sources: list[Path]) -> list[Program]:
@@ -56,7 +64,7 @@ def programs_in(sources: list[Path]) -> list[Program]:
     groups = defaultdict(list)
     for source in sources:
         is_alone = source.parent.name == "mistakes" or (source in mains and mains_in[source.parent] > 1)
-        groups[source if is_alone else source.parent].append(source)
+        groups[source if is_alone or source in OWN_FLAGS else source.parent].append(source)
     return [Program(group) for group in groups.values()]
 
 
@@ -92,14 +100,14 @@ def main() -> None:
     sources = [file.resolve() for file in options.files] or [ROOT / file for file in tracked]
     flags = ["-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/tests", "-isystem/usr/include/eigen3"]
     flags += [f"-isystem{sysconfig.get_path('include')}", "-ferror-limit=0", *options.flags.split()]
-    # In a namespace, main is an ordinary function. The extern template keeps the interpreter to one unit.
-    flags += ["-Wno-return-type", f"-include{INTERPRETER}"]
+    flags += ["-Wno-return-type"]  # In a namespace, main is an ordinary function.
 
     def tidy(programs: list[Program]) -> bool:
         with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
             unit.write(text_of(programs))
             unit.flush()
             command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--", *flags]
+            command += programs[0].flags
             done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         print(done.stdout if done.returncode != 0 else "", end="", flush=True)
         return done.returncode == 0
