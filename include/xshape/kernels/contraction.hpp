@@ -255,11 +255,13 @@ class ContractionRun {
           {b_ + depth.start + columns.start, columns.list, range.size(), depth.list, depth_.size(), copy, step});
     }
     int64_t offsets[most_last_columns];
-    block_.columns = range.size();
-    block_.b = copy;
-    block_.b_offsets = list_steps(offsets, range.size(), 0, step);
-    block_.out = block_out_ + (range.begin - columns_.begin) * element_;
-    kernels_.inner_products(block_, rows_.size());
+    Block last = block_;
+    last.columns = range.size();
+    last.a += last.a_depth[0];
+    last.b = copy;
+    last.b_offsets = list_steps(offsets, range.size(), 0, step);
+    last.out = block_out_ + (range.begin - columns_.begin) * element_;
+    kernels_.inner_products(last, rows_.size());
   }
 
   /// What to prefetch during a panel: the next one if it is new, or else a piece of the next rows of a.

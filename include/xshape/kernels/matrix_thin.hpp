@@ -40,7 +40,8 @@ template <int count, int distance = 1, class V>
 
 inline constexpr int inner_product_columns = 4;
 
-/// For operands that are both contiguous along the depth. Column j of b starts at `b + b_offsets[j]`.
+/// For operands that are both contiguous along the depth. Row i of a starts at `a + a_rows[i]`, and column j of b at
+/// `b + b_offsets[j]`.
 template <class T, int height>
 struct InnerProducts {
   static constexpr int width = inner_product_columns;

@@ -75,7 +75,10 @@ Convolution<T> make_convolution(const Layer& layer, Labels labels, Order order, 
 
 Layer random_layer(Random& random) {
   const auto size = [&](int64_t most) { return random.one_in(80) ? 0 : random.between(1, most); };
-  Layer layer{.images = size(2), .image = {}, .in_features = size(6), .out_features = size(random.among({3, 20}))};
+  Layer layer{.images = size(2),
+              .image = {},
+              .in_features = random.one_in(40) ? 96 : size(6),
+              .out_features = size(random.among({3, 20, 40}))};
   if (random.one_in(4)) {
     layer.in_features = layer.out_features = 1;
     layer.groups.feature = random.between(2, random.among({8, 70}));

@@ -43,7 +43,7 @@ void check_random_dot(int seed) {
   INFO("seed ", seed);
   Random random(seed);
   const Dims batch = random_sizes(random, 2, 4);
-  const Dims summed = random_sizes(random, 3, 80);
+  const Dims summed = random_sizes(random, 3, random.among({8, 80, 80, 700}));
   xshape::DotDims dims;
   Dims out_sizes = batch;
   const auto operand = [&](Dims& batch_dims, Dims& contracting_dims) {
@@ -79,6 +79,14 @@ TEST_CASE_TEMPLATE("dot equals the reference across the blocks of each side", T,
     for (const int order : {0, 1, 2, 3})
       check_matrices<T>(shape[0], shape[1], shape[2], order / 2 == 1, order % 2 == 1);
   }
+}
+
+TEST_CASE("the last columns of a dot are right when its deep operands order their contracted dimensions differently") {
+  Random random(2);
+  check_dot<float>({{{9, 20, 30}, Order::row_major, random},
+                    {{30, 20, 19}, Order::row_major, random},
+                    {{9, 19}, Order::row_major, random}},
+                   {.lhs_contracting = {1, 2}, .rhs_contracting = {1, 0}}, random);
 }
 
 TEST_CASE("dot equals the reference when blocks of rows share the packed panels") {
