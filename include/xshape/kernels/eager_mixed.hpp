@@ -75,15 +75,15 @@ struct StaticCast {
   }
 };
 
-/// Whether T is an element type that C++ has.
-template <class T>
-inline constexpr bool is_native = std::is_integral_v<T> || is_float_lane<T>;
+/// Whether each T is an element type that C++ has.
+template <class... T>
+inline constexpr bool is_native = ((std::is_integral_v<T> || is_float_lane<T>) && ...);
 template <class T>
 inline constexpr bool is_half = std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
 
 template <class From, class To>
-inline constexpr bool has_convert = (is_native<From> && is_native<To>) || (is_half<From> && std::is_same_v<To, f32>) ||
-                                    (is_half<To> && std::is_same_v<From, f32>);
+inline constexpr bool has_convert =
+    is_native<From, To> || (is_half<From> && std::is_same_v<To, f32>) || (is_half<To> && std::is_same_v<From, f32>);
 
 // The results of these are dense and row-major, and overlap no operand.
 
@@ -103,7 +103,7 @@ template <class From, class To, class Flags = simd::BuildFlags>
   requires has_convert<From, To>
 void convert(Integers sizes, To* result, Strided<From> operand) {
   constexpr bool saturates = std::is_floating_point_v<From> && is_integer(element_type_of<To>);
-  if constexpr (is_native<From> && is_native<To> && !saturates) {
+  if constexpr (is_native<From, To> && !saturates) {
     map_lanewise<Flags, StaticCast<To>>(sizes, result, operand);
   } else {
     using Conversion = std::conditional_t<
