@@ -25,8 +25,8 @@ void on_threads(int count, Work work) {
 /// Whether each of `count` tasks runs once.
 bool runs_each_once(xs::ParallelFor& pool, int count) {
   std::vector<int> runs(static_cast<std::size_t>(count));
-  int* const counters = runs.data();
-  pool.for_each(count, {[](const void* context, int i) { ++(*static_cast<int* const*>(context))[i]; }, &counters});
+  const auto tally = [&](int i) { ++runs[static_cast<std::size_t>(i)]; };
+  pool.for_each(count, {[](const void* context, int i) { (*static_cast<decltype(&tally)>(context))(i); }, &tally});
   return runs == std::vector<int>(runs.size(), 1);
 }
 
@@ -40,6 +40,16 @@ struct Backwards final : xs::ParallelFor {
 
   int tasks = 0;
 };
+
+/// Two threads take a band each; more share each band.
+const std::string two_large_bands = reducers + R"(
+  ENTRY main {
+    x = f32[2,400,9] parameter(0)
+    zero = f32[] constant(0)
+    products = f32[2,400,400] dot(x, x), lhs_batch_dims={0}, lhs_contracting_dims={2},
+                                         rhs_batch_dims={0}, rhs_contracting_dims={2}
+    ROOT rows = f32[2,400] reduce(products, zero), dimensions={2}, to_apply=sum
+  })";
 
 }  // namespace
 
@@ -64,7 +74,7 @@ TEST_CASE("a pool may be called from several threads at once") {
 }
 
 TEST_CASE("a result has the same bits for any number of threads") {
-  for (const std::string& program : {network, attention, long_sums}) {
+  for (const std::string& program : {network, attention, long_sums, two_large_bands}) {
     const xs::Computation computation = parsed(program);
     const auto arguments = arguments_for(computation.program_shape(), 1, 0.0371);
     const xs::Literal want = xs::compile(computation)->run(arguments).value();
