@@ -58,7 +58,8 @@ inline constexpr int64_t kept_panel_bytes = 2 << 20;
 /// The sums of a block of columns, which stay in the second-level cache while the depth is gone through.
 inline constexpr int64_t kept_sum_bytes = 256 << 10;
 inline constexpr int64_t staged_bytes = 128 << 10;
-/// A b that spans no more than this is read in place, or four times as much if its rows do not crowd a few cache sets.
+/// A b that spans no more than this is read in place, or four times as much if its panels are wide and use all sets
+/// of the cache.
 inline constexpr int64_t most_bytes_in_place = 40 << 10;
 /// Shallower blocks lose more on their sums than skipping padding gains.
 inline constexpr int64_t least_run_to_skip = 96;
@@ -176,7 +177,8 @@ inline void choose_packing(ContractionPlan& plan) {
   plan.b_is_plain =
       has_even_step(plan.columns, &Steps::b, kernels.element) && has_even_step(plan.depth, &Steps::b, b_step);
   const int64_t panel_bytes = kernels.panel_width * kernels.element;
-  const int64_t most_bytes = b_step % (2 * panel_bytes) == 0 ? most_bytes_in_place : 4 * most_bytes_in_place;
+  const bool streams_well = panel_bytes > cache_line && b_step % (2 * panel_bytes) != 0;
+  const int64_t most_bytes = (streams_well ? 4 : 1) * most_bytes_in_place;
   plan.b_stays = plan.row_count <= tile_height || magnitude(b_step) <= panel_bytes ||
                  magnitude(b_step) * plan.depth_count <= most_bytes;
 
