@@ -21,9 +21,9 @@ add_project_arguments('-Wconversion', language: 'cpp')
 # `run_command(list_files, PATTERN)` prints the files of the current folder that match, one on each line.
 list_files = [python, files('tools/list_files.py')]
 
-doctest_dep = dependency('doctest', required: get_option('tests'))
 eigen_dep = dependency('eigen3', required: false, include_type: 'system')
-with_tests = doctest_dep.found()
+# Debian's doctest has no pkg-config file.
+with_tests = cpp.has_header('doctest/doctest.h', required: get_option('tests'))
 
 # For programs that call `compile`. Each would instantiate the planner and the kernels, which is most of its build, so
 # where the tests are built too, all link the tests' copy.

@@ -1,8 +1,8 @@
-doctest_main = static_library('doctest_main', 'main.cpp', dependencies: doctest_dep, override_options: ['optimization=0'])
+doctest_main = static_library('doctest_main', 'main.cpp', override_options: ['optimization=0'])
 test_dep = declare_dependency(
   include_directories: '.',
   link_with: doctest_main,
-  dependencies: [xshape_dep, doctest_dep, threads_dep],
+  dependencies: [xshape_dep, threads_dep],
 )
 
 # Each folder adds `name: sources` to this, and declares any test that is not a doctest suite itself.
