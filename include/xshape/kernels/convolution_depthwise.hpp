@@ -42,11 +42,9 @@ struct Depthwise {
         }
         byte* const out = run.out + pixels.begin * run.out_step;
         if constexpr (fills_vector) {
-#pragma GCC unroll 8
-          for (int p = 0; p < most_pixels; ++p) {
-            if (p == pixels.size()) break;
+          unrolled<most_pixels>(pixels.size(), [&](int p) __attribute__((always_inline)) {
             sums[p].store(at<T>(out, p * run.out_step) + channel);
-          }
+          });
         } else {
           T spilled[most_pixels][V::lanes];
 #pragma GCC unroll 8
@@ -64,27 +62,23 @@ struct Depthwise {
       const auto lanes = static_cast<int>(smaller(run.channels, V::lanes));
       for (int64_t t = 0; t < run.taps; ++t, inputs += run.dilation) {
         const V weight = load<fills_vector, V>(at<T>(weights, t * run.tap_step) + channel, lanes);
-#pragma GCC unroll 8
-        for (int p = 0; p < most_pixels; ++p) {
+        unrolled<most_pixels>(pixels, [&](int p) __attribute__((always_inline)) {
           sums[p] = fma(weight, load<fills_vector, V>(at<T>(inputs[p * run.stride], 0) + channel, lanes), sums[p]);
-          if (p + 1 == pixels) break;
-        }
+        });
       }
     } else {
       V weight[taps];
       V input[taps];
 #pragma GCC unroll 5
       for (int t = 0; t < taps; ++t) weight[t] = V::load(at<T>(weights, t * run.tap_step) + channel);
-#pragma GCC unroll 8
-      for (int p = 0; p < most_pixels; ++p) {
+      unrolled<most_pixels>(pixels, [&](int p) __attribute__((always_inline)) {
 #pragma GCC unroll 5
         for (int t = 0; t < taps; ++t) {
           const bool is_loaded = p > 0 && t + stride < taps;
           input[t] = is_loaded ? input[(t + stride) % taps] : V::load(at<T>(inputs[p * stride + t], 0) + channel);
           sums[p] = fma(weight[t], input[t], sums[p]);
         }
-        if (p + 1 == pixels) break;
-      }
+      });
     }
   }
 };

@@ -5,6 +5,16 @@
 
 namespace xshape::detail::kernels::matrix {
 
+/// Calls `body(i)` for each i below `count`, which is from 1 to `most`. Each i is a constant, so that arrays stay in
+/// registers: clang does not unroll a loop that may end early.
+template <int most, int i = 0, class Body>
+[[gnu::always_inline]] inline void unrolled(int64_t count, const Body& body) {
+  body(i);
+  if constexpr (i + 1 < most) {
+    if (i + 1 < count) unrolled<most, i + 1>(count, body);
+  }
+}
+
 template <bool whole, class V>
 [[gnu::always_inline]] inline V load(const typename V::Lane* from, int lanes) {
   if constexpr (whole) {
@@ -91,13 +101,11 @@ struct InnerProducts {
     V rows[height];
 #pragma GCC unroll 4
     for (int i = 0; i < height; ++i) rows[i] = load<whole, V>(a[i] + k, lanes);
-#pragma GCC unroll 4
-    for (int j = 0; j < width; ++j) {
+    unrolled<width>(height > 1 ? columns : width, [&](int j) __attribute__((always_inline)) {
       const V column = load<whole, V>(b[j] + k, lanes);
 #pragma GCC unroll 4
       for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
-      if (height > 1 && j + 1 == columns) break;
-    }
+    });
   }
 };
 
