@@ -1,0 +1,280 @@
+// Generated from include/xshape/ by tools/single_header.py. Make changes there.
+#pragma once
+
+#include "../xshape.hpp"
+
+// =============================================== xshape/extras/npy.hpp ===============================================
+// NumPy's .npy files, read into a Literal and written from any view.
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace xshape {
+namespace detail::npy {
+
+static_assert(std::endian::native == std::endian::little, "npy files are supported on little-endian machines only");
+
+inline constexpr std::string_view magic = "\x93NUMPY";
+
+struct Dtype {
+  ElementType type;
+  std::string_view code;  // without the byte order
+  const char* name;
+};
+
+/// NumPy saves the types that it does not have as raw bytes: V.
+inline constexpr Dtype dtypes[] = {
+    {ElementType::pred, "b1", "bool"},          {ElementType::s8, "i1", "int8"},
+    {ElementType::s16, "i2", "int16"},          {ElementType::s32, "i4", "int32"},
+    {ElementType::s64, "i8", "int64"},          {ElementType::u8, "u1", "uint8"},
+    {ElementType::u16, "u2", "uint16"},         {ElementType::u32, "u4", "uint32"},
+    {ElementType::u64, "u8", "uint64"},         {ElementType::f16, "f2", "float16"},
+    {ElementType::f32, "f4", "float32"},        {ElementType::f64, "f8", "float64"},
+    {ElementType::c64, "c8", "complex64"},      {ElementType::c128, "c16", "complex128"},
+    {ElementType::bf16, "V2", "bfloat16"},      {ElementType::f8e4m3fn, "V1", "float8_e4m3fn"},
+    {ElementType::f8e5m2, "V1", "float8_e5m2"}, {ElementType::f8e5m2, "f1", "float8_e5m2"},
+};
+
+/// nullptr for a type that npy files cannot hold.
+inline const Dtype* dtype_of(ElementType type) {
+  for (const Dtype& dtype : dtypes)
+    if (dtype.type == type) return &dtype;
+  return nullptr;
+}
+
+inline std::uint64_t little_endian(std::string_view bytes) {
+  std::uint64_t value = 0;
+  for (std::size_t i = bytes.size(); i-- > 0;) value = value << 8 | static_cast<unsigned char>(bytes[i]);
+  return value;
+}
+
+struct Header {
+  std::string_view descr;
+  bool fortran_order = false;
+  Dims sizes;
+};
+
+inline bool read_string(Scanner& in, std::string_view& result) {
+  const char quote = in.peek();
+  if (quote != '\'' && quote != '"') return false;
+  const std::size_t start = in.position() + 1;
+  const std::size_t end = in.text().find(quote, start);
+  if (end == std::string_view::npos) return false;
+  result = in.text().substr(start, end - start);
+  in.seek(end + 1);
+  return true;
+}
+
+inline bool read_sizes(Scanner& in, Dims& sizes) {
+  if (!in.accept('(')) return false;
+  while (!in.accept(')')) {
+    std::int64_t size = 0;
+    if (!in.integer(size) || size < 0) return false;
+    sizes.push_back(size);
+    in.accept('L');  // Python 2's long integers
+    if (!in.accept(',') && in.peek() != ')') return false;
+  }
+  return true;
+}
+
+/// {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
+inline Result<Header> read_header(std::string_view text) {
+  Scanner in(text);
+  Header header;
+  unsigned seen = 0;
+  bool ok = in.accept('{');
+  while (ok && !in.accept('}')) {
+    std::string_view key;
+    ok = read_string(in, key) && in.accept(':');
+    const unsigned field = key == "descr" ? 1 : key == "fortran_order" ? 2 : key == "shape" ? 4 : 0;
+    if (ok && field == 1 && in.peek() == '[') return refusal("the array is structured; save each field on its own");
+    if (field == 1) ok = ok && read_string(in, header.descr);
+    if (field == 2) header.fortran_order = in.accept("True");
+    if (field == 2) ok = ok && (header.fortran_order || in.accept("False"));
+    if (field == 4) ok = ok && read_sizes(in, header.sizes);
+    ok = ok && field != 0 && (seen & field) == 0 && (in.accept(',') || in.peek() == '}');
+    seen |= field;
+  }
+  if (!ok || seen != 7 || !in.at_end()) return refusal("the npy header is damaged: {}", {hlo::excerpt(text)});
+  return header;
+}
+
+inline Result<ElementType> element_type(std::string_view descr, ElementType wanted) {
+  const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  const Dtype* found = nullptr;
+  for (const Dtype& dtype : dtypes)
+    if (dtype.code == code && (found == nullptr || dtype.type == wanted)) found = &dtype;
+  if (code.starts_with('O')) return refusal("the array holds Python objects; save each array of numbers on its own");
+  if (found == nullptr) return refusal("the dtype {} is not a type of number that XLA has", {hlo::excerpt(descr)});
+  if (found->type == wanted) return wanted;
+
+  const bool is_raw = code[0] == 'V';
+  if (wanted == ElementType::invalid && !is_raw) return found->type;
+  if (wanted == ElementType::invalid)
+    return refusal("the dtype {} is raw bytes; name the element type that they hold, such as {}",
+                   {Text(descr), found->type});
+  if (dtype_of(wanted) == nullptr) return refusal("an npy file cannot hold {} elements", {wanted});
+  return refusal("the data is {}, but {} is wanted; convert it with .astype(\"{}\")",
+                 {is_raw ? "raw bytes" : found->name, wanted, dtype_of(wanted)->name});
+}
+
+/// Puts the elements in this machine's byte order, and makes each pred 0 or 1.
+inline void normalize(Literal& array, bool big_endian) {
+  const ElementType type = array.shape().element_type();
+  const Span<std::byte> bytes = array.bytes();
+  const int width = byte_width(real_type(type));
+  for (std::int64_t i = 0; big_endian && i < bytes.size(); i += width) std::reverse(&bytes[i], &bytes[i] + width);
+  if (type == ElementType::pred)
+    for (std::byte& value : bytes) value = value != std::byte{0} ? std::byte{1} : std::byte{0};
+}
+
+/// All that comes before the elements.
+inline Result<std::string> header_of(const LiteralView& array) {
+  const Dtype* const dtype = dtype_of(array.type);
+  if (dtype == nullptr) return refusal("an npy file cannot hold {} elements", {array.type});
+  if (auto valid = validate(array.shape()); !valid) return valid.error();
+
+  Writer fields;
+  fields << "{'descr': '" << (byte_width(array.type) == 1 && dtype->code[0] != 'V' ? '|' : '<') << dtype->code
+         << "', 'fortran_order': False, 'shape': (";
+  write_joined(fields, array.sizes, ", ") << (array.rank() == 1 ? ",), }" : "), }");
+  while ((fields.text.size() + 11) % 64 != 0) fields << ' ';
+  fields << '\n';
+
+  std::string bytes(magic);
+  bytes += {1, 0, static_cast<char>(fields.text.size() & 0xff), static_cast<char>(fields.text.size() >> 8)};
+  bytes += fields.text.view();
+  return bytes;
+}
+
+inline Error file_error(const char* action, const std::string& path) {
+  const char* const cause = std::strerror(errno);
+  return refusal("cannot {} {}: {}", {action, Text(path), cause});
+}
+
+}  // namespace detail::npy
+
+/// All that is left in an open file, if the machine has the memory. `name` is for messages.
+inline Result<std::string> read_file(std::FILE* file, const std::string& name) {
+  std::string bytes;
+  detail::MemoryBudget budget(0);
+  const auto reserve = [&](std::int64_t size) -> Result<void> {
+    if (auto taken = budget.take(size); !taken) return detail::error("cannot read {}: {}", name, taken.error());
+    bytes.reserve(static_cast<std::size_t>(size));
+    return {};
+  };
+  char block[1 << 14];
+  for (std::size_t count = 0; (count = std::fread(block, 1, sizeof block, file)) != 0; bytes.append(block, count)) {
+    if (bytes.size() + count <= bytes.capacity()) continue;
+    // A file that can tell its length is allocated once; a pipe's buffer doubles.
+    auto size = static_cast<std::int64_t>(2 * bytes.size() + count);
+    if (const long here = std::ftell(file); bytes.empty() && here > 0 && std::fseek(file, 0, SEEK_END) == 0) {
+      size += detail::larger(std::ftell(file) - here, 0);
+      if (std::fseek(file, here, SEEK_SET) != 0) return detail::npy::file_error("read", name);
+    }
+    if (auto reserved = reserve(size); !reserved) return reserved.error();
+  }
+  if (std::ferror(file) != 0) return detail::npy::file_error("read", name);
+  return bytes;
+}
+
+inline Result<std::string> read_file(const std::string& path) {
+  std::FILE* const file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) return detail::npy::file_error("read", path);
+  Result<std::string> bytes = read_file(file, path);
+  std::fclose(file);
+  return bytes;
+}
+
+/// The array that the bytes of an npy file hold: versions 1 to 3, either order of dimensions and of bytes. If `type` is
+/// given the elements must have it; bf16 and the f8 types, which NumPy saves as raw bytes, need it.
+inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = ElementType::invalid) {
+  using detail::refusal;
+  namespace npy = detail::npy;
+  if (bytes.empty()) return refusal("the file is empty; expected an array saved by np.save");
+  if (bytes.starts_with("PK")) return refusal("this is an .npz archive, not one array saved by np.save");
+  if (!bytes.starts_with(npy::magic.substr(0, bytes.size())))
+    return refusal("this is not an npy file; save the array with np.save");
+  if (bytes.size() < 12) return refusal("the file is truncated in its header");
+  if (bytes[6] < 1 || bytes[6] > 3 || bytes[7] != 0)
+    return refusal("npy version {}.{} is not one of 1.0, 2.0 and 3.0", {bytes[6] & 0xff, bytes[7] & 0xff});
+  const std::size_t start = bytes[6] == 1 ? 10 : 12;
+  const std::uint64_t length = npy::little_endian(bytes.substr(8, start - 8));
+  if (length > bytes.size() - start) return refusal("the file is truncated in its header");
+
+  const Result<npy::Header> header = npy::read_header(bytes.substr(start, length));
+  if (!header) return header.error();
+  const Result<ElementType> found = npy::element_type(header->descr, type);
+  if (!found) return found.error();
+  const DynShape shape(*found, header->sizes);
+  if (auto valid = validate(shape); !valid) return valid.error();
+
+  const std::string_view data = bytes.substr(start + length);
+  const auto size = static_cast<std::int64_t>(data.size());
+  if (size != byte_size(shape))
+    return refusal(
+        "the file {}: {} takes {} bytes, but it holds {}",
+        {size < byte_size(shape) ? "is truncated" : "has more than one array", shape, byte_size(shape), size});
+  if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
+
+  auto* const first = reinterpret_cast<std::byte*>(const_cast<char*>(data.data()));
+  LiteralView stored = LiteralView::row_major(*found, first, header->sizes);
+  for (std::int64_t i = 0, stride = 1; header->fortran_order && i < stored.rank(); stride *= stored.sizes[i++])
+    stored.strides[i] = stride;
+  Literal array(stored);
+  npy::normalize(array, header->descr.starts_with('>'));
+  return array;
+}
+
+inline Result<Literal> load_npy(const std::string& path, ElementType type = ElementType::invalid) {
+  const Result<std::string> bytes = read_file(path);
+  if (!bytes) return bytes.error();
+  Result<Literal> array = parse_npy(*bytes, type);
+  if (!array) return detail::error("{}: {}", path, array.error());
+  return array;
+}
+
+/// The bytes of an npy file: version 1.0, in C order.
+inline Result<std::string> to_npy(const LiteralView& array) {
+  Result<std::string> bytes = detail::npy::header_of(array);
+  if (!bytes) return bytes;
+  const std::int64_t size = byte_size(array.shape());
+  if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
+  const std::size_t start = bytes->size();
+  bytes->resize(start + static_cast<std::size_t>(size));
+  auto* const first = reinterpret_cast<std::byte*>(bytes->data() + start);
+  detail::copy_elements(array, LiteralView::row_major(array.type, first, array.sizes));
+  return bytes;
+}
+
+/// Writes beside `path` and then renames, so that `path` never holds half an array.
+inline Result<void> save_npy(const std::string& path, const LiteralView& array) {
+  // An array that is in C order already is written from where it lies.
+  const bool is_dense = array.strides == detail::row_major_strides(array.sizes);
+  const Result<std::string> head = is_dense ? detail::npy::header_of(array) : to_npy(array);
+  if (!head) return head.error();
+  const auto rest = static_cast<std::size_t>(is_dense ? byte_size(array.shape()) : 0);
+
+  std::string partial;
+  std::FILE* file = nullptr;
+  for (int attempt = 0; file == nullptr; ++attempt) {
+    partial = path + ".partial" + std::to_string(attempt);
+    file = std::fopen(partial.c_str(), "wbx");
+    if (file == nullptr && errno != EEXIST) return detail::npy::file_error("write", path);
+  }
+  const bool written = std::fwrite(head->data(), 1, head->size(), file) == head->size() &&
+                       (rest == 0 || std::fwrite(array.data, 1, rest, file) == rest);
+  if (std::fclose(file) == 0 && written && std::rename(partial.c_str(), path.c_str()) == 0) return {};
+  Error failure = detail::npy::file_error("write", path);
+  std::remove(partial.c_str());
+  return failure;
+}
+
+}  // namespace xshape
