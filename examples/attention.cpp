@@ -21,7 +21,7 @@ int main() {
   const xs::Executable compiled = xs::compile(xs::trace(layer, Sequence{}, Weights{})).value();
 
   for (const int length : {1, 5, 33}) {
-    const auto x = made_up(Tensor<f32, dyn, 64>(length), 0);
+    const auto x = made_up(Tensor<f32, dyn, 64>(length), 35);
     Tensor<f32, dyn, 64> y(length);
     compiled.run(xs::inputs(x, weights), xs::outputs(y)).value();
     if (!xs::all_close(y, layer(x, weights), 1e-5, 1e-5)) return 1;

@@ -23,7 +23,7 @@ using Weights =
 static_assert(lenet(Images{}, Weights{}) == Shape<f32, 2, 10>{});
 
 int main() {
-  const auto images = made_up(xs::tensor_t<Images>(), 0);
+  const auto images = made_up(xs::tensor_t<Images>(), 36);
   xs::tensor_t<Weights> weights;
   int seed = 0;
   std::apply([&](auto&... each) { ((each = made_up(each, ++seed, 0.2)), ...); }, weights);

@@ -13,5 +13,5 @@ def attention(x: Array, weights: list[Array], heads: int, width: int) -> Array:
 
 
 for length in (1, 5, 33):
-    y = attention(made_up((length, 64), 0), [made_up((64, 64), seed, 0.3) for seed in (1, 2, 3, 4)], 4, 16)
+    y = attention(made_up((length, 64), 35), [made_up((64, 64), seed, 0.3) for seed in (1, 2, 3, 4)], 4, 16)
     show("start of the last row", y[-1, :6])

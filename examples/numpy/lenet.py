@@ -28,6 +28,6 @@ def lenet(images: Array, weights: list[Array]) -> Array:
 
 
 SIZES = [(5, 5, 1, 6), (6,), (5, 5, 6, 16), (16,), (400, 120), (120,), (120, 84), (84,), (84, 10), (10,)]
-chances = lenet(made_up((2, 28, 28, 1), 0), [made_up(sizes, i + 1, 0.2) for i, sizes in enumerate(SIZES)])
+chances = lenet(made_up((2, 28, 28, 1), 36), [made_up(sizes, i + 1, 0.2) for i, sizes in enumerate(SIZES)])
 show("image 0", chances[0])
 show("image 1", chances[1])
