@@ -278,7 +278,7 @@ class Vector {
   /// New elements are T(), which every slot past the end holds.
   constexpr void resize(std::int64_t size) {
     reserve(size);
-    while (size_ > size) pop_back();
+    while (size_ > size && size_ > 0) pop_back();  // without the second test, g++ warns of negative sizes
     size_ = size;
   }
 
@@ -25413,17 +25413,6 @@ struct Sample {
   double number = 0;
 };
 
-inline bool holds(Direction direction, double a, double b) {
-  switch (direction) {
-    case Direction::eq: return a == b;
-    case Direction::ne: return a != b;
-    case Direction::lt: return a < b;
-    case Direction::le: return a <= b;
-    case Direction::gt: return a > b;
-    default: return a >= b;
-  }
-}
-
 inline Sample try_instruction(const Instruction& instruction, const Vector<Sample>& samples) {
   using Role = Sample::Role;
   const auto operand = [&](Index i) { return samples[instruction.operands[i]]; };
@@ -25437,7 +25426,8 @@ inline Sample try_instruction(const Instruction& instruction, const Vector<Sampl
     case Opcode::compare:
       if (operand(0).role != operand(1).role || instruction.attributes.get<Ordering>(Key::type) == Ordering::total)
         return {};
-      return truth(holds(instruction.attributes.get<Direction>(Key::direction), operand(0).number, operand(1).number));
+      return truth(reference::holds(instruction.attributes.get<Direction>(Key::direction), operand(0).number,
+                                    operand(1).number));
     case Opcode::select: return operand(1).role == operand(2).role ? operand(is_true(0) ? 1 : 2) : Sample{};
     case Opcode::bit_and: return on_truths ? truth(is_true(0) && is_true(1)) : Sample{};
     case Opcode::bit_or: return on_truths ? truth(is_true(0) || is_true(1)) : Sample{};
@@ -25458,7 +25448,7 @@ inline bool keeps_first_extreme(const Function& reducer, Direction better, doubl
   const Dims& results = reducer.instructions[reducer.root].operands;
   const Sample value = samples[results[0]];
   const Sample index = samples[results[1]];
-  const bool second_wins = !__builtin_isnan(a) && (__builtin_isnan(b) || holds(better, b, a));
+  const bool second_wins = !__builtin_isnan(a) && (__builtin_isnan(b) || reference::holds(better, b, a));
   const double winner = second_wins ? b : a;
   return value.role == Role::value && index.role == Role::index && index.number == (second_wins ? later : 0) &&
          (__builtin_isnan(winner) ? __builtin_isnan(value.number) : value.number == winner);

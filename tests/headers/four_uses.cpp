@@ -60,4 +60,5 @@ int main() {
   Tensor<f32, 33, 19> out;
   require(executable.run(xs::inputs(x, w, b), xs::outputs(out)).ok(), "the traced, written and read function runs");
   require(is_layer_result(out), "the plan gives the right values");
+  require(xs::to_string(Tensor<f32, 2>::from({1, 2.5})) == "[1.  2.5]", "a tensor prints");
 }

@@ -86,7 +86,7 @@ class Vector {
   /// New elements are T(), which every slot past the end holds.
   constexpr void resize(std::int64_t size) {
     reserve(size);
-    while (size_ > size) pop_back();
+    while (size_ > size && size_ > 0) pop_back();  // without the second test, g++ warns of negative sizes
     size_ = size;
   }
 

@@ -6,6 +6,7 @@
 
 #include "xshape/exec/plan/access.hpp"
 #include "xshape/graph/computation.hpp"
+#include "xshape/reference/arithmetic.hpp"
 
 namespace xshape::detail::plan {
 
@@ -16,17 +17,6 @@ struct Sample {
   Role role = Role::unknown;
   double number = 0;
 };
-
-inline bool holds(Direction direction, double a, double b) {
-  switch (direction) {
-    case Direction::eq: return a == b;
-    case Direction::ne: return a != b;
-    case Direction::lt: return a < b;
-    case Direction::le: return a <= b;
-    case Direction::gt: return a > b;
-    default: return a >= b;
-  }
-}
 
 inline Sample try_instruction(const Instruction& instruction, const Vector<Sample>& samples) {
   using Role = Sample::Role;
@@ -41,7 +31,8 @@ inline Sample try_instruction(const Instruction& instruction, const Vector<Sampl
     case Opcode::compare:
       if (operand(0).role != operand(1).role || instruction.attributes.get<Ordering>(Key::type) == Ordering::total)
         return {};
-      return truth(holds(instruction.attributes.get<Direction>(Key::direction), operand(0).number, operand(1).number));
+      return truth(reference::holds(instruction.attributes.get<Direction>(Key::direction), operand(0).number,
+                                    operand(1).number));
     case Opcode::select: return operand(1).role == operand(2).role ? operand(is_true(0) ? 1 : 2) : Sample{};
     case Opcode::bit_and: return on_truths ? truth(is_true(0) && is_true(1)) : Sample{};
     case Opcode::bit_or: return on_truths ? truth(is_true(0) || is_true(1)) : Sample{};
@@ -62,7 +53,7 @@ inline bool keeps_first_extreme(const Function& reducer, Direction better, doubl
   const Dims& results = reducer.instructions[reducer.root].operands;
   const Sample value = samples[results[0]];
   const Sample index = samples[results[1]];
-  const bool second_wins = !__builtin_isnan(a) && (__builtin_isnan(b) || holds(better, b, a));
+  const bool second_wins = !__builtin_isnan(a) && (__builtin_isnan(b) || reference::holds(better, b, a));
   const double winner = second_wins ? b : a;
   return value.role == Role::value && index.role == Role::index && index.number == (second_wins ? later : 0) &&
          (__builtin_isnan(winner) ? __builtin_isnan(value.number) : value.number == winner);
