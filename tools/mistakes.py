@@ -9,6 +9,7 @@
 
 A file must compile as it is. With each number defined it must give one error, whose line holds the sentence, in at
 most 15 lines; or 3 more for each user function around the mistake, if the comment starts `// error in 2 functions:`.
+Where clang has words of its own, they follow the sentence and ` | clang: `, and it chooses the length too.
 """
 
 import argparse
@@ -73,16 +74,17 @@ class Compiler:
         return subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | {"LC_ALL": "C"})
 
 
-def fault(case: Case, done: subprocess.CompletedProcess[str]) -> str | None:
+def fault(case: Case, done: subprocess.CompletedProcess[str], is_clang: bool) -> str | None:
     if case.number == 0:
         return "does not compile" if done.returncode != 0 else None
     lines = done.stderr.splitlines()
     errors = [line for line in lines if re.match(r"\S+: (fatal )?error: ", line)]
     if len(errors) != 1:
         return f"gives {len(errors)} errors"
-    if case.sentence not in re.sub(r"\\(['\"?])", r"\1", errors[0]):  # Compilers escape these when quoting a string.
-        return f"does not say: {case.sentence}"
-    if len(lines) > case.most_lines:
+    sentence = case.sentence.split(" | clang: ")[-1 if is_clang else 0]
+    if sentence not in re.sub(r"\\(['\"?])", r"\1", errors[0]):  # Compilers escape these when quoting a string.
+        return f"does not say: {sentence}"
+    if len(lines) > case.most_lines and not (is_clang and sentence != case.sentence):
         return f"takes {len(lines)} lines, more than {case.most_lines}"
     return None
 
@@ -103,7 +105,7 @@ def main() -> None:
 
     failed = 0
     for case, done in zip(cases, results, strict=True):
-        if why := fault(case, done):
+        if why := fault(case, done, compiler.is_clang):
             failed += 1
             print(f"{case.file.name}, MISTAKE={case.number}, {why}", *done.stderr.splitlines()[:40], "", sep="\n")
     print(f"longest message: {max((len(done.stderr.splitlines()) for done in results), default=0)} lines")

@@ -2,7 +2,7 @@
 // compile.
 #pragma once
 
-#if __cplusplus < 202002L
+#if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
 #error "xshape needs C++20: compile with -std=c++20"
 #endif
 

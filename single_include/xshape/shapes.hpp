@@ -4,6 +4,90 @@
 #ifndef XSHAPE_SHAPES_HPP
 #define XSHAPE_SHAPES_HPP
 
+// ============================================= xshape/core/compiler.hpp ==============================================
+// All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
+// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler.
+
+#include <cstdint>
+
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
+
+#define XSHAPE_COLD [[gnu::cold]]
+
+namespace xshape::detail {
+
+// Each gives true if the result does not fit, and then stores it wrapped.
+constexpr bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) {
+  return __builtin_add_overflow(a, b, &sum);
+}
+constexpr bool subtract_overflows(std::int64_t a, std::int64_t b, std::int64_t& rest) {
+  return __builtin_sub_overflow(a, b, &rest);
+}
+constexpr bool multiply_overflows(std::int64_t a, std::int64_t b, std::int64_t& all) {
+  return __builtin_mul_overflow(a, b, &all);
+}
+
+template <class To, class From>
+constexpr To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+
+/// As a default argument, `current()` is the caller's line.
+struct SourceLine {
+  static constexpr SourceLine current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  const char* file;
+  int line;
+};
+
+}  // namespace xshape::detail
+
+#else
+
+#include <bit>
+#include <source_location>
+
+#define XSHAPE_COLD
+
+namespace xshape::detail {
+
+constexpr bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) {
+  sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  return (sum < a) != (b < 0);
+}
+constexpr bool subtract_overflows(std::int64_t a, std::int64_t b, std::int64_t& rest) {
+  rest = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
+  return (rest > a) != (b < 0);
+}
+constexpr bool multiply_overflows(std::int64_t a, std::int64_t b, std::int64_t& all) {
+  all = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+  return a == -1 ? b == INT64_MIN : a != 0 && all / a != b;
+}
+
+using std::bit_cast;
+
+struct SourceLine {
+  static constexpr SourceLine current(std::source_location here = std::source_location::current()) {
+    return {here.file_name(), static_cast<int>(here.line())};
+  }
+
+  const char* file;
+  int line;
+};
+
+}  // namespace xshape::detail
+
+#endif
+
+// MSVC ignores the standard attribute.
+#if defined(_MSC_VER)
+#define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
+#else
+#define XSHAPE_NO_UNIQUE_ADDRESS [[no_unique_address]]
+#endif
+
 // =========================================== xshape/core/small_vector.hpp ============================================
 // A list of plain values that allocates only past eight of them.
 
@@ -52,14 +136,14 @@ struct SmallVector {
 
   constexpr std::int64_t size() const { return count; }
   constexpr bool empty() const { return count == 0; }
-  constexpr T* data() { return heap_capacity != 0 ? heap : slots; }
-  constexpr const T* data() const { return heap_capacity != 0 ? heap : slots; }
+  constexpr T* data() { return heap_capacity != 0 ? heap : local; }
+  constexpr const T* data() const { return heap_capacity != 0 ? heap : local; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + count; }
   constexpr const T* end() const { return data() + count; }
-  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : slots[i]; }
-  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : slots[i]; }
+  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local[i]; }
   constexpr T& back() { return (*this)[count - 1]; }
   constexpr const T& back() const { return (*this)[count - 1]; }
 
@@ -73,7 +157,7 @@ struct SmallVector {
 
   constexpr void push_back(T value) {
     if (count >= inline_capacity) reserve(count + 1);
-    (heap_capacity != 0 ? heap : slots)[count++] = value;
+    (heap_capacity != 0 ? heap : local)[count++] = value;
   }
   constexpr void pop_back() { --count; }
   constexpr void clear() { count = 0; }
@@ -116,9 +200,9 @@ struct SmallVector {
     return i == lhs.count;
   }
 
-  T slots[inline_capacity]{};
+  T local[inline_capacity]{};
   std::int64_t count = 0;
-  std::int64_t heap_capacity = 0;  // 0 while the values are in `slots`
+  std::int64_t heap_capacity = 0;  // 0 while the values are in `local`
   T* heap = nullptr;
 
  private:
@@ -126,7 +210,7 @@ struct SmallVector {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
     for (std::int64_t i = 0; i < count; ++i)
-      (heap_capacity != 0 ? heap : slots)[i] = (other.heap_capacity != 0 ? other.heap : other.slots)[i];
+      (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
   }
   constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;
@@ -285,7 +369,8 @@ class Vector {
   constexpr void reserve(std::int64_t size) {
     if (size <= capacity_) return;
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
-    T* larger = new T[static_cast<std::size_t>(room)]();
+    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
+    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
     for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
     if (capacity_ != 0) delete[] data_;
     data_ = larger;
@@ -551,7 +636,7 @@ using ErrorHandler = void (*)(const Error&);
 namespace detail {
 
 template <class... Arguments>
-[[gnu::cold]] constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
+XSHAPE_COLD constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
   return Error(detail::format(pattern, arguments...));
 }
 
@@ -857,8 +942,7 @@ class Scanner {
     std::size_t end = first;
     std::int64_t sum = 0;
     for (; end < size_ && data_[end] >= '0' && data_[end] <= '9'; ++end)
-      if (__builtin_mul_overflow(sum, 10, &sum) ||
-          __builtin_add_overflow(sum, negative ? '0' - data_[end] : data_[end] - '0', &sum))
+      if (multiply_overflows(sum, 10, sum) || add_overflows(sum, negative ? '0' - data_[end] : data_[end] - '0', sum))
         return false;
     if (end == first) return false;
     position_ = end;
@@ -1197,7 +1281,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-[[gnu::cold]] constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));
@@ -1313,17 +1397,17 @@ struct Checked {
 
   friend constexpr Checked operator+(Checked lhs, Checked rhs) {
     Checked sum;
-    sum.overflowed = __builtin_add_overflow(lhs.value, rhs.value, &sum.value) || lhs.overflowed || rhs.overflowed;
+    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
     return sum;
   }
   friend constexpr Checked operator-(Checked lhs, Checked rhs) {
     Checked rest;
-    rest.overflowed = __builtin_sub_overflow(lhs.value, rhs.value, &rest.value) || lhs.overflowed || rhs.overflowed;
+    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
     return rest;
   }
   friend constexpr Checked operator*(Checked lhs, Checked rhs) {
     Checked all;
-    all.overflowed = __builtin_mul_overflow(lhs.value, rhs.value, &all.value) || lhs.overflowed || rhs.overflowed;
+    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
     return all;
   }
   constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
@@ -1452,7 +1536,7 @@ constexpr bool is_within_limits(const DynShape& array) {
   const Dim* each = dims.data();
   for (std::int64_t i = 0; i < dims.count; ++i) {
     const std::int64_t size = each[i].code >= 0 ? each[i].code : each[i].size();
-    if (size > 1 && __builtin_mul_overflow(bytes, size, &bytes)) return false;
+    if (size > 1 && multiply_overflows(bytes, size, bytes)) return false;
   }
   return dims.count <= max_rank;
 }
@@ -2389,6 +2473,7 @@ enum class Opcode : std::uint8_t {
   get_tuple_element, infeed, iota, map, opt_barrier, outfeed, pad, parameter, partition_id, reduce, reduce_scatter,
   reduce_window, replica_id, reshape, reverse, rng_bit_generator, scatter, select_and_scatter, set_dimension_size,
   slice, sort, topk, transpose, triangular_solve, tuple, while_loop,
+  atan, exp2, log2,  // A new one comes last, so that the others keep their numbers.
   // clang-format on
 };
 
@@ -2556,6 +2641,9 @@ inline constexpr OpInfo op_table[] = {
      Key::unit_diagonal, Key::transpose_a}},
     {Opcode::tuple, "tuple", variadic, Family::other, all_kinds},
     {Opcode::while_loop, "while", 1, Family::other, all_kinds, {Key::condition, Key::body}},
+    {Opcode::atan, "atan", 1, Family::unary, inexact_kinds},
+    {Opcode::exp2, "exp2", 1, Family::unary, inexact_kinds},
+    {Opcode::log2, "log2", 1, Family::unary, inexact_kinds},
     // clang-format on
 };
 
@@ -2814,6 +2902,8 @@ struct RuleDefaults {
 
   /// Whether the op cannot be recorded until its operands' `dyn` sizes are known.
   static constexpr bool needs_sizes = false;
+  /// Whether a run must repeat `check` on the first operand, once a bounded size of it has its actual value.
+  static constexpr bool checks_actual_sizes = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
@@ -3167,10 +3257,10 @@ class Location {
  public:
   constexpr Location() = default;
 
-  static constexpr Location current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  static constexpr Location current(SourceLine caller = SourceLine::current()) {
     Location here;
-    here.file_ = file;
-    here.line_ = line;
+    here.file_ = caller.file;
+    here.line_ = caller.line;
     return here;
   }
 
@@ -4326,7 +4416,7 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
 namespace xshape::detail::rules {
 
 constexpr bool is_in_family(Opcode opcode, Family family) {
-  return opcode <= Opcode::while_loop && info(opcode).family == family;
+  return static_cast<std::size_t>(opcode) < sizeof op_table / sizeof(OpInfo) && info(opcode).family == family;
 }
 
 /// `abs`, `real` and `imag` give real numbers, and `is-finite` gives pred.
@@ -5294,7 +5384,7 @@ struct InDims {
 
 template <Opcode code, class Alignment = SameRank>
 struct Binary : Primitive<code> {
-  [[no_unique_address]] Alignment alignment{};
+  XSHAPE_NO_UNIQUE_ADDRESS Alignment alignment{};
 
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const { return infer::binary(code, x[0], x[1], alignment.of(x)); }
@@ -5305,7 +5395,7 @@ template <Direction its_direction, Ordering its_ordering = Ordering::natural, cl
 struct Compare : Primitive<Opcode::compare> {
   static constexpr Direction direction = its_direction;
   static constexpr Ordering ordering = its_ordering;
-  [[no_unique_address]] Alignment alignment{};
+  XSHAPE_NO_UNIQUE_ADDRESS Alignment alignment{};
 
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -5359,6 +5449,7 @@ inline constexpr Op<detail::rules::Unary<Opcode::acos>> acos{};
 inline constexpr Op<detail::rules::Unary<Opcode::acosh>> acosh{};
 inline constexpr Op<detail::rules::Unary<Opcode::asin>> asin{};
 inline constexpr Op<detail::rules::Unary<Opcode::asinh>> asinh{};
+inline constexpr Op<detail::rules::Unary<Opcode::atan>> atan{};
 inline constexpr Op<detail::rules::Unary<Opcode::atanh>> atanh{};
 inline constexpr Op<detail::rules::Unary<Opcode::cbrt>> cbrt{};
 inline constexpr Op<detail::rules::Unary<Opcode::ceil>> ceil{};
@@ -5366,12 +5457,14 @@ inline constexpr Op<detail::rules::Unary<Opcode::cosh>> cosh{};
 inline constexpr Op<detail::rules::Unary<Opcode::cosine>> cosine{};
 inline constexpr Op<detail::rules::Unary<Opcode::count_leading_zeros>> count_leading_zeros{};
 inline constexpr Op<detail::rules::Unary<Opcode::erf>> erf{};
+inline constexpr Op<detail::rules::Unary<Opcode::exp2>> exp2{};
 inline constexpr Op<detail::rules::Unary<Opcode::exponential>> exponential{};
 inline constexpr Op<detail::rules::Unary<Opcode::exponential_minus_one>> exponential_minus_one{};
 inline constexpr Op<detail::rules::Unary<Opcode::floor>> floor{};
 inline constexpr Op<detail::rules::Unary<Opcode::imag>> imag{};
 inline constexpr Op<detail::rules::Unary<Opcode::is_finite>> is_finite{};
 inline constexpr Op<detail::rules::Unary<Opcode::log>> log{};
+inline constexpr Op<detail::rules::Unary<Opcode::log2>> log2{};
 inline constexpr Op<detail::rules::Unary<Opcode::log_plus_one>> log_plus_one{};
 inline constexpr Op<detail::rules::Unary<Opcode::logistic>> logistic{};
 inline constexpr Op<detail::rules::Unary<Opcode::negate>> negate{};
@@ -6863,7 +6956,10 @@ struct EyeLike : Composite<1> {
     return {};
   }
   constexpr auto compose(const auto& like) const {
-    return as_type(xshape::eq(indices_like(like, -2), indices_like(like, -1)), shape_now(like).element_type());
+    const DynShape shape = shape_now(like);
+    const bool is_long = shape.rank() >= 2 && larger(shape.sizes().back(), shape.sizes()[shape.rank() - 2]) > INT32_MAX;
+    const ElementType index = is_long ? ElementType::s64 : ElementType::s32;
+    return as_type(xshape::eq(indices_like(like, -2, index), indices_like(like, -1, index)), shape.element_type());
   }
 };
 
@@ -6926,7 +7022,7 @@ struct OverAxes : Composite<1> {
   constexpr Result<void> check_has_extreme(const char* op, const DynShape& x) const {
     if (auto checked = check_over(op, x, Kinds(logical_kinds | float_kind)); !checked) return checked;
     for (const std::int64_t axis : reduced(x))
-      if (x.dims()[axis] == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+      if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
     return {};
   }
 };
@@ -6989,6 +7085,7 @@ struct Mean : OverAxes {
 template <bool is_max>
 struct Extremum : OverAxes {
   static constexpr const char* name = is_max ? "max" : "min";
+  static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, x[0]); }
   constexpr auto compose(const auto& x) const {
@@ -6999,10 +7096,15 @@ struct Extremum : OverAxes {
 template <bool is_max>
 struct ArgExtremum : OverAxes {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
+  static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
     if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    return check_has_extreme(name, x[0]);
+    if (auto checked = check_has_extreme(name, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced(x[0])));
+    if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+    return {};
   }
 
   template <class X>
@@ -7062,11 +7164,12 @@ struct CumulativeSum : Composite<1> {
 /// operand.
 inline constexpr detail::KeepDims<true> keep_dims{};
 
-// Each reduces over the axes that it is given, or over all. A negative axis counts from the end.
+// Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
+// keep windows.h's macros from taking `min` and `max`.
 #define XSHAPE_REDUCTION(function, Rule)                                                           \
   template <std::int64_t... axes, class X, bool keeps = false>                                     \
-  constexpr auto function(const X& x, detail::KeepDims<keeps> = {},                                \
-                          detail::Location where = detail::Location::current()) {                  \
+  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},                               \
+                           detail::Location where = detail::Location::current()) {                 \
     using Call = detail::call_t<detail::rules::FixedAxes<detail::rules::Rule, keeps, axes...>, X>; \
     if constexpr (Call::refused) {                                                                 \
       return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                     \
@@ -8532,12 +8635,12 @@ constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
 constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
   detail::Checked bytes = 0;
   if (shape.is_array()) {
-    Result<std::int64_t> slots = slot_count(shape);
-    if (!slots) return slots;
+    Result<std::int64_t> places = slot_count(shape);
+    if (!places) return places;
     const std::int64_t given = shape.layout().element_bits;
     const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
-    bytes =
-        detail::Checked(*slots) * (bits / 8) + *slots / 8 * (bits % 8) + detail::divide_up(*slots % 8 * (bits % 8), 8);
+    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
+            detail::divide_up(*places % 8 * (bits % 8), 8);
   }
   for (const DynShape& element : shape.elements()) {
     Result<std::int64_t> part = stored_byte_size(element);
@@ -8577,10 +8680,10 @@ constexpr Result<std::int64_t> offset_of(const DynShape& shape, const Dims& inde
 /// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
 constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
   if (auto stored = detail::check_stored("index_at", shape); !stored) return stored.error();
-  const Result<std::int64_t> slots = slot_count(shape);
-  if (!slots) return detail::storage_overflows("index_at", shape);
-  if (offset < 0 || offset >= *slots)
-    return detail::refusal("index_at: offset {} is not among the {} slots of {}", {offset, *slots, shape});
+  const Result<std::int64_t> places = slot_count(shape);
+  if (!places) return detail::storage_overflows("index_at", shape);
+  if (offset < 0 || offset >= *places)
+    return detail::refusal("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
 
   const DynLayout layout = shape.layout();
   Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
@@ -8603,7 +8706,7 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
 // Static and run-time shapes, XLA's rules, and the op objects that apply them. It holds no data and is light to
 // compile.
 
-#if __cplusplus < 202002L
+#if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
 #error "xshape needs C++20: compile with -std=c++20"
 #endif
 

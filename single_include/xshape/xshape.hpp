@@ -4,6 +4,90 @@
 #ifndef XSHAPE_SHAPES_HPP
 #define XSHAPE_SHAPES_HPP
 
+// ============================================= xshape/core/compiler.hpp ==============================================
+// All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
+// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler.
+
+#include <cstdint>
+
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
+
+#define XSHAPE_COLD [[gnu::cold]]
+
+namespace xshape::detail {
+
+// Each gives true if the result does not fit, and then stores it wrapped.
+constexpr bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) {
+  return __builtin_add_overflow(a, b, &sum);
+}
+constexpr bool subtract_overflows(std::int64_t a, std::int64_t b, std::int64_t& rest) {
+  return __builtin_sub_overflow(a, b, &rest);
+}
+constexpr bool multiply_overflows(std::int64_t a, std::int64_t b, std::int64_t& all) {
+  return __builtin_mul_overflow(a, b, &all);
+}
+
+template <class To, class From>
+constexpr To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+
+/// As a default argument, `current()` is the caller's line.
+struct SourceLine {
+  static constexpr SourceLine current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  const char* file;
+  int line;
+};
+
+}  // namespace xshape::detail
+
+#else
+
+#include <bit>
+#include <source_location>
+
+#define XSHAPE_COLD
+
+namespace xshape::detail {
+
+constexpr bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) {
+  sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  return (sum < a) != (b < 0);
+}
+constexpr bool subtract_overflows(std::int64_t a, std::int64_t b, std::int64_t& rest) {
+  rest = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
+  return (rest > a) != (b < 0);
+}
+constexpr bool multiply_overflows(std::int64_t a, std::int64_t b, std::int64_t& all) {
+  all = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+  return a == -1 ? b == INT64_MIN : a != 0 && all / a != b;
+}
+
+using std::bit_cast;
+
+struct SourceLine {
+  static constexpr SourceLine current(std::source_location here = std::source_location::current()) {
+    return {here.file_name(), static_cast<int>(here.line())};
+  }
+
+  const char* file;
+  int line;
+};
+
+}  // namespace xshape::detail
+
+#endif
+
+// MSVC ignores the standard attribute.
+#if defined(_MSC_VER)
+#define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
+#else
+#define XSHAPE_NO_UNIQUE_ADDRESS [[no_unique_address]]
+#endif
+
 // =========================================== xshape/core/small_vector.hpp ============================================
 // A list of plain values that allocates only past eight of them.
 
@@ -52,14 +136,14 @@ struct SmallVector {
 
   constexpr std::int64_t size() const { return count; }
   constexpr bool empty() const { return count == 0; }
-  constexpr T* data() { return heap_capacity != 0 ? heap : slots; }
-  constexpr const T* data() const { return heap_capacity != 0 ? heap : slots; }
+  constexpr T* data() { return heap_capacity != 0 ? heap : local; }
+  constexpr const T* data() const { return heap_capacity != 0 ? heap : local; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + count; }
   constexpr const T* end() const { return data() + count; }
-  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : slots[i]; }
-  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : slots[i]; }
+  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local[i]; }
   constexpr T& back() { return (*this)[count - 1]; }
   constexpr const T& back() const { return (*this)[count - 1]; }
 
@@ -73,7 +157,7 @@ struct SmallVector {
 
   constexpr void push_back(T value) {
     if (count >= inline_capacity) reserve(count + 1);
-    (heap_capacity != 0 ? heap : slots)[count++] = value;
+    (heap_capacity != 0 ? heap : local)[count++] = value;
   }
   constexpr void pop_back() { --count; }
   constexpr void clear() { count = 0; }
@@ -116,9 +200,9 @@ struct SmallVector {
     return i == lhs.count;
   }
 
-  T slots[inline_capacity]{};
+  T local[inline_capacity]{};
   std::int64_t count = 0;
-  std::int64_t heap_capacity = 0;  // 0 while the values are in `slots`
+  std::int64_t heap_capacity = 0;  // 0 while the values are in `local`
   T* heap = nullptr;
 
  private:
@@ -126,7 +210,7 @@ struct SmallVector {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
     for (std::int64_t i = 0; i < count; ++i)
-      (heap_capacity != 0 ? heap : slots)[i] = (other.heap_capacity != 0 ? other.heap : other.slots)[i];
+      (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
   }
   constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;
@@ -285,7 +369,8 @@ class Vector {
   constexpr void reserve(std::int64_t size) {
     if (size <= capacity_) return;
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
-    T* larger = new T[static_cast<std::size_t>(room)]();
+    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
+    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
     for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
     if (capacity_ != 0) delete[] data_;
     data_ = larger;
@@ -551,7 +636,7 @@ using ErrorHandler = void (*)(const Error&);
 namespace detail {
 
 template <class... Arguments>
-[[gnu::cold]] constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
+XSHAPE_COLD constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
   return Error(detail::format(pattern, arguments...));
 }
 
@@ -857,8 +942,7 @@ class Scanner {
     std::size_t end = first;
     std::int64_t sum = 0;
     for (; end < size_ && data_[end] >= '0' && data_[end] <= '9'; ++end)
-      if (__builtin_mul_overflow(sum, 10, &sum) ||
-          __builtin_add_overflow(sum, negative ? '0' - data_[end] : data_[end] - '0', &sum))
+      if (multiply_overflows(sum, 10, sum) || add_overflows(sum, negative ? '0' - data_[end] : data_[end] - '0', sum))
         return false;
     if (end == first) return false;
     position_ = end;
@@ -1197,7 +1281,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-[[gnu::cold]] constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));
@@ -1313,17 +1397,17 @@ struct Checked {
 
   friend constexpr Checked operator+(Checked lhs, Checked rhs) {
     Checked sum;
-    sum.overflowed = __builtin_add_overflow(lhs.value, rhs.value, &sum.value) || lhs.overflowed || rhs.overflowed;
+    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
     return sum;
   }
   friend constexpr Checked operator-(Checked lhs, Checked rhs) {
     Checked rest;
-    rest.overflowed = __builtin_sub_overflow(lhs.value, rhs.value, &rest.value) || lhs.overflowed || rhs.overflowed;
+    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
     return rest;
   }
   friend constexpr Checked operator*(Checked lhs, Checked rhs) {
     Checked all;
-    all.overflowed = __builtin_mul_overflow(lhs.value, rhs.value, &all.value) || lhs.overflowed || rhs.overflowed;
+    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
     return all;
   }
   constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
@@ -1452,7 +1536,7 @@ constexpr bool is_within_limits(const DynShape& array) {
   const Dim* each = dims.data();
   for (std::int64_t i = 0; i < dims.count; ++i) {
     const std::int64_t size = each[i].code >= 0 ? each[i].code : each[i].size();
-    if (size > 1 && __builtin_mul_overflow(bytes, size, &bytes)) return false;
+    if (size > 1 && multiply_overflows(bytes, size, bytes)) return false;
   }
   return dims.count <= max_rank;
 }
@@ -2389,6 +2473,7 @@ enum class Opcode : std::uint8_t {
   get_tuple_element, infeed, iota, map, opt_barrier, outfeed, pad, parameter, partition_id, reduce, reduce_scatter,
   reduce_window, replica_id, reshape, reverse, rng_bit_generator, scatter, select_and_scatter, set_dimension_size,
   slice, sort, topk, transpose, triangular_solve, tuple, while_loop,
+  atan, exp2, log2,  // A new one comes last, so that the others keep their numbers.
   // clang-format on
 };
 
@@ -2556,6 +2641,9 @@ inline constexpr OpInfo op_table[] = {
      Key::unit_diagonal, Key::transpose_a}},
     {Opcode::tuple, "tuple", variadic, Family::other, all_kinds},
     {Opcode::while_loop, "while", 1, Family::other, all_kinds, {Key::condition, Key::body}},
+    {Opcode::atan, "atan", 1, Family::unary, inexact_kinds},
+    {Opcode::exp2, "exp2", 1, Family::unary, inexact_kinds},
+    {Opcode::log2, "log2", 1, Family::unary, inexact_kinds},
     // clang-format on
 };
 
@@ -2814,6 +2902,8 @@ struct RuleDefaults {
 
   /// Whether the op cannot be recorded until its operands' `dyn` sizes are known.
   static constexpr bool needs_sizes = false;
+  /// Whether a run must repeat `check` on the first operand, once a bounded size of it has its actual value.
+  static constexpr bool checks_actual_sizes = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
@@ -3167,10 +3257,10 @@ class Location {
  public:
   constexpr Location() = default;
 
-  static constexpr Location current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  static constexpr Location current(SourceLine caller = SourceLine::current()) {
     Location here;
-    here.file_ = file;
-    here.line_ = line;
+    here.file_ = caller.file;
+    here.line_ = caller.line;
     return here;
   }
 
@@ -4326,7 +4416,7 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
 namespace xshape::detail::rules {
 
 constexpr bool is_in_family(Opcode opcode, Family family) {
-  return opcode <= Opcode::while_loop && info(opcode).family == family;
+  return static_cast<std::size_t>(opcode) < sizeof op_table / sizeof(OpInfo) && info(opcode).family == family;
 }
 
 /// `abs`, `real` and `imag` give real numbers, and `is-finite` gives pred.
@@ -5294,7 +5384,7 @@ struct InDims {
 
 template <Opcode code, class Alignment = SameRank>
 struct Binary : Primitive<code> {
-  [[no_unique_address]] Alignment alignment{};
+  XSHAPE_NO_UNIQUE_ADDRESS Alignment alignment{};
 
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const { return infer::binary(code, x[0], x[1], alignment.of(x)); }
@@ -5305,7 +5395,7 @@ template <Direction its_direction, Ordering its_ordering = Ordering::natural, cl
 struct Compare : Primitive<Opcode::compare> {
   static constexpr Direction direction = its_direction;
   static constexpr Ordering ordering = its_ordering;
-  [[no_unique_address]] Alignment alignment{};
+  XSHAPE_NO_UNIQUE_ADDRESS Alignment alignment{};
 
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -5359,6 +5449,7 @@ inline constexpr Op<detail::rules::Unary<Opcode::acos>> acos{};
 inline constexpr Op<detail::rules::Unary<Opcode::acosh>> acosh{};
 inline constexpr Op<detail::rules::Unary<Opcode::asin>> asin{};
 inline constexpr Op<detail::rules::Unary<Opcode::asinh>> asinh{};
+inline constexpr Op<detail::rules::Unary<Opcode::atan>> atan{};
 inline constexpr Op<detail::rules::Unary<Opcode::atanh>> atanh{};
 inline constexpr Op<detail::rules::Unary<Opcode::cbrt>> cbrt{};
 inline constexpr Op<detail::rules::Unary<Opcode::ceil>> ceil{};
@@ -5366,12 +5457,14 @@ inline constexpr Op<detail::rules::Unary<Opcode::cosh>> cosh{};
 inline constexpr Op<detail::rules::Unary<Opcode::cosine>> cosine{};
 inline constexpr Op<detail::rules::Unary<Opcode::count_leading_zeros>> count_leading_zeros{};
 inline constexpr Op<detail::rules::Unary<Opcode::erf>> erf{};
+inline constexpr Op<detail::rules::Unary<Opcode::exp2>> exp2{};
 inline constexpr Op<detail::rules::Unary<Opcode::exponential>> exponential{};
 inline constexpr Op<detail::rules::Unary<Opcode::exponential_minus_one>> exponential_minus_one{};
 inline constexpr Op<detail::rules::Unary<Opcode::floor>> floor{};
 inline constexpr Op<detail::rules::Unary<Opcode::imag>> imag{};
 inline constexpr Op<detail::rules::Unary<Opcode::is_finite>> is_finite{};
 inline constexpr Op<detail::rules::Unary<Opcode::log>> log{};
+inline constexpr Op<detail::rules::Unary<Opcode::log2>> log2{};
 inline constexpr Op<detail::rules::Unary<Opcode::log_plus_one>> log_plus_one{};
 inline constexpr Op<detail::rules::Unary<Opcode::logistic>> logistic{};
 inline constexpr Op<detail::rules::Unary<Opcode::negate>> negate{};
@@ -6863,7 +6956,10 @@ struct EyeLike : Composite<1> {
     return {};
   }
   constexpr auto compose(const auto& like) const {
-    return as_type(xshape::eq(indices_like(like, -2), indices_like(like, -1)), shape_now(like).element_type());
+    const DynShape shape = shape_now(like);
+    const bool is_long = shape.rank() >= 2 && larger(shape.sizes().back(), shape.sizes()[shape.rank() - 2]) > INT32_MAX;
+    const ElementType index = is_long ? ElementType::s64 : ElementType::s32;
+    return as_type(xshape::eq(indices_like(like, -2, index), indices_like(like, -1, index)), shape.element_type());
   }
 };
 
@@ -6926,7 +7022,7 @@ struct OverAxes : Composite<1> {
   constexpr Result<void> check_has_extreme(const char* op, const DynShape& x) const {
     if (auto checked = check_over(op, x, Kinds(logical_kinds | float_kind)); !checked) return checked;
     for (const std::int64_t axis : reduced(x))
-      if (x.dims()[axis] == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+      if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
     return {};
   }
 };
@@ -6989,6 +7085,7 @@ struct Mean : OverAxes {
 template <bool is_max>
 struct Extremum : OverAxes {
   static constexpr const char* name = is_max ? "max" : "min";
+  static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, x[0]); }
   constexpr auto compose(const auto& x) const {
@@ -6999,10 +7096,15 @@ struct Extremum : OverAxes {
 template <bool is_max>
 struct ArgExtremum : OverAxes {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
+  static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
     if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    return check_has_extreme(name, x[0]);
+    if (auto checked = check_has_extreme(name, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced(x[0])));
+    if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+    return {};
   }
 
   template <class X>
@@ -7062,11 +7164,12 @@ struct CumulativeSum : Composite<1> {
 /// operand.
 inline constexpr detail::KeepDims<true> keep_dims{};
 
-// Each reduces over the axes that it is given, or over all. A negative axis counts from the end.
+// Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
+// keep windows.h's macros from taking `min` and `max`.
 #define XSHAPE_REDUCTION(function, Rule)                                                           \
   template <std::int64_t... axes, class X, bool keeps = false>                                     \
-  constexpr auto function(const X& x, detail::KeepDims<keeps> = {},                                \
-                          detail::Location where = detail::Location::current()) {                  \
+  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},                               \
+                           detail::Location where = detail::Location::current()) {                 \
     using Call = detail::call_t<detail::rules::FixedAxes<detail::rules::Rule, keeps, axes...>, X>; \
     if constexpr (Call::refused) {                                                                 \
       return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                     \
@@ -8532,12 +8635,12 @@ constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
 constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
   detail::Checked bytes = 0;
   if (shape.is_array()) {
-    Result<std::int64_t> slots = slot_count(shape);
-    if (!slots) return slots;
+    Result<std::int64_t> places = slot_count(shape);
+    if (!places) return places;
     const std::int64_t given = shape.layout().element_bits;
     const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
-    bytes =
-        detail::Checked(*slots) * (bits / 8) + *slots / 8 * (bits % 8) + detail::divide_up(*slots % 8 * (bits % 8), 8);
+    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
+            detail::divide_up(*places % 8 * (bits % 8), 8);
   }
   for (const DynShape& element : shape.elements()) {
     Result<std::int64_t> part = stored_byte_size(element);
@@ -8577,10 +8680,10 @@ constexpr Result<std::int64_t> offset_of(const DynShape& shape, const Dims& inde
 /// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
 constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
   if (auto stored = detail::check_stored("index_at", shape); !stored) return stored.error();
-  const Result<std::int64_t> slots = slot_count(shape);
-  if (!slots) return detail::storage_overflows("index_at", shape);
-  if (offset < 0 || offset >= *slots)
-    return detail::refusal("index_at: offset {} is not among the {} slots of {}", {offset, *slots, shape});
+  const Result<std::int64_t> places = slot_count(shape);
+  if (!places) return detail::storage_overflows("index_at", shape);
+  if (offset < 0 || offset >= *places)
+    return detail::refusal("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
 
   const DynLayout layout = shape.layout();
   Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
@@ -8603,7 +8706,7 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
 // Static and run-time shapes, XLA's rules, and the op objects that apply them. It holds no data and is light to
 // compile.
 
-#if __cplusplus < 202002L
+#if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
 #error "xshape needs C++20: compile with -std=c++20"
 #endif
 
@@ -8646,6 +8749,14 @@ constexpr void copy_bytes(const std::byte* from, std::byte* to, std::int64_t cou
     for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
   } else if (count > 0) {
     __builtin_memcpy(to, from, static_cast<std::size_t>(count));
+  }
+}
+
+constexpr void zero_bytes(std::byte* to, std::int64_t count) {
+  if (std::is_constant_evaluated()) {
+    for (std::int64_t i = 0; i < count; ++i) to[i] = std::byte{0};
+  } else if (count > 0) {
+    __builtin_memset(to, 0, static_cast<std::size_t>(count));
   }
 }
 
@@ -9065,6 +9176,99 @@ constexpr Number converted(ElementType type, const Number& value) {
 
 }  // namespace xshape::detail
 
+// ============================================= xshape/tensor/holding.hpp =============================================
+// What a tensor or a view of some type can hold. The compiler asks where the types tell, and a run asks otherwise.
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+
+namespace xshape::detail {
+
+/// Whether any value of shape `given` is one of shape `own`, which is an array's. `holder` is "tensor" or "view".
+constexpr Result<DynShape> may_hold(const char* holder, const DynShape& own, const DynShape& given) {
+  bool fits = given.is_array() && own.rank() == given.rank();
+  for (std::int64_t i = 0; fits && i < own.rank(); ++i) {
+    const Dim room = own.dims()[i];
+    const Dim size = given.dims()[i];
+    fits = room.is_static() ? size.admits(room.size()) : !size.is_static() || room.admits(size.size());
+  }
+  if (fits && own.element_type() == given.element_type()) return own;
+  const char* remedy = fits ? "; use xs::convert" : given.is_scalar() ? "; use fill or filled" : "";
+  return refusal("a {} {} cannot hold {}{}", {holder, own, given, remedy});
+}
+
+/// Whether an array of this shape can have `count` elements.
+constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t count) {
+  std::int64_t known = 1;
+  std::int64_t most = 1;
+  for (const Dim dim : own.dims()) {
+    if (dim.is_static()) known *= dim.size();
+    if (!dim.is_unbounded()) most *= dim.size();
+  }
+  if (own.is_static() && count != known) return refusal("{} has {} elements, but {} were given", {own, known, count});
+  const bool is_limited = most == 0 || !own.dims().contains(dyn);
+  if ((is_limited && count > most) || (known != 0 && count % known != 0))
+    return refusal("{} cannot have the {} elements that were given", {own, count});
+  return own;
+}
+
+// Sources for typed/diagnostic.hpp.
+
+template <class Own, class Source, bool is_view = false>
+struct Holding {
+  static constexpr Result<DynShape> get() {
+    constexpr const char* holder = is_view ? "view" : "tensor";
+    if constexpr (use_of<Source> > Use::tensor) {
+      return refusal("a {} {} holds data, not a shape or a traced value", {holder, DynShape(Own{})});
+    } else if constexpr (use_of<Source> == Use::scalar) {
+      return may_hold(holder, Own{}, DynShape(Own::element_type()));
+    } else if constexpr (static_operand<Source>) {
+      return may_hold(holder, Own{}, form_t<Source>{});
+    } else {
+      return DynShape(Own{});
+    }
+  }
+};
+
+/// The size of a range, if its type tells.
+template <class Range>
+inline constexpr Dim static_length = dyn;
+template <class Range>
+  requires(Range::extent != static_cast<std::size_t>(-1))
+inline constexpr Dim static_length<Range> = Range::extent;
+template <class Range>
+  requires requires { std::tuple_size<Range>::value; }
+inline constexpr Dim static_length<Range> = std::tuple_size_v<Range>;
+template <class T, std::size_t size>
+inline constexpr Dim static_length<T[size]> = size;
+
+/// What `{}` makes.
+struct NoValues {
+  static constexpr std::size_t extent = 0;
+};
+
+template <class Own, class Range>
+struct Counting {
+  static constexpr Result<DynShape> get() {
+    if (static_length<Range> == dyn) return DynShape(Own{});
+    return may_have_elements(Own{}, static_length<Range>.size());
+  }
+};
+
+constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
+  if (count == own.rank()) return own;
+  return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
+}
+
+template <class Own, std::int64_t count>
+struct Striding {
+  static constexpr Result<DynShape> get() { return may_have_strides(Own{}, count); }
+};
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/tensor/extents.hpp =============================================
 // The sizes of a tensor or a view. Only one with a `dyn` or a bounded size stores any.
 
@@ -9124,7 +9328,9 @@ class Extents {
   static constexpr std::size_t open_count = (std::size_t{0} + ... + (sizes.is_static() ? 0U : 1U));
 
   /// Each open size is 0.
-  constexpr Extents() {
+  constexpr Extents() { forget_sizes(); }
+
+  constexpr void forget_sizes() {
     if constexpr (open_count != 0)
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = larger(declared[i].code, 0);
   }
@@ -9155,8 +9361,7 @@ class Extents {
       open.push_back(others == 0 ? 0 : count / others);
     }
     const Extents extents(completed(open));
-    if (extents.size() != count)
-      raise(refusal("{} has {} elements, but {} were given", {extents.shape(), extents.size(), count}));
+    if (extents.size() != count) raise(may_have_elements(extents.shape(), count).error());
     return extents.dims();
   }
 
@@ -9355,7 +9560,10 @@ class TensorView : public detail::Extents<T, sizes...> {
              (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
   constexpr explicit TensorView(Range&& range, Open... open)
       : TensorView(detail::Blank{}, range.data(),
-                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {}
+                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {
+    using Check = detail::Counting<Own, std::remove_cvref_t<Range>>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
 
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
@@ -9371,6 +9579,20 @@ class TensorView : public detail::Extents<T, sizes...> {
     requires(sizeof...(Open) == Base::open_count)
   static constexpr TensorView strided(T* first, const Dims& strides, Open... open) {
     return {detail::Blank{}, first, Base::completed({static_cast<std::int64_t>(open)...}), strides};
+  }
+
+  template <std::size_t count, detail::index_type... Open>
+    requires(count != sizeof...(sizes))
+  static constexpr TensorView strided(T*, const std::int64_t (&)[count], Open...) {
+    using Check = detail::Striding<Own, count>;
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+
+  template <operand Source>
+    requires(!detail::summary<detail::Holding<Own, Source, true>>.ok)
+  static TensorView from(const Source&) {
+    using Check = detail::Holding<Own, Source, true>;
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
 
   /// Throws unless the elements have this type and sizes that fit.
@@ -9430,7 +9652,7 @@ class TensorView : public detail::Extents<T, sizes...> {
   }
 
   /// An element of a vector; a row, as a view, of anything larger.
-  constexpr decltype(auto) operator[](detail::index_type auto index) const
+  constexpr decltype(auto) operator[](detail::index_type auto index) const&
     requires(sizeof...(sizes) > 0)
   {
     if constexpr (rank() == 1) {
@@ -9442,7 +9664,7 @@ class TensorView : public detail::Extents<T, sizes...> {
 
   /// The elements at one index of `axis`, without that dimension: take<1>(j) is a matrix's column.
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const {
+  constexpr auto take(detail::index_type auto index) const& {
     using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
     const Dims others = detail::complement({axis}, rank());
     return Part(detail::Blank{}, moved(axis, this->checked(axis, index)), detail::permute(this->dims(), others),
@@ -9451,7 +9673,7 @@ class TensorView : public detail::Extents<T, sizes...> {
 
   /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
   template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
-  constexpr auto slice() const {
+  constexpr auto slice() const& {
     using Source = detail::StaticSlice<Own, axis, start, limit, step>;
     if constexpr (detail::summary<Source>.ok) {
       return sliced<detail::expand_t<Source>>(axis, start, limit, step);
@@ -9460,19 +9682,19 @@ class TensorView : public detail::Extents<T, sizes...> {
     }
   }
   template <std::int64_t axis>
-  constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const {
+  constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const& {
     return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
   }
 
   /// The same elements, with dimension i standing for this view's dimension permutation[i].
   template <std::int64_t... permutation>
-  constexpr auto transposed() const {
+  constexpr auto transposed() const& {
     using Part = typename detail::ViewOf<T, decltype(transpose<permutation...>(Own{}))>::Type;
     return Part(detail::Blank{}, first_, detail::permute(this->dims(), {permutation...}),
                 detail::permute(strides(), {permutation...}));
   }
 
-  constexpr TensorView view() const { return *this; }
+  constexpr TensorView view() const& { return *this; }
 
   operator LiteralView() const {
     auto* bytes = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(first_));
@@ -9483,8 +9705,7 @@ class TensorView : public detail::Extents<T, sizes...> {
   constexpr TensorView(detail::Blank blank, T* first, const Dims& all)
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
-    if (strides.size() != rank())
-      detail::raise(detail::refusal("a view {} needs {} strides, but was given {}", {this->shape(), rank(), strides}));
+    if (strides.size() != rank()) detail::raise(detail::may_have_strides(this->shape(), strides.size()).error());
     if (!std::is_constant_evaluated() && first == nullptr && !this->empty())
       detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
     for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
@@ -9507,18 +9728,21 @@ class TensorView : public detail::Extents<T, sizes...> {
   [[no_unique_address]] detail::IntegerArray<sizeof...(sizes)> strides_;
 };
 
-namespace detail {
+/// Exchanges the elements, as assignment copies them. Throws unless the sizes are the same.
+template <class T, Dim... sizes>
+constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {
+  static_assert(!std::is_const_v<T>, "swap: the views are read-only");
+  if (a.dims() != b.dims())
+    detail::raise(detail::refusal("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
+  auto other = b.begin();
+  for (T& element : a) element = std::exchange(*other++, element);
+}
 
-template <class Range>
-inline constexpr Dim static_length = dyn;
-template <class Range>
-  requires(Range::extent != static_cast<std::size_t>(-1))
-inline constexpr Dim static_length<Range> = Range::extent;
-template <class Range>
-  requires requires { std::tuple_size<Range>::value; }
-inline constexpr Dim static_length<Range> = std::tuple_size_v<Range>;
-
-}  // namespace detail
+/// Or std::swap would be the better match, and its temporary would be one more view of the same elements.
+template <class T, Dim... sizes>
+constexpr void swap(TensorView<T, sizes...>& a, TensorView<T, sizes...>& b) {
+  xshape::swap(std::as_const(a), std::as_const(b));
+}
 
 /// A C array of any rank, with its sizes.
 template <class Array>
@@ -9530,19 +9754,108 @@ auto view(Array& array) {
   }(std::make_integer_sequence<unsigned, std::rank_v<Array>>{});
 }
 
-/// A std::span, std::array or std::vector as a vector, whose size is static if the type's is. Of a tensor, its view.
-template <class Range>
-  requires requires(Range& range) { range.data(); }
-constexpr auto view(Range&& range) {
-  if constexpr (operand<Range>) {
-    return range.view();
-  } else {
-    return TensorView<std::remove_pointer_t<decltype(range.data())>, detail::static_length<std::remove_cvref_t<Range>>>(
-        range);
-  }
+}  // namespace xshape
+
+/// So that a call that names std::swap loses no data either.
+namespace std {  // NOLINT(cert-dcl58-cpp)
+using xshape::swap;
 }
 
-}  // namespace xshape
+// ========================================== xshape/literal/heap_storage.hpp ==========================================
+// Elements on the heap: the one place where data gets its memory.
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <type_traits>
+
+namespace xshape::detail {
+
+/// A cache line, and the widest vector.
+inline constexpr std::int64_t alignment = 64;
+
+/// Aligned and not initialised, so pages that are never used cost nothing. One that was moved from is empty.
+template <class T>
+class HeapStorage {
+ public:
+  constexpr HeapStorage() = default;
+
+  /// Throws what `allocate` would return.
+  constexpr explicit HeapStorage(std::int64_t count) {
+    if (!take(count)) raise(refused(count));
+  }
+
+  static constexpr Result<HeapStorage> allocate(std::int64_t count) {
+    HeapStorage storage;
+    if (!storage.take(count)) return refused(count);
+    return storage;
+  }
+
+  constexpr HeapStorage(const HeapStorage& other) : HeapStorage(other.count_) { copy(other); }
+  constexpr HeapStorage(HeapStorage&& other) noexcept { swap(other); }
+
+  constexpr HeapStorage& operator=(const HeapStorage& other) {
+    if (this == &other) return *this;
+    if (count_ != other.count_) HeapStorage(other.count_).swap(*this);
+    copy(other);
+    return *this;
+  }
+
+  constexpr HeapStorage& operator=(HeapStorage&& other) noexcept {
+    HeapStorage(detail::move(other)).swap(*this);
+    return *this;
+  }
+
+  constexpr ~HeapStorage() {
+    if (count_ != 0) std::is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+  }
+
+  constexpr T* data() const { return data_; }
+  constexpr std::int64_t size() const { return count_; }
+
+ private:
+  static constexpr std::align_val_t aligned{alignment};
+
+  static constexpr Error refused(std::int64_t count) {
+    return refusal("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
+  }
+
+  constexpr bool take(std::int64_t count) {
+    if (count == 0) return true;
+    if (count > (PTRDIFF_MAX - alignment) / std::int64_t{sizeof(T)}) return false;
+    const auto size = static_cast<std::size_t>(count);
+    if (std::is_constant_evaluated()) {
+      data_ = new T[size];
+    } else {
+      data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
+      if (data_ == nullptr) return false;
+    }
+    count_ = count;
+    return true;
+  }
+
+  constexpr void copy(const HeapStorage& other) {
+    if (std::is_constant_evaluated()) {
+      for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
+    } else if (count_ != 0) {
+      __builtin_memcpy(static_cast<void*>(data_), other.data_, static_cast<std::size_t>(count_) * sizeof(T));
+    }
+  }
+
+  constexpr void swap(HeapStorage& other) noexcept {
+    T* const data = data_;
+    const std::int64_t count = count_;
+    data_ = other.data_;
+    count_ = other.count_;
+    other.data_ = data;
+    other.count_ = count;
+  }
+
+  T* data_ = nullptr;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace xshape::detail
 
 // ============================================ xshape/literal/literal.hpp =============================================
 // A value of any shape, with its data: the type-erased twin of Tensor.
@@ -9559,16 +9872,33 @@ class Literal {
   /// The empty tuple.
   constexpr Literal() = default;
 
-  /// All zeros. Throws unless every size is known.
-  constexpr explicit Literal(const DynShape& shape) : shape_(shape.with_default_layout()) {
-    if (!shape.is_static()) detail::raise(detail::error("a literal needs known sizes, but its shape is {}", shape));
-    if (shape.is_array() && !shape.dims().contains(0)) {
-      detail::Checked count = byte_width(shape.element_type());
-      for (const Dim dim : shape.dims()) count *= dim.size();
-      if (count.overflowed) detail::raise(detail::error("a literal of shape {} is too large", shape));
-      bytes_.resize(count.value);
-    }
-    for (const DynShape& element : shape.elements()) elements_.push_back(Literal(element));
+  /// All zeros. Throws unless every size is known, and the memory can be had.
+  constexpr explicit Literal(const DynShape& shape) { allocate(shape).value(); }
+
+  /// The same with no throw.
+  static constexpr Result<Literal> zeros(const DynShape& shape) {
+    Literal result;
+    if (const Result<void> made = result.allocate(shape); !made) return made.error();
+    return result;
+  }
+
+  constexpr Literal(const Literal&) = default;
+  constexpr ~Literal() {}  // not `= default`, which g++ 12 would want before the class is complete
+  constexpr Literal& operator=(const Literal& other) { return *this = Literal(other); }
+
+  /// Both leave the empty tuple behind.
+  constexpr Literal(Literal&& other) noexcept
+      : shape_(detail::move(other.shape_)),
+        bytes_(detail::move(other.bytes_)),
+        elements_(detail::move(other.elements_)) {
+    other.shape_ = DynShape();
+  }
+  constexpr Literal& operator=(Literal&& other) noexcept {
+    Literal taken = detail::move(other);  // which may be one of this tuple's own elements
+    shape_ = detail::move(taken.shape_);
+    bytes_ = detail::move(taken.bytes_);
+    elements_ = detail::move(taken.elements_);
+    return *this;
   }
 
   /// A copy of the viewed elements.
@@ -9637,7 +9967,7 @@ class Literal {
 
   /// Of an array.
   constexpr LiteralView view() const {
-    return LiteralView::row_major(shape_.element_type(), const_cast<std::byte*>(bytes_.data()), shape_.sizes());
+    return LiteralView::row_major(shape_.element_type(), bytes_.data(), shape_.sizes());
   }
 
   /// A view of each array, depth first. Tokens have none.
@@ -9650,10 +9980,29 @@ class Literal {
 
   /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.
   friend constexpr bool operator==(const Literal& lhs, const Literal& rhs) {
-    return lhs.shape_ == rhs.shape_ && lhs.bytes_ == rhs.bytes_ && lhs.elements_ == rhs.elements_;
+    if (lhs.shape_ != rhs.shape_) return false;
+    for (std::int64_t i = 0; i < lhs.bytes_.size(); ++i)
+      if (lhs.bytes_.data()[i] != rhs.bytes_.data()[i]) return false;
+    return lhs.elements_ == rhs.elements_;
   }
 
  private:
+  constexpr Result<void> allocate(const DynShape& shape) {
+    if (!shape.is_static()) return detail::refusal("a literal needs known sizes, but its shape is {}", {shape});
+    shape_ = shape.with_default_layout();
+    for (const DynShape& element : shape.elements())
+      if (Result<void> made = elements_.push_back({}).allocate(element); !made) return made;
+    if (!shape.is_array() || shape.dims().contains(0)) return {};
+    detail::Checked count = byte_width(shape.element_type());
+    for (const Dim dim : shape.dims()) count *= dim.size();
+    if (count.overflowed) return detail::refusal("a literal of shape {} is too large", {shape});
+    auto bytes = detail::HeapStorage<std::byte>::allocate(count.value);
+    if (!bytes) return bytes.error();
+    bytes_ = detail::move(*bytes);
+    detail::zero_bytes(bytes_.data(), count.value);
+    return {};
+  }
+
   constexpr void check_type(ElementType type) const {
     if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", shape_, type));
   }
@@ -9667,9 +10016,119 @@ class Literal {
   }
 
   DynShape shape_;
-  Vector<std::byte> bytes_;
+  detail::HeapStorage<std::byte> bytes_;
   Vector<Literal> elements_;
 };
+
+}  // namespace xshape
+
+// ============================================ xshape/tensor/kept_view.hpp ============================================
+// The parts of a temporary. They keep a copy of their elements, so that none outlives its memory.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+template <class T, Dim... sizes>
+class Tensor;
+
+namespace detail {
+
+template <class T, Dim... sizes>
+class KeptView;
+
+/// A copy and not a move, since an rvalue may be asked for several of its parts.
+template <class T, Dim... sizes>
+constexpr auto kept(const TensorView<T, sizes...>& part) {
+  return KeptView<std::remove_const_t<T>, sizes...>(part);
+}
+
+/// For an owner of elements: the members that give views, when they are called on an rvalue.
+template <class Owner, std::size_t rank>
+class PartsOfTemporary {
+ public:
+  constexpr auto view() const&& { return kept(whole()); }
+
+  constexpr auto operator[](index_type auto index) const&&
+    requires(rank > 1)
+  {
+    return kept(whole()[index]);
+  }
+
+  template <std::int64_t axis>
+  constexpr auto take(index_type auto index) const&& {
+    return kept(whole().template take<axis>(index));
+  }
+
+  template <std::int64_t... where>
+  constexpr auto slice(auto... bounds) const&& {
+    return kept(whole().template slice<where...>(static_cast<std::int64_t>(bounds)...));
+  }
+
+ private:
+  friend Owner;
+  constexpr PartsOfTemporary() = default;
+
+  constexpr auto whole() const { return static_cast<const Owner&>(*this).view(); }
+};
+
+template <class Elements>
+struct Keeping {
+  Elements kept_elements;
+};
+
+/// A TensorView of elements that are its own, and that a copy of it copies.
+template <class T, Dim... sizes>
+class KeptView : private Keeping<Tensor<T, sizes...>>,
+                 public TensorView<T, sizes...>,
+                 public PartsOfTemporary<KeptView<T, sizes...>, sizeof...(sizes)> {
+  using Elements = Tensor<T, sizes...>;
+  using Shown = TensorView<T, sizes...>;
+  using Parts = PartsOfTemporary<KeptView, sizeof...(sizes)>;
+
+ public:
+  constexpr explicit KeptView(const TensorView<const T, sizes...>& part)
+      : Keeping<Elements>{Elements::from(part)}, Shown(this->kept_elements.view()) {}
+  constexpr KeptView(const KeptView& other) : KeptView(other.view()) {}
+
+  using Shown::operator=;
+  constexpr const Shown& operator=(const KeptView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
+    return Shown::operator=(source.view());
+  }
+
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
+  using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::transposed;
+
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const&& {
+    return kept(view().template transposed<permutation...>());
+  }
+};
+
+/// Whether a range's elements are its own, as a std::vector's are and a std::span's are not: they are const when it is.
+template <class Range>
+concept owning_range = !std::is_same_v<decltype(std::declval<std::remove_const_t<Range>&>().data()),
+                                       decltype(std::declval<const Range&>().data())>;
+
+}  // namespace detail
+
+/// A std::span, std::array or std::vector as a vector, whose size is static if the type's is. Of a tensor, its view.
+template <class Range>
+  requires requires(Range& range) { range.data(); }
+constexpr auto view(Range&& range) {
+  if constexpr (operand<Range>) {
+    return static_cast<Range&&>(range).view();
+  } else {
+    using T = std::remove_pointer_t<decltype(range.data())>;
+    const TensorView<T, detail::static_length<std::remove_cvref_t<Range>>> elements(range);
+    if constexpr (!std::is_reference_v<Range> && detail::owning_range<std::remove_reference_t<Range>>) {
+      return detail::kept(elements);
+    } else {
+      return elements;
+    }
+  }
+}
 
 }  // namespace xshape
 
@@ -9678,7 +10137,6 @@ class Literal {
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <type_traits>
 
 namespace xshape::detail {
@@ -9699,63 +10157,6 @@ class InlineStorage {
 
  private:
   alignas(count * sizeof(T) >= 16 ? 16 : alignof(T)) T elements_[count == 0 ? 1 : count];
-};
-
-template <class T>
-class HeapStorage {
- public:
-  constexpr explicit HeapStorage(std::int64_t count) : count_(count) {
-    if (count != 0) data_ = std::is_constant_evaluated() ? new T[static_cast<std::size_t>(count)] : allocate(count);
-  }
-  constexpr HeapStorage(const HeapStorage& other) : HeapStorage(other.count_) { copy(other); }
-  constexpr HeapStorage(HeapStorage&& other) noexcept { swap(other); }
-  constexpr HeapStorage& operator=(const HeapStorage& other) {
-    if (this == &other) return *this;
-    if (count_ != other.count_) HeapStorage(other.count_).swap(*this);
-    copy(other);
-    return *this;
-  }
-  /// Exchanges the two.
-  constexpr HeapStorage& operator=(HeapStorage&& other) noexcept {
-    swap(other);
-    return *this;
-  }
-  constexpr ~HeapStorage() {
-    if (count_ != 0) std::is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, cache_line);
-  }
-
-  constexpr T* data() { return data_; }
-  constexpr const T* data() const { return data_; }
-
- private:
-  static constexpr std::align_val_t cache_line{64};
-
-  static T* allocate(std::int64_t count) {
-    const std::int64_t bytes = count * std::int64_t{sizeof(T)};
-    void* memory = ::operator new(static_cast<std::size_t>(bytes), cache_line, std::nothrow);
-    if (memory == nullptr) raise(refusal("the system refused {} bytes of memory for a tensor", {bytes}));
-    return static_cast<T*>(memory);
-  }
-
-  constexpr void copy(const HeapStorage& other) {
-    if (std::is_constant_evaluated()) {
-      for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
-    } else if (count_ != 0) {
-      __builtin_memcpy(static_cast<void*>(data_), other.data_, static_cast<std::size_t>(count_) * sizeof(T));
-    }
-  }
-
-  constexpr void swap(HeapStorage& other) noexcept {
-    T* const data = data_;
-    const std::int64_t count = count_;
-    data_ = other.data_;
-    count_ = other.count_;
-    other.data_ = data;
-    other.count_ = count;
-  }
-
-  T* data_ = nullptr;
-  std::int64_t count_ = 0;
 };
 
 template <class T, Dim... sizes>
@@ -9785,20 +10186,27 @@ constexpr Target copy_as(const Source& source);
 
 }  // namespace detail
 
-/// Dense and row-major. A large static tensor that was moved from has no elements, and may only be assigned to.
+/// Dense and row-major. One that was moved from is empty, unless it holds its elements inline. If its sizes are
+/// static, asking it for an element or a view then throws, until it is assigned to.
 template <class T, Dim... sizes>
-class Tensor : public detail::Extents<T, sizes...> {
+class Tensor : public detail::Extents<T, sizes...>,
+               public detail::PartsOfTemporary<Tensor<T, sizes...>, sizeof...(sizes)> {
   static_assert(!std::is_const_v<T>, "make the Tensor const, not its elements");
 
   using Base = detail::Extents<T, sizes...>;
+  using Parts = detail::PartsOfTemporary<Tensor, sizeof...(sizes)>;
+  using Own = typename Base::shape_type;
   /// A list of narrow floats is written with ordinary numbers.
   using Written = std::conditional_t<is_floating(element_type_of<T>) && sizeof(T) < 4, double, T>;
+  template <class... Open>
+  static constexpr bool are_enough =
+      sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0);
 
  public:
   using Base::rank;
 
   /// The elements are zero. So are the `dyn` and bounded sizes, unless they are given.
-  constexpr Tensor() : storage_(this->size()) { fill(T()); }
+  constexpr Tensor() : storage_(Base::size()) { fill(T()); }
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
   constexpr explicit Tensor(Open... open)
@@ -9807,22 +10215,32 @@ class Tensor : public detail::Extents<T, sizes...> {
   }
 
   /// The values in row-major order, then the open sizes, of which a lone one may be left out. Throws if the count of
-  /// values is wrong.
-  template <class Range = std::initializer_list<Written>, detail::index_type... Open>
-    requires(!operand<Range>) &&
-            (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
+  /// values is wrong, where the compiler cannot tell.
+  template <class Range = detail::NoValues, detail::index_type... Open>
+    requires(!operand<Range> && are_enough<Open...>)
   static constexpr Tensor from(const Range& values, Open... open) {
-    Tensor result(detail::Blank{},
-                  Base::holding(static_cast<std::int64_t>(std::size(values)), {static_cast<std::int64_t>(open)...}));
-    T* to = result.data();
-    for (const auto& value : values) *to++ = static_cast<T>(value);
-    return result;
+    using Check = detail::Counting<Own, Range>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return listed(values, open...);
+  }
+
+  /// The same from braces.
+  template <std::size_t count, detail::index_type... Open>
+    requires are_enough<Open...>
+  static constexpr Tensor from(const Written (&values)[count], Open... open) {
+    using Check = detail::Counting<Own, Written[count]>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return listed(values, open...);
   }
 
   /// A copy of another tensor, a view, a Literal or a Result of one. Throws unless its type and sizes fit.
   template <operand Source>
   static constexpr Tensor from(const Source& source) {
-    return detail::copy_as<Tensor>(source);
+    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
+      return detail::copy_as<Tensor>(source);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
+    }
   }
 
   template <detail::index_type... Open>
@@ -9860,9 +10278,9 @@ class Tensor : public detail::Extents<T, sizes...> {
   constexpr Tensor& operator=(Tensor&& other) noexcept
     requires(Base::open_count != 0)
   {
-    const Base own = *this;
-    Base::operator=(other);
-    other.Base::operator=(own);
+    const Base taken = other;
+    other.forget_sizes();
+    Base::operator=(taken);
     storage_ = detail::move(other.storage_);
     return *this;
   }
@@ -9870,8 +10288,28 @@ class Tensor : public detail::Extents<T, sizes...> {
   /// As `from`: the open sizes become the source's.
   template <operand Source>
   constexpr Tensor& operator=(const Source& source) {
-    return *this = from(source);
+    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
+      return *this = detail::copy_as<Tensor>(source);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
+    }
   }
+
+#if defined(__GNUC__) && !defined(__clang__)
+  /// Only so that `Tensor<f32, 3, 2> b = a` has a sentence: g++ cannot print the sizes of two tensors side by side.
+  template <Dim... others, Say why = detail::sentence<detail::Holding<Own, Tensor<T, others...>>>>
+    requires(sizeof...(others) == sizeof...(sizes) && !detail::summary<detail::Holding<Own, Tensor<T, others...>>>.ok)
+  Tensor(const Tensor<T, others...>&) = delete;
+#endif
+
+  constexpr std::int64_t size() const {
+    if constexpr (detail::is_stored_inline<T, sizes...>) {
+      return Base::size();
+    } else {
+      return storage_.size();
+    }
+  }
+  constexpr bool empty() const { return size() == 0; }
 
   constexpr void fill(T value) {
     for (T& each : *this) each = value;
@@ -9888,12 +10326,12 @@ class Tensor : public detail::Extents<T, sizes...> {
   template <detail::index_type... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) {
-    return data()[offset(index...)];
+    return elements()[offset(index...)];
   }
   template <detail::index_type... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr const T& operator()(Index... index) const {
-    return data()[offset(index...)];
+    return elements()[offset(index...)];
   }
 
   /// A scalar is its one element.
@@ -9903,40 +10341,66 @@ class Tensor : public detail::Extents<T, sizes...> {
     return *data();
   }
 
-  constexpr TensorView<T, sizes...> view() { return {detail::Blank{}, data(), this->dims()}; }
-  constexpr TensorView<const T, sizes...> view() const { return {detail::Blank{}, data(), this->dims()}; }
+  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), this->dims()}; }
+  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), this->dims()}; }
+
   constexpr operator TensorView<T, sizes...>() & { return view(); }
   constexpr operator TensorView<const T, sizes...>() const { return view(); }
+
   operator LiteralView() const {
-    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(const_cast<T*>(data())),
-                                  this->dims());
+    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
   }
 
-  // The rest are as on a view.
-  constexpr decltype(auto) operator[](detail::index_type auto index) { return subscript(*this, index); }
-  constexpr decltype(auto) operator[](detail::index_type auto index) const { return subscript(*this, index); }
-  template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) {
+  // The rest are as on a view. On a temporary, they give a view that keeps its elements.
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
+
+  constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
+  constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
+  constexpr T& operator[](detail::index_type auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
+
+      template <std::int64_t axis>
+      constexpr auto take(detail::index_type auto index) & {
     return view().template take<axis>(index);
   }
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const {
+  constexpr auto take(detail::index_type auto index) const& {
     return view().template take<axis>(index);
   }
+
   template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) {
+  constexpr auto slice(auto... bounds) & {
     return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
   }
   template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) const {
+  constexpr auto slice(auto... bounds) const& {
     return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
   }
 
-  // These two are for the library's own use.
-  constexpr explicit Tensor(detail::Blank) : storage_(this->size()) {}
-  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(this->size()) {}
+  // These three are for the library's own use.
+  constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
+
+  /// `data()`, of a tensor that has the elements that its sizes promise.
+  constexpr T* elements() const {
+    if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
+      if (empty()) detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {this->shape()}));
+    return const_cast<T*>(storage_.data());
+  }
 
  private:
+  template <class Range>
+  static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
+    if constexpr (std::is_same_v<Range, detail::NoValues>) {
+      return Tensor(detail::Blank{}, Base::holding(0, {static_cast<std::int64_t>(open)...}));
+    } else {
+      const auto count = static_cast<std::int64_t>(std::size(values));
+      Tensor result(detail::Blank{}, Base::holding(count, {static_cast<std::int64_t>(open)...}));
+      T* to = result.data();
+      for (const auto& value : values) *to++ = static_cast<T>(value);
+      return result;
+    }
+  }
+
   static constexpr decltype(auto) subscript(auto& self, auto index) {
     if constexpr (rank() == 1) {
       return self(index);
@@ -9966,6 +10430,8 @@ template <class T>
 inline constexpr bool is_tensor_view = false;
 template <class T, Dim... sizes>
 inline constexpr bool is_tensor_view<TensorView<T, sizes...>> = true;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor_view<KeptView<T, sizes...>> = true;
 
 }  // namespace detail
 
@@ -10096,13 +10562,10 @@ constexpr Target copy_as(const Source& source) {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
     const DynShape& shape = source.shape();
-    if (const DynShape wanted = typename Target::shape_type{}; !fits(wanted, shape))
-      raise(refusal("a tensor {} cannot hold {}", {wanted, shape}));
+    may_hold("tensor", typename Target::shape_type{}, shape).value();
     Target result(Blank{}, shape.sizes());
     T* to = result.data();
     if constexpr (tensor_like<Source>) {
-      static_assert(element_type_of<T> == element_type_of<typename Source::value_type>,
-                    "the element types differ; use xs::convert");
       if (std::is_constant_evaluated()) {
         for (const auto& value : source) *to++ = value;
       } else {
@@ -10390,7 +10853,7 @@ class AttributeMap {
     } else if constexpr (std::is_same_v<T, std::string_view>) {
       return entry.text.view();
     } else if constexpr (std::is_same_v<T, float>) {
-      return __builtin_bit_cast(float, get<std::uint32_t>(key));
+      return detail::bit_cast<float>(get<std::uint32_t>(key));
     } else {
       return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
     }
@@ -10418,7 +10881,7 @@ class AttributeMap {
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
       entry.text = std::string_view(value);
     } else if constexpr (std::is_floating_point_v<T>) {
-      entry.values.push_back(__builtin_bit_cast(std::uint32_t, static_cast<float>(value)));
+      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
     } else {
       entry.values.push_back(static_cast<std::int64_t>(value));
     }
@@ -10942,6 +11405,7 @@ namespace detail::simd {
 inline constexpr unsigned fast_math_bit = 1U << 13;
 inline constexpr unsigned simde_bit = 1U << 14;
 inline constexpr unsigned portable_bit = 1U << 15;
+inline constexpr unsigned baseline_bit = 1U << 16;
 
 constexpr unsigned build_flag_bits = 0U
 #ifdef __SSE3__
@@ -10983,7 +11447,8 @@ constexpr unsigned build_flag_bits = 0U
 #ifdef __ARM_FEATURE_SVE
                                      | 1U << 12
 #endif
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+// x87 arithmetic keeps more digits than a type has, which upsets the same formulas as regrouping does.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || __FLT_EVAL_METHOD__ == 2
                                      | fast_math_bit
 #endif
 #ifdef XSHAPE_USE_SIMDE
@@ -10991,6 +11456,10 @@ constexpr unsigned build_flag_bits = 0U
 #endif
 #if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
                                      | portable_bit
+#endif
+// On Windows, g++ spills wide registers with instructions that need more alignment than it gives the stack.
+#if defined(_WIN64) && !defined(__clang__) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+                                     | baseline_bit
 #endif
     ;
 
@@ -11000,11 +11469,22 @@ struct FlagSet {
   static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
   /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
   static constexpr bool has_portable = (bits & portable_bit) != 0;
+  /// Whether AVX2 and AVX-512 kernels are built.
+  static constexpr bool has_wide_sets = (bits & baseline_bit) == 0;
 };
 
 /// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
 /// kernels of a file built without.
 using BuildFlags = FlagSet<build_flag_bits>;
+
+#if defined(__x86_64__)
+/// Asked of the processor itself, since clang before 19 cannot name this feature.
+inline bool has_f16c() {
+  unsigned leaf = 1, b = 0, features = 0, d = 0;
+  asm("cpuid" : "+a"(leaf), "=b"(b), "+c"(features), "=d"(d));
+  return (features >> 29 & 1) != 0;
+}
+#endif
 
 /// Read and written atomically. The last enumerator caps nothing.
 inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
@@ -11018,10 +11498,12 @@ bool is_available(InstructionSet set) {
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
   if (set == InstructionSet::sse2) return true;
-  if (set == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (set == InstructionSet::avx512) {
-    return Flags::emulates_avx512 || (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+  if (set == InstructionSet::avx512 && Flags::emulates_avx512) return true;
+  if (Flags::has_wide_sets && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && detail::simd::has_f16c() &&
+           (set == InstructionSet::avx2 || has_avx512);
   }
 #elif defined(__aarch64__)
   if (set == InstructionSet::neon) return true;
@@ -11164,8 +11646,8 @@ struct alignas(InstructionSetType::bytes) Vec {
   /// a * b + c, rounded once where `Isa::has_fma`.
   [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
   /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
-  [[gnu::always_inline]] friend Vec min(const Vec& a, const Vec& b) { return Isa::min(a, b); }
-  [[gnu::always_inline]] friend Vec max(const Vec& a, const Vec& b) { return Isa::max(a, b); }
+  [[gnu::always_inline]] friend Vec lesser(const Vec& a, const Vec& b) { return Isa::lesser(a, b); }
+  [[gnu::always_inline]] friend Vec greater(const Vec& a, const Vec& b) { return Isa::greater(a, b); }
   /// a * 2^n for a whole n, where `Isa::has_scale`.
   [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
 
@@ -11308,24 +11790,24 @@ struct Portable {
   }
 
   template <class V>
-  [[gnu::always_inline]] static V min(const V& a, const V& b) {
+  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
     return simd::select(a < b, a, b);
   }
 
   template <class V>
-  [[gnu::always_inline]] static V max(const V& a, const V& b) {
+  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
     return simd::select(a > b, a, b);
   }
 
   // Of floats: a NaN wins, and -0 is less than +0. What depends on `b` alone is apart, as `b` is often a constant.
   template <class V>
   [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
-    return (V::Isa::max(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
+    return (V::Isa::greater(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
   }
 
   template <class V>
   [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
-    return V::Isa::min(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
+    return V::Isa::lesser(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
   }
 
   template <class V>
@@ -11380,7 +11862,7 @@ struct Sse2 : Portable<Flags> {
   }
 
   template <class V>
-  [[gnu::always_inline]] static V min(const V& a, const V& b) {
+  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm_min_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -11390,7 +11872,7 @@ struct Sse2 : Portable<Flags> {
   }
 
   template <class V>
-  [[gnu::always_inline]] static V max(const V& a, const V& b) {
+  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm_max_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -11483,7 +11965,7 @@ struct Avx2 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX2]] static V min(const V& a, const V& b) {
+  [[XSHAPE_AVX2]] static V lesser(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm256_min_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -11493,7 +11975,7 @@ struct Avx2 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX2]] static V max(const V& a, const V& b) {
+  [[XSHAPE_AVX2]] static V greater(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm256_max_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -11690,7 +12172,7 @@ struct Avx512 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX512]] static V min(const V& a, const V& b) {
+  [[XSHAPE_AVX512]] static V lesser(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return XSHAPE_MM512(maskz_min_ps)(0xffff, a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -11700,7 +12182,7 @@ struct Avx512 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX512]] static V max(const V& a, const V& b) {
+  [[XSHAPE_AVX512]] static V greater(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return XSHAPE_MM512(maskz_max_ps)(0xffff, a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -11859,7 +12341,7 @@ struct Pair {
   [[gnu::always_inline]] friend Pair operator>>(In a, int count) { return {a.low >> count, a.high >> count}; }
   [[gnu::always_inline]] friend Mask operator==(In a, In b) { return {a.low == b.low, a.high == b.high}; }
   [[gnu::always_inline]] friend Mask operator<(In a, In b) { return {a.low < b.low, a.high < b.high}; }
-  [[gnu::always_inline]] friend Pair min(In a, In b) { return {min(a.low, b.low), min(a.high, b.high)}; }
+  [[gnu::always_inline]] friend Pair lesser(In a, In b) { return {lesser(a.low, b.low), lesser(a.high, b.high)}; }
   [[gnu::always_inline]] friend Pair keep(In a) { return {keep(a.low), keep(a.high)}; }
   [[gnu::always_inline]] friend Pair scale(In a, In n) { return {scale(a.low, n.low), scale(a.high, n.high)}; }
   [[gnu::always_inline]] friend Pair fma(In a, In b, In c) {
@@ -12060,8 +12542,12 @@ auto dispatch(Visit visit) {
     if (set == InstructionSet::portable) return visit(Portable<Flags>{});
   }
 #if defined(__x86_64__)
-  if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
-  if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
+  if constexpr (Flags::has_wide_sets) {
+    if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
+  }
+  if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
+    if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
+  }
 #endif
   return visit(Baseline<Flags>{});
 }
@@ -14603,7 +15089,7 @@ struct Functions {
   [[gnu::always_inline]] static V exp(const V& x) {
     // Results that are zero anyway take no part: some processors are very slow to underflow.
     const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
-    const V bounded = min(V(C::exp_is_infinite), x);
+    const V bounded = lesser(V(C::exp_is_infinite), x);
     if constexpr (Isa::has_scale) {
       const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
       const V r = less_multiple_of_ln2(bounded, n);
@@ -14618,7 +15104,7 @@ struct Functions {
   }
 
   [[gnu::always_inline]] static V expm1(const V& x) {
-    const Split split = split_exp<bias - 1>(max(V(-2 * C::tanh_is_one), min(V(C::exp_is_infinite), x)));
+    const Split split = split_exp<bias - 1>(greater(V(-2 * C::tanh_is_one), lesser(V(C::exp_is_infinite), x)));
     const V half_power = power_of_two(split.exponent);
     const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
     return simd::select(abs(x) < epsilon / 2, x, half + half);
@@ -14627,7 +15113,7 @@ struct Functions {
   /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
   /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
   [[gnu::always_inline]] static V tanh(const V& x) {
-    const V magnitude = min(V(C::tanh_is_one), abs(x));
+    const V magnitude = lesser(V(C::tanh_is_one), abs(x));
     const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
     const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
     const V square = h * h;
@@ -14639,22 +15125,22 @@ struct Functions {
   }
 
   [[gnu::always_inline]] static V logistic(const V& x) {
-    const V small = exp(-abs(x));
-    return simd::select(x < T{0}, small, V(T{1})) / (small + T{1});
+    const V decayed = exp(-abs(x));
+    return simd::select(x < T{0}, decayed, V(T{1})) / (decayed + T{1});
   }
 
   [[gnu::always_inline]] static V erf(const V& x) {
-    const V magnitude = min(V(C::erf_is_one), abs(x));
-    const V near = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
+    const V magnitude = lesser(V(C::erf_is_one), abs(x));
+    const V below_one = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
     const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
     const V power = power_of_two(split.exponent);
-    const V far = V(T{1}) - fma(split.fraction, power, power);
-    return simd::select(magnitude < T{1}, near, far) | sign_of(x);
+    const V past_one = V(T{1}) - fma(split.fraction, power, power);
+    return simd::select(magnitude < T{1}, below_one, past_one) | sign_of(x);
   }
 
   /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
   [[gnu::always_inline]] static V log(const V& x) {
-    const Mask subnormal = x < Limits::min();
+    const Mask subnormal = x < (Limits::min)();
     const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
     const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
     const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);
@@ -14813,7 +15299,7 @@ template <Opcode opcode, class V>
 template <Opcode opcode, class V>
 [[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
   if constexpr (std::is_integral_v<typename V::Lane>) {
-    return opcode == Opcode::maximum ? max(a, b) : min(a, b);
+    return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
   } else if constexpr (opcode == Opcode::maximum) {
     return V::Isa::maximum(a, b);
   } else {
@@ -14878,7 +15364,7 @@ inline constexpr auto identity = [] {
   } else {
     using Limits = std::numeric_limits<T>;
     const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
-    return static_cast<Word>(is_highest ? Limits::max() : opcode == Opcode::maximum ? Limits::min() : 0);
+    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
   }
 }();
 
@@ -15267,7 +15753,7 @@ struct ReduceShape {
   /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
   std::int64_t leaf() const { return inner == 1 ? 8192 : 128; }
 
-  /// How many partial results, each of `min(inner, band)` elements, wait at once.
+  /// How many partial results, each of `lesser(inner, band)` elements, wait at once.
   std::int64_t depth() const {
     std::int64_t depth = 0;
     for (std::int64_t leaves = divide_up(reduced, leaf()); leaves > 1; leaves = divide_up(leaves, 2)) ++depth;
@@ -15536,27 +16022,27 @@ struct Saturate {
   [[gnu::always_inline]] static void convert(const From* from, To* to) {
     using Limits = std::numeric_limits<To>;
     using V = simd::Vec<Isa, From>;
-    constexpr auto lowest = static_cast<From>(Limits::min());
+    constexpr auto lowest = static_cast<From>((Limits::min)());
     constexpr From too_large = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
     if constexpr (sizeof(From) == sizeof(To)) {
       using Result = simd::Vec<Isa, To>;
       const V a = V::load(from);
-      const V in_range = max(V(lowest), a) & simd::as<V>(a < too_large);
-      (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & Limits::max())).store(to);
+      const V in_range = greater(V(lowest), a) & simd::as<V>(a < too_large);
+      (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)())).store(to);
     } else if constexpr (sizeof(From) > sizeof(To)) {
       using Whole = std::conditional_t<std::is_same_v<To, u32>, s64, s32>;
       From in_range[lanes_of<Isa, From, To>];
       for (int lane = 0; lane < lanes_of<Isa, From, To>; lane += V::lanes) {
         const V a = V::load(from + lane);
         // NOLINTNEXTLINE(misc-redundant-expression)
-        (min(max(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
+        (lesser(greater(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
       }
       for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane)
         to[lane] = static_cast<To>(static_cast<Whole>(in_range[lane]));
     } else {
       for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
         const From a = from[lane];
-        const To beyond = a >= too_large ? Limits::max() : a <= lowest ? Limits::min() : 0;
+        const To beyond = a >= too_large ? (Limits::max)() : a <= lowest ? (Limits::min)() : 0;
         to[lane] = a > lowest && a < too_large ? static_cast<To>(a) : beyond;
       }
     }
@@ -15605,7 +16091,7 @@ struct NarrowToHalf {
     } else if constexpr (Isa::has_f16) {
       Isa::narrow_f16(a, to);
     } else {
-      const V magnitude = min(math::Functions<V>::abs(a), V(0x1p16F));
+      const V magnitude = lesser(math::Functions<V>::abs(a), V(0x1p16F));
       const Bits normal = drop_bits<13>(simd::as<Bits>(magnitude) - (112U << 23));
       // The last place of one half is that of a subnormal f16.
       const Bits subnormal = simd::as<Bits>(magnitude + 0.5F) & 0x7ffU;
@@ -16227,13 +16713,18 @@ constexpr View split(const View& view, ElementType type) {
   return result;
 }
 
+/// Any byte but 0 is true, but a bool must be 0 or 1.
+constexpr void make_preds_valid(const View& view) {
+  if (view.type == ElementType::pred)
+    for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
+}
+
 constexpr Result<void> bitcast_convert(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
   copy_elements(split(operand, narrow), split(result, narrow));
-  if (result.type == ElementType::pred)
-    for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, result);
+  make_preds_valid(result);
   return {};
 }
 
@@ -16499,16 +16990,16 @@ constexpr Result<void> batch_norm_grad(const Call& call) {
 
 namespace xshape::detail::reference {
 
-struct Complex {
-  static constexpr Complex of(const Number& value) { return {value.as_double(), value.imag}; }
+struct Cartesian {
+  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
   constexpr Number number() const { return Number::of_complex(real, imag); }
 
-  friend constexpr bool operator==(Complex, Complex) = default;
-  friend constexpr Complex operator-(Complex z) { return {-z.real, -z.imag}; }
-  friend constexpr Complex operator+(Complex a, Complex b) { return {a.real + b.real, a.imag + b.imag}; }
-  friend constexpr Complex operator-(Complex a, Complex b) { return {a.real - b.real, a.imag - b.imag}; }
-  friend constexpr Complex operator*(Complex z, double factor) { return {z.real * factor, z.imag * factor}; }
-  friend constexpr Complex operator*(Complex a, Complex b) {
+  friend constexpr bool operator==(Cartesian, Cartesian) = default;
+  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
+  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
+  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
+  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
+  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
     return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
   }
 
@@ -16516,40 +17007,40 @@ struct Complex {
   double imag = 0;
 };
 
-constexpr Complex conjugate(Complex z) { return {z.real, -z.imag}; }
-constexpr bool is_finite(Complex z) { return is_finite(z.real) && is_finite(z.imag); }
-constexpr bool is_infinite(Complex z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
+constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
+constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
+constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
 
 /// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
-constexpr Complex direction_of(Complex z) {
+constexpr Cartesian direction_of(Cartesian z) {
   const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
   return {unit(z.real), unit(z.imag)};
 }
 
 /// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
-constexpr Complex quotient(Complex a, Complex b) {
-  if (b == Complex{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
+constexpr Cartesian quotient(Cartesian a, Cartesian b) {
+  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
   const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
   const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
   const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
-  const Complex scaled = real_is_larger ? Complex{a.real + a.imag * ratio, a.imag - a.real * ratio}
-                                        : Complex{a.real * ratio + a.imag, a.imag * ratio - a.real};
-  const Complex result{scaled.real / scale, scaled.imag / scale};
+  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
+                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
+  const Cartesian result{scaled.real / scale, scaled.imag / scale};
   if (!is_nan(result.real) || !is_nan(result.imag)) return result;
   if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
   if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
   return result;
 }
 
-constexpr double magnitude(Complex z) {
+constexpr double magnitude(Cartesian z) {
   if (!std::is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
   return square_root(z.real * z.real + z.imag * z.imag);
 }
 
 /// The ops that the C library has under the same name.
-inline Complex c_function(Opcode opcode, Complex z) {
+inline Cartesian c_function(Opcode opcode, Cartesian z) {
   __extension__ using Native = __complex__ double;
-  const auto back = [](Native value) { return Complex{__real__ value, __imag__ value}; };
+  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
   Native x{};
   __real__ x = z.real;
   __imag__ x = z.imag;
@@ -16558,6 +17049,7 @@ inline Complex c_function(Opcode opcode, Complex z) {
     case Opcode::acosh: return back(__builtin_cacosh(x));
     case Opcode::asin: return back(__builtin_casin(x));
     case Opcode::asinh: return back(__builtin_casinh(x));
+    case Opcode::atan: return back(__builtin_catan(x));
     case Opcode::atanh: return back(__builtin_catanh(x));
     case Opcode::cosh: return back(__builtin_ccosh(x));
     case Opcode::cosine: return back(__builtin_ccos(x));
@@ -16572,45 +17064,48 @@ inline Complex c_function(Opcode opcode, Complex z) {
 }
 
 /// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
-inline Complex exponential_minus_one(Complex z) {
-  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Complex{1};
+inline Cartesian exponential_minus_one(Cartesian z) {
+  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
   const double half_sine = __builtin_sin(z.imag / 2);
   return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
           __builtin_exp(z.real) * __builtin_sin(z.imag)};
 }
 
 /// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
-inline Complex log_plus_one(Complex z) {
+inline Cartesian log_plus_one(Cartesian z) {
   if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
   return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
           __builtin_atan2(z.imag, 1 + z.real)};
 }
 
-inline Complex polar(double radius, double angle) {
+inline Cartesian polar(double radius, double angle) {
   return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
 }
 
 /// The principal value. Anything to the power 0 is 1, and 1 to any power too.
-inline Complex power(Complex base, Complex exponent) {
-  if (exponent == Complex{} || base == Complex{1}) return {1};
-  if (base == Complex{} && exponent.real > 0) return {};
+inline Cartesian power(Cartesian base, Cartesian exponent) {
+  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
+  if (base == Cartesian{} && exponent.real > 0) return {};
   if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
   return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
 }
 
 /// -i log((x + iy) / sqrt(x^2 + y^2)).
-inline Complex arc_tangent(Complex y, Complex x) {
-  const Complex radius = c_function(Opcode::sqrt, x * x + y * y);
-  const Complex logarithm = c_function(Opcode::log, quotient(x + Complex{-y.imag, y.real}, radius));
+inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
+  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
+  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
   return {logarithm.imag, -logarithm.real};
 }
 
-inline Complex transcendental(Opcode opcode, Complex z) {
+inline Cartesian transcendental(Opcode opcode, Cartesian z) {
+  constexpr double ln2 = 0.693147180559945309417;
   switch (opcode) {
+    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
+    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
     case Opcode::exponential_minus_one: return exponential_minus_one(z);
     case Opcode::log_plus_one: return log_plus_one(z);
-    case Opcode::logistic: return quotient(Complex{1}, Complex{1} + c_function(Opcode::exponential, -z));
-    case Opcode::rsqrt: return quotient(Complex{1}, c_function(Opcode::sqrt, z));
+    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
+    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
     default: return c_function(opcode, z);
   }
 }
@@ -16675,7 +17170,7 @@ constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType t
     if (sum.kind == float_kind) {
       sum.real += x.as_double() * y.as_double();
     } else if (sum.kind == complex_kind) {
-      sum = (Complex::of(sum) + Complex::of(x) * Complex::of(y)).number();
+      sum = (Cartesian::of(sum) + Cartesian::of(x) * Cartesian::of(y)).number();
     } else {
       sum.integer += x.integer * y.integer;
     }
@@ -16768,7 +17263,7 @@ constexpr void multiply_padding(const Window& window, const View& input, const V
   if (!is_one_of(kernel.type, inexact_kinds)) return;
   const Index spatial = kernel.rank() - 2;
   for (const Dims& weight : Indices(kernel.sizes)) {
-    if (is_finite(Complex::of(value_at(kernel, weight)))) continue;
+    if (is_finite(Cartesian::of(value_at(kernel, weight)))) continue;
     for (const Dims& index : Indices(first_of(result.sizes, spatial + 1)))
       if (is_on_padding(window, input, kernel, index, first_of(weight, spatial)))
         store(result.type, result.at(joined(index, {weight[spatial]})), Number::of_complex(not_a_number, not_a_number));
@@ -16807,14 +17302,17 @@ inline double transcendental(Opcode opcode, double x) {
     case Opcode::acosh: return __builtin_acosh(x);
     case Opcode::asin: return __builtin_asin(x);
     case Opcode::asinh: return __builtin_asinh(x);
+    case Opcode::atan: return __builtin_atan(x);
     case Opcode::atanh: return __builtin_atanh(x);
     case Opcode::cbrt: return __builtin_cbrt(x);
     case Opcode::cosh: return __builtin_cosh(x);
     case Opcode::cosine: return __builtin_cos(x);
     case Opcode::erf: return __builtin_erf(x);
+    case Opcode::exp2: return __builtin_exp2(x);
     case Opcode::exponential: return __builtin_exp(x);
     case Opcode::exponential_minus_one: return __builtin_expm1(x);
     case Opcode::log: return __builtin_log(x);
+    case Opcode::log2: return __builtin_log2(x);
     case Opcode::log_plus_one: return __builtin_log1p(x);
     case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
     case Opcode::sine: return __builtin_sin(x);
@@ -16843,13 +17341,13 @@ constexpr double float_unary(Opcode opcode, double x) {
   }
 }
 
-constexpr Complex complex_unary(Opcode opcode, Complex z) {
+constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
   switch (opcode) {
     case Opcode::abs: return {magnitude(z)};
     case Opcode::imag: return {z.imag};
     case Opcode::negate: return -z;
     case Opcode::real: return {z.real};
-    case Opcode::sign: return z == Complex{} ? z : Complex{z.real / magnitude(z), z.imag / magnitude(z)};
+    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
     default: return transcendental(opcode, z);
   }
 }
@@ -16870,7 +17368,7 @@ constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x)
 /// `x` is an element of `type`.
 constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
   if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
-  if (x.kind == complex_kind) return complex_unary(opcode, Complex::of(x)).number();
+  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
   return {x.kind, integer_unary(opcode, bit_width(type), x)};
 }
 
@@ -16940,7 +17438,7 @@ constexpr double float_binary(Opcode opcode, double a, double b) {
   }
 }
 
-constexpr Complex complex_binary(Opcode opcode, Complex a, Complex b) {
+constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
   switch (opcode) {
     case Opcode::add: return a + b;
     case Opcode::atan2: return arc_tangent(a, b);
@@ -16959,7 +17457,7 @@ constexpr Complex complex_binary(Opcode opcode, Complex a, Complex b) {
 constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
   if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
   if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
-  if (lhs.kind == complex_kind) return complex_binary(opcode, Complex::of(lhs), Complex::of(rhs)).number();
+  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
   return {lhs.kind, integer_binary(opcode, bit_width(type), lhs, rhs)};
 }
 
@@ -16982,7 +17480,7 @@ constexpr bool holds(Direction direction, T a, T b) {
 }
 
 constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
-  if (a.kind == complex_kind) return (Complex::of(a) == Complex::of(b)) == (direction == Direction::eq);
+  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
   if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
   return holds(direction, order_key(a), order_key(b));
 }
@@ -17183,11 +17681,11 @@ constexpr Result<void> map(const Call& call) {
 namespace xshape::detail::reference {
 
 /// exp(-2 pi i k / n), for 0 <= k < n. Whole quarter turns are taken out first, so they are exact.
-inline Complex root_of_unity(Index k, Index n) {
+inline Cartesian root_of_unity(Index k, Index n) {
   constexpr double quarter_turn = 1.57079632679489661923;
   const Index quarters = (8 * k + n) / (2 * n);
   const double angle = quarter_turn * static_cast<double>(4 * k - quarters * n) / static_cast<double>(n);
-  Complex root{__builtin_cos(angle), -__builtin_sin(angle)};
+  Cartesian root{__builtin_cos(angle), -__builtin_sin(angle)};
   for (Index i = 0; i < quarters; ++i) root = {root.imag, -root.real};
   return root;
 }
@@ -17196,10 +17694,10 @@ inline Complex root_of_unity(Index k, Index n) {
 /// that is, through jk = (j^2 + k^2 - (k - j)^2) / 2 (Bluestein's method).
 class Fourier {
  public:
-  /// How many Complex numbers it needs, for a length that fits in memory.
+  /// How many complex numbers it needs, for a length that fits in memory.
   static constexpr Index cells(Index length) { return length + 4 * padded_length(length); }
 
-  Fourier(Index length, Cells<Complex> memory)
+  Fourier(Index length, Cells<Cartesian> memory)
       : length_(length),
         padded_(padded_length(length)),
         line_(memory),
@@ -17220,11 +17718,11 @@ class Fourier {
   }
 
   /// Holds the input before `transform` and the output after it. It moves, so ask again.
-  Cells<Complex> line() const { return line_; }
+  Cells<Cartesian> line() const { return line_; }
 
   void transform() {
     if (padded_ == length_) return transform_padded();
-    for (Index k = 0; k < padded_; ++k) line_.set(k, k < length_ ? line_[k] * chirp_[k] : Complex{});
+    for (Index k = 0; k < padded_; ++k) line_.set(k, k < length_ ? line_[k] * chirp_[k] : Cartesian{});
     transform_padded();
     for (Index k = 0; k < padded_; ++k) line_.set(k, conjugate(line_[k] * filter_[k]));
     transform_padded();
@@ -17242,8 +17740,8 @@ class Fourier {
   /// Stockham's passes: each splits `interleaved` transforms into four times as many, and the last perhaps into twice.
   void transform_padded() {
     for (Index interleaved = 1; interleaved < padded_; interleaved *= 4) {
-      const Cells<Complex> from = line_;
-      const Cells<Complex> to = spare_;
+      const Cells<Cartesian> from = line_;
+      const Cells<Cartesian> to = spare_;
       if (2 * interleaved == padded_) {
         for (Index i = 0; i < interleaved; ++i) {
           to.set(i, from[i] + from[i + interleaved]);
@@ -17257,16 +17755,16 @@ class Fourier {
     }
   }
 
-  void split_in_four(Cells<Complex> from, Cells<Complex> to, Index interleaved) const {
+  void split_in_four(Cells<Cartesian> from, Cells<Cartesian> to, Index interleaved) const {
     const Index quarter = padded_ / 4;
     for (Index first = 0; first < quarter; first += interleaved) {
-      const Complex twiddles[] = {roots_[first], roots_[2 * first], roots_[3 * first]};
+      const Cartesian twiddles[] = {roots_[first], roots_[2 * first], roots_[3 * first]};
       for (Index i = first; i < first + interleaved; ++i) {
-        const Complex even_sum = from[i] + from[i + 2 * quarter];
-        const Complex even_difference = from[i] - from[i + 2 * quarter];
-        const Complex odd_sum = from[i + quarter] + from[i + 3 * quarter];
-        const Complex odd_difference = from[i + quarter] - from[i + 3 * quarter];
-        const Complex turned{odd_difference.imag, -odd_difference.real};
+        const Cartesian even_sum = from[i] + from[i + 2 * quarter];
+        const Cartesian even_difference = from[i] - from[i + 2 * quarter];
+        const Cartesian odd_sum = from[i + quarter] + from[i + 3 * quarter];
+        const Cartesian odd_difference = from[i + quarter] - from[i + 3 * quarter];
+        const Cartesian turned{odd_difference.imag, -odd_difference.real};
         const Index target = i + 3 * first;
         to.set(target, even_sum + odd_sum);
         to.set(target + interleaved, (even_difference + turned) * twiddles[0]);
@@ -17278,17 +17776,17 @@ class Fourier {
 
   Index length_;
   Index padded_;
-  Cells<Complex> line_;
-  Cells<Complex> spare_;
-  Cells<Complex> roots_;
-  Cells<Complex> filter_;
-  Cells<Complex> chirp_;
+  Cells<Cartesian> line_;
+  Cells<Cartesian> spare_;
+  Cells<Cartesian> roots_;
+  Cells<Cartesian> filter_;
+  Cells<Cartesian> chirp_;
 };
 
 /// Transforms each line along `dimension`. The views may be the same. If `from` is shorter than `length` it is the
 /// first half of a real signal's spectrum; if `to` is, it receives the first half.
 inline void transform_lines(const View& from, const View& to, Index dimension, Index length, bool is_inverse,
-                            Cells<Complex> memory) {
+                            Cells<Cartesian> memory) {
   Fourier fourier(length, memory);
   // The inverse is the forward transform between conjugates, over the length.
   const double scale = is_inverse ? 1 / static_cast<double>(length) : 1;
@@ -17297,7 +17795,7 @@ inline void transform_lines(const View& from, const View& to, Index dimension, I
   const Index from_step = step_of(from, dimension);
   const Index to_step = step_of(to, dimension);
   const auto transform = [&](std::byte* target, const std::byte* source) {
-    Cells<Complex> line = fourier.line();
+    Cells<Cartesian> line = fourier.line();
     for (Index k = 0; k < given; ++k) {
       const Number value = load(from.type, source + k * from_step);
       line.set(k, {value.real, sign * value.imag});
@@ -17329,7 +17827,7 @@ constexpr Checked fft_scratch(const Call& call) {
     const Index length = transform_length(call, i);
     cells = larger(cells, length >> 56 != 0 ? INT64_MAX : Fourier::cells(length));
   }
-  return (Checked(cells) + (lengths.size() > 1 ? product(spectrum_sizes(call)) : 0)) * Cells<Complex>::width;
+  return (Checked(cells) + (lengths.size() > 1 ? product(spectrum_sizes(call)) : 0)) * Cells<Cartesian>::width;
 }
 
 /// The last dimension, where the real signal is, goes first in a forward transform and last in an inverse one.
@@ -17344,7 +17842,7 @@ inline Result<void> fft(const Call& call) {
   const bool is_inverse = type == FftType::ifft || type == FftType::irfft;
   const Index count = call.attributes.list(Key::fft_length).size();
   const View spectrum = View::row_major(ElementType::c128, call.scratch, spectrum_sizes(call));
-  const Cells<Complex> memory = Cells<Complex>{call.scratch}.from(count > 1 ? spectrum.size() : 0);
+  const Cells<Cartesian> memory = Cells<Cartesian>{call.scratch}.from(count > 1 ? spectrum.size() : 0);
   for (Index pass = 0; pass < count; ++pass) {
     const Index dimension = is_inverse ? operand.rank() - count + pass : operand.rank() - 1 - pass;
     const Index length = transform_length(call, dimension);
@@ -17881,10 +18379,10 @@ struct Matrix {
         row_step(step_of(view, batch.size() + (transposed ? 1 : 0))),
         column_step(step_of(view, batch.size() + (transposed ? 0 : 1))) {}
 
-  constexpr Complex get(Index i, Index j) const {
-    return Complex::of(load(type, data + i * row_step + j * column_step));
+  constexpr Cartesian get(Index i, Index j) const {
+    return Cartesian::of(load(type, data + i * row_step + j * column_step));
   }
-  constexpr void set(Index i, Index j, Complex value) const {
+  constexpr void set(Index i, Index j, Cartesian value) const {
     store(type, data + i * row_step + j * column_step, value.number());
   }
 
@@ -17897,24 +18395,26 @@ struct Matrix {
 };
 
 /// Real elements stay out of complex products, in which an infinity would meet the imaginary zero and give NaN.
-constexpr Complex times(bool is_real, Complex a, Complex b) { return is_real ? Complex{a.real * b.real} : a * b; }
+constexpr Cartesian times(bool is_real, Cartesian a, Cartesian b) {
+  return is_real ? Cartesian{a.real * b.real} : a * b;
+}
 
 constexpr Checked cholesky_scratch(const Call& call) {
   const Index n = call.results[0].sizes.back();
-  return Checked(n) * n * Cells<Complex>::width;
+  return Checked(n) * n * Cells<Cartesian>::width;
 }
 
 /// The lower factor, row by row. False unless the matrix is positive definite.
-constexpr bool factorize(const Matrix& a, Cells<Complex> factor) {
+constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
   const Index n = a.rows;
   const bool is_real = !is_complex(a.type);
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j <= i; ++j) {
-      Complex rest = a.get(i, j);
+      Cartesian rest = a.get(i, j);
       for (Index k = 0; k < j; ++k) rest = rest - times(is_real, factor[i * n + k], conjugate(factor[j * n + k]));
       if (j == i && !(rest.real > 0)) return false;
       const double pivot = j == i ? square_root(rest.real) : factor[j * n + j].real;
-      factor.set(i * n + j, j == i ? Complex{pivot} : Complex{rest.real / pivot, rest.imag / pivot});
+      factor.set(i * n + j, j == i ? Cartesian{pivot} : Cartesian{rest.real / pivot, rest.imag / pivot});
     }
   }
   return true;
@@ -17925,20 +18425,20 @@ constexpr Result<void> cholesky(const Call& call) {
   const View& operand = call.operands[0];
   // The upper factor of a matrix is the transposed lower factor of the transposed matrix.
   const bool is_upper = !call.attributes.get<bool>(Key::lower, false);
-  const Cells<Complex> factor{call.scratch};
+  const Cells<Cartesian> factor{call.scratch};
   for (const Dims& batch : Indices(first_of(operand.sizes, operand.rank() - 2))) {
     const Matrix result(call.results[0], batch, is_upper);
     const Index n = result.rows;
     const bool exists = factorize(Matrix(operand, batch, is_upper), factor);
     for (Index i = 0; i < n; ++i)
       for (Index j = 0; j < n; ++j)
-        result.set(i, j, !exists ? Complex{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Complex{});
+        result.set(i, j, !exists ? Cartesian{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Cartesian{});
   }
   return {};
 }
 
 constexpr Checked triangular_solve_scratch(const Call& call) {
-  return Checked(call.operands[0].sizes.back()) * Cells<Complex>::width;
+  return Checked(call.operands[0].sizes.back()) * Cells<Cartesian>::width;
 }
 
 /// Solves op(a) x = b by substitution. x op(a) = b is the same with every matrix transposed.
@@ -17948,7 +18448,7 @@ constexpr Result<void> triangular_solve(const Call& call) {
   const bool goes_down = options.lower != transposes_a;
   const View& result = call.results[0];
   const bool is_real = !is_complex(result.type);
-  const Cells<Complex> solution{call.scratch};
+  const Cells<Cartesian> solution{call.scratch};
 
   for (const Dims& batch : Indices(first_of(result.sizes, result.rank() - 2))) {
     const Matrix a(call.operands[0], batch, transposes_a);
@@ -17961,10 +18461,10 @@ constexpr Result<void> triangular_solve(const Call& call) {
     for (Index column = 0; column < b.columns; ++column) {
       for (Index step = 0; step < a.rows; ++step) {
         const Index i = row(step);
-        Complex rest = b.get(i, column);
+        Cartesian rest = b.get(i, column);
         for (Index k = 0; k < step; ++k) rest = rest - times(is_real, coefficient(i, row(k)), solution[k]);
         if (!options.unit_diagonal)
-          rest = is_real ? Complex{quotient(rest.real, a.get(i, i).real)} : quotient(rest, coefficient(i, i));
+          rest = is_real ? Cartesian{quotient(rest.real, a.get(i, i).real)} : quotient(rest, coefficient(i, i));
         solution.set(step, rest);
         x.set(i, column, rest);
       }
@@ -18729,6 +19229,8 @@ class InlinedOperand {
     if constexpr (use_of<Given> == Use::scalar) {
       if (!is_value_of(element_type_of<T>, given)) raise(no_value_of(element_type_of<T>, given));
       return static_cast<T>(given);
+    } else if constexpr (is_tensor<Given>) {
+      return static_cast<const typename Given::value_type*>(given.elements());
     } else {
       return given.begin();
     }
@@ -18927,8 +19429,9 @@ struct Backend<Use::tensor> {
     for (const DynShape& array : leaves(*shape))
       if (!is_runnable(array.element_type()) || !array.is_static())
         return refusal("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
-    Literal result(*shape);
-    const Vector<View> views = result.leaves();
+    Result<Literal> result = Literal::zeros(*shape);
+    if (!result) return result;
+    const Vector<View> views = result->leaves();
     if (const auto done = compute<C>(views, rule, functions, operands...); !done) return done.error();
     return result;
   }
@@ -19073,16 +19576,21 @@ template <tensor_like Target, class Function, class... Arguments>
 constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
   static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>,
                 "compute_into: the target is read-only");
-  if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
-    using Call = typename Function::template Call<Arguments...>::Base;
-    if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
-  }
   using Plain = std::remove_cvref_t<Target>;
-  if constexpr (std::is_same_v<decltype(function(arguments...)), Plain> && Plain::shape_type::is_static()) {
-    const Plain result = function(arguments...);
-    target = result;
+  using Computed = std::remove_cvref_t<decltype(function(arguments...))>;
+  if constexpr (detail::assignment_t<Plain, Computed>::refused) {
+    detail::Refuse{}.operator shape_error<detail::sentence<detail::assignment_t<Plain, Computed>>>*();
   } else {
-    target.view() = function(arguments...);
+    if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
+      using Call = typename Function::template Call<Arguments...>::Base;
+      if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
+    }
+    if constexpr (std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
+      const Plain result = function(arguments...);
+      target = result;
+    } else {
+      target.view() = function(arguments...);
+    }
   }
 }
 
@@ -19132,7 +19640,7 @@ constexpr bool are_close(const Literal& a, const Literal& b, double relative, do
 template <tensor_like A, tensor_like B>
   requires(element_type_of<typename A::value_type> == element_type_of<typename B::value_type>)
 constexpr bool operator==(const A& a, const B& b) {
-  if (a.dims() != b.dims()) return false;
+  if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
   auto other = b.begin();
   for (const auto& element : a)
     if (!(element == *other++)) return false;
@@ -19207,8 +19715,8 @@ inline double with_fewest_digits(ElementType type, double value) {
   if (value == 0) return value;
   for (double unit = __builtin_floor(__builtin_log10(__builtin_fabs(value)));; --unit) {
     const double scale = __builtin_pow(10, __builtin_fabs(unit));
-    const double near = unit < 0 ? __builtin_rint(value * scale) / scale : __builtin_rint(value / scale) * scale;
-    if (converted(type, Number::of_double(near)).real == value) return near;
+    const double nearest = unit < 0 ? __builtin_rint(value * scale) / scale : __builtin_rint(value / scale) * scale;
+    if (converted(type, Number::of_double(nearest)).real == value) return nearest;
   }
 }
 
@@ -19448,63 +19956,6 @@ using xshape::Tensor, xshape::TensorView;
 
 }  // namespace xshape::types
 
-// ============================================== xshape/core/handle.hpp ===============================================
-// Shared ownership without <memory>.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-/// The base of whatever a Handle points to.
-class Counted {
- public:
-  Counted() = default;
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  virtual ~Counted() = default;
-
-  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
-  [[gnu::noinline]] void release() const {
-    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
-  }
-
- private:
-  mutable std::int64_t owners_ = 0;
-};
-
-template <class T>
-class Handle {
- public:
-  Handle() = default;
-  explicit Handle(T* object) : object_(object) {
-    if (object_ != nullptr) object_->acquire();
-  }
-  Handle(const Handle& other) : Handle(other.object_) {}
-  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
-  Handle& operator=(Handle other) noexcept {
-    T* old = object_;
-    object_ = other.object_;
-    other.object_ = old;
-    return *this;
-  }
-  ~Handle() {
-    if (object_ != nullptr) object_->release();
-  }
-
-  explicit operator bool() const { return object_ != nullptr; }
-  T& operator*() const { return *object_; }
-  T* operator->() const { return object_; }
-
- private:
-  T* object_ = nullptr;
-};
-
-/// A Handle to an object that no longer changes.
-template <class T>
-using Shared = Handle<const T>;
-
-}  // namespace xshape::detail
-
 // =========================================== xshape/graph/computation.hpp ============================================
 // A program as data: functions made of instructions.
 
@@ -19533,6 +19984,8 @@ struct Instruction {
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
   // Of a traced function that needs its operands' `dyn` sizes: `specialize` records it again once they are known.
   DynValue (*expansion)(Span<const DynValue> operands) = nullptr;
+  // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
+  Result<void> (*guard)(const DynShape& actual) = nullptr;
   Text name{};
   Metadata metadata{};
   Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`
@@ -19565,6 +20018,7 @@ struct Module {
   std::int64_t entry = -1;
   Vector<Literal> constants{};
   std::int64_t replica_count = 1;
+  std::int64_t partition_count = 1;
   Text annotations{};  // as an instruction's
   // The text's entry_computation_layout, whose layouts need not be those of the instructions. It is only printed again,
   // and only while it fits the entry.
@@ -19580,7 +20034,7 @@ class Computation {
   constexpr Computation() = default;
   constexpr explicit Computation(detail::Module verified) : module_(detail::move(verified)) {}
 
-  constexpr bool empty() const { return module_.entry < 0; }
+  constexpr bool empty() const { return module_.functions.empty(); }
   constexpr const Text& name() const { return module_.name; }
   constexpr ProgramShape program_shape() const {
     if (empty()) return {};
@@ -19593,6 +20047,38 @@ class Computation {
  private:
   detail::Module module_;
 };
+
+namespace detail {
+
+/// Every way in for an argument ends here, or, for a view, in `admits`. Data must fit; a traced value or a shape to
+/// specialise for may also have open sizes where its parameter has others.
+inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters, Span<const DynShape> shapes,
+                                    bool are_data) {
+  if (shapes.size() != parameters.size())
+    return refusal("{}: the computation has {} parameters, but {} arguments were given",
+                   {caller, parameters.size(), shapes.size()});
+  for (std::int64_t i = 0; i < shapes.size(); ++i) {
+    const bool lacks_sizes = are_data && !shapes[i].is_static();
+    if (lacks_sizes || !(fits(parameters[i], shapes[i]) || (!are_data && compatible(parameters[i], shapes[i]))))
+      return refusal("{}: argument {} is {}, but the computation needs {}{}",
+                     {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
+  }
+  return {};
+}
+
+inline Result<void> check_arguments(const char* caller, const Computation& computation, Span<const DynShape> shapes,
+                                    bool are_data = false) {
+  if (computation.empty()) return refusal("{}: the computation is empty", {caller});
+  return check_arguments(caller, computation.program_shape().parameters, shapes, are_data);
+}
+
+inline Vector<DynShape> shapes_of(Span<const Literal> literals) {
+  Vector<DynShape> shapes;
+  for (const Literal& literal : literals) shapes.push_back(literal.shape());
+  return shapes;
+}
+
+}  // namespace detail
 
 }  // namespace xshape
 
@@ -19989,6 +20475,63 @@ constexpr Result<void> verify(Module& module) {
 }  // namespace detail
 }  // namespace xshape
 
+// ============================================= xshape/literal/handle.hpp =============================================
+// Shared ownership without <memory>.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// The base of whatever a Handle points to.
+class Counted {
+ public:
+  Counted() = default;
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  virtual ~Counted() = default;
+
+  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
+  [[gnu::noinline]] void release() const {
+    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
+  }
+
+ private:
+  mutable std::int64_t owners_ = 0;
+};
+
+template <class T>
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(T* object) : object_(object) {
+    if (object_ != nullptr) object_->acquire();
+  }
+  Handle(const Handle& other) : Handle(other.object_) {}
+  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  Handle& operator=(Handle other) noexcept {
+    T* old = object_;
+    object_ = other.object_;
+    other.object_ = old;
+    return *this;
+  }
+  ~Handle() {
+    if (object_ != nullptr) object_->release();
+  }
+
+  explicit operator bool() const { return object_ != nullptr; }
+  T& operator*() const { return *object_; }
+  T* operator->() const { return object_; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+/// A Handle to an object that no longer changes.
+template <class T>
+using Shared = Handle<const T>;
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/graph/recorder.hpp =============================================
 // The module that a Builder is making: its open functions, and its first error.
 
@@ -20369,7 +20912,9 @@ struct std::tuple_element<i, xshape::Value<xshape::Tuple<Shapes...>>> {
 // ========================================== xshape/exec/compile_options.hpp ==========================================
 // What `compile` can be told: threads, parameters that never change, and a limit on memory.
 
+#include <cfenv>
 #include <cstdint>
+#include <type_traits>
 
 namespace xshape {
 
@@ -20395,10 +20940,63 @@ class ParallelFor {
   ~ParallelFor() = default;
 };
 
+namespace detail {
+
+/// A task that computes the same bits on any thread: with the rounding and the flushing to zero of the one that made
+/// it.
+class FaithfulTask {
+ public:
+  FaithfulTask() = default;
+  explicit FaithfulTask(ParallelFor::Task task) : task_(task) { std::fegetenv(&environment_); }
+
+  void operator()(int index) const {
+    std::fenv_t own;
+    std::fegetenv(&own);
+    std::fesetenv(&environment_);
+    task_(index);
+    std::fesetenv(&own);
+  }
+
+ private:
+  ParallelFor::Task task_;
+  std::fenv_t environment_{};
+};
+
+/// A view that keeps a temporary alive, and only refers to anything else.
+class HeldView : public LiteralView {
+ public:
+  HeldView() = default;
+  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
+      : LiteralView{its_type, first, its_sizes, its_strides} {}
+
+  template <class Array>
+    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
+  HeldView(Array&& array) {
+    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
+      const auto* held = new Held<Array>(static_cast<Array&&>(array));
+      owner_ = Shared<Counted>(held);
+      LiteralView::operator=(held->array);
+    } else {
+      LiteralView::operator=(array);
+    }
+  }
+
+ private:
+  template <class Array>
+  struct Held final : Counted {
+    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
+    Array array;
+  };
+
+  Shared<Counted> owner_;
+};
+
+}  // namespace detail
+
 /// An array parameter that has the same value in every run.
 struct FixedParameter {
   std::int64_t number = 0;
-  LiteralView value{};
+  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
 };
 
 struct CompileOptions {
@@ -20590,27 +21188,6 @@ inline Result<void> check_views(const char* role, Span<const View> views, Span<c
       return error("run: {} {} has {} sizes but {} strides", role, i, view.rank(), view.strides.size());
     if (view.data == nullptr && !view.sizes.contains(0)) return error("run: {} {} has no data", role, i);
   }
-  return {};
-}
-
-/// The same tuples, and arrays that fit.
-inline bool admits(const DynShape& declared, const DynShape& actual) {
-  if (declared.is_array()) return admits(declared, actual.element_type(), actual.sizes());
-  if (declared.element_type() != actual.element_type() || declared.elements().size() != actual.elements().size())
-    return false;
-  for (std::int64_t i = 0; i < declared.elements().size(); ++i)
-    if (!admits(declared.elements()[i], actual.elements()[i])) return false;
-  return true;
-}
-
-inline Result<void> check_shapes(const char* caller, Span<const DynShape> shapes, const ProgramShape& program) {
-  if (shapes.size() != program.parameters.size())
-    return error("{}: the computation has {} parameters, but {} arguments were given", caller,
-                 program.parameters.size(), shapes.size());
-  for (std::int64_t i = 0; i < shapes.size(); ++i)
-    if (!shapes[i].is_static() || !admits(program.parameters[i], shapes[i]))
-      return error("{}: argument {} is {}, but the computation needs {}{}", caller, i, shapes[i], program.parameters[i],
-                   shapes[i].is_static() ? "" : " with known sizes");
   return {};
 }
 
@@ -20848,35 +21425,67 @@ inline Result<void> count_iteration(const RunOptions& options, std::int64_t& ite
 namespace xshape {
 namespace detail {
 
-/// The number that follows `label` at the start of a line of the file, or `otherwise`.
-inline std::int64_t number_in_file(const char* path, std::string_view label, std::int64_t otherwise) {
-  std::FILE* file = std::fopen(path, "r");
-  if (file == nullptr) return otherwise;
-  long long number = otherwise;
-  char line[256];
-  while (std::fgets(line, sizeof line, file) != nullptr)
-    if (std::string_view(line).starts_with(label) && std::sscanf(line + label.size(), "%lld", &number) == 1) break;
+/// Calls `visit` with each line of the file, if there is one, until that gives true.
+template <class Visit>
+void find_line(const Text& path, Visit visit) {
+  std::FILE* file = std::fopen(path.c_str(), "r");
+  if (file == nullptr) return;
+  char line[4096];
+  while (std::fgets(line, sizeof line, file) != nullptr && !visit(std::string_view(line))) continue;
   std::fclose(file);
+}
+
+/// The number that follows `label` at the start of a line, or `otherwise`: for "max" and "unlimited" too.
+inline std::int64_t number_in_file(const Text& path, std::string_view label, std::int64_t otherwise) {
+  long long number = otherwise;
+  find_line(path, [&](std::string_view line) {
+    return line.starts_with(label) && std::sscanf(line.data() + label.size(), "%lld", &number) == 1;
+  });
   return number;
+}
+
+inline constexpr std::int64_t unlimited = INT64_MAX;
+
+/// The least that is left in a control group and in those above it. Cached files give way, so they count as free.
+inline std::int64_t left_in_groups(const Text& mount, std::string_view group, bool is_version_2) {
+  std::int64_t least = unlimited;
+  for (std::size_t end = group.size(); end != Text::npos; end = group.rfind('/')) {
+    group = group.substr(0, end);
+    const auto read = [&](const char* file, const char* label, std::int64_t otherwise) {
+      return number_in_file(mount + group + "/memory." + file, label, otherwise);
+    };
+    const std::int64_t limit = read(is_version_2 ? "max" : "limit_in_bytes", "", unlimited);
+    const std::int64_t cached = read("stat", is_version_2 ? "active_file " : "total_active_file ", 0) +
+                                read("stat", is_version_2 ? "inactive_file " : "total_inactive_file ", 0);
+    least = smaller(least, limit - larger(read(is_version_2 ? "current" : "usage_in_bytes", "", 0) - cached, 0));
+  }
+  return least;
+}
+
+/// What Linux's files under `root` say that this process can still get.
+inline std::int64_t memory_left(const Text& root) {
+  const auto under_limit = [&](const char* limit, const char* kibibytes_used) {
+    return number_in_file(root + "/proc/self/limits", limit, unlimited) -
+           1024 * number_in_file(root + "/proc/self/status", kibibytes_used, 0);
+  };
+  std::int64_t least = 1024 * number_in_file(root + "/proc/meminfo", "MemAvailable:", std::int64_t{1} << 30);
+  least = smaller(least, smaller(under_limit("Max address space", "VmSize:"), under_limit("Max data size", "VmData:")));
+  find_line(root + "/proc/self/cgroup", [&](std::string_view line) {
+    const std::string_view group = line.substr(0, line.find('\n')).substr(line.find(':', line.find(':') + 1) + 1);
+    if (line.starts_with("0::")) least = smaller(least, left_in_groups(root + "/sys/fs/cgroup", group, true));
+    if (line.find(":memory:") != Text::npos)
+      least = smaller(least, left_in_groups(root + "/sys/fs/cgroup/memory", group, false));
+    return false;
+  });
+  return larger(least, 0);
 }
 
 }  // namespace detail
 
 /// The bytes that this process can still get, as Linux reports them; a terabyte where the system does not say.
 inline std::int64_t available_memory() {
-  using namespace detail;
-  constexpr std::int64_t unknown = std::int64_t{1} << 40;
-  const auto in_use = [](std::string_view label) { return 1024 * number_in_file("/proc/self/status", label, 0); };
-  const std::int64_t bounds[] = {
-      1024 * number_in_file("/proc/meminfo", "MemAvailable:", unknown / 1024),
-      number_in_file("/proc/self/limits", "Max address space", unknown) - in_use("VmSize:"),
-      number_in_file("/proc/self/limits", "Max data size", unknown) - in_use("VmData:"),
-      number_in_file("/sys/fs/cgroup/memory.max", "", unknown) - in_use("VmRSS:"),
-      number_in_file("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", unknown) - in_use("VmRSS:"),
-  };
-  std::int64_t least = INT64_MAX;
-  for (const std::int64_t bound : bounds) least = smaller(least, bound);
-  return larger(least - least / 16, 0);  // the rest is for the allocator, the stack and the graph itself
+  const std::int64_t left = detail::smaller(detail::memory_left(""), PTRDIFF_MAX);
+  return left - left / 16;  // the rest is for the allocator, the stack and the graph itself
 }
 
 namespace detail {
@@ -20919,12 +21528,8 @@ class MemoryBudget {
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 
 namespace xshape::detail {
-
-/// A cache line, and the widest vector.
-inline constexpr std::int64_t alignment = 64;
 
 /// A size that has overflowed is too large for any budget.
 constexpr std::int64_t saturated(Checked bytes) { return bytes.overflowed ? INT64_MAX : bytes.value; }
@@ -20938,43 +21543,12 @@ inline std::byte* aligned(std::byte* address) {
   return address + (0 - reinterpret_cast<std::uintptr_t>(address)) % std::uintptr_t{alignment};
 }
 
-/// Aligned bytes that are not initialised, so pages that are never used cost nothing.
-class Block {
- public:
-  Block() = default;
-  Block(Block&& other) noexcept { swap(other); }
-  Block& operator=(Block&& other) noexcept {
-    swap(other);
-    return *this;
-  }
-  ~Block() { delete[] start_; }
+using Block = HeapStorage<std::byte>;
 
-  static Result<Block> allocate(std::int64_t size, MemoryBudget& budget) {
-    if (auto taken = budget.take(size); !taken) return taken.error();
-    Block block;
-    if (size < INT64_MAX - alignment)
-      block.start_ = new (std::nothrow) std::byte[static_cast<std::size_t>(size + alignment - 1)];
-    if (block.start_ == nullptr) return error("the system refused {} bytes of memory", size);
-    block.size_ = size;
-    return block;
-  }
-
-  std::byte* data() const { return aligned(start_); }
-  std::int64_t size() const { return size_; }
-
- private:
-  void swap(Block& other) noexcept {
-    std::byte* start = start_;
-    const std::int64_t size = size_;
-    start_ = other.start_;
-    size_ = other.size_;
-    other.start_ = start;
-    other.size_ = size;
-  }
-
-  std::byte* start_ = nullptr;
-  std::int64_t size_ = 0;
-};
+inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
+  if (auto taken = budget.take(size); !taken) return taken.error();
+  return Block::allocate(size);
+}
 
 }  // namespace xshape::detail
 
@@ -21003,7 +21577,7 @@ struct Workspace {
     if (own->size() < bytes) {
       *own = Block();
       MemoryBudget budget(memory_budget);
-      auto grown = Block::allocate(bytes, budget);
+      auto grown = allocate_block(bytes, budget);
       if (!grown) return grown.error();
       *own = detail::move(*grown);
     }
@@ -21065,6 +21639,11 @@ struct Frame {
   Index jump = none;  // a step sets a label here to go on from there
 };
 
+template <class Function>
+ParallelFor::Task task_of(const Function& function) {
+  return {[](const void* context, int i) { (*static_cast<const Function*>(context))(i); }, &function};
+}
+
 /// Does not change as it runs, so that many threads can run it.
 class Step : public Counted {
  public:
@@ -21079,8 +21658,8 @@ class Step : public Counted {
   void in_parts(const Frame& frame, const Work& work) const {
     if (parts == 1) return work(0, frame.scratch);
     const auto part = [&](int i) { work(i, frame.scratch + i * part_scratch); };
-    const auto call = [](const void* context, int i) { (*static_cast<decltype(&part)>(context))(i); };
-    frame.run.threads->for_each(parts, {call, &part});
+    const FaithfulTask faithful(task_of(part));  // a user's pool need not know of this
+    frame.run.threads->for_each(parts, task_of(faithful));
   }
 
   /// Calls `work(first, end, scratch)` on ranges that cover a kernel's tasks.
@@ -21225,19 +21804,11 @@ inline Result<void> check_element_types(const Instruction& instruction, const Dy
   return {};
 }
 
-inline bool has_several_partitions(const Module& module) {
-  constexpr std::string_view name = "num_partitions=";
-  const std::size_t found = module.annotations.find(name);
-  if (found == Text::npos) return false;
-  const std::string_view count = module.annotations.view().substr(found + name.size());
-  return count != "1" && !count.starts_with("1,");
-}
-
 inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
   Vector<DynShape> operands;
   for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
   return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
-                           module.replica_count == 1 && !has_several_partitions(module));
+                           module.replica_count == 1 && module.partition_count == 1);
 }
 
 inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
@@ -21283,19 +21854,24 @@ inline Result<void> check_handler(const Instruction& instruction, const RunOptio
   }
   const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
   if (find_handler(options, target) != nullptr) return {};
+  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
+  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
+  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
   return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls, or export from JAX with "
-      "lowering_platforms=(\"xshape\",), which replaces most LAPACK calls with plain HLO",
-      target);
+      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
 }
 
 /// Runs an instruction that has passed `check_handler`, on dense views.
 inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
-  if (call.opcode == Opcode::infeed) return options.infeed(call.results);
   if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
   const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
   const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-  return find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  Result<void> done = call.opcode == Opcode::infeed
+                          ? options.infeed(call.results)
+                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  for (const View& result : call.results) reference::make_preds_valid(result);
+  return done;
 }
 
 }  // namespace xshape::detail
@@ -21378,8 +21954,10 @@ inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
   Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
   for (const Index size : sizes) bytes *= size;
   if (auto taken = budget.take(bytes); !taken) return taken.error();
+  Result<Literal> zeros = Literal::zeros(DynShape(shape.element_type(), sizes));
+  if (!zeros) return zeros.error();
   Value value(new Stored);
-  value->owned = Literal(DynShape(shape.element_type(), sizes));
+  value->owned = detail::move(*zeros);
   value->budget = &budget;
   value->view = {value->owned.view()};
   return value;
@@ -22006,6 +22584,8 @@ class Replay {
         for (std::int64_t i = 0; i < placement.size(); ++i) dims[placement[i]] = first.dims()[i];
         return declared.with_dims(dims);
       }
+      case Opcode::constant:
+        return instruction.number < 0 ? declared : recorder_.module.constants[instruction.number].shape();
       case Opcode::custom_call: return first;  // a result with a `?` is as large as the first operand
       case Opcode::bitcast:
       case Opcode::infeed:
@@ -22032,19 +22612,6 @@ class Replay {
   Dims constants_;
   Vector<Vector<Copy>> copies_;
 };
-
-/// Whether the arguments suit the computation's parameters. `caller` is for the message.
-inline Result<void> check_arguments(const char* caller, const Computation& computation, Span<const DynShape> shapes) {
-  if (computation.empty()) return error("{}: the computation is empty", caller);
-  const ProgramShape program = computation.program_shape();
-  if (shapes.size() != program.parameters.size())
-    return error("{}: the computation has {} parameters, but {} were given", caller, program.parameters.size(),
-                 shapes.size());
-  for (std::int64_t i = 0; i < shapes.size(); ++i)
-    if (!fits(program.parameters[i], shapes[i]) && !compatible(program.parameters[i], shapes[i]))
-      return error("{}: argument {} is {}, but the computation needs {}", caller, i, shapes[i], program.parameters[i]);
-  return {};
-}
 
 /// The recorder's module, with `entry` as its entry computation.
 inline Result<Computation> computation_of(Module module, Result<Function> entry) {
@@ -22185,7 +22752,7 @@ class Walk {
       case Opcode::constant: return constant(instruction);
       case Opcode::tuple: return tuple_of(detail::move(operands));
       case Opcode::get_tuple_element: return operands[0]->elements[instruction.attributes.get(Key::index)];
-      case Opcode::copy:
+      case Opcode::copy: return instruction.guard == nullptr ? operands[0] : guarded(instruction, operands[0]);
       case Opcode::opt_barrier: return operands[0];
       case Opcode::call:
       case Opcode::fusion: return call(instruction.callees[0], detail::move(operands));
@@ -22200,6 +22767,11 @@ class Walk {
   [[gnu::noinline]] Value constant(const Instruction& instruction) const {
     const Literal& literal = module_.constants[instruction.number];
     return borrowed(literal, instruction.shape);
+  }
+
+  [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
+    if (auto checked = instruction.guard(operand->view.shape()); !checked) return checked.error();
+    return operand;
   }
 
   /// True selects the first branch. A number out of range selects the last.
@@ -22294,13 +22866,14 @@ class Walk {
     if (!memory) return error("bitcast: {}", memory.error());
     for_each_slot(call.operands[0], shapes[0], (*memory)->view.data, copy_elements);
     for_each_slot(call.results[0], shapes[1], (*memory)->view.data,
-                  [](const View& elements, const View& slots) { copy_elements(slots, elements); });
+                  [](const View& elements, const View& places) { copy_elements(places, elements); });
+    reference::make_preds_valid(call.results[0]);
     return {};
   }
 
   /// Calls `visit` with parts of the array and their places in memory: all at once, unless the layout has tiles.
   static void for_each_slot(const View& array, const DynShape& shape, std::byte* memory,
-                            void (*visit)(const View& elements, const View& slots)) {
+                            void (*visit)(const View& elements, const View& places)) {
     if (const auto strides = element_strides(shape)) return visit(array, {array.type, memory, array.sizes, *strides});
     for (const Dims& index : reference::Indices(array.sizes))
       visit({array.type, array.at(index)}, {array.type, memory + *offset_of(shape, index) * byte_width(array.type)});
@@ -22331,18 +22904,9 @@ inline Result<void> check_handlers(const Module& module, const RunOptions& optio
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
                                 const RunOptions& options = {}) {
   using namespace detail;
-  if (computation.empty()) return error("evaluate: the computation is empty");
+  const Vector<DynShape> shapes = shapes_of(arguments);
+  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
   const Module& module = computation.module();
-  const Vector<DynShape> parameters = computation.program_shape().parameters;
-  if (arguments.size() != parameters.size())
-    return error("evaluate: the computation has {} parameters, but {} arguments were given", parameters.size(),
-                 arguments.size());
-  Vector<DynShape> shapes;
-  for (const Literal& argument : arguments) {
-    const std::int64_t i = shapes.size();
-    if (!fits(parameters[i], shapes.push_back(argument.shape())))
-      return error("evaluate: argument {} is {}, but the computation needs {}", i, shapes[i], parameters[i]);
-  }
   if (auto runnable = check_runnable(module); !runnable) return runnable.error();
   if (auto served = walk::check_handlers(module, options); !served) return served.error();
   if (!has_unbounded_sizes(module)) return walk::Walk(module, options).run(arguments);
@@ -22428,9 +22992,7 @@ class SizingEngine final : public Engine {
   }
 
   Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
-    Vector<DynShape> shapes;
-    for (const Literal& argument : arguments) shapes.push_back(argument.shape());
-    const auto engine = specialized(shapes);
+    const auto engine = specialized(shapes_of(arguments));
     return engine ? (*engine)->run(arguments, workspace, options) : engine.error();
   }
 
@@ -23317,7 +23879,7 @@ class Draft {
 
   /// Memory that lives as long as the plan.
   Result<std::byte*> keep(Index bytes) {
-    auto block = Block::allocate(bytes, budget_);
+    auto block = allocate_block(bytes, budget_);
     if (!block) return block.error();
     return constants_.push_back(detail::move(*block)).data();
   }
@@ -23575,8 +24137,11 @@ class Program {
     return exact(type, saturated.wide);
   }
 
-  /// To a type of the same width.
-  Value bitcast(Value a, ElementType type) { return type == a.type ? a : from_stored(type, a.stored); }
+  /// To a type of the same width. Any byte but 0 is a true pred.
+  Value bitcast(Value a, ElementType type) {
+    if (type == a.type) return a;
+    return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
+  }
 
   /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
   void output(Value value, Integers strides) { outputs_.push_back({value.stored, strides}); }
@@ -23787,7 +24352,7 @@ struct FindExtremes {
   struct Better {
     template <class V>
     [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-      return opcode == Opcode::maximum ? max(a, b) : min(a, b);
+      return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
     }
   };
 
@@ -23800,7 +24365,7 @@ struct FindExtremes {
   /// False if the lines lie so that lanes are of no use.
   template <class V>
   [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
-    if (lines.size > std::numeric_limits<Index>::max() / 2) return false;
+    if (lines.size > (std::numeric_limits<Index>::max)() / 2) return false;
     if (lines.stride == 1 && lines.size > short_line) {
       for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
       return true;
@@ -23848,7 +24413,7 @@ struct FindExtremes {
 #pragma GCC unroll 4
     for (int i = 0; i < ways; ++i) {
       const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
-      earliest = simd::select(leaders[i].best == extreme, min(position, earliest), earliest);
+      earliest = simd::select(leaders[i].best == extreme, lesser(position, earliest), earliest);
     }
     return simd::fold<Apply<Opcode::minimum>>(earliest);
   }
@@ -23992,12 +24557,12 @@ struct Link {
 };
 
 /// There is at least one column.
-using ChainFunction = void (*)(const Link* links, void* const* slots, std::int64_t rows, std::int64_t columns);
+using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
 
 template <class T>
 struct Chain {
   template <class Isa>
-  [[gnu::always_inline]] static void run(const Link* links, void* const* slots, std::int64_t rows,
+  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
@@ -24007,12 +24572,12 @@ struct Chain {
       std::int64_t at = 0;
       if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
         for (; columns - at >= 8 * lanes; at += 8 * lanes)
-          last = Machine<V, 8>(slots, row, at, 8 * lanes).run(links, total);
+          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
       }
       for (; columns - at > lanes; at += 4 * lanes)
-        last = Machine<V, 4>(slots, row, at, columns - at).run(links, total);
-      if (at < columns) last = Machine<V, 1>(slots, row, at, columns - at).run(links, total);
-      if (last->action == Link::sum) static_cast<T*>(slots[last->slot])[row] = simd::sum(total);
+        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
     }
   }
 
@@ -24020,8 +24585,8 @@ struct Chain {
   template <class V, int length>
   class Machine {
    public:
-    [[gnu::always_inline]] Machine(void* const* slots, std::int64_t row, std::int64_t column, std::int64_t rest)
-        : strip_(rest), slots_(slots), row_(row), column_(column) {}
+    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
+        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
 
     /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
     [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
@@ -25157,7 +25722,7 @@ class Emitter {
   Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Subroutine>& callees, int threads, Draft& draft)
       : flow_(flow), schedule_(schedule), callees_(callees), threads_(threads), draft_(draft) {}
 
-  Result<void> emit(const Group& group) {
+  Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     if (group.matrix != none) return matrix(flow_.nodes[group.matrix], &group);
     switch (node.kind) {
@@ -25517,7 +26082,7 @@ inline Access sliced(Access access, const Slice& slice, const Dims& sizes) {
   return access;
 }
 
-/// For layouts without tiles, and element types of one width.
+/// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
 inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
   const auto major_to_minor = [](const DynShape& shape) {
     Dims order;
@@ -25527,7 +26092,7 @@ inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& fro
   };
   const Dims order = major_to_minor(to);
   Access memory = reshaped(flow, transposed(operand, major_to_minor(from)), permute(to.sizes(), order));
-  memory.type = to.element_type();
+  if (to.element_type() != ElementType::pred) memory.type = to.element_type();
   return transposed(memory, inverse_permutation(order));
 }
 
@@ -25931,8 +26496,12 @@ class Translator {
         leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
       return leaves;
     }
-    if (opcode == Opcode::bitcast && operands[0].count() != 0)
-      return {bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape)};
+    if (opcode == Opcode::bitcast && operands[0].count() != 0) {
+      Access bytes =
+          bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape);
+      if (bytes.type != instruction.shape.element_type()) bytes.type = ElementType::u8;
+      return {converted(flow_, bytes, instruction.shape.element_type())};
+    }
     if (!has_effect(instruction, effects_)) return Lowering(flow_, module_, instruction, operands).results();
 
     const Kind kind = calls_the_user(instruction) ? Kind::host : Kind::reference;
@@ -26095,7 +26664,7 @@ class Planner {
     Draft draft(flow.arrays, argument_count, budget_);
     Result<void> done = keep_known_operands(flow, groups.subspan(known), draft);
     if (done && known > 0) done = fold(flow, schedule, groups.first(known));
-    if (done) done = emit(flow, schedule, groups.subspan(known), threads, draft);
+    if (done) done = add_steps(flow, schedule, groups.subspan(known), threads, draft);
     if (done) done = draft.keep_literals();
     if (!done) return done.error();
     return draft.finish();
@@ -26143,10 +26712,10 @@ class Planner {
     Draft draft(flow.arrays, 0, passing);
     Emitter<Flags> emitter(flow, schedule, callees_, 1, draft);
     for (const Group& group : groups)
-      if (auto done = emitter.emit(group); !done) return done;
+      if (auto done = emitter.add_steps(group); !done) return done;
     const Shared<Plan> once = draft.finish();
 
-    const auto workspace = Block::allocate(once->workspace_bytes, passing);
+    const auto workspace = allocate_block(once->workspace_bytes, passing);
     if (!workspace) return workspace.error();
     const RunOptions options;
     Run run{options};
@@ -26154,8 +26723,8 @@ class Planner {
     return once->run(workspace->data(), run);
   }
 
-  Result<void> emit(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
-                    Draft& draft) {
+  Result<void> add_steps(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
+                         Draft& draft) {
     auto last_readers = Vector<const Group*>::filled(flow.arrays.size(), groups.data());
     for (const Group& group : groups)
       for (const Index node : group.nodes())
@@ -26169,11 +26738,11 @@ class Planner {
       Result<void> done;
       if (pipeline.pays()) {
         for (const Group* group : pipeline.before)
-          if (done) done = emitter.emit(*group);
+          if (done) done = emitter.add_steps(*group);
         if (done) done = emit_bands(flow, pipeline, last_readers, threads, draft);
       } else {
         for (const Group& group : groups.first(count))
-          if (done) done = emitter.emit(group);
+          if (done) done = emitter.add_steps(group);
       }
       if (!done) return done;
       groups = groups.subspan(count);
@@ -26268,8 +26837,9 @@ class PlannedEngine final : public Engine {
 
     Vector<View> inputs;
     for (const Literal& argument : arguments) inputs.append(argument.leaves());
-    Literal result(program_shape.result);
-    if (auto done = run(inputs, result.leaves(), workspace, options, nullptr); !done) return done.error();
+    Result<Literal> result = Literal::zeros(program_shape.result);
+    if (!result) return result;
+    if (auto done = run(inputs, result->leaves(), workspace, options, nullptr); !done) return done.error();
     return result;
   }
 
@@ -26335,7 +26905,8 @@ class PlannedEngine final : public Engine {
 
 namespace xshape::detail {
 
-/// The fixed parameters become constants, and the others are numbered anew.
+/// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
+/// that a `?` or a bounded size is checked and worked out just as an argument's is.
 inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
@@ -26348,8 +26919,9 @@ inline Result<Computation> with_fixed_parameters(Module module, const Vector<Fix
                    plan::shape_text(value.type, value.sizes));
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
-    if (!parameter.shape.is_static()) parameter.shape = value.shape();
-    module.constants.push_back(Literal(value));
+    Result<Literal> copy = Literal::zeros(value.shape());
+    if (!copy) return error("compile: {}", copy.error());
+    copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
   }
 
   Dims remaining;
@@ -26460,9 +27032,7 @@ class Executable {
   /// One argument for each parameter. Allocates the result.
   Result<Literal> run(Span<const Literal> arguments, const RunOptions& options = {}) const {
     if (empty()) return is_empty();
-    Vector<DynShape> shapes;
-    for (const Literal& argument : arguments) shapes.push_back(argument.shape());
-    if (auto checked = detail::check_shapes("run", shapes, program_shape()); !checked) return checked.error();
+    if (auto checked = check("run", detail::shapes_of(arguments)); !checked) return checked.error();
     return engine_->run(arguments, Claim(*this).workspace(), options);
   }
 
@@ -26513,6 +27083,10 @@ class Executable {
 
   static Error is_empty() { return detail::error("the Executable is empty: get one from compile"); }
 
+  Result<void> check(const char* caller, Span<const DynShape> shapes) const {
+    return detail::check_arguments(caller, program_shape().parameters, shapes, true);
+  }
+
   static Result<Executable> of(const Result<detail::Shared<detail::Engine>>& engine) {
     if (!engine) return engine.error();
     Executable result;
@@ -26526,7 +27100,7 @@ class Executable {
 
   Result<detail::Shared<detail::Engine>> engine_for(const char* caller, Span<const DynShape> shapes) const {
     if (empty()) return is_empty();
-    if (auto checked = detail::check_shapes(caller, shapes, program_shape()); !checked) return checked.error();
+    if (auto checked = check(caller, shapes); !checked) return checked.error();
     return engine_->specialized(shapes);
   }
 
@@ -26670,6 +27244,12 @@ struct Backend<Use::traced> {
                              .expansion = &expand<typename C::Maker, C::Inputs::count>,
                              .name = Rule::name});
     }
+    if constexpr (Rule::checks_actual_sizes) {
+      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
+      if (!inputs.shapes[0].is_static())
+        ids[0] =
+            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
+    }
     if constexpr (primitive<Rule>) {
       Instruction instruction{Rule::opcode, *shape, ids};
       rule.describe(instruction.attributes, inputs.shapes);
@@ -26744,9 +27324,9 @@ class Builder {
  public:
   explicit Builder(std::string_view name = "main") : recorder_(new detail::Recorder(name)) {}
 
-  const Text& name() const { return recorder_->module.name; }
-  bool ok() const { return recorder_->ok(); }
-  Result<void> status() const { return recorder_->status(); }
+  const Text& name() const { return recorder().module.name; }
+  bool ok() const { return recorder().ok(); }
+  Result<void> status() const { return recorder().status(); }
 
   /// Each of these gives a Value<S> for a static shape S, and a DynValue otherwise. A tensor counts as its type's
   /// shape.
@@ -26754,36 +27334,36 @@ class Builder {
   auto parameter(std::int64_t number, const S& shape, std::string_view name = {},
                  Location where = Location::current()) {
     return with_shape(shape, where, [&](const DynShape& known) {
-      if (!recorder_->is_in_entry())
-        return recorder_->fail(detail::error("parameter: a function that an op takes has its parameters already"));
-      return recorder_->parameter(number, known, name);
+      if (!recorder().is_in_entry())
+        return recorder().fail(detail::error("parameter: a function that an op takes has its parameters already"));
+      return recorder().parameter(number, known, name);
     });
   }
   /// Takes the next number.
   template <operand S>
   auto parameter(const S& shape, std::string_view name = {}, Location where = Location::current()) {
-    return parameter(recorder_->parameter_count(), shape, name, where);
+    return parameter(recorder().parameter_count(), shape, name, where);
   }
 
   /// Of a scalar, a tensor, a view, a Literal or a std::tuple of them. The elements are copied.
   template <operand T>
   auto constant(const T& value, Location where = Location::current()) {
     static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
-    const At at(*recorder_, where.file(), where.line());
-    return Traced::dress<detail::form_t<T>>({*recorder_, detail::lift(*recorder_, value)});
+    const At at(recorder(), where.file(), where.line());
+    return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
   }
 
   /// Each element is its own index along `dimension`.
   template <operand S>
   auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
     return with_shape(shape, where, [&](const DynShape& known) {
-      return recorder_->add(
+      return recorder().add(
           {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
     });
   }
 
   Value<Shape<u32>> replica_id() {
-    return Value<Shape<u32>>::unchecked({*recorder_, recorder_->add(Opcode::replica_id, {})});
+    return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
   }
 
   /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
@@ -26791,17 +27371,17 @@ class Builder {
   auto infeed(const S& shape, Location where = Location::current()) {
     return with_shape(shape, where, [&](const DynShape& known) {
       const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
-      const detail::Id both = recorder_->add({Opcode::infeed, with_token, {recorder_->token()}});
-      recorder_->set_token(recorder_->element(both, 1));
-      return recorder_->element(both, 0);
+      const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
+      recorder().set_token(recorder().element(both, 1));
+      return recorder().element(both, 0);
     });
   }
 
   /// RunOptions::outfeed receives the value.
   template <operand T>
   void outfeed(const T& value, Location where = Location::current()) {
-    const At at(*recorder_, where.file(), where.line());
-    recorder_->set_token(recorder_->add(Opcode::outfeed, {detail::lift(*recorder_, value), recorder_->token()}));
+    const At at(recorder(), where.file(), where.line());
+    recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
   }
 
   /// The handler for `target` in RunOptions::custom_calls computes the result.
@@ -26812,51 +27392,51 @@ class Builder {
       detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
       instruction.attributes.set(detail::Key::custom_call_target, target);
       if (!backend_config.empty()) instruction.attributes.set(detail::Key::backend_config, backend_config);
-      return recorder_->add(detail::move(instruction));
+      return recorder().add(detail::move(instruction));
     });
   }
 
   /// Records a whole computation, such as one that was read from HLO text, on these arguments.
   DynValue call(const Computation& computation, Span<const DynValue> arguments, Location where = Location::current()) {
-    const At at(*recorder_, where.file(), where.line());
+    const At at(recorder(), where.file(), where.line());
     const Dims ids = ids_of(arguments);
-    if (const auto suited = detail::check_arguments("call", computation, recorder_->shapes(ids)); !suited)
-      return {*recorder_, recorder_->fail(suited.error())};
+    if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
+      return {recorder(), recorder().fail(suited.error())};
     const detail::Module& module = computation.module();
-    const detail::Closure function = detail::Replay(*recorder_, module).function(module.entry, recorder_->shapes(ids));
-    return {*recorder_, recorder_->add(Opcode::call, ids, {}, {function.function})};
+    const detail::Closure function = detail::Replay(recorder(), module).function(module.entry, recorder().shapes(ids));
+    return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
   }
 
   Result<DynShape> shape(const DynValue& value) const {
-    if (ok() && value.recorder() && &*value.recorder() != &*recorder_)
+    if (ok() && value.recorder() && &*value.recorder() != &recorder())
       return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
-    return ok() ? value.shape() : recorder_->status().error();
+    return ok() ? value.shape() : recorder().status().error();
   }
 
   /// `value` under the type of the expected shape, whose `dyn` and bounded sizes stand for any that they admit.
   template <operand S>
   auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
     return with_shape(expected, where, [&](const DynShape& known) {
-      const detail::Id id = value.id_in(*recorder_);
-      if (detail::fits(known, recorder_->shape(id))) return id;
-      return recorder_->fail(
-          detail::error("check_shape: expected {}, but the value is {}", known, recorder_->shape(id)));
+      const detail::Id id = value.id_in(recorder());
+      if (detail::fits(known, recorder().shape(id))) return id;
+      return recorder().fail(
+          detail::error("check_shape: expected {}, but the value is {}", known, recorder().shape(id)));
     });
   }
 
   /// For the ops that follow.
-  void set_metadata(const Metadata& metadata) { recorder_->metadata = metadata; }
+  void set_metadata(const Metadata& metadata) { recorder().metadata = metadata; }
   void clear_metadata() { set_metadata({}); }
 
   /// How many replicas XLA is to run. Only a count of 1 runs here.
   void set_replica_count(std::int64_t count, Location where = Location::current()) {
-    const At at(*recorder_, where.file(), where.line());
-    if (count < 1) recorder_->fail(detail::error("set_replica_count: {} is not positive", count));
-    recorder_->module.replica_count = count;
+    const At at(recorder(), where.file(), where.line());
+    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
+    recorder().module.replica_count = count;
   }
 
   // The result is the last op unless a root is named. Building can go on after each of these.
-  Result<ProgramShape> program_shape() const { return signature(entry(recorder_->node(recorder_->last()))); }
+  Result<ProgramShape> program_shape() const { return signature(entry(recorder().node(recorder().last()))); }
   Result<ProgramShape> program_shape(const DynValue& root) const { return signature(entry(root)); }
   Result<DynShape> return_shape() const {
     const auto program = program_shape();
@@ -26864,57 +27444,67 @@ class Builder {
     return program->result;
   }
   Result<Computation> build() const {
-    return detail::computation_of(recorder_->module, entry(recorder_->node(recorder_->last())));
+    return detail::computation_of(recorder().module, entry(recorder().node(recorder().last())));
   }
   Result<Computation> build(const DynValue& root) const {
-    return detail::computation_of(recorder_->module, entry(root));
+    return detail::computation_of(recorder().module, entry(root));
   }
 
   // The rest is for the library's own use.
   explicit Builder(detail::Handle<detail::Recorder> recorder) : recorder_(detail::move(recorder)) {}
-  detail::Recorder& recorder() const { return *recorder_; }
 
+  detail::Recorder& recorder() const {
+    if (!recorder_) {
+      recorder_ = detail::Handle(new detail::Recorder(""));
+      recorder_->fail(Error("the Builder was moved from"));
+    }
+    return *recorder_;
+  }
+
+#pragma push_macro("emit")  // Qt's
+#undef emit
   /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
   DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
                 const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
-      if (function.empty()) return {*recorder_, recorder_->fail(detail::error("{}: a computation is empty", opcode))};
+      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
       instruction.callees.push_back(
-          detail::Replay(*recorder_, function.module()).function(function.module().entry, {}).function);
+          detail::Replay(recorder(), function.module()).function(function.module().entry, {}).function);
     }
     if (declared != nullptr) instruction.shape = *declared;
     if (!detail::broadcasts(opcode)) {
-      const auto shape = recorder_->infer(instruction, declared != nullptr);
-      if (!shape) return {*recorder_, recorder_->fail(shape.error())};
+      const auto shape = recorder().infer(instruction, declared != nullptr);
+      if (!shape) return {recorder(), recorder().fail(shape.error())};
       if (declared == nullptr) instruction.shape = *shape;
     }
-    return {*recorder_, detail::Lowering(*recorder_).record(detail::move(instruction))};
+    return {recorder(), detail::Lowering(recorder()).record(detail::move(instruction))};
   }
+#pragma pop_macro("emit")
 
  private:
   template <class S, class Record>
   auto with_shape(const S& shape, Location where, Record record) {
     using Form = detail::form_t<S>;
-    const At at(*recorder_, where.file(), where.line());
+    const At at(recorder(), where.file(), where.line());
     Result<DynShape> known = DynShape();
     if constexpr (static_shape<Form>) {
       known = DynShape(Form{});
     } else {
       known = shape_of(shape);
     }
-    return Traced::dress<Form>({*recorder_, known ? record(*known) : recorder_->fail(known.error())});
+    return Traced::dress<Form>({recorder(), known ? record(*known) : recorder().fail(known.error())});
   }
 
   Dims ids_of(Span<const DynValue> values) const {
     Dims ids;
-    for (const DynValue& value : values) ids.push_back(value.id_in(*recorder_));
+    for (const DynValue& value : values) ids.push_back(value.id_in(recorder()));
     return ids;
   }
 
   Result<detail::Function> entry(detail::Node root) const {
-    if (!recorder_->is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
-    return recorder_->function_up_to(root);
+    if (!recorder().is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
+    return recorder().function_up_to(root);
   }
   Result<detail::Function> entry(const DynValue& root) const {
     if (const auto known = shape(root); !known) return known.error();
@@ -26926,7 +27516,7 @@ class Builder {
     return function->program_shape();
   }
 
-  detail::Handle<detail::Recorder> recorder_;
+  mutable detail::Handle<detail::Recorder> recorder_;
 };
 
 inline Builder DynValue::builder() const {
@@ -27957,7 +28547,7 @@ class Suggestion {
       : written_(written), distance_(2 + static_cast<std::int64_t>(written.size()) / 4) {}
 
   constexpr void consider(std::string_view candidate) {
-    if (written_.size() > longest || candidate.size() > longest) return;
+    if (candidate.empty() || written_.size() > longest || candidate.size() > longest) return;
     // An abbreviation such as `exp` or `mul` is as good as one slip.
     const bool abbreviates = written_.size() >= 3 && candidate.starts_with(written_);
     const std::int64_t distance = abbreviates ? 1 : distance_to(candidate);
@@ -28022,7 +28612,7 @@ class NameTable {
 
   /// False if the name is there already.
   constexpr bool add(std::string_view name) {
-    if (2 * names_.size() >= slots_.size()) grow();
+    while (2 * names_.size() >= slots_.size()) grow();
     const std::uint64_t hash = hash_of(name);
     std::int64_t& slot = slots_[slot_of(name, hash)];
     if (slot != 0) return false;
@@ -28030,6 +28620,9 @@ class NameTable {
     slot = names_.size();
     return true;
   }
+
+  /// Leaves a number without a name.
+  constexpr void skip() { names_.push_back({}); }
 
   constexpr Text advice_for(std::string_view unknown) const {
     Suggestion suggestion(unknown);
@@ -28064,7 +28657,8 @@ class NameTable {
     const std::int64_t count = larger(16, 4 * slots_.size());
     slots_ = {};
     slots_.resize(count);
-    for (std::int64_t i = 0; i < names_.size(); ++i) slots_[slot_of(names_[i].text, names_[i].hash)] = i + 1;
+    for (std::int64_t i = 0; i < names_.size(); ++i)
+      if (!names_[i].text.empty()) slots_[slot_of(names_[i].text, names_[i].hash)] = i + 1;
   }
 
   Vector<Name> names_;
@@ -28256,6 +28850,7 @@ constexpr bool is_optional(Key key, Opcode opcode) {
 struct Annotation {
   std::string_view name;
   std::string_view opcodes{};  // between spaces; empty for any
+  bool is_kept = true;
 };
 
 inline constexpr std::string_view collectives = " all-gather all-reduce all-to-all collective-permute reduce-scatter ";
@@ -28278,6 +28873,7 @@ inline constexpr Annotation annotations[] = {
     {"channel_id", collectives},
     {"use_global_device_ids", collectives},
     {"constrain_layout", collectives},
+    {"mode", " all-reduce reduce-scatter "},
     {"infeed_config", " infeed "},
     {"outfeed_config", " outfeed "},
     {"outfeed_shape", " outfeed "},
@@ -28288,11 +28884,16 @@ inline constexpr Annotation annotations[] = {
     {"custom_call_has_side_effect", " custom-call "},
     {"dim_labels", " custom-call "},
     {"feature_group_count", " custom-call "},
+    {"literal", " custom-call "},
     {"operand_layout_constraints", " custom-call "},
     {"padding_type", " custom-call "},
     {"schedule", " custom-call "},
     {"to_apply", " custom-call "},
     {"window", " custom-call "},
+    // These are dropped. A topk is always stable here, and the others belong to a `-start`, which is not printed.
+    {"is_stable", " topk ", false},
+    {"async_execution_thread", {}, false},
+    {"cross_program_prefetch_index", " copy ", false},
 };
 
 constexpr bool applies_to(const Annotation& annotation, Opcode opcode) {
@@ -28307,7 +28908,6 @@ inline constexpr std::string_view module_annotations[] = {
     "frontend_attributes",
     "input_output_alias",
     "is_scheduled",
-    "num_partitions",
     "origin_recovery_table",
 };
 
@@ -28874,6 +29474,95 @@ constexpr Text mistaken_format(std::string_view text) {
 
 }  // namespace xshape::detail::hlo
 
+// ============================================ xshape/hlo/asynchronous.hpp ============================================
+// The instructions that only schedule work: `X-start`, `X-update`, `X-done` and `add-dependency`. Nothing runs in the
+// background here, so each is read as plain instructions that give the same values.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail::hlo {
+
+enum class Phase : std::uint8_t { whole, start, update, done, dependency };
+
+/// Finds the op that `name` is a phase of. `async-start` runs what it `calls`, as a fusion does.
+constexpr bool find_phase(std::string_view name, Opcode& opcode, Phase& phase) {
+  opcode = Opcode::fusion;
+  phase = name.ends_with("-start") ? Phase::start : name.ends_with("-update") ? Phase::update : Phase::done;
+  if (name == "add-dependency") phase = Phase::dependency;
+  if (phase == Phase::done && !name.ends_with("-done")) return false;
+  const std::string_view op = name.substr(0, name.rfind('-'));
+  if (phase == Phase::dependency || op == "async") return true;
+  return opcode_index.find(op, opcode) && opcode != Opcode::parameter && opcode != Opcode::constant;
+}
+
+/// Rewrites one instruction. Those that it needs before it go in `helpers`, which are to be numbered from `first`.
+class Scheduling {
+ public:
+  constexpr Scheduling(const Function& function, Module& module, std::int64_t first)
+      : function_(function), module_(module), first_(first) {}
+
+  /// `op` is what the name spelt. The shapes of the helpers and of the result are still to be verified.
+  constexpr Result<void> rewrite(Instruction& instruction, Opcode op, Phase phase) {
+    if (phase == Phase::start) return start(instruction);
+    const std::int64_t count = phase == Phase::dependency ? 2 : 1;
+    if (instruction.operands.size() != count)
+      return refusal("the operand count is {}, but must be {}", {instruction.operands.size(), count});
+    if (phase == Phase::dependency) {
+      // A barrier keeps the order, should the module be printed for XLA.
+      const DynShape both = DynShape::tuple({shape(instruction.operands[0]), shape(instruction.operands[1])});
+      instruction.operands = {add({Opcode::opt_barrier, both, {add({Opcode::tuple, both, instruction.operands})}})};
+    }
+    if (phase == Phase::update || op == Opcode::all_reduce) return {};
+    instruction.opcode = Opcode::get_tuple_element;
+    instruction.attributes.set(Key::index, phase == Phase::dependency ? 0 : result_index(op));
+    return {};
+  }
+
+  Vector<Instruction> helpers;
+
+ private:
+  static constexpr std::int64_t result_index(Opcode op) { return op == Opcode::copy ? 0 : 1; }
+
+  constexpr const DynShape& shape(std::int64_t id) const { return function_.instructions[id].shape; }
+
+  constexpr std::int64_t add(Instruction helper) {
+    helpers.push_back(detail::move(helper));
+    return first_ + helpers.size() - 1;
+  }
+
+  /// A start gives a tuple of its operands, its result and any scalars of context. An all-reduce gives just its result.
+  constexpr Result<void> start(Instruction& instruction) {
+    if (instruction.opcode == Opcode::all_reduce) return {};
+    const DynShape whole = instruction.shape;
+    const Span<const DynShape> members = whole.elements();
+    if (members.size() < 2)
+      return refusal("the result {} must be a tuple of the operands and the op's result", {whole});
+    const std::int64_t at = result_index(instruction.opcode);
+    const Dims operands = instruction.operands;
+    const bool is_bare = operands.size() == 1 && compatible(members[1 - at], shape(operands[0]));
+    Dims ids = Dims::filled(2, is_bare ? operands[0] : add({Opcode::tuple, members[1 - at], operands}));
+    Instruction op = detail::move(instruction);
+    instruction = {.shape = whole, .name = detail::move(op.name), .line = op.line, .column = op.column};
+    op.shape = members[at];
+    ids[at] = add(detail::move(op));
+    for (const DynShape& context : members.subspan(2)) {
+      if (!context.is_scalar() || !is_integer(context.element_type()) || !is_runnable(context.element_type()))
+        return refusal("the context {} must be an integer scalar", {context});
+      ids.push_back(add({.opcode = Opcode::constant, .shape = context, .number = module_.constants.size()}));
+      module_.constants.push_back(Literal(context));
+    }
+    instruction.operands = ids;
+    return {};
+  }
+
+  const Function& function_;
+  Module& module_;
+  std::int64_t first_;
+};
+
+}  // namespace xshape::detail::hlo
+
 // =========================================== xshape/hlo/read_compound.hpp ============================================
 // Reads the attributes that have a syntax of their own: windows, dimension labels, slices and padding.
 
@@ -29271,8 +29960,13 @@ constexpr bool keep_annotation(Cursor& in, std::string_view name, Text& kept) {
 
 class AttributeReader {
  public:
-  constexpr AttributeReader(Cursor& in, const NameTable& functions, Instruction& instruction)
-      : in_(in), functions_(functions), instruction_(instruction), op_(info(instruction.opcode)) {}
+  constexpr AttributeReader(Cursor& in, const NameTable& functions, Instruction& instruction,
+                            ElementType operand_type = ElementType::invalid)
+      : in_(in),
+        functions_(functions),
+        instruction_(instruction),
+        op_(info(instruction.opcode)),
+        operand_type_(operand_type) {}
 
   /// `start` is where a missing attribute is reported.
   constexpr bool read(std::size_t start) {
@@ -29292,6 +29986,18 @@ class AttributeReader {
         return in_.fail_at(start, "{} needs the attribute {}", {op_.name, spelling_of(op_.keys[i]).name});
       if (spelling_of(op_.keys[i]).form == Form::callee) instruction_.callees.push_back(callees_[i]);
     }
+    return true;
+  }
+
+  /// Of a phase of an op. Only a start has the op's own attributes, and `async-start` is a fusion with no `kind`.
+  constexpr bool read_phase(std::size_t start, std::string_view name, bool is_start) {
+    if (!name.starts_with("async-")) return read(start);
+    while (in_.accept(','))
+      if (!attribute()) return false;
+    constexpr int calls = 1;
+    if (is_start && !seen_[calls]) return in_.fail_at(start, "async-start needs the attribute calls");
+    if (is_start) instruction_.callees = {callees_[calls]};
+    if (!is_start) instruction_.attributes = {};
     return true;
   }
 
@@ -29325,11 +30031,12 @@ class AttributeReader {
       return spelling.form == Form::callee ? callee(callees_[i]) : value(spelling);
     }
     if (spells(name, "metadata")) return metadata();
+    if (op_.opcode == Opcode::compare && name == "order") return order();
     if (op_.opcode == Opcode::conditional && name == "true_computation") return callee(on_true_);
     if (op_.opcode == Opcode::conditional && name == "false_computation") return callee(on_false_);
     for (const Annotation& annotation : annotations)
       if (annotation.name == name && applies_to(annotation, op_.opcode))
-        return keep_annotation(in_, name, instruction_.annotations);
+        return annotation.is_kept ? keep_annotation(in_, name, instruction_.annotations) : in_.skip_value();
     return unknown(start, name);
   }
 
@@ -29375,6 +30082,13 @@ class AttributeReader {
       case Form::pairs: return pairs(key);
     }
     return false;
+  }
+
+  /// Newer XLA's spelling of `type=`. Integers have only their total order.
+  constexpr bool order() {
+    if (in_.accept_keyword("PARTIAL")) return true;
+    if (!in_.accept_keyword("TOTAL")) return in_.expected("TOTAL or PARTIAL, the orders that xshape supports");
+    return is_one_of(operand_type_, logical_kinds) || keep(Key::type, Ordering::total);
   }
 
   constexpr bool real(Key key) {
@@ -29471,7 +30185,8 @@ class AttributeReader {
   const NameTable& functions_;
   Instruction& instruction_;
   const OpInfo& op_;
-  bool seen_[slot_count]{};  // by position in the op's keys, like callees_
+  ElementType operand_type_;  // of the first
+  bool seen_[slot_count]{};   // by position in the op's keys, like callees_
   std::int64_t callees_[slot_count]{};
   std::int64_t on_true_ = -1;
   std::int64_t on_false_ = -1;
@@ -29534,9 +30249,10 @@ class ModuleReader {
     const std::size_t start = in_.mark();
     std::string_view name;
     if (!read_attribute_name(in_, name)) return false;
-    if (name == "replica_count")
-      return in_.number(module_.replica_count) &&
-             (module_.replica_count >= 1 || in_.fail_at(start, "replica_count must be 1 or more"));
+    if (name == "replica_count" || name == "num_partitions") {
+      std::int64_t& count = name == "replica_count" ? module_.replica_count : module_.partition_count;
+      return in_.number(count) && (count >= 1 || in_.fail_at(start, "{} must be 1 or more", {Text(name)}));
+    }
     if (name == "entry_computation_layout")
       return in_.expect('{') && signature(entry_layout_, false) && in_.expect('}');
     Suggestion suggestion(name);
@@ -29545,6 +30261,7 @@ class ModuleReader {
     for (const std::string_view known : module_annotations) suggestion.consider(known);
     suggestion.consider("entry_computation_layout");
     suggestion.consider("replica_count");
+    suggestion.consider("num_partitions");
     return in_.fail_at(start, "a module has no attribute {} that xshape knows{}", {excerpt(name), suggestion.advice()});
   }
 
@@ -29623,10 +30340,8 @@ class ModuleReader {
 
   constexpr bool instruction(Function& function) {
     const std::size_t start = in_.mark();
-    if (in_.accept_keyword("ROOT")) {
-      if (function.root >= 0) return in_.fail_at(start, "computation {} has a ROOT already", {function.name});
-      function.root = function.instructions.size();
-    }
+    const bool is_root = in_.accept_keyword("ROOT");
+    if (is_root && function.root >= 0) return in_.fail_at(start, "computation {} has a ROOT already", {function.name});
     const std::string_view name = in_.name();
     if (name.empty()) return in_.expected("an instruction or '}'");
     function.instructions.resize(function.instructions.size() + 1);
@@ -29643,11 +30358,26 @@ class ModuleReader {
     const bool has_declared = is_plain || in_.shape_follows();
     if (has_declared && !is_plain && !in_.shape(result.shape)) return false;
     const std::size_t op_start = in_.mark();
-    if (!opcode(result.opcode) || !in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')') ||
-        !AttributeReader(in_, functions_, result).read(op_start))
+    if (const std::string_view op = in_.name(); !opcode_index.find(op, result.opcode)) {
+      if (!scheduled(function, op, has_declared, op_start)) return false;
+    } else if (!rest_of(function, result, has_declared, op_start)) {
       return false;
-    if (in_.at_end()) return in_.expected("'}'");
+    }
+    if (is_root) function.root = function.instructions.size() - 1;
+    return verify_last(function, has_declared, op_start) &&
+           (instructions_.add(name) || in_.fail_at(start, "{} is defined twice in {}", {excerpt(name), function.name}));
+  }
 
+  /// What follows the opcode.
+  constexpr bool rest_of(const Function& function, Instruction& result, bool has_declared, std::size_t op_start) {
+    if (!in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')')) return false;
+    const bool compares = result.opcode == Opcode::compare && !result.operands.empty();
+    const ElementType type = compares ? function.instructions[result.operands[0]].shape.element_type() : ElementType{};
+    return AttributeReader(in_, functions_, result, type).read(op_start) && (!in_.at_end() || in_.expected("'}'"));
+  }
+
+  constexpr bool verify_last(Function& function, bool has_declared, std::size_t op_start) {
+    Instruction& result = function.instructions.back();
     if (!afford_copies(function, result, op_start)) return false;
     // Sixteen ids take about the memory of one shape.
     if (info(result.opcode).keys[0] == Key::replica_groups &&
@@ -29656,8 +30386,36 @@ class ModuleReader {
     Result<DynShape> shape = verifier_.infer(function, result, has_declared);
     if (!shape) return in_.fail_at(op_start, shape.error());
     if (!has_declared) result.shape = detail::move(*shape);
-    if (!afford(result.shape, op_start)) return false;
-    return instructions_.add(name) || in_.fail_at(start, "{} is defined twice in {}", {excerpt(name), function.name});
+    return afford(result.shape, op_start);
+  }
+
+  /// The last instruction, whose `name` is no plain opcode.
+  constexpr bool scheduled(Function& function, std::string_view name, bool has_declared, std::size_t op_start) {
+    Opcode op{};
+    Phase phase{};
+    if (!find_phase(name, op, phase)) return unknown_opcode(name, op_start);
+    if (phase == Phase::start && !has_declared) return in_.fail_at(op_start, "{} needs its shape", {Text(name)});
+    Instruction result = detail::move(function.instructions.back());
+    function.instructions.pop_back();
+    result.opcode = phase == Phase::start ? op : Opcode::copy;
+    if (name.starts_with("async-")) result.opcode = Opcode::fusion;
+    if (!in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')') ||
+        !AttributeReader(in_, functions_, result).read_phase(op_start, name, phase == Phase::start))
+      return false;
+    if (phase != Phase::start) result.opcode = Opcode::copy;
+
+    Scheduling scheduling(function, module_, function.instructions.size());
+    if (const Result<void> done = scheduling.rewrite(result, op, phase); !done)
+      return in_.fail_at(op_start, "{}: {}", {Text(name), done.error().message()});
+    for (Instruction& helper : scheduling.helpers) {
+      helper.line = result.line;
+      helper.column = result.column;
+      function.instructions.push_back(detail::move(helper));
+      instructions_.skip();
+      if (!verify_last(function, true, op_start)) return false;
+    }
+    function.instructions.push_back(detail::move(result));
+    return true;
   }
 
   /// A short line can name or infer a huge tuple. Counting the elements keeps memory linear in the text.
@@ -29684,11 +30442,8 @@ class ModuleReader {
     return true;
   }
 
-  constexpr bool opcode(Opcode& result) {
-    const std::size_t start = in_.mark();
-    const std::string_view name = in_.name();
+  constexpr bool unknown_opcode(std::string_view name, std::size_t start) {
     if (name.empty()) return in_.expected("an opcode");
-    if (opcode_index.find(name, result)) return true;
     Suggestion suggestion(name);
     for (const OpInfo& op : op_table) suggestion.consider(op.name);
     return in_.fail_at(start, "{} is not an opcode that xshape supports{}", {excerpt(name), suggestion.advice()});
@@ -29819,6 +30574,7 @@ inline void write_header(Writer& out, const Module& module) {
   write_shape(out << '{', DynShape::tuple(program.parameters), true) << "->";
   write_shape(out, program.result, true) << '}';
   if (module.replica_count != 1) out << ", replica_count=" << module.replica_count;
+  if (module.partition_count != 1) out << ", num_partitions=" << module.partition_count;
   out << module.annotations << '\n';
 }
 

@@ -25,7 +25,8 @@ struct Expected {
 
   void check(const xs::Literal& actual) const {
     CHECK(actual.shape() == shape);
-    CHECK_MESSAGE(xs::all_close(actual, values, 2e-5, 2e-5), actual, " is not ", values);
+    const double tolerance = xs::detail::is_one_of(shape.element_type(), xs::detail::inexact_kinds) ? 2e-5 : 0;
+    CHECK_MESSAGE(xs::all_close(actual, values, tolerance, tolerance), actual, " is not ", values);
   }
 
   DynShape shape;

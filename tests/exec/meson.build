@@ -3,6 +3,7 @@ suites += {
     'allocation_test.cpp',
     'control_test.cpp',
     'dynamic_test.cpp',
+    'edges_test.cpp',
     'executable_test.cpp',
     'plan_test.cpp',
     'random_test.cpp',

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "difference.hpp"
 #include "interpreter.hpp"
 #include "xshape/hlo/parse.hpp"
 
@@ -47,23 +48,6 @@ inline xs::LiteralView view_of(std::vector<float>& values, const xs::Dims& sizes
 template <class T>
 std::string refusal(const xs::Result<T>& result) {
   return result.error().message();
-}
-
-/// Empty if the values agree to a relative `tolerance`; a NaN agrees with a NaN.
-inline std::string difference(const xs::Literal& got, const xs::Literal& want, double tolerance = 0) {
-  if (got.shape() != want.shape()) return xs::detail::format("{} is not {}", got.shape(), want.shape());
-  const auto got_leaves = got.leaves();
-  const auto want_leaves = want.leaves();
-  for (std::int64_t leaf = 0; leaf < got_leaves.size(); ++leaf) {
-    const xs::ElementType type = got_leaves[leaf].type;
-    for (std::int64_t i = 0; i < got_leaves[leaf].size(); ++i) {
-      const double a = xs::detail::load(type, got_leaves[leaf].data + i * xs::byte_width(type)).as_double();
-      const double b = xs::detail::load(type, want_leaves[leaf].data + i * xs::byte_width(type)).as_double();
-      if (a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * (1 + std::abs(b))) continue;
-      return xs::detail::format("leaf {} element {} is {}, not {}", leaf, i, std::to_string(a), std::to_string(b));
-    }
-  }
-  return "";
 }
 
 inline xs::Computation parsed(const std::string& functions) {

@@ -22,11 +22,14 @@ def faults(header, text):
     for included in re.findall(r'^#include ["<]xshape/([^">]+)', text, re.MULTILINE):
         if ORDER.index(Path(included).parts[0]) > ORDER.index(header.parts[0]):
             yield f"includes {included}, which comes later in the order of folders"
+    is_for_shapes = ORDER.index(header.parts[0]) <= ORDER.index("shapes.hpp") and header.name != "compiler.hpp"
+    if is_for_shapes and (extension := re.search(r"__builtin\w+|__atomic\w+|__attribute__|gnu::\w+|pragma GCC", text)):
+        yield f"uses {extension[0]}, which belongs in core/compiler.hpp"
     # By reading, not preprocessing, so that the branches for other processors count too.
     for definition in re.finditer(r"^# *define (\w+)", text, re.MULTILINE):
         if not definition[1].startswith("XSHAPE_"):
             yield f"defines {definition[1]}, which may be a user's macro"
-        if not re.search(rf"^# *undef {definition[1]}\b", text[definition.end() :], re.MULTILINE):
+        if header.name != "compiler.hpp" and not re.search(rf"^# *undef {definition[1]}\b", text[definition.end() :], re.MULTILINE):
             yield f"leaks the macro {definition[1]}"
 
 

@@ -1,6 +1,8 @@
 // One function in its four uses. It needs no test library, so any compiler and any flags can build it.
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <string>
 #include <type_traits>
@@ -61,4 +63,9 @@ int main() {
   require(executable.run(xs::inputs(x, w, b), xs::outputs(out)).ok(), "the traced, written and read function runs");
   require(is_layer_result(out), "the plan gives the right values");
   require(xs::to_string(Tensor<f32, 2>::from({1, 2.5})) == "[1.  2.5]", "a tensor prints");
+
+  const std::string file = (std::filesystem::temp_directory_path() / "xshape_four_uses_").string() +
+                           std::to_string(std::chrono::steady_clock::now().time_since_epoch().count());
+  require(xs::save_npy(file, w).ok() && xs::save_npy(file, out).ok(), "a file is saved, and saved over");
+  require(Tensor<f32, 33, 19>::from(xs::load_npy(file)) == out && std::filesystem::remove(file), "a file is loaded");
 }

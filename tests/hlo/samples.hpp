@@ -39,7 +39,9 @@ constexpr Text each_of(const char* shape, const char* operands, std::initializer
 
 constexpr xshape::Vector<Text> modules() {
   return {
-      each_of("f32[3]", "(x)", {"abs", "acos", "acosh", "asin", "asinh", "atanh", "cbrt", "ceil", "cosh", "cosine"}),
+      each_of(
+          "f32[3]", "(x)",
+          {"abs", "acos", "acosh", "asin", "asinh", "atanh", "atan", "exp2", "log2", "cbrt", "ceil", "cosh", "cosine"}),
       each_of("f64[3]", "(x)", {"erf", "exponential", "exponential-minus-one", "floor", "is-finite", "log", "copy"}),
       each_of("bf16[3]", "(x)", {"log-plus-one", "logistic", "round-nearest-afz", "round-nearest-even", "rsqrt"}),
       each_of("c64[3]", "(x)", {"imag", "real", "negate", "sign", "sine", "sinh", "sqrt", "tan", "tanh"}),

@@ -84,4 +84,21 @@ TEST_CASE("a DLTensor is viewed at its offset, and one that cannot be is refused
   CHECK(xs::from_dlpack(tensor).error().what() == "from_dlpack: " + why);
 }
 
+#if defined(DLPACK_MAJOR_VERSION)
+TEST_CASE("a versioned tensor keeps its read-only mark") {
+  auto x = Tensor<s32, 2>::from({3, 4});
+  for (auto* writable : {*xs::to_dlpack_versioned(x), *xs::to_dlpack_versioned(x.view()),
+                         *xs::to_dlpack_versioned(x + 0), *xs::to_dlpack_versioned(xs::Literal(x))}) {
+    CHECK(TensorView<s32, 2>::from(xs::from_dlpack(*writable).value()) == x);
+    writable->deleter(writable);
+  }
+  DLManagedTensorVersioned* lent = xs::to_dlpack_versioned(std::as_const(x)).value();
+  CHECK(xs::from_dlpack(*lent).error().message().starts_with("from_dlpack: the tensor is read-only"));
+  CHECK(xs::from_dlpack(*lent, xs::DlpackUse::read)->data == xs::LiteralView(x).data);
+  lent->version = {2, 0};
+  CHECK(xs::from_dlpack(*lent, xs::DlpackUse::read).error().message().contains("is of DLPack 2.0"));
+  lent->deleter(lent);
+}
+#endif
+
 }  // namespace dlpack_test

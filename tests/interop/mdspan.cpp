@@ -51,7 +51,7 @@ TEST_CASE("an mdspan of a tensor keeps its static sizes and shares its memory") 
 
 TEST_CASE("an mdspan of a view has its strides") {
   auto x = Tensor<s32, 2, 5>::from({0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
-  const auto part = x.slice<1, 0, 5, 2>().transposed<1, 0>();
+  const auto part = x.slice<1, 2, 5>().transposed<1, 0>();
   const auto span = xs::to_mdspan(part);
   static_assert(decltype(span)::static_extent(0) == 3);
   CHECK(&span[2, 1] == &x(1, 4));
@@ -63,9 +63,11 @@ TEST_CASE("a view that mdspan cannot describe is refused") {
   s32 data[4] = {};
   using View = xs::TensorView<s32, 2, 2>;
   CHECK_THROWS_WITH(xs::to_mdspan(View::strided(data, {0, 1})),
-                    "to_mdspan: s32[2,2] has the strides {0,1}, which run backwards or overlap; copy it to a Tensor");
+                    "to_mdspan: s32[2,2] has the strides {0,1}, which std::layout_stride forbids; copy it to a Tensor");
   CHECK_THROWS_AS(xs::to_mdspan(View::strided(data + 2, {-2, 1})), xs::Error);
   CHECK_THROWS_AS(xs::to_mdspan(View::strided(data, {1, 1})), xs::Error);
+  s32 wider[10] = {};
+  CHECK_THROWS_AS(xs::to_mdspan(xs::TensorView<s32, 2, 3>::strided(wider, {5, 2})), xs::Error);
 }
 
 }  // namespace mdspan_test

@@ -1,3 +1,4 @@
+#include <array>
 #include <xshape/xshape.hpp>
 
 namespace xs = xshape;
@@ -29,6 +30,85 @@ void on_traced_values(const xs::Value<Shape<f32, 2, 3>>& x) {
   x * xs::transpose<1, 0>(x);
 #else
   x * xs::transpose<0, 1>(x);
+#endif
+}
+void on_storing(Tensor<f32, 2, 3>& x, Tensor<f32, 2, 3>& other, const Tensor<f32, 3>& row, std::array<f32, 3>& three) {
+#if MISTAKE == 5  // error: a tensor f32[2,3] cannot hold f32[2,4]
+  x = xs::dot(x, Tensor<f32, 3, 4>());
+#else
+  x = xs::dot(x, Tensor<f32, 3, 3>());
+#endif
+
+#if MISTAKE == 6  // error: a tensor f32[2,3] cannot hold f64[2,3]; use xs::convert
+  x = Tensor<f64, 2, 3>();
+#else
+  x = Tensor<f32, dyn, 3>(2);
+#endif
+
+#if MISTAKE == 7  // error: a tensor f32[2,3] cannot hold f32[]; use fill or filled
+  x = 0;
+#else
+  x.fill(0);
+#endif
+
+#if MISTAKE == 8  // error: a tensor f32[<=2] cannot hold f32[3]
+  Tensor<f32, bounded(2)>::from(row);
+#else
+  Tensor<f32, bounded(3)>::from(row);
+#endif
+
+#if MISTAKE == 9  // error: a tensor f32[2,3] holds data, not a shape or a traced value
+  x = Shape<f32, 2, 3>{};
+#else
+  x = xs::Literal(Shape<f32, 2, 3>{});
+#endif
+
+#if MISTAKE == 10  // error: f32[2,2] has 4 elements, but 3 were given
+  Tensor<f32, 2, 2>::from({1, 2, 3});
+#else
+  Tensor<f32, 2, 2>::from({1, 2, 3, 4});
+#endif
+
+#if MISTAKE == 11  // error: f32[?,2] cannot have the 3 elements that were given
+  Tensor<f32, dyn, 2>::from(three);
+#else
+  Tensor<f32, dyn, 3>::from(three);
+#endif
+
+#if MISTAKE == 12  // error: f32[4] has 4 elements, but 3 were given
+  TensorView<f32, 4>{three}.data();
+#else
+  TensorView<f32, 3>{three}.data();
+#endif
+
+#if MISTAKE == 13  // error: a view f32[2,3] needs 2 strides, but was given 1
+  TensorView<f32, 2, 3>::strided(x.data(), {1});
+#else
+  TensorView<f32, 2, 3>::strided(x.data(), {1, 2});
+#endif
+
+#if MISTAKE == 14  // error: a view f32[3,2] cannot hold f32[2,3]
+  TensorView<f32, 3, 2>::from(x);
+#else
+  TensorView<f32, 2, dyn>::from(x);
+#endif
+
+#if MISTAKE == 15  // error: assign: source f32[2,2] dimension 1 has size 2, but target f32[2,3] dimension 1 has size 3
+  xs::compute_into(x, xs::dot, x, Tensor<f32, 3, 2>());
+#else
+  xs::compute_into(x, xs::dot, x, Tensor<f32, 3, 3>());
+#endif
+
+#if MISTAKE == 16  // error in 2 functions: a tensor f32[2,3] cannot hold f32[1,3]
+  std::tie(x, other) = std::tuple(xs::reshape<1, 3>(row), x);
+#else
+  std::tie(x, other) = std::tuple(x + row, x);
+#endif
+
+#if MISTAKE == 17  // error: a tensor f32[3,2] cannot hold f32[2,3] | clang: Dim{2}, Dim{3}>' to 'const Tensor<[...], Dim{3}, Dim{2}>
+  [[maybe_unused]] const Tensor<f32, 3, 2> copy = x;
+#else
+  [[maybe_unused]] const Tensor<f32, 2, 3> copy = x;
 #endif
 }
 // clang-format on

@@ -1,1 +1,1 @@
-suites += {'tensor': files('ops_test.cpp', 'tensor_test.cpp')}
+suites += {'tensor': files('lifetime_test.cpp', 'ops_test.cpp', 'tensor_test.cpp')}

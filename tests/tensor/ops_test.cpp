@@ -2,6 +2,7 @@
 // reference walk of the same function, traced.
 #include <complex>
 
+#include "difference.hpp"
 #include "samples.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/graph/builder.hpp"
@@ -10,15 +11,18 @@ namespace {
 
 xs::Literal as_literal(const auto& value) { return xs::detail::to_literal(value).value(); }
 
-void check_same(const xs::Literal& actual, const Result<xs::Computation>& traced,
-                xs::Span<const xs::Literal> arguments) {
-  const xs::Literal expected = xs::evaluate(traced.value(), arguments).value();
-  CHECK(actual.shape() == expected.shape());
-  CHECK_MESSAGE((actual == expected || xs::all_close(actual, expected, 1e-5, 1e-5)), actual, " is not ", expected);
+void check_same(const xs::Literal& actual, const Result<xs::Computation>& traced, xs::Span<const xs::Literal> arguments,
+                double tolerance) {
+  CHECK(support::difference(actual, xs::evaluate(traced.value(), arguments).value(), tolerance) == "");
 }
 
 void matches_reference(const auto& function, const auto&... tensors) {
-  check_same(as_literal(function(tensors...)), xs::trace(function, tensors...), {as_literal(tensors)...});
+  check_same(as_literal(function(tensors...)), xs::trace(function, tensors...), {as_literal(tensors)...}, 0);
+}
+
+/// For floats whose rounding may differ.
+void nears_reference(const auto& function, const auto&... tensors) {
+  check_same(as_literal(function(tensors...)), xs::trace(function, tensors...), {as_literal(tensors)...}, 1e-6);
 }
 
 static_assert(xs::tuple() == Tuple<>{});
@@ -29,6 +33,12 @@ constexpr auto arithmetic = [](const auto& a, const auto& b) {
 };
 
 }  // namespace
+
+TEST_CASE("the comparison sees the last bit of an integer, and an imaginary part") {
+  using xs::Literal;
+  CHECK(support::difference(Literal::scalar(INT64_MAX), Literal::scalar(INT64_MAX - 1), 0.1) != "");
+  CHECK(support::difference(Literal::scalar(c64(1, 2)), Literal::scalar(c64(1, 3)), 0.1) != "");
+}
 
 TEST_CASE("inlined ops match the reference to the bit, at the edges too") {
   const float nan = __builtin_nanf("");
@@ -54,8 +64,8 @@ TEST_CASE("kernels match the reference, on strided views too") {
         xs::tanh(x + v), xs::dot(x, v), xs::reduce<0>(x, 1, xs::add), xs::select(x > v, x, 0), xs::convert<s32>(x),
         xs::reduce_window<xs::Window{.sizes = {3, 2}, .strides = {2, 1}, .padding_low = {1, -1}}>(x, 1, xs::add));
   };
-  matches_reference(function, memory.view(), sample<45>());
-  matches_reference(function, TensorView<const f32, 37, 45>::column_major(memory.data()), sample<45>());
+  nears_reference(function, memory.view(), sample<45>());
+  nears_reference(function, TensorView<const f32, 37, 45>::column_major(memory.data()), sample<45>());
   constexpr xs::Window window{.strides = {2, 1}, .padding_high = {1, 0}, .window_dilation = {1, 2}};
   matches_reference(xs::convolution<window>, sample<2, 7, 6, 3>(), sample<3, 2, 3, 5>());
 }

@@ -28,6 +28,8 @@ static_assert([] {
 static_assert(sizeof(Tensor<f32, 4, 4>) == 64 && std::is_trivially_copyable_v<Tensor<f32, 4, 4>>);
 static_assert(sizeof(Tensor<f32, 4096, 4096>) <= 64, "a large tensor is not on the stack");
 static_assert(!std::is_convertible_v<int, Tensor<f32, dyn>> && !std::is_constructible_v<Tensor<f32, 2>, int>);
+static_assert(!std::is_convertible_v<Tensor<f32, 2, 3>, Tensor<f32, 3, 2>>);
+static_assert(Tensor<f32, 0, 2>::from({}).empty() && Tensor<f32, dyn>::from({}).empty());
 static_assert(std::is_same_v<decltype(Tensor<f32, dyn, 2>() * 0.5), Tensor<f32, dyn, 2>>);
 static_assert(std::is_same_v<decltype(matrix + Shape<f32, 2>{}), Shape<f32, 2, 2>>);
 static_assert(std::random_access_iterator<decltype(matrix.view().begin())>);
@@ -49,7 +51,8 @@ TEST_CASE("a wrong size, count or index is an error that names it") {
   CHECK(message_of([] { Tensor<f32, dyn>(-1).fill(0); }) == "a tensor f32[?] cannot have the sizes {-1}");
   CHECK(message_of([] { Tensor<f32, bounded(4)>(5).fill(0); }) == "a tensor f32[<=4] cannot have the sizes {5}");
   CHECK(message_of([] { Tensor<f32, dyn, dyn>(1LL << 40, 1LL << 40).fill(0); }).ends_with("overflows 64 bits"));
-  CHECK(message_of([] { Tensor<f32, 2, 2>::from({1, 2, 3}); }) == "f32[2,2] has 4 elements, but 3 were given");
+  CHECK(message_of([] { Tensor<f32, 2, 2>::from(std::vector{1, 2, 3}); }) ==
+        "f32[2,2] has 4 elements, but 3 were given");
   CHECK(message_of([] { return sample<2, 3>()(1, 3); }) == "index 3 is outside dimension 1 of f32[2,3]");
   CHECK(message_of([] { return sample<2, 3>().view()(-1, 0); }) == "index -1 is outside dimension 0 of f32[2,3]");
   CHECK(message_of([] { return sample<2, 3>().dim(2); }) == "f32[2,3] has no dimension 2");

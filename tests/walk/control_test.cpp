@@ -98,7 +98,10 @@ TEST_CASE("a custom call goes to its handler, and Sharding needs none") {
     y = s32[] custom-call(s), custom_call_target="total", backend_config="abc")");
   const xshape::Literal x = literal("s32[2] {10, 20}");
   check_refusal(evaluate(computation, {x}), "the target \"total\" has no handler");
-  check_refusal(evaluate(computation, {x}), "lowering_platforms");
+  for (const std::string target : {"total", "lapack_ssyevd_ffi", "lapack_", "lapack_dpotrf_ffi"}) {
+    const auto refused = evaluate(parse("y = s32[] custom-call(), custom_call_target=\"" + target + "\""), {});
+    CHECK(refused.error().message().contains("lowering_platforms") == (target == "lapack_dpotrf_ffi"));
+  }
 
   xshape::RunOptions options;
   options.custom_calls.push_back({"total", [](const xshape::CustomCall& call) {

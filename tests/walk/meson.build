@@ -1,1 +1,1 @@
-suites += {'walk': files('control_test.cpp', 'limits_test.cpp', 'bounded_test.cpp')}
+suites += {'walk': files('control_test.cpp', 'dumps_test.cpp', 'limits_test.cpp', 'memory_test.cpp', 'bounded_test.cpp')}

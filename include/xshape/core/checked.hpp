@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "xshape/core/compiler.hpp"
+
 namespace xshape::detail {
 
 struct Checked {
@@ -10,17 +12,17 @@ struct Checked {
 
   friend constexpr Checked operator+(Checked lhs, Checked rhs) {
     Checked sum;
-    sum.overflowed = __builtin_add_overflow(lhs.value, rhs.value, &sum.value) || lhs.overflowed || rhs.overflowed;
+    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
     return sum;
   }
   friend constexpr Checked operator-(Checked lhs, Checked rhs) {
     Checked rest;
-    rest.overflowed = __builtin_sub_overflow(lhs.value, rhs.value, &rest.value) || lhs.overflowed || rhs.overflowed;
+    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
     return rest;
   }
   friend constexpr Checked operator*(Checked lhs, Checked rhs) {
     Checked all;
-    all.overflowed = __builtin_mul_overflow(lhs.value, rhs.value, &all.value) || lhs.overflowed || rhs.overflowed;
+    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
     return all;
   }
   constexpr Checked& operator+=(Checked other) { return *this = *this + other; }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #endif
 
+#include "xshape/core/compiler.hpp"
 #include "xshape/core/format.hpp"
 #include "xshape/core/text.hpp"
 
@@ -38,7 +39,7 @@ using ErrorHandler = void (*)(const Error&);
 namespace detail {
 
 template <class... Arguments>
-[[gnu::cold]] constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
+XSHAPE_COLD constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
   return Error(detail::format(pattern, arguments...));
 }
 

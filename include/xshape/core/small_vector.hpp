@@ -46,14 +46,14 @@ struct SmallVector {
 
   constexpr std::int64_t size() const { return count; }
   constexpr bool empty() const { return count == 0; }
-  constexpr T* data() { return heap_capacity != 0 ? heap : slots; }
-  constexpr const T* data() const { return heap_capacity != 0 ? heap : slots; }
+  constexpr T* data() { return heap_capacity != 0 ? heap : local; }
+  constexpr const T* data() const { return heap_capacity != 0 ? heap : local; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + count; }
   constexpr const T* end() const { return data() + count; }
-  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : slots[i]; }
-  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : slots[i]; }
+  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local[i]; }
   constexpr T& back() { return (*this)[count - 1]; }
   constexpr const T& back() const { return (*this)[count - 1]; }
 
@@ -67,7 +67,7 @@ struct SmallVector {
 
   constexpr void push_back(T value) {
     if (count >= inline_capacity) reserve(count + 1);
-    (heap_capacity != 0 ? heap : slots)[count++] = value;
+    (heap_capacity != 0 ? heap : local)[count++] = value;
   }
   constexpr void pop_back() { --count; }
   constexpr void clear() { count = 0; }
@@ -110,9 +110,9 @@ struct SmallVector {
     return i == lhs.count;
   }
 
-  T slots[inline_capacity]{};
+  T local[inline_capacity]{};
   std::int64_t count = 0;
-  std::int64_t heap_capacity = 0;  // 0 while the values are in `slots`
+  std::int64_t heap_capacity = 0;  // 0 while the values are in `local`
   T* heap = nullptr;
 
  private:
@@ -120,7 +120,7 @@ struct SmallVector {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
     for (std::int64_t i = 0; i < count; ++i)
-      (heap_capacity != 0 ? heap : slots)[i] = (other.heap_capacity != 0 ? other.heap : other.slots)[i];
+      (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
   }
   constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;

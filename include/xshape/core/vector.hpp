@@ -93,7 +93,8 @@ class Vector {
   constexpr void reserve(std::int64_t size) {
     if (size <= capacity_) return;
     const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
-    T* larger = new T[static_cast<std::size_t>(room)]();
+    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
+    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
     for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
     if (capacity_ != 0) delete[] data_;
     data_ = larger;

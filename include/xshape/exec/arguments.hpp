@@ -39,27 +39,6 @@ inline Result<void> check_views(const char* role, Span<const View> views, Span<c
   return {};
 }
 
-/// The same tuples, and arrays that fit.
-inline bool admits(const DynShape& declared, const DynShape& actual) {
-  if (declared.is_array()) return admits(declared, actual.element_type(), actual.sizes());
-  if (declared.element_type() != actual.element_type() || declared.elements().size() != actual.elements().size())
-    return false;
-  for (std::int64_t i = 0; i < declared.elements().size(); ++i)
-    if (!admits(declared.elements()[i], actual.elements()[i])) return false;
-  return true;
-}
-
-inline Result<void> check_shapes(const char* caller, Span<const DynShape> shapes, const ProgramShape& program) {
-  if (shapes.size() != program.parameters.size())
-    return error("{}: the computation has {} parameters, but {} arguments were given", caller,
-                 program.parameters.size(), shapes.size());
-  for (std::int64_t i = 0; i < shapes.size(); ++i)
-    if (!shapes[i].is_static() || !admits(program.parameters[i], shapes[i]))
-      return error("{}: argument {} is {}, but the computation needs {}{}", caller, i, shapes[i], program.parameters[i],
-                   shapes[i].is_static() ? "" : " with known sizes");
-  return {};
-}
-
 /// `shape` with the sizes of the next views, which it uses up.
 inline DynShape with_sizes_of(const DynShape& shape, Span<const View>& views) {
   if (shape.is_array()) {

@@ -1,10 +1,13 @@
 // What `compile` can be told: threads, parameters that never change, and a limit on memory.
 #pragma once
 
+#include <cfenv>
 #include <cstdint>
+#include <type_traits>
 
 #include "xshape/core/vector.hpp"
-#include "xshape/literal/view.hpp"
+#include "xshape/literal/handle.hpp"
+#include "xshape/tensor/tensor.hpp"
 
 namespace xshape {
 
@@ -30,10 +33,63 @@ class ParallelFor {
   ~ParallelFor() = default;
 };
 
+namespace detail {
+
+/// A task that computes the same bits on any thread: with the rounding and the flushing to zero of the one that made
+/// it.
+class FaithfulTask {
+ public:
+  FaithfulTask() = default;
+  explicit FaithfulTask(ParallelFor::Task task) : task_(task) { std::fegetenv(&environment_); }
+
+  void operator()(int index) const {
+    std::fenv_t own;
+    std::fegetenv(&own);
+    std::fesetenv(&environment_);
+    task_(index);
+    std::fesetenv(&own);
+  }
+
+ private:
+  ParallelFor::Task task_;
+  std::fenv_t environment_{};
+};
+
+/// A view that keeps a temporary alive, and only refers to anything else.
+class HeldView : public LiteralView {
+ public:
+  HeldView() = default;
+  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
+      : LiteralView{its_type, first, its_sizes, its_strides} {}
+
+  template <class Array>
+    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
+  HeldView(Array&& array) {
+    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
+      const auto* held = new Held<Array>(static_cast<Array&&>(array));
+      owner_ = Shared<Counted>(held);
+      LiteralView::operator=(held->array);
+    } else {
+      LiteralView::operator=(array);
+    }
+  }
+
+ private:
+  template <class Array>
+  struct Held final : Counted {
+    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
+    Array array;
+  };
+
+  Shared<Counted> owner_;
+};
+
+}  // namespace detail
+
 /// An array parameter that has the same value in every run.
 struct FixedParameter {
   std::int64_t number = 0;
-  LiteralView value{};
+  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
 };
 
 struct CompileOptions {

@@ -79,9 +79,7 @@ class SizingEngine final : public Engine {
   }
 
   Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
-    Vector<DynShape> shapes;
-    for (const Literal& argument : arguments) shapes.push_back(argument.shape());
-    const auto engine = specialized(shapes);
+    const auto engine = specialized(shapes_of(arguments));
     return engine ? (*engine)->run(arguments, workspace, options) : engine.error();
   }
 

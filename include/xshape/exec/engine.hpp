@@ -28,7 +28,7 @@ struct Workspace {
     if (own->size() < bytes) {
       *own = Block();
       MemoryBudget budget(memory_budget);
-      auto grown = Block::allocate(bytes, budget);
+      auto grown = allocate_block(bytes, budget);
       if (!grown) return grown.error();
       *own = detail::move(*grown);
     }

@@ -65,9 +65,7 @@ class Executable {
   /// One argument for each parameter. Allocates the result.
   Result<Literal> run(Span<const Literal> arguments, const RunOptions& options = {}) const {
     if (empty()) return is_empty();
-    Vector<DynShape> shapes;
-    for (const Literal& argument : arguments) shapes.push_back(argument.shape());
-    if (auto checked = detail::check_shapes("run", shapes, program_shape()); !checked) return checked.error();
+    if (auto checked = check("run", detail::shapes_of(arguments)); !checked) return checked.error();
     return engine_->run(arguments, Claim(*this).workspace(), options);
   }
 
@@ -118,6 +116,10 @@ class Executable {
 
   static Error is_empty() { return detail::error("the Executable is empty: get one from compile"); }
 
+  Result<void> check(const char* caller, Span<const DynShape> shapes) const {
+    return detail::check_arguments(caller, program_shape().parameters, shapes, true);
+  }
+
   static Result<Executable> of(const Result<detail::Shared<detail::Engine>>& engine) {
     if (!engine) return engine.error();
     Executable result;
@@ -131,7 +133,7 @@ class Executable {
 
   Result<detail::Shared<detail::Engine>> engine_for(const char* caller, Span<const DynShape> shapes) const {
     if (empty()) return is_empty();
-    if (auto checked = detail::check_shapes(caller, shapes, program_shape()); !checked) return checked.error();
+    if (auto checked = check(caller, shapes); !checked) return checked.error();
     return engine_->specialized(shapes);
   }
 

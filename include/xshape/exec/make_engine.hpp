@@ -7,7 +7,8 @@
 
 namespace xshape::detail {
 
-/// The fixed parameters become constants, and the others are numbered anew.
+/// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
+/// that a `?` or a bounded size is checked and worked out just as an argument's is.
 inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
@@ -20,8 +21,9 @@ inline Result<Computation> with_fixed_parameters(Module module, const Vector<Fix
                    plan::shape_text(value.type, value.sizes));
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
-    if (!parameter.shape.is_static()) parameter.shape = value.shape();
-    module.constants.push_back(Literal(value));
+    Result<Literal> copy = Literal::zeros(value.shape());
+    if (!copy) return error("compile: {}", copy.error());
+    copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
   }
 
   Dims remaining;

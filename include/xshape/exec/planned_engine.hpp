@@ -53,8 +53,9 @@ class PlannedEngine final : public Engine {
 
     Vector<View> inputs;
     for (const Literal& argument : arguments) inputs.append(argument.leaves());
-    Literal result(program_shape.result);
-    if (auto done = run(inputs, result.leaves(), workspace, options, nullptr); !done) return done.error();
+    Result<Literal> result = Literal::zeros(program_shape.result);
+    if (!result) return result;
+    if (auto done = run(inputs, result->leaves(), workspace, options, nullptr); !done) return done.error();
     return result;
   }
 

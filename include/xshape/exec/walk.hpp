@@ -103,7 +103,7 @@ class Walk {
       case Opcode::constant: return constant(instruction);
       case Opcode::tuple: return tuple_of(detail::move(operands));
       case Opcode::get_tuple_element: return operands[0]->elements[instruction.attributes.get(Key::index)];
-      case Opcode::copy:
+      case Opcode::copy: return instruction.guard == nullptr ? operands[0] : guarded(instruction, operands[0]);
       case Opcode::opt_barrier: return operands[0];
       case Opcode::call:
       case Opcode::fusion: return call(instruction.callees[0], detail::move(operands));
@@ -118,6 +118,11 @@ class Walk {
   [[gnu::noinline]] Value constant(const Instruction& instruction) const {
     const Literal& literal = module_.constants[instruction.number];
     return borrowed(literal, instruction.shape);
+  }
+
+  [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
+    if (auto checked = instruction.guard(operand->view.shape()); !checked) return checked.error();
+    return operand;
   }
 
   /// True selects the first branch. A number out of range selects the last.
@@ -212,13 +217,14 @@ class Walk {
     if (!memory) return error("bitcast: {}", memory.error());
     for_each_slot(call.operands[0], shapes[0], (*memory)->view.data, copy_elements);
     for_each_slot(call.results[0], shapes[1], (*memory)->view.data,
-                  [](const View& elements, const View& slots) { copy_elements(slots, elements); });
+                  [](const View& elements, const View& places) { copy_elements(places, elements); });
+    reference::make_preds_valid(call.results[0]);
     return {};
   }
 
   /// Calls `visit` with parts of the array and their places in memory: all at once, unless the layout has tiles.
   static void for_each_slot(const View& array, const DynShape& shape, std::byte* memory,
-                            void (*visit)(const View& elements, const View& slots)) {
+                            void (*visit)(const View& elements, const View& places)) {
     if (const auto strides = element_strides(shape)) return visit(array, {array.type, memory, array.sizes, *strides});
     for (const Dims& index : reference::Indices(array.sizes))
       visit({array.type, array.at(index)}, {array.type, memory + *offset_of(shape, index) * byte_width(array.type)});
@@ -249,18 +255,9 @@ inline Result<void> check_handlers(const Module& module, const RunOptions& optio
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
                                 const RunOptions& options = {}) {
   using namespace detail;
-  if (computation.empty()) return error("evaluate: the computation is empty");
+  const Vector<DynShape> shapes = shapes_of(arguments);
+  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
   const Module& module = computation.module();
-  const Vector<DynShape> parameters = computation.program_shape().parameters;
-  if (arguments.size() != parameters.size())
-    return error("evaluate: the computation has {} parameters, but {} arguments were given", parameters.size(),
-                 arguments.size());
-  Vector<DynShape> shapes;
-  for (const Literal& argument : arguments) {
-    const std::int64_t i = shapes.size();
-    if (!fits(parameters[i], shapes.push_back(argument.shape())))
-      return error("evaluate: argument {} is {}, but the computation needs {}", i, shapes[i], parameters[i]);
-  }
   if (auto runnable = check_runnable(module); !runnable) return runnable.error();
   if (auto served = walk::check_handlers(module, options); !served) return served.error();
   if (!has_unbounded_sizes(module)) return walk::Walk(module, options).run(arguments);

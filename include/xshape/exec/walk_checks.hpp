@@ -6,6 +6,7 @@
 
 #include "xshape/exec/options.hpp"
 #include "xshape/graph/computation.hpp"
+#include "xshape/reference/arrange.hpp"
 #include "xshape/reference/elementwise.hpp"
 #include "xshape/reference/replicas.hpp"
 #include "xshape/shape/equality.hpp"
@@ -84,19 +85,11 @@ inline Result<void> check_element_types(const Instruction& instruction, const Dy
   return {};
 }
 
-inline bool has_several_partitions(const Module& module) {
-  constexpr std::string_view name = "num_partitions=";
-  const std::size_t found = module.annotations.find(name);
-  if (found == Text::npos) return false;
-  const std::string_view count = module.annotations.view().substr(found + name.size());
-  return count != "1" && !count.starts_with("1,");
-}
-
 inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
   Vector<DynShape> operands;
   for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
   return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
-                           module.replica_count == 1 && !has_several_partitions(module));
+                           module.replica_count == 1 && module.partition_count == 1);
 }
 
 inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
@@ -142,19 +135,24 @@ inline Result<void> check_handler(const Instruction& instruction, const RunOptio
   }
   const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
   if (find_handler(options, target) != nullptr) return {};
+  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
+  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
+  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
   return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls, or export from JAX with "
-      "lowering_platforms=(\"xshape\",), which replaces most LAPACK calls with plain HLO",
-      target);
+      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
 }
 
 /// Runs an instruction that has passed `check_handler`, on dense views.
 inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
-  if (call.opcode == Opcode::infeed) return options.infeed(call.results);
   if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
   const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
   const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-  return find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  Result<void> done = call.opcode == Opcode::infeed
+                          ? options.infeed(call.results)
+                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  for (const View& result : call.results) reference::make_preds_valid(result);
+  return done;
 }
 
 }  // namespace xshape::detail

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "xshape/core/handle.hpp"
 #include "xshape/exec/memory_budget.hpp"
+#include "xshape/literal/handle.hpp"
 #include "xshape/literal/literal.hpp"
 
 namespace xshape::detail::walk {
@@ -80,8 +80,10 @@ inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
   Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
   for (const Index size : sizes) bytes *= size;
   if (auto taken = budget.take(bytes); !taken) return taken.error();
+  Result<Literal> zeros = Literal::zeros(DynShape(shape.element_type(), sizes));
+  if (!zeros) return zeros.error();
   Value value(new Stored);
-  value->owned = Literal(DynShape(shape.element_type(), sizes));
+  value->owned = detail::move(*zeros);
   value->budget = &budget;
   value->view = {value->owned.view()};
   return value;

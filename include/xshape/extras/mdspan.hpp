@@ -3,6 +3,7 @@
 
 #include <version>
 
+#include "xshape/ops/everyday/images.hpp"
 #include "xshape/tensor.hpp"
 
 #ifdef __cpp_lib_mdspan
@@ -24,14 +25,15 @@ auto mdspan_extents(const Dims& actual) {
                       (sizes.is_static() ? static_cast<std::size_t>(sizes.size()) : std::dynamic_extent)...>(all);
 }
 
-/// Whether each stride steps forward past all that the smaller ones reach, so that no two indices meet.
+/// What std::layout_stride requires: in some order, each stride is at least the one before it times that size.
 inline bool strides_are_nested(const Dims& sizes, const Dims& strides) {
   Dims order = range(0, sizes.size());
   std::sort(order.begin(), order.end(), [&](std::int64_t a, std::int64_t b) { return strides[a] < strides[b]; });
-  std::int64_t reach = 0;
+  std::int64_t least = 1;
   for (const std::int64_t i : order) {
-    if (sizes[i] > 1 && strides[i] <= reach) return false;
-    reach += (sizes[i] - 1) * strides[i];
+    if (sizes[i] == 1) continue;
+    if (strides[i] < least) return false;
+    least = strides[i] * sizes[i];
   }
   return true;
 }
@@ -59,26 +61,33 @@ auto view(const std::mdspan<T, std::extents<Index, extents...>, Policy>& span) {
 /// With std::layout_right. `dyn` and bounded sizes become dynamic extents.
 template <class T, Dim... sizes>
 auto to_mdspan(Tensor<T, sizes...>& tensor) {
-  return std::mdspan(tensor.data(), detail::mdspan_extents<sizes...>(tensor.dims()));
+  return std::mdspan(tensor.view().data(), detail::mdspan_extents<sizes...>(tensor.dims()));
 }
 template <class T, Dim... sizes>
 auto to_mdspan(const Tensor<T, sizes...>& tensor) {
-  return std::mdspan(tensor.data(), detail::mdspan_extents<sizes...>(tensor.dims()));
+  return std::mdspan(tensor.view().data(), detail::mdspan_extents<sizes...>(tensor.dims()));
 }
 /// The mdspan would outlive the elements.
 template <class T, Dim... sizes>
 void to_mdspan(const Tensor<T, sizes...>&&) = delete;
 
-/// With std::layout_stride. Throws if the view runs backwards or repeats elements, which that layout cannot say.
+/// With std::layout_stride. Throws if the view runs backwards, repeats elements or interleaves its dimensions, which
+/// that layout cannot say.
 template <class T, Dim... sizes>
 auto to_mdspan(const TensorView<T, sizes...>& elements) {
   if (!elements.empty() && !detail::strides_are_nested(elements.dims(), elements.strides())) {
-    detail::raise(detail::error("to_mdspan: {} has the strides {}, which run backwards or overlap; copy it to a Tensor",
-                                elements.shape(), elements.strides()));
+    detail::raise(
+        detail::error("to_mdspan: {} has the strides {}, which std::layout_stride forbids; copy it to a Tensor",
+                      elements.shape(), elements.strides()));
   }
-  // A stride that is never taken may be anything here, but must be positive there.
+  // A stride that is never taken may be anything here, but must keep to the rule there.
   std::array<std::int64_t, sizeof...(sizes)> strides{};
-  std::ranges::transform(elements.strides(), strides.begin(), [](std::int64_t n) { return detail::larger(n, 1); });
+  const Dims nested = detail::row_major_strides(detail::rules::at_least_one(elements.dims()));
+  std::int64_t i = 0;
+  for (std::int64_t& stride : strides) {
+    stride = elements.empty() ? nested[i] : elements.dim(i) == 1 ? 1 : elements.stride(i);
+    ++i;
+  }
   const auto extents = detail::mdspan_extents<sizes...>(elements.dims());
   return std::mdspan(elements.data(), std::layout_stride::mapping(extents, strides));
 }

@@ -22,9 +22,9 @@ class Builder {
  public:
   explicit Builder(std::string_view name = "main") : recorder_(new detail::Recorder(name)) {}
 
-  const Text& name() const { return recorder_->module.name; }
-  bool ok() const { return recorder_->ok(); }
-  Result<void> status() const { return recorder_->status(); }
+  const Text& name() const { return recorder().module.name; }
+  bool ok() const { return recorder().ok(); }
+  Result<void> status() const { return recorder().status(); }
 
   /// Each of these gives a Value<S> for a static shape S, and a DynValue otherwise. A tensor counts as its type's
   /// shape.
@@ -32,36 +32,36 @@ class Builder {
   auto parameter(std::int64_t number, const S& shape, std::string_view name = {},
                  Location where = Location::current()) {
     return with_shape(shape, where, [&](const DynShape& known) {
-      if (!recorder_->is_in_entry())
-        return recorder_->fail(detail::error("parameter: a function that an op takes has its parameters already"));
-      return recorder_->parameter(number, known, name);
+      if (!recorder().is_in_entry())
+        return recorder().fail(detail::error("parameter: a function that an op takes has its parameters already"));
+      return recorder().parameter(number, known, name);
     });
   }
   /// Takes the next number.
   template <operand S>
   auto parameter(const S& shape, std::string_view name = {}, Location where = Location::current()) {
-    return parameter(recorder_->parameter_count(), shape, name, where);
+    return parameter(recorder().parameter_count(), shape, name, where);
   }
 
   /// Of a scalar, a tensor, a view, a Literal or a std::tuple of them. The elements are copied.
   template <operand T>
   auto constant(const T& value, Location where = Location::current()) {
     static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
-    const At at(*recorder_, where.file(), where.line());
-    return Traced::dress<detail::form_t<T>>({*recorder_, detail::lift(*recorder_, value)});
+    const At at(recorder(), where.file(), where.line());
+    return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
   }
 
   /// Each element is its own index along `dimension`.
   template <operand S>
   auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
     return with_shape(shape, where, [&](const DynShape& known) {
-      return recorder_->add(
+      return recorder().add(
           {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
     });
   }
 
   Value<Shape<u32>> replica_id() {
-    return Value<Shape<u32>>::unchecked({*recorder_, recorder_->add(Opcode::replica_id, {})});
+    return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
   }
 
   /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
@@ -69,17 +69,17 @@ class Builder {
   auto infeed(const S& shape, Location where = Location::current()) {
     return with_shape(shape, where, [&](const DynShape& known) {
       const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
-      const detail::Id both = recorder_->add({Opcode::infeed, with_token, {recorder_->token()}});
-      recorder_->set_token(recorder_->element(both, 1));
-      return recorder_->element(both, 0);
+      const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
+      recorder().set_token(recorder().element(both, 1));
+      return recorder().element(both, 0);
     });
   }
 
   /// RunOptions::outfeed receives the value.
   template <operand T>
   void outfeed(const T& value, Location where = Location::current()) {
-    const At at(*recorder_, where.file(), where.line());
-    recorder_->set_token(recorder_->add(Opcode::outfeed, {detail::lift(*recorder_, value), recorder_->token()}));
+    const At at(recorder(), where.file(), where.line());
+    recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
   }
 
   /// The handler for `target` in RunOptions::custom_calls computes the result.
@@ -90,51 +90,51 @@ class Builder {
       detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
       instruction.attributes.set(detail::Key::custom_call_target, target);
       if (!backend_config.empty()) instruction.attributes.set(detail::Key::backend_config, backend_config);
-      return recorder_->add(detail::move(instruction));
+      return recorder().add(detail::move(instruction));
     });
   }
 
   /// Records a whole computation, such as one that was read from HLO text, on these arguments.
   DynValue call(const Computation& computation, Span<const DynValue> arguments, Location where = Location::current()) {
-    const At at(*recorder_, where.file(), where.line());
+    const At at(recorder(), where.file(), where.line());
     const Dims ids = ids_of(arguments);
-    if (const auto suited = detail::check_arguments("call", computation, recorder_->shapes(ids)); !suited)
-      return {*recorder_, recorder_->fail(suited.error())};
+    if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
+      return {recorder(), recorder().fail(suited.error())};
     const detail::Module& module = computation.module();
-    const detail::Closure function = detail::Replay(*recorder_, module).function(module.entry, recorder_->shapes(ids));
-    return {*recorder_, recorder_->add(Opcode::call, ids, {}, {function.function})};
+    const detail::Closure function = detail::Replay(recorder(), module).function(module.entry, recorder().shapes(ids));
+    return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
   }
 
   Result<DynShape> shape(const DynValue& value) const {
-    if (ok() && value.recorder() && &*value.recorder() != &*recorder_)
+    if (ok() && value.recorder() && &*value.recorder() != &recorder())
       return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
-    return ok() ? value.shape() : recorder_->status().error();
+    return ok() ? value.shape() : recorder().status().error();
   }
 
   /// `value` under the type of the expected shape, whose `dyn` and bounded sizes stand for any that they admit.
   template <operand S>
   auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
     return with_shape(expected, where, [&](const DynShape& known) {
-      const detail::Id id = value.id_in(*recorder_);
-      if (detail::fits(known, recorder_->shape(id))) return id;
-      return recorder_->fail(
-          detail::error("check_shape: expected {}, but the value is {}", known, recorder_->shape(id)));
+      const detail::Id id = value.id_in(recorder());
+      if (detail::fits(known, recorder().shape(id))) return id;
+      return recorder().fail(
+          detail::error("check_shape: expected {}, but the value is {}", known, recorder().shape(id)));
     });
   }
 
   /// For the ops that follow.
-  void set_metadata(const Metadata& metadata) { recorder_->metadata = metadata; }
+  void set_metadata(const Metadata& metadata) { recorder().metadata = metadata; }
   void clear_metadata() { set_metadata({}); }
 
   /// How many replicas XLA is to run. Only a count of 1 runs here.
   void set_replica_count(std::int64_t count, Location where = Location::current()) {
-    const At at(*recorder_, where.file(), where.line());
-    if (count < 1) recorder_->fail(detail::error("set_replica_count: {} is not positive", count));
-    recorder_->module.replica_count = count;
+    const At at(recorder(), where.file(), where.line());
+    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
+    recorder().module.replica_count = count;
   }
 
   // The result is the last op unless a root is named. Building can go on after each of these.
-  Result<ProgramShape> program_shape() const { return signature(entry(recorder_->node(recorder_->last()))); }
+  Result<ProgramShape> program_shape() const { return signature(entry(recorder().node(recorder().last()))); }
   Result<ProgramShape> program_shape(const DynValue& root) const { return signature(entry(root)); }
   Result<DynShape> return_shape() const {
     const auto program = program_shape();
@@ -142,57 +142,67 @@ class Builder {
     return program->result;
   }
   Result<Computation> build() const {
-    return detail::computation_of(recorder_->module, entry(recorder_->node(recorder_->last())));
+    return detail::computation_of(recorder().module, entry(recorder().node(recorder().last())));
   }
   Result<Computation> build(const DynValue& root) const {
-    return detail::computation_of(recorder_->module, entry(root));
+    return detail::computation_of(recorder().module, entry(root));
   }
 
   // The rest is for the library's own use.
   explicit Builder(detail::Handle<detail::Recorder> recorder) : recorder_(detail::move(recorder)) {}
-  detail::Recorder& recorder() const { return *recorder_; }
 
+  detail::Recorder& recorder() const {
+    if (!recorder_) {
+      recorder_ = detail::Handle(new detail::Recorder(""));
+      recorder_->fail(Error("the Builder was moved from"));
+    }
+    return *recorder_;
+  }
+
+#pragma push_macro("emit")  // Qt's
+#undef emit
   /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
   DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
                 const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
-      if (function.empty()) return {*recorder_, recorder_->fail(detail::error("{}: a computation is empty", opcode))};
+      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
       instruction.callees.push_back(
-          detail::Replay(*recorder_, function.module()).function(function.module().entry, {}).function);
+          detail::Replay(recorder(), function.module()).function(function.module().entry, {}).function);
     }
     if (declared != nullptr) instruction.shape = *declared;
     if (!detail::broadcasts(opcode)) {
-      const auto shape = recorder_->infer(instruction, declared != nullptr);
-      if (!shape) return {*recorder_, recorder_->fail(shape.error())};
+      const auto shape = recorder().infer(instruction, declared != nullptr);
+      if (!shape) return {recorder(), recorder().fail(shape.error())};
       if (declared == nullptr) instruction.shape = *shape;
     }
-    return {*recorder_, detail::Lowering(*recorder_).record(detail::move(instruction))};
+    return {recorder(), detail::Lowering(recorder()).record(detail::move(instruction))};
   }
+#pragma pop_macro("emit")
 
  private:
   template <class S, class Record>
   auto with_shape(const S& shape, Location where, Record record) {
     using Form = detail::form_t<S>;
-    const At at(*recorder_, where.file(), where.line());
+    const At at(recorder(), where.file(), where.line());
     Result<DynShape> known = DynShape();
     if constexpr (static_shape<Form>) {
       known = DynShape(Form{});
     } else {
       known = shape_of(shape);
     }
-    return Traced::dress<Form>({*recorder_, known ? record(*known) : recorder_->fail(known.error())});
+    return Traced::dress<Form>({recorder(), known ? record(*known) : recorder().fail(known.error())});
   }
 
   Dims ids_of(Span<const DynValue> values) const {
     Dims ids;
-    for (const DynValue& value : values) ids.push_back(value.id_in(*recorder_));
+    for (const DynValue& value : values) ids.push_back(value.id_in(recorder()));
     return ids;
   }
 
   Result<detail::Function> entry(detail::Node root) const {
-    if (!recorder_->is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
-    return recorder_->function_up_to(root);
+    if (!recorder().is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
+    return recorder().function_up_to(root);
   }
   Result<detail::Function> entry(const DynValue& root) const {
     if (const auto known = shape(root); !known) return known.error();
@@ -204,7 +214,7 @@ class Builder {
     return function->program_shape();
   }
 
-  detail::Handle<detail::Recorder> recorder_;
+  mutable detail::Handle<detail::Recorder> recorder_;
 };
 
 inline Builder DynValue::builder() const {

@@ -7,7 +7,9 @@
 #include "xshape/core/vector.hpp"
 #include "xshape/infer/attribute_map.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/shape/equality.hpp"
 #include "xshape/shape/program_shape.hpp"
+#include "xshape/typed/convert.hpp"
 
 namespace xshape {
 
@@ -32,6 +34,8 @@ struct Instruction {
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
   // Of a traced function that needs its operands' `dyn` sizes: `specialize` records it again once they are known.
   DynValue (*expansion)(Span<const DynValue> operands) = nullptr;
+  // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
+  Result<void> (*guard)(const DynShape& actual) = nullptr;
   Text name{};
   Metadata metadata{};
   Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`
@@ -64,6 +68,7 @@ struct Module {
   std::int64_t entry = -1;
   Vector<Literal> constants{};
   std::int64_t replica_count = 1;
+  std::int64_t partition_count = 1;
   Text annotations{};  // as an instruction's
   // The text's entry_computation_layout, whose layouts need not be those of the instructions. It is only printed again,
   // and only while it fits the entry.
@@ -79,7 +84,7 @@ class Computation {
   constexpr Computation() = default;
   constexpr explicit Computation(detail::Module verified) : module_(detail::move(verified)) {}
 
-  constexpr bool empty() const { return module_.entry < 0; }
+  constexpr bool empty() const { return module_.functions.empty(); }
   constexpr const Text& name() const { return module_.name; }
   constexpr ProgramShape program_shape() const {
     if (empty()) return {};
@@ -92,5 +97,37 @@ class Computation {
  private:
   detail::Module module_;
 };
+
+namespace detail {
+
+/// Every way in for an argument ends here, or, for a view, in `admits`. Data must fit; a traced value or a shape to
+/// specialise for may also have open sizes where its parameter has others.
+inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters, Span<const DynShape> shapes,
+                                    bool are_data) {
+  if (shapes.size() != parameters.size())
+    return refusal("{}: the computation has {} parameters, but {} arguments were given",
+                   {caller, parameters.size(), shapes.size()});
+  for (std::int64_t i = 0; i < shapes.size(); ++i) {
+    const bool lacks_sizes = are_data && !shapes[i].is_static();
+    if (lacks_sizes || !(fits(parameters[i], shapes[i]) || (!are_data && compatible(parameters[i], shapes[i]))))
+      return refusal("{}: argument {} is {}, but the computation needs {}{}",
+                     {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
+  }
+  return {};
+}
+
+inline Result<void> check_arguments(const char* caller, const Computation& computation, Span<const DynShape> shapes,
+                                    bool are_data = false) {
+  if (computation.empty()) return refusal("{}: the computation is empty", {caller});
+  return check_arguments(caller, computation.program_shape().parameters, shapes, are_data);
+}
+
+inline Vector<DynShape> shapes_of(Span<const Literal> literals) {
+  Vector<DynShape> shapes;
+  for (const Literal& literal : literals) shapes.push_back(literal.shape());
+  return shapes;
+}
+
+}  // namespace detail
 
 }  // namespace xshape

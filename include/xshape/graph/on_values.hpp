@@ -118,6 +118,12 @@ struct Backend<Use::traced> {
                              .expansion = &expand<typename C::Maker, C::Inputs::count>,
                              .name = Rule::name});
     }
+    if constexpr (Rule::checks_actual_sizes) {
+      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
+      if (!inputs.shapes[0].is_static())
+        ids[0] =
+            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
+    }
     if constexpr (primitive<Rule>) {
       Instruction instruction{Rule::opcode, *shape, ids};
       rule.describe(instruction.attributes, inputs.shapes);

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "xshape/core/handle.hpp"
 #include "xshape/graph/verify.hpp"
+#include "xshape/literal/handle.hpp"
 
 namespace xshape::detail {
 

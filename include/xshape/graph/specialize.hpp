@@ -130,6 +130,8 @@ class Replay {
         for (std::int64_t i = 0; i < placement.size(); ++i) dims[placement[i]] = first.dims()[i];
         return declared.with_dims(dims);
       }
+      case Opcode::constant:
+        return instruction.number < 0 ? declared : recorder_.module.constants[instruction.number].shape();
       case Opcode::custom_call: return first;  // a result with a `?` is as large as the first operand
       case Opcode::bitcast:
       case Opcode::infeed:
@@ -156,19 +158,6 @@ class Replay {
   Dims constants_;
   Vector<Vector<Copy>> copies_;
 };
-
-/// Whether the arguments suit the computation's parameters. `caller` is for the message.
-inline Result<void> check_arguments(const char* caller, const Computation& computation, Span<const DynShape> shapes) {
-  if (computation.empty()) return error("{}: the computation is empty", caller);
-  const ProgramShape program = computation.program_shape();
-  if (shapes.size() != program.parameters.size())
-    return error("{}: the computation has {} parameters, but {} were given", caller, program.parameters.size(),
-                 shapes.size());
-  for (std::int64_t i = 0; i < shapes.size(); ++i)
-    if (!fits(program.parameters[i], shapes[i]) && !compatible(program.parameters[i], shapes[i]))
-      return error("{}: argument {} is {}, but the computation needs {}", caller, i, shapes[i], program.parameters[i]);
-  return {};
-}
 
 /// The recorder's module, with `entry` as its entry computation.
 inline Result<Computation> computation_of(Module module, Result<Function> entry) {

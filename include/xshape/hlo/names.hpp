@@ -19,7 +19,7 @@ class Suggestion {
       : written_(written), distance_(2 + static_cast<std::int64_t>(written.size()) / 4) {}
 
   constexpr void consider(std::string_view candidate) {
-    if (written_.size() > longest || candidate.size() > longest) return;
+    if (candidate.empty() || written_.size() > longest || candidate.size() > longest) return;
     // An abbreviation such as `exp` or `mul` is as good as one slip.
     const bool abbreviates = written_.size() >= 3 && candidate.starts_with(written_);
     const std::int64_t distance = abbreviates ? 1 : distance_to(candidate);
@@ -84,7 +84,7 @@ class NameTable {
 
   /// False if the name is there already.
   constexpr bool add(std::string_view name) {
-    if (2 * names_.size() >= slots_.size()) grow();
+    while (2 * names_.size() >= slots_.size()) grow();
     const std::uint64_t hash = hash_of(name);
     std::int64_t& slot = slots_[slot_of(name, hash)];
     if (slot != 0) return false;
@@ -92,6 +92,9 @@ class NameTable {
     slot = names_.size();
     return true;
   }
+
+  /// Leaves a number without a name.
+  constexpr void skip() { names_.push_back({}); }
 
   constexpr Text advice_for(std::string_view unknown) const {
     Suggestion suggestion(unknown);
@@ -126,7 +129,8 @@ class NameTable {
     const std::int64_t count = larger(16, 4 * slots_.size());
     slots_ = {};
     slots_.resize(count);
-    for (std::int64_t i = 0; i < names_.size(); ++i) slots_[slot_of(names_[i].text, names_[i].hash)] = i + 1;
+    for (std::int64_t i = 0; i < names_.size(); ++i)
+      if (!names_[i].text.empty()) slots_[slot_of(names_[i].text, names_[i].hash)] = i + 1;
   }
 
   Vector<Name> names_;

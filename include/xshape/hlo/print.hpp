@@ -40,6 +40,7 @@ inline void write_header(Writer& out, const Module& module) {
   write_shape(out << '{', DynShape::tuple(program.parameters), true) << "->";
   write_shape(out, program.result, true) << '}';
   if (module.replica_count != 1) out << ", replica_count=" << module.replica_count;
+  if (module.partition_count != 1) out << ", num_partitions=" << module.partition_count;
   out << module.annotations << '\n';
 }
 

@@ -30,8 +30,13 @@ constexpr bool keep_annotation(Cursor& in, std::string_view name, Text& kept) {
 
 class AttributeReader {
  public:
-  constexpr AttributeReader(Cursor& in, const NameTable& functions, Instruction& instruction)
-      : in_(in), functions_(functions), instruction_(instruction), op_(info(instruction.opcode)) {}
+  constexpr AttributeReader(Cursor& in, const NameTable& functions, Instruction& instruction,
+                            ElementType operand_type = ElementType::invalid)
+      : in_(in),
+        functions_(functions),
+        instruction_(instruction),
+        op_(info(instruction.opcode)),
+        operand_type_(operand_type) {}
 
   /// `start` is where a missing attribute is reported.
   constexpr bool read(std::size_t start) {
@@ -51,6 +56,18 @@ class AttributeReader {
         return in_.fail_at(start, "{} needs the attribute {}", {op_.name, spelling_of(op_.keys[i]).name});
       if (spelling_of(op_.keys[i]).form == Form::callee) instruction_.callees.push_back(callees_[i]);
     }
+    return true;
+  }
+
+  /// Of a phase of an op. Only a start has the op's own attributes, and `async-start` is a fusion with no `kind`.
+  constexpr bool read_phase(std::size_t start, std::string_view name, bool is_start) {
+    if (!name.starts_with("async-")) return read(start);
+    while (in_.accept(','))
+      if (!attribute()) return false;
+    constexpr int calls = 1;
+    if (is_start && !seen_[calls]) return in_.fail_at(start, "async-start needs the attribute calls");
+    if (is_start) instruction_.callees = {callees_[calls]};
+    if (!is_start) instruction_.attributes = {};
     return true;
   }
 
@@ -84,11 +101,12 @@ class AttributeReader {
       return spelling.form == Form::callee ? callee(callees_[i]) : value(spelling);
     }
     if (spells(name, "metadata")) return metadata();
+    if (op_.opcode == Opcode::compare && name == "order") return order();
     if (op_.opcode == Opcode::conditional && name == "true_computation") return callee(on_true_);
     if (op_.opcode == Opcode::conditional && name == "false_computation") return callee(on_false_);
     for (const Annotation& annotation : annotations)
       if (annotation.name == name && applies_to(annotation, op_.opcode))
-        return keep_annotation(in_, name, instruction_.annotations);
+        return annotation.is_kept ? keep_annotation(in_, name, instruction_.annotations) : in_.skip_value();
     return unknown(start, name);
   }
 
@@ -134,6 +152,13 @@ class AttributeReader {
       case Form::pairs: return pairs(key);
     }
     return false;
+  }
+
+  /// Newer XLA's spelling of `type=`. Integers have only their total order.
+  constexpr bool order() {
+    if (in_.accept_keyword("PARTIAL")) return true;
+    if (!in_.accept_keyword("TOTAL")) return in_.expected("TOTAL or PARTIAL, the orders that xshape supports");
+    return is_one_of(operand_type_, logical_kinds) || keep(Key::type, Ordering::total);
   }
 
   constexpr bool real(Key key) {
@@ -230,7 +255,8 @@ class AttributeReader {
   const NameTable& functions_;
   Instruction& instruction_;
   const OpInfo& op_;
-  bool seen_[slot_count]{};  // by position in the op's keys, like callees_
+  ElementType operand_type_;  // of the first
+  bool seen_[slot_count]{};   // by position in the op's keys, like callees_
   std::int64_t callees_[slot_count]{};
   std::int64_t on_true_ = -1;
   std::int64_t on_false_ = -1;

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "xshape/graph/verify.hpp"
+#include "xshape/hlo/asynchronous.hpp"
 #include "xshape/hlo/read_attributes.hpp"
 #include "xshape/shape/equality.hpp"
 
@@ -57,9 +58,10 @@ class ModuleReader {
     const std::size_t start = in_.mark();
     std::string_view name;
     if (!read_attribute_name(in_, name)) return false;
-    if (name == "replica_count")
-      return in_.number(module_.replica_count) &&
-             (module_.replica_count >= 1 || in_.fail_at(start, "replica_count must be 1 or more"));
+    if (name == "replica_count" || name == "num_partitions") {
+      std::int64_t& count = name == "replica_count" ? module_.replica_count : module_.partition_count;
+      return in_.number(count) && (count >= 1 || in_.fail_at(start, "{} must be 1 or more", {Text(name)}));
+    }
     if (name == "entry_computation_layout")
       return in_.expect('{') && signature(entry_layout_, false) && in_.expect('}');
     Suggestion suggestion(name);
@@ -68,6 +70,7 @@ class ModuleReader {
     for (const std::string_view known : module_annotations) suggestion.consider(known);
     suggestion.consider("entry_computation_layout");
     suggestion.consider("replica_count");
+    suggestion.consider("num_partitions");
     return in_.fail_at(start, "a module has no attribute {} that xshape knows{}", {excerpt(name), suggestion.advice()});
   }
 
@@ -146,10 +149,8 @@ class ModuleReader {
 
   constexpr bool instruction(Function& function) {
     const std::size_t start = in_.mark();
-    if (in_.accept_keyword("ROOT")) {
-      if (function.root >= 0) return in_.fail_at(start, "computation {} has a ROOT already", {function.name});
-      function.root = function.instructions.size();
-    }
+    const bool is_root = in_.accept_keyword("ROOT");
+    if (is_root && function.root >= 0) return in_.fail_at(start, "computation {} has a ROOT already", {function.name});
     const std::string_view name = in_.name();
     if (name.empty()) return in_.expected("an instruction or '}'");
     function.instructions.resize(function.instructions.size() + 1);
@@ -166,11 +167,26 @@ class ModuleReader {
     const bool has_declared = is_plain || in_.shape_follows();
     if (has_declared && !is_plain && !in_.shape(result.shape)) return false;
     const std::size_t op_start = in_.mark();
-    if (!opcode(result.opcode) || !in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')') ||
-        !AttributeReader(in_, functions_, result).read(op_start))
+    if (const std::string_view op = in_.name(); !opcode_index.find(op, result.opcode)) {
+      if (!scheduled(function, op, has_declared, op_start)) return false;
+    } else if (!rest_of(function, result, has_declared, op_start)) {
       return false;
-    if (in_.at_end()) return in_.expected("'}'");
+    }
+    if (is_root) function.root = function.instructions.size() - 1;
+    return verify_last(function, has_declared, op_start) &&
+           (instructions_.add(name) || in_.fail_at(start, "{} is defined twice in {}", {excerpt(name), function.name}));
+  }
 
+  /// What follows the opcode.
+  constexpr bool rest_of(const Function& function, Instruction& result, bool has_declared, std::size_t op_start) {
+    if (!in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')')) return false;
+    const bool compares = result.opcode == Opcode::compare && !result.operands.empty();
+    const ElementType type = compares ? function.instructions[result.operands[0]].shape.element_type() : ElementType{};
+    return AttributeReader(in_, functions_, result, type).read(op_start) && (!in_.at_end() || in_.expected("'}'"));
+  }
+
+  constexpr bool verify_last(Function& function, bool has_declared, std::size_t op_start) {
+    Instruction& result = function.instructions.back();
     if (!afford_copies(function, result, op_start)) return false;
     // Sixteen ids take about the memory of one shape.
     if (info(result.opcode).keys[0] == Key::replica_groups &&
@@ -179,8 +195,36 @@ class ModuleReader {
     Result<DynShape> shape = verifier_.infer(function, result, has_declared);
     if (!shape) return in_.fail_at(op_start, shape.error());
     if (!has_declared) result.shape = detail::move(*shape);
-    if (!afford(result.shape, op_start)) return false;
-    return instructions_.add(name) || in_.fail_at(start, "{} is defined twice in {}", {excerpt(name), function.name});
+    return afford(result.shape, op_start);
+  }
+
+  /// The last instruction, whose `name` is no plain opcode.
+  constexpr bool scheduled(Function& function, std::string_view name, bool has_declared, std::size_t op_start) {
+    Opcode op{};
+    Phase phase{};
+    if (!find_phase(name, op, phase)) return unknown_opcode(name, op_start);
+    if (phase == Phase::start && !has_declared) return in_.fail_at(op_start, "{} needs its shape", {Text(name)});
+    Instruction result = detail::move(function.instructions.back());
+    function.instructions.pop_back();
+    result.opcode = phase == Phase::start ? op : Opcode::copy;
+    if (name.starts_with("async-")) result.opcode = Opcode::fusion;
+    if (!in_.expect('(') || !arguments(function, result, has_declared) || !in_.expect(')') ||
+        !AttributeReader(in_, functions_, result).read_phase(op_start, name, phase == Phase::start))
+      return false;
+    if (phase != Phase::start) result.opcode = Opcode::copy;
+
+    Scheduling scheduling(function, module_, function.instructions.size());
+    if (const Result<void> done = scheduling.rewrite(result, op, phase); !done)
+      return in_.fail_at(op_start, "{}: {}", {Text(name), done.error().message()});
+    for (Instruction& helper : scheduling.helpers) {
+      helper.line = result.line;
+      helper.column = result.column;
+      function.instructions.push_back(detail::move(helper));
+      instructions_.skip();
+      if (!verify_last(function, true, op_start)) return false;
+    }
+    function.instructions.push_back(detail::move(result));
+    return true;
   }
 
   /// A short line can name or infer a huge tuple. Counting the elements keeps memory linear in the text.
@@ -207,11 +251,8 @@ class ModuleReader {
     return true;
   }
 
-  constexpr bool opcode(Opcode& result) {
-    const std::size_t start = in_.mark();
-    const std::string_view name = in_.name();
+  constexpr bool unknown_opcode(std::string_view name, std::size_t start) {
     if (name.empty()) return in_.expected("an opcode");
-    if (opcode_index.find(name, result)) return true;
     Suggestion suggestion(name);
     for (const OpInfo& op : op_table) suggestion.consider(op.name);
     return in_.fail_at(start, "{} is not an opcode that xshape supports{}", {excerpt(name), suggestion.advice()});

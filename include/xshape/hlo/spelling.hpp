@@ -106,6 +106,7 @@ constexpr bool is_optional(Key key, Opcode opcode) {
 struct Annotation {
   std::string_view name;
   std::string_view opcodes{};  // between spaces; empty for any
+  bool is_kept = true;
 };
 
 inline constexpr std::string_view collectives = " all-gather all-reduce all-to-all collective-permute reduce-scatter ";
@@ -128,6 +129,7 @@ inline constexpr Annotation annotations[] = {
     {"channel_id", collectives},
     {"use_global_device_ids", collectives},
     {"constrain_layout", collectives},
+    {"mode", " all-reduce reduce-scatter "},
     {"infeed_config", " infeed "},
     {"outfeed_config", " outfeed "},
     {"outfeed_shape", " outfeed "},
@@ -138,11 +140,16 @@ inline constexpr Annotation annotations[] = {
     {"custom_call_has_side_effect", " custom-call "},
     {"dim_labels", " custom-call "},
     {"feature_group_count", " custom-call "},
+    {"literal", " custom-call "},
     {"operand_layout_constraints", " custom-call "},
     {"padding_type", " custom-call "},
     {"schedule", " custom-call "},
     {"to_apply", " custom-call "},
     {"window", " custom-call "},
+    // These are dropped. A topk is always stable here, and the others belong to a `-start`, which is not printed.
+    {"is_stable", " topk ", false},
+    {"async_execution_thread", {}, false},
+    {"cross_program_prefetch_index", " copy ", false},
 };
 
 constexpr bool applies_to(const Annotation& annotation, Opcode opcode) {
@@ -157,7 +164,6 @@ inline constexpr std::string_view module_annotations[] = {
     "frontend_attributes",
     "input_output_alias",
     "is_scheduled",
-    "num_partitions",
     "origin_recovery_table",
 };
 

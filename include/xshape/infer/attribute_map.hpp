@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "xshape/core/compiler.hpp"
 #include "xshape/core/text.hpp"
 #include "xshape/core/vector.hpp"
 #include "xshape/infer/attributes.hpp"
@@ -106,7 +107,7 @@ class AttributeMap {
     } else if constexpr (std::is_same_v<T, std::string_view>) {
       return entry.text.view();
     } else if constexpr (std::is_same_v<T, float>) {
-      return __builtin_bit_cast(float, get<std::uint32_t>(key));
+      return detail::bit_cast<float>(get<std::uint32_t>(key));
     } else {
       return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
     }
@@ -134,7 +135,7 @@ class AttributeMap {
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
       entry.text = std::string_view(value);
     } else if constexpr (std::is_floating_point_v<T>) {
-      entry.values.push_back(__builtin_bit_cast(std::uint32_t, static_cast<float>(value)));
+      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
     } else {
       entry.values.push_back(static_cast<std::int64_t>(value));
     }

@@ -10,7 +10,7 @@
 namespace xshape::detail::rules {
 
 constexpr bool is_in_family(Opcode opcode, Family family) {
-  return opcode <= Opcode::while_loop && info(opcode).family == family;
+  return static_cast<std::size_t>(opcode) < sizeof op_table / sizeof(OpInfo) && info(opcode).family == family;
 }
 
 /// `abs`, `real` and `imag` give real numbers, and `is-finite` gives pred.

@@ -27,6 +27,7 @@ enum class Opcode : std::uint8_t {
   get_tuple_element, infeed, iota, map, opt_barrier, outfeed, pad, parameter, partition_id, reduce, reduce_scatter,
   reduce_window, replica_id, reshape, reverse, rng_bit_generator, scatter, select_and_scatter, set_dimension_size,
   slice, sort, topk, transpose, triangular_solve, tuple, while_loop,
+  atan, exp2, log2,  // A new one comes last, so that the others keep their numbers.
   // clang-format on
 };
 
@@ -194,6 +195,9 @@ inline constexpr OpInfo op_table[] = {
      Key::unit_diagonal, Key::transpose_a}},
     {Opcode::tuple, "tuple", variadic, Family::other, all_kinds},
     {Opcode::while_loop, "while", 1, Family::other, all_kinds, {Key::condition, Key::body}},
+    {Opcode::atan, "atan", 1, Family::unary, inexact_kinds},
+    {Opcode::exp2, "exp2", 1, Family::unary, inexact_kinds},
+    {Opcode::log2, "log2", 1, Family::unary, inexact_kinds},
     // clang-format on
 };
 

@@ -58,7 +58,7 @@ struct FindExtremes {
   struct Better {
     template <class V>
     [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-      return opcode == Opcode::maximum ? max(a, b) : min(a, b);
+      return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
     }
   };
 
@@ -71,7 +71,7 @@ struct FindExtremes {
   /// False if the lines lie so that lanes are of no use.
   template <class V>
   [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
-    if (lines.size > std::numeric_limits<Index>::max() / 2) return false;
+    if (lines.size > (std::numeric_limits<Index>::max)() / 2) return false;
     if (lines.stride == 1 && lines.size > short_line) {
       for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
       return true;
@@ -119,7 +119,7 @@ struct FindExtremes {
 #pragma GCC unroll 4
     for (int i = 0; i < ways; ++i) {
       const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
-      earliest = simd::select(leaders[i].best == extreme, min(position, earliest), earliest);
+      earliest = simd::select(leaders[i].best == extreme, lesser(position, earliest), earliest);
     }
     return simd::fold<Apply<Opcode::minimum>>(earliest);
   }

@@ -27,12 +27,12 @@ struct Link {
 };
 
 /// There is at least one column.
-using ChainFunction = void (*)(const Link* links, void* const* slots, std::int64_t rows, std::int64_t columns);
+using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
 
 template <class T>
 struct Chain {
   template <class Isa>
-  [[gnu::always_inline]] static void run(const Link* links, void* const* slots, std::int64_t rows,
+  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
                                          std::int64_t columns) {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
@@ -42,12 +42,12 @@ struct Chain {
       std::int64_t at = 0;
       if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
         for (; columns - at >= 8 * lanes; at += 8 * lanes)
-          last = Machine<V, 8>(slots, row, at, 8 * lanes).run(links, total);
+          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
       }
       for (; columns - at > lanes; at += 4 * lanes)
-        last = Machine<V, 4>(slots, row, at, columns - at).run(links, total);
-      if (at < columns) last = Machine<V, 1>(slots, row, at, columns - at).run(links, total);
-      if (last->action == Link::sum) static_cast<T*>(slots[last->slot])[row] = simd::sum(total);
+        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
     }
   }
 
@@ -55,8 +55,8 @@ struct Chain {
   template <class V, int length>
   class Machine {
    public:
-    [[gnu::always_inline]] Machine(void* const* slots, std::int64_t row, std::int64_t column, std::int64_t rest)
-        : strip_(rest), slots_(slots), row_(row), column_(column) {}
+    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
+        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
 
     /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
     [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {

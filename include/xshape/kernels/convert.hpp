@@ -62,27 +62,27 @@ struct Saturate {
   [[gnu::always_inline]] static void convert(const From* from, To* to) {
     using Limits = std::numeric_limits<To>;
     using V = simd::Vec<Isa, From>;
-    constexpr auto lowest = static_cast<From>(Limits::min());
+    constexpr auto lowest = static_cast<From>((Limits::min)());
     constexpr From too_large = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
     if constexpr (sizeof(From) == sizeof(To)) {
       using Result = simd::Vec<Isa, To>;
       const V a = V::load(from);
-      const V in_range = max(V(lowest), a) & simd::as<V>(a < too_large);
-      (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & Limits::max())).store(to);
+      const V in_range = greater(V(lowest), a) & simd::as<V>(a < too_large);
+      (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)())).store(to);
     } else if constexpr (sizeof(From) > sizeof(To)) {
       using Whole = std::conditional_t<std::is_same_v<To, u32>, s64, s32>;
       From in_range[lanes_of<Isa, From, To>];
       for (int lane = 0; lane < lanes_of<Isa, From, To>; lane += V::lanes) {
         const V a = V::load(from + lane);
         // NOLINTNEXTLINE(misc-redundant-expression)
-        (min(max(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
+        (lesser(greater(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
       }
       for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane)
         to[lane] = static_cast<To>(static_cast<Whole>(in_range[lane]));
     } else {
       for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
         const From a = from[lane];
-        const To beyond = a >= too_large ? Limits::max() : a <= lowest ? Limits::min() : 0;
+        const To beyond = a >= too_large ? (Limits::max)() : a <= lowest ? (Limits::min)() : 0;
         to[lane] = a > lowest && a < too_large ? static_cast<To>(a) : beyond;
       }
     }
@@ -131,7 +131,7 @@ struct NarrowToHalf {
     } else if constexpr (Isa::has_f16) {
       Isa::narrow_f16(a, to);
     } else {
-      const V magnitude = min(math::Functions<V>::abs(a), V(0x1p16F));
+      const V magnitude = lesser(math::Functions<V>::abs(a), V(0x1p16F));
       const Bits normal = drop_bits<13>(simd::as<Bits>(magnitude) - (112U << 23));
       // The last place of one half is that of a subnormal f16.
       const Bits subnormal = simd::as<Bits>(magnitude + 0.5F) & 0x7ffU;

@@ -65,7 +65,7 @@ template <Opcode opcode, class V>
 template <Opcode opcode, class V>
 [[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
   if constexpr (std::is_integral_v<typename V::Lane>) {
-    return opcode == Opcode::maximum ? max(a, b) : min(a, b);
+    return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
   } else if constexpr (opcode == Opcode::maximum) {
     return V::Isa::maximum(a, b);
   } else {

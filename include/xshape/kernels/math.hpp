@@ -106,7 +106,7 @@ struct Functions {
   [[gnu::always_inline]] static V exp(const V& x) {
     // Results that are zero anyway take no part: some processors are very slow to underflow.
     const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
-    const V bounded = min(V(C::exp_is_infinite), x);
+    const V bounded = lesser(V(C::exp_is_infinite), x);
     if constexpr (Isa::has_scale) {
       const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
       const V r = less_multiple_of_ln2(bounded, n);
@@ -121,7 +121,7 @@ struct Functions {
   }
 
   [[gnu::always_inline]] static V expm1(const V& x) {
-    const Split split = split_exp<bias - 1>(max(V(-2 * C::tanh_is_one), min(V(C::exp_is_infinite), x)));
+    const Split split = split_exp<bias - 1>(greater(V(-2 * C::tanh_is_one), lesser(V(C::exp_is_infinite), x)));
     const V half_power = power_of_two(split.exponent);
     const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
     return simd::select(abs(x) < epsilon / 2, x, half + half);
@@ -130,7 +130,7 @@ struct Functions {
   /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
   /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
   [[gnu::always_inline]] static V tanh(const V& x) {
-    const V magnitude = min(V(C::tanh_is_one), abs(x));
+    const V magnitude = lesser(V(C::tanh_is_one), abs(x));
     const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
     const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
     const V square = h * h;
@@ -142,22 +142,22 @@ struct Functions {
   }
 
   [[gnu::always_inline]] static V logistic(const V& x) {
-    const V small = exp(-abs(x));
-    return simd::select(x < T{0}, small, V(T{1})) / (small + T{1});
+    const V decayed = exp(-abs(x));
+    return simd::select(x < T{0}, decayed, V(T{1})) / (decayed + T{1});
   }
 
   [[gnu::always_inline]] static V erf(const V& x) {
-    const V magnitude = min(V(C::erf_is_one), abs(x));
-    const V near = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
+    const V magnitude = lesser(V(C::erf_is_one), abs(x));
+    const V below_one = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
     const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
     const V power = power_of_two(split.exponent);
-    const V far = V(T{1}) - fma(split.fraction, power, power);
-    return simd::select(magnitude < T{1}, near, far) | sign_of(x);
+    const V past_one = V(T{1}) - fma(split.fraction, power, power);
+    return simd::select(magnitude < T{1}, below_one, past_one) | sign_of(x);
   }
 
   /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
   [[gnu::always_inline]] static V log(const V& x) {
-    const Mask subnormal = x < Limits::min();
+    const Mask subnormal = x < (Limits::min)();
     const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
     const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
     const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);

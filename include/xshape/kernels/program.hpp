@@ -138,8 +138,11 @@ class Program {
     return exact(type, saturated.wide);
   }
 
-  /// To a type of the same width.
-  Value bitcast(Value a, ElementType type) { return type == a.type ? a : from_stored(type, a.stored); }
+  /// To a type of the same width. Any byte but 0 is a true pred.
+  Value bitcast(Value a, ElementType type) {
+    if (type == a.type) return a;
+    return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
+  }
 
   /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
   void output(Value value, Integers strides) { outputs_.push_back({value.stored, strides}); }

@@ -44,7 +44,7 @@ struct ReduceShape {
   /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
   std::int64_t leaf() const { return inner == 1 ? 8192 : 128; }
 
-  /// How many partial results, each of `min(inner, band)` elements, wait at once.
+  /// How many partial results, each of `lesser(inner, band)` elements, wait at once.
   std::int64_t depth() const {
     std::int64_t depth = 0;
     for (std::int64_t leaves = divide_up(reduced, leaf()); leaves > 1; leaves = divide_up(leaves, 2)) ++depth;

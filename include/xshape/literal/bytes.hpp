@@ -23,6 +23,14 @@ constexpr void copy_bytes(const std::byte* from, std::byte* to, std::int64_t cou
   }
 }
 
+constexpr void zero_bytes(std::byte* to, std::int64_t count) {
+  if (std::is_constant_evaluated()) {
+    for (std::int64_t i = 0; i < count; ++i) to[i] = std::byte{0};
+  } else if (count > 0) {
+    __builtin_memset(to, 0, static_cast<std::size_t>(count));
+  }
+}
+
 /// Any byte but 0 is a true pred.
 template <class T>
 constexpr T read_element(const std::byte* at) {

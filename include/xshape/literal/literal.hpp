@@ -7,6 +7,7 @@
 
 #include "xshape/core/checked.hpp"
 #include "xshape/core/vector.hpp"
+#include "xshape/literal/heap_storage.hpp"
 #include "xshape/literal/number.hpp"
 #include "xshape/literal/view.hpp"
 
@@ -18,16 +19,33 @@ class Literal {
   /// The empty tuple.
   constexpr Literal() = default;
 
-  /// All zeros. Throws unless every size is known.
-  constexpr explicit Literal(const DynShape& shape) : shape_(shape.with_default_layout()) {
-    if (!shape.is_static()) detail::raise(detail::error("a literal needs known sizes, but its shape is {}", shape));
-    if (shape.is_array() && !shape.dims().contains(0)) {
-      detail::Checked count = byte_width(shape.element_type());
-      for (const Dim dim : shape.dims()) count *= dim.size();
-      if (count.overflowed) detail::raise(detail::error("a literal of shape {} is too large", shape));
-      bytes_.resize(count.value);
-    }
-    for (const DynShape& element : shape.elements()) elements_.push_back(Literal(element));
+  /// All zeros. Throws unless every size is known, and the memory can be had.
+  constexpr explicit Literal(const DynShape& shape) { allocate(shape).value(); }
+
+  /// The same with no throw.
+  static constexpr Result<Literal> zeros(const DynShape& shape) {
+    Literal result;
+    if (const Result<void> made = result.allocate(shape); !made) return made.error();
+    return result;
+  }
+
+  constexpr Literal(const Literal&) = default;
+  constexpr ~Literal() {}  // not `= default`, which g++ 12 would want before the class is complete
+  constexpr Literal& operator=(const Literal& other) { return *this = Literal(other); }
+
+  /// Both leave the empty tuple behind.
+  constexpr Literal(Literal&& other) noexcept
+      : shape_(detail::move(other.shape_)),
+        bytes_(detail::move(other.bytes_)),
+        elements_(detail::move(other.elements_)) {
+    other.shape_ = DynShape();
+  }
+  constexpr Literal& operator=(Literal&& other) noexcept {
+    Literal taken = detail::move(other);  // which may be one of this tuple's own elements
+    shape_ = detail::move(taken.shape_);
+    bytes_ = detail::move(taken.bytes_);
+    elements_ = detail::move(taken.elements_);
+    return *this;
   }
 
   /// A copy of the viewed elements.
@@ -96,7 +114,7 @@ class Literal {
 
   /// Of an array.
   constexpr LiteralView view() const {
-    return LiteralView::row_major(shape_.element_type(), const_cast<std::byte*>(bytes_.data()), shape_.sizes());
+    return LiteralView::row_major(shape_.element_type(), bytes_.data(), shape_.sizes());
   }
 
   /// A view of each array, depth first. Tokens have none.
@@ -109,10 +127,29 @@ class Literal {
 
   /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.
   friend constexpr bool operator==(const Literal& lhs, const Literal& rhs) {
-    return lhs.shape_ == rhs.shape_ && lhs.bytes_ == rhs.bytes_ && lhs.elements_ == rhs.elements_;
+    if (lhs.shape_ != rhs.shape_) return false;
+    for (std::int64_t i = 0; i < lhs.bytes_.size(); ++i)
+      if (lhs.bytes_.data()[i] != rhs.bytes_.data()[i]) return false;
+    return lhs.elements_ == rhs.elements_;
   }
 
  private:
+  constexpr Result<void> allocate(const DynShape& shape) {
+    if (!shape.is_static()) return detail::refusal("a literal needs known sizes, but its shape is {}", {shape});
+    shape_ = shape.with_default_layout();
+    for (const DynShape& element : shape.elements())
+      if (Result<void> made = elements_.push_back({}).allocate(element); !made) return made;
+    if (!shape.is_array() || shape.dims().contains(0)) return {};
+    detail::Checked count = byte_width(shape.element_type());
+    for (const Dim dim : shape.dims()) count *= dim.size();
+    if (count.overflowed) return detail::refusal("a literal of shape {} is too large", {shape});
+    auto bytes = detail::HeapStorage<std::byte>::allocate(count.value);
+    if (!bytes) return bytes.error();
+    bytes_ = detail::move(*bytes);
+    detail::zero_bytes(bytes_.data(), count.value);
+    return {};
+  }
+
   constexpr void check_type(ElementType type) const {
     if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", shape_, type));
   }
@@ -126,7 +163,7 @@ class Literal {
   }
 
   DynShape shape_;
-  Vector<std::byte> bytes_;
+  detail::HeapStorage<std::byte> bytes_;
   Vector<Literal> elements_;
 };
 

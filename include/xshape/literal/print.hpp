@@ -58,8 +58,8 @@ inline double with_fewest_digits(ElementType type, double value) {
   if (value == 0) return value;
   for (double unit = __builtin_floor(__builtin_log10(__builtin_fabs(value)));; --unit) {
     const double scale = __builtin_pow(10, __builtin_fabs(unit));
-    const double near = unit < 0 ? __builtin_rint(value * scale) / scale : __builtin_rint(value / scale) * scale;
-    if (converted(type, Number::of_double(near)).real == value) return near;
+    const double nearest = unit < 0 ? __builtin_rint(value * scale) / scale : __builtin_rint(value / scale) * scale;
+    if (converted(type, Number::of_double(nearest)).real == value) return nearest;
   }
 }
 

@@ -16,10 +16,10 @@ class Location {
  public:
   constexpr Location() = default;
 
-  static constexpr Location current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  static constexpr Location current(SourceLine caller = SourceLine::current()) {
     Location here;
-    here.file_ = file;
-    here.line_ = line;
+    here.file_ = caller.file;
+    here.line_ = caller.line;
     return here;
   }
 

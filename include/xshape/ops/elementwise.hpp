@@ -36,7 +36,7 @@ struct InDims {
 
 template <Opcode code, class Alignment = SameRank>
 struct Binary : Primitive<code> {
-  [[no_unique_address]] Alignment alignment{};
+  XSHAPE_NO_UNIQUE_ADDRESS Alignment alignment{};
 
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const { return infer::binary(code, x[0], x[1], alignment.of(x)); }
@@ -47,7 +47,7 @@ template <Direction its_direction, Ordering its_ordering = Ordering::natural, cl
 struct Compare : Primitive<Opcode::compare> {
   static constexpr Direction direction = its_direction;
   static constexpr Ordering ordering = its_ordering;
-  [[no_unique_address]] Alignment alignment{};
+  XSHAPE_NO_UNIQUE_ADDRESS Alignment alignment{};
 
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -101,6 +101,7 @@ inline constexpr Op<detail::rules::Unary<Opcode::acos>> acos{};
 inline constexpr Op<detail::rules::Unary<Opcode::acosh>> acosh{};
 inline constexpr Op<detail::rules::Unary<Opcode::asin>> asin{};
 inline constexpr Op<detail::rules::Unary<Opcode::asinh>> asinh{};
+inline constexpr Op<detail::rules::Unary<Opcode::atan>> atan{};
 inline constexpr Op<detail::rules::Unary<Opcode::atanh>> atanh{};
 inline constexpr Op<detail::rules::Unary<Opcode::cbrt>> cbrt{};
 inline constexpr Op<detail::rules::Unary<Opcode::ceil>> ceil{};
@@ -108,12 +109,14 @@ inline constexpr Op<detail::rules::Unary<Opcode::cosh>> cosh{};
 inline constexpr Op<detail::rules::Unary<Opcode::cosine>> cosine{};
 inline constexpr Op<detail::rules::Unary<Opcode::count_leading_zeros>> count_leading_zeros{};
 inline constexpr Op<detail::rules::Unary<Opcode::erf>> erf{};
+inline constexpr Op<detail::rules::Unary<Opcode::exp2>> exp2{};
 inline constexpr Op<detail::rules::Unary<Opcode::exponential>> exponential{};
 inline constexpr Op<detail::rules::Unary<Opcode::exponential_minus_one>> exponential_minus_one{};
 inline constexpr Op<detail::rules::Unary<Opcode::floor>> floor{};
 inline constexpr Op<detail::rules::Unary<Opcode::imag>> imag{};
 inline constexpr Op<detail::rules::Unary<Opcode::is_finite>> is_finite{};
 inline constexpr Op<detail::rules::Unary<Opcode::log>> log{};
+inline constexpr Op<detail::rules::Unary<Opcode::log2>> log2{};
 inline constexpr Op<detail::rules::Unary<Opcode::log_plus_one>> log_plus_one{};
 inline constexpr Op<detail::rules::Unary<Opcode::logistic>> logistic{};
 inline constexpr Op<detail::rules::Unary<Opcode::negate>> negate{};

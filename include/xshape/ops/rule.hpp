@@ -34,6 +34,8 @@ struct RuleDefaults {
 
   /// Whether the op cannot be recorded until its operands' `dyn` sizes are known.
   static constexpr bool needs_sizes = false;
+  /// Whether a run must repeat `check` on the first operand, once a bounded size of it has its actual value.
+  static constexpr bool checks_actual_sizes = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }

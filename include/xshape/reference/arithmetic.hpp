@@ -14,14 +14,17 @@ inline double transcendental(Opcode opcode, double x) {
     case Opcode::acosh: return __builtin_acosh(x);
     case Opcode::asin: return __builtin_asin(x);
     case Opcode::asinh: return __builtin_asinh(x);
+    case Opcode::atan: return __builtin_atan(x);
     case Opcode::atanh: return __builtin_atanh(x);
     case Opcode::cbrt: return __builtin_cbrt(x);
     case Opcode::cosh: return __builtin_cosh(x);
     case Opcode::cosine: return __builtin_cos(x);
     case Opcode::erf: return __builtin_erf(x);
+    case Opcode::exp2: return __builtin_exp2(x);
     case Opcode::exponential: return __builtin_exp(x);
     case Opcode::exponential_minus_one: return __builtin_expm1(x);
     case Opcode::log: return __builtin_log(x);
+    case Opcode::log2: return __builtin_log2(x);
     case Opcode::log_plus_one: return __builtin_log1p(x);
     case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
     case Opcode::sine: return __builtin_sin(x);
@@ -50,13 +53,13 @@ constexpr double float_unary(Opcode opcode, double x) {
   }
 }
 
-constexpr Complex complex_unary(Opcode opcode, Complex z) {
+constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
   switch (opcode) {
     case Opcode::abs: return {magnitude(z)};
     case Opcode::imag: return {z.imag};
     case Opcode::negate: return -z;
     case Opcode::real: return {z.real};
-    case Opcode::sign: return z == Complex{} ? z : Complex{z.real / magnitude(z), z.imag / magnitude(z)};
+    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
     default: return transcendental(opcode, z);
   }
 }
@@ -77,7 +80,7 @@ constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x)
 /// `x` is an element of `type`.
 constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
   if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
-  if (x.kind == complex_kind) return complex_unary(opcode, Complex::of(x)).number();
+  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
   return {x.kind, integer_unary(opcode, bit_width(type), x)};
 }
 
@@ -147,7 +150,7 @@ constexpr double float_binary(Opcode opcode, double a, double b) {
   }
 }
 
-constexpr Complex complex_binary(Opcode opcode, Complex a, Complex b) {
+constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
   switch (opcode) {
     case Opcode::add: return a + b;
     case Opcode::atan2: return arc_tangent(a, b);
@@ -166,7 +169,7 @@ constexpr Complex complex_binary(Opcode opcode, Complex a, Complex b) {
 constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
   if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
   if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
-  if (lhs.kind == complex_kind) return complex_binary(opcode, Complex::of(lhs), Complex::of(rhs)).number();
+  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
   return {lhs.kind, integer_binary(opcode, bit_width(type), lhs, rhs)};
 }
 
@@ -189,7 +192,7 @@ constexpr bool holds(Direction direction, T a, T b) {
 }
 
 constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
-  if (a.kind == complex_kind) return (Complex::of(a) == Complex::of(b)) == (direction == Direction::eq);
+  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
   if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
   return holds(direction, order_key(a), order_key(b));
 }

@@ -71,13 +71,18 @@ constexpr View split(const View& view, ElementType type) {
   return result;
 }
 
+/// Any byte but 0 is true, but a bool must be 0 or 1.
+constexpr void make_preds_valid(const View& view) {
+  if (view.type == ElementType::pred)
+    for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
+}
+
 constexpr Result<void> bitcast_convert(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
   copy_elements(split(operand, narrow), split(result, narrow));
-  if (result.type == ElementType::pred)
-    for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, result);
+  make_preds_valid(result);
   return {};
 }
 

@@ -18,7 +18,7 @@ constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType t
     if (sum.kind == float_kind) {
       sum.real += x.as_double() * y.as_double();
     } else if (sum.kind == complex_kind) {
-      sum = (Complex::of(sum) + Complex::of(x) * Complex::of(y)).number();
+      sum = (Cartesian::of(sum) + Cartesian::of(x) * Cartesian::of(y)).number();
     } else {
       sum.integer += x.integer * y.integer;
     }
@@ -111,7 +111,7 @@ constexpr void multiply_padding(const Window& window, const View& input, const V
   if (!is_one_of(kernel.type, inexact_kinds)) return;
   const Index spatial = kernel.rank() - 2;
   for (const Dims& weight : Indices(kernel.sizes)) {
-    if (is_finite(Complex::of(value_at(kernel, weight)))) continue;
+    if (is_finite(Cartesian::of(value_at(kernel, weight)))) continue;
     for (const Dims& index : Indices(first_of(result.sizes, spatial + 1)))
       if (is_on_padding(window, input, kernel, index, first_of(weight, spatial)))
         store(result.type, result.at(joined(index, {weight[spatial]})), Number::of_complex(not_a_number, not_a_number));

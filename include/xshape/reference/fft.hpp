@@ -7,11 +7,11 @@
 namespace xshape::detail::reference {
 
 /// exp(-2 pi i k / n), for 0 <= k < n. Whole quarter turns are taken out first, so they are exact.
-inline Complex root_of_unity(Index k, Index n) {
+inline Cartesian root_of_unity(Index k, Index n) {
   constexpr double quarter_turn = 1.57079632679489661923;
   const Index quarters = (8 * k + n) / (2 * n);
   const double angle = quarter_turn * static_cast<double>(4 * k - quarters * n) / static_cast<double>(n);
-  Complex root{__builtin_cos(angle), -__builtin_sin(angle)};
+  Cartesian root{__builtin_cos(angle), -__builtin_sin(angle)};
   for (Index i = 0; i < quarters; ++i) root = {root.imag, -root.real};
   return root;
 }
@@ -20,10 +20,10 @@ inline Complex root_of_unity(Index k, Index n) {
 /// that is, through jk = (j^2 + k^2 - (k - j)^2) / 2 (Bluestein's method).
 class Fourier {
  public:
-  /// How many Complex numbers it needs, for a length that fits in memory.
+  /// How many complex numbers it needs, for a length that fits in memory.
   static constexpr Index cells(Index length) { return length + 4 * padded_length(length); }
 
-  Fourier(Index length, Cells<Complex> memory)
+  Fourier(Index length, Cells<Cartesian> memory)
       : length_(length),
         padded_(padded_length(length)),
         line_(memory),
@@ -44,11 +44,11 @@ class Fourier {
   }
 
   /// Holds the input before `transform` and the output after it. It moves, so ask again.
-  Cells<Complex> line() const { return line_; }
+  Cells<Cartesian> line() const { return line_; }
 
   void transform() {
     if (padded_ == length_) return transform_padded();
-    for (Index k = 0; k < padded_; ++k) line_.set(k, k < length_ ? line_[k] * chirp_[k] : Complex{});
+    for (Index k = 0; k < padded_; ++k) line_.set(k, k < length_ ? line_[k] * chirp_[k] : Cartesian{});
     transform_padded();
     for (Index k = 0; k < padded_; ++k) line_.set(k, conjugate(line_[k] * filter_[k]));
     transform_padded();
@@ -66,8 +66,8 @@ class Fourier {
   /// Stockham's passes: each splits `interleaved` transforms into four times as many, and the last perhaps into twice.
   void transform_padded() {
     for (Index interleaved = 1; interleaved < padded_; interleaved *= 4) {
-      const Cells<Complex> from = line_;
-      const Cells<Complex> to = spare_;
+      const Cells<Cartesian> from = line_;
+      const Cells<Cartesian> to = spare_;
       if (2 * interleaved == padded_) {
         for (Index i = 0; i < interleaved; ++i) {
           to.set(i, from[i] + from[i + interleaved]);
@@ -81,16 +81,16 @@ class Fourier {
     }
   }
 
-  void split_in_four(Cells<Complex> from, Cells<Complex> to, Index interleaved) const {
+  void split_in_four(Cells<Cartesian> from, Cells<Cartesian> to, Index interleaved) const {
     const Index quarter = padded_ / 4;
     for (Index first = 0; first < quarter; first += interleaved) {
-      const Complex twiddles[] = {roots_[first], roots_[2 * first], roots_[3 * first]};
+      const Cartesian twiddles[] = {roots_[first], roots_[2 * first], roots_[3 * first]};
       for (Index i = first; i < first + interleaved; ++i) {
-        const Complex even_sum = from[i] + from[i + 2 * quarter];
-        const Complex even_difference = from[i] - from[i + 2 * quarter];
-        const Complex odd_sum = from[i + quarter] + from[i + 3 * quarter];
-        const Complex odd_difference = from[i + quarter] - from[i + 3 * quarter];
-        const Complex turned{odd_difference.imag, -odd_difference.real};
+        const Cartesian even_sum = from[i] + from[i + 2 * quarter];
+        const Cartesian even_difference = from[i] - from[i + 2 * quarter];
+        const Cartesian odd_sum = from[i + quarter] + from[i + 3 * quarter];
+        const Cartesian odd_difference = from[i + quarter] - from[i + 3 * quarter];
+        const Cartesian turned{odd_difference.imag, -odd_difference.real};
         const Index target = i + 3 * first;
         to.set(target, even_sum + odd_sum);
         to.set(target + interleaved, (even_difference + turned) * twiddles[0]);
@@ -102,17 +102,17 @@ class Fourier {
 
   Index length_;
   Index padded_;
-  Cells<Complex> line_;
-  Cells<Complex> spare_;
-  Cells<Complex> roots_;
-  Cells<Complex> filter_;
-  Cells<Complex> chirp_;
+  Cells<Cartesian> line_;
+  Cells<Cartesian> spare_;
+  Cells<Cartesian> roots_;
+  Cells<Cartesian> filter_;
+  Cells<Cartesian> chirp_;
 };
 
 /// Transforms each line along `dimension`. The views may be the same. If `from` is shorter than `length` it is the
 /// first half of a real signal's spectrum; if `to` is, it receives the first half.
 inline void transform_lines(const View& from, const View& to, Index dimension, Index length, bool is_inverse,
-                            Cells<Complex> memory) {
+                            Cells<Cartesian> memory) {
   Fourier fourier(length, memory);
   // The inverse is the forward transform between conjugates, over the length.
   const double scale = is_inverse ? 1 / static_cast<double>(length) : 1;
@@ -121,7 +121,7 @@ inline void transform_lines(const View& from, const View& to, Index dimension, I
   const Index from_step = step_of(from, dimension);
   const Index to_step = step_of(to, dimension);
   const auto transform = [&](std::byte* target, const std::byte* source) {
-    Cells<Complex> line = fourier.line();
+    Cells<Cartesian> line = fourier.line();
     for (Index k = 0; k < given; ++k) {
       const Number value = load(from.type, source + k * from_step);
       line.set(k, {value.real, sign * value.imag});
@@ -153,7 +153,7 @@ constexpr Checked fft_scratch(const Call& call) {
     const Index length = transform_length(call, i);
     cells = larger(cells, length >> 56 != 0 ? INT64_MAX : Fourier::cells(length));
   }
-  return (Checked(cells) + (lengths.size() > 1 ? product(spectrum_sizes(call)) : 0)) * Cells<Complex>::width;
+  return (Checked(cells) + (lengths.size() > 1 ? product(spectrum_sizes(call)) : 0)) * Cells<Cartesian>::width;
 }
 
 /// The last dimension, where the real signal is, goes first in a forward transform and last in an inverse one.
@@ -168,7 +168,7 @@ inline Result<void> fft(const Call& call) {
   const bool is_inverse = type == FftType::ifft || type == FftType::irfft;
   const Index count = call.attributes.list(Key::fft_length).size();
   const View spectrum = View::row_major(ElementType::c128, call.scratch, spectrum_sizes(call));
-  const Cells<Complex> memory = Cells<Complex>{call.scratch}.from(count > 1 ? spectrum.size() : 0);
+  const Cells<Cartesian> memory = Cells<Cartesian>{call.scratch}.from(count > 1 ? spectrum.size() : 0);
   for (Index pass = 0; pass < count; ++pass) {
     const Index dimension = is_inverse ? operand.rank() - count + pass : operand.rank() - 1 - pass;
     const Index length = transform_length(call, dimension);

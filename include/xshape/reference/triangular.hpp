@@ -16,10 +16,10 @@ struct Matrix {
         row_step(step_of(view, batch.size() + (transposed ? 1 : 0))),
         column_step(step_of(view, batch.size() + (transposed ? 0 : 1))) {}
 
-  constexpr Complex get(Index i, Index j) const {
-    return Complex::of(load(type, data + i * row_step + j * column_step));
+  constexpr Cartesian get(Index i, Index j) const {
+    return Cartesian::of(load(type, data + i * row_step + j * column_step));
   }
-  constexpr void set(Index i, Index j, Complex value) const {
+  constexpr void set(Index i, Index j, Cartesian value) const {
     store(type, data + i * row_step + j * column_step, value.number());
   }
 
@@ -32,24 +32,26 @@ struct Matrix {
 };
 
 /// Real elements stay out of complex products, in which an infinity would meet the imaginary zero and give NaN.
-constexpr Complex times(bool is_real, Complex a, Complex b) { return is_real ? Complex{a.real * b.real} : a * b; }
+constexpr Cartesian times(bool is_real, Cartesian a, Cartesian b) {
+  return is_real ? Cartesian{a.real * b.real} : a * b;
+}
 
 constexpr Checked cholesky_scratch(const Call& call) {
   const Index n = call.results[0].sizes.back();
-  return Checked(n) * n * Cells<Complex>::width;
+  return Checked(n) * n * Cells<Cartesian>::width;
 }
 
 /// The lower factor, row by row. False unless the matrix is positive definite.
-constexpr bool factorize(const Matrix& a, Cells<Complex> factor) {
+constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
   const Index n = a.rows;
   const bool is_real = !is_complex(a.type);
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j <= i; ++j) {
-      Complex rest = a.get(i, j);
+      Cartesian rest = a.get(i, j);
       for (Index k = 0; k < j; ++k) rest = rest - times(is_real, factor[i * n + k], conjugate(factor[j * n + k]));
       if (j == i && !(rest.real > 0)) return false;
       const double pivot = j == i ? square_root(rest.real) : factor[j * n + j].real;
-      factor.set(i * n + j, j == i ? Complex{pivot} : Complex{rest.real / pivot, rest.imag / pivot});
+      factor.set(i * n + j, j == i ? Cartesian{pivot} : Cartesian{rest.real / pivot, rest.imag / pivot});
     }
   }
   return true;
@@ -60,20 +62,20 @@ constexpr Result<void> cholesky(const Call& call) {
   const View& operand = call.operands[0];
   // The upper factor of a matrix is the transposed lower factor of the transposed matrix.
   const bool is_upper = !call.attributes.get<bool>(Key::lower, false);
-  const Cells<Complex> factor{call.scratch};
+  const Cells<Cartesian> factor{call.scratch};
   for (const Dims& batch : Indices(first_of(operand.sizes, operand.rank() - 2))) {
     const Matrix result(call.results[0], batch, is_upper);
     const Index n = result.rows;
     const bool exists = factorize(Matrix(operand, batch, is_upper), factor);
     for (Index i = 0; i < n; ++i)
       for (Index j = 0; j < n; ++j)
-        result.set(i, j, !exists ? Complex{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Complex{});
+        result.set(i, j, !exists ? Cartesian{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Cartesian{});
   }
   return {};
 }
 
 constexpr Checked triangular_solve_scratch(const Call& call) {
-  return Checked(call.operands[0].sizes.back()) * Cells<Complex>::width;
+  return Checked(call.operands[0].sizes.back()) * Cells<Cartesian>::width;
 }
 
 /// Solves op(a) x = b by substitution. x op(a) = b is the same with every matrix transposed.
@@ -83,7 +85,7 @@ constexpr Result<void> triangular_solve(const Call& call) {
   const bool goes_down = options.lower != transposes_a;
   const View& result = call.results[0];
   const bool is_real = !is_complex(result.type);
-  const Cells<Complex> solution{call.scratch};
+  const Cells<Cartesian> solution{call.scratch};
 
   for (const Dims& batch : Indices(first_of(result.sizes, result.rank() - 2))) {
     const Matrix a(call.operands[0], batch, transposes_a);
@@ -96,10 +98,10 @@ constexpr Result<void> triangular_solve(const Call& call) {
     for (Index column = 0; column < b.columns; ++column) {
       for (Index step = 0; step < a.rows; ++step) {
         const Index i = row(step);
-        Complex rest = b.get(i, column);
+        Cartesian rest = b.get(i, column);
         for (Index k = 0; k < step; ++k) rest = rest - times(is_real, coefficient(i, row(k)), solution[k]);
         if (!options.unit_diagonal)
-          rest = is_real ? Complex{quotient(rest.real, a.get(i, i).real)} : quotient(rest, coefficient(i, i));
+          rest = is_real ? Cartesian{quotient(rest.real, a.get(i, i).real)} : quotient(rest, coefficient(i, i));
         solution.set(step, rest);
         x.set(i, column, rest);
       }

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "xshape/core/compiler.hpp"
 #include "xshape/core/error.hpp"
 #include "xshape/shape/dyn_shape.hpp"
 
@@ -48,7 +49,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-[[gnu::cold]] constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));

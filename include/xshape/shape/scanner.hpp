@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "xshape/core/compiler.hpp"
+
 namespace xshape::detail {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -90,8 +92,7 @@ class Scanner {
     std::size_t end = first;
     std::int64_t sum = 0;
     for (; end < size_ && data_[end] >= '0' && data_[end] <= '9'; ++end)
-      if (__builtin_mul_overflow(sum, 10, &sum) ||
-          __builtin_add_overflow(sum, negative ? '0' - data_[end] : data_[end] - '0', &sum))
+      if (multiply_overflows(sum, 10, sum) || add_overflows(sum, negative ? '0' - data_[end] : data_[end] - '0', sum))
         return false;
     if (end == first) return false;
     position_ = end;

@@ -124,12 +124,12 @@ constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
 constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
   detail::Checked bytes = 0;
   if (shape.is_array()) {
-    Result<std::int64_t> slots = slot_count(shape);
-    if (!slots) return slots;
+    Result<std::int64_t> places = slot_count(shape);
+    if (!places) return places;
     const std::int64_t given = shape.layout().element_bits;
     const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
-    bytes =
-        detail::Checked(*slots) * (bits / 8) + *slots / 8 * (bits % 8) + detail::divide_up(*slots % 8 * (bits % 8), 8);
+    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
+            detail::divide_up(*places % 8 * (bits % 8), 8);
   }
   for (const DynShape& element : shape.elements()) {
     Result<std::int64_t> part = stored_byte_size(element);
@@ -169,10 +169,10 @@ constexpr Result<std::int64_t> offset_of(const DynShape& shape, const Dims& inde
 /// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
 constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
   if (auto stored = detail::check_stored("index_at", shape); !stored) return stored.error();
-  const Result<std::int64_t> slots = slot_count(shape);
-  if (!slots) return detail::storage_overflows("index_at", shape);
-  if (offset < 0 || offset >= *slots)
-    return detail::refusal("index_at: offset {} is not among the {} slots of {}", {offset, *slots, shape});
+  const Result<std::int64_t> places = slot_count(shape);
+  if (!places) return detail::storage_overflows("index_at", shape);
+  if (offset < 0 || offset >= *places)
+    return detail::refusal("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
 
   const DynLayout layout = shape.layout();
   Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));

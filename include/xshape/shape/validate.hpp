@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "xshape/core/checked.hpp"
+#include "xshape/core/compiler.hpp"
 #include "xshape/core/dims.hpp"
 #include "xshape/core/result.hpp"
 #include "xshape/shape/limits.hpp"
@@ -20,7 +21,7 @@ constexpr bool is_within_limits(const DynShape& array) {
   const Dim* each = dims.data();
   for (std::int64_t i = 0; i < dims.count; ++i) {
     const std::int64_t size = each[i].code >= 0 ? each[i].code : each[i].size();
-    if (size > 1 && __builtin_mul_overflow(bytes, size, &bytes)) return false;
+    if (size > 1 && multiply_overflows(bytes, size, bytes)) return false;
   }
   return dims.count <= max_rank;
 }

@@ -73,7 +73,7 @@ struct Avx2 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX2]] static V min(const V& a, const V& b) {
+  [[XSHAPE_AVX2]] static V lesser(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm256_min_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -83,7 +83,7 @@ struct Avx2 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX2]] static V max(const V& a, const V& b) {
+  [[XSHAPE_AVX2]] static V greater(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm256_max_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)

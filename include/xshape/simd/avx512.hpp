@@ -142,7 +142,7 @@ struct Avx512 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX512]] static V min(const V& a, const V& b) {
+  [[XSHAPE_AVX512]] static V lesser(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return XSHAPE_MM512(maskz_min_ps)(0xffff, a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -152,7 +152,7 @@ struct Avx512 : Portable<Flags> {
   }
 
   template <class V>
-  [[XSHAPE_AVX512]] static V max(const V& a, const V& b) {
+  [[XSHAPE_AVX512]] static V greater(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return XSHAPE_MM512(maskz_max_ps)(0xffff, a.raw, b.raw);
     else if constexpr (is_f64<V>)

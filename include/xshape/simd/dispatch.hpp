@@ -47,8 +47,12 @@ auto dispatch(Visit visit) {
     if (set == InstructionSet::portable) return visit(Portable<Flags>{});
   }
 #if defined(__x86_64__)
-  if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
-  if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
+  if constexpr (Flags::has_wide_sets) {
+    if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
+  }
+  if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
+    if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
+  }
 #endif
   return visit(Baseline<Flags>{});
 }

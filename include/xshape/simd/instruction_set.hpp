@@ -11,6 +11,7 @@ namespace detail::simd {
 inline constexpr unsigned fast_math_bit = 1U << 13;
 inline constexpr unsigned simde_bit = 1U << 14;
 inline constexpr unsigned portable_bit = 1U << 15;
+inline constexpr unsigned baseline_bit = 1U << 16;
 
 constexpr unsigned build_flag_bits = 0U
 #ifdef __SSE3__
@@ -52,7 +53,8 @@ constexpr unsigned build_flag_bits = 0U
 #ifdef __ARM_FEATURE_SVE
                                      | 1U << 12
 #endif
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+// x87 arithmetic keeps more digits than a type has, which upsets the same formulas as regrouping does.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || __FLT_EVAL_METHOD__ == 2
                                      | fast_math_bit
 #endif
 #ifdef XSHAPE_USE_SIMDE
@@ -60,6 +62,10 @@ constexpr unsigned build_flag_bits = 0U
 #endif
 #if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
                                      | portable_bit
+#endif
+// On Windows, g++ spills wide registers with instructions that need more alignment than it gives the stack.
+#if defined(_WIN64) && !defined(__clang__) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+                                     | baseline_bit
 #endif
     ;
 
@@ -69,11 +75,22 @@ struct FlagSet {
   static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
   /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
   static constexpr bool has_portable = (bits & portable_bit) != 0;
+  /// Whether AVX2 and AVX-512 kernels are built.
+  static constexpr bool has_wide_sets = (bits & baseline_bit) == 0;
 };
 
 /// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
 /// kernels of a file built without.
 using BuildFlags = FlagSet<build_flag_bits>;
+
+#if defined(__x86_64__)
+/// Asked of the processor itself, since clang before 19 cannot name this feature.
+inline bool has_f16c() {
+  unsigned leaf = 1, b = 0, features = 0, d = 0;
+  asm("cpuid" : "+a"(leaf), "=b"(b), "+c"(features), "=d"(d));
+  return (features >> 29 & 1) != 0;
+}
+#endif
 
 /// Read and written atomically. The last enumerator caps nothing.
 inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
@@ -87,10 +104,12 @@ bool is_available(InstructionSet set) {
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
   if (set == InstructionSet::sse2) return true;
-  if (set == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (set == InstructionSet::avx512) {
-    return Flags::emulates_avx512 || (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+  if (set == InstructionSet::avx512 && Flags::emulates_avx512) return true;
+  if (Flags::has_wide_sets && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && detail::simd::has_f16c() &&
+           (set == InstructionSet::avx2 || has_avx512);
   }
 #elif defined(__aarch64__)
   if (set == InstructionSet::neon) return true;

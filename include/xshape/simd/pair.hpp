@@ -42,7 +42,7 @@ struct Pair {
   [[gnu::always_inline]] friend Pair operator>>(In a, int count) { return {a.low >> count, a.high >> count}; }
   [[gnu::always_inline]] friend Mask operator==(In a, In b) { return {a.low == b.low, a.high == b.high}; }
   [[gnu::always_inline]] friend Mask operator<(In a, In b) { return {a.low < b.low, a.high < b.high}; }
-  [[gnu::always_inline]] friend Pair min(In a, In b) { return {min(a.low, b.low), min(a.high, b.high)}; }
+  [[gnu::always_inline]] friend Pair lesser(In a, In b) { return {lesser(a.low, b.low), lesser(a.high, b.high)}; }
   [[gnu::always_inline]] friend Pair keep(In a) { return {keep(a.low), keep(a.high)}; }
   [[gnu::always_inline]] friend Pair scale(In a, In n) { return {scale(a.low, n.low), scale(a.high, n.high)}; }
   [[gnu::always_inline]] friend Pair fma(In a, In b, In c) {

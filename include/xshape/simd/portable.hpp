@@ -97,24 +97,24 @@ struct Portable {
   }
 
   template <class V>
-  [[gnu::always_inline]] static V min(const V& a, const V& b) {
+  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
     return simd::select(a < b, a, b);
   }
 
   template <class V>
-  [[gnu::always_inline]] static V max(const V& a, const V& b) {
+  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
     return simd::select(a > b, a, b);
   }
 
   // Of floats: a NaN wins, and -0 is less than +0. What depends on `b` alone is apart, as `b` is often a constant.
   template <class V>
   [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
-    return (V::Isa::max(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
+    return (V::Isa::greater(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
   }
 
   template <class V>
   [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
-    return V::Isa::min(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
+    return V::Isa::lesser(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
   }
 
   template <class V>

@@ -21,7 +21,7 @@ struct Sse2 : Portable<Flags> {
   }
 
   template <class V>
-  [[gnu::always_inline]] static V min(const V& a, const V& b) {
+  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm_min_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)
@@ -31,7 +31,7 @@ struct Sse2 : Portable<Flags> {
   }
 
   template <class V>
-  [[gnu::always_inline]] static V max(const V& a, const V& b) {
+  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
     if constexpr (is_f32<V>)
       return _mm_max_ps(a.raw, b.raw);
     else if constexpr (is_f64<V>)

@@ -102,8 +102,8 @@ struct alignas(InstructionSetType::bytes) Vec {
   /// a * b + c, rounded once where `Isa::has_fma`.
   [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
   /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
-  [[gnu::always_inline]] friend Vec min(const Vec& a, const Vec& b) { return Isa::min(a, b); }
-  [[gnu::always_inline]] friend Vec max(const Vec& a, const Vec& b) { return Isa::max(a, b); }
+  [[gnu::always_inline]] friend Vec lesser(const Vec& a, const Vec& b) { return Isa::lesser(a, b); }
+  [[gnu::always_inline]] friend Vec greater(const Vec& a, const Vec& b) { return Isa::greater(a, b); }
   /// a * 2^n for a whole n, where `Isa::has_scale`.
   [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
 

@@ -95,16 +95,21 @@ template <tensor_like Target, class Function, class... Arguments>
 constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
   static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>,
                 "compute_into: the target is read-only");
-  if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
-    using Call = typename Function::template Call<Arguments...>::Base;
-    if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
-  }
   using Plain = std::remove_cvref_t<Target>;
-  if constexpr (std::is_same_v<decltype(function(arguments...)), Plain> && Plain::shape_type::is_static()) {
-    const Plain result = function(arguments...);
-    target = result;
+  using Computed = std::remove_cvref_t<decltype(function(arguments...))>;
+  if constexpr (detail::assignment_t<Plain, Computed>::refused) {
+    detail::Refuse{}.operator shape_error<detail::sentence<detail::assignment_t<Plain, Computed>>>*();
   } else {
-    target.view() = function(arguments...);
+    if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
+      using Call = typename Function::template Call<Arguments...>::Base;
+      if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
+    }
+    if constexpr (std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
+      const Plain result = function(arguments...);
+      target = result;
+    } else {
+      target.view() = function(arguments...);
+    }
   }
 }
 

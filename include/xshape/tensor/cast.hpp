@@ -104,13 +104,10 @@ constexpr Target copy_as(const Source& source) {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
     const DynShape& shape = source.shape();
-    if (const DynShape wanted = typename Target::shape_type{}; !fits(wanted, shape))
-      raise(refusal("a tensor {} cannot hold {}", {wanted, shape}));
+    may_hold("tensor", typename Target::shape_type{}, shape).value();
     Target result(Blank{}, shape.sizes());
     T* to = result.data();
     if constexpr (tensor_like<Source>) {
-      static_assert(element_type_of<T> == element_type_of<typename Source::value_type>,
-                    "the element types differ; use xs::convert");
       if (std::is_constant_evaluated()) {
         for (const auto& value : source) *to++ = value;
       } else {

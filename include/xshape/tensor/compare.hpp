@@ -44,7 +44,7 @@ constexpr bool are_close(const Literal& a, const Literal& b, double relative, do
 template <tensor_like A, tensor_like B>
   requires(element_type_of<typename A::value_type> == element_type_of<typename B::value_type>)
 constexpr bool operator==(const A& a, const B& b) {
-  if (a.dims() != b.dims()) return false;
+  if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
   auto other = b.begin();
   for (const auto& element : a)
     if (!(element == *other++)) return false;

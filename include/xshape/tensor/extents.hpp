@@ -7,6 +7,7 @@
 
 #include "xshape/literal/number.hpp"
 #include "xshape/shape/validate.hpp"
+#include "xshape/tensor/holding.hpp"
 #include "xshape/typed/shape.hpp"
 
 namespace xshape::detail {
@@ -61,7 +62,9 @@ class Extents {
   static constexpr std::size_t open_count = (std::size_t{0} + ... + (sizes.is_static() ? 0U : 1U));
 
   /// Each open size is 0.
-  constexpr Extents() {
+  constexpr Extents() { forget_sizes(); }
+
+  constexpr void forget_sizes() {
     if constexpr (open_count != 0)
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = larger(declared[i].code, 0);
   }
@@ -92,8 +95,7 @@ class Extents {
       open.push_back(others == 0 ? 0 : count / others);
     }
     const Extents extents(completed(open));
-    if (extents.size() != count)
-      raise(refusal("{} has {} elements, but {} were given", {extents.shape(), extents.size(), count}));
+    if (extents.size() != count) raise(may_have_elements(extents.shape(), count).error());
     return extents.dims();
   }
 

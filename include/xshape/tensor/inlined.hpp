@@ -140,6 +140,8 @@ class InlinedOperand {
     if constexpr (use_of<Given> == Use::scalar) {
       if (!is_value_of(element_type_of<T>, given)) raise(no_value_of(element_type_of<T>, given));
       return static_cast<T>(given);
+    } else if constexpr (is_tensor<Given>) {
+      return static_cast<const typename Given::value_type*>(given.elements());
     } else {
       return given.begin();
     }

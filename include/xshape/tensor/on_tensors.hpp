@@ -138,8 +138,9 @@ struct Backend<Use::tensor> {
     for (const DynShape& array : leaves(*shape))
       if (!is_runnable(array.element_type()) || !array.is_static())
         return refusal("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
-    Literal result(*shape);
-    const Vector<View> views = result.leaves();
+    Result<Literal> result = Literal::zeros(*shape);
+    if (!result) return result;
+    const Vector<View> views = result->leaves();
     if (const auto done = compute<C>(views, rule, functions, operands...); !done) return done.error();
     return result;
   }

@@ -3,10 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <type_traits>
 
-#include "xshape/shape/message.hpp"
+#include "xshape/literal/heap_storage.hpp"
 
 namespace xshape::detail {
 
@@ -26,63 +25,6 @@ class InlineStorage {
 
  private:
   alignas(count * sizeof(T) >= 16 ? 16 : alignof(T)) T elements_[count == 0 ? 1 : count];
-};
-
-template <class T>
-class HeapStorage {
- public:
-  constexpr explicit HeapStorage(std::int64_t count) : count_(count) {
-    if (count != 0) data_ = std::is_constant_evaluated() ? new T[static_cast<std::size_t>(count)] : allocate(count);
-  }
-  constexpr HeapStorage(const HeapStorage& other) : HeapStorage(other.count_) { copy(other); }
-  constexpr HeapStorage(HeapStorage&& other) noexcept { swap(other); }
-  constexpr HeapStorage& operator=(const HeapStorage& other) {
-    if (this == &other) return *this;
-    if (count_ != other.count_) HeapStorage(other.count_).swap(*this);
-    copy(other);
-    return *this;
-  }
-  /// Exchanges the two.
-  constexpr HeapStorage& operator=(HeapStorage&& other) noexcept {
-    swap(other);
-    return *this;
-  }
-  constexpr ~HeapStorage() {
-    if (count_ != 0) std::is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, cache_line);
-  }
-
-  constexpr T* data() { return data_; }
-  constexpr const T* data() const { return data_; }
-
- private:
-  static constexpr std::align_val_t cache_line{64};
-
-  static T* allocate(std::int64_t count) {
-    const std::int64_t bytes = count * std::int64_t{sizeof(T)};
-    void* memory = ::operator new(static_cast<std::size_t>(bytes), cache_line, std::nothrow);
-    if (memory == nullptr) raise(refusal("the system refused {} bytes of memory for a tensor", {bytes}));
-    return static_cast<T*>(memory);
-  }
-
-  constexpr void copy(const HeapStorage& other) {
-    if (std::is_constant_evaluated()) {
-      for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
-    } else if (count_ != 0) {
-      __builtin_memcpy(static_cast<void*>(data_), other.data_, static_cast<std::size_t>(count_) * sizeof(T));
-    }
-  }
-
-  constexpr void swap(HeapStorage& other) noexcept {
-    T* const data = data_;
-    const std::int64_t count = count_;
-    data_ = other.data_;
-    count_ = other.count_;
-    other.data_ = data;
-    other.count_ = count;
-  }
-
-  T* data_ = nullptr;
-  std::int64_t count_ = 0;
 };
 
 template <class T, Dim... sizes>

@@ -6,8 +6,8 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "xshape/tensor/kept_view.hpp"
 #include "xshape/tensor/storage.hpp"
-#include "xshape/tensor/view.hpp"
 
 namespace xshape {
 namespace detail {
@@ -18,20 +18,27 @@ constexpr Target copy_as(const Source& source);
 
 }  // namespace detail
 
-/// Dense and row-major. A large static tensor that was moved from has no elements, and may only be assigned to.
+/// Dense and row-major. One that was moved from is empty, unless it holds its elements inline. If its sizes are
+/// static, asking it for an element or a view then throws, until it is assigned to.
 template <class T, Dim... sizes>
-class Tensor : public detail::Extents<T, sizes...> {
+class Tensor : public detail::Extents<T, sizes...>,
+               public detail::PartsOfTemporary<Tensor<T, sizes...>, sizeof...(sizes)> {
   static_assert(!std::is_const_v<T>, "make the Tensor const, not its elements");
 
   using Base = detail::Extents<T, sizes...>;
+  using Parts = detail::PartsOfTemporary<Tensor, sizeof...(sizes)>;
+  using Own = typename Base::shape_type;
   /// A list of narrow floats is written with ordinary numbers.
   using Written = std::conditional_t<is_floating(element_type_of<T>) && sizeof(T) < 4, double, T>;
+  template <class... Open>
+  static constexpr bool are_enough =
+      sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0);
 
  public:
   using Base::rank;
 
   /// The elements are zero. So are the `dyn` and bounded sizes, unless they are given.
-  constexpr Tensor() : storage_(this->size()) { fill(T()); }
+  constexpr Tensor() : storage_(Base::size()) { fill(T()); }
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
   constexpr explicit Tensor(Open... open)
@@ -40,22 +47,32 @@ class Tensor : public detail::Extents<T, sizes...> {
   }
 
   /// The values in row-major order, then the open sizes, of which a lone one may be left out. Throws if the count of
-  /// values is wrong.
-  template <class Range = std::initializer_list<Written>, detail::index_type... Open>
-    requires(!operand<Range>) &&
-            (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
+  /// values is wrong, where the compiler cannot tell.
+  template <class Range = detail::NoValues, detail::index_type... Open>
+    requires(!operand<Range> && are_enough<Open...>)
   static constexpr Tensor from(const Range& values, Open... open) {
-    Tensor result(detail::Blank{},
-                  Base::holding(static_cast<std::int64_t>(std::size(values)), {static_cast<std::int64_t>(open)...}));
-    T* to = result.data();
-    for (const auto& value : values) *to++ = static_cast<T>(value);
-    return result;
+    using Check = detail::Counting<Own, Range>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return listed(values, open...);
+  }
+
+  /// The same from braces.
+  template <std::size_t count, detail::index_type... Open>
+    requires are_enough<Open...>
+  static constexpr Tensor from(const Written (&values)[count], Open... open) {
+    using Check = detail::Counting<Own, Written[count]>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return listed(values, open...);
   }
 
   /// A copy of another tensor, a view, a Literal or a Result of one. Throws unless its type and sizes fit.
   template <operand Source>
   static constexpr Tensor from(const Source& source) {
-    return detail::copy_as<Tensor>(source);
+    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
+      return detail::copy_as<Tensor>(source);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
+    }
   }
 
   template <detail::index_type... Open>
@@ -93,9 +110,9 @@ class Tensor : public detail::Extents<T, sizes...> {
   constexpr Tensor& operator=(Tensor&& other) noexcept
     requires(Base::open_count != 0)
   {
-    const Base own = *this;
-    Base::operator=(other);
-    other.Base::operator=(own);
+    const Base taken = other;
+    other.forget_sizes();
+    Base::operator=(taken);
     storage_ = detail::move(other.storage_);
     return *this;
   }
@@ -103,8 +120,28 @@ class Tensor : public detail::Extents<T, sizes...> {
   /// As `from`: the open sizes become the source's.
   template <operand Source>
   constexpr Tensor& operator=(const Source& source) {
-    return *this = from(source);
+    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
+      return *this = detail::copy_as<Tensor>(source);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
+    }
   }
+
+#if defined(__GNUC__) && !defined(__clang__)
+  /// Only so that `Tensor<f32, 3, 2> b = a` has a sentence: g++ cannot print the sizes of two tensors side by side.
+  template <Dim... others, Say why = detail::sentence<detail::Holding<Own, Tensor<T, others...>>>>
+    requires(sizeof...(others) == sizeof...(sizes) && !detail::summary<detail::Holding<Own, Tensor<T, others...>>>.ok)
+  Tensor(const Tensor<T, others...>&) = delete;
+#endif
+
+  constexpr std::int64_t size() const {
+    if constexpr (detail::is_stored_inline<T, sizes...>) {
+      return Base::size();
+    } else {
+      return storage_.size();
+    }
+  }
+  constexpr bool empty() const { return size() == 0; }
 
   constexpr void fill(T value) {
     for (T& each : *this) each = value;
@@ -121,12 +158,12 @@ class Tensor : public detail::Extents<T, sizes...> {
   template <detail::index_type... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) {
-    return data()[offset(index...)];
+    return elements()[offset(index...)];
   }
   template <detail::index_type... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr const T& operator()(Index... index) const {
-    return data()[offset(index...)];
+    return elements()[offset(index...)];
   }
 
   /// A scalar is its one element.
@@ -136,40 +173,66 @@ class Tensor : public detail::Extents<T, sizes...> {
     return *data();
   }
 
-  constexpr TensorView<T, sizes...> view() { return {detail::Blank{}, data(), this->dims()}; }
-  constexpr TensorView<const T, sizes...> view() const { return {detail::Blank{}, data(), this->dims()}; }
+  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), this->dims()}; }
+  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), this->dims()}; }
+
   constexpr operator TensorView<T, sizes...>() & { return view(); }
   constexpr operator TensorView<const T, sizes...>() const { return view(); }
+
   operator LiteralView() const {
-    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(const_cast<T*>(data())),
-                                  this->dims());
+    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
   }
 
-  // The rest are as on a view.
-  constexpr decltype(auto) operator[](detail::index_type auto index) { return subscript(*this, index); }
-  constexpr decltype(auto) operator[](detail::index_type auto index) const { return subscript(*this, index); }
-  template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) {
+  // The rest are as on a view. On a temporary, they give a view that keeps its elements.
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
+
+  constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
+  constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
+  constexpr T& operator[](detail::index_type auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
+
+      template <std::int64_t axis>
+      constexpr auto take(detail::index_type auto index) & {
     return view().template take<axis>(index);
   }
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const {
+  constexpr auto take(detail::index_type auto index) const& {
     return view().template take<axis>(index);
   }
+
   template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) {
+  constexpr auto slice(auto... bounds) & {
     return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
   }
   template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) const {
+  constexpr auto slice(auto... bounds) const& {
     return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
   }
 
-  // These two are for the library's own use.
-  constexpr explicit Tensor(detail::Blank) : storage_(this->size()) {}
-  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(this->size()) {}
+  // These three are for the library's own use.
+  constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
+
+  /// `data()`, of a tensor that has the elements that its sizes promise.
+  constexpr T* elements() const {
+    if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
+      if (empty()) detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {this->shape()}));
+    return const_cast<T*>(storage_.data());
+  }
 
  private:
+  template <class Range>
+  static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
+    if constexpr (std::is_same_v<Range, detail::NoValues>) {
+      return Tensor(detail::Blank{}, Base::holding(0, {static_cast<std::int64_t>(open)...}));
+    } else {
+      const auto count = static_cast<std::int64_t>(std::size(values));
+      Tensor result(detail::Blank{}, Base::holding(count, {static_cast<std::int64_t>(open)...}));
+      T* to = result.data();
+      for (const auto& value : values) *to++ = static_cast<T>(value);
+      return result;
+    }
+  }
+
   static constexpr decltype(auto) subscript(auto& self, auto index) {
     if constexpr (rank() == 1) {
       return self(index);
@@ -199,6 +262,8 @@ template <class T>
 inline constexpr bool is_tensor_view = false;
 template <class T, Dim... sizes>
 inline constexpr bool is_tensor_view<TensorView<T, sizes...>> = true;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor_view<KeptView<T, sizes...>> = true;
 
 }  // namespace detail
 

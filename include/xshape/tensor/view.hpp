@@ -9,6 +9,7 @@
 #include "xshape/literal/view.hpp"
 #include "xshape/ops/everyday/common.hpp"
 #include "xshape/tensor/extents.hpp"
+#include "xshape/tensor/holding.hpp"
 #include "xshape/tensor/iterator.hpp"
 
 namespace xshape {
@@ -102,7 +103,10 @@ class TensorView : public detail::Extents<T, sizes...> {
              (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
   constexpr explicit TensorView(Range&& range, Open... open)
       : TensorView(detail::Blank{}, range.data(),
-                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {}
+                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {
+    using Check = detail::Counting<Own, std::remove_cvref_t<Range>>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
 
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
@@ -118,6 +122,20 @@ class TensorView : public detail::Extents<T, sizes...> {
     requires(sizeof...(Open) == Base::open_count)
   static constexpr TensorView strided(T* first, const Dims& strides, Open... open) {
     return {detail::Blank{}, first, Base::completed({static_cast<std::int64_t>(open)...}), strides};
+  }
+
+  template <std::size_t count, detail::index_type... Open>
+    requires(count != sizeof...(sizes))
+  static constexpr TensorView strided(T*, const std::int64_t (&)[count], Open...) {
+    using Check = detail::Striding<Own, count>;
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+
+  template <operand Source>
+    requires(!detail::summary<detail::Holding<Own, Source, true>>.ok)
+  static TensorView from(const Source&) {
+    using Check = detail::Holding<Own, Source, true>;
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
 
   /// Throws unless the elements have this type and sizes that fit.
@@ -177,7 +195,7 @@ class TensorView : public detail::Extents<T, sizes...> {
   }
 
   /// An element of a vector; a row, as a view, of anything larger.
-  constexpr decltype(auto) operator[](detail::index_type auto index) const
+  constexpr decltype(auto) operator[](detail::index_type auto index) const&
     requires(sizeof...(sizes) > 0)
   {
     if constexpr (rank() == 1) {
@@ -189,7 +207,7 @@ class TensorView : public detail::Extents<T, sizes...> {
 
   /// The elements at one index of `axis`, without that dimension: take<1>(j) is a matrix's column.
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const {
+  constexpr auto take(detail::index_type auto index) const& {
     using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
     const Dims others = detail::complement({axis}, rank());
     return Part(detail::Blank{}, moved(axis, this->checked(axis, index)), detail::permute(this->dims(), others),
@@ -198,7 +216,7 @@ class TensorView : public detail::Extents<T, sizes...> {
 
   /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
   template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
-  constexpr auto slice() const {
+  constexpr auto slice() const& {
     using Source = detail::StaticSlice<Own, axis, start, limit, step>;
     if constexpr (detail::summary<Source>.ok) {
       return sliced<detail::expand_t<Source>>(axis, start, limit, step);
@@ -207,19 +225,19 @@ class TensorView : public detail::Extents<T, sizes...> {
     }
   }
   template <std::int64_t axis>
-  constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const {
+  constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const& {
     return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
   }
 
   /// The same elements, with dimension i standing for this view's dimension permutation[i].
   template <std::int64_t... permutation>
-  constexpr auto transposed() const {
+  constexpr auto transposed() const& {
     using Part = typename detail::ViewOf<T, decltype(transpose<permutation...>(Own{}))>::Type;
     return Part(detail::Blank{}, first_, detail::permute(this->dims(), {permutation...}),
                 detail::permute(strides(), {permutation...}));
   }
 
-  constexpr TensorView view() const { return *this; }
+  constexpr TensorView view() const& { return *this; }
 
   operator LiteralView() const {
     auto* bytes = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(first_));
@@ -230,8 +248,7 @@ class TensorView : public detail::Extents<T, sizes...> {
   constexpr TensorView(detail::Blank blank, T* first, const Dims& all)
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
-    if (strides.size() != rank())
-      detail::raise(detail::refusal("a view {} needs {} strides, but was given {}", {this->shape(), rank(), strides}));
+    if (strides.size() != rank()) detail::raise(detail::may_have_strides(this->shape(), strides.size()).error());
     if (!std::is_constant_evaluated() && first == nullptr && !this->empty())
       detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
     for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
@@ -254,18 +271,21 @@ class TensorView : public detail::Extents<T, sizes...> {
   [[no_unique_address]] detail::IntegerArray<sizeof...(sizes)> strides_;
 };
 
-namespace detail {
+/// Exchanges the elements, as assignment copies them. Throws unless the sizes are the same.
+template <class T, Dim... sizes>
+constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {
+  static_assert(!std::is_const_v<T>, "swap: the views are read-only");
+  if (a.dims() != b.dims())
+    detail::raise(detail::refusal("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
+  auto other = b.begin();
+  for (T& element : a) element = std::exchange(*other++, element);
+}
 
-template <class Range>
-inline constexpr Dim static_length = dyn;
-template <class Range>
-  requires(Range::extent != static_cast<std::size_t>(-1))
-inline constexpr Dim static_length<Range> = Range::extent;
-template <class Range>
-  requires requires { std::tuple_size<Range>::value; }
-inline constexpr Dim static_length<Range> = std::tuple_size_v<Range>;
-
-}  // namespace detail
+/// Or std::swap would be the better match, and its temporary would be one more view of the same elements.
+template <class T, Dim... sizes>
+constexpr void swap(TensorView<T, sizes...>& a, TensorView<T, sizes...>& b) {
+  xshape::swap(std::as_const(a), std::as_const(b));
+}
 
 /// A C array of any rank, with its sizes.
 template <class Array>
@@ -277,16 +297,9 @@ auto view(Array& array) {
   }(std::make_integer_sequence<unsigned, std::rank_v<Array>>{});
 }
 
-/// A std::span, std::array or std::vector as a vector, whose size is static if the type's is. Of a tensor, its view.
-template <class Range>
-  requires requires(Range& range) { range.data(); }
-constexpr auto view(Range&& range) {
-  if constexpr (operand<Range>) {
-    return range.view();
-  } else {
-    return TensorView<std::remove_pointer_t<decltype(range.data())>, detail::static_length<std::remove_cvref_t<Range>>>(
-        range);
-  }
-}
-
 }  // namespace xshape
+
+/// So that a call that names std::swap loses no data either.
+namespace std {  // NOLINT(cert-dcl58-cpp)
+using xshape::swap;
+}

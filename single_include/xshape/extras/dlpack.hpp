@@ -47,19 +47,20 @@ inline bool strides_fit(const LiteralView& elements) {
 inline LiteralView elements_of(const Literal& literal) { return literal.view(); }
 inline LiteralView elements_of(const LiteralView& elements) { return elements; }
 
-/// What a DLManagedTensor's deleter frees.
-template <class Owner>
+/// What a managed tensor's deleter frees.
+template <class Managed, class Owner>
 struct DlpackExport {
   Owner owner;
   LiteralView elements{};
-  DLManagedTensor managed{};
+  Managed managed{};
 };
 
-template <class Owner>
-Result<DLManagedTensor*> export_dlpack(ElementType type, Owner owner) {
+template <class Managed = DLManagedTensor, class Owner>
+Result<Managed*> export_dlpack(ElementType type, Owner owner) {
+  using Export = DlpackExport<Managed, Owner>;
   for (const DlpackType& known : dlpack_types) {
     if (known.type != type) continue;
-    auto* held = new DlpackExport<Owner>{std::move(owner)};
+    auto* held = new Export{std::move(owner)};
     held->elements = elements_of(held->owner);
     DLTensor& tensor = held->managed.dl_tensor;
     tensor.data = held->elements.data;
@@ -69,7 +70,7 @@ Result<DLManagedTensor*> export_dlpack(ElementType type, Owner owner) {
     tensor.shape = held->elements.sizes.data();
     tensor.strides = held->elements.strides.data();
     held->managed.manager_ctx = held;
-    held->managed.deleter = [](DLManagedTensor* self) { delete static_cast<DlpackExport<Owner>*>(self->manager_ctx); };
+    held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
     return &held->managed;
   }
   return error("to_dlpack: DLPack has no element type {}", type);
@@ -126,5 +127,41 @@ inline Result<DLManagedTensor*> to_dlpack(Literal&& array) {
   const ElementType type = array.shape().element_type();
   return detail::export_dlpack(type, std::move(array));
 }
+
+#if defined(DLPACK_MAJOR_VERSION) && DLPACK_MAJOR_VERSION >= 1
+
+/// What the caller of `from_dlpack` means to do with the elements.
+enum class DlpackUse : std::uint8_t { read_and_write, read };
+
+/// DLPack 1.x. A LiteralView cannot be const, so a read-only tensor is viewed only for `DlpackUse::read`.
+inline Result<LiteralView> from_dlpack(const DLManagedTensorVersioned& managed,
+                                       DlpackUse use = DlpackUse::read_and_write) {
+  if (managed.version.major != DLPACK_MAJOR_VERSION) {  // Then no field but the deleter may be touched.
+    return detail::error("from_dlpack: the tensor is of DLPack {}.{}, but this program was built for {}.x",
+                         managed.version.major, managed.version.minor, DLPACK_MAJOR_VERSION);
+  }
+  if ((managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 && use != DlpackUse::read)
+    return detail::error(
+        "from_dlpack: the tensor is read-only; pass xs::DlpackUse::read, and do not write to the view");
+  return from_dlpack(managed.dl_tensor);
+}
+
+/// As `to_dlpack`, for DLPack 1.x. What is lent from a const tensor or a view of const elements is marked read-only.
+template <class Array>
+Result<DLManagedTensorVersioned*> to_dlpack_versioned(Array&& array) {
+  using Owner = std::conditional_t<std::is_reference_v<Array>, LiteralView, Array>;
+  static_assert(!std::is_const_v<Array>, "to_dlpack_versioned: a const temporary can neither be lent nor given away");
+  const ElementType type = detail::elements_of(array).type;
+  std::uint64_t flags = 0;
+  if constexpr (tensor_like<Array>)
+    if (std::is_const_v<std::remove_pointer_t<decltype(array.data())>>) flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+  auto exported = detail::export_dlpack<DLManagedTensorVersioned, Owner>(type, std::forward<Array>(array));
+  if (!exported) return exported;
+  (*exported)->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  (*exported)->flags = flags;
+  return exported;
+}
+
+#endif
 
 }  // namespace xshape

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -271,10 +272,15 @@ inline Result<void> save_npy(const std::string& path, const LiteralView& array) 
   }
   const bool written = std::fwrite(head->data(), 1, head->size(), file) == head->size() &&
                        (rest == 0 || std::fwrite(array.data, 1, rest, file) == rest);
-  if (std::fclose(file) == 0 && written && std::rename(partial.c_str(), path.c_str()) == 0) return {};
-  Error failure = detail::npy::file_error("write", path);
+  std::error_code failure;
+  if (std::fclose(file) == 0 && written) {
+    std::filesystem::rename(partial, path, failure);
+    if (!failure) return {};
+  }
+  Error why =
+      failure ? detail::error("cannot write {}: {}", path, failure.message()) : detail::npy::file_error("write", path);
   std::remove(partial.c_str());
-  return failure;
+  return why;
 }
 
 }  // namespace xshape

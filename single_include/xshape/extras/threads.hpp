@@ -14,7 +14,8 @@
 namespace xshape {
 
 /// `for_each` allocates nothing and takes no lock. The caller works too, and does itself whatever no worker has begun,
-/// so a sleeping worker delays nothing. While one caller has the pool, any other runs its tasks alone.
+/// so a sleeping worker delays nothing. While one caller has the pool, any other runs its tasks alone. Tasks
+/// run with the caller's floating-point environment.
 class ThreadPool final : public ParallelFor {
  public:
   /// `thread_count` includes the calling thread, so that 1 starts none.
@@ -29,7 +30,7 @@ class ThreadPool final : public ParallelFor {
       for (int i = 0; i < count; ++i) task(i);
       return;
     }
-    task_ = task;
+    task_ = detail::FaithfulTask(task);
     unfinished_.store(count - 1, std::memory_order_relaxed);
     unclaimed_.store(count - 1);
     unclaimed_.notify_all();
@@ -88,7 +89,7 @@ class ThreadPool final : public ParallelFor {
   }
 
   std::atomic<bool> busy_{false};
-  Task task_;
+  detail::FaithfulTask task_;
   std::atomic<int> unclaimed_{0};  // the tasks from 1 to this number are still to be begun
   std::atomic<int> unfinished_{0};
   Workers workers_{unclaimed_};

@@ -2,6 +2,7 @@
 #include "xshape/extras/threads.hpp"
 
 #include <doctest/doctest.h>
+#include <cfenv>
 
 #include <atomic>
 #include <chrono>
@@ -86,6 +87,34 @@ TEST_CASE("a result has the same bits for any number of threads") {
     CHECK(xs::compile(computation, {.threads = &own})->run(arguments).value() == want);
     CHECK(own.tasks > 0);
   }
+}
+
+TEST_CASE("workers round as the caller does, in any pool") {
+  struct Elsewhere final : xs::ParallelFor {
+    int thread_count() const override { return 2; }
+    void for_each(int count, Task task) override {
+      on_threads(count, [&](int i) {
+        std::fesetround(FE_TONEAREST);
+        task(i);
+      });
+    }
+  } own;
+  xs::ThreadPool pool(3);
+  const xs::Computation computation = parsed(long_sums);
+  const auto arguments = arguments_for(computation.program_shape(), 1, 0.0371);
+  const xs::Literal nearest = xs::compile(computation)->run(arguments).value();
+  std::fesetround(FE_UPWARD);
+  const xs::Literal want = xs::compile(computation)->run(arguments).value();
+  CHECK(want != nearest);
+  CHECK(xs::compile(computation, {.threads = &own})->run(arguments).value() == want);
+  std::atomic<int> others{0};
+  pool.for_each(30, {[](const void* count, int) {
+                       *static_cast<std::atomic<int>*>(const_cast<void*>(count)) += std::fegetround() != FE_UPWARD;
+                       std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                     },
+                     &others});
+  CHECK(others == 0);
+  std::fesetround(FE_TONEAREST);
 }
 
 TEST_CASE("several threads may run one Executable, which may have a pool") {

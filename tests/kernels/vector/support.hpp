@@ -255,7 +255,9 @@ inline void check_same(const Array& actual, const Array& wanted, std::uint64_t s
     const std::uint64_t want = read_bits(wanted.slot(i), byte_width(wanted.type));
     if (got == want) continue;
     const bool is_nan = std::isnan(actual.number(i));
-    if (is_nan == std::isnan(wanted.number(i)) && (is_nan || (got < want ? want - got : got - want) <= steps)) continue;
+    if (is_floating(actual.type) && is_nan == std::isnan(wanted.number(i)) &&
+        (is_nan || (got < want ? want - got : got - want) <= steps))
+      continue;
     FAIL("element ", i, " is ", actual.number(i), " (", got, "), not ", wanted.number(i), " (", want, ")");
   }
 }

@@ -37,7 +37,7 @@ class Draft {
 
   /// Memory that lives as long as the plan.
   Result<std::byte*> keep(Index bytes) {
-    auto block = Block::allocate(bytes, budget_);
+    auto block = allocate_block(bytes, budget_);
     if (!block) return block.error();
     return constants_.push_back(detail::move(*block)).data();
   }

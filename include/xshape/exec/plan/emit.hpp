@@ -34,7 +34,7 @@ class Emitter {
   Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Subroutine>& callees, int threads, Draft& draft)
       : flow_(flow), schedule_(schedule), callees_(callees), threads_(threads), draft_(draft) {}
 
-  Result<void> emit(const Group& group) {
+  Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     if (group.matrix != none) return matrix(flow_.nodes[group.matrix], &group);
     switch (node.kind) {

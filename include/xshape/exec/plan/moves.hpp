@@ -41,7 +41,7 @@ inline Access sliced(Access access, const Slice& slice, const Dims& sizes) {
   return access;
 }
 
-/// For layouts without tiles, and element types of one width.
+/// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
 inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
   const auto major_to_minor = [](const DynShape& shape) {
     Dims order;
@@ -51,7 +51,7 @@ inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& fro
   };
   const Dims order = major_to_minor(to);
   Access memory = reshaped(flow, transposed(operand, major_to_minor(from)), permute(to.sizes(), order));
-  memory.type = to.element_type();
+  if (to.element_type() != ElementType::pred) memory.type = to.element_type();
   return transposed(memory, inverse_permutation(order));
 }
 

@@ -27,6 +27,11 @@ struct Frame {
   Index jump = none;  // a step sets a label here to go on from there
 };
 
+template <class Function>
+ParallelFor::Task task_of(const Function& function) {
+  return {[](const void* context, int i) { (*static_cast<const Function*>(context))(i); }, &function};
+}
+
 /// Does not change as it runs, so that many threads can run it.
 class Step : public Counted {
  public:
@@ -41,8 +46,8 @@ class Step : public Counted {
   void in_parts(const Frame& frame, const Work& work) const {
     if (parts == 1) return work(0, frame.scratch);
     const auto part = [&](int i) { work(i, frame.scratch + i * part_scratch); };
-    const auto call = [](const void* context, int i) { (*static_cast<decltype(&part)>(context))(i); };
-    frame.run.threads->for_each(parts, {call, &part});
+    const FaithfulTask faithful(task_of(part));  // a user's pool need not know of this
+    frame.run.threads->for_each(parts, task_of(faithful));
   }
 
   /// Calls `work(first, end, scratch)` on ranges that cover a kernel's tasks.

@@ -62,7 +62,7 @@ class Planner {
     Draft draft(flow.arrays, argument_count, budget_);
     Result<void> done = keep_known_operands(flow, groups.subspan(known), draft);
     if (done && known > 0) done = fold(flow, schedule, groups.first(known));
-    if (done) done = emit(flow, schedule, groups.subspan(known), threads, draft);
+    if (done) done = add_steps(flow, schedule, groups.subspan(known), threads, draft);
     if (done) done = draft.keep_literals();
     if (!done) return done.error();
     return draft.finish();
@@ -110,10 +110,10 @@ class Planner {
     Draft draft(flow.arrays, 0, passing);
     Emitter<Flags> emitter(flow, schedule, callees_, 1, draft);
     for (const Group& group : groups)
-      if (auto done = emitter.emit(group); !done) return done;
+      if (auto done = emitter.add_steps(group); !done) return done;
     const Shared<Plan> once = draft.finish();
 
-    const auto workspace = Block::allocate(once->workspace_bytes, passing);
+    const auto workspace = allocate_block(once->workspace_bytes, passing);
     if (!workspace) return workspace.error();
     const RunOptions options;
     Run run{options};
@@ -121,8 +121,8 @@ class Planner {
     return once->run(workspace->data(), run);
   }
 
-  Result<void> emit(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
-                    Draft& draft) {
+  Result<void> add_steps(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
+                         Draft& draft) {
     auto last_readers = Vector<const Group*>::filled(flow.arrays.size(), groups.data());
     for (const Group& group : groups)
       for (const Index node : group.nodes())
@@ -136,11 +136,11 @@ class Planner {
       Result<void> done;
       if (pipeline.pays()) {
         for (const Group* group : pipeline.before)
-          if (done) done = emitter.emit(*group);
+          if (done) done = emitter.add_steps(*group);
         if (done) done = emit_bands(flow, pipeline, last_readers, threads, draft);
       } else {
         for (const Group& group : groups.first(count))
-          if (done) done = emitter.emit(group);
+          if (done) done = emitter.add_steps(group);
       }
       if (!done) return done;
       groups = groups.subspan(count);

@@ -84,8 +84,12 @@ class Translator {
         leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
       return leaves;
     }
-    if (opcode == Opcode::bitcast && operands[0].count() != 0)
-      return {bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape)};
+    if (opcode == Opcode::bitcast && operands[0].count() != 0) {
+      Access bytes =
+          bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape);
+      if (bytes.type != instruction.shape.element_type()) bytes.type = ElementType::u8;
+      return {converted(flow_, bytes, instruction.shape.element_type())};
+    }
     if (!has_effect(instruction, effects_)) return Lowering(flow_, module_, instruction, operands).results();
 
     const Kind kind = calls_the_user(instruction) ? Kind::host : Kind::reference;

@@ -55,7 +55,10 @@ struct EyeLike : Composite<1> {
     return {};
   }
   constexpr auto compose(const auto& like) const {
-    return as_type(xshape::eq(indices_like(like, -2), indices_like(like, -1)), shape_now(like).element_type());
+    const DynShape shape = shape_now(like);
+    const bool is_long = shape.rank() >= 2 && larger(shape.sizes().back(), shape.sizes()[shape.rank() - 2]) > INT32_MAX;
+    const ElementType index = is_long ? ElementType::s64 : ElementType::s32;
+    return as_type(xshape::eq(indices_like(like, -2, index), indices_like(like, -1, index)), shape.element_type());
   }
 };
 

@@ -41,7 +41,7 @@ struct OverAxes : Composite<1> {
   constexpr Result<void> check_has_extreme(const char* op, const DynShape& x) const {
     if (auto checked = check_over(op, x, Kinds(logical_kinds | float_kind)); !checked) return checked;
     for (const std::int64_t axis : reduced(x))
-      if (x.dims()[axis] == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+      if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
     return {};
   }
 };
@@ -104,6 +104,7 @@ struct Mean : OverAxes {
 template <bool is_max>
 struct Extremum : OverAxes {
   static constexpr const char* name = is_max ? "max" : "min";
+  static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, x[0]); }
   constexpr auto compose(const auto& x) const {
@@ -114,10 +115,15 @@ struct Extremum : OverAxes {
 template <bool is_max>
 struct ArgExtremum : OverAxes {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
+  static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
     if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    return check_has_extreme(name, x[0]);
+    if (auto checked = check_has_extreme(name, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced(x[0])));
+    if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+    return {};
   }
 
   template <class X>
@@ -177,11 +183,12 @@ struct CumulativeSum : Composite<1> {
 /// operand.
 inline constexpr detail::KeepDims<true> keep_dims{};
 
-// Each reduces over the axes that it is given, or over all. A negative axis counts from the end.
+// Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
+// keep windows.h's macros from taking `min` and `max`.
 #define XSHAPE_REDUCTION(function, Rule)                                                           \
   template <std::int64_t... axes, class X, bool keeps = false>                                     \
-  constexpr auto function(const X& x, detail::KeepDims<keeps> = {},                                \
-                          detail::Location where = detail::Location::current()) {                  \
+  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},                               \
+                           detail::Location where = detail::Location::current()) {                 \
     using Call = detail::call_t<detail::rules::FixedAxes<detail::rules::Rule, keeps, axes...>, X>; \
     if constexpr (Call::refused) {                                                                 \
       return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                     \

@@ -1,0 +1,83 @@
+// All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
+// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler.
+#pragma once
+
+#include <cstdint>
+
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
+
+#define XSHAPE_COLD [[gnu::cold]]
+
+namespace xshape::detail {
+
+// Each gives true if the result does not fit, and then stores it wrapped.
+constexpr bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) {
+  return __builtin_add_overflow(a, b, &sum);
+}
+constexpr bool subtract_overflows(std::int64_t a, std::int64_t b, std::int64_t& rest) {
+  return __builtin_sub_overflow(a, b, &rest);
+}
+constexpr bool multiply_overflows(std::int64_t a, std::int64_t b, std::int64_t& all) {
+  return __builtin_mul_overflow(a, b, &all);
+}
+
+template <class To, class From>
+constexpr To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+
+/// As a default argument, `current()` is the caller's line.
+struct SourceLine {
+  static constexpr SourceLine current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  const char* file;
+  int line;
+};
+
+}  // namespace xshape::detail
+
+#else
+
+#include <bit>
+#include <source_location>
+
+#define XSHAPE_COLD
+
+namespace xshape::detail {
+
+constexpr bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) {
+  sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  return (sum < a) != (b < 0);
+}
+constexpr bool subtract_overflows(std::int64_t a, std::int64_t b, std::int64_t& rest) {
+  rest = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
+  return (rest > a) != (b < 0);
+}
+constexpr bool multiply_overflows(std::int64_t a, std::int64_t b, std::int64_t& all) {
+  all = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+  return a == -1 ? b == INT64_MIN : a != 0 && all / a != b;
+}
+
+using std::bit_cast;
+
+struct SourceLine {
+  static constexpr SourceLine current(std::source_location here = std::source_location::current()) {
+    return {here.file_name(), static_cast<int>(here.line())};
+  }
+
+  const char* file;
+  int line;
+};
+
+}  // namespace xshape::detail
+
+#endif
+
+// MSVC ignores the standard attribute.
+#if defined(_MSC_VER)
+#define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
+#else
+#define XSHAPE_NO_UNIQUE_ADDRESS [[no_unique_address]]
+#endif

@@ -1,0 +1,98 @@
+// Elements on the heap: the one place where data gets its memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <type_traits>
+
+#include "xshape/core/result.hpp"
+#include "xshape/shape/message.hpp"
+
+namespace xshape::detail {
+
+/// A cache line, and the widest vector.
+inline constexpr std::int64_t alignment = 64;
+
+/// Aligned and not initialised, so pages that are never used cost nothing. One that was moved from is empty.
+template <class T>
+class HeapStorage {
+ public:
+  constexpr HeapStorage() = default;
+
+  /// Throws what `allocate` would return.
+  constexpr explicit HeapStorage(std::int64_t count) {
+    if (!take(count)) raise(refused(count));
+  }
+
+  static constexpr Result<HeapStorage> allocate(std::int64_t count) {
+    HeapStorage storage;
+    if (!storage.take(count)) return refused(count);
+    return storage;
+  }
+
+  constexpr HeapStorage(const HeapStorage& other) : HeapStorage(other.count_) { copy(other); }
+  constexpr HeapStorage(HeapStorage&& other) noexcept { swap(other); }
+
+  constexpr HeapStorage& operator=(const HeapStorage& other) {
+    if (this == &other) return *this;
+    if (count_ != other.count_) HeapStorage(other.count_).swap(*this);
+    copy(other);
+    return *this;
+  }
+
+  constexpr HeapStorage& operator=(HeapStorage&& other) noexcept {
+    HeapStorage(detail::move(other)).swap(*this);
+    return *this;
+  }
+
+  constexpr ~HeapStorage() {
+    if (count_ != 0) std::is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+  }
+
+  constexpr T* data() const { return data_; }
+  constexpr std::int64_t size() const { return count_; }
+
+ private:
+  static constexpr std::align_val_t aligned{alignment};
+
+  static constexpr Error refused(std::int64_t count) {
+    return refusal("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
+  }
+
+  constexpr bool take(std::int64_t count) {
+    if (count == 0) return true;
+    if (count > (PTRDIFF_MAX - alignment) / std::int64_t{sizeof(T)}) return false;
+    const auto size = static_cast<std::size_t>(count);
+    if (std::is_constant_evaluated()) {
+      data_ = new T[size];
+    } else {
+      data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
+      if (data_ == nullptr) return false;
+    }
+    count_ = count;
+    return true;
+  }
+
+  constexpr void copy(const HeapStorage& other) {
+    if (std::is_constant_evaluated()) {
+      for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
+    } else if (count_ != 0) {
+      __builtin_memcpy(static_cast<void*>(data_), other.data_, static_cast<std::size_t>(count_) * sizeof(T));
+    }
+  }
+
+  constexpr void swap(HeapStorage& other) noexcept {
+    T* const data = data_;
+    const std::int64_t count = count_;
+    data_ = other.data_;
+    count_ = other.count_;
+    other.data_ = data;
+    other.count_ = count;
+  }
+
+  T* data_ = nullptr;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace xshape::detail

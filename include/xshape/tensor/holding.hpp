@@ -1,0 +1,95 @@
+// What a tensor or a view of some type can hold. The compiler asks where the types tell, and a run asks otherwise.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+
+#include "xshape/ops/operand.hpp"
+#include "xshape/typed/bridge.hpp"
+
+namespace xshape::detail {
+
+/// Whether any value of shape `given` is one of shape `own`, which is an array's. `holder` is "tensor" or "view".
+constexpr Result<DynShape> may_hold(const char* holder, const DynShape& own, const DynShape& given) {
+  bool fits = given.is_array() && own.rank() == given.rank();
+  for (std::int64_t i = 0; fits && i < own.rank(); ++i) {
+    const Dim room = own.dims()[i];
+    const Dim size = given.dims()[i];
+    fits = room.is_static() ? size.admits(room.size()) : !size.is_static() || room.admits(size.size());
+  }
+  if (fits && own.element_type() == given.element_type()) return own;
+  const char* remedy = fits ? "; use xs::convert" : given.is_scalar() ? "; use fill or filled" : "";
+  return refusal("a {} {} cannot hold {}{}", {holder, own, given, remedy});
+}
+
+/// Whether an array of this shape can have `count` elements.
+constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t count) {
+  std::int64_t known = 1;
+  std::int64_t most = 1;
+  for (const Dim dim : own.dims()) {
+    if (dim.is_static()) known *= dim.size();
+    if (!dim.is_unbounded()) most *= dim.size();
+  }
+  if (own.is_static() && count != known) return refusal("{} has {} elements, but {} were given", {own, known, count});
+  const bool is_limited = most == 0 || !own.dims().contains(dyn);
+  if ((is_limited && count > most) || (known != 0 && count % known != 0))
+    return refusal("{} cannot have the {} elements that were given", {own, count});
+  return own;
+}
+
+// Sources for typed/diagnostic.hpp.
+
+template <class Own, class Source, bool is_view = false>
+struct Holding {
+  static constexpr Result<DynShape> get() {
+    constexpr const char* holder = is_view ? "view" : "tensor";
+    if constexpr (use_of<Source> > Use::tensor) {
+      return refusal("a {} {} holds data, not a shape or a traced value", {holder, DynShape(Own{})});
+    } else if constexpr (use_of<Source> == Use::scalar) {
+      return may_hold(holder, Own{}, DynShape(Own::element_type()));
+    } else if constexpr (static_operand<Source>) {
+      return may_hold(holder, Own{}, form_t<Source>{});
+    } else {
+      return DynShape(Own{});
+    }
+  }
+};
+
+/// The size of a range, if its type tells.
+template <class Range>
+inline constexpr Dim static_length = dyn;
+template <class Range>
+  requires(Range::extent != static_cast<std::size_t>(-1))
+inline constexpr Dim static_length<Range> = Range::extent;
+template <class Range>
+  requires requires { std::tuple_size<Range>::value; }
+inline constexpr Dim static_length<Range> = std::tuple_size_v<Range>;
+template <class T, std::size_t size>
+inline constexpr Dim static_length<T[size]> = size;
+
+/// What `{}` makes.
+struct NoValues {
+  static constexpr std::size_t extent = 0;
+};
+
+template <class Own, class Range>
+struct Counting {
+  static constexpr Result<DynShape> get() {
+    if (static_length<Range> == dyn) return DynShape(Own{});
+    return may_have_elements(Own{}, static_length<Range>.size());
+  }
+};
+
+constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
+  if (count == own.rank()) return own;
+  return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
+}
+
+template <class Own, std::int64_t count>
+struct Striding {
+  static constexpr Result<DynShape> get() { return may_have_strides(Own{}, count); }
+};
+
+}  // namespace xshape::detail

@@ -1,0 +1,122 @@
+// Temporaries, swaps and moves. These tests also run under AddressSanitizer.
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "samples.hpp"
+
+// NOLINTBEGIN(bugprone-use-after-move)
+namespace lifetime_test {
+
+using Row = Tensor<s32, 3>;
+
+static_assert((xs::eye<s32, 3>() + 1)[1] == Row::from({1, 2, 1}));
+
+Tensor<s32, dyn, 3> counted() { return Tensor<s32, dyn, 3>::from({1, 2, 3, 4, 5, 6}); }
+
+template <class T, xs::Dim... sizes>
+std::int64_t rank_of(TensorView<T, sizes...>) {
+  return sizeof...(sizes);
+}
+
+s32 first_of(TensorView<const s32, 3> row) { return row(0); }
+
+TEST_CASE("a part of a temporary keeps its elements") {
+  const auto row = counted()[1];
+  const auto column = counted().take<1>(2);
+  const auto block = counted().slice<0>(0, 2).slice<1, 0, 3, 2>();
+  const auto turned = counted().view().transposed<1, 0>();
+  const auto whole = xs::view(counted());
+  const auto listed = xs::view(std::vector<s32>{7, 8, 9});
+  const auto small = (xs::eye<s32, 3>() * 5)[2];
+  const auto reusing = counted() * 100;
+  CHECK(row == Row::from({4, 5, 6}));
+  CHECK(column == Tensor<s32, 2>::from({3, 6}));
+  CHECK(block == Tensor<s32, 2, 2>::from({1, 3, 4, 6}));
+  CHECK(turned == Tensor<s32, 3, 2>::from({1, 4, 2, 5, 3, 6}));
+  CHECK(whole * 100 == reusing);
+  CHECK(listed == Row::from({7, 8, 9}));
+  CHECK(small == Row::from({0, 0, 5}));
+  s32 total = 0;
+  for (const s32 each : counted()[0]) total += each;
+  CHECK(total == 6);
+}
+
+TEST_CASE("a part of a temporary is still a view, and so is a copy of it") {
+  CHECK(rank_of(counted()[0]) == 1);
+  CHECK(first_of(counted()[1]) == 4);
+  CHECK(counted()[1].stride(0) == 1);
+  auto matrix = counted().view();
+  matrix[0] = 9;
+  matrix += 1;
+  std::vector<decltype(counted()[0])> rows;
+  for (const int i : {0, 1, 0}) rows.push_back(counted()[i]);
+  rows[2] = rows[1];
+  rows[1] = matrix[0];
+  CHECK(rows[0] == Row::from({1, 2, 3}));
+  CHECK(rows[1] == Row::filled(10));
+  CHECK(rows[2] == Row::from({4, 5, 6}));
+
+  auto x = counted();
+  CHECK(std::move(x)[0] + std::move(x)[1] == Row::from({5, 7, 9}));
+  CHECK(x[1].data() == &x(1, 0));
+}
+
+TEST_CASE("swapping views exchanges their elements, however it is spelt") {
+  auto x = counted();
+  const auto swapped = Tensor<s32, 2, 3>::from({4, 5, 6, 1, 2, 3});
+  auto first = x[0];
+  auto second = x[1];
+  using std::swap;
+  swap(first, second);
+  CHECK(x == swapped);
+  std::swap(first, second);
+  CHECK(x == counted());
+  swap(x[0], x[1]);
+  CHECK(x == swapped);
+  std::vector rows{x[0], x[1]};
+  std::reverse(rows.begin(), rows.end());  // NOLINT(modernize-use-ranges): that asks for a movable type
+  CHECK(x == counted());
+  CHECK(message_of([&] { swap(x.slice<0>(0, 1), x.slice<0>(0, 2)); }) ==
+        "swap: the views s32[1,3] and s32[2,3] differ in size");
+  CHECK(x == counted());
+}
+
+TEST_CASE("a tensor that was moved from is empty") {
+  auto source = counted();
+  auto target = counted();
+  target = std::move(source);
+  CHECK(target == counted());
+  CHECK(source.dims() == xs::Dims{0, 3});
+  CHECK((source + 1).empty());
+
+  using Large = Tensor<f32, 100, 100>;
+  Large large;
+  const Large other = std::move(large);
+  const std::string sentence = "a tensor f32[100,100] was moved from, and has no elements";
+  CHECK(large.empty());
+  CHECK(large.begin() == large.end());
+  CHECK(other != large);
+  CHECK(Large(large).empty());
+  CHECK(message_of([&] { return large(0, 0); }) == sentence);
+  CHECK(message_of([&] { return large[0]; }) == sentence);
+  CHECK(message_of([&] { return large + other; }) == sentence);
+  CHECK(message_of([&] { return xs::slice<xs::Slice{{0, 0}, {1, 1}}>(large); }) == sentence);
+  CHECK(message_of([&] { return xs::to_string(large); }) == sentence);
+  large = other;
+  CHECK(large == other);
+}
+
+TEST_CASE("a Literal that was moved from is the empty tuple") {
+  xs::Literal source = xs::Literal::scalar(3);
+  xs::Literal target = std::move(source);
+  CHECK(source == xs::Literal());
+  source = xs::Literal::tuple({target});
+  source = std::move(source.elements()[0]);
+  CHECK(source == target);
+  target = std::move(source);
+  CHECK(message_of([&] { return source.get<s32>(); }) == "a literal () has no s32 elements");
+}
+
+}  // namespace lifetime_test
+// NOLINTEND(bugprone-use-after-move)
