@@ -1,6 +1,6 @@
 // Convolutions of one f32 image beside oneDNN's, and beside OpenBLAS and Eigen multiplying a matrix of its patches.
 // Weights are rearranged ahead; the image and the result have the same order for everybody.
-#include "xshape/kernels/convolution.hpp"
+#include "xshape/kernels/convolution/convolution.hpp"
 
 #include <dnnl.hpp>
 

@@ -1,5 +1,5 @@
 // Matrix products beside OpenBLAS, oneDNN and Eigen. Nobody packs an operand ahead of the timed call.
-#include "xshape/kernels/dot.hpp"
+#include "xshape/kernels/matrix/dot.hpp"
 
 #include <dnnl.hpp>
 #include <type_traits>

@@ -11045,7 +11045,7 @@ class ScalarFunction final : public reference::Callee {
 
 }  // namespace xshape::detail
 
-// ========================================== xshape/kernels/matrix_call.hpp ===========================================
+// =========================================== xshape/kernels/matrix/job.hpp ===========================================
 // What dot and convolution have in common for their callers: a plan is made once from sizes and strides, says what it
 // needs, and is run on pointers, whole or in parts.
 
@@ -11175,7 +11175,7 @@ inline Job job_for(const MatrixCall& call, Finisher& finisher) {
           &finisher};
 }
 
-inline std::intptr_t address_of(const byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
+inline int64_t address_of(const byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
 
 /// For elements of 4 or 8 bytes.
 inline void copy_elements(const byte* from, int64_t from_step, byte* to, int64_t to_step, int64_t count,
@@ -11223,7 +11223,7 @@ template <class T>
 }  // namespace matrix
 }  // namespace xshape::detail::kernels
 
-// ========================================== xshape/kernels/matrix_loops.hpp ==========================================
+// ========================================== xshape/kernels/matrix/loops.hpp ==========================================
 // Nests of loops over two operands and an output, and tables of the offsets they visit.
 
 namespace xshape::detail::kernels::matrix {
@@ -12554,7 +12554,7 @@ auto dispatch(Visit visit) {
 
 }  // namespace xshape::detail::simd
 
-// ========================================= xshape/kernels/matrix_packing.hpp =========================================
+// ========================================= xshape/kernels/matrix/packing.hpp =========================================
 // Copies a block of an operand into the order in which the multiplying kernels read it.
 
 namespace xshape::detail::kernels::matrix {
@@ -12649,7 +12649,7 @@ struct PackByCopying {
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ========================================== xshape/kernels/matrix_tiles.hpp ==========================================
+// ========================================== xshape/kernels/matrix/tiles.hpp ==========================================
 // The kernel that does nearly all the arithmetic: it multiplies rows by a panel of columns, in tiles of registers.
 
 namespace xshape::detail::kernels::matrix {
@@ -12677,13 +12677,13 @@ struct Block {
 /// Evenly spaced runs of memory that will soon be needed. Tiles prefetch them one by one between their
 /// multiplications, which hides the wait for memory; a burst of prefetches would only move it.
 struct Lookahead {
-  std::intptr_t address = 0;  // an integer, since whole cache lines may reach outside any array
+  int64_t address = 0;  // an integer, since whole cache lines may reach outside any array
   int64_t runs = 0, run_bytes = 0, run_step = 0;
   int64_t interval = 0;  // steps of the depth from one run to the next
   bool includes_out = false;
 
-  [[gnu::always_inline]] static void prefetch(std::intptr_t first, int64_t bytes) {
-    for (std::intptr_t line = first & -cache_line; line < first + bytes; line += cache_line) {
+  [[gnu::always_inline]] static void prefetch(int64_t first, int64_t bytes) {
+    for (int64_t line = first & -cache_line; line < first + bytes; line += cache_line) {
       __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
     }
   }
@@ -12707,7 +12707,7 @@ struct Tiles {
       if (ahead.includes_out) {
 #pragma GCC unroll 1
         for (int64_t i = row; i < row + height; ++i) {
-          const std::intptr_t out = address_of(block.out) + block.out_rows[i];
+          const int64_t out = address_of(block.out) + block.out_rows[i];
 #pragma GCC unroll 4
           for (int v = 0; v < vectors * Isa::bytes; v += cache_line)
             __builtin_prefetch(reinterpret_cast<void*>(out + v), 1);
@@ -12728,7 +12728,7 @@ struct Tiles {
 #pragma GCC unroll 8
     for (int i = 0; i < height; ++i) a[i] = block.a + a_rows[i];
     const int64_t b_step = block.b_step;
-    auto b_row = reinterpret_cast<std::intptr_t>(block.b);  // It ends a step past the last row.
+    int64_t b_row = address_of(block.b);  // It ends a step past the last row.
     T* copy = at<T>(block.b_copy, 0);
     const int64_t* const end = block.a_depth + block.depth;
     for (const int64_t* k = block.a_depth; k != end;) {
@@ -12804,7 +12804,7 @@ struct Tiles {
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ========================================== xshape/kernels/matrix_thin.hpp ===========================================
+// ========================================== xshape/kernels/matrix/thin.hpp ===========================================
 // Kernels for blocks with too few rows or columns to fill tiles: by inner products, and by scaled rows.
 
 namespace xshape::detail::kernels::matrix {
@@ -12965,7 +12965,7 @@ struct ScaledRows {
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ========================================= xshape/kernels/matrix_kernels.hpp =========================================
+// ====================================== xshape/kernels/matrix/micro_kernels.hpp ======================================
 // The table of compiled kernels for one element type and one instruction set.
 
 #include <type_traits>
@@ -13086,7 +13086,7 @@ const Kernels& kernels_in_use() {
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ======================================== xshape/kernels/contraction_plan.hpp ========================================
+// ==================================== xshape/kernels/matrix/contraction_plan.hpp =====================================
 // Plans a contraction: sums of products of two strided arrays. Every dot is one, and so is a convolution without
 // padding. The plan sees it as a batch of matrix products, whose rows, columns and depth may each be several loops.
 
@@ -13389,7 +13389,164 @@ inline void state_needs(ContractionPlan& plan) {
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ========================================== xshape/kernels/contraction.hpp ===========================================
+// ====================================== xshape/kernels/convolution/geometry.hpp ======================================
+// A convolution as loops and steps, with no trace left of dimension numbers, reversal or the kind of grouping.
+
+namespace xshape::detail::kernels::matrix {
+
+/// A spatial dimension, or the batch, which has one tap. Tap t of output o reads position
+/// `origin + o * stride + t * dilation` of an input whose elements are `spacing` apart; anywhere else it reads zero.
+struct ConvAxis {
+  int64_t outputs = 1, taps = 1, inputs = 1;
+  int64_t origin = 0, stride = 1, dilation = 1, spacing = 1;
+  Steps step{};  // to the next input, tap and output
+
+  /// The positions from the first to the last that `count` consecutive outputs read.
+  constexpr int64_t extent(int64_t count) const { return (count - 1) * stride + (taps - 1) * dilation + 1; }
+  constexpr bool is_padded() const { return origin < 0 || origin + extent(outputs) > inputs; }
+  /// Which of `count` consecutive positions from `first` are not padding, counted from `first`.
+  constexpr Range inside(int64_t first, int64_t count) const {
+    const int64_t begin = smaller(larger(-first, 0), count);
+    return {begin, larger(smaller(inputs - first, count), begin)};
+  }
+};
+
+inline constexpr int64_t most_conv_axes = 4;
+
+/// a is the input and b the weights.
+struct ConvGeometry {
+  SmallVector<ConvAxis> axes;  // the output's major one first
+  Loop groups, in_features, out_features;
+  Steps start;  // of the first input, tap and output
+
+  bool has_outputs() const {
+    bool any = out_features.size > 0;
+    for (const ConvAxis& axis : axes) any = any && axis.outputs > 0;
+    return any;
+  }
+
+  bool has_terms() const {
+    bool any = in_features.size > 0;
+    for (const ConvAxis& axis : axes) any = any && axis.taps > 0;
+    return any;
+  }
+
+  double multiply_adds() const {
+    double count = static_cast<double>(groups.size * out_features.size) * static_cast<double>(in_features.size);
+    for (const ConvAxis& axis : axes) count *= static_cast<double>(axis.outputs) * static_cast<double>(axis.taps);
+    return count;
+  }
+};
+
+/// Whether the geometry fits in place, and its arithmetic is far from overflowing.
+inline bool is_moderate(const Window& window, const ConvDims& dims) {
+  if (dims.input_spatial.size() >= most_conv_axes) return false;
+  for (const Dims* list :
+       {&window.strides, &window.padding_low, &window.padding_high, &window.base_dilation, &window.window_dilation}) {
+    for (const int64_t number : *list) {
+      if (number < -(1 << 20) || number > 1 << 20) return false;
+    }
+  }
+  return true;
+}
+
+inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperand& weights, const MatrixOperand& out,
+                                  const Window& window, const ConvDims& dims, ConvGroups groups, int64_t element) {
+  const auto steps = [&](int64_t input_dim, int64_t weights_dim, int64_t out_dim) {
+    return Steps{input_dim < 0 ? 0 : step_of(input, input_dim, element),
+                 weights_dim < 0 ? 0 : step_of(weights, weights_dim, element),
+                 out_dim < 0 ? 0 : step_of(out, out_dim, element)};
+  };
+  ConvGeometry geometry;
+  const int64_t images = out.sizes[dims.output_batch];
+  geometry.axes.push_back(
+      {.outputs = images, .inputs = images, .step = steps(dims.input_batch, -1, dims.output_batch)});
+  geometry.in_features = {weights.sizes[dims.kernel_input_feature],
+                          steps(dims.input_feature, dims.kernel_input_feature, -1)};
+  geometry.groups.size = groups.feature * groups.batch;
+  geometry.out_features = {out.sizes[dims.output_feature] / geometry.groups.size,
+                           steps(-1, dims.kernel_output_feature, dims.output_feature)};
+  geometry.groups.step = geometry.out_features.step * geometry.out_features.size;
+  geometry.groups.step.a =
+      groups.batch > 1 ? geometry.axes[0].step.a * images : geometry.in_features.step.a * geometry.in_features.size;
+
+  for (int64_t i = 0; i < dims.input_spatial.size(); ++i) {
+    const WindowDim dim = window[i];
+    ConvAxis axis{.outputs = out.sizes[dims.output_spatial[i]],
+                  .taps = weights.sizes[dims.kernel_spatial[i]],
+                  .inputs = input.sizes[dims.input_spatial[i]],
+                  .origin = -dim.padding_low,
+                  .stride = dim.stride,
+                  .dilation = dim.window_dilation,
+                  .spacing = dim.base_dilation,
+                  .step = steps(dims.input_spatial[i], dims.kernel_spatial[i], dims.output_spatial[i])};
+    if (dim.reversed) {
+      geometry.start.b += (axis.taps - 1) * axis.step.b;
+      axis.step.b = -axis.step.b;
+    }
+    int64_t position = 0;
+    while (position < geometry.axes.size() &&
+           (geometry.axes[position].outputs == 1 ||
+            (axis.outputs > 1 && geometry.axes[position].step.out > axis.step.out))) {
+      ++position;
+    }
+    geometry.axes.insert(position, axis);
+  }
+  return geometry;
+}
+
+constexpr int64_t common_divisor(int64_t a, int64_t b) { return b == 0 ? a : common_divisor(b, a % b); }
+
+/// Outputs this far apart meet the elements of a spaced input with the same taps.
+constexpr int64_t period(const ConvAxis& axis) { return axis.spacing / common_divisor(axis.stride, axis.spacing); }
+
+inline int64_t phase_count(const ConvGeometry& geometry) {
+  int64_t count = 1;
+  for (const ConvAxis& axis : geometry.axes) count *= smaller(period(axis), axis.outputs);
+  return count;
+}
+
+/// A convolution of a spaced input is an ordinary one for each phase: every `period`-th output, and the taps that
+/// miss the gaps. The other taps are left out, so an infinite weight makes no NaN of a gap.
+inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
+  for (ConvAxis& axis : geometry.axes) {
+    const int64_t output_period = period(axis);
+    const int64_t phases = smaller(output_period, axis.outputs);
+    const int64_t output = index % phases;
+    index /= phases;
+
+    const int64_t tap_period = axis.spacing / common_divisor(axis.dilation, axis.spacing);
+    const int64_t origin = axis.origin + output * axis.stride;
+    int64_t tap = 0;
+    while (tap < smaller(axis.taps, tap_period) && (origin + tap * axis.dilation) % axis.spacing != 0) ++tap;
+    if (tap == tap_period || tap == axis.taps) axis.taps = tap = 0;  // They all fall in gaps.
+
+    geometry.start = geometry.start + Steps{0, tap * axis.step.b, output * axis.step.out};
+    axis = {.outputs = divide_up(axis.outputs - output, output_period),
+            .taps = divide_up(axis.taps - tap, tap_period),
+            .inputs = axis.inputs,
+            .origin = (origin + tap * axis.dilation) / axis.spacing,
+            .stride = output_period * axis.stride / axis.spacing,
+            .dilation = tap_period * axis.dilation / axis.spacing,
+            .step = {axis.step.a, axis.step.b * tap_period, axis.step.out * output_period}};
+  }
+  return geometry;
+}
+
+/// For a geometry with no spacing, whose input starts at its origin and needs no padding.
+inline Contraction as_contraction(const ConvGeometry& geometry) {
+  Contraction contraction{{geometry.groups, geometry.out_features}, {geometry.in_features}};
+  for (const ConvAxis& axis : geometry.axes) {
+    append(contraction.kept, {axis.outputs, {axis.step.a * axis.stride, 0, axis.step.out}});
+    append(contraction.summed, {axis.taps, {axis.step.a * axis.dilation, axis.step.b, 0}});
+    if (axis.outputs > 1 && (axis.taps > 1 || axis.stride > 1)) contraction.a_has_windows = true;
+  }
+  return contraction;
+}
+
+}  // namespace xshape::detail::kernels::matrix
+
+// ======================================= xshape/kernels/matrix/contraction.hpp =======================================
 // Runs a planned contraction: cuts it into blocks, packs what the plan says, and calls the kernels.
 
 namespace xshape::detail::kernels::matrix {
@@ -13693,7 +13850,7 @@ class ContractionRun {
     const int64_t column_step = innermost(plan_.columns).step.b;
     if (!has_even_step(plan_.depth, &Steps::b, depth_step) || !has_even_step(plan_.columns, &Steps::b, column_step))
       return {};
-    const std::intptr_t first = address_of(b_) + k * depth_step + column * column_step;
+    const int64_t first = address_of(b_) + k * depth_step + column * column_step;
     if (column_step == element_) return {first, depth, columns * element_, depth_step};
     if (depth_step == element_) return {first, columns, depth * element_, column_step};
     return {};
@@ -13759,164 +13916,7 @@ inline void pack_ahead(const ContractionPlan& plan, const byte* b, byte* packed)
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ====================================== xshape/kernels/convolution_geometry.hpp ======================================
-// A convolution as loops and steps, with no trace left of dimension numbers, reversal or the kind of grouping.
-
-namespace xshape::detail::kernels::matrix {
-
-/// A spatial dimension, or the batch, which has one tap. Tap t of output o reads position
-/// `origin + o * stride + t * dilation` of an input whose elements are `spacing` apart; anywhere else it reads zero.
-struct ConvAxis {
-  int64_t outputs = 1, taps = 1, inputs = 1;
-  int64_t origin = 0, stride = 1, dilation = 1, spacing = 1;
-  Steps step{};  // to the next input, tap and output
-
-  /// The positions from the first to the last that `count` consecutive outputs read.
-  constexpr int64_t extent(int64_t count) const { return (count - 1) * stride + (taps - 1) * dilation + 1; }
-  constexpr bool is_padded() const { return origin < 0 || origin + extent(outputs) > inputs; }
-  /// Which of `count` consecutive positions from `first` are not padding, counted from `first`.
-  constexpr Range inside(int64_t first, int64_t count) const {
-    const int64_t begin = smaller(larger(-first, 0), count);
-    return {begin, larger(smaller(inputs - first, count), begin)};
-  }
-};
-
-inline constexpr int64_t most_conv_axes = 4;
-
-/// a is the input and b the weights.
-struct ConvGeometry {
-  SmallVector<ConvAxis> axes;  // the output's major one first
-  Loop groups, in_features, out_features;
-  Steps start;  // of the first input, tap and output
-
-  bool has_outputs() const {
-    bool any = out_features.size > 0;
-    for (const ConvAxis& axis : axes) any = any && axis.outputs > 0;
-    return any;
-  }
-
-  bool has_terms() const {
-    bool any = in_features.size > 0;
-    for (const ConvAxis& axis : axes) any = any && axis.taps > 0;
-    return any;
-  }
-
-  double multiply_adds() const {
-    double count = static_cast<double>(groups.size * out_features.size) * static_cast<double>(in_features.size);
-    for (const ConvAxis& axis : axes) count *= static_cast<double>(axis.outputs) * static_cast<double>(axis.taps);
-    return count;
-  }
-};
-
-/// Whether the geometry fits in place, and its arithmetic is far from overflowing.
-inline bool is_moderate(const Window& window, const ConvDims& dims) {
-  if (dims.input_spatial.size() >= most_conv_axes) return false;
-  for (const Dims* list :
-       {&window.strides, &window.padding_low, &window.padding_high, &window.base_dilation, &window.window_dilation}) {
-    for (const int64_t number : *list) {
-      if (number < -(1 << 20) || number > 1 << 20) return false;
-    }
-  }
-  return true;
-}
-
-inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperand& weights, const MatrixOperand& out,
-                                  const Window& window, const ConvDims& dims, ConvGroups groups, int64_t element) {
-  const auto steps = [&](int64_t input_dim, int64_t weights_dim, int64_t out_dim) {
-    return Steps{input_dim < 0 ? 0 : step_of(input, input_dim, element),
-                 weights_dim < 0 ? 0 : step_of(weights, weights_dim, element),
-                 out_dim < 0 ? 0 : step_of(out, out_dim, element)};
-  };
-  ConvGeometry geometry;
-  const int64_t images = out.sizes[dims.output_batch];
-  geometry.axes.push_back(
-      {.outputs = images, .inputs = images, .step = steps(dims.input_batch, -1, dims.output_batch)});
-  geometry.in_features = {weights.sizes[dims.kernel_input_feature],
-                          steps(dims.input_feature, dims.kernel_input_feature, -1)};
-  geometry.groups.size = groups.feature * groups.batch;
-  geometry.out_features = {out.sizes[dims.output_feature] / geometry.groups.size,
-                           steps(-1, dims.kernel_output_feature, dims.output_feature)};
-  geometry.groups.step = geometry.out_features.step * geometry.out_features.size;
-  geometry.groups.step.a =
-      groups.batch > 1 ? geometry.axes[0].step.a * images : geometry.in_features.step.a * geometry.in_features.size;
-
-  for (int64_t i = 0; i < dims.input_spatial.size(); ++i) {
-    const WindowDim dim = window[i];
-    ConvAxis axis{.outputs = out.sizes[dims.output_spatial[i]],
-                  .taps = weights.sizes[dims.kernel_spatial[i]],
-                  .inputs = input.sizes[dims.input_spatial[i]],
-                  .origin = -dim.padding_low,
-                  .stride = dim.stride,
-                  .dilation = dim.window_dilation,
-                  .spacing = dim.base_dilation,
-                  .step = steps(dims.input_spatial[i], dims.kernel_spatial[i], dims.output_spatial[i])};
-    if (dim.reversed) {
-      geometry.start.b += (axis.taps - 1) * axis.step.b;
-      axis.step.b = -axis.step.b;
-    }
-    int64_t position = 0;
-    while (position < geometry.axes.size() &&
-           (geometry.axes[position].outputs == 1 ||
-            (axis.outputs > 1 && geometry.axes[position].step.out > axis.step.out))) {
-      ++position;
-    }
-    geometry.axes.insert(position, axis);
-  }
-  return geometry;
-}
-
-constexpr int64_t common_divisor(int64_t a, int64_t b) { return b == 0 ? a : common_divisor(b, a % b); }
-
-/// Outputs this far apart meet the elements of a spaced input with the same taps.
-constexpr int64_t period(const ConvAxis& axis) { return axis.spacing / common_divisor(axis.stride, axis.spacing); }
-
-inline int64_t phase_count(const ConvGeometry& geometry) {
-  int64_t count = 1;
-  for (const ConvAxis& axis : geometry.axes) count *= smaller(period(axis), axis.outputs);
-  return count;
-}
-
-/// A convolution of a spaced input is an ordinary one for each phase: every `period`-th output, and the taps that
-/// miss the gaps. The other taps are left out, so an infinite weight makes no NaN of a gap.
-inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
-  for (ConvAxis& axis : geometry.axes) {
-    const int64_t output_period = period(axis);
-    const int64_t phases = smaller(output_period, axis.outputs);
-    const int64_t output = index % phases;
-    index /= phases;
-
-    const int64_t tap_period = axis.spacing / common_divisor(axis.dilation, axis.spacing);
-    const int64_t origin = axis.origin + output * axis.stride;
-    int64_t tap = 0;
-    while (tap < smaller(axis.taps, tap_period) && (origin + tap * axis.dilation) % axis.spacing != 0) ++tap;
-    if (tap == tap_period || tap == axis.taps) axis.taps = tap = 0;  // They all fall in gaps.
-
-    geometry.start = geometry.start + Steps{0, tap * axis.step.b, output * axis.step.out};
-    axis = {.outputs = divide_up(axis.outputs - output, output_period),
-            .taps = divide_up(axis.taps - tap, tap_period),
-            .inputs = axis.inputs,
-            .origin = (origin + tap * axis.dilation) / axis.spacing,
-            .stride = output_period * axis.stride / axis.spacing,
-            .dilation = tap_period * axis.dilation / axis.spacing,
-            .step = {axis.step.a, axis.step.b * tap_period, axis.step.out * output_period}};
-  }
-  return geometry;
-}
-
-/// For a geometry with no spacing, whose input starts at its origin and needs no padding.
-inline Contraction as_contraction(const ConvGeometry& geometry) {
-  Contraction contraction{{geometry.groups, geometry.out_features}, {geometry.in_features}};
-  for (const ConvAxis& axis : geometry.axes) {
-    append(contraction.kept, {axis.outputs, {axis.step.a * axis.stride, 0, axis.step.out}});
-    append(contraction.summed, {axis.taps, {axis.step.a * axis.dilation, axis.step.b, 0}});
-    if (axis.outputs > 1 && (axis.taps > 1 || axis.stride > 1)) contraction.a_has_windows = true;
-  }
-  return contraction;
-}
-
-}  // namespace xshape::detail::kernels::matrix
-
-// ======================================= xshape/kernels/convolution_bands.hpp ========================================
+// ======================================= xshape/kernels/convolution/bands.hpp ========================================
 // A padded convolution, one band of its output at a time. The inputs of a band are copied with their padding into
 // scratch memory, where the band is a contraction. The copy is as large as those inputs, not as their windows.
 
@@ -14121,7 +14121,7 @@ inline void run_bands(const BandPlan& plan, const ConvGeometry& geometry, Job jo
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ===================================== xshape/kernels/convolution_depthwise.hpp ======================================
+// ===================================== xshape/kernels/convolution/depthwise.hpp ======================================
 // Depthwise convolution with the channels innermost. It is bound by memory, so nothing is copied: vectors run along
 // the channels, a table points to each pixel that a line of the output reads, and padding points to a pixel of zeros.
 
@@ -14321,7 +14321,7 @@ inline void run_depthwise(DepthwiseKernel kernel, const ConvGeometry& geometry, 
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ======================================= xshape/kernels/convolution_planes.hpp =======================================
+// ======================================= xshape/kernels/convolution/planes.hpp =======================================
 // Depthwise convolution with the channels first. A band of as many planes as a vector has lanes is transposed into
 // scratch memory, convolved there with its channels innermost, and transposed back.
 
@@ -14443,7 +14443,7 @@ inline void run_planes(DepthwiseKernel kernel, const ConvGeometry& geometry, con
 
 }  // namespace xshape::detail::kernels::matrix
 
-// ========================================== xshape/kernels/convolution.hpp ===========================================
+// ==================================== xshape/kernels/convolution/convolution.hpp =====================================
 // Convolution of f32 or f64 arrays with any strides and dimension order, in up to three spatial dimensions.
 
 namespace xshape::detail::kernels {
@@ -14544,7 +14544,7 @@ inline void run(const ConvPlan& plan, const MatrixCall& call) {
 
 }  // namespace xshape::detail::kernels
 
-// =========================================== xshape/kernels/copy_tile.hpp ============================================
+// =========================================== xshape/kernels/copy/tile.hpp ============================================
 // Copies a two-dimensional tile of elements, by their width alone: a row at a time, or transposed in registers.
 
 #include <cstddef>
@@ -14701,7 +14701,7 @@ CopyFunction find_copy(int width) {
 
 }  // namespace xshape::detail::kernels
 
-// ============================================== xshape/kernels/walk.hpp ==============================================
+// =========================================== xshape/kernels/copy/walk.hpp ============================================
 // Where the elements of a strided array lie, when they are numbered in row-major order.
 
 #include <cstddef>
@@ -14812,7 +14812,7 @@ struct Mover {
 
 }  // namespace xshape::detail::kernels
 
-// ============================================== xshape/kernels/copy.hpp ==============================================
+// =========================================== xshape/kernels/copy/plan.hpp ============================================
 // Copies one strided array to another: a slice, a broadcast, a reversal or a transposition.
 
 #include <cstddef>
@@ -14929,62 +14929,7 @@ inline void run(const CopyPlan& plan, const void* from, void* to, std::int64_t f
 
 }  // namespace xshape::detail::kernels
 
-// ============================================== xshape/kernels/dot.hpp ===============================================
-// The general dot of f32 or f64 arrays with any strides.
-
-namespace xshape::detail::kernels {
-
-struct DotPlan : matrix::ContractionPlan {};
-
-namespace matrix {
-
-inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out,
-                                   const DotDims& dims, int64_t element) {
-  Contraction contraction;
-  const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
-    const int64_t dim = contraction.kept.size();
-    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim, element)}});
-  };
-  for (int64_t i = 0; i < dims.lhs_batch.size(); ++i) {
-    keep(step_of(lhs, dims.lhs_batch[i], element), step_of(rhs, dims.rhs_batch[i], element));
-  }
-  for (int64_t dim = 0; dim < lhs.sizes.size(); ++dim) {
-    if (!dims.lhs_batch.contains(dim) && !dims.lhs_contracting.contains(dim)) keep(step_of(lhs, dim, element), 0);
-  }
-  for (int64_t dim = 0; dim < rhs.sizes.size(); ++dim) {
-    if (!dims.rhs_batch.contains(dim) && !dims.rhs_contracting.contains(dim)) keep(0, step_of(rhs, dim, element));
-  }
-  for (int64_t i = 0; i < dims.lhs_contracting.size(); ++i) {
-    const int64_t dim = dims.lhs_contracting[i];
-    const Steps step{step_of(lhs, dim, element), step_of(rhs, dims.rhs_contracting[i], element), 0};
-    append(contraction.summed, {lhs.sizes[dim], step});
-  }
-  return contraction;
-}
-
-}  // namespace matrix
-
-/// For shapes that `infer::dot_general` accepts. Every such dot is supported.
-template <class T, class Flags = simd::BuildFlags>
-DotPlan plan_dot(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out, const DotDims& dims) {
-  return {matrix::plan_contraction(matrix::dot_contraction(lhs, rhs, out, dims, sizeof(T)),
-                                   matrix::kernels_in_use<T, Flags>())};
-}
-
-/// `operand` is the one that `plan.needs.packed_operand` names.
-inline void pack(const DotPlan& plan, const void* operand, void* packed) {
-  matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
-}
-
-inline void run(const DotPlan& plan, const MatrixCall& call) {
-  matrix::Finisher finisher(call, plan.kernels->element);
-  matrix::run_contraction(plan, matrix::job_for(call, finisher));
-  finisher.flush();
-}
-
-}  // namespace xshape::detail::kernels
-
-// ============================================== xshape/kernels/math.hpp ==============================================
+// ============================================ xshape/kernels/map/math.hpp ============================================
 // Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
 //
 // A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
@@ -15235,7 +15180,7 @@ struct Functions {
 
 }  // namespace xshape::detail::kernels::math
 
-// ============================================ xshape/kernels/lane_ops.hpp ============================================
+// ========================================== xshape/kernels/map/lane_ops.hpp ==========================================
 // What each elementwise opcode does to a register of lanes. Integer lanes that may wrap are unsigned.
 
 #include <type_traits>
@@ -15343,112 +15288,7 @@ template <Opcode opcode, class V>
 
 }  // namespace xshape::detail::kernels
 
-// ========================================== xshape/kernels/fold_scalars.hpp ==========================================
-// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
-
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// The bits of the value that leaves any other as it is.
-template <Opcode opcode, class T>
-inline constexpr auto identity = [] {
-  using Word = simd::UnsignedOfSize<sizeof(T)>;
-  if constexpr (opcode == Opcode::multiply) {
-    return __builtin_bit_cast(Word, T{1});
-  } else if constexpr (std::is_floating_point_v<T>) {
-    using Bits = simd::FloatBits<T>;
-    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
-  } else {
-    using Limits = std::numeric_limits<T>;
-    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
-    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
-  }
-}();
-
-/// What the fold of each column starts from: one element for all, or a row.
-struct Seed {
-  const void* data = nullptr;
-  bool is_row = false;
-};
-
-/// `count` matrices, each `spacing` elements after the one before.
-struct Matrices {
-  const void* data = nullptr;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t row_stride = 0;
-  std::int64_t count = 1;
-  std::int64_t spacing = 0;
-};
-
-template <Opcode opcode, class T>
-struct ScalarFolds {
-  using Element [[gnu::may_alias]] = T;
-
-  /// As FoldRows.
-  struct Rows {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
-                                           std::int64_t columns) {
-      const T first = *static_cast<const Element*>(seed);
-      const Element* next = static_cast<const Element*>(matrix);
-      for (std::int64_t row = 0; row < rows; ++row) {
-        T total = first;
-        for (const Element* end = next + columns; next != end; ++next) total = combine<Isa>(total, *next);
-        static_cast<Element*>(result)[row] = total;
-      }
-    }
-  };
-
-  /// As FoldColumns.
-  struct Columns {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
-      Element* out = static_cast<Element*>(result);
-      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
-        for (std::int64_t column = 0; column < matrices.columns; ++column) {
-          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
-          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
-            total = combine<Isa>(total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
-          *out++ = total;
-        }
-      }
-    }
-  };
-
-  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
-  struct Running {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
-                                           std::int64_t step) {
-      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
-      Total total = *static_cast<const Element*>(seed);
-      for (std::int64_t i = 0; i < count; ++i) {
-        total = combine<Isa, Total>(total, static_cast<const Element*>(line)[i * step]);
-        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
-      }
-    }
-  };
-
- private:
-  template <class Isa, class U = T>
-  [[gnu::always_inline]] static U combine(U a, U b) {
-    if constexpr (!OrderOpcodes::contains(opcode)) {
-      return apply<opcode>(a, b);
-    } else if constexpr (std::is_integral_v<U>) {
-      return (opcode == Opcode::maximum ? a < b : b < a) ? b : a;
-    } else {
-      return apply<opcode>(simd::Vec<Isa, U>(a), simd::Vec<Isa, U>(b))[0];
-    }
-  }
-};
-
-}  // namespace xshape::detail::kernels
-
-// =========================================== xshape/kernels/primitive.hpp ============================================
+// ========================================= xshape/kernels/map/primitive.hpp ==========================================
 // A primitive applies one elementwise op to contiguous operands.
 
 #include <cstddef>
@@ -15560,7 +15400,112 @@ struct Select {
 
 }  // namespace xshape::detail::kernels
 
-// ============================================== xshape/kernels/fold.hpp ==============================================
+// ====================================== xshape/kernels/reduce/fold_scalars.hpp =======================================
+// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// The bits of the value that leaves any other as it is.
+template <Opcode opcode, class T>
+inline constexpr auto identity = [] {
+  using Word = simd::UnsignedOfSize<sizeof(T)>;
+  if constexpr (opcode == Opcode::multiply) {
+    return __builtin_bit_cast(Word, T{1});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    using Bits = simd::FloatBits<T>;
+    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
+  } else {
+    using Limits = std::numeric_limits<T>;
+    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
+    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
+  }
+}();
+
+/// What the fold of each column starts from: one element for all, or a row.
+struct Seed {
+  const void* data = nullptr;
+  bool is_row = false;
+};
+
+/// `count` matrices, each `spacing` elements after the one before.
+struct Matrices {
+  const void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t count = 1;
+  std::int64_t spacing = 0;
+};
+
+template <Opcode opcode, class T>
+struct ScalarFolds {
+  using Element [[gnu::may_alias]] = T;
+
+  /// As FoldRows.
+  struct Rows {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                           std::int64_t columns) {
+      const T first = *static_cast<const Element*>(seed);
+      const Element* next = static_cast<const Element*>(matrix);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        T total = first;
+        for (const Element* end = next + columns; next != end; ++next) total = combine<Isa>(total, *next);
+        static_cast<Element*>(result)[row] = total;
+      }
+    }
+  };
+
+  /// As FoldColumns.
+  struct Columns {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
+      Element* out = static_cast<Element*>(result);
+      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+        for (std::int64_t column = 0; column < matrices.columns; ++column) {
+          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
+          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
+            total = combine<Isa>(total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
+          *out++ = total;
+        }
+      }
+    }
+  };
+
+  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
+  struct Running {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
+                                           std::int64_t step) {
+      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
+      Total total = *static_cast<const Element*>(seed);
+      for (std::int64_t i = 0; i < count; ++i) {
+        total = combine<Isa, Total>(total, static_cast<const Element*>(line)[i * step]);
+        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
+      }
+    }
+  };
+
+ private:
+  template <class Isa, class U = T>
+  [[gnu::always_inline]] static U combine(U a, U b) {
+    if constexpr (!OrderOpcodes::contains(opcode)) {
+      return apply<opcode>(a, b);
+    } else if constexpr (std::is_integral_v<U>) {
+      return (opcode == Opcode::maximum ? a < b : b < a) ? b : a;
+    } else {
+      return apply<opcode>(simd::Vec<Isa, U>(a), simd::Vec<Isa, U>(b))[0];
+    }
+  }
+};
+
+}  // namespace xshape::detail::kernels
+
+// ========================================== xshape/kernels/reduce/fold.hpp ===========================================
 // Combines the rows, or the columns, of a matrix in memory: what reductions and pooling are made of.
 
 #include <cstddef>
@@ -15711,7 +15656,7 @@ template <class Isa>
 
 }  // namespace xshape::detail::kernels
 
-// ============================================ xshape/kernels/reducer.hpp =============================================
+// ========================================= xshape/kernels/reduce/reducer.hpp =========================================
 // The order in which a reduction combines its elements: short runs in turn, then the runs pairwise.
 
 #include <cstddef>
@@ -15961,7 +15906,7 @@ void fold(Integers sizes, Integers dimensions, T* result, Strided<T> operand, T 
 
 }  // namespace xshape::detail::kernels
 
-// ============================================ xshape/kernels/convert.hpp =============================================
+// ========================================== xshape/kernels/map/convert.hpp ===========================================
 // The primitives that change an element's type.
 
 #include <cstdint>
@@ -16297,7 +16242,62 @@ void convert(Integers sizes, To* result, Strided<From> operand) {
 
 }  // namespace xshape::detail::kernels
 
-// ============================================== xshape/kernels/pool.hpp ==============================================
+// =========================================== xshape/kernels/matrix/dot.hpp ===========================================
+// The general dot of f32 or f64 arrays with any strides.
+
+namespace xshape::detail::kernels {
+
+struct DotPlan : matrix::ContractionPlan {};
+
+namespace matrix {
+
+inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out,
+                                   const DotDims& dims, int64_t element) {
+  Contraction contraction;
+  const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
+    const int64_t dim = contraction.kept.size();
+    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim, element)}});
+  };
+  for (int64_t i = 0; i < dims.lhs_batch.size(); ++i) {
+    keep(step_of(lhs, dims.lhs_batch[i], element), step_of(rhs, dims.rhs_batch[i], element));
+  }
+  for (int64_t dim = 0; dim < lhs.sizes.size(); ++dim) {
+    if (!dims.lhs_batch.contains(dim) && !dims.lhs_contracting.contains(dim)) keep(step_of(lhs, dim, element), 0);
+  }
+  for (int64_t dim = 0; dim < rhs.sizes.size(); ++dim) {
+    if (!dims.rhs_batch.contains(dim) && !dims.rhs_contracting.contains(dim)) keep(0, step_of(rhs, dim, element));
+  }
+  for (int64_t i = 0; i < dims.lhs_contracting.size(); ++i) {
+    const int64_t dim = dims.lhs_contracting[i];
+    const Steps step{step_of(lhs, dim, element), step_of(rhs, dims.rhs_contracting[i], element), 0};
+    append(contraction.summed, {lhs.sizes[dim], step});
+  }
+  return contraction;
+}
+
+}  // namespace matrix
+
+/// For shapes that `infer::dot_general` accepts. Every such dot is supported.
+template <class T, class Flags = simd::BuildFlags>
+DotPlan plan_dot(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out, const DotDims& dims) {
+  return {matrix::plan_contraction(matrix::dot_contraction(lhs, rhs, out, dims, sizeof(T)),
+                                   matrix::kernels_in_use<T, Flags>())};
+}
+
+/// `operand` is the one that `plan.needs.packed_operand` names.
+inline void pack(const DotPlan& plan, const void* operand, void* packed) {
+  matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
+}
+
+inline void run(const DotPlan& plan, const MatrixCall& call) {
+  matrix::Finisher finisher(call, plan.kernels->element);
+  matrix::run_contraction(plan, matrix::job_for(call, finisher));
+  finisher.flush();
+}
+
+}  // namespace xshape::detail::kernels
+
+// ========================================== xshape/kernels/reduce/pool.hpp ===========================================
 // reduce-window on a dense array. A window is a box, so it can be folded one dimension at a time, outermost first.
 
 #include <cstddef>
@@ -18959,7 +18959,7 @@ constexpr tensor_t<Form> run_structural([[maybe_unused]] const typename C::Rule&
 
 }  // namespace xshape::detail
 
-// =========================================== xshape/kernels/small_dot.hpp ============================================
+// ======================================== xshape/kernels/matrix/small_dot.hpp ========================================
 // The product of small row-major matrices whose sizes are known to the compiler. There is no plan and no dispatch: it
 // uses the widest vectors that the file's own flags allow.
 
@@ -20909,110 +20909,7 @@ struct std::tuple_element<i, xshape::Value<xshape::Tuple<Shapes...>>> {
   using type = xshape::Value<xshape::detail::nth_t<i, Shapes...>>;
 };
 
-// ========================================== xshape/exec/compile_options.hpp ==========================================
-// What `compile` can be told: threads, parameters that never change, and a limit on memory.
-
-#include <cfenv>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape {
-
-/// The way to a pool of threads. extras/threads.hpp has one; derive from this class to use another.
-class ParallelFor {
- public:
-  /// Two pointers, valid until `for_each` returns. It never throws.
-  struct Task {
-    void operator()(int index) const { call(context, index); }
-
-    void (*call)(const void* context, int index) = nullptr;
-    const void* context = nullptr;
-  };
-
-  /// How many tasks are worth running at once. `compile` asks.
-  virtual int thread_count() const = 0;
-
-  /// Calls `task(i)` once for each i in [0, count), in any order and on any threads, and returns when all have ended.
-  /// No task waits for another, so a plain loop is correct.
-  virtual void for_each(int count, Task task) = 0;
-
- protected:
-  ~ParallelFor() = default;
-};
-
-namespace detail {
-
-/// A task that computes the same bits on any thread: with the rounding and the flushing to zero of the one that made
-/// it.
-class FaithfulTask {
- public:
-  FaithfulTask() = default;
-  explicit FaithfulTask(ParallelFor::Task task) : task_(task) { std::fegetenv(&environment_); }
-
-  void operator()(int index) const {
-    std::fenv_t own;
-    std::fegetenv(&own);
-    std::fesetenv(&environment_);
-    task_(index);
-    std::fesetenv(&own);
-  }
-
- private:
-  ParallelFor::Task task_;
-  std::fenv_t environment_{};
-};
-
-/// A view that keeps a temporary alive, and only refers to anything else.
-class HeldView : public LiteralView {
- public:
-  HeldView() = default;
-  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
-      : LiteralView{its_type, first, its_sizes, its_strides} {}
-
-  template <class Array>
-    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
-  HeldView(Array&& array) {
-    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
-      const auto* held = new Held<Array>(static_cast<Array&&>(array));
-      owner_ = Shared<Counted>(held);
-      LiteralView::operator=(held->array);
-    } else {
-      LiteralView::operator=(array);
-    }
-  }
-
- private:
-  template <class Array>
-  struct Held final : Counted {
-    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
-    Array array;
-  };
-
-  Shared<Counted> owner_;
-};
-
-}  // namespace detail
-
-/// An array parameter that has the same value in every run.
-struct FixedParameter {
-  std::int64_t number = 0;
-  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
-};
-
-struct CompileOptions {
-  /// Must outlive the Executable. With none, a run stays on the calling thread.
-  ParallelFor* threads = nullptr;
-
-  /// `compile` copies these values and treats them as constants. `run` takes only the other parameters.
-  Vector<FixedParameter> fixed{};
-
-  /// The most bytes that the workspace and the computed constants may take; 0 for what the machine can give.
-  std::int64_t memory_budget = 0;
-};
-
-}  // namespace xshape
-
-// ============================================ xshape/exec/plan/access.hpp ============================================
+// ============================================== xshape/plan/access.hpp ===============================================
 // A way to read an array of the plan. Reshapes, transposes, broadcasts, slices and reversals only change the way.
 //
 // Planning happens once, so its basic functions are `cold`. g++ then compiles whatever calls them for size, and sooner.
@@ -21286,136 +21183,7 @@ class Overlaps {
 
 }  // namespace xshape::detail
 
-// ============================================= xshape/exec/callback.hpp ==============================================
-// A copyable function of a given signature: std::function, at a fraction of its cost to compile.
-
-#include <type_traits>
-
-namespace xshape {
-
-template <class Signature>
-class Callback;
-
-/// Holds a copy of the function. Where the signature returns Result<void>, a function that cannot fail may return void.
-template <class Returned, class... Arguments>
-class Callback<Returned(Arguments...)> {
- public:
-  Callback() = default;
-
-  template <class Function>
-    requires(!std::is_same_v<Function, Callback> && std::is_invocable_v<Function&, Arguments...>)
-  Callback(Function function) : target_(new Holder<Function>(detail::move(function))) {}
-
-  Callback(const Callback& other) : target_(other ? other.target_->copy() : nullptr) {}
-  Callback(Callback&& other) noexcept : target_(other.target_) { other.target_ = nullptr; }
-  Callback& operator=(Callback other) noexcept {
-    Target* old = target_;
-    target_ = other.target_;
-    other.target_ = old;
-    return *this;
-  }
-  ~Callback() { delete target_; }
-
-  explicit operator bool() const { return target_ != nullptr; }
-
-  /// Throws if there is no function.
-  Returned operator()(Arguments... arguments) const {
-    if (target_ == nullptr) detail::raise(Error("an empty Callback was called"));
-    return target_->call(arguments...);
-  }
-
- private:
-  struct Target {
-    virtual ~Target() = default;
-    virtual Returned call(Arguments...) = 0;
-    virtual Target* copy() const = 0;
-  };
-
-  template <class Function>
-  struct Holder final : Target {
-    explicit Holder(Function held) : function(detail::move(held)) {}
-
-    Returned call(Arguments... arguments) override {
-      if constexpr (std::is_same_v<Returned, Result<void>> && std::is_void_v<decltype(function(arguments...))>) {
-        function(arguments...);
-        return {};
-      } else {
-        return function(arguments...);
-      }
-    }
-    Target* copy() const override { return new Holder(function); }
-
-    Function function;
-  };
-
-  Target* target_ = nullptr;
-};
-
-}  // namespace xshape
-
-// ============================================== xshape/exec/options.hpp ==============================================
-// What a caller lends to a run: handlers, feeds and limits.
-
-#include <cstdint>
-#include <string_view>
-
-namespace xshape {
-
-/// The arrays of a custom-call's operands and of its result, depth first. Each is dense and row-major, and no output
-/// overlaps an input.
-struct CustomCall {
-  std::string_view target;
-  std::string_view backend_config;
-  Span<const LiteralView> inputs;
-  Span<const LiteralView> outputs;
-};
-
-struct CustomCallHandler {
-  Text target{};
-  Callback<Result<void>(const CustomCall&)> run{};
-};
-
-/// An error that a callback returns ends the run, and is its result.
-struct RunOptions {
-  /// `Sharding` needs none: it is the identity.
-  Vector<CustomCallHandler> custom_calls{};
-
-  /// Fills the dense, row-major arrays that an infeed asks for.
-  Callback<Result<void>(Span<const LiteralView>)> infeed{};
-  /// Receives the arrays of an outfeed, which live until it returns.
-  Callback<Result<void>(Span<const LiteralView>)> outfeed{};
-
-  /// The iterations that all the loops of one run may make together.
-  std::int64_t max_loop_iterations = INT64_MAX;
-  /// Asked before each iteration of a loop; true ends the run with an error. It may read a flag or a clock.
-  Callback<bool()> cancelled{};
-
-  /// The bytes of data that a run may hold at once. 0: what the machine and the process's limits can give.
-  std::int64_t memory_budget = 0;
-};
-
-namespace detail {
-
-/// nullptr if the target has none.
-inline const CustomCallHandler* find_handler(const RunOptions& options, std::string_view target) {
-  for (const CustomCallHandler& handler : options.custom_calls)
-    if (handler.target == target && handler.run) return &handler;
-  return nullptr;
-}
-
-/// To be called before each iteration of any loop, with the run's one counter.
-inline Result<void> count_iteration(const RunOptions& options, std::int64_t& iterations) {
-  if (options.cancelled && options.cancelled()) return error("while: the run was cancelled");
-  if (iterations >= options.max_loop_iterations)
-    return error("while: the loops are not done after max_loop_iterations = {}", options.max_loop_iterations);
-  ++iterations;
-  return {};
-}
-
-}  // namespace detail
-}  // namespace xshape
-
-// =========================================== xshape/exec/memory_budget.hpp ===========================================
+// ========================================= xshape/literal/memory_budget.hpp ==========================================
 // How much memory a run may take, checked before it is allocated.
 
 #include <cstdint>
@@ -21552,6 +21320,135 @@ inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
 
 }  // namespace xshape::detail
 
+// ============================================= xshape/plan/callback.hpp ==============================================
+// A copyable function of a given signature: std::function, at a fraction of its cost to compile.
+
+#include <type_traits>
+
+namespace xshape {
+
+template <class Signature>
+class Callback;
+
+/// Holds a copy of the function. Where the signature returns Result<void>, a function that cannot fail may return void.
+template <class Returned, class... Arguments>
+class Callback<Returned(Arguments...)> {
+ public:
+  Callback() = default;
+
+  template <class Function>
+    requires(!std::is_same_v<Function, Callback> && std::is_invocable_v<Function&, Arguments...>)
+  Callback(Function function) : target_(new Holder<Function>(detail::move(function))) {}
+
+  Callback(const Callback& other) : target_(other ? other.target_->copy() : nullptr) {}
+  Callback(Callback&& other) noexcept : target_(other.target_) { other.target_ = nullptr; }
+  Callback& operator=(Callback other) noexcept {
+    Target* old = target_;
+    target_ = other.target_;
+    other.target_ = old;
+    return *this;
+  }
+  ~Callback() { delete target_; }
+
+  explicit operator bool() const { return target_ != nullptr; }
+
+  /// Throws if there is no function.
+  Returned operator()(Arguments... arguments) const {
+    if (target_ == nullptr) detail::raise(Error("an empty Callback was called"));
+    return target_->call(arguments...);
+  }
+
+ private:
+  struct Target {
+    virtual ~Target() = default;
+    virtual Returned call(Arguments...) = 0;
+    virtual Target* copy() const = 0;
+  };
+
+  template <class Function>
+  struct Holder final : Target {
+    explicit Holder(Function held) : function(detail::move(held)) {}
+
+    Returned call(Arguments... arguments) override {
+      if constexpr (std::is_same_v<Returned, Result<void>> && std::is_void_v<decltype(function(arguments...))>) {
+        function(arguments...);
+        return {};
+      } else {
+        return function(arguments...);
+      }
+    }
+    Target* copy() const override { return new Holder(function); }
+
+    Function function;
+  };
+
+  Target* target_ = nullptr;
+};
+
+}  // namespace xshape
+
+// ============================================== xshape/plan/options.hpp ==============================================
+// What a caller lends to a run: handlers, feeds and limits.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape {
+
+/// The arrays of a custom-call's operands and of its result, depth first. Each is dense and row-major, and no output
+/// overlaps an input.
+struct CustomCall {
+  std::string_view target;
+  std::string_view backend_config;
+  Span<const LiteralView> inputs;
+  Span<const LiteralView> outputs;
+};
+
+struct CustomCallHandler {
+  Text target{};
+  Callback<Result<void>(const CustomCall&)> run{};
+};
+
+/// An error that a callback returns ends the run, and is its result.
+struct RunOptions {
+  /// `Sharding` needs none: it is the identity.
+  Vector<CustomCallHandler> custom_calls{};
+
+  /// Fills the dense, row-major arrays that an infeed asks for.
+  Callback<Result<void>(Span<const LiteralView>)> infeed{};
+  /// Receives the arrays of an outfeed, which live until it returns.
+  Callback<Result<void>(Span<const LiteralView>)> outfeed{};
+
+  /// The iterations that all the loops of one run may make together.
+  std::int64_t max_loop_iterations = INT64_MAX;
+  /// Asked before each iteration of a loop; true ends the run with an error. It may read a flag or a clock.
+  Callback<bool()> cancelled{};
+
+  /// The bytes of data that a run may hold at once. 0: what the machine and the process's limits can give.
+  std::int64_t memory_budget = 0;
+};
+
+namespace detail {
+
+/// nullptr if the target has none.
+inline const CustomCallHandler* find_handler(const RunOptions& options, std::string_view target) {
+  for (const CustomCallHandler& handler : options.custom_calls)
+    if (handler.target == target && handler.run) return &handler;
+  return nullptr;
+}
+
+/// To be called before each iteration of any loop, with the run's one counter.
+inline Result<void> count_iteration(const RunOptions& options, std::int64_t& iterations) {
+  if (options.cancelled && options.cancelled()) return error("while: the run was cancelled");
+  if (iterations >= options.max_loop_iterations)
+    return error("while: the loops are not done after max_loop_iterations = {}", options.max_loop_iterations);
+  ++iterations;
+  return {};
+}
+
+}  // namespace detail
+}  // namespace xshape
+
 // ============================================== xshape/exec/engine.hpp ===============================================
 // What an Executable runs, behind one interface: so only `compile` instantiates the planner and the kernels.
 
@@ -21614,267 +21511,6 @@ class Engine : public Counted {
 
 }  // namespace detail
 }  // namespace xshape
-
-// ============================================= xshape/exec/plan/plan.hpp =============================================
-// A finished plan: steps, the addresses that each is given, and the loop that runs them.
-
-#include <cstddef>
-#include <ctime>
-
-namespace xshape::detail::plan {
-
-/// What all the steps of one run share, those of reducers and comparators too.
-struct Run {
-  const RunOptions& options;
-  ParallelFor* threads = nullptr;
-  Index iterations = 0;
-};
-
-/// What one step is given.
-struct Frame {
-  Run& run;
-  void* const* reads = nullptr;
-  void* const* writes = nullptr;
-  std::byte* scratch = nullptr;
-  Index jump = none;  // a step sets a label here to go on from there
-};
-
-template <class Function>
-ParallelFor::Task task_of(const Function& function) {
-  return {[](const void* context, int i) { (*static_cast<const Function*>(context))(i); }, &function};
-}
-
-/// Does not change as it runs, so that many threads can run it.
-class Step : public Counted {
- public:
-  virtual Result<void> run(Frame& frame) const = 0;
-
-  int parts = 1;           // so many threads share the work
-  Index part_scratch = 0;  // in bytes, a multiple of `alignment`
-
- protected:
-  /// Calls `work(part, scratch)` for each part.
-  template <class Work>
-  void in_parts(const Frame& frame, const Work& work) const {
-    if (parts == 1) return work(0, frame.scratch);
-    const auto part = [&](int i) { work(i, frame.scratch + i * part_scratch); };
-    const FaithfulTask faithful(task_of(part));  // a user's pool need not know of this
-    frame.run.threads->for_each(parts, task_of(faithful));
-  }
-
-  /// Calls `work(first, end, scratch)` on ranges that cover a kernel's tasks.
-  template <class Work>
-  void in_ranges(const Frame& frame, Index tasks, const Work& work) const {
-    if (parts == 1 || tasks == 1) return work(0, tasks, frame.scratch);
-    in_parts(frame, [&](int i, std::byte* scratch) { work(tasks * i / parts, tasks * (i + 1) / parts, scratch); });
-  }
-};
-
-inline Index nanoseconds_now() {
-  std::timespec now{};
-  std::timespec_get(&now, TIME_UTC);
-  return Index{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
-}
-
-/// A workspace holds the addresses of the arena and the arguments, then those of the running step, then the arena.
-struct Plan : Counted {
-  struct Location {
-    Index base = none;  // 0 for the arena, 1 + i for argument i; `none` for `constant`
-    Index offset = 0;
-    std::byte* constant = nullptr;
-  };
-
-  struct Entry {
-    Shared<Step> step;
-    Vector<Location> locations;  // the reads, the writes, then the scratch
-    Index read_count = 0;
-    Text name;
-  };
-
-  Vector<Entry> entries;
-  Vector<Index> labels;  // the entry that each names
-  Vector<Block> constants;
-  Index argument_count = 0;
-  Index table_bytes = 0;
-  Index workspace_bytes = 0;  // a multiple of `alignment`
-
-  /// Where the caller of `run` puts the address of each dense argument.
-  static void** arguments(std::byte* workspace) { return reinterpret_cast<void**>(workspace) + 1; }
-
-  /// If given, nanoseconds[i] grows by the time that entry i takes.
-  Result<void> run(std::byte* workspace, Run& state, Index* nanoseconds = nullptr) const {
-    void** bases = reinterpret_cast<void**>(workspace);
-    void** ports = bases + 1 + argument_count;
-    bases[0] = workspace + table_bytes;
-
-    for (Index next = 0; next < entries.size();) {
-      const Entry& entry = entries[next];
-      void** port = ports;
-      for (const Location& at : entry.locations)
-        *port++ = at.base == none ? at.constant : static_cast<std::byte*>(bases[at.base]) + at.offset;
-
-      Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1])};
-      const Index start = nanoseconds != nullptr ? nanoseconds_now() : 0;
-      if (auto done = entry.step->run(frame); !done) return done;
-      if (nanoseconds != nullptr) nanoseconds[next] += nanoseconds_now() - start;
-      next = frame.jump == none ? next + 1 : labels[frame.jump];
-    }
-    return {};
-  }
-};
-
-}  // namespace xshape::detail::plan
-
-// ============================================ xshape/exec/walk_checks.hpp ============================================
-// What both ways of running need to know of a module beforehand: whether it can run, and which parts matter.
-
-#include <cstdint>
-#include <string_view>
-
-namespace xshape::detail {
-
-inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
-}
-
-inline bool calls_the_user(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction));
-}
-
-/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
-inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
-  for (const std::int64_t callee : instruction.callees)
-    if (effects[callee]) return true;
-  return calls_the_user(instruction);
-}
-
-inline Vector<bool> functions_with_effects(const Module& module) {
-  Vector<bool> effects;
-  for (const Function& function : module.functions) {
-    bool any = false;
-    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
-    effects.push_back(any);
-  }
-  return effects;
-}
-
-/// Those that the result or an effect depends on. The others are never run.
-inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
-  auto needed = Vector<bool>::filled(function.instructions.size(), false);
-  needed[function.root] = true;
-  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
-    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
-    if (!needed[i]) continue;
-    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
-  }
-  return needed;
-}
-
-/// As reference::Callee::sole_opcode defines it.
-inline Opcode sole_opcode(const Function& function) {
-  const Instruction& root = function.instructions[function.root];
-  const Opcode opcode = root.opcode;
-  if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
-  for (const Instruction& instruction : function.instructions)
-    if (!compatible(instruction.shape, root.shape) || calls_the_user(instruction) || !instruction.callees.empty())
-      return Opcode::call;
-  const bool commutes = opcode == Opcode::add || opcode == Opcode::multiply || opcode == Opcode::maximum ||
-                        opcode == Opcode::minimum || info(opcode).operand_kinds == logical_kinds;
-  const Dims swapped{function.parameters[1], function.parameters[0]};
-  return root.operands == function.parameters || (commutes && root.operands == swapped) ? opcode : Opcode::call;
-}
-
-/// `failure`, after the instruction's place in the text or in the user's source.
-inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
-  const Metadata& source = instruction.metadata;
-  if (instruction.line != 0)
-    return error("{}{}{}:{}: {}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
-                 failure);
-  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
-}
-
-inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
-  if (shape.is_array() && !is_runnable(shape.element_type()))
-    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
-  for (const DynShape& element : shape.elements())
-    if (auto checked = check_element_types(instruction, element); !checked) return checked;
-  return {};
-}
-
-inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
-  Vector<DynShape> operands;
-  for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
-  return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
-                           module.replica_count == 1 && module.partition_count == 1);
-}
-
-inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
-  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
-  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
-  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
-  if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
-  const DynShape& first =
-      instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
-  switch (instruction.opcode) {
-    case Opcode::constant:
-      if (instruction.number >= 0) return {};
-      return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
-                   instruction.name);
-    case Opcode::custom_call:
-      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
-        return {};
-      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
-    case Opcode::bitcast:
-      for (const DynShape* shape : {&first, &instruction.shape})
-        if (const std::int64_t bits = shape->layout().element_bits;
-            bits != 0 && bits != bit_width(shape->element_type()))
-          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
-      return {};
-    default: return reference::check_defined(instruction.opcode, first.element_type());
-  }
-}
-
-/// Refuses what a verified module may hold and no run can compute.
-inline Result<void> check_runnable(const Module& module) {
-  for (const Function& function : module.functions)
-    for (const Instruction& instruction : function.instructions)
-      if (auto checked = check_runnable(module, function, instruction); !checked)
-        return at_its_place(module, instruction, checked.error());
-  return {};
-}
-
-/// For an instruction that `calls_the_user`: whether the options hold what it calls.
-inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
-  if (instruction.opcode != Opcode::custom_call) {
-    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
-    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
-  }
-  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
-  if (find_handler(options, target) != nullptr) return {};
-  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
-  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
-  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
-  return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
-      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
-}
-
-/// Runs an instruction that has passed `check_handler`, on dense views.
-inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
-  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
-  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
-  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-  Result<void> done = call.opcode == Opcode::infeed
-                          ? options.infeed(call.results)
-                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
-  for (const View& result : call.results) reference::make_preds_valid(result);
-  return done;
-}
-
-}  // namespace xshape::detail
 
 // ============================================ xshape/exec/walk_value.hpp =============================================
 // The values of the reference walk. They are shared, so a tuple op copies no data and the last use frees it.
@@ -22273,6 +21909,157 @@ inline void mark(Stored& value, const DynShape& shape) {
 
 }  // namespace xshape::detail::walk
 
+// ============================================= xshape/plan/runnable.hpp ==============================================
+// What both ways of running need to know of a module beforehand: whether it can run, and which parts matter.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+inline bool is_sharding(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call &&
+         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
+}
+
+inline bool calls_the_user(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
+         (opcode == Opcode::custom_call && !is_sharding(instruction));
+}
+
+/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
+inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
+  for (const std::int64_t callee : instruction.callees)
+    if (effects[callee]) return true;
+  return calls_the_user(instruction);
+}
+
+inline Vector<bool> functions_with_effects(const Module& module) {
+  Vector<bool> effects;
+  for (const Function& function : module.functions) {
+    bool any = false;
+    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
+    effects.push_back(any);
+  }
+  return effects;
+}
+
+/// Those that the result or an effect depends on. The others are never run.
+inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
+  auto needed = Vector<bool>::filled(function.instructions.size(), false);
+  needed[function.root] = true;
+  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
+    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
+    if (!needed[i]) continue;
+    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
+/// As reference::Callee::sole_opcode defines it.
+inline Opcode sole_opcode(const Function& function) {
+  const Instruction& root = function.instructions[function.root];
+  const Opcode opcode = root.opcode;
+  if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
+  for (const Instruction& instruction : function.instructions)
+    if (!compatible(instruction.shape, root.shape) || calls_the_user(instruction) || !instruction.callees.empty())
+      return Opcode::call;
+  const bool commutes = opcode == Opcode::add || opcode == Opcode::multiply || opcode == Opcode::maximum ||
+                        opcode == Opcode::minimum || info(opcode).operand_kinds == logical_kinds;
+  const Dims swapped{function.parameters[1], function.parameters[0]};
+  return root.operands == function.parameters || (commutes && root.operands == swapped) ? opcode : Opcode::call;
+}
+
+/// `failure`, after the instruction's place in the text or in the user's source.
+inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
+  const Metadata& source = instruction.metadata;
+  if (instruction.line != 0)
+    return error("{}{}{}:{}: {}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
+                 failure);
+  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
+}
+
+inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
+  if (shape.is_array() && !is_runnable(shape.element_type()))
+    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
+  for (const DynShape& element : shape.elements())
+    if (auto checked = check_element_types(instruction, element); !checked) return checked;
+  return {};
+}
+
+inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
+  Vector<DynShape> operands;
+  for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
+  return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
+                           module.replica_count == 1 && module.partition_count == 1);
+}
+
+inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
+  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
+  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
+  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
+  if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
+  const DynShape& first =
+      instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
+  switch (instruction.opcode) {
+    case Opcode::constant:
+      if (instruction.number >= 0) return {};
+      return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
+                   instruction.name);
+    case Opcode::custom_call:
+      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
+        return {};
+      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
+    case Opcode::bitcast:
+      for (const DynShape* shape : {&first, &instruction.shape})
+        if (const std::int64_t bits = shape->layout().element_bits;
+            bits != 0 && bits != bit_width(shape->element_type()))
+          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
+      return {};
+    default: return reference::check_defined(instruction.opcode, first.element_type());
+  }
+}
+
+/// Refuses what a verified module may hold and no run can compute.
+inline Result<void> check_runnable(const Module& module) {
+  for (const Function& function : module.functions)
+    for (const Instruction& instruction : function.instructions)
+      if (auto checked = check_runnable(module, function, instruction); !checked)
+        return at_its_place(module, instruction, checked.error());
+  return {};
+}
+
+/// For an instruction that `calls_the_user`: whether the options hold what it calls.
+inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
+  if (instruction.opcode != Opcode::custom_call) {
+    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
+    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
+  }
+  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
+  if (find_handler(options, target) != nullptr) return {};
+  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
+  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
+  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
+  return error(
+      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
+}
+
+/// Runs an instruction that has passed `check_handler`, on dense views.
+inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
+  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
+  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
+  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
+  Result<void> done = call.opcode == Opcode::infeed
+                          ? options.infeed(call.results)
+                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  for (const View& result : call.results) reference::make_preds_valid(result);
+  return done;
+}
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/graph/lowering.hpp =============================================
 // Spells out what a builder's ops leave implicit and HLO does not: broadcasts, mixed floats, a vector of starts, and
 // the outer values that a function uses.
@@ -22456,7 +22243,7 @@ class Lowering {
 
 }  // namespace xshape::detail
 
-// ============================================ xshape/graph/specialize.hpp ============================================
+// ========================================== xshape/transform/specialize.hpp ==========================================
 // Records a finished computation again, on other operands: to give its `?` sizes, or to make it part of another.
 
 #include <cstdint>
@@ -22917,6 +22704,219 @@ inline Result<Literal> evaluate(const Computation& computation, Span<const Liter
 
 }  // namespace xshape
 
+// ========================================== xshape/plan/compile_options.hpp ==========================================
+// What `compile` can be told: threads, parameters that never change, and a limit on memory.
+
+#include <cfenv>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+/// The way to a pool of threads. extras/threads.hpp has one; derive from this class to use another.
+class ParallelFor {
+ public:
+  /// Two pointers, valid until `for_each` returns. It never throws.
+  struct Task {
+    void operator()(int index) const { call(context, index); }
+
+    void (*call)(const void* context, int index) = nullptr;
+    const void* context = nullptr;
+  };
+
+  /// How many tasks are worth running at once. `compile` asks.
+  virtual int thread_count() const = 0;
+
+  /// Calls `task(i)` once for each i in [0, count), in any order and on any threads, and returns when all have ended.
+  /// No task waits for another, so a plain loop is correct.
+  virtual void for_each(int count, Task task) = 0;
+
+ protected:
+  ~ParallelFor() = default;
+};
+
+namespace detail {
+
+/// A task that computes the same bits on any thread: with the rounding and the flushing to zero of the one that made
+/// it.
+class FaithfulTask {
+ public:
+  FaithfulTask() = default;
+  explicit FaithfulTask(ParallelFor::Task task) : task_(task) { std::fegetenv(&environment_); }
+
+  void operator()(int index) const {
+    std::fenv_t own;
+    std::fegetenv(&own);
+    std::fesetenv(&environment_);
+    task_(index);
+    std::fesetenv(&own);
+  }
+
+ private:
+  ParallelFor::Task task_;
+  std::fenv_t environment_{};
+};
+
+/// A view that keeps a temporary alive, and only refers to anything else.
+class HeldView : public LiteralView {
+ public:
+  HeldView() = default;
+  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
+      : LiteralView{its_type, first, its_sizes, its_strides} {}
+
+  template <class Array>
+    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
+  HeldView(Array&& array) {
+    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
+      const auto* held = new Held<Array>(static_cast<Array&&>(array));
+      owner_ = Shared<Counted>(held);
+      LiteralView::operator=(held->array);
+    } else {
+      LiteralView::operator=(array);
+    }
+  }
+
+ private:
+  template <class Array>
+  struct Held final : Counted {
+    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
+    Array array;
+  };
+
+  Shared<Counted> owner_;
+};
+
+}  // namespace detail
+
+/// An array parameter that has the same value in every run.
+struct FixedParameter {
+  std::int64_t number = 0;
+  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
+};
+
+struct CompileOptions {
+  /// Must outlive the Executable. With none, a run stays on the calling thread.
+  ParallelFor* threads = nullptr;
+
+  /// `compile` copies these values and treats them as constants. `run` takes only the other parameters.
+  Vector<FixedParameter> fixed{};
+
+  /// The most bytes that the workspace and the computed constants may take; 0 for what the machine can give.
+  std::int64_t memory_budget = 0;
+};
+
+}  // namespace xshape
+
+// =============================================== xshape/plan/plan.hpp ================================================
+// A finished plan: steps, the addresses that each is given, and the loop that runs them.
+
+#include <cstddef>
+#include <ctime>
+
+namespace xshape::detail::plan {
+
+/// What all the steps of one run share, those of reducers and comparators too.
+struct Run {
+  const RunOptions& options;
+  ParallelFor* threads = nullptr;
+  Index iterations = 0;
+};
+
+/// What one step is given.
+struct Frame {
+  Run& run;
+  void* const* reads = nullptr;
+  void* const* writes = nullptr;
+  std::byte* scratch = nullptr;
+  Index jump = none;  // a step sets a label here to go on from there
+};
+
+template <class Function>
+ParallelFor::Task task_of(const Function& function) {
+  return {[](const void* context, int i) { (*static_cast<const Function*>(context))(i); }, &function};
+}
+
+/// Does not change as it runs, so that many threads can run it.
+class Step : public Counted {
+ public:
+  virtual Result<void> run(Frame& frame) const = 0;
+
+  int parts = 1;           // so many threads share the work
+  Index part_scratch = 0;  // in bytes, a multiple of `alignment`
+
+ protected:
+  /// Calls `work(part, scratch)` for each part.
+  template <class Work>
+  void in_parts(const Frame& frame, const Work& work) const {
+    if (parts == 1) return work(0, frame.scratch);
+    const auto part = [&](int i) { work(i, frame.scratch + i * part_scratch); };
+    const FaithfulTask faithful(task_of(part));  // a user's pool need not know of this
+    frame.run.threads->for_each(parts, task_of(faithful));
+  }
+
+  /// Calls `work(first, end, scratch)` on ranges that cover a kernel's tasks.
+  template <class Work>
+  void in_ranges(const Frame& frame, Index tasks, const Work& work) const {
+    if (parts == 1 || tasks == 1) return work(0, tasks, frame.scratch);
+    in_parts(frame, [&](int i, std::byte* scratch) { work(tasks * i / parts, tasks * (i + 1) / parts, scratch); });
+  }
+};
+
+inline Index nanoseconds_now() {
+  std::timespec now{};
+  std::timespec_get(&now, TIME_UTC);
+  return Index{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
+
+/// A workspace holds the addresses of the arena and the arguments, then those of the running step, then the arena.
+struct Plan : Counted {
+  struct Location {
+    Index base = none;  // 0 for the arena, 1 + i for argument i; `none` for `constant`
+    Index offset = 0;
+    std::byte* constant = nullptr;
+  };
+
+  struct Entry {
+    Shared<Step> step;
+    Vector<Location> locations;  // the reads, the writes, then the scratch
+    Index read_count = 0;
+    Text name;
+  };
+
+  Vector<Entry> entries;
+  Vector<Index> labels;  // the entry that each names
+  Vector<Block> constants;
+  Index argument_count = 0;
+  Index table_bytes = 0;
+  Index workspace_bytes = 0;  // a multiple of `alignment`
+
+  /// Where the caller of `run` puts the address of each dense argument.
+  static void** arguments(std::byte* workspace) { return reinterpret_cast<void**>(workspace) + 1; }
+
+  /// If given, nanoseconds[i] grows by the time that entry i takes.
+  Result<void> run(std::byte* workspace, Run& state, Index* nanoseconds = nullptr) const {
+    void** bases = reinterpret_cast<void**>(workspace);
+    void** ports = bases + 1 + argument_count;
+    bases[0] = workspace + table_bytes;
+
+    for (Index next = 0; next < entries.size();) {
+      const Entry& entry = entries[next];
+      void** port = ports;
+      for (const Location& at : entry.locations)
+        *port++ = at.base == none ? at.constant : static_cast<std::byte*>(bases[at.base]) + at.offset;
+
+      Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1])};
+      const Index start = nanoseconds != nullptr ? nanoseconds_now() : 0;
+      if (auto done = entry.step->run(frame); !done) return done;
+      if (nanoseconds != nullptr) nanoseconds[next] += nanoseconds_now() - start;
+      next = frame.jump == none ? next + 1 : labels[frame.jump];
+    }
+    return {};
+  }
+};
+
+}  // namespace xshape::detail::plan
+
 // ========================================== xshape/exec/dynamic_engines.hpp ==========================================
 // The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
 
@@ -23066,7 +23066,121 @@ class SizingEngine final : public Engine {
 
 }  // namespace xshape::detail
 
-// =========================================== xshape/exec/plan/dataflow.hpp ===========================================
+// ========================================== xshape/exec/planned_engine.hpp ===========================================
+// Runs a plan on the caller's views, whatever their strides and however they overlap.
+
+namespace xshape::detail {
+
+/// A plan needs dense arguments, and outputs that overlap nothing. A view that is not so gets a dense stand-in, which
+/// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
+class PlannedEngine final : public Engine {
+ public:
+  PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
+      : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
+    for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
+      for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
+
+    Checked total = Checked(plan_->workspace_bytes) + alignment + extent_bytes();
+    for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
+    workspace_bytes = saturated(total);
+
+    for (const Function& function : module.functions)
+      for (const Instruction& instruction : function.instructions)
+        if (calls_the_user(instruction)) calls_to_user_.push_back(instruction);
+  }
+
+  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
+                   Vector<StepTime>* times) const override {
+    if (auto checked = check(inputs, outputs, options); !checked) return checked;
+
+    Checked bytes = workspace_bytes;
+    for (std::int64_t i = 0; i < inputs.size(); ++i)
+      if (!is_direct(inputs[i])) bytes += aligned(bytes_[i]);
+    const auto memory = workspace.at_least(saturated(bytes), options.memory_budget);
+    if (!memory) return memory.error();
+
+    void** arguments = plan::Plan::arguments(*memory);
+    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    plan::Run state{options, threads_};
+    if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
+
+    for (std::int64_t i = 0; i < outputs.size(); ++i)
+      if (void* result = arguments[inputs.size() + i]; result != outputs[i].data)
+        copy_elements(stand_in(outputs[i], result), outputs[i]);
+    return {};
+  }
+
+  Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
+    Checked bytes;
+    for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) bytes += bytes_[i];
+    if (auto taken = MemoryBudget(options.memory_budget).take(bytes); !taken) return taken.error();
+
+    Vector<View> inputs;
+    for (const Literal& argument : arguments) inputs.append(argument.leaves());
+    Result<Literal> result = Literal::zeros(program_shape.result);
+    if (!result) return result;
+    if (auto done = run(inputs, result->leaves(), workspace, options, nullptr); !done) return done.error();
+    return result;
+  }
+
+ private:
+  static View stand_in(const View& view, void* data) {
+    return View::row_major(view.type, static_cast<std::byte*>(data), view.sizes);
+  }
+
+  Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
+    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
+    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
+    for (const Instruction& instruction : calls_to_user_)
+      if (auto checked = check_handler(instruction, options); !checked) return checked;
+    return {};
+  }
+
+  std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
+
+  Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
+    Overlaps overlaps(reinterpret_cast<Overlaps::Extent*>(spare));
+    spare += extent_bytes();
+    const auto take_spare = [&](std::int64_t argument) {
+      arguments[argument] = spare;
+      spare += aligned(bytes_[argument]);
+    };
+
+    for (std::int64_t i = 0; i < inputs.size(); ++i) {
+      arguments[i] = inputs[i].data;
+      if (is_direct(inputs[i])) {
+        overlaps.add(inputs[i]);
+      } else {
+        take_spare(i);
+        copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
+      }
+    }
+    for (std::int64_t i = 0; i < outputs.size(); ++i) {
+      arguments[inputs.size() + i] = outputs[i].data;
+      is_direct(outputs[i]) ? overlaps.add(outputs[i], i) : take_spare(inputs.size() + i);
+    }
+    return overlaps.find([&](std::int64_t i) {
+      if (arguments[inputs.size() + i] == outputs[i].data) take_spare(inputs.size() + i);
+    });
+  }
+
+  Result<void> profile(std::byte* memory, plan::Run& state, Vector<StepTime>& times) const {
+    auto nanoseconds = Vector<std::int64_t>::filled(plan_->entries.size(), 0);
+    Result<void> done = plan_->run(memory, state, nanoseconds.data());
+    for (std::int64_t i = 0; i < nanoseconds.size(); ++i)
+      times.push_back({plan_->entries[i].name, 1e-9 * static_cast<double>(nanoseconds[i])});
+    return done;
+  }
+
+  Shared<plan::Plan> plan_;
+  ParallelFor* threads_;
+  Vector<std::int64_t> bytes_;  // of each input, then each output
+  Vector<Instruction> calls_to_user_;
+};
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/plan/dataflow.hpp ==============================================
 // The planner's form of a program: one flat list of nodes that read and write numbered arrays.
 
 #include <cstddef>
@@ -23285,7 +23399,7 @@ class Dataflow {
 
 }  // namespace xshape::detail::plan
 
-// ============================================= xshape/exec/plan/fuse.hpp =============================================
+// =============================================== xshape/plan/fuse.hpp ================================================
 // Drops dead nodes, and gathers the others into groups that each make one pass over memory.
 
 namespace xshape::detail::plan {
@@ -23447,7 +23561,7 @@ class Fuser {
 
 }  // namespace xshape::detail::plan
 
-// ============================================ xshape/exec/plan/place.hpp =============================================
+// =============================================== xshape/plan/place.hpp ===============================================
 // Gives each array its memory: in place of an array that ends where it starts, or else in an arena, by lifetime.
 
 namespace xshape::detail::plan {
@@ -23635,7 +23749,7 @@ class Placement {
 
 }  // namespace xshape::detail::plan
 
-// ============================================ xshape/exec/plan/bands.hpp =============================================
+// =============================================== xshape/plan/bands.hpp ===============================================
 // Finds consecutive groups that can run band by band, so that what passes between them stays in cache.
 //
 // The rows of an array are the positions of its outermost dimension longer than 1. In a softmax, a layer norm or the
@@ -23843,7 +23957,7 @@ class Pipeline {
 
 }  // namespace xshape::detail::plan
 
-// ============================================ xshape/exec/plan/draft.hpp =============================================
+// =============================================== xshape/plan/draft.hpp ===============================================
 // A plan in the making: steps whose arrays have no memory yet.
 
 namespace xshape::detail::plan {
@@ -24004,7 +24118,7 @@ Primitive find_scalar_map(Opcode opcode, Opcodes<opcodes...>) {
 
 }  // namespace xshape::detail::kernels
 
-// ============================================ xshape/kernels/program.hpp =============================================
+// ========================================== xshape/kernels/map/program.hpp ===========================================
 // A fused elementwise expression, lowered as it is built to the few ops and lane types that have primitives.
 
 #include <cstddef>
@@ -24200,7 +24314,7 @@ class Program {
 
 }  // namespace xshape::detail::kernels
 
-// ======================================== xshape/exec/plan/group_program.hpp =========================================
+// =========================================== xshape/plan/group_program.hpp ===========================================
 // The elementwise nodes of one group, as a program for the kernels.
 
 namespace xshape::detail::plan {
@@ -24296,242 +24410,7 @@ class GroupProgram {
 
 }  // namespace xshape::detail::plan
 
-// =========================================== xshape/kernels/arg_reduce.hpp ===========================================
-// argmax and argmin along one dimension, as JAX defines them: the first NaN, or else the first extreme value.
-
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// In elements. Lines are searched along `size`.
-struct Lines {
-  static constexpr std::int64_t most = 64;
-
-  std::int64_t size = 0;
-  std::int64_t stride = 0;
-  std::int64_t count = 0;
-  std::int64_t spacing = 0;
-};
-
-/// Writes, for each line, the position of its extreme.
-template <Opcode opcode, class T>
-struct FindExtremes {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(const void* first, const Lines& lines, std::int64_t* positions) {
-    const T* values = static_cast<const T*>(first);
-    if constexpr (std::is_same_v<T, f32>) {
-      if (search_in_lanes<simd::Vec<Isa, T>>(values, lines, positions)) return;
-    }
-    for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
-  }
-
- private:
-  static constexpr int ways = 4;
-  static constexpr std::int64_t short_line = 16;
-  using Index = simd::SignedOfSize<sizeof(T)>;
-
-  /// For each lane, the best value so far and when it was first seen. NaNs are only noticed, and left to `scan`.
-  template <class V>
-  struct Leaders {
-    using Mask = typename V::Mask;
-
-    V best = V::from_bits(identity<opcode, T>);
-    Mask when = Mask::zero();
-    V squares = math::Functions<V>::infinite();  // their sum stays infinite unless one is a NaN
-
-    [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
-      when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
-      best = Better::apply(values, best);
-      squares = fma(values, values, squares);
-    }
-  };
-
-  struct Better {
-    template <class V>
-    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-      return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
-    }
-  };
-
-  template <class V>
-  [[gnu::always_inline]] static bool saw_nan(const Leaders<V> (&leaders)[ways]) {
-    const V squares = (leaders[0].squares + leaders[1].squares) + (leaders[2].squares + leaders[3].squares);
-    return simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
-  }
-
-  /// False if the lines lie so that lanes are of no use.
-  template <class V>
-  [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
-    if (lines.size > (std::numeric_limits<Index>::max)() / 2) return false;
-    if (lines.stride == 1 && lines.size > short_line) {
-      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
-      return true;
-    }
-    if (lines.count < V::lanes || (lines.spacing != 1 && lines.size > short_line)) return false;
-    T side_by_side[short_line * Lines::most];
-    if (lines.spacing != 1) {
-      for (std::int64_t at = 0; at < lines.size; ++at) {
-#pragma GCC unroll 4
-        for (std::int64_t i = 0; i < lines.count; ++i)
-          side_by_side[at * Lines::most + i] = values[at * lines.stride + i * lines.spacing];
-      }
-      values = side_by_side;
-      lines.stride = Lines::most;
-    }
-    for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
-      const std::int64_t start = smaller(i, lines.count - V::lanes);
-      across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
-    }
-    return true;
-  }
-
-  /// One dense line, spread over the lanes.
-  template <class V>
-  [[gnu::always_inline]] static std::int64_t along(const T* line, std::int64_t size) {
-    using Mask = typename V::Mask;
-    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
-    Mask now = Mask::zero();
-    std::int64_t at = 0;
-    for (; at + ways * V::lanes <= size; at += ways * V::lanes, now = now + Index{ways * V::lanes}) {
-#pragma GCC unroll 4
-      for (int i = 0; i < ways; ++i) leaders[i].consider(V::load(line + at + i * V::lanes), now);
-    }
-    for (; at < size; at += V::lanes, now = now + Index{V::lanes}) {
-      const simd::Strip<V, 1> rest(size - at);
-      V values[] = {rest.load(line + at, 0)};
-      rest.pad(values, V::from_bits(identity<opcode, T>));
-      leaders[0].consider(values[0], now);
-    }
-    if (saw_nan(leaders)) return scan<typename V::Isa>(line, {size, 1});
-
-    const V bests[] = {leaders[0].best, leaders[1].best, leaders[2].best, leaders[3].best};
-    const V extreme = simd::fold<Better>(simd::fold_registers<Better>(bests));
-    Mask earliest = static_cast<Index>(size - 1);
-#pragma GCC unroll 4
-    for (int i = 0; i < ways; ++i) {
-      const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
-      earliest = simd::select(leaders[i].best == extreme, lesser(position, earliest), earliest);
-    }
-    return simd::fold<Apply<Opcode::minimum>>(earliest);
-  }
-
-  /// Neighbouring lines, one in each lane.
-  template <class V>
-  [[gnu::always_inline]] static void across(const simd::Strip<V, ways>& strip, const T* first, const Lines& lines,
-                                            std::int64_t* positions) {
-    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
-    auto now = V::Mask::zero();
-    for (std::int64_t at = 0; at < lines.size; ++at, now = now + Index{1}) {
-#pragma GCC unroll 4
-      for (int i = 0; i < ways; ++i) leaders[i].consider(strip.load(first + at * lines.stride, i), now);
-    }
-    const typename V::Mask whens[] = {leaders[0].when, leaders[1].when, leaders[2].when, leaders[3].when};
-    Index found[ways * V::lanes];
-    simd::Strip<typename V::Mask, ways>(strip.span).store(whens, found);
-    const bool rescan = saw_nan(leaders);
-    for (std::int64_t i = 0; i < strip.span; ++i)
-      positions[i] = rescan ? scan<typename V::Isa>(first + i, lines) : found[i];
-  }
-
-  template <class Isa>
-  [[gnu::noinline]] static std::int64_t scan(const T* line, const Lines& lines) {
-    std::int64_t best = 0;
-    T extreme = line[0];
-    for (std::int64_t i = 0; i < lines.size; ++i) {
-      const T value = line[i * lines.stride];
-      if constexpr (std::is_floating_point_v<T>) {
-        if (value != value) return i;  // a NaN; under -ffast-math, clang warns of isnan
-      }
-      const bool better = opcode == Opcode::maximum ? value > extreme : value < extreme;
-      best = better ? i : best;
-      extreme = better ? value : extreme;
-    }
-    return best;
-  }
-};
-
-struct ArgReducePlan {
-  using Find = void (*)(const void* first, const Lines& lines, std::int64_t* positions);
-
-  std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
-
-  Find find = nullptr;
-  int value_width = 0;
-  int index_width = 0;
-  std::int64_t size = 0;
-  std::int64_t stride = 0;
-  Walk lines{};
-  std::int64_t line_count = 0;
-  std::int64_t lines_in_task = 1;
-};
-
-constexpr bool supports_arg_reduce(ElementType value, ElementType index) {
-  const bool wide = byte_width(value) >= 4 && byte_width(index) >= 4;
-  return wide && (is_floating(value) || is_signed_integer(value)) && is_integer(index);
-}
-
-template <class Isa, Opcode opcode>
-ArgReducePlan::Find find_arg_reduce(ElementType type) {
-  using Fallback = typename Isa::Fallback;
-  switch (type) {
-    case ElementType::f32: return simd::entry<Isa, FindExtremes<opcode, f32>>;
-    case ElementType::f64: return simd::entry<Fallback, FindExtremes<opcode, f64>>;
-    case ElementType::s32: return simd::entry<Fallback, FindExtremes<opcode, s32>>;
-    default: return simd::entry<Fallback, FindExtremes<opcode, s64>>;
-  }
-}
-
-/// `opcode` is maximum or minimum, and the dimension's size is not 0.
-template <class Flags = simd::BuildFlags>
-[[gnu::cold]] ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType index, Integers sizes,
-                                            Integers strides, std::int64_t dimension) {
-  ArgReducePlan plan{.value_width = byte_width(value),
-                     .index_width = byte_width(index),
-                     .size = sizes[dimension],
-                     .stride = strides[dimension]};
-  Dims kept = sizes;
-  kept[dimension] = 1;
-  plan.line_count = product(kept);
-  if (plan.line_count == 0) return plan;
-  plan.lines = Walk(kept, strides);
-  const std::int64_t together = plan.lines.step() == 1 ? Lines::most : 1;
-  plan.lines_in_task = together * divide_up(divide_up(elements_in_task, plan.size), together);
-  plan.tasks = divide_up(plan.line_count, plan.lines_in_task);
-  plan.find = simd::dispatch<Flags>([=]<class Isa>(Isa) {
-    return opcode == Opcode::maximum ? find_arg_reduce<Isa, Opcode::maximum>(value)
-                                     : find_arg_reduce<Isa, Opcode::minimum>(value);
-  });
-  return plan;
-}
-
-/// Both results are dense and row-major; `values` may be null.
-inline void run(const ArgReducePlan& plan, const void* operand, void* values, void* indices, std::int64_t first_task,
-                std::int64_t end_task) {
-  const std::int64_t end = smaller(plan.line_count, end_task * plan.lines_in_task);
-  const std::int64_t width = plan.value_width;
-  Lines lines{plan.size, plan.stride, 0, plan.lines.step()};
-  for (std::int64_t first = first_task * plan.lines_in_task; first < end; first += lines.count) {
-    lines.count = smaller(smaller(end - first, Lines::most), plan.lines.run() - first % plan.lines.run());
-    const std::byte* start = static_cast<const std::byte*>(operand) + plan.lines.offset(first) * width;
-    std::int64_t positions[Lines::most];
-    plan.find(start, lines, positions);
-    for (std::int64_t i = 0; i < lines.count; ++i) {
-      if (plan.index_width == 4) static_cast<s32*>(indices)[first + i] = static_cast<s32>(positions[i]);
-      if (plan.index_width == 8) static_cast<s64*>(indices)[first + i] = positions[i];
-      if (values == nullptr) continue;
-      copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width,
-                static_cast<std::byte*>(values) + (first + i) * width, width);
-    }
-  }
-}
-
-}  // namespace xshape::detail::kernels
-
-// ============================================= xshape/kernels/chain.hpp ==============================================
+// =========================================== xshape/kernels/map/chain.hpp ============================================
 // A run of cheap floating-point ops, interpreted on a strip of elements that stays in registers from op to op.
 
 #include <cstdint>
@@ -24679,7 +24558,7 @@ struct Chain {
 
 }  // namespace xshape::detail::kernels
 
-// ======================================== xshape/kernels/elementwise_plan.hpp ========================================
+// ============================================ xshape/kernels/map/plan.hpp ============================================
 // An elementwise program as it runs: steps on one block of elements at a time, and where each block comes from and
 // goes.
 
@@ -24743,7 +24622,7 @@ struct ElementwisePlan {
 
 }  // namespace xshape::detail::kernels
 
-// ============================================ xshape/kernels/toolbox.hpp =============================================
+// ========================================== xshape/kernels/map/toolbox.hpp ===========================================
 // Finds the compiled function for each node of a program. This is where ops, types and instruction sets multiply.
 
 #include <type_traits>
@@ -24827,7 +24706,7 @@ Toolbox toolbox() {
 
 }  // namespace xshape::detail::kernels
 
-// ====================================== xshape/kernels/elementwise_planner.hpp =======================================
+// ========================================== xshape/kernels/map/planner.hpp ===========================================
 // Turns a program and its sizes into steps that work on one block of elements at a time, in buffers that stay in L1.
 
 #include <cstddef>
@@ -25150,7 +25029,7 @@ ElementwisePlan plan_elementwise(const Program& program, Integers sizes) {
 
 }  // namespace xshape::detail::kernels
 
-// ========================================== xshape/kernels/elementwise.hpp ===========================================
+// ========================================= xshape/kernels/map/evaluator.hpp ==========================================
 // Runs a planned elementwise program on any range of its elements.
 
 #include <cstddef>
@@ -25286,7 +25165,242 @@ inline void run(const ElementwisePlan& plan, const void* const* inputs, void* co
 
 }  // namespace xshape::detail::kernels
 
-// ============================================= xshape/kernels/reduce.hpp =============================================
+// ======================================= xshape/kernels/reduce/arg_reduce.hpp ========================================
+// argmax and argmin along one dimension, as JAX defines them: the first NaN, or else the first extreme value.
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// In elements. Lines are searched along `size`.
+struct Lines {
+  static constexpr std::int64_t most = 64;
+
+  std::int64_t size = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 0;
+  std::int64_t spacing = 0;
+};
+
+/// Writes, for each line, the position of its extreme.
+template <Opcode opcode, class T>
+struct FindExtremes {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const void* first, const Lines& lines, std::int64_t* positions) {
+    const T* values = static_cast<const T*>(first);
+    if constexpr (std::is_same_v<T, f32>) {
+      if (search_in_lanes<simd::Vec<Isa, T>>(values, lines, positions)) return;
+    }
+    for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
+  }
+
+ private:
+  static constexpr int ways = 4;
+  static constexpr std::int64_t short_line = 16;
+  using Index = simd::SignedOfSize<sizeof(T)>;
+
+  /// For each lane, the best value so far and when it was first seen. NaNs are only noticed, and left to `scan`.
+  template <class V>
+  struct Leaders {
+    using Mask = typename V::Mask;
+
+    V best = V::from_bits(identity<opcode, T>);
+    Mask when = Mask::zero();
+    V squares = math::Functions<V>::infinite();  // their sum stays infinite unless one is a NaN
+
+    [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
+      when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
+      best = Better::apply(values, best);
+      squares = fma(values, values, squares);
+    }
+  };
+
+  struct Better {
+    template <class V>
+    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+      return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
+    }
+  };
+
+  template <class V>
+  [[gnu::always_inline]] static bool saw_nan(const Leaders<V> (&leaders)[ways]) {
+    const V squares = (leaders[0].squares + leaders[1].squares) + (leaders[2].squares + leaders[3].squares);
+    return simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
+  }
+
+  /// False if the lines lie so that lanes are of no use.
+  template <class V>
+  [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
+    if (lines.size > (std::numeric_limits<Index>::max)() / 2) return false;
+    if (lines.stride == 1 && lines.size > short_line) {
+      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
+      return true;
+    }
+    if (lines.count < V::lanes || (lines.spacing != 1 && lines.size > short_line)) return false;
+    T side_by_side[short_line * Lines::most];
+    if (lines.spacing != 1) {
+      for (std::int64_t at = 0; at < lines.size; ++at) {
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < lines.count; ++i)
+          side_by_side[at * Lines::most + i] = values[at * lines.stride + i * lines.spacing];
+      }
+      values = side_by_side;
+      lines.stride = Lines::most;
+    }
+    for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
+      const std::int64_t start = smaller(i, lines.count - V::lanes);
+      across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
+    }
+    return true;
+  }
+
+  /// One dense line, spread over the lanes.
+  template <class V>
+  [[gnu::always_inline]] static std::int64_t along(const T* line, std::int64_t size) {
+    using Mask = typename V::Mask;
+    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
+    Mask now = Mask::zero();
+    std::int64_t at = 0;
+    for (; at + ways * V::lanes <= size; at += ways * V::lanes, now = now + Index{ways * V::lanes}) {
+#pragma GCC unroll 4
+      for (int i = 0; i < ways; ++i) leaders[i].consider(V::load(line + at + i * V::lanes), now);
+    }
+    for (; at < size; at += V::lanes, now = now + Index{V::lanes}) {
+      const simd::Strip<V, 1> rest(size - at);
+      V values[] = {rest.load(line + at, 0)};
+      rest.pad(values, V::from_bits(identity<opcode, T>));
+      leaders[0].consider(values[0], now);
+    }
+    if (saw_nan(leaders)) return scan<typename V::Isa>(line, {size, 1});
+
+    const V bests[] = {leaders[0].best, leaders[1].best, leaders[2].best, leaders[3].best};
+    const V extreme = simd::fold<Better>(simd::fold_registers<Better>(bests));
+    Mask earliest = static_cast<Index>(size - 1);
+#pragma GCC unroll 4
+    for (int i = 0; i < ways; ++i) {
+      const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
+      earliest = simd::select(leaders[i].best == extreme, lesser(position, earliest), earliest);
+    }
+    return simd::fold<Apply<Opcode::minimum>>(earliest);
+  }
+
+  /// Neighbouring lines, one in each lane.
+  template <class V>
+  [[gnu::always_inline]] static void across(const simd::Strip<V, ways>& strip, const T* first, const Lines& lines,
+                                            std::int64_t* positions) {
+    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
+    auto now = V::Mask::zero();
+    for (std::int64_t at = 0; at < lines.size; ++at, now = now + Index{1}) {
+#pragma GCC unroll 4
+      for (int i = 0; i < ways; ++i) leaders[i].consider(strip.load(first + at * lines.stride, i), now);
+    }
+    const typename V::Mask whens[] = {leaders[0].when, leaders[1].when, leaders[2].when, leaders[3].when};
+    Index found[ways * V::lanes];
+    simd::Strip<typename V::Mask, ways>(strip.span).store(whens, found);
+    const bool rescan = saw_nan(leaders);
+    for (std::int64_t i = 0; i < strip.span; ++i)
+      positions[i] = rescan ? scan<typename V::Isa>(first + i, lines) : found[i];
+  }
+
+  template <class Isa>
+  [[gnu::noinline]] static std::int64_t scan(const T* line, const Lines& lines) {
+    std::int64_t best = 0;
+    T extreme = line[0];
+    for (std::int64_t i = 0; i < lines.size; ++i) {
+      const T value = line[i * lines.stride];
+      if constexpr (std::is_floating_point_v<T>) {
+        if (value != value) return i;  // a NaN; under -ffast-math, clang warns of isnan
+      }
+      const bool better = opcode == Opcode::maximum ? value > extreme : value < extreme;
+      best = better ? i : best;
+      extreme = better ? value : extreme;
+    }
+    return best;
+  }
+};
+
+struct ArgReducePlan {
+  using Find = void (*)(const void* first, const Lines& lines, std::int64_t* positions);
+
+  std::int64_t tasks = 0;
+  std::int64_t scratch_bytes = 0;
+
+  Find find = nullptr;
+  int value_width = 0;
+  int index_width = 0;
+  std::int64_t size = 0;
+  std::int64_t stride = 0;
+  Walk lines{};
+  std::int64_t line_count = 0;
+  std::int64_t lines_in_task = 1;
+};
+
+constexpr bool supports_arg_reduce(ElementType value, ElementType index) {
+  const bool wide = byte_width(value) >= 4 && byte_width(index) >= 4;
+  return wide && (is_floating(value) || is_signed_integer(value)) && is_integer(index);
+}
+
+template <class Isa, Opcode opcode>
+ArgReducePlan::Find find_arg_reduce(ElementType type) {
+  using Fallback = typename Isa::Fallback;
+  switch (type) {
+    case ElementType::f32: return simd::entry<Isa, FindExtremes<opcode, f32>>;
+    case ElementType::f64: return simd::entry<Fallback, FindExtremes<opcode, f64>>;
+    case ElementType::s32: return simd::entry<Fallback, FindExtremes<opcode, s32>>;
+    default: return simd::entry<Fallback, FindExtremes<opcode, s64>>;
+  }
+}
+
+/// `opcode` is maximum or minimum, and the dimension's size is not 0.
+template <class Flags = simd::BuildFlags>
+[[gnu::cold]] ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType index, Integers sizes,
+                                            Integers strides, std::int64_t dimension) {
+  ArgReducePlan plan{.value_width = byte_width(value),
+                     .index_width = byte_width(index),
+                     .size = sizes[dimension],
+                     .stride = strides[dimension]};
+  Dims kept = sizes;
+  kept[dimension] = 1;
+  plan.line_count = product(kept);
+  if (plan.line_count == 0) return plan;
+  plan.lines = Walk(kept, strides);
+  const std::int64_t together = plan.lines.step() == 1 ? Lines::most : 1;
+  plan.lines_in_task = together * divide_up(divide_up(elements_in_task, plan.size), together);
+  plan.tasks = divide_up(plan.line_count, plan.lines_in_task);
+  plan.find = simd::dispatch<Flags>([=]<class Isa>(Isa) {
+    return opcode == Opcode::maximum ? find_arg_reduce<Isa, Opcode::maximum>(value)
+                                     : find_arg_reduce<Isa, Opcode::minimum>(value);
+  });
+  return plan;
+}
+
+/// Both results are dense and row-major; `values` may be null.
+inline void run(const ArgReducePlan& plan, const void* operand, void* values, void* indices, std::int64_t first_task,
+                std::int64_t end_task) {
+  const std::int64_t end = smaller(plan.line_count, end_task * plan.lines_in_task);
+  const std::int64_t width = plan.value_width;
+  Lines lines{plan.size, plan.stride, 0, plan.lines.step()};
+  for (std::int64_t first = first_task * plan.lines_in_task; first < end; first += lines.count) {
+    lines.count = smaller(smaller(end - first, Lines::most), plan.lines.run() - first % plan.lines.run());
+    const std::byte* start = static_cast<const std::byte*>(operand) + plan.lines.offset(first) * width;
+    std::int64_t positions[Lines::most];
+    plan.find(start, lines, positions);
+    for (std::int64_t i = 0; i < lines.count; ++i) {
+      if (plan.index_width == 4) static_cast<s32*>(indices)[first + i] = static_cast<s32>(positions[i]);
+      if (plan.index_width == 8) static_cast<s64*>(indices)[first + i] = positions[i];
+      if (values == nullptr) continue;
+      copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width,
+                static_cast<std::byte*>(values) + (first + i) * width, width);
+    }
+  }
+}
+
+}  // namespace xshape::detail::kernels
+
+// ========================================= xshape/kernels/reduce/reduce.hpp ==========================================
 // Reduces the value of an elementwise program along any dimensions, without writing that value to memory.
 
 #include <cstddef>
@@ -25367,7 +25481,7 @@ inline void run(const ReducePlan& plan, const void* const* inputs, void* const* 
 
 }  // namespace xshape::detail::kernels
 
-// ========================================= xshape/exec/plan/kernel_steps.hpp =========================================
+// =========================================== xshape/plan/kernel_steps.hpp ============================================
 // The steps that run kernels.
 
 namespace xshape::detail::plan {
@@ -25499,7 +25613,7 @@ struct WindowStep final : Step {
 
 }  // namespace xshape::detail::plan
 
-// ========================================= xshape/exec/plan/plain_steps.hpp ==========================================
+// =============================================== xshape/plan/steps.hpp ===============================================
 // The steps that need no kernel: jumps, calls to the user, and the reference evaluator.
 
 #include <new>
@@ -25691,7 +25805,7 @@ class ReferenceStep final : public ViewStep {
 
 }  // namespace xshape::detail::plan
 
-// ============================================= xshape/exec/plan/emit.hpp =============================================
+// =============================================== xshape/plan/emit.hpp ================================================
 // Makes the step of each group, and has the kernels plan it.
 
 namespace xshape::detail::plan {
@@ -25962,7 +26076,7 @@ class Emitter {
 
 }  // namespace xshape::detail::plan
 
-// ========================================= xshape/exec/plan/arg_reducer.hpp ==========================================
+// ============================================ xshape/plan/arg_reducer.hpp ============================================
 // Recognises the reducer of an argmax or an argmin by what it does.
 //
 // A function that only compares and selects its parameters sees nothing but their order. So trying it on every order
@@ -26041,7 +26155,7 @@ inline bool loses_to_all(Opcode extreme, ElementType type, const std::byte* elem
 
 }  // namespace xshape::detail::plan
 
-// ============================================ xshape/exec/plan/moves.hpp =============================================
+// =============================================== xshape/plan/moves.hpp ===============================================
 // The nodes of the ops that only move elements, where a change of view is not enough.
 
 namespace xshape::detail::plan {
@@ -26172,7 +26286,7 @@ inline Access updated(Dataflow& flow, const Leaves& operands, const Access& resu
 
 }  // namespace xshape::detail::plan
 
-// ============================================ xshape/exec/plan/lower.hpp =============================================
+// =============================================== xshape/plan/lower.hpp ===============================================
 // Chooses how each op on arrays is run: as a view, by a kernel, or else by the reference evaluator.
 
 namespace xshape::detail::plan {
@@ -26412,7 +26526,7 @@ class Lowering {
 
 }  // namespace xshape::detail::plan
 
-// ========================================== xshape/exec/plan/translate.hpp ===========================================
+// ============================================= xshape/plan/translate.hpp =============================================
 // From a function of a module to a Dataflow: calls are inlined, tuples taken apart, and control flow becomes jumps.
 
 namespace xshape::detail::plan {
@@ -26604,7 +26718,7 @@ class Translator {
 
 }  // namespace xshape::detail::plan
 
-// =========================================== xshape/exec/plan/planner.hpp ============================================
+// ============================================== xshape/plan/planner.hpp ==============================================
 // The passes in order: translate, fuse, fold what is known, emit the rest and place its arrays.
 
 namespace xshape::detail::plan {
@@ -26785,120 +26899,6 @@ class Planner {
 };
 
 }  // namespace xshape::detail::plan
-
-// ========================================== xshape/exec/planned_engine.hpp ===========================================
-// Runs a plan on the caller's views, whatever their strides and however they overlap.
-
-namespace xshape::detail {
-
-/// A plan needs dense arguments, and outputs that overlap nothing. A view that is not so gets a dense stand-in, which
-/// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
-class PlannedEngine final : public Engine {
- public:
-  PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
-      : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
-    for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
-      for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
-
-    Checked total = Checked(plan_->workspace_bytes) + alignment + extent_bytes();
-    for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
-    workspace_bytes = saturated(total);
-
-    for (const Function& function : module.functions)
-      for (const Instruction& instruction : function.instructions)
-        if (calls_the_user(instruction)) calls_to_user_.push_back(instruction);
-  }
-
-  Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
-                   Vector<StepTime>* times) const override {
-    if (auto checked = check(inputs, outputs, options); !checked) return checked;
-
-    Checked bytes = workspace_bytes;
-    for (std::int64_t i = 0; i < inputs.size(); ++i)
-      if (!is_direct(inputs[i])) bytes += aligned(bytes_[i]);
-    const auto memory = workspace.at_least(saturated(bytes), options.memory_budget);
-    if (!memory) return memory.error();
-
-    void** arguments = plan::Plan::arguments(*memory);
-    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
-    plan::Run state{options, threads_};
-    if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
-
-    for (std::int64_t i = 0; i < outputs.size(); ++i)
-      if (void* result = arguments[inputs.size() + i]; result != outputs[i].data)
-        copy_elements(stand_in(outputs[i], result), outputs[i]);
-    return {};
-  }
-
-  Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
-    Checked bytes;
-    for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) bytes += bytes_[i];
-    if (auto taken = MemoryBudget(options.memory_budget).take(bytes); !taken) return taken.error();
-
-    Vector<View> inputs;
-    for (const Literal& argument : arguments) inputs.append(argument.leaves());
-    Result<Literal> result = Literal::zeros(program_shape.result);
-    if (!result) return result;
-    if (auto done = run(inputs, result->leaves(), workspace, options, nullptr); !done) return done.error();
-    return result;
-  }
-
- private:
-  static View stand_in(const View& view, void* data) {
-    return View::row_major(view.type, static_cast<std::byte*>(data), view.sizes);
-  }
-
-  Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
-    for (const Instruction& instruction : calls_to_user_)
-      if (auto checked = check_handler(instruction, options); !checked) return checked;
-    return {};
-  }
-
-  std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
-
-  Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
-    Overlaps overlaps(reinterpret_cast<Overlaps::Extent*>(spare));
-    spare += extent_bytes();
-    const auto take_spare = [&](std::int64_t argument) {
-      arguments[argument] = spare;
-      spare += aligned(bytes_[argument]);
-    };
-
-    for (std::int64_t i = 0; i < inputs.size(); ++i) {
-      arguments[i] = inputs[i].data;
-      if (is_direct(inputs[i])) {
-        overlaps.add(inputs[i]);
-      } else {
-        take_spare(i);
-        copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
-      }
-    }
-    for (std::int64_t i = 0; i < outputs.size(); ++i) {
-      arguments[inputs.size() + i] = outputs[i].data;
-      is_direct(outputs[i]) ? overlaps.add(outputs[i], i) : take_spare(inputs.size() + i);
-    }
-    return overlaps.find([&](std::int64_t i) {
-      if (arguments[inputs.size() + i] == outputs[i].data) take_spare(inputs.size() + i);
-    });
-  }
-
-  Result<void> profile(std::byte* memory, plan::Run& state, Vector<StepTime>& times) const {
-    auto nanoseconds = Vector<std::int64_t>::filled(plan_->entries.size(), 0);
-    Result<void> done = plan_->run(memory, state, nanoseconds.data());
-    for (std::int64_t i = 0; i < nanoseconds.size(); ++i)
-      times.push_back({plan_->entries[i].name, 1e-9 * static_cast<double>(nanoseconds[i])});
-    return done;
-  }
-
-  Shared<plan::Plan> plan_;
-  ParallelFor* threads_;
-  Vector<std::int64_t> bytes_;  // of each input, then each output
-  Vector<Instruction> calls_to_user_;
-};
-
-}  // namespace xshape::detail
 
 // ============================================ xshape/exec/make_engine.hpp ============================================
 // From a computation and its options to the engine that suits it.
@@ -28922,8 +28922,6 @@ inline constexpr std::string_view module_annotations[] = {
 
 namespace xshape::detail::hlo {
 
-__extension__ using Uint128 = unsigned __int128;
-
 /// A positive number: significand * 2^exponent, and a little more if `inexact`. An inexact one has 56 bits or more.
 struct Binary {
   std::uint64_t significand = 0;
@@ -28958,31 +28956,31 @@ struct PowersOfFive {
 };
 inline constexpr PowersOfFive powers_of_five;
 
-/// The top 64 bits of value * 2^exponent.
-constexpr Binary top_bits(Uint128 value, std::int64_t exponent, bool inexact) {
-  const auto high = static_cast<std::uint64_t>(value >> 64);
-  const int shift = high == 0 ? 0 : 64 - __builtin_clzll(high);
-  const bool lost = (static_cast<std::uint64_t>(value) & low_bits(shift)) != 0;
-  return {static_cast<std::uint64_t>(value >> shift), exponent + shift, inexact || lost};
-}
-
+#ifdef __SIZEOF_INT128__
 /// digits * 10^power, for digits > 0 and a power whose magnitude is in the table.
 constexpr Binary scale_short(std::uint64_t digits, std::int64_t power) {
-  if (power >= 0) return top_bits(Uint128{digits} * powers_of_five.values[power], power, false);
+  __extension__ using Uint128 = unsigned __int128;
+  if (power >= 0) {
+    const Uint128 value = Uint128{digits} * powers_of_five.values[power];
+    const auto high = static_cast<std::uint64_t>(value >> 64);
+    const int shift = high == 0 ? 0 : 64 - __builtin_clzll(high);
+    const bool lost = (static_cast<std::uint64_t>(value) & low_bits(shift)) != 0;
+    return {static_cast<std::uint64_t>(value >> shift), power + shift, lost};
+  }
   const std::uint64_t divisor = powers_of_five.values[-power];
   const int shift = 63 + __builtin_clzll(digits) - __builtin_clzll(divisor);  // the quotient gets 63 or 64 bits
   const Uint128 dividend = Uint128{digits} << shift;
   const auto quotient = static_cast<std::uint64_t>(dividend / divisor);
   return {quotient, power - shift, Uint128{quotient} * divisor != dividend};
 }
+#endif
 
-/// An unsigned integer of as many bits as `scale_long` needs.
+/// An unsigned integer of as many bits as `scale_long` needs. Factors and divisors have up to 32 bits, as a limb does.
 struct LongInteger {
   constexpr void multiply_add(std::uint64_t factor, std::uint64_t carry) {
-    for (int i = 0; i < size; ++i) {
-      const Uint128 product = Uint128{limbs[i]} * factor + carry;
-      limbs[i] = static_cast<std::uint64_t>(product);
-      carry = static_cast<std::uint64_t>(product >> 64);
+    for (int i = 0; i < size; ++i, carry >>= 32) {
+      carry += limbs[i] * factor;
+      limbs[i] = carry & low_bits(32);
     }
     if (carry != 0) limbs[size++] = carry;
   }
@@ -28991,15 +28989,25 @@ struct LongInteger {
   constexpr bool divide(std::uint64_t divisor) {
     std::uint64_t remainder = 0;
     for (int i = size - 1; i >= 0; --i) {
-      const Uint128 dividend = Uint128{remainder} << 64 | limbs[i];
-      limbs[i] = static_cast<std::uint64_t>(dividend / divisor);
-      remainder = static_cast<std::uint64_t>(dividend) - limbs[i] * divisor;
+      const std::uint64_t dividend = remainder << 32 | limbs[i];
+      limbs[i] = dividend / divisor;
+      remainder = dividend % divisor;
     }
     if (limbs[size - 1] == 0) --size;
     return remainder != 0;
   }
 
-  std::uint64_t limbs[64]{};
+  /// This times 2^exponent, cut to 64 bits.
+  constexpr Binary top_bits(std::int64_t exponent, bool inexact) {
+    for (; size > 2; ++exponent) {
+      const bool is_far = size > 3;
+      inexact = divide(is_far ? std::uint64_t{1} << 31 : 2) || inexact;
+      exponent += is_far ? 30 : 0;
+    }
+    return {limbs[1] << 32 | limbs[0], exponent, inexact};
+  }
+
+  std::uint64_t limbs[128]{};
   int size = 0;
 };
 
@@ -29022,19 +29030,16 @@ constexpr Binary scale_long(std::string_view digits, std::int64_t power) {
   if (count == 0 || count + power < -330) return {};
   if (count + power > 310) return {1, 2000, false};
 
-  // 10^power is 5^power * 2^power. Before dividing, make room for a quotient of two limbs; log2(5) < 7/3.
+  // 10^power is 5^power * 2^power. Before dividing, make room for a quotient of three limbs; log2(5) < 7/3.
   std::int64_t exponent = power;
-  for (; power < 0 && number.size < 4 + (-power * 7 / 3) / 64; exponent -= 63) number.multiply_add(1ULL << 63, 0);
+  for (; power < 0 && number.size < 5 + (-power * 7 / 3) / 32; exponent -= 31) number.multiply_add(1ULL << 31, 0);
   while (power != 0) {
-    const std::int64_t step = smaller(power < 0 ? -power : power, PowersOfFive::largest);
+    const std::int64_t step = smaller(power < 0 ? -power : power, 13);  // 5^13 fits in a limb
     if (power > 0) number.multiply_add(powers_of_five.values[step], 0);
     if (power < 0 && number.divide(powers_of_five.values[step])) inexact = true;
     power += power < 0 ? step : -step;
   }
-
-  const int low = number.size > 2 ? number.size - 2 : 0;
-  for (int i = 0; i < low; ++i) inexact = inexact || number.limbs[i] != 0;
-  return top_bits(Uint128{number.limbs[low + 1]} << 64 | number.limbs[low], exponent + std::int64_t{64} * low, inexact);
+  return number.top_bits(exponent, inexact);
 }
 
 /// Reads digits, with an optional point and exponent, from the start of `text`. Gives how many characters that took,
@@ -29072,8 +29077,13 @@ constexpr std::size_t read_decimal(std::string_view text, Binary& result) {
     power += negative ? -exponent : exponent;
   }
 
-  const bool is_short = fits && power >= -PowersOfFive::largest && power <= PowersOfFive::largest;
-  result = !is_short ? scale_long(written, power) : digits == 0 ? Binary{} : scale_short(digits, power);
+#ifdef __SIZEOF_INT128__
+  if (fits && power >= -PowersOfFive::largest && power <= PowersOfFive::largest) {
+    result = digits == 0 ? Binary{} : scale_short(digits, power);
+    return end;
+  }
+#endif
+  result = scale_long(written, power);
   return end;
 }
 

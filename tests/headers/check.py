@@ -11,7 +11,7 @@ HEADERS = sorted(path.relative_to(INCLUDE / "xshape") for path in INCLUDE.rglob(
 
 # A header includes only what stands at or before its own place here.
 ORDER = ["core", "shape", "infer", "typed", "ops", "shapes.hpp", "literal", "reference", "simd", "kernels", "tensor"]
-ORDER += ["tensor.hpp", "graph", "hlo", "exec", "expression", "xshape.hpp", "extras"]
+ORDER += ["tensor.hpp", "graph", "transform", "hlo", "plan", "exec", "expression", "xshape.hpp", "extras"]
 
 
 def faults(header, text):
@@ -29,7 +29,8 @@ def faults(header, text):
     for definition in re.finditer(r"^# *define (\w+)", text, re.MULTILINE):
         if not definition[1].startswith("XSHAPE_"):
             yield f"defines {definition[1]}, which may be a user's macro"
-        if header.name != "compiler.hpp" and not re.search(rf"^# *undef {definition[1]}\b", text[definition.end() :], re.MULTILINE):
+        is_undone = re.search(rf"^# *undef {definition[1]}\b", text[definition.end() :], re.MULTILINE)
+        if header.name != "compiler.hpp" and not is_undone:
             yield f"leaks the macro {definition[1]}"
 
 

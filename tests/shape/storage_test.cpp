@@ -120,7 +120,7 @@ TEST_CASE("what has no place in memory is an error") {
   CHECK(!xs::offset_of(tiled, {0, -1}).ok());
   CHECK(!xs::offset_of(tiled, {0}).ok());
   CHECK(message(xs::index_at(tiled, 9)) == "index_at: offset 9 of f32[3,5] holds padding");
-  CHECK(message(xs::index_at(tiled, 24)) == "index_at: offset 24 is not among the 24 slots of f32[3,5]");
+  CHECK(message(xs::index_at(tiled, 24)) == "index_at: offset 24 is not among the 24 places of f32[3,5]");
   CHECK(!xs::index_at(shape("f32[0]"), 0).ok());
   CHECK(message(xs::element_strides(tiled)) == "element_strides: f32[3,5] is tiled, so it has none; use offset_of");
   CHECK(message(xs::slot_count(shape("f32[?]"))) == "slot_count: f32[?] has a size that is not known");

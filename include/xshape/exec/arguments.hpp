@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "xshape/core/result.hpp"
-#include "xshape/exec/plan/access.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/plan/access.hpp"
 #include "xshape/shape/program_shape.hpp"
 
 namespace xshape::detail {

@@ -1,11 +1,11 @@
 // The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
 #pragma once
 
-#include "xshape/exec/compile_options.hpp"
 #include "xshape/exec/engine.hpp"
-#include "xshape/exec/plan/plan.hpp"
 #include "xshape/exec/walk.hpp"
-#include "xshape/graph/specialize.hpp"
+#include "xshape/plan/compile_options.hpp"
+#include "xshape/plan/plan.hpp"
+#include "xshape/transform/specialize.hpp"
 
 namespace xshape::detail {
 

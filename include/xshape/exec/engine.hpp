@@ -2,8 +2,8 @@
 #pragma once
 
 #include "xshape/exec/arguments.hpp"
-#include "xshape/exec/options.hpp"
 #include "xshape/exec/storage.hpp"
+#include "xshape/plan/options.hpp"
 #include "xshape/shape/program_shape.hpp"
 
 namespace xshape {

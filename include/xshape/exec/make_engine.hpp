@@ -2,8 +2,8 @@
 #pragma once
 
 #include "xshape/exec/dynamic_engines.hpp"
-#include "xshape/exec/plan/planner.hpp"
 #include "xshape/exec/planned_engine.hpp"
+#include "xshape/plan/planner.hpp"
 
 namespace xshape::detail {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "xshape/exec/engine.hpp"
-#include "xshape/exec/plan/plan.hpp"
-#include "xshape/exec/walk_checks.hpp"
+#include "xshape/plan/plan.hpp"
+#include "xshape/plan/runnable.hpp"
 
 namespace xshape::detail {
 

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "xshape/exec/memory_budget.hpp"
 #include "xshape/literal/handle.hpp"
 #include "xshape/literal/heap_storage.hpp"
+#include "xshape/literal/memory_budget.hpp"
 
 namespace xshape::detail {
 

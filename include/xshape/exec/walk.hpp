@@ -1,12 +1,12 @@
 // Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right.
 #pragma once
 
-#include "xshape/exec/walk_checks.hpp"
 #include "xshape/exec/walk_sizes.hpp"
 #include "xshape/exec/walk_value.hpp"
-#include "xshape/graph/specialize.hpp"
+#include "xshape/plan/runnable.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/shape/storage.hpp"
+#include "xshape/transform/specialize.hpp"
 #include "xshape/typed/convert.hpp"
 
 namespace xshape {

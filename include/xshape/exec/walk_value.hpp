@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "xshape/exec/memory_budget.hpp"
 #include "xshape/literal/handle.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/literal/memory_budget.hpp"
 
 namespace xshape::detail::walk {
 

@@ -13,9 +13,9 @@
 #include <string_view>
 
 #include "xshape/core/result.hpp"
-#include "xshape/exec/memory_budget.hpp"
 #include "xshape/hlo/cursor.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/literal/memory_budget.hpp"
 #include "xshape/shape/scanner.hpp"
 #include "xshape/shape/validate.hpp"
 

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "xshape/exec/compile_options.hpp"
+#include "xshape/plan/compile_options.hpp"
 
 namespace xshape {
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "xshape/graph/on_values.hpp"
-#include "xshape/graph/specialize.hpp"
+#include "xshape/transform/specialize.hpp"
 
 namespace xshape {
 

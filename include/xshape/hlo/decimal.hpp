@@ -11,8 +11,6 @@
 
 namespace xshape::detail::hlo {
 
-__extension__ using Uint128 = unsigned __int128;
-
 /// A positive number: significand * 2^exponent, and a little more if `inexact`. An inexact one has 56 bits or more.
 struct Binary {
   std::uint64_t significand = 0;
@@ -47,31 +45,31 @@ struct PowersOfFive {
 };
 inline constexpr PowersOfFive powers_of_five;
 
-/// The top 64 bits of value * 2^exponent.
-constexpr Binary top_bits(Uint128 value, std::int64_t exponent, bool inexact) {
-  const auto high = static_cast<std::uint64_t>(value >> 64);
-  const int shift = high == 0 ? 0 : 64 - __builtin_clzll(high);
-  const bool lost = (static_cast<std::uint64_t>(value) & low_bits(shift)) != 0;
-  return {static_cast<std::uint64_t>(value >> shift), exponent + shift, inexact || lost};
-}
-
+#ifdef __SIZEOF_INT128__
 /// digits * 10^power, for digits > 0 and a power whose magnitude is in the table.
 constexpr Binary scale_short(std::uint64_t digits, std::int64_t power) {
-  if (power >= 0) return top_bits(Uint128{digits} * powers_of_five.values[power], power, false);
+  __extension__ using Uint128 = unsigned __int128;
+  if (power >= 0) {
+    const Uint128 value = Uint128{digits} * powers_of_five.values[power];
+    const auto high = static_cast<std::uint64_t>(value >> 64);
+    const int shift = high == 0 ? 0 : 64 - __builtin_clzll(high);
+    const bool lost = (static_cast<std::uint64_t>(value) & low_bits(shift)) != 0;
+    return {static_cast<std::uint64_t>(value >> shift), power + shift, lost};
+  }
   const std::uint64_t divisor = powers_of_five.values[-power];
   const int shift = 63 + __builtin_clzll(digits) - __builtin_clzll(divisor);  // the quotient gets 63 or 64 bits
   const Uint128 dividend = Uint128{digits} << shift;
   const auto quotient = static_cast<std::uint64_t>(dividend / divisor);
   return {quotient, power - shift, Uint128{quotient} * divisor != dividend};
 }
+#endif
 
-/// An unsigned integer of as many bits as `scale_long` needs.
+/// An unsigned integer of as many bits as `scale_long` needs. Factors and divisors have up to 32 bits, as a limb does.
 struct LongInteger {
   constexpr void multiply_add(std::uint64_t factor, std::uint64_t carry) {
-    for (int i = 0; i < size; ++i) {
-      const Uint128 product = Uint128{limbs[i]} * factor + carry;
-      limbs[i] = static_cast<std::uint64_t>(product);
-      carry = static_cast<std::uint64_t>(product >> 64);
+    for (int i = 0; i < size; ++i, carry >>= 32) {
+      carry += limbs[i] * factor;
+      limbs[i] = carry & low_bits(32);
     }
     if (carry != 0) limbs[size++] = carry;
   }
@@ -80,15 +78,25 @@ struct LongInteger {
   constexpr bool divide(std::uint64_t divisor) {
     std::uint64_t remainder = 0;
     for (int i = size - 1; i >= 0; --i) {
-      const Uint128 dividend = Uint128{remainder} << 64 | limbs[i];
-      limbs[i] = static_cast<std::uint64_t>(dividend / divisor);
-      remainder = static_cast<std::uint64_t>(dividend) - limbs[i] * divisor;
+      const std::uint64_t dividend = remainder << 32 | limbs[i];
+      limbs[i] = dividend / divisor;
+      remainder = dividend % divisor;
     }
     if (limbs[size - 1] == 0) --size;
     return remainder != 0;
   }
 
-  std::uint64_t limbs[64]{};
+  /// This times 2^exponent, cut to 64 bits.
+  constexpr Binary top_bits(std::int64_t exponent, bool inexact) {
+    for (; size > 2; ++exponent) {
+      const bool is_far = size > 3;
+      inexact = divide(is_far ? std::uint64_t{1} << 31 : 2) || inexact;
+      exponent += is_far ? 30 : 0;
+    }
+    return {limbs[1] << 32 | limbs[0], exponent, inexact};
+  }
+
+  std::uint64_t limbs[128]{};
   int size = 0;
 };
 
@@ -111,19 +119,16 @@ constexpr Binary scale_long(std::string_view digits, std::int64_t power) {
   if (count == 0 || count + power < -330) return {};
   if (count + power > 310) return {1, 2000, false};
 
-  // 10^power is 5^power * 2^power. Before dividing, make room for a quotient of two limbs; log2(5) < 7/3.
+  // 10^power is 5^power * 2^power. Before dividing, make room for a quotient of three limbs; log2(5) < 7/3.
   std::int64_t exponent = power;
-  for (; power < 0 && number.size < 4 + (-power * 7 / 3) / 64; exponent -= 63) number.multiply_add(1ULL << 63, 0);
+  for (; power < 0 && number.size < 5 + (-power * 7 / 3) / 32; exponent -= 31) number.multiply_add(1ULL << 31, 0);
   while (power != 0) {
-    const std::int64_t step = smaller(power < 0 ? -power : power, PowersOfFive::largest);
+    const std::int64_t step = smaller(power < 0 ? -power : power, 13);  // 5^13 fits in a limb
     if (power > 0) number.multiply_add(powers_of_five.values[step], 0);
     if (power < 0 && number.divide(powers_of_five.values[step])) inexact = true;
     power += power < 0 ? step : -step;
   }
-
-  const int low = number.size > 2 ? number.size - 2 : 0;
-  for (int i = 0; i < low; ++i) inexact = inexact || number.limbs[i] != 0;
-  return top_bits(Uint128{number.limbs[low + 1]} << 64 | number.limbs[low], exponent + std::int64_t{64} * low, inexact);
+  return number.top_bits(exponent, inexact);
 }
 
 /// Reads digits, with an optional point and exponent, from the start of `text`. Gives how many characters that took,
@@ -161,8 +166,13 @@ constexpr std::size_t read_decimal(std::string_view text, Binary& result) {
     power += negative ? -exponent : exponent;
   }
 
-  const bool is_short = fits && power >= -PowersOfFive::largest && power <= PowersOfFive::largest;
-  result = !is_short ? scale_long(written, power) : digits == 0 ? Binary{} : scale_short(digits, power);
+#ifdef __SIZEOF_INT128__
+  if (fits && power >= -PowersOfFive::largest && power <= PowersOfFive::largest) {
+    result = digits == 0 ? Binary{} : scale_short(digits, power);
+    return end;
+  }
+#endif
+  result = scale_long(written, power);
   return end;
 }
 

@@ -6,10 +6,10 @@
 #include <type_traits>
 
 #include "xshape/core/dims.hpp"
-#include "xshape/kernels/fold.hpp"
-#include "xshape/kernels/primitive.hpp"
-#include "xshape/kernels/reducer.hpp"
-#include "xshape/kernels/walk.hpp"
+#include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/map/primitive.hpp"
+#include "xshape/kernels/reduce/fold.hpp"
+#include "xshape/kernels/reduce/reducer.hpp"
 
 namespace xshape::detail::kernels {
 

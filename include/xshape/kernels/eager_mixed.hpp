@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/kernels/convert.hpp"
 #include "xshape/kernels/eager.hpp"
+#include "xshape/kernels/map/convert.hpp"
 
 namespace xshape::detail::kernels {
 

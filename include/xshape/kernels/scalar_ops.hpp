@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "xshape/kernels/primitive.hpp"
+#include "xshape/kernels/map/primitive.hpp"
 
 namespace xshape::detail::kernels {
 

@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "xshape/kernels/convolution.hpp"
-#include "xshape/kernels/copy.hpp"
-#include "xshape/kernels/dot.hpp"
+#include "xshape/kernels/convolution/convolution.hpp"
+#include "xshape/kernels/copy/plan.hpp"
 #include "xshape/kernels/eager.hpp"
 #include "xshape/kernels/eager_mixed.hpp"
-#include "xshape/kernels/pool.hpp"
+#include "xshape/kernels/matrix/dot.hpp"
+#include "xshape/kernels/reduce/pool.hpp"
 #include "xshape/ops/reduce.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/reference/replicas.hpp"

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/kernels/small_dot.hpp"
+#include "xshape/kernels/matrix/small_dot.hpp"
 #include "xshape/ops/algebra.hpp"
 #include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/reading.hpp"

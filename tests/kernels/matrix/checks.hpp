@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "xshape/core/dims.hpp"
-#include "xshape/kernels/matrix_call.hpp"
+#include "xshape/kernels/matrix/job.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/simd/instruction_set.hpp"
 

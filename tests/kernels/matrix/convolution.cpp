@@ -1,4 +1,4 @@
-#include "xshape/kernels/convolution.hpp"
+#include "xshape/kernels/convolution/convolution.hpp"
 
 #include "checks.hpp"
 

@@ -1,4 +1,4 @@
-#include "xshape/kernels/dot.hpp"
+#include "xshape/kernels/matrix/dot.hpp"
 
 #include "checks.hpp"
 

@@ -1,4 +1,4 @@
-#include "xshape/kernels/small_dot.hpp"
+#include "xshape/kernels/matrix/small_dot.hpp"
 
 #include "checks.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "support.hpp"
-#include "xshape/kernels/toolbox.hpp"
+#include "xshape/kernels/map/toolbox.hpp"
 
 namespace vector_tests {
 namespace {

@@ -1,5 +1,5 @@
 // Strided copies against the plain one.
-#include "xshape/kernels/copy.hpp"
+#include "xshape/kernels/copy/plan.hpp"
 
 #include "support.hpp"
 

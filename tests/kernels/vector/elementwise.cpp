@@ -1,5 +1,5 @@
 // Elementwise programs against the reference evaluator.
-#include "xshape/kernels/elementwise.hpp"
+#include "xshape/kernels/map/evaluator.hpp"
 
 #include "expression.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support.hpp"
-#include "xshape/kernels/program.hpp"
+#include "xshape/kernels/map/program.hpp"
 
 namespace vector_tests {
 

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "simd/support.hpp"
-#include "xshape/kernels/arg_reduce.hpp"
 #include "xshape/kernels/eager_mixed.hpp"
+#include "xshape/kernels/reduce/arg_reduce.hpp"
 #include "xshape/literal/narrow_float.hpp"
 
 namespace {

@@ -1,5 +1,5 @@
 // Pooling against the reference evaluator's reduce-window.
-#include "xshape/kernels/pool.hpp"
+#include "xshape/kernels/reduce/pool.hpp"
 
 #include "support.hpp"
 

@@ -1,8 +1,8 @@
 // Reductions, argmax and argmin against the reference evaluator.
-#include "xshape/kernels/reduce.hpp"
+#include "xshape/kernels/reduce/reduce.hpp"
 
 #include "expression.hpp"
-#include "xshape/kernels/arg_reduce.hpp"
+#include "xshape/kernels/reduce/arg_reduce.hpp"
 
 namespace vector_tests {
 namespace {

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "simd/support.hpp"
-#include "xshape/kernels/walk.hpp"
+#include "xshape/kernels/copy/walk.hpp"
 #include "xshape/reference/elementwise.hpp"
 #include "xshape/reference/reduce.hpp"
 

@@ -1,0 +1,150 @@
+// A run of cheap floating-point ops, interpreted on a strip of elements that stays in registers from op to op.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/kernels/map/lane_ops.hpp"
+#include "xshape/simd/dispatch.hpp"
+
+namespace xshape::detail::kernels {
+
+/// One instruction of a machine with one accumulator. A chain begins with a load, and ends with `finish` or `sum`.
+struct Link {
+  enum Action : std::uint8_t {
+    // clang-format off
+    load, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum,
+    square, abs, negate, store,
+    finish,  // a store
+    sum,     // stores the sum of each row
+    // clang-format on
+  };
+  /// Added to an action up to `minimum` whose operand is one element that stands for a whole row.
+  static constexpr int uniform = sum + 1;
+
+  int action = load;
+  int slot = 0;               // where the operand's address is kept
+  std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
+};
+
+/// There is at least one column.
+using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
+
+template <class T>
+struct Chain {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
+                                         std::int64_t columns) {
+    using V = simd::Vec<Isa, T>;
+    constexpr std::int64_t lanes = V::lanes;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      V total = simd::sign_bit<V>();
+      const Link* last = links;
+      std::int64_t at = 0;
+      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
+        for (; columns - at >= 8 * lanes; at += 8 * lanes)
+          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
+      }
+      for (; columns - at > lanes; at += 4 * lanes)
+        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
+    }
+  }
+
+ private:
+  template <class V, int length>
+  class Machine {
+   public:
+    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
+        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
+
+    /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
+    [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
+      using enum Link::Action;
+      constexpr int uniform = Link::uniform;
+      V held[length];
+      link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
+      while (true) {
+        switch ((++link)->action) {
+          case load: each<Opcode::copy>(held, *link); break;
+          case add: each<Opcode::add>(held, *link); break;
+          case subtract: each<Opcode::subtract>(held, *link); break;
+          case subtract_from: each<Opcode::subtract, true>(held, *link); break;
+          case multiply: each<Opcode::multiply>(held, *link); break;
+          case divide: each<Opcode::divide>(held, *link); break;
+          case divide_into: each<Opcode::divide, true>(held, *link); break;
+          case maximum: each<Opcode::maximum>(held, *link); break;
+          case minimum: each<Opcode::minimum>(held, *link); break;
+          case uniform + load: one<Opcode::copy>(held, *link); break;
+          case uniform + add: one<Opcode::add>(held, *link); break;
+          case uniform + subtract: one<Opcode::subtract>(held, *link); break;
+          case uniform + subtract_from: one<Opcode::subtract, true>(held, *link); break;
+          case uniform + multiply: one<Opcode::multiply>(held, *link); break;
+          case uniform + divide: one<Opcode::divide>(held, *link); break;
+          case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
+          case uniform + maximum: one<Opcode::maximum>(held, *link); break;
+          case uniform + minimum: one<Opcode::minimum>(held, *link); break;
+          case square: alone<Opcode::multiply>(held); break;
+          case abs: alone<Opcode::abs>(held); break;
+          case negate: alone<Opcode::negate>(held); break;
+          case store: strip_.store(held, row_of(*link) + column_); break;
+          case finish: strip_.store(held, row_of(*link) + column_); return link;
+          case sum:
+            strip_.pad(held, simd::sign_bit<V>());
+            total = total + simd::fold_registers<simd::Plus>(held);
+            return link;
+          default: __builtin_unreachable();
+        }
+      }
+    }
+
+   private:
+    [[gnu::always_inline]] T* row_of(const Link& link) const {
+      return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
+    }
+
+    template <Opcode opcode, bool reversed>
+    [[gnu::always_inline]] static void update(V& held, const V& operand) {
+      if constexpr (opcode == Opcode::copy) {
+        held = operand;
+      } else if constexpr (reversed) {
+        held = apply<opcode>(operand, held);
+      } else {
+        held = apply<opcode>(held, operand);
+      }
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void each(V (&held)[length], const Link& link) const {
+      const T* operand = row_of(link) + column_;
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], strip_.load(operand, i));
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void one(V (&held)[length], const Link& link) const {
+      const V operand = *row_of(link);
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], operand);
+    }
+
+    template <Opcode opcode>
+    [[gnu::always_inline]] static void alone(V (&held)[length]) {
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) {
+        if constexpr (opcode == Opcode::multiply) {
+          held[i] = held[i] * held[i];
+        } else {
+          held[i] = apply<opcode>(held[i]);
+        }
+      }
+    }
+
+    simd::Strip<V, length> strip_;
+    void* const* slots_;
+    std::int64_t row_;
+    std::int64_t column_;
+  };
+};
+
+}  // namespace xshape::detail::kernels

@@ -1,0 +1,137 @@
+// Runs a planned elementwise program on any range of its elements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/kernels/map/planner.hpp"
+
+namespace xshape::detail::kernels {
+
+/// A plan bound to its arrays and to one thread's scratch. Making one reads the scalars and short rows of the inputs.
+class Evaluator {
+ public:
+  Evaluator(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch)
+      : plan_(plan), inputs_(inputs), outputs_(outputs), slots_(static_cast<void**>(scratch)) {
+    for (const ElementwisePlan::Temporary& temporary : plan.temporaries)
+      slots_[temporary.slot] = buffer(temporary.buffer);
+    if (plan.sums_rows) slots_[plan.result] = static_cast<void*>(slots_ + plan.result + 1);
+    for (const Stream& stream : plan.fixed_sources) {
+      if (stream.access == Stream::repeated) lay_out(stream);
+      slots_[stream.slot] = stream.access == Stream::repeated ? buffer(stream.buffer) : array(stream);
+    }
+    for (const Stream& stream : plan.sources) {
+      if (stream.access == Stream::repeated) lay_out(stream);
+    }
+  }
+
+  /// Elements are numbered in row-major order.
+  void run(std::int64_t first, std::int64_t count) {
+    for (const std::int64_t end = first + count; first < end; first += count) {
+      count = reach(first, end - first);
+      run_block(first, count);
+    }
+  }
+
+  /// The size of the largest block that starts at `first` and has at most `most` elements: whole rows, or part of one.
+  std::int64_t reach(std::int64_t first, std::int64_t most) const {
+    most = smaller(most, plan_.block);
+    const std::int64_t column = first < plan_.row ? first : first % plan_.row;
+    if (column != 0 || most <= plan_.row) return smaller(most, plan_.row - column);
+    return smaller(most - most % plan_.row, plan_.sheet - first % plan_.sheet);
+  }
+
+  /// How many values `block` gives for that many elements.
+  std::int64_t values_for(std::int64_t elements) const {
+    return plan_.sums_rows ? divide_up(elements, plan_.row) : elements;
+  }
+
+  /// The elements of the plan's result, or the sums of their rows. They are valid until the next call.
+  const void* block(std::int64_t first, std::int64_t count) {
+    run_block(first, count);
+    return slots_[plan_.result];
+  }
+
+ private:
+  using Stream = ElementwisePlan::Stream;
+
+  std::byte* buffer(int index) const {
+    return reinterpret_cast<std::byte*>(slots_) + plan_.slot_bytes + index * plan_.buffer_bytes;
+  }
+
+  /// Slots serve for reading and writing alike; no step writes to that of a source.
+  std::byte* array(const Stream& stream) const {
+    const void* data = stream.source == Opcode::constant ? stream.constant : inputs_[stream.array];
+    return static_cast<std::byte*>(const_cast<void*>(data));
+  }
+
+  template <class Word>
+  static void write_offsets(const Walk& walk, std::int64_t first, std::int64_t count, std::byte* to) {
+    for (const std::int64_t end = first + count; first < end;) {
+      const CopiedTile tile = walk.tile(first, end - first);
+      const std::int64_t corner = walk.offset(first);
+      for (std::int64_t row = 0; row < tile.rows; ++row) {
+        for (std::int64_t column = 0; column < tile.columns; ++column, to += sizeof(Word)) {
+          const auto offset = static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
+          __builtin_memcpy(to, &offset, sizeof offset);
+        }
+      }
+      first += tile.rows * tile.columns;
+    }
+  }
+
+  void fill(const Stream& stream, std::int64_t first, std::int64_t count) const {
+    std::byte* to = buffer(stream.buffer);
+    if (stream.source != Opcode::iota) return stream.mover.gather(array(stream), first, count, to);
+    if (stream.mover.width == 4) return write_offsets<u32>(stream.mover.walk, first, count, to);
+    write_offsets<u64>(stream.mover.walk, first, count, to);
+  }
+
+  void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
+
+  void run_block(std::int64_t first, std::int64_t count) {
+    for (const Stream& stream : plan_.sources) {
+      const Mover& mover = stream.mover;
+      if (stream.access == Stream::direct) {
+        slots_[stream.slot] = array(stream) + mover.walk.offset(first) * mover.width;
+      } else if (stream.access == Stream::repeated) {
+        slots_[stream.slot] = buffer(stream.buffer) + first % stream.period * mover.width;
+      } else {
+        fill(stream, first, count);
+        slots_[stream.slot] = buffer(stream.buffer);
+      }
+    }
+    for (const Stream& stream : plan_.outputs) {
+      if (stream.access != Stream::direct) continue;
+      slots_[stream.slot] =
+          static_cast<std::byte*>(outputs_[stream.array]) + stream.mover.walk.offset(first) * stream.mover.width;
+    }
+    const std::int64_t rows = count > plan_.row ? count / plan_.row : 1;
+    for (const ElementwisePlan::Step& step : plan_.steps) {
+      if (step.chain != nullptr) {
+        step.chain(&plan_.links[step.first_link], slots_, rows, smaller(count, plan_.row));
+      } else {
+        const void* operands[] = {slots_[step.operands[0]], slots_[step.operands[1]], slots_[step.operands[2]]};
+        step.primitive(slots_[step.result], operands, count);
+      }
+    }
+    for (const Stream& stream : plan_.outputs) {
+      if (stream.access == Stream::direct) continue;
+      stream.mover.scatter(static_cast<const std::byte*>(slots_[stream.slot]), first, count,
+                           static_cast<std::byte*>(outputs_[stream.array]));
+    }
+  }
+
+  const ElementwisePlan& plan_;
+  const void* const* inputs_;
+  void* const* outputs_;
+  void** slots_;
+};
+
+inline void run(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch,
+                std::int64_t first_task, std::int64_t end_task) {
+  const std::int64_t first = first_task * elements_in_task;
+  Evaluator(plan, inputs, outputs, scratch).run(first, smaller(plan.size, end_task * elements_in_task) - first);
+}
+
+}  // namespace xshape::detail::kernels

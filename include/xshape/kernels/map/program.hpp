@@ -1,0 +1,202 @@
+// A fused elementwise expression, lowered as it is built to the few ops and lane types that have primitives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/core/vector.hpp"
+#include "xshape/infer/attributes.hpp"
+#include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/map/convert.hpp"
+#include "xshape/kernels/map/lane_ops.hpp"
+#include "xshape/kernels/scalar_ops.hpp"
+
+namespace xshape::detail::kernels {
+
+/// Every array is given by its strides over one index space, whose sizes come when the program is planned.
+class Program {
+ public:
+  /// A type narrower than its lanes has two nodes. Whichever goes unused costs nothing.
+  struct Value {
+    ElementType type = ElementType::invalid;
+    int stored = -1;  // as memory holds it
+    int wide = -1;    // as `lane_type(type)`
+  };
+
+  /// Operands come before their users. Only `parameter`, `iota` and `constant` have none.
+  struct Node {
+    Opcode opcode = Opcode::parameter;
+    ElementType type = ElementType::invalid;
+    ElementType operand_type = ElementType::invalid;
+    int operands[3] = {-1, -1, -1};
+    Direction direction = Direction::eq;
+    int input = 0;
+    Dims strides{};
+    alignas(8) std::byte constant[8] = {};
+  };
+
+  struct Output {
+    int node = 0;
+    Dims strides;
+  };
+
+  static constexpr bool supports(ElementType type) {
+    return (type >= ElementType::pred && type <= ElementType::f64) || type == ElementType::bf16;
+  }
+
+  /// `type` is that of the operands, a condition aside. Whether the op's rule takes that type is not asked.
+  static constexpr bool supports(Opcode opcode, ElementType type) {
+    if (!supports(type)) return false;
+    if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
+    if (is_floating(type)) {
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+             opcode == Opcode::is_finite;
+    }
+    if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
+    if (type == ElementType::pred) return Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>::contains(opcode);
+    return WrappingOpcodes::contains(opcode) || ScalarIntegerOpcodes::contains(opcode) ||
+           Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
+  }
+
+  /// A conversion to a half passes through f32, so it is refused where that could round twice.
+  static constexpr bool supports_convert(ElementType from, ElementType to) {
+    if (!supports(from) || !supports(to)) return false;
+    return !is_floating(to) || byte_width(to) > 2 || byte_width(from) <= 2 || from == ElementType::f32;
+  }
+
+  /// The k-th call reads the k-th input.
+  [[gnu::cold]] Value input(ElementType type, Integers strides) {
+    return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
+  }
+
+  Value constant(ElementType type, const void* element) { return from_stored(type, constant_node(type, element)); }
+
+  /// The sum of index[d] * strides[d]. Requires `supports_convert(s32, type)`, or sums below 2^24.
+  [[gnu::cold]] Value iota(ElementType type, Integers strides) {
+    const ElementType counter = byte_width(type) == 8 ? ElementType::s64 : ElementType::s32;
+    return convert(from_stored(counter, add({.opcode = Opcode::iota, .type = counter, .strides = strides})), type);
+  }
+
+  [[gnu::cold]] Value apply(Opcode opcode, Value a) {
+    const ElementType lanes = lane_type(a.type);
+    if (opcode == Opcode::is_finite) {
+      const Value infinity = integer(
+          lanes, lanes == ElementType::f32 ? simd::FloatBits<f32>::infinity : s64{simd::FloatBits<f64>::infinity});
+      return compare(Direction::lt, apply(Opcode::abs, a), infinity);
+    }
+    if (is_floating(a.type)) return rounded(a.type, operation(opcode, lanes, a.wide));
+    if (opcode == Opcode::bit_not)
+      return apply(Opcode::bit_xor, a, integer(lanes, a.type == ElementType::pred ? 1 : -1));
+    if (opcode == Opcode::negate)
+      return rounded(a.type, operation(Opcode::subtract, lanes, integer(lanes, 0).wide, a.wide));
+    if (opcode == Opcode::abs)
+      return is_signed_integer(a.type) ? apply(Opcode::maximum, a, apply(Opcode::negate, a)) : a;
+    const Value at_most_one = apply(Opcode::minimum, a, integer(lanes, 1));
+    return is_signed_integer(a.type) ? apply(Opcode::maximum, at_most_one, integer(lanes, -1)) : at_most_one;
+  }
+
+  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b) {
+    const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
+    if (stays_narrow && is_integer(a.type) && b.type == a.type)
+      return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
+    // A narrow integer's top bit must be where the shift expects it: extended, or with zeros above.
+    int lhs = a.wide;
+    if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
+    if (opcode == Opcode::shift_right_arithmetic) lhs = bitcast(a, integer_type(a.type, signed_kind)).wide;
+    const int node = operation(opcode, lane_type(a.type), lhs, b.wide);
+    return OrderOpcodes::contains(opcode) || a.type == ElementType::pred ? exact(a.type, node) : rounded(a.type, node);
+  }
+
+  /// select(condition, on_true, on_false) or clamp(low, x, high).
+  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b, Value c) {
+    if (opcode == Opcode::clamp) return apply(Opcode::minimum, apply(Opcode::maximum, b, a), c);
+    const int condition = byte_width(b.type) == 8 ? conversion(a.wide, ElementType::s32, ElementType::s64) : a.wide;
+    return exact(b.type, operation(opcode, lane_type(b.type), condition, b.wide, c.wide));
+  }
+
+  /// Primitives exist for eq and lt, and for le on floats, where a NaN keeps it from being the opposite of gt.
+  [[gnu::cold]] Value compare(Direction direction, Value a, Value b) {
+    if (direction == Direction::gt) return compare(Direction::lt, b, a);
+    if (direction == Direction::ge) return compare(Direction::le, b, a);
+    if (direction == Direction::ne) return apply(Opcode::bit_not, compare(Direction::eq, a, b));
+    if (direction == Direction::le && !is_floating(a.type)) return apply(Opcode::bit_not, compare(Direction::lt, b, a));
+    const int node = operation(Opcode::compare, lane_type(a.type), a.wide, b.wide);
+    nodes_[node].direction = direction;
+    return exact(ElementType::pred,
+                 byte_width(a.type) == 8 ? conversion(node, ElementType::s64, ElementType::s32) : node);
+  }
+
+  [[gnu::cold]] Value convert(Value a, ElementType type) {
+    if (type == a.type) return a;
+    if (type == ElementType::pred) return compare(Direction::ne, a, integer(lane_type(a.type), 0));
+    const int node = conversion(a.wide, lane_type(a.type), lane_type(type));
+    if (!is_floating(a.type) || !is_integer(type) || byte_width(type) >= 4) return rounded(type, node);
+    const std::int64_t values = std::int64_t{1} << bit_width(type);
+    const std::int64_t lowest = is_signed_integer(type) ? -values / 2 : 0;
+    const Value saturated = apply(Opcode::clamp, integer(ElementType::s32, lowest), exact(ElementType::s32, node),
+                                  integer(ElementType::s32, lowest + values - 1));
+    return exact(type, saturated.wide);
+  }
+
+  /// To a type of the same width. Any byte but 0 is a true pred.
+  Value bitcast(Value a, ElementType type) {
+    if (type == a.type) return a;
+    return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
+  }
+
+  /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
+  void output(Value value, Integers strides) { outputs_.push_back({value.stored, strides}); }
+
+  const Vector<Node>& nodes() const { return nodes_; }
+  const Vector<Output>& outputs() const { return outputs_; }
+
+ private:
+  static constexpr ElementType integer_type(ElementType like, Kinds kind) {
+    const int first = static_cast<int>(kind == signed_kind ? ElementType::s8 : ElementType::u8);
+    return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
+  }
+
+  [[gnu::cold]] int add(const Node& node) {
+    nodes_.push_back(node);
+    return static_cast<int>(nodes_.size() - 1);
+  }
+
+  [[gnu::cold]] int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
+    return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
+  }
+
+  [[gnu::cold]] int conversion(int node, ElementType from, ElementType to) {
+    if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
+    return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
+  }
+
+  [[gnu::cold]] int constant_node(ElementType type, const void* element) {
+    Node node{.opcode = Opcode::constant, .type = type};
+    __builtin_memcpy(node.constant, element, static_cast<std::size_t>(byte_width(type)));
+    return add(node);
+  }
+
+  template <class T>
+  Value number(T value) {
+    return constant(element_type_of<T>, &value);
+  }
+
+  /// A constant of a lane type with the bits of `value`.
+  Value integer(ElementType lanes, std::int64_t value) {
+    return bitcast(byte_width(lanes) == 8 ? number(value) : number(static_cast<s32>(value)), lanes);
+  }
+
+  Value from_stored(ElementType type, int node) { return {type, node, conversion(node, type, lane_type(type))}; }
+
+  /// From lanes whose values `type` can hold.
+  Value exact(ElementType type, int node) { return {type, conversion(node, lane_type(type), type), node}; }
+
+  /// From lanes that must first be rounded, or wrapped, to `type`.
+  Value rounded(ElementType type, int node) { return from_stored(type, conversion(node, lane_type(type), type)); }
+
+  Vector<Node> nodes_;
+  Vector<Output> outputs_;
+  int input_count_ = 0;
+};
+
+}  // namespace xshape::detail::kernels

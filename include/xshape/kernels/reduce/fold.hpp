@@ -1,0 +1,155 @@
+// Combines the rows, or the columns, of a matrix in memory: what reductions and pooling are made of.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/kernels/map/lane_ops.hpp"
+#include "xshape/kernels/map/primitive.hpp"
+#include "xshape/kernels/reduce/fold_scalars.hpp"
+#include "xshape/shape/native_types.hpp"
+
+namespace xshape::detail::kernels {
+
+using FoldOpcodes =
+    Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and, Opcode::bit_or>;
+
+/// result[r] = *seed combined with every element of row r. The rows are dense.
+template <Opcode opcode, class T>
+struct FoldRows {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                         std::int64_t columns) {
+    using V = simd::Vec<Isa, T>;
+    using Mask = typename V::Mask;
+    T first;
+    __builtin_memcpy(&first, seed, sizeof first);
+    const V neutral = V::from_bits(identity<opcode, T>);
+    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
+    const simd::Strip<V, 1> rest(columns % V::lanes);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* next = static_cast<const T*>(matrix) + row * columns;
+      const T* end = next + (columns - rest.span);
+      V total = start;
+      for (; end - next >= ways * V::lanes; next += ways * V::lanes) {
+        V parts[ways];
+#pragma GCC unroll 8
+        for (int i = 0; i < ways; ++i) parts[i] = V::load(next + i * V::lanes);
+        total = apply<opcode>(total, simd::fold_registers<Apply<opcode>>(parts));
+      }
+      for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
+      if (rest.span != 0) {
+        V last[] = {rest.load(next, 0)};
+        rest.pad(last, neutral);
+        total = apply<opcode>(total, last[0]);
+      }
+      const T folded = simd::fold<Apply<opcode>>(total);
+      __builtin_memcpy(static_cast<T*>(result) + row, &folded, sizeof folded);
+    }
+  }
+
+ private:
+  static constexpr int ways = 4;
+};
+
+/// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
+template <Opcode opcode, class T>
+struct FoldColumns {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& given) {
+    using V = simd::Vec<Isa, T>;
+    const Matrices matrices = given;
+    std::int64_t at = 0;
+    while (matrices.columns - at > V::lanes)
+      at = fold_strips(simd::Strip<V, 4>(matrices.columns - at), at, result, seed, matrices);
+    if (at < matrices.columns) fold_strips(simd::Strip<V, 1>(matrices.columns - at), at, result, seed, matrices);
+  }
+
+ private:
+  /// Folds as many strips as fit from column `begin` on, and returns where they end.
+  template <class V, int length>
+  [[gnu::always_inline]] static std::int64_t fold_strips(const simd::Strip<V, length>& strip, std::int64_t begin,
+                                                         void* result, Seed seed, const Matrices& matrices) {
+    T first;
+    __builtin_memcpy(&first, seed.data, sizeof first);
+    std::int64_t at = begin;
+    for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+      for (at = begin; at + strip.span <= matrices.columns; at += strip.span) {
+        V parts[length];
+#pragma GCC unroll 4
+        for (int i = 0; i < length; ++i)
+          parts[i] = seed.is_row ? strip.load(static_cast<const T*>(seed.data) + at, i) : V(first);
+        for (std::int64_t row = 0; row < matrices.rows; ++row) {
+          const T* in =
+              static_cast<const T*>(matrices.data) + (matrix * matrices.spacing + row * matrices.row_stride + at);
+#pragma GCC unroll 4
+          for (int i = 0; i < length; ++i) parts[i] = apply<opcode>(parts[i], strip.load(in, i));
+        }
+        strip.store(parts, static_cast<T*>(result) + matrix * matrices.columns + at);
+      }
+    }
+    return at;
+  }
+};
+
+/// One op's folds on one lane type.
+struct Folds {
+  void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
+  void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
+  void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
+  const void* identity = nullptr;
+  int width = 0;
+};
+
+/// The lanes on which `opcode` works for elements of type T.
+template <Opcode opcode, class T>
+using LaneFor = std::conditional_t<
+    std::is_floating_point_v<T>, T,
+    std::conditional_t<std::is_signed_v<T> && (OrderOpcodes::contains(opcode) || opcode == Opcode::clamp),
+                       simd::SignedOfSize<sizeof(T)>, simd::UnsignedOfSize<sizeof(T)>>>;
+
+template <class Isa, Opcode opcode, class T>
+constexpr Folds folds() {
+  using Lane = LaneFor<opcode, T>;
+  using Fallback = typename Isa::Fallback;
+  using Scalars = ScalarFolds<opcode, Lane>;
+  constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
+  if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
+    return {simd::entry<Fallback, typename Scalars::Rows>, simd::entry<Fallback, typename Scalars::Columns>, running,
+            &identity<opcode, Lane>, sizeof(T)};
+  } else {
+    // Memory bounds a fold, so only the commonest repay code for the widest registers.
+    using Set = std::conditional_t<
+        std::is_integral_v<T>, Fallback,
+        std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
+    return {simd::entry<Set, FoldRows<opcode, Lane>>, simd::entry<Set, FoldColumns<opcode, Lane>>, running,
+            &identity<opcode, Lane>, sizeof(T)};
+  }
+}
+
+template <class Isa, class T>
+Folds find_folds(Opcode opcode) {
+  if constexpr (std::is_integral_v<T>) {
+    if (opcode == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
+    if (opcode == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
+  }
+  if (opcode == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
+  if (opcode == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
+  return opcode == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
+}
+
+/// For a type of 4 or 8 bytes.
+template <class Isa>
+[[gnu::cold]] Folds find_folds(Opcode opcode, ElementType lanes) {
+  switch (lanes) {
+    case ElementType::f32: return find_folds<Isa, f32>(opcode);
+    case ElementType::f64: return find_folds<Isa, f64>(opcode);
+    case ElementType::s32: return find_folds<Isa, s32>(opcode);
+    case ElementType::u32: return find_folds<Isa, u32>(opcode);
+    case ElementType::s64: return find_folds<Isa, s64>(opcode);
+    default: return find_folds<Isa, u64>(opcode);
+  }
+}
+
+}  // namespace xshape::detail::kernels

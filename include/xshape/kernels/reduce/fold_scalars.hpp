@@ -1,0 +1,107 @@
+// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "xshape/kernels/map/lane_ops.hpp"
+#include "xshape/simd/dispatch.hpp"
+
+namespace xshape::detail::kernels {
+
+/// The bits of the value that leaves any other as it is.
+template <Opcode opcode, class T>
+inline constexpr auto identity = [] {
+  using Word = simd::UnsignedOfSize<sizeof(T)>;
+  if constexpr (opcode == Opcode::multiply) {
+    return __builtin_bit_cast(Word, T{1});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    using Bits = simd::FloatBits<T>;
+    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
+  } else {
+    using Limits = std::numeric_limits<T>;
+    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
+    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
+  }
+}();
+
+/// What the fold of each column starts from: one element for all, or a row.
+struct Seed {
+  const void* data = nullptr;
+  bool is_row = false;
+};
+
+/// `count` matrices, each `spacing` elements after the one before.
+struct Matrices {
+  const void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t count = 1;
+  std::int64_t spacing = 0;
+};
+
+template <Opcode opcode, class T>
+struct ScalarFolds {
+  using Element [[gnu::may_alias]] = T;
+
+  /// As FoldRows.
+  struct Rows {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                           std::int64_t columns) {
+      const T first = *static_cast<const Element*>(seed);
+      const Element* next = static_cast<const Element*>(matrix);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        T total = first;
+        for (const Element* end = next + columns; next != end; ++next) total = combine<Isa>(total, *next);
+        static_cast<Element*>(result)[row] = total;
+      }
+    }
+  };
+
+  /// As FoldColumns.
+  struct Columns {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
+      Element* out = static_cast<Element*>(result);
+      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+        for (std::int64_t column = 0; column < matrices.columns; ++column) {
+          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
+          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
+            total = combine<Isa>(total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
+          *out++ = total;
+        }
+      }
+    }
+  };
+
+  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
+  struct Running {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
+                                           std::int64_t step) {
+      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
+      Total total = *static_cast<const Element*>(seed);
+      for (std::int64_t i = 0; i < count; ++i) {
+        total = combine<Isa, Total>(total, static_cast<const Element*>(line)[i * step]);
+        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
+      }
+    }
+  };
+
+ private:
+  template <class Isa, class U = T>
+  [[gnu::always_inline]] static U combine(U a, U b) {
+    if constexpr (!OrderOpcodes::contains(opcode)) {
+      return apply<opcode>(a, b);
+    } else if constexpr (std::is_integral_v<U>) {
+      return (opcode == Opcode::maximum ? a < b : b < a) ? b : a;
+    } else {
+      return apply<opcode>(simd::Vec<Isa, U>(a), simd::Vec<Isa, U>(b))[0];
+    }
+  }
+};
+
+}  // namespace xshape::detail::kernels

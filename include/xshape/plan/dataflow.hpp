@@ -1,0 +1,222 @@
+// The planner's form of a program: one flat list of nodes that read and write numbered arrays.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "xshape/core/checked.hpp"
+#include "xshape/graph/computation.hpp"
+#include "xshape/plan/access.hpp"
+
+namespace xshape::detail::plan {
+
+/// Whose memory an array is in: the workspace's, the caller's, the module's (while planning) or the plan's.
+enum class Home : std::uint8_t { workspace, argument, literal, constant };
+
+struct Array {
+  ElementType type = ElementType::invalid;
+  Index count = 0;
+  Home home = Home::workspace;
+  Index argument = none;  // counts the inputs, then the outputs
+  std::byte* data = nullptr;
+  bool known = false;  // the same in every run
+  bool is_iota = false;
+
+  Index bytes() const { return count * byte_width(type); }
+};
+
+/// Which kind of step runs a node.
+enum class Kind : std::uint8_t {
+  literal,
+  elementwise,
+  reduce,
+  arg_reduce,
+  pool,
+  matrix,
+  copy,  // operands[i] goes to targets[i], which are parts of the one result
+  dynamic_slice,
+  update,
+  reference,
+  host,       // calls the user: custom-call, infeed and outfeed
+  label,      // is labels[0]
+  branch,     // goes to the label that the operand selects; with no operand, to the only one
+  loop_test,  // goes to labels[0] if the operand is false
+};
+
+struct Node {
+  Kind kind = Kind::reference;
+  Opcode opcode = Opcode::copy;  // of a reduction, the op that it folds with
+  Leaves operands{};
+  Leaves results{};  // whole arrays
+  AttributeMap attributes{};
+  Leaves targets{};
+  Vector<Index> callees{};
+  Vector<Index> labels{};
+
+  const Instruction* source = nullptr;
+  Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
+  Index scope = 0;         // the loop body, loop condition or branch that alone can see the results
+  bool essential = false;  // runs even if nothing reads its results
+  std::uint64_t hash = 0;
+};
+
+/// Each array is written by one node, except for variables, which only `assign` writes.
+class Dataflow {
+ public:
+  Vector<Array> arrays;
+  Vector<Node> nodes;
+  const Instruction* source = nullptr;  // new nodes are named after it
+  bool is_folded = false;               // the known arrays hold their values
+
+  /// A new array of the sizes of `shape`.
+  [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
+    if (shape.count() == 0) return shape;
+    shape.array = arrays.size();
+    arrays.push_back({shape.type, shape.count(), home, argument});
+    return shape;
+  }
+
+  /// Whether `access` reads all of its array, in order.
+  bool is_whole(const Access& access) const {
+    if (access.array == none || access.offset != 0) return false;
+    return access.type == arrays[access.array].type && access.count() == arrays[access.array].count && is_dense(access);
+  }
+
+  /// The first element, if it can be read now.
+  const std::byte* data_of(const Access& access) const {
+    if (access.array == none) return nullptr;
+    const Array& array = arrays[access.array];
+    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset
+                                                                                      : nullptr;
+  }
+
+  /// The results of a node that has no effect. If an equal node is in sight, they are that node's.
+  [[gnu::cold]] Leaves add(Node node) {
+    if (2 * nodes.size() >= table_.size()) grow_table();
+    node.hash = hash_of(node);
+    Index& slot = slot_of(node);
+    if (slot != none && is_open_[nodes[slot].scope]) return nodes[slot].results;
+
+    const bool known = is_worth_folding(node);
+    for (Access& result : node.results) {
+      result = declare(result);
+      if (result.array != none) arrays[result.array].known = known;
+    }
+    node.source = source;
+    node.block = known ? none : block_;
+    node.scope = known ? 0 : scope_;
+    slot = nodes.size();
+    return nodes.push_back(detail::move(node)).results;
+  }
+
+  /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
+  Access literal(const Access& shape, const std::byte* data) {
+    if (shape.count() == 0) return shape;
+    const bool is_small = shape.count() == 1 && shape.bytes() <= 8;
+    Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
+    node.attributes.set(Key::index,
+                        is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
+    Access result = add(detail::move(node))[0];
+    arrays[result.array].home = Home::literal;
+    arrays[result.array].data = const_cast<std::byte*>(data);
+    return result;
+  }
+
+  Access zero(ElementType type) {
+    alignas(16) static constexpr std::byte zeros[16]{};
+    return literal(dense(type, {}), zeros);
+  }
+
+  /// A node that keeps its place and always runs. Its results are declared already.
+  [[gnu::cold]] void append(Node node) {
+    if (node.kind == Kind::label || node.kind == Kind::branch || node.kind == Kind::loop_test) ++block_;
+    node.source = source;
+    node.block = block_;
+    node.essential = true;
+    nodes.push_back(detail::move(node));
+  }
+
+  void assign(const Access& variable, const Access& value) {
+    if (variable.array == none) return;
+    append({.kind = Kind::copy, .operands = {value}, .results = {variable}, .targets = {variable}});
+  }
+
+  /// Until `close_scope` is given the returned number, new nodes are seen only by each other.
+  Index open_scope() {
+    const Index outer = scope_;
+    scope_ = is_open_.size();
+    is_open_.push_back(true);
+    return outer;
+  }
+  void close_scope(Index outer) {
+    is_open_[scope_] = false;
+    scope_ = outer;
+  }
+
+ private:
+  /// Folding may not turn a few constants into many: an outer product or a long iota is cheaper to compute again.
+  bool is_worth_folding(const Node& node) const {
+    constexpr Index always_folded = 4096;
+    if (node.kind == Kind::literal) return true;
+    if (!node.callees.empty()) return false;
+    Checked read;
+    for (const Access& operand : node.operands) {
+      if (operand.array == none) continue;
+      if (!arrays[operand.array].known) return false;
+      read += arrays[operand.array].count;
+    }
+    for (const Access& result : node.results)
+      if (read.overflowed || result.count() > larger(always_folded, read.value)) return false;
+    return true;
+  }
+
+  static std::uint64_t hash_of(const Node& node) {
+    std::uint64_t hash = static_cast<std::uint64_t>(node.opcode);
+    const auto mix = [&hash](Index value) {
+      hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
+      hash ^= hash >> 29;
+    };
+    for (const Leaves* leaves : {&node.operands, &node.results, &node.targets}) {
+      for (const Access& access : *leaves) {
+        mix(access.array);
+        mix(access.offset);
+        for (Index i = 0; i < access.rank(); ++i) mix(access.sizes[i] ^ access.strides[i] << 20);
+      }
+    }
+    for (const AttributeMap::Entry& entry : node.attributes.entries())
+      for (const Index value : entry.values) mix(value);
+    for (const Index callee : node.callees) mix(callee);
+    return hash | 1U;  // 0 marks a node that is not in the table
+  }
+
+  static bool does_the_same(const Node& a, const Node& b) {
+    if (a.hash != b.hash || a.kind != b.kind || a.opcode != b.opcode || a.results.size() != b.results.size())
+      return false;
+    for (Index i = 0; i < a.results.size(); ++i)
+      if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
+    return a.operands == b.operands && a.targets == b.targets && a.attributes == b.attributes && a.callees == b.callees;
+  }
+
+  /// Holds the last node that does the same, or `none`.
+  Index& slot_of(const Node& node) {
+    const Index mask = table_.size() - 1;
+    Index i = static_cast<Index>(node.hash >> 1) & mask;
+    while (table_[i] != none && !does_the_same(nodes[table_[i]], node)) i = (i + 1) & mask;
+    return table_[i];
+  }
+
+  void grow_table() {
+    Index size = 64;
+    while (size <= 4 * nodes.size()) size *= 2;
+    table_ = Vector<Index>::filled(size, none);
+    for (Index i = 0; i < nodes.size(); ++i)
+      if (nodes[i].hash != 0) slot_of(nodes[i]) = i;
+  }
+
+  Vector<Index> table_;  // open addressing; its size is a power of two
+  Vector<bool> is_open_{true};
+  Index scope_ = 0;
+  Index block_ = 0;
+};
+
+}  // namespace xshape::detail::plan

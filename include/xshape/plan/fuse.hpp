@@ -1,0 +1,163 @@
+// Drops dead nodes, and gathers the others into groups that each make one pass over memory.
+#pragma once
+
+#include "xshape/plan/dataflow.hpp"
+
+namespace xshape::detail::plan {
+
+/// Runs where its leader stood.
+struct Group {
+  Index leader = none;
+  Vector<Index> members{};  // the elementwise nodes that feed the leader, last first
+  Index matrix = none;      // a dot or convolution whose epilogue the group is
+  Index streams = 0;        // how many full-size arrays it reads
+
+  /// All of them, each after those that it reads.
+  [[gnu::cold]] Dims nodes() const {
+    Dims all;
+    if (matrix != none) all.push_back(matrix);
+    for (Index i = members.size() - 1; i >= 0; --i) all.push_back(members[i]);
+    all.push_back(leader);
+    return all;
+  }
+};
+
+/// The sizes that a group with this leader walks.
+inline const Dims& index_space(const Node& leader) {
+  return leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+}
+
+struct Schedule {
+  Vector<Group> groups;  // in the order that they run: those with known results first
+  Vector<bool> stored;   // for each array, whether it is read outside the group that computes it
+};
+
+/// One pass from the last node to the first. A node joins the earliest group that reads it, if that group reads it
+/// element for element; later readers get a stored copy. So groups form no cycle.
+class Fuser {
+ public:
+  explicit Fuser(Dataflow& flow) : flow_(flow) {
+    readers_.resize(flow.arrays.size());
+    stored_ = Vector<bool>::filled(flow.arrays.size(), true);
+  }
+
+  [[gnu::cold]] Schedule schedule() {
+    for (const bool known : {false, true})
+      for (Index i = flow_.nodes.size() - 1; i >= 0; --i)
+        if ((flow_.nodes[i].block == none) == known && is_live(flow_.nodes[i])) place(i);
+
+    Schedule result{{}, detail::move(stored_)};
+    for (Index i = groups_.size() - 1; i >= 0; --i) result.groups.push_back(detail::move(groups_[i]));
+    return result;
+  }
+
+ private:
+  /// Bounds a group's registers, and how many arrays it keeps alive by running late.
+  static constexpr Index most_members = 192;
+  static constexpr Index most_streams = 16;
+
+  struct Reader {
+    Index group = none;
+    bool in_step = true;  // it reads element i only to compute its own element i
+  };
+
+  /// Groups are numbered from the last, so the earliest has the largest number.
+  struct Readers {
+    Reader earliest{};
+    Reader second{};
+    Index count = 0;  // exact up to 2
+  };
+
+  bool is_live(const Node& node) const {
+    if (node.kind == Kind::literal) return false;
+    for (const Access& result : node.results)
+      if (result.array != none && readers_[result.array].count > 0) return true;
+    return node.essential;
+  }
+
+  void place(Index index) {
+    const Node& node = flow_.nodes[index];
+    if (node.kind == Kind::elementwise || node.kind == Kind::matrix) {
+      const Readers readers = readers_[node.results[0].array];
+      if (node.kind == Kind::matrix ? join_as_matrix(readers, index) : join(readers, index)) return;
+    }
+    groups_.push_back({index});
+    note_operands(node, groups_.size() - 1);
+  }
+
+  const Node& leader_of(Reader reader) const { return flow_.nodes[groups_[reader.group].leader]; }
+
+  bool can_feed(Reader reader, const Node& node) const {
+    return reader.in_step && node.block == leader_of(reader).block;
+  }
+
+  bool has_room(Reader reader) const {
+    return groups_[reader.group].members.size() < most_members && groups_[reader.group].streams < most_streams;
+  }
+
+  bool join_as_matrix(const Readers& readers, Index index) {
+    const Node& node = flow_.nodes[index];
+    Group& group = groups_[readers.earliest.group];
+    if (readers.count > 1 || !can_feed(readers.earliest, node) || group.matrix != none) return false;
+    if (leader_of(readers.earliest).kind != Kind::elementwise) return false;
+    group.matrix = index;
+    note_operands(node, readers.earliest.group);
+    return true;
+  }
+
+  bool join(const Readers& readers, Index index) {
+    Node& node = flow_.nodes[index];
+    if (!can_feed(readers.earliest, node) || !has_room(readers.earliest)) return false;
+    const Dims& sizes = index_space(leader_of(readers.earliest));
+    Leaves operands = node.operands;
+    for (Access& operand : operands)
+      if (!restride(operand, sizes)) return false;
+    node.operands = detail::move(operands);
+    restride(node.results[0], sizes);
+
+    const bool repeats = readers.count == 2 && is_better_repeated(node, readers);
+    stored_[node.results[0].array] = readers.count > 1 && !repeats;
+    add_member(readers.earliest.group, index);
+    if (repeats) add_member(readers.second.group, index);
+    return true;
+  }
+
+  /// Like the `x - mean` of a variance: one cheap op on one full array, which costs less than a reduction's storing it.
+  bool is_better_repeated(const Node& node, const Readers& readers) const {
+    if (node.opcode != Opcode::add && node.opcode != Opcode::subtract && node.opcode != Opcode::multiply) return false;
+    if (flow_.is_whole(node.operands[0]) == flow_.is_whole(node.operands[1])) return false;
+    return leader_of(readers.earliest).kind == Kind::reduce && can_feed(readers.second, node) &&
+           has_room(readers.second) && index_space(leader_of(readers.second)) == node.results[0].sizes;
+  }
+
+  void add_member(Index group, Index index) {
+    groups_[group].members.push_back(index);
+    --groups_[group].streams;
+    note_operands(flow_.nodes[index], group);
+  }
+
+  void note_operands(const Node& node, Index group) {
+    for (Index i = 0; i < node.operands.size(); ++i) {
+      const Access& operand = node.operands[i];
+      if (operand.array == none) continue;
+      const bool is_streamed = node.kind == Kind::elementwise || (node.kind == Kind::reduce && i == 0);
+      const Reader reader{group, is_streamed && flow_.is_whole(operand)};
+      Readers& readers = readers_[operand.array];
+      if (group == readers.earliest.group || group == readers.second.group) {
+        (group == readers.earliest.group ? readers.earliest : readers.second).in_step &= reader.in_step;
+        continue;
+      }
+      if (reader.in_step && operand.count() > 1) ++groups_[group].streams;
+      ++readers.count;
+      readers.second = group > readers.earliest.group ? readers.earliest : reader;
+      if (group > readers.earliest.group) readers.earliest = reader;
+    }
+  }
+
+  Dataflow& flow_;
+  Vector<Readers> readers_;
+  Vector<bool> stored_;
+  Vector<Group> groups_;
+};
+
+}  // namespace xshape::detail::plan

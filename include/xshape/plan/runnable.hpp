@@ -1,0 +1,158 @@
+// What both ways of running need to know of a module beforehand: whether it can run, and which parts matter.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "xshape/graph/computation.hpp"
+#include "xshape/plan/options.hpp"
+#include "xshape/reference/arrange.hpp"
+#include "xshape/reference/elementwise.hpp"
+#include "xshape/reference/replicas.hpp"
+#include "xshape/shape/equality.hpp"
+#include "xshape/shape/subshape.hpp"
+
+namespace xshape::detail {
+
+inline bool is_sharding(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call &&
+         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
+}
+
+inline bool calls_the_user(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
+         (opcode == Opcode::custom_call && !is_sharding(instruction));
+}
+
+/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
+inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
+  for (const std::int64_t callee : instruction.callees)
+    if (effects[callee]) return true;
+  return calls_the_user(instruction);
+}
+
+inline Vector<bool> functions_with_effects(const Module& module) {
+  Vector<bool> effects;
+  for (const Function& function : module.functions) {
+    bool any = false;
+    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
+    effects.push_back(any);
+  }
+  return effects;
+}
+
+/// Those that the result or an effect depends on. The others are never run.
+inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
+  auto needed = Vector<bool>::filled(function.instructions.size(), false);
+  needed[function.root] = true;
+  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
+    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
+    if (!needed[i]) continue;
+    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
+/// As reference::Callee::sole_opcode defines it.
+inline Opcode sole_opcode(const Function& function) {
+  const Instruction& root = function.instructions[function.root];
+  const Opcode opcode = root.opcode;
+  if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
+  for (const Instruction& instruction : function.instructions)
+    if (!compatible(instruction.shape, root.shape) || calls_the_user(instruction) || !instruction.callees.empty())
+      return Opcode::call;
+  const bool commutes = opcode == Opcode::add || opcode == Opcode::multiply || opcode == Opcode::maximum ||
+                        opcode == Opcode::minimum || info(opcode).operand_kinds == logical_kinds;
+  const Dims swapped{function.parameters[1], function.parameters[0]};
+  return root.operands == function.parameters || (commutes && root.operands == swapped) ? opcode : Opcode::call;
+}
+
+/// `failure`, after the instruction's place in the text or in the user's source.
+inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
+  const Metadata& source = instruction.metadata;
+  if (instruction.line != 0)
+    return error("{}{}{}:{}: {}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
+                 failure);
+  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
+}
+
+inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
+  if (shape.is_array() && !is_runnable(shape.element_type()))
+    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
+  for (const DynShape& element : shape.elements())
+    if (auto checked = check_element_types(instruction, element); !checked) return checked;
+  return {};
+}
+
+inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
+  Vector<DynShape> operands;
+  for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
+  return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
+                           module.replica_count == 1 && module.partition_count == 1);
+}
+
+inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
+  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
+  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
+  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
+  if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
+  const DynShape& first =
+      instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
+  switch (instruction.opcode) {
+    case Opcode::constant:
+      if (instruction.number >= 0) return {};
+      return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
+                   instruction.name);
+    case Opcode::custom_call:
+      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
+        return {};
+      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
+    case Opcode::bitcast:
+      for (const DynShape* shape : {&first, &instruction.shape})
+        if (const std::int64_t bits = shape->layout().element_bits;
+            bits != 0 && bits != bit_width(shape->element_type()))
+          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
+      return {};
+    default: return reference::check_defined(instruction.opcode, first.element_type());
+  }
+}
+
+/// Refuses what a verified module may hold and no run can compute.
+inline Result<void> check_runnable(const Module& module) {
+  for (const Function& function : module.functions)
+    for (const Instruction& instruction : function.instructions)
+      if (auto checked = check_runnable(module, function, instruction); !checked)
+        return at_its_place(module, instruction, checked.error());
+  return {};
+}
+
+/// For an instruction that `calls_the_user`: whether the options hold what it calls.
+inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
+  if (instruction.opcode != Opcode::custom_call) {
+    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
+    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
+  }
+  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
+  if (find_handler(options, target) != nullptr) return {};
+  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
+  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
+  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
+  return error(
+      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
+}
+
+/// Runs an instruction that has passed `check_handler`, on dense views.
+inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
+  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
+  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
+  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
+  Result<void> done = call.opcode == Opcode::infeed
+                          ? options.infeed(call.results)
+                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  for (const View& result : call.results) reference::make_preds_valid(result);
+  return done;
+}
+
+}  // namespace xshape::detail
