@@ -6,8 +6,26 @@ project(
   default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'pkgconfig.relocatable=true'],
 )
 
+if not meson.is_subproject()
+  add_project_arguments('-Wconversion', language: 'cpp')
+endif
+
 xshape_dep = declare_dependency(include_directories: 'include')
 meson.override_dependency('xshape', xshape_dep)
+
+# The parser, the planner and the kernels, compiled once. A consumer gets them optimised, even in a debug build.
+separate_dep = declare_dependency(
+  compile_args: '-DXSHAPE_SEPARATE',
+  link_with: static_library(
+    'xshape_separate',
+    'include/xshape/implementation.cpp',
+    dependencies: xshape_dep,
+    override_options: meson.is_subproject() ? ['cpp_std=c++20', 'optimization=2'] : [],
+    build_by_default: false,
+  ),
+  dependencies: xshape_dep,
+)
+meson.override_dependency('xshape-separate', separate_dep)
 if meson.is_subproject()
   subdir_done()
 endif
@@ -16,7 +34,6 @@ fs = import('fs')
 cpp = meson.get_compiler('cpp')
 python = import('python').find_installation()
 threads_dep = dependency('threads')
-add_project_arguments('-Wconversion', language: 'cpp')
 
 # `run_command(list_files, PATTERN)` prints the files of the current folder that match, one on each line.
 list_files = [python, files('tools/list_files.py')]
@@ -25,17 +42,8 @@ eigen_dep = dependency('eigen3', required: false, include_type: 'system')
 # Debian's doctest has no pkg-config file.
 with_tests = cpp.has_header('doctest/doctest.h', required: get_option('tests'))
 
-# For programs that call `compile`. Each would instantiate the planner and the kernels, which is most of its build, so
-# where the tests are built too, all link the tests' copy.
-interpreter_dep = declare_dependency(dependencies: [xshape_dep, threads_dep])
-if with_tests
-  interpreter = static_library('interpreter', 'tests/interpreter.cpp', dependencies: xshape_dep)
-  interpreter_dep = declare_dependency(
-    compile_args: ['-include' + meson.current_source_dir() / 'tests/interpreter.hpp'],
-    link_with: interpreter,
-    dependencies: interpreter_dep,
-  )
-endif
+# For programs that call `compile`, each of which would otherwise spend most of its build on the kernels.
+interpreter_dep = declare_dependency(dependencies: [separate_dep, threads_dep])
 
 subdir('examples')
 if with_tests

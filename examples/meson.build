@@ -24,10 +24,12 @@ foreach source : run_command(list_files, '*.cpp', check: true).stdout().split()
   if text.contains('<Eigen/') and not eigen_dep.found()
     continue
   endif
+  # Where the parser is compiled apart, it cannot serve a static_assert.
+  is_header_only = not text.contains('compile(') or text.contains('static_assert(xs::parse_hlo')
   example = executable(
     name,
     source,
-    dependencies: [text.contains('compile(') ? interpreter_dep : xshape_dep, eigen_dep],
+    dependencies: [is_header_only ? xshape_dep : interpreter_dep, threads_dep, eigen_dep],
     override_options: ['optimization=0'],
   )
   test(

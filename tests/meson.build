@@ -16,11 +16,12 @@ endforeach
 # A suite is one translation unit, so that the headers are read once for all its files.
 foreach name, sources : suites
   tests_kernels = name == 'simd' or name.startswith('kernels')
+  # These test what a file instantiates for itself, or evaluates when it is compiled.
+  is_header_only = tests_kernels or name in ['everyday', 'hlo', 'table', 'tensor']
   suite = executable(
     name + '_test',
     sources,
-    dependencies: test_dep,
-    link_with: tests_kernels ? [] : interpreter,
+    dependencies: [test_dep, is_header_only ? [] : separate_dep],
     override_options: ['unity=on', 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
   )
   test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)
@@ -33,7 +34,7 @@ snippets = custom_target(
 )
 test(
   'snippets',
-  executable('snippets', snippets, dependencies: [interpreter_dep, eigen_dep], override_options: ['optimization=0']),
+  executable('snippets', snippets, dependencies: [xshape_dep, threads_dep, eigen_dep], override_options: ['optimization=0']),
   suite: 'docs',
 )
 

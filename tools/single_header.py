@@ -8,7 +8,21 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OWN_INCLUDE = re.compile(r'#include ["<](xshape/[^">]+)[">]')
+# Only XSHAPE_SEPARATE and XSHAPE_IMPLEMENTATION decide what is included.
+CONDITIONAL = re.compile(r'#if\w* XSHAPE_\w+\n#include "xshape/.*\n#endif\n')
 NOTICE = "// Generated from include/xshape/ by tools/single_header.py. Make changes there.\n#pragma once\n"
+
+
+def unconditional(header: str, found: set[str]) -> set[str]:
+    """Adds to `found` the headers that are read whatever macros are defined."""
+    if header not in found:
+        found.add(header)
+        for included in OWN_INCLUDE.findall(CONDITIONAL.sub("", (ROOT / "include" / header).read_text())):
+            unconditional(included, found)
+    return found
+
+
+ALWAYS = unconditional("xshape/xshape.hpp", set())
 
 
 def expand(header: str, seen: set[str]) -> str:
@@ -16,18 +30,13 @@ def expand(header: str, seen: set[str]) -> str:
     if header in seen:
         return ""
     seen.add(header)
-    before = ""
-    lines = []
-    depth = 0
-    for line in (ROOT / "include" / header).read_text().splitlines():
-        depth += line.startswith("#if") - line.startswith("#endif")
-        if included := OWN_INCLUDE.match(line):
-            if depth > 0:
-                sys.exit(f"{header} includes {included[1]} under a condition, which one file cannot express")
-            before += expand(included[1], seen)
-        elif line != "#pragma once":
-            lines.append(line)
+    text = (ROOT / "include" / header).read_text()
+    before = "".join(expand(included, seen) for included in OWN_INCLUDE.findall(text))
+    lines = CONDITIONAL.sub("", text).splitlines()
+    lines = [line for line in lines if line != "#pragma once" and not OWN_INCLUDE.match(line)]
     body = re.sub(r"\n{3,}", "\n\n", "\n".join(lines).strip())
+    if header not in ALWAYS and "/extras/" not in header:
+        body = f"#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)\n{body}\n#endif"
     return f"{before}\n// {f' {header} ':=^117}\n{body}\n"
 
 

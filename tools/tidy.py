@@ -24,20 +24,28 @@ NEEDS_GLOBAL_SCOPE = re.compile(
     r"|operator new",
     re.MULTILINE,
 )
-INTERPRETER = ROOT / "tests/interpreter.hpp"
 
-# By file or folder. All other programs get the extern template, which keeps the interpreter to one unit.
+# By file or folder. All other programs get XSHAPE_SEPARATE, which keeps the interpreter to a few units.
 OWN_FLAGS = {
-    ROOT / "tests/kernels/vector/fast_math.cpp": ["-ffast-math"],
-    ROOT / "tests/kernels/vector": [],
-    ROOT / "tests/interop": ["-std=c++23", "-stdlib=libc++"],
+    ROOT / "include/xshape": [],
+    ROOT / "tests/kernels/map/fast_math.cpp": ["-ffast-math"],
+    ROOT / "tests/kernels": [],
+    ROOT / "tests/hlo": [],
+    ROOT / "tests/extras/interop": ["-std=c++23", "-stdlib=libc++"],
 }
+
+
+def folder_of(source: Path) -> Path:
+    """The folders of kernels share their helpers, and so do those of plans and of running them."""
+    if source.is_relative_to(ROOT / "tests/kernels"):
+        return ROOT / "tests/kernels"
+    return ROOT / "tests/exec" if source.parent == ROOT / "tests/plan" else source.parent
 
 
 class Program:
     def __init__(self, sources: list[Path]) -> None:
         self.sources = sources
-        self.flags = OWN_FLAGS.get(sources[0], OWN_FLAGS.get(sources[0].parent, [f"-include{INTERPRETER}"]))
+        self.flags = OWN_FLAGS.get(sources[0], OWN_FLAGS.get(folder_of(sources[0]), ["-DXSHAPE_SEPARATE"]))
         self.files: set[Path] = set()  # the sources, and the headers of the tests and examples that they include
         self.libraries: list[str] = []  # all other headers
         for source in sources:
@@ -50,7 +58,7 @@ class Program:
             near = [path.resolve() for path in (file.parent / name, ROOT / "tests" / name) if path.is_file()]
             if quote == "<" or not near:
                 self.libraries.append(name)
-            elif near[0] not in self.files and near[0] != INTERPRETER:
+            elif near[0] not in self.files:
                 self.read(near[0])
 
     def clashes_with(self, other: "Program") -> bool:
@@ -64,7 +72,7 @@ def programs_in(sources: list[Path]) -> list[Program]:
     groups = defaultdict(list)
     for source in sources:
         is_alone = source.parent.name == "mistakes" or (source in mains and mains_in[source.parent] > 1)
-        groups[source if is_alone or source in OWN_FLAGS else source.parent].append(source)
+        groups[source if is_alone or source in OWN_FLAGS else folder_of(source)].append(source)
     return [Program(group) for group in groups.values()]
 
 

@@ -15,3 +15,8 @@
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"
 #include "xshape/hlo/print.hpp"
+#include "xshape/transform/specialize.hpp"
+
+#ifdef XSHAPE_IMPLEMENTATION
+#include "xshape/implementation.hpp"
+#endif

@@ -2878,8 +2878,8 @@ struct std::tuple_element<i, xshape::detail::Unpackable<Dynamic, Form>> {
 // A Primitive is one HLO instruction. It has `infer(operands[, functions])`, which calls the rule in infer/, and
 // `describe(map, operands)`, which lists its attributes.
 //
-// A Composite is made of other ops. Its `compose(operands...)` is written once, for operands whose shapes are known
-// only at run time, and serves every use: a static result type comes from running it on shapes in constant evaluation.
+// A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
+// type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
 
 #include <cstddef>
@@ -3388,6 +3388,10 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
   }
+
+  static constexpr auto run_with(const typename Maker::Rule& rule, Location where, const Operands&... operands) {
+    return Backend<Base::use>::template run<Base>(where, rule, Functions<>{}, operands...);
+  }
 };
 
 /// A static array without its layout, which rules ignore. It costs less to instantiate than a conversion to DynShape.
@@ -3462,15 +3466,16 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
   static constexpr Result<DynShape> get() { return Base::get(); }
 
   static constexpr auto run(Location where, const Arguments&... arguments) {
-    const auto rule = [&] {
-      if constexpr (Maker::is_fixed) {
-        return Maker::rule();
-      } else {
-        return Rule{{}, as_attribute(nth<a>(arguments...))...};
-      }
-    };
+    if constexpr (Maker::is_fixed) {
+      return run_with(Maker::rule(), where, arguments...);
+    } else {
+      return run_with(Rule{{}, as_attribute(nth<a>(arguments...))...}, where, arguments...);
+    }
+  }
+
+  static constexpr auto run_with(const Rule& rule, Location where, const Arguments&... arguments) {
     return Backend<Base::use>::template run<Base>(
-        where, rule(), Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
+        where, rule, Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
   }
 };
 
@@ -5926,95 +5931,6 @@ inline constexpr Op<detail::rules::ReshapeInOrder, dims...> reshape_in_order{};
 
 }  // namespace xshape
 
-// ============================================== xshape/ops/indexing.hpp ==============================================
-// The ops whose operands say which elements to read or write, or how many there are.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
-  Dims sizes{};
-
-  static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
-};
-
-struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
-  static constexpr const char* usage = "an operand, an update and the starts";
-
-  static constexpr bool takes(int operands, int) { return operands >= 2; }
-  static constexpr int type_group(int position, int) { return position < 2 ? 0 : 1; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_update_slice(x[0], x[1], x.subspan(2)); }
-};
-
-struct Gather : Primitive<Opcode::gather> {
-  using Braced = GatherDims;
-  GatherDims dims{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::gather(x[0], x[1], dims); }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-struct Scatter : Primitive<Opcode::scatter> {
-  static constexpr int function_count = 1;
-  static constexpr const char* usage = "n operands, the indices, n updates and a function";
-  using Braced = ScatterDims;
-  ScatterDims dims{};
-
-  static constexpr bool takes(int operands, int) { return operands >= 3 && operands % 2 == 1; }
-  static constexpr int type_group(int position, int operands) { return position % (operands / 2 + 1); }
-  static constexpr int parameter_count(int operands) { return operands - 1; }
-  static constexpr int parameter_source(int, int j, int operands) { return j % (operands / 2); }
-  template <class... Forms>
-  static constexpr auto result_form(Nest<Forms...>, auto) {
-    return results_form<sizeof...(Forms) / 2>();
-  }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    const std::int64_t n = x.size() / 2;
-    return infer::scatter(x.first(n), x[n], x.subspan(n + 1), f[0], dims);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-struct GetDimensionSize : Primitive<Opcode::get_dimension_size> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_dimension_size(x[0], dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::set_dimension_size(x[0], x[1], dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-}  // namespace detail::rules
-
-/// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
-template <std::int64_t... sizes>
-inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
-inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
-
-template <GatherDims... dims>
-inline constexpr Op<detail::rules::Gather, dims...> gather{};
-template <ScatterDims... dims>
-inline constexpr Op<detail::rules::Scatter, dims...> scatter{};
-
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::GetDimensionSize, dimension...> get_dimension_size{};
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension_size{};
-
-}  // namespace xshape
-
 // ============================================== xshape/ops/algebra.hpp ===============================================
 // Products, convolutions, factorisations, transforms and random bits.
 
@@ -6311,6 +6227,235 @@ inline constexpr Op<detail::rules::Sort, dimension...> sort{};
 /// Attributes: k, and optionally `false` for the smallest. Gives (values, indices) along the last dimension.
 template <auto... attributes>
 inline constexpr Op<detail::rules::TopK, attributes...> topk{};
+
+}  // namespace xshape
+
+// =========================================== xshape/ops/everyday/step.hpp ============================================
+// The steps of a composite: ops whose attributes follow from shapes. Where the operands' types tell those shapes, so
+// does the type of the step's result, and the attributes are worked out by the compiler.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::rules {
+
+/// A value that holds an error gives a scalar, and the next op passes the error on.
+template <class X>
+constexpr DynShape shape_now(const X& x) {
+  Result<DynShape> shape = shape_of(x);
+  if (!shape.ok()) return DynShape(ElementType::f32);
+  return detail::move(*shape);
+}
+
+constexpr bool changes_nothing(const Convert& op, const DynShape& x) { return op.type == x.element_type(); }
+constexpr bool changes_nothing(const BroadcastInDim& op, const DynShape& x) { return op.dims.sizes == x.dims(); }
+constexpr bool changes_nothing(const Reshape& op, const DynShape& x) { return op.to.sizes == x.dims(); }
+constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return op.permutation == range(0, x.rank()); }
+constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
+
+/// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
+template <class Maker>
+struct Step {
+  using Rule = typename Maker::Rule;
+
+  template <class... Arguments>
+  constexpr auto operator()(const Arguments&... arguments) const {
+    // An op may refuse a `dyn` that the composite admits. The run then tells.
+    using Typed = call_t<Maker, Arguments...>;
+    return std::conditional_t<Typed::refused, call_t<Open<Rule>, Arguments...>, Typed>::run_with(rule, {},
+                                                                                                 arguments...);
+  }
+
+  /// `use` of the step's result; or of `x` itself, if the step would change nothing.
+  template <class X>
+  constexpr auto then(X&& x, const auto& use, const auto&... others) const {
+    using Form = form_t<std::remove_cvref_t<X>>;
+    if constexpr (Maker::is_fixed && static_shape<Form>) {
+      if constexpr (!changes_nothing(Maker::rule(), Form{})) {
+        return use((*this)(x, others...));
+      } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
+        return use(std::forward<X>(x));
+      } else {
+        return changes_nothing(rule, shape_now(x)) ? use(x) : use((*this)(x, others...));
+      }
+    } else {
+      if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
+      return use((*this)(x, others...));
+    }
+  }
+
+  /// For an `x` that an op has just given.
+  template <class X>
+  constexpr auto if_needed(X x) const {
+    return then(detail::move(x), [](auto result) { return result; });
+  }
+
+  Rule rule;
+};
+
+struct Itself {
+  constexpr auto operator()(const auto& value) const { return value; }
+};
+
+/// A Maker: the `Part` of what `Make` works out from static shapes.
+template <class Make, class Part, class... Forms>
+struct Derived {
+  using Rule = decltype(Part{}(Make{}(Shapes{})));
+  static constexpr bool is_fixed = true;
+
+  static constexpr Rule rule() {
+    const DynShape shapes[] = {DynShape(Forms{})...};
+    return Part{}(Make{}(shapes));
+  }
+};
+
+template <class Maker>
+inline constexpr typename Maker::Rule constant_of = Maker::rule();
+
+/// Whether the type tells all sizes, and lists as long as its rank need no heap.
+template <class X>
+inline constexpr bool is_all_known = false;
+template <static_operand X>
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && form_t<X>::rank() < Dims::inline_capacity;
+
+/// What `Make`, a function of Shapes that captures nothing, works out for some operands.
+template <class Make, class... Sources>
+class Derivation {
+  static constexpr bool is_constant = (is_all_known<Sources> && ...);
+
+ public:
+  constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
+    if constexpr (!is_constant) {
+      DynShape shapes[sizeof...(Sources)];
+      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+    }
+  }
+
+  template <class Part>
+  using Maker = Derived<Make, Part, form_t<Sources>...>;
+
+  template <class Part = Itself>
+  constexpr auto get(Part = {}) const {
+    if constexpr (is_constant) {
+      return constant_of<Maker<Part>>;
+    } else {
+      return Part{}(value_);
+    }
+  }
+
+  /// For a part that is a rule.
+  template <class Part = Itself>
+  constexpr auto step(Part part = {}) const {
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Open<decltype(get(part))>>>{
+        get(part)};
+  }
+
+  /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
+  template <class Part, class... Values>
+  constexpr const auto& pick(Part part, const Values&... values) const {
+    if constexpr ((static_operand<Sources> && ...)) {
+      return nth<static_cast<std::size_t>(Maker<Part>::rule())>(values...);
+    } else {
+      const nth_t<0, Values...>* const all[] = {&values...};
+      return *all[get(part)];
+    }
+  }
+
+ private:
+  std::conditional_t<is_constant, Unknown, decltype(Make{}(Shapes{}))> value_{};
+};
+
+/// The op whose rule `make` works out from the shapes of `sources`.
+constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+}  // namespace xshape::detail::rules
+
+// ============================================== xshape/ops/indexing.hpp ==============================================
+// The ops whose operands say which elements to read or write, or how many there are.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
+  Dims sizes{};
+
+  static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
+};
+
+struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
+  static constexpr const char* usage = "an operand, an update and the starts";
+
+  static constexpr bool takes(int operands, int) { return operands >= 2; }
+  static constexpr int type_group(int position, int) { return position < 2 ? 0 : 1; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_update_slice(x[0], x[1], x.subspan(2)); }
+};
+
+struct Gather : Primitive<Opcode::gather> {
+  using Braced = GatherDims;
+  GatherDims dims{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::gather(x[0], x[1], dims); }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
+
+struct Scatter : Primitive<Opcode::scatter> {
+  static constexpr int function_count = 1;
+  static constexpr const char* usage = "n operands, the indices, n updates and a function";
+  using Braced = ScatterDims;
+  ScatterDims dims{};
+
+  static constexpr bool takes(int operands, int) { return operands >= 3 && operands % 2 == 1; }
+  static constexpr int type_group(int position, int operands) { return position % (operands / 2 + 1); }
+  static constexpr int parameter_count(int operands) { return operands - 1; }
+  static constexpr int parameter_source(int, int j, int operands) { return j % (operands / 2); }
+  template <class... Forms>
+  static constexpr auto result_form(Nest<Forms...>, auto) {
+    return results_form<sizeof...(Forms) / 2>();
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    const std::int64_t n = x.size() / 2;
+    return infer::scatter(x.first(n), x[n], x.subspan(n + 1), f[0], dims);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
+
+struct GetDimensionSize : Primitive<Opcode::get_dimension_size> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_dimension_size(x[0], dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::set_dimension_size(x[0], x[1], dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+}  // namespace detail::rules
+
+/// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
+template <std::int64_t... sizes>
+inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
+inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
+
+template <GatherDims... dims>
+inline constexpr Op<detail::rules::Gather, dims...> gather{};
+template <ScatterDims... dims>
+inline constexpr Op<detail::rules::Scatter, dims...> scatter{};
+
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::GetDimensionSize, dimension...> get_dimension_size{};
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension_size{};
 
 }  // namespace xshape
 
@@ -6692,56 +6837,51 @@ constexpr Result<void> check_stretches(const char* op, const char* role, const D
   return {};
 }
 
-/// For use in `compose`. A value that holds an error gives a scalar, and the next op passes the error on.
-template <class X>
-constexpr DynShape shape_now(const X& x) {
-  Result<DynShape> shape = shape_of(x);
-  if (!shape.ok()) return DynShape(ElementType::f32);
-  return detail::move(*shape);
+/// The step to the type that `choose` gives for that of `model`.
+template <ElementType (*choose)(ElementType)>
+constexpr auto conversion(const auto& model) {
+  return step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
 }
 
-template <class X>
-constexpr dynamic_t<X> as_type(const X& x, ElementType type) {
-  if (shape_now(x).element_type() == type) return dynamic(x);
-  return xshape::convert<>(x, type);
+constexpr ElementType same_type(ElementType type) { return type; }
+
+/// A narrow float would overflow, and be rounded at every step.
+constexpr ElementType wide_type(ElementType type) {
+  return is_floating(type) && bit_width(type) < 32 ? ElementType::f32 : type;
 }
 
-/// `x` with dimensions of size 1 at `axes` of the result.
-template <class X>
-constexpr dynamic_t<X> with_unit_axes(const X& x, const Dims& axes) {
-  Sizes sizes = shape_now(x).dims();
-  for (const std::int64_t axis : axes) sizes.insert(smaller(axis, sizes.size()), 1);
-  return xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, complement(axes, sizes.size())});
+/// `function(x)`, computed in at least f32 and rounded once.
+constexpr auto in_wide_floats(const auto& x, const auto& function) {
+  return conversion<same_type>(x).if_needed(conversion<wide_type>(x).then(x, function));
+}
+
+/// To sizes that are `own` with a 1 at each of `axes`.
+constexpr BroadcastInDim with_unit_axes(Sizes own, const Dims& axes) {
+  for (const std::int64_t axis : axes) own.insert(axis, 1);
+  return {{}, {own, complement(axes, own.size())}};
+}
+
+/// The first shape, aligned at the last dimension, to the sizes of the second. A size that is only bounded there
+/// becomes its bound.
+constexpr BroadcastInDim stretching(Shapes x) {
+  Sizes sizes = x[1].dims();
+  const std::int64_t extra = x[1].rank() - x[0].rank();
+  for (std::int64_t i = 0; i < sizes.size(); ++i)
+    if (sizes[i].is_bounded() && (i < extra || x[0].dims()[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
+  return {{}, {sizes, range(extra, sizes.size())}};
 }
 
 /// `x`, aligned at the last dimension, with the sizes of `like`.
-template <class X, class Like>
-constexpr dynamic_t<X> stretched_like(const X& x, const Like& like) {
-  const Sizes wanted = shape_now(like).dims();
-  const Sizes own = shape_now(x).dims();
-  const std::int64_t extra = wanted.size() - own.size();
-  Sizes sizes = wanted;
-  for (std::int64_t i = 0; i < sizes.size(); ++i)
-    if (sizes[i].is_bounded() && (i < extra || own[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
-  dynamic_t<X> result = xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, range(extra, sizes.size())});
+template <class Like>
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
+  auto result = stretch(x);
   // Data has no bounded sizes, so it need not compile these two ops.
   if constexpr (use_of<Like> != Use::tensor)
-    for (std::int64_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] != wanted[i])
+    for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
+      if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
   return result;
-}
-
-/// The part of `x` from `start` up to `limit` along `axis`. Its sizes must be known.
-template <class X>
-constexpr dynamic_t<X> part_along(const X& x, std::int64_t axis, std::int64_t start, std::int64_t limit) {
-  const Dims sizes = shape_now(x).sizes();
-  Slice part{Dims::filled(sizes.size(), 0), sizes};
-  if (axis < sizes.size()) {
-    part.starts[axis] = start;
-    part.limits[axis] = limit;
-  }
-  return xshape::slice<>(x, part);
 }
 
 }  // namespace xshape::detail::rules
@@ -6756,46 +6896,62 @@ constexpr dynamic_t<X> part_along(const X& x, std::int64_t axis, std::int64_t st
 namespace xshape {
 namespace detail::rules {
 
-struct ExpandDims : Composite<1> {
+struct ExpandDims : Primitive<Opcode::broadcast> {
   static constexpr const char* name = "expand_dims";
+  static constexpr bool needs_sizes = true;
   Dims axes{};
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0], x[0].rank() + axes.size()); }
-  constexpr auto compose(const auto& x) const {
-    return with_unit_axes(x, from_start(axes, shape_now(x).rank() + axes.size()));
-  }
-};
-
-struct Squeeze : Composite<1> {
-  static constexpr const char* name = "squeeze";
-  Dims axes{};
-
-  constexpr Result<void> check(Shapes x) const {
-    if (axes.empty() && !x[0].is_static())
-      return refusal("{}: {} has a size that may or may not be 1; name the axes to drop", {name, x[0]});
-    if (auto named = check_axes(name, axes, x[0]); !named) return named;
-    for (const std::int64_t axis : from_start(axes, x[0].rank()))
-      if (!same_but_for_marks(x[0].dims()[axis], 1))
-        return refusal("{}: axis {} of {} has size {}, not 1", {name, axis, x[0], x[0].dims()[axis]});
-    return {};
+  constexpr BroadcastInDim broadcast(const DynShape& x) const {
+    return with_unit_axes(x.dims(), from_start(axes, x.rank() + axes.size()));
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto checked = check(x); !checked) return checked.error();
-    const Dims named = from_start(axes, x[0].rank());
-    Sizes kept;
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (axes.empty() ? x[0].dims()[i] != 1 : !named.contains(i)) kept.push_back(x[0].dims()[i]);
-    return x[0].with_dims(kept);
+    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    return broadcast(x[0]).infer(x);
   }
-  constexpr auto compose(const auto& x) const { return xshape::reshape<>(x, infer({shape_now(x)})->dims()); }
+
+  constexpr void describe(auto& map, Shapes x) const { broadcast(x[0]).describe(map, x); }
 };
 
+constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
+  if (!x.is_array()) return not_an_array("squeeze", "operand", x);
+  if (axes.empty() && !x.is_static())
+    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+  const Dims named = from_start(axes, x.rank());
+  Sizes kept;
+  for (std::int64_t i = 0; i < x.rank(); ++i) {
+    if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
+      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+    if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
+  }
+  return x.with_dims(kept);
+}
+
+template <std::int64_t... axes>
+struct Squeeze : Composite<1> {
+  static constexpr const char* name = "squeeze";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return squeezed({axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Reshape{{}, squeezed({axes...}, in[0])->dims()}; }, x)(x);
+  }
+};
+
+constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t last) {
+  const std::int64_t start = from_start(first, x.rank());
+  const Dims axes = range(start, from_start(last, x.rank()) + 1);
+  const Volume merged(x.with_dims(permute(x.dims(), axes)));
+  Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
+  sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  return {{}, sizes};
+}
+
+template <std::int64_t first = 0, std::int64_t last = -1>
 struct Flatten : Composite<1> {
   static constexpr const char* name = "flatten";
-  std::int64_t first = 0;
-  std::int64_t last = -1;
 
   constexpr Result<void> check(Shapes x) const {
     const std::int64_t rank = x[0].rank();
@@ -6807,37 +6963,53 @@ struct Flatten : Composite<1> {
     return {};
   }
 
-  constexpr auto compose(const auto& x) const {
-    const DynShape shape = shape_now(x);
-    const std::int64_t start = from_start(first, shape.rank());
-    const Dims merged_axes = range(start, from_start(last, shape.rank()) + 1);
-    const Volume merged(shape.with_dims(permute(shape.dims(), merged_axes)));
-    Sizes sizes = permute(shape.dims(), complement(merged_axes, shape.rank()));
-    sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
-    return xshape::reshape<>(x, sizes);
+  static constexpr auto reshape(const auto& x) {
+    return step([](Shapes in) { return merging(in[0], first, last); }, x);
   }
+  static constexpr auto compose(const auto& x) { return reshape(x)(x); }
 };
 
+template <std::int64_t axis>
 struct Stack : Composite<variadic> {
   static constexpr const char* name = "stack";
-  std::int64_t axis{};
 
   static constexpr int type_group(int, int) { return 0; }
+
   constexpr Result<void> check(Shapes x) const {
     if (auto alike = check_alike(name, x); !alike) return alike;
     return check_axes(name, {axis}, x[0], x[0].rank() + 1);
   }
-  constexpr auto compose(const auto& first, const auto&... others) const {
-    const std::int64_t at = from_start(axis, shape_now(first).rank() + 1);
-    return xshape::concatenate<>(with_unit_axes(first, {at}), with_unit_axes(others, {at})..., at);
+
+  static constexpr auto compose(const auto& first, const auto&... others) {
+    const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
+    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
+                                                                                                    expand(others)...);
   }
 };
 
-template <std::int64_t count>
+/// Part i of `count` along an axis. Unlike a slice, it keeps a `dyn` size.
+struct PartOf : SliceOf {
+  static constexpr PartOf along(const DynShape& x, std::int64_t axis, std::int64_t i, std::int64_t count) {
+    Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t size = part.limits[axis] / count;
+    part.starts[axis] = i * size;
+    part.limits[axis] = (i + 1) * size;
+    return {{{}, part}};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].dims().contains(dyn)) return SliceOf::infer(x);
+    Sizes sizes = x[0].dims();
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i] != dyn) sizes[i] = part.limits[i] - part.starts[i];
+    return x[0].with_dims(sizes);
+  }
+};
+
+template <std::int64_t count, std::int64_t axis>
 struct Split : Composite<1> {
   static constexpr const char* name = "split";
   static constexpr std::size_t parts = count < 1 ? 1 : count;
-  std::int64_t axis{};
 
   static constexpr auto result_form(auto, auto) { return flat_tuple_form<parts>(); }
 
@@ -6853,12 +7025,14 @@ struct Split : Composite<1> {
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
 
-  constexpr auto compose(const auto& x) const {
-    const DynShape shape = shape_now(x);
-    const std::int64_t at = from_start(axis, shape.rank());
-    const std::int64_t size = shape.dim(at).size() / count;
+  template <std::int64_t i>
+  static constexpr auto part(const auto& x) {
+    return step([](Shapes in) { return PartOf::along(in[0], from_start(axis, in[0].rank()), i, count); }, x)(x);
+  }
+
+  static constexpr auto compose(const auto& x) {
     return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
-      return xshape::tuple(part_along(x, at, i * size, (i + 1) * size)...);
+      return xshape::tuple(part<i>(x)...);
     }(std::make_integer_sequence<std::int64_t, count>{});
   }
 };
@@ -6871,13 +7045,13 @@ inline constexpr Op<detail::rules::ExpandDims, detail::List<axes...>{}> expand_d
 
 /// A tuple of `count` equal parts.
 template <std::int64_t count, std::int64_t axis = 0>
-inline constexpr Op<detail::rules::Split<count>, axis> split{};
+inline constexpr Op<detail::rules::Split<count, axis>> split{};
 
 // clang-format off
 /// Drops these axes, whose size is 1; if none is named, all that have size 1.
 template <std::int64_t... axes, class X>
 constexpr auto squeeze(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze, detail::List<axes...>{}>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze<axes...>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -6885,7 +7059,7 @@ constexpr auto squeeze(const X& x, detail::Location where = detail::Location::cu
 /// Merges the axes from `first` to `last` into one: flatten<1>(x) keeps the batch.
 template <std::int64_t first = 0, std::int64_t last = -1, class X>
 constexpr auto flatten(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten, first, last>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten<first, last>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -6893,7 +7067,7 @@ constexpr auto flatten(const X& x, detail::Location where = detail::Location::cu
 /// Joins arrays of one shape along a new axis.
 template <std::int64_t axis = 0, class... Xs>
 constexpr auto stack(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Stack, axis>, Xs...>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Stack<axis>>, Xs...>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run({}, xs...);
 }
@@ -6923,7 +7097,8 @@ struct FullLike : Composite<2> {
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[1], "model", x[0]); }
   constexpr auto compose(const auto& like, const auto& value) const {
-    return stretched_like(as_type(value, shape_now(like).element_type()), like);
+    return conversion<same_type>(like).then(value,
+                                            [&](const auto& converted) { return stretched_like(converted, like); });
   }
 };
 
@@ -6934,18 +7109,15 @@ struct ConstantLike : Composite<1> {
   constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
 };
 
-template <class X>
-constexpr dynamic_t<X> indices_like(const X& like, std::int64_t axis, ElementType type = ElementType::s32) {
-  return xshape::iota<>(like, from_start(axis, shape_now(like).rank()), type);
-}
-
+template <std::int64_t axis, ElementType type = ElementType::s32>
 struct IotaLike : Composite<1> {
   static constexpr const char* name = "iota_like";
-  std::int64_t axis{};
-  ElementType type{};
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
-  constexpr auto compose(const auto& like) const { return indices_like(like, axis, type); }
+
+  static constexpr auto compose(const auto& like) {
+    return step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+  }
 };
 
 struct EyeLike : Composite<1> {
@@ -6955,11 +7127,16 @@ struct EyeLike : Composite<1> {
     if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
     return {};
   }
-  constexpr auto compose(const auto& like) const {
-    const DynShape shape = shape_now(like);
-    const bool is_long = shape.rank() >= 2 && larger(shape.sizes().back(), shape.sizes()[shape.rank() - 2]) > INT32_MAX;
-    const ElementType index = is_long ? ElementType::s64 : ElementType::s32;
-    return as_type(xshape::eq(indices_like(like, -2, index), indices_like(like, -1, index)), shape.element_type());
+  static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
+    bool is_long = false;
+    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
+  }
+
+  static constexpr auto compose(const auto& like) {
+    const auto rows = step([](Shapes x) { return counting(x[0], 2); }, like)(like);
+    const auto columns = step([](Shapes x) { return counting(x[0], 1); }, like)(like);
+    return conversion<same_type>(like).if_needed(xshape::eq(rows, columns));
   }
 };
 
@@ -6975,7 +7152,7 @@ inline constexpr Op<detail::rules::ConstantLike<1>> ones_like{};
 
 /// Each element is its own index along `axis`.
 template <std::int64_t axis, element T = s32>
-inline constexpr Op<detail::rules::IotaLike, axis, element_type_of<T>> iota_like{};
+inline constexpr Op<detail::rules::IotaLike<axis, element_type_of<T>>> iota_like{};
 
 /// Ones where the last two indices are equal.
 inline constexpr Op<detail::rules::EyeLike> eye_like{};
@@ -6996,36 +7173,45 @@ struct KeepDims {};
 
 namespace rules {
 
-struct OverAxes : Composite<1> {
-  Dims axes{};  // all, if empty
-  bool keeps_dims{};
+/// All, if none is named.
+constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
+  if (axes.empty()) return range(0, x.rank());
+  return from_start(axes, x.rank());
+}
 
-  constexpr Dims reduced(const DynShape& x) const {
-    if (axes.empty()) return range(0, x.rank());
-    return from_start(axes, x.rank());
-  }
+constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
+  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  return {};
+}
 
-  template <class X>
-  constexpr dynamic_t<X> fold(const X& x, const auto& initial, const auto& op) const {
-    const Dims dimensions = reduced(shape_now(x));
-    dynamic_t<X> result = xshape::reduce<>(x, initial, op, dimensions);
-    if (!keeps_dims) return result;
-    return with_unit_axes(result, dimensions);
-  }
+/// An empty array has no extreme, and complex numbers have no order.
+constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
+  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
+  if (auto named = check_axes(op, axes, x); !named) return named;
+  for (const std::int64_t axis : reduced_axes(axes, x))
+    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
 
-  constexpr Result<void> check_over(const char* op, const DynShape& x, Kinds kinds) const {
-    if (auto suits = check_kind(op, x, kinds); !suits) return suits;
-    return check_axes(op, axes, x);
-  }
+/// The step from a reduction of `x` to its rank again.
+template <std::int64_t... axes>
+constexpr auto keeping_dims(const auto& x) {
+  constexpr auto make = [](Shapes in) {
+    const Dims reduced = reduced_axes({axes...}, in[0]);
+    return with_unit_axes(permute(in[0].dims(), complement(reduced, in[0].rank())), reduced);
+  };
+  return step(make, x);
+}
 
-  /// An empty array has no extreme, and complex numbers have no order.
-  constexpr Result<void> check_has_extreme(const char* op, const DynShape& x) const {
-    if (auto checked = check_over(op, x, Kinds(logical_kinds | float_kind)); !checked) return checked;
-    for (const std::int64_t axis : reduced(x))
-      if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
-    return {};
+template <bool keeps, std::int64_t... axes>
+constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
+  const auto reduce = step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  if constexpr (keeps) {
+    return keeping_dims<axes...>(x)(reduce(x, initial, op));
+  } else {
+    return reduce(x, initial, op);
   }
-};
+}
 
 /// As in JAX, pred and the narrow integers are added up in 32 bits.
 constexpr ElementType sum_type(ElementType type) {
@@ -7033,127 +7219,129 @@ constexpr ElementType sum_type(ElementType type) {
   return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
 }
 
-template <class Rule>
-constexpr Rule over(const Dims& axes, bool keeps_dims) {
-  return {OverAxes{{}, axes, keeps_dims}};
-}
-
-/// The Maker of a reduction whose axes are template arguments.
-template <class ItsRule, bool keeps_dims, std::int64_t... axes>
-struct FixedAxes {
-  using Rule = ItsRule;
-  static constexpr bool is_fixed = true;
-  static constexpr Rule rule() { return over<Rule>({axes...}, keeps_dims); }
-};
-
-struct Sum : OverAxes {
+template <bool keeps, std::int64_t... axes>
+struct Sum : Composite<1> {
   static constexpr const char* name = "sum";
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0]); }
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    const ElementType type = shape_now(x).element_type();
-    if (sum_type(type) == type) return fold(x, 0, xshape::add);
-    return fold(as_type(x, sum_type(type)), 0, xshape::add);
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return conversion<sum_type>(x).then(x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
   }
 };
 
-struct Mean : OverAxes {
+constexpr ElementType mean_type(ElementType type) { return is_one_of(type, inexact_kinds) ? type : ElementType::f32; }
+constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_type(type)); }
+
+template <bool keeps, std::int64_t... axes>
+struct Mean : Composite<1> {
   static constexpr const char* name = "mean";
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0]); }
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
   template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    const DynShape shape = shape_now(x);
-    const bool is_inexact = is_one_of(shape.element_type(), inexact_kinds);
-    // A narrow float could hold neither the sum nor the count.
-    const bool is_wide = is_inexact && bit_width(shape.element_type()) >= 32;
-    const ElementType type = is_wide ? shape.element_type() : ElementType::f32;
-    dynamic_t<X> result = is_wide ? fold(x, 0, xshape::add) : fold(as_type(x, type), 0, xshape::add);
-    std::int64_t count = 1;
-    for (const std::int64_t axis : reduced(shape)) {
-      if (shape.dims()[axis].is_static()) {
-        count *= shape.dims()[axis].size();
-      } else if constexpr (use_of<X> != Use::tensor) {
-        result = result / as_type(xshape::get_dimension_size<>(x, axis), type);
-      }
+  static constexpr auto compose(const X& x) {
+    auto sum = conversion<wide_mean_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
+    if constexpr (use_of<X> != Use::tensor) {
+      const DynShape shape = shape_now(x);
+      for (const std::int64_t axis : reduced_axes({axes...}, shape))
+        if (!shape.dims()[axis].is_static())
+          sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
     }
-    return as_type(result / count, is_inexact ? shape.element_type() : type);
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return conversion<mean_type>(x).if_needed(sum / Derivation(known_count, x).get());
   }
 };
 
-template <bool is_max>
-struct Extremum : OverAxes {
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct Extremum : Composite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
   static constexpr bool checks_actual_sizes = true;
 
-  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, x[0]); }
-  constexpr auto compose(const auto& x) const {
-    return fold(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
+  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return fold<keeps, axes...>(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
   }
 };
 
-template <bool is_max>
-struct ArgExtremum : OverAxes {
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct ArgExtremum : Composite<1> {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
-    if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    if (auto checked = check_has_extreme(name, x[0]); !checked) return checked;
-    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced(x[0])));
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
     if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
       return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
     return {};
   }
 
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    if (!axes.empty()) return along(x, axes[0], keeps_dims);
-    return with_unit_axes(along(Flatten{}.compose(x), 0, false), range(0, keeps_dims ? shape_now(x).rank() : 0));
-  }
-
   /// The first position that holds the extreme. With a NaN there, that is the first NaN.
-  template <class X>
-  static constexpr dynamic_t<X> along(const X& x, std::int64_t axis, bool keeps) {
-    const auto holds = xshape::eq(x, over<Extremum<is_max>>({axis}, true).compose(x)) | xshape::ne(x, x);
-    return over<Extremum<false>>({axis}, keeps).compose(xshape::select(holds, indices_like(x, axis), INT32_MAX));
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) != 0) {
+      const auto holds = xshape::eq(x, Extremum<is_max, true, axes...>::compose(x)) | xshape::ne(x, x);
+      return Extremum<false, keeps, axes...>::compose(
+          xshape::select(holds, IotaLike<(axes + ...)>::compose(x), INT32_MAX));
+    } else {
+      auto position =
+          Flatten<>::reshape(x).then(x, [](const auto& flat) { return ArgExtremum<is_max, false, 0>::compose(flat); });
+      if constexpr (keeps) {
+        return keeping_dims<>(x)(position);
+      } else {
+        return position;
+      }
+    }
   }
 };
 
-template <bool is_any>
-struct Quantifier : OverAxes {
+constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
+
+template <bool is_any, bool keeps, std::int64_t... axes>
+struct Quantifier : Composite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0]); }
-  constexpr auto compose(const auto& x) const {
-    return fold(as_type(x, ElementType::pred), !is_any, Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>{});
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    using Join = Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>;
+    return conversion<truth_type>(x).then(
+        x, [](const auto& truths) { return fold<keeps, axes...>(truths, !is_any, Join{}); });
   }
 };
 
+/// Windows that each hold all up to their own position.
+constexpr ReduceWindow running(const DynShape& x, std::int64_t axis) {
+  Window window{.sizes = Dims::filled(x.rank(), 1), .padding_low = Dims::filled(x.rank(), 0)};
+  window.sizes[axis] = larger(x.sizes()[axis], 1);
+  window.padding_low[axis] = window.sizes[axis] - 1;
+  return {{}, window};
+}
+
+template <std::int64_t... axes>
 struct CumulativeSum : Composite<1> {
   static constexpr const char* name = "cumsum";
-  Dims axes{};
 
   constexpr Result<void> check(Shapes x) const {
-    if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    return check_axes(name, axes, x[0]);
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    return check_axes(name, {axes...}, x[0]);
   }
 
-  /// After the step with shift s, each element holds the sum of the last 2s.
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    dynamic_t<X> sums = as_type(x, sum_type(shape_now(x).element_type()));
-    if (axes.empty()) sums = Flatten{}.compose(sums);
-    const DynShape shape = shape_now(sums);
-    const std::int64_t axis = axes.empty() ? 0 : from_start(axes[0], shape.rank());
-    for (std::int64_t shift = 1; axis < shape.rank() && shift < shape.dims()[axis].size(); shift *= 2) {
-      Padding shifted{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0)};
-      shifted.low[axis] = shift;
-      shifted.high[axis] = -shift;
-      sums = sums + xshape::pad<>(sums, 0, shifted);
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) == 0) {
+      return Flatten<>::reshape(x).then(x, [](const auto& flat) { return CumulativeSum<0>::compose(flat); });
+    } else {
+      const auto sums = step([](Shapes in) { return running(in[0], from_start((axes + ...), in[0].rank())); }, x);
+      return conversion<sum_type>(x).then(x, [&](const auto& wide) { return sums(wide, 0, xshape::add); });
     }
-    return sums;
   }
 };
 
@@ -7166,33 +7354,33 @@ inline constexpr detail::KeepDims<true> keep_dims{};
 
 // Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
 // keep windows.h's macros from taking `min` and `max`.
-#define XSHAPE_REDUCTION(function, Rule)                                                           \
-  template <std::int64_t... axes, class X, bool keeps = false>                                     \
-  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},                               \
-                           detail::Location where = detail::Location::current()) {                 \
-    using Call = detail::call_t<detail::rules::FixedAxes<detail::rules::Rule, keeps, axes...>, X>; \
-    if constexpr (Call::refused) {                                                                 \
-      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                     \
-    } else {                                                                                       \
-      return Call::run(where, x);                                                                  \
-    }                                                                                              \
+#define XSHAPE_REDUCTION(function, ...)                                            \
+  template <std::int64_t... axes, class X, bool keeps = false>                     \
+  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},               \
+                           detail::Location where = detail::Location::current()) { \
+    using Call = detail::call_t<detail::Fixed<detail::rules::__VA_ARGS__>, X>;     \
+    if constexpr (Call::refused) {                                                 \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();     \
+    } else {                                                                       \
+      return Call::run(where, x);                                                  \
+    }                                                                              \
   }
 
-XSHAPE_REDUCTION(sum, Sum)
-XSHAPE_REDUCTION(mean, Mean)
-XSHAPE_REDUCTION(max, Extremum<true>)
-XSHAPE_REDUCTION(min, Extremum<false>)
-XSHAPE_REDUCTION(argmax, ArgExtremum<true>)
-XSHAPE_REDUCTION(argmin, ArgExtremum<false>)
-XSHAPE_REDUCTION(any, Quantifier<true>)
-XSHAPE_REDUCTION(all, Quantifier<false>)
+XSHAPE_REDUCTION(sum, Sum<keeps, axes...>)
+XSHAPE_REDUCTION(mean, Mean<keeps, axes...>)
+XSHAPE_REDUCTION(max, Extremum<true, keeps, axes...>)
+XSHAPE_REDUCTION(min, Extremum<false, keeps, axes...>)
+XSHAPE_REDUCTION(argmax, ArgExtremum<true, keeps, axes...>)
+XSHAPE_REDUCTION(argmin, ArgExtremum<false, keeps, axes...>)
+XSHAPE_REDUCTION(any, Quantifier<true, keeps, axes...>)
+XSHAPE_REDUCTION(all, Quantifier<false, keeps, axes...>)
 #undef XSHAPE_REDUCTION
 
 // clang-format off
 /// The running sums along one axis; with none, along the flattened array.
 template <std::int64_t... axis, class X>
 constexpr auto cumsum(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::CumulativeSum, detail::List<axis...>{}>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::CumulativeSum<axis...>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7238,35 +7426,39 @@ struct Gelu : Composite<1> {
   static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
-  constexpr auto compose(const auto& x) const {
-    constexpr double root_of_half = 0.7071067811865476;
-    constexpr double root_of_two_over_pi = 0.7978845608028654;
-    if constexpr (is_exact) {
-      return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
-    } else {
-      return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
-    }
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      constexpr double root_of_half = 0.7071067811865476;
+      constexpr double root_of_two_over_pi = 0.7978845608028654;
+      if constexpr (is_exact) {
+        return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+      } else {
+        return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
+      }
+    });
   }
 };
 
+template <std::int64_t axis>
 struct Softmax : Composite<1> {
   static constexpr const char* name = "softmax";
-  std::int64_t axis{};
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
     return check_axes(name, {axis}, x[0]);
   }
-  constexpr auto compose(const auto& x) const {
-    const auto powers = xshape::exponential(x - over<Extremum<true>>({axis}, true).compose(x));
-    return powers / over<Sum>({axis}, true).compose(powers);
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto powers = xshape::exponential(x - Extremum<true, true, axis>::compose(x));
+      return powers / fold<true, axis>(powers, 0, xshape::add);
+    });
   }
 };
 
+template <LayerNorm options>
 struct Standardize : Composite<variadic> {
   static constexpr const char* name = "layer_norm";
   static constexpr const char* usage = "an operand, then optionally a scale and an offset";
-  LayerNorm options{};
 
   static constexpr bool takes(int operands, int) { return operands >= 1 && operands <= 3; }
   static constexpr int type_group(int, int) { return 0; }
@@ -7279,13 +7471,24 @@ struct Standardize : Composite<variadic> {
     return {};
   }
 
-  constexpr auto compose(const auto& x) const {
-    const Mean mean = over<Mean>({-1}, true);
-    const auto centred = x - mean.compose(x);
-    return centred * xshape::rsqrt(mean.compose(centred * centred) + options.epsilon);
+  static constexpr auto standardized(const auto& x) {
+    const auto centred = x - Mean<true, -1>::compose(x);
+    return centred * xshape::rsqrt(Mean<true, -1>::compose(centred * centred) + options.epsilon);
   }
-  constexpr auto compose(const auto& x, const auto& scale, const auto&... offset) const {
-    return ((compose(x) * scale) + ... + offset);
+
+  static constexpr auto standardized(const auto& x, const auto& scale, const auto&... offset) {
+    return ((standardized(x) * scale) + ... + offset);
+  }
+
+  static constexpr auto compose(const auto& x, const auto&... others) {
+    constexpr auto to_widest = [](Shapes in) {
+      ElementType type = in[0].element_type();
+      for (const DynShape& each : in) type = wider_type(type, each.element_type());
+      return Convert{{}, type};
+    };
+    return step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
+      return standardized(wide, others...);
+    }));
   }
 };
 
@@ -7308,7 +7511,7 @@ inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
 // clang-format off
 template <std::int64_t axis = -1, class X>
 constexpr auto softmax(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax, axis>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax<axis>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7316,7 +7519,7 @@ constexpr auto softmax(const X& x, detail::Location where = detail::Location::cu
 /// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
 template <LayerNorm options = LayerNorm{}, class... Xs>
 constexpr auto layer_norm(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize, options>, Xs...>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize<options>>, Xs...>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run({}, xs...);
 }
@@ -7324,15 +7527,14 @@ constexpr auto layer_norm(const Xs&... xs) {
 
 }  // namespace xshape
 
-// ========================================== xshape/ops/everyday/einsum.hpp ===========================================
-// Sums of products in Einstein's notation.
+// ========================================= xshape/ops/everyday/equation.hpp ==========================================
+// An equation in Einstein's notation, and the sums and products that compute it.
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-namespace xshape {
-namespace detail::rules {
+namespace xshape::detail::rules {
 
 /// A label is a letter's code. The axes under `...` get the labels -1, -2, ..., from the last one back.
 struct Equation {
@@ -7440,6 +7642,128 @@ struct Equation {
   }
 };
 
+/// The values are numbered: the operands first, and then each product.
+struct Recipe {
+  struct Product {
+    std::int64_t lhs = 0;
+    std::int64_t rhs = 0;
+    DotDims dims{};
+  };
+
+  Dims order;  // of the last value's axes in the result
+
+  constexpr Recipe() = default;
+
+  /// `equation` is bound to the shapes.
+  constexpr Recipe(Equation equation, Shapes x) : equation_(detail::move(equation)) {
+    for (std::int64_t i = 0; i < x.size(); ++i) simplify(i, x[i]);
+    for (Dims left = range(0, x.size()); left.size() > 1; left.push_back(equation_.inputs.size() - 1))
+      multiply_best(left);
+    for (const std::int64_t label : equation_.output) order.push_back(equation_.inputs.back().index_of(label));
+  }
+
+  // An operand that holds an error leaves the recipe empty.
+  constexpr Iota counting(std::int64_t i, std::int64_t twin) const {
+    return {{}, twins_.empty() ? 0 : twins_[i][twin], ElementType::s32};
+  }
+  constexpr Reduce sum(std::int64_t i) const {
+    if (summed_.empty()) return {};
+    return {{}, summed_[i]};
+  }
+  constexpr Product product(std::int64_t k) const {
+    if (products_.empty()) return {};
+    return products_[k];
+  }
+
+ private:
+  /// Drops repeated letters, letters that only this operand has, and axes that stretch.
+  constexpr void simplify(std::int64_t i, const DynShape& x) {
+    Dims& labels = equation_.inputs[i];
+    twins_.push_back({});
+    summed_.push_back({});
+    for (std::int64_t axis = labels.size() - 1; axis >= 0; --axis) {
+      const std::int64_t label = labels[axis];
+      const std::int64_t twin = labels.index_of(label);
+      if (twin != axis) twins_[i].append(Dims{twin, axis});
+      const bool is_alone = equation_.uses(label) == 1;
+      const bool stretches = label < 0 && !is_alone && x.dims()[axis] == 1;
+      if (twin == axis && !stretches && !(is_alone && !equation_.output.contains(label))) {
+        labels_.push_back(label);
+        sizes_.push_back(x.dims()[axis].is_unbounded() ? 256 : x.dims()[axis].size());
+      } else {
+        summed_[i].insert(0, axis);
+        labels.erase(axis);
+      }
+    }
+  }
+
+  constexpr double elements(const Dims& labels) const {
+    double count = 1;
+    for (const std::int64_t label : labels)
+      count *= count < 1e100 ? static_cast<double>(sizes_[labels_.index_of(label)]) : 1;
+    return count;
+  }
+
+  /// Sums over each shared letter that nothing else needs, and gives the labels that remain.
+  constexpr Dims contract(Product& product) const {
+    const Dims& left = equation_.inputs[product.lhs];
+    const Dims& right = equation_.inputs[product.rhs];
+    DotDims& dims = product.dims;
+    for (std::int64_t axis = 0; axis < left.size(); ++axis) {
+      if (!right.contains(left[axis])) continue;
+      const bool is_needed = equation_.uses(left[axis]) > 2 || equation_.output.contains(left[axis]);
+      (is_needed ? dims.lhs_batch : dims.lhs_contracting).push_back(axis);
+      (is_needed ? dims.rhs_batch : dims.rhs_contracting).push_back(right.index_of(left[axis]));
+    }
+    const Dims left_free = complement(joined(dims.lhs_batch, dims.lhs_contracting), left.size());
+    const Dims right_free = complement(joined(dims.rhs_batch, dims.rhs_contracting), right.size());
+    return joined(permute(left, joined(dims.lhs_batch, left_free)), permute(right, right_free));
+  }
+
+  /// Takes from `left` the two values whose product leaves the fewest elements in all.
+  constexpr void multiply_best(Dims& left) {
+    Product best;
+    Dims labels;
+    double least = 1e300;
+    for (const std::int64_t rhs : left) {
+      for (std::int64_t i = 0; left[i] != rhs; ++i) {
+        Product product{left[i], rhs};
+        const Dims result = contract(product);
+        const double growth = elements(result) - elements(equation_.inputs[left[i]]) - elements(equation_.inputs[rhs]);
+        if (growth >= least) continue;
+        least = growth;
+        best = product;
+        labels = result;
+      }
+    }
+    for (const std::int64_t used : {best.lhs, best.rhs}) {
+      equation_.inputs[used].clear();
+      left.erase(left.index_of(used));
+    }
+    equation_.inputs.push_back(labels);
+    products_.push_back(best);
+  }
+
+  Equation equation_;
+  Vector<Dims> twins_;   // of each operand: pairs of axes that have one letter
+  Vector<Dims> summed_;  // of each operand: the axes that are dropped before any product
+  Vector<Product> products_;
+  Dims labels_;  // and their sizes
+  Dims sizes_;
+};
+
+}  // namespace xshape::detail::rules
+
+// ========================================== xshape/ops/everyday/einsum.hpp ===========================================
+// Sums of products in Einstein's notation.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape {
+namespace detail::rules {
+
 template <FixedText text>
 struct Einsum : Composite<variadic> {
   static constexpr const char* name = "einsum";
@@ -7460,55 +7784,93 @@ struct Einsum : Composite<variadic> {
     return {};
   }
 
-  /// Multiplies the operands in the order given, and sums over a letter as soon as nothing later needs it.
-  template <class First, class... Others>
-  constexpr dynamic_t<First> compose(const First& first, const Others&... others) const {
-    const DynShape shapes[] = {shape_now(first), shape_now(others)...};
-    Equation equation = *Equation::parse(text.view())->bound_to(shapes);
-    dynamic_t<First> result = simplified(dynamic(first), equation, 0, shapes);
-    [[maybe_unused]] std::int64_t i = 0;
-    ((++i, result = product(result, simplified(dynamic(others), equation, i, shapes), equation, i)), ...);
-
-    Dims order;
-    for (const std::int64_t label : equation.output) order.push_back(equation.inputs.back().index_of(label));
-    if (order == range(0, order.size())) return result;
-    return xshape::transpose<>(result, order);
+  template <class... Xs>
+  static constexpr auto compose(const Xs&... xs) {
+    if constexpr (types_tell_recipe<Xs...>()) {
+      return follow(std::index_sequence_for<Xs...>{}, xs...);
+    } else {
+      return follow(std::index_sequence_for<Xs...>{}, dynamic(xs)...);
+    }
   }
 
-  /// Operand i without repeated letters, letters that only it has, and stretched axes. Its labels follow.
-  template <class X>
-  static constexpr X simplified(X x, Equation& equation, std::int64_t i, Shapes shapes) {
-    Dims& labels = equation.inputs[i];
-    for (std::int64_t axis = labels.size() - 1; axis >= 0; --axis) {
-      const std::int64_t label = labels[axis];
-      const std::int64_t twin = labels.index_of(label);
-      if (twin != axis) x = xshape::select(xshape::eq(indices_like(x, twin), indices_like(x, axis)), x, 0);
-      const bool is_alone = equation.uses(label) == 1;
-      const bool stretches = label < 0 && !is_alone && shapes[i].dims()[axis] == 1;
-      if (twin == axis && !stretches && !(is_alone && !equation.output.contains(label))) continue;
-      x = xshape::reduce<>(x, 0, xshape::add, Dims{axis});
-      labels.erase(axis);
+ private:
+  static constexpr auto recipe_for = [](Shapes x) { return Recipe(*Equation::parse(text.view())->bound_to(x), x); };
+
+  /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
+  template <class... Xs>
+  static constexpr bool types_tell_recipe() {
+    if constexpr ((static_operand<Xs> && ...)) {
+      const DynShape shapes[] = {DynShape(form_t<Xs>{})...};
+      const Equation equation = *Equation::parse(text.view())->bound_to(shapes);
+      Dims labels;
+      for (std::int64_t i = 0; i < equation.inputs.size(); ++i) {
+        for (std::int64_t axis = 0; axis < shapes[i].rank(); ++axis) {
+          const std::int64_t label = equation.inputs[i][axis];
+          if (shapes[i].dims()[axis] == dyn && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
+            return false;
+          if (!labels.contains(label)) labels.push_back(label);
+        }
+      }
+      return labels.size() <= Dims::inline_capacity;
+    } else {
+      return false;
     }
-    return x;
   }
 
-  /// Of the product so far, whose labels are those of operand i - 1, and operand i. It takes the place of both.
+  /// How many letters of operand i stand there again.
+  static constexpr std::int64_t repeats(std::int64_t i) {
+    const Equation equation = *Equation::parse(text.view());
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < equation.inputs[i].size(); ++k)
+      count += equation.inputs[i].index_of(equation.inputs[i][k]) != k ? 1 : 0;
+    return count;
+  }
+
+  template <std::size_t... i>
+  static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
+    const Derivation recipe(recipe_for, xs...);
+    const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
+    return arrange.if_needed(multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...));
+  }
+
+  /// A view of a tensor that outlives the call; anything else as it is.
   template <class X>
-  static constexpr X product(const X& lhs, const X& rhs, Equation& equation, std::int64_t i) {
-    Dims& left = equation.inputs[i - 1];
-    Dims& right = equation.inputs[i];
-    DotDims dims;
-    for (std::int64_t axis = 0; axis < left.size(); ++axis) {
-      if (!right.contains(left[axis])) continue;
-      const bool is_needed = equation.uses(left[axis]) > 2 || equation.output.contains(left[axis]);
-      (is_needed ? dims.lhs_batch : dims.lhs_contracting).push_back(axis);
-      (is_needed ? dims.rhs_batch : dims.rhs_contracting).push_back(right.index_of(left[axis]));
+  static constexpr auto borrowed(X&& x) {
+    if constexpr (std::is_lvalue_reference_v<X> && requires { x.view().strides(); }) {
+      return x.view();
+    } else {
+      return std::forward<X>(x);
     }
-    const Dims left_free = complement(joined(dims.lhs_batch, dims.lhs_contracting), left.size());
-    const Dims right_free = complement(joined(dims.rhs_batch, dims.rhs_contracting), right.size());
-    right = joined(permute(left, joined(dims.lhs_batch, left_free)), permute(right, right_free));
-    left.clear();
-    return xshape::dot_general<>(lhs, rhs, dims);
+  }
+
+  /// A repeated letter keeps the diagonal, and zeros elsewhere, for the sum.
+  template <std::int64_t i, std::int64_t k = 0, class X>
+  static constexpr auto simplified(const auto& recipe, const X& x) {
+    if constexpr (k < repeats(i)) {
+      const auto first = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k); })(x);
+      const auto second = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k + 1); })(x);
+      return simplified<i, k + 1>(recipe, xshape::select(xshape::eq(first, second), x, 0));
+    } else {
+      const auto sum = recipe.step([](const Recipe& all) { return all.sum(i); });
+      return sum.then(x, [](auto&& each) { return borrowed(static_cast<decltype(each)>(each)); }, 0, xshape::add);
+    }
+  }
+
+  /// Appends product k to the values, and so on to the last.
+  template <std::int64_t k, std::int64_t count, class... Values>
+  static constexpr auto multiplied(const auto& recipe, const Values&... values) {
+    if constexpr (count == 0) {
+      return xshape::copy(values...);
+    } else {
+      const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
+      auto product = multiply(recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...),
+                              recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...));
+      if constexpr (k + 1 == count) {
+        return product;
+      } else {
+        return multiplied<k + 1, count>(recipe, values..., product);
+      }
+    }
   }
 };
 
@@ -7599,9 +7961,33 @@ constexpr Dims at_least_one(Dims sizes) {
   return sizes;
 }
 
+constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, const DynShape& kernel) {
+  Window window{.strides = options.strides, .window_dilation = options.dilation};
+  if (options.padding == same) {
+    window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
+    window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
+    window.sizes = {};
+  }
+  return {{}, window, options.layout, {options.groups}};
+}
+
+constexpr const Dims& strides_of(const Pool2d& options) {
+  return options.strides.empty() ? options.window : options.strides;
+}
+
+constexpr ReduceWindow windows_of(const Pool2d& options, const DynShape& x) {
+  Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
+  for (std::int64_t i = 0; i < 2; ++i) {
+    window.sizes[options.layout.input_spatial[i]] = options.window[i];
+    window.strides[options.layout.input_spatial[i]] = strides_of(options)[i];
+  }
+  if (options.padding == same) window = same_padding(at_least_one(x.sizes()), window);
+  return {{}, window};
+}
+
+template <Conv2d options>
 struct Convolve2d : Composite<2> {
   static constexpr const char* name = "conv2d";
-  Conv2d options{};
 
   constexpr Result<void> check(Shapes x) const {
     if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
@@ -7610,49 +7996,34 @@ struct Convolve2d : Composite<2> {
     return check_pair(name, "dilation", options.dilation);
   }
 
-  constexpr auto compose(const auto& x, const auto& kernel) const {
-    const ConvDims& layout = options.layout;
-    Window window{.strides = options.strides, .window_dilation = options.dilation};
-    if (options.padding == same) {
-      window.sizes = at_least_one(permute(shape_now(kernel).sizes(), layout.kernel_spatial));
-      window = same_padding(at_least_one(permute(shape_now(x).sizes(), layout.input_spatial)), window);
-      window.sizes = {};
-    }
-    return xshape::convolution<>(x, kernel, window, layout, ConvGroups{options.groups});
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    return step([](Shapes in) { return convolution_of(options, in[0], in[1]); }, x, kernel)(x, kernel);
   }
 };
 
-template <bool is_max>
+template <bool is_max, Pool2d options>
 struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
-  Pool2d options{};
-
-  constexpr Dims strides() const {
-    if (options.strides.empty()) return options.window;
-    return options.strides;
-  }
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
       return suits;
     if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
-    return check_image(name, x[0], options.layout, options.padding, strides());
+    return check_image(name, x[0], options.layout, options.padding, strides_of(options));
   }
 
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
-    for (std::int64_t i = 0; i < 2; ++i) {
-      window.sizes[options.layout.input_spatial[i]] = options.window[i];
-      window.strides[options.layout.input_spatial[i]] = strides()[i];
-    }
-    if (options.padding == same) window = same_padding(at_least_one(shape_now(x).sizes()), window);
+  static constexpr auto compose(const auto& x) {
+    const auto pool = step([](Shapes in) { return windows_of(options, in[0]); }, x);
     if constexpr (is_max) {
-      return xshape::reduce_window<>(x, Extreme{false}, xshape::maximum, window);
+      return pool(x, Extreme{false}, xshape::maximum);
     } else {
-      const dynamic_t<X> sums = xshape::reduce_window<>(x, 0, xshape::add, window);
-      if (options.padding == valid) return sums / product(options.window);
-      return sums / xshape::reduce_window<>(ones_like(x), 0, xshape::add, window);
+      return in_wide_floats(x, [&](const auto& wide) {
+        if constexpr (options.padding == valid) {
+          return pool(wide, 0, xshape::add) / product(options.window);
+        } else {
+          return pool(wide, 0, xshape::add) / pool(ones_like(wide), 0, xshape::add);
+        }
+      });
     }
   }
 };
@@ -7665,7 +8036,7 @@ struct Pool : Composite<1> {
 template <auto... options, class X, class Kernel>
 constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Convolve2d, options_from<Conv2d>(options...)>, X, Kernel>;
+  using Call = detail::call_t<detail::Fixed<Convolve2d<options_from<Conv2d>(options...)>>, X, Kernel>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x, kernel);
 }
@@ -7675,7 +8046,7 @@ constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where =
 template <auto... options, class X>
 constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<true>, options_from<Pool2d>(options...)>, X>;
+  using Call = detail::call_t<detail::Fixed<Pool<true, options_from<Pool2d>(options...)>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7684,7 +8055,7 @@ constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location:
 template <auto... options, class X>
 constexpr auto average_pool2d(const X& x, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<false>, options_from<Pool2d>(options...)>, X>;
+  using Call = detail::call_t<detail::Fixed<Pool<false, options_from<Pool2d>(options...)>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7705,7 +8076,7 @@ struct MatrixKind {};
 
 namespace rules {
 
-/// -1 if the type does not tell. Tensors that keep their types skip the copies that Literals need.
+/// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
 template <static_operand X>
@@ -7734,34 +8105,36 @@ struct Matmul : Composite<2> {
     return {};
   }
 
+  static constexpr bool has_batch(Shapes x) { return x[0].rank() > 1 && x[1].rank() > 2; }
+
+  /// Operand i to the batch that both stretch to.
+  static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
+    const auto batch_of = [](const DynShape& each) {
+      return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
+    };
+    Sizes sizes = x[i].dims();
+    if (has_batch(x) && batch_of(x[0]) != batch_of(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_of(x[0]), batch_of(x[1])})->dims(),
+                     {sizes[sizes.size() - 2], sizes.back()});
+    return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
+  }
+
+  static constexpr DotGeneral product(Shapes x) {
+    const Dims batch = range(0, has_batch(x) ? x[1].rank() - 2 : 0);
+    return {{}, {{x[0].rank() - 1}, {larger(x[1].rank() - 2, 0)}, batch, batch}};
+  }
+
   template <class A, class B>
-  constexpr auto compose(const A& a, const B& b) const {
+  static constexpr auto compose(const A& a, const B& b) {
     if constexpr (is_matrix_or_vector<A> && is_matrix_or_vector<B>) {
       return xshape::dot(a, b);
     } else {
-      const DynShape lhs = shape_now(a);
-      const DynShape rhs = shape_now(b);
-      if (lhs.rank() == 1 || rhs.rank() <= 2)
-        return xshape::dot_general<>(a, b, DotDims{{lhs.rank() - 1}, {larger(rhs.rank() - 2, 0)}});
-      const std::int64_t batch = larger(lhs.rank(), rhs.rank()) - 2;
-      const DotDims dims{{batch + 1}, {batch}, range(0, batch), range(0, batch)};
-      const DynShape left = batch_of(lhs);
-      const DynShape right = batch_of(rhs);
-      if (left == right) return xshape::dot_general<>(a, b, dims);
-      const Sizes both = Binary<Opcode::add, Trailing>{}.infer({left, right})->dims();
-      return xshape::dot_general<>(with_batch(a, both), with_batch(b, both), dims);
+      return step([](Shapes x) { return with_batch(x, 0); }, a, b).then(a, [&](const auto& lhs) {
+        return step([](Shapes x) { return with_batch(x, 1); }, a, b).then(b, [&](const auto& rhs) {
+          return step([](Shapes x) { return product(x); }, lhs, rhs)(lhs, rhs);
+        });
+      });
     }
-  }
-
-  static constexpr DynShape batch_of(const DynShape& x) {
-    return {ElementType::f32, permute(x.dims(), range(0, x.rank() - 2))};
-  }
-
-  template <class X>
-  static constexpr dynamic_t<X> with_batch(const X& x, const Sizes& batch) {
-    const Sizes own = shape_now(x).dims();
-    const Sizes sizes = joined(batch, {own[own.size() - 2], own.back()});
-    return xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, range(sizes.size() - own.size(), sizes.size())});
   }
 };
 
@@ -7790,54 +8163,52 @@ struct Solve : Composite<2> {
     return b.with_default_layout();
   }
 
-  template <class A, class B>
-  constexpr auto compose(const A& a, const B& b) const {
-    if constexpr (static_rank<A> >= 0 && static_rank<A> == static_rank<B>) {
-      return solved(a, b);
-    } else {
-      const DynShape shape = shape_now(b);
-      if (shape.rank() == shape_now(a).rank()) return solved(a, dynamic(b));
-      return xshape::reshape<>(solved(a, with_unit_axes(b, {shape.rank()})), shape.dims());
-    }
+  static constexpr auto compose(const auto& a, const auto& b) {
+    constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, a, b);
+    return step(to_matrix, a, b).then(b, [&](const auto& columns) { return restore.if_needed(solved(a, columns)); });
   }
 
-  template <class A, class B>
-  static constexpr auto solved(const A& a, const B& b) {
+  template <class A>
+  static constexpr auto solved(const A& a, const auto& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
       const auto half = xshape::triangular_solve<>(lower, b);
       return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
     } else {
-      const std::int64_t columns = shape_now(a).rank() - 1;
-      const std::int64_t size = shape_now(a).dims().back().size();
-      if (size == 0) return dynamic(b);
-      const dynamic_t<A> upper = eliminated(xshape::concatenate<>(a, b, columns), columns - 1, size);
-      const auto right = part_along(upper, columns, size, size + shape_now(b).dims().back().size());
-      return xshape::triangular_solve<>(part_along(upper, columns, 0, size), right,
-                                        TriangularSolveOptions{.lower = false});
+      return eliminated(a, b);
     }
   }
 
-  /// Gaussian elimination with partial pivoting. Each step takes one row and one column from `rest`.
-  template <class X>
-  static constexpr X eliminated(X rest, std::int64_t rows, std::int64_t size) {
-    const std::int64_t columns = rows + 1;
-    const std::int64_t width = shape_now(rest).sizes().back();
-    X upper = part_along(rest, rows, 0, 0);
-    for (std::int64_t step = 0; step < size; ++step) {
-      const X largest = ArgExtremum<true>::along(xshape::abs(part_along(rest, columns, 0, 1)), rows, true);
-      const X is_pivot = xshape::eq(indices_like(rest, rows), largest);
-      const X pivot = over<Sum>({rows}, true).compose(xshape::select(is_pivot, rest, 0));
-      Padding zeros{Dims::filled(columns + 1, 0)};
-      zeros.low[columns] = step;
-      upper = xshape::concatenate<>(upper, xshape::pad<>(pivot, 0, zeros), rows);
-
-      const X swapped = xshape::select(is_pivot, stretched_like(part_along(rest, rows, 0, 1), rest), rest);
-      const X others = part_along(swapped, rows, 1, size - step);
-      const X factors = part_along(others, columns, 0, 1) / part_along(pivot, columns, 0, 1);
-      rest = part_along(others - factors * pivot, columns, 1, width - step);
+  /// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
+  /// that has been a pivot is all zeros from then on.
+  static constexpr auto eliminated(const auto& a, const auto& b) {
+    constexpr auto over_rows = [](Shapes x) {
+      const std::int64_t rows = x[0].rank() - 2;
+      return DotGeneral{{}, {{rows}, {rows}, range(0, rows), range(0, rows)}};
+    };
+    const auto pick = step(over_rows, a);
+    const auto as_mask = conversion<same_type>(a);
+    const auto rows = IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add));
+    auto left = xshape::copy(a);
+    auto right = xshape::copy(b);
+    auto upper_left = zeros_like(a);
+    auto upper_right = zeros_like(b);
+    for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
+      const auto here = as_mask(xshape::eq(rows, k));
+      const auto column = Matmul::compose(left, here);
+      const auto is_pivot = xshape::eq(rows, ArgExtremum<true, true, -2>::compose(xshape::abs(column)));
+      const auto chosen = as_mask(is_pivot);
+      const auto factors = xshape::select(is_pivot, chosen, column / pick(chosen, column));
+      const auto take_pivot = [&](auto& rest, auto& upper) {
+        const auto pivot = pick(chosen, rest);
+        upper = upper + here * pivot;
+        rest = rest - factors * pivot;
+      };
+      take_pivot(left, upper_left);
+      take_pivot(right, upper_right);
     }
-    return upper;
+    return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
   }
 };
 
@@ -7849,7 +8220,7 @@ struct Inverse : Composite<1> {
     if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
     return x[0].with_default_layout();
   }
-  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike{}.compose(a)); }
+  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike::compose(a)); }
 };
 
 }  // namespace rules

@@ -2878,8 +2878,8 @@ struct std::tuple_element<i, xshape::detail::Unpackable<Dynamic, Form>> {
 // A Primitive is one HLO instruction. It has `infer(operands[, functions])`, which calls the rule in infer/, and
 // `describe(map, operands)`, which lists its attributes.
 //
-// A Composite is made of other ops. Its `compose(operands...)` is written once, for operands whose shapes are known
-// only at run time, and serves every use: a static result type comes from running it on shapes in constant evaluation.
+// A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
+// type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
 
 #include <cstddef>
@@ -3388,6 +3388,10 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
   }
+
+  static constexpr auto run_with(const typename Maker::Rule& rule, Location where, const Operands&... operands) {
+    return Backend<Base::use>::template run<Base>(where, rule, Functions<>{}, operands...);
+  }
 };
 
 /// A static array without its layout, which rules ignore. It costs less to instantiate than a conversion to DynShape.
@@ -3462,15 +3466,16 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
   static constexpr Result<DynShape> get() { return Base::get(); }
 
   static constexpr auto run(Location where, const Arguments&... arguments) {
-    const auto rule = [&] {
-      if constexpr (Maker::is_fixed) {
-        return Maker::rule();
-      } else {
-        return Rule{{}, as_attribute(nth<a>(arguments...))...};
-      }
-    };
+    if constexpr (Maker::is_fixed) {
+      return run_with(Maker::rule(), where, arguments...);
+    } else {
+      return run_with(Rule{{}, as_attribute(nth<a>(arguments...))...}, where, arguments...);
+    }
+  }
+
+  static constexpr auto run_with(const Rule& rule, Location where, const Arguments&... arguments) {
     return Backend<Base::use>::template run<Base>(
-        where, rule(), Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
+        where, rule, Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
   }
 };
 
@@ -5926,95 +5931,6 @@ inline constexpr Op<detail::rules::ReshapeInOrder, dims...> reshape_in_order{};
 
 }  // namespace xshape
 
-// ============================================== xshape/ops/indexing.hpp ==============================================
-// The ops whose operands say which elements to read or write, or how many there are.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
-  Dims sizes{};
-
-  static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
-};
-
-struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
-  static constexpr const char* usage = "an operand, an update and the starts";
-
-  static constexpr bool takes(int operands, int) { return operands >= 2; }
-  static constexpr int type_group(int position, int) { return position < 2 ? 0 : 1; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_update_slice(x[0], x[1], x.subspan(2)); }
-};
-
-struct Gather : Primitive<Opcode::gather> {
-  using Braced = GatherDims;
-  GatherDims dims{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::gather(x[0], x[1], dims); }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-struct Scatter : Primitive<Opcode::scatter> {
-  static constexpr int function_count = 1;
-  static constexpr const char* usage = "n operands, the indices, n updates and a function";
-  using Braced = ScatterDims;
-  ScatterDims dims{};
-
-  static constexpr bool takes(int operands, int) { return operands >= 3 && operands % 2 == 1; }
-  static constexpr int type_group(int position, int operands) { return position % (operands / 2 + 1); }
-  static constexpr int parameter_count(int operands) { return operands - 1; }
-  static constexpr int parameter_source(int, int j, int operands) { return j % (operands / 2); }
-  template <class... Forms>
-  static constexpr auto result_form(Nest<Forms...>, auto) {
-    return results_form<sizeof...(Forms) / 2>();
-  }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    const std::int64_t n = x.size() / 2;
-    return infer::scatter(x.first(n), x[n], x.subspan(n + 1), f[0], dims);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-struct GetDimensionSize : Primitive<Opcode::get_dimension_size> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_dimension_size(x[0], dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::set_dimension_size(x[0], x[1], dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-}  // namespace detail::rules
-
-/// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
-template <std::int64_t... sizes>
-inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
-inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
-
-template <GatherDims... dims>
-inline constexpr Op<detail::rules::Gather, dims...> gather{};
-template <ScatterDims... dims>
-inline constexpr Op<detail::rules::Scatter, dims...> scatter{};
-
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::GetDimensionSize, dimension...> get_dimension_size{};
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension_size{};
-
-}  // namespace xshape
-
 // ============================================== xshape/ops/algebra.hpp ===============================================
 // Products, convolutions, factorisations, transforms and random bits.
 
@@ -6311,6 +6227,235 @@ inline constexpr Op<detail::rules::Sort, dimension...> sort{};
 /// Attributes: k, and optionally `false` for the smallest. Gives (values, indices) along the last dimension.
 template <auto... attributes>
 inline constexpr Op<detail::rules::TopK, attributes...> topk{};
+
+}  // namespace xshape
+
+// =========================================== xshape/ops/everyday/step.hpp ============================================
+// The steps of a composite: ops whose attributes follow from shapes. Where the operands' types tell those shapes, so
+// does the type of the step's result, and the attributes are worked out by the compiler.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::rules {
+
+/// A value that holds an error gives a scalar, and the next op passes the error on.
+template <class X>
+constexpr DynShape shape_now(const X& x) {
+  Result<DynShape> shape = shape_of(x);
+  if (!shape.ok()) return DynShape(ElementType::f32);
+  return detail::move(*shape);
+}
+
+constexpr bool changes_nothing(const Convert& op, const DynShape& x) { return op.type == x.element_type(); }
+constexpr bool changes_nothing(const BroadcastInDim& op, const DynShape& x) { return op.dims.sizes == x.dims(); }
+constexpr bool changes_nothing(const Reshape& op, const DynShape& x) { return op.to.sizes == x.dims(); }
+constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return op.permutation == range(0, x.rank()); }
+constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
+
+/// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
+template <class Maker>
+struct Step {
+  using Rule = typename Maker::Rule;
+
+  template <class... Arguments>
+  constexpr auto operator()(const Arguments&... arguments) const {
+    // An op may refuse a `dyn` that the composite admits. The run then tells.
+    using Typed = call_t<Maker, Arguments...>;
+    return std::conditional_t<Typed::refused, call_t<Open<Rule>, Arguments...>, Typed>::run_with(rule, {},
+                                                                                                 arguments...);
+  }
+
+  /// `use` of the step's result; or of `x` itself, if the step would change nothing.
+  template <class X>
+  constexpr auto then(X&& x, const auto& use, const auto&... others) const {
+    using Form = form_t<std::remove_cvref_t<X>>;
+    if constexpr (Maker::is_fixed && static_shape<Form>) {
+      if constexpr (!changes_nothing(Maker::rule(), Form{})) {
+        return use((*this)(x, others...));
+      } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
+        return use(std::forward<X>(x));
+      } else {
+        return changes_nothing(rule, shape_now(x)) ? use(x) : use((*this)(x, others...));
+      }
+    } else {
+      if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
+      return use((*this)(x, others...));
+    }
+  }
+
+  /// For an `x` that an op has just given.
+  template <class X>
+  constexpr auto if_needed(X x) const {
+    return then(detail::move(x), [](auto result) { return result; });
+  }
+
+  Rule rule;
+};
+
+struct Itself {
+  constexpr auto operator()(const auto& value) const { return value; }
+};
+
+/// A Maker: the `Part` of what `Make` works out from static shapes.
+template <class Make, class Part, class... Forms>
+struct Derived {
+  using Rule = decltype(Part{}(Make{}(Shapes{})));
+  static constexpr bool is_fixed = true;
+
+  static constexpr Rule rule() {
+    const DynShape shapes[] = {DynShape(Forms{})...};
+    return Part{}(Make{}(shapes));
+  }
+};
+
+template <class Maker>
+inline constexpr typename Maker::Rule constant_of = Maker::rule();
+
+/// Whether the type tells all sizes, and lists as long as its rank need no heap.
+template <class X>
+inline constexpr bool is_all_known = false;
+template <static_operand X>
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && form_t<X>::rank() < Dims::inline_capacity;
+
+/// What `Make`, a function of Shapes that captures nothing, works out for some operands.
+template <class Make, class... Sources>
+class Derivation {
+  static constexpr bool is_constant = (is_all_known<Sources> && ...);
+
+ public:
+  constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
+    if constexpr (!is_constant) {
+      DynShape shapes[sizeof...(Sources)];
+      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+    }
+  }
+
+  template <class Part>
+  using Maker = Derived<Make, Part, form_t<Sources>...>;
+
+  template <class Part = Itself>
+  constexpr auto get(Part = {}) const {
+    if constexpr (is_constant) {
+      return constant_of<Maker<Part>>;
+    } else {
+      return Part{}(value_);
+    }
+  }
+
+  /// For a part that is a rule.
+  template <class Part = Itself>
+  constexpr auto step(Part part = {}) const {
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Open<decltype(get(part))>>>{
+        get(part)};
+  }
+
+  /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
+  template <class Part, class... Values>
+  constexpr const auto& pick(Part part, const Values&... values) const {
+    if constexpr ((static_operand<Sources> && ...)) {
+      return nth<static_cast<std::size_t>(Maker<Part>::rule())>(values...);
+    } else {
+      const nth_t<0, Values...>* const all[] = {&values...};
+      return *all[get(part)];
+    }
+  }
+
+ private:
+  std::conditional_t<is_constant, Unknown, decltype(Make{}(Shapes{}))> value_{};
+};
+
+/// The op whose rule `make` works out from the shapes of `sources`.
+constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+}  // namespace xshape::detail::rules
+
+// ============================================== xshape/ops/indexing.hpp ==============================================
+// The ops whose operands say which elements to read or write, or how many there are.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
+  Dims sizes{};
+
+  static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
+};
+
+struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
+  static constexpr const char* usage = "an operand, an update and the starts";
+
+  static constexpr bool takes(int operands, int) { return operands >= 2; }
+  static constexpr int type_group(int position, int) { return position < 2 ? 0 : 1; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_update_slice(x[0], x[1], x.subspan(2)); }
+};
+
+struct Gather : Primitive<Opcode::gather> {
+  using Braced = GatherDims;
+  GatherDims dims{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::gather(x[0], x[1], dims); }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
+
+struct Scatter : Primitive<Opcode::scatter> {
+  static constexpr int function_count = 1;
+  static constexpr const char* usage = "n operands, the indices, n updates and a function";
+  using Braced = ScatterDims;
+  ScatterDims dims{};
+
+  static constexpr bool takes(int operands, int) { return operands >= 3 && operands % 2 == 1; }
+  static constexpr int type_group(int position, int operands) { return position % (operands / 2 + 1); }
+  static constexpr int parameter_count(int operands) { return operands - 1; }
+  static constexpr int parameter_source(int, int j, int operands) { return j % (operands / 2); }
+  template <class... Forms>
+  static constexpr auto result_form(Nest<Forms...>, auto) {
+    return results_form<sizeof...(Forms) / 2>();
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    const std::int64_t n = x.size() / 2;
+    return infer::scatter(x.first(n), x[n], x.subspan(n + 1), f[0], dims);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
+
+struct GetDimensionSize : Primitive<Opcode::get_dimension_size> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_dimension_size(x[0], dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::set_dimension_size(x[0], x[1], dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+}  // namespace detail::rules
+
+/// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
+template <std::int64_t... sizes>
+inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
+inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
+
+template <GatherDims... dims>
+inline constexpr Op<detail::rules::Gather, dims...> gather{};
+template <ScatterDims... dims>
+inline constexpr Op<detail::rules::Scatter, dims...> scatter{};
+
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::GetDimensionSize, dimension...> get_dimension_size{};
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension_size{};
 
 }  // namespace xshape
 
@@ -6692,56 +6837,51 @@ constexpr Result<void> check_stretches(const char* op, const char* role, const D
   return {};
 }
 
-/// For use in `compose`. A value that holds an error gives a scalar, and the next op passes the error on.
-template <class X>
-constexpr DynShape shape_now(const X& x) {
-  Result<DynShape> shape = shape_of(x);
-  if (!shape.ok()) return DynShape(ElementType::f32);
-  return detail::move(*shape);
+/// The step to the type that `choose` gives for that of `model`.
+template <ElementType (*choose)(ElementType)>
+constexpr auto conversion(const auto& model) {
+  return step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
 }
 
-template <class X>
-constexpr dynamic_t<X> as_type(const X& x, ElementType type) {
-  if (shape_now(x).element_type() == type) return dynamic(x);
-  return xshape::convert<>(x, type);
+constexpr ElementType same_type(ElementType type) { return type; }
+
+/// A narrow float would overflow, and be rounded at every step.
+constexpr ElementType wide_type(ElementType type) {
+  return is_floating(type) && bit_width(type) < 32 ? ElementType::f32 : type;
 }
 
-/// `x` with dimensions of size 1 at `axes` of the result.
-template <class X>
-constexpr dynamic_t<X> with_unit_axes(const X& x, const Dims& axes) {
-  Sizes sizes = shape_now(x).dims();
-  for (const std::int64_t axis : axes) sizes.insert(smaller(axis, sizes.size()), 1);
-  return xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, complement(axes, sizes.size())});
+/// `function(x)`, computed in at least f32 and rounded once.
+constexpr auto in_wide_floats(const auto& x, const auto& function) {
+  return conversion<same_type>(x).if_needed(conversion<wide_type>(x).then(x, function));
+}
+
+/// To sizes that are `own` with a 1 at each of `axes`.
+constexpr BroadcastInDim with_unit_axes(Sizes own, const Dims& axes) {
+  for (const std::int64_t axis : axes) own.insert(axis, 1);
+  return {{}, {own, complement(axes, own.size())}};
+}
+
+/// The first shape, aligned at the last dimension, to the sizes of the second. A size that is only bounded there
+/// becomes its bound.
+constexpr BroadcastInDim stretching(Shapes x) {
+  Sizes sizes = x[1].dims();
+  const std::int64_t extra = x[1].rank() - x[0].rank();
+  for (std::int64_t i = 0; i < sizes.size(); ++i)
+    if (sizes[i].is_bounded() && (i < extra || x[0].dims()[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
+  return {{}, {sizes, range(extra, sizes.size())}};
 }
 
 /// `x`, aligned at the last dimension, with the sizes of `like`.
-template <class X, class Like>
-constexpr dynamic_t<X> stretched_like(const X& x, const Like& like) {
-  const Sizes wanted = shape_now(like).dims();
-  const Sizes own = shape_now(x).dims();
-  const std::int64_t extra = wanted.size() - own.size();
-  Sizes sizes = wanted;
-  for (std::int64_t i = 0; i < sizes.size(); ++i)
-    if (sizes[i].is_bounded() && (i < extra || own[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
-  dynamic_t<X> result = xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, range(extra, sizes.size())});
+template <class Like>
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
+  auto result = stretch(x);
   // Data has no bounded sizes, so it need not compile these two ops.
   if constexpr (use_of<Like> != Use::tensor)
-    for (std::int64_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] != wanted[i])
+    for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
+      if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
   return result;
-}
-
-/// The part of `x` from `start` up to `limit` along `axis`. Its sizes must be known.
-template <class X>
-constexpr dynamic_t<X> part_along(const X& x, std::int64_t axis, std::int64_t start, std::int64_t limit) {
-  const Dims sizes = shape_now(x).sizes();
-  Slice part{Dims::filled(sizes.size(), 0), sizes};
-  if (axis < sizes.size()) {
-    part.starts[axis] = start;
-    part.limits[axis] = limit;
-  }
-  return xshape::slice<>(x, part);
 }
 
 }  // namespace xshape::detail::rules
@@ -6756,46 +6896,62 @@ constexpr dynamic_t<X> part_along(const X& x, std::int64_t axis, std::int64_t st
 namespace xshape {
 namespace detail::rules {
 
-struct ExpandDims : Composite<1> {
+struct ExpandDims : Primitive<Opcode::broadcast> {
   static constexpr const char* name = "expand_dims";
+  static constexpr bool needs_sizes = true;
   Dims axes{};
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0], x[0].rank() + axes.size()); }
-  constexpr auto compose(const auto& x) const {
-    return with_unit_axes(x, from_start(axes, shape_now(x).rank() + axes.size()));
-  }
-};
-
-struct Squeeze : Composite<1> {
-  static constexpr const char* name = "squeeze";
-  Dims axes{};
-
-  constexpr Result<void> check(Shapes x) const {
-    if (axes.empty() && !x[0].is_static())
-      return refusal("{}: {} has a size that may or may not be 1; name the axes to drop", {name, x[0]});
-    if (auto named = check_axes(name, axes, x[0]); !named) return named;
-    for (const std::int64_t axis : from_start(axes, x[0].rank()))
-      if (!same_but_for_marks(x[0].dims()[axis], 1))
-        return refusal("{}: axis {} of {} has size {}, not 1", {name, axis, x[0], x[0].dims()[axis]});
-    return {};
+  constexpr BroadcastInDim broadcast(const DynShape& x) const {
+    return with_unit_axes(x.dims(), from_start(axes, x.rank() + axes.size()));
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto checked = check(x); !checked) return checked.error();
-    const Dims named = from_start(axes, x[0].rank());
-    Sizes kept;
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (axes.empty() ? x[0].dims()[i] != 1 : !named.contains(i)) kept.push_back(x[0].dims()[i]);
-    return x[0].with_dims(kept);
+    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    return broadcast(x[0]).infer(x);
   }
-  constexpr auto compose(const auto& x) const { return xshape::reshape<>(x, infer({shape_now(x)})->dims()); }
+
+  constexpr void describe(auto& map, Shapes x) const { broadcast(x[0]).describe(map, x); }
 };
 
+constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
+  if (!x.is_array()) return not_an_array("squeeze", "operand", x);
+  if (axes.empty() && !x.is_static())
+    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+  const Dims named = from_start(axes, x.rank());
+  Sizes kept;
+  for (std::int64_t i = 0; i < x.rank(); ++i) {
+    if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
+      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+    if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
+  }
+  return x.with_dims(kept);
+}
+
+template <std::int64_t... axes>
+struct Squeeze : Composite<1> {
+  static constexpr const char* name = "squeeze";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return squeezed({axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Reshape{{}, squeezed({axes...}, in[0])->dims()}; }, x)(x);
+  }
+};
+
+constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t last) {
+  const std::int64_t start = from_start(first, x.rank());
+  const Dims axes = range(start, from_start(last, x.rank()) + 1);
+  const Volume merged(x.with_dims(permute(x.dims(), axes)));
+  Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
+  sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  return {{}, sizes};
+}
+
+template <std::int64_t first = 0, std::int64_t last = -1>
 struct Flatten : Composite<1> {
   static constexpr const char* name = "flatten";
-  std::int64_t first = 0;
-  std::int64_t last = -1;
 
   constexpr Result<void> check(Shapes x) const {
     const std::int64_t rank = x[0].rank();
@@ -6807,37 +6963,53 @@ struct Flatten : Composite<1> {
     return {};
   }
 
-  constexpr auto compose(const auto& x) const {
-    const DynShape shape = shape_now(x);
-    const std::int64_t start = from_start(first, shape.rank());
-    const Dims merged_axes = range(start, from_start(last, shape.rank()) + 1);
-    const Volume merged(shape.with_dims(permute(shape.dims(), merged_axes)));
-    Sizes sizes = permute(shape.dims(), complement(merged_axes, shape.rank()));
-    sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
-    return xshape::reshape<>(x, sizes);
+  static constexpr auto reshape(const auto& x) {
+    return step([](Shapes in) { return merging(in[0], first, last); }, x);
   }
+  static constexpr auto compose(const auto& x) { return reshape(x)(x); }
 };
 
+template <std::int64_t axis>
 struct Stack : Composite<variadic> {
   static constexpr const char* name = "stack";
-  std::int64_t axis{};
 
   static constexpr int type_group(int, int) { return 0; }
+
   constexpr Result<void> check(Shapes x) const {
     if (auto alike = check_alike(name, x); !alike) return alike;
     return check_axes(name, {axis}, x[0], x[0].rank() + 1);
   }
-  constexpr auto compose(const auto& first, const auto&... others) const {
-    const std::int64_t at = from_start(axis, shape_now(first).rank() + 1);
-    return xshape::concatenate<>(with_unit_axes(first, {at}), with_unit_axes(others, {at})..., at);
+
+  static constexpr auto compose(const auto& first, const auto&... others) {
+    const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
+    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
+                                                                                                    expand(others)...);
   }
 };
 
-template <std::int64_t count>
+/// Part i of `count` along an axis. Unlike a slice, it keeps a `dyn` size.
+struct PartOf : SliceOf {
+  static constexpr PartOf along(const DynShape& x, std::int64_t axis, std::int64_t i, std::int64_t count) {
+    Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t size = part.limits[axis] / count;
+    part.starts[axis] = i * size;
+    part.limits[axis] = (i + 1) * size;
+    return {{{}, part}};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].dims().contains(dyn)) return SliceOf::infer(x);
+    Sizes sizes = x[0].dims();
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i] != dyn) sizes[i] = part.limits[i] - part.starts[i];
+    return x[0].with_dims(sizes);
+  }
+};
+
+template <std::int64_t count, std::int64_t axis>
 struct Split : Composite<1> {
   static constexpr const char* name = "split";
   static constexpr std::size_t parts = count < 1 ? 1 : count;
-  std::int64_t axis{};
 
   static constexpr auto result_form(auto, auto) { return flat_tuple_form<parts>(); }
 
@@ -6853,12 +7025,14 @@ struct Split : Composite<1> {
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
 
-  constexpr auto compose(const auto& x) const {
-    const DynShape shape = shape_now(x);
-    const std::int64_t at = from_start(axis, shape.rank());
-    const std::int64_t size = shape.dim(at).size() / count;
+  template <std::int64_t i>
+  static constexpr auto part(const auto& x) {
+    return step([](Shapes in) { return PartOf::along(in[0], from_start(axis, in[0].rank()), i, count); }, x)(x);
+  }
+
+  static constexpr auto compose(const auto& x) {
     return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
-      return xshape::tuple(part_along(x, at, i * size, (i + 1) * size)...);
+      return xshape::tuple(part<i>(x)...);
     }(std::make_integer_sequence<std::int64_t, count>{});
   }
 };
@@ -6871,13 +7045,13 @@ inline constexpr Op<detail::rules::ExpandDims, detail::List<axes...>{}> expand_d
 
 /// A tuple of `count` equal parts.
 template <std::int64_t count, std::int64_t axis = 0>
-inline constexpr Op<detail::rules::Split<count>, axis> split{};
+inline constexpr Op<detail::rules::Split<count, axis>> split{};
 
 // clang-format off
 /// Drops these axes, whose size is 1; if none is named, all that have size 1.
 template <std::int64_t... axes, class X>
 constexpr auto squeeze(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze, detail::List<axes...>{}>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze<axes...>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -6885,7 +7059,7 @@ constexpr auto squeeze(const X& x, detail::Location where = detail::Location::cu
 /// Merges the axes from `first` to `last` into one: flatten<1>(x) keeps the batch.
 template <std::int64_t first = 0, std::int64_t last = -1, class X>
 constexpr auto flatten(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten, first, last>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten<first, last>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -6893,7 +7067,7 @@ constexpr auto flatten(const X& x, detail::Location where = detail::Location::cu
 /// Joins arrays of one shape along a new axis.
 template <std::int64_t axis = 0, class... Xs>
 constexpr auto stack(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Stack, axis>, Xs...>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Stack<axis>>, Xs...>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run({}, xs...);
 }
@@ -6923,7 +7097,8 @@ struct FullLike : Composite<2> {
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[1], "model", x[0]); }
   constexpr auto compose(const auto& like, const auto& value) const {
-    return stretched_like(as_type(value, shape_now(like).element_type()), like);
+    return conversion<same_type>(like).then(value,
+                                            [&](const auto& converted) { return stretched_like(converted, like); });
   }
 };
 
@@ -6934,18 +7109,15 @@ struct ConstantLike : Composite<1> {
   constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
 };
 
-template <class X>
-constexpr dynamic_t<X> indices_like(const X& like, std::int64_t axis, ElementType type = ElementType::s32) {
-  return xshape::iota<>(like, from_start(axis, shape_now(like).rank()), type);
-}
-
+template <std::int64_t axis, ElementType type = ElementType::s32>
 struct IotaLike : Composite<1> {
   static constexpr const char* name = "iota_like";
-  std::int64_t axis{};
-  ElementType type{};
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
-  constexpr auto compose(const auto& like) const { return indices_like(like, axis, type); }
+
+  static constexpr auto compose(const auto& like) {
+    return step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+  }
 };
 
 struct EyeLike : Composite<1> {
@@ -6955,11 +7127,16 @@ struct EyeLike : Composite<1> {
     if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
     return {};
   }
-  constexpr auto compose(const auto& like) const {
-    const DynShape shape = shape_now(like);
-    const bool is_long = shape.rank() >= 2 && larger(shape.sizes().back(), shape.sizes()[shape.rank() - 2]) > INT32_MAX;
-    const ElementType index = is_long ? ElementType::s64 : ElementType::s32;
-    return as_type(xshape::eq(indices_like(like, -2, index), indices_like(like, -1, index)), shape.element_type());
+  static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
+    bool is_long = false;
+    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
+  }
+
+  static constexpr auto compose(const auto& like) {
+    const auto rows = step([](Shapes x) { return counting(x[0], 2); }, like)(like);
+    const auto columns = step([](Shapes x) { return counting(x[0], 1); }, like)(like);
+    return conversion<same_type>(like).if_needed(xshape::eq(rows, columns));
   }
 };
 
@@ -6975,7 +7152,7 @@ inline constexpr Op<detail::rules::ConstantLike<1>> ones_like{};
 
 /// Each element is its own index along `axis`.
 template <std::int64_t axis, element T = s32>
-inline constexpr Op<detail::rules::IotaLike, axis, element_type_of<T>> iota_like{};
+inline constexpr Op<detail::rules::IotaLike<axis, element_type_of<T>>> iota_like{};
 
 /// Ones where the last two indices are equal.
 inline constexpr Op<detail::rules::EyeLike> eye_like{};
@@ -6996,36 +7173,45 @@ struct KeepDims {};
 
 namespace rules {
 
-struct OverAxes : Composite<1> {
-  Dims axes{};  // all, if empty
-  bool keeps_dims{};
+/// All, if none is named.
+constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
+  if (axes.empty()) return range(0, x.rank());
+  return from_start(axes, x.rank());
+}
 
-  constexpr Dims reduced(const DynShape& x) const {
-    if (axes.empty()) return range(0, x.rank());
-    return from_start(axes, x.rank());
-  }
+constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
+  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  return {};
+}
 
-  template <class X>
-  constexpr dynamic_t<X> fold(const X& x, const auto& initial, const auto& op) const {
-    const Dims dimensions = reduced(shape_now(x));
-    dynamic_t<X> result = xshape::reduce<>(x, initial, op, dimensions);
-    if (!keeps_dims) return result;
-    return with_unit_axes(result, dimensions);
-  }
+/// An empty array has no extreme, and complex numbers have no order.
+constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
+  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
+  if (auto named = check_axes(op, axes, x); !named) return named;
+  for (const std::int64_t axis : reduced_axes(axes, x))
+    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
 
-  constexpr Result<void> check_over(const char* op, const DynShape& x, Kinds kinds) const {
-    if (auto suits = check_kind(op, x, kinds); !suits) return suits;
-    return check_axes(op, axes, x);
-  }
+/// The step from a reduction of `x` to its rank again.
+template <std::int64_t... axes>
+constexpr auto keeping_dims(const auto& x) {
+  constexpr auto make = [](Shapes in) {
+    const Dims reduced = reduced_axes({axes...}, in[0]);
+    return with_unit_axes(permute(in[0].dims(), complement(reduced, in[0].rank())), reduced);
+  };
+  return step(make, x);
+}
 
-  /// An empty array has no extreme, and complex numbers have no order.
-  constexpr Result<void> check_has_extreme(const char* op, const DynShape& x) const {
-    if (auto checked = check_over(op, x, Kinds(logical_kinds | float_kind)); !checked) return checked;
-    for (const std::int64_t axis : reduced(x))
-      if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
-    return {};
+template <bool keeps, std::int64_t... axes>
+constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
+  const auto reduce = step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  if constexpr (keeps) {
+    return keeping_dims<axes...>(x)(reduce(x, initial, op));
+  } else {
+    return reduce(x, initial, op);
   }
-};
+}
 
 /// As in JAX, pred and the narrow integers are added up in 32 bits.
 constexpr ElementType sum_type(ElementType type) {
@@ -7033,127 +7219,129 @@ constexpr ElementType sum_type(ElementType type) {
   return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
 }
 
-template <class Rule>
-constexpr Rule over(const Dims& axes, bool keeps_dims) {
-  return {OverAxes{{}, axes, keeps_dims}};
-}
-
-/// The Maker of a reduction whose axes are template arguments.
-template <class ItsRule, bool keeps_dims, std::int64_t... axes>
-struct FixedAxes {
-  using Rule = ItsRule;
-  static constexpr bool is_fixed = true;
-  static constexpr Rule rule() { return over<Rule>({axes...}, keeps_dims); }
-};
-
-struct Sum : OverAxes {
+template <bool keeps, std::int64_t... axes>
+struct Sum : Composite<1> {
   static constexpr const char* name = "sum";
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0]); }
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    const ElementType type = shape_now(x).element_type();
-    if (sum_type(type) == type) return fold(x, 0, xshape::add);
-    return fold(as_type(x, sum_type(type)), 0, xshape::add);
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return conversion<sum_type>(x).then(x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
   }
 };
 
-struct Mean : OverAxes {
+constexpr ElementType mean_type(ElementType type) { return is_one_of(type, inexact_kinds) ? type : ElementType::f32; }
+constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_type(type)); }
+
+template <bool keeps, std::int64_t... axes>
+struct Mean : Composite<1> {
   static constexpr const char* name = "mean";
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0]); }
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
   template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    const DynShape shape = shape_now(x);
-    const bool is_inexact = is_one_of(shape.element_type(), inexact_kinds);
-    // A narrow float could hold neither the sum nor the count.
-    const bool is_wide = is_inexact && bit_width(shape.element_type()) >= 32;
-    const ElementType type = is_wide ? shape.element_type() : ElementType::f32;
-    dynamic_t<X> result = is_wide ? fold(x, 0, xshape::add) : fold(as_type(x, type), 0, xshape::add);
-    std::int64_t count = 1;
-    for (const std::int64_t axis : reduced(shape)) {
-      if (shape.dims()[axis].is_static()) {
-        count *= shape.dims()[axis].size();
-      } else if constexpr (use_of<X> != Use::tensor) {
-        result = result / as_type(xshape::get_dimension_size<>(x, axis), type);
-      }
+  static constexpr auto compose(const X& x) {
+    auto sum = conversion<wide_mean_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
+    if constexpr (use_of<X> != Use::tensor) {
+      const DynShape shape = shape_now(x);
+      for (const std::int64_t axis : reduced_axes({axes...}, shape))
+        if (!shape.dims()[axis].is_static())
+          sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
     }
-    return as_type(result / count, is_inexact ? shape.element_type() : type);
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return conversion<mean_type>(x).if_needed(sum / Derivation(known_count, x).get());
   }
 };
 
-template <bool is_max>
-struct Extremum : OverAxes {
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct Extremum : Composite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
   static constexpr bool checks_actual_sizes = true;
 
-  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, x[0]); }
-  constexpr auto compose(const auto& x) const {
-    return fold(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
+  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return fold<keeps, axes...>(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
   }
 };
 
-template <bool is_max>
-struct ArgExtremum : OverAxes {
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct ArgExtremum : Composite<1> {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
-    if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    if (auto checked = check_has_extreme(name, x[0]); !checked) return checked;
-    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced(x[0])));
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
     if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
       return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
     return {};
   }
 
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    if (!axes.empty()) return along(x, axes[0], keeps_dims);
-    return with_unit_axes(along(Flatten{}.compose(x), 0, false), range(0, keeps_dims ? shape_now(x).rank() : 0));
-  }
-
   /// The first position that holds the extreme. With a NaN there, that is the first NaN.
-  template <class X>
-  static constexpr dynamic_t<X> along(const X& x, std::int64_t axis, bool keeps) {
-    const auto holds = xshape::eq(x, over<Extremum<is_max>>({axis}, true).compose(x)) | xshape::ne(x, x);
-    return over<Extremum<false>>({axis}, keeps).compose(xshape::select(holds, indices_like(x, axis), INT32_MAX));
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) != 0) {
+      const auto holds = xshape::eq(x, Extremum<is_max, true, axes...>::compose(x)) | xshape::ne(x, x);
+      return Extremum<false, keeps, axes...>::compose(
+          xshape::select(holds, IotaLike<(axes + ...)>::compose(x), INT32_MAX));
+    } else {
+      auto position =
+          Flatten<>::reshape(x).then(x, [](const auto& flat) { return ArgExtremum<is_max, false, 0>::compose(flat); });
+      if constexpr (keeps) {
+        return keeping_dims<>(x)(position);
+      } else {
+        return position;
+      }
+    }
   }
 };
 
-template <bool is_any>
-struct Quantifier : OverAxes {
+constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
+
+template <bool is_any, bool keeps, std::int64_t... axes>
+struct Quantifier : Composite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0]); }
-  constexpr auto compose(const auto& x) const {
-    return fold(as_type(x, ElementType::pred), !is_any, Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>{});
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    using Join = Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>;
+    return conversion<truth_type>(x).then(
+        x, [](const auto& truths) { return fold<keeps, axes...>(truths, !is_any, Join{}); });
   }
 };
 
+/// Windows that each hold all up to their own position.
+constexpr ReduceWindow running(const DynShape& x, std::int64_t axis) {
+  Window window{.sizes = Dims::filled(x.rank(), 1), .padding_low = Dims::filled(x.rank(), 0)};
+  window.sizes[axis] = larger(x.sizes()[axis], 1);
+  window.padding_low[axis] = window.sizes[axis] - 1;
+  return {{}, window};
+}
+
+template <std::int64_t... axes>
 struct CumulativeSum : Composite<1> {
   static constexpr const char* name = "cumsum";
-  Dims axes{};
 
   constexpr Result<void> check(Shapes x) const {
-    if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {name, x[0], axes});
-    return check_axes(name, axes, x[0]);
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    return check_axes(name, {axes...}, x[0]);
   }
 
-  /// After the step with shift s, each element holds the sum of the last 2s.
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    dynamic_t<X> sums = as_type(x, sum_type(shape_now(x).element_type()));
-    if (axes.empty()) sums = Flatten{}.compose(sums);
-    const DynShape shape = shape_now(sums);
-    const std::int64_t axis = axes.empty() ? 0 : from_start(axes[0], shape.rank());
-    for (std::int64_t shift = 1; axis < shape.rank() && shift < shape.dims()[axis].size(); shift *= 2) {
-      Padding shifted{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0)};
-      shifted.low[axis] = shift;
-      shifted.high[axis] = -shift;
-      sums = sums + xshape::pad<>(sums, 0, shifted);
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) == 0) {
+      return Flatten<>::reshape(x).then(x, [](const auto& flat) { return CumulativeSum<0>::compose(flat); });
+    } else {
+      const auto sums = step([](Shapes in) { return running(in[0], from_start((axes + ...), in[0].rank())); }, x);
+      return conversion<sum_type>(x).then(x, [&](const auto& wide) { return sums(wide, 0, xshape::add); });
     }
-    return sums;
   }
 };
 
@@ -7166,33 +7354,33 @@ inline constexpr detail::KeepDims<true> keep_dims{};
 
 // Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
 // keep windows.h's macros from taking `min` and `max`.
-#define XSHAPE_REDUCTION(function, Rule)                                                           \
-  template <std::int64_t... axes, class X, bool keeps = false>                                     \
-  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},                               \
-                           detail::Location where = detail::Location::current()) {                 \
-    using Call = detail::call_t<detail::rules::FixedAxes<detail::rules::Rule, keeps, axes...>, X>; \
-    if constexpr (Call::refused) {                                                                 \
-      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                     \
-    } else {                                                                                       \
-      return Call::run(where, x);                                                                  \
-    }                                                                                              \
+#define XSHAPE_REDUCTION(function, ...)                                            \
+  template <std::int64_t... axes, class X, bool keeps = false>                     \
+  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},               \
+                           detail::Location where = detail::Location::current()) { \
+    using Call = detail::call_t<detail::Fixed<detail::rules::__VA_ARGS__>, X>;     \
+    if constexpr (Call::refused) {                                                 \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();     \
+    } else {                                                                       \
+      return Call::run(where, x);                                                  \
+    }                                                                              \
   }
 
-XSHAPE_REDUCTION(sum, Sum)
-XSHAPE_REDUCTION(mean, Mean)
-XSHAPE_REDUCTION(max, Extremum<true>)
-XSHAPE_REDUCTION(min, Extremum<false>)
-XSHAPE_REDUCTION(argmax, ArgExtremum<true>)
-XSHAPE_REDUCTION(argmin, ArgExtremum<false>)
-XSHAPE_REDUCTION(any, Quantifier<true>)
-XSHAPE_REDUCTION(all, Quantifier<false>)
+XSHAPE_REDUCTION(sum, Sum<keeps, axes...>)
+XSHAPE_REDUCTION(mean, Mean<keeps, axes...>)
+XSHAPE_REDUCTION(max, Extremum<true, keeps, axes...>)
+XSHAPE_REDUCTION(min, Extremum<false, keeps, axes...>)
+XSHAPE_REDUCTION(argmax, ArgExtremum<true, keeps, axes...>)
+XSHAPE_REDUCTION(argmin, ArgExtremum<false, keeps, axes...>)
+XSHAPE_REDUCTION(any, Quantifier<true, keeps, axes...>)
+XSHAPE_REDUCTION(all, Quantifier<false, keeps, axes...>)
 #undef XSHAPE_REDUCTION
 
 // clang-format off
 /// The running sums along one axis; with none, along the flattened array.
 template <std::int64_t... axis, class X>
 constexpr auto cumsum(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::CumulativeSum, detail::List<axis...>{}>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::CumulativeSum<axis...>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7238,35 +7426,39 @@ struct Gelu : Composite<1> {
   static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
-  constexpr auto compose(const auto& x) const {
-    constexpr double root_of_half = 0.7071067811865476;
-    constexpr double root_of_two_over_pi = 0.7978845608028654;
-    if constexpr (is_exact) {
-      return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
-    } else {
-      return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
-    }
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      constexpr double root_of_half = 0.7071067811865476;
+      constexpr double root_of_two_over_pi = 0.7978845608028654;
+      if constexpr (is_exact) {
+        return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+      } else {
+        return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
+      }
+    });
   }
 };
 
+template <std::int64_t axis>
 struct Softmax : Composite<1> {
   static constexpr const char* name = "softmax";
-  std::int64_t axis{};
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
     return check_axes(name, {axis}, x[0]);
   }
-  constexpr auto compose(const auto& x) const {
-    const auto powers = xshape::exponential(x - over<Extremum<true>>({axis}, true).compose(x));
-    return powers / over<Sum>({axis}, true).compose(powers);
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto powers = xshape::exponential(x - Extremum<true, true, axis>::compose(x));
+      return powers / fold<true, axis>(powers, 0, xshape::add);
+    });
   }
 };
 
+template <LayerNorm options>
 struct Standardize : Composite<variadic> {
   static constexpr const char* name = "layer_norm";
   static constexpr const char* usage = "an operand, then optionally a scale and an offset";
-  LayerNorm options{};
 
   static constexpr bool takes(int operands, int) { return operands >= 1 && operands <= 3; }
   static constexpr int type_group(int, int) { return 0; }
@@ -7279,13 +7471,24 @@ struct Standardize : Composite<variadic> {
     return {};
   }
 
-  constexpr auto compose(const auto& x) const {
-    const Mean mean = over<Mean>({-1}, true);
-    const auto centred = x - mean.compose(x);
-    return centred * xshape::rsqrt(mean.compose(centred * centred) + options.epsilon);
+  static constexpr auto standardized(const auto& x) {
+    const auto centred = x - Mean<true, -1>::compose(x);
+    return centred * xshape::rsqrt(Mean<true, -1>::compose(centred * centred) + options.epsilon);
   }
-  constexpr auto compose(const auto& x, const auto& scale, const auto&... offset) const {
-    return ((compose(x) * scale) + ... + offset);
+
+  static constexpr auto standardized(const auto& x, const auto& scale, const auto&... offset) {
+    return ((standardized(x) * scale) + ... + offset);
+  }
+
+  static constexpr auto compose(const auto& x, const auto&... others) {
+    constexpr auto to_widest = [](Shapes in) {
+      ElementType type = in[0].element_type();
+      for (const DynShape& each : in) type = wider_type(type, each.element_type());
+      return Convert{{}, type};
+    };
+    return step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
+      return standardized(wide, others...);
+    }));
   }
 };
 
@@ -7308,7 +7511,7 @@ inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
 // clang-format off
 template <std::int64_t axis = -1, class X>
 constexpr auto softmax(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax, axis>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax<axis>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7316,7 +7519,7 @@ constexpr auto softmax(const X& x, detail::Location where = detail::Location::cu
 /// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
 template <LayerNorm options = LayerNorm{}, class... Xs>
 constexpr auto layer_norm(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize, options>, Xs...>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize<options>>, Xs...>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run({}, xs...);
 }
@@ -7324,15 +7527,14 @@ constexpr auto layer_norm(const Xs&... xs) {
 
 }  // namespace xshape
 
-// ========================================== xshape/ops/everyday/einsum.hpp ===========================================
-// Sums of products in Einstein's notation.
+// ========================================= xshape/ops/everyday/equation.hpp ==========================================
+// An equation in Einstein's notation, and the sums and products that compute it.
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-namespace xshape {
-namespace detail::rules {
+namespace xshape::detail::rules {
 
 /// A label is a letter's code. The axes under `...` get the labels -1, -2, ..., from the last one back.
 struct Equation {
@@ -7440,6 +7642,128 @@ struct Equation {
   }
 };
 
+/// The values are numbered: the operands first, and then each product.
+struct Recipe {
+  struct Product {
+    std::int64_t lhs = 0;
+    std::int64_t rhs = 0;
+    DotDims dims{};
+  };
+
+  Dims order;  // of the last value's axes in the result
+
+  constexpr Recipe() = default;
+
+  /// `equation` is bound to the shapes.
+  constexpr Recipe(Equation equation, Shapes x) : equation_(detail::move(equation)) {
+    for (std::int64_t i = 0; i < x.size(); ++i) simplify(i, x[i]);
+    for (Dims left = range(0, x.size()); left.size() > 1; left.push_back(equation_.inputs.size() - 1))
+      multiply_best(left);
+    for (const std::int64_t label : equation_.output) order.push_back(equation_.inputs.back().index_of(label));
+  }
+
+  // An operand that holds an error leaves the recipe empty.
+  constexpr Iota counting(std::int64_t i, std::int64_t twin) const {
+    return {{}, twins_.empty() ? 0 : twins_[i][twin], ElementType::s32};
+  }
+  constexpr Reduce sum(std::int64_t i) const {
+    if (summed_.empty()) return {};
+    return {{}, summed_[i]};
+  }
+  constexpr Product product(std::int64_t k) const {
+    if (products_.empty()) return {};
+    return products_[k];
+  }
+
+ private:
+  /// Drops repeated letters, letters that only this operand has, and axes that stretch.
+  constexpr void simplify(std::int64_t i, const DynShape& x) {
+    Dims& labels = equation_.inputs[i];
+    twins_.push_back({});
+    summed_.push_back({});
+    for (std::int64_t axis = labels.size() - 1; axis >= 0; --axis) {
+      const std::int64_t label = labels[axis];
+      const std::int64_t twin = labels.index_of(label);
+      if (twin != axis) twins_[i].append(Dims{twin, axis});
+      const bool is_alone = equation_.uses(label) == 1;
+      const bool stretches = label < 0 && !is_alone && x.dims()[axis] == 1;
+      if (twin == axis && !stretches && !(is_alone && !equation_.output.contains(label))) {
+        labels_.push_back(label);
+        sizes_.push_back(x.dims()[axis].is_unbounded() ? 256 : x.dims()[axis].size());
+      } else {
+        summed_[i].insert(0, axis);
+        labels.erase(axis);
+      }
+    }
+  }
+
+  constexpr double elements(const Dims& labels) const {
+    double count = 1;
+    for (const std::int64_t label : labels)
+      count *= count < 1e100 ? static_cast<double>(sizes_[labels_.index_of(label)]) : 1;
+    return count;
+  }
+
+  /// Sums over each shared letter that nothing else needs, and gives the labels that remain.
+  constexpr Dims contract(Product& product) const {
+    const Dims& left = equation_.inputs[product.lhs];
+    const Dims& right = equation_.inputs[product.rhs];
+    DotDims& dims = product.dims;
+    for (std::int64_t axis = 0; axis < left.size(); ++axis) {
+      if (!right.contains(left[axis])) continue;
+      const bool is_needed = equation_.uses(left[axis]) > 2 || equation_.output.contains(left[axis]);
+      (is_needed ? dims.lhs_batch : dims.lhs_contracting).push_back(axis);
+      (is_needed ? dims.rhs_batch : dims.rhs_contracting).push_back(right.index_of(left[axis]));
+    }
+    const Dims left_free = complement(joined(dims.lhs_batch, dims.lhs_contracting), left.size());
+    const Dims right_free = complement(joined(dims.rhs_batch, dims.rhs_contracting), right.size());
+    return joined(permute(left, joined(dims.lhs_batch, left_free)), permute(right, right_free));
+  }
+
+  /// Takes from `left` the two values whose product leaves the fewest elements in all.
+  constexpr void multiply_best(Dims& left) {
+    Product best;
+    Dims labels;
+    double least = 1e300;
+    for (const std::int64_t rhs : left) {
+      for (std::int64_t i = 0; left[i] != rhs; ++i) {
+        Product product{left[i], rhs};
+        const Dims result = contract(product);
+        const double growth = elements(result) - elements(equation_.inputs[left[i]]) - elements(equation_.inputs[rhs]);
+        if (growth >= least) continue;
+        least = growth;
+        best = product;
+        labels = result;
+      }
+    }
+    for (const std::int64_t used : {best.lhs, best.rhs}) {
+      equation_.inputs[used].clear();
+      left.erase(left.index_of(used));
+    }
+    equation_.inputs.push_back(labels);
+    products_.push_back(best);
+  }
+
+  Equation equation_;
+  Vector<Dims> twins_;   // of each operand: pairs of axes that have one letter
+  Vector<Dims> summed_;  // of each operand: the axes that are dropped before any product
+  Vector<Product> products_;
+  Dims labels_;  // and their sizes
+  Dims sizes_;
+};
+
+}  // namespace xshape::detail::rules
+
+// ========================================== xshape/ops/everyday/einsum.hpp ===========================================
+// Sums of products in Einstein's notation.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape {
+namespace detail::rules {
+
 template <FixedText text>
 struct Einsum : Composite<variadic> {
   static constexpr const char* name = "einsum";
@@ -7460,55 +7784,93 @@ struct Einsum : Composite<variadic> {
     return {};
   }
 
-  /// Multiplies the operands in the order given, and sums over a letter as soon as nothing later needs it.
-  template <class First, class... Others>
-  constexpr dynamic_t<First> compose(const First& first, const Others&... others) const {
-    const DynShape shapes[] = {shape_now(first), shape_now(others)...};
-    Equation equation = *Equation::parse(text.view())->bound_to(shapes);
-    dynamic_t<First> result = simplified(dynamic(first), equation, 0, shapes);
-    [[maybe_unused]] std::int64_t i = 0;
-    ((++i, result = product(result, simplified(dynamic(others), equation, i, shapes), equation, i)), ...);
-
-    Dims order;
-    for (const std::int64_t label : equation.output) order.push_back(equation.inputs.back().index_of(label));
-    if (order == range(0, order.size())) return result;
-    return xshape::transpose<>(result, order);
+  template <class... Xs>
+  static constexpr auto compose(const Xs&... xs) {
+    if constexpr (types_tell_recipe<Xs...>()) {
+      return follow(std::index_sequence_for<Xs...>{}, xs...);
+    } else {
+      return follow(std::index_sequence_for<Xs...>{}, dynamic(xs)...);
+    }
   }
 
-  /// Operand i without repeated letters, letters that only it has, and stretched axes. Its labels follow.
-  template <class X>
-  static constexpr X simplified(X x, Equation& equation, std::int64_t i, Shapes shapes) {
-    Dims& labels = equation.inputs[i];
-    for (std::int64_t axis = labels.size() - 1; axis >= 0; --axis) {
-      const std::int64_t label = labels[axis];
-      const std::int64_t twin = labels.index_of(label);
-      if (twin != axis) x = xshape::select(xshape::eq(indices_like(x, twin), indices_like(x, axis)), x, 0);
-      const bool is_alone = equation.uses(label) == 1;
-      const bool stretches = label < 0 && !is_alone && shapes[i].dims()[axis] == 1;
-      if (twin == axis && !stretches && !(is_alone && !equation.output.contains(label))) continue;
-      x = xshape::reduce<>(x, 0, xshape::add, Dims{axis});
-      labels.erase(axis);
+ private:
+  static constexpr auto recipe_for = [](Shapes x) { return Recipe(*Equation::parse(text.view())->bound_to(x), x); };
+
+  /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
+  template <class... Xs>
+  static constexpr bool types_tell_recipe() {
+    if constexpr ((static_operand<Xs> && ...)) {
+      const DynShape shapes[] = {DynShape(form_t<Xs>{})...};
+      const Equation equation = *Equation::parse(text.view())->bound_to(shapes);
+      Dims labels;
+      for (std::int64_t i = 0; i < equation.inputs.size(); ++i) {
+        for (std::int64_t axis = 0; axis < shapes[i].rank(); ++axis) {
+          const std::int64_t label = equation.inputs[i][axis];
+          if (shapes[i].dims()[axis] == dyn && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
+            return false;
+          if (!labels.contains(label)) labels.push_back(label);
+        }
+      }
+      return labels.size() <= Dims::inline_capacity;
+    } else {
+      return false;
     }
-    return x;
   }
 
-  /// Of the product so far, whose labels are those of operand i - 1, and operand i. It takes the place of both.
+  /// How many letters of operand i stand there again.
+  static constexpr std::int64_t repeats(std::int64_t i) {
+    const Equation equation = *Equation::parse(text.view());
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < equation.inputs[i].size(); ++k)
+      count += equation.inputs[i].index_of(equation.inputs[i][k]) != k ? 1 : 0;
+    return count;
+  }
+
+  template <std::size_t... i>
+  static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
+    const Derivation recipe(recipe_for, xs...);
+    const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
+    return arrange.if_needed(multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...));
+  }
+
+  /// A view of a tensor that outlives the call; anything else as it is.
   template <class X>
-  static constexpr X product(const X& lhs, const X& rhs, Equation& equation, std::int64_t i) {
-    Dims& left = equation.inputs[i - 1];
-    Dims& right = equation.inputs[i];
-    DotDims dims;
-    for (std::int64_t axis = 0; axis < left.size(); ++axis) {
-      if (!right.contains(left[axis])) continue;
-      const bool is_needed = equation.uses(left[axis]) > 2 || equation.output.contains(left[axis]);
-      (is_needed ? dims.lhs_batch : dims.lhs_contracting).push_back(axis);
-      (is_needed ? dims.rhs_batch : dims.rhs_contracting).push_back(right.index_of(left[axis]));
+  static constexpr auto borrowed(X&& x) {
+    if constexpr (std::is_lvalue_reference_v<X> && requires { x.view().strides(); }) {
+      return x.view();
+    } else {
+      return std::forward<X>(x);
     }
-    const Dims left_free = complement(joined(dims.lhs_batch, dims.lhs_contracting), left.size());
-    const Dims right_free = complement(joined(dims.rhs_batch, dims.rhs_contracting), right.size());
-    right = joined(permute(left, joined(dims.lhs_batch, left_free)), permute(right, right_free));
-    left.clear();
-    return xshape::dot_general<>(lhs, rhs, dims);
+  }
+
+  /// A repeated letter keeps the diagonal, and zeros elsewhere, for the sum.
+  template <std::int64_t i, std::int64_t k = 0, class X>
+  static constexpr auto simplified(const auto& recipe, const X& x) {
+    if constexpr (k < repeats(i)) {
+      const auto first = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k); })(x);
+      const auto second = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k + 1); })(x);
+      return simplified<i, k + 1>(recipe, xshape::select(xshape::eq(first, second), x, 0));
+    } else {
+      const auto sum = recipe.step([](const Recipe& all) { return all.sum(i); });
+      return sum.then(x, [](auto&& each) { return borrowed(static_cast<decltype(each)>(each)); }, 0, xshape::add);
+    }
+  }
+
+  /// Appends product k to the values, and so on to the last.
+  template <std::int64_t k, std::int64_t count, class... Values>
+  static constexpr auto multiplied(const auto& recipe, const Values&... values) {
+    if constexpr (count == 0) {
+      return xshape::copy(values...);
+    } else {
+      const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
+      auto product = multiply(recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...),
+                              recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...));
+      if constexpr (k + 1 == count) {
+        return product;
+      } else {
+        return multiplied<k + 1, count>(recipe, values..., product);
+      }
+    }
   }
 };
 
@@ -7599,9 +7961,33 @@ constexpr Dims at_least_one(Dims sizes) {
   return sizes;
 }
 
+constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, const DynShape& kernel) {
+  Window window{.strides = options.strides, .window_dilation = options.dilation};
+  if (options.padding == same) {
+    window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
+    window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
+    window.sizes = {};
+  }
+  return {{}, window, options.layout, {options.groups}};
+}
+
+constexpr const Dims& strides_of(const Pool2d& options) {
+  return options.strides.empty() ? options.window : options.strides;
+}
+
+constexpr ReduceWindow windows_of(const Pool2d& options, const DynShape& x) {
+  Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
+  for (std::int64_t i = 0; i < 2; ++i) {
+    window.sizes[options.layout.input_spatial[i]] = options.window[i];
+    window.strides[options.layout.input_spatial[i]] = strides_of(options)[i];
+  }
+  if (options.padding == same) window = same_padding(at_least_one(x.sizes()), window);
+  return {{}, window};
+}
+
+template <Conv2d options>
 struct Convolve2d : Composite<2> {
   static constexpr const char* name = "conv2d";
-  Conv2d options{};
 
   constexpr Result<void> check(Shapes x) const {
     if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
@@ -7610,49 +7996,34 @@ struct Convolve2d : Composite<2> {
     return check_pair(name, "dilation", options.dilation);
   }
 
-  constexpr auto compose(const auto& x, const auto& kernel) const {
-    const ConvDims& layout = options.layout;
-    Window window{.strides = options.strides, .window_dilation = options.dilation};
-    if (options.padding == same) {
-      window.sizes = at_least_one(permute(shape_now(kernel).sizes(), layout.kernel_spatial));
-      window = same_padding(at_least_one(permute(shape_now(x).sizes(), layout.input_spatial)), window);
-      window.sizes = {};
-    }
-    return xshape::convolution<>(x, kernel, window, layout, ConvGroups{options.groups});
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    return step([](Shapes in) { return convolution_of(options, in[0], in[1]); }, x, kernel)(x, kernel);
   }
 };
 
-template <bool is_max>
+template <bool is_max, Pool2d options>
 struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
-  Pool2d options{};
-
-  constexpr Dims strides() const {
-    if (options.strides.empty()) return options.window;
-    return options.strides;
-  }
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
       return suits;
     if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
-    return check_image(name, x[0], options.layout, options.padding, strides());
+    return check_image(name, x[0], options.layout, options.padding, strides_of(options));
   }
 
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
-    for (std::int64_t i = 0; i < 2; ++i) {
-      window.sizes[options.layout.input_spatial[i]] = options.window[i];
-      window.strides[options.layout.input_spatial[i]] = strides()[i];
-    }
-    if (options.padding == same) window = same_padding(at_least_one(shape_now(x).sizes()), window);
+  static constexpr auto compose(const auto& x) {
+    const auto pool = step([](Shapes in) { return windows_of(options, in[0]); }, x);
     if constexpr (is_max) {
-      return xshape::reduce_window<>(x, Extreme{false}, xshape::maximum, window);
+      return pool(x, Extreme{false}, xshape::maximum);
     } else {
-      const dynamic_t<X> sums = xshape::reduce_window<>(x, 0, xshape::add, window);
-      if (options.padding == valid) return sums / product(options.window);
-      return sums / xshape::reduce_window<>(ones_like(x), 0, xshape::add, window);
+      return in_wide_floats(x, [&](const auto& wide) {
+        if constexpr (options.padding == valid) {
+          return pool(wide, 0, xshape::add) / product(options.window);
+        } else {
+          return pool(wide, 0, xshape::add) / pool(ones_like(wide), 0, xshape::add);
+        }
+      });
     }
   }
 };
@@ -7665,7 +8036,7 @@ struct Pool : Composite<1> {
 template <auto... options, class X, class Kernel>
 constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Convolve2d, options_from<Conv2d>(options...)>, X, Kernel>;
+  using Call = detail::call_t<detail::Fixed<Convolve2d<options_from<Conv2d>(options...)>>, X, Kernel>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x, kernel);
 }
@@ -7675,7 +8046,7 @@ constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where =
 template <auto... options, class X>
 constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<true>, options_from<Pool2d>(options...)>, X>;
+  using Call = detail::call_t<detail::Fixed<Pool<true, options_from<Pool2d>(options...)>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7684,7 +8055,7 @@ constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location:
 template <auto... options, class X>
 constexpr auto average_pool2d(const X& x, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<false>, options_from<Pool2d>(options...)>, X>;
+  using Call = detail::call_t<detail::Fixed<Pool<false, options_from<Pool2d>(options...)>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -7705,7 +8076,7 @@ struct MatrixKind {};
 
 namespace rules {
 
-/// -1 if the type does not tell. Tensors that keep their types skip the copies that Literals need.
+/// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
 template <static_operand X>
@@ -7734,34 +8105,36 @@ struct Matmul : Composite<2> {
     return {};
   }
 
+  static constexpr bool has_batch(Shapes x) { return x[0].rank() > 1 && x[1].rank() > 2; }
+
+  /// Operand i to the batch that both stretch to.
+  static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
+    const auto batch_of = [](const DynShape& each) {
+      return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
+    };
+    Sizes sizes = x[i].dims();
+    if (has_batch(x) && batch_of(x[0]) != batch_of(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_of(x[0]), batch_of(x[1])})->dims(),
+                     {sizes[sizes.size() - 2], sizes.back()});
+    return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
+  }
+
+  static constexpr DotGeneral product(Shapes x) {
+    const Dims batch = range(0, has_batch(x) ? x[1].rank() - 2 : 0);
+    return {{}, {{x[0].rank() - 1}, {larger(x[1].rank() - 2, 0)}, batch, batch}};
+  }
+
   template <class A, class B>
-  constexpr auto compose(const A& a, const B& b) const {
+  static constexpr auto compose(const A& a, const B& b) {
     if constexpr (is_matrix_or_vector<A> && is_matrix_or_vector<B>) {
       return xshape::dot(a, b);
     } else {
-      const DynShape lhs = shape_now(a);
-      const DynShape rhs = shape_now(b);
-      if (lhs.rank() == 1 || rhs.rank() <= 2)
-        return xshape::dot_general<>(a, b, DotDims{{lhs.rank() - 1}, {larger(rhs.rank() - 2, 0)}});
-      const std::int64_t batch = larger(lhs.rank(), rhs.rank()) - 2;
-      const DotDims dims{{batch + 1}, {batch}, range(0, batch), range(0, batch)};
-      const DynShape left = batch_of(lhs);
-      const DynShape right = batch_of(rhs);
-      if (left == right) return xshape::dot_general<>(a, b, dims);
-      const Sizes both = Binary<Opcode::add, Trailing>{}.infer({left, right})->dims();
-      return xshape::dot_general<>(with_batch(a, both), with_batch(b, both), dims);
+      return step([](Shapes x) { return with_batch(x, 0); }, a, b).then(a, [&](const auto& lhs) {
+        return step([](Shapes x) { return with_batch(x, 1); }, a, b).then(b, [&](const auto& rhs) {
+          return step([](Shapes x) { return product(x); }, lhs, rhs)(lhs, rhs);
+        });
+      });
     }
-  }
-
-  static constexpr DynShape batch_of(const DynShape& x) {
-    return {ElementType::f32, permute(x.dims(), range(0, x.rank() - 2))};
-  }
-
-  template <class X>
-  static constexpr dynamic_t<X> with_batch(const X& x, const Sizes& batch) {
-    const Sizes own = shape_now(x).dims();
-    const Sizes sizes = joined(batch, {own[own.size() - 2], own.back()});
-    return xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, range(sizes.size() - own.size(), sizes.size())});
   }
 };
 
@@ -7790,54 +8163,52 @@ struct Solve : Composite<2> {
     return b.with_default_layout();
   }
 
-  template <class A, class B>
-  constexpr auto compose(const A& a, const B& b) const {
-    if constexpr (static_rank<A> >= 0 && static_rank<A> == static_rank<B>) {
-      return solved(a, b);
-    } else {
-      const DynShape shape = shape_now(b);
-      if (shape.rank() == shape_now(a).rank()) return solved(a, dynamic(b));
-      return xshape::reshape<>(solved(a, with_unit_axes(b, {shape.rank()})), shape.dims());
-    }
+  static constexpr auto compose(const auto& a, const auto& b) {
+    constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, a, b);
+    return step(to_matrix, a, b).then(b, [&](const auto& columns) { return restore.if_needed(solved(a, columns)); });
   }
 
-  template <class A, class B>
-  static constexpr auto solved(const A& a, const B& b) {
+  template <class A>
+  static constexpr auto solved(const A& a, const auto& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
       const auto half = xshape::triangular_solve<>(lower, b);
       return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
     } else {
-      const std::int64_t columns = shape_now(a).rank() - 1;
-      const std::int64_t size = shape_now(a).dims().back().size();
-      if (size == 0) return dynamic(b);
-      const dynamic_t<A> upper = eliminated(xshape::concatenate<>(a, b, columns), columns - 1, size);
-      const auto right = part_along(upper, columns, size, size + shape_now(b).dims().back().size());
-      return xshape::triangular_solve<>(part_along(upper, columns, 0, size), right,
-                                        TriangularSolveOptions{.lower = false});
+      return eliminated(a, b);
     }
   }
 
-  /// Gaussian elimination with partial pivoting. Each step takes one row and one column from `rest`.
-  template <class X>
-  static constexpr X eliminated(X rest, std::int64_t rows, std::int64_t size) {
-    const std::int64_t columns = rows + 1;
-    const std::int64_t width = shape_now(rest).sizes().back();
-    X upper = part_along(rest, rows, 0, 0);
-    for (std::int64_t step = 0; step < size; ++step) {
-      const X largest = ArgExtremum<true>::along(xshape::abs(part_along(rest, columns, 0, 1)), rows, true);
-      const X is_pivot = xshape::eq(indices_like(rest, rows), largest);
-      const X pivot = over<Sum>({rows}, true).compose(xshape::select(is_pivot, rest, 0));
-      Padding zeros{Dims::filled(columns + 1, 0)};
-      zeros.low[columns] = step;
-      upper = xshape::concatenate<>(upper, xshape::pad<>(pivot, 0, zeros), rows);
-
-      const X swapped = xshape::select(is_pivot, stretched_like(part_along(rest, rows, 0, 1), rest), rest);
-      const X others = part_along(swapped, rows, 1, size - step);
-      const X factors = part_along(others, columns, 0, 1) / part_along(pivot, columns, 0, 1);
-      rest = part_along(others - factors * pivot, columns, 1, width - step);
+  /// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
+  /// that has been a pivot is all zeros from then on.
+  static constexpr auto eliminated(const auto& a, const auto& b) {
+    constexpr auto over_rows = [](Shapes x) {
+      const std::int64_t rows = x[0].rank() - 2;
+      return DotGeneral{{}, {{rows}, {rows}, range(0, rows), range(0, rows)}};
+    };
+    const auto pick = step(over_rows, a);
+    const auto as_mask = conversion<same_type>(a);
+    const auto rows = IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add));
+    auto left = xshape::copy(a);
+    auto right = xshape::copy(b);
+    auto upper_left = zeros_like(a);
+    auto upper_right = zeros_like(b);
+    for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
+      const auto here = as_mask(xshape::eq(rows, k));
+      const auto column = Matmul::compose(left, here);
+      const auto is_pivot = xshape::eq(rows, ArgExtremum<true, true, -2>::compose(xshape::abs(column)));
+      const auto chosen = as_mask(is_pivot);
+      const auto factors = xshape::select(is_pivot, chosen, column / pick(chosen, column));
+      const auto take_pivot = [&](auto& rest, auto& upper) {
+        const auto pivot = pick(chosen, rest);
+        upper = upper + here * pivot;
+        rest = rest - factors * pivot;
+      };
+      take_pivot(left, upper_left);
+      take_pivot(right, upper_right);
     }
-    return upper;
+    return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
   }
 };
 
@@ -7849,7 +8220,7 @@ struct Inverse : Composite<1> {
     if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
     return x[0].with_default_layout();
   }
-  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike{}.compose(a)); }
+  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike::compose(a)); }
 };
 
 }  // namespace rules
@@ -8745,7 +9116,7 @@ struct BytesOf {
 
 /// The two ranges must not overlap.
 constexpr void copy_bytes(const std::byte* from, std::byte* to, std::int64_t count) {
-  if (std::is_constant_evaluated()) {
+  if (__builtin_is_constant_evaluated()) {
     for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
   } else if (count > 0) {
     __builtin_memcpy(to, from, static_cast<std::size_t>(count));
@@ -8753,7 +9124,7 @@ constexpr void copy_bytes(const std::byte* from, std::byte* to, std::int64_t cou
 }
 
 constexpr void zero_bytes(std::byte* to, std::int64_t count) {
-  if (std::is_constant_evaluated()) {
+  if (__builtin_is_constant_evaluated()) {
     for (std::int64_t i = 0; i < count; ++i) to[i] = std::byte{0};
   } else if (count > 0) {
     __builtin_memset(to, 0, static_cast<std::size_t>(count));
@@ -8852,6 +9223,9 @@ struct LiteralView {
 
 namespace detail {
 
+using Index = std::int64_t;
+
+/// The one description of a strided array, from the reference evaluator to the planner.
 using View = LiteralView;
 
 /// Steps up to four views through their rows together. The sizes are those of the first. It is no template and is not
@@ -9110,7 +9484,7 @@ constexpr std::int64_t sign_extended(std::uint64_t bits, int width) {
 
 constexpr double load_float(ElementType type, const std::byte* at) {
   if (type == ElementType::f64) return read_element<double>(at);
-  if (type == ElementType::f32 && !std::is_constant_evaluated()) {
+  if (type == ElementType::f32 && !__builtin_is_constant_evaluated()) {
     const auto value = read_element<float>(at);
     if (value == value) return value;  // the processor would alter a signalling NaN
   }
@@ -9119,7 +9493,7 @@ constexpr double load_float(ElementType type, const std::byte* at) {
 
 constexpr void store_float(ElementType type, std::byte* at, double value) {
   if (type == ElementType::f64) return write_element(at, value);
-  if (type == ElementType::f32 && !std::is_constant_evaluated() && value == value)
+  if (type == ElementType::f32 && !__builtin_is_constant_evaluated() && value == value)
     return write_element(at, static_cast<float>(value));
   write_bits(at, byte_width(type), FloatFormat(type).encode(value));
 }
@@ -9706,7 +10080,7 @@ class TensorView : public detail::Extents<T, sizes...> {
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
     if (strides.size() != rank()) detail::raise(detail::may_have_strides(this->shape(), strides.size()).error());
-    if (!std::is_constant_evaluated() && first == nullptr && !this->empty())
+    if (!__builtin_is_constant_evaluated() && first == nullptr && !this->empty())
       detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
     for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
   }
@@ -9807,7 +10181,7 @@ class HeapStorage {
   }
 
   constexpr ~HeapStorage() {
-    if (count_ != 0) std::is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+    if (count_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
   }
 
   constexpr T* data() const { return data_; }
@@ -9824,7 +10198,7 @@ class HeapStorage {
     if (count == 0) return true;
     if (count > (PTRDIFF_MAX - alignment) / std::int64_t{sizeof(T)}) return false;
     const auto size = static_cast<std::size_t>(count);
-    if (std::is_constant_evaluated()) {
+    if (__builtin_is_constant_evaluated()) {
       data_ = new T[size];
     } else {
       data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
@@ -9835,7 +10209,7 @@ class HeapStorage {
   }
 
   constexpr void copy(const HeapStorage& other) {
-    if (std::is_constant_evaluated()) {
+    if (__builtin_is_constant_evaluated()) {
       for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
     } else if (count_ != 0) {
       __builtin_memcpy(static_cast<void*>(data_), other.data_, static_cast<std::size_t>(count_) * sizeof(T));
@@ -9854,6 +10228,20 @@ class HeapStorage {
   T* data_ = nullptr;
   std::int64_t count_ = 0;
 };
+
+/// A size that has overflowed is too large for any budget.
+constexpr std::int64_t saturated(Checked bytes) { return bytes.overflowed ? INT64_MAX : bytes.value; }
+
+/// Rounds up. A saturated size stays so.
+constexpr std::int64_t aligned(std::int64_t bytes) {
+  return bytes > INT64_MAX - alignment ? INT64_MAX : divide_up(bytes, alignment) * alignment;
+}
+
+inline std::byte* aligned(std::byte* address) {
+  return address + (0 - reinterpret_cast<std::uintptr_t>(address)) % std::uintptr_t{alignment};
+}
+
+using Block = HeapStorage<std::byte>;
 
 }  // namespace xshape::detail
 
@@ -10534,20 +10922,26 @@ constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
 }
 
 template <class Scalar>
-constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
+constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
   if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
   if (!is_value_of(type, value)) return no_value_of(type, value);
   std::byte bytes[sizeof(Scalar)]{};
   write_element(bytes, value);
-  Literal result{DynShape(type)};
-  store(type, result.view().data, load(element_type_of<Scalar>, bytes));
-  return result;
+  store(type, to, load(element_type_of<Scalar>, bytes));
+  return {};
 }
 
-constexpr Result<Literal> scalar_literal(Extreme extreme, ElementType type) {
-  if (type == ElementType::pred) return Literal::scalar(extreme.is_highest);
+constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte* to) {
+  if (type == ElementType::pred) return store_scalar(extreme.is_highest, type, to);
   const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
-  return scalar_literal(extreme.is_highest ? highest : -highest, type);
+  return store_scalar(extreme.is_highest ? highest : -highest, type, to);
+}
+
+template <class Scalar>
+constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
+  std::byte element[16]{};
+  if (auto stored = store_scalar(value, type, element); !stored) return stored.error();
+  return Literal(View{type, element});
 }
 
 /// Throws unless the source's type and sizes fit.
@@ -10557,7 +10951,9 @@ constexpr Target copy_as(const Source& source) {
   if constexpr (result_like<Source>) {
     return copy_as<Target>(source.value());
   } else if constexpr (use_of<Source> == Use::scalar) {
-    return copy_as<Target>(scalar_literal(source, element_type_of<T>));
+    std::byte element[sizeof(T)]{};
+    store_scalar(source, element_type_of<T>, element).value();
+    return copy_as<Target>(View{element_type_of<T>, element});
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -10566,7 +10962,7 @@ constexpr Target copy_as(const Source& source) {
     Target result(Blank{}, shape.sizes());
     T* to = result.data();
     if constexpr (tensor_like<Source>) {
-      if (std::is_constant_evaluated()) {
+      if (__builtin_is_constant_evaluated()) {
         for (const auto& value : source) *to++ = value;
       } else {
         copy_elements(source, result);
@@ -10578,7 +10974,7 @@ constexpr Target copy_as(const Source& source) {
       } else {
         elements = source;
       }
-      if (std::is_constant_evaluated()) {
+      if (__builtin_is_constant_evaluated()) {
         for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
       } else {
         copy_elements(elements, result);
@@ -10608,7 +11004,7 @@ constexpr Result<Literal> to_literal(const T& value) {
   } else if constexpr (use_of<T> == Use::scalar) {
     return Literal::scalar(value);
   } else if constexpr (tensor_like<T>) {
-    if (!std::is_constant_evaluated()) return Literal(LiteralView(value));
+    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
     Literal result(value.shape());
     std::int64_t offset = 0;
     for (const auto& each : value) {
@@ -10653,27 +11049,34 @@ constexpr tensor_t<Form> cast(T&& value) {
   }
 }
 
-/// The elements of an array operand that holds no error. `copy` keeps those that are not in bytes already.
-template <class T>
-constexpr Result<void> view_of(const T& value, [[maybe_unused]] ElementType type, [[maybe_unused]] Literal& copy,
-                               View& view) {
-  if constexpr (result_like<T>) {
-    return view_of(*value, type, copy, view);
-  } else if constexpr (std::is_same_v<T, Literal>) {
-    view = value.view();
-  } else if constexpr (std::is_same_v<T, LiteralView>) {
-    view = value;
-  } else if constexpr (use_of<T> == Use::scalar) {
-    Result<Literal> converted = scalar_literal(value, type);
-    if (!converted) return converted.error();
-    view = (copy = detail::move(*converted)).view();
-  } else if (is_standard_tuple<T> || std::is_constant_evaluated()) {
-    view = (copy = to_literal(value).value()).view();
-  } else if constexpr (tensor_like<T>) {
-    view = value;
+/// Keeps the elements of an operand that are not in bytes already.
+class Viewable {
+ public:
+  /// For an array operand that holds no error. A C++ scalar takes the element type `type`.
+  template <class T>
+  constexpr Result<void> show(const T& value, [[maybe_unused]] ElementType type, View& view) {
+    if constexpr (result_like<T>) {
+      return show(*value, type, view);
+    } else if constexpr (std::is_same_v<T, Literal>) {
+      view = value.view();
+    } else if constexpr (std::is_same_v<T, LiteralView>) {
+      view = value;
+    } else if constexpr (use_of<T> == Use::scalar) {
+      view = {type, scalar_};
+      return store_scalar(value, type, scalar_);
+    } else if (is_standard_tuple<T> || __builtin_is_constant_evaluated()) {
+      copies_.push_back(to_literal(value).value());
+      view = copies_.back().view();
+    } else if constexpr (tensor_like<T>) {
+      view = value;
+    }
+    return {};
   }
-  return {};
-}
+
+ private:
+  alignas(16) std::byte scalar_[16]{};
+  Vector<Literal> copies_;
+};
 
 }  // namespace detail
 }  // namespace xshape
@@ -10829,25 +11232,31 @@ constexpr void for_each_field(ReplicaGroups& groups, auto each) {
   each(Key::replica_group_size, groups.size);
 }
 
-class AttributeMap {
- public:
-  struct Entry {
-    Key key{};
-    Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
-    Text text{};
+struct Attribute {
+  Key key{};
+  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
+  Text text{};
 
-    friend constexpr bool operator==(const Entry&, const Entry&) = default;
-  };
+  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
+};
+
+template <class List>
+class AttributesIn {
+ public:
+  constexpr AttributesIn() = default;
+  template <class Other>
+    requires std::is_same_v<List, Span<const Attribute>>
+  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
 
   constexpr bool has(Key key) const { return position(key) >= 0; }
-  constexpr const Vector<Entry>& entries() const { return entries_; }
+  constexpr const List& entries() const { return entries_; }
 
   /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
   template <class T = std::int64_t>
   constexpr T get(Key key, T otherwise = T{}) const {
     const std::int64_t i = position(key);
     if (i < 0) return otherwise;
-    const Entry& entry = entries_[i];
+    const Attribute& entry = entries_[i];
     if constexpr (std::is_same_v<T, Dims>) {
       return entry.values;
     } else if constexpr (std::is_same_v<T, std::string_view>) {
@@ -10870,10 +11279,10 @@ class AttributeMap {
 
   /// A key always holds the same kind of value. `value` is no part of this map.
   template <class T>
-  constexpr AttributeMap& set(Key key, const T& value) {
+  constexpr AttributesIn& set(Key key, const T& value) {
     const std::int64_t i = position(key);
     if (i < 0) entries_.resize(entries_.size() + 1);
-    Entry& entry = i < 0 ? entries_.back() : entries_[i];
+    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
     entry.key = key;
     entry.values.clear();
     if constexpr (std::is_same_v<T, Dims>) {
@@ -10889,7 +11298,7 @@ class AttributeMap {
   }
 
   template <class Struct>
-  constexpr AttributeMap& set(Struct fields) {
+  constexpr AttributesIn& set(Struct fields) {
     std::int64_t count = entries_.size();
     for_each_field(fields, [&count](Key, const auto&) { ++count; });
     entries_.reserve(count);
@@ -10898,26 +11307,77 @@ class AttributeMap {
   }
 
   constexpr void erase(Key key) {
-    Vector<Entry> others;
-    for (Entry& entry : entries_)
+    List others;
+    for (Attribute& entry : entries_)
       if (entry.key != key) others.push_back(detail::move(entry));
     entries_ = detail::move(others);
   }
 
-  friend constexpr bool operator==(const AttributeMap& lhs, const AttributeMap& rhs) {
+  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
     return lhs.entries_ == rhs.entries_;
   }
 
  private:
   constexpr std::int64_t position(Key key) const {
-    const Entry* const entries = entries_.data();
+    const Attribute* const entries = entries_.data();
     std::int64_t i = entries_.size() - 1;
     while (i >= 0 && entries[i].key != key) --i;
     return i;
   }
 
-  Vector<Entry> entries_;
+  List entries_;
 };
+
+using AttributeMap = AttributesIn<Vector<Attribute>>;
+
+/// Room for the attributes of any one op, with no heap.
+class AttributeArray {
+ public:
+  constexpr std::int64_t size() const { return size_; }
+  constexpr const Attribute* data() const { return all_; }
+  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
+  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
+  constexpr void resize(std::int64_t size) { size_ = size; }
+  constexpr void reserve(std::int64_t /*size*/) {}
+
+ private:
+  Attribute all_[18];  // a convolution's
+  std::int64_t size_ = 0;
+};
+
+using LocalAttributes = AttributesIn<AttributeArray>;
+
+/// Refers to either.
+using Attributes = AttributesIn<Span<const Attribute>>;
+
+}  // namespace xshape::detail
+
+// =========================================== xshape/reference/replicas.hpp ===========================================
+// Collectives run here for one replica. This tells when an op asks for more.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+constexpr bool involves_replicas(Opcode opcode) {
+  return opcode == Opcode::all_gather || opcode == Opcode::all_reduce || opcode == Opcode::all_to_all ||
+         opcode == Opcode::collective_permute || opcode == Opcode::reduce_scatter || opcode == Opcode::partition_id ||
+         opcode == Opcode::replica_id;
+}
+
+/// `is_alone`: whether the program as a whole has one replica.
+constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, Span<const DynShape> operands,
+                                         const DynShape& result, bool is_alone = true) {
+  for (const Key key : {Key::replica_groups, Key::source_target_pairs})
+    for (const std::int64_t replica : attributes.list(key)) is_alone = is_alone && replica == 0;
+  const Vector<DynShape> results = leaves(result);
+  for (std::int64_t i = 0; i < operands.size() && i < results.size(); ++i)
+    is_alone = is_alone && equal(operands[i], results[i],
+                                 {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
+  if (is_alone && !(opcode == Opcode::all_to_all && operands.size() > 1)) return {};
+  return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
+               opcode);
+}
 
 }  // namespace xshape::detail
 
@@ -10929,17 +11389,11 @@ class AttributeMap {
 
 namespace xshape::detail::reference {
 
-using Index = std::int64_t;
-
 /// A sub-computation on scalars: a reducer, a comparator, the function of a map.
 class Callee {
  public:
   /// One view for each parameter and for each leaf of the result. They are aligned, and none overlaps another.
   constexpr virtual Result<void> call(Span<const View> arguments, Span<const View> results) = 0;
-
-  /// The binary op, if all that the callee does is to apply one to parameters 0 and 1 (in either order, where the op
-  /// commutes); else Opcode::call. Reductions then apply the op themselves, and keep sums and products of floats wide.
-  constexpr virtual Opcode sole_opcode() const { return Opcode::call; }
 
   /// The type of a parameter or, counting on, of a result; it may be a float of another precision than the op's
   /// operand. ElementType::invalid says that it is the operand's.
@@ -10950,12 +11404,17 @@ class Callee {
 };
 
 /// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
-/// view. An operand of a binary op, compare, select or clamp is a scalar or has the result's rank; a size 1 stretches.
+/// view. An operand of a binary op, compare, select or clamp stretches where it has a size of 1, or no dimension.
 struct Call {
   Opcode opcode;
-  const AttributeMap& attributes;
+  Attributes attributes;
   Span<const View> operands;
   Span<const View> results;  // the leaves, depth first
+
+  /// The binary op, if all that the last callee does is to apply one to parameters 0 and 1 (in either order, where the
+  /// op commutes). Reductions and scatters then need no callee, and keep sums and products of floats wide.
+  Opcode reducer = Opcode::call;
+
   Span<Callee* const> callees{};
   std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
 };
@@ -11037,55 +11496,2600 @@ class ScalarFunction final : public reference::Callee {
     return write_scalars(invoke(Signature{}, function_, argument), next);
   }
 
-  constexpr Opcode sole_opcode() const override { return opcode_of<F>; }
-
  private:
   const F& function_;
 };
 
 }  // namespace xshape::detail
 
-// =========================================== xshape/kernels/matrix/job.hpp ===========================================
-// What dot and convolution have in common for their callers: a plan is made once from sizes and strides, says what it
-// needs, and is run on pointers, whole or in parts.
+// ============================================== xshape/core/linkage.hpp ==============================================
+// With XSHAPE_SEPARATE, the parser, the planner and the kernels are compiled once: in the file that defines
+// XSHAPE_IMPLEMENTATION. Any other file sees only the declarations below.
+
+#include <string_view>
+
+#if defined(XSHAPE_IMPLEMENTATION) && !defined(XSHAPE_SEPARATE)
+#define XSHAPE_SEPARATE
+#endif
+
+namespace xshape {
+
+template <class T>
+class Result;
+template <class T>
+class Span;
+class Computation;
+class Executable;
+class Literal;
+struct CompileOptions;
+struct RunOptions;
+
+namespace detail {
+
+// ELF linkers refuse a name that is thread-local in only some files, and print it.
+#if defined(__ELF__) && defined(XSHAPE_SEPARATE)
+[[gnu::used, gnu::visibility("hidden")]] inline thread_local char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
+#elif defined(__ELF__)
+[[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
+#endif
+
+namespace reference {
+struct Call;
+}
+
+/// The linker prints this name where the definitions are missing, or doubled.
+namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
+
+unsigned flag_bits();
+Result<void> run_call(const reference::Call& call);
+Result<Computation> parse(std::string_view text, std::string_view file_name);
+Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
+Result<Executable> compile(const Computation& computation, const CompileOptions& options);
+
+}  // namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file
+
+namespace separate = define_XSHAPE_IMPLEMENTATION_in_exactly_one_file;
+
+}  // namespace detail
+}  // namespace xshape
+
+// ============================================ xshape/literal/strides.hpp =============================================
+// Other views of the same elements: parts, and new orders and sizes.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
+
+// A view that is only being planned for has no memory. Its address then counts bytes from the start of its array.
+inline Index address_of(const std::byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
+inline std::byte* address_at(Index bytes) { return reinterpret_cast<std::byte*>(static_cast<std::intptr_t>(bytes)); }
+
+/// The indices first, first + step, ... of one dimension.
+struct Positions {
+  Index first = 0;
+  Index count = 1;
+  Index step = 1;
+};
+
+/// A range for each dimension.
+using Box = SmallVector<Positions>;
+
+/// Where the element that has `index` within the box lies in the whole array.
+constexpr Dims index_in(const Box& box, Dims index) {
+  for (Index i = 0; i < box.size(); ++i) index[i] = box[i].first + index[i] * box[i].step;
+  return index;
+}
+
+constexpr Dims sizes_of(const Box& box) {
+  Dims sizes;
+  for (const Positions& range : box) sizes.push_back(range.count);
+  return sizes;
+}
+
+/// In elements, from the view's first element to the box's.
+constexpr Index start_of(const View& view, const Box& box) {
+  Index offset = 0;
+  for (Index i = 0; i < box.size(); ++i) offset += box[i].first * view.strides[i];
+  return offset;
+}
+
+/// The box must lie inside the view, unless it is empty.
+constexpr View part(const View& view, const Box& box) {
+  View result{view.type, view.data, sizes_of(box), view.strides};
+  if (result.sizes.contains(0)) return result;
+  for (Index i = 0; i < box.size(); ++i)
+    if (box[i].count > 1) result.strides[i] *= box[i].step;
+  const Index bytes = start_of(view, box) * byte_width(view.type);
+  result.data = __builtin_is_constant_evaluated() ? view.data + bytes : address_at(address_of(view.data) + bytes);
+  return result;
+}
+
+constexpr Box whole(const Dims& sizes) {
+  Box box;
+  for (const Index size : sizes) box.push_back({0, size});
+  return box;
+}
+
+constexpr View part(const View& view, Index dimension, Positions range) {
+  Box box = whole(view.sizes);
+  box[dimension] = range;
+  return part(view, box);
+}
+
+/// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
+constexpr View picked(const View& view, const Dims& dimensions) {
+  return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
+}
+
+/// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
+constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
+  View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
+  for (Index i = 0; i < view.rank(); ++i)
+    if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];
+  return result;
+}
+
+/// Whether the elements follow each other in memory.
+constexpr bool is_row_major(const View& view) {
+  if (view.sizes.contains(0)) return true;
+  Index expected = 1;
+  for (Index i = view.rank() - 1; i >= 0; expected *= view.sizes[i--])
+    if (view.sizes[i] != 1 && view.strides[i] != expected) return false;
+  return true;
+}
+
+/// Gives the same elements, in the same order, other sizes. False, with no change, if strides cannot say that.
+constexpr bool restride(View& view, const Dims& sizes) {
+  Dims strides = Dims::filled(sizes.size(), 0);
+  Index source = view.rank();
+  Index run = 1;  // so many evenly spaced positions, `stride` apart, are still to be shared out
+  Index stride = 0;
+  for (Index i = sizes.size() - 1; i >= 0; --i) {
+    if (sizes[i] == 1) continue;
+    while (run % sizes[i] != 0) {
+      if (view.sizes[--source] == 1) continue;
+      if (run == 1) stride = view.strides[source];
+      if (view.strides[source] != stride * run) return false;
+      run *= view.sizes[source];
+    }
+    strides[i] = stride;
+    stride *= sizes[i];
+    run /= sizes[i];
+  }
+  view.sizes = sizes;
+  view.strides = strides;
+  return true;
+}
+
+}  // namespace xshape::detail
+
+// ============================================ xshape/reference/views.hpp =============================================
+// The ways in which the evaluators walk, read and write views.
+
+namespace xshape::detail::reference {
+
+/// Every index of an array of these sizes, in row-major order, for a range-based `for`.
+class Indices {
+ public:
+  constexpr explicit Indices(const Dims& sizes)
+      : sizes_(sizes), index_(Dims::filled(sizes.size(), 0)), has_more_(!sizes.contains(0)) {}
+
+  struct End {};
+  struct Iterator {
+    constexpr const Dims& operator*() const { return indices->index_; }
+    constexpr void operator++() { indices->has_more_ = advance(indices->index_, indices->sizes_); }
+    constexpr bool operator==(End /*end*/) const { return !indices->has_more_; }
+
+    Indices* indices;
+  };
+  constexpr Iterator begin() { return {this}; }
+  constexpr End end() const { return {}; }
+
+ private:
+  Dims sizes_;
+  Dims index_;
+  bool has_more_;
+};
+
+/// With `dimension` moved to the end.
+constexpr View with_last(const View& view, Index dimension) {
+  return picked(view, joined(complement({dimension}, view.rank()), {dimension}));
+}
+
+constexpr Dims first_of(Dims list, Index count) {
+  list.resize(count);
+  return list;
+}
+
+/// In bytes.
+constexpr Index step_of(const View& view, Index dimension) { return view.strides[dimension] * byte_width(view.type); }
+
+constexpr Number value_at(const View& view, const Dims& index = {}) { return load(view.type, view.at(index)); }
+
+/// Keeps the bits if the types are the same, and converts otherwise.
+constexpr void move_element(ElementType from_type, const std::byte* from, ElementType to_type, std::byte* to) {
+  if (from_type == to_type) return copy_element(from, to, byte_width(to_type));
+  store(to_type, to, load(from_type, from));
+}
+
+constexpr void move_elements(const View& from, const View& to) {
+  if (from.type == to.type) return copy_elements(from, to);
+  const auto move = [&](std::byte* target, const std::byte* source) {
+    move_element(from.type, source, to.type, target);
+  };
+  for_each_element(move, to, from);
+}
+
+constexpr void fill(const View& view, const Number& value) {
+  std::byte element[16]{};
+  store(view.type, element, value);
+  copy_elements(spread(View{view.type, element}, view.sizes), view);
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================= xshape/kernels/reach.hpp ==============================================
+// What the choice of a kernel goes by, and how much of that is known when a call is compiled. A program holds only the
+// code that its calls can reach.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+using reference::Call;
+
+template <Opcode... opcodes>
+struct Opcodes {
+  static constexpr Opcode list[] = {opcodes...};
+  static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
+};
+
+constexpr bool is_half(ElementType type) { return type == ElementType::f16 || type == ElementType::bf16; }
+
+/// f32 holds either half exactly.
+constexpr ElementType widened(ElementType type) { return is_half(type) ? ElementType::f32 : type; }
+
+/// An op, but for its sizes.
+struct Signature {
+  Opcode opcode = Opcode::call;
+  ElementType operand = ElementType::invalid;  // a type that holds the values of all operands
+  ElementType result = ElementType::invalid;
+  Direction direction = Direction::eq;
+  Ordering ordering = Ordering::natural;
+  Opcode reducer = Opcode::call;
+  bool gives_tuple = false;
+
+  friend constexpr bool operator==(const Signature&, const Signature&) = default;
+};
+
+/// The operands that hold values, rather than conditions, places or only sizes.
+constexpr Positions value_operands(const Call& call) {
+  switch (call.opcode) {
+    case Opcode::iota: return {0, 0};
+    case Opcode::select: return {1, 2};
+    case Opcode::dynamic_slice: return {0, 1};
+    case Opcode::dynamic_update_slice: return {0, 2};
+    default: return {0, call.operands.size()};
+  }
+}
+
+constexpr Signature signature_of(const Call& call) {
+  const ElementType result = call.results[0].type;
+  const Positions values = value_operands(call);
+  ElementType common = values.count == 0 ? result : call.operands[values.first].type;
+  for (const View& operand : call.operands.subspan(values.first, values.count)) {
+    if (operand.type == common) continue;
+    if (is_floating(common) && is_floating(operand.type)) {
+      common = common == ElementType::f64 || operand.type == ElementType::f64 ? ElementType::f64 : ElementType::f32;
+    } else {
+      common = is_integer(common) && is_integer(operand.type) && is_integer(result) ? result : ElementType::invalid;
+    }
+  }
+  return {call.opcode,
+          common,
+          result,
+          call.attributes.get<Direction>(Key::direction),
+          call.attributes.get<Ordering>(Key::type),
+          call.reducer,
+          call.results.size() > 1};
+}
+
+/// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
+struct Working {
+  ElementType operand = ElementType::invalid;
+  ElementType result = operand;
+
+  constexpr explicit operator bool() const { return operand != ElementType::invalid; }
+};
+
+/// A set of the element types that data can have.
+struct Types {
+  std::uint32_t bits = 0;
+
+  static constexpr Types of(ElementType type) { return {is_runnable(type) ? 1U << static_cast<int>(type) : 0}; }
+  static constexpr Types all() { return {~0U}; }
+  constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
+  constexpr void add(ElementType type) { bits |= of(type).bits; }
+
+  constexpr void for_each(auto visit) const {
+    for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
+      if (contains(static_cast<ElementType>(i))) visit(static_cast<ElementType>(i));
+  }
+
+  /// In bytes, each as a bit.
+  constexpr int widths() const {
+    int all = 0;
+    for_each([&](ElementType type) { all |= byte_width(type); });
+    return all;
+  }
+};
+
+/// The signatures that a place in a program can ask for: one op on some types or, by default, any op on any.
+struct Reach {
+  Signature op{};  // its two types are not used
+  Types operands = Types::all();
+  Types results = Types::all();
+
+  constexpr bool is_everything() const { return op.opcode == Opcode::call; }
+
+  /// Calls `visit(signature, working)` for each of one op's signatures that the kernel K serves.
+  template <class K>
+  constexpr void for_each_served(auto visit) const {
+    Signature each = op;
+    operands.for_each([&](ElementType operand) {
+      results.for_each([&](ElementType result) {
+        each.operand = operand;
+        each.result = result;
+        if (const Working working = K::working(each)) visit(each, working);
+      });
+    });
+  }
+};
+
+/// What a kernel is compiled for: the file's flags, and a reach.
+template <class ItsFlags, Reach its_reach = Reach{}>
+struct Scope {
+  using Flags = ItsFlags;
+  static constexpr Reach reach = its_reach;
+
+  /// Those that the operands of the kernel K can have.
+  template <class K>
+  static constexpr Types types = [] {
+    if (reach.is_everything()) return Types::all();
+    Types found;
+    reach.template for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
+    return found;
+  }();
+};
+
+/// `visit(T{})` for the one of the Ts that is `type`. It is compiled only for those that are among `types`.
+template <class Found, Types types, class... Ts>
+Found for_type(ElementType type, auto visit) {
+  Found found{};
+  const auto attempt = [&]<class T>(T value) {
+    if constexpr (types.contains(element_type_of<T>))
+      if (type == element_type_of<T>) found = visit(value);
+  };
+  (attempt(Ts{}), ...);
+  return found;
+}
+
+}  // namespace xshape::detail::kernels
+
+// ============================================ xshape/reference/pieces.hpp ============================================
+// An op that only moves elements, as pairs of views. Its evaluator, its kernel and the planner all start from these.
+
+namespace xshape::detail::reference {
+
+/// Whether the op's result is one view of its one operand.
+constexpr bool only_rearranges(Opcode opcode) {
+  return opcode == Opcode::broadcast || opcode == Opcode::transpose || opcode == Opcode::reverse ||
+         opcode == Opcode::slice;
+}
+
+/// The elements of its first operand that an op takes.
+constexpr Box taken(const Call& call) {
+  Box box = whole(call.operands[0].sizes);
+  if (call.opcode == Opcode::reverse)
+    for (const Index i : call.attributes.list(Key::dimensions)) box[i] = {box[i].count - 1, box[i].count, -1};
+  if (call.opcode != Opcode::slice) return box;
+  const auto slice = call.attributes.get<Slice>();
+  for (Index i = 0; i < box.size(); ++i)
+    box[i] = {slice.starts[i], call.results[0].sizes[i], slice.strides.empty() ? 1 : slice.strides[i]};
+  return box;
+}
+
+/// The result of an op that `only_rearranges`, or copies.
+constexpr View rearranged(const Call& call) {
+  const View& operand = call.operands[0];
+  const Dims dimensions = call.attributes.list(Key::dimensions);
+  if (call.opcode == Opcode::broadcast) return spread(operand, call.results[0].sizes, dimensions);
+  if (call.opcode == Opcode::transpose) return picked(operand, dimensions);
+  return part(operand, taken(call));
+}
+
+/// Element i of the operand goes to low + i * (interior + 1), if that is inside the result.
+template <class Visit>
+constexpr void for_each_piece_of_pad(const Call& call, const Visit& visit) {
+  const View& operand = call.operands[0];
+  const View& result = call.results[0];
+  const auto fill_with_value = [&](const View& to) { visit(1, spread(call.operands[1], to.sizes), to); };
+  const auto padding = call.attributes.get<Padding>();
+  Box kept;
+  Box places;
+  bool has_gaps = false;
+  for (Index i = 0; i < operand.rank(); ++i) {
+    const Index low = padding.low.empty() ? 0 : padding.low[i];
+    const Index step = padding.interior.empty() || operand.sizes[i] <= 1 ? 1 : padding.interior[i] + 1;
+    const Index cropped = low >= 0 ? -1 : -(low + 1) / step;  // the last element that falls before the result
+    if (cropped >= operand.sizes[i] - 1) return fill_with_value(result);
+    const Index first_place = low + (cropped + 1) * step;
+    if (first_place >= result.sizes[i]) return fill_with_value(result);
+    const Index count = smaller(operand.sizes[i] - cropped - 1, divide_up(result.sizes[i] - first_place, step));
+    kept.push_back({cropped + 1, count});
+    places.push_back({first_place, count, step});
+    has_gaps = has_gaps || step > 1;
+  }
+
+  // Each dimension in turn has its borders filled, and leaves a smaller core. Gaps need all of it filled.
+  if (has_gaps) fill_with_value(result);
+  View core = result;
+  for (Index i = 0; i < places.size() && !has_gaps; ++i) {
+    const Index end = places[i].first + places[i].count;
+    if (places[i].first > 0) fill_with_value(part(core, i, {0, places[i].first}));
+    if (end < core.sizes[i]) fill_with_value(part(core, i, {end, core.sizes[i] - end}));
+    core = part(core, i, places[i]);
+  }
+  visit(0, part(operand, kept), part(result, places));
+}
+
+/// Calls `visit(i, from, to)` for each part `from` of operand i that goes to the part `to` of the result. None is
+/// empty, and only where a pad has gaps does one overwrite another. The result of a reshape must be row-major.
+template <class Visit>
+constexpr void for_each_piece(const Call& call, const Visit& visit) {
+  const View& result = call.results[0];
+  if (call.opcode == Opcode::pad) return for_each_piece_of_pad(call, visit);
+  if (call.opcode == Opcode::reshape)
+    return visit(0, call.operands[0], View::row_major(result.type, result.data, call.operands[0].sizes));
+  if (call.opcode != Opcode::concatenate) return visit(0, rearranged(call), result);
+  const Index dimension = call.attributes.get(Key::dimensions);
+  for (Index i = 0, start = 0; i < call.operands.size(); start += call.operands[i++].sizes[dimension])
+    if (const View& from = call.operands[i]; from.size() != 0)
+      visit(i, from, part(result, dimension, {start, from.sizes[dimension]}));
+}
+
+}  // namespace xshape::detail::reference
+
+// =========================================== xshape/reference/arrange.hpp ============================================
+// The ops that move elements to places that are known beforehand.
+
+namespace xshape::detail::reference {
+
+/// Also `convert`, and the collectives that have nobody to exchange with.
+constexpr Result<void> copy(const Call& call) {
+  for (Index i = 0; i < call.results.size(); ++i) {
+    if (call.operands[i].sizes != call.results[i].sizes)
+      return error("{}: {} becomes {} only with several replicas, and xshape runs one; give the HLO text to XLA",
+                   call.opcode, call.operands[i].shape(), call.results[i].shape());
+    move_elements(call.operands[i], call.results[i]);
+  }
+  return {};
+}
+
+/// The one replica and the one partition have the number 0.
+constexpr Result<void> zeros(const Call& call) {
+  for (const View& result : call.results) fill(result, {});
+  return {};
+}
+
+/// A replica that is no target receives zeros.
+constexpr Result<void> collective_permute(const Call& call) {
+  return call.attributes.list(Key::source_target_pairs).empty() ? zeros(call) : copy(call);
+}
+
+constexpr Result<void> reshape(const Call& call) {
+  const View& operand = call.operands[0];
+  const View& result = call.results[0];
+  if (is_row_major(result)) {
+    move_elements(operand, View::row_major(result.type, result.data, operand.sizes));
+    return {};
+  }
+  Dims target = Dims::filled(result.rank(), 0);
+  for (const Dims& source : Indices(operand.sizes)) {
+    move_element(operand.type, operand.at(source), result.type, result.at(target));
+    advance(target, result.sizes);
+  }
+  return {};
+}
+
+/// The view's bytes as elements of `type`, which is no wider. The parts of an element lie along a new last dimension.
+constexpr View split(const View& view, ElementType type) {
+  const Index parts = byte_width(view.type) / byte_width(type);
+  View result{type, view.data, view.sizes, view.strides};
+  if (parts == 1) return result;
+  for (Index& stride : result.strides) stride *= parts;
+  result.sizes.push_back(parts);
+  result.strides.push_back(1);
+  return result;
+}
+
+/// Any byte but 0 is true, but a bool must be 0 or 1.
+constexpr void make_preds_valid(const View& view) {
+  if (view.type == ElementType::pred)
+    for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
+}
+
+constexpr Result<void> bitcast_convert(const Call& call) {
+  const View& operand = call.operands[0];
+  const View& result = call.results[0];
+  const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
+  copy_elements(split(operand, narrow), split(result, narrow));
+  make_preds_valid(result);
+  return {};
+}
+
+/// broadcast, concatenate, pad, reverse, slice and transpose.
+constexpr Result<void> rearrange(const Call& call) {
+  for_each_piece(call, [](Index /*operand*/, const View& from, const View& to) { move_elements(from, to); });
+  return {};
+}
+
+constexpr Result<void> iota(const Call& call) {
+  const View result = with_last(call.results[0], call.attributes.get(Key::iota_dimension));
+  const Index length = result.sizes.back();
+  Index position = 0;
+  const auto count = [&](std::byte* to) {
+    store(result.type, to, Number::of_signed(position));
+    if (++position == length) position = 0;
+  };
+  for_each_element(count, result);
+  return {};
+}
+
+constexpr Result<void> get_dimension_size(const Call& call) {
+  const Index size = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
+  if (size > INT32_MAX) return error("get-dimension-size: the size {} does not fit in s32", size);
+  fill(call.results[0], Number::of_signed(size));
+  return {};
+}
+
+/// The result has the new size already. Elements that the operand lacks are 0.
+constexpr Result<void> set_dimension_size(const Call& call) {
+  const Index dimension = call.attributes.get(Key::dimensions);
+  const View& result = call.results[0];
+  const Index kept = smaller(call.operands[0].sizes[dimension], result.sizes[dimension]);
+  move_elements(part(call.operands[0], dimension, {0, kept}), part(result, dimension, {0, kept}));
+  fill(part(result, dimension, {kept, result.sizes[dimension] - kept}), {});
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================== xshape/reference/real_math.hpp ===========================================
+// The exact functions of doubles, which work in constant evaluation too.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+inline constexpr double infinity = __builtin_inf();
+inline constexpr double not_a_number = __builtin_nan("");
+
+constexpr bool is_nan(double x) { return x != x; }
+constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
+constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
+constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
+
+constexpr double with_sign_of(double x, double sign) {
+  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
+}
+
+/// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
+constexpr std::int64_t total_order_key(double x) {
+  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
+}
+
+/// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
+template <class GoesOutwards>
+constexpr double rounded(double x, GoesOutwards goes_outwards) {
+  if (!(magnitude(x) < 0x1p52)) return x;
+  const auto whole = static_cast<std::int64_t>(magnitude(x));
+  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
+  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
+}
+
+/// Correctly rounded.
+constexpr double square_root(double x) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_sqrt(x);
+  if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
+  double scale = 0x1p-53;
+  for (; x < 1; x *= 4) scale /= 2;
+  for (; x >= 4; x /= 4) scale *= 2;
+  // Long division gives 54 bits of the root. It cannot be a tie, so the last one decides the rounding.
+  auto rest = static_cast<std::uint64_t>(x * 0x1p53);
+  std::uint64_t root = 0;
+  for (std::uint64_t bit = std::uint64_t{1} << 53; bit != 0; bit /= 2, rest *= 2) {
+    if (rest < 2 * root + bit) continue;
+    rest -= 2 * root + bit;
+    root += bit;
+  }
+  return static_cast<double>(root + root % 2) * scale;
+}
+
+/// C's fmod.
+constexpr double truncated_remainder(double x, double y) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
+  if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
+  double rest = magnitude(x);
+  if (rest < magnitude(y)) return x;
+  double multiple = magnitude(y);
+  while (multiple <= rest - multiple) multiple *= 2;
+  for (; multiple >= magnitude(y); multiple /= 2)
+    if (rest >= multiple) rest -= multiple;
+  return with_sign_of(rest, x);
+}
+
+/// IEEE 754 division. Constant evaluation refuses a zero divisor.
+constexpr double quotient(double x, double y) {
+  if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
+  if (x == 0 || is_nan(x)) return not_a_number;
+  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================== xshape/reference/batch_norm.hpp ==========================================
+// Batch normalization, one feature at a time.
+
+namespace xshape::detail::reference {
+
+/// The elements of one feature in a call's operands and results.
+class Feature {
+ public:
+  constexpr Feature(const Call& call, Index number)
+      : call_(call), dimension_(call.attributes.get(Key::feature_index)), number_(number), x_(of(call.operands[0])) {}
+
+  static constexpr Index count(const Call& call) { return call.operands[1].sizes[0]; }
+
+  /// For operands and results that have one number for each feature.
+  constexpr double operand(Index i) const { return value_at(call_.operands[i], {number_}).real; }
+  constexpr void set_result(Index i, double value) const {
+    store_float(call_.results[i].type, call_.results[i].at({number_}), value);
+  }
+
+  constexpr double size() const { return static_cast<double>(x_.size()); }
+  constexpr double deviation(double variance) const {
+    return square_root(variance + call_.attributes.get<float>(Key::epsilon));
+  }
+
+  /// Of term(x, y), for the elements x of operand 0 and y of operand `other`.
+  template <class Term>
+  constexpr double sum(Index other, Term term) const {
+    const View y = of(call_.operands[other]);
+    double total = 0;
+    const auto add = [&](const std::byte* a, const std::byte* b) {
+      total += term(load_float(x_.type, a), load_float(y.type, b));
+    };
+    for_each_element(add, x_, y);
+    return total;
+  }
+
+  /// Sets result 0 to (x - mean) * x_factor + y * y_factor + offset. There is no y if `other` is 0.
+  constexpr void combine(double mean, double x_factor, double offset, Index other = 0, double y_factor = 0) const {
+    const View y = of(call_.operands[other]);
+    const View result = of(call_.results[0]);
+    const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
+      const double rest = other == 0 ? offset : load_float(y.type, b) * y_factor + offset;
+      store_float(result.type, to, (load_float(x_.type, a) - mean) * x_factor + rest);
+    };
+    for_each_element(compute, result, x_, y);
+  }
+
+ private:
+  constexpr View of(const View& array) const { return part(array, dimension_, {number_}); }
+
+  const Call& call_;
+  Index dimension_;
+  Index number_;
+  View x_;
+};
+
+/// (operand, scale, offset, mean, variance).
+constexpr Result<void> batch_norm_inference(const Call& call) {
+  for (Index i = 0; i < Feature::count(call); ++i) {
+    const Feature feature(call, i);
+    feature.combine(feature.operand(3), quotient(feature.operand(1), feature.deviation(feature.operand(4))),
+                    feature.operand(2));
+  }
+  return {};
+}
+
+/// (operand, scale, offset) gives (output, mean, variance).
+constexpr Result<void> batch_norm_training(const Call& call) {
+  for (Index i = 0; i < Feature::count(call); ++i) {
+    const Feature feature(call, i);
+    const double mean = quotient(feature.sum(0, [](double x, double) { return x; }), feature.size());
+    const double variance =
+        quotient(feature.sum(0, [mean](double x, double) { return (x - mean) * (x - mean); }), feature.size());
+    feature.combine(mean, quotient(feature.operand(1), feature.deviation(variance)), feature.operand(2));
+    feature.set_result(1, mean);
+    feature.set_result(2, variance);
+  }
+  return {};
+}
+
+/// (operand, scale, mean, variance, the output's gradient) gives the gradients of (operand, scale, offset).
+constexpr Result<void> batch_norm_grad(const Call& call) {
+  for (Index i = 0; i < Feature::count(call); ++i) {
+    const Feature feature(call, i);
+    const double mean = feature.operand(2);
+    const double inverse = quotient(1, feature.deviation(feature.operand(3)));
+    const double of_offset = feature.sum(4, [](double, double gradient) { return gradient; });
+    const double of_scale =
+        inverse * feature.sum(4, [mean](double x, double gradient) { return gradient * (x - mean); });
+    const double gain = feature.operand(1) * inverse;
+    const double share = quotient(gain, feature.size());
+    feature.combine(mean, -share * of_scale * inverse, -share * of_offset, 4, gain);
+    feature.set_result(1, of_scale);
+    feature.set_result(2, of_offset);
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================= xshape/reference/complex_math.hpp =========================================
+// Complex numbers without <complex>: arithmetic of our own, and the C library's transcendental functions.
+
+namespace xshape::detail::reference {
+
+struct Cartesian {
+  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
+  constexpr Number number() const { return Number::of_complex(real, imag); }
+
+  friend constexpr bool operator==(Cartesian, Cartesian) = default;
+  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
+  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
+  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
+  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
+  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
+    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+  }
+
+  double real = 0;
+  double imag = 0;
+};
+
+constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
+constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
+constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
+
+/// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
+constexpr Cartesian direction_of(Cartesian z) {
+  const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
+  return {unit(z.real), unit(z.imag)};
+}
+
+/// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
+constexpr Cartesian quotient(Cartesian a, Cartesian b) {
+  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
+  const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
+  const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
+  const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
+  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
+                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
+  const Cartesian result{scaled.real / scale, scaled.imag / scale};
+  if (!is_nan(result.real) || !is_nan(result.imag)) return result;
+  if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
+  if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
+  return result;
+}
+
+constexpr double magnitude(Cartesian z) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
+  return square_root(z.real * z.real + z.imag * z.imag);
+}
+
+/// The ops that the C library has under the same name.
+inline Cartesian c_function(Opcode opcode, Cartesian z) {
+  __extension__ using Native = __complex__ double;
+  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
+  Native x{};
+  __real__ x = z.real;
+  __imag__ x = z.imag;
+  switch (opcode) {
+    case Opcode::acos: return back(__builtin_cacos(x));
+    case Opcode::acosh: return back(__builtin_cacosh(x));
+    case Opcode::asin: return back(__builtin_casin(x));
+    case Opcode::asinh: return back(__builtin_casinh(x));
+    case Opcode::atan: return back(__builtin_catan(x));
+    case Opcode::atanh: return back(__builtin_catanh(x));
+    case Opcode::cosh: return back(__builtin_ccosh(x));
+    case Opcode::cosine: return back(__builtin_ccos(x));
+    case Opcode::exponential: return back(__builtin_cexp(x));
+    case Opcode::log: return back(__builtin_clog(x));
+    case Opcode::sine: return back(__builtin_csin(x));
+    case Opcode::sinh: return back(__builtin_csinh(x));
+    case Opcode::sqrt: return back(__builtin_csqrt(x));
+    case Opcode::tan: return back(__builtin_ctan(x));
+    default: return back(__builtin_ctanh(x));
+  }
+}
+
+/// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
+inline Cartesian exponential_minus_one(Cartesian z) {
+  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
+  const double half_sine = __builtin_sin(z.imag / 2);
+  return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
+          __builtin_exp(z.real) * __builtin_sin(z.imag)};
+}
+
+/// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
+inline Cartesian log_plus_one(Cartesian z) {
+  if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
+  return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
+          __builtin_atan2(z.imag, 1 + z.real)};
+}
+
+inline Cartesian polar(double radius, double angle) {
+  return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
+}
+
+/// The principal value. Anything to the power 0 is 1, and 1 to any power too.
+inline Cartesian power(Cartesian base, Cartesian exponent) {
+  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
+  if (base == Cartesian{} && exponent.real > 0) return {};
+  if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
+  return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
+}
+
+/// -i log((x + iy) / sqrt(x^2 + y^2)).
+inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
+  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
+  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
+  return {logarithm.imag, -logarithm.real};
+}
+
+inline Cartesian transcendental(Opcode opcode, Cartesian z) {
+  constexpr double ln2 = 0.693147180559945309417;
+  switch (opcode) {
+    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
+    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
+    case Opcode::exponential_minus_one: return exponential_minus_one(z);
+    case Opcode::log_plus_one: return log_plus_one(z);
+    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
+    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
+    default: return c_function(opcode, z);
+  }
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/window.hpp ============================================
+// Which elements a sliding window covers.
+
+namespace xshape::detail::reference {
+
+/// The taps of a window that fall on elements rather than on padding or holes, and those elements.
+struct Coverage {
+  Positions taps{0, 0};
+  Positions elements{0, 0};
+};
+
+constexpr Index greatest_common_divisor(Index a, Index b) { return b == 0 ? a : greatest_common_divisor(b, a % b); }
+
+/// Element i lies at i * base_dilation, and tap k at position * stride - padding_low + k * window_dilation. Both are
+/// evenly spaced, so where they meet is too.
+constexpr Coverage coverage(const WindowDim& window, Index size, Index position) {
+  const Checked start = Checked(position) * window.stride - window.padding_low;
+  const Checked end = start + Checked(window.size - 1) * window.window_dilation;
+  if (start.overflowed || (!end.overflowed && end.value < 0)) return {};
+
+  const Index last = end.overflowed ? size - 1 : smaller(size - 1, end.value / window.base_dilation);
+  const auto distance = [&](Index element) { return element * window.base_dilation - start.value; };
+  Index first = divide_up(larger(start.value, 0), window.base_dilation);
+  while (first <= last && distance(first) % window.window_dilation != 0) ++first;
+  if (first > last) return {};
+
+  const Index common = greatest_common_divisor(window.base_dilation, window.window_dilation);
+  const Index step = window.window_dilation / common;
+  const Index count = (last - first) / step + 1;
+  return {{distance(first) / window.window_dilation, count, window.base_dilation / common}, {first, count, step}};
+}
+
+/// The elements under a window that slides along every dimension.
+constexpr Box covered(const Window& window, const Dims& sizes, const Dims& position) {
+  Box box;
+  for (Index i = 0; i < sizes.size(); ++i) box.push_back(coverage(window[i], sizes[i], position[i]).elements);
+  return box;
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================= xshape/reference/contraction.hpp ==========================================
+// The sums of products: dot and convolution. A sum is rounded only when it is stored.
+
+namespace xshape::detail::reference {
+
+/// Of two views of the same sizes. Integers wrap.
+constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType type) {
+  const auto any_is = [&](Kinds kinds) {
+    return is_one_of(lhs.type, kinds) || is_one_of(rhs.type, kinds) || is_one_of(type, kinds);
+  };
+  Number sum{any_is(complex_kind) ? complex_kind : any_is(float_kind) ? float_kind : signed_kind};
+  const auto add_product = [&](const std::byte* a, const std::byte* b) {
+    const Number x = load(lhs.type, a);
+    const Number y = load(rhs.type, b);
+    if (sum.kind == float_kind) {
+      sum.real += x.as_double() * y.as_double();
+    } else if (sum.kind == complex_kind) {
+      sum = (Cartesian::of(sum) + Cartesian::of(x) * Cartesian::of(y)).number();
+    } else {
+      sum.integer += x.integer * y.integer;
+    }
+  };
+  for_each_element(add_product, lhs, rhs);
+  return sum;
+}
+
+constexpr Result<void> dot(const Call& call) {
+  const View& lhs = call.operands[0];
+  const View& rhs = call.operands[1];
+  const View& result = call.results[0];
+  if (lhs.size() == 0 || rhs.size() == 0) {
+    fill(result, {});
+    return {};
+  }
+  const auto dims = call.attributes.get<DotDims>();
+  const Dims lhs_kept = joined(dims.lhs_batch, complement(joined(dims.lhs_batch, dims.lhs_contracting), lhs.rank()));
+  const Dims rhs_kept = joined(dims.rhs_batch, complement(joined(dims.rhs_batch, dims.rhs_contracting), rhs.rank()));
+  const Dims rhs_places = joined(range(0, dims.rhs_batch.size()), range(lhs_kept.size(), result.rank()));
+
+  View lhs_terms = picked(lhs, dims.lhs_contracting);
+  View rhs_terms = picked(rhs, dims.rhs_contracting);
+  const auto compute = [&](std::byte* to, std::byte* lhs_start, std::byte* rhs_start) {
+    lhs_terms.data = lhs_start;
+    rhs_terms.data = rhs_start;
+    store(result.type, to, sum_of_products(lhs_terms, rhs_terms, result.type));
+  };
+  for_each_element(compute, result, spread(picked(lhs, lhs_kept), result.sizes),
+                   spread(picked(rhs, rhs_kept), result.sizes, rhs_places));
+  return {};
+}
+
+/// The sums over the input's own elements. Output feature f belongs to group f / (features / groups), which has its own
+/// share of the input's features or of its batch. The views are `convolution`'s.
+constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
+                        const View& result) {
+  const Index spatial = input.rank() - 2;
+  const Index batch = result.sizes[spatial];
+  const Index features = result.sizes.back();
+  const Index depth = kernel.sizes.back();
+
+  Box elements = whole(input.sizes);
+  Box taps = whole(kernel.sizes);
+  elements[spatial] = taps[spatial] = {0, 1};
+  elements.back() = {0, depth};
+  for (const Dims& position : Indices(first_of(result.sizes, spatial))) {
+    for (Index i = 0; i < spatial; ++i) {
+      WindowDim along = window[i];
+      along.size = kernel.sizes[i];
+      const Coverage both = coverage(along, input.sizes[i], position[i]);
+      elements[i] = both.elements;
+      taps[i] =
+          along.reversed ? Positions{along.size - 1 - both.taps.first, both.taps.count, -both.taps.step} : both.taps;
+    }
+    View patch = part(input, elements);
+    View weights = part(kernel, taps);
+    std::byte* const first_patch = patch.data;
+    std::byte* const first_weights = weights.data;
+    for (Index n = 0; n < batch; ++n) {
+      for (Index f = 0; f < features; ++f) {
+        const Index batch_group = f / (features / groups.batch);
+        const Index feature_group = f / (features / groups.feature);
+        patch.data = first_patch + (batch_group * batch + n) * step_of(input, spatial) +
+                     feature_group * depth * step_of(input, spatial + 1);
+        weights.data = first_weights + f * step_of(kernel, spatial);
+        std::byte* to = result.at(position) + n * step_of(result, spatial) + f * step_of(result, spatial + 1);
+        store(result.type, to, sum_of_products(patch, weights, result.type));
+      }
+    }
+  }
+}
+
+/// Whether a tap falls outside the input, and in no hole of the base dilation if that went on.
+constexpr bool is_on_padding(const Window& window, const View& input, const View& kernel, const Dims& position,
+                             const Dims& tap) {
+  bool is_outside = false;
+  for (Index i = 0; i < tap.size(); ++i) {
+    const WindowDim along = window[i];
+    const Index offset = along.reversed ? kernel.sizes[i] - 1 - tap[i] : tap[i];
+    const Checked place = Checked(position[i]) * along.stride - along.padding_low + offset * along.window_dilation;
+    if (place.value % along.base_dilation != 0) return false;
+    is_outside =
+        is_outside || place.overflowed || place.value < 0 || place.value / along.base_dilation >= input.sizes[i];
+  }
+  return is_outside;
+}
+
+/// Padding is zeros, which show only when a weight is not finite: then the sum is NaN. The views are `convolution`'s.
+constexpr void multiply_padding(const Window& window, const View& input, const View& kernel, const View& result) {
+  if (!is_one_of(kernel.type, inexact_kinds)) return;
+  const Index spatial = kernel.rank() - 2;
+  for (const Dims& weight : Indices(kernel.sizes)) {
+    if (is_finite(Cartesian::of(value_at(kernel, weight)))) continue;
+    for (const Dims& index : Indices(first_of(result.sizes, spatial + 1)))
+      if (is_on_padding(window, input, kernel, index, first_of(weight, spatial)))
+        store(result.type, result.at(joined(index, {weight[spatial]})), Number::of_complex(not_a_number, not_a_number));
+  }
+}
+
+constexpr Result<void> convolution(const Call& call) {
+  const auto dims = call.attributes.get<ConvDims>();
+  const auto window = call.attributes.get<Window>();
+  // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.
+  const View input = picked(call.operands[0], joined(dims.input_spatial, {dims.input_batch, dims.input_feature}));
+  const View kernel =
+      picked(call.operands[1], joined(dims.kernel_spatial, {dims.kernel_output_feature, dims.kernel_input_feature}));
+  const View result = picked(call.results[0], joined(dims.output_spatial, {dims.output_batch, dims.output_feature}));
+  if (input.size() == 0 || kernel.size() == 0) {
+    fill(result, {});
+  } else {
+    convolve(window, call.attributes.get<ConvGroups>(), input, kernel, result);
+  }
+  multiply_padding(window, input, kernel, result);
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/binary.hpp ============================================
+// The binary ops on two real numbers. The evaluator, the inlined loops and the kernels that go an element at a time all
+// call these. An `opcode` that is a type lets the compiler drop the other cases.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+/// The upper 64 bits of the product of two 64-bit numbers.
+constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
+  const std::uint64_t half = low_bits(32);
+  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
+  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
+}
+
+/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
+constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
+  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
+  std::uint64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base *= base)
+    if (exponent % 2 != 0) result *= base;
+  return result;
+}
+
+/// For integers of `width` bits, held in a T of 32 or 64. Only that many bits of the result count.
+template <class T>
+constexpr T integer_binary(auto opcode, int width, T lhs, T rhs) {
+  using Bits = std::make_unsigned_t<T>;
+  constexpr bool is_signed = std::is_signed_v<T>;
+  const auto a = static_cast<Bits>(lhs);
+  const auto b = static_cast<Bits>(rhs);
+  const auto long_a = static_cast<std::uint64_t>(lhs);
+  const auto long_b = static_cast<std::uint64_t>(rhs);
+  const bool by_minus_one = is_signed && b == ~Bits{0};
+  const bool shifts_all_out = b >= static_cast<Bits>(width);
+  switch (Opcode{opcode}) {
+    case Opcode::add: return static_cast<T>(a + b);
+    case Opcode::bit_and: return lhs & rhs;
+    case Opcode::bit_or: return lhs | rhs;
+    case Opcode::bit_xor: return lhs ^ rhs;
+    case Opcode::divide: return b == 0 ? static_cast<T>(~Bits{0}) : by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
+    case Opcode::maximum: return lhs < rhs ? rhs : lhs;
+    case Opcode::minimum: return lhs < rhs ? lhs : rhs;
+    case Opcode::mulhi:
+      return static_cast<T>(width == 64 ? upper_product(long_a, long_b, is_signed) : long_a * long_b >> width);
+    case Opcode::multiply: return static_cast<T>(a * b);
+    case Opcode::power: return static_cast<T>(integer_power(long_a, long_b, is_signed));
+    case Opcode::remainder: return b == 0 ? lhs : by_minus_one ? 0 : lhs % rhs;
+    case Opcode::shift_left: return shifts_all_out ? 0 : static_cast<T>(a << b);
+    case Opcode::shift_right_arithmetic: return static_cast<T>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
+    case Opcode::shift_right_logical: return shifts_all_out ? 0 : static_cast<T>((a & low_bits(width)) >> b);
+    default: return static_cast<T>(a - b);
+  }
+}
+
+/// For float and double. A NaN wins an extreme, and 0 is above -0.
+template <class T>
+constexpr T float_binary(auto opcode, T a, T b) {
+  constexpr bool is_float = sizeof(T) == 4;
+  switch (Opcode{opcode}) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2:
+      if constexpr (is_float) return __builtin_atan2f(a, b);
+      return static_cast<T>(__builtin_atan2(a, b));
+    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a == b ? has_sign_bit(a) : a < b) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power:
+      if constexpr (is_float) return __builtin_powf(a, b);
+      return static_cast<T>(__builtin_pow(a, b));
+    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
+    default: return a - b;
+  }
+}
+
+/// For any T that C++ has.
+template <Opcode opcode, class T>
+constexpr T binary_of(T a, T b) {
+  constexpr std::integral_constant<Opcode, opcode> known;
+  if constexpr (std::is_floating_point_v<T>) {
+    return float_binary(known, a, b);
+  } else {
+    using Wide = std::conditional_t<std::is_signed_v<T>, decltype(a + 0), decltype(a + 0U)>;
+    return static_cast<T>(integer_binary<Wide>(known, 8 * sizeof(T), a, b));
+  }
+}
+
+template <class T>
+constexpr bool holds(Direction direction, T a, T b) {
+  switch (direction) {
+    case Direction::eq: return a == b;
+    case Direction::ne: return a != b;
+    case Direction::lt: return a < b;
+    case Direction::le: return a <= b;
+    case Direction::gt: return a > b;
+    default: return a >= b;
+  }
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================== xshape/reference/arithmetic.hpp ==========================================
+// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
+
+#include <cstdint>
+
+namespace xshape::detail::reference {
+
+inline double transcendental(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::acos: return __builtin_acos(x);
+    case Opcode::acosh: return __builtin_acosh(x);
+    case Opcode::asin: return __builtin_asin(x);
+    case Opcode::asinh: return __builtin_asinh(x);
+    case Opcode::atan: return __builtin_atan(x);
+    case Opcode::atanh: return __builtin_atanh(x);
+    case Opcode::cbrt: return __builtin_cbrt(x);
+    case Opcode::cosh: return __builtin_cosh(x);
+    case Opcode::cosine: return __builtin_cos(x);
+    case Opcode::erf: return __builtin_erf(x);
+    case Opcode::exp2: return __builtin_exp2(x);
+    case Opcode::exponential: return __builtin_exp(x);
+    case Opcode::exponential_minus_one: return __builtin_expm1(x);
+    case Opcode::log: return __builtin_log(x);
+    case Opcode::log2: return __builtin_log2(x);
+    case Opcode::log_plus_one: return __builtin_log1p(x);
+    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
+    case Opcode::sine: return __builtin_sin(x);
+    case Opcode::sinh: return __builtin_sinh(x);
+    case Opcode::tan: return __builtin_tan(x);
+    default: return __builtin_tanh(x);
+  }
+}
+
+constexpr double float_unary(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::abs: return magnitude(x);
+    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
+    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
+    case Opcode::imag: return 0;
+    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
+    case Opcode::negate: return -x;
+    case Opcode::real: return x;
+    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
+    case Opcode::round_nearest_even:
+      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
+    case Opcode::rsqrt: return quotient(1, square_root(x));
+    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
+    case Opcode::sqrt: return square_root(x);
+    default: return transcendental(opcode, x);
+  }
+}
+
+constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
+  switch (opcode) {
+    case Opcode::abs: return {magnitude(z)};
+    case Opcode::imag: return {z.imag};
+    case Opcode::negate: return -z;
+    case Opcode::real: return {z.real};
+    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
+    default: return transcendental(opcode, z);
+  }
+}
+
+constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
+  const std::uint64_t bits = x.integer & low_bits(width);
+  switch (opcode) {
+    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
+    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
+    case Opcode::count_leading_zeros:
+      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
+    case Opcode::negate: return 0 - x.integer;
+    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
+    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
+  }
+}
+
+/// `x` is an element of `type`.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
+  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
+  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
+  return {x.kind, integer_unary(opcode, bit_width(type), x)};
+}
+
+constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
+  switch (opcode) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2: return arc_tangent(a, b);
+    case Opcode::divide: return quotient(a, b);
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power: return power(a, b);
+    default: return a - b;
+  }
+}
+
+/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
+  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
+  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
+  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
+  const int width = bit_width(type);
+  if (lhs.kind != signed_kind) return {lhs.kind, integer_binary(opcode, width, lhs.integer, rhs.integer)};
+  return Number::of_signed(integer_binary(opcode, width, lhs.as_signed(), rhs.as_signed()));
+}
+
+/// Rises with a real number, in the total order if it is a float.
+constexpr std::int64_t order_key(const Number& x) {
+  if (x.kind == float_kind) return total_order_key(x.real);
+  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
+}
+
+constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
+  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
+  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
+  return holds(direction, order_key(a), order_key(b));
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/caller.hpp ============================================
+// Calls of a sub-computation on single elements.
+
+#include <new>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+/// Holds one scalar for each parameter of a callee and then for each of its results, in scratch memory.
+class Caller {
+ public:
+  static constexpr Index bytes(Index scalar_count) { return scalar_count * (slot_bytes + view_bytes); }
+
+  /// `type_at(position)` is the type that the op has for that scalar. Without a callee, nothing may be called.
+  template <class TypeAt>
+  constexpr Caller(Callee* callee, std::byte* scratch, Index parameter_count, Index result_count, TypeAt type_at)
+      : callee_(callee),
+        parameter_count_(parameter_count),
+        count_(callee == nullptr ? 0 : parameter_count + result_count) {
+    if (__builtin_is_constant_evaluated()) {
+      views_ = new View[static_cast<std::size_t>(count_)];
+    } else {
+      views_ = make_views(scratch + count_ * slot_bytes, count_);
+    }
+    for (Index i = 0; i < count_; ++i) {
+      const ElementType declared = callee->type_at(i);
+      views_[i].type = declared == ElementType::invalid ? type_at(i) : declared;
+      views_[i].data = scratch + i * slot_bytes;
+    }
+  }
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+  constexpr ~Caller() {
+    if (__builtin_is_constant_evaluated()) delete[] views_;
+  }
+
+  constexpr void put(Index parameter, ElementType type, const std::byte* from) {
+    move_element(type, from, views_[parameter].type, views_[parameter].data);
+  }
+
+  constexpr Result<void> call() {
+    return callee_->call({views_, parameter_count_}, {views_ + parameter_count_, count_ - parameter_count_});
+  }
+
+  constexpr const View& parameter(Index i) const { return views_[i]; }
+  constexpr const View& result(Index i) const { return views_[parameter_count_ + i]; }
+  constexpr bool result_is_true() const { return read_element<bool>(result(0).data); }
+
+  constexpr void get(Index i, ElementType type, std::byte* to) const {
+    move_element(result(i).type, result(i).data, type, to);
+  }
+
+ private:
+  static constexpr Index slot_bytes = 16;
+  static constexpr Index view_bytes = (sizeof(View) + 15) / 16 * 16;
+
+  /// A scalar's view owns no memory, so these need no destructor.
+  static View* make_views(std::byte* memory, Index count) {
+    auto* views = reinterpret_cast<View*>(memory);
+    for (Index i = 0; i < count; ++i) new (views + i) View;
+    return views;
+  }
+
+  Callee* callee_;
+  Index parameter_count_;
+  Index count_;
+  View* views_ = nullptr;
+};
+
+}  // namespace xshape::detail::reference
+
+// ========================================= xshape/reference/elementwise.hpp ==========================================
+// The ops that work on each element by itself.
+
+namespace xshape::detail::reference {
+
+/// Operand i at the result's sizes.
+constexpr View stretched(const Call& call, Index i) {
+  const View& operand = call.operands[i];
+  const Dims placement = call.attributes.list(Key::broadcast_dimensions);
+  if (placement.size() == operand.rank()) return spread(operand, call.results[0].sizes, placement);
+  return spread(operand, call.results[0].sizes);
+}
+
+/// XLA's rule accepts a remainder of complex numbers, though nothing defines it.
+constexpr Result<void> check_defined(Opcode opcode, ElementType type) {
+  if (opcode != Opcode::remainder || !is_complex(type)) return {};
+  return error("{}: the op has no meaning on {} elements; convert them first", opcode, type);
+}
+
+constexpr Result<void> unary(const Call& call) {
+  const View& x = call.operands[0];
+  const View& result = call.results[0];
+  const auto compute = [&](std::byte* to, const std::byte* from) {
+    store(result.type, to, apply(call.opcode, x.type, load(x.type, from)));
+  };
+  for_each_element(compute, result, x);
+  return {};
+}
+
+constexpr Result<void> binary(const Call& call) {
+  const View lhs = stretched(call, 0);
+  const View rhs = stretched(call, 1);
+  const View& result = call.results[0];
+  if (auto defined = check_defined(call.opcode, lhs.type); !defined) return defined;
+  const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
+    store(result.type, to, apply(call.opcode, lhs.type, load(lhs.type, a), load(rhs.type, b)));
+  };
+  for_each_element(compute, result, lhs, rhs);
+  return {};
+}
+
+constexpr Result<void> compare(const Call& call) {
+  const View lhs = stretched(call, 0);
+  const View rhs = stretched(call, 1);
+  const auto direction = call.attributes.get<Direction>(Key::direction);
+  const auto ordering = call.attributes.get<Ordering>(Key::type);
+  const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
+    write_element(to, holds(direction, ordering, load(lhs.type, a), load(rhs.type, b)));
+  };
+  for_each_element(compute, call.results[0], lhs, rhs);
+  return {};
+}
+
+constexpr Result<void> select(const Call& call) {
+  const View& result = call.results[0];
+  const auto choose = [&](std::byte* to, const std::byte* flag, const std::byte* on_true, const std::byte* on_false) {
+    const bool is_true = read_element<bool>(flag);
+    move_element(call.operands[is_true ? 1 : 2].type, is_true ? on_true : on_false, result.type, to);
+  };
+  for_each_element(choose, result, stretched(call, 0), stretched(call, 1), stretched(call, 2));
+  return {};
+}
+
+/// minimum(maximum(min, operand), max).
+constexpr Result<void> clamp(const Call& call) {
+  const View& result = call.results[0];
+  const auto compute = [&](std::byte* to, const std::byte* min, const std::byte* x, const std::byte* max) {
+    const Number raised =
+        apply(Opcode::maximum, result.type, load(call.operands[0].type, min), load(call.operands[1].type, x));
+    store(result.type, to, apply(Opcode::minimum, result.type, raised, load(call.operands[2].type, max)));
+  };
+  for_each_element(compute, result, stretched(call, 0), stretched(call, 1), stretched(call, 2));
+  return {};
+}
+
+/// The bits of a float that is not NaN, rounded to the nearest (ties to even) with fewer mantissa bits. What then needs
+/// more exponent bits becomes infinity or zero.
+constexpr std::uint64_t with_reduced_precision(ElementType type, std::uint64_t bits, Index exponent_bits,
+                                               Index mantissa_bits) {
+  const ElementInfo& format = info(type);
+  const std::uint64_t sign = bits & ~low_bits(format.bits - 1);
+  const auto dropped = static_cast<int>(larger(format.mantissa_bits - mantissa_bits, 0));
+  const std::uint64_t top = low_bits(format.bits - 1);  // NaN, where there is no infinity
+  const std::uint64_t rounded = shift_right_rounding(bits - sign, dropped) << dropped;
+  if (exponent_bits >= format.exponent_bits) return sign | (rounded < top ? rounded : top);
+
+  const std::uint64_t exponent = rounded >> format.mantissa_bits;
+  const std::uint64_t bias = low_bits(format.exponent_bits - 1);
+  const std::uint64_t reach = low_bits(static_cast<int>(exponent_bits) - 1);
+  if (exponent <= bias - reach) return sign;
+  if (exponent <= bias + reach) return sign | rounded;
+  return sign | (type == ElementType::f8e4m3fn ? top : top & ~low_bits(format.mantissa_bits));
+}
+
+constexpr Result<void> reduce_precision(const Call& call) {
+  const ElementType type = call.operands[0].type;
+  const Index exponent_bits = call.attributes.get(Key::exponent_bits);
+  const Index mantissa_bits = call.attributes.get(Key::mantissa_bits);
+  const auto compute = [&](std::byte* to, const std::byte* from) {
+    std::uint64_t bits = read_bits(from, byte_width(type));
+    if (!is_nan(load_float(type, from))) bits = with_reduced_precision(type, bits, exponent_bits, mantissa_bits);
+    write_bits(to, byte_width(type), bits);
+  };
+  for_each_element(compute, call.results[0], call.operands[0]);
+  return {};
+}
+
+constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.operands.size() + 1); }
+
+constexpr Result<void> map(const Call& call) {
+  const Index count = call.operands.size();
+  const View& result = call.results[0];
+  Caller function(call.callees[0], call.scratch, count, 1,
+                  [&](Index i) { return i < count ? call.operands[i].type : result.type; });
+  for (const Dims& index : Indices(result.sizes)) {
+    for (Index i = 0; i < count; ++i) function.put(i, call.operands[i].type, call.operands[i].at(index));
+    if (auto called = function.call(); !called) return called;
+    function.get(0, result.type, result.at(index));
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================= xshape/reference/fft.hpp ==============================================
+// Fourier transforms in double precision, in O(n log n) at any length.
+
+namespace xshape::detail::reference {
+
+/// exp(-2 pi i k / n), for 0 <= k < n. Whole quarter turns are taken out first, so they are exact.
+inline Cartesian root_of_unity(Index k, Index n) {
+  constexpr double quarter_turn = 1.57079632679489661923;
+  const Index quarters = (8 * k + n) / (2 * n);
+  const double angle = quarter_turn * static_cast<double>(4 * k - quarters * n) / static_cast<double>(n);
+  Cartesian root{__builtin_cos(angle), -__builtin_sin(angle)};
+  for (Index i = 0; i < quarters; ++i) root = {root.imag, -root.real};
+  return root;
+}
+
+/// The forward transform of one length. A length that is no power of two becomes a circular convolution of a longer one
+/// that is, through jk = (j^2 + k^2 - (k - j)^2) / 2 (Bluestein's method).
+class Fourier {
+ public:
+  /// How many complex numbers it needs, for a length that fits in memory.
+  static constexpr Index cells(Index length) { return length + 4 * padded_length(length); }
+
+  Fourier(Index length, Cells<Cartesian> memory)
+      : length_(length),
+        padded_(padded_length(length)),
+        line_(memory),
+        spare_(line_.from(padded_)),
+        roots_(spare_.from(padded_)),
+        filter_(roots_.from(padded_)),
+        chirp_(filter_.from(padded_)) {
+    for (Index k = 0; k < padded_; ++k) roots_.set(k, root_of_unity(k, padded_));
+    if (padded_ == length_) return;
+    for (Index k = 0; k < padded_; ++k) line_.set(k, {});
+    for (Index k = 0, square = 0; k < length; square = (square + 2 * k + 1) % (2 * length), ++k) {
+      chirp_.set(k, root_of_unity(square, 2 * length));
+      line_.set(k, conjugate(chirp_[k]));
+      line_.set((padded_ - k) % padded_, conjugate(chirp_[k]));
+    }
+    transform_padded();
+    for (Index k = 0; k < padded_; ++k) filter_.set(k, line_[k] * (1 / static_cast<double>(padded_)));
+  }
+
+  /// Holds the input before `transform` and the output after it. It moves, so ask again.
+  Cells<Cartesian> line() const { return line_; }
+
+  void transform() {
+    if (padded_ == length_) return transform_padded();
+    for (Index k = 0; k < padded_; ++k) line_.set(k, k < length_ ? line_[k] * chirp_[k] : Cartesian{});
+    transform_padded();
+    for (Index k = 0; k < padded_; ++k) line_.set(k, conjugate(line_[k] * filter_[k]));
+    transform_padded();
+    for (Index k = 0; k < length_; ++k) line_.set(k, conjugate(line_[k]) * chirp_[k]);
+  }
+
+ private:
+  static constexpr Index padded_length(Index length) {
+    if ((length & (length - 1)) == 0) return length;
+    Index padded = 1;
+    while (padded < 2 * length - 1) padded *= 2;
+    return padded;
+  }
+
+  /// Stockham's passes: each splits `interleaved` transforms into four times as many, and the last perhaps into twice.
+  void transform_padded() {
+    for (Index interleaved = 1; interleaved < padded_; interleaved *= 4) {
+      const Cells<Cartesian> from = line_;
+      const Cells<Cartesian> to = spare_;
+      if (2 * interleaved == padded_) {
+        for (Index i = 0; i < interleaved; ++i) {
+          to.set(i, from[i] + from[i + interleaved]);
+          to.set(i + interleaved, from[i] - from[i + interleaved]);
+        }
+      } else {
+        split_in_four(from, to, interleaved);
+      }
+      line_ = to;
+      spare_ = from;
+    }
+  }
+
+  void split_in_four(Cells<Cartesian> from, Cells<Cartesian> to, Index interleaved) const {
+    const Index quarter = padded_ / 4;
+    for (Index first = 0; first < quarter; first += interleaved) {
+      const Cartesian twiddles[] = {roots_[first], roots_[2 * first], roots_[3 * first]};
+      for (Index i = first; i < first + interleaved; ++i) {
+        const Cartesian even_sum = from[i] + from[i + 2 * quarter];
+        const Cartesian even_difference = from[i] - from[i + 2 * quarter];
+        const Cartesian odd_sum = from[i + quarter] + from[i + 3 * quarter];
+        const Cartesian odd_difference = from[i + quarter] - from[i + 3 * quarter];
+        const Cartesian turned{odd_difference.imag, -odd_difference.real};
+        const Index target = i + 3 * first;
+        to.set(target, even_sum + odd_sum);
+        to.set(target + interleaved, (even_difference + turned) * twiddles[0]);
+        to.set(target + 2 * interleaved, (even_sum - odd_sum) * twiddles[1]);
+        to.set(target + 3 * interleaved, (even_difference - turned) * twiddles[2]);
+      }
+    }
+  }
+
+  Index length_;
+  Index padded_;
+  Cells<Cartesian> line_;
+  Cells<Cartesian> spare_;
+  Cells<Cartesian> roots_;
+  Cells<Cartesian> filter_;
+  Cells<Cartesian> chirp_;
+};
+
+/// Transforms each line along `dimension`. The views may be the same. If `from` is shorter than `length` it is the
+/// first half of a real signal's spectrum; if `to` is, it receives the first half.
+inline void transform_lines(const View& from, const View& to, Index dimension, Index length, bool is_inverse,
+                            Cells<Cartesian> memory) {
+  Fourier fourier(length, memory);
+  // The inverse is the forward transform between conjugates, over the length.
+  const double scale = is_inverse ? 1 / static_cast<double>(length) : 1;
+  const double sign = is_inverse ? -1 : 1;
+  const Index given = smaller(from.sizes[dimension], length);
+  const Index from_step = step_of(from, dimension);
+  const Index to_step = step_of(to, dimension);
+  const auto transform = [&](std::byte* target, const std::byte* source) {
+    Cells<Cartesian> line = fourier.line();
+    for (Index k = 0; k < given; ++k) {
+      const Number value = load(from.type, source + k * from_step);
+      line.set(k, {value.real, sign * value.imag});
+    }
+    for (Index k = given; k < length; ++k) line.set(k, conjugate(line[length - k]));
+    fourier.transform();
+    line = fourier.line();
+    for (Index k = 0; k < to.sizes[dimension]; ++k)
+      store(to.type, target + k * to_step, Number::of_complex(scale * line[k].real, sign * scale * line[k].imag));
+  };
+  for_each_element(transform, part(to, dimension, {0}), from);
+}
+
+/// The sizes of the complex array between the passes of a transform in several dimensions.
+constexpr const Dims& spectrum_sizes(const Call& call) {
+  return is_complex(call.results[0].type) ? call.results[0].sizes : call.operands[0].sizes;
+}
+
+/// That of the real signal, if there is one.
+constexpr Index transform_length(const Call& call, Index dimension) {
+  return (is_complex(call.results[0].type) ? call.operands[0] : call.results[0]).sizes[dimension];
+}
+
+constexpr Checked fft_scratch(const Call& call) {
+  if (call.operands[0].size() == 0) return 0;
+  const Dims lengths = call.attributes.list(Key::fft_length);
+  Index cells = 0;
+  for (Index i = call.operands[0].rank() - lengths.size(); i < call.operands[0].rank(); ++i) {
+    const Index length = transform_length(call, i);
+    cells = larger(cells, length >> 56 != 0 ? INT64_MAX : Fourier::cells(length));
+  }
+  return (Checked(cells) + (lengths.size() > 1 ? product(spectrum_sizes(call)) : 0)) * Cells<Cartesian>::width;
+}
+
+/// The last dimension, where the real signal is, goes first in a forward transform and last in an inverse one.
+inline Result<void> fft(const Call& call) {
+  const View& operand = call.operands[0];
+  const View& result = call.results[0];
+  if (operand.size() == 0) {
+    fill(result, {});
+    return {};
+  }
+  const auto type = call.attributes.get<FftType>(Key::fft_type);
+  const bool is_inverse = type == FftType::ifft || type == FftType::irfft;
+  const Index count = call.attributes.list(Key::fft_length).size();
+  const View spectrum = View::row_major(ElementType::c128, call.scratch, spectrum_sizes(call));
+  const Cells<Cartesian> memory = Cells<Cartesian>{call.scratch}.from(count > 1 ? spectrum.size() : 0);
+  for (Index pass = 0; pass < count; ++pass) {
+    const Index dimension = is_inverse ? operand.rank() - count + pass : operand.rank() - 1 - pass;
+    const Index length = transform_length(call, dimension);
+    transform_lines(pass == 0 ? operand : spectrum, pass == count - 1 ? result : spectrum, dimension, length,
+                    is_inverse, memory);
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// =========================================== xshape/reference/combine.hpp ============================================
+// Updating elements in place with a sub-computation, as reductions and scatters do.
+
+namespace xshape::detail::reference {
+
+/// For a callee that takes n old values and then n new ones, and gives n results.
+class Combiner {
+ public:
+  static constexpr Index bytes(Index count) { return Caller::bytes(3 * count); }
+
+  /// The targets are the call's results.
+  constexpr Combiner(const Call& call, Span<const View> sources)
+      : targets_(call.results),
+        sources_(sources),
+        opcode_(call.reducer),
+        caller_(opcode_ == Opcode::call ? call.callees.back() : nullptr, call.scratch, 2 * targets_.size(),
+                targets_.size(), [&](Index i) {
+                  const Index count = targets_.size();
+                  return i / count == 1 ? sources[i % count].type : targets_[i % count].type;
+                }) {}
+
+  /// targets[to] = callee(targets[to], sources[from]).
+  constexpr Result<void> update(const Dims& to, const Dims& from) {
+    const Index count = targets_.size();
+    if (opcode_ != Opcode::call) {
+      update(targets_[0].at(to), sources_[0].at(from));
+      return {};
+    }
+    for (Index i = 0; i < count; ++i) {
+      caller_.put(i, targets_[i].type, targets_[i].at(to));
+      caller_.put(count + i, sources_[i].type, sources_[i].at(from));
+    }
+    if (auto called = caller_.call(); !called) return called;
+    for (Index i = 0; i < count; ++i) caller_.get(i, targets_[i].type, targets_[i].at(to));
+    return {};
+  }
+
+  /// Only for a callee that is one op.
+  constexpr void update(std::byte* to, const std::byte* from) const {
+    const ElementType type = targets_[0].type;
+    store(type, to, apply(opcode_, type, load(type, to), load(sources_[0].type, from)));
+  }
+
+ private:
+  Span<const View> targets_;
+  Span<const View> sources_;
+  Opcode opcode_;
+  Caller caller_;
+};
+
+}  // namespace xshape::detail::reference
+
+// =========================================== xshape/reference/indexing.hpp ===========================================
+// The ops that read or write at places that their operands give.
+
+namespace xshape::detail::reference {
+
+/// An unsigned index is never negative.
+constexpr Index read_index(ElementType type, const std::byte* at) {
+  const std::uint64_t bits = read_bits(at, byte_width(type));
+  if (is_signed_integer(type)) return sign_extended(bits, bit_width(type));
+  return bits >> 63 != 0 ? INT64_MAX : static_cast<Index>(bits);
+}
+
+constexpr Index clamped(Index start, Index last) { return larger(0, smaller(start, last)); }
+
+/// The part of `array` that has these sizes. `starts` is a scalar for each dimension, or one vector.
+constexpr View part_at(const View& array, const Dims& sizes, Span<const View> starts) {
+  Box box = whole(sizes);
+  for (Index i = 0; i < box.size(); ++i) {
+    const bool is_vector = starts[0].rank() == 1;
+    const View& start = starts[is_vector ? 0 : i];
+    box[i].first = clamped(read_index(start.type, is_vector ? start.at({i}) : start.data), array.sizes[i] - sizes[i]);
+  }
+  return part(array, box);
+}
+
+constexpr Result<void> dynamic_slice(const Call& call) {
+  move_elements(part_at(call.operands[0], call.results[0].sizes, call.operands.subspan(1)), call.results[0]);
+  return {};
+}
+
+constexpr Result<void> dynamic_update_slice(const Call& call) {
+  move_elements(call.operands[0], call.results[0]);
+  move_elements(call.operands[1], part_at(call.results[0], call.operands[1].sizes, call.operands.subspan(2)));
+  return {};
+}
+
+/// The windows that a gather reads or a scatter writes: one for each position in the batch of index vectors.
+class IndexedWindows {
+ public:
+  /// `packed` is the gather's result or the scatter's update, which has a window along `window_dims` at each position.
+  constexpr IndexedWindows(const View& array, const View& indices, const View& packed, const GatherDims& dims)
+      : array_dims(complement(joined(dims.collapsed_slice_dims, dims.operand_batching_dims), array.rank())),
+        position_dims(complement(dims.offset_dims, packed.rank())),
+        sizes(permute(packed.sizes, dims.offset_dims)),
+        dims_(dims),
+        indices_(indices),
+        last_start_(array.sizes) {
+    if (dims.index_vector_dim < indices.rank()) {
+      indices_ = with_last(indices, dims.index_vector_dim);
+      index_step_ = step_of(indices, dims.index_vector_dim);
+    }
+    for (Index& last : last_start_) --last;
+    for (Index i = 0; i < sizes.size(); ++i) last_start_[array_dims[i]] -= sizes[i] - 1;
+  }
+
+  /// Sets `start` to the window's first index in the array, clamped so that it fits. False if that moved it.
+  constexpr bool find(const Dims& position, Dims& start) const {
+    for (Index i = 0; i < dims_.operand_batching_dims.size(); ++i) {
+      const Index dimension = dims_.start_indices_batching_dims[i];
+      start[dims_.operand_batching_dims[i]] = position[dimension < dims_.index_vector_dim ? dimension : dimension - 1];
+    }
+    bool fits = true;
+    for (Index i = 0; i < dims_.start_index_map.size(); ++i) {
+      const Index dimension = dims_.start_index_map[i];
+      const Index wanted = read_index(indices_.type, indices_.at(position) + i * index_step_);
+      start[dimension] = clamped(wanted, last_start_[dimension]);
+      fits = fits && start[dimension] == wanted;
+    }
+    return fits;
+  }
+
+  Dims array_dims;     // the array's dimensions along which a window extends
+  Dims position_dims;  // those of `packed` that tell the windows apart
+  Dims sizes;          // of a window
+
+ private:
+  const GatherDims& dims_;
+  View indices_;  // with the index vector last
+  Index index_step_ = 0;
+  Dims last_start_;
+};
+
+constexpr Result<void> gather(const Call& call) {
+  const View& operand = call.operands[0];
+  const View& result = call.results[0];
+  if (operand.size() == 0) {
+    fill(result, {});
+    return {};
+  }
+  const auto dims = call.attributes.get<GatherDims>();
+  const IndexedWindows windows(operand, call.operands[1], result, dims);
+  const View positions = picked(result, windows.position_dims);
+  View from = picked(operand, windows.array_dims);
+  View to = picked(result, dims.offset_dims);
+  from.sizes = windows.sizes;
+  Dims start = Dims::filled(operand.rank(), 0);
+  for (const Dims& position : Indices(positions.sizes)) {
+    windows.find(position, start);
+    from.data = operand.at(start);
+    to.data = positions.at(position);
+    move_elements(from, to);
+  }
+  return {};
+}
+
+constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
+
+/// The windows are applied in row-major order of their positions. One that is partly outside is skipped.
+constexpr Result<void> scatter(const Call& call) {
+  const Index count = call.results.size();
+  const Span<const View> updates = call.operands.subspan(count + 1);
+  const View& result = call.results[0];
+  for (Index i = 0; i < count; ++i)
+    if (call.operands[i].data != call.results[i].data) move_elements(call.operands[i], call.results[i]);
+  if (updates[0].size() == 0) return {};
+
+  const auto given = call.attributes.get<ScatterDims>();
+  const GatherDims dims{given.update_window_dims,
+                        given.inserted_window_dims,
+                        given.scatter_dims_to_operand_dims,
+                        given.index_vector_dim,
+                        {},
+                        given.input_batching_dims,
+                        given.scatter_indices_batching_dims};
+  const IndexedWindows windows(result, call.operands[count], updates[0], dims);
+  Combiner combiner(call, updates);
+  const View positions = picked(updates[0], windows.position_dims);
+  View from = picked(updates[0], dims.offset_dims);
+  View to = picked(result, windows.array_dims);
+  to.sizes = windows.sizes;
+  Dims start = Dims::filled(result.rank(), 0);
+  Dims source = Dims::filled(updates[0].rank(), 0);
+  for (const Dims& position : Indices(positions.sizes)) {
+    if (!windows.find(position, start)) continue;
+    if (call.reducer != Opcode::call) {
+      from.data = positions.at(position);
+      to.data = result.at(start);
+      for_each_element([&](std::byte* target, const std::byte* update) { combiner.update(target, update); }, to, from);
+      continue;
+    }
+    Dims target = start;
+    for (Index i = 0; i < position.size(); ++i) source[windows.position_dims[i]] = position[i];
+    for (const Dims& offset : Indices(windows.sizes)) {
+      for (Index i = 0; i < offset.size(); ++i) {
+        source[dims.offset_dims[i]] = offset[i];
+        target[windows.array_dims[i]] = start[windows.array_dims[i]] + offset[i];
+      }
+      if (auto updated = combiner.update(target, source); !updated) return updated;
+    }
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/random.hpp ============================================
+// rng-bit-generator: the counter-based generators of Salmon et al., with their bits in the places that XLA gives them.
+
+#include <cstdint>
+
+namespace xshape::detail::reference {
+
+constexpr u32 low_word(u64 words) { return static_cast<u32>(words); }
+constexpr u32 high_word(u64 words) { return static_cast<u32>(words >> 32); }
+constexpr u64 from_words(u32 low, u32 high) { return u64{high} << 32 | low; }
+
+/// Threefry-2x32 with 20 rounds.
+constexpr u64 threefry(u64 key, u64 counter) {
+  constexpr int rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
+  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ 0x1bd11bda};
+  u32 a = low_word(counter) + keys[0];
+  u32 b = high_word(counter) + keys[1];
+  for (u32 round = 0; round < 20; ++round) {
+    a += b;
+    b = (b << rotations[round % 8] | b >> (32 - rotations[round % 8])) ^ a;
+    if (round % 4 != 3) continue;
+    const u32 injection = round / 4 + 1;
+    a += keys[injection % 3];
+    b += keys[(injection + 1) % 3] + injection;
+  }
+  return from_words(a, b);
+}
+
+struct Bits128 {
+  friend constexpr Bits128 operator+(Bits128 bits, u64 more) {
+    return {bits.low + more, bits.high + (bits.low + more < more ? 1 : 0)};
+  }
+
+  u64 low;
+  u64 high;
+};
+
+/// Philox-4x32 with 10 rounds.
+constexpr Bits128 philox(u64 key, Bits128 counter) {
+  for (u32 round = 0; round < 10; ++round) {
+    const u64 first = u64{0xd2511f53} * low_word(counter.low);
+    const u64 second = u64{0xcd9e8d57} * low_word(counter.high);
+    counter = {
+        from_words(high_word(second) ^ high_word(counter.low) ^ (low_word(key) + round * 0x9e3779b9), low_word(second)),
+        from_words(high_word(first) ^ high_word(counter.high) ^ (high_word(key) + round * 0xbb67ae85),
+                   low_word(first))};
+  }
+  return counter;
+}
+
+/// Returns how many counters it used. A 64-bit element takes one. Narrower ones share it in pairs, along the first
+/// dimension of even size or else the first of the largest.
+constexpr u64 fill_by_threefry(const View& result, u64 key, u64 counter) {
+  const int width = byte_width(result.type);
+  Index paired = -1;
+  for (Index i = 0; i < result.rank() && width < 8; ++i) {
+    if (paired >= 0 && result.sizes[paired] % 2 == 0) break;
+    if (paired < 0 || result.sizes[i] % 2 == 0 || result.sizes[i] > result.sizes[paired]) paired = i;
+  }
+  Dims blocks = result.sizes;
+  if (paired >= 0) blocks[paired] = divide_up(blocks[paired], 2);
+  for (Dims index : Indices(blocks)) {
+    const u64 bits = threefry(key, counter++);
+    if (paired >= 0) index[paired] *= 2;
+    write_bits(result.at(index), width, bits);
+    if (paired >= 0 && ++index[paired] < result.sizes[paired]) write_bits(result.at(index), width, high_word(bits));
+  }
+  return static_cast<u64>(product(blocks));
+}
+
+/// Returns how many counters it used. Each gives two 64-bit elements, or four narrower ones.
+constexpr u64 fill_by_philox(const View& result, u64 key, Bits128 counter) {
+  const int width = byte_width(result.type);
+  u64 used = 0;
+  int word = 0;
+  Bits128 bits{};
+  const auto next = [&](std::byte* to) {
+    if (word == 0) bits = philox(key, counter + used++);
+    write_bits(to, width, (word < 2 ? bits.low : bits.high) >> (word % 2 * 32));
+    word = (word + (width == 8 ? 2 : 1)) % 4;
+  };
+  for_each_element(next, result);
+  return used;
+}
+
+/// The state is the key and then the counter. Philox is the default; given only two words, it takes the key as the
+/// counter's upper half too.
+constexpr Result<void> rng_bit_generator(const Call& call) {
+  const View& state = call.operands[0];
+  const View& next_state = call.results[0];
+  const View& result = call.results[1];
+  const bool is_threefry = call.attributes.get<RngAlgorithm>(Key::algorithm) == RngAlgorithm::three_fry;
+  if (state.type != ElementType::u64 || state.rank() != 1 || (state.size() != 2 && (is_threefry || state.size() != 3)))
+    return error("rng-bit-generator: the state is {}, but must be u64[2]{}", state.shape(),
+                 is_threefry ? "" : " or u64[3]");
+  if (!is_integer(result.type) && !is_floating(result.type))
+    return error("rng-bit-generator: it cannot fill {}; ask for unsigned integers", result.shape());
+
+  const u64 key = value_at(state, {0}).integer;
+  Bits128 counter{value_at(state, {1}).integer, state.size() == 3 ? value_at(state, {2}).integer : key};
+  counter = counter + (is_threefry ? fill_by_threefry(result, key, counter.low) : fill_by_philox(result, key, counter));
+  const u64 words[] = {key, counter.low, counter.high};
+  for (Index i = 0; i < state.size(); ++i) write_element(next_state.at({i}), words[i]);
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/reduce.hpp ============================================
+// The ops that fold many elements into one. They take the elements in row-major order.
+
+namespace xshape::detail::reference {
+
+/// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
+constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
+  const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
+  const auto take = [&](const std::byte* element) {
+    start = apply(opcode, type, start, load(view.type, element));
+    if (!stays_wide) start = converted(type, start);
+  };
+  for_each_element(take, view);
+  return start;
+}
+
+constexpr Checked reduce_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
+
+/// For reduce and reduce-window: `box_at(index)` is the elements that make the result at that index.
+template <class BoxAt>
+constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
+  const Index count = call.results.size();
+  const View& result = call.results[0];
+  for (Index i = 0; i < count; ++i) move_elements(spread(call.operands[count + i], result.sizes), call.results[i]);
+
+  Combiner combiner(call, call.operands.first(count));
+  for (const Dims& index : Indices(result.sizes)) {
+    const Box box = box_at(index);
+    if (call.reducer != Opcode::call) {
+      const View elements = part(call.operands[0], box);
+      store(result.type, result.at(index), folded(call.reducer, result.type, value_at(result, index), elements));
+      continue;
+    }
+    for (const Dims& offset : Indices(sizes_of(box)))
+      if (auto updated = combiner.update(index, index_in(box, offset)); !updated) return updated;
+  }
+  return {};
+}
+
+constexpr Result<void> reduce(const Call& call) {
+  const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
+  return reduce_boxes(call, [&](const Dims& index) {
+    Box box = whole(call.operands[0].sizes);
+    for (Index i = 0; i < kept.size(); ++i) box[kept[i]] = {index[i]};
+    return box;
+  });
+}
+
+/// The dimension along which each window holds all up to its own position, if it is one element wide in the others:
+/// how HLO writes a cumulative sum. Otherwise -1.
+constexpr Index running_dimension(const Window& window, const Dims& sizes) {
+  Index found = -1;
+  for (Index i = 0; i < sizes.size(); ++i) {
+    const WindowDim dim = window[i];
+    const bool is_plain =
+        dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1 && dim.padding_high == 0;
+    if (!is_plain || dim.padding_low != dim.size - 1 || (dim.size > 1 && (found >= 0 || dim.size < sizes[i])))
+      return -1;
+    if (dim.size > 1) found = i;
+  }
+  return found;
+}
+
+/// The same sums as window by window, each from the one before.
+constexpr Result<void> sum_along(const Call& call, Index dimension) {
+  const View& operand = call.operands[0];
+  const View result = with_last(call.results[0], dimension);
+  Number sum;
+  Index position = 0;
+  const auto add = [&](std::byte* to, const std::byte* from) {
+    if (position++ % result.sizes.back() == 0) sum = converted(result.type, value_at(call.operands[1]));
+    store(result.type, to, sum = apply(Opcode::add, result.type, sum, load(operand.type, from)));
+  };
+  for_each_element(add, result, with_last(operand, dimension));
+  return {};
+}
+
+/// Padding and holes take no part, and the initial value is used once for each window.
+constexpr Result<void> reduce_window(const Call& call) {
+  const auto window = call.attributes.get<Window>();
+  const Dims& sizes = call.operands[0].sizes;
+  if (const Index running = running_dimension(window, sizes); running >= 0 && call.reducer == Opcode::add)
+    return sum_along(call, running);
+  return reduce_boxes(call, [&](const Dims& index) { return covered(window, sizes, index); });
+}
+
+constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Combiner::bytes(1) + Caller::bytes(3); }
+
+/// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
+/// element for that window.
+constexpr Result<void> select_and_scatter(const Call& call) {
+  const View& operand = call.operands[0];
+  const auto window = call.attributes.get<Window>();
+  move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
+
+  Combiner scatter(call, call.operands.subspan(1, 1));
+  Caller keeps(call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
+               [&](Index i) { return i < 2 ? operand.type : ElementType::pred; });
+  for (const Dims& position : Indices(call.operands[1].sizes)) {
+    const Box box = covered(window, operand.sizes, position);
+    const View elements = part(operand, box);
+    if (elements.size() == 0) continue;
+    Dims choice = Dims::filled(box.size(), 0);
+    for (Dims next = choice; advance(next, elements.sizes);) {
+      keeps.put(0, operand.type, elements.at(choice));
+      keeps.put(1, operand.type, elements.at(next));
+      if (auto called = keeps.call(); !called) return called;
+      if (!keeps.result_is_true()) choice = next;
+    }
+    if (auto updated = scatter.update(index_in(box, choice), position); !updated) return updated;
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================= xshape/reference/sort.hpp =============================================
+// The ops that order elements: sort and topk.
+
+namespace xshape::detail::reference {
+
+/// Stable, and safe even if `precedes` is no order. `spare` has room for `count` more; the result is one of the two.
+template <class T, class Precedes>
+constexpr Cells<T> merge_sorted(Cells<T> items, Cells<T> spare, Index count, Precedes precedes) {
+  for (Index run = 1; run < count; run *= 2) {
+    for (Index start = 0; start < count; start += 2 * run) {
+      const Index middle = smaller(start + run, count);
+      const Index end = smaller(middle + run, count);
+      for (Index left = start, right = middle, next = start; next < end; ++next) {
+        const bool takes_right = left == middle || (right < end && precedes(items[right], items[left]));
+        spare.set(next, items[takes_right ? right++ : left++]);
+      }
+    }
+    const Cells<T> merged = spare;
+    spare = items;
+    items = merged;
+  }
+  return items;
+}
+
+constexpr Checked sort_scratch(const Call& call) {
+  const Index length = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
+  return Checked(length) * 2 * Cells<Index>::width + Caller::bytes(2 * call.operands.size() + 1);
+}
+
+/// Always stable.
+constexpr Result<void> sort(const Call& call) {
+  const Index count = call.operands.size();
+  const Index dimension = call.attributes.get(Key::dimensions);
+  Dims lines = call.operands[0].sizes;
+  const Index length = lines[dimension];
+  lines[dimension] = 1;
+
+  Caller comparator(call.callees[0], call.scratch, 2 * count, 1,
+                    [&](Index i) { return i < 2 * count ? call.operands[i / 2].type : ElementType::pred; });
+  const Cells<Index> positions{call.scratch + Caller::bytes(2 * count + 1)};
+  Result<void> outcome;
+  for (const Dims& line : Indices(lines)) {
+    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, dimension); };
+    const auto precedes = [&](Index a, Index b) {
+      if (!outcome) return false;
+      for (Index k = 0; k < count; ++k) {
+        comparator.put(2 * k, call.operands[k].type, element(call.operands[k], a));
+        comparator.put(2 * k + 1, call.operands[k].type, element(call.operands[k], b));
+      }
+      if (auto called = comparator.call(); !called) outcome = called;
+      return outcome && comparator.result_is_true();
+    };
+    for (Index i = 0; i < length; ++i) positions.set(i, i);
+    const Cells<Index> order = merge_sorted(positions, positions.from(length), length, precedes);
+    if (!outcome) break;
+    for (Index k = 0; k < count; ++k) {
+      const View& from = call.operands[k];
+      const View& to = call.results[k];
+      for (Index i = 0; i < length; ++i) move_element(from.type, element(from, order[i]), to.type, element(to, i));
+    }
+  }
+  return outcome;
+}
+
+struct Ranked {
+  Index key;
+  Index position;
+};
+
+constexpr Checked topk_scratch(const Call& call) {
+  return Checked(call.results[0].sizes.back()) * 4 * Cells<Ranked>::width;
+}
+
+/// Floats are in their total order, and of equal elements the earlier comes first. It keeps up to 2k candidates, and
+/// drops the worse half whenever there are that many.
+constexpr Result<void> topk(const Call& call) {
+  const View& operand = call.operands[0];
+  const View& values = call.results[0];
+  const View& positions = call.results[1];
+  if (is_complex(operand.type)) return error("topk: {} is complex and so has no order", operand.shape());
+  const bool largest = call.attributes.get<bool>(Key::largest, true);
+  const Index last = operand.rank() - 1;
+  const Index k = values.sizes[last];
+  const Cells<Ranked> candidates{call.scratch};
+
+  for (const Dims& line : Indices(first_of(operand.sizes, last))) {
+    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, last); };
+    Index count = 0;
+    bool has_best = false;
+    for (Index i = 0; i < operand.sizes[last]; ++i) {
+      const Index rising = order_key(load(operand.type, element(operand, i)));
+      const Index key = largest ? ~rising : rising;
+      if (!has_best || key < candidates[k - 1].key) candidates.set(count++, {key, i});
+      if (count < 2 * k && i + 1 < operand.sizes[last]) continue;
+      const Cells<Ranked> sorted =
+          merge_sorted(candidates, candidates.from(2 * k), count, [](Ranked a, Ranked b) { return a.key < b.key; });
+      for (count = 0; count < k; ++count) candidates.set(count, sorted[count]);
+      has_best = true;
+    }
+    for (Index i = 0; i < k; ++i) {
+      move_element(operand.type, element(operand, candidates[i].position), values.type, element(values, i));
+      store(positions.type, element(positions, i), Number::of_signed(candidates[i].position));
+    }
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================== xshape/reference/triangular.hpp ==========================================
+// Cholesky factors and triangular systems, computed in double precision. Neither reads the unused triangle.
+
+namespace xshape::detail::reference {
+
+/// The last two dimensions of a view at one batch index.
+struct Matrix {
+  constexpr Matrix(const View& view, const Dims& batch, bool transposed)
+      : type(view.type),
+        data(view.at(batch)),
+        rows(view.sizes[batch.size() + (transposed ? 1 : 0)]),
+        columns(view.sizes[batch.size() + (transposed ? 0 : 1)]),
+        row_step(step_of(view, batch.size() + (transposed ? 1 : 0))),
+        column_step(step_of(view, batch.size() + (transposed ? 0 : 1))) {}
+
+  constexpr Cartesian get(Index i, Index j) const {
+    return Cartesian::of(load(type, data + i * row_step + j * column_step));
+  }
+  constexpr void set(Index i, Index j, Cartesian value) const {
+    store(type, data + i * row_step + j * column_step, value.number());
+  }
+
+  ElementType type;
+  std::byte* data;
+  Index rows;
+  Index columns;
+  Index row_step;
+  Index column_step;
+};
+
+/// Real elements stay out of complex products, in which an infinity would meet the imaginary zero and give NaN.
+constexpr Cartesian times(bool is_real, Cartesian a, Cartesian b) {
+  return is_real ? Cartesian{a.real * b.real} : a * b;
+}
+
+constexpr Checked cholesky_scratch(const Call& call) {
+  const Index n = call.results[0].sizes.back();
+  return Checked(n) * n * Cells<Cartesian>::width;
+}
+
+/// The lower factor, row by row. False unless the matrix is positive definite.
+constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
+  const Index n = a.rows;
+  const bool is_real = !is_complex(a.type);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      Cartesian rest = a.get(i, j);
+      for (Index k = 0; k < j; ++k) rest = rest - times(is_real, factor[i * n + k], conjugate(factor[j * n + k]));
+      if (j == i && !(rest.real > 0)) return false;
+      const double pivot = j == i ? square_root(rest.real) : factor[j * n + j].real;
+      factor.set(i * n + j, j == i ? Cartesian{pivot} : Cartesian{rest.real / pivot, rest.imag / pivot});
+    }
+  }
+  return true;
+}
+
+/// The other triangle of the result is 0. A matrix that is not positive definite gives NaN everywhere.
+constexpr Result<void> cholesky(const Call& call) {
+  const View& operand = call.operands[0];
+  // The upper factor of a matrix is the transposed lower factor of the transposed matrix.
+  const bool is_upper = !call.attributes.get<bool>(Key::lower, false);
+  const Cells<Cartesian> factor{call.scratch};
+  for (const Dims& batch : Indices(first_of(operand.sizes, operand.rank() - 2))) {
+    const Matrix result(call.results[0], batch, is_upper);
+    const Index n = result.rows;
+    const bool exists = factorize(Matrix(operand, batch, is_upper), factor);
+    for (Index i = 0; i < n; ++i)
+      for (Index j = 0; j < n; ++j)
+        result.set(i, j, !exists ? Cartesian{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Cartesian{});
+  }
+  return {};
+}
+
+constexpr Checked triangular_solve_scratch(const Call& call) {
+  return Checked(call.operands[0].sizes.back()) * Cells<Cartesian>::width;
+}
+
+/// Solves op(a) x = b by substitution. x op(a) = b is the same with every matrix transposed.
+constexpr Result<void> triangular_solve(const Call& call) {
+  const auto options = call.attributes.get<TriangularSolveOptions>();
+  const bool transposes_a = (options.transpose_a != Transposition::none) == options.left_side;
+  const bool goes_down = options.lower != transposes_a;
+  const View& result = call.results[0];
+  const bool is_real = !is_complex(result.type);
+  const Cells<Cartesian> solution{call.scratch};
+
+  for (const Dims& batch : Indices(first_of(result.sizes, result.rank() - 2))) {
+    const Matrix a(call.operands[0], batch, transposes_a);
+    const Matrix b(call.operands[1], batch, !options.left_side);
+    const Matrix x(result, batch, !options.left_side);
+    const auto coefficient = [&](Index i, Index j) {
+      return options.transpose_a == Transposition::adjoint ? conjugate(a.get(i, j)) : a.get(i, j);
+    };
+    const auto row = [&](Index step) { return goes_down ? step : a.rows - 1 - step; };
+    for (Index column = 0; column < b.columns; ++column) {
+      for (Index step = 0; step < a.rows; ++step) {
+        const Index i = row(step);
+        Cartesian rest = b.get(i, column);
+        for (Index k = 0; k < step; ++k) rest = rest - times(is_real, coefficient(i, row(k)), solution[k]);
+        if (!options.unit_diagonal)
+          rest = is_real ? Cartesian{quotient(rest.real, a.get(i, i).real)} : quotient(rest, coefficient(i, i));
+        solution.set(step, rest);
+        x.set(i, column, rest);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// =========================================== xshape/reference/evaluate.hpp ===========================================
+// The reference evaluator: any op that computes or moves array data, on views. Up to rank 8 it allocates nothing.
+
+namespace xshape::detail::reference {
+
+constexpr Checked no_scratch(const Call& /*call*/) { return 0; }
+
+constexpr bool has_elements(Span<const View> results) {
+  for (const View& result : results)
+    if (!result.sizes.contains(0)) return true;
+  return false;
+}
+
+/// Its functions may take for granted that some result has elements.
+struct Evaluator {
+  constexpr Result<void> operator()(const Call& call) const {
+    if (!has_elements(call.results)) return {};
+    return run(call);
+  }
+
+  /// INT64_MAX if 64 bits cannot count them. It reads no data.
+  constexpr Index scratch_bytes(const Call& call) const {
+    if (!has_elements(call.results)) return 0;
+    return saturated(scratch(call));
+  }
+
+  Result<void> (*run)(const Call&);
+  Checked (*scratch)(const Call&) = no_scratch;
+};
+
+constexpr Result<void> needs_a_graph(const Call& call) {
+  return error("{}: the op runs only in a computation", call.opcode);
+}
+
+constexpr Evaluator evaluator_of(Opcode opcode) {
+  if (info(opcode).family == Family::unary) return {unary};
+  if (info(opcode).family == Family::binary) return {binary};
+  switch (opcode) {
+    case Opcode::all_gather:
+    case Opcode::all_reduce:
+    case Opcode::all_to_all:
+    case Opcode::convert:
+    case Opcode::copy:
+    case Opcode::opt_barrier:
+    case Opcode::reduce_scatter: return {copy};
+    case Opcode::broadcast:
+    case Opcode::concatenate:
+    case Opcode::pad:
+    case Opcode::reverse:
+    case Opcode::slice:
+    case Opcode::transpose: return {rearrange};
+    case Opcode::partition_id:
+    case Opcode::replica_id: return {zeros};
+    case Opcode::batch_norm_grad: return {batch_norm_grad};
+    case Opcode::batch_norm_inference: return {batch_norm_inference};
+    case Opcode::batch_norm_training: return {batch_norm_training};
+    case Opcode::bitcast_convert: return {bitcast_convert};
+    case Opcode::cholesky: return {cholesky, cholesky_scratch};
+    case Opcode::clamp: return {clamp};
+    case Opcode::collective_permute: return {collective_permute};
+    case Opcode::compare: return {compare};
+    case Opcode::convolution: return {convolution};
+    case Opcode::dot: return {dot};
+    case Opcode::dynamic_slice: return {dynamic_slice};
+    case Opcode::dynamic_update_slice: return {dynamic_update_slice};
+    case Opcode::fft: return {fft, fft_scratch};
+    case Opcode::gather: return {gather};
+    case Opcode::get_dimension_size: return {get_dimension_size};
+    case Opcode::iota: return {iota};
+    case Opcode::map: return {map, map_scratch};
+    case Opcode::reduce: return {reduce, reduce_scratch};
+    case Opcode::reduce_precision: return {reduce_precision};
+    case Opcode::reduce_window: return {reduce_window, reduce_scratch};
+    case Opcode::reshape: return {reshape};
+    case Opcode::rng_bit_generator: return {rng_bit_generator};
+    case Opcode::scatter: return {scatter, scatter_scratch};
+    case Opcode::select: return {select};
+    case Opcode::select_and_scatter: return {select_and_scatter, select_and_scatter_scratch};
+    case Opcode::set_dimension_size: return {set_dimension_size};
+    case Opcode::sort: return {sort, sort_scratch};
+    case Opcode::topk: return {topk, topk_scratch};
+    case Opcode::triangular_solve: return {triangular_solve, triangular_solve_scratch};
+    default: return {needs_a_graph};
+  }
+}
+
+constexpr Result<void> evaluate(const Call& call) { return evaluator_of(call.opcode)(call); }
+constexpr Index scratch_bytes(const Call& call) { return evaluator_of(call.opcode).scratch_bytes(call); }
+
+/// The same for a known opcode, so that a program holds the code of no other op.
+template <Opcode opcode>
+constexpr Result<void> evaluate_op(const Call& call) {
+  constexpr Evaluator evaluator = evaluator_of(opcode);
+  return evaluator(call);
+}
+
+template <Opcode opcode>
+constexpr Index scratch_bytes_of(const Call& call) {
+  constexpr Evaluator evaluator = evaluator_of(opcode);
+  return evaluator.scratch_bytes(call);
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================= xshape/literal/handle.hpp =============================================
+// Shared ownership without <memory>.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// The base of whatever a Handle points to.
+class Counted {
+ public:
+  Counted() = default;
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  virtual ~Counted() = default;
+
+  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
+  [[gnu::noinline]] void release() const {
+    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
+  }
+
+ private:
+  mutable std::int64_t owners_ = 0;
+};
+
+template <class T>
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(T* object) : object_(object) {
+    if (object_ != nullptr) object_->acquire();
+  }
+  Handle(const Handle& other) : Handle(other.object_) {}
+  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  Handle& operator=(Handle other) noexcept {
+    T* old = object_;
+    object_ = other.object_;
+    other.object_ = old;
+    return *this;
+  }
+  ~Handle() {
+    if (object_ != nullptr) object_->release();
+  }
+
+  explicit operator bool() const { return object_ != nullptr; }
+  T& operator*() const { return *object_; }
+  T* operator->() const { return object_; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+/// A Handle to an object that no longer changes.
+template <class T>
+using Shared = Handle<const T>;
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/kernels/kernel.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// What every kernel is to its two callers. A plan prepares one and keeps it; an op on tensors runs it at once.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace xshape::detail::kernels {
 
-/// Strides are in elements. An input's may be anything; an output's are those of a dense array, in any order.
-struct MatrixOperand {
-  Span<const std::int64_t> sizes;
-  Span<const std::int64_t> strides;
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  constexpr Index size() const { return end - begin; }
+  /// For going through the range in pieces, of which only the last may be shorter. The one after that is empty.
+  constexpr Range first(Index count) const { return {begin, begin + smaller(count, size())}; }
+  constexpr Range after(Range piece) const { return Range{piece.end, end}.first(piece.size()); }
 };
 
-/// Is handed each output element once, soon after its last write, as part of a run `out[first, first + count)`.
+/// The fraction from `begin / total` to `end / total` of some work.
+struct Share {
+  Index begin = 0;
+  Index end = 1;
+  Index total = 1;
+
+  constexpr Range of(Index count) const {
+    if (total == 1) return {begin * count, end * count};
+    const Index each = count / total;
+    const Index rest = count % total;
+    return {each * begin + rest * begin / total, each * end + rest * end / total};
+  }
+};
+
+/// Is handed each element of a result once, soon after its last write, in a run of `count` from `first`.
 struct Epilogue {
-  void (*call)(void* context, std::int64_t first, std::int64_t count) = nullptr;
+  void (*call)(void* context, Index first, Index count) = nullptr;
   void* context = nullptr;
 };
 
-struct MatrixNeeds {
-  bool supported = true;
-  std::int64_t scratch_bytes = 0;  // for each call that runs at the same time
-  std::int64_t max_parts = 1;      // more are correct, but do not pay
-  std::int64_t packed_bytes = 0;   // 0 if there is nothing to gain from packing an operand ahead of the runs
-  int packed_operand = 1;          // 0 for lhs, 1 for rhs
-  std::int64_t epilogue_run = 0;   // how many elements an epilogue can expect at a time
+struct Needs {
+  bool supported = true;    // false if preparing showed that the reference evaluator must serve after all
+  Index scratch_bytes = 0;  // for each share that runs at the same time
+  Index max_parts = 1;      // how many shares are worth a thread each
+  bool in_place = false;    // the result may be the memory of the first operand, if that is dense
+  Index packed_bytes = 0;   // 0 if there is nothing to gain from packing an operand ahead of the runs
+  int packed_operand = 1;
+  Index epilogue_run = 0;  // how many elements an epilogue can expect at a time
+
+  /// A task is a few microseconds of work, which is about what it costs to hand one to another thread.
+  static constexpr Needs for_tasks(Index tasks, Index scratch_bytes = 0) {
+    return {.scratch_bytes = scratch_bytes, .max_parts = larger(1, tasks / 2)};
+  }
 };
 
-/// `out` overlaps no operand. `scratch` and `packed` are aligned to 64 bytes. No bit of the result depends on `parts`.
-struct MatrixCall {
-  const void* lhs = nullptr;
-  const void* rhs = nullptr;
-  void* out = nullptr;
-  void* scratch = nullptr;
-  const void* packed = nullptr;  // optional, and in addition to the operand it was made from
+/// One run. `scratch` and `packed` are aligned to 64 bytes. No bit of a result depends on how the work is shared.
+struct Work {
+  const void* const* operands = nullptr;  // the first element of each
+  void* const* results = nullptr;
+  std::byte* scratch = nullptr;
+  Share share{};
+  const void* packed = nullptr;  // optional, and in addition to the operand that it was made from
   Epilogue epilogue{};
-  std::int64_t part = 0;
-  std::int64_t parts = 1;
+
+  const std::byte* operand(Index i) const { return static_cast<const std::byte*>(operands[i]); }
+  std::byte* result(Index i = 0) const { return static_cast<std::byte*>(results[i]); }
 };
+
+/// What the planner may do with a kernel's op besides running it.
+enum class Role : std::uint8_t {
+  alone,
+  copy,     // make a view of it, if it moves one piece
+  map,      // fuse it with others of its kind
+  fold,     // fuse the maps that feed it
+  product,  // make the maps that read it an epilogue
+};
+
+/// A kernel is a row of table.hpp. Besides `run` it has
+///   name
+///   working(Signature)   the types that it works in, if it serves the op. Its callers convert to and from them.
+///   accepts(Call)        optional: whether it can take these sizes and attributes
+///   a constructor from a Scope and a Call on the working types. That reads sizes, strides and attributes, never data.
+/// Results are dense and row-major, and some result has elements.
+class Kernel : public Counted {
+ public:
+  static constexpr Role role = Role::alone;
+  static constexpr bool needs_dense = false;  // of its first operand
+
+  /// Allocates nothing, and changes nothing but the results and the scratch.
+  virtual void run(const Work& work) const = 0;
+
+  /// For a kernel that has `needs.packed_bytes`.
+  virtual void pack(const void* /*operand*/, void* /*packed*/) const {}
+
+  Needs needs;
+};
+
+/// The table's answer for a call.
+struct Choice {
+  const char* name = nullptr;
+  Role role = Role::alone;
+  Working working{};
+  bool needs_dense = false;
+
+  /// For the call on the working types. The kernel is made in `room`, or on the heap if that is null.
+  Kernel* (*prepare)(const Call& call, void* room) = nullptr;
+
+  constexpr explicit operator bool() const { return name != nullptr; }
+};
+
+using Choose = Choice (*)(const Call& call);
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/matrix/job.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// What dot and convolution have in common: the types that they work in, and a run as their layers see it.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// Floats of any precision are multiplied in f32, unless one of them is an f64.
+constexpr Working product_types(const Signature& op) {
+  if (!is_floating(op.operand) || !is_floating(op.result)) return {};
+  return {op.operand == ElementType::f64 || op.result == ElementType::f64 ? ElementType::f64 : ElementType::f32};
+}
 
 namespace matrix {
 
@@ -11100,37 +14104,14 @@ constexpr int64_t parts_for(double multiply_adds) {
   return multiply_adds > 1024 * work_per_part ? 1024 : 1 + static_cast<int64_t>(multiply_adds / work_per_part);
 }
 
-struct Range {
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  constexpr int64_t size() const { return end - begin; }
-  /// For going through the range in pieces, of which only the last may be shorter. The one after that is empty.
-  constexpr Range first(int64_t count) const { return {begin, begin + smaller(count, size())}; }
-  constexpr Range after(Range piece) const { return Range{piece.end, end}.first(piece.size()); }
-};
-
-/// The fraction from `begin / total` to `end / total` of some work.
-struct Share {
-  int64_t begin = 0;
-  int64_t end = 1;
-  int64_t total = 1;
-
-  constexpr Range of(int64_t count) const {
-    if (total == 1) return {begin * count, end * count};
-    const int64_t each = count / total;
-    const int64_t rest = count % total;
-    return {each * begin + rest * begin / total, each * end + rest * end / total};
-  }
-};
-
 /// Joins finished pieces of the output into runs for the epilogue, short enough to be still in cache.
 class Finisher {
  public:
   static constexpr int64_t run_bytes = 16 << 10;
 
-  Finisher(const MatrixCall& call, int64_t element_bytes)
-      : epilogue_(call.epilogue), out_(static_cast<const byte*>(call.out)), element_bytes_(element_bytes) {}
+  Finisher() = default;
+  Finisher(const Work& work, int64_t element_bytes)
+      : epilogue_(work.epilogue), out_(work.result()), element_bytes_(element_bytes) {}
 
   bool is_wanted() const { return epilogue_.call != nullptr; }
 
@@ -11149,8 +14130,8 @@ class Finisher {
 
  private:
   Epilogue epilogue_;
-  const byte* out_;
-  int64_t element_bytes_;
+  const byte* out_ = nullptr;
+  int64_t element_bytes_ = 1;
   Range run_;
 };
 
@@ -11165,17 +14146,10 @@ struct Job {
   Finisher* finisher;
 };
 
-inline Job job_for(const MatrixCall& call, Finisher& finisher) {
-  return {static_cast<const byte*>(call.lhs),
-          static_cast<const byte*>(call.rhs),
-          static_cast<byte*>(call.out),
-          static_cast<byte*>(call.scratch),
-          static_cast<const byte*>(call.packed),
-          {call.part, call.part + 1, call.parts},
-          &finisher};
+inline Job job_for(const Work& work, Finisher& finisher) {
+  return {work.operand(0), work.operand(1), work.result(), work.scratch, static_cast<const byte*>(work.packed),
+          work.share,      &finisher};
 }
-
-inline int64_t address_of(const byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
 
 /// For elements of 4 or 8 bytes.
 inline void copy_elements(const byte* from, int64_t from_step, byte* to, int64_t to_step, int64_t count,
@@ -11222,8 +14196,10 @@ template <class T>
 
 }  // namespace matrix
 }  // namespace xshape::detail::kernels
+#endif
 
 // ========================================== xshape/kernels/matrix/loops.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Nests of loops over two operands and an output, and tables of the offsets they visit.
 
 namespace xshape::detail::kernels::matrix {
@@ -11243,11 +14219,8 @@ struct Steps {
 };
 
 /// In bytes. Nothing steps through an empty array or along a dimension of size 1, whatever the stride says.
-inline int64_t step_of(const MatrixOperand& operand, int64_t dim, int64_t element) {
-  for (const int64_t size : operand.sizes) {
-    if (size == 0) return 0;
-  }
-  return operand.sizes[dim] == 1 ? 0 : operand.strides[dim] * element;
+inline int64_t step_of(const View& view, int64_t dim) {
+  return view.sizes[dim] == 1 || view.sizes.contains(0) ? 0 : reference::step_of(view, dim);
 }
 
 /// Names one of the three arrays.
@@ -11391,6 +14364,7 @@ class OffsetTable {
 };
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ========================================== xshape/simd/instruction_set.hpp ==========================================
 // Which instruction set the kernels use: the best that the processor has, unless the user caps it.
@@ -11457,14 +14431,16 @@ constexpr unsigned build_flag_bits = 0U
 #if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
                                      | portable_bit
 #endif
-// On Windows, g++ spills wide registers with instructions that need more alignment than it gives the stack.
-#if defined(_WIN64) && !defined(__clang__) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+// Without optimisation, wider vectors gain little and take long to compile. On Windows, g++ spills them with
+// instructions that need more alignment than it gives the stack.
+#if (!defined(__OPTIMIZE__) || (defined(_WIN64) && !defined(__clang__))) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
                                      | baseline_bit
 #endif
     ;
 
 template <unsigned bits>
 struct FlagSet {
+  static constexpr unsigned all = bits;
   static constexpr bool relaxes_math = (bits & fast_math_bit) != 0;
   static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
   /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
@@ -11495,20 +14471,26 @@ inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
 /// built only if XSHAPE_USE_PORTABLE is defined.
 template <class Flags = detail::simd::BuildFlags>
 bool is_available(InstructionSet set) {
+  using namespace detail::simd;
+#ifdef XSHAPE_SEPARATE
+  const unsigned bits = detail::separate::flag_bits();
+#else
+  const unsigned bits = Flags::all;
+#endif
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
   if (set == InstructionSet::sse2) return true;
-  if (set == InstructionSet::avx512 && Flags::emulates_avx512) return true;
-  if (Flags::has_wide_sets && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
+  if (set == InstructionSet::avx512 && (bits & simde_bit) != 0) return true;
+  if ((bits & baseline_bit) == 0 && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
     const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && detail::simd::has_f16c() &&
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c() &&
            (set == InstructionSet::avx2 || has_avx512);
   }
 #elif defined(__aarch64__)
   if (set == InstructionSet::neon) return true;
 #endif
-  return set == InstructionSet::portable && Flags::has_portable;
+  return set == InstructionSet::portable && (bits & portable_bit) != 0;
 }
 
 /// The set in use: the last available one that is not past the cap, or if all are, the first.
@@ -11695,6 +14677,7 @@ enum class Rounding { nearest_even, down, up };
 }  // namespace xshape::detail::simd
 
 // ============================================= xshape/simd/portable.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The operations of an instruction set, written without intrinsics. Other sets inherit what they cannot better.
 
 #include <cstdint>
@@ -11840,8 +14823,10 @@ struct Portable {
 };
 
 }  // namespace xshape::detail::simd
+#endif
 
 // =============================================== xshape/simd/sse2.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // SSE2, which every x86-64 processor has.
 
 #if defined(__x86_64__)
@@ -11892,8 +14877,10 @@ struct Sse2 : Portable<Flags> {
 
 }  // namespace xshape::detail::simd
 #endif
+#endif
 
 // =============================================== xshape/simd/avx2.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // AVX2 with FMA and F16C. Each function names its target, so no compiler flag is needed.
 
 #include <cstdint>
@@ -12031,8 +15018,10 @@ struct Avx2 : Portable<Flags> {
 
 #undef XSHAPE_AVX2
 #endif
+#endif
 
 // ============================================== xshape/simd/avx512.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // AVX-512 (F, BW, DQ and VL). Defining XSHAPE_USE_SIMDE runs the same code on any x86-64 processor, through SIMDe.
 
 #include <cstdint>
@@ -12215,8 +15204,10 @@ struct Avx512 : Portable<Flags> {
 #undef XSHAPE_AVX512
 #undef XSHAPE_MM512
 #endif
+#endif
 
 // =============================================== xshape/simd/neon.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // NEON, which every AArch64 processor has.
 
 #include <cstdint>
@@ -12298,8 +15289,10 @@ struct Neon : Portable<Flags> {
 
 }  // namespace xshape::detail::simd
 #endif
+#endif
 
 // =============================================== xshape/simd/pair.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Two registers that pass for one Vec. A long formula on one register waits for each result in turn, and a processor
 // looks too few instructions ahead to fill the gaps; on a Pair the same formula comes out interleaved.
 
@@ -12360,8 +15353,10 @@ template <class To, class V>
 }
 
 }  // namespace xshape::detail::simd
+#endif
 
 // ============================================== xshape/simd/shuffle.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Moves across lanes: folding a register to one value, and transposing a square of registers.
 
 #include <utility>
@@ -12447,8 +15442,10 @@ template <class V, int step = 1>
 }
 
 }  // namespace xshape::detail::simd
+#endif
 
 // =============================================== xshape/simd/strip.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A few registers laid over a run of elements of any length, so that the end of a row needs no code of its own.
 
 #include <cstdint>
@@ -12503,8 +15500,10 @@ struct Strip {
 };
 
 }  // namespace xshape::detail::simd
+#endif
 
 // ============================================= xshape/simd/dispatch.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // From the instruction set in use to code compiled for it.
 //
 // A kernel is a struct with one function, `template <class Isa> [[gnu::always_inline]] static R run(arguments)`,
@@ -12553,8 +15552,10 @@ auto dispatch(Visit visit) {
 }
 
 }  // namespace xshape::detail::simd
+#endif
 
 // ========================================= xshape/kernels/matrix/packing.hpp =========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Copies a block of an operand into the order in which the multiplying kernels read it.
 
 namespace xshape::detail::kernels::matrix {
@@ -12648,8 +15649,10 @@ struct PackByCopying {
 };
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ========================================== xshape/kernels/matrix/tiles.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The kernel that does nearly all the arithmetic: it multiplies rows by a panel of columns, in tiles of registers.
 
 namespace xshape::detail::kernels::matrix {
@@ -12803,8 +15806,10 @@ struct Tiles {
 };
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ========================================== xshape/kernels/matrix/thin.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Kernels for blocks with too few rows or columns to fill tiles: by inner products, and by scaled rows.
 
 namespace xshape::detail::kernels::matrix {
@@ -12964,8 +15969,10 @@ struct ScaledRows {
 };
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ====================================== xshape/kernels/matrix/micro_kernels.hpp ======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The table of compiled kernels for one element type and one instruction set.
 
 #include <type_traits>
@@ -13078,15 +16085,26 @@ struct Transposition {
 template <class Isa, class Flags>
 using Distinct = std::conditional_t<Isa::id == InstructionSet::sse2, simd::Portable<Flags>, Isa>;
 
-template <class T, class Flags>
-const Kernels& kernels_in_use() {
-  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
-  return *simd::dispatch<Flags>([]<class Isa>(Isa) { return &kernels_for<T, Distinct<Isa, Flags>>; });
+/// `find(Isa{}, T{})` for the instruction set in use and the type that the kernel K works in.
+template <class Found, class K, class Scope>
+Found for_set_and_type(ElementType type, auto find) {
+  using Flags = typename Scope::Flags;
+  return for_type<Found, Scope::template types<K>, f32, f64>(type, [=](auto element) {
+    return simd::dispatch<Flags>([=]<class Isa>(Isa) { return find(Distinct<Isa, Flags>{}, element); });
+  });
+}
+
+template <class K, class Scope>
+const Kernels& kernels_in_use(ElementType type) {
+  return *for_set_and_type<const Kernels*, K, Scope>(type,
+                                                     []<class Isa, class T>(Isa, T) { return &kernels_for<T, Isa>; });
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ==================================== xshape/kernels/matrix/contraction_plan.hpp =====================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Plans a contraction: sums of products of two strided arrays. Every dot is one, and so is a convolution without
 // padding. The plan sees it as a batch of matrix products, whose rows, columns and depth may each be several loops.
 
@@ -13109,7 +16127,7 @@ struct ScratchLayout {
 };
 
 struct ContractionPlan {
-  MatrixNeeds needs;
+  Needs needs;
   const Kernels* kernels = nullptr;
   Method method = Method::nothing;
   bool swapped = false;  // a is the rhs, and b the lhs
@@ -13388,8 +16406,10 @@ inline void state_needs(ContractionPlan& plan) {
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ====================================== xshape/kernels/convolution/geometry.hpp ======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A convolution as loops and steps, with no trace left of dimension numbers, reversal or the kind of grouping.
 
 namespace xshape::detail::kernels::matrix {
@@ -13450,12 +16470,16 @@ inline bool is_moderate(const Window& window, const ConvDims& dims) {
   return true;
 }
 
-inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperand& weights, const MatrixOperand& out,
-                                  const Window& window, const ConvDims& dims, ConvGroups groups, int64_t element) {
+inline ConvGeometry conv_geometry(const Call& call) {
+  const View& input = call.operands[0];
+  const View& weights = call.operands[1];
+  const View& out = call.results[0];
+  const auto window = call.attributes.get<Window>();
+  const auto dims = call.attributes.get<ConvDims>();
+  const auto groups = call.attributes.get<ConvGroups>();
   const auto steps = [&](int64_t input_dim, int64_t weights_dim, int64_t out_dim) {
-    return Steps{input_dim < 0 ? 0 : step_of(input, input_dim, element),
-                 weights_dim < 0 ? 0 : step_of(weights, weights_dim, element),
-                 out_dim < 0 ? 0 : step_of(out, out_dim, element)};
+    return Steps{input_dim < 0 ? 0 : step_of(input, input_dim), weights_dim < 0 ? 0 : step_of(weights, weights_dim),
+                 out_dim < 0 ? 0 : step_of(out, out_dim)};
   };
   ConvGeometry geometry;
   const int64_t images = out.sizes[dims.output_batch];
@@ -13495,10 +16519,10 @@ inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperan
   return geometry;
 }
 
-constexpr int64_t common_divisor(int64_t a, int64_t b) { return b == 0 ? a : common_divisor(b, a % b); }
-
 /// Outputs this far apart meet the elements of a spaced input with the same taps.
-constexpr int64_t period(const ConvAxis& axis) { return axis.spacing / common_divisor(axis.stride, axis.spacing); }
+constexpr int64_t period(const ConvAxis& axis) {
+  return axis.spacing / reference::greatest_common_divisor(axis.stride, axis.spacing);
+}
 
 inline int64_t phase_count(const ConvGeometry& geometry) {
   int64_t count = 1;
@@ -13515,7 +16539,7 @@ inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
     const int64_t output = index % phases;
     index /= phases;
 
-    const int64_t tap_period = axis.spacing / common_divisor(axis.dilation, axis.spacing);
+    const int64_t tap_period = axis.spacing / reference::greatest_common_divisor(axis.dilation, axis.spacing);
     const int64_t origin = axis.origin + output * axis.stride;
     int64_t tap = 0;
     while (tap < smaller(axis.taps, tap_period) && (origin + tap * axis.dilation) % axis.spacing != 0) ++tap;
@@ -13545,8 +16569,10 @@ inline Contraction as_contraction(const ConvGeometry& geometry) {
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ======================================= xshape/kernels/matrix/contraction.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Runs a planned contraction: cuts it into blocks, packs what the plan says, and calls the kernels.
 
 namespace xshape::detail::kernels::matrix {
@@ -13915,8 +16941,10 @@ inline void pack_ahead(const ContractionPlan& plan, const byte* b, byte* packed)
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ======================================= xshape/kernels/convolution/bands.hpp ========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A padded convolution, one band of its output at a time. The inputs of a band are copied with their padding into
 // scratch memory, where the band is a contraction. The copy is as large as those inputs, not as their windows.
 
@@ -13950,7 +16978,7 @@ inline void copy_padded(Span<const PaddedLoop> loops, const byte* from, int64_t 
 
 /// A band has one output of each axis before `cut_axis`, up to `lines` of that one, and all of the others.
 struct BandPlan {
-  MatrixNeeds needs;
+  Needs needs;
   int64_t cut_axis = 0;
   int64_t lines = 0;
   int64_t copy_bytes = 0;  // 0 if there is no padding: then the one band is read in place
@@ -14120,8 +17148,10 @@ inline void run_bands(const BandPlan& plan, const ConvGeometry& geometry, Job jo
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ===================================== xshape/kernels/convolution/depthwise.hpp ======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Depthwise convolution with the channels innermost. It is bound by memory, so nothing is copied: vectors run along
 // the channels, a table points to each pixel that a line of the output reads, and padding points to a pixel of zeros.
 
@@ -14249,7 +17279,7 @@ inline bool is_depthwise(const ConvGeometry& geometry, const Kernels& kernels) {
 }
 
 /// The scratch memory holds a pixel of zeros, then the pointers to weights and to inputs.
-inline MatrixNeeds depthwise_needs(const ConvGeometry& geometry, int64_t element) {
+inline Needs depthwise_needs(const ConvGeometry& geometry, int64_t element) {
   const int64_t channels = geometry.groups.size;
   const ConvAxis& line = geometry.axes.back();
   const int64_t pointers = depthwise_rows(geometry) * (1 + depthwise_row_length(geometry, line.outputs));
@@ -14320,8 +17350,10 @@ inline void run_depthwise(DepthwiseKernel kernel, const ConvGeometry& geometry, 
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ======================================= xshape/kernels/convolution/planes.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Depthwise convolution with the channels first. A band of as many planes as a vector has lanes is transposed into
 // scratch memory, convolved there with its channels innermost, and transposed back.
 
@@ -14386,7 +17418,7 @@ inline int64_t copies_bytes(const PlaneBands& bands, const Kernels& kernels) {
       cache_line);
 }
 
-inline MatrixNeeds planes_needs(const PlaneBands& bands, const ConvGeometry& geometry, const Kernels& kernels) {
+inline Needs planes_needs(const PlaneBands& bands, const ConvGeometry& geometry, const Kernels& kernels) {
   const ConvGeometry band = transposed_band(geometry, kernels, {0, bands.lines}, {});
   return {.scratch_bytes = copies_bytes(bands, kernels) + depthwise_needs(band, kernels.element).scratch_bytes,
           .epilogue_run = bands.lines * bands.line_outputs};
@@ -14407,7 +17439,7 @@ inline void run_planes(DepthwiseKernel kernel, const ConvGeometry& geometry, con
   for (const ConvAxis& axis : geometry.axes) append(taps, {axis.taps, axis.step});
   const int64_t* const tap_offsets =
       OffsetTable(taps, &Steps::b, at<int64_t>(weights, bands.taps * pixel_bytes))({0, bands.taps}).list;
-  Finisher nothing_to_finish({}, element);
+  Finisher nothing_to_finish;
 
   const int64_t cuts = divide_up(cut.outputs, bands.lines);
   const int64_t sets = divide_up(geometry.groups.size, kernels.lanes);
@@ -14442,109 +17474,111 @@ inline void run_planes(DepthwiseKernel kernel, const ConvGeometry& geometry, con
 }
 
 }  // namespace xshape::detail::kernels::matrix
+#endif
 
 // ==================================== xshape/kernels/convolution/convolution.hpp =====================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Convolution of f32 or f64 arrays with any strides and dimension order, in up to three spatial dimensions.
 
 namespace xshape::detail::kernels {
 
-struct ConvPlan {
-  MatrixNeeds needs;
-  const matrix::Kernels* kernels = nullptr;
-  matrix::DepthwiseKernel (*depthwise_kernel)(const matrix::ConvGeometry&) = nullptr;
-  std::int64_t phases = 0;
-  /// Of the only phase. With several, this is the whole convolution, and each phase is planned when its turn comes.
-  matrix::ConvGeometry geometry;
-  matrix::BandPlan bands;
+/// Padding is zeros, which are multiplied like any other input.
+class ConvolutionKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "convolution";
+  static constexpr Role role = Role::product;
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::convolution ? product_types(op) : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    return matrix::is_moderate(call.attributes.get<Window>(), call.attributes.get<ConvDims>());
+  }
+
+  template <class Scope>
+  ConvolutionKernel(Scope, const Call& call)
+      : kernels_(matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type)),
+        depthwise_(matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
+            call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })),
+        geometry_(matrix::conv_geometry(call)) {
+    if (geometry_.has_outputs()) plan_phases();
+  }
+
+  void pack(const void* weights, void* packed) const override {
+    if (needs.packed_bytes == 0) return;
+    matrix::pack_ahead(bands.whole, static_cast<const std::byte*>(weights) + geometry_.start.b,
+                       static_cast<std::byte*>(packed));
+  }
+
+  void run(const Work& work) const override {
+    matrix::Finisher finisher(work, kernels_.element);
+    const matrix::Job job = matrix::job_for(work, finisher);
+    for (Index index = 0; index < phases_; ++index)
+      run_phase(phases_ == 1 ? geometry_ : phase_of(geometry_, index), job);
+    finisher.flush();
+  }
+
+  matrix::BandPlan bands;  // of the only phase. With several, each is planned when its turn comes.
+
+ private:
+  using FindDepthwise = matrix::DepthwiseKernel (*)(const matrix::ConvGeometry&);
+
+  [[gnu::noinline]] void plan_phases() {
+    using namespace matrix;
+    const int64_t element = kernels_.element;
+    phases_ = phase_count(geometry_);
+    if (phases_ == 1) geometry_ = phase_of(geometry_, 0);
+
+    double work = 0;
+    for (int64_t index = 0; index < phases_; ++index) {
+      const ConvGeometry phase = phase_of(geometry_, index);
+      Needs own;
+      if (is_depthwise(phase, kernels_)) {
+        own = depthwise_needs(phase, element);
+      } else if (const PlaneBands planes = plane_bands(phase, kernels_); planes.lines > 0) {
+        own = planes_needs(planes, phase, kernels_);
+      } else {
+        bands = plan_bands(phase, kernels_);
+        own = bands.needs;
+      }
+      if (index == 0) needs = own;
+      needs.supported = needs.supported && own.supported;
+      needs.scratch_bytes = larger(needs.scratch_bytes, own.scratch_bytes);
+      // With one feature to a group, each multiply-add needs a load of its own.
+      work += phase.multiply_adds() * (phase.out_features.size == 1 ? double{few_rows} : 1);
+    }
+    needs.max_parts = parts_for(work);
+    if (phases_ > 1 || needs.packed_operand != 1) needs.packed_bytes = 0;
+    needs.packed_operand = 1;
+  }
+
+  void run_phase(const matrix::ConvGeometry& phase, matrix::Job job) const {
+    job.b += phase.start.b;
+    job.out += phase.start.out;
+    if (needs.packed_bytes == 0) job.packed = nullptr;
+    if (is_depthwise(phase, kernels_)) {
+      run_depthwise(depthwise_(phase), phase, kernels_.element, job);
+    } else if (plane_bands(phase, kernels_).lines > 0) {
+      run_planes(depthwise_(phase), phase, kernels_, job);
+    } else if (phases_ == 1) {
+      run_bands(bands, phase, job);
+    } else {
+      run_bands(plan_bands(phase, kernels_), phase, job);
+    }
+  }
+
+  const matrix::Kernels& kernels_;
+  FindDepthwise depthwise_;
+  matrix::ConvGeometry geometry_;  // of the only phase, or else of the whole
+  Index phases_ = 0;
 };
 
-namespace matrix {
-
-[[gnu::noinline]] inline void plan_phases(ConvPlan& plan, const ConvGeometry& geometry) {
-  plan.geometry = geometry;
-  const int64_t element = plan.kernels->element;
-  if (!plan.geometry.has_outputs()) return;
-  plan.phases = phase_count(plan.geometry);
-  if (plan.phases == 1) plan.geometry = phase_of(plan.geometry, 0);
-
-  MatrixNeeds needs;
-  double work = 0;
-  for (int64_t index = 0; index < plan.phases; ++index) {
-    const ConvGeometry phase = phase_of(plan.geometry, index);
-    MatrixNeeds own;
-    if (is_depthwise(phase, *plan.kernels)) {
-      own = depthwise_needs(phase, element);
-    } else if (const PlaneBands planes = plane_bands(phase, *plan.kernels); planes.lines > 0) {
-      own = planes_needs(planes, phase, *plan.kernels);
-    } else {
-      plan.bands = plan_bands(phase, *plan.kernels);
-      own = plan.bands.needs;
-    }
-    if (index == 0) needs = own;
-    needs.supported = needs.supported && own.supported;
-    needs.scratch_bytes = larger(needs.scratch_bytes, own.scratch_bytes);
-    // With one feature to a group, each multiply-add needs a load of its own.
-    work += phase.multiply_adds() * (phase.out_features.size == 1 ? double{few_rows} : 1);
-  }
-  needs.max_parts = parts_for(work);
-  if (plan.phases > 1 || needs.packed_operand != 1) needs.packed_bytes = 0;
-  needs.packed_operand = 1;
-  plan.needs = needs;
-}
-
-inline void run_phase(const ConvPlan& plan, const ConvGeometry& phase, Job job) {
-  job.b += phase.start.b;
-  job.out += phase.start.out;
-  if (plan.needs.packed_bytes == 0) job.packed = nullptr;
-  if (is_depthwise(phase, *plan.kernels)) {
-    run_depthwise(plan.depthwise_kernel(phase), phase, plan.kernels->element, job);
-  } else if (plane_bands(phase, *plan.kernels).lines > 0) {
-    run_planes(plan.depthwise_kernel(phase), phase, *plan.kernels, job);
-  } else if (plan.phases == 1) {
-    run_bands(plan.bands, phase, job);
-  } else {
-    run_bands(plan_bands(phase, *plan.kernels), phase, job);
-  }
-}
-
-}  // namespace matrix
-
-/// For shapes that `infer::convolution` accepts. Padding is zeros, which are multiplied like any other input.
-template <class T, class Flags = simd::BuildFlags>
-ConvPlan plan_convolution(const MatrixOperand& input, const MatrixOperand& weights, const MatrixOperand& out,
-                          const Window& window, const ConvDims& dims, std::int64_t feature_groups,
-                          std::int64_t batch_groups) {
-  ConvPlan plan;
-  plan.kernels = &matrix::kernels_in_use<T, Flags>();
-  plan.depthwise_kernel =
-      simd::dispatch<Flags>([]<class Isa>(Isa) { return &matrix::depthwise_kernel<T, matrix::Distinct<Isa, Flags>>; });
-  plan.needs.supported = matrix::is_moderate(window, dims);
-  if (plan.needs.supported) {
-    matrix::plan_phases(
-        plan, matrix::conv_geometry(input, weights, out, window, dims, {feature_groups, batch_groups}, sizeof(T)));
-  }
-  return plan;
-}
-
-inline void pack(const ConvPlan& plan, const void* weights, void* packed) {
-  if (plan.needs.packed_bytes == 0) return;
-  matrix::pack_ahead(plan.bands.whole, static_cast<const std::byte*>(weights) + plan.geometry.start.b,
-                     static_cast<std::byte*>(packed));
-}
-
-/// `call.lhs` is the input and `call.rhs` the weights.
-inline void run(const ConvPlan& plan, const MatrixCall& call) {
-  matrix::Finisher finisher(call, plan.kernels->element);
-  const matrix::Job job = matrix::job_for(call, finisher);
-  for (std::int64_t index = 0; index < plan.phases; ++index) {
-    matrix::run_phase(plan, plan.phases == 1 ? plan.geometry : matrix::phase_of(plan.geometry, index), job);
-  }
-  finisher.flush();
-}
-
 }  // namespace xshape::detail::kernels
+#endif
 
 // =========================================== xshape/kernels/copy/tile.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Copies a two-dimensional tile of elements, by their width alone: a row at a time, or transposed in registers.
 
 #include <cstddef>
@@ -14686,22 +17720,33 @@ struct CopyTile {
   }
 };
 
-/// For a width of 1, 2, 4, 8 or 16 bytes.
-template <class Isa>
+/// For a width of 1, 2, 4, 8 or 16 bytes, which is one of the bits of `widths`.
+template <class Isa, int widths>
 CopyFunction find_copy(int width) {
   using Fallback = typename Isa::Fallback;
-  switch (width) {
-    case 1: return simd::entry<Fallback, CopyTile<1>>;
-    case 2: return simd::entry<Fallback, CopyTile<2>>;
-    case 4: return simd::entry<Isa, CopyTile<4>>;
-    case 8: return simd::entry<typename Isa::Narrower, CopyTile<8>>;
-    default: return simd::entry<Fallback, CopyTile<16>>;
-  }
+  // clang-format off
+  if constexpr ((widths & 1) != 0) if (width == 1) return simd::entry<Fallback, CopyTile<1>>;
+  if constexpr ((widths & 2) != 0) if (width == 2) return simd::entry<Fallback, CopyTile<2>>;
+  if constexpr ((widths & 4) != 0) if (width == 4) return simd::entry<Isa, CopyTile<4>>;
+  if constexpr ((widths & 8) != 0) if (width == 8) return simd::entry<typename Isa::Narrower, CopyTile<8>>;
+  if constexpr ((widths & 16) != 0) if (width == 16) return simd::entry<Fallback, CopyTile<16>>;
+  // clang-format on
+  return nullptr;
+}
+
+/// For the type that the kernel K works in, and the instruction set in use.
+template <class K, class Scope>
+CopyFunction copy_function(ElementType type) {
+  constexpr int widths = Scope::template types<K>.widths();
+  return simd::dispatch<typename Scope::Flags>(
+      [=]<class Isa>(Isa) { return find_copy<Isa, widths>(byte_width(type)); });
 }
 
 }  // namespace xshape::detail::kernels
+#endif
 
 // =========================================== xshape/kernels/copy/walk.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Where the elements of a strided array lie, when they are numbered in row-major order.
 
 #include <cstddef>
@@ -14811,8 +17856,10 @@ struct Mover {
 };
 
 }  // namespace xshape::detail::kernels
+#endif
 
 // =========================================== xshape/kernels/copy/plan.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Copies one strided array to another: a slice, a broadcast, a reversal or a transposition.
 
 #include <cstddef>
@@ -14828,7 +17875,6 @@ struct CopyPlan {
   };
 
   std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
 
   CopyFunction copy = nullptr;
   int width = 0;
@@ -14861,17 +17907,15 @@ struct CopyPlan {
   return axes;
 }
 
-[[gnu::cold]] inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers from_strides,
-                                        Integers to_strides) {
+/// The arrays have the same sizes and width, and do not overlap.
+[[gnu::cold]] inline CopyPlan plan_copy(CopyFunction copy, const View& from, const View& to) {
   CopyPlan plan;
-  for (const std::int64_t size : sizes) {
-    if (size == 0) return plan;
-  }
+  if (to.sizes.contains(0)) return plan;
   plan.copy = copy;
-  plan.width = width;
+  plan.width = byte_width(to.type);
 
   // Columns run along the target's memory. In a transposition, rows run along the source's.
-  SmallVector<CopyPlan::Axis> axes = copy_axes(sizes, from_strides, to_strides);
+  SmallVector<CopyPlan::Axis> axes = copy_axes(to.sizes, from.strides, to.strides);
   std::int64_t row_axis = 1;
   bool transposes = false;
   for (std::int64_t i = 1; i < axes.size() && axes[0].from != 0 && axes[0].from != 1; ++i) {
@@ -14899,14 +17943,8 @@ struct CopyPlan {
   return plan;
 }
 
-/// For elements of 1, 2, 4, 8 or 16 bytes. The arrays must not overlap.
-template <class Flags = simd::BuildFlags>
-CopyPlan plan_copy(int width, Integers sizes, Integers from_strides, Integers to_strides) {
-  const CopyFunction copy = simd::dispatch<Flags>([width]<class Isa>(Isa) { return find_copy<Isa>(width); });
-  return plan_copy(copy, width, sizes, from_strides, to_strides);
-}
-
-inline void run(const CopyPlan& plan, const void* from, void* to, std::int64_t first_task, std::int64_t end_task) {
+inline void run(const CopyPlan& plan, const void* from, void* to, Share share) {
+  const auto [first_task, end_task] = share.of(plan.tasks);
   const std::int64_t end = smaller(plan.tiles, end_task * plan.tiles_in_task);
   for (std::int64_t tile = first_task * plan.tiles_in_task; tile < end; ++tile) {
     std::int64_t from_offset = 0;
@@ -14928,8 +17966,135 @@ inline void run(const CopyPlan& plan, const void* from, void* to, std::int64_t f
 }
 
 }  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/copy/copy.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of the ops that move elements to places that are known beforehand.
+
+namespace xshape::detail::kernels {
+
+class CopyKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "copy";
+  static constexpr Role role = Role::copy;
+
+  static constexpr Working working(const Signature& op) {
+    using enum Opcode;
+    const bool joins = op.opcode == concatenate || op.opcode == pad;
+    const bool moves =
+        reference::only_rearranges(op.opcode) || Opcodes<copy, reshape, convert, bitcast_convert>::contains(op.opcode);
+    return (joins && is_floating(op.result)) || ((joins || moves) && op.operand == op.result) ? Working{op.result}
+                                                                                              : Working{};
+  }
+
+  template <class Scope>
+  CopyKernel(Scope, const Call& call) : CopyKernel(copy_function<CopyKernel, Scope>(call.results[0].type), call) {}
+
+  void run(const Work& work) const override {
+    for (const Piece& piece : pieces_)
+      kernels::run(piece.plan, work.operand(piece.operand) + piece.from, work.result() + piece.to, work.share);
+  }
+
+ private:
+  struct Piece {
+    CopyPlan plan;
+    Index operand = 0;
+    Index from = 0;  // in bytes
+    Index to = 0;
+  };
+
+  CopyKernel(CopyFunction copy, const Call& call) {
+    Index tasks = 0;
+    Index written = 0;
+    reference::for_each_piece(call, [&](Index i, const View& from, const View& to) {
+      pieces_.push_back({plan_copy(copy, from, to), i, address_of(from.data) - address_of(call.operands[i].data),
+                         address_of(to.data) - address_of(call.results[0].data)});
+      tasks = larger(tasks, pieces_.back().plan.tasks);
+      written += to.size();
+    });
+    // Pieces that overwrite others must wait for them.
+    if (written == call.results[0].size()) needs = Needs::for_tasks(tasks);
+    needs.in_place = call.opcode == Opcode::copy;
+  }
+
+  SmallVector<Piece> pieces_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ======================================= xshape/kernels/copy/dynamic_slice.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of dynamic-slice and dynamic-update-slice: a copy from or to a place that is read when it runs.
+
+namespace xshape::detail::kernels {
+
+class DynamicSliceKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "dynamic slice";
+
+  static constexpr Working working(const Signature& op) {
+    const bool serves = op.opcode == Opcode::dynamic_slice || op.opcode == Opcode::dynamic_update_slice;
+    return serves && (op.operand == op.result || is_floating(op.result)) ? Working{op.result} : Working{};
+  }
+
+  template <class Scope>
+  DynamicSliceKernel(Scope, const Call& call)
+      : DynamicSliceKernel(copy_function<DynamicSliceKernel, Scope>(call.results[0].type), call) {}
+
+  void run(const Work& work) const override {
+    Index offset = 0;
+    for (const Start& start : starts_) {
+      const Index wanted = reference::read_index(start.type, work.operand(start.operand) + start.place);
+      offset += reference::clamped(wanted, start.last) * start.step;
+    }
+    if (!needs.in_place) return kernels::run(window_, work.operand(0) + offset, work.result(), work.share);
+    if (work.share.begin != 0) return;  // the update must wait for the whole, so one share does both
+    if (work.operand(0) != work.result()) kernels::run(whole_, work.operand(0), work.result(), {});
+    kernels::run(window_, work.operand(1), work.result() + offset, {});
+  }
+
+ private:
+  /// Of the window along one dimension. The starts are scalars, or one vector.
+  struct Start {
+    ElementType type = ElementType::invalid;
+    Index operand = 0;
+    Index place = 0;  // in bytes, as is the step
+    Index last = 0;
+    Index step = 0;
+  };
+
+  DynamicSliceKernel(CopyFunction copy, const Call& call) {
+    const bool updates = call.opcode == Opcode::dynamic_update_slice;
+    const View& result = call.results[0];
+    const View& array = updates ? result : call.operands[0];
+    const Dims& sizes = updates ? call.operands[1].sizes : result.sizes;
+    const Index first = updates ? 2 : 1;
+    for (Index i = 0; i < sizes.size(); ++i) {
+      const bool is_vector = call.operands[first].rank() == 1;
+      const Index operand = is_vector ? first : first + i;
+      starts_.push_back({call.operands[operand].type, operand,
+                         is_vector ? i * reference::step_of(call.operands[first], 0) : 0, array.sizes[i] - sizes[i],
+                         reference::step_of(array, i)});
+    }
+    const View window = part(array, whole(sizes));
+    window_ = updates ? plan_copy(copy, call.operands[1], window) : plan_copy(copy, window, result);
+    if (updates) whole_ = plan_copy(copy, call.operands[0], result);
+    needs = Needs::for_tasks(updates ? 1 : window_.tasks);
+    needs.in_place = updates;
+  }
+
+  SmallVector<Start> starts_;
+  CopyPlan window_;
+  CopyPlan whole_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
 
 // ============================================ xshape/kernels/map/math.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
 //
 // A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
@@ -15179,18 +18344,15 @@ struct Functions {
 };
 
 }  // namespace xshape::detail::kernels::math
+#endif
 
 // ========================================== xshape/kernels/map/lane_ops.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // What each elementwise opcode does to a register of lanes. Integer lanes that may wrap are unsigned.
 
 #include <type_traits>
 
 namespace xshape::detail::kernels {
-
-template <Opcode... opcodes>
-struct Opcodes {
-  static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
-};
 
 /// Those that a chain keeps in registers.
 using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
@@ -15208,6 +18370,15 @@ using WrappingOpcodes =
 using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
 /// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
 using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
+
+/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
+using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
+using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
+
+/// The lanes on which `opcode` works for elements of type T.
+template <Opcode opcode, class T>
+using LaneFor = std::conditional_t<std::is_floating_point_v<T> || OrderOpcodes::contains(opcode), T,
+                                   simd::UnsignedOfSize<sizeof(T)>>;
 
 template <Opcode opcode, class V>
 [[gnu::always_inline]] inline V apply(const V& a) {
@@ -15280,15 +18451,161 @@ template <Opcode opcode, class V>
   // clang-format on
 }
 
-template <Opcode opcode, class V>
-  requires(opcode == Opcode::clamp)
-[[gnu::always_inline]] inline V apply(const V& low, const V& a, const V& high) {
-  return extreme<Opcode::minimum>(extreme<Opcode::maximum>(a, low), high);
-}
+}  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/map/chain.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A run of cheap floating-point ops, interpreted on a strip of elements that stays in registers from op to op.
+
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// One instruction of a machine with one accumulator. A chain begins with a load, and ends with `finish` or `sum`.
+struct Link {
+  enum Action : std::uint8_t {
+    // clang-format off
+    load, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum,
+    square, abs, negate, store,
+    finish,  // a store
+    sum,     // stores the sum of each row
+    // clang-format on
+  };
+  /// Added to an action up to `minimum` whose operand is one element that stands for a whole row.
+  static constexpr int uniform = sum + 1;
+
+  int action = load;
+  int slot = 0;               // where the operand's address is kept
+  std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
+};
+
+/// There is at least one column.
+using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
+
+template <class T>
+struct Chain {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
+                                         std::int64_t columns) {
+    using V = simd::Vec<Isa, T>;
+    constexpr std::int64_t lanes = V::lanes;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      V total = simd::sign_bit<V>();
+      const Link* last = links;
+      std::int64_t at = 0;
+      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
+        for (; columns - at >= 8 * lanes; at += 8 * lanes)
+          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
+      }
+      for (; columns - at > lanes; at += 4 * lanes)
+        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
+    }
+  }
+
+ private:
+  template <class V, int length>
+  class Machine {
+   public:
+    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
+        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
+
+    /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
+    [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
+      using enum Link::Action;
+      constexpr int uniform = Link::uniform;
+      V held[length];
+      link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
+      while (true) {
+        switch ((++link)->action) {
+          case load: each<Opcode::copy>(held, *link); break;
+          case add: each<Opcode::add>(held, *link); break;
+          case subtract: each<Opcode::subtract>(held, *link); break;
+          case subtract_from: each<Opcode::subtract, true>(held, *link); break;
+          case multiply: each<Opcode::multiply>(held, *link); break;
+          case divide: each<Opcode::divide>(held, *link); break;
+          case divide_into: each<Opcode::divide, true>(held, *link); break;
+          case maximum: each<Opcode::maximum>(held, *link); break;
+          case minimum: each<Opcode::minimum>(held, *link); break;
+          case uniform + load: one<Opcode::copy>(held, *link); break;
+          case uniform + add: one<Opcode::add>(held, *link); break;
+          case uniform + subtract: one<Opcode::subtract>(held, *link); break;
+          case uniform + subtract_from: one<Opcode::subtract, true>(held, *link); break;
+          case uniform + multiply: one<Opcode::multiply>(held, *link); break;
+          case uniform + divide: one<Opcode::divide>(held, *link); break;
+          case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
+          case uniform + maximum: one<Opcode::maximum>(held, *link); break;
+          case uniform + minimum: one<Opcode::minimum>(held, *link); break;
+          case square: alone<Opcode::multiply>(held); break;
+          case abs: alone<Opcode::abs>(held); break;
+          case negate: alone<Opcode::negate>(held); break;
+          case store: strip_.store(held, row_of(*link) + column_); break;
+          case finish: strip_.store(held, row_of(*link) + column_); return link;
+          case sum:
+            strip_.pad(held, simd::sign_bit<V>());
+            total = total + simd::fold_registers<simd::Plus>(held);
+            return link;
+          default: __builtin_unreachable();
+        }
+      }
+    }
+
+   private:
+    [[gnu::always_inline]] T* row_of(const Link& link) const {
+      return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
+    }
+
+    template <Opcode opcode, bool reversed>
+    [[gnu::always_inline]] static void update(V& held, const V& operand) {
+      if constexpr (opcode == Opcode::copy) {
+        held = operand;
+      } else if constexpr (reversed) {
+        held = apply<opcode>(operand, held);
+      } else {
+        held = apply<opcode>(held, operand);
+      }
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void each(V (&held)[length], const Link& link) const {
+      const T* operand = row_of(link) + column_;
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], strip_.load(operand, i));
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void one(V (&held)[length], const Link& link) const {
+      const V operand = *row_of(link);
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], operand);
+    }
+
+    template <Opcode opcode>
+    [[gnu::always_inline]] static void alone(V (&held)[length]) {
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) {
+        if constexpr (opcode == Opcode::multiply) {
+          held[i] = held[i] * held[i];
+        } else {
+          held[i] = apply<opcode>(held[i]);
+        }
+      }
+    }
+
+    simd::Strip<V, length> strip_;
+    void* const* slots_;
+    std::int64_t row_;
+    std::int64_t column_;
+  };
+};
 
 }  // namespace xshape::detail::kernels
+#endif
 
 // ========================================= xshape/kernels/map/primitive.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A primitive applies one elementwise op to contiguous operands.
 
 #include <cstddef>
@@ -15355,7 +18672,7 @@ struct Batch<Apply<opcode>, simd::Vec<Isa, float>> {
 
 /// The kernel that maps `Op::apply` over operands and a result whose lanes all have type T.
 template <class Op, class T>
-struct Map {
+struct MapLanes {
   template <class Isa>
   [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
     using V = typename Batch<Op, simd::Vec<Isa, T>>::Type;
@@ -15372,8 +18689,20 @@ struct Map {
 };
 
 template <class Isa, class Op, class T>
-inline constexpr Primitive map_primitive{simd::entry<Isa, Map<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
+inline constexpr Primitive map_primitive{simd::entry<Isa, MapLanes<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
                                          Op::arity, sizeof(T), sizeof(T)};
+
+template <Opcode opcode, class T>
+struct MapScalars {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    using Word [[gnu::may_alias]] = T;  // A bitcast reads a buffer as another type than wrote it.
+    const Word* a = static_cast<const Word*>(operands[0]);
+    const Word* b = static_cast<const Word*>(operands[1]);
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<Word*>(result)[i] = reference::binary_of<opcode, T>(a[i], b[i]);
+  }
+};
 
 /// Gives integers as wide as the operands: 1 where the comparison holds, else 0.
 template <Direction direction>
@@ -15399,514 +18728,75 @@ struct Select {
 };
 
 }  // namespace xshape::detail::kernels
+#endif
 
-// ====================================== xshape/kernels/reduce/fold_scalars.hpp =======================================
-// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
-
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// The bits of the value that leaves any other as it is.
-template <Opcode opcode, class T>
-inline constexpr auto identity = [] {
-  using Word = simd::UnsignedOfSize<sizeof(T)>;
-  if constexpr (opcode == Opcode::multiply) {
-    return __builtin_bit_cast(Word, T{1});
-  } else if constexpr (std::is_floating_point_v<T>) {
-    using Bits = simd::FloatBits<T>;
-    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
-  } else {
-    using Limits = std::numeric_limits<T>;
-    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
-    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
-  }
-}();
-
-/// What the fold of each column starts from: one element for all, or a row.
-struct Seed {
-  const void* data = nullptr;
-  bool is_row = false;
-};
-
-/// `count` matrices, each `spacing` elements after the one before.
-struct Matrices {
-  const void* data = nullptr;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t row_stride = 0;
-  std::int64_t count = 1;
-  std::int64_t spacing = 0;
-};
-
-template <Opcode opcode, class T>
-struct ScalarFolds {
-  using Element [[gnu::may_alias]] = T;
-
-  /// As FoldRows.
-  struct Rows {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
-                                           std::int64_t columns) {
-      const T first = *static_cast<const Element*>(seed);
-      const Element* next = static_cast<const Element*>(matrix);
-      for (std::int64_t row = 0; row < rows; ++row) {
-        T total = first;
-        for (const Element* end = next + columns; next != end; ++next) total = combine<Isa>(total, *next);
-        static_cast<Element*>(result)[row] = total;
-      }
-    }
-  };
-
-  /// As FoldColumns.
-  struct Columns {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
-      Element* out = static_cast<Element*>(result);
-      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
-        for (std::int64_t column = 0; column < matrices.columns; ++column) {
-          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
-          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
-            total = combine<Isa>(total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
-          *out++ = total;
-        }
-      }
-    }
-  };
-
-  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
-  struct Running {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
-                                           std::int64_t step) {
-      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
-      Total total = *static_cast<const Element*>(seed);
-      for (std::int64_t i = 0; i < count; ++i) {
-        total = combine<Isa, Total>(total, static_cast<const Element*>(line)[i * step]);
-        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
-      }
-    }
-  };
-
- private:
-  template <class Isa, class U = T>
-  [[gnu::always_inline]] static U combine(U a, U b) {
-    if constexpr (!OrderOpcodes::contains(opcode)) {
-      return apply<opcode>(a, b);
-    } else if constexpr (std::is_integral_v<U>) {
-      return (opcode == Opcode::maximum ? a < b : b < a) ? b : a;
-    } else {
-      return apply<opcode>(simd::Vec<Isa, U>(a), simd::Vec<Isa, U>(b))[0];
-    }
-  }
-};
-
-}  // namespace xshape::detail::kernels
-
-// ========================================== xshape/kernels/reduce/fold.hpp ===========================================
-// Combines the rows, or the columns, of a matrix in memory: what reductions and pooling are made of.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-using FoldOpcodes =
-    Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and, Opcode::bit_or>;
-
-/// result[r] = *seed combined with every element of row r. The rows are dense.
-template <Opcode opcode, class T>
-struct FoldRows {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
-                                         std::int64_t columns) {
-    using V = simd::Vec<Isa, T>;
-    using Mask = typename V::Mask;
-    T first;
-    __builtin_memcpy(&first, seed, sizeof first);
-    const V neutral = V::from_bits(identity<opcode, T>);
-    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
-    const simd::Strip<V, 1> rest(columns % V::lanes);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const T* next = static_cast<const T*>(matrix) + row * columns;
-      const T* end = next + (columns - rest.span);
-      V total = start;
-      for (; end - next >= ways * V::lanes; next += ways * V::lanes) {
-        V parts[ways];
-#pragma GCC unroll 8
-        for (int i = 0; i < ways; ++i) parts[i] = V::load(next + i * V::lanes);
-        total = apply<opcode>(total, simd::fold_registers<Apply<opcode>>(parts));
-      }
-      for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
-      if (rest.span != 0) {
-        V last[] = {rest.load(next, 0)};
-        rest.pad(last, neutral);
-        total = apply<opcode>(total, last[0]);
-      }
-      const T folded = simd::fold<Apply<opcode>>(total);
-      __builtin_memcpy(static_cast<T*>(result) + row, &folded, sizeof folded);
-    }
-  }
-
- private:
-  static constexpr int ways = 4;
-};
-
-/// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
-template <Opcode opcode, class T>
-struct FoldColumns {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& given) {
-    using V = simd::Vec<Isa, T>;
-    const Matrices matrices = given;
-    std::int64_t at = 0;
-    while (matrices.columns - at > V::lanes)
-      at = fold_strips(simd::Strip<V, 4>(matrices.columns - at), at, result, seed, matrices);
-    if (at < matrices.columns) fold_strips(simd::Strip<V, 1>(matrices.columns - at), at, result, seed, matrices);
-  }
-
- private:
-  /// Folds as many strips as fit from column `begin` on, and returns where they end.
-  template <class V, int length>
-  [[gnu::always_inline]] static std::int64_t fold_strips(const simd::Strip<V, length>& strip, std::int64_t begin,
-                                                         void* result, Seed seed, const Matrices& matrices) {
-    T first;
-    __builtin_memcpy(&first, seed.data, sizeof first);
-    std::int64_t at = begin;
-    for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
-      for (at = begin; at + strip.span <= matrices.columns; at += strip.span) {
-        V parts[length];
-#pragma GCC unroll 4
-        for (int i = 0; i < length; ++i)
-          parts[i] = seed.is_row ? strip.load(static_cast<const T*>(seed.data) + at, i) : V(first);
-        for (std::int64_t row = 0; row < matrices.rows; ++row) {
-          const T* in =
-              static_cast<const T*>(matrices.data) + (matrix * matrices.spacing + row * matrices.row_stride + at);
-#pragma GCC unroll 4
-          for (int i = 0; i < length; ++i) parts[i] = apply<opcode>(parts[i], strip.load(in, i));
-        }
-        strip.store(parts, static_cast<T*>(result) + matrix * matrices.columns + at);
-      }
-    }
-    return at;
-  }
-};
-
-/// One op's folds on one lane type.
-struct Folds {
-  void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
-  void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
-  void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
-  const void* identity = nullptr;
-  int width = 0;
-};
-
-/// The lanes on which `opcode` works for elements of type T.
-template <Opcode opcode, class T>
-using LaneFor = std::conditional_t<
-    std::is_floating_point_v<T>, T,
-    std::conditional_t<std::is_signed_v<T> && (OrderOpcodes::contains(opcode) || opcode == Opcode::clamp),
-                       simd::SignedOfSize<sizeof(T)>, simd::UnsignedOfSize<sizeof(T)>>>;
-
-template <class Isa, Opcode opcode, class T>
-constexpr Folds folds() {
-  using Lane = LaneFor<opcode, T>;
-  using Fallback = typename Isa::Fallback;
-  using Scalars = ScalarFolds<opcode, Lane>;
-  constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
-  if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
-    return {simd::entry<Fallback, typename Scalars::Rows>, simd::entry<Fallback, typename Scalars::Columns>, running,
-            &identity<opcode, Lane>, sizeof(T)};
-  } else {
-    // Memory bounds a fold, so only the commonest repay code for the widest registers.
-    using Set = std::conditional_t<
-        std::is_integral_v<T>, Fallback,
-        std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
-    return {simd::entry<Set, FoldRows<opcode, Lane>>, simd::entry<Set, FoldColumns<opcode, Lane>>, running,
-            &identity<opcode, Lane>, sizeof(T)};
-  }
-}
-
-template <class Isa, class T>
-Folds find_folds(Opcode opcode) {
-  if constexpr (std::is_integral_v<T>) {
-    if (opcode == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
-    if (opcode == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
-  }
-  if (opcode == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
-  if (opcode == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
-  return opcode == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
-}
-
-/// For a type of 4 or 8 bytes.
-template <class Isa>
-[[gnu::cold]] Folds find_folds(Opcode opcode, ElementType lanes) {
-  switch (lanes) {
-    case ElementType::f32: return find_folds<Isa, f32>(opcode);
-    case ElementType::f64: return find_folds<Isa, f64>(opcode);
-    case ElementType::s32: return find_folds<Isa, s32>(opcode);
-    case ElementType::u32: return find_folds<Isa, u32>(opcode);
-    case ElementType::s64: return find_folds<Isa, s64>(opcode);
-    default: return find_folds<Isa, u64>(opcode);
-  }
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================= xshape/kernels/reduce/reducer.hpp =========================================
-// The order in which a reduction combines its elements: short runs in turn, then the runs pairwise.
+// ============================================ xshape/kernels/map/plan.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// An elementwise program as it runs: steps on one block of elements at a time, and where each block comes from and
+// goes.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace xshape::detail::kernels {
 
-/// An operand as [outer, reduced, inner], once its dimensions are put in `order`. The result is [outer, inner].
-struct ReduceShape {
-  /// The most results that are worked on together.
-  static constexpr std::int64_t band = 1024;
+/// Each node has a slot, which holds the address of its elements for the current block.
+struct ElementwisePlan {
+  /// An input, a constant, an iota or an output.
+  struct Stream {
+    enum Access : std::uint8_t {
+      direct,    // the slot points into the array
+      repeated,  // a short period, laid out once in a buffer from which any block can be read
+      staged,    // copied to or from a buffer for each block
+    };
 
-  Dims order;
-  std::int64_t outer = 1;
-  std::int64_t reduced = 1;
-  std::int64_t inner = 1;
+    Opcode source = Opcode::parameter;
+    Access access = direct;
+    int slot = 0;
+    int array = 0;  // which input or output
+    int buffer = 0;
+    std::int64_t period = 0;
+    Mover mover{};
+    alignas(8) std::byte constant[8] = {};
+  };
 
-  ReduceShape() = default;
-  [[gnu::cold]] ReduceShape(const Dims& sizes, const Dims& dimensions) {
-    std::int64_t inner_start = sizes.size();
-    while (inner_start > 0 && (sizes[inner_start - 1] == 1 || !dimensions.contains(inner_start - 1))) --inner_start;
-    Dims groups[3];
-    Checked products[3] = {1, 1, 1};  // These wrap only where another size is 0.
-    for (std::int64_t i = 0; i < sizes.size(); ++i) {
-      const int group = i >= inner_start ? 2 : dimensions.contains(i) ? 1 : 0;
-      groups[group].push_back(i);
-      products[group] *= sizes[i];
-    }
-    // Rows too short to fill a register are better gathered as columns.
-    const bool turns = products[2].value == 1 && products[1].value < 8 && products[0].value >= 32;
-    outer = products[turns ? 2 : 0].value;
-    reduced = products[1].value;
-    inner = products[turns ? 0 : 2].value;
-    for (const int group : {turns ? 1 : 0, turns ? 0 : 1, 2}) order.append(groups[group]);
-  }
+  /// A chain of links, or else a primitive.
+  struct Step {
+    ChainFunction chain = nullptr;
+    std::int64_t first_link = 0;
+    Primitive primitive{};
+    int result = 0;
+    int operands[3] = {};
+  };
 
-  std::int64_t results() const { return outer * inner; }
+  struct Temporary {
+    int slot = 0;
+    int buffer = 0;
+  };
 
-  /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
-  std::int64_t leaf() const { return inner == 1 ? 8192 : 128; }
+  std::int64_t scratch_bytes = 0;
 
-  /// How many partial results, each of `lesser(inner, band)` elements, wait at once.
-  std::int64_t depth() const {
-    std::int64_t depth = 0;
-    for (std::int64_t leaves = divide_up(reduced, leaf()); leaves > 1; leaves = divide_up(leaves, 2)) ++depth;
-    return depth;
-  }
-};
-
-/// `Source` has `reach`, `block` and `values_for`, as an Evaluator does. A result's bits do not depend on which others
-/// are computed with it.
-template <class Source>
-class Reducer {
- public:
-  Reducer(const ReduceShape& shape, const Folds& folds, Source& source, const void* init, std::byte* partials)
-      : shape_(shape), folds_(folds), source_(source), init_(init), partials_(partials) {}
-
-  /// Computes result `first` and some that follow it, at most `most`, and returns how many.
-  std::int64_t compute(std::int64_t first, std::int64_t most, std::byte* results) {
-    most = smaller(most, ReduceShape::band);
-    if (shape_.reduced == 0) {
-      folds_.columns(results, {init_}, {.columns = most});
-      return most;
-    }
-    if (shape_.inner == 1) {
-      const std::int64_t start = first * shape_.reduced;
-      const std::int64_t rows = source_.reach(start, smaller(shape_.leaf(), most * shape_.reduced)) / shape_.reduced;
-      if (rows > 0) {
-        fold_rows(results, init_, start, rows, shape_.reduced);
-        return rows;
-      }
-    }
-    const std::int64_t column = first % shape_.inner;
-    start_ = (first - column) * shape_.reduced + column;
-    count_ = smaller(most, shape_.inner - column);
-    pair_up(0, shape_.reduced, init_, results, partials_);
-    return count_;
-  }
-
- private:
-  void pair_up(std::int64_t begin, std::int64_t end, const void* seed, std::byte* results, std::byte* partials) {
-    if (end - begin <= shape_.leaf()) {
-      return shape_.inner == 1 ? fold_along(begin, end, seed, results) : fold_down(begin, end, {seed}, results);
-    }
-    const std::int64_t middle = begin + divide_up(end - begin, 2 * shape_.leaf()) * shape_.leaf();
-    pair_up(begin, middle, seed, results, partials);
-    pair_up(middle, end, folds_.identity, partials, partials + count_ * folds_.width);
-    folds_.columns(results, {results, true}, {partials, 1, count_});
-  }
-
-  void fold_rows(std::byte* results, const void* seed, std::int64_t first, std::int64_t rows, std::int64_t columns) {
-    const void* block = source_.block(first, rows * columns);
-    const std::int64_t values = source_.values_for(columns);
-    values == 1 ? folds_.columns(results, {seed}, {block, 1, rows}) : folds_.rows(results, seed, block, rows, values);
-  }
-
-  void fold_along(std::int64_t begin, std::int64_t end, const void* seed, std::byte* result) {
-    for (std::int64_t count = 0; begin < end; begin += count, seed = result) {
-      count = source_.reach(start_ + begin, end - begin);
-      fold_rows(result, seed, start_ + begin, 1, count);
-    }
-  }
-
-  void fold_down(std::int64_t begin, std::int64_t end, Seed seed, std::byte* results) {
-    // Columns are folded a strip at a time, and a processor fetches ahead in only a few long rows at once.
-    const std::int64_t most_rows = larger(4, 4096 / count_);
-    for (std::int64_t rows = 0; begin < end; begin += rows, seed = {results, true}) {
-      const std::int64_t first = start_ + begin * shape_.inner;
-      const std::int64_t wanted = smaller(end - begin, most_rows);
-      rows = count_ == shape_.inner ? source_.reach(first, wanted * count_) / count_ : 0;
-      if (rows > 0) {
-        folds_.columns(results, seed, {source_.block(first, rows * count_), rows, count_, count_});
-        continue;
-      }
-      rows = 1;
-      for (std::int64_t done = 0, count = 0; done < count_; done += count) {
-        count = source_.reach(first + done, count_ - done);
-        std::byte* part = results + done * folds_.width;
-        folds_.columns(part, seed.is_row ? Seed{part, true} : seed, {source_.block(first + done, count), 1, count});
-      }
-    }
-  }
-
-  const ReduceShape& shape_;
-  const Folds& folds_;
-  Source& source_;
-  const void* init_;
-  std::byte* partials_;
-  std::int64_t start_ = 0;  // the first element of the first result in hand
-  std::int64_t count_ = 0;  // the results in hand
+  std::int64_t size = 0;
+  std::int64_t block = 0;
+  std::int64_t row = 0;    // along a row, whatever a chain reads is dense or uniform
+  std::int64_t sheet = 0;  // a multiple of `row`; no block crosses a multiple of this
+  std::int64_t slot_bytes = 0;
+  std::int64_t buffer_bytes = 0;
+  SmallVector<Stream> fixed_sources;  // the same for every block
+  SmallVector<Stream> sources;
+  SmallVector<Stream> outputs;
+  SmallVector<Temporary> temporaries;
+  SmallVector<Step> steps;
+  SmallVector<Link> links;
+  int result = -1;         // the slot that a reduction reads
+  bool sums_rows = false;  // that slot is the last, and holds the sum of each row of the block
 };
 
 }  // namespace xshape::detail::kernels
-
-// ============================================= xshape/kernels/eager.hpp ==============================================
-// One elementwise op or one reduction, on one type, with no plan: a call compiles only the code that it runs.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// One stride for each dimension of the op, 0 where the operand is broadcast.
-template <class T>
-struct Strided {
-  const T* data;
-  Integers strides;
-};
-
-template <class T>
-inline constexpr bool is_float_lane = std::is_same_v<T, f32> || std::is_same_v<T, f64>;
-template <class T>
-inline constexpr bool is_integer_lane = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
-
-template <Opcode opcode, class T>
-inline constexpr bool has_map =
-    (is_float_lane<T> && (ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode))) ||
-    (is_integer_lane<T> && (WrappingOpcodes::contains(opcode) || OrderOpcodes::contains(opcode))) ||
-    ((is_float_lane<T> || is_integer_lane<T>) && opcode == Opcode::clamp);
-
-template <Opcode opcode, class T>
-inline constexpr bool has_fold = FoldOpcodes::contains(opcode) && has_map<opcode, T>;
-
-/// Serves blocks of a strided array: where they lie if that is contiguous, and else from a buffer.
-template <class T, class Flags>
-class Reader {
- public:
-  Reader(Integers sizes, Strided<T> array)
-      : data_(reinterpret_cast<const std::byte*>(array.data)),
-        mover_{Walk(sizes, array.strides), sizeof(T), simd::entry<simd::Baseline<Flags>, CopyTile<sizeof(T)>>},
-        direct_(mover_.walk.step() == 1 && mover_.walk.has_long_runs()),
-        period_(mover_.walk.period()) {}
-
-  std::int64_t reach(std::int64_t first, std::int64_t most) const {
-    if (direct_) return smaller(most, mover_.walk.run() - first % mover_.walk.run());
-    return smaller(most, period_ < long_run ? capacity - capacity % period_ : capacity);
-  }
-
-  static std::int64_t values_for(std::int64_t elements) { return elements; }
-
-  const void* block(std::int64_t first, std::int64_t count) {
-    if (direct_) return data_ + mover_.walk.offset(first) * mover_.width;
-    if (first % period_ != held_first_ || count > held_count_) {
-      mover_.gather(data_, first, count, buffer_);
-      held_first_ = first % period_;
-      held_count_ = count;
-    }
-    return buffer_;
-  }
-
- private:
-  static constexpr std::int64_t capacity = long_run;
-
-  alignas(64) std::byte buffer_[capacity * sizeof(T)];
-  const std::byte* data_;
-  Mover mover_;
-  bool direct_;
-  std::int64_t period_;
-  std::int64_t held_first_ = 0;
-  std::int64_t held_count_ = 0;
-};
-
-/// The result is dense and row-major. It may be an operand that is too, and that is as wide.
-template <class Flags, class T, class... Ts>
-void map_blocks(const Primitive& primitive, Integers sizes, T* result, Strided<Ts>... operands) {
-  const std::int64_t size = product(sizes);
-  if (size == 0) return;
-  [&](auto&&... readers) {
-    for (std::int64_t first = 0, count = 0; first < size; first += count) {
-      count = size - first;
-      ((count = readers.reach(first, count)), ...);
-      const void* blocks[] = {readers.block(first, count)...};
-      primitive(result + first, blocks, count);
-    }
-  }(Reader<Ts, Flags>(sizes, operands)...);
-}
-
-template <Opcode opcode, class T, class Flags = simd::BuildFlags, class... Operands>
-  requires has_map<opcode, T> && (sizeof...(Operands) == info(opcode).arity)
-void map(Integers sizes, T* result, Operands... operands) {
-  const auto find = []<class Isa>(Isa) { return map_primitive<Isa, Apply<opcode>, LaneFor<opcode, T>>; };
-  map_blocks<Flags>(simd::dispatch<Flags>(find), sizes, result, operands...);
-}
-
-/// The result is dense and row-major. `init` enters each of its elements once.
-template <Opcode opcode, class T, class Flags = simd::BuildFlags>
-  requires has_fold<opcode, T>
-void fold(Integers sizes, Integers dimensions, T* result, Strided<T> operand, T init) {
-  const ReduceShape shape(sizes, dimensions);
-  const std::int64_t results = shape.results();
-  if (results == 0 || shape.reduced == 0) {
-    for (std::int64_t i = 0; i < results; ++i) result[i] = init;
-    return;
-  }
-  const Folds chosen = simd::dispatch<Flags>([]<class Isa>(Isa) { return folds<Isa, opcode, T>(); });
-  Reader<T, Flags> reader(permute(Dims(sizes), shape.order),
-                          {operand.data, permute(Dims(operand.strides), shape.order)});
-  constexpr std::int64_t capacity = 2 * ReduceShape::band;
-  T partials[capacity];
-  Reducer reducer(shape, chosen, reader, &init, reinterpret_cast<std::byte*>(partials));
-  const std::int64_t most = capacity / larger(1, shape.depth());
-  for (std::int64_t first = 0; first < results;) {
-    first += reducer.compute(first, smaller(most, results - first), reinterpret_cast<std::byte*>(result + first));
-  }
-}
-
-}  // namespace xshape::detail::kernels
+#endif
 
 // ========================================== xshape/kernels/map/convert.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The primitives that change an element's type.
 
 #include <cstdint>
@@ -16077,199 +18967,977 @@ constexpr ElementType lane_type(ElementType type) {
   return is_floating(type) ? ElementType::f32 : ElementType::s32;
 }
 
-/// From an integer of 4 or 8 bytes to `Float` or, if `reversed`, back. Few processors have vectors for most of these.
-template <class Isa, class Float, class Integer>
-Primitive find_mixed_conversion(bool reversed) {
-  using Set = std::conditional_t<std::is_same_v<Integer, s32> && sizeof(Float) == 4, Isa, typename Isa::Fallback>;
-  return reversed ? convert_primitive<Set, Saturate<Float, Integer>> : convert_primitive<Set, Cast<Integer, Float>>;
-}
-
-template <class Isa, class Float>
-Primitive find_mixed_conversion(ElementType integer, bool reversed) {
-  switch (integer) {
-    case ElementType::s32: return find_mixed_conversion<Isa, Float, s32>(reversed);
-    case ElementType::u32: return find_mixed_conversion<Isa, Float, u32>(reversed);
-    case ElementType::s64: return find_mixed_conversion<Isa, Float, s64>(reversed);
-    default: return find_mixed_conversion<Isa, Float, u64>(reversed);
-  }
-}
-
 /// Between a narrow type and its lane type, or between two lane types that differ in kind or in width.
-template <class Isa>
-[[gnu::cold]] Primitive find_conversion(ElementType from, ElementType to) {
-  using Type = ElementType;
-  switch (from) {
-    case Type::pred:
-    case Type::u8: return convert_primitive<Isa, Cast<u8, s32>>;
-    case Type::s8: return convert_primitive<Isa, Cast<s8, s32>>;
-    case Type::u16: return convert_primitive<Isa, Cast<u16, s32>>;
-    case Type::s16: return convert_primitive<Isa, Cast<s16, s32>>;
-    case Type::f16: return convert_primitive<Isa, WidenHalf<Type::f16>>;
-    case Type::bf16: return convert_primitive<Isa, WidenHalf<Type::bf16>>;
-    default: break;
+template <class Isa, ElementType from, ElementType to>
+constexpr Primitive conversion_for() {
+  using From = native_t<from == ElementType::pred ? ElementType::u8 : from>;
+  using To = native_t<to>;
+  // Few processors have vectors for the other conversions between integers and floats.
+  constexpr bool is_common =
+      (from == ElementType::s32 && to == ElementType::f32) || (from == ElementType::f32 && to == ElementType::s32);
+  using Mixed = std::conditional_t<is_common, Isa, typename Isa::Fallback>;
+  if constexpr (is_half(from)) {
+    return convert_primitive<Isa, WidenHalf<from>>;
+  } else if constexpr (is_half(to)) {
+    return convert_primitive<Isa, NarrowToHalf<to>>;
+  } else if constexpr (is_floating(from) != is_floating(to)) {
+    return convert_primitive<Mixed, std::conditional_t<is_floating(to), Cast<From, To>, Saturate<From, To>>>;
+  } else if constexpr (is_floating(from) || sizeof(From) < 4) {
+    return convert_primitive<Isa, Cast<From, To>>;
+  } else if constexpr (sizeof(From) > sizeof(To)) {
+    return convert_primitive<Isa, Cast<std::make_unsigned_t<From>, simd::UnsignedOfSize<sizeof(To)>>>;
+  } else {
+    return convert_primitive<std::conditional_t<std::is_signed_v<From>, Isa, Mixed>, Cast<From, s64>>;
   }
-  if (to == Type::f16) return convert_primitive<Isa, NarrowToHalf<Type::f16>>;
-  if (to == Type::bf16) return convert_primitive<Isa, NarrowToHalf<Type::bf16>>;
-  if (byte_width(to) == 1) return convert_primitive<Isa, Cast<u32, u8>>;
-  if (byte_width(to) == 2) return convert_primitive<Isa, Cast<u32, u16>>;
-
-  if (is_floating(from) && is_floating(to)) {
-    return to == Type::f64 ? convert_primitive<Isa, Cast<f32, f64>> : convert_primitive<Isa, Cast<f64, f32>>;
-  }
-  if (from == Type::f32 || to == Type::f32)
-    return find_mixed_conversion<Isa, f32>(is_integer(to) ? to : from, is_integer(to));
-  if (from == Type::f64 || to == Type::f64)
-    return find_mixed_conversion<Isa, f64>(is_integer(to) ? to : from, is_integer(to));
-  if (from == Type::s32) return convert_primitive<Isa, Cast<s32, s64>>;
-  if (from == Type::u32) return convert_primitive<typename Isa::Fallback, Cast<u32, u64>>;
-  return convert_primitive<Isa, Cast<u64, u32>>;
 }
 
 }  // namespace xshape::detail::kernels
+#endif
 
-// ========================================== xshape/kernels/eager_mixed.hpp ===========================================
-// compare, select and convert with no plan: the elementwise ops whose operands and result differ in type.
+// ========================================== xshape/kernels/map/program.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A fused elementwise expression, lowered as it is built to the few ops and lane types that have primitives.
 
+#include <cstddef>
 #include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// Every array is given by its strides over one index space, whose sizes come when the program is planned.
+class Program {
+ public:
+  /// A type narrower than its lanes has two nodes. Whichever goes unused costs nothing.
+  struct Value {
+    ElementType type = ElementType::invalid;
+    int stored = -1;  // as memory holds it
+    int wide = -1;    // as `lane_type(type)`
+  };
+
+  /// Operands come before their users. Only `parameter`, `iota` and `constant` have none.
+  struct Node {
+    Opcode opcode = Opcode::parameter;
+    ElementType type = ElementType::invalid;
+    ElementType operand_type = ElementType::invalid;
+    int operands[3] = {-1, -1, -1};
+    Direction direction = Direction::eq;
+    int input = 0;
+    Dims strides{};
+    alignas(8) std::byte constant[8] = {};
+
+    constexpr Signature signature() const { return {opcode, operand_type, type, direction}; }
+    constexpr bool is_source() const { return operands[0] < 0; }
+    constexpr bool is_chained() const { return is_floating(type) && ChainOpcodes::contains(opcode); }
+  };
+
+  struct Output {
+    int node = 0;
+    Dims strides;
+  };
+
+  static constexpr bool supports(ElementType type) {
+    return (type >= ElementType::pred && type <= ElementType::f64) || type == ElementType::bf16;
+  }
+
+  /// `type` is that of the operands, a condition aside. Whether the op's rule takes that type is not asked.
+  static constexpr bool supports(Opcode opcode, ElementType type) {
+    if (!supports(type)) return false;
+    if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
+    if (is_floating(type)) {
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+             opcode == Opcode::is_finite;
+    }
+    if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
+    if (type == ElementType::pred) return Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>::contains(opcode);
+    return WrappingOpcodes::contains(opcode) || ScalarIntegerOpcodes::contains(opcode) ||
+           Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
+  }
+
+  /// A conversion to a half passes through f32, so it is refused where that could round twice.
+  static constexpr bool supports_convert(ElementType from, ElementType to) {
+    if (!supports(from) || !supports(to)) return false;
+    return !is_floating(to) || byte_width(to) > 2 || byte_width(from) <= 2 || from == ElementType::f32;
+  }
+
+  /// The k-th call reads the k-th input.
+  [[gnu::cold]] constexpr Value input(ElementType type, const Dims& strides) {
+    return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
+  }
+
+  [[gnu::cold]] constexpr Value constant(ElementType type, std::uint64_t bits) {
+    Node node{.opcode = Opcode::constant, .type = type};
+    write_bits(node.constant, byte_width(type), bits);
+    return from_stored(type, add(node));
+  }
+
+  /// The sum of index[d] * strides[d]. Requires `supports_convert(s32, type)`, or sums below 2^24.
+  [[gnu::cold]] constexpr Value iota(ElementType type, const Dims& strides) {
+    const ElementType counter = byte_width(type) == 8 ? ElementType::s64 : ElementType::s32;
+    return convert(from_stored(counter, add({.opcode = Opcode::iota, .type = counter, .strides = strides})), type);
+  }
+
+  /// Any op that is supported, on as many values as it takes.
+  [[gnu::cold]] constexpr Value apply(const Signature& op, const Value* x) {
+    if (op.opcode == Opcode::convert) return convert(x[0], op.result);
+    if (op.opcode == Opcode::bitcast_convert) return bitcast(x[0], op.result);
+    if (op.opcode == Opcode::compare)
+      return compare(op.direction, ranked(x[0], op.ordering), ranked(x[1], op.ordering));
+    if (info(op.opcode).arity == 1) return apply(op.opcode, x[0]);
+    return info(op.opcode).arity == 2 ? apply(op.opcode, x[0], x[1]) : apply(op.opcode, x[0], x[1], x[2]);
+  }
+
+  [[gnu::cold]] constexpr Value apply(Opcode opcode, Value a) {
+    const ElementType lanes = lane_type(a.type);
+    if (opcode == Opcode::is_finite) {
+      const Value infinity = integer(
+          lanes, lanes == ElementType::f32 ? simd::FloatBits<f32>::infinity : s64{simd::FloatBits<f64>::infinity});
+      return compare(Direction::lt, apply(Opcode::abs, a), infinity);
+    }
+    if (is_floating(a.type)) return rounded(a.type, operation(opcode, lanes, a.wide));
+    if (opcode == Opcode::bit_not)
+      return apply(Opcode::bit_xor, a, integer(lanes, a.type == ElementType::pred ? 1 : -1));
+    if (opcode == Opcode::negate)
+      return rounded(a.type, operation(Opcode::subtract, lanes, integer(lanes, 0).wide, a.wide));
+    if (opcode == Opcode::abs)
+      return is_signed_integer(a.type) ? apply(Opcode::maximum, a, apply(Opcode::negate, a)) : a;
+    const Value at_most_one = apply(Opcode::minimum, a, integer(lanes, 1));
+    return is_signed_integer(a.type) ? apply(Opcode::maximum, at_most_one, integer(lanes, -1)) : at_most_one;
+  }
+
+  [[gnu::cold]] constexpr Value apply(Opcode opcode, Value a, Value b) {
+    const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
+    if (stays_narrow && is_integer(a.type) && b.type == a.type)
+      return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
+    // A narrow integer's top bit must be where the shift expects it: extended, or with zeros above.
+    int lhs = a.wide;
+    if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
+    if (opcode == Opcode::shift_right_arithmetic) lhs = bitcast(a, integer_type(a.type, signed_kind)).wide;
+    const int node = operation(opcode, lane_type(a.type), lhs, b.wide);
+    return OrderOpcodes::contains(opcode) || a.type == ElementType::pred ? exact(a.type, node) : rounded(a.type, node);
+  }
+
+  /// select(condition, on_true, on_false) or clamp(low, x, high).
+  [[gnu::cold]] constexpr Value apply(Opcode opcode, Value a, Value b, Value c) {
+    if (opcode == Opcode::clamp) return apply(Opcode::minimum, apply(Opcode::maximum, b, a), c);
+    const int condition = byte_width(b.type) == 8 ? conversion(a.wide, ElementType::s32, ElementType::s64) : a.wide;
+    return exact(b.type, operation(opcode, lane_type(b.type), condition, b.wide, c.wide));
+  }
+
+  /// Primitives exist for eq and lt, and for le on floats, where a NaN keeps it from being the opposite of gt.
+  [[gnu::cold]] constexpr Value compare(Direction direction, Value a, Value b) {
+    if (direction == Direction::gt) return compare(Direction::lt, b, a);
+    if (direction == Direction::ge) return compare(Direction::le, b, a);
+    if (direction == Direction::ne) return apply(Opcode::bit_not, compare(Direction::eq, a, b));
+    if (direction == Direction::le && !is_floating(a.type)) return apply(Opcode::bit_not, compare(Direction::lt, b, a));
+    const int node = operation(Opcode::compare, lane_type(a.type), a.wide, b.wide);
+    nodes_[node].direction = direction;
+    return exact(ElementType::pred,
+                 byte_width(a.type) == 8 ? conversion(node, ElementType::s64, ElementType::s32) : node);
+  }
+
+  [[gnu::cold]] constexpr Value convert(Value a, ElementType type) {
+    if (type == a.type) return a;
+    if (type == ElementType::pred) return compare(Direction::ne, a, integer(lane_type(a.type), 0));
+    const int node = conversion(a.wide, lane_type(a.type), lane_type(type));
+    if (!is_floating(a.type) || !is_integer(type) || byte_width(type) >= 4) return rounded(type, node);
+    const std::int64_t values = std::int64_t{1} << bit_width(type);
+    const std::int64_t lowest = is_signed_integer(type) ? -values / 2 : 0;
+    const Value saturated = apply(Opcode::clamp, integer(ElementType::s32, lowest), exact(ElementType::s32, node),
+                                  integer(ElementType::s32, lowest + values - 1));
+    return exact(type, saturated.wide);
+  }
+
+  /// To a type of the same width. Any byte but 0 is a true pred.
+  constexpr Value bitcast(Value a, ElementType type) {
+    if (type == a.type) return a;
+    return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
+  }
+
+  /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
+  constexpr void output(Value value, const Dims& strides) { outputs_.push_back({value.stored, strides}); }
+
+  constexpr int input_count() const { return input_count_; }
+  constexpr const SmallVector<Node>& nodes() const { return nodes_; }
+  constexpr const SmallVector<Output>& outputs() const { return outputs_; }
+
+ private:
+  static constexpr ElementType integer_type(ElementType like, Kinds kind) {
+    const int first = static_cast<int>(kind == signed_kind ? ElementType::s8 : ElementType::u8);
+    return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
+  }
+
+  [[gnu::cold]] constexpr int add(const Node& node) {
+    nodes_.push_back(node);
+    return static_cast<int>(nodes_.size() - 1);
+  }
+
+  [[gnu::cold]] constexpr int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
+    return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
+  }
+
+  [[gnu::cold]] constexpr int conversion(int node, ElementType from, ElementType to) {
+    if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
+    return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
+  }
+
+  constexpr Value integer(ElementType type, std::int64_t bits) {
+    return constant(type, static_cast<std::uint64_t>(bits));
+  }
+
+  /// In the total order, floats rank as signed integers do, once the magnitudes of the negative ones are flipped.
+  [[gnu::cold]] constexpr Value ranked(Value value, Ordering ordering) {
+    if (!is_floating(value.type) || ordering != Ordering::total) return value;
+    const ElementType type = integer_type(value.type, signed_kind);
+    const Value bits = bitcast(value, type);
+    const Value flipped = apply(Opcode::bit_xor, bits, constant(type, low_bits(bit_width(type) - 1)));
+    return apply(Opcode::select, compare(Direction::lt, bits, integer(type, 0)), flipped, bits);
+  }
+
+  constexpr Value from_stored(ElementType type, int node) {
+    return {type, node, conversion(node, type, lane_type(type))};
+  }
+
+  /// From lanes whose values `type` can hold.
+  constexpr Value exact(ElementType type, int node) { return {type, conversion(node, lane_type(type), type), node}; }
+
+  /// From lanes that must first be rounded, or wrapped, to `type`.
+  constexpr Value rounded(ElementType type, int node) {
+    return from_stored(type, conversion(node, lane_type(type), type));
+  }
+
+  SmallVector<Node> nodes_;
+  SmallVector<Output> outputs_;
+  int input_count_ = 0;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/map/toolbox.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Finds the compiled function for each node of a program. This is where ops, types and instruction sets multiply, so
+// a toolbox holds only what its programs can ask for.
+
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
 namespace xshape::detail::kernels {
 
-/// Compilers vectorise bytes better than they do bools.
-template <class T>
-using Stored = std::conditional_t<std::is_same_v<T, pred>, u8, T>;
-
-/// Maps a function of scalars, in loops of a fixed length, which compilers vectorise across widths even at -O2. The
-/// result overlaps no operand.
-template <class Function, class To, class... From>
-struct Lanewise {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
-    unpack(static_cast<To*>(result), operands, count, std::index_sequence_for<From...>{});
-  }
-
- private:
-  static constexpr int length = 64;
-
-  template <std::size_t... i>
-  [[gnu::always_inline]] static void unpack(To* to, const void* const* operands, std::int64_t count,
-                                            std::index_sequence<i...>) {
-    loop(to, count, static_cast<const From*>(operands[i])...);
-  }
-
-  [[gnu::always_inline]] static void loop(To* __restrict to, std::int64_t count, const From*... from) {
-    std::int64_t at = 0;
-    for (; at + length <= count; at += length) {
-      for (int lane = 0; lane < length; ++lane) to[at + lane] = static_cast<To>(Function{}(from[at + lane]...));
-    }
-    for (; at < count; ++at) to[at] = static_cast<To>(Function{}(from[at]...));
-  }
-};
-
-template <class Flags, class Function, class To, class... From>
-void map_lanewise(Integers sizes, To* result, Strided<From>... operands) {
-  const auto find = []<class Isa>(Isa) { return simd::entry<Isa, Lanewise<Function, Stored<To>, Stored<From>...>>; };
-  map_blocks<Flags>({simd::dispatch<Flags>(find)}, sizes, result, operands...);
-}
-
-template <Direction direction>
-struct Holds {
-  template <class T>
-  [[gnu::always_inline]] bool operator()(T a, T b) const {
-    if constexpr (direction == Direction::eq) return a == b;
-    if constexpr (direction == Direction::ne) return a != b;
-    if constexpr (direction == Direction::lt) return a < b;
-    if constexpr (direction == Direction::le) return a <= b;
-    if constexpr (direction == Direction::gt) return a > b;
-    if constexpr (direction == Direction::ge) return a >= b;
-  }
-};
-
-struct Choose {
-  template <class T>
-  [[gnu::always_inline]] T operator()(u8 condition, T on_true, T on_false) const {
-    return condition != 0 ? on_true : on_false;
-  }
-};
-
-template <class To>
-struct StaticCast {
-  template <class From>
-  [[gnu::always_inline]] To operator()(From value) const {
-    return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)
-  }
-};
-
-/// Whether each T is an element type that C++ has.
-template <class... T>
-inline constexpr bool is_native = ((std::is_integral_v<T> || is_float_lane<T>) && ...);
-template <class T>
-inline constexpr bool is_half = std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
-
-template <class From, class To>
-inline constexpr bool has_convert =
-    is_native<From, To> || (is_half<From> && std::is_same_v<To, f32>) || (is_half<To> && std::is_same_v<From, f32>);
-
-// The results of these are dense and row-major, and overlap no operand.
-
-template <Direction direction, class T, class Flags = simd::BuildFlags>
-  requires is_native<T>
-void compare(Integers sizes, pred* result, Strided<T> lhs, Strided<T> rhs) {
-  map_lanewise<Flags, Holds<direction>>(sizes, result, lhs, rhs);
-}
-
-template <class T, class Flags = simd::BuildFlags>
-  requires is_native<T>
-void select(Integers sizes, T* result, Strided<pred> condition, Strided<T> on_true, Strided<T> on_false) {
-  map_lanewise<Flags, Choose>(sizes, result, condition, on_true, on_false);
-}
-
-template <class From, class To, class Flags = simd::BuildFlags>
-  requires has_convert<From, To>
-void convert(Integers sizes, To* result, Strided<From> operand) {
-  constexpr bool saturates = std::is_floating_point_v<From> && is_integer(element_type_of<To>);
-  if constexpr (is_native<From, To> && !saturates) {
-    map_lanewise<Flags, StaticCast<To>>(sizes, result, operand);
+/// For a node that has operands and is not part of a chain.
+template <class Isa, Signature op>
+constexpr Primitive primitive_for() {
+  constexpr Opcode opcode = op.opcode;
+  using T = native_t<op.operand>;
+  using Word = simd::UnsignedOfSize<sizeof(T)>;
+  // Rare functions gain too little from the widest registers to be compiled once more, and so do integers of 8 bytes,
+  // which are mostly indices.
+  constexpr bool is_rare = FloatOpcodes::contains(opcode) && !InterleavedOpcodes::contains(opcode);
+  using Set = std::conditional_t<is_integer(op.operand) && sizeof(T) != 4, typename Isa::Fallback,
+                                 std::conditional_t<is_rare, typename Isa::Narrower, Isa>>;
+  if constexpr (opcode == Opcode::convert) {
+    return conversion_for<Isa, op.operand, op.result>();
+  } else if constexpr (ScalarIntegerOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode)) {
+    return {simd::entry<typename Isa::Fallback, MapScalars<opcode, T>>, 1, 2, sizeof(T), sizeof(T)};
+  } else if constexpr (opcode == Opcode::select) {
+    return map_primitive<Isa, Select, Word>;
+  } else if constexpr (opcode == Opcode::compare) {
+    using Lane = std::conditional_t<op.direction == Direction::eq, LaneFor<opcode, T>, T>;
+    return map_primitive<Set, Compare<op.direction>, Lane>;
   } else {
-    using Conversion = std::conditional_t<
-        saturates, Saturate<From, To>,
-        std::conditional_t<is_half<To>, NarrowToHalf<element_type_of<To>>, WidenHalf<element_type_of<From>>>>;
-    const auto find = []<class Isa>(Isa) { return convert_primitive<Isa, Conversion>; };
-    map_blocks<Flags>(simd::dispatch<Flags>(find), sizes, result, operand);
+    return map_primitive<Set, Apply<opcode>, LaneFor<opcode, T>>;
   }
+}
+
+/// A list of what a toolbox is to hold.
+struct Tools {
+  Signature primitives[192]{};
+  std::size_t count = 0;
+  Types chains{};
+  int widths = 0;  // of the elements that are copied; each is a bit
+
+  constexpr void add(const Signature& op) {
+    for (std::size_t i = 0; i < count; ++i)
+      if (primitives[i] == op) return;
+    primitives[count++] = op;
+  }
+
+  /// What it takes to compute one node.
+  constexpr void add(const Program& program, int number) {
+    const Program::Node& node = program.nodes()[number];
+    widths |= byte_width(node.type);
+    if (node.is_source()) return;
+    node.is_chained() ? chains.add(node.type) : add(node.signature());
+    for (const int operand : node.operands)
+      if (operand >= 0) add(program, operand);
+  }
+
+  /// For any program.
+  static constexpr Tools all() {
+    Tools tools{.chains = Types::all(), .widths = 1 | 2 | 4 | 8};
+    const auto add = [&](const Signature& op) { tools.primitives[tools.count++] = op; };
+    Types::all().for_each([&](ElementType type) {
+      if (!Program::supports(type)) return;
+      const auto add_each = [&](Span<const Opcode> opcodes) {
+        for (const Opcode opcode : opcodes) add({opcode, type, type});
+      };
+      if (is_integer(type)) add_each(OrderOpcodes::list);
+      if (const ElementType lanes = lane_type(type); lanes != type) {
+        add({Opcode::convert, type, lanes});
+        add({Opcode::convert, lanes, type});
+        if (is_integer(type)) add_each(NarrowOpcodes::list);
+        return;
+      }
+      Types::all().for_each([&](ElementType to) {
+        const bool differs = byte_width(to) != byte_width(type) || is_floating(to) != is_floating(type);
+        if (Program::supports(to) && to == lane_type(to) && differs) add({Opcode::convert, type, to});
+      });
+      add_each({Opcode::select, Opcode::compare});
+      add({Opcode::compare, type, type, Direction::lt});
+      if (is_floating(type)) add({Opcode::compare, type, type, Direction::le});
+      is_floating(type) ? add_each(FloatOpcodes::list) : add_each(WrappingOpcodes::list);
+      is_floating(type) ? add_each(ScalarFloatOpcodes::list) : add_each(ScalarIntegerOpcodes::list);
+    });
+    return tools;
+  }
+};
+
+/// One instruction set's functions, so that planning need not be a template.
+struct Toolbox {
+  Span<const Signature> signatures;
+  const Primitive* primitives = nullptr;
+  CopyFunction (*copy)(int width) = nullptr;
+  ChainFunction chain_f32 = nullptr;
+  ChainFunction chain_f64 = nullptr;
+
+  const Primitive& primitive(const Signature& op) const {
+    Index i = 0;
+    while (signatures[i] != op) ++i;
+    return primitives[i];
+  }
+};
+
+template <class Isa, const Tools& tools, std::size_t... i>
+inline constexpr Primitive primitives_for[] = {primitive_for<Isa, tools.primitives[i]>()..., {}};
+
+template <const Tools& tools, std::size_t... i>
+inline constexpr Signature signatures_of[] = {tools.primitives[i]..., {}};
+
+template <class Isa, const Tools& tools, std::size_t... i>
+constexpr Toolbox toolbox_for(std::index_sequence<i...>) {
+  Toolbox box{signatures_of<tools, i...>, primitives_for<Isa, tools, i...>, find_copy<Isa, tools.widths>};
+  if constexpr (tools.chains.contains(ElementType::f32)) box.chain_f32 = simd::entry<Isa, Chain<f32>>;
+  if constexpr (tools.chains.contains(ElementType::f64))
+    box.chain_f64 = simd::entry<typename Isa::Narrower, Chain<f64>>;
+  return box;
+}
+
+/// Those that the kernel K needs within a reach. K lists them with `add_tools(tools, signature)`.
+template <class K, Reach reach>
+inline constexpr Tools tools_of = [] {
+  Tools tools;
+  reach.template for_each_served<K>([&](Signature op, Working working) {
+    op.operand = working.operand;
+    op.result = working.result;
+    K::add_tools(tools, op);
+  });
+  return tools;
+}();
+
+template <class K, Reach reach>
+  requires(reach.is_everything())
+inline constexpr Tools tools_of<K, reach> = Tools::all();
+
+/// For the instruction set in use.
+template <class K, class Scope>
+const Toolbox& toolbox() {
+  using Lister = std::conditional_t<Scope::reach.is_everything(), void, K>;  // so that a plan has one toolbox
+  return *simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
+    static constexpr Toolbox box = toolbox_for<Isa, tools_of<Lister, Scope::reach>>(
+        std::make_index_sequence<tools_of<Lister, Scope::reach>.count>{});
+    return &box;
+  });
 }
 
 }  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/map/planner.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Turns a program and its sizes into steps that work on one block of elements at a time, in buffers that stay in L1.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+class ElementwisePlanner {
+ public:
+  /// The index space is walked with its dimensions in `order`. `result` is a node to keep besides the outputs, or -1.
+  /// If all that its reader wants is the sum of every `summed` elements, some of the adding may be done for it.
+  [[gnu::cold]] ElementwisePlanner(ElementwisePlan& plan, const Toolbox& tools, const Program& program,
+                                   const Dims& sizes, const Dims& order, int result = -1, std::int64_t summed = 0)
+      : plan_(plan),
+        tools_(tools),
+        program_(program),
+        nodes_(program.nodes()),
+        sizes_(permute(sizes, order)),
+        order_(order),
+        summed_(summed) {
+    plan_.size = plan_.row = plan_.sheet = product(sizes);
+    plan_.result = result;
+  }
+
+  /// Fills in the plan, which was empty.
+  [[gnu::cold]] void plan() && {
+    if (plan_.size == 0) return;
+    widen_constants();
+    find_uses();
+    choose_row();
+    plan_sources();
+    plan_outputs();
+    step_through_rows();
+    for (int node = 0; node < nodes_.size(); ++node) {
+      if (!uses_[node].live || is_source(node)) continue;
+      is_chained(node) ? add_links(node) : add_primitive(node);
+    }
+    plan_.sums_rows ? sum_rows() : close_chain();
+    size_buffers();
+  }
+
+ private:
+  using Stream = ElementwisePlan::Stream;
+
+  struct Use {
+    bool live = false;
+    bool needs_block = false;   // something reads it that cannot take one element for all
+    bool uniform = false;       // one element stands for a row
+    bool direct = false;        // its slot points into an input or an output
+    std::int64_t row_step = 0;  // as a link has it
+    int reads = 0;
+    int last_reader = -1;  // past every node if it is read after the steps
+    int buffer = -1;       // to give back after the last reader
+  };
+
+  bool is_source(int node) const { return nodes_[node].is_source(); }
+  bool is_chained(int node) const { return nodes_[node].is_chained(); }
+  int past_steps() const { return static_cast<int>(nodes_.size()); }
+
+  [[gnu::cold]] void widen_constants() {
+    for (Program::Node& node : nodes_) {
+      if (node.opcode != Opcode::convert || nodes_[node.operands[0]].opcode != Opcode::constant) continue;
+      const void* operand = nodes_[node.operands[0]].constant;
+      tools_.primitive(node.signature())(node.constant, &operand, 1);
+      node.opcode = Opcode::constant;
+      node.operands[0] = -1;
+    }
+  }
+
+  void note_read(int node, int reader) {
+    Use& use = uses_[node];
+    if (!use.live) use.last_reader = reader;
+    use.live = true;
+    use.needs_block |= reader == past_steps() || !is_chained(reader);
+    ++use.reads;
+  }
+
+  [[gnu::cold]] void find_uses() {
+    uses_.resize(nodes_.size());
+    for (const Program::Output& output : program_.outputs()) note_read(output.node, past_steps());
+    if (plan_.result >= 0) note_read(plan_.result, past_steps());
+    for (int node = past_steps() - 1; node >= 0; --node) {
+      for (const int operand : nodes_[node].operands) {
+        if (uses_[node].live && operand >= 0) note_read(operand, node);
+      }
+    }
+  }
+
+  [[gnu::cold]] Mover mover(int node, const Dims& strides) const {
+    const int width = byte_width(nodes_[node].type);
+    const Dims ordered = strides.empty() ? Dims::filled(sizes_.size(), 0) : permute(strides, order_);
+    return {Walk(sizes_, ordered), width, tools_.copy(width)};
+  }
+
+  bool has_short_period(const Walk& walk) const { return walk.period() < long_run && walk.period() < plan_.size; }
+
+  /// Whether `node` is an array that only chains read, and that they could read where it lies, a row at a time.
+  bool is_read_by_rows(int node, const Walk& walk) const {
+    return nodes_[node].opcode != Opcode::iota && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
+  }
+
+  /// Rows save copying, but short ones leave a chain's registers partly idle.
+  [[gnu::cold]] void choose_row() {
+    constexpr std::int64_t shortest_row = 64;
+    for (int node = 0; node < nodes_.size(); ++node) {
+      if (!uses_[node].live || !is_source(node)) continue;
+      const Walk walk = mover(node, nodes_[node].strides).walk;
+      const bool pays = !has_short_period(walk) || walk.run() >= 512 || walk.run() % 128 == 0;
+      if (is_read_by_rows(node, walk) && walk.run() >= shortest_row && pays) plan_.row = smaller(plan_.row, walk.run());
+    }
+    if (summed_ < shortest_row || !is_chained(plan_.result)) return;
+    plan_.sums_rows = next_step(plan_.result) == past_steps();
+    if (plan_.sums_rows) plan_.row = smaller(plan_.row, summed_);
+  }
+
+  /// Whether whole blocks can be read or written where they lie. If so, they now end where the runs do.
+  bool try_whole_blocks(const Walk& walk) {
+    if (walk.step() != 1 || !walk.has_long_runs()) return false;
+    plan_.sheet = smaller(plan_.sheet, walk.run());
+    plan_.row = smaller(plan_.row, walk.run());
+    return true;
+  }
+
+  /// Once the length of a row is final.
+  [[gnu::cold]] void step_through_rows() {
+    for (Use& use : uses_) use.row_step = use.uniform ? 0 : plan_.row;
+    for (const Stream& stream : plan_.sources) {
+      if (stream.access != Stream::direct) continue;
+      uses_[stream.slot].row_step = stream.mover.walk.offset(plan_.row % plan_.size);
+      plan_.sheet = smaller(plan_.sheet, stream.mover.walk.sheet(plan_.row));
+    }
+  }
+
+  /// A transposed array is copied quickly only in tiles as high as a cache line is long.
+  void note_staging(const Walk& walk) {
+    if (walk.is_transposed()) least_block_ = larger(least_block_, smaller(16 * walk.run(), 2 * elements_in_task));
+  }
+
+  [[gnu::cold]] void plan_sources() {
+    for (int node = 0; node < nodes_.size(); ++node) {
+      Use& use = uses_[node];
+      if (!use.live || !is_source(node)) continue;
+      Stream stream{.source = nodes_[node].opcode, .slot = node, .array = nodes_[node].input};
+      stream.mover = mover(node, nodes_[node].strides);
+      __builtin_memcpy(stream.constant, nodes_[node].constant, sizeof stream.constant);
+      const Walk& walk = stream.mover.walk;
+      stream.period = walk.period();
+
+      // What is read after the steps must outlast the writing of outputs, which may share its memory.
+      const bool endangered = use.last_reader == past_steps() && !program_.outputs().empty();
+      use.direct = (is_read_by_rows(node, walk) && walk.run() >= plan_.row) ||
+                   (stream.source != Opcode::iota && !endangered && try_whole_blocks(walk));
+      use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
+      if (use.direct) {
+        const bool may_be_an_output = !use.uniform || plan_.size == 1;
+        if (may_be_an_output && use.last_reader > last_direct_read_) last_direct_read_ = use.last_reader;
+      } else {
+        stream.access = has_short_period(walk) ? Stream::repeated : Stream::staged;
+        stream.buffer = buffer_count_++;
+        if (stream.access == Stream::repeated) longest_period_ = larger(longest_period_, stream.period);
+        if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
+        note_staging(walk);
+      }
+      (stream.period == 1 && stream.access != Stream::staged ? plan_.fixed_sources : plan_.sources).push_back(stream);
+    }
+  }
+
+  [[gnu::cold]] void plan_outputs() {
+    for (const Program::Output& output : program_.outputs()) {
+      Stream stream{.slot = output.node, .array = static_cast<int>(plan_.outputs.size())};
+      stream.mover = mover(output.node, output.strides);
+      Use& use = uses_[output.node];
+      const bool writable = !is_source(output.node) && !use.direct && output.node >= last_direct_read_;
+      if (writable && try_whole_blocks(stream.mover.walk)) {
+        use.direct = true;
+      } else {
+        stream.access = Stream::staged;
+      }
+      plan_.outputs.push_back(stream);
+    }
+  }
+
+  /// The result gets its buffer before the operands give theirs back, since their widths may differ.
+  [[gnu::cold]] void place(int node) {
+    if (uses_[node].direct) return;
+    if (free_buffers_.empty()) free_buffers_.push_back(buffer_count_++);
+    uses_[node].buffer = free_buffers_.back();
+    free_buffers_.pop_back();
+    plan_.temporaries.push_back({node, uses_[node].buffer});
+  }
+
+  void release_operands(int node) {
+    for (const int operand : nodes_[node].operands) {
+      if (operand < 0 || uses_[operand].last_reader != node || uses_[operand].buffer < 0) continue;
+      free_buffers_.push_back(uses_[operand].buffer);
+      uses_[operand].buffer = -1;
+    }
+  }
+
+  void close_chain() {
+    if (held_ >= 0) plan_.links.back().action = Link::finish;
+    held_ = -1;
+  }
+
+  [[gnu::cold]] void add_primitive(int node) {
+    close_chain();
+    ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node].signature()), .result = node};
+    for (int i = 0; i < 3; ++i) step.operands[i] = nodes_[node].operands[i < step.primitive.arity ? i : 0];
+    plan_.steps.push_back(step);
+    place(node);
+    release_operands(node);
+  }
+
+  static Link::Action action_of(Opcode opcode, bool reversed) {
+    switch (opcode) {
+      case Opcode::add: return Link::add;
+      case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
+      case Opcode::multiply: return Link::multiply;
+      case Opcode::divide: return reversed ? Link::divide_into : Link::divide;
+      case Opcode::maximum: return Link::maximum;
+      case Opcode::minimum: return Link::minimum;
+      case Opcode::abs: return Link::abs;
+      default: return Link::negate;
+    }
+  }
+
+  bool is_square(int node) const {
+    return nodes_[node].opcode == Opcode::multiply && nodes_[node].operands[0] == nodes_[node].operands[1];
+  }
+
+  int next_step(int node) const {
+    int next = node + 1;
+    while (next < past_steps() && (!uses_[next].live || is_source(next))) ++next;
+    return next;
+  }
+
+  /// Whether the next step takes `node` from the accumulator, and nothing else reads it.
+  bool stays_held(int node) const {
+    const int next = next_step(node);
+    if (next == past_steps()) return plan_.sums_rows && uses_[node].reads == 1;
+    if (uses_[node].last_reader != next) return false;
+    return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
+  }
+
+  [[gnu::cold]] void link(Link::Action action, int node) {
+    const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
+    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
+  }
+
+  [[gnu::cold]] void add_links(int node) {
+    const Program::Node& op = nodes_[node];
+    if (held_ < 0 || nodes_[held_].type != op.type) {
+      const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
+      close_chain();
+      plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
+    }
+    const int lhs = op.operands[0];
+    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
+    // A uniform operand is cheaper as the link's than in the accumulator.
+    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
+    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
+    link(is_square(node) ? Link::square : action_of(op.opcode, reversed), reversed ? lhs : rhs);
+    if (!stays_held(node)) {
+      place(node);
+      link(Link::store, node);
+    }
+    release_operands(node);
+    held_ = node;
+  }
+
+  void sum_rows() {
+    plan_.result = past_steps();
+    plan_.links.push_back({.action = Link::sum, .slot = plan_.result});
+  }
+
+  /// Blocks are small only so that what one pass writes is still in L1 for the next.
+  std::int64_t block_size(std::int64_t width) const {
+    const std::int64_t passes = plan_.steps.size() + (plan_.result >= 0 && !plan_.sums_rows ? 1 : 0);
+    if (buffer_count_ == 0 && passes <= 1) return elements_in_task;
+    constexpr std::int64_t half_of_l1 = 16384;
+    std::int64_t block = half_of_l1 / 2 / width;
+    while (block > 256 && block * width * (buffer_count_ + 1) > half_of_l1) block /= 2;
+    return larger(block, least_block_);
+  }
+
+  [[gnu::cold]] void size_buffers() {
+    std::int64_t width = 1;
+    for (int node = 0; node < nodes_.size(); ++node) {
+      if (uses_[node].live) width = larger(width, byte_width(nodes_[node].type));
+    }
+    plan_.block = block_size(width);
+    plan_.buffer_bytes = 64 * divide_up(smaller(plan_.block + longest_period_, plan_.size) * width, 64);
+    const std::int64_t sums = plan_.sums_rows ? divide_up(smaller(plan_.block, plan_.size), plan_.row) : 0;
+    plan_.slot_bytes = 64 * divide_up(nodes_.size() + 1 + sums, 8);
+    plan_.scratch_bytes = plan_.slot_bytes + buffer_count_ * plan_.buffer_bytes;
+  }
+
+  ElementwisePlan& plan_;
+  const Toolbox& tools_;
+  const Program& program_;
+  SmallVector<Program::Node> nodes_;
+  Dims sizes_;
+  Dims order_;
+  std::int64_t summed_;
+  SmallVector<Use> uses_;
+  SmallVector<int> free_buffers_;
+  int buffer_count_ = 0;
+  std::int64_t longest_period_ = 0;
+  std::int64_t least_block_ = 0;
+  int last_direct_read_ = -1;  // an output is written in place only from this node on
+  int held_ = -1;              // the node in the open chain's accumulator
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================= xshape/kernels/map/evaluator.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Runs a planned elementwise program on any range of its elements.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// A plan bound to its arrays and to one thread's scratch. Making one reads the scalars and short rows of the inputs.
+class Evaluator {
+ public:
+  Evaluator(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch)
+      : plan_(plan), inputs_(inputs), outputs_(outputs), slots_(static_cast<void**>(scratch)) {
+    for (const ElementwisePlan::Temporary& temporary : plan.temporaries)
+      slots_[temporary.slot] = buffer(temporary.buffer);
+    if (plan.sums_rows) slots_[plan.result] = static_cast<void*>(slots_ + plan.result + 1);
+    for (const Stream& stream : plan.fixed_sources) {
+      if (stream.access == Stream::repeated) lay_out(stream);
+      slots_[stream.slot] = stream.access == Stream::repeated ? buffer(stream.buffer) : array(stream);
+    }
+    for (const Stream& stream : plan.sources) {
+      if (stream.access == Stream::repeated) lay_out(stream);
+    }
+  }
+
+  /// Elements are numbered in row-major order.
+  void run(std::int64_t first, std::int64_t count) {
+    for (const std::int64_t end = first + count; first < end; first += count) {
+      count = reach(first, end - first);
+      run_block(first, count);
+    }
+  }
+
+  /// The size of the largest block that starts at `first` and has at most `most` elements: whole rows, or part of one.
+  std::int64_t reach(std::int64_t first, std::int64_t most) const {
+    most = smaller(most, plan_.block);
+    const std::int64_t column = first < plan_.row ? first : first % plan_.row;
+    if (column != 0 || most <= plan_.row) return smaller(most, plan_.row - column);
+    return smaller(most - most % plan_.row, plan_.sheet - first % plan_.sheet);
+  }
+
+  /// How many values `block` gives for that many elements.
+  std::int64_t values_for(std::int64_t elements) const {
+    return plan_.sums_rows ? divide_up(elements, plan_.row) : elements;
+  }
+
+  /// The elements of the plan's result, or the sums of their rows. They are valid until the next call.
+  const void* block(std::int64_t first, std::int64_t count) {
+    run_block(first, count);
+    return slots_[plan_.result];
+  }
+
+ private:
+  using Stream = ElementwisePlan::Stream;
+
+  std::byte* buffer(int index) const {
+    return reinterpret_cast<std::byte*>(slots_) + plan_.slot_bytes + index * plan_.buffer_bytes;
+  }
+
+  /// Slots serve for reading and writing alike; no step writes to that of a source.
+  std::byte* array(const Stream& stream) const {
+    const void* data = stream.source == Opcode::constant ? stream.constant : inputs_[stream.array];
+    return static_cast<std::byte*>(const_cast<void*>(data));
+  }
+
+  template <class Word>
+  static void write_offsets(const Walk& walk, std::int64_t first, std::int64_t count, std::byte* to) {
+    for (const std::int64_t end = first + count; first < end;) {
+      const CopiedTile tile = walk.tile(first, end - first);
+      const std::int64_t corner = walk.offset(first);
+      for (std::int64_t row = 0; row < tile.rows; ++row) {
+        for (std::int64_t column = 0; column < tile.columns; ++column, to += sizeof(Word)) {
+          const auto offset = static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
+          __builtin_memcpy(to, &offset, sizeof offset);
+        }
+      }
+      first += tile.rows * tile.columns;
+    }
+  }
+
+  void fill(const Stream& stream, std::int64_t first, std::int64_t count) const {
+    std::byte* to = buffer(stream.buffer);
+    if (stream.source != Opcode::iota) return stream.mover.gather(array(stream), first, count, to);
+    if (stream.mover.width == 4) return write_offsets<u32>(stream.mover.walk, first, count, to);
+    write_offsets<u64>(stream.mover.walk, first, count, to);
+  }
+
+  void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
+
+  void run_block(std::int64_t first, std::int64_t count) {
+    for (const Stream& stream : plan_.sources) {
+      const Mover& mover = stream.mover;
+      if (stream.access == Stream::direct) {
+        slots_[stream.slot] = array(stream) + mover.walk.offset(first) * mover.width;
+      } else if (stream.access == Stream::repeated) {
+        slots_[stream.slot] = buffer(stream.buffer) + first % stream.period * mover.width;
+      } else {
+        fill(stream, first, count);
+        slots_[stream.slot] = buffer(stream.buffer);
+      }
+    }
+    for (const Stream& stream : plan_.outputs) {
+      if (stream.access != Stream::direct) continue;
+      slots_[stream.slot] =
+          static_cast<std::byte*>(outputs_[stream.array]) + stream.mover.walk.offset(first) * stream.mover.width;
+    }
+    const std::int64_t rows = count > plan_.row ? count / plan_.row : 1;
+    for (const ElementwisePlan::Step& step : plan_.steps) {
+      if (step.chain != nullptr) {
+        step.chain(&plan_.links[step.first_link], slots_, rows, smaller(count, plan_.row));
+      } else {
+        const void* operands[] = {slots_[step.operands[0]], slots_[step.operands[1]], slots_[step.operands[2]]};
+        step.primitive(slots_[step.result], operands, count);
+      }
+    }
+    for (const Stream& stream : plan_.outputs) {
+      if (stream.access == Stream::direct) continue;
+      stream.mover.scatter(static_cast<const std::byte*>(slots_[stream.slot]), first, count,
+                           static_cast<std::byte*>(outputs_[stream.array]));
+    }
+  }
+
+  const ElementwisePlan& plan_;
+  const void* const* inputs_;
+  void* const* outputs_;
+  void** slots_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ============================================ xshape/kernels/map/map.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of the elementwise ops: of one, or of many that a plan has fused.
+
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+class MapKernel : public Kernel {
+ public:
+  static constexpr const char* name = "map";
+  static constexpr Role role = Role::map;
+
+  static constexpr Working working(const Signature& op) {
+    const Opcode opcode = op.opcode;
+    const ElementType from = op.operand;
+    const ElementType to = op.result;
+    bool serves = Program::supports(from) && Program::supports(to);
+    if (opcode == Opcode::convert) {
+      serves = from != to && Program::supports_convert(from, to);
+    } else if (opcode == Opcode::bitcast_convert) {
+      serves = serves && byte_width(from) == byte_width(to);
+    } else if (opcode == Opcode::compare || opcode == Opcode::is_finite) {
+      serves = to == ElementType::pred && Program::supports(opcode, from);
+    } else {
+      serves = Program::supports(opcode, from) && (from == to || (is_floating(from) && is_floating(to)));
+      return serves ? Working{from} : Working{};
+    }
+    return serves ? Working{from, to} : Working{};
+  }
+
+  static constexpr void add_tools(Tools& tools, const Signature& op) {
+    Program program;
+    Program::Value x[3];
+    for (int i = 0; i < info(op.opcode).arity; ++i)
+      x[i] = program.input(i == 0 && op.opcode == Opcode::select ? ElementType::pred : op.operand, {});
+    tools.add(program, op.opcode == Opcode::iota ? program.iota(op.result, {}).stored : program.apply(op, x).stored);
+  }
+
+  template <class Scope>
+  MapKernel(Scope, const Call& call)
+      : MapKernel(toolbox<MapKernel, Scope>(), program_of(call), call.results[0].sizes) {}
+
+  /// The operands are the program's inputs, and the results its outputs.
+  MapKernel(const Toolbox& tools, const Program& program, const Dims& sizes) {
+    ElementwisePlanner(plan, tools, program, sizes, range(0, sizes.size())).plan();
+    needs = Needs::for_tasks(tasks(), plan.scratch_bytes);
+  }
+
+  void run(const Work& work) const final {
+    const Range mine = work.share.of(tasks());
+    const Index first = mine.begin * elements_in_task;
+    Evaluator(plan, work.operands, work.results, work.scratch)
+        .run(first, smaller(plan.size, mine.end * elements_in_task) - first);
+  }
+
+  ElementwisePlan plan;
+
+ protected:
+  static Program program_of(const Call& call) {
+    const View& result = call.results[0];
+    Program program;
+    Program::Value x[3];
+    for (int i = 0; i < info(call.opcode).arity; ++i)
+      x[i] = program.input(call.operands[i].type, reference::stretched(call, i).strides);
+    Dims counting = Dims::filled(result.rank(), 0);
+    if (call.opcode == Opcode::iota) counting[call.attributes.get(Key::iota_dimension)] = 1;
+    program.output(
+        call.opcode == Opcode::iota ? program.iota(result.type, counting) : program.apply(signature_of(call), x),
+        result.strides);
+    return program;
+  }
+
+ private:
+  Index tasks() const { return divide_up(plan.size, elements_in_task); }
+};
+
+/// A map of no operands.
+struct IotaKernel : MapKernel {
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::iota && Program::supports(op.result) ? Working{op.result} : Working{};
+  }
+
+  /// It counts in 32 bits, and a half passes through f32.
+  static bool accepts(const Call& call) {
+    const View& result = call.results[0];
+    return result.sizes[call.attributes.get(Key::iota_dimension)] <= (is_half(result.type) ? 1 << 24 : INT32_MAX);
+  }
+
+  template <class Scope>
+  IotaKernel(Scope, const Call& call)
+      : MapKernel(toolbox<IotaKernel, Scope>(), program_of(call), call.results[0].sizes) {}
+};
+
+}  // namespace xshape::detail::kernels
+#endif
 
 // =========================================== xshape/kernels/matrix/dot.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The general dot of f32 or f64 arrays with any strides.
 
 namespace xshape::detail::kernels {
 
-struct DotPlan : matrix::ContractionPlan {};
-
 namespace matrix {
 
-inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out,
-                                   const DotDims& dims, int64_t element) {
+inline Contraction dot_contraction(const Call& call) {
+  const View& lhs = call.operands[0];
+  const View& rhs = call.operands[1];
+  const View& out = call.results[0];
+  const auto dims = call.attributes.get<DotDims>();
   Contraction contraction;
   const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
     const int64_t dim = contraction.kept.size();
-    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim, element)}});
+    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim)}});
   };
   for (int64_t i = 0; i < dims.lhs_batch.size(); ++i) {
-    keep(step_of(lhs, dims.lhs_batch[i], element), step_of(rhs, dims.rhs_batch[i], element));
+    keep(step_of(lhs, dims.lhs_batch[i]), step_of(rhs, dims.rhs_batch[i]));
   }
   for (int64_t dim = 0; dim < lhs.sizes.size(); ++dim) {
-    if (!dims.lhs_batch.contains(dim) && !dims.lhs_contracting.contains(dim)) keep(step_of(lhs, dim, element), 0);
+    if (!dims.lhs_batch.contains(dim) && !dims.lhs_contracting.contains(dim)) keep(step_of(lhs, dim), 0);
   }
   for (int64_t dim = 0; dim < rhs.sizes.size(); ++dim) {
-    if (!dims.rhs_batch.contains(dim) && !dims.rhs_contracting.contains(dim)) keep(0, step_of(rhs, dim, element));
+    if (!dims.rhs_batch.contains(dim) && !dims.rhs_contracting.contains(dim)) keep(0, step_of(rhs, dim));
   }
   for (int64_t i = 0; i < dims.lhs_contracting.size(); ++i) {
     const int64_t dim = dims.lhs_contracting[i];
-    const Steps step{step_of(lhs, dim, element), step_of(rhs, dims.rhs_contracting[i], element), 0};
+    const Steps step{step_of(lhs, dim), step_of(rhs, dims.rhs_contracting[i]), 0};
     append(contraction.summed, {lhs.sizes[dim], step});
   }
   return contraction;
@@ -16277,27 +19945,819 @@ inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand
 
 }  // namespace matrix
 
-/// For shapes that `infer::dot_general` accepts. Every such dot is supported.
-template <class T, class Flags = simd::BuildFlags>
-DotPlan plan_dot(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out, const DotDims& dims) {
-  return {matrix::plan_contraction(matrix::dot_contraction(lhs, rhs, out, dims, sizeof(T)),
-                                   matrix::kernels_in_use<T, Flags>())};
+struct DotKernel final : Kernel {
+  static constexpr const char* name = "dot";
+  static constexpr Role role = Role::product;
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::dot ? product_types(op) : Working{};
+  }
+
+  template <class Scope>
+  DotKernel(Scope, const Call& call)
+      : plan(matrix::plan_contraction(matrix::dot_contraction(call),
+                                      matrix::kernels_in_use<DotKernel, Scope>(call.results[0].type))) {
+    needs = plan.needs;
+  }
+
+  void pack(const void* operand, void* packed) const override {
+    matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
+  }
+
+  void run(const Work& work) const override {
+    matrix::Finisher finisher(work, plan.kernels->element);
+    matrix::run_contraction(plan, matrix::job_for(work, finisher));
+    finisher.flush();
+  }
+
+  matrix::ContractionPlan plan;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ====================================== xshape/kernels/reduce/fold_scalars.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// The bits of the value that leaves any other as it is.
+template <Opcode opcode, class T>
+inline constexpr auto identity = [] {
+  using Word = simd::UnsignedOfSize<sizeof(T)>;
+  if constexpr (opcode == Opcode::multiply) {
+    return __builtin_bit_cast(Word, T{1});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    using Bits = simd::FloatBits<T>;
+    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
+  } else {
+    using Limits = std::numeric_limits<T>;
+    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
+    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
+  }
+}();
+
+/// What the fold of each column starts from: one element for all, or a row.
+struct Seed {
+  const void* data = nullptr;
+  bool is_row = false;
+};
+
+/// `count` matrices, each `spacing` elements after the one before.
+struct Matrices {
+  const void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t count = 1;
+  std::int64_t spacing = 0;
+};
+
+template <Opcode opcode, class T>
+struct ScalarFolds {
+  using Element [[gnu::may_alias]] = T;
+
+  /// As FoldRows.
+  struct Rows {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                           std::int64_t columns) {
+      const T first = *static_cast<const Element*>(seed);
+      const Element* next = static_cast<const Element*>(matrix);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        T total = first;
+        for (const Element* end = next + columns; next != end; ++next)
+          total = reference::binary_of<opcode, T>(total, *next);
+        static_cast<Element*>(result)[row] = total;
+      }
+    }
+  };
+
+  /// As FoldColumns.
+  struct Columns {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
+      Element* out = static_cast<Element*>(result);
+      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+        for (std::int64_t column = 0; column < matrices.columns; ++column) {
+          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
+          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
+            total = reference::binary_of<opcode, T>(
+                total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
+          *out++ = total;
+        }
+      }
+    }
+  };
+
+  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
+  struct Running {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
+                                           std::int64_t step) {
+      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
+      Total total = *static_cast<const Element*>(seed);
+      for (std::int64_t i = 0; i < count; ++i) {
+        total = reference::binary_of<opcode, Total>(total, static_cast<const Element*>(line)[i * step]);
+        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
+      }
+    }
+  };
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/reduce/fold.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Combines the rows, or the columns, of a matrix in memory: what reductions and pooling are made of.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+using FoldOpcodes =
+    Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and, Opcode::bit_or>;
+
+/// result[r] = *seed combined with every element of row r. The rows are dense.
+template <Opcode opcode, class T>
+struct FoldRows {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                         std::int64_t columns) {
+    using V = simd::Vec<Isa, T>;
+    using Mask = typename V::Mask;
+    T first;
+    __builtin_memcpy(&first, seed, sizeof first);
+    const V neutral = V::from_bits(identity<opcode, T>);
+    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
+    const simd::Strip<V, 1> rest(columns % V::lanes);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* next = static_cast<const T*>(matrix) + row * columns;
+      const T* end = next + (columns - rest.span);
+      V total = start;
+      for (; end - next >= ways * V::lanes; next += ways * V::lanes) {
+        V parts[ways];
+#pragma GCC unroll 8
+        for (int i = 0; i < ways; ++i) parts[i] = V::load(next + i * V::lanes);
+        total = apply<opcode>(total, simd::fold_registers<Apply<opcode>>(parts));
+      }
+      for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
+      if (rest.span != 0) {
+        V last[] = {rest.load(next, 0)};
+        rest.pad(last, neutral);
+        total = apply<opcode>(total, last[0]);
+      }
+      const T folded = simd::fold<Apply<opcode>>(total);
+      __builtin_memcpy(static_cast<T*>(result) + row, &folded, sizeof folded);
+    }
+  }
+
+ private:
+  static constexpr int ways = 4;
+};
+
+/// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
+template <Opcode opcode, class T>
+struct FoldColumns {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& given) {
+    using V = simd::Vec<Isa, T>;
+    const Matrices matrices = given;
+    std::int64_t at = 0;
+    while (matrices.columns - at > V::lanes)
+      at = fold_strips(simd::Strip<V, 4>(matrices.columns - at), at, result, seed, matrices);
+    if (at < matrices.columns) fold_strips(simd::Strip<V, 1>(matrices.columns - at), at, result, seed, matrices);
+  }
+
+ private:
+  /// Folds as many strips as fit from column `begin` on, and returns where they end.
+  template <class V, int length>
+  [[gnu::always_inline]] static std::int64_t fold_strips(const simd::Strip<V, length>& strip, std::int64_t begin,
+                                                         void* result, Seed seed, const Matrices& matrices) {
+    T first;
+    __builtin_memcpy(&first, seed.data, sizeof first);
+    std::int64_t at = begin;
+    for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+      for (at = begin; at + strip.span <= matrices.columns; at += strip.span) {
+        V parts[length];
+#pragma GCC unroll 4
+        for (int i = 0; i < length; ++i)
+          parts[i] = seed.is_row ? strip.load(static_cast<const T*>(seed.data) + at, i) : V(first);
+        for (std::int64_t row = 0; row < matrices.rows; ++row) {
+          const T* in =
+              static_cast<const T*>(matrices.data) + (matrix * matrices.spacing + row * matrices.row_stride + at);
+#pragma GCC unroll 4
+          for (int i = 0; i < length; ++i) parts[i] = apply<opcode>(parts[i], strip.load(in, i));
+        }
+        strip.store(parts, static_cast<T*>(result) + matrix * matrices.columns + at);
+      }
+    }
+    return at;
+  }
+};
+
+/// One op's folds on one lane type.
+struct Folds {
+  void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
+  void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
+  void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
+  const void* identity = nullptr;
+  int width = 0;
+};
+
+template <class Isa, Opcode opcode, class T>
+constexpr Folds folds() {
+  using Lane = LaneFor<opcode, T>;
+  using Fallback = typename Isa::Fallback;
+  using Scalars = ScalarFolds<opcode, Lane>;
+  constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
+  if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
+    return {simd::entry<Fallback, typename Scalars::Rows>, simd::entry<Fallback, typename Scalars::Columns>, running,
+            &identity<opcode, Lane>, sizeof(T)};
+  } else {
+    // Memory bounds a fold, so only the commonest repay code for the widest registers.
+    using Set = std::conditional_t<
+        std::is_integral_v<T>, Fallback,
+        std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
+    return {simd::entry<Set, FoldRows<opcode, Lane>>, simd::entry<Set, FoldColumns<opcode, Lane>>, running,
+            &identity<opcode, Lane>, sizeof(T)};
+  }
 }
 
-/// `operand` is the one that `plan.needs.packed_operand` names.
-inline void pack(const DotPlan& plan, const void* operand, void* packed) {
-  matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
-}
-
-inline void run(const DotPlan& plan, const MatrixCall& call) {
-  matrix::Finisher finisher(call, plan.kernels->element);
-  matrix::run_contraction(plan, matrix::job_for(call, finisher));
-  finisher.flush();
+/// For lanes of 4 or 8 bytes that the kernel K works in, and the instruction set in use. Where the scope knows the
+/// reducer, it is that.
+template <class K, class Scope>
+[[gnu::cold]] Folds find_folds(Opcode reducer, ElementType lanes) {
+  constexpr Types reached = [] {
+    Types all;
+    Scope::template types<K>.for_each([&](ElementType type) { all.add(lane_type(type)); });
+    return all;
+  }();
+  return for_type<Folds, reached, f32, f64, s32, u32, s64, u64>(lanes, [=]<class T>(T) {
+    return simd::dispatch<typename Scope::Flags>([=]<class Isa>(Isa) {
+      if constexpr (!Scope::reach.is_everything()) {
+        return folds<Isa, Scope::reach.op.opcode == Opcode::dot ? Opcode::add : Scope::reach.op.reducer, T>();
+      } else {
+        if constexpr (std::is_integral_v<T>) {
+          if (reducer == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
+          if (reducer == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
+        }
+        if (reducer == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
+        if (reducer == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
+        return reducer == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
+      }
+    });
+  });
 }
 
 }  // namespace xshape::detail::kernels
+#endif
+
+// ========================================= xshape/kernels/reduce/reducer.hpp =========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The order in which a reduction combines its elements: short runs in turn, then the runs pairwise.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// An operand as [outer, reduced, inner], once its dimensions are put in `order`. The result is [outer, inner].
+struct ReduceShape {
+  /// The most results that are worked on together.
+  static constexpr std::int64_t band = 1024;
+
+  Dims order;
+  std::int64_t outer = 1;
+  std::int64_t reduced = 1;
+  std::int64_t inner = 1;
+
+  ReduceShape() = default;
+  [[gnu::cold]] ReduceShape(const Dims& sizes, const Dims& dimensions) {
+    std::int64_t inner_start = sizes.size();
+    while (inner_start > 0 && (sizes[inner_start - 1] == 1 || !dimensions.contains(inner_start - 1))) --inner_start;
+    Dims groups[3];
+    Checked products[3] = {1, 1, 1};  // These wrap only where another size is 0.
+    for (std::int64_t i = 0; i < sizes.size(); ++i) {
+      const int group = i >= inner_start ? 2 : dimensions.contains(i) ? 1 : 0;
+      groups[group].push_back(i);
+      products[group] *= sizes[i];
+    }
+    // Rows too short to fill a register are better gathered as columns.
+    const bool turns = products[2].value == 1 && products[1].value < 8 && products[0].value >= 32;
+    outer = products[turns ? 2 : 0].value;
+    reduced = products[1].value;
+    inner = products[turns ? 0 : 2].value;
+    for (const int group : {turns ? 1 : 0, turns ? 0 : 1, 2}) order.append(groups[group]);
+  }
+
+  std::int64_t results() const { return outer * inner; }
+
+  /// How many of a result's elements are folded before pairing begins. Along a row they spread over many lanes.
+  std::int64_t leaf() const { return inner == 1 ? 8192 : 128; }
+
+  /// How many partial results, each of `lesser(inner, band)` elements, wait at once.
+  std::int64_t depth() const {
+    std::int64_t depth = 0;
+    for (std::int64_t leaves = divide_up(reduced, leaf()); leaves > 1; leaves = divide_up(leaves, 2)) ++depth;
+    return depth;
+  }
+};
+
+/// A result's bits do not depend on which others are computed with it.
+class Reducer {
+ public:
+  Reducer(const ReduceShape& shape, const Folds& folds, Evaluator& source, const void* init, std::byte* partials)
+      : shape_(shape), folds_(folds), source_(source), init_(init), partials_(partials) {}
+
+  /// Computes result `first` and some that follow it, at most `most`, and returns how many.
+  std::int64_t compute(std::int64_t first, std::int64_t most, std::byte* results) {
+    most = smaller(most, ReduceShape::band);
+    if (shape_.reduced == 0) {
+      folds_.columns(results, {init_}, {.columns = most});
+      return most;
+    }
+    if (shape_.inner == 1) {
+      const std::int64_t start = first * shape_.reduced;
+      const std::int64_t rows = source_.reach(start, smaller(shape_.leaf(), most * shape_.reduced)) / shape_.reduced;
+      if (rows > 0) {
+        fold_rows(results, init_, start, rows, shape_.reduced);
+        return rows;
+      }
+    }
+    const std::int64_t column = first % shape_.inner;
+    start_ = (first - column) * shape_.reduced + column;
+    count_ = smaller(most, shape_.inner - column);
+    pair_up(0, shape_.reduced, init_, results, partials_);
+    return count_;
+  }
+
+ private:
+  void pair_up(std::int64_t begin, std::int64_t end, const void* seed, std::byte* results, std::byte* partials) {
+    if (end - begin <= shape_.leaf()) {
+      return shape_.inner == 1 ? fold_along(begin, end, seed, results) : fold_down(begin, end, {seed}, results);
+    }
+    const std::int64_t middle = begin + divide_up(end - begin, 2 * shape_.leaf()) * shape_.leaf();
+    pair_up(begin, middle, seed, results, partials);
+    pair_up(middle, end, folds_.identity, partials, partials + count_ * folds_.width);
+    folds_.columns(results, {results, true}, {partials, 1, count_});
+  }
+
+  void fold_rows(std::byte* results, const void* seed, std::int64_t first, std::int64_t rows, std::int64_t columns) {
+    const void* block = source_.block(first, rows * columns);
+    const std::int64_t values = source_.values_for(columns);
+    values == 1 ? folds_.columns(results, {seed}, {block, 1, rows}) : folds_.rows(results, seed, block, rows, values);
+  }
+
+  void fold_along(std::int64_t begin, std::int64_t end, const void* seed, std::byte* result) {
+    for (std::int64_t count = 0; begin < end; begin += count, seed = result) {
+      count = source_.reach(start_ + begin, end - begin);
+      fold_rows(result, seed, start_ + begin, 1, count);
+    }
+  }
+
+  void fold_down(std::int64_t begin, std::int64_t end, Seed seed, std::byte* results) {
+    // Columns are folded a strip at a time, and a processor fetches ahead in only a few long rows at once.
+    const std::int64_t most_rows = larger(4, 4096 / count_);
+    for (std::int64_t rows = 0; begin < end; begin += rows, seed = {results, true}) {
+      const std::int64_t first = start_ + begin * shape_.inner;
+      const std::int64_t wanted = smaller(end - begin, most_rows);
+      rows = count_ == shape_.inner ? source_.reach(first, wanted * count_) / count_ : 0;
+      if (rows > 0) {
+        folds_.columns(results, seed, {source_.block(first, rows * count_), rows, count_, count_});
+        continue;
+      }
+      rows = 1;
+      for (std::int64_t done = 0, count = 0; done < count_; done += count) {
+        count = source_.reach(first + done, count_ - done);
+        std::byte* part = results + done * folds_.width;
+        folds_.columns(part, seed.is_row ? Seed{part, true} : seed, {source_.block(first + done, count), 1, count});
+      }
+    }
+  }
+
+  const ReduceShape& shape_;
+  const Folds& folds_;
+  Evaluator& source_;
+  const void* init_;
+  std::byte* partials_;
+  std::int64_t start_ = 0;  // the first element of the first result in hand
+  std::int64_t count_ = 0;  // the results in hand
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================= xshape/kernels/reduce/reduce.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Reduces the value of an elementwise program along any dimensions, without writing that value to memory.
+
+#include <cstddef>
+
+namespace xshape::detail::kernels {
+
+/// Halves are combined in f32, and rounded once. The initial value enters each result once.
+class ReduceKernel : public Kernel {
+ public:
+  static constexpr const char* name = "reduce";
+  static constexpr Role role = Role::fold;
+
+  static constexpr Working working(const Signature& op) {
+    const bool folds = op.opcode == Opcode::reduce && !op.gives_tuple && FoldOpcodes::contains(op.reducer);
+    return folds && op.operand == op.result && Program::supports(op.reducer, op.result) ? Working{op.result}
+                                                                                        : Working{};
+  }
+
+  static constexpr void add_tools(Tools& tools, const Signature& op) {
+    Program program;
+    tools.add(program, program.input(op.result, {}).wide);
+    if (lane_type(op.result) != op.result) tools.add({Opcode::convert, lane_type(op.result), op.result});
+  }
+
+  /// The operands are the program's inputs and then the initial value. The results are the reduction, and then the
+  /// program's outputs, which are written in the same pass.
+  template <class Scope>
+  ReduceKernel(Scope, const Call& call, const Program& program, Program::Value operand) {
+    prepare(toolbox<ReduceKernel, Scope>(), find_folds<ReduceKernel, Scope>(call.reducer, lane_type(operand.type)),
+            program, operand, call.reducer, call.operands[0].sizes, call.attributes.list(Key::dimensions));
+  }
+
+  template <class Scope>
+  ReduceKernel(Scope scope, const Call& call, Program&& program = {})
+      : ReduceKernel(scope, call, program, program.input(call.operands[0].type, call.operands[0].strides)) {}
+
+  void run(const Work& work) const override { reduce(work, work.operands[init_]); }
+
+  Index results_in_task = 1;
+
+ protected:
+  ReduceKernel() = default;
+
+  [[gnu::cold]] void prepare(const Toolbox& tools, const Folds& folds, const Program& program, Program::Value operand,
+                             Opcode reducer, const Dims& sizes, const Dims& dimensions) {
+    folds_ = folds;
+    shape_ = ReduceShape(sizes, dimensions);
+    init_ = program.input_count();
+    if (shape_.results() == 0) return;
+
+    const Index summed = reducer == Opcode::add && shape_.inner == 1 ? shape_.reduced : 0;
+    ElementwisePlanner(producer_, tools, program, sizes, shape_.order, operand.wide, summed).plan();
+    if (const ElementType lanes = lane_type(operand.type); lanes != operand.type) {
+      widen_ = tools.primitive({Opcode::convert, operand.type, lanes});
+      narrow_ = tools.primitive({Opcode::convert, lanes, operand.type});
+      band_bytes_ = smaller(shape_.results(), ReduceShape::band) * folds.width;
+    }
+
+    const Index columns = smaller(shape_.inner, ReduceShape::band);
+    results_in_task = columns * divide_up(elements_in_task, larger(1, shape_.reduced) * columns);
+    needs = Needs::for_tasks(tasks(), producer_.scratch_bytes + band_bytes_ + shape_.depth() * columns * folds.width);
+  }
+
+  void reduce(const Work& work, const void* init) const {
+    const Range mine = work.share.of(tasks());
+    if (mine.size() == 0) return;
+    const bool narrows = narrow_.function != nullptr;
+    const int width = narrows ? narrow_.result_width : folds_.width;
+    alignas(8) std::byte wide_init[8];
+    narrows ? widen_(wide_init, &init, 1) : copy_word(init, wide_init, width);
+
+    std::byte* band = work.scratch + producer_.scratch_bytes;
+    Evaluator source(producer_, work.operands, work.results + 1, work.scratch);
+    Reducer reducer(shape_, folds_, source, wide_init, band + band_bytes_);
+    const Index end = smaller(shape_.results(), mine.end * results_in_task);
+    for (Index first = mine.begin * results_in_task, count = 0; first < end; first += count) {
+      std::byte* place = work.result() + first * width;
+      count = reducer.compute(first, end - first, narrows ? band : place);
+      const void* wide = band;
+      if (narrows) narrow_(place, &wide, count);
+    }
+  }
+
+ private:
+  Index tasks() const { return divide_up(shape_.results(), results_in_task); }
+
+  ElementwisePlan producer_;
+  ReduceShape shape_;
+  Folds folds_;
+  Primitive widen_, narrow_;  // to and from the lane type, if the elements are narrower
+  Index band_bytes_ = 0;
+  Index init_ = 0;  // its place among the operands
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ======================================= xshape/kernels/matrix/integer_dot.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The dot of integers, as the sum of a product that is never stored.
+
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+class IntegerDotKernel final : public ReduceKernel {
+ public:
+  static constexpr const char* name = "integer dot";
+  static constexpr Role role = Role::alone;
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::dot && is_integer(op.operand) && is_integer(op.result) ? Working{op.result} : Working{};
+  }
+
+  /// The products must be countable.
+  static bool accepts(const Call& call) {
+    Checked bytes = Checked(8) * call.results[0].size();
+    for (const Index dimension : call.attributes.list(Key::lhs_contracting_dims))
+      bytes *= call.operands[0].sizes[dimension];
+    return !bytes.overflowed;
+  }
+
+  static constexpr void add_tools(Tools& tools, const Signature& op) {
+    ReduceKernel::add_tools(tools, op);
+    Program program;
+    tools.add(program,
+              program.apply(Opcode::multiply, program.input(op.result, {}), program.input(op.result, {})).wide);
+  }
+
+  template <class Scope>
+  IntegerDotKernel(Scope, const Call& call)
+      : IntegerDotKernel(toolbox<IntegerDotKernel, Scope>(),
+                         find_folds<IntegerDotKernel, Scope>(Opcode::add, lane_type(call.results[0].type)), call) {}
+
+  void run(const Work& work) const override {
+    constexpr std::uint64_t zero = 0;
+    reduce(work, &zero);
+  }
+
+ private:
+  /// The products lie along the result's dimensions, with the contracted ones among them where the rhs has those.
+  IntegerDotKernel(const Toolbox& tools, const Folds& folds, const Call& call) {
+    const auto dims = call.attributes.get<DotDims>();
+    const View& lhs = call.operands[0];
+    const View& rhs = call.operands[1];
+    const Dims lhs_kept = joined(dims.lhs_batch, complement(joined(dims.lhs_batch, dims.lhs_contracting), lhs.rank()));
+    const Dims rhs_own = complement(joined(dims.rhs_batch, dims.rhs_contracting), rhs.rank());
+    const bool sums_last =
+        !rhs_own.empty() && !dims.rhs_contracting.empty() && rhs.strides[dims.rhs_contracting.back()] == 1;
+    const Index first_summed = lhs_kept.size() + (sums_last ? rhs_own.size() : 0);
+    const Dims summed = range(first_summed, first_summed + dims.lhs_contracting.size());
+    Dims sizes = call.results[0].sizes;
+    for (Index i = 0; i < summed.size(); ++i) sizes.insert(summed[i], lhs.sizes[dims.lhs_contracting[i]]);
+
+    const Dims lhs_places = joined(range(0, lhs_kept.size()), summed);
+    const Dims rhs_places =
+        joined(joined(range(0, dims.rhs_batch.size()), summed), complement(lhs_places, sizes.size()));
+    const View left = spread(picked(lhs, joined(lhs_kept, dims.lhs_contracting)), sizes, lhs_places);
+    const View right =
+        spread(picked(rhs, joined(joined(dims.rhs_batch, dims.rhs_contracting), rhs_own)), sizes, rhs_places);
+    Program program;
+    const Program::Value factors[] = {program.input(left.type, left.strides), program.input(right.type, right.strides)};
+    prepare(tools, folds, program, program.apply(Opcode::multiply, factors[0], factors[1]), Opcode::add, sizes, summed);
+  }
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ======================================= xshape/kernels/reduce/arg_reduce.hpp ========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// argmax and argmin along one dimension, as JAX defines them: the first NaN, or else the first extreme value.
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// In elements. Lines are searched along `size`.
+struct Lines {
+  static constexpr std::int64_t most = 64;
+
+  std::int64_t size = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 0;
+  std::int64_t spacing = 0;
+};
+
+/// Writes, for each line, the position of its extreme.
+template <Opcode opcode, class T>
+struct FindExtremes {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const void* first, const Lines& lines, std::int64_t* positions) {
+    const T* values = static_cast<const T*>(first);
+    if constexpr (std::is_same_v<T, f32>) {
+      if (search_in_lanes<simd::Vec<Isa, T>>(values, lines, positions)) return;
+    }
+    for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
+  }
+
+ private:
+  static constexpr int ways = 4;
+  static constexpr std::int64_t short_line = 16;
+  using Index = simd::SignedOfSize<sizeof(T)>;
+
+  /// For each lane, the best value so far and when it was first seen. NaNs are only noticed, and left to `scan`.
+  template <class V>
+  struct Leaders {
+    using Mask = typename V::Mask;
+
+    V best = V::from_bits(identity<opcode, T>);
+    Mask when = Mask::zero();
+    V squares = math::Functions<V>::infinite();  // their sum stays infinite unless one is a NaN
+
+    [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
+      when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
+      best = Better::apply(values, best);
+      squares = fma(values, values, squares);
+    }
+  };
+
+  struct Better {
+    template <class V>
+    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+      return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
+    }
+  };
+
+  template <class V>
+  [[gnu::always_inline]] static bool saw_nan(const Leaders<V> (&leaders)[ways]) {
+    const V squares = (leaders[0].squares + leaders[1].squares) + (leaders[2].squares + leaders[3].squares);
+    return simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
+  }
+
+  /// False if the lines lie so that lanes are of no use.
+  template <class V>
+  [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
+    if (lines.size > (std::numeric_limits<Index>::max)() / 2) return false;
+    if (lines.stride == 1 && lines.size > short_line) {
+      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
+      return true;
+    }
+    if (lines.count < V::lanes || (lines.spacing != 1 && lines.size > short_line)) return false;
+    T side_by_side[short_line * Lines::most];
+    if (lines.spacing != 1) {
+      for (std::int64_t at = 0; at < lines.size; ++at) {
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < lines.count; ++i)
+          side_by_side[at * Lines::most + i] = values[at * lines.stride + i * lines.spacing];
+      }
+      values = side_by_side;
+      lines.stride = Lines::most;
+    }
+    for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
+      const std::int64_t start = smaller(i, lines.count - V::lanes);
+      across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
+    }
+    return true;
+  }
+
+  /// One dense line, spread over the lanes.
+  template <class V>
+  [[gnu::always_inline]] static std::int64_t along(const T* line, std::int64_t size) {
+    using Mask = typename V::Mask;
+    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
+    Mask now = Mask::zero();
+    std::int64_t at = 0;
+    for (; at + ways * V::lanes <= size; at += ways * V::lanes, now = now + Index{ways * V::lanes}) {
+#pragma GCC unroll 4
+      for (int i = 0; i < ways; ++i) leaders[i].consider(V::load(line + at + i * V::lanes), now);
+    }
+    for (; at < size; at += V::lanes, now = now + Index{V::lanes}) {
+      const simd::Strip<V, 1> rest(size - at);
+      V values[] = {rest.load(line + at, 0)};
+      rest.pad(values, V::from_bits(identity<opcode, T>));
+      leaders[0].consider(values[0], now);
+    }
+    if (saw_nan(leaders)) return scan<typename V::Isa>(line, {size, 1});
+
+    const V bests[] = {leaders[0].best, leaders[1].best, leaders[2].best, leaders[3].best};
+    const V extreme = simd::fold<Better>(simd::fold_registers<Better>(bests));
+    Mask earliest = static_cast<Index>(size - 1);
+#pragma GCC unroll 4
+    for (int i = 0; i < ways; ++i) {
+      const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
+      earliest = simd::select(leaders[i].best == extreme, lesser(position, earliest), earliest);
+    }
+    return simd::fold<Apply<Opcode::minimum>>(earliest);
+  }
+
+  /// Neighbouring lines, one in each lane.
+  template <class V>
+  [[gnu::always_inline]] static void across(const simd::Strip<V, ways>& strip, const T* first, const Lines& lines,
+                                            std::int64_t* positions) {
+    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
+    auto now = V::Mask::zero();
+    for (std::int64_t at = 0; at < lines.size; ++at, now = now + Index{1}) {
+#pragma GCC unroll 4
+      for (int i = 0; i < ways; ++i) leaders[i].consider(strip.load(first + at * lines.stride, i), now);
+    }
+    const typename V::Mask whens[] = {leaders[0].when, leaders[1].when, leaders[2].when, leaders[3].when};
+    Index found[ways * V::lanes];
+    simd::Strip<typename V::Mask, ways>(strip.span).store(whens, found);
+    const bool rescan = saw_nan(leaders);
+    for (std::int64_t i = 0; i < strip.span; ++i)
+      positions[i] = rescan ? scan<typename V::Isa>(first + i, lines) : found[i];
+  }
+
+  template <class Isa>
+  [[gnu::noinline]] static std::int64_t scan(const T* line, const Lines& lines) {
+    std::int64_t best = 0;
+    T extreme = line[0];
+    for (std::int64_t i = 0; i < lines.size; ++i) {
+      const T value = line[i * lines.stride];
+      if constexpr (std::is_floating_point_v<T>) {
+        if (value != value) return i;  // a NaN; under -ffast-math, clang warns of isnan
+      }
+      const bool better = opcode == Opcode::maximum ? value > extreme : value < extreme;
+      best = better ? i : best;
+      extreme = better ? value : extreme;
+    }
+    return best;
+  }
+};
+
+/// A reduce of one operand along one dimension, which gives the extremes and their positions. Only the planner can tell
+/// that a reducer does this, so only it asks.
+class ArgReduceKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "argmax";
+
+  static constexpr Working working(const Signature& op) {
+    const ElementType type = widened(op.operand);
+    const bool is_wide = byte_width(type) >= 4 && (is_floating(type) || is_signed_integer(type));
+    return op.opcode == Opcode::reduce && op.gives_tuple && OrderOpcodes::contains(op.reducer) && is_wide
+               ? Working{type}
+               : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    return is_integer(call.results[1].type) && byte_width(call.results[1].type) >= 4;
+  }
+
+  template <class Scope>
+  ArgReduceKernel(Scope, const Call& call)
+      : width_(byte_width(call.operands[0].type)), index_width_(byte_width(call.results[1].type)) {
+    const View& operand = call.operands[0];
+    find_ = for_type<Find, Scope::template types<ArgReduceKernel>, f32, f64, s32, s64>(operand.type, [&]<class T>(T) {
+      return simd::dispatch<typename Scope::Flags>([&]<class Isa>(Isa) {
+        using Set = std::conditional_t<std::is_same_v<T, f32>, Isa, typename Isa::Fallback>;
+        return call.reducer == Opcode::maximum ? simd::entry<Set, FindExtremes<Opcode::maximum, T>>
+                                               : simd::entry<Set, FindExtremes<Opcode::minimum, T>>;
+      });
+    });
+    const Index dimension = call.attributes.get(Key::dimensions);
+    Dims kept = operand.sizes;
+    kept[dimension] = 1;
+    starts_ = Walk(kept, operand.strides);
+    all_ = {operand.sizes[dimension], operand.strides[dimension], product(kept), starts_.step()};
+    const Index together = all_.spacing == 1 ? Lines::most : 1;
+    lines_in_task_ = together * divide_up(divide_up(elements_in_task, all_.size), together);
+    needs = Needs::for_tasks(divide_up(all_.count, lines_in_task_));
+  }
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(divide_up(all_.count, lines_in_task_));
+    const Index end = smaller(all_.count, mine.end * lines_in_task_);
+    Lines lines = all_;
+    for (Index first = mine.begin * lines_in_task_; first < end; first += lines.count) {
+      lines.count = smaller(smaller(end - first, Lines::most), starts_.run() - first % starts_.run());
+      const std::byte* start = work.operand(0) + starts_.offset(first) * width_;
+      Index positions[Lines::most];
+      find_(start, lines, positions);
+      for (Index i = 0; i < lines.count; ++i) {
+        if (index_width_ == 4) static_cast<s32*>(work.results[1])[first + i] = static_cast<s32>(positions[i]);
+        if (index_width_ == 8) static_cast<s64*>(work.results[1])[first + i] = positions[i];
+        copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width_,
+                  work.result() + (first + i) * width_, width_);
+      }
+    }
+  }
+
+ private:
+  using Find = void (*)(const void* first, const Lines& lines, Index* positions);
+
+  Find find_ = nullptr;
+  Index width_;
+  Index index_width_;
+  Walk starts_;  // of the lines
+  Lines all_;
+  Index lines_in_task_ = 1;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
 
 // ========================================== xshape/kernels/reduce/pool.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // reduce-window on a dense array. A window is a box, so it can be folded one dimension at a time, outermost first.
 
 #include <cstddef>
@@ -16349,11 +20809,6 @@ struct PoolPlan {
   std::int64_t pairs_in_task = 1;
 };
 
-constexpr bool supports_pool(Opcode opcode, ElementType type) {
-  if (byte_width(type) < 4 || !FoldOpcodes::contains(opcode)) return false;
-  return is_integer(type) || (is_floating(type) && ChainOpcodes::contains(opcode));
-}
-
 [[gnu::cold]] inline PoolPlan plan_pool(const Folds& folds, CopyFunction copy, Span<const PoolDimension> dimensions) {
   PoolPlan plan{.folds = folds, .copy = copy, .levels = {PoolPlan::Level{}}};
   Checked results = 1;
@@ -16395,13 +20850,6 @@ constexpr bool supports_pool(Opcode opcode, ElementType type) {
     plan.pairs_in_task = second.size * divide_up(elements_in_task, second.size * second.slab);
   plan.tasks = divide_up(plan.levels[0].size * second.result_size, plan.pairs_in_task);
   return plan;
-}
-
-template <class Flags = simd::BuildFlags>
-PoolPlan plan_pool(Opcode opcode, ElementType type, Span<const PoolDimension> dimensions) {
-  return simd::dispatch<Flags>([&]<class Isa>(Isa) {
-    return plan_pool(find_folds<Isa>(opcode, type), find_copy<Isa>(byte_width(type)), dimensions);
-  });
 }
 
 struct Pooler {
@@ -16499,2367 +20947,260 @@ struct Pooler {
   }
 };
 
-/// Padding takes no part. `init` is one element, which enters each result once.
-inline void run(const PoolPlan& plan, const void* operand, const void* init, void* result, void* scratch,
-                std::int64_t first_task, std::int64_t end_task) {
-  if (first_task == end_task) return;
-  const Pooler pooler{plan, init, static_cast<std::byte*>(scratch)};
-  const PoolPlan::Level& outer = plan.levels[0];
-  const std::int64_t line = plan.levels[1].result_size;
-  const std::int64_t end = smaller(outer.size * line, end_task * plan.pairs_in_task);
-  for (std::int64_t pair = first_task * plan.pairs_in_task; pair < end; pair += line - pair % line) {
-    const std::int64_t index = pair / line;
-    pooler.pool(1, static_cast<const std::byte*>(operand) + index * outer.slab * plan.folds.width, 0,
-                static_cast<std::byte*>(result) + index * outer.result_slab * plan.folds.width, pair % line,
-                smaller(line, end - index * line));
+/// Padding takes no part. The initial value enters each result once.
+class PoolKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "pool";
+  static constexpr bool needs_dense = true;
+
+  static constexpr Working working(const Signature& op) {
+    const ElementType type = widened(op.result);
+    const bool suits = is_integer(type) || (is_floating(type) && ChainOpcodes::contains(op.reducer));
+    const bool folds =
+        op.opcode == Opcode::reduce_window && op.operand == op.result && FoldOpcodes::contains(op.reducer);
+    return folds && suits && byte_width(type) >= 4 ? Working{type} : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    const Dims dilation = call.attributes.list(Key::window_base_dilation);
+    return dilation == Dims::filled(dilation.size(), 1);
+  }
+
+  template <class Scope>
+  PoolKernel(Scope, const Call& call)
+      : PoolKernel(find_folds<PoolKernel, Scope>(call.reducer, call.results[0].type),
+                   copy_function<PoolKernel, Scope>(call.results[0].type), call) {}
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(plan_.tasks);
+    if (mine.size() == 0) return;
+    const Pooler pooler{plan_, work.operands[1], work.scratch};
+    const PoolPlan::Level& outer = plan_.levels[0];
+    const Index line = plan_.levels[1].result_size;
+    const Index end = smaller(outer.size * line, mine.end * plan_.pairs_in_task);
+    for (Index pair = mine.begin * plan_.pairs_in_task; pair < end; pair += line - pair % line) {
+      const Index index = pair / line;
+      pooler.pool(1, work.operand(0) + index * outer.slab * plan_.folds.width, 0,
+                  work.result() + index * outer.result_slab * plan_.folds.width, pair % line,
+                  smaller(line, end - index * line));
+    }
+  }
+
+ private:
+  PoolKernel(const Folds& folds, CopyFunction copy, const Call& call) {
+    const auto window = call.attributes.get<Window>();
+    SmallVector<PoolDimension> dimensions;
+    for (const Index size : call.operands[0].sizes) {
+      const WindowDim dim = window[dimensions.size()];
+      dimensions.push_back(
+          {size, call.results[0].sizes[dimensions.size()], dim.size, dim.stride, dim.padding_low, dim.window_dilation});
+    }
+    plan_ = plan_pool(folds, copy, dimensions);
+    needs = Needs::for_tasks(plan_.tasks, plan_.scratch_bytes);
+  }
+
+  PoolPlan plan_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ============================================= xshape/kernels/table.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The one table from an op to its kernel.
+
+#include <new>
+
+namespace xshape::detail::kernels {
+
+/// Calls `visit.operator()<K>()` for each row K. The first that serves an op runs it.
+constexpr void for_each_kernel(auto visit) {
+  visit.template operator()<CopyKernel>();
+  visit.template operator()<DynamicSliceKernel>();
+  visit.template operator()<MapKernel>();
+  visit.template operator()<IotaKernel>();
+  visit.template operator()<ReduceKernel>();
+  visit.template operator()<ArgReduceKernel>();
+  visit.template operator()<PoolKernel>();
+  visit.template operator()<DotKernel>();
+  visit.template operator()<IntegerDotKernel>();
+  visit.template operator()<ConvolutionKernel>();
+}
+
+inline constexpr std::size_t largest_kernel = [] {
+  std::size_t most = 0;
+  for_each_kernel([&]<class K>() { most = sizeof(K) > most ? sizeof(K) : most; });
+  return most;
+}();
+
+template <class K>
+concept may_decline = requires(const Call& call) { K::accepts(call); };
+
+template <class K, class Scope>
+Kernel* prepare(const Call& call, void* room) {
+  return room == nullptr ? new K(Scope{}, call) : new (room) K(Scope{}, call);
+}
+
+/// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
+template <class Scope>
+Choice choose(const Call& call) {
+  const Signature op = signature_of(call);
+  Choice choice;
+  for_each_kernel([&]<class K>() {
+    if constexpr (Scope::template types<K>.bits != 0) {
+      if (choice || !K::working(op)) return;
+      if constexpr (may_decline<K>)
+        if (!K::accepts(call)) return;
+      choice = {K::name, K::role, K::working(op), K::needs_dense, prepare<K, Scope>};
+    }
+  });
+  return choice;
+}
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ============================================ xshape/kernels/at_once.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// One op with no plan: its kernel is prepared on the stack, and runs on the calling thread.
+
+#include <cstddef>
+
+namespace xshape::detail::kernels {
+
+/// On the stack, if it is that small.
+template <Index most_local>
+class Scratch {
+ public:
+  explicit Scratch(Index bytes) : heap_(bytes > most_local ? bytes : 0) {}
+  std::byte* data() { return heap_.size() == 0 ? local_ : heap_.data(); }
+
+ private:
+  alignas(alignment) std::byte local_[most_local];
+  Block heap_;
+};
+
+/// For a call on the working types.
+[[gnu::noinline]] inline bool prepare_and_run(const Choice& choice, const Call& call) {
+  alignas(16) std::byte room[largest_kernel];
+  const struct Prepared {
+    ~Prepared() { kernel->~Kernel(); }
+    Kernel* kernel;
+  } prepared{choice.prepare(call, room)};
+  if (!prepared.kernel->needs.supported) return false;
+  SmallVector<void*> arrays;
+  for (const View& operand : call.operands) arrays.push_back(operand.data);
+  for (const View& result : call.results) arrays.push_back(result.data);
+  Scratch<24 << 10> scratch(prepared.kernel->needs.scratch_bytes);
+  prepared.kernel->run({arrays.data(), arrays.data() + call.operands.size(), scratch.data()});
+  return true;
+}
+
+/// The same with copies of the operands that the kernel cannot read as they are, and of a result of another type.
+/// `convert` chooses the kernels that make them.
+inline bool adapt_and_run(const Choice& choice, Call call, Choose convert) {
+  SmallVector<View> views = call.operands;
+  views.append(call.results);
+  const Index result = call.operands.size();
+  const Positions values = value_operands(call);
+  Dims copied;
+  Checked bytes;
+  for (const Index i : joined(range(values.first, values.first + values.count), {result})) {
+    const ElementType type = i == result ? choice.working.result : choice.working.operand;
+    if (views[i].type == type && (i != 0 || !choice.needs_dense || is_row_major(views[i]))) continue;
+    views[i] = View::row_major(type, address_at(bytes.value), views[i].sizes);
+    bytes += aligned(saturated(Checked(views[i].size()) * byte_width(type)));
+    copied.push_back(i);
+  }
+
+  Scratch<4 << 10> memory(saturated(bytes));
+  const auto move = [convert](const View& from, const View& to) {
+    const Call conversion{Opcode::convert, {}, {&from, 1}, {&to, 1}};
+    const Choice converter = to.size() == 0 ? Choice{} : convert(conversion);
+    converter ? void(prepare_and_run(converter, conversion)) : reference::move_elements(from, to);
+  };
+  for (const Index i : copied) {
+    views[i].data = memory.data() + address_of(views[i].data);
+    if (i != result) move(call.operands[i], views[i]);
+  }
+  const View& wanted = call.results[0];
+  call.operands = {views.data(), result};
+  call.results = {views.data() + result, call.results.size()};
+  if (!prepare_and_run(choice, call)) return false;
+  if (copied.contains(result)) move(views[result], wanted);
+  return true;
+}
+
+/// What follows from the reach of one op.
+struct Outlook {
+  Reach conversions{{Opcode::convert}, {}, {}};  // to and from the working types
+  bool is_certain = false;                       // some kernel serves the op, whatever its sizes
+
+  constexpr explicit Outlook(const Reach& reach) {
+    if (reach.is_everything()) conversions = reach;
+    if (reach.is_everything()) return;
+    const auto has_one = [](Types types) { return (types.bits & (types.bits - 1)) == 0; };
+    for_each_kernel([&]<class K>() {
+      reach.for_each_served<K>([&](const Signature& op, Working working) {
+        reach.operands.for_each([&](ElementType type) {
+          const bool may_mix =
+              type == op.operand ||
+              (info(op.opcode).arity != 1 && (is_floating(type) ? is_floating(op.operand) : op.opcode == Opcode::dot));
+          if (may_mix && (type != working.operand || K::needs_dense)) add(type, working.operand);
+        });
+        if (op.result != working.result) add(working.result, op.result);
+        is_certain = is_certain || (has_one(reach.operands) && has_one(reach.results) && !may_decline<K>);
+      });
+    });
+  }
+
+  constexpr void add(ElementType from, ElementType to) {
+    conversions.operands.add(from);
+    conversions.results.add(to);
+  }
+};
+
+/// False if no kernel serves the call, which is within the reach and has elements in some result.
+template <Reach reach, class Flags = simd::BuildFlags>
+bool run_at_once(const Call& call) {
+  constexpr Reach conversions = Outlook(reach).conversions;
+  const Choice choice = choose<Scope<Flags, reach>>(call);
+  if (!choice) return false;
+  if constexpr (conversions.operands.bits == 0) {
+    return prepare_and_run(choice, call);
+  } else {
+    return adapt_and_run(choice, call, choose<Scope<Flags, conversions>>);
   }
 }
 
 }  // namespace xshape::detail::kernels
-
-// ============================================ xshape/reference/views.hpp =============================================
-// Parts of views, and the ways to walk them.
-
-namespace xshape::detail::reference {
-
-/// Every index of an array of these sizes, in row-major order, for a range-based `for`.
-class Indices {
- public:
-  constexpr explicit Indices(const Dims& sizes)
-      : sizes_(sizes), index_(Dims::filled(sizes.size(), 0)), has_more_(!sizes.contains(0)) {}
-
-  struct End {};
-  struct Iterator {
-    constexpr const Dims& operator*() const { return indices->index_; }
-    constexpr void operator++() { indices->has_more_ = advance(indices->index_, indices->sizes_); }
-    constexpr bool operator==(End /*end*/) const { return !indices->has_more_; }
-
-    Indices* indices;
-  };
-  constexpr Iterator begin() { return {this}; }
-  constexpr End end() const { return {}; }
-
- private:
-  Dims sizes_;
-  Dims index_;
-  bool has_more_;
-};
-
-/// The indices first, first + step, ... of one dimension.
-struct Range {
-  Index first = 0;
-  Index count = 1;
-  Index step = 1;
-};
-
-/// A range for each dimension.
-using Box = SmallVector<Range>;
-
-/// Where the element that has `index` within the box lies in the whole array.
-constexpr Dims index_in(const Box& box, Dims index) {
-  for (Index i = 0; i < box.size(); ++i) index[i] = box[i].first + index[i] * box[i].step;
-  return index;
-}
-
-constexpr Dims sizes_of(const Box& box) {
-  Dims sizes;
-  for (const Range& range : box) sizes.push_back(range.count);
-  return sizes;
-}
-
-/// The box must lie inside the view, unless it is empty.
-constexpr View part(const View& view, const Box& box) {
-  View result{view.type, view.data, sizes_of(box), view.strides};
-  if (result.sizes.contains(0)) return result;
-  Index offset = 0;
-  for (Index i = 0; i < box.size(); ++i) {
-    offset += box[i].first * view.strides[i];
-    if (box[i].count > 1) result.strides[i] *= box[i].step;
-  }
-  result.data += offset * byte_width(view.type);
-  return result;
-}
-
-constexpr Box whole(const Dims& sizes) {
-  Box box;
-  for (const Index size : sizes) box.push_back({0, size});
-  return box;
-}
-
-constexpr View part(const View& view, Index dimension, Range range) {
-  Box box = whole(view.sizes);
-  box[dimension] = range;
-  return part(view, box);
-}
-
-/// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
-constexpr View picked(const View& view, const Dims& dimensions) {
-  return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
-}
-
-/// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
-constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
-  View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
-  for (Index i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];
-  return result;
-}
-
-/// With `dimension` moved to the end.
-constexpr View with_last(const View& view, Index dimension) {
-  return picked(view, joined(complement({dimension}, view.rank()), {dimension}));
-}
-
-constexpr Dims first_of(Dims list, Index count) {
-  list.resize(count);
-  return list;
-}
-
-/// In bytes.
-constexpr Index step_of(const View& view, Index dimension) { return view.strides[dimension] * byte_width(view.type); }
-
-constexpr Number value_at(const View& view, const Dims& index = {}) { return load(view.type, view.at(index)); }
-
-/// Keeps the bits if the types are the same, and converts otherwise.
-constexpr void move_element(ElementType from_type, const std::byte* from, ElementType to_type, std::byte* to) {
-  if (from_type == to_type) return copy_element(from, to, byte_width(to_type));
-  store(to_type, to, load(from_type, from));
-}
-
-constexpr void move_elements(const View& from, const View& to) {
-  if (from.type == to.type) return copy_elements(from, to);
-  const auto move = [&](std::byte* target, const std::byte* source) {
-    move_element(from.type, source, to.type, target);
-  };
-  for_each_element(move, to, from);
-}
-
-constexpr void fill(const View& view, const Number& value) {
-  std::byte element[16]{};
-  store(view.type, element, value);
-  copy_elements(spread(View{view.type, element}, view.sizes), view);
-}
-
-}  // namespace xshape::detail::reference
-
-// =========================================== xshape/reference/arrange.hpp ============================================
-// The ops that move elements to places that are known beforehand.
-
-namespace xshape::detail::reference {
-
-/// Also `convert`, and the collectives that have nobody to exchange with.
-constexpr Result<void> copy(const Call& call) {
-  for (Index i = 0; i < call.results.size(); ++i) {
-    if (call.operands[i].sizes != call.results[i].sizes)
-      return error("{}: {} becomes {} only with several replicas, and xshape runs one; give the HLO text to XLA",
-                   call.opcode, call.operands[i].shape(), call.results[i].shape());
-    move_elements(call.operands[i], call.results[i]);
-  }
-  return {};
-}
-
-/// The one replica and the one partition have the number 0.
-constexpr Result<void> zeros(const Call& call) {
-  for (const View& result : call.results) fill(result, {});
-  return {};
-}
-
-/// A replica that is no target receives zeros.
-constexpr Result<void> collective_permute(const Call& call) {
-  return call.attributes.list(Key::source_target_pairs).empty() ? zeros(call) : copy(call);
-}
-
-constexpr Result<void> broadcast(const Call& call) {
-  const View& result = call.results[0];
-  move_elements(spread(call.operands[0], result.sizes, call.attributes.list(Key::dimensions)), result);
-  return {};
-}
-
-constexpr Result<void> transpose(const Call& call) {
-  move_elements(picked(call.operands[0], call.attributes.list(Key::dimensions)), call.results[0]);
-  return {};
-}
-
-constexpr bool is_row_major(const View& view) {
-  const Dims strides = row_major_strides(view.sizes);
-  for (Index i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] != 1 && view.strides[i] != strides[i]) return false;
-  return true;
-}
-
-constexpr Result<void> reshape(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& result = call.results[0];
-  if (is_row_major(result)) {
-    move_elements(operand, View::row_major(result.type, result.data, operand.sizes));
-    return {};
-  }
-  Dims target = Dims::filled(result.rank(), 0);
-  for (const Dims& source : Indices(operand.sizes)) {
-    move_element(operand.type, operand.at(source), result.type, result.at(target));
-    advance(target, result.sizes);
-  }
-  return {};
-}
-
-/// The view's bytes as elements of `type`, which is no wider. The parts of an element lie along a new last dimension.
-constexpr View split(const View& view, ElementType type) {
-  const Index parts = byte_width(view.type) / byte_width(type);
-  View result{type, view.data, view.sizes, view.strides};
-  if (parts == 1) return result;
-  for (Index& stride : result.strides) stride *= parts;
-  result.sizes.push_back(parts);
-  result.strides.push_back(1);
-  return result;
-}
-
-/// Any byte but 0 is true, but a bool must be 0 or 1.
-constexpr void make_preds_valid(const View& view) {
-  if (view.type == ElementType::pred)
-    for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
-}
-
-constexpr Result<void> bitcast_convert(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& result = call.results[0];
-  const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
-  copy_elements(split(operand, narrow), split(result, narrow));
-  make_preds_valid(result);
-  return {};
-}
-
-constexpr Result<void> reverse(const Call& call) {
-  Box box = whole(call.operands[0].sizes);
-  for (const Index i : call.attributes.list(Key::dimensions)) box[i] = {box[i].count - 1, box[i].count, -1};
-  move_elements(part(call.operands[0], box), call.results[0]);
-  return {};
-}
-
-constexpr Result<void> slice(const Call& call) {
-  const auto limits = call.attributes.get<Slice>();
-  Box box = whole(call.results[0].sizes);
-  for (Index i = 0; i < box.size(); ++i) {
-    box[i].first = limits.starts[i];
-    if (!limits.strides.empty()) box[i].step = limits.strides[i];
-  }
-  move_elements(part(call.operands[0], box), call.results[0]);
-  return {};
-}
-
-constexpr Result<void> concatenate(const Call& call) {
-  const Index dimension = call.attributes.get(Key::dimensions);
-  Index start = 0;
-  for (const View& operand : call.operands) {
-    move_elements(operand, part(call.results[0], dimension, {start, operand.sizes[dimension]}));
-    start += operand.sizes[dimension];
-  }
-  return {};
-}
-
-/// Element i of the operand goes to low + i * (interior + 1), if that is inside the result.
-constexpr Result<void> pad(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& result = call.results[0];
-  move_elements(spread(call.operands[1], result.sizes), result);
-
-  const auto padding = call.attributes.get<Padding>();
-  Box kept;
-  Box places;
-  for (Index i = 0; i < operand.rank(); ++i) {
-    const Index low = padding.low.empty() ? 0 : padding.low[i];
-    const Index step = padding.interior.empty() || operand.sizes[i] <= 1 ? 1 : padding.interior[i] + 1;
-    const Index cropped = low >= 0 ? -1 : -(low + 1) / step;  // the last element that falls before the result
-    if (cropped >= operand.sizes[i] - 1) return {};
-    const Index first_place = low + (cropped + 1) * step;
-    if (first_place >= result.sizes[i]) return {};
-    const Index count = smaller(operand.sizes[i] - cropped - 1, divide_up(result.sizes[i] - first_place, step));
-    kept.push_back({cropped + 1, count});
-    places.push_back({first_place, count, step});
-  }
-  move_elements(part(operand, kept), part(result, places));
-  return {};
-}
-
-constexpr Result<void> iota(const Call& call) {
-  const View result = with_last(call.results[0], call.attributes.get(Key::iota_dimension));
-  const Index length = result.sizes.back();
-  Index position = 0;
-  const auto count = [&](std::byte* to) {
-    store(result.type, to, Number::of_signed(position));
-    if (++position == length) position = 0;
-  };
-  for_each_element(count, result);
-  return {};
-}
-
-constexpr Result<void> get_dimension_size(const Call& call) {
-  const Index size = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
-  if (size > INT32_MAX) return error("get-dimension-size: the size {} does not fit in s32", size);
-  fill(call.results[0], Number::of_signed(size));
-  return {};
-}
-
-/// The result has the new size already. Elements that the operand lacks are 0.
-constexpr Result<void> set_dimension_size(const Call& call) {
-  const Index dimension = call.attributes.get(Key::dimensions);
-  const View& result = call.results[0];
-  const Index kept = smaller(call.operands[0].sizes[dimension], result.sizes[dimension]);
-  move_elements(part(call.operands[0], dimension, {0, kept}), part(result, dimension, {0, kept}));
-  fill(part(result, dimension, {kept, result.sizes[dimension] - kept}), {});
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================== xshape/reference/real_math.hpp ===========================================
-// The exact functions of doubles, which work in constant evaluation too.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::reference {
-
-inline constexpr double infinity = __builtin_inf();
-inline constexpr double not_a_number = __builtin_nan("");
-
-constexpr bool is_nan(double x) { return x != x; }
-constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
-constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
-constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
-
-constexpr double with_sign_of(double x, double sign) {
-  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
-}
-
-/// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
-constexpr std::int64_t total_order_key(double x) {
-  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
-}
-
-/// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
-template <class GoesOutwards>
-constexpr double rounded(double x, GoesOutwards goes_outwards) {
-  if (!(magnitude(x) < 0x1p52)) return x;
-  const auto whole = static_cast<std::int64_t>(magnitude(x));
-  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
-  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
-}
-
-/// Correctly rounded.
-constexpr double square_root(double x) {
-  if (!std::is_constant_evaluated()) return __builtin_sqrt(x);
-  if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
-  double scale = 0x1p-53;
-  for (; x < 1; x *= 4) scale /= 2;
-  for (; x >= 4; x /= 4) scale *= 2;
-  // Long division gives 54 bits of the root. It cannot be a tie, so the last one decides the rounding.
-  auto rest = static_cast<std::uint64_t>(x * 0x1p53);
-  std::uint64_t root = 0;
-  for (std::uint64_t bit = std::uint64_t{1} << 53; bit != 0; bit /= 2, rest *= 2) {
-    if (rest < 2 * root + bit) continue;
-    rest -= 2 * root + bit;
-    root += bit;
-  }
-  return static_cast<double>(root + root % 2) * scale;
-}
-
-/// C's fmod.
-constexpr double truncated_remainder(double x, double y) {
-  if (!std::is_constant_evaluated()) return __builtin_fmod(x, y);
-  if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
-  double rest = magnitude(x);
-  if (rest < magnitude(y)) return x;
-  double multiple = magnitude(y);
-  while (multiple <= rest - multiple) multiple *= 2;
-  for (; multiple >= magnitude(y); multiple /= 2)
-    if (rest >= multiple) rest -= multiple;
-  return with_sign_of(rest, x);
-}
-
-/// IEEE 754 division. Constant evaluation refuses a zero divisor.
-constexpr double quotient(double x, double y) {
-  if (!std::is_constant_evaluated() || y != 0) return x / y;
-  if (x == 0 || is_nan(x)) return not_a_number;
-  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================== xshape/reference/batch_norm.hpp ==========================================
-// Batch normalization, one feature at a time.
-
-namespace xshape::detail::reference {
-
-/// The elements of one feature in a call's operands and results.
-class Feature {
- public:
-  constexpr Feature(const Call& call, Index number)
-      : call_(call), dimension_(call.attributes.get(Key::feature_index)), number_(number), x_(of(call.operands[0])) {}
-
-  static constexpr Index count(const Call& call) { return call.operands[1].sizes[0]; }
-
-  /// For operands and results that have one number for each feature.
-  constexpr double operand(Index i) const { return value_at(call_.operands[i], {number_}).real; }
-  constexpr void set_result(Index i, double value) const {
-    store_float(call_.results[i].type, call_.results[i].at({number_}), value);
-  }
-
-  constexpr double size() const { return static_cast<double>(x_.size()); }
-  constexpr double deviation(double variance) const {
-    return square_root(variance + call_.attributes.get<float>(Key::epsilon));
-  }
-
-  /// Of term(x, y), for the elements x of operand 0 and y of operand `other`.
-  template <class Term>
-  constexpr double sum(Index other, Term term) const {
-    const View y = of(call_.operands[other]);
-    double total = 0;
-    const auto add = [&](const std::byte* a, const std::byte* b) {
-      total += term(load_float(x_.type, a), load_float(y.type, b));
-    };
-    for_each_element(add, x_, y);
-    return total;
-  }
-
-  /// Sets result 0 to (x - mean) * x_factor + y * y_factor + offset. There is no y if `other` is 0.
-  constexpr void combine(double mean, double x_factor, double offset, Index other = 0, double y_factor = 0) const {
-    const View y = of(call_.operands[other]);
-    const View result = of(call_.results[0]);
-    const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
-      const double rest = other == 0 ? offset : load_float(y.type, b) * y_factor + offset;
-      store_float(result.type, to, (load_float(x_.type, a) - mean) * x_factor + rest);
-    };
-    for_each_element(compute, result, x_, y);
-  }
-
- private:
-  constexpr View of(const View& array) const { return part(array, dimension_, {number_}); }
-
-  const Call& call_;
-  Index dimension_;
-  Index number_;
-  View x_;
-};
-
-/// (operand, scale, offset, mean, variance).
-constexpr Result<void> batch_norm_inference(const Call& call) {
-  for (Index i = 0; i < Feature::count(call); ++i) {
-    const Feature feature(call, i);
-    feature.combine(feature.operand(3), quotient(feature.operand(1), feature.deviation(feature.operand(4))),
-                    feature.operand(2));
-  }
-  return {};
-}
-
-/// (operand, scale, offset) gives (output, mean, variance).
-constexpr Result<void> batch_norm_training(const Call& call) {
-  for (Index i = 0; i < Feature::count(call); ++i) {
-    const Feature feature(call, i);
-    const double mean = quotient(feature.sum(0, [](double x, double) { return x; }), feature.size());
-    const double variance =
-        quotient(feature.sum(0, [mean](double x, double) { return (x - mean) * (x - mean); }), feature.size());
-    feature.combine(mean, quotient(feature.operand(1), feature.deviation(variance)), feature.operand(2));
-    feature.set_result(1, mean);
-    feature.set_result(2, variance);
-  }
-  return {};
-}
-
-/// (operand, scale, mean, variance, the output's gradient) gives the gradients of (operand, scale, offset).
-constexpr Result<void> batch_norm_grad(const Call& call) {
-  for (Index i = 0; i < Feature::count(call); ++i) {
-    const Feature feature(call, i);
-    const double mean = feature.operand(2);
-    const double inverse = quotient(1, feature.deviation(feature.operand(3)));
-    const double of_offset = feature.sum(4, [](double, double gradient) { return gradient; });
-    const double of_scale =
-        inverse * feature.sum(4, [mean](double x, double gradient) { return gradient * (x - mean); });
-    const double gain = feature.operand(1) * inverse;
-    const double share = quotient(gain, feature.size());
-    feature.combine(mean, -share * of_scale * inverse, -share * of_offset, 4, gain);
-    feature.set_result(1, of_scale);
-    feature.set_result(2, of_offset);
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================= xshape/reference/complex_math.hpp =========================================
-// Complex numbers without <complex>: arithmetic of our own, and the C library's transcendental functions.
-
-namespace xshape::detail::reference {
-
-struct Cartesian {
-  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
-  constexpr Number number() const { return Number::of_complex(real, imag); }
-
-  friend constexpr bool operator==(Cartesian, Cartesian) = default;
-  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
-  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
-  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
-  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
-  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
-    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
-  }
-
-  double real = 0;
-  double imag = 0;
-};
-
-constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
-constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
-constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
-
-/// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
-constexpr Cartesian direction_of(Cartesian z) {
-  const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
-  return {unit(z.real), unit(z.imag)};
-}
-
-/// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
-constexpr Cartesian quotient(Cartesian a, Cartesian b) {
-  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
-  const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
-  const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
-  const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
-  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
-                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
-  const Cartesian result{scaled.real / scale, scaled.imag / scale};
-  if (!is_nan(result.real) || !is_nan(result.imag)) return result;
-  if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
-  if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
-  return result;
-}
-
-constexpr double magnitude(Cartesian z) {
-  if (!std::is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
-  return square_root(z.real * z.real + z.imag * z.imag);
-}
-
-/// The ops that the C library has under the same name.
-inline Cartesian c_function(Opcode opcode, Cartesian z) {
-  __extension__ using Native = __complex__ double;
-  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
-  Native x{};
-  __real__ x = z.real;
-  __imag__ x = z.imag;
-  switch (opcode) {
-    case Opcode::acos: return back(__builtin_cacos(x));
-    case Opcode::acosh: return back(__builtin_cacosh(x));
-    case Opcode::asin: return back(__builtin_casin(x));
-    case Opcode::asinh: return back(__builtin_casinh(x));
-    case Opcode::atan: return back(__builtin_catan(x));
-    case Opcode::atanh: return back(__builtin_catanh(x));
-    case Opcode::cosh: return back(__builtin_ccosh(x));
-    case Opcode::cosine: return back(__builtin_ccos(x));
-    case Opcode::exponential: return back(__builtin_cexp(x));
-    case Opcode::log: return back(__builtin_clog(x));
-    case Opcode::sine: return back(__builtin_csin(x));
-    case Opcode::sinh: return back(__builtin_csinh(x));
-    case Opcode::sqrt: return back(__builtin_csqrt(x));
-    case Opcode::tan: return back(__builtin_ctan(x));
-    default: return back(__builtin_ctanh(x));
-  }
-}
-
-/// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
-inline Cartesian exponential_minus_one(Cartesian z) {
-  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
-  const double half_sine = __builtin_sin(z.imag / 2);
-  return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
-          __builtin_exp(z.real) * __builtin_sin(z.imag)};
-}
-
-/// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
-inline Cartesian log_plus_one(Cartesian z) {
-  if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
-  return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
-          __builtin_atan2(z.imag, 1 + z.real)};
-}
-
-inline Cartesian polar(double radius, double angle) {
-  return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
-}
-
-/// The principal value. Anything to the power 0 is 1, and 1 to any power too.
-inline Cartesian power(Cartesian base, Cartesian exponent) {
-  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
-  if (base == Cartesian{} && exponent.real > 0) return {};
-  if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
-  return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
-}
-
-/// -i log((x + iy) / sqrt(x^2 + y^2)).
-inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
-  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
-  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
-  return {logarithm.imag, -logarithm.real};
-}
-
-inline Cartesian transcendental(Opcode opcode, Cartesian z) {
-  constexpr double ln2 = 0.693147180559945309417;
-  switch (opcode) {
-    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
-    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
-    case Opcode::exponential_minus_one: return exponential_minus_one(z);
-    case Opcode::log_plus_one: return log_plus_one(z);
-    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
-    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
-    default: return c_function(opcode, z);
-  }
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/window.hpp ============================================
-// Which elements a sliding window covers.
-
-namespace xshape::detail::reference {
-
-/// The taps of a window that fall on elements rather than on padding or holes, and those elements.
-struct Coverage {
-  Range taps{0, 0};
-  Range elements{0, 0};
-};
-
-constexpr Index greatest_common_divisor(Index a, Index b) { return b == 0 ? a : greatest_common_divisor(b, a % b); }
-
-/// Element i lies at i * base_dilation, and tap k at position * stride - padding_low + k * window_dilation. Both are
-/// evenly spaced, so where they meet is too.
-constexpr Coverage coverage(const WindowDim& window, Index size, Index position) {
-  const Checked start = Checked(position) * window.stride - window.padding_low;
-  const Checked end = start + Checked(window.size - 1) * window.window_dilation;
-  if (start.overflowed || (!end.overflowed && end.value < 0)) return {};
-
-  const Index last = end.overflowed ? size - 1 : smaller(size - 1, end.value / window.base_dilation);
-  const auto distance = [&](Index element) { return element * window.base_dilation - start.value; };
-  Index first = divide_up(larger(start.value, 0), window.base_dilation);
-  while (first <= last && distance(first) % window.window_dilation != 0) ++first;
-  if (first > last) return {};
-
-  const Index common = greatest_common_divisor(window.base_dilation, window.window_dilation);
-  const Index step = window.window_dilation / common;
-  const Index count = (last - first) / step + 1;
-  return {{distance(first) / window.window_dilation, count, window.base_dilation / common}, {first, count, step}};
-}
-
-/// The elements under a window that slides along every dimension.
-constexpr Box covered(const Window& window, const Dims& sizes, const Dims& position) {
-  Box box;
-  for (Index i = 0; i < sizes.size(); ++i) box.push_back(coverage(window[i], sizes[i], position[i]).elements);
-  return box;
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================= xshape/reference/contraction.hpp ==========================================
-// The sums of products: dot and convolution. A sum is rounded only when it is stored.
-
-namespace xshape::detail::reference {
-
-/// Of two views of the same sizes. Integers wrap.
-constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType type) {
-  const auto any_is = [&](Kinds kinds) {
-    return is_one_of(lhs.type, kinds) || is_one_of(rhs.type, kinds) || is_one_of(type, kinds);
-  };
-  Number sum{any_is(complex_kind) ? complex_kind : any_is(float_kind) ? float_kind : signed_kind};
-  const auto add_product = [&](const std::byte* a, const std::byte* b) {
-    const Number x = load(lhs.type, a);
-    const Number y = load(rhs.type, b);
-    if (sum.kind == float_kind) {
-      sum.real += x.as_double() * y.as_double();
-    } else if (sum.kind == complex_kind) {
-      sum = (Cartesian::of(sum) + Cartesian::of(x) * Cartesian::of(y)).number();
-    } else {
-      sum.integer += x.integer * y.integer;
-    }
-  };
-  for_each_element(add_product, lhs, rhs);
-  return sum;
-}
-
-constexpr Result<void> dot(const Call& call) {
-  const View& lhs = call.operands[0];
-  const View& rhs = call.operands[1];
-  const View& result = call.results[0];
-  if (lhs.size() == 0 || rhs.size() == 0) {
-    fill(result, {});
-    return {};
-  }
-  const auto dims = call.attributes.get<DotDims>();
-  const Dims lhs_kept = joined(dims.lhs_batch, complement(joined(dims.lhs_batch, dims.lhs_contracting), lhs.rank()));
-  const Dims rhs_kept = joined(dims.rhs_batch, complement(joined(dims.rhs_batch, dims.rhs_contracting), rhs.rank()));
-  const Dims rhs_places = joined(range(0, dims.rhs_batch.size()), range(lhs_kept.size(), result.rank()));
-
-  View lhs_terms = picked(lhs, dims.lhs_contracting);
-  View rhs_terms = picked(rhs, dims.rhs_contracting);
-  const auto compute = [&](std::byte* to, std::byte* lhs_start, std::byte* rhs_start) {
-    lhs_terms.data = lhs_start;
-    rhs_terms.data = rhs_start;
-    store(result.type, to, sum_of_products(lhs_terms, rhs_terms, result.type));
-  };
-  for_each_element(compute, result, spread(picked(lhs, lhs_kept), result.sizes),
-                   spread(picked(rhs, rhs_kept), result.sizes, rhs_places));
-  return {};
-}
-
-/// The sums over the input's own elements. Output feature f belongs to group f / (features / groups), which has its own
-/// share of the input's features or of its batch. The views are `convolution`'s.
-constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
-                        const View& result) {
-  const Index spatial = input.rank() - 2;
-  const Index batch = result.sizes[spatial];
-  const Index features = result.sizes.back();
-  const Index depth = kernel.sizes.back();
-
-  Box elements = whole(input.sizes);
-  Box taps = whole(kernel.sizes);
-  elements[spatial] = taps[spatial] = {0, 1};
-  elements.back() = {0, depth};
-  for (const Dims& position : Indices(first_of(result.sizes, spatial))) {
-    for (Index i = 0; i < spatial; ++i) {
-      WindowDim along = window[i];
-      along.size = kernel.sizes[i];
-      const Coverage both = coverage(along, input.sizes[i], position[i]);
-      elements[i] = both.elements;
-      taps[i] = along.reversed ? Range{along.size - 1 - both.taps.first, both.taps.count, -both.taps.step} : both.taps;
-    }
-    View patch = part(input, elements);
-    View weights = part(kernel, taps);
-    std::byte* const first_patch = patch.data;
-    std::byte* const first_weights = weights.data;
-    for (Index n = 0; n < batch; ++n) {
-      for (Index f = 0; f < features; ++f) {
-        const Index batch_group = f / (features / groups.batch);
-        const Index feature_group = f / (features / groups.feature);
-        patch.data = first_patch + (batch_group * batch + n) * step_of(input, spatial) +
-                     feature_group * depth * step_of(input, spatial + 1);
-        weights.data = first_weights + f * step_of(kernel, spatial);
-        std::byte* to = result.at(position) + n * step_of(result, spatial) + f * step_of(result, spatial + 1);
-        store(result.type, to, sum_of_products(patch, weights, result.type));
-      }
-    }
-  }
-}
-
-/// Whether a tap falls outside the input, and in no hole of the base dilation if that went on.
-constexpr bool is_on_padding(const Window& window, const View& input, const View& kernel, const Dims& position,
-                             const Dims& tap) {
-  bool is_outside = false;
-  for (Index i = 0; i < tap.size(); ++i) {
-    const WindowDim along = window[i];
-    const Index offset = along.reversed ? kernel.sizes[i] - 1 - tap[i] : tap[i];
-    const Checked place = Checked(position[i]) * along.stride - along.padding_low + offset * along.window_dilation;
-    if (place.value % along.base_dilation != 0) return false;
-    is_outside =
-        is_outside || place.overflowed || place.value < 0 || place.value / along.base_dilation >= input.sizes[i];
-  }
-  return is_outside;
-}
-
-/// Padding is zeros, which show only when a weight is not finite: then the sum is NaN. The views are `convolution`'s.
-constexpr void multiply_padding(const Window& window, const View& input, const View& kernel, const View& result) {
-  if (!is_one_of(kernel.type, inexact_kinds)) return;
-  const Index spatial = kernel.rank() - 2;
-  for (const Dims& weight : Indices(kernel.sizes)) {
-    if (is_finite(Cartesian::of(value_at(kernel, weight)))) continue;
-    for (const Dims& index : Indices(first_of(result.sizes, spatial + 1)))
-      if (is_on_padding(window, input, kernel, index, first_of(weight, spatial)))
-        store(result.type, result.at(joined(index, {weight[spatial]})), Number::of_complex(not_a_number, not_a_number));
-  }
-}
-
-constexpr Result<void> convolution(const Call& call) {
-  const auto dims = call.attributes.get<ConvDims>();
-  const auto window = call.attributes.get<Window>();
-  // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.
-  const View input = picked(call.operands[0], joined(dims.input_spatial, {dims.input_batch, dims.input_feature}));
-  const View kernel =
-      picked(call.operands[1], joined(dims.kernel_spatial, {dims.kernel_output_feature, dims.kernel_input_feature}));
-  const View result = picked(call.results[0], joined(dims.output_spatial, {dims.output_batch, dims.output_feature}));
-  if (input.size() == 0 || kernel.size() == 0) {
-    fill(result, {});
-  } else {
-    convolve(window, call.attributes.get<ConvGroups>(), input, kernel, result);
-  }
-  multiply_padding(window, input, kernel, result);
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================== xshape/reference/arithmetic.hpp ==========================================
-// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
-
-#include <cstdint>
-
-namespace xshape::detail::reference {
-
-inline double transcendental(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::acos: return __builtin_acos(x);
-    case Opcode::acosh: return __builtin_acosh(x);
-    case Opcode::asin: return __builtin_asin(x);
-    case Opcode::asinh: return __builtin_asinh(x);
-    case Opcode::atan: return __builtin_atan(x);
-    case Opcode::atanh: return __builtin_atanh(x);
-    case Opcode::cbrt: return __builtin_cbrt(x);
-    case Opcode::cosh: return __builtin_cosh(x);
-    case Opcode::cosine: return __builtin_cos(x);
-    case Opcode::erf: return __builtin_erf(x);
-    case Opcode::exp2: return __builtin_exp2(x);
-    case Opcode::exponential: return __builtin_exp(x);
-    case Opcode::exponential_minus_one: return __builtin_expm1(x);
-    case Opcode::log: return __builtin_log(x);
-    case Opcode::log2: return __builtin_log2(x);
-    case Opcode::log_plus_one: return __builtin_log1p(x);
-    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
-    case Opcode::sine: return __builtin_sin(x);
-    case Opcode::sinh: return __builtin_sinh(x);
-    case Opcode::tan: return __builtin_tan(x);
-    default: return __builtin_tanh(x);
-  }
-}
-
-constexpr double float_unary(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::abs: return magnitude(x);
-    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
-    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
-    case Opcode::imag: return 0;
-    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
-    case Opcode::negate: return -x;
-    case Opcode::real: return x;
-    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
-    case Opcode::round_nearest_even:
-      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
-    case Opcode::rsqrt: return quotient(1, square_root(x));
-    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
-    case Opcode::sqrt: return square_root(x);
-    default: return transcendental(opcode, x);
-  }
-}
-
-constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
-  switch (opcode) {
-    case Opcode::abs: return {magnitude(z)};
-    case Opcode::imag: return {z.imag};
-    case Opcode::negate: return -z;
-    case Opcode::real: return {z.real};
-    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
-    default: return transcendental(opcode, z);
-  }
-}
-
-constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
-  const std::uint64_t bits = x.integer & low_bits(width);
-  switch (opcode) {
-    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
-    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
-    case Opcode::count_leading_zeros:
-      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
-    case Opcode::negate: return 0 - x.integer;
-    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
-    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
-  }
-}
-
-/// `x` is an element of `type`.
-constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
-  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
-  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
-  return {x.kind, integer_unary(opcode, bit_width(type), x)};
-}
-
-/// The upper 64 bits of the product of two 64-bit numbers.
-constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
-  const std::uint64_t half = low_bits(32);
-  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
-  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
-  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
-  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
-}
-
-/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
-constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
-  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
-  std::uint64_t result = 1;
-  for (; exponent != 0; exponent /= 2, base *= base)
-    if (exponent % 2 != 0) result *= base;
-  return result;
-}
-
-constexpr std::uint64_t integer_binary(Opcode opcode, int width, const Number& lhs, const Number& rhs) {
-  const bool is_signed = lhs.kind == signed_kind;
-  const std::uint64_t a = lhs.integer;
-  const std::uint64_t b = rhs.integer;
-  const bool is_less = is_signed ? lhs.as_signed() < rhs.as_signed() : a < b;
-  const bool shifts_all_out = b >= static_cast<std::uint64_t>(width);
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::bit_and: return a & b;
-    case Opcode::bit_or: return a | b;
-    case Opcode::bit_xor: return a ^ b;
-    case Opcode::divide:
-      if (b == 0) return low_bits(64);
-      if (!is_signed) return a / b;
-      return rhs.as_signed() == -1 ? 0 - a : static_cast<std::uint64_t>(lhs.as_signed() / rhs.as_signed());
-    case Opcode::maximum: return is_less ? b : a;
-    case Opcode::minimum: return is_less ? a : b;
-    case Opcode::mulhi: return width == 64 ? upper_product(a, b, is_signed) : a * b >> width;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return integer_power(a, b, is_signed);
-    case Opcode::remainder:
-      if (b == 0) return a;
-      if (!is_signed) return a % b;
-      return rhs.as_signed() == -1 ? 0 : static_cast<std::uint64_t>(lhs.as_signed() % rhs.as_signed());
-    case Opcode::shift_left: return shifts_all_out ? 0 : a << b;
-    case Opcode::shift_right_arithmetic:
-      return static_cast<std::uint64_t>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
-    case Opcode::shift_right_logical: return shifts_all_out ? 0 : (a & low_bits(width)) >> b;
-    default: return a - b;
-  }
-}
-
-constexpr double float_binary(Opcode opcode, double a, double b) {
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2: return __builtin_atan2(a, b);
-    case Opcode::divide: return quotient(a, b);
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (is_nan(a) || is_nan(b)) return is_nan(a) ? a : b;
-      return (total_order_key(a) < total_order_key(b)) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return __builtin_pow(a, b);
-    case Opcode::remainder: return truncated_remainder(a, b);
-    default: return a - b;
-  }
-}
-
-constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2: return arc_tangent(a, b);
-    case Opcode::divide: return quotient(a, b);
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (a != a || b != b) return a != a ? a : b;
-      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return power(a, b);
-    default: return a - b;
-  }
-}
-
-/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
-constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
-  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
-  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
-  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
-  return {lhs.kind, integer_binary(opcode, bit_width(type), lhs, rhs)};
-}
-
-/// Rises with a real number, in the total order if it is a float.
-constexpr std::int64_t order_key(const Number& x) {
-  if (x.kind == float_kind) return total_order_key(x.real);
-  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
-}
-
-template <class T>
-constexpr bool holds(Direction direction, T a, T b) {
-  switch (direction) {
-    case Direction::eq: return a == b;
-    case Direction::ne: return a != b;
-    case Direction::lt: return a < b;
-    case Direction::le: return a <= b;
-    case Direction::gt: return a > b;
-    default: return a >= b;
-  }
-}
-
-constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
-  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
-  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
-  return holds(direction, order_key(a), order_key(b));
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/caller.hpp ============================================
-// Calls of a sub-computation on single elements.
-
-#include <new>
-#include <type_traits>
-
-namespace xshape::detail::reference {
-
-/// Holds one scalar for each parameter of a callee and then for each of its results, in scratch memory.
-class Caller {
- public:
-  static constexpr Index bytes(Index scalar_count) { return scalar_count * (slot_bytes + view_bytes); }
-
-  /// `type_at(position)` is the type that the op has for that scalar.
-  template <class TypeAt>
-  constexpr Caller(Callee& callee, std::byte* scratch, Index parameter_count, Index result_count, TypeAt type_at)
-      : callee_(callee), parameter_count_(parameter_count), count_(parameter_count + result_count) {
-    if (std::is_constant_evaluated()) {
-      views_ = new View[static_cast<std::size_t>(count_)];
-    } else {
-      views_ = make_views(scratch + count_ * slot_bytes, count_);
-    }
-    for (Index i = 0; i < count_; ++i) {
-      const ElementType declared = callee.type_at(i);
-      views_[i].type = declared == ElementType::invalid ? type_at(i) : declared;
-      views_[i].data = scratch + i * slot_bytes;
-    }
-  }
-  Caller(const Caller&) = delete;
-  Caller& operator=(const Caller&) = delete;
-  constexpr ~Caller() {
-    if (std::is_constant_evaluated()) delete[] views_;
-  }
-
-  constexpr void put(Index parameter, ElementType type, const std::byte* from) {
-    move_element(type, from, views_[parameter].type, views_[parameter].data);
-  }
-
-  constexpr Result<void> call() {
-    return callee_.call({views_, parameter_count_}, {views_ + parameter_count_, count_ - parameter_count_});
-  }
-
-  constexpr const View& parameter(Index i) const { return views_[i]; }
-  constexpr const View& result(Index i) const { return views_[parameter_count_ + i]; }
-  constexpr bool result_is_true() const { return read_element<bool>(result(0).data); }
-
-  constexpr void get(Index i, ElementType type, std::byte* to) const {
-    move_element(result(i).type, result(i).data, type, to);
-  }
-
- private:
-  static constexpr Index slot_bytes = 16;
-  static constexpr Index view_bytes = (sizeof(View) + 15) / 16 * 16;
-
-  /// A scalar's view owns no memory, so these need no destructor.
-  static View* make_views(std::byte* memory, Index count) {
-    auto* views = reinterpret_cast<View*>(memory);
-    for (Index i = 0; i < count; ++i) new (views + i) View;
-    return views;
-  }
-
-  Callee& callee_;
-  Index parameter_count_;
-  Index count_;
-  View* views_ = nullptr;
-};
-
-}  // namespace xshape::detail::reference
-
-// ========================================= xshape/reference/elementwise.hpp ==========================================
-// The ops that work on each element by itself.
-
-namespace xshape::detail::reference {
-
-/// Operand i at the result's sizes.
-constexpr View stretched(const Call& call, Index i) { return spread(call.operands[i], call.results[0].sizes); }
-
-/// XLA's rule accepts a remainder of complex numbers, though nothing defines it.
-constexpr Result<void> check_defined(Opcode opcode, ElementType type) {
-  if (opcode != Opcode::remainder || !is_complex(type)) return {};
-  return error("{}: the op has no meaning on {} elements; convert them first", opcode, type);
-}
-
-constexpr Result<void> unary(const Call& call) {
-  const View& x = call.operands[0];
-  const View& result = call.results[0];
-  const auto compute = [&](std::byte* to, const std::byte* from) {
-    store(result.type, to, apply(call.opcode, x.type, load(x.type, from)));
-  };
-  for_each_element(compute, result, x);
-  return {};
-}
-
-constexpr Result<void> binary(const Call& call) {
-  const View lhs = stretched(call, 0);
-  const View rhs = stretched(call, 1);
-  const View& result = call.results[0];
-  if (auto defined = check_defined(call.opcode, lhs.type); !defined) return defined;
-  const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
-    store(result.type, to, apply(call.opcode, lhs.type, load(lhs.type, a), load(rhs.type, b)));
-  };
-  for_each_element(compute, result, lhs, rhs);
-  return {};
-}
-
-constexpr Result<void> compare(const Call& call) {
-  const View lhs = stretched(call, 0);
-  const View rhs = stretched(call, 1);
-  const auto direction = call.attributes.get<Direction>(Key::direction);
-  const auto ordering = call.attributes.get<Ordering>(Key::type);
-  const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
-    write_element(to, holds(direction, ordering, load(lhs.type, a), load(rhs.type, b)));
-  };
-  for_each_element(compute, call.results[0], lhs, rhs);
-  return {};
-}
-
-constexpr Result<void> select(const Call& call) {
-  const View& result = call.results[0];
-  const auto choose = [&](std::byte* to, const std::byte* flag, const std::byte* on_true, const std::byte* on_false) {
-    const bool is_true = read_element<bool>(flag);
-    move_element(call.operands[is_true ? 1 : 2].type, is_true ? on_true : on_false, result.type, to);
-  };
-  for_each_element(choose, result, stretched(call, 0), stretched(call, 1), stretched(call, 2));
-  return {};
-}
-
-/// minimum(maximum(min, operand), max).
-constexpr Result<void> clamp(const Call& call) {
-  const View& result = call.results[0];
-  const auto compute = [&](std::byte* to, const std::byte* min, const std::byte* x, const std::byte* max) {
-    const Number raised =
-        apply(Opcode::maximum, result.type, load(call.operands[0].type, min), load(call.operands[1].type, x));
-    store(result.type, to, apply(Opcode::minimum, result.type, raised, load(call.operands[2].type, max)));
-  };
-  for_each_element(compute, result, stretched(call, 0), stretched(call, 1), stretched(call, 2));
-  return {};
-}
-
-/// The bits of a float that is not NaN, rounded to the nearest (ties to even) with fewer mantissa bits. What then needs
-/// more exponent bits becomes infinity or zero.
-constexpr std::uint64_t with_reduced_precision(ElementType type, std::uint64_t bits, Index exponent_bits,
-                                               Index mantissa_bits) {
-  const ElementInfo& format = info(type);
-  const std::uint64_t sign = bits & ~low_bits(format.bits - 1);
-  const auto dropped = static_cast<int>(larger(format.mantissa_bits - mantissa_bits, 0));
-  const std::uint64_t top = low_bits(format.bits - 1);  // NaN, where there is no infinity
-  const std::uint64_t rounded = shift_right_rounding(bits - sign, dropped) << dropped;
-  if (exponent_bits >= format.exponent_bits) return sign | (rounded < top ? rounded : top);
-
-  const std::uint64_t exponent = rounded >> format.mantissa_bits;
-  const std::uint64_t bias = low_bits(format.exponent_bits - 1);
-  const std::uint64_t reach = low_bits(static_cast<int>(exponent_bits) - 1);
-  if (exponent <= bias - reach) return sign;
-  if (exponent <= bias + reach) return sign | rounded;
-  return sign | (type == ElementType::f8e4m3fn ? top : top & ~low_bits(format.mantissa_bits));
-}
-
-constexpr Result<void> reduce_precision(const Call& call) {
-  const ElementType type = call.operands[0].type;
-  const Index exponent_bits = call.attributes.get(Key::exponent_bits);
-  const Index mantissa_bits = call.attributes.get(Key::mantissa_bits);
-  const auto compute = [&](std::byte* to, const std::byte* from) {
-    std::uint64_t bits = read_bits(from, byte_width(type));
-    if (!is_nan(load_float(type, from))) bits = with_reduced_precision(type, bits, exponent_bits, mantissa_bits);
-    write_bits(to, byte_width(type), bits);
-  };
-  for_each_element(compute, call.results[0], call.operands[0]);
-  return {};
-}
-
-constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.operands.size() + 1); }
-
-constexpr Result<void> map(const Call& call) {
-  const Index count = call.operands.size();
-  const View& result = call.results[0];
-  Caller function(*call.callees[0], call.scratch, count, 1,
-                  [&](Index i) { return i < count ? call.operands[i].type : result.type; });
-  for (const Dims& index : Indices(result.sizes)) {
-    for (Index i = 0; i < count; ++i) function.put(i, call.operands[i].type, call.operands[i].at(index));
-    if (auto called = function.call(); !called) return called;
-    function.get(0, result.type, result.at(index));
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================= xshape/reference/fft.hpp ==============================================
-// Fourier transforms in double precision, in O(n log n) at any length.
-
-namespace xshape::detail::reference {
-
-/// exp(-2 pi i k / n), for 0 <= k < n. Whole quarter turns are taken out first, so they are exact.
-inline Cartesian root_of_unity(Index k, Index n) {
-  constexpr double quarter_turn = 1.57079632679489661923;
-  const Index quarters = (8 * k + n) / (2 * n);
-  const double angle = quarter_turn * static_cast<double>(4 * k - quarters * n) / static_cast<double>(n);
-  Cartesian root{__builtin_cos(angle), -__builtin_sin(angle)};
-  for (Index i = 0; i < quarters; ++i) root = {root.imag, -root.real};
-  return root;
-}
-
-/// The forward transform of one length. A length that is no power of two becomes a circular convolution of a longer one
-/// that is, through jk = (j^2 + k^2 - (k - j)^2) / 2 (Bluestein's method).
-class Fourier {
- public:
-  /// How many complex numbers it needs, for a length that fits in memory.
-  static constexpr Index cells(Index length) { return length + 4 * padded_length(length); }
-
-  Fourier(Index length, Cells<Cartesian> memory)
-      : length_(length),
-        padded_(padded_length(length)),
-        line_(memory),
-        spare_(line_.from(padded_)),
-        roots_(spare_.from(padded_)),
-        filter_(roots_.from(padded_)),
-        chirp_(filter_.from(padded_)) {
-    for (Index k = 0; k < padded_; ++k) roots_.set(k, root_of_unity(k, padded_));
-    if (padded_ == length_) return;
-    for (Index k = 0; k < padded_; ++k) line_.set(k, {});
-    for (Index k = 0, square = 0; k < length; square = (square + 2 * k + 1) % (2 * length), ++k) {
-      chirp_.set(k, root_of_unity(square, 2 * length));
-      line_.set(k, conjugate(chirp_[k]));
-      line_.set((padded_ - k) % padded_, conjugate(chirp_[k]));
-    }
-    transform_padded();
-    for (Index k = 0; k < padded_; ++k) filter_.set(k, line_[k] * (1 / static_cast<double>(padded_)));
-  }
-
-  /// Holds the input before `transform` and the output after it. It moves, so ask again.
-  Cells<Cartesian> line() const { return line_; }
-
-  void transform() {
-    if (padded_ == length_) return transform_padded();
-    for (Index k = 0; k < padded_; ++k) line_.set(k, k < length_ ? line_[k] * chirp_[k] : Cartesian{});
-    transform_padded();
-    for (Index k = 0; k < padded_; ++k) line_.set(k, conjugate(line_[k] * filter_[k]));
-    transform_padded();
-    for (Index k = 0; k < length_; ++k) line_.set(k, conjugate(line_[k]) * chirp_[k]);
-  }
-
- private:
-  static constexpr Index padded_length(Index length) {
-    if ((length & (length - 1)) == 0) return length;
-    Index padded = 1;
-    while (padded < 2 * length - 1) padded *= 2;
-    return padded;
-  }
-
-  /// Stockham's passes: each splits `interleaved` transforms into four times as many, and the last perhaps into twice.
-  void transform_padded() {
-    for (Index interleaved = 1; interleaved < padded_; interleaved *= 4) {
-      const Cells<Cartesian> from = line_;
-      const Cells<Cartesian> to = spare_;
-      if (2 * interleaved == padded_) {
-        for (Index i = 0; i < interleaved; ++i) {
-          to.set(i, from[i] + from[i + interleaved]);
-          to.set(i + interleaved, from[i] - from[i + interleaved]);
-        }
-      } else {
-        split_in_four(from, to, interleaved);
-      }
-      line_ = to;
-      spare_ = from;
-    }
-  }
-
-  void split_in_four(Cells<Cartesian> from, Cells<Cartesian> to, Index interleaved) const {
-    const Index quarter = padded_ / 4;
-    for (Index first = 0; first < quarter; first += interleaved) {
-      const Cartesian twiddles[] = {roots_[first], roots_[2 * first], roots_[3 * first]};
-      for (Index i = first; i < first + interleaved; ++i) {
-        const Cartesian even_sum = from[i] + from[i + 2 * quarter];
-        const Cartesian even_difference = from[i] - from[i + 2 * quarter];
-        const Cartesian odd_sum = from[i + quarter] + from[i + 3 * quarter];
-        const Cartesian odd_difference = from[i + quarter] - from[i + 3 * quarter];
-        const Cartesian turned{odd_difference.imag, -odd_difference.real};
-        const Index target = i + 3 * first;
-        to.set(target, even_sum + odd_sum);
-        to.set(target + interleaved, (even_difference + turned) * twiddles[0]);
-        to.set(target + 2 * interleaved, (even_sum - odd_sum) * twiddles[1]);
-        to.set(target + 3 * interleaved, (even_difference - turned) * twiddles[2]);
-      }
-    }
-  }
-
-  Index length_;
-  Index padded_;
-  Cells<Cartesian> line_;
-  Cells<Cartesian> spare_;
-  Cells<Cartesian> roots_;
-  Cells<Cartesian> filter_;
-  Cells<Cartesian> chirp_;
-};
-
-/// Transforms each line along `dimension`. The views may be the same. If `from` is shorter than `length` it is the
-/// first half of a real signal's spectrum; if `to` is, it receives the first half.
-inline void transform_lines(const View& from, const View& to, Index dimension, Index length, bool is_inverse,
-                            Cells<Cartesian> memory) {
-  Fourier fourier(length, memory);
-  // The inverse is the forward transform between conjugates, over the length.
-  const double scale = is_inverse ? 1 / static_cast<double>(length) : 1;
-  const double sign = is_inverse ? -1 : 1;
-  const Index given = smaller(from.sizes[dimension], length);
-  const Index from_step = step_of(from, dimension);
-  const Index to_step = step_of(to, dimension);
-  const auto transform = [&](std::byte* target, const std::byte* source) {
-    Cells<Cartesian> line = fourier.line();
-    for (Index k = 0; k < given; ++k) {
-      const Number value = load(from.type, source + k * from_step);
-      line.set(k, {value.real, sign * value.imag});
-    }
-    for (Index k = given; k < length; ++k) line.set(k, conjugate(line[length - k]));
-    fourier.transform();
-    line = fourier.line();
-    for (Index k = 0; k < to.sizes[dimension]; ++k)
-      store(to.type, target + k * to_step, Number::of_complex(scale * line[k].real, sign * scale * line[k].imag));
-  };
-  for_each_element(transform, part(to, dimension, {0}), from);
-}
-
-/// The sizes of the complex array between the passes of a transform in several dimensions.
-constexpr const Dims& spectrum_sizes(const Call& call) {
-  return is_complex(call.results[0].type) ? call.results[0].sizes : call.operands[0].sizes;
-}
-
-/// That of the real signal, if there is one.
-constexpr Index transform_length(const Call& call, Index dimension) {
-  return (is_complex(call.results[0].type) ? call.operands[0] : call.results[0]).sizes[dimension];
-}
-
-constexpr Checked fft_scratch(const Call& call) {
-  if (call.operands[0].size() == 0) return 0;
-  const Dims lengths = call.attributes.list(Key::fft_length);
-  Index cells = 0;
-  for (Index i = call.operands[0].rank() - lengths.size(); i < call.operands[0].rank(); ++i) {
-    const Index length = transform_length(call, i);
-    cells = larger(cells, length >> 56 != 0 ? INT64_MAX : Fourier::cells(length));
-  }
-  return (Checked(cells) + (lengths.size() > 1 ? product(spectrum_sizes(call)) : 0)) * Cells<Cartesian>::width;
-}
-
-/// The last dimension, where the real signal is, goes first in a forward transform and last in an inverse one.
-inline Result<void> fft(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& result = call.results[0];
-  if (operand.size() == 0) {
-    fill(result, {});
-    return {};
-  }
-  const auto type = call.attributes.get<FftType>(Key::fft_type);
-  const bool is_inverse = type == FftType::ifft || type == FftType::irfft;
-  const Index count = call.attributes.list(Key::fft_length).size();
-  const View spectrum = View::row_major(ElementType::c128, call.scratch, spectrum_sizes(call));
-  const Cells<Cartesian> memory = Cells<Cartesian>{call.scratch}.from(count > 1 ? spectrum.size() : 0);
-  for (Index pass = 0; pass < count; ++pass) {
-    const Index dimension = is_inverse ? operand.rank() - count + pass : operand.rank() - 1 - pass;
-    const Index length = transform_length(call, dimension);
-    transform_lines(pass == 0 ? operand : spectrum, pass == count - 1 ? result : spectrum, dimension, length,
-                    is_inverse, memory);
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// =========================================== xshape/reference/combine.hpp ============================================
-// Updating elements in place with a sub-computation, as reductions and scatters do.
-
-namespace xshape::detail::reference {
-
-/// For a callee that takes n old values and then n new ones, and gives n results of the types of `targets`.
-class Combiner {
- public:
-  static constexpr Index bytes(Index count) { return Caller::bytes(3 * count); }
-
-  constexpr Combiner(Callee& callee, std::byte* scratch, Span<const View> targets, Span<const View> sources)
-      : targets_(targets),
-        sources_(sources),
-        opcode_(callee.sole_opcode()),
-        caller_(callee, scratch, 2 * targets.size(), targets.size(), [&](Index i) {
-          const Index count = targets.size();
-          return i / count == 1 ? sources[i % count].type : targets[i % count].type;
-        }) {}
-
-  /// targets[to] = callee(targets[to], sources[from]).
-  constexpr Result<void> update(const Dims& to, const Dims& from) {
-    const Index count = targets_.size();
-    if (opcode_ != Opcode::call) {
-      update(targets_[0].at(to), sources_[0].at(from));
-      return {};
-    }
-    for (Index i = 0; i < count; ++i) {
-      caller_.put(i, targets_[i].type, targets_[i].at(to));
-      caller_.put(count + i, sources_[i].type, sources_[i].at(from));
-    }
-    if (auto called = caller_.call(); !called) return called;
-    for (Index i = 0; i < count; ++i) caller_.get(i, targets_[i].type, targets_[i].at(to));
-    return {};
-  }
-
-  /// Opcode::call, unless the callee is that one op.
-  constexpr Opcode sole_opcode() const { return opcode_; }
-
-  /// Only for a callee that is one op.
-  constexpr void update(std::byte* to, const std::byte* from) const {
-    const ElementType type = targets_[0].type;
-    store(type, to, apply(opcode_, type, load(type, to), load(sources_[0].type, from)));
-  }
-
- private:
-  Span<const View> targets_;
-  Span<const View> sources_;
-  Opcode opcode_;
-  Caller caller_;
-};
-
-}  // namespace xshape::detail::reference
-
-// =========================================== xshape/reference/indexing.hpp ===========================================
-// The ops that read or write at places that their operands give.
-
-namespace xshape::detail::reference {
-
-/// An unsigned index is never negative.
-constexpr Index read_index(ElementType type, const std::byte* at) {
-  const std::uint64_t bits = read_bits(at, byte_width(type));
-  if (is_signed_integer(type)) return sign_extended(bits, bit_width(type));
-  return bits >> 63 != 0 ? INT64_MAX : static_cast<Index>(bits);
-}
-
-constexpr Index clamped(Index start, Index last) { return larger(0, smaller(start, last)); }
-
-/// The part of `array` that has these sizes. `starts` is a scalar for each dimension, or one vector.
-constexpr View part_at(const View& array, const Dims& sizes, Span<const View> starts) {
-  Box box = whole(sizes);
-  for (Index i = 0; i < box.size(); ++i) {
-    const bool is_vector = starts[0].rank() == 1;
-    const View& start = starts[is_vector ? 0 : i];
-    box[i].first = clamped(read_index(start.type, is_vector ? start.at({i}) : start.data), array.sizes[i] - sizes[i]);
-  }
-  return part(array, box);
-}
-
-constexpr Result<void> dynamic_slice(const Call& call) {
-  move_elements(part_at(call.operands[0], call.results[0].sizes, call.operands.subspan(1)), call.results[0]);
-  return {};
-}
-
-constexpr Result<void> dynamic_update_slice(const Call& call) {
-  move_elements(call.operands[0], call.results[0]);
-  move_elements(call.operands[1], part_at(call.results[0], call.operands[1].sizes, call.operands.subspan(2)));
-  return {};
-}
-
-/// The windows that a gather reads or a scatter writes: one for each position in the batch of index vectors.
-class IndexedWindows {
- public:
-  /// `packed` is the gather's result or the scatter's update, which has a window along `window_dims` at each position.
-  constexpr IndexedWindows(const View& array, const View& indices, const View& packed, const GatherDims& dims)
-      : array_dims(complement(joined(dims.collapsed_slice_dims, dims.operand_batching_dims), array.rank())),
-        position_dims(complement(dims.offset_dims, packed.rank())),
-        sizes(permute(packed.sizes, dims.offset_dims)),
-        dims_(dims),
-        indices_(indices),
-        last_start_(array.sizes) {
-    if (dims.index_vector_dim < indices.rank()) {
-      indices_ = with_last(indices, dims.index_vector_dim);
-      index_step_ = step_of(indices, dims.index_vector_dim);
-    }
-    for (Index& last : last_start_) --last;
-    for (Index i = 0; i < sizes.size(); ++i) last_start_[array_dims[i]] -= sizes[i] - 1;
-  }
-
-  /// Sets `start` to the window's first index in the array, clamped so that it fits. False if that moved it.
-  constexpr bool find(const Dims& position, Dims& start) const {
-    for (Index i = 0; i < dims_.operand_batching_dims.size(); ++i) {
-      const Index dimension = dims_.start_indices_batching_dims[i];
-      start[dims_.operand_batching_dims[i]] = position[dimension < dims_.index_vector_dim ? dimension : dimension - 1];
-    }
-    bool fits = true;
-    for (Index i = 0; i < dims_.start_index_map.size(); ++i) {
-      const Index dimension = dims_.start_index_map[i];
-      const Index wanted = read_index(indices_.type, indices_.at(position) + i * index_step_);
-      start[dimension] = clamped(wanted, last_start_[dimension]);
-      fits = fits && start[dimension] == wanted;
-    }
-    return fits;
-  }
-
-  Dims array_dims;     // the array's dimensions along which a window extends
-  Dims position_dims;  // those of `packed` that tell the windows apart
-  Dims sizes;          // of a window
-
- private:
-  const GatherDims& dims_;
-  View indices_;  // with the index vector last
-  Index index_step_ = 0;
-  Dims last_start_;
-};
-
-constexpr Result<void> gather(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& result = call.results[0];
-  if (operand.size() == 0) {
-    fill(result, {});
-    return {};
-  }
-  const auto dims = call.attributes.get<GatherDims>();
-  const IndexedWindows windows(operand, call.operands[1], result, dims);
-  const View positions = picked(result, windows.position_dims);
-  View from = picked(operand, windows.array_dims);
-  View to = picked(result, dims.offset_dims);
-  from.sizes = windows.sizes;
-  Dims start = Dims::filled(operand.rank(), 0);
-  for (const Dims& position : Indices(positions.sizes)) {
-    windows.find(position, start);
-    from.data = operand.at(start);
-    to.data = positions.at(position);
-    move_elements(from, to);
-  }
-  return {};
-}
-
-constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
-
-/// The windows are applied in row-major order of their positions. One that is partly outside is skipped.
-constexpr Result<void> scatter(const Call& call) {
-  const Index count = call.results.size();
-  const Span<const View> updates = call.operands.subspan(count + 1);
-  const View& result = call.results[0];
-  for (Index i = 0; i < count; ++i)
-    if (call.operands[i].data != call.results[i].data) move_elements(call.operands[i], call.results[i]);
-  if (updates[0].size() == 0) return {};
-
-  const auto given = call.attributes.get<ScatterDims>();
-  const GatherDims dims{given.update_window_dims,
-                        given.inserted_window_dims,
-                        given.scatter_dims_to_operand_dims,
-                        given.index_vector_dim,
-                        {},
-                        given.input_batching_dims,
-                        given.scatter_indices_batching_dims};
-  const IndexedWindows windows(result, call.operands[count], updates[0], dims);
-  Combiner combiner(*call.callees[0], call.scratch, call.results, updates);
-  const View positions = picked(updates[0], windows.position_dims);
-  View from = picked(updates[0], dims.offset_dims);
-  View to = picked(result, windows.array_dims);
-  to.sizes = windows.sizes;
-  Dims start = Dims::filled(result.rank(), 0);
-  Dims source = Dims::filled(updates[0].rank(), 0);
-  for (const Dims& position : Indices(positions.sizes)) {
-    if (!windows.find(position, start)) continue;
-    if (combiner.sole_opcode() != Opcode::call) {
-      from.data = positions.at(position);
-      to.data = result.at(start);
-      for_each_element([&](std::byte* target, const std::byte* update) { combiner.update(target, update); }, to, from);
-      continue;
-    }
-    Dims target = start;
-    for (Index i = 0; i < position.size(); ++i) source[windows.position_dims[i]] = position[i];
-    for (const Dims& offset : Indices(windows.sizes)) {
-      for (Index i = 0; i < offset.size(); ++i) {
-        source[dims.offset_dims[i]] = offset[i];
-        target[windows.array_dims[i]] = start[windows.array_dims[i]] + offset[i];
-      }
-      if (auto updated = combiner.update(target, source); !updated) return updated;
-    }
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/random.hpp ============================================
-// rng-bit-generator: the counter-based generators of Salmon et al., with their bits in the places that XLA gives them.
-
-#include <cstdint>
-
-namespace xshape::detail::reference {
-
-constexpr u32 low_word(u64 words) { return static_cast<u32>(words); }
-constexpr u32 high_word(u64 words) { return static_cast<u32>(words >> 32); }
-constexpr u64 from_words(u32 low, u32 high) { return u64{high} << 32 | low; }
-
-/// Threefry-2x32 with 20 rounds.
-constexpr u64 threefry(u64 key, u64 counter) {
-  constexpr int rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ 0x1bd11bda};
-  u32 a = low_word(counter) + keys[0];
-  u32 b = high_word(counter) + keys[1];
-  for (u32 round = 0; round < 20; ++round) {
-    a += b;
-    b = (b << rotations[round % 8] | b >> (32 - rotations[round % 8])) ^ a;
-    if (round % 4 != 3) continue;
-    const u32 injection = round / 4 + 1;
-    a += keys[injection % 3];
-    b += keys[(injection + 1) % 3] + injection;
-  }
-  return from_words(a, b);
-}
-
-struct Bits128 {
-  friend constexpr Bits128 operator+(Bits128 bits, u64 more) {
-    return {bits.low + more, bits.high + (bits.low + more < more ? 1 : 0)};
-  }
-
-  u64 low;
-  u64 high;
-};
-
-/// Philox-4x32 with 10 rounds.
-constexpr Bits128 philox(u64 key, Bits128 counter) {
-  for (u32 round = 0; round < 10; ++round) {
-    const u64 first = u64{0xd2511f53} * low_word(counter.low);
-    const u64 second = u64{0xcd9e8d57} * low_word(counter.high);
-    counter = {
-        from_words(high_word(second) ^ high_word(counter.low) ^ (low_word(key) + round * 0x9e3779b9), low_word(second)),
-        from_words(high_word(first) ^ high_word(counter.high) ^ (high_word(key) + round * 0xbb67ae85),
-                   low_word(first))};
-  }
-  return counter;
-}
-
-/// Returns how many counters it used. A 64-bit element takes one. Narrower ones share it in pairs, along the first
-/// dimension of even size or else the first of the largest.
-constexpr u64 fill_by_threefry(const View& result, u64 key, u64 counter) {
-  const int width = byte_width(result.type);
-  Index paired = -1;
-  for (Index i = 0; i < result.rank() && width < 8; ++i) {
-    if (paired >= 0 && result.sizes[paired] % 2 == 0) break;
-    if (paired < 0 || result.sizes[i] % 2 == 0 || result.sizes[i] > result.sizes[paired]) paired = i;
-  }
-  Dims blocks = result.sizes;
-  if (paired >= 0) blocks[paired] = divide_up(blocks[paired], 2);
-  for (Dims index : Indices(blocks)) {
-    const u64 bits = threefry(key, counter++);
-    if (paired >= 0) index[paired] *= 2;
-    write_bits(result.at(index), width, bits);
-    if (paired >= 0 && ++index[paired] < result.sizes[paired]) write_bits(result.at(index), width, high_word(bits));
-  }
-  return static_cast<u64>(product(blocks));
-}
-
-/// Returns how many counters it used. Each gives two 64-bit elements, or four narrower ones.
-constexpr u64 fill_by_philox(const View& result, u64 key, Bits128 counter) {
-  const int width = byte_width(result.type);
-  u64 used = 0;
-  int word = 0;
-  Bits128 bits{};
-  const auto next = [&](std::byte* to) {
-    if (word == 0) bits = philox(key, counter + used++);
-    write_bits(to, width, (word < 2 ? bits.low : bits.high) >> (word % 2 * 32));
-    word = (word + (width == 8 ? 2 : 1)) % 4;
-  };
-  for_each_element(next, result);
-  return used;
-}
-
-/// The state is the key and then the counter. Philox is the default; given only two words, it takes the key as the
-/// counter's upper half too.
-constexpr Result<void> rng_bit_generator(const Call& call) {
-  const View& state = call.operands[0];
-  const View& next_state = call.results[0];
-  const View& result = call.results[1];
-  const bool is_threefry = call.attributes.get<RngAlgorithm>(Key::algorithm) == RngAlgorithm::three_fry;
-  if (state.type != ElementType::u64 || state.rank() != 1 || (state.size() != 2 && (is_threefry || state.size() != 3)))
-    return error("rng-bit-generator: the state is {}, but must be u64[2]{}", state.shape(),
-                 is_threefry ? "" : " or u64[3]");
-  if (!is_integer(result.type) && !is_floating(result.type))
-    return error("rng-bit-generator: it cannot fill {}; ask for unsigned integers", result.shape());
-
-  const u64 key = value_at(state, {0}).integer;
-  Bits128 counter{value_at(state, {1}).integer, state.size() == 3 ? value_at(state, {2}).integer : key};
-  counter = counter + (is_threefry ? fill_by_threefry(result, key, counter.low) : fill_by_philox(result, key, counter));
-  const u64 words[] = {key, counter.low, counter.high};
-  for (Index i = 0; i < state.size(); ++i) write_element(next_state.at({i}), words[i]);
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/reduce.hpp ============================================
-// The ops that fold many elements into one. They take the elements in row-major order.
-
-namespace xshape::detail::reference {
-
-/// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
-constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
-  const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
-  const auto take = [&](const std::byte* element) {
-    start = apply(opcode, type, start, load(view.type, element));
-    if (!stays_wide) start = converted(type, start);
-  };
-  for_each_element(take, view);
-  return start;
-}
-
-constexpr Checked reduce_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
-
-/// For reduce and reduce-window: `box_at(index)` is the elements that make the result at that index.
-template <class BoxAt>
-constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
-  const Index count = call.results.size();
-  const View& result = call.results[0];
-  for (Index i = 0; i < count; ++i) move_elements(spread(call.operands[count + i], result.sizes), call.results[i]);
-
-  Combiner combiner(*call.callees[0], call.scratch, call.results, call.operands.first(count));
-  for (const Dims& index : Indices(result.sizes)) {
-    const Box box = box_at(index);
-    if (combiner.sole_opcode() != Opcode::call) {
-      const View elements = part(call.operands[0], box);
-      store(result.type, result.at(index),
-            folded(combiner.sole_opcode(), result.type, value_at(result, index), elements));
-      continue;
-    }
-    for (const Dims& offset : Indices(sizes_of(box)))
-      if (auto updated = combiner.update(index, index_in(box, offset)); !updated) return updated;
-  }
-  return {};
-}
-
-constexpr Result<void> reduce(const Call& call) {
-  const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
-  return reduce_boxes(call, [&](const Dims& index) {
-    Box box = whole(call.operands[0].sizes);
-    for (Index i = 0; i < kept.size(); ++i) box[kept[i]] = {index[i]};
-    return box;
-  });
-}
-
-/// Padding and holes take no part, and the initial value is used once for each window.
-constexpr Result<void> reduce_window(const Call& call) {
-  const auto window = call.attributes.get<Window>();
-  return reduce_boxes(call, [&](const Dims& index) { return covered(window, call.operands[0].sizes, index); });
-}
-
-constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Combiner::bytes(1) + Caller::bytes(3); }
-
-/// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
-/// element for that window.
-constexpr Result<void> select_and_scatter(const Call& call) {
-  const View& operand = call.operands[0];
-  const auto window = call.attributes.get<Window>();
-  move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
-
-  Combiner scatter(*call.callees[1], call.scratch, call.results, call.operands.subspan(1, 1));
-  Caller keeps(*call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
-               [&](Index i) { return i < 2 ? operand.type : ElementType::pred; });
-  for (const Dims& position : Indices(call.operands[1].sizes)) {
-    const Box box = covered(window, operand.sizes, position);
-    const View elements = part(operand, box);
-    if (elements.size() == 0) continue;
-    Dims choice = Dims::filled(box.size(), 0);
-    for (Dims next = choice; advance(next, elements.sizes);) {
-      keeps.put(0, operand.type, elements.at(choice));
-      keeps.put(1, operand.type, elements.at(next));
-      if (auto called = keeps.call(); !called) return called;
-      if (!keeps.result_is_true()) choice = next;
-    }
-    if (auto updated = scatter.update(index_in(box, choice), position); !updated) return updated;
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================= xshape/reference/sort.hpp =============================================
-// The ops that order elements: sort and topk.
-
-namespace xshape::detail::reference {
-
-/// Stable, and safe even if `precedes` is no order. `spare` has room for `count` more; the result is one of the two.
-template <class T, class Precedes>
-constexpr Cells<T> merge_sorted(Cells<T> items, Cells<T> spare, Index count, Precedes precedes) {
-  for (Index run = 1; run < count; run *= 2) {
-    for (Index start = 0; start < count; start += 2 * run) {
-      const Index middle = smaller(start + run, count);
-      const Index end = smaller(middle + run, count);
-      for (Index left = start, right = middle, next = start; next < end; ++next) {
-        const bool takes_right = left == middle || (right < end && precedes(items[right], items[left]));
-        spare.set(next, items[takes_right ? right++ : left++]);
-      }
-    }
-    const Cells<T> merged = spare;
-    spare = items;
-    items = merged;
-  }
-  return items;
-}
-
-constexpr Checked sort_scratch(const Call& call) {
-  const Index length = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
-  return Checked(length) * 2 * Cells<Index>::width + Caller::bytes(2 * call.operands.size() + 1);
-}
-
-/// Always stable.
-constexpr Result<void> sort(const Call& call) {
-  const Index count = call.operands.size();
-  const Index dimension = call.attributes.get(Key::dimensions);
-  Dims lines = call.operands[0].sizes;
-  const Index length = lines[dimension];
-  lines[dimension] = 1;
-
-  Caller comparator(*call.callees[0], call.scratch, 2 * count, 1,
-                    [&](Index i) { return i < 2 * count ? call.operands[i / 2].type : ElementType::pred; });
-  const Cells<Index> positions{call.scratch + Caller::bytes(2 * count + 1)};
-  Result<void> outcome;
-  for (const Dims& line : Indices(lines)) {
-    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, dimension); };
-    const auto precedes = [&](Index a, Index b) {
-      if (!outcome) return false;
-      for (Index k = 0; k < count; ++k) {
-        comparator.put(2 * k, call.operands[k].type, element(call.operands[k], a));
-        comparator.put(2 * k + 1, call.operands[k].type, element(call.operands[k], b));
-      }
-      if (auto called = comparator.call(); !called) outcome = called;
-      return outcome && comparator.result_is_true();
-    };
-    for (Index i = 0; i < length; ++i) positions.set(i, i);
-    const Cells<Index> order = merge_sorted(positions, positions.from(length), length, precedes);
-    if (!outcome) break;
-    for (Index k = 0; k < count; ++k) {
-      const View& from = call.operands[k];
-      const View& to = call.results[k];
-      for (Index i = 0; i < length; ++i) move_element(from.type, element(from, order[i]), to.type, element(to, i));
-    }
-  }
-  return outcome;
-}
-
-struct Ranked {
-  Index key;
-  Index position;
-};
-
-constexpr Checked topk_scratch(const Call& call) {
-  return Checked(call.results[0].sizes.back()) * 4 * Cells<Ranked>::width;
-}
-
-/// Floats are in their total order, and of equal elements the earlier comes first. It keeps up to 2k candidates, and
-/// drops the worse half whenever there are that many.
-constexpr Result<void> topk(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& values = call.results[0];
-  const View& positions = call.results[1];
-  if (is_complex(operand.type)) return error("topk: {} is complex and so has no order", operand.shape());
-  const bool largest = call.attributes.get<bool>(Key::largest, true);
-  const Index last = operand.rank() - 1;
-  const Index k = values.sizes[last];
-  const Cells<Ranked> candidates{call.scratch};
-
-  for (const Dims& line : Indices(first_of(operand.sizes, last))) {
-    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, last); };
-    Index count = 0;
-    bool has_best = false;
-    for (Index i = 0; i < operand.sizes[last]; ++i) {
-      const Index rising = order_key(load(operand.type, element(operand, i)));
-      const Index key = largest ? ~rising : rising;
-      if (!has_best || key < candidates[k - 1].key) candidates.set(count++, {key, i});
-      if (count < 2 * k && i + 1 < operand.sizes[last]) continue;
-      const Cells<Ranked> sorted =
-          merge_sorted(candidates, candidates.from(2 * k), count, [](Ranked a, Ranked b) { return a.key < b.key; });
-      for (count = 0; count < k; ++count) candidates.set(count, sorted[count]);
-      has_best = true;
-    }
-    for (Index i = 0; i < k; ++i) {
-      move_element(operand.type, element(operand, candidates[i].position), values.type, element(values, i));
-      store(positions.type, element(positions, i), Number::of_signed(candidates[i].position));
-    }
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================== xshape/reference/triangular.hpp ==========================================
-// Cholesky factors and triangular systems, computed in double precision. Neither reads the unused triangle.
-
-namespace xshape::detail::reference {
-
-/// The last two dimensions of a view at one batch index.
-struct Matrix {
-  constexpr Matrix(const View& view, const Dims& batch, bool transposed)
-      : type(view.type),
-        data(view.at(batch)),
-        rows(view.sizes[batch.size() + (transposed ? 1 : 0)]),
-        columns(view.sizes[batch.size() + (transposed ? 0 : 1)]),
-        row_step(step_of(view, batch.size() + (transposed ? 1 : 0))),
-        column_step(step_of(view, batch.size() + (transposed ? 0 : 1))) {}
-
-  constexpr Cartesian get(Index i, Index j) const {
-    return Cartesian::of(load(type, data + i * row_step + j * column_step));
-  }
-  constexpr void set(Index i, Index j, Cartesian value) const {
-    store(type, data + i * row_step + j * column_step, value.number());
-  }
-
-  ElementType type;
-  std::byte* data;
-  Index rows;
-  Index columns;
-  Index row_step;
-  Index column_step;
-};
-
-/// Real elements stay out of complex products, in which an infinity would meet the imaginary zero and give NaN.
-constexpr Cartesian times(bool is_real, Cartesian a, Cartesian b) {
-  return is_real ? Cartesian{a.real * b.real} : a * b;
-}
-
-constexpr Checked cholesky_scratch(const Call& call) {
-  const Index n = call.results[0].sizes.back();
-  return Checked(n) * n * Cells<Cartesian>::width;
-}
-
-/// The lower factor, row by row. False unless the matrix is positive definite.
-constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
-  const Index n = a.rows;
-  const bool is_real = !is_complex(a.type);
-  for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j <= i; ++j) {
-      Cartesian rest = a.get(i, j);
-      for (Index k = 0; k < j; ++k) rest = rest - times(is_real, factor[i * n + k], conjugate(factor[j * n + k]));
-      if (j == i && !(rest.real > 0)) return false;
-      const double pivot = j == i ? square_root(rest.real) : factor[j * n + j].real;
-      factor.set(i * n + j, j == i ? Cartesian{pivot} : Cartesian{rest.real / pivot, rest.imag / pivot});
-    }
-  }
-  return true;
-}
-
-/// The other triangle of the result is 0. A matrix that is not positive definite gives NaN everywhere.
-constexpr Result<void> cholesky(const Call& call) {
-  const View& operand = call.operands[0];
-  // The upper factor of a matrix is the transposed lower factor of the transposed matrix.
-  const bool is_upper = !call.attributes.get<bool>(Key::lower, false);
-  const Cells<Cartesian> factor{call.scratch};
-  for (const Dims& batch : Indices(first_of(operand.sizes, operand.rank() - 2))) {
-    const Matrix result(call.results[0], batch, is_upper);
-    const Index n = result.rows;
-    const bool exists = factorize(Matrix(operand, batch, is_upper), factor);
-    for (Index i = 0; i < n; ++i)
-      for (Index j = 0; j < n; ++j)
-        result.set(i, j, !exists ? Cartesian{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Cartesian{});
-  }
-  return {};
-}
-
-constexpr Checked triangular_solve_scratch(const Call& call) {
-  return Checked(call.operands[0].sizes.back()) * Cells<Cartesian>::width;
-}
-
-/// Solves op(a) x = b by substitution. x op(a) = b is the same with every matrix transposed.
-constexpr Result<void> triangular_solve(const Call& call) {
-  const auto options = call.attributes.get<TriangularSolveOptions>();
-  const bool transposes_a = (options.transpose_a != Transposition::none) == options.left_side;
-  const bool goes_down = options.lower != transposes_a;
-  const View& result = call.results[0];
-  const bool is_real = !is_complex(result.type);
-  const Cells<Cartesian> solution{call.scratch};
-
-  for (const Dims& batch : Indices(first_of(result.sizes, result.rank() - 2))) {
-    const Matrix a(call.operands[0], batch, transposes_a);
-    const Matrix b(call.operands[1], batch, !options.left_side);
-    const Matrix x(result, batch, !options.left_side);
-    const auto coefficient = [&](Index i, Index j) {
-      return options.transpose_a == Transposition::adjoint ? conjugate(a.get(i, j)) : a.get(i, j);
-    };
-    const auto row = [&](Index step) { return goes_down ? step : a.rows - 1 - step; };
-    for (Index column = 0; column < b.columns; ++column) {
-      for (Index step = 0; step < a.rows; ++step) {
-        const Index i = row(step);
-        Cartesian rest = b.get(i, column);
-        for (Index k = 0; k < step; ++k) rest = rest - times(is_real, coefficient(i, row(k)), solution[k]);
-        if (!options.unit_diagonal)
-          rest = is_real ? Cartesian{quotient(rest.real, a.get(i, i).real)} : quotient(rest, coefficient(i, i));
-        solution.set(step, rest);
-        x.set(i, column, rest);
-      }
-    }
-  }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// =========================================== xshape/reference/evaluate.hpp ===========================================
-// The reference evaluator: any op that computes or moves array data, on views. Up to rank 8 it allocates nothing.
-
-namespace xshape::detail::reference {
-
-constexpr Checked no_scratch(const Call& /*call*/) { return 0; }
-
-constexpr bool has_elements(Span<const View> results) {
-  for (const View& result : results)
-    if (!result.sizes.contains(0)) return true;
-  return false;
-}
-
-/// Its functions may take for granted that some result has elements.
-struct Evaluator {
-  constexpr Result<void> operator()(const Call& call) const {
-    if (!has_elements(call.results)) return {};
-    return run(call);
-  }
-
-  /// INT64_MAX if 64 bits cannot count them. It reads no data.
-  constexpr Index scratch_bytes(const Call& call) const {
-    if (!has_elements(call.results)) return 0;
-    const Checked bytes = scratch(call);
-    return bytes.overflowed ? INT64_MAX : bytes.value;
-  }
-
-  Result<void> (*run)(const Call&);
-  Checked (*scratch)(const Call&) = no_scratch;
-};
-
-constexpr Result<void> needs_a_graph(const Call& call) {
-  return error("{}: the op runs only in a computation", call.opcode);
-}
-
-constexpr Evaluator evaluator_of(Opcode opcode) {
-  if (info(opcode).family == Family::unary) return {unary};
-  if (info(opcode).family == Family::binary) return {binary};
-  switch (opcode) {
-    case Opcode::all_gather:
-    case Opcode::all_reduce:
-    case Opcode::all_to_all:
-    case Opcode::convert:
-    case Opcode::copy:
-    case Opcode::opt_barrier:
-    case Opcode::reduce_scatter: return {copy};
-    case Opcode::partition_id:
-    case Opcode::replica_id: return {zeros};
-    case Opcode::batch_norm_grad: return {batch_norm_grad};
-    case Opcode::batch_norm_inference: return {batch_norm_inference};
-    case Opcode::batch_norm_training: return {batch_norm_training};
-    case Opcode::bitcast_convert: return {bitcast_convert};
-    case Opcode::broadcast: return {broadcast};
-    case Opcode::cholesky: return {cholesky, cholesky_scratch};
-    case Opcode::clamp: return {clamp};
-    case Opcode::collective_permute: return {collective_permute};
-    case Opcode::compare: return {compare};
-    case Opcode::concatenate: return {concatenate};
-    case Opcode::convolution: return {convolution};
-    case Opcode::dot: return {dot};
-    case Opcode::dynamic_slice: return {dynamic_slice};
-    case Opcode::dynamic_update_slice: return {dynamic_update_slice};
-    case Opcode::fft: return {fft, fft_scratch};
-    case Opcode::gather: return {gather};
-    case Opcode::get_dimension_size: return {get_dimension_size};
-    case Opcode::iota: return {iota};
-    case Opcode::map: return {map, map_scratch};
-    case Opcode::pad: return {pad};
-    case Opcode::reduce: return {reduce, reduce_scratch};
-    case Opcode::reduce_precision: return {reduce_precision};
-    case Opcode::reduce_window: return {reduce_window, reduce_scratch};
-    case Opcode::reshape: return {reshape};
-    case Opcode::reverse: return {reverse};
-    case Opcode::rng_bit_generator: return {rng_bit_generator};
-    case Opcode::scatter: return {scatter, scatter_scratch};
-    case Opcode::select: return {select};
-    case Opcode::select_and_scatter: return {select_and_scatter, select_and_scatter_scratch};
-    case Opcode::set_dimension_size: return {set_dimension_size};
-    case Opcode::slice: return {slice};
-    case Opcode::sort: return {sort, sort_scratch};
-    case Opcode::topk: return {topk, topk_scratch};
-    case Opcode::transpose: return {transpose};
-    case Opcode::triangular_solve: return {triangular_solve, triangular_solve_scratch};
-    default: return {needs_a_graph};
-  }
-}
-
-constexpr Result<void> evaluate(const Call& call) { return evaluator_of(call.opcode)(call); }
-constexpr Index scratch_bytes(const Call& call) { return evaluator_of(call.opcode).scratch_bytes(call); }
-
-/// The same for a known opcode, so that a program holds the code of no other op.
-template <Opcode opcode>
-constexpr Result<void> evaluate_op(const Call& call) {
-  constexpr Evaluator evaluator = evaluator_of(opcode);
-  return evaluator(call);
-}
-
-template <Opcode opcode>
-constexpr Index scratch_bytes_of(const Call& call) {
-  constexpr Evaluator evaluator = evaluator_of(opcode);
-  return evaluator.scratch_bytes(call);
-}
-
-}  // namespace xshape::detail::reference
-
-// =========================================== xshape/reference/replicas.hpp ===========================================
-// Collectives run here for one replica. This tells when an op asks for more.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-constexpr bool involves_replicas(Opcode opcode) {
-  return opcode == Opcode::all_gather || opcode == Opcode::all_reduce || opcode == Opcode::all_to_all ||
-         opcode == Opcode::collective_permute || opcode == Opcode::reduce_scatter || opcode == Opcode::partition_id ||
-         opcode == Opcode::replica_id;
-}
-
-/// `is_alone`: whether the program as a whole has one replica.
-constexpr Result<void> check_one_replica(Opcode opcode, const AttributeMap& attributes, Span<const DynShape> operands,
-                                         const DynShape& result, bool is_alone = true) {
-  for (const Key key : {Key::replica_groups, Key::source_target_pairs})
-    for (const std::int64_t replica : attributes.list(key)) is_alone = is_alone && replica == 0;
-  const Vector<DynShape> results = leaves(result);
-  for (std::int64_t i = 0; i < operands.size() && i < results.size(); ++i)
-    is_alone = is_alone && equal(operands[i], results[i],
-                                 {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
-  if (is_alone && !(opcode == Opcode::all_to_all && operands.size() > 1)) return {};
-  return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
-               opcode);
-}
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/tensor/reading.hpp =============================================
-// How an op that broadcasts or rearranges reads an operand: as a start and a stride for each dimension of the result.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-struct Reading {
-  std::int64_t offset = 0;
-  Dims strides{};
-};
-
-/// Operand dimension i lies along result dimension placement[i]. A size of 1 stretches.
-constexpr Reading placed(const Dims& sizes, const Dims& strides, const Dims& placement, std::int64_t rank) {
-  Reading result{0, Dims::filled(rank, 0)};
-  for (std::int64_t i = 0; i < sizes.size(); ++i) result.strides[placement[i]] = sizes[i] == 1 ? 0 : strides[i];
-  return result;
-}
-
-/// Whether the op only copies elements from the places that `reading` gives.
-template <class Rule>
-inline constexpr bool rearranges = Rule::opcode == Opcode::broadcast || Rule::opcode == Opcode::transpose ||
-                                   Rule::opcode == Opcode::reverse || Rule::opcode == Opcode::slice;
-
-/// For operand i, whose elements lie at `strides`, and a result of rank `rank` that is not empty.
-template <class Rule>
-constexpr Reading reading([[maybe_unused]] const Rule& rule, Shapes operands, std::int64_t i, const Dims& strides,
-                          std::int64_t rank) {
-  const Dims sizes = operands[i].sizes();
-  Dims placement = range(rank - sizes.size(), rank);
-  if constexpr (requires { rule.alignment; }) {
-    if (const Dims given = rule.alignment.of(operands); given.size() == sizes.size()) placement = given;
-  } else if constexpr (std::is_same_v<Rule, rules::BroadcastInDim>) {
-    placement = rule.dims.dimensions;
-  } else if constexpr (Rule::opcode == Opcode::transpose) {
-    placement = inverse_permutation(rule.permutation);
-  }
-  Reading result = placed(sizes, strides, placement, rank);
-  if constexpr (Rule::opcode == Opcode::reverse) {
-    for (const std::int64_t dimension : rule.dimensions) {
-      result.offset += (sizes[dimension] - 1) * strides[dimension];
-      result.strides[dimension] *= -1;
-    }
-  } else if constexpr (Rule::opcode == Opcode::slice) {
-    for (std::int64_t d = 0; d < rank; ++d) {
-      result.offset += rule.part.starts[d] * strides[d];
-      if (!rule.part.strides.empty()) result.strides[d] *= smaller(rule.part.strides[d], sizes[d]);
-    }
-  }
-  return result;
-}
-
-}  // namespace xshape::detail
+#endif
 
 // ============================================= xshape/tensor/compute.hpp =============================================
 // One op on views: by its kernel where there is one, and else by the reference evaluator.
 
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
 namespace xshape::detail {
 
-/// The rule has accepted these shapes. The results are dense and row-major.
-struct Work {
-  Shapes shapes;
-  Span<const View> operands;
-  Span<const View> results;
-};
-
-template <class Rule>
-constexpr View as_read(const Rule& rule, const Work& work, std::int64_t i) {
-  const View& operand = work.operands[i];
-  const Dims& sizes = work.results[0].sizes;
-  const Reading read = reading(rule, work.shapes, i, operand.strides, sizes.size());
-  return {operand.type, operand.data + read.offset * byte_width(operand.type), sizes, read.strides};
-}
-
-template <class Flags = simd::BuildFlags>
-void copy_by_kernel(const View& from, const View& to) {
-  const kernels::CopyPlan plan = kernels::plan_copy<Flags>(byte_width(to.type), to.sizes, from.strides, to.strides);
-  run(plan, from.data, to.data, 0, plan.tasks);
-}
-
-template <class T>
-kernels::Strided<T> strided(const View& view) {
-  return {reinterpret_cast<const T*>(view.data), view.strides};
-}
-
-template <class T, class Rule>
-bool multiply_by_kernel(const Rule& rule, const Work& work) {
-  const View& lhs = work.operands[0];
-  const View& rhs = work.operands[1];
-  const View& out = work.results[0];
-  const auto plan = [&] {
-    const kernels::MatrixOperand a{lhs.sizes, lhs.strides};
-    const kernels::MatrixOperand b{rhs.sizes, rhs.strides};
-    if constexpr (Rule::opcode == Opcode::dot) {
-      return kernels::plan_dot<T>(a, b, {out.sizes, out.strides}, rule.dot_dims(work.shapes));
-    } else {
-      return kernels::plan_convolution<T>(a, b, {out.sizes, out.strides}, rule.full_window(work.shapes), rule.dims,
-                                          rule.groups.feature, rule.groups.batch);
-    }
-  }();
-  if (!plan.needs.supported) return false;
-  HeapStorage<std::byte> scratch(plan.needs.scratch_bytes);
-  run(plan, {lhs.data, rhs.data, out.data, scratch.data()});
-  return true;
-}
-
-template <Opcode reducer, class T, class Flags = simd::BuildFlags>
-bool pool_by_kernel(const Window& window, const Work& work) {
-  const View& operand = work.operands[0];
-  Vector<kernels::PoolDimension> dimensions;
-  for (std::int64_t i = 0; i < operand.rank(); ++i) {
-    const WindowDim dim = window[i];
-    if (dim.base_dilation != 1) return false;
-    dimensions.push_back(
-        {operand.sizes[i], work.results[0].sizes[i], dim.size, dim.stride, dim.padding_low, dim.window_dilation});
-  }
-  if (operand.size() == 0 || operand.rank() == 0 || operand.strides != row_major_strides(operand.sizes)) return false;
-  const kernels::PoolPlan plan = simd::dispatch<Flags>([&]<class Isa>(Isa) {
-    return kernels::plan_pool(kernels::folds<Isa, reducer, T>(), simd::entry<Isa, kernels::CopyTile<sizeof(T)>>,
-                              dimensions);
-  });
-  HeapStorage<std::byte> scratch(plan.scratch_bytes);
-  run(plan, operand.data, work.operands[1].data, work.results[0].data, scratch.data(), 0, plan.tasks);
-  return true;
-}
-
-/// False if no kernel serves. `reducer` is the op that the call's function is, or Opcode::call.
-template <class T, Opcode reducer, class Rule>
-bool run_typed_kernel([[maybe_unused]] const Rule& rule, const Work& work) {
-  constexpr Opcode opcode = Rule::opcode;
-  const View& out = work.results[0];
-  for (const View& operand : work.operands)
-    if (operand.type != element_type_of<T> || out.type != operand.type) return false;
-  [[maybe_unused]] auto* result = reinterpret_cast<T*>(out.data);
-
-  if constexpr (kernels::has_map<opcode, T>) {
-    [&]<int... i>(std::integer_sequence<int, i...>) {
-      kernels::map<opcode, T>(out.sizes, result, strided<T>(as_read(rule, work, i))...);
-    }(std::make_integer_sequence<int, Rule::arity>{});
-    return true;
-  } else if constexpr ((opcode == Opcode::dot || opcode == Opcode::convolution) && std::is_floating_point_v<T>) {
-    return multiply_by_kernel<T>(rule, work);
-  } else if constexpr (opcode == Opcode::reduce && kernels::has_fold<reducer, T>) {
-    const View& operand = work.operands[0];
-    kernels::fold<reducer, T>(operand.sizes, rule.dimensions, result, strided<T>(operand),
-                              read_element<T>(work.operands[1].data));
-    return true;
-  } else if constexpr (opcode == Opcode::reduce_window && kernels::has_fold<reducer, T>) {
-    return pool_by_kernel<reducer, T>(rule.window, work);
-  } else {
-    return false;
-  }
-}
-
-/// void for a tuple, and for a shape that is known only at run time.
-template <class Form>
-struct ResultElement {
-  using Type = void;
-};
-template <static_array_shape Form>
-struct ResultElement<Form> {
-  using Type = typename Form::value_type;
-};
-
-/// For compare, select and convert: from a last operand of type T to a result of type R.
-template <class T, class R, class Rule>
-bool run_mixed_kernel([[maybe_unused]] const Rule& rule, const Work& work) {
-  const View& out = work.results[0];
-  if (work.operands.back().type != element_type_of<T> || out.type != element_type_of<R>) return false;
-  [[maybe_unused]] auto* result = reinterpret_cast<R*>(out.data);
-  [[maybe_unused]] const auto operand = [&](std::int64_t i) { return as_read(rule, work, i); };
-
-  if constexpr (Rule::opcode == Opcode::convert && kernels::has_convert<T, R>) {
-    kernels::convert<T, R>(out.sizes, result, strided<T>(operand(0)));
-    return true;
-  } else if constexpr (Rule::opcode == Opcode::select && kernels::is_native<T> && std::is_same_v<T, R>) {
-    if (work.operands[1].type != out.type) return false;
-    kernels::select<T>(out.sizes, result, strided<pred>(operand(0)), strided<T>(operand(1)), strided<T>(operand(2)));
-    return true;
-  } else if constexpr (Rule::opcode == Opcode::compare && kernels::is_native<T>) {
-    if (work.operands[0].type != element_type_of<T> || Rule::ordering != Ordering::natural) return false;
-    kernels::compare<Rule::direction, T>(out.sizes, result, strided<T>(operand(0)), strided<T>(operand(1)));
-    return true;
-  } else {
-    return false;
-  }
-}
-
-/// T is the first operand's element type and R the result's. Either is void if it is known only at run time.
-template <class T, class R, Opcode reducer, class Rule>
-bool run_kernel(const Rule& rule, const Work& work) {
-  if constexpr (rearranges<Rule>) {
-    copy_by_kernel(as_read(rule, work, 0), work.results[0]);
-    return true;
-  } else if constexpr (Rule::opcode == Opcode::reshape) {
-    const View& operand = work.operands[0];
-    copy_elements(operand, View::row_major(operand.type, work.results[0].data, operand.sizes));
-    return true;
-  } else if constexpr (Rule::opcode == Opcode::convert && (std::is_void_v<T> || std::is_void_v<R>)) {
-    return false;  // A kernel for each pair of types would take too long to compile.
-  } else if constexpr (std::is_void_v<T> || (std::is_void_v<R> && broadcasts(Rule::opcode))) {
-    const auto run_as = [&]<class U>(U) {
-      return run_kernel<U, std::conditional_t<Rule::opcode == Opcode::compare, pred, U>, reducer>(rule, work);
-    };
-    return run_as(f32{}) || run_as(f64{}) || run_as(s32{});
-  } else if constexpr (Rule::opcode == Opcode::select) {
-    return run_mixed_kernel<R, R>(rule, work);
-  } else if constexpr (Rule::opcode == Opcode::compare || Rule::opcode == Opcode::convert) {
-    return run_mixed_kernel<T, R>(rule, work);
-  } else {
-    return run_typed_kernel<T, reducer>(rule, work);
-  }
-}
-
-/// The operands as HLO has them: a scalar for each start, and none for an iota.
-constexpr Vector<View> explicit_operands(Opcode opcode, const Work& work) {
-  const std::int64_t starts = opcode == Opcode::dynamic_slice ? 1 : opcode == Opcode::dynamic_update_slice ? 2 : -1;
-  Vector<View> result;
-  for (std::int64_t i = 0; i < work.operands.size() && opcode != Opcode::iota; ++i) {
-    const View& operand = work.operands[i];
-    if (i != starts || operand.rank() != 1) {
-      result.push_back(operand);
-    } else {
-      for (std::int64_t j = 0; j < operand.sizes[0]; ++j) result.push_back({operand.type, operand.at({j})});
-    }
-  }
-  return result;
-}
-
-template <class Rule>
-constexpr Result<void> run_reference(const Rule& rule, const Work& work, Span<reference::Callee* const> callees) {
-  Vector<View> operands = explicit_operands(Rule::opcode, work);
-  if constexpr (broadcasts(Rule::opcode))
-    for (std::int64_t i = 0; i < operands.size(); ++i) operands[i] = as_read(rule, work, i);
-
-  AttributeMap attributes;
-  rule.describe(attributes, work.shapes);
-  if constexpr (involves_replicas(Rule::opcode)) {
-    Vector<DynShape> results;
-    for (const View& result : work.results) results.push_back(result.shape());
-    if (auto alone = check_one_replica(Rule::opcode, attributes, work.shapes, DynShape::tuple(results)); !alone)
-      return alone;
-  }
-  reference::Call call{Rule::opcode, attributes, operands, work.results, callees};
-  HeapStorage<std::byte> scratch(reference::scratch_bytes_of<Rule::opcode>(call));
+constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
+  const Block scratch(evaluator.scratch_bytes(call));
   call.scratch = scratch.data();
-  return reference::evaluate_op<Rule::opcode>(call);
+  return evaluator(call);
+}
+
+/// The results are dense and row-major, and have elements. The built-in, unlike the library's function, lets a build
+/// with no optimisation drop the code that only constant evaluation needs.
+template <kernels::Reach reach>
+constexpr Result<void> run_call(const reference::Call& call) {
+  if (!__builtin_is_constant_evaluated()) {
+#ifdef XSHAPE_SEPARATE
+    return separate::run_call(call);
+#else
+    constexpr bool is_certain = kernels::Outlook(reach).is_certain;
+    if (kernels::run_at_once<reach>(call) || is_certain) return {};
+#endif
+  }
+  constexpr reference::Evaluator evaluator = reference::evaluator_of(reach.op.opcode);
+  return run_reference(evaluator, call);
 }
 
 }  // namespace xshape::detail
@@ -19092,6 +21433,69 @@ inline void small_dot(const T* __restrict a, const T* __restrict b, T* __restric
 
 }  // namespace xshape::detail::kernels
 
+// ============================================= xshape/tensor/outline.hpp =============================================
+// What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
+
+#include <cstddef>
+
+namespace xshape::detail {
+
+/// A call whose types are all static, on views that have no memory.
+template <class C>
+struct Outline {
+  static constexpr int count = C::Inputs::count;
+
+  constexpr Outline() {
+    const typename C::Inputs inputs;
+    for (int i = 0; i <= count; ++i) {
+      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
+      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
+    }
+    C::Maker::rule().describe(attributes, inputs.shapes);
+  }
+
+  constexpr reference::Call call() const { return {C::Rule::opcode, attributes, {views, count}, {views + count, 1}}; }
+
+  View views[count + 1];
+  AttributeMap attributes;
+};
+
+template <class C, std::size_t i>
+inline constexpr ElementType operand_type = [] {
+  const typename C::Inputs inputs;
+  return inputs.shapes[i].element_type();
+}();
+
+/// Calls of one op on the same element types have the same reach, and so share their code.
+template <class C>
+constexpr kernels::Reach reach_of(Opcode reducer) {
+  using Rule = typename C::Rule;
+  using Form = decltype(C::form());
+  kernels::Reach reach{{.opcode = Rule::opcode, .reducer = reducer}};
+  if constexpr (Rule::opcode == Opcode::compare) {
+    reach.op.direction = Rule::direction;
+    reach.op.ordering = Rule::ordering;
+  }
+  View result;
+  if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
+  if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
+    const typename C::Inputs inputs;
+    View operands[C::Inputs::count];
+    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = inputs.shapes[i].element_type();
+    const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
+    const Positions values = kernels::value_operands(call);
+    const ElementType common = kernels::signature_of(call).operand;
+    if (common == ElementType::invalid) return reach;
+    reach.operands = kernels::Types::of(common);
+    for (Index i = 0; i < values.count; ++i) reach.operands.add(operands[values.first + i].type);
+  } else if constexpr (Rule::opcode == Opcode::iota) {
+    reach.operands = reach.results;
+  }
+  return reach;
+}
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/tensor/inlined.hpp =============================================
 // Ops on small tensors whose sizes are all known: plain loops that the compiler sees through, with no dispatch.
 
@@ -19123,47 +21527,27 @@ constexpr bool has_inlined_element() {
       if constexpr (Rule::opcode == Opcode::compare)
         return std::is_arithmetic_v<T> && Rule::ordering != Ordering::total;
       [[fallthrough]];
-    default: return rearranges<Rule> || Rule::opcode == Opcode::reshape;
+    default: return reference::only_rearranges(Rule::opcode) || Rule::opcode == Opcode::reshape;
   }
 }
 
-/// Integers wrap, so their arithmetic is unsigned.
-template <class T>
-using wrapping_t = std::conditional_t<std::is_integral_v<T>, std::conditional_t<sizeof(T) == 8, u64, u32>, T>;
-
 template <class Rule, class T>
 constexpr T inlined_element(T a) {
-  if constexpr (Rule::opcode == Opcode::negate) {
-    return static_cast<T>(-static_cast<wrapping_t<T>>(+a));
-  } else {
+  if constexpr (Rule::opcode != Opcode::negate) {
     return a;
+  } else if constexpr (std::is_integral_v<T>) {
+    return reference::binary_of<Opcode::subtract>(T{0}, a);
+  } else {
+    return -a;
   }
 }
 
 template <class Rule, class T>
 constexpr auto inlined_element(T a, T b) {
-  constexpr Opcode opcode = Rule::opcode;
-  [[maybe_unused]] const auto x = static_cast<wrapping_t<T>>(+a);
-  [[maybe_unused]] const auto y = static_cast<wrapping_t<T>>(+b);
-  if constexpr (opcode == Opcode::compare) {
-    const bool by_direction[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
-    return by_direction[static_cast<int>(Rule::direction)];
-  } else if constexpr (opcode == Opcode::maximum || opcode == Opcode::minimum) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (a != a || b != b) return a != a ? a : b;
-      if (a == b) return (bits_of(a) >> 63 == 0) == (opcode == Opcode::maximum) ? a : b;  // 0 is above -0
-    }
-    return (a > b) == (opcode == Opcode::maximum) ? a : b;
-  } else if constexpr (opcode == Opcode::add) {
-    return static_cast<T>(x + y);
-  } else if constexpr (opcode == Opcode::subtract) {
-    return static_cast<T>(x - y);
-  } else if constexpr (opcode == Opcode::multiply) {
-    return static_cast<T>(x * y);
-  } else if constexpr (opcode == Opcode::divide) {
-    return x / y;
+  if constexpr (Rule::opcode == Opcode::compare) {
+    return reference::holds(Rule::direction, a, b);
   } else {
-    return static_cast<T>(opcode == Opcode::bit_and ? x & y : x | y);
+    return reference::binary_of<Rule::opcode>(a, b);
   }
 }
 
@@ -19171,12 +21555,6 @@ template <class Rule, class T>
 constexpr T inlined_element(bool which, T a, T b) {
   return which ? a : b;
 }
-
-template <class C, std::size_t i>
-inline constexpr ElementType operand_type = [] {
-  const typename C::Inputs inputs;
-  return inputs.shapes[i].element_type();
-}();
 
 /// Operand i of the call C, by the row-major position in the result.
 template <class C, std::size_t i, class Given>
@@ -19211,16 +21589,15 @@ class InlinedOperand {
 
   static constexpr Walk walk = [] {
     if (C::Rule::opcode == Opcode::reshape) return Walk{};
-    const typename C::Inputs inputs;
-    const Dims sizes = DynShape(Out{}).sizes();
-    const Dims in_order = row_major_strides(sizes);
-    const Reading read =
-        reading(C::Maker::rule(), inputs.shapes, i, row_major_strides(inputs.shapes[i].sizes()), sizes.size());
-    Walk result{read.offset == 0, read.offset};
-    for (std::int64_t d = 0; d < sizes.size(); ++d) {
-      result.sizes[d] = sizes[d];
+    Outline<C> outline;
+    outline.views[i].type = ElementType::invalid;  // which has no width, so that no address moves
+    const reference::Call call = outline.call();
+    const View read = is_elementwise(call.opcode) ? reference::stretched(call, i) : reference::rearranged(call);
+    const Index offset = start_of(call.operands[0], reference::taken(call));
+    Walk result{offset == 0 && is_row_major(read), offset};
+    for (Index d = 0; d < read.rank(); ++d) {
+      result.sizes[d] = read.sizes[d];
       result.strides[d] = read.strides[d];
-      result.is_in_order = result.is_in_order && (sizes[d] == 1 || read.strides[d] == in_order[d]);
     }
     return result;
   }();
@@ -19267,7 +21644,8 @@ constexpr void inlined_dot(T* out, const Lhs& lhs, const Rhs& rhs) {
   constexpr int rows = static_cast<int>(element_count(form_t<Lhs>{})) / depth;
   constexpr int columns = static_cast<int>(element_count(form_t<Rhs>{})) / depth;
   if constexpr (is_tensor<Lhs> && is_tensor<Rhs>) {
-    if (!std::is_constant_evaluated()) return kernels::small_dot<T, rows, depth, columns>(lhs.data(), rhs.data(), out);
+    if (!__builtin_is_constant_evaluated())
+      return kernels::small_dot<T, rows, depth, columns>(lhs.data(), rhs.data(), out);
   }
   const auto a = lhs.begin();
   const auto b = rhs.begin();
@@ -19310,6 +21688,11 @@ inline constexpr Opcode reducer_of = Opcode::call;
 template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
 
+template <class Form>
+inline constexpr bool has_bounds = false;
+template <class T, Dim... sizes>
+inline constexpr bool has_bounds<Shape<T, sizes...>> = (sizes.is_bounded() || ...);
+
 template <>
 struct Backend<Use::tensor> {
   using Dynamic = Result<Literal>;
@@ -19337,7 +21720,7 @@ struct Backend<Use::tensor> {
         return result;
       }();
     } else if constexpr (!primitive<typename C::Rule>) {
-      return composed<C, Form>(rule, functions, operands...);
+      return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
       if constexpr (!C::is_static)
         if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
@@ -19346,7 +21729,7 @@ struct Backend<Use::tensor> {
       return dress<Form>(resized<C, Form>(rule, functions, operands...));
     } else {
       if constexpr (static_array_shape<Form>)
-        if (!std::is_constant_evaluated()) return computed<C, Form>(rule, functions, operands...);
+        if (!__builtin_is_constant_evaluated()) return computed<C, Form>(rule, functions, operands...);
       return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
     }
   }
@@ -19369,23 +21752,36 @@ struct Backend<Use::tensor> {
                                         const Functions<Fs...>& functions, const auto&... operands) {
     constexpr int count = C::Inputs::count;
     const typename C::Inputs inputs(operands...);
-    Literal copies[count];
+    Viewable held[count];
     View views[count];
     Result<void> status;
     int i = 0;
     static_cast<void>(
-        ((status = view_of(operands, inputs.shapes[i].element_type(), copies[i], views[i]), ++i, status.ok()) && ...));
+        ((status = held[i].show(operands, inputs.shapes[i].element_type(), views[i]), ++i, status.ok()) && ...));
     if (!status.ok() || !reference::has_elements(results)) return status;
 
-    const Work work{inputs.shapes, views, results};
-    if (!std::is_constant_evaluated() && results.size() == 1)
-      if (run_kernel<typename decltype(element_of<C>())::type, typename ResultElement<decltype(C::form())>::Type,
-                     reducer_of<Functions<Fs...>>>(rule, work))
-        return {};
-    return [&]<std::size_t... f>(std::index_sequence<f...>) {
-      return with_callees(rule, work,
-                          ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...);
-    }(std::index_sequence_for<Fs...>{});
+    constexpr Opcode opcode = C::Rule::opcode;
+    constexpr Opcode reducer =
+        opcode == Opcode::map || opcode == Opcode::sort ? Opcode::call : reducer_of<Functions<Fs...>>;
+    LocalAttributes attributes;
+    rule.describe(attributes, inputs.shapes);
+    if constexpr (involves_replicas(opcode)) {
+      Vector<DynShape> shapes;
+      for (const View& result : results) shapes.push_back(result.shape());
+      if (auto alone = check_one_replica(opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
+        return alone;
+    }
+
+    constexpr kernels::Reach reach = reach_of<C>(reducer);
+    if constexpr (sizeof...(Fs) == 0 || reducer != Opcode::call) {
+      return run_call<reach>({opcode, attributes, views, results, reducer});
+    } else {
+      return [&]<std::size_t... f>(std::index_sequence<f...>) {
+        std::tuple callees{ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...};
+        reference::Callee* const pointers[] = {&std::get<f>(callees)...};
+        return run_call<reach>({opcode, attributes, views, results, reducer, pointers});
+      }(std::index_sequence_for<Fs...>{});
+    }
   }
 
  private:
@@ -19397,20 +21793,6 @@ struct Backend<Use::tensor> {
     } else {
       return false;
     }
-  }
-
-  template <class C>
-  static constexpr auto element_of() {
-    if constexpr (C::has_static_operands) {
-      return std::type_identity<native_t<operand_type<C, 0>>>{};
-    } else {
-      return std::type_identity<void>{};
-    }
-  }
-
-  static constexpr Result<void> with_callees(const auto& rule, const Work& work, auto... callees) {
-    reference::Callee* const pointers[] = {&callees..., nullptr};
-    return run_reference(rule, work, {pointers, sizeof...(callees)});
   }
 
   template <class C, class Form>
@@ -19436,23 +21818,37 @@ struct Backend<Use::tensor> {
     return result;
   }
 
-  /// The operands keep their types, so that the ops that `compose` gives fixed attributes stay fast.
-  template <class C, class Form, class... Operands>
-  static constexpr tensor_t<Form> composed(const typename C::Rule& rule, const auto& functions,
-                                           const Operands&... operands) {
+  /// The operands keep their types, and so does each step.
+  template <class C, class Form, std::size_t... i, class... Operands>
+  static constexpr tensor_t<Form> composed(std::index_sequence<i...>, const typename C::Rule& rule,
+                                           const auto& functions, const Operands&... operands) {
     if constexpr (!is_settled<C, Operands...>())
       if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
-    const auto adopted = [&]<class Given>(const Given& given, [[maybe_unused]] std::size_t i) -> decltype(auto) {
-      if constexpr (use_of<Given> == Use::scalar) {
-        const typename C::Inputs inputs(operands...);
-        return scalar_literal(given, inputs.shapes[i].element_type());
-      } else {
-        return (given);
-      }
-    };
-    return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return cast<Form>(rule.compose(adopted(operands, i)...));
-    }(std::index_sequence_for<Operands...>{});
+    if constexpr (std::is_same_v<decltype(rule.compose(adopted<C, i>(operands...)...)), tensor_t<Form>>) {
+      return rule.compose(adopted<C, i>(operands...)...);
+    } else {
+      return cast<Form>(rule.compose(adopted<C, i>(operands...)...));
+    }
+  }
+
+  /// Operand i of a composite. A C++ scalar becomes an array, and a bounded size a `dyn` one: data has its own sizes.
+  template <class C, std::size_t i, class... Operands>
+  static constexpr decltype(auto) adopted(const Operands&... operands) {
+    using Given = nth_t<i, Operands...>;
+    const Given& given = nth<i>(operands...);
+    if constexpr (use_of<Given> == Use::scalar && C::has_static_operands) {
+      return copy_as<Tensor<native_t<operand_type<C, i>>>>(given);
+    } else if constexpr (use_of<Given> == Use::scalar) {
+      const typename C::Inputs inputs(operands...);
+      return scalar_literal(given, inputs.shapes[i].element_type());
+    } else if constexpr (has_bounds<form_t<Given>>) {
+      return [&]<class T, Dim... sizes>(Shape<T, sizes...>) {
+        using Unbounded = TensorView<const typename Given::value_type, (sizes.is_static() ? sizes : dyn)...>;
+        return Unbounded(Blank{}, given.data(), given.dims(), given.view().strides());
+      }(form_t<Given>{});
+    } else {
+      return given;
+    }
   }
 
   /// A tensor holds just the elements below its size. Those that a larger size brings back are zero.
@@ -19511,14 +21907,13 @@ constexpr void assign(const Target& target, const Source& source) {
   using C = typename assignment_t<Target, Source>::Base;
   static_cast<void>(Backend<Use::tensor>::result_shape<C>({}, Functions<>{}, target, source).value());
 
-  Literal copy;
+  Viewable held;
   View from;
-  view_of(source, element_type_of<typename Target::value_type>, copy, from).value();
-  if (!std::is_constant_evaluated() && may_overlap(target, from)) from = (copy = Literal(from)).view();
-  const std::int64_t rank = target.rank();
-  from = {from.type, from.data, target.dims(),
-          placed(from.sizes, from.strides, range(rank - from.rank(), rank), rank).strides};
-  if (std::is_constant_evaluated()) {
+  held.show(source, element_type_of<typename Target::value_type>, from).value();
+  Literal copy;
+  if (!__builtin_is_constant_evaluated() && may_overlap(target, from)) from = (copy = Literal(from)).view();
+  from = spread(from, target.dims(), range(target.rank() - from.rank(), target.rank()));
+  if (__builtin_is_constant_evaluated()) {
     auto to = target.begin();
     for_each_element([&](const std::byte* at) { *to++ = read_element<typename Target::value_type>(at); }, from);
   } else {
@@ -19532,7 +21927,7 @@ bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Gi
   if constexpr (tensor_like<Given>) {
     const View read = operand;
     const bool in_step = read.data == out.data && read.sizes == out.sizes && read.strides == out.strides;
-    return !may_overlap(out, read) || (in_step && kernels::has_map<Rule::opcode, typename Given::value_type>);
+    return !may_overlap(out, read) || (in_step && is_elementwise(Rule::opcode));
   } else {
     return false;
   }
@@ -19547,7 +21942,7 @@ bool compute_in_place(Target& target, const Operands&... operands) {
   const auto rule = C::Maker::rule();
   const bool is_one_type =
       ((use_of<Operands> == Use::scalar || form_t<Operands>::element_type() == element_type_of<T>) && ...);
-  if (!is_one_type || out.strides != row_major_strides(out.sizes) ||
+  if (!is_one_type || !is_row_major(out) ||
       !((use_of<Operands> == Use::scalar || is_safe_to_read<typename C::Rule>(out, operands)) && ...) ||
       Data::result_shape<C>(rule, Functions<>{}, operands...).value() != out.shape())
     return false;
@@ -19583,7 +21978,7 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
   } else {
     if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
       using Call = typename Function::template Call<Arguments...>::Base;
-      if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
+      if (!__builtin_is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
     }
     if constexpr (std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
       const Plain result = function(arguments...);
@@ -19667,8 +22062,6 @@ constexpr bool all_close(const A& actual, const B& expected, double relative = 1
 
 namespace xshape {
 namespace detail::print {
-
-using Index = std::int64_t;
 
 inline constexpr Index most_shown_whole = 1000;
 inline constexpr Index shown_at_each_end = 3;
@@ -20445,92 +22838,8 @@ constexpr bool awaits_sizes(const Instruction& instruction) {
   return instruction.expansion != nullptr || instruction.attributes.has(Key::broadcast_dimensions);
 }
 
-constexpr bool all_below(const Dims& positions, std::int64_t end) {
-  for (const std::int64_t position : positions)
-    if (position < 0 || position >= end) return false;
-  return true;
-}
-
-/// Checks a module that was built rather than read, and fills in each function's `parameters`.
-constexpr Result<void> verify(Module& module) {
-  if (module.entry < 0 || module.entry >= module.functions.size())
-    return refusal("the module has no entry computation");
-  Verifier verifier;
-  for (std::int64_t f = 0; f < module.functions.size(); ++f) {
-    Function& function = module.functions[f];
-    for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
-      const Instruction& instruction = function.instructions[i];
-      if (!all_below(instruction.operands, i) || !all_below(instruction.callees, f))
-        return refusal("{} in {} uses something that is not defined before it", {instruction.name, function.name});
-      if (instruction.opcode == Opcode::constant && instruction.number >= module.constants.size())
-        return refusal("constant {} in {} has no value", {instruction.name, function.name});
-      if (awaits_sizes(instruction)) continue;
-      if (auto shape = verifier.infer(function, instruction, true); !shape) return shape.error();
-    }
-    if (auto finished = verifier.finish(function); !finished) return finished;
-  }
-  return {};
-}
-
 }  // namespace detail
 }  // namespace xshape
-
-// ============================================= xshape/literal/handle.hpp =============================================
-// Shared ownership without <memory>.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-/// The base of whatever a Handle points to.
-class Counted {
- public:
-  Counted() = default;
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  virtual ~Counted() = default;
-
-  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
-  [[gnu::noinline]] void release() const {
-    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
-  }
-
- private:
-  mutable std::int64_t owners_ = 0;
-};
-
-template <class T>
-class Handle {
- public:
-  Handle() = default;
-  explicit Handle(T* object) : object_(object) {
-    if (object_ != nullptr) object_->acquire();
-  }
-  Handle(const Handle& other) : Handle(other.object_) {}
-  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
-  Handle& operator=(Handle other) noexcept {
-    T* old = object_;
-    object_ = other.object_;
-    other.object_ = old;
-    return *this;
-  }
-  ~Handle() {
-    if (object_ != nullptr) object_->release();
-  }
-
-  explicit operator bool() const { return object_ != nullptr; }
-  T& operator*() const { return *object_; }
-  T* operator->() const { return object_; }
-
- private:
-  T* object_ = nullptr;
-};
-
-/// A Handle to an object that no longer changes.
-template <class T>
-using Shared = Handle<const T>;
-
-}  // namespace xshape::detail
 
 // ============================================= xshape/graph/recorder.hpp =============================================
 // The module that a Builder is making: its open functions, and its first error.
@@ -20918,22 +23227,27 @@ struct std::tuple_element<i, xshape::Value<xshape::Tuple<Shapes...>>> {
 
 namespace xshape::detail::plan {
 
-using Index = std::int64_t;
 inline constexpr Index none = -1;
 
 /// A view whose memory is not yet chosen. A dimension of size 1 has stride 0, so that equal views compare equal.
-struct Access {
-  ElementType type = ElementType::invalid;
+struct Access : View {
   Index array = none;  // a view of no elements has none
-  Index offset = 0;    // in bytes
-  Dims sizes{};
-  Dims strides{};  // in elements
 
-  Index rank() const { return sizes.size(); }
-  Index count() const { return product(sizes); }
-  Index bytes() const { return count() * byte_width(type); }
+  /// In bytes, from the start of the array.
+  Index offset() const { return address_of(data); }
+  Index bytes() const { return size() * byte_width(type); }
 
-  friend bool operator==(const Access&, const Access&) = default;
+  /// Another view of the same array.
+  [[gnu::cold]] Access as(const View& view) const {
+    Access result{view, array};
+    for (Index i = 0; i < view.rank(); ++i)
+      if (view.sizes[i] == 1 || view.size() == 0) result.strides[i] = 0;
+    return result;
+  }
+
+  friend bool operator==(const Access& a, const Access& b) {
+    return a.array == b.array && a.type == b.type && a.data == b.data && a.sizes == b.sizes && a.strides == b.strides;
+  }
 };
 
 /// As a shape is printed, but for any sizes, valid or not.
@@ -20946,16 +23260,9 @@ struct Access {
 /// The arrays of a value, depth first. Tokens carry no data and have no entry.
 using Leaves = Vector<Access>;
 
-inline Access normalized(Access access) {
-  const bool empty = access.count() == 0;
-  for (Index i = 0; i < access.rank(); ++i)
-    if (empty || access.sizes[i] == 1) access.strides[i] = 0;
-  return access;
-}
-
 /// Row-major, in no array yet.
 [[gnu::cold]] inline Access dense(ElementType type, const Dims& sizes) {
-  return normalized({type, none, 0, sizes, row_major_strides(sizes)});
+  return Access{}.as(View::row_major(type, nullptr, sizes));
 }
 
 inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
@@ -20975,79 +23282,14 @@ inline Index array_count(const DynShape& shape) {
   return count;
 }
 
-/// Whether these strides visit consecutive elements. For sizes that are not 0.
-inline bool is_row_major(const Dims& sizes, const Dims& strides) {
-  Index expected = 1;
-  for (Index i = sizes.size() - 1; i >= 0; --i) {
-    if (sizes[i] != 1 && strides[i] != expected) return false;
-    expected *= sizes[i];
-  }
-  return true;
-}
-
-inline bool is_dense(const Access& access) { return access.count() == 0 || is_row_major(access.sizes, access.strides); }
-
 /// Whether every index reads the same element.
 inline bool is_uniform(const Access& access) { return access.strides == Dims::filled(access.rank(), 0); }
-
-/// Dimension i becomes dimension dimensions[i] of `sizes`.
-inline Access broadcast(Access access, const Dims& sizes, const Dims& dimensions) {
-  Dims strides = Dims::filled(sizes.size(), 0);
-  for (Index i = 0; i < dimensions.size(); ++i) strides[dimensions[i]] = access.strides[i];
-  access.sizes = sizes;
-  access.strides = strides;
-  return access;
-}
 
 /// Dimensions of size 1 grow to `sizes`.
 [[gnu::cold]] inline Access stretched(Access access, const Dims& sizes) {
   access.sizes = sizes;
   access.strides.resize(sizes.size(), 0);
   return access;
-}
-
-[[gnu::cold]] inline Access transposed(Access access, const Dims& permutation) {
-  access.sizes = permute(access.sizes, permutation);
-  access.strides = permute(access.strides, permutation);
-  return access;
-}
-
-inline Access reversed(Access access, const Dims& dimensions) {
-  for (const Index i : dimensions) {
-    access.offset += (access.sizes[i] - 1) * access.strides[i] * byte_width(access.type);
-    access.strides[i] = -access.strides[i];
-  }
-  return access;
-}
-
-/// Keeps `size` positions of a dimension, `step` apart from `start`.
-inline void narrow(Access& access, Index dimension, Index start, Index size, Index step = 1) {
-  access.offset += start * access.strides[dimension] * byte_width(access.type);
-  access.sizes[dimension] = size;
-  access.strides[dimension] *= size == 1 ? 0 : step;
-}
-
-/// Gives the same elements, in the same order, other sizes. False, with no change, if strides cannot say that.
-inline bool restride(Access& access, const Dims& sizes) {
-  Dims strides = Dims::filled(sizes.size(), 0);
-  Index source = access.rank();
-  Index run = 1;  // so many evenly spaced positions, `stride` apart, are still to be shared out
-  Index stride = 0;
-  for (Index i = sizes.size() - 1; i >= 0; --i) {
-    if (sizes[i] == 1) continue;
-    while (run % sizes[i] != 0) {
-      if (access.sizes[--source] == 1) continue;
-      if (run == 1) stride = access.strides[source];
-      if (access.strides[source] != stride * run) return false;
-      run *= access.sizes[source];
-    }
-    strides[i] = stride;
-    stride *= sizes[i];
-    run /= sizes[i];
-  }
-  access.sizes = sizes;
-  access.strides = strides;
-  return true;
 }
 
 }  // namespace xshape::detail::plan
@@ -21103,9 +23345,8 @@ inline DynShape with_sizes_of(const DynShape& shape, Span<const View>& views) {
 /// Whether a plan can use the view's memory as it is: row-major, and aligned for its elements.
 inline bool is_direct(const View& view) {
   const auto width = static_cast<std::uintptr_t>(smaller(byte_width(view.type), 8));
-  if (view.sizes.contains(0)) return true;
-  return (reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 &&
-         plan::is_row_major(view.sizes, view.strides);
+  return view.sizes.contains(0) ||
+         ((reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 && is_row_major(view));
 }
 
 /// Whether two indices of the view name one element for the plainest of reasons: a stride of 0.
@@ -21288,37 +23529,13 @@ class MemoryBudget {
   std::int64_t held_ = 0;
 };
 
-}  // namespace detail
-}  // namespace xshape
-
-// ============================================== xshape/exec/storage.hpp ==============================================
-// A block of aligned bytes.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail {
-
-/// A size that has overflowed is too large for any budget.
-constexpr std::int64_t saturated(Checked bytes) { return bytes.overflowed ? INT64_MAX : bytes.value; }
-
-/// Rounds up. A saturated size stays so.
-constexpr std::int64_t aligned(std::int64_t bytes) {
-  return bytes > INT64_MAX - alignment ? INT64_MAX : divide_up(bytes, alignment) * alignment;
-}
-
-inline std::byte* aligned(std::byte* address) {
-  return address + (0 - reinterpret_cast<std::uintptr_t>(address)) % std::uintptr_t{alignment};
-}
-
-using Block = HeapStorage<std::byte>;
-
 inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
   if (auto taken = budget.take(size); !taken) return taken.error();
   return Block::allocate(size);
 }
 
-}  // namespace xshape::detail
+}  // namespace detail
+}  // namespace xshape
 
 // ============================================= xshape/plan/callback.hpp ==============================================
 // A copyable function of a given signature: std::function, at a fraction of its cost to compile.
@@ -21512,14 +23729,115 @@ class Engine : public Counted {
 }  // namespace detail
 }  // namespace xshape
 
+// ========================================== xshape/plan/compile_options.hpp ==========================================
+// What `compile` can be told: threads, parameters that never change, and a limit on memory.
+
+#include <cfenv>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+/// The way to a pool of threads. extras/threads.hpp has one; derive from this class to use another.
+class ParallelFor {
+ public:
+  /// Two pointers, valid until `for_each` returns. It never throws.
+  struct Task {
+    void operator()(int index) const { call(context, index); }
+
+    void (*call)(const void* context, int index) = nullptr;
+    const void* context = nullptr;
+  };
+
+  /// How many tasks are worth running at once. `compile` asks.
+  virtual int thread_count() const = 0;
+
+  /// Calls `task(i)` once for each i in [0, count), in any order and on any threads, and returns when all have ended.
+  /// No task waits for another, so a plain loop is correct.
+  virtual void for_each(int count, Task task) = 0;
+
+ protected:
+  ~ParallelFor() = default;
+};
+
+namespace detail {
+
+/// A task that computes the same bits on any thread: with the rounding and the flushing to zero of the one that made
+/// it.
+class FaithfulTask {
+ public:
+  FaithfulTask() = default;
+  explicit FaithfulTask(ParallelFor::Task task) : task_(task) { std::fegetenv(&environment_); }
+
+  void operator()(int index) const {
+    std::fenv_t own;
+    std::fegetenv(&own);
+    std::fesetenv(&environment_);
+    task_(index);
+    std::fesetenv(&own);
+  }
+
+ private:
+  ParallelFor::Task task_;
+  std::fenv_t environment_{};
+};
+
+/// A view that keeps a temporary alive, and only refers to anything else.
+class HeldView : public LiteralView {
+ public:
+  HeldView() = default;
+  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
+      : LiteralView{its_type, first, its_sizes, its_strides} {}
+
+  template <class Array>
+    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
+  HeldView(Array&& array) {
+    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
+      const auto* held = new Held<Array>(static_cast<Array&&>(array));
+      owner_ = Shared<Counted>(held);
+      LiteralView::operator=(held->array);
+    } else {
+      LiteralView::operator=(array);
+    }
+  }
+
+ private:
+  template <class Array>
+  struct Held final : Counted {
+    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
+    Array array;
+  };
+
+  Shared<Counted> owner_;
+};
+
+}  // namespace detail
+
+/// An array parameter that has the same value in every run.
+struct FixedParameter {
+  std::int64_t number = 0;
+  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
+};
+
+struct CompileOptions {
+  /// Must outlive the Executable. With none, a run stays on the calling thread.
+  ParallelFor* threads = nullptr;
+
+  /// `compile` copies these values and treats them as constants. `run` takes only the other parameters.
+  Vector<FixedParameter> fixed{};
+
+  /// The most bytes that the workspace and the computed constants may take; 0 for what the machine can give.
+  std::int64_t memory_budget = 0;
+};
+
+}  // namespace xshape
+
 // ============================================ xshape/exec/walk_value.hpp =============================================
 // The values of the reference walk. They are shared, so a tuple op copies no data and the last use frees it.
 
 #include <cstdint>
 
 namespace xshape::detail::walk {
-
-using Index = std::int64_t;
 
 /// A view, and which of its sizes were chosen at run time: bit i is for dimension i.
 struct SizedView : View {
@@ -21957,7 +24275,7 @@ inline Vector<bool> needed_instructions(const Function& function, const Vector<b
   return needed;
 }
 
-/// As reference::Callee::sole_opcode defines it.
+/// As reference::Call::reducer defines it.
 inline Opcode sole_opcode(const Function& function) {
   const Instruction& root = function.instructions[function.root];
   const Opcode opcode = root.opcode;
@@ -22243,20 +24561,439 @@ class Lowering {
 
 }  // namespace xshape::detail
 
-// ========================================== xshape/transform/specialize.hpp ==========================================
-// Records a finished computation again, on other operands: to give its `?` sizes, or to make it part of another.
+// ============================================ xshape/graph/on_values.hpp =============================================
+// Ops on traced values: each is recorded, and so is each function that it takes.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+/// The recorder of the first operand that has one.
+template <class T>
+void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
+  if constexpr (std::is_base_of_v<DynValue, T>) {
+    if (!found) found = value.recorder();
+  } else if constexpr (is_standard_tuple<T>) {
+    with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
+  }
+}
+
+inline Id record_constant(Recorder& recorder, Result<Literal> value) {
+  return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
+}
+
+/// Any operand but a shape, as an instruction of the open function. A C++ scalar takes the element type `type`.
+template <class T>
+Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
+  if constexpr (std::is_base_of_v<DynValue, T>) {
+    return value.id_in(recorder);
+  } else if constexpr (is_standard_tuple<T>) {
+    return with_members(
+        value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
+  } else if constexpr (use_of<T> == Use::shape) {
+    return recorder.fail(error("a traced function gave a shape where it needs a value; use a tensor or a scalar"));
+  } else if constexpr (use_of<T> == Use::scalar) {
+    return record_constant(recorder, scalar_literal(value, type));
+  } else {
+    return record_constant(recorder, cast<Unknown>(value));
+  }
+}
+
+/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
+inline Result<void> check_sizes_follow(const Instruction& instruction) {
+  const Sizes& dims = instruction.shape.dims();
+  std::int64_t unknowns = 0;
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::reshape ? unknowns > 1
+                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
+    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
+                 opcode, instruction.shape);
+  return {};
+}
+
+template <>
+struct Backend<Use::traced> {
+  using Dynamic = DynValue;
+
+  template <class T>
+  static DynValue erase(const T& value) {
+    Handle<Recorder> recorder;
+    find_recorder(recorder, value);
+    if (!recorder) return {};
+    return {*recorder, lift(*recorder, value)};
+  }
+
+  static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
+
+  template <class Form>
+  static auto dress(DynValue value) {
+    if constexpr (static_shape<Form>) {
+      return Value<Form>::unchecked(detail::move(value));
+    } else {
+      return unshaped_t<Dynamic, Form>{detail::move(value)};
+    }
+  }
+
+  template <class C>
+  static auto run(Location where, const typename C::Rule& rule, const auto& functions, const auto&... operands) {
+    Handle<Recorder> recorder;
+    (find_recorder(recorder, operands), ...);
+    if (!recorder) return dress<decltype(C::form())>({});
+    return dress<decltype(C::form())>({*recorder, record<C>(*recorder, where, rule, functions, operands...)});
+  }
+
+ private:
+  template <class C>
+  static Id record(Recorder& recorder, Location where, const typename C::Rule& rule, const auto& functions,
+                   const auto&... operands) {
+    using Rule = typename C::Rule;
+    const typename C::Inputs inputs(operands...);
+    Dims ids;
+    {
+      const Recorder::At at(recorder, where.file(), where.line());
+      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
+      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
+    }
+
+    Vector<Closure> closures;
+    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
+      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
+      if (!recorder.ok()) return recorder.status().error();
+      return C::infer(rule, inputs, std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+    }(std::make_index_sequence<C::function_count>{});
+
+    const Recorder::At at(recorder, where.file(), where.line());
+    if (!shape) return recorder.fail(shape.error());
+    if constexpr (Rule::needs_sizes && C::Maker::is_fixed) {
+      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
+        return recorder.add({.opcode = Opcode::call,
+                             .shape = *shape,
+                             .operands = ids,
+                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
+                             .name = Rule::name});
+    }
+    if constexpr (Rule::checks_actual_sizes) {
+      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
+      if (!inputs.shapes[0].is_static())
+        ids[0] =
+            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
+    }
+    if constexpr (primitive<Rule>) {
+      Instruction instruction{Rule::opcode, *shape, ids};
+      rule.describe(instruction.attributes, inputs.shapes);
+      return Rule::opcode == Opcode::iota ? record_iota(recorder, instruction)
+                                          : record_primitive(recorder, detail::move(instruction), closures);
+    } else {
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
+      }(std::make_index_sequence<C::Inputs::count>{});
+    }
+  }
+
+  static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
+    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+    if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
+      return Lowering(recorder).record(detail::move(instruction), closures);
+    const Dims placement = instruction.attributes.list(Key::dimensions);
+    return Lowering(recorder).stretch(instruction.operands[0], placement, instruction.shape.dims(), {}, {});
+  }
+
+  /// The operand only lends its sizes.
+  static Id record_iota(Recorder& recorder, Instruction instruction) {
+    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+    const Dims donors = instruction.operands;
+    const Sizes dims = instruction.shape.dims();
+    const Dims placement = range(0, dims.size());
+    instruction.operands = {};
+    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
+    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
+                                      {&placement, 1});
+  }
+
+  template <class C, std::size_t f>
+  static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs, const auto& functions) {
+    using Function = typename C::template Function<f>;
+    recorder.open(format("{}_function", C::Rule::name));
+    Dims parameters;
+    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
+    const auto argument = [&]<class Form>(Form, int j) { return dress<Form>({recorder, parameters[j]}); };
+    return recorder.close(lift(recorder, invoke(Function{}, functions.template get<f>(), argument)));
+  }
+
+  /// Applies the op again, once the operands' sizes are known.
+  template <class Maker, std::size_t count>
+  static DynValue expand(Span<const DynValue> operands) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) -> DynValue {
+      return PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>::run({}, operands[i]...);
+    }(std::make_index_sequence<count>{});
+  }
+};
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/graph/builder.hpp ==============================================
+// Makes a Computation step by step. The ops themselves are the usual op objects, applied to the builder's values.
 
 #include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
 
 namespace xshape {
 namespace detail {
 
-inline bool has_unbounded_sizes(const Module& module) {
-  for (const Function& function : module.functions)
-    for (const Instruction& instruction : function.instructions)
-      if (has_unbounded_sizes(instruction.shape) || awaits_sizes(instruction)) return true;
-  return false;
+/// The recorder's module, with `entry` as its entry computation.
+inline Result<Computation> computation_of(Module module, Result<Function> entry) {
+  if (!entry) return entry.error();
+  module.entry = module.functions.size();
+  module.functions.push_back(detail::move(*entry));
+  return Computation(detail::move(module));
 }
+
+/// The entry of a computation as a function of the recorder, for operands of these shapes. Defined in transform/.
+inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes);
+
+}  // namespace detail
+
+/// A copy is another handle to the same graph. The first error sticks: later ops record nothing, and whatever returns
+/// a Result returns that error, which starts with the source line of the op.
+class Builder {
+  using Location = detail::Location;
+  using At = detail::Recorder::At;
+  using Traced = detail::Backend<detail::Use::traced>;
+
+ public:
+  explicit Builder(std::string_view name = "main") : recorder_(new detail::Recorder(name)) {}
+
+  const Text& name() const { return recorder().module.name; }
+  bool ok() const { return recorder().ok(); }
+  Result<void> status() const { return recorder().status(); }
+
+  /// Each of these gives a Value<S> for a static shape S, and a DynValue otherwise. A tensor counts as its type's
+  /// shape.
+  template <operand S>
+  auto parameter(std::int64_t number, const S& shape, std::string_view name = {},
+                 Location where = Location::current()) {
+    return with_shape(shape, where, [&](const DynShape& known) {
+      if (!recorder().is_in_entry())
+        return recorder().fail(detail::error("parameter: a function that an op takes has its parameters already"));
+      return recorder().parameter(number, known, name);
+    });
+  }
+  /// Takes the next number.
+  template <operand S>
+  auto parameter(const S& shape, std::string_view name = {}, Location where = Location::current()) {
+    return parameter(recorder().parameter_count(), shape, name, where);
+  }
+
+  /// Of a scalar, a tensor, a view, a Literal or a std::tuple of them. The elements are copied.
+  template <operand T>
+  auto constant(const T& value, Location where = Location::current()) {
+    static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
+    const At at(recorder(), where.file(), where.line());
+    return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
+  }
+
+  /// Each element is its own index along `dimension`.
+  template <operand S>
+  auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
+    return with_shape(shape, where, [&](const DynShape& known) {
+      return recorder().add(
+          {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
+    });
+  }
+
+  Value<Shape<u32>> replica_id() {
+    return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
+  }
+
+  /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
+  template <operand S>
+  auto infeed(const S& shape, Location where = Location::current()) {
+    return with_shape(shape, where, [&](const DynShape& known) {
+      const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
+      const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
+      recorder().set_token(recorder().element(both, 1));
+      return recorder().element(both, 0);
+    });
+  }
+
+  /// RunOptions::outfeed receives the value.
+  template <operand T>
+  void outfeed(const T& value, Location where = Location::current()) {
+    const At at(recorder(), where.file(), where.line());
+    recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
+  }
+
+  /// The handler for `target` in RunOptions::custom_calls computes the result.
+  template <operand S>
+  auto custom_call(std::string_view target, const S& result_shape, Span<const DynValue> operands,
+                   std::string_view backend_config = {}, Location where = Location::current()) {
+    return with_shape(result_shape, where, [&](const DynShape& known) {
+      detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
+      instruction.attributes.set(detail::Key::custom_call_target, target);
+      if (!backend_config.empty()) instruction.attributes.set(detail::Key::backend_config, backend_config);
+      return recorder().add(detail::move(instruction));
+    });
+  }
+
+  /// Records a whole computation, such as one that was read from HLO text, on these arguments.
+  DynValue call(const Computation& computation, Span<const DynValue> arguments, Location where = Location::current()) {
+    const At at(recorder(), where.file(), where.line());
+    const Dims ids = ids_of(arguments);
+    if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
+      return {recorder(), recorder().fail(suited.error())};
+    const detail::Closure function = detail::replayed(recorder(), computation, recorder().shapes(ids));
+    return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
+  }
+
+  Result<DynShape> shape(const DynValue& value) const {
+    if (ok() && value.recorder() && &*value.recorder() != &recorder())
+      return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
+    return ok() ? value.shape() : recorder().status().error();
+  }
+
+  /// `value` under the type of the expected shape, whose `dyn` and bounded sizes stand for any that they admit.
+  template <operand S>
+  auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
+    return with_shape(expected, where, [&](const DynShape& known) {
+      const detail::Id id = value.id_in(recorder());
+      if (detail::fits(known, recorder().shape(id))) return id;
+      return recorder().fail(
+          detail::error("check_shape: expected {}, but the value is {}", known, recorder().shape(id)));
+    });
+  }
+
+  /// For the ops that follow.
+  void set_metadata(const Metadata& metadata) { recorder().metadata = metadata; }
+  void clear_metadata() { set_metadata({}); }
+
+  /// How many replicas XLA is to run. Only a count of 1 runs here.
+  void set_replica_count(std::int64_t count, Location where = Location::current()) {
+    const At at(recorder(), where.file(), where.line());
+    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
+    recorder().module.replica_count = count;
+  }
+
+  // The result is the last op unless a root is named. Building can go on after each of these.
+  Result<ProgramShape> program_shape() const { return signature(entry(recorder().node(recorder().last()))); }
+  Result<ProgramShape> program_shape(const DynValue& root) const { return signature(entry(root)); }
+  Result<DynShape> return_shape() const {
+    const auto program = program_shape();
+    if (!program) return program.error();
+    return program->result;
+  }
+  Result<Computation> build() const {
+    return detail::computation_of(recorder().module, entry(recorder().node(recorder().last())));
+  }
+  Result<Computation> build(const DynValue& root) const {
+    return detail::computation_of(recorder().module, entry(root));
+  }
+
+  // The rest is for the library's own use.
+  explicit Builder(detail::Handle<detail::Recorder> recorder) : recorder_(detail::move(recorder)) {}
+
+  detail::Recorder& recorder() const {
+    if (!recorder_) {
+      recorder_ = detail::Handle(new detail::Recorder(""));
+      recorder_->fail(Error("the Builder was moved from"));
+    }
+    return *recorder_;
+  }
+
+#pragma push_macro("emit")  // Qt's
+#undef emit
+  /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
+  DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
+                const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
+    detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
+    for (const Computation& function : functions) {
+      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
+      instruction.callees.push_back(detail::replayed(recorder(), function, {}).function);
+    }
+    if (declared != nullptr) instruction.shape = *declared;
+    if (!detail::broadcasts(opcode)) {
+      const auto shape = recorder().infer(instruction, declared != nullptr);
+      if (!shape) return {recorder(), recorder().fail(shape.error())};
+      if (declared == nullptr) instruction.shape = *shape;
+    }
+    return {recorder(), detail::Lowering(recorder()).record(detail::move(instruction))};
+  }
+#pragma pop_macro("emit")
+
+ private:
+  template <class S, class Record>
+  auto with_shape(const S& shape, Location where, Record record) {
+    using Form = detail::form_t<S>;
+    const At at(recorder(), where.file(), where.line());
+    Result<DynShape> known = DynShape();
+    if constexpr (static_shape<Form>) {
+      known = DynShape(Form{});
+    } else {
+      known = shape_of(shape);
+    }
+    return Traced::dress<Form>({recorder(), known ? record(*known) : recorder().fail(known.error())});
+  }
+
+  Dims ids_of(Span<const DynValue> values) const {
+    Dims ids;
+    for (const DynValue& value : values) ids.push_back(value.id_in(recorder()));
+    return ids;
+  }
+
+  Result<detail::Function> entry(detail::Node root) const {
+    if (!recorder().is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
+    return recorder().function_up_to(root);
+  }
+  Result<detail::Function> entry(const DynValue& root) const {
+    if (const auto known = shape(root); !known) return known.error();
+    return entry(root.node());
+  }
+
+  static Result<ProgramShape> signature(const Result<detail::Function>& function) {
+    if (!function) return function.error();
+    return function->program_shape();
+  }
+
+  mutable detail::Handle<detail::Recorder> recorder_;
+};
+
+inline Builder DynValue::builder() const {
+  if (recorder_) return Builder(recorder_);
+  Builder failed;
+  id_in(failed.recorder());
+  return failed;
+}
+
+/// Calls `function` on a parameter for each of the shapes, and gives what it recorded. A tensor counts as its type's
+/// shape, a Tuple or a std::tuple is one parameter, and several results are returned as a tuple.
+template <class Function, operand... Shapes>
+Result<Computation> trace(const Function& function, const Shapes&... shapes) {
+  Builder builder;
+  // Braces, so that the parameters are made in order.
+  const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
+  detail::Recorder& recorder = builder.recorder();
+  const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
+    return detail::lift(recorder, function(std::get<i>(parameters)...));
+  }(std::index_sequence_for<Shapes...>{});
+  Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
+  return detail::computation_of(recorder.module, detail::move(entry));
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/transform/rewriter.hpp ===========================================
+// Records a finished module again, one instruction at a time. A transformation says what each one becomes.
+
+#include <cstdint>
+
+namespace xshape::detail {
 
 /// `declared`, with the size that `given` has in place of each `?`. For shapes of one structure.
 inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
@@ -22271,9 +25008,9 @@ inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given
   return declared.with_dims(dims).with_layout(declared.layout());
 }
 
-class Replay {
+class Rewriter {
  public:
-  Replay(Recorder& recorder, const Module& module)
+  Rewriter(Recorder& recorder, const Module& module)
       : recorder_(recorder), module_(module), constants_(Dims::filled(module.constants.size(), -1)) {
     copies_.resize(module.functions.size());
   }
@@ -22313,6 +25050,15 @@ class Replay {
     return copies_[number].push_back({shapes, closure}).closure;
   }
 
+ protected:
+  ~Rewriter() = default;
+
+  /// Records what `original` becomes. `instruction` is its copy, whose operands, functions and constant are already
+  /// the recorder's.
+  virtual Id rewritten(const Instruction& original, Instruction instruction) = 0;
+
+  Recorder& recorder_;
+
  private:
   struct Copy {
     Vector<DynShape> shapes{};
@@ -22325,25 +25071,11 @@ class Replay {
     instruction.callees = {};
     for (const std::int64_t callee : original.callees)
       instruction.callees.push_back(function(callee, arguments_of(instruction, instruction.callees.size())).function);
-
+    if (original.opcode == Opcode::constant && original.number >= 0) instruction.number = constant(original.number);
     const bool was_read = original.line != 0;
     const Recorder::At at(recorder_, was_read ? module_.file : original.metadata.source_file,
                           was_read ? original.line : original.metadata.source_line);
-    if (!recorder_.ok()) return no_id;
-    if (original.expansion != nullptr) {
-      Vector<DynValue> values;
-      for (const Id operand : operands) values.push_back({recorder_, operand});
-      return original.expansion(values).id_in(recorder_);
-    }
-    if (original.opcode == Opcode::constant && original.number >= 0) instruction.number = constant(original.number);
-    // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
-    if (!was_read && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
-    if (has_unbounded_sizes(original.shape)) {
-      const Result<DynShape> shape = resized(instruction);
-      if (!shape) return recorder_.fail(shape.error());
-      if (compatible(original.shape, *shape)) instruction.shape = with_known_sizes(original.shape, *shape);
-    }
-    return recorder_.add(detail::move(instruction));
+    return recorder_.ok() ? rewritten(original, detail::move(instruction)) : no_id;
   }
 
   /// The shapes that an instruction passes to its function `f`; none where they are scalars.
@@ -22355,6 +25087,58 @@ class Replay {
       case Opcode::while_loop: return recorder_.shapes(instruction.operands);
       default: return {};
     }
+  }
+
+  std::int64_t constant(std::int64_t number) {
+    if (constants_[number] < 0) {
+      constants_[number] = recorder_.module.constants.size();
+      recorder_.module.constants.push_back(module_.constants[number]);
+    }
+    return constants_[number];
+  }
+
+  const Module& module_;
+  Dims constants_;
+  Vector<Vector<Copy>> copies_;
+};
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/transform/specialize.hpp ==========================================
+// A computation on operands of other sizes: to give its `?` sizes, or to make it part of another.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+inline bool has_unbounded_sizes(const Module& module) {
+  for (const Function& function : module.functions)
+    for (const Instruction& instruction : function.instructions)
+      if (has_unbounded_sizes(instruction.shape) || awaits_sizes(instruction)) return true;
+  return false;
+}
+
+/// Works out each `?` anew, and expands the composites that waited for it.
+class Replay final : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  Id rewritten(const Instruction& original, Instruction instruction) override {
+    if (original.expansion != nullptr) {
+      Vector<DynValue> values;
+      for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
+      return original.expansion(values).id_in(recorder_);
+    }
+    // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
+    if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
+    if (has_unbounded_sizes(original.shape)) {
+      const Result<DynShape> shape = resized(instruction);
+      if (!shape) return recorder_.fail(shape.error());
+      if (compatible(original.shape, *shape)) instruction.shape = with_known_sizes(original.shape, *shape);
+    }
+    return recorder_.add(detail::move(instruction));
   }
 
   /// The shape of an instruction that declares a `?`, for the operands that it has now.
@@ -22385,27 +25169,10 @@ class Replay {
       }
     }
   }
-
-  std::int64_t constant(std::int64_t number) {
-    if (constants_[number] < 0) {
-      constants_[number] = recorder_.module.constants.size();
-      recorder_.module.constants.push_back(module_.constants[number]);
-    }
-    return constants_[number];
-  }
-
-  Recorder& recorder_;
-  const Module& module_;
-  Dims constants_;
-  Vector<Vector<Copy>> copies_;
 };
 
-/// The recorder's module, with `entry` as its entry computation.
-inline Result<Computation> computation_of(Module module, Result<Function> entry) {
-  if (!entry) return entry.error();
-  module.entry = module.functions.size();
-  module.functions.push_back(detail::move(*entry));
-  return Computation(detail::move(module));
+inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes) {
+  return Replay(recorder, computation.module()).function(computation.module().entry, shapes);
 }
 
 }  // namespace detail
@@ -22497,8 +25264,6 @@ class Walk {
         copy_elements(((*result)->is_array() ? *result : (*result)->elements[i])->view, results[i]);
       return {};
     }
-
-    Opcode sole_opcode() const override { return walk->schedules_[number].sole_opcode; }
 
     ElementType type_at(Index position) const override {
       const Function& function = walk->module_.functions[number];
@@ -22628,6 +25393,7 @@ class Walk {
       functions[i].number = callees[i];
     }
     call.callees = {pointers, callees.size()};
+    if (!callees.empty()) call.reducer = schedules_[callees.back()].sole_opcode;
     const Result<Value> scratch = bytes(reference::scratch_bytes(call));
     if (!scratch) return error("{}: {}", call.opcode, scratch.error());
     if (*scratch) call.scratch = (*scratch)->view.data;
@@ -22684,130 +25450,36 @@ inline Result<void> check_handlers(const Module& module, const RunOptions& optio
   return {};
 }
 
+inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
+                                const RunOptions& options) {
+  const Vector<DynShape> shapes = shapes_of(arguments);
+  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
+  const Module& module = computation.module();
+  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
+  if (auto served = check_handlers(module, options); !served) return served.error();
+  if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
+  const Result<Computation> sized = specialize(computation, shapes);
+  if (!sized) return sized.error();
+  return Walk(sized->module(), options).run(arguments);
+}
+
 }  // namespace detail::walk
 
 /// The computation's result, with no plan and no kernels: the values that an Executable is tested against. A bounded
 /// size of an argument or of the result is the actual one.
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
                                 const RunOptions& options = {}) {
-  using namespace detail;
-  const Vector<DynShape> shapes = shapes_of(arguments);
-  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
-  const Module& module = computation.module();
-  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
-  if (auto served = walk::check_handlers(module, options); !served) return served.error();
-  if (!has_unbounded_sizes(module)) return walk::Walk(module, options).run(arguments);
-  const Result<Computation> sized = specialize(computation, shapes);
-  if (!sized) return sized.error();
-  return walk::Walk(sized->module(), options).run(arguments);
+#ifdef XSHAPE_SEPARATE
+  return detail::separate::evaluate(computation, arguments, options);
+#else
+  return detail::walk::evaluate(computation, arguments, options);
+#endif
 }
 
 }  // namespace xshape
 
-// ========================================== xshape/plan/compile_options.hpp ==========================================
-// What `compile` can be told: threads, parameters that never change, and a limit on memory.
-
-#include <cfenv>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape {
-
-/// The way to a pool of threads. extras/threads.hpp has one; derive from this class to use another.
-class ParallelFor {
- public:
-  /// Two pointers, valid until `for_each` returns. It never throws.
-  struct Task {
-    void operator()(int index) const { call(context, index); }
-
-    void (*call)(const void* context, int index) = nullptr;
-    const void* context = nullptr;
-  };
-
-  /// How many tasks are worth running at once. `compile` asks.
-  virtual int thread_count() const = 0;
-
-  /// Calls `task(i)` once for each i in [0, count), in any order and on any threads, and returns when all have ended.
-  /// No task waits for another, so a plain loop is correct.
-  virtual void for_each(int count, Task task) = 0;
-
- protected:
-  ~ParallelFor() = default;
-};
-
-namespace detail {
-
-/// A task that computes the same bits on any thread: with the rounding and the flushing to zero of the one that made
-/// it.
-class FaithfulTask {
- public:
-  FaithfulTask() = default;
-  explicit FaithfulTask(ParallelFor::Task task) : task_(task) { std::fegetenv(&environment_); }
-
-  void operator()(int index) const {
-    std::fenv_t own;
-    std::fegetenv(&own);
-    std::fesetenv(&environment_);
-    task_(index);
-    std::fesetenv(&own);
-  }
-
- private:
-  ParallelFor::Task task_;
-  std::fenv_t environment_{};
-};
-
-/// A view that keeps a temporary alive, and only refers to anything else.
-class HeldView : public LiteralView {
- public:
-  HeldView() = default;
-  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
-      : LiteralView{its_type, first, its_sizes, its_strides} {}
-
-  template <class Array>
-    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
-  HeldView(Array&& array) {
-    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
-      const auto* held = new Held<Array>(static_cast<Array&&>(array));
-      owner_ = Shared<Counted>(held);
-      LiteralView::operator=(held->array);
-    } else {
-      LiteralView::operator=(array);
-    }
-  }
-
- private:
-  template <class Array>
-  struct Held final : Counted {
-    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
-    Array array;
-  };
-
-  Shared<Counted> owner_;
-};
-
-}  // namespace detail
-
-/// An array parameter that has the same value in every run.
-struct FixedParameter {
-  std::int64_t number = 0;
-  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
-};
-
-struct CompileOptions {
-  /// Must outlive the Executable. With none, a run stays on the calling thread.
-  ParallelFor* threads = nullptr;
-
-  /// `compile` copies these values and treats them as constants. `run` takes only the other parameters.
-  Vector<FixedParameter> fixed{};
-
-  /// The most bytes that the workspace and the computed constants may take; 0 for what the machine can give.
-  std::int64_t memory_budget = 0;
-};
-
-}  // namespace xshape
-
 // =============================================== xshape/plan/plan.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A finished plan: steps, the addresses that each is given, and the loop that runs them.
 
 #include <cstddef>
@@ -22845,20 +25517,13 @@ class Step : public Counted {
   Index part_scratch = 0;  // in bytes, a multiple of `alignment`
 
  protected:
-  /// Calls `work(part, scratch)` for each part.
+  /// Calls `work(share, scratch)` for each part.
   template <class Work>
   void in_parts(const Frame& frame, const Work& work) const {
-    if (parts == 1) return work(0, frame.scratch);
-    const auto part = [&](int i) { work(i, frame.scratch + i * part_scratch); };
+    if (parts == 1) return work({}, frame.scratch);
+    const auto part = [&](int i) { work({i, i + 1, parts}, frame.scratch + i * part_scratch); };
     const FaithfulTask faithful(task_of(part));  // a user's pool need not know of this
     frame.run.threads->for_each(parts, task_of(faithful));
-  }
-
-  /// Calls `work(first, end, scratch)` on ranges that cover a kernel's tasks.
-  template <class Work>
-  void in_ranges(const Frame& frame, Index tasks, const Work& work) const {
-    if (parts == 1 || tasks == 1) return work(0, tasks, frame.scratch);
-    in_parts(frame, [&](int i, std::byte* scratch) { work(tasks * i / parts, tasks * (i + 1) / parts, scratch); });
   }
 };
 
@@ -22916,8 +25581,10 @@ struct Plan : Counted {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // ========================================== xshape/exec/dynamic_engines.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
 
 namespace xshape::detail {
@@ -23065,8 +25732,10 @@ class SizingEngine final : public Engine {
 };
 
 }  // namespace xshape::detail
+#endif
 
 // ========================================== xshape/exec/planned_engine.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Runs a plan on the caller's views, whatever their strides and however they overlap.
 
 namespace xshape::detail {
@@ -23179,14 +25848,18 @@ class PlannedEngine final : public Engine {
 };
 
 }  // namespace xshape::detail
+#endif
 
 // ============================================= xshape/plan/dataflow.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The planner's form of a program: one flat list of nodes that read and write numbered arrays.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace xshape::detail::plan {
+
+using kernels::Role;
 
 /// Whose memory an array is in: the workspace's, the caller's, the module's (while planning) or the plan's.
 enum class Home : std::uint8_t { workspace, argument, literal, constant };
@@ -23206,14 +25879,7 @@ struct Array {
 /// Which kind of step runs a node.
 enum class Kind : std::uint8_t {
   literal,
-  elementwise,
-  reduce,
-  arg_reduce,
-  pool,
-  matrix,
-  copy,  // operands[i] goes to targets[i], which are parts of the one result
-  dynamic_slice,
-  update,
+  kernel,
   reference,
   host,       // calls the user: custom-call, infeed and outfeed
   label,      // is labels[0]
@@ -23223,24 +25889,47 @@ enum class Kind : std::uint8_t {
 
 struct Node {
   Kind kind = Kind::reference;
-  Opcode opcode = Opcode::copy;  // of a reduction, the op that it folds with
+  Opcode opcode = Opcode::copy;
   Leaves operands{};
   Leaves results{};  // whole arrays
   AttributeMap attributes{};
-  Leaves targets{};
+  Opcode reducer = Opcode::call;
   Vector<Index> callees{};
   Vector<Index> labels{};
+  kernels::Choice choice{};
 
   const Instruction* source = nullptr;
   Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
   Index scope = 0;         // the loop body, loop condition or branch that alone can see the results
   bool essential = false;  // runs even if nothing reads its results
   std::uint64_t hash = 0;
+
+  bool is(Role role) const { return kind == Kind::kernel && choice.role == role; }
+};
+
+/// A node as kernels and evaluators see it. It refers to the node's attributes.
+class CallOf {
+ public:
+  [[gnu::cold]] explicit CallOf(const Node& node) : call_{node.opcode, node.attributes, {}, {}, node.reducer} {
+    views_.append(node.operands);
+    views_.append(node.results);
+    call_.operands = {views_.data(), node.operands.size()};
+    call_.results = {views_.data() + node.operands.size(), node.results.size()};
+  }
+
+  operator const reference::Call&() const { return call_; }
+
+ private:
+  Vector<View> views_;
+  reference::Call call_;
 };
 
 /// Each array is written by one node, except for variables, which only `assign` writes.
 class Dataflow {
  public:
+  explicit Dataflow(kernels::Choose table = nullptr) : choose(table) {}
+
+  kernels::Choose choose;
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it
@@ -23248,23 +25937,24 @@ class Dataflow {
 
   /// A new array of the sizes of `shape`.
   [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
-    if (shape.count() == 0) return shape;
+    if (shape.size() == 0) return shape;
     shape.array = arrays.size();
-    arrays.push_back({shape.type, shape.count(), home, argument});
+    arrays.push_back({shape.type, shape.size(), home, argument});
     return shape;
   }
 
   /// Whether `access` reads all of its array, in order.
   bool is_whole(const Access& access) const {
-    if (access.array == none || access.offset != 0) return false;
-    return access.type == arrays[access.array].type && access.count() == arrays[access.array].count && is_dense(access);
+    if (access.array == none || access.offset() != 0) return false;
+    return access.type == arrays[access.array].type && access.size() == arrays[access.array].count &&
+           is_row_major(access);
   }
 
   /// The first element, if it can be read now.
   const std::byte* data_of(const Access& access) const {
     if (access.array == none) return nullptr;
     const Array& array = arrays[access.array];
-    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset
+    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset()
                                                                                       : nullptr;
   }
 
@@ -23289,8 +25979,8 @@ class Dataflow {
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
   Access literal(const Access& shape, const std::byte* data) {
-    if (shape.count() == 0) return shape;
-    const bool is_small = shape.count() == 1 && shape.bytes() <= 8;
+    if (shape.size() == 0) return shape;
+    const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
     node.attributes.set(Key::index,
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
@@ -23316,7 +26006,13 @@ class Dataflow {
 
   void assign(const Access& variable, const Access& value) {
     if (variable.array == none) return;
-    append({.kind = Kind::copy, .operands = {value}, .results = {variable}, .targets = {variable}});
+    append(copy(value, variable));
+  }
+
+  [[gnu::cold]] Node copy(const Access& from, const Access& to) const {
+    Node node{Kind::kernel, Opcode::copy, {from}, {to}};
+    node.choice = choose(CallOf(node));
+    return node;
   }
 
   /// Until `close_scope` is given the returned number, new nodes are seen only by each other.
@@ -23344,7 +26040,7 @@ class Dataflow {
       read += arrays[operand.array].count;
     }
     for (const Access& result : node.results)
-      if (read.overflowed || result.count() > larger(always_folded, read.value)) return false;
+      if (read.overflowed || result.size() > larger(always_folded, read.value)) return false;
     return true;
   }
 
@@ -23354,14 +26050,14 @@ class Dataflow {
       hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
       hash ^= hash >> 29;
     };
-    for (const Leaves* leaves : {&node.operands, &node.results, &node.targets}) {
+    for (const Leaves* leaves : {&node.operands, &node.results}) {
       for (const Access& access : *leaves) {
         mix(access.array);
-        mix(access.offset);
+        mix(access.offset());
         for (Index i = 0; i < access.rank(); ++i) mix(access.sizes[i] ^ access.strides[i] << 20);
       }
     }
-    for (const AttributeMap::Entry& entry : node.attributes.entries())
+    for (const Attribute& entry : node.attributes.entries())
       for (const Index value : entry.values) mix(value);
     for (const Index callee : node.callees) mix(callee);
     return hash | 1U;  // 0 marks a node that is not in the table
@@ -23372,7 +26068,7 @@ class Dataflow {
       return false;
     for (Index i = 0; i < a.results.size(); ++i)
       if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
-    return a.operands == b.operands && a.targets == b.targets && a.attributes == b.attributes && a.callees == b.callees;
+    return a.operands == b.operands && a.reducer == b.reducer && a.attributes == b.attributes && a.callees == b.callees;
   }
 
   /// Holds the last node that does the same, or `none`.
@@ -23398,8 +26094,10 @@ class Dataflow {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // =============================================== xshape/plan/fuse.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Drops dead nodes, and gathers the others into groups that each make one pass over memory.
 
 namespace xshape::detail::plan {
@@ -23423,7 +26121,7 @@ struct Group {
 
 /// The sizes that a group with this leader walks.
 inline const Dims& index_space(const Node& leader) {
-  return leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+  return leader.is(Role::fold) ? leader.operands[0].sizes : leader.results[0].sizes;
 }
 
 struct Schedule {
@@ -23476,9 +26174,9 @@ class Fuser {
 
   void place(Index index) {
     const Node& node = flow_.nodes[index];
-    if (node.kind == Kind::elementwise || node.kind == Kind::matrix) {
+    if (node.is(Role::map) || node.is(Role::product)) {
       const Readers readers = readers_[node.results[0].array];
-      if (node.kind == Kind::matrix ? join_as_matrix(readers, index) : join(readers, index)) return;
+      if (node.is(Role::product) ? join_as_matrix(readers, index) : join(readers, index)) return;
     }
     groups_.push_back({index});
     note_operands(node, groups_.size() - 1);
@@ -23498,7 +26196,7 @@ class Fuser {
     const Node& node = flow_.nodes[index];
     Group& group = groups_[readers.earliest.group];
     if (readers.count > 1 || !can_feed(readers.earliest, node) || group.matrix != none) return false;
-    if (leader_of(readers.earliest).kind != Kind::elementwise) return false;
+    if (!leader_of(readers.earliest).is(Role::map)) return false;
     group.matrix = index;
     note_operands(node, readers.earliest.group);
     return true;
@@ -23525,8 +26223,8 @@ class Fuser {
   bool is_better_repeated(const Node& node, const Readers& readers) const {
     if (node.opcode != Opcode::add && node.opcode != Opcode::subtract && node.opcode != Opcode::multiply) return false;
     if (flow_.is_whole(node.operands[0]) == flow_.is_whole(node.operands[1])) return false;
-    return leader_of(readers.earliest).kind == Kind::reduce && can_feed(readers.second, node) &&
-           has_room(readers.second) && index_space(leader_of(readers.second)) == node.results[0].sizes;
+    return leader_of(readers.earliest).is(Role::fold) && can_feed(readers.second, node) && has_room(readers.second) &&
+           index_space(leader_of(readers.second)) == node.results[0].sizes;
   }
 
   void add_member(Index group, Index index) {
@@ -23539,14 +26237,14 @@ class Fuser {
     for (Index i = 0; i < node.operands.size(); ++i) {
       const Access& operand = node.operands[i];
       if (operand.array == none) continue;
-      const bool is_streamed = node.kind == Kind::elementwise || (node.kind == Kind::reduce && i == 0);
+      const bool is_streamed = node.is(Role::map) || (node.is(Role::fold) && i == 0);
       const Reader reader{group, is_streamed && flow_.is_whole(operand)};
       Readers& readers = readers_[operand.array];
       if (group == readers.earliest.group || group == readers.second.group) {
         (group == readers.earliest.group ? readers.earliest : readers.second).in_step &= reader.in_step;
         continue;
       }
-      if (reader.in_step && operand.count() > 1) ++groups_[group].streams;
+      if (reader.in_step && operand.size() > 1) ++groups_[group].streams;
       ++readers.count;
       readers.second = group > readers.earliest.group ? readers.earliest : reader;
       if (group > readers.earliest.group) readers.earliest = reader;
@@ -23560,8 +26258,10 @@ class Fuser {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // =============================================== xshape/plan/place.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Gives each array its memory: in place of an array that ends where it starts, or else in an arena, by lifetime.
 
 namespace xshape::detail::plan {
@@ -23748,8 +26448,10 @@ class Placement {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // =============================================== xshape/plan/bands.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Finds consecutive groups that can run band by band, so that what passes between them stays in cache.
 //
 // The rows of an array are the positions of its outermost dimension longer than 1. In a softmax, a layer norm or the
@@ -23768,13 +26470,13 @@ inline Index row_dimension(const Access& access) {
 inline Dims dimensions_to_cut(const Node& node) {
   const Index row = node.results.size() == 1 ? row_dimension(node.results[0]) : none;
   if (row == none) return {};
-  if (node.kind == Kind::elementwise) return Dims::filled(node.operands.size(), row);
-  if (node.kind == Kind::reduce) {
+  if (node.is(Role::map)) return Dims::filled(node.operands.size(), row);
+  if (node.is(Role::fold)) {
     const Index outermost = row_dimension(node.operands[0]);
     if (!node.attributes.list(Key::dimensions).contains(outermost)) return {outermost, none};
   }
   // Only along a batch: a band of a dot's other rows would pack the whole of the second operand again.
-  if (node.kind == Kind::matrix && node.opcode == Opcode::dot) {
+  if (node.is(Role::product) && node.opcode == Opcode::dot) {
     const Dims lhs_batch = node.attributes.list(Key::lhs_batch_dims);
     if (row < lhs_batch.size()) return {lhs_batch[row], node.attributes.list(Key::rhs_batch_dims)[row]};
   }
@@ -23820,7 +26522,7 @@ class Pipeline {
     bool has_dot = false;
     for (const Group* group : members) {
       passes += widest_bytes_of(*group) >= widest_bytes_ / 4 ? 1 : 0;
-      has_dot = has_dot || group->matrix != none || flow_.nodes[group->leader].kind == Kind::matrix;
+      has_dot = has_dot || group->matrix != none || flow_.nodes[group->leader].is(Role::product);
     }
     return passes >= 2 && widest_bytes_ >= (has_dot ? 4 * band_bytes : last_cache_bytes);
   }
@@ -23828,6 +26530,7 @@ class Pipeline {
   /// `last_readers` has a group for each array.
   [[gnu::cold]] Band band(Index rows, const Vector<const Group*>& last_readers) const {
     Band band;
+    band.flow.choose = flow_.choose;
     band.flow.is_folded = flow_.is_folded;
     Vector<Renamed> names;
     Leaves results;
@@ -23838,7 +26541,7 @@ class Pipeline {
         for (Index i = 0; i < dimensions.size(); ++i) cut_operand(node.operands[i], dimensions[i], rows, names, band);
         Access& result = node.results[0];
         const Index array = result.array;
-        narrow(result, row_dimension(result), 0, rows);
+        result = result.as(part(result, row_dimension(result), {0, rows}));
         result = band.flow.declare(result);
         names.push_back({array, row_bytes(array), result.array});
         results.push_back(result);
@@ -23881,7 +26584,7 @@ class Pipeline {
 
   Index widest_bytes_of(const Group& group) const {
     const Node& leader = flow_.nodes[group.leader];
-    return leader.kind == Kind::reduce ? leader.operands[0].bytes() : bytes_written(leader);
+    return leader.is(Role::fold) ? leader.operands[0].bytes() : bytes_written(leader);
   }
 
   bool is_independent(const Group& group) const {
@@ -23896,7 +26599,7 @@ class Pipeline {
     const Index width = byte_width(access.type);
     const Index row = flow_.arrays[access.array].count / rows;
     if (dimension == none || access.strides[dimension] != row) return false;
-    Index lowest = access.offset / width;
+    Index lowest = access.offset() / width;
     Index highest = lowest;
     for (Index i = 0; i < access.rank(); ++i)
       if (i != dimension) (access.strides[i] < 0 ? lowest : highest) += (access.sizes[i] - 1) * access.strides[i];
@@ -23930,7 +26633,7 @@ class Pipeline {
 
   void cut_operand(Access& operand, Index dimension, Index rows, Vector<Renamed>& names, Band& band) const {
     const Index stride = dimension == none ? 0 : operand.strides[dimension] * byte_width(operand.type);
-    if (dimension != none) narrow(operand, dimension, 0, rows);
+    if (dimension != none) operand = operand.as(part(operand, dimension, {0, rows}));
     for (const Renamed& name : names) {
       if (name.array != operand.array || name.stride != stride) continue;
       operand.array = name.in_band;
@@ -23956,8 +26659,10 @@ class Pipeline {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // =============================================== xshape/plan/draft.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A plan in the making: steps whose arrays have no memory yet.
 
 namespace xshape::detail::plan {
@@ -24059,262 +26764,10 @@ class Draft {
 };
 
 }  // namespace xshape::detail::plan
-
-// =========================================== xshape/kernels/scalar_ops.hpp ===========================================
-// Binary ops that processors have no vectors for. They go an element at a time, but fuse like any other.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
-using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
-
-template <Opcode opcode, class T>
-struct MapScalars {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
-    using Word [[gnu::may_alias]] = T;  // A bitcast reads a buffer as another type than wrote it.
-    const Word* a = static_cast<const Word*>(operands[0]);
-    const Word* b = static_cast<const Word*>(operands[1]);
-    for (std::int64_t i = 0; i < count; ++i) static_cast<Word*>(result)[i] = apply(a[i], b[i]);
-  }
-
- private:
-  [[gnu::always_inline]] static T apply(T a, T b) {
-    constexpr bool is_f32 = std::is_same_v<T, float>;
-    if constexpr (std::is_integral_v<T>) {
-      constexpr bool divides = opcode == Opcode::divide;
-      constexpr auto all_ones = static_cast<T>(-1);
-      if (b == 0) return divides ? all_ones : a;
-      if (std::is_signed_v<T> && b == all_ones) return divides ? static_cast<T>(-std::make_unsigned_t<T>(a)) : 0;
-      return divides ? a / b : a % b;
-    } else if constexpr (opcode == Opcode::power) {
-      if constexpr (is_f32)
-        return __builtin_powf(a, b);
-      else
-        return __builtin_pow(a, b);
-    } else if constexpr (opcode == Opcode::remainder) {
-      if constexpr (is_f32)
-        return __builtin_fmodf(a, b);
-      else
-        return __builtin_fmod(a, b);
-    } else {
-      if constexpr (is_f32)
-        return __builtin_atan2f(a, b);
-      else
-        return __builtin_atan2(a, b);
-    }
-  }
-};
-
-template <class Isa, class T, Opcode... opcodes>
-Primitive find_scalar_map(Opcode opcode, Opcodes<opcodes...>) {
-  Primitive primitive{nullptr, 1, 2, sizeof(T), sizeof(T)};
-  ((primitive.function = opcode == opcodes ? simd::entry<Isa, MapScalars<opcodes, T>> : primitive.function), ...);
-  return primitive;
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================== xshape/kernels/map/program.hpp ===========================================
-// A fused elementwise expression, lowered as it is built to the few ops and lane types that have primitives.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-/// Every array is given by its strides over one index space, whose sizes come when the program is planned.
-class Program {
- public:
-  /// A type narrower than its lanes has two nodes. Whichever goes unused costs nothing.
-  struct Value {
-    ElementType type = ElementType::invalid;
-    int stored = -1;  // as memory holds it
-    int wide = -1;    // as `lane_type(type)`
-  };
-
-  /// Operands come before their users. Only `parameter`, `iota` and `constant` have none.
-  struct Node {
-    Opcode opcode = Opcode::parameter;
-    ElementType type = ElementType::invalid;
-    ElementType operand_type = ElementType::invalid;
-    int operands[3] = {-1, -1, -1};
-    Direction direction = Direction::eq;
-    int input = 0;
-    Dims strides{};
-    alignas(8) std::byte constant[8] = {};
-  };
-
-  struct Output {
-    int node = 0;
-    Dims strides;
-  };
-
-  static constexpr bool supports(ElementType type) {
-    return (type >= ElementType::pred && type <= ElementType::f64) || type == ElementType::bf16;
-  }
-
-  /// `type` is that of the operands, a condition aside. Whether the op's rule takes that type is not asked.
-  static constexpr bool supports(Opcode opcode, ElementType type) {
-    if (!supports(type)) return false;
-    if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
-    if (is_floating(type)) {
-      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
-             opcode == Opcode::is_finite;
-    }
-    if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
-    if (type == ElementType::pred) return Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>::contains(opcode);
-    return WrappingOpcodes::contains(opcode) || ScalarIntegerOpcodes::contains(opcode) ||
-           Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
-  }
-
-  /// A conversion to a half passes through f32, so it is refused where that could round twice.
-  static constexpr bool supports_convert(ElementType from, ElementType to) {
-    if (!supports(from) || !supports(to)) return false;
-    return !is_floating(to) || byte_width(to) > 2 || byte_width(from) <= 2 || from == ElementType::f32;
-  }
-
-  /// The k-th call reads the k-th input.
-  [[gnu::cold]] Value input(ElementType type, Integers strides) {
-    return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
-  }
-
-  Value constant(ElementType type, const void* element) { return from_stored(type, constant_node(type, element)); }
-
-  /// The sum of index[d] * strides[d]. Requires `supports_convert(s32, type)`, or sums below 2^24.
-  [[gnu::cold]] Value iota(ElementType type, Integers strides) {
-    const ElementType counter = byte_width(type) == 8 ? ElementType::s64 : ElementType::s32;
-    return convert(from_stored(counter, add({.opcode = Opcode::iota, .type = counter, .strides = strides})), type);
-  }
-
-  [[gnu::cold]] Value apply(Opcode opcode, Value a) {
-    const ElementType lanes = lane_type(a.type);
-    if (opcode == Opcode::is_finite) {
-      const Value infinity = integer(
-          lanes, lanes == ElementType::f32 ? simd::FloatBits<f32>::infinity : s64{simd::FloatBits<f64>::infinity});
-      return compare(Direction::lt, apply(Opcode::abs, a), infinity);
-    }
-    if (is_floating(a.type)) return rounded(a.type, operation(opcode, lanes, a.wide));
-    if (opcode == Opcode::bit_not)
-      return apply(Opcode::bit_xor, a, integer(lanes, a.type == ElementType::pred ? 1 : -1));
-    if (opcode == Opcode::negate)
-      return rounded(a.type, operation(Opcode::subtract, lanes, integer(lanes, 0).wide, a.wide));
-    if (opcode == Opcode::abs)
-      return is_signed_integer(a.type) ? apply(Opcode::maximum, a, apply(Opcode::negate, a)) : a;
-    const Value at_most_one = apply(Opcode::minimum, a, integer(lanes, 1));
-    return is_signed_integer(a.type) ? apply(Opcode::maximum, at_most_one, integer(lanes, -1)) : at_most_one;
-  }
-
-  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b) {
-    const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
-    if (stays_narrow && is_integer(a.type) && b.type == a.type)
-      return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
-    // A narrow integer's top bit must be where the shift expects it: extended, or with zeros above.
-    int lhs = a.wide;
-    if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
-    if (opcode == Opcode::shift_right_arithmetic) lhs = bitcast(a, integer_type(a.type, signed_kind)).wide;
-    const int node = operation(opcode, lane_type(a.type), lhs, b.wide);
-    return OrderOpcodes::contains(opcode) || a.type == ElementType::pred ? exact(a.type, node) : rounded(a.type, node);
-  }
-
-  /// select(condition, on_true, on_false) or clamp(low, x, high).
-  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b, Value c) {
-    if (opcode == Opcode::clamp) return apply(Opcode::minimum, apply(Opcode::maximum, b, a), c);
-    const int condition = byte_width(b.type) == 8 ? conversion(a.wide, ElementType::s32, ElementType::s64) : a.wide;
-    return exact(b.type, operation(opcode, lane_type(b.type), condition, b.wide, c.wide));
-  }
-
-  /// Primitives exist for eq and lt, and for le on floats, where a NaN keeps it from being the opposite of gt.
-  [[gnu::cold]] Value compare(Direction direction, Value a, Value b) {
-    if (direction == Direction::gt) return compare(Direction::lt, b, a);
-    if (direction == Direction::ge) return compare(Direction::le, b, a);
-    if (direction == Direction::ne) return apply(Opcode::bit_not, compare(Direction::eq, a, b));
-    if (direction == Direction::le && !is_floating(a.type)) return apply(Opcode::bit_not, compare(Direction::lt, b, a));
-    const int node = operation(Opcode::compare, lane_type(a.type), a.wide, b.wide);
-    nodes_[node].direction = direction;
-    return exact(ElementType::pred,
-                 byte_width(a.type) == 8 ? conversion(node, ElementType::s64, ElementType::s32) : node);
-  }
-
-  [[gnu::cold]] Value convert(Value a, ElementType type) {
-    if (type == a.type) return a;
-    if (type == ElementType::pred) return compare(Direction::ne, a, integer(lane_type(a.type), 0));
-    const int node = conversion(a.wide, lane_type(a.type), lane_type(type));
-    if (!is_floating(a.type) || !is_integer(type) || byte_width(type) >= 4) return rounded(type, node);
-    const std::int64_t values = std::int64_t{1} << bit_width(type);
-    const std::int64_t lowest = is_signed_integer(type) ? -values / 2 : 0;
-    const Value saturated = apply(Opcode::clamp, integer(ElementType::s32, lowest), exact(ElementType::s32, node),
-                                  integer(ElementType::s32, lowest + values - 1));
-    return exact(type, saturated.wide);
-  }
-
-  /// To a type of the same width. Any byte but 0 is a true pred.
-  Value bitcast(Value a, ElementType type) {
-    if (type == a.type) return a;
-    return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
-  }
-
-  /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
-  void output(Value value, Integers strides) { outputs_.push_back({value.stored, strides}); }
-
-  const Vector<Node>& nodes() const { return nodes_; }
-  const Vector<Output>& outputs() const { return outputs_; }
-
- private:
-  static constexpr ElementType integer_type(ElementType like, Kinds kind) {
-    const int first = static_cast<int>(kind == signed_kind ? ElementType::s8 : ElementType::u8);
-    return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
-  }
-
-  [[gnu::cold]] int add(const Node& node) {
-    nodes_.push_back(node);
-    return static_cast<int>(nodes_.size() - 1);
-  }
-
-  [[gnu::cold]] int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
-    return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
-  }
-
-  [[gnu::cold]] int conversion(int node, ElementType from, ElementType to) {
-    if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
-    return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
-  }
-
-  [[gnu::cold]] int constant_node(ElementType type, const void* element) {
-    Node node{.opcode = Opcode::constant, .type = type};
-    __builtin_memcpy(node.constant, element, static_cast<std::size_t>(byte_width(type)));
-    return add(node);
-  }
-
-  template <class T>
-  Value number(T value) {
-    return constant(element_type_of<T>, &value);
-  }
-
-  /// A constant of a lane type with the bits of `value`.
-  Value integer(ElementType lanes, std::int64_t value) {
-    return bitcast(byte_width(lanes) == 8 ? number(value) : number(static_cast<s32>(value)), lanes);
-  }
-
-  Value from_stored(ElementType type, int node) { return {type, node, conversion(node, type, lane_type(type))}; }
-
-  /// From lanes whose values `type` can hold.
-  Value exact(ElementType type, int node) { return {type, conversion(node, lane_type(type), type), node}; }
-
-  /// From lanes that must first be rounded, or wrapped, to `type`.
-  Value rounded(ElementType type, int node) { return from_stored(type, conversion(node, lane_type(type), type)); }
-
-  Vector<Node> nodes_;
-  Vector<Output> outputs_;
-  int input_count_ = 0;
-};
-
-}  // namespace xshape::detail::kernels
+#endif
 
 // =========================================== xshape/plan/group_program.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The elementwise nodes of one group, as a program for the kernels.
 
 namespace xshape::detail::plan {
@@ -24331,7 +26784,7 @@ class GroupProgram {
       const Node& member = flow.nodes[group.members[i]];
       compute(member, schedule.stored[member.results[0].array]);
     }
-    if (leader.kind == Kind::elementwise) compute(leader, true);
+    if (leader.is(Role::map)) compute(leader, true);
   }
 
   Value value_of(const Access& access) {
@@ -24342,8 +26795,9 @@ class GroupProgram {
 
     const std::byte* data = flow_.data_of(access);
     const bool is_immediate = data != nullptr && is_uniform(access);
-    if (!is_immediate) inputs.push_back({access.array, access.offset, false, flow_.is_whole(access)});
-    const Value value = is_immediate ? program.constant(access.type, data) : program.input(access.type, access.strides);
+    if (!is_immediate) inputs.push_back({access.array, access.offset(), false, flow_.is_whole(access)});
+    const Value value = is_immediate ? program.constant(access.type, read_bits(data, byte_width(access.type)))
+                                     : program.input(access.type, access.strides);
     read_.push_back({access, value});
     return value;
   }
@@ -24373,33 +26827,10 @@ class GroupProgram {
   }
 
   Value apply(const Node& node) {
-    const ElementType type = node.results[0].type;
     Value operands[3]{};
     for (Index i = 0; i < node.operands.size(); ++i) operands[i] = value_of(node.operands[i]);
-    const auto [a, b, c] = operands;
-    switch (node.opcode) {
-      case Opcode::iota: return program.iota(type, row_major_);
-      case Opcode::convert: return program.convert(a, type);
-      case Opcode::bitcast_convert: return program.bitcast(a, type);
-      case Opcode::compare:
-        return program.compare(node.attributes.get<Direction>(Key::direction), key(node, a), key(node, b));
-      default: break;
-    }
-    if (node.operands.size() == 1) return program.apply(node.opcode, a);
-    return node.operands.size() == 2 ? program.apply(node.opcode, a, b) : program.apply(node.opcode, a, b, c);
-  }
-
-  /// In the total order, floats rank as signed integers do, once the magnitudes of the negative ones are flipped.
-  Value key(const Node& compare, Value value) {
-    if (!is_floating(value.type) || compare.attributes.get<Ordering>(Key::type) != Ordering::total) return value;
-    const int width = byte_width(value.type);
-    const ElementType type = width == 2 ? ElementType::s16 : width == 4 ? ElementType::s32 : ElementType::s64;
-    const auto number = [&](Index integer) {
-      return program.convert(program.constant(ElementType::s64, &integer), type);
-    };
-    const Value bits = program.bitcast(value, type);
-    const Value flipped = program.apply(Opcode::bit_xor, bits, number(INT64_MAX >> (64 - 8 * width)));
-    return program.apply(Opcode::select, program.compare(Direction::lt, bits, number(0)), flipped, bits);
+    if (node.opcode == Opcode::iota) return program.iota(node.results[0].type, row_major_);
+    return program.apply(kernels::signature_of(CallOf(node)), operands);
   }
 
   const Dataflow& flow_;
@@ -24409,1150 +26840,30 @@ class GroupProgram {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
-// =========================================== xshape/kernels/map/chain.hpp ============================================
-// A run of cheap floating-point ops, interpreted on a strip of elements that stays in registers from op to op.
+// =============================================== xshape/plan/steps.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The steps: kernels, jumps, calls to the user, and the reference evaluator.
 
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-/// One instruction of a machine with one accumulator. A chain begins with a load, and ends with `finish` or `sum`.
-struct Link {
-  enum Action : std::uint8_t {
-    // clang-format off
-    load, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum,
-    square, abs, negate, store,
-    finish,  // a store
-    sum,     // stores the sum of each row
-    // clang-format on
-  };
-  /// Added to an action up to `minimum` whose operand is one element that stands for a whole row.
-  static constexpr int uniform = sum + 1;
-
-  int action = load;
-  int slot = 0;               // where the operand's address is kept
-  std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
-};
-
-/// There is at least one column.
-using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
-
-template <class T>
-struct Chain {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
-                                         std::int64_t columns) {
-    using V = simd::Vec<Isa, T>;
-    constexpr std::int64_t lanes = V::lanes;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      V total = simd::sign_bit<V>();
-      const Link* last = links;
-      std::int64_t at = 0;
-      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
-        for (; columns - at >= 8 * lanes; at += 8 * lanes)
-          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
-      }
-      for (; columns - at > lanes; at += 4 * lanes)
-        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
-      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
-      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
-    }
-  }
-
- private:
-  template <class V, int length>
-  class Machine {
-   public:
-    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
-        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
-
-    /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
-    [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
-      using enum Link::Action;
-      constexpr int uniform = Link::uniform;
-      V held[length];
-      link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
-      while (true) {
-        switch ((++link)->action) {
-          case load: each<Opcode::copy>(held, *link); break;
-          case add: each<Opcode::add>(held, *link); break;
-          case subtract: each<Opcode::subtract>(held, *link); break;
-          case subtract_from: each<Opcode::subtract, true>(held, *link); break;
-          case multiply: each<Opcode::multiply>(held, *link); break;
-          case divide: each<Opcode::divide>(held, *link); break;
-          case divide_into: each<Opcode::divide, true>(held, *link); break;
-          case maximum: each<Opcode::maximum>(held, *link); break;
-          case minimum: each<Opcode::minimum>(held, *link); break;
-          case uniform + load: one<Opcode::copy>(held, *link); break;
-          case uniform + add: one<Opcode::add>(held, *link); break;
-          case uniform + subtract: one<Opcode::subtract>(held, *link); break;
-          case uniform + subtract_from: one<Opcode::subtract, true>(held, *link); break;
-          case uniform + multiply: one<Opcode::multiply>(held, *link); break;
-          case uniform + divide: one<Opcode::divide>(held, *link); break;
-          case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
-          case uniform + maximum: one<Opcode::maximum>(held, *link); break;
-          case uniform + minimum: one<Opcode::minimum>(held, *link); break;
-          case square: alone<Opcode::multiply>(held); break;
-          case abs: alone<Opcode::abs>(held); break;
-          case negate: alone<Opcode::negate>(held); break;
-          case store: strip_.store(held, row_of(*link) + column_); break;
-          case finish: strip_.store(held, row_of(*link) + column_); return link;
-          case sum:
-            strip_.pad(held, simd::sign_bit<V>());
-            total = total + simd::fold_registers<simd::Plus>(held);
-            return link;
-          default: __builtin_unreachable();
-        }
-      }
-    }
-
-   private:
-    [[gnu::always_inline]] T* row_of(const Link& link) const {
-      return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
-    }
-
-    template <Opcode opcode, bool reversed>
-    [[gnu::always_inline]] static void update(V& held, const V& operand) {
-      if constexpr (opcode == Opcode::copy) {
-        held = operand;
-      } else if constexpr (reversed) {
-        held = apply<opcode>(operand, held);
-      } else {
-        held = apply<opcode>(held, operand);
-      }
-    }
-
-    template <Opcode opcode, bool reversed = false>
-    [[gnu::always_inline]] void each(V (&held)[length], const Link& link) const {
-      const T* operand = row_of(link) + column_;
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], strip_.load(operand, i));
-    }
-
-    template <Opcode opcode, bool reversed = false>
-    [[gnu::always_inline]] void one(V (&held)[length], const Link& link) const {
-      const V operand = *row_of(link);
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], operand);
-    }
-
-    template <Opcode opcode>
-    [[gnu::always_inline]] static void alone(V (&held)[length]) {
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) {
-        if constexpr (opcode == Opcode::multiply) {
-          held[i] = held[i] * held[i];
-        } else {
-          held[i] = apply<opcode>(held[i]);
-        }
-      }
-    }
-
-    simd::Strip<V, length> strip_;
-    void* const* slots_;
-    std::int64_t row_;
-    std::int64_t column_;
-  };
-};
-
-}  // namespace xshape::detail::kernels
-
-// ============================================ xshape/kernels/map/plan.hpp ============================================
-// An elementwise program as it runs: steps on one block of elements at a time, and where each block comes from and
-// goes.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-/// Each node has a slot, which holds the address of its elements for the current block.
-struct ElementwisePlan {
-  /// An input, a constant, an iota or an output.
-  struct Stream {
-    enum Access : std::uint8_t {
-      direct,    // the slot points into the array
-      repeated,  // a short period, laid out once in a buffer from which any block can be read
-      staged,    // copied to or from a buffer for each block
-    };
-
-    Opcode source = Opcode::parameter;
-    Access access = direct;
-    int slot = 0;
-    int array = 0;  // which input or output
-    int buffer = 0;
-    std::int64_t period = 0;
-    Mover mover{};
-    alignas(8) std::byte constant[8] = {};
-  };
-
-  /// A chain of links, or else a primitive.
-  struct Step {
-    ChainFunction chain = nullptr;
-    std::int64_t first_link = 0;
-    Primitive primitive{};
-    int result = 0;
-    int operands[3] = {};
-  };
-
-  struct Temporary {
-    int slot = 0;
-    int buffer = 0;
-  };
-
-  std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
-
-  std::int64_t size = 0;
-  std::int64_t block = 0;
-  std::int64_t row = 0;    // along a row, whatever a chain reads is dense or uniform
-  std::int64_t sheet = 0;  // a multiple of `row`; no block crosses a multiple of this
-  std::int64_t slot_bytes = 0;
-  std::int64_t buffer_bytes = 0;
-  Vector<Stream> fixed_sources;  // the same for every block
-  Vector<Stream> sources;
-  Vector<Stream> outputs;
-  Vector<Temporary> temporaries;
-  Vector<Step> steps;
-  Vector<Link> links;
-  int result = -1;         // the slot that a reduction reads
-  bool sums_rows = false;  // that slot is the last, and holds the sum of each row of the block
-};
-
-}  // namespace xshape::detail::kernels
-
-// ========================================== xshape/kernels/map/toolbox.hpp ===========================================
-// Finds the compiled function for each node of a program. This is where ops, types and instruction sets multiply.
-
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// The rarer functions gain too little from the widest registers to be compiled once more.
-template <class Isa, Opcode opcode>
-using SetFor = std::conditional_t<FloatOpcodes::contains(opcode) && !InterleavedOpcodes::contains(opcode),
-                                  typename Isa::Narrower, Isa>;
-
-template <class Isa, class T, Opcode... opcodes>
-Primitive find_map(Opcode opcode, Opcodes<opcodes...>) {
-  constexpr Opcode keys[] = {opcodes...};
-  static constexpr Primitive primitives[] = {map_primitive<SetFor<Isa, opcodes>, Apply<opcodes>, T>...};
-  int i = 0;
-  while (keys[i] != opcode) ++i;
-  return primitives[i];
-}
-
-template <class Isa, class T>
-[[gnu::cold]] Primitive find_primitive(const Program::Node& node) {
-  using Word = simd::UnsignedOfSize<sizeof(T)>;
-  // Integers of 8 bytes are mostly indices, too few to repay their code for every instruction set.
-  using Set = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, typename Isa::Fallback, Isa>;
-  using Scalars = std::conditional_t<std::is_integral_v<T>, ScalarIntegerOpcodes, ScalarFloatOpcodes>;
-  if (Scalars::contains(node.opcode)) return find_scalar_map<typename Isa::Fallback, T>(node.opcode, Scalars{});
-  if (node.opcode == Opcode::select) return map_primitive<Isa, Select, Word>;
-  if (node.opcode == Opcode::compare && node.direction == Direction::lt)
-    return map_primitive<Set, Compare<Direction::lt>, T>;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (node.opcode != Opcode::compare) return find_map<Set, T>(node.opcode, FloatOpcodes{});
-    return node.direction == Direction::le ? map_primitive<Set, Compare<Direction::le>, T>
-                                           : map_primitive<Set, Compare<Direction::eq>, T>;
-  } else {
-    if (node.opcode == Opcode::compare) return map_primitive<Set, Compare<Direction::eq>, Word>;
-    if (OrderOpcodes::contains(node.opcode)) return find_map<Set, T>(node.opcode, OrderOpcodes{});
-    return find_map<Set, Word>(node.opcode, WrappingOpcodes{});
-  }
-}
-
-template <class Isa, class T>
-Primitive find_narrow_primitive(Opcode opcode) {
-  if (OrderOpcodes::contains(opcode)) return find_map<Isa, T>(opcode, OrderOpcodes{});
-  return find_map<Isa, std::make_unsigned_t<T>>(opcode, NarrowOpcodes{});
-}
-
-/// For any node that has operands and is not part of a chain.
-template <class Isa>
-[[gnu::cold]] Primitive find_primitive(const Program::Node& node) {
-  if (node.opcode == Opcode::convert) return find_conversion<Isa>(node.operand_type, node.type);
-  switch (node.operand_type) {
-    case ElementType::s8: return find_narrow_primitive<typename Isa::Fallback, s8>(node.opcode);
-    case ElementType::u8: return find_narrow_primitive<typename Isa::Fallback, u8>(node.opcode);
-    case ElementType::s16: return find_narrow_primitive<typename Isa::Fallback, s16>(node.opcode);
-    case ElementType::u16: return find_narrow_primitive<typename Isa::Fallback, u16>(node.opcode);
-    case ElementType::f32: return find_primitive<Isa, f32>(node);
-    case ElementType::f64: return find_primitive<Isa, f64>(node);
-    case ElementType::s32: return find_primitive<Isa, s32>(node);
-    case ElementType::u32: return find_primitive<Isa, u32>(node);
-    case ElementType::s64: return find_primitive<Isa, s64>(node);
-    default: return find_primitive<Isa, u64>(node);
-  }
-}
-
-/// One instruction set's functions, so that planning need not be a template.
-struct Toolbox {
-  Primitive (*primitive)(const Program::Node& node);
-  CopyFunction (*copy)(int width);
-  ChainFunction chain_f32;
-  ChainFunction chain_f64;
-};
-
-template <class Flags>
-Toolbox toolbox() {
-  return simd::dispatch<Flags>([]<class Isa>(Isa) {
-    return Toolbox{find_primitive<Isa>, find_copy<Isa>, simd::entry<Isa, Chain<f32>>,
-                   simd::entry<typename Isa::Narrower, Chain<f64>>};
-  });
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================== xshape/kernels/map/planner.hpp ===========================================
-// Turns a program and its sizes into steps that work on one block of elements at a time, in buffers that stay in L1.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-class ElementwisePlanner {
- public:
-  /// The index space is walked with its dimensions in `order`. `result` is a node to keep besides the outputs, or -1.
-  /// If all that its reader wants is the sum of every `summed` elements, some of the adding may be done for it.
-  [[gnu::cold]] ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order,
-                                   int result, std::int64_t summed)
-      : tools_(tools),
-        program_(program),
-        nodes_(program.nodes()),
-        sizes_(permute(sizes, order)),
-        order_(order),
-        summed_(summed) {
-    plan_.size = plan_.row = plan_.sheet = product(sizes);
-    plan_.result = result;
-  }
-
-  [[gnu::cold]] ElementwisePlan plan() && {
-    if (plan_.size == 0) return detail::move(plan_);
-    widen_constants();
-    find_uses();
-    choose_row();
-    plan_sources();
-    plan_outputs();
-    step_through_rows();
-    for (int node = 0; node < nodes_.size(); ++node) {
-      if (!uses_[node].live || is_source(node)) continue;
-      is_chained(node) ? add_links(node) : add_primitive(node);
-    }
-    plan_.sums_rows ? sum_rows() : close_chain();
-    size_buffers();
-    return detail::move(plan_);
-  }
-
- private:
-  using Stream = ElementwisePlan::Stream;
-
-  struct Use {
-    bool live = false;
-    bool needs_block = false;   // something reads it that cannot take one element for all
-    bool uniform = false;       // one element stands for a row
-    bool direct = false;        // its slot points into an input or an output
-    std::int64_t row_step = 0;  // as a link has it
-    int reads = 0;
-    int last_reader = -1;  // past every node if it is read after the steps
-    int buffer = -1;       // to give back after the last reader
-  };
-
-  bool is_source(int node) const { return nodes_[node].operands[0] < 0; }
-  bool is_chained(int node) const {
-    return is_floating(nodes_[node].type) && ChainOpcodes::contains(nodes_[node].opcode);
-  }
-  int past_steps() const { return static_cast<int>(nodes_.size()); }
-
-  [[gnu::cold]] void widen_constants() {
-    for (Program::Node& node : nodes_) {
-      if (node.opcode != Opcode::convert || nodes_[node.operands[0]].opcode != Opcode::constant) continue;
-      const void* operand = nodes_[node.operands[0]].constant;
-      tools_.primitive(node)(node.constant, &operand, 1);
-      node.opcode = Opcode::constant;
-      node.operands[0] = -1;
-    }
-  }
-
-  void note_read(int node, int reader) {
-    Use& use = uses_[node];
-    if (!use.live) use.last_reader = reader;
-    use.live = true;
-    use.needs_block |= reader == past_steps() || !is_chained(reader);
-    ++use.reads;
-  }
-
-  [[gnu::cold]] void find_uses() {
-    uses_.resize(nodes_.size());
-    for (const Program::Output& output : program_.outputs()) note_read(output.node, past_steps());
-    if (plan_.result >= 0) note_read(plan_.result, past_steps());
-    for (int node = past_steps() - 1; node >= 0; --node) {
-      for (const int operand : nodes_[node].operands) {
-        if (uses_[node].live && operand >= 0) note_read(operand, node);
-      }
-    }
-  }
-
-  [[gnu::cold]] Mover mover(int node, const Dims& strides) const {
-    const int width = byte_width(nodes_[node].type);
-    const Dims ordered = strides.empty() ? Dims::filled(sizes_.size(), 0) : permute(strides, order_);
-    return {Walk(sizes_, ordered), width, tools_.copy(width)};
-  }
-
-  bool has_short_period(const Walk& walk) const { return walk.period() < long_run && walk.period() < plan_.size; }
-
-  /// Whether `node` is an array that only chains read, and that they could read where it lies, a row at a time.
-  bool is_read_by_rows(int node, const Walk& walk) const {
-    return nodes_[node].opcode != Opcode::iota && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
-  }
-
-  /// Rows save copying, but short ones leave a chain's registers partly idle.
-  [[gnu::cold]] void choose_row() {
-    constexpr std::int64_t shortest_row = 64;
-    for (int node = 0; node < nodes_.size(); ++node) {
-      if (!uses_[node].live || !is_source(node)) continue;
-      const Walk walk = mover(node, nodes_[node].strides).walk;
-      const bool pays = !has_short_period(walk) || walk.run() >= 512 || walk.run() % 128 == 0;
-      if (is_read_by_rows(node, walk) && walk.run() >= shortest_row && pays) plan_.row = smaller(plan_.row, walk.run());
-    }
-    if (summed_ < shortest_row || !is_chained(plan_.result)) return;
-    plan_.sums_rows = next_step(plan_.result) == past_steps();
-    if (plan_.sums_rows) plan_.row = smaller(plan_.row, summed_);
-  }
-
-  /// Whether whole blocks can be read or written where they lie. If so, they now end where the runs do.
-  bool try_whole_blocks(const Walk& walk) {
-    if (walk.step() != 1 || !walk.has_long_runs()) return false;
-    plan_.sheet = smaller(plan_.sheet, walk.run());
-    plan_.row = smaller(plan_.row, walk.run());
-    return true;
-  }
-
-  /// Once the length of a row is final.
-  [[gnu::cold]] void step_through_rows() {
-    for (Use& use : uses_) use.row_step = use.uniform ? 0 : plan_.row;
-    for (const Stream& stream : plan_.sources) {
-      if (stream.access != Stream::direct) continue;
-      uses_[stream.slot].row_step = stream.mover.walk.offset(plan_.row % plan_.size);
-      plan_.sheet = smaller(plan_.sheet, stream.mover.walk.sheet(plan_.row));
-    }
-  }
-
-  /// A transposed array is copied quickly only in tiles as high as a cache line is long.
-  void note_staging(const Walk& walk) {
-    if (walk.is_transposed()) least_block_ = larger(least_block_, smaller(16 * walk.run(), 2 * elements_in_task));
-  }
-
-  [[gnu::cold]] void plan_sources() {
-    for (int node = 0; node < nodes_.size(); ++node) {
-      Use& use = uses_[node];
-      if (!use.live || !is_source(node)) continue;
-      Stream stream{.source = nodes_[node].opcode, .slot = node, .array = nodes_[node].input};
-      stream.mover = mover(node, nodes_[node].strides);
-      __builtin_memcpy(stream.constant, nodes_[node].constant, sizeof stream.constant);
-      const Walk& walk = stream.mover.walk;
-      stream.period = walk.period();
-
-      // What is read after the steps must outlast the writing of outputs, which may share its memory.
-      const bool endangered = use.last_reader == past_steps() && !program_.outputs().empty();
-      use.direct = (is_read_by_rows(node, walk) && walk.run() >= plan_.row) ||
-                   (stream.source != Opcode::iota && !endangered && try_whole_blocks(walk));
-      use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
-      if (use.direct) {
-        const bool may_be_an_output = !use.uniform || plan_.size == 1;
-        if (may_be_an_output && use.last_reader > last_direct_read_) last_direct_read_ = use.last_reader;
-      } else {
-        stream.access = has_short_period(walk) ? Stream::repeated : Stream::staged;
-        stream.buffer = buffer_count_++;
-        if (stream.access == Stream::repeated) longest_period_ = larger(longest_period_, stream.period);
-        if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
-        note_staging(walk);
-      }
-      (stream.period == 1 && stream.access != Stream::staged ? plan_.fixed_sources : plan_.sources).push_back(stream);
-    }
-  }
-
-  [[gnu::cold]] void plan_outputs() {
-    for (const Program::Output& output : program_.outputs()) {
-      Stream stream{.slot = output.node, .array = static_cast<int>(plan_.outputs.size())};
-      stream.mover = mover(output.node, output.strides);
-      Use& use = uses_[output.node];
-      const bool writable = !is_source(output.node) && !use.direct && output.node >= last_direct_read_;
-      if (writable && try_whole_blocks(stream.mover.walk)) {
-        use.direct = true;
-      } else {
-        stream.access = Stream::staged;
-      }
-      plan_.outputs.push_back(stream);
-    }
-  }
-
-  /// The result gets its buffer before the operands give theirs back, since their widths may differ.
-  [[gnu::cold]] void place(int node) {
-    if (uses_[node].direct) return;
-    if (free_buffers_.empty()) free_buffers_.push_back(buffer_count_++);
-    uses_[node].buffer = free_buffers_.back();
-    free_buffers_.pop_back();
-    plan_.temporaries.push_back({node, uses_[node].buffer});
-  }
-
-  void release_operands(int node) {
-    for (const int operand : nodes_[node].operands) {
-      if (operand < 0 || uses_[operand].last_reader != node || uses_[operand].buffer < 0) continue;
-      free_buffers_.push_back(uses_[operand].buffer);
-      uses_[operand].buffer = -1;
-    }
-  }
-
-  void close_chain() {
-    if (held_ >= 0) plan_.links.back().action = Link::finish;
-    held_ = -1;
-  }
-
-  [[gnu::cold]] void add_primitive(int node) {
-    close_chain();
-    ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node]), .result = node};
-    for (int i = 0; i < 3; ++i) step.operands[i] = nodes_[node].operands[i < step.primitive.arity ? i : 0];
-    plan_.steps.push_back(step);
-    place(node);
-    release_operands(node);
-  }
-
-  static Link::Action action_of(Opcode opcode, bool reversed) {
-    switch (opcode) {
-      case Opcode::add: return Link::add;
-      case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
-      case Opcode::multiply: return Link::multiply;
-      case Opcode::divide: return reversed ? Link::divide_into : Link::divide;
-      case Opcode::maximum: return Link::maximum;
-      case Opcode::minimum: return Link::minimum;
-      case Opcode::abs: return Link::abs;
-      default: return Link::negate;
-    }
-  }
-
-  bool is_square(int node) const {
-    return nodes_[node].opcode == Opcode::multiply && nodes_[node].operands[0] == nodes_[node].operands[1];
-  }
-
-  int next_step(int node) const {
-    int next = node + 1;
-    while (next < past_steps() && (!uses_[next].live || is_source(next))) ++next;
-    return next;
-  }
-
-  /// Whether the next step takes `node` from the accumulator, and nothing else reads it.
-  bool stays_held(int node) const {
-    const int next = next_step(node);
-    if (next == past_steps()) return plan_.sums_rows && uses_[node].reads == 1;
-    if (uses_[node].last_reader != next) return false;
-    return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
-  }
-
-  [[gnu::cold]] void link(Link::Action action, int node) {
-    const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
-    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
-  }
-
-  [[gnu::cold]] void add_links(int node) {
-    const Program::Node& op = nodes_[node];
-    if (held_ < 0 || nodes_[held_].type != op.type) {
-      const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
-      close_chain();
-      plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
-    }
-    const int lhs = op.operands[0];
-    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
-    // A uniform operand is cheaper as the link's than in the accumulator.
-    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
-    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
-    link(is_square(node) ? Link::square : action_of(op.opcode, reversed), reversed ? lhs : rhs);
-    if (!stays_held(node)) {
-      place(node);
-      link(Link::store, node);
-    }
-    release_operands(node);
-    held_ = node;
-  }
-
-  void sum_rows() {
-    plan_.result = past_steps();
-    plan_.links.push_back({.action = Link::sum, .slot = plan_.result});
-  }
-
-  /// Blocks are small only so that what one pass writes is still in L1 for the next.
-  std::int64_t block_size(std::int64_t width) const {
-    const std::int64_t passes = plan_.steps.size() + (plan_.result >= 0 && !plan_.sums_rows ? 1 : 0);
-    if (buffer_count_ == 0 && passes <= 1) return elements_in_task;
-    constexpr std::int64_t half_of_l1 = 16384;
-    std::int64_t block = half_of_l1 / 2 / width;
-    while (block > 256 && block * width * (buffer_count_ + 1) > half_of_l1) block /= 2;
-    return larger(block, least_block_);
-  }
-
-  [[gnu::cold]] void size_buffers() {
-    std::int64_t width = 1;
-    for (int node = 0; node < nodes_.size(); ++node) {
-      if (uses_[node].live) width = larger(width, byte_width(nodes_[node].type));
-    }
-    plan_.block = block_size(width);
-    plan_.buffer_bytes = 64 * divide_up(smaller(plan_.block + longest_period_, plan_.size) * width, 64);
-    const std::int64_t sums = plan_.sums_rows ? divide_up(smaller(plan_.block, plan_.size), plan_.row) : 0;
-    plan_.slot_bytes = 64 * divide_up(nodes_.size() + 1 + sums, 8);
-    plan_.scratch_bytes = plan_.slot_bytes + buffer_count_ * plan_.buffer_bytes;
-    plan_.tasks = divide_up(plan_.size, elements_in_task);
-  }
-
-  Toolbox tools_;
-  const Program& program_;
-  Vector<Program::Node> nodes_;
-  Dims sizes_;
-  Dims order_;
-  std::int64_t summed_;
-  ElementwisePlan plan_;
-  Vector<Use> uses_;
-  SmallVector<int> free_buffers_;
-  int buffer_count_ = 0;
-  std::int64_t longest_period_ = 0;
-  std::int64_t least_block_ = 0;
-  int last_direct_read_ = -1;  // an output is written in place only from this node on
-  int held_ = -1;              // the node in the open chain's accumulator
-};
-
-template <class Flags = simd::BuildFlags>
-ElementwisePlan plan_elementwise(const Program& program, Integers sizes) {
-  return ElementwisePlanner(toolbox<Flags>(), program, sizes, range(0, sizes.size()), -1, 0).plan();
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================= xshape/kernels/map/evaluator.hpp ==========================================
-// Runs a planned elementwise program on any range of its elements.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-/// A plan bound to its arrays and to one thread's scratch. Making one reads the scalars and short rows of the inputs.
-class Evaluator {
- public:
-  Evaluator(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch)
-      : plan_(plan), inputs_(inputs), outputs_(outputs), slots_(static_cast<void**>(scratch)) {
-    for (const ElementwisePlan::Temporary& temporary : plan.temporaries)
-      slots_[temporary.slot] = buffer(temporary.buffer);
-    if (plan.sums_rows) slots_[plan.result] = static_cast<void*>(slots_ + plan.result + 1);
-    for (const Stream& stream : plan.fixed_sources) {
-      if (stream.access == Stream::repeated) lay_out(stream);
-      slots_[stream.slot] = stream.access == Stream::repeated ? buffer(stream.buffer) : array(stream);
-    }
-    for (const Stream& stream : plan.sources) {
-      if (stream.access == Stream::repeated) lay_out(stream);
-    }
-  }
-
-  /// Elements are numbered in row-major order.
-  void run(std::int64_t first, std::int64_t count) {
-    for (const std::int64_t end = first + count; first < end; first += count) {
-      count = reach(first, end - first);
-      run_block(first, count);
-    }
-  }
-
-  /// The size of the largest block that starts at `first` and has at most `most` elements: whole rows, or part of one.
-  std::int64_t reach(std::int64_t first, std::int64_t most) const {
-    most = smaller(most, plan_.block);
-    const std::int64_t column = first < plan_.row ? first : first % plan_.row;
-    if (column != 0 || most <= plan_.row) return smaller(most, plan_.row - column);
-    return smaller(most - most % plan_.row, plan_.sheet - first % plan_.sheet);
-  }
-
-  /// How many values `block` gives for that many elements.
-  std::int64_t values_for(std::int64_t elements) const {
-    return plan_.sums_rows ? divide_up(elements, plan_.row) : elements;
-  }
-
-  /// The elements of the plan's result, or the sums of their rows. They are valid until the next call.
-  const void* block(std::int64_t first, std::int64_t count) {
-    run_block(first, count);
-    return slots_[plan_.result];
-  }
-
- private:
-  using Stream = ElementwisePlan::Stream;
-
-  std::byte* buffer(int index) const {
-    return reinterpret_cast<std::byte*>(slots_) + plan_.slot_bytes + index * plan_.buffer_bytes;
-  }
-
-  /// Slots serve for reading and writing alike; no step writes to that of a source.
-  std::byte* array(const Stream& stream) const {
-    const void* data = stream.source == Opcode::constant ? stream.constant : inputs_[stream.array];
-    return static_cast<std::byte*>(const_cast<void*>(data));
-  }
-
-  template <class Word>
-  static void write_offsets(const Walk& walk, std::int64_t first, std::int64_t count, std::byte* to) {
-    for (const std::int64_t end = first + count; first < end;) {
-      const CopiedTile tile = walk.tile(first, end - first);
-      const std::int64_t corner = walk.offset(first);
-      for (std::int64_t row = 0; row < tile.rows; ++row) {
-        for (std::int64_t column = 0; column < tile.columns; ++column, to += sizeof(Word)) {
-          const auto offset = static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
-          __builtin_memcpy(to, &offset, sizeof offset);
-        }
-      }
-      first += tile.rows * tile.columns;
-    }
-  }
-
-  void fill(const Stream& stream, std::int64_t first, std::int64_t count) const {
-    std::byte* to = buffer(stream.buffer);
-    if (stream.source != Opcode::iota) return stream.mover.gather(array(stream), first, count, to);
-    if (stream.mover.width == 4) return write_offsets<u32>(stream.mover.walk, first, count, to);
-    write_offsets<u64>(stream.mover.walk, first, count, to);
-  }
-
-  void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
-
-  void run_block(std::int64_t first, std::int64_t count) {
-    for (const Stream& stream : plan_.sources) {
-      const Mover& mover = stream.mover;
-      if (stream.access == Stream::direct) {
-        slots_[stream.slot] = array(stream) + mover.walk.offset(first) * mover.width;
-      } else if (stream.access == Stream::repeated) {
-        slots_[stream.slot] = buffer(stream.buffer) + first % stream.period * mover.width;
-      } else {
-        fill(stream, first, count);
-        slots_[stream.slot] = buffer(stream.buffer);
-      }
-    }
-    for (const Stream& stream : plan_.outputs) {
-      if (stream.access != Stream::direct) continue;
-      slots_[stream.slot] =
-          static_cast<std::byte*>(outputs_[stream.array]) + stream.mover.walk.offset(first) * stream.mover.width;
-    }
-    const std::int64_t rows = count > plan_.row ? count / plan_.row : 1;
-    for (const ElementwisePlan::Step& step : plan_.steps) {
-      if (step.chain != nullptr) {
-        step.chain(&plan_.links[step.first_link], slots_, rows, smaller(count, plan_.row));
-      } else {
-        const void* operands[] = {slots_[step.operands[0]], slots_[step.operands[1]], slots_[step.operands[2]]};
-        step.primitive(slots_[step.result], operands, count);
-      }
-    }
-    for (const Stream& stream : plan_.outputs) {
-      if (stream.access == Stream::direct) continue;
-      stream.mover.scatter(static_cast<const std::byte*>(slots_[stream.slot]), first, count,
-                           static_cast<std::byte*>(outputs_[stream.array]));
-    }
-  }
-
-  const ElementwisePlan& plan_;
-  const void* const* inputs_;
-  void* const* outputs_;
-  void** slots_;
-};
-
-inline void run(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch,
-                std::int64_t first_task, std::int64_t end_task) {
-  const std::int64_t first = first_task * elements_in_task;
-  Evaluator(plan, inputs, outputs, scratch).run(first, smaller(plan.size, end_task * elements_in_task) - first);
-}
-
-}  // namespace xshape::detail::kernels
-
-// ======================================= xshape/kernels/reduce/arg_reduce.hpp ========================================
-// argmax and argmin along one dimension, as JAX defines them: the first NaN, or else the first extreme value.
-
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// In elements. Lines are searched along `size`.
-struct Lines {
-  static constexpr std::int64_t most = 64;
-
-  std::int64_t size = 0;
-  std::int64_t stride = 0;
-  std::int64_t count = 0;
-  std::int64_t spacing = 0;
-};
-
-/// Writes, for each line, the position of its extreme.
-template <Opcode opcode, class T>
-struct FindExtremes {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(const void* first, const Lines& lines, std::int64_t* positions) {
-    const T* values = static_cast<const T*>(first);
-    if constexpr (std::is_same_v<T, f32>) {
-      if (search_in_lanes<simd::Vec<Isa, T>>(values, lines, positions)) return;
-    }
-    for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = scan<Isa>(values + i * lines.spacing, lines);
-  }
-
- private:
-  static constexpr int ways = 4;
-  static constexpr std::int64_t short_line = 16;
-  using Index = simd::SignedOfSize<sizeof(T)>;
-
-  /// For each lane, the best value so far and when it was first seen. NaNs are only noticed, and left to `scan`.
-  template <class V>
-  struct Leaders {
-    using Mask = typename V::Mask;
-
-    V best = V::from_bits(identity<opcode, T>);
-    Mask when = Mask::zero();
-    V squares = math::Functions<V>::infinite();  // their sum stays infinite unless one is a NaN
-
-    [[gnu::always_inline]] void consider(const V& values, const Mask& now) {
-      when = simd::select(opcode == Opcode::maximum ? values > best : values < best, now, when);
-      best = Better::apply(values, best);
-      squares = fma(values, values, squares);
-    }
-  };
-
-  struct Better {
-    template <class V>
-    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-      return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
-    }
-  };
-
-  template <class V>
-  [[gnu::always_inline]] static bool saw_nan(const Leaders<V> (&leaders)[ways]) {
-    const V squares = (leaders[0].squares + leaders[1].squares) + (leaders[2].squares + leaders[3].squares);
-    return simd::any(squares != squares);  // NOLINT(misc-redundant-expression)
-  }
-
-  /// False if the lines lie so that lanes are of no use.
-  template <class V>
-  [[gnu::always_inline]] static bool search_in_lanes(const T* values, Lines lines, std::int64_t* positions) {
-    if (lines.size > (std::numeric_limits<Index>::max)() / 2) return false;
-    if (lines.stride == 1 && lines.size > short_line) {
-      for (std::int64_t i = 0; i < lines.count; ++i) positions[i] = along<V>(values + i * lines.spacing, lines.size);
-      return true;
-    }
-    if (lines.count < V::lanes || (lines.spacing != 1 && lines.size > short_line)) return false;
-    T side_by_side[short_line * Lines::most];
-    if (lines.spacing != 1) {
-      for (std::int64_t at = 0; at < lines.size; ++at) {
-#pragma GCC unroll 4
-        for (std::int64_t i = 0; i < lines.count; ++i)
-          side_by_side[at * Lines::most + i] = values[at * lines.stride + i * lines.spacing];
-      }
-      values = side_by_side;
-      lines.stride = Lines::most;
-    }
-    for (std::int64_t i = 0; i < lines.count; i += ways * V::lanes) {
-      const std::int64_t start = smaller(i, lines.count - V::lanes);
-      across(simd::Strip<V, ways>(lines.count - start), values + start, lines, positions + start);
-    }
-    return true;
-  }
-
-  /// One dense line, spread over the lanes.
-  template <class V>
-  [[gnu::always_inline]] static std::int64_t along(const T* line, std::int64_t size) {
-    using Mask = typename V::Mask;
-    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
-    Mask now = Mask::zero();
-    std::int64_t at = 0;
-    for (; at + ways * V::lanes <= size; at += ways * V::lanes, now = now + Index{ways * V::lanes}) {
-#pragma GCC unroll 4
-      for (int i = 0; i < ways; ++i) leaders[i].consider(V::load(line + at + i * V::lanes), now);
-    }
-    for (; at < size; at += V::lanes, now = now + Index{V::lanes}) {
-      const simd::Strip<V, 1> rest(size - at);
-      V values[] = {rest.load(line + at, 0)};
-      rest.pad(values, V::from_bits(identity<opcode, T>));
-      leaders[0].consider(values[0], now);
-    }
-    if (saw_nan(leaders)) return scan<typename V::Isa>(line, {size, 1});
-
-    const V bests[] = {leaders[0].best, leaders[1].best, leaders[2].best, leaders[3].best};
-    const V extreme = simd::fold<Better>(simd::fold_registers<Better>(bests));
-    Mask earliest = static_cast<Index>(size - 1);
-#pragma GCC unroll 4
-    for (int i = 0; i < ways; ++i) {
-      const Mask position = leaders[i].when + Mask::iota() + static_cast<Index>(i * V::lanes);
-      earliest = simd::select(leaders[i].best == extreme, lesser(position, earliest), earliest);
-    }
-    return simd::fold<Apply<Opcode::minimum>>(earliest);
-  }
-
-  /// Neighbouring lines, one in each lane.
-  template <class V>
-  [[gnu::always_inline]] static void across(const simd::Strip<V, ways>& strip, const T* first, const Lines& lines,
-                                            std::int64_t* positions) {
-    Leaders<V> leaders[ways] = {{}, {}, {}, {}};
-    auto now = V::Mask::zero();
-    for (std::int64_t at = 0; at < lines.size; ++at, now = now + Index{1}) {
-#pragma GCC unroll 4
-      for (int i = 0; i < ways; ++i) leaders[i].consider(strip.load(first + at * lines.stride, i), now);
-    }
-    const typename V::Mask whens[] = {leaders[0].when, leaders[1].when, leaders[2].when, leaders[3].when};
-    Index found[ways * V::lanes];
-    simd::Strip<typename V::Mask, ways>(strip.span).store(whens, found);
-    const bool rescan = saw_nan(leaders);
-    for (std::int64_t i = 0; i < strip.span; ++i)
-      positions[i] = rescan ? scan<typename V::Isa>(first + i, lines) : found[i];
-  }
-
-  template <class Isa>
-  [[gnu::noinline]] static std::int64_t scan(const T* line, const Lines& lines) {
-    std::int64_t best = 0;
-    T extreme = line[0];
-    for (std::int64_t i = 0; i < lines.size; ++i) {
-      const T value = line[i * lines.stride];
-      if constexpr (std::is_floating_point_v<T>) {
-        if (value != value) return i;  // a NaN; under -ffast-math, clang warns of isnan
-      }
-      const bool better = opcode == Opcode::maximum ? value > extreme : value < extreme;
-      best = better ? i : best;
-      extreme = better ? value : extreme;
-    }
-    return best;
-  }
-};
-
-struct ArgReducePlan {
-  using Find = void (*)(const void* first, const Lines& lines, std::int64_t* positions);
-
-  std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
-
-  Find find = nullptr;
-  int value_width = 0;
-  int index_width = 0;
-  std::int64_t size = 0;
-  std::int64_t stride = 0;
-  Walk lines{};
-  std::int64_t line_count = 0;
-  std::int64_t lines_in_task = 1;
-};
-
-constexpr bool supports_arg_reduce(ElementType value, ElementType index) {
-  const bool wide = byte_width(value) >= 4 && byte_width(index) >= 4;
-  return wide && (is_floating(value) || is_signed_integer(value)) && is_integer(index);
-}
-
-template <class Isa, Opcode opcode>
-ArgReducePlan::Find find_arg_reduce(ElementType type) {
-  using Fallback = typename Isa::Fallback;
-  switch (type) {
-    case ElementType::f32: return simd::entry<Isa, FindExtremes<opcode, f32>>;
-    case ElementType::f64: return simd::entry<Fallback, FindExtremes<opcode, f64>>;
-    case ElementType::s32: return simd::entry<Fallback, FindExtremes<opcode, s32>>;
-    default: return simd::entry<Fallback, FindExtremes<opcode, s64>>;
-  }
-}
-
-/// `opcode` is maximum or minimum, and the dimension's size is not 0.
-template <class Flags = simd::BuildFlags>
-[[gnu::cold]] ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType index, Integers sizes,
-                                            Integers strides, std::int64_t dimension) {
-  ArgReducePlan plan{.value_width = byte_width(value),
-                     .index_width = byte_width(index),
-                     .size = sizes[dimension],
-                     .stride = strides[dimension]};
-  Dims kept = sizes;
-  kept[dimension] = 1;
-  plan.line_count = product(kept);
-  if (plan.line_count == 0) return plan;
-  plan.lines = Walk(kept, strides);
-  const std::int64_t together = plan.lines.step() == 1 ? Lines::most : 1;
-  plan.lines_in_task = together * divide_up(divide_up(elements_in_task, plan.size), together);
-  plan.tasks = divide_up(plan.line_count, plan.lines_in_task);
-  plan.find = simd::dispatch<Flags>([=]<class Isa>(Isa) {
-    return opcode == Opcode::maximum ? find_arg_reduce<Isa, Opcode::maximum>(value)
-                                     : find_arg_reduce<Isa, Opcode::minimum>(value);
-  });
-  return plan;
-}
-
-/// Both results are dense and row-major; `values` may be null.
-inline void run(const ArgReducePlan& plan, const void* operand, void* values, void* indices, std::int64_t first_task,
-                std::int64_t end_task) {
-  const std::int64_t end = smaller(plan.line_count, end_task * plan.lines_in_task);
-  const std::int64_t width = plan.value_width;
-  Lines lines{plan.size, plan.stride, 0, plan.lines.step()};
-  for (std::int64_t first = first_task * plan.lines_in_task; first < end; first += lines.count) {
-    lines.count = smaller(smaller(end - first, Lines::most), plan.lines.run() - first % plan.lines.run());
-    const std::byte* start = static_cast<const std::byte*>(operand) + plan.lines.offset(first) * width;
-    std::int64_t positions[Lines::most];
-    plan.find(start, lines, positions);
-    for (std::int64_t i = 0; i < lines.count; ++i) {
-      if (plan.index_width == 4) static_cast<s32*>(indices)[first + i] = static_cast<s32>(positions[i]);
-      if (plan.index_width == 8) static_cast<s64*>(indices)[first + i] = positions[i];
-      if (values == nullptr) continue;
-      copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width,
-                static_cast<std::byte*>(values) + (first + i) * width, width);
-    }
-  }
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================= xshape/kernels/reduce/reduce.hpp ==========================================
-// Reduces the value of an elementwise program along any dimensions, without writing that value to memory.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-struct ReducePlan {
-  std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
-
-  ElementwisePlan producer;
-  ReduceShape shape;
-  Folds folds;
-  /// To and from the lane type, if the elements are narrower.
-  Primitive widen, narrow;
-  std::int64_t results_in_task = 1;
-  std::int64_t band_bytes = 0;
-};
-
-constexpr bool supports_reduce(Opcode opcode, ElementType type) {
-  return FoldOpcodes::contains(opcode) && Program::supports(opcode, type);
-}
-
-[[gnu::cold]] inline ReducePlan plan_reduce(const Toolbox& tools, const Folds& folds, const Program& program,
-                                            Program::Value operand, Opcode opcode, const Dims& sizes,
-                                            const Dims& dimensions) {
-  ReducePlan plan;
-  plan.folds = folds;
-  const ReduceShape& shape = plan.shape = ReduceShape(sizes, dimensions);
-  const std::int64_t results = shape.results();
-  if (results == 0) return plan;
-  const std::int64_t summed = opcode == Opcode::add && shape.inner == 1 ? shape.reduced : 0;
-  plan.producer = ElementwisePlanner(tools, program, sizes, shape.order, operand.wide, summed).plan();
-
-  const ElementType lanes = lane_type(operand.type);
-  if (lanes != operand.type) {
-    plan.widen = tools.primitive({.opcode = Opcode::convert, .type = lanes, .operand_type = operand.type});
-    plan.narrow = tools.primitive({.opcode = Opcode::convert, .type = operand.type, .operand_type = lanes});
-    plan.band_bytes = smaller(results, ReduceShape::band) * folds.width;
-  }
-  const std::int64_t columns = smaller(shape.inner, ReduceShape::band);
-  plan.scratch_bytes = plan.producer.scratch_bytes + plan.band_bytes + shape.depth() * columns * folds.width;
-  plan.results_in_task = columns * divide_up(elements_in_task, larger(1, shape.reduced) * columns);
-  plan.tasks = divide_up(results, plan.results_in_task);
-  return plan;
-}
-
-/// Any outputs that the program has are written in the same pass. Halves are combined in f32 and rounded once.
-template <class Flags = simd::BuildFlags>
-ReducePlan plan_reduce(const Program& program, Program::Value operand, Opcode opcode, Integers sizes,
-                       Integers dimensions) {
-  const ElementType lanes = lane_type(operand.type);
-  const Folds folds = simd::dispatch<Flags>([=]<class Isa>(Isa) { return find_folds<Isa>(opcode, lanes); });
-  return plan_reduce(toolbox<Flags>(), folds, program, operand, opcode, sizes, dimensions);
-}
-
-/// The result is dense and row-major. `init` is one element, which enters each result once.
-inline void run(const ReducePlan& plan, const void* const* inputs, void* const* outputs, const void* init, void* result,
-                void* scratch, std::int64_t first_task, std::int64_t end_task) {
-  if (first_task == end_task) return;
-  const bool narrows = plan.narrow.function != nullptr;
-  const int width = narrows ? plan.narrow.result_width : plan.folds.width;
-  alignas(8) std::byte wide_init[8];
-  narrows ? plan.widen(wide_init, &init, 1) : copy_word(init, wide_init, width);
-
-  std::byte* band = static_cast<std::byte*>(scratch) + plan.producer.scratch_bytes;
-  Evaluator source(plan.producer, inputs, outputs, scratch);
-  Reducer<Evaluator> reducer(plan.shape, plan.folds, source, wide_init, band + plan.band_bytes);
-  const std::int64_t end = smaller(plan.shape.results(), end_task * plan.results_in_task);
-  for (std::int64_t first = first_task * plan.results_in_task, count = 0; first < end; first += count) {
-    std::byte* place = static_cast<std::byte*>(result) + first * width;
-    count = reducer.compute(first, end - first, narrows ? band : place);
-    const void* wide = band;
-    if (narrows) plan.narrow(place, &wide, count);
-  }
-}
-
-}  // namespace xshape::detail::kernels
-
-// =========================================== xshape/plan/kernel_steps.hpp ============================================
-// The steps that run kernels.
+#include <new>
 
 namespace xshape::detail::plan {
 
-struct ElementwiseStep final : Step {
-  kernels::ElementwisePlan plan;
-
-  Result<void> run(Frame& frame) const override {
-    in_ranges(frame, plan.tasks, [&](Index first, Index end, std::byte* scratch) {
-      kernels::run(plan, frame.reads, frame.writes, scratch, first, end);
-    });
-    return {};
-  }
-};
-
-/// Reads the initial value and writes the result, each before those of the program.
-struct ReduceStep final : Step {
-  kernels::ReducePlan plan;
-
-  Result<void> run(Frame& frame) const override {
-    in_ranges(frame, plan.tasks, [&](Index first, Index end, std::byte* scratch) {
-      kernels::run(plan, frame.reads + 1, frame.writes + 1, frame.reads[0], frame.writes[0], scratch, first, end);
-    });
-    return {};
-  }
-};
-
-struct ArgReduceStep final : Step {
-  kernels::ArgReducePlan plan;
-
-  Result<void> run(Frame& frame) const override {
-    in_ranges(frame, plan.tasks, [&](Index first, Index end, std::byte* /*scratch*/) {
-      kernels::run(plan, frame.reads[0], frame.writes[0], frame.writes[1], first, end);
-    });
-    return {};
-  }
-};
-
-struct PoolStep final : Step {
-  kernels::PoolPlan plan;
-
-  Result<void> run(Frame& frame) const override {
-    in_ranges(frame, plan.tasks, [&](Index first, Index end, std::byte* scratch) {
-      kernels::run(plan, frame.reads[0], frame.reads[1], frame.writes[0], scratch, first, end);
-    });
-    return {};
-  }
-};
-
-/// Reads the two operands and writes the product, each before those of the epilogue.
-template <class MatrixPlan>
-struct MatrixStep final : Step {
-  MatrixPlan plan;
+/// The operands and the result of a kernel that has an epilogue each come before those of the epilogue.
+struct KernelStep final : Step {
+  Shared<kernels::Kernel> kernel;
   const void* packed = nullptr;
-  bool has_epilogue = false;
-  kernels::ElementwisePlan epilogue;
+  Shared<kernels::MapKernel> epilogue;
 
   Result<void> run(Frame& frame) const override {
-    in_parts(frame, [&](int part, std::byte* scratch) {
-      kernels::MatrixCall call{.lhs = frame.reads[0],
-                               .rhs = frame.reads[1],
-                               .out = frame.writes[0],
-                               .scratch = scratch,
-                               .packed = packed,
-                               .part = part,
-                               .parts = parts};
-      if (!has_epilogue) return kernels::run(plan, call);
-      kernels::Evaluator evaluator(epilogue, frame.reads + 2, frame.writes + 1,
-                                   scratch + aligned(plan.needs.scratch_bytes));
-      call.epilogue = {finish, &evaluator};
-      kernels::run(plan, call);
+    in_parts(frame, [&](kernels::Share share, std::byte* scratch) {
+      kernels::Work work{frame.reads, frame.writes, scratch, share, packed};
+      if (!epilogue) return kernel->run(work);
+      kernels::Evaluator evaluator(epilogue->plan, frame.reads + 2, frame.writes + 1,
+                                   scratch + aligned(kernel->needs.scratch_bytes));
+      work.epilogue = {finish, &evaluator};
+      kernel->run(work);
     });
     return {};
   }
@@ -25561,64 +26872,6 @@ struct MatrixStep final : Step {
     static_cast<kernels::Evaluator*>(evaluator)->run(first, count);
   }
 };
-
-/// Piece i goes from reads[i] to writes[i], in turn.
-struct CopyStep final : Step {
-  Vector<kernels::CopyPlan> pieces;
-
-  Result<void> run(Frame& frame) const override {
-    for (Index i = 0; i < pieces.size(); ++i) {
-      in_ranges(frame, pieces[i].tasks, [&](Index first, Index end, std::byte* /*scratch*/) {
-        kernels::run(pieces[i], frame.reads[i], frame.writes[i], first, end);
-      });
-    }
-    return {};
-  }
-};
-
-/// Where a window lies along one dimension, by a start that is read at run time.
-struct DynamicStart {
-  ElementType type = ElementType::invalid;
-  Index largest = 0;
-  Index stride_bytes = 0;
-
-  Index offset(const void* start) const {
-    const Number number = load(type, static_cast<const std::byte*>(start));
-    if (number.kind == signed_kind && number.as_signed() < 0) return 0;
-    return (number.integer < static_cast<std::uint64_t>(largest) ? number.as_signed() : largest) * stride_bytes;
-  }
-};
-
-/// dynamic-slice reads the operand and the starts. dynamic-update-slice reads the operand, the update and the starts.
-struct WindowStep final : Step {
-  kernels::CopyPlan plan;
-  Vector<DynamicStart> starts;
-  bool updates = false;
-  Index result_bytes = 0;
-
-  Result<void> run(Frame& frame) const override {
-    Index offset = 0;
-    for (Index i = 0; i < starts.size(); ++i) offset += starts[i].offset(frame.reads[i + (updates ? 2 : 1)]);
-    const auto* operand = static_cast<const std::byte*>(frame.reads[0]);
-    auto* result = static_cast<std::byte*>(frame.writes[0]);
-    if (updates && operand != result) copy_bytes(operand, result, result_bytes);
-
-    const void* from = updates ? frame.reads[1] : operand + offset;
-    void* to = updates ? result + offset : result;
-    in_ranges(frame, plan.tasks,
-              [&](Index first, Index end, std::byte* /*scratch*/) { kernels::run(plan, from, to, first, end); });
-    return {};
-  }
-};
-
-}  // namespace xshape::detail::plan
-
-// =============================================== xshape/plan/steps.hpp ===============================================
-// The steps that need no kernel: jumps, calls to the user, and the reference evaluator.
-
-#include <new>
-
-namespace xshape::detail::plan {
 
 class BranchStep final : public Step {
  public:
@@ -25663,7 +26916,8 @@ struct BandStep final : Step {
   Vector<Index> strides;  // in bytes, from one band to the next
 
   Result<void> run(Frame& frame) const override {
-    in_ranges(frame, bands, [&](Index first, Index end, std::byte* scratch) {
+    in_parts(frame, [&](kernels::Share share, std::byte* scratch) {
+      const auto [first, end] = share.of(bands);
       void** arguments = Plan::arguments(scratch);
       for (Index band = first; band < end; ++band) {
         for (Index i = 0; i < strides.size(); ++i)
@@ -25679,11 +26933,14 @@ struct BandStep final : Step {
 class ViewStep : public Step {
  public:
   explicit ViewStep(const Node& node)
-      : opcode_(node.opcode), attributes_(node.attributes), operand_count_(node.operands.size()) {
+      : opcode_(node.opcode),
+        reducer_(node.reducer),
+        attributes_(node.attributes),
+        operand_count_(node.operands.size()) {
     for (const Leaves* leaves : {&node.operands, &node.results})
       for (const Access& leaf : *leaves)
         views_.push_back(
-            {leaf.type, nullptr, leaf.sizes, is_dense(leaf) ? row_major_strides(leaf.sizes) : leaf.strides});
+            {leaf.type, nullptr, leaf.sizes, is_row_major(leaf) ? row_major_strides(leaf.sizes) : leaf.strides});
     part_scratch = view_bytes();
   }
 
@@ -25712,10 +26969,11 @@ class ViewStep : public Step {
   Index view_bytes() const { return aligned(views_.size() * Index{sizeof(View)}); }
 
   reference::Call call_on(Span<const View> views, std::byte* scratch) const {
-    return {opcode_, attributes_, views.first(operand_count_), views.subspan(operand_count_), {}, scratch};
+    return {opcode_, attributes_, views.first(operand_count_), views.subspan(operand_count_), reducer_, {}, scratch};
   }
 
   Opcode opcode_;
+  Opcode reducer_;
   AttributeMap attributes_;
   Index operand_count_;
   Vector<View> views_;
@@ -25735,7 +26993,6 @@ class HostStep final : public ViewStep {
 /// A reducer or a comparator, planned like any other function.
 struct Subroutine {
   Shared<Plan> plan;
-  Opcode sole_opcode = Opcode::call;
   SmallVector<ElementType> types;  // of its parameters, then of its results
 };
 
@@ -25746,7 +27003,6 @@ struct PlannedCallee final : reference::Callee {
     for (const View& result : results) *next++ = result.data;
     return subroutine->plan->run(workspace, *run);
   }
-  Opcode sole_opcode() const override { return subroutine->sole_opcode; }
   ElementType type_at(Index position) const override { return subroutine->types[position]; }
 
   const Subroutine* subroutine = nullptr;
@@ -25804,8 +27060,10 @@ class ReferenceStep final : public ViewStep {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // =============================================== xshape/plan/emit.hpp ================================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Makes the step of each group, and has the kernels plan it.
 
 namespace xshape::detail::plan {
@@ -25814,9 +27072,8 @@ namespace xshape::detail::plan {
 [[gnu::cold]] inline Text step_name(const Node& node, Index fused) {
   Writer out;
   if (!node.source->name.empty()) out << node.source->name << ": ";
-  if (node.kind == Kind::reduce || node.kind == Kind::arg_reduce || node.kind == Kind::pool)
-    out << node.source->opcode << ' ';
   node.labels.empty() ? out << node.opcode : out << "jump";
+  if (node.kind == Kind::kernel && node.reducer != Opcode::call) out << ' ' << node.reducer;
   for (const Access& result : node.results) out << ' ' << shape_text(result.type, result.sizes);
   if (fused > 0) out << " with " << fused << (fused == 1 ? " fused op" : " fused ops");
   return detail::move(out.text);
@@ -25825,7 +27082,7 @@ namespace xshape::detail::plan {
 /// The reads, then the writes, none of them in place.
 inline Vector<Port> ports_of(const Node& node) {
   Vector<Port> ports;
-  for (const Access& operand : node.operands) ports.push_back({operand.array, operand.offset});
+  for (const Access& operand : node.operands) ports.push_back({operand.array, operand.offset()});
   for (const Access& result : node.results) ports.push_back({result.array, 0, true});
   return ports;
 }
@@ -25838,16 +27095,12 @@ class Emitter {
 
   Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
-    if (group.matrix != none) return matrix(flow_.nodes[group.matrix], &group);
+    if (group.matrix != none) return kernel(flow_.nodes[group.matrix], &group);
     switch (node.kind) {
-      case Kind::matrix: return matrix(node, nullptr);
-      case Kind::elementwise: elementwise(group); break;
-      case Kind::reduce: reduce(group); break;
-      case Kind::arg_reduce: arg_reduce(node); break;
-      case Kind::pool: pool(node); break;
-      case Kind::copy: copy(node); break;
-      case Kind::dynamic_slice:
-      case Kind::update: window(node); break;
+      case Kind::kernel:
+        if (!node.is(Role::map) && !node.is(Role::fold)) return kernel(node, nullptr);
+        fused(group);
+        break;
       case Kind::reference: reference(node); break;
       case Kind::host: add(new HostStep(node), node); break;
       case Kind::loop_test: add(new LoopTestStep(node.labels[0]), node); break;
@@ -25862,106 +27115,41 @@ class Emitter {
   }
 
  private:
-  /// A task is a few microseconds of work, which is about what it costs to hand one to another thread.
-  void share_out(Step& step, Index tasks, Index scratch_bytes) const {
-    step.parts = static_cast<int>(larger(1, smaller(threads_, tasks / 2)));
-    step.part_scratch = aligned(scratch_bytes);
-  }
+  using Scope = kernels::Scope<Flags>;
 
   void add(const Step* step, const Node& node) { draft_.add(Shared<Step>(step), ports_of(node), step_name(node, 0)); }
+
+  Handle<KernelStep> step_for(const kernels::Kernel* kernel) const {
+    Shared<kernels::Kernel> owner(kernel);
+    Handle<KernelStep> step(new KernelStep);
+    step->kernel = detail::move(owner);
+    step->parts = static_cast<int>(smaller(threads_, kernel->needs.max_parts));
+    step->part_scratch = aligned(kernel->needs.scratch_bytes);
+    return step;
+  }
+
+  static const kernels::MapKernel* map_of(const GroupProgram& fused) {
+    return new kernels::MapKernel(kernels::toolbox<kernels::MapKernel, Scope>(), fused.program, fused.sizes);
+  }
 
   /// Lets the node's first operand turn into its one result, if it is a whole array.
   bool allow_in_place(const Node& node, Vector<Port>& ports) const {
     return ports[0].in_place = ports.back().in_place = flow_.is_whole(node.operands[0]);
   }
 
-  void add_in_place(const Step* step, const Node& node) {
-    Vector<Port> ports = ports_of(node);
-    const bool only_copies = allow_in_place(node, ports) && node.kind == Kind::copy;
-    draft_.add(Shared<Step>(step), detail::move(ports), step_name(node, 0), only_copies);
-  }
-
-  void elementwise(const Group& group) {
-    GroupProgram fused(flow_, schedule_, group);
-    auto* step = new ElementwiseStep;
-    step->plan = kernels::plan_elementwise<Flags>(fused.program, fused.sizes);
-    share_out(*step, step->plan.tasks, step->plan.scratch_bytes);
-    fused.inputs.append(fused.outputs);
-    draft_.add(Shared<Step>(step), fused.inputs, step_name(flow_.nodes[group.leader], group.members.size()));
-  }
-
-  void reduce(const Group& group) {
+  /// A map or a fold, with the maps that feed it.
+  void fused(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     GroupProgram fused(flow_, schedule_, group);
-    const auto operand = fused.value_of(node.operands[0]);
-    auto* step = new ReduceStep;
-    step->plan = kernels::plan_reduce<Flags>(fused.program, operand, node.opcode, fused.sizes,
-                                             node.attributes.list(Key::dimensions));
-    share_out(*step, step->plan.tasks, step->plan.scratch_bytes);
-
-    Vector<Port> ports{{node.operands[1].array, node.operands[1].offset}};
-    ports.append(fused.inputs);
-    ports.push_back({node.results[0].array, 0, true});
+    const bool folds = node.is(Role::fold);
+    const auto step = folds ? step_for(new kernels::ReduceKernel(Scope{}, CallOf(node), fused.program,
+                                                                 fused.value_of(node.operands[0])))
+                            : step_for(map_of(fused));
+    Vector<Port> ports = fused.inputs;
+    if (folds) ports.push_back({node.operands[1].array, node.operands[1].offset()});
+    if (folds) ports.push_back({node.results[0].array, 0, true});
     ports.append(fused.outputs);
-    draft_.add(Shared<Step>(step), detail::move(ports), step_name(node, group.members.size()));
-  }
-
-  void arg_reduce(const Node& node) {
-    const Access& operand = node.operands[0];
-    auto* step = new ArgReduceStep;
-    step->plan = kernels::plan_arg_reduce<Flags>(node.opcode, operand.type, node.results[1].type, operand.sizes,
-                                                 operand.strides, node.attributes.list(Key::dimensions)[0]);
-    share_out(*step, step->plan.tasks, 0);
-    add(step, node);
-  }
-
-  void pool(const Node& node) {
-    const Access& operand = node.operands[0];
-    const auto window = node.attributes.get<Window>();
-    Vector<kernels::PoolDimension> dimensions;
-    for (Index i = 0; i < operand.rank(); ++i) {
-      const WindowDim dim = window[i];
-      dimensions.push_back(
-          {operand.sizes[i], node.results[0].sizes[i], dim.size, dim.stride, dim.padding_low, dim.window_dilation});
-    }
-    auto* step = new PoolStep;
-    step->plan = kernels::plan_pool<Flags>(node.opcode, operand.type, dimensions);
-    share_out(*step, step->plan.tasks, step->plan.scratch_bytes);
-    add(step, node);
-  }
-
-  static kernels::CopyPlan plan_copy(const Access& from, const Dims& to_strides) {
-    return kernels::plan_copy<Flags>(byte_width(from.type), from.sizes, from.strides, to_strides);
-  }
-
-  void copy(const Node& node) {
-    auto* step = new CopyStep;
-    Index tasks = 0;
-    for (Index i = 0; i < node.targets.size(); ++i)
-      tasks = larger(tasks, step->pieces.push_back(plan_copy(node.operands[i], node.targets[i].strides)).tasks);
-    share_out(*step, tasks, 0);
-    if (node.targets.size() == 1) return add_in_place(step, node);
-
-    Vector<Port> ports = ports_of(node);
-    ports.pop_back();
-    for (const Access& target : node.targets) ports.push_back({node.results[0].array, target.offset, true});
-    draft_.add(Shared<Step>(step), detail::move(ports), step_name(node, 0));
-  }
-
-  void window(const Node& node) {
-    auto* step = new WindowStep;
-    step->updates = node.kind == Kind::update;
-    const Access& result = node.results[0];
-    const Access& whole = step->updates ? result : node.operands[0];
-    const Access& part = step->updates ? node.operands[1] : result;
-    const Index first_start = node.operands.size() - whole.rank();
-    for (Index i = 0; i < whole.rank(); ++i)
-      step->starts.push_back({node.operands[first_start + i].type, whole.sizes[i] - part.sizes[i],
-                              whole.strides[i] * byte_width(whole.type)});
-    step->plan = plan_copy(step->updates ? part : stretched(whole, part.sizes), result.strides);
-    step->result_bytes = result.bytes();
-    share_out(*step, step->plan.tasks, 0);
-    step->updates ? add_in_place(step, node) : add(step, node);
+    draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, group.members.size()));
   }
 
   void reference(const Node& node) {
@@ -25971,64 +27159,40 @@ class Emitter {
                step_name(node, 0) + " (no kernel)");
   }
 
-  /// `epilogue` is the group that alone reads the product, if there is one.
-  Result<void> matrix(const Node& node, const Group* epilogue) {
-    const auto operand = [](const Access& access) { return kernels::MatrixOperand{access.sizes, access.strides}; };
-    const kernels::MatrixOperand lhs = operand(node.operands[0]);
-    const kernels::MatrixOperand rhs = operand(node.operands[1]);
-    const Dims out_strides = row_major_strides(node.results[0].sizes);
-    const kernels::MatrixOperand out{node.results[0].sizes, out_strides};
-    const bool is_f32 = node.results[0].type == ElementType::f32;
+  /// `readers` is the group that alone reads a product, if there is one.
+  Result<void> kernel(const Node& node, const Group* readers) {
+    constexpr Index shortest_useful_run = 16;
+    const auto step = step_for(node.choice.prepare(CallOf(node), nullptr));
+    const kernels::Needs& needs = step->kernel->needs;
+    if (needs.supported && needs.packed_bytes > 0)
+      if (auto packed = pack(node, *step); !packed) return packed;
 
-    if (node.opcode == Opcode::dot) {
-      const auto dims = node.attributes.get<DotDims>();
-      return matrix(node, epilogue,
-                    is_f32 ? kernels::plan_dot<float, Flags>(lhs, rhs, out, dims)
-                           : kernels::plan_dot<double, Flags>(lhs, rhs, out, dims));
+    if (!needs.supported) {
+      reference(node);
+    } else if (readers != nullptr && needs.epilogue_run >= shortest_useful_run) {
+      const GroupProgram fused(flow_, schedule_, *readers);
+      step->epilogue = Shared<kernels::MapKernel>(map_of(fused));
+      step->part_scratch += aligned(step->epilogue->needs.scratch_bytes);
+      draft_.add(Shared<Step>(&*step), epilogue_ports(node, fused), step_name(node, readers->members.size() + 1));
+      return {};
+    } else {
+      Vector<Port> ports = ports_of(node);
+      const bool only_copies = needs.in_place && allow_in_place(node, ports) && node.opcode == Opcode::copy;
+      draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, 0), only_copies);
     }
-    const auto window = node.attributes.get<Window>();
-    const auto dims = node.attributes.get<ConvDims>();
-    const auto [features, batches] = node.attributes.get<ConvGroups>();
-    return matrix(node, epilogue,
-                  is_f32 ? kernels::plan_convolution<float, Flags>(lhs, rhs, out, window, dims, features, batches)
-                         : kernels::plan_convolution<double, Flags>(lhs, rhs, out, window, dims, features, batches));
+    if (readers != nullptr) fused(*readers);
+    return {};
   }
 
-  template <class MatrixPlan>
-  Result<void> matrix(const Node& node, const Group* epilogue, const MatrixPlan& plan) {
-    if (!plan.needs.supported) {
-      reference(node);
-      if (epilogue != nullptr) elementwise(*epilogue);
-      return {};
-    }
-    constexpr Index shortest_useful_run = 16;
-    auto* step = new MatrixStep<MatrixPlan>;
-    const Shared<Step> owner(step);
-    step->plan = plan;
-    step->parts = static_cast<int>(smaller(threads_, plan.needs.max_parts));
-    step->part_scratch = aligned(plan.needs.scratch_bytes);
-
-    const std::byte* weights = flow_.data_of(node.operands[plan.needs.packed_operand]);
-    if (plan.needs.packed_bytes > 0 && weights != nullptr) {
-      step->packed = packed_before(node, plan.needs.packed_operand);
-      if (step->packed == nullptr) {
-        const auto packed = draft_.keep(plan.needs.packed_bytes);
-        if (!packed) return packed.error();
-        kernels::pack(plan, weights, *packed);
-        step->packed = packings_.push_back({&node, *packed}).data;
-      }
-    }
-
-    if (epilogue == nullptr || plan.needs.epilogue_run < shortest_useful_run) {
-      add(step, node);
-      if (epilogue != nullptr) elementwise(*epilogue);
-      return {};
-    }
-    const GroupProgram fused(flow_, schedule_, *epilogue);
-    step->has_epilogue = true;
-    step->epilogue = kernels::plan_elementwise<Flags>(fused.program, fused.sizes);
-    step->part_scratch += aligned(step->epilogue.scratch_bytes);
-    draft_.add(owner, epilogue_ports(node, fused), step_name(node, epilogue->members.size() + 1));
+  /// Packs the operand that the kernel would like packed, if that is a constant.
+  Result<void> pack(const Node& node, KernelStep& step) {
+    const kernels::Needs& needs = step.kernel->needs;
+    const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
+    if (weights == nullptr || (step.packed = packed_before(node, needs.packed_operand)) != nullptr) return {};
+    const auto packed = draft_.keep(needs.packed_bytes);
+    if (!packed) return packed.error();
+    step.kernel->pack(weights, *packed);
+    step.packed = packings_.push_back({&node, *packed}).data;
     return {};
   }
 
@@ -26075,8 +27239,10 @@ class Emitter {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // ============================================ xshape/plan/arg_reducer.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Recognises the reducer of an argmax or an argmin by what it does.
 //
 // A function that only compares and selects its parameters sees nothing but their order. So trying it on every order
@@ -26154,26 +27320,25 @@ inline bool loses_to_all(Opcode extreme, ElementType type, const std::byte* elem
 }
 
 }  // namespace xshape::detail::plan
+#endif
 
-// =============================================== xshape/plan/moves.hpp ===============================================
-// The nodes of the ops that only move elements, where a change of view is not enough.
+// =============================================== xshape/plan/lower.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Makes the nodes of one instruction: none for a view, a kernel's if the table has one, and else the evaluator's.
 
 namespace xshape::detail::plan {
 
 /// A dense copy, in an array of its own.
 inline Access copied(Dataflow& flow, const Access& access) {
-  const Access result = dense(access.type, access.sizes);
-  return flow.add({.kind = Kind::copy, .operands = {access}, .results = {result}, .targets = {result}})[0];
+  return flow.add(flow.copy(access, dense(access.type, access.sizes)))[0];
 }
 
 inline Access made_dense(Dataflow& flow, const Access& access) {
-  return is_dense(access) ? access : copied(flow, access);
+  return is_row_major(access) ? access : copied(flow, access);
 }
 
 inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
-  if (restride(access, sizes)) return access;
-  access = copied(flow, access);
-  restride(access, sizes);
+  if (!restride(access, sizes)) restride(access = copied(flow, access), sizes);
   return access;
 }
 
@@ -26187,13 +27352,7 @@ inline Access streamable(Dataflow& flow, const Access& access) {
     if (access.strides[i] == 0) distinct.sizes[i] = 1;
   }
   const bool is_transposed = inner_stride > 1 && access.strides.contains(1);
-  return is_transposed && distinct.count() >= worth_a_step ? stretched(copied(flow, distinct), access.sizes) : access;
-}
-
-inline Access sliced(Access access, const Slice& slice, const Dims& sizes) {
-  for (Index i = 0; i < access.rank(); ++i)
-    narrow(access, i, slice.starts[i], sizes[i], slice.strides.empty() ? 1 : slice.strides[i]);
-  return access;
+  return is_transposed && distinct.size() >= worth_a_step ? stretched(copied(flow, distinct), access.sizes) : access;
 }
 
 /// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
@@ -26205,328 +27364,128 @@ inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& fro
     return order;
   };
   const Dims order = major_to_minor(to);
-  Access memory = reshaped(flow, transposed(operand, major_to_minor(from)), permute(to.sizes(), order));
+  Access memory = reshaped(flow, operand.as(picked(operand, major_to_minor(from))), permute(to.sizes(), order));
   if (to.element_type() != ElementType::pred) memory.type = to.element_type();
-  return transposed(memory, inverse_permutation(order));
+  return memory.as(picked(memory, inverse_permutation(order)));
 }
 
-inline Access concatenated(Dataflow& flow, const Leaves& operands, Index dimension, const Access& result) {
-  Node node{.kind = Kind::copy, .opcode = Opcode::concatenate, .results = {result}};
-  Index start = 0;
-  for (const Access& operand : operands) {
-    if (operand.count() == 0) continue;
-    node.operands.push_back(operand);
-    narrow(node.targets.push_back(result), dimension, start, operand.sizes[dimension]);
-    start += operand.sizes[dimension];
+/// The results of a node that moves elements, if they are a view of one operand. Otherwise no leaves.
+inline Leaves as_view(Dataflow& flow, const Node& node) {
+  if (node.opcode == Opcode::reshape) return {reshaped(flow, node.operands[0], node.results[0].sizes)};
+  Leaves pieces;
+  reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& /*to*/) {
+    pieces.push_back(node.operands[i].as(from));
+  });
+  return pieces.size() == 1 ? pieces : Leaves{};
+}
+
+inline Access converted(Dataflow& flow, const Access& operand, ElementType type);
+
+/// The results of a node that has no kind yet. Its operands are made what its kernel needs.
+[[gnu::cold]] inline Leaves computed(Dataflow& flow, Node node) {
+  node.choice = flow.choose(CallOf(node));
+  for (const Access& operand : node.operands)
+    if (operand.array == none && node.choice.role != Role::copy) node.choice = {};  // there is nothing to be fast on
+  if (!node.choice) return flow.add(detail::move(node));
+
+  node.kind = Kind::kernel;
+  node.callees = {};
+  const Positions values = kernels::value_operands(CallOf(node));
+  for (Index i = 0; i < values.count; ++i) {
+    Access& operand = node.operands[values.first + i];
+    operand = converted(flow, operand, node.choice.working.operand);
   }
-  return flow.add(detail::move(node))[0];
-}
+  if (node.choice.needs_dense) node.operands[0] = made_dense(flow, node.operands[0]);
+  if (node.is(Role::map) || node.is(Role::fold))
+    for (Access& operand : node.operands) operand = streamable(flow, operand);
 
-/// For padding that crops nothing.
-inline Access padded(Dataflow& flow, const Access& operand, const Access& value, const Padding& padding,
-                     const Access& result) {
-  Node node{.kind = Kind::copy, .opcode = Opcode::pad, .results = {result}};
-  const auto fill = [&](const Access& part) {
-    node.operands.push_back(stretched(value, part.sizes));
-    node.targets.push_back(part);
-  };
-  const auto at = [](const Dims& list, Index i) { return list.empty() ? 0 : list[i]; };
-
-  // Each dimension in turn has its borders filled, and leaves a smaller core. Gaps between elements need it all filled.
-  Access core = result;
-  bool is_filled = false;
-  for (Index i = 0; i < result.rank(); ++i) {
-    const Index low = at(padding.low, i);
-    const Index high = at(padding.high, i);
-    const Index gap = operand.sizes[i] > 1 ? at(padding.interior, i) : 0;
-    if (gap != 0 && !is_filled) fill(core);
-    is_filled = is_filled || gap != 0;
-    const auto fill_border = [&](Index start, Index size) {
-      if (size == 0 || is_filled) return;
-      Access border = core;
-      narrow(border, i, start, size);
-      fill(border);
-    };
-    fill_border(0, low);
-    fill_border(result.sizes[i] - high, high);
-    narrow(core, i, low, operand.sizes[i], gap + 1);
-  }
-  if (node.operands.empty()) return operand;
-  node.operands.push_back(operand);
-  node.targets.push_back(core);
-  return flow.add(detail::move(node))[0];
-}
-
-inline bool crops(const Padding& padding) {
-  for (const Index amount : joined(padding.low, padding.high))
-    if (amount < 0) return true;
-  return false;
-}
-
-/// One scalar for each dimension, where the starts come as scalars or as one vector.
-inline void append_starts(Leaves& list, const Leaves& operands, Index first) {
-  for (Index i = first; i < operands.size(); ++i) {
-    const Access& start = operands[i];
-    const Index step = start.rank() == 0 ? 0 : start.strides[0] * byte_width(start.type);
-    for (Index k = 0; k < start.count(); ++k) list.push_back({start.type, start.array, start.offset + k * step});
-  }
-}
-
-inline Access dynamically_sliced(Dataflow& flow, const Leaves& operands, const Access& result) {
-  Node node{Kind::dynamic_slice, Opcode::dynamic_slice, {operands[0]}, {result}};
-  append_starts(node.operands, operands, 1);
-  return flow.add(detail::move(node))[0];
-}
-
-inline Access updated(Dataflow& flow, const Leaves& operands, const Access& result) {
-  Node node{Kind::update, Opcode::dynamic_update_slice, {made_dense(flow, operands[0]), operands[1]}, {result}};
-  append_starts(node.operands, operands, 2);
-  return flow.add(detail::move(node))[0];
-}
-
-}  // namespace xshape::detail::plan
-
-// =============================================== xshape/plan/lower.hpp ===============================================
-// Chooses how each op on arrays is run: as a view, by a kernel, or else by the reference evaluator.
-
-namespace xshape::detail::plan {
-
-inline bool is_half(ElementType type) { return type == ElementType::f16 || type == ElementType::bf16; }
-
-inline bool all_have_type(const Leaves& operands, ElementType type, Index first, Index end) {
-  for (Index i = first; i < end; ++i)
-    if (operands[i].type != type) return false;
-  return true;
-}
-
-inline bool has_elementwise_kernel(const Node& node) {
-  using kernels::Program;
-  const ElementType result = node.results[0].type;
-  if (node.opcode == Opcode::iota)
-    return Program::supports(result) && node.results[0].count() <= (is_half(result) ? 1 << 24 : INT32_MAX);
-  const ElementType type = node.operands.back().type;
-  if (!Program::supports(type) || !Program::supports(result)) return false;
-  if (node.opcode == Opcode::convert) return Program::supports_convert(type, result);
-  if (node.opcode == Opcode::bitcast_convert) return true;
-  if (!all_have_type(node.operands, type, node.opcode == Opcode::select ? 1 : 0, node.operands.size())) return false;
-  if (node.opcode == Opcode::compare) return true;
-  return (result == type || node.opcode == Opcode::is_finite) && Program::supports(node.opcode, type);
+  const ElementType type = node.results[0].type;
+  node.results[0].type = node.choice.working.result;
+  Leaves results = node.is(Role::copy) ? as_view(flow, node) : Leaves{};
+  if (results.empty()) results = flow.add(detail::move(node));
+  results[0] = converted(flow, results[0], type);
+  return results;
 }
 
 /// Along a dimension where no operand varies, the op is computed once and the result is broadcast.
-inline Access elementwise(Dataflow& flow, Opcode opcode, Leaves operands, ElementType type, const Dims& sizes,
-                          const AttributeMap& attributes = {}) {
-  Dims varying = Dims::filled(sizes.size(), 1);
-  for (const Access& operand : operands)
+[[gnu::cold]] inline Access elementwise(Dataflow& flow, Node node) {
+  const Access result = node.results[0];
+  Dims varying = Dims::filled(result.rank(), 1);
+  for (const Access& operand : node.operands)
     for (Index i = 0; i < operand.rank(); ++i)
-      if (operand.strides[i] != 0) varying[i] = sizes[i];
-  for (Access& operand : operands) operand = streamable(flow, stretched(operand, varying));
-
-  Node node{Kind::elementwise, opcode, detail::move(operands), {dense(type, varying)}, attributes};
-  if (!has_elementwise_kernel(node)) node.kind = Kind::reference;
-  return stretched(flow.add(detail::move(node))[0], sizes);
+      if (operand.strides[i] != 0) varying[i] = result.sizes[i];
+  for (Access& operand : node.operands) operand = stretched(operand, varying);
+  node.results[0] = dense(result.type, varying);
+  return stretched(computed(flow, detail::move(node))[0], result.sizes);
 }
 
 inline Access converted(Dataflow& flow, const Access& operand, ElementType type) {
-  return operand.type == type ? operand : elementwise(flow, Opcode::convert, {operand}, type, operand.sizes);
+  if (operand.type == type) return operand;
+  if (operand.array == none) return dense(type, operand.sizes);
+  return elementwise(flow, {Kind::reference, Opcode::convert, {operand}, {dense(type, operand.sizes)}});
 }
 
-/// f16 and bf16 as f32, which holds them exactly.
-inline Access widened(Dataflow& flow, const Access& operand) {
-  return is_half(operand.type) ? converted(flow, operand, ElementType::f32) : operand;
-}
-
+/// One line, which is broadcast.
 inline Access iota(Dataflow& flow, const Access& result, Index dimension) {
-  Node node{Kind::elementwise, Opcode::iota, {}, {dense(result.type, {result.sizes[dimension]})}};
-  node.attributes.set(Key::iota_dimension, 0);
-  if (!has_elementwise_kernel(node)) node.kind = Kind::reference;
-  const Access line = flow.add(detail::move(node))[0];
+  const Access line =
+      computed(flow, {Kind::reference, Opcode::iota, {}, {dense(result.type, {result.sizes[dimension]})}})[0];
   flow.arrays[line.array].is_iota = true;
-  return broadcast(line, result.sizes, {dimension});
+  return line.as(spread(line, result.sizes, {dimension}));
 }
 
-inline Access reduced(Dataflow& flow, Opcode fold, const Access& operand, const Access& init, const Dims& dimensions) {
-  const Access result = dense(operand.type, permute(operand.sizes, complement(dimensions, operand.rank())));
-  Node node{Kind::reduce, fold, {streamable(flow, operand), init}, {result}};
-  node.attributes.set(Key::dimensions, dimensions);
-  return flow.add(detail::move(node))[0];
+/// Gives a reduce of values and their positions the form that the table knows, if it is an argmax or an argmin.
+inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
+  const Dims dimensions = node.attributes.list(Key::dimensions);
+  const Access& indices = node.operands[1];
+  if (dimensions.size() != 1 || indices.array == none) return;
+  Dims counting = Dims::filled(indices.rank(), 0);
+  counting[dimensions[0]] = 1;
+  const Array& line = flow.arrays[indices.array];
+  if (!line.is_iota || line.type != indices.type || line.count > INT32_MAX) return;
+  if (indices.offset() != 0 || indices.strides != counting || indices.type != node.results[1].type) return;
+
+  const std::byte* first_value = flow.data_of(node.operands[2]);
+  const std::byte* first_index = flow.data_of(node.operands[3]);
+  if (first_value == nullptr || first_index == nullptr || load(indices.type, first_index).integer != 0) return;
+  for (const Opcode extreme : {Opcode::maximum, Opcode::minimum}) {
+    if (!loses_to_all(extreme, node.operands[2].type, first_value) ||
+        !is_arg_reducer(reducer, extreme, node.operands[0].type))
+      continue;
+    const Node search{node.kind, node.opcode, {node.operands[0]}, node.results, node.attributes, extreme};
+    if (flow.choose(CallOf(search))) node = search;
+    return;
+  }
 }
 
-/// One instruction. Each of the private functions returns no leaves where it does not apply.
-class Lowering {
- public:
-  Lowering(Dataflow& flow, const Module& module, const Instruction& instruction, const Leaves& operands)
-      : flow_(flow),
-        module_(module),
-        instruction_(instruction),
-        attributes_(instruction.attributes),
-        operands_(operands),
-        results_(dense_leaves(instruction.shape)) {}
+/// As the reference evaluator takes it.
+inline Node node_of(const Module& module, const Instruction& instruction, const Leaves& operands) {
+  Node node{Kind::reference, instruction.opcode, operands, dense_leaves(instruction.shape), instruction.attributes};
+  node.callees.append(instruction.callees);
+  if (!node.callees.empty()) node.reducer = sole_opcode(module.functions[node.callees.back()]);
+  return node;
+}
 
-  Leaves results() {
-    bool any_result = false;
-    bool all_operands = true;
-    for (const Access& result : results_) any_result = any_result || result.count() != 0;
-    for (const Access& operand : operands_) all_operands = all_operands && operand.count() != 0;
-    if (!any_result) return results_;
-
-    Leaves fast;
-    if (all_operands || instruction_.opcode == Opcode::concatenate) fast = as_move();
-    if (all_operands && fast.empty()) fast = as_kernel();
-    return fast.empty() ? as_reference() : fast;
-  }
-
- private:
-  Leaves as_move() {
-    const Access& result = results_[0];
-    if (operands_.empty() || !instruction_.shape.is_array() || operands_[0].type != result.type) return {};
-    const Access& operand = operands_[0];
-    const auto first_have_the_type = [&](Index count) { return all_have_type(operands_, result.type, 0, count); };
-    const Dims dimensions = attributes_.list(Key::dimensions);
-    switch (instruction_.opcode) {
-      case Opcode::convert:
-      case Opcode::bitcast_convert:
-      case Opcode::copy: return {operand};
-      case Opcode::reshape: return {reshaped(flow_, operand, result.sizes)};
-      case Opcode::broadcast: return {broadcast(operand, result.sizes, dimensions)};
-      case Opcode::transpose: return {transposed(operand, dimensions)};
-      case Opcode::reverse: return {reversed(operand, dimensions)};
-      case Opcode::slice: return {sliced(operand, attributes_.get<Slice>(), result.sizes)};
-      case Opcode::dynamic_slice: return {dynamically_sliced(flow_, operands_, result)};
-      case Opcode::dynamic_update_slice:
-        if (!first_have_the_type(2)) return {};
-        return {updated(flow_, operands_, result)};
-      case Opcode::concatenate:
-        if (!first_have_the_type(operands_.size())) return {};
-        return {concatenated(flow_, operands_, dimensions[0], result)};
-      case Opcode::pad:
-        if (!first_have_the_type(2) || crops(attributes_.get<Padding>())) return {};
-        return {padded(flow_, operand, operands_[1], attributes_.get<Padding>(), result)};
-      default: return {};
-    }
-  }
-
-  Leaves as_kernel() {
-    const Opcode opcode = instruction_.opcode;
-    const Access& result = results_[0];
-    if (is_elementwise(opcode) || (opcode == Opcode::bitcast_convert && operands_[0].rank() == result.rank()))
-      return {elementwise(flow_, opcode, operands_, result.type, result.sizes, attributes_)};
-    switch (opcode) {
-      case Opcode::iota: return {iota(flow_, result, attributes_.get(Key::iota_dimension))};
-      case Opcode::reduce: return results_.size() == 2 ? as_arg_reduce() : as_reduce();
-      case Opcode::reduce_window: return as_pool();
-      case Opcode::dot: return is_integer(result.type) ? as_integer_dot() : as_matrix();
-      case Opcode::convolution: return as_matrix();
-      default: return {};
-    }
-  }
-
-  const Function& callee() const { return module_.functions[instruction_.callees[0]]; }
-
-  /// The one binary op of a reduction of one operand, or Opcode::call.
-  Opcode fold() const {
-    const bool is_plain = results_.size() == 1 && all_have_type(operands_, results_[0].type, 0, 2);
-    return is_plain ? sole_opcode(callee()) : Opcode::call;
-  }
-
-  Leaves as_reduce() {
-    if (!kernels::supports_reduce(fold(), results_[0].type)) return {};
-    return {reduced(flow_, fold(), operands_[0], operands_[1], attributes_.list(Key::dimensions))};
-  }
-
-  Leaves as_arg_reduce() {
-    const Dims dimensions = attributes_.list(Key::dimensions);
-    const Access& values = operands_[0];
-    const Access& indices = operands_[1];
-    const ElementType wide = is_half(values.type) ? ElementType::f32 : values.type;
-    if (dimensions.size() != 1 || !kernels::supports_arg_reduce(wide, indices.type)) return {};
-
-    Dims counting = Dims::filled(indices.rank(), 0);
-    counting[dimensions[0]] = 1;
-    const Array& line = flow_.arrays[indices.array];
-    if (!line.is_iota || line.type != indices.type || line.count > INT32_MAX) return {};
-    if (indices.offset != 0 || indices.strides != counting) return {};
-
-    const std::byte* first_value = flow_.data_of(operands_[2]);
-    const std::byte* first_index = flow_.data_of(operands_[3]);
-    if (first_value == nullptr || first_index == nullptr || load(indices.type, first_index).integer != 0) return {};
-
-    for (const Opcode extreme : {Opcode::maximum, Opcode::minimum}) {
-      if (!loses_to_all(extreme, operands_[2].type, first_value)) continue;
-      if (!is_arg_reducer(callee(), extreme, values.type)) continue;
-      const Leaves wide_results = {dense(wide, results_[0].sizes), results_[1]};
-      const Leaves found = flow_.add({Kind::arg_reduce, extreme, {widened(flow_, values)}, wide_results, attributes_});
-      return {converted(flow_, found[0], results_[0].type), found[1]};
-    }
-    return {};
-  }
-
-  Leaves as_pool() {
-    const Access& result = results_[0];
-    const ElementType wide = is_half(result.type) ? ElementType::f32 : result.type;
-    if (!kernels::supports_pool(fold(), wide)) return {};
-    const auto window = attributes_.get<Window>();
-    for (const Index dilation : window.base_dilation)
-      if (dilation != 1) return {};
-    const Leaves operands = {made_dense(flow_, widened(flow_, operands_[0])), widened(flow_, operands_[1])};
-    const Leaves pooled = flow_.add({Kind::pool, fold(), operands, {dense(wide, result.sizes)}, attributes_});
-    return {converted(flow_, pooled[0], result.type)};
-  }
-
-  Leaves as_matrix() {
-    const Access& result = results_[0];
-    if (instruction_.opcode == Opcode::convolution && result.rank() > 5) return {};
-    ElementType wide = ElementType::f32;
-    for (const Access* access : {&operands_[0], &operands_[1], &result}) {
-      if (!is_floating(access->type)) return {};
-      if (access->type == ElementType::f64) wide = ElementType::f64;
-    }
-    const Leaves operands = {converted(flow_, operands_[0], wide), converted(flow_, operands_[1], wide)};
-    const Node node{Kind::matrix, instruction_.opcode, operands, {dense(wide, result.sizes)}, attributes_};
-    return {converted(flow_, flow_.add(node)[0], result.type)};
-  }
-
-  /// A sum of products over (batch, lhs's own, contracted, rhs's own) dimensions. The two nodes fuse into one step.
-  Leaves as_integer_dot() {
-    if (!is_integer(operands_[0].type) || !is_integer(operands_[1].type)) return {};
-    const ElementType type = results_[0].type;
-    const auto dims = attributes_.get<DotDims>();
-    const Dims lhs_own = complement(joined(dims.lhs_batch, dims.lhs_contracting), operands_[0].rank());
-    const Dims rhs_own = complement(joined(dims.rhs_batch, dims.rhs_contracting), operands_[1].rank());
-    const Access lhs = transposed(operands_[0], joined(joined(dims.lhs_batch, lhs_own), dims.lhs_contracting));
-    const Access rhs = transposed(operands_[1], joined(joined(dims.rhs_batch, dims.rhs_contracting), rhs_own));
-    const Dims sizes = joined(lhs.sizes, permute(operands_[1].sizes, rhs_own));
-    Checked bytes = byte_width(type);
-    for (const Index size : sizes) bytes *= size;
-    if (bytes.overflowed) return {};
-
-    const Index first_contracted = lhs.rank() - dims.lhs_contracting.size();
-    const Dims rhs_places = joined(range(0, dims.rhs_batch.size()), range(first_contracted, sizes.size()));
-    const Leaves factors = {broadcast(converted(flow_, lhs, type), sizes, range(0, lhs.rank())),
-                            broadcast(converted(flow_, rhs, type), sizes, rhs_places)};
-    const Access products = elementwise(flow_, Opcode::multiply, factors, type, sizes);
-    return {reduced(flow_, Opcode::add, products, flow_.zero(type), range(first_contracted, lhs.rank()))};
-  }
-
-  Leaves as_reference() {
-    Node node{Kind::reference, instruction_.opcode, operands_, results_, attributes_};
-    if (node.opcode == Opcode::get_dimension_size)  // it reads no element, so it can be folded
-      node.operands[0] = stretched(flow_.zero(operands_[0].type), operands_[0].sizes);
-    node.callees.append(instruction_.callees);
-    return flow_.add(detail::move(node));
-  }
-
-  Dataflow& flow_;
-  const Module& module_;
-  const Instruction& instruction_;
-  const AttributeMap& attributes_;
-  const Leaves& operands_;
-  const Leaves results_;
-};
+/// For an instruction that has no effect.
+[[gnu::cold]] inline Leaves lowered(Dataflow& flow, const Module& module, const Instruction& instruction,
+                                    const Leaves& operands) {
+  Node node = node_of(module, instruction, operands);
+  if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
+  const Opcode opcode = node.opcode;
+  if (is_elementwise(opcode) || (opcode == Opcode::bitcast_convert && operands[0].rank() == node.results[0].rank()))
+    return {elementwise(flow, detail::move(node))};
+  if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};
+  if (opcode == Opcode::reduce && node.results.size() == 2)
+    recognise_arg_reduce(flow, node, module.functions[node.callees[0]]);
+  if (opcode == Opcode::get_dimension_size)  // it reads no element, so it can be folded
+    node.operands[0] = stretched(flow.zero(operands[0].type), operands[0].sizes);
+  return computed(flow, detail::move(node));
+}
 
 }  // namespace xshape::detail::plan
+#endif
 
 // ============================================= xshape/plan/translate.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // From a function of a module to a Dataflow: calls are inlined, tuples taken apart, and control flow becomes jumps.
 
 namespace xshape::detail::plan {
@@ -26610,18 +27569,19 @@ class Translator {
         leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
       return leaves;
     }
-    if (opcode == Opcode::bitcast && operands[0].count() != 0) {
+    if (opcode == Opcode::bitcast && operands[0].size() != 0) {
       Access bytes =
           bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape);
       if (bytes.type != instruction.shape.element_type()) bytes.type = ElementType::u8;
       return {converted(flow_, bytes, instruction.shape.element_type())};
     }
-    if (!has_effect(instruction, effects_)) return Lowering(flow_, module_, instruction, operands).results();
+    if (!has_effect(instruction, effects_)) return lowered(flow_, module_, instruction, operands);
 
-    const Kind kind = calls_the_user(instruction) ? Kind::host : Kind::reference;
     for (Access& operand : operands) operand = made_dense(flow_, operand);
-    Node node{kind, opcode, operands, variables(instruction.shape), instruction.attributes};
-    if (kind == Kind::reference) node.callees.append(instruction.callees);
+    Node node = node_of(module_, instruction, operands);
+    node.results = variables(instruction.shape);
+    if (calls_the_user(instruction)) node.kind = Kind::host;
+    if (calls_the_user(instruction)) node.callees = {};
     flow_.append(detail::move(node));
     return flow_.nodes.back().results;
   }
@@ -26717,8 +27677,10 @@ class Translator {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // ============================================== xshape/plan/planner.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The passes in order: translate, fuse, fold what is known, emit the rest and place its arrays.
 
 namespace xshape::detail::plan {
@@ -26762,7 +27724,7 @@ class Planner {
 
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
   Result<Shared<Plan>> plan(const Function& function, int threads) {
-    Dataflow flow;
+    Dataflow flow(kernels::choose<kernels::Scope<Flags>>);
     const Index argument_count = Translator(flow, module_, effects_).translate(function);
     return plan(flow, argument_count, threads);
   }
@@ -26793,7 +27755,6 @@ class Planner {
         const auto made = plan(function, 1);
         if (!made) return made.error();
         subroutine.plan = *made;
-        subroutine.sole_opcode = sole_opcode(function);
         for (const Index scalars : joined(function.parameters, {function.root}))
           for (const Access& scalar : dense_leaves(function.instructions[scalars].shape))
             subroutine.types.push_back(scalar.type);
@@ -26899,8 +27860,10 @@ class Planner {
 };
 
 }  // namespace xshape::detail::plan
+#endif
 
 // ============================================ xshape/exec/make_engine.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // From a computation and its options to the engine that suits it.
 
 namespace xshape::detail {
@@ -26967,6 +27930,7 @@ Result<Shared<Engine>> make_engine(const Computation& computation, const Compile
 }
 
 }  // namespace xshape::detail
+#endif
 
 // ============================================ xshape/exec/executable.hpp =============================================
 // `compile` plans a computation once; the Executable runs it many times.
@@ -26980,9 +27944,7 @@ class Executable;
 
 namespace detail {
 
-/// The only function that instantiates the planner and the kernels, so `extern template` can compile them once.
-template <class Flags>
-Result<Executable> make_executable(const Computation& computation, const CompileOptions& options);
+inline Result<Executable> executable_of(const Result<Shared<Engine>>& engine);
 
 }  // namespace detail
 
@@ -27055,12 +28017,11 @@ class Executable {
 
   /// The Executable for arguments of just these shapes: it has no `?`, so its runs never plan.
   Result<Executable> specialize(Span<const DynShape> parameter_shapes) const {
-    return of(engine_for("specialize", parameter_shapes));
+    return detail::executable_of(engine_for("specialize", parameter_shapes));
   }
 
  private:
-  template <class Flags>
-  friend Result<Executable> detail::make_executable(const Computation&, const CompileOptions&);
+  friend Result<Executable> detail::executable_of(const Result<detail::Shared<detail::Engine>>& engine);
 
   /// The Executable's own workspace if that is free, or else a new one.
   class Claim {
@@ -27087,14 +28048,6 @@ class Executable {
     return detail::check_arguments(caller, program_shape().parameters, shapes, true);
   }
 
-  static Result<Executable> of(const Result<detail::Shared<detail::Engine>>& engine) {
-    if (!engine) return engine.error();
-    Executable result;
-    result.engine_ = *engine;
-    if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
-    return result;
-  }
-
   /// The engine has checked the size against the budget that it was compiled with.
   Result<std::byte*> reserve_workspace() { return detail::Workspace{{}, &own_}.at_least(workspace_bytes(), INT64_MAX); }
 
@@ -27109,436 +28062,28 @@ class Executable {
   mutable bool is_busy_ = false;
 };
 
-template <class Flags>
-Result<Executable> detail::make_executable(const Computation& computation, const CompileOptions& options) {
-  return Executable::of(make_engine<Flags>(computation, options));
+inline Result<Executable> detail::executable_of(const Result<Shared<Engine>>& engine) {
+  if (!engine) return engine.error();
+  Executable result;
+  result.engine_ = *engine;
+  if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
+  return result;
 }
 
 /// The Executable does not refer to the computation. It keeps the kernels of the instruction set now in use.
 template <class Flags = detail::simd::BuildFlags>
 Result<Executable> compile(const Computation& computation, const CompileOptions& options = {}) {
-  return detail::make_executable<Flags>(computation, options);
+#ifdef XSHAPE_SEPARATE
+  return detail::separate::compile(computation, options);
+#else
+  return detail::executable_of(detail::make_engine<Flags>(computation, options));
+#endif
 }
 
 /// Passes an error on.
 template <class Flags = detail::simd::BuildFlags>
 Result<Executable> compile(const Result<Computation>& computation, const CompileOptions& options = {}) {
   return computation ? compile<Flags>(*computation, options) : computation.error();
-}
-
-}  // namespace xshape
-
-// ============================================ xshape/graph/on_values.hpp =============================================
-// Ops on traced values: each is recorded, and so is each function that it takes.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-namespace xshape::detail {
-
-/// The recorder of the first operand that has one.
-template <class T>
-void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
-  if constexpr (std::is_base_of_v<DynValue, T>) {
-    if (!found) found = value.recorder();
-  } else if constexpr (is_standard_tuple<T>) {
-    with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
-  }
-}
-
-inline Id record_constant(Recorder& recorder, Result<Literal> value) {
-  return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
-}
-
-/// Any operand but a shape, as an instruction of the open function. A C++ scalar takes the element type `type`.
-template <class T>
-Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
-  if constexpr (std::is_base_of_v<DynValue, T>) {
-    return value.id_in(recorder);
-  } else if constexpr (is_standard_tuple<T>) {
-    return with_members(
-        value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
-  } else if constexpr (use_of<T> == Use::shape) {
-    return recorder.fail(error("a traced function gave a shape where it needs a value; use a tensor or a scalar"));
-  } else if constexpr (use_of<T> == Use::scalar) {
-    return record_constant(recorder, scalar_literal(value, type));
-  } else {
-    return record_constant(recorder, cast<Unknown>(value));
-  }
-}
-
-/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
-inline Result<void> check_sizes_follow(const Instruction& instruction) {
-  const Sizes& dims = instruction.shape.dims();
-  std::int64_t unknowns = 0;
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
-  const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::reshape ? unknowns > 1
-                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
-    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
-                 opcode, instruction.shape);
-  return {};
-}
-
-template <>
-struct Backend<Use::traced> {
-  using Dynamic = DynValue;
-
-  template <class T>
-  static DynValue erase(const T& value) {
-    Handle<Recorder> recorder;
-    find_recorder(recorder, value);
-    if (!recorder) return {};
-    return {*recorder, lift(*recorder, value)};
-  }
-
-  static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
-
-  template <class Form>
-  static auto dress(DynValue value) {
-    if constexpr (static_shape<Form>) {
-      return Value<Form>::unchecked(detail::move(value));
-    } else {
-      return unshaped_t<Dynamic, Form>{detail::move(value)};
-    }
-  }
-
-  template <class C>
-  static auto run(Location where, const typename C::Rule& rule, const auto& functions, const auto&... operands) {
-    Handle<Recorder> recorder;
-    (find_recorder(recorder, operands), ...);
-    if (!recorder) return dress<decltype(C::form())>({});
-    return dress<decltype(C::form())>({*recorder, record<C>(*recorder, where, rule, functions, operands...)});
-  }
-
- private:
-  template <class C>
-  static Id record(Recorder& recorder, Location where, const typename C::Rule& rule, const auto& functions,
-                   const auto&... operands) {
-    using Rule = typename C::Rule;
-    const typename C::Inputs inputs(operands...);
-    Dims ids;
-    {
-      const Recorder::At at(recorder, where.file(), where.line());
-      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
-      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
-    }
-
-    Vector<Closure> closures;
-    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
-      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
-      if (!recorder.ok()) return recorder.status().error();
-      return C::infer(rule, inputs, std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
-    }(std::make_index_sequence<C::function_count>{});
-
-    const Recorder::At at(recorder, where.file(), where.line());
-    if (!shape) return recorder.fail(shape.error());
-    if constexpr (Rule::needs_sizes && C::Maker::is_fixed) {
-      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return recorder.add({.opcode = Opcode::call,
-                             .shape = *shape,
-                             .operands = ids,
-                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
-                             .name = Rule::name});
-    }
-    if constexpr (Rule::checks_actual_sizes) {
-      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
-      if (!inputs.shapes[0].is_static())
-        ids[0] =
-            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
-    }
-    if constexpr (primitive<Rule>) {
-      Instruction instruction{Rule::opcode, *shape, ids};
-      rule.describe(instruction.attributes, inputs.shapes);
-      return Rule::opcode == Opcode::iota ? record_iota(recorder, instruction)
-                                          : record_primitive(recorder, detail::move(instruction), closures);
-    } else {
-      return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
-      }(std::make_index_sequence<C::Inputs::count>{});
-    }
-  }
-
-  static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
-    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
-    if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
-      return Lowering(recorder).record(detail::move(instruction), closures);
-    const Dims placement = instruction.attributes.list(Key::dimensions);
-    return Lowering(recorder).stretch(instruction.operands[0], placement, instruction.shape.dims(), {}, {});
-  }
-
-  /// The operand only lends its sizes.
-  static Id record_iota(Recorder& recorder, Instruction instruction) {
-    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
-    const Dims donors = instruction.operands;
-    const Sizes dims = instruction.shape.dims();
-    const Dims placement = range(0, dims.size());
-    instruction.operands = {};
-    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
-    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
-                                      {&placement, 1});
-  }
-
-  template <class C, std::size_t f>
-  static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs, const auto& functions) {
-    using Function = typename C::template Function<f>;
-    recorder.open(format("{}_function", C::Rule::name));
-    Dims parameters;
-    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
-    const auto argument = [&]<class Form>(Form, int j) { return dress<Form>({recorder, parameters[j]}); };
-    return recorder.close(lift(recorder, invoke(Function{}, functions.template get<f>(), argument)));
-  }
-
-  /// Applies the op again, once the operands' sizes are known.
-  template <class Maker, std::size_t count>
-  static DynValue expand(Span<const DynValue> operands) {
-    return [&]<std::size_t... i>(std::index_sequence<i...>) -> DynValue {
-      return PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>::run({}, operands[i]...);
-    }(std::make_index_sequence<count>{});
-  }
-};
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/graph/builder.hpp ==============================================
-// Makes a Computation step by step. The ops themselves are the usual op objects, applied to the builder's values.
-
-#include <cstdint>
-#include <string_view>
-#include <tuple>
-#include <type_traits>
-#include <utility>
-
-namespace xshape {
-
-/// A copy is another handle to the same graph. The first error sticks: later ops record nothing, and whatever returns
-/// a Result returns that error, which starts with the source line of the op.
-class Builder {
-  using Location = detail::Location;
-  using At = detail::Recorder::At;
-  using Traced = detail::Backend<detail::Use::traced>;
-
- public:
-  explicit Builder(std::string_view name = "main") : recorder_(new detail::Recorder(name)) {}
-
-  const Text& name() const { return recorder().module.name; }
-  bool ok() const { return recorder().ok(); }
-  Result<void> status() const { return recorder().status(); }
-
-  /// Each of these gives a Value<S> for a static shape S, and a DynValue otherwise. A tensor counts as its type's
-  /// shape.
-  template <operand S>
-  auto parameter(std::int64_t number, const S& shape, std::string_view name = {},
-                 Location where = Location::current()) {
-    return with_shape(shape, where, [&](const DynShape& known) {
-      if (!recorder().is_in_entry())
-        return recorder().fail(detail::error("parameter: a function that an op takes has its parameters already"));
-      return recorder().parameter(number, known, name);
-    });
-  }
-  /// Takes the next number.
-  template <operand S>
-  auto parameter(const S& shape, std::string_view name = {}, Location where = Location::current()) {
-    return parameter(recorder().parameter_count(), shape, name, where);
-  }
-
-  /// Of a scalar, a tensor, a view, a Literal or a std::tuple of them. The elements are copied.
-  template <operand T>
-  auto constant(const T& value, Location where = Location::current()) {
-    static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
-    const At at(recorder(), where.file(), where.line());
-    return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
-  }
-
-  /// Each element is its own index along `dimension`.
-  template <operand S>
-  auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
-    return with_shape(shape, where, [&](const DynShape& known) {
-      return recorder().add(
-          {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
-    });
-  }
-
-  Value<Shape<u32>> replica_id() {
-    return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
-  }
-
-  /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
-  template <operand S>
-  auto infeed(const S& shape, Location where = Location::current()) {
-    return with_shape(shape, where, [&](const DynShape& known) {
-      const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
-      const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
-      recorder().set_token(recorder().element(both, 1));
-      return recorder().element(both, 0);
-    });
-  }
-
-  /// RunOptions::outfeed receives the value.
-  template <operand T>
-  void outfeed(const T& value, Location where = Location::current()) {
-    const At at(recorder(), where.file(), where.line());
-    recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
-  }
-
-  /// The handler for `target` in RunOptions::custom_calls computes the result.
-  template <operand S>
-  auto custom_call(std::string_view target, const S& result_shape, Span<const DynValue> operands,
-                   std::string_view backend_config = {}, Location where = Location::current()) {
-    return with_shape(result_shape, where, [&](const DynShape& known) {
-      detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
-      instruction.attributes.set(detail::Key::custom_call_target, target);
-      if (!backend_config.empty()) instruction.attributes.set(detail::Key::backend_config, backend_config);
-      return recorder().add(detail::move(instruction));
-    });
-  }
-
-  /// Records a whole computation, such as one that was read from HLO text, on these arguments.
-  DynValue call(const Computation& computation, Span<const DynValue> arguments, Location where = Location::current()) {
-    const At at(recorder(), where.file(), where.line());
-    const Dims ids = ids_of(arguments);
-    if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
-      return {recorder(), recorder().fail(suited.error())};
-    const detail::Module& module = computation.module();
-    const detail::Closure function = detail::Replay(recorder(), module).function(module.entry, recorder().shapes(ids));
-    return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
-  }
-
-  Result<DynShape> shape(const DynValue& value) const {
-    if (ok() && value.recorder() && &*value.recorder() != &recorder())
-      return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
-    return ok() ? value.shape() : recorder().status().error();
-  }
-
-  /// `value` under the type of the expected shape, whose `dyn` and bounded sizes stand for any that they admit.
-  template <operand S>
-  auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
-    return with_shape(expected, where, [&](const DynShape& known) {
-      const detail::Id id = value.id_in(recorder());
-      if (detail::fits(known, recorder().shape(id))) return id;
-      return recorder().fail(
-          detail::error("check_shape: expected {}, but the value is {}", known, recorder().shape(id)));
-    });
-  }
-
-  /// For the ops that follow.
-  void set_metadata(const Metadata& metadata) { recorder().metadata = metadata; }
-  void clear_metadata() { set_metadata({}); }
-
-  /// How many replicas XLA is to run. Only a count of 1 runs here.
-  void set_replica_count(std::int64_t count, Location where = Location::current()) {
-    const At at(recorder(), where.file(), where.line());
-    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
-    recorder().module.replica_count = count;
-  }
-
-  // The result is the last op unless a root is named. Building can go on after each of these.
-  Result<ProgramShape> program_shape() const { return signature(entry(recorder().node(recorder().last()))); }
-  Result<ProgramShape> program_shape(const DynValue& root) const { return signature(entry(root)); }
-  Result<DynShape> return_shape() const {
-    const auto program = program_shape();
-    if (!program) return program.error();
-    return program->result;
-  }
-  Result<Computation> build() const {
-    return detail::computation_of(recorder().module, entry(recorder().node(recorder().last())));
-  }
-  Result<Computation> build(const DynValue& root) const {
-    return detail::computation_of(recorder().module, entry(root));
-  }
-
-  // The rest is for the library's own use.
-  explicit Builder(detail::Handle<detail::Recorder> recorder) : recorder_(detail::move(recorder)) {}
-
-  detail::Recorder& recorder() const {
-    if (!recorder_) {
-      recorder_ = detail::Handle(new detail::Recorder(""));
-      recorder_->fail(Error("the Builder was moved from"));
-    }
-    return *recorder_;
-  }
-
-#pragma push_macro("emit")  // Qt's
-#undef emit
-  /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
-  DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
-                const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
-    detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
-    for (const Computation& function : functions) {
-      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
-      instruction.callees.push_back(
-          detail::Replay(recorder(), function.module()).function(function.module().entry, {}).function);
-    }
-    if (declared != nullptr) instruction.shape = *declared;
-    if (!detail::broadcasts(opcode)) {
-      const auto shape = recorder().infer(instruction, declared != nullptr);
-      if (!shape) return {recorder(), recorder().fail(shape.error())};
-      if (declared == nullptr) instruction.shape = *shape;
-    }
-    return {recorder(), detail::Lowering(recorder()).record(detail::move(instruction))};
-  }
-#pragma pop_macro("emit")
-
- private:
-  template <class S, class Record>
-  auto with_shape(const S& shape, Location where, Record record) {
-    using Form = detail::form_t<S>;
-    const At at(recorder(), where.file(), where.line());
-    Result<DynShape> known = DynShape();
-    if constexpr (static_shape<Form>) {
-      known = DynShape(Form{});
-    } else {
-      known = shape_of(shape);
-    }
-    return Traced::dress<Form>({recorder(), known ? record(*known) : recorder().fail(known.error())});
-  }
-
-  Dims ids_of(Span<const DynValue> values) const {
-    Dims ids;
-    for (const DynValue& value : values) ids.push_back(value.id_in(recorder()));
-    return ids;
-  }
-
-  Result<detail::Function> entry(detail::Node root) const {
-    if (!recorder().is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
-    return recorder().function_up_to(root);
-  }
-  Result<detail::Function> entry(const DynValue& root) const {
-    if (const auto known = shape(root); !known) return known.error();
-    return entry(root.node());
-  }
-
-  static Result<ProgramShape> signature(const Result<detail::Function>& function) {
-    if (!function) return function.error();
-    return function->program_shape();
-  }
-
-  mutable detail::Handle<detail::Recorder> recorder_;
-};
-
-inline Builder DynValue::builder() const {
-  if (recorder_) return Builder(recorder_);
-  Builder failed;
-  id_in(failed.recorder());
-  return failed;
-}
-
-/// Calls `function` on a parameter for each of the shapes, and gives what it recorded. A tensor counts as its type's
-/// shape, a Tuple or a std::tuple is one parameter, and several results are returned as a tuple.
-template <class Function, operand... Shapes>
-Result<Computation> trace(const Function& function, const Shapes&... shapes) {
-  Builder builder;
-  // Braces, so that the parameters are made in order.
-  const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
-  detail::Recorder& recorder = builder.recorder();
-  const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
-    return detail::lift(recorder, function(std::get<i>(parameters)...));
-  }(std::index_sequence_for<Shapes...>{});
-  Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
-  return detail::computation_of(recorder.module, detail::move(entry));
 }
 
 }  // namespace xshape
@@ -29424,6 +29969,7 @@ inline std::string to_dot(const Computation& computation) {
 }  // namespace xshape
 
 // ============================================== xshape/hlo/encoding.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // What a file holds when it is not plain HLO text: another encoding of it, or something often mistaken for it.
 
 #include <cstddef>
@@ -29483,8 +30029,10 @@ constexpr Text mistaken_format(std::string_view text) {
 }
 
 }  // namespace xshape::detail::hlo
+#endif
 
 // ============================================ xshape/hlo/asynchronous.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The instructions that only schedule work: `X-start`, `X-update`, `X-done` and `add-dependency`. Nothing runs in the
 // background here, so each is read as plain instructions that give the same values.
 
@@ -29572,8 +30120,10 @@ class Scheduling {
 };
 
 }  // namespace xshape::detail::hlo
+#endif
 
 // =========================================== xshape/hlo/read_compound.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Reads the attributes that have a syntax of their own: windows, dimension labels, slices and padding.
 
 #include <cstddef>
@@ -29680,8 +30230,10 @@ constexpr bool read_slice(Cursor& in, Slice& slice) {
 }
 
 }  // namespace xshape::detail::hlo
+#endif
 
 // =========================================== xshape/hlo/read_constant.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Reads the value of a constant: nested braces of numbers, in logical order whatever the layout.
 
 #include <cstddef>
@@ -29843,8 +30395,10 @@ class ConstantReader {
 };
 
 }  // namespace xshape::detail::hlo
+#endif
 
 // ============================================ xshape/hlo/read_groups.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Reads replica groups in their three spellings, each as all the ids and the length of every group.
 
 #include <cstddef>
@@ -29944,8 +30498,10 @@ constexpr bool read_groups(Cursor& in, Dims& ids, Dims& lengths) {
 }
 
 }  // namespace xshape::detail::hlo
+#endif
 
 // ========================================== xshape/hlo/read_attributes.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Reads the `, name=value` list that ends an instruction.
 
 #include <cstddef>
@@ -30203,8 +30759,10 @@ class AttributeReader {
 };
 
 }  // namespace xshape::detail::hlo
+#endif
 
 // ============================================ xshape/hlo/read_module.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Reads a module, and verifies each instruction as it comes. As in XLA, a name is defined before it is used.
 //
 //   module      = ["HloModule" name {"," attribute}] {table} computation {computation}
@@ -30522,6 +31080,33 @@ class ModuleReader {
 };
 
 }  // namespace xshape::detail::hlo
+#endif
+
+// ============================================= xshape/hlo/read_text.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// From the bytes of a file to its module.
+
+#include <string_view>
+
+namespace xshape::detail::hlo {
+
+constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
+  Text decoded;
+  if (is_utf16(text)) {
+    decoded = utf8_from_utf16(text);
+    text = decoded;
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+
+  Cursor in(text);
+  Module module{.file = file_name};
+  if (ModuleReader(in, module).read()) return Computation(detail::move(module));
+  if (const Text mistake = mistaken_format(text); !mistake.empty()) in.fail_at(0, Error(mistake));
+  return in.failure(file_name);
+}
+
+}  // namespace xshape::detail::hlo
+#endif
 
 // =============================================== xshape/hlo/parse.hpp ================================================
 // HLO text to a verified Computation.
@@ -30531,20 +31116,15 @@ class ModuleReader {
 namespace xshape {
 
 /// `text` is UTF-8, or UTF-16 with a byte-order mark. An error starts with `file_name:line:column: `.
-constexpr Result<Computation> parse_hlo(std::string_view text, std::string_view file_name = "<text>") {
-  Text decoded;
-  if (detail::hlo::is_utf16(text)) {
-    decoded = detail::hlo::utf8_from_utf16(text);
-    text = decoded;
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-
-  detail::hlo::Cursor in(text);
-  detail::Module module{.file = file_name};
-  if (detail::hlo::ModuleReader(in, module).read()) return Computation(detail::move(module));
-  if (const Text mistake = detail::hlo::mistaken_format(text); !mistake.empty()) in.fail_at(0, Error(mistake));
-  return in.failure(file_name);
+#ifdef XSHAPE_SEPARATE
+inline Result<Computation> parse_hlo(std::string_view text, std::string_view file_name = "<text>") {
+  return detail::separate::parse(text, file_name);
 }
+#else
+constexpr Result<Computation> parse_hlo(std::string_view text, std::string_view file_name = "<text>") {
+  return detail::hlo::read_text(text, file_name);
+}
+#endif
 
 }  // namespace xshape
 
@@ -30634,6 +31214,38 @@ inline Result<std::string> to_hlo(const Computation& computation) {
 }
 
 }  // namespace xshape
+
+// ============================================= xshape/implementation.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The definitions of what core/linkage.hpp declares. xshape.hpp includes this where XSHAPE_IMPLEMENTATION is defined.
+
+#ifdef XSHAPE_IMPLEMENTATION
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+namespace xshape::detail::define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
+
+unsigned flag_bits() { return simd::build_flag_bits; }
+
+Result<void> run_call(const reference::Call& call) {
+  if (kernels::run_at_once<kernels::Reach{}>(call)) return {};
+  return run_reference(reference::evaluator_of(call.opcode), call);
+}
+
+Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
+
+Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {
+  return walk::evaluate(computation, arguments, options);
+}
+
+Result<Executable> compile(const Computation& computation, const CompileOptions& options) {
+  return executable_of(make_engine<simd::BuildFlags>(computation, options));
+}
+
+}  // namespace xshape::detail::define_XSHAPE_IMPLEMENTATION_in_exactly_one_file
+// NOLINTEND(misc-definitions-in-headers)
+
+#endif
+#endif
 
 // ================================================= xshape/xshape.hpp =================================================
 // Everything but the headers in extras/.

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "exec/allocations.hpp"
-#include "exec/random_program.hpp"
 #include "exec/support.hpp"
+#include "plan/random_program.hpp"
 
 namespace allocation_test {
 

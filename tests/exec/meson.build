@@ -5,8 +5,6 @@ suites += {
     'dynamic_test.cpp',
     'edges_test.cpp',
     'executable_test.cpp',
-    'plan_test.cpp',
-    'random_test.cpp',
   ),
 }
 

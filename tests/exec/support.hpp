@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "difference.hpp"
-#include "interpreter.hpp"
+#include "xshape/exec/executable.hpp"
+#include "xshape/exec/walk.hpp"
 #include "xshape/hlo/parse.hpp"
 
 namespace support {

@@ -3,7 +3,7 @@
 
 #include "fuzz/targets.hpp"
 #include "hlo/samples.hpp"
-#include "interpreter.hpp"
+#include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"

@@ -1,6 +1,6 @@
 // Any bytes as an .npy file or an .npz archive.
+#include "extras/npy/files.hpp"
 #include "fuzz/targets.hpp"
-#include "npy/files.hpp"
 #include "xshape/extras/npz.hpp"
 
 namespace fuzz {

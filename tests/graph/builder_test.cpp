@@ -1,8 +1,10 @@
 #include <string>
 #include <vector>
 
-#include "interpreter.hpp"
 #include "samples.hpp"
+#include "xshape/exec/executable.hpp"
+#include "xshape/exec/walk.hpp"
+#include "xshape/transform/specialize.hpp"
 #include "xshape/xshape.hpp"
 
 namespace {

@@ -11,7 +11,8 @@ HEADERS = sorted(path.relative_to(INCLUDE / "xshape") for path in INCLUDE.rglob(
 
 # A header includes only what stands at or before its own place here.
 ORDER = ["core", "shape", "infer", "typed", "ops", "shapes.hpp", "literal", "reference", "simd", "kernels", "tensor"]
-ORDER += ["tensor.hpp", "graph", "transform", "hlo", "plan", "exec", "expression", "xshape.hpp", "extras"]
+ORDER += ["tensor.hpp", "graph", "transform", "hlo", "plan", "exec", "expression"]
+ORDER += ["implementation.hpp", "xshape.hpp", "extras"]
 
 
 def faults(header, text):
@@ -22,7 +23,8 @@ def faults(header, text):
     for included in re.findall(r'^#include ["<]xshape/([^">]+)', text, re.MULTILINE):
         if ORDER.index(Path(included).parts[0]) > ORDER.index(header.parts[0]):
             yield f"includes {included}, which comes later in the order of folders"
-    is_for_shapes = ORDER.index(header.parts[0]) <= ORDER.index("shapes.hpp") and header.name != "compiler.hpp"
+    is_exempt = header.name in ("compiler.hpp", "linkage.hpp")  # shapes.hpp does not include the second
+    is_for_shapes = ORDER.index(header.parts[0]) <= ORDER.index("shapes.hpp") and not is_exempt
     if is_for_shapes and (extension := re.search(r"__builtin\w+|__atomic\w+|__attribute__|gnu::\w+|pragma GCC", text)):
         yield f"uses {extension[0]}, which belongs in core/compiler.hpp"
     # By reading, not preprocessing, so that the branches for other processors count too.
@@ -30,7 +32,7 @@ def faults(header, text):
         if not definition[1].startswith("XSHAPE_"):
             yield f"defines {definition[1]}, which may be a user's macro"
         is_undone = re.search(rf"^# *undef {definition[1]}\b", text[definition.end() :], re.MULTILINE)
-        if header.name != "compiler.hpp" and not is_undone:
+        if not is_exempt and not is_undone:
             yield f"leaks the macro {definition[1]}"
 
 

@@ -20,7 +20,7 @@ constexpr bool gives(const Literal& wanted, const Literal& lhs, const Literal& r
   views.append(rhs.leaves());
   const Literal result(wanted.shape());
   const xshape::Vector<LiteralView> results = result.leaves();
-  reference::Call call{opcode, attributes, views, results, {&callee, 1}};
+  reference::Call call{opcode, attributes, views, results, Opcode::call, {&callee, 1}};
   xshape::Vector<std::byte> scratch;
   scratch.resize(reference::scratch_bytes_of<opcode>(call));
   call.scratch = scratch.data();
@@ -55,10 +55,10 @@ static_assert(sorts());
 
 TEST_CASE("operands and results may have any strides") {
   const Literal source = Literal::from<int>({2, 3}, {1, 2, 3, 4, 5, 6});
-  const LiteralView transposed = reference::picked(source.view(), {1, 0});
+  const LiteralView transposed = xshape::detail::picked(source.view(), {1, 0});
   const auto into_columns = [](Opcode opcode, xshape::Span<const LiteralView> operands, const xshape::Dims& sizes) {
     const Literal result(xshape::DynShape(xshape::ElementType::s32, {sizes[1], sizes[0]}));
-    REQUIRE(reference::evaluate({opcode, {}, operands, {reference::picked(result.view(), {1, 0})}}).ok());
+    REQUIRE(reference::evaluate({opcode, {}, operands, {xshape::detail::picked(result.view(), {1, 0})}}).ok());
     return result.values<int>();
   };
   CHECK(into_columns(Opcode::reshape, {transposed}, {2, 3}) == xshape::Vector<int>{1, 5, 4, 3, 2, 6});

@@ -1,4 +1,4 @@
-// What moves lanes about. Arithmetic on lanes is tested through the kernels, in tests/kernels/vector.
+// What moves lanes about. Arithmetic on lanes is tested through the kernels, in tests/kernels.
 #include <cstddef>
 #include <cstdint>
 #include <numeric>

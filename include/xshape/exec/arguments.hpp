@@ -54,9 +54,8 @@ inline DynShape with_sizes_of(const DynShape& shape, Span<const View>& views) {
 /// Whether a plan can use the view's memory as it is: row-major, and aligned for its elements.
 inline bool is_direct(const View& view) {
   const auto width = static_cast<std::uintptr_t>(smaller(byte_width(view.type), 8));
-  if (view.sizes.contains(0)) return true;
-  return (reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 &&
-         plan::is_row_major(view.sizes, view.strides);
+  return view.sizes.contains(0) ||
+         ((reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 && is_row_major(view));
 }
 
 /// Whether two indices of the view name one element for the plainest of reasons: a stride of 0.

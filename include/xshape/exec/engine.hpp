@@ -2,7 +2,8 @@
 #pragma once
 
 #include "xshape/exec/arguments.hpp"
-#include "xshape/exec/storage.hpp"
+#include "xshape/literal/handle.hpp"
+#include "xshape/literal/memory_budget.hpp"
 #include "xshape/plan/options.hpp"
 #include "xshape/shape/program_shape.hpp"
 

@@ -4,8 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "xshape/exec/make_engine.hpp"
+#include "xshape/core/linkage.hpp"
+#include "xshape/exec/engine.hpp"
+#include "xshape/graph/computation.hpp"
+#include "xshape/plan/compile_options.hpp"
 #include "xshape/simd/instruction_set.hpp"
+
+#ifndef XSHAPE_SEPARATE
+#include "xshape/exec/make_engine.hpp"
+#endif
 
 namespace xshape {
 
@@ -13,9 +20,7 @@ class Executable;
 
 namespace detail {
 
-/// The only function that instantiates the planner and the kernels, so `extern template` can compile them once.
-template <class Flags>
-Result<Executable> make_executable(const Computation& computation, const CompileOptions& options);
+inline Result<Executable> executable_of(const Result<Shared<Engine>>& engine);
 
 }  // namespace detail
 
@@ -88,12 +93,11 @@ class Executable {
 
   /// The Executable for arguments of just these shapes: it has no `?`, so its runs never plan.
   Result<Executable> specialize(Span<const DynShape> parameter_shapes) const {
-    return of(engine_for("specialize", parameter_shapes));
+    return detail::executable_of(engine_for("specialize", parameter_shapes));
   }
 
  private:
-  template <class Flags>
-  friend Result<Executable> detail::make_executable(const Computation&, const CompileOptions&);
+  friend Result<Executable> detail::executable_of(const Result<detail::Shared<detail::Engine>>& engine);
 
   /// The Executable's own workspace if that is free, or else a new one.
   class Claim {
@@ -120,14 +124,6 @@ class Executable {
     return detail::check_arguments(caller, program_shape().parameters, shapes, true);
   }
 
-  static Result<Executable> of(const Result<detail::Shared<detail::Engine>>& engine) {
-    if (!engine) return engine.error();
-    Executable result;
-    result.engine_ = *engine;
-    if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
-    return result;
-  }
-
   /// The engine has checked the size against the budget that it was compiled with.
   Result<std::byte*> reserve_workspace() { return detail::Workspace{{}, &own_}.at_least(workspace_bytes(), INT64_MAX); }
 
@@ -142,15 +138,22 @@ class Executable {
   mutable bool is_busy_ = false;
 };
 
-template <class Flags>
-Result<Executable> detail::make_executable(const Computation& computation, const CompileOptions& options) {
-  return Executable::of(make_engine<Flags>(computation, options));
+inline Result<Executable> detail::executable_of(const Result<Shared<Engine>>& engine) {
+  if (!engine) return engine.error();
+  Executable result;
+  result.engine_ = *engine;
+  if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
+  return result;
 }
 
 /// The Executable does not refer to the computation. It keeps the kernels of the instruction set now in use.
 template <class Flags = detail::simd::BuildFlags>
 Result<Executable> compile(const Computation& computation, const CompileOptions& options = {}) {
-  return detail::make_executable<Flags>(computation, options);
+#ifdef XSHAPE_SEPARATE
+  return detail::separate::compile(computation, options);
+#else
+  return detail::executable_of(detail::make_engine<Flags>(computation, options));
+#endif
 }
 
 /// Passes an error on.

@@ -1,6 +1,7 @@
 // Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right.
 #pragma once
 
+#include "xshape/core/linkage.hpp"
 #include "xshape/exec/walk_sizes.hpp"
 #include "xshape/exec/walk_value.hpp"
 #include "xshape/plan/runnable.hpp"
@@ -61,8 +62,6 @@ class Walk {
         copy_elements(((*result)->is_array() ? *result : (*result)->elements[i])->view, results[i]);
       return {};
     }
-
-    Opcode sole_opcode() const override { return walk->schedules_[number].sole_opcode; }
 
     ElementType type_at(Index position) const override {
       const Function& function = walk->module_.functions[number];
@@ -192,6 +191,7 @@ class Walk {
       functions[i].number = callees[i];
     }
     call.callees = {pointers, callees.size()};
+    if (!callees.empty()) call.reducer = schedules_[callees.back()].sole_opcode;
     const Result<Value> scratch = bytes(reference::scratch_bytes(call));
     if (!scratch) return error("{}: {}", call.opcode, scratch.error());
     if (*scratch) call.scratch = (*scratch)->view.data;
@@ -248,22 +248,30 @@ inline Result<void> check_handlers(const Module& module, const RunOptions& optio
   return {};
 }
 
+inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
+                                const RunOptions& options) {
+  const Vector<DynShape> shapes = shapes_of(arguments);
+  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
+  const Module& module = computation.module();
+  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
+  if (auto served = check_handlers(module, options); !served) return served.error();
+  if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
+  const Result<Computation> sized = specialize(computation, shapes);
+  if (!sized) return sized.error();
+  return Walk(sized->module(), options).run(arguments);
+}
+
 }  // namespace detail::walk
 
 /// The computation's result, with no plan and no kernels: the values that an Executable is tested against. A bounded
 /// size of an argument or of the result is the actual one.
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
                                 const RunOptions& options = {}) {
-  using namespace detail;
-  const Vector<DynShape> shapes = shapes_of(arguments);
-  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
-  const Module& module = computation.module();
-  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
-  if (auto served = walk::check_handlers(module, options); !served) return served.error();
-  if (!has_unbounded_sizes(module)) return walk::Walk(module, options).run(arguments);
-  const Result<Computation> sized = specialize(computation, shapes);
-  if (!sized) return sized.error();
-  return walk::Walk(sized->module(), options).run(arguments);
+#ifdef XSHAPE_SEPARATE
+  return detail::separate::evaluate(computation, arguments, options);
+#else
+  return detail::walk::evaluate(computation, arguments, options);
+#endif
 }
 
 }  // namespace xshape

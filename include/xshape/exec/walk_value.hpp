@@ -9,8 +9,6 @@
 
 namespace xshape::detail::walk {
 
-using Index = std::int64_t;
-
 /// A view, and which of its sizes were chosen at run time: bit i is for dimension i.
 struct SizedView : View {
   bool is_chosen(Index dimension) const { return (chosen >> dimension & 1) != 0; }

@@ -6,6 +6,7 @@
 
 #include "xshape/exec/walk.hpp"
 #include "xshape/graph/builder.hpp"
+#include "xshape/transform/specialize.hpp"
 
 namespace xshape {
 

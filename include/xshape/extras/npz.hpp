@@ -21,7 +21,9 @@ namespace detail::zip {
 /// Bytes whose fields are read by offset. What lies past the end reads as zero, or as empty.
 struct Record {
   std::string_view part(std::uint64_t offset, std::uint64_t size = std::string_view::npos) const {
-    return offset <= bytes.size() ? bytes.substr(offset, size) : std::string_view();
+    if (offset > bytes.size()) return {};
+    return bytes.substr(static_cast<std::size_t>(offset),
+                        static_cast<std::size_t>(size < bytes.size() ? size : bytes.size()));
   }
   std::uint64_t field(std::uint64_t offset, std::uint64_t size) const { return npy::little_endian(part(offset, size)); }
   bool is(std::string_view signature, std::size_t size) const {

@@ -8,9 +8,22 @@
 #include <utility>
 
 #include "xshape/graph/on_values.hpp"
-#include "xshape/transform/specialize.hpp"
 
 namespace xshape {
+namespace detail {
+
+/// The recorder's module, with `entry` as its entry computation.
+inline Result<Computation> computation_of(Module module, Result<Function> entry) {
+  if (!entry) return entry.error();
+  module.entry = module.functions.size();
+  module.functions.push_back(detail::move(*entry));
+  return Computation(detail::move(module));
+}
+
+/// The entry of a computation as a function of the recorder, for operands of these shapes. Defined in transform/.
+inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes);
+
+}  // namespace detail
 
 /// A copy is another handle to the same graph. The first error sticks: later ops record nothing, and whatever returns
 /// a Result returns that error, which starts with the source line of the op.
@@ -100,8 +113,7 @@ class Builder {
     const Dims ids = ids_of(arguments);
     if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
       return {recorder(), recorder().fail(suited.error())};
-    const detail::Module& module = computation.module();
-    const detail::Closure function = detail::Replay(recorder(), module).function(module.entry, recorder().shapes(ids));
+    const detail::Closure function = detail::replayed(recorder(), computation, recorder().shapes(ids));
     return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
   }
 
@@ -167,8 +179,7 @@ class Builder {
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
       if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
-      instruction.callees.push_back(
-          detail::Replay(recorder(), function.module()).function(function.module().entry, {}).function);
+      instruction.callees.push_back(detail::replayed(recorder(), function, {}).function);
     }
     if (declared != nullptr) instruction.shape = *declared;
     if (!detail::broadcasts(opcode)) {

@@ -90,32 +90,5 @@ constexpr bool awaits_sizes(const Instruction& instruction) {
   return instruction.expansion != nullptr || instruction.attributes.has(Key::broadcast_dimensions);
 }
 
-constexpr bool all_below(const Dims& positions, std::int64_t end) {
-  for (const std::int64_t position : positions)
-    if (position < 0 || position >= end) return false;
-  return true;
-}
-
-/// Checks a module that was built rather than read, and fills in each function's `parameters`.
-constexpr Result<void> verify(Module& module) {
-  if (module.entry < 0 || module.entry >= module.functions.size())
-    return refusal("the module has no entry computation");
-  Verifier verifier;
-  for (std::int64_t f = 0; f < module.functions.size(); ++f) {
-    Function& function = module.functions[f];
-    for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
-      const Instruction& instruction = function.instructions[i];
-      if (!all_below(instruction.operands, i) || !all_below(instruction.callees, f))
-        return refusal("{} in {} uses something that is not defined before it", {instruction.name, function.name});
-      if (instruction.opcode == Opcode::constant && instruction.number >= module.constants.size())
-        return refusal("constant {} in {} has no value", {instruction.name, function.name});
-      if (awaits_sizes(instruction)) continue;
-      if (auto shape = verifier.infer(function, instruction, true); !shape) return shape.error();
-    }
-    if (auto finished = verifier.finish(function); !finished) return finished;
-  }
-  return {};
-}
-
 }  // namespace detail
 }  // namespace xshape

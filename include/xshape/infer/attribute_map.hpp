@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "xshape/core/compiler.hpp"
+#include "xshape/core/span.hpp"
 #include "xshape/core/text.hpp"
 #include "xshape/core/vector.hpp"
 #include "xshape/infer/attributes.hpp"
@@ -83,25 +84,31 @@ constexpr void for_each_field(ReplicaGroups& groups, auto each) {
   each(Key::replica_group_size, groups.size);
 }
 
-class AttributeMap {
- public:
-  struct Entry {
-    Key key{};
-    Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
-    Text text{};
+struct Attribute {
+  Key key{};
+  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
+  Text text{};
 
-    friend constexpr bool operator==(const Entry&, const Entry&) = default;
-  };
+  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
+};
+
+template <class List>
+class AttributesIn {
+ public:
+  constexpr AttributesIn() = default;
+  template <class Other>
+    requires std::is_same_v<List, Span<const Attribute>>
+  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
 
   constexpr bool has(Key key) const { return position(key) >= 0; }
-  constexpr const Vector<Entry>& entries() const { return entries_; }
+  constexpr const List& entries() const { return entries_; }
 
   /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
   template <class T = std::int64_t>
   constexpr T get(Key key, T otherwise = T{}) const {
     const std::int64_t i = position(key);
     if (i < 0) return otherwise;
-    const Entry& entry = entries_[i];
+    const Attribute& entry = entries_[i];
     if constexpr (std::is_same_v<T, Dims>) {
       return entry.values;
     } else if constexpr (std::is_same_v<T, std::string_view>) {
@@ -124,10 +131,10 @@ class AttributeMap {
 
   /// A key always holds the same kind of value. `value` is no part of this map.
   template <class T>
-  constexpr AttributeMap& set(Key key, const T& value) {
+  constexpr AttributesIn& set(Key key, const T& value) {
     const std::int64_t i = position(key);
     if (i < 0) entries_.resize(entries_.size() + 1);
-    Entry& entry = i < 0 ? entries_.back() : entries_[i];
+    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
     entry.key = key;
     entry.values.clear();
     if constexpr (std::is_same_v<T, Dims>) {
@@ -143,7 +150,7 @@ class AttributeMap {
   }
 
   template <class Struct>
-  constexpr AttributeMap& set(Struct fields) {
+  constexpr AttributesIn& set(Struct fields) {
     std::int64_t count = entries_.size();
     for_each_field(fields, [&count](Key, const auto&) { ++count; });
     entries_.reserve(count);
@@ -152,25 +159,47 @@ class AttributeMap {
   }
 
   constexpr void erase(Key key) {
-    Vector<Entry> others;
-    for (Entry& entry : entries_)
+    List others;
+    for (Attribute& entry : entries_)
       if (entry.key != key) others.push_back(detail::move(entry));
     entries_ = detail::move(others);
   }
 
-  friend constexpr bool operator==(const AttributeMap& lhs, const AttributeMap& rhs) {
+  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
     return lhs.entries_ == rhs.entries_;
   }
 
  private:
   constexpr std::int64_t position(Key key) const {
-    const Entry* const entries = entries_.data();
+    const Attribute* const entries = entries_.data();
     std::int64_t i = entries_.size() - 1;
     while (i >= 0 && entries[i].key != key) --i;
     return i;
   }
 
-  Vector<Entry> entries_;
+  List entries_;
 };
+
+using AttributeMap = AttributesIn<Vector<Attribute>>;
+
+/// Room for the attributes of any one op, with no heap.
+class AttributeArray {
+ public:
+  constexpr std::int64_t size() const { return size_; }
+  constexpr const Attribute* data() const { return all_; }
+  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
+  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
+  constexpr void resize(std::int64_t size) { size_ = size; }
+  constexpr void reserve(std::int64_t /*size*/) {}
+
+ private:
+  Attribute all_[18];  // a convolution's
+  std::int64_t size_ = 0;
+};
+
+using LocalAttributes = AttributesIn<AttributeArray>;
+
+/// Refers to either.
+using Attributes = AttributesIn<Span<const Attribute>>;
 
 }  // namespace xshape::detail

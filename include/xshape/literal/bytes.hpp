@@ -16,7 +16,7 @@ struct BytesOf {
 
 /// The two ranges must not overlap.
 constexpr void copy_bytes(const std::byte* from, std::byte* to, std::int64_t count) {
-  if (std::is_constant_evaluated()) {
+  if (__builtin_is_constant_evaluated()) {
     for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
   } else if (count > 0) {
     __builtin_memcpy(to, from, static_cast<std::size_t>(count));
@@ -24,7 +24,7 @@ constexpr void copy_bytes(const std::byte* from, std::byte* to, std::int64_t cou
 }
 
 constexpr void zero_bytes(std::byte* to, std::int64_t count) {
-  if (std::is_constant_evaluated()) {
+  if (__builtin_is_constant_evaluated()) {
     for (std::int64_t i = 0; i < count; ++i) to[i] = std::byte{0};
   } else if (count > 0) {
     __builtin_memset(to, 0, static_cast<std::size_t>(count));

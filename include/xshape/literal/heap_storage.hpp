@@ -6,6 +6,7 @@
 #include <new>
 #include <type_traits>
 
+#include "xshape/core/checked.hpp"
 #include "xshape/core/result.hpp"
 #include "xshape/shape/message.hpp"
 
@@ -47,7 +48,7 @@ class HeapStorage {
   }
 
   constexpr ~HeapStorage() {
-    if (count_ != 0) std::is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+    if (count_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
   }
 
   constexpr T* data() const { return data_; }
@@ -64,7 +65,7 @@ class HeapStorage {
     if (count == 0) return true;
     if (count > (PTRDIFF_MAX - alignment) / std::int64_t{sizeof(T)}) return false;
     const auto size = static_cast<std::size_t>(count);
-    if (std::is_constant_evaluated()) {
+    if (__builtin_is_constant_evaluated()) {
       data_ = new T[size];
     } else {
       data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
@@ -75,7 +76,7 @@ class HeapStorage {
   }
 
   constexpr void copy(const HeapStorage& other) {
-    if (std::is_constant_evaluated()) {
+    if (__builtin_is_constant_evaluated()) {
       for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
     } else if (count_ != 0) {
       __builtin_memcpy(static_cast<void*>(data_), other.data_, static_cast<std::size_t>(count_) * sizeof(T));
@@ -94,5 +95,19 @@ class HeapStorage {
   T* data_ = nullptr;
   std::int64_t count_ = 0;
 };
+
+/// A size that has overflowed is too large for any budget.
+constexpr std::int64_t saturated(Checked bytes) { return bytes.overflowed ? INT64_MAX : bytes.value; }
+
+/// Rounds up. A saturated size stays so.
+constexpr std::int64_t aligned(std::int64_t bytes) {
+  return bytes > INT64_MAX - alignment ? INT64_MAX : divide_up(bytes, alignment) * alignment;
+}
+
+inline std::byte* aligned(std::byte* address) {
+  return address + (0 - reinterpret_cast<std::uintptr_t>(address)) % std::uintptr_t{alignment};
+}
+
+using Block = HeapStorage<std::byte>;
 
 }  // namespace xshape::detail

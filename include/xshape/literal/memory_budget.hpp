@@ -7,6 +7,7 @@
 
 #include "xshape/core/checked.hpp"
 #include "xshape/core/result.hpp"
+#include "xshape/literal/heap_storage.hpp"
 
 namespace xshape {
 namespace detail {
@@ -105,6 +106,11 @@ class MemoryBudget {
   bool ask_machine_;
   std::int64_t held_ = 0;
 };
+
+inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
+  if (auto taken = budget.take(size); !taken) return taken.error();
+  return Block::allocate(size);
+}
 
 }  // namespace detail
 }  // namespace xshape

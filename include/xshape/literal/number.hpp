@@ -42,7 +42,7 @@ constexpr std::int64_t sign_extended(std::uint64_t bits, int width) {
 
 constexpr double load_float(ElementType type, const std::byte* at) {
   if (type == ElementType::f64) return read_element<double>(at);
-  if (type == ElementType::f32 && !std::is_constant_evaluated()) {
+  if (type == ElementType::f32 && !__builtin_is_constant_evaluated()) {
     const auto value = read_element<float>(at);
     if (value == value) return value;  // the processor would alter a signalling NaN
   }
@@ -51,7 +51,7 @@ constexpr double load_float(ElementType type, const std::byte* at) {
 
 constexpr void store_float(ElementType type, std::byte* at, double value) {
   if (type == ElementType::f64) return write_element(at, value);
-  if (type == ElementType::f32 && !std::is_constant_evaluated() && value == value)
+  if (type == ElementType::f32 && !__builtin_is_constant_evaluated() && value == value)
     return write_element(at, static_cast<float>(value));
   write_bits(at, byte_width(type), FloatFormat(type).encode(value));
 }

@@ -11,8 +11,6 @@
 namespace xshape {
 namespace detail::print {
 
-using Index = std::int64_t;
-
 inline constexpr Index most_shown_whole = 1000;
 inline constexpr Index shown_at_each_end = 3;
 inline constexpr Index line_width = 75;

@@ -36,6 +36,9 @@ struct LiteralView {
 
 namespace detail {
 
+using Index = std::int64_t;
+
+/// The one description of a strided array, from the reference evaluator to the planner.
 using View = LiteralView;
 
 /// Steps up to four views through their rows together. The sizes are those of the first. It is no template and is not

@@ -147,6 +147,10 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
   }
+
+  static constexpr auto run_with(const typename Maker::Rule& rule, Location where, const Operands&... operands) {
+    return Backend<Base::use>::template run<Base>(where, rule, Functions<>{}, operands...);
+  }
 };
 
 /// A static array without its layout, which rules ignore. It costs less to instantiate than a conversion to DynShape.
@@ -221,15 +225,16 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
   static constexpr Result<DynShape> get() { return Base::get(); }
 
   static constexpr auto run(Location where, const Arguments&... arguments) {
-    const auto rule = [&] {
-      if constexpr (Maker::is_fixed) {
-        return Maker::rule();
-      } else {
-        return Rule{{}, as_attribute(nth<a>(arguments...))...};
-      }
-    };
+    if constexpr (Maker::is_fixed) {
+      return run_with(Maker::rule(), where, arguments...);
+    } else {
+      return run_with(Rule{{}, as_attribute(nth<a>(arguments...))...}, where, arguments...);
+    }
+  }
+
+  static constexpr auto run_with(const Rule& rule, Location where, const Arguments&... arguments) {
     return Backend<Base::use>::template run<Base>(
-        where, rule(), Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
+        where, rule, Functions<nth_t<f, Arguments...>...>{nth<f>(arguments...)...}, nth<o>(arguments...)...);
   }
 };
 

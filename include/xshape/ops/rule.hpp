@@ -3,8 +3,8 @@
 // A Primitive is one HLO instruction. It has `infer(operands[, functions])`, which calls the rule in infer/, and
 // `describe(map, operands)`, which lists its attributes.
 //
-// A Composite is made of other ops. Its `compose(operands...)` is written once, for operands whose shapes are known
-// only at run time, and serves every use: a static result type comes from running it on shapes in constant evaluation.
+// A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
+// type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
 #pragma once
 

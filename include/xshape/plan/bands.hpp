@@ -20,13 +20,13 @@ inline Index row_dimension(const Access& access) {
 inline Dims dimensions_to_cut(const Node& node) {
   const Index row = node.results.size() == 1 ? row_dimension(node.results[0]) : none;
   if (row == none) return {};
-  if (node.kind == Kind::elementwise) return Dims::filled(node.operands.size(), row);
-  if (node.kind == Kind::reduce) {
+  if (node.is(Role::map)) return Dims::filled(node.operands.size(), row);
+  if (node.is(Role::fold)) {
     const Index outermost = row_dimension(node.operands[0]);
     if (!node.attributes.list(Key::dimensions).contains(outermost)) return {outermost, none};
   }
   // Only along a batch: a band of a dot's other rows would pack the whole of the second operand again.
-  if (node.kind == Kind::matrix && node.opcode == Opcode::dot) {
+  if (node.is(Role::product) && node.opcode == Opcode::dot) {
     const Dims lhs_batch = node.attributes.list(Key::lhs_batch_dims);
     if (row < lhs_batch.size()) return {lhs_batch[row], node.attributes.list(Key::rhs_batch_dims)[row]};
   }
@@ -72,7 +72,7 @@ class Pipeline {
     bool has_dot = false;
     for (const Group* group : members) {
       passes += widest_bytes_of(*group) >= widest_bytes_ / 4 ? 1 : 0;
-      has_dot = has_dot || group->matrix != none || flow_.nodes[group->leader].kind == Kind::matrix;
+      has_dot = has_dot || group->matrix != none || flow_.nodes[group->leader].is(Role::product);
     }
     return passes >= 2 && widest_bytes_ >= (has_dot ? 4 * band_bytes : last_cache_bytes);
   }
@@ -80,6 +80,7 @@ class Pipeline {
   /// `last_readers` has a group for each array.
   [[gnu::cold]] Band band(Index rows, const Vector<const Group*>& last_readers) const {
     Band band;
+    band.flow.choose = flow_.choose;
     band.flow.is_folded = flow_.is_folded;
     Vector<Renamed> names;
     Leaves results;
@@ -90,7 +91,7 @@ class Pipeline {
         for (Index i = 0; i < dimensions.size(); ++i) cut_operand(node.operands[i], dimensions[i], rows, names, band);
         Access& result = node.results[0];
         const Index array = result.array;
-        narrow(result, row_dimension(result), 0, rows);
+        result = result.as(part(result, row_dimension(result), {0, rows}));
         result = band.flow.declare(result);
         names.push_back({array, row_bytes(array), result.array});
         results.push_back(result);
@@ -133,7 +134,7 @@ class Pipeline {
 
   Index widest_bytes_of(const Group& group) const {
     const Node& leader = flow_.nodes[group.leader];
-    return leader.kind == Kind::reduce ? leader.operands[0].bytes() : bytes_written(leader);
+    return leader.is(Role::fold) ? leader.operands[0].bytes() : bytes_written(leader);
   }
 
   bool is_independent(const Group& group) const {
@@ -148,7 +149,7 @@ class Pipeline {
     const Index width = byte_width(access.type);
     const Index row = flow_.arrays[access.array].count / rows;
     if (dimension == none || access.strides[dimension] != row) return false;
-    Index lowest = access.offset / width;
+    Index lowest = access.offset() / width;
     Index highest = lowest;
     for (Index i = 0; i < access.rank(); ++i)
       if (i != dimension) (access.strides[i] < 0 ? lowest : highest) += (access.sizes[i] - 1) * access.strides[i];
@@ -182,7 +183,7 @@ class Pipeline {
 
   void cut_operand(Access& operand, Index dimension, Index rows, Vector<Renamed>& names, Band& band) const {
     const Index stride = dimension == none ? 0 : operand.strides[dimension] * byte_width(operand.type);
-    if (dimension != none) narrow(operand, dimension, 0, rows);
+    if (dimension != none) operand = operand.as(part(operand, dimension, {0, rows}));
     for (const Renamed& name : names) {
       if (name.array != operand.array || name.stride != stride) continue;
       operand.array = name.in_band;

@@ -6,9 +6,12 @@
 
 #include "xshape/core/checked.hpp"
 #include "xshape/graph/computation.hpp"
+#include "xshape/kernels/kernel.hpp"
 #include "xshape/plan/access.hpp"
 
 namespace xshape::detail::plan {
+
+using kernels::Role;
 
 /// Whose memory an array is in: the workspace's, the caller's, the module's (while planning) or the plan's.
 enum class Home : std::uint8_t { workspace, argument, literal, constant };
@@ -28,14 +31,7 @@ struct Array {
 /// Which kind of step runs a node.
 enum class Kind : std::uint8_t {
   literal,
-  elementwise,
-  reduce,
-  arg_reduce,
-  pool,
-  matrix,
-  copy,  // operands[i] goes to targets[i], which are parts of the one result
-  dynamic_slice,
-  update,
+  kernel,
   reference,
   host,       // calls the user: custom-call, infeed and outfeed
   label,      // is labels[0]
@@ -45,24 +41,47 @@ enum class Kind : std::uint8_t {
 
 struct Node {
   Kind kind = Kind::reference;
-  Opcode opcode = Opcode::copy;  // of a reduction, the op that it folds with
+  Opcode opcode = Opcode::copy;
   Leaves operands{};
   Leaves results{};  // whole arrays
   AttributeMap attributes{};
-  Leaves targets{};
+  Opcode reducer = Opcode::call;
   Vector<Index> callees{};
   Vector<Index> labels{};
+  kernels::Choice choice{};
 
   const Instruction* source = nullptr;
   Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
   Index scope = 0;         // the loop body, loop condition or branch that alone can see the results
   bool essential = false;  // runs even if nothing reads its results
   std::uint64_t hash = 0;
+
+  bool is(Role role) const { return kind == Kind::kernel && choice.role == role; }
+};
+
+/// A node as kernels and evaluators see it. It refers to the node's attributes.
+class CallOf {
+ public:
+  [[gnu::cold]] explicit CallOf(const Node& node) : call_{node.opcode, node.attributes, {}, {}, node.reducer} {
+    views_.append(node.operands);
+    views_.append(node.results);
+    call_.operands = {views_.data(), node.operands.size()};
+    call_.results = {views_.data() + node.operands.size(), node.results.size()};
+  }
+
+  operator const reference::Call&() const { return call_; }
+
+ private:
+  Vector<View> views_;
+  reference::Call call_;
 };
 
 /// Each array is written by one node, except for variables, which only `assign` writes.
 class Dataflow {
  public:
+  explicit Dataflow(kernels::Choose table = nullptr) : choose(table) {}
+
+  kernels::Choose choose;
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it
@@ -70,23 +89,24 @@ class Dataflow {
 
   /// A new array of the sizes of `shape`.
   [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
-    if (shape.count() == 0) return shape;
+    if (shape.size() == 0) return shape;
     shape.array = arrays.size();
-    arrays.push_back({shape.type, shape.count(), home, argument});
+    arrays.push_back({shape.type, shape.size(), home, argument});
     return shape;
   }
 
   /// Whether `access` reads all of its array, in order.
   bool is_whole(const Access& access) const {
-    if (access.array == none || access.offset != 0) return false;
-    return access.type == arrays[access.array].type && access.count() == arrays[access.array].count && is_dense(access);
+    if (access.array == none || access.offset() != 0) return false;
+    return access.type == arrays[access.array].type && access.size() == arrays[access.array].count &&
+           is_row_major(access);
   }
 
   /// The first element, if it can be read now.
   const std::byte* data_of(const Access& access) const {
     if (access.array == none) return nullptr;
     const Array& array = arrays[access.array];
-    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset
+    return array.home == Home::literal || (array.home == Home::constant && is_folded) ? array.data + access.offset()
                                                                                       : nullptr;
   }
 
@@ -111,8 +131,8 @@ class Dataflow {
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
   Access literal(const Access& shape, const std::byte* data) {
-    if (shape.count() == 0) return shape;
-    const bool is_small = shape.count() == 1 && shape.bytes() <= 8;
+    if (shape.size() == 0) return shape;
+    const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
     node.attributes.set(Key::index,
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
@@ -138,7 +158,13 @@ class Dataflow {
 
   void assign(const Access& variable, const Access& value) {
     if (variable.array == none) return;
-    append({.kind = Kind::copy, .operands = {value}, .results = {variable}, .targets = {variable}});
+    append(copy(value, variable));
+  }
+
+  [[gnu::cold]] Node copy(const Access& from, const Access& to) const {
+    Node node{Kind::kernel, Opcode::copy, {from}, {to}};
+    node.choice = choose(CallOf(node));
+    return node;
   }
 
   /// Until `close_scope` is given the returned number, new nodes are seen only by each other.
@@ -166,7 +192,7 @@ class Dataflow {
       read += arrays[operand.array].count;
     }
     for (const Access& result : node.results)
-      if (read.overflowed || result.count() > larger(always_folded, read.value)) return false;
+      if (read.overflowed || result.size() > larger(always_folded, read.value)) return false;
     return true;
   }
 
@@ -176,14 +202,14 @@ class Dataflow {
       hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
       hash ^= hash >> 29;
     };
-    for (const Leaves* leaves : {&node.operands, &node.results, &node.targets}) {
+    for (const Leaves* leaves : {&node.operands, &node.results}) {
       for (const Access& access : *leaves) {
         mix(access.array);
-        mix(access.offset);
+        mix(access.offset());
         for (Index i = 0; i < access.rank(); ++i) mix(access.sizes[i] ^ access.strides[i] << 20);
       }
     }
-    for (const AttributeMap::Entry& entry : node.attributes.entries())
+    for (const Attribute& entry : node.attributes.entries())
       for (const Index value : entry.values) mix(value);
     for (const Index callee : node.callees) mix(callee);
     return hash | 1U;  // 0 marks a node that is not in the table
@@ -194,7 +220,7 @@ class Dataflow {
       return false;
     for (Index i = 0; i < a.results.size(); ++i)
       if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
-    return a.operands == b.operands && a.targets == b.targets && a.attributes == b.attributes && a.callees == b.callees;
+    return a.operands == b.operands && a.reducer == b.reducer && a.attributes == b.attributes && a.callees == b.callees;
   }
 
   /// Holds the last node that does the same, or `none`.

@@ -24,7 +24,7 @@ struct Group {
 
 /// The sizes that a group with this leader walks.
 inline const Dims& index_space(const Node& leader) {
-  return leader.kind == Kind::reduce ? leader.operands[0].sizes : leader.results[0].sizes;
+  return leader.is(Role::fold) ? leader.operands[0].sizes : leader.results[0].sizes;
 }
 
 struct Schedule {
@@ -77,9 +77,9 @@ class Fuser {
 
   void place(Index index) {
     const Node& node = flow_.nodes[index];
-    if (node.kind == Kind::elementwise || node.kind == Kind::matrix) {
+    if (node.is(Role::map) || node.is(Role::product)) {
       const Readers readers = readers_[node.results[0].array];
-      if (node.kind == Kind::matrix ? join_as_matrix(readers, index) : join(readers, index)) return;
+      if (node.is(Role::product) ? join_as_matrix(readers, index) : join(readers, index)) return;
     }
     groups_.push_back({index});
     note_operands(node, groups_.size() - 1);
@@ -99,7 +99,7 @@ class Fuser {
     const Node& node = flow_.nodes[index];
     Group& group = groups_[readers.earliest.group];
     if (readers.count > 1 || !can_feed(readers.earliest, node) || group.matrix != none) return false;
-    if (leader_of(readers.earliest).kind != Kind::elementwise) return false;
+    if (!leader_of(readers.earliest).is(Role::map)) return false;
     group.matrix = index;
     note_operands(node, readers.earliest.group);
     return true;
@@ -126,8 +126,8 @@ class Fuser {
   bool is_better_repeated(const Node& node, const Readers& readers) const {
     if (node.opcode != Opcode::add && node.opcode != Opcode::subtract && node.opcode != Opcode::multiply) return false;
     if (flow_.is_whole(node.operands[0]) == flow_.is_whole(node.operands[1])) return false;
-    return leader_of(readers.earliest).kind == Kind::reduce && can_feed(readers.second, node) &&
-           has_room(readers.second) && index_space(leader_of(readers.second)) == node.results[0].sizes;
+    return leader_of(readers.earliest).is(Role::fold) && can_feed(readers.second, node) && has_room(readers.second) &&
+           index_space(leader_of(readers.second)) == node.results[0].sizes;
   }
 
   void add_member(Index group, Index index) {
@@ -140,14 +140,14 @@ class Fuser {
     for (Index i = 0; i < node.operands.size(); ++i) {
       const Access& operand = node.operands[i];
       if (operand.array == none) continue;
-      const bool is_streamed = node.kind == Kind::elementwise || (node.kind == Kind::reduce && i == 0);
+      const bool is_streamed = node.is(Role::map) || (node.is(Role::fold) && i == 0);
       const Reader reader{group, is_streamed && flow_.is_whole(operand)};
       Readers& readers = readers_[operand.array];
       if (group == readers.earliest.group || group == readers.second.group) {
         (group == readers.earliest.group ? readers.earliest : readers.second).in_step &= reader.in_step;
         continue;
       }
-      if (reader.in_step && operand.count() > 1) ++groups_[group].streams;
+      if (reader.in_step && operand.size() > 1) ++groups_[group].streams;
       ++readers.count;
       readers.second = group > readers.earliest.group ? readers.earliest : reader;
       if (group > readers.earliest.group) readers.earliest = reader;

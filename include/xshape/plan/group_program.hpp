@@ -19,7 +19,7 @@ class GroupProgram {
       const Node& member = flow.nodes[group.members[i]];
       compute(member, schedule.stored[member.results[0].array]);
     }
-    if (leader.kind == Kind::elementwise) compute(leader, true);
+    if (leader.is(Role::map)) compute(leader, true);
   }
 
   Value value_of(const Access& access) {
@@ -30,8 +30,9 @@ class GroupProgram {
 
     const std::byte* data = flow_.data_of(access);
     const bool is_immediate = data != nullptr && is_uniform(access);
-    if (!is_immediate) inputs.push_back({access.array, access.offset, false, flow_.is_whole(access)});
-    const Value value = is_immediate ? program.constant(access.type, data) : program.input(access.type, access.strides);
+    if (!is_immediate) inputs.push_back({access.array, access.offset(), false, flow_.is_whole(access)});
+    const Value value = is_immediate ? program.constant(access.type, read_bits(data, byte_width(access.type)))
+                                     : program.input(access.type, access.strides);
     read_.push_back({access, value});
     return value;
   }
@@ -61,33 +62,10 @@ class GroupProgram {
   }
 
   Value apply(const Node& node) {
-    const ElementType type = node.results[0].type;
     Value operands[3]{};
     for (Index i = 0; i < node.operands.size(); ++i) operands[i] = value_of(node.operands[i]);
-    const auto [a, b, c] = operands;
-    switch (node.opcode) {
-      case Opcode::iota: return program.iota(type, row_major_);
-      case Opcode::convert: return program.convert(a, type);
-      case Opcode::bitcast_convert: return program.bitcast(a, type);
-      case Opcode::compare:
-        return program.compare(node.attributes.get<Direction>(Key::direction), key(node, a), key(node, b));
-      default: break;
-    }
-    if (node.operands.size() == 1) return program.apply(node.opcode, a);
-    return node.operands.size() == 2 ? program.apply(node.opcode, a, b) : program.apply(node.opcode, a, b, c);
-  }
-
-  /// In the total order, floats rank as signed integers do, once the magnitudes of the negative ones are flipped.
-  Value key(const Node& compare, Value value) {
-    if (!is_floating(value.type) || compare.attributes.get<Ordering>(Key::type) != Ordering::total) return value;
-    const int width = byte_width(value.type);
-    const ElementType type = width == 2 ? ElementType::s16 : width == 4 ? ElementType::s32 : ElementType::s64;
-    const auto number = [&](Index integer) {
-      return program.convert(program.constant(ElementType::s64, &integer), type);
-    };
-    const Value bits = program.bitcast(value, type);
-    const Value flipped = program.apply(Opcode::bit_xor, bits, number(INT64_MAX >> (64 - 8 * width)));
-    return program.apply(Opcode::select, program.compare(Direction::lt, bits, number(0)), flipped, bits);
+    if (node.opcode == Opcode::iota) return program.iota(node.results[0].type, row_major_);
+    return program.apply(kernels::signature_of(CallOf(node)), operands);
   }
 
   const Dataflow& flow_;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "xshape/core/checked.hpp"
-#include "xshape/exec/storage.hpp"
+#include "xshape/literal/handle.hpp"
+#include "xshape/literal/memory_budget.hpp"
 #include "xshape/plan/dataflow.hpp"
 
 namespace xshape::detail::plan {

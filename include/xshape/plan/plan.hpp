@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <ctime>
 
-#include "xshape/exec/storage.hpp"
+#include "xshape/literal/handle.hpp"
+#include "xshape/literal/memory_budget.hpp"
 #include "xshape/plan/access.hpp"
 #include "xshape/plan/compile_options.hpp"
 #include "xshape/plan/options.hpp"
@@ -41,20 +42,13 @@ class Step : public Counted {
   Index part_scratch = 0;  // in bytes, a multiple of `alignment`
 
  protected:
-  /// Calls `work(part, scratch)` for each part.
+  /// Calls `work(share, scratch)` for each part.
   template <class Work>
   void in_parts(const Frame& frame, const Work& work) const {
-    if (parts == 1) return work(0, frame.scratch);
-    const auto part = [&](int i) { work(i, frame.scratch + i * part_scratch); };
+    if (parts == 1) return work({}, frame.scratch);
+    const auto part = [&](int i) { work({i, i + 1, parts}, frame.scratch + i * part_scratch); };
     const FaithfulTask faithful(task_of(part));  // a user's pool need not know of this
     frame.run.threads->for_each(parts, task_of(faithful));
-  }
-
-  /// Calls `work(first, end, scratch)` on ranges that cover a kernel's tasks.
-  template <class Work>
-  void in_ranges(const Frame& frame, Index tasks, const Work& work) const {
-    if (parts == 1 || tasks == 1) return work(0, tasks, frame.scratch);
-    in_parts(frame, [&](int i, std::byte* scratch) { work(tasks * i / parts, tasks * (i + 1) / parts, scratch); });
   }
 };
 

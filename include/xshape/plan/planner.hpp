@@ -46,7 +46,7 @@ class Planner {
 
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
   Result<Shared<Plan>> plan(const Function& function, int threads) {
-    Dataflow flow;
+    Dataflow flow(kernels::choose<kernels::Scope<Flags>>);
     const Index argument_count = Translator(flow, module_, effects_).translate(function);
     return plan(flow, argument_count, threads);
   }
@@ -77,7 +77,6 @@ class Planner {
         const auto made = plan(function, 1);
         if (!made) return made.error();
         subroutine.plan = *made;
-        subroutine.sole_opcode = sole_opcode(function);
         for (const Index scalars : joined(function.parameters, {function.root}))
           for (const Access& scalar : dense_leaves(function.instructions[scalars].shape))
             subroutine.types.push_back(scalar.type);

@@ -54,7 +54,7 @@ inline Vector<bool> needed_instructions(const Function& function, const Vector<b
   return needed;
 }
 
-/// As reference::Callee::sole_opcode defines it.
+/// As reference::Call::reducer defines it.
 inline Opcode sole_opcode(const Function& function) {
   const Instruction& root = function.instructions[function.root];
   const Opcode opcode = root.opcode;

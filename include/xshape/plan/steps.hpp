@@ -1,14 +1,38 @@
-// The steps that need no kernel: jumps, calls to the user, and the reference evaluator.
+// The steps: kernels, jumps, calls to the user, and the reference evaluator.
 #pragma once
 
 #include <new>
 
+#include "xshape/kernels/map/map.hpp"
 #include "xshape/plan/dataflow.hpp"
 #include "xshape/plan/plan.hpp"
 #include "xshape/plan/runnable.hpp"
 #include "xshape/reference/evaluate.hpp"
 
 namespace xshape::detail::plan {
+
+/// The operands and the result of a kernel that has an epilogue each come before those of the epilogue.
+struct KernelStep final : Step {
+  Shared<kernels::Kernel> kernel;
+  const void* packed = nullptr;
+  Shared<kernels::MapKernel> epilogue;
+
+  Result<void> run(Frame& frame) const override {
+    in_parts(frame, [&](kernels::Share share, std::byte* scratch) {
+      kernels::Work work{frame.reads, frame.writes, scratch, share, packed};
+      if (!epilogue) return kernel->run(work);
+      kernels::Evaluator evaluator(epilogue->plan, frame.reads + 2, frame.writes + 1,
+                                   scratch + aligned(kernel->needs.scratch_bytes));
+      work.epilogue = {finish, &evaluator};
+      kernel->run(work);
+    });
+    return {};
+  }
+
+  static void finish(void* evaluator, Index first, Index count) {
+    static_cast<kernels::Evaluator*>(evaluator)->run(first, count);
+  }
+};
 
 class BranchStep final : public Step {
  public:
@@ -53,7 +77,8 @@ struct BandStep final : Step {
   Vector<Index> strides;  // in bytes, from one band to the next
 
   Result<void> run(Frame& frame) const override {
-    in_ranges(frame, bands, [&](Index first, Index end, std::byte* scratch) {
+    in_parts(frame, [&](kernels::Share share, std::byte* scratch) {
+      const auto [first, end] = share.of(bands);
       void** arguments = Plan::arguments(scratch);
       for (Index band = first; band < end; ++band) {
         for (Index i = 0; i < strides.size(); ++i)
@@ -69,11 +94,14 @@ struct BandStep final : Step {
 class ViewStep : public Step {
  public:
   explicit ViewStep(const Node& node)
-      : opcode_(node.opcode), attributes_(node.attributes), operand_count_(node.operands.size()) {
+      : opcode_(node.opcode),
+        reducer_(node.reducer),
+        attributes_(node.attributes),
+        operand_count_(node.operands.size()) {
     for (const Leaves* leaves : {&node.operands, &node.results})
       for (const Access& leaf : *leaves)
         views_.push_back(
-            {leaf.type, nullptr, leaf.sizes, is_dense(leaf) ? row_major_strides(leaf.sizes) : leaf.strides});
+            {leaf.type, nullptr, leaf.sizes, is_row_major(leaf) ? row_major_strides(leaf.sizes) : leaf.strides});
     part_scratch = view_bytes();
   }
 
@@ -102,10 +130,11 @@ class ViewStep : public Step {
   Index view_bytes() const { return aligned(views_.size() * Index{sizeof(View)}); }
 
   reference::Call call_on(Span<const View> views, std::byte* scratch) const {
-    return {opcode_, attributes_, views.first(operand_count_), views.subspan(operand_count_), {}, scratch};
+    return {opcode_, attributes_, views.first(operand_count_), views.subspan(operand_count_), reducer_, {}, scratch};
   }
 
   Opcode opcode_;
+  Opcode reducer_;
   AttributeMap attributes_;
   Index operand_count_;
   Vector<View> views_;
@@ -125,7 +154,6 @@ class HostStep final : public ViewStep {
 /// A reducer or a comparator, planned like any other function.
 struct Subroutine {
   Shared<Plan> plan;
-  Opcode sole_opcode = Opcode::call;
   SmallVector<ElementType> types;  // of its parameters, then of its results
 };
 
@@ -136,7 +164,6 @@ struct PlannedCallee final : reference::Callee {
     for (const View& result : results) *next++ = result.data;
     return subroutine->plan->run(workspace, *run);
   }
-  Opcode sole_opcode() const override { return subroutine->sole_opcode; }
   ElementType type_at(Index position) const override { return subroutine->types[position]; }
 
   const Subroutine* subroutine = nullptr;

@@ -84,18 +84,19 @@ class Translator {
         leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
       return leaves;
     }
-    if (opcode == Opcode::bitcast && operands[0].count() != 0) {
+    if (opcode == Opcode::bitcast && operands[0].size() != 0) {
       Access bytes =
           bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape);
       if (bytes.type != instruction.shape.element_type()) bytes.type = ElementType::u8;
       return {converted(flow_, bytes, instruction.shape.element_type())};
     }
-    if (!has_effect(instruction, effects_)) return Lowering(flow_, module_, instruction, operands).results();
+    if (!has_effect(instruction, effects_)) return lowered(flow_, module_, instruction, operands);
 
-    const Kind kind = calls_the_user(instruction) ? Kind::host : Kind::reference;
     for (Access& operand : operands) operand = made_dense(flow_, operand);
-    Node node{kind, opcode, operands, variables(instruction.shape), instruction.attributes};
-    if (kind == Kind::reference) node.callees.append(instruction.callees);
+    Node node = node_of(module_, instruction, operands);
+    node.results = variables(instruction.shape);
+    if (calls_the_user(instruction)) node.kind = Kind::host;
+    if (calls_the_user(instruction)) node.callees = {};
     flow_.append(detail::move(node));
     return flow_.nodes.back().results;
   }

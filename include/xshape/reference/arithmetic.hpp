@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "xshape/infer/attributes.hpp"
+#include "xshape/reference/binary.hpp"
 #include "xshape/reference/complex_math.hpp"
 
 namespace xshape::detail::reference {
@@ -84,72 +85,6 @@ constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
   return {x.kind, integer_unary(opcode, bit_width(type), x)};
 }
 
-/// The upper 64 bits of the product of two 64-bit numbers.
-constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
-  const std::uint64_t half = low_bits(32);
-  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
-  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
-  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
-  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
-}
-
-/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
-constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
-  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
-  std::uint64_t result = 1;
-  for (; exponent != 0; exponent /= 2, base *= base)
-    if (exponent % 2 != 0) result *= base;
-  return result;
-}
-
-constexpr std::uint64_t integer_binary(Opcode opcode, int width, const Number& lhs, const Number& rhs) {
-  const bool is_signed = lhs.kind == signed_kind;
-  const std::uint64_t a = lhs.integer;
-  const std::uint64_t b = rhs.integer;
-  const bool is_less = is_signed ? lhs.as_signed() < rhs.as_signed() : a < b;
-  const bool shifts_all_out = b >= static_cast<std::uint64_t>(width);
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::bit_and: return a & b;
-    case Opcode::bit_or: return a | b;
-    case Opcode::bit_xor: return a ^ b;
-    case Opcode::divide:
-      if (b == 0) return low_bits(64);
-      if (!is_signed) return a / b;
-      return rhs.as_signed() == -1 ? 0 - a : static_cast<std::uint64_t>(lhs.as_signed() / rhs.as_signed());
-    case Opcode::maximum: return is_less ? b : a;
-    case Opcode::minimum: return is_less ? a : b;
-    case Opcode::mulhi: return width == 64 ? upper_product(a, b, is_signed) : a * b >> width;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return integer_power(a, b, is_signed);
-    case Opcode::remainder:
-      if (b == 0) return a;
-      if (!is_signed) return a % b;
-      return rhs.as_signed() == -1 ? 0 : static_cast<std::uint64_t>(lhs.as_signed() % rhs.as_signed());
-    case Opcode::shift_left: return shifts_all_out ? 0 : a << b;
-    case Opcode::shift_right_arithmetic:
-      return static_cast<std::uint64_t>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
-    case Opcode::shift_right_logical: return shifts_all_out ? 0 : (a & low_bits(width)) >> b;
-    default: return a - b;
-  }
-}
-
-constexpr double float_binary(Opcode opcode, double a, double b) {
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2: return __builtin_atan2(a, b);
-    case Opcode::divide: return quotient(a, b);
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (is_nan(a) || is_nan(b)) return is_nan(a) ? a : b;
-      return (total_order_key(a) < total_order_key(b)) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return __builtin_pow(a, b);
-    case Opcode::remainder: return truncated_remainder(a, b);
-    default: return a - b;
-  }
-}
-
 constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
   switch (opcode) {
     case Opcode::add: return a + b;
@@ -170,25 +105,15 @@ constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const
   if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
   if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
   if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
-  return {lhs.kind, integer_binary(opcode, bit_width(type), lhs, rhs)};
+  const int width = bit_width(type);
+  if (lhs.kind != signed_kind) return {lhs.kind, integer_binary(opcode, width, lhs.integer, rhs.integer)};
+  return Number::of_signed(integer_binary(opcode, width, lhs.as_signed(), rhs.as_signed()));
 }
 
 /// Rises with a real number, in the total order if it is a float.
 constexpr std::int64_t order_key(const Number& x) {
   if (x.kind == float_kind) return total_order_key(x.real);
   return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
-}
-
-template <class T>
-constexpr bool holds(Direction direction, T a, T b) {
-  switch (direction) {
-    case Direction::eq: return a == b;
-    case Direction::ne: return a != b;
-    case Direction::lt: return a < b;
-    case Direction::le: return a <= b;
-    case Direction::gt: return a > b;
-    default: return a >= b;
-  }
 }
 
 constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {

@@ -1,7 +1,7 @@
 // The ops that move elements to places that are known beforehand.
 #pragma once
 
-#include "xshape/reference/views.hpp"
+#include "xshape/reference/pieces.hpp"
 
 namespace xshape::detail::reference {
 
@@ -25,24 +25,6 @@ constexpr Result<void> zeros(const Call& call) {
 /// A replica that is no target receives zeros.
 constexpr Result<void> collective_permute(const Call& call) {
   return call.attributes.list(Key::source_target_pairs).empty() ? zeros(call) : copy(call);
-}
-
-constexpr Result<void> broadcast(const Call& call) {
-  const View& result = call.results[0];
-  move_elements(spread(call.operands[0], result.sizes, call.attributes.list(Key::dimensions)), result);
-  return {};
-}
-
-constexpr Result<void> transpose(const Call& call) {
-  move_elements(picked(call.operands[0], call.attributes.list(Key::dimensions)), call.results[0]);
-  return {};
-}
-
-constexpr bool is_row_major(const View& view) {
-  const Dims strides = row_major_strides(view.sizes);
-  for (Index i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] != 1 && view.strides[i] != strides[i]) return false;
-  return true;
 }
 
 constexpr Result<void> reshape(const Call& call) {
@@ -86,55 +68,9 @@ constexpr Result<void> bitcast_convert(const Call& call) {
   return {};
 }
 
-constexpr Result<void> reverse(const Call& call) {
-  Box box = whole(call.operands[0].sizes);
-  for (const Index i : call.attributes.list(Key::dimensions)) box[i] = {box[i].count - 1, box[i].count, -1};
-  move_elements(part(call.operands[0], box), call.results[0]);
-  return {};
-}
-
-constexpr Result<void> slice(const Call& call) {
-  const auto limits = call.attributes.get<Slice>();
-  Box box = whole(call.results[0].sizes);
-  for (Index i = 0; i < box.size(); ++i) {
-    box[i].first = limits.starts[i];
-    if (!limits.strides.empty()) box[i].step = limits.strides[i];
-  }
-  move_elements(part(call.operands[0], box), call.results[0]);
-  return {};
-}
-
-constexpr Result<void> concatenate(const Call& call) {
-  const Index dimension = call.attributes.get(Key::dimensions);
-  Index start = 0;
-  for (const View& operand : call.operands) {
-    move_elements(operand, part(call.results[0], dimension, {start, operand.sizes[dimension]}));
-    start += operand.sizes[dimension];
-  }
-  return {};
-}
-
-/// Element i of the operand goes to low + i * (interior + 1), if that is inside the result.
-constexpr Result<void> pad(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& result = call.results[0];
-  move_elements(spread(call.operands[1], result.sizes), result);
-
-  const auto padding = call.attributes.get<Padding>();
-  Box kept;
-  Box places;
-  for (Index i = 0; i < operand.rank(); ++i) {
-    const Index low = padding.low.empty() ? 0 : padding.low[i];
-    const Index step = padding.interior.empty() || operand.sizes[i] <= 1 ? 1 : padding.interior[i] + 1;
-    const Index cropped = low >= 0 ? -1 : -(low + 1) / step;  // the last element that falls before the result
-    if (cropped >= operand.sizes[i] - 1) return {};
-    const Index first_place = low + (cropped + 1) * step;
-    if (first_place >= result.sizes[i]) return {};
-    const Index count = smaller(operand.sizes[i] - cropped - 1, divide_up(result.sizes[i] - first_place, step));
-    kept.push_back({cropped + 1, count});
-    places.push_back({first_place, count, step});
-  }
-  move_elements(part(operand, kept), part(result, places));
+/// broadcast, concatenate, pad, reverse, slice and transpose.
+constexpr Result<void> rearrange(const Call& call) {
+  for_each_piece(call, [](Index /*operand*/, const View& from, const View& to) { move_elements(from, to); });
   return {};
 }
 

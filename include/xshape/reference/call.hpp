@@ -11,17 +11,11 @@
 
 namespace xshape::detail::reference {
 
-using Index = std::int64_t;
-
 /// A sub-computation on scalars: a reducer, a comparator, the function of a map.
 class Callee {
  public:
   /// One view for each parameter and for each leaf of the result. They are aligned, and none overlaps another.
   constexpr virtual Result<void> call(Span<const View> arguments, Span<const View> results) = 0;
-
-  /// The binary op, if all that the callee does is to apply one to parameters 0 and 1 (in either order, where the op
-  /// commutes); else Opcode::call. Reductions then apply the op themselves, and keep sums and products of floats wide.
-  constexpr virtual Opcode sole_opcode() const { return Opcode::call; }
 
   /// The type of a parameter or, counting on, of a result; it may be a float of another precision than the op's
   /// operand. ElementType::invalid says that it is the operand's.
@@ -32,12 +26,17 @@ class Callee {
 };
 
 /// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
-/// view. An operand of a binary op, compare, select or clamp is a scalar or has the result's rank; a size 1 stretches.
+/// view. An operand of a binary op, compare, select or clamp stretches where it has a size of 1, or no dimension.
 struct Call {
   Opcode opcode;
-  const AttributeMap& attributes;
+  Attributes attributes;
   Span<const View> operands;
   Span<const View> results;  // the leaves, depth first
+
+  /// The binary op, if all that the last callee does is to apply one to parameters 0 and 1 (in either order, where the
+  /// op commutes). Reductions and scatters then need no callee, and keep sums and products of floats wide.
+  Opcode reducer = Opcode::call;
+
   Span<Callee* const> callees{};
   std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
 };

@@ -13,17 +13,19 @@ class Caller {
  public:
   static constexpr Index bytes(Index scalar_count) { return scalar_count * (slot_bytes + view_bytes); }
 
-  /// `type_at(position)` is the type that the op has for that scalar.
+  /// `type_at(position)` is the type that the op has for that scalar. Without a callee, nothing may be called.
   template <class TypeAt>
-  constexpr Caller(Callee& callee, std::byte* scratch, Index parameter_count, Index result_count, TypeAt type_at)
-      : callee_(callee), parameter_count_(parameter_count), count_(parameter_count + result_count) {
-    if (std::is_constant_evaluated()) {
+  constexpr Caller(Callee* callee, std::byte* scratch, Index parameter_count, Index result_count, TypeAt type_at)
+      : callee_(callee),
+        parameter_count_(parameter_count),
+        count_(callee == nullptr ? 0 : parameter_count + result_count) {
+    if (__builtin_is_constant_evaluated()) {
       views_ = new View[static_cast<std::size_t>(count_)];
     } else {
       views_ = make_views(scratch + count_ * slot_bytes, count_);
     }
     for (Index i = 0; i < count_; ++i) {
-      const ElementType declared = callee.type_at(i);
+      const ElementType declared = callee->type_at(i);
       views_[i].type = declared == ElementType::invalid ? type_at(i) : declared;
       views_[i].data = scratch + i * slot_bytes;
     }
@@ -31,7 +33,7 @@ class Caller {
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
   constexpr ~Caller() {
-    if (std::is_constant_evaluated()) delete[] views_;
+    if (__builtin_is_constant_evaluated()) delete[] views_;
   }
 
   constexpr void put(Index parameter, ElementType type, const std::byte* from) {
@@ -39,7 +41,7 @@ class Caller {
   }
 
   constexpr Result<void> call() {
-    return callee_.call({views_, parameter_count_}, {views_ + parameter_count_, count_ - parameter_count_});
+    return callee_->call({views_, parameter_count_}, {views_ + parameter_count_, count_ - parameter_count_});
   }
 
   constexpr const View& parameter(Index i) const { return views_[i]; }
@@ -61,7 +63,7 @@ class Caller {
     return views;
   }
 
-  Callee& callee_;
+  Callee* callee_;
   Index parameter_count_;
   Index count_;
   View* views_ = nullptr;

@@ -6,19 +6,21 @@
 
 namespace xshape::detail::reference {
 
-/// For a callee that takes n old values and then n new ones, and gives n results of the types of `targets`.
+/// For a callee that takes n old values and then n new ones, and gives n results.
 class Combiner {
  public:
   static constexpr Index bytes(Index count) { return Caller::bytes(3 * count); }
 
-  constexpr Combiner(Callee& callee, std::byte* scratch, Span<const View> targets, Span<const View> sources)
-      : targets_(targets),
+  /// The targets are the call's results.
+  constexpr Combiner(const Call& call, Span<const View> sources)
+      : targets_(call.results),
         sources_(sources),
-        opcode_(callee.sole_opcode()),
-        caller_(callee, scratch, 2 * targets.size(), targets.size(), [&](Index i) {
-          const Index count = targets.size();
-          return i / count == 1 ? sources[i % count].type : targets[i % count].type;
-        }) {}
+        opcode_(call.reducer),
+        caller_(opcode_ == Opcode::call ? call.callees.back() : nullptr, call.scratch, 2 * targets_.size(),
+                targets_.size(), [&](Index i) {
+                  const Index count = targets_.size();
+                  return i / count == 1 ? sources[i % count].type : targets_[i % count].type;
+                }) {}
 
   /// targets[to] = callee(targets[to], sources[from]).
   constexpr Result<void> update(const Dims& to, const Dims& from) {
@@ -35,9 +37,6 @@ class Combiner {
     for (Index i = 0; i < count; ++i) caller_.get(i, targets_[i].type, targets_[i].at(to));
     return {};
   }
-
-  /// Opcode::call, unless the callee is that one op.
-  constexpr Opcode sole_opcode() const { return opcode_; }
 
   /// Only for a callee that is one op.
   constexpr void update(std::byte* to, const std::byte* from) const {

@@ -50,7 +50,7 @@ constexpr Cartesian quotient(Cartesian a, Cartesian b) {
 }
 
 constexpr double magnitude(Cartesian z) {
-  if (!std::is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
+  if (!__builtin_is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
   return square_root(z.real * z.real + z.imag * z.imag);
 }
 

@@ -71,7 +71,8 @@ constexpr void convolve(const Window& window, ConvGroups groups, const View& inp
       along.size = kernel.sizes[i];
       const Coverage both = coverage(along, input.sizes[i], position[i]);
       elements[i] = both.elements;
-      taps[i] = along.reversed ? Range{along.size - 1 - both.taps.first, both.taps.count, -both.taps.step} : both.taps;
+      taps[i] =
+          along.reversed ? Positions{along.size - 1 - both.taps.first, both.taps.count, -both.taps.step} : both.taps;
     }
     View patch = part(input, elements);
     View weights = part(kernel, taps);

@@ -7,7 +7,12 @@
 namespace xshape::detail::reference {
 
 /// Operand i at the result's sizes.
-constexpr View stretched(const Call& call, Index i) { return spread(call.operands[i], call.results[0].sizes); }
+constexpr View stretched(const Call& call, Index i) {
+  const View& operand = call.operands[i];
+  const Dims placement = call.attributes.list(Key::broadcast_dimensions);
+  if (placement.size() == operand.rank()) return spread(operand, call.results[0].sizes, placement);
+  return spread(operand, call.results[0].sizes);
+}
 
 /// XLA's rule accepts a remainder of complex numbers, though nothing defines it.
 constexpr Result<void> check_defined(Opcode opcode, ElementType type) {
@@ -108,7 +113,7 @@ constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.oper
 constexpr Result<void> map(const Call& call) {
   const Index count = call.operands.size();
   const View& result = call.results[0];
-  Caller function(*call.callees[0], call.scratch, count, 1,
+  Caller function(call.callees[0], call.scratch, count, 1,
                   [&](Index i) { return i < count ? call.operands[i].type : result.type; });
   for (const Dims& index : Indices(result.sizes)) {
     for (Index i = 0; i < count; ++i) function.put(i, call.operands[i].type, call.operands[i].at(index));

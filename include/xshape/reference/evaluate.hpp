@@ -1,6 +1,7 @@
 // The reference evaluator: any op that computes or moves array data, on views. Up to rank 8 it allocates nothing.
 #pragma once
 
+#include "xshape/literal/heap_storage.hpp"
 #include "xshape/reference/arrange.hpp"
 #include "xshape/reference/batch_norm.hpp"
 #include "xshape/reference/call.hpp"
@@ -33,8 +34,7 @@ struct Evaluator {
   /// INT64_MAX if 64 bits cannot count them. It reads no data.
   constexpr Index scratch_bytes(const Call& call) const {
     if (!has_elements(call.results)) return 0;
-    const Checked bytes = scratch(call);
-    return bytes.overflowed ? INT64_MAX : bytes.value;
+    return saturated(scratch(call));
   }
 
   Result<void> (*run)(const Call&);
@@ -56,18 +56,22 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
     case Opcode::copy:
     case Opcode::opt_barrier:
     case Opcode::reduce_scatter: return {copy};
+    case Opcode::broadcast:
+    case Opcode::concatenate:
+    case Opcode::pad:
+    case Opcode::reverse:
+    case Opcode::slice:
+    case Opcode::transpose: return {rearrange};
     case Opcode::partition_id:
     case Opcode::replica_id: return {zeros};
     case Opcode::batch_norm_grad: return {batch_norm_grad};
     case Opcode::batch_norm_inference: return {batch_norm_inference};
     case Opcode::batch_norm_training: return {batch_norm_training};
     case Opcode::bitcast_convert: return {bitcast_convert};
-    case Opcode::broadcast: return {broadcast};
     case Opcode::cholesky: return {cholesky, cholesky_scratch};
     case Opcode::clamp: return {clamp};
     case Opcode::collective_permute: return {collective_permute};
     case Opcode::compare: return {compare};
-    case Opcode::concatenate: return {concatenate};
     case Opcode::convolution: return {convolution};
     case Opcode::dot: return {dot};
     case Opcode::dynamic_slice: return {dynamic_slice};
@@ -77,21 +81,17 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
     case Opcode::get_dimension_size: return {get_dimension_size};
     case Opcode::iota: return {iota};
     case Opcode::map: return {map, map_scratch};
-    case Opcode::pad: return {pad};
     case Opcode::reduce: return {reduce, reduce_scratch};
     case Opcode::reduce_precision: return {reduce_precision};
     case Opcode::reduce_window: return {reduce_window, reduce_scratch};
     case Opcode::reshape: return {reshape};
-    case Opcode::reverse: return {reverse};
     case Opcode::rng_bit_generator: return {rng_bit_generator};
     case Opcode::scatter: return {scatter, scatter_scratch};
     case Opcode::select: return {select};
     case Opcode::select_and_scatter: return {select_and_scatter, select_and_scatter_scratch};
     case Opcode::set_dimension_size: return {set_dimension_size};
-    case Opcode::slice: return {slice};
     case Opcode::sort: return {sort, sort_scratch};
     case Opcode::topk: return {topk, topk_scratch};
-    case Opcode::transpose: return {transpose};
     case Opcode::triangular_solve: return {triangular_solve, triangular_solve_scratch};
     default: return {needs_a_graph};
   }

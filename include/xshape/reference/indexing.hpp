@@ -125,7 +125,7 @@ constexpr Result<void> scatter(const Call& call) {
                         given.input_batching_dims,
                         given.scatter_indices_batching_dims};
   const IndexedWindows windows(result, call.operands[count], updates[0], dims);
-  Combiner combiner(*call.callees[0], call.scratch, call.results, updates);
+  Combiner combiner(call, updates);
   const View positions = picked(updates[0], windows.position_dims);
   View from = picked(updates[0], dims.offset_dims);
   View to = picked(result, windows.array_dims);
@@ -134,7 +134,7 @@ constexpr Result<void> scatter(const Call& call) {
   Dims source = Dims::filled(updates[0].rank(), 0);
   for (const Dims& position : Indices(positions.sizes)) {
     if (!windows.find(position, start)) continue;
-    if (combiner.sole_opcode() != Opcode::call) {
+    if (call.reducer != Opcode::call) {
       from.data = positions.at(position);
       to.data = result.at(start);
       for_each_element([&](std::byte* target, const std::byte* update) { combiner.update(target, update); }, to, from);

@@ -36,7 +36,7 @@ constexpr double rounded(double x, GoesOutwards goes_outwards) {
 
 /// Correctly rounded.
 constexpr double square_root(double x) {
-  if (!std::is_constant_evaluated()) return __builtin_sqrt(x);
+  if (!__builtin_is_constant_evaluated()) return __builtin_sqrt(x);
   if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
   double scale = 0x1p-53;
   for (; x < 1; x *= 4) scale /= 2;
@@ -54,7 +54,7 @@ constexpr double square_root(double x) {
 
 /// C's fmod.
 constexpr double truncated_remainder(double x, double y) {
-  if (!std::is_constant_evaluated()) return __builtin_fmod(x, y);
+  if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
   if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
   double rest = magnitude(x);
   if (rest < magnitude(y)) return x;
@@ -67,7 +67,7 @@ constexpr double truncated_remainder(double x, double y) {
 
 /// IEEE 754 division. Constant evaluation refuses a zero divisor.
 constexpr double quotient(double x, double y) {
-  if (!std::is_constant_evaluated() || y != 0) return x / y;
+  if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
   if (x == 0 || is_nan(x)) return not_a_number;
   return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
 }

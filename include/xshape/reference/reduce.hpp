@@ -26,13 +26,12 @@ constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
   const View& result = call.results[0];
   for (Index i = 0; i < count; ++i) move_elements(spread(call.operands[count + i], result.sizes), call.results[i]);
 
-  Combiner combiner(*call.callees[0], call.scratch, call.results, call.operands.first(count));
+  Combiner combiner(call, call.operands.first(count));
   for (const Dims& index : Indices(result.sizes)) {
     const Box box = box_at(index);
-    if (combiner.sole_opcode() != Opcode::call) {
+    if (call.reducer != Opcode::call) {
       const View elements = part(call.operands[0], box);
-      store(result.type, result.at(index),
-            folded(combiner.sole_opcode(), result.type, value_at(result, index), elements));
+      store(result.type, result.at(index), folded(call.reducer, result.type, value_at(result, index), elements));
       continue;
     }
     for (const Dims& offset : Indices(sizes_of(box)))
@@ -50,10 +49,42 @@ constexpr Result<void> reduce(const Call& call) {
   });
 }
 
+/// The dimension along which each window holds all up to its own position, if it is one element wide in the others:
+/// how HLO writes a cumulative sum. Otherwise -1.
+constexpr Index running_dimension(const Window& window, const Dims& sizes) {
+  Index found = -1;
+  for (Index i = 0; i < sizes.size(); ++i) {
+    const WindowDim dim = window[i];
+    const bool is_plain =
+        dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1 && dim.padding_high == 0;
+    if (!is_plain || dim.padding_low != dim.size - 1 || (dim.size > 1 && (found >= 0 || dim.size < sizes[i])))
+      return -1;
+    if (dim.size > 1) found = i;
+  }
+  return found;
+}
+
+/// The same sums as window by window, each from the one before.
+constexpr Result<void> sum_along(const Call& call, Index dimension) {
+  const View& operand = call.operands[0];
+  const View result = with_last(call.results[0], dimension);
+  Number sum;
+  Index position = 0;
+  const auto add = [&](std::byte* to, const std::byte* from) {
+    if (position++ % result.sizes.back() == 0) sum = converted(result.type, value_at(call.operands[1]));
+    store(result.type, to, sum = apply(Opcode::add, result.type, sum, load(operand.type, from)));
+  };
+  for_each_element(add, result, with_last(operand, dimension));
+  return {};
+}
+
 /// Padding and holes take no part, and the initial value is used once for each window.
 constexpr Result<void> reduce_window(const Call& call) {
   const auto window = call.attributes.get<Window>();
-  return reduce_boxes(call, [&](const Dims& index) { return covered(window, call.operands[0].sizes, index); });
+  const Dims& sizes = call.operands[0].sizes;
+  if (const Index running = running_dimension(window, sizes); running >= 0 && call.reducer == Opcode::add)
+    return sum_along(call, running);
+  return reduce_boxes(call, [&](const Dims& index) { return covered(window, sizes, index); });
 }
 
 constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Combiner::bytes(1) + Caller::bytes(3); }
@@ -65,8 +96,8 @@ constexpr Result<void> select_and_scatter(const Call& call) {
   const auto window = call.attributes.get<Window>();
   move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
 
-  Combiner scatter(*call.callees[1], call.scratch, call.results, call.operands.subspan(1, 1));
-  Caller keeps(*call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
+  Combiner scatter(call, call.operands.subspan(1, 1));
+  Caller keeps(call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
                [&](Index i) { return i < 2 ? operand.type : ElementType::pred; });
   for (const Dims& position : Indices(call.operands[1].sizes)) {
     const Box box = covered(window, operand.sizes, position);

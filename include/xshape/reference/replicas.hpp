@@ -17,7 +17,7 @@ constexpr bool involves_replicas(Opcode opcode) {
 }
 
 /// `is_alone`: whether the program as a whole has one replica.
-constexpr Result<void> check_one_replica(Opcode opcode, const AttributeMap& attributes, Span<const DynShape> operands,
+constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, Span<const DynShape> operands,
                                          const DynShape& result, bool is_alone = true) {
   for (const Key key : {Key::replica_groups, Key::source_target_pairs})
     for (const std::int64_t replica : attributes.list(key)) is_alone = is_alone && replica == 0;

@@ -38,7 +38,7 @@ constexpr Result<void> sort(const Call& call) {
   const Index length = lines[dimension];
   lines[dimension] = 1;
 
-  Caller comparator(*call.callees[0], call.scratch, 2 * count, 1,
+  Caller comparator(call.callees[0], call.scratch, 2 * count, 1,
                     [&](Index i) { return i < 2 * count ? call.operands[i / 2].type : ElementType::pred; });
   const Cells<Index> positions{call.scratch + Caller::bytes(2 * count + 1)};
   Result<void> outcome;

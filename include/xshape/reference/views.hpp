@@ -1,8 +1,9 @@
-// Parts of views, and the ways to walk them.
+// The ways in which the evaluators walk, read and write views.
 #pragma once
 
 #include "xshape/core/checked.hpp"
 #include "xshape/literal/number.hpp"
+#include "xshape/literal/strides.hpp"
 #include "xshape/reference/call.hpp"
 
 namespace xshape::detail::reference {
@@ -29,66 +30,6 @@ class Indices {
   Dims index_;
   bool has_more_;
 };
-
-/// The indices first, first + step, ... of one dimension.
-struct Range {
-  Index first = 0;
-  Index count = 1;
-  Index step = 1;
-};
-
-/// A range for each dimension.
-using Box = SmallVector<Range>;
-
-/// Where the element that has `index` within the box lies in the whole array.
-constexpr Dims index_in(const Box& box, Dims index) {
-  for (Index i = 0; i < box.size(); ++i) index[i] = box[i].first + index[i] * box[i].step;
-  return index;
-}
-
-constexpr Dims sizes_of(const Box& box) {
-  Dims sizes;
-  for (const Range& range : box) sizes.push_back(range.count);
-  return sizes;
-}
-
-/// The box must lie inside the view, unless it is empty.
-constexpr View part(const View& view, const Box& box) {
-  View result{view.type, view.data, sizes_of(box), view.strides};
-  if (result.sizes.contains(0)) return result;
-  Index offset = 0;
-  for (Index i = 0; i < box.size(); ++i) {
-    offset += box[i].first * view.strides[i];
-    if (box[i].count > 1) result.strides[i] *= box[i].step;
-  }
-  result.data += offset * byte_width(view.type);
-  return result;
-}
-
-constexpr Box whole(const Dims& sizes) {
-  Box box;
-  for (const Index size : sizes) box.push_back({0, size});
-  return box;
-}
-
-constexpr View part(const View& view, Index dimension, Range range) {
-  Box box = whole(view.sizes);
-  box[dimension] = range;
-  return part(view, box);
-}
-
-/// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
-constexpr View picked(const View& view, const Dims& dimensions) {
-  return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
-}
-
-/// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
-constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
-  View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
-  for (Index i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];
-  return result;
-}
 
 /// With `dimension` moved to the end.
 constexpr View with_last(const View& view, Index dimension) {

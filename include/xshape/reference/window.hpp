@@ -8,8 +8,8 @@ namespace xshape::detail::reference {
 
 /// The taps of a window that fall on elements rather than on padding or holes, and those elements.
 struct Coverage {
-  Range taps{0, 0};
-  Range elements{0, 0};
+  Positions taps{0, 0};
+  Positions elements{0, 0};
 };
 
 constexpr Index greatest_common_divisor(Index a, Index b) { return b == 0 ? a : greatest_common_divisor(b, a % b); }

@@ -1,6 +1,8 @@
 // Which instruction set the kernels use: the best that the processor has, unless the user caps it.
 #pragma once
 
+#include "xshape/core/linkage.hpp"
+
 namespace xshape {
 
 /// `avx2` includes FMA and F16C; `avx512` is the F, BW, DQ and VL subsets.
@@ -63,14 +65,16 @@ constexpr unsigned build_flag_bits = 0U
 #if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
                                      | portable_bit
 #endif
-// On Windows, g++ spills wide registers with instructions that need more alignment than it gives the stack.
-#if defined(_WIN64) && !defined(__clang__) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+// Without optimisation, wider vectors gain little and take long to compile. On Windows, g++ spills them with
+// instructions that need more alignment than it gives the stack.
+#if (!defined(__OPTIMIZE__) || (defined(_WIN64) && !defined(__clang__))) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
                                      | baseline_bit
 #endif
     ;
 
 template <unsigned bits>
 struct FlagSet {
+  static constexpr unsigned all = bits;
   static constexpr bool relaxes_math = (bits & fast_math_bit) != 0;
   static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
   /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
@@ -101,20 +105,26 @@ inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
 /// built only if XSHAPE_USE_PORTABLE is defined.
 template <class Flags = detail::simd::BuildFlags>
 bool is_available(InstructionSet set) {
+  using namespace detail::simd;
+#ifdef XSHAPE_SEPARATE
+  const unsigned bits = detail::separate::flag_bits();
+#else
+  const unsigned bits = Flags::all;
+#endif
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
   if (set == InstructionSet::sse2) return true;
-  if (set == InstructionSet::avx512 && Flags::emulates_avx512) return true;
-  if (Flags::has_wide_sets && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
+  if (set == InstructionSet::avx512 && (bits & simde_bit) != 0) return true;
+  if ((bits & baseline_bit) == 0 && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
     const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && detail::simd::has_f16c() &&
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c() &&
            (set == InstructionSet::avx2 || has_avx512);
   }
 #elif defined(__aarch64__)
   if (set == InstructionSet::neon) return true;
 #endif
-  return set == InstructionSet::portable && Flags::has_portable;
+  return set == InstructionSet::portable && (bits & portable_bit) != 0;
 }
 
 /// The set in use: the last available one that is not past the cap, or if all are, the first.

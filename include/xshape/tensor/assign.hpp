@@ -30,14 +30,13 @@ constexpr void assign(const Target& target, const Source& source) {
   using C = typename assignment_t<Target, Source>::Base;
   static_cast<void>(Backend<Use::tensor>::result_shape<C>({}, Functions<>{}, target, source).value());
 
-  Literal copy;
+  Viewable held;
   View from;
-  view_of(source, element_type_of<typename Target::value_type>, copy, from).value();
-  if (!std::is_constant_evaluated() && may_overlap(target, from)) from = (copy = Literal(from)).view();
-  const std::int64_t rank = target.rank();
-  from = {from.type, from.data, target.dims(),
-          placed(from.sizes, from.strides, range(rank - from.rank(), rank), rank).strides};
-  if (std::is_constant_evaluated()) {
+  held.show(source, element_type_of<typename Target::value_type>, from).value();
+  Literal copy;
+  if (!__builtin_is_constant_evaluated() && may_overlap(target, from)) from = (copy = Literal(from)).view();
+  from = spread(from, target.dims(), range(target.rank() - from.rank(), target.rank()));
+  if (__builtin_is_constant_evaluated()) {
     auto to = target.begin();
     for_each_element([&](const std::byte* at) { *to++ = read_element<typename Target::value_type>(at); }, from);
   } else {
@@ -51,7 +50,7 @@ bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Gi
   if constexpr (tensor_like<Given>) {
     const View read = operand;
     const bool in_step = read.data == out.data && read.sizes == out.sizes && read.strides == out.strides;
-    return !may_overlap(out, read) || (in_step && kernels::has_map<Rule::opcode, typename Given::value_type>);
+    return !may_overlap(out, read) || (in_step && is_elementwise(Rule::opcode));
   } else {
     return false;
   }
@@ -66,7 +65,7 @@ bool compute_in_place(Target& target, const Operands&... operands) {
   const auto rule = C::Maker::rule();
   const bool is_one_type =
       ((use_of<Operands> == Use::scalar || form_t<Operands>::element_type() == element_type_of<T>) && ...);
-  if (!is_one_type || out.strides != row_major_strides(out.sizes) ||
+  if (!is_one_type || !is_row_major(out) ||
       !((use_of<Operands> == Use::scalar || is_safe_to_read<typename C::Rule>(out, operands)) && ...) ||
       Data::result_shape<C>(rule, Functions<>{}, operands...).value() != out.shape())
     return false;
@@ -102,7 +101,7 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
   } else {
     if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
       using Call = typename Function::template Call<Arguments...>::Base;
-      if (!std::is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
+      if (!__builtin_is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
     }
     if constexpr (std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
       const Plain result = function(arguments...);

@@ -59,8 +59,6 @@ class ScalarFunction final : public reference::Callee {
     return write_scalars(invoke(Signature{}, function_, argument), next);
   }
 
-  constexpr Opcode sole_opcode() const override { return opcode_of<F>; }
-
  private:
   const F& function_;
 };

@@ -76,20 +76,26 @@ constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
 }
 
 template <class Scalar>
-constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
+constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
   if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
   if (!is_value_of(type, value)) return no_value_of(type, value);
   std::byte bytes[sizeof(Scalar)]{};
   write_element(bytes, value);
-  Literal result{DynShape(type)};
-  store(type, result.view().data, load(element_type_of<Scalar>, bytes));
-  return result;
+  store(type, to, load(element_type_of<Scalar>, bytes));
+  return {};
 }
 
-constexpr Result<Literal> scalar_literal(Extreme extreme, ElementType type) {
-  if (type == ElementType::pred) return Literal::scalar(extreme.is_highest);
+constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte* to) {
+  if (type == ElementType::pred) return store_scalar(extreme.is_highest, type, to);
   const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
-  return scalar_literal(extreme.is_highest ? highest : -highest, type);
+  return store_scalar(extreme.is_highest ? highest : -highest, type, to);
+}
+
+template <class Scalar>
+constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
+  std::byte element[16]{};
+  if (auto stored = store_scalar(value, type, element); !stored) return stored.error();
+  return Literal(View{type, element});
 }
 
 /// Throws unless the source's type and sizes fit.
@@ -99,7 +105,9 @@ constexpr Target copy_as(const Source& source) {
   if constexpr (result_like<Source>) {
     return copy_as<Target>(source.value());
   } else if constexpr (use_of<Source> == Use::scalar) {
-    return copy_as<Target>(scalar_literal(source, element_type_of<T>));
+    std::byte element[sizeof(T)]{};
+    store_scalar(source, element_type_of<T>, element).value();
+    return copy_as<Target>(View{element_type_of<T>, element});
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -108,7 +116,7 @@ constexpr Target copy_as(const Source& source) {
     Target result(Blank{}, shape.sizes());
     T* to = result.data();
     if constexpr (tensor_like<Source>) {
-      if (std::is_constant_evaluated()) {
+      if (__builtin_is_constant_evaluated()) {
         for (const auto& value : source) *to++ = value;
       } else {
         copy_elements(source, result);
@@ -120,7 +128,7 @@ constexpr Target copy_as(const Source& source) {
       } else {
         elements = source;
       }
-      if (std::is_constant_evaluated()) {
+      if (__builtin_is_constant_evaluated()) {
         for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
       } else {
         copy_elements(elements, result);
@@ -150,7 +158,7 @@ constexpr Result<Literal> to_literal(const T& value) {
   } else if constexpr (use_of<T> == Use::scalar) {
     return Literal::scalar(value);
   } else if constexpr (tensor_like<T>) {
-    if (!std::is_constant_evaluated()) return Literal(LiteralView(value));
+    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
     Literal result(value.shape());
     std::int64_t offset = 0;
     for (const auto& each : value) {
@@ -195,27 +203,34 @@ constexpr tensor_t<Form> cast(T&& value) {
   }
 }
 
-/// The elements of an array operand that holds no error. `copy` keeps those that are not in bytes already.
-template <class T>
-constexpr Result<void> view_of(const T& value, [[maybe_unused]] ElementType type, [[maybe_unused]] Literal& copy,
-                               View& view) {
-  if constexpr (result_like<T>) {
-    return view_of(*value, type, copy, view);
-  } else if constexpr (std::is_same_v<T, Literal>) {
-    view = value.view();
-  } else if constexpr (std::is_same_v<T, LiteralView>) {
-    view = value;
-  } else if constexpr (use_of<T> == Use::scalar) {
-    Result<Literal> converted = scalar_literal(value, type);
-    if (!converted) return converted.error();
-    view = (copy = detail::move(*converted)).view();
-  } else if (is_standard_tuple<T> || std::is_constant_evaluated()) {
-    view = (copy = to_literal(value).value()).view();
-  } else if constexpr (tensor_like<T>) {
-    view = value;
+/// Keeps the elements of an operand that are not in bytes already.
+class Viewable {
+ public:
+  /// For an array operand that holds no error. A C++ scalar takes the element type `type`.
+  template <class T>
+  constexpr Result<void> show(const T& value, [[maybe_unused]] ElementType type, View& view) {
+    if constexpr (result_like<T>) {
+      return show(*value, type, view);
+    } else if constexpr (std::is_same_v<T, Literal>) {
+      view = value.view();
+    } else if constexpr (std::is_same_v<T, LiteralView>) {
+      view = value;
+    } else if constexpr (use_of<T> == Use::scalar) {
+      view = {type, scalar_};
+      return store_scalar(value, type, scalar_);
+    } else if (is_standard_tuple<T> || __builtin_is_constant_evaluated()) {
+      copies_.push_back(to_literal(value).value());
+      view = copies_.back().view();
+    } else if constexpr (tensor_like<T>) {
+      view = value;
+    }
+    return {};
   }
-  return {};
-}
+
+ private:
+  alignas(16) std::byte scalar_[16]{};
+  Vector<Literal> copies_;
+};
 
 }  // namespace detail
 }  // namespace xshape

@@ -8,8 +8,11 @@
 
 #include "xshape/kernels/matrix/small_dot.hpp"
 #include "xshape/ops/algebra.hpp"
+#include "xshape/ops/elementwise.hpp"
+#include "xshape/reference/elementwise.hpp"
+#include "xshape/reference/pieces.hpp"
 #include "xshape/tensor/cast.hpp"
-#include "xshape/tensor/reading.hpp"
+#include "xshape/tensor/outline.hpp"
 
 namespace xshape::detail {
 
@@ -34,47 +37,27 @@ constexpr bool has_inlined_element() {
       if constexpr (Rule::opcode == Opcode::compare)
         return std::is_arithmetic_v<T> && Rule::ordering != Ordering::total;
       [[fallthrough]];
-    default: return rearranges<Rule> || Rule::opcode == Opcode::reshape;
+    default: return reference::only_rearranges(Rule::opcode) || Rule::opcode == Opcode::reshape;
   }
 }
 
-/// Integers wrap, so their arithmetic is unsigned.
-template <class T>
-using wrapping_t = std::conditional_t<std::is_integral_v<T>, std::conditional_t<sizeof(T) == 8, u64, u32>, T>;
-
 template <class Rule, class T>
 constexpr T inlined_element(T a) {
-  if constexpr (Rule::opcode == Opcode::negate) {
-    return static_cast<T>(-static_cast<wrapping_t<T>>(+a));
-  } else {
+  if constexpr (Rule::opcode != Opcode::negate) {
     return a;
+  } else if constexpr (std::is_integral_v<T>) {
+    return reference::binary_of<Opcode::subtract>(T{0}, a);
+  } else {
+    return -a;
   }
 }
 
 template <class Rule, class T>
 constexpr auto inlined_element(T a, T b) {
-  constexpr Opcode opcode = Rule::opcode;
-  [[maybe_unused]] const auto x = static_cast<wrapping_t<T>>(+a);
-  [[maybe_unused]] const auto y = static_cast<wrapping_t<T>>(+b);
-  if constexpr (opcode == Opcode::compare) {
-    const bool by_direction[] = {a == b, a != b, a<b, a <= b, a> b, a >= b};
-    return by_direction[static_cast<int>(Rule::direction)];
-  } else if constexpr (opcode == Opcode::maximum || opcode == Opcode::minimum) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (a != a || b != b) return a != a ? a : b;
-      if (a == b) return (bits_of(a) >> 63 == 0) == (opcode == Opcode::maximum) ? a : b;  // 0 is above -0
-    }
-    return (a > b) == (opcode == Opcode::maximum) ? a : b;
-  } else if constexpr (opcode == Opcode::add) {
-    return static_cast<T>(x + y);
-  } else if constexpr (opcode == Opcode::subtract) {
-    return static_cast<T>(x - y);
-  } else if constexpr (opcode == Opcode::multiply) {
-    return static_cast<T>(x * y);
-  } else if constexpr (opcode == Opcode::divide) {
-    return x / y;
+  if constexpr (Rule::opcode == Opcode::compare) {
+    return reference::holds(Rule::direction, a, b);
   } else {
-    return static_cast<T>(opcode == Opcode::bit_and ? x & y : x | y);
+    return reference::binary_of<Rule::opcode>(a, b);
   }
 }
 
@@ -82,12 +65,6 @@ template <class Rule, class T>
 constexpr T inlined_element(bool which, T a, T b) {
   return which ? a : b;
 }
-
-template <class C, std::size_t i>
-inline constexpr ElementType operand_type = [] {
-  const typename C::Inputs inputs;
-  return inputs.shapes[i].element_type();
-}();
 
 /// Operand i of the call C, by the row-major position in the result.
 template <class C, std::size_t i, class Given>
@@ -122,16 +99,15 @@ class InlinedOperand {
 
   static constexpr Walk walk = [] {
     if (C::Rule::opcode == Opcode::reshape) return Walk{};
-    const typename C::Inputs inputs;
-    const Dims sizes = DynShape(Out{}).sizes();
-    const Dims in_order = row_major_strides(sizes);
-    const Reading read =
-        reading(C::Maker::rule(), inputs.shapes, i, row_major_strides(inputs.shapes[i].sizes()), sizes.size());
-    Walk result{read.offset == 0, read.offset};
-    for (std::int64_t d = 0; d < sizes.size(); ++d) {
-      result.sizes[d] = sizes[d];
+    Outline<C> outline;
+    outline.views[i].type = ElementType::invalid;  // which has no width, so that no address moves
+    const reference::Call call = outline.call();
+    const View read = is_elementwise(call.opcode) ? reference::stretched(call, i) : reference::rearranged(call);
+    const Index offset = start_of(call.operands[0], reference::taken(call));
+    Walk result{offset == 0 && is_row_major(read), offset};
+    for (Index d = 0; d < read.rank(); ++d) {
+      result.sizes[d] = read.sizes[d];
       result.strides[d] = read.strides[d];
-      result.is_in_order = result.is_in_order && (sizes[d] == 1 || read.strides[d] == in_order[d]);
     }
     return result;
   }();
@@ -178,7 +154,8 @@ constexpr void inlined_dot(T* out, const Lhs& lhs, const Rhs& rhs) {
   constexpr int rows = static_cast<int>(element_count(form_t<Lhs>{})) / depth;
   constexpr int columns = static_cast<int>(element_count(form_t<Rhs>{})) / depth;
   if constexpr (is_tensor<Lhs> && is_tensor<Rhs>) {
-    if (!std::is_constant_evaluated()) return kernels::small_dot<T, rows, depth, columns>(lhs.data(), rhs.data(), out);
+    if (!__builtin_is_constant_evaluated())
+      return kernels::small_dot<T, rows, depth, columns>(lhs.data(), rhs.data(), out);
   }
   const auto a = lhs.begin();
   const auto b = rhs.begin();

@@ -7,10 +7,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/reference/replicas.hpp"
 #include "xshape/tensor/callee.hpp"
 #include "xshape/tensor/compute.hpp"
 #include "xshape/tensor/control.hpp"
 #include "xshape/tensor/inlined.hpp"
+#include "xshape/tensor/outline.hpp"
 
 namespace xshape::detail {
 
@@ -18,6 +20,11 @@ template <class Fs>
 inline constexpr Opcode reducer_of = Opcode::call;
 template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
+
+template <class Form>
+inline constexpr bool has_bounds = false;
+template <class T, Dim... sizes>
+inline constexpr bool has_bounds<Shape<T, sizes...>> = (sizes.is_bounded() || ...);
 
 template <>
 struct Backend<Use::tensor> {
@@ -46,7 +53,7 @@ struct Backend<Use::tensor> {
         return result;
       }();
     } else if constexpr (!primitive<typename C::Rule>) {
-      return composed<C, Form>(rule, functions, operands...);
+      return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
       if constexpr (!C::is_static)
         if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
@@ -55,7 +62,7 @@ struct Backend<Use::tensor> {
       return dress<Form>(resized<C, Form>(rule, functions, operands...));
     } else {
       if constexpr (static_array_shape<Form>)
-        if (!std::is_constant_evaluated()) return computed<C, Form>(rule, functions, operands...);
+        if (!__builtin_is_constant_evaluated()) return computed<C, Form>(rule, functions, operands...);
       return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
     }
   }
@@ -78,23 +85,36 @@ struct Backend<Use::tensor> {
                                         const Functions<Fs...>& functions, const auto&... operands) {
     constexpr int count = C::Inputs::count;
     const typename C::Inputs inputs(operands...);
-    Literal copies[count];
+    Viewable held[count];
     View views[count];
     Result<void> status;
     int i = 0;
     static_cast<void>(
-        ((status = view_of(operands, inputs.shapes[i].element_type(), copies[i], views[i]), ++i, status.ok()) && ...));
+        ((status = held[i].show(operands, inputs.shapes[i].element_type(), views[i]), ++i, status.ok()) && ...));
     if (!status.ok() || !reference::has_elements(results)) return status;
 
-    const Work work{inputs.shapes, views, results};
-    if (!std::is_constant_evaluated() && results.size() == 1)
-      if (run_kernel<typename decltype(element_of<C>())::type, typename ResultElement<decltype(C::form())>::Type,
-                     reducer_of<Functions<Fs...>>>(rule, work))
-        return {};
-    return [&]<std::size_t... f>(std::index_sequence<f...>) {
-      return with_callees(rule, work,
-                          ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...);
-    }(std::index_sequence_for<Fs...>{});
+    constexpr Opcode opcode = C::Rule::opcode;
+    constexpr Opcode reducer =
+        opcode == Opcode::map || opcode == Opcode::sort ? Opcode::call : reducer_of<Functions<Fs...>>;
+    LocalAttributes attributes;
+    rule.describe(attributes, inputs.shapes);
+    if constexpr (involves_replicas(opcode)) {
+      Vector<DynShape> shapes;
+      for (const View& result : results) shapes.push_back(result.shape());
+      if (auto alone = check_one_replica(opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
+        return alone;
+    }
+
+    constexpr kernels::Reach reach = reach_of<C>(reducer);
+    if constexpr (sizeof...(Fs) == 0 || reducer != Opcode::call) {
+      return run_call<reach>({opcode, attributes, views, results, reducer});
+    } else {
+      return [&]<std::size_t... f>(std::index_sequence<f...>) {
+        std::tuple callees{ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...};
+        reference::Callee* const pointers[] = {&std::get<f>(callees)...};
+        return run_call<reach>({opcode, attributes, views, results, reducer, pointers});
+      }(std::index_sequence_for<Fs...>{});
+    }
   }
 
  private:
@@ -106,20 +126,6 @@ struct Backend<Use::tensor> {
     } else {
       return false;
     }
-  }
-
-  template <class C>
-  static constexpr auto element_of() {
-    if constexpr (C::has_static_operands) {
-      return std::type_identity<native_t<operand_type<C, 0>>>{};
-    } else {
-      return std::type_identity<void>{};
-    }
-  }
-
-  static constexpr Result<void> with_callees(const auto& rule, const Work& work, auto... callees) {
-    reference::Callee* const pointers[] = {&callees..., nullptr};
-    return run_reference(rule, work, {pointers, sizeof...(callees)});
   }
 
   template <class C, class Form>
@@ -145,23 +151,37 @@ struct Backend<Use::tensor> {
     return result;
   }
 
-  /// The operands keep their types, so that the ops that `compose` gives fixed attributes stay fast.
-  template <class C, class Form, class... Operands>
-  static constexpr tensor_t<Form> composed(const typename C::Rule& rule, const auto& functions,
-                                           const Operands&... operands) {
+  /// The operands keep their types, and so does each step.
+  template <class C, class Form, std::size_t... i, class... Operands>
+  static constexpr tensor_t<Form> composed(std::index_sequence<i...>, const typename C::Rule& rule,
+                                           const auto& functions, const Operands&... operands) {
     if constexpr (!is_settled<C, Operands...>())
       if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
-    const auto adopted = [&]<class Given>(const Given& given, [[maybe_unused]] std::size_t i) -> decltype(auto) {
-      if constexpr (use_of<Given> == Use::scalar) {
-        const typename C::Inputs inputs(operands...);
-        return scalar_literal(given, inputs.shapes[i].element_type());
-      } else {
-        return (given);
-      }
-    };
-    return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return cast<Form>(rule.compose(adopted(operands, i)...));
-    }(std::index_sequence_for<Operands...>{});
+    if constexpr (std::is_same_v<decltype(rule.compose(adopted<C, i>(operands...)...)), tensor_t<Form>>) {
+      return rule.compose(adopted<C, i>(operands...)...);
+    } else {
+      return cast<Form>(rule.compose(adopted<C, i>(operands...)...));
+    }
+  }
+
+  /// Operand i of a composite. A C++ scalar becomes an array, and a bounded size a `dyn` one: data has its own sizes.
+  template <class C, std::size_t i, class... Operands>
+  static constexpr decltype(auto) adopted(const Operands&... operands) {
+    using Given = nth_t<i, Operands...>;
+    const Given& given = nth<i>(operands...);
+    if constexpr (use_of<Given> == Use::scalar && C::has_static_operands) {
+      return copy_as<Tensor<native_t<operand_type<C, i>>>>(given);
+    } else if constexpr (use_of<Given> == Use::scalar) {
+      const typename C::Inputs inputs(operands...);
+      return scalar_literal(given, inputs.shapes[i].element_type());
+    } else if constexpr (has_bounds<form_t<Given>>) {
+      return [&]<class T, Dim... sizes>(Shape<T, sizes...>) {
+        using Unbounded = TensorView<const typename Given::value_type, (sizes.is_static() ? sizes : dyn)...>;
+        return Unbounded(Blank{}, given.data(), given.dims(), given.view().strides());
+      }(form_t<Given>{});
+    } else {
+      return given;
+    }
   }
 
   /// A tensor holds just the elements below its size. Those that a larger size brings back are zero.

@@ -249,7 +249,7 @@ class TensorView : public detail::Extents<T, sizes...> {
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
     if (strides.size() != rank()) detail::raise(detail::may_have_strides(this->shape(), strides.size()).error());
-    if (!std::is_constant_evaluated() && first == nullptr && !this->empty())
+    if (!__builtin_is_constant_evaluated() && first == nullptr && !this->empty())
       detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
     for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
   }

@@ -1,10 +1,12 @@
-// Records a finished computation again, on other operands: to give its `?` sizes, or to make it part of another.
+// A computation on operands of other sizes: to give its `?` sizes, or to make it part of another.
 #pragma once
 
 #include <cstdint>
 
+#include "xshape/graph/builder.hpp"
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
+#include "xshape/transform/rewriter.hpp"
 #include "xshape/typed/convert.hpp"
 
 namespace xshape {
@@ -17,103 +19,26 @@ inline bool has_unbounded_sizes(const Module& module) {
   return false;
 }
 
-/// `declared`, with the size that `given` has in place of each `?`. For shapes of one structure.
-inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
-  if (!has_unbounded_sizes(declared)) return declared;
-  Vector<DynShape> elements;
-  for (const DynShape& element : declared.elements())
-    elements.push_back(with_known_sizes(element, given.elements()[elements.size()]));
-  if (declared.is_tuple()) return DynShape::tuple(elements);
-  Sizes dims = declared.dims();
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_unbounded()) dims[i] = given.dims()[i];
-  return declared.with_dims(dims).with_layout(declared.layout());
-}
-
-class Replay {
+/// Works out each `?` anew, and expands the composites that waited for it.
+class Replay final : public Rewriter {
  public:
-  Replay(Recorder& recorder, const Module& module)
-      : recorder_(recorder), module_(module), constants_(Dims::filled(module.constants.size(), -1)) {
-    copies_.resize(module.functions.size());
-  }
-
-  /// Records the instructions of a function into the open one, and gives its result.
-  Id inlined(const Function& function, const Dims& arguments) {
-    Dims ids;
-    for (const Instruction& instruction : function.instructions) {
-      if (!recorder_.ok()) return no_id;
-      const bool is_parameter = instruction.opcode == Opcode::parameter;
-      ids.push_back(is_parameter ? arguments[instruction.number]
-                                 : again(instruction, permute(ids, instruction.operands)));
-    }
-    return ids[function.root];
-  }
-
-  /// Adds the parameters of `function` to the open one, with the sizes of `shapes` for their `?`.
-  Dims parameters(const Function& function, Span<const DynShape> shapes) {
-    Dims ids;
-    for (const Id original : function.parameters) {
-      const Instruction& parameter = function.instructions[original];
-      Instruction copy = parameter;
-      if (ids.size() < shapes.size() && compatible(parameter.shape, shapes[ids.size()]))
-        copy.shape = with_known_sizes(parameter.shape, shapes[ids.size()]);
-      ids.push_back(recorder_.add(detail::move(copy)));
-    }
-    return ids;
-  }
-
-  /// A function of the module as one of the recorder's. It is recorded once for each set of shapes.
-  Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
-    for (const Copy& copy : copies_[number])
-      if (copy.shapes == shapes) return copy.closure;
-    const Function& original = module_.functions[number];
-    recorder_.open(original.name);
-    const Closure closure = recorder_.close(inlined(original, parameters(original, shapes)));
-    return copies_[number].push_back({shapes, closure}).closure;
-  }
+  using Rewriter::Rewriter;
 
  private:
-  struct Copy {
-    Vector<DynShape> shapes{};
-    Closure closure{};
-  };
-
-  Id again(const Instruction& original, const Dims& operands) {
-    Instruction instruction = original;
-    instruction.operands = operands;
-    instruction.callees = {};
-    for (const std::int64_t callee : original.callees)
-      instruction.callees.push_back(function(callee, arguments_of(instruction, instruction.callees.size())).function);
-
-    const bool was_read = original.line != 0;
-    const Recorder::At at(recorder_, was_read ? module_.file : original.metadata.source_file,
-                          was_read ? original.line : original.metadata.source_line);
-    if (!recorder_.ok()) return no_id;
+  Id rewritten(const Instruction& original, Instruction instruction) override {
     if (original.expansion != nullptr) {
       Vector<DynValue> values;
-      for (const Id operand : operands) values.push_back({recorder_, operand});
+      for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
       return original.expansion(values).id_in(recorder_);
     }
-    if (original.opcode == Opcode::constant && original.number >= 0) instruction.number = constant(original.number);
     // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
-    if (!was_read && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
+    if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
     if (has_unbounded_sizes(original.shape)) {
       const Result<DynShape> shape = resized(instruction);
       if (!shape) return recorder_.fail(shape.error());
       if (compatible(original.shape, *shape)) instruction.shape = with_known_sizes(original.shape, *shape);
     }
     return recorder_.add(detail::move(instruction));
-  }
-
-  /// The shapes that an instruction passes to its function `f`; none where they are scalars.
-  Vector<DynShape> arguments_of(const Instruction& instruction, std::int64_t f) const {
-    switch (instruction.opcode) {
-      case Opcode::conditional: return {recorder_.shape(instruction.operands[f + 1])};
-      case Opcode::call:
-      case Opcode::fusion:
-      case Opcode::while_loop: return recorder_.shapes(instruction.operands);
-      default: return {};
-    }
   }
 
   /// The shape of an instruction that declares a `?`, for the operands that it has now.
@@ -144,27 +69,10 @@ class Replay {
       }
     }
   }
-
-  std::int64_t constant(std::int64_t number) {
-    if (constants_[number] < 0) {
-      constants_[number] = recorder_.module.constants.size();
-      recorder_.module.constants.push_back(module_.constants[number]);
-    }
-    return constants_[number];
-  }
-
-  Recorder& recorder_;
-  const Module& module_;
-  Dims constants_;
-  Vector<Vector<Copy>> copies_;
 };
 
-/// The recorder's module, with `entry` as its entry computation.
-inline Result<Computation> computation_of(Module module, Result<Function> entry) {
-  if (!entry) return entry.error();
-  module.entry = module.functions.size();
-  module.functions.push_back(detail::move(*entry));
-  return Computation(detail::move(module));
+inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes) {
+  return Replay(recorder, computation.module()).function(computation.module().entry, shapes);
 }
 
 }  // namespace detail

@@ -207,7 +207,7 @@ inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = Elem
   if (bytes[6] < 1 || bytes[6] > 3 || bytes[7] != 0)
     return refusal("npy version {}.{} is not one of 1.0, 2.0 and 3.0", {bytes[6] & 0xff, bytes[7] & 0xff});
   const std::size_t start = bytes[6] == 1 ? 10 : 12;
-  const std::uint64_t length = npy::little_endian(bytes.substr(8, start - 8));
+  const auto length = static_cast<std::size_t>(npy::little_endian(bytes.substr(8, start - 8)));
   if (length > bytes.size() - start) return refusal("the file is truncated in its header");
 
   const Result<npy::Header> header = npy::read_header(bytes.substr(start, length));

@@ -23,6 +23,7 @@ using std::int64_t;
 using xshape::Dims;
 namespace detail = xshape::detail;
 namespace kernels = xshape::detail::kernels;
+using Everything = kernels::Scope<detail::simd::BuildFlags>;
 
 /// Draws the same numbers with every standard library.
 class Random {
@@ -72,7 +73,6 @@ struct Array {
   }
 
   T* data() { return memory.data() + origin; }
-  kernels::MatrixOperand operand() const { return {sizes, strides}; }
   detail::View view() {
     const auto type = sizeof(T) == 4 ? xshape::ElementType::f32 : xshape::ElementType::f64;
     return {type, reinterpret_cast<std::byte*>(data()), sizes, strides};
@@ -89,7 +89,7 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() { ::operator delete(data_, alignment); }
 
-  void* data() const { return data_; }
+  std::byte* data() const { return static_cast<std::byte*>(data_); }
 
  private:
   static constexpr std::align_val_t alignment{64};
@@ -124,19 +124,26 @@ struct Problem {
     const detail::View results[] = {out.view()};
     detail::reference::Call call{opcode, attributes, operands, results};
     const Workspace scratch(detail::reference::scratch_bytes_of<opcode>(call));
-    call.scratch = static_cast<std::byte*>(scratch.data());
+    call.scratch = scratch.data();
     REQUIRE(detail::reference::evaluate_op<opcode>(call).ok());
     return out.memory;
   }
 
+  template <class Kernel>
+  detail::Handle<Kernel> prepared(xshape::Opcode opcode, const detail::AttributeMap& attributes) {
+    return detail::Handle<Kernel>(
+        new Kernel(Everything{}, {opcode, attributes, {lhs.view(), rhs.view()}, {out.view()}}));
+  }
+
   /// The parts run last to first, each with fresh scratch memory.
-  template <class Plan>
-  std::vector<T> result(const Plan& plan, int64_t parts, const void* packed = nullptr,
+  std::vector<T> result(const kernels::Kernel& plan, int64_t parts, const void* packed = nullptr,
                         kernels::Epilogue epilogue = {}) {
     std::fill(out.memory.begin(), out.memory.end(), std::numeric_limits<T>::quiet_NaN());
     for (int64_t part = parts - 1; part >= 0; --part) {
       const Workspace scratch(plan.needs.scratch_bytes);
-      run(plan, {lhs.data(), rhs.data(), out.data(), scratch.data(), packed, epilogue, part, parts});
+      const void* const operands[] = {lhs.data(), rhs.data()};
+      void* const results[] = {out.data()};
+      plan.run({operands, results, scratch.data(), {part, part + 1, parts}, packed, epilogue});
     }
     return out.memory;
   }
@@ -157,14 +164,15 @@ struct Problem {
     const int64_t parts = random.among({2, 3, 7});
 
     for_each_instruction_set([&] {
-      const auto plan = make_plan();
+      const auto made = make_plan();
+      const kernels::Kernel& plan = *made;
       REQUIRE(plan.needs.supported);
       CHECK(same_values(result(plan, 1), expected));
       CHECK(same_values(result(plan, parts, nullptr, {triple_and_add_one, out.data()}), finished));
 
       const std::vector<T> whole = rounding.result(plan, 1);
       const Workspace packed(plan.needs.packed_bytes);
-      pack(plan, plan.needs.packed_operand == 0 ? rounding.lhs.data() : rounding.rhs.data(), packed.data());
+      plan.pack(plan.needs.packed_operand == 0 ? rounding.lhs.data() : rounding.rhs.data(), packed.data());
       CHECK(same_values(rounding.result(plan, parts, packed.data()), whole));
     });
   }

@@ -1,13 +1,23 @@
 #include "xshape/kernels/matrix/dot.hpp"
 
-#include "checks.hpp"
+#include "kernels/matrix/checks.hpp"
 
 namespace matrix_tests {
 namespace {
 
 template <class T>
-kernels::DotPlan plan_of(const Problem<T>& problem, const xshape::DotDims& dims) {
-  return kernels::plan_dot<T>(problem.lhs.operand(), problem.rhs.operand(), problem.out.operand(), dims);
+auto plan_of(Problem<T>& problem, const xshape::DotDims& dims) {
+  return problem.template prepared<kernels::DotKernel>(xshape::Opcode::dot, detail::AttributeMap().set(dims));
+}
+
+/// For arrays that have no memory.
+kernels::DotKernel dot_of(const detail::View& lhs, const detail::View& rhs, const Dims& sizes,
+                          const xshape::DotDims& dims) {
+  return {Everything{},
+          {xshape::Opcode::dot,
+           detail::AttributeMap().set(dims),
+           {lhs, rhs},
+           {detail::View::row_major(lhs.type, nullptr, sizes)}}};
 }
 
 template <class T>
@@ -110,10 +120,10 @@ TEST_CASE("dot equals the reference when blocks of rows share the packed panels"
       expected.insert(expected.end(), few_rows.begin() + source * n, few_rows.begin() + (source + 1) * n);
     }
     const auto plan_with_narrow_blocks = [&] {
-      kernels::DotPlan plan = plan_of(problem, dims);
-      CHECK(plan.keeps_panels);
-      plan.column_block = 2 * plan.kernels->panel_width;
-      return plan;
+      auto kernel = plan_of(problem, dims);
+      CHECK(kernel->plan.keeps_panels);
+      kernel->plan.column_block = 2 * kernel->plan.kernels->panel_width;
+      return kernel;
     };
     problem.check(expected, plan_with_narrow_blocks, random);
   }
@@ -133,20 +143,22 @@ TEST_CASE("an infinity in a dot reaches only its own row and column") {
 
 TEST_CASE("a dot with no terms is zero, however long its other contracted dimensions are") {
   constexpr int64_t far = int64_t{1} << 40;
-  const Dims sizes{2, far, far, 0};
-  const Dims strides{0, 0, 0, 1};
-  const kernels::DotPlan plan = kernels::plan_dot<float>({sizes, strides}, {sizes, strides}, {{2, 2}, {2, 1}},
-                                                         {.lhs_contracting = {1, 2, 3}, .rhs_contracting = {1, 2, 3}});
+  const detail::View empty{xshape::ElementType::f32, nullptr, {2, far, far, 0}, {0, 0, 0, 1}};
+  const kernels::DotKernel plan =
+      dot_of(empty, empty, {2, 2}, {.lhs_contracting = {1, 2, 3}, .rhs_contracting = {1, 2, 3}});
   std::vector<float> out(4, 1);
   const Workspace scratch(plan.needs.scratch_bytes);
-  run(plan, {nullptr, nullptr, out.data(), scratch.data()});
+  const void* const operands[] = {nullptr, nullptr};
+  void* const results[] = {out.data()};
+  plan.run({operands, results, scratch.data()});
   CHECK(out == std::vector<float>(4, 0));
 }
 
 TEST_CASE("a dot's scratch memory does not grow with its operands") {
   constexpr int64_t n = 100'000;
-  const kernels::DotPlan plan = kernels::plan_dot<double>({{n, n}, {1, n}}, {{n, n}, {n, 1}}, {{n, n}, {n, 1}},
-                                                          {.lhs_contracting = {1}, .rhs_contracting = {0}});
+  const detail::View square = detail::View::row_major(xshape::ElementType::f64, nullptr, {n, n});
+  const kernels::DotKernel plan =
+      dot_of(detail::picked(square, {1, 0}), square, {n, n}, {.lhs_contracting = {1}, .rhs_contracting = {0}});
   CHECK(plan.needs.scratch_bytes < 3 << 20);
   CHECK(plan.needs.max_parts > 1);
 }

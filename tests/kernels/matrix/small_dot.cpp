@@ -1,6 +1,6 @@
 #include "xshape/kernels/matrix/small_dot.hpp"
 
-#include "checks.hpp"
+#include "kernels/matrix/checks.hpp"
 
 namespace matrix_tests {
 namespace {

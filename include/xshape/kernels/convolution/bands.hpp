@@ -35,7 +35,7 @@ inline void copy_padded(Span<const PaddedLoop> loops, const byte* from, int64_t 
 
 /// A band has one output of each axis before `cut_axis`, up to `lines` of that one, and all of the others.
 struct BandPlan {
-  MatrixNeeds needs;
+  Needs needs;
   int64_t cut_axis = 0;
   int64_t lines = 0;
   int64_t copy_bytes = 0;  // 0 if there is no padding: then the one band is read in place

@@ -128,7 +128,7 @@ inline bool is_depthwise(const ConvGeometry& geometry, const Kernels& kernels) {
 }
 
 /// The scratch memory holds a pixel of zeros, then the pointers to weights and to inputs.
-inline MatrixNeeds depthwise_needs(const ConvGeometry& geometry, int64_t element) {
+inline Needs depthwise_needs(const ConvGeometry& geometry, int64_t element) {
   const int64_t channels = geometry.groups.size;
   const ConvAxis& line = geometry.axes.back();
   const int64_t pointers = depthwise_rows(geometry) * (1 + depthwise_row_length(geometry, line.outputs));

@@ -3,6 +3,7 @@
 
 #include "xshape/infer/attributes.hpp"
 #include "xshape/kernels/matrix/contraction_plan.hpp"
+#include "xshape/reference/window.hpp"
 
 namespace xshape::detail::kernels::matrix {
 
@@ -62,12 +63,16 @@ inline bool is_moderate(const Window& window, const ConvDims& dims) {
   return true;
 }
 
-inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperand& weights, const MatrixOperand& out,
-                                  const Window& window, const ConvDims& dims, ConvGroups groups, int64_t element) {
+inline ConvGeometry conv_geometry(const Call& call) {
+  const View& input = call.operands[0];
+  const View& weights = call.operands[1];
+  const View& out = call.results[0];
+  const auto window = call.attributes.get<Window>();
+  const auto dims = call.attributes.get<ConvDims>();
+  const auto groups = call.attributes.get<ConvGroups>();
   const auto steps = [&](int64_t input_dim, int64_t weights_dim, int64_t out_dim) {
-    return Steps{input_dim < 0 ? 0 : step_of(input, input_dim, element),
-                 weights_dim < 0 ? 0 : step_of(weights, weights_dim, element),
-                 out_dim < 0 ? 0 : step_of(out, out_dim, element)};
+    return Steps{input_dim < 0 ? 0 : step_of(input, input_dim), weights_dim < 0 ? 0 : step_of(weights, weights_dim),
+                 out_dim < 0 ? 0 : step_of(out, out_dim)};
   };
   ConvGeometry geometry;
   const int64_t images = out.sizes[dims.output_batch];
@@ -107,10 +112,10 @@ inline ConvGeometry conv_geometry(const MatrixOperand& input, const MatrixOperan
   return geometry;
 }
 
-constexpr int64_t common_divisor(int64_t a, int64_t b) { return b == 0 ? a : common_divisor(b, a % b); }
-
 /// Outputs this far apart meet the elements of a spaced input with the same taps.
-constexpr int64_t period(const ConvAxis& axis) { return axis.spacing / common_divisor(axis.stride, axis.spacing); }
+constexpr int64_t period(const ConvAxis& axis) {
+  return axis.spacing / reference::greatest_common_divisor(axis.stride, axis.spacing);
+}
 
 inline int64_t phase_count(const ConvGeometry& geometry) {
   int64_t count = 1;
@@ -127,7 +132,7 @@ inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
     const int64_t output = index % phases;
     index /= phases;
 
-    const int64_t tap_period = axis.spacing / common_divisor(axis.dilation, axis.spacing);
+    const int64_t tap_period = axis.spacing / reference::greatest_common_divisor(axis.dilation, axis.spacing);
     const int64_t origin = axis.origin + output * axis.stride;
     int64_t tap = 0;
     while (tap < smaller(axis.taps, tap_period) && (origin + tap * axis.dilation) % axis.spacing != 0) ++tap;

@@ -65,7 +65,7 @@ inline int64_t copies_bytes(const PlaneBands& bands, const Kernels& kernels) {
       cache_line);
 }
 
-inline MatrixNeeds planes_needs(const PlaneBands& bands, const ConvGeometry& geometry, const Kernels& kernels) {
+inline Needs planes_needs(const PlaneBands& bands, const ConvGeometry& geometry, const Kernels& kernels) {
   const ConvGeometry band = transposed_band(geometry, kernels, {0, bands.lines}, {});
   return {.scratch_bytes = copies_bytes(bands, kernels) + depthwise_needs(band, kernels.element).scratch_bytes,
           .epilogue_run = bands.lines * bands.line_outputs};
@@ -86,7 +86,7 @@ inline void run_planes(DepthwiseKernel kernel, const ConvGeometry& geometry, con
   for (const ConvAxis& axis : geometry.axes) append(taps, {axis.taps, axis.step});
   const int64_t* const tap_offsets =
       OffsetTable(taps, &Steps::b, at<int64_t>(weights, bands.taps * pixel_bytes))({0, bands.taps}).list;
-  Finisher nothing_to_finish({}, element);
+  Finisher nothing_to_finish;
 
   const int64_t cuts = divide_up(cut.outputs, bands.lines);
   const int64_t sets = divide_up(geometry.groups.size, kernels.lanes);

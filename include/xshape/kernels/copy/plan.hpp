@@ -6,6 +6,7 @@
 
 #include "xshape/kernels/copy/tile.hpp"
 #include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/kernel.hpp"
 
 namespace xshape::detail::kernels {
 
@@ -17,7 +18,6 @@ struct CopyPlan {
   };
 
   std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
 
   CopyFunction copy = nullptr;
   int width = 0;
@@ -50,17 +50,15 @@ struct CopyPlan {
   return axes;
 }
 
-[[gnu::cold]] inline CopyPlan plan_copy(CopyFunction copy, int width, Integers sizes, Integers from_strides,
-                                        Integers to_strides) {
+/// The arrays have the same sizes and width, and do not overlap.
+[[gnu::cold]] inline CopyPlan plan_copy(CopyFunction copy, const View& from, const View& to) {
   CopyPlan plan;
-  for (const std::int64_t size : sizes) {
-    if (size == 0) return plan;
-  }
+  if (to.sizes.contains(0)) return plan;
   plan.copy = copy;
-  plan.width = width;
+  plan.width = byte_width(to.type);
 
   // Columns run along the target's memory. In a transposition, rows run along the source's.
-  SmallVector<CopyPlan::Axis> axes = copy_axes(sizes, from_strides, to_strides);
+  SmallVector<CopyPlan::Axis> axes = copy_axes(to.sizes, from.strides, to.strides);
   std::int64_t row_axis = 1;
   bool transposes = false;
   for (std::int64_t i = 1; i < axes.size() && axes[0].from != 0 && axes[0].from != 1; ++i) {
@@ -88,14 +86,8 @@ struct CopyPlan {
   return plan;
 }
 
-/// For elements of 1, 2, 4, 8 or 16 bytes. The arrays must not overlap.
-template <class Flags = simd::BuildFlags>
-CopyPlan plan_copy(int width, Integers sizes, Integers from_strides, Integers to_strides) {
-  const CopyFunction copy = simd::dispatch<Flags>([width]<class Isa>(Isa) { return find_copy<Isa>(width); });
-  return plan_copy(copy, width, sizes, from_strides, to_strides);
-}
-
-inline void run(const CopyPlan& plan, const void* from, void* to, std::int64_t first_task, std::int64_t end_task) {
+inline void run(const CopyPlan& plan, const void* from, void* to, Share share) {
+  const auto [first_task, end_task] = share.of(plan.tasks);
   const std::int64_t end = smaller(plan.tiles, end_task * plan.tiles_in_task);
   for (std::int64_t tile = first_task * plan.tiles_in_task; tile < end; ++tile) {
     std::int64_t from_offset = 0;

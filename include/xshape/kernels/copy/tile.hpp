@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "xshape/kernels/reach.hpp"
 #include "xshape/simd/dispatch.hpp"
 
 namespace xshape::detail::kernels {
@@ -142,17 +143,26 @@ struct CopyTile {
   }
 };
 
-/// For a width of 1, 2, 4, 8 or 16 bytes.
-template <class Isa>
+/// For a width of 1, 2, 4, 8 or 16 bytes, which is one of the bits of `widths`.
+template <class Isa, int widths>
 CopyFunction find_copy(int width) {
   using Fallback = typename Isa::Fallback;
-  switch (width) {
-    case 1: return simd::entry<Fallback, CopyTile<1>>;
-    case 2: return simd::entry<Fallback, CopyTile<2>>;
-    case 4: return simd::entry<Isa, CopyTile<4>>;
-    case 8: return simd::entry<typename Isa::Narrower, CopyTile<8>>;
-    default: return simd::entry<Fallback, CopyTile<16>>;
-  }
+  // clang-format off
+  if constexpr ((widths & 1) != 0) if (width == 1) return simd::entry<Fallback, CopyTile<1>>;
+  if constexpr ((widths & 2) != 0) if (width == 2) return simd::entry<Fallback, CopyTile<2>>;
+  if constexpr ((widths & 4) != 0) if (width == 4) return simd::entry<Isa, CopyTile<4>>;
+  if constexpr ((widths & 8) != 0) if (width == 8) return simd::entry<typename Isa::Narrower, CopyTile<8>>;
+  if constexpr ((widths & 16) != 0) if (width == 16) return simd::entry<Fallback, CopyTile<16>>;
+  // clang-format on
+  return nullptr;
+}
+
+/// For the type that the kernel K works in, and the instruction set in use.
+template <class K, class Scope>
+CopyFunction copy_function(ElementType type) {
+  constexpr int widths = Scope::template types<K>.widths();
+  return simd::dispatch<typename Scope::Flags>(
+      [=]<class Isa>(Isa) { return find_copy<Isa, widths>(byte_width(type)); });
 }
 
 }  // namespace xshape::detail::kernels

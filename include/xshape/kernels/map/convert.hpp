@@ -172,52 +172,28 @@ constexpr ElementType lane_type(ElementType type) {
   return is_floating(type) ? ElementType::f32 : ElementType::s32;
 }
 
-/// From an integer of 4 or 8 bytes to `Float` or, if `reversed`, back. Few processors have vectors for most of these.
-template <class Isa, class Float, class Integer>
-Primitive find_mixed_conversion(bool reversed) {
-  using Set = std::conditional_t<std::is_same_v<Integer, s32> && sizeof(Float) == 4, Isa, typename Isa::Fallback>;
-  return reversed ? convert_primitive<Set, Saturate<Float, Integer>> : convert_primitive<Set, Cast<Integer, Float>>;
-}
-
-template <class Isa, class Float>
-Primitive find_mixed_conversion(ElementType integer, bool reversed) {
-  switch (integer) {
-    case ElementType::s32: return find_mixed_conversion<Isa, Float, s32>(reversed);
-    case ElementType::u32: return find_mixed_conversion<Isa, Float, u32>(reversed);
-    case ElementType::s64: return find_mixed_conversion<Isa, Float, s64>(reversed);
-    default: return find_mixed_conversion<Isa, Float, u64>(reversed);
-  }
-}
-
 /// Between a narrow type and its lane type, or between two lane types that differ in kind or in width.
-template <class Isa>
-[[gnu::cold]] Primitive find_conversion(ElementType from, ElementType to) {
-  using Type = ElementType;
-  switch (from) {
-    case Type::pred:
-    case Type::u8: return convert_primitive<Isa, Cast<u8, s32>>;
-    case Type::s8: return convert_primitive<Isa, Cast<s8, s32>>;
-    case Type::u16: return convert_primitive<Isa, Cast<u16, s32>>;
-    case Type::s16: return convert_primitive<Isa, Cast<s16, s32>>;
-    case Type::f16: return convert_primitive<Isa, WidenHalf<Type::f16>>;
-    case Type::bf16: return convert_primitive<Isa, WidenHalf<Type::bf16>>;
-    default: break;
+template <class Isa, ElementType from, ElementType to>
+constexpr Primitive conversion_for() {
+  using From = native_t<from == ElementType::pred ? ElementType::u8 : from>;
+  using To = native_t<to>;
+  // Few processors have vectors for the other conversions between integers and floats.
+  constexpr bool is_common =
+      (from == ElementType::s32 && to == ElementType::f32) || (from == ElementType::f32 && to == ElementType::s32);
+  using Mixed = std::conditional_t<is_common, Isa, typename Isa::Fallback>;
+  if constexpr (is_half(from)) {
+    return convert_primitive<Isa, WidenHalf<from>>;
+  } else if constexpr (is_half(to)) {
+    return convert_primitive<Isa, NarrowToHalf<to>>;
+  } else if constexpr (is_floating(from) != is_floating(to)) {
+    return convert_primitive<Mixed, std::conditional_t<is_floating(to), Cast<From, To>, Saturate<From, To>>>;
+  } else if constexpr (is_floating(from) || sizeof(From) < 4) {
+    return convert_primitive<Isa, Cast<From, To>>;
+  } else if constexpr (sizeof(From) > sizeof(To)) {
+    return convert_primitive<Isa, Cast<std::make_unsigned_t<From>, simd::UnsignedOfSize<sizeof(To)>>>;
+  } else {
+    return convert_primitive<std::conditional_t<std::is_signed_v<From>, Isa, Mixed>, Cast<From, s64>>;
   }
-  if (to == Type::f16) return convert_primitive<Isa, NarrowToHalf<Type::f16>>;
-  if (to == Type::bf16) return convert_primitive<Isa, NarrowToHalf<Type::bf16>>;
-  if (byte_width(to) == 1) return convert_primitive<Isa, Cast<u32, u8>>;
-  if (byte_width(to) == 2) return convert_primitive<Isa, Cast<u32, u16>>;
-
-  if (is_floating(from) && is_floating(to)) {
-    return to == Type::f64 ? convert_primitive<Isa, Cast<f32, f64>> : convert_primitive<Isa, Cast<f64, f32>>;
-  }
-  if (from == Type::f32 || to == Type::f32)
-    return find_mixed_conversion<Isa, f32>(is_integer(to) ? to : from, is_integer(to));
-  if (from == Type::f64 || to == Type::f64)
-    return find_mixed_conversion<Isa, f64>(is_integer(to) ? to : from, is_integer(to));
-  if (from == Type::s32) return convert_primitive<Isa, Cast<s32, s64>>;
-  if (from == Type::u32) return convert_primitive<typename Isa::Fallback, Cast<u32, u64>>;
-  return convert_primitive<Isa, Cast<u64, u32>>;
 }
 
 }  // namespace xshape::detail::kernels

@@ -128,10 +128,4 @@ class Evaluator {
   void** slots_;
 };
 
-inline void run(const ElementwisePlan& plan, const void* const* inputs, void* const* outputs, void* scratch,
-                std::int64_t first_task, std::int64_t end_task) {
-  const std::int64_t first = first_task * elements_in_task;
-  Evaluator(plan, inputs, outputs, scratch).run(first, smaller(plan.size, end_task * elements_in_task) - first);
-}
-
 }  // namespace xshape::detail::kernels

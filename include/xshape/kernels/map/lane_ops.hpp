@@ -5,13 +5,9 @@
 
 #include "xshape/infer/opcode.hpp"
 #include "xshape/kernels/map/math.hpp"
+#include "xshape/kernels/reach.hpp"
 
 namespace xshape::detail::kernels {
-
-template <Opcode... opcodes>
-struct Opcodes {
-  static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
-};
 
 /// Those that a chain keeps in registers.
 using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
@@ -29,6 +25,15 @@ using WrappingOpcodes =
 using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
 /// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
 using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
+
+/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
+using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
+using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
+
+/// The lanes on which `opcode` works for elements of type T.
+template <Opcode opcode, class T>
+using LaneFor = std::conditional_t<std::is_floating_point_v<T> || OrderOpcodes::contains(opcode), T,
+                                   simd::UnsignedOfSize<sizeof(T)>>;
 
 template <Opcode opcode, class V>
 [[gnu::always_inline]] inline V apply(const V& a) {
@@ -99,12 +104,6 @@ template <Opcode opcode, class V>
   else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
   else return shift<opcode>(a, b);
   // clang-format on
-}
-
-template <Opcode opcode, class V>
-  requires(opcode == Opcode::clamp)
-[[gnu::always_inline]] inline V apply(const V& low, const V& a, const V& high) {
-  return extreme<Opcode::minimum>(extreme<Opcode::maximum>(a, low), high);
 }
 
 }  // namespace xshape::detail::kernels

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "xshape/core/vector.hpp"
+#include "xshape/core/small_vector.hpp"
 #include "xshape/kernels/copy/walk.hpp"
 #include "xshape/kernels/map/chain.hpp"
 #include "xshape/kernels/map/primitive.hpp"
@@ -46,7 +46,6 @@ struct ElementwisePlan {
     int buffer = 0;
   };
 
-  std::int64_t tasks = 0;
   std::int64_t scratch_bytes = 0;
 
   std::int64_t size = 0;
@@ -55,12 +54,12 @@ struct ElementwisePlan {
   std::int64_t sheet = 0;  // a multiple of `row`; no block crosses a multiple of this
   std::int64_t slot_bytes = 0;
   std::int64_t buffer_bytes = 0;
-  Vector<Stream> fixed_sources;  // the same for every block
-  Vector<Stream> sources;
-  Vector<Stream> outputs;
-  Vector<Temporary> temporaries;
-  Vector<Step> steps;
-  Vector<Link> links;
+  SmallVector<Stream> fixed_sources;  // the same for every block
+  SmallVector<Stream> sources;
+  SmallVector<Stream> outputs;
+  SmallVector<Temporary> temporaries;
+  SmallVector<Step> steps;
+  SmallVector<Link> links;
   int result = -1;         // the slot that a reduction reads
   bool sums_rows = false;  // that slot is the last, and holds the sum of each row of the block
 };

@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "xshape/core/dims.hpp"
-#include "xshape/core/vector.hpp"
 #include "xshape/kernels/copy/walk.hpp"
 #include "xshape/kernels/map/plan.hpp"
 #include "xshape/kernels/map/program.hpp"
@@ -17,9 +16,10 @@ class ElementwisePlanner {
  public:
   /// The index space is walked with its dimensions in `order`. `result` is a node to keep besides the outputs, or -1.
   /// If all that its reader wants is the sum of every `summed` elements, some of the adding may be done for it.
-  [[gnu::cold]] ElementwisePlanner(const Toolbox& tools, const Program& program, const Dims& sizes, const Dims& order,
-                                   int result, std::int64_t summed)
-      : tools_(tools),
+  [[gnu::cold]] ElementwisePlanner(ElementwisePlan& plan, const Toolbox& tools, const Program& program,
+                                   const Dims& sizes, const Dims& order, int result = -1, std::int64_t summed = 0)
+      : plan_(plan),
+        tools_(tools),
         program_(program),
         nodes_(program.nodes()),
         sizes_(permute(sizes, order)),
@@ -29,8 +29,9 @@ class ElementwisePlanner {
     plan_.result = result;
   }
 
-  [[gnu::cold]] ElementwisePlan plan() && {
-    if (plan_.size == 0) return detail::move(plan_);
+  /// Fills in the plan, which was empty.
+  [[gnu::cold]] void plan() && {
+    if (plan_.size == 0) return;
     widen_constants();
     find_uses();
     choose_row();
@@ -43,7 +44,6 @@ class ElementwisePlanner {
     }
     plan_.sums_rows ? sum_rows() : close_chain();
     size_buffers();
-    return detail::move(plan_);
   }
 
  private:
@@ -60,17 +60,15 @@ class ElementwisePlanner {
     int buffer = -1;       // to give back after the last reader
   };
 
-  bool is_source(int node) const { return nodes_[node].operands[0] < 0; }
-  bool is_chained(int node) const {
-    return is_floating(nodes_[node].type) && ChainOpcodes::contains(nodes_[node].opcode);
-  }
+  bool is_source(int node) const { return nodes_[node].is_source(); }
+  bool is_chained(int node) const { return nodes_[node].is_chained(); }
   int past_steps() const { return static_cast<int>(nodes_.size()); }
 
   [[gnu::cold]] void widen_constants() {
     for (Program::Node& node : nodes_) {
       if (node.opcode != Opcode::convert || nodes_[node.operands[0]].opcode != Opcode::constant) continue;
       const void* operand = nodes_[node.operands[0]].constant;
-      tools_.primitive(node)(node.constant, &operand, 1);
+      tools_.primitive(node.signature())(node.constant, &operand, 1);
       node.opcode = Opcode::constant;
       node.operands[0] = -1;
     }
@@ -213,7 +211,7 @@ class ElementwisePlanner {
 
   [[gnu::cold]] void add_primitive(int node) {
     close_chain();
-    ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node]), .result = node};
+    ElementwisePlan::Step step{.primitive = tools_.primitive(nodes_[node].signature()), .result = node};
     for (int i = 0; i < 3; ++i) step.operands[i] = nodes_[node].operands[i < step.primitive.arity ? i : 0];
     plan_.steps.push_back(step);
     place(node);
@@ -302,17 +300,16 @@ class ElementwisePlanner {
     const std::int64_t sums = plan_.sums_rows ? divide_up(smaller(plan_.block, plan_.size), plan_.row) : 0;
     plan_.slot_bytes = 64 * divide_up(nodes_.size() + 1 + sums, 8);
     plan_.scratch_bytes = plan_.slot_bytes + buffer_count_ * plan_.buffer_bytes;
-    plan_.tasks = divide_up(plan_.size, elements_in_task);
   }
 
-  Toolbox tools_;
+  ElementwisePlan& plan_;
+  const Toolbox& tools_;
   const Program& program_;
-  Vector<Program::Node> nodes_;
+  SmallVector<Program::Node> nodes_;
   Dims sizes_;
   Dims order_;
   std::int64_t summed_;
-  ElementwisePlan plan_;
-  Vector<Use> uses_;
+  SmallVector<Use> uses_;
   SmallVector<int> free_buffers_;
   int buffer_count_ = 0;
   std::int64_t longest_period_ = 0;
@@ -320,10 +317,5 @@ class ElementwisePlanner {
   int last_direct_read_ = -1;  // an output is written in place only from this node on
   int held_ = -1;              // the node in the open chain's accumulator
 };
-
-template <class Flags = simd::BuildFlags>
-ElementwisePlan plan_elementwise(const Program& program, Integers sizes) {
-  return ElementwisePlanner(toolbox<Flags>(), program, sizes, range(0, sizes.size()), -1, 0).plan();
-}
 
 }  // namespace xshape::detail::kernels

@@ -7,6 +7,7 @@
 
 #include "xshape/infer/attributes.hpp"
 #include "xshape/kernels/map/lane_ops.hpp"
+#include "xshape/reference/binary.hpp"
 #include "xshape/simd/dispatch.hpp"
 
 namespace xshape::detail::kernels {
@@ -69,7 +70,7 @@ struct Batch<Apply<opcode>, simd::Vec<Isa, float>> {
 
 /// The kernel that maps `Op::apply` over operands and a result whose lanes all have type T.
 template <class Op, class T>
-struct Map {
+struct MapLanes {
   template <class Isa>
   [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
     using V = typename Batch<Op, simd::Vec<Isa, T>>::Type;
@@ -86,8 +87,20 @@ struct Map {
 };
 
 template <class Isa, class Op, class T>
-inline constexpr Primitive map_primitive{simd::entry<Isa, Map<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
+inline constexpr Primitive map_primitive{simd::entry<Isa, MapLanes<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
                                          Op::arity, sizeof(T), sizeof(T)};
+
+template <Opcode opcode, class T>
+struct MapScalars {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    using Word [[gnu::may_alias]] = T;  // A bitcast reads a buffer as another type than wrote it.
+    const Word* a = static_cast<const Word*>(operands[0]);
+    const Word* b = static_cast<const Word*>(operands[1]);
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<Word*>(result)[i] = reference::binary_of<opcode, T>(a[i], b[i]);
+  }
+};
 
 /// Gives integers as wide as the operands: 1 where the comparison holds, else 0.
 template <Direction direction>

@@ -4,12 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "xshape/core/vector.hpp"
+#include "xshape/core/small_vector.hpp"
 #include "xshape/infer/attributes.hpp"
 #include "xshape/kernels/copy/walk.hpp"
 #include "xshape/kernels/map/convert.hpp"
 #include "xshape/kernels/map/lane_ops.hpp"
-#include "xshape/kernels/scalar_ops.hpp"
 
 namespace xshape::detail::kernels {
 
@@ -33,6 +32,10 @@ class Program {
     int input = 0;
     Dims strides{};
     alignas(8) std::byte constant[8] = {};
+
+    constexpr Signature signature() const { return {opcode, operand_type, type, direction}; }
+    constexpr bool is_source() const { return operands[0] < 0; }
+    constexpr bool is_chained() const { return is_floating(type) && ChainOpcodes::contains(opcode); }
   };
 
   struct Output {
@@ -65,19 +68,33 @@ class Program {
   }
 
   /// The k-th call reads the k-th input.
-  [[gnu::cold]] Value input(ElementType type, Integers strides) {
+  [[gnu::cold]] constexpr Value input(ElementType type, const Dims& strides) {
     return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
   }
 
-  Value constant(ElementType type, const void* element) { return from_stored(type, constant_node(type, element)); }
+  [[gnu::cold]] constexpr Value constant(ElementType type, std::uint64_t bits) {
+    Node node{.opcode = Opcode::constant, .type = type};
+    write_bits(node.constant, byte_width(type), bits);
+    return from_stored(type, add(node));
+  }
 
   /// The sum of index[d] * strides[d]. Requires `supports_convert(s32, type)`, or sums below 2^24.
-  [[gnu::cold]] Value iota(ElementType type, Integers strides) {
+  [[gnu::cold]] constexpr Value iota(ElementType type, const Dims& strides) {
     const ElementType counter = byte_width(type) == 8 ? ElementType::s64 : ElementType::s32;
     return convert(from_stored(counter, add({.opcode = Opcode::iota, .type = counter, .strides = strides})), type);
   }
 
-  [[gnu::cold]] Value apply(Opcode opcode, Value a) {
+  /// Any op that is supported, on as many values as it takes.
+  [[gnu::cold]] constexpr Value apply(const Signature& op, const Value* x) {
+    if (op.opcode == Opcode::convert) return convert(x[0], op.result);
+    if (op.opcode == Opcode::bitcast_convert) return bitcast(x[0], op.result);
+    if (op.opcode == Opcode::compare)
+      return compare(op.direction, ranked(x[0], op.ordering), ranked(x[1], op.ordering));
+    if (info(op.opcode).arity == 1) return apply(op.opcode, x[0]);
+    return info(op.opcode).arity == 2 ? apply(op.opcode, x[0], x[1]) : apply(op.opcode, x[0], x[1], x[2]);
+  }
+
+  [[gnu::cold]] constexpr Value apply(Opcode opcode, Value a) {
     const ElementType lanes = lane_type(a.type);
     if (opcode == Opcode::is_finite) {
       const Value infinity = integer(
@@ -95,7 +112,7 @@ class Program {
     return is_signed_integer(a.type) ? apply(Opcode::maximum, at_most_one, integer(lanes, -1)) : at_most_one;
   }
 
-  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b) {
+  [[gnu::cold]] constexpr Value apply(Opcode opcode, Value a, Value b) {
     const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
     if (stays_narrow && is_integer(a.type) && b.type == a.type)
       return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
@@ -108,14 +125,14 @@ class Program {
   }
 
   /// select(condition, on_true, on_false) or clamp(low, x, high).
-  [[gnu::cold]] Value apply(Opcode opcode, Value a, Value b, Value c) {
+  [[gnu::cold]] constexpr Value apply(Opcode opcode, Value a, Value b, Value c) {
     if (opcode == Opcode::clamp) return apply(Opcode::minimum, apply(Opcode::maximum, b, a), c);
     const int condition = byte_width(b.type) == 8 ? conversion(a.wide, ElementType::s32, ElementType::s64) : a.wide;
     return exact(b.type, operation(opcode, lane_type(b.type), condition, b.wide, c.wide));
   }
 
   /// Primitives exist for eq and lt, and for le on floats, where a NaN keeps it from being the opposite of gt.
-  [[gnu::cold]] Value compare(Direction direction, Value a, Value b) {
+  [[gnu::cold]] constexpr Value compare(Direction direction, Value a, Value b) {
     if (direction == Direction::gt) return compare(Direction::lt, b, a);
     if (direction == Direction::ge) return compare(Direction::le, b, a);
     if (direction == Direction::ne) return apply(Opcode::bit_not, compare(Direction::eq, a, b));
@@ -126,7 +143,7 @@ class Program {
                  byte_width(a.type) == 8 ? conversion(node, ElementType::s64, ElementType::s32) : node);
   }
 
-  [[gnu::cold]] Value convert(Value a, ElementType type) {
+  [[gnu::cold]] constexpr Value convert(Value a, ElementType type) {
     if (type == a.type) return a;
     if (type == ElementType::pred) return compare(Direction::ne, a, integer(lane_type(a.type), 0));
     const int node = conversion(a.wide, lane_type(a.type), lane_type(type));
@@ -139,16 +156,17 @@ class Program {
   }
 
   /// To a type of the same width. Any byte but 0 is a true pred.
-  Value bitcast(Value a, ElementType type) {
+  constexpr Value bitcast(Value a, ElementType type) {
     if (type == a.type) return a;
     return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
   }
 
   /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.
-  void output(Value value, Integers strides) { outputs_.push_back({value.stored, strides}); }
+  constexpr void output(Value value, const Dims& strides) { outputs_.push_back({value.stored, strides}); }
 
-  const Vector<Node>& nodes() const { return nodes_; }
-  const Vector<Output>& outputs() const { return outputs_; }
+  constexpr int input_count() const { return input_count_; }
+  constexpr const SmallVector<Node>& nodes() const { return nodes_; }
+  constexpr const SmallVector<Output>& outputs() const { return outputs_; }
 
  private:
   static constexpr ElementType integer_type(ElementType like, Kinds kind) {
@@ -156,46 +174,47 @@ class Program {
     return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
   }
 
-  [[gnu::cold]] int add(const Node& node) {
+  [[gnu::cold]] constexpr int add(const Node& node) {
     nodes_.push_back(node);
     return static_cast<int>(nodes_.size() - 1);
   }
 
-  [[gnu::cold]] int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
+  [[gnu::cold]] constexpr int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
     return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
   }
 
-  [[gnu::cold]] int conversion(int node, ElementType from, ElementType to) {
+  [[gnu::cold]] constexpr int conversion(int node, ElementType from, ElementType to) {
     if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
     return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
   }
 
-  [[gnu::cold]] int constant_node(ElementType type, const void* element) {
-    Node node{.opcode = Opcode::constant, .type = type};
-    __builtin_memcpy(node.constant, element, static_cast<std::size_t>(byte_width(type)));
-    return add(node);
+  constexpr Value integer(ElementType type, std::int64_t bits) {
+    return constant(type, static_cast<std::uint64_t>(bits));
   }
 
-  template <class T>
-  Value number(T value) {
-    return constant(element_type_of<T>, &value);
+  /// In the total order, floats rank as signed integers do, once the magnitudes of the negative ones are flipped.
+  [[gnu::cold]] constexpr Value ranked(Value value, Ordering ordering) {
+    if (!is_floating(value.type) || ordering != Ordering::total) return value;
+    const ElementType type = integer_type(value.type, signed_kind);
+    const Value bits = bitcast(value, type);
+    const Value flipped = apply(Opcode::bit_xor, bits, constant(type, low_bits(bit_width(type) - 1)));
+    return apply(Opcode::select, compare(Direction::lt, bits, integer(type, 0)), flipped, bits);
   }
 
-  /// A constant of a lane type with the bits of `value`.
-  Value integer(ElementType lanes, std::int64_t value) {
-    return bitcast(byte_width(lanes) == 8 ? number(value) : number(static_cast<s32>(value)), lanes);
+  constexpr Value from_stored(ElementType type, int node) {
+    return {type, node, conversion(node, type, lane_type(type))};
   }
-
-  Value from_stored(ElementType type, int node) { return {type, node, conversion(node, type, lane_type(type))}; }
 
   /// From lanes whose values `type` can hold.
-  Value exact(ElementType type, int node) { return {type, conversion(node, lane_type(type), type), node}; }
+  constexpr Value exact(ElementType type, int node) { return {type, conversion(node, lane_type(type), type), node}; }
 
   /// From lanes that must first be rounded, or wrapped, to `type`.
-  Value rounded(ElementType type, int node) { return from_stored(type, conversion(node, lane_type(type), type)); }
+  constexpr Value rounded(ElementType type, int node) {
+    return from_stored(type, conversion(node, lane_type(type), type));
+  }
 
-  Vector<Node> nodes_;
-  Vector<Output> outputs_;
+  SmallVector<Node> nodes_;
+  SmallVector<Output> outputs_;
   int input_count_ = 0;
 };
 

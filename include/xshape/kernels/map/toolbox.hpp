@@ -1,88 +1,150 @@
-// Finds the compiled function for each node of a program. This is where ops, types and instruction sets multiply.
+// Finds the compiled function for each node of a program. This is where ops, types and instruction sets multiply, so
+// a toolbox holds only what its programs can ask for.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
+#include <utility>
 
 #include "xshape/kernels/copy/tile.hpp"
 #include "xshape/kernels/map/chain.hpp"
 #include "xshape/kernels/map/convert.hpp"
 #include "xshape/kernels/map/program.hpp"
-#include "xshape/kernels/scalar_ops.hpp"
 
 namespace xshape::detail::kernels {
 
-/// The rarer functions gain too little from the widest registers to be compiled once more.
-template <class Isa, Opcode opcode>
-using SetFor = std::conditional_t<FloatOpcodes::contains(opcode) && !InterleavedOpcodes::contains(opcode),
-                                  typename Isa::Narrower, Isa>;
-
-template <class Isa, class T, Opcode... opcodes>
-Primitive find_map(Opcode opcode, Opcodes<opcodes...>) {
-  constexpr Opcode keys[] = {opcodes...};
-  static constexpr Primitive primitives[] = {map_primitive<SetFor<Isa, opcodes>, Apply<opcodes>, T>...};
-  int i = 0;
-  while (keys[i] != opcode) ++i;
-  return primitives[i];
-}
-
-template <class Isa, class T>
-[[gnu::cold]] Primitive find_primitive(const Program::Node& node) {
+/// For a node that has operands and is not part of a chain.
+template <class Isa, Signature op>
+constexpr Primitive primitive_for() {
+  constexpr Opcode opcode = op.opcode;
+  using T = native_t<op.operand>;
   using Word = simd::UnsignedOfSize<sizeof(T)>;
-  // Integers of 8 bytes are mostly indices, too few to repay their code for every instruction set.
-  using Set = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, typename Isa::Fallback, Isa>;
-  using Scalars = std::conditional_t<std::is_integral_v<T>, ScalarIntegerOpcodes, ScalarFloatOpcodes>;
-  if (Scalars::contains(node.opcode)) return find_scalar_map<typename Isa::Fallback, T>(node.opcode, Scalars{});
-  if (node.opcode == Opcode::select) return map_primitive<Isa, Select, Word>;
-  if (node.opcode == Opcode::compare && node.direction == Direction::lt)
-    return map_primitive<Set, Compare<Direction::lt>, T>;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (node.opcode != Opcode::compare) return find_map<Set, T>(node.opcode, FloatOpcodes{});
-    return node.direction == Direction::le ? map_primitive<Set, Compare<Direction::le>, T>
-                                           : map_primitive<Set, Compare<Direction::eq>, T>;
+  // Rare functions gain too little from the widest registers to be compiled once more, and so do integers of 8 bytes,
+  // which are mostly indices.
+  constexpr bool is_rare = FloatOpcodes::contains(opcode) && !InterleavedOpcodes::contains(opcode);
+  using Set = std::conditional_t<is_integer(op.operand) && sizeof(T) != 4, typename Isa::Fallback,
+                                 std::conditional_t<is_rare, typename Isa::Narrower, Isa>>;
+  if constexpr (opcode == Opcode::convert) {
+    return conversion_for<Isa, op.operand, op.result>();
+  } else if constexpr (ScalarIntegerOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode)) {
+    return {simd::entry<typename Isa::Fallback, MapScalars<opcode, T>>, 1, 2, sizeof(T), sizeof(T)};
+  } else if constexpr (opcode == Opcode::select) {
+    return map_primitive<Isa, Select, Word>;
+  } else if constexpr (opcode == Opcode::compare) {
+    using Lane = std::conditional_t<op.direction == Direction::eq, LaneFor<opcode, T>, T>;
+    return map_primitive<Set, Compare<op.direction>, Lane>;
   } else {
-    if (node.opcode == Opcode::compare) return map_primitive<Set, Compare<Direction::eq>, Word>;
-    if (OrderOpcodes::contains(node.opcode)) return find_map<Set, T>(node.opcode, OrderOpcodes{});
-    return find_map<Set, Word>(node.opcode, WrappingOpcodes{});
+    return map_primitive<Set, Apply<opcode>, LaneFor<opcode, T>>;
   }
 }
 
-template <class Isa, class T>
-Primitive find_narrow_primitive(Opcode opcode) {
-  if (OrderOpcodes::contains(opcode)) return find_map<Isa, T>(opcode, OrderOpcodes{});
-  return find_map<Isa, std::make_unsigned_t<T>>(opcode, NarrowOpcodes{});
-}
+/// A list of what a toolbox is to hold.
+struct Tools {
+  Signature primitives[192]{};
+  std::size_t count = 0;
+  Types chains{};
+  int widths = 0;  // of the elements that are copied; each is a bit
 
-/// For any node that has operands and is not part of a chain.
-template <class Isa>
-[[gnu::cold]] Primitive find_primitive(const Program::Node& node) {
-  if (node.opcode == Opcode::convert) return find_conversion<Isa>(node.operand_type, node.type);
-  switch (node.operand_type) {
-    case ElementType::s8: return find_narrow_primitive<typename Isa::Fallback, s8>(node.opcode);
-    case ElementType::u8: return find_narrow_primitive<typename Isa::Fallback, u8>(node.opcode);
-    case ElementType::s16: return find_narrow_primitive<typename Isa::Fallback, s16>(node.opcode);
-    case ElementType::u16: return find_narrow_primitive<typename Isa::Fallback, u16>(node.opcode);
-    case ElementType::f32: return find_primitive<Isa, f32>(node);
-    case ElementType::f64: return find_primitive<Isa, f64>(node);
-    case ElementType::s32: return find_primitive<Isa, s32>(node);
-    case ElementType::u32: return find_primitive<Isa, u32>(node);
-    case ElementType::s64: return find_primitive<Isa, s64>(node);
-    default: return find_primitive<Isa, u64>(node);
+  constexpr void add(const Signature& op) {
+    for (std::size_t i = 0; i < count; ++i)
+      if (primitives[i] == op) return;
+    primitives[count++] = op;
   }
-}
+
+  /// What it takes to compute one node.
+  constexpr void add(const Program& program, int number) {
+    const Program::Node& node = program.nodes()[number];
+    widths |= byte_width(node.type);
+    if (node.is_source()) return;
+    node.is_chained() ? chains.add(node.type) : add(node.signature());
+    for (const int operand : node.operands)
+      if (operand >= 0) add(program, operand);
+  }
+
+  /// For any program.
+  static constexpr Tools all() {
+    Tools tools{.chains = Types::all(), .widths = 1 | 2 | 4 | 8};
+    const auto add = [&](const Signature& op) { tools.primitives[tools.count++] = op; };
+    Types::all().for_each([&](ElementType type) {
+      if (!Program::supports(type)) return;
+      const auto add_each = [&](Span<const Opcode> opcodes) {
+        for (const Opcode opcode : opcodes) add({opcode, type, type});
+      };
+      if (is_integer(type)) add_each(OrderOpcodes::list);
+      if (const ElementType lanes = lane_type(type); lanes != type) {
+        add({Opcode::convert, type, lanes});
+        add({Opcode::convert, lanes, type});
+        if (is_integer(type)) add_each(NarrowOpcodes::list);
+        return;
+      }
+      Types::all().for_each([&](ElementType to) {
+        const bool differs = byte_width(to) != byte_width(type) || is_floating(to) != is_floating(type);
+        if (Program::supports(to) && to == lane_type(to) && differs) add({Opcode::convert, type, to});
+      });
+      add_each({Opcode::select, Opcode::compare});
+      add({Opcode::compare, type, type, Direction::lt});
+      if (is_floating(type)) add({Opcode::compare, type, type, Direction::le});
+      is_floating(type) ? add_each(FloatOpcodes::list) : add_each(WrappingOpcodes::list);
+      is_floating(type) ? add_each(ScalarFloatOpcodes::list) : add_each(ScalarIntegerOpcodes::list);
+    });
+    return tools;
+  }
+};
 
 /// One instruction set's functions, so that planning need not be a template.
 struct Toolbox {
-  Primitive (*primitive)(const Program::Node& node);
-  CopyFunction (*copy)(int width);
-  ChainFunction chain_f32;
-  ChainFunction chain_f64;
+  Span<const Signature> signatures;
+  const Primitive* primitives = nullptr;
+  CopyFunction (*copy)(int width) = nullptr;
+  ChainFunction chain_f32 = nullptr;
+  ChainFunction chain_f64 = nullptr;
+
+  const Primitive& primitive(const Signature& op) const {
+    Index i = 0;
+    while (signatures[i] != op) ++i;
+    return primitives[i];
+  }
 };
 
-template <class Flags>
-Toolbox toolbox() {
-  return simd::dispatch<Flags>([]<class Isa>(Isa) {
-    return Toolbox{find_primitive<Isa>, find_copy<Isa>, simd::entry<Isa, Chain<f32>>,
-                   simd::entry<typename Isa::Narrower, Chain<f64>>};
+template <class Isa, const Tools& tools, std::size_t... i>
+inline constexpr Primitive primitives_for[] = {primitive_for<Isa, tools.primitives[i]>()..., {}};
+
+template <const Tools& tools, std::size_t... i>
+inline constexpr Signature signatures_of[] = {tools.primitives[i]..., {}};
+
+template <class Isa, const Tools& tools, std::size_t... i>
+constexpr Toolbox toolbox_for(std::index_sequence<i...>) {
+  Toolbox box{signatures_of<tools, i...>, primitives_for<Isa, tools, i...>, find_copy<Isa, tools.widths>};
+  if constexpr (tools.chains.contains(ElementType::f32)) box.chain_f32 = simd::entry<Isa, Chain<f32>>;
+  if constexpr (tools.chains.contains(ElementType::f64))
+    box.chain_f64 = simd::entry<typename Isa::Narrower, Chain<f64>>;
+  return box;
+}
+
+/// Those that the kernel K needs within a reach. K lists them with `add_tools(tools, signature)`.
+template <class K, Reach reach>
+inline constexpr Tools tools_of = [] {
+  Tools tools;
+  reach.template for_each_served<K>([&](Signature op, Working working) {
+    op.operand = working.operand;
+    op.result = working.result;
+    K::add_tools(tools, op);
+  });
+  return tools;
+}();
+
+template <class K, Reach reach>
+  requires(reach.is_everything())
+inline constexpr Tools tools_of<K, reach> = Tools::all();
+
+/// For the instruction set in use.
+template <class K, class Scope>
+const Toolbox& toolbox() {
+  using Lister = std::conditional_t<Scope::reach.is_everything(), void, K>;  // so that a plan has one toolbox
+  return *simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
+    static constexpr Toolbox box = toolbox_for<Isa, tools_of<Lister, Scope::reach>>(
+        std::make_index_sequence<tools_of<Lister, Scope::reach>.count>{});
+    return &box;
   });
 }
 

@@ -24,7 +24,7 @@ struct ScratchLayout {
 };
 
 struct ContractionPlan {
-  MatrixNeeds needs;
+  Needs needs;
   const Kernels* kernels = nullptr;
   Method method = Method::nothing;
   bool swapped = false;  // a is the rhs, and b the lhs

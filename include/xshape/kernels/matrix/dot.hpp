@@ -6,29 +6,30 @@
 
 namespace xshape::detail::kernels {
 
-struct DotPlan : matrix::ContractionPlan {};
-
 namespace matrix {
 
-inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out,
-                                   const DotDims& dims, int64_t element) {
+inline Contraction dot_contraction(const Call& call) {
+  const View& lhs = call.operands[0];
+  const View& rhs = call.operands[1];
+  const View& out = call.results[0];
+  const auto dims = call.attributes.get<DotDims>();
   Contraction contraction;
   const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
     const int64_t dim = contraction.kept.size();
-    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim, element)}});
+    append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim)}});
   };
   for (int64_t i = 0; i < dims.lhs_batch.size(); ++i) {
-    keep(step_of(lhs, dims.lhs_batch[i], element), step_of(rhs, dims.rhs_batch[i], element));
+    keep(step_of(lhs, dims.lhs_batch[i]), step_of(rhs, dims.rhs_batch[i]));
   }
   for (int64_t dim = 0; dim < lhs.sizes.size(); ++dim) {
-    if (!dims.lhs_batch.contains(dim) && !dims.lhs_contracting.contains(dim)) keep(step_of(lhs, dim, element), 0);
+    if (!dims.lhs_batch.contains(dim) && !dims.lhs_contracting.contains(dim)) keep(step_of(lhs, dim), 0);
   }
   for (int64_t dim = 0; dim < rhs.sizes.size(); ++dim) {
-    if (!dims.rhs_batch.contains(dim) && !dims.rhs_contracting.contains(dim)) keep(0, step_of(rhs, dim, element));
+    if (!dims.rhs_batch.contains(dim) && !dims.rhs_contracting.contains(dim)) keep(0, step_of(rhs, dim));
   }
   for (int64_t i = 0; i < dims.lhs_contracting.size(); ++i) {
     const int64_t dim = dims.lhs_contracting[i];
-    const Steps step{step_of(lhs, dim, element), step_of(rhs, dims.rhs_contracting[i], element), 0};
+    const Steps step{step_of(lhs, dim), step_of(rhs, dims.rhs_contracting[i]), 0};
     append(contraction.summed, {lhs.sizes[dim], step});
   }
   return contraction;
@@ -36,22 +37,32 @@ inline Contraction dot_contraction(const MatrixOperand& lhs, const MatrixOperand
 
 }  // namespace matrix
 
-/// For shapes that `infer::dot_general` accepts. Every such dot is supported.
-template <class T, class Flags = simd::BuildFlags>
-DotPlan plan_dot(const MatrixOperand& lhs, const MatrixOperand& rhs, const MatrixOperand& out, const DotDims& dims) {
-  return {matrix::plan_contraction(matrix::dot_contraction(lhs, rhs, out, dims, sizeof(T)),
-                                   matrix::kernels_in_use<T, Flags>())};
-}
+struct DotKernel final : Kernel {
+  static constexpr const char* name = "dot";
+  static constexpr Role role = Role::product;
 
-/// `operand` is the one that `plan.needs.packed_operand` names.
-inline void pack(const DotPlan& plan, const void* operand, void* packed) {
-  matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
-}
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::dot ? product_types(op) : Working{};
+  }
 
-inline void run(const DotPlan& plan, const MatrixCall& call) {
-  matrix::Finisher finisher(call, plan.kernels->element);
-  matrix::run_contraction(plan, matrix::job_for(call, finisher));
-  finisher.flush();
-}
+  template <class Scope>
+  DotKernel(Scope, const Call& call)
+      : plan(matrix::plan_contraction(matrix::dot_contraction(call),
+                                      matrix::kernels_in_use<DotKernel, Scope>(call.results[0].type))) {
+    needs = plan.needs;
+  }
+
+  void pack(const void* operand, void* packed) const override {
+    matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
+  }
+
+  void run(const Work& work) const override {
+    matrix::Finisher finisher(work, plan.kernels->element);
+    matrix::run_contraction(plan, matrix::job_for(work, finisher));
+    finisher.flush();
+  }
+
+  matrix::ContractionPlan plan;
+};
 
 }  // namespace xshape::detail::kernels

@@ -1,47 +1,19 @@
-// What dot and convolution have in common for their callers: a plan is made once from sizes and strides, says what it
-// needs, and is run on pointers, whole or in parts.
+// What dot and convolution have in common: the types that they work in, and a run as their layers see it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "xshape/core/checked.hpp"
-#include "xshape/core/span.hpp"
+#include "xshape/kernels/kernel.hpp"
 
 namespace xshape::detail::kernels {
 
-/// Strides are in elements. An input's may be anything; an output's are those of a dense array, in any order.
-struct MatrixOperand {
-  Span<const std::int64_t> sizes;
-  Span<const std::int64_t> strides;
-};
-
-/// Is handed each output element once, soon after its last write, as part of a run `out[first, first + count)`.
-struct Epilogue {
-  void (*call)(void* context, std::int64_t first, std::int64_t count) = nullptr;
-  void* context = nullptr;
-};
-
-struct MatrixNeeds {
-  bool supported = true;
-  std::int64_t scratch_bytes = 0;  // for each call that runs at the same time
-  std::int64_t max_parts = 1;      // more are correct, but do not pay
-  std::int64_t packed_bytes = 0;   // 0 if there is nothing to gain from packing an operand ahead of the runs
-  int packed_operand = 1;          // 0 for lhs, 1 for rhs
-  std::int64_t epilogue_run = 0;   // how many elements an epilogue can expect at a time
-};
-
-/// `out` overlaps no operand. `scratch` and `packed` are aligned to 64 bytes. No bit of the result depends on `parts`.
-struct MatrixCall {
-  const void* lhs = nullptr;
-  const void* rhs = nullptr;
-  void* out = nullptr;
-  void* scratch = nullptr;
-  const void* packed = nullptr;  // optional, and in addition to the operand it was made from
-  Epilogue epilogue{};
-  std::int64_t part = 0;
-  std::int64_t parts = 1;
-};
+/// Floats of any precision are multiplied in f32, unless one of them is an f64.
+constexpr Working product_types(const Signature& op) {
+  if (!is_floating(op.operand) || !is_floating(op.result)) return {};
+  return {op.operand == ElementType::f64 || op.result == ElementType::f64 ? ElementType::f64 : ElementType::f32};
+}
 
 namespace matrix {
 
@@ -56,37 +28,14 @@ constexpr int64_t parts_for(double multiply_adds) {
   return multiply_adds > 1024 * work_per_part ? 1024 : 1 + static_cast<int64_t>(multiply_adds / work_per_part);
 }
 
-struct Range {
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  constexpr int64_t size() const { return end - begin; }
-  /// For going through the range in pieces, of which only the last may be shorter. The one after that is empty.
-  constexpr Range first(int64_t count) const { return {begin, begin + smaller(count, size())}; }
-  constexpr Range after(Range piece) const { return Range{piece.end, end}.first(piece.size()); }
-};
-
-/// The fraction from `begin / total` to `end / total` of some work.
-struct Share {
-  int64_t begin = 0;
-  int64_t end = 1;
-  int64_t total = 1;
-
-  constexpr Range of(int64_t count) const {
-    if (total == 1) return {begin * count, end * count};
-    const int64_t each = count / total;
-    const int64_t rest = count % total;
-    return {each * begin + rest * begin / total, each * end + rest * end / total};
-  }
-};
-
 /// Joins finished pieces of the output into runs for the epilogue, short enough to be still in cache.
 class Finisher {
  public:
   static constexpr int64_t run_bytes = 16 << 10;
 
-  Finisher(const MatrixCall& call, int64_t element_bytes)
-      : epilogue_(call.epilogue), out_(static_cast<const byte*>(call.out)), element_bytes_(element_bytes) {}
+  Finisher() = default;
+  Finisher(const Work& work, int64_t element_bytes)
+      : epilogue_(work.epilogue), out_(work.result()), element_bytes_(element_bytes) {}
 
   bool is_wanted() const { return epilogue_.call != nullptr; }
 
@@ -105,8 +54,8 @@ class Finisher {
 
  private:
   Epilogue epilogue_;
-  const byte* out_;
-  int64_t element_bytes_;
+  const byte* out_ = nullptr;
+  int64_t element_bytes_ = 1;
   Range run_;
 };
 
@@ -121,17 +70,10 @@ struct Job {
   Finisher* finisher;
 };
 
-inline Job job_for(const MatrixCall& call, Finisher& finisher) {
-  return {static_cast<const byte*>(call.lhs),
-          static_cast<const byte*>(call.rhs),
-          static_cast<byte*>(call.out),
-          static_cast<byte*>(call.scratch),
-          static_cast<const byte*>(call.packed),
-          {call.part, call.part + 1, call.parts},
-          &finisher};
+inline Job job_for(const Work& work, Finisher& finisher) {
+  return {work.operand(0), work.operand(1), work.result(), work.scratch, static_cast<const byte*>(work.packed),
+          work.share,      &finisher};
 }
-
-inline int64_t address_of(const byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
 
 /// For elements of 4 or 8 bytes.
 inline void copy_elements(const byte* from, int64_t from_step, byte* to, int64_t to_step, int64_t count,

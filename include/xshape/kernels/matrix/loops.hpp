@@ -22,11 +22,8 @@ struct Steps {
 };
 
 /// In bytes. Nothing steps through an empty array or along a dimension of size 1, whatever the stride says.
-inline int64_t step_of(const MatrixOperand& operand, int64_t dim, int64_t element) {
-  for (const int64_t size : operand.sizes) {
-    if (size == 0) return 0;
-  }
-  return operand.sizes[dim] == 1 ? 0 : operand.strides[dim] * element;
+inline int64_t step_of(const View& view, int64_t dim) {
+  return view.sizes[dim] == 1 || view.sizes.contains(0) ? 0 : reference::step_of(view, dim);
 }
 
 /// Names one of the three arrays.

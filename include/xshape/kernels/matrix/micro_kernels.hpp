@@ -115,10 +115,19 @@ struct Transposition {
 template <class Isa, class Flags>
 using Distinct = std::conditional_t<Isa::id == InstructionSet::sse2, simd::Portable<Flags>, Isa>;
 
-template <class T, class Flags>
-const Kernels& kernels_in_use() {
-  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
-  return *simd::dispatch<Flags>([]<class Isa>(Isa) { return &kernels_for<T, Distinct<Isa, Flags>>; });
+/// `find(Isa{}, T{})` for the instruction set in use and the type that the kernel K works in.
+template <class Found, class K, class Scope>
+Found for_set_and_type(ElementType type, auto find) {
+  using Flags = typename Scope::Flags;
+  return for_type<Found, Scope::template types<K>, f32, f64>(type, [=](auto element) {
+    return simd::dispatch<Flags>([=]<class Isa>(Isa) { return find(Distinct<Isa, Flags>{}, element); });
+  });
+}
+
+template <class K, class Scope>
+const Kernels& kernels_in_use(ElementType type) {
+  return *for_set_and_type<const Kernels*, K, Scope>(type,
+                                                     []<class Isa, class T>(Isa, T) { return &kernels_for<T, Isa>; });
 }
 
 }  // namespace xshape::detail::kernels::matrix

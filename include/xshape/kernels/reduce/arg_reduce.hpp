@@ -8,6 +8,7 @@
 
 #include "xshape/core/dims.hpp"
 #include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/kernel.hpp"
 #include "xshape/kernels/reduce/fold.hpp"
 
 namespace xshape::detail::kernels {
@@ -159,80 +160,72 @@ struct FindExtremes {
   }
 };
 
-struct ArgReducePlan {
-  using Find = void (*)(const void* first, const Lines& lines, std::int64_t* positions);
+/// A reduce of one operand along one dimension, which gives the extremes and their positions. Only the planner can tell
+/// that a reducer does this, so only it asks.
+class ArgReduceKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "argmax";
 
-  std::int64_t tasks = 0;
-  std::int64_t scratch_bytes = 0;
-
-  Find find = nullptr;
-  int value_width = 0;
-  int index_width = 0;
-  std::int64_t size = 0;
-  std::int64_t stride = 0;
-  Walk lines{};
-  std::int64_t line_count = 0;
-  std::int64_t lines_in_task = 1;
-};
-
-constexpr bool supports_arg_reduce(ElementType value, ElementType index) {
-  const bool wide = byte_width(value) >= 4 && byte_width(index) >= 4;
-  return wide && (is_floating(value) || is_signed_integer(value)) && is_integer(index);
-}
-
-template <class Isa, Opcode opcode>
-ArgReducePlan::Find find_arg_reduce(ElementType type) {
-  using Fallback = typename Isa::Fallback;
-  switch (type) {
-    case ElementType::f32: return simd::entry<Isa, FindExtremes<opcode, f32>>;
-    case ElementType::f64: return simd::entry<Fallback, FindExtremes<opcode, f64>>;
-    case ElementType::s32: return simd::entry<Fallback, FindExtremes<opcode, s32>>;
-    default: return simd::entry<Fallback, FindExtremes<opcode, s64>>;
+  static constexpr Working working(const Signature& op) {
+    const ElementType type = widened(op.operand);
+    const bool is_wide = byte_width(type) >= 4 && (is_floating(type) || is_signed_integer(type));
+    return op.opcode == Opcode::reduce && op.gives_tuple && OrderOpcodes::contains(op.reducer) && is_wide
+               ? Working{type}
+               : Working{};
   }
-}
 
-/// `opcode` is maximum or minimum, and the dimension's size is not 0.
-template <class Flags = simd::BuildFlags>
-[[gnu::cold]] ArgReducePlan plan_arg_reduce(Opcode opcode, ElementType value, ElementType index, Integers sizes,
-                                            Integers strides, std::int64_t dimension) {
-  ArgReducePlan plan{.value_width = byte_width(value),
-                     .index_width = byte_width(index),
-                     .size = sizes[dimension],
-                     .stride = strides[dimension]};
-  Dims kept = sizes;
-  kept[dimension] = 1;
-  plan.line_count = product(kept);
-  if (plan.line_count == 0) return plan;
-  plan.lines = Walk(kept, strides);
-  const std::int64_t together = plan.lines.step() == 1 ? Lines::most : 1;
-  plan.lines_in_task = together * divide_up(divide_up(elements_in_task, plan.size), together);
-  plan.tasks = divide_up(plan.line_count, plan.lines_in_task);
-  plan.find = simd::dispatch<Flags>([=]<class Isa>(Isa) {
-    return opcode == Opcode::maximum ? find_arg_reduce<Isa, Opcode::maximum>(value)
-                                     : find_arg_reduce<Isa, Opcode::minimum>(value);
-  });
-  return plan;
-}
+  static bool accepts(const Call& call) {
+    return is_integer(call.results[1].type) && byte_width(call.results[1].type) >= 4;
+  }
 
-/// Both results are dense and row-major; `values` may be null.
-inline void run(const ArgReducePlan& plan, const void* operand, void* values, void* indices, std::int64_t first_task,
-                std::int64_t end_task) {
-  const std::int64_t end = smaller(plan.line_count, end_task * plan.lines_in_task);
-  const std::int64_t width = plan.value_width;
-  Lines lines{plan.size, plan.stride, 0, plan.lines.step()};
-  for (std::int64_t first = first_task * plan.lines_in_task; first < end; first += lines.count) {
-    lines.count = smaller(smaller(end - first, Lines::most), plan.lines.run() - first % plan.lines.run());
-    const std::byte* start = static_cast<const std::byte*>(operand) + plan.lines.offset(first) * width;
-    std::int64_t positions[Lines::most];
-    plan.find(start, lines, positions);
-    for (std::int64_t i = 0; i < lines.count; ++i) {
-      if (plan.index_width == 4) static_cast<s32*>(indices)[first + i] = static_cast<s32>(positions[i]);
-      if (plan.index_width == 8) static_cast<s64*>(indices)[first + i] = positions[i];
-      if (values == nullptr) continue;
-      copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width,
-                static_cast<std::byte*>(values) + (first + i) * width, width);
+  template <class Scope>
+  ArgReduceKernel(Scope, const Call& call)
+      : width_(byte_width(call.operands[0].type)), index_width_(byte_width(call.results[1].type)) {
+    const View& operand = call.operands[0];
+    find_ = for_type<Find, Scope::template types<ArgReduceKernel>, f32, f64, s32, s64>(operand.type, [&]<class T>(T) {
+      return simd::dispatch<typename Scope::Flags>([&]<class Isa>(Isa) {
+        using Set = std::conditional_t<std::is_same_v<T, f32>, Isa, typename Isa::Fallback>;
+        return call.reducer == Opcode::maximum ? simd::entry<Set, FindExtremes<Opcode::maximum, T>>
+                                               : simd::entry<Set, FindExtremes<Opcode::minimum, T>>;
+      });
+    });
+    const Index dimension = call.attributes.get(Key::dimensions);
+    Dims kept = operand.sizes;
+    kept[dimension] = 1;
+    starts_ = Walk(kept, operand.strides);
+    all_ = {operand.sizes[dimension], operand.strides[dimension], product(kept), starts_.step()};
+    const Index together = all_.spacing == 1 ? Lines::most : 1;
+    lines_in_task_ = together * divide_up(divide_up(elements_in_task, all_.size), together);
+    needs = Needs::for_tasks(divide_up(all_.count, lines_in_task_));
+  }
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(divide_up(all_.count, lines_in_task_));
+    const Index end = smaller(all_.count, mine.end * lines_in_task_);
+    Lines lines = all_;
+    for (Index first = mine.begin * lines_in_task_; first < end; first += lines.count) {
+      lines.count = smaller(smaller(end - first, Lines::most), starts_.run() - first % starts_.run());
+      const std::byte* start = work.operand(0) + starts_.offset(first) * width_;
+      Index positions[Lines::most];
+      find_(start, lines, positions);
+      for (Index i = 0; i < lines.count; ++i) {
+        if (index_width_ == 4) static_cast<s32*>(work.results[1])[first + i] = static_cast<s32>(positions[i]);
+        if (index_width_ == 8) static_cast<s64*>(work.results[1])[first + i] = positions[i];
+        copy_word(start + (i * lines.spacing + positions[i] * lines.stride) * width_,
+                  work.result() + (first + i) * width_, width_);
+      }
     }
   }
-}
+
+ private:
+  using Find = void (*)(const void* first, const Lines& lines, Index* positions);
+
+  Find find_ = nullptr;
+  Index width_;
+  Index index_width_;
+  Walk starts_;  // of the lines
+  Lines all_;
+  Index lines_in_task_ = 1;
+};
 
 }  // namespace xshape::detail::kernels

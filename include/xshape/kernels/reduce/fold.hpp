@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "xshape/kernels/map/convert.hpp"
 #include "xshape/kernels/map/lane_ops.hpp"
 #include "xshape/kernels/map/primitive.hpp"
 #include "xshape/kernels/reduce/fold_scalars.hpp"
@@ -102,13 +103,6 @@ struct Folds {
   int width = 0;
 };
 
-/// The lanes on which `opcode` works for elements of type T.
-template <Opcode opcode, class T>
-using LaneFor = std::conditional_t<
-    std::is_floating_point_v<T>, T,
-    std::conditional_t<std::is_signed_v<T> && (OrderOpcodes::contains(opcode) || opcode == Opcode::clamp),
-                       simd::SignedOfSize<sizeof(T)>, simd::UnsignedOfSize<sizeof(T)>>>;
-
 template <class Isa, Opcode opcode, class T>
 constexpr Folds folds() {
   using Lane = LaneFor<opcode, T>;
@@ -128,28 +122,30 @@ constexpr Folds folds() {
   }
 }
 
-template <class Isa, class T>
-Folds find_folds(Opcode opcode) {
-  if constexpr (std::is_integral_v<T>) {
-    if (opcode == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
-    if (opcode == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
-  }
-  if (opcode == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
-  if (opcode == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
-  return opcode == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
-}
-
-/// For a type of 4 or 8 bytes.
-template <class Isa>
-[[gnu::cold]] Folds find_folds(Opcode opcode, ElementType lanes) {
-  switch (lanes) {
-    case ElementType::f32: return find_folds<Isa, f32>(opcode);
-    case ElementType::f64: return find_folds<Isa, f64>(opcode);
-    case ElementType::s32: return find_folds<Isa, s32>(opcode);
-    case ElementType::u32: return find_folds<Isa, u32>(opcode);
-    case ElementType::s64: return find_folds<Isa, s64>(opcode);
-    default: return find_folds<Isa, u64>(opcode);
-  }
+/// For lanes of 4 or 8 bytes that the kernel K works in, and the instruction set in use. Where the scope knows the
+/// reducer, it is that.
+template <class K, class Scope>
+[[gnu::cold]] Folds find_folds(Opcode reducer, ElementType lanes) {
+  constexpr Types reached = [] {
+    Types all;
+    Scope::template types<K>.for_each([&](ElementType type) { all.add(lane_type(type)); });
+    return all;
+  }();
+  return for_type<Folds, reached, f32, f64, s32, u32, s64, u64>(lanes, [=]<class T>(T) {
+    return simd::dispatch<typename Scope::Flags>([=]<class Isa>(Isa) {
+      if constexpr (!Scope::reach.is_everything()) {
+        return folds<Isa, Scope::reach.op.opcode == Opcode::dot ? Opcode::add : Scope::reach.op.reducer, T>();
+      } else {
+        if constexpr (std::is_integral_v<T>) {
+          if (reducer == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
+          if (reducer == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
+        }
+        if (reducer == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
+        if (reducer == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
+        return reducer == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
+      }
+    });
+  });
 }
 
 }  // namespace xshape::detail::kernels

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "xshape/kernels/map/lane_ops.hpp"
+#include "xshape/reference/binary.hpp"
 #include "xshape/simd/dispatch.hpp"
 
 namespace xshape::detail::kernels {
@@ -55,7 +56,8 @@ struct ScalarFolds {
       const Element* next = static_cast<const Element*>(matrix);
       for (std::int64_t row = 0; row < rows; ++row) {
         T total = first;
-        for (const Element* end = next + columns; next != end; ++next) total = combine<Isa>(total, *next);
+        for (const Element* end = next + columns; next != end; ++next)
+          total = reference::binary_of<opcode, T>(total, *next);
         static_cast<Element*>(result)[row] = total;
       }
     }
@@ -70,7 +72,8 @@ struct ScalarFolds {
         for (std::int64_t column = 0; column < matrices.columns; ++column) {
           T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
           for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
-            total = combine<Isa>(total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
+            total = reference::binary_of<opcode, T>(
+                total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
           *out++ = total;
         }
       }
@@ -85,23 +88,11 @@ struct ScalarFolds {
       using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
       Total total = *static_cast<const Element*>(seed);
       for (std::int64_t i = 0; i < count; ++i) {
-        total = combine<Isa, Total>(total, static_cast<const Element*>(line)[i * step]);
+        total = reference::binary_of<opcode, Total>(total, static_cast<const Element*>(line)[i * step]);
         static_cast<Element*>(result)[i * step] = static_cast<T>(total);
       }
     }
   };
-
- private:
-  template <class Isa, class U = T>
-  [[gnu::always_inline]] static U combine(U a, U b) {
-    if constexpr (!OrderOpcodes::contains(opcode)) {
-      return apply<opcode>(a, b);
-    } else if constexpr (std::is_integral_v<U>) {
-      return (opcode == Opcode::maximum ? a < b : b < a) ? b : a;
-    } else {
-      return apply<opcode>(simd::Vec<Isa, U>(a), simd::Vec<Isa, U>(b))[0];
-    }
-  }
 };
 
 }  // namespace xshape::detail::kernels

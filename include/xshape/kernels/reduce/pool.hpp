@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/kernel.hpp"
 #include "xshape/kernels/reduce/fold.hpp"
 
 namespace xshape::detail::kernels {
@@ -53,11 +54,6 @@ struct PoolPlan {
   std::int64_t pairs_in_task = 1;
 };
 
-constexpr bool supports_pool(Opcode opcode, ElementType type) {
-  if (byte_width(type) < 4 || !FoldOpcodes::contains(opcode)) return false;
-  return is_integer(type) || (is_floating(type) && ChainOpcodes::contains(opcode));
-}
-
 [[gnu::cold]] inline PoolPlan plan_pool(const Folds& folds, CopyFunction copy, Span<const PoolDimension> dimensions) {
   PoolPlan plan{.folds = folds, .copy = copy, .levels = {PoolPlan::Level{}}};
   Checked results = 1;
@@ -99,13 +95,6 @@ constexpr bool supports_pool(Opcode opcode, ElementType type) {
     plan.pairs_in_task = second.size * divide_up(elements_in_task, second.size * second.slab);
   plan.tasks = divide_up(plan.levels[0].size * second.result_size, plan.pairs_in_task);
   return plan;
-}
-
-template <class Flags = simd::BuildFlags>
-PoolPlan plan_pool(Opcode opcode, ElementType type, Span<const PoolDimension> dimensions) {
-  return simd::dispatch<Flags>([&]<class Isa>(Isa) {
-    return plan_pool(find_folds<Isa>(opcode, type), find_copy<Isa>(byte_width(type)), dimensions);
-  });
 }
 
 struct Pooler {
@@ -203,20 +192,59 @@ struct Pooler {
   }
 };
 
-/// Padding takes no part. `init` is one element, which enters each result once.
-inline void run(const PoolPlan& plan, const void* operand, const void* init, void* result, void* scratch,
-                std::int64_t first_task, std::int64_t end_task) {
-  if (first_task == end_task) return;
-  const Pooler pooler{plan, init, static_cast<std::byte*>(scratch)};
-  const PoolPlan::Level& outer = plan.levels[0];
-  const std::int64_t line = plan.levels[1].result_size;
-  const std::int64_t end = smaller(outer.size * line, end_task * plan.pairs_in_task);
-  for (std::int64_t pair = first_task * plan.pairs_in_task; pair < end; pair += line - pair % line) {
-    const std::int64_t index = pair / line;
-    pooler.pool(1, static_cast<const std::byte*>(operand) + index * outer.slab * plan.folds.width, 0,
-                static_cast<std::byte*>(result) + index * outer.result_slab * plan.folds.width, pair % line,
-                smaller(line, end - index * line));
+/// Padding takes no part. The initial value enters each result once.
+class PoolKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "pool";
+  static constexpr bool needs_dense = true;
+
+  static constexpr Working working(const Signature& op) {
+    const ElementType type = widened(op.result);
+    const bool suits = is_integer(type) || (is_floating(type) && ChainOpcodes::contains(op.reducer));
+    const bool folds =
+        op.opcode == Opcode::reduce_window && op.operand == op.result && FoldOpcodes::contains(op.reducer);
+    return folds && suits && byte_width(type) >= 4 ? Working{type} : Working{};
   }
-}
+
+  static bool accepts(const Call& call) {
+    const Dims dilation = call.attributes.list(Key::window_base_dilation);
+    return dilation == Dims::filled(dilation.size(), 1);
+  }
+
+  template <class Scope>
+  PoolKernel(Scope, const Call& call)
+      : PoolKernel(find_folds<PoolKernel, Scope>(call.reducer, call.results[0].type),
+                   copy_function<PoolKernel, Scope>(call.results[0].type), call) {}
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(plan_.tasks);
+    if (mine.size() == 0) return;
+    const Pooler pooler{plan_, work.operands[1], work.scratch};
+    const PoolPlan::Level& outer = plan_.levels[0];
+    const Index line = plan_.levels[1].result_size;
+    const Index end = smaller(outer.size * line, mine.end * plan_.pairs_in_task);
+    for (Index pair = mine.begin * plan_.pairs_in_task; pair < end; pair += line - pair % line) {
+      const Index index = pair / line;
+      pooler.pool(1, work.operand(0) + index * outer.slab * plan_.folds.width, 0,
+                  work.result() + index * outer.result_slab * plan_.folds.width, pair % line,
+                  smaller(line, end - index * line));
+    }
+  }
+
+ private:
+  PoolKernel(const Folds& folds, CopyFunction copy, const Call& call) {
+    const auto window = call.attributes.get<Window>();
+    SmallVector<PoolDimension> dimensions;
+    for (const Index size : call.operands[0].sizes) {
+      const WindowDim dim = window[dimensions.size()];
+      dimensions.push_back(
+          {size, call.results[0].sizes[dimensions.size()], dim.size, dim.stride, dim.padding_low, dim.window_dilation});
+    }
+    plan_ = plan_pool(folds, copy, dimensions);
+    needs = Needs::for_tasks(plan_.tasks, plan_.scratch_bytes);
+  }
+
+  PoolPlan plan_;
+};
 
 }  // namespace xshape::detail::kernels

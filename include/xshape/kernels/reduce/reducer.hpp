@@ -6,6 +6,7 @@
 
 #include "xshape/core/dims.hpp"
 #include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/map/evaluator.hpp"
 #include "xshape/kernels/reduce/fold.hpp"
 
 namespace xshape::detail::kernels {
@@ -52,12 +53,10 @@ struct ReduceShape {
   }
 };
 
-/// `Source` has `reach`, `block` and `values_for`, as an Evaluator does. A result's bits do not depend on which others
-/// are computed with it.
-template <class Source>
+/// A result's bits do not depend on which others are computed with it.
 class Reducer {
  public:
-  Reducer(const ReduceShape& shape, const Folds& folds, Source& source, const void* init, std::byte* partials)
+  Reducer(const ReduceShape& shape, const Folds& folds, Evaluator& source, const void* init, std::byte* partials)
       : shape_(shape), folds_(folds), source_(source), init_(init), partials_(partials) {}
 
   /// Computes result `first` and some that follow it, at most `most`, and returns how many.
@@ -128,7 +127,7 @@ class Reducer {
 
   const ReduceShape& shape_;
   const Folds& folds_;
-  Source& source_;
+  Evaluator& source_;
   const void* init_;
   std::byte* partials_;
   std::int64_t start_ = 0;  // the first element of the first result in hand

@@ -38,35 +38,39 @@ struct Gelu : Composite<1> {
   static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
-  constexpr auto compose(const auto& x) const {
-    constexpr double root_of_half = 0.7071067811865476;
-    constexpr double root_of_two_over_pi = 0.7978845608028654;
-    if constexpr (is_exact) {
-      return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
-    } else {
-      return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
-    }
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      constexpr double root_of_half = 0.7071067811865476;
+      constexpr double root_of_two_over_pi = 0.7978845608028654;
+      if constexpr (is_exact) {
+        return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+      } else {
+        return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
+      }
+    });
   }
 };
 
+template <std::int64_t axis>
 struct Softmax : Composite<1> {
   static constexpr const char* name = "softmax";
-  std::int64_t axis{};
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
     return check_axes(name, {axis}, x[0]);
   }
-  constexpr auto compose(const auto& x) const {
-    const auto powers = xshape::exponential(x - over<Extremum<true>>({axis}, true).compose(x));
-    return powers / over<Sum>({axis}, true).compose(powers);
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto powers = xshape::exponential(x - Extremum<true, true, axis>::compose(x));
+      return powers / fold<true, axis>(powers, 0, xshape::add);
+    });
   }
 };
 
+template <LayerNorm options>
 struct Standardize : Composite<variadic> {
   static constexpr const char* name = "layer_norm";
   static constexpr const char* usage = "an operand, then optionally a scale and an offset";
-  LayerNorm options{};
 
   static constexpr bool takes(int operands, int) { return operands >= 1 && operands <= 3; }
   static constexpr int type_group(int, int) { return 0; }
@@ -79,13 +83,24 @@ struct Standardize : Composite<variadic> {
     return {};
   }
 
-  constexpr auto compose(const auto& x) const {
-    const Mean mean = over<Mean>({-1}, true);
-    const auto centred = x - mean.compose(x);
-    return centred * xshape::rsqrt(mean.compose(centred * centred) + options.epsilon);
+  static constexpr auto standardized(const auto& x) {
+    const auto centred = x - Mean<true, -1>::compose(x);
+    return centred * xshape::rsqrt(Mean<true, -1>::compose(centred * centred) + options.epsilon);
   }
-  constexpr auto compose(const auto& x, const auto& scale, const auto&... offset) const {
-    return ((compose(x) * scale) + ... + offset);
+
+  static constexpr auto standardized(const auto& x, const auto& scale, const auto&... offset) {
+    return ((standardized(x) * scale) + ... + offset);
+  }
+
+  static constexpr auto compose(const auto& x, const auto&... others) {
+    constexpr auto to_widest = [](Shapes in) {
+      ElementType type = in[0].element_type();
+      for (const DynShape& each : in) type = wider_type(type, each.element_type());
+      return Convert{{}, type};
+    };
+    return step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
+      return standardized(wide, others...);
+    }));
   }
 };
 
@@ -108,7 +123,7 @@ inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
 // clang-format off
 template <std::int64_t axis = -1, class X>
 constexpr auto softmax(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax, axis>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax<axis>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -116,7 +131,7 @@ constexpr auto softmax(const X& x, detail::Location where = detail::Location::cu
 /// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
 template <LayerNorm options = LayerNorm{}, class... Xs>
 constexpr auto layer_norm(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize, options>, Xs...>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize<options>>, Xs...>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run({}, xs...);
 }

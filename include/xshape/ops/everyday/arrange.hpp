@@ -11,46 +11,62 @@
 namespace xshape {
 namespace detail::rules {
 
-struct ExpandDims : Composite<1> {
+struct ExpandDims : Primitive<Opcode::broadcast> {
   static constexpr const char* name = "expand_dims";
+  static constexpr bool needs_sizes = true;
   Dims axes{};
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, axes, x[0], x[0].rank() + axes.size()); }
-  constexpr auto compose(const auto& x) const {
-    return with_unit_axes(x, from_start(axes, shape_now(x).rank() + axes.size()));
-  }
-};
-
-struct Squeeze : Composite<1> {
-  static constexpr const char* name = "squeeze";
-  Dims axes{};
-
-  constexpr Result<void> check(Shapes x) const {
-    if (axes.empty() && !x[0].is_static())
-      return refusal("{}: {} has a size that may or may not be 1; name the axes to drop", {name, x[0]});
-    if (auto named = check_axes(name, axes, x[0]); !named) return named;
-    for (const std::int64_t axis : from_start(axes, x[0].rank()))
-      if (!same_but_for_marks(x[0].dims()[axis], 1))
-        return refusal("{}: axis {} of {} has size {}, not 1", {name, axis, x[0], x[0].dims()[axis]});
-    return {};
+  constexpr BroadcastInDim broadcast(const DynShape& x) const {
+    return with_unit_axes(x.dims(), from_start(axes, x.rank() + axes.size()));
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto checked = check(x); !checked) return checked.error();
-    const Dims named = from_start(axes, x[0].rank());
-    Sizes kept;
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (axes.empty() ? x[0].dims()[i] != 1 : !named.contains(i)) kept.push_back(x[0].dims()[i]);
-    return x[0].with_dims(kept);
+    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    return broadcast(x[0]).infer(x);
   }
-  constexpr auto compose(const auto& x) const { return xshape::reshape<>(x, infer({shape_now(x)})->dims()); }
+
+  constexpr void describe(auto& map, Shapes x) const { broadcast(x[0]).describe(map, x); }
 };
 
+constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
+  if (!x.is_array()) return not_an_array("squeeze", "operand", x);
+  if (axes.empty() && !x.is_static())
+    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+  const Dims named = from_start(axes, x.rank());
+  Sizes kept;
+  for (std::int64_t i = 0; i < x.rank(); ++i) {
+    if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
+      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+    if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
+  }
+  return x.with_dims(kept);
+}
+
+template <std::int64_t... axes>
+struct Squeeze : Composite<1> {
+  static constexpr const char* name = "squeeze";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return squeezed({axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Reshape{{}, squeezed({axes...}, in[0])->dims()}; }, x)(x);
+  }
+};
+
+constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t last) {
+  const std::int64_t start = from_start(first, x.rank());
+  const Dims axes = range(start, from_start(last, x.rank()) + 1);
+  const Volume merged(x.with_dims(permute(x.dims(), axes)));
+  Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
+  sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  return {{}, sizes};
+}
+
+template <std::int64_t first = 0, std::int64_t last = -1>
 struct Flatten : Composite<1> {
   static constexpr const char* name = "flatten";
-  std::int64_t first = 0;
-  std::int64_t last = -1;
 
   constexpr Result<void> check(Shapes x) const {
     const std::int64_t rank = x[0].rank();
@@ -62,37 +78,53 @@ struct Flatten : Composite<1> {
     return {};
   }
 
-  constexpr auto compose(const auto& x) const {
-    const DynShape shape = shape_now(x);
-    const std::int64_t start = from_start(first, shape.rank());
-    const Dims merged_axes = range(start, from_start(last, shape.rank()) + 1);
-    const Volume merged(shape.with_dims(permute(shape.dims(), merged_axes)));
-    Sizes sizes = permute(shape.dims(), complement(merged_axes, shape.rank()));
-    sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
-    return xshape::reshape<>(x, sizes);
+  static constexpr auto reshape(const auto& x) {
+    return step([](Shapes in) { return merging(in[0], first, last); }, x);
   }
+  static constexpr auto compose(const auto& x) { return reshape(x)(x); }
 };
 
+template <std::int64_t axis>
 struct Stack : Composite<variadic> {
   static constexpr const char* name = "stack";
-  std::int64_t axis{};
 
   static constexpr int type_group(int, int) { return 0; }
+
   constexpr Result<void> check(Shapes x) const {
     if (auto alike = check_alike(name, x); !alike) return alike;
     return check_axes(name, {axis}, x[0], x[0].rank() + 1);
   }
-  constexpr auto compose(const auto& first, const auto&... others) const {
-    const std::int64_t at = from_start(axis, shape_now(first).rank() + 1);
-    return xshape::concatenate<>(with_unit_axes(first, {at}), with_unit_axes(others, {at})..., at);
+
+  static constexpr auto compose(const auto& first, const auto&... others) {
+    const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
+    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
+                                                                                                    expand(others)...);
   }
 };
 
-template <std::int64_t count>
+/// Part i of `count` along an axis. Unlike a slice, it keeps a `dyn` size.
+struct PartOf : SliceOf {
+  static constexpr PartOf along(const DynShape& x, std::int64_t axis, std::int64_t i, std::int64_t count) {
+    Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t size = part.limits[axis] / count;
+    part.starts[axis] = i * size;
+    part.limits[axis] = (i + 1) * size;
+    return {{{}, part}};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].dims().contains(dyn)) return SliceOf::infer(x);
+    Sizes sizes = x[0].dims();
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i] != dyn) sizes[i] = part.limits[i] - part.starts[i];
+    return x[0].with_dims(sizes);
+  }
+};
+
+template <std::int64_t count, std::int64_t axis>
 struct Split : Composite<1> {
   static constexpr const char* name = "split";
   static constexpr std::size_t parts = count < 1 ? 1 : count;
-  std::int64_t axis{};
 
   static constexpr auto result_form(auto, auto) { return flat_tuple_form<parts>(); }
 
@@ -108,12 +140,14 @@ struct Split : Composite<1> {
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
 
-  constexpr auto compose(const auto& x) const {
-    const DynShape shape = shape_now(x);
-    const std::int64_t at = from_start(axis, shape.rank());
-    const std::int64_t size = shape.dim(at).size() / count;
+  template <std::int64_t i>
+  static constexpr auto part(const auto& x) {
+    return step([](Shapes in) { return PartOf::along(in[0], from_start(axis, in[0].rank()), i, count); }, x)(x);
+  }
+
+  static constexpr auto compose(const auto& x) {
     return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
-      return xshape::tuple(part_along(x, at, i * size, (i + 1) * size)...);
+      return xshape::tuple(part<i>(x)...);
     }(std::make_integer_sequence<std::int64_t, count>{});
   }
 };
@@ -126,13 +160,13 @@ inline constexpr Op<detail::rules::ExpandDims, detail::List<axes...>{}> expand_d
 
 /// A tuple of `count` equal parts.
 template <std::int64_t count, std::int64_t axis = 0>
-inline constexpr Op<detail::rules::Split<count>, axis> split{};
+inline constexpr Op<detail::rules::Split<count, axis>> split{};
 
 // clang-format off
 /// Drops these axes, whose size is 1; if none is named, all that have size 1.
 template <std::int64_t... axes, class X>
 constexpr auto squeeze(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze, detail::List<axes...>{}>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze<axes...>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -140,7 +174,7 @@ constexpr auto squeeze(const X& x, detail::Location where = detail::Location::cu
 /// Merges the axes from `first` to `last` into one: flatten<1>(x) keeps the batch.
 template <std::int64_t first = 0, std::int64_t last = -1, class X>
 constexpr auto flatten(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten, first, last>, X>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten<first, last>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -148,7 +182,7 @@ constexpr auto flatten(const X& x, detail::Location where = detail::Location::cu
 /// Joins arrays of one shape along a new axis.
 template <std::int64_t axis = 0, class... Xs>
 constexpr auto stack(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Stack, axis>, Xs...>;
+  using Call = detail::call_t<detail::Fixed<detail::rules::Stack<axis>>, Xs...>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run({}, xs...);
 }

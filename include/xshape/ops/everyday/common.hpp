@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "xshape/ops/arrange.hpp"
+#include "xshape/ops/everyday/step.hpp"
 #include "xshape/ops/indexing.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/ops/reduce.hpp"
@@ -52,56 +53,51 @@ constexpr Result<void> check_stretches(const char* op, const char* role, const D
   return {};
 }
 
-/// For use in `compose`. A value that holds an error gives a scalar, and the next op passes the error on.
-template <class X>
-constexpr DynShape shape_now(const X& x) {
-  Result<DynShape> shape = shape_of(x);
-  if (!shape.ok()) return DynShape(ElementType::f32);
-  return detail::move(*shape);
+/// The step to the type that `choose` gives for that of `model`.
+template <ElementType (*choose)(ElementType)>
+constexpr auto conversion(const auto& model) {
+  return step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
 }
 
-template <class X>
-constexpr dynamic_t<X> as_type(const X& x, ElementType type) {
-  if (shape_now(x).element_type() == type) return dynamic(x);
-  return xshape::convert<>(x, type);
+constexpr ElementType same_type(ElementType type) { return type; }
+
+/// A narrow float would overflow, and be rounded at every step.
+constexpr ElementType wide_type(ElementType type) {
+  return is_floating(type) && bit_width(type) < 32 ? ElementType::f32 : type;
 }
 
-/// `x` with dimensions of size 1 at `axes` of the result.
-template <class X>
-constexpr dynamic_t<X> with_unit_axes(const X& x, const Dims& axes) {
-  Sizes sizes = shape_now(x).dims();
-  for (const std::int64_t axis : axes) sizes.insert(smaller(axis, sizes.size()), 1);
-  return xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, complement(axes, sizes.size())});
+/// `function(x)`, computed in at least f32 and rounded once.
+constexpr auto in_wide_floats(const auto& x, const auto& function) {
+  return conversion<same_type>(x).if_needed(conversion<wide_type>(x).then(x, function));
+}
+
+/// To sizes that are `own` with a 1 at each of `axes`.
+constexpr BroadcastInDim with_unit_axes(Sizes own, const Dims& axes) {
+  for (const std::int64_t axis : axes) own.insert(axis, 1);
+  return {{}, {own, complement(axes, own.size())}};
+}
+
+/// The first shape, aligned at the last dimension, to the sizes of the second. A size that is only bounded there
+/// becomes its bound.
+constexpr BroadcastInDim stretching(Shapes x) {
+  Sizes sizes = x[1].dims();
+  const std::int64_t extra = x[1].rank() - x[0].rank();
+  for (std::int64_t i = 0; i < sizes.size(); ++i)
+    if (sizes[i].is_bounded() && (i < extra || x[0].dims()[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
+  return {{}, {sizes, range(extra, sizes.size())}};
 }
 
 /// `x`, aligned at the last dimension, with the sizes of `like`.
-template <class X, class Like>
-constexpr dynamic_t<X> stretched_like(const X& x, const Like& like) {
-  const Sizes wanted = shape_now(like).dims();
-  const Sizes own = shape_now(x).dims();
-  const std::int64_t extra = wanted.size() - own.size();
-  Sizes sizes = wanted;
-  for (std::int64_t i = 0; i < sizes.size(); ++i)
-    if (sizes[i].is_bounded() && (i < extra || own[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
-  dynamic_t<X> result = xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, range(extra, sizes.size())});
+template <class Like>
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
+  auto result = stretch(x);
   // Data has no bounded sizes, so it need not compile these two ops.
   if constexpr (use_of<Like> != Use::tensor)
-    for (std::int64_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] != wanted[i])
+    for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
+      if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
   return result;
-}
-
-/// The part of `x` from `start` up to `limit` along `axis`. Its sizes must be known.
-template <class X>
-constexpr dynamic_t<X> part_along(const X& x, std::int64_t axis, std::int64_t start, std::int64_t limit) {
-  const Dims sizes = shape_now(x).sizes();
-  Slice part{Dims::filled(sizes.size(), 0), sizes};
-  if (axis < sizes.size()) {
-    part.starts[axis] = start;
-    part.limits[axis] = limit;
-  }
-  return xshape::slice<>(x, part);
 }
 
 }  // namespace xshape::detail::rules

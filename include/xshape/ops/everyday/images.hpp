@@ -80,9 +80,33 @@ constexpr Dims at_least_one(Dims sizes) {
   return sizes;
 }
 
+constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, const DynShape& kernel) {
+  Window window{.strides = options.strides, .window_dilation = options.dilation};
+  if (options.padding == same) {
+    window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
+    window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
+    window.sizes = {};
+  }
+  return {{}, window, options.layout, {options.groups}};
+}
+
+constexpr const Dims& strides_of(const Pool2d& options) {
+  return options.strides.empty() ? options.window : options.strides;
+}
+
+constexpr ReduceWindow windows_of(const Pool2d& options, const DynShape& x) {
+  Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
+  for (std::int64_t i = 0; i < 2; ++i) {
+    window.sizes[options.layout.input_spatial[i]] = options.window[i];
+    window.strides[options.layout.input_spatial[i]] = strides_of(options)[i];
+  }
+  if (options.padding == same) window = same_padding(at_least_one(x.sizes()), window);
+  return {{}, window};
+}
+
+template <Conv2d options>
 struct Convolve2d : Composite<2> {
   static constexpr const char* name = "conv2d";
-  Conv2d options{};
 
   constexpr Result<void> check(Shapes x) const {
     if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
@@ -91,49 +115,34 @@ struct Convolve2d : Composite<2> {
     return check_pair(name, "dilation", options.dilation);
   }
 
-  constexpr auto compose(const auto& x, const auto& kernel) const {
-    const ConvDims& layout = options.layout;
-    Window window{.strides = options.strides, .window_dilation = options.dilation};
-    if (options.padding == same) {
-      window.sizes = at_least_one(permute(shape_now(kernel).sizes(), layout.kernel_spatial));
-      window = same_padding(at_least_one(permute(shape_now(x).sizes(), layout.input_spatial)), window);
-      window.sizes = {};
-    }
-    return xshape::convolution<>(x, kernel, window, layout, ConvGroups{options.groups});
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    return step([](Shapes in) { return convolution_of(options, in[0], in[1]); }, x, kernel)(x, kernel);
   }
 };
 
-template <bool is_max>
+template <bool is_max, Pool2d options>
 struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
-  Pool2d options{};
-
-  constexpr Dims strides() const {
-    if (options.strides.empty()) return options.window;
-    return options.strides;
-  }
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
       return suits;
     if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
-    return check_image(name, x[0], options.layout, options.padding, strides());
+    return check_image(name, x[0], options.layout, options.padding, strides_of(options));
   }
 
-  template <class X>
-  constexpr dynamic_t<X> compose(const X& x) const {
-    Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
-    for (std::int64_t i = 0; i < 2; ++i) {
-      window.sizes[options.layout.input_spatial[i]] = options.window[i];
-      window.strides[options.layout.input_spatial[i]] = strides()[i];
-    }
-    if (options.padding == same) window = same_padding(at_least_one(shape_now(x).sizes()), window);
+  static constexpr auto compose(const auto& x) {
+    const auto pool = step([](Shapes in) { return windows_of(options, in[0]); }, x);
     if constexpr (is_max) {
-      return xshape::reduce_window<>(x, Extreme{false}, xshape::maximum, window);
+      return pool(x, Extreme{false}, xshape::maximum);
     } else {
-      const dynamic_t<X> sums = xshape::reduce_window<>(x, 0, xshape::add, window);
-      if (options.padding == valid) return sums / product(options.window);
-      return sums / xshape::reduce_window<>(ones_like(x), 0, xshape::add, window);
+      return in_wide_floats(x, [&](const auto& wide) {
+        if constexpr (options.padding == valid) {
+          return pool(wide, 0, xshape::add) / product(options.window);
+        } else {
+          return pool(wide, 0, xshape::add) / pool(ones_like(wide), 0, xshape::add);
+        }
+      });
     }
   }
 };
@@ -146,7 +155,7 @@ struct Pool : Composite<1> {
 template <auto... options, class X, class Kernel>
 constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Convolve2d, options_from<Conv2d>(options...)>, X, Kernel>;
+  using Call = detail::call_t<detail::Fixed<Convolve2d<options_from<Conv2d>(options...)>>, X, Kernel>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x, kernel);
 }
@@ -156,7 +165,7 @@ constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where =
 template <auto... options, class X>
 constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<true>, options_from<Pool2d>(options...)>, X>;
+  using Call = detail::call_t<detail::Fixed<Pool<true, options_from<Pool2d>(options...)>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
@@ -165,7 +174,7 @@ constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location:
 template <auto... options, class X>
 constexpr auto average_pool2d(const X& x, detail::Location where = detail::Location::current()) {
   using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<false>, options_from<Pool2d>(options...)>, X>;
+  using Call = detail::call_t<detail::Fixed<Pool<false, options_from<Pool2d>(options...)>>, X>;
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }

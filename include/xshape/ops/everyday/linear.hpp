@@ -14,7 +14,7 @@ struct MatrixKind {};
 
 namespace rules {
 
-/// -1 if the type does not tell. Tensors that keep their types skip the copies that Literals need.
+/// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
 template <static_operand X>
@@ -43,34 +43,36 @@ struct Matmul : Composite<2> {
     return {};
   }
 
+  static constexpr bool has_batch(Shapes x) { return x[0].rank() > 1 && x[1].rank() > 2; }
+
+  /// Operand i to the batch that both stretch to.
+  static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
+    const auto batch_of = [](const DynShape& each) {
+      return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
+    };
+    Sizes sizes = x[i].dims();
+    if (has_batch(x) && batch_of(x[0]) != batch_of(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_of(x[0]), batch_of(x[1])})->dims(),
+                     {sizes[sizes.size() - 2], sizes.back()});
+    return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
+  }
+
+  static constexpr DotGeneral product(Shapes x) {
+    const Dims batch = range(0, has_batch(x) ? x[1].rank() - 2 : 0);
+    return {{}, {{x[0].rank() - 1}, {larger(x[1].rank() - 2, 0)}, batch, batch}};
+  }
+
   template <class A, class B>
-  constexpr auto compose(const A& a, const B& b) const {
+  static constexpr auto compose(const A& a, const B& b) {
     if constexpr (is_matrix_or_vector<A> && is_matrix_or_vector<B>) {
       return xshape::dot(a, b);
     } else {
-      const DynShape lhs = shape_now(a);
-      const DynShape rhs = shape_now(b);
-      if (lhs.rank() == 1 || rhs.rank() <= 2)
-        return xshape::dot_general<>(a, b, DotDims{{lhs.rank() - 1}, {larger(rhs.rank() - 2, 0)}});
-      const std::int64_t batch = larger(lhs.rank(), rhs.rank()) - 2;
-      const DotDims dims{{batch + 1}, {batch}, range(0, batch), range(0, batch)};
-      const DynShape left = batch_of(lhs);
-      const DynShape right = batch_of(rhs);
-      if (left == right) return xshape::dot_general<>(a, b, dims);
-      const Sizes both = Binary<Opcode::add, Trailing>{}.infer({left, right})->dims();
-      return xshape::dot_general<>(with_batch(a, both), with_batch(b, both), dims);
+      return step([](Shapes x) { return with_batch(x, 0); }, a, b).then(a, [&](const auto& lhs) {
+        return step([](Shapes x) { return with_batch(x, 1); }, a, b).then(b, [&](const auto& rhs) {
+          return step([](Shapes x) { return product(x); }, lhs, rhs)(lhs, rhs);
+        });
+      });
     }
-  }
-
-  static constexpr DynShape batch_of(const DynShape& x) {
-    return {ElementType::f32, permute(x.dims(), range(0, x.rank() - 2))};
-  }
-
-  template <class X>
-  static constexpr dynamic_t<X> with_batch(const X& x, const Sizes& batch) {
-    const Sizes own = shape_now(x).dims();
-    const Sizes sizes = joined(batch, {own[own.size() - 2], own.back()});
-    return xshape::broadcast_in_dim<>(x, BroadcastDims{sizes, range(sizes.size() - own.size(), sizes.size())});
   }
 };
 
@@ -99,54 +101,52 @@ struct Solve : Composite<2> {
     return b.with_default_layout();
   }
 
-  template <class A, class B>
-  constexpr auto compose(const A& a, const B& b) const {
-    if constexpr (static_rank<A> >= 0 && static_rank<A> == static_rank<B>) {
-      return solved(a, b);
-    } else {
-      const DynShape shape = shape_now(b);
-      if (shape.rank() == shape_now(a).rank()) return solved(a, dynamic(b));
-      return xshape::reshape<>(solved(a, with_unit_axes(b, {shape.rank()})), shape.dims());
-    }
+  static constexpr auto compose(const auto& a, const auto& b) {
+    constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, a, b);
+    return step(to_matrix, a, b).then(b, [&](const auto& columns) { return restore.if_needed(solved(a, columns)); });
   }
 
-  template <class A, class B>
-  static constexpr auto solved(const A& a, const B& b) {
+  template <class A>
+  static constexpr auto solved(const A& a, const auto& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
       const auto half = xshape::triangular_solve<>(lower, b);
       return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
     } else {
-      const std::int64_t columns = shape_now(a).rank() - 1;
-      const std::int64_t size = shape_now(a).dims().back().size();
-      if (size == 0) return dynamic(b);
-      const dynamic_t<A> upper = eliminated(xshape::concatenate<>(a, b, columns), columns - 1, size);
-      const auto right = part_along(upper, columns, size, size + shape_now(b).dims().back().size());
-      return xshape::triangular_solve<>(part_along(upper, columns, 0, size), right,
-                                        TriangularSolveOptions{.lower = false});
+      return eliminated(a, b);
     }
   }
 
-  /// Gaussian elimination with partial pivoting. Each step takes one row and one column from `rest`.
-  template <class X>
-  static constexpr X eliminated(X rest, std::int64_t rows, std::int64_t size) {
-    const std::int64_t columns = rows + 1;
-    const std::int64_t width = shape_now(rest).sizes().back();
-    X upper = part_along(rest, rows, 0, 0);
-    for (std::int64_t step = 0; step < size; ++step) {
-      const X largest = ArgExtremum<true>::along(xshape::abs(part_along(rest, columns, 0, 1)), rows, true);
-      const X is_pivot = xshape::eq(indices_like(rest, rows), largest);
-      const X pivot = over<Sum>({rows}, true).compose(xshape::select(is_pivot, rest, 0));
-      Padding zeros{Dims::filled(columns + 1, 0)};
-      zeros.low[columns] = step;
-      upper = xshape::concatenate<>(upper, xshape::pad<>(pivot, 0, zeros), rows);
-
-      const X swapped = xshape::select(is_pivot, stretched_like(part_along(rest, rows, 0, 1), rest), rest);
-      const X others = part_along(swapped, rows, 1, size - step);
-      const X factors = part_along(others, columns, 0, 1) / part_along(pivot, columns, 0, 1);
-      rest = part_along(others - factors * pivot, columns, 1, width - step);
+  /// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
+  /// that has been a pivot is all zeros from then on.
+  static constexpr auto eliminated(const auto& a, const auto& b) {
+    constexpr auto over_rows = [](Shapes x) {
+      const std::int64_t rows = x[0].rank() - 2;
+      return DotGeneral{{}, {{rows}, {rows}, range(0, rows), range(0, rows)}};
+    };
+    const auto pick = step(over_rows, a);
+    const auto as_mask = conversion<same_type>(a);
+    const auto rows = IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add));
+    auto left = xshape::copy(a);
+    auto right = xshape::copy(b);
+    auto upper_left = zeros_like(a);
+    auto upper_right = zeros_like(b);
+    for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
+      const auto here = as_mask(xshape::eq(rows, k));
+      const auto column = Matmul::compose(left, here);
+      const auto is_pivot = xshape::eq(rows, ArgExtremum<true, true, -2>::compose(xshape::abs(column)));
+      const auto chosen = as_mask(is_pivot);
+      const auto factors = xshape::select(is_pivot, chosen, column / pick(chosen, column));
+      const auto take_pivot = [&](auto& rest, auto& upper) {
+        const auto pivot = pick(chosen, rest);
+        upper = upper + here * pivot;
+        rest = rest - factors * pivot;
+      };
+      take_pivot(left, upper_left);
+      take_pivot(right, upper_right);
     }
-    return upper;
+    return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
   }
 };
 
@@ -158,7 +158,7 @@ struct Inverse : Composite<1> {
     if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
     return x[0].with_default_layout();
   }
-  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike{}.compose(a)); }
+  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike::compose(a)); }
 };
 
 }  // namespace rules

@@ -22,7 +22,8 @@ struct FullLike : Composite<2> {
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[1], "model", x[0]); }
   constexpr auto compose(const auto& like, const auto& value) const {
-    return stretched_like(as_type(value, shape_now(like).element_type()), like);
+    return conversion<same_type>(like).then(value,
+                                            [&](const auto& converted) { return stretched_like(converted, like); });
   }
 };
 
@@ -33,18 +34,15 @@ struct ConstantLike : Composite<1> {
   constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
 };
 
-template <class X>
-constexpr dynamic_t<X> indices_like(const X& like, std::int64_t axis, ElementType type = ElementType::s32) {
-  return xshape::iota<>(like, from_start(axis, shape_now(like).rank()), type);
-}
-
+template <std::int64_t axis, ElementType type = ElementType::s32>
 struct IotaLike : Composite<1> {
   static constexpr const char* name = "iota_like";
-  std::int64_t axis{};
-  ElementType type{};
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
-  constexpr auto compose(const auto& like) const { return indices_like(like, axis, type); }
+
+  static constexpr auto compose(const auto& like) {
+    return step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+  }
 };
 
 struct EyeLike : Composite<1> {
@@ -54,11 +52,16 @@ struct EyeLike : Composite<1> {
     if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
     return {};
   }
-  constexpr auto compose(const auto& like) const {
-    const DynShape shape = shape_now(like);
-    const bool is_long = shape.rank() >= 2 && larger(shape.sizes().back(), shape.sizes()[shape.rank() - 2]) > INT32_MAX;
-    const ElementType index = is_long ? ElementType::s64 : ElementType::s32;
-    return as_type(xshape::eq(indices_like(like, -2, index), indices_like(like, -1, index)), shape.element_type());
+  static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
+    bool is_long = false;
+    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
+  }
+
+  static constexpr auto compose(const auto& like) {
+    const auto rows = step([](Shapes x) { return counting(x[0], 2); }, like)(like);
+    const auto columns = step([](Shapes x) { return counting(x[0], 1); }, like)(like);
+    return conversion<same_type>(like).if_needed(xshape::eq(rows, columns));
   }
 };
 
@@ -74,7 +77,7 @@ inline constexpr Op<detail::rules::ConstantLike<1>> ones_like{};
 
 /// Each element is its own index along `axis`.
 template <std::int64_t axis, element T = s32>
-inline constexpr Op<detail::rules::IotaLike, axis, element_type_of<T>> iota_like{};
+inline constexpr Op<detail::rules::IotaLike<axis, element_type_of<T>>> iota_like{};
 
 /// Ones where the last two indices are equal.
 inline constexpr Op<detail::rules::EyeLike> eye_like{};

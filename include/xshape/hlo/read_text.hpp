@@ -1,0 +1,26 @@
+// From the bytes of a file to its module.
+#pragma once
+
+#include <string_view>
+
+#include "xshape/hlo/encoding.hpp"
+#include "xshape/hlo/read_module.hpp"
+
+namespace xshape::detail::hlo {
+
+constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
+  Text decoded;
+  if (is_utf16(text)) {
+    decoded = utf8_from_utf16(text);
+    text = decoded;
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+
+  Cursor in(text);
+  Module module{.file = file_name};
+  if (ModuleReader(in, module).read()) return Computation(detail::move(module));
+  if (const Text mistake = mistaken_format(text); !mistake.empty()) in.fail_at(0, Error(mistake));
+  return in.failure(file_name);
+}
+
+}  // namespace xshape::detail::hlo

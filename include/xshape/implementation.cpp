@@ -1,0 +1,3 @@
+// The one file that the meson dependency xshape-separate and the CMake target xshape::separate compile.
+#define XSHAPE_IMPLEMENTATION
+#include "xshape/xshape.hpp"

@@ -1,0 +1,36 @@
+// The definitions of what core/linkage.hpp declares. xshape.hpp includes this where XSHAPE_IMPLEMENTATION is defined.
+#pragma once
+
+#include "xshape/exec/executable.hpp"
+#include "xshape/exec/make_engine.hpp"
+#include "xshape/exec/walk.hpp"
+#include "xshape/hlo/read_text.hpp"
+#include "xshape/kernels/at_once.hpp"
+#include "xshape/tensor/compute.hpp"
+
+#ifdef XSHAPE_IMPLEMENTATION
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+namespace xshape::detail::define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
+
+unsigned flag_bits() { return simd::build_flag_bits; }
+
+Result<void> run_call(const reference::Call& call) {
+  if (kernels::run_at_once<kernels::Reach{}>(call)) return {};
+  return run_reference(reference::evaluator_of(call.opcode), call);
+}
+
+Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
+
+Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {
+  return walk::evaluate(computation, arguments, options);
+}
+
+Result<Executable> compile(const Computation& computation, const CompileOptions& options) {
+  return executable_of(make_engine<simd::BuildFlags>(computation, options));
+}
+
+}  // namespace xshape::detail::define_XSHAPE_IMPLEMENTATION_in_exactly_one_file
+// NOLINTEND(misc-definitions-in-headers)
+
+#endif

@@ -1,0 +1,150 @@
+// What the choice of a kernel goes by, and how much of that is known when a call is compiled. A program holds only the
+// code that its calls can reach.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/reference/views.hpp"
+
+namespace xshape::detail::kernels {
+
+using reference::Call;
+
+template <Opcode... opcodes>
+struct Opcodes {
+  static constexpr Opcode list[] = {opcodes...};
+  static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
+};
+
+constexpr bool is_half(ElementType type) { return type == ElementType::f16 || type == ElementType::bf16; }
+
+/// f32 holds either half exactly.
+constexpr ElementType widened(ElementType type) { return is_half(type) ? ElementType::f32 : type; }
+
+/// An op, but for its sizes.
+struct Signature {
+  Opcode opcode = Opcode::call;
+  ElementType operand = ElementType::invalid;  // a type that holds the values of all operands
+  ElementType result = ElementType::invalid;
+  Direction direction = Direction::eq;
+  Ordering ordering = Ordering::natural;
+  Opcode reducer = Opcode::call;
+  bool gives_tuple = false;
+
+  friend constexpr bool operator==(const Signature&, const Signature&) = default;
+};
+
+/// The operands that hold values, rather than conditions, places or only sizes.
+constexpr Positions value_operands(const Call& call) {
+  switch (call.opcode) {
+    case Opcode::iota: return {0, 0};
+    case Opcode::select: return {1, 2};
+    case Opcode::dynamic_slice: return {0, 1};
+    case Opcode::dynamic_update_slice: return {0, 2};
+    default: return {0, call.operands.size()};
+  }
+}
+
+constexpr Signature signature_of(const Call& call) {
+  const ElementType result = call.results[0].type;
+  const Positions values = value_operands(call);
+  ElementType common = values.count == 0 ? result : call.operands[values.first].type;
+  for (const View& operand : call.operands.subspan(values.first, values.count)) {
+    if (operand.type == common) continue;
+    if (is_floating(common) && is_floating(operand.type)) {
+      common = common == ElementType::f64 || operand.type == ElementType::f64 ? ElementType::f64 : ElementType::f32;
+    } else {
+      common = is_integer(common) && is_integer(operand.type) && is_integer(result) ? result : ElementType::invalid;
+    }
+  }
+  return {call.opcode,
+          common,
+          result,
+          call.attributes.get<Direction>(Key::direction),
+          call.attributes.get<Ordering>(Key::type),
+          call.reducer,
+          call.results.size() > 1};
+}
+
+/// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
+struct Working {
+  ElementType operand = ElementType::invalid;
+  ElementType result = operand;
+
+  constexpr explicit operator bool() const { return operand != ElementType::invalid; }
+};
+
+/// A set of the element types that data can have.
+struct Types {
+  std::uint32_t bits = 0;
+
+  static constexpr Types of(ElementType type) { return {is_runnable(type) ? 1U << static_cast<int>(type) : 0}; }
+  static constexpr Types all() { return {~0U}; }
+  constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
+  constexpr void add(ElementType type) { bits |= of(type).bits; }
+
+  constexpr void for_each(auto visit) const {
+    for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
+      if (contains(static_cast<ElementType>(i))) visit(static_cast<ElementType>(i));
+  }
+
+  /// In bytes, each as a bit.
+  constexpr int widths() const {
+    int all = 0;
+    for_each([&](ElementType type) { all |= byte_width(type); });
+    return all;
+  }
+};
+
+/// The signatures that a place in a program can ask for: one op on some types or, by default, any op on any.
+struct Reach {
+  Signature op{};  // its two types are not used
+  Types operands = Types::all();
+  Types results = Types::all();
+
+  constexpr bool is_everything() const { return op.opcode == Opcode::call; }
+
+  /// Calls `visit(signature, working)` for each of one op's signatures that the kernel K serves.
+  template <class K>
+  constexpr void for_each_served(auto visit) const {
+    Signature each = op;
+    operands.for_each([&](ElementType operand) {
+      results.for_each([&](ElementType result) {
+        each.operand = operand;
+        each.result = result;
+        if (const Working working = K::working(each)) visit(each, working);
+      });
+    });
+  }
+};
+
+/// What a kernel is compiled for: the file's flags, and a reach.
+template <class ItsFlags, Reach its_reach = Reach{}>
+struct Scope {
+  using Flags = ItsFlags;
+  static constexpr Reach reach = its_reach;
+
+  /// Those that the operands of the kernel K can have.
+  template <class K>
+  static constexpr Types types = [] {
+    if (reach.is_everything()) return Types::all();
+    Types found;
+    reach.template for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
+    return found;
+  }();
+};
+
+/// `visit(T{})` for the one of the Ts that is `type`. It is compiled only for those that are among `types`.
+template <class Found, Types types, class... Ts>
+Found for_type(ElementType type, auto visit) {
+  Found found{};
+  const auto attempt = [&]<class T>(T value) {
+    if constexpr (types.contains(element_type_of<T>))
+      if (type == element_type_of<T>) found = visit(value);
+  };
+  (attempt(Ts{}), ...);
+  return found;
+}
+
+}  // namespace xshape::detail::kernels

@@ -1,0 +1,62 @@
+// The one table from an op to its kernel.
+#pragma once
+
+#include <new>
+
+#include "xshape/kernels/convolution/convolution.hpp"
+#include "xshape/kernels/copy/copy.hpp"
+#include "xshape/kernels/copy/dynamic_slice.hpp"
+#include "xshape/kernels/map/map.hpp"
+#include "xshape/kernels/matrix/dot.hpp"
+#include "xshape/kernels/matrix/integer_dot.hpp"
+#include "xshape/kernels/reduce/arg_reduce.hpp"
+#include "xshape/kernels/reduce/pool.hpp"
+#include "xshape/kernels/reduce/reduce.hpp"
+
+namespace xshape::detail::kernels {
+
+/// Calls `visit.operator()<K>()` for each row K. The first that serves an op runs it.
+constexpr void for_each_kernel(auto visit) {
+  visit.template operator()<CopyKernel>();
+  visit.template operator()<DynamicSliceKernel>();
+  visit.template operator()<MapKernel>();
+  visit.template operator()<IotaKernel>();
+  visit.template operator()<ReduceKernel>();
+  visit.template operator()<ArgReduceKernel>();
+  visit.template operator()<PoolKernel>();
+  visit.template operator()<DotKernel>();
+  visit.template operator()<IntegerDotKernel>();
+  visit.template operator()<ConvolutionKernel>();
+}
+
+inline constexpr std::size_t largest_kernel = [] {
+  std::size_t most = 0;
+  for_each_kernel([&]<class K>() { most = sizeof(K) > most ? sizeof(K) : most; });
+  return most;
+}();
+
+template <class K>
+concept may_decline = requires(const Call& call) { K::accepts(call); };
+
+template <class K, class Scope>
+Kernel* prepare(const Call& call, void* room) {
+  return room == nullptr ? new K(Scope{}, call) : new (room) K(Scope{}, call);
+}
+
+/// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
+template <class Scope>
+Choice choose(const Call& call) {
+  const Signature op = signature_of(call);
+  Choice choice;
+  for_each_kernel([&]<class K>() {
+    if constexpr (Scope::template types<K>.bits != 0) {
+      if (choice || !K::working(op)) return;
+      if constexpr (may_decline<K>)
+        if (!K::accepts(call)) return;
+      choice = {K::name, K::role, K::working(op), K::needs_dense, prepare<K, Scope>};
+    }
+  });
+  return choice;
+}
+
+}  // namespace xshape::detail::kernels

@@ -1,0 +1,143 @@
+// The steps of a composite: ops whose attributes follow from shapes. Where the operands' types tell those shapes, so
+// does the type of the step's result, and the attributes are worked out by the compiler.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "xshape/ops/arrange.hpp"
+#include "xshape/ops/elementwise.hpp"
+#include "xshape/ops/reduce.hpp"
+
+namespace xshape::detail::rules {
+
+/// A value that holds an error gives a scalar, and the next op passes the error on.
+template <class X>
+constexpr DynShape shape_now(const X& x) {
+  Result<DynShape> shape = shape_of(x);
+  if (!shape.ok()) return DynShape(ElementType::f32);
+  return detail::move(*shape);
+}
+
+constexpr bool changes_nothing(const Convert& op, const DynShape& x) { return op.type == x.element_type(); }
+constexpr bool changes_nothing(const BroadcastInDim& op, const DynShape& x) { return op.dims.sizes == x.dims(); }
+constexpr bool changes_nothing(const Reshape& op, const DynShape& x) { return op.to.sizes == x.dims(); }
+constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return op.permutation == range(0, x.rank()); }
+constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
+
+/// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
+template <class Maker>
+struct Step {
+  using Rule = typename Maker::Rule;
+
+  template <class... Arguments>
+  constexpr auto operator()(const Arguments&... arguments) const {
+    // An op may refuse a `dyn` that the composite admits. The run then tells.
+    using Typed = call_t<Maker, Arguments...>;
+    return std::conditional_t<Typed::refused, call_t<Open<Rule>, Arguments...>, Typed>::run_with(rule, {},
+                                                                                                 arguments...);
+  }
+
+  /// `use` of the step's result; or of `x` itself, if the step would change nothing.
+  template <class X>
+  constexpr auto then(X&& x, const auto& use, const auto&... others) const {
+    using Form = form_t<std::remove_cvref_t<X>>;
+    if constexpr (Maker::is_fixed && static_shape<Form>) {
+      if constexpr (!changes_nothing(Maker::rule(), Form{})) {
+        return use((*this)(x, others...));
+      } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
+        return use(std::forward<X>(x));
+      } else {
+        return changes_nothing(rule, shape_now(x)) ? use(x) : use((*this)(x, others...));
+      }
+    } else {
+      if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
+      return use((*this)(x, others...));
+    }
+  }
+
+  /// For an `x` that an op has just given.
+  template <class X>
+  constexpr auto if_needed(X x) const {
+    return then(detail::move(x), [](auto result) { return result; });
+  }
+
+  Rule rule;
+};
+
+struct Itself {
+  constexpr auto operator()(const auto& value) const { return value; }
+};
+
+/// A Maker: the `Part` of what `Make` works out from static shapes.
+template <class Make, class Part, class... Forms>
+struct Derived {
+  using Rule = decltype(Part{}(Make{}(Shapes{})));
+  static constexpr bool is_fixed = true;
+
+  static constexpr Rule rule() {
+    const DynShape shapes[] = {DynShape(Forms{})...};
+    return Part{}(Make{}(shapes));
+  }
+};
+
+template <class Maker>
+inline constexpr typename Maker::Rule constant_of = Maker::rule();
+
+/// Whether the type tells all sizes, and lists as long as its rank need no heap.
+template <class X>
+inline constexpr bool is_all_known = false;
+template <static_operand X>
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && form_t<X>::rank() < Dims::inline_capacity;
+
+/// What `Make`, a function of Shapes that captures nothing, works out for some operands.
+template <class Make, class... Sources>
+class Derivation {
+  static constexpr bool is_constant = (is_all_known<Sources> && ...);
+
+ public:
+  constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
+    if constexpr (!is_constant) {
+      DynShape shapes[sizeof...(Sources)];
+      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+    }
+  }
+
+  template <class Part>
+  using Maker = Derived<Make, Part, form_t<Sources>...>;
+
+  template <class Part = Itself>
+  constexpr auto get(Part = {}) const {
+    if constexpr (is_constant) {
+      return constant_of<Maker<Part>>;
+    } else {
+      return Part{}(value_);
+    }
+  }
+
+  /// For a part that is a rule.
+  template <class Part = Itself>
+  constexpr auto step(Part part = {}) const {
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Open<decltype(get(part))>>>{
+        get(part)};
+  }
+
+  /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
+  template <class Part, class... Values>
+  constexpr const auto& pick(Part part, const Values&... values) const {
+    if constexpr ((static_operand<Sources> && ...)) {
+      return nth<static_cast<std::size_t>(Maker<Part>::rule())>(values...);
+    } else {
+      const nth_t<0, Values...>* const all[] = {&values...};
+      return *all[get(part)];
+    }
+  }
+
+ private:
+  std::conditional_t<is_constant, Unknown, decltype(Make{}(Shapes{}))> value_{};
+};
+
+/// The op whose rule `make` works out from the shapes of `sources`.
+constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+}  // namespace xshape::detail::rules

@@ -1,0 +1,65 @@
+// What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
+#pragma once
+
+#include <cstddef>
+
+#include "xshape/kernels/reach.hpp"
+#include "xshape/ops/call.hpp"
+
+namespace xshape::detail {
+
+/// A call whose types are all static, on views that have no memory.
+template <class C>
+struct Outline {
+  static constexpr int count = C::Inputs::count;
+
+  constexpr Outline() {
+    const typename C::Inputs inputs;
+    for (int i = 0; i <= count; ++i) {
+      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
+      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
+    }
+    C::Maker::rule().describe(attributes, inputs.shapes);
+  }
+
+  constexpr reference::Call call() const { return {C::Rule::opcode, attributes, {views, count}, {views + count, 1}}; }
+
+  View views[count + 1];
+  AttributeMap attributes;
+};
+
+template <class C, std::size_t i>
+inline constexpr ElementType operand_type = [] {
+  const typename C::Inputs inputs;
+  return inputs.shapes[i].element_type();
+}();
+
+/// Calls of one op on the same element types have the same reach, and so share their code.
+template <class C>
+constexpr kernels::Reach reach_of(Opcode reducer) {
+  using Rule = typename C::Rule;
+  using Form = decltype(C::form());
+  kernels::Reach reach{{.opcode = Rule::opcode, .reducer = reducer}};
+  if constexpr (Rule::opcode == Opcode::compare) {
+    reach.op.direction = Rule::direction;
+    reach.op.ordering = Rule::ordering;
+  }
+  View result;
+  if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
+  if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
+    const typename C::Inputs inputs;
+    View operands[C::Inputs::count];
+    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = inputs.shapes[i].element_type();
+    const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
+    const Positions values = kernels::value_operands(call);
+    const ElementType common = kernels::signature_of(call).operand;
+    if (common == ElementType::invalid) return reach;
+    reach.operands = kernels::Types::of(common);
+    for (Index i = 0; i < values.count; ++i) reach.operands.add(operands[values.first + i].type);
+  } else if constexpr (Rule::opcode == Opcode::iota) {
+    reach.operands = reach.results;
+  }
+  return reach;
+}
+
+}  // namespace xshape::detail

@@ -1,1 +1,0 @@
-suites += {'kernels_matrix': files('convolution.cpp', 'dot.cpp', 'small_dot.cpp')}

@@ -1,0 +1,1 @@
+suites += {'plan': files('plan_test.cpp', 'random_test.cpp')}

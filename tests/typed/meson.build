@@ -1,0 +1,1 @@
+suites += {'typed': files('types_test.cpp')}
