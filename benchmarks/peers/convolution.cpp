@@ -46,15 +46,22 @@ Rival xshape_convolution(const Layer& layer, const Arrays& arrays) {
   const xshape::Window window{.strides = {layer.stride, layer.stride},
                               .padding_low = {layer.low(), layer.low()},
                               .padding_high = {layer.high(), layer.high()}};
-  using xshape::detail::row_major_strides;
-  const kernels::ConvPlan plan = kernels::plan_convolution<float>(
-      {input, row_major_strides(input)}, {weights, row_major_strides(weights)}, {out, row_major_strides(out)}, window,
-      layer.channels_first ? xshape::nchw : xshape::nhwc, layer.groups, 1);
-  const auto scratch = std::make_shared<Buffer<char>>(plan.needs.scratch_bytes);
-  const auto packed = std::make_shared<Buffer<char>>(plan.needs.packed_bytes);
-  pack(plan, arrays.weights.begin(), packed->begin());
-  return repeated([&arrays, plan, scratch, packed] {
-    run(plan, {arrays.input.begin(), arrays.weights.begin(), arrays.out.begin(), scratch->begin(), packed->begin()});
+  const auto view = [](const Dims& sizes) {
+    return xshape::LiteralView::row_major(xshape::ElementType::f32, nullptr, sizes);
+  };
+  xshape::detail::AttributeMap attributes;
+  attributes.set(window).set(layer.channels_first ? xshape::nchw : xshape::nhwc).set(xshape::ConvGroups{layer.groups});
+  const kernels::Scope<xshape::detail::simd::BuildFlags> scope;
+  const xshape::LiteralView views[] = {view(input), view(weights), view(out)};
+  const auto kernel = std::make_shared<kernels::ConvolutionKernel>(
+      scope, kernels::Call{xshape::Opcode::convolution, attributes, {views, 2}, {views + 2, 1}});
+  const auto scratch = std::make_shared<Buffer<char>>(kernel->needs.scratch_bytes);
+  const auto packed = std::make_shared<Buffer<char>>(kernel->needs.packed_bytes);
+  kernel->pack(arrays.weights.begin(), packed->begin());
+  return repeated([&arrays, kernel, scratch, packed] {
+    const void* const operands[] = {arrays.input.begin(), arrays.weights.begin()};
+    void* const results[] = {arrays.out.begin()};
+    kernel->run({operands, results, reinterpret_cast<std::byte*>(scratch->begin()), {}, packed->begin()});
   });
 }
 

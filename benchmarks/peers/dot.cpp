@@ -36,14 +36,23 @@ void compare(int m, int k, int n, const Options& options) {
   const Buffer<T> a(std::int64_t{m} * k);
   const Buffer<T> b(std::int64_t{k} * n);
   const Buffer<T> out(std::int64_t{m} * n);
-  const kernels::DotPlan plan = kernels::plan_dot<T>({{m, k}, {k, 1}}, {{k, n}, {n, 1}}, {{m, n}, {n, 1}},
-                                                     {.lhs_contracting = {1}, .rhs_contracting = {0}});
-  const Buffer<char> scratch(plan.needs.scratch_bytes);
+  const auto view = [](int rows, int columns) {
+    return xshape::LiteralView::row_major(xshape::element_type_of<T>, nullptr, {rows, columns});
+  };
+  const kernels::DotKernel kernel(kernels::Scope<xshape::detail::simd::BuildFlags>{},
+                                  {xshape::Opcode::dot,
+                                   xshape::detail::AttributeMap().set(xshape::DotDims{{1}, {0}}),
+                                   {view(m, k), view(k, n)},
+                                   {view(m, n)}});
+  const Buffer<char> scratch(kernel.needs.scratch_bytes);
+  const void* const operands[] = {a.begin(), b.begin()};
+  void* const results[] = {out.begin()};
 
-  std::vector<Entrant> entrants{{repeated([&] { run(plan, {a.begin(), b.begin(), out.begin(), scratch.begin()}); })},
-                                {repeated([&] { blas_product(m, k, n, a.begin(), b.begin(), out.begin()); })},
-                                {},
-                                {repeated([&] { eigen_product(m, k, n, a.begin(), b.begin(), out.begin()); })}};
+  std::vector<Entrant> entrants{
+      {repeated([&] { kernel.run({operands, results, reinterpret_cast<std::byte*>(scratch.begin())}); })},
+      {repeated([&] { blas_product(m, k, n, a.begin(), b.begin(), out.begin()); })},
+      {},
+      {repeated([&] { eigen_product(m, k, n, a.begin(), b.begin(), out.begin()); })}};
   if constexpr (std::is_same_v<T, float>) entrants[2] = onednn_products(m, k, n, a.begin(), b.begin(), out.begin());
   print_contest(name, static_cast<double>(m) * k * n, entrants, out, options);
 }

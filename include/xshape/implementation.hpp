@@ -20,6 +20,8 @@ Result<void> run_call(const reference::Call& call) {
   return run_reference(reference::evaluator_of(call.opcode), call);
 }
 
+Result<DynShape> infer_instruction(const Site& site) { return detail::infer_instruction(site); }
+
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
 
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {

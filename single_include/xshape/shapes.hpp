@@ -13,6 +13,7 @@
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
 
 #define XSHAPE_COLD [[gnu::cold]]
+#define XSHAPE_NOINLINE [[gnu::noinline]]
 
 namespace xshape::detail {
 
@@ -50,6 +51,7 @@ struct SourceLine {
 #include <source_location>
 
 #define XSHAPE_COLD
+#define XSHAPE_NOINLINE
 
 namespace xshape::detail {
 
@@ -148,7 +150,7 @@ struct SmallVector {
   constexpr const T& back() const { return (*this)[count - 1]; }
 
   /// The position of the first `value`, or -1.
-  constexpr std::int64_t index_of(const T& value) const {
+  XSHAPE_NOINLINE constexpr std::int64_t index_of(const T& value) const {
     for (std::int64_t i = 0; i < count; ++i)
       if ((*this)[i] == value) return i;
     return -1;
@@ -163,15 +165,15 @@ struct SmallVector {
   constexpr void clear() { count = 0; }
 
   template <class Range>
-  constexpr void append(const Range& values) {
+  XSHAPE_NOINLINE constexpr void append(const Range& values) {
     for (const auto& value : values) push_back(static_cast<T>(value));
   }
-  constexpr void resize(std::int64_t size, T value = T{}) {
+  XSHAPE_NOINLINE constexpr void resize(std::int64_t size, T value = T{}) {
     reserve(size);
     while (count < size) (*this)[count++] = value;
     count = size;
   }
-  constexpr void insert(std::int64_t position, T value) {
+  XSHAPE_NOINLINE constexpr void insert(std::int64_t position, T value) {
     push_back(value);
     for (std::int64_t i = count - 1; i > position; --i) (*this)[i] = (*this)[i - 1];
     (*this)[position] = value;
@@ -182,17 +184,10 @@ struct SmallVector {
   }
 
   constexpr void reserve(std::int64_t size) {
-    if (size <= inline_capacity || size <= heap_capacity) return;
-    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
-    // Compilers quote the next line when a longer list is used as a template argument.
-    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
-    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
-    if (heap_capacity != 0) delete[] heap;
-    heap = larger;
-    heap_capacity = static_cast<std::int64_t>(room);
+    if (size > inline_capacity && size > heap_capacity) grow(size);
   }
 
-  friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
+  XSHAPE_NOINLINE friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
     if (lhs.count != rhs.count) return false;
     const T *left = lhs.data(), *right = rhs.data();
     std::int64_t i = 0;
@@ -206,13 +201,24 @@ struct SmallVector {
   T* heap = nullptr;
 
  private:
-  constexpr void copy(const SmallVector& other) {
+  // These are out of line, since lists are everywhere and their code would be most of a build.
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
+    // Compilers quote the next line when a longer list is used as a template argument.
+    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
+    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
+    if (heap_capacity != 0) delete[] heap;
+    heap = larger;
+    heap_capacity = static_cast<std::int64_t>(room);
+  }
+
+  XSHAPE_NOINLINE constexpr void copy(const SmallVector& other) {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
     for (std::int64_t i = 0; i < count; ++i)
       (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
   }
-  constexpr void take(SmallVector& other) {
+  XSHAPE_NOINLINE constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;
     heap = other.heap;
     heap_capacity = other.heap_capacity;
@@ -326,7 +332,7 @@ class Vector {
     return (capacity_ | other.capacity_) == 0 ? *this : replace(other);
   }
   constexpr ~Vector() {
-    if (capacity_ != 0) delete[] data_;
+    if (capacity_ != 0) release();
   }
 
   constexpr std::int64_t size() const { return size_; }
@@ -343,7 +349,7 @@ class Vector {
   constexpr T& back() { return data_[size_ - 1]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
 
-  constexpr T& push_back(T value) {
+  XSHAPE_NOINLINE constexpr T& push_back(T value) {
     if (size_ == capacity_) reserve(size_ + 1);
     return data_[size_++] = detail::move(value);
   }
@@ -352,7 +358,7 @@ class Vector {
 
   /// `values` must not be part of this list.
   template <class Range>
-  constexpr void append(const Range& values) {
+  XSHAPE_NOINLINE constexpr void append(const Range& values) {
     reserve(size_ + static_cast<std::int64_t>(values.size()));
     T* to = data_ + size_;  // not through the members, which a store of a byte might change
     for (const auto& value : values) *to++ = value;
@@ -367,14 +373,7 @@ class Vector {
   }
 
   constexpr void reserve(std::int64_t size) {
-    if (size <= capacity_) return;
-    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
-    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
-    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
-    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
-    if (capacity_ != 0) delete[] data_;
-    data_ = larger;
-    capacity_ = room;
+    if (size > capacity_) grow(size);
   }
 
   friend constexpr bool operator==(const Vector& lhs, const Vector& rhs) {
@@ -385,12 +384,25 @@ class Vector {
   }
 
  private:
-  constexpr Vector& replace(Vector& other) {
+  // These are out of line, since lists are everywhere and their code would be most of a build.
+  XSHAPE_NOINLINE constexpr void release() { delete[] data_; }
+
+  XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
+    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
+    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
+    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
+    if (capacity_ != 0) release();
+    data_ = larger;
+    capacity_ = room;
+  }
+
+  XSHAPE_NOINLINE constexpr Vector& replace(Vector& other) {
     const std::int64_t size = other.size_, capacity = other.capacity_;
     T* const data = other.data_;
     other.data_ = nullptr;
     other.size_ = other.capacity_ = 0;
-    if (capacity_ != 0) delete[] data_;
+    if (capacity_ != 0) release();
     data_ = data;
     size_ = size;
     capacity_ = capacity;
@@ -428,7 +440,7 @@ class Text {
   static constexpr std::size_t npos = std::string_view::npos;
 
   constexpr Text() = default;
-  constexpr Text(std::string_view text) {
+  XSHAPE_NOINLINE constexpr Text(std::string_view text) {
     const auto count = static_cast<std::int64_t>(text.size());
     if (count == 0) return;
     characters_.resize(count + 1);
@@ -651,10 +663,10 @@ struct Exception final : Error, std::exception {
 inline ErrorHandler error_handler = nullptr;
 
 #if defined(__cpp_exceptions)
-[[noreturn]] inline void raise(const Error& failure) { throw Exception(failure); }
+[[noreturn]] XSHAPE_NOINLINE inline void raise(const Error& failure) { throw Exception(failure); }
 #else
 inline namespace without_exceptions {  // a name of its own, so that files built both ways link
-[[noreturn]] inline void raise(const Error& failure) {
+[[noreturn]] XSHAPE_NOINLINE inline void raise(const Error& failure) {
   if (error_handler != nullptr) error_handler(failure);
   std::fprintf(stderr, "xshape: %s\n", failure.what());
   std::abort();
@@ -684,7 +696,7 @@ template <>
 class [[nodiscard]] Result<void> {
  public:
   constexpr Result() = default;
-  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+  XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
   constexpr explicit operator bool() const { return ok_; }
@@ -710,7 +722,7 @@ class [[nodiscard]] Result {
 
   constexpr Result(const T& value) : value_(value) {}
   constexpr Result(T&& value) : value_(detail::move(value)) {}
-  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+  XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
   constexpr explicit operator bool() const { return ok_; }
@@ -1127,6 +1139,13 @@ class DynShape {
   constexpr DynShape(ElementType type, const Sizes& dims) : type_(type), dims_(dims) {}
   constexpr DynShape(ElementType type, std::initializer_list<Dim> dims) : type_(type), dims_(dims) {}
 
+  // Out of line, since every function that passes a shape on would hold this code several times.
+  XSHAPE_NOINLINE constexpr DynShape(const DynShape&) = default;
+  XSHAPE_NOINLINE constexpr DynShape(DynShape&&) noexcept = default;
+  XSHAPE_NOINLINE constexpr DynShape& operator=(const DynShape&) = default;
+  XSHAPE_NOINLINE constexpr DynShape& operator=(DynShape&&) noexcept = default;
+  XSHAPE_NOINLINE constexpr ~DynShape() {}  // not `= default`, which g++ 12 would want before the class is complete
+
   static constexpr DynShape tuple(Span<const DynShape> elements) {
     DynShape result;
     result.elements_.append(elements);
@@ -1155,7 +1174,7 @@ class DynShape {
   }
 
   /// Dim::size() of each dimension.
-  constexpr Dims sizes() const {
+  XSHAPE_NOINLINE constexpr Dims sizes() const {
     Dims result;
     for (const Dim dim : dims_) result.push_back(dim.size());
     return result;
@@ -1281,7 +1300,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-XSHAPE_COLD constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));
@@ -1435,14 +1454,14 @@ constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
 namespace xshape::detail {
 
 /// {start, ..., end - 1}.
-constexpr Dims range(std::int64_t start, std::int64_t end) {
+XSHAPE_NOINLINE constexpr Dims range(std::int64_t start, std::int64_t end) {
   Dims result;
   for (std::int64_t i = start; i < end; ++i) result.push_back(i);
   return result;
 }
 
 /// The dimensions below `rank` that are not in `dims`, in order.
-constexpr Dims complement(const Dims& dims, std::int64_t rank) {
+XSHAPE_NOINLINE constexpr Dims complement(const Dims& dims, std::int64_t rank) {
   Dims result;
   for (std::int64_t i = 0; i < rank; ++i)
     if (!dims.contains(i)) result.push_back(i);
@@ -1455,7 +1474,7 @@ constexpr bool is_permutation(const Dims& dims, std::int64_t rank) {
 
 /// result[i] == values[positions[i]].
 template <class T>
-constexpr SmallVector<T> permute(const SmallVector<T>& values, const Dims& positions) {
+XSHAPE_NOINLINE constexpr SmallVector<T> permute(const SmallVector<T>& values, const Dims& positions) {
   SmallVector<T> result;
   for (const std::int64_t position : positions) result.push_back(values[position]);
   return result;
@@ -1469,7 +1488,7 @@ constexpr Dims inverse_permutation(const Dims& permutation) {
 }
 
 template <class T>
-constexpr SmallVector<T> joined(SmallVector<T> first, const SmallVector<T>& second) {
+XSHAPE_NOINLINE constexpr SmallVector<T> joined(SmallVector<T> first, const SmallVector<T>& second) {
   first.append(second);
   return first;
 }
@@ -1482,7 +1501,7 @@ constexpr std::int64_t product(const Dims& sizes) {
 }
 
 /// In elements, for the sizes of a valid shape.
-constexpr Dims row_major_strides(const Dims& sizes) {
+XSHAPE_NOINLINE constexpr Dims row_major_strides(const Dims& sizes) {
   Dims strides = sizes;
   std::uint64_t stride = 1;
   for (std::int64_t i = sizes.size() - 1; i >= 0; --i) {
@@ -3359,6 +3378,15 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
       }
     }
     return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
+  }
+
+  /// Whether the compiler has checked all that there is to check.
+  static constexpr bool is_settled() {
+    if constexpr (is_static) {
+      return (form_t<Operands>::is_static() && ...) && expand_t<Call>::is_static();
+    } else {
+      return false;
+    }
   }
 
   static constexpr auto form() {
@@ -6271,7 +6299,8 @@ struct Step {
   constexpr auto then(X&& x, const auto& use, const auto&... others) const {
     using Form = form_t<std::remove_cvref_t<X>>;
     if constexpr (Maker::is_fixed && static_shape<Form>) {
-      if constexpr (!changes_nothing(Maker::rule(), Form{})) {
+      constexpr bool may_be_needless = changes_nothing(Maker::rule(), Form{});
+      if constexpr (!may_be_needless) {
         return use((*this)(x, others...));
       } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
         return use(std::forward<X>(x));

@@ -13,6 +13,7 @@
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
 
 #define XSHAPE_COLD [[gnu::cold]]
+#define XSHAPE_NOINLINE [[gnu::noinline]]
 
 namespace xshape::detail {
 
@@ -50,6 +51,7 @@ struct SourceLine {
 #include <source_location>
 
 #define XSHAPE_COLD
+#define XSHAPE_NOINLINE
 
 namespace xshape::detail {
 
@@ -148,7 +150,7 @@ struct SmallVector {
   constexpr const T& back() const { return (*this)[count - 1]; }
 
   /// The position of the first `value`, or -1.
-  constexpr std::int64_t index_of(const T& value) const {
+  XSHAPE_NOINLINE constexpr std::int64_t index_of(const T& value) const {
     for (std::int64_t i = 0; i < count; ++i)
       if ((*this)[i] == value) return i;
     return -1;
@@ -163,15 +165,15 @@ struct SmallVector {
   constexpr void clear() { count = 0; }
 
   template <class Range>
-  constexpr void append(const Range& values) {
+  XSHAPE_NOINLINE constexpr void append(const Range& values) {
     for (const auto& value : values) push_back(static_cast<T>(value));
   }
-  constexpr void resize(std::int64_t size, T value = T{}) {
+  XSHAPE_NOINLINE constexpr void resize(std::int64_t size, T value = T{}) {
     reserve(size);
     while (count < size) (*this)[count++] = value;
     count = size;
   }
-  constexpr void insert(std::int64_t position, T value) {
+  XSHAPE_NOINLINE constexpr void insert(std::int64_t position, T value) {
     push_back(value);
     for (std::int64_t i = count - 1; i > position; --i) (*this)[i] = (*this)[i - 1];
     (*this)[position] = value;
@@ -182,17 +184,10 @@ struct SmallVector {
   }
 
   constexpr void reserve(std::int64_t size) {
-    if (size <= inline_capacity || size <= heap_capacity) return;
-    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
-    // Compilers quote the next line when a longer list is used as a template argument.
-    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
-    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
-    if (heap_capacity != 0) delete[] heap;
-    heap = larger;
-    heap_capacity = static_cast<std::int64_t>(room);
+    if (size > inline_capacity && size > heap_capacity) grow(size);
   }
 
-  friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
+  XSHAPE_NOINLINE friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
     if (lhs.count != rhs.count) return false;
     const T *left = lhs.data(), *right = rhs.data();
     std::int64_t i = 0;
@@ -206,13 +201,24 @@ struct SmallVector {
   T* heap = nullptr;
 
  private:
-  constexpr void copy(const SmallVector& other) {
+  // These are out of line, since lists are everywhere and their code would be most of a build.
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
+    // Compilers quote the next line when a longer list is used as a template argument.
+    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
+    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
+    if (heap_capacity != 0) delete[] heap;
+    heap = larger;
+    heap_capacity = static_cast<std::int64_t>(room);
+  }
+
+  XSHAPE_NOINLINE constexpr void copy(const SmallVector& other) {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
     for (std::int64_t i = 0; i < count; ++i)
       (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
   }
-  constexpr void take(SmallVector& other) {
+  XSHAPE_NOINLINE constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;
     heap = other.heap;
     heap_capacity = other.heap_capacity;
@@ -326,7 +332,7 @@ class Vector {
     return (capacity_ | other.capacity_) == 0 ? *this : replace(other);
   }
   constexpr ~Vector() {
-    if (capacity_ != 0) delete[] data_;
+    if (capacity_ != 0) release();
   }
 
   constexpr std::int64_t size() const { return size_; }
@@ -343,7 +349,7 @@ class Vector {
   constexpr T& back() { return data_[size_ - 1]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
 
-  constexpr T& push_back(T value) {
+  XSHAPE_NOINLINE constexpr T& push_back(T value) {
     if (size_ == capacity_) reserve(size_ + 1);
     return data_[size_++] = detail::move(value);
   }
@@ -352,7 +358,7 @@ class Vector {
 
   /// `values` must not be part of this list.
   template <class Range>
-  constexpr void append(const Range& values) {
+  XSHAPE_NOINLINE constexpr void append(const Range& values) {
     reserve(size_ + static_cast<std::int64_t>(values.size()));
     T* to = data_ + size_;  // not through the members, which a store of a byte might change
     for (const auto& value : values) *to++ = value;
@@ -367,14 +373,7 @@ class Vector {
   }
 
   constexpr void reserve(std::int64_t size) {
-    if (size <= capacity_) return;
-    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
-    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
-    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
-    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
-    if (capacity_ != 0) delete[] data_;
-    data_ = larger;
-    capacity_ = room;
+    if (size > capacity_) grow(size);
   }
 
   friend constexpr bool operator==(const Vector& lhs, const Vector& rhs) {
@@ -385,12 +384,25 @@ class Vector {
   }
 
  private:
-  constexpr Vector& replace(Vector& other) {
+  // These are out of line, since lists are everywhere and their code would be most of a build.
+  XSHAPE_NOINLINE constexpr void release() { delete[] data_; }
+
+  XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
+    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
+    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
+    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
+    if (capacity_ != 0) release();
+    data_ = larger;
+    capacity_ = room;
+  }
+
+  XSHAPE_NOINLINE constexpr Vector& replace(Vector& other) {
     const std::int64_t size = other.size_, capacity = other.capacity_;
     T* const data = other.data_;
     other.data_ = nullptr;
     other.size_ = other.capacity_ = 0;
-    if (capacity_ != 0) delete[] data_;
+    if (capacity_ != 0) release();
     data_ = data;
     size_ = size;
     capacity_ = capacity;
@@ -428,7 +440,7 @@ class Text {
   static constexpr std::size_t npos = std::string_view::npos;
 
   constexpr Text() = default;
-  constexpr Text(std::string_view text) {
+  XSHAPE_NOINLINE constexpr Text(std::string_view text) {
     const auto count = static_cast<std::int64_t>(text.size());
     if (count == 0) return;
     characters_.resize(count + 1);
@@ -651,10 +663,10 @@ struct Exception final : Error, std::exception {
 inline ErrorHandler error_handler = nullptr;
 
 #if defined(__cpp_exceptions)
-[[noreturn]] inline void raise(const Error& failure) { throw Exception(failure); }
+[[noreturn]] XSHAPE_NOINLINE inline void raise(const Error& failure) { throw Exception(failure); }
 #else
 inline namespace without_exceptions {  // a name of its own, so that files built both ways link
-[[noreturn]] inline void raise(const Error& failure) {
+[[noreturn]] XSHAPE_NOINLINE inline void raise(const Error& failure) {
   if (error_handler != nullptr) error_handler(failure);
   std::fprintf(stderr, "xshape: %s\n", failure.what());
   std::abort();
@@ -684,7 +696,7 @@ template <>
 class [[nodiscard]] Result<void> {
  public:
   constexpr Result() = default;
-  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+  XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
   constexpr explicit operator bool() const { return ok_; }
@@ -710,7 +722,7 @@ class [[nodiscard]] Result {
 
   constexpr Result(const T& value) : value_(value) {}
   constexpr Result(T&& value) : value_(detail::move(value)) {}
-  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+  XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
   constexpr explicit operator bool() const { return ok_; }
@@ -1127,6 +1139,13 @@ class DynShape {
   constexpr DynShape(ElementType type, const Sizes& dims) : type_(type), dims_(dims) {}
   constexpr DynShape(ElementType type, std::initializer_list<Dim> dims) : type_(type), dims_(dims) {}
 
+  // Out of line, since every function that passes a shape on would hold this code several times.
+  XSHAPE_NOINLINE constexpr DynShape(const DynShape&) = default;
+  XSHAPE_NOINLINE constexpr DynShape(DynShape&&) noexcept = default;
+  XSHAPE_NOINLINE constexpr DynShape& operator=(const DynShape&) = default;
+  XSHAPE_NOINLINE constexpr DynShape& operator=(DynShape&&) noexcept = default;
+  XSHAPE_NOINLINE constexpr ~DynShape() {}  // not `= default`, which g++ 12 would want before the class is complete
+
   static constexpr DynShape tuple(Span<const DynShape> elements) {
     DynShape result;
     result.elements_.append(elements);
@@ -1155,7 +1174,7 @@ class DynShape {
   }
 
   /// Dim::size() of each dimension.
-  constexpr Dims sizes() const {
+  XSHAPE_NOINLINE constexpr Dims sizes() const {
     Dims result;
     for (const Dim dim : dims_) result.push_back(dim.size());
     return result;
@@ -1281,7 +1300,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-XSHAPE_COLD constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));
@@ -1435,14 +1454,14 @@ constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
 namespace xshape::detail {
 
 /// {start, ..., end - 1}.
-constexpr Dims range(std::int64_t start, std::int64_t end) {
+XSHAPE_NOINLINE constexpr Dims range(std::int64_t start, std::int64_t end) {
   Dims result;
   for (std::int64_t i = start; i < end; ++i) result.push_back(i);
   return result;
 }
 
 /// The dimensions below `rank` that are not in `dims`, in order.
-constexpr Dims complement(const Dims& dims, std::int64_t rank) {
+XSHAPE_NOINLINE constexpr Dims complement(const Dims& dims, std::int64_t rank) {
   Dims result;
   for (std::int64_t i = 0; i < rank; ++i)
     if (!dims.contains(i)) result.push_back(i);
@@ -1455,7 +1474,7 @@ constexpr bool is_permutation(const Dims& dims, std::int64_t rank) {
 
 /// result[i] == values[positions[i]].
 template <class T>
-constexpr SmallVector<T> permute(const SmallVector<T>& values, const Dims& positions) {
+XSHAPE_NOINLINE constexpr SmallVector<T> permute(const SmallVector<T>& values, const Dims& positions) {
   SmallVector<T> result;
   for (const std::int64_t position : positions) result.push_back(values[position]);
   return result;
@@ -1469,7 +1488,7 @@ constexpr Dims inverse_permutation(const Dims& permutation) {
 }
 
 template <class T>
-constexpr SmallVector<T> joined(SmallVector<T> first, const SmallVector<T>& second) {
+XSHAPE_NOINLINE constexpr SmallVector<T> joined(SmallVector<T> first, const SmallVector<T>& second) {
   first.append(second);
   return first;
 }
@@ -1482,7 +1501,7 @@ constexpr std::int64_t product(const Dims& sizes) {
 }
 
 /// In elements, for the sizes of a valid shape.
-constexpr Dims row_major_strides(const Dims& sizes) {
+XSHAPE_NOINLINE constexpr Dims row_major_strides(const Dims& sizes) {
   Dims strides = sizes;
   std::uint64_t stride = 1;
   for (std::int64_t i = sizes.size() - 1; i >= 0; --i) {
@@ -3359,6 +3378,15 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
       }
     }
     return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
+  }
+
+  /// Whether the compiler has checked all that there is to check.
+  static constexpr bool is_settled() {
+    if constexpr (is_static) {
+      return (form_t<Operands>::is_static() && ...) && expand_t<Call>::is_static();
+    } else {
+      return false;
+    }
   }
 
   static constexpr auto form() {
@@ -6271,7 +6299,8 @@ struct Step {
   constexpr auto then(X&& x, const auto& use, const auto&... others) const {
     using Form = form_t<std::remove_cvref_t<X>>;
     if constexpr (Maker::is_fixed && static_shape<Form>) {
-      if constexpr (!changes_nothing(Maker::rule(), Form{})) {
+      constexpr bool may_be_needless = changes_nothing(Maker::rule(), Form{});
+      if constexpr (!may_be_needless) {
         return use((*this)(x, others...));
       } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
         return use(std::forward<X>(x));
@@ -9284,7 +9313,7 @@ constexpr void for_each_element(Visit visit, const Views&... views) {
 }
 
 /// For views of the same sizes and element width, which do not overlap.
-constexpr void copy_elements(const View& from, const View& to) {
+[[gnu::noinline]] constexpr void copy_elements(const View& from, const View& to) {
   if (to.size() == 0) return;
   // Trailing dimensions that are dense in both views move as one run of bytes.
   std::int64_t outer = to.rank();
@@ -9499,7 +9528,7 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
 }
 
 /// Exact, for a type that is runnable.
-constexpr Number load(ElementType type, const std::byte* at) {
+[[gnu::noinline]] constexpr Number load(ElementType type, const std::byte* at) {
   const int width = byte_width(type);
   switch (info(type).kind) {
     case float_kind: return Number::of_double(load_float(type, at));
@@ -9529,7 +9558,7 @@ constexpr double before_rounding(ElementType float_type, const Number& value) {
 }
 
 /// Converts as HLO's `convert` does: integers wrap, floats round once, and a real type takes the real part.
-constexpr void store(ElementType type, std::byte* at, const Number& value) {
+[[gnu::noinline]] constexpr void store(ElementType type, std::byte* at, const Number& value) {
   switch (info(type).kind) {
     case float_kind: return store_float(type, at, before_rounding(type, value));
     case pred_kind:
@@ -9664,13 +9693,26 @@ struct IntegerArray<0> {
   static constexpr std::int64_t* values = nullptr;
 };
 
+/// Throws unless a tensor whose type declares the first sizes can have the second.
+constexpr void admit(ElementType type, Span<const Dim> declared, const Dims& sizes) {
+  bool admitted = sizes.size() == declared.size();
+  bool is_open = false;
+  for (std::int64_t i = 0; admitted && i < sizes.size(); ++i) {
+    admitted = declared[i].admits(sizes[i]);
+    is_open = is_open || !declared[i].is_static();
+  }
+  if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(type, Sizes(declared)), sizes}));
+  if (!is_open) return;
+  if (const DynShape now(type, sizes); !is_within_limits(now)) raise(beyond_limits(now));
+}
+
 template <class T, Dim... sizes>
 class Extents {
   static_assert(is_runnable(element_type_of<T>),
                 "a tensor holds pred, an integer of 8 to 64 bits, f8e5m2, f8e4m3fn, f16, bf16, f32, f64, c64 or c128");
 
  public:
-  using value_type = std::remove_const_t<T>;
+  using value_type = T;
   /// With the `dyn` and bounded sizes of the type. `shape()` has the sizes that the tensor has now.
   using shape_type = Shape<native_t<element_type_of<T>>, sizes...>;
 
@@ -9711,13 +9753,9 @@ class Extents {
 
   /// Throws unless these are sizes that the type admits.
   constexpr explicit Extents(const Dims& all) {
-    bool admitted = all.size() == rank();
-    for (std::int64_t i = 0; admitted && i < rank(); ++i) admitted = declared[i].admits(all[i]);
-    if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(shape_type{}), all}));
-    if constexpr (open_count != 0) {
-      if (const DynShape now(element_type_of<T>, all); !is_within_limits(now)) raise(beyond_limits(now));
+    admit(element_type_of<T>, {declared, rank()}, all);
+    if constexpr (open_count != 0)
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = all[i];
-    }
   }
 
   /// All the sizes, from the open ones.
@@ -9914,8 +9952,8 @@ struct OpenSlice {
 /// It goes wherever a Tensor does. Like a pointer it must not outlive the memory, and a const T forbids writing; unlike
 /// one, assigning to it assigns the elements.
 template <class T, Dim... sizes>
-class TensorView : public detail::Extents<T, sizes...> {
-  using Base = detail::Extents<T, sizes...>;
+class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
+  using Base = detail::Extents<std::remove_const_t<T>, sizes...>;
   using Own = typename Base::shape_type;
 
  public:
@@ -10075,7 +10113,11 @@ class TensorView : public detail::Extents<T, sizes...> {
     return {element_type_of<T>, bytes, this->dims(), strides()};
   }
 
-  // These two are for the library's own use.
+  // These three are for the library's own use.
+  constexpr TensorView(detail::Blank, T* first, const Base& extents) : Base(extents), first_(first) {
+    for (std::int64_t i = rank() - 1; i >= 0; --i)
+      strides_.values[i] = i + 1 == rank() ? 1 : (detail::Checked(strides_.values[i + 1]) * this->extent(i + 1)).value;
+  }
   constexpr TensorView(detail::Blank blank, T* first, const Dims& all)
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
@@ -10270,18 +10312,18 @@ class Literal {
     return result;
   }
 
-  constexpr Literal(const Literal&) = default;
-  constexpr ~Literal() {}  // not `= default`, which g++ 12 would want before the class is complete
+  [[gnu::noinline]] constexpr Literal(const Literal&) = default;
+  [[gnu::noinline]] constexpr ~Literal() {}  // not `= default`, which g++ 12 would want before the class is complete
   constexpr Literal& operator=(const Literal& other) { return *this = Literal(other); }
 
   /// Both leave the empty tuple behind.
-  constexpr Literal(Literal&& other) noexcept
+  [[gnu::noinline]] constexpr Literal(Literal&& other) noexcept
       : shape_(detail::move(other.shape_)),
         bytes_(detail::move(other.bytes_)),
         elements_(detail::move(other.elements_)) {
     other.shape_ = DynShape();
   }
-  constexpr Literal& operator=(Literal&& other) noexcept {
+  [[gnu::noinline]] constexpr Literal& operator=(Literal&& other) noexcept {
     Literal taken = detail::move(other);  // which may be one of this tuple's own elements
     shape_ = detail::move(taken.shape_);
     bytes_ = detail::move(taken.bytes_);
@@ -10729,8 +10771,8 @@ class Tensor : public detail::Extents<T, sizes...>,
     return *data();
   }
 
-  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), this->dims()}; }
-  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), this->dims()}; }
+  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), *this}; }
+  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), *this}; }
 
   constexpr operator TensorView<T, sizes...>() & { return view(); }
   constexpr operator TensorView<const T, sizes...>() const { return view(); }
@@ -10953,7 +10995,11 @@ constexpr Target copy_as(const Source& source) {
   } else if constexpr (use_of<Source> == Use::scalar) {
     std::byte element[sizeof(T)]{};
     store_scalar(source, element_type_of<T>, element).value();
-    return copy_as<Target>(View{element_type_of<T>, element});
+    if constexpr (Target::rank() == 0) {
+      return Target::filled(read_element<T>(element));
+    } else {
+      return copy_as<Target>(View{element_type_of<T>, element});
+    }
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -11064,7 +11110,7 @@ class Viewable {
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
       return store_scalar(value, type, scalar_);
-    } else if (is_standard_tuple<T> || __builtin_is_constant_evaluated()) {
+    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T>) {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {
@@ -11253,7 +11299,7 @@ class AttributesIn {
 
   /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
   template <class T = std::int64_t>
-  constexpr T get(Key key, T otherwise = T{}) const {
+  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
     const std::int64_t i = position(key);
     if (i < 0) return otherwise;
     const Attribute& entry = entries_[i];
@@ -11279,7 +11325,7 @@ class AttributesIn {
 
   /// A key always holds the same kind of value. `value` is no part of this map.
   template <class T>
-  constexpr AttributesIn& set(Key key, const T& value) {
+  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
     const std::int64_t i = position(key);
     if (i < 0) entries_.resize(entries_.size() + 1);
     Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
@@ -11519,6 +11565,7 @@ class Result;
 template <class T>
 class Span;
 class Computation;
+class DynShape;
 class Executable;
 class Literal;
 struct CompileOptions;
@@ -11533,6 +11580,8 @@ namespace detail {
 [[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
 #endif
 
+struct Site;
+
 namespace reference {
 struct Call;
 }
@@ -11542,6 +11591,7 @@ namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
 
 unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
+Result<DynShape> infer_instruction(const Site& site);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);
@@ -11582,7 +11632,7 @@ constexpr Dims index_in(const Box& box, Dims index) {
   return index;
 }
 
-constexpr Dims sizes_of(const Box& box) {
+[[gnu::noinline]] constexpr Dims sizes_of(const Box& box) {
   Dims sizes;
   for (const Positions& range : box) sizes.push_back(range.count);
   return sizes;
@@ -11596,7 +11646,7 @@ constexpr Index start_of(const View& view, const Box& box) {
 }
 
 /// The box must lie inside the view, unless it is empty.
-constexpr View part(const View& view, const Box& box) {
+[[gnu::noinline]] constexpr View part(const View& view, const Box& box) {
   View result{view.type, view.data, sizes_of(box), view.strides};
   if (result.sizes.contains(0)) return result;
   for (Index i = 0; i < box.size(); ++i)
@@ -11606,25 +11656,25 @@ constexpr View part(const View& view, const Box& box) {
   return result;
 }
 
-constexpr Box whole(const Dims& sizes) {
+[[gnu::noinline]] constexpr Box whole(const Dims& sizes) {
   Box box;
   for (const Index size : sizes) box.push_back({0, size});
   return box;
 }
 
-constexpr View part(const View& view, Index dimension, Positions range) {
+[[gnu::noinline]] constexpr View part(const View& view, Index dimension, Positions range) {
   Box box = whole(view.sizes);
   box[dimension] = range;
   return part(view, box);
 }
 
 /// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
-constexpr View picked(const View& view, const Dims& dimensions) {
+[[gnu::noinline]] constexpr View picked(const View& view, const Dims& dimensions) {
   return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
 }
 
 /// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
-constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
+[[gnu::noinline]] constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
   View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
   for (Index i = 0; i < view.rank(); ++i)
     if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];
@@ -11714,7 +11764,7 @@ constexpr void move_element(ElementType from_type, const std::byte* from, Elemen
   store(to_type, to, load(from_type, from));
 }
 
-constexpr void move_elements(const View& from, const View& to) {
+[[gnu::noinline]] constexpr void move_elements(const View& from, const View& to) {
   if (from.type == to.type) return copy_elements(from, to);
   const auto move = [&](std::byte* target, const std::byte* source) {
     move_element(from.type, source, to.type, target);
@@ -11722,7 +11772,7 @@ constexpr void move_elements(const View& from, const View& to) {
   for_each_element(move, to, from);
 }
 
-constexpr void fill(const View& view, const Number& value) {
+[[gnu::noinline]] constexpr void fill(const View& view, const Number& value) {
   std::byte element[16]{};
   store(view.type, element, value);
   copy_elements(spread(View{view.type, element}, view.sizes), view);
@@ -11770,7 +11820,8 @@ constexpr Positions value_operands(const Call& call) {
   switch (call.opcode) {
     case Opcode::iota: return {0, 0};
     case Opcode::select: return {1, 2};
-    case Opcode::dynamic_slice: return {0, 1};
+    case Opcode::dynamic_slice:
+    case Opcode::gather: return {0, 1};
     case Opcode::dynamic_update_slice: return {0, 2};
     default: return {0, call.operands.size()};
   }
@@ -11891,7 +11942,7 @@ constexpr bool only_rearranges(Opcode opcode) {
 }
 
 /// The elements of its first operand that an op takes.
-constexpr Box taken(const Call& call) {
+[[gnu::noinline]] constexpr Box taken(const Call& call) {
   Box box = whole(call.operands[0].sizes);
   if (call.opcode == Opcode::reverse)
     for (const Index i : call.attributes.list(Key::dimensions)) box[i] = {box[i].count - 1, box[i].count, -1};
@@ -11903,7 +11954,7 @@ constexpr Box taken(const Call& call) {
 }
 
 /// The result of an op that `only_rearranges`, or copies.
-constexpr View rearranged(const Call& call) {
+[[gnu::noinline]] constexpr View rearranged(const Call& call) {
   const View& operand = call.operands[0];
   const Dims dimensions = call.attributes.list(Key::dimensions);
   if (call.opcode == Opcode::broadcast) return spread(operand, call.results[0].sizes, dimensions);
@@ -11913,7 +11964,7 @@ constexpr View rearranged(const Call& call) {
 
 /// Element i of the operand goes to low + i * (interior + 1), if that is inside the result.
 template <class Visit>
-constexpr void for_each_piece_of_pad(const Call& call, const Visit& visit) {
+[[gnu::cold]] constexpr void for_each_piece_of_pad(const Call& call, const Visit& visit) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   const auto fill_with_value = [&](const View& to) { visit(1, spread(call.operands[1], to.sizes), to); };
@@ -12517,7 +12568,8 @@ constexpr bool is_on_padding(const Window& window, const View& input, const View
 }
 
 /// Padding is zeros, which show only when a weight is not finite: then the sum is NaN. The views are `convolution`'s.
-constexpr void multiply_padding(const Window& window, const View& input, const View& kernel, const View& result) {
+[[gnu::cold]] constexpr void multiply_padding(const Window& window, const View& input, const View& kernel,
+                                              const View& result) {
   if (!is_one_of(kernel.type, inexact_kinds)) return;
   const Index spatial = kernel.rank() - 2;
   for (const Dims& weight : Indices(kernel.sizes)) {
@@ -13890,18 +13942,9 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
 constexpr Result<void> evaluate(const Call& call) { return evaluator_of(call.opcode)(call); }
 constexpr Index scratch_bytes(const Call& call) { return evaluator_of(call.opcode).scratch_bytes(call); }
 
-/// The same for a known opcode, so that a program holds the code of no other op.
+/// For a known opcode, so that a program holds the code of no other op.
 template <Opcode opcode>
-constexpr Result<void> evaluate_op(const Call& call) {
-  constexpr Evaluator evaluator = evaluator_of(opcode);
-  return evaluator(call);
-}
-
-template <Opcode opcode>
-constexpr Index scratch_bytes_of(const Call& call) {
-  constexpr Evaluator evaluator = evaluator_of(opcode);
-  return evaluator.scratch_bytes(call);
-}
+inline constexpr Evaluator evaluator_for = evaluator_of(opcode);
 
 }  // namespace xshape::detail::reference
 
@@ -14071,7 +14114,29 @@ struct Choice {
   constexpr explicit operator bool() const { return name != nullptr; }
 };
 
-using Choose = Choice (*)(const Call& call);
+/// The rows that a scope reaches, which are all that is compiled for it.
+struct Table {
+  struct Row {
+    Choice choice{};
+    Working (*working)(const Signature&) = nullptr;
+    bool (*accepts)(const Call&) = nullptr;
+  };
+
+  /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
+  Choice choose(const Call& call) const {
+    const Signature op = signature_of(call);
+    for (const Row* row = rows; row->choice; ++row) {
+      const Working working = row->working(op);
+      if (!working || (row->accepts != nullptr && !row->accepts(call))) continue;
+      Choice choice = row->choice;
+      choice.working = working;
+      return choice;
+    }
+    return {};
+  }
+
+  Row rows[24]{};  // an empty one ends them
+};
 
 }  // namespace xshape::detail::kernels
 #endif
@@ -15812,16 +15877,15 @@ struct Tiles {
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Kernels for blocks with too few rows or columns to fill tiles: by inner products, and by scaled rows.
 
+#include <utility>
+
 namespace xshape::detail::kernels::matrix {
 
-/// Calls `body(i)` for each i below `count`, which is from 1 to `most`. Each i is a constant, so that arrays stay in
-/// registers: clang does not unroll a loop that may end early.
-template <int most, int i = 0, class Body>
-[[gnu::always_inline]] inline void unrolled(int64_t count, const Body& body) {
-  body(i);
-  if constexpr (i + 1 < most) {
-    if (i + 1 < count) unrolled<most, i + 1>(count, body);
-  }
+/// Calls `body(i)` for each i below `count`, which is from 1 to the length of the sequence. Each i is a constant, so
+/// that arrays stay in registers: clang does not unroll a loop that may end early.
+template <int... i, class Body>
+[[gnu::always_inline]] inline void unrolled(std::integer_sequence<int, i...>, int64_t count, const Body& body) {
+  static_cast<void>(((body(i), i + 1 < count) && ...));
 }
 
 template <bool whole, class V>
@@ -15910,11 +15974,12 @@ struct InnerProducts {
     V rows[height];
 #pragma GCC unroll 4
     for (int i = 0; i < height; ++i) rows[i] = load<whole, V>(a[i] + k, lanes);
-    unrolled<width>(height > 1 ? columns : width, [&](int j) __attribute__((always_inline)) {
-      const V column = load<whole, V>(b[j] + k, lanes);
+    unrolled(std::make_integer_sequence<int, width>{}, height > 1 ? columns : width,
+             [&](int j) __attribute__((always_inline)) {
+               const V column = load<whole, V>(b[j] + k, lanes);
 #pragma GCC unroll 4
-      for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
-    });
+               for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
+             });
   }
 };
 
@@ -16470,7 +16535,7 @@ inline bool is_moderate(const Window& window, const ConvDims& dims) {
   return true;
 }
 
-inline ConvGeometry conv_geometry(const Call& call) {
+[[gnu::noinline]] inline ConvGeometry conv_geometry(const Call& call) {
   const View& input = call.operands[0];
   const View& weights = call.operands[1];
   const View& out = call.results[0];
@@ -17193,9 +17258,9 @@ struct Depthwise {
         }
         byte* const out = run.out + pixels.begin * run.out_step;
         if constexpr (fills_vector) {
-          unrolled<most_pixels>(pixels.size(), [&](int p) __attribute__((always_inline)) {
-            sums[p].store(at<T>(out, p * run.out_step) + channel);
-          });
+          unrolled(std::make_integer_sequence<int, most_pixels>{}, pixels.size(),
+                   [&](int p)
+                       __attribute__((always_inline)) { sums[p].store(at<T>(out, p * run.out_step) + channel); });
         } else {
           T spilled[most_pixels][V::lanes];
 #pragma GCC unroll 8
@@ -17213,7 +17278,7 @@ struct Depthwise {
       const auto lanes = static_cast<int>(smaller(run.channels, V::lanes));
       for (int64_t t = 0; t < run.taps; ++t, inputs += run.dilation) {
         const V weight = load<fills_vector, V>(at<T>(weights, t * run.tap_step) + channel, lanes);
-        unrolled<most_pixels>(pixels, [&](int p) __attribute__((always_inline)) {
+        unrolled(std::make_integer_sequence<int, most_pixels>{}, pixels, [&](int p) __attribute__((always_inline)) {
           sums[p] = fma(weight, load<fills_vector, V>(at<T>(inputs[p * run.stride], 0) + channel, lanes), sums[p]);
         });
       }
@@ -17222,7 +17287,7 @@ struct Depthwise {
       V input[taps];
 #pragma GCC unroll 5
       for (int t = 0; t < taps; ++t) weight[t] = V::load(at<T>(weights, t * run.tap_step) + channel);
-      unrolled<most_pixels>(pixels, [&](int p) __attribute__((always_inline)) {
+      unrolled(std::make_integer_sequence<int, most_pixels>{}, pixels, [&](int p) __attribute__((always_inline)) {
 #pragma GCC unroll 5
         for (int t = 0; t < taps; ++t) {
           const bool is_loaded = p > 0 && t + stride < taps;
@@ -18065,7 +18130,7 @@ class DynamicSliceKernel final : public Kernel {
     Index step = 0;
   };
 
-  DynamicSliceKernel(CopyFunction copy, const Call& call) {
+  [[gnu::cold]] DynamicSliceKernel(CopyFunction copy, const Call& call) {
     const bool updates = call.opcode == Opcode::dynamic_update_slice;
     const View& result = call.results[0];
     const View& array = updates ? result : call.operands[0];
@@ -20499,7 +20564,7 @@ class IntegerDotKernel final : public ReduceKernel {
 
  private:
   /// The products lie along the result's dimensions, with the contracted ones among them where the rhs has those.
-  IntegerDotKernel(const Toolbox& tools, const Folds& folds, const Call& call) {
+  [[gnu::cold]] IntegerDotKernel(const Toolbox& tools, const Folds& folds, const Call& call) {
     const auto dims = call.attributes.get<DotDims>();
     const View& lhs = call.operands[0];
     const View& rhs = call.operands[1];
@@ -20987,7 +21052,7 @@ class PoolKernel final : public Kernel {
   }
 
  private:
-  PoolKernel(const Folds& folds, CopyFunction copy, const Call& call) {
+  [[gnu::cold]] PoolKernel(const Folds& folds, CopyFunction copy, const Call& call) {
     const auto window = call.attributes.get<Window>();
     SmallVector<PoolDimension> dimensions;
     for (const Index size : call.operands[0].sizes) {
@@ -21041,21 +21106,19 @@ Kernel* prepare(const Call& call, void* room) {
   return room == nullptr ? new K(Scope{}, call) : new (room) K(Scope{}, call);
 }
 
-/// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
 template <class Scope>
-Choice choose(const Call& call) {
-  const Signature op = signature_of(call);
-  Choice choice;
+inline constexpr Table table = [] {
+  Table reached;
+  Table::Row* row = reached.rows;
   for_each_kernel([&]<class K>() {
     if constexpr (Scope::template types<K>.bits != 0) {
-      if (choice || !K::working(op)) return;
-      if constexpr (may_decline<K>)
-        if (!K::accepts(call)) return;
-      choice = {K::name, K::role, K::working(op), K::needs_dense, prepare<K, Scope>};
+      *row = {{K::name, K::role, {}, K::needs_dense, prepare<K, Scope>}, K::working};
+      if constexpr (may_decline<K>) row->accepts = K::accepts;
+      ++row;
     }
   });
-  return choice;
-}
+  return reached;
+}();
 
 }  // namespace xshape::detail::kernels
 #endif
@@ -21097,8 +21160,7 @@ class Scratch {
 }
 
 /// The same with copies of the operands that the kernel cannot read as they are, and of a result of another type.
-/// `convert` chooses the kernels that make them.
-inline bool adapt_and_run(const Choice& choice, Call call, Choose convert) {
+inline bool adapt_and_run(const Choice& choice, Call call, const Table& converters) {
   SmallVector<View> views = call.operands;
   views.append(call.results);
   const Index result = call.operands.size();
@@ -21114,9 +21176,9 @@ inline bool adapt_and_run(const Choice& choice, Call call, Choose convert) {
   }
 
   Scratch<4 << 10> memory(saturated(bytes));
-  const auto move = [convert](const View& from, const View& to) {
+  const auto move = [&](const View& from, const View& to) {
     const Call conversion{Opcode::convert, {}, {&from, 1}, {&to, 1}};
-    const Choice converter = to.size() == 0 ? Choice{} : convert(conversion);
+    const Choice converter = to.size() == 0 ? Choice{} : converters.choose(conversion);
     converter ? void(prepare_and_run(converter, conversion)) : reference::move_elements(from, to);
   };
   for (const Index i : copied) {
@@ -21164,12 +21226,12 @@ struct Outlook {
 template <Reach reach, class Flags = simd::BuildFlags>
 bool run_at_once(const Call& call) {
   constexpr Reach conversions = Outlook(reach).conversions;
-  const Choice choice = choose<Scope<Flags, reach>>(call);
+  const Choice choice = table<Scope<Flags, reach>>.choose(call);
   if (!choice) return false;
   if constexpr (conversions.operands.bits == 0) {
     return prepare_and_run(choice, call);
   } else {
-    return adapt_and_run(choice, call, choose<Scope<Flags, conversions>>);
+    return adapt_and_run(choice, call, table<Scope<Flags, conversions>>);
   }
 }
 
@@ -21188,19 +21250,18 @@ constexpr Result<void> run_reference(const reference::Evaluator& evaluator, refe
 }
 
 /// The results are dense and row-major, and have elements. The built-in, unlike the library's function, lets a build
-/// with no optimisation drop the code that only constant evaluation needs.
+/// with no optimisation drop the branch that only constant evaluation takes.
 template <kernels::Reach reach>
 constexpr Result<void> run_call(const reference::Call& call) {
-  if (!__builtin_is_constant_evaluated()) {
+  if (__builtin_is_constant_evaluated()) return run_reference(reference::evaluator_for<reach.op.opcode>, call);
 #ifdef XSHAPE_SEPARATE
-    return separate::run_call(call);
+  return separate::run_call(call);
 #else
-    constexpr bool is_certain = kernels::Outlook(reach).is_certain;
-    if (kernels::run_at_once<reach>(call) || is_certain) return {};
+  [[maybe_unused]] const bool is_done = kernels::run_at_once<reach>(call);
+  if constexpr (!kernels::Outlook(reach).is_certain)
+    if (!is_done) return run_reference(reference::evaluator_for<reach.op.opcode>, call);
+  return {};
 #endif
-  }
-  constexpr reference::Evaluator evaluator = reference::evaluator_of(reach.op.opcode);
-  return run_reference(evaluator, call);
 }
 
 }  // namespace xshape::detail
@@ -21460,11 +21521,46 @@ struct Outline {
   AttributeMap attributes;
 };
 
-template <class C, std::size_t i>
-inline constexpr ElementType operand_type = [] {
+/// A constant can hold no list that is long enough to need the heap.
+template <class C>
+constexpr bool has_constant_attributes() {
+  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())> && !involves_replicas(C::Rule::opcode)) {
+    const Outline<C> outline;
+    bool fits = true;
+    for (const Attribute& attribute : outline.attributes.entries())
+      fits = fits && attribute.values.size() <= Dims::inline_capacity;
+    return fits;
+  } else {
+    return false;
+  }
+}
+
+template <class C>
+inline constexpr LocalAttributes constant_attributes = [] {
   const typename C::Inputs inputs;
-  return inputs.shapes[i].element_type();
+  LocalAttributes attributes;
+  C::Maker::rule().describe(attributes, inputs.shapes);
+  return attributes;
 }();
+
+/// With those that C++ scalars adopt.
+template <int count>
+struct OperandTypes {
+  constexpr explicit OperandTypes(const DynShape* shapes) {
+    for (int i = 0; i < count; ++i) of[i] = shapes[i].element_type();
+  }
+
+  ElementType of[count]{};
+};
+
+template <class C>
+inline constexpr auto operand_types = [] {
+  const typename C::Inputs inputs;
+  return OperandTypes<C::Inputs::count>(inputs.shapes);
+}();
+
+template <class C, std::size_t i>
+inline constexpr ElementType operand_type = operand_types<C>.of[i];
 
 /// Calls of one op on the same element types have the same reach, and so share their code.
 template <class C>
@@ -21479,9 +21575,8 @@ constexpr kernels::Reach reach_of(Opcode reducer) {
   View result;
   if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
   if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
-    const typename C::Inputs inputs;
     View operands[C::Inputs::count];
-    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = inputs.shapes[i].element_type();
+    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = operand_types<C>.of[i];
     const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
     const Positions values = kernels::value_operands(call);
     const ElementType common = kernels::signature_of(call).operand;
@@ -21657,16 +21752,17 @@ constexpr void inlined_dot(T* out, const Lhs& lhs, const Rhs& rhs) {
 }
 
 /// `out` overlaps no operand.
-template <class C, class T, class... Operands>
-[[gnu::always_inline]] constexpr void run_inlined(T* __restrict out, const Operands&... operands) {
+template <class C, class T, std::size_t... i, class... Operands>
+[[gnu::always_inline]] constexpr void run_inlined(T* __restrict out, std::index_sequence<i...>,
+                                                  const Operands&... operands) {
   if constexpr (std::is_same_v<typename C::Rule, rules::Dot>) {
     inlined_dot(out, operands...);
   } else {
     constexpr std::int64_t count = element_count(C::form());
-    [&]<std::size_t... i>(std::index_sequence<i...>) {
-      const std::tuple<InlinedOperand<C, i, Operands>...> read{InlinedOperand<C, i, Operands>(operands)...};
-      for (std::int64_t at = 0; at < count; ++at) out[at] = inlined_element<typename C::Rule>(std::get<i>(read)[at]...);
-    }(std::index_sequence_for<Operands...>{});
+    const auto loop = [out](const auto... read) __attribute__((always_inline)) {
+      for (std::int64_t at = 0; at < count; ++at) out[at] = inlined_element<typename C::Rule>(read[at]...);
+    };
+    loop(InlinedOperand<C, i, Operands>(operands)...);
   }
 }
 
@@ -21716,7 +21812,7 @@ struct Backend<Use::tensor> {
     if constexpr (can_be_inlined<C, Operands...>()) {
       return [&]() __attribute__((always_inline)) {  // g++ 12 copies a result that is declared in an inner block.
         tensor_t<Form> result{Blank{}};
-        run_inlined<C>(result.data(), operands...);
+        run_inlined<C>(result.data(), std::index_sequence_for<Operands...>{}, operands...);
         return result;
       }();
     } else if constexpr (!primitive<typename C::Rule>) {
@@ -21727,9 +21823,10 @@ struct Backend<Use::tensor> {
       return run_structural<C, Form>(rule, functions, operands...);
     } else if constexpr (C::Rule::opcode == Opcode::set_dimension_size) {
       return dress<Form>(resized<C, Form>(rule, functions, operands...));
+    } else if constexpr (static_array_shape<Form>) {
+      if (__builtin_is_constant_evaluated()) return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
+      return computed<C, Form>(rule, functions, operands...);
     } else {
-      if constexpr (static_array_shape<Form>)
-        if (!__builtin_is_constant_evaluated()) return computed<C, Form>(rule, functions, operands...);
       return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
     }
   }
@@ -21739,7 +21836,7 @@ struct Backend<Use::tensor> {
   static constexpr Result<DynShape> result_shape([[maybe_unused]] const typename C::Rule& rule,
                                                  [[maybe_unused]] const auto& functions,
                                                  [[maybe_unused]] const Operands&... operands) {
-    if constexpr (is_settled<C, Operands...>()) {
+    if constexpr (C::is_settled()) {
       return DynShape(C::form());
     } else {
       return Backend<Use::shape>::infer<C>(rule, functions, typename C::Inputs(operands...));
@@ -21747,60 +21844,70 @@ struct Backend<Use::tensor> {
   }
 
   /// A primitive, into dense arrays of its result's sizes. They overlap no operand.
+  template <class C>
+  static constexpr Result<void> compute(Span<const View> results, [[maybe_unused]] const typename C::Rule& rule,
+                                        const auto& functions, const auto&... operands) {
+    if constexpr (has_constant_attributes<C>()) {
+      return compute_with<C>(constant_attributes<C>, operand_types<C>.of, results, functions, operands...);
+    } else {
+      const typename C::Inputs inputs(operands...);
+      LocalAttributes attributes;
+      rule.describe(attributes, inputs.shapes);
+      if constexpr (involves_replicas(C::Rule::opcode)) {
+        Vector<DynShape> shapes;
+        for (const View& result : results) shapes.push_back(result.shape());
+        if (auto alone = check_one_replica(C::Rule::opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
+          return alone;
+      }
+      return compute_with<C>(attributes, OperandTypes<C::Inputs::count>(inputs.shapes).of, results, functions,
+                             operands...);
+    }
+  }
+
+ private:
   template <class C, class... Fs>
-  static constexpr Result<void> compute(Span<const View> results, const typename C::Rule& rule,
-                                        const Functions<Fs...>& functions, const auto&... operands) {
-    constexpr int count = C::Inputs::count;
-    const typename C::Inputs inputs(operands...);
-    Viewable held[count];
-    View views[count];
+  static constexpr Result<void> compute_with(Attributes attributes, const ElementType* types, Span<const View> results,
+                                             [[maybe_unused]] const Functions<Fs...>& functions,
+                                             const auto&... operands) {
+    Viewable held[sizeof...(operands)];
+    View views[sizeof...(operands)];
     Result<void> status;
     int i = 0;
-    static_cast<void>(
-        ((status = held[i].show(operands, inputs.shapes[i].element_type(), views[i]), ++i, status.ok()) && ...));
+    static_cast<void>(((status = held[i].show(operands, types[i], views[i]), ++i, status.ok()) && ...));
     if (!status.ok() || !reference::has_elements(results)) return status;
 
     constexpr Opcode opcode = C::Rule::opcode;
     constexpr Opcode reducer =
         opcode == Opcode::map || opcode == Opcode::sort ? Opcode::call : reducer_of<Functions<Fs...>>;
-    LocalAttributes attributes;
-    rule.describe(attributes, inputs.shapes);
-    if constexpr (involves_replicas(opcode)) {
-      Vector<DynShape> shapes;
-      for (const View& result : results) shapes.push_back(result.shape());
-      if (auto alone = check_one_replica(opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
-        return alone;
-    }
-
     constexpr kernels::Reach reach = reach_of<C>(reducer);
+    reference::Call call{opcode, attributes, {views, sizeof...(operands)}, results, reducer};
     if constexpr (sizeof...(Fs) == 0 || reducer != Opcode::call) {
-      return run_call<reach>({opcode, attributes, views, results, reducer});
+      return run_call<reach>(call);
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
         std::tuple callees{ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...};
         reference::Callee* const pointers[] = {&std::get<f>(callees)...};
-        return run_call<reach>({opcode, attributes, views, results, reducer, pointers});
+        call.callees = pointers;
+        return run_call<reach>(call);
       }(std::index_sequence_for<Fs...>{});
-    }
-  }
-
- private:
-  /// Whether the compiler has checked all that there is to check.
-  template <class C, class... Operands>
-  static constexpr bool is_settled() {
-    if constexpr (C::is_static) {
-      return (form_t<Operands>::is_static() && ...) && decltype(C::form())::is_static();
-    } else {
-      return false;
     }
   }
 
   template <class C, class Form>
   static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions, const auto&... operands) {
-    tensor_t<Form> result(Blank{}, result_shape<C>(rule, functions, operands...)->sizes());
+    tensor_t<Form> result = blank<C, Form>(rule, functions, operands...);
     const View view = result;
     compute<C>({&view, 1}, rule, functions, operands...).value();
     return result;
+  }
+
+  template <class C, class Form>
+  static tensor_t<Form> blank([[maybe_unused]] const auto&... call) {
+    if constexpr (C::is_settled()) {
+      return tensor_t<Form>(Blank{});
+    } else {
+      return tensor_t<Form>(Blank{}, result_shape<C>(call...)->sizes());
+    }
   }
 
   template <class C>
@@ -21822,7 +21929,7 @@ struct Backend<Use::tensor> {
   template <class C, class Form, std::size_t... i, class... Operands>
   static constexpr tensor_t<Form> composed(std::index_sequence<i...>, const typename C::Rule& rule,
                                            const auto& functions, const Operands&... operands) {
-    if constexpr (!is_settled<C, Operands...>())
+    if constexpr (!C::is_settled())
       if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
     if constexpr (std::is_same_v<decltype(rule.compose(adopted<C, i>(operands...)...)), tensor_t<Form>>) {
       return rule.compose(adopted<C, i>(operands...)...);
@@ -22788,8 +22895,13 @@ class Verifier {
       for (const std::int64_t callee : instruction.callees) several.push_back(signatures_[callee]);
       callees = several;
     }
-    return infer_instruction(
-        {instruction.opcode, operands, instruction.attributes, callees, has_declared, instruction.shape});
+    const Site site{instruction.opcode, operands, instruction.attributes, callees, has_declared, instruction.shape};
+#ifdef XSHAPE_SEPARATE
+    if (__builtin_is_constant_evaluated()) return infer_instruction(site);
+    return separate::infer_instruction(site);
+#else
+    return infer_instruction(site);
+#endif
   }
 
   /// Lists the parameters of a function whose instructions are all there, and lets later functions call it.
@@ -22886,7 +22998,7 @@ class Recorder final : public Counted {
   bool ok() const { return status_.ok(); }
   const Result<void>& status() const { return status_; }
 
-  Id fail(const Error& failure) {
+  [[gnu::noinline]] Id fail(const Error& failure) {
     if (ok()) status_ = origin_.line == 0 ? failure : error("{}:{}: {}", origin_.file, origin_.line, failure);
     return no_id;
   }
@@ -22933,7 +23045,7 @@ class Recorder final : public Counted {
   }
 
   /// Checks the instruction, and the shape that it declares, by HLO's rule.
-  Id add(Instruction instruction) {
+  [[gnu::noinline]] Id add(Instruction instruction) {
     if (!ok()) return no_id;
     if (const auto valid = validate(instruction.shape); !valid)
       return fail(error("{}: {}", instruction.opcode, valid.error()));
@@ -22951,7 +23063,8 @@ class Recorder final : public Counted {
   }
 
   /// For an instruction whose shape follows from its operands and attributes.
-  Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {}, const Dims& callees = {}) {
+  [[gnu::noinline]] Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {},
+                           const Dims& callees = {}) {
     Instruction instruction{opcode, {}, operands, attributes, callees};
     const auto inferred = infer(instruction, false);
     if (!inferred) return fail(inferred.error());
@@ -22963,7 +23076,7 @@ class Recorder final : public Counted {
     return add(Opcode::get_tuple_element, {tuple}, AttributeMap().set(Key::index, i));
   }
 
-  Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
+  [[gnu::noinline]] Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
     ++scopes_.back().parameter_count;
     Instruction instruction{.opcode = Opcode::parameter, .shape = shape, .number = number};
     instruction.name = name.empty() ? format("p{}", number) : name;
@@ -22995,9 +23108,9 @@ class Recorder final : public Counted {
   }
 
   /// Starts a function inside the open one. Its own parameters must be added before anything else.
-  void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
+  [[gnu::noinline]] void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
 
-  Closure close(Id root) {
+  [[gnu::noinline]] Closure close(Id root) {
     Scope scope = detail::move(scopes_.back());
     scopes_.pop_back();
     if (!ok()) return {};
@@ -23010,7 +23123,7 @@ class Recorder final : public Counted {
   const ProgramShape& signature(const Closure& closure) const { return verifier_.signature(closure.function); }
 
   /// The function that holds `root`, finished as it stands, with that result.
-  Result<Function> function_up_to(Node root) const {
+  [[gnu::noinline]] Result<Function> function_up_to(Node root) const {
     if (!ok()) return status_.error();
     if (function_of(root) == nullptr) return error("a value is used after the end of the function that made it");
     Function function = *function_of(root);
@@ -23973,7 +24086,7 @@ class Sizing {
   }
 
   /// Crops those operands that must be as short as another.
-  Result<DynShape> result() {
+  [[gnu::cold]] Result<DynShape> result() {
     const DynShape& declared = instruction_.shape;
     switch (instruction_.opcode) {
       case Opcode::set_dimension_size: return with_new_size();
@@ -24005,7 +24118,7 @@ class Sizing {
     return dims;
   }
 
-  Result<DynShape> with_new_size() const {
+  [[gnu::cold]] Result<DynShape> with_new_size() const {
     const Index dimension = instruction_.attributes.get(Key::dimensions);
     const Index size = load(operands_[1].type, operands_[1].data).as_signed();
     const Index bound = instruction_.shape.dim(dimension).size();
@@ -24017,7 +24130,7 @@ class Sizing {
     return instruction_.shape.with_dims(dims);
   }
 
-  DynShape broadcast() const {
+  [[gnu::cold]] DynShape broadcast() const {
     Sizes dims = instruction_.shape.sizes();
     const Dims places = instruction_.attributes.list(Key::dimensions);
     for (Index i = 0; i < places.size(); ++i) dims[places[i]] = dim_of(0, i);
@@ -24025,7 +24138,7 @@ class Sizing {
   }
 
   /// The bounds fall into groups of equal products, and so must the sizes. In each group one dimension gives way.
-  Result<DynShape> reshaped() const {
+  [[gnu::cold]] Result<DynShape> reshaped() const {
     const Dims from = bounds(0);
     const Dims to = instruction_.shape.sizes();
     Sizes dims = to;
@@ -24069,7 +24182,7 @@ class Sizing {
   }
 
   /// Two dimensions that the op needs to be equal. One whose size is only its bound follows the other.
-  void tie(Index a, Index a_dimension, Index b, Index b_dimension) {
+  [[gnu::cold]] void tie(Index a, Index a_dimension, Index b, Index b_dimension) {
     SizedView& first = operands_[a];
     SizedView& second = operands_[b];
     if (!first.is_chosen(a_dimension)) {
@@ -24086,7 +24199,7 @@ class Sizing {
     second.chosen |= std::uint64_t{1} << b_dimension;
   }
 
-  void tie(Index a, const Dims& a_dimensions, Index b, const Dims& b_dimensions) {
+  [[gnu::cold]] void tie(Index a, const Dims& a_dimensions, Index b, const Dims& b_dimensions) {
     for (Index i = 0; i < a_dimensions.size(); ++i) tie(a, a_dimensions[i], b, b_dimensions[i]);
   }
 
@@ -24104,7 +24217,7 @@ class Sizing {
       tie(0, dimension, window, window_dimension);
   }
 
-  void tie_operands() {
+  [[gnu::cold]] void tie_operands() {
     const AttributeMap& attributes = instruction_.attributes;
     const Index count = operands_.size();
     const Index rank = operands_[0].rank();
@@ -24149,7 +24262,7 @@ class Sizing {
   }
 
   /// The source has an element for each window that the operand has now.
-  void crop_source() {
+  [[gnu::cold]] void crop_source() {
     const auto window = instruction_.attributes.get<Window>();
     const DynShape scalar(operands_[0].type);
     const DynShape operand = operands_[0].shape();
@@ -24158,7 +24271,7 @@ class Sizing {
       if (!operands_[1].is_chosen(i)) operands_[1].sizes[i] = smaller(operands_[1].sizes[i], windows->dim(i).size());
   }
 
-  void tie_scatter(const ScatterDims& dims, Index indices) {
+  [[gnu::cold]] void tie_scatter(const ScatterDims& dims, Index indices) {
     const Index update = indices + 1;
     tie_alike(0, indices);
     tie_alike(update, operands_.size());
@@ -24170,7 +24283,7 @@ class Sizing {
   }
 
   /// What is taken from the first operand ends where that does.
-  AttributeMap attributes_within_operand() const {
+  [[gnu::cold]] AttributeMap attributes_within_operand() const {
     AttributeMap attributes = instruction_.attributes;
     const Dims& sizes = operands_[0].sizes;
     for (const Key key : {Key::slice, Key::slice_limits, Key::dynamic_slice_sizes, Key::slice_sizes}) {
@@ -24183,7 +24296,7 @@ class Sizing {
   }
 
   /// The op's own rule, on the operands as they are now.
-  Result<DynShape> by_rule(bool with_marks) const {
+  [[gnu::cold]] Result<DynShape> by_rule(bool with_marks) const {
     Vector<DynShape> shapes;
     for (Index i = 0; i < operands_.size(); ++i)
       shapes.push_back(with_marks ? DynShape(operands_[i].type, dims_of(i)) : operands_[i].shape());
@@ -24194,14 +24307,14 @@ class Sizing {
     return rules::apply_rule({instruction_.opcode, shapes, attributes, callees, has_declared, instruction_.shape});
   }
 
-  Result<DynShape> inferred() const {
+  [[gnu::cold]] Result<DynShape> inferred() const {
     const Result<DynShape> sized = by_rule(false);
     if (!sized) return error("{} (these are the sizes at run time)", sized.error());
     const Result<DynShape> marked = by_rule(true);
     return combined(instruction_.shape, *sized, marked ? *marked : *sized);
   }
 
-  static DynShape combined(const DynShape& declared, const DynShape& sized, const DynShape& marked) {
+  [[gnu::cold]] static DynShape combined(const DynShape& declared, const DynShape& sized, const DynShape& marked) {
     Vector<DynShape> elements;
     for (Index i = 0; i < declared.elements().size(); ++i)
       elements.push_back(combined(declared.elements()[i], sized.elements()[i], marked.elements()[i]));
@@ -24416,8 +24529,8 @@ class Lowering {
   }
 
   /// `broadcast_in_dim`, where a bounded size of the result may come from any of the `donors` that has it.
-  Id stretch(Id operand, const Dims& placement, const Sizes& to, const Dims& donors,
-             Span<const Dims> donor_placements) {
+  [[gnu::cold]] Id stretch(Id operand, const Dims& placement, const Sizes& to, const Dims& donors,
+                           Span<const Dims> donor_placements) {
     const DynShape from = recorder_.shape(operand);
     Sizes kept_sizes;
     Dims kept;
@@ -24639,8 +24752,11 @@ struct Backend<Use::traced> {
     }
   }
 
+  /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
+  /// the same would befall the code of its caller.
   template <class C>
-  static auto run(Location where, const typename C::Rule& rule, const auto& functions, const auto&... operands) {
+  [[gnu::noinline]] static auto run(Location where, const typename C::Rule& rule, const auto& functions,
+                                    const auto&... operands) {
     Handle<Recorder> recorder;
     (find_recorder(recorder, operands), ...);
     if (!recorder) return dress<decltype(C::form())>({});
@@ -24649,8 +24765,8 @@ struct Backend<Use::traced> {
 
  private:
   template <class C>
-  static Id record(Recorder& recorder, Location where, const typename C::Rule& rule, const auto& functions,
-                   const auto&... operands) {
+  [[gnu::cold]] static Id record(Recorder& recorder, Location where, const typename C::Rule& rule,
+                                 const auto& functions, const auto&... operands) {
     using Rule = typename C::Rule;
     const typename C::Inputs inputs(operands...);
     Dims ids;
@@ -24664,12 +24780,17 @@ struct Backend<Use::traced> {
     const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
       (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
       if (!recorder.ok()) return recorder.status().error();
-      return C::infer(rule, inputs, std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+      if constexpr (C::is_settled()) {
+        return DynShape(C::form());
+      } else {
+        return C::infer(rule, inputs,
+                        std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+      }
     }(std::make_index_sequence<C::function_count>{});
 
     const Recorder::At at(recorder, where.file(), where.line());
     if (!shape) return recorder.fail(shape.error());
-    if constexpr (Rule::needs_sizes && C::Maker::is_fixed) {
+    if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
       if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
         return recorder.add({.opcode = Opcode::call,
                              .shape = *shape,
@@ -24695,7 +24816,7 @@ struct Backend<Use::traced> {
     }
   }
 
-  static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
+  [[gnu::cold]] static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
     if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
     if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
       return Lowering(recorder).record(detail::move(instruction), closures);
@@ -24704,7 +24825,7 @@ struct Backend<Use::traced> {
   }
 
   /// The operand only lends its sizes.
-  static Id record_iota(Recorder& recorder, Instruction instruction) {
+  [[gnu::cold]] static Id record_iota(Recorder& recorder, Instruction instruction) {
     if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
     const Dims donors = instruction.operands;
     const Sizes dims = instruction.shape.dims();
@@ -24716,7 +24837,8 @@ struct Backend<Use::traced> {
   }
 
   template <class C, std::size_t f>
-  static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs, const auto& functions) {
+  [[gnu::cold]] static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs,
+                                               const auto& functions) {
     using Function = typename C::template Function<f>;
     recorder.open(format("{}_function", C::Rule::name));
     Dims parameters;
@@ -25016,7 +25138,7 @@ class Rewriter {
   }
 
   /// Records the instructions of a function into the open one, and gives its result.
-  Id inlined(const Function& function, const Dims& arguments) {
+  [[gnu::cold]] Id inlined(const Function& function, const Dims& arguments) {
     Dims ids;
     for (const Instruction& instruction : function.instructions) {
       if (!recorder_.ok()) return no_id;
@@ -25028,7 +25150,7 @@ class Rewriter {
   }
 
   /// Adds the parameters of `function` to the open one, with the sizes of `shapes` for their `?`.
-  Dims parameters(const Function& function, Span<const DynShape> shapes) {
+  [[gnu::cold]] Dims parameters(const Function& function, Span<const DynShape> shapes) {
     Dims ids;
     for (const Id original : function.parameters) {
       const Instruction& parameter = function.instructions[original];
@@ -25041,7 +25163,7 @@ class Rewriter {
   }
 
   /// A function of the module as one of the recorder's. It is recorded once for each set of shapes.
-  Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
+  [[gnu::noinline]] Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
     for (const Copy& copy : copies_[number])
       if (copy.shapes == shapes) return copy.closure;
     const Function& original = module_.functions[number];
@@ -25065,7 +25187,7 @@ class Rewriter {
     Closure closure{};
   };
 
-  Id again(const Instruction& original, const Dims& operands) {
+  [[gnu::cold]] Id again(const Instruction& original, const Dims& operands) {
     Instruction instruction = original;
     instruction.operands = operands;
     instruction.callees = {};
@@ -25125,7 +25247,7 @@ class Replay final : public Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  Id rewritten(const Instruction& original, Instruction instruction) override {
+  [[gnu::cold]] Id rewritten(const Instruction& original, Instruction instruction) override {
     if (original.expansion != nullptr) {
       Vector<DynValue> values;
       for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
@@ -25178,7 +25300,8 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
 }  // namespace detail
 
 /// The same computation for parameters of these shapes. Each op is checked again, and no `?` is left.
-inline Result<Computation> specialize(const Computation& computation, Span<const DynShape> parameter_shapes) {
+[[gnu::noinline]] inline Result<Computation> specialize(const Computation& computation,
+                                                        Span<const DynShape> parameter_shapes) {
   using namespace detail;
   if (auto suited = check_arguments("specialize", computation, parameter_shapes); !suited) return suited.error();
   const Module& module = computation.module();
@@ -25592,7 +25715,7 @@ namespace xshape::detail {
 /// Allocates as it runs, and needs no workspace.
 class WalkingEngine final : public Engine {
  public:
-  WalkingEngine(Computation computation, std::int64_t memory_budget)
+  [[gnu::cold]] WalkingEngine(Computation computation, std::int64_t memory_budget)
       : Engine(computation.program_shape()), computation_(detail::move(computation)), memory_budget_(memory_budget) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
@@ -25645,7 +25768,7 @@ class SizingEngine final : public Engine {
  public:
   using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
 
-  SizingEngine(Computation computation, const CompileOptions& options, Make make)
+  [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, Make make)
       : Engine(computation.program_shape()),
         computation_(detail::move(computation)),
         options_{options.threads, {}, options.memory_budget},
@@ -25744,7 +25867,7 @@ namespace xshape::detail {
 /// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
 class PlannedEngine final : public Engine {
  public:
-  PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
+  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
       : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
@@ -25927,9 +26050,9 @@ class CallOf {
 /// Each array is written by one node, except for variables, which only `assign` writes.
 class Dataflow {
  public:
-  explicit Dataflow(kernels::Choose table = nullptr) : choose(table) {}
+  kernels::Choice choose(const Node& node) const { return table->choose(CallOf(node)); }
 
-  kernels::Choose choose;
+  const kernels::Table* table = nullptr;
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it
@@ -26011,7 +26134,7 @@ class Dataflow {
 
   [[gnu::cold]] Node copy(const Access& from, const Access& to) const {
     Node node{Kind::kernel, Opcode::copy, {from}, {to}};
-    node.choice = choose(CallOf(node));
+    node.choice = choose(node);
     return node;
   }
 
@@ -26332,7 +26455,8 @@ class Arena {
 
 class Placement {
  public:
-  Placement(const Vector<Array>& arrays, const Vector<Footprint>& steps) : arrays_(arrays), steps_(steps) {
+  [[gnu::cold]] Placement(const Vector<Array>& arrays, const Vector<Footprint>& steps)
+      : arrays_(arrays), steps_(steps) {
     lives_.resize(arrays.size());
     for (Index i = 0; i < lives_.size(); ++i) lives_[i].owner = i;
     find_lifetimes();
@@ -26530,7 +26654,7 @@ class Pipeline {
   /// `last_readers` has a group for each array.
   [[gnu::cold]] Band band(Index rows, const Vector<const Group*>& last_readers) const {
     Band band;
-    band.flow.choose = flow_.choose;
+    band.flow.table = flow_.table;
     band.flow.is_folded = flow_.is_folded;
     Vector<Renamed> names;
     Leaves results;
@@ -26776,7 +26900,7 @@ class GroupProgram {
  public:
   using Value = kernels::Program::Value;
 
-  GroupProgram(const Dataflow& flow, const Schedule& schedule, const Group& group) : flow_(flow) {
+  [[gnu::cold]] GroupProgram(const Dataflow& flow, const Schedule& schedule, const Group& group) : flow_(flow) {
     const Node& leader = flow.nodes[group.leader];
     sizes = index_space(leader);
     row_major_ = dense(ElementType::pred, sizes).strides;
@@ -26932,7 +27056,7 @@ struct BandStep final : Step {
 /// A step that hands its operands and results on as views. They are built at the start of its scratch.
 class ViewStep : public Step {
  public:
-  explicit ViewStep(const Node& node)
+  [[gnu::cold]] explicit ViewStep(const Node& node)
       : opcode_(node.opcode),
         reducer_(node.reducer),
         attributes_(node.attributes),
@@ -27013,7 +27137,7 @@ struct PlannedCallee final : reference::Callee {
 class ReferenceStep final : public ViewStep {
  public:
   /// `subroutines` has one for each function that the node calls.
-  ReferenceStep(const Node& node, const Vector<Subroutine>& subroutines) : ViewStep(node) {
+  [[gnu::cold]] ReferenceStep(const Node& node, const Vector<Subroutine>& subroutines) : ViewStep(node) {
     for (const Index callee : node.callees) {
       callees_.push_back(subroutines[callee]);
       callee_bytes_ = larger(callee_bytes_, subroutines[callee].plan->workspace_bytes);
@@ -27093,7 +27217,7 @@ class Emitter {
   Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Subroutine>& callees, int threads, Draft& draft)
       : flow_(flow), schedule_(schedule), callees_(callees), threads_(threads), draft_(draft) {}
 
-  Result<void> add_steps(const Group& group) {
+  [[gnu::cold]] Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     if (group.matrix != none) return kernel(flow_.nodes[group.matrix], &group);
     switch (node.kind) {
@@ -27138,7 +27262,7 @@ class Emitter {
   }
 
   /// A map or a fold, with the maps that feed it.
-  void fused(const Group& group) {
+  [[gnu::cold]] void fused(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     GroupProgram fused(flow_, schedule_, group);
     const bool folds = node.is(Role::fold);
@@ -27160,7 +27284,7 @@ class Emitter {
   }
 
   /// `readers` is the group that alone reads a product, if there is one.
-  Result<void> kernel(const Node& node, const Group* readers) {
+  [[gnu::cold]] Result<void> kernel(const Node& node, const Group* readers) {
     constexpr Index shortest_useful_run = 16;
     const auto step = step_for(node.choice.prepare(CallOf(node), nullptr));
     const kernels::Needs& needs = step->kernel->needs;
@@ -27383,7 +27507,7 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
 
 /// The results of a node that has no kind yet. Its operands are made what its kernel needs.
 [[gnu::cold]] inline Leaves computed(Dataflow& flow, Node node) {
-  node.choice = flow.choose(CallOf(node));
+  node.choice = flow.choose(node);
   for (const Access& operand : node.operands)
     if (operand.array == none && node.choice.role != Role::copy) node.choice = {};  // there is nothing to be fast on
   if (!node.choice) return flow.add(detail::move(node));
@@ -27452,7 +27576,7 @@ inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Functio
         !is_arg_reducer(reducer, extreme, node.operands[0].type))
       continue;
     const Node search{node.kind, node.opcode, {node.operands[0]}, node.results, node.attributes, extreme};
-    if (flow.choose(CallOf(search))) node = search;
+    if (flow.choose(search)) node = search;
     return;
   }
 }
@@ -27724,7 +27848,8 @@ class Planner {
 
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
   Result<Shared<Plan>> plan(const Function& function, int threads) {
-    Dataflow flow(kernels::choose<kernels::Scope<Flags>>);
+    Dataflow flow;
+    flow.table = &kernels::table<kernels::Scope<Flags>>;
     const Index argument_count = Translator(flow, module_, effects_).translate(function);
     return plan(flow, argument_count, threads);
   }
@@ -27870,7 +27995,7 @@ namespace xshape::detail {
 
 /// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
 /// that a `?` or a bounded size is checked and worked out just as an argument's is.
-inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
+[[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
@@ -27899,7 +28024,7 @@ inline Result<Computation> with_fixed_parameters(Module module, const Vector<Fix
 
 /// For a computation that has no `?`.
 template <class Flags>
-Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
+[[gnu::cold]] Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
   const Module& module = computation.module();
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
 
@@ -27913,7 +28038,7 @@ Result<Shared<Engine>> make_sized_engine(const Computation& computation, const C
 }
 
 template <class Flags>
-Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
+[[gnu::noinline]] Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
   if (!options.fixed.empty()) {
     const auto bound = with_fixed_parameters(computation.module(), options.fixed);
@@ -31230,6 +31355,8 @@ Result<void> run_call(const reference::Call& call) {
   if (kernels::run_at_once<kernels::Reach{}>(call)) return {};
   return run_reference(reference::evaluator_of(call.opcode), call);
 }
+
+Result<DynShape> infer_instruction(const Site& site) { return detail::infer_instruction(site); }
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
 

@@ -49,8 +49,9 @@ void check(const Op& op, const Function&... function) {
     reference::Call call = outline.call();
     call.reducer = reducer;
     INFO(std::string(xs::name_of(call.opcode)), " of ", std::string(xs::name_of(call.operands.back().type)));
-    const std::string eager = name_of(kernels::choose<kernels::Scope<simd::BuildFlags, reach_of<C>(reducer)>>(call));
-    CHECK(eager == name_of(kernels::choose<kernels::Scope<simd::BuildFlags>>(call)));
+    const std::string eager =
+        name_of(kernels::table<kernels::Scope<simd::BuildFlags, reach_of<C>(reducer)>>.choose(call));
+    CHECK(eager == name_of(kernels::table<kernels::Scope<simd::BuildFlags>>.choose(call)));
 
     const auto apply = [&](const auto&... x) { return op(x..., function...); };
     const xs::Computation traced = xs::trace(apply, static_cast<xs::DynShape>(Shapes{})...).value();

@@ -7,6 +7,7 @@
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
 
 #define XSHAPE_COLD [[gnu::cold]]
+#define XSHAPE_NOINLINE [[gnu::noinline]]
 
 namespace xshape::detail {
 
@@ -44,6 +45,7 @@ struct SourceLine {
 #include <source_location>
 
 #define XSHAPE_COLD
+#define XSHAPE_NOINLINE
 
 namespace xshape::detail {
 

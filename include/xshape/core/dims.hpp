@@ -8,14 +8,14 @@
 namespace xshape::detail {
 
 /// {start, ..., end - 1}.
-constexpr Dims range(std::int64_t start, std::int64_t end) {
+XSHAPE_NOINLINE constexpr Dims range(std::int64_t start, std::int64_t end) {
   Dims result;
   for (std::int64_t i = start; i < end; ++i) result.push_back(i);
   return result;
 }
 
 /// The dimensions below `rank` that are not in `dims`, in order.
-constexpr Dims complement(const Dims& dims, std::int64_t rank) {
+XSHAPE_NOINLINE constexpr Dims complement(const Dims& dims, std::int64_t rank) {
   Dims result;
   for (std::int64_t i = 0; i < rank; ++i)
     if (!dims.contains(i)) result.push_back(i);
@@ -28,7 +28,7 @@ constexpr bool is_permutation(const Dims& dims, std::int64_t rank) {
 
 /// result[i] == values[positions[i]].
 template <class T>
-constexpr SmallVector<T> permute(const SmallVector<T>& values, const Dims& positions) {
+XSHAPE_NOINLINE constexpr SmallVector<T> permute(const SmallVector<T>& values, const Dims& positions) {
   SmallVector<T> result;
   for (const std::int64_t position : positions) result.push_back(values[position]);
   return result;
@@ -42,7 +42,7 @@ constexpr Dims inverse_permutation(const Dims& permutation) {
 }
 
 template <class T>
-constexpr SmallVector<T> joined(SmallVector<T> first, const SmallVector<T>& second) {
+XSHAPE_NOINLINE constexpr SmallVector<T> joined(SmallVector<T> first, const SmallVector<T>& second) {
   first.append(second);
   return first;
 }
@@ -55,7 +55,7 @@ constexpr std::int64_t product(const Dims& sizes) {
 }
 
 /// In elements, for the sizes of a valid shape.
-constexpr Dims row_major_strides(const Dims& sizes) {
+XSHAPE_NOINLINE constexpr Dims row_major_strides(const Dims& sizes) {
   Dims strides = sizes;
   std::uint64_t stride = 1;
   for (std::int64_t i = sizes.size() - 1; i >= 0; --i) {

@@ -54,10 +54,10 @@ struct Exception final : Error, std::exception {
 inline ErrorHandler error_handler = nullptr;
 
 #if defined(__cpp_exceptions)
-[[noreturn]] inline void raise(const Error& failure) { throw Exception(failure); }
+[[noreturn]] XSHAPE_NOINLINE inline void raise(const Error& failure) { throw Exception(failure); }
 #else
 inline namespace without_exceptions {  // a name of its own, so that files built both ways link
-[[noreturn]] inline void raise(const Error& failure) {
+[[noreturn]] XSHAPE_NOINLINE inline void raise(const Error& failure) {
   if (error_handler != nullptr) error_handler(failure);
   std::fprintf(stderr, "xshape: %s\n", failure.what());
   std::abort();

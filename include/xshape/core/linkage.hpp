@@ -15,6 +15,7 @@ class Result;
 template <class T>
 class Span;
 class Computation;
+class DynShape;
 class Executable;
 class Literal;
 struct CompileOptions;
@@ -29,6 +30,8 @@ namespace detail {
 [[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
 #endif
 
+struct Site;
+
 namespace reference {
 struct Call;
 }
@@ -38,6 +41,7 @@ namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
 
 unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
+Result<DynShape> infer_instruction(const Site& site);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);

@@ -14,7 +14,7 @@ template <>
 class [[nodiscard]] Result<void> {
  public:
   constexpr Result() = default;
-  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+  XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
   constexpr explicit operator bool() const { return ok_; }
@@ -40,7 +40,7 @@ class [[nodiscard]] Result {
 
   constexpr Result(const T& value) : value_(value) {}
   constexpr Result(T&& value) : value_(detail::move(value)) {}
-  constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
+  XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
   constexpr explicit operator bool() const { return ok_; }

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "xshape/core/compiler.hpp"
+
 namespace xshape {
 
 /// The members are public only so that a list can be a template argument.
@@ -58,7 +60,7 @@ struct SmallVector {
   constexpr const T& back() const { return (*this)[count - 1]; }
 
   /// The position of the first `value`, or -1.
-  constexpr std::int64_t index_of(const T& value) const {
+  XSHAPE_NOINLINE constexpr std::int64_t index_of(const T& value) const {
     for (std::int64_t i = 0; i < count; ++i)
       if ((*this)[i] == value) return i;
     return -1;
@@ -73,15 +75,15 @@ struct SmallVector {
   constexpr void clear() { count = 0; }
 
   template <class Range>
-  constexpr void append(const Range& values) {
+  XSHAPE_NOINLINE constexpr void append(const Range& values) {
     for (const auto& value : values) push_back(static_cast<T>(value));
   }
-  constexpr void resize(std::int64_t size, T value = T{}) {
+  XSHAPE_NOINLINE constexpr void resize(std::int64_t size, T value = T{}) {
     reserve(size);
     while (count < size) (*this)[count++] = value;
     count = size;
   }
-  constexpr void insert(std::int64_t position, T value) {
+  XSHAPE_NOINLINE constexpr void insert(std::int64_t position, T value) {
     push_back(value);
     for (std::int64_t i = count - 1; i > position; --i) (*this)[i] = (*this)[i - 1];
     (*this)[position] = value;
@@ -92,17 +94,10 @@ struct SmallVector {
   }
 
   constexpr void reserve(std::int64_t size) {
-    if (size <= inline_capacity || size <= heap_capacity) return;
-    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
-    // Compilers quote the next line when a longer list is used as a template argument.
-    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
-    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
-    if (heap_capacity != 0) delete[] heap;
-    heap = larger;
-    heap_capacity = static_cast<std::int64_t>(room);
+    if (size > inline_capacity && size > heap_capacity) grow(size);
   }
 
-  friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
+  XSHAPE_NOINLINE friend constexpr bool operator==(const SmallVector& lhs, const SmallVector& rhs) {
     if (lhs.count != rhs.count) return false;
     const T *left = lhs.data(), *right = rhs.data();
     std::int64_t i = 0;
@@ -116,13 +111,24 @@ struct SmallVector {
   T* heap = nullptr;
 
  private:
-  constexpr void copy(const SmallVector& other) {
+  // These are out of line, since lists are everywhere and their code would be most of a build.
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+    const auto room = static_cast<std::uint64_t>(size > 2 * count ? size : 2 * count);
+    // Compilers quote the next line when a longer list is used as a template argument.
+    T* larger = new T[room]{};  // a list in a static attribute holds at most 8 entries; pass a longer one at run time
+    for (std::int64_t i = 0; i < count; ++i) larger[i] = (*this)[i];
+    if (heap_capacity != 0) delete[] heap;
+    heap = larger;
+    heap_capacity = static_cast<std::int64_t>(room);
+  }
+
+  XSHAPE_NOINLINE constexpr void copy(const SmallVector& other) {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
     for (std::int64_t i = 0; i < count; ++i)
       (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
   }
-  constexpr void take(SmallVector& other) {
+  XSHAPE_NOINLINE constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;
     heap = other.heap;
     heap_capacity = other.heap_capacity;

@@ -24,7 +24,7 @@ class Text {
   static constexpr std::size_t npos = std::string_view::npos;
 
   constexpr Text() = default;
-  constexpr Text(std::string_view text) {
+  XSHAPE_NOINLINE constexpr Text(std::string_view text) {
     const auto count = static_cast<std::int64_t>(text.size());
     if (count == 0) return;
     characters_.resize(count + 1);

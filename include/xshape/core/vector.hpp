@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "xshape/core/compiler.hpp"
+
 namespace xshape {
 namespace detail {
 
@@ -50,7 +52,7 @@ class Vector {
     return (capacity_ | other.capacity_) == 0 ? *this : replace(other);
   }
   constexpr ~Vector() {
-    if (capacity_ != 0) delete[] data_;
+    if (capacity_ != 0) release();
   }
 
   constexpr std::int64_t size() const { return size_; }
@@ -67,7 +69,7 @@ class Vector {
   constexpr T& back() { return data_[size_ - 1]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
 
-  constexpr T& push_back(T value) {
+  XSHAPE_NOINLINE constexpr T& push_back(T value) {
     if (size_ == capacity_) reserve(size_ + 1);
     return data_[size_++] = detail::move(value);
   }
@@ -76,7 +78,7 @@ class Vector {
 
   /// `values` must not be part of this list.
   template <class Range>
-  constexpr void append(const Range& values) {
+  XSHAPE_NOINLINE constexpr void append(const Range& values) {
     reserve(size_ + static_cast<std::int64_t>(values.size()));
     T* to = data_ + size_;  // not through the members, which a store of a byte might change
     for (const auto& value : values) *to++ = value;
@@ -91,14 +93,7 @@ class Vector {
   }
 
   constexpr void reserve(std::int64_t size) {
-    if (size <= capacity_) return;
-    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
-    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
-    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
-    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
-    if (capacity_ != 0) delete[] data_;
-    data_ = larger;
-    capacity_ = room;
+    if (size > capacity_) grow(size);
   }
 
   friend constexpr bool operator==(const Vector& lhs, const Vector& rhs) {
@@ -109,12 +104,25 @@ class Vector {
   }
 
  private:
-  constexpr Vector& replace(Vector& other) {
+  // These are out of line, since lists are everywhere and their code would be most of a build.
+  XSHAPE_NOINLINE constexpr void release() { delete[] data_; }
+
+  XSHAPE_NOINLINE constexpr void grow(std::int64_t size) {
+    const std::int64_t room = size > 2 * capacity_ ? size : 2 * capacity_;
+    // Where size_t has 32 bits, a count that it cannot hold must not wrap to one that succeeds.
+    T* larger = new T[static_cast<std::size_t>(sizeof(std::size_t) < 8 && room > PTRDIFF_MAX ? PTRDIFF_MAX : room)]();
+    for (std::int64_t i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
+    if (capacity_ != 0) release();
+    data_ = larger;
+    capacity_ = room;
+  }
+
+  XSHAPE_NOINLINE constexpr Vector& replace(Vector& other) {
     const std::int64_t size = other.size_, capacity = other.capacity_;
     T* const data = other.data_;
     other.data_ = nullptr;
     other.size_ = other.capacity_ = 0;
-    if (capacity_ != 0) delete[] data_;
+    if (capacity_ != 0) release();
     data_ = data;
     size_ = size;
     capacity_ = capacity;

@@ -12,7 +12,7 @@ namespace xshape::detail {
 /// Allocates as it runs, and needs no workspace.
 class WalkingEngine final : public Engine {
  public:
-  WalkingEngine(Computation computation, std::int64_t memory_budget)
+  [[gnu::cold]] WalkingEngine(Computation computation, std::int64_t memory_budget)
       : Engine(computation.program_shape()), computation_(detail::move(computation)), memory_budget_(memory_budget) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
@@ -65,7 +65,7 @@ class SizingEngine final : public Engine {
  public:
   using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
 
-  SizingEngine(Computation computation, const CompileOptions& options, Make make)
+  [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, Make make)
       : Engine(computation.program_shape()),
         computation_(detail::move(computation)),
         options_{options.threads, {}, options.memory_budget},

@@ -9,7 +9,7 @@ namespace xshape::detail {
 
 /// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
 /// that a `?` or a bounded size is checked and worked out just as an argument's is.
-inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
+[[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
@@ -38,7 +38,7 @@ inline Result<Computation> with_fixed_parameters(Module module, const Vector<Fix
 
 /// For a computation that has no `?`.
 template <class Flags>
-Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
+[[gnu::cold]] Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
   const Module& module = computation.module();
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
 
@@ -52,7 +52,7 @@ Result<Shared<Engine>> make_sized_engine(const Computation& computation, const C
 }
 
 template <class Flags>
-Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
+[[gnu::noinline]] Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
   if (!options.fixed.empty()) {
     const auto bound = with_fixed_parameters(computation.module(), options.fixed);

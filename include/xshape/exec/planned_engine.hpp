@@ -11,7 +11,7 @@ namespace xshape::detail {
 /// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
 class PlannedEngine final : public Engine {
  public:
-  PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
+  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
       : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));

@@ -29,7 +29,7 @@ class Sizing {
   }
 
   /// Crops those operands that must be as short as another.
-  Result<DynShape> result() {
+  [[gnu::cold]] Result<DynShape> result() {
     const DynShape& declared = instruction_.shape;
     switch (instruction_.opcode) {
       case Opcode::set_dimension_size: return with_new_size();
@@ -61,7 +61,7 @@ class Sizing {
     return dims;
   }
 
-  Result<DynShape> with_new_size() const {
+  [[gnu::cold]] Result<DynShape> with_new_size() const {
     const Index dimension = instruction_.attributes.get(Key::dimensions);
     const Index size = load(operands_[1].type, operands_[1].data).as_signed();
     const Index bound = instruction_.shape.dim(dimension).size();
@@ -73,7 +73,7 @@ class Sizing {
     return instruction_.shape.with_dims(dims);
   }
 
-  DynShape broadcast() const {
+  [[gnu::cold]] DynShape broadcast() const {
     Sizes dims = instruction_.shape.sizes();
     const Dims places = instruction_.attributes.list(Key::dimensions);
     for (Index i = 0; i < places.size(); ++i) dims[places[i]] = dim_of(0, i);
@@ -81,7 +81,7 @@ class Sizing {
   }
 
   /// The bounds fall into groups of equal products, and so must the sizes. In each group one dimension gives way.
-  Result<DynShape> reshaped() const {
+  [[gnu::cold]] Result<DynShape> reshaped() const {
     const Dims from = bounds(0);
     const Dims to = instruction_.shape.sizes();
     Sizes dims = to;
@@ -125,7 +125,7 @@ class Sizing {
   }
 
   /// Two dimensions that the op needs to be equal. One whose size is only its bound follows the other.
-  void tie(Index a, Index a_dimension, Index b, Index b_dimension) {
+  [[gnu::cold]] void tie(Index a, Index a_dimension, Index b, Index b_dimension) {
     SizedView& first = operands_[a];
     SizedView& second = operands_[b];
     if (!first.is_chosen(a_dimension)) {
@@ -142,7 +142,7 @@ class Sizing {
     second.chosen |= std::uint64_t{1} << b_dimension;
   }
 
-  void tie(Index a, const Dims& a_dimensions, Index b, const Dims& b_dimensions) {
+  [[gnu::cold]] void tie(Index a, const Dims& a_dimensions, Index b, const Dims& b_dimensions) {
     for (Index i = 0; i < a_dimensions.size(); ++i) tie(a, a_dimensions[i], b, b_dimensions[i]);
   }
 
@@ -160,7 +160,7 @@ class Sizing {
       tie(0, dimension, window, window_dimension);
   }
 
-  void tie_operands() {
+  [[gnu::cold]] void tie_operands() {
     const AttributeMap& attributes = instruction_.attributes;
     const Index count = operands_.size();
     const Index rank = operands_[0].rank();
@@ -205,7 +205,7 @@ class Sizing {
   }
 
   /// The source has an element for each window that the operand has now.
-  void crop_source() {
+  [[gnu::cold]] void crop_source() {
     const auto window = instruction_.attributes.get<Window>();
     const DynShape scalar(operands_[0].type);
     const DynShape operand = operands_[0].shape();
@@ -214,7 +214,7 @@ class Sizing {
       if (!operands_[1].is_chosen(i)) operands_[1].sizes[i] = smaller(operands_[1].sizes[i], windows->dim(i).size());
   }
 
-  void tie_scatter(const ScatterDims& dims, Index indices) {
+  [[gnu::cold]] void tie_scatter(const ScatterDims& dims, Index indices) {
     const Index update = indices + 1;
     tie_alike(0, indices);
     tie_alike(update, operands_.size());
@@ -226,7 +226,7 @@ class Sizing {
   }
 
   /// What is taken from the first operand ends where that does.
-  AttributeMap attributes_within_operand() const {
+  [[gnu::cold]] AttributeMap attributes_within_operand() const {
     AttributeMap attributes = instruction_.attributes;
     const Dims& sizes = operands_[0].sizes;
     for (const Key key : {Key::slice, Key::slice_limits, Key::dynamic_slice_sizes, Key::slice_sizes}) {
@@ -239,7 +239,7 @@ class Sizing {
   }
 
   /// The op's own rule, on the operands as they are now.
-  Result<DynShape> by_rule(bool with_marks) const {
+  [[gnu::cold]] Result<DynShape> by_rule(bool with_marks) const {
     Vector<DynShape> shapes;
     for (Index i = 0; i < operands_.size(); ++i)
       shapes.push_back(with_marks ? DynShape(operands_[i].type, dims_of(i)) : operands_[i].shape());
@@ -250,14 +250,14 @@ class Sizing {
     return rules::apply_rule({instruction_.opcode, shapes, attributes, callees, has_declared, instruction_.shape});
   }
 
-  Result<DynShape> inferred() const {
+  [[gnu::cold]] Result<DynShape> inferred() const {
     const Result<DynShape> sized = by_rule(false);
     if (!sized) return error("{} (these are the sizes at run time)", sized.error());
     const Result<DynShape> marked = by_rule(true);
     return combined(instruction_.shape, *sized, marked ? *marked : *sized);
   }
 
-  static DynShape combined(const DynShape& declared, const DynShape& sized, const DynShape& marked) {
+  [[gnu::cold]] static DynShape combined(const DynShape& declared, const DynShape& sized, const DynShape& marked) {
     Vector<DynShape> elements;
     for (Index i = 0; i < declared.elements().size(); ++i)
       elements.push_back(combined(declared.elements()[i], sized.elements()[i], marked.elements()[i]));

@@ -40,8 +40,8 @@ class Lowering {
   }
 
   /// `broadcast_in_dim`, where a bounded size of the result may come from any of the `donors` that has it.
-  Id stretch(Id operand, const Dims& placement, const Sizes& to, const Dims& donors,
-             Span<const Dims> donor_placements) {
+  [[gnu::cold]] Id stretch(Id operand, const Dims& placement, const Sizes& to, const Dims& donors,
+                           Span<const Dims> donor_placements) {
     const DynShape from = recorder_.shape(operand);
     Sizes kept_sizes;
     Dims kept;

@@ -80,8 +80,11 @@ struct Backend<Use::traced> {
     }
   }
 
+  /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
+  /// the same would befall the code of its caller.
   template <class C>
-  static auto run(Location where, const typename C::Rule& rule, const auto& functions, const auto&... operands) {
+  [[gnu::noinline]] static auto run(Location where, const typename C::Rule& rule, const auto& functions,
+                                    const auto&... operands) {
     Handle<Recorder> recorder;
     (find_recorder(recorder, operands), ...);
     if (!recorder) return dress<decltype(C::form())>({});
@@ -90,8 +93,8 @@ struct Backend<Use::traced> {
 
  private:
   template <class C>
-  static Id record(Recorder& recorder, Location where, const typename C::Rule& rule, const auto& functions,
-                   const auto&... operands) {
+  [[gnu::cold]] static Id record(Recorder& recorder, Location where, const typename C::Rule& rule,
+                                 const auto& functions, const auto&... operands) {
     using Rule = typename C::Rule;
     const typename C::Inputs inputs(operands...);
     Dims ids;
@@ -105,12 +108,17 @@ struct Backend<Use::traced> {
     const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
       (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
       if (!recorder.ok()) return recorder.status().error();
-      return C::infer(rule, inputs, std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+      if constexpr (C::is_settled()) {
+        return DynShape(C::form());
+      } else {
+        return C::infer(rule, inputs,
+                        std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+      }
     }(std::make_index_sequence<C::function_count>{});
 
     const Recorder::At at(recorder, where.file(), where.line());
     if (!shape) return recorder.fail(shape.error());
-    if constexpr (Rule::needs_sizes && C::Maker::is_fixed) {
+    if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
       if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
         return recorder.add({.opcode = Opcode::call,
                              .shape = *shape,
@@ -136,7 +144,7 @@ struct Backend<Use::traced> {
     }
   }
 
-  static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
+  [[gnu::cold]] static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
     if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
     if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
       return Lowering(recorder).record(detail::move(instruction), closures);
@@ -145,7 +153,7 @@ struct Backend<Use::traced> {
   }
 
   /// The operand only lends its sizes.
-  static Id record_iota(Recorder& recorder, Instruction instruction) {
+  [[gnu::cold]] static Id record_iota(Recorder& recorder, Instruction instruction) {
     if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
     const Dims donors = instruction.operands;
     const Sizes dims = instruction.shape.dims();
@@ -157,7 +165,8 @@ struct Backend<Use::traced> {
   }
 
   template <class C, std::size_t f>
-  static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs, const auto& functions) {
+  [[gnu::cold]] static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs,
+                                               const auto& functions) {
     using Function = typename C::template Function<f>;
     recorder.open(format("{}_function", C::Rule::name));
     Dims parameters;

@@ -46,7 +46,7 @@ class Recorder final : public Counted {
   bool ok() const { return status_.ok(); }
   const Result<void>& status() const { return status_; }
 
-  Id fail(const Error& failure) {
+  [[gnu::noinline]] Id fail(const Error& failure) {
     if (ok()) status_ = origin_.line == 0 ? failure : error("{}:{}: {}", origin_.file, origin_.line, failure);
     return no_id;
   }
@@ -93,7 +93,7 @@ class Recorder final : public Counted {
   }
 
   /// Checks the instruction, and the shape that it declares, by HLO's rule.
-  Id add(Instruction instruction) {
+  [[gnu::noinline]] Id add(Instruction instruction) {
     if (!ok()) return no_id;
     if (const auto valid = validate(instruction.shape); !valid)
       return fail(error("{}: {}", instruction.opcode, valid.error()));
@@ -111,7 +111,8 @@ class Recorder final : public Counted {
   }
 
   /// For an instruction whose shape follows from its operands and attributes.
-  Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {}, const Dims& callees = {}) {
+  [[gnu::noinline]] Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {},
+                           const Dims& callees = {}) {
     Instruction instruction{opcode, {}, operands, attributes, callees};
     const auto inferred = infer(instruction, false);
     if (!inferred) return fail(inferred.error());
@@ -123,7 +124,7 @@ class Recorder final : public Counted {
     return add(Opcode::get_tuple_element, {tuple}, AttributeMap().set(Key::index, i));
   }
 
-  Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
+  [[gnu::noinline]] Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
     ++scopes_.back().parameter_count;
     Instruction instruction{.opcode = Opcode::parameter, .shape = shape, .number = number};
     instruction.name = name.empty() ? format("p{}", number) : name;
@@ -155,9 +156,9 @@ class Recorder final : public Counted {
   }
 
   /// Starts a function inside the open one. Its own parameters must be added before anything else.
-  void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
+  [[gnu::noinline]] void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
 
-  Closure close(Id root) {
+  [[gnu::noinline]] Closure close(Id root) {
     Scope scope = detail::move(scopes_.back());
     scopes_.pop_back();
     if (!ok()) return {};
@@ -170,7 +171,7 @@ class Recorder final : public Counted {
   const ProgramShape& signature(const Closure& closure) const { return verifier_.signature(closure.function); }
 
   /// The function that holds `root`, finished as it stands, with that result.
-  Result<Function> function_up_to(Node root) const {
+  [[gnu::noinline]] Result<Function> function_up_to(Node root) const {
     if (!ok()) return status_.error();
     if (function_of(root) == nullptr) return error("a value is used after the end of the function that made it");
     Function function = *function_of(root);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "xshape/core/linkage.hpp"
 #include "xshape/core/result.hpp"
 #include "xshape/graph/computation.hpp"
 #include "xshape/infer/instruction.hpp"
@@ -40,8 +41,13 @@ class Verifier {
       for (const std::int64_t callee : instruction.callees) several.push_back(signatures_[callee]);
       callees = several;
     }
-    return infer_instruction(
-        {instruction.opcode, operands, instruction.attributes, callees, has_declared, instruction.shape});
+    const Site site{instruction.opcode, operands, instruction.attributes, callees, has_declared, instruction.shape};
+#ifdef XSHAPE_SEPARATE
+    if (__builtin_is_constant_evaluated()) return infer_instruction(site);
+    return separate::infer_instruction(site);
+#else
+    return infer_instruction(site);
+#endif
   }
 
   /// Lists the parameters of a function whose instructions are all there, and lets later functions call it.

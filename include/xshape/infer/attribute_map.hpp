@@ -105,7 +105,7 @@ class AttributesIn {
 
   /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
   template <class T = std::int64_t>
-  constexpr T get(Key key, T otherwise = T{}) const {
+  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
     const std::int64_t i = position(key);
     if (i < 0) return otherwise;
     const Attribute& entry = entries_[i];
@@ -131,7 +131,7 @@ class AttributesIn {
 
   /// A key always holds the same kind of value. `value` is no part of this map.
   template <class T>
-  constexpr AttributesIn& set(Key key, const T& value) {
+  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
     const std::int64_t i = position(key);
     if (i < 0) entries_.resize(entries_.size() + 1);
     Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];

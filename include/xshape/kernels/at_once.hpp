@@ -37,8 +37,7 @@ class Scratch {
 }
 
 /// The same with copies of the operands that the kernel cannot read as they are, and of a result of another type.
-/// `convert` chooses the kernels that make them.
-inline bool adapt_and_run(const Choice& choice, Call call, Choose convert) {
+inline bool adapt_and_run(const Choice& choice, Call call, const Table& converters) {
   SmallVector<View> views = call.operands;
   views.append(call.results);
   const Index result = call.operands.size();
@@ -54,9 +53,9 @@ inline bool adapt_and_run(const Choice& choice, Call call, Choose convert) {
   }
 
   Scratch<4 << 10> memory(saturated(bytes));
-  const auto move = [convert](const View& from, const View& to) {
+  const auto move = [&](const View& from, const View& to) {
     const Call conversion{Opcode::convert, {}, {&from, 1}, {&to, 1}};
-    const Choice converter = to.size() == 0 ? Choice{} : convert(conversion);
+    const Choice converter = to.size() == 0 ? Choice{} : converters.choose(conversion);
     converter ? void(prepare_and_run(converter, conversion)) : reference::move_elements(from, to);
   };
   for (const Index i : copied) {
@@ -104,12 +103,12 @@ struct Outlook {
 template <Reach reach, class Flags = simd::BuildFlags>
 bool run_at_once(const Call& call) {
   constexpr Reach conversions = Outlook(reach).conversions;
-  const Choice choice = choose<Scope<Flags, reach>>(call);
+  const Choice choice = table<Scope<Flags, reach>>.choose(call);
   if (!choice) return false;
   if constexpr (conversions.operands.bits == 0) {
     return prepare_and_run(choice, call);
   } else {
-    return adapt_and_run(choice, call, choose<Scope<Flags, conversions>>);
+    return adapt_and_run(choice, call, table<Scope<Flags, conversions>>);
   }
 }
 

@@ -109,6 +109,28 @@ struct Choice {
   constexpr explicit operator bool() const { return name != nullptr; }
 };
 
-using Choose = Choice (*)(const Call& call);
+/// The rows that a scope reaches, which are all that is compiled for it.
+struct Table {
+  struct Row {
+    Choice choice{};
+    Working (*working)(const Signature&) = nullptr;
+    bool (*accepts)(const Call&) = nullptr;
+  };
+
+  /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
+  Choice choose(const Call& call) const {
+    const Signature op = signature_of(call);
+    for (const Row* row = rows; row->choice; ++row) {
+      const Working working = row->working(op);
+      if (!working || (row->accepts != nullptr && !row->accepts(call))) continue;
+      Choice choice = row->choice;
+      choice.working = working;
+      return choice;
+    }
+    return {};
+  }
+
+  Row rows[24]{};  // an empty one ends them
+};
 
 }  // namespace xshape::detail::kernels

@@ -40,7 +40,8 @@ constexpr Positions value_operands(const Call& call) {
   switch (call.opcode) {
     case Opcode::iota: return {0, 0};
     case Opcode::select: return {1, 2};
-    case Opcode::dynamic_slice: return {0, 1};
+    case Opcode::dynamic_slice:
+    case Opcode::gather: return {0, 1};
     case Opcode::dynamic_update_slice: return {0, 2};
     default: return {0, call.operands.size()};
   }

@@ -43,20 +43,18 @@ Kernel* prepare(const Call& call, void* room) {
   return room == nullptr ? new K(Scope{}, call) : new (room) K(Scope{}, call);
 }
 
-/// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
 template <class Scope>
-Choice choose(const Call& call) {
-  const Signature op = signature_of(call);
-  Choice choice;
+inline constexpr Table table = [] {
+  Table reached;
+  Table::Row* row = reached.rows;
   for_each_kernel([&]<class K>() {
     if constexpr (Scope::template types<K>.bits != 0) {
-      if (choice || !K::working(op)) return;
-      if constexpr (may_decline<K>)
-        if (!K::accepts(call)) return;
-      choice = {K::name, K::role, K::working(op), K::needs_dense, prepare<K, Scope>};
+      *row = {{K::name, K::role, {}, K::needs_dense, prepare<K, Scope>}, K::working};
+      if constexpr (may_decline<K>) row->accepts = K::accepts;
+      ++row;
     }
   });
-  return choice;
-}
+  return reached;
+}();
 
 }  // namespace xshape::detail::kernels

@@ -29,18 +29,18 @@ class Literal {
     return result;
   }
 
-  constexpr Literal(const Literal&) = default;
-  constexpr ~Literal() {}  // not `= default`, which g++ 12 would want before the class is complete
+  [[gnu::noinline]] constexpr Literal(const Literal&) = default;
+  [[gnu::noinline]] constexpr ~Literal() {}  // not `= default`, which g++ 12 would want before the class is complete
   constexpr Literal& operator=(const Literal& other) { return *this = Literal(other); }
 
   /// Both leave the empty tuple behind.
-  constexpr Literal(Literal&& other) noexcept
+  [[gnu::noinline]] constexpr Literal(Literal&& other) noexcept
       : shape_(detail::move(other.shape_)),
         bytes_(detail::move(other.bytes_)),
         elements_(detail::move(other.elements_)) {
     other.shape_ = DynShape();
   }
-  constexpr Literal& operator=(Literal&& other) noexcept {
+  [[gnu::noinline]] constexpr Literal& operator=(Literal&& other) noexcept {
     Literal taken = detail::move(other);  // which may be one of this tuple's own elements
     shape_ = detail::move(taken.shape_);
     bytes_ = detail::move(taken.bytes_);

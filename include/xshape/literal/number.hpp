@@ -57,7 +57,7 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
 }
 
 /// Exact, for a type that is runnable.
-constexpr Number load(ElementType type, const std::byte* at) {
+[[gnu::noinline]] constexpr Number load(ElementType type, const std::byte* at) {
   const int width = byte_width(type);
   switch (info(type).kind) {
     case float_kind: return Number::of_double(load_float(type, at));
@@ -87,7 +87,7 @@ constexpr double before_rounding(ElementType float_type, const Number& value) {
 }
 
 /// Converts as HLO's `convert` does: integers wrap, floats round once, and a real type takes the real part.
-constexpr void store(ElementType type, std::byte* at, const Number& value) {
+[[gnu::noinline]] constexpr void store(ElementType type, std::byte* at, const Number& value) {
   switch (info(type).kind) {
     case float_kind: return store_float(type, at, before_rounding(type, value));
     case pred_kind:

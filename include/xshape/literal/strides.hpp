@@ -29,7 +29,7 @@ constexpr Dims index_in(const Box& box, Dims index) {
   return index;
 }
 
-constexpr Dims sizes_of(const Box& box) {
+[[gnu::noinline]] constexpr Dims sizes_of(const Box& box) {
   Dims sizes;
   for (const Positions& range : box) sizes.push_back(range.count);
   return sizes;
@@ -43,7 +43,7 @@ constexpr Index start_of(const View& view, const Box& box) {
 }
 
 /// The box must lie inside the view, unless it is empty.
-constexpr View part(const View& view, const Box& box) {
+[[gnu::noinline]] constexpr View part(const View& view, const Box& box) {
   View result{view.type, view.data, sizes_of(box), view.strides};
   if (result.sizes.contains(0)) return result;
   for (Index i = 0; i < box.size(); ++i)
@@ -53,25 +53,25 @@ constexpr View part(const View& view, const Box& box) {
   return result;
 }
 
-constexpr Box whole(const Dims& sizes) {
+[[gnu::noinline]] constexpr Box whole(const Dims& sizes) {
   Box box;
   for (const Index size : sizes) box.push_back({0, size});
   return box;
 }
 
-constexpr View part(const View& view, Index dimension, Positions range) {
+[[gnu::noinline]] constexpr View part(const View& view, Index dimension, Positions range) {
   Box box = whole(view.sizes);
   box[dimension] = range;
   return part(view, box);
 }
 
 /// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
-constexpr View picked(const View& view, const Dims& dimensions) {
+[[gnu::noinline]] constexpr View picked(const View& view, const Dims& dimensions) {
   return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
 }
 
 /// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
-constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
+[[gnu::noinline]] constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
   View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
   for (Index i = 0; i < view.rank(); ++i)
     if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];

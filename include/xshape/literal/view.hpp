@@ -97,7 +97,7 @@ constexpr void for_each_element(Visit visit, const Views&... views) {
 }
 
 /// For views of the same sizes and element width, which do not overlap.
-constexpr void copy_elements(const View& from, const View& to) {
+[[gnu::noinline]] constexpr void copy_elements(const View& from, const View& to) {
   if (to.size() == 0) return;
   // Trailing dimensions that are dense in both views move as one run of bytes.
   std::int64_t outer = to.rank();

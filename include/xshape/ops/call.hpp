@@ -120,6 +120,15 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
     return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
   }
 
+  /// Whether the compiler has checked all that there is to check.
+  static constexpr bool is_settled() {
+    if constexpr (is_static) {
+      return (form_t<Operands>::is_static() && ...) && expand_t<Call>::is_static();
+    } else {
+      return false;
+    }
+  }
+
   static constexpr auto form() {
     if constexpr (is_static) {
       return expand_t<Call>{};

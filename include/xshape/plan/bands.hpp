@@ -80,7 +80,7 @@ class Pipeline {
   /// `last_readers` has a group for each array.
   [[gnu::cold]] Band band(Index rows, const Vector<const Group*>& last_readers) const {
     Band band;
-    band.flow.choose = flow_.choose;
+    band.flow.table = flow_.table;
     band.flow.is_folded = flow_.is_folded;
     Vector<Renamed> names;
     Leaves results;

@@ -79,9 +79,9 @@ class CallOf {
 /// Each array is written by one node, except for variables, which only `assign` writes.
 class Dataflow {
  public:
-  explicit Dataflow(kernels::Choose table = nullptr) : choose(table) {}
+  kernels::Choice choose(const Node& node) const { return table->choose(CallOf(node)); }
 
-  kernels::Choose choose;
+  const kernels::Table* table = nullptr;
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it
@@ -163,7 +163,7 @@ class Dataflow {
 
   [[gnu::cold]] Node copy(const Access& from, const Access& to) const {
     Node node{Kind::kernel, Opcode::copy, {from}, {to}};
-    node.choice = choose(CallOf(node));
+    node.choice = choose(node);
     return node;
   }
 

@@ -33,7 +33,7 @@ class Emitter {
   Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Subroutine>& callees, int threads, Draft& draft)
       : flow_(flow), schedule_(schedule), callees_(callees), threads_(threads), draft_(draft) {}
 
-  Result<void> add_steps(const Group& group) {
+  [[gnu::cold]] Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     if (group.matrix != none) return kernel(flow_.nodes[group.matrix], &group);
     switch (node.kind) {
@@ -78,7 +78,7 @@ class Emitter {
   }
 
   /// A map or a fold, with the maps that feed it.
-  void fused(const Group& group) {
+  [[gnu::cold]] void fused(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
     GroupProgram fused(flow_, schedule_, group);
     const bool folds = node.is(Role::fold);
@@ -100,7 +100,7 @@ class Emitter {
   }
 
   /// `readers` is the group that alone reads a product, if there is one.
-  Result<void> kernel(const Node& node, const Group* readers) {
+  [[gnu::cold]] Result<void> kernel(const Node& node, const Group* readers) {
     constexpr Index shortest_useful_run = 16;
     const auto step = step_for(node.choice.prepare(CallOf(node), nullptr));
     const kernels::Needs& needs = step->kernel->needs;

@@ -11,7 +11,7 @@ class GroupProgram {
  public:
   using Value = kernels::Program::Value;
 
-  GroupProgram(const Dataflow& flow, const Schedule& schedule, const Group& group) : flow_(flow) {
+  [[gnu::cold]] GroupProgram(const Dataflow& flow, const Schedule& schedule, const Group& group) : flow_(flow) {
     const Node& leader = flow.nodes[group.leader];
     sizes = index_space(leader);
     row_major_ = dense(ElementType::pred, sizes).strides;

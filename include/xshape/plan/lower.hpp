@@ -64,7 +64,7 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
 
 /// The results of a node that has no kind yet. Its operands are made what its kernel needs.
 [[gnu::cold]] inline Leaves computed(Dataflow& flow, Node node) {
-  node.choice = flow.choose(CallOf(node));
+  node.choice = flow.choose(node);
   for (const Access& operand : node.operands)
     if (operand.array == none && node.choice.role != Role::copy) node.choice = {};  // there is nothing to be fast on
   if (!node.choice) return flow.add(detail::move(node));
@@ -133,7 +133,7 @@ inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Functio
         !is_arg_reducer(reducer, extreme, node.operands[0].type))
       continue;
     const Node search{node.kind, node.opcode, {node.operands[0]}, node.results, node.attributes, extreme};
-    if (flow.choose(CallOf(search))) node = search;
+    if (flow.choose(search)) node = search;
     return;
   }
 }

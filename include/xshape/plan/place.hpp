@@ -74,7 +74,8 @@ class Arena {
 
 class Placement {
  public:
-  Placement(const Vector<Array>& arrays, const Vector<Footprint>& steps) : arrays_(arrays), steps_(steps) {
+  [[gnu::cold]] Placement(const Vector<Array>& arrays, const Vector<Footprint>& steps)
+      : arrays_(arrays), steps_(steps) {
     lives_.resize(arrays.size());
     for (Index i = 0; i < lives_.size(); ++i) lives_[i].owner = i;
     find_lifetimes();

@@ -46,7 +46,8 @@ class Planner {
 
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
   Result<Shared<Plan>> plan(const Function& function, int threads) {
-    Dataflow flow(kernels::choose<kernels::Scope<Flags>>);
+    Dataflow flow;
+    flow.table = &kernels::table<kernels::Scope<Flags>>;
     const Index argument_count = Translator(flow, module_, effects_).translate(function);
     return plan(flow, argument_count, threads);
   }

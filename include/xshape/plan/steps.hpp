@@ -93,7 +93,7 @@ struct BandStep final : Step {
 /// A step that hands its operands and results on as views. They are built at the start of its scratch.
 class ViewStep : public Step {
  public:
-  explicit ViewStep(const Node& node)
+  [[gnu::cold]] explicit ViewStep(const Node& node)
       : opcode_(node.opcode),
         reducer_(node.reducer),
         attributes_(node.attributes),
@@ -174,7 +174,7 @@ struct PlannedCallee final : reference::Callee {
 class ReferenceStep final : public ViewStep {
  public:
   /// `subroutines` has one for each function that the node calls.
-  ReferenceStep(const Node& node, const Vector<Subroutine>& subroutines) : ViewStep(node) {
+  [[gnu::cold]] ReferenceStep(const Node& node, const Vector<Subroutine>& subroutines) : ViewStep(node) {
     for (const Index callee : node.callees) {
       callees_.push_back(subroutines[callee]);
       callee_bytes_ = larger(callee_bytes_, subroutines[callee].plan->workspace_bytes);

@@ -108,7 +108,8 @@ constexpr bool is_on_padding(const Window& window, const View& input, const View
 }
 
 /// Padding is zeros, which show only when a weight is not finite: then the sum is NaN. The views are `convolution`'s.
-constexpr void multiply_padding(const Window& window, const View& input, const View& kernel, const View& result) {
+[[gnu::cold]] constexpr void multiply_padding(const Window& window, const View& input, const View& kernel,
+                                              const View& result) {
   if (!is_one_of(kernel.type, inexact_kinds)) return;
   const Index spatial = kernel.rank() - 2;
   for (const Dims& weight : Indices(kernel.sizes)) {

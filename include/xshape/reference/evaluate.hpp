@@ -100,17 +100,8 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
 constexpr Result<void> evaluate(const Call& call) { return evaluator_of(call.opcode)(call); }
 constexpr Index scratch_bytes(const Call& call) { return evaluator_of(call.opcode).scratch_bytes(call); }
 
-/// The same for a known opcode, so that a program holds the code of no other op.
+/// For a known opcode, so that a program holds the code of no other op.
 template <Opcode opcode>
-constexpr Result<void> evaluate_op(const Call& call) {
-  constexpr Evaluator evaluator = evaluator_of(opcode);
-  return evaluator(call);
-}
-
-template <Opcode opcode>
-constexpr Index scratch_bytes_of(const Call& call) {
-  constexpr Evaluator evaluator = evaluator_of(opcode);
-  return evaluator.scratch_bytes(call);
-}
+inline constexpr Evaluator evaluator_for = evaluator_of(opcode);
 
 }  // namespace xshape::detail::reference

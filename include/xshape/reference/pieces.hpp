@@ -12,7 +12,7 @@ constexpr bool only_rearranges(Opcode opcode) {
 }
 
 /// The elements of its first operand that an op takes.
-constexpr Box taken(const Call& call) {
+[[gnu::noinline]] constexpr Box taken(const Call& call) {
   Box box = whole(call.operands[0].sizes);
   if (call.opcode == Opcode::reverse)
     for (const Index i : call.attributes.list(Key::dimensions)) box[i] = {box[i].count - 1, box[i].count, -1};
@@ -24,7 +24,7 @@ constexpr Box taken(const Call& call) {
 }
 
 /// The result of an op that `only_rearranges`, or copies.
-constexpr View rearranged(const Call& call) {
+[[gnu::noinline]] constexpr View rearranged(const Call& call) {
   const View& operand = call.operands[0];
   const Dims dimensions = call.attributes.list(Key::dimensions);
   if (call.opcode == Opcode::broadcast) return spread(operand, call.results[0].sizes, dimensions);
@@ -34,7 +34,7 @@ constexpr View rearranged(const Call& call) {
 
 /// Element i of the operand goes to low + i * (interior + 1), if that is inside the result.
 template <class Visit>
-constexpr void for_each_piece_of_pad(const Call& call, const Visit& visit) {
+[[gnu::cold]] constexpr void for_each_piece_of_pad(const Call& call, const Visit& visit) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   const auto fill_with_value = [&](const View& to) { visit(1, spread(call.operands[1], to.sizes), to); };

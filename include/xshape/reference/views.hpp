@@ -52,7 +52,7 @@ constexpr void move_element(ElementType from_type, const std::byte* from, Elemen
   store(to_type, to, load(from_type, from));
 }
 
-constexpr void move_elements(const View& from, const View& to) {
+[[gnu::noinline]] constexpr void move_elements(const View& from, const View& to) {
   if (from.type == to.type) return copy_elements(from, to);
   const auto move = [&](std::byte* target, const std::byte* source) {
     move_element(from.type, source, to.type, target);
@@ -60,7 +60,7 @@ constexpr void move_elements(const View& from, const View& to) {
   for_each_element(move, to, from);
 }
 
-constexpr void fill(const View& view, const Number& value) {
+[[gnu::noinline]] constexpr void fill(const View& view, const Number& value) {
   std::byte element[16]{};
   store(view.type, element, value);
   copy_elements(spread(View{view.type, element}, view.sizes), view);

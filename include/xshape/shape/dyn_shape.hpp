@@ -22,6 +22,13 @@ class DynShape {
   constexpr DynShape(ElementType type, const Sizes& dims) : type_(type), dims_(dims) {}
   constexpr DynShape(ElementType type, std::initializer_list<Dim> dims) : type_(type), dims_(dims) {}
 
+  // Out of line, since every function that passes a shape on would hold this code several times.
+  XSHAPE_NOINLINE constexpr DynShape(const DynShape&) = default;
+  XSHAPE_NOINLINE constexpr DynShape(DynShape&&) noexcept = default;
+  XSHAPE_NOINLINE constexpr DynShape& operator=(const DynShape&) = default;
+  XSHAPE_NOINLINE constexpr DynShape& operator=(DynShape&&) noexcept = default;
+  XSHAPE_NOINLINE constexpr ~DynShape() {}  // not `= default`, which g++ 12 would want before the class is complete
+
   static constexpr DynShape tuple(Span<const DynShape> elements) {
     DynShape result;
     result.elements_.append(elements);
@@ -50,7 +57,7 @@ class DynShape {
   }
 
   /// Dim::size() of each dimension.
-  constexpr Dims sizes() const {
+  XSHAPE_NOINLINE constexpr Dims sizes() const {
     Dims result;
     for (const Dim dim : dims_) result.push_back(dim.size());
     return result;

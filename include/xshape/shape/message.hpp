@@ -49,7 +49,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-XSHAPE_COLD constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));

@@ -107,7 +107,11 @@ constexpr Target copy_as(const Source& source) {
   } else if constexpr (use_of<Source> == Use::scalar) {
     std::byte element[sizeof(T)]{};
     store_scalar(source, element_type_of<T>, element).value();
-    return copy_as<Target>(View{element_type_of<T>, element});
+    if constexpr (Target::rank() == 0) {
+      return Target::filled(read_element<T>(element));
+    } else {
+      return copy_as<Target>(View{element_type_of<T>, element});
+    }
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -218,7 +222,7 @@ class Viewable {
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
       return store_scalar(value, type, scalar_);
-    } else if (is_standard_tuple<T> || __builtin_is_constant_evaluated()) {
+    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T>) {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {

@@ -19,19 +19,18 @@ constexpr Result<void> run_reference(const reference::Evaluator& evaluator, refe
 }
 
 /// The results are dense and row-major, and have elements. The built-in, unlike the library's function, lets a build
-/// with no optimisation drop the code that only constant evaluation needs.
+/// with no optimisation drop the branch that only constant evaluation takes.
 template <kernels::Reach reach>
 constexpr Result<void> run_call(const reference::Call& call) {
-  if (!__builtin_is_constant_evaluated()) {
+  if (__builtin_is_constant_evaluated()) return run_reference(reference::evaluator_for<reach.op.opcode>, call);
 #ifdef XSHAPE_SEPARATE
-    return separate::run_call(call);
+  return separate::run_call(call);
 #else
-    constexpr bool is_certain = kernels::Outlook(reach).is_certain;
-    if (kernels::run_at_once<reach>(call) || is_certain) return {};
+  [[maybe_unused]] const bool is_done = kernels::run_at_once<reach>(call);
+  if constexpr (!kernels::Outlook(reach).is_certain)
+    if (!is_done) return run_reference(reference::evaluator_for<reach.op.opcode>, call);
+  return {};
 #endif
-  }
-  constexpr reference::Evaluator evaluator = reference::evaluator_of(reach.op.opcode);
-  return run_reference(evaluator, call);
 }
 
 }  // namespace xshape::detail

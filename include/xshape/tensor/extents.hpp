@@ -24,13 +24,26 @@ struct IntegerArray<0> {
   static constexpr std::int64_t* values = nullptr;
 };
 
+/// Throws unless a tensor whose type declares the first sizes can have the second.
+constexpr void admit(ElementType type, Span<const Dim> declared, const Dims& sizes) {
+  bool admitted = sizes.size() == declared.size();
+  bool is_open = false;
+  for (std::int64_t i = 0; admitted && i < sizes.size(); ++i) {
+    admitted = declared[i].admits(sizes[i]);
+    is_open = is_open || !declared[i].is_static();
+  }
+  if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(type, Sizes(declared)), sizes}));
+  if (!is_open) return;
+  if (const DynShape now(type, sizes); !is_within_limits(now)) raise(beyond_limits(now));
+}
+
 template <class T, Dim... sizes>
 class Extents {
   static_assert(is_runnable(element_type_of<T>),
                 "a tensor holds pred, an integer of 8 to 64 bits, f8e5m2, f8e4m3fn, f16, bf16, f32, f64, c64 or c128");
 
  public:
-  using value_type = std::remove_const_t<T>;
+  using value_type = T;
   /// With the `dyn` and bounded sizes of the type. `shape()` has the sizes that the tensor has now.
   using shape_type = Shape<native_t<element_type_of<T>>, sizes...>;
 
@@ -71,13 +84,9 @@ class Extents {
 
   /// Throws unless these are sizes that the type admits.
   constexpr explicit Extents(const Dims& all) {
-    bool admitted = all.size() == rank();
-    for (std::int64_t i = 0; admitted && i < rank(); ++i) admitted = declared[i].admits(all[i]);
-    if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(shape_type{}), all}));
-    if constexpr (open_count != 0) {
-      if (const DynShape now(element_type_of<T>, all); !is_within_limits(now)) raise(beyond_limits(now));
+    admit(element_type_of<T>, {declared, rank()}, all);
+    if constexpr (open_count != 0)
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = all[i];
-    }
   }
 
   /// All the sizes, from the open ones.

@@ -167,16 +167,17 @@ constexpr void inlined_dot(T* out, const Lhs& lhs, const Rhs& rhs) {
 }
 
 /// `out` overlaps no operand.
-template <class C, class T, class... Operands>
-[[gnu::always_inline]] constexpr void run_inlined(T* __restrict out, const Operands&... operands) {
+template <class C, class T, std::size_t... i, class... Operands>
+[[gnu::always_inline]] constexpr void run_inlined(T* __restrict out, std::index_sequence<i...>,
+                                                  const Operands&... operands) {
   if constexpr (std::is_same_v<typename C::Rule, rules::Dot>) {
     inlined_dot(out, operands...);
   } else {
     constexpr std::int64_t count = element_count(C::form());
-    [&]<std::size_t... i>(std::index_sequence<i...>) {
-      const std::tuple<InlinedOperand<C, i, Operands>...> read{InlinedOperand<C, i, Operands>(operands)...};
-      for (std::int64_t at = 0; at < count; ++at) out[at] = inlined_element<typename C::Rule>(std::get<i>(read)[at]...);
-    }(std::index_sequence_for<Operands...>{});
+    const auto loop = [out](const auto... read) __attribute__((always_inline)) {
+      for (std::int64_t at = 0; at < count; ++at) out[at] = inlined_element<typename C::Rule>(read[at]...);
+    };
+    loop(InlinedOperand<C, i, Operands>(operands)...);
   }
 }
 

@@ -49,7 +49,7 @@ struct Backend<Use::tensor> {
     if constexpr (can_be_inlined<C, Operands...>()) {
       return [&]() __attribute__((always_inline)) {  // g++ 12 copies a result that is declared in an inner block.
         tensor_t<Form> result{Blank{}};
-        run_inlined<C>(result.data(), operands...);
+        run_inlined<C>(result.data(), std::index_sequence_for<Operands...>{}, operands...);
         return result;
       }();
     } else if constexpr (!primitive<typename C::Rule>) {
@@ -60,9 +60,10 @@ struct Backend<Use::tensor> {
       return run_structural<C, Form>(rule, functions, operands...);
     } else if constexpr (C::Rule::opcode == Opcode::set_dimension_size) {
       return dress<Form>(resized<C, Form>(rule, functions, operands...));
+    } else if constexpr (static_array_shape<Form>) {
+      if (__builtin_is_constant_evaluated()) return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
+      return computed<C, Form>(rule, functions, operands...);
     } else {
-      if constexpr (static_array_shape<Form>)
-        if (!__builtin_is_constant_evaluated()) return computed<C, Form>(rule, functions, operands...);
       return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
     }
   }
@@ -72,7 +73,7 @@ struct Backend<Use::tensor> {
   static constexpr Result<DynShape> result_shape([[maybe_unused]] const typename C::Rule& rule,
                                                  [[maybe_unused]] const auto& functions,
                                                  [[maybe_unused]] const Operands&... operands) {
-    if constexpr (is_settled<C, Operands...>()) {
+    if constexpr (C::is_settled()) {
       return DynShape(C::form());
     } else {
       return Backend<Use::shape>::infer<C>(rule, functions, typename C::Inputs(operands...));
@@ -80,60 +81,70 @@ struct Backend<Use::tensor> {
   }
 
   /// A primitive, into dense arrays of its result's sizes. They overlap no operand.
+  template <class C>
+  static constexpr Result<void> compute(Span<const View> results, [[maybe_unused]] const typename C::Rule& rule,
+                                        const auto& functions, const auto&... operands) {
+    if constexpr (has_constant_attributes<C>()) {
+      return compute_with<C>(constant_attributes<C>, operand_types<C>.of, results, functions, operands...);
+    } else {
+      const typename C::Inputs inputs(operands...);
+      LocalAttributes attributes;
+      rule.describe(attributes, inputs.shapes);
+      if constexpr (involves_replicas(C::Rule::opcode)) {
+        Vector<DynShape> shapes;
+        for (const View& result : results) shapes.push_back(result.shape());
+        if (auto alone = check_one_replica(C::Rule::opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
+          return alone;
+      }
+      return compute_with<C>(attributes, OperandTypes<C::Inputs::count>(inputs.shapes).of, results, functions,
+                             operands...);
+    }
+  }
+
+ private:
   template <class C, class... Fs>
-  static constexpr Result<void> compute(Span<const View> results, const typename C::Rule& rule,
-                                        const Functions<Fs...>& functions, const auto&... operands) {
-    constexpr int count = C::Inputs::count;
-    const typename C::Inputs inputs(operands...);
-    Viewable held[count];
-    View views[count];
+  static constexpr Result<void> compute_with(Attributes attributes, const ElementType* types, Span<const View> results,
+                                             [[maybe_unused]] const Functions<Fs...>& functions,
+                                             const auto&... operands) {
+    Viewable held[sizeof...(operands)];
+    View views[sizeof...(operands)];
     Result<void> status;
     int i = 0;
-    static_cast<void>(
-        ((status = held[i].show(operands, inputs.shapes[i].element_type(), views[i]), ++i, status.ok()) && ...));
+    static_cast<void>(((status = held[i].show(operands, types[i], views[i]), ++i, status.ok()) && ...));
     if (!status.ok() || !reference::has_elements(results)) return status;
 
     constexpr Opcode opcode = C::Rule::opcode;
     constexpr Opcode reducer =
         opcode == Opcode::map || opcode == Opcode::sort ? Opcode::call : reducer_of<Functions<Fs...>>;
-    LocalAttributes attributes;
-    rule.describe(attributes, inputs.shapes);
-    if constexpr (involves_replicas(opcode)) {
-      Vector<DynShape> shapes;
-      for (const View& result : results) shapes.push_back(result.shape());
-      if (auto alone = check_one_replica(opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
-        return alone;
-    }
-
     constexpr kernels::Reach reach = reach_of<C>(reducer);
+    reference::Call call{opcode, attributes, {views, sizeof...(operands)}, results, reducer};
     if constexpr (sizeof...(Fs) == 0 || reducer != Opcode::call) {
-      return run_call<reach>({opcode, attributes, views, results, reducer});
+      return run_call<reach>(call);
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
         std::tuple callees{ScalarFunction<typename C::template Function<f>, Fs>(functions.template get<f>())...};
         reference::Callee* const pointers[] = {&std::get<f>(callees)...};
-        return run_call<reach>({opcode, attributes, views, results, reducer, pointers});
+        call.callees = pointers;
+        return run_call<reach>(call);
       }(std::index_sequence_for<Fs...>{});
-    }
-  }
-
- private:
-  /// Whether the compiler has checked all that there is to check.
-  template <class C, class... Operands>
-  static constexpr bool is_settled() {
-    if constexpr (C::is_static) {
-      return (form_t<Operands>::is_static() && ...) && decltype(C::form())::is_static();
-    } else {
-      return false;
     }
   }
 
   template <class C, class Form>
   static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions, const auto&... operands) {
-    tensor_t<Form> result(Blank{}, result_shape<C>(rule, functions, operands...)->sizes());
+    tensor_t<Form> result = blank<C, Form>(rule, functions, operands...);
     const View view = result;
     compute<C>({&view, 1}, rule, functions, operands...).value();
     return result;
+  }
+
+  template <class C, class Form>
+  static tensor_t<Form> blank([[maybe_unused]] const auto&... call) {
+    if constexpr (C::is_settled()) {
+      return tensor_t<Form>(Blank{});
+    } else {
+      return tensor_t<Form>(Blank{}, result_shape<C>(call...)->sizes());
+    }
   }
 
   template <class C>
@@ -155,7 +166,7 @@ struct Backend<Use::tensor> {
   template <class C, class Form, std::size_t... i, class... Operands>
   static constexpr tensor_t<Form> composed(std::index_sequence<i...>, const typename C::Rule& rule,
                                            const auto& functions, const Operands&... operands) {
-    if constexpr (!is_settled<C, Operands...>())
+    if constexpr (!C::is_settled())
       if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
     if constexpr (std::is_same_v<decltype(rule.compose(adopted<C, i>(operands...)...)), tensor_t<Form>>) {
       return rule.compose(adopted<C, i>(operands...)...);

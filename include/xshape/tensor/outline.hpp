@@ -5,6 +5,7 @@
 
 #include "xshape/kernels/reach.hpp"
 #include "xshape/ops/call.hpp"
+#include "xshape/reference/replicas.hpp"
 
 namespace xshape::detail {
 
@@ -28,11 +29,46 @@ struct Outline {
   AttributeMap attributes;
 };
 
-template <class C, std::size_t i>
-inline constexpr ElementType operand_type = [] {
+/// A constant can hold no list that is long enough to need the heap.
+template <class C>
+constexpr bool has_constant_attributes() {
+  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())> && !involves_replicas(C::Rule::opcode)) {
+    const Outline<C> outline;
+    bool fits = true;
+    for (const Attribute& attribute : outline.attributes.entries())
+      fits = fits && attribute.values.size() <= Dims::inline_capacity;
+    return fits;
+  } else {
+    return false;
+  }
+}
+
+template <class C>
+inline constexpr LocalAttributes constant_attributes = [] {
   const typename C::Inputs inputs;
-  return inputs.shapes[i].element_type();
+  LocalAttributes attributes;
+  C::Maker::rule().describe(attributes, inputs.shapes);
+  return attributes;
 }();
+
+/// With those that C++ scalars adopt.
+template <int count>
+struct OperandTypes {
+  constexpr explicit OperandTypes(const DynShape* shapes) {
+    for (int i = 0; i < count; ++i) of[i] = shapes[i].element_type();
+  }
+
+  ElementType of[count]{};
+};
+
+template <class C>
+inline constexpr auto operand_types = [] {
+  const typename C::Inputs inputs;
+  return OperandTypes<C::Inputs::count>(inputs.shapes);
+}();
+
+template <class C, std::size_t i>
+inline constexpr ElementType operand_type = operand_types<C>.of[i];
 
 /// Calls of one op on the same element types have the same reach, and so share their code.
 template <class C>
@@ -47,9 +83,8 @@ constexpr kernels::Reach reach_of(Opcode reducer) {
   View result;
   if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
   if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
-    const typename C::Inputs inputs;
     View operands[C::Inputs::count];
-    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = inputs.shapes[i].element_type();
+    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = operand_types<C>.of[i];
     const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
     const Positions values = kernels::value_operands(call);
     const ElementType common = kernels::signature_of(call).operand;

@@ -173,8 +173,8 @@ class Tensor : public detail::Extents<T, sizes...>,
     return *data();
   }
 
-  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), this->dims()}; }
-  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), this->dims()}; }
+  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), *this}; }
+  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), *this}; }
 
   constexpr operator TensorView<T, sizes...>() & { return view(); }
   constexpr operator TensorView<const T, sizes...>() const { return view(); }

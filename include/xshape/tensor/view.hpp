@@ -83,8 +83,8 @@ struct OpenSlice {
 /// It goes wherever a Tensor does. Like a pointer it must not outlive the memory, and a const T forbids writing; unlike
 /// one, assigning to it assigns the elements.
 template <class T, Dim... sizes>
-class TensorView : public detail::Extents<T, sizes...> {
-  using Base = detail::Extents<T, sizes...>;
+class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
+  using Base = detail::Extents<std::remove_const_t<T>, sizes...>;
   using Own = typename Base::shape_type;
 
  public:
@@ -244,7 +244,11 @@ class TensorView : public detail::Extents<T, sizes...> {
     return {element_type_of<T>, bytes, this->dims(), strides()};
   }
 
-  // These two are for the library's own use.
+  // These three are for the library's own use.
+  constexpr TensorView(detail::Blank, T* first, const Base& extents) : Base(extents), first_(first) {
+    for (std::int64_t i = rank() - 1; i >= 0; --i)
+      strides_.values[i] = i + 1 == rank() ? 1 : (detail::Checked(strides_.values[i + 1]) * this->extent(i + 1)).value;
+  }
   constexpr TensorView(detail::Blank blank, T* first, const Dims& all)
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {

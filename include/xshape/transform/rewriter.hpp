@@ -28,7 +28,7 @@ class Rewriter {
   }
 
   /// Records the instructions of a function into the open one, and gives its result.
-  Id inlined(const Function& function, const Dims& arguments) {
+  [[gnu::cold]] Id inlined(const Function& function, const Dims& arguments) {
     Dims ids;
     for (const Instruction& instruction : function.instructions) {
       if (!recorder_.ok()) return no_id;
@@ -40,7 +40,7 @@ class Rewriter {
   }
 
   /// Adds the parameters of `function` to the open one, with the sizes of `shapes` for their `?`.
-  Dims parameters(const Function& function, Span<const DynShape> shapes) {
+  [[gnu::cold]] Dims parameters(const Function& function, Span<const DynShape> shapes) {
     Dims ids;
     for (const Id original : function.parameters) {
       const Instruction& parameter = function.instructions[original];
@@ -53,7 +53,7 @@ class Rewriter {
   }
 
   /// A function of the module as one of the recorder's. It is recorded once for each set of shapes.
-  Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
+  [[gnu::noinline]] Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
     for (const Copy& copy : copies_[number])
       if (copy.shapes == shapes) return copy.closure;
     const Function& original = module_.functions[number];
@@ -77,7 +77,7 @@ class Rewriter {
     Closure closure{};
   };
 
-  Id again(const Instruction& original, const Dims& operands) {
+  [[gnu::cold]] Id again(const Instruction& original, const Dims& operands) {
     Instruction instruction = original;
     instruction.operands = operands;
     instruction.callees = {};

@@ -25,7 +25,7 @@ class Replay final : public Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  Id rewritten(const Instruction& original, Instruction instruction) override {
+  [[gnu::cold]] Id rewritten(const Instruction& original, Instruction instruction) override {
     if (original.expansion != nullptr) {
       Vector<DynValue> values;
       for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
@@ -78,7 +78,8 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
 }  // namespace detail
 
 /// The same computation for parameters of these shapes. Each op is checked again, and no `?` is left.
-inline Result<Computation> specialize(const Computation& computation, Span<const DynShape> parameter_shapes) {
+[[gnu::noinline]] inline Result<Computation> specialize(const Computation& computation,
+                                                        Span<const DynShape> parameter_shapes) {
   using namespace detail;
   if (auto suited = check_arguments("specialize", computation, parameter_shapes); !suited) return suited.error();
   const Module& module = computation.module();

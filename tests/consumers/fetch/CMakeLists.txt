@@ -7,3 +7,6 @@ FetchContent_MakeAvailable(xshape)
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE xshape::xshape)
+
+add_executable(separate EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(separate PRIVATE xshape::separate)

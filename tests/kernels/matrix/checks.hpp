@@ -123,9 +123,9 @@ struct Problem {
     const detail::View operands[] = {lhs.view(), rhs.view()};
     const detail::View results[] = {out.view()};
     detail::reference::Call call{opcode, attributes, operands, results};
-    const Workspace scratch(detail::reference::scratch_bytes_of<opcode>(call));
+    const Workspace scratch(detail::reference::evaluator_for<opcode>.scratch_bytes(call));
     call.scratch = scratch.data();
-    REQUIRE(detail::reference::evaluate_op<opcode>(call).ok());
+    REQUIRE(detail::reference::evaluator_for<opcode>(call).ok());
     return out.memory;
   }
 

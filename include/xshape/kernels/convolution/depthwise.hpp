@@ -42,9 +42,9 @@ struct Depthwise {
         }
         byte* const out = run.out + pixels.begin * run.out_step;
         if constexpr (fills_vector) {
-          unrolled<most_pixels>(pixels.size(), [&](int p) __attribute__((always_inline)) {
-            sums[p].store(at<T>(out, p * run.out_step) + channel);
-          });
+          unrolled(std::make_integer_sequence<int, most_pixels>{}, pixels.size(),
+                   [&](int p)
+                       __attribute__((always_inline)) { sums[p].store(at<T>(out, p * run.out_step) + channel); });
         } else {
           T spilled[most_pixels][V::lanes];
 #pragma GCC unroll 8
@@ -62,7 +62,7 @@ struct Depthwise {
       const auto lanes = static_cast<int>(smaller(run.channels, V::lanes));
       for (int64_t t = 0; t < run.taps; ++t, inputs += run.dilation) {
         const V weight = load<fills_vector, V>(at<T>(weights, t * run.tap_step) + channel, lanes);
-        unrolled<most_pixels>(pixels, [&](int p) __attribute__((always_inline)) {
+        unrolled(std::make_integer_sequence<int, most_pixels>{}, pixels, [&](int p) __attribute__((always_inline)) {
           sums[p] = fma(weight, load<fills_vector, V>(at<T>(inputs[p * run.stride], 0) + channel, lanes), sums[p]);
         });
       }
@@ -71,7 +71,7 @@ struct Depthwise {
       V input[taps];
 #pragma GCC unroll 5
       for (int t = 0; t < taps; ++t) weight[t] = V::load(at<T>(weights, t * run.tap_step) + channel);
-      unrolled<most_pixels>(pixels, [&](int p) __attribute__((always_inline)) {
+      unrolled(std::make_integer_sequence<int, most_pixels>{}, pixels, [&](int p) __attribute__((always_inline)) {
 #pragma GCC unroll 5
         for (int t = 0; t < taps; ++t) {
           const bool is_loaded = p > 0 && t + stride < taps;

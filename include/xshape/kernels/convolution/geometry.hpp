@@ -63,7 +63,7 @@ inline bool is_moderate(const Window& window, const ConvDims& dims) {
   return true;
 }
 
-inline ConvGeometry conv_geometry(const Call& call) {
+[[gnu::noinline]] inline ConvGeometry conv_geometry(const Call& call) {
   const View& input = call.operands[0];
   const View& weights = call.operands[1];
   const View& out = call.results[0];

@@ -41,7 +41,7 @@ class DynamicSliceKernel final : public Kernel {
     Index step = 0;
   };
 
-  DynamicSliceKernel(CopyFunction copy, const Call& call) {
+  [[gnu::cold]] DynamicSliceKernel(CopyFunction copy, const Call& call) {
     const bool updates = call.opcode == Opcode::dynamic_update_slice;
     const View& result = call.results[0];
     const View& array = updates ? result : call.operands[0];

@@ -43,7 +43,7 @@ class IntegerDotKernel final : public ReduceKernel {
 
  private:
   /// The products lie along the result's dimensions, with the contracted ones among them where the rhs has those.
-  IntegerDotKernel(const Toolbox& tools, const Folds& folds, const Call& call) {
+  [[gnu::cold]] IntegerDotKernel(const Toolbox& tools, const Folds& folds, const Call& call) {
     const auto dims = call.attributes.get<DotDims>();
     const View& lhs = call.operands[0];
     const View& rhs = call.operands[1];

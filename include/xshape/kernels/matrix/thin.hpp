@@ -1,18 +1,16 @@
 // Kernels for blocks with too few rows or columns to fill tiles: by inner products, and by scaled rows.
 #pragma once
 
+#include <utility>
 #include "xshape/kernels/matrix/tiles.hpp"
 
 namespace xshape::detail::kernels::matrix {
 
-/// Calls `body(i)` for each i below `count`, which is from 1 to `most`. Each i is a constant, so that arrays stay in
-/// registers: clang does not unroll a loop that may end early.
-template <int most, int i = 0, class Body>
-[[gnu::always_inline]] inline void unrolled(int64_t count, const Body& body) {
-  body(i);
-  if constexpr (i + 1 < most) {
-    if (i + 1 < count) unrolled<most, i + 1>(count, body);
-  }
+/// Calls `body(i)` for each i below `count`, which is from 1 to the length of the sequence. Each i is a constant, so
+/// that arrays stay in registers: clang does not unroll a loop that may end early.
+template <int... i, class Body>
+[[gnu::always_inline]] inline void unrolled(std::integer_sequence<int, i...>, int64_t count, const Body& body) {
+  static_cast<void>(((body(i), i + 1 < count) && ...));
 }
 
 template <bool whole, class V>
@@ -101,11 +99,12 @@ struct InnerProducts {
     V rows[height];
 #pragma GCC unroll 4
     for (int i = 0; i < height; ++i) rows[i] = load<whole, V>(a[i] + k, lanes);
-    unrolled<width>(height > 1 ? columns : width, [&](int j) __attribute__((always_inline)) {
-      const V column = load<whole, V>(b[j] + k, lanes);
+    unrolled(std::make_integer_sequence<int, width>{}, height > 1 ? columns : width,
+             [&](int j) __attribute__((always_inline)) {
+               const V column = load<whole, V>(b[j] + k, lanes);
 #pragma GCC unroll 4
-      for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
-    });
+               for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
+             });
   }
 };
 

@@ -232,7 +232,7 @@ class PoolKernel final : public Kernel {
   }
 
  private:
-  PoolKernel(const Folds& folds, CopyFunction copy, const Call& call) {
+  [[gnu::cold]] PoolKernel(const Folds& folds, CopyFunction copy, const Call& call) {
     const auto window = call.attributes.get<Window>();
     SmallVector<PoolDimension> dimensions;
     for (const Index size : call.operands[0].sizes) {

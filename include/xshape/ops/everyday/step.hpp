@@ -43,7 +43,8 @@ struct Step {
   constexpr auto then(X&& x, const auto& use, const auto&... others) const {
     using Form = form_t<std::remove_cvref_t<X>>;
     if constexpr (Maker::is_fixed && static_shape<Form>) {
-      if constexpr (!changes_nothing(Maker::rule(), Form{})) {
+      constexpr bool may_be_needless = changes_nothing(Maker::rule(), Form{});
+      if constexpr (!may_be_needless) {
         return use((*this)(x, others...));
       } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
         return use(std::forward<X>(x));
