@@ -15875,7 +15875,8 @@ struct Tiles {
 
 // ========================================== xshape/kernels/matrix/thin.hpp ===========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Kernels for blocks with too few rows or columns to fill tiles: by inner products, and by scaled rows.
+// Kernels for blocks with too few rows or columns to fill tiles: by inner products, and by scaled rows. In tiles, a
+// matrix times a vector takes 5 times as long.
 
 #include <utility>
 
@@ -16804,7 +16805,8 @@ class ContractionRun {
   }
 
   /// Over one tap, the windows of many pixels are all padding. Such a row needs no products if b is finite, and it is
-  /// if the sums of any other row are. The result has the same bits either way.
+  /// if the sums of any other row are. The result has the same bits either way. Without this, a 3x3
+  /// convolution takes 1.2 times as long on images of 7x7, and 1.3 times on 4x4.
   [[gnu::noinline]] void multiply_skipping_zeros() {
     const Block all = block_;
     const int64_t room = rows_.size() + most_repeats;
@@ -17012,6 +17014,7 @@ inline void pack_ahead(const ContractionPlan& plan, const byte* b, byte* packed)
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // A padded convolution, one band of its output at a time. The inputs of a band are copied with their padding into
 // scratch memory, where the band is a contraction. The copy is as large as those inputs, not as their windows.
+// One copy of the whole input is as fast, but needs as much scratch memory as the input is large.
 
 namespace xshape::detail::kernels::matrix {
 
@@ -17420,7 +17423,8 @@ inline void run_depthwise(DepthwiseKernel kernel, const ConvGeometry& geometry, 
 // ======================================= xshape/kernels/convolution/planes.hpp =======================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Depthwise convolution with the channels first. A band of as many planes as a vector has lanes is transposed into
-// scratch memory, convolved there with its channels innermost, and transposed back.
+// scratch memory, convolved there with its channels innermost, and transposed back. Without this, it takes
+// 1.5 times as long.
 
 namespace xshape::detail::kernels::matrix {
 
@@ -21107,7 +21111,7 @@ Kernel* prepare(const Call& call, void* room) {
 }
 
 template <class Scope>
-inline constexpr Table table = [] {
+constexpr Table rows_within() {
   Table reached;
   Table::Row* row = reached.rows;
   for_each_kernel([&]<class K>() {
@@ -21118,7 +21122,10 @@ inline constexpr Table table = [] {
     }
   });
   return reached;
-}();
+}
+
+template <class Scope>
+inline constexpr Table table = rows_within<Scope>();
 
 }  // namespace xshape::detail::kernels
 #endif
@@ -25650,9 +25657,14 @@ class Step : public Counted {
   }
 };
 
+/// <chrono> is slow to compile, and MinGW lacks the standard function.
 inline Index nanoseconds_now() {
-  std::timespec now{};
+  timespec now{};
+#ifdef __MINGW32__
+  clock_gettime(CLOCK_REALTIME, &now);
+#else
   std::timespec_get(&now, TIME_UTC);
+#endif
   return Index{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
 }
 
@@ -26284,8 +26296,7 @@ class Fuser {
   /// Groups are numbered from the last, so the earliest has the largest number.
   struct Readers {
     Reader earliest{};
-    Reader second{};
-    Index count = 0;  // exact up to 2
+    Index count = 0;  // exact up to 1
   };
 
   bool is_live(const Node& node) const {
@@ -26335,25 +26346,12 @@ class Fuser {
     node.operands = detail::move(operands);
     restride(node.results[0], sizes);
 
-    const bool repeats = readers.count == 2 && is_better_repeated(node, readers);
-    stored_[node.results[0].array] = readers.count > 1 && !repeats;
-    add_member(readers.earliest.group, index);
-    if (repeats) add_member(readers.second.group, index);
+    stored_[node.results[0].array] = readers.count > 1;
+    Group& group = groups_[readers.earliest.group];
+    group.members.push_back(index);
+    --group.streams;
+    note_operands(node, readers.earliest.group);
     return true;
-  }
-
-  /// Like the `x - mean` of a variance: one cheap op on one full array, which costs less than a reduction's storing it.
-  bool is_better_repeated(const Node& node, const Readers& readers) const {
-    if (node.opcode != Opcode::add && node.opcode != Opcode::subtract && node.opcode != Opcode::multiply) return false;
-    if (flow_.is_whole(node.operands[0]) == flow_.is_whole(node.operands[1])) return false;
-    return leader_of(readers.earliest).is(Role::fold) && can_feed(readers.second, node) && has_room(readers.second) &&
-           index_space(leader_of(readers.second)) == node.results[0].sizes;
-  }
-
-  void add_member(Index group, Index index) {
-    groups_[group].members.push_back(index);
-    --groups_[group].streams;
-    note_operands(flow_.nodes[index], group);
   }
 
   void note_operands(const Node& node, Index group) {
@@ -26363,13 +26361,12 @@ class Fuser {
       const bool is_streamed = node.is(Role::map) || (node.is(Role::fold) && i == 0);
       const Reader reader{group, is_streamed && flow_.is_whole(operand)};
       Readers& readers = readers_[operand.array];
-      if (group == readers.earliest.group || group == readers.second.group) {
-        (group == readers.earliest.group ? readers.earliest : readers.second).in_step &= reader.in_step;
+      if (group == readers.earliest.group) {
+        readers.earliest.in_step &= reader.in_step;
         continue;
       }
       if (reader.in_step && operand.size() > 1) ++groups_[group].streams;
       ++readers.count;
-      readers.second = group > readers.earliest.group ? readers.earliest : reader;
       if (group > readers.earliest.group) readers.earliest = reader;
     }
   }
@@ -26580,7 +26577,8 @@ class Placement {
 //
 // The rows of an array are the positions of its outermost dimension longer than 1. In a softmax, a layer norm or the
 // heads of an attention, row r of each group needs only row r of the earlier ones. A band of rows is then a small
-// program of its own, which is planned like any other and run once for each band.
+// program of its own, which is planned like any other and run once for each band. Without this, a softmax of
+// 32 MB takes 1.4 times as long.
 
 namespace xshape::detail::plan {
 
@@ -27466,19 +27464,6 @@ inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
   return access;
 }
 
-/// The same values, readable along their last dimension: a blocked transpose beats gathering element by element.
-inline Access streamable(Dataflow& flow, const Access& access) {
-  constexpr Index worth_a_step = 1024;
-  Access distinct = access;
-  Index inner_stride = 0;
-  for (Index i = 0; i < access.rank(); ++i) {
-    if (access.sizes[i] != 1) inner_stride = access.strides[i];
-    if (access.strides[i] == 0) distinct.sizes[i] = 1;
-  }
-  const bool is_transposed = inner_stride > 1 && access.strides.contains(1);
-  return is_transposed && distinct.size() >= worth_a_step ? stretched(copied(flow, distinct), access.sizes) : access;
-}
-
 /// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
 inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
   const auto major_to_minor = [](const DynShape& shape) {
@@ -27520,8 +27505,6 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
     operand = converted(flow, operand, node.choice.working.operand);
   }
   if (node.choice.needs_dense) node.operands[0] = made_dense(flow, node.operands[0]);
-  if (node.is(Role::map) || node.is(Role::fold))
-    for (Access& operand : node.operands) operand = streamable(flow, operand);
 
   const ElementType type = node.results[0].type;
   node.results[0].type = node.choice.working.result;

@@ -44,7 +44,7 @@ Kernel* prepare(const Call& call, void* room) {
 }
 
 template <class Scope>
-inline constexpr Table table = [] {
+constexpr Table rows_within() {
   Table reached;
   Table::Row* row = reached.rows;
   for_each_kernel([&]<class K>() {
@@ -55,6 +55,9 @@ inline constexpr Table table = [] {
     }
   });
   return reached;
-}();
+}
+
+template <class Scope>
+inline constexpr Table table = rows_within<Scope>();
 
 }  // namespace xshape::detail::kernels

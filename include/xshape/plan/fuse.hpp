@@ -64,8 +64,7 @@ class Fuser {
   /// Groups are numbered from the last, so the earliest has the largest number.
   struct Readers {
     Reader earliest{};
-    Reader second{};
-    Index count = 0;  // exact up to 2
+    Index count = 0;  // exact up to 1
   };
 
   bool is_live(const Node& node) const {
@@ -115,25 +114,12 @@ class Fuser {
     node.operands = detail::move(operands);
     restride(node.results[0], sizes);
 
-    const bool repeats = readers.count == 2 && is_better_repeated(node, readers);
-    stored_[node.results[0].array] = readers.count > 1 && !repeats;
-    add_member(readers.earliest.group, index);
-    if (repeats) add_member(readers.second.group, index);
+    stored_[node.results[0].array] = readers.count > 1;
+    Group& group = groups_[readers.earliest.group];
+    group.members.push_back(index);
+    --group.streams;
+    note_operands(node, readers.earliest.group);
     return true;
-  }
-
-  /// Like the `x - mean` of a variance: one cheap op on one full array, which costs less than a reduction's storing it.
-  bool is_better_repeated(const Node& node, const Readers& readers) const {
-    if (node.opcode != Opcode::add && node.opcode != Opcode::subtract && node.opcode != Opcode::multiply) return false;
-    if (flow_.is_whole(node.operands[0]) == flow_.is_whole(node.operands[1])) return false;
-    return leader_of(readers.earliest).is(Role::fold) && can_feed(readers.second, node) && has_room(readers.second) &&
-           index_space(leader_of(readers.second)) == node.results[0].sizes;
-  }
-
-  void add_member(Index group, Index index) {
-    groups_[group].members.push_back(index);
-    --groups_[group].streams;
-    note_operands(flow_.nodes[index], group);
   }
 
   void note_operands(const Node& node, Index group) {
@@ -143,13 +129,12 @@ class Fuser {
       const bool is_streamed = node.is(Role::map) || (node.is(Role::fold) && i == 0);
       const Reader reader{group, is_streamed && flow_.is_whole(operand)};
       Readers& readers = readers_[operand.array];
-      if (group == readers.earliest.group || group == readers.second.group) {
-        (group == readers.earliest.group ? readers.earliest : readers.second).in_step &= reader.in_step;
+      if (group == readers.earliest.group) {
+        readers.earliest.in_step &= reader.in_step;
         continue;
       }
       if (reader.in_step && operand.size() > 1) ++groups_[group].streams;
       ++readers.count;
-      readers.second = group > readers.earliest.group ? readers.earliest : reader;
       if (group > readers.earliest.group) readers.earliest = reader;
     }
   }

@@ -23,19 +23,6 @@ inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
   return access;
 }
 
-/// The same values, readable along their last dimension: a blocked transpose beats gathering element by element.
-inline Access streamable(Dataflow& flow, const Access& access) {
-  constexpr Index worth_a_step = 1024;
-  Access distinct = access;
-  Index inner_stride = 0;
-  for (Index i = 0; i < access.rank(); ++i) {
-    if (access.sizes[i] != 1) inner_stride = access.strides[i];
-    if (access.strides[i] == 0) distinct.sizes[i] = 1;
-  }
-  const bool is_transposed = inner_stride > 1 && access.strides.contains(1);
-  return is_transposed && distinct.size() >= worth_a_step ? stretched(copied(flow, distinct), access.sizes) : access;
-}
-
 /// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
 inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
   const auto major_to_minor = [](const DynShape& shape) {
@@ -77,8 +64,6 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
     operand = converted(flow, operand, node.choice.working.operand);
   }
   if (node.choice.needs_dense) node.operands[0] = made_dense(flow, node.operands[0]);
-  if (node.is(Role::map) || node.is(Role::fold))
-    for (Access& operand : node.operands) operand = streamable(flow, operand);
 
   const ElementType type = node.results[0].type;
   node.results[0].type = node.choice.working.result;

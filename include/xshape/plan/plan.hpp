@@ -52,9 +52,14 @@ class Step : public Counted {
   }
 };
 
+/// <chrono> is slow to compile, and MinGW lacks the standard function.
 inline Index nanoseconds_now() {
-  std::timespec now{};
+  timespec now{};
+#ifdef __MINGW32__
+  clock_gettime(CLOCK_REALTIME, &now);
+#else
   std::timespec_get(&now, TIME_UTC);
+#endif
   return Index{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
 }
 

@@ -1,5 +1,6 @@
 // A padded convolution, one band of its output at a time. The inputs of a band are copied with their padding into
 // scratch memory, where the band is a contraction. The copy is as large as those inputs, not as their windows.
+// One copy of the whole input is as fast, but needs as much scratch memory as the input is large.
 #pragma once
 
 #include "xshape/kernels/convolution/geometry.hpp"
