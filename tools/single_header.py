@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OWN_INCLUDE = re.compile(r'#include ["<](xshape/[^">]+)[">]')
-# Only XSHAPE_SEPARATE and XSHAPE_IMPLEMENTATION decide what is included.
+# Only XSHAPE_SEPARATE and XSHAPE_IMPLEMENTATION decide what is included. Under any other condition, a header always is.
 CONDITIONAL = re.compile(r'#if\w* XSHAPE_\w+\n#include "xshape/.*\n#endif\n')
 NOTICE = "// Generated from include/xshape/ by tools/single_header.py. Make changes there.\n#pragma once\n"
 

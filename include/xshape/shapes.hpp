@@ -19,6 +19,13 @@
 #include "xshape/ops/everyday/einsum.hpp"
 #include "xshape/ops/everyday/images.hpp"
 #include "xshape/ops/everyday/linear.hpp"
+#include "xshape/ops/everyday/solve.hpp"
+#include "xshape/ops/everyday/indexing.hpp"
+#include "xshape/ops/everyday/choosing.hpp"
+#include "xshape/ops/everyday/matrices.hpp"
+#include "xshape/ops/everyday/random.hpp"
+#include "xshape/ops/everyday/trees.hpp"
+#include "xshape/ops/everyday/scan.hpp"
 // clang-format on
 
 #include "xshape/ops/algebra.hpp"

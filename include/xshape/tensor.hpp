@@ -10,6 +10,7 @@
 #include "xshape/tensor/arguments.hpp"
 #include "xshape/tensor/assign.hpp"
 #include "xshape/tensor/compare.hpp"
+#include "xshape/tensor/make.hpp"
 #include "xshape/tensor/print.hpp"
 
 namespace xshape::types {

@@ -682,6 +682,45 @@ inline void set_error_handler(ErrorHandler handler) { detail::error_handler = ha
 
 }  // namespace xshape
 
+// ============================================= xshape/core/indexable.hpp =============================================
+// The members that index a tensor, for shapes and traced values too, so that a generic function may use them.
+
+#include <cstdint>
+
+/// A namespace of its own, since a base class brings its namespace into argument-dependent lookup.
+namespace xshape::detail::indexable {
+
+/// Defined in ops/everyday/indexing.hpp.
+template <class Self>
+struct Parts;
+
+template <class Self>
+struct Members {  // NOLINT(bugprone-crtp-constructor-accessibility): a Shape is an aggregate
+  constexpr auto operator[](auto index) const { return Parts<Self>::template take<0>(self(), index); }
+
+  template <std::int64_t axis>
+  constexpr auto take(auto index) const {
+    return Parts<Self>::template take<axis>(self(), index);
+  }
+
+  template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
+  constexpr auto slice() const {
+    return Parts<Self>::template slice<axis, start, limit, step>(self());
+  }
+
+  template <std::int64_t... bounds>
+  constexpr auto block() const {
+    return Parts<Self>::template block<bounds...>(self());
+  }
+
+ private:
+  constexpr const Self& self() const { return static_cast<const Self&>(*this); }
+};
+
+struct NoMembers {};
+
+}  // namespace xshape::detail::indexable
+
 // ============================================== xshape/core/result.hpp ===============================================
 // A value, or the Error that explains why there is none.
 
@@ -714,9 +753,11 @@ class [[nodiscard]] Result<void> {
   bool ok_ = true;
 };
 
-/// T needs a default constructor.
+/// T needs a default constructor. If it can be indexed as a tensor can, so can the Result.
 template <class T>
-class [[nodiscard]] Result {
+class [[nodiscard]] Result
+    : public std::conditional_t<std::is_convertible_v<T*, const detail::indexable::Members<T>*>,
+                                detail::indexable::Members<Result<T>>, detail::indexable::NoMembers> {
  public:
   using value_type = T;
 
@@ -1129,7 +1170,7 @@ constexpr ElementType complex_type(ElementType part) {
 
 namespace xshape {
 
-class DynShape {
+class DynShape : public detail::indexable::Members<DynShape> {
  public:
   /// The empty tuple.
   constexpr DynShape() = default;
@@ -1889,7 +1930,7 @@ using nth_t = typename Nth<i, Types...>::Type;
 
 /// A row-major array. Its functions are DynShape's, and it converts to one, so whatever takes a DynShape takes it.
 template <class T, Dim... sizes>
-struct Shape {
+struct Shape : detail::indexable::Members<Shape<T, sizes...>> {
   static_assert(element<T>, "the first argument of Shape must be an element type, such as f32, s32 or pred");
 
   using value_type = T;
@@ -1913,7 +1954,7 @@ struct Shape {
 
 /// What `with_layout` gives for any layout but the default.
 template <class RowMajor, class ItsLayout>
-struct ShapeWithLayout {
+struct ShapeWithLayout : detail::indexable::Members<ShapeWithLayout<RowMajor, ItsLayout>> {
   using value_type = typename RowMajor::value_type;
 
   template <class NewLayout>
@@ -2737,8 +2778,10 @@ struct Operand {};
 ///   Dynamic             the type of a value whose form is Unknown,
 ///   erase(operand)      any operand of this use as such a value,
 ///   element(tuple, i)   a member of such a value,
+///   tuple_of(n, make)   the tuple of such values make(0) to make(n - 1),
 ///   dress<Form>(value)  such a value as the type for Form,
-///   run<Call>(where, rule, functions, operands...).
+///   run<Call>(where, rule, functions, operands...),
+/// and may have is_direct<Call, Operands...> and run_directly<Call>(operands...), for calls whose types tell all.
 template <Use use>
 struct Backend;
 
@@ -3403,6 +3446,10 @@ inline constexpr bool breaks_rule = false;
 template <class C>
 inline constexpr bool breaks_rule<C, true> = !summary<C>.ok;
 
+/// One that needs no rule at run time, and is spared the making of it.
+template <class C, class... Operands>
+concept direct_call = C::use == Use::tensor && Backend<C::use>::template is_direct<C, Operands...>;
+
 /// A call whose arguments are all operands.
 template <class Maker, class... Operands>
 struct PlainCall : Call<Maker, Nest<>, Operands...> {
@@ -3412,6 +3459,8 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
     if constexpr (Base::is_static && Base::use == Use::shape) {
       return expand_t<Base>{};
+    } else if constexpr (direct_call<Base, Operands...>) {
+      return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
@@ -3493,8 +3542,10 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
 
   static constexpr Result<DynShape> get() { return Base::get(); }
 
-  static constexpr auto run(Location where, const Arguments&... arguments) {
-    if constexpr (Maker::is_fixed) {
+  static constexpr auto run([[maybe_unused]] Location where, const Arguments&... arguments) {
+    if constexpr (direct_call<Base, nth_t<o, Arguments...>...>) {
+      return Backend<Base::use>::template run_directly<Base>(nth<o>(arguments...)...);
+    } else if constexpr (Maker::is_fixed) {
       return run_with(Maker::rule(), where, arguments...);
     } else {
       return run_with(Rule{{}, as_attribute(nth<a>(arguments...))...}, where, arguments...);
@@ -5179,6 +5230,16 @@ struct Backend<Use::shape> {
     return infer::get_tuple_element(*tuple, i);
   }
 
+  static constexpr Dynamic tuple_of(std::int64_t count, const auto& make) {
+    Vector<DynShape> shapes;
+    for (std::int64_t i = 0; i < count; ++i) {
+      Dynamic member = make(i);
+      if (!member.ok()) return member;
+      shapes.push_back(*member);
+    }
+    return infer::tuple(shapes);
+  }
+
   template <class Form>
   static constexpr auto dress([[maybe_unused]] Dynamic value) {
     if constexpr (static_shape<Form>) {
@@ -5258,7 +5319,8 @@ struct Roles {
     constexpr Role by_type[] = {role_of<Arguments>...};
     if (!is_open) return by_type[i] == Role::attribute ? Role::function : by_type[i];
     // An integer attribute looks like a scalar operand, but stands last.
-    const int integers_from = Rule::arity == variadic ? int{total} - Rule::integer_attributes : Rule::arity;
+    const int integers_from =
+        Rule::arity == variadic ? static_cast<int>(total) - Rule::integer_attributes : Rule::arity;
     return Rule::integer_attributes != 0 && static_cast<int>(i) >= integers_from ? Role::attribute : by_type[i];
   }
   static constexpr std::size_t count(Role role) {
@@ -5849,8 +5911,15 @@ struct Reshape : Primitive<Opcode::reshape> {
 struct Transpose : Primitive<Opcode::transpose> {
   Dims permutation{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], permutation); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, permutation); }
+  /// With none given, the dimensions are reversed.
+  constexpr Dims order(const DynShape& x) const {
+    Dims all = permutation;
+    for (std::int64_t i = x.rank() - 1; permutation.empty() && i >= 0; --i) all.push_back(i);
+    return all;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], order(x[0])); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, order(x[0])); }
 };
 
 struct Reverse : Primitive<Opcode::reverse> {
@@ -6282,7 +6351,7 @@ constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return 
 constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
 
 /// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
-template <class Maker>
+template <class Maker, class Held = typename Maker::Rule>
 struct Step {
   using Rule = typename Maker::Rule;
 
@@ -6298,15 +6367,10 @@ struct Step {
   template <class X>
   constexpr auto then(X&& x, const auto& use, const auto&... others) const {
     using Form = form_t<std::remove_cvref_t<X>>;
-    if constexpr (Maker::is_fixed && static_shape<Form>) {
-      constexpr bool may_be_needless = changes_nothing(Maker::rule(), Form{});
-      if constexpr (!may_be_needless) {
-        return use((*this)(x, others...));
-      } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
-        return use(std::forward<X>(x));
-      } else {
-        return changes_nothing(rule, shape_now(x)) ? use(x) : use((*this)(x, others...));
-      }
+    if constexpr (is_needless<Form>()) {
+      return use(std::forward<X>(x));
+    } else if constexpr (is_needed<Form>()) {
+      return use((*this)(x, others...));
     } else {
       if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
       return use((*this)(x, others...));
@@ -6315,11 +6379,33 @@ struct Step {
 
   /// For an `x` that an op has just given.
   template <class X>
-  constexpr auto if_needed(X x) const {
-    return then(detail::move(x), [](auto result) { return result; });
+  constexpr auto if_needed(X&& x) const {
+    return then(std::forward<X>(x), []<class Y>(Y&& result) { return std::forward<Y>(result); });
   }
 
-  Rule rule;
+  /// The same for what `make()` gives, which is not even moved where the types tell that the step is needless.
+  constexpr auto after(const auto& make) const {
+    if constexpr (is_needless<form_t<decltype(make())>>()) {
+      return make();
+    } else {
+      return if_needed(make());
+    }
+  }
+
+  // What the types tell of that. A broadcast to a `dyn` may or may not stretch.
+  template <class Form>
+  static constexpr bool is_needed() {
+    if constexpr (Maker::is_fixed && static_shape<Form>) return !changes_nothing(Maker::rule(), Form{});
+    return false;
+  }
+  template <class Form>
+  static constexpr bool is_needless() {
+    if constexpr (Maker::is_fixed && static_shape<Form>)
+      return !is_needed<Form>() && (Form::is_static() || Rule::opcode != Opcode::broadcast);
+    return false;
+  }
+
+  Held rule;
 };
 
 struct Itself {
@@ -6345,7 +6431,7 @@ inline constexpr typename Maker::Rule constant_of = Maker::rule();
 template <class X>
 inline constexpr bool is_all_known = false;
 template <static_operand X>
-inline constexpr bool is_all_known<X> = form_t<X>::is_static() && form_t<X>::rank() < Dims::inline_capacity;
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
 
 /// What `Make`, a function of Shapes that captures nothing, works out for some operands.
 template <class Make, class... Sources>
@@ -6364,9 +6450,9 @@ class Derivation {
   using Maker = Derived<Make, Part, form_t<Sources>...>;
 
   template <class Part = Itself>
-  constexpr auto get(Part = {}) const {
+  constexpr decltype(auto) get(Part = {}) const {
     if constexpr (is_constant) {
-      return constant_of<Maker<Part>>;
+      return static_cast<const typename Maker<Part>::Rule&>(constant_of<Maker<Part>>);
     } else {
       return Part{}(value_);
     }
@@ -6375,8 +6461,15 @@ class Derivation {
   /// For a part that is a rule.
   template <class Part = Itself>
   constexpr auto step(Part part = {}) const {
-    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Open<decltype(get(part))>>>{
-        get(part)};
+    using Held = decltype(get(part));
+    using Untyped = Open<std::remove_cvref_t<Held>>;
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Untyped>, Held>{get(part)};
+  }
+
+  /// The same for a rule that cannot say `dyn`: unless the types tell all sizes, they do not tell the result's.
+  constexpr auto sized_step() const {
+    using Held = decltype(get());
+    return Step<std::conditional_t<is_constant, Maker<Itself>, Open<std::remove_cvref_t<Held>>>, Held>{get()};
   }
 
   /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
@@ -6396,6 +6489,9 @@ class Derivation {
 
 /// The op whose rule `make` works out from the shapes of `sources`.
 constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+/// A composite that takes such a step has an `infer` of its own.
+constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
 
 }  // namespace xshape::detail::rules
 
@@ -6881,7 +6977,7 @@ constexpr ElementType wide_type(ElementType type) {
 
 /// `function(x)`, computed in at least f32 and rounded once.
 constexpr auto in_wide_floats(const auto& x, const auto& function) {
-  return conversion<same_type>(x).if_needed(conversion<wide_type>(x).then(x, function));
+  return conversion<same_type>(x).after([&] { return conversion<wide_type>(x).then(x, function); });
 }
 
 /// To sizes that are `own` with a 1 at each of `axes`.
@@ -6913,7 +7009,30 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return result;
 }
 
+/// -1 if the type does not tell.
+template <class X>
+inline constexpr std::int64_t static_rank = -1;
+template <static_operand X>
+inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+
+/// For a function whose steps depend on the size of that axis.
+constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  if (x.dims()[from_start(axis, x.rank())].is_bounded())
+    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+  return {};
+}
+
 }  // namespace xshape::detail::rules
+
+/// For function templates whose names a user's own functions may have. `xs::norm(x)` finds them, and `norm(x)` does
+/// not.
+namespace xshape::detail::qualified {}
+
+namespace xshape {
+using namespace detail::qualified;
+}
 
 // ========================================== xshape/ops/everyday/arrange.hpp ==========================================
 // Adding, dropping, merging and cutting axes.
@@ -7162,10 +7281,15 @@ struct EyeLike : Composite<1> {
     return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
   }
 
+  /// The number of each element's row, or of its column.
+  template <std::int64_t from_end>
+  static constexpr auto numbers(const auto& like) {
+    return step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+  }
+
+  static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
   static constexpr auto compose(const auto& like) {
-    const auto rows = step([](Shapes x) { return counting(x[0], 2); }, like)(like);
-    const auto columns = step([](Shapes x) { return counting(x[0], 1); }, like)(like);
-    return conversion<same_type>(like).if_needed(xshape::eq(rows, columns));
+    return conversion<same_type>(like).if_needed(is_on_diagonal(like));
   }
 };
 
@@ -7188,19 +7312,13 @@ inline constexpr Op<detail::rules::EyeLike> eye_like{};
 
 }  // namespace xshape
 
-// ======================================== xshape/ops/everyday/reductions.hpp =========================================
-// Sums, means, extremes and their positions, over named axes or over all.
+// =========================================== xshape/ops/everyday/folds.hpp ===========================================
+// The rules of sums, means, extremes and their positions.
 
 #include <cstdint>
 #include <type_traits>
 
-namespace xshape {
-namespace detail {
-
-template <bool keeps>
-struct KeepDims {};
-
-namespace rules {
+namespace xshape::detail::rules {
 
 /// All, if none is named.
 constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
@@ -7248,14 +7366,16 @@ constexpr ElementType sum_type(ElementType type) {
   return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
 }
 
-template <bool keeps, std::int64_t... axes>
-struct Sum : Composite<1> {
-  static constexpr const char* name = "sum";
+template <bool is_product, bool keeps, std::int64_t... axes>
+struct Total : Composite<1> {
+  static constexpr const char* name = is_product ? "prod" : "sum";
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
   static constexpr auto compose(const auto& x) {
-    return conversion<sum_type>(x).then(x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
+    using Join = Op<Binary<is_product ? Opcode::multiply : Opcode::add>>;
+    return conversion<sum_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, is_product ? 1 : 0, Join{}); });
   }
 };
 
@@ -7374,7 +7494,91 @@ struct CumulativeSum : Composite<1> {
   }
 };
 
-}  // namespace rules
+}  // namespace xshape::detail::rules
+
+// ======================================== xshape/ops/everyday/statistics.hpp =========================================
+// The rules of the reductions that take several steps: spreads, norms and logarithms of sums.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+/// That of a magnitude.
+constexpr ElementType measure_type(ElementType type) {
+  return type == ElementType::c64 ? ElementType::f32 : type == ElementType::c128 ? ElementType::f64 : mean_type(type);
+}
+
+constexpr auto squared_magnitude(const auto& x) {
+  const auto magnitude = xshape::abs(x);
+  return magnitude * magnitude;
+}
+
+enum class Measure : std::uint8_t { variance, deviation, norm };
+
+template <Measure measure, bool keeps, std::int64_t... axes>
+struct Measured : Composite<1> {
+  static constexpr const char* name = measure == Measure::norm       ? "norm"
+                                      : measure == Measure::variance ? "var"
+                                                                     : "stddev";
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto variance(const auto& x) {
+    return Mean<keeps, axes...>::compose(squared_magnitude(x - Mean<true, axes...>::compose(x)));
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return conversion<measure_type>(narrow).if_needed(
+        conversion<wide_mean_type>(narrow).then(narrow, [](const auto& x) {
+          if constexpr (measure == Measure::norm) {
+            return xshape::sqrt(fold<keeps, axes...>(squared_magnitude(x), 0, xshape::add));
+          } else if constexpr (measure == Measure::deviation) {
+            return xshape::sqrt(variance(x));
+          } else {
+            return variance(x);
+          }
+        }));
+  }
+};
+
+template <bool keeps, std::int64_t... axes>
+struct LogSumExp : Composite<1> {
+  static constexpr const char* name = "logsumexp";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    return check_axes(name, {axes...}, x[0]);
+  }
+
+  /// Shifted by the maximum, unless that is infinite.
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto largest = Extremum<true, false, axes...>::compose(x);
+      const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
+      const auto keep = keeping_dims<axes...>(x);
+      auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;
+      if constexpr (keeps) {
+        return keep(result);
+      } else {
+        return result;
+      }
+    });
+  }
+};
+
+}  // namespace xshape::detail::rules
+
+// ======================================== xshape/ops/everyday/reductions.hpp =========================================
+// The reductions, over named axes or over all.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool keeps>
+struct KeepDims {};
+
 }  // namespace detail
 
 /// As a reduction's last argument: the reduced axes stay, with size 1, so that the result stretches against the
@@ -7395,7 +7599,7 @@ inline constexpr detail::KeepDims<true> keep_dims{};
     }                                                                              \
   }
 
-XSHAPE_REDUCTION(sum, Sum<keeps, axes...>)
+XSHAPE_REDUCTION(sum, Total<false, keeps, axes...>)
 XSHAPE_REDUCTION(mean, Mean<keeps, axes...>)
 XSHAPE_REDUCTION(max, Extremum<true, keeps, axes...>)
 XSHAPE_REDUCTION(min, Extremum<false, keeps, axes...>)
@@ -7403,6 +7607,16 @@ XSHAPE_REDUCTION(argmax, ArgExtremum<true, keeps, axes...>)
 XSHAPE_REDUCTION(argmin, ArgExtremum<false, keeps, axes...>)
 XSHAPE_REDUCTION(any, Quantifier<true, keeps, axes...>)
 XSHAPE_REDUCTION(all, Quantifier<false, keeps, axes...>)
+
+namespace detail::qualified {
+
+XSHAPE_REDUCTION(prod, Total<true, keeps, axes...>)
+XSHAPE_REDUCTION(var, Measured<rules::Measure::variance, keeps, axes...>)
+XSHAPE_REDUCTION(stddev, Measured<rules::Measure::deviation, keeps, axes...>)
+XSHAPE_REDUCTION(norm, Measured<rules::Measure::norm, keeps, axes...>)
+XSHAPE_REDUCTION(logsumexp, LogSumExp<keeps, axes...>)
+
+}  // namespace detail::qualified
 #undef XSHAPE_REDUCTION
 
 // clang-format off
@@ -7416,6 +7630,75 @@ constexpr auto cumsum(const X& x, detail::Location where = detail::Location::cur
 // clang-format on
 
 }  // namespace xshape
+
+// ========================================== xshape/ops/everyday/normal.hpp ===========================================
+// The tail of the standard normal distribution, and its inverse. HLO has only erf, from which 1 - erf loses the tail.
+
+#include <cstddef>
+
+namespace xshape::detail::rules {
+
+/// The highest power comes first.
+constexpr auto polynomial(const auto& x, Span<const double> coefficients) {
+  auto sum = x * coefficients[0] + coefficients[1];
+  for (const double each : coefficients.subspan(2)) sum = sum * x + each;
+  return sum;
+}
+
+constexpr bool is_double(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x).get();
+}
+
+// Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
+// float or a double can hold the tail, and are within 2e-8 and 4e-17 of it.
+// clang-format off
+inline constexpr double float_tail[] = {
+    0.00012555838560225608, 0.000188996519420264, -0.0015668816877809047, -0.003520972823986374, 0.007525402418208545,
+    0.06040618551429179, 0.18652330675776782, 0.38713668307040544, 0.6078965941450818, 0.755285138596193};
+inline constexpr double double_tail[] = {
+    -9.65342542022849e-10, -7.269545479026987e-11, 1.3924023993501706e-08, -1.457859334703645e-08,
+    -7.63808205349045e-08, 1.5426320536771073e-07, 2.6368248576407624e-07, -1.0198048518135172e-06,
+    -6.25132104047868e-07, 5.918892731763236e-06, 7.150055959216099e-07, -3.5144181157760973e-05,
+    -1.9078665316613576e-06, 0.0002310948183193762, 0.00013334425401904912, -0.0016308184418903596,
+    -0.0034796923622425332, 0.007540188965593059, 0.06039657489069947, 0.18652185795969417, 0.38713740074221886,
+    0.6078966419718917, 0.7552851304157515};
+
+// From M. Giles, "Approximating the erfinv function" (2010): erfinv(u) / u near the centre, and in the tails.
+inline constexpr double central_erfinv[] = {
+    2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087, -0.00125372503, -0.00417768164,
+    0.246640727, 1.50140941};
+inline constexpr double outer_erfinv[] = {
+    -0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773, -0.0076224613, 0.00943887047,
+    1.00167406, 2.83297682};
+// clang-format on
+
+/// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
+constexpr auto scaled_tail(const auto& a) {
+  const auto reciprocal = 1 / (4 + a);
+  using List = Span<const double>;
+  return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
+}
+
+/// The chance of being below x.
+constexpr auto normal_cdf(const auto& x) {
+  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(xshape::abs(x));
+  return xshape::select(x < 0, tail, 1 - tail);
+}
+
+/// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
+constexpr auto normal_quantile(const auto& u) {
+  const auto size = xshape::abs(u);
+  const auto w = -xshape::log_plus_one(-u * u);
+  auto a = 1.4142135623730951 * size *
+           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(xshape::sqrt(w) - 3, outer_erfinv));
+  for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
+    const auto scaled = scaled_tail(a);
+    a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
+  }
+  return xshape::select(u < 0, -a, a);
+}
+
+}  // namespace xshape::detail::rules
 
 // ======================================== xshape/ops/everyday/activations.hpp ========================================
 // Activations and normalisations, and the elementwise functions under C++'s names.
@@ -7457,20 +7740,19 @@ struct Gelu : Composite<1> {
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      constexpr double root_of_half = 0.7071067811865476;
-      constexpr double root_of_two_over_pi = 0.7978845608028654;
       if constexpr (is_exact) {
-        return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+        return x * normal_cdf(x);
       } else {
+        constexpr double root_of_two_over_pi = 0.7978845608028654;
         return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
       }
     });
   }
 };
 
-template <std::int64_t axis>
+template <std::int64_t axis, bool is_log = false>
 struct Softmax : Composite<1> {
-  static constexpr const char* name = "softmax";
+  static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
@@ -7478,8 +7760,13 @@ struct Softmax : Composite<1> {
   }
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      const auto powers = xshape::exponential(x - Extremum<true, true, axis>::compose(x));
-      return powers / fold<true, axis>(powers, 0, xshape::add);
+      const auto shifted = x - Extremum<true, true, axis>::compose(x);
+      const auto powers = xshape::exponential(shifted);
+      if constexpr (is_log) {
+        return shifted - xshape::log(fold<true, axis>(powers, 0, xshape::add));
+      } else {
+        return powers / fold<true, axis>(powers, 0, xshape::add);
+      }
     });
   }
 };
@@ -7533,7 +7820,7 @@ inline constexpr Op<detail::rules::Alias<detail::rules::Binary<Opcode::power, de
 
 inline constexpr Op<detail::rules::Relu> relu{};
 
-/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` uses erf, which is PyTorch's.
+/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` is the definition, and PyTorch's.
 inline constexpr Op<detail::rules::Gelu<false>> gelu{};
 inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
 
@@ -7544,6 +7831,17 @@ constexpr auto softmax(const X& x, detail::Location where = detail::Location::cu
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
+
+namespace detail::qualified {
+
+template <std::int64_t axis = -1, class X>
+constexpr auto log_softmax(const X& x, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Softmax<axis, true>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+}  // namespace detail::qualified
 
 /// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
 template <LayerNorm options = LayerNorm{}, class... Xs>
@@ -7823,7 +8121,9 @@ struct Einsum : Composite<variadic> {
   }
 
  private:
-  static constexpr auto recipe_for = [](Shapes x) { return Recipe(*Equation::parse(text.view())->bound_to(x), x); };
+  struct RecipeFor {
+    constexpr Recipe operator()(Shapes x) const { return Recipe(*Equation::parse(text.view())->bound_to(x), x); }
+  };
 
   /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
   template <class... Xs>
@@ -7857,9 +8157,9 @@ struct Einsum : Composite<variadic> {
 
   template <std::size_t... i>
   static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
-    const Derivation recipe(recipe_for, xs...);
+    const Derivation recipe(RecipeFor{}, xs...);
     const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
-    return arrange.if_needed(multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...));
+    return arrange.after([&] { return multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...); });
   }
 
   /// A view of a tensor that outlives the call; anything else as it is.
@@ -7912,7 +8212,7 @@ inline constexpr Op<detail::rules::Einsum<equation>> einsum{};
 }  // namespace xshape
 
 // ========================================== xshape/ops/everyday/images.hpp ===========================================
-// Convolution and pooling over batches of images.
+// Convolution and pooling over batches of images, and of signals.
 
 #include <cstdint>
 #include <type_traits>
@@ -7932,6 +8232,14 @@ struct Conv2d {
   ConvDims layout = nhwc;
 };
 
+struct Conv1d {
+  std::int64_t stride = 1;
+  PaddingMode padding = valid;
+  std::int64_t dilation = 1;
+  std::int64_t groups = 1;
+  bool channels_first = false;  // NCW signals and OIW kernels, not NWC and WIO
+};
+
 struct Pool2d {
   Dims window{2, 2};
   Dims strides{};  // the window's, if empty
@@ -7949,10 +8257,14 @@ constexpr Options options_from(const auto&... given) {
   [[maybe_unused]] const auto take = [&]<class T>(const T& each) {
     if constexpr (std::is_same_v<T, PaddingMode>) {
       options.padding = each;
+    } else if constexpr (std::is_same_v<T, ConvDims> && std::is_same_v<Options, Conv1d>) {
+      options.channels_first = each.input_feature == 1;
     } else if constexpr (std::is_same_v<T, ConvDims>) {
       options.layout = each;
     } else if constexpr (!std::is_integral_v<T>) {
       options = each;
+    } else if constexpr (std::is_same_v<Options, Conv1d>) {
+      options.stride = each;
     } else if constexpr (std::is_same_v<Options, Pool2d>) {
       (is_first ? options.window : options.strides) = Dims::filled(2, each);
       is_first = false;
@@ -8030,6 +8342,31 @@ struct Convolve2d : Composite<2> {
   }
 };
 
+template <Conv1d options>
+struct Convolve1d : Composite<2> {
+  static constexpr const char* name = "conv1d";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+    if (options.stride < 1 || options.dilation < 1)
+      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+    if (options.padding == same && options.stride > 1)
+      return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    constexpr auto make = [](Shapes in) {
+      Conv2d all{
+          {options.stride}, options.padding, {options.dilation}, options.groups, {0, 2, {1}, 1, 2, {0}, 0, 2, {1}}};
+      if (options.channels_first) all.layout = {0, 1, {2}, 1, 0, {2}, 0, 1, {2}};
+      return convolution_of(all, in[0], in[1]);
+    };
+    return step(make, x, kernel)(x, kernel);
+  }
+};
+
 template <bool is_max, Pool2d options>
 struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
@@ -8070,6 +8407,18 @@ constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where =
   else return Call::run(where, x, kernel);
 }
 
+namespace detail::qualified {
+
+/// The same along one axis, with NWC signals and WIO kernels. The options are a Conv1d, or as above.
+template <auto... options, class X, class Kernel>
+constexpr auto conv1d(const X& x, const Kernel& kernel, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Convolve1d<rules::options_from<Conv1d>(options...)>>, X, Kernel>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, kernel);
+}
+
+}  // namespace detail::qualified
+
 /// By default NHWC, a 2x2 window, a stride of the window's size, and VALID. The options are a Pool2d, or any of a
 /// window size, a stride after it, `xs::same` and `xs::nchw`: max_pool2d<3, 2, xs::same>(x).
 template <auto... options, class X>
@@ -8093,23 +8442,12 @@ constexpr auto average_pool2d(const X& x, detail::Location where = detail::Locat
 }  // namespace xshape
 
 // ========================================== xshape/ops/everyday/linear.hpp ===========================================
-// Matrix products with NumPy's batching, linear systems and inverses.
+// Matrix products with NumPy's batching.
 
 #include <cstdint>
 
 namespace xshape {
-namespace detail {
-
-template <bool is_positive_definite>
-struct MatrixKind {};
-
-namespace rules {
-
-/// -1 if the type does not tell.
-template <class X>
-inline constexpr std::int64_t static_rank = -1;
-template <static_operand X>
-inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+namespace detail::rules {
 
 template <class X>
 inline constexpr bool is_matrix_or_vector = static_rank<X> == 1 || static_rank<X> == 2;
@@ -8167,6 +8505,27 @@ struct Matmul : Composite<2> {
   }
 };
 
+}  // namespace detail::rules
+
+/// The last two axes hold matrices, and the others are a batch, in which a size of 1 stretches. A vector may stand on
+/// either side.
+inline constexpr Op<detail::rules::Matmul> matmul{};
+
+}  // namespace xshape
+
+// =========================================== xshape/ops/everyday/solve.hpp ===========================================
+// Linear systems, inverses and determinants.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool is_positive_definite>
+struct MatrixKind {};
+
+namespace rules {
+
 constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
   if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
@@ -8174,6 +8533,45 @@ constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a)
   if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
     return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
   return {};
+}
+
+/// The row of `rows` that a column of one 1 and zeros chooses.
+constexpr auto chosen_row(const auto& mask, const auto& rows) {
+  constexpr auto over_rows = [](Shapes x) {
+    const std::int64_t axis = x[0].rank() - 2;
+    return DotGeneral{{}, {{axis}, {axis}, range(0, axis), range(0, axis)}};
+  };
+  return step(over_rows, mask)(mask, rows);
+}
+
+/// The number of each row, as a column.
+constexpr auto row_numbers(const auto& a) { return IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add)); }
+
+/// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
+/// that has been a pivot is all zeros from then on. For each pivot it calls `visit(position, chosen, take_pivot)`,
+/// with the row's number, its mask, and a function that does the same step to another pair of matrices.
+constexpr auto eliminated(const auto& a, const auto& visit) {
+  const auto as_mask = conversion<same_type>(a);
+  const auto rows = row_numbers(a);
+  auto left = xshape::copy(a);
+  auto upper_left = zeros_like(a);
+  for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
+    const auto here = as_mask(xshape::eq(rows, k));
+    const auto column = Matmul::compose(left, here);
+    const auto position = ArgExtremum<true, true, -2>::compose(xshape::abs(column));
+    const auto is_pivot = xshape::eq(rows, position);
+    const auto chosen = as_mask(is_pivot);
+    const auto value = chosen_row(chosen, column);
+    const auto factors = xshape::select(is_pivot, chosen, column / xshape::select(xshape::eq(value, 0), 1, value));
+    const auto take_pivot = [&](auto& rest, auto& upper) {
+      const auto pivot = chosen_row(chosen, rest);
+      upper = upper + here * pivot;
+      rest = rest - factors * pivot;
+    };
+    take_pivot(left, upper_left);
+    visit(position, chosen, take_pivot);
+  }
+  return upper_left;
 }
 
 template <bool is_positive_definite>
@@ -8192,52 +8590,30 @@ struct Solve : Composite<2> {
     return b.with_default_layout();
   }
 
-  static constexpr auto compose(const auto& a, const auto& b) {
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
-    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, a, b);
-    return step(to_matrix, a, b).then(b, [&](const auto& columns) { return restore.if_needed(solved(a, columns)); });
+    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
+    return in_wide_floats(narrow_a, [&](const auto& a) {
+      return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+        return step(to_matrix, a, b).then(b, [&](const auto& columns) {
+          return restore.if_needed(solved(a, columns));
+        });
+      });
+    });
   }
 
-  template <class A>
-  static constexpr auto solved(const A& a, const auto& b) {
+  static constexpr auto solved(const auto& a, const auto& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
       const auto half = xshape::triangular_solve<>(lower, b);
       return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
     } else {
-      return eliminated(a, b);
+      auto right = xshape::copy(b);
+      auto upper_right = zeros_like(b);
+      const auto upper_left =
+          eliminated(a, [&](const auto&, const auto&, const auto& take_pivot) { take_pivot(right, upper_right); });
+      return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
     }
-  }
-
-  /// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
-  /// that has been a pivot is all zeros from then on.
-  static constexpr auto eliminated(const auto& a, const auto& b) {
-    constexpr auto over_rows = [](Shapes x) {
-      const std::int64_t rows = x[0].rank() - 2;
-      return DotGeneral{{}, {{rows}, {rows}, range(0, rows), range(0, rows)}};
-    };
-    const auto pick = step(over_rows, a);
-    const auto as_mask = conversion<same_type>(a);
-    const auto rows = IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add));
-    auto left = xshape::copy(a);
-    auto right = xshape::copy(b);
-    auto upper_left = zeros_like(a);
-    auto upper_right = zeros_like(b);
-    for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
-      const auto here = as_mask(xshape::eq(rows, k));
-      const auto column = Matmul::compose(left, here);
-      const auto is_pivot = xshape::eq(rows, ArgExtremum<true, true, -2>::compose(xshape::abs(column)));
-      const auto chosen = as_mask(is_pivot);
-      const auto factors = xshape::select(is_pivot, chosen, column / pick(chosen, column));
-      const auto take_pivot = [&](auto& rest, auto& upper) {
-        const auto pivot = pick(chosen, rest);
-        upper = upper + here * pivot;
-        rest = rest - factors * pivot;
-      };
-      take_pivot(left, upper_left);
-      take_pivot(right, upper_right);
-    }
-    return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
   }
 };
 
@@ -8249,15 +8625,35 @@ struct Inverse : Composite<1> {
     if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
     return x[0].with_default_layout();
   }
-  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike::compose(a)); }
+  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
+};
+
+struct Determinant : Composite<1> {
+  static constexpr const char* name = "det";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
+  }
+
+  /// Among the rows that are left, the signs alternate.
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& a) {
+      const auto rows = row_numbers(a);
+      auto signs = conversion<same_type>(a)(1 - 2 * (rows & 1));
+      auto sign = fold<true, -2>(signs * signs, 1, xshape::multiply);
+      const auto upper = eliminated(a, [&](const auto& position, const auto& chosen, const auto&) {
+        sign = sign * chosen_row(chosen, signs);
+        signs = xshape::select(rows > position, -signs, signs);
+      });
+      const auto pivots = xshape::select(EyeLike::is_on_diagonal(upper), upper, 1);
+      return fold<false, -2, -1>(pivots, 1, xshape::multiply) * fold<false, -2, -1>(sign, 1, xshape::multiply);
+    });
+  }
 };
 
 }  // namespace rules
 }  // namespace detail
-
-/// The last two axes hold matrices, and the others are a batch, in which a size of 1 stretches. A vector may stand on
-/// either side.
-inline constexpr Op<detail::rules::Matmul> matmul{};
 
 /// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
 inline constexpr detail::MatrixKind<true> positive_definite{};
@@ -8282,7 +8678,1145 @@ constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
 }
 // clang-format on
 
+/// Of each matrix.
+inline constexpr Op<detail::rules::Determinant> det{};
+
 }  // namespace xshape
+
+// ========================================= xshape/ops/everyday/indexing.hpp ==========================================
+// Reading and replacing a part of an array: at indices, or between bounds.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+/// As the limit of a block: the size of the axis.
+inline constexpr std::int64_t to_end = INT64_MAX;
+
+namespace detail {
+
+/// `shape` with the part from `start` to `limit` of dimension `axis`.
+constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                                       std::int64_t stride) {
+  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
+  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
+  part.starts[axis] = start;
+  part.limits[axis] = limit;
+  part.strides[axis] = stride;
+  Result<DynShape> sliced = infer::slice(shape, part);
+  if (!sliced) return sliced;
+  Sizes dims = shape.dims();
+  dims[axis] = sliced->dims()[axis].size();
+  return shape.with_dims(dims);
+}
+
+namespace rules {
+
+constexpr ElementType position_type(ElementType type) {
+  return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
+}
+
+/// Indices along `axis` of `x`, of which the negative ones count from the end.
+template <std::int64_t axis>
+constexpr auto positions_in(const auto& x, const auto& indices) {
+  constexpr auto size = [](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; };
+  const auto wide = conversion<position_type>(indices)(indices);
+  return xshape::select(xshape::lt(wide, 0), wide + Derivation(size, x).get(), wide);
+}
+
+/// The start of a dynamic slice that lies at one index of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& index) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(positions_in<axis>(x, index));
+  constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
+  return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
+  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
+  if (x.dims()[from_start(axis, x.rank())] == 0)
+    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
+
+/// The sizes of `x`, with `others` in the place of one axis.
+constexpr Sizes with_axis_as(const DynShape& x, std::int64_t axis, const Sizes& others) {
+  const std::int64_t at = from_start(axis, x.rank());
+  return joined(joined(permute(x.dims(), range(0, at)), others), permute(x.dims(), range(at + 1, x.rank())));
+}
+
+constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
+  return x.with_dims(with_axis_as(x, axis, {1})).sizes();
+}
+
+template <std::int64_t axis>
+struct Take : Composite<2> {
+  static constexpr const char* name = "take";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
+  }
+
+  static constexpr Gather gathering(Shapes x) {
+    const std::int64_t at = from_start(axis, x[0].rank());
+    const Dims others = complement(range(at, at + x[1].rank()), x[0].rank() + x[1].rank() - 1);
+    return {{}, {others, {at}, {at}, x[1].rank(), one_along(x[0], at)}};
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    // In a plan, a dynamic slice has a kernel.
+    if constexpr (use_of<X> == Use::traced)
+      if (const DynShape shape = shape_now(x); shape_now(indices).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, indices), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, indices)(x, positions_in<axis>(x, indices));
+  }
+};
+
+struct TakeFromAll : Composite<2> {
+  static constexpr const char* name = "take";
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    return Flatten<>::reshape(x).then(x, [&](const auto& flat) { return Op<Take<0>>{}(flat, indices); });
+  }
+};
+
+template <std::int64_t axis>
+struct TakeAlongAxis : Composite<2> {
+  static constexpr const char* name = "take_along_axis";
+
+  static constexpr Sizes result_sizes(Shapes x) {
+    return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
+    for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
+      if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
+        return sizes_differ(name, "index", x[1], i, "operand", x[0], i);
+    return array_result(name, x[0].element_type(), result_sizes(x));
+  }
+
+  static constexpr Gather gathering(const DynShape& x) {
+    const std::int64_t at = from_start(axis, x.rank());
+    const Dims others = complement({at}, x.rank());
+    Dims sizes = x.sizes();
+    for (std::int64_t& size : sizes) size = smaller(size, 1);
+    return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(
+        x, sized_step(stretch, x, indices)(positions_in<axis>(x, indices)));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Composite<3> {
+  static constexpr const char* name = "update";
+
+  static constexpr int type_group(int position, int) { return position % 2; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
+    const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
+    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x, const auto& index, const auto& value) {
+    constexpr auto stretch = [](Shapes in) {
+      const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
+      const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
+      return BroadcastInDim{{}, {one_along(in[0], axis), places}};
+    };
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, index));
+  }
+};
+
+/// Where a block's bound is, along an axis of this size.
+constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
+  return bound == to_end ? size : from_start(bound, size);
+}
+
+/// `bounds` has a start and a limit for each of the first axes.
+constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
+    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+  Sizes sizes = x.dims();
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    const std::int64_t size = sizes[i] == dyn ? INT64_MAX / 2 : sizes[i].size();
+    const std::int64_t start = bound_within(bounds[2 * i], size);
+    const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
+    if (sizes[i] == dyn && (start < size / 2) != (limit < size / 2)) continue;  // They count from different ends.
+    if (start < 0 || start > limit || limit > size)
+      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+    sizes[i] = limit - start;
+  }
+  return x.with_dims(sizes).with_default_layout();
+}
+
+constexpr Slice slice_within(const Dims& bounds, const DynShape& x) {
+  Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    part.starts[i] = bound_within(bounds[2 * i], part.limits[i]);
+    part.limits[i] = bound_within(bounds[2 * i + 1], part.limits[i]);
+  }
+  return part;
+}
+
+template <std::int64_t... bounds>
+struct BlockOf : Composite<1> {
+  static constexpr const char* name = "block";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return block_of(name, {bounds...}, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    return sized_step([](Shapes in) { return SliceOf{{}, slice_within({bounds...}, in[0])}; }, x)(x);
+  }
+};
+
+template <std::int64_t... bounds>
+struct ReplaceBlock : Composite<2> {
+  static constexpr const char* name = "update_block";
+
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> part = block_of(name, {bounds...}, x[0]);
+    if (!part) return part;
+    if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
+    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr Pad around(const DynShape& x) {
+    const Slice part = slice_within({bounds...}, x);
+    Dims high = x.sizes();
+    for (std::int64_t i = 0; i < x.rank(); ++i) high[i] -= part.limits[i];
+    return {{}, {part.starts, high}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& value) {
+    const auto pad = sized_step([](Shapes in) { return around(in[0]); }, x);
+    const auto values = stretched_like(value, BlockOf<bounds...>::compose(x));
+    return xshape::select(pad(ones_like(xshape::eq(values, values)), false), pad(values, 0), x);
+  }
+};
+
+template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
+struct SliceAlong : Composite<1> {
+  static constexpr const char* name = "slice";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return slice_along(x[0], axis, start, limit, stride); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank(), 0), in[0].sizes(), Dims::filled(in[0].rank(), 1)};
+      part.starts[axis] = start;
+      part.limits[axis] = limit;
+      part.strides[axis] = stride;
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(x);
+  }
+};
+
+}  // namespace rules
+
+template <class Self>
+struct indexable::Parts {
+  /// As on a tensor, an index must be in range.
+  template <std::int64_t axis, class I>
+  static constexpr auto take(const Self& x, I index) {
+    static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
+    constexpr Op<rules::Take<axis>> op;
+    const auto at = static_cast<std::int64_t>(index);
+    if (const DynShape shape = rules::shape_now(x); rules::has_dimension(shape, axis)) {
+      if (at < 0 || (shape.dims()[axis].is_static() && at >= shape.dims()[axis].size())) {
+        Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+        if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
+        raise(outside);
+      }
+    }
+    return op(x, at);
+  }
+
+  template <std::int64_t... where>
+  static constexpr auto slice(const Self& x) {
+    return Op<rules::SliceAlong<where...>>{}(x);
+  }
+
+  template <std::int64_t... bounds>
+  static constexpr auto block(const Self& x) {
+    return Op<rules::BlockOf<bounds...>>{}(x);
+  }
+};
+
+namespace qualified {
+
+// clang-format off
+/// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
+/// index counts from the end, and one that is still outside takes the nearest element.
+template <std::int64_t... axis, class X, class Indices>
+  requires(sizeof...(axis) <= 1)
+constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Rule = std::conditional_t<sizeof...(axis) == 0, rules::TakeFromAll, rules::Take<(0 + ... + axis)>>;
+  using Call = call_t<Fixed<Rule>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+
+/// The same with an index for each element of the result, as argsort gives them.
+template <std::int64_t axis = -1, class X, class Indices>
+constexpr auto take_along_axis(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::TakeAlongAxis<axis>>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+
+/// (x, value): a copy of x, with the value stretched over that block.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
+
+/// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
+template <std::int64_t axis>
+inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
+
+}  // namespace xshape
+
+// ========================================= xshape/ops/everyday/choosing.hpp ==========================================
+// Choosing, bounding, encoding and reordering elements.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+namespace rules {
+
+/// Whether the operands, aligned at the last dimension, stretch to common sizes.
+constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* const> roles) {
+  for (std::int64_t a = 0; a < x.size(); ++a)
+    for (std::int64_t b = a + 1; b < x.size(); ++b)
+      for (std::int64_t i = x[a].rank() - 1, j = x[b].rank() - 1; i >= 0 && j >= 0; --i, --j)
+        if (x[a].dims()[i] != 1 && x[b].dims()[j] != 1 && !same_but_for_marks(x[a].dims()[i], x[b].dims()[j]))
+          return sizes_differ(op, roles[a], x[a], i, roles[b], x[b], j);
+  return {};
+}
+
+struct Where : Composite<3> {
+  static constexpr const char* name = "where";
+
+  static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
+  constexpr Result<void> check(Shapes x) const {
+    if (x[1].element_type() != x[2].element_type()) return types_differ(name, "on_true", x[1], "on_false", x[2]);
+    return check_align(name, x, {"condition", "on_true", "on_false"});
+  }
+
+  static constexpr auto compose(const auto& condition, const auto& on_true, const auto& on_false) {
+    const auto truths = conversion<truth_type>(condition)(condition);
+    const auto model = truths | xshape::eq(on_true, on_true) | xshape::eq(on_false, on_false);
+    return xshape::select(stretched_like(truths, model), stretched_like(on_true, model),
+                          stretched_like(on_false, model));
+  }
+};
+
+struct Clip : Composite<3> {
+  static constexpr const char* name = "clip";
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<void> check(Shapes x) const { return check_align(name, x, {"operand", "low", "high"}); }
+
+  static constexpr auto compose(const auto& x, const auto& low, const auto& high) {
+    return Op<Binary<Opcode::minimum, Trailing>>{}(Op<Binary<Opcode::maximum, Trailing>>{}(x, low), high);
+  }
+};
+
+template <std::int64_t classes, class T>
+struct OneHot : Composite<1> {
+  static constexpr const char* name = "one_hot";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
+    return check_kind(name, x[0], integer_kinds);
+  }
+
+  static constexpr auto compose(const auto& labels) {
+    constexpr auto repeat = [](Shapes in) {
+      return BroadcastInDim{{}, {joined(in[0].dims(), {classes}), range(0, in[0].rank())}};
+    };
+    const auto all = step(repeat, labels)(xshape::convert<s64>(labels));
+    return xshape::convert<T>(xshape::eq(all, IotaLike<-1, ElementType::s64>::compose(all)));
+  }
+};
+
+template <std::int64_t shift, std::int64_t axis>
+struct Roll : Composite<1> {
+  static constexpr const char* name = "roll";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
+    return x[0].with_default_layout();
+  }
+
+  /// The part that comes first in the result, or the other.
+  static constexpr SliceOf part(const DynShape& x, bool is_first) {
+    Slice cut{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t at = from_start(axis, x.rank());
+    const std::int64_t size = larger(cut.limits[at], 1);
+    (is_first ? cut.starts : cut.limits)[at] = (size - shift % size) % size;
+    return {{}, cut};
+  }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
+        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
+        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
+  }
+};
+
+template <std::int64_t shift>
+struct RollAll : Composite<1> {
+  static constexpr const char* name = "roll";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    for (std::int64_t i = 0; i < x[0].rank(); ++i)
+      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto restore = sized_step([](Shapes in) { return Reshape{{}, in[0].dims()}; }, x);
+    return restore(Roll<shift, 0>::compose(Flatten<>::compose(x)));
+  }
+};
+
+/// A NaN comes after every number.
+struct ComesFirst {
+  constexpr auto operator()(const auto& a, const auto& b, const auto&, const auto&) const {
+    return xshape::lt(a, b) | (xshape::eq(a, a) & xshape::ne(b, b));
+  }
+};
+
+template <std::int64_t axis>
+struct ArgSort : Composite<1> {
+  static constexpr const char* name = "argsort";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
+    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto sort = step([](Shapes in) { return Sort{{}, from_start(axis, in[0].rank())}; }, x);
+    return xshape::get_tuple_element<1>(sort(x, IotaLike<axis>::compose(x), ComesFirst{}));
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+// clang-format off
+/// `select`, but all three stretch as they do in NumPy, and any condition that is not zero holds.
+template <class Condition, class A, class B>
+constexpr auto where(const Condition& condition, const A& on_true, const B& on_false,
+                     Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Where>, Condition, A, B>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, condition, on_true, on_false);
+}
+
+/// The positions that would sort one axis, as s32. Equal elements keep their order.
+template <std::int64_t axis = -1, class X>
+constexpr auto argsort(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::ArgSort<axis>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// (x, low, high)
+inline constexpr Op<detail::rules::Clip> clip{};
+
+/// Adds a last axis, with a 1 at each label. A label that is no class gives all zeros.
+template <std::int64_t classes, element T = f32>
+inline constexpr Op<detail::rules::OneHot<classes, T>> one_hot{};
+
+/// Moves the elements `shift` places along one axis, and round its end; with none, along the flattened array.
+template <std::int64_t shift, std::int64_t... axis>
+  requires(sizeof...(axis) <= 1)
+inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::RollAll<shift>,
+                                       detail::rules::Roll<shift, (0 + ... + axis)>>>
+    roll{};
+
+}  // namespace xshape
+
+// ========================================= xshape/ops/everyday/matrices.hpp ==========================================
+// Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+namespace rules {
+
+constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
+  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
+  return {};
+}
+
+struct MatrixTranspose : Composite<1> {
+  static constexpr const char* name = "matrix_transpose";
+
+  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      const std::int64_t rows = in[0].rank() - 2;
+      return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
+    };
+    return step(make, x)(x);
+  }
+};
+
+struct Cross : Composite<2> {
+  static constexpr const char* name = "cross";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
+        return refusal("{}: the last axis of {} must have size 3", {name, each});
+    return check_align(name, x, {"lhs", "rhs"});
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    constexpr Op<Roll<-1, -1>> next;
+    return in_wide_floats(narrow_a, [&](const auto& a) {
+      return conversion<wide_type>(narrow_b).then(narrow_b,
+                                                  [&](const auto& b) { return next(a * next(b) - next(a) * b); });
+    });
+  }
+};
+
+struct Outer : Composite<2> {
+  static constexpr const char* name = "outer";
+
+  static constexpr auto compose(const auto& a, const auto& b) {
+    return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
+  }
+};
+
+struct Diagonal : Composite<1> {
+  static constexpr const char* name = "diagonal";
+
+  static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
+    if (auto suits = check_matrix(op, x); !suits) return suits.error();
+    for (const std::int64_t axis : {-2, -1})
+      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
+    Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
+    sizes.back() = sizes.back() == dyn || x.dims().back() == dyn ? dyn : smaller(sizes.back().size(), x.sizes().back());
+    return array_result(op, x.element_type(), sizes);
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
+
+  /// In a flattened matrix, they lie a row and one more apart.
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank() - 1, 0), of(name, in[0])->sizes(), Dims::filled(in[0].rank() - 1, 1)};
+      part.strides.back() = in[0].sizes().back() + 1;
+      part.limits.back() = larger((part.limits.back() - 1) * part.strides.back() + 1, 0);
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(sized_step([](Shapes in) { return merging(in[0], -2, -1); }, x)(x));
+  }
+};
+
+struct Diag : Composite<1> {
+  static constexpr const char* name = "diag";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
+    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
+    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
+    return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
+  }
+
+  static constexpr auto as_matrix(const auto& x) {
+    const auto spaced = sized_step([](Shapes in) { return Pad{{}, {.interior = in[0].sizes()}}; }, x)(x, 0);
+    return sized_step([](Shapes in) { return Reshape{{}, joined(in[0].dims(), in[0].dims())}; }, x)(spaced);
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    if constexpr (static_rank<X> == -1)
+      if (shape_now(x).rank() == 2) return Diagonal::compose(x);
+    if constexpr (static_rank<X> == 2) {
+      return Diagonal::compose(x);
+    } else {
+      return as_matrix(x);
+    }
+  }
+};
+
+struct MatrixTrace : Composite<1> {
+  static constexpr const char* name = "matrix_trace";
+
+  static constexpr auto compose(const auto& x) { return Total<false, false, -1>::compose(Op<Diagonal>{}(x)); }
+};
+
+template <bool is_lower, std::int64_t offset>
+struct Triangle : Composite<1> {
+  static constexpr const char* name = is_lower ? "tril" : "triu";
+
+  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    using Keeps = Op<Compare<is_lower ? Direction::le : Direction::ge>>;
+    return xshape::select(Keeps{}(EyeLike::numbers<1>(x) - EyeLike::numbers<2>(x), offset), x, 0);
+  }
+};
+
+template <std::size_t columns>
+struct BlockMatrix : Composite<variadic> {
+  static constexpr const char* name = "block_matrix";
+
+  static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
+  static constexpr Error why_not(std::int64_t count) {
+    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (auto suits = check_matrix(name, each); !suits) return suits;
+    return {};
+  }
+
+  template <std::int64_t axis>
+  static constexpr auto join(const auto& first, const auto&... others) {
+    return step([](Shapes x) { return Concatenate{{}, x[0].rank() + axis}; }, first)(first, others...);
+  }
+
+  template <std::size_t row, std::size_t... column>
+  static constexpr auto join_row(std::index_sequence<column...>, const auto&... blocks) {
+    return join<-1>(nth<row * columns + column>(blocks...)...);
+  }
+
+  static constexpr auto compose(const auto&... blocks) {
+    return [&]<std::size_t... row>(std::index_sequence<row...>) {
+      return join<-2>(join_row<row>(std::make_index_sequence<columns>{}, blocks...)...);
+    }(std::make_index_sequence<sizeof...(blocks) / columns>{});
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+// clang-format off
+/// Zeros above the diagonal, or above the one that lies `offset` higher.
+template <std::int64_t offset = 0, class X>
+constexpr auto tril(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Triangle<true, offset>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+
+/// Zeros below it.
+template <std::int64_t offset = 0, class X>
+constexpr auto triu(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Triangle<false, offset>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+inline constexpr Op<detail::rules::MatrixTranspose> matrix_transpose{};
+inline constexpr Op<detail::rules::Diagonal> diagonal{};
+inline constexpr Op<detail::rules::MatrixTrace> matrix_trace{};
+
+/// The matrix with a vector on its diagonal; of a matrix, its diagonal.
+inline constexpr Op<detail::rules::Diag> diag{};
+
+/// Along the last axis.
+inline constexpr Op<detail::rules::Cross> cross{};
+
+/// Of the flattened operands.
+inline constexpr Op<detail::rules::Outer> outer{};
+
+/// From its blocks, row by row, with so many in each.
+template <std::size_t columns>
+inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
+
+}  // namespace xshape
+
+// ============================================= xshape/core/threefry.hpp ==============================================
+// Threefry-2x32 with 20 rounds (Salmon et al., 2011), on 32-bit words or on arrays of them.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+inline constexpr std::uint32_t threefry_parity = 0x1bd11bda;
+
+/// Encrypts the counter (a, b). The third key is the exclusive or of the other two and the parity, and
+/// `mix(b, count, a)` is that of `a` and of `b` rotated to the left.
+template <class Words, class Key>
+constexpr void threefry(Words& a, Words& b, const Key (&keys)[3], const auto& mix) {
+  constexpr std::uint32_t rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
+  for (std::uint32_t injection = 0;; ++injection) {
+    a = a + keys[injection % 3];
+    b = b + (keys[(injection + 1) % 3] + injection);
+    if (injection == 5) return;
+    for (std::uint32_t round = 4 * injection; round < 4 * injection + 4; ++round) {
+      a = a + b;
+      b = mix(b, rotations[round % 8], a);
+    }
+  }
+}
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/ops/everyday/random.hpp ===========================================
+// Random numbers from a key, with the bits that JAX gives for the same key.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+namespace detail::rules {
+
+constexpr Result<void> check_key(const char* op, const DynShape& key) {
+  if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
+    return {};
+  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
+}
+
+/// The shape of one draw.
+constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
+  if (auto suits = check_key(op, key); !suits) return suits.error();
+  if (!result.is_static()) return refusal("{}: the sizes of {} must be known", {op, result});
+  if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
+    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
+  return result;
+}
+
+/// `use(a, b)` of the two words that the key makes of each counter.
+constexpr auto encrypted(const auto& key, const auto& counters, const auto& use) {
+  const auto first = xshape::reshape<>(Op<BlockOf<0, 1>>{}(key));
+  const auto second = xshape::reshape<>(Op<BlockOf<1, 2>>{}(key));
+  const std::remove_const_t<decltype(first)> keys[] = {
+      first, second, xshape::bit_xor(xshape::bit_xor(first, second), threefry_parity)};
+  auto b = counters + (first & 0);  // with the type that the rounds give it
+  auto a = b & 0;
+  threefry(a, b, keys, [](const auto& x, std::uint32_t count, const auto& y) {
+    return xshape::bit_xor(xshape::shift_left(x, count) | xshape::shift_right_logical(x, 32 - count), y);
+  });
+  return use(a, b);
+}
+
+/// 0, 1, 2, ... in row-major order.
+template <Dim... sizes>
+constexpr auto counters_for(const auto& key) {
+  const auto flat =
+      xshape::broadcast<(std::int64_t{1} * ... * sizes.size())>(xshape::reshape<>(Op<BlockOf<0, 1>>{}(key)));
+  return xshape::reshape<sizes...>(xshape::iota<0>(flat));
+}
+
+inline constexpr auto as_keys = [](const auto& a, const auto& b) { return Stack<-1>::compose(a, b); };
+
+struct MakeKey : Composite<1> {
+  static constexpr const char* name = "random::key";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
+    return refusal("{}: seed {} must be one integer", {name, x[0]});
+  }
+  static constexpr auto compose(const auto& seed) {
+    return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
+  }
+};
+
+template <std::int64_t count>
+struct SplitKey : Composite<1> {
+  static constexpr const char* name = "random::split";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
+    return drawn(name, x[0], {ElementType::u32, {count, 2}});
+  }
+  static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
+};
+
+struct FoldIn : Composite<2> {
+  static constexpr const char* name = "random::fold_in";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
+      return refusal("{}: data {} must be one integer", {name, x[1]});
+    return drawn(name, x[0], {ElementType::u32, {2}});
+  }
+  static constexpr auto compose(const auto& key, const auto& data) {
+    return encrypted(key, xshape::convert<u32>(data), as_keys);
+  }
+};
+
+template <class T, Dim... sizes>
+constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key) {
+  if (!is_floating(element_type_of<T>) || sizeof(T) == 1)
+    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, element_type_of<T>});
+  return drawn(op, key, Shape<T, sizes...>{});
+}
+
+template <class T, Dim... sizes>
+struct Uniform : Composite<variadic> {
+  static constexpr const char* name = "random::uniform";
+  static constexpr const char* usage = "a key, then optionally the lowest value and the limit";
+
+  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> result = drawn_floats<T, sizes...>(name, x[0]);
+    for (const DynShape& bound : x.subspan(1)) {
+      if (!result) break;
+      if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
+        return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
+      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
+    }
+    return result;
+  }
+
+  /// Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them for bf16.
+  static constexpr auto compose(const auto& key) {
+    using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+    constexpr ElementInfo format = info(element_type_of<T>);
+    constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
+    constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
+    const auto bits = encrypted(key, counters_for<sizes...>(key), [](const auto& a, const auto& b) {
+      if constexpr (drawn_bits == 64) {
+        return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
+      } else {
+        return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
+      }
+    });
+    return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
+  }
+
+  static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
+    const auto low = xshape::convert<T>(lowest);
+    return Op<Binary<Opcode::maximum, Trailing>>{}(compose(key) * (xshape::convert<T>(limit) - low) + low, low);
+  }
+};
+
+template <class T, Dim... sizes>
+struct Normal : Composite<1> {
+  static constexpr const char* name = "random::normal";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats<T, sizes...>(name, x[0]); }
+
+  /// From a uniform number strictly between -1 and 1.
+  static constexpr auto compose(const auto& key) {
+    constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
+    return in_wide_floats(2 * Uniform<T, sizes...>::compose(key) + (gap - 1),
+                          [](const auto& u) { return normal_quantile(u); });
+  }
+};
+
+}  // namespace detail::rules
+
+namespace random {
+
+/// From an integer. A key is a u32[2], and gives the same numbers whenever it is used.
+inline constexpr Op<detail::rules::MakeKey> key{};
+
+/// (key, integer): a new key for each integer.
+inline constexpr Op<detail::rules::FoldIn> fold_in{};
+
+// clang-format off
+/// New keys, as the rows of a u32[count,2].
+template <std::int64_t count = 2, class Key>
+constexpr auto split(const Key& from, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::SplitKey<count>>, Key>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, from);
+}
+// clang-format on
+
+/// (key[, lowest, limit]), by default from 0 up to 1.
+template <element T, Dim... sizes>
+inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
+
+/// With mean 0 and variance 1.
+template <element T, Dim... sizes>
+inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
+
+}  // namespace random
+}  // namespace xshape
+
+// =========================================== xshape/ops/everyday/trees.hpp ===========================================
+// A function applied to each array of a tuple, however its tuples nest.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr bool nest_alike(const DynShape& a, const DynShape& b) {
+  if (a.is_tuple() != b.is_tuple() || a.elements().size() != b.elements().size()) return false;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    if (!nest_alike(a.elements()[i], b.elements()[i])) return false;
+  return true;
+}
+
+/// Gives its first operand.
+struct NestAlike : Composite<variadic> {
+  static constexpr const char* name = "tree_map";
+  static constexpr bool needs_sizes = false;
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    for (const DynShape& each : x)
+      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+    return x[0];
+  }
+  static constexpr auto compose(const auto& first, const auto&...) { return first; }
+};
+
+}  // namespace rules
+
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// For operands whose tuples only their values tell.
+template <class Dynamic, class First, class... Others>
+constexpr Dynamic map_dynamic_leaves(const auto& function, const First& first, const Others&... others) {
+  const DynShape shape = rules::shape_now(first);
+  if (!shape.is_tuple()) return dynamic(function(first, others...));
+  if constexpr (std::is_same_v<Dynamic, First>)
+    if (shape.elements().empty()) return first;
+  return Backend<use_of<Dynamic>>::tuple_of(shape.elements().size(), [&](std::int64_t i) -> Dynamic {
+    return map_dynamic_leaves<Dynamic>(function, Backend<use_of<First>>::element(first, i),
+                                       Backend<use_of<Others>>::element(others, i)...);
+  });
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees);
+
+template <std::size_t i>
+constexpr auto map_member(const auto& function, const auto&... trees) {
+  return map_leaves(function, get<i>(trees)...);
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees) {
+  constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
+  if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      return xshape::tuple(map_member<i>(function, trees...)...);
+    }(std::make_index_sequence<count>{});
+  } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
+    return function(trees...);
+  } else {
+    const auto first = Op<rules::NestAlike>{}(dynamic(trees)...);
+    return [&](const auto&, const auto&... others) {
+      using Dynamic = dynamic_t<decltype(function(first, dynamic(others)...))>;
+      return map_dynamic_leaves<Dynamic>(function, first, dynamic(others)...);
+    }(trees...);
+  }
+}
+
+namespace qualified {
+
+// clang-format off
+/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+template <class Function, class... Trees>
+constexpr auto tree_map(const Function& function, const Trees&... trees) {
+  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return map_leaves(function, trees...);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
+// =========================================== xshape/ops/everyday/scan.hpp ============================================
+// A loop over the leading axis that carries a state, and stacks what each step gives.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_size(xs.elements()[0]) : xs.dims()[0]; }
+
+/// `first` is the first array, once one has been seen.
+constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
+  for (const DynShape& each : xs.elements())
+    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
+  if (!xs.elements().empty()) return {};
+  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0] == 0 || xs.dims()[0].size() > INT32_MAX)
+    return refusal("scan: {} must have a leading axis of 1 to 2^31 - 1 elements, whose size is not bounded", {xs});
+  if (first == nullptr) first = &xs;
+  if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
+  return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
+}
+
+/// How many steps a scan takes.
+struct ScanLength : Composite<1> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape* first = nullptr;
+    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
+    return DynShape(ElementType::s32);
+  }
+
+  static constexpr s32 compose(const auto& xs) {
+    return Derivation([](Shapes x) { return static_cast<s32>(leading_size(x[0]).size()); }, xs).get();
+  }
+};
+
+/// (before, after): gives the first, in which a C++ scalar has taken the type of the second.
+struct Unchanged : Composite<2> {
+  static constexpr const char* name = "scan";
+  static constexpr bool needs_sizes = false;
+
+  static constexpr int type_group(int, int) { return 0; }
+  template <class Before, class After>
+  static constexpr auto result_form(Nest<Before, After>, auto) {
+    return After{};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (compatible(x[0], x[1])) return x[0].with_default_layout();
+    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
+  }
+  static constexpr auto compose(const auto& before, const auto&) { return before; }
+};
+
+/// (y, xs, length): y once for each step.
+struct Repeated : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  static constexpr BroadcastInDim broadcast(Shapes x) {
+    return {{}, {joined({leading_size(x[1])}, x[0].dims()), range(1, x[0].rank() + 1)}};
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return broadcast(x).infer(x); }
+
+  static constexpr auto compose(const auto& y, const auto& xs, const auto&) {
+    return sized_step([](Shapes x) { return broadcast(x); }, y, xs)(y);
+  }
+};
+
+}  // namespace rules
+
+template <class Function, class Xs>
+class Scan {
+ public:
+  constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
+
+  /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
+  template <class Initial>
+  constexpr auto from(const Initial& initial) const {
+    const auto length = Op<rules::ScanLength>{}(xs_);
+    const auto first = step(initial, s32{0});
+    using First = std::remove_const_t<decltype(first)>;
+    static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
+    constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
+    using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
+    const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
+    if constexpr (Check::refused) {
+      return Refuse{}.operator shape_error<sentence<Check>>*();
+    } else if constexpr (use == Use::traced) {
+      const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
+      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
+    } else {
+      auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
+      auto ys = map_leaves(repeated, get<1>(first));
+      if constexpr (use == Use::tensor) {
+        for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
+          const auto next = step(carry, i);
+          carry = unchanged(get<0>(next), carry);
+          Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
+        }
+      }
+      return xshape::tuple(carry, ys);
+    }
+  }
+
+ private:
+  static constexpr Op<rules::Unchanged> unchanged{};
+
+  constexpr auto step(const auto& carry, const auto& i) const {
+    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::Take<0>>{}(x, i); }, xs_));
+  }
+
+  auto recorded(const auto& length, const auto& carry, const auto& ys) const {
+    const auto goes_on = [&](const auto& state) { return get<0>(state) < length; };
+    const auto body = [&](const auto& state) {
+      const auto i = get<0>(state);
+      const auto next = step(get<1>(state), i);
+      const auto store = [&](const auto& all, const auto& y) { return xshape::update<0>(all, i, y); };
+      return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
+    };
+    const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
+    return xshape::tuple(get<1>(last), get<2>(last));
+  }
+
+  const Function& function_;
+  const Xs& xs_;
+};
+
+namespace qualified {
+
+// clang-format off
+/// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
+/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
+template <class Function, class Initial, class Xs>
+constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
+  using Call = call_t<Fixed<rules::ScanLength>, Xs>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Scan<Function, Xs>(function, xs).from(initial);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail
 
 // ============================================= xshape/ops/collective.hpp =============================================
 // The ops that exchange data between replicas. They run here for one replica; XLA runs an exported program for more.

@@ -682,6 +682,45 @@ inline void set_error_handler(ErrorHandler handler) { detail::error_handler = ha
 
 }  // namespace xshape
 
+// ============================================= xshape/core/indexable.hpp =============================================
+// The members that index a tensor, for shapes and traced values too, so that a generic function may use them.
+
+#include <cstdint>
+
+/// A namespace of its own, since a base class brings its namespace into argument-dependent lookup.
+namespace xshape::detail::indexable {
+
+/// Defined in ops/everyday/indexing.hpp.
+template <class Self>
+struct Parts;
+
+template <class Self>
+struct Members {  // NOLINT(bugprone-crtp-constructor-accessibility): a Shape is an aggregate
+  constexpr auto operator[](auto index) const { return Parts<Self>::template take<0>(self(), index); }
+
+  template <std::int64_t axis>
+  constexpr auto take(auto index) const {
+    return Parts<Self>::template take<axis>(self(), index);
+  }
+
+  template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
+  constexpr auto slice() const {
+    return Parts<Self>::template slice<axis, start, limit, step>(self());
+  }
+
+  template <std::int64_t... bounds>
+  constexpr auto block() const {
+    return Parts<Self>::template block<bounds...>(self());
+  }
+
+ private:
+  constexpr const Self& self() const { return static_cast<const Self&>(*this); }
+};
+
+struct NoMembers {};
+
+}  // namespace xshape::detail::indexable
+
 // ============================================== xshape/core/result.hpp ===============================================
 // A value, or the Error that explains why there is none.
 
@@ -714,9 +753,11 @@ class [[nodiscard]] Result<void> {
   bool ok_ = true;
 };
 
-/// T needs a default constructor.
+/// T needs a default constructor. If it can be indexed as a tensor can, so can the Result.
 template <class T>
-class [[nodiscard]] Result {
+class [[nodiscard]] Result
+    : public std::conditional_t<std::is_convertible_v<T*, const detail::indexable::Members<T>*>,
+                                detail::indexable::Members<Result<T>>, detail::indexable::NoMembers> {
  public:
   using value_type = T;
 
@@ -1129,7 +1170,7 @@ constexpr ElementType complex_type(ElementType part) {
 
 namespace xshape {
 
-class DynShape {
+class DynShape : public detail::indexable::Members<DynShape> {
  public:
   /// The empty tuple.
   constexpr DynShape() = default;
@@ -1889,7 +1930,7 @@ using nth_t = typename Nth<i, Types...>::Type;
 
 /// A row-major array. Its functions are DynShape's, and it converts to one, so whatever takes a DynShape takes it.
 template <class T, Dim... sizes>
-struct Shape {
+struct Shape : detail::indexable::Members<Shape<T, sizes...>> {
   static_assert(element<T>, "the first argument of Shape must be an element type, such as f32, s32 or pred");
 
   using value_type = T;
@@ -1913,7 +1954,7 @@ struct Shape {
 
 /// What `with_layout` gives for any layout but the default.
 template <class RowMajor, class ItsLayout>
-struct ShapeWithLayout {
+struct ShapeWithLayout : detail::indexable::Members<ShapeWithLayout<RowMajor, ItsLayout>> {
   using value_type = typename RowMajor::value_type;
 
   template <class NewLayout>
@@ -2737,8 +2778,10 @@ struct Operand {};
 ///   Dynamic             the type of a value whose form is Unknown,
 ///   erase(operand)      any operand of this use as such a value,
 ///   element(tuple, i)   a member of such a value,
+///   tuple_of(n, make)   the tuple of such values make(0) to make(n - 1),
 ///   dress<Form>(value)  such a value as the type for Form,
-///   run<Call>(where, rule, functions, operands...).
+///   run<Call>(where, rule, functions, operands...),
+/// and may have is_direct<Call, Operands...> and run_directly<Call>(operands...), for calls whose types tell all.
 template <Use use>
 struct Backend;
 
@@ -3403,6 +3446,10 @@ inline constexpr bool breaks_rule = false;
 template <class C>
 inline constexpr bool breaks_rule<C, true> = !summary<C>.ok;
 
+/// One that needs no rule at run time, and is spared the making of it.
+template <class C, class... Operands>
+concept direct_call = C::use == Use::tensor && Backend<C::use>::template is_direct<C, Operands...>;
+
 /// A call whose arguments are all operands.
 template <class Maker, class... Operands>
 struct PlainCall : Call<Maker, Nest<>, Operands...> {
@@ -3412,6 +3459,8 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
     if constexpr (Base::is_static && Base::use == Use::shape) {
       return expand_t<Base>{};
+    } else if constexpr (direct_call<Base, Operands...>) {
+      return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
@@ -3493,8 +3542,10 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
 
   static constexpr Result<DynShape> get() { return Base::get(); }
 
-  static constexpr auto run(Location where, const Arguments&... arguments) {
-    if constexpr (Maker::is_fixed) {
+  static constexpr auto run([[maybe_unused]] Location where, const Arguments&... arguments) {
+    if constexpr (direct_call<Base, nth_t<o, Arguments...>...>) {
+      return Backend<Base::use>::template run_directly<Base>(nth<o>(arguments...)...);
+    } else if constexpr (Maker::is_fixed) {
       return run_with(Maker::rule(), where, arguments...);
     } else {
       return run_with(Rule{{}, as_attribute(nth<a>(arguments...))...}, where, arguments...);
@@ -5179,6 +5230,16 @@ struct Backend<Use::shape> {
     return infer::get_tuple_element(*tuple, i);
   }
 
+  static constexpr Dynamic tuple_of(std::int64_t count, const auto& make) {
+    Vector<DynShape> shapes;
+    for (std::int64_t i = 0; i < count; ++i) {
+      Dynamic member = make(i);
+      if (!member.ok()) return member;
+      shapes.push_back(*member);
+    }
+    return infer::tuple(shapes);
+  }
+
   template <class Form>
   static constexpr auto dress([[maybe_unused]] Dynamic value) {
     if constexpr (static_shape<Form>) {
@@ -5258,7 +5319,8 @@ struct Roles {
     constexpr Role by_type[] = {role_of<Arguments>...};
     if (!is_open) return by_type[i] == Role::attribute ? Role::function : by_type[i];
     // An integer attribute looks like a scalar operand, but stands last.
-    const int integers_from = Rule::arity == variadic ? int{total} - Rule::integer_attributes : Rule::arity;
+    const int integers_from =
+        Rule::arity == variadic ? static_cast<int>(total) - Rule::integer_attributes : Rule::arity;
     return Rule::integer_attributes != 0 && static_cast<int>(i) >= integers_from ? Role::attribute : by_type[i];
   }
   static constexpr std::size_t count(Role role) {
@@ -5849,8 +5911,15 @@ struct Reshape : Primitive<Opcode::reshape> {
 struct Transpose : Primitive<Opcode::transpose> {
   Dims permutation{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], permutation); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, permutation); }
+  /// With none given, the dimensions are reversed.
+  constexpr Dims order(const DynShape& x) const {
+    Dims all = permutation;
+    for (std::int64_t i = x.rank() - 1; permutation.empty() && i >= 0; --i) all.push_back(i);
+    return all;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], order(x[0])); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, order(x[0])); }
 };
 
 struct Reverse : Primitive<Opcode::reverse> {
@@ -6282,7 +6351,7 @@ constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return 
 constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
 
 /// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
-template <class Maker>
+template <class Maker, class Held = typename Maker::Rule>
 struct Step {
   using Rule = typename Maker::Rule;
 
@@ -6298,15 +6367,10 @@ struct Step {
   template <class X>
   constexpr auto then(X&& x, const auto& use, const auto&... others) const {
     using Form = form_t<std::remove_cvref_t<X>>;
-    if constexpr (Maker::is_fixed && static_shape<Form>) {
-      constexpr bool may_be_needless = changes_nothing(Maker::rule(), Form{});
-      if constexpr (!may_be_needless) {
-        return use((*this)(x, others...));
-      } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
-        return use(std::forward<X>(x));
-      } else {
-        return changes_nothing(rule, shape_now(x)) ? use(x) : use((*this)(x, others...));
-      }
+    if constexpr (is_needless<Form>()) {
+      return use(std::forward<X>(x));
+    } else if constexpr (is_needed<Form>()) {
+      return use((*this)(x, others...));
     } else {
       if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
       return use((*this)(x, others...));
@@ -6315,11 +6379,33 @@ struct Step {
 
   /// For an `x` that an op has just given.
   template <class X>
-  constexpr auto if_needed(X x) const {
-    return then(detail::move(x), [](auto result) { return result; });
+  constexpr auto if_needed(X&& x) const {
+    return then(std::forward<X>(x), []<class Y>(Y&& result) { return std::forward<Y>(result); });
   }
 
-  Rule rule;
+  /// The same for what `make()` gives, which is not even moved where the types tell that the step is needless.
+  constexpr auto after(const auto& make) const {
+    if constexpr (is_needless<form_t<decltype(make())>>()) {
+      return make();
+    } else {
+      return if_needed(make());
+    }
+  }
+
+  // What the types tell of that. A broadcast to a `dyn` may or may not stretch.
+  template <class Form>
+  static constexpr bool is_needed() {
+    if constexpr (Maker::is_fixed && static_shape<Form>) return !changes_nothing(Maker::rule(), Form{});
+    return false;
+  }
+  template <class Form>
+  static constexpr bool is_needless() {
+    if constexpr (Maker::is_fixed && static_shape<Form>)
+      return !is_needed<Form>() && (Form::is_static() || Rule::opcode != Opcode::broadcast);
+    return false;
+  }
+
+  Held rule;
 };
 
 struct Itself {
@@ -6345,7 +6431,7 @@ inline constexpr typename Maker::Rule constant_of = Maker::rule();
 template <class X>
 inline constexpr bool is_all_known = false;
 template <static_operand X>
-inline constexpr bool is_all_known<X> = form_t<X>::is_static() && form_t<X>::rank() < Dims::inline_capacity;
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
 
 /// What `Make`, a function of Shapes that captures nothing, works out for some operands.
 template <class Make, class... Sources>
@@ -6364,9 +6450,9 @@ class Derivation {
   using Maker = Derived<Make, Part, form_t<Sources>...>;
 
   template <class Part = Itself>
-  constexpr auto get(Part = {}) const {
+  constexpr decltype(auto) get(Part = {}) const {
     if constexpr (is_constant) {
-      return constant_of<Maker<Part>>;
+      return static_cast<const typename Maker<Part>::Rule&>(constant_of<Maker<Part>>);
     } else {
       return Part{}(value_);
     }
@@ -6375,8 +6461,15 @@ class Derivation {
   /// For a part that is a rule.
   template <class Part = Itself>
   constexpr auto step(Part part = {}) const {
-    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Open<decltype(get(part))>>>{
-        get(part)};
+    using Held = decltype(get(part));
+    using Untyped = Open<std::remove_cvref_t<Held>>;
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Untyped>, Held>{get(part)};
+  }
+
+  /// The same for a rule that cannot say `dyn`: unless the types tell all sizes, they do not tell the result's.
+  constexpr auto sized_step() const {
+    using Held = decltype(get());
+    return Step<std::conditional_t<is_constant, Maker<Itself>, Open<std::remove_cvref_t<Held>>>, Held>{get()};
   }
 
   /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
@@ -6396,6 +6489,9 @@ class Derivation {
 
 /// The op whose rule `make` works out from the shapes of `sources`.
 constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+/// A composite that takes such a step has an `infer` of its own.
+constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
 
 }  // namespace xshape::detail::rules
 
@@ -6881,7 +6977,7 @@ constexpr ElementType wide_type(ElementType type) {
 
 /// `function(x)`, computed in at least f32 and rounded once.
 constexpr auto in_wide_floats(const auto& x, const auto& function) {
-  return conversion<same_type>(x).if_needed(conversion<wide_type>(x).then(x, function));
+  return conversion<same_type>(x).after([&] { return conversion<wide_type>(x).then(x, function); });
 }
 
 /// To sizes that are `own` with a 1 at each of `axes`.
@@ -6913,7 +7009,30 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return result;
 }
 
+/// -1 if the type does not tell.
+template <class X>
+inline constexpr std::int64_t static_rank = -1;
+template <static_operand X>
+inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+
+/// For a function whose steps depend on the size of that axis.
+constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  if (x.dims()[from_start(axis, x.rank())].is_bounded())
+    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+  return {};
+}
+
 }  // namespace xshape::detail::rules
+
+/// For function templates whose names a user's own functions may have. `xs::norm(x)` finds them, and `norm(x)` does
+/// not.
+namespace xshape::detail::qualified {}
+
+namespace xshape {
+using namespace detail::qualified;
+}
 
 // ========================================== xshape/ops/everyday/arrange.hpp ==========================================
 // Adding, dropping, merging and cutting axes.
@@ -7162,10 +7281,15 @@ struct EyeLike : Composite<1> {
     return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
   }
 
+  /// The number of each element's row, or of its column.
+  template <std::int64_t from_end>
+  static constexpr auto numbers(const auto& like) {
+    return step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+  }
+
+  static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
   static constexpr auto compose(const auto& like) {
-    const auto rows = step([](Shapes x) { return counting(x[0], 2); }, like)(like);
-    const auto columns = step([](Shapes x) { return counting(x[0], 1); }, like)(like);
-    return conversion<same_type>(like).if_needed(xshape::eq(rows, columns));
+    return conversion<same_type>(like).if_needed(is_on_diagonal(like));
   }
 };
 
@@ -7188,19 +7312,13 @@ inline constexpr Op<detail::rules::EyeLike> eye_like{};
 
 }  // namespace xshape
 
-// ======================================== xshape/ops/everyday/reductions.hpp =========================================
-// Sums, means, extremes and their positions, over named axes or over all.
+// =========================================== xshape/ops/everyday/folds.hpp ===========================================
+// The rules of sums, means, extremes and their positions.
 
 #include <cstdint>
 #include <type_traits>
 
-namespace xshape {
-namespace detail {
-
-template <bool keeps>
-struct KeepDims {};
-
-namespace rules {
+namespace xshape::detail::rules {
 
 /// All, if none is named.
 constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
@@ -7248,14 +7366,16 @@ constexpr ElementType sum_type(ElementType type) {
   return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
 }
 
-template <bool keeps, std::int64_t... axes>
-struct Sum : Composite<1> {
-  static constexpr const char* name = "sum";
+template <bool is_product, bool keeps, std::int64_t... axes>
+struct Total : Composite<1> {
+  static constexpr const char* name = is_product ? "prod" : "sum";
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
   static constexpr auto compose(const auto& x) {
-    return conversion<sum_type>(x).then(x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
+    using Join = Op<Binary<is_product ? Opcode::multiply : Opcode::add>>;
+    return conversion<sum_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, is_product ? 1 : 0, Join{}); });
   }
 };
 
@@ -7374,7 +7494,91 @@ struct CumulativeSum : Composite<1> {
   }
 };
 
-}  // namespace rules
+}  // namespace xshape::detail::rules
+
+// ======================================== xshape/ops/everyday/statistics.hpp =========================================
+// The rules of the reductions that take several steps: spreads, norms and logarithms of sums.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+/// That of a magnitude.
+constexpr ElementType measure_type(ElementType type) {
+  return type == ElementType::c64 ? ElementType::f32 : type == ElementType::c128 ? ElementType::f64 : mean_type(type);
+}
+
+constexpr auto squared_magnitude(const auto& x) {
+  const auto magnitude = xshape::abs(x);
+  return magnitude * magnitude;
+}
+
+enum class Measure : std::uint8_t { variance, deviation, norm };
+
+template <Measure measure, bool keeps, std::int64_t... axes>
+struct Measured : Composite<1> {
+  static constexpr const char* name = measure == Measure::norm       ? "norm"
+                                      : measure == Measure::variance ? "var"
+                                                                     : "stddev";
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto variance(const auto& x) {
+    return Mean<keeps, axes...>::compose(squared_magnitude(x - Mean<true, axes...>::compose(x)));
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return conversion<measure_type>(narrow).if_needed(
+        conversion<wide_mean_type>(narrow).then(narrow, [](const auto& x) {
+          if constexpr (measure == Measure::norm) {
+            return xshape::sqrt(fold<keeps, axes...>(squared_magnitude(x), 0, xshape::add));
+          } else if constexpr (measure == Measure::deviation) {
+            return xshape::sqrt(variance(x));
+          } else {
+            return variance(x);
+          }
+        }));
+  }
+};
+
+template <bool keeps, std::int64_t... axes>
+struct LogSumExp : Composite<1> {
+  static constexpr const char* name = "logsumexp";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    return check_axes(name, {axes...}, x[0]);
+  }
+
+  /// Shifted by the maximum, unless that is infinite.
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto largest = Extremum<true, false, axes...>::compose(x);
+      const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
+      const auto keep = keeping_dims<axes...>(x);
+      auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;
+      if constexpr (keeps) {
+        return keep(result);
+      } else {
+        return result;
+      }
+    });
+  }
+};
+
+}  // namespace xshape::detail::rules
+
+// ======================================== xshape/ops/everyday/reductions.hpp =========================================
+// The reductions, over named axes or over all.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool keeps>
+struct KeepDims {};
+
 }  // namespace detail
 
 /// As a reduction's last argument: the reduced axes stay, with size 1, so that the result stretches against the
@@ -7395,7 +7599,7 @@ inline constexpr detail::KeepDims<true> keep_dims{};
     }                                                                              \
   }
 
-XSHAPE_REDUCTION(sum, Sum<keeps, axes...>)
+XSHAPE_REDUCTION(sum, Total<false, keeps, axes...>)
 XSHAPE_REDUCTION(mean, Mean<keeps, axes...>)
 XSHAPE_REDUCTION(max, Extremum<true, keeps, axes...>)
 XSHAPE_REDUCTION(min, Extremum<false, keeps, axes...>)
@@ -7403,6 +7607,16 @@ XSHAPE_REDUCTION(argmax, ArgExtremum<true, keeps, axes...>)
 XSHAPE_REDUCTION(argmin, ArgExtremum<false, keeps, axes...>)
 XSHAPE_REDUCTION(any, Quantifier<true, keeps, axes...>)
 XSHAPE_REDUCTION(all, Quantifier<false, keeps, axes...>)
+
+namespace detail::qualified {
+
+XSHAPE_REDUCTION(prod, Total<true, keeps, axes...>)
+XSHAPE_REDUCTION(var, Measured<rules::Measure::variance, keeps, axes...>)
+XSHAPE_REDUCTION(stddev, Measured<rules::Measure::deviation, keeps, axes...>)
+XSHAPE_REDUCTION(norm, Measured<rules::Measure::norm, keeps, axes...>)
+XSHAPE_REDUCTION(logsumexp, LogSumExp<keeps, axes...>)
+
+}  // namespace detail::qualified
 #undef XSHAPE_REDUCTION
 
 // clang-format off
@@ -7416,6 +7630,75 @@ constexpr auto cumsum(const X& x, detail::Location where = detail::Location::cur
 // clang-format on
 
 }  // namespace xshape
+
+// ========================================== xshape/ops/everyday/normal.hpp ===========================================
+// The tail of the standard normal distribution, and its inverse. HLO has only erf, from which 1 - erf loses the tail.
+
+#include <cstddef>
+
+namespace xshape::detail::rules {
+
+/// The highest power comes first.
+constexpr auto polynomial(const auto& x, Span<const double> coefficients) {
+  auto sum = x * coefficients[0] + coefficients[1];
+  for (const double each : coefficients.subspan(2)) sum = sum * x + each;
+  return sum;
+}
+
+constexpr bool is_double(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x).get();
+}
+
+// Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
+// float or a double can hold the tail, and are within 2e-8 and 4e-17 of it.
+// clang-format off
+inline constexpr double float_tail[] = {
+    0.00012555838560225608, 0.000188996519420264, -0.0015668816877809047, -0.003520972823986374, 0.007525402418208545,
+    0.06040618551429179, 0.18652330675776782, 0.38713668307040544, 0.6078965941450818, 0.755285138596193};
+inline constexpr double double_tail[] = {
+    -9.65342542022849e-10, -7.269545479026987e-11, 1.3924023993501706e-08, -1.457859334703645e-08,
+    -7.63808205349045e-08, 1.5426320536771073e-07, 2.6368248576407624e-07, -1.0198048518135172e-06,
+    -6.25132104047868e-07, 5.918892731763236e-06, 7.150055959216099e-07, -3.5144181157760973e-05,
+    -1.9078665316613576e-06, 0.0002310948183193762, 0.00013334425401904912, -0.0016308184418903596,
+    -0.0034796923622425332, 0.007540188965593059, 0.06039657489069947, 0.18652185795969417, 0.38713740074221886,
+    0.6078966419718917, 0.7552851304157515};
+
+// From M. Giles, "Approximating the erfinv function" (2010): erfinv(u) / u near the centre, and in the tails.
+inline constexpr double central_erfinv[] = {
+    2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087, -0.00125372503, -0.00417768164,
+    0.246640727, 1.50140941};
+inline constexpr double outer_erfinv[] = {
+    -0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773, -0.0076224613, 0.00943887047,
+    1.00167406, 2.83297682};
+// clang-format on
+
+/// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
+constexpr auto scaled_tail(const auto& a) {
+  const auto reciprocal = 1 / (4 + a);
+  using List = Span<const double>;
+  return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
+}
+
+/// The chance of being below x.
+constexpr auto normal_cdf(const auto& x) {
+  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(xshape::abs(x));
+  return xshape::select(x < 0, tail, 1 - tail);
+}
+
+/// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
+constexpr auto normal_quantile(const auto& u) {
+  const auto size = xshape::abs(u);
+  const auto w = -xshape::log_plus_one(-u * u);
+  auto a = 1.4142135623730951 * size *
+           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(xshape::sqrt(w) - 3, outer_erfinv));
+  for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
+    const auto scaled = scaled_tail(a);
+    a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
+  }
+  return xshape::select(u < 0, -a, a);
+}
+
+}  // namespace xshape::detail::rules
 
 // ======================================== xshape/ops/everyday/activations.hpp ========================================
 // Activations and normalisations, and the elementwise functions under C++'s names.
@@ -7457,20 +7740,19 @@ struct Gelu : Composite<1> {
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      constexpr double root_of_half = 0.7071067811865476;
-      constexpr double root_of_two_over_pi = 0.7978845608028654;
       if constexpr (is_exact) {
-        return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+        return x * normal_cdf(x);
       } else {
+        constexpr double root_of_two_over_pi = 0.7978845608028654;
         return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
       }
     });
   }
 };
 
-template <std::int64_t axis>
+template <std::int64_t axis, bool is_log = false>
 struct Softmax : Composite<1> {
-  static constexpr const char* name = "softmax";
+  static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
@@ -7478,8 +7760,13 @@ struct Softmax : Composite<1> {
   }
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      const auto powers = xshape::exponential(x - Extremum<true, true, axis>::compose(x));
-      return powers / fold<true, axis>(powers, 0, xshape::add);
+      const auto shifted = x - Extremum<true, true, axis>::compose(x);
+      const auto powers = xshape::exponential(shifted);
+      if constexpr (is_log) {
+        return shifted - xshape::log(fold<true, axis>(powers, 0, xshape::add));
+      } else {
+        return powers / fold<true, axis>(powers, 0, xshape::add);
+      }
     });
   }
 };
@@ -7533,7 +7820,7 @@ inline constexpr Op<detail::rules::Alias<detail::rules::Binary<Opcode::power, de
 
 inline constexpr Op<detail::rules::Relu> relu{};
 
-/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` uses erf, which is PyTorch's.
+/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` is the definition, and PyTorch's.
 inline constexpr Op<detail::rules::Gelu<false>> gelu{};
 inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
 
@@ -7544,6 +7831,17 @@ constexpr auto softmax(const X& x, detail::Location where = detail::Location::cu
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
+
+namespace detail::qualified {
+
+template <std::int64_t axis = -1, class X>
+constexpr auto log_softmax(const X& x, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Softmax<axis, true>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+}  // namespace detail::qualified
 
 /// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
 template <LayerNorm options = LayerNorm{}, class... Xs>
@@ -7823,7 +8121,9 @@ struct Einsum : Composite<variadic> {
   }
 
  private:
-  static constexpr auto recipe_for = [](Shapes x) { return Recipe(*Equation::parse(text.view())->bound_to(x), x); };
+  struct RecipeFor {
+    constexpr Recipe operator()(Shapes x) const { return Recipe(*Equation::parse(text.view())->bound_to(x), x); }
+  };
 
   /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
   template <class... Xs>
@@ -7857,9 +8157,9 @@ struct Einsum : Composite<variadic> {
 
   template <std::size_t... i>
   static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
-    const Derivation recipe(recipe_for, xs...);
+    const Derivation recipe(RecipeFor{}, xs...);
     const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
-    return arrange.if_needed(multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...));
+    return arrange.after([&] { return multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...); });
   }
 
   /// A view of a tensor that outlives the call; anything else as it is.
@@ -7912,7 +8212,7 @@ inline constexpr Op<detail::rules::Einsum<equation>> einsum{};
 }  // namespace xshape
 
 // ========================================== xshape/ops/everyday/images.hpp ===========================================
-// Convolution and pooling over batches of images.
+// Convolution and pooling over batches of images, and of signals.
 
 #include <cstdint>
 #include <type_traits>
@@ -7932,6 +8232,14 @@ struct Conv2d {
   ConvDims layout = nhwc;
 };
 
+struct Conv1d {
+  std::int64_t stride = 1;
+  PaddingMode padding = valid;
+  std::int64_t dilation = 1;
+  std::int64_t groups = 1;
+  bool channels_first = false;  // NCW signals and OIW kernels, not NWC and WIO
+};
+
 struct Pool2d {
   Dims window{2, 2};
   Dims strides{};  // the window's, if empty
@@ -7949,10 +8257,14 @@ constexpr Options options_from(const auto&... given) {
   [[maybe_unused]] const auto take = [&]<class T>(const T& each) {
     if constexpr (std::is_same_v<T, PaddingMode>) {
       options.padding = each;
+    } else if constexpr (std::is_same_v<T, ConvDims> && std::is_same_v<Options, Conv1d>) {
+      options.channels_first = each.input_feature == 1;
     } else if constexpr (std::is_same_v<T, ConvDims>) {
       options.layout = each;
     } else if constexpr (!std::is_integral_v<T>) {
       options = each;
+    } else if constexpr (std::is_same_v<Options, Conv1d>) {
+      options.stride = each;
     } else if constexpr (std::is_same_v<Options, Pool2d>) {
       (is_first ? options.window : options.strides) = Dims::filled(2, each);
       is_first = false;
@@ -8030,6 +8342,31 @@ struct Convolve2d : Composite<2> {
   }
 };
 
+template <Conv1d options>
+struct Convolve1d : Composite<2> {
+  static constexpr const char* name = "conv1d";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+    if (options.stride < 1 || options.dilation < 1)
+      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+    if (options.padding == same && options.stride > 1)
+      return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    constexpr auto make = [](Shapes in) {
+      Conv2d all{
+          {options.stride}, options.padding, {options.dilation}, options.groups, {0, 2, {1}, 1, 2, {0}, 0, 2, {1}}};
+      if (options.channels_first) all.layout = {0, 1, {2}, 1, 0, {2}, 0, 1, {2}};
+      return convolution_of(all, in[0], in[1]);
+    };
+    return step(make, x, kernel)(x, kernel);
+  }
+};
+
 template <bool is_max, Pool2d options>
 struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
@@ -8070,6 +8407,18 @@ constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where =
   else return Call::run(where, x, kernel);
 }
 
+namespace detail::qualified {
+
+/// The same along one axis, with NWC signals and WIO kernels. The options are a Conv1d, or as above.
+template <auto... options, class X, class Kernel>
+constexpr auto conv1d(const X& x, const Kernel& kernel, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Convolve1d<rules::options_from<Conv1d>(options...)>>, X, Kernel>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, kernel);
+}
+
+}  // namespace detail::qualified
+
 /// By default NHWC, a 2x2 window, a stride of the window's size, and VALID. The options are a Pool2d, or any of a
 /// window size, a stride after it, `xs::same` and `xs::nchw`: max_pool2d<3, 2, xs::same>(x).
 template <auto... options, class X>
@@ -8093,23 +8442,12 @@ constexpr auto average_pool2d(const X& x, detail::Location where = detail::Locat
 }  // namespace xshape
 
 // ========================================== xshape/ops/everyday/linear.hpp ===========================================
-// Matrix products with NumPy's batching, linear systems and inverses.
+// Matrix products with NumPy's batching.
 
 #include <cstdint>
 
 namespace xshape {
-namespace detail {
-
-template <bool is_positive_definite>
-struct MatrixKind {};
-
-namespace rules {
-
-/// -1 if the type does not tell.
-template <class X>
-inline constexpr std::int64_t static_rank = -1;
-template <static_operand X>
-inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+namespace detail::rules {
 
 template <class X>
 inline constexpr bool is_matrix_or_vector = static_rank<X> == 1 || static_rank<X> == 2;
@@ -8167,6 +8505,27 @@ struct Matmul : Composite<2> {
   }
 };
 
+}  // namespace detail::rules
+
+/// The last two axes hold matrices, and the others are a batch, in which a size of 1 stretches. A vector may stand on
+/// either side.
+inline constexpr Op<detail::rules::Matmul> matmul{};
+
+}  // namespace xshape
+
+// =========================================== xshape/ops/everyday/solve.hpp ===========================================
+// Linear systems, inverses and determinants.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool is_positive_definite>
+struct MatrixKind {};
+
+namespace rules {
+
 constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
   if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
@@ -8174,6 +8533,45 @@ constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a)
   if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
     return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
   return {};
+}
+
+/// The row of `rows` that a column of one 1 and zeros chooses.
+constexpr auto chosen_row(const auto& mask, const auto& rows) {
+  constexpr auto over_rows = [](Shapes x) {
+    const std::int64_t axis = x[0].rank() - 2;
+    return DotGeneral{{}, {{axis}, {axis}, range(0, axis), range(0, axis)}};
+  };
+  return step(over_rows, mask)(mask, rows);
+}
+
+/// The number of each row, as a column.
+constexpr auto row_numbers(const auto& a) { return IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add)); }
+
+/// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
+/// that has been a pivot is all zeros from then on. For each pivot it calls `visit(position, chosen, take_pivot)`,
+/// with the row's number, its mask, and a function that does the same step to another pair of matrices.
+constexpr auto eliminated(const auto& a, const auto& visit) {
+  const auto as_mask = conversion<same_type>(a);
+  const auto rows = row_numbers(a);
+  auto left = xshape::copy(a);
+  auto upper_left = zeros_like(a);
+  for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
+    const auto here = as_mask(xshape::eq(rows, k));
+    const auto column = Matmul::compose(left, here);
+    const auto position = ArgExtremum<true, true, -2>::compose(xshape::abs(column));
+    const auto is_pivot = xshape::eq(rows, position);
+    const auto chosen = as_mask(is_pivot);
+    const auto value = chosen_row(chosen, column);
+    const auto factors = xshape::select(is_pivot, chosen, column / xshape::select(xshape::eq(value, 0), 1, value));
+    const auto take_pivot = [&](auto& rest, auto& upper) {
+      const auto pivot = chosen_row(chosen, rest);
+      upper = upper + here * pivot;
+      rest = rest - factors * pivot;
+    };
+    take_pivot(left, upper_left);
+    visit(position, chosen, take_pivot);
+  }
+  return upper_left;
 }
 
 template <bool is_positive_definite>
@@ -8192,52 +8590,30 @@ struct Solve : Composite<2> {
     return b.with_default_layout();
   }
 
-  static constexpr auto compose(const auto& a, const auto& b) {
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
-    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, a, b);
-    return step(to_matrix, a, b).then(b, [&](const auto& columns) { return restore.if_needed(solved(a, columns)); });
+    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
+    return in_wide_floats(narrow_a, [&](const auto& a) {
+      return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+        return step(to_matrix, a, b).then(b, [&](const auto& columns) {
+          return restore.if_needed(solved(a, columns));
+        });
+      });
+    });
   }
 
-  template <class A>
-  static constexpr auto solved(const A& a, const auto& b) {
+  static constexpr auto solved(const auto& a, const auto& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
       const auto half = xshape::triangular_solve<>(lower, b);
       return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
     } else {
-      return eliminated(a, b);
+      auto right = xshape::copy(b);
+      auto upper_right = zeros_like(b);
+      const auto upper_left =
+          eliminated(a, [&](const auto&, const auto&, const auto& take_pivot) { take_pivot(right, upper_right); });
+      return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
     }
-  }
-
-  /// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
-  /// that has been a pivot is all zeros from then on.
-  static constexpr auto eliminated(const auto& a, const auto& b) {
-    constexpr auto over_rows = [](Shapes x) {
-      const std::int64_t rows = x[0].rank() - 2;
-      return DotGeneral{{}, {{rows}, {rows}, range(0, rows), range(0, rows)}};
-    };
-    const auto pick = step(over_rows, a);
-    const auto as_mask = conversion<same_type>(a);
-    const auto rows = IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add));
-    auto left = xshape::copy(a);
-    auto right = xshape::copy(b);
-    auto upper_left = zeros_like(a);
-    auto upper_right = zeros_like(b);
-    for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
-      const auto here = as_mask(xshape::eq(rows, k));
-      const auto column = Matmul::compose(left, here);
-      const auto is_pivot = xshape::eq(rows, ArgExtremum<true, true, -2>::compose(xshape::abs(column)));
-      const auto chosen = as_mask(is_pivot);
-      const auto factors = xshape::select(is_pivot, chosen, column / pick(chosen, column));
-      const auto take_pivot = [&](auto& rest, auto& upper) {
-        const auto pivot = pick(chosen, rest);
-        upper = upper + here * pivot;
-        rest = rest - factors * pivot;
-      };
-      take_pivot(left, upper_left);
-      take_pivot(right, upper_right);
-    }
-    return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
   }
 };
 
@@ -8249,15 +8625,35 @@ struct Inverse : Composite<1> {
     if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
     return x[0].with_default_layout();
   }
-  constexpr auto compose(const auto& a) const { return Solve<is_positive_definite>::solved(a, EyeLike::compose(a)); }
+  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
+};
+
+struct Determinant : Composite<1> {
+  static constexpr const char* name = "det";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
+  }
+
+  /// Among the rows that are left, the signs alternate.
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& a) {
+      const auto rows = row_numbers(a);
+      auto signs = conversion<same_type>(a)(1 - 2 * (rows & 1));
+      auto sign = fold<true, -2>(signs * signs, 1, xshape::multiply);
+      const auto upper = eliminated(a, [&](const auto& position, const auto& chosen, const auto&) {
+        sign = sign * chosen_row(chosen, signs);
+        signs = xshape::select(rows > position, -signs, signs);
+      });
+      const auto pivots = xshape::select(EyeLike::is_on_diagonal(upper), upper, 1);
+      return fold<false, -2, -1>(pivots, 1, xshape::multiply) * fold<false, -2, -1>(sign, 1, xshape::multiply);
+    });
+  }
 };
 
 }  // namespace rules
 }  // namespace detail
-
-/// The last two axes hold matrices, and the others are a batch, in which a size of 1 stretches. A vector may stand on
-/// either side.
-inline constexpr Op<detail::rules::Matmul> matmul{};
 
 /// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
 inline constexpr detail::MatrixKind<true> positive_definite{};
@@ -8282,7 +8678,1145 @@ constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
 }
 // clang-format on
 
+/// Of each matrix.
+inline constexpr Op<detail::rules::Determinant> det{};
+
 }  // namespace xshape
+
+// ========================================= xshape/ops/everyday/indexing.hpp ==========================================
+// Reading and replacing a part of an array: at indices, or between bounds.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+/// As the limit of a block: the size of the axis.
+inline constexpr std::int64_t to_end = INT64_MAX;
+
+namespace detail {
+
+/// `shape` with the part from `start` to `limit` of dimension `axis`.
+constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                                       std::int64_t stride) {
+  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
+  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
+  part.starts[axis] = start;
+  part.limits[axis] = limit;
+  part.strides[axis] = stride;
+  Result<DynShape> sliced = infer::slice(shape, part);
+  if (!sliced) return sliced;
+  Sizes dims = shape.dims();
+  dims[axis] = sliced->dims()[axis].size();
+  return shape.with_dims(dims);
+}
+
+namespace rules {
+
+constexpr ElementType position_type(ElementType type) {
+  return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
+}
+
+/// Indices along `axis` of `x`, of which the negative ones count from the end.
+template <std::int64_t axis>
+constexpr auto positions_in(const auto& x, const auto& indices) {
+  constexpr auto size = [](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; };
+  const auto wide = conversion<position_type>(indices)(indices);
+  return xshape::select(xshape::lt(wide, 0), wide + Derivation(size, x).get(), wide);
+}
+
+/// The start of a dynamic slice that lies at one index of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& index) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(positions_in<axis>(x, index));
+  constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
+  return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
+  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
+  if (x.dims()[from_start(axis, x.rank())] == 0)
+    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
+
+/// The sizes of `x`, with `others` in the place of one axis.
+constexpr Sizes with_axis_as(const DynShape& x, std::int64_t axis, const Sizes& others) {
+  const std::int64_t at = from_start(axis, x.rank());
+  return joined(joined(permute(x.dims(), range(0, at)), others), permute(x.dims(), range(at + 1, x.rank())));
+}
+
+constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
+  return x.with_dims(with_axis_as(x, axis, {1})).sizes();
+}
+
+template <std::int64_t axis>
+struct Take : Composite<2> {
+  static constexpr const char* name = "take";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
+  }
+
+  static constexpr Gather gathering(Shapes x) {
+    const std::int64_t at = from_start(axis, x[0].rank());
+    const Dims others = complement(range(at, at + x[1].rank()), x[0].rank() + x[1].rank() - 1);
+    return {{}, {others, {at}, {at}, x[1].rank(), one_along(x[0], at)}};
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    // In a plan, a dynamic slice has a kernel.
+    if constexpr (use_of<X> == Use::traced)
+      if (const DynShape shape = shape_now(x); shape_now(indices).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, indices), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, indices)(x, positions_in<axis>(x, indices));
+  }
+};
+
+struct TakeFromAll : Composite<2> {
+  static constexpr const char* name = "take";
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    return Flatten<>::reshape(x).then(x, [&](const auto& flat) { return Op<Take<0>>{}(flat, indices); });
+  }
+};
+
+template <std::int64_t axis>
+struct TakeAlongAxis : Composite<2> {
+  static constexpr const char* name = "take_along_axis";
+
+  static constexpr Sizes result_sizes(Shapes x) {
+    return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
+    for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
+      if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
+        return sizes_differ(name, "index", x[1], i, "operand", x[0], i);
+    return array_result(name, x[0].element_type(), result_sizes(x));
+  }
+
+  static constexpr Gather gathering(const DynShape& x) {
+    const std::int64_t at = from_start(axis, x.rank());
+    const Dims others = complement({at}, x.rank());
+    Dims sizes = x.sizes();
+    for (std::int64_t& size : sizes) size = smaller(size, 1);
+    return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(
+        x, sized_step(stretch, x, indices)(positions_in<axis>(x, indices)));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Composite<3> {
+  static constexpr const char* name = "update";
+
+  static constexpr int type_group(int position, int) { return position % 2; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
+    const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
+    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x, const auto& index, const auto& value) {
+    constexpr auto stretch = [](Shapes in) {
+      const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
+      const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
+      return BroadcastInDim{{}, {one_along(in[0], axis), places}};
+    };
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, index));
+  }
+};
+
+/// Where a block's bound is, along an axis of this size.
+constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
+  return bound == to_end ? size : from_start(bound, size);
+}
+
+/// `bounds` has a start and a limit for each of the first axes.
+constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
+    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+  Sizes sizes = x.dims();
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    const std::int64_t size = sizes[i] == dyn ? INT64_MAX / 2 : sizes[i].size();
+    const std::int64_t start = bound_within(bounds[2 * i], size);
+    const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
+    if (sizes[i] == dyn && (start < size / 2) != (limit < size / 2)) continue;  // They count from different ends.
+    if (start < 0 || start > limit || limit > size)
+      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+    sizes[i] = limit - start;
+  }
+  return x.with_dims(sizes).with_default_layout();
+}
+
+constexpr Slice slice_within(const Dims& bounds, const DynShape& x) {
+  Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    part.starts[i] = bound_within(bounds[2 * i], part.limits[i]);
+    part.limits[i] = bound_within(bounds[2 * i + 1], part.limits[i]);
+  }
+  return part;
+}
+
+template <std::int64_t... bounds>
+struct BlockOf : Composite<1> {
+  static constexpr const char* name = "block";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return block_of(name, {bounds...}, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    return sized_step([](Shapes in) { return SliceOf{{}, slice_within({bounds...}, in[0])}; }, x)(x);
+  }
+};
+
+template <std::int64_t... bounds>
+struct ReplaceBlock : Composite<2> {
+  static constexpr const char* name = "update_block";
+
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> part = block_of(name, {bounds...}, x[0]);
+    if (!part) return part;
+    if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
+    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr Pad around(const DynShape& x) {
+    const Slice part = slice_within({bounds...}, x);
+    Dims high = x.sizes();
+    for (std::int64_t i = 0; i < x.rank(); ++i) high[i] -= part.limits[i];
+    return {{}, {part.starts, high}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& value) {
+    const auto pad = sized_step([](Shapes in) { return around(in[0]); }, x);
+    const auto values = stretched_like(value, BlockOf<bounds...>::compose(x));
+    return xshape::select(pad(ones_like(xshape::eq(values, values)), false), pad(values, 0), x);
+  }
+};
+
+template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
+struct SliceAlong : Composite<1> {
+  static constexpr const char* name = "slice";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return slice_along(x[0], axis, start, limit, stride); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank(), 0), in[0].sizes(), Dims::filled(in[0].rank(), 1)};
+      part.starts[axis] = start;
+      part.limits[axis] = limit;
+      part.strides[axis] = stride;
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(x);
+  }
+};
+
+}  // namespace rules
+
+template <class Self>
+struct indexable::Parts {
+  /// As on a tensor, an index must be in range.
+  template <std::int64_t axis, class I>
+  static constexpr auto take(const Self& x, I index) {
+    static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
+    constexpr Op<rules::Take<axis>> op;
+    const auto at = static_cast<std::int64_t>(index);
+    if (const DynShape shape = rules::shape_now(x); rules::has_dimension(shape, axis)) {
+      if (at < 0 || (shape.dims()[axis].is_static() && at >= shape.dims()[axis].size())) {
+        Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+        if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
+        raise(outside);
+      }
+    }
+    return op(x, at);
+  }
+
+  template <std::int64_t... where>
+  static constexpr auto slice(const Self& x) {
+    return Op<rules::SliceAlong<where...>>{}(x);
+  }
+
+  template <std::int64_t... bounds>
+  static constexpr auto block(const Self& x) {
+    return Op<rules::BlockOf<bounds...>>{}(x);
+  }
+};
+
+namespace qualified {
+
+// clang-format off
+/// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
+/// index counts from the end, and one that is still outside takes the nearest element.
+template <std::int64_t... axis, class X, class Indices>
+  requires(sizeof...(axis) <= 1)
+constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Rule = std::conditional_t<sizeof...(axis) == 0, rules::TakeFromAll, rules::Take<(0 + ... + axis)>>;
+  using Call = call_t<Fixed<Rule>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+
+/// The same with an index for each element of the result, as argsort gives them.
+template <std::int64_t axis = -1, class X, class Indices>
+constexpr auto take_along_axis(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::TakeAlongAxis<axis>>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+
+/// (x, value): a copy of x, with the value stretched over that block.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
+
+/// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
+template <std::int64_t axis>
+inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
+
+}  // namespace xshape
+
+// ========================================= xshape/ops/everyday/choosing.hpp ==========================================
+// Choosing, bounding, encoding and reordering elements.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+namespace rules {
+
+/// Whether the operands, aligned at the last dimension, stretch to common sizes.
+constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* const> roles) {
+  for (std::int64_t a = 0; a < x.size(); ++a)
+    for (std::int64_t b = a + 1; b < x.size(); ++b)
+      for (std::int64_t i = x[a].rank() - 1, j = x[b].rank() - 1; i >= 0 && j >= 0; --i, --j)
+        if (x[a].dims()[i] != 1 && x[b].dims()[j] != 1 && !same_but_for_marks(x[a].dims()[i], x[b].dims()[j]))
+          return sizes_differ(op, roles[a], x[a], i, roles[b], x[b], j);
+  return {};
+}
+
+struct Where : Composite<3> {
+  static constexpr const char* name = "where";
+
+  static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
+  constexpr Result<void> check(Shapes x) const {
+    if (x[1].element_type() != x[2].element_type()) return types_differ(name, "on_true", x[1], "on_false", x[2]);
+    return check_align(name, x, {"condition", "on_true", "on_false"});
+  }
+
+  static constexpr auto compose(const auto& condition, const auto& on_true, const auto& on_false) {
+    const auto truths = conversion<truth_type>(condition)(condition);
+    const auto model = truths | xshape::eq(on_true, on_true) | xshape::eq(on_false, on_false);
+    return xshape::select(stretched_like(truths, model), stretched_like(on_true, model),
+                          stretched_like(on_false, model));
+  }
+};
+
+struct Clip : Composite<3> {
+  static constexpr const char* name = "clip";
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<void> check(Shapes x) const { return check_align(name, x, {"operand", "low", "high"}); }
+
+  static constexpr auto compose(const auto& x, const auto& low, const auto& high) {
+    return Op<Binary<Opcode::minimum, Trailing>>{}(Op<Binary<Opcode::maximum, Trailing>>{}(x, low), high);
+  }
+};
+
+template <std::int64_t classes, class T>
+struct OneHot : Composite<1> {
+  static constexpr const char* name = "one_hot";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
+    return check_kind(name, x[0], integer_kinds);
+  }
+
+  static constexpr auto compose(const auto& labels) {
+    constexpr auto repeat = [](Shapes in) {
+      return BroadcastInDim{{}, {joined(in[0].dims(), {classes}), range(0, in[0].rank())}};
+    };
+    const auto all = step(repeat, labels)(xshape::convert<s64>(labels));
+    return xshape::convert<T>(xshape::eq(all, IotaLike<-1, ElementType::s64>::compose(all)));
+  }
+};
+
+template <std::int64_t shift, std::int64_t axis>
+struct Roll : Composite<1> {
+  static constexpr const char* name = "roll";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
+    return x[0].with_default_layout();
+  }
+
+  /// The part that comes first in the result, or the other.
+  static constexpr SliceOf part(const DynShape& x, bool is_first) {
+    Slice cut{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t at = from_start(axis, x.rank());
+    const std::int64_t size = larger(cut.limits[at], 1);
+    (is_first ? cut.starts : cut.limits)[at] = (size - shift % size) % size;
+    return {{}, cut};
+  }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
+        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
+        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
+  }
+};
+
+template <std::int64_t shift>
+struct RollAll : Composite<1> {
+  static constexpr const char* name = "roll";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    for (std::int64_t i = 0; i < x[0].rank(); ++i)
+      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto restore = sized_step([](Shapes in) { return Reshape{{}, in[0].dims()}; }, x);
+    return restore(Roll<shift, 0>::compose(Flatten<>::compose(x)));
+  }
+};
+
+/// A NaN comes after every number.
+struct ComesFirst {
+  constexpr auto operator()(const auto& a, const auto& b, const auto&, const auto&) const {
+    return xshape::lt(a, b) | (xshape::eq(a, a) & xshape::ne(b, b));
+  }
+};
+
+template <std::int64_t axis>
+struct ArgSort : Composite<1> {
+  static constexpr const char* name = "argsort";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
+    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto sort = step([](Shapes in) { return Sort{{}, from_start(axis, in[0].rank())}; }, x);
+    return xshape::get_tuple_element<1>(sort(x, IotaLike<axis>::compose(x), ComesFirst{}));
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+// clang-format off
+/// `select`, but all three stretch as they do in NumPy, and any condition that is not zero holds.
+template <class Condition, class A, class B>
+constexpr auto where(const Condition& condition, const A& on_true, const B& on_false,
+                     Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Where>, Condition, A, B>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, condition, on_true, on_false);
+}
+
+/// The positions that would sort one axis, as s32. Equal elements keep their order.
+template <std::int64_t axis = -1, class X>
+constexpr auto argsort(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::ArgSort<axis>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// (x, low, high)
+inline constexpr Op<detail::rules::Clip> clip{};
+
+/// Adds a last axis, with a 1 at each label. A label that is no class gives all zeros.
+template <std::int64_t classes, element T = f32>
+inline constexpr Op<detail::rules::OneHot<classes, T>> one_hot{};
+
+/// Moves the elements `shift` places along one axis, and round its end; with none, along the flattened array.
+template <std::int64_t shift, std::int64_t... axis>
+  requires(sizeof...(axis) <= 1)
+inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::RollAll<shift>,
+                                       detail::rules::Roll<shift, (0 + ... + axis)>>>
+    roll{};
+
+}  // namespace xshape
+
+// ========================================= xshape/ops/everyday/matrices.hpp ==========================================
+// Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+namespace rules {
+
+constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
+  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
+  return {};
+}
+
+struct MatrixTranspose : Composite<1> {
+  static constexpr const char* name = "matrix_transpose";
+
+  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      const std::int64_t rows = in[0].rank() - 2;
+      return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
+    };
+    return step(make, x)(x);
+  }
+};
+
+struct Cross : Composite<2> {
+  static constexpr const char* name = "cross";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
+        return refusal("{}: the last axis of {} must have size 3", {name, each});
+    return check_align(name, x, {"lhs", "rhs"});
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    constexpr Op<Roll<-1, -1>> next;
+    return in_wide_floats(narrow_a, [&](const auto& a) {
+      return conversion<wide_type>(narrow_b).then(narrow_b,
+                                                  [&](const auto& b) { return next(a * next(b) - next(a) * b); });
+    });
+  }
+};
+
+struct Outer : Composite<2> {
+  static constexpr const char* name = "outer";
+
+  static constexpr auto compose(const auto& a, const auto& b) {
+    return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
+  }
+};
+
+struct Diagonal : Composite<1> {
+  static constexpr const char* name = "diagonal";
+
+  static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
+    if (auto suits = check_matrix(op, x); !suits) return suits.error();
+    for (const std::int64_t axis : {-2, -1})
+      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
+    Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
+    sizes.back() = sizes.back() == dyn || x.dims().back() == dyn ? dyn : smaller(sizes.back().size(), x.sizes().back());
+    return array_result(op, x.element_type(), sizes);
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
+
+  /// In a flattened matrix, they lie a row and one more apart.
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank() - 1, 0), of(name, in[0])->sizes(), Dims::filled(in[0].rank() - 1, 1)};
+      part.strides.back() = in[0].sizes().back() + 1;
+      part.limits.back() = larger((part.limits.back() - 1) * part.strides.back() + 1, 0);
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(sized_step([](Shapes in) { return merging(in[0], -2, -1); }, x)(x));
+  }
+};
+
+struct Diag : Composite<1> {
+  static constexpr const char* name = "diag";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
+    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
+    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
+    return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
+  }
+
+  static constexpr auto as_matrix(const auto& x) {
+    const auto spaced = sized_step([](Shapes in) { return Pad{{}, {.interior = in[0].sizes()}}; }, x)(x, 0);
+    return sized_step([](Shapes in) { return Reshape{{}, joined(in[0].dims(), in[0].dims())}; }, x)(spaced);
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    if constexpr (static_rank<X> == -1)
+      if (shape_now(x).rank() == 2) return Diagonal::compose(x);
+    if constexpr (static_rank<X> == 2) {
+      return Diagonal::compose(x);
+    } else {
+      return as_matrix(x);
+    }
+  }
+};
+
+struct MatrixTrace : Composite<1> {
+  static constexpr const char* name = "matrix_trace";
+
+  static constexpr auto compose(const auto& x) { return Total<false, false, -1>::compose(Op<Diagonal>{}(x)); }
+};
+
+template <bool is_lower, std::int64_t offset>
+struct Triangle : Composite<1> {
+  static constexpr const char* name = is_lower ? "tril" : "triu";
+
+  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    using Keeps = Op<Compare<is_lower ? Direction::le : Direction::ge>>;
+    return xshape::select(Keeps{}(EyeLike::numbers<1>(x) - EyeLike::numbers<2>(x), offset), x, 0);
+  }
+};
+
+template <std::size_t columns>
+struct BlockMatrix : Composite<variadic> {
+  static constexpr const char* name = "block_matrix";
+
+  static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
+  static constexpr Error why_not(std::int64_t count) {
+    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (auto suits = check_matrix(name, each); !suits) return suits;
+    return {};
+  }
+
+  template <std::int64_t axis>
+  static constexpr auto join(const auto& first, const auto&... others) {
+    return step([](Shapes x) { return Concatenate{{}, x[0].rank() + axis}; }, first)(first, others...);
+  }
+
+  template <std::size_t row, std::size_t... column>
+  static constexpr auto join_row(std::index_sequence<column...>, const auto&... blocks) {
+    return join<-1>(nth<row * columns + column>(blocks...)...);
+  }
+
+  static constexpr auto compose(const auto&... blocks) {
+    return [&]<std::size_t... row>(std::index_sequence<row...>) {
+      return join<-2>(join_row<row>(std::make_index_sequence<columns>{}, blocks...)...);
+    }(std::make_index_sequence<sizeof...(blocks) / columns>{});
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+// clang-format off
+/// Zeros above the diagonal, or above the one that lies `offset` higher.
+template <std::int64_t offset = 0, class X>
+constexpr auto tril(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Triangle<true, offset>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+
+/// Zeros below it.
+template <std::int64_t offset = 0, class X>
+constexpr auto triu(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Triangle<false, offset>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+inline constexpr Op<detail::rules::MatrixTranspose> matrix_transpose{};
+inline constexpr Op<detail::rules::Diagonal> diagonal{};
+inline constexpr Op<detail::rules::MatrixTrace> matrix_trace{};
+
+/// The matrix with a vector on its diagonal; of a matrix, its diagonal.
+inline constexpr Op<detail::rules::Diag> diag{};
+
+/// Along the last axis.
+inline constexpr Op<detail::rules::Cross> cross{};
+
+/// Of the flattened operands.
+inline constexpr Op<detail::rules::Outer> outer{};
+
+/// From its blocks, row by row, with so many in each.
+template <std::size_t columns>
+inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
+
+}  // namespace xshape
+
+// ============================================= xshape/core/threefry.hpp ==============================================
+// Threefry-2x32 with 20 rounds (Salmon et al., 2011), on 32-bit words or on arrays of them.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+inline constexpr std::uint32_t threefry_parity = 0x1bd11bda;
+
+/// Encrypts the counter (a, b). The third key is the exclusive or of the other two and the parity, and
+/// `mix(b, count, a)` is that of `a` and of `b` rotated to the left.
+template <class Words, class Key>
+constexpr void threefry(Words& a, Words& b, const Key (&keys)[3], const auto& mix) {
+  constexpr std::uint32_t rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
+  for (std::uint32_t injection = 0;; ++injection) {
+    a = a + keys[injection % 3];
+    b = b + (keys[(injection + 1) % 3] + injection);
+    if (injection == 5) return;
+    for (std::uint32_t round = 4 * injection; round < 4 * injection + 4; ++round) {
+      a = a + b;
+      b = mix(b, rotations[round % 8], a);
+    }
+  }
+}
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/ops/everyday/random.hpp ===========================================
+// Random numbers from a key, with the bits that JAX gives for the same key.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+namespace detail::rules {
+
+constexpr Result<void> check_key(const char* op, const DynShape& key) {
+  if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
+    return {};
+  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
+}
+
+/// The shape of one draw.
+constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
+  if (auto suits = check_key(op, key); !suits) return suits.error();
+  if (!result.is_static()) return refusal("{}: the sizes of {} must be known", {op, result});
+  if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
+    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
+  return result;
+}
+
+/// `use(a, b)` of the two words that the key makes of each counter.
+constexpr auto encrypted(const auto& key, const auto& counters, const auto& use) {
+  const auto first = xshape::reshape<>(Op<BlockOf<0, 1>>{}(key));
+  const auto second = xshape::reshape<>(Op<BlockOf<1, 2>>{}(key));
+  const std::remove_const_t<decltype(first)> keys[] = {
+      first, second, xshape::bit_xor(xshape::bit_xor(first, second), threefry_parity)};
+  auto b = counters + (first & 0);  // with the type that the rounds give it
+  auto a = b & 0;
+  threefry(a, b, keys, [](const auto& x, std::uint32_t count, const auto& y) {
+    return xshape::bit_xor(xshape::shift_left(x, count) | xshape::shift_right_logical(x, 32 - count), y);
+  });
+  return use(a, b);
+}
+
+/// 0, 1, 2, ... in row-major order.
+template <Dim... sizes>
+constexpr auto counters_for(const auto& key) {
+  const auto flat =
+      xshape::broadcast<(std::int64_t{1} * ... * sizes.size())>(xshape::reshape<>(Op<BlockOf<0, 1>>{}(key)));
+  return xshape::reshape<sizes...>(xshape::iota<0>(flat));
+}
+
+inline constexpr auto as_keys = [](const auto& a, const auto& b) { return Stack<-1>::compose(a, b); };
+
+struct MakeKey : Composite<1> {
+  static constexpr const char* name = "random::key";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
+    return refusal("{}: seed {} must be one integer", {name, x[0]});
+  }
+  static constexpr auto compose(const auto& seed) {
+    return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
+  }
+};
+
+template <std::int64_t count>
+struct SplitKey : Composite<1> {
+  static constexpr const char* name = "random::split";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
+    return drawn(name, x[0], {ElementType::u32, {count, 2}});
+  }
+  static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
+};
+
+struct FoldIn : Composite<2> {
+  static constexpr const char* name = "random::fold_in";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
+      return refusal("{}: data {} must be one integer", {name, x[1]});
+    return drawn(name, x[0], {ElementType::u32, {2}});
+  }
+  static constexpr auto compose(const auto& key, const auto& data) {
+    return encrypted(key, xshape::convert<u32>(data), as_keys);
+  }
+};
+
+template <class T, Dim... sizes>
+constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key) {
+  if (!is_floating(element_type_of<T>) || sizeof(T) == 1)
+    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, element_type_of<T>});
+  return drawn(op, key, Shape<T, sizes...>{});
+}
+
+template <class T, Dim... sizes>
+struct Uniform : Composite<variadic> {
+  static constexpr const char* name = "random::uniform";
+  static constexpr const char* usage = "a key, then optionally the lowest value and the limit";
+
+  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> result = drawn_floats<T, sizes...>(name, x[0]);
+    for (const DynShape& bound : x.subspan(1)) {
+      if (!result) break;
+      if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
+        return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
+      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
+    }
+    return result;
+  }
+
+  /// Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them for bf16.
+  static constexpr auto compose(const auto& key) {
+    using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+    constexpr ElementInfo format = info(element_type_of<T>);
+    constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
+    constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
+    const auto bits = encrypted(key, counters_for<sizes...>(key), [](const auto& a, const auto& b) {
+      if constexpr (drawn_bits == 64) {
+        return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
+      } else {
+        return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
+      }
+    });
+    return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
+  }
+
+  static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
+    const auto low = xshape::convert<T>(lowest);
+    return Op<Binary<Opcode::maximum, Trailing>>{}(compose(key) * (xshape::convert<T>(limit) - low) + low, low);
+  }
+};
+
+template <class T, Dim... sizes>
+struct Normal : Composite<1> {
+  static constexpr const char* name = "random::normal";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats<T, sizes...>(name, x[0]); }
+
+  /// From a uniform number strictly between -1 and 1.
+  static constexpr auto compose(const auto& key) {
+    constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
+    return in_wide_floats(2 * Uniform<T, sizes...>::compose(key) + (gap - 1),
+                          [](const auto& u) { return normal_quantile(u); });
+  }
+};
+
+}  // namespace detail::rules
+
+namespace random {
+
+/// From an integer. A key is a u32[2], and gives the same numbers whenever it is used.
+inline constexpr Op<detail::rules::MakeKey> key{};
+
+/// (key, integer): a new key for each integer.
+inline constexpr Op<detail::rules::FoldIn> fold_in{};
+
+// clang-format off
+/// New keys, as the rows of a u32[count,2].
+template <std::int64_t count = 2, class Key>
+constexpr auto split(const Key& from, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::SplitKey<count>>, Key>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, from);
+}
+// clang-format on
+
+/// (key[, lowest, limit]), by default from 0 up to 1.
+template <element T, Dim... sizes>
+inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
+
+/// With mean 0 and variance 1.
+template <element T, Dim... sizes>
+inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
+
+}  // namespace random
+}  // namespace xshape
+
+// =========================================== xshape/ops/everyday/trees.hpp ===========================================
+// A function applied to each array of a tuple, however its tuples nest.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr bool nest_alike(const DynShape& a, const DynShape& b) {
+  if (a.is_tuple() != b.is_tuple() || a.elements().size() != b.elements().size()) return false;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    if (!nest_alike(a.elements()[i], b.elements()[i])) return false;
+  return true;
+}
+
+/// Gives its first operand.
+struct NestAlike : Composite<variadic> {
+  static constexpr const char* name = "tree_map";
+  static constexpr bool needs_sizes = false;
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    for (const DynShape& each : x)
+      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+    return x[0];
+  }
+  static constexpr auto compose(const auto& first, const auto&...) { return first; }
+};
+
+}  // namespace rules
+
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// For operands whose tuples only their values tell.
+template <class Dynamic, class First, class... Others>
+constexpr Dynamic map_dynamic_leaves(const auto& function, const First& first, const Others&... others) {
+  const DynShape shape = rules::shape_now(first);
+  if (!shape.is_tuple()) return dynamic(function(first, others...));
+  if constexpr (std::is_same_v<Dynamic, First>)
+    if (shape.elements().empty()) return first;
+  return Backend<use_of<Dynamic>>::tuple_of(shape.elements().size(), [&](std::int64_t i) -> Dynamic {
+    return map_dynamic_leaves<Dynamic>(function, Backend<use_of<First>>::element(first, i),
+                                       Backend<use_of<Others>>::element(others, i)...);
+  });
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees);
+
+template <std::size_t i>
+constexpr auto map_member(const auto& function, const auto&... trees) {
+  return map_leaves(function, get<i>(trees)...);
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees) {
+  constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
+  if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      return xshape::tuple(map_member<i>(function, trees...)...);
+    }(std::make_index_sequence<count>{});
+  } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
+    return function(trees...);
+  } else {
+    const auto first = Op<rules::NestAlike>{}(dynamic(trees)...);
+    return [&](const auto&, const auto&... others) {
+      using Dynamic = dynamic_t<decltype(function(first, dynamic(others)...))>;
+      return map_dynamic_leaves<Dynamic>(function, first, dynamic(others)...);
+    }(trees...);
+  }
+}
+
+namespace qualified {
+
+// clang-format off
+/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+template <class Function, class... Trees>
+constexpr auto tree_map(const Function& function, const Trees&... trees) {
+  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return map_leaves(function, trees...);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
+// =========================================== xshape/ops/everyday/scan.hpp ============================================
+// A loop over the leading axis that carries a state, and stacks what each step gives.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_size(xs.elements()[0]) : xs.dims()[0]; }
+
+/// `first` is the first array, once one has been seen.
+constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
+  for (const DynShape& each : xs.elements())
+    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
+  if (!xs.elements().empty()) return {};
+  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0] == 0 || xs.dims()[0].size() > INT32_MAX)
+    return refusal("scan: {} must have a leading axis of 1 to 2^31 - 1 elements, whose size is not bounded", {xs});
+  if (first == nullptr) first = &xs;
+  if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
+  return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
+}
+
+/// How many steps a scan takes.
+struct ScanLength : Composite<1> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape* first = nullptr;
+    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
+    return DynShape(ElementType::s32);
+  }
+
+  static constexpr s32 compose(const auto& xs) {
+    return Derivation([](Shapes x) { return static_cast<s32>(leading_size(x[0]).size()); }, xs).get();
+  }
+};
+
+/// (before, after): gives the first, in which a C++ scalar has taken the type of the second.
+struct Unchanged : Composite<2> {
+  static constexpr const char* name = "scan";
+  static constexpr bool needs_sizes = false;
+
+  static constexpr int type_group(int, int) { return 0; }
+  template <class Before, class After>
+  static constexpr auto result_form(Nest<Before, After>, auto) {
+    return After{};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (compatible(x[0], x[1])) return x[0].with_default_layout();
+    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
+  }
+  static constexpr auto compose(const auto& before, const auto&) { return before; }
+};
+
+/// (y, xs, length): y once for each step.
+struct Repeated : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  static constexpr BroadcastInDim broadcast(Shapes x) {
+    return {{}, {joined({leading_size(x[1])}, x[0].dims()), range(1, x[0].rank() + 1)}};
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return broadcast(x).infer(x); }
+
+  static constexpr auto compose(const auto& y, const auto& xs, const auto&) {
+    return sized_step([](Shapes x) { return broadcast(x); }, y, xs)(y);
+  }
+};
+
+}  // namespace rules
+
+template <class Function, class Xs>
+class Scan {
+ public:
+  constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
+
+  /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
+  template <class Initial>
+  constexpr auto from(const Initial& initial) const {
+    const auto length = Op<rules::ScanLength>{}(xs_);
+    const auto first = step(initial, s32{0});
+    using First = std::remove_const_t<decltype(first)>;
+    static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
+    constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
+    using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
+    const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
+    if constexpr (Check::refused) {
+      return Refuse{}.operator shape_error<sentence<Check>>*();
+    } else if constexpr (use == Use::traced) {
+      const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
+      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
+    } else {
+      auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
+      auto ys = map_leaves(repeated, get<1>(first));
+      if constexpr (use == Use::tensor) {
+        for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
+          const auto next = step(carry, i);
+          carry = unchanged(get<0>(next), carry);
+          Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
+        }
+      }
+      return xshape::tuple(carry, ys);
+    }
+  }
+
+ private:
+  static constexpr Op<rules::Unchanged> unchanged{};
+
+  constexpr auto step(const auto& carry, const auto& i) const {
+    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::Take<0>>{}(x, i); }, xs_));
+  }
+
+  auto recorded(const auto& length, const auto& carry, const auto& ys) const {
+    const auto goes_on = [&](const auto& state) { return get<0>(state) < length; };
+    const auto body = [&](const auto& state) {
+      const auto i = get<0>(state);
+      const auto next = step(get<1>(state), i);
+      const auto store = [&](const auto& all, const auto& y) { return xshape::update<0>(all, i, y); };
+      return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
+    };
+    const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
+    return xshape::tuple(get<1>(last), get<2>(last));
+  }
+
+  const Function& function_;
+  const Xs& xs_;
+};
+
+namespace qualified {
+
+// clang-format off
+/// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
+/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
+template <class Function, class Initial, class Xs>
+constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
+  using Call = call_t<Fixed<rules::ScanLength>, Xs>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Scan<Function, Xs>(function, xs).from(initial);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail
 
 // ============================================= xshape/ops/collective.hpp =============================================
 // The ops that exchange data between replicas. They run here for one replica; XLA runs an exported program for more.
@@ -9584,6 +11118,7 @@ constexpr Number converted(ElementType type, const Number& value) {
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <tuple>
 #include <type_traits>
 
@@ -9660,6 +11195,42 @@ struct Counting {
   }
 };
 
+/// A complex element in nested braces. It is never a lone real number, since {1, 2} alone is an element.
+template <class T>
+struct Braced {
+  using Part = typename T::value_type;
+  constexpr Braced(Part real, Part imag) : value(real, imag) {}
+  template <class Same>
+    requires std::is_same_v<Same, T>
+  constexpr Braced(Same given) : value(given) {}
+  constexpr explicit operator T() const { return value; }
+
+  T value;
+};
+
+template <class T, class Values>
+constexpr T* write_nested(T* to, const Values& values) {
+  if constexpr (std::is_array_v<Values>) {
+    for (const auto& each : values) to = write_nested(to, each);
+  } else {
+    *to++ = static_cast<T>(values);
+  }
+  return to;
+}
+
+/// What nested braces make when they are no array.
+template <class T>
+struct RaggedRows {
+  constexpr RaggedRows(std::initializer_list<std::initializer_list<T>>) {}
+};
+
+template <class Own, class>
+struct Nesting {
+  static constexpr Result<DynShape> get() {
+    return refusal("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
+  }
+};
+
 constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
   if (count == own.rank()) return own;
   return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
@@ -9677,6 +11248,7 @@ struct Striding {
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 namespace xshape::detail {
@@ -9722,7 +11294,7 @@ class Extents {
 
   /// Throws if there is no such dimension.
   constexpr std::int64_t dim(std::int64_t i) const {
-    if (const std::int64_t end = rank(); i < 0 || i >= end) raise(refusal("{} has no dimension {}", {shape(), i}));
+    if (const std::int64_t end = rank(); i < 0 || i >= end) dimension_is_missing(i);
     return extent(i);
   }
   constexpr Dims dims() const {
@@ -9758,6 +11330,29 @@ class Extents {
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = all[i];
   }
 
+  /// For sizes that the type is known to admit.
+  constexpr explicit Extents([[maybe_unused]] const IntegerArray<sizeof...(sizes)>& all) {
+    if constexpr (open_count != 0) now_ = all;
+  }
+
+  /// Throws unless the type admits these open sizes.
+  static constexpr Extents with([[maybe_unused]] auto... open) {
+    if constexpr (open_count == 0) {
+      return {};
+    } else {
+      return Extents(completed({static_cast<std::int64_t>(open)...}));
+    }
+  }
+
+  /// From all the sizes, which the compiler has checked.
+  static constexpr Extents with_all([[maybe_unused]] std::initializer_list<std::int64_t> all) {
+    if constexpr (open_count == 0) {
+      return {};
+    } else {
+      return Extents(Dims(all));
+    }
+  }
+
   /// All the sizes, from the open ones.
   static constexpr Dims completed(const Dims& open) {
     Dims all;
@@ -9766,15 +11361,16 @@ class Extents {
     return all;
   }
 
-  /// All the sizes, for `count` elements. One open size may be left out, and is worked out. Throws if they differ.
-  static constexpr Dims holding(std::int64_t count, Dims open) {
-    if (open.size() < std::int64_t{open_count}) {
+  /// For `count` elements. One open size may be left out, and is worked out. Throws if they differ.
+  static constexpr Extents holding(std::int64_t count, auto... open) {
+    if constexpr (sizeof...(open) < open_count) {
       const std::int64_t others = product(completed({1}));
-      open.push_back(others == 0 ? 0 : count / others);
+      return holding(count, others == 0 ? 0 : count / others);
+    } else {
+      const Extents extents = with(open...);
+      if (extents.size() != count) extents.count_is_wrong(count);
+      return extents;
     }
-    const Extents extents(completed(open));
-    if (extents.size() != count) raise(may_have_elements(extents.shape(), count).error());
-    return extents.dims();
   }
 
   constexpr std::int64_t extent(std::int64_t i) const {
@@ -9798,6 +11394,14 @@ class Extents {
 
   [[noreturn, gnu::noinline]] void index_is_out_of_range(std::int64_t index, std::int64_t i) const {
     raise(refusal("index {} is outside dimension {} of {}", {index, i, shape()}));
+  }
+
+  [[noreturn, gnu::noinline]] void dimension_is_missing(std::int64_t i) const {
+    raise(refusal("{} has no dimension {}", {shape(), i}));
+  }
+
+  [[noreturn, gnu::noinline]] void count_is_wrong(std::int64_t count) const {
+    raise(may_have_elements(shape(), count).error());
   }
 
   [[no_unique_address]] IntegerArray<open_count == 0 ? 0 : sizeof...(sizes)> now_;
@@ -9917,21 +11521,6 @@ using assignment_t = PlainCall<Fixed<Assignment>, Target, Source>;
 template <class Target, class Source>
 constexpr void assign(const Target& target, const Source& source);
 
-/// `shape` with the part from `start` to `limit` of dimension `axis`.
-constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
-                                       std::int64_t stride) {
-  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
-  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
-  part.starts[axis] = start;
-  part.limits[axis] = limit;
-  part.strides[axis] = stride;
-  Result<DynShape> sliced = infer::slice(shape, part);
-  if (!sliced) return sliced;
-  Sizes dims = shape.dims();
-  dims[axis] = sliced->dims()[axis].size();
-  return shape.with_dims(dims);
-}
-
 template <class S, std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
 struct StaticSlice {
   static constexpr Result<DynShape> get() { return slice_along(S{}, axis, start, limit, stride); }
@@ -9962,8 +11551,9 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   /// Row-major. After the pointer come the `dyn` and bounded sizes.
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
-  constexpr explicit TensorView(T* first, Open... open)
-      : TensorView(detail::Blank{}, first, Base::completed({static_cast<std::int64_t>(open)...})) {}
+  constexpr explicit TensorView(T* first, Open... open) : TensorView(detail::Blank{}, first, Base::with(open...)) {
+    check_pointer();
+  }
 
   /// Row-major, over all of a std::span, a std::vector or the like. A lone `dyn` size may be left out.
   template <class Range, detail::index_type... Open>
@@ -9971,8 +11561,8 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
              (!operand<Range>) &&
              (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
   constexpr explicit TensorView(Range&& range, Open... open)
-      : TensorView(detail::Blank{}, range.data(),
-                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {
+      : TensorView(detail::Blank{}, range.data(), Base::holding(Span<T>(range).size(), open...)) {
+    check_pointer();
     using Check = detail::Counting<Own, std::remove_cvref_t<Range>>;
     if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
@@ -10020,7 +11610,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   template <class Writable>
     requires std::is_same_v<const Writable, T> && (!std::is_const_v<Writable>)
   constexpr TensorView(const TensorView<Writable, sizes...>& other)
-      : TensorView(detail::Blank{}, other.data(), other.dims(), other.strides()) {}
+      : Base(other), first_(other.first_), strides_(other.strides_) {}
 
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
   constexpr const TensorView& operator=(const TensorView& source) const {  // NOLINT(bugprone-unhandled-self-assignment)
@@ -10078,9 +11668,9 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   template <std::int64_t axis>
   constexpr auto take(detail::index_type auto index) const& {
     using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
-    const Dims others = detail::complement({axis}, rank());
-    return Part(detail::Blank{}, moved(axis, this->checked(axis, index)), detail::permute(this->dims(), others),
-                detail::permute(strides(), others));
+    return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      return picked<Part, (i < axis ? i : i + 1)...>(moved(axis, this->checked(axis, index)));
+    }(std::make_integer_sequence<std::int64_t, Part::rank()>{});
   }
 
   /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
@@ -10098,12 +11688,30 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
   }
 
-  /// The same elements, with dimension i standing for this view's dimension permutation[i].
+  /// A start and a limit for each of the first axes, as for xs::block.
+  template <std::int64_t... bounds>
+  constexpr auto block() const& {
+    using Source = detail::ShapeCall<detail::Fixed<detail::rules::BlockOf<bounds...>>, Own>;
+    if constexpr (Source::refused) {
+      return detail::Refuse{}.operator shape_error<detail::sentence<Source>>*();
+    } else {
+      if constexpr (!Own::is_static()) static_cast<void>(xshape::block<bounds...>(this->shape()).value());
+      return within<typename detail::ViewOf<T, detail::expand_t<Source>>::Type, bounds...>();
+    }
+  }
+
+  /// The same elements, with dimension i standing for this view's dimension permutation[i]. With none given,
+  /// they are reversed.
   template <std::int64_t... permutation>
   constexpr auto transposed() const& {
     using Part = typename detail::ViewOf<T, decltype(transpose<permutation...>(Own{}))>::Type;
-    return Part(detail::Blank{}, first_, detail::permute(this->dims(), {permutation...}),
-                detail::permute(strides(), {permutation...}));
+    if constexpr (sizeof...(permutation) == 0 && rank() > 0) {
+      return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+        return picked<Part, (rank() - 1 - i)...>(first_);
+      }(std::make_integer_sequence<std::int64_t, rank()>{});
+    } else {
+      return picked<Part, permutation...>(first_);
+    }
   }
 
   constexpr TensorView view() const& { return *this; }
@@ -10122,22 +11730,66 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
     if (strides.size() != rank()) detail::raise(detail::may_have_strides(this->shape(), strides.size()).error());
-    if (!__builtin_is_constant_evaluated() && first == nullptr && !this->empty())
-      detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
+    check_pointer();
     for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
   }
 
  private:
+  template <class, Dim...>
+  friend class TensorView;
+  using Integers = detail::IntegerArray<sizeof...(sizes)>;
+
+  constexpr TensorView(T* first, const Integers& all, const Integers& strides)
+      : Base(all), first_(first), strides_(strides) {}
+
+  constexpr void check_pointer() const {
+    if (!__builtin_is_constant_evaluated() && first_ == nullptr && !this->empty()) pointer_is_null(*this);
+  }
+  [[noreturn, gnu::noinline]] static void pointer_is_null(Base extents) {
+    detail::raise(detail::refusal("a view {} cannot show a null pointer", {extents.shape()}));
+  }
+
+  /// A view of the dimensions `kept`.
+  template <class Part, std::int64_t... kept>
+  constexpr Part picked(T* first) const {
+    using Each = typename Part::Integers;
+    return Part(first, Each{this->extent(kept)...}, Each{strides_.values[kept]...});
+  }
+
+  template <class Part, std::int64_t... bounds>
+  constexpr Part within() const {
+    constexpr std::int64_t given[] = {bounds..., 0};
+    constexpr std::int64_t count = rank();
+    Integers all;
+    std::int64_t offset = 0;
+    bool is_empty = false;
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < count; ++i) {
+      const bool is_cut = 2 * i < std::int64_t{sizeof...(bounds)};
+      const std::int64_t start = is_cut ? detail::rules::bound_within(given[2 * i], this->extent(i)) : 0;
+      all.values[i] = detail::rules::bound_within(is_cut ? given[2 * i + 1] : to_end, this->extent(i)) - start;
+      offset += start * strides_.values[i];
+      is_empty = is_empty || all.values[i] == 0;
+    }
+    return Part(is_empty ? first_ : first_ + offset, all, strides_);
+  }
+
   constexpr T* moved(std::int64_t axis, std::int64_t index) const {
     return this->empty() || index == this->extent(axis) ? first_ : first_ + index * strides_.values[axis];
   }
 
   template <class S>
   constexpr auto sliced(std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step) const {
-    const Dims all = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
-    Dims steps = strides();
-    if (all[axis] > 1) steps[axis] *= step;
-    return typename detail::ViewOf<T, S>::Type(detail::Blank{}, moved(axis, start), all, steps);
+    Integers all;
+    Integers steps = strides_;
+    if constexpr (S::is_static() && Own::is_static()) {
+      all.values[axis] = 1 + (limit - start - 1) / step;  // The compiler has checked it, and the type has the sizes.
+    } else {
+      const Dims checked = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
+      for (std::int64_t i = 0; i < rank(); ++i) all.values[i] = checked[i];
+    }
+    if (all.values[axis] > 1) steps.values[axis] *= step;
+    return typename detail::ViewOf<T, S>::Type(moved(axis, start), all, steps);
   }
 
   T* first_;
@@ -10285,6 +11937,18 @@ inline std::byte* aligned(std::byte* address) {
 
 using Block = HeapStorage<std::byte>;
 
+/// On the stack, if it is that small.
+template <std::int64_t most_local>
+class Scratch {
+ public:
+  constexpr explicit Scratch(std::int64_t bytes) : heap_(bytes > most_local ? bytes : 0) {}
+  constexpr std::byte* data() { return heap_.size() == 0 ? local_ : heap_.data(); }
+
+ private:
+  alignas(alignment) std::byte local_[most_local];
+  Block heap_;
+};
+
 }  // namespace xshape::detail
 
 // ============================================ xshape/literal/literal.hpp =============================================
@@ -10297,7 +11961,7 @@ using Block = HeapStorage<std::byte>;
 namespace xshape {
 
 /// An array's elements are in row-major order, whatever layout a program declares for it.
-class Literal {
+class Literal : public detail::indexable::Members<Literal> {
  public:
   /// The empty tuple.
   constexpr Literal() = default;
@@ -10452,118 +12116,8 @@ class Literal {
 
 }  // namespace xshape
 
-// ============================================ xshape/tensor/kept_view.hpp ============================================
-// The parts of a temporary. They keep a copy of their elements, so that none outlives its memory.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape {
-
-template <class T, Dim... sizes>
-class Tensor;
-
-namespace detail {
-
-template <class T, Dim... sizes>
-class KeptView;
-
-/// A copy and not a move, since an rvalue may be asked for several of its parts.
-template <class T, Dim... sizes>
-constexpr auto kept(const TensorView<T, sizes...>& part) {
-  return KeptView<std::remove_const_t<T>, sizes...>(part);
-}
-
-/// For an owner of elements: the members that give views, when they are called on an rvalue.
-template <class Owner, std::size_t rank>
-class PartsOfTemporary {
- public:
-  constexpr auto view() const&& { return kept(whole()); }
-
-  constexpr auto operator[](index_type auto index) const&&
-    requires(rank > 1)
-  {
-    return kept(whole()[index]);
-  }
-
-  template <std::int64_t axis>
-  constexpr auto take(index_type auto index) const&& {
-    return kept(whole().template take<axis>(index));
-  }
-
-  template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) const&& {
-    return kept(whole().template slice<where...>(static_cast<std::int64_t>(bounds)...));
-  }
-
- private:
-  friend Owner;
-  constexpr PartsOfTemporary() = default;
-
-  constexpr auto whole() const { return static_cast<const Owner&>(*this).view(); }
-};
-
-template <class Elements>
-struct Keeping {
-  Elements kept_elements;
-};
-
-/// A TensorView of elements that are its own, and that a copy of it copies.
-template <class T, Dim... sizes>
-class KeptView : private Keeping<Tensor<T, sizes...>>,
-                 public TensorView<T, sizes...>,
-                 public PartsOfTemporary<KeptView<T, sizes...>, sizeof...(sizes)> {
-  using Elements = Tensor<T, sizes...>;
-  using Shown = TensorView<T, sizes...>;
-  using Parts = PartsOfTemporary<KeptView, sizeof...(sizes)>;
-
- public:
-  constexpr explicit KeptView(const TensorView<const T, sizes...>& part)
-      : Keeping<Elements>{Elements::from(part)}, Shown(this->kept_elements.view()) {}
-  constexpr KeptView(const KeptView& other) : KeptView(other.view()) {}
-
-  using Shown::operator=;
-  constexpr const Shown& operator=(const KeptView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
-    return Shown::operator=(source.view());
-  }
-
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
-  using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::transposed;
-
-  template <std::int64_t... permutation>
-  constexpr auto transposed() const&& {
-    return kept(view().template transposed<permutation...>());
-  }
-};
-
-/// Whether a range's elements are its own, as a std::vector's are and a std::span's are not: they are const when it is.
-template <class Range>
-concept owning_range = !std::is_same_v<decltype(std::declval<std::remove_const_t<Range>&>().data()),
-                                       decltype(std::declval<const Range&>().data())>;
-
-}  // namespace detail
-
-/// A std::span, std::array or std::vector as a vector, whose size is static if the type's is. Of a tensor, its view.
-template <class Range>
-  requires requires(Range& range) { range.data(); }
-constexpr auto view(Range&& range) {
-  if constexpr (operand<Range>) {
-    return static_cast<Range&&>(range).view();
-  } else {
-    using T = std::remove_pointer_t<decltype(range.data())>;
-    const TensorView<T, detail::static_length<std::remove_cvref_t<Range>>> elements(range);
-    if constexpr (!std::is_reference_v<Range> && detail::owning_range<std::remove_reference_t<Range>>) {
-      return detail::kept(elements);
-    } else {
-      return elements;
-    }
-  }
-}
-
-}  // namespace xshape
-
-// ============================================= xshape/tensor/storage.hpp =============================================
-// Where a tensor keeps its elements: inside itself if they are few and counted at compile time, and else on the heap.
+// ============================================ xshape/literal/strides.hpp =============================================
+// Other views of the same elements: parts, and new orders and sizes.
 
 #include <cstddef>
 #include <cstdint>
@@ -10571,633 +12125,573 @@ constexpr auto view(Range&& range) {
 
 namespace xshape::detail {
 
-/// A 32x32 matrix of f64.
-inline constexpr std::int64_t inline_bytes = 8192;
+// A view that is only being planned for has no memory. Its address then counts bytes from the start of its array.
+inline Index address_of(const std::byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
+inline std::byte* address_at(Index bytes) { return reinterpret_cast<std::byte*>(static_cast<std::intptr_t>(bytes)); }
 
-/// Neither kind of storage sets its elements.
-template <class T, std::int64_t count>
-class InlineStorage {
- public:
-  constexpr explicit InlineStorage(std::int64_t /*count*/) {
-    if constexpr (count == 0) elements_[0] = T();
-  }
-
-  constexpr T* data() { return elements_; }
-  constexpr const T* data() const { return elements_; }
-
- private:
-  alignas(count * sizeof(T) >= 16 ? 16 : alignof(T)) T elements_[count == 0 ? 1 : count];
+/// The indices first, first + step, ... of one dimension.
+struct Positions {
+  Index first = 0;
+  Index count = 1;
+  Index step = 1;
 };
 
-template <class T, Dim... sizes>
-inline constexpr bool is_stored_inline =
-    (sizes.is_static() && ...) && (std::int64_t{sizeof(T)} * ... * sizes.size()) <= inline_bytes;
+/// A range for each dimension.
+using Box = SmallVector<Positions>;
 
-template <class T, Dim... sizes>
-using storage_t = std::conditional_t<is_stored_inline<T, sizes...>,
-                                     InlineStorage<T, (std::int64_t{1} * ... * sizes.size())>, HeapStorage<T>>;
+/// Where the element that has `index` within the box lies in the whole array.
+constexpr Dims index_in(const Box& box, Dims index) {
+  for (Index i = 0; i < box.size(); ++i) index[i] = box[i].first + index[i] * box[i].step;
+  return index;
+}
+
+[[gnu::noinline]] constexpr Dims sizes_of(const Box& box) {
+  Dims sizes;
+  for (const Positions& range : box) sizes.push_back(range.count);
+  return sizes;
+}
+
+/// In elements, from the view's first element to the box's.
+constexpr Index start_of(const View& view, const Box& box) {
+  Index offset = 0;
+  for (Index i = 0; i < box.size(); ++i) offset += box[i].first * view.strides[i];
+  return offset;
+}
+
+/// The box must lie inside the view, unless it is empty.
+[[gnu::noinline]] constexpr View part(const View& view, const Box& box) {
+  View result{view.type, view.data, sizes_of(box), view.strides};
+  if (result.sizes.contains(0)) return result;
+  for (Index i = 0; i < box.size(); ++i)
+    if (box[i].count > 1) result.strides[i] *= box[i].step;
+  const Index bytes = start_of(view, box) * byte_width(view.type);
+  result.data = __builtin_is_constant_evaluated() ? view.data + bytes : address_at(address_of(view.data) + bytes);
+  return result;
+}
+
+[[gnu::noinline]] constexpr Box whole(const Dims& sizes) {
+  Box box;
+  for (const Index size : sizes) box.push_back({0, size});
+  return box;
+}
+
+[[gnu::noinline]] constexpr View part(const View& view, Index dimension, Positions range) {
+  Box box = whole(view.sizes);
+  box[dimension] = range;
+  return part(view, box);
+}
+
+/// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
+[[gnu::noinline]] constexpr View picked(const View& view, const Dims& dimensions) {
+  return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
+}
+
+/// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
+[[gnu::noinline]] constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
+  View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
+  for (Index i = 0; i < view.rank(); ++i)
+    if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];
+  return result;
+}
+
+/// Whether the elements follow each other in memory.
+constexpr bool is_row_major(const View& view) {
+  if (view.sizes.contains(0)) return true;
+  Index expected = 1;
+  for (Index i = view.rank() - 1; i >= 0; expected *= view.sizes[i--])
+    if (view.sizes[i] != 1 && view.strides[i] != expected) return false;
+  return true;
+}
+
+/// Gives the same elements, in the same order, other sizes. False, with no change, if strides cannot say that.
+constexpr bool restride(View& view, const Dims& sizes) {
+  Dims strides = Dims::filled(sizes.size(), 0);
+  Index source = view.rank();
+  Index run = 1;  // so many evenly spaced positions, `stride` apart, are still to be shared out
+  Index stride = 0;
+  for (Index i = sizes.size() - 1; i >= 0; --i) {
+    if (sizes[i] == 1) continue;
+    while (run % sizes[i] != 0) {
+      if (view.sizes[--source] == 1) continue;
+      if (run == 1) stride = view.strides[source];
+      if (view.strides[source] != stride * run) return false;
+      run *= view.sizes[source];
+    }
+    strides[i] = stride;
+    stride *= sizes[i];
+    run /= sizes[i];
+  }
+  view.sizes = sizes;
+  view.strides = strides;
+  return true;
+}
 
 }  // namespace xshape::detail
 
-// ============================================= xshape/tensor/tensor.hpp ==============================================
-// A typed array that owns its elements.
-
-#include <cstddef>
-#include <cstdint>
-#include <initializer_list>
-#include <type_traits>
-
-namespace xshape {
-namespace detail {
-
-/// Defined in cast.hpp.
-template <class Target, class Source>
-constexpr Target copy_as(const Source& source);
-
-}  // namespace detail
-
-/// Dense and row-major. One that was moved from is empty, unless it holds its elements inline. If its sizes are
-/// static, asking it for an element or a view then throws, until it is assigned to.
-template <class T, Dim... sizes>
-class Tensor : public detail::Extents<T, sizes...>,
-               public detail::PartsOfTemporary<Tensor<T, sizes...>, sizeof...(sizes)> {
-  static_assert(!std::is_const_v<T>, "make the Tensor const, not its elements");
-
-  using Base = detail::Extents<T, sizes...>;
-  using Parts = detail::PartsOfTemporary<Tensor, sizeof...(sizes)>;
-  using Own = typename Base::shape_type;
-  /// A list of narrow floats is written with ordinary numbers.
-  using Written = std::conditional_t<is_floating(element_type_of<T>) && sizeof(T) < 4, double, T>;
-  template <class... Open>
-  static constexpr bool are_enough =
-      sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0);
-
- public:
-  using Base::rank;
-
-  /// The elements are zero. So are the `dyn` and bounded sizes, unless they are given.
-  constexpr Tensor() : storage_(Base::size()) { fill(T()); }
-  template <detail::index_type... Open>
-    requires(sizeof...(Open) == Base::open_count)
-  constexpr explicit Tensor(Open... open)
-      : Tensor(detail::Blank{}, Base::completed({static_cast<std::int64_t>(open)...})) {
-    fill(T());
-  }
-
-  /// The values in row-major order, then the open sizes, of which a lone one may be left out. Throws if the count of
-  /// values is wrong, where the compiler cannot tell.
-  template <class Range = detail::NoValues, detail::index_type... Open>
-    requires(!operand<Range> && are_enough<Open...>)
-  static constexpr Tensor from(const Range& values, Open... open) {
-    using Check = detail::Counting<Own, Range>;
-    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
-    return listed(values, open...);
-  }
-
-  /// The same from braces.
-  template <std::size_t count, detail::index_type... Open>
-    requires are_enough<Open...>
-  static constexpr Tensor from(const Written (&values)[count], Open... open) {
-    using Check = detail::Counting<Own, Written[count]>;
-    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
-    return listed(values, open...);
-  }
-
-  /// A copy of another tensor, a view, a Literal or a Result of one. Throws unless its type and sizes fit.
-  template <operand Source>
-  static constexpr Tensor from(const Source& source) {
-    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
-      return detail::copy_as<Tensor>(source);
-    } else {
-      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
-    }
-  }
-
-  template <detail::index_type... Open>
-    requires(sizeof...(Open) == Base::open_count)
-  static constexpr Tensor filled(T value, Open... open) {
-    Tensor result(detail::Blank{}, Base::completed({static_cast<std::int64_t>(open)...}));
-    result.fill(value);
-    return result;
-  }
-
-  constexpr Tensor(const Tensor&) = default;
-  constexpr Tensor(Tensor&&) noexcept
-    requires(Base::open_count == 0)
-  = default;
-  constexpr Tensor& operator=(const Tensor&)
-    requires(Base::open_count == 0)
-  = default;
-  constexpr Tensor& operator=(Tensor&&) noexcept
-    requires(Base::open_count == 0)
-  = default;
-
-  // Open sizes change only together with the elements.
-  constexpr Tensor(Tensor&& other) noexcept
-    requires(Base::open_count != 0)
-      : storage_(0) {
-    *this = detail::move(other);
-  }
-  constexpr Tensor& operator=(const Tensor& other)
-    requires(Base::open_count != 0)
-  {  // NOLINT(bugprone-unhandled-self-assignment)
-    storage_ = other.storage_;
-    Base::operator=(other);
-    return *this;
-  }
-  constexpr Tensor& operator=(Tensor&& other) noexcept
-    requires(Base::open_count != 0)
-  {
-    const Base taken = other;
-    other.forget_sizes();
-    Base::operator=(taken);
-    storage_ = detail::move(other.storage_);
-    return *this;
-  }
-
-  /// As `from`: the open sizes become the source's.
-  template <operand Source>
-  constexpr Tensor& operator=(const Source& source) {
-    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
-      return *this = detail::copy_as<Tensor>(source);
-    } else {
-      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
-    }
-  }
-
-#if defined(__GNUC__) && !defined(__clang__)
-  /// Only so that `Tensor<f32, 3, 2> b = a` has a sentence: g++ cannot print the sizes of two tensors side by side.
-  template <Dim... others, Say why = detail::sentence<detail::Holding<Own, Tensor<T, others...>>>>
-    requires(sizeof...(others) == sizeof...(sizes) && !detail::summary<detail::Holding<Own, Tensor<T, others...>>>.ok)
-  Tensor(const Tensor<T, others...>&) = delete;
-#endif
-
-  constexpr std::int64_t size() const {
-    if constexpr (detail::is_stored_inline<T, sizes...>) {
-      return Base::size();
-    } else {
-      return storage_.size();
-    }
-  }
-  constexpr bool empty() const { return size() == 0; }
-
-  constexpr void fill(T value) {
-    for (T& each : *this) each = value;
-  }
-
-  constexpr T* data() { return storage_.data(); }
-  constexpr const T* data() const { return storage_.data(); }
-  constexpr T* begin() { return data(); }
-  constexpr const T* begin() const { return data(); }
-  constexpr T* end() { return data() + this->size(); }
-  constexpr const T* end() const { return data() + this->size(); }
-
-  /// Throws if an index is out of range.
-  template <detail::index_type... Index>
-    requires(sizeof...(Index) == sizeof...(sizes))
-  constexpr T& operator()(Index... index) {
-    return elements()[offset(index...)];
-  }
-  template <detail::index_type... Index>
-    requires(sizeof...(Index) == sizeof...(sizes))
-  constexpr const T& operator()(Index... index) const {
-    return elements()[offset(index...)];
-  }
-
-  /// A scalar is its one element.
-  constexpr operator T() const
-    requires(sizeof...(sizes) == 0)
-  {
-    return *data();
-  }
-
-  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), *this}; }
-  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), *this}; }
-
-  constexpr operator TensorView<T, sizes...>() & { return view(); }
-  constexpr operator TensorView<const T, sizes...>() const { return view(); }
-
-  operator LiteralView() const {
-    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
-  }
-
-  // The rest are as on a view. On a temporary, they give a view that keeps its elements.
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
-
-  constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
-  constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
-  constexpr T& operator[](detail::index_type auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
-
-      template <std::int64_t axis>
-      constexpr auto take(detail::index_type auto index) & {
-    return view().template take<axis>(index);
-  }
-  template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const& {
-    return view().template take<axis>(index);
-  }
-
-  template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) & {
-    return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
-  }
-  template <std::int64_t... where>
-  constexpr auto slice(auto... bounds) const& {
-    return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
-  }
-
-  // These three are for the library's own use.
-  constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
-  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
-
-  /// `data()`, of a tensor that has the elements that its sizes promise.
-  constexpr T* elements() const {
-    if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
-      if (empty()) detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {this->shape()}));
-    return const_cast<T*>(storage_.data());
-  }
-
- private:
-  template <class Range>
-  static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
-    if constexpr (std::is_same_v<Range, detail::NoValues>) {
-      return Tensor(detail::Blank{}, Base::holding(0, {static_cast<std::int64_t>(open)...}));
-    } else {
-      const auto count = static_cast<std::int64_t>(std::size(values));
-      Tensor result(detail::Blank{}, Base::holding(count, {static_cast<std::int64_t>(open)...}));
-      T* to = result.data();
-      for (const auto& value : values) *to++ = static_cast<T>(value);
-      return result;
-    }
-  }
-
-  static constexpr decltype(auto) subscript(auto& self, auto index) {
-    if constexpr (rank() == 1) {
-      return self(index);
-    } else {
-      return self.view()[index];
-    }
-  }
-
-  constexpr std::int64_t offset(auto... index) const {
-    std::int64_t result = 0;
-    [[maybe_unused]] std::int64_t i = 0;
-    ((result = result * this->extent(i) + this->checked(i, index), ++i), ...);
-    return result;
-  }
-
-  detail::storage_t<T, sizes...> storage_;
-};
-
-namespace detail {
-
-template <class T>
-inline constexpr bool is_tensor = false;
-template <class T, Dim... sizes>
-inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
-
-template <class T>
-inline constexpr bool is_tensor_view = false;
-template <class T, Dim... sizes>
-inline constexpr bool is_tensor_view<TensorView<T, sizes...>> = true;
-template <class T, Dim... sizes>
-inline constexpr bool is_tensor_view<KeptView<T, sizes...>> = true;
-
-}  // namespace detail
-
-/// A Tensor or a TensorView.
-template <class T>
-concept tensor_like = detail::is_tensor<std::remove_cvref_t<T>> || detail::is_tensor_view<std::remove_cvref_t<T>>;
-
-namespace detail {
-
-template <tensor_like T>
-struct Operand<T> {
-  static constexpr Use use = Use::tensor;
-  using Form = typename T::shape_type;
-  static constexpr Result<DynShape> shape(const T& value) { return value.shape(); }
-};
-
-}  // namespace detail
-
-/// Ones on the diagonal. Being a tensor, it goes with shapes and with traced values too.
-template <class T, std::int64_t rows, std::int64_t columns = rows>
-constexpr Tensor<T, rows, columns> eye() {
-  Tensor<T, rows, columns> result;
-  for (std::int64_t i = 0; i < detail::smaller(rows, columns); ++i) result(i, i) = T(1);
-  return result;
-}
-
-}  // namespace xshape
-
-// ============================================== xshape/tensor/cast.hpp ===============================================
-// Moves data between the types that can hold it: scalars, tensors, views, tuples of them, and Literals.
-
-#include <cstddef>
-#include <cstdint>
-#include <tuple>
-#include <type_traits>
-#include <utility>
-
-namespace xshape {
-
-/// So that xs::get<i> takes a std::tuple of tensors too.
-using std::get;
-
-namespace detail {
-
-template <class T>
-  requires std::is_same_v<T, Literal> || std::is_same_v<T, LiteralView>
-struct Operand<T> {
-  static constexpr Use use = Use::tensor;
-  using Form = Unknown;
-  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
-};
-
-template <class Form>
-struct Holder {
-  using Type = unshaped_t<Result<Literal>, Form>;
-};
-template <class T, Dim... sizes>
-struct Holder<Shape<T, sizes...>> {
-  using Type = Tensor<T, sizes...>;
-};
-template <class RowMajor, class ItsLayout>
-struct Holder<ShapeWithLayout<RowMajor, ItsLayout>> : Holder<RowMajor> {};
-template <class... Shapes>
-struct Holder<Tuple<Shapes...>> {
-  using Type = std::tuple<typename Holder<Shapes>::Type...>;
-};
-
-}  // namespace detail
-
-/// The Tensor for a Shape; a std::tuple of them for a Tuple.
-template <class S>
-using tensor_t = typename detail::Holder<std::remove_cvref_t<S>>::Type;
-
-namespace detail {
-
-template <class T>
-concept result_like = requires(const T& result) { result.error(); };
-
-/// An integer scalar must be a value of the integer type that it takes. Anything else may be rounded.
-template <class Scalar>
-constexpr bool is_value_of([[maybe_unused]] ElementType type, [[maybe_unused]] Scalar value) {
-  if constexpr (index_type<Scalar>) {
-    if (!is_one_of(type, logical_kinds)) return true;
-    const int bits = type == ElementType::pred ? 1 : bit_width(type) - (is_signed_integer(type) ? 1 : 0);
-    const auto wide = static_cast<std::uint64_t>(+value);
-    const bool negative = std::is_signed_v<Scalar> && wide >> 63 != 0;
-    return negative ? is_signed_integer(type) && ~wide <= low_bits(bits) : wide <= low_bits(bits);
-  } else {
-    return true;
-  }
-}
-
-template <class Scalar>
-constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
-  if constexpr (index_type<Scalar>) {
-    return error("the scalar {} is no value of {}; convert the array to a wider type first", +value, type);
-  } else {
-    return {};
-  }
-}
-
-template <class Scalar>
-constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
-  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
-  if (!is_value_of(type, value)) return no_value_of(type, value);
-  std::byte bytes[sizeof(Scalar)]{};
-  write_element(bytes, value);
-  store(type, to, load(element_type_of<Scalar>, bytes));
-  return {};
-}
-
-constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte* to) {
-  if (type == ElementType::pred) return store_scalar(extreme.is_highest, type, to);
-  const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
-  return store_scalar(extreme.is_highest ? highest : -highest, type, to);
-}
-
-template <class Scalar>
-constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
-  std::byte element[16]{};
-  if (auto stored = store_scalar(value, type, element); !stored) return stored.error();
-  return Literal(View{type, element});
-}
-
-/// Throws unless the source's type and sizes fit.
-template <class Target, class Source>
-constexpr Target copy_as(const Source& source) {
-  using T = typename Target::value_type;
-  if constexpr (result_like<Source>) {
-    return copy_as<Target>(source.value());
-  } else if constexpr (use_of<Source> == Use::scalar) {
-    std::byte element[sizeof(T)]{};
-    store_scalar(source, element_type_of<T>, element).value();
-    if constexpr (Target::rank() == 0) {
-      return Target::filled(read_element<T>(element));
-    } else {
-      return copy_as<Target>(View{element_type_of<T>, element});
-    }
-  } else {
-    static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
-                  "a tensor can only be made from an array");
-    const DynShape& shape = source.shape();
-    may_hold("tensor", typename Target::shape_type{}, shape).value();
-    Target result(Blank{}, shape.sizes());
-    T* to = result.data();
-    if constexpr (tensor_like<Source>) {
-      if (__builtin_is_constant_evaluated()) {
-        for (const auto& value : source) *to++ = value;
-      } else {
-        copy_elements(source, result);
-      }
-    } else {
-      View elements;
-      if constexpr (std::is_same_v<Source, Literal>) {
-        elements = source.view();
-      } else {
-        elements = source;
-      }
-      if (__builtin_is_constant_evaluated()) {
-        for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
-      } else {
-        copy_elements(elements, result);
-      }
-    }
-    return result;
-  }
-}
-
-template <class T>
-constexpr Result<Literal> to_literal(const T& value) {
-  if constexpr (std::is_base_of_v<Result<Literal>, T> || std::is_same_v<T, Literal>) {
-    return value;
-  } else if constexpr (result_like<T>) {
-    if (!value.ok()) return value.error();
-    return to_literal(*value);
-  } else if constexpr (is_standard_tuple<T>) {
-    Vector<Literal> members;
-    Result<void> status;
-    const auto add = [&](Result<Literal> member) {
-      member.ok() ? void(members.push_back(detail::move(*member))) : void(status = member.error());
-      return member.ok();
-    };
-    with_members(value, [&](const auto&... each) { static_cast<void>((add(to_literal(each)) && ...)); });
-    if (!status.ok()) return status.error();
-    return Literal::tuple(detail::move(members));
-  } else if constexpr (use_of<T> == Use::scalar) {
-    return Literal::scalar(value);
-  } else if constexpr (tensor_like<T>) {
-    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
-    Literal result(value.shape());
-    std::int64_t offset = 0;
-    for (const auto& each : value) {
-      write_element(result.bytes().data() + offset, each);
-      offset += std::int64_t{sizeof(each)};
-    }
-    return result;
-  } else {
-    static_assert(std::is_same_v<T, LiteralView>,
-                  "a function of tensors must return tensors, not shapes or traced values");
-    return Literal(value);
-  }
-}
-
-/// Any data as the type for Form. A static form has no room for an error, so there it is thrown.
-template <class Form, class T>
-constexpr tensor_t<Form> cast(T&& value) {
-  using Given = std::remove_cvref_t<T>;
-  if constexpr (std::is_same_v<Given, tensor_t<Form>>) {
-    return std::forward<T>(value);
-  } else if constexpr (!static_shape<Form>) {
-    if constexpr (std::is_same_v<Given, Result<Literal>> || std::is_same_v<Given, Literal>) {
-      return tensor_t<Form>{std::forward<T>(value)};
-    } else {
-      return tensor_t<Form>{to_literal(value)};
-    }
-  } else if constexpr (static_array_shape<Form>) {
-    return copy_as<tensor_t<Form>>(value);
-  } else if constexpr (result_like<Given>) {
-    return cast<Form>(value.value());
-  } else {
-    return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      if constexpr (is_standard_tuple<Given>) {
-        // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
-        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
-      } else {
-        if (value.elements().size() != Form::size())
-          raise(refusal("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
-        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(value.elements()[i])...};
-      }
-    }(std::make_index_sequence<Form::size()>{});
-  }
-}
-
-/// Keeps the elements of an operand that are not in bytes already.
-class Viewable {
- public:
-  /// For an array operand that holds no error. A C++ scalar takes the element type `type`.
-  template <class T>
-  constexpr Result<void> show(const T& value, [[maybe_unused]] ElementType type, View& view) {
-    if constexpr (result_like<T>) {
-      return show(*value, type, view);
-    } else if constexpr (std::is_same_v<T, Literal>) {
-      view = value.view();
-    } else if constexpr (std::is_same_v<T, LiteralView>) {
-      view = value;
-    } else if constexpr (use_of<T> == Use::scalar) {
-      view = {type, scalar_};
-      return store_scalar(value, type, scalar_);
-    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T>) {
-      copies_.push_back(to_literal(value).value());
-      view = copies_.back().view();
-    } else if constexpr (tensor_like<T>) {
-      view = value;
-    }
-    return {};
-  }
-
- private:
-  alignas(16) std::byte scalar_[16]{};
-  Vector<Literal> copies_;
-};
-
-}  // namespace detail
-}  // namespace xshape
-
-// ============================================ xshape/tensor/arguments.hpp ============================================
-// Gathers tensors as the inputs or outputs of Executable::run, without allocating.
+// ================================================ xshape/simd/vec.hpp ================================================
+// One register of lanes, with the vocabulary in which every kernel is written once for all instruction sets.
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
-namespace xshape {
-namespace detail {
+namespace xshape::detail::simd {
 
+template <std::size_t bytes>
+using SignedOfSize = std::conditional_t<
+    bytes == 1, std::int8_t,
+    std::conditional_t<bytes == 2, std::int16_t, std::conditional_t<bytes == 4, std::int32_t, std::int64_t>>>;
+
+template <std::size_t bytes>
+using UnsignedOfSize = std::make_unsigned_t<SignedOfSize<bytes>>;
+
+/// The bits of a float's special values, which as constants -ffast-math would let a compiler drop or replace.
 template <class T>
-inline constexpr std::int64_t array_count = 1;
-template <template <class...> class List, class... Members>
-  requires is_standard_tuple<List<Members...>>
-inline constexpr std::int64_t array_count<List<Members...>> = (0 + ... + array_count<std::remove_cvref_t<Members>>);
+struct FloatBits {
+  using Word = UnsignedOfSize<sizeof(T)>;
+  static constexpr Word sign = Word{1} << (8 * sizeof(T) - 1);
+  static constexpr Word infinity = sign - (Word{1} << (sizeof(T) == 4 ? 23 : 52));
+};
 
-/// It refers to the tensors, and converts to a Span.
-template <std::int64_t count>
-class Arguments {
- public:
-  const LiteralView* data() const { return views_; }
-  static constexpr std::int64_t size() { return count; }
+/// The compiler's own vector of `count` lanes, and the same as it lies anywhere in memory.
+template <class T, int count>
+struct Lanes {
+  using Raw [[gnu::vector_size(sizeof(T) * count)]] = T;
+  struct [[gnu::packed, gnu::may_alias]] InMemory {
+    Raw raw;
+  };
+};
 
-  template <bool is_written, class T>
-  void add(T& value) {
-    using Plain = std::remove_cv_t<T>;
-    if constexpr (is_standard_tuple<Plain>) {
-      with_members(value, [&](auto&... members) { (this->add<is_written>(members), ...); });
-    } else if constexpr (tensor_like<T>) {
-      static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
-                    "outputs: a tensor is read-only");
-      views_[used_++] = value;
-    } else if constexpr (std::is_same_v<Plain, LiteralView>) {
-      views_[used_++] = value;
-    } else {
-      static_assert(!is_written || !std::is_const_v<T>, "outputs: a value is read-only");
-      if constexpr (element<Plain>) {
-        views_[used_++] = {element_type_of<Plain>, reinterpret_cast<std::byte*>(const_cast<Plain*>(&value))};
-      } else {
-        static_assert(std::is_same_v<Plain, Literal>, "an argument must be a tensor, a view, a scalar or a Literal");
-        views_[used_++] = value.view();
-      }
-    }
+/// What the compiler's vector operators do well everywhere is defined here; the rest is asked of `Isa`.
+template <class InstructionSetType, class T>
+struct alignas(InstructionSetType::bytes) Vec {
+  using Isa = InstructionSetType;
+  using Lane = T;
+  static constexpr int lanes = Isa::bytes / static_cast<int>(sizeof(T));
+  using Raw = typename Lanes<T, lanes>::Raw;
+  using InMemory = typename Lanes<T, lanes>::InMemory;
+  /// A comparison's result: each lane is all ones or all zeros.
+  using Mask = Vec<Isa, SignedOfSize<sizeof(T)>>;
+  using Bits = Vec<Isa, UnsignedOfSize<sizeof(T)>>;
+
+  Raw raw;
+
+  Vec() = default;
+  [[gnu::always_inline]] Vec(T value) { Isa::broadcast(*this, value); }
+  /// From any of the compiler's vectors of this size, bit for bit.
+  template <class Other>
+    requires(sizeof(Other) == sizeof(Raw) && !std::is_class_v<Other>)
+  [[gnu::always_inline]] Vec(const Other& other) : raw(reinterpret_cast<Raw>(other)) {}
+
+  // Not trivial, so that a call that is not inlined passes a Vec in memory: functions compiled for different
+  // instruction sets disagree on how to pass a register.
+  [[gnu::always_inline]] Vec(const Vec& other) : raw(other.raw) {}
+  [[gnu::always_inline]] Vec& operator=(const Vec& other) = default;
+
+  [[gnu::always_inline]] static Vec zero() { return Raw{}; }
+  [[gnu::always_inline]] static Vec from_bits(UnsignedOfSize<sizeof(T)> bits) { return keep(Vec(Bits(bits).raw)); }
+  /// 0, 1, 2, ...
+  [[gnu::always_inline]] static Vec iota() { return iota(std::make_integer_sequence<int, lanes>{}); }
+
+  // No pointer need be aligned. With a count in [0, lanes], only that many lanes are touched; the rest load as zero.
+  [[gnu::always_inline]] static Vec load(const T* from) { return Raw(reinterpret_cast<const InMemory*>(from)->raw); }
+  [[gnu::always_inline]] static Vec load(const T* from, int count) { return Isa::template load<Vec>(from, count); }
+  [[gnu::always_inline]] void store(T* to) const { reinterpret_cast<InMemory*>(to)->raw = raw; }
+  [[gnu::always_inline]] void store(T* to, int count) const { Isa::store(*this, to, count); }
+
+  [[gnu::always_inline]] T operator[](int lane) const { return raw[lane]; }
+
+  [[gnu::always_inline]] friend Vec operator-(const Vec& a) { return -a.raw; }
+  [[gnu::always_inline]] friend Vec operator+(const Vec& a, const Vec& b) { return a.raw + b.raw; }
+  [[gnu::always_inline]] friend Vec operator-(const Vec& a, const Vec& b) { return a.raw - b.raw; }
+  [[gnu::always_inline]] friend Vec operator*(const Vec& a, const Vec& b) { return a.raw * b.raw; }
+  [[gnu::always_inline]] friend Vec operator/(const Vec& a, const Vec& b) { return a.raw / b.raw; }
+
+  // These act on the bits of floating lanes too.
+  [[gnu::always_inline]] friend Vec operator~(const Vec& a) { return ~reinterpret_cast<Words>(a.raw); }
+  [[gnu::always_inline]] friend Vec operator&(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) & reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator|(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) | reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator^(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) ^ reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator<<(const Vec& a, int count) { return a.raw << count; }
+  [[gnu::always_inline]] friend Vec operator>>(const Vec& a, int count) { return a.raw >> count; }
+
+  [[gnu::always_inline]] friend Mask operator==(const Vec& a, const Vec& b) { return Isa::equal(a, b); }
+  [[gnu::always_inline]] friend Mask operator!=(const Vec& a, const Vec& b) { return Isa::unequal(a, b); }
+  [[gnu::always_inline]] friend Mask operator<(const Vec& a, const Vec& b) { return Isa::less(a, b); }
+  [[gnu::always_inline]] friend Mask operator>(const Vec& a, const Vec& b) { return Isa::less(b, a); }
+  [[gnu::always_inline]] friend Mask operator<=(const Vec& a, const Vec& b) { return Isa::less_equal(a, b); }
+  [[gnu::always_inline]] friend Mask operator>=(const Vec& a, const Vec& b) { return Isa::less_equal(b, a); }
+
+  /// a * b + c, rounded once where `Isa::has_fma`.
+  [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
+  /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
+  [[gnu::always_inline]] friend Vec lesser(const Vec& a, const Vec& b) { return Isa::lesser(a, b); }
+  [[gnu::always_inline]] friend Vec greater(const Vec& a, const Vec& b) { return Isa::greater(a, b); }
+  /// a * 2^n for a whole n, where `Isa::has_scale`.
+  [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
+
+  /// The value as it was rounded: -ffast-math may neither regroup arithmetic across this nor look through it.
+  [[gnu::always_inline]] friend Vec keep(const Vec& a) {
+    Raw kept = a.raw;
+    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept));
+    return kept;
   }
 
  private:
-  LiteralView views_[count == 0 ? 1 : count];
-  std::int64_t used_ = 0;
+  using Words = typename Lanes<UnsignedOfSize<sizeof(T)>, lanes>::Raw;
+
+  template <int... lane>
+  [[gnu::always_inline]] static Vec iota(std::integer_sequence<int, lane...>) {
+    return Raw{static_cast<T>(lane)...};
+  }
 };
 
-template <bool is_written, class... Values>
-auto gathered(Values&... values) {
-  Arguments<(0 + ... + array_count<std::remove_cv_t<Values>>)> result;
-  (result.template add<is_written>(values), ...);
-  return result;
+template <class Isa, class T>
+[[gnu::always_inline]] inline Vec<Isa, T> select(const typename Vec<Isa, T>::Mask& mask, const Vec<Isa, T>& on_true,
+                                                 const Vec<Isa, T>& on_false) {
+  return Isa::select(mask, on_true, on_false);
 }
 
-}  // namespace detail
-
-/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. Nothing is copied.
-template <class... Values>
-auto inputs(const Values&... values) {
-  return detail::gathered<false>(values...);
+template <class Isa, class T>
+[[gnu::always_inline]] inline bool any(const Vec<Isa, T>& mask) {
+  return Isa::any(mask);
 }
 
-template <class... Values>
-auto outputs(Values&&... values) {
-  return detail::gathered<true>(values...);
+/// The same bits, as lanes of another type.
+template <class To, class Isa, class T>
+[[gnu::always_inline]] inline To as(const Vec<Isa, T>& a) {
+  return a.raw;
 }
 
-}  // namespace xshape
+/// Each lane's value, as another type of the same size.
+template <class To, class Isa, class T>
+[[gnu::always_inline]] inline To convert(const Vec<Isa, T>& a) {
+  return __builtin_convertvector(a.raw, typename To::Raw);
+}
+
+enum class Rounding { nearest_even, down, up };
+
+}  // namespace xshape::detail::simd
+
+// =============================================== xshape/simd/pair.hpp ================================================
+// Two registers that pass for one Vec. A long formula on one register waits for each result in turn, and a processor
+// looks too few instructions ahead to fill the gaps; on a Pair the same formula comes out interleaved.
+
+namespace xshape::detail::simd {
+
+template <class V>
+struct Pair {
+  using Half = V;
+  using Isa = typename V::Isa;
+  using Lane = typename V::Lane;
+  using Mask = Pair<typename V::Mask>;
+  using Bits = Pair<typename V::Bits>;
+  static constexpr int lanes = 2 * V::lanes;
+
+  V low, high;
+
+  [[gnu::always_inline]] Pair(const V& first, const V& second) : low(first), high(second) {}
+  [[gnu::always_inline]] Pair(Lane value) : low(value), high(low) {}
+
+  [[gnu::always_inline]] static Pair from_bits(typename Bits::Lane bits) {
+    return {V::from_bits(bits), V::from_bits(bits)};
+  }
+  [[gnu::always_inline]] static Pair load(const Lane* from) { return {V::load(from), V::load(from + V::lanes)}; }
+  [[gnu::always_inline]] void store(Lane* to) const {
+    low.store(to);
+    high.store(to + V::lanes);
+  }
+
+  using In = const Pair&;
+  [[gnu::always_inline]] friend Pair operator-(In a) { return {-a.low, -a.high}; }
+  [[gnu::always_inline]] friend Pair operator~(In a) { return {~a.low, ~a.high}; }
+  [[gnu::always_inline]] friend Pair operator+(In a, In b) { return {a.low + b.low, a.high + b.high}; }
+  [[gnu::always_inline]] friend Pair operator-(In a, In b) { return {a.low - b.low, a.high - b.high}; }
+  [[gnu::always_inline]] friend Pair operator*(In a, In b) { return {a.low * b.low, a.high * b.high}; }
+  [[gnu::always_inline]] friend Pair operator/(In a, In b) { return {a.low / b.low, a.high / b.high}; }
+  [[gnu::always_inline]] friend Pair operator&(In a, In b) { return {a.low & b.low, a.high & b.high}; }
+  [[gnu::always_inline]] friend Pair operator|(In a, In b) { return {a.low | b.low, a.high | b.high}; }
+  [[gnu::always_inline]] friend Pair operator<<(In a, int count) { return {a.low << count, a.high << count}; }
+  [[gnu::always_inline]] friend Pair operator>>(In a, int count) { return {a.low >> count, a.high >> count}; }
+  [[gnu::always_inline]] friend Mask operator==(In a, In b) { return {a.low == b.low, a.high == b.high}; }
+  [[gnu::always_inline]] friend Mask operator<(In a, In b) { return {a.low < b.low, a.high < b.high}; }
+  [[gnu::always_inline]] friend Pair lesser(In a, In b) { return {lesser(a.low, b.low), lesser(a.high, b.high)}; }
+  [[gnu::always_inline]] friend Pair keep(In a) { return {keep(a.low), keep(a.high)}; }
+  [[gnu::always_inline]] friend Pair scale(In a, In n) { return {scale(a.low, n.low), scale(a.high, n.high)}; }
+  [[gnu::always_inline]] friend Pair fma(In a, In b, In c) {
+    return {fma(a.low, b.low, c.low), fma(a.high, b.high, c.high)};
+  }
+};
+
+template <class V>
+[[gnu::always_inline]] inline Pair<V> select(const typename Pair<V>::Mask& mask, const Pair<V>& a, const Pair<V>& b) {
+  return {select(mask.low, a.low, b.low), select(mask.high, a.high, b.high)};
+}
+
+template <class To, class V>
+[[gnu::always_inline]] inline To as(const Pair<V>& a) {
+  return {as<typename To::Half>(a.low), as<typename To::Half>(a.high)};
+}
+
+}  // namespace xshape::detail::simd
+
+// ============================================ xshape/kernels/map/math.hpp ============================================
+// Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
+//
+// A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
+
+#include <cstddef>
+#include <limits>
+
+namespace xshape::detail::kernels::math {
+
+template <class T>
+struct Constants;
+
+template <>
+struct Constants<float> {
+  /// Parts that sum to the number. All but the last are short, so that their multiples are exact.
+  static constexpr float ln2[] = {0x1.62ep-1F, 0x1.0bfbe8p-15F};
+  static constexpr float half_pi[] = {0x1.92p+0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F};
+  static constexpr float largest_reduced_angle = 8192;
+  static constexpr float exp_is_zero = -104;
+  static constexpr float exp_is_infinite = 88.8F;
+  static constexpr float tanh_is_one = 10;
+  static constexpr float erf_is_one = 4;
+
+  /// (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
+  static constexpr float exp[] = {0.0013882648F, 0.008367168F, 0.041667216F, 0.16666539F, 0.49999997F};
+  /// A Pade approximant of tanh(h), in h^2: (numerator / h - 1) / h^2, and the denominator.
+  static constexpr float tanh_numerator[] = {1.0F / 15};
+  static constexpr float tanh_denominator[] = {2.0F / 5, 1};
+  /// (2 atanh(s) / s - 2) / s^2, in s^2, for |s| <= 3 - sqrt(8).
+  static constexpr float log[] = {0.29874596F, 0.39977443F, 0.66666776F};
+  /// (sin(r) / r - 1) / r^2 and (cos(r) - 1 + r^2 / 2) / r^4, in r^2, for |r| <= pi / 4.
+  static constexpr float sin[] = {-0.00019510448F, 0.008332129F, -0.16666654F};
+  static constexpr float cos[] = {2.4430767e-05F, -0.0013887302F, 0.041666646F};
+  /// erf(x) / x - 1, in x^2, for |x| <= 1.
+  static constexpr float erf[] = {7.8891135e-05F, -0.00080208393F, 0.005189535F, -0.026854444F,
+                                  0.112836F,      -0.37612626F,    0.12837917F};
+  /// log(1 - erf(x)), in x - 1, for 1 <= x <= erf_is_one.
+  static constexpr float log_erfc[] = {-0.0011504128F, 0.00902599F, -0.041025903F,
+                                       -0.84322697F,   -2.6389585F, -1.8496056F};
+};
+
+template <>
+struct Constants<double> {
+  static constexpr double ln2[] = {0x1.62e42ffp-1, -0x1.718432a1b0e26p-35};
+  static constexpr double half_pi[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69, 0x1.b839a252049c1p-104};
+  static constexpr double largest_reduced_angle = 1048576;
+  static constexpr double exp_is_zero = -746;
+  static constexpr double exp_is_infinite = 709.9;
+  static constexpr double tanh_is_one = 20;
+  static constexpr double erf_is_one = 6;
+
+  // clang-format off
+  static constexpr double exp[] = {
+      2.087549293925505e-09, 2.511008841706476e-08, 2.7557405266301695e-07, 2.7557241436433e-06, 2.480158716571252e-05,
+      0.00019841269888609217, 0.001388888888896774, 0.008333333333320772, 0.04166666666666649, 0.16666666666666677, 0.5};
+  static constexpr double tanh_numerator[] = {1.0 / 495, 4.0 / 33};
+  static constexpr double tanh_denominator[] = {1.0 / 10395, 2.0 / 99, 5.0 / 11, 1};
+  static constexpr double log[] = {
+      0.14799268685835876, 0.1531373656558204, 0.18183575872743818, 0.22222198365733986, 0.2857142874425672,
+      0.3999999999940701, 0.6666666666666735};
+  static constexpr double sin[] = {
+      1.5893387277455667e-10, -2.5050700694762285e-08, 2.75573133350261e-06, -0.00019841269828810954,
+      0.008333333333321213, -0.16666666666666627};
+  static constexpr double cos[] = {
+      -1.1357313396283104e-11, 2.0875679306271218e-09, -2.755731403799489e-07, 2.480158728842923e-05,
+      -0.00138888888888725, 0.04166666666666659};
+  static constexpr double erf[] = {
+      5.960676073335479e-11, -1.1374949067447646e-09, 1.4660326646023797e-08, -1.6350395854324983e-07,
+      1.64610084365668e-06, -1.4925595769145757e-05, 0.00012055331132807185, -0.0008548326981420758,
+      0.0052239776248283335, -0.026866170645077864, 0.11283791670954885, -0.3761263890318375, 0.1283791670955126};
+  static constexpr double log_erfc[] = {
+      9.61981429732616e-13, -2.7420048832101745e-11, 3.5807960538697677e-10, -2.829826054610439e-09,
+      1.4895989796223035e-08, -5.237315335618241e-08, 9.907419952704752e-08, 1.3922102388969242e-07,
+      -2.0540993048012127e-06, 9.602845187234455e-06, -2.7154588007984434e-05, 2.6275512641140257e-05,
+      0.00023732333019921083, -0.0019779027714777564, 0.010033825405444861, -0.041561098044588844, -0.843107256358549,
+      -2.6389675142347904, -1.8496055099332482};
+  // clang-format on
+};
+
+template <class V>
+struct Functions {
+  using T = typename V::Lane;
+  using Isa = typename V::Isa;
+  using Bits = typename V::Bits;
+  using Mask = typename V::Mask;
+  using Word = typename Bits::Lane;
+  using Limits = std::numeric_limits<T>;
+  using C = Constants<T>;
+
+  static constexpr int fraction_bits = Limits::digits - 1;
+  static constexpr int bias = Limits::max_exponent - 1;
+  static constexpr T epsilon = Limits::epsilon();
+  static constexpr T log2_e = static_cast<T>(1.4426950408889634);
+  static constexpr Word sign_bit = simd::FloatBits<T>::sign;
+  /// Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold.
+  static constexpr T rounder = T{1.5} / epsilon;
+
+  [[gnu::always_inline]] static V infinite() { return V::from_bits(simd::FloatBits<T>::infinity); }
+  [[gnu::always_inline]] static V sign_of(const V& x) { return simd::as<V>(simd::as<Bits>(x) & sign_bit); }
+  [[gnu::always_inline]] static V abs(const V& x) { return simd::as<V>(simd::as<Bits>(x) & Word{~sign_bit}); }
+
+  [[gnu::always_inline]] static V exp(const V& x) {
+    // Results that are zero anyway take no part: some processors are very slow to underflow.
+    const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
+    const V bounded = lesser(V(C::exp_is_infinite), x);
+    if constexpr (Isa::has_scale) {
+      const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
+      const V r = less_multiple_of_ln2(bounded, n);
+      return scale(fma(fma(polynomial(r, C::exp), r, V(T{1})), r, V(T{1})) & nonzero, n);
+    } else {
+      const Split split = split_exp<2 * bias>(bounded & nonzero);
+      // Two factors, since 2^n itself is out of range near both ends.
+      const Bits half = split.exponent >> 1;
+      const V first = power_of_two(half);
+      return keep(fma(split.fraction, first, first)) * (power_of_two(split.exponent - half) & nonzero);
+    }
+  }
+
+  [[gnu::always_inline]] static V expm1(const V& x) {
+    const Split split = split_exp<bias - 1>(greater(V(-2 * C::tanh_is_one), lesser(V(C::exp_is_infinite), x)));
+    const V half_power = power_of_two(split.exponent);
+    const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
+    return simd::select(abs(x) < epsilon / 2, x, half + half);
+  }
+
+  /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
+  /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
+  [[gnu::always_inline]] static V tanh(const V& x) {
+    const V magnitude = lesser(V(C::tanh_is_one), abs(x));
+    const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
+    const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
+    const V square = h * h;
+    const V p = fma(h * square, polynomial(square, C::tanh_numerator), h);
+    const V q = polynomial(square, C::tanh_denominator);
+    const V m = keep(power_of_two(simd::as<Bits>(shifted)) - T{0.5});
+    const V both = keep(p + q);
+    return fma(m, both, p) / fma(m, both, q) | sign_of(x);
+  }
+
+  [[gnu::always_inline]] static V logistic(const V& x) {
+    const V decayed = exp(-abs(x));
+    return simd::select(x < T{0}, decayed, V(T{1})) / (decayed + T{1});
+  }
+
+  [[gnu::always_inline]] static V erf(const V& x) {
+    const V magnitude = lesser(V(C::erf_is_one), abs(x));
+    const V below_one = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
+    const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
+    const V power = power_of_two(split.exponent);
+    const V past_one = V(T{1}) - fma(split.fraction, power, power);
+    return simd::select(magnitude < T{1}, below_one, past_one) | sign_of(x);
+  }
+
+  /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
+  [[gnu::always_inline]] static V log(const V& x) {
+    const Mask subnormal = x < (Limits::min)();
+    const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
+    const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
+    const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);
+    const V biased = keep(simd::as<V>(shifted >> fraction_bits) | V(rounder));
+    const V k = keep(biased - (rounder + bias)) - (simd::as<V>(subnormal) & V(T{fraction_bits}));
+    const V f = keep(simd::as<V>((shifted & ((Word{1} << fraction_bits) - 1)) + lowest) - T{1});
+
+    const V s = f / (f + T{2});
+    const V half_square = f * f * T{0.5};
+    const V small_terms = fma(s, fma(s * s, polynomial(s * s, C::log), half_square), k * C::ln2[1]);
+    const V finite = fma(k, V(C::ln2[0]), keep(f - (half_square - small_terms)));
+
+    const V special = simd::select(x == T{0}, V::from_bits(sign_bit | simd::FloatBits<T>::infinity),
+                                   x | simd::as<V>(x < T{0}));  // All ones is a NaN.
+    return simd::select((T{0} < x) & (x < infinite()), finite, special);
+  }
+
+  /// The logarithm of the rounded sum, corrected to first order by what rounding lost.
+  [[gnu::always_inline]] static V log1p(const V& x) {
+    const V sum = keep(x + T{1});
+    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinite()));
+    return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
+  }
+
+  /// sin(x), or with `quarter_turns` 1, cos(x).
+  template <int quarter_turns>
+  [[gnu::always_inline]] static V sin(const V& x) {
+    const V magnitude = abs(x);
+    const V shifted = keep(fma(magnitude, V(static_cast<T>(0.6366197723675814)), V(rounder)));
+    const V minus_n = keep(V(rounder) - shifted);
+    V r = magnitude;
+#pragma GCC unroll 4
+    for (const T part : C::half_pi) r = keep(fma(minus_n, V(part), r));
+
+    const V square = r * r;
+    const V sine = fma(r * square, polynomial(square, C::sin), r);
+    const V cosine = fma(square, fma(square, polynomial(square, C::cos), V(T{-0.5})), V(T{1}));
+    const Bits quadrant = simd::as<Bits>(shifted) + Word{quarter_turns};
+    V result = simd::select(simd::as<Mask>(-(quadrant & Word{1})), cosine, sine);
+    result = result ^ simd::as<V>(quadrant >> 1 << (8 * sizeof(T) - 1));
+    if constexpr (quarter_turns == 0) result = result ^ sign_of(x);
+
+    if (!simd::any(magnitude > C::largest_reduced_angle)) return result;
+    T angles[V::lanes];
+    T results[V::lanes];
+    x.store(angles);
+    result.store(results);
+    redo_large_angles(angles, results, quarter_turns);
+    return V::load(results);
+  }
+
+ private:
+  /// exp(x) = 2^n (1 + fraction). The low bits of `exponent` hold n + offset.
+  struct Split {
+    V fraction;
+    Bits exponent;
+  };
+
+  template <int offset>
+  [[gnu::always_inline]] static Split split_exp(const V& x) {
+    const V shifted = keep(fma(x, V(log2_e), V(rounder + offset)));
+    const V r = less_multiple_of_ln2(x, keep(shifted - (rounder + offset)));
+    return {fma(r * r, polynomial(r, C::exp), r), simd::as<Bits>(shifted)};
+  }
+
+  [[gnu::always_inline]] static V less_multiple_of_ln2(const V& x, const V& n) {
+    return keep(fma(n, V(-C::ln2[1]), keep(fma(n, V(-C::ln2[0]), x))));
+  }
+
+  [[gnu::always_inline]] static V power_of_two(const Bits& biased_exponent) {
+    return simd::as<V>(biased_exponent << fraction_bits);
+  }
+
+  template <std::size_t count>
+  [[gnu::always_inline]] static V polynomial(const V& x, const T (&coefficients)[count]) {
+    V sum = coefficients[0];
+#pragma GCC unroll 32
+    for (std::size_t i = 1; i < count; ++i) sum = fma(sum, x, V(coefficients[i]));
+    return sum;
+  }
+
+  /// These need more digits of pi than `half_pi` has, and the C library has them.
+  [[gnu::noinline]] static void redo_large_angles(const T* angles, T* results, int quarter_turns) {
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      const double angle = angles[lane];
+      if (__builtin_fabs(angle) > C::largest_reduced_angle) {
+        results[lane] = static_cast<T>(quarter_turns == 0 ? __builtin_sin(angle) : __builtin_cos(angle));
+      }
+    }
+  }
+};
+
+}  // namespace xshape::detail::kernels::math
 
 // ========================================== xshape/infer/attribute_map.hpp ===========================================
 // The attributes of one instruction of any opcode: integers, lists and text, by key.
@@ -11398,35 +12892,6 @@ using Attributes = AttributesIn<Span<const Attribute>>;
 
 }  // namespace xshape::detail
 
-// =========================================== xshape/reference/replicas.hpp ===========================================
-// Collectives run here for one replica. This tells when an op asks for more.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-constexpr bool involves_replicas(Opcode opcode) {
-  return opcode == Opcode::all_gather || opcode == Opcode::all_reduce || opcode == Opcode::all_to_all ||
-         opcode == Opcode::collective_permute || opcode == Opcode::reduce_scatter || opcode == Opcode::partition_id ||
-         opcode == Opcode::replica_id;
-}
-
-/// `is_alone`: whether the program as a whole has one replica.
-constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, Span<const DynShape> operands,
-                                         const DynShape& result, bool is_alone = true) {
-  for (const Key key : {Key::replica_groups, Key::source_target_pairs})
-    for (const std::int64_t replica : attributes.list(key)) is_alone = is_alone && replica == 0;
-  const Vector<DynShape> results = leaves(result);
-  for (std::int64_t i = 0; i < operands.size() && i < results.size(); ++i)
-    is_alone = is_alone && equal(operands[i], results[i],
-                                 {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
-  if (is_alone && !(opcode == Opcode::all_to_all && operands.size() > 1)) return {};
-  return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
-               opcode);
-}
-
-}  // namespace xshape::detail
-
 // ============================================= xshape/reference/call.hpp =============================================
 // What the evaluator of one op is given.
 
@@ -11485,235 +12950,6 @@ struct Cells {
 };
 
 }  // namespace xshape::detail::reference
-
-// ============================================= xshape/tensor/callee.hpp ==============================================
-// A user's function of scalars, as the reference evaluator calls it.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail {
-
-/// The binary op that F is, or Opcode::call.
-template <class F>
-inline constexpr Opcode opcode_of = Opcode::call;
-template <op_object F>
-  requires(info(F::Rule::opcode).family == Family::binary)
-inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
-
-template <class Form>
-constexpr tensor_t<Form> scalar_at(const View& view) {
-  if constexpr (static_shape<Form>) {
-    tensor_t<Form> result{Blank{}};
-    *result.data() = read_element<typename Form::value_type>(view.data);
-    return result;
-  } else {
-    return Literal(view);
-  }
-}
-
-/// Writes each scalar of `value` to the next of the views.
-template <class T>
-constexpr Result<void> write_scalars(const T& value, const View*& next) {
-  if constexpr (tensor_like<T>) {
-    write_element(next++->data, *value.data());
-  } else if constexpr (is_standard_tuple<T>) {
-    Result<void> status;
-    with_members(value,
-                 [&](const auto&... each) { static_cast<void>(((status = write_scalars(each, next)).ok() && ...)); });
-    return status;
-  } else {
-    const Result<Literal> literal = to_literal(value);
-    if (!literal) return literal.error();
-    for (const View& leaf : literal->leaves()) copy_elements(leaf, *next++);
-  }
-  return {};
-}
-
-/// `Signature` is an Applied.
-template <class Signature, class F>
-class ScalarFunction final : public reference::Callee {
- public:
-  constexpr explicit ScalarFunction(const F& function) : function_(function) {}
-
-  constexpr Result<void> call(Span<const View> arguments, Span<const View> results) override {
-    const auto argument = [&]<class Form>(Form, int j) { return scalar_at<Form>(arguments[j]); };
-    const View* next = results.data();
-    return write_scalars(invoke(Signature{}, function_, argument), next);
-  }
-
- private:
-  const F& function_;
-};
-
-}  // namespace xshape::detail
-
-// ============================================== xshape/core/linkage.hpp ==============================================
-// With XSHAPE_SEPARATE, the parser, the planner and the kernels are compiled once: in the file that defines
-// XSHAPE_IMPLEMENTATION. Any other file sees only the declarations below.
-
-#include <string_view>
-
-#if defined(XSHAPE_IMPLEMENTATION) && !defined(XSHAPE_SEPARATE)
-#define XSHAPE_SEPARATE
-#endif
-
-namespace xshape {
-
-template <class T>
-class Result;
-template <class T>
-class Span;
-class Computation;
-class DynShape;
-class Executable;
-class Literal;
-struct CompileOptions;
-struct RunOptions;
-
-namespace detail {
-
-// ELF linkers refuse a name that is thread-local in only some files, and print it.
-#if defined(__ELF__) && defined(XSHAPE_SEPARATE)
-[[gnu::used, gnu::visibility("hidden")]] inline thread_local char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
-#elif defined(__ELF__)
-[[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
-#endif
-
-struct Site;
-
-namespace reference {
-struct Call;
-}
-
-/// The linker prints this name where the definitions are missing, or doubled.
-namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
-
-unsigned flag_bits();
-Result<void> run_call(const reference::Call& call);
-Result<DynShape> infer_instruction(const Site& site);
-Result<Computation> parse(std::string_view text, std::string_view file_name);
-Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
-Result<Executable> compile(const Computation& computation, const CompileOptions& options);
-
-}  // namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file
-
-namespace separate = define_XSHAPE_IMPLEMENTATION_in_exactly_one_file;
-
-}  // namespace detail
-}  // namespace xshape
-
-// ============================================ xshape/literal/strides.hpp =============================================
-// Other views of the same elements: parts, and new orders and sizes.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail {
-
-// A view that is only being planned for has no memory. Its address then counts bytes from the start of its array.
-inline Index address_of(const std::byte* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
-inline std::byte* address_at(Index bytes) { return reinterpret_cast<std::byte*>(static_cast<std::intptr_t>(bytes)); }
-
-/// The indices first, first + step, ... of one dimension.
-struct Positions {
-  Index first = 0;
-  Index count = 1;
-  Index step = 1;
-};
-
-/// A range for each dimension.
-using Box = SmallVector<Positions>;
-
-/// Where the element that has `index` within the box lies in the whole array.
-constexpr Dims index_in(const Box& box, Dims index) {
-  for (Index i = 0; i < box.size(); ++i) index[i] = box[i].first + index[i] * box[i].step;
-  return index;
-}
-
-[[gnu::noinline]] constexpr Dims sizes_of(const Box& box) {
-  Dims sizes;
-  for (const Positions& range : box) sizes.push_back(range.count);
-  return sizes;
-}
-
-/// In elements, from the view's first element to the box's.
-constexpr Index start_of(const View& view, const Box& box) {
-  Index offset = 0;
-  for (Index i = 0; i < box.size(); ++i) offset += box[i].first * view.strides[i];
-  return offset;
-}
-
-/// The box must lie inside the view, unless it is empty.
-[[gnu::noinline]] constexpr View part(const View& view, const Box& box) {
-  View result{view.type, view.data, sizes_of(box), view.strides};
-  if (result.sizes.contains(0)) return result;
-  for (Index i = 0; i < box.size(); ++i)
-    if (box[i].count > 1) result.strides[i] *= box[i].step;
-  const Index bytes = start_of(view, box) * byte_width(view.type);
-  result.data = __builtin_is_constant_evaluated() ? view.data + bytes : address_at(address_of(view.data) + bytes);
-  return result;
-}
-
-[[gnu::noinline]] constexpr Box whole(const Dims& sizes) {
-  Box box;
-  for (const Index size : sizes) box.push_back({0, size});
-  return box;
-}
-
-[[gnu::noinline]] constexpr View part(const View& view, Index dimension, Positions range) {
-  Box box = whole(view.sizes);
-  box[dimension] = range;
-  return part(view, box);
-}
-
-/// Dimension i is the view's dimensions[i]. Those that are left out stay at index 0.
-[[gnu::noinline]] constexpr View picked(const View& view, const Dims& dimensions) {
-  return {view.type, view.data, permute(view.sizes, dimensions), permute(view.strides, dimensions)};
-}
-
-/// The view's dimension i becomes dimensions[i]. It repeats along the others, and where its own size is 1.
-[[gnu::noinline]] constexpr View spread(const View& view, const Dims& sizes, const Dims& dimensions = {}) {
-  View result{view.type, view.data, sizes, Dims::filled(sizes.size(), 0)};
-  for (Index i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] != 1) result.strides[dimensions.empty() ? i : dimensions[i]] = view.strides[i];
-  return result;
-}
-
-/// Whether the elements follow each other in memory.
-constexpr bool is_row_major(const View& view) {
-  if (view.sizes.contains(0)) return true;
-  Index expected = 1;
-  for (Index i = view.rank() - 1; i >= 0; expected *= view.sizes[i--])
-    if (view.sizes[i] != 1 && view.strides[i] != expected) return false;
-  return true;
-}
-
-/// Gives the same elements, in the same order, other sizes. False, with no change, if strides cannot say that.
-constexpr bool restride(View& view, const Dims& sizes) {
-  Dims strides = Dims::filled(sizes.size(), 0);
-  Index source = view.rank();
-  Index run = 1;  // so many evenly spaced positions, `stride` apart, are still to be shared out
-  Index stride = 0;
-  for (Index i = sizes.size() - 1; i >= 0; --i) {
-    if (sizes[i] == 1) continue;
-    while (run % sizes[i] != 0) {
-      if (view.sizes[--source] == 1) continue;
-      if (run == 1) stride = view.strides[source];
-      if (view.strides[source] != stride * run) return false;
-      run *= view.sizes[source];
-    }
-    strides[i] = stride;
-    stride *= sizes[i];
-    run /= sizes[i];
-  }
-  view.sizes = sizes;
-  view.strides = strides;
-  return true;
-}
-
-}  // namespace xshape::detail
 
 // ============================================ xshape/reference/views.hpp =============================================
 // The ways in which the evaluators walk, read and write views.
@@ -11930,6 +13166,2679 @@ Found for_type(ElementType type, auto visit) {
 
 }  // namespace xshape::detail::kernels
 
+// ========================================== xshape/kernels/map/lane_ops.hpp ==========================================
+// What each elementwise opcode does to a register of lanes. Integer lanes that may wrap are unsigned.
+
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// Those that a chain keeps in registers.
+using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
+                             Opcode::minimum, Opcode::abs, Opcode::negate>;
+using FloatOpcodes =
+    Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
+            Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
+            Opcode::log_plus_one, Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine>;
+/// Those of them that networks spend their time in.
+using InterleavedOpcodes = Opcodes<Opcode::exponential, Opcode::log, Opcode::tanh, Opcode::logistic, Opcode::erf>;
+/// Those that act on an integer's bits alike whether it is signed or not.
+using WrappingOpcodes =
+    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor,
+            Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
+using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
+/// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
+using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
+
+/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
+using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
+using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
+
+/// The lanes on which `opcode` works for elements of type T.
+template <Opcode opcode, class T>
+using LaneFor = std::conditional_t<std::is_floating_point_v<T> || OrderOpcodes::contains(opcode), T,
+                                   simd::UnsignedOfSize<sizeof(T)>>;
+
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V apply(const V& a) {
+  using T = typename V::Lane;
+  using Isa = typename V::Isa;
+  using Math = math::Functions<V>;
+  using simd::Rounding;
+  // clang-format off
+  if constexpr (opcode == Opcode::abs) return Math::abs(a);
+  else if constexpr (opcode == Opcode::negate) return -a;
+  else if constexpr (opcode == Opcode::sign) return simd::select(Math::abs(a) > T{0}, Math::sign_of(a) | T{1}, a);
+  else if constexpr (opcode == Opcode::floor) return Isa::template round<Rounding::down>(a);
+  else if constexpr (opcode == Opcode::ceil) return Isa::template round<Rounding::up>(a);
+  else if constexpr (opcode == Opcode::round_nearest_even) return Isa::template round<Rounding::nearest_even>(a);
+  else if constexpr (opcode == Opcode::sqrt) return Isa::sqrt(a);
+  else if constexpr (opcode == Opcode::rsqrt) return V(T{1}) / Isa::sqrt(a);
+  else if constexpr (opcode == Opcode::exponential) return Math::exp(a);
+  else if constexpr (opcode == Opcode::exponential_minus_one) return Math::expm1(a);
+  else if constexpr (opcode == Opcode::log) return Math::log(a);
+  else if constexpr (opcode == Opcode::log_plus_one) return Math::log1p(a);
+  else if constexpr (opcode == Opcode::tanh) return Math::tanh(a);
+  else if constexpr (opcode == Opcode::logistic) return Math::logistic(a);
+  else if constexpr (opcode == Opcode::erf) return Math::erf(a);
+  else if constexpr (opcode == Opcode::sine) return Math::template sin<0>(a);
+  else if constexpr (opcode == Opcode::cosine) return Math::template sin<1>(a);
+  // clang-format on
+  else {
+    static_assert(opcode == Opcode::round_nearest_afz);
+    const V whole = Isa::template round<Rounding::down>(Math::abs(a));
+    return (whole + (simd::as<V>(Math::abs(a) - whole >= T{0.5}) & T{1})) | Math::sign_of(a);
+  }
+}
+
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
+  if constexpr (std::is_integral_v<typename V::Lane>) {
+    return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
+  } else if constexpr (opcode == Opcode::maximum) {
+    return V::Isa::maximum(a, b);
+  } else {
+    return V::Isa::minimum(a, b);
+  }
+}
+
+/// Shifting by the width or more leaves zeros, or copies of the sign.
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V shift(const V& a, const V& count) {
+  using Signed = typename V::Mask;
+  const V most = typename V::Lane{8 * sizeof(typename V::Lane) - 1};
+  const V in_range = simd::as<V>((count & ~most) == V::zero());
+  const V bounded = (count | ~in_range) & most;
+  if constexpr (opcode == Opcode::shift_left) return V(a.raw << bounded.raw) & in_range;
+  if constexpr (opcode == Opcode::shift_right_logical) return V(a.raw >> bounded.raw) & in_range;
+  if constexpr (opcode == Opcode::shift_right_arithmetic)
+    return simd::as<Signed>(a).raw >> simd::as<Signed>(bounded).raw;
+}
+
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V apply(const V& a, const V& b) {
+  // clang-format off
+  if constexpr (opcode == Opcode::add) return a + b;
+  else if constexpr (opcode == Opcode::subtract) return a - b;
+  else if constexpr (opcode == Opcode::multiply) return a * b;
+  else if constexpr (opcode == Opcode::divide) return a / b;
+  else if constexpr (opcode == Opcode::bit_and) return a & b;
+  else if constexpr (opcode == Opcode::bit_or) return a | b;
+  else if constexpr (opcode == Opcode::bit_xor) return a ^ b;
+  else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
+  else return shift<opcode>(a, b);
+  // clang-format on
+}
+
+}  // namespace xshape::detail::kernels
+
+// ========================================== xshape/reference/real_math.hpp ===========================================
+// The exact functions of doubles, which work in constant evaluation too.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+inline constexpr double infinity = __builtin_inf();
+inline constexpr double not_a_number = __builtin_nan("");
+
+constexpr bool is_nan(double x) { return x != x; }
+constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
+constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
+constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
+
+constexpr double with_sign_of(double x, double sign) {
+  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
+}
+
+/// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
+constexpr std::int64_t total_order_key(double x) {
+  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
+}
+
+/// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
+template <class GoesOutwards>
+constexpr double rounded(double x, GoesOutwards goes_outwards) {
+  if (!(magnitude(x) < 0x1p52)) return x;
+  const auto whole = static_cast<std::int64_t>(magnitude(x));
+  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
+  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
+}
+
+/// Correctly rounded.
+constexpr double square_root(double x) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_sqrt(x);
+  if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
+  double scale = 0x1p-53;
+  for (; x < 1; x *= 4) scale /= 2;
+  for (; x >= 4; x /= 4) scale *= 2;
+  // Long division gives 54 bits of the root. It cannot be a tie, so the last one decides the rounding.
+  auto rest = static_cast<std::uint64_t>(x * 0x1p53);
+  std::uint64_t root = 0;
+  for (std::uint64_t bit = std::uint64_t{1} << 53; bit != 0; bit /= 2, rest *= 2) {
+    if (rest < 2 * root + bit) continue;
+    rest -= 2 * root + bit;
+    root += bit;
+  }
+  return static_cast<double>(root + root % 2) * scale;
+}
+
+/// C's fmod.
+constexpr double truncated_remainder(double x, double y) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
+  if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
+  double rest = magnitude(x);
+  if (rest < magnitude(y)) return x;
+  double multiple = magnitude(y);
+  while (multiple <= rest - multiple) multiple *= 2;
+  for (; multiple >= magnitude(y); multiple /= 2)
+    if (rest >= multiple) rest -= multiple;
+  return with_sign_of(rest, x);
+}
+
+/// IEEE 754 division. Constant evaluation refuses a zero divisor.
+constexpr double quotient(double x, double y) {
+  if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
+  if (x == 0 || is_nan(x)) return not_a_number;
+  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/binary.hpp ============================================
+// The binary ops on two real numbers. The evaluator, the inlined loops and the kernels that go an element at a time all
+// call these. An `opcode` that is a type lets the compiler drop the other cases.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+/// The upper 64 bits of the product of two 64-bit numbers.
+constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
+  const std::uint64_t half = low_bits(32);
+  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
+  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
+}
+
+/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
+constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
+  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
+  std::uint64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base *= base)
+    if (exponent % 2 != 0) result *= base;
+  return result;
+}
+
+/// For integers of `width` bits, held in a T of 32 or 64. Only that many bits of the result count.
+template <class T>
+constexpr T integer_binary(auto opcode, int width, T lhs, T rhs) {
+  using Bits = std::make_unsigned_t<T>;
+  constexpr bool is_signed = std::is_signed_v<T>;
+  const auto a = static_cast<Bits>(lhs);
+  const auto b = static_cast<Bits>(rhs);
+  const auto long_a = static_cast<std::uint64_t>(lhs);
+  const auto long_b = static_cast<std::uint64_t>(rhs);
+  const bool by_minus_one = is_signed && b == ~Bits{0};
+  const bool shifts_all_out = b >= static_cast<Bits>(width);
+  switch (Opcode{opcode}) {
+    case Opcode::add: return static_cast<T>(a + b);
+    case Opcode::bit_and: return lhs & rhs;
+    case Opcode::bit_or: return lhs | rhs;
+    case Opcode::bit_xor: return lhs ^ rhs;
+    case Opcode::divide: return b == 0 ? static_cast<T>(~Bits{0}) : by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
+    case Opcode::maximum: return lhs < rhs ? rhs : lhs;
+    case Opcode::minimum: return lhs < rhs ? lhs : rhs;
+    case Opcode::mulhi:
+      return static_cast<T>(width == 64 ? upper_product(long_a, long_b, is_signed) : long_a * long_b >> width);
+    case Opcode::multiply: return static_cast<T>(a * b);
+    case Opcode::power: return static_cast<T>(integer_power(long_a, long_b, is_signed));
+    case Opcode::remainder: return b == 0 ? lhs : by_minus_one ? 0 : lhs % rhs;
+    case Opcode::shift_left: return shifts_all_out ? 0 : static_cast<T>(a << b);
+    case Opcode::shift_right_arithmetic: return static_cast<T>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
+    case Opcode::shift_right_logical: return shifts_all_out ? 0 : static_cast<T>((a & low_bits(width)) >> b);
+    default: return static_cast<T>(a - b);
+  }
+}
+
+/// For float and double. A NaN wins an extreme, and 0 is above -0.
+template <class T>
+constexpr T float_binary(auto opcode, T a, T b) {
+  constexpr bool is_float = sizeof(T) == 4;
+  switch (Opcode{opcode}) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2:
+      if constexpr (is_float) return __builtin_atan2f(a, b);
+      return static_cast<T>(__builtin_atan2(a, b));
+    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a == b ? has_sign_bit(a) : a < b) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power:
+      if constexpr (is_float) return __builtin_powf(a, b);
+      return static_cast<T>(__builtin_pow(a, b));
+    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
+    default: return a - b;
+  }
+}
+
+/// For any T that C++ has.
+template <Opcode opcode, class T>
+constexpr T binary_of(T a, T b) {
+  constexpr std::integral_constant<Opcode, opcode> known;
+  if constexpr (std::is_floating_point_v<T>) {
+    return float_binary(known, a, b);
+  } else {
+    using Wide = std::conditional_t<std::is_signed_v<T>, decltype(a + 0), decltype(a + 0U)>;
+    return static_cast<T>(integer_binary<Wide>(known, 8 * sizeof(T), a, b));
+  }
+}
+
+template <class T>
+constexpr bool holds(Direction direction, T a, T b) {
+  switch (direction) {
+    case Direction::eq: return a == b;
+    case Direction::ne: return a != b;
+    case Direction::lt: return a < b;
+    case Direction::le: return a <= b;
+    case Direction::gt: return a > b;
+    default: return a >= b;
+  }
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================= xshape/reference/complex_math.hpp =========================================
+// Complex numbers without <complex>: arithmetic of our own, and the C library's transcendental functions.
+
+namespace xshape::detail::reference {
+
+struct Cartesian {
+  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
+  constexpr Number number() const { return Number::of_complex(real, imag); }
+
+  friend constexpr bool operator==(Cartesian, Cartesian) = default;
+  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
+  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
+  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
+  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
+  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
+    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+  }
+
+  double real = 0;
+  double imag = 0;
+};
+
+constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
+constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
+constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
+
+/// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
+constexpr Cartesian direction_of(Cartesian z) {
+  const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
+  return {unit(z.real), unit(z.imag)};
+}
+
+/// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
+constexpr Cartesian quotient(Cartesian a, Cartesian b) {
+  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
+  const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
+  const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
+  const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
+  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
+                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
+  const Cartesian result{scaled.real / scale, scaled.imag / scale};
+  if (!is_nan(result.real) || !is_nan(result.imag)) return result;
+  if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
+  if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
+  return result;
+}
+
+constexpr double magnitude(Cartesian z) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
+  return square_root(z.real * z.real + z.imag * z.imag);
+}
+
+/// The ops that the C library has under the same name.
+inline Cartesian c_function(Opcode opcode, Cartesian z) {
+  __extension__ using Native = __complex__ double;
+  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
+  Native x{};
+  __real__ x = z.real;
+  __imag__ x = z.imag;
+  switch (opcode) {
+    case Opcode::acos: return back(__builtin_cacos(x));
+    case Opcode::acosh: return back(__builtin_cacosh(x));
+    case Opcode::asin: return back(__builtin_casin(x));
+    case Opcode::asinh: return back(__builtin_casinh(x));
+    case Opcode::atan: return back(__builtin_catan(x));
+    case Opcode::atanh: return back(__builtin_catanh(x));
+    case Opcode::cosh: return back(__builtin_ccosh(x));
+    case Opcode::cosine: return back(__builtin_ccos(x));
+    case Opcode::exponential: return back(__builtin_cexp(x));
+    case Opcode::log: return back(__builtin_clog(x));
+    case Opcode::sine: return back(__builtin_csin(x));
+    case Opcode::sinh: return back(__builtin_csinh(x));
+    case Opcode::sqrt: return back(__builtin_csqrt(x));
+    case Opcode::tan: return back(__builtin_ctan(x));
+    default: return back(__builtin_ctanh(x));
+  }
+}
+
+/// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
+inline Cartesian exponential_minus_one(Cartesian z) {
+  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
+  const double half_sine = __builtin_sin(z.imag / 2);
+  return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
+          __builtin_exp(z.real) * __builtin_sin(z.imag)};
+}
+
+/// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
+inline Cartesian log_plus_one(Cartesian z) {
+  if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
+  return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
+          __builtin_atan2(z.imag, 1 + z.real)};
+}
+
+inline Cartesian polar(double radius, double angle) {
+  return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
+}
+
+/// The principal value. Anything to the power 0 is 1, and 1 to any power too.
+inline Cartesian power(Cartesian base, Cartesian exponent) {
+  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
+  if (base == Cartesian{} && exponent.real > 0) return {};
+  if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
+  return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
+}
+
+/// -i log((x + iy) / sqrt(x^2 + y^2)).
+inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
+  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
+  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
+  return {logarithm.imag, -logarithm.real};
+}
+
+inline Cartesian transcendental(Opcode opcode, Cartesian z) {
+  constexpr double ln2 = 0.693147180559945309417;
+  switch (opcode) {
+    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
+    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
+    case Opcode::exponential_minus_one: return exponential_minus_one(z);
+    case Opcode::log_plus_one: return log_plus_one(z);
+    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
+    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
+    default: return c_function(opcode, z);
+  }
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================== xshape/reference/arithmetic.hpp ==========================================
+// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
+
+#include <cstdint>
+
+namespace xshape::detail::reference {
+
+inline double transcendental(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::acos: return __builtin_acos(x);
+    case Opcode::acosh: return __builtin_acosh(x);
+    case Opcode::asin: return __builtin_asin(x);
+    case Opcode::asinh: return __builtin_asinh(x);
+    case Opcode::atan: return __builtin_atan(x);
+    case Opcode::atanh: return __builtin_atanh(x);
+    case Opcode::cbrt: return __builtin_cbrt(x);
+    case Opcode::cosh: return __builtin_cosh(x);
+    case Opcode::cosine: return __builtin_cos(x);
+    case Opcode::erf: return __builtin_erf(x);
+    case Opcode::exp2: return __builtin_exp2(x);
+    case Opcode::exponential: return __builtin_exp(x);
+    case Opcode::exponential_minus_one: return __builtin_expm1(x);
+    case Opcode::log: return __builtin_log(x);
+    case Opcode::log2: return __builtin_log2(x);
+    case Opcode::log_plus_one: return __builtin_log1p(x);
+    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
+    case Opcode::sine: return __builtin_sin(x);
+    case Opcode::sinh: return __builtin_sinh(x);
+    case Opcode::tan: return __builtin_tan(x);
+    default: return __builtin_tanh(x);
+  }
+}
+
+constexpr double float_unary(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::abs: return magnitude(x);
+    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
+    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
+    case Opcode::imag: return 0;
+    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
+    case Opcode::negate: return -x;
+    case Opcode::real: return x;
+    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
+    case Opcode::round_nearest_even:
+      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
+    case Opcode::rsqrt: return quotient(1, square_root(x));
+    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
+    case Opcode::sqrt: return square_root(x);
+    default: return transcendental(opcode, x);
+  }
+}
+
+constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
+  switch (opcode) {
+    case Opcode::abs: return {magnitude(z)};
+    case Opcode::imag: return {z.imag};
+    case Opcode::negate: return -z;
+    case Opcode::real: return {z.real};
+    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
+    default: return transcendental(opcode, z);
+  }
+}
+
+constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
+  const std::uint64_t bits = x.integer & low_bits(width);
+  switch (opcode) {
+    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
+    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
+    case Opcode::count_leading_zeros:
+      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
+    case Opcode::negate: return 0 - x.integer;
+    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
+    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
+  }
+}
+
+/// `x` is an element of `type`.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
+  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
+  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
+  return {x.kind, integer_unary(opcode, bit_width(type), x)};
+}
+
+constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
+  switch (opcode) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2: return arc_tangent(a, b);
+    case Opcode::divide: return quotient(a, b);
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power: return power(a, b);
+    default: return a - b;
+  }
+}
+
+/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
+  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
+  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
+  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
+  const int width = bit_width(type);
+  if (lhs.kind != signed_kind) return {lhs.kind, integer_binary(opcode, width, lhs.integer, rhs.integer)};
+  return Number::of_signed(integer_binary(opcode, width, lhs.as_signed(), rhs.as_signed()));
+}
+
+/// Rises with a real number, in the total order if it is a float.
+constexpr std::int64_t order_key(const Number& x) {
+  if (x.kind == float_kind) return total_order_key(x.real);
+  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
+}
+
+constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
+  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
+  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
+  return holds(direction, order_key(a), order_key(b));
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================== xshape/core/linkage.hpp ==============================================
+// With XSHAPE_SEPARATE, the parser, the planner and the kernels are compiled once: in the file that defines
+// XSHAPE_IMPLEMENTATION. Any other file sees only the declarations below.
+
+#include <string_view>
+
+#if defined(XSHAPE_IMPLEMENTATION) && !defined(XSHAPE_SEPARATE)
+#define XSHAPE_SEPARATE
+#endif
+
+namespace xshape {
+
+template <class T>
+class Result;
+template <class T>
+class Span;
+class Computation;
+class DynShape;
+class Executable;
+class Literal;
+struct CompileOptions;
+struct RunOptions;
+
+namespace detail {
+
+// ELF linkers refuse a name that is thread-local in only some files, and print it.
+#if defined(__ELF__) && defined(XSHAPE_SEPARATE)
+[[gnu::used, gnu::visibility("hidden")]] inline thread_local char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
+#elif defined(__ELF__)
+[[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
+#endif
+
+struct Site;
+
+namespace reference {
+struct Call;
+}
+
+/// The linker prints this name where the definitions are missing, or doubled.
+namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
+
+unsigned flag_bits();
+Result<void> run_call(const reference::Call& call);
+Result<DynShape> infer_instruction(const Site& site);
+Result<Computation> parse(std::string_view text, std::string_view file_name);
+Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
+Result<Executable> compile(const Computation& computation, const CompileOptions& options);
+
+}  // namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file
+
+namespace separate = define_XSHAPE_IMPLEMENTATION_in_exactly_one_file;
+
+}  // namespace detail
+}  // namespace xshape
+
+// ========================================== xshape/simd/instruction_set.hpp ==========================================
+// Which instruction set the kernels use: the best that the processor has, unless the user caps it.
+
+namespace xshape {
+
+/// `avx2` includes FMA and F16C; `avx512` is the F, BW, DQ and VL subsets.
+enum class InstructionSet { portable, sse2, avx2, avx512, neon };
+
+namespace detail::simd {
+
+inline constexpr unsigned fast_math_bit = 1U << 13;
+inline constexpr unsigned simde_bit = 1U << 14;
+inline constexpr unsigned portable_bit = 1U << 15;
+inline constexpr unsigned baseline_bit = 1U << 16;
+
+constexpr unsigned build_flag_bits = 0U
+#ifdef __SSE3__
+                                     | 1U << 0
+#endif
+#ifdef __SSSE3__
+                                     | 1U << 1
+#endif
+#ifdef __SSE4_1__
+                                     | 1U << 2
+#endif
+#ifdef __SSE4_2__
+                                     | 1U << 3
+#endif
+#ifdef __AVX__
+                                     | 1U << 4
+#endif
+#ifdef __AVX2__
+                                     | 1U << 5
+#endif
+#ifdef __FMA__
+                                     | 1U << 6
+#endif
+#ifdef __BMI2__
+                                     | 1U << 7
+#endif
+#ifdef __AVX512F__
+                                     | 1U << 8
+#endif
+#ifdef __AVX512VL__
+                                     | 1U << 9
+#endif
+#ifdef __AVX512VBMI__
+                                     | 1U << 10
+#endif
+#ifdef __AVX512FP16__
+                                     | 1U << 11
+#endif
+#ifdef __ARM_FEATURE_SVE
+                                     | 1U << 12
+#endif
+// x87 arithmetic keeps more digits than a type has, which upsets the same formulas as regrouping does.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || __FLT_EVAL_METHOD__ == 2
+                                     | fast_math_bit
+#endif
+#ifdef XSHAPE_USE_SIMDE
+                                     | simde_bit
+#endif
+#if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
+                                     | portable_bit
+#endif
+// Without optimisation, wider vectors gain little and take long to compile. On Windows, g++ spills them with
+// instructions that need more alignment than it gives the stack.
+#if (!defined(__OPTIMIZE__) || (defined(_WIN64) && !defined(__clang__))) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+                                     | baseline_bit
+#endif
+    ;
+
+template <unsigned bits>
+struct FlagSet {
+  static constexpr unsigned all = bits;
+  static constexpr bool relaxes_math = (bits & fast_math_bit) != 0;
+  static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
+  /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
+  static constexpr bool has_portable = (bits & portable_bit) != 0;
+  /// Whether AVX2 and AVX-512 kernels are built.
+  static constexpr bool has_wide_sets = (bits & baseline_bit) == 0;
+};
+
+/// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
+/// kernels of a file built without.
+using BuildFlags = FlagSet<build_flag_bits>;
+
+#if defined(__x86_64__)
+/// Asked of the processor itself, since clang before 19 cannot name this feature.
+inline bool has_f16c() {
+  unsigned leaf = 1, b = 0, features = 0, d = 0;
+  asm("cpuid" : "+a"(leaf), "=b"(b), "+c"(features), "=d"(d));
+  return (features >> 29 & 1) != 0;
+}
+#endif
+
+/// Read and written atomically. The last enumerator caps nothing.
+inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
+
+}  // namespace detail::simd
+
+/// Whether kernels for `set` are built and this processor can run them. On x86-64 and AArch64 the portable ones are
+/// built only if XSHAPE_USE_PORTABLE is defined.
+template <class Flags = detail::simd::BuildFlags>
+bool is_available(InstructionSet set) {
+  using namespace detail::simd;
+#ifdef XSHAPE_SEPARATE
+  const unsigned bits = detail::separate::flag_bits();
+#else
+  const unsigned bits = Flags::all;
+#endif
+#if defined(__x86_64__)
+  __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
+  if (set == InstructionSet::sse2) return true;
+  if (set == InstructionSet::avx512 && (bits & simde_bit) != 0) return true;
+  if ((bits & baseline_bit) == 0 && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c() &&
+           (set == InstructionSet::avx2 || has_avx512);
+  }
+#elif defined(__aarch64__)
+  if (set == InstructionSet::neon) return true;
+#endif
+  return set == InstructionSet::portable && (bits & portable_bit) != 0;
+}
+
+/// The set in use: the last available one that is not past the cap, or if all are, the first.
+template <class Flags = detail::simd::BuildFlags>
+InstructionSet instruction_set() {
+  static const unsigned available = [] {
+    unsigned sets = 0;
+    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set) {
+      if (is_available<Flags>(static_cast<InstructionSet>(set))) sets |= 1U << set;
+    }
+    return sets;
+  }();
+  const unsigned allowed =
+      available & ((2U << __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED)) - 1);
+  return static_cast<InstructionSet>(allowed != 0 ? 31 - __builtin_clz(allowed) : __builtin_ctz(available));
+}
+
+/// From now on, use no set that comes after `cap` in the enumeration. What is already compiled keeps its kernels.
+inline void cap_instruction_set(InstructionSet cap) {
+  __atomic_store_n(&detail::simd::instruction_set_cap, static_cast<int>(cap), __ATOMIC_RELAXED);
+}
+
+/// Undoes `cap_instruction_set`.
+inline void uncap_instruction_set() { cap_instruction_set(InstructionSet::neon); }
+
+/// The enumerator's name.
+constexpr const char* name_of(InstructionSet set) {
+  constexpr const char* names[] = {"portable", "sse2", "avx2", "avx512", "neon"};
+  return names[static_cast<int>(set)];
+}
+
+}  // namespace xshape
+
+// ============================================= xshape/simd/portable.hpp ==============================================
+// The operations of an instruction set, written without intrinsics. Other sets inherit what they cannot better.
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::simd {
+
+template <class V>
+inline constexpr bool is_f32 = std::is_same_v<typename V::Lane, float>;
+template <class V>
+inline constexpr bool is_f64 = std::is_same_v<typename V::Lane, double>;
+
+template <class V>
+[[gnu::always_inline]] inline V sign_bit() {
+  return V::from_bits(FloatBits<typename V::Lane>::sign);
+}
+
+template <class Flags>
+struct Portable {
+  /// For kernels that are used too little to be compiled once for every set.
+  using Fallback = Portable;
+  /// For those that gain too little from registers of more than 32 bytes.
+  using Narrower = Portable;
+
+  static constexpr InstructionSet id = InstructionSet::portable;
+  static constexpr int bytes = 16;
+  static constexpr int registers = 16;
+  static constexpr bool relaxes_math = Flags::relaxes_math;
+  static constexpr bool has_fma = false;
+  /// Whether `widen_f16` and `narrow_f16` exist.
+  static constexpr bool has_f16 = false;
+  static constexpr bool has_scale = false;
+
+  /// The function in which a kernel, and all that it calls, is compiled for the set `Isa`.
+  template <class Isa, class Kernel, class Return, class... Arguments>
+  [[gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
+    return Kernel::template run<Isa>(arguments...);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void broadcast(V& to, typename V::Lane value) {
+    to.raw = value - typename V::Raw{};  // Subtracting zero keeps the sign of a zero.
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V load(const typename V::Lane* from, int count) {
+    typename V::Raw lanes{};
+#pragma GCC unroll 4
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      if (lane < count) lanes[lane] = from[lane];
+    }
+    return lanes;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void store(const V& a, typename V::Lane* to, int count) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      if (lane < count) to[lane] = a.raw[lane];
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask equal(const V& a, const V& b) {
+    return a.raw == b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask unequal(const V& a, const V& b) {
+    return a.raw != b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask less(const V& a, const V& b) {
+    return a.raw < b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static typename V::Mask less_equal(const V& a, const V& b) {
+    return a.raw <= b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
+    return (as<V>(mask) & a) | (~as<V>(mask) & b);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static bool any(const V& mask) {
+    const Vec<typename V::Isa, std::uint64_t> halves = mask.raw;
+    return (halves[0] | halves[1]) != 0;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
+    return simd::select(a < b, a, b);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
+    return simd::select(a > b, a, b);
+  }
+
+  // Of floats: a NaN wins, and -0 is less than +0. What depends on `b` alone is apart, as `b` is often a constant.
+  template <class V>
+  [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
+    return (V::Isa::greater(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
+    return V::Isa::lesser(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
+    return a.raw * b.raw + c.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V sqrt(const V& a) {
+    typename V::Raw roots = a.raw;
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      if constexpr (is_f32<V>) roots[lane] = __builtin_sqrtf(roots[lane]);
+      if constexpr (is_f64<V>) roots[lane] = __builtin_sqrt(roots[lane]);
+    }
+    return roots;
+  }
+
+  /// Adding 1 / epsilon pushes the fraction out of the significand; anything as large is whole already.
+  template <Rounding rounding, class V>
+  [[gnu::always_inline]] static V round(const V& a) {
+    using T = typename V::Lane;
+    const V whole_from = 1 / std::numeric_limits<T>::epsilon();
+    const V sign = a & sign_bit<V>();
+    const V magnitude = a ^ sign;
+    V whole = simd::select(magnitude < whole_from, keep(magnitude + whole_from) - whole_from, magnitude) | sign;
+    if constexpr (rounding == Rounding::down) whole = whole - (as<V>(whole > a) & V(1));
+    if constexpr (rounding == Rounding::up) whole = whole + (as<V>(whole < a) & V(1));
+    return whole | sign;
+  }
+};
+
+}  // namespace xshape::detail::simd
+
+// =============================================== xshape/simd/neon.hpp ================================================
+// NEON, which every AArch64 processor has.
+
+#include <cstdint>
+
+#if defined(__aarch64__)
+#include <arm_neon.h>
+
+namespace xshape::detail::simd {
+
+template <class Flags>
+struct Neon : Portable<Flags> {
+  using Fallback = Neon;
+  using Narrower = Neon;
+
+  static constexpr InstructionSet id = InstructionSet::neon;
+  static constexpr int registers = 32;
+  static constexpr bool has_fma = true;
+  static constexpr bool has_f16 = true;
+
+  template <class V>
+  [[gnu::always_inline]] static bool any(const V& mask) {
+    return vmaxvq_u32(reinterpret_cast<uint32x4_t>(mask.raw)) != 0;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return vmaxq_f32(a.raw, b.raw);
+    else
+      return vmaxq_f64(a.raw, b.raw);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return vminq_f32(a.raw, b.raw);
+    else
+      return vminq_f64(a.raw, b.raw);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
+    if constexpr (is_f32<V>)
+      return vfmaq_f32(c.raw, a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return vfmaq_f64(c.raw, a.raw, b.raw);
+    else
+      return a.raw * b.raw + c.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V sqrt(const V& a) {
+    if constexpr (is_f32<V>)
+      return vsqrtq_f32(a.raw);
+    else
+      return vsqrtq_f64(a.raw);
+  }
+
+  template <Rounding rounding, class V>
+  [[gnu::always_inline]] static V round(const V& a) {
+    constexpr bool down = rounding == Rounding::down;
+    constexpr bool up = rounding == Rounding::up;
+    if constexpr (is_f32<V>)
+      return down ? vrndmq_f32(a.raw) : up ? vrndpq_f32(a.raw) : vrndnq_f32(a.raw);
+    else
+      return down ? vrndmq_f64(a.raw) : up ? vrndpq_f64(a.raw) : vrndnq_f64(a.raw);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V widen_f16(const std::uint16_t* from) {
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void narrow_f16(const V& a, std::uint16_t* to) {
+    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(a.raw)));
+  }
+};
+
+}  // namespace xshape::detail::simd
+#endif
+
+// =============================================== xshape/simd/sse2.hpp ================================================
+// SSE2, which every x86-64 processor has.
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+
+namespace xshape::detail::simd {
+
+template <class Flags>
+struct Sse2 : Portable<Flags> {
+  using Fallback = Sse2;
+  using Narrower = Sse2;
+
+  static constexpr InstructionSet id = InstructionSet::sse2;
+
+  template <class V>
+  [[gnu::always_inline]] static bool any(const V& mask) {
+    return _mm_movemask_epi8(reinterpret_cast<__m128i>(mask.raw)) != 0;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return _mm_min_ps(a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return _mm_min_pd(a.raw, b.raw);
+    else
+      return a.raw < b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return _mm_max_ps(a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return _mm_max_pd(a.raw, b.raw);
+    else
+      return a.raw > b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static V sqrt(const V& a) {
+    if constexpr (is_f32<V>)
+      return _mm_sqrt_ps(a.raw);
+    else
+      return _mm_sqrt_pd(a.raw);
+  }
+};
+
+}  // namespace xshape::detail::simd
+#endif
+
+// =============================================== xshape/simd/avx2.hpp ================================================
+// AVX2 with FMA and F16C. Each function names its target, so no compiler flag is needed.
+
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define XSHAPE_AVX2 gnu::target("avx2,fma,f16c")
+
+namespace xshape::detail::simd {
+
+template <class Flags>
+struct Avx2 : Portable<Flags> {
+  using Fallback = Sse2<Flags>;
+  using Narrower = Avx2;
+
+  static constexpr InstructionSet id = InstructionSet::avx2;
+  static constexpr int bytes = 32;
+  static constexpr bool has_fma = true;
+  static constexpr bool has_f16 = true;
+
+  template <class Isa, class Kernel, class Return, class... Arguments>
+  [[XSHAPE_AVX2, gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
+    return Kernel::template run<Isa>(arguments...);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static void broadcast(V& to, typename V::Lane value) {
+    to.raw = value - typename V::Raw{};
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V load(const typename V::Lane* from, int count) {
+    if constexpr (sizeof(*from) < 4)
+      return Portable<Flags>::template load<V>(from, count);
+    else
+      return _mm256_maskload_ps(reinterpret_cast<const float*>(from), first_words(count * 8 / V::lanes));
+  }
+
+  /// In pieces of 16, 8 and 4 bytes: AMD processors take longer over one masked store.
+  template <class V>
+  [[XSHAPE_AVX2]] static void store(const V& a, typename V::Lane* to, int count) {
+    if constexpr (sizeof(*to) < 4) return Portable<Flags>::store(a, to, count);
+    if (count == V::lanes) return a.store(to);
+    const int size = count * static_cast<int>(sizeof(*to));
+    char* next = reinterpret_cast<char*>(to);
+    __m128i rest = _mm256_castsi256_si128(reinterpret_cast<__m256i>(a.raw));
+    if ((size & 16) != 0) {
+      __builtin_memcpy(next, &rest, 16);
+      rest = _mm256_extracti128_si256(reinterpret_cast<__m256i>(a.raw), 1);
+      next += 16;
+    }
+    if ((size & 8) != 0) {
+      _mm_storeu_si64(next, rest);
+      rest = _mm_unpackhi_epi64(rest, rest);
+      next += 8;
+    }
+    if ((size & 4) != 0) _mm_storeu_si32(next, rest);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
+    return mask.raw < 0 ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static bool any(const V& mask) {
+    return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask.raw)) != 0;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V lesser(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return _mm256_min_ps(a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return _mm256_min_pd(a.raw, b.raw);
+    else
+      return a.raw < b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V greater(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return _mm256_max_ps(a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return _mm256_max_pd(a.raw, b.raw);
+    else
+      return a.raw > b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V fma(const V& a, const V& b, const V& c) {
+    if constexpr (is_f32<V>)
+      return _mm256_fmadd_ps(a.raw, b.raw, c.raw);
+    else if constexpr (is_f64<V>)
+      return _mm256_fmadd_pd(a.raw, b.raw, c.raw);
+    else
+      return a.raw * b.raw + c.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V sqrt(const V& a) {
+    if constexpr (is_f32<V>)
+      return _mm256_sqrt_ps(a.raw);
+    else
+      return _mm256_sqrt_pd(a.raw);
+  }
+
+  template <Rounding rounding, class V>
+  [[XSHAPE_AVX2]] static V round(const V& a) {
+    constexpr int mode = static_cast<int>(rounding) | _MM_FROUND_NO_EXC;
+    if constexpr (is_f32<V>)
+      return _mm256_round_ps(a.raw, mode);
+    else
+      return _mm256_round_pd(a.raw, mode);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V widen_f16(const std::uint16_t* from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static void narrow_f16(const V& a, std::uint16_t* to) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_cvtps_ph(a.raw, _MM_FROUND_TO_NEAREST_INT));
+  }
+
+ private:
+  [[XSHAPE_AVX2]] static __m256i first_words(int count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  }
+};
+
+}  // namespace xshape::detail::simd
+
+#undef XSHAPE_AVX2
+#endif
+
+// ============================================== xshape/simd/avx512.hpp ===============================================
+// AVX-512 (F, BW, DQ and VL). Defining XSHAPE_USE_SIMDE runs the same code on any x86-64 processor, through SIMDe.
+
+#include <cstdint>
+#include <type_traits>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#ifdef XSHAPE_USE_SIMDE
+#include <simde/x86/avx512.h>
+#define XSHAPE_AVX512
+#define XSHAPE_MM512(name) simde_mm512_##name
+#else
+#define XSHAPE_AVX512 gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c")
+#define XSHAPE_MM512(name) _mm512_##name
+#endif
+
+namespace xshape::detail::simd {
+
+// The zero-masking intrinsics with a full mask give the same instructions as the plain ones, of which g++ 12 warns
+// that they read an uninitialised value.
+template <class Flags>
+struct Avx512 : Portable<Flags> {
+  using Fallback = Sse2<Flags>;
+  using Narrower = std::conditional_t<Flags::emulates_avx512, Fallback, Avx2<Flags>>;
+
+  static constexpr InstructionSet id = InstructionSet::avx512;
+  static constexpr int bytes = 64;
+  static constexpr int registers = 32;
+  static constexpr bool has_fma = !Flags::emulates_avx512;
+  static constexpr bool has_f16 = !Flags::emulates_avx512;
+  static constexpr bool has_scale = !Flags::emulates_avx512;
+
+  template <class Isa, class Kernel, class Return, class... Arguments>
+  [[XSHAPE_AVX512, gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
+    return Kernel::template run<Isa>(arguments...);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static void broadcast(V& to, typename V::Lane value) {
+    to.raw = value - typename V::Raw{};
+  }
+
+  // SIMDe 0.7 has no masked memory access and no conversion of 16 halves, and its scaling overflows too soon.
+#ifndef XSHAPE_USE_SIMDE
+  template <class V>
+  [[XSHAPE_AVX512]] static V scale(const V& a, const V& n) {
+    if constexpr (is_f32<V>)
+      return _mm512_maskz_scalef_ps(0xffff, a.raw, n.raw);
+    else
+      return _mm512_maskz_scalef_pd(0xff, a.raw, n.raw);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V maximum(const V& a, const V& b) {
+    return range<0b0101>(a, b);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V minimum(const V& a, const V& b) {
+    return range<0b0100>(a, b);
+  }
+
+  /// The instruction orders zeros by their signs, but passes over a NaN.
+  template <int mode, class V>
+  [[XSHAPE_AVX512]] static V range(const V& a, const V& b) {
+    const V nan = ~V::zero();
+    if constexpr (is_f32<V>)
+      return _mm512_mask_range_ps(nan.raw, _mm512_cmp_ps_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
+    else
+      return _mm512_mask_range_pd(nan.raw, _mm512_cmp_pd_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V load(const typename V::Lane* from, int count) {
+    if constexpr (sizeof(*from) == 8)
+      return _mm512_maskz_loadu_epi64(static_cast<__mmask8>((1U << count) - 1), from);
+    else if constexpr (sizeof(*from) == 4)
+      return _mm512_maskz_loadu_epi32(static_cast<__mmask16>((1U << count) - 1), from);
+    else
+      return Portable<Flags>::template load<V>(from, count);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static void store(const V& a, typename V::Lane* to, int count) {
+    const auto words = reinterpret_cast<__m512i>(a.raw);
+    if constexpr (sizeof(*to) == 8)
+      _mm512_mask_storeu_epi64(to, static_cast<__mmask8>((1U << count) - 1), words);
+    else if constexpr (sizeof(*to) == 4)
+      _mm512_mask_storeu_epi32(to, static_cast<__mmask16>((1U << count) - 1), words);
+    else
+      Portable<Flags>::store(a, to, count);
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V widen_f16(const std::uint16_t* from) {
+    return _mm512_maskz_cvtph_ps(0xffff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static void narrow_f16(const V& a, std::uint16_t* to) {
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                        _mm512_maskz_cvtps_ph(0xffff, a.raw, _MM_FROUND_TO_NEAREST_INT));
+  }
+#endif
+
+  // g++ compares lane by lane unless the comparison itself is written under this target.
+  template <class V>
+  [[XSHAPE_AVX512]] static typename V::Mask equal(const V& a, const V& b) {
+    return a.raw == b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static typename V::Mask unequal(const V& a, const V& b) {
+    return a.raw != b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static typename V::Mask less(const V& a, const V& b) {
+    return a.raw < b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static typename V::Mask less_equal(const V& a, const V& b) {
+    return a.raw <= b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
+    return mask.raw != 0 ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static bool any(const V& mask) {
+    const Vec<Avx512, long long> words = mask.raw;
+    return XSHAPE_MM512(test_epi32_mask)(words.raw, words.raw) != 0;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V lesser(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return XSHAPE_MM512(maskz_min_ps)(0xffff, a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return XSHAPE_MM512(maskz_min_pd)(0xff, a.raw, b.raw);
+    else
+      return a.raw < b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V greater(const V& a, const V& b) {
+    if constexpr (is_f32<V>)
+      return XSHAPE_MM512(maskz_max_ps)(0xffff, a.raw, b.raw);
+    else if constexpr (is_f64<V>)
+      return XSHAPE_MM512(maskz_max_pd)(0xff, a.raw, b.raw);
+    else
+      return a.raw > b.raw ? a.raw : b.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V fma(const V& a, const V& b, const V& c) {
+    if constexpr (is_f32<V>)
+      return XSHAPE_MM512(fmadd_ps)(a.raw, b.raw, c.raw);
+    else if constexpr (is_f64<V>)
+      return XSHAPE_MM512(fmadd_pd)(a.raw, b.raw, c.raw);
+    else
+      return a.raw * b.raw + c.raw;
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V sqrt(const V& a) {
+    if constexpr (is_f32<V>)
+      return XSHAPE_MM512(mask_sqrt_ps)(a.raw, 0xffff, a.raw);
+    else
+      return XSHAPE_MM512(mask_sqrt_pd)(a.raw, 0xff, a.raw);
+  }
+};
+
+}  // namespace xshape::detail::simd
+
+#undef XSHAPE_AVX512
+#undef XSHAPE_MM512
+#endif
+
+// ============================================== xshape/simd/native.hpp ===============================================
+// The instruction sets that the file's own flags allow, for code that is inlined into its caller and so cannot
+// dispatch.
+
+#include <cstddef>
+#include <type_traits>
+
+#ifdef __AVX2__
+#endif
+
+namespace xshape::detail::simd {
+
+/// The set that every processor of this architecture has.
+template <class Flags>
+#if defined(__x86_64__)
+using Baseline = Sse2<Flags>;
+#elif defined(__aarch64__)
+using Baseline = Neon<Flags>;
+#else
+using Baseline = Portable<Flags>;
+#endif
+
+/// The widest whose registers have at most `bytes`, or else the baseline.
+template <std::size_t bytes, class Flags = BuildFlags>
+constexpr auto native_set() {
+#if defined(__x86_64__) && defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
+#if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+  using Widest = Avx512<Flags>;
+#else
+  using Widest = Avx2<Flags>;
+#endif
+  return std::conditional_t <
+         bytes<32 || !Flags::has_wide_sets, Baseline<Flags>, std::conditional_t<(bytes < 64), Avx2<Flags>, Widest>>{};
+#else
+  return Baseline<Flags>{};
+#endif
+}
+
+/// The widest register of at most `count` lanes, but of no fewer than 16 bytes.
+template <class T, std::size_t count>
+using NativeVec = Vec<decltype(native_set<count * sizeof(T)>()), T>;
+
+}  // namespace xshape::detail::simd
+
+// ========================================== xshape/tensor/inlined/piece.hpp ==========================================
+// A run of elements whose length the compiler knows, cut into pieces that each fit a register, and the elementwise ops
+// on a piece. What an op does to one element comes from reference/, and what it does to a register from kernels/map/.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::inlined {
+
+template <class T>
+inline constexpr bool has_lanes = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+/// `count` elements in a register of `width` lanes. One of a single lane is a plain scalar.
+template <int its_width, int count = its_width>
+struct Piece {
+  static constexpr int width = its_width;
+
+  /// The elements lie `step` apart. The other lanes hold `fill`.
+  template <Index step = 1, class T>
+  [[gnu::always_inline]] static constexpr auto load(const T* from, [[maybe_unused]] T fill = {}) {
+    if constexpr (width == 1) {
+      return *from;
+    } else if constexpr (step == 1 && count == width) {
+      using Lanes = simd::Lanes<T, width>;
+      return typename Lanes::Raw(reinterpret_cast<const typename Lanes::InMemory*>(from)->raw);
+    } else if constexpr (step == 1 && width * sizeof(T) > 16) {
+      return joined(Low::load(from, fill), High::load(from + low_count, fill), lanes<width>);
+    } else {
+      return gathered<step>(from, fill, lanes<width>);
+    }
+  }
+
+  template <Index step = 1, class T>
+  [[gnu::always_inline]] static constexpr void store(T* to, const auto& value) {
+    if constexpr (width == 1) {
+      *to = value;
+    } else if constexpr (step == 1 && count == width) {
+      reinterpret_cast<typename simd::Lanes<T, width>::InMemory*>(to)->raw = value;
+    } else if constexpr (step == 1 && width * sizeof(T) > 16) {
+      Low::store(to, half_of<0>(value, lanes<width / 2>));
+      High::store(to + low_count, half_of<width / 2>(value, lanes<width / 2>));
+    } else {
+#pragma GCC unroll 16
+      for (Index lane = 0; lane < count; ++lane) to[lane * step] = value[lane];
+    }
+  }
+
+ private:
+  // A part of a register moves in halves, as it was last stored: a load that spans two stores has to wait for both.
+  static constexpr int low_count = count < width / 2 ? count : width / 2;
+  using Low = Piece<width / 2, low_count>;
+  using High = Piece<width / 2, count - low_count>;
+
+  template <int n>
+  static constexpr std::make_integer_sequence<int, n> lanes{};
+
+  template <Index step, class T, int... lane>
+  [[gnu::always_inline]] static auto gathered(const T* from, T fill, std::integer_sequence<int, lane...>) {
+    return typename simd::Lanes<T, width>::Raw{(lane < count ? from[lane * step] : fill)...};
+  }
+
+  template <class Half, int... lane>
+  [[gnu::always_inline]] static auto joined(const Half& low, const Half& high, std::integer_sequence<int, lane...>) {
+    return __builtin_shufflevector(low, high, lane...);
+  }
+
+  template <int first, class Whole, int... lane>
+  [[gnu::always_inline]] static auto half_of(const Whole& whole, std::integer_sequence<int, lane...>) {
+    return __builtin_shufflevector(whole, whole, (first + lane)...);
+  }
+};
+
+/// Those that the compiler's operators do on a vector of any width.
+using PlainOpcodes =
+    kernels::Opcodes<Opcode::copy, Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::negate>;
+
+/// An elementwise op whose result has elements of type T. A `copy` stands for any op that only moves them.
+template <Opcode opcode, class T, Direction direction = Direction::eq, Ordering ordering = Ordering::natural>
+struct Elementwise {
+  static constexpr bool is_plain = has_lanes<T> && PlainOpcodes::contains(opcode);
+  static constexpr bool is_in_registers =
+      has_lanes<T> && (kernels::ChainOpcodes::contains(opcode) || kernels::FloatOpcodes::contains(opcode));
+
+  template <class A>
+  [[gnu::always_inline]] static constexpr auto of(const A& a) {
+    if constexpr (opcode == Opcode::copy) {
+      return a;
+    } else if constexpr (is_plain) {
+      return -a;
+    } else if constexpr (!std::is_arithmetic_v<A>) {
+      return kernels::apply<opcode>(Register<A>(a)).raw;
+    } else if constexpr (opcode == Opcode::convert) {
+      return static_cast<T>(a);
+    } else if constexpr (opcode == Opcode::bitcast_convert) {
+      return __builtin_bit_cast(T, a);
+    } else if constexpr (std::is_floating_point_v<A>) {
+      return static_cast<T>(reference::float_unary(opcode, a));
+    } else {
+      const Number number{info(element_type_of<A>).kind, static_cast<std::uint64_t>(+a)};
+      return static_cast<T>(reference::integer_unary(opcode, 8 * sizeof(A), number));
+    }
+  }
+
+  template <class A>
+  [[gnu::always_inline]] static constexpr auto of(const A& a, const A& b) {
+    if constexpr (ordering == Ordering::total && std::is_floating_point_v<A>) {
+      return reference::holds(direction, reference::total_order_key(a), reference::total_order_key(b));
+    } else if constexpr (opcode == Opcode::compare) {
+      return reference::holds(direction, a, b);
+    } else if constexpr (std::is_arithmetic_v<A>) {
+      return reference::binary_of<opcode>(a, b);
+    } else if constexpr (is_plain) {
+      return kernels::apply<opcode>(a, b);
+    } else {
+      return kernels::apply<opcode>(Register<A>(a), Register<A>(b)).raw;
+    }
+  }
+
+  [[gnu::always_inline]] static constexpr T of(auto first, T second, T third) {
+    if constexpr (opcode == Opcode::select) {
+      return first ? second : third;
+    } else {
+      return reference::binary_of<Opcode::minimum>(reference::binary_of<Opcode::maximum>(first, second), third);
+    }
+  }
+
+  /// Calls `visit(piece, position)` for the pieces that this op takes `count` elements in.
+  template <Index count, class Visit>
+  [[gnu::always_inline]] static constexpr void for_each_piece(const Visit& visit) {
+    if (__builtin_is_constant_evaluated()) {
+      for (Index at = 0; at < count; ++at) visit(Piece<1>{}, at);
+    } else if constexpr (is_plain) {
+      in_halves<simd::NativeVec<T, count>::lanes, 0, count>(visit);
+    } else if constexpr (is_in_registers) {
+      // All in one instruction set, since another might round differently.
+      constexpr int width = simd::NativeVec<T, 2 * count - 1>::lanes;
+      constexpr Index rest = count - count % width;
+      if constexpr (kernels::ChainOpcodes::contains(opcode) || rest == 0) {
+        in_halves<width, 0, rest>(visit);
+      } else {
+        for (Index at = 0; at < rest; at += width) visit(Piece<width>{}, at);  // too long to unroll
+      }
+      if constexpr (rest != count) visit(Piece<width, count - rest>{}, rest);
+    } else {
+      for (Index at = 0; at < count; ++at) visit(Piece<1>{}, at);
+    }
+  }
+
+ private:
+  template <class Raw>
+  using Register = simd::NativeVec<T, sizeof(Raw) / sizeof(T)>;
+
+  template <int width, Index start, Index end, class Visit>
+  [[gnu::always_inline]] static constexpr void in_halves(const Visit& visit) {
+    constexpr Index rest = end - (end - start) % width;
+    if constexpr (rest != start) {
+#pragma GCC unroll 8
+      for (Index at = start; at < rest; at += width) visit(Piece<width>{}, at);
+    }
+    if constexpr (rest != end) in_halves<width / 2, rest, end>(visit);
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================== xshape/tensor/inlined/loop.hpp ===========================================
+// A loop over arrays whose sizes and strides are all constants. It is a template argument, so calls that loop alike
+// share their code.
+
+#include <cstddef>
+#include <utility>
+
+namespace xshape::detail::inlined {
+
+/// Past these, a kernel with wider vectors makes up for its dispatch: for an op of one instruction, and for any other.
+inline constexpr Index most_plain_elements = 1024;
+inline constexpr Index most_elements = 256;
+
+/// What the compiler's views point into, so that the evaluator's own arithmetic gives their offsets. No code uses it.
+inline constexpr Index longest_operand = 1 << 16;
+inline std::byte ruler[longest_operand];
+
+constexpr View on_ruler(const Dims& sizes) { return View::row_major(ElementType::u8, ruler, sizes); }
+
+/// How a loop moves through one array.
+struct Walk {
+  Index first = 0;
+  Index step = 1;  // from one column to the next
+  // The dimensions that rows are counted in, from the innermost. A size of 0 ends them.
+  Index sizes[Dims::inline_capacity + 1]{};
+  Index strides[Dims::inline_capacity + 1]{};
+};
+
+template <std::size_t arrays>
+struct Loop {
+  Index rows = 1;
+  Index columns = 1;
+  Walk walks[arrays]{};
+
+  constexpr Index count() const { return rows * columns; }
+  constexpr bool is_in_order(std::size_t i) const { return rows == 1 && walks[i].first == 0 && walks[i].step == 1; }
+};
+
+/// For views on the ruler that have the same sizes. A row is as long as all of them allow.
+template <std::size_t arrays>
+constexpr Loop<arrays> loop_over(const View (&views)[arrays]) {
+  const Dims& sizes = views[0].sizes;
+  Loop<arrays> loop;
+  Index outer = sizes.size();
+  for (; outer > 0; loop.columns *= sizes[--outer]) {
+    if (sizes[outer - 1] == 1) continue;
+    bool goes_on = true;
+    for (std::size_t i = 0; i < arrays; ++i) {
+      if (loop.columns == 1) loop.walks[i].step = views[i].strides[outer - 1];
+      goes_on = goes_on && views[i].strides[outer - 1] == loop.walks[i].step * loop.columns;
+    }
+    if (!goes_on) break;
+  }
+  loop.rows = product(sizes) / loop.columns;
+  for (std::size_t i = 0; i < arrays; ++i) {
+    Walk& walk = loop.walks[i];
+    walk.first = views[i].data - ruler;
+    for (Index d = outer - 1, last = -1; d >= 0; --d) {
+      if (sizes[d] == 1) continue;
+      if (last >= 0 && views[i].strides[d] == walk.strides[last] * walk.sizes[last]) {
+        walk.sizes[last] *= sizes[d];
+      } else {
+        walk.sizes[++last] = sizes[d];
+        walk.strides[last] = views[i].strides[d];
+      }
+    }
+  }
+  return loop;
+}
+
+/// Where a row starts in array i.
+template <auto loop, std::size_t i, int d = 0>
+[[gnu::always_inline]] constexpr Index start_of_row([[maybe_unused]] Index row) {
+  constexpr Index size = loop.walks[i].sizes[d];
+  constexpr Index stride = loop.walks[i].strides[d];
+  if constexpr (size == 0) {
+    return loop.walks[i].first;
+  } else if constexpr (loop.walks[i].sizes[d + 1] == 0) {
+    return loop.walks[i].first + row * stride;
+  } else {
+    return row % size * stride + start_of_row<loop, i, d + 1>(row / size);
+  }
+}
+
+/// Where an element is in array i, by its position in the loop.
+template <auto loop, std::size_t i>
+[[gnu::always_inline]] constexpr Index place_of(Index position) {
+  return start_of_row<loop, i>(position / loop.columns) + position % loop.columns * loop.walks[i].step;
+}
+
+/// One row of `out = Op::of(operands...)`, where the elements of each array lie a step apart.
+template <class Op, Index count, Index out_step, Index... steps, class T, class... Us>
+[[gnu::always_inline]] constexpr void map_row(T* out, const Us*... operands) {
+  Op::template for_each_piece<count>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+    P::template store<out_step>(out + at * out_step, Op::of(P::template load<steps>(operands + at * steps)...));
+  });
+}
+
+/// The same for a whole loop, whose first array is `out`. It overlaps no operand.
+template <class Op, auto loop, class T, std::size_t... i, class... Us>
+constexpr void map_rows(std::index_sequence<i...>, T* __restrict out, const Us*... operands) {
+  constexpr Index rows = loop.rows;
+#pragma GCC unroll 4
+  for (Index row = 0; row < rows; ++row)
+    map_row<Op, loop.columns, loop.walks[0].step, loop.walks[i + 1].step...>(
+        out + start_of_row<loop, 0>(row), (operands + start_of_row<loop, i + 1>(row))...);
+}
+
+template <Loop<2> loop, class T>
+[[gnu::always_inline]] constexpr void copy_over(T* to, const T* from) {
+  map_rows<Elementwise<Opcode::copy, T>, loop>(std::index_sequence<0>{}, to, from);
+}
+
+/// The loop that copies a view's elements into row-major order.
+constexpr Loop<2> packing(const View& view) { return loop_over({on_ruler(view.sizes), view}); }
+
+/// What a loop copies, in an array of `count` elements. If that would change nothing, it is the source itself.
+template <class T, Loop<2> loop, Index count = loop.count()>
+class Packed {
+ public:
+  static constexpr bool is_needless = count == loop.count() && loop.is_in_order(1);
+
+  /// Elements that the loop leaves out are `fill`.
+  [[gnu::always_inline]] constexpr explicit Packed(const T* source, [[maybe_unused]] T fill = {}) : source_(source) {
+    if constexpr (count != loop.count()) map_row<Elementwise<Opcode::copy, T>, count, 1, 0>(+copy_, &fill);
+    if constexpr (!is_needless) copy_over<loop>(+copy_, source);
+  }
+
+  constexpr const T* data() const { return is_needless ? source_ : copy_; }
+
+ private:
+  alignas(16) T copy_[is_needless ? 1 : count];
+  const T* source_;
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================= xshape/tensor/inlined/strided.hpp =========================================
+// Between a small view, whose strides are run-time values, and elements in row-major order. Where the view was made
+// in sight of the compiler, no test of a stride is left.
+
+namespace xshape::detail::inlined {
+
+template <class Form>
+inline constexpr bool is_small = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_small<Shape<T, sizes...>> =
+    ((sizes.is_static() && sizes.size() > 0) && ...) && (Index{1} * ... * sizes.size()) <= most_plain_elements;
+
+/// Copies from the view to `dense`; or, if those are const, from them to the view. The two do not overlap.
+template <class Element, Dim... sizes, class Dense>
+constexpr void exchange(const TensorView<Element, sizes...>& view, Dense* dense) {
+  using Copy = Elementwise<Opcode::copy, std::remove_const_t<Dense>>;
+  constexpr Index rank = sizeof...(sizes);
+  constexpr Index all[] = {1, sizes.size()...};
+  constexpr Index columns = all[rank];
+  constexpr Index rows = (Index{1} * ... * sizes.size()) / columns;
+  const Index step = columns == 1 ? 1 : view.stride(rank - 1);
+#pragma GCC unroll 4
+  for (Index row = 0; row < rows; ++row, dense += columns) {
+    Element* first = view.data();
+    Index rest = row;
+#pragma GCC unroll 8
+    for (Index d = rank - 1; d > 0; rest /= all[d--]) first += (d == 1 ? rest : rest % all[d]) * view.stride(d - 1);
+    if constexpr (std::is_const_v<Dense>) {
+      if (step == 1) map_row<Copy, columns, 1, 1>(first, dense);
+      for (Index at = 0; step != 1 && at < columns; ++at) first[at * step] = dense[at];
+    } else {
+      if (step == 1) map_row<Copy, columns, 1, 1>(dense, first);
+      for (Index at = 0; step != 1 && at < columns; ++at) dense[at] = first[at * step];
+    }
+  }
+}
+
+/// A view's elements in row-major order: where they are, if they lie so.
+template <class T, Dim... sizes>
+class InOrder {
+ public:
+  template <class Element>
+  [[gnu::always_inline]] constexpr explicit InOrder(const TensorView<Element, sizes...>& view) : data_(view.data()) {
+    bool is_dense = !__builtin_is_constant_evaluated();
+    [[maybe_unused]] Index d = 0;
+    [[maybe_unused]] Index inner = count;
+    ((inner /= sizes.size(), is_dense &= sizes.size() == 1 || view.stride(d) == inner, ++d), ...);
+    if (is_dense) return;
+    exchange(view, +copy_);
+    data_ = copy_;
+  }
+  InOrder(const InOrder&) = delete;
+  InOrder& operator=(const InOrder&) = delete;
+
+  constexpr const T* data() const { return data_; }
+
+ private:
+  static constexpr Index count = (Index{1} * ... * sizes.size());
+
+  alignas(16) T copy_[count];
+  const T* data_;
+};
+
+}  // namespace xshape::detail::inlined
+
+// ============================================ xshape/tensor/kept_view.hpp ============================================
+// The parts of a temporary. They keep a copy of their elements, so that none outlives its memory.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+template <class T, Dim... sizes>
+class Tensor;
+
+namespace detail {
+
+template <class T, Dim... sizes>
+class KeptView;
+
+/// A copy and not a move, since an rvalue may be asked for several of its parts.
+template <class T, Dim... sizes>
+constexpr auto kept(const TensorView<T, sizes...>& part) {
+  return KeptView<std::remove_const_t<T>, sizes...>(part);
+}
+
+/// For an owner of elements: the members that give views, when they are called on an rvalue.
+template <class Owner, std::size_t rank>
+class PartsOfTemporary {
+ public:
+  constexpr auto view() const&& { return kept(whole()); }
+
+  constexpr auto operator[](index_type auto index) const&&
+    requires(rank > 1)
+  {
+    return kept(whole()[index]);
+  }
+
+  template <std::int64_t axis>
+  constexpr auto take(index_type auto index) const&& {
+    return kept(whole().template take<axis>(index));
+  }
+
+  template <std::int64_t... where>
+  constexpr auto slice(auto... bounds) const&& {
+    return kept(whole().template slice<where...>(static_cast<std::int64_t>(bounds)...));
+  }
+
+  template <std::int64_t... bounds>
+  constexpr auto block() const&& {
+    return kept(whole().template block<bounds...>());
+  }
+
+ private:
+  friend Owner;
+  constexpr PartsOfTemporary() = default;
+
+  constexpr auto whole() const { return static_cast<const Owner&>(*this).view(); }
+};
+
+template <class Elements>
+struct Keeping {
+  Elements kept_elements;
+};
+
+/// A TensorView of elements that are its own, and that a copy of it copies.
+template <class T, Dim... sizes>
+class KeptView : private Keeping<Tensor<T, sizes...>>,
+                 public TensorView<T, sizes...>,
+                 public PartsOfTemporary<KeptView<T, sizes...>, sizeof...(sizes)> {
+  using Elements = Tensor<T, sizes...>;
+  using Shown = TensorView<T, sizes...>;
+  using Parts = PartsOfTemporary<KeptView, sizeof...(sizes)>;
+
+ public:
+  constexpr explicit KeptView(const TensorView<const T, sizes...>& part)
+      : Keeping<Elements>{Elements::from(part)}, Shown(this->kept_elements.view()) {}
+  constexpr KeptView(const KeptView& other) : KeptView(other.view()) {}
+
+  using Shown::operator=;
+  constexpr const Shown& operator=(const KeptView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
+    return Shown::operator=(source.view());
+  }
+
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+  using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::block, Shown::transposed;
+
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const&& {
+    return kept(view().template transposed<permutation...>());
+  }
+};
+
+/// Whether a range's elements are its own, as a std::vector's are and a std::span's are not: they are const when it is.
+template <class Range>
+concept owning_range = !std::is_same_v<decltype(std::declval<std::remove_const_t<Range>&>().data()),
+                                       decltype(std::declval<const Range&>().data())>;
+
+}  // namespace detail
+
+/// A std::span, std::array or std::vector as a vector, whose size is static if the type's is. Of a tensor, its view.
+template <class Range>
+  requires requires(Range& range) { range.data(); }
+constexpr auto view(Range&& range) {
+  if constexpr (operand<Range>) {
+    return static_cast<Range&&>(range).view();
+  } else {
+    using T = std::remove_pointer_t<decltype(range.data())>;
+    const TensorView<T, detail::static_length<std::remove_cvref_t<Range>>> elements(range);
+    if constexpr (!std::is_reference_v<Range> && detail::owning_range<std::remove_reference_t<Range>>) {
+      return detail::kept(elements);
+    } else {
+      return elements;
+    }
+  }
+}
+
+}  // namespace xshape
+
+// ============================================= xshape/tensor/storage.hpp =============================================
+// Where a tensor keeps its elements: inside itself if they are few and counted at compile time, and else on the heap.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
+
+/// A 32x32 matrix of f64.
+inline constexpr std::int64_t inline_bytes = 8192;
+
+/// Neither kind of storage sets its elements.
+template <class T, std::int64_t count>
+class InlineStorage {
+ public:
+  constexpr explicit InlineStorage(std::int64_t /*count*/) {
+    if constexpr (count == 0) elements_[0] = T();
+  }
+
+  constexpr T* data() { return elements_; }
+  constexpr const T* data() const { return elements_; }
+
+ private:
+  alignas(count * sizeof(T) >= 16 ? 16 : alignof(T)) T elements_[count == 0 ? 1 : count];
+};
+
+template <class T, Dim... sizes>
+inline constexpr bool is_stored_inline =
+    (sizes.is_static() && ...) && (std::int64_t{sizeof(T)} * ... * sizes.size()) <= inline_bytes;
+
+template <class T, Dim... sizes>
+using storage_t = std::conditional_t<is_stored_inline<T, sizes...>,
+                                     InlineStorage<T, (std::int64_t{1} * ... * sizes.size())>, HeapStorage<T>>;
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/tensor/tensor.hpp ==============================================
+// A typed array that owns its elements.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+namespace xshape {
+namespace detail {
+
+/// Defined in cast.hpp.
+template <class Target, class Source>
+constexpr Target copy_as(const Source& source);
+
+}  // namespace detail
+
+/// Dense and row-major. One that was moved from is empty, unless it holds its elements inline. If its sizes are
+/// static, asking it for an element or a view then throws, until it is assigned to.
+template <class T, Dim... sizes>
+class Tensor : public detail::Extents<T, sizes...>,
+               public detail::PartsOfTemporary<Tensor<T, sizes...>, sizeof...(sizes)> {
+  static_assert(!std::is_const_v<T>, "make the Tensor const, not its elements");
+
+  using Base = detail::Extents<T, sizes...>;
+  using Parts = detail::PartsOfTemporary<Tensor, sizeof...(sizes)>;
+  using Own = typename Base::shape_type;
+  /// A list of narrow floats is written with ordinary numbers.
+  using Written = std::conditional_t<is_floating(element_type_of<T>) && sizeof(T) < 4, double, T>;
+  using Nested = std::conditional_t<is_complex(element_type_of<T>), detail::Braced<T>, Written>;
+  template <class... Open>
+  static constexpr bool are_enough =
+      sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0);
+
+ public:
+  using Base::rank;
+
+  /// The elements are zero. So are the `dyn` and bounded sizes, unless they are given.
+  constexpr Tensor() : storage_(Base::size()) { fill(T()); }
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  constexpr explicit Tensor(Open... open) : Tensor(detail::Blank{}, Base::with(open...)) {
+    fill(T());
+  }
+
+  /// The values in row-major order, then the open sizes, of which a lone one may be left out. Throws if the count of
+  /// values is wrong, where the compiler cannot tell.
+  template <class Range = detail::NoValues, detail::index_type... Open>
+    requires(!operand<Range> && are_enough<Open...>)
+  static constexpr Tensor from(const Range& values, Open... open) {
+    using Check = detail::Counting<Own, Range>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return listed(values, open...);
+  }
+
+  /// The same from braces.
+  template <std::size_t count, detail::index_type... Open>
+    requires are_enough<Open...>
+  static constexpr Tensor from(const Written (&values)[count], Open... open) {
+    using Check = detail::Counting<Own, Written[count]>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return listed(values, open...);
+  }
+
+  /// From nested braces, which give all the sizes. A column, {{1}, {2}}, is a plain list to C++.
+  template <std::size_t rows, std::size_t columns>
+    requires(sizeof...(sizes) > 1 && columns > 1)
+  static constexpr Tensor from(const Nested (&values)[rows][columns]) {
+    using Check = detail::Holding<Own, Tensor<T, rows, columns>>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return nested({rows, columns}, values);
+  }
+  template <std::size_t planes, std::size_t rows, std::size_t columns>
+    requires(sizeof...(sizes) > 1)
+  static constexpr Tensor from(const Nested (&values)[planes][rows][columns]) {
+    using Check = detail::Holding<Own, Tensor<T, planes, rows, columns>>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return nested({planes, rows, columns}, values);
+  }
+  template <class Rows = detail::RaggedRows<Nested>>
+    requires(!is_complex(element_type_of<T>) && Base::open_count == 0 && (sizes.size() * ... * 1) > 0)
+  static Tensor from(const std::type_identity_t<Rows>&) {
+    using Check = detail::Nesting<Own, Rows>;
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+
+  /// A copy of another tensor, a view, a Literal or a Result of one. Throws unless its type and sizes fit.
+  template <operand Source>
+  static constexpr Tensor from(const Source& source) {
+    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
+      return detail::copy_as<Tensor>(source);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
+    }
+  }
+
+  template <detail::index_type... Open>
+    requires(sizeof...(Open) == Base::open_count)
+  static constexpr Tensor filled(T value, Open... open) {
+    Tensor result(detail::Blank{}, Base::with(open...));
+    result.fill(value);
+    return result;
+  }
+
+  constexpr Tensor(const Tensor&) = default;
+  constexpr Tensor(Tensor&&) noexcept
+    requires(Base::open_count == 0)
+  = default;
+  constexpr Tensor& operator=(const Tensor&)
+    requires(Base::open_count == 0)
+  = default;
+  constexpr Tensor& operator=(Tensor&&) noexcept
+    requires(Base::open_count == 0)
+  = default;
+
+  // Open sizes change only together with the elements.
+  constexpr Tensor(Tensor&& other) noexcept
+    requires(Base::open_count != 0)
+      : storage_(0) {
+    *this = detail::move(other);
+  }
+  constexpr Tensor& operator=(const Tensor& other)
+    requires(Base::open_count != 0)
+  {  // NOLINT(bugprone-unhandled-self-assignment)
+    storage_ = other.storage_;
+    Base::operator=(other);
+    return *this;
+  }
+  constexpr Tensor& operator=(Tensor&& other) noexcept
+    requires(Base::open_count != 0)
+  {
+    const Base taken = other;
+    other.forget_sizes();
+    Base::operator=(taken);
+    storage_ = detail::move(other.storage_);
+    return *this;
+  }
+
+  /// As `from`: the open sizes become the source's.
+  template <operand Source>
+  constexpr Tensor& operator=(const Source& source) {
+    if constexpr (detail::summary<detail::Holding<Own, Source>>.ok) {
+      return *this = detail::copy_as<Tensor>(source);
+    } else {
+      return detail::Refuse{}.operator shape_error<detail::sentence<detail::Holding<Own, Source>>>*();
+    }
+  }
+
+#if defined(__GNUC__) && !defined(__clang__)
+  /// Only so that `Tensor<f32, 3, 2> b = a` has a sentence: g++ cannot print the sizes of two tensors side by side.
+  template <Dim... others, Say why = detail::sentence<detail::Holding<Own, Tensor<T, others...>>>>
+    requires(sizeof...(others) == sizeof...(sizes) && !detail::summary<detail::Holding<Own, Tensor<T, others...>>>.ok)
+  Tensor(const Tensor<T, others...>&) = delete;
+#endif
+
+  constexpr std::int64_t size() const {
+    if constexpr (detail::is_stored_inline<T, sizes...>) {
+      return Base::size();
+    } else {
+      return storage_.size();
+    }
+  }
+  constexpr bool empty() const { return size() == 0; }
+
+  constexpr void fill(T value) {
+    for (T& each : *this) each = value;
+  }
+
+  constexpr T* data() { return storage_.data(); }
+  constexpr const T* data() const { return storage_.data(); }
+  constexpr T* begin() { return data(); }
+  constexpr const T* begin() const { return data(); }
+  constexpr T* end() { return data() + this->size(); }
+  constexpr const T* end() const { return data() + this->size(); }
+
+  /// Throws if an index is out of range.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& operator()(Index... index) {
+    return elements()[offset(index...)];
+  }
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr const T& operator()(Index... index) const {
+    return elements()[offset(index...)];
+  }
+
+  /// A scalar is its one element.
+  constexpr operator T() const
+    requires(sizeof...(sizes) == 0)
+  {
+    return *data();
+  }
+
+  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), *this}; }
+  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), *this}; }
+
+  constexpr operator TensorView<T, sizes...>() & { return view(); }
+  constexpr operator TensorView<const T, sizes...>() const { return view(); }
+
+  operator LiteralView() const {
+    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
+  }
+
+  // The rest are as on a view. On a temporary, they give a view that keeps its elements.
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+
+  constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
+  constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
+  constexpr T& operator[](detail::index_type auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
+
+      template <std::int64_t axis>
+      constexpr auto take(detail::index_type auto index) & {
+    return view().template take<axis>(index);
+  }
+  template <std::int64_t axis>
+  constexpr auto take(detail::index_type auto index) const& {
+    return view().template take<axis>(index);
+  }
+
+  template <std::int64_t... where>
+  constexpr auto slice(auto... bounds) & {
+    return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
+  }
+  template <std::int64_t... where>
+  constexpr auto slice(auto... bounds) const& {
+    return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
+  }
+
+  template <std::int64_t... bounds>
+  constexpr auto block() & {
+    return view().template block<bounds...>();
+  }
+  template <std::int64_t... bounds>
+  constexpr auto block() const& {
+    return view().template block<bounds...>();
+  }
+
+  // These four are for the library's own use.
+  constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Base& extents) : Base(extents), storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
+
+  /// `data()`, of a tensor that has the elements that its sizes promise.
+  constexpr T* elements() const {
+    if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
+      if (empty()) detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {this->shape()}));
+    return const_cast<T*>(storage_.data());
+  }
+
+ private:
+  template <class Range>
+  static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
+    if constexpr (std::is_same_v<Range, detail::NoValues>) {
+      return Tensor(detail::Blank{}, Base::holding(0, open...));
+    } else {
+      const auto count = static_cast<std::int64_t>(std::size(values));
+      Tensor result(detail::Blank{}, Base::holding(count, open...));
+      T* to = result.data();
+      for (const auto& value : values) *to++ = static_cast<T>(value);
+      return result;
+    }
+  }
+
+  static constexpr Tensor nested(std::initializer_list<std::int64_t> all, const auto& values) {
+    Tensor result(detail::Blank{}, Base::with_all(all));
+    detail::write_nested(result.data(), values);
+    return result;
+  }
+
+  static constexpr decltype(auto) subscript(auto& self, auto index) {
+    if constexpr (rank() == 1) {
+      return self(index);
+    } else {
+      return self.view()[index];
+    }
+  }
+
+  constexpr std::int64_t offset(auto... index) const {
+    std::int64_t result = 0;
+    [[maybe_unused]] std::int64_t i = 0;
+    ((result = result * this->extent(i) + this->checked(i, index), ++i), ...);
+    return result;
+  }
+
+  detail::storage_t<T, sizes...> storage_;
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_tensor = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
+
+template <class T>
+inline constexpr bool is_tensor_view = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor_view<TensorView<T, sizes...>> = true;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor_view<KeptView<T, sizes...>> = true;
+
+}  // namespace detail
+
+/// A Tensor or a TensorView.
+template <class T>
+concept tensor_like = detail::is_tensor<std::remove_cvref_t<T>> || detail::is_tensor_view<std::remove_cvref_t<T>>;
+
+namespace detail {
+
+template <tensor_like T>
+struct Operand<T> {
+  static constexpr Use use = Use::tensor;
+  using Form = typename T::shape_type;
+  static constexpr Result<DynShape> shape(const T& value) { return value.shape(); }
+};
+
+}  // namespace detail
+
+}  // namespace xshape
+
+// ============================================== xshape/tensor/cast.hpp ===============================================
+// Moves data between the types that can hold it: scalars, tensors, views, tuples of them, and Literals.
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+
+/// So that xs::get<i> takes a std::tuple of tensors too.
+using std::get;
+
+namespace detail {
+
+template <class T>
+  requires std::is_same_v<T, Literal> || std::is_same_v<T, LiteralView>
+struct Operand<T> {
+  static constexpr Use use = Use::tensor;
+  using Form = Unknown;
+  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
+};
+
+template <class Form>
+struct Holder {
+  using Type = unshaped_t<Result<Literal>, Form>;
+};
+template <class T, Dim... sizes>
+struct Holder<Shape<T, sizes...>> {
+  using Type = Tensor<T, sizes...>;
+};
+template <class RowMajor, class ItsLayout>
+struct Holder<ShapeWithLayout<RowMajor, ItsLayout>> : Holder<RowMajor> {};
+template <class... Shapes>
+struct Holder<Tuple<Shapes...>> {
+  using Type = std::tuple<typename Holder<Shapes>::Type...>;
+};
+
+}  // namespace detail
+
+/// The Tensor for a Shape; a std::tuple of them for a Tuple.
+template <class S>
+using tensor_t = typename detail::Holder<std::remove_cvref_t<S>>::Type;
+
+namespace detail {
+
+template <class T>
+concept result_like = requires(const T& result) { result.error(); };
+
+/// An integer scalar must be a value of the integer type that it takes. Anything else may be rounded.
+template <class Scalar>
+constexpr bool is_value_of([[maybe_unused]] ElementType type, [[maybe_unused]] Scalar value) {
+  if constexpr (index_type<Scalar>) {
+    if (!is_one_of(type, logical_kinds)) return true;
+    const int bits = type == ElementType::pred ? 1 : bit_width(type) - (is_signed_integer(type) ? 1 : 0);
+    const auto wide = static_cast<std::uint64_t>(+value);
+    const bool negative = std::is_signed_v<Scalar> && wide >> 63 != 0;
+    return negative ? is_signed_integer(type) && ~wide <= low_bits(bits) : wide <= low_bits(bits);
+  } else {
+    return true;
+  }
+}
+
+template <class Scalar>
+constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
+  if constexpr (index_type<Scalar>) {
+    return error("the scalar {} is no value of {}; convert the array to a wider type first", +value, type);
+  } else {
+    return {};
+  }
+}
+
+template <class Scalar>
+constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
+  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
+  if (!is_value_of(type, value)) return no_value_of(type, value);
+  std::byte bytes[sizeof(Scalar)]{};
+  write_element(bytes, value);
+  store(type, to, load(element_type_of<Scalar>, bytes));
+  return {};
+}
+
+constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte* to) {
+  if (type == ElementType::pred) return store_scalar(extreme.is_highest, type, to);
+  const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
+  return store_scalar(extreme.is_highest ? highest : -highest, type, to);
+}
+
+template <class Scalar>
+constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
+  std::byte element[16]{};
+  if (auto stored = store_scalar(value, type, element); !stored) return stored.error();
+  return Literal(View{type, element});
+}
+
+template <class T, class Scalar>
+constexpr T stored_as(Scalar value) {
+  std::byte element[sizeof(T)]{};
+  store_scalar(value, element_type_of<T>, element).value();
+  return read_element<T>(element);
+}
+
+/// The same, in a form that the compiler sees through where C++ has both types.
+template <class T, class Scalar>
+constexpr T scalar_as(Scalar value) {
+  if constexpr (std::is_same_v<T, Scalar>) {
+    return value;
+  } else if constexpr (std::is_same_v<Scalar, Extreme>) {
+    constexpr T highest = stored_as<T>(Extreme{true});
+    constexpr T lowest = stored_as<T>(Extreme{false});
+    return value.is_highest ? highest : lowest;
+  } else if constexpr (std::is_integral_v<Scalar> ? std::is_arithmetic_v<T>
+                                                  : std::is_floating_point_v<Scalar> && std::is_floating_point_v<T>) {
+    if (__builtin_is_constant_evaluated()) return stored_as<T>(value);
+    if constexpr (std::is_integral_v<T>)
+      if (!is_value_of(element_type_of<T>, value)) raise(no_value_of(element_type_of<T>, value));
+    return static_cast<T>(value);
+  } else {
+    return stored_as<T>(value);
+  }
+}
+
+/// A function of its own, since g++ 12 copies a result that is declared in an inner block.
+template <class Target>
+constexpr Target gathered(const auto& view) {
+  Target result{Blank{}};
+  inlined::exchange(view, result.data());
+  return result;
+}
+
+/// Throws unless the source's type and sizes fit.
+template <class Target, class Source>
+constexpr Target copy_as(const Source& source) {
+  using T = typename Target::value_type;
+  if constexpr (result_like<Source>) {
+    return copy_as<Target>(source.value());
+  } else if constexpr (use_of<Source> == Use::scalar && Target::rank() == 0) {
+    return Target::filled(scalar_as<T>(source));
+  } else if constexpr (use_of<Source> == Use::scalar) {
+    return copy_as<Target>(Tensor<T>::filled(scalar_as<T>(source)));
+  } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
+                       inlined::is_small<form_t<Target>>) {
+    return gathered<Target>(source.view());
+  } else {
+    static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
+                  "a tensor can only be made from an array");
+    const DynShape& shape = source.shape();
+    may_hold("tensor", typename Target::shape_type{}, shape).value();
+    Target result(Blank{}, shape.sizes());
+    T* to = result.data();
+    if constexpr (tensor_like<Source>) {
+      if (__builtin_is_constant_evaluated()) {
+        for (const auto& value : source) *to++ = value;
+      } else {
+        copy_elements(source, result);
+      }
+    } else {
+      View elements;
+      if constexpr (std::is_same_v<Source, Literal>) {
+        elements = source.view();
+      } else {
+        elements = source;
+      }
+      if (__builtin_is_constant_evaluated()) {
+        for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
+      } else {
+        copy_elements(elements, result);
+      }
+    }
+    return result;
+  }
+}
+
+template <class T>
+constexpr Result<Literal> to_literal(const T& value) {
+  if constexpr (std::is_base_of_v<Result<Literal>, T> || std::is_same_v<T, Literal>) {
+    return value;
+  } else if constexpr (result_like<T>) {
+    if (!value.ok()) return value.error();
+    return to_literal(*value);
+  } else if constexpr (is_standard_tuple<T>) {
+    Vector<Literal> members;
+    Result<void> status;
+    const auto add = [&](Result<Literal> member) {
+      member.ok() ? void(members.push_back(detail::move(*member))) : void(status = member.error());
+      return member.ok();
+    };
+    with_members(value, [&](const auto&... each) { static_cast<void>((add(to_literal(each)) && ...)); });
+    if (!status.ok()) return status.error();
+    return Literal::tuple(detail::move(members));
+  } else if constexpr (use_of<T> == Use::scalar) {
+    return Literal::scalar(value);
+  } else if constexpr (tensor_like<T>) {
+    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
+    Literal result(value.shape());
+    std::int64_t offset = 0;
+    for (const auto& each : value) {
+      write_element(result.bytes().data() + offset, each);
+      offset += std::int64_t{sizeof(each)};
+    }
+    return result;
+  } else {
+    static_assert(std::is_same_v<T, LiteralView>,
+                  "a function of tensors must return tensors, not shapes or traced values");
+    return Literal(value);
+  }
+}
+
+/// Any data as the type for Form. A static form has no room for an error, so there it is thrown.
+template <class Form, class T>
+constexpr tensor_t<Form> cast(T&& value) {
+  using Given = std::remove_cvref_t<T>;
+  if constexpr (std::is_same_v<Given, tensor_t<Form>>) {
+    return std::forward<T>(value);
+  } else if constexpr (!static_shape<Form>) {
+    if constexpr (std::is_same_v<Given, Result<Literal>> || std::is_same_v<Given, Literal>) {
+      return tensor_t<Form>{std::forward<T>(value)};
+    } else {
+      return tensor_t<Form>{to_literal(value)};
+    }
+  } else if constexpr (static_array_shape<Form>) {
+    return copy_as<tensor_t<Form>>(value);
+  } else if constexpr (result_like<Given>) {
+    return cast<Form>(value.value());
+  } else {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      if constexpr (is_standard_tuple<Given>) {
+        // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
+        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
+      } else {
+        if (value.elements().size() != Form::size())
+          raise(refusal("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
+        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(value.elements()[i])...};
+      }
+    }(std::make_index_sequence<Form::size()>{});
+  }
+}
+
+/// Keeps the elements of an operand that are not in bytes already.
+class Viewable {
+ public:
+  /// For an array operand that holds no error. A C++ scalar takes the element type `type`.
+  template <class T>
+  constexpr Result<void> show(const T& value, [[maybe_unused]] ElementType type, View& view) {
+    if constexpr (result_like<T>) {
+      return show(*value, type, view);
+    } else if constexpr (std::is_same_v<T, Literal>) {
+      view = value.view();
+    } else if constexpr (std::is_same_v<T, LiteralView>) {
+      view = value;
+    } else if constexpr (use_of<T> == Use::scalar) {
+      view = {type, scalar_};
+      return store_scalar(value, type, scalar_);
+    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T>) {
+      copies_.push_back(to_literal(value).value());
+      view = copies_.back().view();
+    } else if constexpr (tensor_like<T>) {
+      view = value;
+    }
+    return {};
+  }
+
+ private:
+  alignas(16) std::byte scalar_[16]{};
+  Vector<Literal> copies_;
+};
+
+}  // namespace detail
+}  // namespace xshape
+
+// ============================================ xshape/tensor/arguments.hpp ============================================
+// Gathers tensors as the inputs or outputs of Executable::run, without allocating.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+namespace detail {
+
+template <class T>
+inline constexpr std::int64_t array_count = 1;
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+inline constexpr std::int64_t array_count<List<Members...>> = (0 + ... + array_count<std::remove_cvref_t<Members>>);
+
+/// It refers to the tensors, and converts to a Span.
+template <std::int64_t count>
+class Arguments {
+ public:
+  const LiteralView* data() const { return views_; }
+  static constexpr std::int64_t size() { return count; }
+
+  template <bool is_written, class T>
+  void add(T& value) {
+    using Plain = std::remove_cv_t<T>;
+    if constexpr (is_standard_tuple<Plain>) {
+      with_members(value, [&](auto&... members) { (this->add<is_written>(members), ...); });
+    } else if constexpr (tensor_like<T>) {
+      static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
+                    "outputs: a tensor is read-only");
+      views_[used_++] = value;
+    } else if constexpr (std::is_same_v<Plain, LiteralView>) {
+      views_[used_++] = value;
+    } else {
+      static_assert(!is_written || !std::is_const_v<T>, "outputs: a value is read-only");
+      if constexpr (element<Plain>) {
+        views_[used_++] = {element_type_of<Plain>, reinterpret_cast<std::byte*>(const_cast<Plain*>(&value))};
+      } else {
+        static_assert(std::is_same_v<Plain, Literal>, "an argument must be a tensor, a view, a scalar or a Literal");
+        views_[used_++] = value.view();
+      }
+    }
+  }
+
+ private:
+  LiteralView views_[count == 0 ? 1 : count];
+  std::int64_t used_ = 0;
+};
+
+template <bool is_written, class... Values>
+auto gathered(Values&... values) {
+  Arguments<(0 + ... + array_count<std::remove_cv_t<Values>>)> result;
+  (result.template add<is_written>(values), ...);
+  return result;
+}
+
+}  // namespace detail
+
+/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. Nothing is copied.
+template <class... Values>
+auto inputs(const Values&... values) {
+  return detail::gathered<false>(values...);
+}
+
+template <class... Values>
+auto outputs(Values&&... values) {
+  return detail::gathered<true>(values...);
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/reference/replicas.hpp ===========================================
+// Collectives run here for one replica. This tells when an op asks for more.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+constexpr bool involves_replicas(Opcode opcode) {
+  return opcode == Opcode::all_gather || opcode == Opcode::all_reduce || opcode == Opcode::all_to_all ||
+         opcode == Opcode::collective_permute || opcode == Opcode::reduce_scatter || opcode == Opcode::partition_id ||
+         opcode == Opcode::replica_id;
+}
+
+/// `is_alone`: whether the program as a whole has one replica.
+constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, Span<const DynShape> operands,
+                                         const DynShape& result, bool is_alone = true) {
+  for (const Key key : {Key::replica_groups, Key::source_target_pairs})
+    for (const std::int64_t replica : attributes.list(key)) is_alone = is_alone && replica == 0;
+  const Vector<DynShape> results = leaves(result);
+  for (std::int64_t i = 0; i < operands.size() && i < results.size(); ++i)
+    is_alone = is_alone && equal(operands[i], results[i],
+                                 {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
+  if (is_alone && !(opcode == Opcode::all_to_all && operands.size() > 1)) return {};
+  return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
+               opcode);
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/tensor/callee.hpp ==============================================
+// A user's function of scalars, as the reference evaluator calls it.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
+
+/// The binary op that F is, or Opcode::call.
+template <class F>
+inline constexpr Opcode opcode_of = Opcode::call;
+template <op_object F>
+  requires(info(F::Rule::opcode).family == Family::binary)
+inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
+
+template <class Form>
+constexpr tensor_t<Form> scalar_at(const View& view) {
+  if constexpr (static_shape<Form>) {
+    tensor_t<Form> result{Blank{}};
+    *result.data() = read_element<typename Form::value_type>(view.data);
+    return result;
+  } else {
+    return Literal(view);
+  }
+}
+
+/// Writes each scalar of `value` to the next of the views.
+template <class T>
+constexpr Result<void> write_scalars(const T& value, const View*& next) {
+  if constexpr (tensor_like<T>) {
+    write_element(next++->data, *value.data());
+  } else if constexpr (is_standard_tuple<T>) {
+    Result<void> status;
+    with_members(value,
+                 [&](const auto&... each) { static_cast<void>(((status = write_scalars(each, next)).ok() && ...)); });
+    return status;
+  } else {
+    const Result<Literal> literal = to_literal(value);
+    if (!literal) return literal.error();
+    for (const View& leaf : literal->leaves()) copy_elements(leaf, *next++);
+  }
+  return {};
+}
+
+/// `Signature` is an Applied.
+template <class Signature, class F>
+class ScalarFunction final : public reference::Callee {
+ public:
+  constexpr explicit ScalarFunction(const F& function) : function_(function) {}
+
+  constexpr Result<void> call(Span<const View> arguments, Span<const View> results) override {
+    const auto argument = [&]<class Form>(Form, int j) { return scalar_at<Form>(arguments[j]); };
+    const View* next = results.data();
+    return write_scalars(invoke(Signature{}, function_, argument), next);
+  }
+
+ private:
+  const F& function_;
+};
+
+}  // namespace xshape::detail
+
 // ============================================ xshape/reference/pieces.hpp ============================================
 // An op that only moves elements, as pairs of views. Its evaluator, its kernel and the planner all start from these.
 
@@ -12119,80 +16028,6 @@ constexpr Result<void> set_dimension_size(const Call& call) {
 
 }  // namespace xshape::detail::reference
 
-// ========================================== xshape/reference/real_math.hpp ===========================================
-// The exact functions of doubles, which work in constant evaluation too.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::reference {
-
-inline constexpr double infinity = __builtin_inf();
-inline constexpr double not_a_number = __builtin_nan("");
-
-constexpr bool is_nan(double x) { return x != x; }
-constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
-constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
-constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
-
-constexpr double with_sign_of(double x, double sign) {
-  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
-}
-
-/// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
-constexpr std::int64_t total_order_key(double x) {
-  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
-}
-
-/// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
-template <class GoesOutwards>
-constexpr double rounded(double x, GoesOutwards goes_outwards) {
-  if (!(magnitude(x) < 0x1p52)) return x;
-  const auto whole = static_cast<std::int64_t>(magnitude(x));
-  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
-  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
-}
-
-/// Correctly rounded.
-constexpr double square_root(double x) {
-  if (!__builtin_is_constant_evaluated()) return __builtin_sqrt(x);
-  if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
-  double scale = 0x1p-53;
-  for (; x < 1; x *= 4) scale /= 2;
-  for (; x >= 4; x /= 4) scale *= 2;
-  // Long division gives 54 bits of the root. It cannot be a tie, so the last one decides the rounding.
-  auto rest = static_cast<std::uint64_t>(x * 0x1p53);
-  std::uint64_t root = 0;
-  for (std::uint64_t bit = std::uint64_t{1} << 53; bit != 0; bit /= 2, rest *= 2) {
-    if (rest < 2 * root + bit) continue;
-    rest -= 2 * root + bit;
-    root += bit;
-  }
-  return static_cast<double>(root + root % 2) * scale;
-}
-
-/// C's fmod.
-constexpr double truncated_remainder(double x, double y) {
-  if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
-  if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
-  double rest = magnitude(x);
-  if (rest < magnitude(y)) return x;
-  double multiple = magnitude(y);
-  while (multiple <= rest - multiple) multiple *= 2;
-  for (; multiple >= magnitude(y); multiple /= 2)
-    if (rest >= multiple) rest -= multiple;
-  return with_sign_of(rest, x);
-}
-
-/// IEEE 754 division. Constant evaluation refuses a zero divisor.
-constexpr double quotient(double x, double y) {
-  if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
-  if (x == 0 || is_nan(x)) return not_a_number;
-  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
-}
-
-}  // namespace xshape::detail::reference
-
 // ========================================== xshape/reference/batch_norm.hpp ==========================================
 // Batch normalization, one feature at a time.
 
@@ -12289,133 +16124,6 @@ constexpr Result<void> batch_norm_grad(const Call& call) {
     feature.set_result(2, of_offset);
   }
   return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================= xshape/reference/complex_math.hpp =========================================
-// Complex numbers without <complex>: arithmetic of our own, and the C library's transcendental functions.
-
-namespace xshape::detail::reference {
-
-struct Cartesian {
-  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
-  constexpr Number number() const { return Number::of_complex(real, imag); }
-
-  friend constexpr bool operator==(Cartesian, Cartesian) = default;
-  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
-  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
-  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
-  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
-  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
-    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
-  }
-
-  double real = 0;
-  double imag = 0;
-};
-
-constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
-constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
-constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
-
-/// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
-constexpr Cartesian direction_of(Cartesian z) {
-  const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
-  return {unit(z.real), unit(z.imag)};
-}
-
-/// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
-constexpr Cartesian quotient(Cartesian a, Cartesian b) {
-  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
-  const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
-  const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
-  const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
-  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
-                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
-  const Cartesian result{scaled.real / scale, scaled.imag / scale};
-  if (!is_nan(result.real) || !is_nan(result.imag)) return result;
-  if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
-  if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
-  return result;
-}
-
-constexpr double magnitude(Cartesian z) {
-  if (!__builtin_is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
-  return square_root(z.real * z.real + z.imag * z.imag);
-}
-
-/// The ops that the C library has under the same name.
-inline Cartesian c_function(Opcode opcode, Cartesian z) {
-  __extension__ using Native = __complex__ double;
-  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
-  Native x{};
-  __real__ x = z.real;
-  __imag__ x = z.imag;
-  switch (opcode) {
-    case Opcode::acos: return back(__builtin_cacos(x));
-    case Opcode::acosh: return back(__builtin_cacosh(x));
-    case Opcode::asin: return back(__builtin_casin(x));
-    case Opcode::asinh: return back(__builtin_casinh(x));
-    case Opcode::atan: return back(__builtin_catan(x));
-    case Opcode::atanh: return back(__builtin_catanh(x));
-    case Opcode::cosh: return back(__builtin_ccosh(x));
-    case Opcode::cosine: return back(__builtin_ccos(x));
-    case Opcode::exponential: return back(__builtin_cexp(x));
-    case Opcode::log: return back(__builtin_clog(x));
-    case Opcode::sine: return back(__builtin_csin(x));
-    case Opcode::sinh: return back(__builtin_csinh(x));
-    case Opcode::sqrt: return back(__builtin_csqrt(x));
-    case Opcode::tan: return back(__builtin_ctan(x));
-    default: return back(__builtin_ctanh(x));
-  }
-}
-
-/// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
-inline Cartesian exponential_minus_one(Cartesian z) {
-  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
-  const double half_sine = __builtin_sin(z.imag / 2);
-  return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
-          __builtin_exp(z.real) * __builtin_sin(z.imag)};
-}
-
-/// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
-inline Cartesian log_plus_one(Cartesian z) {
-  if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
-  return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
-          __builtin_atan2(z.imag, 1 + z.real)};
-}
-
-inline Cartesian polar(double radius, double angle) {
-  return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
-}
-
-/// The principal value. Anything to the power 0 is 1, and 1 to any power too.
-inline Cartesian power(Cartesian base, Cartesian exponent) {
-  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
-  if (base == Cartesian{} && exponent.real > 0) return {};
-  if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
-  return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
-}
-
-/// -i log((x + iy) / sqrt(x^2 + y^2)).
-inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
-  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
-  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
-  return {logarithm.imag, -logarithm.real};
-}
-
-inline Cartesian transcendental(Opcode opcode, Cartesian z) {
-  constexpr double ln2 = 0.693147180559945309417;
-  switch (opcode) {
-    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
-    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
-    case Opcode::exponential_minus_one: return exponential_minus_one(z);
-    case Opcode::log_plus_one: return log_plus_one(z);
-    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
-    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
-    default: return c_function(opcode, z);
-  }
 }
 
 }  // namespace xshape::detail::reference
@@ -12595,235 +16303,6 @@ constexpr Result<void> convolution(const Call& call) {
   }
   multiply_padding(window, input, kernel, result);
   return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/binary.hpp ============================================
-// The binary ops on two real numbers. The evaluator, the inlined loops and the kernels that go an element at a time all
-// call these. An `opcode` that is a type lets the compiler drop the other cases.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::reference {
-
-/// The upper 64 bits of the product of two 64-bit numbers.
-constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
-  const std::uint64_t half = low_bits(32);
-  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
-  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
-  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
-  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
-}
-
-/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
-constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
-  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
-  std::uint64_t result = 1;
-  for (; exponent != 0; exponent /= 2, base *= base)
-    if (exponent % 2 != 0) result *= base;
-  return result;
-}
-
-/// For integers of `width` bits, held in a T of 32 or 64. Only that many bits of the result count.
-template <class T>
-constexpr T integer_binary(auto opcode, int width, T lhs, T rhs) {
-  using Bits = std::make_unsigned_t<T>;
-  constexpr bool is_signed = std::is_signed_v<T>;
-  const auto a = static_cast<Bits>(lhs);
-  const auto b = static_cast<Bits>(rhs);
-  const auto long_a = static_cast<std::uint64_t>(lhs);
-  const auto long_b = static_cast<std::uint64_t>(rhs);
-  const bool by_minus_one = is_signed && b == ~Bits{0};
-  const bool shifts_all_out = b >= static_cast<Bits>(width);
-  switch (Opcode{opcode}) {
-    case Opcode::add: return static_cast<T>(a + b);
-    case Opcode::bit_and: return lhs & rhs;
-    case Opcode::bit_or: return lhs | rhs;
-    case Opcode::bit_xor: return lhs ^ rhs;
-    case Opcode::divide: return b == 0 ? static_cast<T>(~Bits{0}) : by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
-    case Opcode::maximum: return lhs < rhs ? rhs : lhs;
-    case Opcode::minimum: return lhs < rhs ? lhs : rhs;
-    case Opcode::mulhi:
-      return static_cast<T>(width == 64 ? upper_product(long_a, long_b, is_signed) : long_a * long_b >> width);
-    case Opcode::multiply: return static_cast<T>(a * b);
-    case Opcode::power: return static_cast<T>(integer_power(long_a, long_b, is_signed));
-    case Opcode::remainder: return b == 0 ? lhs : by_minus_one ? 0 : lhs % rhs;
-    case Opcode::shift_left: return shifts_all_out ? 0 : static_cast<T>(a << b);
-    case Opcode::shift_right_arithmetic: return static_cast<T>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
-    case Opcode::shift_right_logical: return shifts_all_out ? 0 : static_cast<T>((a & low_bits(width)) >> b);
-    default: return static_cast<T>(a - b);
-  }
-}
-
-/// For float and double. A NaN wins an extreme, and 0 is above -0.
-template <class T>
-constexpr T float_binary(auto opcode, T a, T b) {
-  constexpr bool is_float = sizeof(T) == 4;
-  switch (Opcode{opcode}) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2:
-      if constexpr (is_float) return __builtin_atan2f(a, b);
-      return static_cast<T>(__builtin_atan2(a, b));
-    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (a != a || b != b) return a != a ? a : b;
-      return (a == b ? has_sign_bit(a) : a < b) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power:
-      if constexpr (is_float) return __builtin_powf(a, b);
-      return static_cast<T>(__builtin_pow(a, b));
-    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
-    default: return a - b;
-  }
-}
-
-/// For any T that C++ has.
-template <Opcode opcode, class T>
-constexpr T binary_of(T a, T b) {
-  constexpr std::integral_constant<Opcode, opcode> known;
-  if constexpr (std::is_floating_point_v<T>) {
-    return float_binary(known, a, b);
-  } else {
-    using Wide = std::conditional_t<std::is_signed_v<T>, decltype(a + 0), decltype(a + 0U)>;
-    return static_cast<T>(integer_binary<Wide>(known, 8 * sizeof(T), a, b));
-  }
-}
-
-template <class T>
-constexpr bool holds(Direction direction, T a, T b) {
-  switch (direction) {
-    case Direction::eq: return a == b;
-    case Direction::ne: return a != b;
-    case Direction::lt: return a < b;
-    case Direction::le: return a <= b;
-    case Direction::gt: return a > b;
-    default: return a >= b;
-  }
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================== xshape/reference/arithmetic.hpp ==========================================
-// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
-
-#include <cstdint>
-
-namespace xshape::detail::reference {
-
-inline double transcendental(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::acos: return __builtin_acos(x);
-    case Opcode::acosh: return __builtin_acosh(x);
-    case Opcode::asin: return __builtin_asin(x);
-    case Opcode::asinh: return __builtin_asinh(x);
-    case Opcode::atan: return __builtin_atan(x);
-    case Opcode::atanh: return __builtin_atanh(x);
-    case Opcode::cbrt: return __builtin_cbrt(x);
-    case Opcode::cosh: return __builtin_cosh(x);
-    case Opcode::cosine: return __builtin_cos(x);
-    case Opcode::erf: return __builtin_erf(x);
-    case Opcode::exp2: return __builtin_exp2(x);
-    case Opcode::exponential: return __builtin_exp(x);
-    case Opcode::exponential_minus_one: return __builtin_expm1(x);
-    case Opcode::log: return __builtin_log(x);
-    case Opcode::log2: return __builtin_log2(x);
-    case Opcode::log_plus_one: return __builtin_log1p(x);
-    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
-    case Opcode::sine: return __builtin_sin(x);
-    case Opcode::sinh: return __builtin_sinh(x);
-    case Opcode::tan: return __builtin_tan(x);
-    default: return __builtin_tanh(x);
-  }
-}
-
-constexpr double float_unary(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::abs: return magnitude(x);
-    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
-    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
-    case Opcode::imag: return 0;
-    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
-    case Opcode::negate: return -x;
-    case Opcode::real: return x;
-    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
-    case Opcode::round_nearest_even:
-      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
-    case Opcode::rsqrt: return quotient(1, square_root(x));
-    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
-    case Opcode::sqrt: return square_root(x);
-    default: return transcendental(opcode, x);
-  }
-}
-
-constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
-  switch (opcode) {
-    case Opcode::abs: return {magnitude(z)};
-    case Opcode::imag: return {z.imag};
-    case Opcode::negate: return -z;
-    case Opcode::real: return {z.real};
-    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
-    default: return transcendental(opcode, z);
-  }
-}
-
-constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
-  const std::uint64_t bits = x.integer & low_bits(width);
-  switch (opcode) {
-    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
-    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
-    case Opcode::count_leading_zeros:
-      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
-    case Opcode::negate: return 0 - x.integer;
-    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
-    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
-  }
-}
-
-/// `x` is an element of `type`.
-constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
-  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
-  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
-  return {x.kind, integer_unary(opcode, bit_width(type), x)};
-}
-
-constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2: return arc_tangent(a, b);
-    case Opcode::divide: return quotient(a, b);
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (a != a || b != b) return a != a ? a : b;
-      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return power(a, b);
-    default: return a - b;
-  }
-}
-
-/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
-constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
-  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
-  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
-  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
-  const int width = bit_width(type);
-  if (lhs.kind != signed_kind) return {lhs.kind, integer_binary(opcode, width, lhs.integer, rhs.integer)};
-  return Number::of_signed(integer_binary(opcode, width, lhs.as_signed(), rhs.as_signed()));
-}
-
-/// Rises with a real number, in the total order if it is a float.
-constexpr std::int64_t order_key(const Number& x) {
-  if (x.kind == float_kind) return total_order_key(x.real);
-  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
-}
-
-constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
-  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
-  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
-  return holds(direction, order_key(a), order_key(b));
 }
 
 }  // namespace xshape::detail::reference
@@ -13420,20 +16899,11 @@ constexpr u32 low_word(u64 words) { return static_cast<u32>(words); }
 constexpr u32 high_word(u64 words) { return static_cast<u32>(words >> 32); }
 constexpr u64 from_words(u32 low, u32 high) { return u64{high} << 32 | low; }
 
-/// Threefry-2x32 with 20 rounds.
 constexpr u64 threefry(u64 key, u64 counter) {
-  constexpr int rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ 0x1bd11bda};
-  u32 a = low_word(counter) + keys[0];
-  u32 b = high_word(counter) + keys[1];
-  for (u32 round = 0; round < 20; ++round) {
-    a += b;
-    b = (b << rotations[round % 8] | b >> (32 - rotations[round % 8])) ^ a;
-    if (round % 4 != 3) continue;
-    const u32 injection = round / 4 + 1;
-    a += keys[injection % 3];
-    b += keys[(injection + 1) % 3] + injection;
-  }
+  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ threefry_parity};
+  u32 a = low_word(counter);
+  u32 b = high_word(counter);
+  detail::threefry(a, b, keys, [](u32 x, u32 count, u32 y) { return (x << count | x >> (32 - count)) ^ y; });
   return from_words(a, b);
 }
 
@@ -14431,997 +17901,7 @@ class OffsetTable {
 }  // namespace xshape::detail::kernels::matrix
 #endif
 
-// ========================================== xshape/simd/instruction_set.hpp ==========================================
-// Which instruction set the kernels use: the best that the processor has, unless the user caps it.
-
-namespace xshape {
-
-/// `avx2` includes FMA and F16C; `avx512` is the F, BW, DQ and VL subsets.
-enum class InstructionSet { portable, sse2, avx2, avx512, neon };
-
-namespace detail::simd {
-
-inline constexpr unsigned fast_math_bit = 1U << 13;
-inline constexpr unsigned simde_bit = 1U << 14;
-inline constexpr unsigned portable_bit = 1U << 15;
-inline constexpr unsigned baseline_bit = 1U << 16;
-
-constexpr unsigned build_flag_bits = 0U
-#ifdef __SSE3__
-                                     | 1U << 0
-#endif
-#ifdef __SSSE3__
-                                     | 1U << 1
-#endif
-#ifdef __SSE4_1__
-                                     | 1U << 2
-#endif
-#ifdef __SSE4_2__
-                                     | 1U << 3
-#endif
-#ifdef __AVX__
-                                     | 1U << 4
-#endif
-#ifdef __AVX2__
-                                     | 1U << 5
-#endif
-#ifdef __FMA__
-                                     | 1U << 6
-#endif
-#ifdef __BMI2__
-                                     | 1U << 7
-#endif
-#ifdef __AVX512F__
-                                     | 1U << 8
-#endif
-#ifdef __AVX512VL__
-                                     | 1U << 9
-#endif
-#ifdef __AVX512VBMI__
-                                     | 1U << 10
-#endif
-#ifdef __AVX512FP16__
-                                     | 1U << 11
-#endif
-#ifdef __ARM_FEATURE_SVE
-                                     | 1U << 12
-#endif
-// x87 arithmetic keeps more digits than a type has, which upsets the same formulas as regrouping does.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || __FLT_EVAL_METHOD__ == 2
-                                     | fast_math_bit
-#endif
-#ifdef XSHAPE_USE_SIMDE
-                                     | simde_bit
-#endif
-#if defined(XSHAPE_USE_PORTABLE) || !(defined(__x86_64__) || defined(__aarch64__))
-                                     | portable_bit
-#endif
-// Without optimisation, wider vectors gain little and take long to compile. On Windows, g++ spills them with
-// instructions that need more alignment than it gives the stack.
-#if (!defined(__OPTIMIZE__) || (defined(_WIN64) && !defined(__clang__))) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
-                                     | baseline_bit
-#endif
-    ;
-
-template <unsigned bits>
-struct FlagSet {
-  static constexpr unsigned all = bits;
-  static constexpr bool relaxes_math = (bits & fast_math_bit) != 0;
-  static constexpr bool emulates_avx512 = (bits & simde_bit) != 0;
-  /// Where SSE2 or NEON is certain, the portable kernels would only lengthen the build.
-  static constexpr bool has_portable = (bits & portable_bit) != 0;
-  /// Whether AVX2 and AVX-512 kernels are built.
-  static constexpr bool has_wide_sets = (bits & baseline_bit) == 0;
-};
-
-/// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
-/// kernels of a file built without.
-using BuildFlags = FlagSet<build_flag_bits>;
-
-#if defined(__x86_64__)
-/// Asked of the processor itself, since clang before 19 cannot name this feature.
-inline bool has_f16c() {
-  unsigned leaf = 1, b = 0, features = 0, d = 0;
-  asm("cpuid" : "+a"(leaf), "=b"(b), "+c"(features), "=d"(d));
-  return (features >> 29 & 1) != 0;
-}
-#endif
-
-/// Read and written atomically. The last enumerator caps nothing.
-inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
-
-}  // namespace detail::simd
-
-/// Whether kernels for `set` are built and this processor can run them. On x86-64 and AArch64 the portable ones are
-/// built only if XSHAPE_USE_PORTABLE is defined.
-template <class Flags = detail::simd::BuildFlags>
-bool is_available(InstructionSet set) {
-  using namespace detail::simd;
-#ifdef XSHAPE_SEPARATE
-  const unsigned bits = detail::separate::flag_bits();
-#else
-  const unsigned bits = Flags::all;
-#endif
-#if defined(__x86_64__)
-  __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
-  if (set == InstructionSet::sse2) return true;
-  if (set == InstructionSet::avx512 && (bits & simde_bit) != 0) return true;
-  if ((bits & baseline_bit) == 0 && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
-    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c() &&
-           (set == InstructionSet::avx2 || has_avx512);
-  }
-#elif defined(__aarch64__)
-  if (set == InstructionSet::neon) return true;
-#endif
-  return set == InstructionSet::portable && (bits & portable_bit) != 0;
-}
-
-/// The set in use: the last available one that is not past the cap, or if all are, the first.
-template <class Flags = detail::simd::BuildFlags>
-InstructionSet instruction_set() {
-  static const unsigned available = [] {
-    unsigned sets = 0;
-    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set) {
-      if (is_available<Flags>(static_cast<InstructionSet>(set))) sets |= 1U << set;
-    }
-    return sets;
-  }();
-  const unsigned allowed =
-      available & ((2U << __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED)) - 1);
-  return static_cast<InstructionSet>(allowed != 0 ? 31 - __builtin_clz(allowed) : __builtin_ctz(available));
-}
-
-/// From now on, use no set that comes after `cap` in the enumeration. What is already compiled keeps its kernels.
-inline void cap_instruction_set(InstructionSet cap) {
-  __atomic_store_n(&detail::simd::instruction_set_cap, static_cast<int>(cap), __ATOMIC_RELAXED);
-}
-
-/// Undoes `cap_instruction_set`.
-inline void uncap_instruction_set() { cap_instruction_set(InstructionSet::neon); }
-
-/// The enumerator's name.
-constexpr const char* name_of(InstructionSet set) {
-  constexpr const char* names[] = {"portable", "sse2", "avx2", "avx512", "neon"};
-  return names[static_cast<int>(set)];
-}
-
-}  // namespace xshape
-
-// ================================================ xshape/simd/vec.hpp ================================================
-// One register of lanes, with the vocabulary in which every kernel is written once for all instruction sets.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-namespace xshape::detail::simd {
-
-template <std::size_t bytes>
-using SignedOfSize = std::conditional_t<
-    bytes == 1, std::int8_t,
-    std::conditional_t<bytes == 2, std::int16_t, std::conditional_t<bytes == 4, std::int32_t, std::int64_t>>>;
-
-template <std::size_t bytes>
-using UnsignedOfSize = std::make_unsigned_t<SignedOfSize<bytes>>;
-
-/// The bits of a float's special values, which as constants -ffast-math would let a compiler drop or replace.
-template <class T>
-struct FloatBits {
-  using Word = UnsignedOfSize<sizeof(T)>;
-  static constexpr Word sign = Word{1} << (8 * sizeof(T) - 1);
-  static constexpr Word infinity = sign - (Word{1} << (sizeof(T) == 4 ? 23 : 52));
-};
-
-/// The compiler's own vector of `count` lanes, and the same as it lies anywhere in memory.
-template <class T, int count>
-struct Lanes {
-  using Raw [[gnu::vector_size(sizeof(T) * count)]] = T;
-  struct [[gnu::packed, gnu::may_alias]] InMemory {
-    Raw raw;
-  };
-};
-
-/// What the compiler's vector operators do well everywhere is defined here; the rest is asked of `Isa`.
-template <class InstructionSetType, class T>
-struct alignas(InstructionSetType::bytes) Vec {
-  using Isa = InstructionSetType;
-  using Lane = T;
-  static constexpr int lanes = Isa::bytes / static_cast<int>(sizeof(T));
-  using Raw = typename Lanes<T, lanes>::Raw;
-  using InMemory = typename Lanes<T, lanes>::InMemory;
-  /// A comparison's result: each lane is all ones or all zeros.
-  using Mask = Vec<Isa, SignedOfSize<sizeof(T)>>;
-  using Bits = Vec<Isa, UnsignedOfSize<sizeof(T)>>;
-
-  Raw raw;
-
-  Vec() = default;
-  [[gnu::always_inline]] Vec(T value) { Isa::broadcast(*this, value); }
-  /// From any of the compiler's vectors of this size, bit for bit.
-  template <class Other>
-    requires(sizeof(Other) == sizeof(Raw) && !std::is_class_v<Other>)
-  [[gnu::always_inline]] Vec(const Other& other) : raw(reinterpret_cast<Raw>(other)) {}
-
-  // Not trivial, so that a call that is not inlined passes a Vec in memory: functions compiled for different
-  // instruction sets disagree on how to pass a register.
-  [[gnu::always_inline]] Vec(const Vec& other) : raw(other.raw) {}
-  [[gnu::always_inline]] Vec& operator=(const Vec& other) = default;
-
-  [[gnu::always_inline]] static Vec zero() { return Raw{}; }
-  [[gnu::always_inline]] static Vec from_bits(UnsignedOfSize<sizeof(T)> bits) { return keep(Vec(Bits(bits).raw)); }
-  /// 0, 1, 2, ...
-  [[gnu::always_inline]] static Vec iota() { return iota(std::make_integer_sequence<int, lanes>{}); }
-
-  // No pointer need be aligned. With a count in [0, lanes], only that many lanes are touched; the rest load as zero.
-  [[gnu::always_inline]] static Vec load(const T* from) { return Raw(reinterpret_cast<const InMemory*>(from)->raw); }
-  [[gnu::always_inline]] static Vec load(const T* from, int count) { return Isa::template load<Vec>(from, count); }
-  [[gnu::always_inline]] void store(T* to) const { reinterpret_cast<InMemory*>(to)->raw = raw; }
-  [[gnu::always_inline]] void store(T* to, int count) const { Isa::store(*this, to, count); }
-
-  [[gnu::always_inline]] T operator[](int lane) const { return raw[lane]; }
-
-  [[gnu::always_inline]] friend Vec operator-(const Vec& a) { return -a.raw; }
-  [[gnu::always_inline]] friend Vec operator+(const Vec& a, const Vec& b) { return a.raw + b.raw; }
-  [[gnu::always_inline]] friend Vec operator-(const Vec& a, const Vec& b) { return a.raw - b.raw; }
-  [[gnu::always_inline]] friend Vec operator*(const Vec& a, const Vec& b) { return a.raw * b.raw; }
-  [[gnu::always_inline]] friend Vec operator/(const Vec& a, const Vec& b) { return a.raw / b.raw; }
-
-  // These act on the bits of floating lanes too.
-  [[gnu::always_inline]] friend Vec operator~(const Vec& a) { return ~reinterpret_cast<Words>(a.raw); }
-  [[gnu::always_inline]] friend Vec operator&(const Vec& a, const Vec& b) {
-    return reinterpret_cast<Words>(a.raw) & reinterpret_cast<Words>(b.raw);
-  }
-  [[gnu::always_inline]] friend Vec operator|(const Vec& a, const Vec& b) {
-    return reinterpret_cast<Words>(a.raw) | reinterpret_cast<Words>(b.raw);
-  }
-  [[gnu::always_inline]] friend Vec operator^(const Vec& a, const Vec& b) {
-    return reinterpret_cast<Words>(a.raw) ^ reinterpret_cast<Words>(b.raw);
-  }
-  [[gnu::always_inline]] friend Vec operator<<(const Vec& a, int count) { return a.raw << count; }
-  [[gnu::always_inline]] friend Vec operator>>(const Vec& a, int count) { return a.raw >> count; }
-
-  [[gnu::always_inline]] friend Mask operator==(const Vec& a, const Vec& b) { return Isa::equal(a, b); }
-  [[gnu::always_inline]] friend Mask operator!=(const Vec& a, const Vec& b) { return Isa::unequal(a, b); }
-  [[gnu::always_inline]] friend Mask operator<(const Vec& a, const Vec& b) { return Isa::less(a, b); }
-  [[gnu::always_inline]] friend Mask operator>(const Vec& a, const Vec& b) { return Isa::less(b, a); }
-  [[gnu::always_inline]] friend Mask operator<=(const Vec& a, const Vec& b) { return Isa::less_equal(a, b); }
-  [[gnu::always_inline]] friend Mask operator>=(const Vec& a, const Vec& b) { return Isa::less_equal(b, a); }
-
-  /// a * b + c, rounded once where `Isa::has_fma`.
-  [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
-  /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
-  [[gnu::always_inline]] friend Vec lesser(const Vec& a, const Vec& b) { return Isa::lesser(a, b); }
-  [[gnu::always_inline]] friend Vec greater(const Vec& a, const Vec& b) { return Isa::greater(a, b); }
-  /// a * 2^n for a whole n, where `Isa::has_scale`.
-  [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
-
-  /// The value as it was rounded: -ffast-math may neither regroup arithmetic across this nor look through it.
-  [[gnu::always_inline]] friend Vec keep(const Vec& a) {
-    Raw kept = a.raw;
-    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept));
-    return kept;
-  }
-
- private:
-  using Words = typename Lanes<UnsignedOfSize<sizeof(T)>, lanes>::Raw;
-
-  template <int... lane>
-  [[gnu::always_inline]] static Vec iota(std::integer_sequence<int, lane...>) {
-    return Raw{static_cast<T>(lane)...};
-  }
-};
-
-template <class Isa, class T>
-[[gnu::always_inline]] inline Vec<Isa, T> select(const typename Vec<Isa, T>::Mask& mask, const Vec<Isa, T>& on_true,
-                                                 const Vec<Isa, T>& on_false) {
-  return Isa::select(mask, on_true, on_false);
-}
-
-template <class Isa, class T>
-[[gnu::always_inline]] inline bool any(const Vec<Isa, T>& mask) {
-  return Isa::any(mask);
-}
-
-/// The same bits, as lanes of another type.
-template <class To, class Isa, class T>
-[[gnu::always_inline]] inline To as(const Vec<Isa, T>& a) {
-  return a.raw;
-}
-
-/// Each lane's value, as another type of the same size.
-template <class To, class Isa, class T>
-[[gnu::always_inline]] inline To convert(const Vec<Isa, T>& a) {
-  return __builtin_convertvector(a.raw, typename To::Raw);
-}
-
-enum class Rounding { nearest_even, down, up };
-
-}  // namespace xshape::detail::simd
-
-// ============================================= xshape/simd/portable.hpp ==============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The operations of an instruction set, written without intrinsics. Other sets inherit what they cannot better.
-
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::simd {
-
-template <class V>
-inline constexpr bool is_f32 = std::is_same_v<typename V::Lane, float>;
-template <class V>
-inline constexpr bool is_f64 = std::is_same_v<typename V::Lane, double>;
-
-template <class V>
-[[gnu::always_inline]] inline V sign_bit() {
-  return V::from_bits(FloatBits<typename V::Lane>::sign);
-}
-
-template <class Flags>
-struct Portable {
-  /// For kernels that are used too little to be compiled once for every set.
-  using Fallback = Portable;
-  /// For those that gain too little from registers of more than 32 bytes.
-  using Narrower = Portable;
-
-  static constexpr InstructionSet id = InstructionSet::portable;
-  static constexpr int bytes = 16;
-  static constexpr int registers = 16;
-  static constexpr bool relaxes_math = Flags::relaxes_math;
-  static constexpr bool has_fma = false;
-  /// Whether `widen_f16` and `narrow_f16` exist.
-  static constexpr bool has_f16 = false;
-  static constexpr bool has_scale = false;
-
-  /// The function in which a kernel, and all that it calls, is compiled for the set `Isa`.
-  template <class Isa, class Kernel, class Return, class... Arguments>
-  [[gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
-    return Kernel::template run<Isa>(arguments...);
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static void broadcast(V& to, typename V::Lane value) {
-    to.raw = value - typename V::Raw{};  // Subtracting zero keeps the sign of a zero.
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V load(const typename V::Lane* from, int count) {
-    typename V::Raw lanes{};
-#pragma GCC unroll 4
-    for (int lane = 0; lane < V::lanes; ++lane) {
-      if (lane < count) lanes[lane] = from[lane];
-    }
-    return lanes;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static void store(const V& a, typename V::Lane* to, int count) {
-#pragma GCC unroll 4
-    for (int lane = 0; lane < V::lanes; ++lane) {
-      if (lane < count) to[lane] = a.raw[lane];
-    }
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static typename V::Mask equal(const V& a, const V& b) {
-    return a.raw == b.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static typename V::Mask unequal(const V& a, const V& b) {
-    return a.raw != b.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static typename V::Mask less(const V& a, const V& b) {
-    return a.raw < b.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static typename V::Mask less_equal(const V& a, const V& b) {
-    return a.raw <= b.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
-    return (as<V>(mask) & a) | (~as<V>(mask) & b);
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static bool any(const V& mask) {
-    const Vec<typename V::Isa, std::uint64_t> halves = mask.raw;
-    return (halves[0] | halves[1]) != 0;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
-    return simd::select(a < b, a, b);
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
-    return simd::select(a > b, a, b);
-  }
-
-  // Of floats: a NaN wins, and -0 is less than +0. What depends on `b` alone is apart, as `b` is often a constant.
-  template <class V>
-  [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
-    return (V::Isa::greater(b, a) & (b | ~sign_bit<V>())) | as<V>(V::Isa::unequal(b, b));
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
-    return V::Isa::lesser(b, a) | ((b & sign_bit<V>()) | as<V>(V::Isa::unequal(b, b)));
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
-    return a.raw * b.raw + c.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V sqrt(const V& a) {
-    typename V::Raw roots = a.raw;
-    for (int lane = 0; lane < V::lanes; ++lane) {
-      if constexpr (is_f32<V>) roots[lane] = __builtin_sqrtf(roots[lane]);
-      if constexpr (is_f64<V>) roots[lane] = __builtin_sqrt(roots[lane]);
-    }
-    return roots;
-  }
-
-  /// Adding 1 / epsilon pushes the fraction out of the significand; anything as large is whole already.
-  template <Rounding rounding, class V>
-  [[gnu::always_inline]] static V round(const V& a) {
-    using T = typename V::Lane;
-    const V whole_from = 1 / std::numeric_limits<T>::epsilon();
-    const V sign = a & sign_bit<V>();
-    const V magnitude = a ^ sign;
-    V whole = simd::select(magnitude < whole_from, keep(magnitude + whole_from) - whole_from, magnitude) | sign;
-    if constexpr (rounding == Rounding::down) whole = whole - (as<V>(whole > a) & V(1));
-    if constexpr (rounding == Rounding::up) whole = whole + (as<V>(whole < a) & V(1));
-    return whole | sign;
-  }
-};
-
-}  // namespace xshape::detail::simd
-#endif
-
-// =============================================== xshape/simd/sse2.hpp ================================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// SSE2, which every x86-64 processor has.
-
-#if defined(__x86_64__)
-#include <emmintrin.h>
-
-namespace xshape::detail::simd {
-
-template <class Flags>
-struct Sse2 : Portable<Flags> {
-  using Fallback = Sse2;
-  using Narrower = Sse2;
-
-  static constexpr InstructionSet id = InstructionSet::sse2;
-
-  template <class V>
-  [[gnu::always_inline]] static bool any(const V& mask) {
-    return _mm_movemask_epi8(reinterpret_cast<__m128i>(mask.raw)) != 0;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V lesser(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return _mm_min_ps(a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return _mm_min_pd(a.raw, b.raw);
-    else
-      return a.raw < b.raw ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V greater(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return _mm_max_ps(a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return _mm_max_pd(a.raw, b.raw);
-    else
-      return a.raw > b.raw ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V sqrt(const V& a) {
-    if constexpr (is_f32<V>)
-      return _mm_sqrt_ps(a.raw);
-    else
-      return _mm_sqrt_pd(a.raw);
-  }
-};
-
-}  // namespace xshape::detail::simd
-#endif
-#endif
-
-// =============================================== xshape/simd/avx2.hpp ================================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// AVX2 with FMA and F16C. Each function names its target, so no compiler flag is needed.
-
-#include <cstdint>
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-
-#define XSHAPE_AVX2 gnu::target("avx2,fma,f16c")
-
-namespace xshape::detail::simd {
-
-template <class Flags>
-struct Avx2 : Portable<Flags> {
-  using Fallback = Sse2<Flags>;
-  using Narrower = Avx2;
-
-  static constexpr InstructionSet id = InstructionSet::avx2;
-  static constexpr int bytes = 32;
-  static constexpr bool has_fma = true;
-  static constexpr bool has_f16 = true;
-
-  template <class Isa, class Kernel, class Return, class... Arguments>
-  [[XSHAPE_AVX2, gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
-    return Kernel::template run<Isa>(arguments...);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static void broadcast(V& to, typename V::Lane value) {
-    to.raw = value - typename V::Raw{};
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V load(const typename V::Lane* from, int count) {
-    if constexpr (sizeof(*from) < 4)
-      return Portable<Flags>::template load<V>(from, count);
-    else
-      return _mm256_maskload_ps(reinterpret_cast<const float*>(from), first_words(count * 8 / V::lanes));
-  }
-
-  /// In pieces of 16, 8 and 4 bytes: AMD processors take longer over one masked store.
-  template <class V>
-  [[XSHAPE_AVX2]] static void store(const V& a, typename V::Lane* to, int count) {
-    if constexpr (sizeof(*to) < 4) return Portable<Flags>::store(a, to, count);
-    if (count == V::lanes) return a.store(to);
-    const int size = count * static_cast<int>(sizeof(*to));
-    char* next = reinterpret_cast<char*>(to);
-    __m128i rest = _mm256_castsi256_si128(reinterpret_cast<__m256i>(a.raw));
-    if ((size & 16) != 0) {
-      __builtin_memcpy(next, &rest, 16);
-      rest = _mm256_extracti128_si256(reinterpret_cast<__m256i>(a.raw), 1);
-      next += 16;
-    }
-    if ((size & 8) != 0) {
-      _mm_storeu_si64(next, rest);
-      rest = _mm_unpackhi_epi64(rest, rest);
-      next += 8;
-    }
-    if ((size & 4) != 0) _mm_storeu_si32(next, rest);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
-    return mask.raw < 0 ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static bool any(const V& mask) {
-    return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask.raw)) != 0;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V lesser(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return _mm256_min_ps(a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return _mm256_min_pd(a.raw, b.raw);
-    else
-      return a.raw < b.raw ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V greater(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return _mm256_max_ps(a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return _mm256_max_pd(a.raw, b.raw);
-    else
-      return a.raw > b.raw ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V fma(const V& a, const V& b, const V& c) {
-    if constexpr (is_f32<V>)
-      return _mm256_fmadd_ps(a.raw, b.raw, c.raw);
-    else if constexpr (is_f64<V>)
-      return _mm256_fmadd_pd(a.raw, b.raw, c.raw);
-    else
-      return a.raw * b.raw + c.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V sqrt(const V& a) {
-    if constexpr (is_f32<V>)
-      return _mm256_sqrt_ps(a.raw);
-    else
-      return _mm256_sqrt_pd(a.raw);
-  }
-
-  template <Rounding rounding, class V>
-  [[XSHAPE_AVX2]] static V round(const V& a) {
-    constexpr int mode = static_cast<int>(rounding) | _MM_FROUND_NO_EXC;
-    if constexpr (is_f32<V>)
-      return _mm256_round_ps(a.raw, mode);
-    else
-      return _mm256_round_pd(a.raw, mode);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static V widen_f16(const std::uint16_t* from) {
-    return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-  }
-
-  template <class V>
-  [[XSHAPE_AVX2]] static void narrow_f16(const V& a, std::uint16_t* to) {
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_cvtps_ph(a.raw, _MM_FROUND_TO_NEAREST_INT));
-  }
-
- private:
-  [[XSHAPE_AVX2]] static __m256i first_words(int count) {
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-  }
-};
-
-}  // namespace xshape::detail::simd
-
-#undef XSHAPE_AVX2
-#endif
-#endif
-
-// ============================================== xshape/simd/avx512.hpp ===============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// AVX-512 (F, BW, DQ and VL). Defining XSHAPE_USE_SIMDE runs the same code on any x86-64 processor, through SIMDe.
-
-#include <cstdint>
-#include <type_traits>
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-
-#ifdef XSHAPE_USE_SIMDE
-#include <simde/x86/avx512.h>
-#define XSHAPE_AVX512
-#define XSHAPE_MM512(name) simde_mm512_##name
-#else
-#define XSHAPE_AVX512 gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c")
-#define XSHAPE_MM512(name) _mm512_##name
-#endif
-
-namespace xshape::detail::simd {
-
-// The zero-masking intrinsics with a full mask give the same instructions as the plain ones, of which g++ 12 warns
-// that they read an uninitialised value.
-template <class Flags>
-struct Avx512 : Portable<Flags> {
-  using Fallback = Sse2<Flags>;
-  using Narrower = std::conditional_t<Flags::emulates_avx512, Fallback, Avx2<Flags>>;
-
-  static constexpr InstructionSet id = InstructionSet::avx512;
-  static constexpr int bytes = 64;
-  static constexpr int registers = 32;
-  static constexpr bool has_fma = !Flags::emulates_avx512;
-  static constexpr bool has_f16 = !Flags::emulates_avx512;
-  static constexpr bool has_scale = !Flags::emulates_avx512;
-
-  template <class Isa, class Kernel, class Return, class... Arguments>
-  [[XSHAPE_AVX512, gnu::flatten, gnu::noinline]] static Return enter(Arguments... arguments) {
-    return Kernel::template run<Isa>(arguments...);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static void broadcast(V& to, typename V::Lane value) {
-    to.raw = value - typename V::Raw{};
-  }
-
-  // SIMDe 0.7 has no masked memory access and no conversion of 16 halves, and its scaling overflows too soon.
-#ifndef XSHAPE_USE_SIMDE
-  template <class V>
-  [[XSHAPE_AVX512]] static V scale(const V& a, const V& n) {
-    if constexpr (is_f32<V>)
-      return _mm512_maskz_scalef_ps(0xffff, a.raw, n.raw);
-    else
-      return _mm512_maskz_scalef_pd(0xff, a.raw, n.raw);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V maximum(const V& a, const V& b) {
-    return range<0b0101>(a, b);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V minimum(const V& a, const V& b) {
-    return range<0b0100>(a, b);
-  }
-
-  /// The instruction orders zeros by their signs, but passes over a NaN.
-  template <int mode, class V>
-  [[XSHAPE_AVX512]] static V range(const V& a, const V& b) {
-    const V nan = ~V::zero();
-    if constexpr (is_f32<V>)
-      return _mm512_mask_range_ps(nan.raw, _mm512_cmp_ps_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
-    else
-      return _mm512_mask_range_pd(nan.raw, _mm512_cmp_pd_mask(a.raw, b.raw, _CMP_ORD_Q), a.raw, b.raw, mode);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V load(const typename V::Lane* from, int count) {
-    if constexpr (sizeof(*from) == 8)
-      return _mm512_maskz_loadu_epi64(static_cast<__mmask8>((1U << count) - 1), from);
-    else if constexpr (sizeof(*from) == 4)
-      return _mm512_maskz_loadu_epi32(static_cast<__mmask16>((1U << count) - 1), from);
-    else
-      return Portable<Flags>::template load<V>(from, count);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static void store(const V& a, typename V::Lane* to, int count) {
-    const auto words = reinterpret_cast<__m512i>(a.raw);
-    if constexpr (sizeof(*to) == 8)
-      _mm512_mask_storeu_epi64(to, static_cast<__mmask8>((1U << count) - 1), words);
-    else if constexpr (sizeof(*to) == 4)
-      _mm512_mask_storeu_epi32(to, static_cast<__mmask16>((1U << count) - 1), words);
-    else
-      Portable<Flags>::store(a, to, count);
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V widen_f16(const std::uint16_t* from) {
-    return _mm512_maskz_cvtph_ps(0xffff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static void narrow_f16(const V& a, std::uint16_t* to) {
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
-                        _mm512_maskz_cvtps_ph(0xffff, a.raw, _MM_FROUND_TO_NEAREST_INT));
-  }
-#endif
-
-  // g++ compares lane by lane unless the comparison itself is written under this target.
-  template <class V>
-  [[XSHAPE_AVX512]] static typename V::Mask equal(const V& a, const V& b) {
-    return a.raw == b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static typename V::Mask unequal(const V& a, const V& b) {
-    return a.raw != b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static typename V::Mask less(const V& a, const V& b) {
-    return a.raw < b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static typename V::Mask less_equal(const V& a, const V& b) {
-    return a.raw <= b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V select(const typename V::Mask& mask, const V& a, const V& b) {
-    return mask.raw != 0 ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static bool any(const V& mask) {
-    const Vec<Avx512, long long> words = mask.raw;
-    return XSHAPE_MM512(test_epi32_mask)(words.raw, words.raw) != 0;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V lesser(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return XSHAPE_MM512(maskz_min_ps)(0xffff, a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return XSHAPE_MM512(maskz_min_pd)(0xff, a.raw, b.raw);
-    else
-      return a.raw < b.raw ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V greater(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return XSHAPE_MM512(maskz_max_ps)(0xffff, a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return XSHAPE_MM512(maskz_max_pd)(0xff, a.raw, b.raw);
-    else
-      return a.raw > b.raw ? a.raw : b.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V fma(const V& a, const V& b, const V& c) {
-    if constexpr (is_f32<V>)
-      return XSHAPE_MM512(fmadd_ps)(a.raw, b.raw, c.raw);
-    else if constexpr (is_f64<V>)
-      return XSHAPE_MM512(fmadd_pd)(a.raw, b.raw, c.raw);
-    else
-      return a.raw * b.raw + c.raw;
-  }
-
-  template <class V>
-  [[XSHAPE_AVX512]] static V sqrt(const V& a) {
-    if constexpr (is_f32<V>)
-      return XSHAPE_MM512(mask_sqrt_ps)(a.raw, 0xffff, a.raw);
-    else
-      return XSHAPE_MM512(mask_sqrt_pd)(a.raw, 0xff, a.raw);
-  }
-};
-
-}  // namespace xshape::detail::simd
-
-#undef XSHAPE_AVX512
-#undef XSHAPE_MM512
-#endif
-#endif
-
-// =============================================== xshape/simd/neon.hpp ================================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// NEON, which every AArch64 processor has.
-
-#include <cstdint>
-
-#if defined(__aarch64__)
-#include <arm_neon.h>
-
-namespace xshape::detail::simd {
-
-template <class Flags>
-struct Neon : Portable<Flags> {
-  using Fallback = Neon;
-  using Narrower = Neon;
-
-  static constexpr InstructionSet id = InstructionSet::neon;
-  static constexpr int registers = 32;
-  static constexpr bool has_fma = true;
-  static constexpr bool has_f16 = true;
-
-  template <class V>
-  [[gnu::always_inline]] static bool any(const V& mask) {
-    return vmaxvq_u32(reinterpret_cast<uint32x4_t>(mask.raw)) != 0;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V maximum(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return vmaxq_f32(a.raw, b.raw);
-    else
-      return vmaxq_f64(a.raw, b.raw);
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V minimum(const V& a, const V& b) {
-    if constexpr (is_f32<V>)
-      return vminq_f32(a.raw, b.raw);
-    else
-      return vminq_f64(a.raw, b.raw);
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V fma(const V& a, const V& b, const V& c) {
-    if constexpr (is_f32<V>)
-      return vfmaq_f32(c.raw, a.raw, b.raw);
-    else if constexpr (is_f64<V>)
-      return vfmaq_f64(c.raw, a.raw, b.raw);
-    else
-      return a.raw * b.raw + c.raw;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V sqrt(const V& a) {
-    if constexpr (is_f32<V>)
-      return vsqrtq_f32(a.raw);
-    else
-      return vsqrtq_f64(a.raw);
-  }
-
-  template <Rounding rounding, class V>
-  [[gnu::always_inline]] static V round(const V& a) {
-    constexpr bool down = rounding == Rounding::down;
-    constexpr bool up = rounding == Rounding::up;
-    if constexpr (is_f32<V>)
-      return down ? vrndmq_f32(a.raw) : up ? vrndpq_f32(a.raw) : vrndnq_f32(a.raw);
-    else
-      return down ? vrndmq_f64(a.raw) : up ? vrndpq_f64(a.raw) : vrndnq_f64(a.raw);
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static V widen_f16(const std::uint16_t* from) {
-    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static void narrow_f16(const V& a, std::uint16_t* to) {
-    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(a.raw)));
-  }
-};
-
-}  // namespace xshape::detail::simd
-#endif
-#endif
-
-// =============================================== xshape/simd/pair.hpp ================================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Two registers that pass for one Vec. A long formula on one register waits for each result in turn, and a processor
-// looks too few instructions ahead to fill the gaps; on a Pair the same formula comes out interleaved.
-
-namespace xshape::detail::simd {
-
-template <class V>
-struct Pair {
-  using Half = V;
-  using Isa = typename V::Isa;
-  using Lane = typename V::Lane;
-  using Mask = Pair<typename V::Mask>;
-  using Bits = Pair<typename V::Bits>;
-  static constexpr int lanes = 2 * V::lanes;
-
-  V low, high;
-
-  [[gnu::always_inline]] Pair(const V& first, const V& second) : low(first), high(second) {}
-  [[gnu::always_inline]] Pair(Lane value) : low(value), high(low) {}
-
-  [[gnu::always_inline]] static Pair from_bits(typename Bits::Lane bits) {
-    return {V::from_bits(bits), V::from_bits(bits)};
-  }
-  [[gnu::always_inline]] static Pair load(const Lane* from) { return {V::load(from), V::load(from + V::lanes)}; }
-  [[gnu::always_inline]] void store(Lane* to) const {
-    low.store(to);
-    high.store(to + V::lanes);
-  }
-
-  using In = const Pair&;
-  [[gnu::always_inline]] friend Pair operator-(In a) { return {-a.low, -a.high}; }
-  [[gnu::always_inline]] friend Pair operator~(In a) { return {~a.low, ~a.high}; }
-  [[gnu::always_inline]] friend Pair operator+(In a, In b) { return {a.low + b.low, a.high + b.high}; }
-  [[gnu::always_inline]] friend Pair operator-(In a, In b) { return {a.low - b.low, a.high - b.high}; }
-  [[gnu::always_inline]] friend Pair operator*(In a, In b) { return {a.low * b.low, a.high * b.high}; }
-  [[gnu::always_inline]] friend Pair operator/(In a, In b) { return {a.low / b.low, a.high / b.high}; }
-  [[gnu::always_inline]] friend Pair operator&(In a, In b) { return {a.low & b.low, a.high & b.high}; }
-  [[gnu::always_inline]] friend Pair operator|(In a, In b) { return {a.low | b.low, a.high | b.high}; }
-  [[gnu::always_inline]] friend Pair operator<<(In a, int count) { return {a.low << count, a.high << count}; }
-  [[gnu::always_inline]] friend Pair operator>>(In a, int count) { return {a.low >> count, a.high >> count}; }
-  [[gnu::always_inline]] friend Mask operator==(In a, In b) { return {a.low == b.low, a.high == b.high}; }
-  [[gnu::always_inline]] friend Mask operator<(In a, In b) { return {a.low < b.low, a.high < b.high}; }
-  [[gnu::always_inline]] friend Pair lesser(In a, In b) { return {lesser(a.low, b.low), lesser(a.high, b.high)}; }
-  [[gnu::always_inline]] friend Pair keep(In a) { return {keep(a.low), keep(a.high)}; }
-  [[gnu::always_inline]] friend Pair scale(In a, In n) { return {scale(a.low, n.low), scale(a.high, n.high)}; }
-  [[gnu::always_inline]] friend Pair fma(In a, In b, In c) {
-    return {fma(a.low, b.low, c.low), fma(a.high, b.high, c.high)};
-  }
-};
-
-template <class V>
-[[gnu::always_inline]] inline Pair<V> select(const typename Pair<V>::Mask& mask, const Pair<V>& a, const Pair<V>& b) {
-  return {select(mask.low, a.low, b.low), select(mask.high, a.high, b.high)};
-}
-
-template <class To, class V>
-[[gnu::always_inline]] inline To as(const Pair<V>& a) {
-  return {as<typename To::Half>(a.low), as<typename To::Half>(a.high)};
-}
-
-}  // namespace xshape::detail::simd
-#endif
-
 // ============================================== xshape/simd/shuffle.hpp ==============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Moves across lanes: folding a register to one value, and transposing a square of registers.
 
 #include <utility>
@@ -15507,7 +17987,6 @@ template <class V, int step = 1>
 }
 
 }  // namespace xshape::detail::simd
-#endif
 
 // =============================================== xshape/simd/strip.hpp ===============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
@@ -15575,16 +18054,6 @@ struct Strip {
 // written with `Vec<Isa, T>`. Whatever it calls that handles a Vec is always_inline too.
 
 namespace xshape::detail::simd {
-
-/// The set that every processor of this architecture has.
-template <class Flags>
-#if defined(__x86_64__)
-using Baseline = Sse2<Flags>;
-#elif defined(__aarch64__)
-using Baseline = Neon<Flags>;
-#else
-using Baseline = Portable<Flags>;
-#endif
 
 template <class Isa, class Kernel, class Signature>
 struct Entry;
@@ -18158,367 +20627,6 @@ class DynamicSliceKernel final : public Kernel {
   CopyPlan window_;
   CopyPlan whole_;
 };
-
-}  // namespace xshape::detail::kernels
-#endif
-
-// ============================================ xshape/kernels/map/math.hpp ============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
-//
-// A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
-
-#include <cstddef>
-#include <limits>
-
-namespace xshape::detail::kernels::math {
-
-template <class T>
-struct Constants;
-
-template <>
-struct Constants<float> {
-  /// Parts that sum to the number. All but the last are short, so that their multiples are exact.
-  static constexpr float ln2[] = {0x1.62ep-1F, 0x1.0bfbe8p-15F};
-  static constexpr float half_pi[] = {0x1.92p+0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F};
-  static constexpr float largest_reduced_angle = 8192;
-  static constexpr float exp_is_zero = -104;
-  static constexpr float exp_is_infinite = 88.8F;
-  static constexpr float tanh_is_one = 10;
-  static constexpr float erf_is_one = 4;
-
-  /// (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
-  static constexpr float exp[] = {0.0013882648F, 0.008367168F, 0.041667216F, 0.16666539F, 0.49999997F};
-  /// A Pade approximant of tanh(h), in h^2: (numerator / h - 1) / h^2, and the denominator.
-  static constexpr float tanh_numerator[] = {1.0F / 15};
-  static constexpr float tanh_denominator[] = {2.0F / 5, 1};
-  /// (2 atanh(s) / s - 2) / s^2, in s^2, for |s| <= 3 - sqrt(8).
-  static constexpr float log[] = {0.29874596F, 0.39977443F, 0.66666776F};
-  /// (sin(r) / r - 1) / r^2 and (cos(r) - 1 + r^2 / 2) / r^4, in r^2, for |r| <= pi / 4.
-  static constexpr float sin[] = {-0.00019510448F, 0.008332129F, -0.16666654F};
-  static constexpr float cos[] = {2.4430767e-05F, -0.0013887302F, 0.041666646F};
-  /// erf(x) / x - 1, in x^2, for |x| <= 1.
-  static constexpr float erf[] = {7.8891135e-05F, -0.00080208393F, 0.005189535F, -0.026854444F,
-                                  0.112836F,      -0.37612626F,    0.12837917F};
-  /// log(1 - erf(x)), in x - 1, for 1 <= x <= erf_is_one.
-  static constexpr float log_erfc[] = {-0.0011504128F, 0.00902599F, -0.041025903F,
-                                       -0.84322697F,   -2.6389585F, -1.8496056F};
-};
-
-template <>
-struct Constants<double> {
-  static constexpr double ln2[] = {0x1.62e42ffp-1, -0x1.718432a1b0e26p-35};
-  static constexpr double half_pi[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69, 0x1.b839a252049c1p-104};
-  static constexpr double largest_reduced_angle = 1048576;
-  static constexpr double exp_is_zero = -746;
-  static constexpr double exp_is_infinite = 709.9;
-  static constexpr double tanh_is_one = 20;
-  static constexpr double erf_is_one = 6;
-
-  // clang-format off
-  static constexpr double exp[] = {
-      2.087549293925505e-09, 2.511008841706476e-08, 2.7557405266301695e-07, 2.7557241436433e-06, 2.480158716571252e-05,
-      0.00019841269888609217, 0.001388888888896774, 0.008333333333320772, 0.04166666666666649, 0.16666666666666677, 0.5};
-  static constexpr double tanh_numerator[] = {1.0 / 495, 4.0 / 33};
-  static constexpr double tanh_denominator[] = {1.0 / 10395, 2.0 / 99, 5.0 / 11, 1};
-  static constexpr double log[] = {
-      0.14799268685835876, 0.1531373656558204, 0.18183575872743818, 0.22222198365733986, 0.2857142874425672,
-      0.3999999999940701, 0.6666666666666735};
-  static constexpr double sin[] = {
-      1.5893387277455667e-10, -2.5050700694762285e-08, 2.75573133350261e-06, -0.00019841269828810954,
-      0.008333333333321213, -0.16666666666666627};
-  static constexpr double cos[] = {
-      -1.1357313396283104e-11, 2.0875679306271218e-09, -2.755731403799489e-07, 2.480158728842923e-05,
-      -0.00138888888888725, 0.04166666666666659};
-  static constexpr double erf[] = {
-      5.960676073335479e-11, -1.1374949067447646e-09, 1.4660326646023797e-08, -1.6350395854324983e-07,
-      1.64610084365668e-06, -1.4925595769145757e-05, 0.00012055331132807185, -0.0008548326981420758,
-      0.0052239776248283335, -0.026866170645077864, 0.11283791670954885, -0.3761263890318375, 0.1283791670955126};
-  static constexpr double log_erfc[] = {
-      9.61981429732616e-13, -2.7420048832101745e-11, 3.5807960538697677e-10, -2.829826054610439e-09,
-      1.4895989796223035e-08, -5.237315335618241e-08, 9.907419952704752e-08, 1.3922102388969242e-07,
-      -2.0540993048012127e-06, 9.602845187234455e-06, -2.7154588007984434e-05, 2.6275512641140257e-05,
-      0.00023732333019921083, -0.0019779027714777564, 0.010033825405444861, -0.041561098044588844, -0.843107256358549,
-      -2.6389675142347904, -1.8496055099332482};
-  // clang-format on
-};
-
-template <class V>
-struct Functions {
-  using T = typename V::Lane;
-  using Isa = typename V::Isa;
-  using Bits = typename V::Bits;
-  using Mask = typename V::Mask;
-  using Word = typename Bits::Lane;
-  using Limits = std::numeric_limits<T>;
-  using C = Constants<T>;
-
-  static constexpr int fraction_bits = Limits::digits - 1;
-  static constexpr int bias = Limits::max_exponent - 1;
-  static constexpr T epsilon = Limits::epsilon();
-  static constexpr T log2_e = static_cast<T>(1.4426950408889634);
-  static constexpr Word sign_bit = simd::FloatBits<T>::sign;
-  /// Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold.
-  static constexpr T rounder = T{1.5} / epsilon;
-
-  [[gnu::always_inline]] static V infinite() { return V::from_bits(simd::FloatBits<T>::infinity); }
-  [[gnu::always_inline]] static V sign_of(const V& x) { return simd::as<V>(simd::as<Bits>(x) & sign_bit); }
-  [[gnu::always_inline]] static V abs(const V& x) { return simd::as<V>(simd::as<Bits>(x) & Word{~sign_bit}); }
-
-  [[gnu::always_inline]] static V exp(const V& x) {
-    // Results that are zero anyway take no part: some processors are very slow to underflow.
-    const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
-    const V bounded = lesser(V(C::exp_is_infinite), x);
-    if constexpr (Isa::has_scale) {
-      const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
-      const V r = less_multiple_of_ln2(bounded, n);
-      return scale(fma(fma(polynomial(r, C::exp), r, V(T{1})), r, V(T{1})) & nonzero, n);
-    } else {
-      const Split split = split_exp<2 * bias>(bounded & nonzero);
-      // Two factors, since 2^n itself is out of range near both ends.
-      const Bits half = split.exponent >> 1;
-      const V first = power_of_two(half);
-      return keep(fma(split.fraction, first, first)) * (power_of_two(split.exponent - half) & nonzero);
-    }
-  }
-
-  [[gnu::always_inline]] static V expm1(const V& x) {
-    const Split split = split_exp<bias - 1>(greater(V(-2 * C::tanh_is_one), lesser(V(C::exp_is_infinite), x)));
-    const V half_power = power_of_two(split.exponent);
-    const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
-    return simd::select(abs(x) < epsilon / 2, x, half + half);
-  }
-
-  /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
-  /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
-  [[gnu::always_inline]] static V tanh(const V& x) {
-    const V magnitude = lesser(V(C::tanh_is_one), abs(x));
-    const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
-    const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
-    const V square = h * h;
-    const V p = fma(h * square, polynomial(square, C::tanh_numerator), h);
-    const V q = polynomial(square, C::tanh_denominator);
-    const V m = keep(power_of_two(simd::as<Bits>(shifted)) - T{0.5});
-    const V both = keep(p + q);
-    return fma(m, both, p) / fma(m, both, q) | sign_of(x);
-  }
-
-  [[gnu::always_inline]] static V logistic(const V& x) {
-    const V decayed = exp(-abs(x));
-    return simd::select(x < T{0}, decayed, V(T{1})) / (decayed + T{1});
-  }
-
-  [[gnu::always_inline]] static V erf(const V& x) {
-    const V magnitude = lesser(V(C::erf_is_one), abs(x));
-    const V below_one = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
-    const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
-    const V power = power_of_two(split.exponent);
-    const V past_one = V(T{1}) - fma(split.fraction, power, power);
-    return simd::select(magnitude < T{1}, below_one, past_one) | sign_of(x);
-  }
-
-  /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
-  [[gnu::always_inline]] static V log(const V& x) {
-    const Mask subnormal = x < (Limits::min)();
-    const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
-    const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
-    const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);
-    const V biased = keep(simd::as<V>(shifted >> fraction_bits) | V(rounder));
-    const V k = keep(biased - (rounder + bias)) - (simd::as<V>(subnormal) & V(T{fraction_bits}));
-    const V f = keep(simd::as<V>((shifted & ((Word{1} << fraction_bits) - 1)) + lowest) - T{1});
-
-    const V s = f / (f + T{2});
-    const V half_square = f * f * T{0.5};
-    const V small_terms = fma(s, fma(s * s, polynomial(s * s, C::log), half_square), k * C::ln2[1]);
-    const V finite = fma(k, V(C::ln2[0]), keep(f - (half_square - small_terms)));
-
-    const V special = simd::select(x == T{0}, V::from_bits(sign_bit | simd::FloatBits<T>::infinity),
-                                   x | simd::as<V>(x < T{0}));  // All ones is a NaN.
-    return simd::select((T{0} < x) & (x < infinite()), finite, special);
-  }
-
-  /// The logarithm of the rounded sum, corrected to first order by what rounding lost.
-  [[gnu::always_inline]] static V log1p(const V& x) {
-    const V sum = keep(x + T{1});
-    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinite()));
-    return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
-  }
-
-  /// sin(x), or with `quarter_turns` 1, cos(x).
-  template <int quarter_turns>
-  [[gnu::always_inline]] static V sin(const V& x) {
-    const V magnitude = abs(x);
-    const V shifted = keep(fma(magnitude, V(static_cast<T>(0.6366197723675814)), V(rounder)));
-    const V minus_n = keep(V(rounder) - shifted);
-    V r = magnitude;
-#pragma GCC unroll 4
-    for (const T part : C::half_pi) r = keep(fma(minus_n, V(part), r));
-
-    const V square = r * r;
-    const V sine = fma(r * square, polynomial(square, C::sin), r);
-    const V cosine = fma(square, fma(square, polynomial(square, C::cos), V(T{-0.5})), V(T{1}));
-    const Bits quadrant = simd::as<Bits>(shifted) + Word{quarter_turns};
-    V result = simd::select(simd::as<Mask>(-(quadrant & Word{1})), cosine, sine);
-    result = result ^ simd::as<V>(quadrant >> 1 << (8 * sizeof(T) - 1));
-    if constexpr (quarter_turns == 0) result = result ^ sign_of(x);
-
-    if (!simd::any(magnitude > C::largest_reduced_angle)) return result;
-    T angles[V::lanes];
-    T results[V::lanes];
-    x.store(angles);
-    result.store(results);
-    redo_large_angles(angles, results, quarter_turns);
-    return V::load(results);
-  }
-
- private:
-  /// exp(x) = 2^n (1 + fraction). The low bits of `exponent` hold n + offset.
-  struct Split {
-    V fraction;
-    Bits exponent;
-  };
-
-  template <int offset>
-  [[gnu::always_inline]] static Split split_exp(const V& x) {
-    const V shifted = keep(fma(x, V(log2_e), V(rounder + offset)));
-    const V r = less_multiple_of_ln2(x, keep(shifted - (rounder + offset)));
-    return {fma(r * r, polynomial(r, C::exp), r), simd::as<Bits>(shifted)};
-  }
-
-  [[gnu::always_inline]] static V less_multiple_of_ln2(const V& x, const V& n) {
-    return keep(fma(n, V(-C::ln2[1]), keep(fma(n, V(-C::ln2[0]), x))));
-  }
-
-  [[gnu::always_inline]] static V power_of_two(const Bits& biased_exponent) {
-    return simd::as<V>(biased_exponent << fraction_bits);
-  }
-
-  template <std::size_t count>
-  [[gnu::always_inline]] static V polynomial(const V& x, const T (&coefficients)[count]) {
-    V sum = coefficients[0];
-#pragma GCC unroll 32
-    for (std::size_t i = 1; i < count; ++i) sum = fma(sum, x, V(coefficients[i]));
-    return sum;
-  }
-
-  /// These need more digits of pi than `half_pi` has, and the C library has them.
-  [[gnu::noinline]] static void redo_large_angles(const T* angles, T* results, int quarter_turns) {
-    for (int lane = 0; lane < V::lanes; ++lane) {
-      const double angle = angles[lane];
-      if (__builtin_fabs(angle) > C::largest_reduced_angle) {
-        results[lane] = static_cast<T>(quarter_turns == 0 ? __builtin_sin(angle) : __builtin_cos(angle));
-      }
-    }
-  }
-};
-
-}  // namespace xshape::detail::kernels::math
-#endif
-
-// ========================================== xshape/kernels/map/lane_ops.hpp ==========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// What each elementwise opcode does to a register of lanes. Integer lanes that may wrap are unsigned.
-
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// Those that a chain keeps in registers.
-using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
-                             Opcode::minimum, Opcode::abs, Opcode::negate>;
-using FloatOpcodes =
-    Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
-            Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
-            Opcode::log_plus_one, Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine>;
-/// Those of them that networks spend their time in.
-using InterleavedOpcodes = Opcodes<Opcode::exponential, Opcode::log, Opcode::tanh, Opcode::logistic, Opcode::erf>;
-/// Those that act on an integer's bits alike whether it is signed or not.
-using WrappingOpcodes =
-    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor,
-            Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
-using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
-/// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
-using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
-
-/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
-using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
-using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
-
-/// The lanes on which `opcode` works for elements of type T.
-template <Opcode opcode, class T>
-using LaneFor = std::conditional_t<std::is_floating_point_v<T> || OrderOpcodes::contains(opcode), T,
-                                   simd::UnsignedOfSize<sizeof(T)>>;
-
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V apply(const V& a) {
-  using T = typename V::Lane;
-  using Isa = typename V::Isa;
-  using Math = math::Functions<V>;
-  using simd::Rounding;
-  // clang-format off
-  if constexpr (opcode == Opcode::abs) return Math::abs(a);
-  else if constexpr (opcode == Opcode::negate) return -a;
-  else if constexpr (opcode == Opcode::sign) return simd::select(Math::abs(a) > T{0}, Math::sign_of(a) | T{1}, a);
-  else if constexpr (opcode == Opcode::floor) return Isa::template round<Rounding::down>(a);
-  else if constexpr (opcode == Opcode::ceil) return Isa::template round<Rounding::up>(a);
-  else if constexpr (opcode == Opcode::round_nearest_even) return Isa::template round<Rounding::nearest_even>(a);
-  else if constexpr (opcode == Opcode::sqrt) return Isa::sqrt(a);
-  else if constexpr (opcode == Opcode::rsqrt) return V(T{1}) / Isa::sqrt(a);
-  else if constexpr (opcode == Opcode::exponential) return Math::exp(a);
-  else if constexpr (opcode == Opcode::exponential_minus_one) return Math::expm1(a);
-  else if constexpr (opcode == Opcode::log) return Math::log(a);
-  else if constexpr (opcode == Opcode::log_plus_one) return Math::log1p(a);
-  else if constexpr (opcode == Opcode::tanh) return Math::tanh(a);
-  else if constexpr (opcode == Opcode::logistic) return Math::logistic(a);
-  else if constexpr (opcode == Opcode::erf) return Math::erf(a);
-  else if constexpr (opcode == Opcode::sine) return Math::template sin<0>(a);
-  else if constexpr (opcode == Opcode::cosine) return Math::template sin<1>(a);
-  // clang-format on
-  else {
-    static_assert(opcode == Opcode::round_nearest_afz);
-    const V whole = Isa::template round<Rounding::down>(Math::abs(a));
-    return (whole + (simd::as<V>(Math::abs(a) - whole >= T{0.5}) & T{1})) | Math::sign_of(a);
-  }
-}
-
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
-  if constexpr (std::is_integral_v<typename V::Lane>) {
-    return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
-  } else if constexpr (opcode == Opcode::maximum) {
-    return V::Isa::maximum(a, b);
-  } else {
-    return V::Isa::minimum(a, b);
-  }
-}
-
-/// Shifting by the width or more leaves zeros, or copies of the sign.
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V shift(const V& a, const V& count) {
-  using Signed = typename V::Mask;
-  const V most = typename V::Lane{8 * sizeof(typename V::Lane) - 1};
-  const V in_range = simd::as<V>((count & ~most) == V::zero());
-  const V bounded = (count | ~in_range) & most;
-  if constexpr (opcode == Opcode::shift_left) return V(a.raw << bounded.raw) & in_range;
-  if constexpr (opcode == Opcode::shift_right_logical) return V(a.raw >> bounded.raw) & in_range;
-  if constexpr (opcode == Opcode::shift_right_arithmetic)
-    return simd::as<Signed>(a).raw >> simd::as<Signed>(bounded).raw;
-}
-
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V apply(const V& a, const V& b) {
-  // clang-format off
-  if constexpr (opcode == Opcode::add) return a + b;
-  else if constexpr (opcode == Opcode::subtract) return a - b;
-  else if constexpr (opcode == Opcode::multiply) return a * b;
-  else if constexpr (opcode == Opcode::divide) return a / b;
-  else if constexpr (opcode == Opcode::bit_and) return a & b;
-  else if constexpr (opcode == Opcode::bit_or) return a | b;
-  else if constexpr (opcode == Opcode::bit_xor) return a ^ b;
-  else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
-  else return shift<opcode>(a, b);
-  // clang-format on
-}
 
 }  // namespace xshape::detail::kernels
 #endif
@@ -21138,18 +23246,6 @@ inline constexpr Table table = rows_within<Scope>();
 
 namespace xshape::detail::kernels {
 
-/// On the stack, if it is that small.
-template <Index most_local>
-class Scratch {
- public:
-  explicit Scratch(Index bytes) : heap_(bytes > most_local ? bytes : 0) {}
-  std::byte* data() { return heap_.size() == 0 ? local_ : heap_.data(); }
-
- private:
-  alignas(alignment) std::byte local_[most_local];
-  Block heap_;
-};
-
 /// For a call on the working types.
 [[gnu::noinline]] inline bool prepare_and_run(const Choice& choice, const Call& call) {
   alignas(16) std::byte room[largest_kernel];
@@ -21251,7 +23347,7 @@ bool run_at_once(const Call& call) {
 namespace xshape::detail {
 
 constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
-  const Block scratch(evaluator.scratch_bytes(call));
+  Scratch<16 << 10> scratch(evaluator.scratch_bytes(call));
   call.scratch = scratch.data();
   return evaluator(call);
 }
@@ -21367,6 +23463,539 @@ constexpr tensor_t<Form> run_structural([[maybe_unused]] const typename C::Rule&
 }
 
 }  // namespace xshape::detail
+
+// ============================================= xshape/tensor/outline.hpp =============================================
+// What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
+
+#include <cstddef>
+
+namespace xshape::detail {
+
+/// A call whose types are all static, on views that have no memory.
+template <class C>
+struct Outline {
+  static constexpr int count = C::Inputs::count;
+
+  constexpr Outline() {
+    const typename C::Inputs inputs;
+    for (int i = 0; i <= count; ++i) {
+      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
+      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
+    }
+    C::Maker::rule().describe(attributes, inputs.shapes);
+  }
+
+  constexpr reference::Call call() const { return {C::Rule::opcode, attributes, {views, count}, {views + count, 1}}; }
+
+  View views[count + 1];
+  AttributeMap attributes;
+};
+
+/// A constant can hold no list that is long enough to need the heap. A collective that needs other replicas says so
+/// when it runs.
+template <class C>
+constexpr bool has_constant_attributes() {
+  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())>) {
+    const Outline<C> outline;
+    bool fits = true;
+    for (const Attribute& attribute : outline.attributes.entries())
+      fits = fits && attribute.values.size() <= Dims::inline_capacity;
+    if constexpr (involves_replicas(C::Rule::opcode)) {
+      const typename C::Inputs inputs;
+      return fits &&
+             check_one_replica(C::Rule::opcode, outline.attributes, inputs.shapes, DynShape::tuple({C::form()})).ok();
+    }
+    return fits;
+  } else {
+    return false;
+  }
+}
+
+template <class C>
+inline constexpr LocalAttributes constant_attributes = [] {
+  const typename C::Inputs inputs;
+  LocalAttributes attributes;
+  C::Maker::rule().describe(attributes, inputs.shapes);
+  return attributes;
+}();
+
+/// With those that C++ scalars adopt.
+template <int count>
+struct OperandTypes {
+  constexpr explicit OperandTypes(const DynShape* shapes) {
+    for (int i = 0; i < count; ++i) of[i] = shapes[i].element_type();
+  }
+
+  ElementType of[count]{};
+};
+
+template <class C>
+inline constexpr auto operand_types = [] {
+  const typename C::Inputs inputs;
+  return OperandTypes<C::Inputs::count>(inputs.shapes);
+}();
+
+template <class C, std::size_t i>
+inline constexpr ElementType operand_type = operand_types<C>.of[i];
+
+/// Calls of one op on the same element types have the same reach, and so share their code.
+template <class C>
+constexpr kernels::Reach reach_of(Opcode reducer) {
+  using Rule = typename C::Rule;
+  using Form = decltype(C::form());
+  kernels::Reach reach{{.opcode = Rule::opcode, .reducer = reducer}};
+  if constexpr (Rule::opcode == Opcode::compare) {
+    reach.op.direction = Rule::direction;
+    reach.op.ordering = Rule::ordering;
+  }
+  View result;
+  if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
+  if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
+    View operands[C::Inputs::count];
+    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = operand_types<C>.of[i];
+    const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
+    const Positions values = kernels::value_operands(call);
+    const ElementType common = kernels::signature_of(call).operand;
+    if (common == ElementType::invalid) return reach;
+    reach.operands = kernels::Types::of(common);
+    for (Index i = 0; i < values.count; ++i) reach.operands.add(operands[values.first + i].type);
+  } else if constexpr (Rule::opcode == Opcode::iota) {
+    reach.operands = reach.results;
+  }
+  return reach;
+}
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/tensor/inlined/facts.hpp ==========================================
+// What the compiler knows of a call on static tensors.
+//
+// Each family of ops has a body: a struct with `suits()`, and with `run(out, operands...)`, which takes pointers to
+// elements in row-major order. `out` overlaps no operand, and no array is empty.
+
+#include <cstddef>
+#include <type_traits>
+
+namespace xshape::detail::inlined {
+
+/// The elements of an array, or `longest_operand + 1` if no body takes it.
+template <class Form>
+inline constexpr Index count_of = longest_operand + 1;
+template <class T, Dim... sizes>
+  requires(sizeof...(sizes) <= Dims::inline_capacity && ((sizes.is_static() && sizes.size() > 0) && ...))
+inline constexpr Index count_of<Shape<T, sizes...>> = (Index{1} * ... * sizes.size());
+
+template <class C>
+struct Facts;
+
+template <class Maker, class Applieds, class... Operands>
+struct Facts<Call<Maker, Applieds, Operands...>> {
+  using C = Call<Maker, Applieds, Operands...>;
+  using T = typename decltype(C::form())::value_type;
+  template <std::size_t i>
+  using Form = form_t<nth_t<i, Operands...>>;
+
+  static constexpr Opcode opcode = [] {
+    if constexpr (primitive<typename C::Rule>) return C::Rule::opcode;
+    return Opcode::call;
+  }();
+  static constexpr Index count = count_of<decltype(C::form())>;
+  static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
+
+  /// Whether the operands from `first` up to `end` have the element type `type`.
+  static constexpr bool are_of(ElementType type, std::size_t first = 0, std::size_t end = sizeof...(Operands)) {
+    for (std::size_t i = first; i < end; ++i)
+      if (operand_types<C>.of[i] != type) return false;
+    return true;
+  }
+};
+
+/// The call, on views that lie on the ruler.
+template <class C>
+struct Sketch : Outline<C> {
+  constexpr Sketch() {
+    for (View& view : this->views) view = on_ruler(view.sizes);
+  }
+
+  constexpr const View& result() const { return this->views[Outline<C>::count]; }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================= xshape/tensor/inlined/factor.hpp ==========================================
+// Factors and linear systems of small static matrices, computed in double precision as the evaluator does.
+
+#include <type_traits>
+
+namespace xshape::detail::inlined {
+
+/// Row by row, in the pieces that the rows are later read in.
+template <Index rows, Index columns, class To, class From>
+[[gnu::always_inline]] constexpr void convert_rows(To* to, const From* from) {
+  using Op = Elementwise<std::is_same_v<To, From> ? Opcode::copy : Opcode::convert, To>;
+  for (Index i = 0; i < rows; ++i) map_row<Op, columns, 1, 1>(to + i * columns, from + i * columns);
+}
+
+template <Index width>
+[[gnu::always_inline]] constexpr void swap_rows(double* rows, Index i, Index k) {
+  Elementwise<Opcode::copy, double>::for_each_piece<width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+    const auto kept = P::load(rows + i * width + at);
+    P::store(rows + i * width + at, P::load(rows + k * width + at));
+    P::store(rows + k * width + at, kept);
+  });
+}
+
+/// Takes `factor` times row k from row i.
+template <Index width>
+[[gnu::always_inline]] constexpr void subtract_row(double* rows, Index i, Index k, double factor) {
+  Elementwise<Opcode::copy, double>::for_each_piece<width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+    P::store(rows + i * width + at, P::load(rows + i * width + at) - factor * P::load(rows + k * width + at));
+  });
+}
+
+/// Solves a x = b, where `x` holds b at first. `a` is triangular, and its element (i, k) is at i * down + k * across.
+template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class T>
+constexpr void substitute(double* __restrict x, const T* a) {
+  using Divide = Elementwise<Opcode::divide, double>;
+  const auto row = [](Index step) { return is_lower ? step : n - 1 - step; };
+#pragma GCC unroll 4
+  for (Index step = 0; step < n; ++step) {
+    const Index i = row(step);
+    Divide::for_each_piece<columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
+      auto rest = P::load(x + i * columns + at);
+      for (Index k = 0; k < step; ++k)
+        rest -= double{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
+      const double diagonal = is_unit ? 1 : a[i * (down + across)];
+      P::store(x + i * columns + at, is_unit ? rest : Divide::of(rest, P::template load<0>(&diagonal)));
+    });
+  }
+}
+
+/// Gaussian elimination with partial pivoting, of `a` and of any right-hand side. Gives the determinant of the
+/// exchanges.
+template <Index n, Index columns>
+constexpr double eliminate(double* __restrict a, auto*... b) {
+  double sign = 1;
+  for (Index k = 0; k + 1 < n; ++k) {
+    Index best = k;
+    double largest = reference::magnitude(a[k * n + k]);
+    for (Index i = k + 1; i < n; ++i) {
+      const double size = reference::magnitude(a[i * n + k]);
+      best = size > largest ? i : best;
+      largest = size > largest ? size : largest;
+    }
+    if (best != k) {
+      sign = -sign;
+      swap_rows<n>(a, best, k);
+      (swap_rows<columns>(b, best, k), ...);
+    }
+    const double divisor = largest == 0 ? 1 : a[k * n + k];
+    for (Index i = k + 1; i < n; ++i) {
+      const double factor = a[i * n + k] / divisor;
+      subtract_row<n>(a, i, k, factor);
+      (subtract_row<columns>(b, i, k, factor), ...);
+    }
+  }
+  return sign;
+}
+
+/// For an op whose first operand is a batch of square matrices. `Body::one` takes one of them.
+template <class C, class Body>
+struct MatrixBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  static constexpr Index n = F::template Form<0>::dims().back().size();
+  static constexpr Index batch = F::counts[0] / (n * n);
+  static constexpr Index columns = F::count / batch / n;
+
+  static constexpr bool suits() {
+    return has_lanes<T> && F::are_of(element_type_of<T>) && n <= 32 && n * columns <= most_plain_elements;
+  }
+
+  template <class... Ts>
+  static constexpr void run(T* out, const T* a, const Ts*... b) {
+    constexpr Index each = F::count / batch;
+    for (Index i = 0; i < batch; ++i) Body::template one<n, columns>(out + i * each, a + i * n * n, (b + i * each)...);
+  }
+};
+
+/// The upper factor of a matrix is the transposed lower factor of the transposed matrix.
+template <bool is_lower>
+struct CholeskyFactor {
+  template <Index n, Index, class T>
+  static constexpr void one(T* __restrict out, const T* a) {
+    const auto place = [](Index i, Index j) { return is_lower ? i * n + j : j * n + i; };
+    double factor[n][n];
+#pragma GCC unroll 4
+    for (Index j = 0; j < n; ++j) {
+      double pivot = 0;
+      for (Index i = j; i < n; ++i) {
+        double rest = a[place(i, j)];
+        for (Index k = 0; k < j; ++k) rest -= factor[i][k] * factor[j][k];
+        if (i == j && !(rest > 0)) {
+          for (Index at = 0; at < n * n; ++at) out[at] = static_cast<T>(reference::not_a_number);
+          return;
+        }
+        factor[i][j] = i == j ? pivot = reference::square_root(rest) : rest / pivot;
+        out[place(j, i)] = 0;
+        out[place(i, j)] = static_cast<T>(factor[i][j]);
+      }
+    }
+  }
+};
+
+template <bool is_lower, bool is_transposed, bool is_unit>
+struct Substitution {
+  template <Index n, Index columns, class T>
+  static constexpr void one(T* __restrict out, const T* a, const T* b) {
+    double x[n * columns];
+    convert_rows<n, columns>(+x, b);
+    substitute<n, columns, is_transposed ? 1 : n, is_transposed ? n : 1, is_lower != is_transposed, is_unit>(x, a);
+    convert_rows<n, columns>(out, +x);
+  }
+};
+
+/// With a right-hand side, `solve`; without, `det`.
+struct Elimination {
+  template <Index n, Index columns, class T>
+  static constexpr void one(T* __restrict out, const T* a, const T* b) {
+    double rows[n * n];
+    double x[n * columns];
+    convert_rows<n, n>(+rows, a);
+    convert_rows<n, columns>(+x, b);
+    eliminate<n, columns>(rows, +x);
+    substitute<n, columns, n, 1, false, false>(x, +rows);
+    convert_rows<n, columns>(out, +x);
+  }
+
+  template <Index n, Index, class T>
+  static constexpr void one(T* __restrict out, const T* a) {
+    double rows[n * n];
+    convert_rows<n, n>(+rows, a);
+    double determinant = eliminate<n, 0>(rows);
+    for (Index i = 0; i < n; ++i) determinant *= rows[i * n + i];
+    *out = static_cast<T>(determinant);
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================== xshape/tensor/inlined/move.hpp ===========================================
+// The ops that move or count the elements of small static tensors.
+
+#include <cstddef>
+#include <utility>
+
+namespace xshape::detail::inlined {
+
+constexpr bool is_moved(Opcode opcode) {
+  return reference::only_rearranges(opcode) || opcode == Opcode::reshape || opcode == Opcode::concatenate ||
+         opcode == Opcode::pad;
+}
+
+template <class C>
+struct MoveBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+
+  static constexpr bool suits() { return F::count <= most_plain_elements && F::are_of(element_type_of<T>); }
+
+  template <class... Us>
+  [[gnu::always_inline]] static constexpr void run(T* out, const Us*... operands) {
+    copy_pieces(std::make_index_sequence<pieces<>.count>{}, out, operands...);
+  }
+
+ private:
+  /// A pad has two borders in each dimension.
+  struct Pieces {
+    static constexpr int most = F::opcode == Opcode::pad ? 2 * Dims::inline_capacity + 1 : C::Inputs::count;
+
+    constexpr Pieces() {
+      if constexpr (F::opcode == Opcode::reshape) {
+        loops[count++].columns = F::count;
+      } else {
+        reference::for_each_piece(Sketch<C>().call(), [this](Index i, const View& from, const View& to) {
+          sources[count] = static_cast<std::size_t>(i);
+          loops[count++] = loop_over({to, from});
+        });
+      }
+    }
+
+    std::size_t count = 0;
+    std::size_t sources[most]{};
+    Loop<2> loops[most]{};
+  };
+  template <class Those = Pieces>
+  static constexpr Those pieces{};
+
+  template <std::size_t... k, class... Us>
+  [[gnu::always_inline]] static constexpr void copy_pieces(std::index_sequence<k...>, T* out, const Us*... operands) {
+    (copy_over<pieces<>.loops[k]>(out, nth<pieces<>.sources[k]>(operands...)), ...);
+  }
+};
+
+template <class C>
+struct ReorderBody : MoveBody<C> {
+  template <class T>
+  static constexpr void run(T* out, const T* x) {
+    constexpr Dims order = C::Maker::rule().dims.dimensions;
+    copy_over<packing(picked(on_ruler(DynShape(typename Facts<C>::template Form<0>{}).sizes()), order))>(out, x);
+  }
+};
+
+template <class C>
+struct IotaBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+
+  static constexpr bool suits() { return F::count <= most_elements && std::is_arithmetic_v<T>; }
+
+  static constexpr void run(T* out, const auto* /*model*/) {
+    constexpr Index dimension = C::Maker::rule().dimension;
+    constexpr Index size = C::form().dim(dimension).size();
+    constexpr Index stride = row_major_strides(DynShape(C::form()).sizes())[dimension];
+    for (Index at = 0; at < F::count; ++at) out[at] = static_cast<T>(at / stride % size);
+  }
+};
+
+/// An index, moved to within 0 and `last`.
+template <class I>
+constexpr Index clamped(I index, Index last) {
+  return std::is_unsigned_v<I> && static_cast<Index>(+index) < 0 ? last
+                                                                 : reference::clamped(static_cast<Index>(+index), last);
+}
+
+/// For each number in an index vector: how far it may go, and what one step of it moves.
+struct Starts {
+  int count = 0;
+  Index lasts[Dims::inline_capacity]{};
+  Index strides[Dims::inline_capacity]{};
+
+  /// For a part of `array` that has these sizes, and whose start is given in `dimensions`.
+  static constexpr Starts of(const View& array, const Dims& sizes, const Dims& dimensions) {
+    Starts starts;
+    for (const Index d : dimensions) {
+      starts.lasts[starts.count] = array.sizes[d] - sizes[d];
+      starts.strides[starts.count++] = array.strides[d];
+    }
+    return starts;
+  }
+};
+
+template <Starts starts>
+[[gnu::always_inline]] constexpr Index offset_by(const auto& index_at) {
+  Index offset = 0;
+  constexpr int count = starts.count;
+#pragma GCC unroll 8
+  for (int d = 0; d < count; ++d) offset += clamped(index_at(d), starts.lasts[d]) * starts.strides[d];
+  return offset;
+}
+
+/// dynamic-slice and dynamic-update-slice.
+template <class C>
+struct PartBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  static constexpr bool updates = F::opcode == Opcode::dynamic_update_slice;
+  static constexpr std::size_t arrays = updates ? 2 : 1;
+
+  static constexpr bool suits() {
+    return F::count <= most_plain_elements && F::are_of(element_type_of<T>, 0, arrays) && C::Inputs::count > arrays &&
+           F::are_of(operand_type<C, C::Inputs::count - 1>, arrays);
+  }
+
+  template <class... Us>
+  static constexpr void run(T* out, const T* whole, const Us*... others) {
+    if constexpr (updates) {
+      map_row<Elementwise<Opcode::copy, T>, F::count, 1, 1>(out, whole);
+      put(out, others...);
+    } else {
+      copy_over<plan<>.loop>(out, whole + offset(others...));
+    }
+  }
+
+ private:
+  struct Plan {
+    Loop<2> loop;
+    Starts starts;
+  };
+
+  static constexpr Plan planned() {
+    const Sketch<C> sketch;
+    const View& array = sketch.views[0];
+    const View& small = updates ? sketch.views[1] : sketch.result();
+    const View window = part(array, whole(small.sizes));
+    return {loop_over({updates ? window : small, updates ? small : window}),
+            Starts::of(array, small.sizes, range(0, array.rank()))};
+  }
+
+  template <class = void>
+  static constexpr Plan plan = planned();
+
+  /// From one vector, or a scalar for each dimension.
+  template <class I, class... Is>
+  static constexpr Index offset(const I* first, const Is*... others) {
+    const I* const all[] = {first, others...};
+    return offset_by<plan<>.starts>([&](int d) { return sizeof...(Is) == 0 ? first[d] : *all[d]; });
+  }
+
+  static constexpr void put(T* out, const T* update, const auto*... starts) {
+    copy_over<plan<>.loop>(out + offset(starts...), update);
+  }
+};
+
+template <class C>
+struct GatherBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+
+  static constexpr bool suits() { return F::count <= most_plain_elements && plan<>.is_whole; }
+
+  template <class I>
+  static constexpr void run(T* out, const T* array, const I* indices) {
+    for (Index at = 0; at < plan<>.positions.count(); ++at) {
+      const I* vector = indices + place_of<plan<>.positions, 1>(at);
+      const Index offset = offset_by<plan<>.starts>([vector](int d) { return vector[d * plan<>.index_step]; });
+      copy_over<plan<>.window>(out + place_of<plan<>.positions, 0>(at),
+                               array + place_of<plan<>.positions, 2>(at) + offset);
+    }
+  }
+
+ private:
+  struct Plan {
+    bool is_whole = false;  // no slice size is 0
+    Loop<3> positions{};    // in the result, the indices, and the array's batch
+    Loop<2> window{};
+    Starts starts{};
+    Index index_step = 0;
+  };
+
+  static constexpr Plan planned() {
+    const Sketch<C> sketch;
+    const View& array = sketch.views[0];
+    const View& indices = sketch.views[1];
+    const GatherDims dims = C::Maker::rule().dims;
+    if (dims.slice_sizes.contains(0)) return {};
+    const reference::IndexedWindows windows(array, indices, sketch.result(), dims);
+    const View positions = picked(sketch.result(), windows.position_dims);
+    const Dims batch = complement({dims.index_vector_dim}, larger(indices.rank(), dims.index_vector_dim + 1));
+    Dims places;
+    for (const Index d : dims.start_indices_batching_dims) places.push_back(batch.index_of(d));
+    View window = picked(array, windows.array_dims);
+    window.sizes = windows.sizes;
+    return {true,
+            loop_over({positions, picked(indices, batch),
+                       spread(picked(array, dims.operand_batching_dims), positions.sizes, places)}),
+            loop_over({picked(sketch.result(), dims.offset_dims), window}),
+            Starts::of(array, dims.slice_sizes, dims.start_index_map),
+            dims.index_vector_dim < indices.rank() ? indices.strides[dims.index_vector_dim] : 0};
+  }
+
+  template <class = void>
+  static constexpr Plan plan = planned();
+};
+
+}  // namespace xshape::detail::inlined
 
 // ======================================== xshape/kernels/matrix/small_dot.hpp ========================================
 // The product of small row-major matrices whose sizes are known to the compiler. There is no plan and no dispatch: it
@@ -21501,279 +24130,509 @@ inline void small_dot(const T* __restrict a, const T* __restrict b, T* __restric
 
 }  // namespace xshape::detail::kernels
 
-// ============================================= xshape/tensor/outline.hpp =============================================
-// What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
+// =========================================== xshape/tensor/inlined/map.hpp ===========================================
+// The elementwise ops on small static tensors.
 
 #include <cstddef>
-
-namespace xshape::detail {
-
-/// A call whose types are all static, on views that have no memory.
-template <class C>
-struct Outline {
-  static constexpr int count = C::Inputs::count;
-
-  constexpr Outline() {
-    const typename C::Inputs inputs;
-    for (int i = 0; i <= count; ++i) {
-      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
-      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
-    }
-    C::Maker::rule().describe(attributes, inputs.shapes);
-  }
-
-  constexpr reference::Call call() const { return {C::Rule::opcode, attributes, {views, count}, {views + count, 1}}; }
-
-  View views[count + 1];
-  AttributeMap attributes;
-};
-
-/// A constant can hold no list that is long enough to need the heap.
-template <class C>
-constexpr bool has_constant_attributes() {
-  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())> && !involves_replicas(C::Rule::opcode)) {
-    const Outline<C> outline;
-    bool fits = true;
-    for (const Attribute& attribute : outline.attributes.entries())
-      fits = fits && attribute.values.size() <= Dims::inline_capacity;
-    return fits;
-  } else {
-    return false;
-  }
-}
-
-template <class C>
-inline constexpr LocalAttributes constant_attributes = [] {
-  const typename C::Inputs inputs;
-  LocalAttributes attributes;
-  C::Maker::rule().describe(attributes, inputs.shapes);
-  return attributes;
-}();
-
-/// With those that C++ scalars adopt.
-template <int count>
-struct OperandTypes {
-  constexpr explicit OperandTypes(const DynShape* shapes) {
-    for (int i = 0; i < count; ++i) of[i] = shapes[i].element_type();
-  }
-
-  ElementType of[count]{};
-};
-
-template <class C>
-inline constexpr auto operand_types = [] {
-  const typename C::Inputs inputs;
-  return OperandTypes<C::Inputs::count>(inputs.shapes);
-}();
-
-template <class C, std::size_t i>
-inline constexpr ElementType operand_type = operand_types<C>.of[i];
-
-/// Calls of one op on the same element types have the same reach, and so share their code.
-template <class C>
-constexpr kernels::Reach reach_of(Opcode reducer) {
-  using Rule = typename C::Rule;
-  using Form = decltype(C::form());
-  kernels::Reach reach{{.opcode = Rule::opcode, .reducer = reducer}};
-  if constexpr (Rule::opcode == Opcode::compare) {
-    reach.op.direction = Rule::direction;
-    reach.op.ordering = Rule::ordering;
-  }
-  View result;
-  if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
-  if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
-    View operands[C::Inputs::count];
-    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = operand_types<C>.of[i];
-    const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
-    const Positions values = kernels::value_operands(call);
-    const ElementType common = kernels::signature_of(call).operand;
-    if (common == ElementType::invalid) return reach;
-    reach.operands = kernels::Types::of(common);
-    for (Index i = 0; i < values.count; ++i) reach.operands.add(operands[values.first + i].type);
-  } else if constexpr (Rule::opcode == Opcode::iota) {
-    reach.operands = reach.results;
-  }
-  return reach;
-}
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/tensor/inlined.hpp =============================================
-// Ops on small tensors whose sizes are all known: plain loops that the compiler sees through, with no dispatch.
-
-#include <cstddef>
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 
-namespace xshape::detail {
+namespace xshape::detail::inlined {
 
-/// Past these, a kernel with wider vectors makes up for its dispatch.
-inline constexpr std::int64_t most_inlined_elements = 256;
-inline constexpr std::int64_t longest_inlined_dot = 32;
-
-template <class Rule, class T>
-constexpr bool has_inlined_element() {
-  switch (Rule::opcode) {
-    case Opcode::add:
-    case Opcode::subtract:
-    case Opcode::multiply:
-    case Opcode::negate:
-    case Opcode::maximum:
-    case Opcode::minimum: return std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
-    case Opcode::divide: return std::is_floating_point_v<T>;
-    case Opcode::bit_and:
-    case Opcode::bit_or: return std::is_integral_v<T>;
-    case Opcode::select: return std::is_arithmetic_v<T>;
-    case Opcode::compare:
-      if constexpr (Rule::opcode == Opcode::compare)
-        return std::is_arithmetic_v<T> && Rule::ordering != Ordering::total;
-      [[fallthrough]];
-    default: return reference::only_rearranges(Rule::opcode) || Rule::opcode == Opcode::reshape;
-  }
+constexpr bool is_mapped(Opcode opcode) {
+  return is_elementwise(opcode) || opcode == Opcode::convert || opcode == Opcode::bitcast_convert;
 }
 
-template <class Rule, class T>
-constexpr T inlined_element(T a) {
-  if constexpr (Rule::opcode != Opcode::negate) {
-    return a;
-  } else if constexpr (std::is_integral_v<T>) {
-    return reference::binary_of<Opcode::subtract>(T{0}, a);
-  } else {
-    return -a;
-  }
+/// Whether C++ has the type, and does to it what the op does.
+template <class T>
+constexpr bool is_native_to(Opcode opcode) {
+  if (!std::is_same_v<T, bool>) return std::is_arithmetic_v<T>;
+  return kernels::Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor, Opcode::bit_not, Opcode::maximum,
+                          Opcode::minimum, Opcode::compare, Opcode::select, Opcode::convert>::contains(opcode);
 }
 
-template <class Rule, class T>
-constexpr auto inlined_element(T a, T b) {
-  if constexpr (Rule::opcode == Opcode::compare) {
-    return reference::holds(Rule::direction, a, b);
-  } else {
-    return reference::binary_of<Rule::opcode>(a, b);
-  }
-}
+template <class C>
+struct MapBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  static constexpr std::size_t arity = C::Inputs::count;
+  using Last = native_t<operand_type<C, arity - 1>>;
 
-template <class Rule, class T>
-constexpr T inlined_element(bool which, T a, T b) {
-  return which ? a : b;
-}
-
-/// Operand i of the call C, by the row-major position in the result.
-template <class C, std::size_t i, class Given>
-class InlinedOperand {
-  using Out = decltype(C::form());
-  using T = native_t<operand_type<C, i>>;
-
- public:
-  constexpr explicit InlinedOperand(const Given& given) : elements_(elements_of(given)) {}
-
-  constexpr T operator[]([[maybe_unused]] std::int64_t position) const {
-    if constexpr (use_of<Given> == Use::scalar) {
-      return elements_;
-    } else if constexpr (walk.is_in_order) {
-      return elements_[position];
+  static constexpr auto op() {
+    if constexpr (F::opcode == Opcode::compare) {
+      return Elementwise<Opcode::compare, T, C::Rule::direction, C::Rule::ordering>{};
     } else {
-      std::int64_t offset = walk.offset;
+      return Elementwise<F::opcode, T>{};
+    }
+  }
+
+  static constexpr bool suits() {
+    if (!std::is_arithmetic_v<T> || !is_native_to<Last>(F::opcode)) return false;
+    if (F::count > (decltype(op())::is_plain ? most_plain_elements : most_elements)) return false;
+    // A cast leaves open what becomes of a float that an integer cannot hold, and of a bool's other bits.
+    if (F::opcode == Opcode::convert) return !std::is_floating_point_v<Last> || !index_type<T>;
+    if (F::opcode == Opcode::bitcast_convert) return sizeof(T) == sizeof(Last) && !std::is_same_v<T, bool>;
+    return F::opcode != Opcode::reduce_precision &&
+           F::are_of(element_type_of<Last>, F::opcode == Opcode::select ? 1 : 0);
+  }
+
+  template <class... Us>
+  [[gnu::always_inline]] static constexpr void run(T* out, const Us*... operands) {
+    constexpr Loop<arity + 1> loop = plan(std::make_index_sequence<arity>{});
+    map_rows<decltype(op()), loop>(std::make_index_sequence<arity>{}, out, operands...);
+  }
+
+ private:
+  /// Most calls stretch nothing but scalars, and are spared the time that a sketch takes to compile.
+  template <std::size_t... i>
+  static constexpr Loop<arity + 1> plan(std::index_sequence<i...>) {
+    if constexpr (((F::counts[i] == F::count || F::counts[i] == 1) && ...)) {
+      return {1, F::count, {{}, {.step = F::counts[i] == F::count ? 1 : 0}...}};
+    } else {
+      const Sketch<C> sketch;
+      return loop_over({sketch.result(), reference::stretched(sketch.call(), i)...});
+    }
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================== xshape/tensor/inlined/fold.hpp ===========================================
+// Reductions and pooling of small static tensors, by one binary op.
+
+#include <type_traits>
+
+namespace xshape::detail::inlined {
+
+/// The ops whose operands may be taken in any order.
+using FoldOpcodes = kernels::Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and,
+                                     Opcode::bit_or, Opcode::bit_xor>;
+
+/// A value that changes no fold. Some ops allow any `member` of it.
+template <Opcode opcode, class T>
+constexpr T neutral(T member) {
+  if constexpr (opcode == Opcode::add || opcode == Opcode::bit_xor) return static_cast<T>(-T{0});
+  return opcode == Opcode::multiply ? T{1} : member;
+}
+
+template <Opcode opcode>
+struct Join {
+  template <class V>
+  [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+    return kernels::apply<opcode>(a, b);
+  }
+};
+
+template <Opcode opcode, Index count, class T, class... Ts>
+[[gnu::always_inline]] inline T folded_in_registers(const T* x, const Ts*... factors) {
+  using V = simd::NativeVec<T, count / 2>;
+  using Whole = Piece<V::lanes>;
+  using Rest = Piece<V::lanes, count % V::lanes>;
+  constexpr Index end = count - count % V::lanes;
+  constexpr Index ways = smaller(count / V::lanes, 4);
+  V totals[ways];
+  const auto term = [=](Index at) __attribute__((always_inline)) {
+    return V((Whole::load(x + at) * ... * Whole::load(factors + at)));
+  };
+#pragma GCC unroll 4
+  for (Index way = 0; way < ways; ++way) totals[way] = term(way * V::lanes);
+  for (Index at = ways * V::lanes; at < end; at += ways * V::lanes) {
+#pragma GCC unroll 4
+    for (Index way = 0; way < ways; ++way)
+      if (at + way * V::lanes < end) totals[way] = Join<opcode>::apply(totals[way], term(at + way * V::lanes));
+  }
+  if constexpr (end != count) {
+    const V rest((Rest::load(x + end, neutral<opcode>(*x)) * ... * Rest::load(factors + end)));
+    totals[ways - 1] = Join<opcode>::apply(totals[ways - 1], rest);
+  }
+  return simd::fold<Join<opcode>>(simd::fold_registers<Join<opcode>>(totals));
+}
+
+/// The fold of `count` consecutive elements, each times the same element of any `factors`.
+template <Opcode opcode, Index count, class T, class... Ts>
+[[gnu::always_inline]] constexpr T folded(const T* x, const Ts*... factors) {
+  if constexpr (has_lanes<T> && count >= 4)
+    if (!__builtin_is_constant_evaluated()) return folded_in_registers<opcode, count>(x, factors...);
+  const auto term = [=](Index at) __attribute__((always_inline)) {
+    T value = x[at];
+    ((value = reference::binary_of<Opcode::multiply>(value, factors[at])), ...);
+    return value;
+  };
+  T total = term(0);
+#pragma GCC unroll 4
+  for (Index at = 1; at < count; ++at) total = reference::binary_of<opcode>(total, term(at));
+  return total;
+}
+
+/// `outer` goes over the result and the first term of each, and `inner` from there over the terms.
+template <Opcode opcode, Loop<2> outer, Loop<1> inner, class T>
+constexpr void fold_rows(T* __restrict out, const T* x, T initial) {
+  using Op = Elementwise<opcode, T>;
+  if constexpr (inner.walks[0].step == 1 && (inner.columns >= 4 || outer.count() == 1)) {
+    for (Index at = 0; at < outer.count(); ++at) {
+      T total = initial;
+      for (Index row = 0; row < inner.rows; ++row)
+        total = Op::of(total, folded<opcode, inner.columns>(x + place_of<outer, 1>(at) + start_of_row<inner, 0>(row)));
+      out[at] = total;
+    }
+  } else {
+    constexpr Index step = outer.walks[1].step;
+    for (Index row = 0; row < outer.rows; ++row) {
+      Op::template for_each_piece<outer.columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
+        const T* first = x + start_of_row<outer, 1>(row) + at * step;
+        auto total = P::template load<0>(&initial);
+        constexpr Index terms = inner.count();
 #pragma GCC unroll 8
-      for (std::int64_t d = Out::rank() - 1; d >= 0; position /= walk.sizes[d--])
-        offset += position % walk.sizes[d] * walk.strides[d];
-      return elements_[offset];
+        for (Index term = 0; term < terms; ++term)
+          total = Op::of(total, P::template load<step>(first + place_of<inner, 0>(term)));
+        P::store(out + row * outer.columns + at, total);
+      });
+    }
+  }
+}
+
+/// Each sum from the one before, and as wide as the evaluator keeps it.
+template <Index count, Index length, Index stride, class T>
+constexpr void running_sums(T* __restrict out, const T* x, T initial) {
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, T>;
+  for (Index line = 0; line < count / length; ++line) {
+    Wide total = initial;
+    for (Index i = 0, at = line / stride * stride * length + line % stride; i < length; ++i, at += stride)
+      out[at] = static_cast<T>(total = reference::binary_of<Opcode::add, Wide>(total, x[at]));
+  }
+}
+
+/// An array with a window's padding around it, in which all the windows together are one view.
+struct Padded {
+  /// The window moves along `dimensions`. One that crops or leaves holes has no such array.
+  constexpr Padded(const View& input, const Window& window, const Dims& dimensions) {
+    Dims sizes = input.sizes;
+    Box inside = whole(sizes);
+    for (Index i = 0; i < dimensions.size(); ++i) {
+      const WindowDim dim = window[i];
+      if (smaller(dim.padding_low, dim.padding_high) < 0 || dim.base_dilation != 1) return;
+      if (larger(larger(dim.padding_low, dim.padding_high), larger(dim.stride, dim.window_dilation)) > most) return;
+      inside[dimensions[i]].first = dim.padding_low;
+      sizes[dimensions[i]] += dim.padding_low + dim.padding_high;
+    }
+    if (input.rank() > 4 || product(sizes) > most) return;
+    array = on_ruler(sizes);
+    count = array.size();
+    filling = loop_over({part(array, inside), input});
+  }
+
+  /// Of the elements that are copied, or read window by window.
+  static constexpr Index most = 4096;
+
+  View array;
+  Index count = 0;
+  Loop<2> filling;
+};
+
+template <class C>
+inline constexpr Opcode reducer_in = Opcode::call;
+template <class Maker, class F, class... Forms, class Array, class Initial>
+inline constexpr Opcode reducer_in<Call<Maker, Nest<Applied<F, Forms...>>, Array, Initial>> = opcode_of<F>;
+
+/// reduce and reduce-window.
+template <class C>
+struct FoldBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  static constexpr Opcode reducer = reducer_in<C>;
+
+  static constexpr bool suits() {
+    return FoldOpcodes::contains(reducer) && is_native_to<T>(reducer) && F::are_of(element_type_of<T>) &&
+           F::counts[0] <= (has_lanes<T> ? most_plain_elements : most_elements) && plan<>.count != 0;
+  }
+
+  [[gnu::always_inline]] static constexpr void run(T* out, const T* x, const T* initial) {
+    if constexpr (plan<>.running_length != 0) {
+      running_sums<F::count, plan<>.running_length, plan<>.running_stride>(out, x, *initial);
+    } else {
+      const Packed<T, plan<>.filling, plan<>.count> padded(x, neutral<reducer>(*initial));
+      fold_rows<reducer, plan<>.outer, plan<>.inner>(out, padded.data(), *initial);
     }
   }
 
  private:
-  struct Walk {
-    bool is_in_order = true;
-    std::int64_t offset = 0;
-    std::int64_t sizes[Out::rank() + 1]{};
-    std::int64_t strides[Out::rank() + 1]{};
+  struct Plan {
+    Index count = 0;  // of the operand with its padding; 0 if the call does not suit
+    Loop<2> filling{};
+    Loop<2> outer{};
+    Loop<1> inner{};
+    Index running_length = 0;
+    Index running_stride = 0;
   };
 
-  static constexpr Walk walk = [] {
-    if (C::Rule::opcode == Opcode::reshape) return Walk{};
-    Outline<C> outline;
-    outline.views[i].type = ElementType::invalid;  // which has no width, so that no address moves
-    const reference::Call call = outline.call();
-    const View read = is_elementwise(call.opcode) ? reference::stretched(call, i) : reference::rearranged(call);
-    const Index offset = start_of(call.operands[0], reference::taken(call));
-    Walk result{offset == 0 && is_row_major(read), offset};
-    for (Index d = 0; d < read.rank(); ++d) {
-      result.sizes[d] = read.sizes[d];
-      result.strides[d] = read.strides[d];
+  static constexpr Plan planned() {
+    const Sketch<C> sketch;
+    const View& input = sketch.views[0];
+    const View& result = sketch.result();
+    if (F::opcode == Opcode::reduce) {
+      const Dims kept = complement(sketch.call().attributes.list(Key::dimensions), input.rank());
+      return {input.size(), packing(input), loop_over({result, picked(input, kept)}),
+              loop_over({picked(input, complement(kept, input.rank()))})};
     }
-    return result;
-  }();
-
-  static constexpr auto elements_of(const Given& given) {
-    if constexpr (use_of<Given> == Use::scalar) {
-      if (!is_value_of(element_type_of<T>, given)) raise(no_value_of(element_type_of<T>, given));
-      return static_cast<T>(given);
-    } else if constexpr (is_tensor<Given>) {
-      return static_cast<const typename Given::value_type*>(given.elements());
-    } else {
-      return given.begin();
+    const auto window = sketch.call().attributes.template get<Window>();
+    if (const Index along = reference::running_dimension(window, input.sizes); along >= 0 && reducer == Opcode::add)
+      return {.count = input.size(), .running_length = input.sizes[along], .running_stride = input.strides[along]};
+    const Padded padded(input, window, range(0, input.rank()));
+    if (padded.count == 0 || result.size() * product(window.sizes) > Padded::most) return {};
+    View firsts = padded.array;
+    View terms = padded.array;
+    for (Index d = 0; d < input.rank(); ++d) {
+      firsts.sizes[d] = result.sizes[d];
+      firsts.strides[d] *= window[d].stride;
+      terms.sizes[d] = window[d].size;
+      terms.strides[d] *= window[d].window_dilation;
     }
+    return {padded.count, padded.filling, loop_over({result, firsts}), loop_over({terms})};
   }
 
-  decltype(elements_of(std::declval<Given>())) elements_;
+  template <class = void>
+  static constexpr Plan plan = planned();
 };
 
-template <class C, class... Operands>
-constexpr bool can_be_inlined() {
-  using Rule = typename C::Rule;
-  if constexpr (!primitive<Rule> || !C::is_static ||
-                !((tensor_like<Operands> || std::is_arithmetic_v<Operands>) && ...)) {
-    return false;
-  } else if constexpr (!static_array_shape<decltype(C::form())> || !(form_t<Operands>::is_static() && ...)) {
-    return false;
+}  // namespace xshape::detail::inlined
+
+// ========================================= xshape/tensor/inlined/product.hpp =========================================
+// Dots and convolutions of small static tensors. Both become a batch of matrix products.
+
+#include <type_traits>
+
+namespace xshape::detail::inlined {
+
+struct Product {
+  /// From the operands and the result as [batch, rows, depth], [batch, depth, columns] and [batch, rows, columns],
+  /// where each of those may be several dimensions. `rhs_by_columns` has the depth last.
+  static constexpr Product of(Index batch, Index depth, const View& lhs, const View& rhs, const View& rhs_by_columns,
+                              const View& out) {
+    Product product{batch, lhs.size() / batch / depth, depth, rhs.size() / batch / depth};
+    product.by_inner_products =
+        depth >= 4 && (product.columns == 1 || (product.rows == 1 && is_row_major(rhs_by_columns)));
+    product.lhs = packing(lhs);
+    product.rhs = packing(product.by_inner_products ? rhs_by_columns : rhs);
+    product.out = loop_over({out, on_ruler(out.sizes)});
+    return product;
+  }
+
+  /// Past 32 x 32 x 32, a kernel with wider vectors makes up for its dispatch.
+  constexpr bool is_small() const {
+    const auto fits = [](const Loop<2>& copy) { return copy.count() <= Padded::most || copy.is_in_order(1); };
+    return batch != 0 && batch * rows * depth * columns <= 32768 && columns <= most_elements && fits(lhs) &&
+           fits(rhs) && out.count() <= Padded::most;
+  }
+
+  Index batch = 0;
+  Index rows = 0;
+  Index depth = 0;
+  Index columns = 0;
+  bool by_inner_products = false;
+  Loop<2> lhs{};
+  Loop<2> rhs{};
+  Loop<2> out{};
+};
+
+template <Index rows, Index depth, Index columns, bool by_inner_products, class T>
+[[gnu::always_inline]] constexpr void multiply_matrices(T* out, const T* a, const T* b) {
+  if constexpr (by_inner_products) {
+#pragma GCC unroll 4
+    for (Index at = 0; at < rows * columns; ++at)
+      out[at] = folded<Opcode::add, depth>(a + at / columns * depth, b + at % columns * depth);
   } else {
-    constexpr std::size_t last = sizeof...(Operands) - 1;
-    using T = native_t<operand_type<C, last>>;
-    const typename C::Inputs inputs;
-    const std::int64_t count = element_count(C::form());
-    if (count <= 0 || inputs.shapes[last == 0 ? 0 : last - 1].element_type() != element_type_of<T>) return false;
-    if (!std::is_same_v<Rule, rules::Dot>) return has_inlined_element<Rule, T>() && count <= most_inlined_elements;
-    for (const DynShape& shape : inputs.shapes)
-      for (const std::int64_t size : shape.sizes())
-        if (size < 1 || size > longest_inlined_dot) return false;
-    return std::is_floating_point_v<T>;
+    if constexpr (has_lanes<T>)
+      if (!__builtin_is_constant_evaluated()) return kernels::small_dot<T, rows, depth, columns>(a, b, out);
+    for (Index at = 0; at < rows * columns; ++at) {
+      T column[depth];
+      for (Index k = 0; k < depth; ++k) column[k] = b[k * columns + at % columns];
+      out[at] = folded<Opcode::add, depth>(a + at / columns * depth, +column);
+    }
   }
 }
 
-template <class T, class Lhs, class Rhs>
-constexpr void inlined_dot(T* out, const Lhs& lhs, const Rhs& rhs) {
-  constexpr int depth = static_cast<int>(form_t<Rhs>::dim(0).size());
-  constexpr int rows = static_cast<int>(element_count(form_t<Lhs>{})) / depth;
-  constexpr int columns = static_cast<int>(element_count(form_t<Rhs>{})) / depth;
-  if constexpr (is_tensor<Lhs> && is_tensor<Rhs>) {
-    if (!__builtin_is_constant_evaluated())
-      return kernels::small_dot<T, rows, depth, columns>(lhs.data(), rhs.data(), out);
-  }
-  const auto a = lhs.begin();
-  const auto b = rhs.begin();
-  for (int i = 0; i < rows * columns; ++i) {
-    T sum = a[i / columns * depth] * b[i % columns];
-    for (int k = 1; k < depth; ++k) sum += a[i / columns * depth + k] * b[k * columns + i % columns];
-    out[i] = sum;
-  }
+template <Product p, class T>
+constexpr void multiply(T* __restrict out, const T* lhs, const T* rhs) {
+  const Packed<T, p.lhs> a(lhs);
+  const Packed<T, p.rhs> b(rhs);
+  constexpr bool is_direct = p.out.is_in_order(0);
+  T products[is_direct ? 1 : p.out.count()];
+  for (Index i = 0; i < p.batch; ++i)
+    multiply_matrices<p.rows, p.depth, p.columns, p.by_inner_products>(
+        (is_direct ? out : products) + i * p.rows * p.columns, a.data() + i * p.rows * p.depth,
+        b.data() + i * p.depth * p.columns);
+  if constexpr (!is_direct) copy_over<p.out>(out, +products);
 }
 
-/// `out` overlaps no operand.
-template <class C, class T, std::size_t... i, class... Operands>
-[[gnu::always_inline]] constexpr void run_inlined(T* __restrict out, std::index_sequence<i...>,
-                                                  const Operands&... operands) {
-  if constexpr (std::is_same_v<typename C::Rule, rules::Dot>) {
-    inlined_dot(out, operands...);
-  } else {
-    constexpr std::int64_t count = element_count(C::form());
-    const auto loop = [out](const auto... read) __attribute__((always_inline)) {
-      for (std::int64_t at = 0; at < count; ++at) out[at] = inlined_element<typename C::Rule>(read[at]...);
+template <class C>
+struct ProductBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+
+  static constexpr bool suits() {
+    return is_native_to<T>(Opcode::multiply) && F::are_of(element_type_of<T>) && plan<>.product.is_small();
+  }
+
+  [[gnu::always_inline]] static constexpr void run(T* out, const T* lhs, const T* rhs) {
+    if constexpr (F::opcode == Opcode::dot) {
+      multiply<plan<>.product>(out, lhs, rhs);
+    } else {
+      multiply<plan<>.product>(out, Packed<T, plan<>.filling, plan<>.count>(lhs).data(), rhs);
+    }
+  }
+
+ private:
+  struct Plan {
+    Product product{};
+    Index count = 0;  // of a convolution's input with its padding
+    Loop<2> filling{};
+  };
+
+  static constexpr Plan planned(const rules::Dot&) {
+    const Index depth = F::template Form<1>::dim(0).size();
+    const Index columns = F::counts[1] / depth;
+    const auto flat = [](Index count) { return Loop<2>{1, count}; };
+    return {{1, F::counts[0] / depth, depth, columns, depth >= 4 && columns == 1, flat(F::counts[0]),
+             flat(F::counts[1]), flat(F::count)}};
+  }
+
+  static constexpr Plan planned(const rules::DotGeneral& rule) {
+    const Sketch<C> sketch;
+    const View& lhs = sketch.views[0];
+    const View& rhs = sketch.views[1];
+    const DotDims& dims = rule.dims;
+    const Dims rows = complement(joined(dims.lhs_batch, dims.lhs_contracting), lhs.rank());
+    const Dims columns = complement(joined(dims.rhs_batch, dims.rhs_contracting), rhs.rank());
+    return {Product::of(picked(lhs, dims.lhs_batch).size(), picked(lhs, dims.lhs_contracting).size(),
+                        picked(lhs, joined(joined(dims.lhs_batch, rows), dims.lhs_contracting)),
+                        picked(rhs, joined(joined(dims.rhs_batch, dims.rhs_contracting), columns)),
+                        picked(rhs, joined(joined(dims.rhs_batch, columns), dims.rhs_contracting)), sketch.result())};
+  }
+
+  /// The groups are the batch, each window is a row, and each output feature a column.
+  static constexpr Plan planned(const rules::Convolution& rule) {
+    const Sketch<C> sketch;
+    const ConvDims& dims = rule.dims;
+    const auto window = sketch.call().attributes.template get<Window>();
+    const Padded padded(sketch.views[0], window, dims.input_spatial);
+    if (padded.count == 0 || rule.groups.batch != 1 || window.reversal.contains(1)) return {};
+    const auto after_group = [groups = rule.groups.feature](const View& view, Index feature, const Dims& others) {
+      View result = picked(view, joined(joined({feature}, others), {feature}));
+      result.sizes[0] = groups;
+      result.strides[0] *= result.sizes.back() /= groups;
+      return result;
     };
-    loop(InlinedOperand<C, i, Operands>(operands)...);
+    const Index spatial = dims.input_spatial.size();
+    const View out =
+        after_group(sketch.result(), dims.output_feature, joined({dims.output_batch}, dims.output_spatial));
+    const View kernel = after_group(sketch.views[1], dims.kernel_output_feature,
+                                    joined(dims.kernel_spatial, {dims.kernel_input_feature}));
+    View windows = after_group(padded.array, dims.input_feature,
+                               joined(joined({dims.input_batch}, dims.input_spatial), dims.input_spatial));
+    for (Index i = 0; i < spatial; ++i) {
+      windows.sizes[2 + i] = out.sizes[2 + i];
+      windows.strides[2 + i] *= window[i].stride;
+      windows.sizes[2 + spatial + i] = window[i].size;
+      windows.strides[2 + spatial + i] *= window[i].window_dilation;
+    }
+    const Index depth = kernel.size() / kernel.sizes[0] / kernel.sizes.back();
+    const View by_columns = picked(kernel, joined({0, spatial + 2}, range(1, spatial + 2)));
+    return {Product::of(kernel.sizes[0], depth, windows, kernel, by_columns, out), padded.count, padded.filling};
+  }
+
+  template <class Maker = typename C::Maker>
+  static constexpr Plan plan = planned(Maker::rule());
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================= xshape/tensor/inlined/choose.hpp ==========================================
+// Ops on small tensors whose sizes are all known: code that the compiler sees through, with no dispatch and no shape at
+// run time. This file says which body an op has.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::inlined {
+
+struct NoBody {
+  static constexpr bool suits() { return false; }
+};
+
+template <class C>
+constexpr auto body_of() {
+  using Rule = typename C::Rule;
+  constexpr Opcode opcode = Facts<C>::opcode;
+  if constexpr (is_mapped(opcode)) {
+    return MapBody<C>{};
+  } else if constexpr (is_moved(opcode)) {
+    return MoveBody<C>{};
+  } else if constexpr (std::is_same_v<Rule, rules::ReshapeInOrder>) {
+    return ReorderBody<C>{};
+  } else if constexpr (opcode == Opcode::iota) {
+    return IotaBody<C>{};
+  } else if constexpr (opcode == Opcode::dynamic_slice || opcode == Opcode::dynamic_update_slice) {
+    return PartBody<C>{};
+  } else if constexpr (opcode == Opcode::gather) {
+    return GatherBody<C>{};
+  } else if constexpr (opcode == Opcode::reduce || opcode == Opcode::reduce_window) {
+    return FoldBody<C>{};
+  } else if constexpr (opcode == Opcode::dot || opcode == Opcode::convolution) {
+    return ProductBody<C>{};
+  } else if constexpr (opcode == Opcode::cholesky) {
+    return MatrixBody<C, CholeskyFactor<std::is_same_v<Rule, rules::Cholesky<true>>>>{};
+  } else if constexpr (opcode == Opcode::triangular_solve) {
+    constexpr TriangularSolveOptions options = C::Maker::rule().options;
+    using Body = Substitution<options.lower, options.transpose_a != Transposition::none, options.unit_diagonal>;
+    return std::conditional_t<options.left_side, MatrixBody<C, Body>, NoBody>{};
+  } else if constexpr (std::is_same_v<Rule, rules::Solve<false>> || std::is_same_v<Rule, rules::Determinant>) {
+    return MatrixBody<C, Elimination>{};  // Their steps pick rows by masks, which only a graph has need of.
+  } else {
+    return NoBody{};
   }
 }
 
-}  // namespace xshape::detail
+template <class Given>
+inline constexpr bool can_be_read =
+    use_of<Given> == Use::scalar || (is_tensor<Given> && count_of<form_t<Given>> <= longest_operand) ||
+    (is_tensor_view<Given> && is_small<form_t<Given>> && count_of<form_t<Given>> <= longest_operand);
+
+template <class C, class... Operands>
+constexpr bool suits() {
+  if constexpr (C::is_static && (can_be_read<Operands> && ...)) {
+    if constexpr (count_of<decltype(C::form())> <= longest_operand) return decltype(body_of<C>())::suits();
+  }
+  return false;
+}
+
+template <class T>
+struct Borrowed {
+  constexpr const T* data() const { return elements; }
+  const T* elements;
+};
+
+/// Something whose `data()` has the operand's elements, of type T, in row-major order.
+template <class T, class Given>
+[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
+  if constexpr (use_of<Given> == Use::scalar) {
+    return copy_as<Tensor<T>>(given);
+  } else if constexpr (is_tensor<Given>) {
+    return Borrowed<T>{given.elements()};
+  } else {
+    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
+               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
+  }
+}
+
+template <class C, std::size_t... i, class... Operands>
+[[gnu::always_inline]] constexpr auto run(std::index_sequence<i...>, const Operands&... operands) {
+  tensor_t<decltype(C::form())> result{Blank{}};
+  decltype(body_of<C>())::run(result.data(), in_order<native_t<operand_type<C, i>>>(operands).data()...);
+  return result;
+}
+
+}  // namespace xshape::detail::inlined
 
 // =========================================== xshape/tensor/on_tensors.hpp ============================================
 // Ops on data, computed at once.
@@ -21796,6 +24655,11 @@ inline constexpr bool has_bounds = false;
 template <class T, Dim... sizes>
 inline constexpr bool has_bounds<Shape<T, sizes...>> = (sizes.is_bounded() || ...);
 
+template <class Form>
+inline constexpr bool is_flat_tuple = false;
+template <static_array_shape... Forms>
+inline constexpr bool is_flat_tuple<Tuple<Forms...>> = sizeof...(Forms) > 0;
+
 template <>
 struct Backend<Use::tensor> {
   using Dynamic = Result<Literal>;
@@ -21807,21 +24671,58 @@ struct Backend<Use::tensor> {
 
   static constexpr Dynamic element(const Dynamic& tuple, std::int64_t i) { return member_of(tuple, i); }
 
+  static constexpr Dynamic tuple_of(std::int64_t count, const auto& make) {
+    Vector<Literal> all;
+    for (std::int64_t i = 0; i < count; ++i) {
+      Dynamic member = make(i);
+      if (!member.ok()) return member;
+      all.push_back(detail::move(*member));
+    }
+    return Literal::tuple(detail::move(all));
+  }
+
+  // These two are for `scan`. An error counts as 0.
+  static constexpr s32 count_in(const auto& scalar) {
+    const Result<s32> count = scalar_of<s32>(scalar);
+    return count.ok() ? *count : 0;
+  }
+
+  template <class Rows, class Row>
+  static constexpr void store_row(Rows& rows, std::int64_t i, const Row& row) {
+    if constexpr (is_standard_tuple<Rows>) {
+      [&]<std::size_t... k>(std::index_sequence<k...>) {
+        (store_row(get<k>(rows), i, get<k>(row)), ...);
+      }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
+    } else if constexpr (tensor_like<Rows>) {
+      rows.template take<0>(i) = row;
+    } else if (const Dynamic given = to_literal(row); !given.ok()) {
+      static_cast<Dynamic&>(rows) = given;
+    } else if (rows.ok()) {
+      const Vector<View> sources = given->leaves();
+      const View* from = sources.data();
+      for (const View& to : rows->leaves()) copy_elements(*from++, picked(part(to, 0, {i}), range(1, to.rank())));
+    }
+  }
+
   template <class Form>
   static constexpr auto dress(Dynamic value) {
     return cast<Form>(detail::move(value));
   }
 
   template <class C, class... Operands>
+  static constexpr bool is_direct = inlined::suits<C, Operands...>();
+
+  template <class C, class... Operands>
+  static constexpr auto run_directly(const Operands&... operands) {
+    return inlined::run<C>(std::index_sequence_for<Operands...>{}, operands...);
+  }
+
+  template <class C, class... Operands>
   static constexpr auto run(Location, [[maybe_unused]] const typename C::Rule& rule,
                             [[maybe_unused]] const auto& functions, const Operands&... operands) {
     using Form = decltype(C::form());
-    if constexpr (can_be_inlined<C, Operands...>()) {
-      return [&]() __attribute__((always_inline)) {  // g++ 12 copies a result that is declared in an inner block.
-        tensor_t<Form> result{Blank{}};
-        run_inlined<C>(result.data(), std::index_sequence_for<Operands...>{}, operands...);
-        return result;
-      }();
+    if constexpr (is_direct<C, Operands...>) {
+      return run_directly<C>(operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
       return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
@@ -21834,6 +24735,8 @@ struct Backend<Use::tensor> {
       if (__builtin_is_constant_evaluated()) return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
       return computed<C, Form>(rule, functions, operands...);
     } else {
+      if constexpr (C::is_settled() && is_flat_tuple<Form>)
+        if (!__builtin_is_constant_evaluated()) return computed_tuple<C>(Form{}, rule, functions, operands...);
       return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
     }
   }
@@ -21906,6 +24809,13 @@ struct Backend<Use::tensor> {
     const View view = result;
     compute<C>({&view, 1}, rule, functions, operands...).value();
     return result;
+  }
+
+  template <class C, class... Forms>
+  static std::tuple<tensor_t<Forms>...> computed_tuple(Tuple<Forms...>, const auto&... call) {
+    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    with_members(results, [&](const auto&... each) { compute<C>({View(each)...}, call...).value(); });
+    return results;
   }
 
   template <class C, class Form>
@@ -22015,9 +24925,7 @@ inline bool may_overlap(const View& a, const View& b) {
 }
 
 template <class Target, class Source>
-constexpr void assign(const Target& target, const Source& source) {
-  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>, "the view is read-only");
-  static_assert(use_of<Source> <= Use::tensor, "only data can be assigned to a view");
+constexpr void assign_by_strides(const Target& target, const Source& source) {
   using C = typename assignment_t<Target, Source>::Base;
   static_cast<void>(Backend<Use::tensor>::result_shape<C>({}, Functions<>{}, target, source).value());
 
@@ -22032,6 +24940,24 @@ constexpr void assign(const Target& target, const Source& source) {
     for_each_element([&](const std::byte* at) { *to++ = read_element<typename Target::value_type>(at); }, from);
   } else {
     copy_elements(from, target);
+  }
+}
+
+template <class Target, class Source>
+constexpr void assign(const Target& target, const Source& source) {
+  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>, "the view is read-only");
+  static_assert(use_of<Source> <= Use::tensor, "only data can be assigned to a view");
+  using Form = form_t<Target>;
+  // A small source is read whole before any of the target is written, so the two may overlap.
+  const auto write = [&](const tensor_t<Form>& values) { inlined::exchange(target, values.data()); };
+  if constexpr (!inlined::is_small<Form> || !inlined::is_small<form_t<Source>> || use_of<Source> > Use::tensor) {
+    assign_by_strides(target, source);
+  } else if constexpr (use_of<Source> == Use::scalar) {
+    write(tensor_t<Form>::filled(scalar_as<typename Target::value_type>(source)));
+  } else if constexpr (std::is_same_v<form_t<Source>, Form>) {
+    write(copy_as<tensor_t<Form>>(source));
+  } else {
+    write(rules::stretched_like(source, target));
   }
 }
 
@@ -22072,7 +24998,7 @@ constexpr bool can_compute_in_place() {
                   !C::refused)
       return (static_array_shape<form_t<Arguments>> && ...) && static_array_shape<decltype(C::form())> &&
              !is_structural<typename F::Rule> && F::Rule::opcode != Opcode::set_dimension_size &&
-             !can_be_inlined<typename C::Base, Arguments...>();
+             !direct_call<typename C::Base, Arguments...>;
   }
   return false;
 }
@@ -22162,6 +25088,53 @@ template <operand A, operand B>
 constexpr bool all_close(const A& actual, const B& expected, double relative = 1e-5, double absolute = 1e-8) {
   return detail::are_close(detail::to_literal(actual).value(), detail::to_literal(expected).value(), relative,
                            absolute);
+}
+
+}  // namespace xshape
+
+// ============================================== xshape/tensor/make.hpp ===============================================
+// Tensors made from nothing but numbers. Being tensors, they go with shapes and with traced values too.
+
+#include <cstdint>
+
+namespace xshape {
+
+/// Ones on the diagonal.
+template <class T, std::int64_t rows, std::int64_t columns = rows>
+constexpr Tensor<T, rows, columns> eye() {
+  Tensor<T, rows, columns> result;
+  for (std::int64_t i = 0; i < detail::smaller(rows, columns); ++i) result(i, i) = T(1);
+  return result;
+}
+
+/// From `start` up to `limit`, which is left out.
+template <class T, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
+constexpr auto arange() {
+  static_assert(step != 0, "arange: the step must not be 0");
+  constexpr std::int64_t count = step == 0 ? 0 : detail::larger((limit - start + step - (step < 0 ? -1 : 1)) / step, 0);
+  static_assert(count == 0 || (detail::is_value_of(element_type_of<T>, start) &&
+                               detail::is_value_of(element_type_of<T>, start + (count - 1) * step)),
+                "arange: the element type cannot hold all the values");
+  Tensor<T, count> result{detail::Blank{}};
+  for (std::int64_t i = 0; i < count; ++i) result.data()[i] = detail::scalar_as<T>(start + i * step);
+  return result;
+}
+
+template <class T, std::int64_t limit>
+constexpr auto arange() {
+  return arange<T, 0, limit>();
+}
+
+/// Evenly spaced, with both ends.
+template <class T, std::int64_t count>
+constexpr Tensor<T, count> linspace(double first, double last) {
+  static_assert(is_floating(element_type_of<T>), "linspace: the elements must be floating; arange gives integers");
+  Tensor<T, count> result{detail::Blank{}};
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double share = i == 0 ? 0 : static_cast<double>(i) / static_cast<double>(count - 1);
+    result.data()[i] = detail::scalar_as<T>(share == 1 ? last : first + (last - first) * share);
+  }
+  return result;
 }
 
 }  // namespace xshape
@@ -23247,7 +26220,7 @@ class TracedOperators {
 }  // namespace detail
 
 /// The result of a recorded op. It keeps its builder's graph alive.
-class DynValue : public detail::TracedOperators<DynValue> {
+class DynValue : public detail::TracedOperators<DynValue>, public detail::indexable::Members<DynValue> {
  public:
   /// Belongs to no builder: an op that takes it fails.
   DynValue() = default;
@@ -23293,9 +26266,13 @@ class DynValue : public detail::TracedOperators<DynValue> {
 
 /// One whose shape the compiler knows, and checks ops on. Structured bindings take a Value of a Tuple apart.
 template <static_shape S>
-class Value : public DynValue, public detail::TracedOperators<Value<S>> {
+class Value : public DynValue, public detail::TracedOperators<Value<S>>, public detail::indexable::Members<Value<S>> {
+  using Typed = detail::indexable::Members<Value>;
+
  public:
   Value() = default;
+
+  using Typed::operator[], Typed::take, Typed::slice, Typed::block;
 
   template <std::size_t i>
     requires detail::is_static_tuple<S>
@@ -24749,6 +27726,16 @@ struct Backend<Use::traced> {
   }
 
   static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
+
+  static DynValue tuple_of(std::int64_t count, const auto& make) {
+    Vector<DynValue> members;
+    for (std::int64_t i = 0; i < count; ++i) members.push_back(make(i));
+    if (members.empty() || !members[0].recorder()) return {};
+    Recorder& recorder = *members[0].recorder();
+    Dims ids;
+    for (const DynValue& member : members) ids.push_back(member.id_in(recorder));
+    return {recorder, recorder.add(Opcode::tuple, ids)};
+  }
 
   template <class Form>
   static auto dress(DynValue value) {

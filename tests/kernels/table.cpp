@@ -43,7 +43,7 @@ template <class... Shapes, class Op, class... Function>
 void check(const Op& op, const Function&... function) {
   if constexpr (Op::template accepts<Shapes..., Function...>) {
     using C = typename Op::template Call<xs::tensor_t<Shapes>..., Function...>::Base;
-    static_assert(!can_be_inlined<C, xs::tensor_t<Shapes>...>());
+    static_assert(!direct_call<C, xs::tensor_t<Shapes>...>);
     constexpr Opcode reducer = reducer_of<Functions<Function...>>;
     const Outline<C> outline;
     reference::Call call = outline.call();
@@ -64,14 +64,14 @@ void check(const Op& op, const Function&... function) {
 }
 
 template <class T>
-using Matrix = Shape<T, 7, 40>;
+using Matrix = Shape<T, 27, 40>;
 
 TEST_CASE_TEMPLATE("tensors and plans choose alike for each kind of op", T, pred, s8, u16, s32, u64, xs::f8e5m2, bf16,
                    f32, f64, c64) {
   check<Matrix<T>, Shape<T, 1, 40>>(xs::multiply);
   check<Matrix<T>, Shape<T>>(xs::reduce<1>, xs::maximum);
   check<Matrix<T>, Shape<T>>(xs::reduce_window<xs::Window{{2, 3}}>, xs::add);
-  check<Matrix<T>, Shape<T, 40, 9>>(xs::dot);
+  check<Matrix<T>, Shape<T, 40, 33>>(xs::dot);
 }
 
 TEST_CASE_TEMPLATE("and for the other ops that have a kernel", T, u8, f16) {
@@ -84,7 +84,7 @@ TEST_CASE_TEMPLATE("and for the other ops that have a kernel", T, u8, f16) {
   check<Matrix<T>, Matrix<T>>(xs::concatenate<1>);
   check<Matrix<T>, Shape<T>>(xs::pad<xs::Padding{{1, -2}, {0, 3}, {1, 0}}>);
   check<Matrix<T>, Shape<T, 2, 9>, Shape<s32, 2>>(xs::dynamic_update_slice);
-  check<Shape<T, 1, 9, 9, 3>, Shape<T, 3, 3, 3, 4>>(xs::convolution<>);
+  check<Shape<T, 2, 15, 15, 3>, Shape<T, 3, 3, 3, 4>>(xs::convolution<>);
 }
 
 TEST_CASE("and for operands of two types") {

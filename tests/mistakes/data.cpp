@@ -110,5 +110,13 @@ void on_storing(Tensor<f32, 2, 3>& x, Tensor<f32, 2, 3>& other, const Tensor<f32
 #else
   [[maybe_unused]] const Tensor<f32, 2, 3> copy = x;
 #endif
+
+#if MISTAKE == 18  // error: a tensor f32[2,3] cannot hold f32[3,2]
+  Tensor<f32, 2, 3>::from({{1, 2}, {3, 4}, {5, 6}});
+#elif MISTAKE == 19  // error: the braces do not nest as the sizes of f32[2,3] do
+  Tensor<f32, 2, 3>::from({{1, 2, 3}, {4, 5}});
+#else
+  Tensor<f32, 2, 3>::from({{1, 2, 3}, {4, 5, 6}});
+#endif
 }
 // clang-format on

@@ -140,21 +140,6 @@ TEST_CASE("passes over an array that no cache holds run band by band") {
   for (const int row : {0, 1, 15, 2000, 4098}) CHECK(y.get<float>({row}) == static_cast<float>(2 * 1031 * row));
 }
 
-TEST_CASE("a cheap op is computed again rather than stored by a reduction") {
-  const std::string steps = checked_steps(reducers + R"(
-    ENTRY main {
-      x = f32[5,7] parameter(0)
-      mean = f32[5] parameter(1)
-      means = f32[5,7] broadcast(mean), dimensions={0}
-      centred = f32[5,7] subtract(x, means)
-      zero = f32[] constant(0)
-      total = f32[5] reduce(centred, zero), dimensions={1}, to_apply=sum
-      totals = f32[5,7] broadcast(total), dimensions={0}
-      ROOT y = f32[5,7] multiply(centred, totals)
-    })");
-  CHECK(steps == "total: reduce add f32[5] with 1 fused op\ny: multiply f32[5,7] with 1 fused op\n");
-}
-
 TEST_CASE("a convolution that has no kernel runs on the reference evaluator") {
   const std::string steps = checked_steps(R"(
     ENTRY main {

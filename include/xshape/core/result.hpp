@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "xshape/core/error.hpp"
+#include "xshape/core/indexable.hpp"
 
 namespace xshape {
 
@@ -32,9 +33,11 @@ class [[nodiscard]] Result<void> {
   bool ok_ = true;
 };
 
-/// T needs a default constructor.
+/// T needs a default constructor. If it can be indexed as a tensor can, so can the Result.
 template <class T>
-class [[nodiscard]] Result {
+class [[nodiscard]] Result
+    : public std::conditional_t<std::is_convertible_v<T*, const detail::indexable::Members<T>*>,
+                                detail::indexable::Members<Result<T>>, detail::indexable::NoMembers> {
  public:
   using value_type = T;
 

@@ -71,6 +71,16 @@ struct Backend<Use::traced> {
 
   static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
 
+  static DynValue tuple_of(std::int64_t count, const auto& make) {
+    Vector<DynValue> members;
+    for (std::int64_t i = 0; i < count; ++i) members.push_back(make(i));
+    if (members.empty() || !members[0].recorder()) return {};
+    Recorder& recorder = *members[0].recorder();
+    Dims ids;
+    for (const DynValue& member : members) ids.push_back(member.id_in(recorder));
+    return {recorder, recorder.add(Opcode::tuple, ids)};
+  }
+
   template <class Form>
   static auto dress(DynValue value) {
     if constexpr (static_shape<Form>) {

@@ -65,7 +65,7 @@ class TracedOperators {
 }  // namespace detail
 
 /// The result of a recorded op. It keeps its builder's graph alive.
-class DynValue : public detail::TracedOperators<DynValue> {
+class DynValue : public detail::TracedOperators<DynValue>, public detail::indexable::Members<DynValue> {
  public:
   /// Belongs to no builder: an op that takes it fails.
   DynValue() = default;
@@ -111,9 +111,13 @@ class DynValue : public detail::TracedOperators<DynValue> {
 
 /// One whose shape the compiler knows, and checks ops on. Structured bindings take a Value of a Tuple apart.
 template <static_shape S>
-class Value : public DynValue, public detail::TracedOperators<Value<S>> {
+class Value : public DynValue, public detail::TracedOperators<Value<S>>, public detail::indexable::Members<Value<S>> {
+  using Typed = detail::indexable::Members<Value>;
+
  public:
   Value() = default;
+
+  using Typed::operator[], Typed::take, Typed::slice, Typed::block;
 
   template <std::size_t i>
     requires detail::is_static_tuple<S>

@@ -8,18 +8,6 @@
 
 namespace xshape::detail::kernels {
 
-/// On the stack, if it is that small.
-template <Index most_local>
-class Scratch {
- public:
-  explicit Scratch(Index bytes) : heap_(bytes > most_local ? bytes : 0) {}
-  std::byte* data() { return heap_.size() == 0 ? local_ : heap_.data(); }
-
- private:
-  alignas(alignment) std::byte local_[most_local];
-  Block heap_;
-};
-
 /// For a call on the working types.
 [[gnu::noinline]] inline bool prepare_and_run(const Choice& choice, const Call& call) {
   alignas(16) std::byte room[largest_kernel];

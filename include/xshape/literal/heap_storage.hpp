@@ -110,4 +110,16 @@ inline std::byte* aligned(std::byte* address) {
 
 using Block = HeapStorage<std::byte>;
 
+/// On the stack, if it is that small.
+template <std::int64_t most_local>
+class Scratch {
+ public:
+  constexpr explicit Scratch(std::int64_t bytes) : heap_(bytes > most_local ? bytes : 0) {}
+  constexpr std::byte* data() { return heap_.size() == 0 ? local_ : heap_.data(); }
+
+ private:
+  alignas(alignment) std::byte local_[most_local];
+  Block heap_;
+};
+
 }  // namespace xshape::detail

@@ -14,7 +14,7 @@
 namespace xshape {
 
 /// An array's elements are in row-major order, whatever layout a program declares for it.
-class Literal {
+class Literal : public detail::indexable::Members<Literal> {
  public:
   /// The empty tuple.
   constexpr Literal() = default;

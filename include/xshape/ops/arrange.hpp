@@ -61,8 +61,15 @@ struct Reshape : Primitive<Opcode::reshape> {
 struct Transpose : Primitive<Opcode::transpose> {
   Dims permutation{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], permutation); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, permutation); }
+  /// With none given, the dimensions are reversed.
+  constexpr Dims order(const DynShape& x) const {
+    Dims all = permutation;
+    for (std::int64_t i = x.rank() - 1; permutation.empty() && i >= 0; --i) all.push_back(i);
+    return all;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], order(x[0])); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, order(x[0])); }
 };
 
 struct Reverse : Primitive<Opcode::reverse> {

@@ -143,6 +143,10 @@ inline constexpr bool breaks_rule = false;
 template <class C>
 inline constexpr bool breaks_rule<C, true> = !summary<C>.ok;
 
+/// One that needs no rule at run time, and is spared the making of it.
+template <class C, class... Operands>
+concept direct_call = C::use == Use::tensor && Backend<C::use>::template is_direct<C, Operands...>;
+
 /// A call whose arguments are all operands.
 template <class Maker, class... Operands>
 struct PlainCall : Call<Maker, Nest<>, Operands...> {
@@ -152,6 +156,8 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
     if constexpr (Base::is_static && Base::use == Use::shape) {
       return expand_t<Base>{};
+    } else if constexpr (direct_call<Base, Operands...>) {
+      return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
       return Backend<Base::use>::template run<Base>(where, Maker::rule(), Functions<>{}, operands...);
     }
@@ -233,8 +239,10 @@ struct MixedCall<Maker, std::index_sequence<o...>, std::index_sequence<f...>, st
 
   static constexpr Result<DynShape> get() { return Base::get(); }
 
-  static constexpr auto run(Location where, const Arguments&... arguments) {
-    if constexpr (Maker::is_fixed) {
+  static constexpr auto run([[maybe_unused]] Location where, const Arguments&... arguments) {
+    if constexpr (direct_call<Base, nth_t<o, Arguments...>...>) {
+      return Backend<Base::use>::template run_directly<Base>(nth<o>(arguments...)...);
+    } else if constexpr (Maker::is_fixed) {
       return run_with(Maker::rule(), where, arguments...);
     } else {
       return run_with(Rule{{}, as_attribute(nth<a>(arguments...))...}, where, arguments...);

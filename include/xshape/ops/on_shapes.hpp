@@ -24,6 +24,16 @@ struct Backend<Use::shape> {
     return infer::get_tuple_element(*tuple, i);
   }
 
+  static constexpr Dynamic tuple_of(std::int64_t count, const auto& make) {
+    Vector<DynShape> shapes;
+    for (std::int64_t i = 0; i < count; ++i) {
+      Dynamic member = make(i);
+      if (!member.ok()) return member;
+      shapes.push_back(*member);
+    }
+    return infer::tuple(shapes);
+  }
+
   template <class Form>
   static constexpr auto dress([[maybe_unused]] Dynamic value) {
     if constexpr (static_shape<Form>) {

@@ -31,7 +31,8 @@ struct Roles {
     constexpr Role by_type[] = {role_of<Arguments>...};
     if (!is_open) return by_type[i] == Role::attribute ? Role::function : by_type[i];
     // An integer attribute looks like a scalar operand, but stands last.
-    const int integers_from = Rule::arity == variadic ? int{total} - Rule::integer_attributes : Rule::arity;
+    const int integers_from =
+        Rule::arity == variadic ? static_cast<int>(total) - Rule::integer_attributes : Rule::arity;
     return Rule::integer_attributes != 0 && static_cast<int>(i) >= integers_from ? Role::attribute : by_type[i];
   }
   static constexpr std::size_t count(Role role) {

@@ -58,8 +58,10 @@ struct Operand {};
 ///   Dynamic             the type of a value whose form is Unknown,
 ///   erase(operand)      any operand of this use as such a value,
 ///   element(tuple, i)   a member of such a value,
+///   tuple_of(n, make)   the tuple of such values make(0) to make(n - 1),
 ///   dress<Form>(value)  such a value as the type for Form,
-///   run<Call>(where, rule, functions, operands...).
+///   run<Call>(where, rule, functions, operands...),
+/// and may have is_direct<Call, Operands...> and run_directly<Call>(operands...), for calls whose types tell all.
 template <Use use>
 struct Backend;
 

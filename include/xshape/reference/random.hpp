@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "xshape/core/threefry.hpp"
 #include "xshape/reference/views.hpp"
 
 namespace xshape::detail::reference {
@@ -11,20 +12,11 @@ constexpr u32 low_word(u64 words) { return static_cast<u32>(words); }
 constexpr u32 high_word(u64 words) { return static_cast<u32>(words >> 32); }
 constexpr u64 from_words(u32 low, u32 high) { return u64{high} << 32 | low; }
 
-/// Threefry-2x32 with 20 rounds.
 constexpr u64 threefry(u64 key, u64 counter) {
-  constexpr int rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ 0x1bd11bda};
-  u32 a = low_word(counter) + keys[0];
-  u32 b = high_word(counter) + keys[1];
-  for (u32 round = 0; round < 20; ++round) {
-    a += b;
-    b = (b << rotations[round % 8] | b >> (32 - rotations[round % 8])) ^ a;
-    if (round % 4 != 3) continue;
-    const u32 injection = round / 4 + 1;
-    a += keys[injection % 3];
-    b += keys[(injection + 1) % 3] + injection;
-  }
+  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ threefry_parity};
+  u32 a = low_word(counter);
+  u32 b = high_word(counter);
+  detail::threefry(a, b, keys, [](u32 x, u32 count, u32 y) { return (x << count | x >> (32 - count)) ^ y; });
   return from_words(a, b);
 }
 

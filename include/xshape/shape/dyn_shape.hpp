@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "xshape/core/indexable.hpp"
 #include "xshape/core/span.hpp"
 #include "xshape/core/vector.hpp"
 #include "xshape/shape/dim.hpp"
@@ -12,7 +13,7 @@
 
 namespace xshape {
 
-class DynShape {
+class DynShape : public detail::indexable::Members<DynShape> {
  public:
   /// The empty tuple.
   constexpr DynShape() = default;

@@ -7,7 +7,7 @@
 #include "xshape/simd/avx2.hpp"
 #include "xshape/simd/avx512.hpp"
 #include "xshape/simd/instruction_set.hpp"
-#include "xshape/simd/neon.hpp"
+#include "xshape/simd/native.hpp"
 #include "xshape/simd/pair.hpp"
 #include "xshape/simd/portable.hpp"
 #include "xshape/simd/shuffle.hpp"
@@ -16,16 +16,6 @@
 #include "xshape/simd/vec.hpp"
 
 namespace xshape::detail::simd {
-
-/// The set that every processor of this architecture has.
-template <class Flags>
-#if defined(__x86_64__)
-using Baseline = Sse2<Flags>;
-#elif defined(__aarch64__)
-using Baseline = Neon<Flags>;
-#else
-using Baseline = Portable<Flags>;
-#endif
 
 template <class Isa, class Kernel, class Signature>
 struct Entry;

@@ -24,9 +24,7 @@ inline bool may_overlap(const View& a, const View& b) {
 }
 
 template <class Target, class Source>
-constexpr void assign(const Target& target, const Source& source) {
-  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>, "the view is read-only");
-  static_assert(use_of<Source> <= Use::tensor, "only data can be assigned to a view");
+constexpr void assign_by_strides(const Target& target, const Source& source) {
   using C = typename assignment_t<Target, Source>::Base;
   static_cast<void>(Backend<Use::tensor>::result_shape<C>({}, Functions<>{}, target, source).value());
 
@@ -41,6 +39,24 @@ constexpr void assign(const Target& target, const Source& source) {
     for_each_element([&](const std::byte* at) { *to++ = read_element<typename Target::value_type>(at); }, from);
   } else {
     copy_elements(from, target);
+  }
+}
+
+template <class Target, class Source>
+constexpr void assign(const Target& target, const Source& source) {
+  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>, "the view is read-only");
+  static_assert(use_of<Source> <= Use::tensor, "only data can be assigned to a view");
+  using Form = form_t<Target>;
+  // A small source is read whole before any of the target is written, so the two may overlap.
+  const auto write = [&](const tensor_t<Form>& values) { inlined::exchange(target, values.data()); };
+  if constexpr (!inlined::is_small<Form> || !inlined::is_small<form_t<Source>> || use_of<Source> > Use::tensor) {
+    assign_by_strides(target, source);
+  } else if constexpr (use_of<Source> == Use::scalar) {
+    write(tensor_t<Form>::filled(scalar_as<typename Target::value_type>(source)));
+  } else if constexpr (std::is_same_v<form_t<Source>, Form>) {
+    write(copy_as<tensor_t<Form>>(source));
+  } else {
+    write(rules::stretched_like(source, target));
   }
 }
 
@@ -81,7 +97,7 @@ constexpr bool can_compute_in_place() {
                   !C::refused)
       return (static_array_shape<form_t<Arguments>> && ...) && static_array_shape<decltype(C::form())> &&
              !is_structural<typename F::Rule> && F::Rule::opcode != Opcode::set_dimension_size &&
-             !can_be_inlined<typename C::Base, Arguments...>();
+             !direct_call<typename C::Base, Arguments...>;
   }
   return false;
 }

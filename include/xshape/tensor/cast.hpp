@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "xshape/literal/literal.hpp"
+#include "xshape/tensor/inlined/strided.hpp"
 #include "xshape/tensor/tensor.hpp"
 #include "xshape/typed/convert.hpp"
 
@@ -98,20 +99,54 @@ constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
   return Literal(View{type, element});
 }
 
+template <class T, class Scalar>
+constexpr T stored_as(Scalar value) {
+  std::byte element[sizeof(T)]{};
+  store_scalar(value, element_type_of<T>, element).value();
+  return read_element<T>(element);
+}
+
+/// The same, in a form that the compiler sees through where C++ has both types.
+template <class T, class Scalar>
+constexpr T scalar_as(Scalar value) {
+  if constexpr (std::is_same_v<T, Scalar>) {
+    return value;
+  } else if constexpr (std::is_same_v<Scalar, Extreme>) {
+    constexpr T highest = stored_as<T>(Extreme{true});
+    constexpr T lowest = stored_as<T>(Extreme{false});
+    return value.is_highest ? highest : lowest;
+  } else if constexpr (std::is_integral_v<Scalar> ? std::is_arithmetic_v<T>
+                                                  : std::is_floating_point_v<Scalar> && std::is_floating_point_v<T>) {
+    if (__builtin_is_constant_evaluated()) return stored_as<T>(value);
+    if constexpr (std::is_integral_v<T>)
+      if (!is_value_of(element_type_of<T>, value)) raise(no_value_of(element_type_of<T>, value));
+    return static_cast<T>(value);
+  } else {
+    return stored_as<T>(value);
+  }
+}
+
+/// A function of its own, since g++ 12 copies a result that is declared in an inner block.
+template <class Target>
+constexpr Target gathered(const auto& view) {
+  Target result{Blank{}};
+  inlined::exchange(view, result.data());
+  return result;
+}
+
 /// Throws unless the source's type and sizes fit.
 template <class Target, class Source>
 constexpr Target copy_as(const Source& source) {
   using T = typename Target::value_type;
   if constexpr (result_like<Source>) {
     return copy_as<Target>(source.value());
+  } else if constexpr (use_of<Source> == Use::scalar && Target::rank() == 0) {
+    return Target::filled(scalar_as<T>(source));
   } else if constexpr (use_of<Source> == Use::scalar) {
-    std::byte element[sizeof(T)]{};
-    store_scalar(source, element_type_of<T>, element).value();
-    if constexpr (Target::rank() == 0) {
-      return Target::filled(read_element<T>(element));
-    } else {
-      return copy_as<Target>(View{element_type_of<T>, element});
-    }
+    return copy_as<Target>(Tensor<T>::filled(scalar_as<T>(source)));
+  } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
+                       inlined::is_small<form_t<Target>>) {
+    return gathered<Target>(source.view());
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");

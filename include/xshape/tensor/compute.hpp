@@ -13,7 +13,7 @@
 namespace xshape::detail {
 
 constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
-  const Block scratch(evaluator.scratch_bytes(call));
+  Scratch<16 << 10> scratch(evaluator.scratch_bytes(call));
   call.scratch = scratch.data();
   return evaluator(call);
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include "xshape/literal/number.hpp"
@@ -53,7 +54,7 @@ class Extents {
 
   /// Throws if there is no such dimension.
   constexpr std::int64_t dim(std::int64_t i) const {
-    if (const std::int64_t end = rank(); i < 0 || i >= end) raise(refusal("{} has no dimension {}", {shape(), i}));
+    if (const std::int64_t end = rank(); i < 0 || i >= end) dimension_is_missing(i);
     return extent(i);
   }
   constexpr Dims dims() const {
@@ -89,6 +90,29 @@ class Extents {
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = all[i];
   }
 
+  /// For sizes that the type is known to admit.
+  constexpr explicit Extents([[maybe_unused]] const IntegerArray<sizeof...(sizes)>& all) {
+    if constexpr (open_count != 0) now_ = all;
+  }
+
+  /// Throws unless the type admits these open sizes.
+  static constexpr Extents with([[maybe_unused]] auto... open) {
+    if constexpr (open_count == 0) {
+      return {};
+    } else {
+      return Extents(completed({static_cast<std::int64_t>(open)...}));
+    }
+  }
+
+  /// From all the sizes, which the compiler has checked.
+  static constexpr Extents with_all([[maybe_unused]] std::initializer_list<std::int64_t> all) {
+    if constexpr (open_count == 0) {
+      return {};
+    } else {
+      return Extents(Dims(all));
+    }
+  }
+
   /// All the sizes, from the open ones.
   static constexpr Dims completed(const Dims& open) {
     Dims all;
@@ -97,15 +121,16 @@ class Extents {
     return all;
   }
 
-  /// All the sizes, for `count` elements. One open size may be left out, and is worked out. Throws if they differ.
-  static constexpr Dims holding(std::int64_t count, Dims open) {
-    if (open.size() < std::int64_t{open_count}) {
+  /// For `count` elements. One open size may be left out, and is worked out. Throws if they differ.
+  static constexpr Extents holding(std::int64_t count, auto... open) {
+    if constexpr (sizeof...(open) < open_count) {
       const std::int64_t others = product(completed({1}));
-      open.push_back(others == 0 ? 0 : count / others);
+      return holding(count, others == 0 ? 0 : count / others);
+    } else {
+      const Extents extents = with(open...);
+      if (extents.size() != count) extents.count_is_wrong(count);
+      return extents;
     }
-    const Extents extents(completed(open));
-    if (extents.size() != count) raise(may_have_elements(extents.shape(), count).error());
-    return extents.dims();
   }
 
   constexpr std::int64_t extent(std::int64_t i) const {
@@ -129,6 +154,14 @@ class Extents {
 
   [[noreturn, gnu::noinline]] void index_is_out_of_range(std::int64_t index, std::int64_t i) const {
     raise(refusal("index {} is outside dimension {} of {}", {index, i, shape()}));
+  }
+
+  [[noreturn, gnu::noinline]] void dimension_is_missing(std::int64_t i) const {
+    raise(refusal("{} has no dimension {}", {shape(), i}));
+  }
+
+  [[noreturn, gnu::noinline]] void count_is_wrong(std::int64_t count) const {
+    raise(may_have_elements(shape(), count).error());
   }
 
   [[no_unique_address]] IntegerArray<open_count == 0 ? 0 : sizeof...(sizes)> now_;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <tuple>
 #include <type_traits>
 
@@ -79,6 +80,42 @@ struct Counting {
   static constexpr Result<DynShape> get() {
     if (static_length<Range> == dyn) return DynShape(Own{});
     return may_have_elements(Own{}, static_length<Range>.size());
+  }
+};
+
+/// A complex element in nested braces. It is never a lone real number, since {1, 2} alone is an element.
+template <class T>
+struct Braced {
+  using Part = typename T::value_type;
+  constexpr Braced(Part real, Part imag) : value(real, imag) {}
+  template <class Same>
+    requires std::is_same_v<Same, T>
+  constexpr Braced(Same given) : value(given) {}
+  constexpr explicit operator T() const { return value; }
+
+  T value;
+};
+
+template <class T, class Values>
+constexpr T* write_nested(T* to, const Values& values) {
+  if constexpr (std::is_array_v<Values>) {
+    for (const auto& each : values) to = write_nested(to, each);
+  } else {
+    *to++ = static_cast<T>(values);
+  }
+  return to;
+}
+
+/// What nested braces make when they are no array.
+template <class T>
+struct RaggedRows {
+  constexpr RaggedRows(std::initializer_list<std::initializer_list<T>>) {}
+};
+
+template <class Own, class>
+struct Nesting {
+  static constexpr Result<DynShape> get() {
+    return refusal("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
   }
 };
 

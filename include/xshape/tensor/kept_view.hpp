@@ -44,6 +44,11 @@ class PartsOfTemporary {
     return kept(whole().template slice<where...>(static_cast<std::int64_t>(bounds)...));
   }
 
+  template <std::int64_t... bounds>
+  constexpr auto block() const&& {
+    return kept(whole().template block<bounds...>());
+  }
+
  private:
   friend Owner;
   constexpr PartsOfTemporary() = default;
@@ -75,8 +80,8 @@ class KeptView : private Keeping<Tensor<T, sizes...>>,
     return Shown::operator=(source.view());
   }
 
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
-  using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::transposed;
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+  using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::block, Shown::transposed;
 
   template <std::int64_t... permutation>
   constexpr auto transposed() const&& {

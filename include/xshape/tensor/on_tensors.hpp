@@ -11,7 +11,7 @@
 #include "xshape/tensor/callee.hpp"
 #include "xshape/tensor/compute.hpp"
 #include "xshape/tensor/control.hpp"
-#include "xshape/tensor/inlined.hpp"
+#include "xshape/tensor/inlined/choose.hpp"
 #include "xshape/tensor/outline.hpp"
 
 namespace xshape::detail {
@@ -26,6 +26,11 @@ inline constexpr bool has_bounds = false;
 template <class T, Dim... sizes>
 inline constexpr bool has_bounds<Shape<T, sizes...>> = (sizes.is_bounded() || ...);
 
+template <class Form>
+inline constexpr bool is_flat_tuple = false;
+template <static_array_shape... Forms>
+inline constexpr bool is_flat_tuple<Tuple<Forms...>> = sizeof...(Forms) > 0;
+
 template <>
 struct Backend<Use::tensor> {
   using Dynamic = Result<Literal>;
@@ -37,21 +42,58 @@ struct Backend<Use::tensor> {
 
   static constexpr Dynamic element(const Dynamic& tuple, std::int64_t i) { return member_of(tuple, i); }
 
+  static constexpr Dynamic tuple_of(std::int64_t count, const auto& make) {
+    Vector<Literal> all;
+    for (std::int64_t i = 0; i < count; ++i) {
+      Dynamic member = make(i);
+      if (!member.ok()) return member;
+      all.push_back(detail::move(*member));
+    }
+    return Literal::tuple(detail::move(all));
+  }
+
+  // These two are for `scan`. An error counts as 0.
+  static constexpr s32 count_in(const auto& scalar) {
+    const Result<s32> count = scalar_of<s32>(scalar);
+    return count.ok() ? *count : 0;
+  }
+
+  template <class Rows, class Row>
+  static constexpr void store_row(Rows& rows, std::int64_t i, const Row& row) {
+    if constexpr (is_standard_tuple<Rows>) {
+      [&]<std::size_t... k>(std::index_sequence<k...>) {
+        (store_row(get<k>(rows), i, get<k>(row)), ...);
+      }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
+    } else if constexpr (tensor_like<Rows>) {
+      rows.template take<0>(i) = row;
+    } else if (const Dynamic given = to_literal(row); !given.ok()) {
+      static_cast<Dynamic&>(rows) = given;
+    } else if (rows.ok()) {
+      const Vector<View> sources = given->leaves();
+      const View* from = sources.data();
+      for (const View& to : rows->leaves()) copy_elements(*from++, picked(part(to, 0, {i}), range(1, to.rank())));
+    }
+  }
+
   template <class Form>
   static constexpr auto dress(Dynamic value) {
     return cast<Form>(detail::move(value));
   }
 
   template <class C, class... Operands>
+  static constexpr bool is_direct = inlined::suits<C, Operands...>();
+
+  template <class C, class... Operands>
+  static constexpr auto run_directly(const Operands&... operands) {
+    return inlined::run<C>(std::index_sequence_for<Operands...>{}, operands...);
+  }
+
+  template <class C, class... Operands>
   static constexpr auto run(Location, [[maybe_unused]] const typename C::Rule& rule,
                             [[maybe_unused]] const auto& functions, const Operands&... operands) {
     using Form = decltype(C::form());
-    if constexpr (can_be_inlined<C, Operands...>()) {
-      return [&]() __attribute__((always_inline)) {  // g++ 12 copies a result that is declared in an inner block.
-        tensor_t<Form> result{Blank{}};
-        run_inlined<C>(result.data(), std::index_sequence_for<Operands...>{}, operands...);
-        return result;
-      }();
+    if constexpr (is_direct<C, Operands...>) {
+      return run_directly<C>(operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
       return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
@@ -64,6 +106,8 @@ struct Backend<Use::tensor> {
       if (__builtin_is_constant_evaluated()) return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
       return computed<C, Form>(rule, functions, operands...);
     } else {
+      if constexpr (C::is_settled() && is_flat_tuple<Form>)
+        if (!__builtin_is_constant_evaluated()) return computed_tuple<C>(Form{}, rule, functions, operands...);
       return dress<Form>(computed_as_literal<C>(rule, functions, operands...));
     }
   }
@@ -136,6 +180,13 @@ struct Backend<Use::tensor> {
     const View view = result;
     compute<C>({&view, 1}, rule, functions, operands...).value();
     return result;
+  }
+
+  template <class C, class... Forms>
+  static std::tuple<tensor_t<Forms>...> computed_tuple(Tuple<Forms...>, const auto&... call) {
+    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    with_members(results, [&](const auto&... each) { compute<C>({View(each)...}, call...).value(); });
+    return results;
   }
 
   template <class C, class Form>

@@ -29,14 +29,20 @@ struct Outline {
   AttributeMap attributes;
 };
 
-/// A constant can hold no list that is long enough to need the heap.
+/// A constant can hold no list that is long enough to need the heap. A collective that needs other replicas says so
+/// when it runs.
 template <class C>
 constexpr bool has_constant_attributes() {
-  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())> && !involves_replicas(C::Rule::opcode)) {
+  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())>) {
     const Outline<C> outline;
     bool fits = true;
     for (const Attribute& attribute : outline.attributes.entries())
       fits = fits && attribute.values.size() <= Dims::inline_capacity;
+    if constexpr (involves_replicas(C::Rule::opcode)) {
+      const typename C::Inputs inputs;
+      return fits &&
+             check_one_replica(C::Rule::opcode, outline.attributes, inputs.shapes, DynShape::tuple({C::form()})).ok();
+    }
     return fits;
   } else {
     return false;

@@ -30,6 +30,7 @@ class Tensor : public detail::Extents<T, sizes...>,
   using Own = typename Base::shape_type;
   /// A list of narrow floats is written with ordinary numbers.
   using Written = std::conditional_t<is_floating(element_type_of<T>) && sizeof(T) < 4, double, T>;
+  using Nested = std::conditional_t<is_complex(element_type_of<T>), detail::Braced<T>, Written>;
   template <class... Open>
   static constexpr bool are_enough =
       sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0);
@@ -41,8 +42,7 @@ class Tensor : public detail::Extents<T, sizes...>,
   constexpr Tensor() : storage_(Base::size()) { fill(T()); }
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
-  constexpr explicit Tensor(Open... open)
-      : Tensor(detail::Blank{}, Base::completed({static_cast<std::int64_t>(open)...})) {
+  constexpr explicit Tensor(Open... open) : Tensor(detail::Blank{}, Base::with(open...)) {
     fill(T());
   }
 
@@ -65,6 +65,28 @@ class Tensor : public detail::Extents<T, sizes...>,
     return listed(values, open...);
   }
 
+  /// From nested braces, which give all the sizes. A column, {{1}, {2}}, is a plain list to C++.
+  template <std::size_t rows, std::size_t columns>
+    requires(sizeof...(sizes) > 1 && columns > 1)
+  static constexpr Tensor from(const Nested (&values)[rows][columns]) {
+    using Check = detail::Holding<Own, Tensor<T, rows, columns>>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return nested({rows, columns}, values);
+  }
+  template <std::size_t planes, std::size_t rows, std::size_t columns>
+    requires(sizeof...(sizes) > 1)
+  static constexpr Tensor from(const Nested (&values)[planes][rows][columns]) {
+    using Check = detail::Holding<Own, Tensor<T, planes, rows, columns>>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return nested({planes, rows, columns}, values);
+  }
+  template <class Rows = detail::RaggedRows<Nested>>
+    requires(!is_complex(element_type_of<T>) && Base::open_count == 0 && (sizes.size() * ... * 1) > 0)
+  static Tensor from(const std::type_identity_t<Rows>&) {
+    using Check = detail::Nesting<Own, Rows>;
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+
   /// A copy of another tensor, a view, a Literal or a Result of one. Throws unless its type and sizes fit.
   template <operand Source>
   static constexpr Tensor from(const Source& source) {
@@ -78,7 +100,7 @@ class Tensor : public detail::Extents<T, sizes...>,
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
   static constexpr Tensor filled(T value, Open... open) {
-    Tensor result(detail::Blank{}, Base::completed({static_cast<std::int64_t>(open)...}));
+    Tensor result(detail::Blank{}, Base::with(open...));
     result.fill(value);
     return result;
   }
@@ -184,7 +206,7 @@ class Tensor : public detail::Extents<T, sizes...>,
   }
 
   // The rest are as on a view. On a temporary, they give a view that keeps its elements.
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice;
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
 
   constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
   constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
@@ -208,8 +230,18 @@ class Tensor : public detail::Extents<T, sizes...>,
     return view().template slice<where...>(static_cast<std::int64_t>(bounds)...);
   }
 
-  // These three are for the library's own use.
+  template <std::int64_t... bounds>
+  constexpr auto block() & {
+    return view().template block<bounds...>();
+  }
+  template <std::int64_t... bounds>
+  constexpr auto block() const& {
+    return view().template block<bounds...>();
+  }
+
+  // These four are for the library's own use.
   constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Base& extents) : Base(extents), storage_(Base::size()) {}
   constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
 
   /// `data()`, of a tensor that has the elements that its sizes promise.
@@ -223,14 +255,20 @@ class Tensor : public detail::Extents<T, sizes...>,
   template <class Range>
   static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
     if constexpr (std::is_same_v<Range, detail::NoValues>) {
-      return Tensor(detail::Blank{}, Base::holding(0, {static_cast<std::int64_t>(open)...}));
+      return Tensor(detail::Blank{}, Base::holding(0, open...));
     } else {
       const auto count = static_cast<std::int64_t>(std::size(values));
-      Tensor result(detail::Blank{}, Base::holding(count, {static_cast<std::int64_t>(open)...}));
+      Tensor result(detail::Blank{}, Base::holding(count, open...));
       T* to = result.data();
       for (const auto& value : values) *to++ = static_cast<T>(value);
       return result;
     }
+  }
+
+  static constexpr Tensor nested(std::initializer_list<std::int64_t> all, const auto& values) {
+    Tensor result(detail::Blank{}, Base::with_all(all));
+    detail::write_nested(result.data(), values);
+    return result;
   }
 
   static constexpr decltype(auto) subscript(auto& self, auto index) {
@@ -281,13 +319,5 @@ struct Operand<T> {
 };
 
 }  // namespace detail
-
-/// Ones on the diagonal. Being a tensor, it goes with shapes and with traced values too.
-template <class T, std::int64_t rows, std::int64_t columns = rows>
-constexpr Tensor<T, rows, columns> eye() {
-  Tensor<T, rows, columns> result;
-  for (std::int64_t i = 0; i < detail::smaller(rows, columns); ++i) result(i, i) = T(1);
-  return result;
-}
 
 }  // namespace xshape

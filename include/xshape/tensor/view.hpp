@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "xshape/literal/view.hpp"
-#include "xshape/ops/everyday/common.hpp"
+#include "xshape/ops/everyday/indexing.hpp"
 #include "xshape/tensor/extents.hpp"
 #include "xshape/tensor/holding.hpp"
 #include "xshape/tensor/iterator.hpp"
@@ -48,21 +48,6 @@ using assignment_t = PlainCall<Fixed<Assignment>, Target, Source>;
 template <class Target, class Source>
 constexpr void assign(const Target& target, const Source& source);
 
-/// `shape` with the part from `start` to `limit` of dimension `axis`.
-constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
-                                       std::int64_t stride) {
-  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
-  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
-  part.starts[axis] = start;
-  part.limits[axis] = limit;
-  part.strides[axis] = stride;
-  Result<DynShape> sliced = infer::slice(shape, part);
-  if (!sliced) return sliced;
-  Sizes dims = shape.dims();
-  dims[axis] = sliced->dims()[axis].size();
-  return shape.with_dims(dims);
-}
-
 template <class S, std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
 struct StaticSlice {
   static constexpr Result<DynShape> get() { return slice_along(S{}, axis, start, limit, stride); }
@@ -93,8 +78,9 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   /// Row-major. After the pointer come the `dyn` and bounded sizes.
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
-  constexpr explicit TensorView(T* first, Open... open)
-      : TensorView(detail::Blank{}, first, Base::completed({static_cast<std::int64_t>(open)...})) {}
+  constexpr explicit TensorView(T* first, Open... open) : TensorView(detail::Blank{}, first, Base::with(open...)) {
+    check_pointer();
+  }
 
   /// Row-major, over all of a std::span, a std::vector or the like. A lone `dyn` size may be left out.
   template <class Range, detail::index_type... Open>
@@ -102,8 +88,8 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
              (!operand<Range>) &&
              (sizeof...(Open) == Base::open_count || (Base::open_count == 1 && sizeof...(Open) == 0))
   constexpr explicit TensorView(Range&& range, Open... open)
-      : TensorView(detail::Blank{}, range.data(),
-                   Base::holding(Span<T>(range).size(), {static_cast<std::int64_t>(open)...})) {
+      : TensorView(detail::Blank{}, range.data(), Base::holding(Span<T>(range).size(), open...)) {
+    check_pointer();
     using Check = detail::Counting<Own, std::remove_cvref_t<Range>>;
     if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
@@ -151,7 +137,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   template <class Writable>
     requires std::is_same_v<const Writable, T> && (!std::is_const_v<Writable>)
   constexpr TensorView(const TensorView<Writable, sizes...>& other)
-      : TensorView(detail::Blank{}, other.data(), other.dims(), other.strides()) {}
+      : Base(other), first_(other.first_), strides_(other.strides_) {}
 
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
   constexpr const TensorView& operator=(const TensorView& source) const {  // NOLINT(bugprone-unhandled-self-assignment)
@@ -209,9 +195,9 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   template <std::int64_t axis>
   constexpr auto take(detail::index_type auto index) const& {
     using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
-    const Dims others = detail::complement({axis}, rank());
-    return Part(detail::Blank{}, moved(axis, this->checked(axis, index)), detail::permute(this->dims(), others),
-                detail::permute(strides(), others));
+    return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      return picked<Part, (i < axis ? i : i + 1)...>(moved(axis, this->checked(axis, index)));
+    }(std::make_integer_sequence<std::int64_t, Part::rank()>{});
   }
 
   /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
@@ -229,12 +215,30 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
   }
 
-  /// The same elements, with dimension i standing for this view's dimension permutation[i].
+  /// A start and a limit for each of the first axes, as for xs::block.
+  template <std::int64_t... bounds>
+  constexpr auto block() const& {
+    using Source = detail::ShapeCall<detail::Fixed<detail::rules::BlockOf<bounds...>>, Own>;
+    if constexpr (Source::refused) {
+      return detail::Refuse{}.operator shape_error<detail::sentence<Source>>*();
+    } else {
+      if constexpr (!Own::is_static()) static_cast<void>(xshape::block<bounds...>(this->shape()).value());
+      return within<typename detail::ViewOf<T, detail::expand_t<Source>>::Type, bounds...>();
+    }
+  }
+
+  /// The same elements, with dimension i standing for this view's dimension permutation[i]. With none given,
+  /// they are reversed.
   template <std::int64_t... permutation>
   constexpr auto transposed() const& {
     using Part = typename detail::ViewOf<T, decltype(transpose<permutation...>(Own{}))>::Type;
-    return Part(detail::Blank{}, first_, detail::permute(this->dims(), {permutation...}),
-                detail::permute(strides(), {permutation...}));
+    if constexpr (sizeof...(permutation) == 0 && rank() > 0) {
+      return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+        return picked<Part, (rank() - 1 - i)...>(first_);
+      }(std::make_integer_sequence<std::int64_t, rank()>{});
+    } else {
+      return picked<Part, permutation...>(first_);
+    }
   }
 
   constexpr TensorView view() const& { return *this; }
@@ -253,22 +257,66 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {
     if (strides.size() != rank()) detail::raise(detail::may_have_strides(this->shape(), strides.size()).error());
-    if (!__builtin_is_constant_evaluated() && first == nullptr && !this->empty())
-      detail::raise(detail::refusal("a view {} cannot show a null pointer", {this->shape()}));
+    check_pointer();
     for (std::int64_t i = 0; i < rank(); ++i) strides_.values[i] = strides[i];
   }
 
  private:
+  template <class, Dim...>
+  friend class TensorView;
+  using Integers = detail::IntegerArray<sizeof...(sizes)>;
+
+  constexpr TensorView(T* first, const Integers& all, const Integers& strides)
+      : Base(all), first_(first), strides_(strides) {}
+
+  constexpr void check_pointer() const {
+    if (!__builtin_is_constant_evaluated() && first_ == nullptr && !this->empty()) pointer_is_null(*this);
+  }
+  [[noreturn, gnu::noinline]] static void pointer_is_null(Base extents) {
+    detail::raise(detail::refusal("a view {} cannot show a null pointer", {extents.shape()}));
+  }
+
+  /// A view of the dimensions `kept`.
+  template <class Part, std::int64_t... kept>
+  constexpr Part picked(T* first) const {
+    using Each = typename Part::Integers;
+    return Part(first, Each{this->extent(kept)...}, Each{strides_.values[kept]...});
+  }
+
+  template <class Part, std::int64_t... bounds>
+  constexpr Part within() const {
+    constexpr std::int64_t given[] = {bounds..., 0};
+    constexpr std::int64_t count = rank();
+    Integers all;
+    std::int64_t offset = 0;
+    bool is_empty = false;
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < count; ++i) {
+      const bool is_cut = 2 * i < std::int64_t{sizeof...(bounds)};
+      const std::int64_t start = is_cut ? detail::rules::bound_within(given[2 * i], this->extent(i)) : 0;
+      all.values[i] = detail::rules::bound_within(is_cut ? given[2 * i + 1] : to_end, this->extent(i)) - start;
+      offset += start * strides_.values[i];
+      is_empty = is_empty || all.values[i] == 0;
+    }
+    return Part(is_empty ? first_ : first_ + offset, all, strides_);
+  }
+
   constexpr T* moved(std::int64_t axis, std::int64_t index) const {
     return this->empty() || index == this->extent(axis) ? first_ : first_ + index * strides_.values[axis];
   }
 
   template <class S>
   constexpr auto sliced(std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step) const {
-    const Dims all = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
-    Dims steps = strides();
-    if (all[axis] > 1) steps[axis] *= step;
-    return typename detail::ViewOf<T, S>::Type(detail::Blank{}, moved(axis, start), all, steps);
+    Integers all;
+    Integers steps = strides_;
+    if constexpr (S::is_static() && Own::is_static()) {
+      all.values[axis] = 1 + (limit - start - 1) / step;  // The compiler has checked it, and the type has the sizes.
+    } else {
+      const Dims checked = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
+      for (std::int64_t i = 0; i < rank(); ++i) all.values[i] = checked[i];
+    }
+    if (all.values[axis] > 1) steps.values[axis] *= step;
+    return typename detail::ViewOf<T, S>::Type(moved(axis, start), all, steps);
   }
 
   T* first_;

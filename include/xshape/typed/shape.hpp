@@ -37,7 +37,7 @@ using nth_t = typename Nth<i, Types...>::Type;
 
 /// A row-major array. Its functions are DynShape's, and it converts to one, so whatever takes a DynShape takes it.
 template <class T, Dim... sizes>
-struct Shape {
+struct Shape : detail::indexable::Members<Shape<T, sizes...>> {
   static_assert(element<T>, "the first argument of Shape must be an element type, such as f32, s32 or pred");
 
   using value_type = T;
@@ -61,7 +61,7 @@ struct Shape {
 
 /// What `with_layout` gives for any layout but the default.
 template <class RowMajor, class ItsLayout>
-struct ShapeWithLayout {
+struct ShapeWithLayout : detail::indexable::Members<ShapeWithLayout<RowMajor, ItsLayout>> {
   using value_type = typename RowMajor::value_type;
 
   template <class NewLayout>

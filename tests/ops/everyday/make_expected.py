@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes expected.inc: what JAX gives for each call in values_test.cpp. Run it with a Python that has JAX."""
+"""Writes expected.inc: what JAX gives for each call in this folder. Run it with a Python that has JAX."""
 
 from pathlib import Path
 
@@ -28,7 +28,14 @@ def average(image, window, strides, padding):
     return sums / counts
 
 
+def filtered(total, inputs):
+    gain, row = inputs
+    return total * gain + row.sum(), (total, row.max())
+
+
 a = x(2, 3, 4)
+labels = jnp.array([[2, 0, -1], [1, 3, -4]])
+key = jax.random.PRNGKey(42)
 image = x(2, 5, 6, 2)
 square = x(2, 4, 4)
 definite = square @ square.mT + jnp.eye(4)
@@ -100,7 +107,62 @@ CASES = {
     "flatten": a.ravel(),
     "flatten a batch": a.reshape(2, -1),
     "reshape": a.reshape(-1, 3, 2),
+    "prod": jnp.prod(a, 1),
+    "var": jnp.var(a, (0, 2)),
+    "stddev": jnp.std(a, -1, keepdims=True),
+    "norm": jnp.linalg.norm(a),
+    "norm of complex rows": jnp.linalg.norm(lax.complex(a, a * a), axis=-1),
+    "logsumexp": jax.nn.logsumexp(a * 100, 1),
+    "log_softmax": jax.nn.log_softmax(a * 10),
+    "members": a[1][:, 1:4:2] + a[:, 2][0:1, -2:],
+    "take one": jnp.take(a, -1, 1),
+    "take": jnp.take(a, labels, -1, mode="wrap"),
+    "take from all": jnp.take(a, labels * 5),
+    "take_along_axis": jnp.take_along_axis(a, jnp.argsort(a, 1)[:, :2], 1),
+    "take_along_axis stretched": jnp.take_along_axis(a, labels[:, :1, None], -1),
+    "block": a[1:, :-1],
+    "update": a.at[:, 1].set(x(4, seed=1)),
+    "update_block": a.at[:, 1:3, -1:].set(7),
+    "transpose": a.T,
+    "matrix_transpose": a.mT,
+    "cross": jnp.cross(x(2, 3), x(3, seed=1)),
+    "outer": jnp.outer(x(2), x(3, seed=1)),
+    "diag of a vector": jnp.diag(x(3)),
+    "diag of a matrix": jnp.diag(x(4, 3)),
+    "diagonal": jnp.linalg.diagonal(a),
+    "matrix_trace": jnp.linalg.trace(square),
+    "det": jnp.linalg.det(square),
+    "det of five": jnp.linalg.det(x(5, 5) + jnp.eye(5)),
+    "det of a singular matrix": jnp.linalg.det(jnp.triu(x(4, 4), 1)),
+    "tril": jnp.tril(a),
+    "triu": jnp.triu(a, -1),
+    "block_matrix": jnp.block([[x(2, 3), x(2, 1, seed=1)], [x(2, 1, seed=1), x(2, 3)]]),
+    "where": jnp.where(x(3, 1) > 0, x(4, seed=1), -1),
+    "clip": jnp.clip(a, -1, x(4, seed=1)),
+    "one_hot": jax.nn.one_hot(labels, 3),
+    "roll": jnp.roll(a, -5, 1),
+    "roll all": jnp.roll(a, 3),
+    "argsort": jnp.argsort(jnp.log(jnp.floor(a))),
+    "arange and linspace": x(4) + jnp.arange(7, -3, -3) * jnp.linspace(-1, 2, 4) + jnp.arange(4),
+    "conv1d": conv(x(2, 7, 2), x(3, 2, 3, seed=1), (2,), "SAME", ("NWC", "WIO", "NWC")),
+    "conv1d in full": conv(
+        x(2, 2, 7), x(4, 1, 2, seed=1), (1,), "VALID", ("NCW", "OIW", "NCW"), rhs_dilation=(3,), feature_group_count=2
+    ),
+    "tree_map": a * a - x(4) * (x(4) + 1),
+    "scan": lax.scan(lambda h, row: (jnp.tanh(h + row), h * row), x(3, seed=1), x(5, 3))[1],
+    "scan of tuples": sum(jax.tree.leaves(lax.scan(filtered, 0.5, (x(4), x(4, 2, seed=1))))),
+    "key": (key.astype(jnp.int32) + jax.random.fold_in(key, 9).astype(jnp.int32)) % 1000,
+    "random split": jax.random.split(key, 3).astype(jnp.int32) % 1000,
+    "uniform": jax.random.uniform(key, (3, 5)),
+    "uniform between": jax.random.uniform(key, (2, 4), minval=x(4), maxval=3),
+    "uniform narrow": jax.random.uniform(key, (6,), jnp.float16).astype(jnp.float32)
+    + jax.random.uniform(key, (6,), jnp.bfloat16),
+    "normal": jax.random.normal(key, (4, 8)),
 }
+with jax.enable_x64(True):
+    # The digits that f32 lacks.
+    wide = [draw(jax.random.PRNGKey(2**40 + 1), (8,), jnp.float64) for draw in (jax.random.uniform, jax.random.normal)]
+    CASES["random f64"] = (jnp.concatenate(wide) * 1e9 % 1).astype(jnp.float32)
 
 TYPES = {"float32": "f32", "int32": "s32", "int8": "s8", "bool": "pred"}
 lines = [

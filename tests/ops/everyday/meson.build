@@ -1,1 +1,1 @@
-suites += {'everyday': files('static_test.cpp', 'values_test.cpp')}
+suites += {'everyday': files('jax_test.cpp', 'numpy_test.cpp', 'static_test.cpp', 'values_test.cpp')}

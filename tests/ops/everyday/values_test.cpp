@@ -1,66 +1,9 @@
-// Each call gives JAX's shape and values: on static shapes, on run-time shapes, on tensors, and traced and compiled.
-#include <sstream>
-#include <vector>
-
-#include "samples.hpp"
-#include "xshape/exec/executable.hpp"
-#include "xshape/xshape.hpp"
+// The functions of networks and of linear algebra, against JAX.
+#include "agrees.hpp"
 
 namespace {
 
-struct Expected {
-  explicit Expected(const std::string& name) {
-    static const std::string table =
-#include "expected.inc"
-        ;
-    const std::size_t start = table.find('\n' + name + '|') + name.size() + 2;
-    REQUIRE(start > name.size() + 1);
-    const std::size_t bar = table.find('|', start);
-    shape = xs::parse_shape(table.substr(start, bar - start)).value();
-    std::istringstream numbers(table.substr(bar + 1, table.find('\n', bar) - bar));
-    std::vector<double> all;
-    for (double number = 0; numbers >> number;) all.push_back(number);
-    values = xs::Literal::from<double>(shape.sizes(), all);
-  }
-
-  void check(const xs::Literal& actual) const {
-    CHECK(actual.shape() == shape);
-    const double tolerance = xs::detail::is_one_of(shape.element_type(), xs::detail::inexact_kinds) ? 2e-5 : 0;
-    CHECK_MESSAGE(xs::all_close(actual, values, tolerance, tolerance), actual, " is not ", values);
-  }
-
-  DynShape shape;
-  xs::Literal values;
-};
-
-void check_compiled(const Expected& expected, const Result<xs::Computation>& traced,
-                    xs::Span<const xs::Literal> arguments) {
-  expected.check(xs::evaluate(traced.value(), arguments).value());
-  expected.check(xs::compile(traced).value().run(arguments).value());
-}
-
-DynShape with_open_front(const DynShape& shape) {
-  xs::Sizes sizes = shape.dims();
-  sizes[0] = dyn;
-  return shape.with_dims(sizes);
-}
-
-template <class... Tensors>
-void agrees(const char* name, const auto& function, const Tensors&... tensors) {
-  INFO(std::string(name));
-  const Expected expected(name);
-  constexpr xs::static_shape auto checked = decltype(function(typename Tensors::shape_type{}...)){};
-  CHECK(DynShape(checked) == expected.shape);
-  CHECK(function(tensors.shape()...) == expected.shape);
-  expected.check(xs::Literal(xs::LiteralView(function(tensors...))));
-  check_compiled(expected, xs::trace(function, tensors.shape()...), {xs::Literal(xs::LiteralView(tensors))...});
-  check_compiled(expected, xs::trace(function, with_open_front(tensors.shape())...),
-                 {xs::Literal(xs::LiteralView(tensors))...});
-}
-
-const auto cube = sample<2, 3, 4>();
 const auto image = sample<2, 5, 6, 2>();
-const auto square = sample<2, 4, 4>();
 
 constexpr auto definite = [](const auto& a) { return xs::matmul(a, xs::transpose<0, 2, 1>(a)) + xs::eye<f32, 4>(); };
 

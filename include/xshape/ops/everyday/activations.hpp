@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "xshape/ops/everyday/normal.hpp"
 #include "xshape/ops/everyday/reductions.hpp"
 
 namespace xshape {
@@ -40,20 +41,19 @@ struct Gelu : Composite<1> {
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      constexpr double root_of_half = 0.7071067811865476;
-      constexpr double root_of_two_over_pi = 0.7978845608028654;
       if constexpr (is_exact) {
-        return x * (0.5 * (1 + xshape::erf(x * root_of_half)));
+        return x * normal_cdf(x);
       } else {
+        constexpr double root_of_two_over_pi = 0.7978845608028654;
         return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
       }
     });
   }
 };
 
-template <std::int64_t axis>
+template <std::int64_t axis, bool is_log = false>
 struct Softmax : Composite<1> {
-  static constexpr const char* name = "softmax";
+  static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
     if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
@@ -61,8 +61,13 @@ struct Softmax : Composite<1> {
   }
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      const auto powers = xshape::exponential(x - Extremum<true, true, axis>::compose(x));
-      return powers / fold<true, axis>(powers, 0, xshape::add);
+      const auto shifted = x - Extremum<true, true, axis>::compose(x);
+      const auto powers = xshape::exponential(shifted);
+      if constexpr (is_log) {
+        return shifted - xshape::log(fold<true, axis>(powers, 0, xshape::add));
+      } else {
+        return powers / fold<true, axis>(powers, 0, xshape::add);
+      }
     });
   }
 };
@@ -116,7 +121,7 @@ inline constexpr Op<detail::rules::Alias<detail::rules::Binary<Opcode::power, de
 
 inline constexpr Op<detail::rules::Relu> relu{};
 
-/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` uses erf, which is PyTorch's.
+/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` is the definition, and PyTorch's.
 inline constexpr Op<detail::rules::Gelu<false>> gelu{};
 inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
 
@@ -127,6 +132,17 @@ constexpr auto softmax(const X& x, detail::Location where = detail::Location::cu
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x);
 }
+
+namespace detail::qualified {
+
+template <std::int64_t axis = -1, class X>
+constexpr auto log_softmax(const X& x, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Softmax<axis, true>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+}  // namespace detail::qualified
 
 /// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
 template <LayerNorm options = LayerNorm{}, class... Xs>

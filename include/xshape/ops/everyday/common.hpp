@@ -68,7 +68,7 @@ constexpr ElementType wide_type(ElementType type) {
 
 /// `function(x)`, computed in at least f32 and rounded once.
 constexpr auto in_wide_floats(const auto& x, const auto& function) {
-  return conversion<same_type>(x).if_needed(conversion<wide_type>(x).then(x, function));
+  return conversion<same_type>(x).after([&] { return conversion<wide_type>(x).then(x, function); });
 }
 
 /// To sizes that are `own` with a 1 at each of `axes`.
@@ -100,4 +100,27 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return result;
 }
 
+/// -1 if the type does not tell.
+template <class X>
+inline constexpr std::int64_t static_rank = -1;
+template <static_operand X>
+inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+
+/// For a function whose steps depend on the size of that axis.
+constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  if (x.dims()[from_start(axis, x.rank())].is_bounded())
+    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+  return {};
+}
+
 }  // namespace xshape::detail::rules
+
+/// For function templates whose names a user's own functions may have. `xs::norm(x)` finds them, and `norm(x)` does
+/// not.
+namespace xshape::detail::qualified {}
+
+namespace xshape {
+using namespace detail::qualified;
+}

@@ -42,7 +42,9 @@ struct Einsum : Composite<variadic> {
   }
 
  private:
-  static constexpr auto recipe_for = [](Shapes x) { return Recipe(*Equation::parse(text.view())->bound_to(x), x); };
+  struct RecipeFor {
+    constexpr Recipe operator()(Shapes x) const { return Recipe(*Equation::parse(text.view())->bound_to(x), x); }
+  };
 
   /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
   template <class... Xs>
@@ -76,9 +78,9 @@ struct Einsum : Composite<variadic> {
 
   template <std::size_t... i>
   static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
-    const Derivation recipe(recipe_for, xs...);
+    const Derivation recipe(RecipeFor{}, xs...);
     const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
-    return arrange.if_needed(multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...));
+    return arrange.after([&] { return multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...); });
   }
 
   /// A view of a tensor that outlives the call; anything else as it is.

@@ -1,4 +1,4 @@
-// Convolution and pooling over batches of images.
+// Convolution and pooling over batches of images, and of signals.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +22,14 @@ struct Conv2d {
   ConvDims layout = nhwc;
 };
 
+struct Conv1d {
+  std::int64_t stride = 1;
+  PaddingMode padding = valid;
+  std::int64_t dilation = 1;
+  std::int64_t groups = 1;
+  bool channels_first = false;  // NCW signals and OIW kernels, not NWC and WIO
+};
+
 struct Pool2d {
   Dims window{2, 2};
   Dims strides{};  // the window's, if empty
@@ -39,10 +47,14 @@ constexpr Options options_from(const auto&... given) {
   [[maybe_unused]] const auto take = [&]<class T>(const T& each) {
     if constexpr (std::is_same_v<T, PaddingMode>) {
       options.padding = each;
+    } else if constexpr (std::is_same_v<T, ConvDims> && std::is_same_v<Options, Conv1d>) {
+      options.channels_first = each.input_feature == 1;
     } else if constexpr (std::is_same_v<T, ConvDims>) {
       options.layout = each;
     } else if constexpr (!std::is_integral_v<T>) {
       options = each;
+    } else if constexpr (std::is_same_v<Options, Conv1d>) {
+      options.stride = each;
     } else if constexpr (std::is_same_v<Options, Pool2d>) {
       (is_first ? options.window : options.strides) = Dims::filled(2, each);
       is_first = false;
@@ -120,6 +132,31 @@ struct Convolve2d : Composite<2> {
   }
 };
 
+template <Conv1d options>
+struct Convolve1d : Composite<2> {
+  static constexpr const char* name = "conv1d";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+    if (options.stride < 1 || options.dilation < 1)
+      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+    if (options.padding == same && options.stride > 1)
+      return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    constexpr auto make = [](Shapes in) {
+      Conv2d all{
+          {options.stride}, options.padding, {options.dilation}, options.groups, {0, 2, {1}, 1, 2, {0}, 0, 2, {1}}};
+      if (options.channels_first) all.layout = {0, 1, {2}, 1, 0, {2}, 0, 1, {2}};
+      return convolution_of(all, in[0], in[1]);
+    };
+    return step(make, x, kernel)(x, kernel);
+  }
+};
+
 template <bool is_max, Pool2d options>
 struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
@@ -159,6 +196,18 @@ constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where =
   if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
   else return Call::run(where, x, kernel);
 }
+
+namespace detail::qualified {
+
+/// The same along one axis, with NWC signals and WIO kernels. The options are a Conv1d, or as above.
+template <auto... options, class X, class Kernel>
+constexpr auto conv1d(const X& x, const Kernel& kernel, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Convolve1d<rules::options_from<Conv1d>(options...)>>, X, Kernel>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, kernel);
+}
+
+}  // namespace detail::qualified
 
 /// By default NHWC, a 2x2 window, a stride of the window's size, and VALID. The options are a Pool2d, or any of a
 /// window size, a stride after it, `xs::same` and `xs::nchw`: max_pool2d<3, 2, xs::same>(x).

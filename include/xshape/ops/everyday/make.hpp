@@ -58,10 +58,15 @@ struct EyeLike : Composite<1> {
     return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
   }
 
+  /// The number of each element's row, or of its column.
+  template <std::int64_t from_end>
+  static constexpr auto numbers(const auto& like) {
+    return step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+  }
+
+  static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
   static constexpr auto compose(const auto& like) {
-    const auto rows = step([](Shapes x) { return counting(x[0], 2); }, like)(like);
-    const auto columns = step([](Shapes x) { return counting(x[0], 1); }, like)(like);
-    return conversion<same_type>(like).if_needed(xshape::eq(rows, columns));
+    return conversion<same_type>(like).if_needed(is_on_diagonal(like));
   }
 };
 

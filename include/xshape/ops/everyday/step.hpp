@@ -26,7 +26,7 @@ constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return 
 constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
 
 /// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
-template <class Maker>
+template <class Maker, class Held = typename Maker::Rule>
 struct Step {
   using Rule = typename Maker::Rule;
 
@@ -42,15 +42,10 @@ struct Step {
   template <class X>
   constexpr auto then(X&& x, const auto& use, const auto&... others) const {
     using Form = form_t<std::remove_cvref_t<X>>;
-    if constexpr (Maker::is_fixed && static_shape<Form>) {
-      constexpr bool may_be_needless = changes_nothing(Maker::rule(), Form{});
-      if constexpr (!may_be_needless) {
-        return use((*this)(x, others...));
-      } else if constexpr (Form::is_static() || Rule::opcode != Opcode::broadcast) {
-        return use(std::forward<X>(x));
-      } else {
-        return changes_nothing(rule, shape_now(x)) ? use(x) : use((*this)(x, others...));
-      }
+    if constexpr (is_needless<Form>()) {
+      return use(std::forward<X>(x));
+    } else if constexpr (is_needed<Form>()) {
+      return use((*this)(x, others...));
     } else {
       if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
       return use((*this)(x, others...));
@@ -59,11 +54,33 @@ struct Step {
 
   /// For an `x` that an op has just given.
   template <class X>
-  constexpr auto if_needed(X x) const {
-    return then(detail::move(x), [](auto result) { return result; });
+  constexpr auto if_needed(X&& x) const {
+    return then(std::forward<X>(x), []<class Y>(Y&& result) { return std::forward<Y>(result); });
   }
 
-  Rule rule;
+  /// The same for what `make()` gives, which is not even moved where the types tell that the step is needless.
+  constexpr auto after(const auto& make) const {
+    if constexpr (is_needless<form_t<decltype(make())>>()) {
+      return make();
+    } else {
+      return if_needed(make());
+    }
+  }
+
+  // What the types tell of that. A broadcast to a `dyn` may or may not stretch.
+  template <class Form>
+  static constexpr bool is_needed() {
+    if constexpr (Maker::is_fixed && static_shape<Form>) return !changes_nothing(Maker::rule(), Form{});
+    return false;
+  }
+  template <class Form>
+  static constexpr bool is_needless() {
+    if constexpr (Maker::is_fixed && static_shape<Form>)
+      return !is_needed<Form>() && (Form::is_static() || Rule::opcode != Opcode::broadcast);
+    return false;
+  }
+
+  Held rule;
 };
 
 struct Itself {
@@ -89,7 +106,7 @@ inline constexpr typename Maker::Rule constant_of = Maker::rule();
 template <class X>
 inline constexpr bool is_all_known = false;
 template <static_operand X>
-inline constexpr bool is_all_known<X> = form_t<X>::is_static() && form_t<X>::rank() < Dims::inline_capacity;
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
 
 /// What `Make`, a function of Shapes that captures nothing, works out for some operands.
 template <class Make, class... Sources>
@@ -108,9 +125,9 @@ class Derivation {
   using Maker = Derived<Make, Part, form_t<Sources>...>;
 
   template <class Part = Itself>
-  constexpr auto get(Part = {}) const {
+  constexpr decltype(auto) get(Part = {}) const {
     if constexpr (is_constant) {
-      return constant_of<Maker<Part>>;
+      return static_cast<const typename Maker<Part>::Rule&>(constant_of<Maker<Part>>);
     } else {
       return Part{}(value_);
     }
@@ -119,8 +136,15 @@ class Derivation {
   /// For a part that is a rule.
   template <class Part = Itself>
   constexpr auto step(Part part = {}) const {
-    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Open<decltype(get(part))>>>{
-        get(part)};
+    using Held = decltype(get(part));
+    using Untyped = Open<std::remove_cvref_t<Held>>;
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Untyped>, Held>{get(part)};
+  }
+
+  /// The same for a rule that cannot say `dyn`: unless the types tell all sizes, they do not tell the result's.
+  constexpr auto sized_step() const {
+    using Held = decltype(get());
+    return Step<std::conditional_t<is_constant, Maker<Itself>, Open<std::remove_cvref_t<Held>>>, Held>{get()};
   }
 
   /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
@@ -140,5 +164,8 @@ class Derivation {
 
 /// The op whose rule `make` works out from the shapes of `sources`.
 constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+/// A composite that takes such a step has an `infer` of its own.
+constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
 
 }  // namespace xshape::detail::rules

@@ -1,0 +1,186 @@
+// The rules of sums, means, extremes and their positions.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/ops/everyday/arrange.hpp"
+#include "xshape/ops/everyday/make.hpp"
+
+namespace xshape::detail::rules {
+
+/// All, if none is named.
+constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
+  if (axes.empty()) return range(0, x.rank());
+  return from_start(axes, x.rank());
+}
+
+constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
+  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  return {};
+}
+
+/// An empty array has no extreme, and complex numbers have no order.
+constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
+  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
+  if (auto named = check_axes(op, axes, x); !named) return named;
+  for (const std::int64_t axis : reduced_axes(axes, x))
+    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
+
+/// The step from a reduction of `x` to its rank again.
+template <std::int64_t... axes>
+constexpr auto keeping_dims(const auto& x) {
+  constexpr auto make = [](Shapes in) {
+    const Dims reduced = reduced_axes({axes...}, in[0]);
+    return with_unit_axes(permute(in[0].dims(), complement(reduced, in[0].rank())), reduced);
+  };
+  return step(make, x);
+}
+
+template <bool keeps, std::int64_t... axes>
+constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
+  const auto reduce = step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  if constexpr (keeps) {
+    return keeping_dims<axes...>(x)(reduce(x, initial, op));
+  } else {
+    return reduce(x, initial, op);
+  }
+}
+
+/// As in JAX, pred and the narrow integers are added up in 32 bits.
+constexpr ElementType sum_type(ElementType type) {
+  if (!is_one_of(type, logical_kinds) || bit_width(type) >= 32) return type;
+  return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
+}
+
+template <bool is_product, bool keeps, std::int64_t... axes>
+struct Total : Composite<1> {
+  static constexpr const char* name = is_product ? "prod" : "sum";
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    using Join = Op<Binary<is_product ? Opcode::multiply : Opcode::add>>;
+    return conversion<sum_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, is_product ? 1 : 0, Join{}); });
+  }
+};
+
+constexpr ElementType mean_type(ElementType type) { return is_one_of(type, inexact_kinds) ? type : ElementType::f32; }
+constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_type(type)); }
+
+template <bool keeps, std::int64_t... axes>
+struct Mean : Composite<1> {
+  static constexpr const char* name = "mean";
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    auto sum = conversion<wide_mean_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
+    if constexpr (use_of<X> != Use::tensor) {
+      const DynShape shape = shape_now(x);
+      for (const std::int64_t axis : reduced_axes({axes...}, shape))
+        if (!shape.dims()[axis].is_static())
+          sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
+    }
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return conversion<mean_type>(x).if_needed(sum / Derivation(known_count, x).get());
+  }
+};
+
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct Extremum : Composite<1> {
+  static constexpr const char* name = is_max ? "max" : "min";
+  static constexpr bool checks_actual_sizes = true;
+
+  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return fold<keeps, axes...>(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
+  }
+};
+
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct ArgExtremum : Composite<1> {
+  static constexpr const char* name = is_max ? "argmax" : "argmin";
+  static constexpr bool checks_actual_sizes = true;
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
+    if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+    return {};
+  }
+
+  /// The first position that holds the extreme. With a NaN there, that is the first NaN.
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) != 0) {
+      const auto holds = xshape::eq(x, Extremum<is_max, true, axes...>::compose(x)) | xshape::ne(x, x);
+      return Extremum<false, keeps, axes...>::compose(
+          xshape::select(holds, IotaLike<(axes + ...)>::compose(x), INT32_MAX));
+    } else {
+      auto position =
+          Flatten<>::reshape(x).then(x, [](const auto& flat) { return ArgExtremum<is_max, false, 0>::compose(flat); });
+      if constexpr (keeps) {
+        return keeping_dims<>(x)(position);
+      } else {
+        return position;
+      }
+    }
+  }
+};
+
+constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
+
+template <bool is_any, bool keeps, std::int64_t... axes>
+struct Quantifier : Composite<1> {
+  static constexpr const char* name = is_any ? "any" : "all";
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    using Join = Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>;
+    return conversion<truth_type>(x).then(
+        x, [](const auto& truths) { return fold<keeps, axes...>(truths, !is_any, Join{}); });
+  }
+};
+
+/// Windows that each hold all up to their own position.
+constexpr ReduceWindow running(const DynShape& x, std::int64_t axis) {
+  Window window{.sizes = Dims::filled(x.rank(), 1), .padding_low = Dims::filled(x.rank(), 0)};
+  window.sizes[axis] = larger(x.sizes()[axis], 1);
+  window.padding_low[axis] = window.sizes[axis] - 1;
+  return {{}, window};
+}
+
+template <std::int64_t... axes>
+struct CumulativeSum : Composite<1> {
+  static constexpr const char* name = "cumsum";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    return check_axes(name, {axes...}, x[0]);
+  }
+
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) == 0) {
+      return Flatten<>::reshape(x).then(x, [](const auto& flat) { return CumulativeSum<0>::compose(flat); });
+    } else {
+      const auto sums = step([](Shapes in) { return running(in[0], from_start((axes + ...), in[0].rank())); }, x);
+      return conversion<sum_type>(x).then(x, [&](const auto& wide) { return sums(wide, 0, xshape::add); });
+    }
+  }
+};
+
+}  // namespace xshape::detail::rules

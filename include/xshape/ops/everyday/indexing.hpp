@@ -1,0 +1,319 @@
+// Reading and replacing a part of an array: at indices, or between bounds.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "xshape/ops/everyday/arrange.hpp"
+#include "xshape/ops/everyday/make.hpp"
+
+namespace xshape {
+
+/// As the limit of a block: the size of the axis.
+inline constexpr std::int64_t to_end = INT64_MAX;
+
+namespace detail {
+
+/// `shape` with the part from `start` to `limit` of dimension `axis`.
+constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                                       std::int64_t stride) {
+  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
+  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
+  part.starts[axis] = start;
+  part.limits[axis] = limit;
+  part.strides[axis] = stride;
+  Result<DynShape> sliced = infer::slice(shape, part);
+  if (!sliced) return sliced;
+  Sizes dims = shape.dims();
+  dims[axis] = sliced->dims()[axis].size();
+  return shape.with_dims(dims);
+}
+
+namespace rules {
+
+constexpr ElementType position_type(ElementType type) {
+  return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
+}
+
+/// Indices along `axis` of `x`, of which the negative ones count from the end.
+template <std::int64_t axis>
+constexpr auto positions_in(const auto& x, const auto& indices) {
+  constexpr auto size = [](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; };
+  const auto wide = conversion<position_type>(indices)(indices);
+  return xshape::select(xshape::lt(wide, 0), wide + Derivation(size, x).get(), wide);
+}
+
+/// The start of a dynamic slice that lies at one index of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& index) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(positions_in<axis>(x, index));
+  constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
+  return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
+  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
+  if (x.dims()[from_start(axis, x.rank())] == 0)
+    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
+
+/// The sizes of `x`, with `others` in the place of one axis.
+constexpr Sizes with_axis_as(const DynShape& x, std::int64_t axis, const Sizes& others) {
+  const std::int64_t at = from_start(axis, x.rank());
+  return joined(joined(permute(x.dims(), range(0, at)), others), permute(x.dims(), range(at + 1, x.rank())));
+}
+
+constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
+  return x.with_dims(with_axis_as(x, axis, {1})).sizes();
+}
+
+template <std::int64_t axis>
+struct Take : Composite<2> {
+  static constexpr const char* name = "take";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
+  }
+
+  static constexpr Gather gathering(Shapes x) {
+    const std::int64_t at = from_start(axis, x[0].rank());
+    const Dims others = complement(range(at, at + x[1].rank()), x[0].rank() + x[1].rank() - 1);
+    return {{}, {others, {at}, {at}, x[1].rank(), one_along(x[0], at)}};
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    // In a plan, a dynamic slice has a kernel.
+    if constexpr (use_of<X> == Use::traced)
+      if (const DynShape shape = shape_now(x); shape_now(indices).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, indices), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, indices)(x, positions_in<axis>(x, indices));
+  }
+};
+
+struct TakeFromAll : Composite<2> {
+  static constexpr const char* name = "take";
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    return Flatten<>::reshape(x).then(x, [&](const auto& flat) { return Op<Take<0>>{}(flat, indices); });
+  }
+};
+
+template <std::int64_t axis>
+struct TakeAlongAxis : Composite<2> {
+  static constexpr const char* name = "take_along_axis";
+
+  static constexpr Sizes result_sizes(Shapes x) {
+    return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
+    for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
+      if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
+        return sizes_differ(name, "index", x[1], i, "operand", x[0], i);
+    return array_result(name, x[0].element_type(), result_sizes(x));
+  }
+
+  static constexpr Gather gathering(const DynShape& x) {
+    const std::int64_t at = from_start(axis, x.rank());
+    const Dims others = complement({at}, x.rank());
+    Dims sizes = x.sizes();
+    for (std::int64_t& size : sizes) size = smaller(size, 1);
+    return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(
+        x, sized_step(stretch, x, indices)(positions_in<axis>(x, indices)));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Composite<3> {
+  static constexpr const char* name = "update";
+
+  static constexpr int type_group(int position, int) { return position % 2; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
+    const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
+    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x, const auto& index, const auto& value) {
+    constexpr auto stretch = [](Shapes in) {
+      const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
+      const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
+      return BroadcastInDim{{}, {one_along(in[0], axis), places}};
+    };
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, index));
+  }
+};
+
+/// Where a block's bound is, along an axis of this size.
+constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
+  return bound == to_end ? size : from_start(bound, size);
+}
+
+/// `bounds` has a start and a limit for each of the first axes.
+constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
+    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+  Sizes sizes = x.dims();
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    const std::int64_t size = sizes[i] == dyn ? INT64_MAX / 2 : sizes[i].size();
+    const std::int64_t start = bound_within(bounds[2 * i], size);
+    const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
+    if (sizes[i] == dyn && (start < size / 2) != (limit < size / 2)) continue;  // They count from different ends.
+    if (start < 0 || start > limit || limit > size)
+      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+    sizes[i] = limit - start;
+  }
+  return x.with_dims(sizes).with_default_layout();
+}
+
+constexpr Slice slice_within(const Dims& bounds, const DynShape& x) {
+  Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    part.starts[i] = bound_within(bounds[2 * i], part.limits[i]);
+    part.limits[i] = bound_within(bounds[2 * i + 1], part.limits[i]);
+  }
+  return part;
+}
+
+template <std::int64_t... bounds>
+struct BlockOf : Composite<1> {
+  static constexpr const char* name = "block";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return block_of(name, {bounds...}, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    return sized_step([](Shapes in) { return SliceOf{{}, slice_within({bounds...}, in[0])}; }, x)(x);
+  }
+};
+
+template <std::int64_t... bounds>
+struct ReplaceBlock : Composite<2> {
+  static constexpr const char* name = "update_block";
+
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> part = block_of(name, {bounds...}, x[0]);
+    if (!part) return part;
+    if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
+    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr Pad around(const DynShape& x) {
+    const Slice part = slice_within({bounds...}, x);
+    Dims high = x.sizes();
+    for (std::int64_t i = 0; i < x.rank(); ++i) high[i] -= part.limits[i];
+    return {{}, {part.starts, high}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& value) {
+    const auto pad = sized_step([](Shapes in) { return around(in[0]); }, x);
+    const auto values = stretched_like(value, BlockOf<bounds...>::compose(x));
+    return xshape::select(pad(ones_like(xshape::eq(values, values)), false), pad(values, 0), x);
+  }
+};
+
+template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
+struct SliceAlong : Composite<1> {
+  static constexpr const char* name = "slice";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return slice_along(x[0], axis, start, limit, stride); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank(), 0), in[0].sizes(), Dims::filled(in[0].rank(), 1)};
+      part.starts[axis] = start;
+      part.limits[axis] = limit;
+      part.strides[axis] = stride;
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(x);
+  }
+};
+
+}  // namespace rules
+
+template <class Self>
+struct indexable::Parts {
+  /// As on a tensor, an index must be in range.
+  template <std::int64_t axis, class I>
+  static constexpr auto take(const Self& x, I index) {
+    static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
+    constexpr Op<rules::Take<axis>> op;
+    const auto at = static_cast<std::int64_t>(index);
+    if (const DynShape shape = rules::shape_now(x); rules::has_dimension(shape, axis)) {
+      if (at < 0 || (shape.dims()[axis].is_static() && at >= shape.dims()[axis].size())) {
+        Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+        if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
+        raise(outside);
+      }
+    }
+    return op(x, at);
+  }
+
+  template <std::int64_t... where>
+  static constexpr auto slice(const Self& x) {
+    return Op<rules::SliceAlong<where...>>{}(x);
+  }
+
+  template <std::int64_t... bounds>
+  static constexpr auto block(const Self& x) {
+    return Op<rules::BlockOf<bounds...>>{}(x);
+  }
+};
+
+namespace qualified {
+
+// clang-format off
+/// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
+/// index counts from the end, and one that is still outside takes the nearest element.
+template <std::int64_t... axis, class X, class Indices>
+  requires(sizeof...(axis) <= 1)
+constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Rule = std::conditional_t<sizeof...(axis) == 0, rules::TakeFromAll, rules::Take<(0 + ... + axis)>>;
+  using Call = call_t<Fixed<Rule>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+
+/// The same with an index for each element of the result, as argsort gives them.
+template <std::int64_t axis = -1, class X, class Indices>
+constexpr auto take_along_axis(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::TakeAlongAxis<axis>>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+
+/// (x, value): a copy of x, with the value stretched over that block.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
+
+/// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
+template <std::int64_t axis>
+inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
+
+}  // namespace xshape

@@ -1,0 +1,70 @@
+// The tail of the standard normal distribution, and its inverse. HLO has only erf, from which 1 - erf loses the tail.
+#pragma once
+
+#include <cstddef>
+
+#include "xshape/ops/everyday/common.hpp"
+
+namespace xshape::detail::rules {
+
+/// The highest power comes first.
+constexpr auto polynomial(const auto& x, Span<const double> coefficients) {
+  auto sum = x * coefficients[0] + coefficients[1];
+  for (const double each : coefficients.subspan(2)) sum = sum * x + each;
+  return sum;
+}
+
+constexpr bool is_double(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x).get();
+}
+
+// Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
+// float or a double can hold the tail, and are within 2e-8 and 4e-17 of it.
+// clang-format off
+inline constexpr double float_tail[] = {
+    0.00012555838560225608, 0.000188996519420264, -0.0015668816877809047, -0.003520972823986374, 0.007525402418208545,
+    0.06040618551429179, 0.18652330675776782, 0.38713668307040544, 0.6078965941450818, 0.755285138596193};
+inline constexpr double double_tail[] = {
+    -9.65342542022849e-10, -7.269545479026987e-11, 1.3924023993501706e-08, -1.457859334703645e-08,
+    -7.63808205349045e-08, 1.5426320536771073e-07, 2.6368248576407624e-07, -1.0198048518135172e-06,
+    -6.25132104047868e-07, 5.918892731763236e-06, 7.150055959216099e-07, -3.5144181157760973e-05,
+    -1.9078665316613576e-06, 0.0002310948183193762, 0.00013334425401904912, -0.0016308184418903596,
+    -0.0034796923622425332, 0.007540188965593059, 0.06039657489069947, 0.18652185795969417, 0.38713740074221886,
+    0.6078966419718917, 0.7552851304157515};
+
+// From M. Giles, "Approximating the erfinv function" (2010): erfinv(u) / u near the centre, and in the tails.
+inline constexpr double central_erfinv[] = {
+    2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087, -0.00125372503, -0.00417768164,
+    0.246640727, 1.50140941};
+inline constexpr double outer_erfinv[] = {
+    -0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773, -0.0076224613, 0.00943887047,
+    1.00167406, 2.83297682};
+// clang-format on
+
+/// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
+constexpr auto scaled_tail(const auto& a) {
+  const auto reciprocal = 1 / (4 + a);
+  using List = Span<const double>;
+  return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
+}
+
+/// The chance of being below x.
+constexpr auto normal_cdf(const auto& x) {
+  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(xshape::abs(x));
+  return xshape::select(x < 0, tail, 1 - tail);
+}
+
+/// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
+constexpr auto normal_quantile(const auto& u) {
+  const auto size = xshape::abs(u);
+  const auto w = -xshape::log_plus_one(-u * u);
+  auto a = 1.4142135623730951 * size *
+           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(xshape::sqrt(w) - 3, outer_erfinv));
+  for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
+    const auto scaled = scaled_tail(a);
+    a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
+  }
+  return xshape::select(u < 0, -a, a);
+}
+
+}  // namespace xshape::detail::rules

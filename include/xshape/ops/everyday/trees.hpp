@@ -1,0 +1,97 @@
+// A function applied to each array of a tuple, however its tuples nest.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/ops/control.hpp"
+#include "xshape/ops/everyday/common.hpp"
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr bool nest_alike(const DynShape& a, const DynShape& b) {
+  if (a.is_tuple() != b.is_tuple() || a.elements().size() != b.elements().size()) return false;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    if (!nest_alike(a.elements()[i], b.elements()[i])) return false;
+  return true;
+}
+
+/// Gives its first operand.
+struct NestAlike : Composite<variadic> {
+  static constexpr const char* name = "tree_map";
+  static constexpr bool needs_sizes = false;
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    for (const DynShape& each : x)
+      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+    return x[0];
+  }
+  static constexpr auto compose(const auto& first, const auto&...) { return first; }
+};
+
+}  // namespace rules
+
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// For operands whose tuples only their values tell.
+template <class Dynamic, class First, class... Others>
+constexpr Dynamic map_dynamic_leaves(const auto& function, const First& first, const Others&... others) {
+  const DynShape shape = rules::shape_now(first);
+  if (!shape.is_tuple()) return dynamic(function(first, others...));
+  if constexpr (std::is_same_v<Dynamic, First>)
+    if (shape.elements().empty()) return first;
+  return Backend<use_of<Dynamic>>::tuple_of(shape.elements().size(), [&](std::int64_t i) -> Dynamic {
+    return map_dynamic_leaves<Dynamic>(function, Backend<use_of<First>>::element(first, i),
+                                       Backend<use_of<Others>>::element(others, i)...);
+  });
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees);
+
+template <std::size_t i>
+constexpr auto map_member(const auto& function, const auto&... trees) {
+  return map_leaves(function, get<i>(trees)...);
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees) {
+  constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
+  if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      return xshape::tuple(map_member<i>(function, trees...)...);
+    }(std::make_index_sequence<count>{});
+  } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
+    return function(trees...);
+  } else {
+    const auto first = Op<rules::NestAlike>{}(dynamic(trees)...);
+    return [&](const auto&, const auto&... others) {
+      using Dynamic = dynamic_t<decltype(function(first, dynamic(others)...))>;
+      return map_dynamic_leaves<Dynamic>(function, first, dynamic(others)...);
+    }(trees...);
+  }
+}
+
+namespace qualified {
+
+// clang-format off
+/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+template <class Function, class... Trees>
+constexpr auto tree_map(const Function& function, const Trees&... trees) {
+  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return map_leaves(function, trees...);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail

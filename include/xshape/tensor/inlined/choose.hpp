@@ -1,0 +1,92 @@
+// Ops on small tensors whose sizes are all known: code that the compiler sees through, with no dispatch and no shape at
+// run time. This file says which body an op has.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "xshape/tensor/cast.hpp"
+#include "xshape/tensor/inlined/factor.hpp"
+#include "xshape/tensor/inlined/move.hpp"
+#include "xshape/tensor/inlined/product.hpp"
+
+namespace xshape::detail::inlined {
+
+struct NoBody {
+  static constexpr bool suits() { return false; }
+};
+
+template <class C>
+constexpr auto body_of() {
+  using Rule = typename C::Rule;
+  constexpr Opcode opcode = Facts<C>::opcode;
+  if constexpr (is_mapped(opcode)) {
+    return MapBody<C>{};
+  } else if constexpr (is_moved(opcode)) {
+    return MoveBody<C>{};
+  } else if constexpr (std::is_same_v<Rule, rules::ReshapeInOrder>) {
+    return ReorderBody<C>{};
+  } else if constexpr (opcode == Opcode::iota) {
+    return IotaBody<C>{};
+  } else if constexpr (opcode == Opcode::dynamic_slice || opcode == Opcode::dynamic_update_slice) {
+    return PartBody<C>{};
+  } else if constexpr (opcode == Opcode::gather) {
+    return GatherBody<C>{};
+  } else if constexpr (opcode == Opcode::reduce || opcode == Opcode::reduce_window) {
+    return FoldBody<C>{};
+  } else if constexpr (opcode == Opcode::dot || opcode == Opcode::convolution) {
+    return ProductBody<C>{};
+  } else if constexpr (opcode == Opcode::cholesky) {
+    return MatrixBody<C, CholeskyFactor<std::is_same_v<Rule, rules::Cholesky<true>>>>{};
+  } else if constexpr (opcode == Opcode::triangular_solve) {
+    constexpr TriangularSolveOptions options = C::Maker::rule().options;
+    using Body = Substitution<options.lower, options.transpose_a != Transposition::none, options.unit_diagonal>;
+    return std::conditional_t<options.left_side, MatrixBody<C, Body>, NoBody>{};
+  } else if constexpr (std::is_same_v<Rule, rules::Solve<false>> || std::is_same_v<Rule, rules::Determinant>) {
+    return MatrixBody<C, Elimination>{};  // Their steps pick rows by masks, which only a graph has need of.
+  } else {
+    return NoBody{};
+  }
+}
+
+template <class Given>
+inline constexpr bool can_be_read =
+    use_of<Given> == Use::scalar || (is_tensor<Given> && count_of<form_t<Given>> <= longest_operand) ||
+    (is_tensor_view<Given> && is_small<form_t<Given>> && count_of<form_t<Given>> <= longest_operand);
+
+template <class C, class... Operands>
+constexpr bool suits() {
+  if constexpr (C::is_static && (can_be_read<Operands> && ...)) {
+    if constexpr (count_of<decltype(C::form())> <= longest_operand) return decltype(body_of<C>())::suits();
+  }
+  return false;
+}
+
+template <class T>
+struct Borrowed {
+  constexpr const T* data() const { return elements; }
+  const T* elements;
+};
+
+/// Something whose `data()` has the operand's elements, of type T, in row-major order.
+template <class T, class Given>
+[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
+  if constexpr (use_of<Given> == Use::scalar) {
+    return copy_as<Tensor<T>>(given);
+  } else if constexpr (is_tensor<Given>) {
+    return Borrowed<T>{given.elements()};
+  } else {
+    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
+               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
+  }
+}
+
+template <class C, std::size_t... i, class... Operands>
+[[gnu::always_inline]] constexpr auto run(std::index_sequence<i...>, const Operands&... operands) {
+  tensor_t<decltype(C::form())> result{Blank{}};
+  decltype(body_of<C>())::run(result.data(), in_order<native_t<operand_type<C, i>>>(operands).data()...);
+  return result;
+}
+
+}  // namespace xshape::detail::inlined

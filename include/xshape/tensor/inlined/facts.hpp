@@ -1,0 +1,57 @@
+// What the compiler knows of a call on static tensors.
+//
+// Each family of ops has a body: a struct with `suits()`, and with `run(out, operands...)`, which takes pointers to
+// elements in row-major order. `out` overlaps no operand, and no array is empty.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "xshape/tensor/inlined/loop.hpp"
+#include "xshape/tensor/outline.hpp"
+
+namespace xshape::detail::inlined {
+
+/// The elements of an array, or `longest_operand + 1` if no body takes it.
+template <class Form>
+inline constexpr Index count_of = longest_operand + 1;
+template <class T, Dim... sizes>
+  requires(sizeof...(sizes) <= Dims::inline_capacity && ((sizes.is_static() && sizes.size() > 0) && ...))
+inline constexpr Index count_of<Shape<T, sizes...>> = (Index{1} * ... * sizes.size());
+
+template <class C>
+struct Facts;
+
+template <class Maker, class Applieds, class... Operands>
+struct Facts<Call<Maker, Applieds, Operands...>> {
+  using C = Call<Maker, Applieds, Operands...>;
+  using T = typename decltype(C::form())::value_type;
+  template <std::size_t i>
+  using Form = form_t<nth_t<i, Operands...>>;
+
+  static constexpr Opcode opcode = [] {
+    if constexpr (primitive<typename C::Rule>) return C::Rule::opcode;
+    return Opcode::call;
+  }();
+  static constexpr Index count = count_of<decltype(C::form())>;
+  static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
+
+  /// Whether the operands from `first` up to `end` have the element type `type`.
+  static constexpr bool are_of(ElementType type, std::size_t first = 0, std::size_t end = sizeof...(Operands)) {
+    for (std::size_t i = first; i < end; ++i)
+      if (operand_types<C>.of[i] != type) return false;
+    return true;
+  }
+};
+
+/// The call, on views that lie on the ruler.
+template <class C>
+struct Sketch : Outline<C> {
+  constexpr Sketch() {
+    for (View& view : this->views) view = on_ruler(view.sizes);
+  }
+
+  constexpr const View& result() const { return this->views[Outline<C>::count]; }
+};
+
+}  // namespace xshape::detail::inlined

@@ -1,0 +1,1 @@
+suites += {'inlined': files('everyday_test.cpp', 'ops_test.cpp')}
