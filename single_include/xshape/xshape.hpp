@@ -23224,7 +23224,8 @@ constexpr Table rows_within() {
   Table::Row* row = reached.rows;
   for_each_kernel([&]<class K>() {
     if constexpr (Scope::template types<K>.bits != 0) {
-      *row = {{K::name, K::role, {}, K::needs_dense, prepare<K, Scope>}, K::working};
+      // Not `{}` for the working types, which clang 14 cannot evaluate here.
+      *row = {{K::name, K::role, row->choice.working, K::needs_dense, prepare<K, Scope>}, K::working};
       if constexpr (may_decline<K>) row->accepts = K::accepts;
       ++row;
     }

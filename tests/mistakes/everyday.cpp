@@ -8,7 +8,7 @@ constexpr auto total = [](const auto& carry, const auto& row) { return xs::tuple
 
 // clang-format off
 void on_shapes(Shape<f32, 2, 3> x, Shape<f32, 3> v) {
-#if MISTAKE == 1  // error: take: index f32[3] must have an integer element type
+#if MISTAKE == 1  // error: take: index f32[3] must have integer elements
   xs::take<0>(x, v);
 #else
   xs::take<0>(x, 1);
