@@ -4,6 +4,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <xshape/hlo/read_attributes.hpp>
 
 #include "convert.hpp"
 

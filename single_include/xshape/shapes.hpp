@@ -8939,12 +8939,17 @@ struct indexable::Parts {
     static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
     constexpr Op<rules::Take<axis>> op;
     const auto at = static_cast<std::int64_t>(index);
-    if (const DynShape shape = rules::shape_now(x); rules::has_dimension(shape, axis)) {
-      if (at < 0 || (shape.dims()[axis].is_static() && at >= shape.dims()[axis].size())) {
-        Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
-        if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
-        raise(outside);
-      }
+    const DynShape shape = rules::shape_now(x);
+    if (!rules::has_dimension(shape, axis)) return op(x, at);
+    const Dim size = shape.dims()[axis];
+    const bool is_outside = at < 0 || (size.is_static() && at >= size.size());
+    if constexpr (use_of<Self> == Use::traced) {
+      // A slice of just that index, which nothing reads, is refused now, or once the size is known.
+      if (is_outside || size == dyn) static_cast<void>(slice_at(x, shape.rank(), axis, at));
+    } else if (is_outside) {
+      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+      if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
+      raise(outside);
     }
     return op(x, at);
   }
@@ -8957,6 +8962,14 @@ struct indexable::Parts {
   template <std::int64_t... bounds>
   static constexpr auto block(const Self& x) {
     return Op<rules::BlockOf<bounds...>>{}(x);
+  }
+
+ private:
+  static auto slice_at(const Self& x, std::int64_t rank, std::int64_t axis, std::int64_t index) {
+    Slice part{Dims::filled(rank, 0), Dims::filled(rank, 0)};
+    part.starts[axis] = index;
+    part.limits[axis] = index + (index < INT64_MAX ? 1 : 0);
+    return xshape::slice<>(x, part);
   }
 };
 
@@ -9225,6 +9238,7 @@ struct Cross : Composite<2> {
 struct Outer : Composite<2> {
   static constexpr const char* name = "outer";
 
+  static constexpr int type_group(int, int) { return 0; }
   static constexpr auto compose(const auto& a, const auto& b) {
     return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
   }

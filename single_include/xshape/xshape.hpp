@@ -8939,12 +8939,17 @@ struct indexable::Parts {
     static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
     constexpr Op<rules::Take<axis>> op;
     const auto at = static_cast<std::int64_t>(index);
-    if (const DynShape shape = rules::shape_now(x); rules::has_dimension(shape, axis)) {
-      if (at < 0 || (shape.dims()[axis].is_static() && at >= shape.dims()[axis].size())) {
-        Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
-        if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
-        raise(outside);
-      }
+    const DynShape shape = rules::shape_now(x);
+    if (!rules::has_dimension(shape, axis)) return op(x, at);
+    const Dim size = shape.dims()[axis];
+    const bool is_outside = at < 0 || (size.is_static() && at >= size.size());
+    if constexpr (use_of<Self> == Use::traced) {
+      // A slice of just that index, which nothing reads, is refused now, or once the size is known.
+      if (is_outside || size == dyn) static_cast<void>(slice_at(x, shape.rank(), axis, at));
+    } else if (is_outside) {
+      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+      if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
+      raise(outside);
     }
     return op(x, at);
   }
@@ -8957,6 +8962,14 @@ struct indexable::Parts {
   template <std::int64_t... bounds>
   static constexpr auto block(const Self& x) {
     return Op<rules::BlockOf<bounds...>>{}(x);
+  }
+
+ private:
+  static auto slice_at(const Self& x, std::int64_t rank, std::int64_t axis, std::int64_t index) {
+    Slice part{Dims::filled(rank, 0), Dims::filled(rank, 0)};
+    part.starts[axis] = index;
+    part.limits[axis] = index + (index < INT64_MAX ? 1 : 0);
+    return xshape::slice<>(x, part);
   }
 };
 
@@ -9225,6 +9238,7 @@ struct Cross : Composite<2> {
 struct Outer : Composite<2> {
   static constexpr const char* name = "outer";
 
+  static constexpr int type_group(int, int) { return 0; }
   static constexpr auto compose(const auto& a, const auto& b) {
     return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
   }
@@ -11218,13 +11232,13 @@ constexpr T* write_nested(T* to, const Values& values) {
   return to;
 }
 
-/// What nested braces make when they are no array.
+/// What inner braces make when they differ in length.
 template <class T>
-struct RaggedRows {
-  constexpr RaggedRows(std::initializer_list<std::initializer_list<T>>) {}
+struct AnyRow {
+  constexpr AnyRow(std::initializer_list<T>) {}
 };
 
-template <class Own, class>
+template <class Own, std::size_t>
 struct Nesting {
   static constexpr Result<DynShape> get() {
     return refusal("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
@@ -15163,10 +15177,10 @@ class Tensor : public detail::Extents<T, sizes...>,
     if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
     return nested({planes, rows, columns}, values);
   }
-  template <class Rows = detail::RaggedRows<Nested>>
-    requires(!is_complex(element_type_of<T>) && Base::open_count == 0 && (sizes.size() * ... * 1) > 0)
-  static Tensor from(const std::type_identity_t<Rows>&) {
-    using Check = detail::Nesting<Own, Rows>;
+  template <std::size_t rows>
+    requires(!is_complex(element_type_of<T>))
+  static Tensor from(const detail::AnyRow<Nested> (&)[rows]) {
+    using Check = detail::Nesting<Own, rows>;
     return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
 
@@ -15324,7 +15338,7 @@ class Tensor : public detail::Extents<T, sizes...>,
 
   // These four are for the library's own use.
   constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
-  constexpr Tensor(detail::Blank, const Base& extents) : Base(extents), storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Base& extents) : storage_(extents.size()) { Base::operator=(extents); }
   constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
 
   /// `data()`, of a tensor that has the elements that its sizes promise.
@@ -23512,13 +23526,19 @@ constexpr bool has_constant_attributes() {
   }
 }
 
+/// With -fsanitize=undefined, g++ cannot evaluate the destructor of a constant that holds an array.
+union Undestroyed {
+  constexpr ~Undestroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it
+  LocalAttributes attributes;
+};
+
 template <class C>
-inline constexpr LocalAttributes constant_attributes = [] {
+inline constexpr Undestroyed constant_attributes{[] {
   const typename C::Inputs inputs;
   LocalAttributes attributes;
   C::Maker::rule().describe(attributes, inputs.shapes);
   return attributes;
-}();
+}()};
 
 /// With those that C++ scalars adopt.
 template <int count>
@@ -24322,8 +24342,8 @@ struct Padded {
     filling = loop_over({part(array, inside), input});
   }
 
-  /// Of the elements that are copied, or read window by window.
-  static constexpr Index most = 4096;
+  /// Of the elements that are copied to the stack, or read window by window.
+  static constexpr Index most = 2048;
 
   View array;
   Index count = 0;
@@ -24759,7 +24779,7 @@ struct Backend<Use::tensor> {
   static constexpr Result<void> compute(Span<const View> results, [[maybe_unused]] const typename C::Rule& rule,
                                         const auto& functions, const auto&... operands) {
     if constexpr (has_constant_attributes<C>()) {
-      return compute_with<C>(constant_attributes<C>, operand_types<C>.of, results, functions, operands...);
+      return compute_with<C>(constant_attributes<C>.attributes, operand_types<C>.of, results, functions, operands...);
     } else {
       const typename C::Inputs inputs(operands...);
       LocalAttributes attributes;

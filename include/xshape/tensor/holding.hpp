@@ -106,13 +106,13 @@ constexpr T* write_nested(T* to, const Values& values) {
   return to;
 }
 
-/// What nested braces make when they are no array.
+/// What inner braces make when they differ in length.
 template <class T>
-struct RaggedRows {
-  constexpr RaggedRows(std::initializer_list<std::initializer_list<T>>) {}
+struct AnyRow {
+  constexpr AnyRow(std::initializer_list<T>) {}
 };
 
-template <class Own, class>
+template <class Own, std::size_t>
 struct Nesting {
   static constexpr Result<DynShape> get() {
     return refusal("the braces do not nest as the sizes of {} do", {DynShape(Own{})});

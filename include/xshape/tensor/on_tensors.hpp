@@ -129,7 +129,7 @@ struct Backend<Use::tensor> {
   static constexpr Result<void> compute(Span<const View> results, [[maybe_unused]] const typename C::Rule& rule,
                                         const auto& functions, const auto&... operands) {
     if constexpr (has_constant_attributes<C>()) {
-      return compute_with<C>(constant_attributes<C>, operand_types<C>.of, results, functions, operands...);
+      return compute_with<C>(constant_attributes<C>.attributes, operand_types<C>.of, results, functions, operands...);
     } else {
       const typename C::Inputs inputs(operands...);
       LocalAttributes attributes;

@@ -49,13 +49,19 @@ constexpr bool has_constant_attributes() {
   }
 }
 
+/// With -fsanitize=undefined, g++ cannot evaluate the destructor of a constant that holds an array.
+union Undestroyed {
+  constexpr ~Undestroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it
+  LocalAttributes attributes;
+};
+
 template <class C>
-inline constexpr LocalAttributes constant_attributes = [] {
+inline constexpr Undestroyed constant_attributes{[] {
   const typename C::Inputs inputs;
   LocalAttributes attributes;
   C::Maker::rule().describe(attributes, inputs.shapes);
   return attributes;
-}();
+}()};
 
 /// With those that C++ scalars adopt.
 template <int count>

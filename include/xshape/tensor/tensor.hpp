@@ -80,10 +80,10 @@ class Tensor : public detail::Extents<T, sizes...>,
     if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
     return nested({planes, rows, columns}, values);
   }
-  template <class Rows = detail::RaggedRows<Nested>>
-    requires(!is_complex(element_type_of<T>) && Base::open_count == 0 && (sizes.size() * ... * 1) > 0)
-  static Tensor from(const std::type_identity_t<Rows>&) {
-    using Check = detail::Nesting<Own, Rows>;
+  template <std::size_t rows>
+    requires(!is_complex(element_type_of<T>))
+  static Tensor from(const detail::AnyRow<Nested> (&)[rows]) {
+    using Check = detail::Nesting<Own, rows>;
     return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
 
@@ -241,7 +241,7 @@ class Tensor : public detail::Extents<T, sizes...>,
 
   // These four are for the library's own use.
   constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
-  constexpr Tensor(detail::Blank, const Base& extents) : Base(extents), storage_(Base::size()) {}
+  constexpr Tensor(detail::Blank, const Base& extents) : storage_(extents.size()) { Base::operator=(extents); }
   constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
 
   /// `data()`, of a tensor that has the elements that its sizes promise.

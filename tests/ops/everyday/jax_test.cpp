@@ -38,6 +38,21 @@ TEST_CASE("scan agrees with JAX") {
   agrees_when_open("scan of tuples", filtered, sample<4>(), sample<4, 2>(1));
 }
 
+TEST_CASE("a scan's function may use values from outside it") {
+  const auto function = [](const auto& rows) {
+    const auto gain = xs::sum(rows);
+    return xs::get<1>(
+        xs::scan([&](const auto& h, const auto& row) { return xs::tuple(h * gain + row, h); }, rows[0], rows));
+  };
+  const auto rows = sample<3, 2>();
+  auto compiled = xs::compile(xs::trace(function, Shape<f32, dyn, dyn>{})).value();
+  CHECK(xs::all_close(compiled.run({xs::Literal(xs::LiteralView(rows))}).value(), function(rows)));
+}
+
+static_assert(xs::det(Tensor<f64, 2, 2>::from({{2, 3}, {4, 1}})) == -10.0);
+static_assert(xs::get<0>(xs::scan([](auto sum, auto x) { return xs::tuple(sum + x, x); }, 0, xs::arange<s32, 5>())) ==
+              10);
+
 TEST_CASE("a scan's mistakes are errors at run time too") {
   const auto grows = [](const auto& all, const auto& row) { return xs::tuple(xs::concatenate<0>(all, row), row); };
   const DynShape rows(xs::ElementType::f32, {5, 3});

@@ -89,6 +89,11 @@ TEST_CASE("nested braces") {
 
 TEST_CASE("a member's index is checked in every use") {
   CHECK(DynShape(xs::ElementType::f32, {2, 3})[2].error().message() == "index 2 is outside dimension 0 of f32[2,3]");
+  const auto third = [](const auto& x) { return x[2]; };
+  CHECK(!xs::trace(third, Shape<f32, 2>{}).ok());
+  auto any_length = xs::compile(xs::trace(third, Shape<f32, dyn>{})).value();
+  CHECK(any_length.run({as_literal(sample<3>())}).ok());
+  CHECK(!any_length.run({as_literal(sample<2>())}).ok());
   CHECK(message_of([] { Shape<f32, 2, 3>{}.take<1>(-1); }) == "index -1 is outside dimension 1 of f32[2,3]");
   CHECK(message_of([] { static_cast<void>(Tensor<f32, dyn, 3>(2).block<0, 3>()); }) ==
         "block: 0 to 3 is no range within axis 0 of f32[2,3]");

@@ -51,6 +51,7 @@ struct Cross : Composite<2> {
 struct Outer : Composite<2> {
   static constexpr const char* name = "outer";
 
+  static constexpr int type_group(int, int) { return 0; }
   static constexpr auto compose(const auto& a, const auto& b) {
     return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
   }

@@ -127,8 +127,8 @@ struct Padded {
     filling = loop_over({part(array, inside), input});
   }
 
-  /// Of the elements that are copied, or read window by window.
-  static constexpr Index most = 4096;
+  /// Of the elements that are copied to the stack, or read window by window.
+  static constexpr Index most = 2048;
 
   View array;
   Index count = 0;

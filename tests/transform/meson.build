@@ -1,0 +1,1 @@
+suites += {'transform': files('specialize_test.cpp')}
