@@ -8249,30 +8249,33 @@ struct Pool2d {
 
 namespace detail::rules {
 
-/// Options from template arguments: the whole struct, a padding, a layout, or integers that serve both axes.
+/// One template argument: the whole struct, a padding, a layout, or an integer that serves every axis.
+template <class Options, class T>
+constexpr void set_option(Options& options, const T& given, [[maybe_unused]] bool& has_window) {
+  constexpr bool is_1d = std::is_same_v<Options, Conv1d>;
+  if constexpr (std::is_same_v<T, PaddingMode>) {
+    options.padding = given;
+  } else if constexpr (std::is_same_v<T, ConvDims> && is_1d) {
+    options.channels_first = given.input_feature == 1;
+  } else if constexpr (std::is_same_v<T, ConvDims>) {
+    options.layout = given;
+  } else if constexpr (!std::is_integral_v<T>) {
+    options = given;
+  } else if constexpr (is_1d) {
+    options.stride = given;
+  } else if constexpr (std::is_same_v<Options, Pool2d>) {
+    (has_window ? options.strides : options.window) = Dims::filled(2, given);
+    has_window = true;
+  } else {
+    options.strides = Dims::filled(2, given);
+  }
+}
+
 template <class Options>
 constexpr Options options_from(const auto&... given) {
   Options options;
-  [[maybe_unused]] bool is_first = true;
-  [[maybe_unused]] const auto take = [&]<class T>(const T& each) {
-    if constexpr (std::is_same_v<T, PaddingMode>) {
-      options.padding = each;
-    } else if constexpr (std::is_same_v<T, ConvDims> && std::is_same_v<Options, Conv1d>) {
-      options.channels_first = each.input_feature == 1;
-    } else if constexpr (std::is_same_v<T, ConvDims>) {
-      options.layout = each;
-    } else if constexpr (!std::is_integral_v<T>) {
-      options = each;
-    } else if constexpr (std::is_same_v<Options, Conv1d>) {
-      options.stride = each;
-    } else if constexpr (std::is_same_v<Options, Pool2d>) {
-      (is_first ? options.window : options.strides) = Dims::filled(2, each);
-      is_first = false;
-    } else {
-      options.strides = Dims::filled(2, each);
-    }
-  };
-  (take(given), ...);
+  [[maybe_unused]] bool has_window = false;
+  (set_option(options, given, has_window), ...);
   return options;
 }
 

@@ -8249,30 +8249,33 @@ struct Pool2d {
 
 namespace detail::rules {
 
-/// Options from template arguments: the whole struct, a padding, a layout, or integers that serve both axes.
+/// One template argument: the whole struct, a padding, a layout, or an integer that serves every axis.
+template <class Options, class T>
+constexpr void set_option(Options& options, const T& given, [[maybe_unused]] bool& has_window) {
+  constexpr bool is_1d = std::is_same_v<Options, Conv1d>;
+  if constexpr (std::is_same_v<T, PaddingMode>) {
+    options.padding = given;
+  } else if constexpr (std::is_same_v<T, ConvDims> && is_1d) {
+    options.channels_first = given.input_feature == 1;
+  } else if constexpr (std::is_same_v<T, ConvDims>) {
+    options.layout = given;
+  } else if constexpr (!std::is_integral_v<T>) {
+    options = given;
+  } else if constexpr (is_1d) {
+    options.stride = given;
+  } else if constexpr (std::is_same_v<Options, Pool2d>) {
+    (has_window ? options.strides : options.window) = Dims::filled(2, given);
+    has_window = true;
+  } else {
+    options.strides = Dims::filled(2, given);
+  }
+}
+
 template <class Options>
 constexpr Options options_from(const auto&... given) {
   Options options;
-  [[maybe_unused]] bool is_first = true;
-  [[maybe_unused]] const auto take = [&]<class T>(const T& each) {
-    if constexpr (std::is_same_v<T, PaddingMode>) {
-      options.padding = each;
-    } else if constexpr (std::is_same_v<T, ConvDims> && std::is_same_v<Options, Conv1d>) {
-      options.channels_first = each.input_feature == 1;
-    } else if constexpr (std::is_same_v<T, ConvDims>) {
-      options.layout = each;
-    } else if constexpr (!std::is_integral_v<T>) {
-      options = each;
-    } else if constexpr (std::is_same_v<Options, Conv1d>) {
-      options.stride = each;
-    } else if constexpr (std::is_same_v<Options, Pool2d>) {
-      (is_first ? options.window : options.strides) = Dims::filled(2, each);
-      is_first = false;
-    } else {
-      options.strides = Dims::filled(2, each);
-    }
-  };
-  (take(given), ...);
+  [[maybe_unused]] bool has_window = false;
+  (set_option(options, given, has_window), ...);
   return options;
 }
 
@@ -11812,7 +11815,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
 
 /// Exchanges the elements, as assignment copies them. Throws unless the sizes are the same.
 template <class T, Dim... sizes>
-constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {
+constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {  // NOLINT(*-noexcept-swap)
   static_assert(!std::is_const_v<T>, "swap: the views are read-only");
   if (a.dims() != b.dims())
     detail::raise(detail::refusal("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
@@ -11822,7 +11825,7 @@ constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes.
 
 /// Or std::swap would be the better match, and its temporary would be one more view of the same elements.
 template <class T, Dim... sizes>
-constexpr void swap(TensorView<T, sizes...>& a, TensorView<T, sizes...>& b) {
+constexpr void swap(TensorView<T, sizes...>& a, TensorView<T, sizes...>& b) {  // NOLINT(*-noexcept-swap)
   xshape::swap(std::as_const(a), std::as_const(b));
 }
 
@@ -30318,7 +30321,9 @@ class Emitter {
   Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
     const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
-    if (weights == nullptr || (step.packed = packed_before(node, needs.packed_operand)) != nullptr) return {};
+    if (weights == nullptr) return {};
+    step.packed = packed_before(node, needs.packed_operand);
+    if (step.packed != nullptr) return {};
     const auto packed = draft_.keep(needs.packed_bytes);
     if (!packed) return packed.error();
     step.kernel->pack(weights, *packed);

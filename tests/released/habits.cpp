@@ -26,7 +26,7 @@ void require(bool holds, const char* claim) {
 using Matrix = Tensor<f32, 2, 3>;
 
 static_assert(!std::is_convertible_v<Matrix, Tensor<f32, 3, 2>> && std::is_trivially_copyable_v<Matrix>);
-static_assert(std::is_same_v<decltype(Matrix() == Matrix()), bool>);
+static_assert(std::is_same_v<decltype(Matrix() == Matrix()), bool>);  // NOLINT(*-size-empty)
 static_assert(std::is_same_v<decltype(std::declval<Matrix&>()[0]), TensorView<f32, 3>>);
 static_assert(std::is_nothrow_move_constructible_v<Tensor<f32, 99, 99>> && std::is_aggregate_v<xs::FixedParameter>);
 static_assert(static_cast<int>(xs::Opcode::while_loop) == 106);

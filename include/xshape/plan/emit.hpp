@@ -128,7 +128,9 @@ class Emitter {
   Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
     const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
-    if (weights == nullptr || (step.packed = packed_before(node, needs.packed_operand)) != nullptr) return {};
+    if (weights == nullptr) return {};
+    step.packed = packed_before(node, needs.packed_operand);
+    if (step.packed != nullptr) return {};
     const auto packed = draft_.keep(needs.packed_bytes);
     if (!packed) return packed.error();
     step.kernel->pack(weights, *packed);

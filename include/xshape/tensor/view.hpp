@@ -325,7 +325,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
 
 /// Exchanges the elements, as assignment copies them. Throws unless the sizes are the same.
 template <class T, Dim... sizes>
-constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {
+constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {  // NOLINT(*-noexcept-swap)
   static_assert(!std::is_const_v<T>, "swap: the views are read-only");
   if (a.dims() != b.dims())
     detail::raise(detail::refusal("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
@@ -335,7 +335,7 @@ constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes.
 
 /// Or std::swap would be the better match, and its temporary would be one more view of the same elements.
 template <class T, Dim... sizes>
-constexpr void swap(TensorView<T, sizes...>& a, TensorView<T, sizes...>& b) {
+constexpr void swap(TensorView<T, sizes...>& a, TensorView<T, sizes...>& b) {  // NOLINT(*-noexcept-swap)
   xshape::swap(std::as_const(a), std::as_const(b));
 }
 
