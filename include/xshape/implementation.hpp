@@ -4,6 +4,7 @@
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/make_engine.hpp"
 #include "xshape/exec/walk.hpp"
+#include "xshape/graph/lowering.hpp"
 #include "xshape/hlo/read_text.hpp"
 #include "xshape/kernels/at_once.hpp"
 #include "xshape/tensor/compute.hpp"
@@ -21,6 +22,10 @@ Result<void> run_call(const reference::Call& call) {
 }
 
 Result<DynShape> infer_instruction(const Site& site) { return detail::infer_instruction(site); }
+
+Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
+  return detail::record_primitive(recorder, instruction, closures);
+}
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
 

@@ -1222,7 +1222,7 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
   /// Whether every size is known, in every element of a tuple too.
-  constexpr bool is_static() const {
+  XSHAPE_NOINLINE constexpr bool is_static() const {
     for (const Dim dim : dims_)
       if (!dim.is_static()) return false;
     for (const DynShape& element : elements_)
@@ -1234,7 +1234,7 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr Span<const DynShape> elements() const { return {elements_.data(), elements_.size()}; }
 
   /// For a tuple: whether all its arrays have one.
-  constexpr bool has_layout() const {
+  XSHAPE_NOINLINE constexpr bool has_layout() const {
     for (const DynShape& element : elements_)
       if (!element.has_layout()) return false;
     return has_layout_;
@@ -1267,7 +1267,7 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
  private:
-  constexpr DynShape reset_layout(bool has_layout) const {
+  XSHAPE_NOINLINE constexpr DynShape reset_layout(bool has_layout) const {
     DynShape result(type_, dims_);
     result.has_layout_ = has_layout || !is_array();
     for (const DynShape& element : elements_) result.elements_.push_back(element.reset_layout(has_layout));
@@ -13723,6 +13723,7 @@ constexpr bool holds(Direction direction, Ordering ordering, const Number& a, co
 // With XSHAPE_SEPARATE, the parser, the planner and the kernels are compiled once: in the file that defines
 // XSHAPE_IMPLEMENTATION. Any other file sees only the declarations below.
 
+#include <cstdint>
 #include <string_view>
 
 #if defined(XSHAPE_IMPLEMENTATION) && !defined(XSHAPE_SEPARATE)
@@ -13751,6 +13752,9 @@ namespace detail {
 [[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
 #endif
 
+class Recorder;
+struct Closure;
+struct Instruction;
 struct Site;
 
 namespace reference {
@@ -13763,6 +13767,7 @@ namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
 unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
 Result<DynShape> infer_instruction(const Site& site);
+std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);
@@ -15547,7 +15552,7 @@ constexpr T scalar_as(Scalar value) {
 
 /// A function of its own, since g++ 12 copies a result that is declared in an inner block.
 template <class Target>
-constexpr Target gathered(const auto& view) {
+constexpr Target copy_of_small(const auto& view) {
   Target result{Blank{}};
   inlined::exchange(view, result.data());
   return result;
@@ -15565,7 +15570,7 @@ constexpr Target copy_as(const Source& source) {
     return copy_as<Target>(Tensor<T>::filled(scalar_as<T>(source)));
   } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
                        inlined::is_small<form_t<Target>>) {
-    return gathered<Target>(source.view());
+    return copy_of_small<Target>(source.view());
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -25964,7 +25969,7 @@ constexpr bool awaits_sizes(const Instruction& instruction) {
 
 namespace xshape::detail {
 
-constexpr bool has_unbounded_sizes(const DynShape& shape) {
+[[gnu::noinline]] constexpr bool has_unbounded_sizes(const DynShape& shape) {
   for (const DynShape& element : shape.elements())
     if (has_unbounded_sizes(element)) return true;
   return shape.dims().contains(dyn);
@@ -26049,7 +26054,7 @@ class Recorder final : public Counted {
   }
 
   /// Checks the instruction, and the shape that it declares, by HLO's rule.
-  [[gnu::noinline]] Id add(Instruction instruction) {
+  [[gnu::noinline, gnu::cold]] Id add(Instruction instruction) {
     if (!ok()) return no_id;
     if (const auto valid = validate(instruction.shape); !valid)
       return fail(error("{}: {}", instruction.opcode, valid.error()));
@@ -26067,8 +26072,8 @@ class Recorder final : public Counted {
   }
 
   /// For an instruction whose shape follows from its operands and attributes.
-  [[gnu::noinline]] Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {},
-                           const Dims& callees = {}) {
+  [[gnu::noinline, gnu::cold]] Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {},
+                                      const Dims& callees = {}) {
     Instruction instruction{opcode, {}, operands, attributes, callees};
     const auto inferred = infer(instruction, false);
     if (!inferred) return fail(inferred.error());
@@ -26080,7 +26085,7 @@ class Recorder final : public Counted {
     return add(Opcode::get_tuple_element, {tuple}, AttributeMap().set(Key::index, i));
   }
 
-  [[gnu::noinline]] Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
+  [[gnu::noinline, gnu::cold]] Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
     ++scopes_.back().parameter_count;
     Instruction instruction{.opcode = Opcode::parameter, .shape = shape, .number = number};
     instruction.name = name.empty() ? format("p{}", number) : name;
@@ -26114,7 +26119,7 @@ class Recorder final : public Counted {
   /// Starts a function inside the open one. Its own parameters must be added before anything else.
   [[gnu::noinline]] void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
 
-  [[gnu::noinline]] Closure close(Id root) {
+  [[gnu::noinline, gnu::cold]] Closure close(Id root) {
     Scope scope = detail::move(scopes_.back());
     scopes_.pop_back();
     if (!ok()) return {};
@@ -26127,7 +26132,7 @@ class Recorder final : public Counted {
   const ProgramShape& signature(const Closure& closure) const { return verifier_.signature(closure.function); }
 
   /// The function that holds `root`, finished as it stands, with that result.
-  [[gnu::noinline]] Result<Function> function_up_to(Node root) const {
+  [[gnu::noinline, gnu::cold]] Result<Function> function_up_to(Node root) const {
     if (!ok()) return status_.error();
     if (function_of(root) == nullptr) return error("a value is used after the end of the function that made it");
     Function function = *function_of(root);
@@ -26160,7 +26165,7 @@ class Recorder final : public Counted {
     return depth;
   }
 
-  Id capture(std::int64_t depth, Id outer) {
+  [[gnu::cold]] Id capture(std::int64_t depth, Id outer) {
     Scope& scope = scopes_[depth];
     const Instruction& value = scopes_[depth - 1].function.instructions[outer];
     if (value.opcode == Opcode::constant) return append(scope, value);
@@ -27680,6 +27685,38 @@ class Lowering {
   Recorder& recorder_;
 };
 
+/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
+inline Result<void> check_sizes_follow(const Instruction& instruction) {
+  const Sizes& dims = instruction.shape.dims();
+  std::int64_t unknowns = 0;
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::reshape ? unknowns > 1
+                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
+    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
+                 opcode, instruction.shape);
+  return {};
+}
+
+/// What an op object records. It takes the instruction apart.
+[[gnu::cold]] inline Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
+  if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+  const Sizes dims = instruction.shape.dims();
+  if (instruction.opcode == Opcode::iota) {
+    const Dims donors = detail::move(instruction.operands);  // They only lend their sizes.
+    const Dims placement = range(0, dims.size());
+    instruction.operands = {};
+    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
+    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
+                                      {&placement, 1});
+  }
+  if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
+    return Lowering(recorder).record(detail::move(instruction), closures);
+  return Lowering(recorder).stretch(instruction.operands[0], instruction.attributes.list(Key::dimensions), dims, {},
+                                    {});
+}
+
 }  // namespace xshape::detail
 
 // ============================================ xshape/graph/on_values.hpp =============================================
@@ -27721,20 +27758,6 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
   } else {
     return record_constant(recorder, cast<Unknown>(value));
   }
-}
-
-/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
-inline Result<void> check_sizes_follow(const Instruction& instruction) {
-  const Sizes& dims = instruction.shape.dims();
-  std::int64_t unknowns = 0;
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
-  const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::reshape ? unknowns > 1
-                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
-    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
-                 opcode, instruction.shape);
-  return {};
 }
 
 template <>
@@ -27825,33 +27848,16 @@ struct Backend<Use::traced> {
     if constexpr (primitive<Rule>) {
       Instruction instruction{Rule::opcode, *shape, ids};
       rule.describe(instruction.attributes, inputs.shapes);
-      return Rule::opcode == Opcode::iota ? record_iota(recorder, instruction)
-                                          : record_primitive(recorder, detail::move(instruction), closures);
+#ifdef XSHAPE_SEPARATE
+      return separate::record_primitive(recorder, instruction, closures);
+#else
+      return record_primitive(recorder, instruction, closures);
+#endif
     } else {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
         return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
       }(std::make_index_sequence<C::Inputs::count>{});
     }
-  }
-
-  [[gnu::cold]] static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
-    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
-    if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
-      return Lowering(recorder).record(detail::move(instruction), closures);
-    const Dims placement = instruction.attributes.list(Key::dimensions);
-    return Lowering(recorder).stretch(instruction.operands[0], placement, instruction.shape.dims(), {}, {});
-  }
-
-  /// The operand only lends its sizes.
-  [[gnu::cold]] static Id record_iota(Recorder& recorder, Instruction instruction) {
-    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
-    const Dims donors = instruction.operands;
-    const Sizes dims = instruction.shape.dims();
-    const Dims placement = range(0, dims.size());
-    instruction.operands = {};
-    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
-    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
-                                      {&placement, 1});
   }
 
   template <class C, std::size_t f>
@@ -34353,6 +34359,10 @@ Result<void> run_call(const reference::Call& call) {
 }
 
 Result<DynShape> infer_instruction(const Site& site) { return detail::infer_instruction(site); }
+
+Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
+  return detail::record_primitive(recorder, instruction, closures);
+}
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
 

@@ -2,6 +2,7 @@
 // XSHAPE_IMPLEMENTATION. Any other file sees only the declarations below.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #if defined(XSHAPE_IMPLEMENTATION) && !defined(XSHAPE_SEPARATE)
@@ -30,6 +31,9 @@ namespace detail {
 [[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
 #endif
 
+class Recorder;
+struct Closure;
+struct Instruction;
 struct Site;
 
 namespace reference {
@@ -42,6 +46,7 @@ namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
 unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
 Result<DynShape> infer_instruction(const Site& site);
+std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);

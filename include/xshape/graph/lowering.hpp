@@ -183,4 +183,36 @@ class Lowering {
   Recorder& recorder_;
 };
 
+/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
+inline Result<void> check_sizes_follow(const Instruction& instruction) {
+  const Sizes& dims = instruction.shape.dims();
+  std::int64_t unknowns = 0;
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::reshape ? unknowns > 1
+                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
+    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
+                 opcode, instruction.shape);
+  return {};
+}
+
+/// What an op object records. It takes the instruction apart.
+[[gnu::cold]] inline Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
+  if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+  const Sizes dims = instruction.shape.dims();
+  if (instruction.opcode == Opcode::iota) {
+    const Dims donors = detail::move(instruction.operands);  // They only lend their sizes.
+    const Dims placement = range(0, dims.size());
+    instruction.operands = {};
+    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
+    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
+                                      {&placement, 1});
+  }
+  if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
+    return Lowering(recorder).record(detail::move(instruction), closures);
+  return Lowering(recorder).stretch(instruction.operands[0], instruction.attributes.list(Key::dimensions), dims, {},
+                                    {});
+}
+
 }  // namespace xshape::detail

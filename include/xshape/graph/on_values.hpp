@@ -43,20 +43,6 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
   }
 }
 
-/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
-inline Result<void> check_sizes_follow(const Instruction& instruction) {
-  const Sizes& dims = instruction.shape.dims();
-  std::int64_t unknowns = 0;
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
-  const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::reshape ? unknowns > 1
-                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
-    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
-                 opcode, instruction.shape);
-  return {};
-}
-
 template <>
 struct Backend<Use::traced> {
   using Dynamic = DynValue;
@@ -145,33 +131,16 @@ struct Backend<Use::traced> {
     if constexpr (primitive<Rule>) {
       Instruction instruction{Rule::opcode, *shape, ids};
       rule.describe(instruction.attributes, inputs.shapes);
-      return Rule::opcode == Opcode::iota ? record_iota(recorder, instruction)
-                                          : record_primitive(recorder, detail::move(instruction), closures);
+#ifdef XSHAPE_SEPARATE
+      return separate::record_primitive(recorder, instruction, closures);
+#else
+      return record_primitive(recorder, instruction, closures);
+#endif
     } else {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
         return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
       }(std::make_index_sequence<C::Inputs::count>{});
     }
-  }
-
-  [[gnu::cold]] static Id record_primitive(Recorder& recorder, Instruction instruction, Span<const Closure> closures) {
-    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
-    if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
-      return Lowering(recorder).record(detail::move(instruction), closures);
-    const Dims placement = instruction.attributes.list(Key::dimensions);
-    return Lowering(recorder).stretch(instruction.operands[0], placement, instruction.shape.dims(), {}, {});
-  }
-
-  /// The operand only lends its sizes.
-  [[gnu::cold]] static Id record_iota(Recorder& recorder, Instruction instruction) {
-    if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
-    const Dims donors = instruction.operands;
-    const Sizes dims = instruction.shape.dims();
-    const Dims placement = range(0, dims.size());
-    instruction.operands = {};
-    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
-    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
-                                      {&placement, 1});
   }
 
   template <class C, std::size_t f>

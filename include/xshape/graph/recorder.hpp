@@ -8,7 +8,7 @@
 
 namespace xshape::detail {
 
-constexpr bool has_unbounded_sizes(const DynShape& shape) {
+[[gnu::noinline]] constexpr bool has_unbounded_sizes(const DynShape& shape) {
   for (const DynShape& element : shape.elements())
     if (has_unbounded_sizes(element)) return true;
   return shape.dims().contains(dyn);
@@ -93,7 +93,7 @@ class Recorder final : public Counted {
   }
 
   /// Checks the instruction, and the shape that it declares, by HLO's rule.
-  [[gnu::noinline]] Id add(Instruction instruction) {
+  [[gnu::noinline, gnu::cold]] Id add(Instruction instruction) {
     if (!ok()) return no_id;
     if (const auto valid = validate(instruction.shape); !valid)
       return fail(error("{}: {}", instruction.opcode, valid.error()));
@@ -111,8 +111,8 @@ class Recorder final : public Counted {
   }
 
   /// For an instruction whose shape follows from its operands and attributes.
-  [[gnu::noinline]] Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {},
-                           const Dims& callees = {}) {
+  [[gnu::noinline, gnu::cold]] Id add(Opcode opcode, const Dims& operands, const AttributeMap& attributes = {},
+                                      const Dims& callees = {}) {
     Instruction instruction{opcode, {}, operands, attributes, callees};
     const auto inferred = infer(instruction, false);
     if (!inferred) return fail(inferred.error());
@@ -124,7 +124,7 @@ class Recorder final : public Counted {
     return add(Opcode::get_tuple_element, {tuple}, AttributeMap().set(Key::index, i));
   }
 
-  [[gnu::noinline]] Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
+  [[gnu::noinline, gnu::cold]] Id parameter(std::int64_t number, const DynShape& shape, const Text& name = {}) {
     ++scopes_.back().parameter_count;
     Instruction instruction{.opcode = Opcode::parameter, .shape = shape, .number = number};
     instruction.name = name.empty() ? format("p{}", number) : name;
@@ -158,7 +158,7 @@ class Recorder final : public Counted {
   /// Starts a function inside the open one. Its own parameters must be added before anything else.
   [[gnu::noinline]] void open(const Text& name) { scopes_.push_back({next_scope_++, {name}}); }
 
-  [[gnu::noinline]] Closure close(Id root) {
+  [[gnu::noinline, gnu::cold]] Closure close(Id root) {
     Scope scope = detail::move(scopes_.back());
     scopes_.pop_back();
     if (!ok()) return {};
@@ -171,7 +171,7 @@ class Recorder final : public Counted {
   const ProgramShape& signature(const Closure& closure) const { return verifier_.signature(closure.function); }
 
   /// The function that holds `root`, finished as it stands, with that result.
-  [[gnu::noinline]] Result<Function> function_up_to(Node root) const {
+  [[gnu::noinline, gnu::cold]] Result<Function> function_up_to(Node root) const {
     if (!ok()) return status_.error();
     if (function_of(root) == nullptr) return error("a value is used after the end of the function that made it");
     Function function = *function_of(root);
@@ -204,7 +204,7 @@ class Recorder final : public Counted {
     return depth;
   }
 
-  Id capture(std::int64_t depth, Id outer) {
+  [[gnu::cold]] Id capture(std::int64_t depth, Id outer) {
     Scope& scope = scopes_[depth];
     const Instruction& value = scopes_[depth - 1].function.instructions[outer];
     if (value.opcode == Opcode::constant) return append(scope, value);

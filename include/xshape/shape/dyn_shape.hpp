@@ -65,7 +65,7 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
   /// Whether every size is known, in every element of a tuple too.
-  constexpr bool is_static() const {
+  XSHAPE_NOINLINE constexpr bool is_static() const {
     for (const Dim dim : dims_)
       if (!dim.is_static()) return false;
     for (const DynShape& element : elements_)
@@ -77,7 +77,7 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr Span<const DynShape> elements() const { return {elements_.data(), elements_.size()}; }
 
   /// For a tuple: whether all its arrays have one.
-  constexpr bool has_layout() const {
+  XSHAPE_NOINLINE constexpr bool has_layout() const {
     for (const DynShape& element : elements_)
       if (!element.has_layout()) return false;
     return has_layout_;
@@ -110,7 +110,7 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
  private:
-  constexpr DynShape reset_layout(bool has_layout) const {
+  XSHAPE_NOINLINE constexpr DynShape reset_layout(bool has_layout) const {
     DynShape result(type_, dims_);
     result.has_layout_ = has_layout || !is_array();
     for (const DynShape& element : elements_) result.elements_.push_back(element.reset_layout(has_layout));

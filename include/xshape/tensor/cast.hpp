@@ -128,7 +128,7 @@ constexpr T scalar_as(Scalar value) {
 
 /// A function of its own, since g++ 12 copies a result that is declared in an inner block.
 template <class Target>
-constexpr Target gathered(const auto& view) {
+constexpr Target copy_of_small(const auto& view) {
   Target result{Blank{}};
   inlined::exchange(view, result.data());
   return result;
@@ -146,7 +146,7 @@ constexpr Target copy_as(const Source& source) {
     return copy_as<Target>(Tensor<T>::filled(scalar_as<T>(source)));
   } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
                        inlined::is_small<form_t<Target>>) {
-    return gathered<Target>(source.view());
+    return copy_of_small<Target>(source.view());
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
