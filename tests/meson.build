@@ -17,7 +17,7 @@ endforeach
 foreach name, sources : suites
   tests_kernels = name == 'simd' or name.startswith('kernels')
   # These test what a file instantiates for itself, or evaluates when it is compiled.
-  is_header_only = tests_kernels or name in ['everyday', 'hlo', 'table', 'tensor']
+  is_header_only = tests_kernels or name in ['hlo', 'table', 'tensor']
   suite = executable(
     name + '_test',
     sources,

@@ -32,6 +32,8 @@ std::string from_hex(std::string_view hex) {
 std::string describe_shape(const Request& request) {
   const xs::DynShape shape =
       (request.from_proto ? xs::shape_from_proto(from_hex(request.subject)) : xs::parse_shape(request.subject)).value();
+  if (!request.names && xs::shape_from_proto(xs::to_proto(shape)).value() != shape)
+    throw std::runtime_error(std::string(xs::to_string(shape)) + " has a named size, which XLA has not; add --names");
   if (request.proto) return to_hex(xs::to_proto(shape));
   return request.no_layout ? xs::to_string(shape) : xs::to_string_with_layout(shape);
 }

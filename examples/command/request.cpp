@@ -6,8 +6,9 @@
 namespace command {
 
 const char* const usage = R"(usage:
-  xshape shape [--no-layout | --proto | --from-proto] [--] TEXT
+  xshape shape [--names] [--no-layout | --proto | --from-proto] [--] TEXT
       Print a shape as XLA does; without its layout; as a ShapeProto in hex; or from one.
+      --names admits named sizes such as f32[batch,2*n], which XLA has not.
   xshape check FILE
       Verify every instruction of an HLO module, and print its program shape.
   xshape print FILE [--dot]
@@ -50,9 +51,13 @@ bool set_flag(Request& request, const std::string& option) {
   const struct {
     std::string_view verb, option;
     bool& flag;
-  } flags[] = {{"shape", "--no-layout", request.no_layout},   {"shape", "--proto", request.proto},
-               {"shape", "--from-proto", request.from_proto}, {"print", "--dot", request.dot},
-               {"run", "--reference", request.reference},     {"bench", "--profile", request.profile}};
+  } flags[] = {{"shape", "--no-layout", request.no_layout},
+               {"shape", "--proto", request.proto},
+               {"shape", "--from-proto", request.from_proto},
+               {"print", "--dot", request.dot},
+               {"run", "--reference", request.reference},
+               {"bench", "--profile", request.profile},
+               {"shape", "--names", request.names}};
   for (const auto& each : flags)
     if (each.verb == request.verb && each.option == option) return each.flag = true;
   return false;

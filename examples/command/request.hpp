@@ -21,6 +21,7 @@ struct Request {
   std::vector<std::string> inputs;
 
   bool help = false;
+  bool names = false;
   bool no_layout = false;
   bool proto = false;
   bool from_proto = false;

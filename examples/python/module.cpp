@@ -1,6 +1,7 @@
 // The Python module `xshape`: shapes, a builder with a method for each opcode, and runs on NumPy arrays.
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ops.hpp"
@@ -10,15 +11,19 @@ namespace {
 
 using Integers = std::vector<std::int64_t>;
 
+/// A number, a name or a formula, or None for `?`.
+using Size = std::optional<std::variant<std::int64_t, std::string>>;
+
 xs::DynShape valid(xs::DynShape shape) {
   xs::validate(shape).value();
   return shape;
 }
 
-xs::DynShape make_shape(const py::object& dtype, const std::vector<std::optional<std::int64_t>>& dimensions,
+xs::DynShape make_shape(const py::object& dtype, const std::vector<Size>& dimensions,
                         const std::optional<Integers>& minor_to_major) {
   xs::Sizes sizes;
-  for (const auto& size : dimensions) sizes.push_back(size ? xs::Dim(*size) : xs::dyn);
+  for (const auto& size : dimensions)
+    sizes.push_back(size ? std::visit([](const auto& given) { return xs::Dim(given); }, *size) : xs::dyn);
   const xs::DynShape shape(element_type_of(py::dtype::from_args(dtype)), sizes);
   return valid(minor_to_major ? shape.with_layout({*minor_to_major}) : shape);
 }
@@ -31,8 +36,9 @@ py::tuple to_tuple(const Range& values) {
 }
 
 py::tuple dimensions_of(const xs::DynShape& shape) {
-  std::vector<std::optional<std::int64_t>> sizes;
-  for (const xs::Dim dim : shape.dims()) sizes.push_back(dim.is_unbounded() ? std::nullopt : std::optional(dim.size()));
+  std::vector<Size> sizes;
+  for (const xs::Dim& dim : shape.dims())
+    sizes.push_back(dim.is_named() ? Size(std::string(dim.name())) : dim == xs::dyn ? Size() : Size(dim.size()));
   return to_tuple(sizes);
 }
 
@@ -48,7 +54,8 @@ void add_shapes(py::module_& module) {
       .def(py::init(&make_shape), py::arg("dtype"), py::arg("dimensions"), py::arg("minor_to_major") = py::none())
       .def_static("tuple", [](const std::vector<Shape>& elements) { return valid(Shape::tuple(elements)); })
       .def_property_readonly("dtype", [](const Shape& shape) { return dtype_of(shape.element_type()); })
-      .def_property_readonly("dimensions", &dimensions_of, "None for a `?`; the bound of a bounded size.")
+      .def_property_readonly("dimensions", &dimensions_of,
+                             "None for a `?`, a str for a name, and a bound for a bounded size.")
       .def_property_readonly("minor_to_major",
                              [](const Shape& shape) { return to_tuple(shape.layout().minor_to_major); })
       .def_property_readonly("is_tuple", &Shape::is_tuple)
@@ -88,6 +95,13 @@ void add_running(py::module_& module) {
   py::class_<xs::Computation>(module, "Computation")
       .def_property_readonly("program_shape", &xs::Computation::program_shape)
       .def("to_hlo", [](const xs::Computation& self) { return xs::to_hlo(self).value(); })
+      .def("specialize",
+           [](const xs::Computation& self, const py::kwargs& sizes) {
+             std::vector<xs::Axis> axes;
+             for (const auto& [name, size] : sizes)
+               axes.push_back({xs::Dim(name.cast<std::string>()), size.cast<std::int64_t>()});
+             return xs::specialize(self, axes).value();
+           })
       .def("compile", [](const xs::Computation& self) { return xs::compile(self).value(); });
   module.def("parse_hlo", [](const std::string& text) { return xs::parse_hlo(text).value(); }, py::arg("text"));
 }

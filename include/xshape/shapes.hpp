@@ -26,6 +26,8 @@
 #include "xshape/ops/everyday/random.hpp"
 #include "xshape/ops/everyday/trees.hpp"
 #include "xshape/ops/everyday/scan.hpp"
+#include "xshape/ops/everyday/rearrange.hpp"
+#include "xshape/ops/match.hpp"
 // clang-format on
 
 #include "xshape/ops/algebra.hpp"
@@ -43,6 +45,7 @@
 #include "xshape/shape/storage.hpp"
 #include "xshape/shape/subshape.hpp"
 #include "xshape/typed/convert.hpp"
+#include "xshape/typed/offset.hpp"
 
 /// The names that are safe and handy to bring in with `using namespace`. Ops are left out: some are C functions too.
 namespace xshape::types {

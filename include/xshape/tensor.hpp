@@ -10,6 +10,7 @@
 #include "xshape/tensor/arguments.hpp"
 #include "xshape/tensor/assign.hpp"
 #include "xshape/tensor/compare.hpp"
+#include "xshape/tensor/laid_out.hpp"
 #include "xshape/tensor/make.hpp"
 #include "xshape/tensor/print.hpp"
 

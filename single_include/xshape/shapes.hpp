@@ -98,6 +98,29 @@ struct SourceLine {
 #include <type_traits>
 
 namespace xshape {
+namespace detail {
+
+/// Room for eight values.
+template <class T>
+struct Slots {
+  constexpr explicit Slots(bool /*may be unset*/ = false) {}
+
+  T of[8]{};
+};
+
+/// A large T that asks for it is set only in constant evaluation. At run time that would take longer than a shape rule.
+template <class T>
+  requires T::leaves_slots_unset
+struct Slots<T> {
+  constexpr Slots() : of{} {}
+  explicit Slots(bool /*may be unset*/) {}
+
+  union {
+    T of[8];
+  };
+};
+
+}  // namespace detail
 
 /// The members are public only so that a list can be a template argument.
 template <class T>
@@ -138,14 +161,14 @@ struct SmallVector {
 
   constexpr std::int64_t size() const { return count; }
   constexpr bool empty() const { return count == 0; }
-  constexpr T* data() { return heap_capacity != 0 ? heap : local; }
-  constexpr const T* data() const { return heap_capacity != 0 ? heap : local; }
+  constexpr T* data() { return heap_capacity != 0 ? heap : local.of; }
+  constexpr const T* data() const { return heap_capacity != 0 ? heap : local.of; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + count; }
   constexpr const T* end() const { return data() + count; }
-  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local[i]; }
-  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local[i]; }
+  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local.of[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local.of[i]; }
   constexpr T& back() { return (*this)[count - 1]; }
   constexpr const T& back() const { return (*this)[count - 1]; }
 
@@ -159,7 +182,7 @@ struct SmallVector {
 
   constexpr void push_back(T value) {
     if (count >= inline_capacity) reserve(count + 1);
-    (heap_capacity != 0 ? heap : local)[count++] = value;
+    (heap_capacity != 0 ? heap : local.of)[count++] = value;
   }
   constexpr void pop_back() { --count; }
   constexpr void clear() { count = 0; }
@@ -195,7 +218,7 @@ struct SmallVector {
     return i == lhs.count;
   }
 
-  T local[inline_capacity]{};
+  detail::Slots<T> local = std::is_constant_evaluated() ? detail::Slots<T>() : detail::Slots<T>(true);
   std::int64_t count = 0;
   std::int64_t heap_capacity = 0;  // 0 while the values are in `local`
   T* heap = nullptr;
@@ -215,8 +238,9 @@ struct SmallVector {
   XSHAPE_NOINLINE constexpr void copy(const SmallVector& other) {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
-    for (std::int64_t i = 0; i < count; ++i)
-      (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
+    T* const to = heap_capacity != 0 ? heap : local.of;
+    const T* const from = other.heap_capacity != 0 ? other.heap : other.local.of;
+    for (std::int64_t i = 0; i < other.count; ++i) to[i] = from[i];
   }
   XSHAPE_NOINLINE constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;
@@ -433,6 +457,9 @@ template <class String>
 concept standard_string = std::is_same_v<typename String::traits_type, std::char_traits<char>> &&
                           requires(const String& string) { string.c_str(); };
 
+/// For each other pair of argument types, the constructor would have the compiler work through the iterator concepts.
+constexpr std::string_view view_of(const char* first, std::size_t count) { return {first, count}; }
+
 }  // namespace detail
 
 class Text {
@@ -474,7 +501,9 @@ class Text {
       if (view().substr(i, part.size()) == part) return i;
     return npos;
   }
-  constexpr std::size_t find(char character, std::size_t from = 0) const { return find({&character, 1}, from); }
+  constexpr std::size_t find(char character, std::size_t from = 0) const {
+    return find(detail::view_of(&character, 1), from);
+  }
   constexpr std::size_t rfind(std::string_view part, std::size_t from = npos) const { return view().rfind(part, from); }
   /// Empty if `start` is past the end.
   constexpr Text substr(std::size_t start, std::size_t count = npos) const {
@@ -484,7 +513,7 @@ class Text {
   constexpr bool starts_with(std::string_view part) const { return view().starts_with(part); }
   constexpr bool ends_with(std::string_view part) const { return view().ends_with(part); }
 
-  constexpr Text& operator+=(char character) { return *this += std::string_view(&character, 1); }
+  constexpr Text& operator+=(char character) { return *this += detail::view_of(&character, 1); }
   constexpr Text& operator+=(std::string_view text) {
     if (text.empty()) return *this;
     const auto start = static_cast<std::int64_t>(size());
@@ -557,7 +586,7 @@ constexpr Writer& write_integer(Writer& out, bool negative, std::uint64_t magnit
     magnitude /= 10;
   } while (magnitude != 0);
   if (negative) digits[--start] = '-';
-  return out << std::string_view(digits + start, sizeof digits - start);
+  return out << view_of(digits + start, sizeof digits - start);
 }
 
 template <class Integer>
@@ -566,7 +595,7 @@ constexpr Writer& operator<<(Writer& out, Integer value) {
   if constexpr (std::is_same_v<Integer, bool>) {
     return out << (value ? "true" : "false");
   } else if constexpr (std::is_same_v<Integer, char>) {
-    return out << std::string_view(&value, 1);
+    return out << view_of(&value, 1);
   } else if constexpr (std::is_signed_v<Integer>) {
     const auto bits = static_cast<std::uint64_t>(std::int64_t{value});
     return write_integer(out, value < 0, value < 0 ? 0 - bits : bits);
@@ -728,6 +757,10 @@ struct NoMembers {};
 
 namespace xshape {
 
+namespace detail {
+struct InPlace {};
+}  // namespace detail
+
 template <class T>
 class Result;
 
@@ -763,6 +796,9 @@ class [[nodiscard]] Result
 
   constexpr Result(const T& value) : value_(value) {}
   constexpr Result(T&& value) : value_(detail::move(value)) {}
+  /// For the library's own use: the value is made where it stays.
+  template <class A, class B>
+  constexpr Result(detail::InPlace, const A& a, const B& b) : value_(a, b) {}
   XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }
@@ -795,111 +831,254 @@ class [[nodiscard]] Result
 
 }  // namespace xshape
 
-// =============================================== xshape/shape/dim.hpp ================================================
-// The size of one dimension: known, at most a bound, or unknown until run time.
-
-#include <cstdint>
-#include <iosfwd>
-#include <type_traits>
-
-namespace xshape {
-namespace detail {
-
-/// Not constexpr, so a compiler refuses the size and names this function.
-[[noreturn]] inline void a_size_cannot_be_negative(std::int64_t size) { raise(error("size {} is negative", size)); }
-
-}  // namespace detail
-
-struct Dim {
-  constexpr Dim() = default;
-
-  template <class Integer>
-    requires(std::is_integral_v<Integer> && !std::is_same_v<Integer, bool>)
-  constexpr Dim(Integer size) : code(static_cast<std::int64_t>(size)) {
-    if (code < 0) detail::a_size_cannot_be_negative(code);
-  }
-
-  constexpr bool is_static() const { return code >= 0; }
-  constexpr bool is_bounded() const { return code < -1; }
-  constexpr bool is_unbounded() const { return code == -1; }
-
-  /// The size, or the bound of a bounded one; -1 for `dyn`.
-  constexpr std::int64_t size() const { return code >= -1 ? code : code == INT64_MIN ? INT64_MAX : -2 - code; }
-
-  /// Whether an array whose dimension has this actual size fits.
-  constexpr bool admits(std::int64_t actual) const {
-    return actual >= 0 && (is_static() ? actual == code : is_unbounded() || actual <= size());
-  }
-
-  friend constexpr bool operator==(Dim lhs, Dim rhs) { return lhs.code == rhs.code; }
-  template <class Integer>
-    requires std::is_integral_v<Integer>
-  friend constexpr bool operator==(Dim lhs, Integer rhs) {
-    return lhs.is_static() && lhs.code == static_cast<std::int64_t>(rhs);
-  }
-
-  /// Public only so that a Dim can be a template argument: n for a known size, -1 for `?`, -2 - n for `<=n`.
-  std::int64_t code = 0;
-};
-
-/// A size that is unknown until run time: `?`.
-inline constexpr Dim dyn = [] {
-  Dim unknown;
-  unknown.code = -1;
-  return unknown;
-}();
-
-/// A run-time size of at most `bound`: `<=bound`. There is one code too few, so 2^63 - 2 loosens to 2^63 - 1.
-constexpr Dim bounded(std::int64_t bound) {
-  Dim result = bound;
-  result.code = bound == INT64_MAX ? INT64_MIN : -2 - bound;
-  return result;
-}
-
-/// The sizes of a shape.
-using Sizes = SmallVector<Dim>;
-
-namespace detail {
-
-constexpr Writer& operator<<(Writer& out, Dim dim) {
-  if (dim.is_unbounded()) return out << '?';
-  return out << (dim.is_bounded() ? "<=" : "") << dim.size();
-}
-
-}  // namespace detail
-
-template <class Traits>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Dim dim) {
-  return out << detail::format("{}", dim);
-}
-
-}  // namespace xshape
-
-// ============================================ xshape/shape/dyn_layout.hpp ============================================
-// How an array lies in memory, as a run-time value.
+// ============================================== xshape/core/checked.hpp ==============================================
+// Integer arithmetic that remembers an overflow, so that a formula is written once and tested once, at its end.
 
 #include <cstdint>
 
-namespace xshape {
+namespace xshape::detail {
 
-/// The `*` of a tile, which merges its dimension into the next.
-inline constexpr std::int64_t combine = INT64_MIN;
+struct Checked {
+  constexpr Checked(std::int64_t start = 0) : value(start) {}
 
-struct DynLayout {
-  Dims minor_to_major{};
-  Vector<Dims> tiles{};
-  std::int64_t element_bits = 0;  // 0: the element type's own, in whole bytes
-  std::int64_t memory_space = 0;
-  std::int64_t tail_padding = 1;  // the count of slots is rounded up to a multiple of this
+  friend constexpr Checked operator+(Checked lhs, Checked rhs) {
+    Checked sum;
+    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
+    return sum;
+  }
+  friend constexpr Checked operator-(Checked lhs, Checked rhs) {
+    Checked rest;
+    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
+    return rest;
+  }
+  friend constexpr Checked operator*(Checked lhs, Checked rhs) {
+    Checked all;
+    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
+    return all;
+  }
+  constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
+  constexpr Checked& operator*=(Checked other) { return *this = *this * other; }
 
-  static constexpr DynLayout row_major(std::int64_t rank) {
-    DynLayout layout;
-    for (std::int64_t i = rank - 1; i >= 0; --i) layout.minor_to_major.push_back(i);
-    return layout;
+  std::int64_t value;
+  bool overflowed = false;
+};
+
+constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
+constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
+
+/// For n >= 0 and divisor > 0. Never overflows.
+constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
+  return n / divisor + (n % divisor != 0 ? 1 : 0);
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/shape/formula.hpp ==============================================
+// The arithmetic of named sizes: polynomials in names, with integer coefficients.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+/// A coefficient times some names.
+struct Term {
+  static constexpr bool leaves_slots_unset = true;
+
+  /// Where the name that starts at `start` ends.
+  constexpr std::size_t end_of(std::size_t start) const {
+    while (letters[start] != '*') ++start;
+    return start;
+  }
+  constexpr std::string_view name_at(std::size_t start) const { return {letters + start, end_of(start) - start}; }
+
+  /// False if there is no room.
+  constexpr bool multiply(std::string_view name) {
+    const std::size_t width = name.size() + 1;
+    if (length + width > sizeof letters) return false;
+    std::size_t place = 0;
+    while (place < length && name_at(place) < name) place = end_of(place) + 1;
+    for (std::size_t i = length; i > place; --i) letters[i - 1 + width] = letters[i - 1];
+    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : '*';
+    length += width;
+    ++degree;
+    return true;
   }
 
-  friend constexpr bool operator==(const DynLayout&, const DynLayout&) = default;
+  /// False if the name is not among its own.
+  constexpr bool divide(std::string_view name) {
+    std::size_t place = 0;
+    while (place < length && name_at(place) != name) place = end_of(place) + 1;
+    if (place == length) return false;
+    for (length -= name.size() + 1; place < length; ++place) letters[place] = letters[place + name.size() + 1];
+    --degree;
+    return true;
+  }
+
+  /// Negative if this term is written before the other: by falling degree, and then alphabetically.
+  constexpr int compare(const Term& other) const {
+    if (degree != other.degree) return other.degree - degree;
+    return std::string_view(letters, length).compare({other.letters, other.length});
+  }
+
+  std::int64_t coefficient = 0;
+  int degree = 0;
+  std::size_t length = 0;
+  char letters[96]{};  // the names in alphabetical order, each followed by *
 };
+
+/// What cannot be held, an inexact quotient included, is unknown, and so is all that follows from it.
+class Formula {
+ public:
+  constexpr Formula(std::int64_t number = 0) { add({number}); }
+
+  static constexpr Formula unknown() {
+    Formula result;
+    result.is_known_ = false;
+    return result;
+  }
+
+  static constexpr Formula named(std::string_view name) {
+    Term term{1};
+    return term.multiply(name) ? Formula(term) : unknown();
+  }
+
+  constexpr bool is_known() const { return is_known_; }
+  constexpr bool is_number() const { return is_known_ && (terms_.empty() || terms_[0].degree == 0); }
+  constexpr bool is_zero() const { return is_known_ && terms_.empty(); }
+  /// Its value when every name is 0.
+  constexpr std::int64_t constant() const {
+    return terms_.empty() || terms_.back().degree != 0 ? 0 : terms_.back().coefficient;
+  }
+  /// Whether no values of the names make it positive, and some make it negative.
+  constexpr bool is_negative() const {
+    for (const Term& term : terms_)
+      if (term.coefficient > 0) return false;
+    return is_known_ && !terms_.empty();
+  }
+  constexpr const SmallVector<Term>& terms() const { return terms_; }
+
+  friend constexpr Formula operator+(Formula lhs, const Formula& rhs) {
+    lhs.add_product({1}, rhs);
+    return lhs;
+  }
+  friend constexpr Formula operator-(Formula lhs, const Formula& rhs) {
+    lhs.add_product({-1}, rhs);
+    return lhs;
+  }
+  friend constexpr Formula operator*(const Formula& lhs, const Formula& rhs) {
+    Formula product;
+    product.is_known_ = lhs.is_known_ && rhs.is_known_;
+    for (const Term& term : lhs.terms_) product.add_product(term, rhs);
+    return product;
+  }
+
+  /// Long division, which takes the first term away until none is left.
+  friend constexpr Formula operator/(Formula rest, const Formula& divisor) {
+    if (!divisor.is_known_ || divisor.terms_.empty()) return unknown();
+    const Term& lead = divisor.terms_[0];
+    Formula quotient;
+    while (rest.is_known_ && quotient.is_known_ && !rest.terms_.empty()) {
+      Term term = rest.terms_[0];
+      bool divides = term.coefficient % lead.coefficient == 0;
+      for (std::size_t i = 0; divides && i < lead.length; i = lead.end_of(i) + 1)
+        divides = term.divide(lead.name_at(i));
+      if (!divides) return unknown();
+      term.coefficient /= lead.coefficient;
+      quotient.add(term);
+      term.coefficient = -term.coefficient;
+      rest.add_product(term, divisor);
+    }
+    quotient.is_known_ = quotient.is_known_ && rest.is_known_;
+    return quotient;
+  }
+
+  /// The quotient rounded down, which is a formula if all but the constant divides. `divisor` is positive.
+  constexpr Formula floor_divided(std::int64_t divisor) const {
+    const std::int64_t remainder = constant() % divisor;
+    return (*this - (remainder < 0 ? remainder + divisor : remainder)) / divisor;
+  }
+
+  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
+  constexpr Formula given(Formula zero) const {
+    if (const Formula monic = zero / zero.terms_[0].coefficient; monic.is_known_) zero = monic;
+    Formula rest = *this;
+    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i)
+      if (const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]); times.is_known_) {
+        rest = rest - times * zero;
+        --i;
+      }
+    return rest;
+  }
+
+  /// The one spelling, with the terms that are taken away last: 2*a*b+c-1.
+  friend constexpr Writer& operator<<(Writer& out, const Formula& formula) {
+    const char* plus = "";
+    for (const bool adds : {true, false}) {
+      for (const Term& term : formula.terms_) {
+        if ((term.coefficient > 0) != adds) continue;
+        const std::int64_t count = adds ? term.coefficient : -term.coefficient;
+        out << (adds ? plus : "-");
+        if (count != 1 || term.degree == 0) out << count << (term.degree == 0 ? "" : "*");
+        if (term.degree != 0) out << std::string_view(term.letters, term.length - 1);
+        plus = "+";
+      }
+    }
+    return formula.terms_.empty() ? out << '0' : out;
+  }
+
+ private:
+  static constexpr std::int64_t most_terms = 32;
+
+  constexpr explicit Formula(const Term& term) { add(term); }
+
+  constexpr void add(const Term& term) {
+    if (term.coefficient == 0 || !is_known_) return;
+    std::int64_t place = 0;
+    while (place < terms_.size() && terms_[place].compare(term) < 0) ++place;
+    const bool is_new = place == terms_.size() || terms_[place].compare(term) != 0;
+    const Checked sum = Checked(is_new ? 0 : terms_[place].coefficient) + term.coefficient;
+    if (is_new) terms_.insert(place, term);
+    terms_[place].coefficient = sum.value;
+    is_known_ = !sum.overflowed && sum.value != INT64_MIN && terms_.size() <= most_terms;
+    if (sum.value == 0) terms_.erase(place);
+  }
+
+  constexpr void add_product(const Term& factor, const Formula& other) {
+    is_known_ = is_known_ && other.is_known_;
+    for (Term term : other.terms_) {
+      if (multiply_overflows(term.coefficient, factor.coefficient, term.coefficient)) is_known_ = false;
+      for (std::size_t i = 0; i < factor.length; i = factor.end_of(i) + 1)
+        if (!term.multiply(factor.name_at(i))) is_known_ = false;
+      add(term);
+    }
+  }
+
+  SmallVector<Term> terms_;  // in the order of Term::compare, and none is 0
+  bool is_known_ = true;
+};
+
+}  // namespace xshape::detail
+
+// ============================================== xshape/shape/limits.hpp ==============================================
+// The largest shapes that are valid. The limits keep recursion shallow and memory small whatever the input.
+
+#include <cstdint>
+
+namespace xshape {
+
+inline constexpr std::int64_t max_rank = 64;
+
+/// `f32[]` has depth 0 and `(f32[])` depth 1.
+inline constexpr std::int64_t max_tuple_depth = 64;
+
+/// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
+inline constexpr std::int64_t max_tuple_elements = 65536;
+
+/// The characters of a named size in its one spelling, and how deep the parentheses of its text nest.
+inline constexpr std::int64_t max_formula_length = 31;
+inline constexpr std::int64_t max_formula_depth = 16;
 
 }  // namespace xshape
 
@@ -1032,6 +1211,299 @@ class Scanner {
 };
 
 }  // namespace xshape::detail
+
+// =========================================== xshape/shape/read_formula.hpp ===========================================
+// Reads a named size.
+//
+//   sum     = product {("+" | "-") product}
+//   product = factor {("*" | "/") factor}
+//   factor  = name | number | "(" sum ")"
+//   name    = (letter | "_") {letter | digit | "_"}
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+constexpr bool is_one_name(std::string_view text) {
+  Scanner in(text);
+  return is_letter(in.peek_raw()) && in.word().size() == text.size();
+}
+
+/// The first fault stays in `failure`, and the scanner stays at it.
+struct FormulaReader {
+  Scanner& in;
+  const char* failure = nullptr;
+  bool has_names = false;
+
+  constexpr Formula sum(std::int64_t depth = 0) {
+    Formula result = product(depth);
+    while (failure == nullptr && (in.peek() == '+' || in.peek() == '-')) {
+      const std::int64_t sign = in.peek() == '+' ? 1 : -1;
+      in.advance();
+      result = result + product(depth) * sign;
+    }
+    return result;
+  }
+
+  constexpr Formula product(std::int64_t depth) {
+    Formula result = factor(depth);
+    while (failure == nullptr && (in.peek() == '*' || in.peek() == '/')) {
+      const bool divides = in.peek() == '/';
+      in.advance();
+      const Formula next = factor(depth);
+      const bool were_known = result.is_known() && next.is_known();
+      if (divides) result = result / next;
+      if (!divides) result = result * next;
+      if (divides && were_known && !result.is_known()) fail("a division in a size must be exact");
+    }
+    return result;
+  }
+
+  constexpr Formula factor(std::int64_t depth) {
+    if (in.accept('(')) {
+      if (depth == max_formula_depth) return fail("the parentheses of a size nest too deep");
+      Formula inner = sum(depth + 1);
+      if (failure == nullptr && !in.accept(')')) fail("expected ) in the size");
+      return inner;
+    }
+    if (is_letter(in.peek())) {
+      has_names = true;
+      return Formula::named(in.word());
+    }
+    std::int64_t number = 0;
+    if (!is_digit(in.peek())) return fail("expected a name, a number or ( in the size");
+    if (!in.integer(number)) return fail("this number does not fit in 64 bits");
+    return number;
+  }
+
+  constexpr Formula fail(const char* why) {
+    if (failure == nullptr) failure = why;
+    return Formula::unknown();
+  }
+};
+
+}  // namespace xshape::detail
+
+// =============================================== xshape/shape/dim.hpp ================================================
+// The size of one dimension: known, at most a bound, named, or unknown until run time.
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <string_view>
+#include <type_traits>
+
+namespace xshape {
+namespace detail {
+
+// These are not constexpr, so a compiler refuses the size and names the function.
+[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) { raise(error("size {} is negative", size)); }
+[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_31_characters(std::string_view text,
+                                                                                     const char* why) {
+  raise(error("size {}: {}", text.substr(0, 60), why));
+}
+
+}  // namespace detail
+
+struct Dim {
+ private:
+  // First, since clang instantiates no template in constant evaluation that was used before its body was read.
+#if defined(__clang__)
+  /// clang shows the array as a string only if it was initialised with just its letters and one 0.
+  template <class... Letters>
+  constexpr Dim(std::nullptr_t, Letters... letters) : code(-1), spelling{letters...} {}
+  template <class... Letters>
+  static constexpr Dim spelled(std::string_view text, Letters... letters) {
+    if constexpr (sizeof...(letters) < max_formula_length)
+      if (sizeof...(letters) < text.size()) return spelled(text, letters..., text[sizeof...(letters)]);
+    return {nullptr, letters..., '\0'};
+  }
+#else
+  static constexpr Dim spelled(std::string_view text) {
+    Dim result;
+    result.code = -1;
+    for (std::size_t i = 0; i < text.size(); ++i) result.spelling[i] = text[i];
+    return result;
+  }
+#endif
+
+ public:
+  constexpr Dim() = default;
+
+  template <class Integer>
+    requires(std::is_integral_v<Integer> && !std::is_same_v<Integer, bool>)
+  constexpr Dim(Integer size) : code(static_cast<std::int64_t>(size)) {
+    if (code < 0) detail::a_size_cannot_be_negative(code);
+  }
+
+  /// A name, or a formula in names such as "2*past+1". Throws if the text is neither.
+  constexpr Dim(const char* text) : Dim(std::string_view(text)) {}
+  constexpr explicit Dim(std::string_view text) {
+    if (detail::is_one_name(text) && text.size() <= max_formula_length) {
+      *this = spelled(text);
+      return;
+    }
+    detail::Scanner in(text);
+    detail::FormulaReader reader{in};
+    read(reader);
+    if (!in.at_end()) reader.fail("expected + - * or /");
+    if (reader.failure != nullptr)
+      detail::a_named_size_is_a_formula_in_names_of_at_most_31_characters(text, reader.failure);
+  }
+
+  constexpr bool is_static() const { return code >= 0; }
+  constexpr bool is_bounded() const { return code < -1; }
+  /// True of a named size too.
+  constexpr bool is_unbounded() const { return code == -1; }
+  constexpr bool is_named() const { return code == -1 && spelling[0] != '\0'; }
+
+  /// The size, or the bound of a bounded one; -1 for `dyn` and for a named one.
+  constexpr std::int64_t size() const { return code >= -1 ? code : code == INT64_MIN ? INT64_MAX : -2 - code; }
+
+  /// The name or the formula in its one spelling; empty for any other size.
+  constexpr std::string_view name() const { return spelling; }
+
+  /// Whether an array whose dimension has this actual size fits.
+  constexpr bool admits(std::int64_t actual) const {
+    return actual >= 0 && (is_static() ? actual == code : is_unbounded() || actual <= size());
+  }
+
+  friend constexpr bool operator==(const Dim& lhs, const Dim& rhs) {
+    if (lhs.code != -1 || rhs.code != -1) return lhs.code == rhs.code;
+    std::size_t i = 0;
+    while (lhs.spelling[i] != '\0' && lhs.spelling[i] == rhs.spelling[i]) ++i;
+    return lhs.spelling[i] == rhs.spelling[i];
+  }
+  template <class Integer>
+    requires std::is_integral_v<Integer>
+  friend constexpr bool operator==(const Dim& lhs, Integer rhs) {
+    return lhs.code >= 0 && lhs.code == static_cast<std::int64_t>(rhs);
+  }
+
+  /// With `dyn` these give `dyn`. So does an inexact division, a bounded operand, or a result too long to hold; but
+  /// no Shape or Tensor takes such a result, so that it cannot pass for a size that is checked.
+  friend constexpr Dim operator+(const Dim& a, const Dim& b) { return written(a.formula() + b.formula(), a, b); }
+  friend constexpr Dim operator-(const Dim& a, const Dim& b) { return written(a.formula() - b.formula(), a, b); }
+  friend constexpr Dim operator*(const Dim& a, const Dim& b) { return written(a.formula() * b.formula(), a, b); }
+  friend constexpr Dim operator/(const Dim& a, const Dim& b) { return written(a.formula() / b.formula(), a, b); }
+
+  // The rest is for the library's own use. The data is public only so that a Dim can be a template argument.
+
+  static constexpr bool leaves_slots_unset = true;
+
+  constexpr detail::Formula formula() const {
+    if (is_static()) return code;
+    if (!is_named()) return detail::Formula::unknown();
+    detail::Scanner in(name());
+    return detail::FormulaReader{in}.sum();
+  }
+
+  /// `dyn` if no Dim can hold it.
+  static constexpr Dim of(const detail::Formula& formula) {
+    if (!formula.is_known() || formula.is_negative()) return spelled("");
+    if (formula.is_number()) return formula.constant();
+    detail::Writer out;
+    return spelled((out << formula).text.size() <= max_formula_length ? out.text.view() : "");
+  }
+
+  /// Becomes the formula that comes next, unless the reader fails.
+  constexpr void read(detail::FormulaReader& reader) {
+    const detail::Formula formula = reader.sum();
+    if (formula.is_negative()) reader.fail("a size cannot be negative");
+    *this = of(formula);
+    if (!is_static() && !is_named()) reader.fail("a named size has at most 31 characters when it is multiplied out");
+  }
+
+  /// Whether it is a `dyn` that an operator gave in place of a formula.
+  constexpr bool has_decayed() const { return code == -1 && spelling[0] == '\0' && spelling[1] != '\0'; }
+
+  std::int64_t code = 0;                    // n for a known size, -1 for `?` and for a name, -2 - n for `<=n`
+  char spelling[max_formula_length + 1]{};  // as text, so that compilers and debuggers show it
+
+ private:
+  static constexpr Dim written(const detail::Formula& formula, const Dim& a, const Dim& b) {
+    if (formula.is_negative()) detail::a_size_cannot_be_negative(formula);
+    const auto is_plain_dyn = [](const Dim& dim) { return dim.code == -1 && !dim.is_named() && !dim.has_decayed(); };
+    Dim result = of(formula);
+    if (is_plain_dyn(result) && !is_plain_dyn(a) && !is_plain_dyn(b)) result.spelling[1] = '!';
+    return result;
+  }
+};
+
+/// A size that is unknown until run time: `?`.
+inline constexpr Dim dyn = [] {
+  Dim unknown;
+  unknown.code = -1;
+  return unknown;
+}();
+
+/// A run-time size of at most `bound`: `<=bound`. There is one code too few, so 2^63 - 2 loosens to 2^63 - 1.
+constexpr Dim bounded(std::int64_t bound) {
+  Dim result = bound;
+  result.code = bound == INT64_MAX ? INT64_MIN : -2 - bound;
+  return result;
+}
+
+/// A name with the size that it is to have.
+struct Axis {
+  Dim name;
+  Dim size;
+};
+
+/// The sizes of a shape.
+using Sizes = SmallVector<Dim>;
+
+namespace detail {
+
+/// Whether one is `dyn` or named.
+XSHAPE_NOINLINE constexpr bool has_unbounded(const Sizes& sizes) {
+  for (const Dim& size : sizes)
+    if (size.is_unbounded()) return true;
+  return false;
+}
+
+constexpr Writer& operator<<(Writer& out, const Dim& dim) {
+  if (dim.is_unbounded()) return out << (dim.is_named() ? dim.spelling : "?");
+  return out << (dim.is_bounded() ? "<=" : "") << dim.size();
+}
+
+}  // namespace detail
+
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Dim dim) {
+  return out << detail::format("{}", dim);
+}
+
+}  // namespace xshape
+
+// ============================================ xshape/shape/dyn_layout.hpp ============================================
+// How an array lies in memory, as a run-time value.
+
+#include <cstdint>
+
+namespace xshape {
+
+/// The `*` of a tile, which merges its dimension into the next.
+inline constexpr std::int64_t combine = INT64_MIN;
+
+struct DynLayout {
+  Dims minor_to_major{};
+  Vector<Dims> tiles{};
+  std::int64_t element_bits = 0;  // 0: the element type's own, in whole bytes
+  std::int64_t memory_space = 0;
+  std::int64_t tail_padding = 1;  // the count of slots is rounded up to a multiple of this
+
+  static constexpr DynLayout row_major(std::int64_t rank) {
+    DynLayout layout;
+    for (std::int64_t i = rank - 1; i >= 0; --i) layout.minor_to_major.push_back(i);
+    return layout;
+  }
+
+  friend constexpr bool operator==(const DynLayout&, const DynLayout&) = default;
+};
+
+}  // namespace xshape
 
 // =========================================== xshape/shape/element_type.hpp ===========================================
 // XLA's element types, and what is known of each.
@@ -1307,7 +1779,8 @@ namespace xshape::detail {
 class Quoted {
  public:
   constexpr Quoted(std::int64_t number) : kind_(Kind::number), number_(number) {}
-  constexpr Quoted(Dim dim) : kind_(Kind::dim), dim_(dim) {}
+  constexpr Quoted(const Dim& dim) : kind_(Kind::dim), dim_(&dim) {}
+  constexpr Quoted(const Formula& formula) : kind_(Kind::formula), formula_(&formula) {}
   constexpr Quoted(const char* words) : kind_(Kind::words), words_(words) {}
   constexpr Quoted(ElementType type) : Quoted(info(type).name) {}
   constexpr Quoted(const Text& text) : kind_(Kind::text), text_(&text) {}
@@ -1317,7 +1790,8 @@ class Quoted {
   constexpr Writer& write(Writer& out) const {
     switch (kind_) {
       case Kind::number: return out << number_;
-      case Kind::dim: return out << dim_;
+      case Kind::dim: return out << *dim_;
+      case Kind::formula: return out << *formula_;
       case Kind::words: return out << words_;
       case Kind::text: return out << *text_;
       case Kind::list: return out << *list_;
@@ -1327,12 +1801,13 @@ class Quoted {
   }
 
  private:
-  enum class Kind : std::uint8_t { number, dim, words, text, list, shape };
+  enum class Kind : std::uint8_t { number, dim, formula, words, text, list, shape };
 
   Kind kind_;
   union {
     std::int64_t number_;
-    Dim dim_;
+    const Dim* dim_;
+    const Formula* formula_;
     const char* words_;
     const Text* text_;
     const Dims* list_;
@@ -1445,48 +1920,6 @@ constexpr std::int64_t leaf_count(const DynShape& shape) {
 
 }  // namespace xshape
 
-// ============================================== xshape/core/checked.hpp ==============================================
-// Integer arithmetic that remembers an overflow, so that a formula is written once and tested once, at its end.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-struct Checked {
-  constexpr Checked(std::int64_t start = 0) : value(start) {}
-
-  friend constexpr Checked operator+(Checked lhs, Checked rhs) {
-    Checked sum;
-    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
-    return sum;
-  }
-  friend constexpr Checked operator-(Checked lhs, Checked rhs) {
-    Checked rest;
-    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
-    return rest;
-  }
-  friend constexpr Checked operator*(Checked lhs, Checked rhs) {
-    Checked all;
-    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
-    return all;
-  }
-  constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
-  constexpr Checked& operator*=(Checked other) { return *this = *this * other; }
-
-  std::int64_t value;
-  bool overflowed = false;
-};
-
-constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
-constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
-
-/// For n >= 0 and divisor > 0. Never overflows.
-constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
-  return n / divisor + (n % divisor != 0 ? 1 : 0);
-}
-
-}  // namespace xshape::detail
-
 // =============================================== xshape/core/dims.hpp ================================================
 // Arithmetic on lists of dimension numbers.
 
@@ -1563,23 +1996,6 @@ constexpr bool advance(Dims& index, const Dims& sizes) {
 
 }  // namespace xshape::detail
 
-// ============================================== xshape/shape/limits.hpp ==============================================
-// The largest shapes that are valid. The limits keep recursion shallow and memory small whatever the input.
-
-#include <cstdint>
-
-namespace xshape {
-
-inline constexpr std::int64_t max_rank = 64;
-
-/// `f32[]` has depth 0 and `(f32[])` depth 1.
-inline constexpr std::int64_t max_tuple_depth = 64;
-
-/// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
-inline constexpr std::int64_t max_tuple_elements = 65536;
-
-}  // namespace xshape
-
 // ============================================= xshape/shape/validate.hpp =============================================
 // What makes a shape valid, and how large a valid one is.
 
@@ -1590,9 +2006,8 @@ namespace detail {
 
 /// Whether an array keeps to the rank limit and its bytes can be counted in 64 bits. Sizes of 0 and `?` count as 1, so
 /// that no product of some of the sizes overflows either.
-constexpr bool is_within_limits(const DynShape& array) {
-  const Sizes& dims = array.dims();
-  std::int64_t bytes = (info(array.element_type()).bits + 7) / 8;
+constexpr bool is_within_limits(ElementType type, const Sizes& dims) {
+  std::int64_t bytes = (info(type).bits + 7) / 8;
   const Dim* each = dims.data();
   for (std::int64_t i = 0; i < dims.count; ++i) {
     const std::int64_t size = each[i].code >= 0 ? each[i].code : each[i].size();
@@ -1600,6 +2015,7 @@ constexpr bool is_within_limits(const DynShape& array) {
   }
   return dims.count <= max_rank;
 }
+constexpr bool is_within_limits(const DynShape& array) { return is_within_limits(array.element_type(), array.dims()); }
 
 /// Why `is_within_limits` is false.
 constexpr Error beyond_limits(const DynShape& array) {
@@ -1634,6 +2050,8 @@ constexpr Result<void> validate_layout(const DynShape& array, const DynLayout& l
 constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, std::int64_t& elements) {
   if (shape.is_array()) {
     if (!is_within_limits(shape)) return beyond_limits(shape);
+    for (const Dim& size : shape.dims())
+      if (size.has_decayed()) return refusal("a size of {} is a formula that is inexact or too long to hold", {shape});
     if (shape.has_default_layout() || !shape.has_layout()) return {};
     return validate_layout(shape, shape.layout());
   }
@@ -1652,7 +2070,7 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
 constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
   Checked total = !shape.is_array() ? 0 : in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
-  if (shape.dims().contains(dyn)) return -1;
+  if (has_unbounded(shape.dims())) return -1;
   for (const Dim dim : shape.dims()) total *= dim.size();
   for (const DynShape& element : shape.elements()) {
     const std::int64_t part = total_size(element, in_bytes);
@@ -1932,6 +2350,8 @@ using nth_t = typename Nth<i, Types...>::Type;
 template <class T, Dim... sizes>
 struct Shape : detail::indexable::Members<Shape<T, sizes...>> {
   static_assert(element<T>, "the first argument of Shape must be an element type, such as f32, s32 or pred");
+  static_assert(!(sizes.has_decayed() || ...),
+                "a size is a formula that is inexact or too long to hold; write xs::dyn if that is meant");
 
   using value_type = T;
 
@@ -2182,6 +2602,168 @@ struct WithoutDimension {
 
 }  // namespace xshape::detail
 
+// ============================================= xshape/shape/bindings.hpp =============================================
+// The values that names take in one call, learnt from the sizes that its arguments have.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+/// Whether it has a named size, at any depth.
+XSHAPE_NOINLINE constexpr bool has_names(const DynShape& shape) {
+  for (const Dim& size : shape.dims())
+    if (size.is_named()) return true;
+  for (const DynShape& element : shape.elements())
+    if (has_names(element)) return true;
+  return false;
+}
+
+/// A value is a number, or while the compiler checks a signature, a formula in the arguments' own names.
+class Bindings {
+ public:
+  /// The places that are no argument's: the result, and a shape that stands alone.
+  static constexpr std::int64_t in_result = -1;
+  static constexpr std::int64_t alone = -2;
+
+  /// Errors call the arguments by `role`.
+  constexpr explicit Bindings(const char* role = "operand") : role_(role) {}
+
+  /// Argument number `place` was declared with the first shape, and has the second.
+  constexpr Result<void> learn(const DynShape& declared, const DynShape& actual, std::int64_t place) {
+    for (std::int64_t i = 0; i < declared.rank() && i < actual.rank(); ++i)
+      if (declared.dims()[i].is_named())
+        if (auto agrees = learn(declared.dims()[i], actual.dims()[i], place); !agrees) return agrees;
+    for (std::int64_t i = 0; i < declared.elements().size() && i < actual.elements().size(); ++i)
+      if (auto agrees = learn(declared.elements()[i], actual.elements()[i], place); !agrees) return agrees;
+    return {};
+  }
+
+  /// `dyn` and a bounded value tell nothing.
+  constexpr Result<void> learn(const Dim& size, const Dim& value, std::int64_t place) {
+    if (!value.is_static() && !value.is_named()) return {};
+    if (const std::int64_t i = sizes_.index_of(size); i >= 0) {
+      if (values_[i] == value) return {};
+      if (place == places_[i]) return refusal("{} is both {} and {}{}", {size, values_[i], value, where(place)});
+      return refusal("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
+    }
+    sizes_.push_back(size);
+    values_.push_back(value);
+    places_.push_back(place);
+    for (std::int64_t i = 0; i < sizes_.size(); ++i)
+      if (!is_one_name(sizes_[i].name()))
+        if (auto holds = solve(i); !holds) return holds;
+    return {};
+  }
+
+  /// `dyn` for a named size that does not follow from what was learnt. Any other size stays as it is.
+  constexpr Dim value_of(const Dim& size) const {
+    if (!size.is_named()) return size;
+    if (const std::int64_t i = sizes_.index_of(size); i >= 0) return values_[i];
+    const Line line = line_of(size, sizes_.size());
+    return line.unknown == dyn ? Dim::of(line.offset) : dyn;
+  }
+
+  constexpr Sizes value_of(Sizes sizes) const {
+    for (Dim& size : sizes) size = value_of(size);
+    return sizes;
+  }
+
+  constexpr DynShape value_of(const DynShape& shape) const {
+    if (!has_names(shape)) return shape;
+    if (!shape.has_layout() && shape.is_array()) return shape.with_dims(value_of(shape.dims())).without_layout();
+    if (shape.is_array()) return shape.with_dims(value_of(shape.dims())).with_layout(shape.layout());
+    Vector<DynShape> elements;
+    for (const DynShape& element : shape.elements()) elements.push_back(value_of(element));
+    return DynShape::tuple_of(detail::move(elements));
+  }
+
+ private:
+  /// slope * unknown + offset. With more than one name that has no value, or its square, the offset is not known.
+  struct Line {
+    Dim unknown = dyn;
+    Formula slope{};
+    Formula offset{};
+  };
+
+  constexpr Text where(std::int64_t place) const {
+    if (place < 0) return place == alone ? "" : " in the result";
+    return refusal(" in {} {}", {role_, place}).message();
+  }
+
+  /// It uses the value of each name, and of the first `count` sizes even where their names have none.
+  constexpr Line line_of(const Dim& size, std::int64_t count) const {
+    Formula formula = size.formula();
+    for (std::int64_t i = 0; i < count; ++i)
+      if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
+        if (const Formula zero = sizes_[i].formula() - values_[i].size(); zero.is_known())
+          formula = formula.given(zero);
+    Line line;
+    if (!formula.is_known()) return {dyn, 0, formula};
+    for (const Term& term : formula.terms()) {
+      Formula product = term.coefficient;
+      Formula* sum = &line.offset;
+      for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1) {
+        const std::string_view name = term.name_at(i);
+        std::int64_t known = sizes_.size() - 1;
+        while (known >= 0 && sizes_[known].name() != name) --known;
+        if (known >= 0) {
+          product = product * values_[known].formula();
+        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown.name() == name)) {
+          line.unknown = Dim(name);
+          sum = &line.slope;
+        } else {
+          return {dyn, 0, Formula::unknown()};
+        }
+      }
+      *sum = *sum + product;
+    }
+    return line;
+  }
+
+  /// Checks formula i if its names have values, or gives one to the only name that has none.
+  constexpr Result<void> solve(std::int64_t i) {
+    const Line line = line_of(sizes_[i], i);
+    const Formula rest = values_[i].formula() - line.offset;
+    if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
+    if (line.slope.is_zero())
+      return refusal("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
+    const Dim solution = Dim::of(rest / line.slope);
+    if (solution == dyn && rest.is_number() && line.slope.is_number())
+      return refusal("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
+    return learn(line.unknown, solution, places_[i]);
+  }
+
+  const char* role_;
+  Sizes sizes_;  // names and formulas
+  Sizes values_;
+  Dims places_;
+};
+
+/// What one array tells of its own names.
+constexpr Bindings bindings_of(const DynShape& declared, const DynShape& actual) {
+  Bindings names;
+  static_cast<void>(names.learn(declared, actual, 0));
+  return names;
+}
+
+/// With `dyn` for each named size.
+constexpr DynShape without_names(const DynShape& shape) { return Bindings().value_of(shape); }
+
+/// Whether the name stands in one of its sizes.
+constexpr bool mentions(const DynShape& shape, std::string_view name) {
+  for (const Dim& size : shape.dims()) {
+    const Formula formula = size.formula();
+    for (Term term : formula.terms())
+      if (term.divide(name)) return true;
+  }
+  for (const DynShape& element : shape.elements())
+    if (mentions(element, name)) return true;
+  return false;
+}
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/shape/equality.hpp =============================================
 // Comparing shapes while ignoring chosen parts of them, and hashing them.
 
@@ -2200,7 +2782,7 @@ struct Equality {
   bool minor_to_major_only = false;  // the four above at once
   bool ignore_element_type = false;
   bool ignore_float_precision = false;
-  bool ignore_dynamic_marks = false;  // 8 and <=8 are the same, and ? is the same as any size
+  bool ignore_dynamic_marks = false;  // 8 and <=8 are the same, and ? is the same as any size or name
 };
 
 namespace detail {
@@ -2209,8 +2791,10 @@ constexpr bool same_but_for_precision(ElementType a, ElementType b) {
   return a == b || (is_floating(a) && is_floating(b));
 }
 
-constexpr bool same_but_for_marks(Dim a, Dim b) {
-  return a.code == b.code || a.is_unbounded() || b.is_unbounded() || a.size() == b.size();
+/// A name is the same only as itself and as `?`.
+constexpr bool same_but_for_marks(const Dim& a, const Dim& b) {
+  if (a.code != -1 && b.code != -1) return a.code == b.code || a.size() == b.size();
+  return a == dyn || b == dyn || a == b;
 }
 
 constexpr bool equal_layouts(const DynLayout& a, const DynLayout& b, const Equality& options) {
@@ -2229,7 +2813,10 @@ constexpr std::uint64_t mix_hash(std::uint64_t state, std::int64_t value) {
 
 constexpr std::uint64_t mix_hash(std::uint64_t state, const DynShape& shape) {
   state = mix_hash(mix_hash(state, static_cast<std::int64_t>(shape.element_type())), shape.elements().size());
-  for (const Dim dim : shape.dims()) state = mix_hash(state, dim.code);
+  for (const Dim& dim : shape.dims()) {
+    state = mix_hash(state, dim.code);
+    for (const char letter : dim.name()) state = mix_hash(state, letter);
+  }
   for (const DynShape& element : shape.elements()) state = mix_hash(state, element);
   if (shape.has_default_layout()) return mix_hash(state, shape.rank());
   const DynLayout layout = shape.layout();
@@ -2313,9 +2900,8 @@ constexpr Error prefixed(const char* op, const Error& cause) { return refusal("{
 
 /// The last step of a rule whose result may be larger than its operands.
 constexpr Result<DynShape> array_result(const char* op, ElementType type, const Sizes& dims) {
-  DynShape result(type, dims);
-  if (!is_within_limits(result)) return prefixed(op, beyond_limits(result));
-  return result;
+  if (!is_within_limits(type, dims)) return prefixed(op, beyond_limits({type, dims}));
+  return {InPlace{}, type, dims};
 }
 
 constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
@@ -2374,22 +2960,39 @@ constexpr Error wrong_kind(const char* op, const char* role, const DynShape& sha
 // Sizes
 
 /// What is known of two sizes that must be equal: `?` yields to anything, and a known size to a bound.
-constexpr Dim merged(Dim a, Dim b) { return a.is_unbounded() || b.is_bounded() ? b : a; }
+constexpr Dim merged(const Dim& a, const Dim& b) { return a == dyn || b.is_bounded() ? b : a; }
+
+/// For sizes that must be equal, where XLA keeps the first: a `?` among them takes the other's name.
+constexpr void adopt_names(Sizes& sizes, const Sizes& others) {
+  for (std::int64_t i = 0; i < sizes.count && i < others.count; ++i)
+    if (others[i].is_named() && sizes[i] == dyn) sizes[i] = others[i];
+}
+
+/// Of arrays of the same sizes.
+constexpr Sizes common_sizes(Shapes operands) {
+  Sizes sizes = operands[0].dims();
+  for (const DynShape& operand : operands.subspan(1)) adopt_names(sizes, operand.dims());
+  return sizes;
+}
 
 /// `size`, as dynamic as `model`.
-constexpr Dim marked_like(Dim model, std::int64_t size) {
+constexpr Dim marked_like(const Dim& model, std::int64_t size) {
   if (model.is_static()) return size;
   return model.is_bounded() ? bounded(size) : dyn;
 }
 
 /// Whether a dimension cannot hold `size` elements.
-constexpr bool exceeds(std::int64_t size, Dim dim) { return !dim.is_unbounded() && size > dim.size(); }
+constexpr bool exceeds(std::int64_t size, const Dim& dim) { return !dim.is_unbounded() && size > dim.size(); }
 
 constexpr Error sizes_differ(const char* op, const char* role, const DynShape& shape, std::int64_t dimension,
                              const char* other_role, const DynShape& other, std::int64_t other_dimension) {
+  const Dim& size = shape.dims()[dimension];
+  const Dim& other_size = other.dims()[other_dimension];
+  if (size.is_named() || other_size.is_named())
+    return refusal("{}: {} dimension {} is {}, but {} dimension {} is {}",
+                   {op, shape, dimension, size, other, other_dimension, other_size});
   return refusal("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
-                 {op, role, shape, dimension, shape.dims()[dimension], other_role, other, other_dimension,
-                  other.dims()[other_dimension]});
+                 {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
 }
 
 constexpr Error ranks_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
@@ -2418,7 +3021,15 @@ constexpr Result<void> check_arrays(const char* op, Shapes operands, const char*
 constexpr Result<void> check_alike(const char* op, Shapes operands, const char* role = "operand") {
   if (auto arrays = check_arrays(op, operands, role); !arrays) return arrays;
   for (const DynShape& operand : operands.subspan(1))
-    if (auto same = check_same_sizes(op, role, operands[0], role, operand); !same) return same;
+    if (operand.rank() != operands[0].rank()) return ranks_differ(op, role, operands[0], role, operand);
+  for (std::int64_t i = 0; i < operands[0].rank(); ++i) {
+    const DynShape* model = operands.data();  // the first, until a name has taken the place of its `?`
+    for (const DynShape& operand : operands.subspan(1)) {
+      if (!same_but_for_marks(model->dims()[i], operand.dims()[i]))
+        return sizes_differ(op, role, *model, i, role, operand, i);
+      if (operand.dims()[i].is_named()) model = &operand;
+    }
+  }
   return {};
 }
 
@@ -2943,6 +3554,9 @@ struct std::tuple_element<i, xshape::detail::Unpackable<Dynamic, Form>> {
 // A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
 // type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
+//
+// A rule whose attributes hold sizes has `resolve(declared, actual)`. Given the shape of an operand's type and that of
+// its data, it puts numbers for its own open sizes, and says whether they all follow.
 
 #include <cstddef>
 #include <cstdint>
@@ -3036,7 +3650,8 @@ struct List {
 /// Sizes as a caller gives them. A negative one is kept, so that it becomes the op's error and is not thrown.
 struct GivenSizes {
   struct Entry {
-    constexpr Entry(Dim size) : dim(size) {}
+    constexpr Entry(const Dim& size) : dim(size) {}
+    constexpr Entry(const char* formula) : dim(formula) {}
     template <class Integer>
       requires std::is_integral_v<Integer>
     constexpr Entry(Integer size) : negative(smaller(static_cast<std::int64_t>(size), 0)) {
@@ -3120,6 +3735,20 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
     if (!result.ok()) return renamed(Rule::name, result.error());
     return result;
   }
+}
+
+template <class Rule>
+concept holds_sizes = requires { &Rule::resolve; };
+
+/// Data has no trace around it to tell a size, so each must follow from the operand.
+template <holds_sizes Rule>
+constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
+  Result<DynShape> result = infer_with<1>(rule, {&operand, 1}, {});
+  if (!result || result->is_static()) return result;
+  Sizes sample = operand.dims();
+  for (Dim& size : sample) size = size == dyn || size.is_bounded() ? 1 : size;
+  if (rule.resolve(operand, operand.with_dims(sample))) return result;
+  return refusal("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
 }
 
 /// The type of what ops give when they are applied to a T with run-time attributes.
@@ -3339,6 +3968,10 @@ template <class ItsRule, auto... attributes>
 struct Fixed {
   using Rule = ItsRule;
   static constexpr bool is_fixed = true;
+  static constexpr bool is_written = true;  // by the caller, and not worked out in a composite
+  /// Whether no attribute was given, so that run-time ones may be.
+  static constexpr bool is_open =
+      !std::is_empty_v<Rule> && (std::is_same_v<std::remove_const_t<decltype(attributes)>, List<>> && ...);
   static constexpr Rule rule() { return {{}, attributes...}; }
 };
 
@@ -3399,7 +4032,9 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
     } else {
       const Inputs inputs;
       if (!inputs.status.ok()) return inputs.status.error();
-      if constexpr (function_count == 0) {
+      if constexpr (use == Use::tensor && holds_sizes<Rule> && requires { Maker::is_written; }) {
+        return infer_for_data(Maker::rule(), inputs.shapes[0]);
+      } else if constexpr (function_count == 0) {
         return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
       } else {
         const Result<DynShape> results[] = {Applieds::result()...};
@@ -3866,6 +4501,21 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
+/// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
+/// negative; with a base dilation, an empty operand may be an exception.
+constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
+  const auto places = [&](const Formula& count) {
+    const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+    return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
+  };
+  if (window.base_dilation > 1) {
+    const Formula if_empty = places(0);
+    window.size = extent.size();
+    if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
+  }
+  return Dim::of(places(size.formula()));
+}
+
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
   return refusal("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
 }
@@ -3875,7 +4525,8 @@ constexpr Result<DynShape> windowed(const char* op, const DynShape& operand, con
   if (auto valid = check_window(op, window, operand.rank(), operand); !valid) return valid.error();
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
-    if (dims[i].is_unbounded()) continue;
+    if (dims[i].is_named()) dims[i] = named_places(dims[i], window[i].size, window[i]);
+    if (operand.dims()[i].is_unbounded()) continue;
     const std::int64_t places = window_places(dims[i].size(), window[i]);
     if (places < 0) return window_overflows(op, operand, i);
     dims[i] = marked_like(dims[i], places);
@@ -3982,9 +4633,9 @@ constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& d
   const DynShape& first = operands[0];
   if (!are_dimensions(dimensions, first.rank()))
     return bad_dimensions("reduce", "dimensions", dimensions, first.rank(), first);
-  Sizes kept;
-  for (std::int64_t i = 0; i < first.rank(); ++i)
-    if (!dimensions.contains(i)) kept.push_back(first.dims()[i]);
+  Sizes kept = common_sizes(operands);
+  for (std::int64_t i = first.rank() - 1; i >= 0; --i)
+    if (dimensions.contains(i)) kept.erase(i);
   if (operands.size() == 1) return array_result("reduce", reducer.result.element_type(), kept);
   Vector<DynShape> results;
   for (const DynShape& sum : reducer.result.elements()) results.push_back(sum.with_dims(kept));
@@ -4045,7 +4696,7 @@ constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, co
     if (!takes_element(function, i, operands[i])) return wrong_parameter("map", "function", function, i, operands[i]);
   if (!function.result.is_scalar())
     return refusal("map: the function gives {}, but must give a scalar", {function.result});
-  return array_result("map", function.result.element_type(), first.dims());
+  return array_result("map", function.result.element_type(), common_sizes(operands));
 }
 
 constexpr Result<DynShape> sort(Shapes operands, std::int64_t dimension, const ProgramShape& comparator) {
@@ -4101,7 +4752,7 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
     const Checked size = Checked(dim.size() / pieces) * copies;
     if (size.overflowed)
       return refusal("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
-    dims[dimension] = marked_like(dim, size.value);
+    dims[dimension] = dim.is_named() ? Dim::of(dim.formula() * copies / pieces) : marked_like(dim, size.value);
     results.push_back(operand.with_dims(dims));
   }
   return one_or_tuple(op, results);
@@ -4195,17 +4846,20 @@ constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64
   return elements[index].with_default_layout();
 }
 
-/// For compatible shapes: `first`, with each size dynamic that is dynamic in `second`.
-constexpr DynShape either_of(const DynShape& first, const DynShape& second) {
+/// For compatible shapes: `first`, without the names that `second` lacks. With `bounds`, a known size also becomes a
+/// bound where it is dynamic in `second`.
+constexpr DynShape either_of(const DynShape& first, const DynShape& second, bool bounds = true) {
   if (first.is_tuple()) {
     Vector<DynShape> elements;
     for (const DynShape& element : first.elements())
-      elements.push_back(either_of(element, second.elements()[elements.size()]));
+      elements.push_back(either_of(element, second.elements()[elements.size()], bounds));
     return DynShape::tuple_of(detail::move(elements));
   }
   Sizes dims = first.dims();
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_static() && !second.dims()[i].is_static()) dims[i] = bounded(dims[i].size());
+  for (std::int64_t i = 0; i < dims.size(); ++i) {
+    if (bounds && dims[i].is_static() && !second.dims()[i].is_static()) dims[i] = bounded(dims[i].size());
+    if (dims[i].is_named() && dims[i] != second.dims()[i]) dims[i] = dyn;
+  }
   return first.with_dims(dims);
 }
 
@@ -4241,7 +4895,7 @@ constexpr Result<DynShape> while_loop(const ProgramShape& condition, const Progr
   for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
     if (!compatible(body.result, *state))
       return refusal("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
-  return initial.with_default_layout();
+  return either_of(initial, body.result, false);
 }
 
 /// A pred[] chooses between two branches, the true one first; an s32[] among any number.
@@ -4361,7 +5015,7 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
     const std::int64_t in_rhs = batch < 0 ? dims.rhs_contracting[i] : dims.rhs_batch[batch];
     if (!same_but_for_marks(left[in_lhs], right[in_rhs]))
       return sizes_differ("dot", "lhs", lhs, in_lhs, "rhs", rhs, in_rhs);
-    if (batch >= 0) result[batch] = left[in_lhs];
+    if (batch >= 0) result[batch] = right[in_rhs].is_named() ? right[in_rhs] : left[in_lhs];
   }
   return product_result("dot", lhs, rhs, preferred, result);
 }
@@ -4409,7 +5063,7 @@ constexpr Error bad_labels(const char* role, Quoted owner, std::int64_t rank, st
                  {role, owner, rank, first, second, spatial});
 }
 
-constexpr bool divides(std::int64_t count, Dim dim) {
+constexpr bool divides(std::int64_t count, const Dim& dim) {
   return count == 1 || dim.is_unbounded() || dim.size() % count == 0;
 }
 
@@ -4426,8 +5080,8 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
         "convolution: input {} has {} feature groups and {} batch groups, but one must be 1 and the other "
         "positive",
         {input, groups.feature, groups.batch});
-  const Dim features = input.dims()[dims.input_feature];
-  const Dim taken = kernel.dims()[dims.kernel_input_feature];
+  const Dim& features = input.dims()[dims.input_feature];
+  const Dim& taken = kernel.dims()[dims.kernel_input_feature];
   if (!divides(groups.feature, features))
     return not_divisible("input", input, dims.input_feature, "features", "feature", groups.feature);
   if (!divides(groups.batch, input.dims()[dims.input_batch]))
@@ -4435,8 +5089,13 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
   if (!divides(groups.feature * groups.batch, kernel.dims()[dims.kernel_output_feature]))
     return not_divisible("kernel", kernel, dims.kernel_output_feature, "output features",
                          groups.batch > 1 ? "batch" : "feature", groups.feature * groups.batch);
-  if (features.is_unbounded() || taken.is_unbounded()) return {};
-  if (groups.feature == 1 && features.size() != taken.size())
+  if (features == dyn || taken == dyn) return {};
+  if (groups.feature > 1 && (features.is_named() || taken.is_named())) {
+    if ((features.formula() - taken.formula() * groups.feature).is_zero()) return {};
+    return refusal("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
+                   {input, features, groups.feature, kernel, taken});
+  }
+  if (groups.feature == 1 && !same_but_for_marks(features, taken))
     return refusal("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
                    {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
   if (groups.feature > 1 && features.size() / groups.feature != taken.size())
@@ -4468,12 +5127,14 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
     return refusal("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
 
   Sizes result = input.dims();
-  const Dim batch = input.dims()[dims.input_batch];
-  result[dims.output_batch] = groups.batch == 1 ? batch : marked_like(batch, batch.size() / groups.batch);
+  const Dim& batch = input.dims()[dims.input_batch];
+  result[dims.output_batch] = groups.batch == 1  ? batch
+                              : batch.is_named() ? Dim::of(batch.formula() / groups.batch)
+                                                 : marked_like(batch, batch.size() / groups.batch);
   result[dims.output_feature] = kernel.dims()[dims.kernel_output_feature];
   for (std::int64_t i = 0; i < rank - 2; ++i) {
-    const Dim size = input.dims()[dims.input_spatial[i]];
-    const Dim extent = kernel.dims()[dims.kernel_spatial[i]];
+    const Dim& size = input.dims()[dims.input_spatial[i]];
+    const Dim& extent = kernel.dims()[dims.kernel_spatial[i]];
     WindowDim along = window[i];
     if (window.sizes.empty()) along.size = extent.size();
     if (along.size == 0 || (along.size != extent.size() && !extent.is_unbounded()))
@@ -4482,6 +5143,8 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
                       larger(along.size, 1)});
     Dim& places = result[dims.output_spatial[i]];
     places = dyn;
+    if (size.is_named() || (extent.is_named() && along.size < 0))
+      places = named_places(size, along.size < 0 || extent.is_bounded() ? extent : along.size, along);
     if (size.is_unbounded() || along.size < 0) continue;
     const std::int64_t count = window_places(size.size(), along);
     if (count < 0) return window_overflows(op, input, dims.input_spatial[i]);
@@ -4542,7 +5205,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
   for (std::int64_t i = 0; i < lower.size(); ++i) {
     const std::int64_t place = placement.empty() ? i : placement[i];
     Dim& dim = dims[place];
-    const Dim other = lower[i];
+    const Dim& other = lower[i];
     if (other == dim || other == 1) continue;
     if (dim.size() == 1 && other.size() != 1) {
       dim = other;
@@ -4630,6 +5293,7 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
     const bool follows_predicate = choices_have_size && !predicate.is_scalar() && !predicate.dims()[i].is_static();
     dims.push_back(follows_predicate ? predicate.dims()[i] : dim);
   }
+  adopt_names(dims, predicate.dims());
   return array_result("select", wider_type(on_true.element_type(), on_false.element_type()), dims);
 }
 
@@ -4639,7 +5303,10 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
   if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
-  return array_result("clamp", type, (!operand.is_scalar() ? operand : !min.is_scalar() ? min : max).dims());
+  Sizes dims = (!operand.is_scalar() ? operand : !min.is_scalar() ? min : max).dims();
+  adopt_names(dims, min.dims());
+  adopt_names(dims, max.dims());
+  return array_result("clamp", type, dims);
 }
 
 constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
@@ -4790,7 +5457,11 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
     const std::int64_t interior = padding.interior.empty() ? 0 : padding.interior[i];
     if (interior < 0)
       return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
-    if (dims[i].is_unbounded()) continue;
+    if (dims[i].is_named()) {
+      const WindowDim each{.padding_low = low, .padding_high = high, .base_dilation = smaller(interior, INT32_MAX) + 1};
+      dims[i] = interior <= INT32_MAX ? named_places(dims[i], 1, each) : dyn;
+    }
+    if (operand.dims()[i].is_unbounded()) continue;
     const Checked size = Checked(larger(dims[i].size() - 1, 0)) * interior + dims[i].size() + low + high;
     if (size.overflowed) return refusal("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
     if (size.value < 0)
@@ -4803,7 +5474,7 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
 /// One of the operands must have a size other than `?` there.
 constexpr const DynShape& first_with_size(Shapes operands, std::int64_t dimension) {
   const DynShape* operand = operands.data();
-  while (operand->dims()[dimension].is_unbounded()) ++operand;
+  while (operand->dims()[dimension] == dyn) ++operand;
   return *operand;
 }
 
@@ -4822,13 +5493,13 @@ constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) 
       return types_differ(op, "operand", first, "operand", operand);
     type = wider_type(type, operand.element_type());
     for (std::int64_t i = 0; i < dims.size(); ++i) {
-      const Dim dim = operand.dims()[i];
+      const Dim& dim = operand.dims()[i];
       if (i != dimension) {
         if (!same_but_for_marks(dims[i], dim))
           return sizes_differ(op, "operand", first_with_size(operands, i), i, "operand", operand, i);
         dims[i] = merged(dims[i], dim);
       } else if (dims[i].is_unbounded() || dim.is_unbounded()) {
-        dims[i] = dyn;
+        dims[i] = dims[i] == dyn || dim == dyn ? dyn : Dim::of(dims[i].formula() + dim.formula());
       } else {
         const Checked sum = Checked(dims[i].size()) + dim.size();
         if (sum.overflowed) return refusal("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
@@ -5007,6 +5678,22 @@ constexpr Result<DynShape> broadcast_in_dim(const DynShape& operand, const Sizes
   return array_result(op, operand.element_type(), sizes);
 }
 
+/// The `sizes` of a valid broadcast of an operand that was `declared` so, now that it has the `actual` sizes. Those
+/// that do not follow are `?`.
+constexpr Sizes broadcast_sizes(const DynShape& declared, const Sizes& actual, const Sizes& sizes,
+                                const Dims& dimensions, const Bindings& names) {
+  Sizes result = names.value_of(sizes);
+  for (std::int64_t i = 0; i < dimensions.size(); ++i)
+    if (result[dimensions[i]] == dyn && declared.dims()[i] != 1) result[dimensions[i]] = actual[i];
+  return result;
+}
+
+constexpr std::int64_t count_of_dyn(const Sizes& sizes) {
+  std::int64_t count = 0;
+  for (const Dim& size : sizes) count += size == dyn ? 1 : 0;
+  return count;
+}
+
 /// The product of the known sizes and the bounds, and how many sizes are `?`.
 struct Volume {
   std::int64_t known = 1;
@@ -5043,6 +5730,71 @@ constexpr void carry_bounds(const Sizes& from, Sizes& to) {
   }
 }
 
+/// Whether the open sizes of `from` and `to` pair up, with as many elements before and after each on both sides. Those
+/// of `to` then become the `values` of their partners.
+constexpr bool pair_open_sizes(const Sizes& from, const Sizes& values, Sizes& to) {
+  std::int64_t i = 0;
+  Checked before = 1;  // the products of the other sizes so far
+  Checked passed = 1;
+  const auto is_level = [&] {
+    for (; i < from.size() && !from[i].is_unbounded(); ++i) before *= from[i].size();
+    return before.value == passed.value && !passed.overflowed;
+  };
+  for (Dim& size : to) {
+    if (!size.is_unbounded()) {
+      passed *= size.size();
+      continue;
+    }
+    if (!is_level() || i == from.size() || !same_but_for_marks(size, from[i])) return false;
+    if (values[i] != dyn) size = values[i];
+    ++i;
+  }
+  return is_level() && i == from.size();
+}
+
+/// `sizes`, with the open ones worked out if there is just one way to pair them with the operand's. One `?` may be left
+/// over, and takes what remains of the known sizes. `values` has the operand's sizes as they are now.
+constexpr Sizes following(const DynShape& operand, const Sizes& values, const Sizes& sizes) {
+  const Volume from(operand);
+  const Volume to(operand.with_dims(sizes));
+  Sizes found = sizes;
+  std::int64_t ways = 0;
+  for (std::int64_t spare = -1; spare < sizes.size(); ++spare) {
+    if (spare >= 0 && (sizes[spare] != dyn || to.known == 0 || from.has_bound)) continue;
+    Sizes attempt = sizes;
+    if (spare >= 0) attempt[spare] = from.known / to.known;
+    if (!pair_open_sizes(operand.dims(), values, attempt)) continue;
+    found = attempt;
+    ++ways;
+  }
+  if (ways != 1) return sizes;
+  return found;
+}
+
+/// The product of the sizes but for each `?`, with a bound for a bounded one.
+constexpr Formula volume_formula(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes)
+    if (size != dyn) product = product * (size.is_named() ? size : size.size()).formula();
+  return product;
+}
+
+/// Where the operand or the result has a name.
+constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
+  Sizes dims = following(operand, operand.dims(), result.dims());
+  const std::int64_t open = count_of_dyn(dims);
+  if (open > 1 || operand.dims().contains(dyn)) return operand.with_dims(dims);
+  const Formula have = volume_formula(operand.dims());
+  const Formula rest = volume_formula(dims);
+  const bool has_bound = Volume(operand).has_bound;
+  if (open == 1 && !has_bound) dims[dims.index_of(dyn)] = Dim::of(have / rest);
+  if (open == 0 && has_bound && !Volume(result).has_bound)
+    return refusal("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
+  if (open == 0 && (have - rest).is_known() && !(have - rest).is_zero())
+    return refusal("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
+  return array_result("reshape", operand.element_type(), dims);
+}
+
 /// Keeps the elements in row-major order. A lone `dyn` in `sizes` is worked out, unless the operand has one too.
 constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) {
   if (!operand.is_array()) return not_an_array("reshape", "operand", operand);
@@ -5051,6 +5803,8 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
   if (!is_within_limits(result)) return prefixed("reshape", beyond_limits(result));
   const Volume from(operand);
   const Volume to(result);
+  if (from.unknowns + to.unknowns > 0 && (has_names(operand) || has_names(result)))
+    return reshape_named(operand, result);
   if (from.unknowns > 0) {
     if (to.unknowns == 0 && !from.can_be(to.known))
       return refusal("reshape: operand {} has a multiple of {} elements, but result {} has {}",
@@ -5071,6 +5825,15 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
     carry_bounds(operand.dims(), dims);
   }
   return operand.with_dims(dims);
+}
+
+/// The `sizes` of a valid reshape of an operand that was `declared` so, now that it has the `actual` sizes. Those that
+/// do not follow are `?`.
+constexpr Sizes reshaped_sizes(const DynShape& declared, const Sizes& actual, const Sizes& sizes,
+                               const Bindings& names) {
+  const Result<DynShape> result = reshape(declared, sizes);
+  if (!result) return sizes;
+  return names.value_of(following(declared, actual, result->dims()));
 }
 
 constexpr Error not_a_permutation(const char* op, const Dims& list, const DynShape& operand) {
@@ -5114,6 +5877,12 @@ constexpr Result<DynShape> bitcast(const DynShape& operand, const DynShape& resu
   if (auto valid = validate(result); !valid) return prefixed("bitcast", valid.error());
   const std::int64_t from = byte_size(operand);
   const std::int64_t to = byte_size(result);
+  if ((has_names(operand) || has_names(result)) && !operand.dims().contains(dyn) && !result.dims().contains(dyn)) {
+    const Formula have = volume_formula(operand.dims()) * byte_width(operand.element_type());
+    const Formula wanted = volume_formula(result.dims()) * byte_width(result.element_type());
+    if ((have - wanted).is_known() && !(have - wanted).is_zero())
+      return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
+  }
   if (from >= 0 && to >= 0 && from != to)
     return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
   return result;
@@ -5140,6 +5909,7 @@ constexpr Result<DynShape> set_dimension_size(const DynShape& operand, const Dyn
   if (!is_scalar_of(size, ElementType::s32)) return refusal("{}: size {} must be s32[]", {op, size});
   Sizes dims = operand.dims();
   if (dims[dimension].is_static()) dims[dimension] = bounded(dims[dimension].size());
+  if (dims[dimension].is_named()) dims[dimension] = dyn;
   return operand.with_dims(dims);
 }
 
@@ -5253,7 +6023,11 @@ struct Backend<Use::shape> {
   template <class C, std::size_t f>
   static constexpr Dynamic function_result(const typename C::Inputs& inputs, [[maybe_unused]] const auto& functions) {
     using Function = typename C::template Function<f>;
-    if constexpr (Function::is_static) {
+    if constexpr (Function::is_static && C::use == Use::tensor && !C::Rule::calls_on_scalars) {
+      const Dynamic result = Function::result();
+      if (!result.ok()) return result;
+      return without_names(*result);  // The operands have numbers in their place.
+    } else if constexpr (Function::is_static) {
       return Function::result();
     } else {
       const auto argument = [&]<class Form>(Form, int j) { return dress<Form>(inputs.parameter(f, j)); };
@@ -5323,9 +6097,9 @@ struct Roles {
         Rule::arity == variadic ? static_cast<int>(total) - Rule::integer_attributes : Rule::arity;
     return Rule::integer_attributes != 0 && static_cast<int>(i) >= integers_from ? Role::attribute : by_type[i];
   }
-  static constexpr std::size_t count(Role role) {
+  static constexpr std::size_t count(Role role, std::size_t end = total) {
     std::size_t result = 0;
-    for (std::size_t i = 0; i < total; ++i) result += of(i) == role ? 1U : 0U;
+    for (std::size_t i = 0; i < end; ++i) result += of(i) == role ? 1U : 0U;
     return result;
   }
   static constexpr std::size_t position(Role role, std::size_t n) {
@@ -5364,17 +6138,44 @@ constexpr auto sort_arguments() {
   }
 }
 
-template <class Maker, bool is_open, std::size_t count, bool is_on_shapes>
+template <class Maker, std::size_t count, bool is_on_shapes>
 struct Dispatch {
   template <class... Arguments>
-  using Call = decltype(sort_arguments<Maker, is_open, Arguments...>());
+  using Call = decltype(sort_arguments<Maker, Maker::is_open, Arguments...>());
 };
-template <class Maker, bool is_open, std::size_t count>
-  requires(takes<typename Maker::Rule>(count, 0) && !(is_open && Maker::Rule::integer_attributes != 0))
-struct Dispatch<Maker, is_open, count, true> {
+template <class Maker, std::size_t count>
+  requires(takes<typename Maker::Rule>(count, 0) && !(Maker::is_open && Maker::Rule::integer_attributes != 0))
+struct Dispatch<Maker, count, true> {
   template <class... Arguments>
   using Call = ShapeCall<Maker, Arguments...>;
 };
+
+template <class Rule, int f, class... Arguments, std::size_t... o, int... j>
+auto parameter_types(std::index_sequence<o...>, std::integer_sequence<int, j...>)
+    -> Nest<shape_argument_t<decltype(Parameter<Rule, f, j, nth_t<o, Arguments...>...>::form())>...>;
+
+/// What argument i is first called with, if it is a function of the user's.
+template <class Maker, std::size_t i, class... Arguments>
+constexpr auto first_call() {
+  using Rule = typename Maker::Rule;
+  using Sorted = Roles<Rule, Maker::is_open, Arguments...>;
+  constexpr int operands = Sorted::count(Role::operand);
+  if constexpr (Sorted::of(i) == Role::function && !op_object<nth_t<i, Arguments...>> &&
+                takes<Rule>(operands, Sorted::count(Role::function))) {
+    return decltype(parameter_types<Rule, Sorted::count(Role::function, i), Arguments...>(
+        positions_t<Sorted, Role::operand>{}, std::make_integer_sequence<int, Rule::parameter_count(operands)>{})){};
+  } else {
+    return Unknown{};
+  }
+}
+
+/// Has the compiler read the function's body, so that a mistake in it is reported a step from the user's call, and not
+/// from the depths of `Call`.
+template <class F, class... Parameters>
+constexpr auto read_body(const F& function, Nest<Parameters...>)
+    -> decltype(void(function(std::declval<Parameters>()...))) {}
+template <class F, class Any>
+constexpr void read_body(const F&, Any) {}
 
 /// A call that takes no run-time attributes.
 template <class Maker, class... Arguments>
@@ -5386,15 +6187,13 @@ template <class ItsRule, auto... attributes>
 class Op {
   using Braced = typename ItsRule::Braced;
   using Location = detail::Location;
-  static constexpr bool is_open =
-      !std::is_empty_v<ItsRule> && (std::is_same_v<std::remove_const_t<decltype(attributes)>, detail::List<>> && ...);
 
  public:
   // These three are for the library's own use.
   using Rule = ItsRule;
   using Maker = detail::Fixed<Rule, attributes...>;
   template <class... Arguments>
-  using Call = typename detail::Dispatch<Maker, is_open, sizeof...(Arguments),
+  using Call = typename detail::Dispatch<Maker, sizeof...(Arguments),
                                          (detail::is_static_array<Arguments> && ...)>::template Call<Arguments...>;
 
   /// Whether a call with arguments of these types compiles.
@@ -5411,23 +6210,45 @@ class Op {
   }
   template <class A, class B = Braced>
   constexpr auto operator()(const A& a, const B& b, Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B>());
+    }
     if constexpr (Call<A, B>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B>>>*();
     else return Call<A, B>::run(where, a, b);
   }
   template <class A, class B, class C = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B, C>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B, C>());
+      detail::read_body(c, detail::first_call<Maker, 2, A, B, C>());
+    }
     if constexpr (Call<A, B, C>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B, C>>>*();
     else return Call<A, B, C>::run(where, a, b, c);
   }
   template <class A, class B, class C, class D = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, const D& d,
                             Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B, C, D>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B, C, D>());
+      detail::read_body(c, detail::first_call<Maker, 2, A, B, C, D>());
+      detail::read_body(d, detail::first_call<Maker, 3, A, B, C, D>());
+    }
     if constexpr (Call<A, B, C, D>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B, C, D>>>*();
     else return Call<A, B, C, D>::run(where, a, b, c, d);
   }
   template <class A, class B, class C, class D, class E = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, const D& d, const E& e,
                             Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B, C, D, E>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B, C, D, E>());
+      detail::read_body(c, detail::first_call<Maker, 2, A, B, C, D, E>());
+      detail::read_body(d, detail::first_call<Maker, 3, A, B, C, D, E>());
+      detail::read_body(e, detail::first_call<Maker, 4, A, B, C, D, E>());
+    }
     using This = Call<A, B, C, D, E>;
     if constexpr (This::refused) return detail::Refuse{}.operator shape_error<detail::sentence<This>>*();
     else return This::run(where, a, b, c, d, e);
@@ -5883,6 +6704,10 @@ struct Broadcast : Primitive<Opcode::broadcast> {
     if (leading.negative != 0) return leading.complaint(name);
     return infer::broadcast(x[0], leading.sizes);
   }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    leading.sizes = bindings_of(declared, actual).value_of(leading.sizes);
+    return !leading.sizes.contains(dyn);
+  }
   constexpr void describe(auto& map, Shapes x) const {
     map.set(Key::dimensions, range(leading.sizes.size(), leading.sizes.size() + x[0].rank()));
   }
@@ -5895,8 +6720,20 @@ struct BroadcastInDim : Primitive<Opcode::broadcast> {
   constexpr Result<DynShape> infer(Shapes x) const {
     return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions);
   }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    if (!has_unbounded(dims.sizes) || !infer({&declared, 1})) return true;
+    dims.sizes = broadcast_sizes(declared, actual.dims(), dims.sizes, dims.dimensions, bindings_of(declared, actual));
+    return !dims.sizes.contains(dyn);
+  }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dims.dimensions); }
 };
+
+/// One may stay `?`, and is worked out from the count of elements.
+constexpr bool resolve_reshape(Sizes& sizes, const DynShape& declared, const DynShape& actual) {
+  if (!has_unbounded(sizes)) return true;
+  sizes = reshaped_sizes(declared, actual.dims(), sizes, bindings_of(declared, actual));
+  return count_of_dyn(sizes) <= 1;
+}
 
 struct Reshape : Primitive<Opcode::reshape> {
   using Braced = GivenSizes;
@@ -5905,6 +6742,9 @@ struct Reshape : Primitive<Opcode::reshape> {
   constexpr Result<DynShape> infer(Shapes x) const {
     if (to.negative != 0) return to.complaint(name);
     return infer::reshape(x[0], to.sizes);
+  }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    return resolve_reshape(to.sizes, declared, actual);
   }
 };
 
@@ -5989,7 +6829,7 @@ inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcas
 template <BroadcastDims... dims>
 inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
 
-/// One of the sizes may be `dyn`; it is worked out from the count of elements.
+/// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
 template <Dim... sizes>
 inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
 
@@ -6012,10 +6852,16 @@ namespace detail::rules {
 
 struct ReshapeInOrder : Composite<1> {
   static constexpr const char* name = "reshape";
+  static constexpr bool needs_sizes = false;
   using Braced = ReshapeDims;
   ReshapeDims dims{};
 
   constexpr Result<DynShape> infer(Shapes x) const { return infer::reshape(x[0], dims.dimensions, dims.sizes); }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    if (!is_permutation(dims.dimensions, declared.rank())) return true;
+    return resolve_reshape(dims.sizes, *infer::transpose(declared, dims.dimensions),
+                           *infer::transpose(actual, dims.dimensions));
+  }
   constexpr auto compose(const auto& x) const {
     return xshape::reshape<>(xshape::transpose<>(x, dims.dimensions), dims.sizes);
   }
@@ -6588,10 +7434,12 @@ inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension
 // Reads XLA's text form of a shape.
 //
 //   shape  = "(" [shape {"," shape}] ")" | type "[" [size {"," size}] "]" [layout]
-//   size   = number | "<=" number | "?"
+//   size   = number | "<=" number | "?" | formula
 //   layout = "{" [number {"," number}] [":" fields] "}"
 //   fields = ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]
 //   tile   = "(" (number | "*") {"," (number | "*")} ")"
+//
+// XLA has no formulas; read_formula.hpp has their grammar.
 
 #include <cstdint>
 #include <string_view>
@@ -6640,6 +7488,10 @@ struct ShapeReader {
   constexpr bool sizes(Sizes& dims) {
     if (in.accept(']')) return true;
     do {
+      if (formula_follows()) {
+        if (!formula(dims)) return false;
+        continue;
+      }
       const bool is_unbounded = in.accept('?');
       const bool is_bounded = !is_unbounded && in.accept("<=");
       std::int64_t size = 0;
@@ -6647,6 +7499,22 @@ struct ShapeReader {
       dims.push_back(is_unbounded ? dyn : is_bounded ? bounded(size) : Dim(size));
     } while (in.accept(','));
     return expect(']', "a comma or ] after a size");
+  }
+
+  constexpr bool formula_follows() const {
+    Scanner ahead = in;
+    if (!is_digit(ahead.peek())) return is_letter(ahead.peek_raw()) || ahead.peek_raw() == '(';
+    ahead.run_of(Characters::digits);
+    const char next = ahead.peek();
+    return next == '*' || next == '+' || next == '-' || (next == '/' && ahead.peek_raw(1) != '*');
+  }
+
+  constexpr bool formula(Sizes& dims) {
+    FormulaReader reader{in};
+    dims.push_back({});
+    dims.back().read(reader);
+    if (!reader.has_names) reader.fail("a size without a name must be a plain number");
+    return reader.failure == nullptr || fail(refusal(reader.failure));
   }
 
   /// In a module, a brace after a shape may open a computation's body instead.
@@ -6873,9 +7741,10 @@ constexpr bool fits(const DynShape& wanted, const DynShape& given) {
       wanted.elements().size() != given.elements().size())
     return false;
   for (std::int64_t i = 0; i < wanted.rank(); ++i) {
-    const Dim room = wanted.dims()[i];
-    const Dim size = given.dims()[i];
+    const Dim& room = wanted.dims()[i];
+    const Dim& size = given.dims()[i];
     if (room.is_static() ? room != size : room.is_bounded() && !room.admits(size.size())) return false;
+    if (room.is_named() && size.is_named() && room != size) return false;
   }
   for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
     if (!fits(wanted.elements()[i], given.elements()[i])) return false;
@@ -6895,11 +7764,14 @@ constexpr bool keeps_layouts(const DynShape& wanted, const DynShape& given) {
 template <FixedText text>
 using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
 
-/// Checks a run-time shape against a static one, whose `dyn` and bounded sizes stand for any size that they admit.
+/// Checks a run-time shape against a static one, whose `dyn`, named and bounded sizes stand for any size that they
+/// admit.
 template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
   if (!detail::fits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
+  if (const auto agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone); !agrees)
+    return detail::refusal("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
   if (!detail::keeps_layouts(wanted, shape))
     return detail::refusal("shape_cast: {} does not have the layout of {}",
                            {to_string_with_layout(shape), to_string_with_layout(wanted)});
@@ -7009,6 +7881,13 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return result;
 }
 
+/// The product of the sizes; `dyn` if one of them is that, or bounded.
+constexpr Dim size_of_all(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes) product = product * size.formula();
+  return Dim::of(product);
+}
+
 /// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
@@ -7093,7 +7972,8 @@ constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t la
   const Dims axes = range(start, from_start(last, x.rank()) + 1);
   const Volume merged(x.with_dims(permute(x.dims(), axes)));
   Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
-  sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  sizes.insert(start, merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  if (merged.unknowns > 0) sizes[start] = size_of_all(permute(x.dims(), axes));
   return {{}, sizes};
 }
 
@@ -7146,10 +8026,10 @@ struct PartOf : SliceOf {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[0].dims().contains(dyn)) return SliceOf::infer(x);
+    if (!has_unbounded(x[0].dims())) return SliceOf::infer(x);
     Sizes sizes = x[0].dims();
     for (std::int64_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] != dyn) sizes[i] = part.limits[i] - part.starts[i];
+      sizes[i] = sizes[i].is_unbounded() ? dyn : Dim(part.limits[i] - part.starts[i]);
     return x[0].with_dims(sizes);
   }
 };
@@ -7169,7 +8049,7 @@ struct Split : Composite<1> {
     if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
       return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
                      {name, axis, x[0], cut, std::int64_t{count}});
-    if (cut.is_static()) cut = cut.size() / std::int64_t{parts};
+    cut = Dim::of(cut.formula() / std::int64_t{parts});
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
 
@@ -7369,6 +8249,8 @@ constexpr ElementType sum_type(ElementType type) {
 template <bool is_product, bool keeps, std::int64_t... axes>
 struct Total : Composite<1> {
   static constexpr const char* name = is_product ? "prod" : "sum";
+  template <std::int64_t... others>
+  using Over = Total<is_product, keeps, others...>;
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
@@ -7385,6 +8267,8 @@ constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_t
 template <bool keeps, std::int64_t... axes>
 struct Mean : Composite<1> {
   static constexpr const char* name = "mean";
+  template <std::int64_t... others>
+  using Over = Mean<keeps, others...>;
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
@@ -7411,6 +8295,8 @@ struct Mean : Composite<1> {
 template <bool is_max, bool keeps, std::int64_t... axes>
 struct Extremum : Composite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
+  template <std::int64_t... others>
+  using Over = Extremum<is_max, keeps, others...>;
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
@@ -7457,6 +8343,8 @@ constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
 template <bool is_any, bool keeps, std::int64_t... axes>
 struct Quantifier : Composite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
+  template <std::int64_t... others>
+  using Over = Quantifier<is_any, keeps, others...>;
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
@@ -7872,7 +8760,7 @@ struct Equation {
 
   static constexpr Text letter(std::int64_t label) {
     const char c = static_cast<char>(label);
-    return label > 0 ? std::string_view(&c, 1) : "...";
+    return label > 0 ? view_of(&c, 1) : "...";
   }
 
   constexpr std::int64_t uses(std::int64_t label) const {
@@ -8135,7 +9023,7 @@ struct Einsum : Composite<variadic> {
       for (std::int64_t i = 0; i < equation.inputs.size(); ++i) {
         for (std::int64_t axis = 0; axis < shapes[i].rank(); ++axis) {
           const std::int64_t label = equation.inputs[i][axis];
-          if (shapes[i].dims()[axis] == dyn && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
+          if (shapes[i].dims()[axis].is_unbounded() && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
             return false;
           if (!labels.contains(label)) labels.push_back(label);
         }
@@ -8310,7 +9198,8 @@ constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, c
   if (options.padding == same) {
     window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
     window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
-    window.sizes = {};
+    // The padding is for these sizes. With a named kernel they stay, so that its name does not enter the result.
+    if (!has_names(kernel.with_dims(permute(kernel.dims(), options.layout.kernel_spatial)))) window.sizes = {};
   }
   return {{}, window, options.layout, {options.groups}};
 }
@@ -8857,10 +9746,14 @@ constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const Dy
   Sizes sizes = x.dims();
   for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
     if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
-    const std::int64_t size = sizes[i] == dyn ? INT64_MAX / 2 : sizes[i].size();
+    const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
     const std::int64_t start = bound_within(bounds[2 * i], size);
     const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
-    if (sizes[i] == dyn && (start < size / 2) != (limit < size / 2)) continue;  // They count from different ends.
+    if (sizes[i].is_unbounded() && (start < size / 2) != (limit < size / 2)) {  // They count from different ends.
+      const Formula more = sizes[i].formula() - size;
+      sizes[i] = Dim::of(Formula(limit) - start + more * (start < size / 2 ? 1 : -1));
+      continue;
+    }
     if (start < 0 || start > limit || limit > size)
       return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
     sizes[i] = limit - start;
@@ -8948,7 +9841,7 @@ struct indexable::Parts {
     const bool is_outside = at < 0 || (size.is_static() && at >= size.size());
     if constexpr (use_of<Self> == Use::traced) {
       // A slice of just that index, which nothing reads, is refused now, or once the size is known.
-      if (is_outside || size == dyn) static_cast<void>(slice_at(x, shape.rank(), axis, at));
+      if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
     } else if (is_outside) {
       const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
       if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
@@ -9255,7 +10148,10 @@ struct Diagonal : Composite<1> {
     for (const std::int64_t axis : {-2, -1})
       if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
     Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
-    sizes.back() = sizes.back() == dyn || x.dims().back() == dyn ? dyn : smaller(sizes.back().size(), x.sizes().back());
+    Dim& length = sizes.back();
+    const Dim& columns = x.dims().back();
+    if (length != columns)
+      length = length.is_static() && columns.is_static() ? smaller(length.size(), columns.size()) : dyn;
     return array_result(op, x.element_type(), sizes);
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
@@ -9835,6 +10731,554 @@ constexpr auto scan(const Function& function, const Initial& initial, const Xs& 
 }  // namespace qualified
 }  // namespace xshape::detail
 
+// ========================================== xshape/ops/everyday/pattern.hpp ==========================================
+// A pattern in the notation of einops, and the sizes that it gives to an operand's axes.
+//
+//   pattern = side "->" side
+//   side    = {axis | "(" {axis} ")"}
+//   axis    = name | number | "..."
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail::rules {
+
+/// An axis is known by its position in `names`. A 1 is no axis, and each other number is one of its own.
+struct Pattern {
+  /// What may stand on one side alone.
+  enum Kind : std::uint8_t { rearranges, repeats, reduces };
+
+  struct Side {
+    Vector<Dims> groups{};
+    Dims axes{};             // of all the groups, in order
+    std::int64_t open = -1;  // the group that is a `...` outside parentheses
+    std::string_view text{};
+  };
+
+  Side left;
+  Side right;
+  Vector<Text> names;
+  Sizes given;  // for each name, or `?`
+  std::int64_t ellipsis = -1;
+  Error failure;
+
+  constexpr bool ok() const { return failure.message().empty(); }
+
+  constexpr Pattern(std::string_view text, Kind kind, Span<const Axis> axes) {
+    const std::size_t arrow = text.find("->");
+    if (arrow == std::string_view::npos) {
+      failure = refusal("pattern {} has no ->", {Text(text)});
+    } else if (read(left, text.substr(0, arrow)) && read(right, text.substr(arrow + 2)) && check_sides(kind)) {
+      for (const Axis& axis : axes) give(axis);
+    }
+  }
+
+  /// Those on the left alone, as positions among its axes: from the end, after a `...` that stays.
+  constexpr Dims dropped() const {
+    const std::int64_t gap = right.axes.contains(ellipsis) ? left.axes.index_of(ellipsis) : INT64_MAX;
+    Dims positions;
+    for (std::int64_t i = 0; i < left.axes.size(); ++i)
+      if (!right.axes.contains(left.axes[i])) positions.push_back(i < gap ? i : i - left.axes.size());
+    return positions;
+  }
+
+ private:
+  constexpr bool fail(const Error& why) {
+    if (ok()) failure = why;
+    return false;
+  }
+
+  constexpr std::int64_t find(std::string_view name) const {
+    std::int64_t i = names.size() - 1;
+    while (i >= 0 && names[i].view() != name) --i;
+    return i;
+  }
+
+  constexpr bool read(Side& side, std::string_view text) {
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    while (text.ends_with(' ')) text.remove_suffix(1);
+    side.text = text;
+    Scanner in(text);
+    bool is_inside = false;
+    while (!in.at_end()) {
+      if (in.accept(is_inside ? ')' : '(')) {
+        is_inside = !is_inside;
+        if (is_inside) side.groups.push_back({});
+        continue;
+      }
+      if (!is_inside) side.groups.push_back({});
+      const std::string_view name = in.accept("...") ? "..." : in.word();
+      std::int64_t number = 0;
+      Scanner digits(name);
+      const bool is_number = digits.integer(number) && digits.at_end();
+      if (name != "..." && !is_number && !is_one_name(name))
+        return fail(
+            refusal("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
+      if (number == 1) continue;
+      std::int64_t axis = is_number ? -1 : find(name);
+      if (side.axes.contains(axis)) return fail(refusal("{} has {} twice", {Text(text), Text(name)}));
+      if (axis < 0) {
+        axis = names.size();
+        names.push_back(name);
+        given.push_back(is_number ? number : dyn);
+      }
+      if (name == "...") ellipsis = axis;
+      if (name == "..." && !is_inside) side.open = side.groups.size() - 1;
+      side.axes.push_back(axis);
+      side.groups.back().push_back(axis);
+    }
+    return !is_inside || fail(refusal("{} has a ( that is never closed", {Text(text)}));
+  }
+
+  constexpr bool check_sides(Kind kind) {
+    if (ellipsis >= 0 && left.open < 0) return fail(refusal("... must stand on the left, outside parentheses"));
+    for (std::int64_t axis = 0; axis < names.size(); ++axis) {
+      if (!right.axes.contains(axis) && kind != reduces)
+        return fail(refusal("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
+      if (!left.axes.contains(axis) && kind != repeats)
+        return fail(refusal("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
+    }
+    return kind != reduces || !dropped().empty() || fail(refusal("the pattern drops no axis of {}", {Text(left.text)}));
+  }
+
+  constexpr bool give(const Axis& axis) {
+    const std::int64_t i = find(axis.name.name());
+    if (i < 0) return fail(refusal("a size is given for {}, which the pattern does not have", {axis.name}));
+    if (given[i] != dyn) return fail(refusal("the size of {} is given twice", {axis.name}));
+    if (!axis.size.is_static() && !axis.size.is_named())
+      return fail(refusal("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
+    given[i] = axis.size;
+    return true;
+  }
+};
+
+/// The steps of a pattern on one operand: split its axes, drop some, reorder them, add some, and merge them.
+struct Rearrangement {
+  Sizes split;
+  Dims order;
+  BroadcastDims grown;
+  Sizes merged;
+  Error failure;
+
+  constexpr Rearrangement() = default;
+
+  /// The pattern has no error.
+  constexpr Rearrangement(const Pattern& pattern, const DynShape& x) {
+    Vector<Sizes> sizes;  // of each axis; `...` has any number
+    for (const Dim& size : pattern.given) sizes.push_back({size});
+    if (!measure(pattern, x, sizes)) return;
+    Dims starts = Dims::filled(sizes.size(), -1);  // among the axes that stay
+    std::int64_t kept = 0;
+    for (const std::int64_t axis : pattern.left.axes) {
+      const bool stays = pattern.right.axes.contains(axis);
+      if (!stays && axis == pattern.ellipsis && !merge(sizes[axis], x, split)) return;
+      if (stays || axis != pattern.ellipsis) split.append(sizes[axis]);
+      if (stays) starts[axis] = kept;
+      if (stays) kept += sizes[axis].size();
+    }
+    for (std::int64_t g = 0; g < pattern.right.groups.size(); ++g) {
+      Sizes group;
+      for (const std::int64_t axis : pattern.right.groups[g]) {
+        if (starts[axis] < 0 && sizes[axis][0] == dyn) {
+          failure = refusal("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
+          return;
+        }
+        if (starts[axis] >= 0) order.append(range(starts[axis], starts[axis] + sizes[axis].size()));
+        if (starts[axis] >= 0)
+          grown.dimensions.append(range(grown.sizes.size(), grown.sizes.size() + sizes[axis].size()));
+        grown.sizes.append(sizes[axis]);
+        group.append(sizes[axis]);
+      }
+      if (g == pattern.right.open) merged.append(group);
+      if (g != pattern.right.open && !merge(group, x, merged)) return;
+    }
+  }
+
+ private:
+  constexpr bool fail(const Error& why) {
+    failure = why;
+    return false;
+  }
+
+  constexpr bool merge(const Sizes& group, const DynShape& x, Sizes& to) {
+    for (const Dim& size : group)
+      if (size.is_bounded() && group.size() > 1) return fail(refusal("a bounded size of {} cannot be merged", {x}));
+    to.push_back(group.size() == 1 ? group[0] : size_of_all(group));
+    return true;
+  }
+
+  constexpr bool measure(const Pattern& pattern, const DynShape& x, Vector<Sizes>& sizes) {
+    const Pattern::Side& left = pattern.left;
+    const std::int64_t count = left.groups.size() - (left.open < 0 ? 0 : 1);
+    if (left.open < 0 ? x.rank() != count : x.rank() < count)
+      return fail(refusal("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
+    for (std::int64_t g = 0; g < left.groups.size(); ++g) {
+      const std::int64_t at = left.open < 0 || g <= left.open ? g : g + x.rank() - count - 1;
+      if (g == left.open) sizes[pattern.ellipsis] = permute(x.dims(), range(g, g + x.rank() - count));
+      if (g != left.open && !divide(pattern, left.groups[g], x, at, sizes)) return false;
+    }
+    return true;
+  }
+
+  /// Shares dimension `at` among the axes of a group.
+  constexpr bool divide(const Pattern& pattern, const Dims& group, const DynShape& x, std::int64_t at,
+                        Vector<Sizes>& sizes) {
+    const Dim& whole = x.dims()[at];
+    Sizes known;
+    std::int64_t sought = -1;
+    for (const std::int64_t axis : group) {
+      if (pattern.given[axis] != dyn) known.push_back(pattern.given[axis]);
+      if (pattern.given[axis] == dyn && sought >= 0)
+        return fail(refusal("{} and {} share axis {} of {}; give the size of one with xs::Axis",
+                            {pattern.names[sought], pattern.names[axis], at, x}));
+      if (pattern.given[axis] == dyn) sought = axis;
+    }
+    if (sought >= 0) sizes[sought][0] = whole;
+    if (sought >= 0 && known.empty()) return true;
+    const Dim part = size_of_all(known);
+    if (whole.is_bounded()) return fail(refusal("axis {} of {} cannot have a bounded size", {at, x}));
+    if (sought < 0)
+      return same_but_for_marks(whole, part) ||
+             fail(refusal("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
+    sizes[sought][0] = Dim::of(whole.formula() / part.formula());
+    return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
+           fail(refusal("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
+  }
+};
+
+}  // namespace xshape::detail::rules
+
+// ========================================= xshape/ops/everyday/rearrange.hpp =========================================
+// Rearranging, repeating and reducing axes by name, in the notation of einops.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail::rules {
+
+struct Rearranging {
+  static constexpr const char* name = "rearrange";
+};
+struct Repeating {
+  static constexpr const char* name = "repeat";
+};
+
+/// `Action` is one of those two, or the rule of a reduction.
+template <class Action, FixedText text, Axis... axes>
+struct ByPattern : Composite<1> {
+  static constexpr const char* name = Action::name;
+  static constexpr Pattern::Kind kind = std::is_same_v<Action, Rearranging> ? Pattern::rearranges
+                                        : std::is_same_v<Action, Repeating> ? Pattern::repeats
+                                                                            : Pattern::reduces;
+
+  /// A trace keeps a name that is given as a size in its ops, and a tensor cannot tell what number that is.
+  static constexpr bool needs_sizes = !(axes.size.is_named() || ...);
+  static constexpr bool resolve(const DynShape&, const DynShape&) { return needs_sizes; }
+
+  static constexpr Pattern pattern() {
+    const Axis given[] = {axes..., {}};
+    return {text.view(), kind, {given, sizeof...(axes)}};
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    const Pattern read = pattern();
+    if (!read.ok()) return prefixed(name, read.failure);
+    const Rearrangement steps(read, x[0]);
+    if (!steps.failure.message().empty()) return prefixed(name, steps.failure);
+    return {};
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    if constexpr (has_long_lists<X>()) {
+      return compose(dynamic(x));
+    } else {
+      const Derivation steps([](Shapes in) { return Rearrangement(pattern(), in[0]); }, x);
+      const auto split = steps.step([](const Rearrangement& all) { return Reshape{{}, all.split}; });
+      const auto reorder = steps.step([](const Rearrangement& all) { return Transpose{{}, all.order}; });
+      const auto merge = steps.step([](const Rearrangement& all) { return Reshape{{}, all.merged}; });
+      return merge.after([&] {
+        return split.then(x, [&](const auto& apart) {
+          if constexpr (kind == Pattern::rearranges) {
+            return reorder(apart);
+          } else if constexpr (kind == Pattern::repeats) {
+            return reorder.then(apart,
+                                steps.step([](const Rearrangement& all) { return BroadcastInDim{{}, all.grown}; }));
+          } else {
+            return reorder.if_needed(reduced(apart, std::make_index_sequence<dropped_count()>{}));
+          }
+        });
+      });
+    }
+  }
+
+ private:
+  /// No constant holds a list that needs the heap.
+  template <class X>
+  static constexpr bool has_long_lists() {
+    if constexpr (static_operand<X>) {
+      const Rearrangement steps(pattern(), form_t<X>{});
+      return larger(larger(steps.split.size(), steps.grown.sizes.size()), steps.merged.size()) > Dims::inline_capacity;
+    }
+    return false;
+  }
+
+  static constexpr std::int64_t dropped(std::int64_t i) { return pattern().dropped()[i]; }
+  static constexpr std::size_t dropped_count() {
+    return static_cast<std::size_t>(larger(pattern().dropped().size(), 0));
+  }
+
+  template <std::size_t... i>
+  static constexpr auto reduced(const auto& x, std::index_sequence<i...>) {
+    return Op<typename Action::template Over<dropped(i)...>>{}(x);
+  }
+};
+
+}  // namespace detail::rules
+
+/// Splits, reorders and merges axes: rearrange<"b t (h d) -> b h t d", Axis{"h", 8}>(x).
+template <FixedText pattern, Axis... sizes>
+inline constexpr Op<detail::rules::ByPattern<detail::rules::Rearranging, pattern, sizes...>> rearrange{};
+
+/// The same, with new axes along which the elements repeat: repeat<"t d -> t (n d)", Axis{"n", 4}>(x).
+template <FixedText pattern, Axis... sizes>
+inline constexpr Op<detail::rules::ByPattern<detail::rules::Repeating, pattern, sizes...>> repeat{};
+
+// The same, with a reduction over the axes that are on the left alone: mean<"b t d -> b d">(x).
+#define XSHAPE_REDUCTION(function, ...)                                                        \
+  template <FixedText pattern, Axis... sizes, class X>                                         \
+  constexpr auto(function)(const X& x, detail::Location where = detail::Location::current()) { \
+    using Rule = detail::rules::ByPattern<detail::rules::__VA_ARGS__, pattern, sizes...>;      \
+    using Call = detail::call_t<detail::Fixed<Rule>, X>;                                       \
+    if constexpr (Call::refused) {                                                             \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                 \
+    } else {                                                                                   \
+      return Call::run(where, x);                                                              \
+    }                                                                                          \
+  }
+
+XSHAPE_REDUCTION(sum, Total<false, false>)
+XSHAPE_REDUCTION(mean, Mean<false>)
+XSHAPE_REDUCTION(max, Extremum<true, false>)
+XSHAPE_REDUCTION(min, Extremum<false, false>)
+XSHAPE_REDUCTION(any, Quantifier<true, false>)
+XSHAPE_REDUCTION(all, Quantifier<false, false>)
+
+namespace detail::qualified {
+XSHAPE_REDUCTION(prod, Total<true, false>)
+}  // namespace detail::qualified
+
+#undef XSHAPE_REDUCTION
+
+}  // namespace xshape
+
+// =============================================== xshape/ops/match.hpp ================================================
+// Signatures for functions on any array type: the compiler checks the types, and a run checks the sizes.
+//
+//   signature = shape {"," shape} ["->" shape]
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+
+/// Specialise it to use an array type of your own with `match` and `shaped`:
+///
+///   using shape_type = ...;                                        a Shape
+///   static std::int64_t size(const Array& array, std::int64_t i);  the size that dimension i has now
+template <class Array>
+struct ArrayTraits {};
+
+namespace detail {
+
+template <class A>
+concept foreign_array = static_array_shape<typename ArrayTraits<A>::shape_type>;
+
+template <class A>
+constexpr auto matched_form() {
+  if constexpr (foreign_array<A>) {
+    return typename ArrayTraits<A>::shape_type{};
+  } else {
+    return form_t<A>{};
+  }
+}
+
+template <class A>
+constexpr DynShape shape_to_match(const A& array) {
+  if constexpr (foreign_array<A>) {
+    using Declared = typename ArrayTraits<A>::shape_type;
+    Sizes sizes;
+    for (std::int64_t i = 0; i < Declared::rank(); ++i) sizes.push_back(ArrayTraits<A>::size(array, i));
+    return {Declared::element_type(), sizes};
+  } else {
+    return shape_of(array).value();
+  }
+}
+
+constexpr Result<ProgramShape> parse_signature(std::string_view text) {
+  Scanner in(text);
+  ProgramShape signature;
+  for (bool is_result = false;; is_result = !in.accept(',')) {
+    if (is_result && in.at_end()) return signature;
+    Result<DynShape> shape = refusal("expected a comma, -> or the end");
+    if (signature.parameters.empty() || !is_result || in.accept("->")) shape = read_shape(in);
+    if (shape && is_result && !in.at_end()) shape = refusal("expected the end");
+    if (shape && !is_result && *shape != shape->with_default_layout())
+      shape = refusal("an argument cannot have a layout");
+    if (!shape)
+      return refusal("match: signature {}, column {}: {}",
+                     {Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
+    (is_result ? signature.result : signature.parameters.push_back({})) = *shape;
+  }
+}
+
+/// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
+constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
+  if (wanted.element_type() != given.element_type() || wanted.rank() != given.rank() ||
+      wanted.elements().size() != given.elements().size())
+    return false;
+  for (std::int64_t i = 0; i < wanted.rank(); ++i) {
+    const Dim& room = wanted.dims()[i];
+    const Dim& size = given.dims()[i];
+    if (room.is_static() ? size.is_named() || !size.admits(room.size()) : size.is_static() && !room.admits(size.size()))
+      return false;
+  }
+  for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
+    if (!may_match(wanted.elements()[i], given.elements()[i])) return false;
+  return true;
+}
+
+XSHAPE_NOINLINE constexpr Result<void> match_argument(Bindings& names, const DynShape& wanted, const DynShape& given,
+                                                      std::int64_t place) {
+  if (!may_match(wanted, given)) return refusal("match: argument {} is {}, but must be {}", {place, given, wanted});
+  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed("match", agrees.error());
+  return {};
+}
+
+/// Throws unless an argument has sizes that its type admits.
+XSHAPE_NOINLINE constexpr void check_own_sizes(Bindings& names, const DynShape& declared, const DynShape& actual,
+                                               std::int64_t place) {
+  if (!may_match(declared, actual))
+    raise(refusal("match: argument {} is {}, but its type is {}", {place, actual, declared}));
+  if (const auto agrees = names.learn(declared, actual, place); !agrees)
+    raise(rules::prefixed("match", agrees.error()));
+}
+
+template <FixedText text, std::size_t i>
+struct SignatureParameter {
+  static constexpr Result<DynShape> get() {
+    const Result<ProgramShape> signature = parse_signature(text.view());
+    return signature->parameters[i];
+  }
+};
+
+template <FixedText text>
+struct SignatureResult {
+  static constexpr Result<DynShape> get() {
+    const Result<ProgramShape> signature = parse_signature(text.view());
+    return signature->result;
+  }
+};
+
+/// The result's shape, from the types alone.
+template <FixedText text, class... Arrays>
+struct Matching {
+  static constexpr Result<DynShape> get() {
+    const Result<ProgramShape> signature = parse_signature(text.view());
+    if (!signature) return signature.error();
+    const Vector<DynShape>& wanted = signature->parameters;
+    if (wanted.size() != sizeof...(Arrays))
+      return refusal("match: {} has {} arguments, but {} were given",
+                     {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
+    Bindings names("argument");
+    Result<void> status;
+    std::int64_t place = 0;
+    static_cast<void>(((status = check<Arrays>(names, wanted[place], place), ++place, status.ok()) && ...));
+    if (!status) return status.error();
+    Bindings all;
+    for (const DynShape& each : wanted) static_cast<void>(all.learn(each, each, 0));
+    if (all.value_of(signature->result) != signature->result)
+      return refusal("match: the result {} does not follow from the arguments of {}",
+                     {signature->result, Text(text.view())});
+    return names.value_of(signature->result);
+  }
+
+  template <class A>
+  static constexpr Result<void> check([[maybe_unused]] Bindings& names, [[maybe_unused]] const DynShape& wanted,
+                                      [[maybe_unused]] std::int64_t place) {
+    if constexpr (!foreign_array<A> && !operand<A>) {
+      return refusal("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
+    } else if constexpr (static_shape<decltype(matched_form<A>())>) {
+      return match_argument(names, wanted, matched_form<A>(), place);
+    } else {
+      return {};
+    }
+  }
+};
+
+/// What `match` gives: the values of a signature's names in one call.
+template <class Declared, class Known>
+class Match {
+ public:
+  /// The result, with the sizes and the names that the arguments' types have.
+  using shape_type = Known;
+
+  constexpr explicit Match(const Bindings& names) : names_(names) {}
+
+  /// Of a name or a formula. Throws unless the arguments make it a number.
+  constexpr std::int64_t operator[](const Dim& size) const {
+    const Dim value = names_.value_of(size);
+    if (!value.is_static()) raise(refusal("match: the arguments give no number for {}", {size}));
+    return value.size();
+  }
+
+  /// The result, with the sizes that the arguments have now.
+  constexpr DynShape shape() const { return names_.value_of(DynShape(Declared{})); }
+
+ private:
+  Bindings names_;
+};
+
+template <FixedText text, std::size_t... i, class... Arrays>
+constexpr Bindings matched(std::index_sequence<i...>, const Arrays&... arrays) {
+  Bindings names("argument");
+  Bindings own("argument");  // the names in the arguments' types
+  const auto take = [&]<class A>(const A& array, const DynShape& wanted, std::int64_t place) {
+    const DynShape actual = shape_to_match(array);
+    if constexpr (static_shape<decltype(matched_form<A>())>) check_own_sizes(own, matched_form<A>(), actual, place);
+    match_argument(names, wanted, actual, place).value();
+  };
+  (take(arrays, expand_t<SignatureParameter<text, i>>{}, std::int64_t{i}), ...);
+  return names;
+}
+
+}  // namespace detail
+
+/// Holds arrays against a signature such as "f32[b,t,d], f32[d,e] -> f32[b*t,e]", whose names are variables of this one
+/// call. What the types contradict does not compile, and what the sizes contradict is thrown.
+template <FixedText signature, class... Arrays>
+constexpr auto match(const Arrays&... arrays) {
+  using Check = detail::Matching<signature, Arrays...>;
+  if constexpr (detail::summary<Check>.ok) {
+    return detail::Match<detail::expand_t<detail::SignatureResult<signature>>, detail::expand_t<Check>>(
+        detail::matched<signature>(std::index_sequence_for<Arrays...>{}, arrays...));
+  } else {
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+}
+
+/// Whether `match` takes the type: void f(shaped<"f32[b,t,64]"> auto& x). It checks no size at run time.
+template <class Array, FixedText signature>
+concept shaped = detail::summary<detail::Matching<signature, std::remove_cvref_t<Array>>>.ok;
+
+}  // namespace xshape
+
 // ============================================= xshape/ops/collective.hpp =============================================
 // The ops that exchange data between replicas. They run here for one replica; XLA runs an exported program for more.
 
@@ -9958,8 +11402,7 @@ struct AllToAllArray : Composite<1> {
     // The pieces get a dimension of their own, which moves in front of the one that they are joined along.
     const DynShape shape = *shape_of(x);
     Sizes pieces = shape.dims();
-    if (pieces[how.split_dimension].is_static())
-      pieces[how.split_dimension] = pieces[how.split_dimension].size() / how.count;
+    pieces[how.split_dimension] = Dim::of(pieces[how.split_dimension].formula() / how.count);
     pieces.insert(how.split_dimension, how.count);
     Dims order = complement({how.split_dimension}, pieces.size());
     order.insert(how.concat_dimension, how.split_dimension);
@@ -10473,6 +11916,13 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 namespace xshape {
 namespace detail {
 
+/// Arithmetic on positions that are numbers. typed/offset.hpp has another.
+struct PlainPositions {
+  static constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) { return a * size + b; }
+  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return a / size; }
+  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return a % size; }
+};
+
 /// An index into an array of `sizes`, both from major to minor.
 struct Slot {
   Dims sizes{};
@@ -10487,7 +11937,7 @@ struct Slot {
   }
 
   /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
-  constexpr void apply(const Dims& tile) {
+  constexpr void apply(const Dims& tile, auto&& positions) {
     extend_to(tile.size());
     const std::int64_t start = sizes.size() - tile.size();
     Slot inner;
@@ -10496,12 +11946,12 @@ struct Slot {
     std::int64_t position = 0;
     for (std::int64_t i = 0; i < tile.size(); ++i) {
       size *= sizes[start + i];
-      position = position * sizes[start + i] + index[start + i];
+      position = positions.joined(position, sizes[start + i], index[start + i]);
       if (tile[i] == combine) continue;
       sizes[end] = divide_up(size, tile[i]);
-      index[end++] = position / tile[i];
+      index[end++] = positions.quotient(position, tile[i]);
       inner.sizes.push_back(tile[i]);
-      inner.index.push_back(position % tile[i]);
+      inner.index.push_back(positions.remainder(position, tile[i]));
       size = 1;
       position = 0;
     }
@@ -10509,6 +11959,12 @@ struct Slot {
     index.resize(end);
     sizes.append(inner.sizes);
     index.append(inner.index);
+  }
+
+  constexpr std::int64_t offset(auto&& positions) const {
+    std::int64_t result = 0;
+    for (std::int64_t i = 0; i < sizes.size(); ++i) result = positions.joined(result, sizes[i], index[i]);
+    return result;
   }
 
   /// Sets the index to the one that `apply(tile)` turns into `tiled`. False if there is none, since that is padding.
@@ -10540,11 +11996,27 @@ constexpr Dims major_to_minor(const DynLayout& layout) {
   return order;
 }
 
+/// The dimension that varies most slowly, if its size is named; or else -1.
+constexpr std::int64_t named_major(const DynShape& shape) {
+  if (!has_unbounded(shape.dims()) || !validate(shape)) return -1;
+  const std::int64_t major = shape.layout().minor_to_major.back();
+  return shape.dims()[major].is_named() ? major : -1;
+}
+
+/// With `size` in the place of such a name.
+constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
+  const std::int64_t major = named_major(shape);
+  if (major < 0 || !shape.has_layout()) return shape;
+  Sizes sizes = shape.dims();
+  sizes[major] = size;
+  return shape.with_dims(sizes).with_layout(shape.layout());
+}
+
 constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
   if (!shape.is_array()) return refusal("{}: {} is not an array", {function, shape});
   if (auto valid = validate(shape); !valid) return refusal("{}: {}", {function, valid.error().message()});
   if (!shape.has_layout()) return refusal("{}: {} has no layout", {function, shape});
-  if (shape.dims().contains(dyn)) return refusal("{}: {} has a size that is not known", {function, shape});
+  if (has_unbounded(shape.dims())) return refusal("{}: {} has a size that is not known", {function, shape});
   return {};
 }
 
@@ -10560,7 +12032,7 @@ constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape
   steps.push_back({permute(shape.sizes(), order), permute(index, order)});
   for (const Dims& tile : layout.tiles) {
     Slot& slot = steps.push_back(steps.back());
-    slot.apply(tile);
+    slot.apply(tile, PlainPositions{});
     Checked count = 1;
     for (const std::int64_t size : slot.sizes) count *= size;
     if (count.overflowed) return storage_overflows(function, shape);
@@ -10613,19 +12085,19 @@ constexpr Result<Dims> element_strides(const DynShape& shape) {
                          detail::inverse_permutation(order));
 }
 
-/// The slot of the element at `index`.
-constexpr Result<std::int64_t> offset_of(const DynShape& shape, const Dims& index) {
+/// The slot of the element at `index`. The most major size may be named, since no offset depends on it.
+constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& index) {
+  const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
+  const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
+  const DynShape shape = detail::with_major_size(declared, reached + 1);
   if (auto stored = detail::check_stored("offset_of", shape); !stored) return stored.error();
   bool is_inside = index.size() == shape.rank();
   for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
     is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
-  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, shape});
+  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, declared});
   const auto steps = detail::tiling_steps("offset_of", shape, index);
   if (!steps) return steps.error();
-  const detail::Slot& slot = steps->back();
-  std::int64_t offset = 0;
-  for (std::int64_t i = 0; i < slot.sizes.size(); ++i) offset = offset * slot.sizes[i] + slot.index[i];
-  return offset;
+  return steps->back().offset(detail::PlainPositions{});
 }
 
 /// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
@@ -10649,6 +12121,123 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
     is_element = steps[i].undo(layout.tiles[i], steps[i + 1].index);
   if (!is_element) return detail::refusal("index_at: offset {} of {} holds padding", {offset, shape});
   return detail::permute(steps[0].index, detail::inverse_permutation(detail::major_to_minor(layout)));
+}
+
+}  // namespace xshape
+
+// ============================================== xshape/typed/offset.hpp ==============================================
+// Offsets under a static layout. The compiler follows the layout once, and leaves the arithmetic that one would write.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+/// Arithmetic on positions that notes its steps. A position is the number of the step that gives it; the first step
+/// gives 0, and the next ones the entries of the index.
+struct OffsetSteps {
+  struct Step {
+    char op = '0';
+    std::int64_t a = 0;
+    std::int64_t number = 0;
+    std::int64_t b = 0;
+  };
+
+  constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) {
+    return a == 0 ? b : add({'*', a, size, b});
+  }
+  constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return add({'/', a, size}); }
+  constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return add({'%', a, size}); }
+
+  constexpr std::int64_t add(const Step& step) {
+    steps[count] = step;
+    return count++;
+  }
+
+  Step steps[256]{};
+  std::int64_t count = 1;
+  std::int64_t offset = 0;
+};
+
+/// A named size in the most major place stands for any size, on which no offset depends.
+template <class S>
+constexpr DynShape offset_model() {
+  return with_major_size(S{}, 1);
+}
+
+template <class S>
+inline constexpr OffsetSteps offset_steps = [] {
+  OffsetSteps program;
+  Dims index;
+  for (std::int64_t i = 0; i < S::rank(); ++i) index.push_back(program.add({'i', 0, i}));
+  const DynLayout layout = S::layout();
+  const Dims order = major_to_minor(layout);
+  Slot slot{permute(offset_model<S>().sizes(), order), permute(index, order)};
+  for (const Dims& tile : layout.tiles) slot.apply(tile, program);
+  program.offset = slot.offset(program);
+  return program;
+}();
+
+template <class S, std::int64_t at = offset_steps<S>.offset>
+constexpr std::uint64_t folded_offset([[maybe_unused]] const std::int64_t* index) {
+  constexpr OffsetSteps::Step step = offset_steps<S>.steps[at];
+  constexpr auto number = static_cast<std::uint64_t>(step.number);
+  if constexpr (step.op == 'i') return static_cast<std::uint64_t>(index[number]);
+  if constexpr (step.op == '*') return folded_offset<S, step.a>(index) * number + folded_offset<S, step.b>(index);
+  if constexpr (step.op == '/') return folded_offset<S, step.a>(index) / number;
+  if constexpr (step.op == '%') return folded_offset<S, step.a>(index) % number;
+  return 0;
+}
+
+/// The limit of an index in dimension i, or -1 if the layout leaves no arithmetic that is short and safe.
+template <class S>
+constexpr std::int64_t index_limit(std::int64_t i) {
+  const DynLayout layout = S::layout();
+  std::int64_t steps = 2 * S::rank() + 2;
+  for (const Dims& tile : layout.tiles) steps += 5 * tile.size();
+  const Result<std::int64_t> slots = slot_count(offset_model<S>());
+  if (!slots || *slots == 0 || steps > 256) return -1;
+  return i < S::rank() && !S::dim(i).is_named() ? S::dim(i).size() : INT64_MAX / 16 / *slots;
+}
+
+template <class S>
+concept has_folded_offsets = static_array_shape<S> && index_limit<S>(0) >= 0;
+
+template <class S, std::size_t... i>
+constexpr bool is_inside([[maybe_unused]] const std::int64_t* index, std::index_sequence<i...>) {
+  return ((static_cast<std::uint64_t>(index[i]) < std::integral_constant<std::uint64_t, index_limit<S>(i)>()) && ...);
+}
+
+/// By value, so that the caller's index can stay in registers.
+template <class S>
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error no_offset(auto... index) {
+  const Result<std::int64_t> offset = offset_of(DynShape(S{}), Dims{index...});
+  if (!offset) return offset.error();
+  return storage_overflows("offset_of", S{});
+}
+
+template <class S, std::size_t... i>
+constexpr Result<std::int64_t> checked_offset(const std::int64_t* index, std::index_sequence<i...> all) {
+  if (is_inside<S>(index, all)) return static_cast<std::int64_t>(folded_offset<S>(index));
+  return no_offset<S>(index[i]...);
+}
+
+}  // namespace detail
+
+/// For a static shape it costs the arithmetic and a test of the index.
+template <detail::has_folded_offsets S, std::size_t rank>
+  requires(rank == S::rank())
+constexpr Result<std::int64_t> offset_of(S, const std::int64_t (&index)[rank]) {
+  return detail::checked_offset<S>(index, std::make_index_sequence<rank>{});
+}
+
+template <detail::has_folded_offsets S>
+constexpr Result<std::int64_t> offset_of(S shape, const Dims& index) {
+  if (index.size() != S::rank()) return offset_of(DynShape(shape), index);
+  return detail::checked_offset<S>(index.data(), std::make_index_sequence<S::rank()>{});
 }
 
 }  // namespace xshape

@@ -36,6 +36,8 @@ class Verbs(WithFiles):
         self.assertEqual(self.output("shape", "--no-layout", "--", "f32[2,3]{0,1}"), "f32[2,3]\n")
         proto = self.output("shape", "--proto", "s8[<=4,?]{0,1}").strip()
         self.assertEqual(self.output("shape", "--from-proto", proto), "s8[<=4,?]{0,1}\n")
+        self.assertEqual(self.output("shape", "--names", "f32[t * 2, b]{0,1}"), "f32[2*t,b]{0,1}\n")
+        self.assert_refused("add --names", "shape", "f32[n]")
         self.assert_refused("not an element type", "shape", "float[2]")
         self.assert_refused("pairs of hexadecimal digits", "shape", "--from-proto", "10b")
 

@@ -1,5 +1,6 @@
 // Any bytes as the text of a shape, or as its proto.
 #include "fuzz/targets.hpp"
+#include "xshape/shape/bindings.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/parse.hpp"
 #include "xshape/shape/print.hpp"
@@ -8,10 +9,13 @@
 namespace fuzz {
 namespace {
 
+using xshape::detail::without_names;
+
 bool check_shape(const xshape::Result<xshape::DynShape>& shape) {
   if (!accepted(shape)) return false;
   require(xshape::validate(*shape).ok(), "a shape that is read is valid");
-  require(xshape::shape_from_proto(xshape::to_proto(*shape)).value() == *shape, "a proto gives the shape back");
+  require(xshape::shape_from_proto(xshape::to_proto(*shape)).value() == without_names(*shape),
+          "a proto gives the shape back, but for its names");
   require(xshape::parse_shape(xshape::to_string(*shape)).value() == shape->with_default_layout(),
           "text without layouts gives the row-major shape");
   const xshape::DynShape again = xshape::parse_shape(xshape::to_string_with_layout(*shape)).value();
@@ -26,6 +30,7 @@ std::vector<std::string> shape_seeds() {
           "pred[2,3]{0,1}",
           "bf16[8,<=128,?]{2,1,0:T(8,128)(2,1)L(4)E(16)S(1)}",
           "s4[3,5,7]{0,2,1:T(*,2,2)E(4)}",
+          "f32[batch, 2*(past+fresh)-1, (n*n-1)/(n+1), 4611686018427387904*k]{0,1,2,3}",
           "c128[1,1,1,1,1,1,1,1,0,9223372036854775]",
           "(s32[], /*index=1*/ (token[], opaque[], ()), f8e4m3fn[4]{0}) // the end"};
 }

@@ -45,6 +45,7 @@ def each_compiles_alone(clang):
         module_map = Path(scratch, "module.modulemap")
         module_map.write_text(f"module xshape {{\n{submodules}}}\n")
         flags = ["-std=c++20", f"-I{INCLUDE}", "-fmodules", "-fno-implicit-module-maps", "-fmodule-name=xshape"]
+        flags += ["-isystem/usr/include/eigen3"]
         flags += ["-Xclang", "-fmodules-local-submodule-visibility", "-Xclang", "-emit-module", "-ferror-limit=0"]
         command = [clang, *flags, "-c", "-x", "c++", module_map, "-o", Path(scratch, "xshape.pcm")]
         return subprocess.run(command, check=False).returncode == 0

@@ -105,7 +105,7 @@ void on_storing(Tensor<f32, 2, 3>& x, Tensor<f32, 2, 3>& other, const Tensor<f32
   std::tie(x, other) = std::tuple(x + row, x);
 #endif
 
-#if MISTAKE == 17  // error: a tensor f32[3,2] cannot hold f32[2,3] | clang: Dim{2}, Dim{3}>' to 'const Tensor<[...], Dim{3}, Dim{2}>
+#if MISTAKE == 17  // error: a tensor f32[3,2] cannot hold f32[2,3] | clang: Dim{2, {}}, Dim{3, {}}>' to 'const Tensor<[...], Dim{3, {}}, Dim{2, {}}>
   [[maybe_unused]] const Tensor<f32, 3, 2> copy = x;
 #else
   [[maybe_unused]] const Tensor<f32, 2, 3> copy = x;

@@ -81,4 +81,12 @@ using Stored = Shape<f32, 2, 3>::with_layout<Layout<0, 0>>;
 #else
 using Stored = Shape<f32, 2, 3>::with_layout<Layout<0, 1>>;
 #endif
+
+// In a function that an op takes. The op and the function count as two.
+#if MISTAKE == 13  // error in 2 functions: dot: lhs f32[2,3] dimension 1 has size 3, but rhs f32[2,3] dimension 0 has size 2
+constexpr auto step = [](const auto& state) { return xs::dot(state, state); };
+#else
+constexpr auto step = [](const auto& state) { return state + state; };
+#endif
+auto last = xs::while_loop([](const auto& state) { return xs::sum(state) < 3; }, step, matrix);
 // clang-format on

@@ -54,6 +54,15 @@ class Building(unittest.TestCase):
         for size in 2, 5:
             assert_array_equal(run(builder, np.ones(size, np.float32)), np.full(size, 7, np.float32), strict=True)
 
+    def test_named_sizes(self):
+        builder = Builder()
+        x = builder.parameter(Shape(np.float32, ("n", 3)), "x")
+        y = builder.parameter(Shape("f32[m,3]"), "y")
+        self.assertEqual(builder.concatenate(x + x, y, dimensions=[0]).shape.dimensions, ("m+n", 3))
+        self.assertEqual(builder.build().specialize(n=2, m=1).program_shape.result, Shape("f32[3,3]"))
+        self.assertEqual(run(builder, np.ones((1, 3), np.float32), np.ones((4, 3), np.float32)).shape, (5, 3))
+        self.assertRaisesRegex(xshape.Error, "dimension 0 is n", lambda: x + y)
+
     def test_each_form_of_attribute(self):
         x = np.arange(6, dtype=np.float32).reshape(2, 3)
         total = scalar_function("add", np.float32)

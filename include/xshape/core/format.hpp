@@ -35,7 +35,7 @@ constexpr Writer& write_integer(Writer& out, bool negative, std::uint64_t magnit
     magnitude /= 10;
   } while (magnitude != 0);
   if (negative) digits[--start] = '-';
-  return out << std::string_view(digits + start, sizeof digits - start);
+  return out << view_of(digits + start, sizeof digits - start);
 }
 
 template <class Integer>
@@ -44,7 +44,7 @@ constexpr Writer& operator<<(Writer& out, Integer value) {
   if constexpr (std::is_same_v<Integer, bool>) {
     return out << (value ? "true" : "false");
   } else if constexpr (std::is_same_v<Integer, char>) {
-    return out << std::string_view(&value, 1);
+    return out << view_of(&value, 1);
   } else if constexpr (std::is_signed_v<Integer>) {
     const auto bits = static_cast<std::uint64_t>(std::int64_t{value});
     return write_integer(out, value < 0, value < 0 ? 0 - bits : bits);

@@ -8,6 +8,10 @@
 
 namespace xshape {
 
+namespace detail {
+struct InPlace {};
+}  // namespace detail
+
 template <class T>
 class Result;
 
@@ -43,6 +47,9 @@ class [[nodiscard]] Result
 
   constexpr Result(const T& value) : value_(value) {}
   constexpr Result(T&& value) : value_(detail::move(value)) {}
+  /// For the library's own use: the value is made where it stays.
+  template <class A, class B>
+  constexpr Result(detail::InPlace, const A& a, const B& b) : value_(a, b) {}
   XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
 
   constexpr bool ok() const { return ok_; }

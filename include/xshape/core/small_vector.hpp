@@ -8,6 +8,29 @@
 #include "xshape/core/compiler.hpp"
 
 namespace xshape {
+namespace detail {
+
+/// Room for eight values.
+template <class T>
+struct Slots {
+  constexpr explicit Slots(bool /*may be unset*/ = false) {}
+
+  T of[8]{};
+};
+
+/// A large T that asks for it is set only in constant evaluation. At run time that would take longer than a shape rule.
+template <class T>
+  requires T::leaves_slots_unset
+struct Slots<T> {
+  constexpr Slots() : of{} {}
+  explicit Slots(bool /*may be unset*/) {}
+
+  union {
+    T of[8];
+  };
+};
+
+}  // namespace detail
 
 /// The members are public only so that a list can be a template argument.
 template <class T>
@@ -48,14 +71,14 @@ struct SmallVector {
 
   constexpr std::int64_t size() const { return count; }
   constexpr bool empty() const { return count == 0; }
-  constexpr T* data() { return heap_capacity != 0 ? heap : local; }
-  constexpr const T* data() const { return heap_capacity != 0 ? heap : local; }
+  constexpr T* data() { return heap_capacity != 0 ? heap : local.of; }
+  constexpr const T* data() const { return heap_capacity != 0 ? heap : local.of; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + count; }
   constexpr const T* end() const { return data() + count; }
-  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local[i]; }
-  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local[i]; }
+  constexpr T& operator[](std::int64_t i) { return heap_capacity != 0 ? heap[i] : local.of[i]; }
+  constexpr const T& operator[](std::int64_t i) const { return heap_capacity != 0 ? heap[i] : local.of[i]; }
   constexpr T& back() { return (*this)[count - 1]; }
   constexpr const T& back() const { return (*this)[count - 1]; }
 
@@ -69,7 +92,7 @@ struct SmallVector {
 
   constexpr void push_back(T value) {
     if (count >= inline_capacity) reserve(count + 1);
-    (heap_capacity != 0 ? heap : local)[count++] = value;
+    (heap_capacity != 0 ? heap : local.of)[count++] = value;
   }
   constexpr void pop_back() { --count; }
   constexpr void clear() { count = 0; }
@@ -105,7 +128,7 @@ struct SmallVector {
     return i == lhs.count;
   }
 
-  T local[inline_capacity]{};
+  detail::Slots<T> local = std::is_constant_evaluated() ? detail::Slots<T>() : detail::Slots<T>(true);
   std::int64_t count = 0;
   std::int64_t heap_capacity = 0;  // 0 while the values are in `local`
   T* heap = nullptr;
@@ -125,8 +148,9 @@ struct SmallVector {
   XSHAPE_NOINLINE constexpr void copy(const SmallVector& other) {
     if (other.count > inline_capacity) reserve(other.count);
     count = other.count;
-    for (std::int64_t i = 0; i < count; ++i)
-      (heap_capacity != 0 ? heap : local)[i] = (other.heap_capacity != 0 ? other.heap : other.local)[i];
+    T* const to = heap_capacity != 0 ? heap : local.of;
+    const T* const from = other.heap_capacity != 0 ? other.heap : other.local.of;
+    for (std::int64_t i = 0; i < other.count; ++i) to[i] = from[i];
   }
   XSHAPE_NOINLINE constexpr void take(SmallVector& other) {
     if (heap_capacity != 0) delete[] heap;

@@ -17,6 +17,9 @@ template <class String>
 concept standard_string = std::is_same_v<typename String::traits_type, std::char_traits<char>> &&
                           requires(const String& string) { string.c_str(); };
 
+/// For each other pair of argument types, the constructor would have the compiler work through the iterator concepts.
+constexpr std::string_view view_of(const char* first, std::size_t count) { return {first, count}; }
+
 }  // namespace detail
 
 class Text {
@@ -58,7 +61,9 @@ class Text {
       if (view().substr(i, part.size()) == part) return i;
     return npos;
   }
-  constexpr std::size_t find(char character, std::size_t from = 0) const { return find({&character, 1}, from); }
+  constexpr std::size_t find(char character, std::size_t from = 0) const {
+    return find(detail::view_of(&character, 1), from);
+  }
   constexpr std::size_t rfind(std::string_view part, std::size_t from = npos) const { return view().rfind(part, from); }
   /// Empty if `start` is past the end.
   constexpr Text substr(std::size_t start, std::size_t count = npos) const {
@@ -68,7 +73,7 @@ class Text {
   constexpr bool starts_with(std::string_view part) const { return view().starts_with(part); }
   constexpr bool ends_with(std::string_view part) const { return view().ends_with(part); }
 
-  constexpr Text& operator+=(char character) { return *this += std::string_view(&character, 1); }
+  constexpr Text& operator+=(char character) { return *this += detail::view_of(&character, 1); }
   constexpr Text& operator+=(std::string_view text) {
     if (text.empty()) return *this;
     const auto start = static_cast<std::int64_t>(size());

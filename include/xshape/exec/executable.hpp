@@ -95,6 +95,13 @@ class Executable {
   Result<Executable> specialize(Span<const DynShape> parameter_shapes) const {
     return detail::executable_of(engine_for("specialize", parameter_shapes));
   }
+  /// The same with a size for each name.
+  template <class = void>
+  Result<Executable> specialize(Span<const Axis> sizes) const {
+    const auto shapes = detail::with_named_sizes(program_shape().parameters, sizes);
+    if (!shapes) return shapes.error();
+    return specialize(*shapes);
+  }
 
  private:
   friend Result<Executable> detail::executable_of(const Result<detail::Shared<detail::Engine>>& engine);

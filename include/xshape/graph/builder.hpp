@@ -128,9 +128,11 @@ class Builder {
   auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
     return with_shape(expected, where, [&](const DynShape& known) {
       const detail::Id id = value.id_in(recorder());
-      if (detail::fits(known, recorder().shape(id))) return id;
-      return recorder().fail(
-          detail::error("check_shape: expected {}, but the value is {}", known, recorder().shape(id)));
+      const DynShape found = recorder().shape(id);
+      const bool is_named = detail::has_names(known);
+      if (detail::fits(known, found) && (!is_named || compatible(known, found)))
+        return is_named ? recorder().add({Opcode::copy, known, {id}}) : id;  // whose names `specialize` checks
+      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", known, found));
     });
   }
 

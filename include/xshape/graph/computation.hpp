@@ -9,6 +9,7 @@
 #include "xshape/literal/literal.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/program_shape.hpp"
+#include "xshape/shape/subshape.hpp"
 #include "xshape/typed/convert.hpp"
 
 namespace xshape {
@@ -100,6 +101,13 @@ class Computation {
 
 namespace detail {
 
+/// What the names of the parameters stand for, given arguments of these shapes.
+inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parameters, Span<const DynShape> shapes) {
+  for (std::int64_t i = 0; i < parameters.size() && i < shapes.size(); ++i)
+    if (auto agrees = names.learn(parameters[i], shapes[i], i); !agrees) return agrees;
+  return {};
+}
+
 /// Every way in for an argument ends here, or, for a view, in `admits`. Data must fit; a traced value or a shape to
 /// specialise for may also have open sizes where its parameter has others.
 inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters, Span<const DynShape> shapes,
@@ -109,10 +117,14 @@ inline Result<void> check_arguments(const char* caller, Span<const DynShape> par
                    {caller, parameters.size(), shapes.size()});
   for (std::int64_t i = 0; i < shapes.size(); ++i) {
     const bool lacks_sizes = are_data && !shapes[i].is_static();
-    if (lacks_sizes || !(fits(parameters[i], shapes[i]) || (!are_data && compatible(parameters[i], shapes[i]))))
+    const DynShape room = without_names(parameters[i]);
+    if (lacks_sizes || !(fits(room, shapes[i]) || (!are_data && compatible(room, shapes[i]))))
       return refusal("{}: argument {} is {}, but the computation needs {}{}",
                      {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
   }
+  Bindings names("argument");
+  if (const auto agree = learn_arguments(names, parameters, shapes); !agree)
+    return refusal("{}: {}", {caller, agree.error().message()});
   return {};
 }
 
@@ -120,6 +132,31 @@ inline Result<void> check_arguments(const char* caller, const Computation& compu
                                     bool are_data = false) {
   if (computation.empty()) return refusal("{}: the computation is empty", {caller});
   return check_arguments(caller, computation.program_shape().parameters, shapes, are_data);
+}
+
+/// The parameters, with these sizes for their names.
+inline Result<Vector<DynShape>> with_named_sizes(Span<const DynShape> parameters, Span<const Axis> sizes) {
+  const DynShape all = DynShape::tuple(parameters);
+  Bindings names("entry");
+  for (std::int64_t i = 0; i < sizes.size(); ++i) {
+    const auto& [name, size] = sizes[i];
+    if (!name.is_named() || !size.is_static())
+      return refusal("specialize: entry {} must be a name and a number, not {} and {}", {i, name, size});
+    if (is_one_name(name.name()) && !mentions(all, name.name()))
+      return refusal("specialize: the parameters {} have no size named {}", {all, name});
+    if (const auto agrees = names.learn(name, size, i); !agrees)
+      return refusal("specialize: {}", {agrees.error().message()});
+  }
+  Vector<DynShape> shapes;
+  for (const DynShape& parameter : parameters) {
+    for (const DynShape& array : leaves(parameter))
+      for (const Dim& size : array.dims())
+        if (names.value_of(size) == dyn)
+          return refusal("specialize: the sizes given leave none for {} in parameter {}, {}",
+                         {size, shapes.size(), parameter});
+    shapes.push_back(names.value_of(parameter));
+  }
+  return shapes;
 }
 
 inline Vector<DynShape> shapes_of(Span<const Literal> literals) {

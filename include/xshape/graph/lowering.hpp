@@ -183,12 +183,15 @@ class Lowering {
   Recorder& recorder_;
 };
 
-/// A `?` of a result must follow from the operands' sizes, or there would be no way to run it.
-inline Result<void> check_sizes_follow(const Instruction& instruction) {
-  const Sizes& dims = instruction.shape.dims();
+/// A `?` of a result must follow from the operand's sizes, or there would be no way to run it. A name may be any
+/// parameter's.
+inline Result<void> check_sizes_follow(const Instruction& instruction, const DynShape& operand) {
+  Sizes dims = instruction.shape.dims();
+  if (instruction.opcode == Opcode::reshape)
+    dims = rules::following(operand, Sizes::filled(operand.rank(), 1), instruction.shape.dims());
   std::int64_t unknowns = 0;
   for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_unbounded() && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
+    if (dims[i] == dyn && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
   const Opcode opcode = instruction.opcode;
   if (opcode == Opcode::reshape ? unknowns > 1
                                 : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
@@ -199,17 +202,21 @@ inline Result<void> check_sizes_follow(const Instruction& instruction) {
 
 /// What an op object records. It takes the instruction apart.
 [[gnu::cold]] inline Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
-  if (const auto known = check_sizes_follow(instruction); !known) return recorder.fail(known.error());
+  const DynShape first = recorder.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
+  if (const auto known = check_sizes_follow(instruction, first); !known) return recorder.fail(known.error());
   const Sizes dims = instruction.shape.dims();
   if (instruction.opcode == Opcode::iota) {
     const Dims donors = detail::move(instruction.operands);  // They only lend their sizes.
     const Dims placement = range(0, dims.size());
     instruction.operands = {};
-    instruction.shape = instruction.shape.with_dims(instruction.shape.sizes());
+    Sizes room = dims;
+    for (Dim& size : room) size = size.is_bounded() ? size.size() : size;
+    instruction.shape = instruction.shape.with_dims(room);
     return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
                                       {&placement, 1});
   }
-  if (instruction.opcode != Opcode::broadcast || has_unbounded_sizes(instruction.shape))
+  if (instruction.opcode != Opcode::broadcast || dims.contains(dyn) ||
+      (has_unbounded(dims) && first.dims().contains(dyn)))
     return Lowering(recorder).record(detail::move(instruction), closures);
   return Lowering(recorder).stretch(instruction.operands[0], instruction.attributes.list(Key::dimensions), dims, {},
                                     {});

@@ -11,7 +11,7 @@ namespace xshape::detail {
 [[gnu::noinline]] constexpr bool has_unbounded_sizes(const DynShape& shape) {
   for (const DynShape& element : shape.elements())
     if (has_unbounded_sizes(element)) return true;
-  return shape.dims().contains(dyn);
+  return has_unbounded(shape.dims());
 }
 
 /// An instruction of the innermost open function. After an error every Id is `no_id`, and nothing more is recorded.

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "xshape/core/result.hpp"
+#include "xshape/shape/bindings.hpp"
 #include "xshape/shape/message.hpp"
 #include "xshape/shape/parse.hpp"
 #include "xshape/shape/scanner.hpp"
@@ -66,8 +67,12 @@ class Cursor : public Scanner {
 
   constexpr bool shape(DynShape& result) {
     if (accept_plain_shape(result)) return true;
+    skip_blanks();
+    const std::size_t start = position();
     Result<DynShape> read = read_shape(*this);
     if (!read) return fail_at(position(), read.error());
+    if (has_names(*read))
+      return fail_at(start, refusal("{} has a named size, which HLO text cannot; write ?", {*read}));
     result = detail::move(*read);
     return true;
   }

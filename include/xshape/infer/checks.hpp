@@ -5,6 +5,7 @@
 
 #include "xshape/core/result.hpp"
 #include "xshape/core/span.hpp"
+#include "xshape/shape/bindings.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/message.hpp"
 #include "xshape/shape/program_shape.hpp"
@@ -27,9 +28,8 @@ constexpr Error prefixed(const char* op, const Error& cause) { return refusal("{
 
 /// The last step of a rule whose result may be larger than its operands.
 constexpr Result<DynShape> array_result(const char* op, ElementType type, const Sizes& dims) {
-  DynShape result(type, dims);
-  if (!is_within_limits(result)) return prefixed(op, beyond_limits(result));
-  return result;
+  if (!is_within_limits(type, dims)) return prefixed(op, beyond_limits({type, dims}));
+  return {InPlace{}, type, dims};
 }
 
 constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
@@ -88,22 +88,39 @@ constexpr Error wrong_kind(const char* op, const char* role, const DynShape& sha
 // Sizes
 
 /// What is known of two sizes that must be equal: `?` yields to anything, and a known size to a bound.
-constexpr Dim merged(Dim a, Dim b) { return a.is_unbounded() || b.is_bounded() ? b : a; }
+constexpr Dim merged(const Dim& a, const Dim& b) { return a == dyn || b.is_bounded() ? b : a; }
+
+/// For sizes that must be equal, where XLA keeps the first: a `?` among them takes the other's name.
+constexpr void adopt_names(Sizes& sizes, const Sizes& others) {
+  for (std::int64_t i = 0; i < sizes.count && i < others.count; ++i)
+    if (others[i].is_named() && sizes[i] == dyn) sizes[i] = others[i];
+}
+
+/// Of arrays of the same sizes.
+constexpr Sizes common_sizes(Shapes operands) {
+  Sizes sizes = operands[0].dims();
+  for (const DynShape& operand : operands.subspan(1)) adopt_names(sizes, operand.dims());
+  return sizes;
+}
 
 /// `size`, as dynamic as `model`.
-constexpr Dim marked_like(Dim model, std::int64_t size) {
+constexpr Dim marked_like(const Dim& model, std::int64_t size) {
   if (model.is_static()) return size;
   return model.is_bounded() ? bounded(size) : dyn;
 }
 
 /// Whether a dimension cannot hold `size` elements.
-constexpr bool exceeds(std::int64_t size, Dim dim) { return !dim.is_unbounded() && size > dim.size(); }
+constexpr bool exceeds(std::int64_t size, const Dim& dim) { return !dim.is_unbounded() && size > dim.size(); }
 
 constexpr Error sizes_differ(const char* op, const char* role, const DynShape& shape, std::int64_t dimension,
                              const char* other_role, const DynShape& other, std::int64_t other_dimension) {
+  const Dim& size = shape.dims()[dimension];
+  const Dim& other_size = other.dims()[other_dimension];
+  if (size.is_named() || other_size.is_named())
+    return refusal("{}: {} dimension {} is {}, but {} dimension {} is {}",
+                   {op, shape, dimension, size, other, other_dimension, other_size});
   return refusal("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
-                 {op, role, shape, dimension, shape.dims()[dimension], other_role, other, other_dimension,
-                  other.dims()[other_dimension]});
+                 {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
 }
 
 constexpr Error ranks_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
@@ -132,7 +149,15 @@ constexpr Result<void> check_arrays(const char* op, Shapes operands, const char*
 constexpr Result<void> check_alike(const char* op, Shapes operands, const char* role = "operand") {
   if (auto arrays = check_arrays(op, operands, role); !arrays) return arrays;
   for (const DynShape& operand : operands.subspan(1))
-    if (auto same = check_same_sizes(op, role, operands[0], role, operand); !same) return same;
+    if (operand.rank() != operands[0].rank()) return ranks_differ(op, role, operands[0], role, operand);
+  for (std::int64_t i = 0; i < operands[0].rank(); ++i) {
+    const DynShape* model = operands.data();  // the first, until a name has taken the place of its `?`
+    for (const DynShape& operand : operands.subspan(1)) {
+      if (!same_but_for_marks(model->dims()[i], operand.dims()[i]))
+        return sizes_differ(op, role, *model, i, role, operand, i);
+      if (operand.dims()[i].is_named()) model = &operand;
+    }
+  }
   return {};
 }
 

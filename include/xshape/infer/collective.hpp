@@ -32,7 +32,7 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
     const Checked size = Checked(dim.size() / pieces) * copies;
     if (size.overflowed)
       return refusal("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
-    dims[dimension] = marked_like(dim, size.value);
+    dims[dimension] = dim.is_named() ? Dim::of(dim.formula() * copies / pieces) : marked_like(dim, size.value);
     results.push_back(operand.with_dims(dims));
   }
   return one_or_tuple(op, results);

@@ -17,17 +17,20 @@ constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64
   return elements[index].with_default_layout();
 }
 
-/// For compatible shapes: `first`, with each size dynamic that is dynamic in `second`.
-constexpr DynShape either_of(const DynShape& first, const DynShape& second) {
+/// For compatible shapes: `first`, without the names that `second` lacks. With `bounds`, a known size also becomes a
+/// bound where it is dynamic in `second`.
+constexpr DynShape either_of(const DynShape& first, const DynShape& second, bool bounds = true) {
   if (first.is_tuple()) {
     Vector<DynShape> elements;
     for (const DynShape& element : first.elements())
-      elements.push_back(either_of(element, second.elements()[elements.size()]));
+      elements.push_back(either_of(element, second.elements()[elements.size()], bounds));
     return DynShape::tuple_of(detail::move(elements));
   }
   Sizes dims = first.dims();
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_static() && !second.dims()[i].is_static()) dims[i] = bounded(dims[i].size());
+  for (std::int64_t i = 0; i < dims.size(); ++i) {
+    if (bounds && dims[i].is_static() && !second.dims()[i].is_static()) dims[i] = bounded(dims[i].size());
+    if (dims[i].is_named() && dims[i] != second.dims()[i]) dims[i] = dyn;
+  }
   return first.with_dims(dims);
 }
 
@@ -63,7 +66,7 @@ constexpr Result<DynShape> while_loop(const ProgramShape& condition, const Progr
   for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
     if (!compatible(body.result, *state))
       return refusal("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
-  return initial.with_default_layout();
+  return either_of(initial, body.result, false);
 }
 
 /// A pred[] chooses between two branches, the true one first; an s32[] among any number.

@@ -22,7 +22,7 @@ constexpr Error bad_labels(const char* role, Quoted owner, std::int64_t rank, st
                  {role, owner, rank, first, second, spatial});
 }
 
-constexpr bool divides(std::int64_t count, Dim dim) {
+constexpr bool divides(std::int64_t count, const Dim& dim) {
   return count == 1 || dim.is_unbounded() || dim.size() % count == 0;
 }
 
@@ -39,8 +39,8 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
         "convolution: input {} has {} feature groups and {} batch groups, but one must be 1 and the other "
         "positive",
         {input, groups.feature, groups.batch});
-  const Dim features = input.dims()[dims.input_feature];
-  const Dim taken = kernel.dims()[dims.kernel_input_feature];
+  const Dim& features = input.dims()[dims.input_feature];
+  const Dim& taken = kernel.dims()[dims.kernel_input_feature];
   if (!divides(groups.feature, features))
     return not_divisible("input", input, dims.input_feature, "features", "feature", groups.feature);
   if (!divides(groups.batch, input.dims()[dims.input_batch]))
@@ -48,8 +48,13 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
   if (!divides(groups.feature * groups.batch, kernel.dims()[dims.kernel_output_feature]))
     return not_divisible("kernel", kernel, dims.kernel_output_feature, "output features",
                          groups.batch > 1 ? "batch" : "feature", groups.feature * groups.batch);
-  if (features.is_unbounded() || taken.is_unbounded()) return {};
-  if (groups.feature == 1 && features.size() != taken.size())
+  if (features == dyn || taken == dyn) return {};
+  if (groups.feature > 1 && (features.is_named() || taken.is_named())) {
+    if ((features.formula() - taken.formula() * groups.feature).is_zero()) return {};
+    return refusal("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
+                   {input, features, groups.feature, kernel, taken});
+  }
+  if (groups.feature == 1 && !same_but_for_marks(features, taken))
     return refusal("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
                    {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
   if (groups.feature > 1 && features.size() / groups.feature != taken.size())
@@ -81,12 +86,14 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
     return refusal("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
 
   Sizes result = input.dims();
-  const Dim batch = input.dims()[dims.input_batch];
-  result[dims.output_batch] = groups.batch == 1 ? batch : marked_like(batch, batch.size() / groups.batch);
+  const Dim& batch = input.dims()[dims.input_batch];
+  result[dims.output_batch] = groups.batch == 1  ? batch
+                              : batch.is_named() ? Dim::of(batch.formula() / groups.batch)
+                                                 : marked_like(batch, batch.size() / groups.batch);
   result[dims.output_feature] = kernel.dims()[dims.kernel_output_feature];
   for (std::int64_t i = 0; i < rank - 2; ++i) {
-    const Dim size = input.dims()[dims.input_spatial[i]];
-    const Dim extent = kernel.dims()[dims.kernel_spatial[i]];
+    const Dim& size = input.dims()[dims.input_spatial[i]];
+    const Dim& extent = kernel.dims()[dims.kernel_spatial[i]];
     WindowDim along = window[i];
     if (window.sizes.empty()) along.size = extent.size();
     if (along.size == 0 || (along.size != extent.size() && !extent.is_unbounded()))
@@ -95,6 +102,8 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
                       larger(along.size, 1)});
     Dim& places = result[dims.output_spatial[i]];
     places = dyn;
+    if (size.is_named() || (extent.is_named() && along.size < 0))
+      places = named_places(size, along.size < 0 || extent.is_bounded() ? extent : along.size, along);
     if (size.is_unbounded() || along.size < 0) continue;
     const std::int64_t count = window_places(size.size(), along);
     if (count < 0) return window_overflows(op, input, dims.input_spatial[i]);

@@ -92,7 +92,7 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
     const std::int64_t in_rhs = batch < 0 ? dims.rhs_contracting[i] : dims.rhs_batch[batch];
     if (!same_but_for_marks(left[in_lhs], right[in_rhs]))
       return sizes_differ("dot", "lhs", lhs, in_lhs, "rhs", rhs, in_rhs);
-    if (batch >= 0) result[batch] = left[in_lhs];
+    if (batch >= 0) result[batch] = right[in_rhs].is_named() ? right[in_rhs] : left[in_lhs];
   }
   return product_result("dot", lhs, rhs, preferred, result);
 }

@@ -52,7 +52,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
   for (std::int64_t i = 0; i < lower.size(); ++i) {
     const std::int64_t place = placement.empty() ? i : placement[i];
     Dim& dim = dims[place];
-    const Dim other = lower[i];
+    const Dim& other = lower[i];
     if (other == dim || other == 1) continue;
     if (dim.size() == 1 && other.size() != 1) {
       dim = other;
@@ -140,6 +140,7 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
     const bool follows_predicate = choices_have_size && !predicate.is_scalar() && !predicate.dims()[i].is_static();
     dims.push_back(follows_predicate ? predicate.dims()[i] : dim);
   }
+  adopt_names(dims, predicate.dims());
   return array_result("select", wider_type(on_true.element_type(), on_false.element_type()), dims);
 }
 
@@ -149,7 +150,10 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
   if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
-  return array_result("clamp", type, (!operand.is_scalar() ? operand : !min.is_scalar() ? min : max).dims());
+  Sizes dims = (!operand.is_scalar() ? operand : !min.is_scalar() ? min : max).dims();
+  adopt_names(dims, min.dims());
+  adopt_names(dims, max.dims());
+  return array_result("clamp", type, dims);
 }
 
 constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {

@@ -53,9 +53,9 @@ constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& d
   const DynShape& first = operands[0];
   if (!are_dimensions(dimensions, first.rank()))
     return bad_dimensions("reduce", "dimensions", dimensions, first.rank(), first);
-  Sizes kept;
-  for (std::int64_t i = 0; i < first.rank(); ++i)
-    if (!dimensions.contains(i)) kept.push_back(first.dims()[i]);
+  Sizes kept = common_sizes(operands);
+  for (std::int64_t i = first.rank() - 1; i >= 0; --i)
+    if (dimensions.contains(i)) kept.erase(i);
   if (operands.size() == 1) return array_result("reduce", reducer.result.element_type(), kept);
   Vector<DynShape> results;
   for (const DynShape& sum : reducer.result.elements()) results.push_back(sum.with_dims(kept));
@@ -116,7 +116,7 @@ constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, co
     if (!takes_element(function, i, operands[i])) return wrong_parameter("map", "function", function, i, operands[i]);
   if (!function.result.is_scalar())
     return refusal("map: the function gives {}, but must give a scalar", {function.result});
-  return array_result("map", function.result.element_type(), first.dims());
+  return array_result("map", function.result.element_type(), common_sizes(operands));
 }
 
 constexpr Result<DynShape> sort(Shapes operands, std::int64_t dimension, const ProgramShape& comparator) {

@@ -29,6 +29,22 @@ constexpr Result<DynShape> broadcast_in_dim(const DynShape& operand, const Sizes
   return array_result(op, operand.element_type(), sizes);
 }
 
+/// The `sizes` of a valid broadcast of an operand that was `declared` so, now that it has the `actual` sizes. Those
+/// that do not follow are `?`.
+constexpr Sizes broadcast_sizes(const DynShape& declared, const Sizes& actual, const Sizes& sizes,
+                                const Dims& dimensions, const Bindings& names) {
+  Sizes result = names.value_of(sizes);
+  for (std::int64_t i = 0; i < dimensions.size(); ++i)
+    if (result[dimensions[i]] == dyn && declared.dims()[i] != 1) result[dimensions[i]] = actual[i];
+  return result;
+}
+
+constexpr std::int64_t count_of_dyn(const Sizes& sizes) {
+  std::int64_t count = 0;
+  for (const Dim& size : sizes) count += size == dyn ? 1 : 0;
+  return count;
+}
+
 /// The product of the known sizes and the bounds, and how many sizes are `?`.
 struct Volume {
   std::int64_t known = 1;
@@ -65,6 +81,71 @@ constexpr void carry_bounds(const Sizes& from, Sizes& to) {
   }
 }
 
+/// Whether the open sizes of `from` and `to` pair up, with as many elements before and after each on both sides. Those
+/// of `to` then become the `values` of their partners.
+constexpr bool pair_open_sizes(const Sizes& from, const Sizes& values, Sizes& to) {
+  std::int64_t i = 0;
+  Checked before = 1;  // the products of the other sizes so far
+  Checked passed = 1;
+  const auto is_level = [&] {
+    for (; i < from.size() && !from[i].is_unbounded(); ++i) before *= from[i].size();
+    return before.value == passed.value && !passed.overflowed;
+  };
+  for (Dim& size : to) {
+    if (!size.is_unbounded()) {
+      passed *= size.size();
+      continue;
+    }
+    if (!is_level() || i == from.size() || !same_but_for_marks(size, from[i])) return false;
+    if (values[i] != dyn) size = values[i];
+    ++i;
+  }
+  return is_level() && i == from.size();
+}
+
+/// `sizes`, with the open ones worked out if there is just one way to pair them with the operand's. One `?` may be left
+/// over, and takes what remains of the known sizes. `values` has the operand's sizes as they are now.
+constexpr Sizes following(const DynShape& operand, const Sizes& values, const Sizes& sizes) {
+  const Volume from(operand);
+  const Volume to(operand.with_dims(sizes));
+  Sizes found = sizes;
+  std::int64_t ways = 0;
+  for (std::int64_t spare = -1; spare < sizes.size(); ++spare) {
+    if (spare >= 0 && (sizes[spare] != dyn || to.known == 0 || from.has_bound)) continue;
+    Sizes attempt = sizes;
+    if (spare >= 0) attempt[spare] = from.known / to.known;
+    if (!pair_open_sizes(operand.dims(), values, attempt)) continue;
+    found = attempt;
+    ++ways;
+  }
+  if (ways != 1) return sizes;
+  return found;
+}
+
+/// The product of the sizes but for each `?`, with a bound for a bounded one.
+constexpr Formula volume_formula(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes)
+    if (size != dyn) product = product * (size.is_named() ? size : size.size()).formula();
+  return product;
+}
+
+/// Where the operand or the result has a name.
+constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
+  Sizes dims = following(operand, operand.dims(), result.dims());
+  const std::int64_t open = count_of_dyn(dims);
+  if (open > 1 || operand.dims().contains(dyn)) return operand.with_dims(dims);
+  const Formula have = volume_formula(operand.dims());
+  const Formula rest = volume_formula(dims);
+  const bool has_bound = Volume(operand).has_bound;
+  if (open == 1 && !has_bound) dims[dims.index_of(dyn)] = Dim::of(have / rest);
+  if (open == 0 && has_bound && !Volume(result).has_bound)
+    return refusal("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
+  if (open == 0 && (have - rest).is_known() && !(have - rest).is_zero())
+    return refusal("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
+  return array_result("reshape", operand.element_type(), dims);
+}
+
 /// Keeps the elements in row-major order. A lone `dyn` in `sizes` is worked out, unless the operand has one too.
 constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) {
   if (!operand.is_array()) return not_an_array("reshape", "operand", operand);
@@ -73,6 +154,8 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
   if (!is_within_limits(result)) return prefixed("reshape", beyond_limits(result));
   const Volume from(operand);
   const Volume to(result);
+  if (from.unknowns + to.unknowns > 0 && (has_names(operand) || has_names(result)))
+    return reshape_named(operand, result);
   if (from.unknowns > 0) {
     if (to.unknowns == 0 && !from.can_be(to.known))
       return refusal("reshape: operand {} has a multiple of {} elements, but result {} has {}",
@@ -93,6 +176,15 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
     carry_bounds(operand.dims(), dims);
   }
   return operand.with_dims(dims);
+}
+
+/// The `sizes` of a valid reshape of an operand that was `declared` so, now that it has the `actual` sizes. Those that
+/// do not follow are `?`.
+constexpr Sizes reshaped_sizes(const DynShape& declared, const Sizes& actual, const Sizes& sizes,
+                               const Bindings& names) {
+  const Result<DynShape> result = reshape(declared, sizes);
+  if (!result) return sizes;
+  return names.value_of(following(declared, actual, result->dims()));
 }
 
 constexpr Error not_a_permutation(const char* op, const Dims& list, const DynShape& operand) {
@@ -136,6 +228,12 @@ constexpr Result<DynShape> bitcast(const DynShape& operand, const DynShape& resu
   if (auto valid = validate(result); !valid) return prefixed("bitcast", valid.error());
   const std::int64_t from = byte_size(operand);
   const std::int64_t to = byte_size(result);
+  if ((has_names(operand) || has_names(result)) && !operand.dims().contains(dyn) && !result.dims().contains(dyn)) {
+    const Formula have = volume_formula(operand.dims()) * byte_width(operand.element_type());
+    const Formula wanted = volume_formula(result.dims()) * byte_width(result.element_type());
+    if ((have - wanted).is_known() && !(have - wanted).is_zero())
+      return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
+  }
   if (from >= 0 && to >= 0 && from != to)
     return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
   return result;
@@ -162,6 +260,7 @@ constexpr Result<DynShape> set_dimension_size(const DynShape& operand, const Dyn
   if (!is_scalar_of(size, ElementType::s32)) return refusal("{}: size {} must be s32[]", {op, size});
   Sizes dims = operand.dims();
   if (dims[dimension].is_static()) dims[dimension] = bounded(dims[dimension].size());
+  if (dims[dimension].is_named()) dims[dimension] = dyn;
   return operand.with_dims(dims);
 }
 

@@ -6,6 +6,7 @@
 #include "xshape/core/checked.hpp"
 #include "xshape/infer/attributes.hpp"
 #include "xshape/infer/checks.hpp"
+#include "xshape/infer/window.hpp"
 
 namespace xshape::detail::rules {
 
@@ -110,7 +111,11 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
     const std::int64_t interior = padding.interior.empty() ? 0 : padding.interior[i];
     if (interior < 0)
       return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
-    if (dims[i].is_unbounded()) continue;
+    if (dims[i].is_named()) {
+      const WindowDim each{.padding_low = low, .padding_high = high, .base_dilation = smaller(interior, INT32_MAX) + 1};
+      dims[i] = interior <= INT32_MAX ? named_places(dims[i], 1, each) : dyn;
+    }
+    if (operand.dims()[i].is_unbounded()) continue;
     const Checked size = Checked(larger(dims[i].size() - 1, 0)) * interior + dims[i].size() + low + high;
     if (size.overflowed) return refusal("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
     if (size.value < 0)
@@ -123,7 +128,7 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
 /// One of the operands must have a size other than `?` there.
 constexpr const DynShape& first_with_size(Shapes operands, std::int64_t dimension) {
   const DynShape* operand = operands.data();
-  while (operand->dims()[dimension].is_unbounded()) ++operand;
+  while (operand->dims()[dimension] == dyn) ++operand;
   return *operand;
 }
 
@@ -142,13 +147,13 @@ constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) 
       return types_differ(op, "operand", first, "operand", operand);
     type = wider_type(type, operand.element_type());
     for (std::int64_t i = 0; i < dims.size(); ++i) {
-      const Dim dim = operand.dims()[i];
+      const Dim& dim = operand.dims()[i];
       if (i != dimension) {
         if (!same_but_for_marks(dims[i], dim))
           return sizes_differ(op, "operand", first_with_size(operands, i), i, "operand", operand, i);
         dims[i] = merged(dims[i], dim);
       } else if (dims[i].is_unbounded() || dim.is_unbounded()) {
-        dims[i] = dyn;
+        dims[i] = dims[i] == dyn || dim == dyn ? dyn : Dim::of(dims[i].formula() + dim.formula());
       } else {
         const Checked sum = Checked(dims[i].size()) + dim.size();
         if (sum.overflowed) return refusal("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});

@@ -56,6 +56,21 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
+/// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
+/// negative; with a base dilation, an empty operand may be an exception.
+constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
+  const auto places = [&](const Formula& count) {
+    const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+    return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
+  };
+  if (window.base_dilation > 1) {
+    const Formula if_empty = places(0);
+    window.size = extent.size();
+    if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
+  }
+  return Dim::of(places(size.formula()));
+}
+
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
   return refusal("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
 }
@@ -65,7 +80,8 @@ constexpr Result<DynShape> windowed(const char* op, const DynShape& operand, con
   if (auto valid = check_window(op, window, operand.rank(), operand); !valid) return valid.error();
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
-    if (dims[i].is_unbounded()) continue;
+    if (dims[i].is_named()) dims[i] = named_places(dims[i], window[i].size, window[i]);
+    if (operand.dims()[i].is_unbounded()) continue;
     const std::int64_t places = window_places(dims[i].size(), window[i]);
     if (places < 0) return window_overflows(op, operand, i);
     dims[i] = marked_like(dims[i], places);

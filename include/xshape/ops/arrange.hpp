@@ -33,6 +33,10 @@ struct Broadcast : Primitive<Opcode::broadcast> {
     if (leading.negative != 0) return leading.complaint(name);
     return infer::broadcast(x[0], leading.sizes);
   }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    leading.sizes = bindings_of(declared, actual).value_of(leading.sizes);
+    return !leading.sizes.contains(dyn);
+  }
   constexpr void describe(auto& map, Shapes x) const {
     map.set(Key::dimensions, range(leading.sizes.size(), leading.sizes.size() + x[0].rank()));
   }
@@ -45,8 +49,20 @@ struct BroadcastInDim : Primitive<Opcode::broadcast> {
   constexpr Result<DynShape> infer(Shapes x) const {
     return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions);
   }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    if (!has_unbounded(dims.sizes) || !infer({&declared, 1})) return true;
+    dims.sizes = broadcast_sizes(declared, actual.dims(), dims.sizes, dims.dimensions, bindings_of(declared, actual));
+    return !dims.sizes.contains(dyn);
+  }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dims.dimensions); }
 };
+
+/// One may stay `?`, and is worked out from the count of elements.
+constexpr bool resolve_reshape(Sizes& sizes, const DynShape& declared, const DynShape& actual) {
+  if (!has_unbounded(sizes)) return true;
+  sizes = reshaped_sizes(declared, actual.dims(), sizes, bindings_of(declared, actual));
+  return count_of_dyn(sizes) <= 1;
+}
 
 struct Reshape : Primitive<Opcode::reshape> {
   using Braced = GivenSizes;
@@ -55,6 +71,9 @@ struct Reshape : Primitive<Opcode::reshape> {
   constexpr Result<DynShape> infer(Shapes x) const {
     if (to.negative != 0) return to.complaint(name);
     return infer::reshape(x[0], to.sizes);
+  }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    return resolve_reshape(to.sizes, declared, actual);
   }
 };
 
@@ -139,7 +158,7 @@ inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcas
 template <BroadcastDims... dims>
 inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
 
-/// One of the sizes may be `dyn`; it is worked out from the count of elements.
+/// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
 template <Dim... sizes>
 inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
 
@@ -162,10 +181,16 @@ namespace detail::rules {
 
 struct ReshapeInOrder : Composite<1> {
   static constexpr const char* name = "reshape";
+  static constexpr bool needs_sizes = false;
   using Braced = ReshapeDims;
   ReshapeDims dims{};
 
   constexpr Result<DynShape> infer(Shapes x) const { return infer::reshape(x[0], dims.dimensions, dims.sizes); }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    if (!is_permutation(dims.dimensions, declared.rank())) return true;
+    return resolve_reshape(dims.sizes, *infer::transpose(declared, dims.dimensions),
+                           *infer::transpose(actual, dims.dimensions));
+  }
   constexpr auto compose(const auto& x) const {
     return xshape::reshape<>(xshape::transpose<>(x, dims.dimensions), dims.sizes);
   }

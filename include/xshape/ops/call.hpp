@@ -36,6 +36,10 @@ template <class ItsRule, auto... attributes>
 struct Fixed {
   using Rule = ItsRule;
   static constexpr bool is_fixed = true;
+  static constexpr bool is_written = true;  // by the caller, and not worked out in a composite
+  /// Whether no attribute was given, so that run-time ones may be.
+  static constexpr bool is_open =
+      !std::is_empty_v<Rule> && (std::is_same_v<std::remove_const_t<decltype(attributes)>, List<>> && ...);
   static constexpr Rule rule() { return {{}, attributes...}; }
 };
 
@@ -96,7 +100,9 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
     } else {
       const Inputs inputs;
       if (!inputs.status.ok()) return inputs.status.error();
-      if constexpr (function_count == 0) {
+      if constexpr (use == Use::tensor && holds_sizes<Rule> && requires { Maker::is_written; }) {
+        return infer_for_data(Maker::rule(), inputs.shapes[0]);
+      } else if constexpr (function_count == 0) {
         return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
       } else {
         const Result<DynShape> results[] = {Applieds::result()...};

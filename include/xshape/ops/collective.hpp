@@ -124,8 +124,7 @@ struct AllToAllArray : Composite<1> {
     // The pieces get a dimension of their own, which moves in front of the one that they are joined along.
     const DynShape shape = *shape_of(x);
     Sizes pieces = shape.dims();
-    if (pieces[how.split_dimension].is_static())
-      pieces[how.split_dimension] = pieces[how.split_dimension].size() / how.count;
+    pieces[how.split_dimension] = Dim::of(pieces[how.split_dimension].formula() / how.count);
     pieces.insert(how.split_dimension, how.count);
     Dims order = complement({how.split_dimension}, pieces.size());
     order.insert(how.concat_dimension, how.split_dimension);

@@ -47,7 +47,11 @@ struct Backend<Use::shape> {
   template <class C, std::size_t f>
   static constexpr Dynamic function_result(const typename C::Inputs& inputs, [[maybe_unused]] const auto& functions) {
     using Function = typename C::template Function<f>;
-    if constexpr (Function::is_static) {
+    if constexpr (Function::is_static && C::use == Use::tensor && !C::Rule::calls_on_scalars) {
+      const Dynamic result = Function::result();
+      if (!result.ok()) return result;
+      return without_names(*result);  // The operands have numbers in their place.
+    } else if constexpr (Function::is_static) {
       return Function::result();
     } else {
       const auto argument = [&]<class Form>(Form, int j) { return dress<Form>(inputs.parameter(f, j)); };

@@ -35,9 +35,9 @@ struct Roles {
         Rule::arity == variadic ? static_cast<int>(total) - Rule::integer_attributes : Rule::arity;
     return Rule::integer_attributes != 0 && static_cast<int>(i) >= integers_from ? Role::attribute : by_type[i];
   }
-  static constexpr std::size_t count(Role role) {
+  static constexpr std::size_t count(Role role, std::size_t end = total) {
     std::size_t result = 0;
-    for (std::size_t i = 0; i < total; ++i) result += of(i) == role ? 1U : 0U;
+    for (std::size_t i = 0; i < end; ++i) result += of(i) == role ? 1U : 0U;
     return result;
   }
   static constexpr std::size_t position(Role role, std::size_t n) {
@@ -76,17 +76,44 @@ constexpr auto sort_arguments() {
   }
 }
 
-template <class Maker, bool is_open, std::size_t count, bool is_on_shapes>
+template <class Maker, std::size_t count, bool is_on_shapes>
 struct Dispatch {
   template <class... Arguments>
-  using Call = decltype(sort_arguments<Maker, is_open, Arguments...>());
+  using Call = decltype(sort_arguments<Maker, Maker::is_open, Arguments...>());
 };
-template <class Maker, bool is_open, std::size_t count>
-  requires(takes<typename Maker::Rule>(count, 0) && !(is_open && Maker::Rule::integer_attributes != 0))
-struct Dispatch<Maker, is_open, count, true> {
+template <class Maker, std::size_t count>
+  requires(takes<typename Maker::Rule>(count, 0) && !(Maker::is_open && Maker::Rule::integer_attributes != 0))
+struct Dispatch<Maker, count, true> {
   template <class... Arguments>
   using Call = ShapeCall<Maker, Arguments...>;
 };
+
+template <class Rule, int f, class... Arguments, std::size_t... o, int... j>
+auto parameter_types(std::index_sequence<o...>, std::integer_sequence<int, j...>)
+    -> Nest<shape_argument_t<decltype(Parameter<Rule, f, j, nth_t<o, Arguments...>...>::form())>...>;
+
+/// What argument i is first called with, if it is a function of the user's.
+template <class Maker, std::size_t i, class... Arguments>
+constexpr auto first_call() {
+  using Rule = typename Maker::Rule;
+  using Sorted = Roles<Rule, Maker::is_open, Arguments...>;
+  constexpr int operands = Sorted::count(Role::operand);
+  if constexpr (Sorted::of(i) == Role::function && !op_object<nth_t<i, Arguments...>> &&
+                takes<Rule>(operands, Sorted::count(Role::function))) {
+    return decltype(parameter_types<Rule, Sorted::count(Role::function, i), Arguments...>(
+        positions_t<Sorted, Role::operand>{}, std::make_integer_sequence<int, Rule::parameter_count(operands)>{})){};
+  } else {
+    return Unknown{};
+  }
+}
+
+/// Has the compiler read the function's body, so that a mistake in it is reported a step from the user's call, and not
+/// from the depths of `Call`.
+template <class F, class... Parameters>
+constexpr auto read_body(const F& function, Nest<Parameters...>)
+    -> decltype(void(function(std::declval<Parameters>()...))) {}
+template <class F, class Any>
+constexpr void read_body(const F&, Any) {}
 
 /// A call that takes no run-time attributes.
 template <class Maker, class... Arguments>
@@ -98,15 +125,13 @@ template <class ItsRule, auto... attributes>
 class Op {
   using Braced = typename ItsRule::Braced;
   using Location = detail::Location;
-  static constexpr bool is_open =
-      !std::is_empty_v<ItsRule> && (std::is_same_v<std::remove_const_t<decltype(attributes)>, detail::List<>> && ...);
 
  public:
   // These three are for the library's own use.
   using Rule = ItsRule;
   using Maker = detail::Fixed<Rule, attributes...>;
   template <class... Arguments>
-  using Call = typename detail::Dispatch<Maker, is_open, sizeof...(Arguments),
+  using Call = typename detail::Dispatch<Maker, sizeof...(Arguments),
                                          (detail::is_static_array<Arguments> && ...)>::template Call<Arguments...>;
 
   /// Whether a call with arguments of these types compiles.
@@ -123,23 +148,45 @@ class Op {
   }
   template <class A, class B = Braced>
   constexpr auto operator()(const A& a, const B& b, Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B>());
+    }
     if constexpr (Call<A, B>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B>>>*();
     else return Call<A, B>::run(where, a, b);
   }
   template <class A, class B, class C = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B, C>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B, C>());
+      detail::read_body(c, detail::first_call<Maker, 2, A, B, C>());
+    }
     if constexpr (Call<A, B, C>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B, C>>>*();
     else return Call<A, B, C>::run(where, a, b, c);
   }
   template <class A, class B, class C, class D = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, const D& d,
                             Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B, C, D>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B, C, D>());
+      detail::read_body(c, detail::first_call<Maker, 2, A, B, C, D>());
+      detail::read_body(d, detail::first_call<Maker, 3, A, B, C, D>());
+    }
     if constexpr (Call<A, B, C, D>::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call<A, B, C, D>>>*();
     else return Call<A, B, C, D>::run(where, a, b, c, d);
   }
   template <class A, class B, class C, class D, class E = Braced>
   constexpr auto operator()(const A& a, const B& b, const C& c, const D& d, const E& e,
                             Location where = Location::current()) const {
+    if constexpr (Rule::function_count != 0) {
+      detail::read_body(a, detail::first_call<Maker, 0, A, B, C, D, E>());
+      detail::read_body(b, detail::first_call<Maker, 1, A, B, C, D, E>());
+      detail::read_body(c, detail::first_call<Maker, 2, A, B, C, D, E>());
+      detail::read_body(d, detail::first_call<Maker, 3, A, B, C, D, E>());
+      detail::read_body(e, detail::first_call<Maker, 4, A, B, C, D, E>());
+    }
     using This = Call<A, B, C, D, E>;
     if constexpr (This::refused) return detail::Refuse{}.operator shape_error<detail::sentence<This>>*();
     else return This::run(where, a, b, c, d, e);

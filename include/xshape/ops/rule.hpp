@@ -6,6 +6,9 @@
 // A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
 // type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
+//
+// A rule whose attributes hold sizes has `resolve(declared, actual)`. Given the shape of an operand's type and that of
+// its data, it puts numbers for its own open sizes, and says whether they all follow.
 #pragma once
 
 #include <cstddef>
@@ -106,7 +109,8 @@ struct List {
 /// Sizes as a caller gives them. A negative one is kept, so that it becomes the op's error and is not thrown.
 struct GivenSizes {
   struct Entry {
-    constexpr Entry(Dim size) : dim(size) {}
+    constexpr Entry(const Dim& size) : dim(size) {}
+    constexpr Entry(const char* formula) : dim(formula) {}
     template <class Integer>
       requires std::is_integral_v<Integer>
     constexpr Entry(Integer size) : negative(smaller(static_cast<std::int64_t>(size), 0)) {
@@ -190,6 +194,20 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
     if (!result.ok()) return renamed(Rule::name, result.error());
     return result;
   }
+}
+
+template <class Rule>
+concept holds_sizes = requires { &Rule::resolve; };
+
+/// Data has no trace around it to tell a size, so each must follow from the operand.
+template <holds_sizes Rule>
+constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
+  Result<DynShape> result = infer_with<1>(rule, {&operand, 1}, {});
+  if (!result || result->is_static()) return result;
+  Sizes sample = operand.dims();
+  for (Dim& size : sample) size = size == dyn || size.is_bounded() ? 1 : size;
+  if (rule.resolve(operand, operand.with_dims(sample))) return result;
+  return refusal("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
 }
 
 /// The type of what ops give when they are applied to a T with run-time attributes.

@@ -18,7 +18,7 @@ struct Equality {
   bool minor_to_major_only = false;  // the four above at once
   bool ignore_element_type = false;
   bool ignore_float_precision = false;
-  bool ignore_dynamic_marks = false;  // 8 and <=8 are the same, and ? is the same as any size
+  bool ignore_dynamic_marks = false;  // 8 and <=8 are the same, and ? is the same as any size or name
 };
 
 namespace detail {
@@ -27,8 +27,10 @@ constexpr bool same_but_for_precision(ElementType a, ElementType b) {
   return a == b || (is_floating(a) && is_floating(b));
 }
 
-constexpr bool same_but_for_marks(Dim a, Dim b) {
-  return a.code == b.code || a.is_unbounded() || b.is_unbounded() || a.size() == b.size();
+/// A name is the same only as itself and as `?`.
+constexpr bool same_but_for_marks(const Dim& a, const Dim& b) {
+  if (a.code != -1 && b.code != -1) return a.code == b.code || a.size() == b.size();
+  return a == dyn || b == dyn || a == b;
 }
 
 constexpr bool equal_layouts(const DynLayout& a, const DynLayout& b, const Equality& options) {
@@ -47,7 +49,10 @@ constexpr std::uint64_t mix_hash(std::uint64_t state, std::int64_t value) {
 
 constexpr std::uint64_t mix_hash(std::uint64_t state, const DynShape& shape) {
   state = mix_hash(mix_hash(state, static_cast<std::int64_t>(shape.element_type())), shape.elements().size());
-  for (const Dim dim : shape.dims()) state = mix_hash(state, dim.code);
+  for (const Dim& dim : shape.dims()) {
+    state = mix_hash(state, dim.code);
+    for (const char letter : dim.name()) state = mix_hash(state, letter);
+  }
   for (const DynShape& element : shape.elements()) state = mix_hash(state, element);
   if (shape.has_default_layout()) return mix_hash(state, shape.rank());
   const DynLayout layout = shape.layout();

@@ -15,7 +15,8 @@ namespace xshape::detail {
 class Quoted {
  public:
   constexpr Quoted(std::int64_t number) : kind_(Kind::number), number_(number) {}
-  constexpr Quoted(Dim dim) : kind_(Kind::dim), dim_(dim) {}
+  constexpr Quoted(const Dim& dim) : kind_(Kind::dim), dim_(&dim) {}
+  constexpr Quoted(const Formula& formula) : kind_(Kind::formula), formula_(&formula) {}
   constexpr Quoted(const char* words) : kind_(Kind::words), words_(words) {}
   constexpr Quoted(ElementType type) : Quoted(info(type).name) {}
   constexpr Quoted(const Text& text) : kind_(Kind::text), text_(&text) {}
@@ -25,7 +26,8 @@ class Quoted {
   constexpr Writer& write(Writer& out) const {
     switch (kind_) {
       case Kind::number: return out << number_;
-      case Kind::dim: return out << dim_;
+      case Kind::dim: return out << *dim_;
+      case Kind::formula: return out << *formula_;
       case Kind::words: return out << words_;
       case Kind::text: return out << *text_;
       case Kind::list: return out << *list_;
@@ -35,12 +37,13 @@ class Quoted {
   }
 
  private:
-  enum class Kind : std::uint8_t { number, dim, words, text, list, shape };
+  enum class Kind : std::uint8_t { number, dim, formula, words, text, list, shape };
 
   Kind kind_;
   union {
     std::int64_t number_;
-    Dim dim_;
+    const Dim* dim_;
+    const Formula* formula_;
     const char* words_;
     const Text* text_;
     const Dims* list_;

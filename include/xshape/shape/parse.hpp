@@ -1,10 +1,12 @@
 // Reads XLA's text form of a shape.
 //
 //   shape  = "(" [shape {"," shape}] ")" | type "[" [size {"," size}] "]" [layout]
-//   size   = number | "<=" number | "?"
+//   size   = number | "<=" number | "?" | formula
 //   layout = "{" [number {"," number}] [":" fields] "}"
 //   fields = ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]
 //   tile   = "(" (number | "*") {"," (number | "*")} ")"
+//
+// XLA has no formulas; read_formula.hpp has their grammar.
 #pragma once
 
 #include <cstdint>
@@ -58,6 +60,10 @@ struct ShapeReader {
   constexpr bool sizes(Sizes& dims) {
     if (in.accept(']')) return true;
     do {
+      if (formula_follows()) {
+        if (!formula(dims)) return false;
+        continue;
+      }
       const bool is_unbounded = in.accept('?');
       const bool is_bounded = !is_unbounded && in.accept("<=");
       std::int64_t size = 0;
@@ -65,6 +71,22 @@ struct ShapeReader {
       dims.push_back(is_unbounded ? dyn : is_bounded ? bounded(size) : Dim(size));
     } while (in.accept(','));
     return expect(']', "a comma or ] after a size");
+  }
+
+  constexpr bool formula_follows() const {
+    Scanner ahead = in;
+    if (!is_digit(ahead.peek())) return is_letter(ahead.peek_raw()) || ahead.peek_raw() == '(';
+    ahead.run_of(Characters::digits);
+    const char next = ahead.peek();
+    return next == '*' || next == '+' || next == '-' || (next == '/' && ahead.peek_raw(1) != '*');
+  }
+
+  constexpr bool formula(Sizes& dims) {
+    FormulaReader reader{in};
+    dims.push_back({});
+    dims.back().read(reader);
+    if (!reader.has_names) reader.fail("a size without a name must be a plain number");
+    return reader.failure == nullptr || fail(refusal(reader.failure));
   }
 
   /// In a module, a brace after a shape may open a computation's body instead.

@@ -11,6 +11,13 @@
 namespace xshape {
 namespace detail {
 
+/// Arithmetic on positions that are numbers. typed/offset.hpp has another.
+struct PlainPositions {
+  static constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) { return a * size + b; }
+  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return a / size; }
+  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return a % size; }
+};
+
 /// An index into an array of `sizes`, both from major to minor.
 struct Slot {
   Dims sizes{};
@@ -25,7 +32,7 @@ struct Slot {
   }
 
   /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
-  constexpr void apply(const Dims& tile) {
+  constexpr void apply(const Dims& tile, auto&& positions) {
     extend_to(tile.size());
     const std::int64_t start = sizes.size() - tile.size();
     Slot inner;
@@ -34,12 +41,12 @@ struct Slot {
     std::int64_t position = 0;
     for (std::int64_t i = 0; i < tile.size(); ++i) {
       size *= sizes[start + i];
-      position = position * sizes[start + i] + index[start + i];
+      position = positions.joined(position, sizes[start + i], index[start + i]);
       if (tile[i] == combine) continue;
       sizes[end] = divide_up(size, tile[i]);
-      index[end++] = position / tile[i];
+      index[end++] = positions.quotient(position, tile[i]);
       inner.sizes.push_back(tile[i]);
-      inner.index.push_back(position % tile[i]);
+      inner.index.push_back(positions.remainder(position, tile[i]));
       size = 1;
       position = 0;
     }
@@ -47,6 +54,12 @@ struct Slot {
     index.resize(end);
     sizes.append(inner.sizes);
     index.append(inner.index);
+  }
+
+  constexpr std::int64_t offset(auto&& positions) const {
+    std::int64_t result = 0;
+    for (std::int64_t i = 0; i < sizes.size(); ++i) result = positions.joined(result, sizes[i], index[i]);
+    return result;
   }
 
   /// Sets the index to the one that `apply(tile)` turns into `tiled`. False if there is none, since that is padding.
@@ -78,11 +91,27 @@ constexpr Dims major_to_minor(const DynLayout& layout) {
   return order;
 }
 
+/// The dimension that varies most slowly, if its size is named; or else -1.
+constexpr std::int64_t named_major(const DynShape& shape) {
+  if (!has_unbounded(shape.dims()) || !validate(shape)) return -1;
+  const std::int64_t major = shape.layout().minor_to_major.back();
+  return shape.dims()[major].is_named() ? major : -1;
+}
+
+/// With `size` in the place of such a name.
+constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
+  const std::int64_t major = named_major(shape);
+  if (major < 0 || !shape.has_layout()) return shape;
+  Sizes sizes = shape.dims();
+  sizes[major] = size;
+  return shape.with_dims(sizes).with_layout(shape.layout());
+}
+
 constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
   if (!shape.is_array()) return refusal("{}: {} is not an array", {function, shape});
   if (auto valid = validate(shape); !valid) return refusal("{}: {}", {function, valid.error().message()});
   if (!shape.has_layout()) return refusal("{}: {} has no layout", {function, shape});
-  if (shape.dims().contains(dyn)) return refusal("{}: {} has a size that is not known", {function, shape});
+  if (has_unbounded(shape.dims())) return refusal("{}: {} has a size that is not known", {function, shape});
   return {};
 }
 
@@ -98,7 +127,7 @@ constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape
   steps.push_back({permute(shape.sizes(), order), permute(index, order)});
   for (const Dims& tile : layout.tiles) {
     Slot& slot = steps.push_back(steps.back());
-    slot.apply(tile);
+    slot.apply(tile, PlainPositions{});
     Checked count = 1;
     for (const std::int64_t size : slot.sizes) count *= size;
     if (count.overflowed) return storage_overflows(function, shape);
@@ -151,19 +180,19 @@ constexpr Result<Dims> element_strides(const DynShape& shape) {
                          detail::inverse_permutation(order));
 }
 
-/// The slot of the element at `index`.
-constexpr Result<std::int64_t> offset_of(const DynShape& shape, const Dims& index) {
+/// The slot of the element at `index`. The most major size may be named, since no offset depends on it.
+constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& index) {
+  const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
+  const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
+  const DynShape shape = detail::with_major_size(declared, reached + 1);
   if (auto stored = detail::check_stored("offset_of", shape); !stored) return stored.error();
   bool is_inside = index.size() == shape.rank();
   for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
     is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
-  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, shape});
+  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, declared});
   const auto steps = detail::tiling_steps("offset_of", shape, index);
   if (!steps) return steps.error();
-  const detail::Slot& slot = steps->back();
-  std::int64_t offset = 0;
-  for (std::int64_t i = 0; i < slot.sizes.size(); ++i) offset = offset * slot.sizes[i] + slot.index[i];
-  return offset;
+  return steps->back().offset(detail::PlainPositions{});
 }
 
 /// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.

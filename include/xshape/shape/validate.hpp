@@ -15,9 +15,8 @@ namespace detail {
 
 /// Whether an array keeps to the rank limit and its bytes can be counted in 64 bits. Sizes of 0 and `?` count as 1, so
 /// that no product of some of the sizes overflows either.
-constexpr bool is_within_limits(const DynShape& array) {
-  const Sizes& dims = array.dims();
-  std::int64_t bytes = (info(array.element_type()).bits + 7) / 8;
+constexpr bool is_within_limits(ElementType type, const Sizes& dims) {
+  std::int64_t bytes = (info(type).bits + 7) / 8;
   const Dim* each = dims.data();
   for (std::int64_t i = 0; i < dims.count; ++i) {
     const std::int64_t size = each[i].code >= 0 ? each[i].code : each[i].size();
@@ -25,6 +24,7 @@ constexpr bool is_within_limits(const DynShape& array) {
   }
   return dims.count <= max_rank;
 }
+constexpr bool is_within_limits(const DynShape& array) { return is_within_limits(array.element_type(), array.dims()); }
 
 /// Why `is_within_limits` is false.
 constexpr Error beyond_limits(const DynShape& array) {
@@ -59,6 +59,8 @@ constexpr Result<void> validate_layout(const DynShape& array, const DynLayout& l
 constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, std::int64_t& elements) {
   if (shape.is_array()) {
     if (!is_within_limits(shape)) return beyond_limits(shape);
+    for (const Dim& size : shape.dims())
+      if (size.has_decayed()) return refusal("a size of {} is a formula that is inexact or too long to hold", {shape});
     if (shape.has_default_layout() || !shape.has_layout()) return {};
     return validate_layout(shape, shape.layout());
   }
@@ -77,7 +79,7 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
 constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
   Checked total = !shape.is_array() ? 0 : in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
-  if (shape.dims().contains(dyn)) return -1;
+  if (has_unbounded(shape.dims())) return -1;
   for (const Dim dim : shape.dims()) total *= dim.size();
   for (const DynShape& element : shape.elements()) {
     const std::int64_t part = total_size(element, in_bytes);

@@ -35,12 +35,14 @@ class Arguments {
     } else if constexpr (std::is_same_v<Plain, LiteralView>) {
       views_[used_++] = value;
     } else {
+      static_assert(!tiled_view<Plain>, "a run takes no tiled view; pass the tensor that its untiled() gives");
       static_assert(!is_written || !std::is_const_v<T>, "outputs: a value is read-only");
       if constexpr (element<Plain>) {
         views_[used_++] = {element_type_of<Plain>, reinterpret_cast<std::byte*>(const_cast<Plain*>(&value))};
       } else {
-        static_assert(std::is_same_v<Plain, Literal>, "an argument must be a tensor, a view, a scalar or a Literal");
-        views_[used_++] = value.view();
+        static_assert(std::is_same_v<Plain, Literal> || tiled_view<Plain>,
+                      "an argument must be a tensor, a view, a scalar or a Literal");
+        if constexpr (!tiled_view<Plain>) views_[used_++] = value.view();
       }
     }
   }

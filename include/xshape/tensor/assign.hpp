@@ -48,7 +48,7 @@ constexpr void assign(const Target& target, const Source& source) {
   static_assert(use_of<Source> <= Use::tensor, "only data can be assigned to a view");
   using Form = form_t<Target>;
   // A small source is read whole before any of the target is written, so the two may overlap.
-  const auto write = [&](const tensor_t<Form>& values) { inlined::exchange(target, values.data()); };
+  const auto write = [&](const auto& values) { inlined::exchange(target, values.data()); };
   if constexpr (!inlined::is_small<Form> || !inlined::is_small<form_t<Source>> || use_of<Source> > Use::tensor) {
     assign_by_strides(target, source);
   } else if constexpr (use_of<Source> == Use::scalar) {
@@ -56,7 +56,7 @@ constexpr void assign(const Target& target, const Source& source) {
   } else if constexpr (std::is_same_v<form_t<Source>, Form>) {
     write(copy_as<tensor_t<Form>>(source));
   } else {
-    write(rules::stretched_like(source, target));
+    write(cast<Form>(rules::stretched_like(source, target)));
   }
 }
 
@@ -96,8 +96,8 @@ constexpr bool can_compute_in_place() {
     if constexpr (primitive<typename F::Rule> && std::is_same_v<C, PlainCall<typename F::Maker, Arguments...>> &&
                   !C::refused)
       return (static_array_shape<form_t<Arguments>> && ...) && static_array_shape<decltype(C::form())> &&
-             !is_structural<typename F::Rule> && F::Rule::opcode != Opcode::set_dimension_size &&
-             !direct_call<typename C::Base, Arguments...>;
+             !is_structural<typename F::Rule> && !needs_resolving<typename C::Base, Arguments...> &&
+             F::Rule::opcode != Opcode::set_dimension_size && !direct_call<typename C::Base, Arguments...>;
   }
   return false;
 }

@@ -140,6 +140,8 @@ constexpr Target copy_as(const Source& source) {
   using T = typename Target::value_type;
   if constexpr (result_like<Source>) {
     return copy_as<Target>(source.value());
+  } else if constexpr (tiled_view<Source>) {
+    return copy_as<Target>(source.untiled());
   } else if constexpr (use_of<Source> == Use::scalar && Target::rank() == 0) {
     return Target::filled(scalar_as<T>(source));
   } else if constexpr (use_of<Source> == Use::scalar) {
@@ -196,6 +198,8 @@ constexpr Result<Literal> to_literal(const T& value) {
     return Literal::tuple(detail::move(members));
   } else if constexpr (use_of<T> == Use::scalar) {
     return Literal::scalar(value);
+  } else if constexpr (tiled_view<T>) {
+    return to_literal(value.untiled());
   } else if constexpr (tensor_like<T>) {
     if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
     Literal result(value.shape());
@@ -212,6 +216,13 @@ constexpr Result<Literal> to_literal(const T& value) {
   }
 }
 
+/// Whether a temporary's elements can become those of a tensor of another type.
+template <class From, class To>
+inline constexpr bool can_hand_over = false;
+template <class T, Dim... from, Dim... to>
+inline constexpr bool can_hand_over<Tensor<T, from...>, Tensor<T, to...>> =
+    !(from.is_static() && ...) && !(to.is_static() && ...);
+
 /// Any data as the type for Form. A static form has no room for an error, so there it is thrown.
 template <class Form, class T>
 constexpr tensor_t<Form> cast(T&& value) {
@@ -224,6 +235,8 @@ constexpr tensor_t<Form> cast(T&& value) {
     } else {
       return tensor_t<Form>{to_literal(value)};
     }
+  } else if constexpr (can_hand_over<T, tensor_t<Form>>) {
+    return tensor_t<Form>(Blank{}, std::forward<T>(value));
   } else if constexpr (static_array_shape<Form>) {
     return copy_as<tensor_t<Form>>(value);
   } else if constexpr (result_like<Given>) {
@@ -257,7 +270,7 @@ class Viewable {
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
       return store_scalar(value, type, scalar_);
-    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T>) {
+    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T> || tiled_view<T>) {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {

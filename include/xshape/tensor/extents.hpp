@@ -1,4 +1,4 @@
-// The sizes of a tensor or a view. Only one with a `dyn` or a bounded size stores any.
+// The sizes of a tensor or a view. Only one with a `dyn`, a named or a bounded size stores any.
 #pragma once
 
 #include <cstddef>
@@ -38,6 +38,20 @@ constexpr void admit(ElementType type, Span<const Dim> declared, const Dims& siz
   if (const DynShape now(type, sizes); !is_within_limits(now)) raise(beyond_limits(now));
 }
 
+/// Whether one size can contradict another, or its own formula.
+template <Dim... sizes>
+constexpr bool are_related() {
+  [[maybe_unused]] const auto is_related = [](const Dim& size) {
+    return size.is_named() && (!is_one_name(size.name()) || (0 + ... + (sizes == size ? 1 : 0)) > 1);
+  };
+  return (is_related(sizes) || ...);
+}
+
+XSHAPE_NOINLINE constexpr void admit_names(const DynShape& declared, const Dims& sizes) {
+  if (const auto agree = Bindings().learn(declared, declared.with_dims(sizes), Bindings::alone); !agree)
+    raise(refusal("a tensor {} cannot have the sizes {}: {}", {declared, sizes, agree.error().message()}));
+}
+
 template <class T, Dim... sizes>
 class Extents {
   static_assert(is_runnable(element_type_of<T>),
@@ -45,7 +59,7 @@ class Extents {
 
  public:
   using value_type = T;
-  /// With the `dyn` and bounded sizes of the type. `shape()` has the sizes that the tensor has now.
+  /// With the `dyn`, named and bounded sizes of the type. `shape()` has the sizes that the tensor has now.
   using shape_type = Shape<native_t<element_type_of<T>>, sizes...>;
 
   static_assert(is_within_limits(shape_type{}), "the tensor's size in bytes overflows 64 bits");
@@ -86,6 +100,7 @@ class Extents {
   /// Throws unless these are sizes that the type admits.
   constexpr explicit Extents(const Dims& all) {
     admit(element_type_of<T>, {declared, rank()}, all);
+    if constexpr (are_related<sizes...>()) admit_names(shape_type{}, all);
     if constexpr (open_count != 0)
       for (std::int64_t i = 0; i < rank(); ++i) now_.values[i] = all[i];
   }

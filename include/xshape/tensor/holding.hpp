@@ -19,11 +19,20 @@ constexpr Result<DynShape> may_hold(const char* holder, const DynShape& own, con
     const Dim room = own.dims()[i];
     const Dim size = given.dims()[i];
     fits = room.is_static() ? size.admits(room.size()) : !size.is_static() || room.admits(size.size());
+    if (room.is_named() && size.is_named()) fits = room == size;
   }
   if (fits && own.element_type() == given.element_type()) return own;
   const char* remedy = fits ? "; use xs::convert" : given.is_scalar() ? "; use fill or filled" : "";
   return refusal("a {} {} cannot hold {}{}", {holder, own, given, remedy});
 }
+
+/// Whether two shapes differ only in that one has `dyn` where the other has a name.
+template <class A, class B>
+inline constexpr bool are_twins = false;
+template <class T, Dim... a, Dim... b>
+  requires(sizeof...(a) == sizeof...(b) && !std::is_same_v<Shape<T, a...>, Shape<T, b...>>)
+inline constexpr bool are_twins<Shape<T, a...>, Shape<T, b...>> =
+    ((a == b || (a == dyn && b.is_named()) || (a.is_named() && b == dyn)) && ...);
 
 /// Whether an array of this shape can have `count` elements.
 constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t count) {
@@ -34,7 +43,7 @@ constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t c
     if (!dim.is_unbounded()) most *= dim.size();
   }
   if (own.is_static() && count != known) return refusal("{} has {} elements, but {} were given", {own, known, count});
-  const bool is_limited = most == 0 || !own.dims().contains(dyn);
+  const bool is_limited = most == 0 || !has_unbounded(own.dims());
   if ((is_limited && count > most) || (known != 0 && count % known != 0))
     return refusal("{} cannot have the {} elements that were given", {own, count});
   return own;

@@ -12,6 +12,7 @@
 #include "xshape/tensor/compute.hpp"
 #include "xshape/tensor/control.hpp"
 #include "xshape/tensor/inlined/choose.hpp"
+#include "xshape/tensor/names.hpp"
 #include "xshape/tensor/outline.hpp"
 
 namespace xshape::detail {
@@ -22,9 +23,9 @@ template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
 
 template <class Form>
-inline constexpr bool has_bounds = false;
+inline constexpr bool has_bounds_or_names = false;
 template <class T, Dim... sizes>
-inline constexpr bool has_bounds<Shape<T, sizes...>> = (sizes.is_bounded() || ...);
+inline constexpr bool has_bounds_or_names<Shape<T, sizes...>> = ((sizes.is_bounded() || sizes.is_named()) || ...);
 
 template <class Form>
 inline constexpr bool is_flat_tuple = false;
@@ -88,17 +89,21 @@ struct Backend<Use::tensor> {
     return inlined::run<C>(std::index_sequence_for<Operands...>{}, operands...);
   }
 
-  template <class C, class... Operands>
+  template <class C, bool is_resolved = false, class... Operands>
   static constexpr auto run(Location, [[maybe_unused]] const typename C::Rule& rule,
                             [[maybe_unused]] const auto& functions, const Operands&... operands) {
     using Form = decltype(C::form());
     if constexpr (is_direct<C, Operands...>) {
       return run_directly<C>(operands...);
+    } else if constexpr (!is_resolved && needs_resolving<C, Operands...>) {
+      return run<C, true>({}, resolved(rule, operands...), functions, operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
       return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
       if constexpr (!C::is_static)
         if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
+      if constexpr (C::is_static && (is_named<form_t<Operands>> || ...))
+        with_names_checked<C, Unknown>(DynShape(), operands...).value();
       return run_structural<C, Form>(rule, functions, operands...);
     } else if constexpr (C::Rule::opcode == Opcode::set_dimension_size) {
       return dress<Form>(resized<C, Form>(rule, functions, operands...));
@@ -119,6 +124,9 @@ struct Backend<Use::tensor> {
                                                  [[maybe_unused]] const Operands&... operands) {
     if constexpr (C::is_settled()) {
       return DynShape(C::form());
+    } else if constexpr ((is_named<decltype(C::form())> || ... || is_named<form_t<Operands>>)) {
+      return with_names_checked<C, decltype(C::form())>(
+          Backend<Use::shape>::infer<C>(rule, functions, typename C::Inputs(operands...)), operands...);
     } else {
       return Backend<Use::shape>::infer<C>(rule, functions, typename C::Inputs(operands...));
     }
@@ -226,7 +234,8 @@ struct Backend<Use::tensor> {
     }
   }
 
-  /// Operand i of a composite. A C++ scalar becomes an array, and a bounded size a `dyn` one: data has its own sizes.
+  /// Operand i of a composite. A C++ scalar becomes an array, and a bounded or named size a `dyn` one: data has its
+  /// own sizes, and the names have been checked.
   template <class C, std::size_t i, class... Operands>
   static constexpr decltype(auto) adopted(const Operands&... operands) {
     using Given = nth_t<i, Operands...>;
@@ -236,7 +245,11 @@ struct Backend<Use::tensor> {
     } else if constexpr (use_of<Given> == Use::scalar) {
       const typename C::Inputs inputs(operands...);
       return scalar_literal(given, inputs.shapes[i].element_type());
-    } else if constexpr (has_bounds<form_t<Given>>) {
+    } else if constexpr (tiled_view<Given>) {
+      return [&]<class T, Dim... sizes>(Shape<T, sizes...>) {
+        return cast<Shape<T, (sizes.is_static() ? sizes : dyn)...>>(given.untiled());
+      }(form_t<Given>{});
+    } else if constexpr (has_bounds_or_names<form_t<Given>>) {
       return [&]<class T, Dim... sizes>(Shape<T, sizes...>) {
         using Unbounded = TensorView<const typename Given::value_type, (sizes.is_static() ? sizes : dyn)...>;
         return Unbounded(Blank{}, given.data(), given.dims(), given.view().strides());

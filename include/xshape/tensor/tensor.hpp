@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "xshape/ops/match.hpp"
 #include "xshape/tensor/kept_view.hpp"
 #include "xshape/tensor/storage.hpp"
 
@@ -38,7 +39,7 @@ class Tensor : public detail::Extents<T, sizes...>,
  public:
   using Base::rank;
 
-  /// The elements are zero. So are the `dyn` and bounded sizes, unless they are given.
+  /// The elements are zero. So are the `dyn`, named and bounded sizes, unless they are given.
   constexpr Tensor() : storage_(Base::size()) { fill(T()); }
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
@@ -139,6 +140,11 @@ class Tensor : public detail::Extents<T, sizes...>,
     return *this;
   }
 
+  /// From its twin, which has `dyn` in the place of a name, or a name in the place of `dyn`.
+  template <Dim... others>
+    requires detail::are_twins<Own, Shape<typename Own::value_type, others...>>
+  constexpr Tensor(Tensor<T, others...> twin) : Tensor(detail::Blank{}, detail::move(twin)) {}
+
   /// As `from`: the open sizes become the source's.
   template <operand Source>
   constexpr Tensor& operator=(const Source& source) {
@@ -201,6 +207,17 @@ class Tensor : public detail::Extents<T, sizes...>,
   constexpr operator TensorView<T, sizes...>() & { return view(); }
   constexpr operator TensorView<const T, sizes...>() const { return view(); }
 
+  template <class U, Dim... others>
+    requires std::is_convertible_v<TensorView<T, sizes...>, TensorView<U, others...>> &&
+             detail::are_twins<Own, Shape<typename Own::value_type, others...>>
+  constexpr operator TensorView<U, others...>() & {
+    return view();
+  }
+  template <Dim... others>
+    requires detail::are_twins<Own, Shape<typename Own::value_type, others...>>
+  constexpr operator TensorView<const T, others...>() const& {
+    return view();
+  }
   operator LiteralView() const {
     return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
   }
@@ -239,11 +256,17 @@ class Tensor : public detail::Extents<T, sizes...>,
     return view().template block<bounds...>();
   }
 
-  // These four are for the library's own use.
+  // These five are for the library's own use.
   constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
   constexpr Tensor(detail::Blank, const Base& extents) : storage_(extents.size()) { Base::operator=(extents); }
   constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
 
+  /// Takes the elements of another tensor with open sizes. Throws unless those fit.
+  template <Dim... others>
+  constexpr Tensor(detail::Blank, Tensor<T, others...>&& other)
+      : Base(other.dims()), storage_(detail::move(other.storage_)) {
+    other.forget_sizes();
+  }
   /// `data()`, of a tensor that has the elements that its sizes promise.
   constexpr T* elements() const {
     if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
@@ -252,6 +275,9 @@ class Tensor : public detail::Extents<T, sizes...>,
   }
 
  private:
+  template <class, Dim...>
+  friend class Tensor;
+
   template <class Range>
   static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
     if constexpr (std::is_same_v<Range, detail::NoValues>) {
@@ -311,6 +337,11 @@ concept tensor_like = detail::is_tensor<std::remove_cvref_t<T>> || detail::is_te
 
 namespace detail {
 
+/// The base of a view whose elements no strides describe. Whatever reads one asks for the copy that `untiled()` gives.
+struct Tiled {};
+template <class T>
+concept tiled_view = std::is_base_of_v<Tiled, T>;
+
 template <tensor_like T>
 struct Operand<T> {
   static constexpr Use use = Use::tensor;
@@ -319,5 +350,11 @@ struct Operand<T> {
 };
 
 }  // namespace detail
+
+template <tensor_like T>
+struct ArrayTraits<T> {
+  using shape_type = typename T::shape_type;
+  static constexpr std::int64_t size(const T& tensor, std::int64_t i) { return tensor.dim(i); }
+};
 
 }  // namespace xshape

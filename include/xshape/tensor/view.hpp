@@ -75,7 +75,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
  public:
   using Base::rank;
 
-  /// Row-major. After the pointer come the `dyn` and bounded sizes.
+  /// Row-major. After the pointer come the `dyn`, named and bounded sizes.
   template <detail::index_type... Open>
     requires(sizeof...(Open) == Base::open_count)
   constexpr explicit TensorView(T* first, Open... open) : TensorView(detail::Blank{}, first, Base::with(open...)) {
@@ -138,6 +138,13 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     requires std::is_same_v<const Writable, T> && (!std::is_const_v<Writable>)
   constexpr TensorView(const TensorView<Writable, sizes...>& other)
       : Base(other), first_(other.first_), strides_(other.strides_) {}
+
+  /// From its twin, which has `dyn` in the place of a name, or a name in the place of `dyn`.
+  template <class U, Dim... others>
+    requires std::is_convertible_v<U (*)[], T (*)[]> &&
+                 detail::are_twins<Own, Shape<typename Own::value_type, others...>>
+  constexpr TensorView(const TensorView<U, others...>& twin)
+      : Base(twin.dims()), first_(twin.first_), strides_(twin.strides_) {}
 
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
   constexpr const TensorView& operator=(const TensorView& source) const {  // NOLINT(bugprone-unhandled-self-assignment)
@@ -248,11 +255,13 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     return {element_type_of<T>, bytes, this->dims(), strides()};
   }
 
-  // These three are for the library's own use.
+  // These four are for the library's own use.
   constexpr TensorView(detail::Blank, T* first, const Base& extents) : Base(extents), first_(first) {
     for (std::int64_t i = rank() - 1; i >= 0; --i)
       strides_.values[i] = i + 1 == rank() ? 1 : (detail::Checked(strides_.values[i + 1]) * this->extent(i + 1)).value;
   }
+  constexpr TensorView(detail::Blank, const TensorView& same, const detail::IntegerArray<sizeof...(sizes)>& strides)
+      : Base(same), first_(same.first_), strides_(strides) {}
   constexpr TensorView(detail::Blank blank, T* first, const Dims& all)
       : TensorView(blank, first, all, detail::row_major_strides(all)) {}
   constexpr TensorView(detail::Blank, T* first, const Dims& all, const Dims& strides) : Base(all), first_(first) {

@@ -7,7 +7,7 @@
 
 namespace xshape::detail {
 
-/// `declared`, with the size that `given` has in place of each `?`. For shapes of one structure.
+/// `declared`, with the size that `given` has in place of each `?` and each name. For shapes of one structure.
 inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
   if (!has_unbounded_sizes(declared)) return declared;
   Vector<DynShape> elements;
@@ -34,7 +34,7 @@ class Rewriter {
       if (!recorder_.ok()) return no_id;
       const bool is_parameter = instruction.opcode == Opcode::parameter;
       ids.push_back(is_parameter ? arguments[instruction.number]
-                                 : again(instruction, permute(ids, instruction.operands)));
+                                 : again(function, instruction, permute(ids, instruction.operands)));
     }
     return ids[function.root];
   }
@@ -45,7 +45,7 @@ class Rewriter {
     for (const Id original : function.parameters) {
       const Instruction& parameter = function.instructions[original];
       Instruction copy = parameter;
-      if (ids.size() < shapes.size() && compatible(parameter.shape, shapes[ids.size()]))
+      if (ids.size() < shapes.size() && compatible(without_names(parameter.shape), shapes[ids.size()]))
         copy.shape = with_known_sizes(parameter.shape, shapes[ids.size()]);
       ids.push_back(recorder_.add(detail::move(copy)));
     }
@@ -65,9 +65,9 @@ class Rewriter {
  protected:
   ~Rewriter() = default;
 
-  /// Records what `original` becomes. `instruction` is its copy, whose operands, functions and constant are already
-  /// the recorder's.
-  virtual Id rewritten(const Instruction& original, Instruction instruction) = 0;
+  /// Records what `original`, of function `home`, becomes. `instruction` is its copy, whose operands, functions and
+  /// constant are already the recorder's.
+  virtual Id rewritten(const Function& home, const Instruction& original, Instruction instruction) = 0;
 
   Recorder& recorder_;
 
@@ -77,7 +77,7 @@ class Rewriter {
     Closure closure{};
   };
 
-  [[gnu::cold]] Id again(const Instruction& original, const Dims& operands) {
+  [[gnu::cold]] Id again(const Function& home, const Instruction& original, const Dims& operands) {
     Instruction instruction = original;
     instruction.operands = operands;
     instruction.callees = {};
@@ -87,7 +87,7 @@ class Rewriter {
     const bool was_read = original.line != 0;
     const Recorder::At at(recorder_, was_read ? module_.file : original.metadata.source_file,
                           was_read ? original.line : original.metadata.source_line);
-    return recorder_.ok() ? rewritten(original, detail::move(instruction)) : no_id;
+    return recorder_.ok() ? rewritten(home, original, detail::move(instruction)) : no_id;
   }
 
   /// The shapes that an instruction passes to its function `f`; none where they are scalars.

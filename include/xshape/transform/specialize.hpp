@@ -19,13 +19,28 @@ inline bool has_unbounded_sizes(const Module& module) {
   return false;
 }
 
-/// Works out each `?` anew, and expands the composites that waited for it.
+/// Works out each `?` and each name anew, and expands the composites that waited for them.
 class Replay final : public Rewriter {
  public:
   using Rewriter::Rewriter;
 
+  /// For an entry with parameters of these shapes, which have been checked; with none, for its own.
+  Replay(Recorder& recorder, const Module& module, Span<const DynShape> shapes) : Rewriter(recorder, module) {
+    const Vector<DynShape> declared = module.functions[module.entry].program_shape().parameters;
+    static_cast<void>(learn_arguments(names_, declared, shapes.empty() ? declared : shapes));
+  }
+
  private:
-  [[gnu::cold]] Id rewritten(const Instruction& original, Instruction instruction) override {
+  [[gnu::cold]] Id rewritten(const Function& home, const Instruction& original, Instruction instruction) override {
+    const Id id = recorded(home, original, detail::move(instruction));
+    if (const auto agrees = names_.learn(original.shape, recorder_.shape(id), Bindings::in_result); !agrees) {
+      const char* op = original.expansion != nullptr ? original.name.c_str() : info(original.opcode).name;
+      return recorder_.fail(rules::prefixed(op, agrees.error()));
+    }
+    return id;
+  }
+
+  Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
     if (original.expansion != nullptr) {
       Vector<DynValue> values;
       for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
@@ -34,34 +49,40 @@ class Replay final : public Rewriter {
     // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
     if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
     if (has_unbounded_sizes(original.shape)) {
-      const Result<DynShape> shape = resized(instruction);
+      const Result<DynShape> shape = resized(
+          instruction, original.operands.empty() ? original.shape : home.instructions[original.operands[0]].shape);
       if (!shape) return recorder_.fail(shape.error());
-      if (compatible(original.shape, *shape)) instruction.shape = with_known_sizes(original.shape, *shape);
+      if (compatible(without_names(original.shape), *shape))
+        instruction.shape = with_known_sizes(original.shape, *shape);
     }
     return recorder_.add(detail::move(instruction));
   }
 
-  /// The shape of an instruction that declares a `?`, for the operands that it has now.
-  Result<DynShape> resized(const Instruction& instruction) {
+  /// The shape of an instruction that declares an open size, for the operands that it has now. The first had the shape
+  /// `before`.
+  Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
     const DynShape& declared = instruction.shape;
     DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
     switch (instruction.opcode) {
       case Opcode::convert: return infer::convert(first, declared.element_type());
       case Opcode::bitcast_convert: return infer::bitcast_convert(first, declared.element_type());
-      case Opcode::reshape: return infer::reshape(first, declared.dims());
+      case Opcode::reshape:
+        return infer::reshape(first, rules::reshaped_sizes(before, first.dims(), declared.dims(), names_));
       case Opcode::broadcast: {
-        Sizes dims = declared.dims();
+        Sizes dims = names_.value_of(declared.dims());
         const Dims placement = instruction.attributes.list(Key::dimensions);
         for (std::int64_t i = 0; i < placement.size(); ++i) dims[placement[i]] = first.dims()[i];
         return declared.with_dims(dims);
       }
       case Opcode::constant:
         return instruction.number < 0 ? declared : recorder_.module.constants[instruction.number].shape();
-      case Opcode::custom_call: return first;  // a result with a `?` is as large as the first operand
+      case Opcode::custom_call:  // a result with a `?` is as large as the first operand
+        if (has_names(declared)) return names_.value_of(declared);
+        return first;
       case Opcode::bitcast:
       case Opcode::infeed:
-      case Opcode::iota:
-      case Opcode::rng_bit_generator: return declared;
+      case Opcode::iota: return names_.value_of(declared);
+      case Opcode::rng_bit_generator: return DynShape::tuple({first, names_.value_of(declared.elements()[1])});
       default: {
         Result<DynShape> inferred = recorder_.infer(instruction, false);
         if (!inferred || !inferred->is_array()) return inferred;
@@ -69,10 +90,12 @@ class Replay final : public Rewriter {
       }
     }
   }
+
+  Bindings names_{"argument"};
 };
 
 inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes) {
-  return Replay(recorder, computation.module()).function(computation.module().entry, shapes);
+  return Replay(recorder, computation.module(), shapes).function(computation.module().entry, shapes);
 }
 
 }  // namespace detail
@@ -93,7 +116,7 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
   }
 
   const Handle<Recorder> recorder(new Recorder(entry.name));
-  Replay replay(*recorder, module);
+  Replay replay(*recorder, module, shapes);
   const Id root = replay.inlined(entry, replay.parameters(entry, shapes));
   Result<Function> function = recorder->function_up_to(recorder->node(root));
   Module sized = module;
@@ -106,6 +129,15 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
       if (has_unbounded_sizes(instruction.shape))
         return error("{}: the ? sizes of {} do not follow from the parameters", instruction.opcode, instruction.shape);
   return result;
+}
+
+/// The same with a size for each name: specialize(computation, {{"batch", 2}, {"past", 5}}). It is a template so that
+/// empty braces mean the other.
+template <class = void>
+Result<Computation> specialize(const Computation& computation, Span<const Axis> sizes) {
+  const auto shapes = detail::with_named_sizes(computation.program_shape().parameters, sizes);
+  if (!shapes) return shapes.error();
+  return specialize(computation, *shapes);
 }
 
 }  // namespace xshape

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "xshape/shape/bindings.hpp"
 #include "xshape/shape/parse.hpp"
 #include "xshape/shape/print.hpp"
 #include "xshape/typed/bridge.hpp"
@@ -34,9 +35,10 @@ constexpr bool fits(const DynShape& wanted, const DynShape& given) {
       wanted.elements().size() != given.elements().size())
     return false;
   for (std::int64_t i = 0; i < wanted.rank(); ++i) {
-    const Dim room = wanted.dims()[i];
-    const Dim size = given.dims()[i];
+    const Dim& room = wanted.dims()[i];
+    const Dim& size = given.dims()[i];
     if (room.is_static() ? room != size : room.is_bounded() && !room.admits(size.size())) return false;
+    if (room.is_named() && size.is_named() && room != size) return false;
   }
   for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
     if (!fits(wanted.elements()[i], given.elements()[i])) return false;
@@ -56,11 +58,14 @@ constexpr bool keeps_layouts(const DynShape& wanted, const DynShape& given) {
 template <FixedText text>
 using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
 
-/// Checks a run-time shape against a static one, whose `dyn` and bounded sizes stand for any size that they admit.
+/// Checks a run-time shape against a static one, whose `dyn`, named and bounded sizes stand for any size that they
+/// admit.
 template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
   if (!detail::fits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
+  if (const auto agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone); !agrees)
+    return detail::refusal("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
   if (!detail::keeps_layouts(wanted, shape))
     return detail::refusal("shape_cast: {} does not have the layout of {}",
                            {to_string_with_layout(shape), to_string_with_layout(wanted)});

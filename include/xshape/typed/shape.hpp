@@ -39,6 +39,8 @@ using nth_t = typename Nth<i, Types...>::Type;
 template <class T, Dim... sizes>
 struct Shape : detail::indexable::Members<Shape<T, sizes...>> {
   static_assert(element<T>, "the first argument of Shape must be an element type, such as f32, s32 or pred");
+  static_assert(!(sizes.has_decayed() || ...),
+                "a size is a formula that is inexact or too long to hold; write xs::dyn if that is meant");
 
   using value_type = T;
 

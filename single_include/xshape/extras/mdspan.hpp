@@ -43,6 +43,16 @@ inline bool strides_are_nested(const Dims& sizes, const Dims& strides) {
 }  // namespace detail
 
 /// Static extents stay static, and the others become `dyn`.
+template <class T, class Index, std::size_t... extents, class Policy, class Accessor>
+struct ArrayTraits<std::mdspan<T, std::extents<Index, extents...>, Policy, Accessor>> {
+  using shape_type = Shape<native_t<element_type_of<T>>, (extents == std::dynamic_extent ? dyn : Dim(extents))...>;
+
+  static constexpr std::int64_t size(const auto& span, std::int64_t i) {
+    return static_cast<std::int64_t>(span.extent(static_cast<std::size_t>(i)));
+  }
+};
+
+/// With that shape.
 template <class T, class Index, std::size_t... extents, class Policy>
   requires(std::mdspan<T, std::extents<Index, extents...>, Policy>::is_always_strided())
 auto view(const std::mdspan<T, std::extents<Index, extents...>, Policy>& span) {

@@ -70,6 +70,13 @@ TEST_CASE("a view that mdspan cannot describe is refused") {
   CHECK_THROWS_AS(xs::to_mdspan(xs::TensorView<s32, 2, 3>::strided(wider, {5, 2})), xs::Error);
 }
 
+TEST_CASE("an mdspan joins a signature") {
+  s32 data[6] = {};
+  const std::mdspan points(data, std::extents<int, std::dynamic_extent, 3>(2));
+  static_assert(xs::shaped<decltype(points), "s32[n,3]"> && !xs::shaped<decltype(points), "s32[n,4]">);
+  CHECK(xs::match<"s32[n,d]">(points)["n*d"] == 6);
+}
+
 }  // namespace mdspan_test
 
 #endif

@@ -60,7 +60,8 @@ constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t la
   const Dims axes = range(start, from_start(last, x.rank()) + 1);
   const Volume merged(x.with_dims(permute(x.dims(), axes)));
   Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
-  sizes.insert(start, merged.unknowns > 0 ? dyn : merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  sizes.insert(start, merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  if (merged.unknowns > 0) sizes[start] = size_of_all(permute(x.dims(), axes));
   return {{}, sizes};
 }
 
@@ -113,10 +114,10 @@ struct PartOf : SliceOf {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[0].dims().contains(dyn)) return SliceOf::infer(x);
+    if (!has_unbounded(x[0].dims())) return SliceOf::infer(x);
     Sizes sizes = x[0].dims();
     for (std::int64_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] != dyn) sizes[i] = part.limits[i] - part.starts[i];
+      sizes[i] = sizes[i].is_unbounded() ? dyn : Dim(part.limits[i] - part.starts[i]);
     return x[0].with_dims(sizes);
   }
 };
@@ -136,7 +137,7 @@ struct Split : Composite<1> {
     if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
       return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
                      {name, axis, x[0], cut, std::int64_t{count}});
-    if (cut.is_static()) cut = cut.size() / std::int64_t{parts};
+    cut = Dim::of(cut.formula() / std::int64_t{parts});
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
 

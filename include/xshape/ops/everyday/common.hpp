@@ -100,6 +100,13 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return result;
 }
 
+/// The product of the sizes; `dyn` if one of them is that, or bounded.
+constexpr Dim size_of_all(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes) product = product * size.formula();
+  return Dim::of(product);
+}
+
 /// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;

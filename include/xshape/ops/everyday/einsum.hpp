@@ -56,7 +56,7 @@ struct Einsum : Composite<variadic> {
       for (std::int64_t i = 0; i < equation.inputs.size(); ++i) {
         for (std::int64_t axis = 0; axis < shapes[i].rank(); ++axis) {
           const std::int64_t label = equation.inputs[i][axis];
-          if (shapes[i].dims()[axis] == dyn && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
+          if (shapes[i].dims()[axis].is_unbounded() && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
             return false;
           if (!labels.contains(label)) labels.push_back(label);
         }

@@ -19,7 +19,7 @@ struct Equation {
 
   static constexpr Text letter(std::int64_t label) {
     const char c = static_cast<char>(label);
-    return label > 0 ? std::string_view(&c, 1) : "...";
+    return label > 0 ? view_of(&c, 1) : "...";
   }
 
   constexpr std::int64_t uses(std::int64_t label) const {

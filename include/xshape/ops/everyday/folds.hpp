@@ -58,6 +58,8 @@ constexpr ElementType sum_type(ElementType type) {
 template <bool is_product, bool keeps, std::int64_t... axes>
 struct Total : Composite<1> {
   static constexpr const char* name = is_product ? "prod" : "sum";
+  template <std::int64_t... others>
+  using Over = Total<is_product, keeps, others...>;
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
@@ -74,6 +76,8 @@ constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_t
 template <bool keeps, std::int64_t... axes>
 struct Mean : Composite<1> {
   static constexpr const char* name = "mean";
+  template <std::int64_t... others>
+  using Over = Mean<keeps, others...>;
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 
@@ -100,6 +104,8 @@ struct Mean : Composite<1> {
 template <bool is_max, bool keeps, std::int64_t... axes>
 struct Extremum : Composite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
+  template <std::int64_t... others>
+  using Over = Extremum<is_max, keeps, others...>;
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
@@ -146,6 +152,8 @@ constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
 template <bool is_any, bool keeps, std::int64_t... axes>
 struct Quantifier : Composite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
+  template <std::int64_t... others>
+  using Over = Quantifier<is_any, keeps, others...>;
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
 

@@ -100,7 +100,8 @@ constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, c
   if (options.padding == same) {
     window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
     window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
-    window.sizes = {};
+    // The padding is for these sizes. With a named kernel they stay, so that its name does not enter the result.
+    if (!has_names(kernel.with_dims(permute(kernel.dims(), options.layout.kernel_spatial)))) window.sizes = {};
   }
   return {{}, window, options.layout, {options.groups}};
 }

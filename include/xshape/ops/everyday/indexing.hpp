@@ -172,10 +172,14 @@ constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const Dy
   Sizes sizes = x.dims();
   for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
     if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
-    const std::int64_t size = sizes[i] == dyn ? INT64_MAX / 2 : sizes[i].size();
+    const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
     const std::int64_t start = bound_within(bounds[2 * i], size);
     const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
-    if (sizes[i] == dyn && (start < size / 2) != (limit < size / 2)) continue;  // They count from different ends.
+    if (sizes[i].is_unbounded() && (start < size / 2) != (limit < size / 2)) {  // They count from different ends.
+      const Formula more = sizes[i].formula() - size;
+      sizes[i] = Dim::of(Formula(limit) - start + more * (start < size / 2 ? 1 : -1));
+      continue;
+    }
     if (start < 0 || start > limit || limit > size)
       return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
     sizes[i] = limit - start;
@@ -263,7 +267,7 @@ struct indexable::Parts {
     const bool is_outside = at < 0 || (size.is_static() && at >= size.size());
     if constexpr (use_of<Self> == Use::traced) {
       // A slice of just that index, which nothing reads, is refused now, or once the size is known.
-      if (is_outside || size == dyn) static_cast<void>(slice_at(x, shape.rank(), axis, at));
+      if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
     } else if (is_outside) {
       const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
       if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);

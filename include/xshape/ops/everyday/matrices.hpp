@@ -65,7 +65,10 @@ struct Diagonal : Composite<1> {
     for (const std::int64_t axis : {-2, -1})
       if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
     Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
-    sizes.back() = sizes.back() == dyn || x.dims().back() == dyn ? dyn : smaller(sizes.back().size(), x.sizes().back());
+    Dim& length = sizes.back();
+    const Dim& columns = x.dims().back();
+    if (length != columns)
+      length = length.is_static() && columns.is_static() ? smaller(length.size(), columns.size()) : dyn;
     return array_result(op, x.element_type(), sizes);
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
