@@ -29,6 +29,8 @@ NEEDS_GLOBAL_SCOPE = re.compile(
 OWN_FLAGS = {
     ROOT / "include/xshape": [],
     ROOT / "tests/kernels/map/fast_math.cpp": ["-ffast-math"],
+    ROOT / "examples/jax_model.cpp": [],  # This and the next parse HLO in constant evaluation.
+    ROOT / "tests/released/manual.cpp": [],
     ROOT / "tests/kernels": [],
     ROOT / "tests/hlo": [],
     ROOT / "tests/extras/interop": ["-std=c++23", "-stdlib=libc++"],

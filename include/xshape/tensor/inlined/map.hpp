@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "xshape/reference/elementwise.hpp"
+#include "xshape/tensor/extents.hpp"
 #include "xshape/tensor/inlined/facts.hpp"
 
 namespace xshape::detail::inlined {
