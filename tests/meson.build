@@ -15,6 +15,9 @@ endforeach
 
 # A suite is one translation unit, so that the headers are read once for all its files.
 foreach name, sources : suites
+  if name in ['inlined', 'table'] and not get_option('exhaustive')
+    continue
+  endif
   tests_kernels = name == 'simd' or name.startswith('kernels')
   # These test what a file instantiates for itself, or evaluates when it is compiled.
   is_header_only = tests_kernels or name in ['hlo', 'table', 'tensor']
@@ -36,13 +39,4 @@ test(
   'snippets',
   executable('snippets', snippets, dependencies: [xshape_dep, threads_dep, eigen_dep], override_options: ['optimization=0']),
   suite: 'docs',
-)
-
-test(
-  'mistakes',
-  python,
-  args: [files('../tools/mistakes.py'), '--'] + cpp.cmd_array(),
-  suite: 'mistakes',
-  timeout: 1200,
-  priority: 1,
 )

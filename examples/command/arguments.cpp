@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <random>
+#include <sstream>
 #include <xshape/extras/npz.hpp>
 
 #include "command.hpp"
@@ -109,18 +110,23 @@ std::map<std::string, Slot*> slots_by_name(std::vector<Slot>& slots) {
   return names;
 }
 
+/// `source` says where the name came from, and `advice` what to do if it finds no slot.
+Slot& find_slot(const std::vector<Slot>& slots, const std::map<std::string, Slot*>& names, std::string_view name,
+                const std::string& source, const std::string& advice = "") {
+  const auto found = names.find(mangled(name));
+  if (found != names.end() && found->second != nullptr) return *found->second;
+  throw std::runtime_error(source + " matches " + (found == names.end() ? "none" : "several") + " of the parameters " +
+                           describe(slots) + advice);
+}
+
 void fill_from_archive(std::vector<Slot>& slots, const std::string& path, std::string_view bytes) {
   const auto members = xs::parse_npz(bytes);
   if (!members) throw std::runtime_error(path + ": " + members.error().what());
   const std::map<std::string, Slot*> names = slots_by_name(slots);
   for (const xs::NpzMember& member : *members) {
     const std::string source = path + '[' + std::string(member.name) + ']';
-    const auto found = names.find(mangled(member.name));
-    if (found == names.end() || found->second == nullptr)
-      throw std::runtime_error(source + " matches " + (found == names.end() ? "none" : "several") +
-                               " of the parameters " + describe(slots) +
-                               "; save each array under its parameter's name, or all by position");
-    Slot& slot = *found->second;
+    Slot& slot = find_slot(slots, names, member.name, source,
+                           "; save each array under its parameter's name, or all by position");
     if (slot.value) throw std::runtime_error(source + " is a second value for parameter " + slot.name);
     fill(slot, slots, source, member.npy);
   }
@@ -180,6 +186,20 @@ std::vector<xs::Literal> load_arguments(const xs::ProgramShape& program, const s
   for (std::size_t i = 0; i < open.size(); ++i)
     fill(*open[i], slots, singles[i].first, std::string(std::move(singles[i].second)));
   return assemble(program, std::move(slots));
+}
+
+std::vector<bool> named_parameters(const xs::ProgramShape& program, const std::string& list) {
+  std::vector<Slot> slots = slots_of(program);
+  const std::map<std::string, Slot*> names = slots_by_name(slots);
+  std::vector<bool> named;
+  for (const xs::DynShape& parameter : program.parameters) named.push_back(!parameter.is_array());
+  std::istringstream words(list);
+  for (std::string word; std::getline(words, word, ',');) {
+    const Slot& slot = find_slot(slots, names, word, "--varying " + word);
+    for (std::size_t i = 0; i < named.size(); ++i)
+      named[i] = named[i] || program.parameter_names[std::int64_t(i)] == slot.name;
+  }
+  return named;
 }
 
 std::vector<xs::Literal> make_up_arguments(const xs::ProgramShape& program) {

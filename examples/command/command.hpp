@@ -22,6 +22,9 @@ std::vector<xs::Literal> load_arguments(const xs::ProgramShape& program, const s
 /// Values near 1, the same every time.
 std::vector<xs::Literal> make_up_arguments(const xs::ProgramShape& program);
 
+/// For each parameter, whether the list names it as an archive would. A tuple cannot be fixed, so it counts as named.
+std::vector<bool> named_parameters(const xs::ProgramShape& program, const std::string& list);
+
 // run.cpp
 
 void run(const xs::Computation& computation, const Request& request);

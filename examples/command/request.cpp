@@ -16,11 +16,13 @@ const char* const usage = R"(usage:
   xshape run FILE [IN.npy... | IN.npz] [--out DIR] [--reference]
       Run it. Print the results, or write them as DIR/out0.npy, DIR/out1.npy, ...
       --reference uses the slow, plain evaluator in place of the SIMD interpreter.
-  xshape bench FILE [IN.npy... | IN.npz] [--profile]
+  xshape bench FILE [IN.npy... | IN.npz] [--profile] [--varying NAME[,NAME...] [--borrow]]
       Print the median time of a run, and with --profile that of each step. With no inputs, some are made up.
+      --varying fixes every other parameter when compiling; --borrow then reads them where they lie.
 
 run and bench also take:
   --threads N           use N threads (default 1)
+  --fast-convolution    let convolutions with constant or fixed weights multiply less, and round worse
   --max-iterations N    fail once the loops of a run have made N iterations (default: never)
   --memory SIZE         refuse to hold more than SIZE bytes, such as 500M or 2G (default: what the machine can give)
 
@@ -57,6 +59,9 @@ bool set_flag(Request& request, const std::string& option) {
                {"print", "--dot", request.dot},
                {"run", "--reference", request.reference},
                {"bench", "--profile", request.profile},
+               {"bench", "--borrow", request.borrow},
+               {"run", "--fast-convolution", request.fast_convolution},
+               {"bench", "--fast-convolution", request.fast_convolution},
                {"shape", "--names", request.names}};
   for (const auto& each : flags)
     if (each.verb == request.verb && each.option == option) return each.flag = true;
@@ -67,12 +72,14 @@ bool runs(const Request& request) { return request.verb == "run" || request.verb
 
 bool takes_value(const Request& request, const std::string& option) {
   if (option == "--out") return request.verb == "run";
+  if (option == "--varying") return request.verb == "bench";
   return runs(request) && (option == "--threads" || option == "--max-iterations" || option == "--memory");
 }
 
 void set_value(Request& request, const std::string& option, const std::string& value) {
   if (value.empty()) throw UsageError(option + " needs a value");
   if (option == "--out") request.out = value;
+  if (option == "--varying") request.varying = value;
   if (option == "--threads") request.threads = static_cast<int>(parse_count(option, value, 1, most_threads));
   if (option == "--max-iterations") request.max_iterations = parse_count(option, value, 0, INT64_MAX);
   if (option == "--memory") request.memory = parse_bytes(option, value);
@@ -115,6 +122,7 @@ Request parse_request(std::span<char* const> words) {
     throw UsageError(request.verb + " takes one " + subject + ", but '" + operands[1] + "' follows it");
   if (int{request.no_layout} + int{request.proto} + int{request.from_proto} > 1)
     throw UsageError("--no-layout, --proto and --from-proto exclude each other");
+  if (request.borrow && request.varying.empty()) throw UsageError("--borrow needs --varying");
   request.subject = operands[0];
   request.inputs.assign(operands.begin() + 1, operands.end());
   return request;

@@ -28,7 +28,10 @@ struct Request {
   bool dot = false;
   bool reference = false;
   bool profile = false;
+  bool fast_convolution = false;
+  bool borrow = false;
   std::string out;
+  std::string varying;  // names, with commas between
   int threads = 1;
   std::int64_t max_iterations = INT64_MAX;
   std::int64_t memory = 0;  // bytes; 0 for what the machine can give

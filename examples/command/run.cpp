@@ -10,6 +10,7 @@
 #include <iomanip>
 #include <iostream>
 #include <memory>
+#include <utility>
 #include <xshape/extras/npy.hpp>
 #include <xshape/extras/threads.hpp>
 
@@ -26,7 +27,10 @@ xs::RunOptions run_options(const Request& request) {
 }
 
 xs::CompileOptions compile_options(const Request& request, xs::ThreadPool& pool) {
-  return {.threads = request.threads > 1 ? &pool : nullptr, .memory_budget = request.memory};
+  return {.threads = request.threads > 1 ? &pool : nullptr,
+          .memory_budget = request.memory,
+          .borrow_fixed = request.borrow,
+          .fast_convolution = request.fast_convolution};
 }
 
 xs::Literal compute(const xs::Computation& computation, const Request& request) {
@@ -151,17 +155,23 @@ void run(const xs::Computation& computation, const Request& request) {
 
 void bench(const xs::Computation& computation, const Request& request) {
   xs::ThreadPool pool(request.threads);
-  const xs::Executable executable = plan(computation, compile_options(request, pool));
+  const xs::ProgramShape program = computation.program_shape();
+  std::vector<xs::Literal> given =
+      request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs);
+  const auto varies =
+      request.varying.empty() ? std::vector<bool>(given.size(), true) : named_parameters(program, request.varying);
+  xs::CompileOptions how = compile_options(request, pool);
+  std::vector<xs::Literal> arguments;
+  for (std::size_t i = 0; i < given.size(); ++i)
+    varies[i] ? void(arguments.push_back(std::move(given[i])))
+              : void(how.fixed.push_back({std::int64_t(i), std::move(given[i])}));
+  const xs::Executable executable = plan(computation, std::exchange(how, {}));
+
   const xs::RunOptions options = run_options(request);
   AlignedArrays inputs;
   AlignedArrays outputs;
-  {
-    const xs::ProgramShape program = computation.program_shape();
-    const auto arguments =
-        request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs);
-    outputs.add(executable.run(arguments, options).value());
-    for (const xs::Literal& argument : arguments) inputs.add(argument);
-  }
+  outputs.add(executable.run(arguments, options).value());
+  for (const xs::Literal& argument : std::exchange(arguments, {})) inputs.add(argument);
 
   std::vector<double> samples;
   sample_repeatedly([&] {

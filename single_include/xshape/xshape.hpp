@@ -14553,6 +14553,16 @@ class Callee {
   ~Callee() = default;
 };
 
+/// How a comparator treats NaNs and zeros: as C++ does, in the total order, or with every NaN after every number.
+enum class Order : std::uint8_t { unknown, plain, total, nans_last };
+
+struct Comparison {
+  Order order = Order::unknown;
+  Direction direction = Direction::eq;
+
+  friend constexpr bool operator==(Comparison, Comparison) = default;
+};
+
 /// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
 /// view. An operand of a binary op, compare, select or clamp stretches where it has a size of 1, or no dimension.
 struct Call {
@@ -14567,6 +14577,11 @@ struct Call {
 
   Span<Callee* const> callees{};
   std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
+
+  /// What the first callee does, if that is only to compare parameters 0 and 1. Kernels go by it; evaluators call.
+  Comparison comparison{};
+  /// A convolution may round otherwise for the sake of fewer multiplications. Its weights will be packed.
+  bool multiplies_less = false;
 };
 
 /// An array of T in scratch memory. Constant evaluation cannot treat bytes as a T*.
@@ -14665,6 +14680,8 @@ constexpr void move_element(ElementType from_type, const std::byte* from, Elemen
 namespace xshape::detail::kernels {
 
 using reference::Call;
+using reference::Comparison;
+using reference::Order;
 
 template <Opcode... opcodes>
 struct Opcodes {
@@ -14677,6 +14694,10 @@ constexpr bool is_half(ElementType type) { return type == ElementType::f16 || ty
 /// f32 holds either half exactly.
 constexpr ElementType widened(ElementType type) { return is_half(type) ? ElementType::f32 : type; }
 
+constexpr bool fits_s16(ElementType type) {
+  return type == ElementType::s8 || type == ElementType::u8 || type == ElementType::s16;
+}
+
 /// An op, but for its sizes.
 struct Signature {
   Opcode opcode = Opcode::call;
@@ -14686,21 +14707,28 @@ struct Signature {
   Ordering ordering = Ordering::natural;
   Opcode reducer = Opcode::call;
   bool gives_tuple = false;
+  Order order = Order::unknown;               // of a comparator, whose direction is above
+  ElementType larger = ElementType::invalid;  // of a dot's larger operand
+  bool multiplies_less = false;
 
   friend constexpr bool operator==(const Signature&, const Signature&) = default;
 };
 
-/// The operands that hold values, rather than conditions, places or only sizes.
+/// The operands that hold values, rather than conditions, places or only sizes. Of a scatter or a sort, the first.
 constexpr Positions value_operands(const Call& call) {
   switch (call.opcode) {
     case Opcode::iota: return {0, 0};
     case Opcode::select: return {1, 2};
     case Opcode::dynamic_slice:
-    case Opcode::gather: return {0, 1};
+    case Opcode::gather:
+    case Opcode::scatter:
+    case Opcode::sort: return {0, 1};
     case Opcode::dynamic_update_slice: return {0, 2};
     default: return {0, call.operands.size()};
   }
 }
+
+constexpr Index larger_operand(const Call& call) { return call.operands[0].size() > call.operands[1].size() ? 0 : 1; }
 
 constexpr Signature signature_of(const Call& call) {
   const ElementType result = call.results[0].type;
@@ -14708,7 +14736,12 @@ constexpr Signature signature_of(const Call& call) {
   ElementType common = values.count == 0 ? result : call.operands[values.first].type;
   for (const View& operand : call.operands.subspan(values.first, values.count)) {
     if (operand.type == common) continue;
-    if (is_floating(common) && is_floating(operand.type)) {
+    const auto is_float_or_byte = [&](ElementType type) {
+      return is_floating(type) || (type == ElementType::s8 && call.opcode == Opcode::dot);
+    };
+    if (fits_s16(common) && fits_s16(operand.type)) {
+      common = ElementType::s16;
+    } else if (is_float_or_byte(common) && is_float_or_byte(operand.type)) {
       common = common == ElementType::f64 || operand.type == ElementType::f64 ? ElementType::f64 : ElementType::f32;
     } else {
       common = is_integer(common) && is_integer(operand.type) && is_integer(result) ? result : ElementType::invalid;
@@ -14717,10 +14750,13 @@ constexpr Signature signature_of(const Call& call) {
   return {call.opcode,
           common,
           result,
-          call.attributes.get<Direction>(Key::direction),
+          call.opcode == Opcode::compare ? call.attributes.get<Direction>(Key::direction) : call.comparison.direction,
           call.attributes.get<Ordering>(Key::type),
           call.reducer,
-          call.results.size() > 1};
+          call.results.size() > 1,
+          call.comparison.order,
+          call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
+          call.multiplies_less};
 }
 
 /// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
@@ -14769,6 +14805,7 @@ struct Reach {
       results.for_each([&](ElementType result) {
         each.operand = operand;
         each.result = result;
+        if (op.opcode == Opcode::dot) each.larger = operand;
         if (const Working working = K::working(each)) visit(each, working);
       });
     });
@@ -14815,6 +14852,10 @@ namespace xshape::detail::kernels {
 /// Those that a chain keeps in registers.
 using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
                              Opcode::minimum, Opcode::abs, Opcode::negate>;
+/// And those on integers of 4 bytes, besides shifts by a constant.
+using IntegerChainOpcodes =
+    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>;
+using ShiftOpcodes = Opcodes<Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
 using FloatOpcodes =
     Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
             Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
@@ -15680,6 +15721,21 @@ struct Portable {
     return a.raw * b.raw + c.raw;
   }
 
+  /// Lanes of 4 bytes from as many s8 or u16.
+  template <class V, class Narrow>
+  [[gnu::always_inline]] static V extend(const Narrow* from) {
+    return __builtin_convertvector(reinterpret_cast<const typename Lanes<Narrow, V::lanes>::InMemory*>(from)->raw,
+                                   typename V::Raw);
+  }
+
+  /// Each u32 lane holds two s16. Gives the product of the low ones plus that of the high ones.
+  template <class V>
+  [[gnu::always_inline]] static V pair_products(const V& a, const V& b) {
+    const auto high = [](const V& pair)
+                          __attribute__((always_inline)) { return as<V>(as<typename V::Mask>(pair) >> 16); };
+    return high(a << 16) * high(b << 16) + high(a) * high(b);
+  }
+
   template <class V>
   [[gnu::always_inline]] static V sqrt(const V& a) {
     typename V::Raw roots = a.raw;
@@ -15830,6 +15886,11 @@ struct Sse2 : Portable<Flags> {
   }
 
   template <class V>
+  [[gnu::always_inline]] static V pair_products(const V& a, const V& b) {
+    return _mm_madd_epi16(reinterpret_cast<__m128i>(a.raw), reinterpret_cast<__m128i>(b.raw));
+  }
+
+  template <class V>
   [[gnu::always_inline]] static V sqrt(const V& a) {
     if constexpr (is_f32<V>)
       return _mm_sqrt_ps(a.raw);
@@ -15940,6 +16001,19 @@ struct Avx2 : Portable<Flags> {
       return _mm256_fmadd_pd(a.raw, b.raw, c.raw);
     else
       return a.raw * b.raw + c.raw;
+  }
+
+  template <class V, class Narrow>
+  [[XSHAPE_AVX2]] static V extend(const Narrow* from) {
+    if constexpr (sizeof(Narrow) == 1)
+      return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
+    else
+      return _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V pair_products(const V& a, const V& b) {
+    return _mm256_madd_epi16(reinterpret_cast<__m256i>(a.raw), reinterpret_cast<__m256i>(b.raw));
   }
 
   template <class V>
@@ -16073,6 +16147,19 @@ struct Avx512 : Portable<Flags> {
       _mm512_mask_storeu_epi32(to, static_cast<__mmask16>((1U << count) - 1), words);
     else
       Portable<Flags>::store(a, to, count);
+  }
+
+  template <class V, class Narrow>
+  [[XSHAPE_AVX512]] static V extend(const Narrow* from) {
+    if constexpr (sizeof(Narrow) == 1)
+      return _mm512_maskz_cvtepi8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+    else
+      return _mm512_maskz_cvtepu16_epi32(0xffff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V pair_products(const V& a, const V& b) {
+    return _mm512_maskz_madd_epi16(0xffff, reinterpret_cast<__m512i>(a.raw), reinterpret_cast<__m512i>(b.raw));
   }
 
   template <class V>
@@ -17487,6 +17574,20 @@ template <op_object F>
   requires(info(F::Rule::opcode).family == Family::binary)
 inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
 
+namespace rules {
+struct ComesFirst;
+}
+
+/// The comparison that F is, if it is one.
+template <class F>
+inline constexpr reference::Comparison comparison_of{};
+template <op_object F>
+  requires(F::Rule::opcode == Opcode::compare)
+inline constexpr reference::Comparison comparison_of<F>{
+    F::Rule::ordering == Ordering::total ? reference::Order::total : reference::Order::plain, F::Rule::direction};
+template <>
+inline constexpr reference::Comparison comparison_of<rules::ComesFirst>{reference::Order::nans_last, Direction::lt};
+
 template <class Form>
 constexpr tensor_t<Form> scalar_at(const View& view) {
   if constexpr (static_shape<Form>) {
@@ -18472,15 +18573,15 @@ class IndexedWindows {
       : array_dims(complement(joined(dims.collapsed_slice_dims, dims.operand_batching_dims), array.rank())),
         position_dims(complement(dims.offset_dims, packed.rank())),
         sizes(permute(packed.sizes, dims.offset_dims)),
+        last_start(array.sizes),
         dims_(dims),
-        indices_(indices),
-        last_start_(array.sizes) {
+        indices_(indices) {
     if (dims.index_vector_dim < indices.rank()) {
       indices_ = with_last(indices, dims.index_vector_dim);
       index_step_ = step_of(indices, dims.index_vector_dim);
     }
-    for (Index& last : last_start_) --last;
-    for (Index i = 0; i < sizes.size(); ++i) last_start_[array_dims[i]] -= sizes[i] - 1;
+    for (Index& last : last_start) --last;
+    for (Index i = 0; i < sizes.size(); ++i) last_start[array_dims[i]] -= sizes[i] - 1;
   }
 
   /// Sets `start` to the window's first index in the array, clamped so that it fits. False if that moved it.
@@ -18493,7 +18594,7 @@ class IndexedWindows {
     for (Index i = 0; i < dims_.start_index_map.size(); ++i) {
       const Index dimension = dims_.start_index_map[i];
       const Index wanted = read_index(indices_.type, indices_.at(position) + i * index_step_);
-      start[dimension] = clamped(wanted, last_start_[dimension]);
+      start[dimension] = clamped(wanted, last_start[dimension]);
       fits = fits && start[dimension] == wanted;
     }
     return fits;
@@ -18502,12 +18603,12 @@ class IndexedWindows {
   Dims array_dims;     // the array's dimensions along which a window extends
   Dims position_dims;  // those of `packed` that tell the windows apart
   Dims sizes;          // of a window
+  Dims last_start;     // along each dimension of the array
 
  private:
   const GatherDims& dims_;
   View indices_;  // with the index vector last
   Index index_step_ = 0;
-  Dims last_start_;
 };
 
 constexpr Result<void> gather(const Call& call) {
@@ -18533,6 +18634,17 @@ constexpr Result<void> gather(const Call& call) {
   return {};
 }
 
+/// The gather that reads the windows that a scatter writes.
+constexpr GatherDims as_gather(const ScatterDims& dims) {
+  return {dims.update_window_dims,
+          dims.inserted_window_dims,
+          dims.scatter_dims_to_operand_dims,
+          dims.index_vector_dim,
+          {},
+          dims.input_batching_dims,
+          dims.scatter_indices_batching_dims};
+}
+
 constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
 
 /// The windows are applied in row-major order of their positions. One that is partly outside is skipped.
@@ -18544,14 +18656,7 @@ constexpr Result<void> scatter(const Call& call) {
     if (call.operands[i].data != call.results[i].data) move_elements(call.operands[i], call.results[i]);
   if (updates[0].size() == 0) return {};
 
-  const auto given = call.attributes.get<ScatterDims>();
-  const GatherDims dims{given.update_window_dims,
-                        given.inserted_window_dims,
-                        given.scatter_dims_to_operand_dims,
-                        given.index_vector_dim,
-                        {},
-                        given.input_batching_dims,
-                        given.scatter_indices_batching_dims};
+  const GatherDims dims = as_gather(call.attributes.get<ScatterDims>());
   const IndexedWindows windows(result, call.operands[count], updates[0], dims);
   Combiner combiner(call, updates);
   const View positions = picked(updates[0], windows.position_dims);
@@ -18683,7 +18788,7 @@ constexpr Result<void> rng_bit_generator(const Call& call) {
 }  // namespace xshape::detail::reference
 
 // ============================================ xshape/reference/reduce.hpp ============================================
-// The ops that fold many elements into one. They take the elements in row-major order.
+// The ops that fold many elements into one. They take the elements in row-major order, but for one case.
 
 namespace xshape::detail::reference {
 
@@ -18730,41 +18835,60 @@ constexpr Result<void> reduce(const Call& call) {
   });
 }
 
-/// The dimension along which each window holds all up to its own position, if it is one element wide in the others:
-/// how HLO writes a cumulative sum. Otherwise -1.
-constexpr Index running_dimension(const Window& window, const Dims& sizes) {
+/// The dimension along which each window holds all up to its own position, or all from it on if it goes `backwards`,
+/// and is one element wide in the others: how HLO writes a cumulative sum. Otherwise -1.
+constexpr Index running_dimension(const Window& window, const Dims& sizes, bool backwards = false) {
   Index found = -1;
   for (Index i = 0; i < sizes.size(); ++i) {
     const WindowDim dim = window[i];
-    const bool is_plain =
-        dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1 && dim.padding_high == 0;
-    if (!is_plain || dim.padding_low != dim.size - 1 || (dim.size > 1 && (found >= 0 || dim.size < sizes[i])))
-      return -1;
+    const bool is_plain = dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1;
+    const bool is_one_sided =
+        dim.padding_low == (backwards ? 0 : dim.size - 1) && dim.padding_high == (backwards ? dim.size - 1 : 0);
+    if (!is_plain || !is_one_sided || (dim.size > 1 && (found >= 0 || dim.size < sizes[i]))) return -1;
     if (dim.size > 1) found = i;
   }
   return found;
 }
 
-/// The same sums as window by window, each from the one before.
-constexpr Result<void> sum_along(const Call& call, Index dimension) {
-  const View& operand = call.operands[0];
-  const View result = with_last(call.results[0], dimension);
-  Number sum;
-  Index position = 0;
-  const auto add = [&](std::byte* to, const std::byte* from) {
-    if (position++ % result.sizes.back() == 0) sum = converted(result.type, value_at(call.operands[1]));
-    store(result.type, to, sum = apply(Opcode::add, result.type, sum, load(operand.type, from)));
-  };
-  for_each_element(add, result, with_last(operand, dimension));
+/// Each window's result from that of the one before, which is one element shorter.
+constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
+  const Index count = call.results.size();
+  const View& result = call.results[0];
+  const Index length = result.sizes[dimension];
+  Dims lines = result.sizes;
+  lines[dimension] = 1;
+  Combiner combiner(call, call.operands.first(count));
+  for (Dims index : Indices(lines)) {
+    Number total = converted(result.type, value_at(call.operands[count]));
+    for (Index step = 0; step < length; ++step) {
+      const Dims before = index;
+      index[dimension] = backwards ? length - 1 - step : step;
+      if (call.reducer != Opcode::call) {
+        total = folded(call.reducer, result.type, total, {call.operands[0].type, call.operands[0].at(index)});
+        store(result.type, result.at(index), total);
+        continue;
+      }
+      for (Index i = 0; i < count; ++i) {
+        const View& to = call.results[i];
+        const View& from = step == 0 ? call.operands[count + i] : to;
+        move_element(from.type, step == 0 ? from.data : from.at(before), to.type, to.at(index));
+      }
+      if (auto updated = combiner.update(index, index); !updated) return updated;
+    }
+  }
   return {};
 }
 
-/// Padding and holes take no part, and the initial value is used once for each window.
+/// Padding and holes take no part, and the initial value is used once for each window. A long line of windows that
+/// reach to its end is folded from the end, which XLA allows, since row-major order would take quadratic time.
 constexpr Result<void> reduce_window(const Call& call) {
+  constexpr Index long_line = 256;
   const auto window = call.attributes.get<Window>();
   const Dims& sizes = call.operands[0].sizes;
-  if (const Index running = running_dimension(window, sizes); running >= 0 && call.reducer == Opcode::add)
-    return sum_along(call, running);
+  for (const bool backwards : {false, true})
+    if (const Index running = running_dimension(window, sizes, backwards);
+        running >= 0 && (!backwards || sizes[running] > long_line))
+      return fold_along(call, running, backwards);
   return reduce_boxes(call, [&](const Dims& index) { return covered(window, sizes, index); });
 }
 
@@ -18984,23 +19108,27 @@ constexpr Checked triangular_solve_scratch(const Call& call) {
   return Checked(call.operands[0].sizes.back()) * Cells<Cartesian>::width;
 }
 
-/// Solves op(a) x = b by substitution. x op(a) = b is the same with every matrix transposed.
+/// x op(a) = b is op(a) x = b with every matrix transposed.
+constexpr bool transposes_a(const TriangularSolveOptions& options) {
+  return (options.transpose_a != Transposition::none) == options.left_side;
+}
+constexpr bool goes_down(const TriangularSolveOptions& options) { return options.lower != transposes_a(options); }
+
+/// By substitution.
 constexpr Result<void> triangular_solve(const Call& call) {
   const auto options = call.attributes.get<TriangularSolveOptions>();
-  const bool transposes_a = (options.transpose_a != Transposition::none) == options.left_side;
-  const bool goes_down = options.lower != transposes_a;
   const View& result = call.results[0];
   const bool is_real = !is_complex(result.type);
   const Cells<Cartesian> solution{call.scratch};
 
   for (const Dims& batch : Indices(first_of(result.sizes, result.rank() - 2))) {
-    const Matrix a(call.operands[0], batch, transposes_a);
+    const Matrix a(call.operands[0], batch, transposes_a(options));
     const Matrix b(call.operands[1], batch, !options.left_side);
     const Matrix x(result, batch, !options.left_side);
     const auto coefficient = [&](Index i, Index j) {
       return options.transpose_a == Transposition::adjoint ? conjugate(a.get(i, j)) : a.get(i, j);
     };
-    const auto row = [&](Index step) { return goes_down ? step : a.rows - 1 - step; };
+    const auto row = [&](Index step) { return goes_down(options) ? step : a.rows - 1 - step; };
     for (Index column = 0; column < b.columns; ++column) {
       for (Index step = 0; step < a.rows; ++step) {
         const Index i = row(step);
@@ -19216,7 +19344,8 @@ struct Needs {
   bool in_place = false;    // the result may be the memory of the first operand, if that is dense
   Index packed_bytes = 0;   // 0 if there is nothing to gain from packing an operand ahead of the runs
   int packed_operand = 1;
-  Index epilogue_run = 0;  // how many elements an epilogue can expect at a time
+  bool packed_is_enough = false;  // once packed, the operand itself is not read
+  Index epilogue_run = 0;         // how many elements an epilogue can expect at a time
 
   /// A task is a few microseconds of work, which is about what it costs to hand one to another thread.
   static constexpr Needs for_tasks(Index tasks, Index scratch_bytes = 0) {
@@ -19255,7 +19384,8 @@ enum class Role : std::uint8_t {
 class Kernel : public Counted {
  public:
   static constexpr Role role = Role::alone;
-  static constexpr bool needs_dense = false;  // of its first operand
+  static constexpr bool needs_dense = false;    // of its first operand
+  static constexpr bool widens_larger = false;  // it takes its larger operand as that is stored
 
   /// Allocates nothing, and changes nothing but the results and the scratch.
   virtual void run(const Work& work) const = 0;
@@ -19272,11 +19402,17 @@ struct Choice {
   Role role = Role::alone;
   Working working{};
   bool needs_dense = false;
+  bool widens_larger = false;
 
   /// For the call on the working types. The kernel is made in `room`, or on the heap if that is null.
   Kernel* (*prepare)(const Call& call, void* room) = nullptr;
 
   constexpr explicit operator bool() const { return name != nullptr; }
+
+  /// The type that the kernel reads a value operand in.
+  constexpr ElementType type_of(const Call& call, Index i) const {
+    return widens_larger && i == larger_operand(call) ? call.operands[i].type : working.operand;
+  }
 };
 
 /// The rows that a scope reaches, which are all that is compiled for it.
@@ -19300,7 +19436,7 @@ struct Table {
     return {};
   }
 
-  Row rows[24]{};  // an empty one ends them
+  Row rows[32]{};  // an empty one ends them
 };
 
 }  // namespace xshape::detail::kernels
@@ -19886,6 +20022,16 @@ struct PackByCopying {
 
 namespace xshape::detail::kernels::matrix {
 
+/// a * b + c. An integer lane of a or b holds a pair.
+template <class V>
+[[gnu::always_inline]] inline V multiply_add(const V& a, const V& b, const V& c) {
+  if constexpr (std::is_integral_v<typename V::Lane>) {
+    return V::Isa::pair_products(a, b) + c;
+  } else {
+    return fma(a, b, c);
+  }
+}
+
 /// out(i, j) = sum over k of a(i, k) * b(k, j), where
 ///
 ///     a(i, k) is at a + a_rows[i] + a_depth[k],    out(i, j) is element j from out + out_rows[i],
@@ -19978,7 +20124,7 @@ struct Tiles {
         for (int i = 0; i < height; ++i) {
           const V factor(*at<T>(a[i], a_offset));
 #pragma GCC unroll 4
-          for (int v = 0; v < vectors; ++v) sums[i][v] = fma(factor, b[v], sums[i][v]);
+          for (int v = 0; v < vectors; ++v) sums[i][v] = multiply_add(factor, b[v], sums[i][v]);
         }
         if constexpr (copies) {
 #pragma GCC unroll 4
@@ -20062,6 +20208,17 @@ template <bool whole, class V>
   }
 }
 
+/// How b is read when it is stored in the type of the sums.
+template <class T>
+struct AsStored {
+  using Stored = T;
+
+  template <bool whole, class V>
+  [[gnu::always_inline]] static V read(const T* from, int lanes) {
+    return load<whole, V>(from, lanes);
+  }
+};
+
 /// Of `a` followed by `b`: a lane of the one that the lane's bit `distance` names, itself or its partner.
 template <int lanes, int distance, bool partner>
 constexpr int merged_lane(int lane) {
@@ -20090,8 +20247,9 @@ inline constexpr int inner_product_columns = 4;
 
 /// For operands that are both contiguous along the depth. Row i of a starts at `a + a_rows[i]`, and column j of b at
 /// `b + b_offsets[j]`.
-template <class T, int height>
+template <class T, int height, class Reader = AsStored<T>>
 struct InnerProducts {
+  using B = typename Reader::Stored;
   static constexpr int width = inner_product_columns;
 
   template <class Isa>
@@ -20100,9 +20258,9 @@ struct InnerProducts {
     const Block block = given;  // A local copy, which no store can alias.
     for (int64_t column = 0; column < block.columns; column += width) {
       const int64_t columns = smaller(width, block.columns - column);
-      const T* b[width];  // Rows and columns past the last repeat it.
+      const B* b[width];  // Rows and columns past the last repeat it.
 #pragma GCC unroll 4
-      for (int j = 0; j < width; ++j) b[j] = at<T>(block.b, block.b_offsets[column + smaller(j, columns - 1)]);
+      for (int j = 0; j < width; ++j) b[j] = at<B>(block.b, block.b_offsets[column + smaller(j, columns - 1)]);
       for (int64_t row = 0; row < rows; row += height) {
         const T* a[height];
 #pragma GCC unroll 4
@@ -20122,7 +20280,7 @@ struct InnerProducts {
   }
 
   template <class V>
-  [[gnu::always_inline]] static void multiply(const T* const (&a)[height], const T* const (&b)[width], int64_t depth,
+  [[gnu::always_inline]] static void multiply(const T* const (&a)[height], const B* const (&b)[width], int64_t depth,
                                               int64_t columns, T* totals) {
     V sums[height * width];
 #pragma GCC unroll 16
@@ -20134,30 +20292,33 @@ struct InnerProducts {
   }
 
   template <bool whole, class V>
-  [[gnu::always_inline]] static void add_products(const T* const (&a)[height], const T* const (&b)[width], int64_t k,
+  [[gnu::always_inline]] static void add_products(const T* const (&a)[height], const B* const (&b)[width], int64_t k,
                                                   int lanes, int64_t columns, V (&sums)[height * width]) {
     V rows[height];
 #pragma GCC unroll 4
     for (int i = 0; i < height; ++i) rows[i] = load<whole, V>(a[i] + k, lanes);
     unrolled(std::make_integer_sequence<int, width>{}, height > 1 ? columns : width,
              [&](int j) __attribute__((always_inline)) {
-               const V column = load<whole, V>(b[j] + k, lanes);
+               const V column = Reader::template read<whole, V>(b[j] + k, lanes);
 #pragma GCC unroll 4
-               for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
+               for (int i = 0; i < height; ++i)
+                 sums[i * width + j] = multiply_add(rows[i], column, sums[i * width + j]);
              });
   }
 };
 
 /// For b with contiguous rows, read in place and only once. Row k starts at `b + b_offsets[k]`.
-template <class T>
+template <class T, class Reader = AsStored<T>>
 struct ScaledRows {
-  /// As many streams as hardware prefetchers follow well.
-  static constexpr int64_t rows_at_once = 9;
+  using B = typename Reader::Stored;
 
   template <class Isa>
   [[gnu::always_inline]] static void run(const Block& given, int64_t rows) {
     using V = simd::Vec<Isa, T>;
     const Block block = given;
+    // As many streams as hardware prefetchers follow well. Rows that lie close together are one stream.
+    const bool are_close = block.depth > 1 && magnitude(block.b_offsets[1] - block.b_offsets[0]) <= 512;
+    const int64_t rows_at_once = are_close ? 36 : 9;
     for (int64_t k = 0; k < block.depth; k += rows_at_once) {
       const Range depth{k, smaller(k + rows_at_once, block.depth)};
       for (int64_t row = 0; row < rows; ++row) {
@@ -20177,22 +20338,22 @@ struct ScaledRows {
   [[gnu::always_inline]] static void add(const Block& block, int64_t row, Range depth, int64_t column, int lanes) {
     const byte* a = block.a + block.a_rows[row];
     T* out = at<T>(block.out, block.out_rows[row]) + column;
-    const byte* const first_b = block.b + column * int64_t{sizeof(T)};
+    const byte* const first_b = block.b + column * int64_t{sizeof(B)};
     V sums[vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) sums[v] = V::zero();
     for (int64_t k = depth.begin; k < depth.end; ++k) {
       const V factor(*at<T>(a, block.a_depth[k]));
-      const T* b = at<T>(first_b, block.b_offsets[k]);
+      const B* b = at<B>(first_b, block.b_offsets[k]);
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
-        sums[v] = fma(factor, load < vectors != 1, V > (b + v * V::lanes, lanes), sums[v]);
+        sums[v] = multiply_add(factor, Reader::template read<(vectors > 1), V>(b + v * V::lanes, lanes), sums[v]);
       }
     }
     const bool accumulate = block.accumulate || depth.begin > 0;
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v, out += V::lanes) {
-      if (accumulate) sums[v] = sums[v] + load < vectors != 1, V > (out, lanes);
+      if (accumulate) sums[v] = sums[v] + load<(vectors > 1), V>(out, lanes);
       sums[v].store(out, lanes);
     }
   }
@@ -20249,7 +20410,17 @@ struct Kernels {
   TileKernels copying_tiles;             // of a whole panel
   ThinKernel inner_products_of_one, inner_products, scaled_rows;
   PackKernel gather, transpose, copy;
+  void (*carry)(byte* sums, double* totals, int64_t count, bool is_first, bool is_last);  // null if sums are exact
 };
+
+/// Adds sums to their totals. After the last, the totals take their place.
+template <class T>
+void carry(byte* sums, double* totals, int64_t count, bool is_first, bool is_last) {
+  for (int64_t i = 0; i < count; ++i) {
+    totals[i] = is_first ? at<T>(sums, 0)[i] : totals[i] + at<T>(sums, 0)[i];
+    if (is_last) at<T>(sums, 0)[i] = static_cast<T>(totals[i]);
+  }
+}
 
 template <class T, class Isa, int vectors, bool copies = false>
 constexpr TileKernels tile_kernels() {
@@ -20278,7 +20449,8 @@ inline constexpr Kernels kernels_for{
     .scaled_rows = simd::entry<Isa, ScaledRows<T>>,
     .gather = simd::entry<Isa, PackByGathering<T>>,
     .transpose = simd::entry<Isa, PackByTransposing<T>>,
-    .copy = simd::entry<Isa, PackByCopying<T>>};
+    .copy = simd::entry<Isa, PackByCopying<T>>,
+    .carry = std::is_integral_v<T> ? nullptr : carry<T>};
 
 /// Element j of row i of `from` becomes element i of row j of `to`.
 struct Transposition {
@@ -20340,12 +20512,20 @@ const Kernels& kernels_in_use(ElementType type) {
 
 namespace xshape::detail::kernels::matrix {
 
+/// An operand of narrower elements than the sums, and the kernels that read it as their b.
+struct NarrowWeights {
+  int64_t element = 0;  // bytes; 0 if there is none
+  bool is_a = false;
+  ThinKernel inner_products = nullptr, scaled_rows = nullptr;
+};
+
 /// For each iteration of `kept`, out is the sum of a * b over the iterations of `summed`.
 struct Contraction {
   Loops kept;
   Loops summed;
   bool a_has_windows = false;  // so that packing it copies elements several times over, or one by one
   int64_t padded_run = 0;      // if a has padding: the steps of the depth that are all padding or none
+  NarrowWeights narrow{};
 };
 
 enum class Method { nothing, tiles, inner_products, scaled_rows };
@@ -20353,7 +20533,7 @@ enum class Method { nothing, tiles, inner_products, scaled_rows };
 /// Where the pieces of the scratch memory start, in bytes.
 struct ScratchLayout {
   int64_t a_rows, out_rows, a_depth, b_depth, b_columns, copied_rows, staged_rows, sorted_rows;  // tables of offsets
-  int64_t copied_a, panels, last_columns, staged_out;
+  int64_t copied_a, panels, last_columns, staged_out, totals;
 };
 
 struct ContractionPlan {
@@ -20365,7 +20545,9 @@ struct ContractionPlan {
   Loops batch, rows, columns, depth;
   int64_t batch_count = 0, row_count = 0, column_count = 0, depth_count = 0;
   int64_t row_block = 0, column_block = 0, depth_block = 0;
-  int64_t row_group = 0;      // rows that are finished before the next are begun
+  int64_t b_element = 0;  // bytes
+  int64_t span = 0;       // if not 0, sums start again after so much of the depth, and are carried in double precision
+  int64_t row_group = 0;  // rows that are finished before the next are begun
   int64_t tiled_columns = 0;  // the few after these would leave most of a vector empty, and go by inner products
   ThinKernel thin_kernel = nullptr;
   PackKernel pack_a = nullptr;  // null if a is read in place
@@ -20401,6 +20583,11 @@ inline constexpr int64_t most_tiny_bytes = 8 << 10;
 inline constexpr int64_t least_bytes_to_look_ahead = 256 << 10;
 /// With more, the wait for rows of a matters less than the cache that the next ones would take.
 inline constexpr int64_t most_columns_to_prefetch_rows = 256;
+
+/// A sum of many more terms than this would drift.
+inline constexpr int64_t long_span = 4096;
+/// The most rows and columns whose longer sums are carried at once.
+inline constexpr int64_t carried_side = 384;
 
 /// Up to this many rows, tiles cannot repay the packing of b.
 inline constexpr int64_t few_rows = 4;
@@ -20461,14 +20648,19 @@ inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
   plan.depth_count = iterations(plan.depth);
 }
 
-inline void choose_method(ContractionPlan& plan) {
+inline void choose_method(ContractionPlan& plan, const NarrowWeights& narrow) {
   const Kernels& kernels = *plan.kernels;
   const Loop column = innermost(plan.columns);
   const bool is_too_small_to_pack =
       iterations(plan.columns) < kernels.lanes && plan.row_count <= 8 && plan.depth_count <= 8;
   plan.method = Method::tiles;
-  if (plan.row_count <= few_rows && (plan.depth_count >= kernels.lanes || is_too_small_to_pack) &&
-      has_even_step(plan.depth, &Steps::b, kernels.element)) {
+  plan.b_element = narrow.element != 0 ? narrow.element : kernels.element;
+  if (narrow.element != 0) {
+    const bool is_along_depth = has_even_step(plan.depth, &Steps::b, narrow.element);
+    plan.method = is_along_depth ? Method::inner_products : Method::scaled_rows;
+    plan.thin_kernel = is_along_depth ? narrow.inner_products : narrow.scaled_rows;
+  } else if (plan.row_count <= few_rows && (plan.depth_count >= kernels.lanes || is_too_small_to_pack) &&
+             has_even_step(plan.depth, &Steps::b, kernels.element)) {
     plan.method = Method::inner_products;
     plan.thin_kernel = plan.row_count == 1 ? kernels.inner_products_of_one : kernels.inner_products;
   } else if ((plan.row_count <= 2 || is_too_small_to_pack) && column.step.b == kernels.element && column.size > 1) {
@@ -20542,9 +20734,11 @@ inline void choose_blocks(ContractionPlan& plan, int64_t padded_run) {
                      padded_run % tap_block == 0 && inner.step.a == element && inner.size % padded_run == 0 &&
                      plan.tiled_columns == plan.column_count;
   if (plan.skips_zeros) plan.depth_block = tap_block;
+  if (plan.depth_count > 4 * long_span && kernels.carry != nullptr) plan.span = round_up(long_span, plan.depth_block);
 
-  const int64_t column_limit =
-      plan.keeps_panels ? kept_panel_bytes / (plan.depth_block * element) : kept_sum_bytes / (plan.row_count * element);
+  const int64_t column_limit = plan.keeps_panels
+                                   ? (plan.span != 0 ? carried_side : kept_panel_bytes / (plan.depth_block * element))
+                                   : kept_sum_bytes / (plan.row_count * element);
   plan.column_block =
       even_block(plan.column_count, smaller(column_limit, plan.staged ? 128 : 2048), kernels.panel_width);
   plan.row_group = plan.row_count;
@@ -20552,6 +20746,8 @@ inline void choose_blocks(ContractionPlan& plan, int64_t padded_run) {
     const int64_t row_limit = smaller(larger(staged_bytes / (plan.column_block * element), most_rows_at_once), 1024);
     plan.row_group = even_block(plan.row_count, row_limit, 3 * kernels.lanes);
   }
+  if (plan.span != 0 && plan.row_group > carried_side)
+    plan.row_group = even_block(plan.row_count, carried_side, 3 * kernels.lanes);
   const auto bytes = Checked(element) * (Checked(plan.row_count + plan.column_count) * plan.depth_count +
                                          plan.row_count * plan.column_count);
   plan.looks_ahead = bytes.overflowed || bytes.value > least_bytes_to_look_ahead;
@@ -20592,7 +20788,10 @@ inline void lay_out_scratch(ContractionPlan& plan) {
                   .copied_a = take(copied_rows * copied_row_bytes(plan)),
                   .panels = take(plan.pack_b != nullptr ? plan.depth_block * panel_columns * element : 0),
                   .last_columns = take((plan.column_count - plan.tiled_columns) * plan.depth_block * element),
-                  .staged_out = take(staged_rows * staged_row_bytes(plan))};
+                  .staged_out = take(staged_rows * staged_row_bytes(plan)),
+                  .totals = take(plan.span == 0 ? 0
+                                                : plan.row_group * smaller(plan.column_block, plan.column_count) *
+                                                      int64_t{sizeof(double)})};
 }
 
 /// The bytes of one batch item of b when it is packed ahead: panel after panel, each of the whole depth.
@@ -20625,9 +20824,12 @@ inline void state_needs(ContractionPlan& plan) {
   ContractionPlan plan;
   plan.kernels = &kernels;
   if (has_no_iterations(contraction.kept)) return plan;
-  plan.swapped = !has_no_iterations(contraction.summed) && is_better_swapped(contraction, kernels);
+  const NarrowWeights& narrow = contraction.narrow;
+  plan.swapped = narrow.element != 0
+                     ? narrow.is_a
+                     : !has_no_iterations(contraction.summed) && is_better_swapped(contraction, kernels);
   sort_loops(plan, contraction);
-  choose_method(plan);
+  choose_method(plan, narrow);
   choose_packing(plan);
   choose_blocks(plan, contraction.padded_run);
   lay_out_scratch(plan);
@@ -20875,7 +21077,7 @@ class ContractionRun {
 
   void multiply_block() {
     block_.depth = depth_.size();
-    block_.accumulate = depth_.begin > 0;
+    block_.accumulate = (plan_.span == 0 ? depth_.begin : depth_.begin % plan_.span) > 0;
     find_a();
     find_out();
     if (plan_.method != Method::tiles) find_thin_b();
@@ -20890,6 +21092,7 @@ class ContractionRun {
       } else {
         plan_.thin_kernel(block_, rows_.size());
       }
+      if (plan_.span != 0) carry();
       if (finishes) finish_block();
       if (done == repeats_) return;
       block_.a += step.a;
@@ -20898,11 +21101,19 @@ class ContractionRun {
     }
   }
 
+  [[gnu::noinline]] void carry() {
+    const bool is_last = depth_.end == plan_.depth_count;
+    if (!is_last && depth_.end % plan_.span != 0) return;
+    double* totals = at<double>(job_.scratch, plan_.scratch.totals) + (rows_.begin - all_rows_.begin) * columns_.size();
+    for (int64_t i = 0; i < rows_.size(); ++i, totals += columns_.size())
+      kernels_.carry(block_out_ + block_.out_rows[i], totals, columns_.size(), depth_.end <= plan_.span, is_last);
+  }
+
   void find_thin_b() {
     const bool by_columns = plan_.method == Method::inner_products;
     const Offsets offsets = by_columns ? b_columns_(columns_) : b_depth_(depth_);
     block_.columns = columns_.size();
-    block_.b = b_ + offsets.start + (by_columns ? depth_ : columns_).begin * element_;
+    block_.b = b_ + offsets.start + (by_columns ? depth_ : columns_).begin * plan_.b_element;
     block_.b_offsets = offsets.list;
   }
 
@@ -21721,6 +21932,8 @@ class ConvolutionKernel final : public Kernel {
   static constexpr const char* name = "convolution";
   static constexpr Role role = Role::product;
 
+  using FindDepthwise = matrix::DepthwiseKernel (*)(const matrix::ConvGeometry&);
+
   static constexpr Working working(const Signature& op) {
     return op.opcode == Opcode::convolution ? product_types(op) : Working{};
   }
@@ -21731,10 +21944,14 @@ class ConvolutionKernel final : public Kernel {
 
   template <class Scope>
   ConvolutionKernel(Scope, const Call& call)
-      : kernels_(matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type)),
-        depthwise_(matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
-            call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })),
-        geometry_(matrix::conv_geometry(call)) {
+      : ConvolutionKernel(
+            matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type), call,
+            matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
+                call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })) {}
+
+  /// With no depthwise kernels, every convolution is a contraction.
+  ConvolutionKernel(const matrix::Kernels& kernels, const Call& call, FindDepthwise depthwise = nullptr)
+      : kernels_(kernels), depthwise_(depthwise), geometry_(matrix::conv_geometry(call)) {
     if (geometry_.has_outputs()) plan_phases();
   }
 
@@ -21755,8 +21972,6 @@ class ConvolutionKernel final : public Kernel {
   matrix::BandPlan bands;  // of the only phase. With several, each is planned when its turn comes.
 
  private:
-  using FindDepthwise = matrix::DepthwiseKernel (*)(const matrix::ConvGeometry&);
-
   [[gnu::noinline]] void plan_phases() {
     using namespace matrix;
     const int64_t element = kernels_.element;
@@ -21767,9 +21982,9 @@ class ConvolutionKernel final : public Kernel {
     for (int64_t index = 0; index < phases_; ++index) {
       const ConvGeometry phase = phase_of(geometry_, index);
       Needs own;
-      if (is_depthwise(phase, kernels_)) {
+      if (depthwise_ != nullptr && is_depthwise(phase, kernels_)) {
         own = depthwise_needs(phase, element);
-      } else if (const PlaneBands planes = plane_bands(phase, kernels_); planes.lines > 0) {
+      } else if (const PlaneBands planes = plane_bands(phase, kernels_); depthwise_ != nullptr && planes.lines > 0) {
         own = planes_needs(planes, phase, kernels_);
       } else {
         bands = plan_bands(phase, kernels_);
@@ -21790,9 +22005,9 @@ class ConvolutionKernel final : public Kernel {
     job.b += phase.start.b;
     job.out += phase.start.out;
     if (needs.packed_bytes == 0) job.packed = nullptr;
-    if (is_depthwise(phase, kernels_)) {
+    if (depthwise_ != nullptr && is_depthwise(phase, kernels_)) {
       run_depthwise(depthwise_(phase), phase, kernels_.element, job);
-    } else if (plane_bands(phase, kernels_).lines > 0) {
+    } else if (depthwise_ != nullptr && plane_bands(phase, kernels_).lines > 0) {
       run_planes(depthwise_(phase), phase, kernels_, job);
     } else if (phases_ == 1) {
       run_bands(bands, phase, job);
@@ -21805,6 +22020,262 @@ class ConvolutionKernel final : public Kernel {
   FindDepthwise depthwise_;
   matrix::ConvGeometry geometry_;  // of the only phase, or else of the whole
   Index phases_ = 0;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ====================================== xshape/kernels/convolution/winograd.hpp ======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Convolution of 3x3 by Winograd's method. Tiles of the image and the weights are both transformed, so that a tile of
+// m x m outputs takes (m + 2)^2 matrix products in place of 9 m^2, and the products are transformed back.
+
+namespace xshape::detail::kernels {
+
+/// Applies one linear map along the columns and then the rows of a square of pixels. It interpolates at 0, 1, -1, for
+/// tiles of four also at 2 and -2, and at infinity.
+template <int in, int out>
+struct TileTransform {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const f32* const* from, f32* const* to, Index channels) {
+    using V = simd::Vec<Isa, f32>;
+    for (Index channel = 0; channel < channels; channel += V::lanes) {
+      V halfway[out][in];
+      V x[in];
+      V y[out];
+      for (int column = 0; column < in; ++column) {
+#pragma GCC unroll 6
+        for (int i = 0; i < in; ++i) x[i] = V::load(from[i * in + column] + channel);
+        map(x, y);
+#pragma GCC unroll 6
+        for (int i = 0; i < out; ++i) halfway[i][column] = y[i];
+      }
+      for (int row = 0; row < out; ++row) {
+        map(halfway[row], y);
+#pragma GCC unroll 6
+        for (int i = 0; i < out; ++i) y[i].store(to[row * out + i] + channel);
+      }
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void map(const V (&x)[in], V (&y)[out]) {
+    if constexpr (in == 4 && out == 4) {
+      y[0] = x[0] - x[2];
+      y[1] = x[1] + x[2];
+      y[2] = x[2] - x[1];
+      y[3] = x[1] - x[3];
+    } else if constexpr (in == 4) {
+      y[0] = x[0] + (x[1] + x[2]);
+      y[1] = (x[1] - x[2]) - x[3];
+    } else if constexpr (out == 6) {
+      y[0] = fma(V(4), x[0] - x[2], x[4] - x[2]);
+      y[1] = fma(V(-4), x[1] + x[2], x[4] + x[3]);
+      y[2] = fma(V(4), x[1] - x[2], x[4] - x[3]);
+      y[3] = fma(V(2), x[3] - x[1], x[4] - x[2]);
+      y[4] = fma(V(-2), x[3] - x[1], x[4] - x[2]);
+      y[5] = fma(V(-4), x[3] - x[1], x[5] - x[3]);
+    } else {
+      y[0] = x[0] + (x[1] + x[2]) + (x[3] + x[4]);
+      y[1] = fma(V(2), x[3] - x[4], x[1] - x[2]);
+      y[2] = fma(V(4), x[3] + x[4], x[1] + x[2]);
+      y[3] = fma(V(8), x[3] - x[4], x[1] - x[2]) + x[5];
+    }
+  }
+};
+
+/// For f32 with the features minor and a multiple of 16. It must be given its weights packed.
+class WinogradKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "winograd";
+  static constexpr Role role = Role::product;
+
+  static constexpr Working working(const Signature& op) {
+    return op.multiplies_less && product_types(op).result == ElementType::f32 ? Working{ElementType::f32} : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    const auto dims = call.attributes.get<ConvDims>();
+    if (dims.input_spatial.size() != 2 || !matrix::is_moderate(call.attributes.get<Window>(), dims)) return false;
+    const Layer layer(call);
+    for (const matrix::ConvAxis& axis : layer.sides)
+      if (axis.taps != 3 || axis.stride != 1 || axis.dilation != 1 || axis.spacing != 1) return false;
+    const auto suits = [](Index features) { return features >= 32 && features % 16 == 0; };
+    return layer.is_plain && suits(layer.inputs.size) && suits(layer.outputs.size) &&
+           layer.cost(layer.best_tile()) < 0.75 * layer.cost(1);
+  }
+
+  template <class Scope>
+  WinogradKernel(Scope, const Call& call)
+      : WinogradKernel(matrix::kernels_in_use<WinogradKernel, Scope>(ElementType::f32), call) {
+    simd::dispatch<typename Scope::Flags>([&]<class Isa>(Isa) {
+      forth_ = tile_ == 4 ? simd::entry<Isa, TileTransform<6, 6>> : simd::entry<Isa, TileTransform<4, 4>>;
+      back_ = tile_ == 4 ? simd::entry<Isa, TileTransform<6, 4>> : simd::entry<Isa, TileTransform<4, 2>>;
+    });
+  }
+
+  void pack(const void* weights, void* packed) const override {
+    constexpr double of_two[][3] = {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+    constexpr double of_four[][3] = {{1. / 4, 0, 0},
+                                     {-1. / 6, -1. / 6, -1. / 6},
+                                     {-1. / 6, 1. / 6, -1. / 6},
+                                     {1. / 24, 1. / 12, 1. / 6},
+                                     {1. / 24, -1. / 12, 1. / 6},
+                                     {0, 0, 1}};
+    const double(*factors)[3] = tile_ == 4 ? of_four : of_two;
+    const Index side = tile_ + 2;
+    const Index pairs = layer_.inputs.size * features_;
+    auto block = Vector<f32>::filled(side * side * pairs, 0);
+    for (Index first = 0; first < layer_.outputs.size; first += features_) {
+      for (Index pair = 0; pair < pairs; ++pair) {
+        const Index start = layer_.first_tap + pair / features_ * layer_.inputs.step.b +
+                            (first + pair % features_) * layer_.outputs.step.b;
+        for (Index i = 0; i < side; ++i) {
+          double row[3] = {};
+          for (Index tap = 0; tap < 9; ++tap)
+            row[tap % 3] += factors[i][tap / 3] * *matrix::at<f32>(static_cast<const std::byte*>(weights),
+                                                                   start + tap / 3 * layer_.sides[0].step.b +
+                                                                       tap % 3 * layer_.sides[1].step.b);
+          for (Index j = 0; j < side; ++j)
+            block[(i * side + j) * pairs + pair] =
+                static_cast<f32>(factors[j][0] * row[0] + factors[j][1] * row[1] + factors[j][2] * row[2]);
+        }
+      }
+      const auto* from = reinterpret_cast<const std::byte*>(block.data());
+      std::byte* to = static_cast<std::byte*>(packed) + first / features_ * block_bytes_;
+      products_.needs.packed_bytes == 0 ? copy_bytes(from, to, block_bytes_) : matrix::pack_ahead(products_, from, to);
+    }
+  }
+
+  /// A task is a block of tiles and a block of output features.
+  void run(const Work& work) const override {
+    const Index feature_blocks = layer_.outputs.size / features_;
+    const Range mine = work.share.of(divide_up(all_tiles_, tiles_) * feature_blocks);
+    __builtin_memset(work.scratch + zeros_, 0, static_cast<std::size_t>(layer_.inputs.size) * sizeof(f32));
+    matrix::Finisher finisher(work, sizeof(f32));
+    matrix::Finisher none;
+    for (Index task = mine.begin; task < mine.end;) {
+      const Range tiles = Range{task / feature_blocks * tiles_, all_tiles_}.first(tiles_);
+      const Range blocks = Range{task % feature_blocks, feature_blocks}.first(mine.end - task);
+      for (Index i = 0; i < tiles_; ++i) transform_input(work, smaller(tiles.begin + i, tiles.end - 1), i);
+      for (Index block = blocks.begin; block < blocks.end; ++block) {
+        const std::byte* weights = static_cast<const std::byte*>(work.packed) + block * block_bytes_;
+        matrix::run_contraction(
+            products_, {work.scratch + transformed_, weights, work.scratch + sums_, work.scratch, weights, {}, &none});
+        for (Index i = 0; i < tiles.size(); ++i) transform_output(work, tiles.begin + i, i, block * features_);
+      }
+      for (Index tile = tiles.begin; tile < tiles.end && finisher.is_wanted(); ++tile) {
+        for_each_pixel(tile, false, [&](Index, Index offset, bool is_inside) {
+          if (is_inside)
+            finisher.add(work.result() + offset + 4 * blocks.begin * features_, 4 * blocks.size() * features_);
+        });
+      }
+      task += blocks.size();
+    }
+    finisher.flush();
+  }
+
+ private:
+  using Transform = void (*)(const f32* const*, f32* const*, Index);
+
+  struct Layer {
+    [[gnu::cold]] explicit Layer(const Call& call) {
+      const matrix::ConvGeometry geometry = matrix::conv_geometry(call);
+      Index found = 0;
+      for (const matrix::ConvAxis& axis : geometry.axes) (axis.taps == 3 && found < 2 ? sides[found++] : images) = axis;
+      inputs = geometry.in_features;
+      outputs = geometry.out_features;
+      first_tap = geometry.start.b;
+      is_plain = geometry.groups.size == 1 && inputs.step.a == byte_width(call.operands[0].type) &&
+                 outputs.step.out == byte_width(call.results[0].type) && call.operands[0].size() > 0;
+    }
+
+    Index tiles(Index tile) const {
+      return images.outputs * divide_up(sides[0].outputs, tile) * divide_up(sides[1].outputs, tile);
+    }
+    /// With fewer than 16 rows, a product waits for its weights.
+    double cost(Index tile) const { return static_cast<double>((tile + 2) * (tile + 2) * larger(tiles(tile), 16)); }
+    Index best_tile() const { return cost(4) < cost(2) ? 4 : 2; }
+
+    matrix::ConvAxis images, sides[2];
+    matrix::Loop inputs, outputs;
+    Index first_tap = 0;
+    bool is_plain = false;
+  };
+
+  [[gnu::cold]] WinogradKernel(const matrix::Kernels& kernels, const Call& call)
+      : layer_(call), tile_(layer_.best_tile()), all_tiles_(layer_.tiles(tile_)) {
+    const Index points = (tile_ + 2) * (tile_ + 2);
+    const Index inputs = layer_.inputs.size;
+    features_ = layer_.outputs.size % 64 == 0 ? 64 : layer_.outputs.size;
+    // The weights are read again for each block of tiles, which costs little only if they stay in cache.
+    tiles_ = matrix::even_block(all_tiles_, inputs * layer_.outputs.size <= 4096 ? 18 : 60, 1);
+    input_plane_ = 4 * tiles_ * inputs + matrix::cache_line;
+    sum_plane_ = 4 * tiles_ * features_ + matrix::cache_line;
+    block_bytes_ = 4 * points * inputs * features_;
+    products_ = matrix::plan_contraction({{{points, {input_plane_, 4 * inputs * features_, sum_plane_}},
+                                           {tiles_, {4 * inputs, 0, 4 * features_}},
+                                           {features_, {0, 4, 4}}},
+                                          {{inputs, {4, 4 * features_, 0}}}},
+                                         kernels);
+    transformed_ = aligned(products_.needs.scratch_bytes);
+    sums_ = transformed_ + points * input_plane_;
+    zeros_ = sums_ + points * sum_plane_;
+    spare_ = zeros_ + 4 * inputs;
+    const Index feature_blocks = layer_.outputs.size / features_;
+    needs = {.scratch_bytes = spare_ + 4 * features_,
+             .max_parts = divide_up(all_tiles_, tiles_) * feature_blocks,
+             .packed_bytes = feature_blocks * block_bytes_,
+             .packed_is_enough = true,
+             .epilogue_run = features_};
+  }
+
+  /// Calls `visit(number, offset, is_inside)` for the inputs that a tile reads, or for its outputs.
+  void for_each_pixel(Index tile, bool reads, const auto& visit) const {
+    const auto [down, across] = layer_.sides;
+    const Index in_row = divide_up(across.outputs, tile_);
+    const Index in_column = divide_up(down.outputs, tile_);
+    const Index side = reads ? tile_ + 2 : tile_;
+    const Index top = tile / in_row % in_column * tile_ + (reads ? down.origin : 0);
+    const Index left = tile % in_row * tile_ + (reads ? across.origin : 0);
+    const matrix::Array array = reads ? &matrix::Steps::a : &matrix::Steps::out;
+    const Index image = tile / (in_row * in_column) * (layer_.images.step.*array);
+    for (Index y = top, number = 0; y < top + side; ++y)
+      for (Index x = left; x < left + side; ++x)
+        visit(number++, image + y * (down.step.*array) + x * (across.step.*array),
+              y >= 0 && x >= 0 && y < (reads ? down.inputs : down.outputs) &&
+                  x < (reads ? across.inputs : across.outputs));
+  }
+
+  void transform_input(const Work& work, Index tile, Index row) const {
+    const f32* from[36];
+    f32* to[36];
+    for_each_pixel(tile, true, [&](Index i, Index offset, bool is_inside) {
+      from[i] = is_inside ? matrix::at<f32>(work.operand(0), offset) : matrix::at<f32>(work.scratch, zeros_);
+      to[i] = matrix::at<f32>(work.scratch, transformed_ + i * input_plane_) + row * layer_.inputs.size;
+    });
+    forth_(from, to, layer_.inputs.size);
+  }
+
+  void transform_output(const Work& work, Index tile, Index row, Index feature) const {
+    const f32* from[36];
+    f32* to[16];
+    for (Index i = 0; i < (tile_ + 2) * (tile_ + 2); ++i)
+      from[i] = matrix::at<f32>(work.scratch, sums_ + i * sum_plane_) + row * features_;
+    for_each_pixel(tile, false, [&](Index i, Index offset, bool is_inside) {
+      to[i] = is_inside ? matrix::at<f32>(work.result(), offset) + feature : matrix::at<f32>(work.scratch, spare_);
+    });
+    back_(from, to, features_);
+  }
+
+  Layer layer_;
+  Index tile_;  // its side, in outputs
+  Index all_tiles_;
+  Index tiles_ = 0, features_ = 0;  // in a block
+  Index input_plane_ = 0, sum_plane_ = 0, block_bytes_ = 0;
+  Index transformed_ = 0, sums_ = 0, zeros_ = 0, spare_ = 0;  // bytes into the scratch
+  matrix::ContractionPlan products_;
+  Transform forth_ = nullptr, back_ = nullptr;
 };
 
 }  // namespace xshape::detail::kernels
@@ -22263,6 +22734,46 @@ class CopyKernel final : public Kernel {
 
 namespace xshape::detail::kernels {
 
+class WindowStart {
+ public:
+  [[gnu::cold]] explicit WindowStart(const Call& call) {
+    const bool updates = call.opcode == Opcode::dynamic_update_slice;
+    const View& array = updates ? call.results[0] : call.operands[0];
+    const Dims& sizes = (updates ? call.operands[1] : call.results[0]).sizes;
+    const Index first = updates ? 2 : 1;
+    for (Index i = 0; i < sizes.size(); ++i) {
+      const bool is_vector = call.operands[first].rank() == 1;
+      const Index operand = is_vector ? first : first + i;
+      starts_.push_back({call.operands[operand].type, operand,
+                         is_vector ? i * reference::step_of(call.operands[first], 0) : 0, array.sizes[i] - sizes[i],
+                         reference::step_of(array, i)});
+    }
+  }
+
+  /// In bytes, from the array's first element.
+  Index operator()(const void* const* operands) const {
+    Index offset = 0;
+    for (const Start& start : starts_) {
+      const Index wanted =
+          reference::read_index(start.type, static_cast<const std::byte*>(operands[start.operand]) + start.place);
+      offset += reference::clamped(wanted, start.last) * start.step;
+    }
+    return offset;
+  }
+
+ private:
+  /// Along one dimension. The starts are scalars, or one vector.
+  struct Start {
+    ElementType type = ElementType::invalid;
+    Index operand = 0;
+    Index place = 0;  // in bytes, as is the step
+    Index last = 0;
+    Index step = 0;
+  };
+
+  SmallVector<Start> starts_;
+};
+
 class DynamicSliceKernel final : public Kernel {
  public:
   static constexpr const char* name = "dynamic slice";
@@ -22277,11 +22788,7 @@ class DynamicSliceKernel final : public Kernel {
       : DynamicSliceKernel(copy_function<DynamicSliceKernel, Scope>(call.results[0].type), call) {}
 
   void run(const Work& work) const override {
-    Index offset = 0;
-    for (const Start& start : starts_) {
-      const Index wanted = reference::read_index(start.type, work.operand(start.operand) + start.place);
-      offset += reference::clamped(wanted, start.last) * start.step;
-    }
+    const Index offset = start_(work.operands);
     if (!needs.in_place) return kernels::run(window_, work.operand(0) + offset, work.result(), work.share);
     if (work.share.begin != 0) return;  // the update must wait for the whole, so one share does both
     if (work.operand(0) != work.result()) kernels::run(whole_, work.operand(0), work.result(), {});
@@ -22289,28 +22796,11 @@ class DynamicSliceKernel final : public Kernel {
   }
 
  private:
-  /// Of the window along one dimension. The starts are scalars, or one vector.
-  struct Start {
-    ElementType type = ElementType::invalid;
-    Index operand = 0;
-    Index place = 0;  // in bytes, as is the step
-    Index last = 0;
-    Index step = 0;
-  };
-
-  [[gnu::cold]] DynamicSliceKernel(CopyFunction copy, const Call& call) {
+  [[gnu::cold]] DynamicSliceKernel(CopyFunction copy, const Call& call) : start_(call) {
     const bool updates = call.opcode == Opcode::dynamic_update_slice;
     const View& result = call.results[0];
     const View& array = updates ? result : call.operands[0];
     const Dims& sizes = updates ? call.operands[1].sizes : result.sizes;
-    const Index first = updates ? 2 : 1;
-    for (Index i = 0; i < sizes.size(); ++i) {
-      const bool is_vector = call.operands[first].rank() == 1;
-      const Index operand = is_vector ? first : first + i;
-      starts_.push_back({call.operands[operand].type, operand,
-                         is_vector ? i * reference::step_of(call.operands[first], 0) : 0, array.sizes[i] - sizes[i],
-                         reference::step_of(array, i)});
-    }
     const View window = part(array, whole(sizes));
     window_ = updates ? plan_copy(copy, call.operands[1], window) : plan_copy(copy, window, result);
     if (updates) whole_ = plan_copy(copy, call.operands[0], result);
@@ -22318,7 +22808,7 @@ class DynamicSliceKernel final : public Kernel {
     needs.in_place = updates;
   }
 
-  SmallVector<Start> starts_;
+  WindowStart start_;
   CopyPlan window_;
   CopyPlan whole_;
 };
@@ -22326,151 +22816,613 @@ class DynamicSliceKernel final : public Kernel {
 }  // namespace xshape::detail::kernels
 #endif
 
-// =========================================== xshape/kernels/map/chain.hpp ============================================
+// ====================================== xshape/kernels/fourier/butterflies.hpp =======================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// A run of cheap floating-point ops, interpreted on a strip of elements that stays in registers from op to op.
-
-#include <cstdint>
+// One of Stockham's passes, over several lines at once. Real and imaginary parts alternate in a register.
 
 namespace xshape::detail::kernels {
 
-/// One instruction of a machine with one accumulator. A chain begins with a load, and ends with `finish` or `sum`.
-struct Link {
-  enum Action : std::uint8_t {
-    // clang-format off
-    load, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum,
-    square, abs, negate, store,
-    finish,  // a store
-    sum,     // stores the sum of each row
-    // clang-format on
-  };
-  /// Added to an action up to `minimum` whose operand is one element that stands for a whole row.
-  static constexpr int uniform = sum + 1;
+inline constexpr int largest_radix = 31;
 
-  int action = load;
-  int slot = 0;               // where the operand's address is kept
-  std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
+/// Splits each of `interleaved` transforms of length `radix * count` into `radix` shorter ones. An element of all of
+/// them, in all the lines, is a run of `run` numbers. Both arrays have room for a register more.
+template <class T>
+struct FourierPass {
+  const T* from;
+  T* to;
+  const T* roots;  // of unity, for the whole length and in the transform's direction
+  Index radix, count, interleaved, run;
+  T turn;  // the imaginary part of the fourth root
+  T scale;
 };
 
-/// There is at least one column.
-using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
+/// A radix of 0 stands for any odd one.
+template <class T, int known_radix>
+struct Butterflies {
+  static constexpr int room = known_radix == 0 ? largest_radix : known_radix;
 
-template <class T>
-struct Chain {
   template <class Isa>
-  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
-                                         std::int64_t columns) {
+  [[gnu::always_inline]] static void run(const FourierPass<T>& given) {
     using V = simd::Vec<Isa, T>;
-    constexpr std::int64_t lanes = V::lanes;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      V total = simd::sign_bit<V>();
-      const Link* last = links;
-      std::int64_t at = 0;
-      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
-        for (; columns - at >= 8 * lanes; at += 8 * lanes)
-          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
+    const FourierPass<T> pass = given;
+    const Index radix = known_radix == 0 ? pass.radix : known_radix;
+    const V signs = simd::shuffle<alternate_lane<V::lanes>>(V(T{-1}), V(T{1}));
+    V cosines[room];
+    V sines[room];
+    for (Index k = 0; k < radix; ++k) {
+      cosines[k] = pass.roots[2 * k * pass.count * pass.interleaved];
+      sines[k] = signs * (known_radix == 4 ? pass.turn : pass.roots[2 * k * pass.count * pass.interleaved + 1]);
+    }
+    for (Index p = 0; p < pass.count; ++p) {
+      V reals[room];
+      V imaginaries[room];
+#pragma GCC unroll 5
+      for (Index k = 1; k < radix; ++k) {
+        reals[k] = pass.roots[2 * p * k * pass.interleaved] * pass.scale;
+        imaginaries[k] = signs * (pass.roots[2 * p * k * pass.interleaved + 1] * pass.scale);
       }
-      for (; columns - at > lanes; at += 4 * lanes)
-        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
-      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
-      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
+      // The last register of a long run overlaps the one before. That of a short run spills into the next runs, which
+      // are written later.
+      for (Index next = 0; next < pass.run; next += V::lanes) {
+        const Index at = larger(0, smaller(next, pass.run - V::lanes));
+        V x[room]{};
+        V y[room];
+#pragma GCC unroll 5
+        for (Index k = 0; k < radix; ++k) x[k] = V::load(pass.from + (p + k * pass.count) * pass.run + at);
+        transform(x, y, radix, cosines, sines);
+        T* to = pass.to + p * radix * pass.run + at;
+        (y[0] * pass.scale).store(to);
+#pragma GCC unroll 5
+        for (Index k = 1; k < radix; ++k) fma(swapped(y[k]), imaginaries[k], y[k] * reals[k]).store(to + k * pass.run);
+      }
     }
   }
 
  private:
-  template <class V, int length>
-  class Machine {
-   public:
-    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
-        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
+  template <int lanes>
+  static constexpr int alternate_lane(int lane) {
+    return lane % 2 * lanes;
+  }
 
-    /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
-    [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
-      using enum Link::Action;
-      constexpr int uniform = Link::uniform;
-      V held[length];
-      link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
-      while (true) {
-        switch ((++link)->action) {
-          case load: each<Opcode::copy>(held, *link); break;
-          case add: each<Opcode::add>(held, *link); break;
-          case subtract: each<Opcode::subtract>(held, *link); break;
-          case subtract_from: each<Opcode::subtract, true>(held, *link); break;
-          case multiply: each<Opcode::multiply>(held, *link); break;
-          case divide: each<Opcode::divide>(held, *link); break;
-          case divide_into: each<Opcode::divide, true>(held, *link); break;
-          case maximum: each<Opcode::maximum>(held, *link); break;
-          case minimum: each<Opcode::minimum>(held, *link); break;
-          case uniform + load: one<Opcode::copy>(held, *link); break;
-          case uniform + add: one<Opcode::add>(held, *link); break;
-          case uniform + subtract: one<Opcode::subtract>(held, *link); break;
-          case uniform + subtract_from: one<Opcode::subtract, true>(held, *link); break;
-          case uniform + multiply: one<Opcode::multiply>(held, *link); break;
-          case uniform + divide: one<Opcode::divide>(held, *link); break;
-          case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
-          case uniform + maximum: one<Opcode::maximum>(held, *link); break;
-          case uniform + minimum: one<Opcode::minimum>(held, *link); break;
-          case square: alone<Opcode::multiply>(held); break;
-          case abs: alone<Opcode::abs>(held); break;
-          case negate: alone<Opcode::negate>(held); break;
-          case store: strip_.store(held, row_of(*link) + column_); break;
-          case finish: strip_.store(held, row_of(*link) + column_); return link;
-          case sum:
-            strip_.pad(held, simd::sign_bit<V>());
-            total = total + simd::fold_registers<simd::Plus>(held);
-            return link;
-          default: __builtin_unreachable();
+  template <class V>
+  [[gnu::always_inline]] static V swapped(const V& a) {
+    return simd::shuffle<simd::partner_lane<1>>(a, a);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void transform(V (&x)[room], V (&y)[room], Index radix, const V (&cosines)[room],
+                                               const V (&sines)[room]) {
+    if constexpr (known_radix == 2) {
+      y[0] = x[0] + x[1];
+      y[1] = x[0] - x[1];
+    } else if constexpr (known_radix == 4) {
+      const V turned = swapped(x[1] - x[3]) * sines[1];
+      y[0] = (x[0] + x[2]) + (x[1] + x[3]);
+      y[1] = (x[0] - x[2]) + turned;
+      y[2] = (x[0] + x[2]) - (x[1] + x[3]);
+      y[3] = (x[0] - x[2]) - turned;
+    } else {
+      y[0] = x[0];
+#pragma GCC unroll 2
+      for (Index j = 1; 2 * j < radix; ++j) {
+        const V difference = swapped(x[j] - x[radix - j]);
+        x[j] = x[j] + x[radix - j];
+        x[radix - j] = difference;
+        y[0] = y[0] + x[j];
+      }
+#pragma GCC unroll 2
+      for (Index k = 1; 2 * k < radix; ++k) {
+        V even = x[0];
+        V odd = V::zero();
+#pragma GCC unroll 2
+        for (Index j = 1, power = k; 2 * j < radix; ++j, power += power + k < radix ? k : k - radix) {
+          even = fma(x[j], cosines[power], even);
+          odd = fma(x[radix - j], sines[power], odd);
         }
+        y[k] = even + odd;
+        y[radix - k] = even - odd;
       }
     }
+  }
+};
 
-   private:
-    [[gnu::always_inline]] T* row_of(const Link& link) const {
-      return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
-    }
+}  // namespace xshape::detail::kernels
+#endif
 
-    template <Opcode opcode, bool reversed>
-    [[gnu::always_inline]] static void update(V& held, const V& operand) {
-      if constexpr (opcode == Opcode::copy) {
-        held = operand;
-      } else if constexpr (reversed) {
-        held = apply<opcode>(operand, held);
-      } else {
-        held = apply<opcode>(held, operand);
+// ======================================== xshape/kernels/fourier/fourier.hpp =========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of fft, in the operand's precision, for lengths whose prime factors are small.
+
+namespace xshape::detail::kernels {
+
+/// A few lines at a time are copied side by side, transformed and copied back. A real line is made complex for that.
+class FourierKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "fft";
+  static constexpr bool needs_dense = true;
+
+  static constexpr Working working(const Signature& op) {
+    const bool serves = op.opcode == Opcode::fft && (is_complex(op.operand) || is_complex(op.result));
+    return serves && real_type(op.operand) == real_type(op.result) ? Working{op.operand, op.result} : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    const Index rank = call.operands[0].rank();
+    if (call.operands[0].size() == 0) return false;
+    for (Index i = rank - call.attributes.list(Key::fft_length).size(); i < rank; ++i)
+      for (Index length = reference::transform_length(call, i); length > 1; length /= first_radix(length))
+        if (first_radix(length) > largest_radix) return false;
+    return true;
+  }
+
+  template <class Scope>
+  FourierKernel(Scope, const Call& call) : FourierKernel(call) {
+    constexpr Types reals = [] {
+      Types all;
+      Scope::template types<FourierKernel>.for_each([&](ElementType type) { all.add(real_type(type)); });
+      return all;
+    }();
+    transform_ = for_type<Transform, reals, f32, f64>(real_type(call.results[0].type), []<class T>(T) {
+      return simd::dispatch<typename Scope::Flags>(
+          []<class Isa>(Isa) -> Transform { return &transform_group<Isa, T>; });
+    });
+  }
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(divide_up(items_, items_in_task_));
+    if (mine.size() == 0) return;
+    for (const Axis& axis : axes_) list_roots(axis.length, work.scratch + axis.roots);
+    for (Index first = mine.begin * items_in_task_; first < smaller(items_, mine.end * items_in_task_);
+         first += items_in_task_) {
+      const std::byte* from = work.operand(0) + first * operand_item_bytes_;
+      std::byte* result = work.result() + first * result_item_bytes_;
+      for (const Axis& axis : axes_) {
+        const bool has_spectrum_aside = axes_.back().to_real && !axis.to_real;
+        std::byte* to = has_spectrum_aside ? work.scratch + spectrum_ : result;
+        transform_axis(axis, smaller(items_in_task_, items_ - first), from, to, work.scratch);
+        from = to;
       }
     }
+  }
 
-    template <Opcode opcode, bool reversed = false>
-    [[gnu::always_inline]] void each(V (&held)[length], const Link& link) const {
-      const T* operand = row_of(link) + column_;
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], strip_.load(operand, i));
-    }
-
-    template <Opcode opcode, bool reversed = false>
-    [[gnu::always_inline]] void one(V (&held)[length], const Link& link) const {
-      const V operand = *row_of(link);
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], operand);
-    }
-
-    template <Opcode opcode>
-    [[gnu::always_inline]] static void alone(V (&held)[length]) {
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) {
-        if constexpr (opcode == Opcode::multiply) {
-          held[i] = held[i] * held[i];
-        } else {
-          held[i] = apply<opcode>(held[i]);
-        }
-      }
-    }
-
-    simd::Strip<V, length> strip_;
-    void* const* slots_;
-    std::int64_t row_;
-    std::int64_t column_;
+ private:
+  /// An item of the batch as [outer, given, inner], which becomes [outer, kept, inner].
+  struct Axis {
+    Index length = 0, given = 0, kept = 0, outer = 1, inner = 1;
+    Index side_by_side = 1;  // lines
+    Index roots = 0;         // bytes into the scratch
+    bool from_real = false, to_real = false;
   };
+
+  /// Lines that are transformed together. Rows of the tiles are elements, and columns are lines.
+  struct Group {
+    const std::byte* from;
+    std::byte* to;
+    Index lines;
+    TileSteps from_steps, to_steps;
+  };
+
+  using Transform = void (*)(const Axis&, const Group&, bool is_inverse, std::byte* scratch);
+
+  /// Above `largest_radix` if no factor is that small.
+  static constexpr Index first_radix(Index length) {
+    if (length % 4 == 0) return 4;
+    Index radix = 2;
+    while (radix <= largest_radix && length % radix != 0) ++radix;
+    return radix;
+  }
+
+  [[gnu::cold]] explicit FourierKernel(const Call& call)
+      : complex_bytes_(2 * Index{byte_width(real_type(call.results[0].type))}) {
+    const View& operand = call.operands[0];
+    const View& result = call.results[0];
+    const auto type = call.attributes.get<FftType>(Key::fft_type);
+    is_inverse_ = type == FftType::ifft || type == FftType::irfft;
+    const Index rank = operand.rank();
+    const Index count = call.attributes.list(Key::fft_length).size();
+    const Dims& spectrum = reference::spectrum_sizes(call);
+    items_ = product(reference::first_of(spectrum, rank - count));
+    operand_item_bytes_ = operand.size() / items_ * byte_width(operand.type);
+    result_item_bytes_ = result.size() / items_ * byte_width(result.type);
+
+    Index bytes = 0;
+    for (Index pass = 0; pass < count; ++pass) {
+      const Index dimension = is_inverse_ ? rank - count + pass : rank - 1 - pass;
+      Axis axis{reference::transform_length(call, dimension), operand.sizes[dimension], result.sizes[dimension]};
+      for (Index i = rank - count; i < rank; ++i)
+        if (i != dimension) (i < dimension ? axis.outer : axis.inner) *= spectrum[i];
+      axis.from_real = dimension == rank - 1 && !is_complex(operand.type);
+      axis.to_real = dimension == rank - 1 && !is_complex(result.type);
+      // A cache line of each, unless their copies would then outgrow the cache.
+      const Index lines = axis.inner > 1 ? axis.inner : count == 1 ? items_ : axis.outer;
+      axis.side_by_side = axis.inner == 1 && axis.length > 4096 ? 1 : smaller(lines, 64 / complex_bytes_);
+      bytes = larger(bytes, 2 * buffer_bytes(axis, complex_bytes_));
+      axes_.push_back(axis);
+    }
+    for (Axis& axis : axes_) {
+      axis.roots = bytes;
+      bytes += aligned(axis.length * complex_bytes_);
+    }
+    spectrum_ = bytes;
+    if (count > 1 && axes_.back().to_real) bytes += operand_item_bytes_;
+    if (count == 1) items_in_task_ = axes_[0].side_by_side;
+    needs = Needs::for_tasks(smaller(2 * divide_up(items_, items_in_task_), result.size() / 2048), bytes);
+  }
+
+  static Index buffer_bytes(const Axis& axis, Index complex_bytes) {
+    return aligned(axis.length * axis.side_by_side * complex_bytes + 64);
+  }
+
+  /// Each is the product of two, of which there are few.
+  void list_roots(Index length, std::byte* to) const {
+    constexpr Index most_fine = 64;
+    const Index fine_count = length <= 64 ? length : length <= 1024 ? 16 : most_fine;
+    reference::Cartesian fine[most_fine];
+    for (Index k = 0; k < fine_count; ++k) fine[k] = reference::root_of_unity(k, length);
+    for (Index first = 0; first < length; first += fine_count) {
+      const reference::Cartesian coarse = reference::root_of_unity(first, length);
+      for (Index k = first; k < smaller(length, first + fine_count); ++k) {
+        const reference::Cartesian root = coarse * fine[k - first];
+        const f64 wide[] = {root.real, is_inverse_ ? -root.imag : root.imag};
+        const f32 narrow[] = {static_cast<f32>(wide[0]), static_cast<f32>(wide[1])};
+        complex_bytes_ == 8 ? __builtin_memcpy(to + 8 * k, narrow, 8) : __builtin_memcpy(to + 16 * k, wide, 16);
+      }
+    }
+  }
+
+  void transform_axis(const Axis& axis, Index items, const std::byte* from, std::byte* to, std::byte* scratch) const {
+    const Index from_width = complex_bytes_ / (axis.from_real ? 2 : 1);
+    const Index to_width = complex_bytes_ / (axis.to_real ? 2 : 1);
+    const bool are_rows = axis.inner == 1;
+    const TileSteps from_steps{axis.inner, are_rows ? axis.given : 1};
+    const TileSteps to_steps{axis.inner, are_rows ? axis.kept : 1};
+    const Range all{0, are_rows ? items * axis.outer : axis.inner};
+    for (Index sheet = 0; sheet < (are_rows ? 1 : items * axis.outer); ++sheet) {
+      for (Range lines = all.first(axis.side_by_side); lines.size() > 0; lines = all.after(lines)) {
+        const Group group{from + (sheet * axis.given * axis.inner + lines.begin * from_steps.column) * from_width,
+                          to + (sheet * axis.kept * axis.inner + lines.begin * to_steps.column) * to_width,
+                          lines.size(), from_steps, to_steps};
+        transform_(axis, group, is_inverse_, scratch);
+      }
+    }
+  }
+
+  template <class Isa, class T>
+  static void transform_group(const Axis& axis, const Group& group, bool is_inverse, std::byte* scratch) {
+    const auto copy = [](bool is_real) { return find_copy<Isa, 3 * sizeof(T)>((is_real ? 1 : 2) * int{sizeof(T)}); };
+    const auto in_buffer = [&](bool is_real) {
+      return is_real ? TileSteps{2 * group.lines, 2} : TileSteps{group.lines, 1};
+    };
+    const Index run = 2 * group.lines;
+    T* buffers[] = {reinterpret_cast<T*>(scratch), reinterpret_cast<T*>(scratch + buffer_bytes(axis, 2 * sizeof(T)))};
+    for (T* buffer : buffers) __builtin_memset(buffer + axis.length * run, 0, 64);
+
+    if (axis.from_real) __builtin_memset(scratch, 0, static_cast<std::size_t>(axis.length * run) * sizeof(T));
+    const Index given = smaller(axis.given, axis.length);
+    copy(axis.from_real)(group.from, scratch, {given, group.lines, group.from_steps, in_buffer(axis.from_real)});
+    for (Index k = given; k < axis.length; ++k) {  // the other half of a real signal's spectrum
+      for (Index i = 0; i < run; i += 2) {
+        buffers[0][k * run + i] = buffers[0][(axis.length - k) * run + i];
+        buffers[0][k * run + i + 1] = -buffers[0][(axis.length - k) * run + i + 1];
+      }
+    }
+
+    int now = 0;
+    for (Index rest = axis.length, interleaved = 1; rest > 1; now = 1 - now) {
+      using Set = typename Isa::Narrower;
+      const Index radix = first_radix(rest);
+      rest /= radix;
+      const auto butterflies = radix == 4   ? simd::entry<Set, Butterflies<T, 4>>
+                               : radix == 2 ? simd::entry<Set, Butterflies<T, 2>>
+                               : radix == 3 ? simd::entry<Set, Butterflies<T, 3>>
+                               : radix == 5 ? simd::entry<Set, Butterflies<T, 5>>
+                                            : simd::entry<Set, Butterflies<T, 0>>;
+      butterflies({buffers[now], buffers[1 - now], reinterpret_cast<const T*>(scratch + axis.roots), radix, rest,
+                   interleaved, interleaved * run, is_inverse ? T{1} : T{-1},
+                   is_inverse && rest == 1 ? 1 / static_cast<T>(axis.length) : 1});
+      interleaved *= radix;
+    }
+
+    const TileSteps from = in_buffer(axis.to_real);
+    const TileSteps to = group.to_steps;
+    copy(axis.to_real)(reinterpret_cast<std::byte*>(buffers[now]), group.to,
+                       to.row == 1 ? CopiedTile{group.lines, axis.kept, {from.column, from.row}, {to.column, to.row}}
+                                   : CopiedTile{axis.kept, group.lines, from, to});
+  }
+
+  Index complex_bytes_;
+  bool is_inverse_ = false;
+  SmallVector<Axis> axes_;  // in the order of their transforms
+  Index items_ = 1;
+  Index items_in_task_ = 1;
+  Index operand_item_bytes_ = 0;
+  Index result_item_bytes_ = 0;
+  Index spectrum_ = 0;  // bytes into the scratch, where it lies on the way to a real result
+  Transform transform_ = nullptr;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/copy/places.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Elements at listed places: what gather, scatter and sort move.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// Place i is `list[i] * step` bytes into an array. Reading clamps the list to [first, last], and writing passes over
+/// what is not in [0, last].
+struct Places {
+  const std::int32_t* list = nullptr;
+  Index count = 0;
+  Index step = 0;
+  std::int32_t first = INT32_MIN;
+  std::int32_t last = INT32_MAX;
+
+  [[gnu::always_inline]] Index clamped(Index i) const {
+    const std::int32_t raised = list[i] < first ? first : list[i];
+    return (raised > last ? last : raised) * step;
+  }
+  [[gnu::always_inline]] bool is_inside(Index i) const {
+    return static_cast<std::uint32_t>(list[i]) <= static_cast<std::uint32_t>(last);
+  }
+};
+
+/// Calls `visit(bytes)`, with a constant if that is the width of an element.
+[[gnu::always_inline]] inline void with_width(Index bytes, const auto& visit) {
+  switch (bytes) {
+    case 1: return visit(std::integral_constant<std::size_t, 1>{});
+    case 2: return visit(std::integral_constant<std::size_t, 2>{});
+    case 4: return visit(std::integral_constant<std::size_t, 4>{});
+    case 8: return visit(std::integral_constant<std::size_t, 8>{});
+    case 16: return visit(std::integral_constant<std::size_t, 16>{});
+    default: return visit(static_cast<std::size_t>(bytes));
+  }
+}
+
+/// Copies `bytes` from each place to a line whose pieces are `step` apart.
+[[gnu::noinline]] inline void read_places(const std::byte* array, const Places& given, Index bytes, std::byte* line,
+                                          Index step) {
+  with_width(bytes, [=, places = given](auto width) {
+    constexpr Index lead = 8;  // long pieces are fetched so many places ahead
+    for (Index i = 0; i < places.count; ++i) {
+      for (Index at = 0; width > 16 && i + lead < places.count && at < smaller(bytes, 256); at += 64)
+        __builtin_prefetch(array + places.clamped(i + lead) + at);
+      __builtin_memcpy(line + i * step, array + places.clamped(i), width);
+    }
+  });
+}
+
+[[gnu::noinline]] inline void write_places(std::byte* array, const Places& given, Index bytes, const std::byte* line,
+                                           Index step) {
+  with_width(bytes, [=, places = given](auto width) {
+    for (Index i = 0; i < places.count; ++i)
+      if (places.is_inside(i)) __builtin_memcpy(array + places.list[i] * places.step, line + i * step, width);
+  });
+}
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================= xshape/kernels/index/windows.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Where the windows of a gather or a scatter start, a chunk of positions at a time.
+
+namespace xshape::detail::kernels {
+
+/// places[i] += stride * the i-th start, which is clamped to [0, last]. If it `skips`, a start that is not there gives
+/// a place that stays negative.
+struct AddStarts {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(s32* places, const s32* starts, Index count, s32 last, s32 stride,
+                                         bool skips) {
+    using V = simd::Vec<Isa, s32>;
+    for (Index i = 0; i < count; i += V::lanes) {
+      const V wanted = i + V::lanes <= count ? V::load(starts + i) : V::load(starts + i, static_cast<int>(count - i));
+      const V fitted = lesser(greater(wanted, V::zero()), V(last));
+      ((V::load(places + i) + fitted * stride) | ((fitted != wanted) & V(skips ? INT32_MIN : 0))).store(places + i);
+    }
+  }
+};
+
+class Windows {
+ public:
+  static constexpr Index chunk = 512;
+
+  /// Places are counted in 32 bits.
+  static bool can_index(const View& array) {
+    Checked span;
+    for (Index i = 0; i < array.rank(); ++i)
+      span += Checked(larger(1, larger(array.strides[i], -array.strides[i]))) * (array.sizes[i] - 1);
+    return array.size() > 0 && saturated(span) < INT32_MAX;
+  }
+
+  /// `packed` is the gather's result or the scatter's update. Windows that are written keep their order.
+  template <class Scope>
+  Windows(Scope, const View& array, const View& indices, const View& packed, const GatherDims& dims, bool writes)
+      : add_starts_(simd::dispatch<typename Scope::Flags>(
+            []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, AddStarts>; })),
+        index_type_(indices.type),
+        width_(byte_width(array.type)),
+        writes_(writes) {
+    const reference::IndexedWindows windows(array, indices, packed, dims);
+    in_array = picked(array, windows.array_dims);
+    in_array.sizes = windows.sizes;
+    in_packed = picked(packed, dims.offset_dims);
+    if (is_row_major(in_array) && is_row_major(in_packed)) run_bytes = in_array.size() * width_;
+
+    const Index index_step =
+        dims.index_vector_dim < indices.rank() ? reference::step_of(indices, dims.index_vector_dim) : 0;
+    for (const Index dimension : dims.start_index_map)
+      starts_.push_back({starts_.size() * index_step, static_cast<s32>(windows.last_start[dimension]),
+                         array.sizes[dimension] == 1 ? 0 : static_cast<s32>(array.strides[dimension])});
+
+    for (Index i = 0; i < windows.position_dims.size(); ++i) {
+      const Index in_indices = i < dims.index_vector_dim ? i : i + 1;
+      Axis axis{indices.sizes[in_indices], reference::step_of(indices, in_indices),
+                reference::step_of(packed, windows.position_dims[i])};
+      for (Index j = 0; j < dims.operand_batching_dims.size(); ++j)
+        if (dims.start_indices_batching_dims[j] == in_indices)
+          axis.array = array.strides[dims.operand_batching_dims[j]];
+      add(axis);
+    }
+    choose_inner_axis();
+  }
+
+  Index chunks() const { return lines_ * divide_up(inner_.size, chunk); }
+  /// In bytes, from one window of a chunk to the next.
+  Index packed_step() const { return inner_.packed; }
+
+  struct Chunk {
+    Places places;
+    Index array = 0;  // in bytes, where the places are counted from
+    Index packed = 0;
+  };
+
+  /// `room` holds a chunk. Indices that are plain enough are read where they lie.
+  Chunk find(Index number, const std::byte* indices, std::int32_t* room) const {
+    const Index in_line = divide_up(inner_.size, chunk);
+    const Index first = number % in_line * chunk;
+    Chunk found{{room, smaller(chunk, inner_.size - first), width_}};
+    const auto advance = [&](const Axis& axis, Index steps) {
+      indices += steps * axis.indices;
+      found.array += steps * axis.array * width_;
+      found.packed += steps * axis.packed;
+    };
+    advance(inner_, first);
+    for (Index i = outer_.size() - 1, line = number / in_line; i >= 0; line /= outer_[i--].size)
+      advance(outer_[i], line % outer_[i].size);
+
+    const Index count = found.places.count;
+    const bool are_plain = index_type_ == ElementType::s32 && inner_.indices == sizeof(s32);
+    if (are_plain && starts_.size() == 1 && inner_.array == 0) {
+      found.places = {reinterpret_cast<const s32*>(indices), count, starts_[0].stride * width_, 0, starts_[0].last};
+      return found;
+    }
+    __builtin_memset(room, 0, static_cast<std::size_t>(aligned(count * Index{sizeof(s32)})));
+    for (Index i = 0; i < count && inner_.array != 0; ++i) room[i] = static_cast<s32>(i * inner_.array);
+    for (const Start& start : starts_) {
+      s32 copy[chunk];
+      if (!are_plain) copy_starts(indices + start.place, count, copy);
+      add_starts_(room, are_plain ? reinterpret_cast<const s32*>(indices + start.place) : copy, count, start.last,
+                  start.stride, writes_);
+    }
+    return found;
+  }
+
+  View in_array;  // the first window of each
+  View in_packed;
+  Index run_bytes = 0;  // of a window, if it is one run in both
+
+ private:
+  /// Of the positions. The step through the array, which only a batch has, is in elements, and the others in bytes.
+  struct Axis {
+    Index size = 1;
+    Index indices = 0;
+    Index packed = 0;
+    Index array = 0;
+  };
+
+  /// One number of an index vector.
+  struct Start {
+    Index place = 0;
+    s32 last = 0;
+    s32 stride = 0;
+  };
+
+  void add(Axis axis) {
+    if (axis.size == 1) return;
+    lines_ *= axis.size;
+    const Axis last = outer_.empty() ? Axis{} : outer_.back();
+    if (last.size > 1 && last.indices == axis.size * axis.indices && last.packed == axis.size * axis.packed &&
+        last.array == axis.size * axis.array) {
+      axis.size *= last.size;
+      outer_.pop_back();
+    }
+    outer_.push_back(axis);
+  }
+
+  /// The last, unless it is short. Windows of different batch items never meet, so a batch may always be taken.
+  void choose_inner_axis() {
+    if (outer_.empty()) return;
+    Index best = outer_.size() - 1;
+    for (Index i = best; i >= 0 && outer_[best].size < 16; --i)
+      if (outer_[i].size > outer_[best].size && (!writes_ || outer_[i].array != 0)) best = i;
+    inner_ = outer_[best];
+    outer_.erase(best);
+    lines_ /= inner_.size;
+  }
+
+  /// What is out of range stays so.
+  void copy_starts(const std::byte* from, Index count, s32* to) const {
+    const Index step = inner_.indices;
+    if (index_type_ == ElementType::s32) {
+      for (Index i = 0; i < count; ++i) to[i] = *reinterpret_cast<const s32*>(from + i * step);
+      return;
+    }
+    for (Index i = 0; i < count; ++i)
+      to[i] = static_cast<s32>(larger(-1, smaller(reference::read_index(index_type_, from + i * step), INT32_MAX)));
+  }
+
+  void (*add_starts_)(s32*, const s32*, Index, s32, s32, bool);
+  ElementType index_type_;
+  Index width_;
+  bool writes_;
+  SmallVector<Start> starts_;
+  SmallVector<Axis> outer_;
+  Axis inner_;
+  Index lines_ = 1;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/index/gather.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of gather.
+
+namespace xshape::detail::kernels {
+
+class GatherKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "gather";
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::gather && op.operand == op.result ? Working{op.result} : Working{};
+  }
+
+  static bool accepts(const Call& call) { return Windows::can_index(call.operands[0]); }
+
+  template <class Scope>
+  GatherKernel(Scope scope, const Call& call)
+      : windows_(scope, call.operands[0], call.operands[1], call.results[0], call.attributes.get<GatherDims>(), false),
+        window_(plan_copy(copy_function<GatherKernel, Scope>(call.results[0].type), windows_.in_array,
+                          windows_.in_packed)) {
+    needs = Needs::for_tasks(smaller(2 * windows_.chunks(), call.results[0].size() / elements_in_task));
+  }
+
+  void run(const Work& work) const override {
+    std::int32_t room[Windows::chunk];
+    const Index step = windows_.packed_step();
+    const Range mine = work.share.of(windows_.chunks());
+    for (Index number = mine.begin; number < mine.end; ++number) {
+      const auto [places, array, packed] = windows_.find(number, work.operand(1), room);
+      const std::byte* from = work.operand(0) + array;
+      std::byte* to = work.result() + packed;
+      if (windows_.run_bytes != 0) {
+        read_places(from, places, windows_.run_bytes, to, step);
+      } else {
+        for (Index i = 0; i < places.count; ++i) kernels::run(window_, from + places.clamped(i), to + i * step, {});
+      }
+    }
+  }
+
+ private:
+  Windows windows_;
+  CopyPlan window_;
 };
 
 }  // namespace xshape::detail::kernels
@@ -22602,71 +23554,6 @@ struct Select {
 }  // namespace xshape::detail::kernels
 #endif
 
-// ============================================ xshape/kernels/map/plan.hpp ============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// An elementwise program as it runs: steps on one block of elements at a time, and where each block comes from and
-// goes.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-/// Each node has a slot, which holds the address of its elements for the current block.
-struct ElementwisePlan {
-  /// An input, a constant, an iota or an output.
-  struct Stream {
-    enum Access : std::uint8_t {
-      direct,    // the slot points into the array
-      repeated,  // a short period, laid out once in a buffer from which any block can be read
-      staged,    // copied to or from a buffer for each block
-    };
-
-    Opcode source = Opcode::parameter;
-    Access access = direct;
-    int slot = 0;
-    int array = 0;  // which input or output
-    int buffer = 0;
-    std::int64_t period = 0;
-    Mover mover{};
-    alignas(8) std::byte constant[8] = {};
-  };
-
-  /// A chain of links, or else a primitive.
-  struct Step {
-    ChainFunction chain = nullptr;
-    std::int64_t first_link = 0;
-    Primitive primitive{};
-    int result = 0;
-    int operands[3] = {};
-  };
-
-  struct Temporary {
-    int slot = 0;
-    int buffer = 0;
-  };
-
-  std::int64_t scratch_bytes = 0;
-
-  std::int64_t size = 0;
-  std::int64_t block = 0;
-  std::int64_t row = 0;    // along a row, whatever a chain reads is dense or uniform
-  std::int64_t sheet = 0;  // a multiple of `row`; no block crosses a multiple of this
-  std::int64_t slot_bytes = 0;
-  std::int64_t buffer_bytes = 0;
-  SmallVector<Stream> fixed_sources;  // the same for every block
-  SmallVector<Stream> sources;
-  SmallVector<Stream> outputs;
-  SmallVector<Temporary> temporaries;
-  SmallVector<Step> steps;
-  SmallVector<Link> links;
-  int result = -1;         // the slot that a reduction reads
-  bool sums_rows = false;  // that slot is the last, and holds the sum of each row of the block
-};
-
-}  // namespace xshape::detail::kernels
-#endif
-
 // ========================================== xshape/kernels/map/convert.hpp ===========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The primitives that change an element's type.
@@ -22702,7 +23589,12 @@ struct Cast {
 
   template <class Isa>
   [[gnu::always_inline]] static void convert(const From* from, To* to) {
-    if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
+    if constexpr (sizeof(From) == 1 && sizeof(To) == 4 && Isa::bytes > 16) {
+      using V = simd::Vec<Isa, To>;
+      for (int lane = 0; lane < 16; lane += V::lanes)
+        (Isa::template extend<V>(reinterpret_cast<const s8*>(from) + lane) & To{std::is_signed_v<From> ? -1 : 255})
+            .store(to + lane);
+    } else if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
       convert_sixteen(from, to);
     } else if constexpr (sizeof(From) <= sizeof(To)) {
       load_as<simd::Vec<Isa, To>>(from).store(to);
@@ -22766,11 +23658,11 @@ struct WidenHalf {
     using V = simd::Vec<Isa, f32>;
     using Bits = typename V::Bits;
     if constexpr (type == ElementType::bf16) {
-      simd::as<V>(load_as<Bits>(from) << 16).store(to);
+      simd::as<V>(Isa::template extend<Bits>(from) << 16).store(to);
     } else if constexpr (Isa::has_f16) {
       Isa::template widen_f16<V>(from).store(to);
     } else {
-      const Bits half = load_as<Bits>(from);
+      const Bits half = Isa::template extend<Bits>(from);
       const Bits magnitude = (half & 0x7fffU) << 13;
       const V normal = simd::as<V>(magnitude + (112U << 23));  // The exponents' biases differ by 112.
       const V subnormal = simd::as<V>(magnitude + (113U << 23)) - 0x1p-14F;
@@ -22893,12 +23785,19 @@ class Program {
     int operands[3] = {-1, -1, -1};
     Direction direction = Direction::eq;
     int input = 0;
+    int shift = 0;         // of a shift with one operand
+    bool rotates = false;  // what that shifts out on the left comes in on the right
     Dims strides{};
     alignas(8) std::byte constant[8] = {};
 
     constexpr Signature signature() const { return {opcode, operand_type, type, direction}; }
     constexpr bool is_source() const { return operands[0] < 0; }
-    constexpr bool is_chained() const { return is_floating(type) && ChainOpcodes::contains(opcode); }
+    constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
+    constexpr bool is_chained() const {
+      if (is_floating(type)) return ChainOpcodes::contains(opcode);
+      return byte_width(type) == 4 && (IntegerChainOpcodes::contains(opcode) || shifts_by_constant());
+    }
+    constexpr ElementType chain_type() const { return is_floating(type) ? type : ElementType::u32; }
   };
 
   struct Output {
@@ -22984,6 +23883,7 @@ class Program {
     if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
     if (opcode == Opcode::shift_right_arithmetic) lhs = bitcast(a, integer_type(a.type, signed_kind)).wide;
     const int node = operation(opcode, lane_type(a.type), lhs, b.wide);
+    if (is_integer(a.type) && byte_width(a.type) == 4) simplify_shift(nodes_[node]);
     return OrderOpcodes::contains(opcode) || a.type == ElementType::pred ? exact(a.type, node) : rounded(a.type, node);
   }
 
@@ -23046,6 +23946,24 @@ class Program {
     return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
   }
 
+  /// A constant count moves into its shift, and the halves of a rotation, as hashes write it, become one node.
+  constexpr void simplify_shift(Node& node) const {
+    const Node& a = nodes_[node.operands[0]];
+    const Node& b = nodes_[node.operands[1]];
+    if (ShiftOpcodes::contains(node.opcode) && b.opcode == Opcode::constant && read_bits(b.constant, 4) < 32) {
+      node.shift = static_cast<int>(read_bits(b.constant, 4));
+      node.operands[1] = -1;
+    }
+    const Node& left = a.opcode == Opcode::shift_left ? a : b;
+    const Node& right = a.opcode == Opcode::shift_left ? b : a;
+    if (node.opcode != Opcode::bit_or || left.opcode != Opcode::shift_left ||
+        right.opcode != Opcode::shift_right_logical)
+      return;
+    if (left.rotates || left.operands[0] != right.operands[0] || left.shift + right.shift != 32) return;
+    node = left;
+    node.rotates = true;
+  }
+
   [[gnu::cold]] constexpr int conversion(int node, ElementType from, ElementType to) {
     if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
     return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
@@ -23079,6 +23997,851 @@ class Program {
   SmallVector<Node> nodes_;
   SmallVector<Output> outputs_;
   int input_count_ = 0;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ====================================== xshape/kernels/reduce/fold_scalars.hpp =======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// The bits of the value that leaves any other as it is.
+template <Opcode opcode, class T>
+inline constexpr auto identity = [] {
+  using Word = simd::UnsignedOfSize<sizeof(T)>;
+  if constexpr (opcode == Opcode::multiply) {
+    return __builtin_bit_cast(Word, T{1});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    using Bits = simd::FloatBits<T>;
+    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
+  } else {
+    using Limits = std::numeric_limits<T>;
+    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
+    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
+  }
+}();
+
+/// What the fold of each column starts from: one element for all, or a row.
+struct Seed {
+  const void* data = nullptr;
+  bool is_row = false;
+};
+
+/// `count` matrices, each `spacing` elements after the one before.
+struct Matrices {
+  const void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t count = 1;
+  std::int64_t spacing = 0;
+};
+
+template <Opcode opcode, class T>
+struct ScalarFolds {
+  using Element [[gnu::may_alias]] = T;
+
+  /// As FoldRows.
+  struct Rows {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                           std::int64_t columns) {
+      const T first = *static_cast<const Element*>(seed);
+      const Element* next = static_cast<const Element*>(matrix);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        T total = first;
+        for (const Element* end = next + columns; next != end; ++next)
+          total = reference::binary_of<opcode, T>(total, *next);
+        static_cast<Element*>(result)[row] = total;
+      }
+    }
+  };
+
+  /// As FoldColumns.
+  struct Columns {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
+      Element* out = static_cast<Element*>(result);
+      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+        for (std::int64_t column = 0; column < matrices.columns; ++column) {
+          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
+          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
+            total = reference::binary_of<opcode, T>(
+                total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
+          *out++ = total;
+        }
+      }
+    }
+  };
+
+  /// Combines the element at each place with the next of a line, whose step is in bytes.
+  static void scattered(std::byte* array, const Places& given, const std::byte* line, std::int64_t step) {
+    const Places places = given;
+    const auto combine = [&](std::int64_t place_step, auto update) {
+#pragma GCC unroll 2
+      for (std::int64_t i = 0; i < places.count; ++i) {
+        if (!places.is_inside(i)) continue;
+        Element& element = *reinterpret_cast<Element*>(array + places.list[i] * place_step);
+        element = reference::binary_of<opcode, T>(element, update(i));
+      }
+    };
+    const auto update = [=](std::int64_t i) -> T { return *reinterpret_cast<const Element*>(line + i * step); };
+    const bool counts = opcode == Opcode::add && step == 0 && places.step == sizeof(T);  // as a histogram does
+    counts ? combine(sizeof(T), [one = update(0)](std::int64_t) { return one; }) : combine(places.step, update);
+  }
+
+  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
+  struct Running {
+    template <class Isa>
+    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
+                                           std::int64_t step) {
+      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
+      Total total = *static_cast<const Element*>(seed);
+      for (std::int64_t i = 0; i < count; ++i) {
+        total = reference::binary_of<opcode, Total>(total, static_cast<const Element*>(line)[i * step]);
+        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
+      }
+    }
+  };
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/reduce/fold.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Combines the rows, or the columns, of a matrix in memory: what reductions and pooling are made of.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+using FoldOpcodes =
+    Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and, Opcode::bit_or>;
+
+/// result[r] = *seed combined with every element of row r. The rows are dense.
+template <Opcode opcode, class T>
+struct FoldRows {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
+                                         std::int64_t columns) {
+    using V = simd::Vec<Isa, T>;
+    using Mask = typename V::Mask;
+    T first;
+    __builtin_memcpy(&first, seed, sizeof first);
+    const V neutral = V::from_bits(identity<opcode, T>);
+    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
+    const simd::Strip<V, 1> rest(columns % V::lanes);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* next = static_cast<const T*>(matrix) + row * columns;
+      const T* end = next + (columns - rest.span);
+      V total = start;
+      for (; end - next >= ways * V::lanes; next += ways * V::lanes) {
+        V parts[ways];
+#pragma GCC unroll 8
+        for (int i = 0; i < ways; ++i) parts[i] = V::load(next + i * V::lanes);
+        total = apply<opcode>(total, simd::fold_registers<Apply<opcode>>(parts));
+      }
+      for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
+      if (rest.span != 0) {
+        V last[] = {rest.load(next, 0)};
+        rest.pad(last, neutral);
+        total = apply<opcode>(total, last[0]);
+      }
+      const T folded = simd::fold<Apply<opcode>>(total);
+      __builtin_memcpy(static_cast<T*>(result) + row, &folded, sizeof folded);
+    }
+  }
+
+ private:
+  static constexpr int ways = 4;
+};
+
+/// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
+template <Opcode opcode, class T>
+struct FoldColumns {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& given) {
+    using V = simd::Vec<Isa, T>;
+    const Matrices matrices = given;
+    std::int64_t at = 0;
+    while (matrices.columns - at > V::lanes)
+      at = fold_strips(simd::Strip<V, 4>(matrices.columns - at), at, result, seed, matrices);
+    if (at < matrices.columns) fold_strips(simd::Strip<V, 1>(matrices.columns - at), at, result, seed, matrices);
+  }
+
+ private:
+  /// Folds as many strips as fit from column `begin` on, and returns where they end.
+  template <class V, int length>
+  [[gnu::always_inline]] static std::int64_t fold_strips(const simd::Strip<V, length>& strip, std::int64_t begin,
+                                                         void* result, Seed seed, const Matrices& matrices) {
+    T first;
+    __builtin_memcpy(&first, seed.data, sizeof first);
+    std::int64_t at = begin;
+    for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
+      for (at = begin; at + strip.span <= matrices.columns; at += strip.span) {
+        V parts[length];
+#pragma GCC unroll 4
+        for (int i = 0; i < length; ++i)
+          parts[i] = seed.is_row ? strip.load(static_cast<const T*>(seed.data) + at, i) : V(first);
+        for (std::int64_t row = 0; row < matrices.rows; ++row) {
+          const T* in =
+              static_cast<const T*>(matrices.data) + (matrix * matrices.spacing + row * matrices.row_stride + at);
+#pragma GCC unroll 4
+          for (int i = 0; i < length; ++i) parts[i] = apply<opcode>(parts[i], strip.load(in, i));
+        }
+        strip.store(parts, static_cast<T*>(result) + matrix * matrices.columns + at);
+      }
+    }
+    return at;
+  }
+};
+
+/// One op's folds on one lane type.
+struct Folds {
+  void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
+  void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
+  void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
+  void (*scattered)(std::byte* array, const Places& places, const std::byte* line, std::int64_t step) = nullptr;
+  const void* identity = nullptr;
+  int width = 0;
+
+  /// As `columns`, but long ones are folded in halves, so that a sum does not drift.
+  void columns_by_halves(void* result, Seed seed, const Matrices& all) const {
+    if (all.rows <= 256) return columns(result, seed, all);
+    const std::int64_t half = all.rows / 2;
+    columns_by_halves(result, seed, {all.data, half, all.columns, all.row_stride, all.count, all.spacing});
+    alignas(64) std::byte partial[512];
+    for (std::int64_t matrix = 0; matrix < all.count; ++matrix) {
+      for (std::int64_t column = 0, count = 0; column < all.columns; column += count) {
+        count = smaller(all.columns - column, std::int64_t{sizeof partial} / width);
+        const std::int64_t first = matrix * all.spacing + half * all.row_stride + column;
+        columns_by_halves(
+            partial, {identity},
+            {static_cast<const std::byte*>(all.data) + first * width, all.rows - half, count, all.row_stride});
+        std::byte* to = static_cast<std::byte*>(result) + (matrix * all.columns + column) * width;
+        columns(to, {to, true}, {partial, 1, count});
+      }
+    }
+  }
+};
+
+template <class Isa, Opcode opcode, class T>
+constexpr Folds folds() {
+  using Lane = LaneFor<opcode, T>;
+  using Fallback = typename Isa::Fallback;
+  using Scalars = ScalarFolds<opcode, Lane>;
+  constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
+  if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
+    return {simd::entry<Fallback, typename Scalars::Rows>,
+            simd::entry<Fallback, typename Scalars::Columns>,
+            running,
+            Scalars::scattered,
+            &identity<opcode, Lane>,
+            sizeof(T)};
+  } else {
+    // Memory bounds a fold, so only the commonest repay code for the widest registers.
+    using Set = std::conditional_t<
+        std::is_integral_v<T>, Fallback,
+        std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
+    return {simd::entry<Set, FoldRows<opcode, Lane>>,
+            simd::entry<Set, FoldColumns<opcode, Lane>>,
+            running,
+            Scalars::scattered,
+            &identity<opcode, Lane>,
+            sizeof(T)};
+  }
+}
+
+/// For lanes of 4 or 8 bytes that the kernel K works in, and the instruction set in use. Where the scope knows the
+/// reducer, it is that.
+template <class K, class Scope>
+[[gnu::cold]] Folds find_folds(Opcode reducer, ElementType lanes) {
+  constexpr Types reached = [] {
+    Types all;
+    Scope::template types<K>.for_each([&](ElementType type) { all.add(lane_type(type)); });
+    return all;
+  }();
+  return for_type<Folds, reached, f32, f64, s32, u32, s64, u64>(lanes, [=]<class T>(T) {
+    return simd::dispatch<typename Scope::Flags>([=]<class Isa>(Isa) {
+      if constexpr (!Scope::reach.is_everything()) {
+        return folds<Isa, Scope::reach.op.opcode == Opcode::dot ? Opcode::add : Scope::reach.op.reducer, T>();
+      } else {
+        if constexpr (std::is_integral_v<T>) {
+          if (reducer == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
+          if (reducer == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
+        }
+        if (reducer == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
+        if (reducer == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
+        return reducer == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
+      }
+    });
+  });
+}
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================= xshape/kernels/index/scatter.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of a scatter of one operand, whose updates replace its elements or are folded into them.
+
+namespace xshape::detail::kernels {
+
+/// Updates of one element are applied in the evaluator's order, so one thread does them all.
+class ScatterKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "scatter";
+
+  /// The reducer that stands for a function that gives its second parameter.
+  static constexpr Opcode replace = Opcode::copy;
+
+  static constexpr Working working(const Signature& op) {
+    if (op.opcode != Opcode::scatter || op.gives_tuple || op.operand != op.result) return {};
+    const bool folds =
+        FoldOpcodes::contains(op.reducer) && Program::supports(op.reducer, op.result) && byte_width(op.result) >= 4;
+    return folds || op.reducer == replace ? Working{op.result} : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    const View& updates = call.operands[2];
+    return updates.type == call.results[0].type && updates.size() > 0 && Windows::can_index(call.results[0]);
+  }
+
+  template <class Scope>
+  ScatterKernel(Scope scope, const Call& call)
+      : windows_(scope, call.results[0], call.operands[1], call.operands[2],
+                 reference::as_gather(call.attributes.get<ScatterDims>()), true) {
+    const CopyFunction copy = copy_function<ScatterKernel, Scope>(call.results[0].type);
+    whole_ = plan_copy(copy, call.operands[0], call.results[0]);
+    window_ = plan_copy(copy, windows_.in_packed, windows_.in_array);
+    needs.in_place = true;
+    if (call.reducer != replace) folds_ = find_folds<ScatterKernel, Scope>(call.reducer, call.results[0].type);
+  }
+
+  void run(const Work& work) const override {
+    if (work.operand(0) != work.result()) kernels::run(whole_, work.operand(0), work.result(), {});
+    std::int32_t room[Windows::chunk];
+    const Index step = windows_.packed_step();
+    const bool replaces = folds_.scattered == nullptr;
+    for (Index number = 0; number < windows_.chunks(); ++number) {
+      const auto [places, array, packed] = windows_.find(number, work.operand(1), room);
+      const std::byte* from = work.operand(2) + packed;
+      std::byte* to = work.result() + array;
+      if (replaces && windows_.run_bytes != 0) {
+        write_places(to, places, windows_.run_bytes, from, step);
+      } else if (!replaces && windows_.run_bytes == folds_.width) {
+        folds_.scattered(to, places, from, step);
+      } else {
+        for (Index i = 0; i < places.count; ++i)
+          if (places.is_inside(i)) update_window(to + places.list[i] * places.step, from + i * step);
+      }
+    }
+  }
+
+ private:
+  void update_window(std::byte* to, const std::byte* from) const {
+    if (folds_.scattered == nullptr) return kernels::run(window_, from, to, {});
+    if (windows_.run_bytes != 0) return folds_.columns(to, {to, true}, {from, 1, windows_.run_bytes / folds_.width});
+    View target = windows_.in_array;
+    View source = windows_.in_packed;
+    target.data = to;
+    source.data = const_cast<std::byte*>(from);
+    static constexpr std::int32_t here = 0;
+    for_each_element(
+        [&](std::byte* element, const std::byte* update) { folds_.scattered(element, {&here, 1}, update, 0); }, target,
+        source);
+  }
+
+  Windows windows_;
+  CopyPlan whole_;
+  CopyPlan window_;
+  Folds folds_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ==================================== xshape/kernels/index/select_and_scatter.hpp ====================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of a select-and-scatter that adds to the extreme of each window: the derivative of pooling.
+
+namespace xshape::detail::kernels {
+
+class SelectAndScatterKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "select and scatter";
+  static constexpr bool needs_dense = true;
+
+  static constexpr Working working(const Signature& op) {
+    const bool serves = op.opcode == Opcode::select_and_scatter && op.reducer == Opcode::add &&
+                        op.order == Order::plain && (op.direction == Direction::ge || op.direction == Direction::le);
+    const bool is_wide = op.result == ElementType::f32 || op.result == ElementType::f64;
+    return serves && is_wide && op.operand == op.result ? Working{op.result} : Working{};
+  }
+
+  static bool accepts(const Call& call) { return call.operands[0].rank() > 0 && call.operands[1].size() > 0; }
+
+  /// A last dimension that no window spans is the innermost loop, and a first one is shared between threads.
+  template <class Scope>
+  SelectAndScatterKernel(Scope, const Call& call)
+      : window_(call.attributes.get<Window>()),
+        result_(call.results[0]),
+        source_(call.operands[1]),
+        last_(result_.rank() - 1) {
+    const auto is_untouched = [&](Index i) {
+      const WindowDim dim = window_[i];
+      return dim.size == 1 && dim.stride == 1 && dim.base_dilation == 1 && dim.padding_low == 0 &&
+             dim.padding_high == 0;
+    };
+    if (last_ > 0 && is_untouched(last_)) channels_ = result_.sizes[last_--];
+    if (last_ > 0 && is_untouched(0)) items_ = result_.sizes[0];
+    Index rows = 1;
+    for (Index i = 0; i < last_; ++i) rows *= smaller(window_[i].size, result_.sizes[i]);
+    needs = Needs::for_tasks(smaller(2 * items_, result_.size() / elements_in_task),
+                             source_.sizes[last_] * Index{sizeof(Positions)} + rows * Index{sizeof(Index)});
+    const bool finds_largest = call.comparison.direction == Direction::ge;
+    run_ = for_type<Run, Scope::template types<SelectAndScatterKernel>, f32, f64>(result_.type, [=]<class T>(T) -> Run {
+      return finds_largest ? &SelectAndScatterKernel::run_as<T, Direction::ge>
+                           : &SelectAndScatterKernel::run_as<T, Direction::le>;
+    });
+  }
+
+  void run(const Work& work) const override { (this->*run_)(work); }
+
+ private:
+  using Run = void (SelectAndScatterKernel::*)(const Work&) const;
+
+  template <class T, Direction keeps>
+  void run_as(const Work& work) const {
+    const T* operand = static_cast<const T*>(work.operands[0]);
+    T* result = static_cast<T*>(work.results[0]);
+    const Range mine = work.share.of(items_);
+    const Index item_size = result_.size() / items_;
+    const T initial = *static_cast<const T*>(work.operands[2]);
+    for (Index i = mine.begin * item_size; i < mine.end * item_size; ++i) result[i] = initial;
+
+    const Index length = source_.sizes[last_];
+    auto* columns = reinterpret_cast<Positions*>(work.scratch);
+    auto* rows = reinterpret_cast<Index*>(columns + length);
+    for (Index i = 0; i < length; ++i)
+      columns[i] = reference::coverage(window_[last_], result_.sizes[last_], i).elements;
+
+    Dims lines = reference::first_of(source_.sizes, last_);
+    if (items_ > 1) lines[0] = mine.size();
+    for (Dims line : reference::Indices(lines)) {
+      if (items_ > 1) line[0] += mine.begin;
+      const Index row_count = list_rows(line, rows);
+      const T* source = static_cast<const T*>(work.operands[1]);
+      for (Index i = 0; i < last_; ++i) source += line[i] * source_.strides[i];
+      for (Index i = 0; i < length && row_count > 0; ++i) {
+        const auto [first, count, step] = columns[i];
+        for (Index channel = 0; channel < channels_ && count > 0; ++channel) {
+          const Index corner = first * channels_ + channel;
+          Index choice = rows[0] + corner;
+          T best = operand[choice];
+          for (Index row = 0; row < row_count; ++row) {
+            for (Index column = 0, at = rows[row] + corner; column < count; ++column, at += step * channels_) {
+              // Which wins cannot be predicted, so it is worked out with no branch.
+              choice += (at - choice) & -Index{!reference::holds(keeps, best, operand[at])};
+              best = operand[choice];
+            }
+          }
+          result[choice] += source[i * source_.strides[last_] + channel * source_.strides.back()];
+        }
+      }
+    }
+  }
+
+  /// Where the rows start that the windows of one line cover, in order. Returns how many there are.
+  Index list_rows(const Dims& line, Index* rows) const {
+    Index count = 1;
+    rows[0] = 0;
+    for (Index i = last_ - 1; i >= 0; --i) {
+      const Positions covered = reference::coverage(window_[i], result_.sizes[i], line[i]).elements;
+      for (Index k = covered.count - 1; k >= 0; --k)
+        for (Index j = 0; j < count; ++j)
+          rows[k * count + j] = rows[j] + (covered.first + k * covered.step) * result_.strides[i];
+      count *= covered.count;
+    }
+    return count;
+  }
+
+  Window window_;
+  View result_;
+  View source_;
+  Index last_;  // the dimension along a line of windows
+  Index channels_ = 1;
+  Index items_ = 1;
+  Run run_ = nullptr;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/map/complex.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of complex arithmetic: the evaluator's formulas, in loops that know their op and type.
+
+namespace xshape::detail::kernels {
+
+class ComplexKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "complex map";
+
+  static constexpr Working working(const Signature& op) {
+    if (!is_complex(op.operand) && !is_complex(op.result)) return {};
+    const bool serves = Served::contains(op.opcode) && real_type(op.operand) == real_type(op.result) &&
+                        is_complex(op.operand) != takes_reals(op.opcode) &&
+                        is_complex(op.result) != gives_reals(op.opcode);
+    return serves ? Working{op.operand, op.result} : Working{};
+  }
+
+  template <class Scope>
+  ComplexKernel(Scope, const Call& call) : ComplexKernel(call) {
+    [&]<Opcode... opcodes>(Opcodes<opcodes...>) { (choose<Scope, opcodes>(call), ...); }(Served{});
+  }
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(size_);
+    for (Index first = mine.begin, count = 0; first < mine.end; first += count) {
+      count = mine.end - first;
+      for (const Walk& walk : walks_) count = smaller(count, walk.run() - first % walk.run());
+      const auto stream = [&](Index i) {
+        return Stream{work.operand(i) + walks_[i].offset(first) * operand_width_, walks_[i].step() * operand_width_};
+      };
+      loop_(work.result() + first * result_width_, stream(0), stream(walks_.size() - 1), count);
+    }
+  }
+
+ private:
+  using Served = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::negate, Opcode::abs,
+                         Opcode::real, Opcode::imag, Opcode::complex, Opcode::convert>;
+  using Cartesian = reference::Cartesian;
+
+  struct Stream {
+    const std::byte* data;
+    Index step;
+  };
+
+  static constexpr bool takes_reals(Opcode opcode) { return opcode == Opcode::complex || opcode == Opcode::convert; }
+  static constexpr bool gives_reals(Opcode opcode) {
+    return Opcodes<Opcode::abs, Opcode::real, Opcode::imag>::contains(opcode);
+  }
+
+  [[gnu::cold]] explicit ComplexKernel(const Call& call)
+      : size_(call.results[0].size()),
+        operand_width_(byte_width(call.operands[0].type)),
+        result_width_(byte_width(call.results[0].type)) {
+    for (Index i = 0; i < call.operands.size(); ++i)
+      walks_.push_back({call.results[0].sizes, reference::stretched(call, i).strides});
+    needs = Needs::for_tasks(size_ / (elements_in_task / 4));
+  }
+
+  template <class Scope, Opcode opcode>
+  void choose(const Call& call) {
+    if constexpr (Scope::reach.is_everything() || Scope::reach.op.opcode == opcode)
+      if (call.opcode == opcode)
+        loop_ = real_type(call.results[0].type) == ElementType::f32 ? loop<opcode, f32> : loop<opcode, f64>;
+  }
+
+  /// No square of an f32 overflows a double, so the careful formulas are needed only for zeros and what is not finite.
+  template <Opcode opcode, class T>
+  [[gnu::always_inline]] static Cartesian apply(Cartesian a, Cartesian b) {
+    if constexpr (opcode == Opcode::abs || opcode == Opcode::divide) {
+      const double norm = b.real * b.real + b.imag * b.imag;
+      const bool is_plain = sizeof(T) == 4 && norm > 0 && norm + a.real * a.real + a.imag * a.imag < 0x1p300;
+      if (opcode == Opcode::abs) return {is_plain ? reference::square_root(norm) : magnitude(a)};
+      return is_plain ? a * conjugate(b) * (1 / norm) : quotient(a, b);
+    }
+    if (opcode == Opcode::add) return a + b;
+    if (opcode == Opcode::subtract) return a - b;
+    if (opcode == Opcode::multiply) return a * b;
+    if (opcode == Opcode::negate) return -a;
+    if (opcode == Opcode::imag) return {a.imag};
+    return {a.real, opcode == Opcode::complex ? b.real : 0};
+  }
+
+  /// An op of one operand is given it twice.
+  template <Opcode opcode, class T>
+  static void loop(std::byte* result, Stream a, Stream b, Index count) {
+    const auto at = [](Stream stream, Index i) {
+      const T* parts = reinterpret_cast<const T*>(stream.data + i * stream.step);
+      return Cartesian{parts[0], takes_reals(opcode) ? 0 : parts[1]};
+    };
+    T* to = reinterpret_cast<T*>(result);
+    for (Index i = 0; i < count; ++i) {
+      const Cartesian value = apply<opcode, T>(at(a, i), at(b, i));
+      *to++ = static_cast<T>(value.real);
+      if (!gives_reals(opcode)) *to++ = static_cast<T>(value.imag);
+    }
+  }
+
+  SmallVector<Walk> walks_;
+  Index size_;
+  Index operand_width_;
+  Index result_width_;
+  void (*loop_)(std::byte*, Stream, Stream, Index) = nullptr;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/map/chain.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A run of cheap ops, interpreted on a strip of elements that stays in registers from op to op.
+
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// One instruction of a machine with one accumulator. A chain begins with a load, and ends with `finish` or `sum`.
+struct Link {
+  enum Action : std::uint8_t {
+    // clang-format off
+    load, add, subtract, subtract_from, multiply, divide, divide_into, bit_and, bit_or, bit_xor, maximum, minimum,
+    square, abs, negate, shift_left, shift_right, shift_right_signed, rotate_left, store,
+    finish,  // a store
+    sum,     // stores the sum of each row
+    // clang-format on
+  };
+  /// Added to an action up to `minimum` whose operand is one element that stands for a whole row.
+  static constexpr int uniform = sum + 1;
+
+  int action = load;
+  int slot = 0;               // where the operand's address is kept, or how far a shift goes
+  std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
+};
+
+/// There is at least one column.
+using ChainFunction = void (*)(const Link* links, void* const* addresses, std::int64_t rows, std::int64_t columns);
+
+template <class T>
+struct Chain {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const Link* links, void* const* addresses, std::int64_t rows,
+                                         std::int64_t columns) {
+    using V = simd::Vec<Isa, T>;
+    constexpr std::int64_t lanes = V::lanes;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      V total = nothing<V>();
+      const Link* last = links;
+      std::int64_t at = 0;
+      if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
+        for (; columns - at >= 8 * lanes; at += 8 * lanes)
+          last = Machine<V, 8>(addresses, row, at, 8 * lanes).run(links, total);
+      }
+      for (; columns - at > lanes; at += 4 * lanes)
+        last = Machine<V, 4>(addresses, row, at, columns - at).run(links, total);
+      if (at < columns) last = Machine<V, 1>(addresses, row, at, columns - at).run(links, total);
+      if (last->action == Link::sum) static_cast<T*>(addresses[last->slot])[row] = simd::sum(total);
+    }
+  }
+
+ private:
+  template <Opcode opcode>
+  static constexpr bool has =
+      std::is_floating_point_v<T> ? opcode == Opcode::copy || ChainOpcodes::contains(opcode)
+                                  : opcode == Opcode::copy || IntegerChainOpcodes::contains(opcode);
+
+  /// What leaves a sum as it is.
+  template <class V>
+  [[gnu::always_inline]] static V nothing() {
+    return std::is_floating_point_v<T> ? simd::sign_bit<V>() : V::zero();
+  }
+
+  template <class V, int length>
+  class Machine {
+   public:
+    [[gnu::always_inline]] Machine(void* const* addresses, std::int64_t row, std::int64_t column, std::int64_t rest)
+        : strip_(rest), slots_(addresses), row_(row), column_(column) {}
+
+    /// Returns the last link. Each costs one jump, which takes about as long as its arithmetic.
+    [[gnu::always_inline]] const Link* run(const Link* link, V& total) const {
+      using enum Link::Action;
+      constexpr int uniform = Link::uniform;
+      V held[length];
+      link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
+      while (true) {
+        switch ((++link)->action) {
+          case load: each<Opcode::copy>(held, *link); break;
+          case add: each<Opcode::add>(held, *link); break;
+          case subtract: each<Opcode::subtract>(held, *link); break;
+          case subtract_from: each<Opcode::subtract, true>(held, *link); break;
+          case multiply: each<Opcode::multiply>(held, *link); break;
+          case divide: each<Opcode::divide>(held, *link); break;
+          case divide_into: each<Opcode::divide, true>(held, *link); break;
+          case bit_and: each<Opcode::bit_and>(held, *link); break;
+          case bit_or: each<Opcode::bit_or>(held, *link); break;
+          case bit_xor: each<Opcode::bit_xor>(held, *link); break;
+          case maximum: each<Opcode::maximum>(held, *link); break;
+          case minimum: each<Opcode::minimum>(held, *link); break;
+          case uniform + load: one<Opcode::copy>(held, *link); break;
+          case uniform + add: one<Opcode::add>(held, *link); break;
+          case uniform + subtract: one<Opcode::subtract>(held, *link); break;
+          case uniform + subtract_from: one<Opcode::subtract, true>(held, *link); break;
+          case uniform + multiply: one<Opcode::multiply>(held, *link); break;
+          case uniform + divide: one<Opcode::divide>(held, *link); break;
+          case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
+          case uniform + bit_and: one<Opcode::bit_and>(held, *link); break;
+          case uniform + bit_or: one<Opcode::bit_or>(held, *link); break;
+          case uniform + bit_xor: one<Opcode::bit_xor>(held, *link); break;
+          case uniform + maximum: one<Opcode::maximum>(held, *link); break;
+          case uniform + minimum: one<Opcode::minimum>(held, *link); break;
+          case square: alone<Opcode::multiply>(held); break;
+          case abs: alone<Opcode::abs>(held); break;
+          case negate: alone<Opcode::negate>(held); break;
+          case shift_left: shift<shift_left>(held, link->slot); break;
+          case shift_right: shift<shift_right>(held, link->slot); break;
+          case shift_right_signed: shift<shift_right_signed>(held, link->slot); break;
+          case rotate_left: shift<rotate_left>(held, link->slot); break;
+          case store: strip_.store(held, row_of(*link) + column_); break;
+          case finish: strip_.store(held, row_of(*link) + column_); return link;
+          case sum:
+            strip_.pad(held, nothing<V>());
+            total = total + simd::fold_registers<simd::Plus>(held);
+            return link;
+          default: __builtin_unreachable();
+        }
+      }
+    }
+
+   private:
+    [[gnu::always_inline]] T* row_of(const Link& link) const {
+      return static_cast<T*>(slots_[link.slot]) + row_ * link.row_step;
+    }
+
+    template <Opcode opcode, bool reversed>
+    [[gnu::always_inline]] static void update(V& held, const V& operand) {
+      if constexpr (!has<opcode>) {
+        __builtin_unreachable();
+      } else if constexpr (opcode == Opcode::copy) {
+        held = operand;
+      } else if constexpr (reversed) {
+        held = apply<opcode>(operand, held);
+      } else {
+        held = apply<opcode>(held, operand);
+      }
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void each(V (&held)[length], const Link& link) const {
+      const T* operand = row_of(link) + column_;
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], strip_.load(operand, i));
+    }
+
+    template <Opcode opcode, bool reversed = false>
+    [[gnu::always_inline]] void one(V (&held)[length], const Link& link) const {
+      const V operand = *row_of(link);
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) update<opcode, reversed>(held[i], operand);
+    }
+
+    template <Opcode opcode>
+    [[gnu::always_inline]] static void alone(V (&held)[length]) {
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) {
+        if constexpr (opcode == Opcode::multiply) {
+          held[i] = held[i] * held[i];
+        } else if constexpr (has<opcode>) {
+          held[i] = apply<opcode>(held[i]);
+        }
+      }
+    }
+
+    template <Link::Action action>
+    [[gnu::always_inline]] static void shift([[maybe_unused]] V (&held)[length], [[maybe_unused]] int count) {
+      if constexpr (std::is_integral_v<T>) {
+#pragma GCC unroll 8
+        for (int i = 0; i < length; ++i) {
+          if (action == Link::shift_left) held[i] = held[i] << count;
+          if (action == Link::shift_right) held[i] = held[i] >> count;
+          if (action == Link::shift_right_signed) held[i] = simd::as<V>(simd::as<typename V::Mask>(held[i]) >> count);
+          if (action == Link::rotate_left) held[i] = held[i] << count | held[i] >> (32 - count);
+        }
+      }
+    }
+
+    simd::Strip<V, length> strip_;
+    void* const* slots_;
+    std::int64_t row_;
+    std::int64_t column_;
+  };
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ============================================ xshape/kernels/map/plan.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// An elementwise program as it runs: steps on one block of elements at a time, and where each block comes from and
+// goes.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// Each node has a slot, which holds the address of its elements for the current block.
+struct ElementwisePlan {
+  /// An input, a constant, an iota or an output.
+  struct Stream {
+    enum Access : std::uint8_t {
+      direct,    // the slot points into the array
+      repeated,  // a short period, laid out once in a buffer from which any block can be read
+      staged,    // copied to or from a buffer for each block
+    };
+
+    Opcode source = Opcode::parameter;
+    Access access = direct;
+    int slot = 0;
+    int array = 0;  // which input or output
+    int buffer = 0;
+    std::int64_t period = 0;
+    Mover mover{};
+    alignas(8) std::byte constant[8] = {};
+  };
+
+  /// A chain of links, or else a primitive.
+  struct Step {
+    ChainFunction chain = nullptr;
+    std::int64_t first_link = 0;
+    Primitive primitive{};
+    int result = 0;
+    int operands[3] = {};
+  };
+
+  struct Temporary {
+    int slot = 0;
+    int buffer = 0;
+  };
+
+  std::int64_t scratch_bytes = 0;
+
+  std::int64_t size = 0;
+  std::int64_t block = 0;
+  std::int64_t row = 0;    // along a row, whatever a chain reads is dense or uniform
+  std::int64_t sheet = 0;  // a multiple of `row`; no block crosses a multiple of this
+  std::int64_t slot_bytes = 0;
+  std::int64_t buffer_bytes = 0;
+  SmallVector<Stream> fixed_sources;  // the same for every block
+  SmallVector<Stream> sources;
+  SmallVector<Stream> outputs;
+  SmallVector<Temporary> temporaries;
+  SmallVector<Step> steps;
+  SmallVector<Link> links;
+  int result = -1;         // the slot that a reduction reads
+  bool sums_rows = false;  // that slot is the last, and holds the sum of each row of the block
 };
 
 }  // namespace xshape::detail::kernels
@@ -23138,7 +24901,7 @@ struct Tools {
     const Program::Node& node = program.nodes()[number];
     widths |= byte_width(node.type);
     if (node.is_source()) return;
-    node.is_chained() ? chains.add(node.type) : add(node.signature());
+    node.is_chained() ? chains.add(node.chain_type()) : add(node.signature());
     for (const int operand : node.operands)
       if (operand >= 0) add(program, operand);
   }
@@ -23150,7 +24913,8 @@ struct Tools {
     Types::all().for_each([&](ElementType type) {
       if (!Program::supports(type)) return;
       const auto add_each = [&](Span<const Opcode> opcodes) {
-        for (const Opcode opcode : opcodes) add({opcode, type, type});
+        for (const Opcode opcode : opcodes)
+          if (byte_width(type) != 4 || !IntegerChainOpcodes::contains(opcode)) add({opcode, type, type});
       };
       if (is_integer(type)) add_each(OrderOpcodes::list);
       if (const ElementType lanes = lane_type(type); lanes != type) {
@@ -23180,6 +24944,7 @@ struct Toolbox {
   CopyFunction (*copy)(int width) = nullptr;
   ChainFunction chain_f32 = nullptr;
   ChainFunction chain_f64 = nullptr;
+  ChainFunction chain_u32 = nullptr;
 
   const Primitive& primitive(const Signature& op) const {
     Index i = 0;
@@ -23200,6 +24965,7 @@ constexpr Toolbox toolbox_for(std::index_sequence<i...>) {
   if constexpr (tools.chains.contains(ElementType::f32)) box.chain_f32 = simd::entry<Isa, Chain<f32>>;
   if constexpr (tools.chains.contains(ElementType::f64))
     box.chain_f64 = simd::entry<typename Isa::Narrower, Chain<f64>>;
+  if constexpr (tools.chains.contains(ElementType::u32)) box.chain_u32 = simd::entry<Isa, Chain<u32>>;
   return box;
 }
 
@@ -23454,6 +25220,12 @@ class ElementwisePlanner {
       case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
       case Opcode::multiply: return Link::multiply;
       case Opcode::divide: return reversed ? Link::divide_into : Link::divide;
+      case Opcode::bit_and: return Link::bit_and;
+      case Opcode::bit_or: return Link::bit_or;
+      case Opcode::bit_xor: return Link::bit_xor;
+      case Opcode::shift_left: return Link::shift_left;
+      case Opcode::shift_right_logical: return Link::shift_right;
+      case Opcode::shift_right_arithmetic: return Link::shift_right_signed;
       case Opcode::maximum: return Link::maximum;
       case Opcode::minimum: return Link::minimum;
       case Opcode::abs: return Link::abs;
@@ -23476,7 +25248,8 @@ class ElementwisePlanner {
     const int next = next_step(node);
     if (next == past_steps()) return plan_.sums_rows && uses_[node].reads == 1;
     if (uses_[node].last_reader != next) return false;
-    return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
+    return is_chained(next) && nodes_[next].chain_type() == nodes_[node].chain_type() &&
+           (uses_[node].reads == 1 || is_square(next));
   }
 
   [[gnu::cold]] void link(Link::Action action, int node) {
@@ -23486,8 +25259,10 @@ class ElementwisePlanner {
 
   [[gnu::cold]] void add_links(int node) {
     const Program::Node& op = nodes_[node];
-    if (held_ < 0 || nodes_[held_].type != op.type) {
-      const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
+    if (held_ < 0 || nodes_[held_].chain_type() != op.chain_type()) {
+      const ChainFunction chain = op.type == ElementType::f32   ? tools_.chain_f32
+                                  : op.type == ElementType::f64 ? tools_.chain_f64
+                                                                : tools_.chain_u32;
       close_chain();
       plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
     }
@@ -23496,7 +25271,11 @@ class ElementwisePlanner {
     // A uniform operand is cheaper as the link's than in the accumulator.
     const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
     if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
-    link(is_square(node) ? Link::square : action_of(op.opcode, reversed), reversed ? lhs : rhs);
+    link(is_square(node) ? Link::square
+         : op.rotates    ? Link::rotate_left
+                         : action_of(op.opcode, reversed),
+         reversed ? lhs : rhs);
+    if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
     if (!stays_held(node)) {
       place(node);
       link(Link::store, node);
@@ -23623,10 +25402,21 @@ class Evaluator {
       const CopiedTile tile = walk.tile(first, end - first);
       const std::int64_t corner = walk.offset(first);
       for (std::int64_t row = 0; row < tile.rows; ++row) {
-        for (std::int64_t column = 0; column < tile.columns; ++column, to += sizeof(Word)) {
-          const auto offset = static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
-          __builtin_memcpy(to, &offset, sizeof offset);
-        }
+        constexpr int lanes = 16 / sizeof(Word);
+        const auto offset = [&](std::int64_t column) {
+          return static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
+        };
+        std::int64_t column = 0;
+        for (; column < tile.columns && (column < lanes || (tile.columns - column) % lanes != 0);
+             ++column, to += sizeof(Word))
+          write_bits(to, sizeof(Word), offset(column));
+        if (column == tile.columns) continue;
+        typename simd::Lanes<Word, lanes>::Raw offsets;
+        __builtin_memcpy(&offsets, to - 16, 16);
+        const auto advance = static_cast<Word>(lanes * tile.from.column);
+        std::byte* const end_of_row = to + (tile.columns - column) * std::int64_t{sizeof(Word)};
+#pragma GCC unroll 4
+        for (; to != end_of_row; to += 16) __builtin_memcpy(to, &(offsets += advance), 16);
       }
       first += tile.rows * tile.columns;
     }
@@ -23788,12 +25578,13 @@ namespace xshape::detail::kernels {
 
 namespace matrix {
 
-inline Contraction dot_contraction(const Call& call) {
+inline Contraction dot_contraction(const Call& call, const NarrowWeights& narrow = {}) {
   const View& lhs = call.operands[0];
   const View& rhs = call.operands[1];
   const View& out = call.results[0];
   const auto dims = call.attributes.get<DotDims>();
   Contraction contraction;
+  contraction.narrow = narrow;
   const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
     const int64_t dim = contraction.kept.size();
     append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim)}});
@@ -23817,7 +25608,7 @@ inline Contraction dot_contraction(const Call& call) {
 
 }  // namespace matrix
 
-struct DotKernel final : Kernel {
+struct DotKernel : Kernel {
   static constexpr const char* name = "dot";
   static constexpr Role role = Role::product;
 
@@ -23827,16 +25618,19 @@ struct DotKernel final : Kernel {
 
   template <class Scope>
   DotKernel(Scope, const Call& call)
-      : plan(matrix::plan_contraction(matrix::dot_contraction(call),
-                                      matrix::kernels_in_use<DotKernel, Scope>(call.results[0].type))) {
+      : DotKernel(matrix::kernels_in_use<DotKernel, Scope>(call.results[0].type), call) {}
+
+  DotKernel(const matrix::Kernels& kernels, const Call& call, const matrix::NarrowWeights& narrow = {})
+      : plan(matrix::plan_contraction(matrix::dot_contraction(call, narrow), kernels)) {
     needs = plan.needs;
+    needs.packed_is_enough = plan.tiled_columns == plan.column_count;
   }
 
   void pack(const void* operand, void* packed) const override {
     matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
   }
 
-  void run(const Work& work) const override {
+  void run(const Work& work) const final {
     matrix::Finisher finisher(work, plan.kernels->element);
     matrix::run_contraction(plan, matrix::job_for(work, finisher));
     finisher.flush();
@@ -23844,251 +25638,6 @@ struct DotKernel final : Kernel {
 
   matrix::ContractionPlan plan;
 };
-
-}  // namespace xshape::detail::kernels
-#endif
-
-// ====================================== xshape/kernels/reduce/fold_scalars.hpp =======================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Folds that take one element at a time: running ones, and those that are too rare to repay vector code.
-
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// The bits of the value that leaves any other as it is.
-template <Opcode opcode, class T>
-inline constexpr auto identity = [] {
-  using Word = simd::UnsignedOfSize<sizeof(T)>;
-  if constexpr (opcode == Opcode::multiply) {
-    return __builtin_bit_cast(Word, T{1});
-  } else if constexpr (std::is_floating_point_v<T>) {
-    using Bits = simd::FloatBits<T>;
-    return (opcode == Opcode::minimum ? 0 : Bits::sign) | (opcode == Opcode::add ? 0 : Bits::infinity);
-  } else {
-    using Limits = std::numeric_limits<T>;
-    const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
-    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
-  }
-}();
-
-/// What the fold of each column starts from: one element for all, or a row.
-struct Seed {
-  const void* data = nullptr;
-  bool is_row = false;
-};
-
-/// `count` matrices, each `spacing` elements after the one before.
-struct Matrices {
-  const void* data = nullptr;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::int64_t row_stride = 0;
-  std::int64_t count = 1;
-  std::int64_t spacing = 0;
-};
-
-template <Opcode opcode, class T>
-struct ScalarFolds {
-  using Element [[gnu::may_alias]] = T;
-
-  /// As FoldRows.
-  struct Rows {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
-                                           std::int64_t columns) {
-      const T first = *static_cast<const Element*>(seed);
-      const Element* next = static_cast<const Element*>(matrix);
-      for (std::int64_t row = 0; row < rows; ++row) {
-        T total = first;
-        for (const Element* end = next + columns; next != end; ++next)
-          total = reference::binary_of<opcode, T>(total, *next);
-        static_cast<Element*>(result)[row] = total;
-      }
-    }
-  };
-
-  /// As FoldColumns.
-  struct Columns {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& matrices) {
-      Element* out = static_cast<Element*>(result);
-      for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
-        for (std::int64_t column = 0; column < matrices.columns; ++column) {
-          T total = static_cast<const Element*>(seed.data)[seed.is_row ? column : 0];
-          for (std::int64_t row = 0, at = matrix * matrices.spacing + column; row < matrices.rows; ++row)
-            total = reference::binary_of<opcode, T>(
-                total, static_cast<const Element*>(matrices.data)[at + row * matrices.row_stride]);
-          *out++ = total;
-        }
-      }
-    }
-  };
-
-  /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
-  struct Running {
-    template <class Isa>
-    [[gnu::always_inline]] static void run(void* result, const void* seed, const void* line, std::int64_t count,
-                                           std::int64_t step) {
-      using Total = std::conditional_t<std::is_floating_point_v<T> && opcode == Opcode::add, double, T>;
-      Total total = *static_cast<const Element*>(seed);
-      for (std::int64_t i = 0; i < count; ++i) {
-        total = reference::binary_of<opcode, Total>(total, static_cast<const Element*>(line)[i * step]);
-        static_cast<Element*>(result)[i * step] = static_cast<T>(total);
-      }
-    }
-  };
-};
-
-}  // namespace xshape::detail::kernels
-#endif
-
-// ========================================== xshape/kernels/reduce/fold.hpp ===========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Combines the rows, or the columns, of a matrix in memory: what reductions and pooling are made of.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-using FoldOpcodes =
-    Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and, Opcode::bit_or>;
-
-/// result[r] = *seed combined with every element of row r. The rows are dense.
-template <Opcode opcode, class T>
-struct FoldRows {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* seed, const void* matrix, std::int64_t rows,
-                                         std::int64_t columns) {
-    using V = simd::Vec<Isa, T>;
-    using Mask = typename V::Mask;
-    T first;
-    __builtin_memcpy(&first, seed, sizeof first);
-    const V neutral = V::from_bits(identity<opcode, T>);
-    const V start = simd::select(Mask::iota() == Mask::zero(), V(first), neutral);
-    const simd::Strip<V, 1> rest(columns % V::lanes);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const T* next = static_cast<const T*>(matrix) + row * columns;
-      const T* end = next + (columns - rest.span);
-      V total = start;
-      for (; end - next >= ways * V::lanes; next += ways * V::lanes) {
-        V parts[ways];
-#pragma GCC unroll 8
-        for (int i = 0; i < ways; ++i) parts[i] = V::load(next + i * V::lanes);
-        total = apply<opcode>(total, simd::fold_registers<Apply<opcode>>(parts));
-      }
-      for (; next != end; next += V::lanes) total = apply<opcode>(total, V::load(next));
-      if (rest.span != 0) {
-        V last[] = {rest.load(next, 0)};
-        rest.pad(last, neutral);
-        total = apply<opcode>(total, last[0]);
-      }
-      const T folded = simd::fold<Apply<opcode>>(total);
-      __builtin_memcpy(static_cast<T*>(result) + row, &folded, sizeof folded);
-    }
-  }
-
- private:
-  static constexpr int ways = 4;
-};
-
-/// result[m][c] = the seed combined with each element of column c of matrix m in turn. The seed may be the result.
-template <Opcode opcode, class T>
-struct FoldColumns {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, Seed seed, const Matrices& given) {
-    using V = simd::Vec<Isa, T>;
-    const Matrices matrices = given;
-    std::int64_t at = 0;
-    while (matrices.columns - at > V::lanes)
-      at = fold_strips(simd::Strip<V, 4>(matrices.columns - at), at, result, seed, matrices);
-    if (at < matrices.columns) fold_strips(simd::Strip<V, 1>(matrices.columns - at), at, result, seed, matrices);
-  }
-
- private:
-  /// Folds as many strips as fit from column `begin` on, and returns where they end.
-  template <class V, int length>
-  [[gnu::always_inline]] static std::int64_t fold_strips(const simd::Strip<V, length>& strip, std::int64_t begin,
-                                                         void* result, Seed seed, const Matrices& matrices) {
-    T first;
-    __builtin_memcpy(&first, seed.data, sizeof first);
-    std::int64_t at = begin;
-    for (std::int64_t matrix = 0; matrix < matrices.count; ++matrix) {
-      for (at = begin; at + strip.span <= matrices.columns; at += strip.span) {
-        V parts[length];
-#pragma GCC unroll 4
-        for (int i = 0; i < length; ++i)
-          parts[i] = seed.is_row ? strip.load(static_cast<const T*>(seed.data) + at, i) : V(first);
-        for (std::int64_t row = 0; row < matrices.rows; ++row) {
-          const T* in =
-              static_cast<const T*>(matrices.data) + (matrix * matrices.spacing + row * matrices.row_stride + at);
-#pragma GCC unroll 4
-          for (int i = 0; i < length; ++i) parts[i] = apply<opcode>(parts[i], strip.load(in, i));
-        }
-        strip.store(parts, static_cast<T*>(result) + matrix * matrices.columns + at);
-      }
-    }
-    return at;
-  }
-};
-
-/// One op's folds on one lane type.
-struct Folds {
-  void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
-  void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
-  void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
-  const void* identity = nullptr;
-  int width = 0;
-};
-
-template <class Isa, Opcode opcode, class T>
-constexpr Folds folds() {
-  using Lane = LaneFor<opcode, T>;
-  using Fallback = typename Isa::Fallback;
-  using Scalars = ScalarFolds<opcode, Lane>;
-  constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
-  if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
-    return {simd::entry<Fallback, typename Scalars::Rows>, simd::entry<Fallback, typename Scalars::Columns>, running,
-            &identity<opcode, Lane>, sizeof(T)};
-  } else {
-    // Memory bounds a fold, so only the commonest repay code for the widest registers.
-    using Set = std::conditional_t<
-        std::is_integral_v<T>, Fallback,
-        std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
-    return {simd::entry<Set, FoldRows<opcode, Lane>>, simd::entry<Set, FoldColumns<opcode, Lane>>, running,
-            &identity<opcode, Lane>, sizeof(T)};
-  }
-}
-
-/// For lanes of 4 or 8 bytes that the kernel K works in, and the instruction set in use. Where the scope knows the
-/// reducer, it is that.
-template <class K, class Scope>
-[[gnu::cold]] Folds find_folds(Opcode reducer, ElementType lanes) {
-  constexpr Types reached = [] {
-    Types all;
-    Scope::template types<K>.for_each([&](ElementType type) { all.add(lane_type(type)); });
-    return all;
-  }();
-  return for_type<Folds, reached, f32, f64, s32, u32, s64, u64>(lanes, [=]<class T>(T) {
-    return simd::dispatch<typename Scope::Flags>([=]<class Isa>(Isa) {
-      if constexpr (!Scope::reach.is_everything()) {
-        return folds<Isa, Scope::reach.op.opcode == Opcode::dot ? Opcode::add : Scope::reach.op.reducer, T>();
-      } else {
-        if constexpr (std::is_integral_v<T>) {
-          if (reducer == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
-          if (reducer == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
-        }
-        if (reducer == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
-        if (reducer == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
-        return reducer == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
-      }
-    });
-  });
-}
 
 }  // namespace xshape::detail::kernels
 #endif
@@ -24280,7 +25829,8 @@ class ReduceKernel : public Kernel {
     init_ = program.input_count();
     if (shape_.results() == 0) return;
 
-    const Index summed = reducer == Opcode::add && shape_.inner == 1 ? shape_.reduced : 0;
+    const bool is_bitcast = is_floating(program.nodes()[operand.wide].type) != is_floating(operand.type);
+    const Index summed = reducer == Opcode::add && shape_.inner == 1 && !is_bitcast ? shape_.reduced : 0;
     ElementwisePlanner(producer_, tools, program, sizes, shape_.order, operand.wide, summed).plan();
     if (const ElementType lanes = lane_type(operand.type); lanes != operand.type) {
       widen_ = tools.primitive({Opcode::convert, operand.type, lanes});
@@ -24394,6 +25944,444 @@ class IntegerDotKernel final : public ReduceKernel {
     const Program::Value factors[] = {program.input(left.type, left.strides), program.input(right.type, right.strides)};
     prepare(tools, folds, program, program.apply(Opcode::multiply, factors[0], factors[1]), Opcode::add, sizes, summed);
   }
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ======================================= xshape/kernels/matrix/narrow_dot.hpp ========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The dot of a few rows with weights of bf16, f16 or s8, which are widened in registers. Memory bounds such a dot, so
+// it is the quicker for reading fewer bytes.
+
+namespace xshape::detail::kernels {
+
+namespace matrix {
+
+template <class Narrow>
+struct Widening {
+  using Stored = std::conditional_t<sizeof(Narrow) == 1, s8, u16>;
+
+  template <bool whole, class V>
+  [[gnu::always_inline]] static V read(const Stored* from, int lanes) {
+    if constexpr (!whole) {
+      Stored padded[V::lanes] = {};
+      __builtin_memcpy(padded, from, static_cast<std::size_t>(lanes) * sizeof(Stored));
+      return read<true, V>(padded, lanes);
+    } else if constexpr (sizeof(Narrow) == 1) {
+      return simd::convert<V>(V::Isa::template extend<typename V::Mask>(from));
+    } else {
+      f32 wide[V::lanes];
+      WidenHalf<element_type_of<Narrow>>::template convert<typename V::Isa>(from, wide);
+      return V::load(wide);
+    }
+  }
+};
+
+}  // namespace matrix
+
+struct NarrowDotKernel final : DotKernel {
+  static constexpr const char* name = "narrow dot";
+  static constexpr bool widens_larger = true;
+
+  static constexpr Working working(const Signature& op) {
+    const bool is_narrow = is_half(op.larger) || op.larger == ElementType::s8;
+    const bool fits = op.operand == op.larger || widened(op.operand) == ElementType::f32;
+    return op.opcode == Opcode::dot && is_narrow && fits && widened(op.result) == ElementType::f32
+               ? Working{ElementType::f32}
+               : Working{};
+  }
+
+  /// The weights are contiguous along their one contracted dimension or along their last free one.
+  static bool accepts(const Call& call) {
+    const bool is_lhs = larger_operand(call) == 0;
+    const View& weights = call.operands[is_lhs ? 0 : 1];
+    const Dims summed = call.attributes.list(is_lhs ? Key::lhs_contracting_dims : Key::rhs_contracting_dims);
+    const Dims batch = call.attributes.list(is_lhs ? Key::lhs_batch_dims : Key::rhs_batch_dims);
+    if (summed.size() != 1 || weights.size() < 1024) return false;
+    Index last_stride = 0;
+    for (const Index i : complement(joined(batch, summed), weights.rank()))
+      if (weights.sizes[i] > 1 && (last_stride = weights.strides[i]) == 0) return false;
+    const Index rows = call.results[0].size() / (weights.size() / weights.sizes[summed[0]]);
+    return rows <= matrix::few_rows && (last_stride == 1 || weights.strides[summed[0]] == 1);
+  }
+
+  template <class Scope>
+  NarrowDotKernel(Scope, const Call& call)
+      : DotKernel(matrix::kernels_in_use<NarrowDotKernel, Scope>(ElementType::f32), call, weights_of<Scope>(call)) {}
+
+ private:
+  template <class Scope>
+  static matrix::NarrowWeights weights_of(const Call& call) {
+    using namespace matrix;
+    const Index side = larger_operand(call);
+    return for_type<NarrowWeights, Scope::reach.operands, bf16, f16, s8>(call.operands[side].type, [=]<class T>(T) {
+      return simd::dispatch<typename Scope::Flags>([=]<class Isa>(Isa) {
+        return NarrowWeights{sizeof(T), side == 0, simd::entry<Isa, InnerProducts<f32, 1, Widening<T>>>,
+                             simd::entry<Isa, ScaledRows<f32, Widening<T>>>};
+      });
+    });
+  }
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================= xshape/kernels/matrix/paired.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Dots and convolutions of integers that fit in 16 bits. Neighbours along the contracted dimension are paired in a word
+// of 32, and the floats' kernels then run on the words: processors multiply two pairs and add the products at once.
+
+namespace xshape::detail::kernels {
+
+/// One operand, and its dense copy in words.
+class Pairing {
+ public:
+  /// If it does not `join`, the partner of every element is 0.
+  [[gnu::cold]] Pairing(const View& operand, Index dimension, bool joins, Index start) {
+    const Index length = operand.sizes[dimension];
+    const Index pairs = joins ? length / 2 : 0;
+    Dims sizes = operand.sizes;
+    sizes[dimension] = length - pairs;
+    words = View::row_major(ElementType::u32, address_at(start), sizes);
+    const View source{operand.type, nullptr, operand.sizes, operand.strides};
+    pieces_[0] = {part(words, dimension, {0, pairs}), part(source, dimension, {0, pairs, 2}),
+                  reference::step_of(operand, dimension), ~0U};
+    pieces_[1] = {part(words, dimension, {pairs, length - 2 * pairs}),
+                  part(source, dimension, {2 * pairs, length - 2 * pairs})};
+  }
+
+  Index end() const { return address_of(words.data) + aligned(words.size() * Index{sizeof(u32)}); }
+
+  /// Returns the first word.
+  const void* operator()(const std::byte* operand, std::byte* scratch) const {
+    for (const Piece& piece : pieces_) {
+      const auto pair = piece.from.type == ElementType::s8   ? pair_row<s8>
+                        : piece.from.type == ElementType::u8 ? pair_row<u8>
+                                                             : pair_row<s16>;
+      View to = piece.to;
+      View from = piece.from;
+      to.data = scratch + address_of(to.data);
+      from.data = const_cast<std::byte*>(operand) + address_of(from.data);
+      const View* const views[] = {&to, &from};
+      Rows rows(views, 2);
+      for (bool has_more = rows.length > 0; has_more; has_more = rows.next()) pair(rows, piece.partner, piece.mask);
+    }
+    return scratch + address_of(words.data);
+  }
+
+  View words;  // its address counts from the start of the scratch
+
+ private:
+  struct Piece {
+    View to, from;
+    Index partner = 0;  // in bytes
+    u32 mask = 0xffff;
+  };
+
+  template <class T>
+  static void pair_row(const Rows& row, Index partner, u32 mask) {
+    const auto word = [=](const std::byte* low) {
+      const auto bits = [](const std::byte* at) -> u32 { return static_cast<u16>(*reinterpret_cast<const T*>(at)); };
+      return (bits(low) | bits(low + partner) << 16) & mask;
+    };
+    std::byte* const to = row.starts[0];
+    const std::byte* const from = row.starts[1];
+    const Index length = row.length, to_step = row.steps[0], step = row.steps[1];
+    Index i = 0;
+    for (; to_step == sizeof(u32) && step == sizeof(T) && i + 16 <= length; i += 16) {  // Compilers vectorise this.
+      u32 block[16];
+      for (Index j = 0; j < 16; ++j) block[j] = word(from + (i + j) * Index{sizeof(T)});
+      __builtin_memcpy(to + i * to_step, block, sizeof block);
+    }
+    for (; i < length; ++i) *reinterpret_cast<u32*>(to + i * to_step) = word(from + i * step);
+  }
+
+  Piece pieces_[2];
+};
+
+/// `Inner` is the kernel of the same op on floats. Sums wrap at 32 bits.
+template <class Inner, Opcode opcode>
+class PairedKernel final : public Kernel {
+ public:
+  static constexpr const char* name = opcode == Opcode::dot ? "paired dot" : "paired convolution";
+  static constexpr Role role = Role::product;
+
+  static constexpr Working working(const Signature& op) {
+    if (op.opcode != opcode || !fits_s16(op.operand) || !is_integer(op.result) || byte_width(op.result) > 4) return {};
+    return {op.operand, byte_width(op.result) == 4 ? op.result : ElementType::s32};
+  }
+
+  static bool accepts(const Call& call) {
+    if (call.operands[0].size() == 0 || call.operands[1].size() == 0) return false;
+    if constexpr (opcode == Opcode::dot) {
+      return !call.attributes.list(Key::lhs_contracting_dims).empty();
+    } else {
+      return Inner::accepts(call);
+    }
+  }
+
+  template <class Scope>
+  PairedKernel(Scope, const Call& call)
+      : lhs_(pairing(call, 0, 0)),
+        rhs_(pairing(call, 1, lhs_.end())),
+        inner_(*simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) { return &matrix::kernels_for<u32, Isa>; }),
+               Call{opcode, call.attributes, {lhs_.words, rhs_.words}, call.results}) {
+    needs = inner_.needs;
+    needs.packed_bytes = 0;
+    needs.scratch_bytes += rhs_.end();
+  }
+
+  void run(const Work& work) const override {
+    const void* const operands[] = {lhs_(work.operand(0), work.scratch), rhs_(work.operand(1), work.scratch)};
+    inner_.run({operands, work.results, work.scratch + rhs_.end(), work.share, nullptr, work.epilogue});
+  }
+
+ private:
+  /// No pair may straddle two groups of features.
+  static Pairing pairing(const Call& call, Index i, Index start) {
+    if (opcode == Opcode::dot)
+      return {call.operands[i],
+              call.attributes.list(i == 0 ? Key::lhs_contracting_dims : Key::rhs_contracting_dims).back(), true, start};
+    const auto dims = call.attributes.get<ConvDims>();
+    const bool joins =
+        call.attributes.get<ConvGroups>().feature == 1 || call.operands[1].sizes[dims.kernel_input_feature] % 2 == 0;
+    return {call.operands[i], i == 0 ? dims.input_feature : dims.kernel_input_feature, joins, start};
+  }
+
+  Pairing lhs_, rhs_;
+  Inner inner_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ======================================= xshape/kernels/matrix/triangular.hpp ========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernels of triangular-solve and cholesky on real matrices. Both are substitution in double precision, eight
+// columns at a time. Neither reads the unused triangle.
+
+namespace xshape::detail::kernels {
+
+/// Solves `lower` x = b in place. b has `width` columns and a multiple of `height` rows.
+struct Substitute {
+  static constexpr Index width = 8;
+  static constexpr int height = 4;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const double* lower, Index step, Index rows, double* x) {
+    using V = simd::Vec<Isa, double>;
+    constexpr int vectors = width / V::lanes;
+    for (Index first = 0; first < rows; first += height, lower += height * step) {
+      V sums[height][vectors];
+#pragma GCC unroll 16
+      for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors] = V::zero();
+      const auto take_row = [&](Index k, int first_taker) __attribute__((always_inline)) {
+#pragma GCC unroll 16
+        for (int i = first_taker * vectors; i < height * vectors; ++i) {
+          V& sum = sums[i / vectors][i % vectors];
+          sum = fma(V(lower[i / vectors * step + k]), V::load(x + k * width + i % vectors * V::lanes), sum);
+        }
+      };
+      for (Index k = 0; k < first; ++k) take_row(k, 0);
+#pragma GCC unroll 4
+      for (int i = 0; i < height; ++i) {
+        double* row = x + (first + i) * width;
+#pragma GCC unroll 4
+        for (int v = 0; v < vectors; ++v, row += V::lanes)
+          ((V::load(row) - sums[i][v]) / lower[i * step + first + i]).store(row);
+        take_row(first + i, i + 1);
+      }
+    }
+  }
+};
+
+class TriangularKernel : public Kernel {
+ protected:
+  static constexpr Index width = Substitute::width;
+
+  /// The last two dimensions of a view, perhaps transposed.
+  struct Matrices {
+    [[gnu::cold]] Matrices(const View& view, bool transposed)
+        : batch(reference::first_of(view.sizes, view.rank() - 2), view.strides),
+          steps{view.strides[view.rank() - (transposed ? 1 : 2)], view.strides[view.rank() - (transposed ? 2 : 1)]} {}
+
+    void reverse(Index TileSteps::* side, Index length) {
+      start += (length - 1) * (steps.*side);
+      steps.*side = -(steps.*side);
+    }
+
+    /// A function from a row and a column to that element.
+    template <class T>
+    auto item(T* data, Index number) const {
+      return [first = data + start + batch.offset(number), by = steps](Index i, Index j) -> T& {
+        return first[i * by.row + j * by.column];
+      };
+    }
+
+    Walk batch;
+    TileSteps steps;
+    Index start = 0;
+  };
+
+  static constexpr Working real_types(const Signature& op) {
+    const ElementType type = widened(op.result);
+    return is_floating(op.operand) && (type == ElementType::f32 || type == ElementType::f64) && op.operand == op.result
+               ? Working{type}
+               : Working{};
+  }
+
+  /// The scratch memory holds a lower triangle, and then the columns in hand.
+  template <class Scope>
+  TriangularKernel(Scope, const Call& call)
+      : substitute_(simd::dispatch<typename Scope::Flags>(
+            []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, Substitute>; })),
+        is_f64_(call.results[0].type == ElementType::f64),
+        n_(call.operands[0].sizes.back()),
+        rows_(matrix::round_up(n_, Substitute::height)),
+        step_(rows_ + width),
+        items_(call.operands[0].size() / (n_ * n_)) {
+    needs.scratch_bytes = saturated(Checked(rows_) * (step_ + width) * Index{sizeof(double)});
+  }
+
+  void share(Index tasks, Index columns_in_all) {
+    needs.max_parts =
+        smaller(tasks, matrix::parts_for(static_cast<double>(n_ * n_ + 256) * static_cast<double>(columns_in_all)));
+  }
+
+  void (*substitute_)(const double*, Index, Index, double*);
+  bool is_f64_;
+  Index n_;
+  Index rows_;
+  Index step_;
+  Index items_;
+};
+
+/// Every form of the op is the lower, left one on matrices that are transposed or reversed.
+class TriangularSolveKernel final : public TriangularKernel {
+ public:
+  static constexpr const char* name = "triangular solve";
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::triangular_solve ? real_types(op) : Working{};
+  }
+
+  template <class Scope>
+  TriangularSolveKernel(Scope scope, const Call& call)
+      : TriangularKernel(scope, call),
+        options_(call.attributes.get<TriangularSolveOptions>()),
+        a_(call.operands[0], reference::transposes_a(options_)),
+        b_(call.operands[1], !options_.left_side),
+        x_(call.results[0], !options_.left_side),
+        columns_(call.results[0].size() / (items_ * n_)) {
+    if (!reference::goes_down(options_)) {
+      for (Matrices* each : {&a_, &b_, &x_}) each->reverse(&TileSteps::row, n_);
+      a_.reverse(&TileSteps::column, n_);
+    }
+    share(items_ * divide_up(columns_, width), items_ * columns_);
+  }
+
+  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
+
+ private:
+  template <class T>
+  void run_as(const Work& work) const {
+    double* lower = reinterpret_cast<double*>(work.scratch);
+    double* panel = lower + rows_ * step_;
+    for (Index i = n_; i < rows_; ++i)
+      for (Index k = 0; k <= i; ++k) lower[i * step_ + k] = k == i ? 1 : 0;
+
+    const Index panels = divide_up(columns_, width);
+    const Range mine = work.share.of(items_ * panels);
+    for (Index task = mine.begin; task < mine.end; ++task) {
+      const Index item = task / panels;
+      const Range columns = Range{task % panels * width, columns_}.first(width);
+      const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
+      const auto b = b_.item(static_cast<const T*>(work.operands[1]), item);
+      const auto x = x_.item(static_cast<T*>(work.results[0]), item);
+      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) {
+        for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
+        lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
+      }
+      __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
+      substitute_(lower, step_, rows_, panel);
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j < columns.size(); ++j) x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
+    }
+  }
+
+  TriangularSolveOptions options_;
+  Matrices a_, b_, x_;
+  Index columns_;
+};
+
+/// Left of the diagonal, the next rows of the lower factor solve a system with the rows above them.
+class CholeskyKernel final : public TriangularKernel {
+ public:
+  static constexpr const char* name = "cholesky";
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::cholesky ? real_types(op) : Working{};
+  }
+
+  template <class Scope>
+  CholeskyKernel(Scope scope, const Call& call)
+      : TriangularKernel(scope, call),
+        a_(call.operands[0], !call.attributes.get<bool>(Key::lower, false)),
+        factor_(call.results[0], !call.attributes.get<bool>(Key::lower, false)) {
+    share(items_, items_ * n_);
+  }
+
+  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
+
+ private:
+  template <class T>
+  void run_as(const Work& work) const {
+    double* lower = reinterpret_cast<double*>(work.scratch);
+    const Range mine = work.share.of(items_);
+    for (Index item = mine.begin; item < mine.end; ++item) {
+      const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
+      const auto factor = factor_.item(static_cast<T*>(work.results[0]), item);
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j <= i; ++j) lower[i * step_ + j] = a(i, j);
+      const bool exists = factorize(lower, lower + rows_ * step_);
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j < n_; ++j)
+          factor(i, j) = static_cast<T>(!exists ? reference::not_a_number : j <= i ? lower[i * step_ + j] : 0);
+    }
+  }
+
+  /// In place. False unless the matrix is positive definite.
+  bool factorize(double* lower, double* panel) const {
+    for (Index first = 0; first < n_; first += width) {
+      const Index count = smaller(width, n_ - first);
+      double* rows = lower + first * step_;
+      for (Index k = 0; k < first; ++k)
+        for (Index i = 0; i < width; ++i) panel[k * width + i] = i < count ? rows[i * step_ + k] : 0;
+      substitute_(lower, step_, first, panel);
+      for (Index i = 0; i < count; ++i) {
+        double* row = rows + i * step_;
+        double sums[width] = {};
+        for (Index k = 0; k < first; ++k) {
+          row[k] = panel[k * width + i];
+#pragma GCC unroll 8
+          for (Index j = 0; j < width; ++j) sums[j] += panel[k * width + i] * panel[k * width + j];
+        }
+        for (Index j = 0; j <= i; ++j) {
+          const double* above = rows + j * step_;
+          double rest = row[first + j] - sums[j];
+          for (Index k = first; k < first + j; ++k) rest -= row[k] * above[k];
+          if (j == i && !(rest > 0)) return false;
+          row[first + j] = j == i ? reference::square_root(rest) : rest / above[first + j];
+        }
+      }
+    }
+    return true;
+  }
+
+  Matrices a_, factor_;
 };
 
 }  // namespace xshape::detail::kernels
@@ -24752,7 +26740,7 @@ struct Pooler {
         continue;
       }
       if (is_last || taps == 0) {
-        plan.folds.columns(to, {init}, {from, taps, level.result_slab, tap_stride});
+        plan.folds.columns_by_halves(to, {init}, {from, taps, level.result_slab, tap_stride});
       } else if (taps == 1) {
         pool(depth + 1, from, 0, to, 0, plan.levels[depth + 1].result_size);
       } else {
@@ -24771,9 +26759,17 @@ struct Pooler {
         plan.folds.running(result + at, init, operand + at, level.size, step);
       return;
     }
-    Seed seed{init};
-    for (std::int64_t i = 0; i < level.size; ++i, seed = {result + at, true}, at += step * width)
-      plan.folds.columns(result + at, seed, {operand + at, 1, level.slab});
+    // Each block is folded by itself and then joined to the one before, so that a long sum does not drift.
+    constexpr std::int64_t block = 1024;
+    const auto place = [&](std::int64_t i) { return at + i * step * width; };
+    for (std::int64_t first = 0; first < level.size; first += block) {
+      const std::int64_t end = smaller(level.size, first + block);
+      Seed seed{first == 0 ? init : plan.folds.identity};
+      for (std::int64_t i = first; i < end; seed = {result + place(i++), true})
+        plan.folds.columns(result + place(i), seed, {operand + place(i), 1, level.slab});
+      for (std::int64_t i = first; i < end && first > 0; ++i)
+        plan.folds.columns(result + place(i), {result + place(i), true}, {result + place(first - 1), 1, level.slab});
+    }
   }
 
   /// Folds `taps` slabs into one and hands that to the next level, in pieces that stay in L1.
@@ -24789,8 +26785,8 @@ struct Pooler {
       const std::int64_t high = smaller(next.size, (end - 1) * next.stride - next.padding_low + next.extent());
       if (low < high) {
         const std::byte* first = from + low * next.slab * width;
-        plan.folds.columns(folded, {first, true},
-                           {first + tap_stride * width, taps - 1, (high - low) * next.slab, tap_stride});
+        plan.folds.columns_by_halves(folded, {first, true},
+                                     {first + tap_stride * width, taps - 1, (high - low) * next.slab, tap_stride});
       }
       pool(depth + 1, folded, low, to, begin, end);
     }
@@ -24804,16 +26800,16 @@ struct Pooler {
     const std::int64_t step = level.distance(level.stride);
     std::int64_t count = smaller(most, (room - level.extent()) / level.stride + 1);
     if (level.stride == 1) {
-      plan.folds.columns(to, {init}, {from, level.window, count * level.slab, tap_stride});
+      plan.folds.columns_by_halves(to, {init}, {from, level.window, count * level.slab, tap_stride});
     } else if (step <= 16) {
       count = smaller(count, PoolPlan::line_buffer / step);
       std::byte* folded = scratch + level.buffer;
-      plan.folds.columns(folded, {init}, {from, level.window, (count - 1) * step + level.slab, tap_stride});
+      plan.folds.columns_by_halves(folded, {init}, {from, level.window, (count - 1) * step + level.slab, tap_stride});
       plan.copy(folded, to,
                 level.slab == 1 ? CopiedTile{1, count, {0, step}, {0, 1}}
                                 : CopiedTile{count, level.slab, {step, 1}, {level.slab, 1}});
     } else {
-      plan.folds.columns(to, {init}, {from, level.window, level.slab, tap_stride, count, step});
+      plan.folds.columns_by_halves(to, {init}, {from, level.window, level.slab, tap_stride, count, step});
     }
     return count;
   }
@@ -24877,6 +26873,330 @@ class PoolKernel final : public Kernel {
 }  // namespace xshape::detail::kernels
 #endif
 
+// =========================================== xshape/kernels/sort/keys.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Orders elements without comparing them: each becomes an unsigned key, and keys are sorted by their digits.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// Gives keys that rise in the order that a comparison puts elements in.
+class Ranking {
+ public:
+  static constexpr bool supports(ElementType type) { return Program::supports(type); }
+
+  Ranking(ElementType type, Comparison comparison)
+      : width_(byte_width(type)),
+        is_float_(is_floating(type)),
+        is_total_(comparison.order == Order::total),
+        sign_(is_float_ || is_signed_integer(type) ? std::uint64_t{1} << (8 * width_ - 1) : 0),
+        infinity_(is_float_ ? sign_ - (std::uint64_t{1} << info(type).mantissa_bits) : 0),
+        reversal_(comparison.direction == Direction::gt ? low_bits(8 * width_) : 0) {}
+
+  int width() const { return width_; }
+
+  /// False if it meets a NaN in an order that is not total. Such NaNs get the last key of all.
+  bool operator()(const std::byte* from, Index step, Index count, std::uint64_t* keys) const {
+    switch (width_) {
+      case 1: return rank<u8>(from, step, count, keys);
+      case 2: return rank<u16>(from, step, count, keys);
+      case 4: return rank<u32>(from, step, count, keys);
+      default: return rank<u64>(from, step, count, keys);
+    }
+  }
+
+  /// A quick look at the next `count` elements, in the total order: how many surely have no key below `bar`.
+  Index skippable(const std::byte* from, Index step, Index count, std::uint64_t bar) const {
+    using Lanes = simd::Lanes<s32, 4>;
+    if (width_ != 4 || step != 4) return 0;
+    // Keys are compared as signed numbers here.
+    const s32 magnitudes = is_float_ ? INT32_MAX : 0;
+    const s32 flip = static_cast<s32>(sign_ ^ reversal_) ^ INT32_MIN;
+    const s32 limit = static_cast<s32>(bar) ^ INT32_MIN;
+    Index done = 0;
+    for (; done + 32 <= count; done += 32) {
+      Lanes::Raw below{};
+#pragma GCC unroll 8
+      for (Index i = 0; i < 32; i += 4) {
+        const Lanes::Raw bits = reinterpret_cast<const Lanes::InMemory*>(from + 4 * (done + i))->raw;
+        below |= (bits ^ flip ^ (bits >> 31 & magnitudes)) < limit;
+      }
+      if ((below[0] | below[1] | below[2] | below[3]) != 0) break;
+    }
+    return done;
+  }
+
+ private:
+  template <class Word>
+  bool rank(const std::byte* from, Index step, Index count, std::uint64_t* keys) const {
+    const Ranking r = *this;  // A local copy, which no store can alias.
+    const std::uint64_t magnitudes = r.is_float_ ? r.sign_ - 1 : 0;
+    const auto bits_at = [=](Index i) -> std::uint64_t {
+      Word bits;
+      __builtin_memcpy(&bits, from + i * step, sizeof bits);
+      return bits;
+    };
+    for (Index i = 0; i < count; ++i) {
+      const std::uint64_t bits = bits_at(i);
+      keys[i] = bits ^ (r.sign_ ^ r.reversal_) ^ (magnitudes & (0 - (bits >> (8 * sizeof(Word) - 1))));
+    }
+    bool are_numbers = true;
+    for (Index i = 0; i < count && r.is_float_ && !r.is_total_; ++i) {
+      const std::uint64_t magnitude = bits_at(i) & magnitudes;
+      if (magnitude == 0) keys[i] = r.sign_ ^ r.reversal_;
+      if (magnitude <= r.infinity_) continue;
+      keys[i] = low_bits(8 * sizeof(Word));
+      are_numbers = false;
+    }
+    return are_numbers;
+  }
+
+  int width_;
+  bool is_float_;
+  bool is_total_;
+  std::uint64_t sign_;
+  std::uint64_t infinity_;
+  std::uint64_t reversal_;
+};
+
+/// Sorts stably by the lowest `digits` bytes of the upper halves. The result is in `items` or in `spare`.
+inline std::uint64_t* sort_upper_halves(std::uint64_t* items, std::uint64_t* spare, Index count, int digits) {
+  if (count <= 48) {
+    for (Index i = 1; i < count; ++i) {
+      const std::uint64_t item = items[i];
+      Index at = i;
+      for (; at > 0 && items[at - 1] >> 32 > item >> 32; --at) items[at] = items[at - 1];
+      items[at] = item;
+    }
+    return items;
+  }
+  const auto digit_of = [](std::uint64_t item, int digit) { return item >> (32 + 8 * digit) & 255; };
+  std::uint32_t starts[4][256] = {};
+  for (Index i = 0; i < count; ++i) {
+#pragma GCC unroll 4
+    for (int digit = 0; digit < 4; ++digit) ++starts[digit][digit_of(items[i], digit)];
+  }
+  for (int digit = 0; digit < digits; ++digit) {
+    if (starts[digit][digit_of(items[0], digit)] == count) continue;
+    std::uint32_t total = 0;
+    for (std::uint32_t& start : starts[digit]) {
+      total += start;
+      start = total - start;
+    }
+    for (Index i = 0; i < count; ++i) spare[starts[digit][digit_of(items[i], digit)]++] = items[i];
+    std::uint64_t* sorted = spare;
+    spare = items;
+    items = sorted;
+  }
+  return items;
+}
+
+/// The positions of keys of `width` bytes in their stable order, somewhere in `room`, which holds two keys for each.
+[[gnu::noinline]] inline const std::int32_t* sorted_positions(const std::uint64_t* keys, Index count, int width,
+                                                              std::uint64_t* room) {
+  const auto other_half = [=](const std::uint64_t* half) { return half == room ? room + count : room; };
+  std::uint64_t* items = room;  // half of a key, and then its position
+  for (Index i = 0; i < count; ++i) items[i] = keys[i] << 32 | static_cast<std::uint64_t>(i);
+  items = sort_upper_halves(items, other_half(items), count, width < 4 ? width : 4);
+  if (width == 8) {
+    for (Index i = 0; i < count; ++i)
+      items[i] = (keys[items[i] & low_bits(32)] & ~low_bits(32)) | (items[i] & low_bits(32));
+    items = sort_upper_halves(items, other_half(items), count, 4);
+  }
+  using Position [[gnu::may_alias]] = std::int32_t;
+  auto* positions = reinterpret_cast<Position*>(other_half(items));
+  for (Index i = 0; i < count; ++i) positions[i] = static_cast<std::int32_t>(items[i]);
+  return positions;
+}
+
+/// The lines of an array along one dimension.
+struct LinesAlong {
+  LinesAlong() = default;
+  [[gnu::cold]] LinesAlong(const View& view, Index dimension)
+      : width(byte_width(view.type)), step(reference::step_of(view, dimension)) {
+    Dims sizes = view.sizes;
+    sizes[dimension] = 1;
+    starts = Walk(sizes, view.strides);
+  }
+
+  /// In bytes, as is the step.
+  Index operator[](Index line) const { return starts.offset(line) * width; }
+
+  Walk starts;
+  Index width = 0;
+  Index step = 0;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/sort/sort.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of a sort whose comparator only compares the elements of the first operand.
+
+namespace xshape::detail::kernels {
+
+/// There may be one more operand than results. The first then gives the order, and is not itself moved.
+class SortKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "sort";
+
+  static constexpr Working working(const Signature& op) {
+    const bool is_strict =
+        op.order != Order::unknown && (op.direction == Direction::lt || op.direction == Direction::gt);
+    return op.opcode == Opcode::sort && is_strict && Ranking::supports(op.operand) ? Working{op.operand, op.result}
+                                                                                   : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    const Index first_moved = call.operands.size() - call.results.size();
+    for (Index i = 0; i < call.results.size(); ++i)
+      if (call.operands[first_moved + i].type != call.results[i].type) return false;
+    return call.operands[0].sizes[call.attributes.get(Key::dimensions)] <= INT32_MAX;
+  }
+
+  template <class Scope>
+  SortKernel(Scope, const Call& call)
+      : ranking_(call.operands[0].type, call.comparison), is_plain_(call.comparison.order == Order::plain) {
+    const Index dimension = call.attributes.get(Key::dimensions);
+    for (const View& operand : call.operands) operands_.push_back({operand, dimension});
+    for (const View& result : call.results) results_.push_back({result, dimension});
+    length_ = call.results[0].sizes[dimension];
+    lines_ = call.results[0].size() / length_;
+    needs = Needs::for_tasks(smaller(2 * lines_, lines_ * length_ / 1024), 3 * length_ * Index{sizeof(u64)});
+  }
+
+  void run(const Work& work) const override {
+    auto* keys = reinterpret_cast<std::uint64_t*>(work.scratch);
+    const Index first_moved = operands_.size() - results_.size();
+    const Range mine = work.share.of(lines_);
+    for (Index line = mine.begin; line < mine.end; ++line) {
+      const bool has_order =
+          ranking_(work.operand(0) + operands_[0][line], operands_[0].step, length_, keys) || !is_plain_;
+      const std::int32_t* order =
+          has_order ? sorted_positions(keys, length_, ranking_.width(), keys + length_) : merged(keys);
+      for (Index i = 0; i < results_.size(); ++i) {
+        const LinesAlong& from = operands_[first_moved + i];
+        read_places(work.operand(first_moved + i) + from[line], {order, length_, from.step}, from.width,
+                    work.result(i) + results_[i][line], results_[i].step);
+      }
+    }
+  }
+
+ private:
+  /// A NaN is neither before nor after anything. Where that leaves it depends on the method, so this is the
+  /// evaluator's.
+  const std::int32_t* merged(std::uint64_t* keys) const {
+    const reference::Cells<std::int32_t> positions{reinterpret_cast<std::byte*>(keys + length_)};
+    for (std::int32_t i = 0; i < length_; ++i) positions.set(i, i);
+    const std::uint64_t nan = low_bits(8 * ranking_.width());
+    const auto precedes = [=](std::int32_t a, std::int32_t b) { return keys[a] < keys[b] && keys[b] != nan; };
+    return reinterpret_cast<const std::int32_t*>(
+        reference::merge_sorted(positions, positions.from(length_), length_, precedes).data);
+  }
+
+  Ranking ranking_;
+  bool is_plain_;
+  SmallVector<LinesAlong> operands_;
+  SmallVector<LinesAlong> results_;
+  Index length_ = 0;
+  Index lines_ = 0;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// =========================================== xshape/kernels/sort/top_k.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of topk. It gathers the elements that beat the k-th best so far, and sorts them when they are many.
+
+namespace xshape::detail::kernels {
+
+class TopKKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "topk";
+
+  static constexpr Working working(const Signature& op) {
+    return op.opcode == Opcode::topk && op.operand == op.result && Ranking::supports(op.operand) ? Working{op.result}
+                                                                                                 : Working{};
+  }
+
+  static bool accepts(const Call& call) {
+    return call.results[1].type == ElementType::s32 && call.operands[0].sizes.back() <= INT32_MAX;
+  }
+
+  template <class Scope>
+  TopKKernel(Scope, const Call& call)
+      : ranking_(call.operands[0].type,
+                 {Order::total, call.attributes.get<bool>(Key::largest, true) ? Direction::gt : Direction::lt}),
+        operand_(call.operands[0], call.operands[0].rank() - 1),
+        length_(call.operands[0].sizes.back()),
+        k_(call.results[0].sizes.back()),
+        lines_(call.results[0].size() / k_),
+        most_(smaller(length_, 2 * k_ + 16)) {
+    needs =
+        Needs::for_tasks(smaller(2 * lines_, lines_ * length_ / 4096), most_ * Index{3 * sizeof(u64) + sizeof(s32)});
+  }
+
+  void run(const Work& work) const override {
+    const Range mine = work.share.of(lines_);
+    for (Index line = mine.begin; line < mine.end; ++line) {
+      const std::byte* from = work.operand(0) + operand_[line];
+      std::int32_t* best = static_cast<std::int32_t*>(work.results[1]) + line * k_;
+      find_best(from, best, reinterpret_cast<std::uint64_t*>(work.scratch));
+      read_places(from, {best, k_, operand_.step}, operand_.width, work.result() + line * k_ * operand_.width,
+                  operand_.width);
+    }
+  }
+
+ private:
+  void find_best(const std::byte* from, std::int32_t* best, std::uint64_t* keys) const {
+    auto* positions = reinterpret_cast<std::int32_t*>(keys + 3 * most_);
+    Index count = 0;
+    const auto keep_best = [&] {
+      const std::int32_t* order = sorted_positions(keys, count, ranking_.width(), keys + most_);
+      for (Index i = 0; i < k_; ++i) best[i] = positions[order[i]];
+      for (count = 0; count < k_; ++count) {
+        positions[count] = best[count];
+        ranking_(from + best[count] * operand_.step, 0, 1, keys + count);
+      }
+    };
+
+    ranking_(from, operand_.step, most_, keys);
+    for (; count < most_; ++count) positions[count] = static_cast<std::int32_t>(count);
+    keep_best();
+    for (Range range{0, most_}; range.end < length_;) {
+      std::uint64_t block[32];
+      const Index first = range.end + ranking_.skippable(from + range.end * operand_.step, operand_.step,
+                                                         length_ - range.end - 1, keys[k_ - 1]);
+      range = Range{first, length_}.first(32);
+      ranking_(from + range.begin * operand_.step, operand_.step, range.size(), block);
+      std::uint64_t bar = keys[k_ - 1];
+      for (Index i = 0; i < range.size(); ++i) {
+        if (block[i] >= bar) [[likely]]
+          continue;
+        keys[count] = block[i];
+        positions[count++] = static_cast<std::int32_t>(range.begin + i);
+        if (count == most_) keep_best();
+        bar = keys[k_ - 1];
+      }
+    }
+    if (count > k_) keep_best();
+  }
+
+  Ranking ranking_;
+  LinesAlong operand_;
+  Index length_;
+  Index k_;
+  Index lines_;
+  Index most_;  // candidates
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
 // ============================================= xshape/kernels/table.hpp ==============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The one table from an op to its kernel.
@@ -24891,12 +27211,25 @@ constexpr void for_each_kernel(auto visit) {
   visit.template operator()<DynamicSliceKernel>();
   visit.template operator()<MapKernel>();
   visit.template operator()<IotaKernel>();
+  visit.template operator()<ComplexKernel>();
   visit.template operator()<ReduceKernel>();
   visit.template operator()<ArgReduceKernel>();
   visit.template operator()<PoolKernel>();
+  visit.template operator()<NarrowDotKernel>();
   visit.template operator()<DotKernel>();
+  visit.template operator()<PairedKernel<DotKernel, Opcode::dot>>();
   visit.template operator()<IntegerDotKernel>();
+  visit.template operator()<WinogradKernel>();
   visit.template operator()<ConvolutionKernel>();
+  visit.template operator()<PairedKernel<ConvolutionKernel, Opcode::convolution>>();
+  visit.template operator()<GatherKernel>();
+  visit.template operator()<ScatterKernel>();
+  visit.template operator()<SelectAndScatterKernel>();
+  visit.template operator()<SortKernel>();
+  visit.template operator()<TopKKernel>();
+  visit.template operator()<FourierKernel>();
+  visit.template operator()<CholeskyKernel>();
+  visit.template operator()<TriangularSolveKernel>();
 }
 
 inline constexpr std::size_t largest_kernel = [] {
@@ -24920,7 +27253,7 @@ constexpr Table rows_within() {
   for_each_kernel([&]<class K>() {
     if constexpr (Scope::template types<K>.bits != 0) {
       // Not `{}` for the working types, which clang 14 cannot evaluate here.
-      *row = {{K::name, K::role, row->choice.working, K::needs_dense, prepare<K, Scope>}, K::working};
+      *row = {{K::name, K::role, row->choice.working, K::needs_dense, K::widens_larger, prepare<K, Scope>}, K::working};
       if constexpr (may_decline<K>) row->accepts = K::accepts;
       ++row;
     }
@@ -24967,7 +27300,7 @@ inline bool adapt_and_run(const Choice& choice, Call call, const Table& converte
   Dims copied;
   Checked bytes;
   for (const Index i : joined(range(values.first, values.first + values.count), {result})) {
-    const ElementType type = i == result ? choice.working.result : choice.working.operand;
+    const ElementType type = i == result ? choice.working.result : choice.type_of(call, i);
     if (views[i].type == type && (i != 0 || !choice.needs_dense || is_row_major(views[i]))) continue;
     views[i] = View::row_major(type, address_at(bytes.value), views[i].sizes);
     bytes += aligned(saturated(Checked(views[i].size()) * byte_width(type)));
@@ -25004,9 +27337,9 @@ struct Outlook {
     for_each_kernel([&]<class K>() {
       reach.for_each_served<K>([&](const Signature& op, Working working) {
         reach.operands.for_each([&](ElementType type) {
-          const bool may_mix =
-              type == op.operand ||
-              (info(op.opcode).arity != 1 && (is_floating(type) ? is_floating(op.operand) : op.opcode == Opcode::dot));
+          const bool multiplies = op.opcode == Opcode::dot || op.opcode == Opcode::convolution;
+          const bool may_mix = type == op.operand || (info(op.opcode).arity != 1 &&
+                                                      (is_floating(type) ? is_floating(op.operand) : multiplies));
           if (may_mix && (type != working.operand || K::needs_dense)) add(type, working.operand);
         });
         if (op.result != working.result) add(working.result, op.result);
@@ -25242,10 +27575,11 @@ inline constexpr ElementType operand_type = operand_types<C>.of[i];
 
 /// Calls of one op on the same element types have the same reach, and so share their code.
 template <class C>
-constexpr kernels::Reach reach_of(Opcode reducer) {
+constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparison = {}) {
   using Rule = typename C::Rule;
   using Form = decltype(C::form());
-  kernels::Reach reach{{.opcode = Rule::opcode, .reducer = reducer}};
+  kernels::Reach reach{
+      {.opcode = Rule::opcode, .direction = comparison.direction, .reducer = reducer, .order = comparison.order}};
   if constexpr (Rule::opcode == Opcode::compare) {
     reach.op.direction = Rule::direction;
     reach.op.ordering = Rule::ordering;
@@ -26405,6 +28739,13 @@ template <class Fs>
 inline constexpr Opcode reducer_of = Opcode::call;
 template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
+template <class Select, class F>
+inline constexpr Opcode reducer_of<Functions<Select, F>> = opcode_of<F>;
+
+template <class Fs>
+inline constexpr reference::Comparison comparator_of{};
+template <class F, class... Others>
+inline constexpr reference::Comparison comparator_of<Functions<F, Others...>> = comparison_of<F>;
 
 template <class Form>
 inline constexpr bool has_bounds_or_names = false;
@@ -26552,9 +28893,10 @@ struct Backend<Use::tensor> {
     constexpr Opcode opcode = C::Rule::opcode;
     constexpr Opcode reducer =
         opcode == Opcode::map || opcode == Opcode::sort ? Opcode::call : reducer_of<Functions<Fs...>>;
-    constexpr kernels::Reach reach = reach_of<C>(reducer);
+    constexpr kernels::Reach reach = reach_of<C>(reducer, comparator_of<Functions<Fs...>>);
     reference::Call call{opcode, attributes, {views, sizeof...(operands)}, results, reducer};
-    if constexpr (sizeof...(Fs) == 0 || reducer != Opcode::call) {
+    call.comparison = comparator_of<Functions<Fs...>>;
+    if constexpr (sizeof...(Fs) == (reducer == Opcode::call ? 0 : 1)) {
       return run_call<reach>(call);
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
@@ -28819,6 +31161,7 @@ class Engine : public Counted {
 // What `compile` can be told: threads, parameters that never change, and a limit on memory.
 
 #include <cfenv>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -28887,6 +31230,13 @@ class HeldView : public LiteralView {
     }
   }
 
+  template <std::same_as<Literal> Array>
+  HeldView(Array&& array) {
+    const auto* held = new Held<Array>(static_cast<Array&&>(array));
+    owner_ = Shared<Counted>(held);
+    LiteralView::operator=(held->array.view());
+  }
+
  private:
   template <class Array>
   struct Held final : Counted {
@@ -28902,18 +31252,34 @@ class HeldView : public LiteralView {
 /// An array parameter that has the same value in every run.
 struct FixedParameter {
   std::int64_t number = 0;
-  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
+  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor or Literal
+};
+
+/// State that a run takes and gives back changed. Both numbers count the arrays that `run` is given.
+struct StatePair {
+  std::int64_t input = 0;
+  std::int64_t output = 0;
 };
 
 struct CompileOptions {
   /// Must outlive the Executable. With none, a run stays on the calling thread.
   ParallelFor* threads = nullptr;
 
-  /// `compile` copies these values and treats them as constants. `run` takes only the other parameters.
+  /// `compile` treats these values as constants, and keeps a copy. `run` takes only the other parameters.
   Vector<FixedParameter> fixed{};
 
   /// The most bytes that the workspace and the computed constants may take; 0 for what the machine can give.
   std::int64_t memory_budget = 0;
+
+  /// Runs read the `fixed` values where they lie, with no copy and no packing. Each must then outlive the Executable
+  /// and stay as it is, unless it was given as a temporary or moved tensor or Literal, which the Executable keeps.
+  bool borrow_fixed = false;
+
+  /// Lets convolutions with fixed or constant weights multiply less, and round worse: see docs/accuracy.md.
+  bool fast_convolution = false;
+
+  /// Given the same memory for both of a pair, a run updates it with no copy. If the run fails, it may be half updated.
+  Vector<StatePair> in_place{};
 };
 
 }  // namespace xshape
@@ -30648,6 +33014,7 @@ struct Frame {
   void* const* reads = nullptr;
   void* const* writes = nullptr;
   std::byte* scratch = nullptr;
+  void** arguments = nullptr;
   Index jump = none;  // a step sets a label here to go on from there
 };
 
@@ -30723,7 +33090,7 @@ struct Plan : Counted {
       for (const Location& at : entry.locations)
         *port++ = at.base == none ? at.constant : static_cast<std::byte*>(bases[at.base]) + at.offset;
 
-      Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1])};
+      Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1]), bases + 1};
       const Index start = nanoseconds != nullptr ? nanoseconds_now() : 0;
       if (auto done = entry.step->run(frame); !done) return done;
       if (nanoseconds != nullptr) nanoseconds[next] += nanoseconds_now() - start;
@@ -30799,10 +33166,7 @@ class SizingEngine final : public Engine {
   using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
 
   [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, Make make)
-      : Engine(computation.program_shape()),
-        computation_(detail::move(computation)),
-        options_{options.threads, {}, options.memory_budget},
-        make_(make) {}
+      : Engine(computation.program_shape()), computation_(detail::move(computation)), options_(options), make_(make) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
@@ -30897,8 +33261,12 @@ namespace xshape::detail {
 /// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
 class PlannedEngine final : public Engine {
  public:
-  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
-      : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
+  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, const CompileOptions& options)
+      : Engine(module.functions[module.entry].program_shape()),
+        plan_(detail::move(plan)),
+        threads_(options.threads),
+        in_place_(options.in_place) {
+    if (options.borrow_fixed) borrowed_ = options.fixed;
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
 
@@ -30923,6 +33291,9 @@ class PlannedEngine final : public Engine {
 
     void** arguments = plan::Plan::arguments(*memory);
     if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    for (const auto [input, output] : in_place_)
+      if (void* result = arguments[inputs.size() + output]; result != arguments[input])
+        copy_elements(stand_in(inputs[input], arguments[input]), stand_in(inputs[input], result));
     plan::Run state{options, threads_};
     if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
 
@@ -30960,6 +33331,12 @@ class PlannedEngine final : public Engine {
 
   std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
 
+  bool is_own_output(std::int64_t number, const View& input, Span<const View> outputs) const {
+    for (const StatePair& pair : in_place_)
+      if (pair.input == number) return outputs[pair.output].data == input.data && is_direct(outputs[pair.output]);
+    return false;
+  }
+
   Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
     Overlaps overlaps(reinterpret_cast<Overlaps::Extent*>(spare));
     spare += extent_bytes();
@@ -30971,7 +33348,7 @@ class PlannedEngine final : public Engine {
     for (std::int64_t i = 0; i < inputs.size(); ++i) {
       arguments[i] = inputs[i].data;
       if (is_direct(inputs[i])) {
-        overlaps.add(inputs[i]);
+        if (!is_own_output(i, inputs[i], outputs)) overlaps.add(inputs[i]);
       } else {
         take_spare(i);
         copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
@@ -30996,7 +33373,9 @@ class PlannedEngine final : public Engine {
 
   Shared<plan::Plan> plan_;
   ParallelFor* threads_;
-  Vector<std::int64_t> bytes_;  // of each input, then each output
+  Vector<StatePair> in_place_;
+  Vector<FixedParameter> borrowed_;  // keeps alive the values that were handed over
+  Vector<std::int64_t> bytes_;       // of each input, then each output
   Vector<Instruction> calls_to_user_;
 };
 
@@ -31025,6 +33404,9 @@ struct Array {
   std::byte* data = nullptr;
   bool known = false;  // the same in every run
   bool is_iota = false;
+  bool is_state = false;     // an argument that is both read and assigned
+  bool is_borrowed = false;  // a literal that outlives the plan, and so is neither copied nor packed
+  Index widens = none;       // the array of which it is a conversion to f32
 
   Index bytes() const { return count * byte_width(type); }
 };
@@ -31034,6 +33416,7 @@ enum class Kind : std::uint8_t {
   literal,
   kernel,
   reference,
+  pointer,    // a dynamic-slice that is read where it lies: its result is an argument, whose address the step sets
   host,       // calls the user: custom-call, infeed and outfeed
   label,      // is labels[0]
   branch,     // goes to the label that the operand selects; with no operand, to the only one
@@ -31050,6 +33433,8 @@ struct Node {
   Vector<Index> callees{};
   Vector<Index> labels{};
   kernels::Choice choice{};
+  reference::Comparison comparison{};
+  bool multiplies_less = false;
 
   const Instruction* source = nullptr;
   Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
@@ -31064,6 +33449,8 @@ struct Node {
 class CallOf {
  public:
   [[gnu::cold]] explicit CallOf(const Node& node) : call_{node.opcode, node.attributes, {}, {}, node.reducer} {
+    call_.comparison = node.comparison;
+    call_.multiplies_less = node.multiplies_less;
     views_.append(node.operands);
     views_.append(node.results);
     call_.operands = {views_.data(), node.operands.size()};
@@ -31086,7 +33473,8 @@ class Dataflow {
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it
-  bool is_folded = false;               // the known arrays hold their values
+  bool fast_convolution = false;
+  bool is_folded = false;  // the known arrays hold their values
 
   /// A new array of the sizes of `shape`.
   [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
@@ -31102,6 +33490,8 @@ class Dataflow {
     return access.type == arrays[access.array].type && access.size() == arrays[access.array].count &&
            is_row_major(access);
   }
+
+  bool is_known(const Access& access) const { return access.array == none || arrays[access.array].known; }
 
   /// The first element, if it can be read now.
   const std::byte* data_of(const Access& access) const {
@@ -31131,7 +33521,7 @@ class Dataflow {
   }
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
-  Access literal(const Access& shape, const std::byte* data) {
+  Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
@@ -31139,6 +33529,7 @@ class Dataflow {
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
     Access result = add(detail::move(node))[0];
     arrays[result.array].home = Home::literal;
+    arrays[result.array].is_borrowed = is_borrowed;
     arrays[result.array].data = const_cast<std::byte*>(data);
     return result;
   }
@@ -31221,7 +33612,8 @@ class Dataflow {
       return false;
     for (Index i = 0; i < a.results.size(); ++i)
       if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
-    return a.operands == b.operands && a.reducer == b.reducer && a.attributes == b.attributes && a.callees == b.callees;
+    return a.operands == b.operands && a.reducer == b.reducer && a.comparison == b.comparison &&
+           a.attributes == b.attributes && a.callees == b.callees;
   }
 
   /// Holds the last node that does the same, or `none`.
@@ -31244,6 +33636,193 @@ class Dataflow {
   Vector<bool> is_open_{true};
   Index scope_ = 0;
   Index block_ = 0;
+};
+
+}  // namespace xshape::detail::plan
+#endif
+
+// =============================================== xshape/plan/nodes.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Adds the nodes of one op: none for a view, a kernel's if the table has one, and else the evaluator's.
+
+namespace xshape::detail::plan {
+
+/// A dense copy, in an array of its own.
+inline Access copied(Dataflow& flow, const Access& access) {
+  return flow.add(flow.copy(access, dense(access.type, access.sizes)))[0];
+}
+
+inline Access made_dense(Dataflow& flow, const Access& access) {
+  return is_row_major(access) ? access : copied(flow, access);
+}
+
+inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
+  if (!restride(access, sizes)) restride(access = copied(flow, access), sizes);
+  return access;
+}
+
+/// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
+inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
+  const auto major_to_minor = [](const DynShape& shape) {
+    Dims order;
+    const DynLayout layout = shape.layout();
+    for (const Index dimension : layout.minor_to_major) order.insert(0, dimension);
+    return order;
+  };
+  const Dims order = major_to_minor(to);
+  Access memory = reshaped(flow, operand.as(picked(operand, major_to_minor(from))), permute(to.sizes(), order));
+  if (to.element_type() != ElementType::pred) memory.type = to.element_type();
+  return memory.as(picked(memory, inverse_permutation(order)));
+}
+
+/// The results of a node that moves elements, if they are a view of one operand. Otherwise no leaves.
+inline Leaves as_view(Dataflow& flow, const Node& node) {
+  if (node.opcode == Opcode::reshape) return {reshaped(flow, node.operands[0], node.results[0].sizes)};
+  Leaves pieces;
+  reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& /*to*/) {
+    pieces.push_back(node.operands[i].as(from));
+  });
+  return pieces.size() == 1 ? pieces : Leaves{};
+}
+
+inline Access converted(Dataflow& flow, const Access& operand, ElementType type);
+
+/// The results of a node that has no kind yet. Its operands are made what its kernel needs.
+[[gnu::cold]] inline Leaves computed(Dataflow& flow, Node node) {
+  node.choice = flow.choose(node);
+  const CallOf given(node);
+  const Positions values = kernels::value_operands(given);
+  for (Index i = values.first; i < values.first + values.count; ++i)
+    if (node.operands[i].array == none && node.choice.role != Role::copy) node.choice = {};  // nothing to be fast on
+  if (!node.choice) return flow.add(detail::move(node));
+
+  node.kind = Kind::kernel;
+  node.callees = {};
+  for (Index i = 0; i < values.count; ++i) {
+    Access& operand = node.operands[values.first + i];
+    operand = converted(flow, operand, node.choice.type_of(given, values.first + i));
+  }
+  if (node.choice.needs_dense) node.operands[0] = made_dense(flow, node.operands[0]);
+
+  const ElementType type = node.results[0].type;
+  node.results[0].type = node.choice.working.result;
+  Leaves results = node.is(Role::copy) ? as_view(flow, node) : Leaves{};
+  if (results.empty()) results = flow.add(detail::move(node));
+  results[0] = converted(flow, results[0], type);
+  return results;
+}
+
+/// Along a dimension where no operand varies, the op is computed once and the result is broadcast.
+[[gnu::cold]] inline Access elementwise(Dataflow& flow, Node node) {
+  const Access result = node.results[0];
+  Dims varying = Dims::filled(result.rank(), 1);
+  for (const Access& operand : node.operands)
+    for (Index i = 0; i < operand.rank(); ++i)
+      if (operand.strides[i] != 0) varying[i] = result.sizes[i];
+  for (Access& operand : node.operands) operand = stretched(operand, varying);
+  node.results[0] = dense(result.type, varying);
+  const bool widens =
+      node.opcode == Opcode::convert && result.type == ElementType::f32 && flow.is_whole(node.operands[0]);
+  const Index source = node.operands[0].array;
+  const Access value = computed(flow, detail::move(node))[0];
+  if (widens && value.array != source) flow.arrays[value.array].widens = source;
+  return stretched(value, result.sizes);
+}
+
+inline Access converted(Dataflow& flow, const Access& operand, ElementType type) {
+  if (operand.type == type) return operand;
+  if (operand.array == none) return dense(type, operand.sizes);
+  return elementwise(flow, {Kind::reference, Opcode::convert, {operand}, {dense(type, operand.sizes)}});
+}
+
+/// One line, which is broadcast.
+inline Access iota(Dataflow& flow, const Access& result, Index dimension) {
+  const Access line =
+      computed(flow, {Kind::reference, Opcode::iota, {}, {dense(result.type, {result.sizes[dimension]})}})[0];
+  flow.arrays[line.array].is_iota = true;
+  return line.as(spread(line, result.sizes, {dimension}));
+}
+
+/// As the reference evaluator takes it.
+inline Node node_of(const Module& module, const Instruction& instruction, const Leaves& operands) {
+  Node node{Kind::reference, instruction.opcode, operands, dense_leaves(instruction.shape), instruction.attributes};
+  node.callees.append(instruction.callees);
+  if (!node.callees.empty()) node.reducer = sole_opcode(module.functions[node.callees.back()]);
+  return node;
+}
+
+}  // namespace xshape::detail::plan
+#endif
+
+// ============================================== xshape/plan/absorb.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Takes the scaling of a convolution's features, as in a batch norm, into its constant weights. That rounds otherwise,
+// so it is done only for `fast_convolution`.
+
+namespace xshape::detail::plan {
+
+class Absorber {
+ public:
+  explicit Absorber(Dataflow& flow) : flow_(flow), readers_(Vector<Index>::filled(flow.arrays.size(), none)) {
+    for (Index i = 0; i < flow.nodes.size(); ++i)
+      for (const Access& operand : flow.nodes[i].operands)
+        if (operand.array != none) readers_[operand.array] = readers_[operand.array] == none ? i : many;
+  }
+
+  [[gnu::cold]] void absorb_all() {
+    for (Index i = 0, count = flow_.nodes.size(); i < count; ++i)
+      if (flow_.nodes[i].multiplies_less && flow_.nodes[i].is(Role::product) &&
+          is_floating(flow_.nodes[i].results[0].type))
+        absorb(i);
+  }
+
+ private:
+  static constexpr Index many = -2;
+
+  /// What the one reader of `value` adds to it, takes from it or multiplies it by: a constant for each feature. It has
+  /// no array if the reader does anything else.
+  Access constant_of_reader(const Access& value, Index features) const {
+    using Affine = kernels::Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
+    if (readers_[value.array] < 0) return {};
+    const Node& reader = flow_.nodes[readers_[value.array]];
+    if (!reader.is(Role::map) || !Affine::contains(reader.opcode)) return {};
+    const Index side = reader.operands[0] == value ? 0 : 1;
+    const Access& other = reader.operands[1 - side];
+    if (reader.operands[side] != value || !flow_.is_known(other) || (side == 1 && reader.opcode == Opcode::subtract))
+      return {};
+    for (Index i = 0; i < other.rank(); ++i)
+      if (i != features && other.strides[i] != 0) return {};
+    return other.as(picked(other, {features}));
+  }
+
+  Access apply(Opcode opcode, const Access& a, const Access& b) {
+    return elementwise(flow_, {Kind::reference, opcode, {a, b}, {dense(a.type, a.sizes)}});
+  }
+
+  /// The last of a chain of such readers is left to add one bias, and the others are left unread.
+  void absorb(Index convolution) {
+    const auto dims = flow_.nodes[convolution].attributes.get<ConvDims>();
+    const Access product = flow_.nodes[convolution].results[0];
+    Access weights = flow_.nodes[convolution].operands[1];
+    Access bias = stretched(flow_.zero(product.type), {product.sizes[dims.output_feature]});
+    Index last = convolution;
+    for (Access value = product;; value = flow_.nodes[last].results[0]) {
+      const Access constant = constant_of_reader(value, dims.output_feature);
+      if (constant.array == none) break;
+      last = readers_[value.array];
+      const Opcode opcode = flow_.nodes[last].opcode;
+      bias = apply(opcode, bias, constant);
+      if (opcode == Opcode::multiply)
+        weights = apply(opcode, weights, constant.as(spread(constant, weights.sizes, {dims.kernel_output_feature})));
+    }
+    if (last == convolution || !flow_.is_known(bias) || !flow_.is_known(weights)) return;
+    flow_.nodes[convolution].operands[1] = weights;
+    flow_.nodes[last].opcode = Opcode::add;
+    flow_.nodes[last].operands = {product, bias.as(spread(bias, product.sizes, {dims.output_feature}))};
+  }
+
+  Dataflow& flow_;
+  Vector<Index> readers_;  // of each array: its one node, `none` or `many`
 };
 
 }  // namespace xshape::detail::plan
@@ -31410,6 +33989,7 @@ struct Port {
   Index offset = 0;
   bool writes = false;
   bool in_place = false;  // a whole array, which may be the same memory as any other such port of the opposite sense
+  Index pair = 0;         // and of the same pair
 };
 
 /// What placement needs to know of a step.
@@ -31515,7 +34095,8 @@ class Placement {
         if (port.array == none) continue;
         Life& life = lives_[port.array];
         if (life.first == none) life.first = step;
-        if (port.writes && life.first < step) overwritten_after_[step] = last_use[port.array];
+        if (port.writes && has_value_before(port.array, step))
+          overwritten_after_[step] = larger(overwritten_after_[step], last_use[port.array]);
         last_use[port.array] = step;
         life.last = larger(life.last, step);
         for (const Index end : open_loops)
@@ -31525,9 +34106,11 @@ class Placement {
     }
   }
 
-  bool is_in_place(Index step, Index array) const {
+  bool has_value_before(Index array, Index step) const { return lives_[array].first < step || arrays_[array].is_state; }
+
+  bool is_in_place(Index step, Index array, Index pair) const {
     for (const Port& port : steps_[step].ports)
-      if (port.array == array && !port.in_place) return false;
+      if (port.array == array && (!port.in_place || port.pair != pair)) return false;
     return true;
   }
 
@@ -31535,7 +34118,10 @@ class Placement {
   bool fits(Index array, Vacancy vacancy) const {
     const Index first = lives_[array].first;
     if (first != vacancy.step) return first > vacancy.step;
-    return is_in_place(first, array) && is_in_place(first, vacancy.array);
+    Index pair = 0;
+    for (const Port& port : steps_[first].ports)
+      if (port.array == array) pair = port.pair;
+    return is_in_place(first, array, pair) && is_in_place(first, vacancy.array, pair);
   }
 
   /// Steps are visited last first, so that outputs and loop variables pass their memory up the chain that feeds them.
@@ -31543,14 +34129,15 @@ class Placement {
     for (const Port& write : steps_[step].ports) {
       if (!write.writes || !write.in_place) continue;
       const Life& target = lives_[write.array];
-      const Vacancy vacancy = target.first == step ? target.vacancy : Vacancy{overwritten_after_[step], write.array};
+      const Vacancy vacancy =
+          has_value_before(write.array, step) ? Vacancy{overwritten_after_[step], write.array} : target.vacancy;
       for (const Port& read : steps_[step].ports) {
         if (read.writes || !read.in_place) continue;
         const Array& array = arrays_[read.array];
         Life& life = lives_[read.array];
         if (array.home != Home::workspace || life.last != step || life.owner != read.array) continue;
         if (array.bytes() != arrays_[write.array].bytes()) continue;
-        if (!is_in_place(step, read.array) || !fits(read.array, vacancy)) continue;
+        if (!is_in_place(step, read.array, write.pair) || !fits(read.array, vacancy)) continue;
         life.owner = target.owner;
         life.vacancy = vacancy;
         break;
@@ -31582,7 +34169,7 @@ class Placement {
   const Vector<Array>& arrays_;
   const Vector<Footprint>& steps_;
   Vector<Life> lives_;
-  Vector<Index> overwritten_after_;  // for a step that assigns a variable anew, the last step to use the old value
+  Vector<Index> overwritten_after_;  // for a step that assigns variables anew, the last step to use an old value
   Arena arena_;
 };
 
@@ -31843,12 +34430,19 @@ class Draft {
     return constants_.push_back(detail::move(*block)).data();
   }
 
+  /// A port to memory that `keep` gave.
+  Port port_to(const void* kept) {
+    arrays_.push_back({.home = Home::constant, .data = static_cast<std::byte*>(const_cast<void*>(kept))});
+    return {arrays_.size() - 1};
+  }
+
   /// Copies each literal that a step reads, so that the plan can outlive the module.
   Result<void> keep_literals() {
     for (const Footprint& footprint : footprints_) {
       for (const Port& port : footprint.ports) {
         if (port.array == none || arrays_[port.array].home != Home::literal) continue;
         Array& array = arrays_[port.array];
+        if (array.is_borrowed) continue;
         const auto copy = keep(array.bytes());
         if (!copy) return copy.error();
         copy_bytes(array.data, *copy, array.bytes());
@@ -32011,6 +34605,20 @@ struct KernelStep final : Step {
   static void finish(void* evaluator, Index first, Index count) {
     static_cast<kernels::Evaluator*>(evaluator)->run(first, count);
   }
+};
+
+class PointerStep final : public Step {
+ public:
+  PointerStep(const Node& node, Index argument) : start_(CallOf(node)), argument_(argument) {}
+
+  Result<void> run(Frame& frame) const override {
+    frame.arguments[argument_] = static_cast<std::byte*>(frame.reads[0]) + start_(frame.reads);
+    return {};
+  }
+
+ private:
+  kernels::WindowStart start_;
+  Index argument_;
 };
 
 class BranchStep final : public Step {
@@ -32242,6 +34850,7 @@ class Emitter {
         fused(group);
         break;
       case Kind::reference: reference(node); break;
+      case Kind::pointer: add(new PointerStep(node, flow_.arrays[node.results[0].array].argument), node); break;
       case Kind::host: add(new HostStep(node), node); break;
       case Kind::loop_test: add(new LoopTestStep(node.labels[0]), node); break;
       case Kind::branch:
@@ -32272,9 +34881,15 @@ class Emitter {
     return new kernels::MapKernel(kernels::toolbox<kernels::MapKernel, Scope>(), fused.program, fused.sizes);
   }
 
-  /// Lets the node's first operand turn into its one result, if it is a whole array.
+  /// Lets each of the node's first operands turn into its result, if it is a whole array.
   bool allow_in_place(const Node& node, Vector<Port>& ports) const {
-    return ports[0].in_place = ports.back().in_place = flow_.is_whole(node.operands[0]);
+    for (Index i = 0; i < node.results.size(); ++i) {
+      for (Port* port : {&ports[i], &ports[node.operands.size() + i]}) {
+        port->in_place = flow_.is_whole(node.operands[i]);
+        port->pair = i;
+      }
+    }
+    return ports[0].in_place;
   }
 
   /// A map or a fold, with the maps that feed it.
@@ -32294,7 +34909,7 @@ class Emitter {
 
   void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
-    if (node.opcode == Opcode::scatter && node.results.size() == 1) allow_in_place(node, ports);
+    if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
     draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
                step_name(node, 0) + " (no kernel)");
   }
@@ -32307,16 +34922,18 @@ class Emitter {
     if (needs.supported && needs.packed_bytes > 0)
       if (auto packed = pack(node, *step); !packed) return packed;
 
+    Vector<Port> ports = ports_of(node);
+    if (step->packed != nullptr && needs.packed_is_enough) ports[needs.packed_operand] = draft_.port_to(step->packed);
     if (!needs.supported) {
       reference(node);
     } else if (readers != nullptr && needs.epilogue_run >= shortest_useful_run) {
       const GroupProgram fused(flow_, schedule_, *readers);
       step->epilogue = Shared<kernels::MapKernel>(map_of(fused));
       step->part_scratch += aligned(step->epilogue->needs.scratch_bytes);
-      draft_.add(Shared<Step>(&*step), epilogue_ports(node, fused), step_name(node, readers->members.size() + 1));
+      draft_.add(Shared<Step>(&*step), epilogue_ports(node, detail::move(ports), fused),
+                 step_name(node, readers->members.size() + 1));
       return {};
     } else {
-      Vector<Port> ports = ports_of(node);
       const bool only_copies = needs.in_place && allow_in_place(node, ports) && node.opcode == Opcode::copy;
       draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, 0), only_copies);
     }
@@ -32328,24 +34945,26 @@ class Emitter {
   Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
     const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
-    if (weights == nullptr) return {};
+    if (weights == nullptr ||
+        (flow_.arrays[node.operands[needs.packed_operand].array].is_borrowed && !node.multiplies_less))
+      return {};
+    packings_.resize(flow_.arrays.size());
     step.packed = packed_before(node, needs.packed_operand);
     if (step.packed != nullptr) return {};
     const auto packed = draft_.keep(needs.packed_bytes);
     if (!packed) return packed.error();
     step.kernel->pack(weights, *packed);
-    step.packed = packings_.push_back({&node, *packed}).data;
+    step.packed = packings_[node.operands[needs.packed_operand].array].push_back({&node, *packed}).data;
     return {};
   }
 
   /// The product is formed in an output of the epilogue, if one has its width.
-  Vector<Port> epilogue_ports(const Node& node, const GroupProgram& fused) const {
+  Vector<Port> epilogue_ports(const Node& node, Vector<Port> ports, const GroupProgram& fused) const {
     const Index product = node.results[0].array;
     Index home = product;
     for (const Port& output : fused.outputs)
       if (flow_.arrays[output.array].bytes() == flow_.arrays[product].bytes()) home = output.array;
 
-    Vector<Port> ports = ports_of(node);
     ports.pop_back();
     for (const Port& input : fused.inputs) ports.push_back({input.array == product ? home : input.array, input.offset});
     ports.push_back({home, 0, true});
@@ -32355,14 +34974,13 @@ class Emitter {
 
   /// An unrolled recurrence multiplies by the same few weights again and again, in the same way.
   const std::byte* packed_before(const Node& node, Index weights) const {
-    constexpr Index remembered = 64;
-    for (Index i = larger(0, packings_.size() - remembered); i < packings_.size(); ++i) {
-      const Node& earlier = *packings_[i].node;
+    for (const Packing& packing : packings_[node.operands[weights].array]) {
+      const Node& earlier = *packing.node;
       const Access& before = earlier.operands[1 - weights];
       const Access& now = node.operands[1 - weights];
       if (earlier.operands[weights] == node.operands[weights] && before.sizes == now.sizes &&
           before.strides == now.strides && earlier.attributes == node.attributes)
-        return packings_[i].data;
+        return packing.data;
     }
     return nullptr;
   }
@@ -32377,15 +34995,112 @@ class Emitter {
   const Vector<Subroutine>& callees_;
   int threads_;
   Draft& draft_;
-  Vector<Packing> packings_;
+  Vector<Vector<Packing>> packings_;  // by array
 };
 
 }  // namespace xshape::detail::plan
 #endif
 
-// ============================================ xshape/plan/arg_reducer.hpp ============================================
+// ============================================= xshape/plan/sort_keys.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Recognises the reducer of an argmax or an argmin by what it does.
+// Finds the keys that a comparator orders by, so that they can be computed once for each element.
+
+namespace xshape::detail::plan {
+
+struct SortKey {
+  Index instruction = none;  // computes the key of the first of the two elements
+  reference::Comparison comparison{};
+};
+
+/// The parameters of a comparator come in pairs. Two instructions are twins if they compute the same of the first of
+/// each pair, and of the second.
+class KeyFinder {
+ public:
+  [[gnu::cold]] KeyFinder(const Module& module, const Function& comparator)
+      : module_(module), all_(comparator.instructions) {
+    constexpr Index most_instructions = 512;
+    for (Index i = 0; i < all_.size(); ++i) {
+      const Instruction& instruction = all_[i];
+      const bool is_source = instruction.opcode == Opcode::parameter || instruction.opcode == Opcode::constant;
+      const bool is_plain =
+          is_source || is_elementwise(instruction.opcode) || instruction.opcode == Opcode::bitcast_convert;
+      if (!is_plain || !instruction.shape.is_scalar() || i == most_instructions) return;
+      Term& term = terms_.push_back({0, instruction.opcode == Opcode::parameter ? 1 << instruction.number % 2 : 0});
+      for (const Index operand : instruction.operands) term.sides |= terms_[operand].sides;
+      while (term.formula < i && !has_same_formula(all_[term.formula], instruction)) ++term.formula;
+    }
+    if (!add_keys(comparator.root)) keys.clear();
+  }
+
+  bool reads_second(Index instruction) const { return terms_[instruction].sides >= 2; }
+
+  /// The most significant first; none if the comparator is of another form.
+  Vector<SortKey> keys;
+
+ private:
+  struct Term {
+    Index formula = 0;  // the first instruction that is the same but for its sides
+    int sides = 0;      // 1 if it reads a first parameter, and 2 if a second
+  };
+
+  bool has_same_formula(const Instruction& a, const Instruction& b) const {
+    if (a.opcode != b.opcode || a.shape.element_type() != b.shape.element_type() || a.attributes != b.attributes)
+      return false;
+    if (a.opcode == Opcode::parameter) return a.number / 2 == b.number / 2;
+    if (a.opcode == Opcode::constant)
+      return __builtin_memcmp(module_.constants[a.number].view().data, module_.constants[b.number].view().data,
+                              static_cast<std::size_t>(byte_width(a.shape.element_type()))) == 0;
+    for (Index i = 0; i < a.operands.size(); ++i)
+      if (terms_[a.operands[i]].formula != terms_[b.operands[i]].formula) return false;
+    return true;
+  }
+
+  /// Of a comparison of twins.
+  SortKey key_of(Index number) const {
+    using reference::Order;
+    const Instruction& test = all_[number];
+    if (test.opcode != Opcode::compare) return {};
+    const Term a = terms_[test.operands[0]];
+    const Term b = terms_[test.operands[1]];
+    if (a.formula != b.formula || a.sides * b.sides != 2) return {};
+    auto direction = test.attributes.get<Direction>(Key::direction);
+    if (direction != Direction::eq && direction != Direction::lt && direction != Direction::gt) return {};
+    if (a.sides == 2 && direction != Direction::eq)
+      direction = direction == Direction::lt ? Direction::gt : Direction::lt;
+    const bool is_total = test.attributes.get<Ordering>(Key::type) == Ordering::total ||
+                          !is_floating(all_[test.operands[0]].shape.element_type());
+    return {test.operands[a.sides - 1], {is_total ? Order::total : Order::plain, direction}};
+  }
+
+  /// `a < b`, or `a < b | (a == b & rest)`, which is how JAX writes several keys. Those must have a total order.
+  bool add_keys(Index root) {
+    using reference::Order;
+    while (all_[root].opcode == Opcode::bit_or && all_[all_[root].operands[1]].opcode == Opcode::bit_and) {
+      const Dims& tie = all_[all_[root].operands[1]].operands;
+      const SortKey key = key_of(all_[root].operands[0]);
+      const SortKey equal = key_of(tie[0]);
+      if (key.comparison.order != Order::total || key.comparison.direction == Direction::eq ||
+          equal.comparison != reference::Comparison{Order::total, Direction::eq} ||
+          terms_[key.instruction].formula != terms_[equal.instruction].formula)
+        return false;
+      keys.push_back(key);
+      root = tie[1];
+    }
+    const reference::Comparison last = keys.push_back(key_of(root)).comparison;
+    return last.direction != Direction::eq && (last.order == Order::total || keys.size() == 1);
+  }
+
+  const Module& module_;
+  const Vector<Instruction>& all_;
+  Vector<Term> terms_;
+};
+
+}  // namespace xshape::detail::plan
+#endif
+
+// ============================================== xshape/plan/trials.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Recognises comparators, and the reducer of an argmax or an argmin, by what they do.
 //
 // A function that only compares and selects its parameters sees nothing but their order. So trying it on every order
 // of two values (NaN included) and two indices proves what it does on all inputs.
@@ -32423,15 +35138,45 @@ inline Sample try_instruction(const Instruction& instruction, const Vector<Sampl
   }
 }
 
+/// Nothing is known of any further parameters.
+inline Vector<Sample> try_function(const Function& function, Span<const Sample> parameters) {
+  Vector<Sample> samples;
+  for (const Instruction& instruction : function.instructions) {
+    const bool is_given = instruction.opcode == Opcode::parameter && instruction.number < parameters.size();
+    samples.push_back(is_given ? parameters[instruction.number] : try_instruction(instruction, samples));
+  }
+  return samples;
+}
+
+/// Of the first two parameters, if they have this type.
+inline reference::Comparison comparison_in(const Function& function, ElementType type) {
+  using reference::Order;
+  for (const Index parameter : {function.parameters[0], function.parameters[1]})
+    if (function.instructions[parameter].shape.element_type() != type) return {};
+  const auto agrees = [&](Order order, Direction direction) {
+    const double values[] = {1, 2, __builtin_nan("")};
+    for (const double a : values) {
+      for (const double b : values) {
+        const Sample parameters[] = {{Sample::Role::value, a}, {Sample::Role::value, b}};
+        const Sample answer = try_function(function, parameters)[function.root];
+        const bool holds = reference::holds(direction, a, b) ||
+                           (order == Order::nans_last && !__builtin_isnan(a) && __builtin_isnan(b));
+        if (answer.role != Sample::Role::truth || (answer.number != 0) != holds) return false;
+      }
+    }
+    return true;
+  };
+  for (const Order order : {Order::plain, Order::nans_last})
+    for (const Direction direction : {Direction::lt, Direction::le, Direction::gt, Direction::ge})
+      if (agrees(order, direction)) return {order, direction};
+  return {};
+}
+
 /// Whether reducer(a, 0, b, later) gives the first NaN, or else the first extreme.
 inline bool keeps_first_extreme(const Function& reducer, Direction better, double a, double b, double later) {
   using Role = Sample::Role;
   const Sample parameters[] = {{Role::value, a}, {Role::index, 0}, {Role::value, b}, {Role::index, later}};
-  Vector<Sample> samples;
-  for (const Instruction& instruction : reducer.instructions)
-    samples.push_back(instruction.opcode == Opcode::parameter ? parameters[instruction.number]
-                                                              : try_instruction(instruction, samples));
-
+  const Vector<Sample> samples = try_function(reducer, parameters);
   const Dims& results = reducer.instructions[reducer.root].operands;
   const Sample value = samples[results[0]];
   const Sample index = samples[results[1]];
@@ -32466,99 +35211,9 @@ inline bool loses_to_all(Opcode extreme, ElementType type, const std::byte* elem
 
 // =============================================== xshape/plan/lower.hpp ===============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Makes the nodes of one instruction: none for a view, a kernel's if the table has one, and else the evaluator's.
+// Makes the nodes of one instruction, after giving it the form that a kernel knows.
 
 namespace xshape::detail::plan {
-
-/// A dense copy, in an array of its own.
-inline Access copied(Dataflow& flow, const Access& access) {
-  return flow.add(flow.copy(access, dense(access.type, access.sizes)))[0];
-}
-
-inline Access made_dense(Dataflow& flow, const Access& access) {
-  return is_row_major(access) ? access : copied(flow, access);
-}
-
-inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
-  if (!restride(access, sizes)) restride(access = copied(flow, access), sizes);
-  return access;
-}
-
-/// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
-inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
-  const auto major_to_minor = [](const DynShape& shape) {
-    Dims order;
-    const DynLayout layout = shape.layout();
-    for (const Index dimension : layout.minor_to_major) order.insert(0, dimension);
-    return order;
-  };
-  const Dims order = major_to_minor(to);
-  Access memory = reshaped(flow, operand.as(picked(operand, major_to_minor(from))), permute(to.sizes(), order));
-  if (to.element_type() != ElementType::pred) memory.type = to.element_type();
-  return memory.as(picked(memory, inverse_permutation(order)));
-}
-
-/// The results of a node that moves elements, if they are a view of one operand. Otherwise no leaves.
-inline Leaves as_view(Dataflow& flow, const Node& node) {
-  if (node.opcode == Opcode::reshape) return {reshaped(flow, node.operands[0], node.results[0].sizes)};
-  Leaves pieces;
-  reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& /*to*/) {
-    pieces.push_back(node.operands[i].as(from));
-  });
-  return pieces.size() == 1 ? pieces : Leaves{};
-}
-
-inline Access converted(Dataflow& flow, const Access& operand, ElementType type);
-
-/// The results of a node that has no kind yet. Its operands are made what its kernel needs.
-[[gnu::cold]] inline Leaves computed(Dataflow& flow, Node node) {
-  node.choice = flow.choose(node);
-  for (const Access& operand : node.operands)
-    if (operand.array == none && node.choice.role != Role::copy) node.choice = {};  // there is nothing to be fast on
-  if (!node.choice) return flow.add(detail::move(node));
-
-  node.kind = Kind::kernel;
-  node.callees = {};
-  const Positions values = kernels::value_operands(CallOf(node));
-  for (Index i = 0; i < values.count; ++i) {
-    Access& operand = node.operands[values.first + i];
-    operand = converted(flow, operand, node.choice.working.operand);
-  }
-  if (node.choice.needs_dense) node.operands[0] = made_dense(flow, node.operands[0]);
-
-  const ElementType type = node.results[0].type;
-  node.results[0].type = node.choice.working.result;
-  Leaves results = node.is(Role::copy) ? as_view(flow, node) : Leaves{};
-  if (results.empty()) results = flow.add(detail::move(node));
-  results[0] = converted(flow, results[0], type);
-  return results;
-}
-
-/// Along a dimension where no operand varies, the op is computed once and the result is broadcast.
-[[gnu::cold]] inline Access elementwise(Dataflow& flow, Node node) {
-  const Access result = node.results[0];
-  Dims varying = Dims::filled(result.rank(), 1);
-  for (const Access& operand : node.operands)
-    for (Index i = 0; i < operand.rank(); ++i)
-      if (operand.strides[i] != 0) varying[i] = result.sizes[i];
-  for (Access& operand : node.operands) operand = stretched(operand, varying);
-  node.results[0] = dense(result.type, varying);
-  return stretched(computed(flow, detail::move(node))[0], result.sizes);
-}
-
-inline Access converted(Dataflow& flow, const Access& operand, ElementType type) {
-  if (operand.type == type) return operand;
-  if (operand.array == none) return dense(type, operand.sizes);
-  return elementwise(flow, {Kind::reference, Opcode::convert, {operand}, {dense(type, operand.sizes)}});
-}
-
-/// One line, which is broadcast.
-inline Access iota(Dataflow& flow, const Access& result, Index dimension) {
-  const Access line =
-      computed(flow, {Kind::reference, Opcode::iota, {}, {dense(result.type, {result.sizes[dimension]})}})[0];
-  flow.arrays[line.array].is_iota = true;
-  return line.as(spread(line, result.sizes, {dimension}));
-}
 
 /// Gives a reduce of values and their positions the form that the table knows, if it is an argmax or an argmin.
 inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
@@ -32584,12 +35239,133 @@ inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Functio
   }
 }
 
-/// As the reference evaluator takes it.
-inline Node node_of(const Module& module, const Instruction& instruction, const Leaves& operands) {
-  Node node{Kind::reference, instruction.opcode, operands, dense_leaves(instruction.shape), instruction.attributes};
-  node.callees.append(instruction.callees);
-  if (!node.callees.empty()) node.reducer = sole_opcode(module.functions[node.callees.back()]);
-  return node;
+/// Makes two steps of a long reduction to one value, so that threads can share the first. It is cut in the same way
+/// for any number of them.
+inline void share_out_reduction(Dataflow& flow, Node& node) {
+  const Access operand = node.operands[0];
+  if (node.results[0].size() != 1 || operand.size() < 1 << 18 || byte_width(operand.type) < 4 ||
+      node.reducer == Opcode::multiply || flow.choose(node).role != Role::fold)
+    return;
+  Dims sizes;
+  for (const Index size : operand.sizes)
+    if (size > 1) sizes.push_back(size);
+  Index parts = 16;
+  while (sizes[0] % parts != 0) --parts;
+  if (parts == 1) return;
+  sizes[0] /= parts;
+  sizes.insert(0, parts);
+
+  Node first = node;
+  first.operands[0] = reshaped(flow, operand, sizes);
+  if (node.reducer == Opcode::add)  // The other folds can take the initial value again and again.
+    first.operands[1] =
+        elementwise(flow, {Kind::reference, Opcode::negate, {flow.zero(operand.type)}, {dense(operand.type, {})}});
+  first.results[0] = dense(operand.type, {parts});
+  first.attributes.set(Key::dimensions, range(1, sizes.size()));
+  node.operands[0] = stretched(computed(flow, detail::move(first))[0], joined({parts}, node.results[0].sizes));
+  node.attributes.set(Key::dimensions, Dims{0});
+}
+
+inline void recognise_replacement(const Dataflow& flow, Node& node, const Function& combiner) {
+  if (combiner.root != combiner.parameters[1] ||
+      combiner.instructions[combiner.root].shape.element_type() != node.results[0].type)
+    return;
+  const Opcode before = node.reducer;
+  node.reducer = kernels::ScatterKernel::replace;
+  if (!flow.choose(node)) node.reducer = before;
+}
+
+/// An array can be updated in place only if the update is not read from it.
+inline void separate_updates(Dataflow& flow, Node& node) {
+  for (Index i = 0; i < node.results.size(); ++i)
+    for (Index j = node.results.size(); j < node.operands.size(); ++j)
+      if (Access& other = node.operands[j];
+          other.array == node.operands[i].array && other.size() < node.operands[i].size() && other.array != none)
+        other = copied(flow, other);
+}
+
+/// A small part of a large array is copied, so that it does not keep the rest alive.
+inline Access released(Dataflow& flow, const Access& part) {
+  const Array& array = flow.arrays[part.array];
+  const bool is_wasteful =
+      array.home == Home::workspace && !array.known && array.bytes() >= 256 << 10 && part.size() <= array.count / 16;
+  return is_wasteful ? copied(flow, part) : part;
+}
+
+/// Whether a concatenate makes short vectors of coordinates, as for a gather or a scatter.
+inline bool joins_coordinates(const Node& node) {
+  const Access& result = node.results[0];
+  return result.type == ElementType::s32 && node.attributes.get(Key::dimensions) == result.rank() - 1 &&
+         result.sizes.back() == node.operands.size() && result.sizes.back() <= 4 && result.size() >= 1024;
+}
+
+/// Each coordinate stays contiguous, which is quicker both to write and to read.
+inline Access joined_in_planes(Dataflow& flow, Node node) {
+  const Dims order = joined({node.results[0].rank() - 1}, range(0, node.results[0].rank() - 1));
+  for (Access& operand : node.operands) operand = operand.as(picked(operand, order));
+  node.results[0] = dense(ElementType::s32, permute(node.results[0].sizes, order));
+  node.attributes.set(Key::dimensions, Dims{0});
+  const Access planes = computed(flow, detail::move(node))[0];
+  return planes.as(picked(planes, inverse_permutation(order)));
+}
+
+/// Passes over the conversion of a dot's weights, if its kernel can widen them itself.
+inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
+  Node narrow = node;
+  Access& weights = narrow.operands[kernels::larger_operand(CallOf(node))];
+  if (weights.array == none || weights.type != ElementType::f32 || flow.arrays[weights.array].widens == none) return;
+  weights.array = flow.arrays[weights.array].widens;
+  weights.type = flow.arrays[weights.array].type;
+  weights.data = address_at(weights.offset() / Index{sizeof(f32)} * byte_width(weights.type));
+  if (flow.choose(narrow).widens_larger) node = narrow;
+}
+
+/// What the comparator computes of its first element, for all elements at once. Empty if it takes other types.
+inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort, const KeyFinder& finder) {
+  const Dims& sizes = sort.results[0].sizes;
+  Leaves values;
+  for (const Instruction& instruction : module.functions[sort.callees[0]].instructions) {
+    const ElementType type = instruction.shape.element_type();
+    if (instruction.opcode == Opcode::parameter) {
+      if (values.push_back(sort.operands[instruction.number / 2]).type != type) return {};
+    } else if (instruction.opcode == Opcode::constant) {
+      values.push_back(
+          stretched(flow.literal(dense(type, {}), module.constants[instruction.number].view().data), sizes));
+    } else if (finder.reads_second(values.size())) {
+      values.push_back({});
+    } else {
+      Node node{Kind::reference, instruction.opcode, {}, {dense(type, sizes)}, instruction.attributes};
+      for (const Index operand : instruction.operands) node.operands.push_back(values[operand]);
+      values.push_back(elementwise(flow, detail::move(node)));
+    }
+  }
+  Leaves keys;
+  for (const SortKey& key : finder.keys) keys.push_back(values[key.instruction]);
+  return keys;
+}
+
+/// By each key in turn, the least significant first. The keys that are still to come are moved with the operands.
+[[gnu::cold]] inline Leaves sorted(Dataflow& flow, const Module& module, Node node) {
+  const Function& comparator = module.functions[node.callees[0]];
+  node.comparison = comparison_in(comparator, node.operands[0].type);
+  const KeyFinder finder(module, comparator);
+  if (flow.choose(node) || finder.keys.empty()) return computed(flow, detail::move(node));
+
+  Leaves moved = node.operands;
+  moved.append(key_arrays(flow, module, node, finder));
+  for (Index i = 0; i < node.operands.size(); ++i)
+    if (node.operands[i].type != node.results[i].type) moved.clear();
+  for (Index i = finder.keys.size() - 1; i >= 0; --i) {
+    if (moved.size() <= node.operands.size()) return computed(flow, detail::move(node));
+    Node by_key{Kind::reference, Opcode::sort, {moved.back()}, {}, node.attributes};
+    by_key.comparison = finder.keys[i].comparison;
+    moved.pop_back();
+    by_key.operands.append(moved);
+    for (const Access& each : moved) by_key.results.push_back(dense(each.type, each.sizes));
+    if (!flow.choose(by_key)) return computed(flow, detail::move(node));
+    moved = computed(flow, detail::move(by_key));
+  }
+  return moved;
 }
 
 /// For an instruction that has no effect.
@@ -32603,6 +35379,17 @@ inline Node node_of(const Module& module, const Instruction& instruction, const 
   if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};
   if (opcode == Opcode::reduce && node.results.size() == 2)
     recognise_arg_reduce(flow, node, module.functions[node.callees[0]]);
+  if (opcode == Opcode::reduce && node.results.size() == 1) share_out_reduction(flow, node);
+  if (opcode == Opcode::sort) return sorted(flow, module, detail::move(node));
+  if (opcode == Opcode::select_and_scatter)
+    node.comparison = comparison_in(module.functions[node.callees[0]], operands[0].type);
+  if (opcode == Opcode::scatter) recognise_replacement(flow, node, module.functions[node.callees[0]]);
+  if (opcode == Opcode::scatter || opcode == Opcode::dynamic_update_slice) separate_updates(flow, node);
+  if (opcode == Opcode::dot) read_weights_as_stored(flow, node);
+  if (opcode == Opcode::convolution)
+    node.multiplies_less = flow.fast_convolution && flow.is_known(operands[1]) && !flow.is_known(operands[0]);
+  if (opcode == Opcode::concatenate && joins_coordinates(node)) return {joined_in_planes(flow, detail::move(node))};
+  if (opcode == Opcode::slice) return {released(flow, computed(flow, detail::move(node))[0])};
   if (opcode == Opcode::get_dimension_size)  // it reads no element, so it can be folded
     node.operands[0] = stretched(flow.zero(operands[0].type), operands[0].sizes);
   return computed(flow, detail::move(node));
@@ -32617,24 +35404,49 @@ inline Node node_of(const Module& module, const Instruction& instruction, const 
 
 namespace xshape::detail::plan {
 
+/// The data of the module's last constants, which stand for fixed parameters. It is null where the module has a copy.
+struct LentConstants {
+  Vector<const std::byte*> data;
+  bool outlive_the_plan = false;
+};
+
 /// Recurses only as deep as calls nest, which `check_runnable` bounds.
 class Translator {
  public:
-  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects)
-      : flow_(flow), module_(module), effects_(effects) {}
+  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects, const LentConstants& lent)
+      : flow_(flow), module_(module), effects_(effects), lent_(lent) {}
 
-  /// Returns how many arguments the function has: the arrays of its parameters, then those of its result.
-  Index translate(const Function& function) {
-    Index count = 0;
-    Vector<Leaves> arguments;
+  /// Returns how many arguments the function has: the arrays of its parameters, those of its result, and then the
+  /// slices that are read where they lie.
+  Index translate(const Function& function, Span<const StatePair> in_place) {
+    Leaves inputs;
     for (const Index parameter : function.parameters)
-      for (Access& leaf : arguments.push_back(dense_leaves(function.instructions[parameter].shape)))
-        leaf = flow_.declare(leaf, Home::argument, count++);
+      append_dense_leaves(function.instructions[parameter].shape, inputs);
+    Leaves outputs = dense_leaves(function.instructions[function.root].shape);
+    argument_count_ = inputs.size() + outputs.size();
+
+    // State is a variable that lives in its output.
+    for (const auto [input, output] : in_place) {
+      inputs[input] = outputs[output] = flow_.declare(outputs[output], Home::argument, inputs.size() + output);
+      if (inputs[input].array != none) flow_.arrays.back().is_state = true;
+    }
+    const kernels::Range state{0, flow_.arrays.size()};
+    Index count = 0;
+    for (Leaves* leaves : {&inputs, &outputs}) {
+      for (Access& leaf : *leaves) {
+        if (leaf.array == none) leaf = flow_.declare(leaf, Home::argument, count);
+        ++count;
+      }
+    }
+
+    Vector<Leaves> arguments;
+    const Access* next = inputs.data();
+    for (const Index parameter : function.parameters)
+      for (Access& leaf : arguments.push_back(dense_leaves(function.instructions[parameter].shape))) leaf = *next++;
     const Leaves results = inline_call(function, arguments);
     flow_.source = &function.instructions[function.root];
-    for (const Access& result : results)
-      flow_.assign(flow_.declare(dense(result.type, result.sizes), Home::argument, count++), result);
-    return count;
+    assign_all(outputs, results, state);
+    return argument_count_;
   }
 
  private:
@@ -32691,6 +35503,9 @@ class Translator {
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
     if (passes_through) return detail::move(operands);
     if (opcode == Opcode::constant) {
+      if (const Index i = instruction.number + lent_.data.size() - module_.constants.size();
+          i >= 0 && lent_.data[i] != nullptr)
+        return {flow_.literal(dense_leaves(instruction.shape)[0], lent_.data[i], lent_.outlive_the_plan)};
       Leaves leaves;
       for (const View& view : module_.constants[instruction.number].leaves())
         leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
@@ -32702,6 +35517,7 @@ class Translator {
       if (bytes.type != instruction.shape.element_type()) bytes.type = ElementType::u8;
       return {converted(flow_, bytes, instruction.shape.element_type())};
     }
+    if (opcode == Opcode::dynamic_slice && can_point(instruction, operands)) return pointer(instruction, operands);
     if (!has_effect(instruction, effects_)) return lowered(flow_, module_, instruction, operands);
 
     for (Access& operand : operands) operand = made_dense(flow_, operand);
@@ -32711,6 +35527,30 @@ class Translator {
     if (calls_the_user(instruction)) node.callees = {};
     flow_.append(detail::move(node));
     return flow_.nodes.back().results;
+  }
+
+  bool is_read_only(const Access& access) const {
+    const Array& array = flow_.arrays[access.array];
+    return array.known || (array.home == Home::argument && !array.is_state);
+  }
+
+  /// Whether a dynamic-slice is one run of an array that never changes, as a layer of stacked weights is.
+  bool can_point(const Instruction& slice, const Leaves& operands) const {
+    const Access& operand = operands[0];
+    const View window = part(operand, whole(slice.shape.sizes()));
+    if (window.size() == 0 || window.type != slice.shape.element_type() || !is_row_major(window)) return false;
+    bool moves = false;
+    for (Index i = 1; i < operands.size(); ++i) moves = moves || !flow_.is_known(operands[i]);
+    return moves && is_read_only(operand);
+  }
+
+  Leaves pointer(const Instruction& slice, const Leaves& operands) {
+    Node node = node_of(module_, slice, operands);
+    node.kind = Kind::pointer;
+    Leaves results = flow_.add(detail::move(node));
+    Array& array = flow_.arrays[results[0].array];
+    if (array.home != Home::argument) array = {array.type, array.count, Home::argument, argument_count_++};
+    return results;
   }
 
   const Function& callee(const Instruction& instruction, Index i) const {
@@ -32727,8 +35567,56 @@ class Translator {
     flow_.append({.kind = kind, .operands = detail::move(selector), .labels = detail::move(labels)});
   }
 
-  Leaves conditional(const Instruction& instruction, const Vector<Leaves>& arguments) {
+  /// Variables are the arrays in `range`. All change at once, so a view of one is copied before any is assigned.
+  void assign_all(const Leaves& variables, Leaves values, kernels::Range range) {
+    for (Index i = 0; i < values.size(); ++i)
+      if (values[i] != variables[i] && values[i].array >= range.begin && values[i].array < range.end)
+        values[i] = copied(flow_, values[i]);
+    for (Index i = 0; i < values.size(); ++i)
+      if (values[i] != variables[i]) flow_.assign(variables[i], values[i]);
+  }
+
+  /// For each leaf of its result, the leaf of its one parameter that a function plainly hands on, or `none`.
+  static Vector<Index> handed_on(const Function& function) {
+    const Instruction& root = function.instructions[function.root];
+    const DynShape& given = function.instructions[function.parameters[0]].shape;
+    const Vector<Index> starts = starts_of(given);
+    Vector<Index> origins;
+    for (const Index number : root.opcode == Opcode::tuple ? root.operands : Dims{function.root}) {
+      const Instruction& element = function.instructions[number];
+      const bool is_part = element.opcode == Opcode::get_tuple_element && element.operands[0] == function.parameters[0];
+      const Index first = is_part                            ? starts[element.attributes.get(Key::index)]
+                          : number == function.parameters[0] ? 0
+                                                             : none;
+      for (Index leaf = 0, count = array_count(element.shape); leaf < count; ++leaf)
+        origins.push_back(first == none ? none : first + leaf);
+    }
+    return origins;
+  }
+
+  /// What some branch hands on becomes the result before any runs. The others can then update it in place.
+  void hand_on_early(const Instruction& instruction, const Leaves& results, Vector<Leaves>& arguments) {
+    auto is_set = Vector<bool>::filled(results.size(), false);
+    for (Index i = 0; i < instruction.callees.size(); ++i) {
+      const Vector<Index> origins = handed_on(callee(instruction, i));
+      for (Index k = 0; k < results.size(); ++k) {
+        if (origins[k] == none || is_set[k] || results[k].bytes() < 1024) continue;
+        const Access state = arguments[i + 1][origins[k]];
+        if (!flow_.is_whole(state) || is_read_only(state)) continue;
+        flow_.assign(results[k], state);
+        is_set[k] = true;
+        for (Leaves& argument : arguments)
+          for (Access& leaf : argument)
+            if (leaf == state) leaf = results[k];
+      }
+    }
+  }
+
+  Leaves conditional(const Instruction& instruction, Vector<Leaves>& arguments) {
+    const Index first_variable = flow_.arrays.size();
     Leaves results = variables(instruction.shape);
+    const kernels::Range range{first_variable, flow_.arrays.size()};
+    hand_on_early(instruction, results, arguments);
     Vector<Index> cases;
     for (Index i = 0; i < instruction.callees.size(); ++i) cases.push_back(labels_++);
     const Index end = labels_++;
@@ -32739,7 +35627,7 @@ class Translator {
       const Index outer = flow_.open_scope();
       const Leaves values = inline_call(callee(instruction, i), {&arguments[i + 1], 1});
       flow_.source = &instruction;
-      for (Index k = 0; k < results.size(); ++k) flow_.assign(results[k], values[k]);
+      assign_all(results, values, range);
       flow_.close_scope(outer);
       if (i + 1 < cases.size()) control(Kind::branch, {end});
     }
@@ -32747,27 +35635,12 @@ class Translator {
     return results;
   }
 
-  /// For each leaf of the state, whether the body plainly hands it on: weights and the inputs of a scan.
-  static Vector<bool> invariant_leaves(const Function& body) {
-    const Instruction& root = body.instructions[body.root];
-    auto invariant = Vector<bool>::filled(array_count(root.shape), false);
-    if (root.opcode != Opcode::tuple) return invariant;
-    const Vector<Index> starts = starts_of(root.shape);
-    for (Index i = 0; i < root.operands.size(); ++i) {
-      const Instruction& element = body.instructions[root.operands[i]];
-      const bool is_handed_on = element.opcode == Opcode::get_tuple_element &&
-                                element.operands[0] == body.parameters[0] && element.attributes.get(Key::index) == i;
-      for (Index leaf = starts[i]; leaf < starts[i + 1]; ++leaf) invariant[leaf] = is_handed_on;
-    }
-    return invariant;
-  }
-
   Leaves loop(const Instruction& instruction, const Leaves& initial) {
-    const Vector<bool> invariant = invariant_leaves(callee(instruction, 1));
+    const Vector<Index> origins = handed_on(callee(instruction, 1));
     const Index first_variable = flow_.arrays.size();
     Leaves state = initial;
     for (Index i = 0; i < state.size(); ++i) {
-      if (invariant[i]) continue;
+      if (origins[i] == i) continue;  // weights, and the inputs of a scan
       state[i] = flow_.declare(dense(initial[i].type, initial[i].sizes));
       flow_.assign(state[i], initial[i]);
     }
@@ -32783,14 +35656,9 @@ class Translator {
     flow_.close_scope(outer);
 
     outer = flow_.open_scope();
-    Leaves next = inline_call(callee(instruction, 1), {&state, 1});
+    const Leaves next = inline_call(callee(instruction, 1), {&state, 1});
     flow_.source = &instruction;
-    // All variables change at once, so what is a view of one is copied before any is assigned.
-    for (Index i = 0; i < state.size(); ++i)
-      if (next[i] != state[i] && next[i].array >= first_variable && next[i].array < end_variable)
-        next[i] = copied(flow_, next[i]);
-    for (Index i = 0; i < state.size(); ++i)
-      if (next[i] != state[i]) flow_.assign(state[i], next[i]);
+    assign_all(state, next, {first_variable, end_variable});
     flow_.close_scope(outer);
     control(Kind::branch, {start});
     control(Kind::label, {end});
@@ -32800,7 +35668,293 @@ class Translator {
   Dataflow& flow_;
   const Module& module_;
   const Vector<bool>& effects_;
+  const LentConstants& lent_;
   Index labels_ = 0;
+  Index argument_count_ = 0;
+};
+
+}  // namespace xshape::detail::plan
+#endif
+
+// ============================================ xshape/plan/scalar_step.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A step that computes many ops on a few elements each, one element at a time. To set up a kernel takes as long as some
+// fifty of these, so a loop over a tiny state would spend its time on nothing else.
+
+namespace xshape::detail::plan {
+
+/// Works on slots of 8 bytes, whose first bytes hold an element. A pred takes four.
+struct ScalarOp {
+  using Function = void (*)(const ScalarOp&, std::byte* slots);
+
+  static constexpr bool supports(ElementType type) {
+    return type == ElementType::pred || (!is_complex(type) && byte_width(type) >= 4);
+  }
+
+  /// Null if there is none.
+  [[gnu::cold]] static Function find(const kernels::Signature& op) {
+    using namespace kernels;
+    const ElementType lanes = op.operand == ElementType::pred ? ElementType::u32 : op.operand;
+    return for_type<Function, Types::all(), f32, f64, s32, u32, s64>(lanes, [&]<class T>(T) -> Function {
+      if (op.opcode == Opcode::select) return select<simd::UnsignedOfSize<sizeof(T)>>;
+      if (op.opcode == Opcode::compare) return op.ordering == Ordering::total ? nullptr : compare<T>;
+      if (info(op.opcode).arity == 1)
+        return std::is_floating_point_v<T> && op.result == op.operand ? float_unary<T> : unary;
+      if (op.opcode == Opcode::add) return binary<Opcode::add, T>;
+      if (op.opcode == Opcode::subtract) return binary<Opcode::subtract, T>;
+      if (op.opcode == Opcode::multiply) return binary<Opcode::multiply, T>;
+      return op.opcode == Opcode::divide ? binary<Opcode::divide, T> : other_binary<T>;
+    });
+  }
+
+  Function run = nullptr;
+  std::int32_t result = 0;  // in bytes, as are the operands
+  std::int32_t operands[3] = {};
+  Opcode opcode = Opcode::copy;
+  Direction direction = Direction::eq;
+  ElementType from = ElementType::invalid;
+  ElementType to = ElementType::invalid;
+
+ private:
+  template <class T>
+  T get(const std::byte* slots, int i) const {
+    T value;
+    __builtin_memcpy(&value, slots + operands[i], sizeof value);
+    return value;
+  }
+
+  void set(std::byte* slots, auto value) const { __builtin_memcpy(slots + result, &value, sizeof value); }
+
+  template <Opcode known, class T>
+  static void binary(const ScalarOp& op, std::byte* slots) {
+    op.set(slots, reference::binary_of<known, T>(op.get<T>(slots, 0), op.get<T>(slots, 1)));
+  }
+
+  template <class T>
+  static void other_binary(const ScalarOp& op, std::byte* slots) {
+    if constexpr (std::is_floating_point_v<T>) {
+      op.set(slots, reference::float_binary(op.opcode, op.get<T>(slots, 0), op.get<T>(slots, 1)));
+    } else {
+      op.set(slots, reference::integer_binary(op.opcode, 8 * sizeof(T), op.get<T>(slots, 0), op.get<T>(slots, 1)));
+    }
+  }
+
+  template <class T>
+  static void compare(const ScalarOp& op, std::byte* slots) {
+    op.set(slots, u32{reference::holds(op.direction, op.get<T>(slots, 0), op.get<T>(slots, 1))});
+  }
+
+  template <class Word>
+  static void select(const ScalarOp& op, std::byte* slots) {
+    op.set(slots, op.get<Word>(slots, op.get<u32>(slots, 0) != 0 ? 1 : 2));
+  }
+
+  template <class T>
+  static void float_unary(const ScalarOp& op, std::byte* slots) {
+    op.set(slots, static_cast<T>(reference::float_unary(op.opcode, static_cast<double>(op.get<T>(slots, 0)))));
+  }
+
+  static void unary(const ScalarOp& op, std::byte* slots) {
+    const Number value = load(op.from, slots + op.operands[0]);
+    op.set(slots, u64{0});
+    store(op.to, slots + op.result, op.opcode == Opcode::convert ? value : reference::apply(op.opcode, op.from, value));
+  }
+};
+
+/// It reads all that it needs before it writes anything.
+struct ScalarStep final : Step {
+  struct Transfer {
+    Index port = 0;
+    Index offset = 0;  // in bytes, as is the slot
+    std::int32_t slot = 0;
+    int width = 0;
+  };
+
+  struct Constant {
+    std::int32_t slot = 0;
+    std::uint64_t bits = 0;
+  };
+
+  Vector<Constant> constants;
+  Vector<Transfer> loads;
+  Vector<ScalarOp> ops;
+  Vector<Transfer> stores;
+
+  Result<void> run(Frame& frame) const override {
+    std::byte* const slots = frame.scratch;
+    for (const auto& [slot, bits] : constants) __builtin_memcpy(slots + slot, &bits, sizeof bits);
+    for (const auto& [port, offset, slot, width] : loads) {
+      if (width == 1) __builtin_memset(slots + slot, 0, 4);
+      copy(static_cast<const std::byte*>(frame.reads[port]) + offset, slots + slot, width);
+    }
+    for (const ScalarOp& op : ops) op.run(op, slots);
+    for (const auto& [port, offset, slot, width] : stores)
+      copy(slots + slot, static_cast<std::byte*>(frame.writes[port]) + offset, width);
+    return {};
+  }
+
+ private:
+  static void copy(const std::byte* from, std::byte* to, int width) {
+    width == 4   ? __builtin_memcpy(to, from, 4)
+    : width == 8 ? __builtin_memcpy(to, from, 8)
+                 : __builtin_memcpy(to, from, 1);
+  }
+};
+
+}  // namespace xshape::detail::plan
+#endif
+
+// ============================================== xshape/plan/unroll.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Makes one ScalarStep of consecutive groups whose arrays are tiny. Copies then cost nothing: they only rename slots.
+
+namespace xshape::detail::plan {
+
+class Unroller {
+ public:
+  /// How many of the first groups it can take.
+  [[gnu::cold]] static Index tiny_groups(const Dataflow& flow, Span<const Group> groups) {
+    Index count = 0;
+    for (Index nodes = 0; count < groups.size() && nodes < most_nodes; nodes += 1 + groups[count++].members.size())
+      for (const Index node : groups[count].nodes())
+        if (!is_tiny(flow.nodes[node])) return count;
+    return count;
+  }
+
+  /// `last_readers` has a group for each array.
+  [[gnu::cold]] Unroller(const Dataflow& flow, Span<const Group> groups, const Vector<const Group*>& last_readers)
+      : flow_(flow) {
+    for (const Group& group : groups)
+      for (const Index node : group.nodes()) add(flow.nodes[node]);
+
+    const Index first_write = ports.size();
+    for (const Element& element : elements_) {
+      if (!element.is_assigned && (!element.is_computed || last_readers[element.array] <= &groups.back())) continue;
+      step->stores.push_back({port_to(element.array, true) - first_write, element.offset, element.slot,
+                              byte_width(flow.arrays[element.array].type)});
+    }
+    step->part_scratch = aligned(slot_bytes_);
+
+    // Any array that it writes may take the place of one that it only reads.
+    for (Index i = 0; i < ports.size(); ++i) {
+      ports[i].in_place = true;
+      for (Index j = first_write; j < ports.size() && i < first_write; ++j)
+        ports[i].in_place &= ports[i].array != ports[j].array;
+    }
+    for (const Group& group : groups)
+      if (named == nullptr || flow.nodes[group.leader].opcode != Opcode::copy) named = &flow.nodes[group.leader];
+    only_copies =
+        groups.size() == 1 && named->opcode == Opcode::copy && ports.size() == 2 && flow.is_whole(named->operands[0]);
+  }
+
+  Handle<ScalarStep> step{new ScalarStep};
+  Vector<Port> ports;
+  const Node* named = nullptr;  // in a profile
+  bool only_copies = false;
+
+ private:
+  static constexpr Index most_elements = 4;
+  static constexpr Index most_nodes = 256;  // which keeps planning linear
+
+  struct Element {
+    Index array = none;
+    Index offset = 0;
+    std::int32_t slot = 0;
+    bool is_computed = false;
+    bool is_assigned = false;  // to a variable or an output
+  };
+
+  static kernels::Signature scalar_signature(const Node& node) {
+    kernels::Signature op = kernels::signature_of(CallOf(node));
+    if (node.is(Role::fold)) op.opcode = node.reducer;
+    return op;
+  }
+
+  static bool is_tiny(const Node& node) {
+    for (const Leaves* leaves : {&node.operands, &node.results})
+      for (const Access& access : *leaves)
+        if (access.size() > most_elements || !ScalarOp::supports(access.type)) return false;
+    if (node.is(Role::copy)) return true;
+    if (!node.is(Role::map) && !node.is(Role::fold)) return false;
+    if (node.opcode == Opcode::iota || node.opcode == Opcode::bitcast_convert) return node.opcode != Opcode::iota;
+    return ScalarOp::find(scalar_signature(node)) != nullptr;
+  }
+
+  std::int32_t new_slot() { return (slot_bytes_ += 8) - 8; }
+
+  Index port_to(Index array, bool writes) {
+    for (Index i = 0; i < ports.size(); ++i)
+      if (ports[i].array == array && ports[i].writes == writes) return i;
+    ports.push_back({array, 0, writes});
+    return ports.size() - 1;
+  }
+
+  static Index offset_of(const View& view, const Dims& index) {
+    Index offset = address_of(view.data);
+    for (Index i = 0; i < view.rank(); ++i) offset += index[i] * reference::step_of(view, i);
+    return offset;
+  }
+
+  Element& find(Index array, Index offset) {
+    for (Index i = elements_.size() - 1; i >= 0; --i)
+      if (elements_[i].array == array && elements_[i].offset == offset) return elements_[i];
+    return elements_.push_back({array, offset, -1});
+  }
+
+  std::int32_t read(const Access& access, const Dims& index) {
+    Element& element = find(access.array, offset_of(access, index));
+    if (element.slot >= 0) return element.slot;
+    const int width = byte_width(access.type);
+    element.slot = new_slot();
+    if (const std::byte* data = flow_.data_of(access); data != nullptr) {
+      step->constants.push_back({element.slot, read_bits(data + (element.offset - access.offset()), width)});
+    } else {
+      step->loads.push_back({port_to(access.array, false), element.offset, element.slot, width});
+    }
+    return element.slot;
+  }
+
+  void write(const Node& node, const View& view, const Dims& index, std::int32_t slot) {
+    Element& element = find(node.results[0].array, offset_of(view, index));
+    element = {element.array, element.offset, slot, true, node.essential};
+  }
+
+  std::int32_t apply(const kernels::Signature& op, std::int32_t a, std::int32_t b, std::int32_t c = 0) {
+    if (op.opcode == Opcode::bitcast_convert) return a;
+    if (op.opcode == Opcode::clamp)
+      return apply({Opcode::minimum, op.operand, op.result}, apply({Opcode::maximum, op.operand, op.result}, b, a), c);
+    return step->ops
+        .push_back({ScalarOp::find(op), new_slot(), {a, b, c}, op.opcode, op.direction, op.operand, op.result})
+        .result;
+  }
+
+  void add(const Node& node) {
+    if (node.is(Role::copy)) {
+      return reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& to) {
+        for (const Dims& index : reference::Indices(to.sizes))
+          write(node, to, index, read(node.operands[i].as(from), index));
+      });
+    }
+    const kernels::Signature op = scalar_signature(node);
+    const Access& result = node.results[0];
+    for (const Dims& index : reference::Indices(result.sizes)) {
+      std::int32_t x[3] = {};
+      for (Index i = node.is(Role::fold) ? 1 : 0; i < node.operands.size(); ++i) x[i] = read(node.operands[i], index);
+      write(node, result, index, node.is(Role::fold) ? x[1] : apply(op, x[0], x[1], x[2]));
+    }
+    if (!node.is(Role::fold)) return;
+    const Access& operand = node.operands[0];
+    const Access totals =
+        result.as(spread(result, operand.sizes, complement(node.attributes.list(Key::dimensions), operand.rank())));
+    for (const Dims& index : reference::Indices(operand.sizes)) {
+      const std::int32_t next = read(operand, index);
+      write(node, totals, index, apply(op, read(totals, index), next));
+    }
+  }
+
+  const Dataflow& flow_;
+  Vector<Element> elements_;
+  std::int32_t slot_bytes_ = 0;
 };
 
 }  // namespace xshape::detail::plan
@@ -32844,16 +35998,22 @@ inline bool can_be_planned(const Module& module) {
 template <class Flags>
 class Planner {
  public:
-  Planner(const Module& module, MemoryBudget& budget)
-      : module_(module), effects_(functions_with_effects(module)), budget_(budget) {
+  Planner(const Module& module, const LentConstants& lent, bool fast_convolution, MemoryBudget& budget)
+      : module_(module),
+        lent_(lent),
+        fast_convolution_(fast_convolution),
+        effects_(functions_with_effects(module)),
+        budget_(budget) {
     callees_.resize(module.functions.size());
   }
 
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
-  Result<Shared<Plan>> plan(const Function& function, int threads) {
+  Result<Shared<Plan>> plan(const Function& function, int threads, Span<const StatePair> in_place = {}) {
     Dataflow flow;
     flow.table = &kernels::table<kernels::Scope<Flags>>;
-    const Index argument_count = Translator(flow, module_, effects_).translate(function);
+    flow.fast_convolution = fast_convolution_;
+    const Index argument_count = Translator(flow, module_, effects_, lent_).translate(function, in_place);
+    if (fast_convolution_) Absorber(flow).absorb_all();
     return plan(flow, argument_count, threads);
   }
 
@@ -32936,6 +36096,14 @@ class Planner {
 
     Emitter<Flags> emitter(flow, schedule, callees_, threads, draft);
     while (!groups.empty()) {
+      if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
+        const Unroller scalars(flow, groups.first(tiny), last_readers);
+        draft.add(Shared<Step>(&*scalars.step), scalars.ports,
+                  format("{} (scalar ops: {})", step_name(*scalars.named, 0), scalars.step->ops.size()),
+                  scalars.only_copies);
+        groups = groups.subspan(tiny);
+        continue;
+      }
       const Pipeline pipeline(flow, groups);
       const Index count = larger(1, pipeline.before.size() + pipeline.members.size());
       Result<void> done;
@@ -32982,6 +36150,8 @@ class Planner {
   }
 
   const Module& module_;
+  const LentConstants& lent_;
+  bool fast_convolution_;
   Vector<bool> effects_;
   MemoryBudget& budget_;
   Vector<Subroutine> callees_;  // by function
@@ -32996,9 +36166,13 @@ class Planner {
 
 namespace xshape::detail {
 
+inline bool is_lendable(const View& value) { return is_direct(value) && value.size() > 0; }
+
 /// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
-/// that a `?` or a bounded size is checked and worked out just as an argument's is.
-[[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
+/// that a `?` or a bounded size is checked and worked out just as an argument's is. If a plan `is_made_at_once`, it
+/// reads dense values itself, and their constants stay empty.
+[[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed,
+                                                               bool is_made_at_once) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
@@ -33010,6 +36184,10 @@ namespace xshape::detail {
                    plan::shape_text(value.type, value.sizes));
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
+    if (is_made_at_once && is_lendable(value)) {
+      module.constants.push_back({});
+      continue;
+    }
     Result<Literal> copy = Literal::zeros(value.shape());
     if (!copy) return error("compile: {}", copy.error());
     copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
@@ -33025,17 +36203,43 @@ namespace xshape::detail {
   return Computation(detail::move(module));
 }
 
-/// For a computation that has no `?`.
+inline Result<void> check_in_place(const ProgramShape& program, Span<const StatePair> pairs) {
+  Vector<DynShape> inputs;
+  Vector<DynShape> outputs;
+  for (const DynShape& parameter : program.parameters) append_arrays(parameter, inputs);
+  append_arrays(program.result, outputs);
+  for (std::int64_t i = 0; i < pairs.size(); ++i) {
+    const auto [input, output] = pairs[i];
+    if (input < 0 || input >= inputs.size() || output < 0 || output >= outputs.size())
+      return error("compile: in_place pairs input {} with output {}, but a run has {} inputs and {} outputs", input,
+                   output, inputs.size(), outputs.size());
+    if (inputs[input].element_type() != outputs[output].element_type() ||
+        inputs[input].sizes() != outputs[output].sizes())
+      return error("compile: input {} is {}, and cannot become output {}, which is {}, in place", input, inputs[input],
+                   output, outputs[output]);
+    for (const StatePair& earlier : pairs.first(i))
+      if (earlier.input == input || earlier.output == output)
+        return error("compile: in_place names input {} or output {} twice", input, output);
+  }
+  return {};
+}
+
+/// For a computation that has no `?`. Any fixed values are those of its last constants.
 template <class Flags>
 [[gnu::cold]] Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
   const Module& module = computation.module();
+  if (auto checked = check_in_place(computation.program_shape(), options.in_place); !checked) return checked.error();
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
 
   MemoryBudget budget(options.memory_budget);
   const int threads = options.threads == nullptr ? 1 : static_cast<int>(larger(1, options.threads->thread_count()));
-  const auto made = plan::Planner<Flags>(module, budget).plan(module.functions[module.entry], threads);
+  plan::LentConstants lent{{}, options.borrow_fixed};
+  for (const FixedParameter& fixed : options.fixed)
+    lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
+  const auto made = plan::Planner<Flags>(module, lent, options.fast_convolution, budget)
+                        .plan(module.functions[module.entry], threads, options.in_place);
   if (!made) return error("compile: {}", made.error());
-  Shared<Engine> engine(new PlannedEngine(module, *made, options.threads));
+  Shared<Engine> engine(new PlannedEngine(module, *made, options));
   if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", taken.error());
   return engine;
 }
@@ -33044,9 +36248,14 @@ template <class Flags>
 [[gnu::noinline]] Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
   if (!options.fixed.empty()) {
-    const auto bound = with_fixed_parameters(computation.module(), options.fixed);
+    const Module& module = computation.module();
+    const bool is_made_at_once = !has_unbounded_sizes(module) && plan::can_be_planned(module) && check_runnable(module);
+    const auto bound = with_fixed_parameters(module, options.fixed, is_made_at_once);
     if (!bound) return bound.error();
-    return make_engine<Flags>(*bound, {options.threads, {}, options.memory_budget});
+    if (is_made_at_once) return make_sized_engine<Flags>(*bound, options);
+    CompileOptions rest = options;
+    rest.fixed = {};
+    return make_engine<Flags>(*bound, rest);
   }
   if (auto runnable = check_runnable(computation.module()); !runnable) return runnable.error();
   if (!has_unbounded_sizes(computation.module())) return make_sized_engine<Flags>(computation, options);

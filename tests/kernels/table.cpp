@@ -48,9 +48,11 @@ void check(const Op& op, const Function&... function) {
     const Outline<C> outline;
     reference::Call call = outline.call();
     call.reducer = reducer;
+    constexpr auto comparison = comparator_of<Functions<Function...>>;
+    call.comparison = comparison;
     INFO(std::string(xs::name_of(call.opcode)), " of ", std::string(xs::name_of(call.operands.back().type)));
     const std::string eager =
-        name_of(kernels::table<kernels::Scope<simd::BuildFlags, reach_of<C>(reducer)>>.choose(call));
+        name_of(kernels::table<kernels::Scope<simd::BuildFlags, reach_of<C>(reducer, comparison)>>.choose(call));
     CHECK(eager == name_of(kernels::table<kernels::Scope<simd::BuildFlags>>.choose(call)));
 
     const auto apply = [&](const auto&... x) { return op(x..., function...); };
@@ -87,7 +89,26 @@ TEST_CASE_TEMPLATE("and for the other ops that have a kernel", T, u8, f16) {
   check<Shape<T, 2, 15, 15, 3>, Shape<T, 3, 3, 3, 4>>(xs::convolution<>);
 }
 
+TEST_CASE("and for ops that index, order and transform") {
+  constexpr xs::GatherDims rows{.offset_dims = {1},
+                                .collapsed_slice_dims = {0},
+                                .start_index_map = {0},
+                                .index_vector_dim = 1,
+                                .slice_sizes = {1, 40}};
+  constexpr xs::ScatterDims back{.update_window_dims = {1},
+                                 .inserted_window_dims = {0},
+                                 .scatter_dims_to_operand_dims = {0},
+                                 .index_vector_dim = 1};
+  check<Matrix<f16>, Shape<s32, 50>>(xs::gather<rows>);
+  check<Matrix<f32>, Shape<s32, 27>, Matrix<f32>>(xs::scatter<back>, xs::add);
+  check<Matrix<f32>, Shape<f32, 26, 38>, Shape<f32>>(xs::select_and_scatter<xs::Window{{2, 3}}>, xs::ge, xs::add);
+  check<Matrix<bf16>>(xs::sort<1>, xs::gt);
+  check<Matrix<f32>>(xs::fft<xs::FftType::rfft, 40>);
+  check<Shape<f32, 40, 40>, Shape<f32, 40, 3>>(xs::triangular_solve<xs::TriangularSolveOptions{.unit_diagonal = true}>);
+}
+
 TEST_CASE("and for operands of two types") {
+  check<Shape<f32, 27>, Matrix<bf16>>(xs::dot);
   check<Matrix<bf16>, Matrix<f32>>(xs::subtract);
   check<Matrix<f16>, Shape<f64, 40>>(xs::dot);
   check<Matrix<s8>, Shape<s8, 9, 40>>(xs::dot_general<xs::DotDims{{1}, {1}}, xs::ElementType::s32>);

@@ -1,1 +1,1 @@
-suites += {'plan': files('plan_test.cpp', 'random_test.cpp')}
+suites += {'plan': files('kernels_test.cpp', 'plan_test.cpp', 'random_test.cpp')}

@@ -149,7 +149,7 @@ TEST_CASE("a convolution that has no kernel runs on the reference evaluator") {
                                           dim_labels=b0f_0io->b0f
       ROOT y = f32[1,2,2] negate(far)
     })");
-  CHECK(steps == "far: convolution f32[1,2,2] (no kernel)\ny: negate f32[1,2,2]\n");
+  CHECK(steps == "far: convolution f32[1,2,2] (no kernel)\ny: negate f32[1,2,2] (scalar ops: 4)\n");
 }
 
 TEST_CASE("the total order tells zeros and NaNs apart in every float type") {

@@ -181,7 +181,8 @@ class Writer {
       if (kind == 19) conditional(a);
       if (a.rank() == 0) continue;
       if (kind == 13) grow(a);
-      if (kind == 14 || kind == 15) move_window(a);
+      if (kind == 14) move_window(a);
+      if (kind == 15) below(2) == 0 ? move_window(a) : move_rows(a);
       if (kind == 16) below(2) == 0 ? pool(a) : convolution(a);
     }
   }
@@ -332,6 +333,27 @@ class Writer {
       emit(a.type, a.sizes, small_bound,
            text("dynamic-update-slice({}, {}, {})", a.name, update.name, names_of(starts)));
     }
+  }
+
+  void move_rows(const Value& a) {
+    Dims sizes = a.sizes;
+    sizes[0] = 1 + below(4);
+    const string rows = shaped("s32", {sizes[0]}).name;
+    const Dims window = detail::range(1, a.rank());
+    if (below(2) == 0) {
+      const Value update = shaped(a.type, sizes);
+      emit(
+          a.type, a.sizes, 5 * small_bound,
+          text(
+              "scatter({}, {}, {}), update_window_dims={}, inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, "
+              "index_vector_dim=1, to_apply={}",
+              a.name, rows, update.name, window, reducer(a.type)));
+      return;
+    }
+    emit(a.type, sizes, a.bound,
+         text("gather({}, {}), offset_dims={}, collapsed_slice_dims={0}, start_index_map={0}, "
+              "index_vector_dim=1, slice_sizes={}",
+              a.name, rows, window, detail::joined({1}, detail::permute(sizes, window))));
   }
 
   /// A function from and to a tuple like `state`. With `counts`, it adds 1 to element 0.

@@ -66,10 +66,7 @@ class SizingEngine final : public Engine {
   using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
 
   [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, Make make)
-      : Engine(computation.program_shape()),
-        computation_(detail::move(computation)),
-        options_{options.threads, {}, options.memory_budget},
-        make_(make) {}
+      : Engine(computation.program_shape()), computation_(detail::move(computation)), options_(options), make_(make) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {

@@ -7,9 +7,13 @@
 
 namespace xshape::detail {
 
+inline bool is_lendable(const View& value) { return is_direct(value) && value.size() > 0; }
+
 /// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
-/// that a `?` or a bounded size is checked and worked out just as an argument's is.
-[[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed) {
+/// that a `?` or a bounded size is checked and worked out just as an argument's is. If a plan `is_made_at_once`, it
+/// reads dense values itself, and their constants stay empty.
+[[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed,
+                                                               bool is_made_at_once) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
@@ -21,6 +25,10 @@ namespace xshape::detail {
                    plan::shape_text(value.type, value.sizes));
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
+    if (is_made_at_once && is_lendable(value)) {
+      module.constants.push_back({});
+      continue;
+    }
     Result<Literal> copy = Literal::zeros(value.shape());
     if (!copy) return error("compile: {}", copy.error());
     copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
@@ -36,17 +44,43 @@ namespace xshape::detail {
   return Computation(detail::move(module));
 }
 
-/// For a computation that has no `?`.
+inline Result<void> check_in_place(const ProgramShape& program, Span<const StatePair> pairs) {
+  Vector<DynShape> inputs;
+  Vector<DynShape> outputs;
+  for (const DynShape& parameter : program.parameters) append_arrays(parameter, inputs);
+  append_arrays(program.result, outputs);
+  for (std::int64_t i = 0; i < pairs.size(); ++i) {
+    const auto [input, output] = pairs[i];
+    if (input < 0 || input >= inputs.size() || output < 0 || output >= outputs.size())
+      return error("compile: in_place pairs input {} with output {}, but a run has {} inputs and {} outputs", input,
+                   output, inputs.size(), outputs.size());
+    if (inputs[input].element_type() != outputs[output].element_type() ||
+        inputs[input].sizes() != outputs[output].sizes())
+      return error("compile: input {} is {}, and cannot become output {}, which is {}, in place", input, inputs[input],
+                   output, outputs[output]);
+    for (const StatePair& earlier : pairs.first(i))
+      if (earlier.input == input || earlier.output == output)
+        return error("compile: in_place names input {} or output {} twice", input, output);
+  }
+  return {};
+}
+
+/// For a computation that has no `?`. Any fixed values are those of its last constants.
 template <class Flags>
 [[gnu::cold]] Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
   const Module& module = computation.module();
+  if (auto checked = check_in_place(computation.program_shape(), options.in_place); !checked) return checked.error();
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
 
   MemoryBudget budget(options.memory_budget);
   const int threads = options.threads == nullptr ? 1 : static_cast<int>(larger(1, options.threads->thread_count()));
-  const auto made = plan::Planner<Flags>(module, budget).plan(module.functions[module.entry], threads);
+  plan::LentConstants lent{{}, options.borrow_fixed};
+  for (const FixedParameter& fixed : options.fixed)
+    lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
+  const auto made = plan::Planner<Flags>(module, lent, options.fast_convolution, budget)
+                        .plan(module.functions[module.entry], threads, options.in_place);
   if (!made) return error("compile: {}", made.error());
-  Shared<Engine> engine(new PlannedEngine(module, *made, options.threads));
+  Shared<Engine> engine(new PlannedEngine(module, *made, options));
   if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", taken.error());
   return engine;
 }
@@ -55,9 +89,14 @@ template <class Flags>
 [[gnu::noinline]] Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
   if (!options.fixed.empty()) {
-    const auto bound = with_fixed_parameters(computation.module(), options.fixed);
+    const Module& module = computation.module();
+    const bool is_made_at_once = !has_unbounded_sizes(module) && plan::can_be_planned(module) && check_runnable(module);
+    const auto bound = with_fixed_parameters(module, options.fixed, is_made_at_once);
     if (!bound) return bound.error();
-    return make_engine<Flags>(*bound, {options.threads, {}, options.memory_budget});
+    if (is_made_at_once) return make_sized_engine<Flags>(*bound, options);
+    CompileOptions rest = options;
+    rest.fixed = {};
+    return make_engine<Flags>(*bound, rest);
   }
   if (auto runnable = check_runnable(computation.module()); !runnable) return runnable.error();
   if (!has_unbounded_sizes(computation.module())) return make_sized_engine<Flags>(computation, options);

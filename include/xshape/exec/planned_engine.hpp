@@ -11,8 +11,12 @@ namespace xshape::detail {
 /// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
 class PlannedEngine final : public Engine {
  public:
-  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, ParallelFor* threads)
-      : Engine(module.functions[module.entry].program_shape()), plan_(detail::move(plan)), threads_(threads) {
+  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, const CompileOptions& options)
+      : Engine(module.functions[module.entry].program_shape()),
+        plan_(detail::move(plan)),
+        threads_(options.threads),
+        in_place_(options.in_place) {
+    if (options.borrow_fixed) borrowed_ = options.fixed;
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
 
@@ -37,6 +41,9 @@ class PlannedEngine final : public Engine {
 
     void** arguments = plan::Plan::arguments(*memory);
     if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    for (const auto [input, output] : in_place_)
+      if (void* result = arguments[inputs.size() + output]; result != arguments[input])
+        copy_elements(stand_in(inputs[input], arguments[input]), stand_in(inputs[input], result));
     plan::Run state{options, threads_};
     if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
 
@@ -74,6 +81,12 @@ class PlannedEngine final : public Engine {
 
   std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
 
+  bool is_own_output(std::int64_t number, const View& input, Span<const View> outputs) const {
+    for (const StatePair& pair : in_place_)
+      if (pair.input == number) return outputs[pair.output].data == input.data && is_direct(outputs[pair.output]);
+    return false;
+  }
+
   Result<void> bind(Span<const View> inputs, Span<const View> outputs, void** arguments, std::byte* spare) const {
     Overlaps overlaps(reinterpret_cast<Overlaps::Extent*>(spare));
     spare += extent_bytes();
@@ -85,7 +98,7 @@ class PlannedEngine final : public Engine {
     for (std::int64_t i = 0; i < inputs.size(); ++i) {
       arguments[i] = inputs[i].data;
       if (is_direct(inputs[i])) {
-        overlaps.add(inputs[i]);
+        if (!is_own_output(i, inputs[i], outputs)) overlaps.add(inputs[i]);
       } else {
         take_spare(i);
         copy_elements(inputs[i], stand_in(inputs[i], arguments[i]));
@@ -110,7 +123,9 @@ class PlannedEngine final : public Engine {
 
   Shared<plan::Plan> plan_;
   ParallelFor* threads_;
-  Vector<std::int64_t> bytes_;  // of each input, then each output
+  Vector<StatePair> in_place_;
+  Vector<FixedParameter> borrowed_;  // keeps alive the values that were handed over
+  Vector<std::int64_t> bytes_;       // of each input, then each output
   Vector<Instruction> calls_to_user_;
 };
 

@@ -33,7 +33,7 @@ inline bool adapt_and_run(const Choice& choice, Call call, const Table& converte
   Dims copied;
   Checked bytes;
   for (const Index i : joined(range(values.first, values.first + values.count), {result})) {
-    const ElementType type = i == result ? choice.working.result : choice.working.operand;
+    const ElementType type = i == result ? choice.working.result : choice.type_of(call, i);
     if (views[i].type == type && (i != 0 || !choice.needs_dense || is_row_major(views[i]))) continue;
     views[i] = View::row_major(type, address_at(bytes.value), views[i].sizes);
     bytes += aligned(saturated(Checked(views[i].size()) * byte_width(type)));
@@ -70,9 +70,9 @@ struct Outlook {
     for_each_kernel([&]<class K>() {
       reach.for_each_served<K>([&](const Signature& op, Working working) {
         reach.operands.for_each([&](ElementType type) {
-          const bool may_mix =
-              type == op.operand ||
-              (info(op.opcode).arity != 1 && (is_floating(type) ? is_floating(op.operand) : op.opcode == Opcode::dot));
+          const bool multiplies = op.opcode == Opcode::dot || op.opcode == Opcode::convolution;
+          const bool may_mix = type == op.operand || (info(op.opcode).arity != 1 &&
+                                                      (is_floating(type) ? is_floating(op.operand) : multiplies));
           if (may_mix && (type != working.operand || K::needs_dense)) add(type, working.operand);
         });
         if (op.result != working.result) add(working.result, op.result);

@@ -46,7 +46,8 @@ struct Needs {
   bool in_place = false;    // the result may be the memory of the first operand, if that is dense
   Index packed_bytes = 0;   // 0 if there is nothing to gain from packing an operand ahead of the runs
   int packed_operand = 1;
-  Index epilogue_run = 0;  // how many elements an epilogue can expect at a time
+  bool packed_is_enough = false;  // once packed, the operand itself is not read
+  Index epilogue_run = 0;         // how many elements an epilogue can expect at a time
 
   /// A task is a few microseconds of work, which is about what it costs to hand one to another thread.
   static constexpr Needs for_tasks(Index tasks, Index scratch_bytes = 0) {
@@ -85,7 +86,8 @@ enum class Role : std::uint8_t {
 class Kernel : public Counted {
  public:
   static constexpr Role role = Role::alone;
-  static constexpr bool needs_dense = false;  // of its first operand
+  static constexpr bool needs_dense = false;    // of its first operand
+  static constexpr bool widens_larger = false;  // it takes its larger operand as that is stored
 
   /// Allocates nothing, and changes nothing but the results and the scratch.
   virtual void run(const Work& work) const = 0;
@@ -102,11 +104,17 @@ struct Choice {
   Role role = Role::alone;
   Working working{};
   bool needs_dense = false;
+  bool widens_larger = false;
 
   /// For the call on the working types. The kernel is made in `room`, or on the heap if that is null.
   Kernel* (*prepare)(const Call& call, void* room) = nullptr;
 
   constexpr explicit operator bool() const { return name != nullptr; }
+
+  /// The type that the kernel reads a value operand in.
+  constexpr ElementType type_of(const Call& call, Index i) const {
+    return widens_larger && i == larger_operand(call) ? call.operands[i].type : working.operand;
+  }
 };
 
 /// The rows that a scope reaches, which are all that is compiled for it.
@@ -130,7 +138,7 @@ struct Table {
     return {};
   }
 
-  Row rows[24]{};  // an empty one ends them
+  Row rows[32]{};  // an empty one ends them
 };
 
 }  // namespace xshape::detail::kernels

@@ -10,6 +10,8 @@
 namespace xshape::detail::kernels {
 
 using reference::Call;
+using reference::Comparison;
+using reference::Order;
 
 template <Opcode... opcodes>
 struct Opcodes {
@@ -22,6 +24,10 @@ constexpr bool is_half(ElementType type) { return type == ElementType::f16 || ty
 /// f32 holds either half exactly.
 constexpr ElementType widened(ElementType type) { return is_half(type) ? ElementType::f32 : type; }
 
+constexpr bool fits_s16(ElementType type) {
+  return type == ElementType::s8 || type == ElementType::u8 || type == ElementType::s16;
+}
+
 /// An op, but for its sizes.
 struct Signature {
   Opcode opcode = Opcode::call;
@@ -31,21 +37,28 @@ struct Signature {
   Ordering ordering = Ordering::natural;
   Opcode reducer = Opcode::call;
   bool gives_tuple = false;
+  Order order = Order::unknown;               // of a comparator, whose direction is above
+  ElementType larger = ElementType::invalid;  // of a dot's larger operand
+  bool multiplies_less = false;
 
   friend constexpr bool operator==(const Signature&, const Signature&) = default;
 };
 
-/// The operands that hold values, rather than conditions, places or only sizes.
+/// The operands that hold values, rather than conditions, places or only sizes. Of a scatter or a sort, the first.
 constexpr Positions value_operands(const Call& call) {
   switch (call.opcode) {
     case Opcode::iota: return {0, 0};
     case Opcode::select: return {1, 2};
     case Opcode::dynamic_slice:
-    case Opcode::gather: return {0, 1};
+    case Opcode::gather:
+    case Opcode::scatter:
+    case Opcode::sort: return {0, 1};
     case Opcode::dynamic_update_slice: return {0, 2};
     default: return {0, call.operands.size()};
   }
 }
+
+constexpr Index larger_operand(const Call& call) { return call.operands[0].size() > call.operands[1].size() ? 0 : 1; }
 
 constexpr Signature signature_of(const Call& call) {
   const ElementType result = call.results[0].type;
@@ -53,7 +66,12 @@ constexpr Signature signature_of(const Call& call) {
   ElementType common = values.count == 0 ? result : call.operands[values.first].type;
   for (const View& operand : call.operands.subspan(values.first, values.count)) {
     if (operand.type == common) continue;
-    if (is_floating(common) && is_floating(operand.type)) {
+    const auto is_float_or_byte = [&](ElementType type) {
+      return is_floating(type) || (type == ElementType::s8 && call.opcode == Opcode::dot);
+    };
+    if (fits_s16(common) && fits_s16(operand.type)) {
+      common = ElementType::s16;
+    } else if (is_float_or_byte(common) && is_float_or_byte(operand.type)) {
       common = common == ElementType::f64 || operand.type == ElementType::f64 ? ElementType::f64 : ElementType::f32;
     } else {
       common = is_integer(common) && is_integer(operand.type) && is_integer(result) ? result : ElementType::invalid;
@@ -62,10 +80,13 @@ constexpr Signature signature_of(const Call& call) {
   return {call.opcode,
           common,
           result,
-          call.attributes.get<Direction>(Key::direction),
+          call.opcode == Opcode::compare ? call.attributes.get<Direction>(Key::direction) : call.comparison.direction,
           call.attributes.get<Ordering>(Key::type),
           call.reducer,
-          call.results.size() > 1};
+          call.results.size() > 1,
+          call.comparison.order,
+          call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
+          call.multiplies_less};
 }
 
 /// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
@@ -114,6 +135,7 @@ struct Reach {
       results.for_each([&](ElementType result) {
         each.operand = operand;
         each.result = result;
+        if (op.opcode == Opcode::dot) each.larger = operand;
         if (const Working working = K::working(each)) visit(each, working);
       });
     });

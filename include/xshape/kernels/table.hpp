@@ -4,14 +4,25 @@
 #include <new>
 
 #include "xshape/kernels/convolution/convolution.hpp"
+#include "xshape/kernels/convolution/winograd.hpp"
 #include "xshape/kernels/copy/copy.hpp"
 #include "xshape/kernels/copy/dynamic_slice.hpp"
+#include "xshape/kernels/fourier/fourier.hpp"
+#include "xshape/kernels/index/gather.hpp"
+#include "xshape/kernels/index/scatter.hpp"
+#include "xshape/kernels/index/select_and_scatter.hpp"
+#include "xshape/kernels/map/complex.hpp"
 #include "xshape/kernels/map/map.hpp"
 #include "xshape/kernels/matrix/dot.hpp"
 #include "xshape/kernels/matrix/integer_dot.hpp"
+#include "xshape/kernels/matrix/narrow_dot.hpp"
+#include "xshape/kernels/matrix/paired.hpp"
+#include "xshape/kernels/matrix/triangular.hpp"
 #include "xshape/kernels/reduce/arg_reduce.hpp"
 #include "xshape/kernels/reduce/pool.hpp"
 #include "xshape/kernels/reduce/reduce.hpp"
+#include "xshape/kernels/sort/sort.hpp"
+#include "xshape/kernels/sort/top_k.hpp"
 
 namespace xshape::detail::kernels {
 
@@ -21,12 +32,25 @@ constexpr void for_each_kernel(auto visit) {
   visit.template operator()<DynamicSliceKernel>();
   visit.template operator()<MapKernel>();
   visit.template operator()<IotaKernel>();
+  visit.template operator()<ComplexKernel>();
   visit.template operator()<ReduceKernel>();
   visit.template operator()<ArgReduceKernel>();
   visit.template operator()<PoolKernel>();
+  visit.template operator()<NarrowDotKernel>();
   visit.template operator()<DotKernel>();
+  visit.template operator()<PairedKernel<DotKernel, Opcode::dot>>();
   visit.template operator()<IntegerDotKernel>();
+  visit.template operator()<WinogradKernel>();
   visit.template operator()<ConvolutionKernel>();
+  visit.template operator()<PairedKernel<ConvolutionKernel, Opcode::convolution>>();
+  visit.template operator()<GatherKernel>();
+  visit.template operator()<ScatterKernel>();
+  visit.template operator()<SelectAndScatterKernel>();
+  visit.template operator()<SortKernel>();
+  visit.template operator()<TopKKernel>();
+  visit.template operator()<FourierKernel>();
+  visit.template operator()<CholeskyKernel>();
+  visit.template operator()<TriangularSolveKernel>();
 }
 
 inline constexpr std::size_t largest_kernel = [] {
@@ -50,7 +74,7 @@ constexpr Table rows_within() {
   for_each_kernel([&]<class K>() {
     if constexpr (Scope::template types<K>.bits != 0) {
       // Not `{}` for the working types, which clang 14 cannot evaluate here.
-      *row = {{K::name, K::role, row->choice.working, K::needs_dense, prepare<K, Scope>}, K::working};
+      *row = {{K::name, K::role, row->choice.working, K::needs_dense, K::widens_larger, prepare<K, Scope>}, K::working};
       if constexpr (may_decline<K>) row->accepts = K::accepts;
       ++row;
     }

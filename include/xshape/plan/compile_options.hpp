@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cfenv>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
 #include "xshape/core/vector.hpp"
 #include "xshape/literal/handle.hpp"
+#include "xshape/literal/literal.hpp"
 #include "xshape/tensor/tensor.hpp"
 
 namespace xshape {
@@ -74,6 +76,13 @@ class HeldView : public LiteralView {
     }
   }
 
+  template <std::same_as<Literal> Array>
+  HeldView(Array&& array) {
+    const auto* held = new Held<Array>(static_cast<Array&&>(array));
+    owner_ = Shared<Counted>(held);
+    LiteralView::operator=(held->array.view());
+  }
+
  private:
   template <class Array>
   struct Held final : Counted {
@@ -89,18 +98,34 @@ class HeldView : public LiteralView {
 /// An array parameter that has the same value in every run.
 struct FixedParameter {
   std::int64_t number = 0;
-  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor
+  detail::HeldView value{};  // a LiteralView, which may be made from a temporary tensor or Literal
+};
+
+/// State that a run takes and gives back changed. Both numbers count the arrays that `run` is given.
+struct StatePair {
+  std::int64_t input = 0;
+  std::int64_t output = 0;
 };
 
 struct CompileOptions {
   /// Must outlive the Executable. With none, a run stays on the calling thread.
   ParallelFor* threads = nullptr;
 
-  /// `compile` copies these values and treats them as constants. `run` takes only the other parameters.
+  /// `compile` treats these values as constants, and keeps a copy. `run` takes only the other parameters.
   Vector<FixedParameter> fixed{};
 
   /// The most bytes that the workspace and the computed constants may take; 0 for what the machine can give.
   std::int64_t memory_budget = 0;
+
+  /// Runs read the `fixed` values where they lie, with no copy and no packing. Each must then outlive the Executable
+  /// and stay as it is, unless it was given as a temporary or moved tensor or Literal, which the Executable keeps.
+  bool borrow_fixed = false;
+
+  /// Lets convolutions with fixed or constant weights multiply less, and round worse: see docs/accuracy.md.
+  bool fast_convolution = false;
+
+  /// Given the same memory for both of a pair, a run updates it with no copy. If the run fails, it may be half updated.
+  Vector<StatePair> in_place{};
 };
 
 }  // namespace xshape

@@ -24,6 +24,9 @@ struct Array {
   std::byte* data = nullptr;
   bool known = false;  // the same in every run
   bool is_iota = false;
+  bool is_state = false;     // an argument that is both read and assigned
+  bool is_borrowed = false;  // a literal that outlives the plan, and so is neither copied nor packed
+  Index widens = none;       // the array of which it is a conversion to f32
 
   Index bytes() const { return count * byte_width(type); }
 };
@@ -33,6 +36,7 @@ enum class Kind : std::uint8_t {
   literal,
   kernel,
   reference,
+  pointer,    // a dynamic-slice that is read where it lies: its result is an argument, whose address the step sets
   host,       // calls the user: custom-call, infeed and outfeed
   label,      // is labels[0]
   branch,     // goes to the label that the operand selects; with no operand, to the only one
@@ -49,6 +53,8 @@ struct Node {
   Vector<Index> callees{};
   Vector<Index> labels{};
   kernels::Choice choice{};
+  reference::Comparison comparison{};
+  bool multiplies_less = false;
 
   const Instruction* source = nullptr;
   Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
@@ -63,6 +69,8 @@ struct Node {
 class CallOf {
  public:
   [[gnu::cold]] explicit CallOf(const Node& node) : call_{node.opcode, node.attributes, {}, {}, node.reducer} {
+    call_.comparison = node.comparison;
+    call_.multiplies_less = node.multiplies_less;
     views_.append(node.operands);
     views_.append(node.results);
     call_.operands = {views_.data(), node.operands.size()};
@@ -85,7 +93,8 @@ class Dataflow {
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it
-  bool is_folded = false;               // the known arrays hold their values
+  bool fast_convolution = false;
+  bool is_folded = false;  // the known arrays hold their values
 
   /// A new array of the sizes of `shape`.
   [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
@@ -101,6 +110,8 @@ class Dataflow {
     return access.type == arrays[access.array].type && access.size() == arrays[access.array].count &&
            is_row_major(access);
   }
+
+  bool is_known(const Access& access) const { return access.array == none || arrays[access.array].known; }
 
   /// The first element, if it can be read now.
   const std::byte* data_of(const Access& access) const {
@@ -130,7 +141,7 @@ class Dataflow {
   }
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
-  Access literal(const Access& shape, const std::byte* data) {
+  Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
@@ -138,6 +149,7 @@ class Dataflow {
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
     Access result = add(detail::move(node))[0];
     arrays[result.array].home = Home::literal;
+    arrays[result.array].is_borrowed = is_borrowed;
     arrays[result.array].data = const_cast<std::byte*>(data);
     return result;
   }
@@ -220,7 +232,8 @@ class Dataflow {
       return false;
     for (Index i = 0; i < a.results.size(); ++i)
       if (a.results[i].type != b.results[i].type || a.results[i].sizes != b.results[i].sizes) return false;
-    return a.operands == b.operands && a.reducer == b.reducer && a.attributes == b.attributes && a.callees == b.callees;
+    return a.operands == b.operands && a.reducer == b.reducer && a.comparison == b.comparison &&
+           a.attributes == b.attributes && a.callees == b.callees;
   }
 
   /// Holds the last node that does the same, or `none`.

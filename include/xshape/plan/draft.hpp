@@ -42,12 +42,19 @@ class Draft {
     return constants_.push_back(detail::move(*block)).data();
   }
 
+  /// A port to memory that `keep` gave.
+  Port port_to(const void* kept) {
+    arrays_.push_back({.home = Home::constant, .data = static_cast<std::byte*>(const_cast<void*>(kept))});
+    return {arrays_.size() - 1};
+  }
+
   /// Copies each literal that a step reads, so that the plan can outlive the module.
   Result<void> keep_literals() {
     for (const Footprint& footprint : footprints_) {
       for (const Port& port : footprint.ports) {
         if (port.array == none || arrays_[port.array].home != Home::literal) continue;
         Array& array = arrays_[port.array];
+        if (array.is_borrowed) continue;
         const auto copy = keep(array.bytes());
         if (!copy) return copy.error();
         copy_bytes(array.data, *copy, array.bytes());

@@ -42,6 +42,7 @@ class Emitter {
         fused(group);
         break;
       case Kind::reference: reference(node); break;
+      case Kind::pointer: add(new PointerStep(node, flow_.arrays[node.results[0].array].argument), node); break;
       case Kind::host: add(new HostStep(node), node); break;
       case Kind::loop_test: add(new LoopTestStep(node.labels[0]), node); break;
       case Kind::branch:
@@ -72,9 +73,15 @@ class Emitter {
     return new kernels::MapKernel(kernels::toolbox<kernels::MapKernel, Scope>(), fused.program, fused.sizes);
   }
 
-  /// Lets the node's first operand turn into its one result, if it is a whole array.
+  /// Lets each of the node's first operands turn into its result, if it is a whole array.
   bool allow_in_place(const Node& node, Vector<Port>& ports) const {
-    return ports[0].in_place = ports.back().in_place = flow_.is_whole(node.operands[0]);
+    for (Index i = 0; i < node.results.size(); ++i) {
+      for (Port* port : {&ports[i], &ports[node.operands.size() + i]}) {
+        port->in_place = flow_.is_whole(node.operands[i]);
+        port->pair = i;
+      }
+    }
+    return ports[0].in_place;
   }
 
   /// A map or a fold, with the maps that feed it.
@@ -94,7 +101,7 @@ class Emitter {
 
   void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
-    if (node.opcode == Opcode::scatter && node.results.size() == 1) allow_in_place(node, ports);
+    if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
     draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
                step_name(node, 0) + " (no kernel)");
   }
@@ -107,16 +114,18 @@ class Emitter {
     if (needs.supported && needs.packed_bytes > 0)
       if (auto packed = pack(node, *step); !packed) return packed;
 
+    Vector<Port> ports = ports_of(node);
+    if (step->packed != nullptr && needs.packed_is_enough) ports[needs.packed_operand] = draft_.port_to(step->packed);
     if (!needs.supported) {
       reference(node);
     } else if (readers != nullptr && needs.epilogue_run >= shortest_useful_run) {
       const GroupProgram fused(flow_, schedule_, *readers);
       step->epilogue = Shared<kernels::MapKernel>(map_of(fused));
       step->part_scratch += aligned(step->epilogue->needs.scratch_bytes);
-      draft_.add(Shared<Step>(&*step), epilogue_ports(node, fused), step_name(node, readers->members.size() + 1));
+      draft_.add(Shared<Step>(&*step), epilogue_ports(node, detail::move(ports), fused),
+                 step_name(node, readers->members.size() + 1));
       return {};
     } else {
-      Vector<Port> ports = ports_of(node);
       const bool only_copies = needs.in_place && allow_in_place(node, ports) && node.opcode == Opcode::copy;
       draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, 0), only_copies);
     }
@@ -128,24 +137,26 @@ class Emitter {
   Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
     const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
-    if (weights == nullptr) return {};
+    if (weights == nullptr ||
+        (flow_.arrays[node.operands[needs.packed_operand].array].is_borrowed && !node.multiplies_less))
+      return {};
+    packings_.resize(flow_.arrays.size());
     step.packed = packed_before(node, needs.packed_operand);
     if (step.packed != nullptr) return {};
     const auto packed = draft_.keep(needs.packed_bytes);
     if (!packed) return packed.error();
     step.kernel->pack(weights, *packed);
-    step.packed = packings_.push_back({&node, *packed}).data;
+    step.packed = packings_[node.operands[needs.packed_operand].array].push_back({&node, *packed}).data;
     return {};
   }
 
   /// The product is formed in an output of the epilogue, if one has its width.
-  Vector<Port> epilogue_ports(const Node& node, const GroupProgram& fused) const {
+  Vector<Port> epilogue_ports(const Node& node, Vector<Port> ports, const GroupProgram& fused) const {
     const Index product = node.results[0].array;
     Index home = product;
     for (const Port& output : fused.outputs)
       if (flow_.arrays[output.array].bytes() == flow_.arrays[product].bytes()) home = output.array;
 
-    Vector<Port> ports = ports_of(node);
     ports.pop_back();
     for (const Port& input : fused.inputs) ports.push_back({input.array == product ? home : input.array, input.offset});
     ports.push_back({home, 0, true});
@@ -155,14 +166,13 @@ class Emitter {
 
   /// An unrolled recurrence multiplies by the same few weights again and again, in the same way.
   const std::byte* packed_before(const Node& node, Index weights) const {
-    constexpr Index remembered = 64;
-    for (Index i = larger(0, packings_.size() - remembered); i < packings_.size(); ++i) {
-      const Node& earlier = *packings_[i].node;
+    for (const Packing& packing : packings_[node.operands[weights].array]) {
+      const Node& earlier = *packing.node;
       const Access& before = earlier.operands[1 - weights];
       const Access& now = node.operands[1 - weights];
       if (earlier.operands[weights] == node.operands[weights] && before.sizes == now.sizes &&
           before.strides == now.strides && earlier.attributes == node.attributes)
-        return packings_[i].data;
+        return packing.data;
     }
     return nullptr;
   }
@@ -177,7 +187,7 @@ class Emitter {
   const Vector<Subroutine>& callees_;
   int threads_;
   Draft& draft_;
-  Vector<Packing> packings_;
+  Vector<Vector<Packing>> packings_;  // by array
 };
 
 }  // namespace xshape::detail::plan

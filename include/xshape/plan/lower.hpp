@@ -1,103 +1,12 @@
-// Makes the nodes of one instruction: none for a view, a kernel's if the table has one, and else the evaluator's.
+// Makes the nodes of one instruction, after giving it the form that a kernel knows.
 #pragma once
 
-#include "xshape/plan/arg_reducer.hpp"
-#include "xshape/plan/dataflow.hpp"
-#include "xshape/plan/runnable.hpp"
-#include "xshape/reference/evaluate.hpp"
-#include "xshape/reference/pieces.hpp"
+#include "xshape/kernels/index/scatter.hpp"
+#include "xshape/plan/nodes.hpp"
+#include "xshape/plan/sort_keys.hpp"
+#include "xshape/plan/trials.hpp"
 
 namespace xshape::detail::plan {
-
-/// A dense copy, in an array of its own.
-inline Access copied(Dataflow& flow, const Access& access) {
-  return flow.add(flow.copy(access, dense(access.type, access.sizes)))[0];
-}
-
-inline Access made_dense(Dataflow& flow, const Access& access) {
-  return is_row_major(access) ? access : copied(flow, access);
-}
-
-inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
-  if (!restride(access, sizes)) restride(access = copied(flow, access), sizes);
-  return access;
-}
-
-/// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
-inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
-  const auto major_to_minor = [](const DynShape& shape) {
-    Dims order;
-    const DynLayout layout = shape.layout();
-    for (const Index dimension : layout.minor_to_major) order.insert(0, dimension);
-    return order;
-  };
-  const Dims order = major_to_minor(to);
-  Access memory = reshaped(flow, operand.as(picked(operand, major_to_minor(from))), permute(to.sizes(), order));
-  if (to.element_type() != ElementType::pred) memory.type = to.element_type();
-  return memory.as(picked(memory, inverse_permutation(order)));
-}
-
-/// The results of a node that moves elements, if they are a view of one operand. Otherwise no leaves.
-inline Leaves as_view(Dataflow& flow, const Node& node) {
-  if (node.opcode == Opcode::reshape) return {reshaped(flow, node.operands[0], node.results[0].sizes)};
-  Leaves pieces;
-  reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& /*to*/) {
-    pieces.push_back(node.operands[i].as(from));
-  });
-  return pieces.size() == 1 ? pieces : Leaves{};
-}
-
-inline Access converted(Dataflow& flow, const Access& operand, ElementType type);
-
-/// The results of a node that has no kind yet. Its operands are made what its kernel needs.
-[[gnu::cold]] inline Leaves computed(Dataflow& flow, Node node) {
-  node.choice = flow.choose(node);
-  for (const Access& operand : node.operands)
-    if (operand.array == none && node.choice.role != Role::copy) node.choice = {};  // there is nothing to be fast on
-  if (!node.choice) return flow.add(detail::move(node));
-
-  node.kind = Kind::kernel;
-  node.callees = {};
-  const Positions values = kernels::value_operands(CallOf(node));
-  for (Index i = 0; i < values.count; ++i) {
-    Access& operand = node.operands[values.first + i];
-    operand = converted(flow, operand, node.choice.working.operand);
-  }
-  if (node.choice.needs_dense) node.operands[0] = made_dense(flow, node.operands[0]);
-
-  const ElementType type = node.results[0].type;
-  node.results[0].type = node.choice.working.result;
-  Leaves results = node.is(Role::copy) ? as_view(flow, node) : Leaves{};
-  if (results.empty()) results = flow.add(detail::move(node));
-  results[0] = converted(flow, results[0], type);
-  return results;
-}
-
-/// Along a dimension where no operand varies, the op is computed once and the result is broadcast.
-[[gnu::cold]] inline Access elementwise(Dataflow& flow, Node node) {
-  const Access result = node.results[0];
-  Dims varying = Dims::filled(result.rank(), 1);
-  for (const Access& operand : node.operands)
-    for (Index i = 0; i < operand.rank(); ++i)
-      if (operand.strides[i] != 0) varying[i] = result.sizes[i];
-  for (Access& operand : node.operands) operand = stretched(operand, varying);
-  node.results[0] = dense(result.type, varying);
-  return stretched(computed(flow, detail::move(node))[0], result.sizes);
-}
-
-inline Access converted(Dataflow& flow, const Access& operand, ElementType type) {
-  if (operand.type == type) return operand;
-  if (operand.array == none) return dense(type, operand.sizes);
-  return elementwise(flow, {Kind::reference, Opcode::convert, {operand}, {dense(type, operand.sizes)}});
-}
-
-/// One line, which is broadcast.
-inline Access iota(Dataflow& flow, const Access& result, Index dimension) {
-  const Access line =
-      computed(flow, {Kind::reference, Opcode::iota, {}, {dense(result.type, {result.sizes[dimension]})}})[0];
-  flow.arrays[line.array].is_iota = true;
-  return line.as(spread(line, result.sizes, {dimension}));
-}
 
 /// Gives a reduce of values and their positions the form that the table knows, if it is an argmax or an argmin.
 inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
@@ -123,12 +32,133 @@ inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Functio
   }
 }
 
-/// As the reference evaluator takes it.
-inline Node node_of(const Module& module, const Instruction& instruction, const Leaves& operands) {
-  Node node{Kind::reference, instruction.opcode, operands, dense_leaves(instruction.shape), instruction.attributes};
-  node.callees.append(instruction.callees);
-  if (!node.callees.empty()) node.reducer = sole_opcode(module.functions[node.callees.back()]);
-  return node;
+/// Makes two steps of a long reduction to one value, so that threads can share the first. It is cut in the same way
+/// for any number of them.
+inline void share_out_reduction(Dataflow& flow, Node& node) {
+  const Access operand = node.operands[0];
+  if (node.results[0].size() != 1 || operand.size() < 1 << 18 || byte_width(operand.type) < 4 ||
+      node.reducer == Opcode::multiply || flow.choose(node).role != Role::fold)
+    return;
+  Dims sizes;
+  for (const Index size : operand.sizes)
+    if (size > 1) sizes.push_back(size);
+  Index parts = 16;
+  while (sizes[0] % parts != 0) --parts;
+  if (parts == 1) return;
+  sizes[0] /= parts;
+  sizes.insert(0, parts);
+
+  Node first = node;
+  first.operands[0] = reshaped(flow, operand, sizes);
+  if (node.reducer == Opcode::add)  // The other folds can take the initial value again and again.
+    first.operands[1] =
+        elementwise(flow, {Kind::reference, Opcode::negate, {flow.zero(operand.type)}, {dense(operand.type, {})}});
+  first.results[0] = dense(operand.type, {parts});
+  first.attributes.set(Key::dimensions, range(1, sizes.size()));
+  node.operands[0] = stretched(computed(flow, detail::move(first))[0], joined({parts}, node.results[0].sizes));
+  node.attributes.set(Key::dimensions, Dims{0});
+}
+
+inline void recognise_replacement(const Dataflow& flow, Node& node, const Function& combiner) {
+  if (combiner.root != combiner.parameters[1] ||
+      combiner.instructions[combiner.root].shape.element_type() != node.results[0].type)
+    return;
+  const Opcode before = node.reducer;
+  node.reducer = kernels::ScatterKernel::replace;
+  if (!flow.choose(node)) node.reducer = before;
+}
+
+/// An array can be updated in place only if the update is not read from it.
+inline void separate_updates(Dataflow& flow, Node& node) {
+  for (Index i = 0; i < node.results.size(); ++i)
+    for (Index j = node.results.size(); j < node.operands.size(); ++j)
+      if (Access& other = node.operands[j];
+          other.array == node.operands[i].array && other.size() < node.operands[i].size() && other.array != none)
+        other = copied(flow, other);
+}
+
+/// A small part of a large array is copied, so that it does not keep the rest alive.
+inline Access released(Dataflow& flow, const Access& part) {
+  const Array& array = flow.arrays[part.array];
+  const bool is_wasteful =
+      array.home == Home::workspace && !array.known && array.bytes() >= 256 << 10 && part.size() <= array.count / 16;
+  return is_wasteful ? copied(flow, part) : part;
+}
+
+/// Whether a concatenate makes short vectors of coordinates, as for a gather or a scatter.
+inline bool joins_coordinates(const Node& node) {
+  const Access& result = node.results[0];
+  return result.type == ElementType::s32 && node.attributes.get(Key::dimensions) == result.rank() - 1 &&
+         result.sizes.back() == node.operands.size() && result.sizes.back() <= 4 && result.size() >= 1024;
+}
+
+/// Each coordinate stays contiguous, which is quicker both to write and to read.
+inline Access joined_in_planes(Dataflow& flow, Node node) {
+  const Dims order = joined({node.results[0].rank() - 1}, range(0, node.results[0].rank() - 1));
+  for (Access& operand : node.operands) operand = operand.as(picked(operand, order));
+  node.results[0] = dense(ElementType::s32, permute(node.results[0].sizes, order));
+  node.attributes.set(Key::dimensions, Dims{0});
+  const Access planes = computed(flow, detail::move(node))[0];
+  return planes.as(picked(planes, inverse_permutation(order)));
+}
+
+/// Passes over the conversion of a dot's weights, if its kernel can widen them itself.
+inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
+  Node narrow = node;
+  Access& weights = narrow.operands[kernels::larger_operand(CallOf(node))];
+  if (weights.array == none || weights.type != ElementType::f32 || flow.arrays[weights.array].widens == none) return;
+  weights.array = flow.arrays[weights.array].widens;
+  weights.type = flow.arrays[weights.array].type;
+  weights.data = address_at(weights.offset() / Index{sizeof(f32)} * byte_width(weights.type));
+  if (flow.choose(narrow).widens_larger) node = narrow;
+}
+
+/// What the comparator computes of its first element, for all elements at once. Empty if it takes other types.
+inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort, const KeyFinder& finder) {
+  const Dims& sizes = sort.results[0].sizes;
+  Leaves values;
+  for (const Instruction& instruction : module.functions[sort.callees[0]].instructions) {
+    const ElementType type = instruction.shape.element_type();
+    if (instruction.opcode == Opcode::parameter) {
+      if (values.push_back(sort.operands[instruction.number / 2]).type != type) return {};
+    } else if (instruction.opcode == Opcode::constant) {
+      values.push_back(
+          stretched(flow.literal(dense(type, {}), module.constants[instruction.number].view().data), sizes));
+    } else if (finder.reads_second(values.size())) {
+      values.push_back({});
+    } else {
+      Node node{Kind::reference, instruction.opcode, {}, {dense(type, sizes)}, instruction.attributes};
+      for (const Index operand : instruction.operands) node.operands.push_back(values[operand]);
+      values.push_back(elementwise(flow, detail::move(node)));
+    }
+  }
+  Leaves keys;
+  for (const SortKey& key : finder.keys) keys.push_back(values[key.instruction]);
+  return keys;
+}
+
+/// By each key in turn, the least significant first. The keys that are still to come are moved with the operands.
+[[gnu::cold]] inline Leaves sorted(Dataflow& flow, const Module& module, Node node) {
+  const Function& comparator = module.functions[node.callees[0]];
+  node.comparison = comparison_in(comparator, node.operands[0].type);
+  const KeyFinder finder(module, comparator);
+  if (flow.choose(node) || finder.keys.empty()) return computed(flow, detail::move(node));
+
+  Leaves moved = node.operands;
+  moved.append(key_arrays(flow, module, node, finder));
+  for (Index i = 0; i < node.operands.size(); ++i)
+    if (node.operands[i].type != node.results[i].type) moved.clear();
+  for (Index i = finder.keys.size() - 1; i >= 0; --i) {
+    if (moved.size() <= node.operands.size()) return computed(flow, detail::move(node));
+    Node by_key{Kind::reference, Opcode::sort, {moved.back()}, {}, node.attributes};
+    by_key.comparison = finder.keys[i].comparison;
+    moved.pop_back();
+    by_key.operands.append(moved);
+    for (const Access& each : moved) by_key.results.push_back(dense(each.type, each.sizes));
+    if (!flow.choose(by_key)) return computed(flow, detail::move(node));
+    moved = computed(flow, detail::move(by_key));
+  }
+  return moved;
 }
 
 /// For an instruction that has no effect.
@@ -142,6 +172,17 @@ inline Node node_of(const Module& module, const Instruction& instruction, const 
   if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};
   if (opcode == Opcode::reduce && node.results.size() == 2)
     recognise_arg_reduce(flow, node, module.functions[node.callees[0]]);
+  if (opcode == Opcode::reduce && node.results.size() == 1) share_out_reduction(flow, node);
+  if (opcode == Opcode::sort) return sorted(flow, module, detail::move(node));
+  if (opcode == Opcode::select_and_scatter)
+    node.comparison = comparison_in(module.functions[node.callees[0]], operands[0].type);
+  if (opcode == Opcode::scatter) recognise_replacement(flow, node, module.functions[node.callees[0]]);
+  if (opcode == Opcode::scatter || opcode == Opcode::dynamic_update_slice) separate_updates(flow, node);
+  if (opcode == Opcode::dot) read_weights_as_stored(flow, node);
+  if (opcode == Opcode::convolution)
+    node.multiplies_less = flow.fast_convolution && flow.is_known(operands[1]) && !flow.is_known(operands[0]);
+  if (opcode == Opcode::concatenate && joins_coordinates(node)) return {joined_in_planes(flow, detail::move(node))};
+  if (opcode == Opcode::slice) return {released(flow, computed(flow, detail::move(node))[0])};
   if (opcode == Opcode::get_dimension_size)  // it reads no element, so it can be folded
     node.operands[0] = stretched(flow.zero(operands[0].type), operands[0].sizes);
   return computed(flow, detail::move(node));

@@ -14,6 +14,7 @@ struct Port {
   Index offset = 0;
   bool writes = false;
   bool in_place = false;  // a whole array, which may be the same memory as any other such port of the opposite sense
+  Index pair = 0;         // and of the same pair
 };
 
 /// What placement needs to know of a step.
@@ -119,7 +120,8 @@ class Placement {
         if (port.array == none) continue;
         Life& life = lives_[port.array];
         if (life.first == none) life.first = step;
-        if (port.writes && life.first < step) overwritten_after_[step] = last_use[port.array];
+        if (port.writes && has_value_before(port.array, step))
+          overwritten_after_[step] = larger(overwritten_after_[step], last_use[port.array]);
         last_use[port.array] = step;
         life.last = larger(life.last, step);
         for (const Index end : open_loops)
@@ -129,9 +131,11 @@ class Placement {
     }
   }
 
-  bool is_in_place(Index step, Index array) const {
+  bool has_value_before(Index array, Index step) const { return lives_[array].first < step || arrays_[array].is_state; }
+
+  bool is_in_place(Index step, Index array, Index pair) const {
     for (const Port& port : steps_[step].ports)
-      if (port.array == array && !port.in_place) return false;
+      if (port.array == array && (!port.in_place || port.pair != pair)) return false;
     return true;
   }
 
@@ -139,7 +143,10 @@ class Placement {
   bool fits(Index array, Vacancy vacancy) const {
     const Index first = lives_[array].first;
     if (first != vacancy.step) return first > vacancy.step;
-    return is_in_place(first, array) && is_in_place(first, vacancy.array);
+    Index pair = 0;
+    for (const Port& port : steps_[first].ports)
+      if (port.array == array) pair = port.pair;
+    return is_in_place(first, array, pair) && is_in_place(first, vacancy.array, pair);
   }
 
   /// Steps are visited last first, so that outputs and loop variables pass their memory up the chain that feeds them.
@@ -147,14 +154,15 @@ class Placement {
     for (const Port& write : steps_[step].ports) {
       if (!write.writes || !write.in_place) continue;
       const Life& target = lives_[write.array];
-      const Vacancy vacancy = target.first == step ? target.vacancy : Vacancy{overwritten_after_[step], write.array};
+      const Vacancy vacancy =
+          has_value_before(write.array, step) ? Vacancy{overwritten_after_[step], write.array} : target.vacancy;
       for (const Port& read : steps_[step].ports) {
         if (read.writes || !read.in_place) continue;
         const Array& array = arrays_[read.array];
         Life& life = lives_[read.array];
         if (array.home != Home::workspace || life.last != step || life.owner != read.array) continue;
         if (array.bytes() != arrays_[write.array].bytes()) continue;
-        if (!is_in_place(step, read.array) || !fits(read.array, vacancy)) continue;
+        if (!is_in_place(step, read.array, write.pair) || !fits(read.array, vacancy)) continue;
         life.owner = target.owner;
         life.vacancy = vacancy;
         break;
@@ -186,7 +194,7 @@ class Placement {
   const Vector<Array>& arrays_;
   const Vector<Footprint>& steps_;
   Vector<Life> lives_;
-  Vector<Index> overwritten_after_;  // for a step that assigns a variable anew, the last step to use the old value
+  Vector<Index> overwritten_after_;  // for a step that assigns variables anew, the last step to use an old value
   Arena arena_;
 };
 

@@ -25,6 +25,7 @@ struct Frame {
   void* const* reads = nullptr;
   void* const* writes = nullptr;
   std::byte* scratch = nullptr;
+  void** arguments = nullptr;
   Index jump = none;  // a step sets a label here to go on from there
 };
 
@@ -100,7 +101,7 @@ struct Plan : Counted {
       for (const Location& at : entry.locations)
         *port++ = at.base == none ? at.constant : static_cast<std::byte*>(bases[at.base]) + at.offset;
 
-      Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1])};
+      Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1]), bases + 1};
       const Index start = nanoseconds != nullptr ? nanoseconds_now() : 0;
       if (auto done = entry.step->run(frame); !done) return done;
       if (nanoseconds != nullptr) nanoseconds[next] += nanoseconds_now() - start;

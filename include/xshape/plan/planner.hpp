@@ -1,9 +1,11 @@
 // The passes in order: translate, fuse, fold what is known, emit the rest and place its arrays.
 #pragma once
 
+#include "xshape/plan/absorb.hpp"
 #include "xshape/plan/bands.hpp"
 #include "xshape/plan/emit.hpp"
 #include "xshape/plan/translate.hpp"
+#include "xshape/plan/unroll.hpp"
 
 namespace xshape::detail::plan {
 
@@ -39,16 +41,22 @@ inline bool can_be_planned(const Module& module) {
 template <class Flags>
 class Planner {
  public:
-  Planner(const Module& module, MemoryBudget& budget)
-      : module_(module), effects_(functions_with_effects(module)), budget_(budget) {
+  Planner(const Module& module, const LentConstants& lent, bool fast_convolution, MemoryBudget& budget)
+      : module_(module),
+        lent_(lent),
+        fast_convolution_(fast_convolution),
+        effects_(functions_with_effects(module)),
+        budget_(budget) {
     callees_.resize(module.functions.size());
   }
 
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
-  Result<Shared<Plan>> plan(const Function& function, int threads) {
+  Result<Shared<Plan>> plan(const Function& function, int threads, Span<const StatePair> in_place = {}) {
     Dataflow flow;
     flow.table = &kernels::table<kernels::Scope<Flags>>;
-    const Index argument_count = Translator(flow, module_, effects_).translate(function);
+    flow.fast_convolution = fast_convolution_;
+    const Index argument_count = Translator(flow, module_, effects_, lent_).translate(function, in_place);
+    if (fast_convolution_) Absorber(flow).absorb_all();
     return plan(flow, argument_count, threads);
   }
 
@@ -131,6 +139,14 @@ class Planner {
 
     Emitter<Flags> emitter(flow, schedule, callees_, threads, draft);
     while (!groups.empty()) {
+      if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
+        const Unroller scalars(flow, groups.first(tiny), last_readers);
+        draft.add(Shared<Step>(&*scalars.step), scalars.ports,
+                  format("{} (scalar ops: {})", step_name(*scalars.named, 0), scalars.step->ops.size()),
+                  scalars.only_copies);
+        groups = groups.subspan(tiny);
+        continue;
+      }
       const Pipeline pipeline(flow, groups);
       const Index count = larger(1, pipeline.before.size() + pipeline.members.size());
       Result<void> done;
@@ -177,6 +193,8 @@ class Planner {
   }
 
   const Module& module_;
+  const LentConstants& lent_;
+  bool fast_convolution_;
   Vector<bool> effects_;
   MemoryBudget& budget_;
   Vector<Subroutine> callees_;  // by function

@@ -3,6 +3,7 @@
 
 #include <new>
 
+#include "xshape/kernels/copy/dynamic_slice.hpp"
 #include "xshape/kernels/map/map.hpp"
 #include "xshape/plan/dataflow.hpp"
 #include "xshape/plan/plan.hpp"
@@ -32,6 +33,20 @@ struct KernelStep final : Step {
   static void finish(void* evaluator, Index first, Index count) {
     static_cast<kernels::Evaluator*>(evaluator)->run(first, count);
   }
+};
+
+class PointerStep final : public Step {
+ public:
+  PointerStep(const Node& node, Index argument) : start_(CallOf(node)), argument_(argument) {}
+
+  Result<void> run(Frame& frame) const override {
+    frame.arguments[argument_] = static_cast<std::byte*>(frame.reads[0]) + start_(frame.reads);
+    return {};
+  }
+
+ private:
+  kernels::WindowStart start_;
+  Index argument_;
 };
 
 class BranchStep final : public Step {

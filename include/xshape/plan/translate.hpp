@@ -1,28 +1,54 @@
 // From a function of a module to a Dataflow: calls are inlined, tuples taken apart, and control flow becomes jumps.
 #pragma once
 
+#include "xshape/plan/compile_options.hpp"
 #include "xshape/plan/lower.hpp"
 
 namespace xshape::detail::plan {
 
+/// The data of the module's last constants, which stand for fixed parameters. It is null where the module has a copy.
+struct LentConstants {
+  Vector<const std::byte*> data;
+  bool outlive_the_plan = false;
+};
+
 /// Recurses only as deep as calls nest, which `check_runnable` bounds.
 class Translator {
  public:
-  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects)
-      : flow_(flow), module_(module), effects_(effects) {}
+  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects, const LentConstants& lent)
+      : flow_(flow), module_(module), effects_(effects), lent_(lent) {}
 
-  /// Returns how many arguments the function has: the arrays of its parameters, then those of its result.
-  Index translate(const Function& function) {
-    Index count = 0;
-    Vector<Leaves> arguments;
+  /// Returns how many arguments the function has: the arrays of its parameters, those of its result, and then the
+  /// slices that are read where they lie.
+  Index translate(const Function& function, Span<const StatePair> in_place) {
+    Leaves inputs;
     for (const Index parameter : function.parameters)
-      for (Access& leaf : arguments.push_back(dense_leaves(function.instructions[parameter].shape)))
-        leaf = flow_.declare(leaf, Home::argument, count++);
+      append_dense_leaves(function.instructions[parameter].shape, inputs);
+    Leaves outputs = dense_leaves(function.instructions[function.root].shape);
+    argument_count_ = inputs.size() + outputs.size();
+
+    // State is a variable that lives in its output.
+    for (const auto [input, output] : in_place) {
+      inputs[input] = outputs[output] = flow_.declare(outputs[output], Home::argument, inputs.size() + output);
+      if (inputs[input].array != none) flow_.arrays.back().is_state = true;
+    }
+    const kernels::Range state{0, flow_.arrays.size()};
+    Index count = 0;
+    for (Leaves* leaves : {&inputs, &outputs}) {
+      for (Access& leaf : *leaves) {
+        if (leaf.array == none) leaf = flow_.declare(leaf, Home::argument, count);
+        ++count;
+      }
+    }
+
+    Vector<Leaves> arguments;
+    const Access* next = inputs.data();
+    for (const Index parameter : function.parameters)
+      for (Access& leaf : arguments.push_back(dense_leaves(function.instructions[parameter].shape))) leaf = *next++;
     const Leaves results = inline_call(function, arguments);
     flow_.source = &function.instructions[function.root];
-    for (const Access& result : results)
-      flow_.assign(flow_.declare(dense(result.type, result.sizes), Home::argument, count++), result);
-    return count;
+    assign_all(outputs, results, state);
+    return argument_count_;
   }
 
  private:
@@ -79,6 +105,9 @@ class Translator {
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
     if (passes_through) return detail::move(operands);
     if (opcode == Opcode::constant) {
+      if (const Index i = instruction.number + lent_.data.size() - module_.constants.size();
+          i >= 0 && lent_.data[i] != nullptr)
+        return {flow_.literal(dense_leaves(instruction.shape)[0], lent_.data[i], lent_.outlive_the_plan)};
       Leaves leaves;
       for (const View& view : module_.constants[instruction.number].leaves())
         leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
@@ -90,6 +119,7 @@ class Translator {
       if (bytes.type != instruction.shape.element_type()) bytes.type = ElementType::u8;
       return {converted(flow_, bytes, instruction.shape.element_type())};
     }
+    if (opcode == Opcode::dynamic_slice && can_point(instruction, operands)) return pointer(instruction, operands);
     if (!has_effect(instruction, effects_)) return lowered(flow_, module_, instruction, operands);
 
     for (Access& operand : operands) operand = made_dense(flow_, operand);
@@ -99,6 +129,30 @@ class Translator {
     if (calls_the_user(instruction)) node.callees = {};
     flow_.append(detail::move(node));
     return flow_.nodes.back().results;
+  }
+
+  bool is_read_only(const Access& access) const {
+    const Array& array = flow_.arrays[access.array];
+    return array.known || (array.home == Home::argument && !array.is_state);
+  }
+
+  /// Whether a dynamic-slice is one run of an array that never changes, as a layer of stacked weights is.
+  bool can_point(const Instruction& slice, const Leaves& operands) const {
+    const Access& operand = operands[0];
+    const View window = part(operand, whole(slice.shape.sizes()));
+    if (window.size() == 0 || window.type != slice.shape.element_type() || !is_row_major(window)) return false;
+    bool moves = false;
+    for (Index i = 1; i < operands.size(); ++i) moves = moves || !flow_.is_known(operands[i]);
+    return moves && is_read_only(operand);
+  }
+
+  Leaves pointer(const Instruction& slice, const Leaves& operands) {
+    Node node = node_of(module_, slice, operands);
+    node.kind = Kind::pointer;
+    Leaves results = flow_.add(detail::move(node));
+    Array& array = flow_.arrays[results[0].array];
+    if (array.home != Home::argument) array = {array.type, array.count, Home::argument, argument_count_++};
+    return results;
   }
 
   const Function& callee(const Instruction& instruction, Index i) const {
@@ -115,8 +169,56 @@ class Translator {
     flow_.append({.kind = kind, .operands = detail::move(selector), .labels = detail::move(labels)});
   }
 
-  Leaves conditional(const Instruction& instruction, const Vector<Leaves>& arguments) {
+  /// Variables are the arrays in `range`. All change at once, so a view of one is copied before any is assigned.
+  void assign_all(const Leaves& variables, Leaves values, kernels::Range range) {
+    for (Index i = 0; i < values.size(); ++i)
+      if (values[i] != variables[i] && values[i].array >= range.begin && values[i].array < range.end)
+        values[i] = copied(flow_, values[i]);
+    for (Index i = 0; i < values.size(); ++i)
+      if (values[i] != variables[i]) flow_.assign(variables[i], values[i]);
+  }
+
+  /// For each leaf of its result, the leaf of its one parameter that a function plainly hands on, or `none`.
+  static Vector<Index> handed_on(const Function& function) {
+    const Instruction& root = function.instructions[function.root];
+    const DynShape& given = function.instructions[function.parameters[0]].shape;
+    const Vector<Index> starts = starts_of(given);
+    Vector<Index> origins;
+    for (const Index number : root.opcode == Opcode::tuple ? root.operands : Dims{function.root}) {
+      const Instruction& element = function.instructions[number];
+      const bool is_part = element.opcode == Opcode::get_tuple_element && element.operands[0] == function.parameters[0];
+      const Index first = is_part                            ? starts[element.attributes.get(Key::index)]
+                          : number == function.parameters[0] ? 0
+                                                             : none;
+      for (Index leaf = 0, count = array_count(element.shape); leaf < count; ++leaf)
+        origins.push_back(first == none ? none : first + leaf);
+    }
+    return origins;
+  }
+
+  /// What some branch hands on becomes the result before any runs. The others can then update it in place.
+  void hand_on_early(const Instruction& instruction, const Leaves& results, Vector<Leaves>& arguments) {
+    auto is_set = Vector<bool>::filled(results.size(), false);
+    for (Index i = 0; i < instruction.callees.size(); ++i) {
+      const Vector<Index> origins = handed_on(callee(instruction, i));
+      for (Index k = 0; k < results.size(); ++k) {
+        if (origins[k] == none || is_set[k] || results[k].bytes() < 1024) continue;
+        const Access state = arguments[i + 1][origins[k]];
+        if (!flow_.is_whole(state) || is_read_only(state)) continue;
+        flow_.assign(results[k], state);
+        is_set[k] = true;
+        for (Leaves& argument : arguments)
+          for (Access& leaf : argument)
+            if (leaf == state) leaf = results[k];
+      }
+    }
+  }
+
+  Leaves conditional(const Instruction& instruction, Vector<Leaves>& arguments) {
+    const Index first_variable = flow_.arrays.size();
     Leaves results = variables(instruction.shape);
+    const kernels::Range range{first_variable, flow_.arrays.size()};
+    hand_on_early(instruction, results, arguments);
     Vector<Index> cases;
     for (Index i = 0; i < instruction.callees.size(); ++i) cases.push_back(labels_++);
     const Index end = labels_++;
@@ -127,7 +229,7 @@ class Translator {
       const Index outer = flow_.open_scope();
       const Leaves values = inline_call(callee(instruction, i), {&arguments[i + 1], 1});
       flow_.source = &instruction;
-      for (Index k = 0; k < results.size(); ++k) flow_.assign(results[k], values[k]);
+      assign_all(results, values, range);
       flow_.close_scope(outer);
       if (i + 1 < cases.size()) control(Kind::branch, {end});
     }
@@ -135,27 +237,12 @@ class Translator {
     return results;
   }
 
-  /// For each leaf of the state, whether the body plainly hands it on: weights and the inputs of a scan.
-  static Vector<bool> invariant_leaves(const Function& body) {
-    const Instruction& root = body.instructions[body.root];
-    auto invariant = Vector<bool>::filled(array_count(root.shape), false);
-    if (root.opcode != Opcode::tuple) return invariant;
-    const Vector<Index> starts = starts_of(root.shape);
-    for (Index i = 0; i < root.operands.size(); ++i) {
-      const Instruction& element = body.instructions[root.operands[i]];
-      const bool is_handed_on = element.opcode == Opcode::get_tuple_element &&
-                                element.operands[0] == body.parameters[0] && element.attributes.get(Key::index) == i;
-      for (Index leaf = starts[i]; leaf < starts[i + 1]; ++leaf) invariant[leaf] = is_handed_on;
-    }
-    return invariant;
-  }
-
   Leaves loop(const Instruction& instruction, const Leaves& initial) {
-    const Vector<bool> invariant = invariant_leaves(callee(instruction, 1));
+    const Vector<Index> origins = handed_on(callee(instruction, 1));
     const Index first_variable = flow_.arrays.size();
     Leaves state = initial;
     for (Index i = 0; i < state.size(); ++i) {
-      if (invariant[i]) continue;
+      if (origins[i] == i) continue;  // weights, and the inputs of a scan
       state[i] = flow_.declare(dense(initial[i].type, initial[i].sizes));
       flow_.assign(state[i], initial[i]);
     }
@@ -171,14 +258,9 @@ class Translator {
     flow_.close_scope(outer);
 
     outer = flow_.open_scope();
-    Leaves next = inline_call(callee(instruction, 1), {&state, 1});
+    const Leaves next = inline_call(callee(instruction, 1), {&state, 1});
     flow_.source = &instruction;
-    // All variables change at once, so what is a view of one is copied before any is assigned.
-    for (Index i = 0; i < state.size(); ++i)
-      if (next[i] != state[i] && next[i].array >= first_variable && next[i].array < end_variable)
-        next[i] = copied(flow_, next[i]);
-    for (Index i = 0; i < state.size(); ++i)
-      if (next[i] != state[i]) flow_.assign(state[i], next[i]);
+    assign_all(state, next, {first_variable, end_variable});
     flow_.close_scope(outer);
     control(Kind::branch, {start});
     control(Kind::label, {end});
@@ -188,7 +270,9 @@ class Translator {
   Dataflow& flow_;
   const Module& module_;
   const Vector<bool>& effects_;
+  const LentConstants& lent_;
   Index labels_ = 0;
+  Index argument_count_ = 0;
 };
 
 }  // namespace xshape::detail::plan

@@ -25,6 +25,16 @@ class Callee {
   ~Callee() = default;
 };
 
+/// How a comparator treats NaNs and zeros: as C++ does, in the total order, or with every NaN after every number.
+enum class Order : std::uint8_t { unknown, plain, total, nans_last };
+
+struct Comparison {
+  Order order = Order::unknown;
+  Direction direction = Direction::eq;
+
+  friend constexpr bool operator==(Comparison, Comparison) = default;
+};
+
 /// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
 /// view. An operand of a binary op, compare, select or clamp stretches where it has a size of 1, or no dimension.
 struct Call {
@@ -39,6 +49,11 @@ struct Call {
 
   Span<Callee* const> callees{};
   std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
+
+  /// What the first callee does, if that is only to compare parameters 0 and 1. Kernels go by it; evaluators call.
+  Comparison comparison{};
+  /// A convolution may round otherwise for the sake of fewer multiplications. Its weights will be packed.
+  bool multiplies_less = false;
 };
 
 /// An array of T in scratch memory. Constant evaluation cannot treat bytes as a T*.

@@ -44,15 +44,15 @@ class IndexedWindows {
       : array_dims(complement(joined(dims.collapsed_slice_dims, dims.operand_batching_dims), array.rank())),
         position_dims(complement(dims.offset_dims, packed.rank())),
         sizes(permute(packed.sizes, dims.offset_dims)),
+        last_start(array.sizes),
         dims_(dims),
-        indices_(indices),
-        last_start_(array.sizes) {
+        indices_(indices) {
     if (dims.index_vector_dim < indices.rank()) {
       indices_ = with_last(indices, dims.index_vector_dim);
       index_step_ = step_of(indices, dims.index_vector_dim);
     }
-    for (Index& last : last_start_) --last;
-    for (Index i = 0; i < sizes.size(); ++i) last_start_[array_dims[i]] -= sizes[i] - 1;
+    for (Index& last : last_start) --last;
+    for (Index i = 0; i < sizes.size(); ++i) last_start[array_dims[i]] -= sizes[i] - 1;
   }
 
   /// Sets `start` to the window's first index in the array, clamped so that it fits. False if that moved it.
@@ -65,7 +65,7 @@ class IndexedWindows {
     for (Index i = 0; i < dims_.start_index_map.size(); ++i) {
       const Index dimension = dims_.start_index_map[i];
       const Index wanted = read_index(indices_.type, indices_.at(position) + i * index_step_);
-      start[dimension] = clamped(wanted, last_start_[dimension]);
+      start[dimension] = clamped(wanted, last_start[dimension]);
       fits = fits && start[dimension] == wanted;
     }
     return fits;
@@ -74,12 +74,12 @@ class IndexedWindows {
   Dims array_dims;     // the array's dimensions along which a window extends
   Dims position_dims;  // those of `packed` that tell the windows apart
   Dims sizes;          // of a window
+  Dims last_start;     // along each dimension of the array
 
  private:
   const GatherDims& dims_;
   View indices_;  // with the index vector last
   Index index_step_ = 0;
-  Dims last_start_;
 };
 
 constexpr Result<void> gather(const Call& call) {
@@ -105,6 +105,17 @@ constexpr Result<void> gather(const Call& call) {
   return {};
 }
 
+/// The gather that reads the windows that a scatter writes.
+constexpr GatherDims as_gather(const ScatterDims& dims) {
+  return {dims.update_window_dims,
+          dims.inserted_window_dims,
+          dims.scatter_dims_to_operand_dims,
+          dims.index_vector_dim,
+          {},
+          dims.input_batching_dims,
+          dims.scatter_indices_batching_dims};
+}
+
 constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
 
 /// The windows are applied in row-major order of their positions. One that is partly outside is skipped.
@@ -116,14 +127,7 @@ constexpr Result<void> scatter(const Call& call) {
     if (call.operands[i].data != call.results[i].data) move_elements(call.operands[i], call.results[i]);
   if (updates[0].size() == 0) return {};
 
-  const auto given = call.attributes.get<ScatterDims>();
-  const GatherDims dims{given.update_window_dims,
-                        given.inserted_window_dims,
-                        given.scatter_dims_to_operand_dims,
-                        given.index_vector_dim,
-                        {},
-                        given.input_batching_dims,
-                        given.scatter_indices_batching_dims};
+  const GatherDims dims = as_gather(call.attributes.get<ScatterDims>());
   const IndexedWindows windows(result, call.operands[count], updates[0], dims);
   Combiner combiner(call, updates);
   const View positions = picked(updates[0], windows.position_dims);

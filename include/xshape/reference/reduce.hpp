@@ -1,4 +1,4 @@
-// The ops that fold many elements into one. They take the elements in row-major order.
+// The ops that fold many elements into one. They take the elements in row-major order, but for one case.
 #pragma once
 
 #include "xshape/reference/combine.hpp"
@@ -49,41 +49,60 @@ constexpr Result<void> reduce(const Call& call) {
   });
 }
 
-/// The dimension along which each window holds all up to its own position, if it is one element wide in the others:
-/// how HLO writes a cumulative sum. Otherwise -1.
-constexpr Index running_dimension(const Window& window, const Dims& sizes) {
+/// The dimension along which each window holds all up to its own position, or all from it on if it goes `backwards`,
+/// and is one element wide in the others: how HLO writes a cumulative sum. Otherwise -1.
+constexpr Index running_dimension(const Window& window, const Dims& sizes, bool backwards = false) {
   Index found = -1;
   for (Index i = 0; i < sizes.size(); ++i) {
     const WindowDim dim = window[i];
-    const bool is_plain =
-        dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1 && dim.padding_high == 0;
-    if (!is_plain || dim.padding_low != dim.size - 1 || (dim.size > 1 && (found >= 0 || dim.size < sizes[i])))
-      return -1;
+    const bool is_plain = dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1;
+    const bool is_one_sided =
+        dim.padding_low == (backwards ? 0 : dim.size - 1) && dim.padding_high == (backwards ? dim.size - 1 : 0);
+    if (!is_plain || !is_one_sided || (dim.size > 1 && (found >= 0 || dim.size < sizes[i]))) return -1;
     if (dim.size > 1) found = i;
   }
   return found;
 }
 
-/// The same sums as window by window, each from the one before.
-constexpr Result<void> sum_along(const Call& call, Index dimension) {
-  const View& operand = call.operands[0];
-  const View result = with_last(call.results[0], dimension);
-  Number sum;
-  Index position = 0;
-  const auto add = [&](std::byte* to, const std::byte* from) {
-    if (position++ % result.sizes.back() == 0) sum = converted(result.type, value_at(call.operands[1]));
-    store(result.type, to, sum = apply(Opcode::add, result.type, sum, load(operand.type, from)));
-  };
-  for_each_element(add, result, with_last(operand, dimension));
+/// Each window's result from that of the one before, which is one element shorter.
+constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
+  const Index count = call.results.size();
+  const View& result = call.results[0];
+  const Index length = result.sizes[dimension];
+  Dims lines = result.sizes;
+  lines[dimension] = 1;
+  Combiner combiner(call, call.operands.first(count));
+  for (Dims index : Indices(lines)) {
+    Number total = converted(result.type, value_at(call.operands[count]));
+    for (Index step = 0; step < length; ++step) {
+      const Dims before = index;
+      index[dimension] = backwards ? length - 1 - step : step;
+      if (call.reducer != Opcode::call) {
+        total = folded(call.reducer, result.type, total, {call.operands[0].type, call.operands[0].at(index)});
+        store(result.type, result.at(index), total);
+        continue;
+      }
+      for (Index i = 0; i < count; ++i) {
+        const View& to = call.results[i];
+        const View& from = step == 0 ? call.operands[count + i] : to;
+        move_element(from.type, step == 0 ? from.data : from.at(before), to.type, to.at(index));
+      }
+      if (auto updated = combiner.update(index, index); !updated) return updated;
+    }
+  }
   return {};
 }
 
-/// Padding and holes take no part, and the initial value is used once for each window.
+/// Padding and holes take no part, and the initial value is used once for each window. A long line of windows that
+/// reach to its end is folded from the end, which XLA allows, since row-major order would take quadratic time.
 constexpr Result<void> reduce_window(const Call& call) {
+  constexpr Index long_line = 256;
   const auto window = call.attributes.get<Window>();
   const Dims& sizes = call.operands[0].sizes;
-  if (const Index running = running_dimension(window, sizes); running >= 0 && call.reducer == Opcode::add)
-    return sum_along(call, running);
+  for (const bool backwards : {false, true})
+    if (const Index running = running_dimension(window, sizes, backwards);
+        running >= 0 && (!backwards || sizes[running] > long_line))
+      return fold_along(call, running, backwards);
   return reduce_boxes(call, [&](const Dims& index) { return covered(window, sizes, index); });
 }
 

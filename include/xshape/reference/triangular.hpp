@@ -78,23 +78,27 @@ constexpr Checked triangular_solve_scratch(const Call& call) {
   return Checked(call.operands[0].sizes.back()) * Cells<Cartesian>::width;
 }
 
-/// Solves op(a) x = b by substitution. x op(a) = b is the same with every matrix transposed.
+/// x op(a) = b is op(a) x = b with every matrix transposed.
+constexpr bool transposes_a(const TriangularSolveOptions& options) {
+  return (options.transpose_a != Transposition::none) == options.left_side;
+}
+constexpr bool goes_down(const TriangularSolveOptions& options) { return options.lower != transposes_a(options); }
+
+/// By substitution.
 constexpr Result<void> triangular_solve(const Call& call) {
   const auto options = call.attributes.get<TriangularSolveOptions>();
-  const bool transposes_a = (options.transpose_a != Transposition::none) == options.left_side;
-  const bool goes_down = options.lower != transposes_a;
   const View& result = call.results[0];
   const bool is_real = !is_complex(result.type);
   const Cells<Cartesian> solution{call.scratch};
 
   for (const Dims& batch : Indices(first_of(result.sizes, result.rank() - 2))) {
-    const Matrix a(call.operands[0], batch, transposes_a);
+    const Matrix a(call.operands[0], batch, transposes_a(options));
     const Matrix b(call.operands[1], batch, !options.left_side);
     const Matrix x(result, batch, !options.left_side);
     const auto coefficient = [&](Index i, Index j) {
       return options.transpose_a == Transposition::adjoint ? conjugate(a.get(i, j)) : a.get(i, j);
     };
-    const auto row = [&](Index step) { return goes_down ? step : a.rows - 1 - step; };
+    const auto row = [&](Index step) { return goes_down(options) ? step : a.rows - 1 - step; };
     for (Index column = 0; column < b.columns; ++column) {
       for (Index step = 0; step < a.rows; ++step) {
         const Index i = row(step);

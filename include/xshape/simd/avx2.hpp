@@ -102,6 +102,19 @@ struct Avx2 : Portable<Flags> {
       return a.raw * b.raw + c.raw;
   }
 
+  template <class V, class Narrow>
+  [[XSHAPE_AVX2]] static V extend(const Narrow* from) {
+    if constexpr (sizeof(Narrow) == 1)
+      return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
+    else
+      return _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+  }
+
+  template <class V>
+  [[XSHAPE_AVX2]] static V pair_products(const V& a, const V& b) {
+    return _mm256_madd_epi16(reinterpret_cast<__m256i>(a.raw), reinterpret_cast<__m256i>(b.raw));
+  }
+
   template <class V>
   [[XSHAPE_AVX2]] static V sqrt(const V& a) {
     if constexpr (is_f32<V>)

@@ -97,6 +97,19 @@ struct Avx512 : Portable<Flags> {
       Portable<Flags>::store(a, to, count);
   }
 
+  template <class V, class Narrow>
+  [[XSHAPE_AVX512]] static V extend(const Narrow* from) {
+    if constexpr (sizeof(Narrow) == 1)
+      return _mm512_maskz_cvtepi8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+    else
+      return _mm512_maskz_cvtepu16_epi32(0xffff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  }
+
+  template <class V>
+  [[XSHAPE_AVX512]] static V pair_products(const V& a, const V& b) {
+    return _mm512_maskz_madd_epi16(0xffff, reinterpret_cast<__m512i>(a.raw), reinterpret_cast<__m512i>(b.raw));
+  }
+
   template <class V>
   [[XSHAPE_AVX512]] static V widen_f16(const std::uint16_t* from) {
     return _mm512_maskz_cvtph_ps(0xffff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));

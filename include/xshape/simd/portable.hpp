@@ -122,6 +122,21 @@ struct Portable {
     return a.raw * b.raw + c.raw;
   }
 
+  /// Lanes of 4 bytes from as many s8 or u16.
+  template <class V, class Narrow>
+  [[gnu::always_inline]] static V extend(const Narrow* from) {
+    return __builtin_convertvector(reinterpret_cast<const typename Lanes<Narrow, V::lanes>::InMemory*>(from)->raw,
+                                   typename V::Raw);
+  }
+
+  /// Each u32 lane holds two s16. Gives the product of the low ones plus that of the high ones.
+  template <class V>
+  [[gnu::always_inline]] static V pair_products(const V& a, const V& b) {
+    const auto high = [](const V& pair)
+                          __attribute__((always_inline)) { return as<V>(as<typename V::Mask>(pair) >> 16); };
+    return high(a << 16) * high(b << 16) + high(a) * high(b);
+  }
+
   template <class V>
   [[gnu::always_inline]] static V sqrt(const V& a) {
     typename V::Raw roots = a.raw;

@@ -41,6 +41,11 @@ struct Sse2 : Portable<Flags> {
   }
 
   template <class V>
+  [[gnu::always_inline]] static V pair_products(const V& a, const V& b) {
+    return _mm_madd_epi16(reinterpret_cast<__m128i>(a.raw), reinterpret_cast<__m128i>(b.raw));
+  }
+
+  template <class V>
   [[gnu::always_inline]] static V sqrt(const V& a) {
     if constexpr (is_f32<V>)
       return _mm_sqrt_ps(a.raw);

@@ -18,6 +18,20 @@ template <op_object F>
   requires(info(F::Rule::opcode).family == Family::binary)
 inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
 
+namespace rules {
+struct ComesFirst;
+}
+
+/// The comparison that F is, if it is one.
+template <class F>
+inline constexpr reference::Comparison comparison_of{};
+template <op_object F>
+  requires(F::Rule::opcode == Opcode::compare)
+inline constexpr reference::Comparison comparison_of<F>{
+    F::Rule::ordering == Ordering::total ? reference::Order::total : reference::Order::plain, F::Rule::direction};
+template <>
+inline constexpr reference::Comparison comparison_of<rules::ComesFirst>{reference::Order::nans_last, Direction::lt};
+
 template <class Form>
 constexpr tensor_t<Form> scalar_at(const View& view) {
   if constexpr (static_shape<Form>) {

@@ -21,6 +21,13 @@ template <class Fs>
 inline constexpr Opcode reducer_of = Opcode::call;
 template <class F>
 inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
+template <class Select, class F>
+inline constexpr Opcode reducer_of<Functions<Select, F>> = opcode_of<F>;
+
+template <class Fs>
+inline constexpr reference::Comparison comparator_of{};
+template <class F, class... Others>
+inline constexpr reference::Comparison comparator_of<Functions<F, Others...>> = comparison_of<F>;
 
 template <class Form>
 inline constexpr bool has_bounds_or_names = false;
@@ -168,9 +175,10 @@ struct Backend<Use::tensor> {
     constexpr Opcode opcode = C::Rule::opcode;
     constexpr Opcode reducer =
         opcode == Opcode::map || opcode == Opcode::sort ? Opcode::call : reducer_of<Functions<Fs...>>;
-    constexpr kernels::Reach reach = reach_of<C>(reducer);
+    constexpr kernels::Reach reach = reach_of<C>(reducer, comparator_of<Functions<Fs...>>);
     reference::Call call{opcode, attributes, {views, sizeof...(operands)}, results, reducer};
-    if constexpr (sizeof...(Fs) == 0 || reducer != Opcode::call) {
+    call.comparison = comparator_of<Functions<Fs...>>;
+    if constexpr (sizeof...(Fs) == (reducer == Opcode::call ? 0 : 1)) {
       return run_call<reach>(call);
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {

@@ -84,10 +84,11 @@ inline constexpr ElementType operand_type = operand_types<C>.of[i];
 
 /// Calls of one op on the same element types have the same reach, and so share their code.
 template <class C>
-constexpr kernels::Reach reach_of(Opcode reducer) {
+constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparison = {}) {
   using Rule = typename C::Rule;
   using Form = decltype(C::form());
-  kernels::Reach reach{{.opcode = Rule::opcode, .reducer = reducer}};
+  kernels::Reach reach{
+      {.opcode = Rule::opcode, .direction = comparison.direction, .reducer = reducer, .order = comparison.order}};
   if constexpr (Rule::opcode == Opcode::compare) {
     reach.op.direction = Rule::direction;
     reach.op.ordering = Rule::ordering;

@@ -12,6 +12,8 @@ class ConvolutionKernel final : public Kernel {
   static constexpr const char* name = "convolution";
   static constexpr Role role = Role::product;
 
+  using FindDepthwise = matrix::DepthwiseKernel (*)(const matrix::ConvGeometry&);
+
   static constexpr Working working(const Signature& op) {
     return op.opcode == Opcode::convolution ? product_types(op) : Working{};
   }
@@ -22,10 +24,14 @@ class ConvolutionKernel final : public Kernel {
 
   template <class Scope>
   ConvolutionKernel(Scope, const Call& call)
-      : kernels_(matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type)),
-        depthwise_(matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
-            call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })),
-        geometry_(matrix::conv_geometry(call)) {
+      : ConvolutionKernel(
+            matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type), call,
+            matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
+                call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })) {}
+
+  /// With no depthwise kernels, every convolution is a contraction.
+  ConvolutionKernel(const matrix::Kernels& kernels, const Call& call, FindDepthwise depthwise = nullptr)
+      : kernels_(kernels), depthwise_(depthwise), geometry_(matrix::conv_geometry(call)) {
     if (geometry_.has_outputs()) plan_phases();
   }
 
@@ -46,8 +52,6 @@ class ConvolutionKernel final : public Kernel {
   matrix::BandPlan bands;  // of the only phase. With several, each is planned when its turn comes.
 
  private:
-  using FindDepthwise = matrix::DepthwiseKernel (*)(const matrix::ConvGeometry&);
-
   [[gnu::noinline]] void plan_phases() {
     using namespace matrix;
     const int64_t element = kernels_.element;
@@ -58,9 +62,9 @@ class ConvolutionKernel final : public Kernel {
     for (int64_t index = 0; index < phases_; ++index) {
       const ConvGeometry phase = phase_of(geometry_, index);
       Needs own;
-      if (is_depthwise(phase, kernels_)) {
+      if (depthwise_ != nullptr && is_depthwise(phase, kernels_)) {
         own = depthwise_needs(phase, element);
-      } else if (const PlaneBands planes = plane_bands(phase, kernels_); planes.lines > 0) {
+      } else if (const PlaneBands planes = plane_bands(phase, kernels_); depthwise_ != nullptr && planes.lines > 0) {
         own = planes_needs(planes, phase, kernels_);
       } else {
         bands = plan_bands(phase, kernels_);
@@ -81,9 +85,9 @@ class ConvolutionKernel final : public Kernel {
     job.b += phase.start.b;
     job.out += phase.start.out;
     if (needs.packed_bytes == 0) job.packed = nullptr;
-    if (is_depthwise(phase, kernels_)) {
+    if (depthwise_ != nullptr && is_depthwise(phase, kernels_)) {
       run_depthwise(depthwise_(phase), phase, kernels_.element, job);
-    } else if (plane_bands(phase, kernels_).lines > 0) {
+    } else if (depthwise_ != nullptr && plane_bands(phase, kernels_).lines > 0) {
       run_planes(depthwise_(phase), phase, kernels_, job);
     } else if (phases_ == 1) {
       run_bands(bands, phase, job);

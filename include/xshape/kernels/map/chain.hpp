@@ -1,4 +1,4 @@
-// A run of cheap floating-point ops, interpreted on a strip of elements that stays in registers from op to op.
+// A run of cheap ops, interpreted on a strip of elements that stays in registers from op to op.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@ namespace xshape::detail::kernels {
 struct Link {
   enum Action : std::uint8_t {
     // clang-format off
-    load, add, subtract, subtract_from, multiply, divide, divide_into, maximum, minimum,
-    square, abs, negate, store,
+    load, add, subtract, subtract_from, multiply, divide, divide_into, bit_and, bit_or, bit_xor, maximum, minimum,
+    square, abs, negate, shift_left, shift_right, shift_right_signed, rotate_left, store,
     finish,  // a store
     sum,     // stores the sum of each row
     // clang-format on
@@ -22,7 +22,7 @@ struct Link {
   static constexpr int uniform = sum + 1;
 
   int action = load;
-  int slot = 0;               // where the operand's address is kept
+  int slot = 0;               // where the operand's address is kept, or how far a shift goes
   std::int64_t row_step = 0;  // in elements, from one row of the operand to the next
 };
 
@@ -37,7 +37,7 @@ struct Chain {
     using V = simd::Vec<Isa, T>;
     constexpr std::int64_t lanes = V::lanes;
     for (std::int64_t row = 0; row < rows; ++row) {
-      V total = simd::sign_bit<V>();
+      V total = nothing<V>();
       const Link* last = links;
       std::int64_t at = 0;
       if constexpr (Isa::id != InstructionSet::sse2) {  // SSE2 is only a last resort, and better small.
@@ -52,6 +52,17 @@ struct Chain {
   }
 
  private:
+  template <Opcode opcode>
+  static constexpr bool has =
+      std::is_floating_point_v<T> ? opcode == Opcode::copy || ChainOpcodes::contains(opcode)
+                                  : opcode == Opcode::copy || IntegerChainOpcodes::contains(opcode);
+
+  /// What leaves a sum as it is.
+  template <class V>
+  [[gnu::always_inline]] static V nothing() {
+    return std::is_floating_point_v<T> ? simd::sign_bit<V>() : V::zero();
+  }
+
   template <class V, int length>
   class Machine {
    public:
@@ -73,6 +84,9 @@ struct Chain {
           case multiply: each<Opcode::multiply>(held, *link); break;
           case divide: each<Opcode::divide>(held, *link); break;
           case divide_into: each<Opcode::divide, true>(held, *link); break;
+          case bit_and: each<Opcode::bit_and>(held, *link); break;
+          case bit_or: each<Opcode::bit_or>(held, *link); break;
+          case bit_xor: each<Opcode::bit_xor>(held, *link); break;
           case maximum: each<Opcode::maximum>(held, *link); break;
           case minimum: each<Opcode::minimum>(held, *link); break;
           case uniform + load: one<Opcode::copy>(held, *link); break;
@@ -82,15 +96,22 @@ struct Chain {
           case uniform + multiply: one<Opcode::multiply>(held, *link); break;
           case uniform + divide: one<Opcode::divide>(held, *link); break;
           case uniform + divide_into: one<Opcode::divide, true>(held, *link); break;
+          case uniform + bit_and: one<Opcode::bit_and>(held, *link); break;
+          case uniform + bit_or: one<Opcode::bit_or>(held, *link); break;
+          case uniform + bit_xor: one<Opcode::bit_xor>(held, *link); break;
           case uniform + maximum: one<Opcode::maximum>(held, *link); break;
           case uniform + minimum: one<Opcode::minimum>(held, *link); break;
           case square: alone<Opcode::multiply>(held); break;
           case abs: alone<Opcode::abs>(held); break;
           case negate: alone<Opcode::negate>(held); break;
+          case shift_left: shift<shift_left>(held, link->slot); break;
+          case shift_right: shift<shift_right>(held, link->slot); break;
+          case shift_right_signed: shift<shift_right_signed>(held, link->slot); break;
+          case rotate_left: shift<rotate_left>(held, link->slot); break;
           case store: strip_.store(held, row_of(*link) + column_); break;
           case finish: strip_.store(held, row_of(*link) + column_); return link;
           case sum:
-            strip_.pad(held, simd::sign_bit<V>());
+            strip_.pad(held, nothing<V>());
             total = total + simd::fold_registers<simd::Plus>(held);
             return link;
           default: __builtin_unreachable();
@@ -105,7 +126,9 @@ struct Chain {
 
     template <Opcode opcode, bool reversed>
     [[gnu::always_inline]] static void update(V& held, const V& operand) {
-      if constexpr (opcode == Opcode::copy) {
+      if constexpr (!has<opcode>) {
+        __builtin_unreachable();
+      } else if constexpr (opcode == Opcode::copy) {
         held = operand;
       } else if constexpr (reversed) {
         held = apply<opcode>(operand, held);
@@ -134,8 +157,21 @@ struct Chain {
       for (int i = 0; i < length; ++i) {
         if constexpr (opcode == Opcode::multiply) {
           held[i] = held[i] * held[i];
-        } else {
+        } else if constexpr (has<opcode>) {
           held[i] = apply<opcode>(held[i]);
+        }
+      }
+    }
+
+    template <Link::Action action>
+    [[gnu::always_inline]] static void shift([[maybe_unused]] V (&held)[length], [[maybe_unused]] int count) {
+      if constexpr (std::is_integral_v<T>) {
+#pragma GCC unroll 8
+        for (int i = 0; i < length; ++i) {
+          if (action == Link::shift_left) held[i] = held[i] << count;
+          if (action == Link::shift_right) held[i] = held[i] >> count;
+          if (action == Link::shift_right_signed) held[i] = simd::as<V>(simd::as<typename V::Mask>(held[i]) >> count);
+          if (action == Link::rotate_left) held[i] = held[i] << count | held[i] >> (32 - count);
         }
       }
     }

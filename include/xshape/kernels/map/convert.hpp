@@ -35,7 +35,12 @@ struct Cast {
 
   template <class Isa>
   [[gnu::always_inline]] static void convert(const From* from, To* to) {
-    if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
+    if constexpr (sizeof(From) == 1 && sizeof(To) == 4 && Isa::bytes > 16) {
+      using V = simd::Vec<Isa, To>;
+      for (int lane = 0; lane < 16; lane += V::lanes)
+        (Isa::template extend<V>(reinterpret_cast<const s8*>(from) + lane) & To{std::is_signed_v<From> ? -1 : 255})
+            .store(to + lane);
+    } else if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
       convert_sixteen(from, to);
     } else if constexpr (sizeof(From) <= sizeof(To)) {
       load_as<simd::Vec<Isa, To>>(from).store(to);
@@ -99,11 +104,11 @@ struct WidenHalf {
     using V = simd::Vec<Isa, f32>;
     using Bits = typename V::Bits;
     if constexpr (type == ElementType::bf16) {
-      simd::as<V>(load_as<Bits>(from) << 16).store(to);
+      simd::as<V>(Isa::template extend<Bits>(from) << 16).store(to);
     } else if constexpr (Isa::has_f16) {
       Isa::template widen_f16<V>(from).store(to);
     } else {
-      const Bits half = load_as<Bits>(from);
+      const Bits half = Isa::template extend<Bits>(from);
       const Bits magnitude = (half & 0x7fffU) << 13;
       const V normal = simd::as<V>(magnitude + (112U << 23));  // The exponents' biases differ by 112.
       const V subnormal = simd::as<V>(magnitude + (113U << 23)) - 0x1p-14F;

@@ -71,10 +71,21 @@ class Evaluator {
       const CopiedTile tile = walk.tile(first, end - first);
       const std::int64_t corner = walk.offset(first);
       for (std::int64_t row = 0; row < tile.rows; ++row) {
-        for (std::int64_t column = 0; column < tile.columns; ++column, to += sizeof(Word)) {
-          const auto offset = static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
-          __builtin_memcpy(to, &offset, sizeof offset);
-        }
+        constexpr int lanes = 16 / sizeof(Word);
+        const auto offset = [&](std::int64_t column) {
+          return static_cast<Word>(corner + row * tile.from.row + column * tile.from.column);
+        };
+        std::int64_t column = 0;
+        for (; column < tile.columns && (column < lanes || (tile.columns - column) % lanes != 0);
+             ++column, to += sizeof(Word))
+          write_bits(to, sizeof(Word), offset(column));
+        if (column == tile.columns) continue;
+        typename simd::Lanes<Word, lanes>::Raw offsets;
+        __builtin_memcpy(&offsets, to - 16, 16);
+        const auto advance = static_cast<Word>(lanes * tile.from.column);
+        std::byte* const end_of_row = to + (tile.columns - column) * std::int64_t{sizeof(Word)};
+#pragma GCC unroll 4
+        for (; to != end_of_row; to += 16) __builtin_memcpy(to, &(offsets += advance), 16);
       }
       first += tile.rows * tile.columns;
     }

@@ -12,6 +12,10 @@ namespace xshape::detail::kernels {
 /// Those that a chain keeps in registers.
 using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
                              Opcode::minimum, Opcode::abs, Opcode::negate>;
+/// And those on integers of 4 bytes, besides shifts by a constant.
+using IntegerChainOpcodes =
+    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>;
+using ShiftOpcodes = Opcodes<Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
 using FloatOpcodes =
     Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
             Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,

@@ -224,6 +224,12 @@ class ElementwisePlanner {
       case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
       case Opcode::multiply: return Link::multiply;
       case Opcode::divide: return reversed ? Link::divide_into : Link::divide;
+      case Opcode::bit_and: return Link::bit_and;
+      case Opcode::bit_or: return Link::bit_or;
+      case Opcode::bit_xor: return Link::bit_xor;
+      case Opcode::shift_left: return Link::shift_left;
+      case Opcode::shift_right_logical: return Link::shift_right;
+      case Opcode::shift_right_arithmetic: return Link::shift_right_signed;
       case Opcode::maximum: return Link::maximum;
       case Opcode::minimum: return Link::minimum;
       case Opcode::abs: return Link::abs;
@@ -246,7 +252,8 @@ class ElementwisePlanner {
     const int next = next_step(node);
     if (next == past_steps()) return plan_.sums_rows && uses_[node].reads == 1;
     if (uses_[node].last_reader != next) return false;
-    return is_chained(next) && nodes_[next].type == nodes_[node].type && (uses_[node].reads == 1 || is_square(next));
+    return is_chained(next) && nodes_[next].chain_type() == nodes_[node].chain_type() &&
+           (uses_[node].reads == 1 || is_square(next));
   }
 
   [[gnu::cold]] void link(Link::Action action, int node) {
@@ -256,8 +263,10 @@ class ElementwisePlanner {
 
   [[gnu::cold]] void add_links(int node) {
     const Program::Node& op = nodes_[node];
-    if (held_ < 0 || nodes_[held_].type != op.type) {
-      const ChainFunction chain = op.type == ElementType::f32 ? tools_.chain_f32 : tools_.chain_f64;
+    if (held_ < 0 || nodes_[held_].chain_type() != op.chain_type()) {
+      const ChainFunction chain = op.type == ElementType::f32   ? tools_.chain_f32
+                                  : op.type == ElementType::f64 ? tools_.chain_f64
+                                                                : tools_.chain_u32;
       close_chain();
       plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
     }
@@ -266,7 +275,11 @@ class ElementwisePlanner {
     // A uniform operand is cheaper as the link's than in the accumulator.
     const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
     if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
-    link(is_square(node) ? Link::square : action_of(op.opcode, reversed), reversed ? lhs : rhs);
+    link(is_square(node) ? Link::square
+         : op.rotates    ? Link::rotate_left
+                         : action_of(op.opcode, reversed),
+         reversed ? lhs : rhs);
+    if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
     if (!stays_held(node)) {
       place(node);
       link(Link::store, node);

@@ -30,12 +30,19 @@ class Program {
     int operands[3] = {-1, -1, -1};
     Direction direction = Direction::eq;
     int input = 0;
+    int shift = 0;         // of a shift with one operand
+    bool rotates = false;  // what that shifts out on the left comes in on the right
     Dims strides{};
     alignas(8) std::byte constant[8] = {};
 
     constexpr Signature signature() const { return {opcode, operand_type, type, direction}; }
     constexpr bool is_source() const { return operands[0] < 0; }
-    constexpr bool is_chained() const { return is_floating(type) && ChainOpcodes::contains(opcode); }
+    constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
+    constexpr bool is_chained() const {
+      if (is_floating(type)) return ChainOpcodes::contains(opcode);
+      return byte_width(type) == 4 && (IntegerChainOpcodes::contains(opcode) || shifts_by_constant());
+    }
+    constexpr ElementType chain_type() const { return is_floating(type) ? type : ElementType::u32; }
   };
 
   struct Output {
@@ -121,6 +128,7 @@ class Program {
     if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
     if (opcode == Opcode::shift_right_arithmetic) lhs = bitcast(a, integer_type(a.type, signed_kind)).wide;
     const int node = operation(opcode, lane_type(a.type), lhs, b.wide);
+    if (is_integer(a.type) && byte_width(a.type) == 4) simplify_shift(nodes_[node]);
     return OrderOpcodes::contains(opcode) || a.type == ElementType::pred ? exact(a.type, node) : rounded(a.type, node);
   }
 
@@ -181,6 +189,24 @@ class Program {
 
   [[gnu::cold]] constexpr int operation(Opcode opcode, ElementType lanes, int a, int b = -1, int c = -1) {
     return add({.opcode = opcode, .type = lanes, .operand_type = lanes, .operands = {a, b, c}});
+  }
+
+  /// A constant count moves into its shift, and the halves of a rotation, as hashes write it, become one node.
+  constexpr void simplify_shift(Node& node) const {
+    const Node& a = nodes_[node.operands[0]];
+    const Node& b = nodes_[node.operands[1]];
+    if (ShiftOpcodes::contains(node.opcode) && b.opcode == Opcode::constant && read_bits(b.constant, 4) < 32) {
+      node.shift = static_cast<int>(read_bits(b.constant, 4));
+      node.operands[1] = -1;
+    }
+    const Node& left = a.opcode == Opcode::shift_left ? a : b;
+    const Node& right = a.opcode == Opcode::shift_left ? b : a;
+    if (node.opcode != Opcode::bit_or || left.opcode != Opcode::shift_left ||
+        right.opcode != Opcode::shift_right_logical)
+      return;
+    if (left.rotates || left.operands[0] != right.operands[0] || left.shift + right.shift != 32) return;
+    node = left;
+    node.rotates = true;
   }
 
   [[gnu::cold]] constexpr int conversion(int node, ElementType from, ElementType to) {

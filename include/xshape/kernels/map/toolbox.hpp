@@ -56,7 +56,7 @@ struct Tools {
     const Program::Node& node = program.nodes()[number];
     widths |= byte_width(node.type);
     if (node.is_source()) return;
-    node.is_chained() ? chains.add(node.type) : add(node.signature());
+    node.is_chained() ? chains.add(node.chain_type()) : add(node.signature());
     for (const int operand : node.operands)
       if (operand >= 0) add(program, operand);
   }
@@ -68,7 +68,8 @@ struct Tools {
     Types::all().for_each([&](ElementType type) {
       if (!Program::supports(type)) return;
       const auto add_each = [&](Span<const Opcode> opcodes) {
-        for (const Opcode opcode : opcodes) add({opcode, type, type});
+        for (const Opcode opcode : opcodes)
+          if (byte_width(type) != 4 || !IntegerChainOpcodes::contains(opcode)) add({opcode, type, type});
       };
       if (is_integer(type)) add_each(OrderOpcodes::list);
       if (const ElementType lanes = lane_type(type); lanes != type) {
@@ -98,6 +99,7 @@ struct Toolbox {
   CopyFunction (*copy)(int width) = nullptr;
   ChainFunction chain_f32 = nullptr;
   ChainFunction chain_f64 = nullptr;
+  ChainFunction chain_u32 = nullptr;
 
   const Primitive& primitive(const Signature& op) const {
     Index i = 0;
@@ -118,6 +120,7 @@ constexpr Toolbox toolbox_for(std::index_sequence<i...>) {
   if constexpr (tools.chains.contains(ElementType::f32)) box.chain_f32 = simd::entry<Isa, Chain<f32>>;
   if constexpr (tools.chains.contains(ElementType::f64))
     box.chain_f64 = simd::entry<typename Isa::Narrower, Chain<f64>>;
+  if constexpr (tools.chains.contains(ElementType::u32)) box.chain_u32 = simd::entry<Isa, Chain<u32>>;
   return box;
 }
 

@@ -73,7 +73,7 @@ class ContractionRun {
 
   void multiply_block() {
     block_.depth = depth_.size();
-    block_.accumulate = depth_.begin > 0;
+    block_.accumulate = (plan_.span == 0 ? depth_.begin : depth_.begin % plan_.span) > 0;
     find_a();
     find_out();
     if (plan_.method != Method::tiles) find_thin_b();
@@ -88,6 +88,7 @@ class ContractionRun {
       } else {
         plan_.thin_kernel(block_, rows_.size());
       }
+      if (plan_.span != 0) carry();
       if (finishes) finish_block();
       if (done == repeats_) return;
       block_.a += step.a;
@@ -96,11 +97,19 @@ class ContractionRun {
     }
   }
 
+  [[gnu::noinline]] void carry() {
+    const bool is_last = depth_.end == plan_.depth_count;
+    if (!is_last && depth_.end % plan_.span != 0) return;
+    double* totals = at<double>(job_.scratch, plan_.scratch.totals) + (rows_.begin - all_rows_.begin) * columns_.size();
+    for (int64_t i = 0; i < rows_.size(); ++i, totals += columns_.size())
+      kernels_.carry(block_out_ + block_.out_rows[i], totals, columns_.size(), depth_.end <= plan_.span, is_last);
+  }
+
   void find_thin_b() {
     const bool by_columns = plan_.method == Method::inner_products;
     const Offsets offsets = by_columns ? b_columns_(columns_) : b_depth_(depth_);
     block_.columns = columns_.size();
-    block_.b = b_ + offsets.start + (by_columns ? depth_ : columns_).begin * element_;
+    block_.b = b_ + offsets.start + (by_columns ? depth_ : columns_).begin * plan_.b_element;
     block_.b_offsets = offsets.list;
   }
 

@@ -7,12 +7,20 @@
 
 namespace xshape::detail::kernels::matrix {
 
+/// An operand of narrower elements than the sums, and the kernels that read it as their b.
+struct NarrowWeights {
+  int64_t element = 0;  // bytes; 0 if there is none
+  bool is_a = false;
+  ThinKernel inner_products = nullptr, scaled_rows = nullptr;
+};
+
 /// For each iteration of `kept`, out is the sum of a * b over the iterations of `summed`.
 struct Contraction {
   Loops kept;
   Loops summed;
   bool a_has_windows = false;  // so that packing it copies elements several times over, or one by one
   int64_t padded_run = 0;      // if a has padding: the steps of the depth that are all padding or none
+  NarrowWeights narrow{};
 };
 
 enum class Method { nothing, tiles, inner_products, scaled_rows };
@@ -20,7 +28,7 @@ enum class Method { nothing, tiles, inner_products, scaled_rows };
 /// Where the pieces of the scratch memory start, in bytes.
 struct ScratchLayout {
   int64_t a_rows, out_rows, a_depth, b_depth, b_columns, copied_rows, staged_rows, sorted_rows;  // tables of offsets
-  int64_t copied_a, panels, last_columns, staged_out;
+  int64_t copied_a, panels, last_columns, staged_out, totals;
 };
 
 struct ContractionPlan {
@@ -32,7 +40,9 @@ struct ContractionPlan {
   Loops batch, rows, columns, depth;
   int64_t batch_count = 0, row_count = 0, column_count = 0, depth_count = 0;
   int64_t row_block = 0, column_block = 0, depth_block = 0;
-  int64_t row_group = 0;      // rows that are finished before the next are begun
+  int64_t b_element = 0;  // bytes
+  int64_t span = 0;       // if not 0, sums start again after so much of the depth, and are carried in double precision
+  int64_t row_group = 0;  // rows that are finished before the next are begun
   int64_t tiled_columns = 0;  // the few after these would leave most of a vector empty, and go by inner products
   ThinKernel thin_kernel = nullptr;
   PackKernel pack_a = nullptr;  // null if a is read in place
@@ -68,6 +78,11 @@ inline constexpr int64_t most_tiny_bytes = 8 << 10;
 inline constexpr int64_t least_bytes_to_look_ahead = 256 << 10;
 /// With more, the wait for rows of a matters less than the cache that the next ones would take.
 inline constexpr int64_t most_columns_to_prefetch_rows = 256;
+
+/// A sum of many more terms than this would drift.
+inline constexpr int64_t long_span = 4096;
+/// The most rows and columns whose longer sums are carried at once.
+inline constexpr int64_t carried_side = 384;
 
 /// Up to this many rows, tiles cannot repay the packing of b.
 inline constexpr int64_t few_rows = 4;
@@ -128,14 +143,19 @@ inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
   plan.depth_count = iterations(plan.depth);
 }
 
-inline void choose_method(ContractionPlan& plan) {
+inline void choose_method(ContractionPlan& plan, const NarrowWeights& narrow) {
   const Kernels& kernels = *plan.kernels;
   const Loop column = innermost(plan.columns);
   const bool is_too_small_to_pack =
       iterations(plan.columns) < kernels.lanes && plan.row_count <= 8 && plan.depth_count <= 8;
   plan.method = Method::tiles;
-  if (plan.row_count <= few_rows && (plan.depth_count >= kernels.lanes || is_too_small_to_pack) &&
-      has_even_step(plan.depth, &Steps::b, kernels.element)) {
+  plan.b_element = narrow.element != 0 ? narrow.element : kernels.element;
+  if (narrow.element != 0) {
+    const bool is_along_depth = has_even_step(plan.depth, &Steps::b, narrow.element);
+    plan.method = is_along_depth ? Method::inner_products : Method::scaled_rows;
+    plan.thin_kernel = is_along_depth ? narrow.inner_products : narrow.scaled_rows;
+  } else if (plan.row_count <= few_rows && (plan.depth_count >= kernels.lanes || is_too_small_to_pack) &&
+             has_even_step(plan.depth, &Steps::b, kernels.element)) {
     plan.method = Method::inner_products;
     plan.thin_kernel = plan.row_count == 1 ? kernels.inner_products_of_one : kernels.inner_products;
   } else if ((plan.row_count <= 2 || is_too_small_to_pack) && column.step.b == kernels.element && column.size > 1) {
@@ -209,9 +229,11 @@ inline void choose_blocks(ContractionPlan& plan, int64_t padded_run) {
                      padded_run % tap_block == 0 && inner.step.a == element && inner.size % padded_run == 0 &&
                      plan.tiled_columns == plan.column_count;
   if (plan.skips_zeros) plan.depth_block = tap_block;
+  if (plan.depth_count > 4 * long_span && kernels.carry != nullptr) plan.span = round_up(long_span, plan.depth_block);
 
-  const int64_t column_limit =
-      plan.keeps_panels ? kept_panel_bytes / (plan.depth_block * element) : kept_sum_bytes / (plan.row_count * element);
+  const int64_t column_limit = plan.keeps_panels
+                                   ? (plan.span != 0 ? carried_side : kept_panel_bytes / (plan.depth_block * element))
+                                   : kept_sum_bytes / (plan.row_count * element);
   plan.column_block =
       even_block(plan.column_count, smaller(column_limit, plan.staged ? 128 : 2048), kernels.panel_width);
   plan.row_group = plan.row_count;
@@ -219,6 +241,8 @@ inline void choose_blocks(ContractionPlan& plan, int64_t padded_run) {
     const int64_t row_limit = smaller(larger(staged_bytes / (plan.column_block * element), most_rows_at_once), 1024);
     plan.row_group = even_block(plan.row_count, row_limit, 3 * kernels.lanes);
   }
+  if (plan.span != 0 && plan.row_group > carried_side)
+    plan.row_group = even_block(plan.row_count, carried_side, 3 * kernels.lanes);
   const auto bytes = Checked(element) * (Checked(plan.row_count + plan.column_count) * plan.depth_count +
                                          plan.row_count * plan.column_count);
   plan.looks_ahead = bytes.overflowed || bytes.value > least_bytes_to_look_ahead;
@@ -259,7 +283,10 @@ inline void lay_out_scratch(ContractionPlan& plan) {
                   .copied_a = take(copied_rows * copied_row_bytes(plan)),
                   .panels = take(plan.pack_b != nullptr ? plan.depth_block * panel_columns * element : 0),
                   .last_columns = take((plan.column_count - plan.tiled_columns) * plan.depth_block * element),
-                  .staged_out = take(staged_rows * staged_row_bytes(plan))};
+                  .staged_out = take(staged_rows * staged_row_bytes(plan)),
+                  .totals = take(plan.span == 0 ? 0
+                                                : plan.row_group * smaller(plan.column_block, plan.column_count) *
+                                                      int64_t{sizeof(double)})};
 }
 
 /// The bytes of one batch item of b when it is packed ahead: panel after panel, each of the whole depth.
@@ -292,9 +319,12 @@ inline void state_needs(ContractionPlan& plan) {
   ContractionPlan plan;
   plan.kernels = &kernels;
   if (has_no_iterations(contraction.kept)) return plan;
-  plan.swapped = !has_no_iterations(contraction.summed) && is_better_swapped(contraction, kernels);
+  const NarrowWeights& narrow = contraction.narrow;
+  plan.swapped = narrow.element != 0
+                     ? narrow.is_a
+                     : !has_no_iterations(contraction.summed) && is_better_swapped(contraction, kernels);
   sort_loops(plan, contraction);
-  choose_method(plan);
+  choose_method(plan, narrow);
   choose_packing(plan);
   choose_blocks(plan, contraction.padded_run);
   lay_out_scratch(plan);

@@ -8,12 +8,13 @@ namespace xshape::detail::kernels {
 
 namespace matrix {
 
-inline Contraction dot_contraction(const Call& call) {
+inline Contraction dot_contraction(const Call& call, const NarrowWeights& narrow = {}) {
   const View& lhs = call.operands[0];
   const View& rhs = call.operands[1];
   const View& out = call.results[0];
   const auto dims = call.attributes.get<DotDims>();
   Contraction contraction;
+  contraction.narrow = narrow;
   const auto keep = [&](int64_t lhs_step, int64_t rhs_step) {
     const int64_t dim = contraction.kept.size();
     append(contraction.kept, {out.sizes[dim], {lhs_step, rhs_step, step_of(out, dim)}});
@@ -37,7 +38,7 @@ inline Contraction dot_contraction(const Call& call) {
 
 }  // namespace matrix
 
-struct DotKernel final : Kernel {
+struct DotKernel : Kernel {
   static constexpr const char* name = "dot";
   static constexpr Role role = Role::product;
 
@@ -47,16 +48,19 @@ struct DotKernel final : Kernel {
 
   template <class Scope>
   DotKernel(Scope, const Call& call)
-      : plan(matrix::plan_contraction(matrix::dot_contraction(call),
-                                      matrix::kernels_in_use<DotKernel, Scope>(call.results[0].type))) {
+      : DotKernel(matrix::kernels_in_use<DotKernel, Scope>(call.results[0].type), call) {}
+
+  DotKernel(const matrix::Kernels& kernels, const Call& call, const matrix::NarrowWeights& narrow = {})
+      : plan(matrix::plan_contraction(matrix::dot_contraction(call, narrow), kernels)) {
     needs = plan.needs;
+    needs.packed_is_enough = plan.tiled_columns == plan.column_count;
   }
 
   void pack(const void* operand, void* packed) const override {
     matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
   }
 
-  void run(const Work& work) const override {
+  void run(const Work& work) const final {
     matrix::Finisher finisher(work, plan.kernels->element);
     matrix::run_contraction(plan, matrix::job_for(work, finisher));
     finisher.flush();

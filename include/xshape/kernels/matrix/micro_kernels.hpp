@@ -49,7 +49,17 @@ struct Kernels {
   TileKernels copying_tiles;             // of a whole panel
   ThinKernel inner_products_of_one, inner_products, scaled_rows;
   PackKernel gather, transpose, copy;
+  void (*carry)(byte* sums, double* totals, int64_t count, bool is_first, bool is_last);  // null if sums are exact
 };
+
+/// Adds sums to their totals. After the last, the totals take their place.
+template <class T>
+void carry(byte* sums, double* totals, int64_t count, bool is_first, bool is_last) {
+  for (int64_t i = 0; i < count; ++i) {
+    totals[i] = is_first ? at<T>(sums, 0)[i] : totals[i] + at<T>(sums, 0)[i];
+    if (is_last) at<T>(sums, 0)[i] = static_cast<T>(totals[i]);
+  }
+}
 
 template <class T, class Isa, int vectors, bool copies = false>
 constexpr TileKernels tile_kernels() {
@@ -78,7 +88,8 @@ inline constexpr Kernels kernels_for{
     .scaled_rows = simd::entry<Isa, ScaledRows<T>>,
     .gather = simd::entry<Isa, PackByGathering<T>>,
     .transpose = simd::entry<Isa, PackByTransposing<T>>,
-    .copy = simd::entry<Isa, PackByCopying<T>>};
+    .copy = simd::entry<Isa, PackByCopying<T>>,
+    .carry = std::is_integral_v<T> ? nullptr : carry<T>};
 
 /// Element j of row i of `from` becomes element i of row j of `to`.
 struct Transposition {

@@ -23,6 +23,17 @@ template <bool whole, class V>
   }
 }
 
+/// How b is read when it is stored in the type of the sums.
+template <class T>
+struct AsStored {
+  using Stored = T;
+
+  template <bool whole, class V>
+  [[gnu::always_inline]] static V read(const T* from, int lanes) {
+    return load<whole, V>(from, lanes);
+  }
+};
+
 /// Of `a` followed by `b`: a lane of the one that the lane's bit `distance` names, itself or its partner.
 template <int lanes, int distance, bool partner>
 constexpr int merged_lane(int lane) {
@@ -51,8 +62,9 @@ inline constexpr int inner_product_columns = 4;
 
 /// For operands that are both contiguous along the depth. Row i of a starts at `a + a_rows[i]`, and column j of b at
 /// `b + b_offsets[j]`.
-template <class T, int height>
+template <class T, int height, class Reader = AsStored<T>>
 struct InnerProducts {
+  using B = typename Reader::Stored;
   static constexpr int width = inner_product_columns;
 
   template <class Isa>
@@ -61,9 +73,9 @@ struct InnerProducts {
     const Block block = given;  // A local copy, which no store can alias.
     for (int64_t column = 0; column < block.columns; column += width) {
       const int64_t columns = smaller(width, block.columns - column);
-      const T* b[width];  // Rows and columns past the last repeat it.
+      const B* b[width];  // Rows and columns past the last repeat it.
 #pragma GCC unroll 4
-      for (int j = 0; j < width; ++j) b[j] = at<T>(block.b, block.b_offsets[column + smaller(j, columns - 1)]);
+      for (int j = 0; j < width; ++j) b[j] = at<B>(block.b, block.b_offsets[column + smaller(j, columns - 1)]);
       for (int64_t row = 0; row < rows; row += height) {
         const T* a[height];
 #pragma GCC unroll 4
@@ -83,7 +95,7 @@ struct InnerProducts {
   }
 
   template <class V>
-  [[gnu::always_inline]] static void multiply(const T* const (&a)[height], const T* const (&b)[width], int64_t depth,
+  [[gnu::always_inline]] static void multiply(const T* const (&a)[height], const B* const (&b)[width], int64_t depth,
                                               int64_t columns, T* totals) {
     V sums[height * width];
 #pragma GCC unroll 16
@@ -95,30 +107,33 @@ struct InnerProducts {
   }
 
   template <bool whole, class V>
-  [[gnu::always_inline]] static void add_products(const T* const (&a)[height], const T* const (&b)[width], int64_t k,
+  [[gnu::always_inline]] static void add_products(const T* const (&a)[height], const B* const (&b)[width], int64_t k,
                                                   int lanes, int64_t columns, V (&sums)[height * width]) {
     V rows[height];
 #pragma GCC unroll 4
     for (int i = 0; i < height; ++i) rows[i] = load<whole, V>(a[i] + k, lanes);
     unrolled(std::make_integer_sequence<int, width>{}, height > 1 ? columns : width,
              [&](int j) __attribute__((always_inline)) {
-               const V column = load<whole, V>(b[j] + k, lanes);
+               const V column = Reader::template read<whole, V>(b[j] + k, lanes);
 #pragma GCC unroll 4
-               for (int i = 0; i < height; ++i) sums[i * width + j] = fma(rows[i], column, sums[i * width + j]);
+               for (int i = 0; i < height; ++i)
+                 sums[i * width + j] = multiply_add(rows[i], column, sums[i * width + j]);
              });
   }
 };
 
 /// For b with contiguous rows, read in place and only once. Row k starts at `b + b_offsets[k]`.
-template <class T>
+template <class T, class Reader = AsStored<T>>
 struct ScaledRows {
-  /// As many streams as hardware prefetchers follow well.
-  static constexpr int64_t rows_at_once = 9;
+  using B = typename Reader::Stored;
 
   template <class Isa>
   [[gnu::always_inline]] static void run(const Block& given, int64_t rows) {
     using V = simd::Vec<Isa, T>;
     const Block block = given;
+    // As many streams as hardware prefetchers follow well. Rows that lie close together are one stream.
+    const bool are_close = block.depth > 1 && magnitude(block.b_offsets[1] - block.b_offsets[0]) <= 512;
+    const int64_t rows_at_once = are_close ? 36 : 9;
     for (int64_t k = 0; k < block.depth; k += rows_at_once) {
       const Range depth{k, smaller(k + rows_at_once, block.depth)};
       for (int64_t row = 0; row < rows; ++row) {
@@ -138,22 +153,22 @@ struct ScaledRows {
   [[gnu::always_inline]] static void add(const Block& block, int64_t row, Range depth, int64_t column, int lanes) {
     const byte* a = block.a + block.a_rows[row];
     T* out = at<T>(block.out, block.out_rows[row]) + column;
-    const byte* const first_b = block.b + column * int64_t{sizeof(T)};
+    const byte* const first_b = block.b + column * int64_t{sizeof(B)};
     V sums[vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) sums[v] = V::zero();
     for (int64_t k = depth.begin; k < depth.end; ++k) {
       const V factor(*at<T>(a, block.a_depth[k]));
-      const T* b = at<T>(first_b, block.b_offsets[k]);
+      const B* b = at<B>(first_b, block.b_offsets[k]);
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
-        sums[v] = fma(factor, load < vectors != 1, V > (b + v * V::lanes, lanes), sums[v]);
+        sums[v] = multiply_add(factor, Reader::template read<(vectors > 1), V>(b + v * V::lanes, lanes), sums[v]);
       }
     }
     const bool accumulate = block.accumulate || depth.begin > 0;
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v, out += V::lanes) {
-      if (accumulate) sums[v] = sums[v] + load < vectors != 1, V > (out, lanes);
+      if (accumulate) sums[v] = sums[v] + load<(vectors > 1), V>(out, lanes);
       sums[v].store(out, lanes);
     }
   }

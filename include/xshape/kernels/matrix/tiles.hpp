@@ -6,6 +6,16 @@
 
 namespace xshape::detail::kernels::matrix {
 
+/// a * b + c. An integer lane of a or b holds a pair.
+template <class V>
+[[gnu::always_inline]] inline V multiply_add(const V& a, const V& b, const V& c) {
+  if constexpr (std::is_integral_v<typename V::Lane>) {
+    return V::Isa::pair_products(a, b) + c;
+  } else {
+    return fma(a, b, c);
+  }
+}
+
 /// out(i, j) = sum over k of a(i, k) * b(k, j), where
 ///
 ///     a(i, k) is at a + a_rows[i] + a_depth[k],    out(i, j) is element j from out + out_rows[i],
@@ -98,7 +108,7 @@ struct Tiles {
         for (int i = 0; i < height; ++i) {
           const V factor(*at<T>(a[i], a_offset));
 #pragma GCC unroll 4
-          for (int v = 0; v < vectors; ++v) sums[i][v] = fma(factor, b[v], sums[i][v]);
+          for (int v = 0; v < vectors; ++v) sums[i][v] = multiply_add(factor, b[v], sums[i][v]);
         }
         if constexpr (copies) {
 #pragma GCC unroll 4

@@ -99,8 +99,28 @@ struct Folds {
   void (*rows)(void* result, const void* seed, const void* matrix, std::int64_t rows, std::int64_t columns) = nullptr;
   void (*columns)(void* result, Seed seed, const Matrices& matrices) = nullptr;
   void (*running)(void* result, const void* seed, const void* line, std::int64_t count, std::int64_t step) = nullptr;
+  void (*scattered)(std::byte* array, const Places& places, const std::byte* line, std::int64_t step) = nullptr;
   const void* identity = nullptr;
   int width = 0;
+
+  /// As `columns`, but long ones are folded in halves, so that a sum does not drift.
+  void columns_by_halves(void* result, Seed seed, const Matrices& all) const {
+    if (all.rows <= 256) return columns(result, seed, all);
+    const std::int64_t half = all.rows / 2;
+    columns_by_halves(result, seed, {all.data, half, all.columns, all.row_stride, all.count, all.spacing});
+    alignas(64) std::byte partial[512];
+    for (std::int64_t matrix = 0; matrix < all.count; ++matrix) {
+      for (std::int64_t column = 0, count = 0; column < all.columns; column += count) {
+        count = smaller(all.columns - column, std::int64_t{sizeof partial} / width);
+        const std::int64_t first = matrix * all.spacing + half * all.row_stride + column;
+        columns_by_halves(
+            partial, {identity},
+            {static_cast<const std::byte*>(all.data) + first * width, all.rows - half, count, all.row_stride});
+        std::byte* to = static_cast<std::byte*>(result) + (matrix * all.columns + column) * width;
+        columns(to, {to, true}, {partial, 1, count});
+      }
+    }
+  }
 };
 
 template <class Isa, Opcode opcode, class T>
@@ -110,15 +130,23 @@ constexpr Folds folds() {
   using Scalars = ScalarFolds<opcode, Lane>;
   constexpr auto running = simd::entry<Fallback, typename Scalars::Running>;
   if constexpr (opcode == Opcode::multiply || (std::is_integral_v<T> && sizeof(T) == 8)) {
-    return {simd::entry<Fallback, typename Scalars::Rows>, simd::entry<Fallback, typename Scalars::Columns>, running,
-            &identity<opcode, Lane>, sizeof(T)};
+    return {simd::entry<Fallback, typename Scalars::Rows>,
+            simd::entry<Fallback, typename Scalars::Columns>,
+            running,
+            Scalars::scattered,
+            &identity<opcode, Lane>,
+            sizeof(T)};
   } else {
     // Memory bounds a fold, so only the commonest repay code for the widest registers.
     using Set = std::conditional_t<
         std::is_integral_v<T>, Fallback,
         std::conditional_t<sizeof(T) == 4 && opcode != Opcode::minimum, Isa, typename Isa::Narrower>>;
-    return {simd::entry<Set, FoldRows<opcode, Lane>>, simd::entry<Set, FoldColumns<opcode, Lane>>, running,
-            &identity<opcode, Lane>, sizeof(T)};
+    return {simd::entry<Set, FoldRows<opcode, Lane>>,
+            simd::entry<Set, FoldColumns<opcode, Lane>>,
+            running,
+            Scalars::scattered,
+            &identity<opcode, Lane>,
+            sizeof(T)};
   }
 }
 

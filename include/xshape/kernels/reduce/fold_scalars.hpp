@@ -5,6 +5,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "xshape/kernels/copy/places.hpp"
 #include "xshape/kernels/map/lane_ops.hpp"
 #include "xshape/reference/binary.hpp"
 #include "xshape/simd/dispatch.hpp"
@@ -79,6 +80,22 @@ struct ScalarFolds {
       }
     }
   };
+
+  /// Combines the element at each place with the next of a line, whose step is in bytes.
+  static void scattered(std::byte* array, const Places& given, const std::byte* line, std::int64_t step) {
+    const Places places = given;
+    const auto combine = [&](std::int64_t place_step, auto update) {
+#pragma GCC unroll 2
+      for (std::int64_t i = 0; i < places.count; ++i) {
+        if (!places.is_inside(i)) continue;
+        Element& element = *reinterpret_cast<Element*>(array + places.list[i] * place_step);
+        element = reference::binary_of<opcode, T>(element, update(i));
+      }
+    };
+    const auto update = [=](std::int64_t i) -> T { return *reinterpret_cast<const Element*>(line + i * step); };
+    const bool counts = opcode == Opcode::add && step == 0 && places.step == sizeof(T);  // as a histogram does
+    counts ? combine(sizeof(T), [one = update(0)](std::int64_t) { return one; }) : combine(places.step, update);
+  }
 
   /// result[i * step] = *seed combined with line[0], line[step], ..., line[i * step]. A sum of f32 is kept in f64.
   struct Running {

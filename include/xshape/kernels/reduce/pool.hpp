@@ -125,7 +125,7 @@ struct Pooler {
         continue;
       }
       if (is_last || taps == 0) {
-        plan.folds.columns(to, {init}, {from, taps, level.result_slab, tap_stride});
+        plan.folds.columns_by_halves(to, {init}, {from, taps, level.result_slab, tap_stride});
       } else if (taps == 1) {
         pool(depth + 1, from, 0, to, 0, plan.levels[depth + 1].result_size);
       } else {
@@ -144,9 +144,17 @@ struct Pooler {
         plan.folds.running(result + at, init, operand + at, level.size, step);
       return;
     }
-    Seed seed{init};
-    for (std::int64_t i = 0; i < level.size; ++i, seed = {result + at, true}, at += step * width)
-      plan.folds.columns(result + at, seed, {operand + at, 1, level.slab});
+    // Each block is folded by itself and then joined to the one before, so that a long sum does not drift.
+    constexpr std::int64_t block = 1024;
+    const auto place = [&](std::int64_t i) { return at + i * step * width; };
+    for (std::int64_t first = 0; first < level.size; first += block) {
+      const std::int64_t end = smaller(level.size, first + block);
+      Seed seed{first == 0 ? init : plan.folds.identity};
+      for (std::int64_t i = first; i < end; seed = {result + place(i++), true})
+        plan.folds.columns(result + place(i), seed, {operand + place(i), 1, level.slab});
+      for (std::int64_t i = first; i < end && first > 0; ++i)
+        plan.folds.columns(result + place(i), {result + place(i), true}, {result + place(first - 1), 1, level.slab});
+    }
   }
 
   /// Folds `taps` slabs into one and hands that to the next level, in pieces that stay in L1.
@@ -162,8 +170,8 @@ struct Pooler {
       const std::int64_t high = smaller(next.size, (end - 1) * next.stride - next.padding_low + next.extent());
       if (low < high) {
         const std::byte* first = from + low * next.slab * width;
-        plan.folds.columns(folded, {first, true},
-                           {first + tap_stride * width, taps - 1, (high - low) * next.slab, tap_stride});
+        plan.folds.columns_by_halves(folded, {first, true},
+                                     {first + tap_stride * width, taps - 1, (high - low) * next.slab, tap_stride});
       }
       pool(depth + 1, folded, low, to, begin, end);
     }
@@ -177,16 +185,16 @@ struct Pooler {
     const std::int64_t step = level.distance(level.stride);
     std::int64_t count = smaller(most, (room - level.extent()) / level.stride + 1);
     if (level.stride == 1) {
-      plan.folds.columns(to, {init}, {from, level.window, count * level.slab, tap_stride});
+      plan.folds.columns_by_halves(to, {init}, {from, level.window, count * level.slab, tap_stride});
     } else if (step <= 16) {
       count = smaller(count, PoolPlan::line_buffer / step);
       std::byte* folded = scratch + level.buffer;
-      plan.folds.columns(folded, {init}, {from, level.window, (count - 1) * step + level.slab, tap_stride});
+      plan.folds.columns_by_halves(folded, {init}, {from, level.window, (count - 1) * step + level.slab, tap_stride});
       plan.copy(folded, to,
                 level.slab == 1 ? CopiedTile{1, count, {0, step}, {0, 1}}
                                 : CopiedTile{count, level.slab, {step, 1}, {level.slab, 1}});
     } else {
-      plan.folds.columns(to, {init}, {from, level.window, level.slab, tap_stride, count, step});
+      plan.folds.columns_by_halves(to, {init}, {from, level.window, level.slab, tap_stride, count, step});
     }
     return count;
   }

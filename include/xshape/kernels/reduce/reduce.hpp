@@ -52,7 +52,8 @@ class ReduceKernel : public Kernel {
     init_ = program.input_count();
     if (shape_.results() == 0) return;
 
-    const Index summed = reducer == Opcode::add && shape_.inner == 1 ? shape_.reduced : 0;
+    const bool is_bitcast = is_floating(program.nodes()[operand.wide].type) != is_floating(operand.type);
+    const Index summed = reducer == Opcode::add && shape_.inner == 1 && !is_bitcast ? shape_.reduced : 0;
     ElementwisePlanner(producer_, tools, program, sizes, shape_.order, operand.wide, summed).plan();
     if (const ElementType lanes = lane_type(operand.type); lanes != operand.type) {
       widen_ = tools.primitive({Opcode::convert, operand.type, lanes});

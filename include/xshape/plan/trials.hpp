@@ -1,4 +1,4 @@
-// Recognises the reducer of an argmax or an argmin by what it does.
+// Recognises comparators, and the reducer of an argmax or an argmin, by what they do.
 //
 // A function that only compares and selects its parameters sees nothing but their order. So trying it on every order
 // of two values (NaN included) and two indices proves what it does on all inputs.
@@ -7,6 +7,7 @@
 #include "xshape/graph/computation.hpp"
 #include "xshape/plan/access.hpp"
 #include "xshape/reference/arithmetic.hpp"
+#include "xshape/reference/call.hpp"
 
 namespace xshape::detail::plan {
 
@@ -41,15 +42,45 @@ inline Sample try_instruction(const Instruction& instruction, const Vector<Sampl
   }
 }
 
+/// Nothing is known of any further parameters.
+inline Vector<Sample> try_function(const Function& function, Span<const Sample> parameters) {
+  Vector<Sample> samples;
+  for (const Instruction& instruction : function.instructions) {
+    const bool is_given = instruction.opcode == Opcode::parameter && instruction.number < parameters.size();
+    samples.push_back(is_given ? parameters[instruction.number] : try_instruction(instruction, samples));
+  }
+  return samples;
+}
+
+/// Of the first two parameters, if they have this type.
+inline reference::Comparison comparison_in(const Function& function, ElementType type) {
+  using reference::Order;
+  for (const Index parameter : {function.parameters[0], function.parameters[1]})
+    if (function.instructions[parameter].shape.element_type() != type) return {};
+  const auto agrees = [&](Order order, Direction direction) {
+    const double values[] = {1, 2, __builtin_nan("")};
+    for (const double a : values) {
+      for (const double b : values) {
+        const Sample parameters[] = {{Sample::Role::value, a}, {Sample::Role::value, b}};
+        const Sample answer = try_function(function, parameters)[function.root];
+        const bool holds = reference::holds(direction, a, b) ||
+                           (order == Order::nans_last && !__builtin_isnan(a) && __builtin_isnan(b));
+        if (answer.role != Sample::Role::truth || (answer.number != 0) != holds) return false;
+      }
+    }
+    return true;
+  };
+  for (const Order order : {Order::plain, Order::nans_last})
+    for (const Direction direction : {Direction::lt, Direction::le, Direction::gt, Direction::ge})
+      if (agrees(order, direction)) return {order, direction};
+  return {};
+}
+
 /// Whether reducer(a, 0, b, later) gives the first NaN, or else the first extreme.
 inline bool keeps_first_extreme(const Function& reducer, Direction better, double a, double b, double later) {
   using Role = Sample::Role;
   const Sample parameters[] = {{Role::value, a}, {Role::index, 0}, {Role::value, b}, {Role::index, later}};
-  Vector<Sample> samples;
-  for (const Instruction& instruction : reducer.instructions)
-    samples.push_back(instruction.opcode == Opcode::parameter ? parameters[instruction.number]
-                                                              : try_instruction(instruction, samples));
-
+  const Vector<Sample> samples = try_function(reducer, parameters);
   const Dims& results = reducer.instructions[reducer.root].operands;
   const Sample value = samples[results[0]];
   const Sample index = samples[results[1]];

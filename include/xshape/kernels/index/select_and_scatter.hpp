@@ -1,0 +1,119 @@
+// The kernel of a select-and-scatter that adds to the extreme of each window: the derivative of pooling.
+#pragma once
+
+#include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/kernel.hpp"
+#include "xshape/reference/binary.hpp"
+#include "xshape/reference/window.hpp"
+
+namespace xshape::detail::kernels {
+
+class SelectAndScatterKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "select and scatter";
+  static constexpr bool needs_dense = true;
+
+  static constexpr Working working(const Signature& op) {
+    const bool serves = op.opcode == Opcode::select_and_scatter && op.reducer == Opcode::add &&
+                        op.order == Order::plain && (op.direction == Direction::ge || op.direction == Direction::le);
+    const bool is_wide = op.result == ElementType::f32 || op.result == ElementType::f64;
+    return serves && is_wide && op.operand == op.result ? Working{op.result} : Working{};
+  }
+
+  static bool accepts(const Call& call) { return call.operands[0].rank() > 0 && call.operands[1].size() > 0; }
+
+  /// A last dimension that no window spans is the innermost loop, and a first one is shared between threads.
+  template <class Scope>
+  SelectAndScatterKernel(Scope, const Call& call)
+      : window_(call.attributes.get<Window>()),
+        result_(call.results[0]),
+        source_(call.operands[1]),
+        last_(result_.rank() - 1) {
+    const auto is_untouched = [&](Index i) {
+      const WindowDim dim = window_[i];
+      return dim.size == 1 && dim.stride == 1 && dim.base_dilation == 1 && dim.padding_low == 0 &&
+             dim.padding_high == 0;
+    };
+    if (last_ > 0 && is_untouched(last_)) channels_ = result_.sizes[last_--];
+    if (last_ > 0 && is_untouched(0)) items_ = result_.sizes[0];
+    Index rows = 1;
+    for (Index i = 0; i < last_; ++i) rows *= smaller(window_[i].size, result_.sizes[i]);
+    needs = Needs::for_tasks(smaller(2 * items_, result_.size() / elements_in_task),
+                             source_.sizes[last_] * Index{sizeof(Positions)} + rows * Index{sizeof(Index)});
+    const bool finds_largest = call.comparison.direction == Direction::ge;
+    run_ = for_type<Run, Scope::template types<SelectAndScatterKernel>, f32, f64>(result_.type, [=]<class T>(T) -> Run {
+      return finds_largest ? &SelectAndScatterKernel::run_as<T, Direction::ge>
+                           : &SelectAndScatterKernel::run_as<T, Direction::le>;
+    });
+  }
+
+  void run(const Work& work) const override { (this->*run_)(work); }
+
+ private:
+  using Run = void (SelectAndScatterKernel::*)(const Work&) const;
+
+  template <class T, Direction keeps>
+  void run_as(const Work& work) const {
+    const T* operand = static_cast<const T*>(work.operands[0]);
+    T* result = static_cast<T*>(work.results[0]);
+    const Range mine = work.share.of(items_);
+    const Index item_size = result_.size() / items_;
+    const T initial = *static_cast<const T*>(work.operands[2]);
+    for (Index i = mine.begin * item_size; i < mine.end * item_size; ++i) result[i] = initial;
+
+    const Index length = source_.sizes[last_];
+    auto* columns = reinterpret_cast<Positions*>(work.scratch);
+    auto* rows = reinterpret_cast<Index*>(columns + length);
+    for (Index i = 0; i < length; ++i)
+      columns[i] = reference::coverage(window_[last_], result_.sizes[last_], i).elements;
+
+    Dims lines = reference::first_of(source_.sizes, last_);
+    if (items_ > 1) lines[0] = mine.size();
+    for (Dims line : reference::Indices(lines)) {
+      if (items_ > 1) line[0] += mine.begin;
+      const Index row_count = list_rows(line, rows);
+      const T* source = static_cast<const T*>(work.operands[1]);
+      for (Index i = 0; i < last_; ++i) source += line[i] * source_.strides[i];
+      for (Index i = 0; i < length && row_count > 0; ++i) {
+        const auto [first, count, step] = columns[i];
+        for (Index channel = 0; channel < channels_ && count > 0; ++channel) {
+          const Index corner = first * channels_ + channel;
+          Index choice = rows[0] + corner;
+          T best = operand[choice];
+          for (Index row = 0; row < row_count; ++row) {
+            for (Index column = 0, at = rows[row] + corner; column < count; ++column, at += step * channels_) {
+              // Which wins cannot be predicted, so it is worked out with no branch.
+              choice += (at - choice) & -Index{!reference::holds(keeps, best, operand[at])};
+              best = operand[choice];
+            }
+          }
+          result[choice] += source[i * source_.strides[last_] + channel * source_.strides.back()];
+        }
+      }
+    }
+  }
+
+  /// Where the rows start that the windows of one line cover, in order. Returns how many there are.
+  Index list_rows(const Dims& line, Index* rows) const {
+    Index count = 1;
+    rows[0] = 0;
+    for (Index i = last_ - 1; i >= 0; --i) {
+      const Positions covered = reference::coverage(window_[i], result_.sizes[i], line[i]).elements;
+      for (Index k = covered.count - 1; k >= 0; --k)
+        for (Index j = 0; j < count; ++j)
+          rows[k * count + j] = rows[j] + (covered.first + k * covered.step) * result_.strides[i];
+      count *= covered.count;
+    }
+    return count;
+  }
+
+  Window window_;
+  View result_;
+  View source_;
+  Index last_;  // the dimension along a line of windows
+  Index channels_ = 1;
+  Index items_ = 1;
+  Run run_ = nullptr;
+};
+
+}  // namespace xshape::detail::kernels
