@@ -50,7 +50,8 @@ class Network:
     def convolve(self, x: Layer, side: int, features: int, stride: int = 1, groups: int = 1) -> Layer:
         w, bias = self.draw(side, side, x.value.shape[-1] // groups, features), self.draw(features)
         padding = [(side // 2, side // 2)] * 2
-        y = jax.lax.conv_general_dilated(x.value, w, (stride, stride), padding, None, None, ("NHWC", "HWIO", "NHWC"), groups)
+        layouts = ("NHWC", "HWIO", "NHWC")
+        y = jax.lax.conv_general_dilated(x.value, w, (stride, stride), padding, None, None, layouts, groups)
         inputs = [x, w.transpose(3, 2, 0, 1), bias]
         return self.node("Conv", inputs, y + bias, strides=[stride] * 2, pads=[side // 2] * 4, group=groups)
 

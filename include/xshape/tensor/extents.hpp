@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "xshape/literal/number.hpp"
+#include "xshape/shape/bindings.hpp"
 #include "xshape/shape/validate.hpp"
 #include "xshape/tensor/holding.hpp"
 #include "xshape/typed/shape.hpp"

@@ -111,6 +111,7 @@ class ContractionRun {
     block_.columns = columns_.size();
     block_.b = b_ + offsets.start + (by_columns ? depth_ : columns_).begin * plan_.b_element;
     block_.b_offsets = offsets.list;
+    block_.is_far = plan_.column_count * plan_.depth_count >= 1 << 19;
   }
 
   void find_a() {

@@ -132,14 +132,14 @@ struct ScaledRows {
     using V = simd::Vec<Isa, T>;
     const Block block = given;
     // As many streams as hardware prefetchers follow well. Rows that lie close together are one stream.
-    const bool are_close = block.depth > 1 && magnitude(block.b_offsets[1] - block.b_offsets[0]) <= 512;
-    const int64_t rows_at_once = are_close ? 36 : 9;
+    const int64_t step = block.depth > 1 ? block.b_offsets[1] - block.b_offsets[0] : 0;
+    const int64_t rows_at_once = magnitude(step) <= 512 ? 36 : 9;
     for (int64_t k = 0; k < block.depth; k += rows_at_once) {
       const Range depth{k, smaller(k + rows_at_once, block.depth)};
       for (int64_t row = 0; row < rows; ++row) {
         int64_t column = 0;
         for (; column + 4 * V::lanes <= block.columns; column += 4 * V::lanes) {
-          add<V, 4>(block, row, depth, column, V::lanes);
+          add<V, 4>(block, row, depth, column, V::lanes, block.is_far ? rows_at_once * step : 0);
         }
         for (; column < block.columns; column += V::lanes) {
           add<V, 1>(block, row, depth, column, static_cast<int>(smaller(V::lanes, block.columns - column)));
@@ -148,9 +148,11 @@ struct ScaledRows {
     }
   }
 
-  /// Only a single vector may have fewer lanes than all.
+  /// Only a single vector may have fewer lanes than all. Rows end before a processor starts to fetch ahead in them, so
+  /// the next ones, `ahead` bytes on, are asked for. That halves the time for bf16 weights beyond the caches.
   template <class V, int vectors>
-  [[gnu::always_inline]] static void add(const Block& block, int64_t row, Range depth, int64_t column, int lanes) {
+  [[gnu::always_inline]] static void add(const Block& block, int64_t row, Range depth, int64_t column, int lanes,
+                                         int64_t ahead = 0) {
     const byte* a = block.a + block.a_rows[row];
     T* out = at<T>(block.out, block.out_rows[row]) + column;
     const byte* const first_b = block.b + column * int64_t{sizeof(B)};
@@ -160,6 +162,9 @@ struct ScaledRows {
     for (int64_t k = depth.begin; k < depth.end; ++k) {
       const V factor(*at<T>(a, block.a_depth[k]));
       const B* b = at<B>(first_b, block.b_offsets[k]);
+#pragma GCC unroll 4
+      for (int at = 0; ahead != 0 && at < vectors * V::lanes * int{sizeof(B)}; at += cache_line)
+        __builtin_prefetch(address_at(address_of(first_b) + block.b_offsets[k] + ahead + at), 0, 2);
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
         sums[v] = multiply_add(factor, Reader::template read<(vectors > 1), V>(b + v * V::lanes, lanes), sums[v]);

@@ -34,6 +34,7 @@ struct Block {
   byte* b_copy;
   byte* out;
   const int64_t* out_rows;
+  bool is_far;  // b is likely to be in no cache
 };
 
 /// Evenly spaced runs of memory that will soon be needed. Tiles prefetch them one by one between their
