@@ -15,6 +15,7 @@ using Index = std::int64_t;
 /// Sums the elements along a walk that the compiler cannot foresee, so every index is tested.
 benchmarks::Rival walk(auto element) {
   std::vector<Index> places;
+  places.reserve(4096);
   for (Index i = 0; i < 4096; ++i) places.push_back(i * 2654435761 % 16384);
   return benchmarks::repeated([=] {
     s32 sum = 0;

@@ -6024,7 +6024,7 @@ struct Backend<Use::shape> {
   static constexpr Dynamic function_result(const typename C::Inputs& inputs, [[maybe_unused]] const auto& functions) {
     using Function = typename C::template Function<f>;
     if constexpr (Function::is_static && C::use == Use::tensor && !C::Rule::calls_on_scalars) {
-      const Dynamic result = Function::result();
+      Dynamic result = Function::result();
       if (!result.ok()) return result;
       return without_names(*result);  // The operands have numbers in their place.
     } else if constexpr (Function::is_static) {
@@ -20348,9 +20348,12 @@ struct ScaledRows {
     for (int64_t k = depth.begin; k < depth.end; ++k) {
       const V factor(*at<T>(a, block.a_depth[k]));
       const B* b = at<B>(first_b, block.b_offsets[k]);
+      if (ahead != 0) {
+        const int64_t next = address_of(first_b) + block.b_offsets[k] + ahead;
 #pragma GCC unroll 4
-      for (int at = 0; ahead != 0 && at < vectors * V::lanes * int{sizeof(B)}; at += cache_line)
-        __builtin_prefetch(address_at(address_of(first_b) + block.b_offsets[k] + ahead + at), 0, 2);
+        for (int line = 0; line < vectors * V::lanes * int{sizeof(B)}; line += cache_line)
+          __builtin_prefetch(address_at(next + line), 0, 2);
+      }
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
         sums[v] = multiply_add(factor, Reader::template read<(vectors > 1), V>(b + v * V::lanes, lanes), sums[v]);
@@ -26007,8 +26010,11 @@ struct NarrowDotKernel final : DotKernel {
     const Dims batch = call.attributes.list(is_lhs ? Key::lhs_batch_dims : Key::rhs_batch_dims);
     if (summed.size() != 1 || weights.size() < 1024) return false;
     Index last_stride = 0;
-    for (const Index i : complement(joined(batch, summed), weights.rank()))
-      if (weights.sizes[i] > 1 && (last_stride = weights.strides[i]) == 0) return false;
+    for (const Index i : complement(joined(batch, summed), weights.rank())) {
+      if (weights.sizes[i] == 1) continue;
+      last_stride = weights.strides[i];
+      if (last_stride == 0) return false;
+    }
     const Index rows = call.results[0].size() / (weights.size() / weights.sizes[summed[0]]);
     return rows <= matrix::few_rows && (last_stride == 1 || weights.strides[summed[0]] == 1);
   }
@@ -29509,7 +29515,7 @@ namespace detail {
 template <class S, class T>
 struct Showing {
   static constexpr Result<DynShape> get() {
-    const DynShape shape = S{};
+    DynShape shape = S{};
     const DynLayout layout = shape.layout();
     const Text text = to_string_with_layout(shape);
     if (element_type_of<T> != S::element_type())

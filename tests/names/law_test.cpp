@@ -146,6 +146,8 @@ struct Trial {
     xs::Builder builder;
     std::vector<xs::DynValue> parameters;
     std::vector<xs::Literal> arguments;
+    parameters.reserve(static_cast<std::size_t>(named.size()));
+    arguments.reserve(static_cast<std::size_t>(numbered.size()));
     for (const DynShape& each : named) parameters.push_back(builder.parameter(each));
     for (const DynShape& each : numbered) arguments.emplace_back(each);
     const auto computation = builder.build(rule.on_values(parameters.data()));

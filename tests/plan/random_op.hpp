@@ -248,7 +248,7 @@ class OpWriter {
     const bool is_shuffled = below(2) == 0;
     for (int64_t i = 0; i < sizes.size(); ++i) order.insert(is_shuffled ? below(i + 1) : i, i);
     const Value stored = emit(type, detail::permute(sizes, order), text("parameter({})", parameters_++));
-    const Value turned =
+    Value turned =
         emit(type, sizes, text("transpose({}), dimensions={}", stored.name, detail::inverse_permutation(order)));
     if (!may_reverse || sizes.empty() || below(5) != 0) return turned;
     return emit(type, sizes, text("reverse({}), dimensions={}", turned.name, Dims{below(sizes.size())}));

@@ -48,7 +48,7 @@ struct Backend<Use::shape> {
   static constexpr Dynamic function_result(const typename C::Inputs& inputs, [[maybe_unused]] const auto& functions) {
     using Function = typename C::template Function<f>;
     if constexpr (Function::is_static && C::use == Use::tensor && !C::Rule::calls_on_scalars) {
-      const Dynamic result = Function::result();
+      Dynamic result = Function::result();
       if (!result.ok()) return result;
       return without_names(*result);  // The operands have numbers in their place.
     } else if constexpr (Function::is_static) {

@@ -19,7 +19,7 @@ namespace detail {
 template <class S, class T>
 struct Showing {
   static constexpr Result<DynShape> get() {
-    const DynShape shape = S{};
+    DynShape shape = S{};
     const DynLayout layout = shape.layout();
     const Text text = to_string_with_layout(shape);
     if (element_type_of<T> != S::element_type())

@@ -51,8 +51,11 @@ struct NarrowDotKernel final : DotKernel {
     const Dims batch = call.attributes.list(is_lhs ? Key::lhs_batch_dims : Key::rhs_batch_dims);
     if (summed.size() != 1 || weights.size() < 1024) return false;
     Index last_stride = 0;
-    for (const Index i : complement(joined(batch, summed), weights.rank()))
-      if (weights.sizes[i] > 1 && (last_stride = weights.strides[i]) == 0) return false;
+    for (const Index i : complement(joined(batch, summed), weights.rank())) {
+      if (weights.sizes[i] == 1) continue;
+      last_stride = weights.strides[i];
+      if (last_stride == 0) return false;
+    }
     const Index rows = call.results[0].size() / (weights.size() / weights.sizes[summed[0]]);
     return rows <= matrix::few_rows && (last_stride == 1 || weights.strides[summed[0]] == 1);
   }

@@ -162,9 +162,12 @@ struct ScaledRows {
     for (int64_t k = depth.begin; k < depth.end; ++k) {
       const V factor(*at<T>(a, block.a_depth[k]));
       const B* b = at<B>(first_b, block.b_offsets[k]);
+      if (ahead != 0) {
+        const int64_t next = address_of(first_b) + block.b_offsets[k] + ahead;
 #pragma GCC unroll 4
-      for (int at = 0; ahead != 0 && at < vectors * V::lanes * int{sizeof(B)}; at += cache_line)
-        __builtin_prefetch(address_at(address_of(first_b) + block.b_offsets[k] + ahead + at), 0, 2);
+        for (int line = 0; line < vectors * V::lanes * int{sizeof(B)}; line += cache_line)
+          __builtin_prefetch(address_at(next + line), 0, 2);
+      }
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
         sums[v] = multiply_add(factor, Reader::template read<(vectors > 1), V>(b + v * V::lanes, lanes), sums[v]);
