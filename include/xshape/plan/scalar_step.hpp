@@ -11,7 +11,7 @@ namespace xshape::detail::plan {
 
 /// Works on slots of 8 bytes, whose first bytes hold an element. A pred takes four.
 struct ScalarOp {
-  using Function = void (*)(const ScalarOp&, std::byte* slots);
+  using Function = void (*)(const ScalarOp&, std::byte* memory);
 
   static constexpr bool supports(ElementType type) {
     return type == ElementType::pred || (!is_complex(type) && byte_width(type) >= 4);
@@ -43,47 +43,48 @@ struct ScalarOp {
 
  private:
   template <class T>
-  T get(const std::byte* slots, int i) const {
+  T get(const std::byte* memory, int i) const {
     T value;
-    __builtin_memcpy(&value, slots + operands[i], sizeof value);
+    __builtin_memcpy(&value, memory + operands[i], sizeof value);
     return value;
   }
 
-  void set(std::byte* slots, auto value) const { __builtin_memcpy(slots + result, &value, sizeof value); }
+  void set(std::byte* memory, auto value) const { __builtin_memcpy(memory + result, &value, sizeof value); }
 
   template <Opcode known, class T>
-  static void binary(const ScalarOp& op, std::byte* slots) {
-    op.set(slots, reference::binary_of<known, T>(op.get<T>(slots, 0), op.get<T>(slots, 1)));
+  static void binary(const ScalarOp& op, std::byte* memory) {
+    op.set(memory, reference::binary_of<known, T>(op.get<T>(memory, 0), op.get<T>(memory, 1)));
   }
 
   template <class T>
-  static void other_binary(const ScalarOp& op, std::byte* slots) {
+  static void other_binary(const ScalarOp& op, std::byte* memory) {
     if constexpr (std::is_floating_point_v<T>) {
-      op.set(slots, reference::float_binary(op.opcode, op.get<T>(slots, 0), op.get<T>(slots, 1)));
+      op.set(memory, reference::float_binary(op.opcode, op.get<T>(memory, 0), op.get<T>(memory, 1)));
     } else {
-      op.set(slots, reference::integer_binary(op.opcode, 8 * sizeof(T), op.get<T>(slots, 0), op.get<T>(slots, 1)));
+      op.set(memory, reference::integer_binary(op.opcode, 8 * sizeof(T), op.get<T>(memory, 0), op.get<T>(memory, 1)));
     }
   }
 
   template <class T>
-  static void compare(const ScalarOp& op, std::byte* slots) {
-    op.set(slots, u32{reference::holds(op.direction, op.get<T>(slots, 0), op.get<T>(slots, 1))});
+  static void compare(const ScalarOp& op, std::byte* memory) {
+    op.set(memory, u32{reference::holds(op.direction, op.get<T>(memory, 0), op.get<T>(memory, 1))});
   }
 
   template <class Word>
-  static void select(const ScalarOp& op, std::byte* slots) {
-    op.set(slots, op.get<Word>(slots, op.get<u32>(slots, 0) != 0 ? 1 : 2));
+  static void select(const ScalarOp& op, std::byte* memory) {
+    op.set(memory, op.get<Word>(memory, op.get<u32>(memory, 0) != 0 ? 1 : 2));
   }
 
   template <class T>
-  static void float_unary(const ScalarOp& op, std::byte* slots) {
-    op.set(slots, static_cast<T>(reference::float_unary(op.opcode, static_cast<double>(op.get<T>(slots, 0)))));
+  static void float_unary(const ScalarOp& op, std::byte* memory) {
+    op.set(memory, static_cast<T>(reference::float_unary(op.opcode, static_cast<double>(op.get<T>(memory, 0)))));
   }
 
-  static void unary(const ScalarOp& op, std::byte* slots) {
-    const Number value = load(op.from, slots + op.operands[0]);
-    op.set(slots, u64{0});
-    store(op.to, slots + op.result, op.opcode == Opcode::convert ? value : reference::apply(op.opcode, op.from, value));
+  static void unary(const ScalarOp& op, std::byte* memory) {
+    const Number value = load(op.from, memory + op.operands[0]);
+    op.set(memory, u64{0});
+    store(op.to, memory + op.result,
+          op.opcode == Opcode::convert ? value : reference::apply(op.opcode, op.from, value));
   }
 };
 
@@ -107,15 +108,15 @@ struct ScalarStep final : Step {
   Vector<Transfer> stores;
 
   Result<void> run(Frame& frame) const override {
-    std::byte* const slots = frame.scratch;
-    for (const auto& [slot, bits] : constants) __builtin_memcpy(slots + slot, &bits, sizeof bits);
+    std::byte* const memory = frame.scratch;
+    for (const auto& [slot, bits] : constants) __builtin_memcpy(memory + slot, &bits, sizeof bits);
     for (const auto& [port, offset, slot, width] : loads) {
-      if (width == 1) __builtin_memset(slots + slot, 0, 4);
-      copy(static_cast<const std::byte*>(frame.reads[port]) + offset, slots + slot, width);
+      if (width == 1) __builtin_memset(memory + slot, 0, 4);
+      copy(static_cast<const std::byte*>(frame.reads[port]) + offset, memory + slot, width);
     }
-    for (const ScalarOp& op : ops) op.run(op, slots);
+    for (const ScalarOp& op : ops) op.run(op, memory);
     for (const auto& [port, offset, slot, width] : stores)
-      copy(slots + slot, static_cast<std::byte*>(frame.writes[port]) + offset, width);
+      copy(memory + slot, static_cast<std::byte*>(frame.writes[port]) + offset, width);
     return {};
   }
 

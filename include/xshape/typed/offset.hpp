@@ -74,9 +74,9 @@ constexpr std::int64_t index_limit(std::int64_t i) {
   const DynLayout layout = S::layout();
   std::int64_t steps = 2 * S::rank() + 2;
   for (const Dims& tile : layout.tiles) steps += 5 * tile.size();
-  const Result<std::int64_t> slots = slot_count(offset_model<S>());
-  if (!slots || *slots == 0 || steps > 256) return -1;
-  return i < S::rank() && !S::dim(i).is_named() ? S::dim(i).size() : INT64_MAX / 16 / *slots;
+  const Result<std::int64_t> places = slot_count(offset_model<S>());
+  if (!places || *places == 0 || steps > 256) return -1;
+  return i < S::rank() && !S::dim(i).is_named() ? S::dim(i).size() : INT64_MAX / 16 / *places;
 }
 
 template <class S>

@@ -145,10 +145,10 @@ struct PartBody : Facts<C> {
   static constexpr Plan planned() {
     const Sketch<C> sketch;
     const View& array = sketch.views[0];
-    const View& small = updates ? sketch.views[1] : sketch.result();
-    const View window = part(array, whole(small.sizes));
-    return {loop_over({updates ? window : small, updates ? small : window}),
-            Starts::of(array, small.sizes, range(0, array.rank()))};
+    const View& piece = updates ? sketch.views[1] : sketch.result();
+    const View window = part(array, whole(piece.sizes));
+    return {loop_over({updates ? window : piece, updates ? piece : window}),
+            Starts::of(array, piece.sizes, range(0, array.rank()))};
   }
 
   template <class = void>
