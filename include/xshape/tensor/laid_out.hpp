@@ -174,15 +174,15 @@ template <static_array_shape S, class Range, detail::index_type... Open>
 constexpr auto view_as(Range&& range, Open... open) {
   const auto view = view_as<S>(std::data(range), open...);
   const auto count = static_cast<std::int64_t>(std::size(range));
-  std::int64_t slots = 0;
+  std::int64_t places = 0;
   if constexpr (S::is_static()) {
-    slots = std::integral_constant<std::int64_t, slot_count(S{}).value()>();
+    places = std::integral_constant<std::int64_t, slot_count(S{}).value()>();
   } else {
-    slots = slot_count(detail::stored_shape(S{}, view.dims())).value();
+    places = slot_count(detail::stored_shape(S{}, view.dims())).value();
   }
-  if (count < slots)
+  if (count < places)
     detail::raise(detail::refusal("view_as: {} takes {} elements, but the buffer has {}",
-                                  {to_string_with_layout(detail::stored_shape(S{}, view.dims())), slots, count}));
+                                  {to_string_with_layout(detail::stored_shape(S{}, view.dims())), places, count}));
   return view;
 }
 
