@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <thread>
 #include <vector>
 
@@ -48,11 +49,13 @@ class ThreadPool final : public ParallelFor {
   struct Workers {
     ~Workers() {
       unclaimed.store(stopped);
-      unclaimed.notify_all();
+      // MinGW's library can lose a notification that comes just as a worker falls asleep.
+      for (; ended.load() < threads.size(); std::this_thread::yield()) unclaimed.notify_all();
       for (std::thread& thread : threads) thread.join();
     }
 
     std::atomic<int>& unclaimed;
+    std::atomic<std::size_t> ended{0};
     std::vector<std::thread> threads{};
   };
 
@@ -83,6 +86,7 @@ class ThreadPool final : public ParallelFor {
         break;
       }
     }
+    ++workers_.ended;
   }
 
   std::atomic<bool> busy_{false};
