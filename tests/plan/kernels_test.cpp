@@ -126,6 +126,21 @@ TEST_CASE("and takes a batch norm into its weights, unless something else reads 
   }
 }
 
+TEST_CASE("a fast convolution reads a transposed input of any width") {
+  for (const char* type : {"f32", "bf16", "f16"}) {
+    const xs::Computation computation = support::parsed(
+        text("ENTRY main { x = {}[1,14,14,32] parameter(0)  w = {}[3,3,32,64] parameter(1)  "
+             "t = {}[1,32,14,14] transpose(x), dimensions={0,3,1,2}  "
+             "ROOT y = f32[1,14,14,64] convolution(t, w), window={size=3x3 pad=1_1x1_1}, dim_labels=bf01_01io->b01f }",
+             type, type, type));
+    OpWriter writer(1);
+    writer.data = random_program::Data::fractions;
+    const auto arguments = arguments_by(writer, computation);
+    const xs::CompileOptions options{.fixed = {{1, arguments[1].view()}}, .fast_convolution = true};
+    check_everywhere(computation, {arguments[0]}, xs::evaluate(computation, arguments).value(), 2e-4, options);
+  }
+}
+
 TEST_CASE("a long reduction to one value takes its initial value once") {
   for (const char* reducer : {"sum", "largest"}) {
     const xs::Computation computation =

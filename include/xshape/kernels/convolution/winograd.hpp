@@ -73,6 +73,8 @@ class WinogradKernel final : public Kernel {
   static bool accepts(const Call& call) {
     const auto dims = call.attributes.get<ConvDims>();
     if (dims.input_spatial.size() != 2 || !matrix::is_moderate(call.attributes.get<Window>(), dims)) return false;
+    // A narrower input arrives converted into a row-major array, whatever its strides are now.
+    if (call.operands[0].type != ElementType::f32 && dims.input_feature != 3) return false;
     const Layer layer(call);
     for (const matrix::ConvAxis& axis : layer.sides)
       if (axis.taps != 3 || axis.stride != 1 || axis.dilation != 1 || axis.spacing != 1) return false;
