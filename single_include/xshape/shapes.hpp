@@ -2692,7 +2692,7 @@ class Bindings {
   }
 
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
-  constexpr Line line_of(const Dim& size, std::int64_t count) const {
+  XSHAPE_COLD constexpr Line line_of(const Dim& size, std::int64_t count) const {
     Formula formula = size.formula();
     for (std::int64_t i = 0; i < count; ++i)
       if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
@@ -2722,7 +2722,7 @@ class Bindings {
   }
 
   /// Checks formula i if its names have values, or gives one to the only name that has none.
-  constexpr Result<void> solve(std::int64_t i) {
+  XSHAPE_COLD constexpr Result<void> solve(std::int64_t i) {
     const Line line = line_of(sizes_[i], i);
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
@@ -4503,7 +4503,7 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
 
 /// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
 /// negative; with a base dilation, an empty operand may be an exception.
-constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
+XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
   const auto places = [&](const Formula& count) {
     const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
     return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
@@ -4975,8 +4975,8 @@ constexpr bool append_free_sizes(Sizes& result, const Sizes& operand, const Dims
   return named == 0;
 }
 
-constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
-                                   const Dims& contracting) {
+XSHAPE_COLD constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
+                                               const Dims& contracting) {
   const std::int64_t rank = operand.rank();
   const Text name = side;
   if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);
@@ -5780,7 +5780,7 @@ constexpr Formula volume_formula(const Sizes& sizes) {
 }
 
 /// Where the operand or the result has a name.
-constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
+XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
   Sizes dims = following(operand, operand.dims(), result.dims());
   const std::int64_t open = count_of_dyn(dims);
   if (open > 1 || operand.dims().contains(dyn)) return operand.with_dims(dims);
@@ -12025,7 +12025,8 @@ constexpr Error storage_overflows(const char* function, const DynShape& shape) {
 }
 
 /// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
-constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape, const Dims& index) {
+XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
+                                                        const Dims& index) {
   const DynLayout layout = shape.layout();
   const Dims order = major_to_minor(layout);
   Vector<Slot> steps;

@@ -2692,7 +2692,7 @@ class Bindings {
   }
 
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
-  constexpr Line line_of(const Dim& size, std::int64_t count) const {
+  XSHAPE_COLD constexpr Line line_of(const Dim& size, std::int64_t count) const {
     Formula formula = size.formula();
     for (std::int64_t i = 0; i < count; ++i)
       if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
@@ -2722,7 +2722,7 @@ class Bindings {
   }
 
   /// Checks formula i if its names have values, or gives one to the only name that has none.
-  constexpr Result<void> solve(std::int64_t i) {
+  XSHAPE_COLD constexpr Result<void> solve(std::int64_t i) {
     const Line line = line_of(sizes_[i], i);
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
@@ -4503,7 +4503,7 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
 
 /// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
 /// negative; with a base dilation, an empty operand may be an exception.
-constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
+XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
   const auto places = [&](const Formula& count) {
     const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
     return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
@@ -4975,8 +4975,8 @@ constexpr bool append_free_sizes(Sizes& result, const Sizes& operand, const Dims
   return named == 0;
 }
 
-constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
-                                   const Dims& contracting) {
+XSHAPE_COLD constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
+                                               const Dims& contracting) {
   const std::int64_t rank = operand.rank();
   const Text name = side;
   if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);
@@ -5780,7 +5780,7 @@ constexpr Formula volume_formula(const Sizes& sizes) {
 }
 
 /// Where the operand or the result has a name.
-constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
+XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
   Sizes dims = following(operand, operand.dims(), result.dims());
   const std::int64_t open = count_of_dyn(dims);
   if (open > 1 || operand.dims().contains(dyn)) return operand.with_dims(dims);
@@ -12025,7 +12025,8 @@ constexpr Error storage_overflows(const char* function, const DynShape& shape) {
 }
 
 /// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
-constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape, const Dims& index) {
+XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
+                                                        const Dims& index) {
   const DynLayout layout = shape.layout();
   const Dims order = major_to_minor(layout);
   Vector<Slot> steps;
@@ -14015,6 +14016,13 @@ template <class To, class Isa, class T>
   return __builtin_convertvector(a.raw, typename To::Raw);
 }
 
+/// As many elements as V has lanes, each converted.
+template <class V, class From>
+[[gnu::always_inline]] inline V load_as(const From* from) {
+  const auto lanes = reinterpret_cast<const typename Lanes<From, V::lanes>::InMemory*>(from)->raw;
+  return __builtin_convertvector(lanes, typename V::Raw);
+}
+
 enum class Rounding { nearest_even, down, up };
 
 }  // namespace xshape::detail::simd
@@ -14852,6 +14860,9 @@ namespace xshape::detail::kernels {
 /// Those that a chain keeps in registers.
 using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
                              Opcode::minimum, Opcode::abs, Opcode::negate>;
+/// On floats, a plan also masks bits.
+constexpr bool chains_floats(Opcode opcode) { return ChainOpcodes::contains(opcode) || opcode == Opcode::bit_and; }
+
 /// And those on integers of 4 bytes, besides shifts by a constant.
 using IntegerChainOpcodes =
     Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>;
@@ -15724,8 +15735,7 @@ struct Portable {
   /// Lanes of 4 bytes from as many s8 or u16.
   template <class V, class Narrow>
   [[gnu::always_inline]] static V extend(const Narrow* from) {
-    return __builtin_convertvector(reinterpret_cast<const typename Lanes<Narrow, V::lanes>::InMemory*>(from)->raw,
-                                   typename V::Raw);
+    return load_as<V>(from);
   }
 
   /// Each u32 lane holds two s16. Gives the product of the low ones plus that of the high ones.
@@ -17746,7 +17756,7 @@ constexpr Result<void> collective_permute(const Call& call) {
   return call.attributes.list(Key::source_target_pairs).empty() ? zeros(call) : copy(call);
 }
 
-constexpr Result<void> reshape(const Call& call) {
+[[gnu::cold]] constexpr Result<void> reshape(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   if (is_row_major(result)) {
@@ -17881,7 +17891,7 @@ class Feature {
 };
 
 /// (operand, scale, offset, mean, variance).
-constexpr Result<void> batch_norm_inference(const Call& call) {
+[[gnu::cold]] constexpr Result<void> batch_norm_inference(const Call& call) {
   for (Index i = 0; i < Feature::count(call); ++i) {
     const Feature feature(call, i);
     feature.combine(feature.operand(3), quotient(feature.operand(1), feature.deviation(feature.operand(4))),
@@ -17891,7 +17901,7 @@ constexpr Result<void> batch_norm_inference(const Call& call) {
 }
 
 /// (operand, scale, offset) gives (output, mean, variance).
-constexpr Result<void> batch_norm_training(const Call& call) {
+[[gnu::cold]] constexpr Result<void> batch_norm_training(const Call& call) {
   for (Index i = 0; i < Feature::count(call); ++i) {
     const Feature feature(call, i);
     const double mean = quotient(feature.sum(0, [](double x, double) { return x; }), feature.size());
@@ -17905,7 +17915,7 @@ constexpr Result<void> batch_norm_training(const Call& call) {
 }
 
 /// (operand, scale, mean, variance, the output's gradient) gives the gradients of (operand, scale, offset).
-constexpr Result<void> batch_norm_grad(const Call& call) {
+[[gnu::cold]] constexpr Result<void> batch_norm_grad(const Call& call) {
   for (Index i = 0; i < Feature::count(call); ++i) {
     const Feature feature(call, i);
     const double mean = feature.operand(2);
@@ -17991,7 +18001,7 @@ constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType t
   return sum;
 }
 
-constexpr Result<void> dot(const Call& call) {
+[[gnu::cold]] constexpr Result<void> dot(const Call& call) {
   const View& lhs = call.operands[0];
   const View& rhs = call.operands[1];
   const View& result = call.results[0];
@@ -18018,8 +18028,8 @@ constexpr Result<void> dot(const Call& call) {
 
 /// The sums over the input's own elements. Output feature f belongs to group f / (features / groups), which has its own
 /// share of the input's features or of its batch. The views are `convolution`'s.
-constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
-                        const View& result) {
+[[gnu::cold]] constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
+                                      const View& result) {
   const Index spatial = input.rank() - 2;
   const Index batch = result.sizes[spatial];
   const Index features = result.sizes.back();
@@ -18084,7 +18094,7 @@ constexpr bool is_on_padding(const Window& window, const View& input, const View
   }
 }
 
-constexpr Result<void> convolution(const Call& call) {
+[[gnu::cold]] constexpr Result<void> convolution(const Call& call) {
   const auto dims = call.attributes.get<ConvDims>();
   const auto window = call.attributes.get<Window>();
   // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.
@@ -18215,7 +18225,7 @@ constexpr Result<void> binary(const Call& call) {
   return {};
 }
 
-constexpr Result<void> compare(const Call& call) {
+[[gnu::cold]] constexpr Result<void> compare(const Call& call) {
   const View lhs = stretched(call, 0);
   const View rhs = stretched(call, 1);
   const auto direction = call.attributes.get<Direction>(Key::direction);
@@ -18227,7 +18237,7 @@ constexpr Result<void> compare(const Call& call) {
   return {};
 }
 
-constexpr Result<void> select(const Call& call) {
+[[gnu::cold]] constexpr Result<void> select(const Call& call) {
   const View& result = call.results[0];
   const auto choose = [&](std::byte* to, const std::byte* flag, const std::byte* on_true, const std::byte* on_false) {
     const bool is_true = read_element<bool>(flag);
@@ -18238,7 +18248,7 @@ constexpr Result<void> select(const Call& call) {
 }
 
 /// minimum(maximum(min, operand), max).
-constexpr Result<void> clamp(const Call& call) {
+[[gnu::cold]] constexpr Result<void> clamp(const Call& call) {
   const View& result = call.results[0];
   const auto compute = [&](std::byte* to, const std::byte* min, const std::byte* x, const std::byte* max) {
     const Number raised =
@@ -18283,7 +18293,7 @@ constexpr Result<void> reduce_precision(const Call& call) {
 
 constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.operands.size() + 1); }
 
-constexpr Result<void> map(const Call& call) {
+[[gnu::cold]] constexpr Result<void> map(const Call& call) {
   const Index count = call.operands.size();
   const View& result = call.results[0];
   Caller function(call.callees[0], call.scratch, count, 1,
@@ -18454,7 +18464,7 @@ constexpr Checked fft_scratch(const Call& call) {
 }
 
 /// The last dimension, where the real signal is, goes first in a forward transform and last in an inverse one.
-inline Result<void> fft(const Call& call) {
+[[gnu::cold]] inline Result<void> fft(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   if (operand.size() == 0) {
@@ -18611,7 +18621,7 @@ class IndexedWindows {
   Index index_step_ = 0;
 };
 
-constexpr Result<void> gather(const Call& call) {
+[[gnu::cold]] constexpr Result<void> gather(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   if (operand.size() == 0) {
@@ -18648,7 +18658,7 @@ constexpr GatherDims as_gather(const ScatterDims& dims) {
 constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
 
 /// The windows are applied in row-major order of their positions. One that is partly outside is skipped.
-constexpr Result<void> scatter(const Call& call) {
+[[gnu::cold]] constexpr Result<void> scatter(const Call& call) {
   const Index count = call.results.size();
   const Span<const View> updates = call.operands.subspan(count + 1);
   const View& result = call.results[0];
@@ -18826,7 +18836,7 @@ constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
   return {};
 }
 
-constexpr Result<void> reduce(const Call& call) {
+[[gnu::cold]] constexpr Result<void> reduce(const Call& call) {
   const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
   return reduce_boxes(call, [&](const Dims& index) {
     Box box = whole(call.operands[0].sizes);
@@ -18851,7 +18861,7 @@ constexpr Index running_dimension(const Window& window, const Dims& sizes, bool 
 }
 
 /// Each window's result from that of the one before, which is one element shorter.
-constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
+[[gnu::cold]] constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
   const Index count = call.results.size();
   const View& result = call.results[0];
   const Index length = result.sizes[dimension];
@@ -18881,7 +18891,7 @@ constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwa
 
 /// Padding and holes take no part, and the initial value is used once for each window. A long line of windows that
 /// reach to its end is folded from the end, which XLA allows, since row-major order would take quadratic time.
-constexpr Result<void> reduce_window(const Call& call) {
+[[gnu::cold]] constexpr Result<void> reduce_window(const Call& call) {
   constexpr Index long_line = 256;
   const auto window = call.attributes.get<Window>();
   const Dims& sizes = call.operands[0].sizes;
@@ -18896,7 +18906,7 @@ constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Comb
 
 /// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
 /// element for that window.
-constexpr Result<void> select_and_scatter(const Call& call) {
+[[gnu::cold]] constexpr Result<void> select_and_scatter(const Call& call) {
   const View& operand = call.operands[0];
   const auto window = call.attributes.get<Window>();
   move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
@@ -18952,7 +18962,7 @@ constexpr Checked sort_scratch(const Call& call) {
 }
 
 /// Always stable.
-constexpr Result<void> sort(const Call& call) {
+[[gnu::cold]] constexpr Result<void> sort(const Call& call) {
   const Index count = call.operands.size();
   const Index dimension = call.attributes.get(Key::dimensions);
   Dims lines = call.operands[0].sizes;
@@ -18997,7 +19007,7 @@ constexpr Checked topk_scratch(const Call& call) {
 
 /// Floats are in their total order, and of equal elements the earlier comes first. It keeps up to 2k candidates, and
 /// drops the worse half whenever there are that many.
-constexpr Result<void> topk(const Call& call) {
+[[gnu::cold]] constexpr Result<void> topk(const Call& call) {
   const View& operand = call.operands[0];
   const View& values = call.results[0];
   const View& positions = call.results[1];
@@ -19088,7 +19098,7 @@ constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
 }
 
 /// The other triangle of the result is 0. A matrix that is not positive definite gives NaN everywhere.
-constexpr Result<void> cholesky(const Call& call) {
+[[gnu::cold]] constexpr Result<void> cholesky(const Call& call) {
   const View& operand = call.operands[0];
   // The upper factor of a matrix is the transposed lower factor of the transposed matrix.
   const bool is_upper = !call.attributes.get<bool>(Key::lower, false);
@@ -19115,7 +19125,7 @@ constexpr bool transposes_a(const TriangularSolveOptions& options) {
 constexpr bool goes_down(const TriangularSolveOptions& options) { return options.lower != transposes_a(options); }
 
 /// By substitution.
-constexpr Result<void> triangular_solve(const Call& call) {
+[[gnu::cold]] constexpr Result<void> triangular_solve(const Call& call) {
   const auto options = call.attributes.get<TriangularSolveOptions>();
   const View& result = call.results[0];
   const bool is_real = !is_complex(result.type);
@@ -20911,7 +20921,7 @@ inline bool is_moderate(const Window& window, const ConvDims& dims) {
   return true;
 }
 
-[[gnu::noinline]] inline ConvGeometry conv_geometry(const Call& call) {
+[[gnu::noinline, gnu::cold]] inline ConvGeometry conv_geometry(const Call& call) {
   const View& input = call.operands[0];
   const View& weights = call.operands[1];
   const View& out = call.results[0];
@@ -20973,7 +20983,7 @@ inline int64_t phase_count(const ConvGeometry& geometry) {
 
 /// A convolution of a spaced input is an ordinary one for each phase: every `period`-th output, and the taps that
 /// miss the gaps. The other taps are left out, so an infinite weight makes no NaN of a gap.
-inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
+[[gnu::cold]] inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
   for (ConvAxis& axis : geometry.axes) {
     const int64_t output_period = period(axis);
     const int64_t phases = smaller(output_period, axis.outputs);
@@ -21486,7 +21496,7 @@ inline int64_t copy_size(const BandPlan& plan, const ConvGeometry& geometry, int
   return dim == geometry.axes.size() ? geometry.groups.size : geometry.in_features.size;
 }
 
-inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels) {
+[[gnu::cold]] inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels) {
   BandPlan plan;
   bool is_padded = false;
   for (const ConvAxis& axis : geometry.axes) is_padded = is_padded || axis.is_padded();
@@ -21821,7 +21831,7 @@ struct PlaneBands {
   int64_t input_bytes = 0, out_bytes = 0;  // of the copies
 };
 
-inline PlaneBands plane_bands(const ConvGeometry& geometry, const Kernels& kernels) {
+[[gnu::cold]] inline PlaneBands plane_bands(const ConvGeometry& geometry, const Kernels& kernels) {
   constexpr int64_t wanted_pixels = 1024;
   constexpr int64_t most_pixels = 16 * wanted_pixels;
   if (!has_single_features(geometry) || geometry.groups.size < kernels.lanes || geometry.axes.size() < 2 ||
@@ -21953,14 +21963,14 @@ class ConvolutionKernel final : public Kernel {
   }
 
   template <class Scope>
-  ConvolutionKernel(Scope, const Call& call)
+  [[gnu::cold]] ConvolutionKernel(Scope, const Call& call)
       : ConvolutionKernel(
             matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type), call,
             matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
                 call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })) {}
 
   /// With no depthwise kernels, every convolution is a contraction.
-  ConvolutionKernel(const matrix::Kernels& kernels, const Call& call, FindDepthwise depthwise = nullptr)
+  [[gnu::cold]] ConvolutionKernel(const matrix::Kernels& kernels, const Call& call, FindDepthwise depthwise = nullptr)
       : kernels_(kernels), depthwise_(depthwise), geometry_(matrix::conv_geometry(call)) {
     if (geometry_.has_outputs()) plan_phases();
   }
@@ -21982,7 +21992,7 @@ class ConvolutionKernel final : public Kernel {
   matrix::BandPlan bands;  // of the only phase. With several, each is planned when its turn comes.
 
  private:
-  [[gnu::noinline]] void plan_phases() {
+  [[gnu::noinline, gnu::cold]] void plan_phases() {
     using namespace matrix;
     const int64_t element = kernels_.element;
     phases_ = phase_count(geometry_);
@@ -22118,7 +22128,7 @@ class WinogradKernel final : public Kernel {
   }
 
   template <class Scope>
-  WinogradKernel(Scope, const Call& call)
+  [[gnu::cold]] WinogradKernel(Scope, const Call& call)
       : WinogradKernel(matrix::kernels_in_use<WinogradKernel, Scope>(ElementType::f32), call) {
     simd::dispatch<typename Scope::Flags>([&]<class Isa>(Isa) {
       forth_ = tile_ == 4 ? simd::entry<Isa, TileTransform<6, 6>> : simd::entry<Isa, TileTransform<4, 4>>;
@@ -22968,7 +22978,7 @@ class FourierKernel final : public Kernel {
   }
 
   template <class Scope>
-  FourierKernel(Scope, const Call& call) : FourierKernel(call) {
+  [[gnu::cold]] FourierKernel(Scope, const Call& call) : FourierKernel(call) {
     constexpr Types reals = [] {
       Types all;
       Scope::template types<FourierKernel>.for_each([&](ElementType type) { all.add(real_type(type)); });
@@ -23254,7 +23264,8 @@ class Windows {
 
   /// `packed` is the gather's result or the scatter's update. Windows that are written keep their order.
   template <class Scope>
-  Windows(Scope, const View& array, const View& indices, const View& packed, const GatherDims& dims, bool writes)
+  [[gnu::cold]] Windows(Scope, const View& array, const View& indices, const View& packed, const GatherDims& dims,
+                        bool writes)
       : add_starts_(simd::dispatch<typename Scope::Flags>(
             []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, AddStarts>; })),
         index_type_(indices.type),
@@ -23409,7 +23420,7 @@ class GatherKernel final : public Kernel {
   static bool accepts(const Call& call) { return Windows::can_index(call.operands[0]); }
 
   template <class Scope>
-  GatherKernel(Scope scope, const Call& call)
+  [[gnu::cold]] GatherKernel(Scope scope, const Call& call)
       : windows_(scope, call.operands[0], call.operands[1], call.results[0], call.attributes.get<GatherDims>(), false),
         window_(plan_copy(copy_function<GatherKernel, Scope>(call.results[0].type), windows_.in_array,
                           windows_.in_packed)) {
@@ -23576,12 +23587,6 @@ struct Select {
 
 namespace xshape::detail::kernels {
 
-template <class V, class From>
-[[gnu::always_inline]] inline V load_as(const From* from) {
-  const auto lanes = reinterpret_cast<const typename simd::Lanes<From, V::lanes>::InMemory*>(from)->raw;
-  return __builtin_convertvector(lanes, typename V::Raw);
-}
-
 template <class V, class To>
 [[gnu::always_inline]] inline void store_as(const V& a, To* to) {
   using Narrow = simd::Lanes<To, V::lanes>;
@@ -23609,7 +23614,7 @@ struct Cast {
     } else if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
       convert_sixteen(from, to);
     } else if constexpr (sizeof(From) <= sizeof(To)) {
-      load_as<simd::Vec<Isa, To>>(from).store(to);
+      simd::load_as<simd::Vec<Isa, To>>(from).store(to);
     } else {
       store_as(simd::Vec<Isa, From>::load(from), to);
     }
@@ -23806,7 +23811,7 @@ class Program {
     constexpr bool is_source() const { return operands[0] < 0; }
     constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
     constexpr bool is_chained() const {
-      if (is_floating(type)) return ChainOpcodes::contains(opcode);
+      if (is_floating(type)) return chains_floats(opcode);
       return byte_width(type) == 4 && (IntegerChainOpcodes::contains(opcode) || shifts_by_constant());
     }
     constexpr ElementType chain_type() const { return is_floating(type) ? type : ElementType::u32; }
@@ -23826,7 +23831,7 @@ class Program {
     if (!supports(type)) return false;
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
-      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+      return chains_floats(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
              opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
@@ -24330,7 +24335,7 @@ class ScatterKernel final : public Kernel {
   }
 
   template <class Scope>
-  ScatterKernel(Scope scope, const Call& call)
+  [[gnu::cold]] ScatterKernel(Scope scope, const Call& call)
       : windows_(scope, call.results[0], call.operands[1], call.operands[2],
                  reference::as_gather(call.attributes.get<ScatterDims>()), true) {
     const CopyFunction copy = copy_function<ScatterKernel, Scope>(call.results[0].type);
@@ -24405,7 +24410,7 @@ class SelectAndScatterKernel final : public Kernel {
 
   /// A last dimension that no window spans is the innermost loop, and a first one is shared between threads.
   template <class Scope>
-  SelectAndScatterKernel(Scope, const Call& call)
+  [[gnu::cold]] SelectAndScatterKernel(Scope, const Call& call)
       : window_(call.attributes.get<Window>()),
         result_(call.results[0]),
         source_(call.operands[1]),
@@ -24662,7 +24667,7 @@ struct Chain {
  private:
   template <Opcode opcode>
   static constexpr bool has =
-      std::is_floating_point_v<T> ? opcode == Opcode::copy || ChainOpcodes::contains(opcode)
+      std::is_floating_point_v<T> ? opcode == Opcode::copy || chains_floats(opcode)
                                   : opcode == Opcode::copy || IntegerChainOpcodes::contains(opcode);
 
   /// What leaves a sum as it is.
@@ -26137,7 +26142,7 @@ class PairedKernel final : public Kernel {
   }
 
   template <class Scope>
-  PairedKernel(Scope, const Call& call)
+  [[gnu::cold]] PairedKernel(Scope, const Call& call)
       : lhs_(pairing(call, 0, 0)),
         rhs_(pairing(call, 1, lhs_.end())),
         inner_(*simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) { return &matrix::kernels_for<u32, Isa>; }),
@@ -26154,7 +26159,7 @@ class PairedKernel final : public Kernel {
 
  private:
   /// No pair may straddle two groups of features.
-  static Pairing pairing(const Call& call, Index i, Index start) {
+  [[gnu::cold]] static Pairing pairing(const Call& call, Index i, Index start) {
     if (opcode == Opcode::dot)
       return {call.operands[i],
               call.attributes.list(i == 0 ? Key::lhs_contracting_dims : Key::rhs_contracting_dims).back(), true, start};
@@ -26282,7 +26287,7 @@ class TriangularSolveKernel final : public TriangularKernel {
   }
 
   template <class Scope>
-  TriangularSolveKernel(Scope scope, const Call& call)
+  [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
       : TriangularKernel(scope, call),
         options_(call.attributes.get<TriangularSolveOptions>()),
         a_(call.operands[0], reference::transposes_a(options_)),
@@ -26342,7 +26347,7 @@ class CholeskyKernel final : public TriangularKernel {
   }
 
   template <class Scope>
-  CholeskyKernel(Scope scope, const Call& call)
+  [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)
       : TriangularKernel(scope, call),
         a_(call.operands[0], !call.attributes.get<bool>(Key::lower, false)),
         factor_(call.results[0], !call.attributes.get<bool>(Key::lower, false)) {
@@ -27073,7 +27078,7 @@ class SortKernel final : public Kernel {
   }
 
   template <class Scope>
-  SortKernel(Scope, const Call& call)
+  [[gnu::cold]] SortKernel(Scope, const Call& call)
       : ranking_(call.operands[0].type, call.comparison), is_plain_(call.comparison.order == Order::plain) {
     const Index dimension = call.attributes.get(Key::dimensions);
     for (const View& operand : call.operands) operands_.push_back({operand, dimension});
@@ -27143,7 +27148,7 @@ class TopKKernel final : public Kernel {
   }
 
   template <class Scope>
-  TopKKernel(Scope, const Call& call)
+  [[gnu::cold]] TopKKernel(Scope, const Call& call)
       : ranking_(call.operands[0].type,
                  {Order::total, call.attributes.get<bool>(Key::largest, true) ? Direction::gt : Direction::lt}),
         operand_(call.operands[0], call.operands[0].rank() - 1),
@@ -27390,7 +27395,8 @@ bool run_at_once(const Call& call) {
 
 namespace xshape::detail {
 
-constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
+/// Not inlined: evaluators are `cold`, and so would be the code of its caller.
+[[gnu::noinline]] constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
   Scratch<16 << 10> scratch(evaluator.scratch_bytes(call));
   call.scratch = scratch.data();
   return evaluator(call);
@@ -29980,7 +29986,7 @@ constexpr std::int64_t size_ratio(const DynShape& whole, const DynShape& part, s
   return larger(whole.dims()[dimension].size() / part.dims()[dimension].size(), 1);
 }
 
-constexpr Result<DynShape> among_replicas(const Site& site) {
+XSHAPE_COLD constexpr Result<DynShape> among_replicas(const Site& site) {
   const char* op = info(site.opcode).name;
   const Shapes x = site.operands;
   const auto groups = site.attributes.get<ReplicaGroups>();
@@ -30708,7 +30714,7 @@ using Leaves = Vector<Access>;
   return Access{}.as(View::row_major(type, nullptr, sizes));
 }
 
-inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
+[[gnu::cold]] inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
   if (shape.is_array()) leaves.push_back(dense(shape.element_type(), shape.sizes()));
   for (const DynShape& element : shape.elements()) append_dense_leaves(element, leaves);
 }
@@ -30719,7 +30725,7 @@ inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
   return leaves;
 }
 
-inline Index array_count(const DynShape& shape) {
+[[gnu::cold]] inline Index array_count(const DynShape& shape) {
   Index count = shape.is_array() ? 1 : 0;
   for (const DynShape& element : shape.elements()) count += array_count(element);
   return count;
@@ -31743,7 +31749,7 @@ inline Vector<bool> needed_instructions(const Function& function, const Vector<b
 }
 
 /// As reference::Call::reducer defines it.
-inline Opcode sole_opcode(const Function& function) {
+[[gnu::cold]] inline Opcode sole_opcode(const Function& function) {
   const Instruction& root = function.instructions[function.root];
   const Opcode opcode = root.opcode;
   if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
@@ -31765,7 +31771,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
 }
 
-inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
+[[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
   if (shape.is_array() && !is_runnable(shape.element_type()))
     return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
   for (const DynShape& element : shape.elements())
@@ -31773,14 +31779,16 @@ inline Result<void> check_element_types(const Instruction& instruction, const Dy
   return {};
 }
 
-inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
+[[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
+                                                    const Instruction& instruction) {
   Vector<DynShape> operands;
   for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
   return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
                            module.replica_count == 1 && module.partition_count == 1);
 }
 
-inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
+[[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
+                                                 const Instruction& instruction) {
   // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
   if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
   if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
@@ -31807,7 +31815,7 @@ inline Result<void> check_runnable(const Module& module, const Function& functio
 }
 
 /// Refuses what a verified module may hold and no run can compute.
-inline Result<void> check_runnable(const Module& module) {
+[[gnu::cold]] inline Result<void> check_runnable(const Module& module) {
   for (const Function& function : module.functions)
     for (const Instruction& instruction : function.instructions)
       if (auto checked = check_runnable(module, function, instruction); !checked)
@@ -31866,7 +31874,7 @@ class Lowering {
   explicit Lowering(Recorder& recorder) : recorder_(recorder) {}
 
   /// `instruction` has its shape, unless the op broadcasts.
-  Id record(Instruction instruction, Span<const Closure> functions = {}) {
+  [[gnu::cold]] Id record(Instruction instruction, Span<const Closure> functions = {}) {
     if (!recorder_.ok()) return no_id;
     const Opcode opcode = instruction.opcode;
     if (broadcasts(opcode)) return broadcasting(detail::move(instruction));
@@ -31929,7 +31937,7 @@ class Lowering {
                           attributes.get<Ordering>(Key::type));
   }
 
-  Id broadcasting(Instruction instruction) {
+  [[gnu::cold]] Id broadcasting(Instruction instruction) {
     const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
     const auto shape = broadcast_shape(instruction, shapes);
     if (!shape) return recorder_.fail(shape.error());
@@ -31954,7 +31962,7 @@ class Lowering {
     return recorder_.add(detail::move(instruction));
   }
 
-  void convert_floats(Instruction& instruction) {
+  [[gnu::cold]] void convert_floats(Instruction& instruction) {
     const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
     const ElementType type = working_type(instruction.opcode, shapes, instruction.shape.element_type());
     for (std::int64_t i = 0; i < shapes.size(); ++i) {
@@ -31964,7 +31972,7 @@ class Lowering {
     }
   }
 
-  void split_starts(Dims& operands, std::int64_t first) {
+  [[gnu::cold]] void split_starts(Dims& operands, std::int64_t first) {
     if (operands.size() != first + 1 || recorder_.shape(operands[first]).rank() != 1) return;
     const Id starts = operands[first];
     const DynShape scalar(recorder_.shape(starts).element_type());
@@ -31977,7 +31985,7 @@ class Lowering {
 
   /// A function of the tuple of `carried`: the first of them is its own argument, and the rest include what it
   /// captured. A loop's body passes those on.
-  std::int64_t unpacking(const Closure& function, const Dims& carried, bool passes_on) {
+  [[gnu::cold]] std::int64_t unpacking(const Closure& function, const Dims& carried, bool passes_on) {
     const DynShape whole = DynShape::tuple(recorder_.shapes(carried));
     recorder_.open("unpack");
     const Id tuple = recorder_.parameter(0, whole);
@@ -31998,7 +32006,7 @@ class Lowering {
     return carried;
   }
 
-  Id capturing(Instruction instruction, Span<const Closure> functions) {
+  [[gnu::cold]] Id capturing(Instruction instruction, Span<const Closure> functions) {
     Dims& operands = instruction.operands;
     switch (instruction.opcode) {
       case Opcode::call: operands.append(functions[0].captured); return recorder_.add(detail::move(instruction));
@@ -32492,7 +32500,7 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
 namespace xshape::detail {
 
 /// `declared`, with the size that `given` has in place of each `?` and each name. For shapes of one structure.
-inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
+[[gnu::cold]] inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
   if (!has_unbounded_sizes(declared)) return declared;
   Vector<DynShape> elements;
   for (const DynShape& element : declared.elements())
@@ -32636,7 +32644,7 @@ class Replay final : public Rewriter {
     return id;
   }
 
-  Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
+  [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
     if (original.expansion != nullptr) {
       Vector<DynValue> values;
       for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
@@ -32656,7 +32664,7 @@ class Replay final : public Rewriter {
 
   /// The shape of an instruction that declares an open size, for the operands that it has now. The first had the shape
   /// `before`.
-  Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
+  [[gnu::cold]] Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
     const DynShape& declared = instruction.shape;
     DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
     switch (instruction.opcode) {
@@ -33421,7 +33429,7 @@ struct Array {
   bool is_iota = false;
   bool is_state = false;     // an argument that is both read and assigned
   bool is_borrowed = false;  // a literal that outlives the plan, and so is neither copied nor packed
-  Index widens = none;       // the array of which it is a conversion to f32
+  Index writer = none;       // its one node; a variable has none
 
   Index bytes() const { return count * byte_width(type); }
 };
@@ -33508,6 +33516,12 @@ class Dataflow {
 
   bool is_known(const Access& access) const { return access.array == none || arrays[access.array].known; }
 
+  /// The node that computes the array of `access`, if it applies `opcode`.
+  const Node* writer_of(const Access& access, Opcode opcode) const {
+    const Index writer = access.array == none ? none : arrays[access.array].writer;
+    return writer != none && nodes[writer].opcode == opcode ? &nodes[writer] : nullptr;
+  }
+
   /// The first element, if it can be read now.
   const std::byte* data_of(const Access& access) const {
     if (access.array == none) return nullptr;
@@ -33526,7 +33540,9 @@ class Dataflow {
     const bool known = is_worth_folding(node);
     for (Access& result : node.results) {
       result = declare(result);
-      if (result.array != none) arrays[result.array].known = known;
+      if (result.array == none) continue;
+      arrays[result.array].known = known;
+      arrays[result.array].writer = nodes.size();
     }
     node.source = source;
     node.block = known ? none : block_;
@@ -33536,7 +33552,7 @@ class Dataflow {
   }
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
-  Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
+  [[gnu::cold]] Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
@@ -33677,7 +33693,7 @@ inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
 }
 
 /// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
-inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
+[[gnu::cold]] inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
   const auto major_to_minor = [](const DynShape& shape) {
     Dims order;
     const DynLayout layout = shape.layout();
@@ -33691,7 +33707,7 @@ inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& fro
 }
 
 /// The results of a node that moves elements, if they are a view of one operand. Otherwise no leaves.
-inline Leaves as_view(Dataflow& flow, const Node& node) {
+[[gnu::cold]] inline Leaves as_view(Dataflow& flow, const Node& node) {
   if (node.opcode == Opcode::reshape) return {reshaped(flow, node.operands[0], node.results[0].sizes)};
   Leaves pieces;
   reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& /*to*/) {
@@ -33736,12 +33752,7 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
       if (operand.strides[i] != 0) varying[i] = result.sizes[i];
   for (Access& operand : node.operands) operand = stretched(operand, varying);
   node.results[0] = dense(result.type, varying);
-  const bool widens =
-      node.opcode == Opcode::convert && result.type == ElementType::f32 && flow.is_whole(node.operands[0]);
-  const Index source = node.operands[0].array;
-  const Access value = computed(flow, detail::move(node))[0];
-  if (widens && value.array != source) flow.arrays[value.array].widens = source;
-  return stretched(value, result.sizes);
+  return stretched(computed(flow, detail::move(node))[0], result.sizes);
 }
 
 inline Access converted(Dataflow& flow, const Access& operand, ElementType type) {
@@ -33815,7 +33826,7 @@ class Absorber {
   }
 
   /// The last of a chain of such readers is left to add one bias, and the others are left unread.
-  void absorb(Index convolution) {
+  [[gnu::cold]] void absorb(Index convolution) {
     const auto dims = flow_.nodes[convolution].attributes.get<ConvDims>();
     const Access product = flow_.nodes[convolution].results[0];
     Access weights = flow_.nodes[convolution].operands[1];
@@ -34096,7 +34107,7 @@ class Placement {
   };
 
   /// An array that a loop finds at its start lives until the loop's end.
-  void find_lifetimes() {
+  [[gnu::cold]] void find_lifetimes() {
     auto loop_ends = Vector<Vector<Index>>::filled(steps_.size(), {});  // by first step, outermost first
     for (Index step = steps_.size() - 1; step >= 0; --step)
       if (steps_[step].loop_start != none) loop_ends[steps_[step].loop_start].push_back(step);
@@ -34160,7 +34171,7 @@ class Placement {
     }
   }
 
-  void fill_arena() {
+  [[gnu::cold]] void fill_arena() {
     for (const Life& life : lives_) {
       Life& owner = lives_[life.owner];
       owner.first = smaller(owner.first, life.first);
@@ -34209,7 +34220,7 @@ inline Index row_dimension(const Access& access) {
 }
 
 /// For each operand, the dimension that follows the result's rows, or `none`. Empty if the node cannot be cut.
-inline Dims dimensions_to_cut(const Node& node) {
+[[gnu::cold]] inline Dims dimensions_to_cut(const Node& node) {
   const Index row = node.results.size() == 1 ? row_dimension(node.results[0]) : none;
   if (row == none) return {};
   if (node.is(Role::map)) return Dims::filled(node.operands.size(), row);
@@ -34373,7 +34384,8 @@ class Pipeline {
     for (const Index node : group.nodes()) written_.push_back(flow_.nodes[node].results[0].array);
   }
 
-  void cut_operand(Access& operand, Index dimension, Index rows, Vector<Renamed>& names, Band& band) const {
+  [[gnu::cold]] void cut_operand(Access& operand, Index dimension, Index rows, Vector<Renamed>& names,
+                                 Band& band) const {
     const Index stride = dimension == none ? 0 : operand.strides[dimension] * byte_width(operand.type);
     if (dimension != none) operand = operand.as(part(operand, dimension, {0, rows}));
     for (const Renamed& name : names) {
@@ -34452,7 +34464,7 @@ class Draft {
   }
 
   /// Copies each literal that a step reads, so that the plan can outlive the module.
-  Result<void> keep_literals() {
+  [[gnu::cold]] Result<void> keep_literals() {
     for (const Footprint& footprint : footprints_) {
       for (const Port& port : footprint.ports) {
         if (port.array == none || arrays_[port.array].home != Home::literal) continue;
@@ -34536,7 +34548,7 @@ class GroupProgram {
     if (leader.is(Role::map)) compute(leader, true);
   }
 
-  Value value_of(const Access& access) {
+  [[gnu::cold]] Value value_of(const Access& access) {
     for (Index i = computed_.size() - 1; i >= 0; --i)
       if (computed_[i].array == access.array) return computed_[i].value;
     for (const Read& read : read_)
@@ -34922,7 +34934,7 @@ class Emitter {
     draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, group.members.size()));
   }
 
-  void reference(const Node& node) {
+  [[gnu::cold]] void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
     if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
     draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
@@ -34957,7 +34969,7 @@ class Emitter {
   }
 
   /// Packs the operand that the kernel would like packed, if that is a constant.
-  Result<void> pack(const Node& node, KernelStep& step) {
+  [[gnu::cold]] Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
     const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
     if (weights == nullptr ||
@@ -34994,7 +35006,8 @@ class Emitter {
       const Access& before = earlier.operands[1 - weights];
       const Access& now = node.operands[1 - weights];
       if (earlier.operands[weights] == node.operands[weights] && before.sizes == now.sizes &&
-          before.strides == now.strides && earlier.attributes == node.attributes)
+          before.strides == now.strides && earlier.attributes == node.attributes && before.type == now.type &&
+          earlier.choice.prepare == node.choice.prepare && earlier.multiplies_less == node.multiplies_less)
         return packing.data;
     }
     return nullptr;
@@ -35058,7 +35071,7 @@ class KeyFinder {
     int sides = 0;      // 1 if it reads a first parameter, and 2 if a second
   };
 
-  bool has_same_formula(const Instruction& a, const Instruction& b) const {
+  [[gnu::cold]] bool has_same_formula(const Instruction& a, const Instruction& b) const {
     if (a.opcode != b.opcode || a.shape.element_type() != b.shape.element_type() || a.attributes != b.attributes)
       return false;
     if (a.opcode == Opcode::parameter) return a.number / 2 == b.number / 2;
@@ -35164,7 +35177,7 @@ inline Vector<Sample> try_function(const Function& function, Span<const Sample> 
 }
 
 /// Of the first two parameters, if they have this type.
-inline reference::Comparison comparison_in(const Function& function, ElementType type) {
+[[gnu::cold]] inline reference::Comparison comparison_in(const Function& function, ElementType type) {
   using reference::Order;
   for (const Index parameter : {function.parameters[0], function.parameters[1]})
     if (function.instructions[parameter].shape.element_type() != type) return {};
@@ -35202,7 +35215,7 @@ inline bool keeps_first_extreme(const Function& reducer, Direction better, doubl
 }
 
 /// `extreme` is maximum or minimum.
-inline bool is_arg_reducer(const Function& reducer, Opcode extreme, ElementType value_type) {
+[[gnu::cold]] inline bool is_arg_reducer(const Function& reducer, Opcode extreme, ElementType value_type) {
   if (reducer.parameters.size() != 4 || reducer.instructions[reducer.root].opcode != Opcode::tuple) return false;
   const Direction better = extreme == Opcode::maximum ? Direction::gt : Direction::lt;
   const double values[] = {1, 2, is_floating(value_type) ? __builtin_nan("") : 1};
@@ -35231,7 +35244,7 @@ inline bool loses_to_all(Opcode extreme, ElementType type, const std::byte* elem
 namespace xshape::detail::plan {
 
 /// Gives a reduce of values and their positions the form that the table knows, if it is an argmax or an argmin.
-inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
+[[gnu::cold]] inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
   const Dims dimensions = node.attributes.list(Key::dimensions);
   const Access& indices = node.operands[1];
   if (dimensions.size() != 1 || indices.array == none) return;
@@ -35256,7 +35269,7 @@ inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Functio
 
 /// Makes two steps of a long reduction to one value, so that threads can share the first. It is cut in the same way
 /// for any number of them.
-inline void share_out_reduction(Dataflow& flow, Node& node) {
+[[gnu::cold]] inline void share_out_reduction(Dataflow& flow, Node& node) {
   const Access operand = node.operands[0];
   if (node.results[0].size() != 1 || operand.size() < 1 << 18 || byte_width(operand.type) < 4 ||
       node.reducer == Opcode::multiply || flow.choose(node).role != Role::fold)
@@ -35315,7 +35328,7 @@ inline bool joins_coordinates(const Node& node) {
 }
 
 /// Each coordinate stays contiguous, which is quicker both to write and to read.
-inline Access joined_in_planes(Dataflow& flow, Node node) {
+[[gnu::cold]] inline Access joined_in_planes(Dataflow& flow, Node node) {
   const Dims order = joined({node.results[0].rank() - 1}, range(0, node.results[0].rank() - 1));
   for (Access& operand : node.operands) operand = operand.as(picked(operand, order));
   node.results[0] = dense(ElementType::s32, permute(node.results[0].sizes, order));
@@ -35326,18 +35339,55 @@ inline Access joined_in_planes(Dataflow& flow, Node node) {
 
 /// Passes over the conversion of a dot's weights, if its kernel can widen them itself.
 inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
+  const Index larger = kernels::larger_operand(CallOf(node));
+  const Node* widening = flow.writer_of(node.operands[larger], Opcode::convert);
+  if (widening == nullptr || widening->results[0].type != ElementType::f32 || !flow.is_whole(widening->operands[0]) ||
+      node.operands[larger].type != ElementType::f32)
+    return;
   Node narrow = node;
-  Access& weights = narrow.operands[kernels::larger_operand(CallOf(node))];
-  if (weights.array == none || weights.type != ElementType::f32 || flow.arrays[weights.array].widens == none) return;
-  weights.array = flow.arrays[weights.array].widens;
-  weights.type = flow.arrays[weights.array].type;
+  Access& weights = narrow.operands[larger];
+  weights.array = widening->operands[0].array;
+  weights.type = widening->operands[0].type;
   weights.data = address_at(weights.offset() / Index{sizeof(f32)} * byte_width(weights.type));
   if (flow.choose(narrow).widens_larger) node = narrow;
 }
 
+/// The conditions that a select of floats or zero is the conjunction of, if each is broadcast. Otherwise none.
+inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
+  const Access& condition = select.operands[0];
+  const Access& on_false = select.operands[2];
+  const ElementType type = select.results[0].type;
+  const std::byte* otherwise = flow.data_of(on_false);
+  if ((type != ElementType::f32 && type != ElementType::f64) || select.operands[1].type != type ||
+      otherwise == nullptr || !is_uniform(on_false) || read_bits(otherwise, byte_width(on_false.type)) != 0)
+    return {};
+  const Node* both = flow.writer_of(condition, Opcode::bit_and);
+  const Leaves terms = both != nullptr && both->results[0] == condition ? both->operands : Leaves{condition};
+  for (const Access& term : terms)
+    if (term.rank() == 0 || flow.arrays[term.array].count > select.results[0].size() / 16) return {};
+  return terms;
+}
+
+/// Each condition becomes a mask of bits while it is small, and a chain applies those in its registers. Without this,
+/// an LU factorisation as JAX writes it takes 3 times as long.
+inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
+  static constexpr std::uint64_t all_ones = ~std::uint64_t{0};
+  const Access result = dense(value.type, value.sizes);
+  const Access keep = flow.literal(dense(value.type, {}), reinterpret_cast<const std::byte*>(&all_ones));
+  for (const Access& condition : conditions) {
+    const Leaves choices{condition, stretched(keep, value.sizes), stretched(flow.zero(value.type), value.sizes)};
+    const Access mask = elementwise(flow, {Kind::reference, Opcode::select, choices, {result}});
+    value = elementwise(flow, {Kind::reference, Opcode::bit_and, {value, mask}, {result}});
+  }
+  return value;
+}
+
 /// What the comparator computes of its first element, for all elements at once. Empty if it takes other types.
-inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort, const KeyFinder& finder) {
+[[gnu::cold]] inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
+                                       const KeyFinder& finder) {
   const Dims& sizes = sort.results[0].sizes;
+  for (Index i = 0; i < sort.operands.size(); ++i)
+    if (sort.operands[i].type != sort.results[i].type) return {};
   Leaves values;
   for (const Instruction& instruction : module.functions[sort.callees[0]].instructions) {
     const ElementType type = instruction.shape.element_type();
@@ -35366,12 +35416,11 @@ inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
   const KeyFinder finder(module, comparator);
   if (flow.choose(node) || finder.keys.empty()) return computed(flow, detail::move(node));
 
+  const Leaves keys = key_arrays(flow, module, node, finder);
+  if (keys.empty()) return computed(flow, detail::move(node));
   Leaves moved = node.operands;
-  moved.append(key_arrays(flow, module, node, finder));
-  for (Index i = 0; i < node.operands.size(); ++i)
-    if (node.operands[i].type != node.results[i].type) moved.clear();
-  for (Index i = finder.keys.size() - 1; i >= 0; --i) {
-    if (moved.size() <= node.operands.size()) return computed(flow, detail::move(node));
+  moved.append(keys);
+  for (Index i = keys.size() - 1; i >= 0; --i) {
     Node by_key{Kind::reference, Opcode::sort, {moved.back()}, {}, node.attributes};
     by_key.comparison = finder.keys[i].comparison;
     moved.pop_back();
@@ -35389,6 +35438,9 @@ inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
+  if (opcode == Opcode::select)
+    if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
+      return {masked(flow, operands[1], conditions)};
   if (is_elementwise(opcode) || (opcode == Opcode::bitcast_convert && operands[0].rank() == node.results[0].rank()))
     return {elementwise(flow, detail::move(node))};
   if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};
@@ -35433,7 +35485,7 @@ class Translator {
 
   /// Returns how many arguments the function has: the arrays of its parameters, those of its result, and then the
   /// slices that are read where they lie.
-  Index translate(const Function& function, Span<const StatePair> in_place) {
+  [[gnu::cold]] Index translate(const Function& function, Span<const StatePair> in_place) {
     Leaves inputs;
     for (const Index parameter : function.parameters)
       append_dense_leaves(function.instructions[parameter].shape, inputs);
@@ -35492,7 +35544,7 @@ class Translator {
     return starts;
   }
 
-  Leaves value_of(const Function& function, const Instruction& instruction, const Vector<Value>& values) {
+  [[gnu::cold]] Leaves value_of(const Function& function, const Instruction& instruction, const Vector<Value>& values) {
     Leaves leaves;
     if (instruction.opcode == Opcode::get_tuple_element) {
       const Value& tuple = values[instruction.operands[0]];
@@ -35512,7 +35564,8 @@ class Translator {
   }
 
   /// Not inlined, so that its large frame is no part of the recursion.
-  [[gnu::noinline]] Leaves plain(const Function& function, const Instruction& instruction, Leaves& operands) {
+  [[gnu::noinline, gnu::cold]] Leaves plain(const Function& function, const Instruction& instruction,
+                                            Leaves& operands) {
     const Opcode opcode = instruction.opcode;
     const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier || is_sharding(instruction) ||
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
@@ -35592,7 +35645,7 @@ class Translator {
   }
 
   /// For each leaf of its result, the leaf of its one parameter that a function plainly hands on, or `none`.
-  static Vector<Index> handed_on(const Function& function) {
+  [[gnu::cold]] static Vector<Index> handed_on(const Function& function) {
     const Instruction& root = function.instructions[function.root];
     const DynShape& given = function.instructions[function.parameters[0]].shape;
     const Vector<Index> starts = starts_of(given);
@@ -35610,7 +35663,7 @@ class Translator {
   }
 
   /// What some branch hands on becomes the result before any runs. The others can then update it in place.
-  void hand_on_early(const Instruction& instruction, const Leaves& results, Vector<Leaves>& arguments) {
+  [[gnu::cold]] void hand_on_early(const Instruction& instruction, const Leaves& results, Vector<Leaves>& arguments) {
     auto is_set = Vector<bool>::filled(results.size(), false);
     for (Index i = 0; i < instruction.callees.size(); ++i) {
       const Vector<Index> origins = handed_on(callee(instruction, i));
@@ -35650,7 +35703,7 @@ class Translator {
     return results;
   }
 
-  Leaves loop(const Instruction& instruction, const Leaves& initial) {
+  [[gnu::cold]] Leaves loop(const Instruction& instruction, const Leaves& initial) {
     const Vector<Index> origins = handed_on(callee(instruction, 1));
     const Index first_variable = flow_.arrays.size();
     Leaves state = initial;
@@ -35713,6 +35766,8 @@ struct ScalarOp {
     return for_type<Function, Types::all(), f32, f64, s32, u32, s64>(lanes, [&]<class T>(T) -> Function {
       if (op.opcode == Opcode::select) return select<simd::UnsignedOfSize<sizeof(T)>>;
       if (op.opcode == Opcode::compare) return op.ordering == Ordering::total ? nullptr : compare<T>;
+      if (op.operand == ElementType::f32 && op.opcode == Opcode::sine) return turn<Opcode::sine>;
+      if (op.operand == ElementType::f32 && op.opcode == Opcode::cosine) return turn<Opcode::cosine>;
       if (info(op.opcode).arity == 1)
         return std::is_floating_point_v<T> && op.result == op.operand ? float_unary<T> : unary;
       if (op.opcode == Opcode::add) return binary<Opcode::add, T>;
@@ -35722,8 +35777,8 @@ struct ScalarOp {
     });
   }
 
-  Function run = nullptr;
-  std::int32_t result = 0;  // in bytes, as are the operands
+  Function run = [](const ScalarOp&, std::byte*) {};  // ends a list
+  std::int32_t result = 0;                            // in bytes, as are the operands
   std::int32_t operands[3] = {};
   Opcode opcode = Opcode::copy;
   Direction direction = Direction::eq;
@@ -35738,7 +35793,11 @@ struct ScalarOp {
     return value;
   }
 
-  void set(std::byte* memory, auto value) const { __builtin_memcpy(memory + result, &value, sizeof value); }
+  /// Then goes on with the next op. A jump from each function is easier to predict than calls from one loop.
+  void set(std::byte* memory, auto value) const {
+    __builtin_memcpy(memory + result, &value, sizeof value);
+    this[1].run(this[1], memory);
+  }
 
   template <Opcode known, class T>
   static void binary(const ScalarOp& op, std::byte* memory) {
@@ -35769,11 +35828,19 @@ struct ScalarOp {
     op.set(memory, static_cast<T>(reference::float_unary(op.opcode, static_cast<double>(op.get<T>(memory, 0)))));
   }
 
+  /// The C library's functions on floats take half as long as those on doubles.
+  template <Opcode known>
+  static void turn(const ScalarOp& op, std::byte* memory) {
+    const f32 angle = op.get<f32>(memory, 0);
+    op.set(memory, known == Opcode::sine ? __builtin_sinf(angle) : __builtin_cosf(angle));
+  }
+
   static void unary(const ScalarOp& op, std::byte* memory) {
     const Number value = load(op.from, memory + op.operands[0]);
-    op.set(memory, u64{0});
-    store(op.to, memory + op.result,
+    u64 bits = 0;
+    store(op.to, reinterpret_cast<std::byte*>(&bits),
           op.opcode == Opcode::convert ? value : reference::apply(op.opcode, op.from, value));
+    op.set(memory, bits);
   }
 };
 
@@ -35803,7 +35870,7 @@ struct ScalarStep final : Step {
       if (width == 1) __builtin_memset(memory + slot, 0, 4);
       copy(static_cast<const std::byte*>(frame.reads[port]) + offset, memory + slot, width);
     }
-    for (const ScalarOp& op : ops) op.run(op, memory);
+    ops[0].run(ops[0], memory);
     for (const auto& [port, offset, slot, width] : stores)
       copy(memory + slot, static_cast<std::byte*>(frame.writes[port]) + offset, width);
     return {};
@@ -35843,6 +35910,7 @@ class Unroller {
     for (const Group& group : groups)
       for (const Index node : group.nodes()) add(flow.nodes[node]);
 
+    step->ops.push_back({});
     const Index first_write = ports.size();
     for (const Element& element : elements_) {
       if (!element.is_assigned && (!element.is_computed || last_readers[element.array] <= &groups.back())) continue;
@@ -35891,6 +35959,7 @@ class Unroller {
       for (const Access& access : *leaves)
         if (access.size() > most_elements || !ScalarOp::supports(access.type)) return false;
     if (node.is(Role::copy)) return true;
+    if (node.opcode == Opcode::bit_and && is_floating(node.results[0].type)) return false;
     if (!node.is(Role::map) && !node.is(Role::fold)) return false;
     if (node.opcode == Opcode::iota || node.opcode == Opcode::bitcast_convert) return node.opcode != Opcode::iota;
     return ScalarOp::find(scalar_signature(node)) != nullptr;
@@ -35982,7 +36051,7 @@ class Unroller {
 
 namespace xshape::detail::plan {
 
-inline bool is_plain_bitcast(const DynShape& from, const DynShape& to) {
+[[gnu::cold]] inline bool is_plain_bitcast(const DynShape& from, const DynShape& to) {
   const auto is_plain = [](const DynShape& shape) {
     return shape.is_array() && shape.layout() == DynLayout{shape.layout().minor_to_major};
   };
@@ -36050,7 +36119,7 @@ class Planner {
     return draft.finish();
   }
 
-  Result<void> plan_callees(const Dataflow& flow, const Schedule& schedule) {
+  [[gnu::cold]] Result<void> plan_callees(const Dataflow& flow, const Schedule& schedule) {
     for (const Group& group : schedule.groups) {
       for (const Index callee : flow.nodes[group.leader].callees) {
         Subroutine& subroutine = callees_[callee];
@@ -36102,8 +36171,8 @@ class Planner {
     return once->run(workspace->data(), run);
   }
 
-  Result<void> add_steps(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
-                         Draft& draft) {
+  [[gnu::cold]] Result<void> add_steps(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups,
+                                       int threads, Draft& draft) {
     auto last_readers = Vector<const Group*>::filled(flow.arrays.size(), groups.data());
     for (const Group& group : groups)
       for (const Index node : group.nodes())
@@ -36115,7 +36184,7 @@ class Planner {
       if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
         const Unroller scalars(flow, groups.first(tiny), last_readers);
         draft.add(Shared<Step>(&*scalars.step), scalars.ports,
-                  format("{} (scalar ops: {})", step_name(*scalars.named, 0), scalars.step->ops.size()),
+                  format("{} (scalar ops: {})", step_name(*scalars.named, 0), scalars.step->ops.size() - 1),
                   scalars.only_copies);
         groups = groups.subspan(tiny);
         continue;
@@ -36137,8 +36206,8 @@ class Planner {
     return {};
   }
 
-  Result<void> emit_bands(const Dataflow& flow, const Pipeline& pipeline, const Vector<const Group*>& last_readers,
-                          int threads, Draft& draft) {
+  [[gnu::cold]] Result<void> emit_bands(const Dataflow& flow, const Pipeline& pipeline,
+                                        const Vector<const Group*>& last_readers, int threads, Draft& draft) {
     const Index rows = pipeline.rows_in_band();
     auto* step = new BandStep;
     Shared<Step> owner(step);
@@ -36219,7 +36288,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   return Computation(detail::move(module));
 }
 
-inline Result<void> check_in_place(const ProgramShape& program, Span<const StatePair> pairs) {
+[[gnu::cold]] inline Result<void> check_in_place(const ProgramShape& program, Span<const StatePair> pairs) {
   Vector<DynShape> inputs;
   Vector<DynShape> outputs;
   for (const DynShape& parameter : program.parameters) append_arrays(parameter, inputs);
@@ -37192,7 +37261,7 @@ constexpr unsigned hex_value(char c) {
 }
 
 /// A piece of the input, short and printable enough for a message.
-constexpr Text excerpt(std::string_view text) {
+[[gnu::cold]] constexpr Text excerpt(std::string_view text) {
   constexpr std::size_t longest = 80;
   Text result;
   for (const char c : text.substr(0, longest)) result += c >= ' ' && c <= '~' ? c : '?';
@@ -38347,7 +38416,7 @@ constexpr bool is_utf16(std::string_view bytes) {
 }
 
 /// `bytes` start with a byte-order mark, which is dropped.
-constexpr Text utf8_from_utf16(std::string_view bytes) {
+[[gnu::cold]] constexpr Text utf8_from_utf16(std::string_view bytes) {
   const std::size_t high = bytes[0] == '\xff' ? 1 : 0;
   const auto unit = [&](std::size_t i) -> std::uint32_t {
     if (i + 1 >= bytes.size()) return 0;
@@ -38425,7 +38494,7 @@ class Scheduling {
       : function_(function), module_(module), first_(first) {}
 
   /// `op` is what the name spelt. The shapes of the helpers and of the result are still to be verified.
-  constexpr Result<void> rewrite(Instruction& instruction, Opcode op, Phase phase) {
+  [[gnu::cold]] constexpr Result<void> rewrite(Instruction& instruction, Opcode op, Phase phase) {
     if (phase == Phase::start) return start(instruction);
     const std::int64_t count = phase == Phase::dependency ? 2 : 1;
     if (instruction.operands.size() != count)
@@ -38454,7 +38523,7 @@ class Scheduling {
   }
 
   /// A start gives a tuple of its operands, its result and any scalars of context. An all-reduce gives just its result.
-  constexpr Result<void> start(Instruction& instruction) {
+  [[gnu::cold]] constexpr Result<void> start(Instruction& instruction) {
     if (instruction.opcode == Opcode::all_reduce) return {};
     const DynShape whole = instruction.shape;
     const Span<const DynShape> members = whole.elements();
@@ -38513,7 +38582,7 @@ constexpr bool read_extents(Cursor& in, Dims& values) {
 }
 
 /// 0_1x2_2, and with `interior` also 0_1_1x2_2_0
-constexpr bool read_padding(Cursor& in, Padding& padding, bool interior) {
+[[gnu::cold]] constexpr bool read_padding(Cursor& in, Padding& padding, bool interior) {
   do {
     if (!append_number(in, padding.low) || !in.expect('_') || !append_number(in, padding.high)) return false;
     padding.interior.push_back(0);
@@ -38522,7 +38591,7 @@ constexpr bool read_padding(Cursor& in, Padding& padding, bool interior) {
   return true;
 }
 
-constexpr bool read_window(Cursor& in, Window& window) {
+[[gnu::cold]] constexpr bool read_window(Cursor& in, Window& window) {
   const std::size_t start = in.mark();
   if (!in.expect('{')) return false;
   Padding padding;
@@ -38559,7 +38628,8 @@ constexpr bool read_window(Cursor& in, Window& window) {
 }
 
 /// One part of b01f_01io->b01f. `letters` label the two dimensions that are not spatial.
-constexpr bool read_labels(Cursor& in, const char* letters, std::int64_t& first, std::int64_t& second, Dims& spatial) {
+[[gnu::cold]] constexpr bool read_labels(Cursor& in, const char* letters, std::int64_t& first, std::int64_t& second,
+                                         Dims& spatial) {
   const std::size_t start = in.mark();
   Dims labels;
   for (char c = in.peek_raw(); is_digit(c) || (c >= 'a' && c <= 'z'); c = in.peek_raw()) {
@@ -38581,7 +38651,7 @@ constexpr bool read_dim_labels(Cursor& in, ConvDims& dims) {
          read_labels(in, "bf", dims.output_batch, dims.output_feature, dims.output_spatial);
 }
 
-constexpr bool read_slice(Cursor& in, Slice& slice) {
+[[gnu::cold]] constexpr bool read_slice(Cursor& in, Slice& slice) {
   if (!in.expect('{')) return false;
   if (in.accept('}')) return true;
   do {
@@ -38775,7 +38845,7 @@ namespace xshape::detail::hlo {
 inline constexpr std::int64_t max_replica_ids = 1 << 16;
 
 /// {{0,1},{2}} gives the values {0,1,2} and the lengths {2,1}.
-constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
+[[gnu::cold]] constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
   if (!in.expect('{')) return false;
   if (in.accept('}')) return true;
   do {
@@ -38787,7 +38857,7 @@ constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
 }
 
 /// The ids from 0 up, shaped as `sizes` and transposed by `order`. `start` is where a fault is reported.
-constexpr bool count_ids(Cursor& in, std::size_t start, const Dims& sizes, const Dims& order, Dims& ids) {
+[[gnu::cold]] constexpr bool count_ids(Cursor& in, std::size_t start, const Dims& sizes, const Dims& order, Dims& ids) {
   Checked count = 1;
   for (const std::int64_t size : sizes) count *= larger(size, 0);
   if (count.overflowed || count.value > max_replica_ids || sizes.size() > max_rank)
@@ -38806,7 +38876,7 @@ constexpr bool count_ids(Cursor& in, std::size_t start, const Dims& sizes, const
 }
 
 /// [2,3]<=[3,2]T(1,0): the ids shaped as 3x2, transposed, and cut into 2 groups of 3.
-constexpr bool read_counted_groups(Cursor& in, Dims& ids, Dims& lengths) {
+[[gnu::cold]] constexpr bool read_counted_groups(Cursor& in, Dims& ids, Dims& lengths) {
   const std::size_t start = in.mark();
   Dims groups;
   Dims sizes;
@@ -38829,7 +38899,7 @@ constexpr bool read_axis_name(Cursor& in, std::string_view& name) {
 }
 
 /// After `mesh`, ['x'=2,'y'=3] {'x'}: the members of a group differ only along the axes in braces, major ones first.
-constexpr bool read_mesh_groups(Cursor& in, Dims& ids, Dims& lengths) {
+[[gnu::cold]] constexpr bool read_mesh_groups(Cursor& in, Dims& ids, Dims& lengths) {
   const std::size_t start = in.mark();
   NameTable axes;
   std::string_view name;
@@ -38942,7 +39012,7 @@ class AttributeReader {
   }
 
   template <class Struct>
-  constexpr bool compound(bool (*read_fields)(Cursor&, Struct&)) {
+  [[gnu::cold]] constexpr bool compound(bool (*read_fields)(Cursor&, Struct&)) {
     Struct fields;
     if (!read_fields(in_, fields)) return false;
     instruction_.attributes.set(detail::move(fields));
@@ -38970,7 +39040,7 @@ class AttributeReader {
     return unknown(start, name);
   }
 
-  constexpr bool unknown(std::size_t start, std::string_view name) {
+  [[gnu::cold]] constexpr bool unknown(std::size_t start, std::string_view name) {
     Suggestion suggestion(name);
     suggestion.consider("metadata");
     for (const Key key : op_.keys)
@@ -39053,7 +39123,7 @@ class AttributeReader {
     return in_.string(text) && keep(key, text);
   }
 
-  constexpr bool callee(std::int64_t& function) {
+  [[gnu::cold]] constexpr bool callee(std::int64_t& function) {
     const std::size_t start = in_.mark();
     const std::string_view name = in_.name();
     if (name.empty()) return in_.expected("the name of a computation");
@@ -39072,7 +39142,7 @@ class AttributeReader {
     return in_.expect('}');
   }
 
-  constexpr bool groups() {
+  [[gnu::cold]] constexpr bool groups() {
     const std::size_t start = in_.mark();
     Dims ids;
     Dims lengths;
@@ -39086,7 +39156,7 @@ class AttributeReader {
     return keep(Key::replica_group_size, joined(Dims{ids.size()}, lengths));
   }
 
-  constexpr bool pairs(Key key) {
+  [[gnu::cold]] constexpr bool pairs(Key key) {
     const std::size_t start = in_.mark();
     Dims ids;
     Dims lengths;
@@ -39177,7 +39247,7 @@ class ModuleReader {
     return true;
   }
 
-  constexpr bool module_attribute() {
+  [[gnu::cold]] constexpr bool module_attribute() {
     const std::size_t start = in_.mark();
     std::string_view name;
     if (!read_attribute_name(in_, name)) return false;
@@ -39207,7 +39277,7 @@ class ModuleReader {
     return true;
   }
 
-  constexpr bool signature(Signature& result, bool with_names) {
+  [[gnu::cold]] constexpr bool signature(Signature& result, bool with_names) {
     result = {.position = in_.mark()};
     if (!in_.expect('(')) return false;
     if (!in_.accept(')')) {
@@ -39322,7 +39392,8 @@ class ModuleReader {
   }
 
   /// The last instruction, whose `name` is no plain opcode.
-  constexpr bool scheduled(Function& function, std::string_view name, bool has_declared, std::size_t op_start) {
+  [[gnu::cold]] constexpr bool scheduled(Function& function, std::string_view name, bool has_declared,
+                                         std::size_t op_start) {
     Opcode op{};
     Phase phase{};
     if (!find_phase(name, op, phase)) return unknown_opcode(name, op_start);
@@ -39454,7 +39525,7 @@ class ModuleReader {
 
 namespace xshape::detail::hlo {
 
-constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
+[[gnu::cold]] constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
   Text decoded;
   if (is_utf16(text)) {
     decoded = utf8_from_utf16(text);

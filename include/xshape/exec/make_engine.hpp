@@ -44,7 +44,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   return Computation(detail::move(module));
 }
 
-inline Result<void> check_in_place(const ProgramShape& program, Span<const StatePair> pairs) {
+[[gnu::cold]] inline Result<void> check_in_place(const ProgramShape& program, Span<const StatePair> pairs) {
   Vector<DynShape> inputs;
   Vector<DynShape> outputs;
   for (const DynShape& parameter : program.parameters) append_arrays(parameter, inputs);

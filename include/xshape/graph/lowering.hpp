@@ -23,7 +23,7 @@ class Lowering {
   explicit Lowering(Recorder& recorder) : recorder_(recorder) {}
 
   /// `instruction` has its shape, unless the op broadcasts.
-  Id record(Instruction instruction, Span<const Closure> functions = {}) {
+  [[gnu::cold]] Id record(Instruction instruction, Span<const Closure> functions = {}) {
     if (!recorder_.ok()) return no_id;
     const Opcode opcode = instruction.opcode;
     if (broadcasts(opcode)) return broadcasting(detail::move(instruction));
@@ -86,7 +86,7 @@ class Lowering {
                           attributes.get<Ordering>(Key::type));
   }
 
-  Id broadcasting(Instruction instruction) {
+  [[gnu::cold]] Id broadcasting(Instruction instruction) {
     const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
     const auto shape = broadcast_shape(instruction, shapes);
     if (!shape) return recorder_.fail(shape.error());
@@ -111,7 +111,7 @@ class Lowering {
     return recorder_.add(detail::move(instruction));
   }
 
-  void convert_floats(Instruction& instruction) {
+  [[gnu::cold]] void convert_floats(Instruction& instruction) {
     const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
     const ElementType type = working_type(instruction.opcode, shapes, instruction.shape.element_type());
     for (std::int64_t i = 0; i < shapes.size(); ++i) {
@@ -121,7 +121,7 @@ class Lowering {
     }
   }
 
-  void split_starts(Dims& operands, std::int64_t first) {
+  [[gnu::cold]] void split_starts(Dims& operands, std::int64_t first) {
     if (operands.size() != first + 1 || recorder_.shape(operands[first]).rank() != 1) return;
     const Id starts = operands[first];
     const DynShape scalar(recorder_.shape(starts).element_type());
@@ -134,7 +134,7 @@ class Lowering {
 
   /// A function of the tuple of `carried`: the first of them is its own argument, and the rest include what it
   /// captured. A loop's body passes those on.
-  std::int64_t unpacking(const Closure& function, const Dims& carried, bool passes_on) {
+  [[gnu::cold]] std::int64_t unpacking(const Closure& function, const Dims& carried, bool passes_on) {
     const DynShape whole = DynShape::tuple(recorder_.shapes(carried));
     recorder_.open("unpack");
     const Id tuple = recorder_.parameter(0, whole);
@@ -155,7 +155,7 @@ class Lowering {
     return carried;
   }
 
-  Id capturing(Instruction instruction, Span<const Closure> functions) {
+  [[gnu::cold]] Id capturing(Instruction instruction, Span<const Closure> functions) {
     Dims& operands = instruction.operands;
     switch (instruction.opcode) {
       case Opcode::call: operands.append(functions[0].captured); return recorder_.add(detail::move(instruction));

@@ -30,7 +30,7 @@ class Scheduling {
       : function_(function), module_(module), first_(first) {}
 
   /// `op` is what the name spelt. The shapes of the helpers and of the result are still to be verified.
-  constexpr Result<void> rewrite(Instruction& instruction, Opcode op, Phase phase) {
+  [[gnu::cold]] constexpr Result<void> rewrite(Instruction& instruction, Opcode op, Phase phase) {
     if (phase == Phase::start) return start(instruction);
     const std::int64_t count = phase == Phase::dependency ? 2 : 1;
     if (instruction.operands.size() != count)
@@ -59,7 +59,7 @@ class Scheduling {
   }
 
   /// A start gives a tuple of its operands, its result and any scalars of context. An all-reduce gives just its result.
-  constexpr Result<void> start(Instruction& instruction) {
+  [[gnu::cold]] constexpr Result<void> start(Instruction& instruction) {
     if (instruction.opcode == Opcode::all_reduce) return {};
     const DynShape whole = instruction.shape;
     const Span<const DynShape> members = whole.elements();

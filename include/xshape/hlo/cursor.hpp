@@ -24,7 +24,7 @@ constexpr unsigned hex_value(char c) {
 }
 
 /// A piece of the input, short and printable enough for a message.
-constexpr Text excerpt(std::string_view text) {
+[[gnu::cold]] constexpr Text excerpt(std::string_view text) {
   constexpr std::size_t longest = 80;
   Text result;
   for (const char c : text.substr(0, longest)) result += c >= ' ' && c <= '~' ? c : '?';

@@ -15,7 +15,7 @@ constexpr bool is_utf16(std::string_view bytes) {
 }
 
 /// `bytes` start with a byte-order mark, which is dropped.
-constexpr Text utf8_from_utf16(std::string_view bytes) {
+[[gnu::cold]] constexpr Text utf8_from_utf16(std::string_view bytes) {
   const std::size_t high = bytes[0] == '\xff' ? 1 : 0;
   const auto unit = [&](std::size_t i) -> std::uint32_t {
     if (i + 1 >= bytes.size()) return 0;

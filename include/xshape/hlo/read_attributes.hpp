@@ -82,7 +82,7 @@ class AttributeReader {
   }
 
   template <class Struct>
-  constexpr bool compound(bool (*read_fields)(Cursor&, Struct&)) {
+  [[gnu::cold]] constexpr bool compound(bool (*read_fields)(Cursor&, Struct&)) {
     Struct fields;
     if (!read_fields(in_, fields)) return false;
     instruction_.attributes.set(detail::move(fields));
@@ -110,7 +110,7 @@ class AttributeReader {
     return unknown(start, name);
   }
 
-  constexpr bool unknown(std::size_t start, std::string_view name) {
+  [[gnu::cold]] constexpr bool unknown(std::size_t start, std::string_view name) {
     Suggestion suggestion(name);
     suggestion.consider("metadata");
     for (const Key key : op_.keys)
@@ -193,7 +193,7 @@ class AttributeReader {
     return in_.string(text) && keep(key, text);
   }
 
-  constexpr bool callee(std::int64_t& function) {
+  [[gnu::cold]] constexpr bool callee(std::int64_t& function) {
     const std::size_t start = in_.mark();
     const std::string_view name = in_.name();
     if (name.empty()) return in_.expected("the name of a computation");
@@ -212,7 +212,7 @@ class AttributeReader {
     return in_.expect('}');
   }
 
-  constexpr bool groups() {
+  [[gnu::cold]] constexpr bool groups() {
     const std::size_t start = in_.mark();
     Dims ids;
     Dims lengths;
@@ -226,7 +226,7 @@ class AttributeReader {
     return keep(Key::replica_group_size, joined(Dims{ids.size()}, lengths));
   }
 
-  constexpr bool pairs(Key key) {
+  [[gnu::cold]] constexpr bool pairs(Key key) {
     const std::size_t start = in_.mark();
     Dims ids;
     Dims lengths;

@@ -27,7 +27,7 @@ constexpr bool read_extents(Cursor& in, Dims& values) {
 }
 
 /// 0_1x2_2, and with `interior` also 0_1_1x2_2_0
-constexpr bool read_padding(Cursor& in, Padding& padding, bool interior) {
+[[gnu::cold]] constexpr bool read_padding(Cursor& in, Padding& padding, bool interior) {
   do {
     if (!append_number(in, padding.low) || !in.expect('_') || !append_number(in, padding.high)) return false;
     padding.interior.push_back(0);
@@ -36,7 +36,7 @@ constexpr bool read_padding(Cursor& in, Padding& padding, bool interior) {
   return true;
 }
 
-constexpr bool read_window(Cursor& in, Window& window) {
+[[gnu::cold]] constexpr bool read_window(Cursor& in, Window& window) {
   const std::size_t start = in.mark();
   if (!in.expect('{')) return false;
   Padding padding;
@@ -73,7 +73,8 @@ constexpr bool read_window(Cursor& in, Window& window) {
 }
 
 /// One part of b01f_01io->b01f. `letters` label the two dimensions that are not spatial.
-constexpr bool read_labels(Cursor& in, const char* letters, std::int64_t& first, std::int64_t& second, Dims& spatial) {
+[[gnu::cold]] constexpr bool read_labels(Cursor& in, const char* letters, std::int64_t& first, std::int64_t& second,
+                                         Dims& spatial) {
   const std::size_t start = in.mark();
   Dims labels;
   for (char c = in.peek_raw(); is_digit(c) || (c >= 'a' && c <= 'z'); c = in.peek_raw()) {
@@ -95,7 +96,7 @@ constexpr bool read_dim_labels(Cursor& in, ConvDims& dims) {
          read_labels(in, "bf", dims.output_batch, dims.output_feature, dims.output_spatial);
 }
 
-constexpr bool read_slice(Cursor& in, Slice& slice) {
+[[gnu::cold]] constexpr bool read_slice(Cursor& in, Slice& slice) {
   if (!in.expect('{')) return false;
   if (in.accept('}')) return true;
   do {

@@ -15,7 +15,7 @@ namespace xshape::detail::hlo {
 inline constexpr std::int64_t max_replica_ids = 1 << 16;
 
 /// {{0,1},{2}} gives the values {0,1,2} and the lengths {2,1}.
-constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
+[[gnu::cold]] constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
   if (!in.expect('{')) return false;
   if (in.accept('}')) return true;
   do {
@@ -27,7 +27,7 @@ constexpr bool read_lists(Cursor& in, Dims& values, Dims& lengths) {
 }
 
 /// The ids from 0 up, shaped as `sizes` and transposed by `order`. `start` is where a fault is reported.
-constexpr bool count_ids(Cursor& in, std::size_t start, const Dims& sizes, const Dims& order, Dims& ids) {
+[[gnu::cold]] constexpr bool count_ids(Cursor& in, std::size_t start, const Dims& sizes, const Dims& order, Dims& ids) {
   Checked count = 1;
   for (const std::int64_t size : sizes) count *= larger(size, 0);
   if (count.overflowed || count.value > max_replica_ids || sizes.size() > max_rank)
@@ -46,7 +46,7 @@ constexpr bool count_ids(Cursor& in, std::size_t start, const Dims& sizes, const
 }
 
 /// [2,3]<=[3,2]T(1,0): the ids shaped as 3x2, transposed, and cut into 2 groups of 3.
-constexpr bool read_counted_groups(Cursor& in, Dims& ids, Dims& lengths) {
+[[gnu::cold]] constexpr bool read_counted_groups(Cursor& in, Dims& ids, Dims& lengths) {
   const std::size_t start = in.mark();
   Dims groups;
   Dims sizes;
@@ -69,7 +69,7 @@ constexpr bool read_axis_name(Cursor& in, std::string_view& name) {
 }
 
 /// After `mesh`, ['x'=2,'y'=3] {'x'}: the members of a group differ only along the axes in braces, major ones first.
-constexpr bool read_mesh_groups(Cursor& in, Dims& ids, Dims& lengths) {
+[[gnu::cold]] constexpr bool read_mesh_groups(Cursor& in, Dims& ids, Dims& lengths) {
   const std::size_t start = in.mark();
   NameTable axes;
   std::string_view name;

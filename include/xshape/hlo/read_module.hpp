@@ -54,7 +54,7 @@ class ModuleReader {
     return true;
   }
 
-  constexpr bool module_attribute() {
+  [[gnu::cold]] constexpr bool module_attribute() {
     const std::size_t start = in_.mark();
     std::string_view name;
     if (!read_attribute_name(in_, name)) return false;
@@ -84,7 +84,7 @@ class ModuleReader {
     return true;
   }
 
-  constexpr bool signature(Signature& result, bool with_names) {
+  [[gnu::cold]] constexpr bool signature(Signature& result, bool with_names) {
     result = {.position = in_.mark()};
     if (!in_.expect('(')) return false;
     if (!in_.accept(')')) {
@@ -199,7 +199,8 @@ class ModuleReader {
   }
 
   /// The last instruction, whose `name` is no plain opcode.
-  constexpr bool scheduled(Function& function, std::string_view name, bool has_declared, std::size_t op_start) {
+  [[gnu::cold]] constexpr bool scheduled(Function& function, std::string_view name, bool has_declared,
+                                         std::size_t op_start) {
     Opcode op{};
     Phase phase{};
     if (!find_phase(name, op, phase)) return unknown_opcode(name, op_start);

@@ -8,7 +8,7 @@
 
 namespace xshape::detail::hlo {
 
-constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
+[[gnu::cold]] constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
   Text decoded;
   if (is_utf16(text)) {
     decoded = utf8_from_utf16(text);

@@ -52,8 +52,8 @@ constexpr bool append_free_sizes(Sizes& result, const Sizes& operand, const Dims
   return named == 0;
 }
 
-constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
-                                   const Dims& contracting) {
+XSHAPE_COLD constexpr Error bad_dot_dimensions(const char* side, const DynShape& operand, const Dims& batch,
+                                               const Dims& contracting) {
   const std::int64_t rank = operand.rank();
   const Text name = side;
   if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);

@@ -73,7 +73,7 @@ constexpr std::int64_t size_ratio(const DynShape& whole, const DynShape& part, s
   return larger(whole.dims()[dimension].size() / part.dims()[dimension].size(), 1);
 }
 
-constexpr Result<DynShape> among_replicas(const Site& site) {
+XSHAPE_COLD constexpr Result<DynShape> among_replicas(const Site& site) {
   const char* op = info(site.opcode).name;
   const Shapes x = site.operands;
   const auto groups = site.attributes.get<ReplicaGroups>();

@@ -131,7 +131,7 @@ constexpr Formula volume_formula(const Sizes& sizes) {
 }
 
 /// Where the operand or the result has a name.
-constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
+XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, const DynShape& result) {
   Sizes dims = following(operand, operand.dims(), result.dims());
   const std::int64_t open = count_of_dyn(dims);
   if (open > 1 || operand.dims().contains(dyn)) return operand.with_dims(dims);

@@ -58,7 +58,7 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
 
 /// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
 /// negative; with a base dilation, an empty operand may be an exception.
-constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
+XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
   const auto places = [&](const Formula& count) {
     const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
     return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;

@@ -45,7 +45,7 @@ class Absorber {
   }
 
   /// The last of a chain of such readers is left to add one bias, and the others are left unread.
-  void absorb(Index convolution) {
+  [[gnu::cold]] void absorb(Index convolution) {
     const auto dims = flow_.nodes[convolution].attributes.get<ConvDims>();
     const Access product = flow_.nodes[convolution].results[0];
     Access weights = flow_.nodes[convolution].operands[1];

@@ -49,7 +49,7 @@ using Leaves = Vector<Access>;
   return Access{}.as(View::row_major(type, nullptr, sizes));
 }
 
-inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
+[[gnu::cold]] inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
   if (shape.is_array()) leaves.push_back(dense(shape.element_type(), shape.sizes()));
   for (const DynShape& element : shape.elements()) append_dense_leaves(element, leaves);
 }
@@ -60,7 +60,7 @@ inline void append_dense_leaves(const DynShape& shape, Leaves& leaves) {
   return leaves;
 }
 
-inline Index array_count(const DynShape& shape) {
+[[gnu::cold]] inline Index array_count(const DynShape& shape) {
   Index count = shape.is_array() ? 1 : 0;
   for (const DynShape& element : shape.elements()) count += array_count(element);
   return count;

@@ -18,7 +18,7 @@ inline Index row_dimension(const Access& access) {
 }
 
 /// For each operand, the dimension that follows the result's rows, or `none`. Empty if the node cannot be cut.
-inline Dims dimensions_to_cut(const Node& node) {
+[[gnu::cold]] inline Dims dimensions_to_cut(const Node& node) {
   const Index row = node.results.size() == 1 ? row_dimension(node.results[0]) : none;
   if (row == none) return {};
   if (node.is(Role::map)) return Dims::filled(node.operands.size(), row);
@@ -182,7 +182,8 @@ class Pipeline {
     for (const Index node : group.nodes()) written_.push_back(flow_.nodes[node].results[0].array);
   }
 
-  void cut_operand(Access& operand, Index dimension, Index rows, Vector<Renamed>& names, Band& band) const {
+  [[gnu::cold]] void cut_operand(Access& operand, Index dimension, Index rows, Vector<Renamed>& names,
+                                 Band& band) const {
     const Index stride = dimension == none ? 0 : operand.strides[dimension] * byte_width(operand.type);
     if (dimension != none) operand = operand.as(part(operand, dimension, {0, rows}));
     for (const Renamed& name : names) {

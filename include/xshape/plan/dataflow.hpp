@@ -26,7 +26,7 @@ struct Array {
   bool is_iota = false;
   bool is_state = false;     // an argument that is both read and assigned
   bool is_borrowed = false;  // a literal that outlives the plan, and so is neither copied nor packed
-  Index widens = none;       // the array of which it is a conversion to f32
+  Index writer = none;       // its one node; a variable has none
 
   Index bytes() const { return count * byte_width(type); }
 };
@@ -113,6 +113,12 @@ class Dataflow {
 
   bool is_known(const Access& access) const { return access.array == none || arrays[access.array].known; }
 
+  /// The node that computes the array of `access`, if it applies `opcode`.
+  const Node* writer_of(const Access& access, Opcode opcode) const {
+    const Index writer = access.array == none ? none : arrays[access.array].writer;
+    return writer != none && nodes[writer].opcode == opcode ? &nodes[writer] : nullptr;
+  }
+
   /// The first element, if it can be read now.
   const std::byte* data_of(const Access& access) const {
     if (access.array == none) return nullptr;
@@ -131,7 +137,9 @@ class Dataflow {
     const bool known = is_worth_folding(node);
     for (Access& result : node.results) {
       result = declare(result);
-      if (result.array != none) arrays[result.array].known = known;
+      if (result.array == none) continue;
+      arrays[result.array].known = known;
+      arrays[result.array].writer = nodes.size();
     }
     node.source = source;
     node.block = known ? none : block_;
@@ -141,7 +149,7 @@ class Dataflow {
   }
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
-  Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
+  [[gnu::cold]] Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};

@@ -49,7 +49,7 @@ class Draft {
   }
 
   /// Copies each literal that a step reads, so that the plan can outlive the module.
-  Result<void> keep_literals() {
+  [[gnu::cold]] Result<void> keep_literals() {
     for (const Footprint& footprint : footprints_) {
       for (const Port& port : footprint.ports) {
         if (port.array == none || arrays_[port.array].home != Home::literal) continue;

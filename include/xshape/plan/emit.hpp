@@ -99,7 +99,7 @@ class Emitter {
     draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, group.members.size()));
   }
 
-  void reference(const Node& node) {
+  [[gnu::cold]] void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
     if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
     draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
@@ -134,7 +134,7 @@ class Emitter {
   }
 
   /// Packs the operand that the kernel would like packed, if that is a constant.
-  Result<void> pack(const Node& node, KernelStep& step) {
+  [[gnu::cold]] Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
     const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
     if (weights == nullptr ||
@@ -171,7 +171,8 @@ class Emitter {
       const Access& before = earlier.operands[1 - weights];
       const Access& now = node.operands[1 - weights];
       if (earlier.operands[weights] == node.operands[weights] && before.sizes == now.sizes &&
-          before.strides == now.strides && earlier.attributes == node.attributes)
+          before.strides == now.strides && earlier.attributes == node.attributes && before.type == now.type &&
+          earlier.choice.prepare == node.choice.prepare && earlier.multiplies_less == node.multiplies_less)
         return packing.data;
     }
     return nullptr;

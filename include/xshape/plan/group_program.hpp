@@ -22,7 +22,7 @@ class GroupProgram {
     if (leader.is(Role::map)) compute(leader, true);
   }
 
-  Value value_of(const Access& access) {
+  [[gnu::cold]] Value value_of(const Access& access) {
     for (Index i = computed_.size() - 1; i >= 0; --i)
       if (computed_[i].array == access.array) return computed_[i].value;
     for (const Read& read : read_)

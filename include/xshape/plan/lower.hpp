@@ -9,7 +9,7 @@
 namespace xshape::detail::plan {
 
 /// Gives a reduce of values and their positions the form that the table knows, if it is an argmax or an argmin.
-inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
+[[gnu::cold]] inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Function& reducer) {
   const Dims dimensions = node.attributes.list(Key::dimensions);
   const Access& indices = node.operands[1];
   if (dimensions.size() != 1 || indices.array == none) return;
@@ -34,7 +34,7 @@ inline void recognise_arg_reduce(const Dataflow& flow, Node& node, const Functio
 
 /// Makes two steps of a long reduction to one value, so that threads can share the first. It is cut in the same way
 /// for any number of them.
-inline void share_out_reduction(Dataflow& flow, Node& node) {
+[[gnu::cold]] inline void share_out_reduction(Dataflow& flow, Node& node) {
   const Access operand = node.operands[0];
   if (node.results[0].size() != 1 || operand.size() < 1 << 18 || byte_width(operand.type) < 4 ||
       node.reducer == Opcode::multiply || flow.choose(node).role != Role::fold)
@@ -93,7 +93,7 @@ inline bool joins_coordinates(const Node& node) {
 }
 
 /// Each coordinate stays contiguous, which is quicker both to write and to read.
-inline Access joined_in_planes(Dataflow& flow, Node node) {
+[[gnu::cold]] inline Access joined_in_planes(Dataflow& flow, Node node) {
   const Dims order = joined({node.results[0].rank() - 1}, range(0, node.results[0].rank() - 1));
   for (Access& operand : node.operands) operand = operand.as(picked(operand, order));
   node.results[0] = dense(ElementType::s32, permute(node.results[0].sizes, order));
@@ -104,18 +104,55 @@ inline Access joined_in_planes(Dataflow& flow, Node node) {
 
 /// Passes over the conversion of a dot's weights, if its kernel can widen them itself.
 inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
+  const Index larger = kernels::larger_operand(CallOf(node));
+  const Node* widening = flow.writer_of(node.operands[larger], Opcode::convert);
+  if (widening == nullptr || widening->results[0].type != ElementType::f32 || !flow.is_whole(widening->operands[0]) ||
+      node.operands[larger].type != ElementType::f32)
+    return;
   Node narrow = node;
-  Access& weights = narrow.operands[kernels::larger_operand(CallOf(node))];
-  if (weights.array == none || weights.type != ElementType::f32 || flow.arrays[weights.array].widens == none) return;
-  weights.array = flow.arrays[weights.array].widens;
-  weights.type = flow.arrays[weights.array].type;
+  Access& weights = narrow.operands[larger];
+  weights.array = widening->operands[0].array;
+  weights.type = widening->operands[0].type;
   weights.data = address_at(weights.offset() / Index{sizeof(f32)} * byte_width(weights.type));
   if (flow.choose(narrow).widens_larger) node = narrow;
 }
 
+/// The conditions that a select of floats or zero is the conjunction of, if each is broadcast. Otherwise none.
+inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
+  const Access& condition = select.operands[0];
+  const Access& on_false = select.operands[2];
+  const ElementType type = select.results[0].type;
+  const std::byte* otherwise = flow.data_of(on_false);
+  if ((type != ElementType::f32 && type != ElementType::f64) || select.operands[1].type != type ||
+      otherwise == nullptr || !is_uniform(on_false) || read_bits(otherwise, byte_width(on_false.type)) != 0)
+    return {};
+  const Node* both = flow.writer_of(condition, Opcode::bit_and);
+  const Leaves terms = both != nullptr && both->results[0] == condition ? both->operands : Leaves{condition};
+  for (const Access& term : terms)
+    if (term.rank() == 0 || flow.arrays[term.array].count > select.results[0].size() / 16) return {};
+  return terms;
+}
+
+/// Each condition becomes a mask of bits while it is small, and a chain applies those in its registers. Without this,
+/// an LU factorisation as JAX writes it takes 3 times as long.
+inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
+  static constexpr std::uint64_t all_ones = ~std::uint64_t{0};
+  const Access result = dense(value.type, value.sizes);
+  const Access keep = flow.literal(dense(value.type, {}), reinterpret_cast<const std::byte*>(&all_ones));
+  for (const Access& condition : conditions) {
+    const Leaves choices{condition, stretched(keep, value.sizes), stretched(flow.zero(value.type), value.sizes)};
+    const Access mask = elementwise(flow, {Kind::reference, Opcode::select, choices, {result}});
+    value = elementwise(flow, {Kind::reference, Opcode::bit_and, {value, mask}, {result}});
+  }
+  return value;
+}
+
 /// What the comparator computes of its first element, for all elements at once. Empty if it takes other types.
-inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort, const KeyFinder& finder) {
+[[gnu::cold]] inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
+                                       const KeyFinder& finder) {
   const Dims& sizes = sort.results[0].sizes;
+  for (Index i = 0; i < sort.operands.size(); ++i)
+    if (sort.operands[i].type != sort.results[i].type) return {};
   Leaves values;
   for (const Instruction& instruction : module.functions[sort.callees[0]].instructions) {
     const ElementType type = instruction.shape.element_type();
@@ -144,12 +181,11 @@ inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
   const KeyFinder finder(module, comparator);
   if (flow.choose(node) || finder.keys.empty()) return computed(flow, detail::move(node));
 
+  const Leaves keys = key_arrays(flow, module, node, finder);
+  if (keys.empty()) return computed(flow, detail::move(node));
   Leaves moved = node.operands;
-  moved.append(key_arrays(flow, module, node, finder));
-  for (Index i = 0; i < node.operands.size(); ++i)
-    if (node.operands[i].type != node.results[i].type) moved.clear();
-  for (Index i = finder.keys.size() - 1; i >= 0; --i) {
-    if (moved.size() <= node.operands.size()) return computed(flow, detail::move(node));
+  moved.append(keys);
+  for (Index i = keys.size() - 1; i >= 0; --i) {
     Node by_key{Kind::reference, Opcode::sort, {moved.back()}, {}, node.attributes};
     by_key.comparison = finder.keys[i].comparison;
     moved.pop_back();
@@ -167,6 +203,9 @@ inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
+  if (opcode == Opcode::select)
+    if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
+      return {masked(flow, operands[1], conditions)};
   if (is_elementwise(opcode) || (opcode == Opcode::bitcast_convert && operands[0].rank() == node.results[0].rank()))
     return {elementwise(flow, detail::move(node))};
   if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};

@@ -23,7 +23,7 @@ inline Access reshaped(Dataflow& flow, Access access, const Dims& sizes) {
 }
 
 /// For layouts without tiles, and element types of one width. Bytes that are to be preds keep their type.
-inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
+[[gnu::cold]] inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& from, const DynShape& to) {
   const auto major_to_minor = [](const DynShape& shape) {
     Dims order;
     const DynLayout layout = shape.layout();
@@ -37,7 +37,7 @@ inline Access bitcast(Dataflow& flow, const Access& operand, const DynShape& fro
 }
 
 /// The results of a node that moves elements, if they are a view of one operand. Otherwise no leaves.
-inline Leaves as_view(Dataflow& flow, const Node& node) {
+[[gnu::cold]] inline Leaves as_view(Dataflow& flow, const Node& node) {
   if (node.opcode == Opcode::reshape) return {reshaped(flow, node.operands[0], node.results[0].sizes)};
   Leaves pieces;
   reference::for_each_piece(CallOf(node), [&](Index i, const View& from, const View& /*to*/) {
@@ -82,12 +82,7 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
       if (operand.strides[i] != 0) varying[i] = result.sizes[i];
   for (Access& operand : node.operands) operand = stretched(operand, varying);
   node.results[0] = dense(result.type, varying);
-  const bool widens =
-      node.opcode == Opcode::convert && result.type == ElementType::f32 && flow.is_whole(node.operands[0]);
-  const Index source = node.operands[0].array;
-  const Access value = computed(flow, detail::move(node))[0];
-  if (widens && value.array != source) flow.arrays[value.array].widens = source;
-  return stretched(value, result.sizes);
+  return stretched(computed(flow, detail::move(node))[0], result.sizes);
 }
 
 inline Access converted(Dataflow& flow, const Access& operand, ElementType type) {

@@ -106,7 +106,7 @@ class Placement {
   };
 
   /// An array that a loop finds at its start lives until the loop's end.
-  void find_lifetimes() {
+  [[gnu::cold]] void find_lifetimes() {
     auto loop_ends = Vector<Vector<Index>>::filled(steps_.size(), {});  // by first step, outermost first
     for (Index step = steps_.size() - 1; step >= 0; --step)
       if (steps_[step].loop_start != none) loop_ends[steps_[step].loop_start].push_back(step);
@@ -170,7 +170,7 @@ class Placement {
     }
   }
 
-  void fill_arena() {
+  [[gnu::cold]] void fill_arena() {
     for (const Life& life : lives_) {
       Life& owner = lives_[life.owner];
       owner.first = smaller(owner.first, life.first);

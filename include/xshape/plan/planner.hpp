@@ -9,7 +9,7 @@
 
 namespace xshape::detail::plan {
 
-inline bool is_plain_bitcast(const DynShape& from, const DynShape& to) {
+[[gnu::cold]] inline bool is_plain_bitcast(const DynShape& from, const DynShape& to) {
   const auto is_plain = [](const DynShape& shape) {
     return shape.is_array() && shape.layout() == DynLayout{shape.layout().minor_to_major};
   };
@@ -77,7 +77,7 @@ class Planner {
     return draft.finish();
   }
 
-  Result<void> plan_callees(const Dataflow& flow, const Schedule& schedule) {
+  [[gnu::cold]] Result<void> plan_callees(const Dataflow& flow, const Schedule& schedule) {
     for (const Group& group : schedule.groups) {
       for (const Index callee : flow.nodes[group.leader].callees) {
         Subroutine& subroutine = callees_[callee];
@@ -129,8 +129,8 @@ class Planner {
     return once->run(workspace->data(), run);
   }
 
-  Result<void> add_steps(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups, int threads,
-                         Draft& draft) {
+  [[gnu::cold]] Result<void> add_steps(const Dataflow& flow, const Schedule& schedule, Span<const Group> groups,
+                                       int threads, Draft& draft) {
     auto last_readers = Vector<const Group*>::filled(flow.arrays.size(), groups.data());
     for (const Group& group : groups)
       for (const Index node : group.nodes())
@@ -142,7 +142,7 @@ class Planner {
       if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
         const Unroller scalars(flow, groups.first(tiny), last_readers);
         draft.add(Shared<Step>(&*scalars.step), scalars.ports,
-                  format("{} (scalar ops: {})", step_name(*scalars.named, 0), scalars.step->ops.size()),
+                  format("{} (scalar ops: {})", step_name(*scalars.named, 0), scalars.step->ops.size() - 1),
                   scalars.only_copies);
         groups = groups.subspan(tiny);
         continue;
@@ -164,8 +164,8 @@ class Planner {
     return {};
   }
 
-  Result<void> emit_bands(const Dataflow& flow, const Pipeline& pipeline, const Vector<const Group*>& last_readers,
-                          int threads, Draft& draft) {
+  [[gnu::cold]] Result<void> emit_bands(const Dataflow& flow, const Pipeline& pipeline,
+                                        const Vector<const Group*>& last_readers, int threads, Draft& draft) {
     const Index rows = pipeline.rows_in_band();
     auto* step = new BandStep;
     Shared<Step> owner(step);

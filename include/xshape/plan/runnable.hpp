@@ -55,7 +55,7 @@ inline Vector<bool> needed_instructions(const Function& function, const Vector<b
 }
 
 /// As reference::Call::reducer defines it.
-inline Opcode sole_opcode(const Function& function) {
+[[gnu::cold]] inline Opcode sole_opcode(const Function& function) {
   const Instruction& root = function.instructions[function.root];
   const Opcode opcode = root.opcode;
   if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
@@ -77,7 +77,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
 }
 
-inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
+[[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
   if (shape.is_array() && !is_runnable(shape.element_type()))
     return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
   for (const DynShape& element : shape.elements())
@@ -85,14 +85,16 @@ inline Result<void> check_element_types(const Instruction& instruction, const Dy
   return {};
 }
 
-inline Result<void> check_one_replica(const Module& module, const Function& function, const Instruction& instruction) {
+[[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
+                                                    const Instruction& instruction) {
   Vector<DynShape> operands;
   for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
   return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
                            module.replica_count == 1 && module.partition_count == 1);
 }
 
-inline Result<void> check_runnable(const Module& module, const Function& function, const Instruction& instruction) {
+[[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
+                                                 const Instruction& instruction) {
   // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
   if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
   if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
@@ -119,7 +121,7 @@ inline Result<void> check_runnable(const Module& module, const Function& functio
 }
 
 /// Refuses what a verified module may hold and no run can compute.
-inline Result<void> check_runnable(const Module& module) {
+[[gnu::cold]] inline Result<void> check_runnable(const Module& module) {
   for (const Function& function : module.functions)
     for (const Instruction& instruction : function.instructions)
       if (auto checked = check_runnable(module, function, instruction); !checked)

@@ -24,6 +24,8 @@ struct ScalarOp {
     return for_type<Function, Types::all(), f32, f64, s32, u32, s64>(lanes, [&]<class T>(T) -> Function {
       if (op.opcode == Opcode::select) return select<simd::UnsignedOfSize<sizeof(T)>>;
       if (op.opcode == Opcode::compare) return op.ordering == Ordering::total ? nullptr : compare<T>;
+      if (op.operand == ElementType::f32 && op.opcode == Opcode::sine) return turn<Opcode::sine>;
+      if (op.operand == ElementType::f32 && op.opcode == Opcode::cosine) return turn<Opcode::cosine>;
       if (info(op.opcode).arity == 1)
         return std::is_floating_point_v<T> && op.result == op.operand ? float_unary<T> : unary;
       if (op.opcode == Opcode::add) return binary<Opcode::add, T>;
@@ -33,8 +35,8 @@ struct ScalarOp {
     });
   }
 
-  Function run = nullptr;
-  std::int32_t result = 0;  // in bytes, as are the operands
+  Function run = [](const ScalarOp&, std::byte*) {};  // ends a list
+  std::int32_t result = 0;                            // in bytes, as are the operands
   std::int32_t operands[3] = {};
   Opcode opcode = Opcode::copy;
   Direction direction = Direction::eq;
@@ -49,7 +51,11 @@ struct ScalarOp {
     return value;
   }
 
-  void set(std::byte* memory, auto value) const { __builtin_memcpy(memory + result, &value, sizeof value); }
+  /// Then goes on with the next op. A jump from each function is easier to predict than calls from one loop.
+  void set(std::byte* memory, auto value) const {
+    __builtin_memcpy(memory + result, &value, sizeof value);
+    this[1].run(this[1], memory);
+  }
 
   template <Opcode known, class T>
   static void binary(const ScalarOp& op, std::byte* memory) {
@@ -80,11 +86,19 @@ struct ScalarOp {
     op.set(memory, static_cast<T>(reference::float_unary(op.opcode, static_cast<double>(op.get<T>(memory, 0)))));
   }
 
+  /// The C library's functions on floats take half as long as those on doubles.
+  template <Opcode known>
+  static void turn(const ScalarOp& op, std::byte* memory) {
+    const f32 angle = op.get<f32>(memory, 0);
+    op.set(memory, known == Opcode::sine ? __builtin_sinf(angle) : __builtin_cosf(angle));
+  }
+
   static void unary(const ScalarOp& op, std::byte* memory) {
     const Number value = load(op.from, memory + op.operands[0]);
-    op.set(memory, u64{0});
-    store(op.to, memory + op.result,
+    u64 bits = 0;
+    store(op.to, reinterpret_cast<std::byte*>(&bits),
           op.opcode == Opcode::convert ? value : reference::apply(op.opcode, op.from, value));
+    op.set(memory, bits);
   }
 };
 
@@ -114,7 +128,7 @@ struct ScalarStep final : Step {
       if (width == 1) __builtin_memset(memory + slot, 0, 4);
       copy(static_cast<const std::byte*>(frame.reads[port]) + offset, memory + slot, width);
     }
-    for (const ScalarOp& op : ops) op.run(op, memory);
+    ops[0].run(ops[0], memory);
     for (const auto& [port, offset, slot, width] : stores)
       copy(memory + slot, static_cast<std::byte*>(frame.writes[port]) + offset, width);
     return {};

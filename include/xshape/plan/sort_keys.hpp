@@ -43,7 +43,7 @@ class KeyFinder {
     int sides = 0;      // 1 if it reads a first parameter, and 2 if a second
   };
 
-  bool has_same_formula(const Instruction& a, const Instruction& b) const {
+  [[gnu::cold]] bool has_same_formula(const Instruction& a, const Instruction& b) const {
     if (a.opcode != b.opcode || a.shape.element_type() != b.shape.element_type() || a.attributes != b.attributes)
       return false;
     if (a.opcode == Opcode::parameter) return a.number / 2 == b.number / 2;

@@ -20,7 +20,7 @@ class Translator {
 
   /// Returns how many arguments the function has: the arrays of its parameters, those of its result, and then the
   /// slices that are read where they lie.
-  Index translate(const Function& function, Span<const StatePair> in_place) {
+  [[gnu::cold]] Index translate(const Function& function, Span<const StatePair> in_place) {
     Leaves inputs;
     for (const Index parameter : function.parameters)
       append_dense_leaves(function.instructions[parameter].shape, inputs);
@@ -79,7 +79,7 @@ class Translator {
     return starts;
   }
 
-  Leaves value_of(const Function& function, const Instruction& instruction, const Vector<Value>& values) {
+  [[gnu::cold]] Leaves value_of(const Function& function, const Instruction& instruction, const Vector<Value>& values) {
     Leaves leaves;
     if (instruction.opcode == Opcode::get_tuple_element) {
       const Value& tuple = values[instruction.operands[0]];
@@ -99,7 +99,8 @@ class Translator {
   }
 
   /// Not inlined, so that its large frame is no part of the recursion.
-  [[gnu::noinline]] Leaves plain(const Function& function, const Instruction& instruction, Leaves& operands) {
+  [[gnu::noinline, gnu::cold]] Leaves plain(const Function& function, const Instruction& instruction,
+                                            Leaves& operands) {
     const Opcode opcode = instruction.opcode;
     const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier || is_sharding(instruction) ||
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
@@ -179,7 +180,7 @@ class Translator {
   }
 
   /// For each leaf of its result, the leaf of its one parameter that a function plainly hands on, or `none`.
-  static Vector<Index> handed_on(const Function& function) {
+  [[gnu::cold]] static Vector<Index> handed_on(const Function& function) {
     const Instruction& root = function.instructions[function.root];
     const DynShape& given = function.instructions[function.parameters[0]].shape;
     const Vector<Index> starts = starts_of(given);
@@ -197,7 +198,7 @@ class Translator {
   }
 
   /// What some branch hands on becomes the result before any runs. The others can then update it in place.
-  void hand_on_early(const Instruction& instruction, const Leaves& results, Vector<Leaves>& arguments) {
+  [[gnu::cold]] void hand_on_early(const Instruction& instruction, const Leaves& results, Vector<Leaves>& arguments) {
     auto is_set = Vector<bool>::filled(results.size(), false);
     for (Index i = 0; i < instruction.callees.size(); ++i) {
       const Vector<Index> origins = handed_on(callee(instruction, i));
@@ -237,7 +238,7 @@ class Translator {
     return results;
   }
 
-  Leaves loop(const Instruction& instruction, const Leaves& initial) {
+  [[gnu::cold]] Leaves loop(const Instruction& instruction, const Leaves& initial) {
     const Vector<Index> origins = handed_on(callee(instruction, 1));
     const Index first_variable = flow_.arrays.size();
     Leaves state = initial;

@@ -53,7 +53,7 @@ inline Vector<Sample> try_function(const Function& function, Span<const Sample> 
 }
 
 /// Of the first two parameters, if they have this type.
-inline reference::Comparison comparison_in(const Function& function, ElementType type) {
+[[gnu::cold]] inline reference::Comparison comparison_in(const Function& function, ElementType type) {
   using reference::Order;
   for (const Index parameter : {function.parameters[0], function.parameters[1]})
     if (function.instructions[parameter].shape.element_type() != type) return {};
@@ -91,7 +91,7 @@ inline bool keeps_first_extreme(const Function& reducer, Direction better, doubl
 }
 
 /// `extreme` is maximum or minimum.
-inline bool is_arg_reducer(const Function& reducer, Opcode extreme, ElementType value_type) {
+[[gnu::cold]] inline bool is_arg_reducer(const Function& reducer, Opcode extreme, ElementType value_type) {
   if (reducer.parameters.size() != 4 || reducer.instructions[reducer.root].opcode != Opcode::tuple) return false;
   const Direction better = extreme == Opcode::maximum ? Direction::gt : Direction::lt;
   const double values[] = {1, 2, is_floating(value_type) ? __builtin_nan("") : 1};

@@ -25,6 +25,7 @@ class Unroller {
     for (const Group& group : groups)
       for (const Index node : group.nodes()) add(flow.nodes[node]);
 
+    step->ops.push_back({});
     const Index first_write = ports.size();
     for (const Element& element : elements_) {
       if (!element.is_assigned && (!element.is_computed || last_readers[element.array] <= &groups.back())) continue;
@@ -73,6 +74,7 @@ class Unroller {
       for (const Access& access : *leaves)
         if (access.size() > most_elements || !ScalarOp::supports(access.type)) return false;
     if (node.is(Role::copy)) return true;
+    if (node.opcode == Opcode::bit_and && is_floating(node.results[0].type)) return false;
     if (!node.is(Role::map) && !node.is(Role::fold)) return false;
     if (node.opcode == Opcode::iota || node.opcode == Opcode::bitcast_convert) return node.opcode != Opcode::iota;
     return ScalarOp::find(scalar_signature(node)) != nullptr;

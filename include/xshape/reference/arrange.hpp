@@ -27,7 +27,7 @@ constexpr Result<void> collective_permute(const Call& call) {
   return call.attributes.list(Key::source_target_pairs).empty() ? zeros(call) : copy(call);
 }
 
-constexpr Result<void> reshape(const Call& call) {
+[[gnu::cold]] constexpr Result<void> reshape(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   if (is_row_major(result)) {

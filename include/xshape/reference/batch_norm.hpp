@@ -58,7 +58,7 @@ class Feature {
 };
 
 /// (operand, scale, offset, mean, variance).
-constexpr Result<void> batch_norm_inference(const Call& call) {
+[[gnu::cold]] constexpr Result<void> batch_norm_inference(const Call& call) {
   for (Index i = 0; i < Feature::count(call); ++i) {
     const Feature feature(call, i);
     feature.combine(feature.operand(3), quotient(feature.operand(1), feature.deviation(feature.operand(4))),
@@ -68,7 +68,7 @@ constexpr Result<void> batch_norm_inference(const Call& call) {
 }
 
 /// (operand, scale, offset) gives (output, mean, variance).
-constexpr Result<void> batch_norm_training(const Call& call) {
+[[gnu::cold]] constexpr Result<void> batch_norm_training(const Call& call) {
   for (Index i = 0; i < Feature::count(call); ++i) {
     const Feature feature(call, i);
     const double mean = quotient(feature.sum(0, [](double x, double) { return x; }), feature.size());
@@ -82,7 +82,7 @@ constexpr Result<void> batch_norm_training(const Call& call) {
 }
 
 /// (operand, scale, mean, variance, the output's gradient) gives the gradients of (operand, scale, offset).
-constexpr Result<void> batch_norm_grad(const Call& call) {
+[[gnu::cold]] constexpr Result<void> batch_norm_grad(const Call& call) {
   for (Index i = 0; i < Feature::count(call); ++i) {
     const Feature feature(call, i);
     const double mean = feature.operand(2);

@@ -27,7 +27,7 @@ constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType t
   return sum;
 }
 
-constexpr Result<void> dot(const Call& call) {
+[[gnu::cold]] constexpr Result<void> dot(const Call& call) {
   const View& lhs = call.operands[0];
   const View& rhs = call.operands[1];
   const View& result = call.results[0];
@@ -54,8 +54,8 @@ constexpr Result<void> dot(const Call& call) {
 
 /// The sums over the input's own elements. Output feature f belongs to group f / (features / groups), which has its own
 /// share of the input's features or of its batch. The views are `convolution`'s.
-constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
-                        const View& result) {
+[[gnu::cold]] constexpr void convolve(const Window& window, ConvGroups groups, const View& input, const View& kernel,
+                                      const View& result) {
   const Index spatial = input.rank() - 2;
   const Index batch = result.sizes[spatial];
   const Index features = result.sizes.back();
@@ -120,7 +120,7 @@ constexpr bool is_on_padding(const Window& window, const View& input, const View
   }
 }
 
-constexpr Result<void> convolution(const Call& call) {
+[[gnu::cold]] constexpr Result<void> convolution(const Call& call) {
   const auto dims = call.attributes.get<ConvDims>();
   const auto window = call.attributes.get<Window>();
   // With the spatial dimensions first, then the batch or the output feature, then the feature that is left.

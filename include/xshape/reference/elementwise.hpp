@@ -42,7 +42,7 @@ constexpr Result<void> binary(const Call& call) {
   return {};
 }
 
-constexpr Result<void> compare(const Call& call) {
+[[gnu::cold]] constexpr Result<void> compare(const Call& call) {
   const View lhs = stretched(call, 0);
   const View rhs = stretched(call, 1);
   const auto direction = call.attributes.get<Direction>(Key::direction);
@@ -54,7 +54,7 @@ constexpr Result<void> compare(const Call& call) {
   return {};
 }
 
-constexpr Result<void> select(const Call& call) {
+[[gnu::cold]] constexpr Result<void> select(const Call& call) {
   const View& result = call.results[0];
   const auto choose = [&](std::byte* to, const std::byte* flag, const std::byte* on_true, const std::byte* on_false) {
     const bool is_true = read_element<bool>(flag);
@@ -65,7 +65,7 @@ constexpr Result<void> select(const Call& call) {
 }
 
 /// minimum(maximum(min, operand), max).
-constexpr Result<void> clamp(const Call& call) {
+[[gnu::cold]] constexpr Result<void> clamp(const Call& call) {
   const View& result = call.results[0];
   const auto compute = [&](std::byte* to, const std::byte* min, const std::byte* x, const std::byte* max) {
     const Number raised =
@@ -110,7 +110,7 @@ constexpr Result<void> reduce_precision(const Call& call) {
 
 constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.operands.size() + 1); }
 
-constexpr Result<void> map(const Call& call) {
+[[gnu::cold]] constexpr Result<void> map(const Call& call) {
   const Index count = call.operands.size();
   const View& result = call.results[0];
   Caller function(call.callees[0], call.scratch, count, 1,

@@ -157,7 +157,7 @@ constexpr Checked fft_scratch(const Call& call) {
 }
 
 /// The last dimension, where the real signal is, goes first in a forward transform and last in an inverse one.
-inline Result<void> fft(const Call& call) {
+[[gnu::cold]] inline Result<void> fft(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   if (operand.size() == 0) {

@@ -82,7 +82,7 @@ class IndexedWindows {
   Index index_step_ = 0;
 };
 
-constexpr Result<void> gather(const Call& call) {
+[[gnu::cold]] constexpr Result<void> gather(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
   if (operand.size() == 0) {
@@ -119,7 +119,7 @@ constexpr GatherDims as_gather(const ScatterDims& dims) {
 constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
 
 /// The windows are applied in row-major order of their positions. One that is partly outside is skipped.
-constexpr Result<void> scatter(const Call& call) {
+[[gnu::cold]] constexpr Result<void> scatter(const Call& call) {
   const Index count = call.results.size();
   const Span<const View> updates = call.operands.subspan(count + 1);
   const View& result = call.results[0];

@@ -40,7 +40,7 @@ constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
   return {};
 }
 
-constexpr Result<void> reduce(const Call& call) {
+[[gnu::cold]] constexpr Result<void> reduce(const Call& call) {
   const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
   return reduce_boxes(call, [&](const Dims& index) {
     Box box = whole(call.operands[0].sizes);
@@ -65,7 +65,7 @@ constexpr Index running_dimension(const Window& window, const Dims& sizes, bool 
 }
 
 /// Each window's result from that of the one before, which is one element shorter.
-constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
+[[gnu::cold]] constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
   const Index count = call.results.size();
   const View& result = call.results[0];
   const Index length = result.sizes[dimension];
@@ -95,7 +95,7 @@ constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwa
 
 /// Padding and holes take no part, and the initial value is used once for each window. A long line of windows that
 /// reach to its end is folded from the end, which XLA allows, since row-major order would take quadratic time.
-constexpr Result<void> reduce_window(const Call& call) {
+[[gnu::cold]] constexpr Result<void> reduce_window(const Call& call) {
   constexpr Index long_line = 256;
   const auto window = call.attributes.get<Window>();
   const Dims& sizes = call.operands[0].sizes;
@@ -110,7 +110,7 @@ constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Comb
 
 /// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
 /// element for that window.
-constexpr Result<void> select_and_scatter(const Call& call) {
+[[gnu::cold]] constexpr Result<void> select_and_scatter(const Call& call) {
   const View& operand = call.operands[0];
   const auto window = call.attributes.get<Window>();
   move_elements(spread(call.operands[2], operand.sizes), call.results[0]);

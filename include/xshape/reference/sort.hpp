@@ -31,7 +31,7 @@ constexpr Checked sort_scratch(const Call& call) {
 }
 
 /// Always stable.
-constexpr Result<void> sort(const Call& call) {
+[[gnu::cold]] constexpr Result<void> sort(const Call& call) {
   const Index count = call.operands.size();
   const Index dimension = call.attributes.get(Key::dimensions);
   Dims lines = call.operands[0].sizes;
@@ -76,7 +76,7 @@ constexpr Checked topk_scratch(const Call& call) {
 
 /// Floats are in their total order, and of equal elements the earlier comes first. It keeps up to 2k candidates, and
 /// drops the worse half whenever there are that many.
-constexpr Result<void> topk(const Call& call) {
+[[gnu::cold]] constexpr Result<void> topk(const Call& call) {
   const View& operand = call.operands[0];
   const View& values = call.results[0];
   const View& positions = call.results[1];

@@ -58,7 +58,7 @@ constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
 }
 
 /// The other triangle of the result is 0. A matrix that is not positive definite gives NaN everywhere.
-constexpr Result<void> cholesky(const Call& call) {
+[[gnu::cold]] constexpr Result<void> cholesky(const Call& call) {
   const View& operand = call.operands[0];
   // The upper factor of a matrix is the transposed lower factor of the transposed matrix.
   const bool is_upper = !call.attributes.get<bool>(Key::lower, false);
@@ -85,7 +85,7 @@ constexpr bool transposes_a(const TriangularSolveOptions& options) {
 constexpr bool goes_down(const TriangularSolveOptions& options) { return options.lower != transposes_a(options); }
 
 /// By substitution.
-constexpr Result<void> triangular_solve(const Call& call) {
+[[gnu::cold]] constexpr Result<void> triangular_solve(const Call& call) {
   const auto options = call.attributes.get<TriangularSolveOptions>();
   const View& result = call.results[0];
   const bool is_real = !is_complex(result.type);

@@ -91,7 +91,7 @@ class Bindings {
   }
 
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
-  constexpr Line line_of(const Dim& size, std::int64_t count) const {
+  XSHAPE_COLD constexpr Line line_of(const Dim& size, std::int64_t count) const {
     Formula formula = size.formula();
     for (std::int64_t i = 0; i < count; ++i)
       if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
@@ -121,7 +121,7 @@ class Bindings {
   }
 
   /// Checks formula i if its names have values, or gives one to the only name that has none.
-  constexpr Result<void> solve(std::int64_t i) {
+  XSHAPE_COLD constexpr Result<void> solve(std::int64_t i) {
     const Line line = line_of(sizes_[i], i);
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};

@@ -120,7 +120,8 @@ constexpr Error storage_overflows(const char* function, const DynShape& shape) {
 }
 
 /// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
-constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape, const Dims& index) {
+XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
+                                                        const Dims& index) {
   const DynLayout layout = shape.layout();
   const Dims order = major_to_minor(layout);
   Vector<Slot> steps;

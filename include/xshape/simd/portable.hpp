@@ -125,8 +125,7 @@ struct Portable {
   /// Lanes of 4 bytes from as many s8 or u16.
   template <class V, class Narrow>
   [[gnu::always_inline]] static V extend(const Narrow* from) {
-    return __builtin_convertvector(reinterpret_cast<const typename Lanes<Narrow, V::lanes>::InMemory*>(from)->raw,
-                                   typename V::Raw);
+    return load_as<V>(from);
   }
 
   /// Each u32 lane holds two s16. Gives the product of the low ones plus that of the high ones.

@@ -146,6 +146,13 @@ template <class To, class Isa, class T>
   return __builtin_convertvector(a.raw, typename To::Raw);
 }
 
+/// As many elements as V has lanes, each converted.
+template <class V, class From>
+[[gnu::always_inline]] inline V load_as(const From* from) {
+  const auto lanes = reinterpret_cast<const typename Lanes<From, V::lanes>::InMemory*>(from)->raw;
+  return __builtin_convertvector(lanes, typename V::Raw);
+}
+
 enum class Rounding { nearest_even, down, up };
 
 }  // namespace xshape::detail::simd

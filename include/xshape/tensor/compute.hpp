@@ -12,7 +12,8 @@
 
 namespace xshape::detail {
 
-constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
+/// Not inlined: evaluators are `cold`, and so would be the code of its caller.
+[[gnu::noinline]] constexpr Result<void> run_reference(const reference::Evaluator& evaluator, reference::Call call) {
   Scratch<16 << 10> scratch(evaluator.scratch_bytes(call));
   call.scratch = scratch.data();
   return evaluator(call);

@@ -8,7 +8,7 @@
 namespace xshape::detail {
 
 /// `declared`, with the size that `given` has in place of each `?` and each name. For shapes of one structure.
-inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
+[[gnu::cold]] inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
   if (!has_unbounded_sizes(declared)) return declared;
   Vector<DynShape> elements;
   for (const DynShape& element : declared.elements())

@@ -40,7 +40,7 @@ class Replay final : public Rewriter {
     return id;
   }
 
-  Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
+  [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
     if (original.expansion != nullptr) {
       Vector<DynValue> values;
       for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
@@ -60,7 +60,7 @@ class Replay final : public Rewriter {
 
   /// The shape of an instruction that declares an open size, for the operands that it has now. The first had the shape
   /// `before`.
-  Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
+  [[gnu::cold]] Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
     const DynShape& declared = instruction.shape;
     DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
     switch (instruction.opcode) {

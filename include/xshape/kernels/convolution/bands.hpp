@@ -91,7 +91,7 @@ inline int64_t copy_size(const BandPlan& plan, const ConvGeometry& geometry, int
   return dim == geometry.axes.size() ? geometry.groups.size : geometry.in_features.size;
 }
 
-inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels) {
+[[gnu::cold]] inline BandPlan plan_bands(const ConvGeometry& geometry, const Kernels& kernels) {
   BandPlan plan;
   bool is_padded = false;
   for (const ConvAxis& axis : geometry.axes) is_padded = is_padded || axis.is_padded();

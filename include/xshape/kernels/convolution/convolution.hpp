@@ -23,14 +23,14 @@ class ConvolutionKernel final : public Kernel {
   }
 
   template <class Scope>
-  ConvolutionKernel(Scope, const Call& call)
+  [[gnu::cold]] ConvolutionKernel(Scope, const Call& call)
       : ConvolutionKernel(
             matrix::kernels_in_use<ConvolutionKernel, Scope>(call.results[0].type), call,
             matrix::for_set_and_type<FindDepthwise, ConvolutionKernel, Scope>(
                 call.results[0].type, []<class Isa, class T>(Isa, T) { return &matrix::depthwise_kernel<T, Isa>; })) {}
 
   /// With no depthwise kernels, every convolution is a contraction.
-  ConvolutionKernel(const matrix::Kernels& kernels, const Call& call, FindDepthwise depthwise = nullptr)
+  [[gnu::cold]] ConvolutionKernel(const matrix::Kernels& kernels, const Call& call, FindDepthwise depthwise = nullptr)
       : kernels_(kernels), depthwise_(depthwise), geometry_(matrix::conv_geometry(call)) {
     if (geometry_.has_outputs()) plan_phases();
   }
@@ -52,7 +52,7 @@ class ConvolutionKernel final : public Kernel {
   matrix::BandPlan bands;  // of the only phase. With several, each is planned when its turn comes.
 
  private:
-  [[gnu::noinline]] void plan_phases() {
+  [[gnu::noinline, gnu::cold]] void plan_phases() {
     using namespace matrix;
     const int64_t element = kernels_.element;
     phases_ = phase_count(geometry_);

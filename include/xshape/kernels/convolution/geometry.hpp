@@ -63,7 +63,7 @@ inline bool is_moderate(const Window& window, const ConvDims& dims) {
   return true;
 }
 
-[[gnu::noinline]] inline ConvGeometry conv_geometry(const Call& call) {
+[[gnu::noinline, gnu::cold]] inline ConvGeometry conv_geometry(const Call& call) {
   const View& input = call.operands[0];
   const View& weights = call.operands[1];
   const View& out = call.results[0];
@@ -125,7 +125,7 @@ inline int64_t phase_count(const ConvGeometry& geometry) {
 
 /// A convolution of a spaced input is an ordinary one for each phase: every `period`-th output, and the taps that
 /// miss the gaps. The other taps are left out, so an infinite weight makes no NaN of a gap.
-inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
+[[gnu::cold]] inline ConvGeometry phase_of(ConvGeometry geometry, int64_t index) {
   for (ConvAxis& axis : geometry.axes) {
     const int64_t output_period = period(axis);
     const int64_t phases = smaller(output_period, axis.outputs);

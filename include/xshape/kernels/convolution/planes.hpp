@@ -15,7 +15,7 @@ struct PlaneBands {
   int64_t input_bytes = 0, out_bytes = 0;  // of the copies
 };
 
-inline PlaneBands plane_bands(const ConvGeometry& geometry, const Kernels& kernels) {
+[[gnu::cold]] inline PlaneBands plane_bands(const ConvGeometry& geometry, const Kernels& kernels) {
   constexpr int64_t wanted_pixels = 1024;
   constexpr int64_t most_pixels = 16 * wanted_pixels;
   if (!has_single_features(geometry) || geometry.groups.size < kernels.lanes || geometry.axes.size() < 2 ||

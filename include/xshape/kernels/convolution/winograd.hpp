@@ -84,7 +84,7 @@ class WinogradKernel final : public Kernel {
   }
 
   template <class Scope>
-  WinogradKernel(Scope, const Call& call)
+  [[gnu::cold]] WinogradKernel(Scope, const Call& call)
       : WinogradKernel(matrix::kernels_in_use<WinogradKernel, Scope>(ElementType::f32), call) {
     simd::dispatch<typename Scope::Flags>([&]<class Isa>(Isa) {
       forth_ = tile_ == 4 ? simd::entry<Isa, TileTransform<6, 6>> : simd::entry<Isa, TileTransform<4, 4>>;

@@ -30,7 +30,7 @@ class FourierKernel final : public Kernel {
   }
 
   template <class Scope>
-  FourierKernel(Scope, const Call& call) : FourierKernel(call) {
+  [[gnu::cold]] FourierKernel(Scope, const Call& call) : FourierKernel(call) {
     constexpr Types reals = [] {
       Types all;
       Scope::template types<FourierKernel>.for_each([&](ElementType type) { all.add(real_type(type)); });

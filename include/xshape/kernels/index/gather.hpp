@@ -16,7 +16,7 @@ class GatherKernel final : public Kernel {
   static bool accepts(const Call& call) { return Windows::can_index(call.operands[0]); }
 
   template <class Scope>
-  GatherKernel(Scope scope, const Call& call)
+  [[gnu::cold]] GatherKernel(Scope scope, const Call& call)
       : windows_(scope, call.operands[0], call.operands[1], call.results[0], call.attributes.get<GatherDims>(), false),
         window_(plan_copy(copy_function<GatherKernel, Scope>(call.results[0].type), windows_.in_array,
                           windows_.in_packed)) {

@@ -28,7 +28,7 @@ class ScatterKernel final : public Kernel {
   }
 
   template <class Scope>
-  ScatterKernel(Scope scope, const Call& call)
+  [[gnu::cold]] ScatterKernel(Scope scope, const Call& call)
       : windows_(scope, call.results[0], call.operands[1], call.operands[2],
                  reference::as_gather(call.attributes.get<ScatterDims>()), true) {
     const CopyFunction copy = copy_function<ScatterKernel, Scope>(call.results[0].type);

@@ -24,7 +24,7 @@ class SelectAndScatterKernel final : public Kernel {
 
   /// A last dimension that no window spans is the innermost loop, and a first one is shared between threads.
   template <class Scope>
-  SelectAndScatterKernel(Scope, const Call& call)
+  [[gnu::cold]] SelectAndScatterKernel(Scope, const Call& call)
       : window_(call.attributes.get<Window>()),
         result_(call.results[0]),
         source_(call.operands[1]),

@@ -37,7 +37,8 @@ class Windows {
 
   /// `packed` is the gather's result or the scatter's update. Windows that are written keep their order.
   template <class Scope>
-  Windows(Scope, const View& array, const View& indices, const View& packed, const GatherDims& dims, bool writes)
+  [[gnu::cold]] Windows(Scope, const View& array, const View& indices, const View& packed, const GatherDims& dims,
+                        bool writes)
       : add_starts_(simd::dispatch<typename Scope::Flags>(
             []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, AddStarts>; })),
         index_type_(indices.type),

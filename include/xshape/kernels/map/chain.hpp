@@ -54,7 +54,7 @@ struct Chain {
  private:
   template <Opcode opcode>
   static constexpr bool has =
-      std::is_floating_point_v<T> ? opcode == Opcode::copy || ChainOpcodes::contains(opcode)
+      std::is_floating_point_v<T> ? opcode == Opcode::copy || chains_floats(opcode)
                                   : opcode == Opcode::copy || IntegerChainOpcodes::contains(opcode);
 
   /// What leaves a sum as it is.

@@ -10,12 +10,6 @@
 
 namespace xshape::detail::kernels {
 
-template <class V, class From>
-[[gnu::always_inline]] inline V load_as(const From* from) {
-  const auto lanes = reinterpret_cast<const typename simd::Lanes<From, V::lanes>::InMemory*>(from)->raw;
-  return __builtin_convertvector(lanes, typename V::Raw);
-}
-
 template <class V, class To>
 [[gnu::always_inline]] inline void store_as(const V& a, To* to) {
   using Narrow = simd::Lanes<To, V::lanes>;
@@ -43,7 +37,7 @@ struct Cast {
     } else if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
       convert_sixteen(from, to);
     } else if constexpr (sizeof(From) <= sizeof(To)) {
-      load_as<simd::Vec<Isa, To>>(from).store(to);
+      simd::load_as<simd::Vec<Isa, To>>(from).store(to);
     } else {
       store_as(simd::Vec<Isa, From>::load(from), to);
     }

@@ -12,6 +12,9 @@ namespace xshape::detail::kernels {
 /// Those that a chain keeps in registers.
 using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
                              Opcode::minimum, Opcode::abs, Opcode::negate>;
+/// On floats, a plan also masks bits.
+constexpr bool chains_floats(Opcode opcode) { return ChainOpcodes::contains(opcode) || opcode == Opcode::bit_and; }
+
 /// And those on integers of 4 bytes, besides shifts by a constant.
 using IntegerChainOpcodes =
     Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>;

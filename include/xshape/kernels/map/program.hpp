@@ -39,7 +39,7 @@ class Program {
     constexpr bool is_source() const { return operands[0] < 0; }
     constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
     constexpr bool is_chained() const {
-      if (is_floating(type)) return ChainOpcodes::contains(opcode);
+      if (is_floating(type)) return chains_floats(opcode);
       return byte_width(type) == 4 && (IntegerChainOpcodes::contains(opcode) || shifts_by_constant());
     }
     constexpr ElementType chain_type() const { return is_floating(type) ? type : ElementType::u32; }
@@ -59,7 +59,7 @@ class Program {
     if (!supports(type)) return false;
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
-      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+      return chains_floats(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
              opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;

@@ -95,7 +95,7 @@ class PairedKernel final : public Kernel {
   }
 
   template <class Scope>
-  PairedKernel(Scope, const Call& call)
+  [[gnu::cold]] PairedKernel(Scope, const Call& call)
       : lhs_(pairing(call, 0, 0)),
         rhs_(pairing(call, 1, lhs_.end())),
         inner_(*simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) { return &matrix::kernels_for<u32, Isa>; }),
@@ -112,7 +112,7 @@ class PairedKernel final : public Kernel {
 
  private:
   /// No pair may straddle two groups of features.
-  static Pairing pairing(const Call& call, Index i, Index start) {
+  [[gnu::cold]] static Pairing pairing(const Call& call, Index i, Index start) {
     if (opcode == Opcode::dot)
       return {call.operands[i],
               call.attributes.list(i == 0 ? Key::lhs_contracting_dims : Key::rhs_contracting_dims).back(), true, start};

@@ -113,7 +113,7 @@ class TriangularSolveKernel final : public TriangularKernel {
   }
 
   template <class Scope>
-  TriangularSolveKernel(Scope scope, const Call& call)
+  [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
       : TriangularKernel(scope, call),
         options_(call.attributes.get<TriangularSolveOptions>()),
         a_(call.operands[0], reference::transposes_a(options_)),
@@ -173,7 +173,7 @@ class CholeskyKernel final : public TriangularKernel {
   }
 
   template <class Scope>
-  CholeskyKernel(Scope scope, const Call& call)
+  [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)
       : TriangularKernel(scope, call),
         a_(call.operands[0], !call.attributes.get<bool>(Key::lower, false)),
         factor_(call.results[0], !call.attributes.get<bool>(Key::lower, false)) {

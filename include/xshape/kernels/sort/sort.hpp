@@ -28,7 +28,7 @@ class SortKernel final : public Kernel {
   }
 
   template <class Scope>
-  SortKernel(Scope, const Call& call)
+  [[gnu::cold]] SortKernel(Scope, const Call& call)
       : ranking_(call.operands[0].type, call.comparison), is_plain_(call.comparison.order == Order::plain) {
     const Index dimension = call.attributes.get(Key::dimensions);
     for (const View& operand : call.operands) operands_.push_back({operand, dimension});

@@ -21,7 +21,7 @@ class TopKKernel final : public Kernel {
   }
 
   template <class Scope>
-  TopKKernel(Scope, const Call& call)
+  [[gnu::cold]] TopKKernel(Scope, const Call& call)
       : ranking_(call.operands[0].type,
                  {Order::total, call.attributes.get<bool>(Key::largest, true) ? Direction::gt : Direction::lt}),
         operand_(call.operands[0], call.operands[0].rank() - 1),
