@@ -39,6 +39,7 @@ threads_dep = dependency('threads')
 list_files = [python, files('tools/list_files.py')]
 
 eigen_dep = dependency('eigen3', required: false, include_type: 'system')
+zlib_dep = dependency('zlib', required: false)
 # Debian's doctest has no pkg-config file.
 with_tests = cpp.has_header('doctest/doctest.h', required: get_option('tests'))
 

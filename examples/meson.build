@@ -3,7 +3,8 @@ if get_option('command')
   command = executable(
     'xshape',
     command_sources,
-    dependencies: interpreter_dep,
+    dependencies: [interpreter_dep, zlib_dep],
+    cpp_args: zlib_dep.found() ? ['-DXSHAPE_COMMAND_ZLIB'] : [],
     override_options: ['unity=on', 'unity_size=100'],
     install: true,
   )

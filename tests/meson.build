@@ -24,7 +24,7 @@ foreach name, sources : suites
   suite = executable(
     name + '_test',
     sources,
-    dependencies: [test_dep, is_header_only ? [] : separate_dep],
+    dependencies: [test_dep, is_header_only ? [] : separate_dep, name in ['fuzz', 'files'] ? dependency('zlib') : []],
     override_options: ['unity=on', 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
   )
   test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)

@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Prints each module of a conformance folder and reads it again: the text and the results must stay the same.
 
-With --xla, which needs jaxlib, XLA must also accept each printed module and find the same constants in it.
+Those that have arguments are also written as StableHLO, which must give the same values.
+With --xla, which needs jaxlib, XLA must also accept each printed module, find the same constants in it, and compile
+the StableHLO.
 """
 
 import argparse
@@ -47,11 +49,11 @@ def call(command: Path, text: bytes, verb: str, *arguments: str) -> bytes:
     return done.stdout
 
 
-def results(command: Path, text: bytes, arrays: Path) -> dict[str, bytes]:
+def results(command: Path, text: bytes, arrays: Path, *flags: str) -> dict[str, bytes]:
     with zipfile.ZipFile(arrays) as archive, tempfile.TemporaryDirectory() as scratch:
         count = sum(name.startswith("in") for name in archive.namelist())
         inputs = [archive.extract(f"in{i}.npy", scratch) for i in range(count)]
-        call(command, text, "run", *inputs, "--out", scratch)
+        call(command, text, "run", *inputs, "--out", scratch, *flags)
         return {path.name: path.read_bytes() for path in Path(scratch).glob("out*.npy")}
 
 
@@ -92,13 +94,33 @@ def check_in_xla(original: bytes, printed: bytes) -> None:
         raise Failed("XLA finds other constants in the printed text")
 
 
+def check_stablehlo(command: Path, text: bytes, arrays: Path, wanted: dict[str, bytes], xla: bool) -> None:
+    try:
+        written = call(command, text, "print", "--stablehlo")
+    except Failed as refusal:
+        print(f"not in StableHLO: {arrays.stem}: {refusal}")
+        return
+    if results(command, written, arrays) != wanted:  # Without layouts, a plan may add in another order.
+        if results(command, written, arrays, "--reference") != results(command, text, arrays, "--reference"):
+            raise Failed("the StableHLO gives other values")
+    if xla:
+        device = importlib.import_module("jax").devices("cpu")[0]
+        try:
+            device.client.compile_and_load(written, [device], importlib.import_module("jaxlib._jax").CompileOptions())
+        except RuntimeError as refusal:
+            raise Failed(f"XLA refuses the StableHLO: {str(refusal)[:300]}") from None
+
+
 def check(command: Path, case: Case, xla: bool) -> str | None:
     try:
         printed = call(command, case.text, "print")
         if call(command, printed, "print") != printed:
             raise Failed("the printed text changes when it is read and printed again")
-        if case.arrays and results(command, printed, case.arrays) != results(command, case.text, case.arrays):
-            raise Failed("the printed module gives other values")
+        if case.arrays:
+            wanted = results(command, case.text, case.arrays)
+            if results(command, printed, case.arrays) != wanted:
+                raise Failed("the printed module gives other values")
+            check_stablehlo(command, case.text, case.arrays, wanted, xla)
         if xla:
             check_in_xla(case.text, printed)
     except Failed as failure:

@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^ *```cpp\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 INCLUDE = re.compile(r"^#include.*$", re.MULTILINE)
-NEEDS_INPUT = re.compile(r'int main\(int|std::cin|\.(hlo|np[yz]|txt)"')
+NEEDS_INPUT = re.compile(r'int main\(int|std::cin|\.(hlo|mlir|np[yz]|txt)"')
 
 # A block that includes the first is compiled only where the second is to be had.
 OPTIONAL = {

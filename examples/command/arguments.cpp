@@ -1,12 +1,17 @@
-// Finds a value for each parameter: in .npy and .npz files, or made up.
+// Finds a value for each parameter: in files, or made up.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <map>
+#include <filesystem>
 #include <optional>
 #include <random>
 #include <sstream>
 #include <xshape/extras/npz.hpp>
+#include <xshape/extras/safetensors.hpp>
+#include <xshape/extras/weights.hpp>
+#ifdef XSHAPE_COMMAND_ZLIB
+#include <xshape/extras/npz_zlib.hpp>
+#endif
 
 #include "command.hpp"
 
@@ -17,7 +22,9 @@ namespace {
 struct Slot {
   std::string name;
   xs::DynShape shape;
+  bool is_parameter = false;
   std::optional<xs::Literal> value{};
+  xs::LiteralView mapped{};
 };
 
 void add_slots(std::vector<Slot>& slots, const std::string& name, const xs::DynShape& shape) {
@@ -28,8 +35,10 @@ void add_slots(std::vector<Slot>& slots, const std::string& name, const xs::DynS
 
 std::vector<Slot> slots_of(const xs::ProgramShape& program) {
   std::vector<Slot> slots;
-  for (std::int64_t i = 0; i < program.parameters.size(); ++i)
+  for (std::int64_t i = 0; i < program.parameters.size(); ++i) {
     add_slots(slots, program.parameter_names[i], program.parameters[i]);
+    if (program.parameters[i].is_array()) slots.back().is_parameter = true;
+  }
   return slots;
 }
 
@@ -41,10 +50,13 @@ xs::Literal assemble(const xs::DynShape& shape, std::vector<Slot>::iterator& nex
   return xs::Literal::tuple(std::move(elements));
 }
 
-std::vector<xs::Literal> assemble(const xs::ProgramShape& program, std::vector<Slot> slots) {
-  std::vector<xs::Literal> arguments;
+Arguments assemble(const xs::ProgramShape& program, std::vector<Slot> slots, std::vector<xs::MappedFile> files = {}) {
+  Arguments arguments{.files = std::move(files)};
   auto next = slots.begin();
-  for (const xs::DynShape& parameter : program.parameters) arguments.push_back(assemble(parameter, next));
+  for (const xs::DynShape& parameter : program.parameters) {
+    arguments.mapped.push_back(parameter.is_array() ? next->mapped : xs::LiteralView{});
+    arguments.values.push_back(assemble(parameter, next));
+  }
   return arguments;
 }
 
@@ -60,76 +72,89 @@ std::string describe(const std::vector<Slot>& slots) {
   return '(' + list + ')';
 }
 
-bool fits(const xs::Literal& array, const xs::DynShape& shape) {
+bool fits(const xs::DynShape& array, const xs::DynShape& shape) {
   const auto admits = [](xs::Dim wanted, xs::Dim actual) { return wanted.admits(actual.size()); };
-  return array.shape().element_type() == shape.element_type() &&
-         std::ranges::equal(shape.dims(), array.shape().dims(), admits);
+  return array.element_type() == shape.element_type() && std::ranges::equal(shape.dims(), array.dims(), admits);
 }
 
 /// `source` names the bytes in messages.
 void fill(Slot& slot, const std::vector<Slot>& all, const std::string& source, std::string_view npy) {
   xs::Result<xs::Literal> array = xs::parse_npy(npy, slot.shape.element_type());
-  if (array && fits(*array, slot.shape)) {
+  if (array && fits(array->shape(), slot.shape)) {
     slot.value = std::move(*array);
     return;
   }
   std::string message = source + ", for parameter " + describe(slot) + ": ";
   message += array ? "the array is " + std::string(xs::to_string(array->shape())) : array.error().what();
   if (!array) array = xs::parse_npy(npy);
-  const auto better = std::ranges::find_if(all, [&](const Slot& other) { return array && fits(*array, other.shape); });
+  const auto better =
+      std::ranges::find_if(all, [&](const Slot& other) { return array && fits(array->shape(), other.shape); });
   if (better != all.end())
     message += "; it would fit " + better->name + ", so check the order, which is " + describe(all);
   throw std::runtime_error(message);
 }
 
-/// JAX names the parameter x as x.1.
-std::string_view without_suffix(std::string_view name) {
-  const std::size_t dot = name.find_last_not_of("0123456789");
-  return dot != std::string_view::npos && name[dot] == '.' ? name.substr(0, dot) : name;
-}
-
-/// JAX spells p['w'] as p__w__.
-std::string mangled(std::string_view name) {
-  std::string result(name);
-  std::ranges::replace_if(result, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
-  return result;
-}
-
-/// Each slot by its name; then by that without its suffix, which gives nullptr if several share it; then as arr_0,
-/// arr_1, ..., which is how np.savez names arrays that it is given by position.
-std::map<std::string, Slot*> slots_by_name(std::vector<Slot>& slots) {
-  std::map<std::string, Slot*> names;
-  std::map<std::string, Slot*> stems;
-  for (Slot& slot : slots) {
-    names.emplace(slot.name, &slot);
-    const auto [stem, is_first] = stems.emplace(without_suffix(slot.name), &slot);
-    if (!is_first) stem->second = nullptr;
+/// Safetensors has no 4-bit integers, so a byte that holds such a value will do.
+void fill(Slot& slot, const std::string& source, xs::LiteralView array) {
+  const xs::ElementType wanted = slot.shape.element_type();
+  const bool is_signed = wanted == xs::ElementType::s4;
+  const std::string prefix = source + ", for parameter " + describe(slot) + ": ";
+  if (xs::bit_width(wanted) == 4 && array.type == (is_signed ? xs::ElementType::s8 : xs::ElementType::u8)) {
+    const auto is_narrow = [&](std::byte value) {
+      return ((std::to_integer<int>(value) + (is_signed ? 8 : 0)) & 0xf0) == 0;
+    };
+    if (!std::all_of(array.data, array.data + array.size(), is_narrow))
+      throw std::runtime_error(prefix + "a value does not fit in 4 bits");
+    array.type = wanted;
   }
-  names.merge(stems);
-  for (std::size_t i = 0; i < slots.size(); ++i) names.emplace("arr_" + std::to_string(i), &slots[i]);
-  return names;
+  if (!fits(array.shape(), slot.shape))
+    throw std::runtime_error(prefix + "the array is " + std::string(xs::to_string(array.shape())));
+  slot.value = slot.is_parameter ? xs::Literal() : xs::Literal(array);
+  if (slot.is_parameter) slot.mapped = array;
 }
 
-/// `source` says where the name came from, and `advice` what to do if it finds no slot.
-Slot& find_slot(const std::vector<Slot>& slots, const std::map<std::string, Slot*>& names, std::string_view name,
-                const std::string& source, const std::string& advice = "") {
-  const auto found = names.find(mangled(name));
-  if (found != names.end() && found->second != nullptr) return *found->second;
-  throw std::runtime_error(source + " matches " + (found == names.end() ? "none" : "several") + " of the parameters " +
-                           describe(slots) + advice);
+xs::ParameterNames names_of(const std::vector<Slot>& slots) {
+  std::vector<xs::Text> names;
+  names.reserve(slots.size());
+  for (const Slot& slot : slots) names.emplace_back(slot.name);
+  return xs::ParameterNames(names);
 }
 
-void fill_from_archive(std::vector<Slot>& slots, const std::string& path, std::string_view bytes) {
-  const auto members = xs::parse_npz(bytes);
+/// Calls `take(slot, source, member)` for each member of a file, by its name. `source` names it in messages.
+void match_members(std::vector<Slot>& slots, const std::string& path, const auto& members, auto take) {
   if (!members) throw std::runtime_error(path + ": " + members.error().what());
-  const std::map<std::string, Slot*> names = slots_by_name(slots);
-  for (const xs::NpzMember& member : *members) {
+  const xs::ParameterNames names = names_of(slots);
+  std::vector<xs::Text> left_over;
+  for (const auto& member : *members) {
     const std::string source = path + '[' + std::string(member.name) + ']';
-    Slot& slot = find_slot(slots, names, member.name, source,
-                           "; save each array under its parameter's name, or all by position");
+    const std::int64_t number = names.find(member.name);
+    if (number == xs::ParameterNames::several)
+      throw std::runtime_error(source + " matches several of the parameters " + describe(slots));
+    if (number == xs::ParameterNames::none) {
+      left_over.emplace_back(source);
+      continue;
+    }
+    Slot& slot = slots[static_cast<std::size_t>(number)];
     if (slot.value) throw std::runtime_error(source + " is a second value for parameter " + slot.name);
-    fill(slot, slots, source, member.npy);
+    take(slot, source, member);
   }
+  if (left_over.empty()) return;
+  std::erase_if(slots, [](const Slot& slot) { return slot.value.has_value(); });
+  throw std::runtime_error(std::string(xs::first_few(left_over)) + (left_over.size() == 1 ? " matches" : " match") +
+                           " none of the parameters; those without a value are " + describe(slots) +
+                           ". Save each array under its parameter's name, or all by position");
+}
+
+void fill_from_archive(std::vector<Slot>& slots, const std::string& path, std::string_view bytes,
+                       [[maybe_unused]] std::int64_t memory) {
+  const auto take = [&](Slot& slot, const std::string& source, const auto& member) {
+    fill(slot, slots, source, member.npy);
+  };
+  const auto stored = xs::parse_npz(bytes);
+#ifdef XSHAPE_COMMAND_ZLIB
+  if (!stored) return match_members(slots, path, xs::inflate_npz(bytes, memory), take);
+#endif
+  match_members(slots, path, stored, take);
 }
 
 template <class T>
@@ -159,14 +184,28 @@ std::string read_input(const std::string& path) {
   return (path == "-" ? xs::read_file(stdin, "standard input") : xs::read_file(path)).value();
 }
 
-std::vector<xs::Literal> load_arguments(const xs::ProgramShape& program, const std::vector<std::string>& paths) {
+std::vector<xs::Literal> Arguments::literals() && {
+  for (std::size_t i = 0; i < values.size(); ++i)
+    if (is_mapped(i)) values[i] = xs::Literal(mapped[i]);
+  return std::move(values);
+}
+
+Arguments load_arguments(const xs::ProgramShape& program, const std::vector<std::string>& paths, std::int64_t memory) {
   // Archives name their parameters. Single arrays then fill the others in order.
   std::vector<Slot> slots = slots_of(program);
   std::vector<std::pair<std::string, std::string>> singles;
+  std::vector<xs::MappedFile> files;
   for (const std::string& path : paths) {
-    std::string bytes = read_input(path);
-    if (bytes.starts_with("PK")) {
-      fill_from_archive(slots, path, bytes);
+    std::error_code ignored;
+    const bool is_named = path.ends_with(".safetensors");
+    const auto file =
+        is_named || std::filesystem::is_regular_file(path, ignored) ? xs::MappedFile::open(path) : xs::MappedFile();
+    if (is_named || (file && xs::is_safetensors(file->bytes()))) {
+      match_members(
+          slots, path, xs::parse_safetensors(files.emplace_back(file.value()).bytes()),
+          [](Slot& slot, const std::string& source, const xs::NamedArray& each) { fill(slot, source, each.array); });
+    } else if (std::string bytes = read_input(path); bytes.starts_with("PK")) {
+      fill_from_archive(slots, path, bytes, memory);
     } else {
       singles.emplace_back(path, std::move(bytes));
     }
@@ -177,38 +216,45 @@ std::vector<xs::Literal> load_arguments(const xs::ProgramShape& program, const s
     if (!slot.value) open.push_back(&slot);
   if (open.size() != singles.size()) {
     const std::size_t given = slots.size() - open.size() + singles.size();
+    std::vector<xs::Text> missing;
+    for (std::size_t i = singles.size(); i < open.size(); ++i) missing.emplace_back(open[i]->name);
     throw std::runtime_error("the module takes " + std::to_string(slots.size()) +
                              (slots.size() == 1 ? " input " : " inputs ") + describe(slots) + ", but got " +
                              std::to_string(given) +
-                             (given < slots.size() ? "; there is none for " + open[singles.size()]->name
+                             (given < slots.size() ? "; there is none for " + std::string(xs::first_few(missing))
                                                    : "; JAX drops unused arguments unless jit has keep_unused=True"));
   }
   for (std::size_t i = 0; i < open.size(); ++i)
     fill(*open[i], slots, singles[i].first, std::string(std::move(singles[i].second)));
-  return assemble(program, std::move(slots));
+  return assemble(program, std::move(slots), std::move(files));
 }
 
 std::vector<bool> named_parameters(const xs::ProgramShape& program, const std::string& list) {
-  std::vector<Slot> slots = slots_of(program);
-  const std::map<std::string, Slot*> names = slots_by_name(slots);
+  const std::vector<Slot> slots = slots_of(program);
+  const xs::ParameterNames names = names_of(slots);
   std::vector<bool> named;
   for (const xs::DynShape& parameter : program.parameters) named.push_back(!parameter.is_array());
   std::istringstream words(list);
   for (std::string word; std::getline(words, word, ',');) {
-    const Slot& slot = find_slot(slots, names, word, "--varying " + word);
+    const std::int64_t number = names.find(word);
+    if (number < 0)
+      throw std::runtime_error("--varying " + word + " matches " +
+                               (number == xs::ParameterNames::none ? "none" : "several") + " of the parameters " +
+                               describe(slots));
+    const Slot& slot = slots[static_cast<std::size_t>(number)];
     for (std::size_t i = 0; i < named.size(); ++i)
       named[i] = named[i] || program.parameter_names[std::int64_t(i)] == slot.name;
   }
   return named;
 }
 
-std::vector<xs::Literal> make_up_arguments(const xs::ProgramShape& program) {
+Arguments make_up_arguments(const xs::ProgramShape& program) {
   using namespace xs::types;
   std::vector<Slot> slots = slots_of(program);
   std::mt19937 random(1);
   std::int64_t room = xs::available_memory();
   for (Slot& slot : slots) {
-    if (slot.shape.dims().contains(dyn))
+    if (std::ranges::any_of(slot.shape.dims(), &xs::Dim::is_unbounded))
       throw std::runtime_error("parameter " + describe(slot) + " has an unknown size; give the inputs as files");
     room -= xs::byte_size(slot.shape);
     if (room < 0) throw std::runtime_error("parameter " + describe(slot) + " does not fit in the memory budget");

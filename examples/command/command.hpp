@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+#include <xshape/extras/mapped_file.hpp>
 #include <xshape/xshape.hpp>
 
 #include "request.hpp"
@@ -16,11 +17,23 @@ namespace xs = xshape;
 /// The bytes of a file, or of standard input for "-".
 std::string read_input(const std::string& path);
 
-/// One value for each parameter, from .npy and .npz files.
-std::vector<xs::Literal> load_arguments(const xs::ProgramShape& program, const std::vector<std::string>& paths);
+/// One for each parameter. An array of a safetensors file stays where it is mapped, and its value is empty.
+struct Arguments {
+  bool is_mapped(std::size_t i) const { return mapped[i].data != nullptr; }
+
+  /// Copies those that are mapped.
+  std::vector<xs::Literal> literals() &&;
+
+  std::vector<xs::Literal> values{};
+  std::vector<xs::LiteralView> mapped{};
+  std::vector<xs::MappedFile> files{};
+};
+
+/// From .npy, .npz and safetensors files. `memory` limits what an archive may inflate to.
+Arguments load_arguments(const xs::ProgramShape& program, const std::vector<std::string>& paths, std::int64_t memory);
 
 /// Values near 1, the same every time.
-std::vector<xs::Literal> make_up_arguments(const xs::ProgramShape& program);
+Arguments make_up_arguments(const xs::ProgramShape& program);
 
 /// For each parameter, whether the list names it as an archive would. A tuple cannot be fixed, so it counts as named.
 std::vector<bool> named_parameters(const xs::ProgramShape& program, const std::string& list);

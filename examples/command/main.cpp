@@ -38,6 +38,10 @@ std::string describe_shape(const Request& request) {
   return request.no_layout ? xs::to_string(shape) : xs::to_string_with_layout(shape);
 }
 
+xs::Computation parse(const std::string& text, const std::string& name) {
+  return (xs::is_stablehlo(text) ? xs::parse_stablehlo(text, name) : xs::parse_hlo(text, name)).value();
+}
+
 void serve(const Request& request) {
   if (request.help) {
     std::cout << usage;
@@ -48,9 +52,11 @@ void serve(const Request& request) {
     return;
   }
   const std::string name = request.subject == "-" ? "<stdin>" : request.subject;
-  const xs::Computation computation = xs::parse_hlo(read_input(request.subject), name).value();
+  const xs::Computation computation = parse(read_input(request.subject), name);
   if (request.verb == "check") std::cout << computation.program_shape() << '\n';
-  if (request.verb == "print") std::cout << (request.dot ? xs::to_dot(computation) : xs::to_hlo(computation).value());
+  if (request.verb == "print" && request.dot) std::cout << xs::to_dot(computation);
+  if (request.verb == "print" && !request.dot)
+    std::cout << (request.stablehlo ? xs::to_stablehlo(computation) : xs::to_hlo(computation)).value();
   if (request.verb == "run") run(computation, request);
   if (request.verb == "bench") bench(computation, request);
 }

@@ -10,13 +10,14 @@ const char* const usage = R"(usage:
       Print a shape as XLA does; without its layout; as a ShapeProto in hex; or from one.
       --names admits named sizes such as f32[batch,2*n], which XLA has not.
   xshape check FILE
-      Verify every instruction of an HLO module, and print its program shape.
-  xshape print FILE [--dot]
-      Print the module with every shape filled in; or draw it for Graphviz.
-  xshape run FILE [IN.npy... | IN.npz] [--out DIR] [--reference]
-      Run it. Print the results, or write them as DIR/out0.npy, DIR/out1.npy, ...
+      Verify every instruction of a module, in HLO or StableHLO text, and print its program shape.
+  xshape print FILE [--stablehlo | --dot]
+      Print the module as HLO with every shape filled in; as StableHLO; or draw it for Graphviz.
+  xshape run FILE [INPUT...] [--out DIR] [--save ARCHIVE] [--reference]
+      Run it on .npy, .npz and .safetensors files. Print the results, or write them as DIR/out0.npy,
+      DIR/out1.npy, ..., or into one .npz or .safetensors file.
       --reference uses the slow, plain evaluator in place of the SIMD interpreter.
-  xshape bench FILE [IN.npy... | IN.npz] [--profile] [--varying NAME[,NAME...] [--borrow]]
+  xshape bench FILE [INPUT...] [--profile] [--varying NAME[,NAME...] [--borrow]]
       Print the median time of a run, and with --profile that of each step. With no inputs, some are made up.
       --varying fixes every other parameter when compiling; --borrow then reads them where they lie.
 
@@ -57,6 +58,7 @@ bool set_flag(Request& request, const std::string& option) {
                {"shape", "--proto", request.proto},
                {"shape", "--from-proto", request.from_proto},
                {"print", "--dot", request.dot},
+               {"print", "--stablehlo", request.stablehlo},
                {"run", "--reference", request.reference},
                {"bench", "--profile", request.profile},
                {"bench", "--borrow", request.borrow},
@@ -71,7 +73,7 @@ bool set_flag(Request& request, const std::string& option) {
 bool runs(const Request& request) { return request.verb == "run" || request.verb == "bench"; }
 
 bool takes_value(const Request& request, const std::string& option) {
-  if (option == "--out") return request.verb == "run";
+  if (option == "--out" || option == "--save") return request.verb == "run";
   if (option == "--varying") return request.verb == "bench";
   return runs(request) && (option == "--threads" || option == "--max-iterations" || option == "--memory");
 }
@@ -79,6 +81,9 @@ bool takes_value(const Request& request, const std::string& option) {
 void set_value(Request& request, const std::string& option, const std::string& value) {
   if (value.empty()) throw UsageError(option + " needs a value");
   if (option == "--out") request.out = value;
+  if (option == "--save") request.save = value;
+  if (option == "--save" && !value.ends_with(".npz") && !value.ends_with(".safetensors"))
+    throw UsageError("--save takes a name that ends with .npz or .safetensors");
   if (option == "--varying") request.varying = value;
   if (option == "--threads") request.threads = static_cast<int>(parse_count(option, value, 1, most_threads));
   if (option == "--max-iterations") request.max_iterations = parse_count(option, value, 0, INT64_MAX);
@@ -122,6 +127,7 @@ Request parse_request(std::span<char* const> words) {
     throw UsageError(request.verb + " takes one " + subject + ", but '" + operands[1] + "' follows it");
   if (int{request.no_layout} + int{request.proto} + int{request.from_proto} > 1)
     throw UsageError("--no-layout, --proto and --from-proto exclude each other");
+  if (request.dot && request.stablehlo) throw UsageError("--stablehlo and --dot exclude each other");
   if (request.borrow && request.varying.empty()) throw UsageError("--borrow needs --varying");
   request.subject = operands[0];
   request.inputs.assign(operands.begin() + 1, operands.end());

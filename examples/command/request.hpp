@@ -26,11 +26,13 @@ struct Request {
   bool proto = false;
   bool from_proto = false;
   bool dot = false;
+  bool stablehlo = false;
   bool reference = false;
   bool profile = false;
   bool fast_convolution = false;
   bool borrow = false;
   std::string out;
+  std::string save;
   std::string varying;  // names, with commas between
   int threads = 1;
   std::int64_t max_iterations = INT64_MAX;

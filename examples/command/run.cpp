@@ -11,7 +11,8 @@
 #include <iostream>
 #include <memory>
 #include <utility>
-#include <xshape/extras/npy.hpp>
+#include <xshape/extras/npz.hpp>
+#include <xshape/extras/safetensors.hpp>
 #include <xshape/extras/threads.hpp>
 
 #include "command.hpp"
@@ -34,10 +35,28 @@ xs::CompileOptions compile_options(const Request& request, xs::ThreadPool& pool)
 }
 
 xs::Literal compute(const xs::Computation& computation, const Request& request) {
-  const std::vector<xs::Literal> arguments = load_arguments(computation.program_shape(), request.inputs);
-  if (request.reference) return xs::evaluate(computation, arguments, run_options(request)).value();
+  Arguments given = load_arguments(computation.program_shape(), request.inputs, request.memory);
+  if (request.reference) return xs::evaluate(computation, std::move(given).literals(), run_options(request)).value();
   xs::ThreadPool pool(request.threads);
-  return plan(computation, compile_options(request, pool)).run(arguments, run_options(request)).value();
+  xs::CompileOptions how = compile_options(request, pool);
+  how.borrow_fixed = true;
+  std::vector<xs::Literal> arguments;
+  std::vector<xs::DynShape> shapes;
+  for (std::size_t i = 0; i < given.values.size(); ++i) {
+    shapes.push_back(given.is_mapped(i) ? given.mapped[i].shape() : given.values[i].shape());
+    given.is_mapped(i) ? void(how.fixed.push_back({std::int64_t(i), given.mapped[i]}))
+                       : arguments.push_back(std::move(given.values[i]));
+  }
+  // With its sizes known, a plan reads the mapped arrays where they lie.
+  const xs::Executable executable =
+      how.fixed.empty() ? plan(computation, how) : plan(xs::specialize(computation, shapes).value(), how);
+  return executable.run(arguments, run_options(request)).value();
+}
+
+void save_results(const std::string& path, const xs::Vector<xs::LiteralView>& arrays) {
+  std::vector<xs::NamedArray> named;
+  for (const xs::LiteralView& array : arrays) named.push_back({"out" + std::to_string(named.size()), array});
+  (path.ends_with(".npz") ? xs::save_npz(path, named) : xs::save_safetensors(path, named)).value();
 }
 
 /// A hidden folder for results until all are whole. While it exists, an interrupt waits.
@@ -147,7 +166,9 @@ void print_profile(auto profile_once) {
 
 void run(const xs::Computation& computation, const Request& request) {
   const xs::Literal result = compute(computation, request);
-  if (!request.out.empty()) return write_results(request.out, result.leaves());
+  if (!request.out.empty()) write_results(request.out, result.leaves());
+  if (!request.save.empty()) save_results(request.save, result.leaves());
+  if (!request.out.empty() || !request.save.empty()) return;
   int number = 0;
   for (const xs::LiteralView& array : result.leaves())
     std::cout << "out" << number++ << ": " << xs::to_string(array.shape()) << '\n' << array << '\n';
@@ -157,7 +178,8 @@ void bench(const xs::Computation& computation, const Request& request) {
   xs::ThreadPool pool(request.threads);
   const xs::ProgramShape program = computation.program_shape();
   std::vector<xs::Literal> given =
-      request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs);
+      (request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs, request.memory))
+          .literals();
   const auto varies =
       request.varying.empty() ? std::vector<bool>(given.size(), true) : named_parameters(program, request.varying);
   xs::CompileOptions how = compile_options(request, pool);

@@ -7,6 +7,7 @@
 #include "xshape/graph/lowering.hpp"
 #include "xshape/hlo/read_text.hpp"
 #include "xshape/kernels/at_once.hpp"
+#include "xshape/stablehlo/read_text.hpp"
 #include "xshape/tensor/compute.hpp"
 
 #ifdef XSHAPE_IMPLEMENTATION
@@ -28,6 +29,10 @@ Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Clo
 }
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
+
+Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name) {
+  return stablehlo::read_text(text, file_name);
+}
 
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {
   return walk::evaluate(computation, arguments, options);

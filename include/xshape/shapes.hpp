@@ -23,6 +23,7 @@
 #include "xshape/ops/everyday/indexing.hpp"
 #include "xshape/ops/everyday/choosing.hpp"
 #include "xshape/ops/everyday/matrices.hpp"
+#include "xshape/ops/everyday/factor.hpp"
 #include "xshape/ops/everyday/random.hpp"
 #include "xshape/ops/everyday/trees.hpp"
 #include "xshape/ops/everyday/scan.hpp"

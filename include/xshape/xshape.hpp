@@ -15,6 +15,8 @@
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"
 #include "xshape/hlo/print.hpp"
+#include "xshape/stablehlo/parse.hpp"
+#include "xshape/stablehlo/print.hpp"
 #include "xshape/transform/specialize.hpp"
 
 #ifdef XSHAPE_IMPLEMENTATION

@@ -9368,12 +9368,12 @@ struct Matmul : Composite<2> {
 
   /// Operand i to the batch that both stretch to.
   static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
-    const auto batch_of = [](const DynShape& each) {
+    const auto batch_in = [](const DynShape& each) {
       return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
     };
     Sizes sizes = x[i].dims();
-    if (has_batch(x) && batch_of(x[0]) != batch_of(x[1]))
-      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_of(x[0]), batch_of(x[1])})->dims(),
+    if (has_batch(x) && batch_in(x[0]) != batch_in(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_in(x[0]), batch_in(x[1])})->dims(),
                      {sizes[sizes.size() - 2], sizes.back()});
     return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
   }
@@ -9427,6 +9427,25 @@ constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a)
   return {};
 }
 
+constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
+  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
+  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
+    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
+    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
+  return {};
+}
+
+/// `solve(a, b)` in at least f32, with a vector `b` as one column.
+constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
+  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+  return in_wide_floats(narrow_a, [&](const auto& a) {
+    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
+    });
+  });
+}
+
 /// The row of `rows` that a column of one 1 and zeros chooses.
 constexpr auto chosen_row(const auto& mask, const auto& rows) {
   constexpr auto over_rows = [](Shapes x) {
@@ -9474,24 +9493,14 @@ struct Solve : Composite<2> {
     const DynShape& a = x[0];
     const DynShape& b = x[1];
     if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (a.element_type() != b.element_type()) return types_differ(name, "matrix", a, "rhs", b);
-    if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-      return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {name, b, a});
-    for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
-      if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(name, "matrix", a, i, "rhs", b, i);
+    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
     return b.with_default_layout();
   }
 
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
     const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-    return in_wide_floats(narrow_a, [&](const auto& a) {
-      return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
-        return step(to_matrix, a, b).then(b, [&](const auto& columns) {
-          return restore.if_needed(solved(a, columns));
-        });
-      });
-    });
+    return with_columns(narrow_a, narrow_b,
+                        [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
   }
 
   static constexpr auto solved(const auto& a, const auto& b) {
@@ -10083,6 +10092,340 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
 
 }  // namespace xshape
 
+// ========================================== xshape/infer/attribute_map.hpp ===========================================
+// The attributes of one instruction of any opcode: integers, lists and text, by key.
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace xshape::detail {
+
+// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
+
+constexpr void for_each_field(DotDims& dims, auto each) {
+  each(Key::lhs_batch_dims, dims.lhs_batch);
+  each(Key::lhs_contracting_dims, dims.lhs_contracting);
+  each(Key::rhs_batch_dims, dims.rhs_batch);
+  each(Key::rhs_contracting_dims, dims.rhs_contracting);
+}
+constexpr void for_each_field(Window& window, auto each) {
+  each(Key::window, window.sizes);
+  each(Key::window_strides, window.strides);
+  each(Key::window_padding_low, window.padding_low);
+  each(Key::window_padding_high, window.padding_high);
+  each(Key::window_base_dilation, window.base_dilation);
+  each(Key::window_dilation, window.window_dilation);
+  each(Key::window_reversal, window.reversal);
+}
+constexpr void for_each_field(ConvDims& dims, auto each) {
+  each(Key::dim_labels, dims.input_batch);
+  each(Key::input_feature, dims.input_feature);
+  each(Key::input_spatial, dims.input_spatial);
+  each(Key::kernel_input_feature, dims.kernel_input_feature);
+  each(Key::kernel_output_feature, dims.kernel_output_feature);
+  each(Key::kernel_spatial, dims.kernel_spatial);
+  each(Key::output_batch, dims.output_batch);
+  each(Key::output_feature, dims.output_feature);
+  each(Key::output_spatial, dims.output_spatial);
+}
+constexpr void for_each_field(ConvGroups& groups, auto each) {
+  each(Key::feature_group_count, groups.feature);
+  each(Key::batch_group_count, groups.batch);
+}
+constexpr void for_each_field(Slice& slice, auto each) {
+  each(Key::slice, slice.starts);
+  each(Key::slice_limits, slice.limits);
+  each(Key::slice_strides, slice.strides);
+}
+constexpr void for_each_field(Padding& padding, auto each) {
+  each(Key::padding, padding.low);
+  each(Key::padding_high, padding.high);
+  each(Key::padding_interior, padding.interior);
+}
+constexpr void for_each_field(GatherDims& dims, auto each) {
+  each(Key::offset_dims, dims.offset_dims);
+  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
+  each(Key::start_index_map, dims.start_index_map);
+  each(Key::operand_batching_dims, dims.operand_batching_dims);
+  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+  each(Key::slice_sizes, dims.slice_sizes);
+}
+constexpr void for_each_field(ScatterDims& dims, auto each) {
+  each(Key::update_window_dims, dims.update_window_dims);
+  each(Key::inserted_window_dims, dims.inserted_window_dims);
+  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
+  each(Key::input_batching_dims, dims.input_batching_dims);
+  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+}
+constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
+  each(Key::left_side, options.left_side);
+  each(Key::lower, options.lower);
+  each(Key::unit_diagonal, options.unit_diagonal);
+  each(Key::transpose_a, options.transpose_a);
+}
+constexpr void for_each_field(ReplicaGroups& groups, auto each) {
+  each(Key::replica_groups, groups.ids);
+  each(Key::replica_group_size, groups.size);
+}
+
+struct Attribute {
+  Key key{};
+  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
+  Text text{};
+
+  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
+};
+
+template <class List>
+class AttributesIn {
+ public:
+  constexpr AttributesIn() = default;
+  template <class Other>
+    requires std::is_same_v<List, Span<const Attribute>>
+  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
+
+  constexpr bool has(Key key) const { return position(key) >= 0; }
+  constexpr const List& entries() const { return entries_; }
+
+  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
+  template <class T = std::int64_t>
+  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
+    const std::int64_t i = position(key);
+    if (i < 0) return otherwise;
+    const Attribute& entry = entries_[i];
+    if constexpr (std::is_same_v<T, Dims>) {
+      return entry.values;
+    } else if constexpr (std::is_same_v<T, std::string_view>) {
+      return entry.text.view();
+    } else if constexpr (std::is_same_v<T, float>) {
+      return detail::bit_cast<float>(get<std::uint32_t>(key));
+    } else {
+      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
+    }
+  }
+  constexpr Dims list(Key key) const { return get<Dims>(key); }
+
+  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
+  template <class Struct>
+  constexpr Struct get() const {
+    Struct result;
+    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
+    return result;
+  }
+
+  /// A key always holds the same kind of value. `value` is no part of this map.
+  template <class T>
+  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
+    const std::int64_t i = position(key);
+    if (i < 0) entries_.resize(entries_.size() + 1);
+    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
+    entry.key = key;
+    entry.values.clear();
+    if constexpr (std::is_same_v<T, Dims>) {
+      entry.values = value;
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+      entry.text = std::string_view(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    } else {
+      entry.values.push_back(static_cast<std::int64_t>(value));
+    }
+    return *this;
+  }
+
+  template <class Struct>
+  constexpr AttributesIn& set(Struct fields) {
+    std::int64_t count = entries_.size();
+    for_each_field(fields, [&count](Key, const auto&) { ++count; });
+    entries_.reserve(count);
+    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
+    return *this;
+  }
+
+  constexpr void erase(Key key) {
+    List others;
+    for (Attribute& entry : entries_)
+      if (entry.key != key) others.push_back(detail::move(entry));
+    entries_ = detail::move(others);
+  }
+
+  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
+    return lhs.entries_ == rhs.entries_;
+  }
+
+ private:
+  constexpr std::int64_t position(Key key) const {
+    const Attribute* const entries = entries_.data();
+    std::int64_t i = entries_.size() - 1;
+    while (i >= 0 && entries[i].key != key) --i;
+    return i;
+  }
+
+  List entries_;
+};
+
+using AttributeMap = AttributesIn<Vector<Attribute>>;
+
+/// Room for the attributes of any one op, with no heap.
+class AttributeArray {
+ public:
+  constexpr std::int64_t size() const { return size_; }
+  constexpr const Attribute* data() const { return all_; }
+  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
+  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
+  constexpr void resize(std::int64_t size) { size_ = size; }
+  constexpr void reserve(std::int64_t /*size*/) {}
+
+ private:
+  Attribute all_[18];  // a convolution's
+  std::int64_t size_ = 0;
+};
+
+using LocalAttributes = AttributesIn<AttributeArray>;
+
+/// Refers to either.
+using Attributes = AttributesIn<Span<const Attribute>>;
+
+}  // namespace xshape::detail
+
+// ============================================== xshape/infer/lapack.hpp ==============================================
+// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
+
+namespace xshape::detail {
+
+/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values.
+enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd };
+
+/// By routine, for real and for complex elements.
+inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
+                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"}};
+
+/// The letter that LAPACK's names have for a type, or 0.
+constexpr char lapack_letter(ElementType type) {
+  using enum ElementType;
+  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
+}
+
+/// The routine in a target such as lapack_sgetrf_ffi.
+constexpr std::string_view routine_in(std::string_view target) {
+  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
+             ? target.substr(8, target.size() - 12)
+             : "";
+}
+
+/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
+constexpr char lapack_option(std::string_view options, std::string_view name) {
+  Scanner in(options);
+  std::int64_t code = 0;
+  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
+  return static_cast<char>(code);
+}
+
+struct Lapack {
+  static constexpr Lapack of(Attributes attributes) {
+    const auto options = attributes.get<std::string_view>(Key::backend_config);
+    const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+    for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
+      if (name == routine_names[i][0] || name == routine_names[i][1])
+        return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
+    return {};
+  }
+
+  constexpr void describe(auto& map, ElementType type) const {
+    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
+    Writer options;
+    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
+    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
+    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::backend_config, format("{{}}", options.text));
+  }
+
+  Routine routine = Routine::none;
+  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
+  bool is_lower = true;
+};
+
+namespace rules {
+
+/// A batch of matrices, whose own two sizes are not bounded.
+constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
+  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
+  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  for (const Dim& size : a.dims())
+    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
+  return {};
+}
+
+/// The smaller of the last two sizes.
+constexpr Dim diagonal_length(const DynShape& a) {
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  if (rows == columns) return rows;
+  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
+}
+
+/// The batch of `a`, with an array of these sizes in the place of each matrix.
+constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
+  return {type == ElementType::invalid ? a.element_type() : type,
+          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
+}
+
+/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
+///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
+///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
+///   orgqr  Q, of the two results of geqrf
+constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  if (x.size() != (call.routine == Routine::orgqr ? 2 : 1)) return refusal("{}: has {} operands", {op, x.size()});
+  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (lapack_letter(x[0].element_type()) == '\0')
+    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  const DynShape a = x[0].with_default_layout();
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  const Dim length = diagonal_length(a);
+  const DynShape status = batch_of(a, {}, ElementType::s32);
+  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
+  switch (call.routine) {
+    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
+    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
+    case Routine::orgqr:
+      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
+          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
+        return a;
+      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return tuple_result(op, {a, values, status});
+    default:
+      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
+                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
+  }
+}
+
+/// For a custom call that names one of these routines.
+XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
+  const Lapack call = Lapack::of(attributes);
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
+  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
+    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
+  const Result<DynShape> shape = lapack(call, operands);
+  if (!shape) return shape.error();
+  if (compatible(*shape, declared)) return {};
+  // Vectors that are not wanted may be declared at either size.
+  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
+    if (compatible(*full, declared)) return {};
+  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+}
+
+}  // namespace rules
+
+}  // namespace xshape::detail
+
 // ========================================= xshape/ops/everyday/matrices.hpp ==========================================
 // Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
 
@@ -10147,12 +10490,7 @@ struct Diagonal : Composite<1> {
     if (auto suits = check_matrix(op, x); !suits) return suits.error();
     for (const std::int64_t axis : {-2, -1})
       if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
-    Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
-    Dim& length = sizes.back();
-    const Dim& columns = x.dims().back();
-    if (length != columns)
-      length = length.is_static() && columns.is_static() ? smaller(length.size(), columns.size()) : dyn;
-    return array_result(op, x.element_type(), sizes);
+    return batch_of(x, {diagonal_length(x)});
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
 
@@ -10285,6 +10623,229 @@ inline constexpr Op<detail::rules::Outer> outer{};
 /// From its blocks, row by row, with so many in each.
 template <std::size_t columns>
 inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
+
+}  // namespace xshape
+
+// ========================================== xshape/ops/everyday/factor.hpp ===========================================
+// Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = routine == Routine::orgqr ? 2 : 1;
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// For a result of `count` arrays.
+template <std::size_t count>
+struct Factorisation : Composite<1> {
+  static constexpr auto result_form(auto, auto) { return results_form<count>(); }
+
+  /// `factor` works in at least f32.
+  static constexpr auto widened(const auto& narrow, const auto& factor) {
+    return conversion<wide_type>(narrow).then(narrow, factor);
+  }
+  template <class X>
+  static constexpr auto like(const auto& narrow, X&& x) {
+    return conversion<same_type>(narrow).if_needed(std::forward<X>(x));
+  }
+};
+
+constexpr DynShape tall_part(const DynShape& a) { return batch_of(a, {a.dims()[a.rank() - 2], diagonal_length(a)}); }
+constexpr DynShape square_of(const DynShape& a) { return batch_of(a, Sizes::filled(2, a.dims()[a.rank() - 2])); }
+constexpr DynShape wide_part(const DynShape& a) { return batch_of(a, {diagonal_length(a), a.dims().back()}); }
+
+template <DynShape (*part)(const DynShape&)>
+constexpr auto leading(const auto& a) {
+  return sized_step([](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), part(x[0]).sizes()}}; }, a)(a);
+}
+
+struct Lu : Factorisation<3> {
+  static constexpr const char* name = "lu";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, pivots, status] = Op<CallLapack<Routine::getrf>>{}(a);
+      auto l = like(narrow, leading<tall_part>(packed));
+      auto u = like(narrow, leading<wide_part>(packed));
+      if constexpr (use_of<X> == Use::traced) {
+        return xshape::tuple(like(narrow, permutation(packed, pivots)),
+                             xshape::select(EyeLike::is_on_diagonal(l), 1, Triangle<true, 0>::compose(l)),
+                             Triangle<false, 0>::compose(u));
+      } else {  // On data, those twenty passes would take four times as long as the factors.
+        constexpr auto square = [](Shapes x) { return Broadcast{{}, square_of(x[0]).dims()}; };
+        auto p = sized_step(square, a)(conversion<same_type>(narrow)(0));
+        return Backend<use_of<X>>::unpacked_lu(pivots, detail::move(p), detail::move(l), detail::move(u));
+      }
+    });
+  }
+
+  static constexpr auto permutation(const auto& packed, const auto& pivots) {
+    const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
+    auto rows = places;
+    for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Take<-1>>{}(pivots, k)) - 1, rows);
+      rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
+    }
+    return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
+  }
+};
+
+struct Qr : Factorisation<2> {
+  static constexpr const char* name = "qr";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, scales] = Op<CallLapack<Routine::geqrf>>{}(a);
+      return xshape::tuple(like(narrow, Op<CallLapack<Routine::orgqr>>{}(leading<tall_part>(packed), scales)),
+                           like(narrow, Triangle<false, 0>::compose(leading<wide_part>(packed))));
+    });
+  }
+};
+
+constexpr DynShape values_of(const DynShape& a) {
+  return batch_of(a, {diagonal_length(a)}, real_type(a.element_type()));
+}
+
+struct Eigh : Factorisation<2> {
+  static constexpr const char* name = "eigh";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto square = check_square(name, x[0]); !square) return square.error();
+    return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [vectors, values, status] = Op<CallLapack<Routine::syevd, 'V'>>{}(a);
+      return xshape::tuple(conversion<real_type>(narrow).if_needed(values), like(narrow, vectors));
+    });
+  }
+};
+
+struct Svd : Factorisation<3> {
+  static constexpr const char* name = "svd";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [unused, values, u, adjoint_v, status] = Op<CallLapack<Routine::gesdd, 'S'>>{}(a);
+      return xshape::tuple(like(narrow, u), conversion<real_type>(narrow).if_needed(values), like(narrow, adjoint_v));
+    });
+  }
+};
+
+/// Of a matrix whose elements are at most 1 in size, real or complex.
+constexpr auto unit_adjoint(const auto& x) {
+  return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the largest times
+/// `slack`, the longer side and the type's epsilon.
+template <int slack>
+constexpr auto with_inverse_factors(const auto& a, const auto& use) {
+  constexpr auto cutoff = [](Shapes x) {
+    const Dims sizes = x[0].sizes();
+    const double epsilon = real_type(x[0].element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
+    return slack * static_cast<double>(larger(sizes.back(), sizes[sizes.size() - 2])) * epsilon;
+  };
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * Derivation(cutoff, a).get();
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+struct PseudoInverse : Composite<1> {
+  static constexpr const char* name = "pinv";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& a) { return with_inverse_factors<10>(a, Op<Matmul>{}); });
+  }
+};
+
+struct LeastSquares : Composite<2> {
+  static constexpr const char* name = "lstsq";
+
+  static constexpr DynShape solution(Shapes x) {
+    Sizes sizes = x[1].dims();
+    sizes[x[0].rank() - 2] = x[0].dims().back();
+    return x[1].with_dims(sizes);
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    return solution(x);
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
+    return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
+      return with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
+        return restore(xshape::matmul(left, xshape::matmul(right, columns)));
+      });
+    });
+  }
+};
+
+}  // namespace detail::rules
+
+namespace detail::qualified {
+
+// Each takes the thin form, and gives NaNs for a matrix with an element that is not finite.
+
+/// a -> (p, l, u), with a = p l u: a permutation, a lower triangle with a unit diagonal, and an upper one.
+inline constexpr Op<rules::Lu> lu{};
+
+/// a -> (q, r), with a = q r: orthonormal columns, and an upper triangle.
+inline constexpr Op<rules::Qr> qr{};
+
+/// A symmetric or Hermitian matrix, of which the lower triangle is read -> (its eigenvalues in rising order, an
+/// eigenvector in each column).
+inline constexpr Op<rules::Eigh> eigh{};
+
+/// a -> (u, s, vh), with a = u diag(s) vh and s in falling order.
+inline constexpr Op<rules::Svd> svd{};
+
+/// (a, b) -> the shortest of the x that bring matmul(a, x) nearest to b.
+inline constexpr Op<rules::LeastSquares> lstsq{};
+
+/// The pseudo-inverse.
+inline constexpr Op<rules::PseudoInverse> pinv{};
+
+}  // namespace detail::qualified
 
 }  // namespace xshape
 

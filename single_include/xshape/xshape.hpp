@@ -9368,12 +9368,12 @@ struct Matmul : Composite<2> {
 
   /// Operand i to the batch that both stretch to.
   static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
-    const auto batch_of = [](const DynShape& each) {
+    const auto batch_in = [](const DynShape& each) {
       return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
     };
     Sizes sizes = x[i].dims();
-    if (has_batch(x) && batch_of(x[0]) != batch_of(x[1]))
-      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_of(x[0]), batch_of(x[1])})->dims(),
+    if (has_batch(x) && batch_in(x[0]) != batch_in(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_in(x[0]), batch_in(x[1])})->dims(),
                      {sizes[sizes.size() - 2], sizes.back()});
     return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
   }
@@ -9427,6 +9427,25 @@ constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a)
   return {};
 }
 
+constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
+  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
+  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
+    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
+    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
+  return {};
+}
+
+/// `solve(a, b)` in at least f32, with a vector `b` as one column.
+constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
+  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+  return in_wide_floats(narrow_a, [&](const auto& a) {
+    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
+    });
+  });
+}
+
 /// The row of `rows` that a column of one 1 and zeros chooses.
 constexpr auto chosen_row(const auto& mask, const auto& rows) {
   constexpr auto over_rows = [](Shapes x) {
@@ -9474,24 +9493,14 @@ struct Solve : Composite<2> {
     const DynShape& a = x[0];
     const DynShape& b = x[1];
     if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (a.element_type() != b.element_type()) return types_differ(name, "matrix", a, "rhs", b);
-    if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-      return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {name, b, a});
-    for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
-      if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(name, "matrix", a, i, "rhs", b, i);
+    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
     return b.with_default_layout();
   }
 
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
     const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-    return in_wide_floats(narrow_a, [&](const auto& a) {
-      return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
-        return step(to_matrix, a, b).then(b, [&](const auto& columns) {
-          return restore.if_needed(solved(a, columns));
-        });
-      });
-    });
+    return with_columns(narrow_a, narrow_b,
+                        [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
   }
 
   static constexpr auto solved(const auto& a, const auto& b) {
@@ -10083,6 +10092,340 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
 
 }  // namespace xshape
 
+// ========================================== xshape/infer/attribute_map.hpp ===========================================
+// The attributes of one instruction of any opcode: integers, lists and text, by key.
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace xshape::detail {
+
+// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
+
+constexpr void for_each_field(DotDims& dims, auto each) {
+  each(Key::lhs_batch_dims, dims.lhs_batch);
+  each(Key::lhs_contracting_dims, dims.lhs_contracting);
+  each(Key::rhs_batch_dims, dims.rhs_batch);
+  each(Key::rhs_contracting_dims, dims.rhs_contracting);
+}
+constexpr void for_each_field(Window& window, auto each) {
+  each(Key::window, window.sizes);
+  each(Key::window_strides, window.strides);
+  each(Key::window_padding_low, window.padding_low);
+  each(Key::window_padding_high, window.padding_high);
+  each(Key::window_base_dilation, window.base_dilation);
+  each(Key::window_dilation, window.window_dilation);
+  each(Key::window_reversal, window.reversal);
+}
+constexpr void for_each_field(ConvDims& dims, auto each) {
+  each(Key::dim_labels, dims.input_batch);
+  each(Key::input_feature, dims.input_feature);
+  each(Key::input_spatial, dims.input_spatial);
+  each(Key::kernel_input_feature, dims.kernel_input_feature);
+  each(Key::kernel_output_feature, dims.kernel_output_feature);
+  each(Key::kernel_spatial, dims.kernel_spatial);
+  each(Key::output_batch, dims.output_batch);
+  each(Key::output_feature, dims.output_feature);
+  each(Key::output_spatial, dims.output_spatial);
+}
+constexpr void for_each_field(ConvGroups& groups, auto each) {
+  each(Key::feature_group_count, groups.feature);
+  each(Key::batch_group_count, groups.batch);
+}
+constexpr void for_each_field(Slice& slice, auto each) {
+  each(Key::slice, slice.starts);
+  each(Key::slice_limits, slice.limits);
+  each(Key::slice_strides, slice.strides);
+}
+constexpr void for_each_field(Padding& padding, auto each) {
+  each(Key::padding, padding.low);
+  each(Key::padding_high, padding.high);
+  each(Key::padding_interior, padding.interior);
+}
+constexpr void for_each_field(GatherDims& dims, auto each) {
+  each(Key::offset_dims, dims.offset_dims);
+  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
+  each(Key::start_index_map, dims.start_index_map);
+  each(Key::operand_batching_dims, dims.operand_batching_dims);
+  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+  each(Key::slice_sizes, dims.slice_sizes);
+}
+constexpr void for_each_field(ScatterDims& dims, auto each) {
+  each(Key::update_window_dims, dims.update_window_dims);
+  each(Key::inserted_window_dims, dims.inserted_window_dims);
+  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
+  each(Key::input_batching_dims, dims.input_batching_dims);
+  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+}
+constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
+  each(Key::left_side, options.left_side);
+  each(Key::lower, options.lower);
+  each(Key::unit_diagonal, options.unit_diagonal);
+  each(Key::transpose_a, options.transpose_a);
+}
+constexpr void for_each_field(ReplicaGroups& groups, auto each) {
+  each(Key::replica_groups, groups.ids);
+  each(Key::replica_group_size, groups.size);
+}
+
+struct Attribute {
+  Key key{};
+  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
+  Text text{};
+
+  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
+};
+
+template <class List>
+class AttributesIn {
+ public:
+  constexpr AttributesIn() = default;
+  template <class Other>
+    requires std::is_same_v<List, Span<const Attribute>>
+  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
+
+  constexpr bool has(Key key) const { return position(key) >= 0; }
+  constexpr const List& entries() const { return entries_; }
+
+  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
+  template <class T = std::int64_t>
+  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
+    const std::int64_t i = position(key);
+    if (i < 0) return otherwise;
+    const Attribute& entry = entries_[i];
+    if constexpr (std::is_same_v<T, Dims>) {
+      return entry.values;
+    } else if constexpr (std::is_same_v<T, std::string_view>) {
+      return entry.text.view();
+    } else if constexpr (std::is_same_v<T, float>) {
+      return detail::bit_cast<float>(get<std::uint32_t>(key));
+    } else {
+      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
+    }
+  }
+  constexpr Dims list(Key key) const { return get<Dims>(key); }
+
+  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
+  template <class Struct>
+  constexpr Struct get() const {
+    Struct result;
+    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
+    return result;
+  }
+
+  /// A key always holds the same kind of value. `value` is no part of this map.
+  template <class T>
+  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
+    const std::int64_t i = position(key);
+    if (i < 0) entries_.resize(entries_.size() + 1);
+    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
+    entry.key = key;
+    entry.values.clear();
+    if constexpr (std::is_same_v<T, Dims>) {
+      entry.values = value;
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+      entry.text = std::string_view(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    } else {
+      entry.values.push_back(static_cast<std::int64_t>(value));
+    }
+    return *this;
+  }
+
+  template <class Struct>
+  constexpr AttributesIn& set(Struct fields) {
+    std::int64_t count = entries_.size();
+    for_each_field(fields, [&count](Key, const auto&) { ++count; });
+    entries_.reserve(count);
+    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
+    return *this;
+  }
+
+  constexpr void erase(Key key) {
+    List others;
+    for (Attribute& entry : entries_)
+      if (entry.key != key) others.push_back(detail::move(entry));
+    entries_ = detail::move(others);
+  }
+
+  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
+    return lhs.entries_ == rhs.entries_;
+  }
+
+ private:
+  constexpr std::int64_t position(Key key) const {
+    const Attribute* const entries = entries_.data();
+    std::int64_t i = entries_.size() - 1;
+    while (i >= 0 && entries[i].key != key) --i;
+    return i;
+  }
+
+  List entries_;
+};
+
+using AttributeMap = AttributesIn<Vector<Attribute>>;
+
+/// Room for the attributes of any one op, with no heap.
+class AttributeArray {
+ public:
+  constexpr std::int64_t size() const { return size_; }
+  constexpr const Attribute* data() const { return all_; }
+  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
+  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
+  constexpr void resize(std::int64_t size) { size_ = size; }
+  constexpr void reserve(std::int64_t /*size*/) {}
+
+ private:
+  Attribute all_[18];  // a convolution's
+  std::int64_t size_ = 0;
+};
+
+using LocalAttributes = AttributesIn<AttributeArray>;
+
+/// Refers to either.
+using Attributes = AttributesIn<Span<const Attribute>>;
+
+}  // namespace xshape::detail
+
+// ============================================== xshape/infer/lapack.hpp ==============================================
+// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
+
+namespace xshape::detail {
+
+/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values.
+enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd };
+
+/// By routine, for real and for complex elements.
+inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
+                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"}};
+
+/// The letter that LAPACK's names have for a type, or 0.
+constexpr char lapack_letter(ElementType type) {
+  using enum ElementType;
+  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
+}
+
+/// The routine in a target such as lapack_sgetrf_ffi.
+constexpr std::string_view routine_in(std::string_view target) {
+  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
+             ? target.substr(8, target.size() - 12)
+             : "";
+}
+
+/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
+constexpr char lapack_option(std::string_view options, std::string_view name) {
+  Scanner in(options);
+  std::int64_t code = 0;
+  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
+  return static_cast<char>(code);
+}
+
+struct Lapack {
+  static constexpr Lapack of(Attributes attributes) {
+    const auto options = attributes.get<std::string_view>(Key::backend_config);
+    const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+    for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
+      if (name == routine_names[i][0] || name == routine_names[i][1])
+        return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
+    return {};
+  }
+
+  constexpr void describe(auto& map, ElementType type) const {
+    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
+    Writer options;
+    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
+    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
+    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::backend_config, format("{{}}", options.text));
+  }
+
+  Routine routine = Routine::none;
+  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
+  bool is_lower = true;
+};
+
+namespace rules {
+
+/// A batch of matrices, whose own two sizes are not bounded.
+constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
+  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
+  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  for (const Dim& size : a.dims())
+    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
+  return {};
+}
+
+/// The smaller of the last two sizes.
+constexpr Dim diagonal_length(const DynShape& a) {
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  if (rows == columns) return rows;
+  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
+}
+
+/// The batch of `a`, with an array of these sizes in the place of each matrix.
+constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
+  return {type == ElementType::invalid ? a.element_type() : type,
+          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
+}
+
+/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
+///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
+///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
+///   orgqr  Q, of the two results of geqrf
+constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  if (x.size() != (call.routine == Routine::orgqr ? 2 : 1)) return refusal("{}: has {} operands", {op, x.size()});
+  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (lapack_letter(x[0].element_type()) == '\0')
+    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  const DynShape a = x[0].with_default_layout();
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  const Dim length = diagonal_length(a);
+  const DynShape status = batch_of(a, {}, ElementType::s32);
+  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
+  switch (call.routine) {
+    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
+    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
+    case Routine::orgqr:
+      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
+          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
+        return a;
+      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return tuple_result(op, {a, values, status});
+    default:
+      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
+                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
+  }
+}
+
+/// For a custom call that names one of these routines.
+XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
+  const Lapack call = Lapack::of(attributes);
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
+  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
+    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
+  const Result<DynShape> shape = lapack(call, operands);
+  if (!shape) return shape.error();
+  if (compatible(*shape, declared)) return {};
+  // Vectors that are not wanted may be declared at either size.
+  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
+    if (compatible(*full, declared)) return {};
+  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+}
+
+}  // namespace rules
+
+}  // namespace xshape::detail
+
 // ========================================= xshape/ops/everyday/matrices.hpp ==========================================
 // Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
 
@@ -10147,12 +10490,7 @@ struct Diagonal : Composite<1> {
     if (auto suits = check_matrix(op, x); !suits) return suits.error();
     for (const std::int64_t axis : {-2, -1})
       if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
-    Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
-    Dim& length = sizes.back();
-    const Dim& columns = x.dims().back();
-    if (length != columns)
-      length = length.is_static() && columns.is_static() ? smaller(length.size(), columns.size()) : dyn;
-    return array_result(op, x.element_type(), sizes);
+    return batch_of(x, {diagonal_length(x)});
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
 
@@ -10285,6 +10623,229 @@ inline constexpr Op<detail::rules::Outer> outer{};
 /// From its blocks, row by row, with so many in each.
 template <std::size_t columns>
 inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
+
+}  // namespace xshape
+
+// ========================================== xshape/ops/everyday/factor.hpp ===========================================
+// Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = routine == Routine::orgqr ? 2 : 1;
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// For a result of `count` arrays.
+template <std::size_t count>
+struct Factorisation : Composite<1> {
+  static constexpr auto result_form(auto, auto) { return results_form<count>(); }
+
+  /// `factor` works in at least f32.
+  static constexpr auto widened(const auto& narrow, const auto& factor) {
+    return conversion<wide_type>(narrow).then(narrow, factor);
+  }
+  template <class X>
+  static constexpr auto like(const auto& narrow, X&& x) {
+    return conversion<same_type>(narrow).if_needed(std::forward<X>(x));
+  }
+};
+
+constexpr DynShape tall_part(const DynShape& a) { return batch_of(a, {a.dims()[a.rank() - 2], diagonal_length(a)}); }
+constexpr DynShape square_of(const DynShape& a) { return batch_of(a, Sizes::filled(2, a.dims()[a.rank() - 2])); }
+constexpr DynShape wide_part(const DynShape& a) { return batch_of(a, {diagonal_length(a), a.dims().back()}); }
+
+template <DynShape (*part)(const DynShape&)>
+constexpr auto leading(const auto& a) {
+  return sized_step([](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), part(x[0]).sizes()}}; }, a)(a);
+}
+
+struct Lu : Factorisation<3> {
+  static constexpr const char* name = "lu";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, pivots, status] = Op<CallLapack<Routine::getrf>>{}(a);
+      auto l = like(narrow, leading<tall_part>(packed));
+      auto u = like(narrow, leading<wide_part>(packed));
+      if constexpr (use_of<X> == Use::traced) {
+        return xshape::tuple(like(narrow, permutation(packed, pivots)),
+                             xshape::select(EyeLike::is_on_diagonal(l), 1, Triangle<true, 0>::compose(l)),
+                             Triangle<false, 0>::compose(u));
+      } else {  // On data, those twenty passes would take four times as long as the factors.
+        constexpr auto square = [](Shapes x) { return Broadcast{{}, square_of(x[0]).dims()}; };
+        auto p = sized_step(square, a)(conversion<same_type>(narrow)(0));
+        return Backend<use_of<X>>::unpacked_lu(pivots, detail::move(p), detail::move(l), detail::move(u));
+      }
+    });
+  }
+
+  static constexpr auto permutation(const auto& packed, const auto& pivots) {
+    const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
+    auto rows = places;
+    for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Take<-1>>{}(pivots, k)) - 1, rows);
+      rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
+    }
+    return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
+  }
+};
+
+struct Qr : Factorisation<2> {
+  static constexpr const char* name = "qr";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, scales] = Op<CallLapack<Routine::geqrf>>{}(a);
+      return xshape::tuple(like(narrow, Op<CallLapack<Routine::orgqr>>{}(leading<tall_part>(packed), scales)),
+                           like(narrow, Triangle<false, 0>::compose(leading<wide_part>(packed))));
+    });
+  }
+};
+
+constexpr DynShape values_of(const DynShape& a) {
+  return batch_of(a, {diagonal_length(a)}, real_type(a.element_type()));
+}
+
+struct Eigh : Factorisation<2> {
+  static constexpr const char* name = "eigh";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto square = check_square(name, x[0]); !square) return square.error();
+    return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [vectors, values, status] = Op<CallLapack<Routine::syevd, 'V'>>{}(a);
+      return xshape::tuple(conversion<real_type>(narrow).if_needed(values), like(narrow, vectors));
+    });
+  }
+};
+
+struct Svd : Factorisation<3> {
+  static constexpr const char* name = "svd";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [unused, values, u, adjoint_v, status] = Op<CallLapack<Routine::gesdd, 'S'>>{}(a);
+      return xshape::tuple(like(narrow, u), conversion<real_type>(narrow).if_needed(values), like(narrow, adjoint_v));
+    });
+  }
+};
+
+/// Of a matrix whose elements are at most 1 in size, real or complex.
+constexpr auto unit_adjoint(const auto& x) {
+  return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the largest times
+/// `slack`, the longer side and the type's epsilon.
+template <int slack>
+constexpr auto with_inverse_factors(const auto& a, const auto& use) {
+  constexpr auto cutoff = [](Shapes x) {
+    const Dims sizes = x[0].sizes();
+    const double epsilon = real_type(x[0].element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
+    return slack * static_cast<double>(larger(sizes.back(), sizes[sizes.size() - 2])) * epsilon;
+  };
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * Derivation(cutoff, a).get();
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+struct PseudoInverse : Composite<1> {
+  static constexpr const char* name = "pinv";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& a) { return with_inverse_factors<10>(a, Op<Matmul>{}); });
+  }
+};
+
+struct LeastSquares : Composite<2> {
+  static constexpr const char* name = "lstsq";
+
+  static constexpr DynShape solution(Shapes x) {
+    Sizes sizes = x[1].dims();
+    sizes[x[0].rank() - 2] = x[0].dims().back();
+    return x[1].with_dims(sizes);
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    return solution(x);
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
+    return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
+      return with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
+        return restore(xshape::matmul(left, xshape::matmul(right, columns)));
+      });
+    });
+  }
+};
+
+}  // namespace detail::rules
+
+namespace detail::qualified {
+
+// Each takes the thin form, and gives NaNs for a matrix with an element that is not finite.
+
+/// a -> (p, l, u), with a = p l u: a permutation, a lower triangle with a unit diagonal, and an upper one.
+inline constexpr Op<rules::Lu> lu{};
+
+/// a -> (q, r), with a = q r: orthonormal columns, and an upper triangle.
+inline constexpr Op<rules::Qr> qr{};
+
+/// A symmetric or Hermitian matrix, of which the lower triangle is read -> (its eigenvalues in rising order, an
+/// eigenvector in each column).
+inline constexpr Op<rules::Eigh> eigh{};
+
+/// a -> (u, s, vh), with a = u diag(s) vh and s in falling order.
+inline constexpr Op<rules::Svd> svd{};
+
+/// (a, b) -> the shortest of the x that bring matmul(a, x) nearest to b.
+inline constexpr Op<rules::LeastSquares> lstsq{};
+
+/// The pseudo-inverse.
+inline constexpr Op<rules::PseudoInverse> pinv{};
+
+}  // namespace detail::qualified
 
 }  // namespace xshape
 
@@ -12623,7 +13184,10 @@ class NarrowFloat {
 namespace xshape::detail {
 
 /// Whether values of this type can be stored and computed on. The others exist only in shapes.
-constexpr bool is_runnable(ElementType type) { return info(type).kind != no_kind && type <= ElementType::f8e4m3fn; }
+constexpr bool is_runnable(ElementType type) { return info(type).kind != no_kind && type <= ElementType::u4; }
+
+/// s4 and u4, whose elements each lie in the low half of a byte. The other half is written as 0, and never read.
+constexpr bool is_nibble(ElementType type) { return type == ElementType::s4 || type == ElementType::u4; }
 
 struct Number {
   static constexpr Number of_bool(bool value) { return {pred_kind, value ? 1U : 0U}; }
@@ -12673,8 +13237,8 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
   const int width = byte_width(type);
   switch (info(type).kind) {
     case float_kind: return Number::of_double(load_float(type, at));
-    case signed_kind: return Number::of_signed(sign_extended(read_bits(at, width), 8 * width));
-    case unsigned_kind: return Number::of_unsigned(read_bits(at, width));
+    case signed_kind: return Number::of_signed(sign_extended(read_bits(at, width), bit_width(type)));
+    case unsigned_kind: return Number::of_unsigned(read_bits(at, width) & low_bits(bit_width(type)));
     case pred_kind: return Number::of_bool(read_element<bool>(at));
     default: return Number::of_complex(load_float(real_type(type), at), load_float(real_type(type), at + width / 2));
   }
@@ -12707,7 +13271,9 @@ constexpr double before_rounding(ElementType float_type, const Number& value) {
     case complex_kind:
       store_float(real_type(type), at, before_rounding(real_type(type), value));
       return store_float(real_type(type), at + byte_width(type) / 2, value.imag);
-    default: return write_bits(at, byte_width(type), value.is_inexact() ? saturated(type, value.real) : value.integer);
+    default:
+      const std::uint64_t bits = value.is_inexact() ? saturated(type, value.real) : value.integer;
+      return write_bits(at, byte_width(type), bits & low_bits(bit_width(type)));
   }
 }
 
@@ -12910,7 +13476,7 @@ XSHAPE_NOINLINE constexpr void admit_names(const DynShape& declared, const Dims&
 
 template <class T, Dim... sizes>
 class Extents {
-  static_assert(is_runnable(element_type_of<T>),
+  static_assert(is_runnable(element_type_of<T>) && !is_nibble(element_type_of<T>),
                 "a tensor holds pred, an integer of 8 to 64 bits, f8e5m2, f8e4m3fn, f16, bf16, f32, f64, c64 or c128");
 
  public:
@@ -14340,205 +14906,6 @@ struct Functions {
 
 }  // namespace xshape::detail::kernels::math
 
-// ========================================== xshape/infer/attribute_map.hpp ===========================================
-// The attributes of one instruction of any opcode: integers, lists and text, by key.
-
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-namespace xshape::detail {
-
-// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
-
-constexpr void for_each_field(DotDims& dims, auto each) {
-  each(Key::lhs_batch_dims, dims.lhs_batch);
-  each(Key::lhs_contracting_dims, dims.lhs_contracting);
-  each(Key::rhs_batch_dims, dims.rhs_batch);
-  each(Key::rhs_contracting_dims, dims.rhs_contracting);
-}
-constexpr void for_each_field(Window& window, auto each) {
-  each(Key::window, window.sizes);
-  each(Key::window_strides, window.strides);
-  each(Key::window_padding_low, window.padding_low);
-  each(Key::window_padding_high, window.padding_high);
-  each(Key::window_base_dilation, window.base_dilation);
-  each(Key::window_dilation, window.window_dilation);
-  each(Key::window_reversal, window.reversal);
-}
-constexpr void for_each_field(ConvDims& dims, auto each) {
-  each(Key::dim_labels, dims.input_batch);
-  each(Key::input_feature, dims.input_feature);
-  each(Key::input_spatial, dims.input_spatial);
-  each(Key::kernel_input_feature, dims.kernel_input_feature);
-  each(Key::kernel_output_feature, dims.kernel_output_feature);
-  each(Key::kernel_spatial, dims.kernel_spatial);
-  each(Key::output_batch, dims.output_batch);
-  each(Key::output_feature, dims.output_feature);
-  each(Key::output_spatial, dims.output_spatial);
-}
-constexpr void for_each_field(ConvGroups& groups, auto each) {
-  each(Key::feature_group_count, groups.feature);
-  each(Key::batch_group_count, groups.batch);
-}
-constexpr void for_each_field(Slice& slice, auto each) {
-  each(Key::slice, slice.starts);
-  each(Key::slice_limits, slice.limits);
-  each(Key::slice_strides, slice.strides);
-}
-constexpr void for_each_field(Padding& padding, auto each) {
-  each(Key::padding, padding.low);
-  each(Key::padding_high, padding.high);
-  each(Key::padding_interior, padding.interior);
-}
-constexpr void for_each_field(GatherDims& dims, auto each) {
-  each(Key::offset_dims, dims.offset_dims);
-  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
-  each(Key::start_index_map, dims.start_index_map);
-  each(Key::operand_batching_dims, dims.operand_batching_dims);
-  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-  each(Key::slice_sizes, dims.slice_sizes);
-}
-constexpr void for_each_field(ScatterDims& dims, auto each) {
-  each(Key::update_window_dims, dims.update_window_dims);
-  each(Key::inserted_window_dims, dims.inserted_window_dims);
-  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
-  each(Key::input_batching_dims, dims.input_batching_dims);
-  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-}
-constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
-  each(Key::left_side, options.left_side);
-  each(Key::lower, options.lower);
-  each(Key::unit_diagonal, options.unit_diagonal);
-  each(Key::transpose_a, options.transpose_a);
-}
-constexpr void for_each_field(ReplicaGroups& groups, auto each) {
-  each(Key::replica_groups, groups.ids);
-  each(Key::replica_group_size, groups.size);
-}
-
-struct Attribute {
-  Key key{};
-  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
-  Text text{};
-
-  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
-};
-
-template <class List>
-class AttributesIn {
- public:
-  constexpr AttributesIn() = default;
-  template <class Other>
-    requires std::is_same_v<List, Span<const Attribute>>
-  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
-
-  constexpr bool has(Key key) const { return position(key) >= 0; }
-  constexpr const List& entries() const { return entries_; }
-
-  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
-  template <class T = std::int64_t>
-  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
-    const std::int64_t i = position(key);
-    if (i < 0) return otherwise;
-    const Attribute& entry = entries_[i];
-    if constexpr (std::is_same_v<T, Dims>) {
-      return entry.values;
-    } else if constexpr (std::is_same_v<T, std::string_view>) {
-      return entry.text.view();
-    } else if constexpr (std::is_same_v<T, float>) {
-      return detail::bit_cast<float>(get<std::uint32_t>(key));
-    } else {
-      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
-    }
-  }
-  constexpr Dims list(Key key) const { return get<Dims>(key); }
-
-  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
-  template <class Struct>
-  constexpr Struct get() const {
-    Struct result;
-    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
-    return result;
-  }
-
-  /// A key always holds the same kind of value. `value` is no part of this map.
-  template <class T>
-  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
-    const std::int64_t i = position(key);
-    if (i < 0) entries_.resize(entries_.size() + 1);
-    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
-    entry.key = key;
-    entry.values.clear();
-    if constexpr (std::is_same_v<T, Dims>) {
-      entry.values = value;
-    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      entry.text = std::string_view(value);
-    } else if constexpr (std::is_floating_point_v<T>) {
-      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
-    } else {
-      entry.values.push_back(static_cast<std::int64_t>(value));
-    }
-    return *this;
-  }
-
-  template <class Struct>
-  constexpr AttributesIn& set(Struct fields) {
-    std::int64_t count = entries_.size();
-    for_each_field(fields, [&count](Key, const auto&) { ++count; });
-    entries_.reserve(count);
-    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
-    return *this;
-  }
-
-  constexpr void erase(Key key) {
-    List others;
-    for (Attribute& entry : entries_)
-      if (entry.key != key) others.push_back(detail::move(entry));
-    entries_ = detail::move(others);
-  }
-
-  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
-    return lhs.entries_ == rhs.entries_;
-  }
-
- private:
-  constexpr std::int64_t position(Key key) const {
-    const Attribute* const entries = entries_.data();
-    std::int64_t i = entries_.size() - 1;
-    while (i >= 0 && entries[i].key != key) --i;
-    return i;
-  }
-
-  List entries_;
-};
-
-using AttributeMap = AttributesIn<Vector<Attribute>>;
-
-/// Room for the attributes of any one op, with no heap.
-class AttributeArray {
- public:
-  constexpr std::int64_t size() const { return size_; }
-  constexpr const Attribute* data() const { return all_; }
-  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
-  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
-  constexpr void resize(std::int64_t size) { size_ = size; }
-  constexpr void reserve(std::int64_t /*size*/) {}
-
- private:
-  Attribute all_[18];  // a convolution's
-  std::int64_t size_ = 0;
-};
-
-using LocalAttributes = AttributesIn<AttributeArray>;
-
-/// Refers to either.
-using Attributes = AttributesIn<Span<const Attribute>>;
-
-}  // namespace xshape::detail
-
 // ============================================= xshape/reference/call.hpp =============================================
 // What the evaluator of one op is given.
 
@@ -14718,6 +15085,7 @@ struct Signature {
   Order order = Order::unknown;               // of a comparator, whose direction is above
   ElementType larger = ElementType::invalid;  // of a dot's larger operand
   bool multiplies_less = false;
+  Routine routine = Routine::none;
 
   friend constexpr bool operator==(const Signature&, const Signature&) = default;
 };
@@ -14764,7 +15132,8 @@ constexpr Signature signature_of(const Call& call) {
           call.results.size() > 1,
           call.comparison.order,
           call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
-          call.multiplies_less};
+          call.multiplies_less,
+          call.opcode == Opcode::custom_call ? Lapack::of(call.attributes).routine : Routine::none};
 }
 
 /// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
@@ -15443,6 +15812,7 @@ Result<void> run_call(const reference::Call& call);
 Result<DynShape> infer_instruction(const Site& site);
 std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
+Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);
 
@@ -17788,9 +18158,29 @@ constexpr void make_preds_valid(const View& view) {
     for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
 }
 
+/// The low half of each byte comes first.
+constexpr Result<void> bitcast_nibbles(const View& operand, const View& result) {
+  const bool unpacks = is_nibble(result.type);
+  View bytes = split(unpacks ? operand : result, ElementType::u8);
+  View low = unpacks ? result : operand;
+  if (bytes.rank() < low.rank()) bytes = spread(bytes, joined(bytes.sizes, {1}), range(0, bytes.rank()));
+  View high = low;
+  high.data += low.strides.back();
+  high.strides.back() = low.strides.back() *= 2;
+  const auto exchange = [unpacks](std::byte* both, std::byte* first, std::byte* second) {
+    if (!unpacks) *both = (*first & std::byte{15}) | *second << 4;
+    if (unpacks) *first = *both & std::byte{15};
+    if (unpacks) *second = *both >> 4;
+  };
+  for_each_element(exchange, bytes, low, high);
+  make_preds_valid(result);
+  return {};
+}
+
 constexpr Result<void> bitcast_convert(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
+  if (is_nibble(operand.type) != is_nibble(result.type)) return bitcast_nibbles(operand, result);
   const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
   copy_elements(split(operand, narrow), split(result, narrow));
   make_preds_valid(result);
@@ -18303,6 +18693,1011 @@ constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.oper
     if (auto called = function.call(); !called) return called;
     function.get(0, result.type, result.at(index));
   }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================= xshape/reference/factor/lines.hpp =========================================
+// What the factorisations do to the rows of a matrix. They are written once over these few operations, which the
+// evaluator and small static tensors take as plain loops, and the kernel in vectors.
+
+namespace xshape::detail::reference::factor {
+
+// An element is a float, a double or a Cartesian.
+
+template <class T>
+inline constexpr bool is_real = std::is_floating_point_v<T>;
+
+template <class T>
+using Real = std::conditional_t<is_real<T>, T, double>;
+
+template <class T>
+constexpr T from_real(double x) {
+  return T{static_cast<Real<T>>(x)};
+}
+
+template <class T>
+constexpr Cartesian parts(T x) {
+  return Cartesian{x};
+}
+
+template <class T>
+constexpr T conjugated(T x) {
+  if constexpr (!is_real<T>) x = conjugate(x);
+  return x;
+}
+
+template <class T>
+constexpr T over(T a, T b) {
+  if constexpr (is_real<T>) {
+    return a / b;
+  } else {
+    return quotient(a, b);
+  }
+}
+
+/// What LAPACK chooses pivots by.
+template <class T>
+constexpr double size_of(T x) {
+  return is_real<T> ? magnitude(parts(x).real) : magnitude(parts(x).real) + magnitude(parts(x).imag);
+}
+
+/// Rows that are each contiguous.
+template <class T>
+struct Rows {
+  T* operator[](Index i) const { return data + i * step; }
+  Rows from(Index row, Index column = 0) const { return {data + row * step + column, step}; }
+
+  T* data;
+  Index step;
+};
+
+template <class T>
+struct Strided {
+  T operator()(Index i, Index j) const {
+    return is_conjugated ? conjugated(data[i * down + j * across]) : data[i * down + j * across];
+  }
+
+  const T* data;
+  Index down;
+  Index across;
+  bool is_conjugated = false;
+};
+
+struct Columns {
+  Index begin;
+  Index end;
+};
+
+/// Another set of these operations may widen `columns` to multiples of its `unit`. So rows are padded with zeros, and
+/// an `x` is zero outside the columns that it is given with.
+template <class Element>
+struct PlainLines {
+  using T = Element;
+  static constexpr Index unit = 1;
+  static constexpr Index block = 1;  // how many reflectors are applied at a time
+
+  /// y = the sum of c[k] rows[k]. It may be one of them.
+  static void combine(T* y, const T* c, Rows<T> rows, Index count, Columns columns) {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      T sum{};
+      for (Index k = 0; k < count; ++k) sum = sum + c[k] * rows[k][j];
+      y[j] = sum;
+    }
+  }
+
+  /// rows[k] += c[k] x
+  static void spread(Rows<T> rows, Index count, const T* c, const T* x, Columns columns) {
+    for (Index k = 0; k < count; ++k)
+      for (Index j = columns.begin; j < columns.end; ++j) rows[k][j] = rows[k][j] + c[k] * x[j];
+  }
+
+  /// c[k] = rows[k] times the conjugate of x
+  static void dots(T* c, Rows<T> rows, Index count, const T* x, Columns columns) {
+    for (Index k = 0; k < count; ++k) {
+      T sum{};
+      for (Index j = columns.begin; j < columns.end; ++j) sum = sum + rows[k][j] * conjugated(x[j]);
+      c[k] = sum;
+    }
+  }
+
+  static void divide(T* x, T divisor, Columns columns) {
+    for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
+  }
+
+  /// Of the first element with the largest `size_of`, above which a NaN ranks. There is at least one.
+  static Index position_of_largest(const T* x, Columns columns) {
+    Index best = columns.begin;
+    std::uint64_t most = 0;
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      const std::uint64_t bits = bits_of(size_of(x[j]));
+      best = bits > most ? j : best;
+      most = bits > most ? bits : most;
+    }
+    return best;
+  }
+
+  /// Turns rows k and k + 1 by the cosine turns[2 k] and the sine turns[2 k + 1], for each k in order.
+  static void rotate(Rows<T> rows, Index count, const Real<T>* turns, Index width) {
+    for (Index k = 0; k < count; ++k) {
+      const Real<T> cosine = turns[2 * k], sine = turns[2 * k + 1];
+      for (Index j = 0; j < width; ++j) {
+        const T upper = rows[k][j], lower = rows[k + 1][j];
+        rows[k][j] = upper * cosine + lower * sine;
+        rows[k + 1][j] = lower * cosine - upper * sine;
+      }
+    }
+  }
+
+  /// out += a b
+  static void add_product(Rows<T> out, Strided<T> a, Rows<T> b, Index height, Index depth, Index width) {
+    for (Index i = 0; i < height; ++i)
+      for (Index k = 0; k < depth; ++k) {
+        const T c = a(i, k);
+        spread(out.from(i), 1, &c, b[k], {0, width});
+      }
+  }
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ======================================= xshape/reference/factor/workspace.hpp =======================================
+// One factorisation's sizes, and the memory that it works in.
+
+namespace xshape::detail::reference::factor {
+
+/// How many columns of LU or QR are factored at a time, each as a row of a panel.
+inline constexpr Index panel_width = 16;
+
+/// For one matrix of a batch.
+struct Problem {
+  constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
+      : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
+    const Index batch_rank = operands[0].rank() - 2;
+    length = operands.size() > 1 ? operands[1].sizes.back() : smaller(rows, columns);
+    items = product(permute(operands[0].sizes, range(0, batch_rank)));
+    for (Index i = 0; i < results.size(); ++i)
+      counts[i] = product(permute(results[i].sizes, range(batch_rank, results[i].rank())));
+  }
+
+  Lapack call;
+  Index rows;
+  Index columns;
+  Index length = 0;  // how many pivots, reflectors or values there are
+  Index items = 0;
+  Index counts[5]{};  // the elements of each result
+};
+
+/// Where each array starts in the scratch memory, in elements.
+template <class Lines>
+struct Room {
+  using T = typename Lines::T;
+
+  /// Rows that lie a large power of two apart would share a few lines of the cache.
+  static constexpr Index padded(Index count) {
+    const Index units = divide_up(smaller(count, INT64_MAX / 2), Lines::unit);
+    return (units + (Lines::unit > 1 && units % 8 == 0 ? 1 : 0)) * Lines::unit;
+  }
+
+  constexpr explicit Room(const Problem& p) {
+    const Routine routine = p.call.routine;
+    const bool is_spectral = routine == Routine::syevd || routine == Routine::gesdd;
+    const bool has_vectors = is_spectral && p.call.mode != 'N';
+    const Index longer = larger(p.rows, p.columns);
+    height = is_spectral ? longer : p.rows;
+    width = is_spectral ? p.length : p.columns;
+    const Index vector_count = p.call.mode == 'A' ? height : width;
+
+    Checked end;
+    const auto take = [&](Index count, Index each) {
+      const Index start = end.value;
+      end += Checked(count) * padded(each);
+      return start;
+    };
+    matrix = take(height, width);
+    panel = take(is_spectral ? 0 : smaller(panel_width, width), height);
+    vectors = take(6, longer);
+    reflectors = take(routine == Routine::getrf ? 0 : height, Lines::block);
+    products = take(Lines::block, Lines::block);
+    weights = take(Lines::block, vector_count);
+    bases = take(has_vectors ? 2 * width : 0, width);
+    target = take(has_vectors ? height : 0, vector_count);
+    end += end.value % 2;
+    numbers = end.value;
+    bytes = end * Index{sizeof(T)} + Checked(is_spectral ? width : 0) * (7 * 8);
+  }
+
+  Index height, width;  // of the matrix that is worked on; a wide one's singular values are those of its adjoint
+  Index matrix, panel, vectors, reflectors, products, weights, bases, target, numbers;
+  Checked bytes;
+};
+
+/// The base of each factorisation.
+template <class Lines>
+class Workspace {
+ public:
+  using T = typename Lines::T;
+
+  /// `scratch` has the room's bytes, aligned for `lines`.
+  Workspace(const Lines& its_lines, const Problem& its_problem, const Room<Lines>& its_room, T* scratch)
+      : lines(its_lines), problem(its_problem), room(its_room), memory(scratch) {}
+
+  Rows<T> rows_at(Index start, Index count) const { return {memory + start, room.padded(count)}; }
+
+  static void clear(T* first, Index count) {
+    for (Index i = 0; i < count; ++i) first[i] = T{};
+  }
+
+  /// One of six, each as long as the longer side.
+  T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
+
+  double largest(const T* x, Columns columns) const {
+    return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
+  }
+
+  /// Fills `a`, and gives the size of its largest element.
+  double load(const T* from) const {
+    for (Index i = 0; i < m; ++i) {
+      clear(a[i] + n, a.step - n);
+      copy_row(from + i * n, a[i], n);
+    }
+    return largest(a.data, {0, m * a.step});
+  }
+
+  static void copy_row(const T* from, T* to, Index count) {
+    if (count > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  }
+
+  static void store(Rows<T> from, Index height, Index width, T* to) {
+    for (Index i = 0; i < height; ++i) copy_row(from[i], to + i * width, width);
+  }
+
+  /// The columns from `first` on, and from that row down, each as a row.
+  Rows<T> take_panel(Index first, Index count) const {
+    const Rows<T> panel = rows_at(room.panel, m - first);
+    for (Index j = 0; j < count; ++j) clear(panel[j] + m - first, panel.step - (m - first));
+    for (Index i = first; i < m; ++i)
+      for (Index j = 0; j < count; ++j) panel[j][i - first] = a[i][first + j];
+    return panel;
+  }
+
+  /// Puts row `j` of the upper factor in its place, and leaves zeros in the panel.
+  void retire_row(Rows<T> panel, Index first, Index count, Index j) const {
+    for (Index k = j + 1; k < count; ++k) {
+      a[first + j][first + k] = panel[k][j];
+      panel[k][j] = T{};
+    }
+  }
+
+  /// What lies below the diagonal.
+  void return_panel(Rows<T> panel, Index first, Index count) const {
+    for (Index i = 1; i < m - first; ++i)
+      for (Index j = 0, end = smaller(i, count); j < end; ++j) a[first + i][first + j] = panel[j][i];
+  }
+
+  const Lines& lines;
+  const Problem& problem;
+  const Room<Lines>& room;
+  T* const memory;
+  const Index m = room.height;
+  const Index n = room.width;
+  const Rows<T> a = rows_at(room.matrix, n);
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ========================================== xshape/reference/factor/lu.hpp ===========================================
+// Gaussian elimination with partial pivoting. Halving the columns leaves nearly all the arithmetic to large products.
+
+#include <utility>
+
+namespace xshape::detail::reference::factor {
+
+/// While it works, the lower factor is held negated, so that every update is an addition.
+template <class Lines>
+class Elimination : Workspace<Lines> {
+  using T = typename Lines::T;
+  using Base = Workspace<Lines>;
+  using Base::a, Base::lines, Base::m, Base::n;
+
+ public:
+  Elimination(const Base& workspace, s32* pivots) : Base(workspace), pivots_(pivots) {}
+
+  /// Of the loaded matrix. Gives the number of the first pivot that is 0, counting from 1, or else 0.
+  s32 run(T* out) {
+    n <= panel_width ? factor_panel(0, n) : factor(0, n);
+    Base::store(a, m, n, out);
+    for (Index i = 1; i < m; ++i)
+      for (Index j = 0, end = smaller(i, n); j < end; ++j) out[i * n + j] = T{} - out[i * n + j];
+    return singular_;
+  }
+
+ private:
+  static Index middle(Index begin, Index end) {
+    return begin + divide_up((end - begin) / 2, panel_width) * panel_width;
+  }
+
+  void factor(Index begin, Index end) {
+    if (end - begin <= panel_width) return factor_panel(begin, end - begin);
+    const Index half = middle(begin, end);
+    factor(begin, half);
+    substitute(begin, smaller(half, m), {half, end});
+    if (half >= m) return;
+    eliminate(begin, half, m, {half, end});
+    factor(half, end);
+  }
+
+  /// Applies the pivots from `begin` to `half` to the rows from there to `end`.
+  void eliminate(Index begin, Index half, Index end, Columns columns) const {
+    lines.add_product(a.from(half, columns.begin), {a[half] + begin, a.step, 1}, a.from(begin, columns.begin),
+                      end - half, half - begin, columns.end - columns.begin);
+  }
+
+  /// Applies the pivots of these rows to each other.
+  void substitute(Index begin, Index end, Columns columns) const {
+    if (end - begin > panel_width) {
+      const Index half = middle(begin, end);
+      substitute(begin, half, columns);
+      eliminate(begin, half, end, columns);
+      return substitute(half, end, columns);
+    }
+    for (Index i = begin + 1; i < end; ++i) {
+      const T pivot = a[i][i];
+      a[i][i] = from_real<T>(1);
+      lines.combine(a[i], a[i] + begin, a.from(begin), i - begin + 1, columns);
+      a[i][i] = pivot;
+    }
+  }
+
+  static void exchange(T* first, T* second, Index count) {
+    for (Index j = 0; j < count; j += Lines::unit) {
+      T kept[Lines::unit];
+      __builtin_memcpy(kept, first + j, sizeof kept);
+      __builtin_memcpy(first + j, second + j, sizeof kept);
+      __builtin_memcpy(second + j, kept, sizeof kept);
+    }
+  }
+
+  void factor_panel(Index first, Index count) {
+    const Rows<T> panel = Base::take_panel(first, count);
+    const Index height = m - first;
+    for (Index j = 0; j < smaller(count, height); ++j) {
+      T* const column = panel[j];
+      const Index best = lines.position_of_largest(column, {j, height});
+      pivots_[first + j] = static_cast<s32>(first + best + 1);
+      if (best != j) {
+        exchange(a[first + j], a[first + best], n);
+        for (Index k = 0; k < count; ++k) std::swap(panel[k][j], panel[k][best]);
+      }
+      const T pivot = a[first + j][first + j] = column[j];
+      column[j] = T{};
+      Base::retire_row(panel, first, count, j);
+      if (pivot == T{}) {
+        if (singular_ == 0) singular_ = static_cast<s32>(first + j + 1);
+        continue;
+      }
+      lines.divide(column, -pivot, {j + 1, height});
+      lines.spread(panel.from(j + 1), count - j - 1, a[first + j] + first + j + 1, column, {j + 1, height});
+    }
+    Base::return_panel(panel, first, count);
+  }
+
+  s32* pivots_;
+  s32 singular_ = 0;
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ======================================== xshape/reference/factor/reflect.hpp ========================================
+// Householder's reflectors, 1 - tau v v^H with a 1 at the head of v, and the QR factorisation by them. The signs are
+// LAPACK's.
+
+namespace xshape::detail::reference::factor {
+
+template <class Lines>
+class Reflection : public Workspace<Lines> {
+ public:
+  using T = typename Lines::T;
+  using Base = Workspace<Lines>;
+  using Base::a, Base::lines, Base::m, Base::n, Base::room;
+
+  explicit Reflection(const Base& workspace) : Base(workspace) {}
+
+  struct Reflector {
+    T tau;
+    double image;
+  };
+
+  /// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
+  Reflector make_reflector(T* x, Columns columns) const {
+    constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
+    T head = x[columns.begin];
+    x[columns.begin] = T{};
+    T tail{};
+    const auto squares = [&] {
+      lines.dots(&tail, {x, 0}, 1, x, columns);
+      return parts(tail + head * conjugated(head)).real;
+    };
+    double sum = squares();
+    double scale = 1;
+    if (!(sum > least && sum < 1 / least)) {
+      scale = float_binary(Opcode::maximum, Base::largest(x, columns), size_of(head));
+      if (scale == 0) scale = 1;
+      lines.divide(x, from_real<T>(scale), columns);
+      head = over(head, from_real<T>(scale));
+      sum = squares();
+    }
+    Reflector result{T{}, parts(head).real * scale};
+    if (tail != T{} || parts(head).imag != 0) {
+      const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
+      lines.divide(x, head - image, columns);
+      result = {over(image - head, image), parts(image).real * scale};
+    }
+    x[columns.begin] = from_real<T>(1);
+    return result;
+  }
+
+  /// Reflectors of `length` elements. Number k has its head at v(k, k), and the rest below.
+  struct Product {
+    Strided<T> v;
+    const T* tau;
+    Index length;
+  };
+
+  /// Multiplies `c` by the product of the reflectors from `begin` to `end`, or by its adjoint. If `c` starts as the
+  /// identity, the columns before each reflector need no work.
+  void apply(const Product& q, Index begin, Index end, Rows<T> c, Columns columns, bool is_adjoint,
+             bool is_identity = false) const {
+    const Index blocks = columns.begin < columns.end ? divide_up(end - begin, Lines::block) : 0;
+    for (Index i = 0; i < blocks; ++i) {
+      const Index first = begin + (is_adjoint ? i : blocks - 1 - i) * Lines::block;
+      const Index left = is_identity ? first : columns.begin;
+      apply_block(q, first, smaller(Lines::block, end - first), c.from(first, left), columns.end - left, is_adjoint);
+    }
+  }
+
+  /// Of the loaded matrix. Two panels make a block.
+  void qr(T* out, T* tau) const {
+    const Index length = Base::problem.length;
+    for (Index first = 0; first < length; first += panel_width) {
+      factor_panel(first, smaller(panel_width, n - first), tau);
+      const Index next = first + panel_width;
+      const bool is_second = first / panel_width % 2 == 1;
+      apply({{a.data, a.step, 1}, tau, m}, is_second ? first - panel_width : first, smaller(next, length), a,
+            {next, is_second || next >= length ? n : smaller(n, next + panel_width)}, true);
+    }
+    Base::store(a, m, n, out);
+  }
+
+  /// The first columns of the product.
+  void orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
+    set_identity(a, m);
+    apply({{reflectors, n, 1}, tau, m}, 0, Base::problem.length, a, {0, n}, false, true);
+    Base::store(a, m, n, out);
+  }
+
+  /// It may be tall; ones then fall in the padding too, where they do no harm.
+  static void set_identity(Rows<T> rows, Index height) {
+    Base::clear(rows.data, height * rows.step);
+    for (Index i = 0; i < smaller(height, rows.step); ++i) rows[i][i] = from_real<T>(1);
+  }
+
+ private:
+  /// Adds v w to c, where the rows of w follow from v^H c and v^H v one after another.
+  void apply_block(const Product& q, Index first, Index count, Rows<T> c, Index width, bool is_adjoint) const {
+    const Index height = q.length - first;
+    const Rows<T> v = Base::rows_at(room.reflectors, count);
+    const Rows<T> overlaps = Base::rows_at(room.products, count);
+    const Rows<T> w = Base::rows_at(room.weights, width);
+    Base::clear(v.data, height * v.step);
+    for (Index i = 0; i < height; ++i) {
+      for (Index j = 0, end = smaller(i, count); j < end; ++j) v[i][j] = q.v(first + i, first + j);
+      if (i < count) v[i][i] = from_real<T>(1);
+    }
+    const Strided<T> adjoint{v.data, 1, v.step, true};
+    Base::clear(overlaps.data, count * overlaps.step);
+    if (count > 1) lines.add_product(overlaps, adjoint, v, count, height, count);
+    Base::clear(w.data, count * w.step);
+    lines.add_product(w, adjoint, c, count, height, width);
+    for (Index step = 0; step < count; ++step) {
+      const Index j = is_adjoint ? step : count - 1 - step;
+      const Index from = is_adjoint ? 0 : j;
+      const T scale = -(is_adjoint ? conjugated(q.tau[first + j]) : q.tau[first + j]);
+      for (Index i = from; i <= from + step; ++i) overlaps[j][i] = i == j ? scale : scale * overlaps[j][i];
+      lines.combine(w[j], overlaps[j] + from, w.from(from), step + 1, {0, width});
+    }
+    lines.add_product(c, {v.data, v.step, 1}, w, height, count, width);
+  }
+
+  void factor_panel(Index first, Index count, T* tau) const {
+    const Rows<T> panel = Base::take_panel(first, count);
+    const Index height = m - first;
+    T* const weights = Base::vector(0);
+    for (Index j = 0; j < smaller(count, height); ++j) {
+      const Reflector reflector = make_reflector(panel[j], {j, height});
+      tau[first + j] = reflector.tau;
+      a[first + j][first + j] = from_real<T>(reflector.image);
+      const Index rest = count - j - 1;
+      lines.dots(weights, panel.from(j + 1), rest, panel[j], {j, height});
+      for (Index k = 0; k < rest; ++k) weights[k] = -conjugated(reflector.tau) * weights[k];
+      lines.spread(panel.from(j + 1), rest, weights, panel[j], {j, height});
+      Base::retire_row(panel, first, count, j);
+    }
+    Base::return_panel(panel, first, count);
+  }
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ======================================== xshape/reference/factor/sweeps.hpp =========================================
+// The QR iteration on a symmetric tridiagonal or an upper bidiagonal matrix, always in double precision.
+
+namespace xshape::detail::reference::factor {
+
+/// The rotation that takes (x, y) to (length, 0).
+struct Turn {
+  Turn() = default;
+
+  /// Root and reciprocal are computed side by side, since a sweep spends its time waiting for them.
+  Turn(double x, double y) {
+    const double square = x * x + y * y;
+    if (square > 0x1p-900) {
+      length = square_root(square);
+      const double inverse = 1 / square;
+      cosine = x * inverse * length;
+      sine = y * inverse * length;
+    } else if (x != 0 || y != 0) {
+      *this = Turn(x * 0x1p600, y * 0x1p600);
+      length *= 0x1p-600;
+    }
+  }
+
+  double cosine = 1, sine = 0, length = 0;
+};
+
+/// A sweep over the rows from `low` to `high` writes the cosine and sine of each of its turns, as Rs.
+template <class R>
+struct Band {
+  /// Sweeps until `beside` is negligible. False if that takes longer than it ever should.
+  bool diagonalise(auto sweep) const {
+    constexpr double epsilon = sizeof(R) == 4 ? 0x1p-25 : 0x1p-54;
+    double norm = 0;
+    for (Index i = 0; i < size; ++i) {
+      const double row = magnitude(diagonal[i]) + (i + 1 < size ? magnitude(beside[i]) : 0);
+      norm = row > norm ? row : norm;
+    }
+    Index stalled = 0;
+    for (Index high = size - 1, sweeps = 0; high > 0;) {
+      // Small values keep their own precision, unless that keeps the iteration from ending.
+      const double floor = norm * (stalled > 20 ? epsilon : 0x1p-104);
+      Index low = high;
+      for (; low > 0; --low) {
+        const double link = magnitude(beside[low - 1]);
+        if (link <= floor || link <= epsilon * (magnitude(diagonal[low - 1]) + magnitude(diagonal[low]))) break;
+      }
+      if (low > 0) beside[low - 1] = 0;
+      if (low == high) {
+        --high;
+        stalled = 0;
+        continue;
+      }
+      if (++sweeps > 60 * size) return false;
+      ++stalled;
+      sweep(low, high);
+    }
+    return true;
+  }
+
+  void sweep_tridiagonal(Index low, Index high, R* turns) const {
+    double x = diagonal[low] - nearer_eigenvalue(diagonal[high - 1], beside[high - 1], diagonal[high]);
+    double bulge = beside[low];
+    double link = bulge;
+    for (Index k = low; k < high; ++k) {
+      const Turn turn = noted(turns, Turn(x, bulge));
+      if (k > low) beside[k - 1] = turn.length;
+      const double exchange = (diagonal[k + 1] - diagonal[k]) * turn.sine + 2 * link * turn.cosine;
+      diagonal[k] += turn.sine * exchange;
+      diagonal[k + 1] -= turn.sine * exchange;
+      x = turn.cosine * exchange - link;
+      if (k + 1 == high) break;
+      bulge = turn.sine * beside[k + 1];
+      link = turn.cosine * beside[k + 1];
+    }
+    beside[high - 1] = x;
+  }
+
+  void sweep_bidiagonal(Index low, Index high, R* left, R* right) const {
+    double least = infinity, most = 0;
+    for (Index k = low; k <= high; ++k) {
+      const double each = magnitude(diagonal[k]);
+      least = each < least ? each : least;
+      most = each > most ? each : most;
+    }
+    if (least <= 0x1p-53 * most) return sweep_unshifted(low, high, left, right);
+    const auto column_square = [&](Index k) {
+      return diagonal[k] * diagonal[k] + (k > low ? beside[k - 1] * beside[k - 1] : 0);
+    };
+    double x = column_square(low) -
+               nearer_eigenvalue(column_square(high - 1), diagonal[high - 1] * beside[high - 1], column_square(high));
+    double bulge = diagonal[low] * beside[low];
+    for (Index k = low; k < high; ++k) {
+      const Turn columns = noted(right, Turn(x, bulge));
+      if (k > low) beside[k - 1] = columns.length;
+      const double link = columns.cosine * beside[k] - columns.sine * diagonal[k];
+      const double next = columns.cosine * diagonal[k + 1];
+      const Turn rows =
+          noted(left, Turn(columns.cosine * diagonal[k] + columns.sine * beside[k], columns.sine * diagonal[k + 1]));
+      diagonal[k] = rows.length;
+      x = rows.cosine * link + rows.sine * next;
+      diagonal[k + 1] = rows.cosine * next - rows.sine * link;
+      if (k + 1 == high) break;
+      bulge = rows.sine * beside[k + 1];
+      beside[k + 1] *= rows.cosine;
+    }
+    beside[high - 1] = x;
+  }
+
+  double* diagonal;
+  double* beside;
+  Index size;
+
+ private:
+  static Turn noted(R*& turns, const Turn& turn) {
+    *turns++ = static_cast<R>(turn.cosine);
+    *turns++ = static_cast<R>(turn.sine);
+    return turn;
+  }
+
+  /// Wilkinson's shift: of the symmetric matrix with these three elements, the one nearer to `last`.
+  static double nearer_eigenvalue(double first, double link, double last) {
+    const double half = (first - last) / 2;
+    const double divisor = half + with_sign_of(square_root(half * half + link * link), half);
+    return divisor == 0 ? last : last - link * link / divisor;
+  }
+
+  /// Demmel and Kahan's sweep, which subtracts nothing, and so carries a zero on the diagonal to its end.
+  void sweep_unshifted(Index low, Index high, R* left, R* right) const {
+    Turn columns, rows;
+    for (Index k = low; k < high; ++k) {
+      columns = noted(right, Turn(diagonal[k] * columns.cosine, beside[k]));
+      if (k > low) beside[k - 1] = rows.sine * columns.length;
+      rows = noted(left, Turn(rows.cosine * columns.length, diagonal[k + 1] * columns.sine));
+      diagonal[k] = rows.length;
+    }
+    const double last = diagonal[high] * columns.cosine;
+    diagonal[high] = last * rows.cosine;
+    beside[high - 1] = last * rows.sine;
+  }
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ======================================= xshape/reference/factor/spectrum.hpp ========================================
+// Eigenvalues of a Hermitian matrix, and singular values: reflectors reduce the matrix to a real band, sweeps make that
+// diagonal, and the same reflectors take the band's vectors to the matrix's.
+
+namespace xshape::detail::reference::factor {
+
+/// Each of the two gives false if an element is not finite.
+template <class Lines>
+class Spectrum : Reflection<Lines> {
+  using T = typename Lines::T;
+  using R = Real<T>;
+  using Base = Reflection<Lines>;
+  using Base::a, Base::clear, Base::lines, Base::m, Base::n, Base::problem, Base::room;
+
+ public:
+  explicit Spectrum(const Workspace<Lines>& workspace) : Base(workspace) {}
+
+  /// In rising order. It reads one triangle.
+  bool eigen(const T* matrix, T* vectors, R* values) {
+    const bool is_lower = problem.call.is_lower;
+    const Strided<T> lower{matrix, is_lower ? n : 1, is_lower ? 1 : n, !is_lower};
+    clear(a.data, n * a.step);
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < i; ++j) a[j][i] = conjugated(a[i][j] = lower(i, j));
+      a[i][i] = from_real<T>(parts(lower(i, i)).real);
+    }
+    if (!normalise()) return false;
+    tridiagonalise();
+    const bool has_converged = band_.diagonalise([&](Index low, Index high) {
+      band_.sweep_tridiagonal(low, high, turns_);
+      if (has_vectors_) lines.rotate(left_.from(low), high - low, turns_, n);
+    });
+    sort(values, [](double x, double y) { return x < y; });
+    if (!has_vectors_) return has_converged;
+    const Rows<T> target = as_columns(left_, n, n);
+    Base::apply(by_rows(), 0, larger(n - 1, 0), target.from(1), {0, n}, false);
+    Base::store(target, n, n, vectors);
+    return has_converged;
+  }
+
+  /// In falling order.
+  bool singular(const T* matrix, R* values, T* u, T* adjoint_v) {
+    const bool is_wide = problem.rows < problem.columns;
+    const Strided<T> tall{matrix, is_wide ? 1 : n, is_wide ? m : 1, is_wide};
+    clear(a.data, m * a.step);
+    for (Index i = 0; i < m; ++i)
+      for (Index j = 0; j < n; ++j) a[i][j] = tall(i, j);
+    if (!normalise()) return false;
+    bidiagonalise();
+    const bool has_converged = band_.diagonalise([&](Index low, Index high) {
+      band_.sweep_bidiagonal(low, high, turns_, turns_ + 2 * n);
+      if (has_vectors_) lines.rotate(left_.from(low), high - low, turns_, n);
+      if (has_vectors_) lines.rotate(right_.from(low), high - low, turns_ + 2 * n, n);
+    });
+    for (Index i = 0; i < n; ++i) {
+      if (has_vectors_ && band_.diagonal[i] < 0) lines.divide(right_[i], from_real<T>(-1), {0, n});
+      band_.diagonal[i] = magnitude(band_.diagonal[i]);
+    }
+    sort(values, [](double x, double y) { return x > y; });
+    if (!has_vectors_) return has_converged;
+
+    const Index count = problem.call.mode == 'A' ? m : n;
+    Rows<T> target = as_columns(left_, m, count);
+    Base::apply({{a.data, a.step, 1}, column_taus_, m}, 0, n, target, {0, count}, false);
+    is_wide ? store_adjoint(target, m, count, adjoint_v) : Base::store(target, m, count, u);
+    target = as_columns(right_, n, n);
+    Base::apply(by_rows(), 0, larger(n - 1, 0), target.from(1), {0, n}, false);
+    is_wide ? Base::store(target, n, n, u) : store_adjoint(target, n, n, adjoint_v);
+    return has_converged;
+  }
+
+ private:
+  /// Scales the matrix by a power of two, if its squares could leave the range of a double or its sums that of a T.
+  bool normalise() {
+    const double largest = Base::largest(a.data, {0, m * a.step});
+    if (!is_finite(largest)) return false;
+    if (largest != 0 && (largest < 0x1p-16 || largest > 0x1p16)) {
+      scale_ = __builtin_ldexp(1.0, __builtin_ilogb(largest));
+      lines.divide(a.data, from_real<T>(scale_), {0, m * a.step});
+    }
+    clear(Base::vector(0), Base::vector(4) - Base::vector(0));
+    if (has_vectors_) Base::set_identity(left_, n);
+    if (has_vectors_ && problem.call.routine == Routine::gesdd) Base::set_identity(right_, n);
+    return true;
+  }
+
+  /// Makes the reflector that clears row k from its second element beyond the diagonal on. Its v takes their place,
+  /// and the conjugate of v is left in `across_`.
+  T reflect_row(Index k) const {
+    across_[k] = T{};
+    for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j]);
+    const auto [tau, image] = Base::make_reflector(across_, {k + 1, n});
+    for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j] = across_[j]);
+    band_.beside[k] = image;
+    return row_taus_[k] = tau;
+  }
+
+  typename Base::Product by_rows() const { return {{a.data + 1, 1, a.step}, row_taus_, n - 1}; }
+
+  /// `sums_` = the rows from `first` on, each times its weight, in the columns after k.
+  void combine_rows(Index first, Index k) const {
+    lines.combine(sums_, weights_ + first, a.from(first), m - first, {k + 1, n});
+    clear(sums_, k + 1);
+  }
+
+  void tridiagonalise() const {
+    for (Index k = 0; k < n; ++k) {
+      band_.diagonal[k] = parts(a[k][k]).real;
+      const T tau = k + 1 < n ? reflect_row(k) : T{};
+      if (tau == T{}) continue;
+      // The rest of the matrix loses v w^H + w v^H, and `sums_` becomes the conjugate of w.
+      const T* const v = a[k];
+      for (Index i = k + 1; i < n; ++i) weights_[i] = conjugated(tau * v[i]);
+      combine_rows(k + 1, k);
+      T overlap{};
+      lines.dots(&overlap, {sums_, 0}, 1, across_, {k + 1, n});
+      const T correction = tau * overlap * R{-0.5};
+      for (Index i = k + 1; i < n; ++i) {
+        sums_[i] = sums_[i] + conjugated(correction * v[i]);
+        weights_[i] = -v[i];
+        down_[i] = -conjugated(sums_[i]);
+      }
+      for (Index i = k + 1; i < n; i += cached_rows) {
+        lines.spread(a.from(i), smaller(cached_rows, n - i), weights_ + i, sums_, {k + 1, n});
+        lines.spread(a.from(i), smaller(cached_rows, n - i), down_ + i, across_, {k + 1, n});
+      }
+    }
+  }
+
+  void bidiagonalise() const {
+    for (Index k = 0; k < n; ++k) {
+      if (k > 0) down_[k - 1] = T{};
+      for (Index i = k; i < m; ++i) down_[i] = a[i][k];
+      const auto [tau, image] = Base::make_reflector(down_, {k, m});
+      column_taus_[k] = tau;
+      band_.diagonal[k] = image;
+      for (Index i = k; i < m; ++i) weights_[i] = conjugated(a[i][k] = down_[i]);
+      if (k + 1 == n) return;
+      combine_rows(k, k);
+      for (Index i = k; i < m; ++i) weights_[i] = -conjugated(tau) * down_[i];
+      lines.spread(a.from(k), 1, weights_ + k, sums_, {k + 1, n});
+      const T row_tau = reflect_row(k);
+      for (Index i = k + 1; i < m; i += cached_rows) {
+        const Index count = smaller(cached_rows, m - i);
+        lines.spread(a.from(i), count, weights_ + i, sums_, {k + 1, n});
+        lines.dots(weights_ + i, a.from(i), count, across_, {k + 1, n});
+        for (Index j = i; j < i + count; ++j) weights_[j] = -row_tau * weights_[j];
+        lines.spread(a.from(i), count, weights_ + i, across_, {k + 1, n});
+      }
+    }
+  }
+
+  void sort(R* values, auto comes_before) const {
+    for (Index i = 0; i < n; ++i) {
+      Index place = i;
+      for (; place > 0 && comes_before(band_.diagonal[i], band_.diagonal[order_[place - 1]]); --place)
+        order_[place] = order_[place - 1];
+      order_[place] = i;
+    }
+    for (Index i = 0; i < n; ++i) values[i] = static_cast<R>(band_.diagonal[order_[i]] * scale_);
+  }
+
+  /// The band's vectors in their order, in the corner of an identity matrix.
+  Rows<T> as_columns(Rows<T> vectors, Index height, Index width) const {
+    const Rows<T> target = Base::rows_at(room.target, width);
+    Base::set_identity(target, height);
+    for (Index j = 0; j < n; ++j)
+      for (Index i = 0; i < n; ++i) target[i][j] = vectors[order_[j]][i];
+    return target;
+  }
+
+  static void store_adjoint(Rows<T> from, Index height, Index width, T* to) {
+    for (Index j = 0; j < width; ++j)
+      for (Index i = 0; i < height; ++i) to[j * height + i] = conjugated(from[i][j]);
+  }
+
+  /// Several passes over so many rows find them in the first cache.
+  static constexpr Index cached_rows = 8;
+
+  const bool has_vectors_ = problem.call.mode != 'N';
+  double scale_ = 1;
+  T* const down_ = Base::vector(0);
+  T* const across_ = Base::vector(1);
+  T* const sums_ = Base::vector(2);
+  T* const weights_ = Base::vector(3);
+  T* const row_taus_ = Base::vector(4);
+  T* const column_taus_ = Base::vector(5);
+  const Rows<T> left_ = Base::rows_at(room.bases, n);  // a vector of the band in each row
+  const Rows<T> right_ = left_.from(has_vectors_ ? n : 0);
+  double* const numbers_ = reinterpret_cast<double*>(Base::memory + room.numbers);
+  const Band<R> band_{numbers_, numbers_ + n, n};
+  Index* const order_ = reinterpret_cast<Index*>(numbers_ + 2 * n);
+  R* const turns_ = reinterpret_cast<R*>(numbers_ + 3 * n);
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ======================================== xshape/reference/factor/factor.hpp =========================================
+// The routines of infer/lapack.hpp, on one matrix and on views.
+
+namespace xshape::detail::reference {
+
+namespace factor {
+
+/// Matrix number `item` of dense operands and results. An element that is not finite makes every float a NaN.
+template <Routine routine, class Lines>
+void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
+  using T = typename Lines::T;
+  const Problem& p = work.problem;
+  const auto result = [&]<class U>(U, int i) { return static_cast<U*>(results[i]) + item * p.counts[i]; };
+  const auto fill = [&]<class U>(U value, int i) {
+    for (Index k = 0; k < p.counts[i]; ++k) result(value, i)[k] = value;
+  };
+  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.counts[0];
+  const auto real_nan = static_cast<Real<T>>(not_a_number);
+  const T nan = from_real<T>(1) * real_nan;
+
+  if constexpr (routine == Routine::getrf) {
+    fill(s32{0}, 2);
+    if (is_finite(work.load(matrix))) return fill(Elimination<Lines>(work, result(s32{}, 1)).run(result(T{}, 0)), 2);
+    fill(nan, 0);
+    for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
+  } else if constexpr (routine == Routine::geqrf) {
+    if (is_finite(work.load(matrix))) return Reflection<Lines>(work).qr(result(T{}, 0), result(T{}, 1));
+    for (const int i : {0, 1}) fill(nan, i);
+  } else if constexpr (routine == Routine::orgqr) {
+    Reflection<Lines>(work).orthogonal_factor(matrix, static_cast<const T*>(operands[1]) + item * p.length,
+                                              result(T{}, 0));
+  } else if constexpr (routine == Routine::syevd) {
+    const bool exists = Spectrum<Lines>(work).eigen(matrix, result(T{}, 0), result(Real<T>{}, 1));
+    if (!exists) fill(real_nan, 1);
+    if (!exists || p.call.mode == 'N') fill(nan, 0);
+    fill(s32{!exists}, 2);
+  } else {
+    const bool exists = Spectrum<Lines>(work).singular(matrix, result(Real<T>{}, 1), result(T{}, 2), result(T{}, 3));
+    fill(T{}, 0);
+    if (!exists) fill(real_nan, 1);
+    if (!exists || p.call.mode == 'N')
+      for (const int i : {2, 3}) fill(nan, i);
+    fill(s32{!exists}, 4);
+  }
+}
+
+template <class Lines>
+using Factorise = void (*)(const Workspace<Lines>&, const void* const*, void* const*, Index);
+
+/// `only` is the routine, if it is known.
+template <class Lines, Routine only = Routine::none>
+Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
+  using enum Routine;
+  if constexpr (only != none) {
+    return factorise<only, Lines>;
+  } else {
+    constexpr Factorise<Lines> all[] = {factorise<getrf, Lines>, factorise<geqrf, Lines>, factorise<orgqr, Lines>,
+                                        factorise<syevd, Lines>, factorise<gesdd, Lines>};
+    return all[static_cast<int>(routine) - 1];
+  }
+}
+
+/// The evaluator computes every type as a complex number in double precision, one matrix at a time.
+using Exact = PlainLines<Cartesian>;
+
+constexpr Checked exact_bytes(const Problem& problem) {
+  Checked elements = Checked(problem.counts[0]) + problem.length;
+  for (const Index count : problem.counts) elements += count;
+  return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
+}
+
+[[gnu::noinline, gnu::cold]] inline void factorise_exactly(const Lapack& call, Span<const View> operands,
+                                                           Span<const View> results, std::byte* scratch) {
+  const Problem problem(call, operands, results);
+  const Room<Exact> room(problem);
+  const Index batch_rank = operands[0].rank() - 2;
+  SmallVector<View> all = operands;
+  all.append(results);
+  SmallVector<View> copies;
+  SmallVector<void*> arrays;
+  for (const View& view : all) {
+    const bool holds_values = call.routine >= Routine::syevd && copies.size() == 2;
+    const ElementType type = is_integer(view.type) ? view.type : holds_values ? ElementType::f64 : ElementType::c128;
+    copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
+    arrays.push_back(scratch);
+    scratch += copies.back().size() * Index{sizeof(Cartesian)};
+  }
+  const Exact lines;
+  const Workspace<Exact> work(lines, problem, room, reinterpret_cast<Cartesian*>(scratch));
+  for (const Dims& batch : Indices(first_of(operands[0].sizes, batch_rank))) {
+    const auto item = [&](Index i) {
+      View view = picked(all[i], range(batch_rank, all[i].rank()));
+      if (view.size() != 0) view.data = all[i].at(batch);
+      return view;
+    };
+    for (Index i = 0; i < operands.size(); ++i) move_elements(item(i), copies[i]);
+    function_of<Exact>(call.routine)(work, arrays.data(), arrays.data() + operands.size(), 0);
+    for (Index i = operands.size(); i < all.size(); ++i) move_elements(copies[i], item(i));
+  }
+}
+
+}  // namespace factor
+
+/// For dense arrays. `p` holds zeros, and `l` and `u` each hold both triangles.
+inline void unpack_lu(const View& pivots, const View& p, const View& l, const View& u) {
+  const Index m = p.sizes.back(), length = l.sizes.back(), n = u.sizes.back(), width = byte_width(p.type);
+  std::byte one[16];
+  store(p.type, one, Number::of_signed(1));
+  for (Index row = 0, rows = m == 0 ? 0 : p.size() / m; row < rows; ++row) {
+    const Index item = row / m, i = row % m;
+    const s32* const others = reinterpret_cast<const s32*>(pivots.data) + item * length;
+    Index source = i;  // No pivot lies above its row, so only the first i + 1 can have moved this one.
+    for (Index k = smaller(i, length - 1); k >= 0; --k)
+      source = source == k ? others[k] - 1 : source == others[k] - 1 ? k : source;
+    copy_bytes(one, p.data + ((item * m + source) * m + i) * width, width);
+    if (i >= length) continue;
+    zero_bytes(l.data + (row * length + i) * width, (length - i) * width);
+    copy_bytes(one, l.data + (row * length + i) * width, width);
+    zero_bytes(u.data + (item * length + i) * n * width, i * width);
+  }
+}
+
+constexpr Checked lapack_scratch(const Call& call) {
+  return factor::exact_bytes({Lapack::of(call.attributes), call.operands, call.results});
+}
+
+inline Result<void> lapack(const Call& call) {
+  factor::factorise_exactly(Lapack::of(call.attributes), call.operands, call.results, call.scratch);
   return {};
 }
 
@@ -19218,6 +20613,7 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
     case Opcode::collective_permute: return {collective_permute};
     case Opcode::compare: return {compare};
     case Opcode::convolution: return {convolution};
+    case Opcode::custom_call: return {lapack, lapack_scratch};
     case Opcode::dot: return {dot};
     case Opcode::dynamic_slice: return {dynamic_slice};
     case Opcode::dynamic_update_slice: return {dynamic_update_slice};
@@ -19436,7 +20832,11 @@ struct Table {
   /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
   Choice choose(const Call& call) const {
     const Signature op = signature_of(call);
+    bool has_nibbles = false;  // which kernels only move
+    for (const Span<const View> views : {call.operands, call.results})
+      for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
     for (const Row* row = rows; row->choice; ++row) {
+      if (has_nibbles && (row->choice.role != Role::copy || !is_nibble(op.result))) continue;
       const Working working = row->working(op);
       if (!working || (row->accepts != nullptr && !row->accepts(call))) continue;
       Choice choice = row->choice;
@@ -22833,6 +24233,273 @@ class DynamicSliceKernel final : public Kernel {
   WindowStart start_;
   CopyPlan window_;
   CopyPlan whole_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ========================================== xshape/kernels/factor/lines.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The operations of reference/factor/lines.hpp in vectors. Columns are widened to whole cache lines, so no loop has a
+// remainder.
+
+namespace xshape::detail::kernels::factor {
+
+using reference::factor::Columns;
+using reference::factor::Rows;
+using reference::factor::Strided;
+
+/// Calls `Body::strip<V, count>(column, arguments...)` for strips of four vectors, and then of one.
+template <class T, class Body, class... Arguments>
+struct InStrips {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(Columns columns, Arguments... arguments) {
+    using V = simd::Vec<Isa, T>;
+    Index j = columns.begin & -Index{V::lanes};
+    for (; columns.end - j > 3 * V::lanes; j += 4 * V::lanes) Body::template strip<V, 4>(j, arguments...);
+    for (; j < columns.end; j += V::lanes) Body::template strip<V, 1>(j, arguments...);
+  }
+};
+
+struct Combine {
+  template <class V, int width, class T>
+  [[gnu::always_inline]] static void strip(Index j, T* y, const T* c, Rows<T> rows, Index count) {
+    V sums[width];
+#pragma GCC unroll 4
+    for (V& sum : sums) sum = V::zero();
+    for (Index k = 0; k < count; ++k) {
+#pragma GCC unroll 4
+      for (int v = 0; v < width; ++v) sums[v] = fma(V(c[k]), V::load(rows[k] + j + v * V::lanes), sums[v]);
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) sums[v].store(y + j + v * V::lanes);
+  }
+};
+
+struct Spread {
+  template <class V, int width, class T>
+  [[gnu::always_inline]] static void strip(Index j, Rows<T> rows, Index count, const T* c, const T* x) {
+    V held[width];
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) held[v] = V::load(x + j + v * V::lanes);
+    for (Index k = 0; k < count; ++k) {
+      const V factor = c[k];
+      T* const row = rows[k] + j;
+#pragma GCC unroll 4
+      for (int v = 0; v < width; ++v) fma(factor, held[v], V::load(row + v * V::lanes)).store(row + v * V::lanes);
+    }
+  }
+};
+
+/// Each turn's lower row is the next one's upper, and stays in registers.
+struct Rotate {
+  template <class V, int width, class T>
+  [[gnu::always_inline]] static void strip(Index j, Rows<T> rows, Index count, const T* turns) {
+    V upper[width];
+    T* row = rows[0] + j;
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) upper[v] = V::load(row + v * V::lanes);
+    for (Index k = 0; k < count; ++k, row += rows.step) {
+      const V cosine = turns[2 * k], sine = turns[2 * k + 1];
+#pragma GCC unroll 4
+      for (int v = 0; v < width; ++v) {
+        const V lower = V::load(row + rows.step + v * V::lanes);
+        fma(cosine, upper[v], sine * lower).store(row + v * V::lanes);
+        upper[v] = fma(-sine, upper[v], cosine * lower);
+      }
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) upper[v].store(row + v * V::lanes);
+  }
+};
+
+template <class T>
+struct Divide {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(Columns columns, T* x, T divisor) {
+    using V = simd::Vec<Isa, T>;
+    for (Index j = columns.begin & -Index{V::lanes}; j < columns.end; j += V::lanes)
+      (V::load(x + j) / divisor).store(x + j);
+  }
+};
+
+template <class T>
+struct Dots {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(Columns columns, T* c, Rows<T> rows, Index count, const T* x) {
+    using V = simd::Vec<Isa, T>;
+    for (Index k = 0; k < count; ++k) {
+      V even = V::zero(), odd = even;
+      Index j = columns.begin & -Index{V::lanes};
+      for (; j + V::lanes < columns.end; j += 2 * V::lanes) {
+        even = fma(V::load(rows[k] + j), V::load(x + j), even);
+        odd = fma(V::load(rows[k] + j + V::lanes), V::load(x + j + V::lanes), odd);
+      }
+      if (j < columns.end) even = fma(V::load(rows[k] + j), V::load(x + j), even);
+      c[k] = simd::sum(even + odd);
+    }
+  }
+};
+
+/// Magnitudes rank as their bits do.
+template <class T>
+struct Largest {
+  template <class Isa>
+  [[gnu::always_inline]] static Index run(Columns columns, const T* x) {
+    using V = simd::Vec<Isa, T>;
+    using Bits = typename V::Mask;
+    const auto sizes = [x](Index j) __attribute__((always_inline)) {
+      return simd::as<Bits>(V::load(x + j) & ~simd::sign_bit<V>());
+    };
+    const Index first = columns.begin & -Index{V::lanes};
+    Bits most = Bits::zero();
+    for (Index j = first; j < columns.end; j += V::lanes) most = greater(most, sizes(j));
+    const typename Bits::Lane best = simd::fold<Greater>(most);
+    if (best == 0) return columns.begin;
+    Index j = first;
+    while (!simd::any(sizes(j) == Bits(best))) j += V::lanes;
+    return j + V::lanes - simd::fold<Greater>((Bits(V::lanes) - Bits::iota()) & (sizes(j) == Bits(best)));
+  }
+
+  struct Greater {
+    template <class V>
+    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+      return greater(a, b);
+    }
+  };
+};
+
+/// out += a b, with the tiles of a dot. The rows of b can be read to the end of their last vector.
+[[gnu::noinline]] inline void add_product(const matrix::Kernels& kernels, matrix::Block block, matrix::Steps row_steps,
+                                          Index a_across, Index height) {
+  constexpr Index most_rows = 192, most_depth = 96;
+  Index a_rows[most_rows + matrix::most_repeats], out_rows[most_rows + matrix::most_repeats], a_depth[most_depth];
+  const matrix::Block whole = block;
+  const Range all_rows{0, height}, all_depth{0, whole.depth}, all_columns{0, whole.columns};
+  block.a_depth = matrix::list_steps(a_depth, smaller(most_depth, whole.depth), 0, a_across);
+  matrix::Lookahead nothing;
+  for (Range rows = all_rows.first(most_rows); rows.size() > 0; rows = all_rows.after(rows)) {
+    const auto list = [&](Index* offsets, Index step) {
+      return matrix::with_repeats(matrix::list_steps(offsets, rows.size(), rows.begin * step, step), rows.size());
+    };
+    block.a_rows = list(a_rows, row_steps.a);
+    block.out_rows = list(out_rows, row_steps.out);
+    for (Range depth = all_depth.first(most_depth); depth.size() > 0; depth = all_depth.after(depth)) {
+      block.depth = depth.size();
+      block.a = whole.a + depth.begin * a_across;
+      for (Range panel = all_columns.first(kernels.panel_width); panel.size() > 0; panel = all_columns.after(panel)) {
+        block.columns = panel.size();
+        block.b = whole.b + depth.begin * whole.b_step + panel.begin * kernels.element;
+        block.out = whole.out + panel.begin * kernels.element;
+        const matrix::TileKernels& tiles = kernels.tiles[divide_up(panel.size(), kernels.lanes) - 1];
+        const auto ends = tiles.cover(rows.size());
+        for (Index i = 0, row = 0; i < matrix::TileKernels::count; row = ends.rows[i++])
+          if (row < ends.rows[i]) tiles.tallest_first[i](block, {row, ends.rows[i]}, nothing);
+      }
+    }
+  }
+}
+
+template <class Element>
+struct VectorLines {
+  using T = Element;
+  static constexpr Index unit = 64 / sizeof(T);
+  static constexpr Index block = 32;
+
+  template <class Isa>
+  static constexpr VectorLines compiled_for() {
+    return {&matrix::kernels_for<T, Isa>,
+            simd::entry<Isa, InStrips<T, Combine, T*, const T*, Rows<T>, Index>>,
+            simd::entry<Isa, InStrips<T, Spread, Rows<T>, Index, const T*, const T*>>,
+            simd::entry<Isa, InStrips<T, Rotate, Rows<T>, Index, const T*>>,
+            simd::entry<Isa, Divide<T>>,
+            simd::entry<Isa, Dots<T>>,
+            simd::entry<Isa, Largest<T>>};
+  }
+
+  void combine(T* y, const T* c, Rows<T> rows, Index count, Columns columns) const {
+    combining(columns, y, c, rows, count);
+  }
+  void spread(Rows<T> rows, Index count, const T* c, const T* x, Columns columns) const {
+    spreading(columns, rows, count, c, x);
+  }
+  void dots(T* c, Rows<T> rows, Index count, const T* x, Columns columns) const { dotting(columns, c, rows, count, x); }
+  void divide(T* x, T divisor, Columns columns) const { dividing(columns, x, divisor); }
+  Index position_of_largest(const T* x, Columns columns) const { return searching(columns, x); }
+  void rotate(Rows<T> rows, Index count, const T* turns, Index width) const {
+    rotating({0, width}, rows, count, turns);
+  }
+
+  void add_product(Rows<T> out, Strided<T> a, Rows<T> b, Index height, Index depth, Index width) const {
+    constexpr Index size = sizeof(T);
+    matrix::Block all{};
+    all.depth = depth;
+    all.columns = width;
+    all.accumulate = true;
+    all.a = reinterpret_cast<const std::byte*>(a.data);
+    all.b = reinterpret_cast<const std::byte*>(b.data);
+    all.b_step = b.step * size;
+    all.out = reinterpret_cast<std::byte*>(out.data);
+    factor::add_product(*products, all, {a.down * size, 0, out.step * size}, a.across * size, height);
+  }
+
+  const matrix::Kernels* products;
+  void (*combining)(Columns, T*, const T*, Rows<T>, Index);
+  void (*spreading)(Columns, Rows<T>, Index, const T*, const T*);
+  void (*rotating)(Columns, Rows<T>, Index, const T*);
+  void (*dividing)(Columns, T*, T);
+  void (*dotting)(Columns, T*, Rows<T>, Index, const T*);
+  Index (*searching)(Columns, const T*);
+};
+
+}  // namespace xshape::detail::kernels::factor
+#endif
+
+// ========================================= xshape/kernels/factor/factor.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of the factorisations of real matrices. Threads share a batch.
+
+namespace xshape::detail::kernels {
+
+template <class T>
+class FactorKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "factorisation";
+  static constexpr bool needs_dense = true;
+
+  static constexpr Working working(const Signature& op) {
+    const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
+    return serves ? Working{op.operand} : Working{};
+  }
+
+  static bool accepts(const Call& call) { return call.operands.size() == 1 || is_row_major(call.operands[1]); }
+
+  template <class Scope>
+  FactorKernel(Scope, const Call& call)
+      : problem_(Lapack::of(call.attributes), call.operands, call.results),
+        room_(problem_),
+        lines_(simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
+          return Lines::template compiled_for<matrix::Distinct<Isa, typename Scope::Flags>>();
+        })),
+        factorise_(reference::factor::function_of<Lines, Scope::reach.op.routine>(problem_.call.routine)) {
+    needs.scratch_bytes = saturated(room_.bytes);
+    const double work = static_cast<double>(call.operands[0].size()) * static_cast<double>(problem_.length + 64);
+    needs.max_parts = smaller(problem_.items, matrix::parts_for(work));
+  }
+
+  void run(const Work& work) const override {
+    const reference::factor::Workspace<Lines> workspace(lines_, problem_, room_, reinterpret_cast<T*>(work.scratch));
+    const Range mine = work.share.of(problem_.items);
+    for (Index item = mine.begin; item < mine.end; ++item) factorise_(workspace, work.operands, work.results, item);
+  }
+
+ private:
+  using Lines = factor::VectorLines<T>;
+
+  reference::factor::Problem problem_;
+  reference::factor::Room<Lines> room_;
+  Lines lines_;
+  reference::factor::Factorise<Lines> factorise_;
 };
 
 }  // namespace xshape::detail::kernels
@@ -27250,6 +28917,8 @@ constexpr void for_each_kernel(auto visit) {
   visit.template operator()<FourierKernel>();
   visit.template operator()<CholeskyKernel>();
   visit.template operator()<TriangularSolveKernel>();
+  visit.template operator()<FactorKernel<f32>>();
+  visit.template operator()<FactorKernel<f64>>();
 }
 
 inline constexpr std::size_t largest_kernel = [] {
@@ -27549,7 +29218,7 @@ constexpr bool has_constant_attributes() {
     const Outline<C> outline;
     bool fits = true;
     for (const Attribute& attribute : outline.attributes.entries())
-      fits = fits && attribute.values.size() <= Dims::inline_capacity;
+      fits = fits && attribute.text.empty() && attribute.values.size() <= Dims::inline_capacity;
     if constexpr (involves_replicas(C::Rule::opcode)) {
       const typename C::Inputs inputs;
       return fits &&
@@ -27605,6 +29274,7 @@ constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparis
     reach.op.direction = Rule::direction;
     reach.op.ordering = Rule::ordering;
   }
+  if constexpr (Rule::opcode == Opcode::custom_call) reach.op.routine = Rule::call.routine;
   View result;
   if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
   if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
@@ -27666,6 +29336,25 @@ struct Facts<Call<Maker, Applieds, Operands...>> {
     return true;
   }
 };
+
+template <class T>
+struct Borrowed {
+  constexpr const T* data() const { return elements; }
+  const T* elements;
+};
+
+/// Something whose `data()` has the operand's elements, of type T, in row-major order.
+template <class T, class Given>
+[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
+  if constexpr (use_of<Given> == Use::scalar) {
+    return copy_as<Tensor<T>>(given);
+  } else if constexpr (is_tensor<Given>) {
+    return Borrowed<T>{given.elements()};
+  } else {
+    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
+               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
+  }
+}
 
 /// The call, on views that lie on the ruler.
 template <class C>
@@ -27832,6 +29521,74 @@ struct Elimination {
     double determinant = eliminate<n, 0>(rows);
     for (Index i = 0; i < n; ++i) determinant *= rows[i * n + i];
     *out = static_cast<T>(determinant);
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ========================================= xshape/tensor/inlined/lapack.hpp ==========================================
+// The factorisations of small static matrices: the evaluator's algorithms, on the stack and with their sizes known.
+
+#include <tuple>
+
+namespace xshape::detail::inlined {
+
+template <class C>
+concept calls_lapack = requires { C::Rule::call.routine; };
+
+template <class C>
+struct LapackBody {
+  using Problem = reference::factor::Problem;
+
+  static constexpr Problem problem = [] {
+    const typename C::Inputs inputs;
+    Vector<View> operands, results;
+    for (const DynShape& shape : inputs.shapes) operands.push_back({shape.element_type(), nullptr, shape.sizes()});
+    for (const DynShape& shape : leaves(C::form())) results.push_back({shape.element_type(), nullptr, shape.sizes()});
+    return Problem(C::Rule::call, operands, results);
+  }();
+
+  static constexpr bool suits() { return larger(problem.rows, problem.columns) <= reference::factor::panel_width; }
+
+  template <class... Operands>
+  static auto run(const Operands&... operands) {
+    if constexpr (static_array_shape<decltype(C::form())>) {
+      return get<0>(results_of(Tuple<decltype(C::form())>{}, operands...));
+    } else {
+      return results_of(C::form(), operands...);
+    }
+  }
+
+ private:
+  template <class... Forms, class... Operands>
+  static std::tuple<tensor_t<Forms>...> results_of(Tuple<Forms...>, const Operands&... operands) {
+    using T = native_t<operand_type<C, 0>>;
+    std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
+    with_members(results, [&](auto&... each) {
+      if constexpr (std::is_floating_point_v<T>) {
+        [&](const auto&... dense) {
+          const void* const from[] = {dense.data()...};
+          void* const to[] = {each.data()...};
+          factorise<T>(from, to);
+        }(in_order<T>(operands)...);
+      } else {
+        constexpr Index bytes = reference::factor::exact_bytes(problem).value;
+        alignas(16) std::byte scratch[bytes];
+        reference::factor::factorise_exactly(problem.call, {View(operands)...}, {View(each)...}, scratch);
+      }
+    });
+    return results;
+  }
+
+  template <class T>
+  [[gnu::flatten]] static void factorise(const void* const* operands, void* const* results) {
+    using namespace reference::factor;
+    static constexpr PlainLines<T> lines;
+    static constexpr Room<PlainLines<T>> room(problem);
+    alignas(16) std::byte scratch[room.bytes.value];
+    const reference::factor::Workspace<PlainLines<T>> work(lines, problem, room, reinterpret_cast<T*>(scratch));
+    for (Index item = 0; item < problem.items; ++item)
+      reference::factor::factorise<problem.call.routine>(work, operands, results, item);
   }
 };
 
@@ -28658,28 +30415,18 @@ inline constexpr bool can_be_read =
 template <class C, class... Operands>
 constexpr bool suits() {
   if constexpr (C::is_static && (can_be_read<Operands> && ...)) {
-    if constexpr (count_of<decltype(C::form())> <= longest_operand) return decltype(body_of<C>())::suits();
+    if constexpr (calls_lapack<C>) {
+      return LapackBody<C>::suits();
+    } else if constexpr (count_of<decltype(C::form())> <= longest_operand) {
+      return decltype(body_of<C>())::suits();
+    }
   }
   return false;
 }
 
-template <class T>
-struct Borrowed {
-  constexpr const T* data() const { return elements; }
-  const T* elements;
-};
-
-/// Something whose `data()` has the operand's elements, of type T, in row-major order.
-template <class T, class Given>
-[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
-  if constexpr (use_of<Given> == Use::scalar) {
-    return copy_as<Tensor<T>>(given);
-  } else if constexpr (is_tensor<Given>) {
-    return Borrowed<T>{given.elements()};
-  } else {
-    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
-               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
-  }
+template <calls_lapack C, std::size_t... i, class... Operands>
+auto run(std::index_sequence<i...>, const Operands&... operands) {
+  return LapackBody<C>::run(operands...);
 }
 
 template <class C, std::size_t... i, class... Operands>
@@ -28820,6 +30567,19 @@ struct Backend<Use::tensor> {
       const View* from = sources.data();
       for (const View& to : rows->leaves()) copy_elements(*from++, picked(part(to, 0, {i}), range(1, to.rank())));
     }
+  }
+
+  /// For `lu`: the factors are made of zeros, and of two copies of what getrf gave.
+  static auto unpacked_lu(const auto& pivots, auto... factors) {
+    DynShape shapes[4];
+    if (read_shapes(shapes, pivots, factors...)) {
+      Viewable held;
+      View views[4];
+      View* next = views;
+      static_cast<void>((held.show(pivots, {}, *next++) && ... && held.show(factors, {}, *next++)));
+      reference::unpack_lu(views[0], views[1], views[2], views[3]);
+    }
+    return std::tuple{detail::move(factors)...};
   }
 
   template <class Form>
@@ -29771,6 +31531,8 @@ struct Metadata {
 
 namespace detail {
 
+class Recorder;
+
 struct Instruction {
   Opcode opcode = Opcode::tuple;
   DynShape shape{};
@@ -29778,8 +31540,8 @@ struct Instruction {
   AttributeMap attributes{};
   Dims callees{};            // earlier functions of the same module
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
-  // Of a traced function that needs its operands' `dyn` sizes: `specialize` records it again once they are known.
-  DynValue (*expansion)(Span<const DynValue> operands) = nullptr;
+  // Of a call that needs its operands' `dyn` sizes: `specialize` has this record it once they are known.
+  std::int64_t (*expansion)(Recorder& recorder, const Instruction& call) = nullptr;
   // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
   Result<void> (*guard)(const DynShape& actual) = nullptr;
   Text name{};
@@ -29795,6 +31557,12 @@ struct Function {
   Vector<Instruction> instructions{};
   Dims parameters{};  // the instruction of each parameter number
   std::int64_t root = -1;
+
+  constexpr Vector<DynShape> shapes(const Dims& numbers) const {
+    Vector<DynShape> result;
+    for (const std::int64_t number : numbers) result.push_back(instructions[number].shape);
+    return result;
+  }
 
   constexpr ProgramShape program_shape() const {
     ProgramShape result;
@@ -30387,7 +32155,8 @@ class Recorder final : public Counted {
     if (instruction.metadata.op_name.empty() && instruction.metadata.source_line == 0) instruction.metadata = metadata;
     // A `dyn` size is checked again when it is known, and that error should name the line too.
     for (const Id operand : instruction.operands) {
-      if (instruction.metadata.source_line != 0 || !has_unbounded_sizes(shape(operand))) continue;
+      if (instruction.metadata.source_line != 0 || origin_.line == 0) break;
+      if (!has_unbounded_sizes(scopes_.back().function.instructions[operand].shape)) continue;
       instruction.metadata.source_file = origin_.file;
       instruction.metadata.source_line = origin_.line;
     }
@@ -31713,10 +33482,15 @@ inline bool is_sharding(const Instruction& instruction) {
          instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
 }
 
+/// A custom call that needs no handler. One that the user gives all the same is called in its place.
+inline bool is_factorisation(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && Lapack::of(instruction.attributes).routine != Routine::none;
+}
+
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction));
+         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
@@ -31766,8 +33540,9 @@ inline Vector<bool> needed_instructions(const Function& function, const Vector<b
 inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
   const Metadata& source = instruction.metadata;
   if (instruction.line != 0)
-    return error("{}{}{}:{}: {}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
-                 failure);
+    return error("{}{}{}:{}: {}{}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
+                 failure,
+                 source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line));
   return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
 }
 
@@ -31781,10 +33556,8 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
 
 [[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
                                                     const Instruction& instruction) {
-  Vector<DynShape> operands;
-  for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
-  return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
-                           module.replica_count == 1 && module.partition_count == 1);
+  return check_one_replica(instruction.opcode, instruction.attributes, function.shapes(instruction.operands),
+                           instruction.shape, module.replica_count == 1 && module.partition_count == 1);
 }
 
 [[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
@@ -31801,10 +33574,14 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
       return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
                    instruction.name);
     case Opcode::custom_call:
+      if (is_factorisation(instruction))
+        return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
       if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
         return {};
       return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
     case Opcode::bitcast:
+      if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
+        return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
       for (const DynShape* shape : {&first, &instruction.shape})
         if (const std::int64_t bits = shape->layout().element_bits;
             bits != 0 && bits != bit_width(shape->element_type()))
@@ -31823,6 +33600,11 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   return {};
 }
 
+inline bool has_handler(Attributes attributes, const RunOptions& options) {
+  return attributes.has(Key::custom_call_target) &&
+         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
+}
+
 /// For an instruction that `calls_the_user`: whether the options hold what it calls.
 inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
   if (instruction.opcode != Opcode::custom_call) {
@@ -31831,12 +33613,9 @@ inline Result<void> check_handler(const Instruction& instruction, const RunOptio
   }
   const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
   if (find_handler(options, target) != nullptr) return {};
-  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
-  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
-  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
-  return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
-      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
+  const std::string_view routine = routine_in(target);
+  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+               routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : "");
 }
 
 /// Runs an instruction that has passed `check_handler`, on dense views.
@@ -32229,9 +34008,10 @@ struct Backend<Use::traced> {
 
   /// Applies the op again, once the operands' sizes are known.
   template <class Maker, std::size_t count>
-  static DynValue expand(Span<const DynValue> operands) {
-    return [&]<std::size_t... i>(std::index_sequence<i...>) -> DynValue {
-      return PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>::run({}, operands[i]...);
+  static Id expand(Recorder& recorder, const Instruction& call) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      using Again = PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>;
+      return Again::run({}, DynValue(recorder, call.operands[i])...).id_in(recorder);
     }(std::make_index_sequence<count>{});
   }
 };
@@ -32645,11 +34425,7 @@ class Replay final : public Rewriter {
   }
 
   [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
-    if (original.expansion != nullptr) {
-      Vector<DynValue> values;
-      for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
-      return original.expansion(values).id_in(recorder_);
-    }
+    if (original.expansion != nullptr) return original.expansion(recorder_, instruction);
     // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
     if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
     if (has_unbounded_sizes(original.shape)) {
@@ -32659,6 +34435,11 @@ class Replay final : public Rewriter {
       if (compatible(without_names(original.shape), *shape))
         instruction.shape = with_known_sizes(original.shape, *shape);
     }
+    if (original.opcode == Opcode::custom_call && Lapack::of(original.attributes).routine != Routine::none)
+      if (const auto fits =
+              rules::check_lapack(original.attributes, recorder_.shapes(instruction.operands), instruction.shape);
+          !fits)
+        return recorder_.fail(fits.error());
     return recorder_.add(detail::move(instruction));
   }
 
@@ -32901,7 +34682,7 @@ class Walk {
     reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
                          all.subspan(sized.size())};
     const Result<void> done =
-        calls_the_user(instruction) ? call_the_user(call, options_)
+        calls_the_user(instruction) || has_handler(call.attributes, options_) ? call_the_user(call, options_)
         : instruction.opcode == Opcode::bitcast
             ? bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape)
             : compute(call, instruction.callees);
@@ -32997,7 +34778,7 @@ inline Result<Literal> evaluate(const Computation& computation, Span<const Liter
   if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
   const Result<Computation> sized = specialize(computation, shapes);
   if (!sized) return sized.error();
-  return Walk(sized->module(), options).run(arguments);
+  return walk::evaluate(*sized, arguments, options);  // What waited for its sizes has not been checked.
 }
 
 }  // namespace detail::walk
@@ -33253,7 +35034,9 @@ class SizingEngine final : public Engine {
     if (Shared<Engine> engine = cached(inputs)) return engine;
     Vector<DynShape> shapes;
     for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
-    const auto sized = specialize(computation_, shapes);
+    Result<Computation> sized = specialize(computation_, shapes);
+    if (sized)  // What waited for its sizes has not been checked.
+      if (auto runnable = check_runnable(sized->module()); !runnable) sized = runnable.error();
     if (!sized) return sized.error();
     auto engine = make_(*sized, options_);
     if (!engine) return engine;
@@ -33607,7 +35390,7 @@ class Dataflow {
   bool is_worth_folding(const Node& node) const {
     constexpr Index always_folded = 4096;
     if (node.kind == Kind::literal) return true;
-    if (!node.callees.empty()) return false;
+    if (!node.callees.empty() || node.opcode == Opcode::custom_call) return false;
     Checked read;
     for (const Access& operand : node.operands) {
       if (operand.array == none) continue;
@@ -34765,6 +36548,24 @@ class HostStep final : public ViewStep {
   Result<void> run(Frame& frame, reference::Call call) const override { return call_the_user(call, frame.run.options); }
 };
 
+/// A factorisation, unless the run has a handler for it.
+class HandledStep final : public Step {
+ public:
+  HandledStep(const Node& node, Shared<Step> own) : attributes_(node.attributes), host_(node), own_(detail::move(own)) {
+    parts = own_->parts;
+    part_scratch = larger(own_->part_scratch, host_.part_scratch);
+  }
+
+  Result<void> run(Frame& frame) const override {
+    return (has_handler(attributes_, frame.run.options) ? host_ : *own_).run(frame);
+  }
+
+ private:
+  AttributeMap attributes_;
+  HostStep host_;
+  Shared<Step> own_;
+};
+
 /// A reducer or a comparator, planned like any other function.
 struct Subroutine {
   Shared<Plan> plan;
@@ -34895,6 +36696,11 @@ class Emitter {
 
   void add(const Step* step, const Node& node) { draft_.add(Shared<Step>(step), ports_of(node), step_name(node, 0)); }
 
+  static Shared<Step> unless_handled(const Node& node, const Step* step) {
+    Shared<Step> own(step);
+    return node.opcode == Opcode::custom_call ? Shared<Step>(new HandledStep(node, own)) : own;
+  }
+
   Handle<KernelStep> step_for(const kernels::Kernel* kernel) const {
     Shared<kernels::Kernel> owner(kernel);
     Handle<KernelStep> step(new KernelStep);
@@ -34937,7 +36743,7 @@ class Emitter {
   [[gnu::cold]] void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
     if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
-    draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
+    draft_.add(unless_handled(node, new ReferenceStep(node, callees_)), detail::move(ports),
                step_name(node, 0) + " (no kernel)");
   }
 
@@ -34962,7 +36768,7 @@ class Emitter {
       return {};
     } else {
       const bool only_copies = needs.in_place && allow_in_place(node, ports) && node.opcode == Opcode::copy;
-      draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, 0), only_copies);
+      draft_.add(unless_handled(node, &*step), detail::move(ports), step_name(node, 0), only_copies);
     }
     if (readers != nullptr) fused(*readers);
     return {};
@@ -35352,6 +37158,19 @@ inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
   if (flow.choose(narrow).widens_larger) node = narrow;
 }
 
+/// As s8, which kernels know.
+inline Access widened_nibbles(Dataflow& flow, Access nibbles) {
+  static constexpr std::byte numbers[] = {std::byte{15}, std::byte{8}};
+  const auto with = [&](Opcode opcode, const Access& value, int number) {
+    const Access constant = stretched(flow.literal(dense(ElementType::s8, {}), numbers + number), value.sizes);
+    return elementwise(flow, {Kind::reference, opcode, {value, constant}, {dense(ElementType::s8, value.sizes)}});
+  };
+  const bool is_signed = nibbles.type == ElementType::s4;
+  nibbles.type = ElementType::s8;
+  const Access low = with(Opcode::bit_and, nibbles, 0);
+  return is_signed ? with(Opcode::subtract, with(Opcode::bit_xor, low, 1), 1) : low;
+}
+
 /// The conditions that a select of floats or zero is the conjunction of, if each is broadcast. Otherwise none.
 inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
   const Access& condition = select.operands[0];
@@ -35438,6 +37257,8 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
+  if (opcode == Opcode::convert && is_nibble(operands[0].type))
+    return {converted(flow, widened_nibbles(flow, operands[0]), node.results[0].type)};
   if (opcode == Opcode::select)
     if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
       return {masked(flow, operands[1], conditions)};
@@ -35452,6 +37273,8 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
     node.comparison = comparison_in(module.functions[node.callees[0]], operands[0].type);
   if (opcode == Opcode::scatter) recognise_replacement(flow, node, module.functions[node.callees[0]]);
   if (opcode == Opcode::scatter || opcode == Opcode::dynamic_update_slice) separate_updates(flow, node);
+  if (opcode == Opcode::custom_call)
+    for (Access& operand : node.operands) operand = made_dense(flow, operand);
   if (opcode == Opcode::dot) read_weights_as_stored(flow, node);
   if (opcode == Opcode::convolution)
     node.multiplies_less = flow.fast_convolution && flow.is_known(operands[1]) && !flow.is_known(operands[0]);
@@ -37422,6 +39245,9 @@ class Cursor : public Scanner {
     return false;
   }
 
+  constexpr const Error& cause() const { return failure_; }
+  constexpr void add_to_failure(const Text& remark) { failure_ = Error(failure_.message() + remark); }
+
   struct Place {
     std::int64_t line = 1;
     std::int64_t column = 1;  // in bytes
@@ -38121,7 +39947,8 @@ inline Writer& write_number(Writer& out, ElementType type, const std::byte* at) 
   const std::uint64_t bits = read_bits(at, width);
   if (is_floating(type)) return write_float(out, type, bits);
   if (type == ElementType::pred) return out << (bits != 0);
-  return is_signed_integer(type) ? out << sign_extended(bits, 8 * width) : out << bits;
+  return is_signed_integer(type) ? out << sign_extended(bits, bit_width(type))
+                                 : out << (bits & low_bits(bit_width(type)));
 }
 
 /// Writes the part of `array` that starts at `next` and spans the dimensions from `dimension` on.
@@ -38402,7 +40229,6 @@ inline std::string to_dot(const Computation& computation) {
 }  // namespace xshape
 
 // ============================================== xshape/hlo/encoding.hpp ==============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // What a file holds when it is not plain HLO text: another encoding of it, or something often mistaken for it.
 
 #include <cstddef>
@@ -38437,6 +40263,29 @@ constexpr bool is_utf16(std::string_view bytes) {
   return text;
 }
 
+/// The text of a file with no byte-order mark. It may lie in `decoded`.
+constexpr std::string_view as_utf8(std::string_view bytes, Text& decoded) {
+  if (is_utf16(bytes)) bytes = decoded = utf8_from_utf16(bytes);
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  return bytes;
+}
+
+constexpr bool starts_as_mlir(std::string_view text) {
+  Scanner in(text);
+  if (in.peek() == '#' || in.accept("\"builtin.module") || in.accept("\"func.func") || in.accept("func.func") ||
+      in.accept("stablehlo.func"))
+    return true;
+  // An HLO computation may be called `module`, but no function or ENTRY comes next in it.
+  return in.word() == "module" && (in.peek() == '@' || in.accept("attributes") ||
+                                   (in.accept('{') && (in.accept("func.func") || in.accept("sdy."))));
+}
+
+inline constexpr const char* bytecode_advice =
+    "this is MLIR bytecode, not text; save lowered.as_text() or exported.mlir_module() from JAX, or convert it with "
+    "stablehlo-translate --deserialize";
+inline constexpr const char* export_advice =
+    "this is a serialized export, not text; save jax.export.deserialize(bytes).mlir_module()";
+
 /// What text that could not be read seems to be, and the remedy. Empty if it does seem to be HLO.
 constexpr Text mistaken_format(std::string_view text) {
   Scanner in(text);
@@ -38446,10 +40295,11 @@ constexpr Text mistaken_format(std::string_view text) {
 
   if (start.starts_with("\x93NUMPY") || start.starts_with("PK\3\4"))
     return "this is a NumPy file, not HLO text; the module comes first, and then its inputs";
-  if (start.starts_with("ML\xefR") || start.starts_with("module ") || start.starts_with("#loc") ||
-      start.starts_with("\"builtin.module\"") || start.contains("func.func"))
-    return "this is StableHLO (MLIR), not HLO text; export with as_text(\"hlo\") in place of as_text()";
-  if (start.starts_with("b'HloModule") || start.starts_with("'HloModule") || start.starts_with("\"HloModule"))
+  if (start.starts_with("ML\xefR")) return bytecode_advice;
+  if (starts_as_mlir(text) || start.starts_with("module "))
+    return "this is StableHLO (MLIR), not HLO text; read it with parse_stablehlo";
+  if (Text(text).contains("ML\xefR")) return export_advice;
+  if (start.starts_with("b'") || start.starts_with("'") || start.starts_with("\""))
     return "this is a quoted string, not HLO text; write the string itself to the file, not its repr";
   if (start.starts_with(std::string_view("H\0l\0", 4)) || start.starts_with(std::string_view("\0H\0l", 4)))
     return "this is UTF-16 without a byte-order mark; save the text as UTF-8";
@@ -38462,7 +40312,6 @@ constexpr Text mistaken_format(std::string_view text) {
 }
 
 }  // namespace xshape::detail::hlo
-#endif
 
 // ============================================ xshape/hlo/asynchronous.hpp ============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
@@ -38704,6 +40553,13 @@ class ConstantReader {
     return shape.rank() == 0 ? element() : rows(shape, 0);
   }
 
+  /// One element of a type that is not complex.
+  constexpr bool number(ElementType type, std::byte* at) {
+    type_ = type;
+    width_ = byte_width(type);
+    return is_floating(type) ? floating(type, at) : integer(at);
+  }
+
  private:
   constexpr bool accept_ellipsis() {
     Scanner ahead = in_;
@@ -38769,7 +40625,9 @@ class ConstantReader {
     if (is_signed_integer(type_)) largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
     if (is_pred || type_ == ElementType::u64) largest = negative ? std::uint64_t{1} << 63 : UINT64_MAX;
     if (overflowed || magnitude > largest) return out_of_range(start, type_);
-    write_bits(at, width_, is_pred ? (magnitude != 0 ? 1 : 0) : negative ? 0 - magnitude : magnitude);
+    write_bits(
+        at, width_,
+        is_pred ? (magnitude != 0 ? 1 : 0) : (negative ? 0 - magnitude : magnitude) & low_bits(bit_width(type_)));
     return true;
   }
 
@@ -39527,11 +41385,7 @@ namespace xshape::detail::hlo {
 
 [[gnu::cold]] constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
   Text decoded;
-  if (is_utf16(text)) {
-    decoded = utf8_from_utf16(text);
-    text = decoded;
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = as_utf8(text, decoded);
 
   Cursor in(text);
   Module module{.file = file_name};
@@ -39611,12 +41465,30 @@ inline void write_arguments(Writer& out, const Module& module, const Instruction
     out << (i > 0 ? ", " : "") << names[instruction.operands[i]];
 }
 
+/// As LAPACK wants them: the arrays of this rank, which hold the matrices, by columns.
+inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
+  Vector<DynShape> elements;
+  for (const DynShape& element : shape.elements()) elements.push_back(by_columns(element, rank));
+  if (shape.is_tuple()) return DynShape::tuple(elements);
+  DynLayout layout = DynLayout::row_major(shape.rank());
+  if (shape.rank() == rank && rank >= 2) std::swap(layout.minor_to_major[0], layout.minor_to_major[1]);
+  return shape.with_layout(layout);
+}
+
+/// A factorisation that was not read from HLO text lacks what XLA needs to call it.
+inline bool lacks_layouts(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
+         !instruction.operands.empty() && Lapack::of(instruction.attributes).routine != Routine::none;
+}
+
 inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {
   Vector<Text> names = with_sigils(instruction_names(function));
   for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
     const Instruction& instruction = function.instructions[i];
     if (const char* why = why_unprintable(instruction)) return refusal("to_hlo: {} {}", {names[i], why});
-    write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ", instruction.shape, true);
+    const Vector<DynShape> matrices = function.shapes(lacks_layouts(instruction) ? instruction.operands : Dims{});
+    write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ",
+                matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrices[0].rank()), true);
     if (instruction.opcode == Opcode::pad && instruction.shape.rank() == 0) {
       // An empty padding has no spelling, and changes nothing.
       out << " copy(" << names[instruction.operands[0]] << ')';
@@ -39624,6 +41496,10 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
       write_arguments(out << ' ' << instruction.opcode << '(', module, instruction, names);
       AttributeWriter(out << ')', function, instruction, callees).write();
     }
+    for (std::int64_t k = 0; k < matrices.size(); ++k)
+      write_shape(out << (k == 0 ? ", operand_layout_constraints={" : ", "),
+                  by_columns(matrices[k], matrices[0].rank()), true);
+    if (!matrices.empty()) out << "}, api_version=API_VERSION_TYPED_FFI";
     write_metadata(out << instruction.annotations, instruction.metadata) << '\n';
   }
   return {};
@@ -39646,6 +41522,2974 @@ inline Result<std::string> to_hlo(const Computation& computation) {
     out << "}\n";
   }
   return std::string(out.text.view());
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/stablehlo/spelling.hpp ===========================================
+// How StableHLO names types, ops and attributes, where that is not as HLO does. The reader and the writer share this.
+
+#include <string_view>
+
+namespace xshape::detail::stablehlo {
+
+/// i1, i32, ui8, bf16, f8E4M3FN, complex<f32>
+inline Text type_name(ElementType type) {
+  if (type == ElementType::pred) return "i1";
+  if (is_complex(type)) return format("complex<{}>", real_type(type));
+  if (is_integer(type)) return format("{}{}", is_signed_integer(type) ? "i" : "ui", bit_width(type));
+  Text name;
+  for (const char c : name_of(type)) name += name.size() >= 2 && bit_width(type) <= 8 && c >= 'a' ? char(c - 32) : c;
+  return name;
+}
+
+/// The other way, for a type that is not complex.
+inline ElementType type_named(std::string_view name) {
+  if (name == "i1") return ElementType::pred;
+  if (name == "index") return ElementType::s64;
+  Text own = name.starts_with("ui") ? "u" : name.starts_with('i') || name.starts_with("si") ? "s" : "";
+  for (const char c : name.substr(own.empty() ? 0 : name.find('i') + 1)) own += is_letter(c) ? char(c | 32) : c;
+  const ElementType type = element_type_named(own);
+  return is_one_of(type, own.starts_with("f") || own == "bf16" ? float_kind : integer_kinds) ? type : ElementType{};
+}
+
+struct OpName {
+  Opcode opcode;
+  std::string_view name;
+};
+
+/// Any other op has HLO's name, with _ for -. The first row of an opcode is the one that is written.
+inline constexpr OpName op_names[] = {
+    {Opcode::broadcast, "broadcast_in_dim"},
+    {Opcode::dot, "dot_general"},
+    {Opcode::opt_barrier, "optimization_barrier"},
+    {Opcode::topk, "top_k"},
+    {Opcode::conditional, "case"},
+    {Opcode::conditional, "if"},
+    {Opcode::after_all, "after_all"},
+    {Opcode::after_all, "create_token"},
+    {Opcode::call, "call"},
+    {Opcode::call, "composite"},
+    {Opcode::copy, "sharding_constraint"},
+    {Opcode::copy, "reshard"},
+    // These take sizes as operands.
+    {Opcode::broadcast, "dynamic_broadcast_in_dim"},
+    {Opcode::reshape, "reshape"},
+    {Opcode::reshape, "dynamic_reshape"},
+    {Opcode::iota, "iota"},
+    {Opcode::iota, "dynamic_iota"},
+    {Opcode::pad, "pad"},
+    {Opcode::pad, "dynamic_pad"},
+    {Opcode::gather, "gather"},
+    {Opcode::gather, "dynamic_gather"},
+    {Opcode::convolution, "convolution"},
+    {Opcode::convolution, "dynamic_conv"},
+    {Opcode::slice, "slice"},
+    {Opcode::slice, "real_dynamic_slice"},
+    {Opcode::reduce_window, "reduce_window"},
+    {Opcode::reduce_window, "dynamic_reduce_window"},
+    {Opcode::topk, "dynamic_top_k"},
+    {Opcode::rng_bit_generator, "rng_bit_generator"},
+    {Opcode::rng_bit_generator, "dynamic_rng_bit_generator"},
+};
+
+/// `name` has no dialect.
+inline bool find_opcode(std::string_view name, Opcode& opcode) {
+  for (const OpName& row : op_names) {
+    opcode = row.opcode;
+    if (row.name == name) return true;
+  }
+  Text hyphenated;
+  for (const char c : name) hyphenated += c == '_' ? '-' : c;
+  using enum Opcode;
+  return hlo::opcode_index.find(hyphenated, opcode) && opcode != parameter && opcode != fusion &&
+         opcode != conditional && opcode != bitcast;
+}
+
+/// With its dialect.
+inline Text op_name(Opcode opcode) {
+  using enum Opcode;
+  Text name = opcode == call ? "func." : "stablehlo.";
+  for (const Opcode wider : {acos, acosh, asin, asinh, atan, atanh, cosh, sinh, erf, topk})
+    if (opcode == wider) name = "chlo.";
+  for (const OpName& row : op_names)
+    if (row.opcode == opcode) return name + row.name;
+  for (const char c : name_of(opcode)) name += c == '_' || c == '-' ? '_' : c;
+  return name;
+}
+
+enum class Form : std::uint8_t {
+  integer,  // 3 : i64
+  narrow,   // 3 : i32
+  single,   // the same, for a list of one
+  boolean,
+  real,
+  list,    // array<i64: 1, 2>
+  flags,   // array<i1: true>
+  choice,  // #stablehlo<transpose ADJOINT>
+  edges,   // dense<[[low, high], ...]>
+  rows,    // dense<[[0, 1], [2, 3]]>
+  labels,  // #stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>
+};
+
+/// One attribute. `brief` is its name in the op's short form.
+struct Field {
+  Key key = Key::none;
+  Form form = Form::list;
+  std::string_view name{};
+  std::string_view brief{};
+  Opcode only = Opcode::call;  // if it is this op's alone
+  Key part = key;              // where it is kept, if HLO's attribute is several here
+  bool is_optional = false;
+};
+
+/// Any other attribute has HLO's name and form.
+inline constexpr Field fields[] = {
+    {Key::dimensions, Form::list, "broadcast_dimensions", "dims", Opcode::broadcast},
+    {Key::dimensions, Form::list, "permutation", "dims", Opcode::transpose},
+    {Key::dimensions, Form::list, "dimensions", "dims", Opcode::reverse},
+    {Key::dimensions, Form::single, "dimension", "dim", Opcode::concatenate},
+    {Key::dimensions, Form::single, "dimension", "dim", Opcode::get_dimension_size},
+    {Key::dimensions, Form::single, "dimension", "dim", Opcode::set_dimension_size},
+    {Key::dimensions, Form::single, "dimension", "", Opcode::sort, Key::dimensions, true},
+    {Key::dimensions, Form::single, "all_gather_dim", "", Opcode::all_gather},
+    {Key::dimensions, Form::single, "scatter_dimension", "", Opcode::reduce_scatter},
+    {Key::dimensions, Form::single, "split_dimension", "", Opcode::all_to_all},
+    {Key::algorithm, Form::choice, "rng_algorithm", "algorithm"},
+    {Key::dim_labels, Form::labels, "dimension_numbers", "dim_numbers"},
+    {Key::direction, Form::choice, "comparison_direction"},
+    {Key::dynamic_slice_sizes, Form::list, "slice_sizes", "sizes"},
+    {Key::exponent_bits, Form::narrow, "exponent_bits"},
+    {Key::fft_length, Form::list, "fft_length", "length"},
+    {Key::fft_type, Form::choice, "fft_type", "type"},
+    {Key::index, Form::narrow, "index"},
+    {Key::iota_dimension, Form::integer, "iota_dimension", "dim"},
+    {Key::lhs_batch_dims, Form::list, "lhs_batching_dimensions"},
+    {Key::lhs_contracting_dims, Form::list, "lhs_contracting_dimensions"},
+    {Key::mantissa_bits, Form::narrow, "mantissa_bits"},
+    {Key::padding, Form::list, "edge_padding_low", "low"},
+    {Key::padding, Form::list, "edge_padding_high", "high", Opcode::call, Key::padding_high},
+    {Key::padding, Form::list, "interior_padding", "interior", Opcode::call, Key::padding_interior},
+    {Key::rhs_batch_dims, Form::list, "rhs_batching_dimensions"},
+    {Key::rhs_contracting_dims, Form::list, "rhs_contracting_dimensions"},
+    {Key::slice, Form::list, "start_indices"},
+    {Key::slice, Form::list, "limit_indices", "", Opcode::call, Key::slice_limits},
+    {Key::slice, Form::list, "strides", "", Opcode::call, Key::slice_strides},
+    {Key::type, Form::choice, "compare_type"},
+    {Key::window, Form::list, "window_dimensions", "", Opcode::reduce_window},
+    {Key::window, Form::list, "window_dimensions", "", Opcode::select_and_scatter},
+    {Key::window, Form::list, "window_strides", "stride", Opcode::call, Key::window_strides},
+    {Key::window, Form::edges, "padding", "pad", Opcode::call, Key::window_padding_low},
+    {Key::window, Form::list, "base_dilations", "", Opcode::reduce_window, Key::window_base_dilation},
+    {Key::window, Form::list, "window_dilations", "", Opcode::reduce_window, Key::window_dilation},
+    {Key::window, Form::list, "lhs_dilation", "lhs_dilate", Opcode::convolution, Key::window_base_dilation},
+    {Key::window, Form::list, "rhs_dilation", "rhs_dilate", Opcode::convolution, Key::window_dilation},
+    {Key::window, Form::flags, "window_reversal", "reverse", Opcode::convolution, Key::window_reversal},
+};
+
+/// Three ops keep their lists of dimensions in one attribute: `name = #stablehlo.tag<...>`.
+struct Group {
+  std::string_view name;
+  std::string_view tag;
+};
+
+constexpr Group group_of(Opcode opcode, Key key) {
+  if (opcode == Opcode::dot) return {"dot_dimension_numbers", "dot"};
+  if (opcode == Opcode::scatter) return {"scatter_dimension_numbers", "scatter"};
+  return opcode == Opcode::gather && key != Key::slice_sizes ? Group{"dimension_numbers", "gather"} : Group{};
+}
+
+/// The attributes of an op, by its row of the opcode table. Functions and a custom call's strings are left out.
+inline SmallVector<Field> fields_of(Opcode opcode) {
+  SmallVector<Field> result;
+  for (const Key key : info(opcode).keys) {
+    const hlo::Spelling& own = hlo::spelling_of(key);
+    const std::int64_t before = result.size();
+    for (const Field& field : fields)
+      if (field.key == key && (field.only == opcode || field.only == Opcode::call)) result.push_back(field);
+    if (result.size() == before && key != Key::none) {
+      switch (own.form) {
+        case hlo::Form::integer: result.push_back({key, Form::integer, own.name}); break;
+        case hlo::Form::boolean: result.push_back({key, Form::boolean, own.name}); break;
+        case hlo::Form::real: result.push_back({key, Form::real, own.name}); break;
+        case hlo::Form::list: result.push_back({key, Form::list, own.name}); break;
+        case hlo::Form::choice: result.push_back({key, Form::choice, own.name}); break;
+        case hlo::Form::groups:
+        case hlo::Form::pairs: result.push_back({key, Form::rows, own.name}); break;
+        default: break;
+      }
+    }
+    for (std::int64_t i = before; i < result.size(); ++i)
+      result[i].is_optional |= own.optional || !group_of(opcode, key).name.empty();
+  }
+  return result;
+}
+
+/// The word for an enumerator, which is empty if there is none.
+constexpr std::string_view choice_name(Key key, std::int64_t choice) {
+  constexpr std::string_view algorithms[6] = {"DEFAULT", "THREE_FRY", "PHILOX"};
+  if (key == Key::type && choice == 0) return "NOTYPE";
+  return key == Key::algorithm ? algorithms[choice] : hlo::spelling_of(key).choices[choice];
+}
+
+}  // namespace xshape::detail::stablehlo
+
+// ============================================ xshape/stablehlo/syntax.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// MLIR's tokens, types and dictionaries. An attribute is only found here, and is read where its meaning is known.
+
+namespace xshape::detail::stablehlo {
+
+using hlo::excerpt;
+
+/// Where the value of an attribute starts.
+struct Entry {
+  std::string_view name;
+  std::size_t at = 0;
+};
+
+struct Entries : Vector<Entry> {
+  /// 0 if there is none.
+  std::size_t find(std::string_view name) const {
+    for (const Entry& entry : *this)
+      if (entry.name == name && !name.empty()) return entry.at;
+    return 0;
+  }
+};
+
+class Syntax : public hlo::Cursor {
+ public:
+  using Cursor::Cursor;
+
+  /// An op, a key or a keyword; after its sigil, a value, a symbol or an alias. Empty if none comes next.
+  std::string_view identifier(bool has_sigil = false) {
+    const std::size_t start = has_sigil ? position() : mark();
+    for (char c = peek_raw();
+         is_letter(c) || c == '$' || ((has_sigil || position() > start) && (is_digit(c) || c == '.')) ||
+         (has_sigil && c == '-' && peek_raw(1) != '>');
+         c = peek_raw())
+      advance();
+    return since(start);
+  }
+
+  bool keyword(std::string_view wanted) {
+    const std::size_t start = position();
+    if (peek() == wanted[0] && identifier() == wanted) return true;
+    seek(start);
+    return false;
+  }
+
+  /// What stands between the quotes, with its escapes.
+  bool raw_string(std::string_view& result) {
+    const std::size_t start = mark();
+    if (peek_raw() != '"') return expected("a string in double quotes");
+    for (std::size_t end = start; (end = text().find('"', end + 1)) != Text::npos;) {
+      if ((end - text().find_last_not_of('\\', end - 1)) % 2 == 0) continue;
+      seek(end + 1);
+      result = text().substr(start + 1, end - start - 1);
+      return true;
+    }
+    return fail_at(start, "this string is never closed; is the file truncated?");
+  }
+
+  /// An escape is \\, \", \n, \t or two hexadecimal digits.
+  static Text unescaped(std::string_view raw) {
+    Text result;
+    for (std::size_t i = 0; i < raw.size(); ++i) {
+      if (raw[i] != '\\' || i + 1 == raw.size()) {
+        result += raw[i];
+      } else if (++i + 1 < raw.size() && hlo::hex_value(raw[i]) < 16 && hlo::hex_value(raw[i + 1]) < 16) {
+        result += static_cast<char>(16 * hlo::hex_value(raw[i]) + hlo::hex_value(raw[i + 1]));
+        ++i;
+      } else {
+        result += raw[i] == 'n' ? '\n' : raw[i] == 't' ? '\t' : raw[i];
+      }
+    }
+    return result;
+  }
+
+  /// @name, @"name" or "name".
+  bool symbol(std::string_view& result) {
+    const bool has_sigil = accept('@');
+    if (peek_raw() == '"') return raw_string(result);
+    result = identifier(true);
+    return (has_sigil && !result.empty()) || expected("a name that starts with @");
+  }
+
+  /// Moves past a string, a pair of brackets of any kind, an arrow or else one character.
+  bool skip_piece() {
+    const std::size_t start = mark();
+    std::int64_t depth = 0;
+    do {
+      const char c = peek();
+      if (position() == text().size())
+        return depth == 0 ? expected("a value")
+                          : fail_at(start, "this bracket is never closed; is the file truncated?");
+      if (std::string_view ignored; c == '"') {
+        if (!raw_string(ignored)) return false;
+        continue;
+      }
+      depth += c == '(' || c == '[' || c == '{' || c == '<' ? 1 : is_closer(c) ? -1 : 0;
+      advance(c == '-' && peek_raw(1) == '>' ? 2 : 1);
+    } while (depth > 0);
+    return true;
+  }
+
+  static constexpr bool is_closer(char c) { return c == ')' || c == ']' || c == '}' || c == '>'; }
+
+  /// In a short form no comma need follow a value, so it is a word and the brackets that touch it.
+  bool skip_brief_value() {
+    const std::size_t start = mark();
+    do {
+      if (is_closer(peek_raw()) || !skip_piece()) return position() == start && expected("a value");
+    } while (peek_raw() > ' ' && peek_raw() != ',' && peek_raw() != ':' && !is_closer(peek_raw()));
+    return true;
+  }
+
+  /// `key = value, ...` up to `close`. The lists inside an op's own structs are entered under their own keys too.
+  bool entries(char close, Entries& found, bool is_outermost = true) {
+    if (accept(close)) return true;
+    do {
+      std::string_view name = identifier();
+      if (name.empty() && !(peek_raw() == '"' ? raw_string(name) : expected("the name of an attribute"))) return false;
+      accept('=');
+      found.push_back({name, mark()});
+      if (is_outermost && !enter(name, found)) return false;
+      while (peek() != ',' && !is_closer(peek()))
+        if (!skip_piece()) return false;
+    } while (accept(','));
+    return expect(close);
+  }
+
+  /// Moves past the value of `name` if that is such a struct.
+  bool enter(std::string_view name, Entries& found) {
+    if (name == "window" || name == "mhlo.attributes") return !accept('{') || entries('}', found, false);
+    if (!name.ends_with("dimension_numbers") && name != "channel_handle") return true;
+    const std::size_t start = position();
+    if (accept('#') && !identifier().empty() && accept('<') && peek() != '[') return entries('>', found, false);
+    seek(start);
+    return true;
+  }
+
+  bool optional_dictionary(Entries& found) { return !accept('{') || entries('}', found); }
+
+  /// <{...}>
+  bool optional_properties(Entries& found) { return !accept('<') || (optional_dictionary(found) && expect('>')); }
+
+  bool type(DynShape& result, std::int64_t depth = 0) {
+    const std::size_t start = mark();
+    if (accept("!stablehlo.token") || accept("!mhlo.token")) {
+      result = DynShape(ElementType::token);
+      return true;
+    }
+    if (keyword("tuple")) {
+      if (depth == max_tuple_depth) return fail_at(start, "tuples nest more than {} deep", {max_tuple_depth});
+      Vector<DynShape> members;
+      if (!expect('<') || (peek() != '>' && !types(members, depth + 1)) || !expect('>')) return false;
+      result = DynShape::tuple_of(detail::move(members));
+    } else if (!(keyword("tensor") ? tensor(result) : expected("a tensor, tuple or token type"))) {
+      return false;
+    }
+    const Result<void> valid = depth == 0 ? validate(result) : Result<void>();
+    return valid.ok() || fail_at(start, valid.error());
+  }
+
+  /// One or more, with commas between.
+  bool types(Vector<DynShape>& result, std::int64_t depth = 0) {
+    do {
+      if (!type(result.push_back({}), depth)) return false;
+    } while (accept(','));
+    return true;
+  }
+
+  /// The same, or any number in parentheses, where each may have attributes.
+  bool type_list(Vector<DynShape>& result) {
+    if (!accept('(')) return types(result);
+    if (accept(')')) return true;
+    do {
+      if (!type(result.push_back({})) || (peek() == '{' && !skip_piece())) return false;
+    } while (accept(','));
+    return expect(')');
+  }
+
+ private:
+  bool tensor(DynShape& result) {
+    Sizes sizes;
+    if (!expect('<')) return false;
+    if (peek() == '*') return fail("a tensor needs its rank");
+    while (is_digit(peek()) || peek() == '?') {
+      std::int64_t size = 0;
+      if (sizes.size() == max_rank) return fail("a tensor has at most {} dimensions", {max_rank});
+      if (accept('?')) {
+        sizes.push_back(dyn);
+      } else if (number(size)) {
+        sizes.push_back(size);
+      } else {
+        return false;
+      }
+      if (!expect('x')) return false;
+    }
+    const std::size_t start = mark();
+    if (peek_raw() == '!') return fail("quantized types are not supported; export integers and their scales");
+    const bool has_parts = keyword("complex");
+    if (has_parts && !expect('<')) return false;
+    const std::string_view name = word();
+    const ElementType element = has_parts ? complex_type(type_named(name)) : type_named(name);
+    if (name.empty()) return expected("an element type");
+    if (element == ElementType::invalid) return fail_at(start, "{} is not an element type", {excerpt(since(start))});
+    if ((has_parts && !expect('>')) || (accept(',') && !bounds(sizes))) return false;
+    result = DynShape(element, sizes);
+    return expect('>');
+  }
+
+  /// #stablehlo.bounds<8, ?>
+  bool bounds(Sizes& sizes) {
+    if (!accept("#stablehlo.bounds<")) return expected("#stablehlo.bounds, the one encoding that xshape knows");
+    for (std::int64_t i = 0, bound = 0; i < sizes.size(); ++i) {
+      if (i > 0 && !expect(',')) return false;
+      if (accept('?')) continue;
+      if (!number(bound)) return false;
+      if (bound < 0 || sizes[i] != dyn) return fail("only a ? can have a bound, which cannot be negative");
+      sizes[i] = bounded(bound);
+    }
+    return expect('>');
+  }
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// =========================================== xshape/stablehlo/contents.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A first pass over the text, which finds what may be named before it is defined: functions, locations and resources.
+
+namespace xshape::detail::stablehlo {
+
+/// What a loc(...) tells. Both strings still have their escapes.
+struct Source {
+  std::string_view name{};
+  std::string_view file{};
+  std::int64_t line = 0;
+};
+
+template <class T>
+class Named {
+ public:
+  /// False if the name is there already.
+  bool add(std::string_view name, T value) {
+    if (name.empty() || !names_.add(name)) return false;
+    all.push_back(detail::move(value));
+    return true;
+  }
+
+  const T* find(std::string_view name) const {
+    const std::int64_t number = names_.find(name);
+    return number < 0 ? nullptr : &all[number];
+  }
+
+  Text advice_for(std::string_view name) const { return names_.advice_for(name); }
+
+  Vector<T> all;
+
+ private:
+  hlo::NameTable names_;
+};
+
+struct Definition {
+  std::string_view name;
+  std::size_t at = 0;  // of its parameters; in the generic form, of its region
+  bool is_public = true;
+};
+
+class Contents {
+ public:
+  explicit Contents(Syntax& in) : in_(in) {}
+
+  bool read() {
+    for (std::size_t end = 0; (end = in_.text().find('\n', end)) != Text::npos;) line_starts_.push_back(++end);
+    while (!in_.at_end())
+      if (!(in_.accept("{-#") ? metadata() : in_.accept('#') ? alias() : item(true))) return false;
+    entry = functions.find("main");
+    for (const Definition& function : functions.all)
+      if (entry == nullptr && function.is_public) entry = &function;
+    return entry != nullptr || in_.fail_at(0, "the text defines no public function, such as @main");
+  }
+
+  /// Reads any loc(...) that comes next. In a call stack, the innermost frame is the first.
+  bool location(Source& result) {
+    if (!in_.keyword("loc")) return true;
+    const std::size_t start = in_.mark();
+    if (in_.peek_raw() != '(') return in_.expected('(');
+    if (!in_.skip_piece()) return false;
+    const std::size_t end = in_.position();
+    for (in_.seek(start); result.line == 0 && in_.mark() < end;) {
+      Source found;
+      if (in_.peek_raw() == '"') {
+        in_.raw_string(found.name);
+        if (in_.accept(':') && in_.integer(found.line)) std::swap(found.name, found.file);
+      } else if (!in_.accept('#')) {
+        in_.advance();
+      } else if (const Source* known = sources_.find(in_.identifier(true))) {
+        found = *known;
+      }
+      result = {result.name.empty() ? found.name : result.name, found.file, found.line};
+    }
+    in_.seek(end);
+    return true;
+  }
+
+  /// Unlike the cursor's, it takes no longer for going back.
+  hlo::Cursor::Place place_of(std::size_t where) const {
+    std::int64_t low = 0;
+    for (std::int64_t high = line_starts_.size(); high - low > 1;)
+      (line_starts_[(low + high) / 2] <= where ? low : high) = (low + high) / 2;
+    return {low + 1, static_cast<std::int64_t>(where - line_starts_[low]) + 1};
+  }
+
+  std::string_view name;
+  Entries attributes;  // the module's
+  Named<Definition> functions;
+  const Definition* entry = nullptr;
+  Named<std::string_view> resources;
+
+ private:
+  bool alias() {
+    const std::string_view own = in_.identifier(true);
+    Source source;
+    if (!in_.expect('=')) return false;
+    if (Syntax ahead(in_.text().substr(in_.position())); !ahead.keyword("loc")) return in_.expected("loc(...)");
+    if (!location(source)) return false;
+    sources_.add(own, source);
+    return true;
+  }
+
+  /// {-# dialect_resources: { builtin: { name: "0x..." } } #-}
+  bool metadata() {
+    for (std::string_view key, text; !in_.accept("#-}");) {
+      if (in_.at_end()) return in_.expected("#-}");
+      if (in_.peek_raw() == '"') {
+        if (!in_.raw_string(text)) return false;
+        in_.peek() == ':' ? void(key = text) : void(resources.add(key, text));
+      } else if (const std::string_view word = in_.identifier(); !word.empty()) {
+        key = word;
+      } else {
+        in_.advance();
+      }
+    }
+    return true;
+  }
+
+  bool item(bool may_be_module) {
+    const std::size_t start = in_.mark();
+    const bool is_generic = in_.peek_raw() == '"';
+    std::string_view op = in_.identifier();
+    if (is_generic && !in_.raw_string(op)) return false;
+    if (op == "stablehlo.func") op = "func.func";  // as older editions of the specification write it
+    const bool is_module = may_be_module && (op == "module" || op == "builtin.module");
+    if (!is_module && op != "func.func" && op != "sdy.mesh") {
+      in_.seek(start);
+      return in_.expected(may_be_module ? "a module or a func.func" : "a func.func or '}'");
+    }
+    if (is_module && !functions.all.empty()) return in_.fail_at(start, "a second module starts here; a file holds one");
+    Definition own;
+    Entries found;
+    Source ignored;
+    if (!(is_generic ? generic(is_module, own, found) : brief(op, is_module, own, found)) || !location(ignored))
+      return false;
+    if (is_module) {
+      name = own.name;
+      attributes = found;
+    }
+    return op != "func.func" || functions.add(own.name, own) ||
+           in_.fail_at(start, "function @{} is defined twice, or has no name", {excerpt(own.name)});
+  }
+
+  bool body(bool is_module) {
+    if (in_.peek() != '{') return in_.expected('{');
+    if (!is_module) return in_.skip_piece();
+    in_.advance();
+    while (!in_.accept('}'))
+      if (!item(false)) return false;
+    return true;
+  }
+
+  bool brief(std::string_view op, bool is_module, Definition& own, Entries& found) {
+    own.is_public = in_.keyword("public") || !in_.keyword("private");
+    if ((!is_module || in_.peek() == '@') && !in_.symbol(own.name)) return false;
+    if (op == "sdy.mesh") return in_.expect('=') && in_.skip_piece() && in_.optional_dictionary(found);
+    own.at = in_.mark();
+    Vector<DynShape> results;
+    if (!is_module && (!in_.skip_piece() || (in_.accept("->") && !in_.type_list(results)))) return false;
+    return (!in_.keyword("attributes") || in_.optional_dictionary(found)) && body(is_module);
+  }
+
+  bool generic(bool is_module, Definition& own, Entries& found) {
+    if (!in_.expect('(') || !in_.expect(')') || !in_.optional_properties(found)) return false;
+    if (in_.accept('(')) {
+      own.at = in_.mark();
+      if (!body(is_module) || !in_.expect(')')) return false;
+    }
+    Vector<DynShape> none;
+    if (!in_.optional_dictionary(found) || !in_.expect(':') || !in_.type_list(none)) return false;
+    if (!(in_.accept("->") ? in_.type_list(none) : in_.expected("'->'"))) return false;
+    const std::size_t end = in_.position();
+    own.is_public = !in_.text().substr(found.find("sym_visibility")).starts_with("\"private");
+    in_.seek(found.find("sym_name"));
+    if (in_.position() != 0 && !in_.symbol(own.name)) return false;
+    in_.seek(end);
+    return true;
+  }
+
+  Syntax& in_;
+  Named<Source> sources_;
+  Vector<std::size_t> line_starts_{0};
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ======================================== xshape/stablehlo/read_constant.hpp =========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Reads dense<...> and dense_resource<...>: nested brackets, one element for all, or the bytes in hexadecimal.
+
+namespace xshape::detail::stablehlo {
+
+class ConstantReader {
+ public:
+  ConstantReader(Syntax& in, const Contents& contents) : in_(in), contents_(contents) {}
+
+  /// Reads `dense<...> : type`. If one element stands for all, `value` is that scalar.
+  bool read(DynShape& shape, Literal& value) {
+    const bool is_resource = in_.keyword("dense_resource");
+    if (!is_resource && !in_.keyword("dense")) return in_.expected("dense<...>");
+    const std::size_t start = in_.mark();
+    if (in_.peek_raw() != '<') return in_.expected('<');
+    if (!in_.skip_piece()) return false;
+    const auto length = static_cast<std::int64_t>(in_.position() - start);
+    if (!in_.expect(':') || !in_.type(shape)) return false;
+    if (!shape.is_array() || !shape.is_static())
+      return in_.fail_at(start, "a constant must be a tensor of known sizes, not {}", {shape});
+    const std::size_t end = in_.position();
+    type_ = shape.element_type();
+    in_.seek(start + 1);
+    std::string_view digits;
+    if (is_resource) {
+      if (!resource(digits) || !bytes(digits, shape, value)) return false;
+    } else if (in_.peek() == '"') {
+      if (!in_.raw_string(digits) || !bytes(digits.substr(digits.starts_with("0x") ? 2 : 0), shape, value))
+        return false;
+    } else if (in_.peek() == '[' || (in_.peek() == '>' && element_count(shape) == 0)) {
+      // Each element takes a character or more, so the text bounds what is allocated.
+      if (element_count(shape) > length) return in_.fail("{} has more elements than are written here", {shape});
+      if (!make(shape, value) || (in_.peek() == '[' && !rows(shape, 0))) return false;
+    } else if (!make(DynShape(type_), value) || !element()) {
+      return false;
+    }
+    if (!in_.expect('>')) return false;
+    in_.seek(end);
+    return true;
+  }
+
+  bool real(f32& value) {
+    type_ = ElementType::f32;
+    next_ = reinterpret_cast<std::byte*>(&value);
+    return element();
+  }
+
+ private:
+  bool make(const DynShape& shape, Literal& value) {
+    Result<Literal> zeros = Literal::zeros(shape.with_element_type(hlo::storage_type(type_)));
+    if (!zeros) return in_.fail_at(in_.position(), zeros.error());
+    value = detail::move(*zeros);
+    next_ = value.bytes().data();
+    return true;
+  }
+
+  /// A resource starts with four bytes that give its alignment.
+  bool resource(std::string_view& digits) {
+    std::string_view name = in_.identifier();
+    if (name.empty() && !in_.raw_string(name)) return false;
+    const std::string_view* found = contents_.resources.find(name);
+    if (found == nullptr || found->size() < 10)
+      return in_.fail("the text does not hold the resource {}; print the module with its constants whole",
+                      {excerpt(name)});
+    digits = found->substr(10);
+    return true;
+  }
+
+  /// An i1 takes a byte or a bit, and any other element whole bytes.
+  bool bytes(std::string_view digits, const DynShape& shape, Literal& value) {
+    const auto size = static_cast<std::int64_t>(digits.size() / 2);
+    const std::int64_t count = element_count(shape);
+    const bool is_pred = type_ == ElementType::pred;
+    const bool is_packed = is_pred && size != count && size == divide_up(count, 8);
+    if (!is_runnable(type_)) return in_.fail("the bytes of {} elements cannot be read", {type_});
+    if (digits.size() % 2 != 0 || (!is_packed && size != byte_size(shape) && size != byte_width(type_)))
+      return in_.fail("{} takes {} bytes, but there are {} hexadecimal digits; was the constant elided?",
+                      {shape, byte_size(shape), static_cast<std::int64_t>(digits.size())});
+    if (!make(is_packed || size == byte_size(shape) ? shape : DynShape(type_), value)) return false;
+    unsigned all = 0;
+    for (std::int64_t i = 0, end = value.bytes().size(); i < end; ++i) {
+      const char* pair = digits.data() + 2 * (is_packed ? i / 8 : i);
+      const unsigned high = hlo::hex_value(pair[0]), low = hlo::hex_value(pair[1]);
+      const unsigned byte = 16 * high + low;
+      all |= high | low;
+      next_[i] = static_cast<std::byte>(is_packed ? byte >> i % 8 & 1
+                                        : is_pred ? byte != 0
+                                                  : byte & low_bits(smaller_width()));
+    }
+    return all < 16 || in_.fail("the constant has a character that is no hexadecimal digit");
+  }
+
+  int smaller_width() const { return bit_width(type_) < 8 ? bit_width(type_) : 8; }
+
+  bool rows(const DynShape& shape, std::int64_t dimension) {
+    if (dimension == shape.rank()) return element();
+    if (!in_.expect('[')) return false;
+    const std::int64_t size = shape.dims()[dimension].size();
+    for (std::int64_t i = 0; i < size; ++i) {
+      if (in_.peek() == ']')
+        return in_.fail("dimension {} of {} needs {} entries, but has {}", {dimension, shape, size, i});
+      if ((i > 0 && !in_.expect(',')) || !rows(shape, dimension + 1)) return false;
+    }
+    return in_.accept(']') || in_.fail("dimension {} of {} has more than {} entries", {dimension, shape, size});
+  }
+
+  bool element() {
+    if (!is_complex(type_)) return number(type_);
+    return in_.expect('(') && number(real_type(type_)) && in_.expect(',') && number(real_type(type_)) &&
+           in_.expect(')');
+  }
+
+  /// In hexadecimal it is the element's bits.
+  bool number(ElementType type) {
+    std::byte* const at = next_;
+    next_ += byte_width(hlo::storage_type(type));
+    const std::size_t start = in_.mark();
+    if (!in_.accept("0x")) return hlo::ConstantReader(in_).number(hlo::storage_type(type), at);
+    std::uint64_t bits = 0;
+    for (; hlo::hex_value(in_.peek_raw()) < 16 && bits >> 60 == 0; in_.advance())
+      bits = 16 * bits + hlo::hex_value(in_.peek_raw());
+    if (!is_runnable(type) || bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
+      return in_.fail_at(start, "{} cannot be read as the bits of {}", {excerpt(in_.since(start)), type});
+    write_bits(at, byte_width(type), bits);
+    return true;
+  }
+
+  Syntax& in_;
+  const Contents& contents_;
+  ElementType type_ = ElementType::invalid;
+  std::byte* next_ = nullptr;
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ======================================= xshape/stablehlo/read_attributes.hpp ========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Reads the attributes that an op's row of the table asks for, in either form.
+
+namespace xshape::detail::stablehlo {
+
+/// It moves the cursor to each value.
+class AttributeReader {
+ public:
+  AttributeReader(Syntax& in, const Contents& contents, const Entries& entries)
+      : in_(in), contents_(contents), entries_(entries) {}
+
+  /// Those that `instruction` has already are not needed. A missing one is reported at `start`.
+  bool read(Instruction& instruction, std::size_t start) {
+    AttributeMap& map = instruction.attributes;
+    if (!brief_forms(instruction.opcode, map)) return false;
+    for (const Field& field : fields_of(instruction.opcode)) {
+      if (at(field.name) || at(field.brief)) {
+        if (!value(field, map)) return false;
+      } else if (!field.is_optional && !map.has(field.part)) {
+        return in_.fail_at(start, "{} needs the attribute {}", {op_name(instruction.opcode), Text(field.name)});
+      } else if (field.form == Form::boolean && field.key != Key::largest) {
+        map.set(field.key, false);
+      }
+    }
+    return annotations(instruction);
+  }
+
+  /// Goes to the value, if there is one.
+  bool at(std::string_view name) {
+    const std::size_t position = entries_.find(name);
+    if (position != 0) in_.seek(position);
+    return position != 0;
+  }
+
+  /// The numbers of [1, 2], [[1, 2], [3, 4]], array<i64: 1, 2> or dense<...>, with the length of a row.
+  bool numbers(Dims& values, std::int64_t* row_length = nullptr) {
+    if (in_.peek() == 'd') return dense_numbers(values, row_length);
+    const bool is_array = in_.keyword("array");
+    if (is_array ? !in_.expect('<') || in_.word().empty() : !in_.expect('[')) return false;
+    if (is_array && !in_.accept(':')) return in_.expect('>');
+    for (std::int64_t depth = 1; depth > 0;) {
+      if (in_.accept('[')) {
+        ++depth;
+      } else if (in_.accept(is_array ? '>' : ']')) {
+        --depth;
+      } else if (std::int64_t number = 0; !in_.accept(',')) {
+        if (!flag_or_number(number)) return false;
+        values.push_back(number);
+      }
+    }
+    return true;
+  }
+
+  bool string(Text& result) {
+    std::string_view raw;
+    if (!in_.symbol(raw)) return false;
+    result = Syntax::unescaped(raw);
+    return true;
+  }
+
+  /// What only XLA heeds, and HLO text can say.
+  bool annotations(Instruction& instruction) {
+    if (Text sharding; at("mhlo.sharding")) {
+      if (!string(sharding)) return false;
+      hlo::Cursor braces(sharding);
+      if (sharding.starts_with("{") && braces.skip_value() && braces.position() == sharding.size())
+        (instruction.annotations += ", sharding=") += sharding;
+    }
+    if (!hlo::applies_to({"", hlo::collectives}, instruction.opcode)) return true;
+    if (std::int64_t channel = 0; at("handle") && in_.integer(channel) && channel > 0)
+      instruction.annotations += format(", channel_id={}", channel);
+    if (at("use_global_device_ids")) instruction.annotations += ", use_global_device_ids=true";
+    return true;
+  }
+
+  static void set_edges(AttributeMap& map, const Dims& pairs) {
+    Dims edges[2];
+    for (std::int64_t i = 0; i < pairs.size(); ++i) edges[i % 2].push_back(pairs[i]);
+    map.set(Key::window_padding_low, edges[0]).set(Key::window_padding_high, edges[1]);
+  }
+
+ private:
+  bool flag_or_number(std::int64_t& number) {
+    number = in_.keyword("true") ? 1 : 0;
+    return number == 1 || in_.keyword("false") || in_.number(number);
+  }
+
+  bool dense_numbers(Dims& values, std::int64_t* row_length) {
+    constexpr std::int64_t most_repeats = 2 * max_rank;
+    const std::size_t start = in_.mark();
+    DynShape shape;
+    Literal value;
+    if (!ConstantReader(in_, contents_).read(shape, value)) return false;
+    const View view = value.view();
+    if (!is_one_of(view.type, logical_kinds) || element_count(shape) > larger(view.size(), most_repeats))
+      return in_.fail_at(start, "{} is no list of dimensions or replicas", {shape});
+    for (std::int64_t i = 0, count = element_count(shape); i < count; ++i)
+      values.push_back(load(view.type, view.data + (view.rank() == 0 ? 0 : i) * byte_width(view.type)).as_signed());
+    if (row_length != nullptr && shape.rank() > 0) *row_length = shape.sizes().back();
+    return true;
+  }
+
+  bool value(const Field& field, AttributeMap& map) {
+    Dims values;
+    std::int64_t number = 0;
+    switch (field.form) {
+      case Form::integer:
+      case Form::narrow:
+      case Form::single:
+      case Form::boolean:
+        if (!(field.form == Form::boolean ? flag_or_number(number) : in_.number(number))) return false;
+        map.set(field.part, number);
+        return true;
+      case Form::real: {
+        f32 real = 0;
+        if (!ConstantReader(in_, contents_).real(real)) return false;
+        map.set(field.part, real);
+        return true;
+      }
+      case Form::choice: return choice(field.key, map);
+      case Form::labels: return labels(map);
+      default: break;
+    }
+    if (!numbers(values, &number)) return false;
+    field.form == Form::edges ? set_edges(map, values) : void(map.set(field.part, values));
+    if (field.key == Key::replica_groups) map.set(Key::replica_group_size, values.empty() ? 0 : number);
+    return true;
+  }
+
+  /// LT, or #stablehlo<comparison_direction LT>
+  bool choice(Key key, AttributeMap& map) {
+    if (in_.accept('#') && !in_.identifier().empty() && in_.accept('<')) in_.word();
+    const std::size_t start = in_.mark();
+    const std::string_view word = in_.word();
+    Text choices = "one of";
+    for (std::int64_t i = 0; i < 6 && !choice_name(key, i).empty(); ++i) {
+      (choices += ' ') += choice_name(key, i);
+      if (word != choice_name(key, i)) continue;
+      map.set(key, i);
+      return true;
+    }
+    in_.seek(start);
+    return in_.expected(choices.c_str());
+  }
+
+  bool labels(AttributeMap& map) {
+    if (in_.accept('#') && (in_.identifier().empty() || !in_.accept('<'))) return in_.expected("#stablehlo.conv<");
+    ConvDims dims;
+    const bool is_read =
+        in_.keyword("raw")
+            ? named_labels(dims)
+            : labels("bf", dims.input_batch, dims.input_feature, dims.input_spatial) && in_.expect('x') &&
+                  labels("io", dims.kernel_input_feature, dims.kernel_output_feature, dims.kernel_spatial) &&
+                  (in_.accept("->") || in_.expected("'->'")) &&
+                  labels("bf", dims.output_batch, dims.output_feature, dims.output_spatial);
+    map.set(dims);
+    return is_read;
+  }
+
+  /// input_batch_dimension = 0, input_spatial_dimensions = [1, 2], ...
+  bool named_labels(ConvDims& dims) {
+    const auto one = [&](const char* name, std::int64_t& number) {
+      return in_.keyword(name) && in_.expect('=') && in_.number(number);
+    };
+    const auto list = [&](const char* name, Dims& values) {
+      return in_.keyword(name) && in_.expect('=') && numbers(values);
+    };
+    while (one("input_batch_dimension", dims.input_batch) || one("input_feature_dimension", dims.input_feature) ||
+           one("kernel_input_feature_dimension", dims.kernel_input_feature) ||
+           one("kernel_output_feature_dimension", dims.kernel_output_feature) ||
+           one("output_batch_dimension", dims.output_batch) || one("output_feature_dimension", dims.output_feature) ||
+           list("input_spatial_dimensions", dims.input_spatial) ||
+           list("kernel_spatial_dimensions", dims.kernel_spatial) ||
+           list("output_spatial_dimensions", dims.output_spatial))
+      in_.accept(',');
+    return in_.expect('>');
+  }
+
+  /// [b, 0, 1, f]. The rule checks that each is there once.
+  bool labels(const char* letters, std::int64_t& first, std::int64_t& second, Dims& spatial) {
+    Dims all;
+    if (!in_.expect('[')) return false;
+    do {
+      std::int64_t label = in_.accept(letters[0]) ? -1 : in_.accept(letters[1]) ? -2 : 0;
+      if (label == 0 && !in_.number(label)) return false;
+      all.push_back(label);
+    } while (all.size() < max_rank && in_.accept(','));
+    first = all.index_of(-1);
+    second = all.index_of(-2);
+    for (std::int64_t i = 0; i < all.size() - 2; ++i) spatial.push_back(all.index_of(i));
+    return in_.expect(']');
+  }
+
+  /// The short forms that join several attributes in one.
+  bool brief_forms(Opcode opcode, AttributeMap& map) {
+    if (opcode == Opcode::dot)
+      return both_sides("batching_dims", Key::lhs_batch_dims, Key::rhs_batch_dims, map) &&
+             both_sides("contracting_dims", Key::lhs_contracting_dims, Key::rhs_contracting_dims, map);
+    std::int64_t first = 0, second = 0;
+    if (opcode == Opcode::reduce_precision && at("format")) {
+      if (!in_.expect('e') || !in_.number(first) || !in_.expect('m') || !in_.number(second)) return false;
+      map.set(Key::exponent_bits, first).set(Key::mantissa_bits, second);
+    } else if (opcode == Opcode::get_tuple_element && at("[")) {
+      if (!in_.expect('[') || !in_.number(first)) return false;
+      map.set(Key::index, first);
+    } else if (Slice slice; opcode == Opcode::slice && at("[")) {
+      in_.advance();
+      for (; !in_.accept(']'); in_.accept(',')) {
+        std::int64_t stride = 1;
+        if (!in_.number(first) || !in_.expect(':') || !in_.number(second) || (in_.accept(':') && !in_.number(stride)))
+          return false;
+        slice.starts.push_back(first);
+        slice.limits.push_back(second);
+        slice.strides.push_back(stride);
+      }
+      map.set(slice);
+    }
+    return true;
+  }
+
+  /// [1] x [0]
+  bool both_sides(std::string_view name, Key left, Key right, AttributeMap& map) {
+    Dims lhs, rhs;
+    if (!at(name)) return true;
+    if (!numbers(lhs) || !in_.expect('x') || !numbers(rhs)) return false;
+    map.set(left, lhs).set(right, rhs);
+    return true;
+  }
+
+  Syntax& in_;
+  const Contents& contents_;
+  const Entries& entries_;
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ============================================ xshape/stablehlo/sizes.hpp =============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// What is known of small integer arrays while a module is read. That is how ops that take sizes as operands become
+// ordinary ones, and how the names of symbolic sizes reach the result.
+
+namespace xshape::detail::stablehlo {
+
+/// Its elements as numbers, or else as formulas.
+struct Known final : Counted {
+  static bool suits(const DynShape& shape) {
+    return is_one_of(shape.element_type(), logical_kinds) && is_runnable(shape.element_type()) && shape.is_static() &&
+           element_count(shape) <= 2 * max_rank;
+  }
+
+  static Shared<Known> of(Literal value) {
+    auto* known = new Known;
+    known->literal = detail::move(value);
+    return Shared<Known>(known);
+  }
+
+  static Shared<Known> of(Vector<Formula> values) {
+    auto* known = new Known;
+    known->formulas_ = detail::move(values);
+    return Shared<Known>(known);
+  }
+
+  bool has_numbers() const { return literal.shape().is_array(); }
+
+  Dims numbers() const {
+    Dims all;
+    const View view = literal.view();
+    for_each_element([&](const std::byte* at) { all.push_back(load(view.type, at).as_signed()); }, view);
+    return all;
+  }
+
+  Vector<Formula> formulas() const {
+    Vector<Formula> all = formulas_;
+    if (has_numbers()) all.append(numbers());
+    return all;
+  }
+
+  Literal literal;
+
+ private:
+  Vector<Formula> formulas_;
+};
+
+/// A value of the text.
+struct Item {
+  bool has_numbers() const { return known && known->has_numbers(); }
+
+  Node node{};
+  Shared<Known> known{};
+  // If it is another value plus known numbers, as the limits of a dynamic slice are its starts plus its sizes:
+  Node base{};
+  Shared<Known> offset{};
+};
+
+inline Shared<Known> in_formulas(Opcode opcode, Span<const Item> operands, std::int64_t count) {
+  Vector<Formula> result = operands[0].known->formulas();
+  for (const Item& operand : operands.subspan(1)) {
+    const Vector<Formula> others = operand.known->formulas();
+    if (opcode == Opcode::concatenate) result.append(others);
+    for (std::int64_t i = 0; opcode != Opcode::concatenate && i < count; ++i)
+      result[i] = opcode == Opcode::add        ? result[i] + others[i]
+                  : opcode == Opcode::subtract ? result[i] - others[i]
+                                               : result[i] * others[i];
+  }
+  return result.size() == count ? Known::of(detail::move(result)) : Shared<Known>();
+}
+
+/// Of an instruction that has been verified. `first` is the shape of its first operand.
+inline Shared<Known> folded(const Instruction& instruction, Span<const Item> operands, const DynShape& first) {
+  using enum Opcode;
+  const Opcode opcode = instruction.opcode;
+  if (!Known::suits(instruction.shape) || operands.empty()) return {};
+  if (opcode == get_dimension_size) {
+    const Dim size = first.dims()[instruction.attributes.get(Key::dimensions)];
+    if (size.is_static() && size.size() <= INT32_MAX) return Known::of(Literal::scalar(static_cast<s32>(size.size())));
+    return size.is_named() ? Known::of(Vector<Formula>{size.formula()}) : Shared<Known>();
+  }
+  const bool moves = opcode == broadcast || opcode == reshape || opcode == concatenate || opcode == copy;
+  if (!moves && !is_elementwise(opcode) && opcode != slice && opcode != pad && opcode != transpose) return {};
+  SmallVector<View> views;
+  for (const Item& operand : operands) {
+    if (!operand.known) return {};
+    if (operand.has_numbers()) views.push_back(operand.known->literal.view());
+  }
+  if (views.size() == operands.size()) {
+    Literal result(instruction.shape);
+    const View view = result.view();
+    return reference::evaluate({opcode, instruction.attributes, views, {&view, 1}}) ? Known::of(detail::move(result))
+                                                                                    : Shared<Known>();
+  }
+  const bool is_polynomial = moves || opcode == convert || opcode == add || opcode == subtract || opcode == multiply;
+  if (!is_polynomial || instruction.shape.rank() > 1 || !is_integer(instruction.shape.element_type())) return {};
+  return in_formulas(opcode, operands, element_count(instruction.shape));
+}
+
+/// JAX's assertions quote its arguments: "specifications: args[0].shape = (b, t),args[2].shape = (2*b, 8)". They list
+/// those that have a symbolic size. Gives the parameters with those names, where they fit.
+inline Vector<DynShape> with_quoted_names(Vector<DynShape> parameters, std::string_view text) {
+  const std::size_t list = text.find("polymorphic shapes specifications:");
+  if (list == Text::npos) return parameters;
+  text.remove_prefix(list);
+  text = text.substr(0, text.find(". Obtained"));
+  for (DynShape& parameter : parameters) {
+    constexpr std::string_view opening = ".shape = (";
+    if (!parameter.dims().contains(dyn) || text.find(opening) == Text::npos) continue;
+    text.remove_prefix(text.find(opening) + opening.size());
+    Syntax in(text);
+    Sizes sizes = parameter.dims();
+    for (Dim& size : sizes) {
+      Dim named;
+      FormulaReader reader{in};
+      const std::size_t start = in.position();
+      named.read(reader);
+      if (reader.failure == nullptr && named.is_named() && size == dyn && (in.peek() == ',' || in.peek() == ')'))
+        size = named;
+      for (in.seek(start); !in.accept(',') && in.peek() != ')' && in.skip_piece();) continue;
+    }
+    parameter = parameter.with_dims(sizes);
+  }
+  return parameters;
+}
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// =========================================== xshape/stablehlo/special.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The functions of the chlo dialect that HLO has no op for, made of those that it has.
+
+#include <string_view>
+
+namespace xshape::detail::stablehlo {
+
+/// V is DynValue. As a template, this costs nothing to a file that reads no StableHLO.
+template <class V>
+class SpecialFunctions {
+ public:
+  /// How many operands the function takes; 0 if there is none of that name.
+  static int arity(std::string_view name) {
+    for (const std::string_view known : {"zeta", "polygamma", "next_after"})
+      if (name == known) return 2;
+    for (const std::string_view known :
+         {"square", "conj", "is_inf", "is_pos_inf", "is_neg_inf", "erfc", "erf_inv", "lgamma", "digamma", "bessel_i1e"})
+      if (name == known) return 1;
+    return 0;
+  }
+
+  /// But for `square` and `conj`, on floats. One operand is given twice.
+  static V apply(std::string_view name, const V& a, const V& b, ElementType type) {
+    if (name == "square") return a * a;
+    if (name == "conj") return is_complex(type) ? xshape::complex(xshape::real(a), -xshape::imag(a)) : a;
+    if (name == "next_after") return next_after(a, b, type);
+    if (name.starts_with("is_"))
+      return xshape::eq(name == "is_inf" ? xshape::abs(a) : name == "is_pos_inf" ? a : -a, reference::infinity);
+    // The first two are common in networks. The others lose digits to cancellation, so they take doubles.
+    const ElementType wide = type != ElementType::f64 && name.starts_with("erf") ? ElementType::f32 : ElementType::f64;
+    const V x = xshape::convert<>(a, wide), y = xshape::convert<>(b, wide);
+    return xshape::convert<>(name == "erfc"        ? erfc(x)
+                             : name == "erf_inv"   ? erf_inv(x)
+                             : name == "lgamma"    ? lgamma(x)
+                             : name == "digamma"   ? digamma(x)
+                             : name == "zeta"      ? zeta(x, y)
+                             : name == "polygamma" ? polygamma(x, y)
+                                                   : bessel_i1e(x),
+                             type);
+  }
+
+ private:
+  static constexpr double pi = 3.141592653589793;
+  static constexpr double root_of_2 = 1.4142135623730951;
+  static constexpr double nan = reference::not_a_number;
+  static constexpr double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
+                                         5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};  // B2, B4, ...
+  static constexpr int shift = 9;  // from here on, the asymptotic series are exact
+
+  static V where(const V& condition, const V& on_true, const V& on_false) {
+    return xshape::select(condition, on_true, on_false);
+  }
+  static V where(const V& condition, double on_true, const V& on_false) {
+    return xshape::select(condition, on_true, on_false);
+  }
+
+  static V erfc(const V& x) {
+    return where(x < 0.5, 1.0 - xshape::erf(x), 2.0 * xshape::exponential(-x * x) * rules::scaled_tail(x * root_of_2));
+  }
+
+  /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
+  static V erf_inv(const V& y) {
+    const V x = rules::normal_quantile(y) / root_of_2;
+    const V refined = x - (xshape::erf(x) - y) * 0.886226925452758 * xshape::exponential(x * x);
+    return where(xshape::eq(xshape::abs(y), 1.0), y * reference::infinity, where(xshape::abs(y) < 0.5, refined, x));
+  }
+
+  /// The sum of `coefficient(k) / z^(2 k)` from k = 1.
+  static V series(const V& z, double (*coefficient)(int k)) {
+    const V inverse = 1.0 / (z * z);
+    V sum = inverse * coefficient(8);
+    for (int k = 7; k > 0; --k) sum = (sum + coefficient(k)) * inverse;
+    return sum;
+  }
+
+  /// Pi times the distance from the nearest whole number.
+  static V angle(const V& x) { return (x - xshape::round_nearest_even(x)) * pi; }
+
+  /// Stirling's series, after the recurrence has moved a small argument up. A negative one is reflected.
+  static V lgamma(const V& x) {
+    const V positive = where(x < 0.0, 1.0 - x, x);
+    const V is_large = positive >= double{shift};
+    V product = positive;
+    for (int i = 1; i < shift; ++i) product = product * (positive + double(i));
+    const V z = where(is_large, positive, positive + double{shift});
+    const V terms = series(z, [](int k) { return bernoulli[k - 1] / (2 * k * (2 * k - 1)); });
+    const V value = (z - 0.5) * (xshape::log(z) - 1.0) + (terms * z + 0.4189385332046727) -
+                    where(is_large, 0.0, xshape::log(product));
+    const V reflected = xshape::log(pi / xshape::abs(xshape::sine(angle(x)))) - value;
+    return where(xshape::eq(xshape::abs(x), reference::infinity), reference::infinity,
+                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), 0.0, where(x < 0.0, reflected, value)));
+  }
+
+  static V digamma(const V& x) {
+    const V positive = where(x < 0.0, 1.0 - x, x);
+    const V z = positive + double{shift};
+    V value = xshape::log(z) - 0.5 / z - series(z, [](int k) { return bernoulli[k - 1] / (2 * k); });
+    for (int i = 0; i < shift; ++i) value = value - 1.0 / (positive + double(i));
+    return where(xshape::eq(xshape::floor(x), -xshape::abs(x)), nan,
+                 where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
+  }
+
+  /// Hurwitz's, by the Euler-Maclaurin formula.
+  static V zeta(const V& s, const V& q) {
+    V sum = xshape::power(q, -s);
+    for (int i = 1; i < 2 * shift; ++i) sum = sum + xshape::power(q + double(i), -s);
+    const V z = q + double{2 * shift};
+    V tail = z / (s - 1.0) + 0.5;
+    V factor = s / z * 0.5;
+    for (int k = 1; k <= 8; ++k) {
+      tail = tail + factor * bernoulli[k - 1];
+      factor = factor * (s + (2.0 * k - 1)) * (s + 2.0 * k) / (z * z * ((2.0 * k + 1) * (2 * k + 2)));
+    }
+    return where(s < 1.0, nan, sum + tail * xshape::power(z, -s));
+  }
+
+  static V polygamma(const V& n, const V& x) {
+    const V sign = xshape::remainder(n, 2.0) * 2.0 - 1.0;
+    const V higher = sign * xshape::exponential(lgamma(n + 1.0)) * zeta(n + 1.0, x);
+    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(xshape::eq(n, 0.0), digamma(x), higher), n * nan);
+  }
+
+  /// The trapezoid rule on Poisson's integral, and far out the asymptotic series.
+  static V bessel_i1e(const V& x) {
+    constexpr int nodes = 32;
+    const V size = xshape::abs(x);
+    V inner = size * 0.0;
+    for (int i = 1; i < nodes; ++i) {
+      const double sine = __builtin_sin(pi * i / nodes);
+      inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
+    }
+    V term = xshape::rsqrt(size * (2 * pi));
+    V outer = term;
+    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / size * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
+    return where(size < 40.0, inner * x, outer * xshape::sign(x));
+  }
+
+  /// Floats of one sign rank as their bits do.
+  static V next_after(const V& from, const V& to, ElementType type) {
+    const ElementType words = element_type_named(format("s{}", bit_width(type)));
+    const V bits = xshape::bitcast_convert<>(from, words);
+    const V moved = where(xshape::eq(from < to, 0.0 < from), bits + 1, bits - 1);
+    const V least = xshape::bitcast_convert<>(xshape::bitcast_convert<>(xshape::sign(to) * 0.0, words) + 1, type);
+    const V next = where(xshape::eq(from, 0.0), least, xshape::bitcast_convert<>(moved, type));
+    return where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
+  }
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ============================================= xshape/stablehlo/ops.hpp ==============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records one statement. Most are an instruction of the same meaning; this file has the ways in which the rest differ.
+
+namespace xshape::detail::stablehlo {
+
+struct Statement {
+  std::size_t start = 0;
+  std::string_view dialect{};
+  std::string_view name{};
+  Vector<Item> operands{};
+  Entries entries{};
+  Vector<Closure> functions{};
+  Vector<DynShape> types{};  // of its results
+};
+
+/// What all the statements of one reading share.
+struct Reading {
+  Id id_of(const Item& item) const {
+    return item.has_numbers() ? recorder.constant(item.known->literal) : recorder.local(item.node);
+  }
+
+  Dims ids_of(Span<const Item> items) const {
+    Dims ids;
+    for (const Item& item : items) ids.push_back(id_of(item));
+    return ids;
+  }
+
+  const DynShape& shape_of(const Item& item) const {
+    return recorder.function_of(item.node)->instructions[item.node.id].shape;
+  }
+
+  /// HLO has one result where StableHLO has several, or none.
+  Id packed(const Dims& ids) const { return ids.size() == 1 ? ids[0] : recorder.add(Opcode::tuple, ids); }
+
+  Vector<Item> unpacked(Id id, std::int64_t count, bool is_tuple) const {
+    Vector<Item> items;
+    for (std::int64_t i = 0; i < count; ++i) items.push_back({recorder.node(is_tuple ? recorder.element(id, i) : id)});
+    return items;
+  }
+
+  Syntax& in;
+  Contents& contents;
+  Recorder& recorder;
+  bool has_sizes = true;  // if not, the module is only checked, as far as that can be done
+  bool folds = false;
+  bool wants_folding = false;
+};
+
+template <class V>
+class Translation {
+ public:
+  Translation(Reading& reading, Statement& statement)
+      : reading_(reading),
+        in_(reading.in),
+        recorder_(reading.recorder),
+        op_(statement),
+        attributes_(in_, reading.contents, statement.entries) {
+    const hlo::Cursor::Place place = reading.contents.place_of(op_.start);
+    instruction_.line = place.line;
+    instruction_.column = place.column;
+    instruction_.shape = op_.types.size() == 1 ? op_.types[0] : DynShape::tuple(op_.types);
+  }
+
+  /// For any statement but a call. The recorder may fail where this does not.
+  bool run() {
+    if (op_.name == "custom_call") {
+      if (!attributes_.at("call_target_name") && !attributes_.at("@")) return fail("a custom call needs its target");
+      if (!attributes_.string(target_)) return false;
+      if (!target_.starts_with("stablehlo.") && !target_.starts_with("mhlo.")) return custom_call();
+      op_.name = target_.view().substr(target_.find('.') + 1);
+    }
+    if (op_.name == "constant") return constant();
+    if (op_.dialect == "chlo" && SpecialFunctions<V>::arity(op_.name) != 0) return special_function();
+    if (!find_opcode(op_.name, instruction_.opcode) || instruction_.opcode == Opcode::custom_call) return unknown();
+    const bool takes_sizes = op_.name.find("dynamic_") != Text::npos && instruction_.opcode != Opcode::dynamic_slice &&
+                             instruction_.opcode != Opcode::dynamic_update_slice;
+    if (takes_sizes && !take_sizes()) return false;
+    if (is_deferred_) return defer();
+    if (!older_forms() || !attributes_.read(instruction_, op_.start)) return false;
+    instruction_.operands = reading_.ids_of(op_.operands);
+    return !recorder_.ok() || record();
+  }
+
+  Vector<Item> results;
+
+ private:
+  bool fail(const char* pattern, std::initializer_list<Quoted> values = {}) {
+    return in_.fail_at(op_.start, pattern, values);
+  }
+
+  bool unknown() {
+    hlo::Suggestion suggestion(op_.name);
+    for (const OpName& row : op_names) suggestion.consider(row.name);
+    for (const OpInfo& op : op_table) suggestion.consider(op.name);
+    return fail("{}.{} is not an op that xshape supports{}",
+                {excerpt(op_.dialect), excerpt(op_.name), suggestion.advice()});
+  }
+
+  bool has_operands(std::int64_t count) {
+    return op_.operands.size() == count ||
+           fail("{}: the operand count is {}, but must be {}", {excerpt(op_.name), op_.operands.size(), count});
+  }
+
+  const DynShape& operand(std::int64_t i) const { return reading_.shape_of(op_.operands[i]); }
+
+  /// Checks the result against the types of the text.
+  bool give(Id id, bool is_tuple = false) {
+    if (!recorder_.ok()) return true;
+    is_tuple = is_tuple || op_.types.size() != 1;
+    const DynShape declared = is_tuple ? DynShape::tuple(op_.types) : op_.types[0];
+    const DynShape actual = recorder_.shape(id);
+    if (!compatible(actual, declared))
+      return fail("{}: the result is declared as {}, but the operands give {}", {excerpt(op_.name), declared, actual});
+    if (reading_.has_sizes && has_unbounded_sizes(actual))
+      return fail("{}: the sizes of {} do not follow from those of the arguments", {excerpt(op_.name), actual});
+    results = reading_.unpacked(id, op_.types.size(), is_tuple);
+    return true;
+  }
+
+  /// Until the sizes are known, the result is taken to be as it is declared.
+  bool defer() { return give(recorder_.add({Opcode::custom_call, instruction_.shape})); }
+
+  bool constant() {
+    Literal value;
+    DynShape shape;
+    if (!attributes_.at("value")) return fail("a constant needs its value");
+    if (!ConstantReader(in_, reading_.contents).read(shape, value)) return false;
+    Shared<Known> known;
+    if (reading_.folds && Known::suits(shape))
+      known = Known::of(Literal(spread(value.view(), shape.sizes(), range(0, value.shape().rank()))));
+    const DynShape held = value.shape().with_element_type(shape.element_type());
+    recorder_.module.constants.push_back(detail::move(value));
+    instruction_.opcode = Opcode::constant;
+    instruction_.shape = held;
+    instruction_.number = recorder_.module.constants.size() - 1;
+    Id id = recorder_.add(instruction_);
+    if (held != shape) id = recorder_.add({Opcode::broadcast, shape, {id}});
+    if (!give(id)) return false;
+    if (results.size() == 1) results[0].known = known;
+    return true;
+  }
+
+  bool special_function() {
+    if (!has_operands(SpecialFunctions<V>::arity(op_.name))) return false;
+    const DynShape shape = operand(0);
+    const Kinds kinds = op_.name == "square" || op_.name == "conj" ? number_kinds : float_kind;
+    if (!is_one_of(shape.element_type(), kinds) || !compatible(shape, reading_.shape_of(op_.operands.back())))
+      return fail("chlo.{} cannot take {}", {Text(op_.name), shape});
+    const Dims ids = reading_.ids_of(op_.operands);
+    return give(SpecialFunctions<V>::apply(op_.name, {recorder_, ids[0]}, {recorder_, ids.back()}, shape.element_type())
+                    .id_in(recorder_));
+  }
+
+  /// Takes off the last operand, and gives its numbers.
+  bool take_numbers(Dims& numbers) {
+    if (op_.operands.empty()) return fail("{} lacks the operands that give its sizes", {excerpt(op_.name)});
+    const Item last = op_.operands.back();
+    op_.operands.pop_back();
+    reading_.wants_folding = true;
+    if (last.has_numbers()) numbers = last.known->numbers();
+    is_deferred_ = is_deferred_ || !last.has_numbers();
+    return last.has_numbers() || !reading_.has_sizes ||
+           fail("{}: its sizes depend on data, but must follow from the sizes of the arguments", {excerpt(op_.name)});
+  }
+
+  bool take_lists(std::initializer_list<Key> last_first) {
+    for (const Key key : last_first) {
+      Dims numbers;
+      if (!take_numbers(numbers)) return false;
+      key == Key::window_padding_low ? AttributeReader::set_edges(instruction_.attributes, numbers)
+                                     : void(instruction_.attributes.set(key, numbers));
+    }
+    return true;
+  }
+
+  /// Takes off the last operand, which gives the sizes of `shape`.
+  bool take_shape(DynShape& shape) {
+    const Shared<Known> known = op_.operands.empty() ? Shared<Known>() : op_.operands.back().known;
+    if (!known && shape.is_static() && reading_.folds && !op_.operands.empty()) {
+      op_.operands.pop_back();
+      return true;
+    }
+    if (Dims ignored; !take_numbers(ignored)) return false;
+    if (!known) return true;
+    Sizes sizes;
+    for (const Formula& size : known->formulas()) {
+      if (size.is_number() && size.is_negative()) return fail("{}: size {} is negative", {excerpt(op_.name), size});
+      sizes.push_back(Dim::of(size));
+    }
+    if (!shape.is_array() || !compatible(shape.with_dims(sizes), shape))
+      return fail("{}: the result is declared as {}, but its sizes come to {}",
+                  {excerpt(op_.name), shape, DynShape(ElementType::s32, sizes)});
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i] == dyn) sizes[i] = shape.dims()[i];
+    shape = shape.with_dims(sizes);
+    return true;
+  }
+
+  /// The same for each result, from the last down to `first`.
+  bool take_shapes(std::int64_t first) {
+    Vector<DynShape> shapes = op_.types;
+    for (std::int64_t i = shapes.size() - 1; i >= first; --i)
+      if (!take_shape(shapes[i])) return false;
+    instruction_.shape = shapes.size() == 1 ? shapes[0] : DynShape::tuple(shapes);
+    return true;
+  }
+
+  bool take_sizes() {
+    switch (instruction_.opcode) {
+      case Opcode::pad: return take_lists({Key::padding_interior, Key::padding_high, Key::padding});
+      case Opcode::gather: return take_lists({Key::slice_sizes});
+      case Opcode::convolution: return take_lists({Key::window_padding_low});
+      case Opcode::topk: return take_lists({Key::k});
+      case Opcode::reduce_window:
+        return take_lists({Key::window_padding_low, Key::window_dilation, Key::window_base_dilation,
+                           Key::window_strides, Key::window});
+      case Opcode::slice: return has_operands(4) && take_bounds();
+      default: return take_shapes(op_.types.size() - (op_.types.empty() ? 0 : 1));
+    }
+  }
+
+  /// Where the starts are data, the op is a dynamic slice, whose sizes must be known all the same.
+  bool take_bounds() {
+    const Item starts = op_.operands[1], limits = op_.operands[2];
+    if (starts.has_numbers() || !reading_.folds) return take_lists({Key::slice_strides, Key::slice_limits, Key::slice});
+    Dims strides, sizes = instruction_.shape.sizes();
+    if (!take_numbers(strides)) return false;
+    if (limits.offset && limits.base.scope == starts.node.scope && limits.base.id == starts.node.id) {
+      op_.operands.back() = {{}, limits.offset};
+    } else if (instruction_.shape.is_static()) {
+      op_.operands.back() = {{}, Known::of(Literal::from<s64>({sizes.size()}, sizes))};
+    } else {
+      op_.operands.back() = {};
+    }
+    instruction_.opcode = Opcode::dynamic_slice;
+    return take_lists({Key::dynamic_slice_sizes}) &&
+           (is_deferred_ || strides == Dims::filled(strides.size(), 1) ||
+            fail("real_dynamic_slice: with starts that are data, strides must be 1"));
+  }
+
+  /// `dot` and `broadcast` leave their dimensions unsaid.
+  bool older_forms() {
+    AttributeMap& map = instruction_.attributes;
+    if (op_.name == "dot") {
+      if (!has_operands(2)) return false;
+      map.set(DotDims{{operand(0).rank() - 1}, {0}});
+    } else if (op_.name == "broadcast") {
+      if (!has_operands(1)) return false;
+      map.set(Key::dimensions, range(instruction_.shape.rank() - operand(0).rank(), instruction_.shape.rank()));
+    }
+    return true;
+  }
+
+  bool record() {
+    AttributeMap& map = instruction_.attributes;
+    Dims& ids = instruction_.operands;
+    const std::int64_t rank = ids.empty() ? 0 : operand(0).rank();
+    switch (instruction_.opcode) {
+      case Opcode::while_loop:
+      case Opcode::opt_barrier: return control({recorder_.add(Opcode::tuple, ids)}, true);
+      case Opcode::conditional:
+        return has_operands(1) &&
+               control(joined(ids, Dims::filled(op_.functions.size(), recorder_.add(Opcode::tuple, {}))), false);
+      case Opcode::infeed: return infeed();
+      case Opcode::outfeed:
+        if (ids.size() > 2 || ids.size() == 1)
+          ids = {reading_.packed(reference::first_of(ids, ids.size() - 1)), ids.back()};
+        break;
+      case Opcode::all_to_all: return all_to_all();
+      case Opcode::broadcast: return has_operands(1) && broadcast();
+      case Opcode::sort:
+        if (const std::int64_t axis = map.get(Key::dimensions, std::int64_t{-1}); axis < 0)
+          map.set(Key::dimensions, axis + rank);
+        break;
+      case Opcode::convolution:
+        if (const Dims spatial = map.list(Key::kernel_spatial);
+            ids.size() == 2 && rules::are_dimensions(spatial, operand(1).rank()))
+          map.set(Key::window, permute(operand(1).sizes(), spatial));
+        break;
+      case Opcode::convert:
+      case Opcode::bitcast_convert:
+        if (const ElementType type = instruction_.shape.element_type();
+            ids.size() == 1 && !instruction_.shape.is_static()) {
+          const auto shape =
+              op_.name == "convert" ? infer::convert(operand(0), type) : infer::bitcast_convert(operand(0), type);
+          if (shape) instruction_.shape = *shape;
+        }
+        break;
+      case Opcode::reduce:
+      case Opcode::reduce_window: promote_operands(); break;
+      default: break;
+    }
+    return plain();
+  }
+
+  /// A reducer may work in a wider type than its operands have.
+  void promote_operands() {
+    if (op_.functions.size() != 1) return;
+    const Vector<DynShape> parameters = recorder_.signature(op_.functions[0]).parameters;
+    for (std::int64_t i = 0; i < parameters.size() && parameters.size() == op_.operands.size(); ++i) {
+      const ElementType from = operand(i).element_type(), to = parameters[i].element_type();
+      if (bit_width(to) > bit_width(from) && info(to).kind == info(from).kind)
+        instruction_.operands[i] =
+            recorder_.add({Opcode::convert, operand(i).with_element_type(to), {instruction_.operands[i]}});
+    }
+  }
+
+  bool plain() {
+    const Opcode opcode = instruction_.opcode;
+    for (const Closure& function : op_.functions) {
+      if (!function.captured.empty())
+        return fail("{}: its region uses a value from outside that is no constant", {excerpt(op_.name)});
+      instruction_.callees.push_back(function.function);
+    }
+    const bool is_declared = instruction_.shape.is_static() || rules::needs_declared(opcode);
+    const Result<DynShape> shape = recorder_.infer(instruction_, is_declared);
+    // HLO's other rules refuse some sizes just for being unknown.
+    const bool is_certain = is_elementwise(opcode) || opcode == Opcode::dot || opcode == Opcode::reduce ||
+                            opcode == Opcode::transpose || opcode == Opcode::concatenate;
+    if (!shape && !is_certain && has_unbounded_sizes(DynShape::tuple(recorder_.shapes(instruction_.operands))))
+      return defer();
+    if (!shape) return in_.fail_at(op_.start, shape.error());
+    const bool is_product = opcode == Opcode::dot || opcode == Opcode::convolution;
+    instruction_.shape = is_product && instruction_.shape.is_array()
+                             ? shape->with_element_type(instruction_.shape.element_type())
+                             : *shape;
+    if (!give(recorder_.add(instruction_))) return false;
+    if (!reading_.folds || results.size() != 1 || op_.operands.empty()) return true;
+    results[0].known = folded(instruction_, op_.operands, operand(0));
+    for (const int side : {0, 1}) {
+      if (opcode != Opcode::add || !op_.operands[side].has_numbers()) continue;
+      results[0].base = op_.operands[1 - side].node;
+      results[0].offset = op_.operands[side].known;
+    }
+    return true;
+  }
+
+  /// Its functions may use values from outside, which become operands.
+  bool control(const Dims& operands, bool gives_tuple) {
+    instruction_.operands = operands;
+    const bool is_branch = instruction_.opcode == Opcode::conditional;
+    const std::int64_t wanted = instruction_.opcode == Opcode::while_loop ? 2
+                                : is_branch                               ? larger(op_.functions.size(), 1)
+                                                                          : 0;
+    if (op_.functions.size() != wanted)
+      return fail("{} has {} regions, but needs {}", {excerpt(op_.name), op_.functions.size(), wanted});
+    if (!recorder_.ok()) return true;
+    instruction_.shape = is_branch ? recorder_.signature(op_.functions[0]).result : recorder_.shape(operands[0]);
+    return give(Lowering(recorder_).record(instruction_, op_.functions), gives_tuple);
+  }
+
+  /// A size of 1 may grow.
+  bool broadcast() {
+    const Dims placement = instruction_.attributes.list(Key::dimensions);
+    if (!instruction_.shape.is_static() || !operand(0).is_static()) return reading_.has_sizes ? plain() : defer();
+    const Result<DynShape> shape = infer::broadcast_in_dim(operand(0), instruction_.shape.dims(), placement);
+    if (!shape) return in_.fail_at(op_.start, shape.error());
+    if (permute(shape->dims(), placement) == operand(0).dims()) return plain();
+    return give(Lowering(recorder_).stretch(instruction_.operands[0], placement, shape->dims(), {}, {}));
+  }
+
+  bool infeed() {
+    if (op_.types.size() == 2 || op_.types.empty()) return plain();
+    const std::int64_t count = op_.types.size() - 1;
+    instruction_.shape =
+        DynShape::tuple({DynShape::tuple(Span<const DynShape>(op_.types).first(count)), op_.types.back()});
+    const Id both = recorder_.add(instruction_);
+    Dims ids = reading_.ids_of(reading_.unpacked(recorder_.element(both, 0), count, true));
+    ids.push_back(recorder_.element(both, 1));
+    return give(reading_.packed(ids));
+  }
+
+  bool all_to_all() {
+    AllToAll how{instruction_.attributes.get(Key::dimensions), 0, 0, instruction_.attributes.get<ReplicaGroups>()};
+    if (!attributes_.at("concat_dimension") || !in_.integer(how.concat_dimension) || !attributes_.at("split_count") ||
+        !in_.integer(how.count))
+      return fail("all_to_all needs the attributes concat_dimension and split_count");
+    Dims ids;
+    for (const Id id : instruction_.operands) {
+      if (const auto shape = rules::AllToAllArray{{}, how}.infer({recorder_.shape(id)}); !shape)
+        return in_.fail_at(op_.start, shape.error());
+      ids.push_back(xshape::all_to_all<>(V(recorder_, id), how).id_in(recorder_));
+    }
+    return give(reading_.packed(ids));
+  }
+
+  /// {0} in the message stands for the operand after the condition.
+  bool assertion() {
+    Text message;
+    if (op_.operands.empty() || !op_.types.empty()) return fail("shape_assertion takes a condition, and gives nothing");
+    if (attributes_.at("error_message") && !attributes_.string(message)) return false;
+    Vector<Dims> values = Vector<Dims>::filled(op_.operands.size(), {});
+    for (std::int64_t i = values.size() - 1; i >= 0; --i)
+      if (!take_numbers(values[i])) return false;
+    if (is_deferred_ || !values[0].contains(0)) return true;
+    Writer out;
+    for (Scanner in(message); in.position() < message.size(); in.advance()) {
+      Scanner field = in;
+      std::int64_t i = 0;
+      if (in.peek_raw() == '{' && field.accept('{') && field.integer(i) && i >= 0 && i < values.size() - 1 &&
+          field.peek_raw() == '}') {
+        write_joined(out, values[i + 1], ",");
+        in = field;
+      } else {
+        out << in.peek_raw();
+      }
+    }
+    return in_.fail_at(op_.start, Error(out.text));
+  }
+
+  bool custom_call() {
+    if (target_ == "shape_assertion") return assertion();
+    instruction_.opcode = Opcode::custom_call;
+    if (attributes_.at("indices_of_shape_operands") && !take_shapes(0)) return false;
+    Text config;
+    if (attributes_.at("mhlo.backend_config") || attributes_.at("backend_config")) {
+      const std::size_t start = in_.mark();
+      if (!(in_.peek_raw() == '{' ? in_.skip_piece() : attributes_.string(config))) return false;
+      if (in_.text()[start] == '{') config = in_.since(start);
+    }
+    instruction_.attributes.set(Key::custom_call_target, target_);
+    if (!config.empty()) instruction_.attributes.set(Key::backend_config, config);
+    instruction_.operands = reading_.ids_of(op_.operands);
+    const bool is_sharding = target_ == "Sharding" && op_.operands.size() == 1;
+    if (is_sharding) instruction_.shape = operand(0);
+    if (!recorder_.ok()) return true;
+    if (const std::string_view routine = routine_in(target_); routine == "potrf" || routine == "trsm")
+      return triangular(routine == "trsm", config);
+    if (Lapack::of(instruction_.attributes).routine != Routine::none) return factorisation();
+    return attributes_.annotations(instruction_) && give(recorder_.add(instruction_));
+  }
+
+  bool factorisation() {
+    const Vector<DynShape> shapes = recorder_.shapes(instruction_.operands);
+    const Lapack call = Lapack::of(instruction_.attributes);
+    if (const auto fits = rules::check_lapack(instruction_.attributes, shapes, instruction_.shape); !fits)
+      return in_.fail_at(op_.start, fits.error());
+    if (has_unbounded_sizes(instruction_.shape) && call.mode != 'N') instruction_.shape = *rules::lapack(call, shapes);
+    call.describe(instruction_.attributes, shapes[0].element_type());
+    return give(recorder_.add(instruction_));
+  }
+
+  /// Two of LAPACK's routines are ops of HLO. A Cholesky factor that does not exist is all NaNs, so its status is 0.
+  bool triangular(bool solves, std::string_view options) {
+    const auto is = [&](std::string_view name, char code) { return lapack_option(options, name) == code; };
+    if (!has_operands(solves ? 2 : 1)) return false;
+    if (solves) {
+      const auto turn = is("trans_x", 'T')   ? Transposition::transpose
+                        : is("trans_x", 'C') ? Transposition::adjoint
+                                             : Transposition::none;
+      const TriangularSolveOptions how{!is("side", 'R'), !is("uplo", 'U'), is("diag", 'U'), turn};
+      return give(recorder_.add(Opcode::triangular_solve, instruction_.operands, AttributeMap().set(how)));
+    }
+    const Id factor =
+        recorder_.add(Opcode::cholesky, instruction_.operands, AttributeMap().set(Key::lower, !is("uplo", 'U')));
+    if (!recorder_.ok()) return true;
+    const DynShape status = rules::batch_of(operand(0), {}, ElementType::s32);
+    const Id zeros = recorder_.add({Opcode::broadcast, status, {recorder_.constant(Literal::scalar(s32{0}))}});
+    return give(recorder_.add(Opcode::tuple, {factor, zeros}));
+  }
+
+  Reading& reading_;
+  Syntax& in_;
+  Recorder& recorder_;
+  Statement& op_;
+  AttributeReader attributes_;
+  Instruction instruction_;
+  Text target_;
+  bool is_deferred_ = false;
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ========================================= xshape/stablehlo/read_module.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Reads functions, regions and statements, and records each as it comes. A function is read when it is first called.
+//
+//   statement = [result {"," result} "="] (generic | short) [location]
+//   generic   = string "(" [value {"," value}] ")" ["<" dictionary ">"] ["(" region {"," region} ")"] [dictionary] ":"
+//   types short     = name {value | key "=" attribute | symbol | dictionary | word | punctuation} [":" types] {region}
+
+namespace xshape::detail::stablehlo {
+
+template <class V>
+class ModuleReader {
+ public:
+  explicit ModuleReader(Reading& reading)
+      : reading_(reading), in_(reading.in), contents_(reading.contents), recorder_(reading.recorder) {}
+
+  struct Parameter {
+    std::string_view value;
+    DynShape type{};
+    Instruction marks{};  // its name and annotations
+  };
+
+  /// The cursor stops at the function's result types, or in the generic form at its first statement.
+  bool parameters(const Definition& function, Vector<Parameter>& result) {
+    in_.seek(function.at);
+    return in_.accept('{') ? block_header(result) : parameter_list(result);
+  }
+
+  /// Records the entry for arguments of these shapes.
+  bool read(Span<const DynShape> shapes) {
+    Recorded entry;
+    if (!function(*contents_.entry, shapes, {}, entry)) return false;
+    recorder_.module.entry = entry.closure.function;
+    return true;
+  }
+
+ private:
+  struct Recorded {
+    Closure closure{};
+    Vector<Item> results{};  // for what is known of them
+    Vector<Text> names{};    // of its parameters
+  };
+
+  /// The values that one name stands for.
+  struct Results {
+    std::string_view name;
+    std::int64_t count = 1;
+  };
+
+  bool parameter_list(Vector<Parameter>& result) {
+    if (!in_.expect('(')) return false;
+    if (in_.accept(')')) return true;
+    do {
+      Entries entries;
+      Source source;
+      if (!in_.expect('%')) return false;
+      Parameter& parameter = result.push_back({in_.identifier(true)});
+      if (!in_.expect(':') || !in_.type(parameter.type) || !in_.optional_dictionary(entries) ||
+          !contents_.location(source))
+        return false;
+      const std::size_t end = in_.position();
+      AttributeReader attributes(in_, contents_, entries);
+      if (source.line == 0) parameter.marks.name = Syntax::unescaped(source.name);
+      if ((attributes.at("jax.arg_info") && !attributes.string(parameter.marks.name)) ||
+          !attributes.annotations(parameter.marks))
+        return false;
+      in_.seek(end);
+    } while (in_.accept(','));
+    return in_.expect(')');
+  }
+
+  /// ^bb0(%x: type, ...):
+  bool block_header(Vector<Parameter>& result) {
+    if (!in_.accept('^')) return true;
+    in_.identifier(true);
+    return (in_.peek() != '(' || parameter_list(result)) && in_.expect(':');
+  }
+
+  bool define(std::string_view name, Vector<Item> items, std::size_t where) {
+    return scopes_.back().add(name, detail::move(items)) ||
+           in_.fail_at(where, "%{} is defined twice, or is no name", {excerpt(name)});
+  }
+
+  /// %x or %x#1
+  bool use(Vector<Item>& items) {
+    const std::size_t start = in_.mark();
+    if (!in_.expect('%')) return false;
+    const std::string_view name = in_.identifier(true);
+    std::int64_t i = 0;
+    if (in_.peek_raw() == '#' && !(in_.accept('#') && in_.number(i))) return false;
+    for (std::int64_t depth = scopes_.size() - 1; depth >= first_scope_; --depth) {
+      const Vector<Item>* found = scopes_[depth].find(name);
+      if (found == nullptr) continue;
+      if (i < 0 || i >= found->size())
+        return in_.fail_at(start, "%{} has only {} results", {excerpt(name), found->size()});
+      items.push_back((*found)[i]);
+      return true;
+    }
+    return in_.fail_at(start, "%{} is not defined above", {excerpt(name)});
+  }
+
+  /// Passes on the recorder's error.
+  bool is_recorded(std::size_t where) { return recorder_.ok() || in_.fail_at(where, recorder_.status().error()); }
+
+  bool open(const Text& name) {
+    if (scopes_.size() == max_call_depth)
+      return in_.fail("calls and regions nest more than {} deep; a function cannot call itself", {max_call_depth});
+    recorder_.open(name);
+    scopes_.push_back({});
+    return true;
+  }
+
+  /// Reads statements up to the closing brace.
+  bool close(bool gives_tuple, Recorded& result) {
+    for (bool has_returned = false; !has_returned;) {
+      if (in_.peek() == '}') return in_.fail("this block ends with no return");
+      if (!statement(result.results, has_returned)) return false;
+    }
+    const std::size_t end = in_.mark();
+    const Dims ids = reading_.ids_of(result.results);
+    result.closure = recorder_.close(gives_tuple ? recorder_.add(Opcode::tuple, ids) : reading_.packed(ids));
+    scopes_.pop_back();
+    return is_recorded(end) && in_.expect('}');
+  }
+
+  bool fits(const Vector<Parameter>& declared, Span<const DynShape> shapes, std::size_t where) {
+    if (declared.size() != shapes.size())
+      return in_.fail_at(where, "there are {} parameters here, but {} arguments", {declared.size(), shapes.size()});
+    for (std::int64_t i = 0; i < shapes.size(); ++i)
+      if (!compatible(declared[i].type, shapes[i]))
+        return in_.fail_at(where, "parameter {} is {}, but its argument is {}", {i, declared[i].type, shapes[i]});
+    return true;
+  }
+
+  bool function(const Definition& definition, Span<const DynShape> shapes, Span<const Item> arguments,
+                Recorded& result) {
+    const std::size_t caller = in_.position();
+    Vector<Parameter> declared;
+    Vector<DynShape> promised;
+    Entries ignored;
+    if (!parameters(definition, declared) || !fits(declared, shapes, definition.at)) return false;
+    const bool is_brief = in_.text()[definition.at] != '{';
+    if (is_brief && ((in_.accept("->") && !in_.type_list(promised)) ||
+                     (in_.keyword("attributes") && !in_.optional_dictionary(ignored)) || !in_.expect('{')))
+      return false;
+    const std::int64_t outer = first_scope_;
+    first_scope_ = scopes_.size();
+    if (!open(Syntax::unescaped(definition.name))) return false;
+    for (std::int64_t i = 0; i < shapes.size(); ++i) {
+      Instruction parameter = declared[i].marks;
+      result.names.push_back(parameter.name);
+      parameter.opcode = Opcode::parameter;
+      parameter.shape = shapes[i];
+      parameter.number = i;
+      const Item item{recorder_.node(recorder_.add(parameter)),
+                      arguments.empty() ? Shared<Known>() : arguments[i].known};
+      if (!is_recorded(definition.at) || !define(declared[i].value, {item}, definition.at)) return false;
+    }
+    if (!close(false, result)) return false;
+    first_scope_ = outer;
+    const DynShape wanted = promised.size() == 1 ? promised[0] : DynShape::tuple(promised);
+    if (const DynShape& given = recorder_.signature(result.closure).result; is_brief && !compatible(wanted, given))
+      return in_.fail_at(definition.at, "@{} is declared to give {}, but returns {}",
+                         {excerpt(definition.name), wanted, given});
+    in_.seek(caller);
+    return true;
+  }
+
+  /// Where sizes are folded, a function is recorded once for each set of shapes and known values.
+  bool callee(std::string_view name, Span<const Item> arguments, std::size_t where, std::int64_t& number) {
+    const Definition* definition = contents_.functions.find(name);
+    if (definition == nullptr)
+      return in_.fail_at(where, "there is no function @{}{}", {excerpt(name), contents_.functions.advice_for(name)});
+    Vector<DynShape> shapes;
+    for (const Item& argument : arguments) shapes.push_back(reading_.shape_of(argument));
+    if (Vector<Parameter> own; arguments.empty()) {  // a reducer says what it takes
+      if (!parameters(*definition, own)) return false;
+      for (const Parameter& parameter : own) shapes.push_back(parameter.type);
+    }
+    Writer key;
+    key << definition->at;
+    for (std::int64_t i = 0; i < arguments.size() && reading_.folds; ++i) {
+      key << ' ' << shapes[i];
+      if (arguments[i].known) write_joined(key, arguments[i].known->formulas(), ",");
+    }
+    if (number = keys_.find(key.text); number >= 0) return true;
+    Recorded recorded;
+    if (!function(*definition, shapes, arguments, recorded)) return false;
+    number = recorded_.size();
+    recorded_.push_back(detail::move(recorded));
+    return keys_.add(key_texts_.push_back(detail::move(key.text)));
+  }
+
+  bool call(Statement& op, Vector<Item>& results) {
+    AttributeReader attributes(in_, contents_, op.entries);
+    std::string_view name;
+    std::int64_t number = 0;
+    if (!attributes.at("decomposition") && !attributes.at("callee") && !attributes.at("@"))
+      return in_.fail_at(op.start, "{} needs the function that it calls", {Text(op.name)});
+    const Metadata own = recorder_.metadata;
+    if (!in_.symbol(name) || !callee(name, op.operands, op.start, number)) return false;
+    recorder_.metadata = own;
+    const Recorded& target = recorded_[number];
+    const Dims ids = reading_.ids_of(op.operands);
+    const Id id = recorder_.add(Opcode::call, ids, {}, {target.closure.function});
+    const DynShape declared = op.types.size() == 1 ? op.types[0] : DynShape::tuple(op.types);
+    if (!is_recorded(op.start)) return false;
+    if (target.results.size() != op.types.size() || !compatible(declared, recorder_.shape(id)))
+      return in_.fail_at(op.start, "the call is declared to give {}, but @{} gives {}",
+                         {declared, excerpt(name), recorder_.shape(id)});
+    results = reading_.unpacked(id, op.types.size(), op.types.size() != 1);
+    for (std::int64_t i = 0; i < results.size(); ++i) results[i].known = target.results[i].known;
+    // In an export with symbolic sizes, only the function that @main wraps has the names of the arguments.
+    for (std::int64_t i = 0; i < ids.size() && scopes_.size() == 1; ++i)
+      if (ids[i] < entry_names.size() && entry_names[ids[i]].empty()) entry_names[ids[i]] = target.names[i];
+    return true;
+  }
+
+  /// `declared` are the parameters that a short form has named before the brace.
+  bool region(Statement& op, Vector<Parameter> declared = {}) {
+    const std::size_t start = in_.mark();
+    if (!in_.expect('{') || !block_header(declared) || !open(op.name)) return false;
+    const bool is_loop = op.name == "while";
+    Vector<Item> items;
+    if (is_loop || op.name == "case" || op.name == "if") {
+      Vector<DynShape> shapes;
+      for (std::int64_t i = 0; is_loop && i < op.operands.size(); ++i)
+        shapes.push_back(reading_.shape_of(op.operands[i]));
+      if (!fits(declared, shapes, start)) return false;
+      items = reading_.unpacked(recorder_.parameter(0, DynShape::tuple(shapes)), shapes.size(), true);
+    }
+    for (std::int64_t i = 0; i < declared.size(); ++i) {
+      if (!is_loop) items.push_back({recorder_.node(recorder_.parameter(i, declared[i].type))});
+      if (!define(declared[i].value, {items[i]}, start)) return false;
+    }
+    Recorded result;
+    if (!is_recorded(start) || !close(is_loop && op.functions.size() == 1, result)) return false;
+    op.functions.push_back(result.closure);
+    return true;
+  }
+
+  bool generic_form(Statement& op) {
+    if (!in_.expect('(')) return false;
+    while (!in_.accept(')'))
+      if ((!op.operands.empty() && !in_.expect(',')) || !use(op.operands)) return false;
+    if (!in_.optional_properties(op.entries)) return false;
+    if (in_.accept('(')) {
+      do {
+        if (!region(op)) return false;
+      } while (in_.accept(','));
+      if (!in_.expect(')')) return false;
+    }
+    return in_.optional_dictionary(op.entries) && (in_.peek() == ':' || in_.expected(':'));
+  }
+
+  /// What a short form says only by the place of a word.
+  struct Asides {
+    Vector<Parameter> carried;  // by a loop
+    Vector<Item> initial;       // of a reduction
+    std::string_view applies;
+  };
+
+  bool short_word(Statement& op, Asides& asides, std::size_t start) {
+    const std::string_view word = in_.identifier();
+    if (word.empty()) return in_.expected("an operand, an attribute or ':'");
+    if (word == "init") return in_.expect(':') && use(asides.initial);
+    if (word == "applies") {
+      asides.applies = in_.identifier();
+    } else if (in_.accept('=')) {
+      const std::size_t value = op.entries.push_back({word, in_.mark()}).at;
+      if (!in_.enter(word, op.entries) || (in_.position() == value && !in_.skip_brief_value())) return false;
+      if (in_.keyword("x")) return in_.skip_brief_value();
+    } else if (word.starts_with("dense")) {
+      op.entries.push_back({"value", start});
+      return in_.skip_piece();
+    } else if (op.name == "compare") {
+      op.entries.push_back({op.operands.empty() ? "comparison_direction" : "compare_type", start});
+    } else if (word != "across") {
+      in_.seek(start);
+      return in_.expected("an operand, an attribute or ':'");
+    }
+    return true;
+  }
+
+  bool short_form(Statement& op, Asides& asides) {
+    for (char c = in_.peek(); c != ':' && c != '}' && !Syntax(in_.text().substr(in_.position())).keyword("loc");
+         c = in_.peek()) {
+      const std::size_t start = in_.position();
+      bool is_read = true;
+      if (c == ',' || c == '(' || c == ')') {
+        in_.advance();
+      } else if (c == '%' && op.name == "while") {
+        in_.advance();
+        const std::string_view name = in_.identifier(true);
+        is_read = in_.expect('=') && use(op.operands);
+        if (is_read) asides.carried.push_back({name, reading_.shape_of(op.operands.back())});
+      } else if (c == '%') {
+        is_read = use(op.operands);
+      } else if (c == '{') {
+        is_read = in_.optional_dictionary(op.entries);
+      } else if (std::string_view name; c == '@' || c == '"') {
+        op.entries.push_back({"@", start});
+        is_read = in_.symbol(name);
+      } else if (c == '[' || c == '<') {
+        op.entries.push_back({c == '[' ? "[" : "<", start});
+        is_read = in_.skip_piece();
+      } else {
+        is_read = short_word(op, asides, start);
+      }
+      if (!is_read) return false;
+    }
+    op.operands.append(asides.initial);
+    return true;
+  }
+
+  /// Those that follow the types of a short `while` or `reduce`.
+  bool trailing_regions(Statement& op, const Asides& asides) {
+    if (op.name == "while")
+      return (!in_.keyword("attributes") || in_.optional_dictionary(op.entries)) &&
+             (in_.keyword("cond") || in_.expected("cond")) && region(op, asides.carried) &&
+             (in_.keyword("do") || in_.expected("do")) && region(op, asides.carried);
+    if (op.name != "reduce") return true;
+    if (Opcode opcode{}; !asides.applies.empty()) {
+      if (asides.initial.size() != 1 || !find_opcode(asides.applies.substr(asides.applies.find('.') + 1), opcode) ||
+          info(opcode).family != Family::binary)
+        return in_.fail_at(op.start, "a reduce of one operand applies a binary op, not {}", {excerpt(asides.applies)});
+      const DynShape scalar(reading_.shape_of(asides.initial[0]).element_type());
+      recorder_.open(name_of(opcode));
+      const Dims both{recorder_.parameter(0, scalar), recorder_.parameter(1, scalar)};
+      op.functions.push_back(recorder_.close(recorder_.add(opcode, both)));
+      return is_recorded(op.start);
+    }
+    if (!in_.keyword("reducer")) return in_.expected("reducer");
+    Vector<Parameter> accumulators, elements;
+    for (Vector<Parameter> pair; in_.peek() == '('; pair.clear()) {
+      if (!parameter_list(pair)) return false;
+      if (pair.size() != 2) return in_.fail("the parameters of a reducer come in pairs");
+      accumulators.push_back(pair[0]);
+      elements.push_back(pair[1]);
+    }
+    accumulators.append(elements);
+    return region(op, accumulators);
+  }
+
+  /// `(operands) -> results`, or a list that ends with the results.
+  bool signature(Statement& op, std::int64_t count) {
+    const std::size_t start = in_.mark();
+    Vector<DynShape> all;
+    if (in_.accept(':') && !in_.type_list(all)) return false;
+    if (!in_.accept("->")) {
+      op.types.append(Span<const DynShape>(all).subspan(larger(all.size() - count, 0)));
+    } else if (!in_.type_list(op.types)) {
+      return false;
+    } else if (all.size() != op.operands.size()) {
+      return in_.fail_at(start, "{} has {} operands, but the types of {}",
+                         {excerpt(op.name), op.operands.size(), all.size()});
+    } else {
+      for (std::int64_t i = 0; i < all.size(); ++i)
+        if (const DynShape& actual = reading_.shape_of(op.operands[i]); !compatible(all[i], actual))
+          return in_.fail_at(start, "operand {} is written as {}, but its shape is {}", {i, all[i], actual});
+    }
+    return count == 0 || op.types.size() == count ||
+           in_.fail_at(start, "{} results are named, but {} have a type", {count, op.types.size()});
+  }
+
+  bool result_names(Vector<Results>& names, std::int64_t& count) {
+    if (in_.peek() != '%') return true;
+    do {
+      if (!in_.expect('%')) return false;
+      Results& each = names.push_back({in_.identifier(true)});
+      if (in_.accept(':') && !in_.number(each.count)) return false;
+      if (each.count < 1 || each.count > max_tuple_elements)
+        return in_.fail("an op has 1 to {} results", {max_tuple_elements});
+      count += each.count;
+    } while (in_.accept(','));
+    return in_.expect('=');
+  }
+
+  bool statement(Vector<Item>& returned, bool& has_returned) {
+    Vector<Results> names;
+    std::int64_t count = 0;
+    if (!result_names(names, count)) return false;
+    Statement op{in_.mark()};
+    const bool is_generic = in_.peek_raw() == '"';
+    op.name = in_.identifier();
+    if (is_generic && !in_.raw_string(op.name)) return false;
+    if (op.name.empty()) return in_.expected("an op");
+    op.dialect = op.name.find('.') == Text::npos ? "func" : op.name.substr(0, op.name.find('.'));
+    op.name.remove_prefix(op.name.find('.') + 1);
+    Asides asides;
+    Source source;
+    if (!(is_generic ? generic_form(op) : short_form(op, asides)) || !signature(op, count) ||
+        (!is_generic && !trailing_regions(op, asides)) || !contents_.location(source))
+      return false;
+    if ((spare_text_ -= static_cast<std::int64_t>(op.functions.empty() ? in_.position() - op.start : 1)) < 0)
+      return in_.fail_at(op.start, "functions are called with too many different sizes for a module of this length");
+    has_returned = op.name == "return";
+    if (has_returned) returned = detail::move(op.operands);
+    if (has_returned) return true;
+
+    const std::size_t end = in_.position();
+    Vector<Item> results;
+    recorder_.metadata.source_file = Syntax::unescaped(source.file);
+    recorder_.metadata.source_line = source.line;
+    if (!translate(op, results) || !is_recorded(op.start)) {
+      if (source.line != 0 && !is_traced_)
+        in_.add_to_failure(format(" (from {}:{})", excerpt(source.file), source.line));
+      is_traced_ = is_traced_ || source.line != 0;
+      return false;
+    }
+    in_.seek(end);
+    Span<const Item> rest = results;
+    for (const Results& each : names) {
+      Vector<Item> items;
+      items.append(rest.first(each.count));
+      rest = rest.subspan(each.count);
+      if (!define(each.name, detail::move(items), op.start)) return false;
+    }
+    return true;
+  }
+
+  bool translate(Statement& op, Vector<Item>& results) {
+    if (op.name == "call" || op.name == "composite") return call(op, results);
+    const bool is_known =
+        op.dialect == "stablehlo" || op.dialect == "chlo" || op.dialect == "mhlo" || op.dialect == "sdy";
+    if (!is_known) return in_.fail_at(op.start, "xshape reads no op of the {} dialect", {excerpt(op.dialect)});
+    if (AttributeReader(in_, contents_, op.entries).at("called_computations") && in_.accept('[') && in_.peek() == '@') {
+      std::string_view name;
+      std::int64_t number = 0;
+      if (!in_.symbol(name) || !callee(name, {}, op.start, number)) return false;
+      op.functions.push_back(recorded_[number].closure);
+    }
+    return translated(op, results);
+  }
+
+  /// Not inlined, so that its large frame is no part of the recursion.
+  [[gnu::noinline]] bool translated(Statement& op, Vector<Item>& results) {
+    Translation<V> translation(reading_, op);
+    if (!translation.run()) return false;
+    results = detail::move(translation.results);
+    return true;
+  }
+
+ public:
+  Vector<Text> entry_names;  // one for each parameter; a call may fill those that are empty
+
+ private:
+  Reading& reading_;
+  Syntax& in_;
+  Contents& contents_;
+  Recorder& recorder_;
+  Vector<Named<Vector<Item>>> scopes_;
+  std::int64_t first_scope_ = 0;  // of the function in hand
+  hlo::NameTable keys_;
+  Vector<Text> key_texts_;
+  Vector<Recorded> recorded_;
+  std::int64_t spare_text_ = 64 * static_cast<std::int64_t>(in_.text().size());  // which keeps the work linear
+  bool is_traced_ = false;                                                       // the failure names a line of Python
+};
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ========================================== xshape/stablehlo/read_text.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// From the bytes of a file to its module. One with symbolic sizes keeps its text, and is read again for each size.
+
+namespace xshape::detail::stablehlo {
+
+/// What text that could not be read seems to be, and the remedy.
+inline const char* mistaken_format(std::string_view text) {
+  Scanner in(text);
+  if (in.at_end()) return "the text is empty; expected a StableHLO module, as JAX's as_text() gives";
+  if (text.starts_with("ML\xefR")) return hlo::bytecode_advice;
+  if (text.find("ML\xefR") != Text::npos) return hlo::export_advice;
+  if (in.accept("HloModule")) return "this is HLO text, not StableHLO; read it with parse_hlo";
+  return nullptr;
+}
+
+template <class V>
+class TextReader {
+ public:
+  TextReader(std::string_view text, std::string_view file) : in_(text), contents_(in_), file_(file) {}
+
+  /// With no `sizes`, for the entry's own parameters.
+  Result<Computation> read(const Span<const DynShape>* sizes = nullptr) {
+    const Handle<Recorder> unused(new Recorder(""));
+    Reading reading{in_, contents_, *unused};
+    if (!contents_.read() || !ModuleReader<V>(reading).parameters(*contents_.entry, parameters_)) return failure();
+    if (sizes != nullptr) return recorded(*sizes, true);
+    Vector<DynShape> shapes;
+    for (const auto& parameter : parameters_) shapes.push_back(parameter.type);
+    if (!has_unbounded_sizes(DynShape::tuple(shapes))) return recorded(shapes, false);
+    // Two names may be equal by a constraint that the text does not state.
+    Result<Computation> checked = recorded(with_quoted_names(shapes, in_.text()), true);
+    if (!checked) checked = recorded(shapes, true);
+    return checked ? deferred(*checked) : checked;
+  }
+
+ private:
+  Error failure() {
+    if (const char* mistake = mistaken_format(in_.text())) in_.fail_at(0, mistake);
+    return in_.failure(file_);
+  }
+
+  Result<Computation> recorded(Span<const DynShape> shapes, bool folds) {
+    const Handle<Recorder> recorder(new Recorder(Syntax::unescaped(contents_.name.empty() ? "main" : contents_.name)));
+    Reading reading{in_, contents_, *recorder, !has_unbounded_sizes(DynShape::tuple(shapes)), folds};
+    ModuleReader<V> reader(reading);
+    for (const auto& parameter : parameters_) reader.entry_names.push_back(parameter.marks.name);
+    if (!reader.read(shapes)) return reading.wants_folding && !folds ? recorded(shapes, true) : failure();
+
+    Module& module = recorder->module;
+    module.file = file_;
+    Function& entry = module.functions[module.entry];
+    for (std::int64_t i = 0; i < shapes.size(); ++i)
+      entry.instructions[i].name = reader.entry_names[i].empty() ? format("arg{}", i) : reader.entry_names[i];
+    AttributeReader attributes(in_, contents_, contents_.attributes);
+    for (std::int64_t* count : {&module.replica_count, &module.partition_count})
+      if (attributes.at(count == &module.replica_count ? "mhlo.num_replicas" : "mhlo.num_partitions"))
+        if (!in_.number(*count) || (*count < 1 && !in_.fail("this count must be 1 or more"))) return failure();
+    return Computation(detail::move(module));
+  }
+
+  /// One instruction that waits for the sizes.
+  Result<Computation> deferred(const Computation& checked) const {
+    const ProgramShape program = checked.program_shape();
+    const Handle<Recorder> recorder(new Recorder(checked.name()));
+    Instruction call{.opcode = Opcode::call, .shape = program.result, .expansion = expand, .name = "main"};
+    call.attributes.set(Key::backend_config, in_.text()).set(Key::custom_call_target, file_);
+    for (std::int64_t i = 0; i < program.parameters.size(); ++i)
+      call.operands.push_back(recorder->parameter(i, program.parameters[i], program.parameter_names[i]));
+    recorder->module.file = file_;
+    recorder->module.replica_count = checked.module().replica_count;
+    recorder->module.partition_count = checked.module().partition_count;
+    return computation_of(recorder->module,
+                          recorder->function_up_to(recorder->node(recorder->add(detail::move(call)))));
+  }
+
+  static Id expand(Recorder& recorder, const Instruction& call) {
+    const Vector<DynShape> shapes = recorder.shapes(call.operands);
+    if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
+    const Span<const DynShape> sizes = shapes;
+    const Result<Computation> sized = TextReader(call.attributes.get<std::string_view>(Key::backend_config),
+                                                 call.attributes.get<std::string_view>(Key::custom_call_target))
+                                          .read(&sizes);
+    if (!sized) return recorder.fail(sized.error());
+    return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
+  }
+
+  Syntax in_;
+  Contents contents_;
+  std::string_view file_;
+  Vector<typename ModuleReader<V>::Parameter> parameters_;
+};
+
+template <class V = DynValue>
+Result<Computation> read_text(std::string_view bytes, std::string_view file_name) {
+  Text decoded;
+  return TextReader<V>(hlo::as_utf8(bytes, decoded), file_name).read();
+}
+
+}  // namespace xshape::detail::stablehlo
+#endif
+
+// ============================================ xshape/stablehlo/parse.hpp =============================================
+// StableHLO text to a verified Computation.
+
+#include <string_view>
+
+namespace xshape {
+
+/// `text` is UTF-8, or UTF-16 with a byte-order mark. An error starts with `file_name:line:column: `. It is a template
+/// so that only a file that calls it compiles it.
+template <class V = DynValue>
+Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name = "<text>") {
+#ifdef XSHAPE_SEPARATE
+  return detail::separate::parse_stablehlo(text, file_name);
+#else
+  return detail::stablehlo::read_text<V>(text, file_name);
+#endif
+}
+
+/// Whether the text starts as MLIR does, and not as HLO.
+constexpr bool is_stablehlo(std::string_view text) {
+  Text decoded;
+  return detail::hlo::starts_as_mlir(detail::hlo::as_utf8(text.substr(0, std::size_t{1} << 20), decoded));
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/stablehlo/legalize.hpp ===========================================
+// Rewrites what HLO allows and StableHLO does not: a few ops, and operands of mixed precision.
+
+namespace xshape::detail::stablehlo {
+
+class Legalizer final : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  Id rewritten(const Function& /*home*/, const Instruction& /*original*/, Instruction op) override {
+    if (awaits_sizes(op) || has_unbounded_sizes(op.shape))
+      return refuse(op, "a size that is not known yet; give the sizes with specialize(computation, {shapes...})");
+    const Dims& x = op.operands;
+    switch (op.opcode) {
+      case Opcode::copy: return x[0];
+      case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
+      case Opcode::bitcast: return bitcast(op);
+      case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);
+      case Opcode::log2: {
+        const Id logarithm = recorder_.add(Opcode::log, x);
+        return apply(Opcode::divide, logarithm, filled(op.shape, Number::of_double(0.6931471805599453)));
+      }
+      case Opcode::mulhi: return upper_product(x[0], x[1]);
+      case Opcode::iota:
+        if (op.shape.element_type() != ElementType::pred) break;
+        op.shape = op.shape.with_element_type(ElementType::s32);
+        return converted(recorder_.add(op), ElementType::pred);
+      case Opcode::topk:
+        if (!op.attributes.get<bool>(Key::largest, true)) return smallest(x[0], op.attributes.get(Key::k));
+        break;
+      case Opcode::constant:
+        if (op.number < 0) return refuse(op, "a value that was printed as {...}");
+        break;
+      case Opcode::all_to_all:
+      case Opcode::collective_permute:
+      case Opcode::reduce_scatter:
+        if (op.shape.is_tuple()) return refuse(op, "several operands, which StableHLO's has not");
+        break;
+      case Opcode::all_reduce:
+        if (op.attributes.list(Key::replica_group_size).size() > 1) return refuse(op, "groups of different sizes");
+        break;
+      case Opcode::select_and_scatter:
+        for (const std::int64_t dilation :
+             joined(op.attributes.list(Key::window_dilation), op.attributes.list(Key::window_base_dilation)))
+          if (dilation != 1) return refuse(op, "a dilation, which StableHLO's has not");
+        break;
+      default: break;
+    }
+    return in_one_precision(detail::move(op));
+  }
+
+  Id refuse(const Instruction& op, const char* what) {
+    return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
+  }
+
+  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
+  Id apply(Opcode opcode, Id a, Id b) { return recorder_.add(opcode, {a, b}); }
+
+  Id converted(Id id, ElementType type, Opcode how = Opcode::convert) {
+    return type_of(id) == type ? id : recorder_.add({how, recorder_.shape(id).with_element_type(type), {id}});
+  }
+
+  Id filled(const DynShape& shape, const Number& value) {
+    Literal scalar{DynShape(shape.element_type())};
+    store(shape.element_type(), scalar.bytes().data(), value);
+    return recorder_.add({Opcode::broadcast, shape.with_default_layout(), {recorder_.constant(detail::move(scalar))}});
+  }
+
+  /// The type that operand i must have: its function's, or else the widest of the op's floats.
+  ElementType working_type(const Instruction& op, std::int64_t i) const {
+    using enum Opcode;
+    const Opcode opcode = op.opcode;
+    const ElementType own = type_of(op.operands[i]);
+    if (opcode == dot || opcode == convolution)
+      if (is_integer(own) && type_of(op.operands[0]) != type_of(op.operands[1])) return op.shape.element_type();
+    for (const Opcode any_types : {call, conditional, while_loop, tuple, custom_call, all_gather, convert})
+      if (opcode == any_types) return own;
+    if (!is_floating(own)) return own;
+    if (op.callees.empty()) {
+      ElementType widest = own;
+      for (const Id other : op.operands)
+        if (is_floating(type_of(other))) widest = rules::wider_type(widest, type_of(other));
+      return widest;
+    }
+    const Vector<DynShape>& parameters = recorder_.signature({op.callees.back()}).parameters;
+    const std::int64_t count = parameters.size() / 2;
+    const std::int64_t place = opcode == map ? i : opcode == sort ? 2 * i : i % (opcode == scatter ? count + 1 : count);
+    return parameters[place].element_type();
+  }
+
+  Id in_one_precision(Instruction op) {
+    Dims operands = op.operands;
+    for (std::int64_t i = 0; i < operands.size(); ++i) operands[i] = converted(operands[i], working_type(op, i));
+    const bool is_product = op.opcode == Opcode::dot || op.opcode == Opcode::convolution;
+    const bool keeps_result = is_product || operands == op.operands;
+    op.operands = operands;
+    if (keeps_result) return recorder_.add(detail::move(op));
+    const Id result = recorder_.add(op.opcode, operands, op.attributes, op.callees);
+    if (!op.shape.is_tuple()) return converted(result, op.shape.element_type());
+    Dims members;
+    for (const DynShape& member : op.shape.elements())
+      members.push_back(converted(recorder_.element(result, members.size()), member.element_type()));
+    return recorder_.add(Opcode::tuple, members);
+  }
+
+  /// The elements in the order of one layout, read in that of the other.
+  Id bitcast(const Instruction& op) {
+    const DynShape from = recorder_.shape(op.operands[0]);
+    const auto major_first = [](const DynShape& shape) {
+      Dims order;
+      const DynLayout layout = shape.layout();
+      for (const std::int64_t dimension : layout.minor_to_major) order.insert(0, dimension);
+      return order;
+    };
+    for (const DynShape* shape : {&from, &op.shape})
+      if (!shape->is_array() || !shape->is_static() || shape->layout() != DynLayout{shape->layout().minor_to_major} ||
+          bit_width(shape->element_type()) != bit_width(from.element_type()))
+        return refuse(op, "tiles, or elements of another width");
+    const auto turned = [&](Id id, const Dims& order) {
+      return recorder_.add(Opcode::transpose, {id}, AttributeMap().set(Key::dimensions, order));
+    };
+    const Dims order = major_first(op.shape);
+    Id id = turned(op.operands[0], major_first(from));
+    id = recorder_.add({Opcode::reshape, from.with_dims(permute(op.shape.dims(), order)), {id}});
+    const bool has_flags = from.element_type() == ElementType::pred || op.shape.element_type() == ElementType::pred;
+    id = converted(id, op.shape.element_type(), has_flags ? Opcode::convert : Opcode::bitcast_convert);
+    return turned(id, inverse_permutation(order));
+  }
+
+  /// In 64 bits, or for those from the products of halves.
+  Id upper_product(Id a, Id b) {
+    const ElementType type = type_of(a);
+    const bool is_signed = is_signed_integer(type);
+    const ElementType wide = is_signed && bit_width(type) < 64 ? ElementType::s64 : ElementType::u64;
+    const DynShape shape = recorder_.shape(a).with_element_type(wide);
+    const auto number = [&](std::uint64_t value) { return filled(shape, Number::of_unsigned(value)); };
+    const auto down = [&](Id id, std::uint64_t bits) { return apply(Opcode::shift_right_logical, id, number(bits)); };
+    const auto low = [&](Id id) { return apply(Opcode::bit_and, id, number(low_bits(32))); };
+    const auto plus_product = [&](Id sum, Id x, Id y) {
+      return apply(Opcode::add, sum, apply(Opcode::multiply, x, y));
+    };
+    a = converted(a, wide);
+    b = converted(b, wide);
+    if (bit_width(type) < 64)
+      return converted(down(apply(Opcode::multiply, a, b), static_cast<std::uint64_t>(bit_width(type))), type);
+    const Dims halves{low(a), down(a, 32), low(b), down(b, 32)};
+    const Id first = plus_product(down(apply(Opcode::multiply, halves[0], halves[2]), 32), halves[1], halves[2]);
+    const Id second = down(plus_product(low(first), halves[0], halves[3]), 32);
+    Id upper = plus_product(apply(Opcode::add, down(first, 32), second), halves[1], halves[3]);
+    for (int side = 0; is_signed && side < 2; ++side)
+      upper = apply(Opcode::subtract, upper, apply(Opcode::multiply, down(side == 0 ? a : b, 63), side == 0 ? b : a));
+    return converted(upper, type);
+  }
+
+  /// The start of a stable sort.
+  Id smallest(Id values, std::int64_t count) {
+    const DynShape shape = recorder_.shape(values);
+    const std::int64_t last = shape.rank() - 1;
+    recorder_.open("less");
+    Dims pairs;
+    for (const ElementType type : {shape.element_type(), shape.element_type(), ElementType::s32, ElementType::s32})
+      pairs.push_back(recorder_.parameter(pairs.size(), DynShape(type)));
+    AttributeMap less;
+    less.set(Key::direction, Direction::lt)
+        .set(Key::type, is_floating(shape.element_type()) ? Ordering::total : Ordering{});
+    const Closure comparator = recorder_.close(recorder_.add(Opcode::compare, {pairs[0], pairs[1]}, less));
+    const Id places = recorder_.add(
+        {Opcode::iota, shape.with_element_type(ElementType::s32), {}, AttributeMap().set(Key::iota_dimension, last)});
+    const Id sorted =
+        recorder_.add(Opcode::sort, {values, places},
+                      AttributeMap().set(Key::dimensions, Dims{last}).set(Key::is_stable, true), {comparator.function});
+    Slice start{Dims::filled(shape.rank(), 0), shape.sizes(), Dims::filled(shape.rank(), 1)};
+    start.limits.back() = count;
+    Dims both;
+    for (const int i : {0, 1})
+      both.push_back(recorder_.add(Opcode::slice, {recorder_.element(sorted, i)}, AttributeMap().set(start)));
+    return recorder_.add(Opcode::tuple, both);
+  }
+};
+
+}  // namespace xshape::detail::stablehlo
+
+// ======================================= xshape/stablehlo/write_attributes.hpp =======================================
+// Writes types, constants and the attributes of an op, in the generic form.
+
+#include <charconv>
+
+namespace xshape::detail::stablehlo {
+
+inline Writer& write_hexadecimal(Writer& out, std::uint64_t bits, int bytes) {
+  for (int digit = 2 * bytes - 1; digit >= 0; --digit) out << "0123456789ABCDEF"[bits >> 4 * digit & 15];
+  return out;
+}
+
+/// In double quotes. Whatever is not plain ASCII becomes an escape.
+inline Writer& write_string(Writer& out, std::string_view text) {
+  out << '"';
+  for (const char c : text)
+    c >= ' ' && c <= '~' && c != '"' && c != '\\' ? out << c
+                                                  : write_hexadecimal(out << '\\', static_cast<unsigned char>(c), 1);
+  return out << '"';
+}
+
+/// Of an array or a token.
+inline Writer& write_type(Writer& out, const DynShape& shape) {
+  if (!shape.is_array()) return out << "!stablehlo.token";
+  out << "tensor<";
+  for (const Dim& size : shape.dims()) (size.is_static() ? out << size : out << '?') << 'x';
+  out << type_name(shape.element_type());
+  for (std::int64_t i = 0; i < shape.rank() && !shape.is_static(); ++i) {
+    out << (i == 0 ? ", #stablehlo.bounds<" : ", ");
+    shape.dims()[i].is_static() ? out << '?' : out << shape.dims()[i].size();
+  }
+  return out << (shape.is_static() ? ">" : ">>");
+}
+
+/// A float is exact, and one that is not finite is written as its bits.
+inline Writer& write_element(Writer& out, ElementType type, const std::byte* at) {
+  if (is_complex(type))
+    return write_element(write_element(out << '(', real_type(type), at) << ", ", real_type(type),
+                         at + byte_width(type) / 2)
+           << ')';
+  if (!is_floating(type)) return hlo::write_number(out, type, at);
+  const double value = load_float(type, at);
+  if (value - value != 0) return write_hexadecimal(out << "0x", read_bits(at, byte_width(type)), byte_width(type));
+  char digits[32];
+  const int precision = type == ElementType::f64 ? 16 : 8;
+  const char* end = std::to_chars(digits, digits + sizeof digits, value, std::chars_format::scientific, precision).ptr;
+  return out << view_of(digits, static_cast<std::size_t>(end - digits));
+}
+
+inline Writer& write_rows(Writer& out, const View& array, std::int64_t dimension, const std::byte*& next) {
+  if (dimension == array.rank())
+    return write_element(out, array.type, (next += byte_width(array.type)) - byte_width(array.type));
+  out << '[';
+  for (std::int64_t i = 0; i < array.sizes[dimension]; ++i)
+    write_rows(i > 0 ? out << ", " : out, array, dimension + 1, next);
+  return out << ']';
+}
+
+/// `array` is dense. A long one is written as its bytes.
+inline Writer& write_dense(Writer& out, const View& array, ElementType type) {
+  const std::byte* next = array.data;
+  out << "dense<";
+  if (array.size() > 64 && type == array.type && type != ElementType::pred && bit_width(type) >= 8) {
+    out << "\"0x";
+    for (Index i = 0, end = array.size() * byte_width(type); i < end; ++i)
+      write_hexadecimal(out, read_bits(next + i, 1), 1);
+    out << '"';
+  } else if (array.size() > 0) {
+    write_rows(out, array, 0, next);
+  }
+  return write_type(out << "> : ", {type, array.sizes});
+}
+
+/// The value of `name` among an instruction's annotations; empty if it has none.
+inline std::string_view annotation(const Instruction& instruction, std::string_view name) {
+  hlo::Cursor in(instruction.annotations);
+  while (in.accept(',')) {
+    const bool is_wanted = in.name() == name;
+    in.accept('=');
+    const std::size_t start = in.mark();
+    if (in.skip_value() && is_wanted) return in.since(start);
+  }
+  return {};
+}
+
+class AttributeWriter {
+ public:
+  AttributeWriter(const Function& function, const Instruction& instruction)
+      : function_(function), op_(instruction), map_(instruction.attributes) {}
+
+  /// With commas between; empty if there are none.
+  Text text() {
+    Writer grouped;
+    Group group;
+    for (const Field& field : fields_of(op_.opcode)) {
+      if (const Group own = group_of(op_.opcode, field.key); !own.name.empty()) {
+        group = own;
+        if (field.form == Form::list && map_.list(field.key).empty()) continue;
+        grouped << (grouped.text.empty() ? "" : ", ") << field.name << " = ";
+        field.form == Form::list ? write_joined(grouped << '[', map_.list(field.key), ", ") << ']'
+                                 : grouped << map_.get(field.key);
+      } else {
+        write(field);
+      }
+    }
+    if (!group.name.empty()) named(group.name) << "#stablehlo." << group.tag << '<' << grouped.text << '>';
+    if (op_.opcode == Opcode::all_to_all) {
+      const std::int64_t count = larger(map_.get(Key::replica_group_size), 1);
+      named("concat_dimension") << map_.get(Key::dimensions) << " : i64, split_count = " << count << " : i64";
+    }
+    if (op_.opcode == Opcode::custom_call) custom_call();
+    if (const auto sharding = annotation(op_, "sharding"); !sharding.empty())
+      write_string(named("mhlo.sharding"), sharding);
+    if (std::int64_t channel = 0; Scanner(annotation(op_, "channel_id")).integer(channel))
+      named("channel_handle") << "#stablehlo.channel_handle<handle = " << channel << ", type = 1>";
+    if (annotation(op_, "use_global_device_ids") == "true") named("use_global_device_ids") << "unit";
+    return detail::move(out_.text);
+  }
+
+ private:
+  Writer& named(std::string_view name) { return out_ << (out_.text.empty() ? "" : ", ") << name << " = "; }
+
+  /// A builder may leave a list empty for its default.
+  Dims full_list(Key key) const {
+    if (!map_.list(key).empty()) return map_.list(key);
+    const std::int64_t rank = op_.operands.empty() ? 0 : function_.instructions[op_.operands[0]].shape.rank();
+    const std::int64_t count = rank - (op_.opcode == Opcode::convolution ? 2 : 0);
+    if (op_.opcode == Opcode::map) return range(0, rank);
+    if (key == Key::window_strides || key == Key::slice_strides || key == Key::window_dilation ||
+        key == Key::window_base_dilation)
+      return Dims::filled(count, 1);
+    const bool is_padding =
+        op_.opcode == Opcode::pad || key == Key::window_padding_low || key == Key::window_padding_high;
+    return Dims::filled(is_padding || key == Key::window_reversal ? count : 0, 0);
+  }
+
+  void write_table(Dims values, std::int64_t columns) {
+    const Dims sizes{columns == 0 ? 0 : values.size() / columns, columns};
+    write_dense(out_, View::row_major(ElementType::s64, reinterpret_cast<std::byte*>(values.data()), sizes),
+                ElementType::s64);
+  }
+
+  void write_labels(const char* letters, std::int64_t first, std::int64_t second, const Dims& spatial) {
+    for (std::int64_t i = 0; i < spatial.size() + 2; ++i) {
+      out_ << (i == 0 ? "[" : ", ");
+      i == first ? out_ << letters[0] : i == second ? out_ << letters[1] : out_ << spatial.index_of(i);
+    }
+    out_ << ']';
+  }
+
+  void write(const Field& field) {
+    const Key key = field.part;
+    if (key == Key::largest || (key == Key::type && map_.get<Ordering>(key) != Ordering::total)) return;
+    named(field.name);
+    Dims values = full_list(key);
+    switch (field.form) {
+      case Form::integer:
+      case Form::single: out_ << map_.get(key, std::int64_t{1}) << " : i64"; break;
+      case Form::narrow: out_ << map_.get(key) << " : i32"; break;
+      case Form::boolean: out_ << map_.get<bool>(key); break;
+      case Form::real: write_hexadecimal(out_ << "0x", map_.get<std::uint32_t>(key), 4) << " : f32"; break;
+      case Form::list: write_joined(out_ << (values.empty() ? "array<i64" : "array<i64: "), values, ", ") << '>'; break;
+      case Form::flags:
+        out_ << "array<i1";
+        for (std::int64_t i = 0; i < values.size(); ++i) out_ << (i == 0 ? ": " : ", ") << (values[i] != 0);
+        out_ << '>';
+        break;
+      case Form::choice: {
+        const std::string_view tag = key == Key::type          ? "comparison_type"
+                                     : key == Key::transpose_a ? "transpose"
+                                                               : field.name;
+        out_ << "#stablehlo<" << tag << ' ' << choice_name(key, map_.get(key)) << '>';
+        break;
+      }
+      case Form::edges: {
+        const Dims high = full_list(Key::window_padding_high);
+        for (std::int64_t i = 0; i < high.size(); ++i) values.insert(2 * i + 1, high[i]);
+        write_table(values, 2);
+        break;
+      }
+      case Form::rows: write_table(values, key == Key::replica_groups ? map_.get(Key::replica_group_size) : 2); break;
+      case Form::labels: {
+        const auto dims = map_.get<ConvDims>();
+        out_ << "#stablehlo.conv<";
+        write_labels("bf", dims.input_batch, dims.input_feature, dims.input_spatial);
+        out_ << 'x';
+        write_labels("io", dims.kernel_input_feature, dims.kernel_output_feature, dims.kernel_spatial);
+        out_ << "->";
+        write_labels("bf", dims.output_batch, dims.output_feature, dims.output_spatial);
+        out_ << '>';
+      }
+    }
+  }
+
+  void write_layouts(std::string_view name, const Vector<DynShape>& shapes, std::int64_t rank) {
+    named(name) << '[';
+    for (std::int64_t i = 0; i < shapes.size(); ++i) {
+      const Dims order = hlo::by_columns(shapes[i], rank).layout().minor_to_major;
+      write_joined(out_ << (i == 0 ? "" : ", ") << (order.empty() ? "dense<" : "dense<["), order, ", ");
+      out_ << (order.empty() ? "" : "]") << "> : tensor<" << order.size() << "xindex>";
+    }
+    out_ << ']';
+  }
+
+  /// A handler always runs, whether or not its result is used.
+  void custom_call() {
+    const auto target = map_.get<std::string_view>(Key::custom_call_target);
+    write_string(named("call_target_name"), target);
+    const Lapack call = Lapack::of(map_);
+    if (call.routine == Routine::none || op_.operands.empty()) {
+      write_string(named("backend_config"), map_.get<std::string_view>(Key::backend_config));
+      named("has_side_effect") << (target != "Sharding");
+      return;
+    }
+    const Vector<DynShape> operands = function_.shapes(op_.operands);
+    AttributeMap plain;
+    call.describe(plain, operands[0].element_type());
+    named("api_version") << "4 : i32, backend_config = " << plain.get<std::string_view>(Key::backend_config);
+    write_layouts("operand_layouts", operands, operands[0].rank());
+    write_layouts("result_layouts", leaves(op_.shape), operands[0].rank());
+  }
+
+  const Function& function_;
+  const Instruction& op_;
+  const AttributeMap& map_;
+  Writer out_;
+};
+
+}  // namespace xshape::detail::stablehlo
+
+// ============================================ xshape/stablehlo/print.hpp =============================================
+// A Computation as StableHLO text that XLA compiles. Tuples are taken apart, so each value is a list of arrays.
+
+#include <string>
+
+namespace xshape {
+namespace detail::stablehlo {
+
+class ModuleWriter {
+ public:
+  explicit ModuleWriter(const Module& module)
+      : module_(module), is_called_(Vector<bool>::filled(module.functions.size(), false)) {}
+
+  /// Callers come after their callees, so going backwards finds all that are called.
+  Text text() {
+    write_string(out_ << "module @", module_.name.empty() ? "main" : module_.name.view());
+    out_ << " attributes {mhlo.num_partitions = " << module_.partition_count
+         << " : i32, mhlo.num_replicas = " << module_.replica_count << " : i32} {\n";
+    is_called_[module_.entry] = true;
+    for (std::int64_t i = module_.entry; i >= 0; --i)
+      if (is_called_[i]) write_function(i);
+    return detail::move((out_ << "}\n").text);
+  }
+
+ private:
+  Writer& line() {
+    for (int i = 0; i < depth_; ++i) out_ << "  ";
+    return out_;
+  }
+
+  /// A number for each array.
+  Dims fresh(const DynShape& shape) {
+    const std::int64_t first = types_.size();
+    for (const DynShape& array : leaves(shape)) {
+      Writer type;
+      types_.push_back(detail::move(write_type(type, array).text));
+    }
+    return range(first, types_.size());
+  }
+
+  Writer& write_values(const Dims& values) {
+    for (std::int64_t i = 0; i < values.size(); ++i) out_ << (i == 0 ? "%" : ", %") << values[i];
+    return out_;
+  }
+
+  Writer& write_types(const Dims& values) {
+    for (std::int64_t i = 0; i < values.size(); ++i) out_ << (i == 0 ? "" : ", ") << types_[values[i]];
+    return out_;
+  }
+
+  Writer& write_name(std::int64_t function) {
+    if (function == module_.entry) return out_ << "@main";
+    return write_string(out_ << '@', format("{}.{}", module_.functions[function].name, function));
+  }
+
+  void start(const Dims& results, std::string_view name, const Dims& operands) {
+    line();
+    write_values(results) << (results.empty() ? "\"" : " = \"") << name << "\"(";
+    write_values(operands) << ')';
+  }
+
+  void finish(const Dims& results, const Dims& operands, const Metadata& source = {}) {
+    out_ << " : (";
+    write_types(operands) << ") -> (";
+    write_types(results) << ')';
+    if (!source.source_file.empty() && source.source_line > 0 && source.source_line <= INT32_MAX)
+      write_string(out_ << " loc(", source.source_file) << ':' << source.source_line << ":0)";
+    out_ << '\n';
+  }
+
+  /// Writes their list, and gives the arrays of each.
+  Vector<Dims> write_parameters(const Function& function, bool has_marks) {
+    Vector<Dims> arguments;
+    const char* separator = "";
+    for (const std::int64_t number : function.parameters) {
+      const Instruction& parameter = function.instructions[number];
+      const Dims& values = arguments.push_back(fresh(parameter.shape));
+      for (const std::int64_t value : values) {
+        out_ << separator << '%' << value << ": " << types_[value];
+        separator = ", ";
+        const std::string_view sharding = annotation(parameter, "sharding");
+        if (!has_marks || parameter.shape.is_tuple()) continue;
+        if (!sharding.empty()) write_string(out_ << " {mhlo.sharding = ", sharding) << '}';
+        if (!parameter.name.empty()) write_string(out_ << " loc(", parameter.name) << ')';
+      }
+    }
+    return arguments;
+  }
+
+  void write_function(std::int64_t number) {
+    const Function& function = module_.functions[number];
+    out_ << (number == module_.entry ? "  func.func public " : "  func.func private ");
+    write_name(number) << '(';
+    const Vector<Dims> arguments = write_parameters(function, number == module_.entry);
+    out_ << ") -> (";
+    const Vector<DynShape> results = leaves(function.instructions[function.root].shape);
+    for (std::int64_t i = 0; i < results.size(); ++i) write_type(i == 0 ? out_ : out_ << ", ", results[i]);
+    out_ << ") {\n";
+    write_return("func.return", write_body(function, arguments));
+    out_ << "  }\n";
+  }
+
+  void write_return(std::string_view name, const Dims& values) {
+    start({}, name, values);
+    finish({}, values);
+  }
+
+  Dims write_call(std::int64_t callee, const Dims& arguments) {
+    const Function& function = module_.functions[callee];
+    const Dims results = fresh(function.instructions[function.root].shape);
+    is_called_[callee] = true;
+    start(results, "func.call", arguments);
+    out_ << " {callee = ";
+    write_name(callee) << '}';
+    finish(results, arguments);
+    return results;
+  }
+
+  /// A branch has no parameters, and is `given` its values. A function that calls none is written in place.
+  void write_region(std::int64_t callee, const Dims* given) {
+    const Function& function = module_.functions[callee];
+    out_ << "{\n";
+    if (given == nullptr) line() << "^bb0(";
+    const Vector<Dims> arguments = given == nullptr ? write_parameters(function, false) : Vector<Dims>{*given};
+    if (given == nullptr) out_ << "):\n";
+    bool is_short = function.instructions.size() <= 256;
+    for (const Instruction& instruction : function.instructions)
+      is_short = is_short && instruction.callees.empty() &&
+                 (instruction.opcode != Opcode::constant || instruction.shape.is_scalar());
+    Dims all;
+    for (const Dims& each : arguments) all.append(each);
+    ++depth_;
+    write_return("stablehlo.return", is_short ? write_body(function, arguments) : write_call(callee, all));
+    --depth_;
+    line() << '}';
+  }
+
+  Dims write_body(const Function& function, const Vector<Dims>& arguments) {
+    Vector<Dims> values;
+    for (const Instruction& instruction : function.instructions)
+      values.push_back(instruction.opcode == Opcode::parameter ? arguments[instruction.number]
+                                                               : write_instruction(function, instruction, values));
+    return values[function.root];
+  }
+
+  Dims write_instruction(const Function& function, const Instruction& op, const Vector<Dims>& values) {
+    if (op.opcode == Opcode::get_tuple_element) {
+      std::int64_t first = 0;
+      for (const DynShape& member :
+           function.instructions[op.operands[0]].shape.elements().first(op.attributes.get(Key::index)))
+        first += leaf_count(member);
+      return permute(values[op.operands[0]], range(first, first + leaf_count(op.shape)));
+    }
+    const bool is_branch = op.opcode == Opcode::conditional;
+    Dims operands;
+    for (const std::int64_t operand : is_branch ? Dims{op.operands[0]} : op.operands) operands.append(values[operand]);
+    if (op.opcode == Opcode::tuple) return operands;
+    if (op.opcode == Opcode::call) return write_call(op.callees[0], operands);
+    const Dims results = fresh(op.shape);
+    if (op.opcode == Opcode::constant) {
+      const Vector<View> arrays = module_.constants[op.number].leaves();
+      const Vector<DynShape> shapes = leaves(op.shape);
+      for (std::int64_t i = 0; i < arrays.size(); ++i)
+        write_dense(line() << '%' << results[i] << " = stablehlo.constant ", arrays[i], shapes[i].element_type())
+            << '\n';
+      return results;
+    }
+    const bool is_if = is_branch && function.instructions[op.operands[0]].shape.element_type() == ElementType::pred;
+    start(results, is_if ? "stablehlo.if" : op_name(op.opcode).view(), operands);
+    for (std::int64_t i = 0; i < op.callees.size(); ++i) {
+      out_ << (i == 0 ? " (" : ", ");
+      write_region(op.callees[i], is_branch ? &values[op.operands[i + 1]] : nullptr);
+    }
+    if (!op.callees.empty()) out_ << ')';
+    if (const Text attributes = AttributeWriter(function, op).text(); !attributes.empty())
+      out_ << " {" << attributes << '}';
+    finish(results, operands, op.metadata);
+    return results;
+  }
+
+  const Module& module_;
+  Vector<bool> is_called_;
+  Vector<Text> types_;  // of each value
+  Writer out_;
+  int depth_ = 2;
+};
+
+}  // namespace detail::stablehlo
+
+/// @main takes each array of the parameters, and gives each array of the result, depth first. Layouts are dropped.
+inline Result<std::string> to_stablehlo(const Computation& computation) {
+  using namespace detail;
+  if (computation.empty()) return refusal("to_stablehlo: the computation is empty");
+  const Module& module = computation.module();
+  for (const DynShape& parameter : computation.program_shape().parameters)
+    if (has_unbounded_sizes(parameter))
+      return refusal(
+          "to_stablehlo: parameter {} has a size that is not known yet; give the sizes with "
+          "specialize(computation, {shapes...})",
+          {parameter});
+  const Handle<Recorder> recorder(new Recorder(module.name));
+  Module& legal = recorder->module;
+  legal.entry = stablehlo::Legalizer(*recorder, module).function(module.entry, {}).function;
+  if (!recorder->ok()) return recorder->status().error();
+  legal.replica_count = module.replica_count;
+  legal.partition_count = module.partition_count;
+  return std::string(stablehlo::ModuleWriter(legal).text().view());
 }
 
 }  // namespace xshape
@@ -39673,6 +44517,10 @@ Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Clo
 }
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
+
+Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name) {
+  return stablehlo::read_text(text, file_name);
+}
 
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {
   return walk::evaluate(computation, arguments, options);

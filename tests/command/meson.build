@@ -1,5 +1,5 @@
 if get_option('command')
-  foreach name : ['verbs', 'limits']
+  foreach name : ['verbs', 'limits', 'weights']
     script = files('test_' + name + '.py')
     test('command ' + name, python, args: ['-B', script, command], suite: 'command', timeout: 600)
   endforeach

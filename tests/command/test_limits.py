@@ -62,6 +62,22 @@ class Limits(CommandTest):
             "too large for a module of this length", "check", "-", text=module(ONE, *doubling[:14], *copies)
         )
 
+    def test_stablehlo_regions_and_length(self):
+        def function(body, result):
+            return f"func.func @main() -> tensor<i32> {{\n%0 = stablehlo.constant dense<1> : tensor<i32>\n{body}\nreturn {result} : tensor<i32>\n}}"
+
+        def nested(depth):
+            body = "".join(f'%r{i} = "stablehlo.case"(%0) ({{\n' for i in range(depth))
+            for i in reversed(range(depth)):
+                inner = f"%r{i + 1}" if i + 1 < depth else "%0"
+                body += f"stablehlo.return {inner} : tensor<i32>\n}}) : (tensor<i32>) -> tensor<i32>\n"
+            return function(body, "%r0")
+
+        self.assert_gives(1, nested(100))
+        self.assert_refused("128 deep", "check", "-", text=nested(50_000))
+        chain = "\n".join(f"%{i + 1} = stablehlo.add %{i}, %0 : tensor<i32>" for i in range(200_000))
+        self.assert_gives(200_001, function(chain, "%200000"))
+
     def test_call_depth(self):
         self.assert_gives(-1, calls(128))
         self.assert_refused("more than 128 deep", "check", "-", text=calls(129))

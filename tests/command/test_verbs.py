@@ -76,7 +76,7 @@ class Verbs(WithFiles):
     def test_what_cannot_run_is_checked_but_refused_by_name(self):
         for line, cause in [
             ("c.4 = f32[99] constant({...})", 'export with as_text("hlo")'),
-            ('c = f32[] custom-call(), custom_call_target="lapack_sgetrf_ffi"', "lapack_sgetrf_ffi"),
+            ('c = f32[] custom-call(), custom_call_target="lapack_sgeev_ffi"', "lapack_sgeev_ffi"),
         ]:
             self.output("check", "-", text=module(line))
             for flags in [], ["--reference"]:
@@ -137,10 +137,9 @@ class SavedInput(WithFiles):
 class NearMisses(WithFiles):
     def test_modules(self):
         for content, cause in [
-            (
-                "module @jit_f {\n  func.func public @main() {",
-                'StableHLO (MLIR), not HLO text; export with as_text("hlo")',
-            ),
+            ("module @jit_f {\n  func.func public @main() {", "is the file truncated?"),
+            (b"ML\xefR\x0dStableHLO_v1", "MLIR bytecode, not text; save lowered.as_text()"),
+            (b"\x1c\0\0\0jit_f\0ML\xefR\x0d", "a serialized export, not text"),
             (b"\n\x05jit_f\x12\x06main.1\x1a\xb0\x01", "serialized HloModuleProto"),
             ("", "the text is empty"),
             (SHIFT[:70], "is the file truncated?"),
@@ -156,7 +155,6 @@ class NearMisses(WithFiles):
 
     def test_inputs(self):
         np.savez(self.folder / "other.npz", x=X, bias=B)
-        np.savez_compressed(self.folder / "small.npz", X, B)
         for cause, *arguments in [
             [
                 'float64, but f32 is wanted; convert it with .astype("float32")',
@@ -170,7 +168,6 @@ class NearMisses(WithFiles):
             ["the file is empty", self.write("empty.npy", ""), "b.npy"],
             ["is truncated", self.write("cut.npy", (self.folder / "x.npy").read_bytes()[:-1]), "b.npy"],
             ["other.npz[bias] matches none of the parameters", "other.npz"],
-            ["np.savez in place of np.savez_compressed", "small.npz"],
         ]:
             self.assert_refused(cause, "run", "m.hlo", *arguments)
         self.assert_refused("the module comes first", "run", "x.npy", "m.hlo")

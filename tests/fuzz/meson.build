@@ -1,1 +1,1 @@
-suites += {'fuzz': files('hlo.cpp', 'mutation_test.cpp', 'npy.cpp', 'shapes.cpp')}
+suites += {'fuzz': files('arrays.cpp', 'modules.cpp', 'mutation_test.cpp', 'shapes.cpp')}

@@ -46,3 +46,8 @@ TEST_CASE("mutated shape text is refused or survives a round trip") { try_mutant
 TEST_CASE("a mutated proto is refused or survives a round trip") { try_mutants(fuzz::proto, 20'000); }
 TEST_CASE("a mutated npy or npz file is refused or survives a round trip") { try_mutants(fuzz::npy, 20'000); }
 TEST_CASE("mutated HLO text is refused or survives a round trip and a run") { try_mutants(fuzz::hlo, 4'000); }
+TEST_CASE("a mutated compressed archive is refused or inflated") { try_mutants(fuzz::deflated, 5'000); }
+TEST_CASE("a mutated safetensors file is refused or survives a round trip") { try_mutants(fuzz::safetensors, 10'000); }
+TEST_CASE("mutated StableHLO text is refused or survives a round trip and a run") {
+  try_mutants(fuzz::stablehlo, 2'000);
+}

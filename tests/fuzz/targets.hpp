@@ -20,7 +20,10 @@ struct Target {
 extern const Target shape_text;
 extern const Target proto;
 extern const Target npy;
+extern const Target deflated;
+extern const Target safetensors;
 extern const Target hlo;
+extern const Target stablehlo;
 
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(property);

@@ -76,9 +76,9 @@ TEST_CASE("what is often mistaken for HLO text is named, with the remedy") {
   const std::pair<std::string, const char*> cases[] = {
       {"", "m.hlo:1:1: the text is empty"},
       {" \r\n// nothing\n", "the text is empty"},
-      {"module @jit_f attributes {mhlo.num_replicas = 1 : i32} {\n", "StableHLO (MLIR), not HLO text; export with"},
+      {"module @jit_f attributes {mhlo.num_replicas = 1 : i32} {\n", "StableHLO (MLIR), not HLO text; read it with"},
       {"#loc1 = loc(\"x\")\nmodule @jit_f {", "StableHLO"},
-      {"ML\xefR\x0dStableHLO_v1", "StableHLO"},
+      {"ML\xefR\x0dStableHLO_v1", "MLIR bytecode"},
       {"\n\5jit_f\x12\6main.1\x1a\xb0\1", "perhaps a serialized HloModuleProto"},
       {"name: \"jit_f\"\nentry_computation_name: \"main\"", "HloModuleProto in text form"},
       {"\x93NUMPY\1", "this is a NumPy file"},

@@ -48,6 +48,7 @@ Result<void> run_call(const reference::Call& call);
 Result<DynShape> infer_instruction(const Site& site);
 std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
+Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);
 

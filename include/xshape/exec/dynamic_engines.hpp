@@ -130,7 +130,9 @@ class SizingEngine final : public Engine {
     if (Shared<Engine> engine = cached(inputs)) return engine;
     Vector<DynShape> shapes;
     for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
-    const auto sized = specialize(computation_, shapes);
+    Result<Computation> sized = specialize(computation_, shapes);
+    if (sized)  // What waited for its sizes has not been checked.
+      if (auto runnable = check_runnable(sized->module()); !runnable) sized = runnable.error();
     if (!sized) return sized.error();
     auto engine = make_(*sized, options_);
     if (!engine) return engine;

@@ -162,7 +162,7 @@ class Walk {
     reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
                          all.subspan(sized.size())};
     const Result<void> done =
-        calls_the_user(instruction) ? call_the_user(call, options_)
+        calls_the_user(instruction) || has_handler(call.attributes, options_) ? call_the_user(call, options_)
         : instruction.opcode == Opcode::bitcast
             ? bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape)
             : compute(call, instruction.callees);
@@ -258,7 +258,7 @@ inline Result<Literal> evaluate(const Computation& computation, Span<const Liter
   if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
   const Result<Computation> sized = specialize(computation, shapes);
   if (!sized) return sized.error();
-  return Walk(sized->module(), options).run(arguments);
+  return walk::evaluate(*sized, arguments, options);  // What waited for its sizes has not been checked.
 }
 
 }  // namespace detail::walk

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "xshape/extras/npy.hpp"
+#include "xshape/hlo/names.hpp"
 
 namespace xshape {
 
@@ -25,7 +26,7 @@ struct Record {
     return bytes.substr(static_cast<std::size_t>(offset),
                         static_cast<std::size_t>(size < bytes.size() ? size : bytes.size()));
   }
-  std::uint64_t field(std::uint64_t offset, std::uint64_t size) const { return npy::little_endian(part(offset, size)); }
+  std::uint64_t field(std::uint64_t offset, std::uint64_t size) const { return little_endian(part(offset, size)); }
   bool is(std::string_view signature, std::size_t size) const {
     return bytes.starts_with(signature) && bytes.size() >= size;
   }
@@ -33,7 +34,8 @@ struct Record {
   std::string_view bytes;
 };
 
-inline std::uint32_t checksum(std::string_view bytes) {
+/// Goes on from the checksum of what came before.
+inline std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0) {
   static constexpr auto table = [] {
     std::array<std::uint32_t, 256> remainders{};
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
@@ -42,18 +44,28 @@ inline std::uint32_t checksum(std::string_view bytes) {
     }
     return remainders;
   }();
-  std::uint32_t crc = UINT32_MAX;
+  std::uint32_t crc = ~before;
   for (const char byte : bytes) crc = table[(crc ^ static_cast<unsigned char>(byte)) & 0xff] ^ crc >> 8;
   return ~crc;
 }
 
 inline Error damaged() { return refusal("the .npz archive is truncated or damaged; save it again with np.savez"); }
 
+inline constexpr std::uint64_t stored = 0, deflated = 8;
+
+struct Member {
+  bool holds(std::string_view content) const { return content.size() == size && checksum(content) == sum; }
+
+  std::string_view name;
+  std::string_view data;  // as it lies in the archive
+  std::uint64_t method = stored;
+  std::uint64_t size = 0;
+  std::uint64_t sum = 0;
+};
+
 /// `entry` is a member's record in the directory.
-inline Result<NpzMember> member(Record archive, Record entry) {
+inline Result<Member> member(Record archive, Record entry) {
   std::string_view name = entry.part(46, entry.field(28, 2));
-  if (entry.field(10, 2) != 0)
-    return refusal("the .npz archive is compressed; save it with np.savez in place of np.savez_compressed");
   if ((entry.field(8, 2) & 1) != 0) return refusal("the .npz archive is encrypted; save it with np.savez");
 
   // The size, the stored size and the offset. One that needs 64 bits is in the extra field of kind 1.
@@ -68,41 +80,102 @@ inline Result<NpzMember> member(Record archive, Record entry) {
   }
 
   const Record local{archive.part(numbers[2])};
-  const std::string_view data = local.part(30 + local.field(26, 2) + local.field(28, 2), numbers[0]);
-  if (!local.is("PK\3\4", 30) || data.size() != numbers[0] || checksum(data) != entry.field(16, 4)) return damaged();
+  const std::string_view data = local.part(30 + local.field(26, 2) + local.field(28, 2), numbers[1]);
+  if (!local.is("PK\3\4", 30) || data.size() != numbers[1]) return damaged();
   if (name.ends_with(".npy")) name.remove_suffix(4);
-  return NpzMember{name, data};
+  return Member{name, data, entry.field(10, 2), numbers[0], entry.field(16, 4)};
 }
 
-}  // namespace detail::zip
-
-/// The members in the order that they were saved in, each checked against its checksum.
-inline Result<Vector<NpzMember>> parse_npz(std::string_view bytes) {
-  using detail::zip::Record;
-  if (!bytes.starts_with("PK")) return detail::refusal("this is not an .npz archive; save one with np.savez");
+inline Result<Vector<Member>> directory_of(std::string_view bytes) {
+  if (!bytes.starts_with("PK")) return refusal("this is not an .npz archive; save one with np.savez");
   const Record archive{bytes};
   const std::size_t end_position = bytes.rfind("PK\5\6");
   const Record end{archive.part(end_position)};
-  if (!end.is("PK\5\6", 22)) return detail::zip::damaged();
+  if (!end.is("PK\5\6", 22)) return damaged();
   std::uint64_t count = end.field(10, 2);
   std::uint64_t directory = end.field(16, 4);
   if (const Record locator{archive.part(end_position - 20)}; locator.is("PK\6\7", 20)) {
     const Record wide_end{archive.part(locator.field(8, 8))};
-    if (!wide_end.is("PK\6\6", 56)) return detail::zip::damaged();
+    if (!wide_end.is("PK\6\6", 56)) return damaged();
     count = wide_end.field(32, 8);
     directory = wide_end.field(48, 8);
   }
 
-  Vector<NpzMember> members;
+  Vector<Member> members;
   std::size_t total = 0;  // members that overlap could make the work quadratic
   for (Record entry{archive.part(directory)}; count > 0; --count) {
-    if (!entry.is("PK\1\2", 46) || total > bytes.size()) return detail::zip::damaged();
-    const Result<NpzMember> member = detail::zip::member(archive, entry);
+    if (!entry.is("PK\1\2", 46) || total > bytes.size()) return damaged();
+    const Result<Member> member = zip::member(archive, entry);
     if (!member) return member.error();
-    total += members.push_back(*member).npy.size();
+    total += members.push_back(*member).data.size();
     entry = {entry.part(46 + entry.field(28, 2) + entry.field(30, 2) + entry.field(32, 2))};
   }
   return members;
+}
+
+/// Always in the form for 64 bits, whose sizes stand in an extra field.
+inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
+  const std::string wide = little_endian(UINT32_MAX, 4);
+  Pieces pieces;
+  hlo::NameTable names;
+  std::string directory;
+  std::uint64_t end = 0;
+  for (const auto& [stem, array] : arrays) {
+    if (stem.size() > 65000 || stem.view().find('\0') != Text::npos || stem.empty() || !names.add(stem))
+      return refusal("the name '{}' is empty, too long or given twice, or holds a zero byte", {hlo::excerpt(stem)});
+    const std::int64_t first = pieces.count();
+    pieces.add("");
+    if (auto added = npy::add_array(pieces, array); !added) return added.error();
+    const std::uint64_t size = pieces[first + 1].size() + pieces[first + 2].size();
+    const std::string name = std::string(stem) + ".npy";
+    // Version 4.5, a name in UTF-8, no compression, and the first day of 1980.
+    std::string common("\55\0\0\10\0\0\0\0\41\0", 10);
+    common.append(little_endian(checksum(pieces[first + 2], checksum(pieces[first + 1])), 4)).append(wide).append(wide);
+    common.append(little_endian(name.size(), 2));
+    const std::string sizes = little_endian(size, 8) + little_endian(size, 8);
+    std::string local = "PK\3\4" + common;
+    pieces.replace(first, local.append(little_endian(20, 2)).append(name).append("\1\0\20\0", 4).append(sizes));
+    directory.append("PK\1\2\55\0", 6).append(common).append(little_endian(28, 12)).append(wide).append(name);
+    directory.append("\1\0\30\0", 4).append(sizes).append(little_endian(end, 8));
+    end += local.size() + size;
+  }
+  const std::string count = little_endian(static_cast<std::uint64_t>(arrays.size()), 8);
+  std::string tail = "PK\6\6" + little_endian(44, 8) + little_endian(45 << 16 | 45, 12) + count + count +
+                     little_endian(directory.size(), 8) + little_endian(end, 8);
+  tail += "PK\6\7" + little_endian(0, 4) + little_endian(end + directory.size(), 8) + little_endian(1, 4);
+  // NumPy knows an empty archive only by the short form.
+  pieces.add(arrays.empty()
+                 ? "PK\5\6" + little_endian(0, 18)
+                 : directory + tail + "PK\5\6" + little_endian(0, 4) + wide + wide + wide + little_endian(0, 2));
+  return pieces;
+}
+
+}  // namespace detail::zip
+
+/// The members in the order that they were saved in, each checked against its checksum. extras/npz_zlib.hpp also reads
+/// a compressed archive.
+inline Result<Vector<NpzMember>> parse_npz(std::string_view bytes) {
+  const auto found = detail::zip::directory_of(bytes);
+  if (!found) return found.error();
+  Vector<NpzMember> members;
+  for (const detail::zip::Member& member : *found) {
+    if (member.method != detail::zip::stored)
+      return detail::refusal("the .npz archive is compressed; save it with np.savez in place of np.savez_compressed");
+    if (!member.holds(member.data)) return detail::zip::damaged();
+    members.push_back({member.name, member.data});
+  }
+  return members;
+}
+
+/// As np.savez writes one. Names are UTF-8.
+inline Result<std::string> to_npz(Span<const NamedArray> arrays) {
+  auto pieces = detail::zip::pieces_of(arrays);
+  return pieces ? pieces->joined() : pieces.error();
+}
+
+inline Result<void> save_npz(const std::string& path, Span<const NamedArray> arrays) {
+  const auto pieces = detail::zip::pieces_of(arrays);
+  return pieces ? pieces->save(path) : pieces.error();
 }
 
 }  // namespace xshape

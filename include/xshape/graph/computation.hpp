@@ -26,6 +26,8 @@ struct Metadata {
 
 namespace detail {
 
+class Recorder;
+
 struct Instruction {
   Opcode opcode = Opcode::tuple;
   DynShape shape{};
@@ -33,8 +35,8 @@ struct Instruction {
   AttributeMap attributes{};
   Dims callees{};            // earlier functions of the same module
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
-  // Of a traced function that needs its operands' `dyn` sizes: `specialize` records it again once they are known.
-  DynValue (*expansion)(Span<const DynValue> operands) = nullptr;
+  // Of a call that needs its operands' `dyn` sizes: `specialize` has this record it once they are known.
+  std::int64_t (*expansion)(Recorder& recorder, const Instruction& call) = nullptr;
   // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
   Result<void> (*guard)(const DynShape& actual) = nullptr;
   Text name{};
@@ -50,6 +52,12 @@ struct Function {
   Vector<Instruction> instructions{};
   Dims parameters{};  // the instruction of each parameter number
   std::int64_t root = -1;
+
+  constexpr Vector<DynShape> shapes(const Dims& numbers) const {
+    Vector<DynShape> result;
+    for (const std::int64_t number : numbers) result.push_back(instructions[number].shape);
+    return result;
+  }
 
   constexpr ProgramShape program_shape() const {
     ProgramShape result;

@@ -156,9 +156,10 @@ struct Backend<Use::traced> {
 
   /// Applies the op again, once the operands' sizes are known.
   template <class Maker, std::size_t count>
-  static DynValue expand(Span<const DynValue> operands) {
-    return [&]<std::size_t... i>(std::index_sequence<i...>) -> DynValue {
-      return PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>::run({}, operands[i]...);
+  static Id expand(Recorder& recorder, const Instruction& call) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      using Again = PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>;
+      return Again::run({}, DynValue(recorder, call.operands[i])...).id_in(recorder);
     }(std::make_index_sequence<count>{});
   }
 };

@@ -185,6 +185,9 @@ class Cursor : public Scanner {
     return false;
   }
 
+  constexpr const Error& cause() const { return failure_; }
+  constexpr void add_to_failure(const Text& remark) { failure_ = Error(failure_.message() + remark); }
+
   struct Place {
     std::int64_t line = 1;
     std::int64_t column = 1;  // in bytes

@@ -36,6 +36,29 @@ constexpr bool is_utf16(std::string_view bytes) {
   return text;
 }
 
+/// The text of a file with no byte-order mark. It may lie in `decoded`.
+constexpr std::string_view as_utf8(std::string_view bytes, Text& decoded) {
+  if (is_utf16(bytes)) bytes = decoded = utf8_from_utf16(bytes);
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  return bytes;
+}
+
+constexpr bool starts_as_mlir(std::string_view text) {
+  Scanner in(text);
+  if (in.peek() == '#' || in.accept("\"builtin.module") || in.accept("\"func.func") || in.accept("func.func") ||
+      in.accept("stablehlo.func"))
+    return true;
+  // An HLO computation may be called `module`, but no function or ENTRY comes next in it.
+  return in.word() == "module" && (in.peek() == '@' || in.accept("attributes") ||
+                                   (in.accept('{') && (in.accept("func.func") || in.accept("sdy."))));
+}
+
+inline constexpr const char* bytecode_advice =
+    "this is MLIR bytecode, not text; save lowered.as_text() or exported.mlir_module() from JAX, or convert it with "
+    "stablehlo-translate --deserialize";
+inline constexpr const char* export_advice =
+    "this is a serialized export, not text; save jax.export.deserialize(bytes).mlir_module()";
+
 /// What text that could not be read seems to be, and the remedy. Empty if it does seem to be HLO.
 constexpr Text mistaken_format(std::string_view text) {
   Scanner in(text);
@@ -45,10 +68,11 @@ constexpr Text mistaken_format(std::string_view text) {
 
   if (start.starts_with("\x93NUMPY") || start.starts_with("PK\3\4"))
     return "this is a NumPy file, not HLO text; the module comes first, and then its inputs";
-  if (start.starts_with("ML\xefR") || start.starts_with("module ") || start.starts_with("#loc") ||
-      start.starts_with("\"builtin.module\"") || start.contains("func.func"))
-    return "this is StableHLO (MLIR), not HLO text; export with as_text(\"hlo\") in place of as_text()";
-  if (start.starts_with("b'HloModule") || start.starts_with("'HloModule") || start.starts_with("\"HloModule"))
+  if (start.starts_with("ML\xefR")) return bytecode_advice;
+  if (starts_as_mlir(text) || start.starts_with("module "))
+    return "this is StableHLO (MLIR), not HLO text; read it with parse_stablehlo";
+  if (Text(text).contains("ML\xefR")) return export_advice;
+  if (start.starts_with("b'") || start.starts_with("'") || start.starts_with("\""))
     return "this is a quoted string, not HLO text; write the string itself to the file, not its repr";
   if (start.starts_with(std::string_view("H\0l\0", 4)) || start.starts_with(std::string_view("\0H\0l", 4)))
     return "this is UTF-16 without a byte-order mark; save the text as UTF-8";

@@ -7,6 +7,7 @@
 #include "xshape/graph/recorder.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
+#include "xshape/infer/lapack.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/print.hpp"
 
@@ -52,12 +53,30 @@ inline void write_arguments(Writer& out, const Module& module, const Instruction
     out << (i > 0 ? ", " : "") << names[instruction.operands[i]];
 }
 
+/// As LAPACK wants them: the arrays of this rank, which hold the matrices, by columns.
+inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
+  Vector<DynShape> elements;
+  for (const DynShape& element : shape.elements()) elements.push_back(by_columns(element, rank));
+  if (shape.is_tuple()) return DynShape::tuple(elements);
+  DynLayout layout = DynLayout::row_major(shape.rank());
+  if (shape.rank() == rank && rank >= 2) std::swap(layout.minor_to_major[0], layout.minor_to_major[1]);
+  return shape.with_layout(layout);
+}
+
+/// A factorisation that was not read from HLO text lacks what XLA needs to call it.
+inline bool lacks_layouts(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
+         !instruction.operands.empty() && Lapack::of(instruction.attributes).routine != Routine::none;
+}
+
 inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {
   Vector<Text> names = with_sigils(instruction_names(function));
   for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
     const Instruction& instruction = function.instructions[i];
     if (const char* why = why_unprintable(instruction)) return refusal("to_hlo: {} {}", {names[i], why});
-    write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ", instruction.shape, true);
+    const Vector<DynShape> matrices = function.shapes(lacks_layouts(instruction) ? instruction.operands : Dims{});
+    write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ",
+                matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrices[0].rank()), true);
     if (instruction.opcode == Opcode::pad && instruction.shape.rank() == 0) {
       // An empty padding has no spelling, and changes nothing.
       out << " copy(" << names[instruction.operands[0]] << ')';
@@ -65,6 +84,10 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
       write_arguments(out << ' ' << instruction.opcode << '(', module, instruction, names);
       AttributeWriter(out << ')', function, instruction, callees).write();
     }
+    for (std::int64_t k = 0; k < matrices.size(); ++k)
+      write_shape(out << (k == 0 ? ", operand_layout_constraints={" : ", "),
+                  by_columns(matrices[k], matrices[0].rank()), true);
+    if (!matrices.empty()) out << "}, api_version=API_VERSION_TYPED_FFI";
     write_metadata(out << instruction.annotations, instruction.metadata) << '\n';
   }
   return {};

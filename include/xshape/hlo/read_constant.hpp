@@ -39,6 +39,13 @@ class ConstantReader {
     return shape.rank() == 0 ? element() : rows(shape, 0);
   }
 
+  /// One element of a type that is not complex.
+  constexpr bool number(ElementType type, std::byte* at) {
+    type_ = type;
+    width_ = byte_width(type);
+    return is_floating(type) ? floating(type, at) : integer(at);
+  }
+
  private:
   constexpr bool accept_ellipsis() {
     Scanner ahead = in_;
@@ -104,7 +111,9 @@ class ConstantReader {
     if (is_signed_integer(type_)) largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
     if (is_pred || type_ == ElementType::u64) largest = negative ? std::uint64_t{1} << 63 : UINT64_MAX;
     if (overflowed || magnitude > largest) return out_of_range(start, type_);
-    write_bits(at, width_, is_pred ? (magnitude != 0 ? 1 : 0) : negative ? 0 - magnitude : magnitude);
+    write_bits(
+        at, width_,
+        is_pred ? (magnitude != 0 ? 1 : 0) : (negative ? 0 - magnitude : magnitude) & low_bits(bit_width(type_)));
     return true;
   }
 

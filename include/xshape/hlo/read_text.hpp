@@ -10,11 +10,7 @@ namespace xshape::detail::hlo {
 
 [[gnu::cold]] constexpr Result<Computation> read_text(std::string_view text, std::string_view file_name) {
   Text decoded;
-  if (is_utf16(text)) {
-    decoded = utf8_from_utf16(text);
-    text = decoded;
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = as_utf8(text, decoded);
 
   Cursor in(text);
   Module module{.file = file_name};

@@ -55,7 +55,8 @@ inline Writer& write_number(Writer& out, ElementType type, const std::byte* at) 
   const std::uint64_t bits = read_bits(at, width);
   if (is_floating(type)) return write_float(out, type, bits);
   if (type == ElementType::pred) return out << (bits != 0);
-  return is_signed_integer(type) ? out << sign_extended(bits, 8 * width) : out << bits;
+  return is_signed_integer(type) ? out << sign_extended(bits, bit_width(type))
+                                 : out << (bits & low_bits(bit_width(type)));
 }
 
 /// Writes the part of `array` that starts at `next` and spans the dimensions from `dimension` on.

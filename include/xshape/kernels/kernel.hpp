@@ -128,7 +128,11 @@ struct Table {
   /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
   Choice choose(const Call& call) const {
     const Signature op = signature_of(call);
+    bool has_nibbles = false;  // which kernels only move
+    for (const Span<const View> views : {call.operands, call.results})
+      for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
     for (const Row* row = rows; row->choice; ++row) {
+      if (has_nibbles && (row->choice.role != Role::copy || !is_nibble(op.result))) continue;
       const Working working = row->working(op);
       if (!working || (row->accepts != nullptr && !row->accepts(call))) continue;
       Choice choice = row->choice;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "xshape/infer/lapack.hpp"
 #include "xshape/reference/views.hpp"
 
 namespace xshape::detail::kernels {
@@ -40,6 +41,7 @@ struct Signature {
   Order order = Order::unknown;               // of a comparator, whose direction is above
   ElementType larger = ElementType::invalid;  // of a dot's larger operand
   bool multiplies_less = false;
+  Routine routine = Routine::none;
 
   friend constexpr bool operator==(const Signature&, const Signature&) = default;
 };
@@ -86,7 +88,8 @@ constexpr Signature signature_of(const Call& call) {
           call.results.size() > 1,
           call.comparison.order,
           call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
-          call.multiplies_less};
+          call.multiplies_less,
+          call.opcode == Opcode::custom_call ? Lapack::of(call.attributes).routine : Routine::none};
 }
 
 /// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.

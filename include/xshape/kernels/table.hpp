@@ -7,6 +7,7 @@
 #include "xshape/kernels/convolution/winograd.hpp"
 #include "xshape/kernels/copy/copy.hpp"
 #include "xshape/kernels/copy/dynamic_slice.hpp"
+#include "xshape/kernels/factor/factor.hpp"
 #include "xshape/kernels/fourier/fourier.hpp"
 #include "xshape/kernels/index/gather.hpp"
 #include "xshape/kernels/index/scatter.hpp"
@@ -51,6 +52,8 @@ constexpr void for_each_kernel(auto visit) {
   visit.template operator()<FourierKernel>();
   visit.template operator()<CholeskyKernel>();
   visit.template operator()<TriangularSolveKernel>();
+  visit.template operator()<FactorKernel<f32>>();
+  visit.template operator()<FactorKernel<f64>>();
 }
 
 inline constexpr std::size_t largest_kernel = [] {

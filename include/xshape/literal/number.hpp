@@ -11,7 +11,10 @@
 namespace xshape::detail {
 
 /// Whether values of this type can be stored and computed on. The others exist only in shapes.
-constexpr bool is_runnable(ElementType type) { return info(type).kind != no_kind && type <= ElementType::f8e4m3fn; }
+constexpr bool is_runnable(ElementType type) { return info(type).kind != no_kind && type <= ElementType::u4; }
+
+/// s4 and u4, whose elements each lie in the low half of a byte. The other half is written as 0, and never read.
+constexpr bool is_nibble(ElementType type) { return type == ElementType::s4 || type == ElementType::u4; }
 
 struct Number {
   static constexpr Number of_bool(bool value) { return {pred_kind, value ? 1U : 0U}; }
@@ -61,8 +64,8 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
   const int width = byte_width(type);
   switch (info(type).kind) {
     case float_kind: return Number::of_double(load_float(type, at));
-    case signed_kind: return Number::of_signed(sign_extended(read_bits(at, width), 8 * width));
-    case unsigned_kind: return Number::of_unsigned(read_bits(at, width));
+    case signed_kind: return Number::of_signed(sign_extended(read_bits(at, width), bit_width(type)));
+    case unsigned_kind: return Number::of_unsigned(read_bits(at, width) & low_bits(bit_width(type)));
     case pred_kind: return Number::of_bool(read_element<bool>(at));
     default: return Number::of_complex(load_float(real_type(type), at), load_float(real_type(type), at + width / 2));
   }
@@ -95,7 +98,9 @@ constexpr double before_rounding(ElementType float_type, const Number& value) {
     case complex_kind:
       store_float(real_type(type), at, before_rounding(real_type(type), value));
       return store_float(real_type(type), at + byte_width(type) / 2, value.imag);
-    default: return write_bits(at, byte_width(type), value.is_inexact() ? saturated(type, value.real) : value.integer);
+    default:
+      const std::uint64_t bits = value.is_inexact() ? saturated(type, value.real) : value.integer;
+      return write_bits(at, byte_width(type), bits & low_bits(bit_width(type)));
   }
 }
 

@@ -204,7 +204,7 @@ class Dataflow {
   bool is_worth_folding(const Node& node) const {
     constexpr Index always_folded = 4096;
     if (node.kind == Kind::literal) return true;
-    if (!node.callees.empty()) return false;
+    if (!node.callees.empty() || node.opcode == Opcode::custom_call) return false;
     Checked read;
     for (const Access& operand : node.operands) {
       if (operand.array == none) continue;

@@ -60,6 +60,11 @@ class Emitter {
 
   void add(const Step* step, const Node& node) { draft_.add(Shared<Step>(step), ports_of(node), step_name(node, 0)); }
 
+  static Shared<Step> unless_handled(const Node& node, const Step* step) {
+    Shared<Step> own(step);
+    return node.opcode == Opcode::custom_call ? Shared<Step>(new HandledStep(node, own)) : own;
+  }
+
   Handle<KernelStep> step_for(const kernels::Kernel* kernel) const {
     Shared<kernels::Kernel> owner(kernel);
     Handle<KernelStep> step(new KernelStep);
@@ -102,7 +107,7 @@ class Emitter {
   [[gnu::cold]] void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
     if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
-    draft_.add(Shared<Step>(new ReferenceStep(node, callees_)), detail::move(ports),
+    draft_.add(unless_handled(node, new ReferenceStep(node, callees_)), detail::move(ports),
                step_name(node, 0) + " (no kernel)");
   }
 
@@ -127,7 +132,7 @@ class Emitter {
       return {};
     } else {
       const bool only_copies = needs.in_place && allow_in_place(node, ports) && node.opcode == Opcode::copy;
-      draft_.add(Shared<Step>(&*step), detail::move(ports), step_name(node, 0), only_copies);
+      draft_.add(unless_handled(node, &*step), detail::move(ports), step_name(node, 0), only_copies);
     }
     if (readers != nullptr) fused(*readers);
     return {};

@@ -117,6 +117,19 @@ inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
   if (flow.choose(narrow).widens_larger) node = narrow;
 }
 
+/// As s8, which kernels know.
+inline Access widened_nibbles(Dataflow& flow, Access nibbles) {
+  static constexpr std::byte numbers[] = {std::byte{15}, std::byte{8}};
+  const auto with = [&](Opcode opcode, const Access& value, int number) {
+    const Access constant = stretched(flow.literal(dense(ElementType::s8, {}), numbers + number), value.sizes);
+    return elementwise(flow, {Kind::reference, opcode, {value, constant}, {dense(ElementType::s8, value.sizes)}});
+  };
+  const bool is_signed = nibbles.type == ElementType::s4;
+  nibbles.type = ElementType::s8;
+  const Access low = with(Opcode::bit_and, nibbles, 0);
+  return is_signed ? with(Opcode::subtract, with(Opcode::bit_xor, low, 1), 1) : low;
+}
+
 /// The conditions that a select of floats or zero is the conjunction of, if each is broadcast. Otherwise none.
 inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
   const Access& condition = select.operands[0];
@@ -203,6 +216,8 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
+  if (opcode == Opcode::convert && is_nibble(operands[0].type))
+    return {converted(flow, widened_nibbles(flow, operands[0]), node.results[0].type)};
   if (opcode == Opcode::select)
     if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
       return {masked(flow, operands[1], conditions)};
@@ -217,6 +232,8 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
     node.comparison = comparison_in(module.functions[node.callees[0]], operands[0].type);
   if (opcode == Opcode::scatter) recognise_replacement(flow, node, module.functions[node.callees[0]]);
   if (opcode == Opcode::scatter || opcode == Opcode::dynamic_update_slice) separate_updates(flow, node);
+  if (opcode == Opcode::custom_call)
+    for (Access& operand : node.operands) operand = made_dense(flow, operand);
   if (opcode == Opcode::dot) read_weights_as_stored(flow, node);
   if (opcode == Opcode::convolution)
     node.multiplies_less = flow.fast_convolution && flow.is_known(operands[1]) && !flow.is_known(operands[0]);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
+#include "xshape/infer/lapack.hpp"
 #include "xshape/plan/options.hpp"
 #include "xshape/reference/arrange.hpp"
 #include "xshape/reference/elementwise.hpp"
@@ -19,10 +20,15 @@ inline bool is_sharding(const Instruction& instruction) {
          instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
 }
 
+/// A custom call that needs no handler. One that the user gives all the same is called in its place.
+inline bool is_factorisation(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && Lapack::of(instruction.attributes).routine != Routine::none;
+}
+
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction));
+         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
@@ -72,8 +78,9 @@ inline Vector<bool> needed_instructions(const Function& function, const Vector<b
 inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
   const Metadata& source = instruction.metadata;
   if (instruction.line != 0)
-    return error("{}{}{}:{}: {}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
-                 failure);
+    return error("{}{}{}:{}: {}{}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
+                 failure,
+                 source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line));
   return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
 }
 
@@ -87,10 +94,8 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
 
 [[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
                                                     const Instruction& instruction) {
-  Vector<DynShape> operands;
-  for (const std::int64_t operand : instruction.operands) operands.push_back(function.instructions[operand].shape);
-  return check_one_replica(instruction.opcode, instruction.attributes, operands, instruction.shape,
-                           module.replica_count == 1 && module.partition_count == 1);
+  return check_one_replica(instruction.opcode, instruction.attributes, function.shapes(instruction.operands),
+                           instruction.shape, module.replica_count == 1 && module.partition_count == 1);
 }
 
 [[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
@@ -107,10 +112,14 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
       return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
                    instruction.name);
     case Opcode::custom_call:
+      if (is_factorisation(instruction))
+        return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
       if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
         return {};
       return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
     case Opcode::bitcast:
+      if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
+        return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
       for (const DynShape* shape : {&first, &instruction.shape})
         if (const std::int64_t bits = shape->layout().element_bits;
             bits != 0 && bits != bit_width(shape->element_type()))
@@ -129,6 +138,11 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   return {};
 }
 
+inline bool has_handler(Attributes attributes, const RunOptions& options) {
+  return attributes.has(Key::custom_call_target) &&
+         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
+}
+
 /// For an instruction that `calls_the_user`: whether the options hold what it calls.
 inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
   if (instruction.opcode != Opcode::custom_call) {
@@ -137,12 +151,9 @@ inline Result<void> check_handler(const Instruction& instruction, const RunOptio
   }
   const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
   if (find_handler(options, target) != nullptr) return {};
-  // JAX has portable rules for these three LAPACK routines, whose names follow a letter for the type.
-  const std::string_view routine = target.starts_with("lapack_") && target.size() > 8 ? target.substr(8) : "";
-  const bool is_avoidable = routine.starts_with("potrf") || routine.starts_with("getrf") || routine.starts_with("trsm");
-  return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
-      is_avoidable ? ", or export from JAX with lowering_platforms=(\"xshape\",), which gives plain HLO for it" : "");
+  const std::string_view routine = routine_in(target);
+  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+               routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : "");
 }
 
 /// Runs an instruction that has passed `check_handler`, on dense views.

@@ -166,6 +166,24 @@ class HostStep final : public ViewStep {
   Result<void> run(Frame& frame, reference::Call call) const override { return call_the_user(call, frame.run.options); }
 };
 
+/// A factorisation, unless the run has a handler for it.
+class HandledStep final : public Step {
+ public:
+  HandledStep(const Node& node, Shared<Step> own) : attributes_(node.attributes), host_(node), own_(detail::move(own)) {
+    parts = own_->parts;
+    part_scratch = larger(own_->part_scratch, host_.part_scratch);
+  }
+
+  Result<void> run(Frame& frame) const override {
+    return (has_handler(attributes_, frame.run.options) ? host_ : *own_).run(frame);
+  }
+
+ private:
+  AttributeMap attributes_;
+  HostStep host_;
+  Shared<Step> own_;
+};
+
 /// A reducer or a comparator, planned like any other function.
 struct Subroutine {
   Shared<Plan> plan;

@@ -59,9 +59,29 @@ constexpr void make_preds_valid(const View& view) {
     for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
 }
 
+/// The low half of each byte comes first.
+constexpr Result<void> bitcast_nibbles(const View& operand, const View& result) {
+  const bool unpacks = is_nibble(result.type);
+  View bytes = split(unpacks ? operand : result, ElementType::u8);
+  View low = unpacks ? result : operand;
+  if (bytes.rank() < low.rank()) bytes = spread(bytes, joined(bytes.sizes, {1}), range(0, bytes.rank()));
+  View high = low;
+  high.data += low.strides.back();
+  high.strides.back() = low.strides.back() *= 2;
+  const auto exchange = [unpacks](std::byte* both, std::byte* first, std::byte* second) {
+    if (!unpacks) *both = (*first & std::byte{15}) | *second << 4;
+    if (unpacks) *first = *both & std::byte{15};
+    if (unpacks) *second = *both >> 4;
+  };
+  for_each_element(exchange, bytes, low, high);
+  make_preds_valid(result);
+  return {};
+}
+
 constexpr Result<void> bitcast_convert(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
+  if (is_nibble(operand.type) != is_nibble(result.type)) return bitcast_nibbles(operand, result);
   const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
   copy_elements(split(operand, narrow), split(result, narrow));
   make_preds_valid(result);

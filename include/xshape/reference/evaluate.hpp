@@ -7,6 +7,7 @@
 #include "xshape/reference/call.hpp"
 #include "xshape/reference/contraction.hpp"
 #include "xshape/reference/elementwise.hpp"
+#include "xshape/reference/factor/factor.hpp"
 #include "xshape/reference/fft.hpp"
 #include "xshape/reference/indexing.hpp"
 #include "xshape/reference/random.hpp"
@@ -73,6 +74,7 @@ constexpr Evaluator evaluator_of(Opcode opcode) {
     case Opcode::collective_permute: return {collective_permute};
     case Opcode::compare: return {compare};
     case Opcode::convolution: return {convolution};
+    case Opcode::custom_call: return {lapack, lapack_scratch};
     case Opcode::dot: return {dot};
     case Opcode::dynamic_slice: return {dynamic_slice};
     case Opcode::dynamic_update_slice: return {dynamic_update_slice};

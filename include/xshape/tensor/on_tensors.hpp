@@ -83,6 +83,19 @@ struct Backend<Use::tensor> {
     }
   }
 
+  /// For `lu`: the factors are made of zeros, and of two copies of what getrf gave.
+  static auto unpacked_lu(const auto& pivots, auto... factors) {
+    DynShape shapes[4];
+    if (read_shapes(shapes, pivots, factors...)) {
+      Viewable held;
+      View views[4];
+      View* next = views;
+      static_cast<void>((held.show(pivots, {}, *next++) && ... && held.show(factors, {}, *next++)));
+      reference::unpack_lu(views[0], views[1], views[2], views[3]);
+    }
+    return std::tuple{detail::move(factors)...};
+  }
+
   template <class Form>
   static constexpr auto dress(Dynamic value) {
     return cast<Form>(detail::move(value));

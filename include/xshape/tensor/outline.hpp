@@ -37,7 +37,7 @@ constexpr bool has_constant_attributes() {
     const Outline<C> outline;
     bool fits = true;
     for (const Attribute& attribute : outline.attributes.entries())
-      fits = fits && attribute.values.size() <= Dims::inline_capacity;
+      fits = fits && attribute.text.empty() && attribute.values.size() <= Dims::inline_capacity;
     if constexpr (involves_replicas(C::Rule::opcode)) {
       const typename C::Inputs inputs;
       return fits &&
@@ -93,6 +93,7 @@ constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparis
     reach.op.direction = Rule::direction;
     reach.op.ordering = Rule::ordering;
   }
+  if constexpr (Rule::opcode == Opcode::custom_call) reach.op.routine = Rule::call.routine;
   View result;
   if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
   if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {

@@ -41,11 +41,7 @@ class Replay final : public Rewriter {
   }
 
   [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
-    if (original.expansion != nullptr) {
-      Vector<DynValue> values;
-      for (const Id operand : instruction.operands) values.push_back({recorder_, operand});
-      return original.expansion(values).id_in(recorder_);
-    }
+    if (original.expansion != nullptr) return original.expansion(recorder_, instruction);
     // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
     if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
     if (has_unbounded_sizes(original.shape)) {
@@ -55,6 +51,11 @@ class Replay final : public Rewriter {
       if (compatible(without_names(original.shape), *shape))
         instruction.shape = with_known_sizes(original.shape, *shape);
     }
+    if (original.opcode == Opcode::custom_call && Lapack::of(original.attributes).routine != Routine::none)
+      if (const auto fits =
+              rules::check_lapack(original.attributes, recorder_.shapes(instruction.operands), instruction.shape);
+          !fits)
+        return recorder_.fail(fits.error());
     return recorder_.add(detail::move(instruction));
   }
 

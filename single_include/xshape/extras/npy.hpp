@@ -2,18 +2,15 @@
 #pragma once
 
 #include "../xshape.hpp"
+#include "files.hpp"
 
 // =============================================== xshape/extras/npy.hpp ===============================================
 // NumPy's .npy files, read into a Literal and written from any view.
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <cstring>
-#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -32,15 +29,26 @@ struct Dtype {
 
 /// NumPy saves the types that it does not have as raw bytes: V.
 inline constexpr Dtype dtypes[] = {
-    {ElementType::pred, "b1", "bool"},          {ElementType::s8, "i1", "int8"},
-    {ElementType::s16, "i2", "int16"},          {ElementType::s32, "i4", "int32"},
-    {ElementType::s64, "i8", "int64"},          {ElementType::u8, "u1", "uint8"},
-    {ElementType::u16, "u2", "uint16"},         {ElementType::u32, "u4", "uint32"},
-    {ElementType::u64, "u8", "uint64"},         {ElementType::f16, "f2", "float16"},
-    {ElementType::f32, "f4", "float32"},        {ElementType::f64, "f8", "float64"},
-    {ElementType::c64, "c8", "complex64"},      {ElementType::c128, "c16", "complex128"},
-    {ElementType::bf16, "V2", "bfloat16"},      {ElementType::f8e4m3fn, "V1", "float8_e4m3fn"},
-    {ElementType::f8e5m2, "V1", "float8_e5m2"}, {ElementType::f8e5m2, "f1", "float8_e5m2"},
+    {ElementType::pred, "b1", "bool"},
+    {ElementType::s8, "i1", "int8"},
+    {ElementType::s16, "i2", "int16"},
+    {ElementType::s32, "i4", "int32"},
+    {ElementType::s64, "i8", "int64"},
+    {ElementType::u8, "u1", "uint8"},
+    {ElementType::u16, "u2", "uint16"},
+    {ElementType::u32, "u4", "uint32"},
+    {ElementType::u64, "u8", "uint64"},
+    {ElementType::f16, "f2", "float16"},
+    {ElementType::f32, "f4", "float32"},
+    {ElementType::f64, "f8", "float64"},
+    {ElementType::c64, "c8", "complex64"},
+    {ElementType::c128, "c16", "complex128"},
+    {ElementType::bf16, "V2", "bfloat16"},
+    {ElementType::f8e4m3fn, "V1", "float8_e4m3fn"},
+    {ElementType::f8e5m2, "V1", "float8_e5m2"},
+    {ElementType::f8e5m2, "f1", "float8_e5m2"},
+    {ElementType::s4, "V1", "int4"},
+    {ElementType::u4, "V1", "uint4"},
 };
 
 /// nullptr for a type that npy files cannot hold.
@@ -48,12 +56,6 @@ inline const Dtype* dtype_of(ElementType type) {
   for (const Dtype& dtype : dtypes)
     if (dtype.type == type) return &dtype;
   return nullptr;
-}
-
-inline std::uint64_t little_endian(std::string_view bytes) {
-  std::uint64_t value = 0;
-  for (std::size_t i = bytes.size(); i-- > 0;) value = value << 8 | static_cast<unsigned char>(bytes[i]);
-  return value;
 }
 
 struct Header {
@@ -126,18 +128,20 @@ inline Result<ElementType> element_type(std::string_view descr, ElementType want
                  {is_raw ? "raw bytes" : found->name, wanted, dtype_of(wanted)->name});
 }
 
-/// Puts the elements in this machine's byte order, and makes each pred 0 or 1.
+/// Puts the elements in this machine's byte order, makes each pred 0 or 1, and clears the unused half of a 4-bit one.
 inline void normalize(Literal& array, bool big_endian) {
   const ElementType type = array.shape().element_type();
   const Span<std::byte> bytes = array.bytes();
   const int width = byte_width(real_type(type));
   for (std::int64_t i = 0; big_endian && i < bytes.size(); i += width) std::reverse(&bytes[i], &bytes[i] + width);
+  if (bit_width(type) == 4)
+    for (std::byte& value : bytes) value &= std::byte{15};
   if (type == ElementType::pred)
     for (std::byte& value : bytes) value = value != std::byte{0} ? std::byte{1} : std::byte{0};
 }
 
-/// All that comes before the elements.
-inline Result<std::string> header_of(const LiteralView& array) {
+/// Two pieces: all that comes before the elements, and those.
+inline Result<void> add_array(Pieces& pieces, const LiteralView& array) {
   const Dtype* const dtype = dtype_of(array.type);
   if (dtype == nullptr) return refusal("an npy file cannot hold {} elements", {array.type});
   if (auto valid = validate(array.shape()); !valid) return valid.error();
@@ -151,51 +155,14 @@ inline Result<std::string> header_of(const LiteralView& array) {
 
   std::string bytes(magic);
   bytes += {1, 0, static_cast<char>(fields.text.size() & 0xff), static_cast<char>(fields.text.size() >> 8)};
-  bytes += fields.text.view();
-  return bytes;
-}
-
-inline Error file_error(const char* action, const std::string& path) {
-  const char* const cause = std::strerror(errno);
-  return refusal("cannot {} {}: {}", {action, Text(path), cause});
+  pieces.add(bytes.append(fields.text.view()));
+  return pieces.add(array);
 }
 
 }  // namespace detail::npy
 
-/// All that is left in an open file, if the machine has the memory. `name` is for messages.
-inline Result<std::string> read_file(std::FILE* file, const std::string& name) {
-  std::string bytes;
-  detail::MemoryBudget budget(0);
-  const auto reserve = [&](std::int64_t size) -> Result<void> {
-    if (auto taken = budget.take(size); !taken) return detail::error("cannot read {}: {}", name, taken.error());
-    bytes.reserve(static_cast<std::size_t>(size));
-    return {};
-  };
-  char block[1 << 14];
-  for (std::size_t count = 0; (count = std::fread(block, 1, sizeof block, file)) != 0; bytes.append(block, count)) {
-    if (bytes.size() + count <= bytes.capacity()) continue;
-    // A file that can tell its length is allocated once; a pipe's buffer doubles.
-    auto size = static_cast<std::int64_t>(2 * bytes.size() + count);
-    if (const long here = std::ftell(file); bytes.empty() && here > 0 && std::fseek(file, 0, SEEK_END) == 0) {
-      size += detail::larger(std::ftell(file) - here, 0);
-      if (std::fseek(file, here, SEEK_SET) != 0) return detail::npy::file_error("read", name);
-    }
-    if (auto reserved = reserve(size); !reserved) return reserved.error();
-  }
-  if (std::ferror(file) != 0) return detail::npy::file_error("read", name);
-  return bytes;
-}
-
-inline Result<std::string> read_file(const std::string& path) {
-  std::FILE* const file = std::fopen(path.c_str(), "rb");
-  if (file == nullptr) return detail::npy::file_error("read", path);
-  Result<std::string> bytes = read_file(file, path);
-  std::fclose(file);
-  return bytes;
-}
-
 /// The array that the bytes of an npy file hold: versions 1 to 3, either order of dimensions and of bytes. If `type` is
-/// given the elements must have it; bf16 and the f8 types, which NumPy saves as raw bytes, need it.
+/// given the elements must have it; bf16, the f8 types, s4 and u4, which NumPy saves as raw bytes, need it.
 inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = ElementType::invalid) {
   using detail::refusal;
   namespace npy = detail::npy;
@@ -207,7 +174,7 @@ inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = Elem
   if (bytes[6] < 1 || bytes[6] > 3 || bytes[7] != 0)
     return refusal("npy version {}.{} is not one of 1.0, 2.0 and 3.0", {bytes[6] & 0xff, bytes[7] & 0xff});
   const std::size_t start = bytes[6] == 1 ? 10 : 12;
-  const auto length = static_cast<std::size_t>(npy::little_endian(bytes.substr(8, start - 8)));
+  const auto length = static_cast<std::size_t>(detail::little_endian(bytes.substr(8, start - 8)));
   if (length > bytes.size() - start) return refusal("the file is truncated in its header");
 
   const Result<npy::Header> header = npy::read_header(bytes.substr(start, length));
@@ -244,43 +211,16 @@ inline Result<Literal> load_npy(const std::string& path, ElementType type = Elem
 
 /// The bytes of an npy file: version 1.0, in C order.
 inline Result<std::string> to_npy(const LiteralView& array) {
-  Result<std::string> bytes = detail::npy::header_of(array);
-  if (!bytes) return bytes;
-  const std::int64_t size = byte_size(array.shape());
-  if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
-  const std::size_t start = bytes->size();
-  bytes->resize(start + static_cast<std::size_t>(size));
-  auto* const first = reinterpret_cast<std::byte*>(bytes->data() + start);
-  detail::copy_elements(array, LiteralView::row_major(array.type, first, array.sizes));
-  return bytes;
+  detail::Pieces pieces;
+  const Result<void> added = detail::npy::add_array(pieces, array);
+  return added ? pieces.joined() : added.error();
 }
 
 /// Writes beside `path` and then renames, so that `path` never holds half an array.
 inline Result<void> save_npy(const std::string& path, const LiteralView& array) {
-  // An array that is in C order already is written from where it lies.
-  const bool is_dense = array.strides == detail::row_major_strides(array.sizes);
-  const Result<std::string> head = is_dense ? detail::npy::header_of(array) : to_npy(array);
-  if (!head) return head.error();
-  const auto rest = static_cast<std::size_t>(is_dense ? byte_size(array.shape()) : 0);
-
-  std::string partial;
-  std::FILE* file = nullptr;
-  for (int attempt = 0; file == nullptr; ++attempt) {
-    partial = path + ".partial" + std::to_string(attempt);
-    file = std::fopen(partial.c_str(), "wbx");
-    if (file == nullptr && errno != EEXIST) return detail::npy::file_error("write", path);
-  }
-  const bool written = std::fwrite(head->data(), 1, head->size(), file) == head->size() &&
-                       (rest == 0 || std::fwrite(array.data, 1, rest, file) == rest);
-  std::error_code failure;
-  if (std::fclose(file) == 0 && written) {
-    std::filesystem::rename(partial, path, failure);
-    if (!failure) return {};
-  }
-  Error why =
-      failure ? detail::error("cannot write {}: {}", path, failure.message()) : detail::npy::file_error("write", path);
-  std::remove(partial.c_str());
-  return why;
+  detail::Pieces pieces;
+  const Result<void> added = detail::npy::add_array(pieces, array);
+  return added ? pieces.save(path) : added;
 }
 
 }  // namespace xshape

@@ -100,7 +100,7 @@ TEST_CASE("a custom call goes to its handler, and Sharding needs none") {
   check_refusal(evaluate(computation, {x}), "the target \"total\" has no handler");
   for (const std::string target : {"total", "lapack_ssyevd_ffi", "lapack_", "lapack_dpotrf_ffi"}) {
     const auto refused = evaluate(parse("y = s32[] custom-call(), custom_call_target=\"" + target + "\""), {});
-    CHECK(refused.error().message().contains("lowering_platforms") == (target == "lapack_dpotrf_ffi"));
+    CHECK(refused.error().message().contains("export StableHLO") == (target == "lapack_dpotrf_ffi"));
   }
 
   xshape::RunOptions options;
@@ -140,8 +140,8 @@ TEST_CASE("feeds are served in order, even if the result does not use them") {
 TEST_CASE("what can be checked but not run is refused by name") {
   check_refusal(evaluate(parse("w.4 = f32[99] constant({...})"), {}),
                 "3:1: constant w.4 was printed as {...}; export with");
-  check_refusal(evaluate(parse("x = s4[2] iota(), iota_dimension=0"), {}),
-                "iota: s4 elements can be checked but not run");
+  check_refusal(evaluate(parse("x = s2[2] iota(), iota_dimension=0"), {}),
+                "iota: s2 elements can be checked but not run");
 }
 
 }  // namespace

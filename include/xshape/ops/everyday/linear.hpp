@@ -36,12 +36,12 @@ struct Matmul : Composite<2> {
 
   /// Operand i to the batch that both stretch to.
   static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
-    const auto batch_of = [](const DynShape& each) {
+    const auto batch_in = [](const DynShape& each) {
       return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
     };
     Sizes sizes = x[i].dims();
-    if (has_batch(x) && batch_of(x[0]) != batch_of(x[1]))
-      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_of(x[0]), batch_of(x[1])})->dims(),
+    if (has_batch(x) && batch_in(x[0]) != batch_in(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_in(x[0]), batch_in(x[1])})->dims(),
                      {sizes[sizes.size() - 2], sizes.back()});
     return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "xshape/infer/lapack.hpp"
 #include "xshape/ops/everyday/choosing.hpp"
 
 namespace xshape {
@@ -64,12 +65,7 @@ struct Diagonal : Composite<1> {
     if (auto suits = check_matrix(op, x); !suits) return suits.error();
     for (const std::int64_t axis : {-2, -1})
       if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
-    Sizes sizes = permute(x.dims(), range(0, x.rank() - 1));
-    Dim& length = sizes.back();
-    const Dim& columns = x.dims().back();
-    if (length != columns)
-      length = length.is_static() && columns.is_static() ? smaller(length.size(), columns.size()) : dyn;
-    return array_result(op, x.element_type(), sizes);
+    return batch_of(x, {diagonal_length(x)});
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
 

@@ -22,6 +22,25 @@ constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a)
   return {};
 }
 
+constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
+  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
+  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
+    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
+    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
+  return {};
+}
+
+/// `solve(a, b)` in at least f32, with a vector `b` as one column.
+constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
+  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+  return in_wide_floats(narrow_a, [&](const auto& a) {
+    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
+    });
+  });
+}
+
 /// The row of `rows` that a column of one 1 and zeros chooses.
 constexpr auto chosen_row(const auto& mask, const auto& rows) {
   constexpr auto over_rows = [](Shapes x) {
@@ -69,24 +88,14 @@ struct Solve : Composite<2> {
     const DynShape& a = x[0];
     const DynShape& b = x[1];
     if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (a.element_type() != b.element_type()) return types_differ(name, "matrix", a, "rhs", b);
-    if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-      return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {name, b, a});
-    for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
-      if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(name, "matrix", a, i, "rhs", b, i);
+    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
     return b.with_default_layout();
   }
 
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
     const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-    return in_wide_floats(narrow_a, [&](const auto& a) {
-      return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
-        return step(to_matrix, a, b).then(b, [&](const auto& columns) {
-          return restore.if_needed(solved(a, columns));
-        });
-      });
-    });
+    return with_columns(narrow_a, narrow_b,
+                        [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
   }
 
   static constexpr auto solved(const auto& a, const auto& b) {

@@ -8,6 +8,7 @@
 
 #include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/inlined/factor.hpp"
+#include "xshape/tensor/inlined/lapack.hpp"
 #include "xshape/tensor/inlined/move.hpp"
 #include "xshape/tensor/inlined/product.hpp"
 
@@ -58,28 +59,18 @@ inline constexpr bool can_be_read =
 template <class C, class... Operands>
 constexpr bool suits() {
   if constexpr (C::is_static && (can_be_read<Operands> && ...)) {
-    if constexpr (count_of<decltype(C::form())> <= longest_operand) return decltype(body_of<C>())::suits();
+    if constexpr (calls_lapack<C>) {
+      return LapackBody<C>::suits();
+    } else if constexpr (count_of<decltype(C::form())> <= longest_operand) {
+      return decltype(body_of<C>())::suits();
+    }
   }
   return false;
 }
 
-template <class T>
-struct Borrowed {
-  constexpr const T* data() const { return elements; }
-  const T* elements;
-};
-
-/// Something whose `data()` has the operand's elements, of type T, in row-major order.
-template <class T, class Given>
-[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
-  if constexpr (use_of<Given> == Use::scalar) {
-    return copy_as<Tensor<T>>(given);
-  } else if constexpr (is_tensor<Given>) {
-    return Borrowed<T>{given.elements()};
-  } else {
-    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
-               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
-  }
+template <calls_lapack C, std::size_t... i, class... Operands>
+auto run(std::index_sequence<i...>, const Operands&... operands) {
+  return LapackBody<C>::run(operands...);
 }
 
 template <class C, std::size_t... i, class... Operands>

@@ -44,6 +44,25 @@ struct Facts<Call<Maker, Applieds, Operands...>> {
   }
 };
 
+template <class T>
+struct Borrowed {
+  constexpr const T* data() const { return elements; }
+  const T* elements;
+};
+
+/// Something whose `data()` has the operand's elements, of type T, in row-major order.
+template <class T, class Given>
+[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
+  if constexpr (use_of<Given> == Use::scalar) {
+    return copy_as<Tensor<T>>(given);
+  } else if constexpr (is_tensor<Given>) {
+    return Borrowed<T>{given.elements()};
+  } else {
+    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
+               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
+  }
+}
+
 /// The call, on views that lie on the ruler.
 template <class C>
 struct Sketch : Outline<C> {

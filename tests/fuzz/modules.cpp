@@ -1,13 +1,17 @@
-// Any bytes as HLO text: read, printed, read again, and run by both the reference walk and the plan.
+// Any bytes as HLO or StableHLO text: read, printed, read again, and run by both the reference walk and the plan.
 #include <algorithm>
 
 #include "fuzz/targets.hpp"
 #include "hlo/samples.hpp"
+#include "stablehlo/samples.hpp"
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"
 #include "xshape/hlo/print.hpp"
+#include "xshape/literal/print.hpp"
+#include "xshape/stablehlo/parse.hpp"
+#include "xshape/stablehlo/print.hpp"
 
 namespace fuzz {
 namespace {
@@ -103,8 +107,50 @@ std::vector<std::string> module_seeds() {
   return seeds;
 }
 
+/// The arrays of a short run, or none.
+std::vector<std::string> values_of(const xshape::Computation& computation) {
+  std::vector<xshape::Literal> arguments;
+  for (const xshape::DynShape& parameter : computation.program_shape().parameters)
+    arguments.push_back(argument_for(parameter));
+  const auto result = xshape::evaluate(computation, arguments, {.max_loop_iterations = 8});
+  std::vector<std::string> arrays;
+  for (const xshape::LiteralView& array : result ? result->leaves() : xshape::Vector<xshape::LiteralView>())
+    arrays.push_back(xshape::to_string(array));
+  return arrays;
+}
+
+bool check_stablehlo(std::string_view text) {
+  const auto computation = xshape::parse_stablehlo(text);
+  if (!accepted(computation)) return false;
+  xshape::Vector<xshape::DynShape> shapes;
+  for (const xshape::DynShape& parameter : computation->program_shape().parameters) {
+    if (extent(parameter) > 300'000) return true;
+    shapes.push_back(parameter.is_static() ? parameter : argument_for(parameter).shape());
+  }
+  const auto sized = xshape::specialize(*computation, shapes);
+  if (!accepted(sized) || work_of(sized->module()) > 300'000) return true;
+  check_runs(*computation);
+  if (const auto printed = xshape::to_stablehlo(*sized); accepted(printed)) {
+    const auto again = values_of(xshape::parse_stablehlo(*printed).value());
+    require(again.empty() || again == values_of(*sized) || values_of(*sized).empty(),
+            "printed text gives the same values");
+  }
+  return true;
+}
+
+std::vector<std::string> stablehlo_seeds() {
+  std::vector<std::string> seeds(std::begin(samples::short_forms), std::end(samples::short_forms));
+  for (const xshape::Text& text : samples::modules()) {
+    const xshape::Computation computation = xshape::parse_hlo(text).value();
+    if (const auto printed = xshape::to_stablehlo(computation)) seeds.push_back(*printed);
+  }
+  require(seeds.size() > 20, "nearly all the samples can be written");
+  return seeds;
+}
+
 }  // namespace
 
+const Target stablehlo = {check_stablehlo, stablehlo_seeds};
 const Target hlo = {check_module, module_seeds};
 
 }  // namespace fuzz

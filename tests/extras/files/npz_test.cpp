@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "extras/npy/files.hpp"
+#include "extras/files/files.hpp"
 
 TEST_CASE("an archive gives its members in order, in the 64-bit form too") {
   for (const bool wide : {false, true}) {

@@ -1,5 +1,7 @@
-// Makes .npy and .npz files byte by byte, in the forms that NumPy writes and the library does not.
+// Makes files of arrays byte by byte, in the forms that others write and the library does not.
 #pragma once
+
+#include <zlib.h>
 
 #include <cstdint>
 #include <string>
@@ -32,18 +34,25 @@ inline std::string npy(const std::string& descr, const std::string& shape, const
                          version);
 }
 
-inline std::uint32_t crc32(const std::string& bytes) {
-  std::uint32_t crc = UINT32_MAX;
-  for (const char byte : bytes) {
-    crc ^= static_cast<unsigned char>(byte);
-    for (int bit = 0; bit < 8; ++bit) crc = (crc & 1) != 0 ? crc >> 1 ^ 0xedb88320 : crc >> 1;
-  }
-  return ~crc;
+inline std::string safetensors(const std::string& header, const std::string& data) {
+  return little_endian(header.size(), 8) + header + data;
+}
+
+inline std::uint64_t checksum(const std::string& bytes) {
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+/// A zip file leaves out zlib's two bytes before the stream and four after it.
+inline std::string deflated(const std::string& bytes) {
+  uLongf size = compressBound(bytes.size());
+  std::string stream(size, '\0');
+  compress(reinterpret_cast<Bytef*>(stream.data()), &size, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return stream.substr(2, size - 6);
 }
 
 struct ZipOptions {
   bool wide = false;         // Zip64, as for an archive past 4 GB
-  std::uint64_t method = 0;  // 8 claims that the members are deflated
+  std::uint64_t method = 0;  // 8 deflates the members
 };
 
 inline std::string npz(const std::vector<std::pair<std::string, std::string>>& members, ZipOptions options = {}) {
@@ -52,14 +61,15 @@ inline std::string npz(const std::vector<std::pair<std::string, std::string>>& m
   };
   std::string archive;
   std::string directory;
-  for (const auto& [stem, data] : members) {
+  for (const auto& [stem, plain] : members) {
+    const std::string data = options.method == 8 ? deflated(plain) : plain;
     const std::string name = stem + ".npy";
-    const std::string sizes = little_endian(data.size(), 8) + little_endian(data.size(), 8);
+    const std::string sizes = little_endian(plain.size(), 8) + little_endian(data.size(), 8);
     std::string extra;
     if (options.wide) extra.append(little_endian(0x180001, 4)).append(sizes).append(little_endian(archive.size(), 8));
-    const std::string common = little_endian(45, 4) + little_endian(options.method, 6) + little_endian(crc32(data), 4) +
-                               narrow(data.size(), 4) + narrow(data.size(), 4) + little_endian(name.size(), 2) +
-                               little_endian(extra.size(), 2);
+    const std::string common = little_endian(45, 4) + little_endian(options.method, 6) +
+                               little_endian(checksum(plain), 4) + narrow(data.size(), 4) + narrow(plain.size(), 4) +
+                               little_endian(name.size(), 2) + little_endian(extra.size(), 2);
     directory.append("PK\1\2\55\3").append(common).append(10, '\0').append(narrow(archive.size(), 4));
     directory.append(name).append(extra);
     archive.append("PK\3\4").append(common).append(name).append(extra).append(data);

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "extras/npy/files.hpp"
+#include "extras/files/files.hpp"
 
 namespace {
 

@@ -1,0 +1,43 @@
+// A file in memory with no copy. It needs POSIX.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "xshape/extras/files.hpp"
+
+namespace xshape {
+
+/// Copies share the mapping, which lasts as long as any of them. The file must not shrink meanwhile.
+class MappedFile {
+ public:
+  /// A pipe cannot be mapped; `read_file` takes one.
+  static Result<MappedFile> open(const std::string& path) {
+    const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) return detail::file_error("read", path);
+    struct stat status{};
+    const bool is_plain = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    const auto size = static_cast<std::size_t>(is_plain ? status.st_size : 0);
+    void* const data = size == 0 ? nullptr : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+    const Error failure =
+        is_plain ? detail::file_error("map", path) : detail::error("cannot map {}: it is not a file", path);
+    close(file);
+    if (!is_plain || data == MAP_FAILED) return failure;
+    MappedFile result;
+    result.size_ = size;
+    if (size != 0) result.data_.reset(static_cast<char*>(data), [size](char* first) { munmap(first, size); });
+    return result;
+  }
+
+  std::string_view bytes() const { return {data_.get(), size_}; }
+
+ private:
+  std::shared_ptr<char> data_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace xshape

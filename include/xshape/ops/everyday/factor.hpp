@@ -1,0 +1,227 @@
+// Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
+#pragma once
+
+#include <cstdint>
+
+#include "xshape/infer/lapack.hpp"
+#include "xshape/ops/everyday/indexing.hpp"
+#include "xshape/ops/everyday/matrices.hpp"
+#include "xshape/ops/everyday/solve.hpp"
+
+namespace xshape {
+namespace detail::rules {
+
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = routine == Routine::orgqr ? 2 : 1;
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// For a result of `count` arrays.
+template <std::size_t count>
+struct Factorisation : Composite<1> {
+  static constexpr auto result_form(auto, auto) { return results_form<count>(); }
+
+  /// `factor` works in at least f32.
+  static constexpr auto widened(const auto& narrow, const auto& factor) {
+    return conversion<wide_type>(narrow).then(narrow, factor);
+  }
+  template <class X>
+  static constexpr auto like(const auto& narrow, X&& x) {
+    return conversion<same_type>(narrow).if_needed(std::forward<X>(x));
+  }
+};
+
+constexpr DynShape tall_part(const DynShape& a) { return batch_of(a, {a.dims()[a.rank() - 2], diagonal_length(a)}); }
+constexpr DynShape square_of(const DynShape& a) { return batch_of(a, Sizes::filled(2, a.dims()[a.rank() - 2])); }
+constexpr DynShape wide_part(const DynShape& a) { return batch_of(a, {diagonal_length(a), a.dims().back()}); }
+
+template <DynShape (*part)(const DynShape&)>
+constexpr auto leading(const auto& a) {
+  return sized_step([](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), part(x[0]).sizes()}}; }, a)(a);
+}
+
+struct Lu : Factorisation<3> {
+  static constexpr const char* name = "lu";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, pivots, status] = Op<CallLapack<Routine::getrf>>{}(a);
+      auto l = like(narrow, leading<tall_part>(packed));
+      auto u = like(narrow, leading<wide_part>(packed));
+      if constexpr (use_of<X> == Use::traced) {
+        return xshape::tuple(like(narrow, permutation(packed, pivots)),
+                             xshape::select(EyeLike::is_on_diagonal(l), 1, Triangle<true, 0>::compose(l)),
+                             Triangle<false, 0>::compose(u));
+      } else {  // On data, those twenty passes would take four times as long as the factors.
+        constexpr auto square = [](Shapes x) { return Broadcast{{}, square_of(x[0]).dims()}; };
+        auto p = sized_step(square, a)(conversion<same_type>(narrow)(0));
+        return Backend<use_of<X>>::unpacked_lu(pivots, detail::move(p), detail::move(l), detail::move(u));
+      }
+    });
+  }
+
+  static constexpr auto permutation(const auto& packed, const auto& pivots) {
+    const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
+    auto rows = places;
+    for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Take<-1>>{}(pivots, k)) - 1, rows);
+      rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
+    }
+    return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
+  }
+};
+
+struct Qr : Factorisation<2> {
+  static constexpr const char* name = "qr";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, scales] = Op<CallLapack<Routine::geqrf>>{}(a);
+      return xshape::tuple(like(narrow, Op<CallLapack<Routine::orgqr>>{}(leading<tall_part>(packed), scales)),
+                           like(narrow, Triangle<false, 0>::compose(leading<wide_part>(packed))));
+    });
+  }
+};
+
+constexpr DynShape values_of(const DynShape& a) {
+  return batch_of(a, {diagonal_length(a)}, real_type(a.element_type()));
+}
+
+struct Eigh : Factorisation<2> {
+  static constexpr const char* name = "eigh";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto square = check_square(name, x[0]); !square) return square.error();
+    return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [vectors, values, status] = Op<CallLapack<Routine::syevd, 'V'>>{}(a);
+      return xshape::tuple(conversion<real_type>(narrow).if_needed(values), like(narrow, vectors));
+    });
+  }
+};
+
+struct Svd : Factorisation<3> {
+  static constexpr const char* name = "svd";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [unused, values, u, adjoint_v, status] = Op<CallLapack<Routine::gesdd, 'S'>>{}(a);
+      return xshape::tuple(like(narrow, u), conversion<real_type>(narrow).if_needed(values), like(narrow, adjoint_v));
+    });
+  }
+};
+
+/// Of a matrix whose elements are at most 1 in size, real or complex.
+constexpr auto unit_adjoint(const auto& x) {
+  return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the largest times
+/// `slack`, the longer side and the type's epsilon.
+template <int slack>
+constexpr auto with_inverse_factors(const auto& a, const auto& use) {
+  constexpr auto cutoff = [](Shapes x) {
+    const Dims sizes = x[0].sizes();
+    const double epsilon = real_type(x[0].element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
+    return slack * static_cast<double>(larger(sizes.back(), sizes[sizes.size() - 2])) * epsilon;
+  };
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * Derivation(cutoff, a).get();
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+struct PseudoInverse : Composite<1> {
+  static constexpr const char* name = "pinv";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& a) { return with_inverse_factors<10>(a, Op<Matmul>{}); });
+  }
+};
+
+struct LeastSquares : Composite<2> {
+  static constexpr const char* name = "lstsq";
+
+  static constexpr DynShape solution(Shapes x) {
+    Sizes sizes = x[1].dims();
+    sizes[x[0].rank() - 2] = x[0].dims().back();
+    return x[1].with_dims(sizes);
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    return solution(x);
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
+    return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
+      return with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
+        return restore(xshape::matmul(left, xshape::matmul(right, columns)));
+      });
+    });
+  }
+};
+
+}  // namespace detail::rules
+
+namespace detail::qualified {
+
+// Each takes the thin form, and gives NaNs for a matrix with an element that is not finite.
+
+/// a -> (p, l, u), with a = p l u: a permutation, a lower triangle with a unit diagonal, and an upper one.
+inline constexpr Op<rules::Lu> lu{};
+
+/// a -> (q, r), with a = q r: orthonormal columns, and an upper triangle.
+inline constexpr Op<rules::Qr> qr{};
+
+/// A symmetric or Hermitian matrix, of which the lower triangle is read -> (its eigenvalues in rising order, an
+/// eigenvector in each column).
+inline constexpr Op<rules::Eigh> eigh{};
+
+/// a -> (u, s, vh), with a = u diag(s) vh and s in falling order.
+inline constexpr Op<rules::Svd> svd{};
+
+/// (a, b) -> the shortest of the x that bring matmul(a, x) nearest to b.
+inline constexpr Op<rules::LeastSquares> lstsq{};
+
+/// The pseudo-inverse.
+inline constexpr Op<rules::PseudoInverse> pinv{};
+
+}  // namespace detail::qualified
+
+}  // namespace xshape

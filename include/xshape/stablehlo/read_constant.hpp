@@ -1,0 +1,137 @@
+// Reads dense<...> and dense_resource<...>: nested brackets, one element for all, or the bytes in hexadecimal.
+#pragma once
+
+#include "xshape/hlo/read_constant.hpp"
+#include "xshape/stablehlo/contents.hpp"
+
+namespace xshape::detail::stablehlo {
+
+class ConstantReader {
+ public:
+  ConstantReader(Syntax& in, const Contents& contents) : in_(in), contents_(contents) {}
+
+  /// Reads `dense<...> : type`. If one element stands for all, `value` is that scalar.
+  bool read(DynShape& shape, Literal& value) {
+    const bool is_resource = in_.keyword("dense_resource");
+    if (!is_resource && !in_.keyword("dense")) return in_.expected("dense<...>");
+    const std::size_t start = in_.mark();
+    if (in_.peek_raw() != '<') return in_.expected('<');
+    if (!in_.skip_piece()) return false;
+    const auto length = static_cast<std::int64_t>(in_.position() - start);
+    if (!in_.expect(':') || !in_.type(shape)) return false;
+    if (!shape.is_array() || !shape.is_static())
+      return in_.fail_at(start, "a constant must be a tensor of known sizes, not {}", {shape});
+    const std::size_t end = in_.position();
+    type_ = shape.element_type();
+    in_.seek(start + 1);
+    std::string_view digits;
+    if (is_resource) {
+      if (!resource(digits) || !bytes(digits, shape, value)) return false;
+    } else if (in_.peek() == '"') {
+      if (!in_.raw_string(digits) || !bytes(digits.substr(digits.starts_with("0x") ? 2 : 0), shape, value))
+        return false;
+    } else if (in_.peek() == '[' || (in_.peek() == '>' && element_count(shape) == 0)) {
+      // Each element takes a character or more, so the text bounds what is allocated.
+      if (element_count(shape) > length) return in_.fail("{} has more elements than are written here", {shape});
+      if (!make(shape, value) || (in_.peek() == '[' && !rows(shape, 0))) return false;
+    } else if (!make(DynShape(type_), value) || !element()) {
+      return false;
+    }
+    if (!in_.expect('>')) return false;
+    in_.seek(end);
+    return true;
+  }
+
+  bool real(f32& value) {
+    type_ = ElementType::f32;
+    next_ = reinterpret_cast<std::byte*>(&value);
+    return element();
+  }
+
+ private:
+  bool make(const DynShape& shape, Literal& value) {
+    Result<Literal> zeros = Literal::zeros(shape.with_element_type(hlo::storage_type(type_)));
+    if (!zeros) return in_.fail_at(in_.position(), zeros.error());
+    value = detail::move(*zeros);
+    next_ = value.bytes().data();
+    return true;
+  }
+
+  /// A resource starts with four bytes that give its alignment.
+  bool resource(std::string_view& digits) {
+    std::string_view name = in_.identifier();
+    if (name.empty() && !in_.raw_string(name)) return false;
+    const std::string_view* found = contents_.resources.find(name);
+    if (found == nullptr || found->size() < 10)
+      return in_.fail("the text does not hold the resource {}; print the module with its constants whole",
+                      {excerpt(name)});
+    digits = found->substr(10);
+    return true;
+  }
+
+  /// An i1 takes a byte or a bit, and any other element whole bytes.
+  bool bytes(std::string_view digits, const DynShape& shape, Literal& value) {
+    const auto size = static_cast<std::int64_t>(digits.size() / 2);
+    const std::int64_t count = element_count(shape);
+    const bool is_pred = type_ == ElementType::pred;
+    const bool is_packed = is_pred && size != count && size == divide_up(count, 8);
+    if (!is_runnable(type_)) return in_.fail("the bytes of {} elements cannot be read", {type_});
+    if (digits.size() % 2 != 0 || (!is_packed && size != byte_size(shape) && size != byte_width(type_)))
+      return in_.fail("{} takes {} bytes, but there are {} hexadecimal digits; was the constant elided?",
+                      {shape, byte_size(shape), static_cast<std::int64_t>(digits.size())});
+    if (!make(is_packed || size == byte_size(shape) ? shape : DynShape(type_), value)) return false;
+    unsigned all = 0;
+    for (std::int64_t i = 0, end = value.bytes().size(); i < end; ++i) {
+      const char* pair = digits.data() + 2 * (is_packed ? i / 8 : i);
+      const unsigned high = hlo::hex_value(pair[0]), low = hlo::hex_value(pair[1]);
+      const unsigned byte = 16 * high + low;
+      all |= high | low;
+      next_[i] = static_cast<std::byte>(is_packed ? byte >> i % 8 & 1
+                                        : is_pred ? byte != 0
+                                                  : byte & low_bits(smaller_width()));
+    }
+    return all < 16 || in_.fail("the constant has a character that is no hexadecimal digit");
+  }
+
+  int smaller_width() const { return bit_width(type_) < 8 ? bit_width(type_) : 8; }
+
+  bool rows(const DynShape& shape, std::int64_t dimension) {
+    if (dimension == shape.rank()) return element();
+    if (!in_.expect('[')) return false;
+    const std::int64_t size = shape.dims()[dimension].size();
+    for (std::int64_t i = 0; i < size; ++i) {
+      if (in_.peek() == ']')
+        return in_.fail("dimension {} of {} needs {} entries, but has {}", {dimension, shape, size, i});
+      if ((i > 0 && !in_.expect(',')) || !rows(shape, dimension + 1)) return false;
+    }
+    return in_.accept(']') || in_.fail("dimension {} of {} has more than {} entries", {dimension, shape, size});
+  }
+
+  bool element() {
+    if (!is_complex(type_)) return number(type_);
+    return in_.expect('(') && number(real_type(type_)) && in_.expect(',') && number(real_type(type_)) &&
+           in_.expect(')');
+  }
+
+  /// In hexadecimal it is the element's bits.
+  bool number(ElementType type) {
+    std::byte* const at = next_;
+    next_ += byte_width(hlo::storage_type(type));
+    const std::size_t start = in_.mark();
+    if (!in_.accept("0x")) return hlo::ConstantReader(in_).number(hlo::storage_type(type), at);
+    std::uint64_t bits = 0;
+    for (; hlo::hex_value(in_.peek_raw()) < 16 && bits >> 60 == 0; in_.advance())
+      bits = 16 * bits + hlo::hex_value(in_.peek_raw());
+    if (!is_runnable(type) || bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
+      return in_.fail_at(start, "{} cannot be read as the bits of {}", {excerpt(in_.since(start)), type});
+    write_bits(at, byte_width(type), bits);
+    return true;
+  }
+
+  Syntax& in_;
+  const Contents& contents_;
+  ElementType type_ = ElementType::invalid;
+  std::byte* next_ = nullptr;
+};
+
+}  // namespace xshape::detail::stablehlo

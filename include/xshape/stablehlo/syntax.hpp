@@ -1,0 +1,226 @@
+// MLIR's tokens, types and dictionaries. An attribute is only found here, and is read where its meaning is known.
+#pragma once
+
+#include "xshape/hlo/cursor.hpp"
+#include "xshape/shape/validate.hpp"
+#include "xshape/stablehlo/spelling.hpp"
+
+namespace xshape::detail::stablehlo {
+
+using hlo::excerpt;
+
+/// Where the value of an attribute starts.
+struct Entry {
+  std::string_view name;
+  std::size_t at = 0;
+};
+
+struct Entries : Vector<Entry> {
+  /// 0 if there is none.
+  std::size_t find(std::string_view name) const {
+    for (const Entry& entry : *this)
+      if (entry.name == name && !name.empty()) return entry.at;
+    return 0;
+  }
+};
+
+class Syntax : public hlo::Cursor {
+ public:
+  using Cursor::Cursor;
+
+  /// An op, a key or a keyword; after its sigil, a value, a symbol or an alias. Empty if none comes next.
+  std::string_view identifier(bool has_sigil = false) {
+    const std::size_t start = has_sigil ? position() : mark();
+    for (char c = peek_raw();
+         is_letter(c) || c == '$' || ((has_sigil || position() > start) && (is_digit(c) || c == '.')) ||
+         (has_sigil && c == '-' && peek_raw(1) != '>');
+         c = peek_raw())
+      advance();
+    return since(start);
+  }
+
+  bool keyword(std::string_view wanted) {
+    const std::size_t start = position();
+    if (peek() == wanted[0] && identifier() == wanted) return true;
+    seek(start);
+    return false;
+  }
+
+  /// What stands between the quotes, with its escapes.
+  bool raw_string(std::string_view& result) {
+    const std::size_t start = mark();
+    if (peek_raw() != '"') return expected("a string in double quotes");
+    for (std::size_t end = start; (end = text().find('"', end + 1)) != Text::npos;) {
+      if ((end - text().find_last_not_of('\\', end - 1)) % 2 == 0) continue;
+      seek(end + 1);
+      result = text().substr(start + 1, end - start - 1);
+      return true;
+    }
+    return fail_at(start, "this string is never closed; is the file truncated?");
+  }
+
+  /// An escape is \\, \", \n, \t or two hexadecimal digits.
+  static Text unescaped(std::string_view raw) {
+    Text result;
+    for (std::size_t i = 0; i < raw.size(); ++i) {
+      if (raw[i] != '\\' || i + 1 == raw.size()) {
+        result += raw[i];
+      } else if (++i + 1 < raw.size() && hlo::hex_value(raw[i]) < 16 && hlo::hex_value(raw[i + 1]) < 16) {
+        result += static_cast<char>(16 * hlo::hex_value(raw[i]) + hlo::hex_value(raw[i + 1]));
+        ++i;
+      } else {
+        result += raw[i] == 'n' ? '\n' : raw[i] == 't' ? '\t' : raw[i];
+      }
+    }
+    return result;
+  }
+
+  /// @name, @"name" or "name".
+  bool symbol(std::string_view& result) {
+    const bool has_sigil = accept('@');
+    if (peek_raw() == '"') return raw_string(result);
+    result = identifier(true);
+    return (has_sigil && !result.empty()) || expected("a name that starts with @");
+  }
+
+  /// Moves past a string, a pair of brackets of any kind, an arrow or else one character.
+  bool skip_piece() {
+    const std::size_t start = mark();
+    std::int64_t depth = 0;
+    do {
+      const char c = peek();
+      if (position() == text().size())
+        return depth == 0 ? expected("a value")
+                          : fail_at(start, "this bracket is never closed; is the file truncated?");
+      if (std::string_view ignored; c == '"') {
+        if (!raw_string(ignored)) return false;
+        continue;
+      }
+      depth += c == '(' || c == '[' || c == '{' || c == '<' ? 1 : is_closer(c) ? -1 : 0;
+      advance(c == '-' && peek_raw(1) == '>' ? 2 : 1);
+    } while (depth > 0);
+    return true;
+  }
+
+  static constexpr bool is_closer(char c) { return c == ')' || c == ']' || c == '}' || c == '>'; }
+
+  /// In a short form no comma need follow a value, so it is a word and the brackets that touch it.
+  bool skip_brief_value() {
+    const std::size_t start = mark();
+    do {
+      if (is_closer(peek_raw()) || !skip_piece()) return position() == start && expected("a value");
+    } while (peek_raw() > ' ' && peek_raw() != ',' && peek_raw() != ':' && !is_closer(peek_raw()));
+    return true;
+  }
+
+  /// `key = value, ...` up to `close`. The lists inside an op's own structs are entered under their own keys too.
+  bool entries(char close, Entries& found, bool is_outermost = true) {
+    if (accept(close)) return true;
+    do {
+      std::string_view name = identifier();
+      if (name.empty() && !(peek_raw() == '"' ? raw_string(name) : expected("the name of an attribute"))) return false;
+      accept('=');
+      found.push_back({name, mark()});
+      if (is_outermost && !enter(name, found)) return false;
+      while (peek() != ',' && !is_closer(peek()))
+        if (!skip_piece()) return false;
+    } while (accept(','));
+    return expect(close);
+  }
+
+  /// Moves past the value of `name` if that is such a struct.
+  bool enter(std::string_view name, Entries& found) {
+    if (name == "window" || name == "mhlo.attributes") return !accept('{') || entries('}', found, false);
+    if (!name.ends_with("dimension_numbers") && name != "channel_handle") return true;
+    const std::size_t start = position();
+    if (accept('#') && !identifier().empty() && accept('<') && peek() != '[') return entries('>', found, false);
+    seek(start);
+    return true;
+  }
+
+  bool optional_dictionary(Entries& found) { return !accept('{') || entries('}', found); }
+
+  /// <{...}>
+  bool optional_properties(Entries& found) { return !accept('<') || (optional_dictionary(found) && expect('>')); }
+
+  bool type(DynShape& result, std::int64_t depth = 0) {
+    const std::size_t start = mark();
+    if (accept("!stablehlo.token") || accept("!mhlo.token")) {
+      result = DynShape(ElementType::token);
+      return true;
+    }
+    if (keyword("tuple")) {
+      if (depth == max_tuple_depth) return fail_at(start, "tuples nest more than {} deep", {max_tuple_depth});
+      Vector<DynShape> members;
+      if (!expect('<') || (peek() != '>' && !types(members, depth + 1)) || !expect('>')) return false;
+      result = DynShape::tuple_of(detail::move(members));
+    } else if (!(keyword("tensor") ? tensor(result) : expected("a tensor, tuple or token type"))) {
+      return false;
+    }
+    const Result<void> valid = depth == 0 ? validate(result) : Result<void>();
+    return valid.ok() || fail_at(start, valid.error());
+  }
+
+  /// One or more, with commas between.
+  bool types(Vector<DynShape>& result, std::int64_t depth = 0) {
+    do {
+      if (!type(result.push_back({}), depth)) return false;
+    } while (accept(','));
+    return true;
+  }
+
+  /// The same, or any number in parentheses, where each may have attributes.
+  bool type_list(Vector<DynShape>& result) {
+    if (!accept('(')) return types(result);
+    if (accept(')')) return true;
+    do {
+      if (!type(result.push_back({})) || (peek() == '{' && !skip_piece())) return false;
+    } while (accept(','));
+    return expect(')');
+  }
+
+ private:
+  bool tensor(DynShape& result) {
+    Sizes sizes;
+    if (!expect('<')) return false;
+    if (peek() == '*') return fail("a tensor needs its rank");
+    while (is_digit(peek()) || peek() == '?') {
+      std::int64_t size = 0;
+      if (sizes.size() == max_rank) return fail("a tensor has at most {} dimensions", {max_rank});
+      if (accept('?')) {
+        sizes.push_back(dyn);
+      } else if (number(size)) {
+        sizes.push_back(size);
+      } else {
+        return false;
+      }
+      if (!expect('x')) return false;
+    }
+    const std::size_t start = mark();
+    if (peek_raw() == '!') return fail("quantized types are not supported; export integers and their scales");
+    const bool has_parts = keyword("complex");
+    if (has_parts && !expect('<')) return false;
+    const std::string_view name = word();
+    const ElementType element = has_parts ? complex_type(type_named(name)) : type_named(name);
+    if (name.empty()) return expected("an element type");
+    if (element == ElementType::invalid) return fail_at(start, "{} is not an element type", {excerpt(since(start))});
+    if ((has_parts && !expect('>')) || (accept(',') && !bounds(sizes))) return false;
+    result = DynShape(element, sizes);
+    return expect('>');
+  }
+
+  /// #stablehlo.bounds<8, ?>
+  bool bounds(Sizes& sizes) {
+    if (!accept("#stablehlo.bounds<")) return expected("#stablehlo.bounds, the one encoding that xshape knows");
+    for (std::int64_t i = 0, bound = 0; i < sizes.size(); ++i) {
+      if (i > 0 && !expect(',')) return false;
+      if (accept('?')) continue;
+      if (!number(bound)) return false;
+      if (bound < 0 || sizes[i] != dyn) return fail("only a ? can have a bound, which cannot be negative");
+      sizes[i] = bounded(bound);
+    }
+    return expect('>');
+  }
+};
+
+}  // namespace xshape::detail::stablehlo

@@ -1,0 +1,243 @@
+// Generated from include/xshape/ by tools/single_header.py. Make changes there.
+#pragma once
+
+#include "../xshape.hpp"
+#include "files.hpp"
+
+// =========================================== xshape/extras/safetensors.hpp ===========================================
+// Safetensors: the length of a header in eight bytes, the header as JSON, and the arrays one after another.
+
+#include <algorithm>
+
+namespace xshape {
+
+/// The format's own limit.
+inline constexpr std::int64_t max_safetensors_header = 100'000'000;
+
+namespace detail::safetensors {
+
+struct Dtype {
+  ElementType type;
+  std::string_view name;
+};
+
+inline constexpr Dtype dtypes[] = {
+    {ElementType::pred, "BOOL"},      {ElementType::u8, "U8"},   {ElementType::s8, "I8"},
+    {ElementType::f8e5m2, "F8_E5M2"}, {ElementType::s16, "I16"}, {ElementType::f8e4m3fn, "F8_E4M3"},
+    {ElementType::u16, "U16"},        {ElementType::f16, "F16"}, {ElementType::bf16, "BF16"},
+    {ElementType::s32, "I32"},        {ElementType::u32, "U32"}, {ElementType::f32, "F32"},
+    {ElementType::c64, "C64"},        {ElementType::f64, "F64"}, {ElementType::s64, "I64"},
+    {ElementType::u64, "U64"},
+};
+
+/// {"name": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, "__metadata__": {"key": "text"}}
+class HeaderReader {
+ public:
+  HeaderReader(std::string_view header, std::string_view data) : in_(header), data_(data) {}
+
+  Result<Vector<NamedArray>> read() {
+    const bool is_read = object([&](const Text& name) { return name == "__metadata__" ? metadata() : array(name); });
+    if (!is_read || !(in_.at_end() || in_.expected("the end of the header")))
+      return refusal("the safetensors header is damaged: {}", {in_.cause().message()});
+    hlo::NameTable names;
+    for (const Part& part : parts_)
+      if (!part.named.name.empty() && !names.add(part.named.name))
+        return refusal("the safetensors header lists {} twice", {hlo::excerpt(part.named.name)});
+    std::sort(parts_.begin(), parts_.end(),
+              [](const Part& a, const Part& b) { return a.begin != b.begin ? a.begin < b.begin : a.end < b.end; });
+    return arrays();
+  }
+
+ private:
+  struct Part {
+    NamedArray named;
+    std::int64_t begin = 0, end = 0;
+  };
+
+  /// They must cover the data, each byte once.
+  Result<Vector<NamedArray>> arrays() {
+    Vector<NamedArray> all;
+    const auto size = static_cast<std::int64_t>(data_.size());
+    std::int64_t covered = 0;
+    for (auto& [named, begin, end] : parts_) {
+      if (begin != covered)
+        return refusal("{} starts at byte {} of the data, but the array before it ends at {}",
+                       {hlo::excerpt(named.name), begin, covered});
+      if (end > size)
+        return refusal("the file is truncated: {} ends at byte {} of the data, which has {}",
+                       {hlo::excerpt(named.name), end, size});
+      const std::string_view bytes =
+          data_.substr(static_cast<std::size_t>(begin), static_cast<std::size_t>(end - begin));
+      if (named.array.type == ElementType::pred && bytes.find_first_not_of(std::string_view("\0\1", 2)) != Text::npos)
+        return refusal("{} is BOOL, but holds a byte that is neither 0 nor 1", {hlo::excerpt(named.name)});
+      named.array.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()));
+      all.push_back(detail::move(named));
+      covered = end;
+    }
+    if (covered != size) return refusal("the file has {} bytes that belong to no array", {size - covered});
+    return all;
+  }
+
+  bool string(Text& result) {
+    if (!in_.expect('"')) return false;
+    for (char c = in_.peek_raw(); c != '"'; c = in_.peek_raw()) {
+      if (c >= '\0' && c < ' ')
+        return in_.fail_at(in_.position(), "a string is never closed, or holds a control character");
+      if (c == '\\') {
+        if (!escape(result)) return false;
+      } else {
+        result += c;
+        in_.advance();
+      }
+    }
+    return in_.accept('"');
+  }
+
+  /// A run of \uXXXX is UTF-16.
+  bool escape(Text& result) {
+    if (const std::size_t known = std::string_view("\"\\/bfnrt").find(in_.peek_raw(1)); known != Text::npos) {
+      result += "\"\\/\b\f\n\r\t"[known];
+      in_.advance(2);
+      return true;
+    }
+    Text units = "\xfe\xff";
+    for (; in_.peek_raw() == '\\' && in_.peek_raw(1) == 'u'; in_.advance(6)) {
+      for (const std::size_t i : {2U, 4U}) {
+        const unsigned high = hlo::hex_value(in_.peek_raw(i)), low = hlo::hex_value(in_.peek_raw(i + 1));
+        if ((high | low) > 15) return in_.fail("\\u needs four hexadecimal digits");
+        units += static_cast<char>(16 * high + low);
+      }
+    }
+    result += hlo::utf8_from_utf16(units);
+    return units.size() > 2 || in_.fail("a string has an escape that JSON has not");
+  }
+
+  /// Calls `member(key)` before each value.
+  bool object(auto member) {
+    if (!in_.expect('{')) return false;
+    if (in_.accept('}')) return true;
+    do {
+      Text key;
+      if (!string(key) || !in_.expect(':') || !member(key)) return false;
+    } while (in_.accept(','));
+    return in_.expect('}');
+  }
+
+  bool metadata() {
+    return in_.accept("null") || object([&](const Text&) {
+             Text ignored;
+             return string(ignored);
+           });
+  }
+
+  bool array(const Text& name) {
+    Text dtype;
+    Dims sizes, offsets;
+    int seen = 0;
+    const auto field = [&](const Text& key) {
+      const int bit = key == "dtype" ? 1 : key == "shape" ? 2 : key == "data_offsets" ? 4 : 0;
+      if (bit == 0 || (seen & bit) != 0)
+        return in_.fail("{} has an unknown or a second key {}", {hlo::excerpt(name), hlo::excerpt(key)});
+      seen |= bit;
+      return bit == 1 ? string(dtype) : in_.list(bit == 2 ? sizes : offsets, '[', ']');
+    };
+    if (!object(field)) return false;
+    const auto is_negative = [](std::int64_t number) { return number < 0; };
+    if (seen != 7 || offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0] ||
+        std::any_of(sizes.begin(), sizes.end(), is_negative))
+      return in_.fail("{} needs a dtype, a shape and two rising data_offsets, none negative", {hlo::excerpt(name)});
+    const Dtype* const known =
+        std::find_if(dtypes, std::end(dtypes), [&](const Dtype& each) { return dtype == each.name; });
+    if (known == std::end(dtypes))
+      return in_.fail("{} has the dtype {}, which xshape cannot run", {hlo::excerpt(name), hlo::excerpt(dtype)});
+    const DynShape shape(known->type, sizes);
+    if (const Result<void> valid = validate(shape); !valid)
+      return in_.fail("{}: {}", {hlo::excerpt(name), valid.error().message()});
+    if (byte_size(shape) != offsets[1] - offsets[0])
+      return in_.fail("{} is {}, which takes {} bytes, but its data_offsets span {}",
+                      {hlo::excerpt(name), shape, byte_size(shape), offsets[1] - offsets[0]});
+    parts_.push_back({{name, View::row_major(known->type, nullptr, sizes)}, offsets[0], offsets[1]});
+    return true;
+  }
+
+  hlo::Cursor in_;
+  std::string_view data_;
+  Vector<Part> parts_;
+};
+
+inline Writer& write_string(Writer& out, std::string_view text) {
+  out << '"';
+  for (const char c : text) {
+    const bool is_plain = c != '"' && c != '\\' && (c & 0xe0) != 0;
+    is_plain ? out << c : out << "\\u00" << (c >> 4) << "0123456789abcdef"[c & 15];
+  }
+  return out << '"';
+}
+
+/// The widest elements come first, so that every array is aligned.
+inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
+  Pieces pieces;
+  pieces.add("");
+  Writer header;
+  hlo::NameTable names;
+  std::int64_t end = 0;
+  for (const NamedArray& each : arrays) {
+    if (each.name.empty() || each.name == "__metadata__" || !names.add(each.name))
+      return refusal("the name '{}' is empty, reserved or given twice", {hlo::excerpt(each.name)});
+    if (auto valid = validate(each.array.shape()); !valid) return valid.error();
+    if (std::none_of(dtypes, std::end(dtypes), [&](const Dtype& dtype) { return dtype.type == each.array.type; }))
+      return refusal("a safetensors file cannot hold the {} elements of {}",
+                     {each.array.type, hlo::excerpt(each.name)});
+  }
+  for (const int width : {8, 4, 2, 1}) {
+    for (const auto& [name, array] : arrays) {
+      for (const Dtype& dtype : dtypes) {
+        if (dtype.type != array.type || byte_width(dtype.type) != width) continue;
+        write_string(header << (header.text.empty() ? "" : ","), name)
+            << ":{\"dtype\":\"" << dtype.name << "\",\"shape\":[";
+        write_joined(header, array.sizes, ",") << "],\"data_offsets\":[" << end << ',';
+        header << (end += byte_size(array.shape())) << "]}";
+        if (auto added = pieces.add(array); !added) return added.error();
+      }
+    }
+  }
+  std::string text = '{' + std::string(header.text) + '}';
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  if (text.size() > max_safetensors_header)
+    return refusal("the header would exceed {} bytes", {max_safetensors_header});
+  pieces.replace(0, little_endian(text.size(), 8) + text);
+  return pieces;
+}
+
+}  // namespace detail::safetensors
+
+/// Whether the bytes start as a safetensors file does.
+inline bool is_safetensors(std::string_view bytes) { return bytes.size() > 8 && bytes[7] == '\0' && bytes[8] == '{'; }
+
+/// The arrays in the order that they lie in, as views of `bytes`.
+inline Result<Vector<NamedArray>> parse_safetensors(std::string_view bytes) {
+  using detail::refusal;
+  if (bytes.starts_with("version https://git-lfs"))
+    return refusal("this is a Git LFS pointer; fetch the file with git lfs pull");
+  if (bytes.size() <= 8) return refusal("the file is empty, or truncated in its header");
+  if (!is_safetensors(bytes)) return refusal("this is not a safetensors file");
+  const std::uint64_t length = detail::little_endian(bytes.substr(0, 8));
+  if (length > max_safetensors_header)
+    return refusal("the safetensors header claims more than {} bytes", {max_safetensors_header});
+  if (length > bytes.size() - 8) return refusal("the file is truncated in its header");
+  const auto size = static_cast<std::size_t>(length);
+  return detail::safetensors::HeaderReader(bytes.substr(8, size), bytes.substr(8 + size)).read();
+}
+
+/// Names are UTF-8.
+inline Result<std::string> to_safetensors(Span<const NamedArray> arrays) {
+  auto pieces = detail::safetensors::pieces_of(arrays);
+  return pieces ? pieces->joined() : pieces.error();
+}
+
+inline Result<void> save_safetensors(const std::string& path, Span<const NamedArray> arrays) {
+  const auto pieces = detail::safetensors::pieces_of(arrays);
+  return pieces ? pieces->save(path) : pieces.error();
+}
+
+}  // namespace xshape

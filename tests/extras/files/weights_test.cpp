@@ -1,0 +1,101 @@
+#include "xshape/extras/weights.hpp"
+
+#include <doctest/doctest.h>
+
+#include "extras/files/files.hpp"
+#include "xshape/extras/mapped_file.hpp"
+#include "xshape/extras/npz_zlib.hpp"
+#include "xshape/extras/safetensors.hpp"
+#include "xshape/tensor.hpp"
+
+namespace weights {
+
+namespace xs = xshape;
+using namespace xshape::types;
+using doctest::Contains;
+
+template <class T>
+doctest::String refusal(const xs::Result<T>& result) {
+  return result ? "accepted" : result.error().message().c_str();
+}
+
+TEST_CASE("safetensors are read where they lie, under any name") {
+  const xs::Literal w = xs::Literal::from<float>({2, 2}, {1, 2, 3, 4}),
+                    on = xs::Literal::from<bool>({3}, {true, false, true});
+  xs::LiteralView turned = w.view();
+  std::swap(turned.strides[0], turned.strides[1]);
+  const xs::NamedArray arrays[] = {{"on", on.view()}, {"é\"},\\\n", turned}};
+  const std::string path = std::filesystem::temp_directory_path() / ("xshape-" + std::to_string(getpid()));
+  xs::save_safetensors(path, arrays).value();
+  const xs::MappedFile file = xs::MappedFile::open(path).value();
+  std::filesystem::remove(path);
+
+  const auto read = xs::parse_safetensors(file.bytes()).value();
+  REQUIRE(read.size() == 2);
+  CHECK(read[0].name == arrays[1].name);
+  CHECK(xs::Literal(read[0].array) == xs::Literal::from<float>({2, 2}, {1, 3, 2, 4}));
+  CHECK(xs::Literal(read[1].array) == on);
+  CHECK(reinterpret_cast<const char*>(read[1].array.data) == &file.bytes().back() - 2);
+}
+
+TEST_CASE("a safetensors file that lies or is cut short is refused") {
+  const auto with = [](const std::string& first, const std::string& second) {
+    return files::safetensors(
+        R"({"a":{"dtype":)" + first + R"(},"b":{"dtype":"U8","shape":[2],"data_offsets":)" + second + "}}", "123456");
+  };
+  const std::string one = R"("F32","shape":[1],"data_offsets":[0,4])", whole = with(one, "[4,6]");
+  CHECK(xs::parse_safetensors(whole).ok());
+  for (std::size_t size = 0; size < whole.size(); ++size) CHECK(!xs::parse_safetensors(whole.substr(0, size)).ok());
+  const std::pair<std::string, const char*> faults[] = {
+      {whole + "7", "belong to no array"},
+      {with(one, "[3,5]"), "the array before it ends at 4"},
+      {with(one, "[6,4]"), "rising"},
+      {with(R"("F32","shape":[2],"data_offsets":[0,4])", "[4,6]"), "takes 8 bytes"},
+      {with(R"("F32","shape":[4611686018427387905],"data_offsets":[0,4])", "[4,6]"), "a: "},
+      {with(R"("F4","shape":[8],"data_offsets":[0,4])", "[4,6]"), "dtype F4"},
+      {with(R"("BOOL","shape":[4],"data_offsets":[0,4])", "[4,6]"), "neither 0 nor 1"},
+      {files::little_endian(200'000'000, 8) + "{}", "claims more than"},
+      {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
+  };
+  for (const auto& fault : faults) CHECK(refusal(xs::parse_safetensors(fault.first)) == Contains(fault.second));
+}
+
+TEST_CASE("an archive is written, and a compressed one is inflated within the budget") {
+  const xs::Literal zeros(xs::DynShape(xs::ElementType::f32, {100'000}));
+  const xs::NamedArray arrays[] = {{"dense/w", zeros.view()}};
+  const std::string stored = xs::to_npz(arrays).value(), npy(xs::parse_npz(stored).value()[0].npy);
+  CHECK(xs::parse_npy(npy).value() == zeros);
+
+  std::string archive = files::npz({{"dense/w", npy}}, {.method = 8});
+  CHECK(xs::inflate_npz(archive).value()[0].npy == npy);
+  CHECK(xs::inflate_npz(stored).value()[0].name == "dense/w");
+  CHECK(refusal(xs::inflate_npz(archive, 300'000)) == Contains("inflates too far"));
+  archive[archive.rfind("PK\1\2") + 26] = 0;  // It now claims to be smaller than it is.
+  CHECK(refusal(xs::inflate_npz(archive)) == Contains("damaged"));
+}
+
+TEST_CASE("a name finds its parameter however it is spelled") {
+  const xs::Text spelled[] = {
+      "params['dense']['w']", "params['layers'][0]['weight']", "p__out____w__.1", "x", "y.x", "q.w.z", "r.w.z"};
+  const xs::ParameterNames names(spelled);
+  CHECK(names.find("dense/w") == 0);
+  CHECK(names.find("layers.0.weight") == 1);
+  CHECK(names.find("out.w") == 2);
+  CHECK(names.find("x") == 3);
+  CHECK(names.find("arr_4") == 4);
+  CHECK(names.find("layers.1.weight") == xs::ParameterNames::none);
+  CHECK(names.find("ense/w") == xs::ParameterNames::none);
+  CHECK(names.find("w/z") == xs::ParameterNames::several);
+}
+
+TEST_CASE("weights that do not match are listed") {
+  const xs::Literal two = xs::Literal::from<float>({2}, {1, 2});
+  const xs::ProgramShape program{.parameters = {two.shape(), Shape<f32, 3>{}, two.shape(), two.shape()},
+                                 .parameter_names = {"x", "p['a']", "p['b']", "p['c']"}};
+  const xs::NamedArray arrays[] = {{"a", two.view()}, {"b", two.view()}, {"d", two.view()}};
+  CHECK(refusal(xs::match_weights(program, arrays, {"x"})) ==
+        "the weights do not match the parameters; missing: p['c']; left over: d; of another shape: a is f32[2], not "
+        "f32[3]");
+}
+
+}  // namespace weights

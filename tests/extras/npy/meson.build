@@ -1,1 +1,0 @@
-suites += {'npy': files('npy_test.cpp', 'npz_test.cpp')}

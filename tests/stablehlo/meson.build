@@ -1,0 +1,1 @@
+suites += {'stablehlo': files('parse_test.cpp', 'print_test.cpp')}
