@@ -1,4 +1,4 @@
-"""What programs.py and models.py share: the command line, exporting from JAX, and timing in turns."""
+"""What the races in Python share: the command line, exporting from JAX, and timing in turns."""
 
 import argparse
 import os
@@ -61,13 +61,16 @@ class Race:
         subprocess.run([self.options.xshape, "run", *files, "--out", folder], check=True)
         return np.load(folder / "out0.npy")
 
+    def own_ms(self, arguments: Sequence[str]) -> float:
+        command = [self.options.xshape, "bench", *arguments, "--threads", str(self.options.threads)]
+        return float(subprocess.check_output(command, text=True).split()[1])
+
     def run(self, name: str, rival: Callable[[], object], arguments: Sequence[str]) -> None:
         """The best of each side's medians counts."""
-        command = [self.options.xshape, "bench", *arguments, "--threads", str(self.options.threads)]
         theirs = ours = float("inf")
         for _ in range(self.options.rounds):
             theirs = min(theirs, median_ms(rival))
-            ours = min(ours, float(subprocess.check_output(command, text=True).split()[1]))
+            ours = min(ours, self.own_ms(arguments))
         self.ratios.append(theirs / ours)
         print(f"| `{name}` | {theirs:.3f} | {ours:.3f} | {theirs / ours:.2f} |", flush=True)
 

@@ -1,4 +1,5 @@
 // The xshape command: its entry point, and the verbs that only read and print.
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
@@ -38,6 +39,29 @@ std::string describe_shape(const Request& request) {
   return request.no_layout ? xs::to_string(shape) : xs::to_string_with_layout(shape);
 }
 
+bool has_floats(const xs::DynShape& shape) {
+  return xs::is_floating(xs::real_type(shape.element_type())) || std::ranges::any_of(shape.elements(), has_floats);
+}
+
+/// One flat tuple: the value, then the gradients.
+xs::Computation with_gradients(const xs::Computation& computation) {
+  const xs::ProgramShape program = computation.program_shape();
+  xs::Dims floating;
+  for (std::int64_t i = 0; i < program.parameters.size(); ++i)
+    if (has_floats(program.parameters[i])) floating.push_back(i);
+  if (floating.empty()) throw std::runtime_error("grad: the module has no floating parameter");
+  if (floating.size() == 1) return xs::value_and_grad(computation, floating).value();
+
+  xs::Builder builder(computation.name());
+  std::vector<xs::DynValue> arguments;
+  for (std::int64_t i = 0; i < program.parameters.size(); ++i)
+    arguments.push_back(builder.parameter(program.parameters[i], program.parameter_names[i], {}));
+  const xs::DynValue both = builder.call(xs::value_and_grad(computation, floating).value(), arguments, {});
+  std::vector<xs::DynValue> results{both.element(0)};
+  for (std::int64_t i = 0; i < floating.size(); ++i) results.push_back(both.element(1).element(i));
+  return builder.build(builder.emit(xs::Opcode::tuple, results, {})).value();
+}
+
 xs::Computation parse(const std::string& text, const std::string& name) {
   return (xs::is_stablehlo(text) ? xs::parse_stablehlo(text, name) : xs::parse_hlo(text, name)).value();
 }
@@ -54,6 +78,7 @@ void serve(const Request& request) {
   const std::string name = request.subject == "-" ? "<stdin>" : request.subject;
   const xs::Computation computation = parse(read_input(request.subject), name);
   if (request.verb == "check") std::cout << computation.program_shape() << '\n';
+  if (request.verb == "grad") std::cout << xs::to_hlo(with_gradients(computation)).value();
   if (request.verb == "print" && request.dot) std::cout << xs::to_dot(computation);
   if (request.verb == "print" && !request.dot)
     std::cout << (request.stablehlo ? xs::to_stablehlo(computation) : xs::to_hlo(computation)).value();

@@ -13,6 +13,8 @@ const char* const usage = R"(usage:
       Verify every instruction of a module, in HLO or StableHLO text, and print its program shape.
   xshape print FILE [--stablehlo | --dot]
       Print the module as HLO with every shape filled in; as StableHLO; or draw it for Graphviz.
+  xshape grad FILE
+      For a module with one scalar result, print HLO that gives it and then its gradient by each floating parameter.
   xshape run FILE [INPUT...] [--out DIR] [--save ARCHIVE] [--reference]
       Run it on .npy, .npz and .safetensors files. Print the results, or write them as DIR/out0.npy,
       DIR/out1.npy, ..., or into one .npz or .safetensors file.
@@ -98,7 +100,8 @@ Request parse_request(std::span<char* const> words) {
   request.verb = words[0];
   request.help = request.verb == "--help" || request.verb == "-h" || request.verb == "help";
   if (request.help) return request;
-  if (request.verb != "shape" && request.verb != "check" && request.verb != "print" && !runs(request))
+  if (request.verb != "shape" && request.verb != "check" && request.verb != "print" && request.verb != "grad" &&
+      !runs(request))
     throw UsageError("there is no command '" + request.verb + "'");
 
   std::vector<std::string> operands;

@@ -1,6 +1,7 @@
 // The definitions of what core/linkage.hpp declares. xshape.hpp includes this where XSHAPE_IMPLEMENTATION is defined.
 #pragma once
 
+#include "xshape/derivative/differentiate.hpp"
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/make_engine.hpp"
 #include "xshape/exec/walk.hpp"
@@ -26,6 +27,10 @@ Result<DynShape> infer_instruction(const Site& site) { return detail::infer_inst
 
 Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
   return detail::record_primitive(recorder, instruction, closures);
+}
+
+Id expand_derivative(Recorder& recorder, const Instruction& call) {
+  return derivative::expand<DynValue>(recorder, call);
 }
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }

@@ -29,6 +29,7 @@
 #include "xshape/ops/everyday/scan.hpp"
 #include "xshape/ops/everyday/rearrange.hpp"
 #include "xshape/ops/match.hpp"
+#include "xshape/ops/derivative.hpp"
 // clang-format on
 
 #include "xshape/ops/algebra.hpp"

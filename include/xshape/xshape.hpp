@@ -8,6 +8,7 @@
 #include "xshape/graph/value.hpp"
 // clang-format on
 
+#include "xshape/derivative/on_data.hpp"
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/expression/expression.hpp"

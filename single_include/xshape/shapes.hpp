@@ -3172,6 +3172,8 @@ enum class Key : std::uint8_t {
 
   // Only a builder sets this one: where a binary op's operand of lower rank lies in the other.
   broadcast_dimensions,
+  // And this, on the maximum that `relu` records. No text keeps it, and only a derivative at 0 heeds it.
+  is_relu,
   // clang-format on
 };
 
@@ -3345,7 +3347,10 @@ namespace detail {
 
 /// What an op does with its operands. Where they differ the later one wins: a tensor among traced values becomes a
 /// constant, and anything among shapes counts as its shape.
-enum class Use : std::uint8_t { scalar, tensor, traced, shape };
+/// A `dual` is a small tensor with its derivatives.
+enum class Use : std::uint8_t { scalar, tensor, traced, dual, shape };
+
+constexpr bool is_data(Use use) { return use == Use::tensor || use == Use::dual; }
 
 template <class... Uses>
 constexpr Use strongest(Use use, Uses... others) {
@@ -7874,7 +7879,7 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
   auto result = stretch(x);
   // Data has no bounded sizes, so it need not compile these two ops.
-  if constexpr (use_of<Like> != Use::tensor)
+  if constexpr (!is_data(use_of<Like>))
     for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
       if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
@@ -8276,7 +8281,7 @@ struct Mean : Composite<1> {
   static constexpr auto compose(const X& x) {
     auto sum = conversion<wide_mean_type>(x).then(
         x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
-    if constexpr (use_of<X> != Use::tensor) {
+    if constexpr (!is_data(use_of<X>)) {
       const DynShape shape = shape_now(x);
       for (const std::int64_t axis : reduced_axes({axes...}, shape))
         if (!shape.dims()[axis].is_static())
@@ -8614,11 +8619,18 @@ struct Alias : Rule {
   }
 };
 
+struct Rectify : Binary<Opcode::maximum> {
+  constexpr void describe(auto& map, Shapes x) const {
+    Binary::describe(map, x);
+    map.set(Key::is_relu, true);
+  }
+};
+
 struct Relu : Composite<1> {
   static constexpr const char* name = "relu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
-  constexpr auto compose(const auto& x) const { return xshape::maximum(x, 0); }
+  constexpr auto compose(const auto& x) const { return Op<Rectify>{}(x, 0); }
 };
 
 template <bool is_exact>
@@ -11236,7 +11248,7 @@ class Scan {
     const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
     if constexpr (Check::refused) {
       return Refuse{}.operator shape_error<sentence<Check>>*();
-    } else if constexpr (use == Use::traced) {
+    } else if constexpr (use == Use::traced || use == Use::dual) {
       const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
       return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
     } else {
@@ -11839,6 +11851,197 @@ template <class Array, FixedText signature>
 concept shaped = detail::summary<detail::Matching<signature, std::remove_cvref_t<Array>>>.ok;
 
 }  // namespace xshape
+
+// ============================================= xshape/ops/derivative.hpp =============================================
+// Derivatives of a function: their shapes, and the calls that take them. derivative/ records and computes them.
+
+#include <cstdint>
+
+namespace xshape {
+class Computation;
+}
+
+namespace xshape::detail {
+
+enum class Derivative : std::uint8_t { grad, value_and_grad, jacobian, jvp };
+
+constexpr const char* name_of(Derivative kind) {
+  constexpr const char* names[] = {"grad", "value_and_grad", "jacobian", "jvp"};
+  return names[static_cast<int>(kind)];
+}
+
+namespace rules {
+
+constexpr std::int64_t count_of_kind(const DynShape& tree, Kinds kinds) {
+  std::int64_t count = is_one_of(tree.element_type(), kinds) ? 1 : 0;
+  for (const DynShape& member : tree.elements()) count += count_of_kind(member, kinds);
+  return count;
+}
+
+/// In the place of each array of `y`, the tree `x`, whose arrays have the sizes of that one before their own.
+constexpr DynShape jacobian_shape(const DynShape& y, const DynShape& x) {
+  if (y.is_array() && x.is_array()) return {y.element_type(), joined(y.dims(), x.dims())};
+  Vector<DynShape> members;
+  for (const DynShape& member : (y.is_tuple() ? y : x).elements())
+    members.push_back(y.is_tuple() ? jacobian_shape(member, x) : jacobian_shape(y, member));
+  return DynShape::tuple(members);
+}
+
+/// Of a function that gives `y` for `x`, by the arguments `which`. For jvp, `x` is the arguments and the directions.
+constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes x, const DynShape& y) {
+  const char* op = name_of(kind);
+  if (kind == Derivative::jvp) {
+    if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
+    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+  }
+  Vector<DynShape> chosen;
+  for (const std::int64_t i : which) {
+    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
+    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
+    if (count_of_kind(x[i], inexact_kinds) == 0)
+      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
+    chosen.push_back(x[i].with_default_layout());
+  }
+  const DynShape by = chosen.size() == 1 ? chosen[0] : DynShape::tuple(chosen);
+  if (kind == Derivative::jacobian) {
+    for (const DynShape* tree : {&by, &y})
+      if (count_of_kind(*tree, float_kind) != leaf_count(*tree))
+        return refusal("{}: arguments and results must be real floats, but one is {}", {op, *tree});
+    const DynShape result = jacobian_shape(y, by);
+    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
+    return result;
+  }
+  if (!y.is_scalar() || !is_floating(y.element_type()))
+    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
+                   {op, y});
+  return kind == Derivative::grad ? by : tuple_result(op, {y, by});
+}
+
+template <Derivative its_kind, std::int64_t... numbers>
+struct Differentiate : RuleDefaults {
+  static constexpr Derivative kind = its_kind;
+  static constexpr const char* name = name_of(kind);
+  static constexpr int arity = variadic;
+  static constexpr int function_count = 1;
+  static constexpr bool calls_on_scalars = false;
+  static constexpr const char* usage = "a function, and then its arguments";
+
+  static constexpr Dims which() { return {numbers...}; }
+
+  template <class... Xs, class Y>
+  static constexpr auto result_form(Nest<Xs...>, Nest<Y>) {
+    if constexpr (kind == Derivative::jvp) {
+      return tuple_form(Y{}, Y{});
+    } else if constexpr (kind == Derivative::jacobian ||
+                         ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
+      return Unknown{};
+    } else {
+      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
+                                    decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
+      return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+    }
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return derivative(kind, which(), x, f[0].result); }
+};
+
+/// A copy that no derivative passes through.
+struct StopGradient : Composite<1> {
+  static constexpr const char* name = "stop_gradient";
+  static constexpr bool needs_sizes = false;
+
+  template <class Form>
+  static constexpr Form result_form(Nest<Form>, auto) {
+    return {};
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_default_layout(); }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    return Backend<use_of<X>>::without_derivative(x);
+  }
+};
+
+}  // namespace rules
+
+/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
+template <class Call>
+struct derivatives_of_data_need_xshape_hpp;
+
+/// What `grad` and its kin give: a function for all four uses.
+template <class Rule, class Function>
+class Differentiated {
+ public:
+  constexpr explicit Differentiated(const Function& function) : function_(function) {}
+
+  // clang-format off
+  template <class... Xs>
+  constexpr auto operator()(const Xs&... xs) const {
+    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
+    using Call = call_t<Fixed<Rule>, Function, Xs...>;
+    if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
+    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
+  }
+  // clang-format on
+
+ private:
+  Function function_;
+};
+
+/// With no number, it is by the first argument.
+template <Derivative kind, class Function, std::int64_t... which>
+using differentiated_t = Differentiated<
+    std::conditional_t<sizeof...(which) == 0, rules::Differentiate<kind, 0>, rules::Differentiate<kind, which...>>,
+    Function>;
+
+/// Calls a function on the members of a tuple. The second parameter stands for the directions.
+template <class Function>
+class OnMembers {
+ public:
+  constexpr explicit OnMembers(const Function& function) : function_(function) {}
+  constexpr auto operator()(const auto& tuple, const auto&) const { return with_members(tuple, function_); }
+
+ private:
+  Function function_;
+};
+
+template <class T>
+concept function_of_operands = !std::is_same_v<T, Computation> && !std::is_same_v<T, Result<Computation>>;
+
+namespace qualified {
+
+/// A function that gives the gradient of `function`, whose result is one scalar: by the first argument, by another, or
+/// a tuple of those by several.
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto grad(const Function& function) {
+  return differentiated_t<Derivative::grad, Function, which...>(function);
+}
+
+/// The same, giving (the value, the gradient).
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto value_and_grad(const Function& function) {
+  return differentiated_t<Derivative::value_and_grad, Function, which...>(function);
+}
+
+/// The same for any result. It has the result's sizes, and then the argument's.
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto jacobian(const Function& function) {
+  return differentiated_t<Derivative::jacobian, Function, which...>(function);
+}
+
+/// (function, xs::tuple(arguments...), xs::tuple(directions...)) -> (the value, its derivative along the directions)
+template <class Function, operand Arguments, operand Directions>
+constexpr auto jvp(const Function& function, const Arguments& arguments, const Directions& directions) {
+  static_assert(member_count<form_t<Arguments>> >= 0,
+                "jvp: give the arguments as xs::tuple(x, ...), and the directions likewise");
+  return differentiated_t<Derivative::jvp, OnMembers<Function>>(OnMembers<Function>(function))(arguments, directions);
+}
+
+inline constexpr Op<rules::StopGradient> stop_gradient{};
+
+}  // namespace qualified
+}  // namespace xshape::detail
 
 // ============================================= xshape/ops/collective.hpp =============================================
 // The ops that exchange data between replicas. They run here for one replica; XLA runs an exported program for more.

@@ -3172,6 +3172,8 @@ enum class Key : std::uint8_t {
 
   // Only a builder sets this one: where a binary op's operand of lower rank lies in the other.
   broadcast_dimensions,
+  // And this, on the maximum that `relu` records. No text keeps it, and only a derivative at 0 heeds it.
+  is_relu,
   // clang-format on
 };
 
@@ -3345,7 +3347,10 @@ namespace detail {
 
 /// What an op does with its operands. Where they differ the later one wins: a tensor among traced values becomes a
 /// constant, and anything among shapes counts as its shape.
-enum class Use : std::uint8_t { scalar, tensor, traced, shape };
+/// A `dual` is a small tensor with its derivatives.
+enum class Use : std::uint8_t { scalar, tensor, traced, dual, shape };
+
+constexpr bool is_data(Use use) { return use == Use::tensor || use == Use::dual; }
 
 template <class... Uses>
 constexpr Use strongest(Use use, Uses... others) {
@@ -7874,7 +7879,7 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
   auto result = stretch(x);
   // Data has no bounded sizes, so it need not compile these two ops.
-  if constexpr (use_of<Like> != Use::tensor)
+  if constexpr (!is_data(use_of<Like>))
     for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
       if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
@@ -8276,7 +8281,7 @@ struct Mean : Composite<1> {
   static constexpr auto compose(const X& x) {
     auto sum = conversion<wide_mean_type>(x).then(
         x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
-    if constexpr (use_of<X> != Use::tensor) {
+    if constexpr (!is_data(use_of<X>)) {
       const DynShape shape = shape_now(x);
       for (const std::int64_t axis : reduced_axes({axes...}, shape))
         if (!shape.dims()[axis].is_static())
@@ -8614,11 +8619,18 @@ struct Alias : Rule {
   }
 };
 
+struct Rectify : Binary<Opcode::maximum> {
+  constexpr void describe(auto& map, Shapes x) const {
+    Binary::describe(map, x);
+    map.set(Key::is_relu, true);
+  }
+};
+
 struct Relu : Composite<1> {
   static constexpr const char* name = "relu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
-  constexpr auto compose(const auto& x) const { return xshape::maximum(x, 0); }
+  constexpr auto compose(const auto& x) const { return Op<Rectify>{}(x, 0); }
 };
 
 template <bool is_exact>
@@ -11236,7 +11248,7 @@ class Scan {
     const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
     if constexpr (Check::refused) {
       return Refuse{}.operator shape_error<sentence<Check>>*();
-    } else if constexpr (use == Use::traced) {
+    } else if constexpr (use == Use::traced || use == Use::dual) {
       const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
       return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
     } else {
@@ -11839,6 +11851,197 @@ template <class Array, FixedText signature>
 concept shaped = detail::summary<detail::Matching<signature, std::remove_cvref_t<Array>>>.ok;
 
 }  // namespace xshape
+
+// ============================================= xshape/ops/derivative.hpp =============================================
+// Derivatives of a function: their shapes, and the calls that take them. derivative/ records and computes them.
+
+#include <cstdint>
+
+namespace xshape {
+class Computation;
+}
+
+namespace xshape::detail {
+
+enum class Derivative : std::uint8_t { grad, value_and_grad, jacobian, jvp };
+
+constexpr const char* name_of(Derivative kind) {
+  constexpr const char* names[] = {"grad", "value_and_grad", "jacobian", "jvp"};
+  return names[static_cast<int>(kind)];
+}
+
+namespace rules {
+
+constexpr std::int64_t count_of_kind(const DynShape& tree, Kinds kinds) {
+  std::int64_t count = is_one_of(tree.element_type(), kinds) ? 1 : 0;
+  for (const DynShape& member : tree.elements()) count += count_of_kind(member, kinds);
+  return count;
+}
+
+/// In the place of each array of `y`, the tree `x`, whose arrays have the sizes of that one before their own.
+constexpr DynShape jacobian_shape(const DynShape& y, const DynShape& x) {
+  if (y.is_array() && x.is_array()) return {y.element_type(), joined(y.dims(), x.dims())};
+  Vector<DynShape> members;
+  for (const DynShape& member : (y.is_tuple() ? y : x).elements())
+    members.push_back(y.is_tuple() ? jacobian_shape(member, x) : jacobian_shape(y, member));
+  return DynShape::tuple(members);
+}
+
+/// Of a function that gives `y` for `x`, by the arguments `which`. For jvp, `x` is the arguments and the directions.
+constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes x, const DynShape& y) {
+  const char* op = name_of(kind);
+  if (kind == Derivative::jvp) {
+    if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
+    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+  }
+  Vector<DynShape> chosen;
+  for (const std::int64_t i : which) {
+    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
+    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
+    if (count_of_kind(x[i], inexact_kinds) == 0)
+      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
+    chosen.push_back(x[i].with_default_layout());
+  }
+  const DynShape by = chosen.size() == 1 ? chosen[0] : DynShape::tuple(chosen);
+  if (kind == Derivative::jacobian) {
+    for (const DynShape* tree : {&by, &y})
+      if (count_of_kind(*tree, float_kind) != leaf_count(*tree))
+        return refusal("{}: arguments and results must be real floats, but one is {}", {op, *tree});
+    const DynShape result = jacobian_shape(y, by);
+    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
+    return result;
+  }
+  if (!y.is_scalar() || !is_floating(y.element_type()))
+    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
+                   {op, y});
+  return kind == Derivative::grad ? by : tuple_result(op, {y, by});
+}
+
+template <Derivative its_kind, std::int64_t... numbers>
+struct Differentiate : RuleDefaults {
+  static constexpr Derivative kind = its_kind;
+  static constexpr const char* name = name_of(kind);
+  static constexpr int arity = variadic;
+  static constexpr int function_count = 1;
+  static constexpr bool calls_on_scalars = false;
+  static constexpr const char* usage = "a function, and then its arguments";
+
+  static constexpr Dims which() { return {numbers...}; }
+
+  template <class... Xs, class Y>
+  static constexpr auto result_form(Nest<Xs...>, Nest<Y>) {
+    if constexpr (kind == Derivative::jvp) {
+      return tuple_form(Y{}, Y{});
+    } else if constexpr (kind == Derivative::jacobian ||
+                         ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
+      return Unknown{};
+    } else {
+      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
+                                    decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
+      return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+    }
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return derivative(kind, which(), x, f[0].result); }
+};
+
+/// A copy that no derivative passes through.
+struct StopGradient : Composite<1> {
+  static constexpr const char* name = "stop_gradient";
+  static constexpr bool needs_sizes = false;
+
+  template <class Form>
+  static constexpr Form result_form(Nest<Form>, auto) {
+    return {};
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_default_layout(); }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    return Backend<use_of<X>>::without_derivative(x);
+  }
+};
+
+}  // namespace rules
+
+/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
+template <class Call>
+struct derivatives_of_data_need_xshape_hpp;
+
+/// What `grad` and its kin give: a function for all four uses.
+template <class Rule, class Function>
+class Differentiated {
+ public:
+  constexpr explicit Differentiated(const Function& function) : function_(function) {}
+
+  // clang-format off
+  template <class... Xs>
+  constexpr auto operator()(const Xs&... xs) const {
+    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
+    using Call = call_t<Fixed<Rule>, Function, Xs...>;
+    if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
+    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
+  }
+  // clang-format on
+
+ private:
+  Function function_;
+};
+
+/// With no number, it is by the first argument.
+template <Derivative kind, class Function, std::int64_t... which>
+using differentiated_t = Differentiated<
+    std::conditional_t<sizeof...(which) == 0, rules::Differentiate<kind, 0>, rules::Differentiate<kind, which...>>,
+    Function>;
+
+/// Calls a function on the members of a tuple. The second parameter stands for the directions.
+template <class Function>
+class OnMembers {
+ public:
+  constexpr explicit OnMembers(const Function& function) : function_(function) {}
+  constexpr auto operator()(const auto& tuple, const auto&) const { return with_members(tuple, function_); }
+
+ private:
+  Function function_;
+};
+
+template <class T>
+concept function_of_operands = !std::is_same_v<T, Computation> && !std::is_same_v<T, Result<Computation>>;
+
+namespace qualified {
+
+/// A function that gives the gradient of `function`, whose result is one scalar: by the first argument, by another, or
+/// a tuple of those by several.
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto grad(const Function& function) {
+  return differentiated_t<Derivative::grad, Function, which...>(function);
+}
+
+/// The same, giving (the value, the gradient).
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto value_and_grad(const Function& function) {
+  return differentiated_t<Derivative::value_and_grad, Function, which...>(function);
+}
+
+/// The same for any result. It has the result's sizes, and then the argument's.
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto jacobian(const Function& function) {
+  return differentiated_t<Derivative::jacobian, Function, which...>(function);
+}
+
+/// (function, xs::tuple(arguments...), xs::tuple(directions...)) -> (the value, its derivative along the directions)
+template <class Function, operand Arguments, operand Directions>
+constexpr auto jvp(const Function& function, const Arguments& arguments, const Directions& directions) {
+  static_assert(member_count<form_t<Arguments>> >= 0,
+                "jvp: give the arguments as xs::tuple(x, ...), and the directions likewise");
+  return differentiated_t<Derivative::jvp, OnMembers<Function>>(OnMembers<Function>(function))(arguments, directions);
+}
+
+inline constexpr Op<rules::StopGradient> stop_gradient{};
+
+}  // namespace qualified
+}  // namespace xshape::detail
 
 // ============================================= xshape/ops/collective.hpp =============================================
 // The ops that exchange data between replicas. They run here for one replica; XLA runs an exported program for more.
@@ -15811,6 +16014,7 @@ unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
 Result<DynShape> infer_instruction(const Site& site);
 std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
+std::int64_t expand_derivative(Recorder& recorder, const Instruction& call);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
@@ -30546,6 +30750,8 @@ struct Backend<Use::tensor> {
     return Literal::tuple(detail::move(all));
   }
 
+  static constexpr auto without_derivative(const auto& value) { return value; }
+
   // These two are for `scan`. An error counts as 0.
   static constexpr s32 count_in(const auto& scalar) {
     const Result<s32> count = scalar_of<s32>(scalar);
@@ -32436,6 +32642,3623 @@ struct std::tuple_element<i, xshape::Value<xshape::Tuple<Shapes...>>> {
   using type = xshape::Value<xshape::detail::nth_t<i, Shapes...>>;
 };
 
+// ========================================== xshape/derivative/partials.hpp ===========================================
+// The derivative of each elementwise op. Graphs and small tensors share them.
+
+namespace xshape::detail::derivative {
+
+/// Whether the change of its result is the same op on the changes of its floating operands.
+constexpr bool is_linear(Opcode opcode) {
+  using enum Opcode;
+  for (const Opcode each : {broadcast, complex, concatenate, convert, dynamic_slice, dynamic_update_slice, fft, gather,
+                            imag, pad, real, reduce_precision, reshape, reverse, select, slice, transpose})
+    if (opcode == each) return true;
+  return false;
+}
+
+/// Whether its result moves with its floating operands, and is not just those, selected or converted.
+constexpr bool has_partials(Opcode opcode) {
+  using enum Opcode;
+  for (const Opcode other : {ceil, floor, round_nearest_afz, round_nearest_even, sign, is_finite, real, imag, complex})
+    if (opcode == other) return false;
+  return opcode == clamp || (info(opcode).family <= Family::binary && (info(opcode).operand_kinds & float_kind) != 0);
+}
+
+constexpr auto scaled_by(const auto& slope) {
+  return [slope](const auto& change) { return change * slope; };
+}
+
+constexpr auto only_where(const auto& holds) {
+  return [holds](const auto& change) { return xshape::select(holds, change, 0); };
+}
+
+/// 1 or 0, in the type of `model`.
+constexpr auto as_number(const auto& holds, const auto& model) {
+  return rules::conversion<rules::same_type>(model)(holds);
+}
+
+/// Of y = op(x).
+template <Opcode op>
+constexpr auto slope(const auto& y, const auto& x) {
+  using enum Opcode;
+  constexpr double log_of_2 = 0.6931471805599453, two_over_root_of_pi = 1.1283791670955126;
+  // clang-format off
+  if constexpr (op == abs) return 1 - 2 * as_number(x < 0, x);
+  else if constexpr (op == acos) return -xshape::rsqrt((1 - x) * (1 + x));
+  else if constexpr (op == acosh) return xshape::rsqrt(x - 1) * xshape::rsqrt(x + 1);
+  else if constexpr (op == asin) return xshape::rsqrt((1 - x) * (1 + x));
+  else if constexpr (op == asinh) return xshape::rsqrt(1 + x * x);
+  else if constexpr (op == atan) return 1 / (1 + x * x);
+  else if constexpr (op == atanh) return 1 / ((1 - x) * (1 + x));
+  else if constexpr (op == cbrt) return 1 / (3 * (y * y));
+  else if constexpr (op == cosh) return xshape::sinh(x);
+  else if constexpr (op == cosine) return -xshape::sine(x);
+  else if constexpr (op == erf) return two_over_root_of_pi * xshape::exponential(-(x * x));
+  else if constexpr (op == exp2) return log_of_2 * y;
+  else if constexpr (op == exponential) return y;
+  else if constexpr (op == exponential_minus_one) return xshape::exponential(x);
+  else if constexpr (op == log) return 1 / x;
+  else if constexpr (op == log2) return 1 / (log_of_2 * x);
+  else if constexpr (op == log_plus_one) return 1 / (1 + x);
+  else if constexpr (op == logistic) return y * (1 - y);
+  else if constexpr (op == rsqrt) return -0.5 * (y / x);
+  else if constexpr (op == sine) return xshape::cosine(x);
+  else if constexpr (op == sinh) return xshape::cosh(x);
+  else if constexpr (op == sqrt) return 0.5 / y;
+  else if constexpr (op == tan) return 1 + y * y;
+  else if constexpr (op == tanh) return (1 - y) * (1 + y);
+  // clang-format on
+}
+
+// Each `partial` gives the linear function from a change of operand i to that of y.
+
+template <Opcode op, int>
+constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const auto& x) {
+  if constexpr (op == Opcode::negate) {
+    return xshape::negate;
+  } else {
+    return scaled_by(slope<op>(y, x));
+  }
+}
+
+/// A tie shares it evenly.
+template <Opcode op, int i>
+constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const auto& a, [[maybe_unused]] const auto& b) {
+  using enum Opcode;
+  // clang-format off
+  if constexpr (op == subtract && i == 1) return xshape::negate;
+  else if constexpr (op == add || op == subtract || (op == remainder && i == 0)) return rules::Itself{};
+  else if constexpr (op == remainder) return scaled_by(-xshape::sign(a / b) * xshape::floor(xshape::abs(a / b)));
+  else if constexpr (op == multiply) return scaled_by(nth<1 - i>(a, b));
+  else if constexpr (op == divide && i == 0) return scaled_by(1 / b);
+  else if constexpr (op == divide) return scaled_by(-y / b);
+  else if constexpr (op == atan2) return scaled_by(nth<i>(b, -a) / (a * a + b * b));
+  else if constexpr (op == power && i == 0) return scaled_by(b * xshape::power(a, b - as_number(xshape::ne(a, 0) | xshape::ne(b, 0), b)));
+  else if constexpr (op == power) return scaled_by(y * xshape::log(a + as_number(xshape::eq(a, 0), a)));
+  else if constexpr (op == maximum || op == minimum)
+    return scaled_by(as_number(xshape::eq(nth<i>(a, b), y), y) * (1 - 0.5 * as_number(xshape::eq(a, b), y)));
+  // clang-format on
+}
+
+template <Opcode op, int i>
+  requires(op == Opcode::clamp)
+constexpr auto partial(const auto&, [[maybe_unused]] const auto& low, const auto& x, const auto& high) {
+  // clang-format off
+  if constexpr (i == 0) return only_where((x < low) & (low < high));
+  else if constexpr (i == 1) return only_where((low < x) & (x < high));
+  else return only_where(high < xshape::maximum(x, low));
+  // clang-format on
+}
+
+/// Unlike that of maximum(x, 0), it is 0 at 0.
+constexpr auto relu_partial(const auto& y) { return only_where(y > 0); }
+
+/// The change of y, which is the largest or the least of some of x. `total` adds those up, and `spread_y` is y in
+/// their places. Ties share it evenly. Where none holds it, it is the initial value, or a NaN.
+constexpr auto extreme_partial(const auto& y, const auto& x, const auto& spread_y, const auto& total) {
+  const auto holds = as_number(xshape::eq(x, spread_y), x);
+  const auto count = xshape::select(xshape::eq(y, y), xshape::maximum(total(holds), 1), y);
+  return [=](const auto& change) { return total(change * holds) / count; };
+}
+
+}  // namespace xshape::detail::derivative
+
+// ============================================ xshape/derivative/dual.hpp =============================================
+// A small tensor with its derivatives along a few directions, and the ops on it: forward mode with no graph.
+//
+// Where an op has no such form, its result is lost, and says how to take the whole derivative through a graph. So only
+// a function that has such an op compiles that way.
+
+#include <tuple>
+#include <utility>
+
+namespace xshape::detail {
+
+using Detour = void (*)(void* task);
+
+template <class Form>
+concept small_form = inlined::is_small<Form>;
+
+/// Task has the `count` of directions, and the `detour`. One whose form is not small is always lost.
+template <class Task, class Form>
+struct Dual : indexable::Members<Dual<Task, Form>> {
+  Detour lost = nullptr;
+};
+
+template <class Task, small_form Form>
+struct Dual<Task, Form> {
+  using Array = tensor_t<Form>;
+  static constexpr int count = std::is_floating_point_v<typename Array::value_type> ? Task::count : 0;
+
+  // As a tensor's members, which are quicker than the ops.
+  constexpr auto operator[](auto index) const { return take<0>(index); }
+  template <std::int64_t axis>
+  constexpr auto take(auto index) const {
+    return mapped([&](const Array& each) { return each.template take<axis>(index); });
+  }
+  template <std::int64_t... where>
+  constexpr auto slice() const {
+    return mapped([](const Array& each) { return each.template slice<where...>(); });
+  }
+  template <std::int64_t... bounds>
+  constexpr auto block() const {
+    return mapped([](const Array& each) { return each.template block<bounds...>(); });
+  }
+
+  /// Sets each change to `of(direction)`.
+  constexpr void move_by(const auto& of) {
+    moves = count != 0;
+    [&]<int... k>(std::integer_sequence<int, k...>) {
+      ((changes[k] = cast<Form>(of(k))), ...);
+    }(std::make_integer_sequence<int, count>{});
+  }
+
+  Array value{};
+  Array changes[count == 0 ? 1 : count]{};
+  bool moves = false;  // If not, the changes are zeros that no infinity can turn into NaNs.
+  Detour lost = nullptr;
+
+ private:
+  constexpr auto mapped(const auto& part) const {
+    using Part = form_t<decltype(part(value))>;
+    Dual<Task, Part> result{.value = cast<Part>(part(value)), .lost = lost};
+    if (moves) result.move_by([&](int k) { return part(changes[k]); });
+    return result;
+  }
+};
+
+/// What is left of one whose shape its type does not tell. The first argument lets it find the operators.
+using Lost = Dual<DynShape, Unknown>;
+
+template <class Task, class ItsForm>
+struct Operand<Dual<Task, ItsForm>> {
+  static constexpr Use use = Use::dual;
+  using Form = ItsForm;
+
+  static constexpr Result<DynShape> shape(const Dual<Task, Form>&) {
+    if constexpr (static_shape<Form>) return DynShape(Form{});
+    return Error("the shape is not known while a small derivative is tried");
+  }
+};
+
+template <class T>
+struct TaskOf {
+  using Type = DynShape;
+};
+template <class Task, class Form>
+struct TaskOf<Dual<Task, Form>> {
+  using Type = Task;
+};
+template <template <class...> class List, class First, class... Rest>
+  requires is_standard_tuple<List<First, Rest...>>
+struct TaskOf<List<First, Rest...>> {
+  using Own = typename TaskOf<std::remove_cvref_t<First>>::Type;
+  using Type = std::conditional_t<std::is_same_v<Own, DynShape>, typename TaskOf<std::tuple<Rest...>>::Type, Own>;
+};
+
+/// That of the first that has one; DynShape if none has.
+template <class... Operands>
+using task_t = typename TaskOf<std::tuple<Operands...>>::Type;
+
+template <>
+struct Backend<Use::dual> {
+  using Dynamic = Lost;
+
+  static constexpr Lost erase(const auto& value) { return lost<Unknown>(value); }
+  static constexpr Lost element(const Lost& tuple, std::int64_t) { return tuple; }
+  static constexpr Lost tuple_of(std::int64_t, const auto& make) { return make(0); }
+
+  template <class Form>
+  static constexpr auto dress(const Lost& value) {
+    return unshaped_t<Lost, Form>{value};
+  }
+
+  template <class X>
+  static constexpr auto without_derivative(const X& x) {
+    if constexpr (is_standard_tuple<X>) {
+      return with_members(x, [](const auto&... members) { return std::tuple{without_derivative(members)...}; });
+    } else if constexpr (use_of<X> == Use::dual && small_form<form_t<X>>) {
+      return X{.value = x.value, .lost = x.lost};
+    } else {
+      return x;
+    }
+  }
+
+  /// The result of an op that needs a graph.
+  template <class Form, class... Operands>
+  static constexpr auto lost(const Operands&... operands) {
+    using Task = task_t<Operands...>;
+    if constexpr (std::is_same_v<Task, DynShape>) {
+      return marked<Task>(Form{}, loss_in(operands...));
+    } else {
+      return marked<Task>(Form{}, Task::detour);
+    }
+  }
+
+  /// Any value of that form, as a Dual or a tuple of them.
+  template <class Task, class Form, class X>
+  static constexpr auto as(const X& x) {
+    if constexpr (std::is_same_v<X, Dual<Task, Form>>) {
+      return x;
+    } else if constexpr (is_standard_tuple<X> && is_static_tuple<Form>) {
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return std::tuple{as<Task, std::tuple_element_t<i, Form>>(get<i>(x))...};
+      }(std::make_index_sequence<Form::size()>{});
+    } else if constexpr (use_of<X> <= Use::tensor && small_form<Form>) {
+      return Dual<Task, Form>{.value = cast<Form>(x)};
+    } else {
+      return marked<Task>(Form{}, Task::detour);
+    }
+  }
+
+  template <class C, class... Operands>
+  static constexpr auto run(Location, const typename C::Rule&, [[maybe_unused]] const auto& functions,
+                            const Operands&... operands) {
+    using Task = task_t<Operands...>;
+    using Form = decltype(C::form());
+    using Rule = typename C::Rule;
+    if constexpr (!C::is_settled()) {
+      return lost<Form>(operands...);
+    } else if constexpr (std::is_same_v<Rule, rules::MakeTuple>) {
+      return as<Task, Form>(std::tie(operands...));
+    } else if constexpr (std::is_same_v<Rule, rules::GetTupleElement>) {
+      return as<Task, Form>(get<static_cast<std::size_t>(C::Maker::rule().index)>(operands...));
+    } else if constexpr (std::is_same_v<Rule, rules::Copy> || std::is_same_v<Rule, rules::StopGradient>) {
+      return as<Task, Form>(std::is_same_v<Rule, rules::Copy> ? nth<0>(operands...) : without_derivative(operands...));
+    } else if constexpr (!has_small_form<C, Task, Operands...>()) {
+      return lost<Form>(operands...);
+    } else {
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return Small<C, Task>::run(functions, promoted<Task, Shape<native_t<operand_type<C, i>>>>(operands)...);
+      }(std::index_sequence_for<Operands...>{});
+    }
+  }
+
+  template <class... Operands>
+  static constexpr Detour loss_in(const Operands&... operands) {
+    Detour found = nullptr;
+    const auto look = [&]<class X>(const X& x) {
+      if constexpr (is_standard_tuple<X>) {
+        if (found == nullptr) found = with_members(x, [](const auto&... members) { return loss_in(members...); });
+      } else if constexpr (use_of<X> == Use::dual) {
+        if (found == nullptr) found = x.lost;
+      }
+    };
+    (look(operands), ...);
+    return found;
+  }
+
+ private:
+  template <class C, class Task>
+  struct Small;
+
+  template <class Task, class Form>
+  static constexpr auto marked(Form, Detour detour) {
+    if constexpr (!static_shape<Form>) {
+      return dress<Form>({{}, detour});
+    } else if constexpr (is_static_tuple<Form>) {
+      return
+          [&]<class... Members>(Tuple<Members...>) { return std::tuple{marked<Task>(Members{}, detour)...}; }(Form{});
+    } else {
+      Dual<Task, Form> result;
+      result.lost = detour;
+      return result;
+    }
+  }
+
+  /// A C++ scalar takes the form that the call gives it.
+  template <class Task, class Scalar, class X>
+  static constexpr decltype(auto) promoted(const X& x) {
+    if constexpr (use_of<X> == Use::dual) {
+      return x;
+    } else {
+      return as<Task, std::conditional_t<use_of<X> == Use::scalar, Scalar, form_t<tensor_t<form_t<X>>>>>(x);
+    }
+  }
+
+  template <class C, class Task, class... Operands>
+  static constexpr bool has_small_form() {
+    using Rule = typename C::Rule;
+    if constexpr (!Rule::calls_on_scalars || std::is_same_v<Rule, rules::Lu> ||
+                  !(small_form<form_t<Operands>> && ...)) {
+      return false;
+    } else if constexpr (!((use_of<Operands> <= Use::tensor || std::is_same_v<task_t<Operands>, Task>) && ...)) {
+      return false;
+    } else {
+      for (const DynShape& array : leaves(DynShape::tuple({DynShape(C::form()), DynShape(form_t<Operands>{})...})))
+        if (is_complex(array.element_type()) || rules::wide_type(array.element_type()) != array.element_type())
+          return false;
+      return !primitive<Rule> || small_form<decltype(C::form())>;
+    }
+  }
+};
+
+template <class C, class Task>
+struct Backend<Use::dual>::Small {
+  using Rule = typename C::Rule;
+  using Form = decltype(C::form());
+  using Result = Dual<Task, Form>;
+
+  template <class... Fs, class... Xs>
+  static constexpr auto run([[maybe_unused]] const Functions<Fs...>& functions, const Xs&... x) {
+    constexpr Opcode reducer = reducer_of<Functions<Fs...>>;
+    if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {  // Its steps pick rows by masks, which is slow on data.
+      return solution(x...);
+    } else if constexpr (!primitive<Rule>) {
+      return as<Task, Form>(C::Maker::rule().compose(x...));
+    } else if constexpr (sizeof...(Fs) > (reducer == Opcode::call ? 0 : 1)) {
+      return lost<Form>(x...);
+    } else if constexpr (Result::count == 0 || ((Xs::count == 0) && ...) || Rule::opcode == Opcode::iota) {
+      return Result{.value = on(x.value..., Fs{}...), .lost = loss_in(x...)};
+    } else if constexpr (!has_rule(reducer)) {
+      return lost<Form>(x...);
+    } else {
+      Result y{.value = on(x.value..., Fs{}...), .lost = loss_in(x...)};
+      if ((x.moves || ...)) move<Fs...>(y, std::index_sequence_for<Xs...>{}, x...);
+      return y;
+    }
+  }
+
+ private:
+  static constexpr auto on(const auto&... arguments) {
+    return call_t<typename C::Maker, std::remove_cvref_t<decltype(arguments)>...>::run({}, arguments...);
+  }
+
+  static constexpr bool is_product() { return Rule::opcode == Opcode::dot || Rule::opcode == Opcode::convolution; }
+
+  static constexpr bool has_rule(Opcode reducer) {
+    if (Rule::opcode == Opcode::reduce && (reducer == Opcode::maximum || reducer == Opcode::minimum)) return true;
+    if (reducer != Opcode::call)
+      return reducer == Opcode::add && Rule::opcode != Opcode::map && Rule::opcode != Opcode::select_and_scatter;
+    return is_elementwise(Rule::opcode) || derivative::is_linear(Rule::opcode) || is_product();
+  }
+
+  template <class... Fs, std::size_t... i, class... Xs>
+  static constexpr void move(Result& y, std::index_sequence<i...>, const Xs&... x) {
+    constexpr Opcode reducer = reducer_of<Functions<Fs...>>;
+    const auto& first = nth<0>(x...);
+    if constexpr (std::is_same_v<Rule, rules::Rectify>) {
+      y.move_by([&, part = derivative::relu_partial(y.value)](int k) { return part(first.changes[k]); });
+    } else if constexpr (derivative::has_partials(Rule::opcode)) {
+      const auto add_partial = [&]<std::size_t by>(const auto& operand) {
+        const auto part = derivative::partial<Rule::opcode, by>(y.value, stretched(x.value)...);
+        add(y, [&](int k) { return part(stretched(operand.changes[k])); });
+      };
+      ((x.moves ? add_partial.template operator()<i>(x) : void()), ...);
+    } else if constexpr (is_product()) {
+      const auto& second = nth<1>(x...);
+      if (first.moves) add(y, [&](int k) { return on(first.changes[k], second.value); });
+      if (second.moves) add(y, [&](int k) { return on(first.value, second.changes[k]); });
+    } else if constexpr (reducer == Opcode::maximum || reducer == Opcode::minimum) {
+      constexpr auto spreading = [](Shapes in) {
+        return rules::BroadcastInDim{{}, {in[0].dims(), complement(C::Maker::rule().dimensions, in[0].rank())}};
+      };
+      const auto total = [](const auto& all) { return on(all, 0, xshape::add); };
+      const auto part =
+          derivative::extreme_partial(y.value, first.value, rules::step(spreading, first.value)(y.value), total);
+      const auto& initial = nth<1>(x...);
+      y.move_by([&](int k) {
+        return xshape::select(xshape::eq(y.value, initial.value) & initial.moves, initial.changes[k],
+                              part(first.changes[k]));
+      });
+    } else if constexpr (derivative::is_linear(Rule::opcode) || reducer == Opcode::add) {
+      y.move_by([&](int k) { return on((Xs::count == 0 ? x.value : x.changes[k])..., Fs{}...); });
+    }
+  }
+
+  static constexpr void add(Result& y, const auto& term) {
+    y.moves ? y.move_by([&](int k) { return y.changes[k] + term(k); }) : y.move_by(term);
+  }
+
+  /// An operand of an elementwise op, with the sizes of the result.
+  template <class X>
+  static constexpr decltype(auto) stretched(const X& x) {
+    if constexpr (std::is_same_v<form_t<X>, Form>) {
+      return x;
+    } else {
+      constexpr auto make = [](Shapes in) {
+        Dims placement = range(0, in[0].rank());
+        if constexpr (Rule::arity == 2)
+          if (const typename C::Inputs inputs; in[0].rank() != 0 && in[0].rank() != Form::rank())
+            placement = C::Maker::rule().alignment.of(inputs.shapes);
+        return rules::BroadcastInDim{{}, {DynShape(Form{}).dims(), placement}};
+      };
+      return rules::step(make, x)(xshape::convert<typename Result::Array::value_type>(x));
+    }
+  }
+
+  static constexpr Result solution(const auto& a, const auto& b) {
+    Result x{.value = on(a.value, b.value), .lost = loss_in(a, b)};
+    constexpr auto applied = [](Shapes in) {
+      const Dims batch = range(0, in[0].rank() - 2);
+      return rules::DotGeneral{{}, {{batch.size() + 1}, {batch.size()}, batch, batch}};
+    };
+    if (a.moves || b.moves)
+      x.move_by(
+          [&](int k) { return on(a.value, b.changes[k] - rules::step(applied, a.value)(a.changes[k], x.value)); });
+    return x;
+  }
+};
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/graph/lowering.hpp =============================================
+// Spells out what a builder's ops leave implicit and HLO does not: broadcasts, mixed floats, a vector of starts, and
+// the outer values that a function uses.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// The type that an op's floating operands are converted to, where its rule lets their precisions differ.
+constexpr ElementType working_type(Opcode opcode, Shapes operands, ElementType result) {
+  if (opcode == Opcode::compare || opcode == Opcode::dot || opcode == Opcode::convolution)
+    return rules::wider_type(operands[0].element_type(), operands[1].element_type());
+  const bool merges = opcode == Opcode::concatenate || opcode == Opcode::pad || opcode == Opcode::dynamic_update_slice;
+  return merges || broadcasts(opcode) ? result : ElementType::invalid;
+}
+
+class Lowering {
+ public:
+  explicit Lowering(Recorder& recorder) : recorder_(recorder) {}
+
+  /// `instruction` has its shape, unless the op broadcasts.
+  [[gnu::cold]] Id record(Instruction instruction, Span<const Closure> functions = {}) {
+    if (!recorder_.ok()) return no_id;
+    const Opcode opcode = instruction.opcode;
+    if (broadcasts(opcode)) return broadcasting(detail::move(instruction));
+    if (opcode == Opcode::dynamic_slice) split_starts(instruction.operands, 1);
+    if (opcode == Opcode::dynamic_update_slice) split_starts(instruction.operands, 2);
+    convert_floats(instruction);
+
+    bool captures = false;
+    for (const Closure& function : functions) {
+      instruction.callees.push_back(function.function);
+      captures = captures || !function.captured.empty();
+    }
+    return captures ? capturing(detail::move(instruction), functions) : recorder_.add(detail::move(instruction));
+  }
+
+  /// `broadcast_in_dim`, where a bounded size of the result may come from any of the `donors` that has it.
+  [[gnu::cold]] Id stretch(Id operand, const Dims& placement, const Sizes& to, const Dims& donors,
+                           Span<const Dims> donor_placements) {
+    const DynShape from = recorder_.shape(operand);
+    Sizes kept_sizes;
+    Dims kept;
+    Sizes sizes;
+    for (const Dim dim : to) sizes.push_back(dim.is_bounded() ? Dim(dim.size()) : dim);
+    for (std::int64_t i = 0; i < from.rank(); ++i) {
+      if (from.dims()[i] == 1 && to[placement[i]] != 1) continue;
+      kept.push_back(placement[i]);
+      kept_sizes.push_back(sizes[placement[i]] = from.dims()[i]);
+    }
+    if (kept.size() != from.rank()) operand = recorder_.add({Opcode::reshape, from.with_dims(kept_sizes), {operand}});
+    if (kept != range(0, to.size()))
+      operand = recorder_.add(
+          {Opcode::broadcast, from.with_dims(sizes), {operand}, AttributeMap().set(Key::dimensions, kept)});
+
+    for (std::int64_t d = 0; d < donors.size() && recorder_.ok(); ++d) {
+      const DynShape donor = recorder_.shape(donors[d]);
+      for (std::int64_t i = 0; i < donor.rank(); ++i) {
+        const std::int64_t place = donor_placements[d][i];
+        if (sizes[place] == to[place] || donor.dims()[i] != to[place]) continue;
+        const Id size = recorder_.add(Opcode::get_dimension_size, {donors[d]}, along(i));
+        operand = recorder_.add(Opcode::set_dimension_size, {operand, size}, along(place));
+        sizes[place] = to[place];
+      }
+    }
+    return operand;
+  }
+
+ private:
+  static AttributeMap along(std::int64_t dimension) { return AttributeMap().set(Key::dimensions, Dims{dimension}); }
+
+  static Result<DynShape> broadcast_shape(const Instruction& instruction, Span<const DynShape> x) {
+    const AttributeMap& attributes = instruction.attributes;
+    const Dims placement = attributes.list(Key::broadcast_dimensions);
+    const Opcode opcode = instruction.opcode;
+    if (x.size() != info(opcode).arity)
+      return error("{}: takes {} operands, but was given {}", opcode, info(opcode).arity, x.size());
+    if (opcode == Opcode::select) return infer::select(x[0], x[1], x[2]);
+    if (opcode == Opcode::clamp) return infer::clamp(x[0], x[1], x[2]);
+    if (opcode != Opcode::compare) return infer::binary(opcode, x[0], x[1], placement);
+    return infer::compare(x[0], x[1], attributes.get<Direction>(Key::direction), placement,
+                          attributes.get<Ordering>(Key::type));
+  }
+
+  [[gnu::cold]] Id broadcasting(Instruction instruction) {
+    const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
+    const auto shape = broadcast_shape(instruction, shapes);
+    if (!shape) return recorder_.fail(shape.error());
+    instruction.shape = *shape;
+    convert_floats(instruction);
+
+    const Dims given = instruction.attributes.list(Key::broadcast_dimensions);
+    Vector<Dims> placements;
+    bool awaits = false;
+    for (const DynShape& each : shapes) {
+      placements.push_back(each.rank() == given.size() ? given : range(0, each.rank()));
+      awaits = awaits || (each.dims() != shape->dims() && (has_unbounded_sizes(each) || has_unbounded_sizes(*shape)));
+    }
+    if (awaits) {
+      instruction.attributes.set(Key::broadcast_dimensions, given);
+      return recorder_.add(detail::move(instruction));
+    }
+    instruction.attributes.erase(Key::broadcast_dimensions);
+    const Dims donors = instruction.operands;
+    for (std::int64_t i = 0; i < donors.size() && recorder_.ok(); ++i)
+      instruction.operands[i] = stretch(donors[i], placements[i], shape->dims(), donors, placements);
+    return recorder_.add(detail::move(instruction));
+  }
+
+  [[gnu::cold]] void convert_floats(Instruction& instruction) {
+    const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
+    const ElementType type = working_type(instruction.opcode, shapes, instruction.shape.element_type());
+    for (std::int64_t i = 0; i < shapes.size(); ++i) {
+      Id& operand = instruction.operands[i];
+      if (shapes[i].element_type() != type && is_floating(shapes[i].element_type()) && is_floating(type))
+        operand = recorder_.add({Opcode::convert, shapes[i].with_element_type(type), {operand}});
+    }
+  }
+
+  [[gnu::cold]] void split_starts(Dims& operands, std::int64_t first) {
+    if (operands.size() != first + 1 || recorder_.shape(operands[first]).rank() != 1) return;
+    const Id starts = operands[first];
+    const DynShape scalar(recorder_.shape(starts).element_type());
+    operands.pop_back();
+    for (std::int64_t i = 0; i < recorder_.shape(operands[0]).rank(); ++i) {
+      const Id one = recorder_.add(Opcode::slice, {starts}, AttributeMap().set(Slice{{i}, {i + 1}, {1}}));
+      operands.push_back(recorder_.add({Opcode::reshape, scalar, {one}}));
+    }
+  }
+
+  /// A function of the tuple of `carried`: the first of them is its own argument, and the rest include what it
+  /// captured. A loop's body passes those on.
+  [[gnu::cold]] std::int64_t unpacking(const Closure& function, const Dims& carried, bool passes_on) {
+    const DynShape whole = DynShape::tuple(recorder_.shapes(carried));
+    recorder_.open("unpack");
+    const Id tuple = recorder_.parameter(0, whole);
+    Dims members;
+    for (std::int64_t i = 0; i < carried.size(); ++i) members.push_back(recorder_.element(tuple, i));
+    Dims arguments{members[0]};
+    for (const Id outer : function.captured) arguments.push_back(members[carried.index_of(outer)]);
+    members[0] = recorder_.add(Opcode::call, arguments, {}, {function.function});
+    return recorder_.close(passes_on ? recorder_.add(Opcode::tuple, members) : members[0]).function;
+  }
+
+  /// `own` and what the functions captured. The first is a copy, so that it is never mistaken for one of the others.
+  Dims carrying(Id own, Span<const Closure> functions) {
+    Dims carried{recorder_.add(Opcode::copy, {own})};
+    for (const Closure& function : functions)
+      for (const Id outer : function.captured)
+        if (!carried.contains(outer)) carried.push_back(outer);
+    return carried;
+  }
+
+  [[gnu::cold]] Id capturing(Instruction instruction, Span<const Closure> functions) {
+    Dims& operands = instruction.operands;
+    switch (instruction.opcode) {
+      case Opcode::call: operands.append(functions[0].captured); return recorder_.add(detail::move(instruction));
+      case Opcode::conditional:
+        for (std::int64_t i = 0; i < functions.size(); ++i) {
+          const Dims carried = carrying(operands[i + 1], functions.subspan(i, 1));
+          instruction.callees[i] = unpacking(functions[i], carried, false);
+          operands[i + 1] = recorder_.add(Opcode::tuple, carried);
+        }
+        return recorder_.add(detail::move(instruction));
+      case Opcode::while_loop: {
+        const Dims carried = carrying(operands[0], functions);
+        const Dims callees{unpacking(functions[0], carried, false), unpacking(functions[1], carried, true)};
+        return recorder_.element(
+            recorder_.add(Opcode::while_loop, {recorder_.add(Opcode::tuple, carried)}, {}, callees), 0);
+      }
+      default:
+        return recorder_.fail(
+            error("{}: its function uses a traced value from outside, which only call, while_loop and "
+                  "conditional allow; make that value an operand",
+                  instruction.opcode));
+    }
+  }
+
+  Recorder& recorder_;
+};
+
+/// A `?` of a result must follow from the operand's sizes, or there would be no way to run it. A name may be any
+/// parameter's.
+inline Result<void> check_sizes_follow(const Instruction& instruction, const DynShape& operand) {
+  Sizes dims = instruction.shape.dims();
+  if (instruction.opcode == Opcode::reshape)
+    dims = rules::following(operand, Sizes::filled(operand.rank(), 1), instruction.shape.dims());
+  std::int64_t unknowns = 0;
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i] == dyn && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::reshape ? unknowns > 1
+                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
+    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
+                 opcode, instruction.shape);
+  return {};
+}
+
+/// What an op object records. It takes the instruction apart.
+[[gnu::cold]] inline Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
+  const DynShape first = recorder.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
+  if (const auto known = check_sizes_follow(instruction, first); !known) return recorder.fail(known.error());
+  const Sizes dims = instruction.shape.dims();
+  if (instruction.opcode == Opcode::iota) {
+    const Dims donors = detail::move(instruction.operands);  // They only lend their sizes.
+    const Dims placement = range(0, dims.size());
+    instruction.operands = {};
+    Sizes room = dims;
+    for (Dim& size : room) size = size.is_bounded() ? size.size() : size;
+    instruction.shape = instruction.shape.with_dims(room);
+    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
+                                      {&placement, 1});
+  }
+  if (instruction.opcode != Opcode::broadcast || dims.contains(dyn) ||
+      (has_unbounded(dims) && first.dims().contains(dyn)))
+    return Lowering(recorder).record(detail::move(instruction), closures);
+  return Lowering(recorder).stretch(instruction.operands[0], instruction.attributes.list(Key::dimensions), dims, {},
+                                    {});
+}
+
+}  // namespace xshape::detail
+
+// ============================================ xshape/graph/on_values.hpp =============================================
+// Ops on traced values: each is recorded, and so is each function that it takes.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+/// The recorder of the first operand that has one.
+template <class T>
+void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
+  if constexpr (std::is_base_of_v<DynValue, T>) {
+    if (!found) found = value.recorder();
+  } else if constexpr (is_standard_tuple<T>) {
+    with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
+  }
+}
+
+inline Id record_constant(Recorder& recorder, Result<Literal> value) {
+  return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
+}
+
+/// Any operand but a shape, as an instruction of the open function. A C++ scalar takes the element type `type`.
+template <class T>
+Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
+  if constexpr (std::is_base_of_v<DynValue, T>) {
+    return value.id_in(recorder);
+  } else if constexpr (is_standard_tuple<T>) {
+    return with_members(
+        value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
+  } else if constexpr (use_of<T> == Use::shape) {
+    return recorder.fail(error("a traced function gave a shape where it needs a value; use a tensor or a scalar"));
+  } else if constexpr (use_of<T> == Use::scalar) {
+    return record_constant(recorder, scalar_literal(value, type));
+  } else {
+    return record_constant(recorder, cast<Unknown>(value));
+  }
+}
+
+/// derivative/on_graphs.hpp defines it. V is DynValue.
+template <class V>
+Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
+                     const Closure& function);
+
+/// Among the frontend attributes of a copy, which HLO text keeps.
+inline constexpr const char* stop_gradient_mark = "stop_gradient=\"true\"";
+
+template <>
+struct Backend<Use::traced> {
+  using Dynamic = DynValue;
+
+  template <class T>
+  static DynValue erase(const T& value) {
+    Handle<Recorder> recorder;
+    find_recorder(recorder, value);
+    if (!recorder) return {};
+    return {*recorder, lift(*recorder, value)};
+  }
+
+  static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
+
+  static DynValue tuple_of(std::int64_t count, const auto& make) {
+    Vector<DynValue> members;
+    for (std::int64_t i = 0; i < count; ++i) members.push_back(make(i));
+    if (members.empty() || !members[0].recorder()) return {};
+    Recorder& recorder = *members[0].recorder();
+    Dims ids;
+    for (const DynValue& member : members) ids.push_back(member.id_in(recorder));
+    return {recorder, recorder.add(Opcode::tuple, ids)};
+  }
+
+  template <class Form>
+  static auto dress(DynValue value) {
+    if constexpr (static_shape<Form>) {
+      return Value<Form>::unchecked(detail::move(value));
+    } else {
+      return unshaped_t<Dynamic, Form>{detail::move(value)};
+    }
+  }
+
+  static DynValue without_derivative(const DynValue& value) {
+    Recorder& recorder = *value.recorder();
+    Instruction copy{Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}};
+    copy.annotations = format(", frontend_attributes={{}}", stop_gradient_mark);
+    return {recorder, recorder.add(detail::move(copy))};
+  }
+
+  /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
+  /// the same would befall the code of its caller.
+  template <class C>
+  [[gnu::noinline]] static auto run(Location where, const typename C::Rule& rule, const auto& functions,
+                                    const auto&... operands) {
+    Handle<Recorder> recorder;
+    (find_recorder(recorder, operands), ...);
+    if (!recorder) return dress<decltype(C::form())>({});
+    return dress<decltype(C::form())>({*recorder, record<C>(*recorder, where, rule, functions, operands...)});
+  }
+
+ private:
+  template <class C>
+  [[gnu::cold]] static Id record(Recorder& recorder, Location where, const typename C::Rule& rule,
+                                 const auto& functions, const auto&... operands) {
+    using Rule = typename C::Rule;
+    const typename C::Inputs inputs(operands...);
+    Dims ids;
+    {
+      const Recorder::At at(recorder, where.file(), where.line());
+      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
+      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
+    }
+
+    Vector<Closure> closures;
+    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
+      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
+      if (!recorder.ok()) return recorder.status().error();
+      if constexpr (C::is_settled()) {
+        return DynShape(C::form());
+      } else {
+        return C::infer(rule, inputs,
+                        std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
+      }
+    }(std::make_index_sequence<C::function_count>{});
+
+    const Recorder::At at(recorder, where.file(), where.line());
+    if (!shape) return recorder.fail(shape.error());
+    if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
+      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
+        return recorder.add({.opcode = Opcode::call,
+                             .shape = *shape,
+                             .operands = ids,
+                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
+                             .name = Rule::name});
+    }
+    if constexpr (Rule::checks_actual_sizes) {
+      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
+      if (!inputs.shapes[0].is_static())
+        ids[0] =
+            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
+    }
+    if constexpr (primitive<Rule>) {
+      Instruction instruction{Rule::opcode, *shape, ids};
+      rule.describe(instruction.attributes, inputs.shapes);
+#ifdef XSHAPE_SEPARATE
+      return separate::record_primitive(recorder, instruction, closures);
+#else
+      return record_primitive(recorder, instruction, closures);
+#endif
+    } else if constexpr (Rule::function_count != 0) {
+      return record_derivative<DynValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
+    } else {
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
+      }(std::make_index_sequence<C::Inputs::count>{});
+    }
+  }
+
+  template <class C, std::size_t f>
+  [[gnu::cold]] static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs,
+                                               const auto& functions) {
+    using Function = typename C::template Function<f>;
+    recorder.open(format("{}_function", C::Rule::name));
+    Dims parameters;
+    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
+    const auto argument = [&]<class Form>(Form, int j) { return dress<Form>({recorder, parameters[j]}); };
+    return recorder.close(lift(recorder, invoke(Function{}, functions.template get<f>(), argument)));
+  }
+
+  /// Applies the op again, once the operands' sizes are known.
+  template <class Maker, std::size_t count>
+  static Id expand(Recorder& recorder, const Instruction& call) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      using Again = PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>;
+      return Again::run({}, DynValue(recorder, call.operands[i])...).id_in(recorder);
+    }(std::make_index_sequence<count>{});
+  }
+};
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/graph/builder.hpp ==============================================
+// Makes a Computation step by step. The ops themselves are the usual op objects, applied to the builder's values.
+
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+/// The recorder's module, with `entry` as its entry computation.
+inline Result<Computation> computation_of(Module module, Result<Function> entry) {
+  if (!entry) return entry.error();
+  module.entry = module.functions.size();
+  module.functions.push_back(detail::move(*entry));
+  return Computation(detail::move(module));
+}
+
+/// The entry of a computation as a function of the recorder, for operands of these shapes. Defined in transform/.
+inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes);
+
+}  // namespace detail
+
+/// A copy is another handle to the same graph. The first error sticks: later ops record nothing, and whatever returns
+/// a Result returns that error, which starts with the source line of the op.
+class Builder {
+  using Location = detail::Location;
+  using At = detail::Recorder::At;
+  using Traced = detail::Backend<detail::Use::traced>;
+
+ public:
+  explicit Builder(std::string_view name = "main") : recorder_(new detail::Recorder(name)) {}
+
+  const Text& name() const { return recorder().module.name; }
+  bool ok() const { return recorder().ok(); }
+  Result<void> status() const { return recorder().status(); }
+
+  /// Each of these gives a Value<S> for a static shape S, and a DynValue otherwise. A tensor counts as its type's
+  /// shape.
+  template <operand S>
+  auto parameter(std::int64_t number, const S& shape, std::string_view name = {},
+                 Location where = Location::current()) {
+    return with_shape(shape, where, [&](const DynShape& known) {
+      if (!recorder().is_in_entry())
+        return recorder().fail(detail::error("parameter: a function that an op takes has its parameters already"));
+      return recorder().parameter(number, known, name);
+    });
+  }
+  /// Takes the next number.
+  template <operand S>
+  auto parameter(const S& shape, std::string_view name = {}, Location where = Location::current()) {
+    return parameter(recorder().parameter_count(), shape, name, where);
+  }
+
+  /// Of a scalar, a tensor, a view, a Literal or a std::tuple of them. The elements are copied.
+  template <operand T>
+  auto constant(const T& value, Location where = Location::current()) {
+    static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
+    const At at(recorder(), where.file(), where.line());
+    return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
+  }
+
+  /// Each element is its own index along `dimension`.
+  template <operand S>
+  auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
+    return with_shape(shape, where, [&](const DynShape& known) {
+      return recorder().add(
+          {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
+    });
+  }
+
+  Value<Shape<u32>> replica_id() {
+    return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
+  }
+
+  /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
+  template <operand S>
+  auto infeed(const S& shape, Location where = Location::current()) {
+    return with_shape(shape, where, [&](const DynShape& known) {
+      const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
+      const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
+      recorder().set_token(recorder().element(both, 1));
+      return recorder().element(both, 0);
+    });
+  }
+
+  /// RunOptions::outfeed receives the value.
+  template <operand T>
+  void outfeed(const T& value, Location where = Location::current()) {
+    const At at(recorder(), where.file(), where.line());
+    recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
+  }
+
+  /// The handler for `target` in RunOptions::custom_calls computes the result.
+  template <operand S>
+  auto custom_call(std::string_view target, const S& result_shape, Span<const DynValue> operands,
+                   std::string_view backend_config = {}, Location where = Location::current()) {
+    return with_shape(result_shape, where, [&](const DynShape& known) {
+      detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
+      instruction.attributes.set(detail::Key::custom_call_target, target);
+      if (!backend_config.empty()) instruction.attributes.set(detail::Key::backend_config, backend_config);
+      return recorder().add(detail::move(instruction));
+    });
+  }
+
+  /// Records a whole computation, such as one that was read from HLO text, on these arguments.
+  DynValue call(const Computation& computation, Span<const DynValue> arguments, Location where = Location::current()) {
+    const At at(recorder(), where.file(), where.line());
+    const Dims ids = ids_of(arguments);
+    if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
+      return {recorder(), recorder().fail(suited.error())};
+    const detail::Closure function = detail::replayed(recorder(), computation, recorder().shapes(ids));
+    return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
+  }
+
+  Result<DynShape> shape(const DynValue& value) const {
+    if (ok() && value.recorder() && &*value.recorder() != &recorder())
+      return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
+    return ok() ? value.shape() : recorder().status().error();
+  }
+
+  /// `value` under the type of the expected shape, whose `dyn` and bounded sizes stand for any that they admit.
+  template <operand S>
+  auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
+    return with_shape(expected, where, [&](const DynShape& known) {
+      const detail::Id id = value.id_in(recorder());
+      const DynShape found = recorder().shape(id);
+      const bool is_named = detail::has_names(known);
+      if (detail::fits(known, found) && (!is_named || compatible(known, found)))
+        return is_named ? recorder().add({Opcode::copy, known, {id}}) : id;  // whose names `specialize` checks
+      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", known, found));
+    });
+  }
+
+  /// For the ops that follow.
+  void set_metadata(const Metadata& metadata) { recorder().metadata = metadata; }
+  void clear_metadata() { set_metadata({}); }
+
+  /// How many replicas XLA is to run. Only a count of 1 runs here.
+  void set_replica_count(std::int64_t count, Location where = Location::current()) {
+    const At at(recorder(), where.file(), where.line());
+    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
+    recorder().module.replica_count = count;
+  }
+
+  // The result is the last op unless a root is named. Building can go on after each of these.
+  Result<ProgramShape> program_shape() const { return signature(entry(recorder().node(recorder().last()))); }
+  Result<ProgramShape> program_shape(const DynValue& root) const { return signature(entry(root)); }
+  Result<DynShape> return_shape() const {
+    const auto program = program_shape();
+    if (!program) return program.error();
+    return program->result;
+  }
+  Result<Computation> build() const {
+    return detail::computation_of(recorder().module, entry(recorder().node(recorder().last())));
+  }
+  Result<Computation> build(const DynValue& root) const {
+    return detail::computation_of(recorder().module, entry(root));
+  }
+
+  // The rest is for the library's own use.
+  explicit Builder(detail::Handle<detail::Recorder> recorder) : recorder_(detail::move(recorder)) {}
+
+  detail::Recorder& recorder() const {
+    if (!recorder_) {
+      recorder_ = detail::Handle(new detail::Recorder(""));
+      recorder_->fail(Error("the Builder was moved from"));
+    }
+    return *recorder_;
+  }
+
+#pragma push_macro("emit")  // Qt's
+#undef emit
+  /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
+  DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
+                const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
+    detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
+    for (const Computation& function : functions) {
+      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
+      instruction.callees.push_back(detail::replayed(recorder(), function, {}).function);
+    }
+    if (declared != nullptr) instruction.shape = *declared;
+    if (!detail::broadcasts(opcode)) {
+      const auto shape = recorder().infer(instruction, declared != nullptr);
+      if (!shape) return {recorder(), recorder().fail(shape.error())};
+      if (declared == nullptr) instruction.shape = *shape;
+    }
+    return {recorder(), detail::Lowering(recorder()).record(detail::move(instruction))};
+  }
+#pragma pop_macro("emit")
+
+ private:
+  template <class S, class Record>
+  auto with_shape(const S& shape, Location where, Record record) {
+    using Form = detail::form_t<S>;
+    const At at(recorder(), where.file(), where.line());
+    Result<DynShape> known = DynShape();
+    if constexpr (static_shape<Form>) {
+      known = DynShape(Form{});
+    } else {
+      known = shape_of(shape);
+    }
+    return Traced::dress<Form>({recorder(), known ? record(*known) : recorder().fail(known.error())});
+  }
+
+  Dims ids_of(Span<const DynValue> values) const {
+    Dims ids;
+    for (const DynValue& value : values) ids.push_back(value.id_in(recorder()));
+    return ids;
+  }
+
+  Result<detail::Function> entry(detail::Node root) const {
+    if (!recorder().is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
+    return recorder().function_up_to(root);
+  }
+  Result<detail::Function> entry(const DynValue& root) const {
+    if (const auto known = shape(root); !known) return known.error();
+    return entry(root.node());
+  }
+
+  static Result<ProgramShape> signature(const Result<detail::Function>& function) {
+    if (!function) return function.error();
+    return function->program_shape();
+  }
+
+  mutable detail::Handle<detail::Recorder> recorder_;
+};
+
+inline Builder DynValue::builder() const {
+  if (recorder_) return Builder(recorder_);
+  Builder failed;
+  id_in(failed.recorder());
+  return failed;
+}
+
+/// Calls `function` on a parameter for each of the shapes, and gives what it recorded. A tensor counts as its type's
+/// shape, a Tuple or a std::tuple is one parameter, and several results are returned as a tuple.
+template <class Function, operand... Shapes>
+Result<Computation> trace(const Function& function, const Shapes&... shapes) {
+  Builder builder;
+  // Braces, so that the parameters are made in order.
+  const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
+  detail::Recorder& recorder = builder.recorder();
+  const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
+    return detail::lift(recorder, function(std::get<i>(parameters)...));
+  }(std::index_sequence_for<Shapes...>{});
+  Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
+  return detail::computation_of(recorder.module, detail::move(entry));
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/transform/rewriter.hpp ===========================================
+// Records a finished module again, one instruction at a time. A transformation says what each one becomes.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// `declared`, with the size that `given` has in place of each `?` and each name. For shapes of one structure.
+[[gnu::cold]] inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
+  if (!has_unbounded_sizes(declared)) return declared;
+  Vector<DynShape> elements;
+  for (const DynShape& element : declared.elements())
+    elements.push_back(with_known_sizes(element, given.elements()[elements.size()]));
+  if (declared.is_tuple()) return DynShape::tuple(elements);
+  Sizes dims = declared.dims();
+  for (std::int64_t i = 0; i < dims.size(); ++i)
+    if (dims[i].is_unbounded()) dims[i] = given.dims()[i];
+  return declared.with_dims(dims).with_layout(declared.layout());
+}
+
+class Rewriter {
+ public:
+  Rewriter(Recorder& recorder, const Module& module)
+      : recorder_(recorder), module_(module), constants_(Dims::filled(module.constants.size(), -1)) {
+    copies_.resize(module.functions.size());
+  }
+
+  /// Records the instructions of a function into the open one, and gives its result.
+  [[gnu::cold]] Id inlined(const Function& function, const Dims& arguments) {
+    Dims ids;
+    for (const Instruction& instruction : function.instructions) {
+      if (!recorder_.ok()) return no_id;
+      const bool is_parameter = instruction.opcode == Opcode::parameter;
+      ids.push_back(is_parameter ? arguments[instruction.number]
+                                 : again(function, instruction, permute(ids, instruction.operands)));
+    }
+    return ids[function.root];
+  }
+
+  /// Adds the parameters of `function` to the open one, with the sizes of `shapes` for their `?`.
+  [[gnu::cold]] Dims parameters(const Function& function, Span<const DynShape> shapes) {
+    Dims ids;
+    for (const Id original : function.parameters) {
+      const Instruction& parameter = function.instructions[original];
+      Instruction copy = parameter;
+      if (ids.size() < shapes.size() && compatible(without_names(parameter.shape), shapes[ids.size()]))
+        copy.shape = with_known_sizes(parameter.shape, shapes[ids.size()]);
+      ids.push_back(recorder_.add(detail::move(copy)));
+    }
+    return ids;
+  }
+
+  /// A function of the module as one of the recorder's. It is recorded once for each set of shapes.
+  [[gnu::noinline]] Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
+    for (const Copy& copy : copies_[number])
+      if (copy.shapes == shapes) return copy.closure;
+    const Function& original = module_.functions[number];
+    recorder_.open(original.name);
+    const Closure closure = recorder_.close(inlined(original, parameters(original, shapes)));
+    return copies_[number].push_back({shapes, closure}).closure;
+  }
+
+ protected:
+  ~Rewriter() = default;
+
+  /// Records what `original`, of function `home`, becomes. `instruction` is its copy, whose operands, functions and
+  /// constant are already the recorder's.
+  virtual Id rewritten(const Function& home, const Instruction& original, Instruction instruction) = 0;
+
+  Recorder& recorder_;
+
+ private:
+  struct Copy {
+    Vector<DynShape> shapes{};
+    Closure closure{};
+  };
+
+  [[gnu::cold]] Id again(const Function& home, const Instruction& original, const Dims& operands) {
+    Instruction instruction = original;
+    instruction.operands = operands;
+    instruction.callees = {};
+    for (const std::int64_t callee : original.callees)
+      instruction.callees.push_back(function(callee, arguments_of(instruction, instruction.callees.size())).function);
+    if (original.opcode == Opcode::constant && original.number >= 0) instruction.number = constant(original.number);
+    const bool was_read = original.line != 0;
+    const Recorder::At at(recorder_, was_read ? module_.file : original.metadata.source_file,
+                          was_read ? original.line : original.metadata.source_line);
+    return recorder_.ok() ? rewritten(home, original, detail::move(instruction)) : no_id;
+  }
+
+  /// The shapes that an instruction passes to its function `f`; none where they are scalars.
+  Vector<DynShape> arguments_of(const Instruction& instruction, std::int64_t f) const {
+    switch (instruction.opcode) {
+      case Opcode::conditional: return {recorder_.shape(instruction.operands[f + 1])};
+      case Opcode::call:
+      case Opcode::fusion:
+      case Opcode::while_loop: return recorder_.shapes(instruction.operands);
+      default: return {};
+    }
+  }
+
+  std::int64_t constant(std::int64_t number) {
+    if (constants_[number] < 0) {
+      constants_[number] = recorder_.module.constants.size();
+      recorder_.module.constants.push_back(module_.constants[number]);
+    }
+    return constants_[number];
+  }
+
+  const Module& module_;
+  Dims constants_;
+  Vector<Vector<Copy>> copies_;
+};
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/transform/specialize.hpp ==========================================
+// A computation on operands of other sizes: to give its `?` sizes, or to make it part of another.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+inline bool has_unbounded_sizes(const Module& module) {
+  for (const Function& function : module.functions)
+    for (const Instruction& instruction : function.instructions)
+      if (has_unbounded_sizes(instruction.shape) || awaits_sizes(instruction)) return true;
+  return false;
+}
+
+/// Works out each `?` and each name anew, and expands the composites that waited for them.
+class Replay final : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  /// For an entry with parameters of these shapes, which have been checked; with none, for its own.
+  Replay(Recorder& recorder, const Module& module, Span<const DynShape> shapes) : Rewriter(recorder, module) {
+    const Vector<DynShape> declared = module.functions[module.entry].program_shape().parameters;
+    static_cast<void>(learn_arguments(names_, declared, shapes.empty() ? declared : shapes));
+  }
+
+ private:
+  [[gnu::cold]] Id rewritten(const Function& home, const Instruction& original, Instruction instruction) override {
+    const Id id = recorded(home, original, detail::move(instruction));
+    if (const auto agrees = names_.learn(original.shape, recorder_.shape(id), Bindings::in_result); !agrees) {
+      const char* op = original.expansion != nullptr ? original.name.c_str() : info(original.opcode).name;
+      return recorder_.fail(rules::prefixed(op, agrees.error()));
+    }
+    return id;
+  }
+
+  [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
+    if (original.expansion != nullptr) return original.expansion(recorder_, instruction);
+    // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
+    if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
+    if (has_unbounded_sizes(original.shape)) {
+      const Result<DynShape> shape = resized(
+          instruction, original.operands.empty() ? original.shape : home.instructions[original.operands[0]].shape);
+      if (!shape) return recorder_.fail(shape.error());
+      if (compatible(without_names(original.shape), *shape))
+        instruction.shape = with_known_sizes(original.shape, *shape);
+    }
+    if (original.opcode == Opcode::custom_call && Lapack::of(original.attributes).routine != Routine::none)
+      if (const auto fits =
+              rules::check_lapack(original.attributes, recorder_.shapes(instruction.operands), instruction.shape);
+          !fits)
+        return recorder_.fail(fits.error());
+    return recorder_.add(detail::move(instruction));
+  }
+
+  /// The shape of an instruction that declares an open size, for the operands that it has now. The first had the shape
+  /// `before`.
+  [[gnu::cold]] Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
+    const DynShape& declared = instruction.shape;
+    DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
+    switch (instruction.opcode) {
+      case Opcode::convert: return infer::convert(first, declared.element_type());
+      case Opcode::bitcast_convert: return infer::bitcast_convert(first, declared.element_type());
+      case Opcode::reshape:
+        return infer::reshape(first, rules::reshaped_sizes(before, first.dims(), declared.dims(), names_));
+      case Opcode::broadcast: {
+        Sizes dims = names_.value_of(declared.dims());
+        const Dims placement = instruction.attributes.list(Key::dimensions);
+        for (std::int64_t i = 0; i < placement.size(); ++i) dims[placement[i]] = first.dims()[i];
+        return declared.with_dims(dims);
+      }
+      case Opcode::constant:
+        return instruction.number < 0 ? declared : recorder_.module.constants[instruction.number].shape();
+      case Opcode::custom_call:  // a result with a `?` is as large as the first operand
+        if (has_names(declared)) return names_.value_of(declared);
+        return first;
+      case Opcode::bitcast:
+      case Opcode::infeed:
+      case Opcode::iota: return names_.value_of(declared);
+      case Opcode::rng_bit_generator: return DynShape::tuple({first, names_.value_of(declared.elements()[1])});
+      default: {
+        Result<DynShape> inferred = recorder_.infer(instruction, false);
+        if (!inferred || !inferred->is_array()) return inferred;
+        return inferred->with_element_type(declared.element_type());
+      }
+    }
+  }
+
+  Bindings names_{"argument"};
+};
+
+inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes) {
+  return Replay(recorder, computation.module(), shapes).function(computation.module().entry, shapes);
+}
+
+}  // namespace detail
+
+/// The same computation for parameters of these shapes. Each op is checked again, and no `?` is left.
+[[gnu::noinline]] inline Result<Computation> specialize(const Computation& computation,
+                                                        Span<const DynShape> parameter_shapes) {
+  using namespace detail;
+  if (auto suited = check_arguments("specialize", computation, parameter_shapes); !suited) return suited.error();
+  const Module& module = computation.module();
+  const Function& entry = module.functions[module.entry];
+  Vector<DynShape> shapes;
+  for (const DynShape& declared : entry.program_shape().parameters) {
+    const DynShape& given = parameter_shapes[shapes.size()];
+    if (has_unbounded_sizes(given))
+      return error("specialize: argument {} is {}, which still has a ?", shapes.size(), given);
+    shapes.push_back(with_known_sizes(declared, given));
+  }
+
+  const Handle<Recorder> recorder(new Recorder(entry.name));
+  Replay replay(*recorder, module, shapes);
+  const Id root = replay.inlined(entry, replay.parameters(entry, shapes));
+  Result<Function> function = recorder->function_up_to(recorder->node(root));
+  Module sized = module;
+  sized.functions = detail::move(recorder->module.functions);
+  sized.constants = detail::move(recorder->module.constants);
+  Result<Computation> result = computation_of(detail::move(sized), detail::move(function));
+  if (!result) return result;
+  for (const Function& each : result->module().functions)
+    for (const Instruction& instruction : each.instructions)
+      if (has_unbounded_sizes(instruction.shape))
+        return error("{}: the ? sizes of {} do not follow from the parameters", instruction.opcode, instruction.shape);
+  return result;
+}
+
+/// The same with a size for each name: specialize(computation, {{"batch", 2}, {"past", 5}}). It is a template so that
+/// empty braces mean the other.
+template <class = void>
+Result<Computation> specialize(const Computation& computation, Span<const Axis> sizes) {
+  const auto shapes = detail::with_named_sizes(computation.program_shape().parameters, sizes);
+  if (!shapes) return shapes.error();
+  return specialize(computation, *shapes);
+}
+
+}  // namespace xshape
+
+// ========================================== xshape/derivative/recording.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Short ways to record instructions, functions and loops. V is always DynValue: as templates, these and all that uses
+// them cost nothing to a file that takes no derivative.
+
+#include <cstdint>
+
+namespace xshape::detail::derivative {
+
+using detail::joined, detail::permute;
+
+template <class T>
+Vector<T> permute(const Vector<T>& all, const Dims& places) {
+  Vector<T> some;
+  for (const std::int64_t i : places) some.push_back(all[i]);
+  return some;
+}
+
+template <class T>
+Vector<T> joined(Vector<T> first, const Vector<T>& second) {
+  for (const T& each : second) first.push_back(each);
+  return first;
+}
+
+/// A derivative that is known to be zero is a value that does not exist.
+template <class V>
+bool exists(const V& x) {
+  return static_cast<bool>(x.recorder());
+}
+
+template <class V>
+bool is_same_value(const V& a, const V& b) {
+  return a.node().scope == b.node().scope && a.node().id == b.node().id;
+}
+
+template <class V>
+Dims sizes_of(const V& x) {
+  return rules::shape_now(x).sizes();
+}
+
+template <class V>
+ElementType type_of(const V& x) {
+  return rules::shape_now(x).element_type();
+}
+
+template <class V>
+Vector<DynShape> shapes_of(const Vector<V>& values) {
+  Vector<DynShape> shapes;
+  for (const V& each : values) shapes.push_back(rules::shape_now(each));
+  return shapes;
+}
+
+template <class V>
+Dims ids_of(Recorder& recorder, const Vector<V>& values) {
+  Dims ids;
+  for (const V& each : values) ids.push_back(each.id_in(recorder));
+  return ids;
+}
+
+/// The same op on other operands, of the same shapes.
+template <class V>
+V again(Recorder& recorder, Instruction instruction, const Vector<V>& operands) {
+  instruction.operands = ids_of(recorder, operands);
+  return {recorder, recorder.add(detail::move(instruction))};
+}
+
+template <class V>
+V record(Opcode opcode, const Vector<V>& operands, const AttributeMap& attributes = {}, const Dims& callees = {}) {
+  Recorder& recorder = *operands[0].recorder();
+  return {recorder, recorder.add(opcode, ids_of(recorder, operands), attributes, callees)};
+}
+
+inline AttributeMap along(const Dims& dimensions) { return AttributeMap().set(Key::dimensions, dimensions); }
+
+/// An op whose result has other sizes, which do not follow from its attributes.
+template <class V>
+V resized(Opcode opcode, const V& x, const Dims& sizes, const AttributeMap& attributes = {}) {
+  return again<V>(*x.recorder(), {opcode, DynShape(type_of(x), sizes), {}, attributes}, {x});
+}
+
+template <class V>
+V reshaped(const V& x, const Dims& sizes) {
+  return sizes == sizes_of(x) ? x : resized(Opcode::reshape, x, sizes);
+}
+
+/// Dimension i of `x` lies along placement[i].
+template <class V>
+V spread(const V& x, const Dims& sizes, const Dims& placement = {}) {
+  return placement == range(0, sizes.size()) && sizes == sizes_of(x)
+             ? x
+             : resized(Opcode::broadcast, x, sizes, along(placement));
+}
+
+template <class V>
+V transposed(const V& x, const Dims& permutation) {
+  return permutation == range(0, permutation.size()) ? x : record<V>(Opcode::transpose, {x}, along(permutation));
+}
+
+template <class V>
+V converted(const V& x, ElementType type) {
+  if (type_of(x) == type) return x;
+  const V part = is_complex(type_of(x)) && !is_complex(type) ? record<V>(Opcode::real, {x}) : x;
+  return again<V>(*x.recorder(), {Opcode::convert, DynShape(type, sizes_of(x))}, {part});
+}
+
+template <class V>
+V conjugate(const V& x) {
+  return is_complex(type_of(x)) ? xshape::complex(xshape::real(x), -xshape::imag(x)) : x;
+}
+
+/// An integer type takes the nearest value that it has.
+template <class V>
+V filled(Recorder& recorder, const DynShape& shape, double value) {
+  Literal scalar(DynShape(shape.element_type()));
+  store(shape.element_type(), scalar.view().data, Number::of_double(value));
+  return spread(V(recorder, recorder.constant(detail::move(scalar))), shape.sizes());
+}
+
+template <class V>
+V filled_like(const V& model, double value) {
+  return filled<V>(*model.recorder(), rules::shape_now(model), value);
+}
+
+template <class V>
+V scalar_like(const V& model, double value) {
+  return filled<V>(*model.recorder(), DynShape(type_of(model)), value);
+}
+
+template <class V>
+V or_zeros(const V& change, const V& model) {
+  return exists(change) ? change : filled_like(model, 0);
+}
+
+template <class V>
+V plus(const V& a, const V& b) {
+  return !exists(a) ? b : !exists(b) ? a : a + b;
+}
+
+/// Each element's index along an axis.
+template <class V>
+V positions(Recorder& recorder, const Dims& sizes, std::int64_t axis, ElementType type = ElementType::s32) {
+  return {recorder,
+          recorder.add({Opcode::iota, DynShape(type, sizes), {}, AttributeMap().set(Key::iota_dimension, axis)})};
+}
+
+template <class V>
+V part_along(const V& x, std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride = 1) {
+  const Dims sizes = sizes_of(x);
+  Slice part{Dims::filled(sizes.size(), 0), sizes, Dims::filled(sizes.size(), 1)};
+  part.starts[axis] = start;
+  part.limits[axis] = limit;
+  part.strides[axis] = stride;
+  return record<V>(Opcode::slice, {x}, AttributeMap().set(part));
+}
+
+template <class V>
+V padded_along(const V& x, const V& value, std::int64_t axis, std::int64_t low, std::int64_t high,
+               std::int64_t interior = 0) {
+  const Dims none = Dims::filled(sizes_of(x).size(), 0);
+  Padding padding{none, none, none};
+  padding.low[axis] = low;
+  padding.high[axis] = high;
+  padding.interior[axis] = interior;
+  return low == 0 && high == 0 && interior == 0 ? x : record<V>(Opcode::pad, {x, value}, AttributeMap().set(padding));
+}
+
+/// Adds the arrays of a value to `arrays`, depth first.
+template <class V>
+void unpack(const V& tree, Vector<V>& arrays) {
+  const DynShape shape = rules::shape_now(tree);
+  if (!shape.is_tuple()) arrays.push_back(tree);
+  for (std::int64_t i = 0; i < shape.elements().size(); ++i) unpack(tree.element(i), arrays);
+}
+
+template <class V>
+Vector<V> unpacked(const V& tree) {
+  Vector<V> arrays;
+  unpack(tree, arrays);
+  return arrays;
+}
+
+template <class V>
+V tuple_of(Recorder& recorder, const Vector<V>& members) {
+  return {recorder, recorder.add(Opcode::tuple, ids_of(recorder, members))};
+}
+
+/// A value whose tuples nest as those of `shape`, of the next arrays.
+template <class V>
+V packed(Recorder& recorder, const DynShape& shape, const V*& next) {
+  if (!shape.is_tuple()) return *next++;
+  Vector<V> members;
+  for (const DynShape& member : shape.elements()) members.push_back(packed(recorder, member, next));
+  return tuple_of(recorder, members);
+}
+
+/// In the place of a derivative that cannot be had stands a call to this target, which says why. It is an error only
+/// if the result needs it.
+inline constexpr std::string_view no_derivative = "xshape.no_derivative";
+
+inline bool is_missing(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call &&
+         instruction.attributes.get<std::string_view>(Key::custom_call_target) == no_derivative;
+}
+
+/// Drops what the result does not need, but for the user's custom calls.
+template <class = void>
+[[gnu::cold]] void prune(Function& function) {
+  auto is_needed = Vector<bool>::filled(function.instructions.size(), false);
+  is_needed[function.root] = true;
+  for (Id i = function.instructions.size() - 1; i >= 0; --i) {
+    const Instruction& instruction = function.instructions[i];
+    is_needed[i] = is_needed[i] || instruction.opcode == Opcode::parameter ||
+                   (instruction.opcode == Opcode::custom_call && !is_missing(instruction) &&
+                    Lapack::of(instruction.attributes).routine == Routine::none);
+    if (is_needed[i])
+      for (const Id operand : instruction.operands) is_needed[operand] = true;
+  }
+  Vector<Instruction> kept;
+  Dims places;
+  for (Instruction& instruction : function.instructions) {
+    places.push_back(kept.size());
+    if (!is_needed[places.size() - 1]) continue;
+    instruction.operands = permute(places, instruction.operands);
+    kept.push_back(detail::move(instruction));
+  }
+  function = {function.name, detail::move(kept), permute(places, function.parameters), places[function.root]};
+}
+
+/// Records `body(parameters)`, which gives one value.
+template <class V>
+Closure function_of(Recorder& recorder, const char* name, const Vector<DynShape>& shapes, const auto& body) {
+  recorder.open(name);
+  Vector<V> parameters;
+  for (const DynShape& shape : shapes) parameters.push_back({recorder, recorder.parameter(parameters.size(), shape)});
+  const Closure closure = recorder.close(recorder.ok() ? body(parameters).id_in(recorder) : no_id);
+  if (recorder.ok()) prune(recorder.module.functions[closure.function]);
+  return closure;
+}
+
+/// For scalars of the type of `model`.
+template <class V>
+std::int64_t combiner(Opcode opcode, const V& model) {
+  const DynShape scalar(type_of(model));
+  return function_of<V>(*model.recorder(), info(opcode).name, {scalar, scalar},
+                        [&](const Vector<V>& both) { return record(opcode, both); })
+      .function;
+}
+
+template <class V>
+V summed(const V& x, const Dims& axes) {
+  return axes.empty() ? x : record<V>(Opcode::reduce, {x, scalar_like(x, 0)}, along(axes), {combiner(Opcode::add, x)});
+}
+
+/// A loop or a conditional, whose functions may use values from outside. Its result is a tuple of arrays.
+template <class V>
+Vector<V> control(Recorder& recorder, Opcode opcode, const Vector<V>& operands, const Vector<Closure>& functions) {
+  if (!recorder.ok()) return {};
+  Instruction instruction{opcode, recorder.signature(functions.back()).result, ids_of(recorder, operands)};
+  return unpacked(V(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
+}
+
+template <class V>
+Vector<V> loop(Recorder& recorder, const Vector<V>& initial, const auto& goes_on, const auto& body) {
+  const V state = tuple_of(recorder, initial);
+  const Vector<DynShape> shape{rules::shape_now(state)};
+  const Vector<Closure> functions{
+      function_of<V>(recorder, "condition", shape, [&](const Vector<V>& p) { return goes_on(unpacked(p[0])); }),
+      function_of<V>(recorder, "body", shape,
+                     [&](const Vector<V>& p) { return tuple_of(recorder, body(unpacked(p[0]))); })};
+  const Vector<V> last = control<V>(recorder, Opcode::while_loop, {state}, functions);
+  return recorder.ok() ? last : initial;
+}
+
+/// Sets the state to `body(i, state)` for each i below `count`.
+template <class V>
+Vector<V> repeated(Recorder& recorder, std::int64_t count, Vector<V> state, const auto& body) {
+  if (count == 0) return state;
+  state.push_back(filled<V>(recorder, DynShape(ElementType::s32), 0));
+  state = loop(
+      recorder, state, [&](const Vector<V>& now) { return now.back() < count; },
+      [&](Vector<V> now) {
+        const V i = now.back();
+        now.pop_back();
+        now = body(i, now);
+        now.push_back(i + 1);
+        return now;
+      });
+  state.pop_back();
+  return state;
+}
+
+/// Room for `count` arrays, as rows.
+template <class V>
+V rows_for(Recorder& recorder, std::int64_t count, const DynShape& row) {
+  return filled<V>(recorder, DynShape(row.element_type(), joined(Dims{count}, row.sizes())), 0);
+}
+
+template <class V>
+Vector<V> with_start(Vector<V> operands, const V& i) {
+  operands.push_back(i);
+  for (std::int64_t rest = sizes_of(operands[0]).size() - 1; rest > 0; --rest) operands.push_back(scalar_like(i, 0));
+  return operands;
+}
+
+template <class V>
+V with_row(const V& rows, const V& i, const V& row) {
+  return record(Opcode::dynamic_update_slice, with_start<V>({rows, reshaped(row, joined(Dims{1}, sizes_of(row)))}, i));
+}
+
+template <class V>
+V row_of(const V& rows, const V& i, const Dims& sizes) {
+  const AttributeMap one_row = AttributeMap().set(Key::dynamic_slice_sizes, joined(Dims{1}, sizes));
+  return reshaped(record(Opcode::dynamic_slice, with_start<V>({rows}, i), one_row), sizes);
+}
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// =========================================== xshape/derivative/windows.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The transposes of the ops that slide a window: pooling and convolution.
+
+namespace xshape::detail::derivative {
+
+constexpr std::int64_t extent(std::int64_t size, std::int64_t dilation) { return (size - 1) * dilation + 1; }
+
+/// The window that slides over a result of these sizes, and covers what each element of the operand went into.
+inline Window turned_round(const Window& window, const Dims& operand, const Dims& result) {
+  Window back{.sizes = window.sizes};
+  for (std::int64_t k = 0; k < operand.size(); ++k) {
+    const WindowDim each = window[k];
+    back.strides.push_back(each.base_dilation);
+    back.base_dilation.push_back(each.stride);
+    back.window_dilation.push_back(each.window_dilation);
+    back.padding_low.push_back(extent(each.size, each.window_dilation) - 1 - each.padding_low);
+    back.padding_high.push_back(extent(operand[k], each.base_dilation) - extent(result[k], each.stride) +
+                                each.padding_low);
+    back.reversal.push_back(0);
+  }
+  return back;
+}
+
+template <class V>
+V window_sum_transposed(V gradient, const Window& window, const Dims& sizes) {
+  Window back = turned_round(window, sizes, sizes_of(gradient));
+  const V zero = scalar_like(gradient, 0);
+  for (std::int64_t k = 0; k < sizes.size(); ++k) {
+    gradient = padded_along(gradient, zero, k, 0, 0, back.base_dilation[k] - 1);
+    back.base_dilation[k] = 1;
+  }
+  return record<V>(Opcode::reduce_window, {gradient, zero}, AttributeMap().set(back), {combiner(Opcode::add, zero)});
+}
+
+/// The element of `values` at the place that `select` chooses in each window of `keys`. It and select-and-scatter are
+/// each other's transpose.
+template <class V>
+V selected_in_windows(const V& keys, const V& values, const AttributeMap& window, std::int64_t select) {
+  Recorder& recorder = *keys.recorder();
+  const V is_element = filled<V>(recorder, DynShape(ElementType::pred, sizes_of(keys)), 1);
+  const Vector<V> padding{scalar_like(keys, 0), scalar_like(values, 0), scalar_like(is_element, 0)};
+  const Closure choose =
+      function_of<V>(recorder, "choose", shapes_of(joined(padding, padding)), [&](const Vector<V>& p) {
+        const V keeps = p[2] & (~p[5] | record<V>(Opcode::call, {p[0], p[3]}, {}, {select}));
+        return tuple_of<V>(recorder,
+                           {xshape::select(keeps, p[0], p[3]), xshape::select(keeps, p[1], p[4]), p[2] | p[5]});
+      });
+  return record(Opcode::reduce_window, joined(Vector<V>{keys, values, is_element}, padding), window, {choose.function})
+      .element(1);
+}
+
+/// Cuts the axis `from` into groups, and joins them along the axis `to`.
+template <class V>
+V regrouped(const V& x, std::int64_t groups, std::int64_t from, std::int64_t to) {
+  if (groups == 1) return x;
+  Dims sizes = sizes_of(x);
+  sizes[from] /= groups;
+  Dims cut = sizes;
+  cut.insert(from, groups);
+  Dims order = complement({from}, cut.size());
+  order.insert(to, from);
+  sizes[to] *= groups;
+  return reshaped(transposed(reshaped(x, cut), order), sizes);
+}
+
+/// The gradient of operand i, which has these sizes.
+template <class V>
+[[gnu::cold]] V convolution_transposed(const Instruction& op, const V& other, const V& gradient, std::int64_t i,
+                                       const Dims& sizes) {
+  const auto window = op.attributes.get<Window>();
+  const auto d = op.attributes.get<ConvDims>();
+  const auto groups = op.attributes.get<ConvGroups>();
+  const Dims results = permute(op.shape.sizes(), d.output_spatial);
+  Dims reversed;
+  for (std::int64_t k = 0; k < results.size(); ++k)
+    if (window[k].reversed == (i == 1)) reversed.push_back(d.kernel_spatial[k]);
+  const auto mirrored = [&](const V& kernel) {
+    return reversed.empty() ? kernel : record<V>(Opcode::reverse, {kernel}, along(reversed));
+  };
+  const auto convolved = [](const V& x, const V& kernel, const Window& its_window, const ConvDims& dims,
+                            ConvGroups its_groups) {
+    return record<V>(Opcode::convolution, {x, kernel}, AttributeMap().set(its_window).set(dims).set(its_groups));
+  };
+
+  if (i == 0) {
+    const std::int64_t count = groups.feature * groups.batch;
+    const V kernel = mirrored(regrouped(other, count, d.kernel_output_feature, d.kernel_input_feature));
+    const ConvDims back{d.output_batch,          d.output_feature,       d.output_spatial,
+                        d.kernel_output_feature, d.kernel_input_feature, d.kernel_spatial,
+                        d.input_batch,           d.input_feature,        d.input_spatial};
+    return regrouped(
+        convolved(gradient, kernel, turned_round(window, permute(sizes, d.input_spatial), results), back, {count}),
+        groups.batch, d.input_feature, d.input_batch);
+  }
+  // The gradient slides over the input, and the batch is what they contract.
+  Window over{.sizes = results};
+  for (std::int64_t k = 0; k < results.size(); ++k) {
+    const WindowDim each = window[k];
+    over.strides.push_back(each.window_dilation);
+    over.base_dilation.push_back(each.base_dilation);
+    over.window_dilation.push_back(each.stride);
+    over.padding_low.push_back(each.padding_low);
+    over.padding_high.push_back(extent(results[k], each.stride) + extent(each.size, each.window_dilation) - 1 -
+                                extent(sizes_of(other)[d.input_spatial[k]], each.base_dilation) - each.padding_low);
+    over.reversal.push_back(0);
+  }
+  const ConvDims across{d.input_feature,        d.input_batch,           d.input_spatial,
+                        d.output_batch,         d.output_feature,        d.output_spatial,
+                        d.kernel_input_feature, d.kernel_output_feature, d.kernel_spatial};
+  return mirrored(convolved(other, gradient, over, across, {groups.batch, groups.feature}));
+}
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ============================================= xshape/plan/callback.hpp ==============================================
+// A copyable function of a given signature: std::function, at a fraction of its cost to compile.
+
+#include <type_traits>
+
+namespace xshape {
+
+template <class Signature>
+class Callback;
+
+/// Holds a copy of the function. Where the signature returns Result<void>, a function that cannot fail may return void.
+template <class Returned, class... Arguments>
+class Callback<Returned(Arguments...)> {
+ public:
+  Callback() = default;
+
+  template <class Function>
+    requires(!std::is_same_v<Function, Callback> && std::is_invocable_v<Function&, Arguments...>)
+  Callback(Function function) : target_(new Holder<Function>(detail::move(function))) {}
+
+  Callback(const Callback& other) : target_(other ? other.target_->copy() : nullptr) {}
+  Callback(Callback&& other) noexcept : target_(other.target_) { other.target_ = nullptr; }
+  Callback& operator=(Callback other) noexcept {
+    Target* old = target_;
+    target_ = other.target_;
+    other.target_ = old;
+    return *this;
+  }
+  ~Callback() { delete target_; }
+
+  explicit operator bool() const { return target_ != nullptr; }
+
+  /// Throws if there is no function.
+  Returned operator()(Arguments... arguments) const {
+    if (target_ == nullptr) detail::raise(Error("an empty Callback was called"));
+    return target_->call(arguments...);
+  }
+
+ private:
+  struct Target {
+    virtual ~Target() = default;
+    virtual Returned call(Arguments...) = 0;
+    virtual Target* copy() const = 0;
+  };
+
+  template <class Function>
+  struct Holder final : Target {
+    explicit Holder(Function held) : function(detail::move(held)) {}
+
+    Returned call(Arguments... arguments) override {
+      if constexpr (std::is_same_v<Returned, Result<void>> && std::is_void_v<decltype(function(arguments...))>) {
+        function(arguments...);
+        return {};
+      } else {
+        return function(arguments...);
+      }
+    }
+    Target* copy() const override { return new Holder(function); }
+
+    Function function;
+  };
+
+  Target* target_ = nullptr;
+};
+
+}  // namespace xshape
+
+// =========================================== xshape/derivative/simpler.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Ops that have no derivative of their own, as others that have: folds by any function, and batch normalisation.
+
+namespace xshape::detail::derivative {
+
+template <class V>
+class Simpler {
+ public:
+  using Values = Vector<V>;
+
+  /// `on_arrays` applies the op's function of scalars to each element.
+  Simpler(const Instruction& op, const Values& x, const Callback<Values(const Values&)>& on_arrays)
+      : op_(op), x_(x), on_arrays_(on_arrays) {}
+
+  [[gnu::cold]] Values results() const {
+    if (op_.opcode == Opcode::map) return on_arrays_(x_);
+    if (op_.opcode != Opcode::reduce && op_.opcode != Opcode::reduce_window) return batch_norm();
+    const Dims sizes = leaves(op_.shape)[0].sizes();
+    Values all = permute(x_, range(0, count()));
+    Values initial = each(all, [&](const V&, const V& start) { return spread(start, sizes); });
+    if (op_.opcode == Opcode::reduce && sizes_of(x_[0]).contains(0)) return initial;
+    if (op_.opcode == Opcode::reduce_window)
+      all.push_back(filled<V>(*x_[0].recorder(), DynShape(ElementType::pred, sizes_of(x_[0])), 1));
+    // From the last axis, so that a function that prefers its first operand prefers the first element.
+    for (std::int64_t axis = sizes_of(x_[0]).size() - 1; axis >= 0; --axis) {
+      if (op_.opcode == Opcode::reduce_window) all = in_windows(all, axis, sizes[axis]);
+      if (op_.attributes.list(Key::dimensions).contains(axis)) all = halved(all, axis);
+    }
+    if (all.size() > count()) initial.push_back(filled_like(all.back(), 1));
+    return permute(combined(initial, each(all, [&](const V& x, const V&) { return reshaped(x, sizes); })),
+                   range(0, count()));
+  }
+
+ private:
+  /// Of the arrays that are folded. In windows one more follows them, which is false where there is only padding.
+  std::int64_t count() const { return x_.size() / 2; }
+
+  /// `make(array, its initial value)` for each.
+  Values each(const Values& arrays, const auto& make) const {
+    Values made;
+    for (const V& array : arrays)
+      made.push_back(make(array, made.size() < count() ? x_[count() + made.size()] : scalar_like(array, 0)));
+    return made;
+  }
+
+  Values combined(const Values& a, const Values& b) const {
+    Values both = on_arrays_(joined(permute(a, range(0, count())), permute(b, range(0, count()))));
+    if (a.size() == count()) return both;
+    for (std::int64_t k = 0; k < count(); ++k)
+      both[k] = xshape::select(b.back(), xshape::select(a.back(), both[k], b[k]), a[k]);
+    both.push_back(a.back() | b.back());
+    return both;
+  }
+
+  Values part(const Values& all, std::int64_t axis, std::int64_t start, std::int64_t number,
+              std::int64_t stride = 1) const {
+    return each(
+        all, [&](const V& x, const V&) { return part_along(x, axis, start, start + extent(number, stride), stride); });
+  }
+
+  /// Neighbours are combined until one is left. An odd one out waits.
+  Values halved(Values all, std::int64_t axis) const {
+    Values rest;
+    for (std::int64_t size = sizes_of(all[0])[axis]; size > 0; size /= 2) {
+      if (size % 2 == 1)
+        rest = rest.empty() ? part(all, axis, size - 1, 1) : combined(part(all, axis, size - 1, 1), rest);
+      if (size > 1) all = combined(part(all, axis, 0, size / 2, 2), part(all, axis, 1, size / 2, 2));
+    }
+    return rest;
+  }
+
+  /// A window is made of runs whose lengths are powers of 2, and each of those of two shorter ones.
+  Values in_windows(const Values& all, std::int64_t axis, std::int64_t number) const {
+    const WindowDim window = op_.attributes.get<Window>()[axis];
+    Values runs = each(all, [&](const V& x, const V& start) {
+      return padded_along(x, start, axis, window.padding_low, window.padding_high, window.base_dilation - 1);
+    });
+    Values folded;
+    for (std::int64_t length = 1; length <= window.size; length *= 2) {
+      if ((window.size & length) != 0) {
+        const Values next = part(runs, axis, window.size % length * window.window_dilation, number, window.stride);
+        folded = folded.empty() ? next : combined(folded, next);
+      }
+      const std::int64_t shift = length * window.window_dilation, left = sizes_of(runs[0])[axis] - shift;
+      if (2 * length <= window.size) runs = combined(part(runs, axis, 0, left), part(runs, axis, shift, left));
+    }
+    return folded;
+  }
+
+  Values batch_norm() const {
+    const V& x = x_[0];
+    const Dims sizes = sizes_of(x), feature{op_.attributes.get(Key::feature_index)},
+               others = complement(feature, sizes.size());
+    const std::int64_t number = product(permute(sizes, others));
+    const auto all = [&](const V& one_each) { return spread(one_each, sizes, feature); };
+    const auto inverse = [&](const V& variance) {
+      return xshape::rsqrt(variance + double{op_.attributes.get<float>(Key::epsilon)});
+    };
+    if (op_.opcode == Opcode::batch_norm_grad) {
+      const V normal = (x - all(x_[2])) * all(inverse(x_[3]));
+      const V of_scale = summed(x_[4] * normal, others), of_offset = summed(x_[4], others);
+      return {all(x_[1] * inverse(x_[3])) * (x_[4] - (all(of_offset) + normal * all(of_scale)) / number), of_scale,
+              of_offset};
+    }
+    const bool is_training = op_.opcode == Opcode::batch_norm_training;
+    const V mean = is_training ? summed(x, others) / number : x_[3];
+    const V centred = x - all(mean);
+    const V variance = is_training ? summed(centred * centred, others) / number : x_[4];
+    const V y = centred * all(x_[1] * inverse(variance)) + all(x_[2]);
+    return is_training ? Values{y, mean, variance} : Values{y};
+  }
+
+  const Instruction& op_;
+  const Values& x_;
+  Callback<Values(const Values&)> on_arrays_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/matrices.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// How the factors of a matrix move with it. Where eigenvalues or singular values meet, their vectors have no
+// derivative, and get infinities or NaNs.
+
+namespace xshape::detail::derivative {
+
+/// The last two axes hold the matrices. `da` is the change of `a`.
+template <class V>
+class Matrices {
+ public:
+  /// The change of the matrix, moved to the side of the right-hand side.
+  static V of_triangular_solve(const TriangularSolveOptions& options, const V& da, const V& x) {
+    const int skipped = options.unit_diagonal ? 1 : 0;
+    V read = options.lower ? below(da, -skipped) : above(da, skipped);
+    if (options.transpose_a != Transposition::none)
+      read = options.transpose_a == Transposition::adjoint ? adjoint(read) : flipped(read);
+    return -(options.left_side ? times(read, x) : times(x, read));
+  }
+
+  static V of_cholesky(const V& factor, const V& da, bool is_lower) {
+    if (!is_lower) return adjoint(of_cholesky(adjoint(factor), adjoint(da), true));
+    const V inner = solved(factor, solved(factor, hermitian(da, true), {}),
+                           {.left_side = false, .transpose_a = Transposition::adjoint});
+    return times(factor, below(inner, 0) - 0.5 * on_diagonal(inner));
+  }
+
+  /// For each result of the routine, where it has one. orgqr is `of_q`.
+  [[gnu::cold]] static Vector<V> of_routine(const Lapack& call, const V& a, const Vector<V>& y, const V& da) {
+    switch (call.routine) {
+      case Routine::getrf: return {of_lu(y[0], y[1], da), {}, {}};
+      case Routine::syevd:
+        return of_eigh(call.mode == 'V' ? y : factored({call.routine, 'V', call.is_lower}, {a}),
+                       hermitian(da, call.is_lower));
+      case Routine::gesdd: return of_svd(call.mode == 'S' ? y : factored({call.routine, 'S'}, {a}), da);
+      default: {
+        const V q = factored({Routine::orgqr}, {with_sizes(y[0], rows(a), length(a)), y[1]})[0];
+        const V dr =
+            times(adjoint(q), da - times(of_q(q, y[0], da), above(with_sizes(y[0], length(a), columns(a)), 0)));
+        return {with_sizes(above(dr, 0), rows(a), columns(a)), {}};
+      }
+    }
+  }
+
+  /// `packed` holds R.
+  static V of_q(const V& q, const V& packed, const V& da) {
+    const std::int64_t k = columns(q);
+    const V x = solved(with_sizes(packed, k, k), with_sizes(da, rows(q), k), {.left_side = false, .lower = false});
+    const V m = times(adjoint(q), x);
+    return x - times(q, above(m, 1) + adjoint(below(m, -1)) + real_part(on_diagonal(m)));
+  }
+
+  static std::int64_t rows(const V& a) { return sizes_of(a)[rank(a) - 2]; }
+  static std::int64_t columns(const V& a) { return sizes_of(a).back(); }
+
+ private:
+  static V of_lu(const V& packed, const V& pivots, const V& da) {
+    const std::int64_t m = rows(packed), n = columns(packed);
+    const V strict_l = below(with_sizes(packed, m, m), -1), wide_u = above(with_sizes(packed, n, n), 0);
+    const V l = strict_l + converted(xshape::eq(distances(strict_l), 0), type_of(packed));
+    const V u = wide_u + on_diagonal(converted(positions<V>(*da.recorder(), sizes_of(wide_u), rank(da) - 1) >= m,
+                                               type_of(packed)));
+    const V moved = times(flipped(converted(V(rules::Lu::permutation(packed, pivots)), type_of(packed))), da);
+    const V inner = solved(u, solved(l, moved, {}), {.left_side = false, .lower = false});
+    return times(l, below(inner, -1)) + times(above(inner, 0), u);
+  }
+
+  static Vector<V> of_eigh(const Vector<V>& y, const V& da) {
+    const V inner = times(adjoint(y[0]), times(da, y[0]));
+    return {times(y[0], inner * inverse_gaps(converted(y[1], type_of(da)), inner)), diagonal(inner), {}};
+  }
+
+  static Vector<V> of_svd(const Vector<V>& y, const V& da) {
+    const V &u = y[2], v = adjoint(y[3]), s = converted(y[1], type_of(da));
+    const V inner = times(adjoint(u), times(da, v));
+    const V gaps = inverse_gaps(s * s, inner);
+    const V right = inner * in_columns(s, inner), left = inner * flipped(in_columns(s, inner));
+    const V inverse = xshape::select(xshape::eq(s, 0), s, 1 / (s + converted(xshape::eq(s, 0), type_of(s))));
+    V du = times(
+        u, gaps * (right + adjoint(right)) + on_diagonal(inner - adjoint(inner)) * in_columns(0.5 * inverse, inner));
+    V dv = times(v, gaps * (left + adjoint(left)));
+    if (rows(da) > columns(da)) du = du + (times(da, v) - times(u, inner)) / in_columns(s, u);
+    if (rows(da) < columns(da)) dv = dv + (times(adjoint(da), u) - times(v, adjoint(inner))) / in_columns(s, v);
+    return {{}, diagonal(inner), du, adjoint(dv), {}};
+  }
+
+  static Vector<V> factored(const Lapack& call, const Vector<V>& operands) {
+    const Result<DynShape> shape = rules::lapack(call, shapes_of(operands));
+    Instruction instruction{Opcode::custom_call, shape ? *shape : DynShape()};
+    call.describe(instruction.attributes, type_of(operands[0]));
+    return unpacked(again(*operands[0].recorder(), instruction, operands));
+  }
+
+  static std::int64_t rank(const V& a) { return sizes_of(a).size(); }
+  static std::int64_t length(const V& a) { return smaller(rows(a), columns(a)); }
+
+  /// Cut, or padded with zeros.
+  static V with_sizes(const V& a, std::int64_t new_rows, std::int64_t new_columns) {
+    const V zero = scalar_like(a, 0);
+    return padded_along(padded_along(a, zero, rank(a) - 2, 0, new_rows - rows(a)), zero, rank(a) - 1, 0,
+                        new_columns - columns(a));
+  }
+
+  static V times(const V& a, const V& b) {
+    const Dims batch = range(0, rank(a) - 2);
+    return record<V>(Opcode::dot, {a, b},
+                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
+  }
+  static V solved(const V& a, const V& b, const TriangularSolveOptions& options) {
+    return record<V>(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
+  }
+  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
+  static V adjoint(const V& a) { return conjugate(flipped(a)); }
+  static V real_part(const V& a) { return converted(converted(a, real_type(type_of(a))), type_of(a)); }
+
+  /// How far each element lies above the diagonal.
+  static V distances(const V& a) {
+    return positions<V>(*a.recorder(), sizes_of(a), rank(a) - 1) -
+           positions<V>(*a.recorder(), sizes_of(a), rank(a) - 2);
+  }
+  static V below(const V& a, int last) { return xshape::select(distances(a) <= last, a, 0); }
+  static V above(const V& a, int first) { return xshape::select(distances(a) >= first, a, 0); }
+  static V on_diagonal(const V& a) { return xshape::select(xshape::eq(distances(a), 0), a, 0); }
+  static V diagonal(const V& a) { return summed(on_diagonal(a), {rank(a) - 1}); }
+
+  /// The matrix that one triangle stands for.
+  static V hermitian(const V& a, bool is_lower) {
+    const V strict = is_lower ? below(a, -1) : above(a, 1);
+    return strict + adjoint(strict) + real_part(on_diagonal(a));
+  }
+
+  /// Value j all down column j.
+  static V in_columns(const V& values, const V& like) {
+    return spread(values, sizes_of(like), complement({rank(like) - 2}, rank(like)));
+  }
+
+  /// 1 / (value j - value i), and 0 on the diagonal.
+  static V inverse_gaps(const V& values, const V& like) {
+    const V eye = converted(xshape::eq(distances(like), 0), type_of(like));
+    return 1 / (in_columns(values, like) - flipped(in_columns(values, like)) + eye) - eye;
+  }
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/transpose.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The transpose of each linear op: from the gradient of its result to that of one operand. As in JAX, none conjugates.
+
+namespace xshape::detail::derivative {
+
+/// Starts moved to where their slices lie inside an array of these sizes, as a gather moves them.
+template <class V>
+V clamped_starts(const V& indices, const GatherDims& dims, const Dims& sizes) {
+  const Dims own = sizes_of(indices);
+  Vector<V> limits;
+  for (const std::int64_t axis : dims.start_index_map)
+    limits.push_back(reshaped(scalar_like(indices, static_cast<double>(sizes[axis] - dims.slice_sizes[axis])), {1}));
+  if (limits.empty()) return indices;
+  const V limit = dims.index_vector_dim == own.size()
+                      ? reshaped(limits[0], {})
+                      : spread(record(Opcode::concatenate, limits, along({0})), own, {dims.index_vector_dim});
+  return xshape::minimum(xshape::maximum(indices, 0), limit);
+}
+
+template <class V>
+V gathered(const V& x, const V& indices, const GatherDims& dims) {
+  return record<V>(Opcode::gather, {x, indices}, AttributeMap().set(dims));
+}
+
+template <class V>
+V scatter_added(const V& x, const V& indices, const V& updates, const ScatterDims& dims) {
+  return record<V>(Opcode::scatter, {x, indices, updates}, AttributeMap().set(dims), {combiner(Opcode::add, x)});
+}
+
+/// The elements of `x` that a scatter's updates go to; 0 for those that it leaves out.
+template <class V>
+V scatter_targets(const V& x, const V& indices, const Dims& updates, const ScatterDims& to) {
+  const Dims sizes = sizes_of(x);
+  GatherDims from{
+      to.update_window_dims,         to.inserted_window_dims, to.scatter_dims_to_operand_dims, to.index_vector_dim,
+      Dims::filled(sizes.size(), 1), to.input_batching_dims,  to.scatter_indices_batching_dims};
+  const std::int64_t* window = to.update_window_dims.data();
+  for (const std::int64_t axis : complement(joined(to.inserted_window_dims, to.input_batching_dims), sizes.size()))
+    from.slice_sizes[axis] = updates[*window++];
+  const V is_moved = converted(xshape::ne(indices, clamped_starts(indices, from, sizes)), ElementType::s32);
+  const V moves = summed(is_moved, to.index_vector_dim < sizes_of(indices).size() ? Dims{to.index_vector_dim} : Dims{});
+  return xshape::select(spread(xshape::eq(moves, 0), updates, complement(to.update_window_dims, updates.size())),
+                        gathered(x, indices, from), 0);
+}
+
+/// Where each of the axes comes among them in rising order.
+inline Dims ranks_of(const Dims& axes) {
+  Dims ranks = Dims::filled(axes.size(), 0);
+  for (std::int64_t i = 0; i < axes.size(); ++i)
+    for (const std::int64_t other : axes) ranks[i] += other < axes[i] ? 1 : 0;
+  return ranks;
+}
+
+template <class V>
+class Transpose {
+ public:
+  /// Of `x`, the operands, only the shape of the linear one `i` is read.
+  Transpose(const Instruction& op, const Vector<V>& x, std::int64_t i, const V& gradient)
+      : op_(op), attributes_(op.attributes), x_(x), i_(i), sizes_(sizes_of(x[i])), g_(gradient) {}
+
+  /// `sum`, which may not exist, plus the operand's gradient. A part of it is added where it lies.
+  [[gnu::cold]] V added_to(const V& sum) const {
+    if (op_.opcode == Opcode::gather) {
+      const auto from = attributes_.get<GatherDims>();
+      return scatter_added(or_zeros(sum, x_[0]), clamped_starts(x_[1], from, sizes_), g_,
+                           {from.offset_dims, from.collapsed_slice_dims, from.start_index_map, from.index_vector_dim,
+                            from.operand_batching_dims, from.start_indices_batching_dims});
+    }
+    if (op_.opcode != Opcode::dynamic_slice) return plus(sum, converted(gradient(), type_of(x_[i_])));
+    return at_starts(
+        Opcode::dynamic_update_slice,
+        {or_zeros(sum, x_[0]), exists(sum) ? g_ + at_starts(Opcode::dynamic_slice, {sum}, 1, attributes_) : g_}, 1);
+  }
+
+ private:
+  [[gnu::cold]] V gradient() const {
+    const Dims axes = attributes_.list(Key::dimensions);
+    const std::int64_t rank = sizes_.size();
+    switch (op_.opcode) {
+      case Opcode::subtract: return i_ == 0 ? g_ : -g_;
+      case Opcode::negate: return -g_;
+      case Opcode::multiply: return g_ * x_[1 - i_];
+      case Opcode::divide: return g_ / x_[1];
+      case Opcode::select:
+        return i_ == 1 ? xshape::select(x_[0], g_, filled_like(g_, 0)) : xshape::select(x_[0], filled_like(g_, 0), g_);
+      case Opcode::imag:
+        return is_complex(type_of(x_[0])) ? xshape::complex(filled_like(g_, 0), -g_) : filled_like(g_, 0);
+      case Opcode::complex: return i_ == 0 ? xshape::real(g_) : -xshape::imag(g_);
+      case Opcode::reduce_precision:
+      case Opcode::reverse: return record<V>(op_.opcode, {g_}, attributes_);
+      case Opcode::reshape: return reshaped(g_, sizes_);
+      case Opcode::transpose: return transposed(g_, inverse_permutation(axes));
+      case Opcode::broadcast: return of_broadcast(axes);
+      case Opcode::reduce: return spread(g_, sizes_, complement(axes, rank));
+      case Opcode::reduce_window: return window_sum_transposed(g_, attributes_.get<Window>(), sizes_);
+      case Opcode::select_and_scatter: return selected_in_windows(x_[0], g_, attributes_, op_.callees[0]);
+      case Opcode::convolution: return convolution_transposed(op_, converted(x_[1 - i_], type_of(g_)), g_, i_, sizes_);
+      case Opcode::slice: return of_slice();
+      case Opcode::pad: return of_pad();
+      case Opcode::concatenate: {
+        std::int64_t start = 0;
+        for (std::int64_t k = 0; k < i_; ++k) start += sizes_of(x_[k])[axes[0]];
+        return part_along(g_, axes[0], start, start + sizes_[axes[0]]);
+      }
+      case Opcode::dynamic_update_slice:
+        if (i_ == 0) return at_starts(Opcode::dynamic_update_slice, {g_, filled_like(x_[1], 0)}, 2);
+        return at_starts(Opcode::dynamic_slice, {g_}, 2, AttributeMap().set(Key::dynamic_slice_sizes, sizes_));
+      case Opcode::scatter: return i_ == 0 ? g_ : scatter_targets(g_, x_[1], sizes_, attributes_.get<ScatterDims>());
+      case Opcode::dot: return of_dot();
+      case Opcode::fft: return of_fft();
+      case Opcode::triangular_solve: return of_triangular_solve();
+      case Opcode::add:
+      case Opcode::convert:
+      case Opcode::real: return g_;
+      default: g_.recorder()->fail(error("{} has no transpose", op_.opcode)); return x_[i_];
+    }
+  }
+
+  V at_starts(Opcode opcode, Vector<V> operands, std::int64_t first, const AttributeMap& attributes = {}) const {
+    for (std::int64_t k = first; k < x_.size(); ++k) operands.push_back(x_[k]);
+    return record(opcode, operands, attributes);
+  }
+
+  V of_broadcast(const Dims& placement) const {
+    Dims kept;
+    for (std::int64_t k = 0; k < sizes_.size(); ++k)
+      if (sizes_[k] != 1) kept.push_back(placement[k]);
+    return reshaped(transposed(summed(g_, complement(kept, op_.shape.rank())), ranks_of(kept)), sizes_);
+  }
+
+  V of_slice() const {
+    const auto part = attributes_.get<Slice>();
+    Padding padding{part.starts};
+    for (std::int64_t k = 0; k < sizes_.size(); ++k) {
+      const std::int64_t count = op_.shape.sizes()[k], stride = count == 1 ? 1 : part.strides[k];
+      padding.high.push_back(sizes_[k] - part.starts[k] - (count - 1) * stride - 1);
+      padding.interior.push_back(stride - 1);
+    }
+    return record<V>(Opcode::pad, {g_, scalar_like(g_, 0)}, AttributeMap().set(padding));
+  }
+
+  V of_pad() const {
+    if (i_ == 1) {
+      const V is_padding = record<V>(Opcode::pad, {filled_like(x_[0], 0), scalar_like(x_[0], 1)}, attributes_);
+      return summed(xshape::select(xshape::eq(is_padding, 0), filled_like(g_, 0), g_), range(0, op_.shape.rank()));
+    }
+    const auto padding = attributes_.get<Padding>();
+    V inner = g_;
+    for (std::int64_t k = 0; k < sizes_.size(); ++k) {
+      const std::int64_t step = sizes_[k] == 1 ? 1 : padding.interior[k] + 1, start = larger(padding.low[k], 0);
+      inner = padded_along(inner, scalar_like(g_, 0), k, start - padding.low[k], larger(-padding.high[k], 0));
+      inner = part_along(inner, k, start, start + (sizes_[k] - 1) * step + 1, step);
+    }
+    return inner;
+  }
+
+  /// The gradient stands in the place of the linear operand, so that a matrix product needs no transpose.
+  V of_dot() const {
+    const auto dims = attributes_.get<DotDims>();
+    const Dims batches[] = {dims.lhs_batch, dims.rhs_batch}, depths[] = {dims.lhs_contracting, dims.rhs_contracting};
+    const V other = converted(x_[1 - i_], type_of(g_));
+    const Dims own_free = complement(joined(batches[i_], depths[i_]), sizes_.size());
+    const Dims other_free = complement(joined(batches[1 - i_], depths[1 - i_]), sizes_of(other).size());
+    const Dims batch = range(0, dims.lhs_batch.size());
+    const std::int64_t first = batch.size() + (i_ == 0 ? own_free.size() : 0);
+    const Dims shared = range(first, first + other_free.size());
+    const Dims depth = permute(depths[i_], inverse_permutation(ranks_of(depths[1 - i_])));
+    const V product =
+        i_ == 0
+            ? record<V>(Opcode::dot, {g_, other}, AttributeMap().set(DotDims{shared, other_free, batch, batches[1]}))
+            : record<V>(Opcode::dot, {other, g_}, AttributeMap().set(DotDims{other_free, shared, batches[0], batch}));
+    return transposed(
+        product, inverse_permutation(joined(batches[i_], i_ == 0 ? joined(own_free, depth) : joined(depth, own_free))));
+  }
+
+  V of_fft() const {
+    const auto type = attributes_.get<FftType>(Key::fft_type);
+    const Dims lengths = attributes_.list(Key::fft_length);
+    const auto transform = [&](const V& x, FftType other) {
+      return record<V>(Opcode::fft, {x}, AttributeMap(attributes_).set(Key::fft_type, other));
+    };
+    const std::int64_t last = sizes_.size() - 1;
+    if (type == FftType::fft || type == FftType::ifft) return transform(g_, type);
+    if (type == FftType::rfft)
+      return transform(padded_along(g_, scalar_like(g_, 0), last, 0, sizes_[last] - sizes_of(g_)[last]), FftType::fft);
+    // All but the first frequency and the middle one stand for two.
+    const V k = positions<V>(*g_.recorder(), sizes_, last, ElementType::s64);
+    const V has_mirror = converted((0 < k) & (k * 2 < lengths.back()), type_of(x_[0]));
+    return conjugate(transform(g_, FftType::rfft)) * ((1 + has_mirror) / product(lengths));
+  }
+
+  V of_triangular_solve() const {
+    const auto was = attributes_.get<Transposition>(Key::transpose_a);
+    const auto flipped =
+        AttributeMap(attributes_)
+            .set(Key::transpose_a, was == Transposition::none ? Transposition::transpose : Transposition::none);
+    return record<V>(Opcode::triangular_solve, {was == Transposition::adjoint ? conjugate(x_[0]) : x_[0], g_}, flipped);
+  }
+
+  const Instruction& op_;
+  const AttributeMap& attributes_;
+  const Vector<V>& x_;
+  std::int64_t i_;
+  Dims sizes_;  // of the linear operand
+  V g_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ============================================== xshape/plan/options.hpp ==============================================
+// What a caller lends to a run: handlers, feeds and limits.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape {
+
+/// The arrays of a custom-call's operands and of its result, depth first. Each is dense and row-major, and no output
+/// overlaps an input.
+struct CustomCall {
+  std::string_view target;
+  std::string_view backend_config;
+  Span<const LiteralView> inputs;
+  Span<const LiteralView> outputs;
+};
+
+struct CustomCallHandler {
+  Text target{};
+  Callback<Result<void>(const CustomCall&)> run{};
+};
+
+/// An error that a callback returns ends the run, and is its result.
+struct RunOptions {
+  /// `Sharding` needs none: it is the identity.
+  Vector<CustomCallHandler> custom_calls{};
+
+  /// Fills the dense, row-major arrays that an infeed asks for.
+  Callback<Result<void>(Span<const LiteralView>)> infeed{};
+  /// Receives the arrays of an outfeed, which live until it returns.
+  Callback<Result<void>(Span<const LiteralView>)> outfeed{};
+
+  /// The iterations that all the loops of one run may make together.
+  std::int64_t max_loop_iterations = INT64_MAX;
+  /// Asked before each iteration of a loop; true ends the run with an error. It may read a flag or a clock.
+  Callback<bool()> cancelled{};
+
+  /// The bytes of data that a run may hold at once. 0: what the machine and the process's limits can give.
+  std::int64_t memory_budget = 0;
+};
+
+namespace detail {
+
+/// nullptr if the target has none.
+inline const CustomCallHandler* find_handler(const RunOptions& options, std::string_view target) {
+  for (const CustomCallHandler& handler : options.custom_calls)
+    if (handler.target == target && handler.run) return &handler;
+  return nullptr;
+}
+
+/// To be called before each iteration of any loop, with the run's one counter.
+inline Result<void> count_iteration(const RunOptions& options, std::int64_t& iterations) {
+  if (options.cancelled && options.cancelled()) return error("while: the run was cancelled");
+  if (iterations >= options.max_loop_iterations)
+    return error("while: the loops are not done after max_loop_iterations = {}", options.max_loop_iterations);
+  ++iterations;
+  return {};
+}
+
+}  // namespace detail
+}  // namespace xshape
+
+// ============================================= xshape/plan/runnable.hpp ==============================================
+// What both ways of running need to know of a module beforehand: whether it can run, and which parts matter.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+inline bool is_sharding(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call &&
+         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
+}
+
+/// A custom call that needs no handler. One that the user gives all the same is called in its place.
+inline bool is_factorisation(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && Lapack::of(instruction.attributes).routine != Routine::none;
+}
+
+inline bool calls_the_user(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
+         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
+}
+
+/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
+inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
+  for (const std::int64_t callee : instruction.callees)
+    if (effects[callee]) return true;
+  return calls_the_user(instruction);
+}
+
+inline Vector<bool> functions_with_effects(const Module& module) {
+  Vector<bool> effects;
+  for (const Function& function : module.functions) {
+    bool any = false;
+    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
+    effects.push_back(any);
+  }
+  return effects;
+}
+
+/// Those that the result or an effect depends on. The others are never run.
+inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
+  auto needed = Vector<bool>::filled(function.instructions.size(), false);
+  needed[function.root] = true;
+  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
+    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
+    if (!needed[i]) continue;
+    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
+/// As reference::Call::reducer defines it.
+[[gnu::cold]] inline Opcode sole_opcode(const Function& function) {
+  const Instruction& root = function.instructions[function.root];
+  const Opcode opcode = root.opcode;
+  if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
+  for (const Instruction& instruction : function.instructions)
+    if (!compatible(instruction.shape, root.shape) || calls_the_user(instruction) || !instruction.callees.empty())
+      return Opcode::call;
+  const bool commutes = opcode == Opcode::add || opcode == Opcode::multiply || opcode == Opcode::maximum ||
+                        opcode == Opcode::minimum || info(opcode).operand_kinds == logical_kinds;
+  const Dims swapped{function.parameters[1], function.parameters[0]};
+  return root.operands == function.parameters || (commutes && root.operands == swapped) ? opcode : Opcode::call;
+}
+
+/// `failure`, after the instruction's place in the text or in the user's source.
+inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
+  const Metadata& source = instruction.metadata;
+  if (instruction.line != 0)
+    return error("{}{}{}:{}: {}{}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
+                 failure,
+                 source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line));
+  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
+}
+
+[[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
+  if (shape.is_array() && !is_runnable(shape.element_type()))
+    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
+  for (const DynShape& element : shape.elements())
+    if (auto checked = check_element_types(instruction, element); !checked) return checked;
+  return {};
+}
+
+[[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
+                                                    const Instruction& instruction) {
+  return check_one_replica(instruction.opcode, instruction.attributes, function.shapes(instruction.operands),
+                           instruction.shape, module.replica_count == 1 && module.partition_count == 1);
+}
+
+[[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
+                                                 const Instruction& instruction) {
+  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
+  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
+  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
+  if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
+  const DynShape& first =
+      instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
+  switch (instruction.opcode) {
+    case Opcode::constant:
+      if (instruction.number >= 0) return {};
+      return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
+                   instruction.name);
+    case Opcode::custom_call:
+      if (is_factorisation(instruction))
+        return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
+      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
+        return {};
+      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
+    case Opcode::bitcast:
+      if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
+        return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
+      for (const DynShape* shape : {&first, &instruction.shape})
+        if (const std::int64_t bits = shape->layout().element_bits;
+            bits != 0 && bits != bit_width(shape->element_type()))
+          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
+      return {};
+    default: return reference::check_defined(instruction.opcode, first.element_type());
+  }
+}
+
+/// Refuses what a verified module may hold and no run can compute.
+[[gnu::cold]] inline Result<void> check_runnable(const Module& module) {
+  for (const Function& function : module.functions)
+    for (const Instruction& instruction : function.instructions)
+      if (auto checked = check_runnable(module, function, instruction); !checked)
+        return at_its_place(module, instruction, checked.error());
+  return {};
+}
+
+inline bool has_handler(Attributes attributes, const RunOptions& options) {
+  return attributes.has(Key::custom_call_target) &&
+         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
+}
+
+/// For an instruction that `calls_the_user`: whether the options hold what it calls.
+inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
+  if (instruction.opcode != Opcode::custom_call) {
+    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
+    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
+  }
+  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
+  if (find_handler(options, target) != nullptr) return {};
+  const std::string_view routine = routine_in(target);
+  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
+               routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : "");
+}
+
+/// Runs an instruction that has passed `check_handler`, on dense views.
+inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
+  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
+  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
+  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
+  Result<void> done = call.opcode == Opcode::infeed
+                          ? options.infeed(call.results)
+                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
+  for (const View& result : call.results) reference::make_preds_valid(result);
+  return done;
+}
+
+}  // namespace xshape::detail
+
+// =========================================== xshape/derivative/tangent.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// How the results of one op move with its operands. Each rule is linear in the operands' changes, so that reverse mode
+// can transpose what it records.
+
+#include <utility>
+
+namespace xshape::detail::derivative {
+
+template <class V>
+class Tangent {
+ public:
+  using Values = Vector<V>;
+
+  /// The op gives `y` for `x`, some of whose changes `dx` exist.
+  Tangent(Recorder& recorder, const Instruction& op, const Values& x, const Values& dx, const Values& y)
+      : recorder_(recorder),
+        op_(op),
+        x_(x),
+        dx_(dx),
+        y_(y),
+        reducer_(op.callees.empty() ? Opcode::call : sole_opcode(recorder.module.functions[op.callees.back()])) {}
+
+  /// The change of each result; none at all if the op has no rule here.
+  [[gnu::cold]] Values changes() const {
+    const Opcode opcode = op_.opcode;
+    if (is_linear(opcode)) return {on_changes()};
+    if (is_elementwise(opcode)) return {elementwise()};
+    switch (opcode) {
+      case Opcode::copy: return op_.annotations.contains(stop_gradient_mark) ? Values::filled(y_.size(), {}) : dx_;
+      case Opcode::opt_barrier: return dx_;
+      case Opcode::dot:
+      case Opcode::convolution:
+        return {plus(exists(dx_[0]) ? on({dx_[0], x_[1]}) : V(), exists(dx_[1]) ? on({x_[0], dx_[1]}) : V())};
+      case Opcode::reduce:
+      case Opcode::reduce_window: return x_.size() == 2 && !exists(dx_[1]) ? fold() : Values{};
+      case Opcode::select_and_scatter:
+        if (reducer_ != Opcode::add) return {};
+        return {plus(exists(dx_[1]) ? on({x_[0], dx_[1], scalar_like(x_[2], 0)}) : V(),
+                     exists(dx_[2]) ? spread(dx_[2], sizes_of(y_[0])) : V())};
+      case Opcode::scatter: return x_.size() == 3 ? scatter() : Values{};
+      case Opcode::sort: return sort();
+      case Opcode::topk: return {taken_along(dx_[0], y_[1], sizes_of(y_[1]).size() - 1), {}};
+      case Opcode::cholesky: return {Matrices<V>::of_cholesky(y_[0], dx_[0], op_.attributes.get<bool>(Key::lower))};
+      case Opcode::triangular_solve:
+        return {
+            on({x_[0], plus(dx_[1], exists(dx_[0]) ? Matrices<V>::of_triangular_solve(
+                                                         op_.attributes.get<TriangularSolveOptions>(), dx_[0], y_[0])
+                                                   : V())})};
+      case Opcode::custom_call: return is_sharding(op_) ? dx_ : is_factorisation(op_) ? factors() : Values{};
+      default: return {};
+    }
+  }
+
+  /// In the place of the change of result i.
+  V missing(std::int64_t i, const Text& why) const {
+    Values changes;
+    for (const V& each : dx_)
+      if (exists(each)) changes.push_back(each);
+    Instruction call{Opcode::custom_call, rules::shape_now(y_[i])};
+    call.attributes.set(Key::custom_call_target, no_derivative)
+        .set(Key::backend_config, at_its_place(recorder_.module, op_, Error(why)).message());
+    return again(recorder_, call, changes);
+  }
+
+  /// For the largest or the least of each window, the function that chooses its place; otherwise -1.
+  std::int64_t chooser() const {
+    if (op_.opcode != Opcode::reduce_window || x_.size() != 2 || exists(dx_[1]) || !is_extreme()) return -1;
+    const auto window = op_.attributes.get<Window>();
+    for (std::int64_t k = 0; k < window.sizes.size(); ++k)
+      if (window[k].base_dilation != 1 || window[k].window_dilation != 1) return -1;
+    return function_of<V>(recorder_, "prefers", shapes_of(Values{x_[1], x_[1]}),
+                          [&](const Values& p) { return reducer_ == Opcode::maximum ? p[0] >= p[1] : p[0] <= p[1]; })
+        .function;
+  }
+
+ private:
+  bool is_extreme() const {
+    return (reducer_ == Opcode::maximum || reducer_ == Opcode::minimum) && is_floating(type_of(y_[0]));
+  }
+
+  V on(const Values& operands) const { return again(recorder_, op_, operands); }
+
+  V on_changes() const {
+    Values operands = x_;
+    for (std::int64_t i = 0; i < x_.size(); ++i)
+      if (is_one_of(type_of(x_[i]), inexact_kinds)) operands[i] = or_zeros(dx_[i], x_[i]);
+    return on(operands);
+  }
+
+  V elementwise() const {
+    const V& y = y_[0];
+    if (op_.attributes.has(Key::is_relu)) return relu_partial(y)(dx_[0]);
+    if (is_complex(type_of(x_[0])) && (op_.opcode == Opcode::abs || op_.opcode == Opcode::sign)) {
+      const V size = converted(xshape::abs(x_[0]), type_of(x_[0])), safe = size + as_number(xshape::eq(size, 0), size);
+      const V growth = xshape::real(dx_[0] * (conjugate(x_[0]) / safe));
+      return op_.opcode == Opcode::abs ? growth : (dx_[0] - converted(growth, type_of(y)) * y) * (size / (safe * safe));
+    }
+    return [&]<std::size_t... code>(std::index_sequence<code...>) {
+      V sum;
+      static_cast<void>(((op_.opcode == Opcode{code} && (sum = sum_of_partials<Opcode{code}>(), true)) || ...));
+      return sum;
+    }(std::make_index_sequence<std::size(op_table)>{});
+  }
+
+  template <Opcode code>
+  V sum_of_partials() const {
+    if constexpr (has_partials(code)) {
+      return [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((cold)) {
+        const auto term = [&]<int by>() {
+          return exists(dx_[by]) ? V(partial<code, by>(y_[0], x_[i]...)(dx_[by])) : V();
+        };
+        V sum;
+        ((sum = plus(sum, term.template operator()<i>())), ...);
+        return sum;
+      }(std::make_integer_sequence<int, info(code).arity>{});
+    } else {
+      return {};
+    }
+  }
+
+  Values fold() const {
+    if (reducer_ == Opcode::add) return {on_changes()};
+    if (op_.opcode != Opcode::reduce || !is_extreme()) return {};
+    const Dims sizes = sizes_of(x_[0]), axes = op_.attributes.list(Key::dimensions);
+    const V spread_y = spread(y_[0], sizes, complement(axes, sizes.size()));
+    return {extreme_partial(y_[0], x_[0], spread_y, [&](const V& all) { return summed(all, axes); })(dx_[0])};
+  }
+
+  Values scatter() const {
+    if (reducer_ == Opcode::add) return {on_changes()};
+    const auto dims = op_.attributes.get<ScatterDims>();
+    const V &y = y_[0], &indices = x_[1], dx = or_zeros(dx_[0], x_[0]), updates = or_zeros(dx_[2], x_[2]);
+    const Dims sizes = sizes_of(updates);
+    if (sizes.contains(0)) return {dx};
+    if (is_extreme()) {
+      const V holds = as_number(xshape::eq(x_[0], y), y);
+      const V updates_hold = as_number(xshape::eq(x_[2], scatter_targets(y, indices, sizes, dims)), y);
+      return {scatter_added(dx * holds, indices, updates * updates_hold, dims) /
+              scatter_added(holds, indices, updates_hold, dims)};
+    }
+    const Function& function = recorder_.module.functions[op_.callees[0]];
+    if (function.root != function.parameters[1]) return {};
+    // The updates replace elements, and the same scatter of their numbers tells which came last.
+    const DynShape number(ElementType::s64);
+    const std::int64_t replace =
+        function_of<V>(recorder_, "replace", {number, number}, [](const Values& p) { return p[1]; }).function;
+    const V numbers = reshaped(positions<V>(recorder_, {product(sizes)}, 0, ElementType::s64) + 1, sizes);
+    const V last =
+        record<V>(Opcode::scatter, {filled<V>(recorder_, number.with_dims(sizes_of(y)), 0), indices, numbers},
+                  op_.attributes, {replace});
+    const V stays = xshape::eq(scatter_targets(last, indices, sizes, dims), numbers);
+    return {
+        scatter_added(xshape::select(xshape::eq(last, 0), dx, 0), indices, xshape::select(stays, updates, 0), dims)};
+  }
+
+  static V taken_along(const V& x, const V& indices, std::int64_t axis) {
+    const std::int64_t rank = sizes_of(x).size();
+    const Dims others = complement({axis}, rank);
+    return gathered(x, indices, {{}, {axis}, {axis}, rank, Dims::filled(rank, 1), others, others});
+  }
+
+  /// The positions are sorted along with the operands.
+  Values sort() const {
+    const std::int64_t axis = op_.attributes.list(Key::dimensions)[0];
+    const Values operands = joined(x_, Values{positions<V>(recorder_, sizes_of(x_[0]), axis)});
+    Function less = recorder_.module.functions[op_.callees[0]];
+    Vector<DynShape> scalars = less.program_shape().parameters;
+    scalars = joined(scalars, Vector<DynShape>::filled(2, DynShape(ElementType::s32)));
+    const Closure with_positions = function_of<V>(recorder_, "less", scalars, [&](const Values& p) {
+      Values all;
+      for (const Instruction& each : less.instructions)
+        all.push_back(each.opcode == Opcode::parameter ? p[each.number]
+                                                       : again(recorder_, each, permute(all, each.operands)));
+      return all[less.root];
+    });
+    const V order = record(Opcode::sort, operands, AttributeMap(op_.attributes).set(Key::is_stable, true),
+                           {with_positions.function})
+                        .element(x_.size());
+    Values changes;
+    for (const V& each : dx_) changes.push_back(exists(each) ? taken_along(each, order, axis) : each);
+    return changes;
+  }
+
+  /// The reflectors of QR have no derivative, only Q has. So what stands for that of their scales passes the change of
+  /// the matrix on to orgqr.
+  Values factors() const {
+    const Lapack call = Lapack::of(op_.attributes);
+    if (call.routine == Routine::orgqr) {
+      if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return {};
+      const Instruction& source = recorder_.function_of(dx_[1].node())->instructions[dx_[1].node().id];
+      if (!is_missing(source) || !source.attributes.get<std::string_view>(Key::backend_config).ends_with(no_reflectors))
+        return {};
+      return {Matrices<V>::of_q(y_[0], x_[0], V(recorder_, source.operands[0]))};
+    }
+    Values changes = Matrices<V>::of_routine(call, x_[0], y_, dx_[0]);
+    if (call.routine == Routine::geqrf) changes[1] = missing(1, no_reflectors);
+    for (std::int64_t i = 0; i < y_.size(); ++i)
+      if (exists(changes[i]) && sizes_of(changes[i]) != sizes_of(y_[i]))
+        changes[i] = missing(i, "svd: only the thin form has a derivative");
+    return changes;
+  }
+
+  static constexpr const char* no_reflectors = "qr: only Q and R have a derivative, and not the reflectors";
+
+  Recorder& recorder_;
+  const Instruction& op_;
+  const Values &x_, &dx_, &y_;
+  Opcode reducer_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ============================================ xshape/derivative/sweep.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records a function again, with the change of each value beside it. That is forward mode. Reverse mode gives it
+// stand-ins for the changes of the arguments, and then transposes all that it recorded from those, last to first.
+
+namespace xshape {
+
+/// With every call inlined. Each takes about 2 kB.
+inline constexpr std::int64_t max_differentiated_instructions = 1'000'000;
+
+namespace detail::derivative {
+
+/// Arrays, with tuples taken apart, and the change of each.
+template <class V>
+struct Moving {
+  explicit Moving(const Vector<V>& own = {}) : values(own), changes(Vector<V>::filled(own.size(), {})) {}
+
+  Moving part(std::int64_t first, std::int64_t count) const {
+    Moving some(permute(values, range(first, first + count)));
+    some.changes = permute(changes, range(first, first + count));
+    return some;
+  }
+  void append(const Moving& more) {
+    for (const V& each : more.values) values.push_back(each);
+    for (const V& each : more.changes) changes.push_back(each);
+  }
+
+  Vector<V> values, changes;
+};
+
+template <class V>
+Dims existing(const Vector<V>& changes) {
+  Dims places;
+  for (std::int64_t i = 0; i < changes.size(); ++i)
+    if (exists(changes[i])) places.push_back(i);
+  return places;
+}
+
+/// A change that is nothing in particular, and no other value.
+template <class V>
+V stand_in(const V& value) {
+  return record<V>(Opcode::copy, {value});
+}
+
+template <class V>
+Moving<V> with_stand_ins(const Vector<V>& values, const Dims& moving) {
+  Moving<V> all(values);
+  for (const std::int64_t i : moving) all.changes[i] = stand_in(values[i]);
+  return all;
+}
+
+/// NaN unless it is a constant scalar.
+template <class V>
+double known_value(const V& value) {
+  if (!value.ok()) return reference::not_a_number;
+  const Instruction& source = value.recorder()->function_of(value.node())->instructions[value.node().id];
+  if (source.opcode != Opcode::constant || source.number < 0 || !source.shape.is_scalar())
+    return reference::not_a_number;
+  return load(type_of(value), value.recorder()->module.constants[source.number].view().data).as_double();
+}
+
+/// Whether it is a constant integer of moderate size.
+template <class V>
+bool is_known(const V& value, std::int64_t& number) {
+  const double known = is_integer(type_of(value)) ? known_value(value) : reference::not_a_number;
+  number = known >= INT32_MIN && known <= INT32_MAX ? static_cast<std::int64_t>(known) : INT64_MAX;
+  return number != INT64_MAX;
+}
+
+template <class V>
+class Loop;
+template <class V>
+class Branches;
+
+template <class V>
+class Sweep {
+ public:
+  using Values = Vector<V>;
+  using Pull = Callback<Values(const Values& gradients)>;
+
+  /// `work` counts the instructions of all sweeps.
+  Sweep(Recorder& its_recorder, std::int64_t& work, bool reverses = false)
+      : recorder(its_recorder), is_reverse(reverses), work_(work) {}
+
+  /// One for another function, or for another pass.
+  Sweep another(bool reverses = false) const { return {recorder, work_, reverses}; }
+
+  /// With `sizes`, a function of scalars is applied to each element of arrays.
+  [[gnu::cold]] Moving<V> through(std::int64_t number, const Moving<V>& arguments, const Dims* sizes = nullptr) {
+    if (!recorder.ok()) return Moving<V>();
+    const Function function = recorder.module.functions[number];  // a copy, since the module grows
+    Dims firsts{0};
+    for (const Id parameter : function.parameters)
+      firsts.push_back(firsts.back() + leaf_count(function.instructions[parameter].shape));
+    Vector<Moving<V>> all;
+    for (const Instruction& op : function.instructions) {
+      const std::int64_t count = leaf_count(op.shape);
+      if (op.opcode == Opcode::parameter) {
+        all.push_back(arguments.part(firsts[op.number], count));
+      } else if (op.opcode == Opcode::get_tuple_element) {
+        const Shapes before =
+            function.instructions[op.operands[0]].shape.elements().first(op.attributes.get(Key::index));
+        all.push_back(all[op.operands[0]].part(leaf_count(DynShape::tuple(before)), count));
+      } else {
+        Moving<V> operands;
+        for (const Id operand : op.operands) operands.append(all[operand]);
+        all.push_back(applied(op, function.shapes(op.operands), operands, sizes));
+      }
+      if (++work_ > max_differentiated_instructions)
+        recorder.fail(
+            error("the function has more than {} instructions once its calls are inlined, too many to differentiate",
+                  max_differentiated_instructions));
+      if (!recorder.ok()) break;
+    }
+    if (recorder.ok()) return all[function.root];
+    return Moving<V>(Values::filled(leaf_count(function.instructions[function.root].shape), V(recorder, no_id)));
+  }
+
+  /// The gradients of the arguments `moving`, given those of the results. Any of either may not exist.
+  [[gnu::cold]] Values pulled(std::int64_t function, const Values& arguments, const Dims& moving,
+                              const Values& gradients, Values* results = nullptr) const {
+    Sweep sweep = another(true);
+    const Moving<V> in = with_stand_ins(arguments, moving);
+    const Moving<V> out = sweep.through(function, in);
+    if (results != nullptr) *results = out.values;
+    return recorder.ok() ? sweep.transposed(in.changes, out.changes, gradients) : in.changes;
+  }
+
+  /// For reverse mode: changes of `out` at the places `moving`, whose gradients `pull` takes to those of `in`.
+  void defer(const Values& in, Moving<V>& out, const Dims& moving, const Pull& pull) {
+    out = with_stand_ins(out.values, moving);
+    if (!moving.empty()) deferred_.push_back({out.changes[moving[0]].node().id, in, out.changes, pull});
+  }
+
+  /// The op as it is.
+  Moving<V> unchanged(const Instruction& op, const Vector<DynShape>& shapes, const Values& arrays) const {
+    const V* next = arrays.data();
+    Values operands;
+    for (const DynShape& shape : shapes) operands.push_back(packed(recorder, shape, next));
+    return Moving<V>(unpacked(again(recorder, op, operands)));
+  }
+
+  Recorder& recorder;
+  const bool is_reverse;
+
+ private:
+  struct Deferred {
+    Id first = no_id;  // of `out`
+    Values in{}, out{};
+    Pull pull{};
+  };
+
+  [[gnu::cold]] Moving<V> applied(Instruction op, Vector<DynShape> shapes, const Moving<V>& x, const Dims* sizes) {
+    const Opcode opcode = op.opcode;
+    if (opcode == Opcode::tuple || (opcode == Opcode::copy && op.annotations.empty())) return x;
+    if (opcode == Opcode::call || opcode == Opcode::fusion) return through(op.callees[0], x, sizes);
+    if (sizes != nullptr) {
+      if (op.shape.is_scalar() && opcode == Opcode::constant)
+        return Moving<V>({spread(again<V>(recorder, op, {}), *sizes)});
+      if (op.shape.is_scalar() && (opcode == Opcode::reshape || opcode == Opcode::broadcast)) return x;
+      if (!op.shape.is_scalar() ||
+          !(is_elementwise(opcode) || opcode == Opcode::bitcast_convert || opcode == Opcode::copy))
+        recorder.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", opcode));
+      if (!recorder.ok()) return x;
+      op.shape = op.shape.with_dims(*sizes);
+    }
+    if (existing(x.changes).empty())
+      return sizes == nullptr ? folded(op, shapes, x.values) : unchanged(op, shapes, x.values);
+    if (opcode == Opcode::while_loop) return Loop<V>(*this, op, x).results(shapes);
+    if (opcode == Opcode::conditional) return Branches<V>(*this, op, shapes, x).results();
+
+    Moving<V> y = unchanged(op, shapes, x.values);
+    Dims moving;
+    for (std::int64_t i = 0; i < y.values.size(); ++i)
+      if (is_one_of(type_of(y.values[i]), inexact_kinds) && !sizes_of(y.values[i]).contains(0)) moving.push_back(i);
+    if (moving.empty() || !recorder.ok()) return y;
+    const Tangent<V> tangent(recorder, op, x.values, x.changes, y.values);
+    if (const std::int64_t select = tangent.chooser(); select >= 0) return pooled(op, x, y, select);
+    Values changes = tangent.changes();
+    if (changes.empty()) changes = of_simpler(op, x);
+    for (const std::int64_t i : moving) {
+      if (changes.empty())
+        y.changes[i] = tangent.missing(i, why_not(op));
+      else if (exists(changes[i]))
+        y.changes[i] = converted(changes[i], type_of(y.values[i]));
+    }
+    return y;
+  }
+
+  static Text why_not(const Instruction& op) {
+    if (op.opcode == Opcode::scatter)
+      return "scatter has a derivative only for one operand, whose elements it replaces, adds to or takes the extreme "
+             "of";
+    const auto target = op.attributes.get<std::string_view>(Key::custom_call_target);
+    return format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient", op.opcode,
+                  target.empty() ? "" : " ", target);
+  }
+
+  /// Counters and limits become constants, so that a loop can be seen to be counted.
+  Moving<V> folded(const Instruction& op, const Vector<DynShape>& shapes, const Values& x) const {
+    using enum Opcode;
+    std::int64_t a = 0, b = 0;
+    const bool is_arithmetic =
+        op.opcode == add || op.opcode == subtract || op.opcode == multiply || op.opcode == convert;
+    if (op.opcode == get_dimension_size)
+      a = sizes_of(x[0])[op.attributes.list(Key::dimensions)[0]];
+    else if (!is_arithmetic || !is_integer(op.shape.element_type()) || !is_known(x[0], a) || !is_known(x.back(), b))
+      return unchanged(op, shapes, x);
+    Literal value(op.shape);
+    store(op.shape.element_type(), value.view().data,
+          Number::of_signed(op.opcode == add        ? a + b
+                            : op.opcode == subtract ? a - b
+                            : op.opcode == multiply ? a * b
+                                                    : a));
+    return Moving<V>({V(recorder, recorder.constant(detail::move(value)))});
+  }
+
+  /// Each direction has an op of its own for the extreme of a window.
+  Moving<V> pooled(const Instruction& op, const Moving<V>& x, Moving<V> y, std::int64_t select) {
+    if (!is_reverse) y.changes[0] = selected_in_windows(x.values[0], x.changes[0], op.attributes, select);
+    if (is_reverse)
+      defer({x.changes[0]}, y, {0}, [keys = x.values[0], window = op.attributes, select](const Values& gradients) {
+        return Values{record<V>(Opcode::select_and_scatter, {keys, gradients[0], scalar_like(keys, 0)}, window,
+                                {select, combiner(Opcode::add, keys)})};
+      });
+    // An initial value that is finite may itself be the extreme.
+    if (__builtin_isinf(known_value(x.values[1])) == 0)
+      y.changes[0] = only_where(xshape::ne(y.values[0], x.values[1]))(y.changes[0]);
+    return y;
+  }
+
+  [[gnu::cold]] Values of_simpler(const Instruction& op, const Moving<V>& x) {
+    using enum Opcode;
+    const Opcode opcode = op.opcode;
+    if (opcode != map && opcode != reduce && opcode != reduce_window && !op.attributes.has(Key::feature_index))
+      return {};
+    const auto on_arrays = [&](const Values& arrays) {
+      const Dims sizes = sizes_of(arrays[0]);
+      const Values results = another().through(op.callees[0], Moving<V>(arrays), &sizes).values;
+      return recorder.ok() ? results : permute(arrays, range(0, leaf_count(op.shape)));
+    };
+    const auto body = [&](const Values& operands) {
+      return tuple_of(recorder, Simpler<V>(op, operands, on_arrays).results());
+    };
+    return through(function_of<V>(recorder, "simpler", shapes_of(x.values), body).function, x).changes;
+  }
+
+  [[gnu::cold]] Values transposed(const Values& in, const Values& out, const Values& seeds) {
+    const Node last = recorder.node(recorder.last());
+    const auto instruction = [&](Id id) -> const Instruction& { return recorder.function_of(last)->instructions[id]; };
+    auto is_linear = Vector<bool>::filled(last.id + 1, false);
+    auto is_stand_in = is_linear;
+    const auto mark = [&](const Values& stand_ins) {
+      for (const std::int64_t i : existing(stand_ins))
+        is_linear[stand_ins[i].node().id] = is_stand_in[stand_ins[i].node().id] = true;
+    };
+    mark(in);
+    for (const Deferred& each : deferred_) mark(each.out);
+    for (Id id = 0; id <= last.id; ++id)
+      for (const Id operand : instruction(id).operands) is_linear[id] = is_linear[id] || is_linear[operand];
+
+    Values gradients = Values::filled(last.id + 1, {});
+    const auto give = [&](const Values& changes, const Values& more) {
+      for (const std::int64_t i : existing(changes))
+        gradients[changes[i].node().id] = plus(gradients[changes[i].node().id], more[i]);
+    };
+    const auto of = [&](Values changes) {
+      for (const std::int64_t i : existing(changes)) changes[i] = gradients[changes[i].node().id];
+      return changes;
+    };
+    give(out, seeds);
+    for (Id id = last.id; id >= 0 && recorder.ok(); --id) {
+      if (!deferred_.empty() && deferred_.back().first == id) {
+        if (const Values known = of(deferred_.back().out); !existing(known).empty())
+          give(deferred_.back().in, deferred_.back().pull(known));
+        deferred_.pop_back();
+      }
+      if (!exists(gradients[id]) || !is_linear[id] || is_stand_in[id]) continue;
+      const Instruction op = instruction(id);
+      if (is_missing(op)) recorder.fail(Error(op.attributes.get<std::string_view>(Key::backend_config)));
+      Values operands;
+      for (const Id operand : op.operands) operands.push_back({recorder, operand});
+      for (std::int64_t i = 0; i < operands.size() && recorder.ok() && element_count(op.shape) != 0; ++i)
+        if (V& sum = gradients[op.operands[i]]; is_linear[op.operands[i]] && !sizes_of(operands[i]).contains(0))
+          sum = Transpose<V>(op, operands, i, gradients[id]).added_to(sum);
+    }
+    return of(in);
+  }
+
+  std::int64_t& work_;
+  Vector<Deferred> deferred_;
+};
+
+}  // namespace detail::derivative
+}  // namespace xshape
+#endif
+
+// =========================================== xshape/derivative/control.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Derivatives through loops and conditionals. In reverse, their functions are computed again from their operands.
+//
+// A rehearsal records a function that nothing will call, to see which of its results move, or what it reads.
+
+namespace xshape::detail::derivative {
+
+/// In rising order.
+inline Dims united(const Dims& a, const Dims& b, std::int64_t count) {
+  return complement(complement(joined(a, b), count), count);
+}
+
+inline Dims shared(const Dims& a, const Dims& b, std::int64_t count) {
+  return complement(joined(complement(a, count), complement(b, count)), count);
+}
+
+template <class V>
+Vector<V> with_values_at(Vector<V> all, const Dims& places, const Vector<V>& values, std::int64_t first = 0) {
+  for (const std::int64_t i : places) all[i] = values[first++];
+  return all;
+}
+
+/// Those at `places`, with zeros for any that does not exist.
+template <class V>
+Vector<V> spelled_out(const Vector<V>& changes, const Vector<V>& models, const Dims& places) {
+  Vector<V> some;
+  for (const std::int64_t i : places) some.push_back(or_zeros(changes[i], models[i]));
+  return some;
+}
+
+/// `play(parameters)` gives the values that count as read.
+template <class V>
+Closure rehearsed(Recorder& recorder, const Vector<V>& like, const auto& play) {
+  return function_of<V>(recorder, "rehearsal", shapes_of(like), [&](const Vector<V>& p) {
+    const Vector<V> results = play(p);
+    return tuple_of(recorder, permute(results, existing(results)));
+  });
+}
+
+template <class V>
+class Branches {
+ public:
+  using Values = Vector<V>;
+
+  Branches(Sweep<V>& sweep, const Instruction& op, const Vector<DynShape>& shapes, const Moving<V>& x)
+      : sweep_(sweep), op_(op), shapes_(shapes), x_(x) {
+    for (const DynShape& shape : shapes) firsts_.push_back(firsts_.back() + leaf_count(shape));
+  }
+
+  [[gnu::cold]] Moving<V> results() const {
+    const std::int64_t count = leaf_count(op_.shape);
+    Dims moving;
+    for (std::int64_t b = 0; b < op_.callees.size(); ++b)
+      rehearsed(sweep_.recorder, operand(b).values, [&](const Values& p) {
+        moving = united(
+            moving,
+            existing(sweep_.another().through(op_.callees[b], with_stand_ins(p, existing(operand(b).changes))).changes),
+            count);
+        return Values{};
+      });
+    if (sweep_.is_reverse) {
+      Moving<V> y = sweep_.unchanged(op_, shapes_, x_.values);
+      if (sweep_.recorder.ok())
+        sweep_.defer(x_.changes, y, moving, [*this](const Values& gradients) { return pulled(gradients); });
+      return y;
+    }
+    const Values both = chosen([&](std::int64_t b) {
+      const Moving<V> y = sweep_.another().through(op_.callees[b], operand(b));
+      return joined(y.values, spelled_out(y.changes, y.values, moving));
+    });
+    if (!sweep_.recorder.ok()) return x_;
+    Moving<V> y(permute(both, range(0, count)));
+    y.changes = with_values_at(y.changes, moving, both, count);
+    return y;
+  }
+
+ private:
+  Moving<V> operand(std::int64_t branch) const {
+    return x_.part(firsts_[branch + 1], firsts_[branch + 2] - firsts_[branch + 1]);
+  }
+
+  /// The branches take what they need from outside.
+  Values chosen(const auto& branch) const {
+    Recorder& recorder = sweep_.recorder;
+    Vector<Closure> functions;
+    for (std::int64_t b = 0; b < op_.callees.size(); ++b)
+      functions.push_back(function_of<V>(recorder, "branch", {shapes_[0]},
+                                         [&](const Values&) { return tuple_of(recorder, branch(b)); }));
+    return control(recorder, Opcode::conditional, Values::filled(shapes_.size(), x_.values[0]), functions);
+  }
+
+  Values pulled(const Values& gradients) const {
+    const Values none = Values::filled(x_.values.size(), {});
+    const Dims moving = existing(x_.changes);
+    const Values found = chosen([&](std::int64_t b) {
+      const Values own = sweep_.pulled(op_.callees[b], operand(b).values, existing(operand(b).changes), gradients);
+      return spelled_out(with_values_at(none, range(firsts_[b + 1], firsts_[b + 2]), own), x_.values, moving);
+    });
+    return sweep_.recorder.ok() ? with_values_at(none, moving, found) : none;
+  }
+
+  Sweep<V>& sweep_;
+  Instruction op_;
+  Vector<DynShape> shapes_;
+  Moving<V> x_;
+  Dims firsts_{0};
+};
+
+/// What the body only passes on is left out of the new loops' states.
+template <class V>
+class Loop {
+ public:
+  using Values = Vector<V>;
+
+  [[gnu::cold]] Loop(Sweep<V>& sweep, const Instruction& op, const Moving<V>& x)
+      : sweep_(sweep), recorder_(sweep.recorder), op_(op), x_(x), size_(x.values.size()) {
+    moving_ = settled(existing(x.changes), [&](const Values& state, const Dims& moving) {
+      const Moving<V> next = sweep.another().through(body(), with_stand_ins(state, moving));
+      varying_ = {};
+      for (std::int64_t i = 0; i < size_; ++i)
+        if (!is_same_value(next.values[i], state[i])) varying_.push_back(i);
+      return next.changes;
+    });
+  }
+
+  [[gnu::cold]] Moving<V> results(const Vector<DynShape>& shapes) {
+    if (!recorder_.ok()) return x_;
+    if (!sweep_.is_reverse) return forwards();
+    count_ = trip_count();
+    Moving<V> y = count_ < 0 ? sweep_.unchanged(op_, shapes, x_.values) : Moving<V>(saving_states());
+    if (!recorder_.ok()) return x_;
+    sweep_.defer(x_.changes, y, moving_, [*this](const Values& gradients) { return backwards(gradients); });
+    return y;
+  }
+
+ private:
+  std::int64_t body() const { return op_.callees[1]; }
+
+  /// Adds to `places` those that exist among what `step(a state, places)` gives, until there are no more.
+  Dims settled(Dims places, const auto& step) const {
+    for (std::int64_t before = -1; before != places.size() && recorder_.ok();) {
+      before = places.size();
+      rehearsed(recorder_, x_.values, [&](const Values& state) {
+        places =
+            united(places,
+                   existing(step(varying_.empty() || moving_.empty() ? state : with_varying(permute(state, varying_)),
+                                 places)),
+                   size_);
+        return Values{};
+      });
+    }
+    return places;
+  }
+
+  Values with_varying(const Values& values) const { return with_values_at(x_.values, varying_, values); }
+
+  Moving<V> forwards() const {
+    const Dims carried = shared(moving_, varying_, size_);
+    const auto state_of = [&](const Values& arrays) {
+      Moving<V> state(with_varying(arrays));
+      state.changes = with_values_at(x_.changes, carried, arrays, varying_.size());
+      return state;
+    };
+    const auto arrays_of = [&](const Moving<V>& state) {
+      return joined(permute(state.values, varying_), spelled_out(state.changes, state.values, carried));
+    };
+    return state_of(loop(
+        recorder_, arrays_of(x_),
+        [&](const Values& now) {
+          return sweep_.another().through(op_.callees[0], Moving<V>(with_varying(now))).values[0];
+        },
+        [&](const Values& now) { return arrays_of(sweep_.another().through(body(), state_of(now))); }));
+  }
+
+  /// Of a loop that compares a counter with a constant, and adds a constant to it; otherwise -1.
+  [[gnu::cold]] std::int64_t trip_count() const {
+    std::int64_t count = -1;
+    rehearsed(recorder_, permute(x_.values, varying_), [&](const Values& p) {
+      const Moving<V> state(with_varying(p));
+      const Values goes_on = sweep_.another().through(op_.callees[0], state).values,
+                   next = sweep_.another().through(body(), state).values;
+      for (const std::int64_t i : varying_)
+        if (count < 0 && recorder_.ok()) count = count_by(x_.values[i], state.values[i], goes_on[0], next[i]);
+      return Values{};
+    });
+    return count;
+  }
+
+  std::int64_t count_by(const V& initial, const V& counter, const V& goes_on, const V& next) const {
+    const Id test_id = goes_on.id_in(recorder_), step_id = next.id_in(recorder_), own = counter.node().id;
+    const Function& function = *recorder_.function_of(counter.node());
+    const Instruction &test = function.instructions[test_id], &step = function.instructions[step_id];
+    const auto with_constant = [&](const Instruction& op, std::int64_t& constant) {
+      return op.operands.contains(own) && is_known(V(recorder_, op.operands[op.operands[0] == own ? 1 : 0]), constant);
+    };
+    std::int64_t start = 0, limit = 0, stride = 0;
+    const bool subtracts = step.opcode == Opcode::subtract && step.operands[0] == own;
+    if (test.opcode != Opcode::compare || (step.opcode != Opcode::add && !subtracts) || !is_known(initial, start) ||
+        !with_constant(test, limit) || !with_constant(step, stride))
+      return -1;
+    const auto direction = test.attributes.get<Direction>(Key::direction);
+    const std::int64_t rise = subtracts ? -stride : stride;
+    const bool is_upwards = direction == Direction::ne ? rise > 0
+                                                       : (direction == Direction::lt || direction == Direction::le) ==
+                                                             (test.operands[0] == own);
+    const std::int64_t pace = is_upwards ? rise : -rise;
+    const std::int64_t distance = (is_upwards ? limit - start : start - limit) +
+                                  (direction == Direction::le || direction == Direction::ge ? 1 : 0);
+    if (direction == Direction::eq || pace <= 0 ||
+        (direction == Direction::ne && (distance < 0 || distance % pace != 0)))
+      return -1;
+    return distance > INT32_MAX ? -1 : larger((distance + pace - 1) / pace, 0);
+  }
+
+  /// The loop itself, which also keeps each state that going back will read.
+  [[gnu::cold]] Values saving_states() {
+    const Closure step_back = rehearsed(recorder_, permute(x_.values, varying_), [&](const Values& p) {
+      return sweep_.pulled(body(), with_varying(p), moving_,
+                           with_values_at(Moving<V>(x_.values).changes, moving_,
+                                          spelled_out(Moving<V>(x_.values).changes, x_.values, moving_)));
+    });
+    if (!recorder_.ok()) return x_.values;
+    const Function& function = recorder_.module.functions[step_back.function];
+    auto is_read = Vector<bool>::filled(function.instructions.size(), false);
+    for (const Instruction& each : function.instructions)
+      for (const Id operand : each.operands) is_read[operand] = true;
+    for (std::int64_t k = 0; k < varying_.size(); ++k)
+      if (is_read[function.parameters[k]]) saved_.push_back(varying_[k]);
+
+    Values arrays = permute(x_.values, varying_);
+    for (const std::int64_t i : saved_)
+      arrays.push_back(rows_for<V>(recorder_, count_, rules::shape_now(x_.values[i])));
+    arrays = repeated(recorder_, count_, arrays, [&](const V& i, const Values& now) {
+      const Values state = with_varying(now);
+      Values next = permute(sweep_.another().through(body(), Moving<V>(state)).values, varying_);
+      for (const std::int64_t k : saved_) next.push_back(with_row(now[next.size()], i, state[k]));
+      return next;
+    });
+    states_ = permute(arrays, range(varying_.size(), arrays.size()));
+    return with_varying(arrays);
+  }
+
+  /// The gradient of what is only passed on adds up from step to step.
+  [[gnu::cold]] Values backwards(const Values& gradients) const {
+    if (count_ < 0) {
+      recorder_.fail(at_its_place(recorder_.module, op_,
+                                  Error("while: a gradient needs to know the number of iterations; use scan, or count "
+                                        "an integer up to a constant")));
+      return gradients;
+    }
+    const Values none = Moving<V>(x_.values).changes;
+    const Dims carried = settled(existing(gradients), [&](const Values& state, const Dims& places) {
+      return sweep_.pulled(body(), state, moving_, with_values_at(none, places, spelled_out(none, state, places)));
+    });
+    const Values found =
+        repeated(recorder_, count_, spelled_out(gradients, x_.values, carried), [&](const V& i, const Values& now) {
+          Values state = x_.values;
+          for (std::int64_t k = 0; k < saved_.size(); ++k)
+            state[saved_[k]] = row_of(states_[k], count_ - 1 - i, sizes_of(state[saved_[k]]));
+          return spelled_out(sweep_.pulled(body(), state, moving_, with_values_at(none, carried, now)), state, carried);
+        });
+    return with_values_at(none, carried, found);
+  }
+
+  Sweep<V>& sweep_;
+  Recorder& recorder_;
+  Instruction op_;
+  Moving<V> x_;
+  std::int64_t size_;
+  Dims varying_, moving_;  // places in the state
+  std::int64_t count_ = -1;
+  Dims saved_;
+  Values states_;  // for each of those, a row for each iteration
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ======================================== xshape/derivative/differentiate.hpp ========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records grad, value_and_grad, jacobian or jvp of a function, as a call of a new one.
+
+namespace xshape::detail::derivative {
+
+/// It works in a module of its own, from which only what the result calls is taken.
+template <class V>
+class Differentiation {
+ public:
+  using Values = Vector<V>;
+
+  Differentiation(Derivative kind, const Dims& which, const Vector<DynShape>& shapes, const DynShape& result)
+      : kind_(kind), shapes_(shapes), result_(result) {
+    Dims firsts{0};
+    for (const DynShape& shape : shapes) firsts.push_back(firsts.back() + leaf_count(shape));
+    for (const std::int64_t i : which) chosen_.append(range(firsts[i], firsts[i + 1]));
+  }
+
+  /// A function of `to`, which also holds the `original`.
+  [[gnu::cold]] Result<Closure> of(Recorder& to, std::int64_t original, bool may_reverse = true) {
+    const Handle<Recorder> recorder(new Recorder(""));
+    recorder->module.file = to.module.file;
+    function_ = Replay(*recorder, to.module).function(original, shapes_).function;
+    if (recorder->ok()) check(*recorder);
+    std::int64_t work = 0;
+    const Sweep<V> sweep(*recorder, work);
+    bool reverses = false;
+    const Closure made = function_of<V>(*recorder, name_of(kind_), shapes_, [&](const Values& parameters) {
+      Values x;
+      for (const V& each : parameters) unpack(each, x);
+      reverses =
+          kind_ == Derivative::jacobian && may_reverse &&
+          elements_in(leaves(recorder->signature({function_}).result)) < elements_in(shapes_of(permute(x, chosen_)));
+      const Values results = kind_ == Derivative::jvp        ? along_directions(sweep, x)
+                             : kind_ == Derivative::jacobian ? jacobian(sweep, x, reverses)
+                                                             : gradient(sweep, x);
+      const V* next = results.data();
+      return recorder->ok() ? packed(*recorder, result_, next) : V();
+    });
+    if (!recorder->ok()) return reverses ? of(to, original, false) : recorder->status().error();
+    if (const auto whole = check_none_is_missing(recorder->module, made.function); !whole) return whole.error();
+    return Replay(to, recorder->module).function(made.function, shapes_);
+  }
+
+ private:
+  /// Far from the limits of a shape, so that none that a rule makes can pass them.
+  static bool is_moderate(const DynShape& array) {
+    double count = 1;
+    for (const std::int64_t size : array.sizes()) count *= static_cast<double>(larger(size, 1));
+    return array.rank() <= max_rank / 4 && count < 0x1p40;
+  }
+
+  static void check(Recorder& recorder) {
+    for (const Function& function : recorder.module.functions) {
+      for (const Instruction& op : function.instructions) {
+        if (op.opcode == Opcode::infeed || op.opcode == Opcode::outfeed || op.opcode == Opcode::bitcast)
+          recorder.fail(error("a function that has {} in it cannot be differentiated", op.opcode));
+        if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
+        if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
+        if (is_factorisation(op))
+          if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
+        for (const DynShape& array : leaves(op.shape)) {
+          if (!array.is_static())
+            recorder.fail(error("{} has a bounded size, which cannot be differentiated; use dyn", array));
+          if (array.is_static() && !is_moderate(array)) recorder.fail(error("{} is too large to differentiate", array));
+        }
+      }
+    }
+  }
+
+  static Result<void> check_none_is_missing(const Module& module, std::int64_t entry) {
+    auto is_called = Vector<bool>::filled(entry + 1, false);
+    is_called[entry] = true;
+    for (std::int64_t f = entry; f >= 0; --f) {
+      for (const Instruction& op :
+           is_called[f] ? Span<const Instruction>(module.functions[f].instructions) : Span<const Instruction>()) {
+        if (is_missing(op)) return Error(op.attributes.get<std::string_view>(Key::backend_config));
+        for (const std::int64_t callee : op.callees) is_called[callee] = true;
+      }
+    }
+    return {};
+  }
+
+  static std::int64_t elements_in(const Vector<DynShape>& arrays) {
+    std::int64_t count = 0;
+    for (const DynShape& array : arrays) count += element_count(array);
+    return count;
+  }
+
+  Dims moving(const Values& x) const {
+    Dims places;
+    for (const std::int64_t i : chosen_)
+      if (is_one_of(type_of(x[i]), inexact_kinds)) places.push_back(i);
+    return places;
+  }
+
+  Values gradient(const Sweep<V>& sweep, const Values& x) const {
+    Values value;
+    const V one = filled<V>(sweep.recorder, sweep.recorder.signature({function_}).result, 1);
+    const Values gradients = spelled_out(sweep.pulled(function_, x, moving(x), {one}, &value), x, chosen_);
+    return kind_ == Derivative::grad ? gradients : joined(value, gradients);
+  }
+
+  /// The directions follow the arguments.
+  Values along_directions(const Sweep<V>& sweep, const Values& x) const {
+    Moving<V> in(x);
+    for (const std::int64_t i : moving(x)) in.changes[i] = x[chosen_.size() + i];
+    const Moving<V> y = sweep.another().through(function_, in);
+    return joined(y.values, spelled_out(y.changes, y.values, range(0, y.values.size())));
+  }
+
+  /// A block for each array of the result and each of the arguments, found a column or a row at a time.
+  [[gnu::cold]] Values jacobian(const Sweep<V>& sweep, const Values& x, bool reverses) const {
+    Recorder& recorder = sweep.recorder;
+    const Vector<DynShape> ins = shapes_of(permute(x, chosen_)), outs = leaves(recorder.signature({function_}).result);
+    const Vector<DynShape>&seeded = reverses ? outs : ins, &found = reverses ? ins : outs;
+    Values blocks = Values::filled(ins.size() * outs.size(), {});
+    for (std::int64_t k = 0; k < seeded.size() && recorder.ok(); ++k) {
+      const std::int64_t count = element_count(seeded[k]);
+      if (count > INT32_MAX) recorder.fail(error("{} has too many elements", seeded[k]));
+      const auto step = [&](const V& i, Values rows) {
+        const V unit = reshaped(converted(xshape::eq(positions<V>(recorder, {count}, 0), i), seeded[k].element_type()),
+                                seeded[k].sizes());
+        Moving<V> in(x), out(Values::filled(outs.size(), {}));
+        (reverses ? out.changes[k] : in.changes[chosen_[k]]) = unit;
+        const Values lines = reverses ? permute(sweep.pulled(function_, x, chosen_, out.changes), chosen_)
+                                      : sweep.another().through(function_, in).changes;
+        for (const std::int64_t j : existing(lines)) rows[j] = with_row(rows[j], i, lines[j]);
+        return rows;
+      };
+      Values rows;
+      for (const DynShape& each : found) rows.push_back(rows_for<V>(recorder, count, each));
+      // Written out, a few steps share the function's value.
+      for (int i = 0; i < count && count <= 8; ++i)
+        rows = step(filled<V>(recorder, DynShape(ElementType::s32), i), rows);
+      if (count > 8) rows = repeated(recorder, count, rows, step);
+      for (std::int64_t j = 0; j < found.size(); ++j) {
+        const std::int64_t in = reverses ? j : k, out = reverses ? k : j;
+        const V block = reverses ? rows[j] : transposed(rows[j], joined(range(1, found[j].rank() + 1), Dims{0}));
+        blocks[out * ins.size() + in] =
+            converted(reshaped(block, joined(outs[out].sizes(), ins[in].sizes())), outs[out].element_type());
+      }
+    }
+    return blocks;
+  }
+
+  Derivative kind_;
+  Vector<DynShape> shapes_;
+  DynShape result_;
+  Dims chosen_;  // among the arrays of the operands
+  std::int64_t function_ = -1;
+};
+
+/// `call` has the function as its callee, and waits until its operands have no `dyn` size.
+template <class V>
+[[gnu::cold]] Id expand(Recorder& recorder, const Instruction& call) {
+  const Vector<DynShape> shapes = recorder.shapes(call.operands);
+  const auto kind = call.attributes.get<Derivative>(Key::kind);
+  const Dims which = call.attributes.list(Key::dimensions);
+  if (!recorder.ok()) return no_id;
+  const Result<DynShape> shape = rules::derivative(kind, which, shapes, recorder.signature({call.callees[0]}).result);
+  if (!shape) return recorder.fail(shape.error());
+  if (has_unbounded_sizes(DynShape::tuple(shapes))) {
+    Instruction waiting = call;
+    waiting.shape = *shape;
+    waiting.expansion = expand<V>;
+    return recorder.add(detail::move(waiting));
+  }
+  const Result<Closure> function = Differentiation<V>(kind, which, shapes, *shape).of(recorder, call.callees[0]);
+  if (!function) return recorder.fail(rules::prefixed(name_of(kind), function.error()));
+  return recorder.add(Opcode::call, call.operands, {}, {function->function});
+}
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/on_graphs.hpp ==========================================
+// Derivatives of traced values, and of a whole Computation.
+
+namespace xshape::detail {
+
+template <class V>
+Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
+                     const Closure& function) {
+  Instruction call{Opcode::call, {}, joined(operands, function.captured), {}, {function.function}};
+  call.attributes.set(Key::kind, kind).set(Key::dimensions, which);
+  call.name = name_of(kind);
+#ifdef XSHAPE_SEPARATE
+  return separate::expand_derivative(recorder, call);
+#else
+  return derivative::expand<V>(recorder, call);
+#endif
+}
+
+template <class V>
+Result<Computation> derivative_of(const Result<Computation>& computation, Derivative kind, const Dims& which) {
+  if (!computation) return computation.error();
+  if (computation->empty()) return refusal("{}: the computation is empty", {name_of(kind)});
+  const ProgramShape program = computation->program_shape();
+  const Handle<Recorder> recorder(new Recorder(format("{}_{}", name_of(kind), computation->name())));
+  recorder->module.file = computation->module().file;
+  recorder->module.replica_count = computation->module().replica_count;
+  recorder->module.partition_count = computation->module().partition_count;
+  Dims operands;
+  for (const DynShape& shape : program.parameters)
+    operands.push_back(recorder->parameter(operands.size(), shape, program.parameter_names[operands.size()]));
+  Closure function = replayed(*recorder, *computation, program.parameters);
+  if (kind == Derivative::jvp && recorder->ok()) {  // It takes a tuple of the arguments, and one of the directions.
+    Dims directions, members;
+    for (const DynShape& shape : program.parameters)
+      directions.push_back(recorder->parameter(recorder->parameter_count(), shape));
+    operands = {recorder->add(Opcode::tuple, operands), recorder->add(Opcode::tuple, directions)};
+    recorder->open("on_members");
+    const Id all = recorder->parameter(0, DynShape::tuple(program.parameters));
+    recorder->parameter(1, DynShape::tuple(program.parameters));
+    while (members.size() < directions.size()) members.push_back(recorder->element(all, members.size()));
+    function = recorder->close(recorder->add(Opcode::call, members, {}, {function.function}));
+  }
+  const Id root = record_derivative<V>(*recorder, kind, which.empty() ? Dims{0} : which, operands, function);
+  return computation_of(recorder->module, recorder->function_up_to(recorder->node(root)));
+}
+
+namespace qualified {
+
+// Each gives a computation with the same parameters. The numbers may come at run time: grad(computation, {0, 2}).
+
+template <std::int64_t... which, class V = DynValue>
+Result<Computation> grad(const Result<Computation>& computation, const Dims& numbers = {which...}) {
+  return derivative_of<V>(computation, Derivative::grad, numbers);
+}
+
+template <std::int64_t... which, class V = DynValue>
+Result<Computation> value_and_grad(const Result<Computation>& computation, const Dims& numbers = {which...}) {
+  return derivative_of<V>(computation, Derivative::value_and_grad, numbers);
+}
+
+template <std::int64_t... which, class V = DynValue>
+Result<Computation> jacobian(const Result<Computation>& computation, const Dims& numbers = {which...}) {
+  return derivative_of<V>(computation, Derivative::jacobian, numbers);
+}
+
+/// After its own parameters, it takes a direction for each.
+template <class V = DynValue>
+Result<Computation> jvp(const Result<Computation>& computation) {
+  return derivative_of<V>(computation, Derivative::jvp, {});
+}
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
 // ============================================== xshape/plan/access.hpp ===============================================
 // A way to read an array of the plan. Reshapes, transposes, broadcasts, slices and reversals only change the way.
 //
@@ -32750,135 +36573,6 @@ class MemoryBudget {
 inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
   if (auto taken = budget.take(size); !taken) return taken.error();
   return Block::allocate(size);
-}
-
-}  // namespace detail
-}  // namespace xshape
-
-// ============================================= xshape/plan/callback.hpp ==============================================
-// A copyable function of a given signature: std::function, at a fraction of its cost to compile.
-
-#include <type_traits>
-
-namespace xshape {
-
-template <class Signature>
-class Callback;
-
-/// Holds a copy of the function. Where the signature returns Result<void>, a function that cannot fail may return void.
-template <class Returned, class... Arguments>
-class Callback<Returned(Arguments...)> {
- public:
-  Callback() = default;
-
-  template <class Function>
-    requires(!std::is_same_v<Function, Callback> && std::is_invocable_v<Function&, Arguments...>)
-  Callback(Function function) : target_(new Holder<Function>(detail::move(function))) {}
-
-  Callback(const Callback& other) : target_(other ? other.target_->copy() : nullptr) {}
-  Callback(Callback&& other) noexcept : target_(other.target_) { other.target_ = nullptr; }
-  Callback& operator=(Callback other) noexcept {
-    Target* old = target_;
-    target_ = other.target_;
-    other.target_ = old;
-    return *this;
-  }
-  ~Callback() { delete target_; }
-
-  explicit operator bool() const { return target_ != nullptr; }
-
-  /// Throws if there is no function.
-  Returned operator()(Arguments... arguments) const {
-    if (target_ == nullptr) detail::raise(Error("an empty Callback was called"));
-    return target_->call(arguments...);
-  }
-
- private:
-  struct Target {
-    virtual ~Target() = default;
-    virtual Returned call(Arguments...) = 0;
-    virtual Target* copy() const = 0;
-  };
-
-  template <class Function>
-  struct Holder final : Target {
-    explicit Holder(Function held) : function(detail::move(held)) {}
-
-    Returned call(Arguments... arguments) override {
-      if constexpr (std::is_same_v<Returned, Result<void>> && std::is_void_v<decltype(function(arguments...))>) {
-        function(arguments...);
-        return {};
-      } else {
-        return function(arguments...);
-      }
-    }
-    Target* copy() const override { return new Holder(function); }
-
-    Function function;
-  };
-
-  Target* target_ = nullptr;
-};
-
-}  // namespace xshape
-
-// ============================================== xshape/plan/options.hpp ==============================================
-// What a caller lends to a run: handlers, feeds and limits.
-
-#include <cstdint>
-#include <string_view>
-
-namespace xshape {
-
-/// The arrays of a custom-call's operands and of its result, depth first. Each is dense and row-major, and no output
-/// overlaps an input.
-struct CustomCall {
-  std::string_view target;
-  std::string_view backend_config;
-  Span<const LiteralView> inputs;
-  Span<const LiteralView> outputs;
-};
-
-struct CustomCallHandler {
-  Text target{};
-  Callback<Result<void>(const CustomCall&)> run{};
-};
-
-/// An error that a callback returns ends the run, and is its result.
-struct RunOptions {
-  /// `Sharding` needs none: it is the identity.
-  Vector<CustomCallHandler> custom_calls{};
-
-  /// Fills the dense, row-major arrays that an infeed asks for.
-  Callback<Result<void>(Span<const LiteralView>)> infeed{};
-  /// Receives the arrays of an outfeed, which live until it returns.
-  Callback<Result<void>(Span<const LiteralView>)> outfeed{};
-
-  /// The iterations that all the loops of one run may make together.
-  std::int64_t max_loop_iterations = INT64_MAX;
-  /// Asked before each iteration of a loop; true ends the run with an error. It may read a flag or a clock.
-  Callback<bool()> cancelled{};
-
-  /// The bytes of data that a run may hold at once. 0: what the machine and the process's limits can give.
-  std::int64_t memory_budget = 0;
-};
-
-namespace detail {
-
-/// nullptr if the target has none.
-inline const CustomCallHandler* find_handler(const RunOptions& options, std::string_view target) {
-  for (const CustomCallHandler& handler : options.custom_calls)
-    if (handler.target == target && handler.run) return &handler;
-  return nullptr;
-}
-
-/// To be called before each iteration of any loop, with the run's one counter.
-inline Result<void> count_iteration(const RunOptions& options, std::int64_t& iterations) {
-  if (options.cancelled && options.cancelled()) return error("while: the run was cancelled");
-  if (iterations >= options.max_loop_iterations)
-    return error("while: the loops are not done after max_loop_iterations = {}", options.max_loop_iterations);
-  ++iterations;
-  return {};
 }
 
 }  // namespace detail
@@ -33468,1064 +37162,6 @@ inline void mark(Stored& value, const DynShape& shape) {
 }
 
 }  // namespace xshape::detail::walk
-
-// ============================================= xshape/plan/runnable.hpp ==============================================
-// What both ways of running need to know of a module beforehand: whether it can run, and which parts matter.
-
-#include <cstdint>
-#include <string_view>
-
-namespace xshape::detail {
-
-inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
-}
-
-/// A custom call that needs no handler. One that the user gives all the same is called in its place.
-inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && Lapack::of(instruction.attributes).routine != Routine::none;
-}
-
-inline bool calls_the_user(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
-}
-
-/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
-inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
-  for (const std::int64_t callee : instruction.callees)
-    if (effects[callee]) return true;
-  return calls_the_user(instruction);
-}
-
-inline Vector<bool> functions_with_effects(const Module& module) {
-  Vector<bool> effects;
-  for (const Function& function : module.functions) {
-    bool any = false;
-    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
-    effects.push_back(any);
-  }
-  return effects;
-}
-
-/// Those that the result or an effect depends on. The others are never run.
-inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
-  auto needed = Vector<bool>::filled(function.instructions.size(), false);
-  needed[function.root] = true;
-  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
-    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
-    if (!needed[i]) continue;
-    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
-  }
-  return needed;
-}
-
-/// As reference::Call::reducer defines it.
-[[gnu::cold]] inline Opcode sole_opcode(const Function& function) {
-  const Instruction& root = function.instructions[function.root];
-  const Opcode opcode = root.opcode;
-  if (info(opcode).family != Family::binary || function.parameters.size() != 2) return Opcode::call;
-  for (const Instruction& instruction : function.instructions)
-    if (!compatible(instruction.shape, root.shape) || calls_the_user(instruction) || !instruction.callees.empty())
-      return Opcode::call;
-  const bool commutes = opcode == Opcode::add || opcode == Opcode::multiply || opcode == Opcode::maximum ||
-                        opcode == Opcode::minimum || info(opcode).operand_kinds == logical_kinds;
-  const Dims swapped{function.parameters[1], function.parameters[0]};
-  return root.operands == function.parameters || (commutes && root.operands == swapped) ? opcode : Opcode::call;
-}
-
-/// `failure`, after the instruction's place in the text or in the user's source.
-inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
-  const Metadata& source = instruction.metadata;
-  if (instruction.line != 0)
-    return error("{}{}{}:{}: {}{}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
-                 failure,
-                 source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line));
-  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
-}
-
-[[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
-  if (shape.is_array() && !is_runnable(shape.element_type()))
-    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
-  for (const DynShape& element : shape.elements())
-    if (auto checked = check_element_types(instruction, element); !checked) return checked;
-  return {};
-}
-
-[[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
-                                                    const Instruction& instruction) {
-  return check_one_replica(instruction.opcode, instruction.attributes, function.shapes(instruction.operands),
-                           instruction.shape, module.replica_count == 1 && module.partition_count == 1);
-}
-
-[[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
-                                                 const Instruction& instruction) {
-  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
-  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
-  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
-  if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
-  const DynShape& first =
-      instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
-  switch (instruction.opcode) {
-    case Opcode::constant:
-      if (instruction.number >= 0) return {};
-      return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
-                   instruction.name);
-    case Opcode::custom_call:
-      if (is_factorisation(instruction))
-        return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
-      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
-        return {};
-      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
-    case Opcode::bitcast:
-      if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
-        return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
-      for (const DynShape* shape : {&first, &instruction.shape})
-        if (const std::int64_t bits = shape->layout().element_bits;
-            bits != 0 && bits != bit_width(shape->element_type()))
-          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
-      return {};
-    default: return reference::check_defined(instruction.opcode, first.element_type());
-  }
-}
-
-/// Refuses what a verified module may hold and no run can compute.
-[[gnu::cold]] inline Result<void> check_runnable(const Module& module) {
-  for (const Function& function : module.functions)
-    for (const Instruction& instruction : function.instructions)
-      if (auto checked = check_runnable(module, function, instruction); !checked)
-        return at_its_place(module, instruction, checked.error());
-  return {};
-}
-
-inline bool has_handler(Attributes attributes, const RunOptions& options) {
-  return attributes.has(Key::custom_call_target) &&
-         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
-}
-
-/// For an instruction that `calls_the_user`: whether the options hold what it calls.
-inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
-  if (instruction.opcode != Opcode::custom_call) {
-    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
-    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
-  }
-  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
-  if (find_handler(options, target) != nullptr) return {};
-  const std::string_view routine = routine_in(target);
-  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
-               routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : "");
-}
-
-/// Runs an instruction that has passed `check_handler`, on dense views.
-inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
-  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
-  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
-  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-  Result<void> done = call.opcode == Opcode::infeed
-                          ? options.infeed(call.results)
-                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
-  for (const View& result : call.results) reference::make_preds_valid(result);
-  return done;
-}
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/graph/lowering.hpp =============================================
-// Spells out what a builder's ops leave implicit and HLO does not: broadcasts, mixed floats, a vector of starts, and
-// the outer values that a function uses.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-/// The type that an op's floating operands are converted to, where its rule lets their precisions differ.
-constexpr ElementType working_type(Opcode opcode, Shapes operands, ElementType result) {
-  if (opcode == Opcode::compare || opcode == Opcode::dot || opcode == Opcode::convolution)
-    return rules::wider_type(operands[0].element_type(), operands[1].element_type());
-  const bool merges = opcode == Opcode::concatenate || opcode == Opcode::pad || opcode == Opcode::dynamic_update_slice;
-  return merges || broadcasts(opcode) ? result : ElementType::invalid;
-}
-
-class Lowering {
- public:
-  explicit Lowering(Recorder& recorder) : recorder_(recorder) {}
-
-  /// `instruction` has its shape, unless the op broadcasts.
-  [[gnu::cold]] Id record(Instruction instruction, Span<const Closure> functions = {}) {
-    if (!recorder_.ok()) return no_id;
-    const Opcode opcode = instruction.opcode;
-    if (broadcasts(opcode)) return broadcasting(detail::move(instruction));
-    if (opcode == Opcode::dynamic_slice) split_starts(instruction.operands, 1);
-    if (opcode == Opcode::dynamic_update_slice) split_starts(instruction.operands, 2);
-    convert_floats(instruction);
-
-    bool captures = false;
-    for (const Closure& function : functions) {
-      instruction.callees.push_back(function.function);
-      captures = captures || !function.captured.empty();
-    }
-    return captures ? capturing(detail::move(instruction), functions) : recorder_.add(detail::move(instruction));
-  }
-
-  /// `broadcast_in_dim`, where a bounded size of the result may come from any of the `donors` that has it.
-  [[gnu::cold]] Id stretch(Id operand, const Dims& placement, const Sizes& to, const Dims& donors,
-                           Span<const Dims> donor_placements) {
-    const DynShape from = recorder_.shape(operand);
-    Sizes kept_sizes;
-    Dims kept;
-    Sizes sizes;
-    for (const Dim dim : to) sizes.push_back(dim.is_bounded() ? Dim(dim.size()) : dim);
-    for (std::int64_t i = 0; i < from.rank(); ++i) {
-      if (from.dims()[i] == 1 && to[placement[i]] != 1) continue;
-      kept.push_back(placement[i]);
-      kept_sizes.push_back(sizes[placement[i]] = from.dims()[i]);
-    }
-    if (kept.size() != from.rank()) operand = recorder_.add({Opcode::reshape, from.with_dims(kept_sizes), {operand}});
-    if (kept != range(0, to.size()))
-      operand = recorder_.add(
-          {Opcode::broadcast, from.with_dims(sizes), {operand}, AttributeMap().set(Key::dimensions, kept)});
-
-    for (std::int64_t d = 0; d < donors.size() && recorder_.ok(); ++d) {
-      const DynShape donor = recorder_.shape(donors[d]);
-      for (std::int64_t i = 0; i < donor.rank(); ++i) {
-        const std::int64_t place = donor_placements[d][i];
-        if (sizes[place] == to[place] || donor.dims()[i] != to[place]) continue;
-        const Id size = recorder_.add(Opcode::get_dimension_size, {donors[d]}, along(i));
-        operand = recorder_.add(Opcode::set_dimension_size, {operand, size}, along(place));
-        sizes[place] = to[place];
-      }
-    }
-    return operand;
-  }
-
- private:
-  static AttributeMap along(std::int64_t dimension) { return AttributeMap().set(Key::dimensions, Dims{dimension}); }
-
-  static Result<DynShape> broadcast_shape(const Instruction& instruction, Span<const DynShape> x) {
-    const AttributeMap& attributes = instruction.attributes;
-    const Dims placement = attributes.list(Key::broadcast_dimensions);
-    const Opcode opcode = instruction.opcode;
-    if (x.size() != info(opcode).arity)
-      return error("{}: takes {} operands, but was given {}", opcode, info(opcode).arity, x.size());
-    if (opcode == Opcode::select) return infer::select(x[0], x[1], x[2]);
-    if (opcode == Opcode::clamp) return infer::clamp(x[0], x[1], x[2]);
-    if (opcode != Opcode::compare) return infer::binary(opcode, x[0], x[1], placement);
-    return infer::compare(x[0], x[1], attributes.get<Direction>(Key::direction), placement,
-                          attributes.get<Ordering>(Key::type));
-  }
-
-  [[gnu::cold]] Id broadcasting(Instruction instruction) {
-    const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
-    const auto shape = broadcast_shape(instruction, shapes);
-    if (!shape) return recorder_.fail(shape.error());
-    instruction.shape = *shape;
-    convert_floats(instruction);
-
-    const Dims given = instruction.attributes.list(Key::broadcast_dimensions);
-    Vector<Dims> placements;
-    bool awaits = false;
-    for (const DynShape& each : shapes) {
-      placements.push_back(each.rank() == given.size() ? given : range(0, each.rank()));
-      awaits = awaits || (each.dims() != shape->dims() && (has_unbounded_sizes(each) || has_unbounded_sizes(*shape)));
-    }
-    if (awaits) {
-      instruction.attributes.set(Key::broadcast_dimensions, given);
-      return recorder_.add(detail::move(instruction));
-    }
-    instruction.attributes.erase(Key::broadcast_dimensions);
-    const Dims donors = instruction.operands;
-    for (std::int64_t i = 0; i < donors.size() && recorder_.ok(); ++i)
-      instruction.operands[i] = stretch(donors[i], placements[i], shape->dims(), donors, placements);
-    return recorder_.add(detail::move(instruction));
-  }
-
-  [[gnu::cold]] void convert_floats(Instruction& instruction) {
-    const Vector<DynShape> shapes = recorder_.shapes(instruction.operands);
-    const ElementType type = working_type(instruction.opcode, shapes, instruction.shape.element_type());
-    for (std::int64_t i = 0; i < shapes.size(); ++i) {
-      Id& operand = instruction.operands[i];
-      if (shapes[i].element_type() != type && is_floating(shapes[i].element_type()) && is_floating(type))
-        operand = recorder_.add({Opcode::convert, shapes[i].with_element_type(type), {operand}});
-    }
-  }
-
-  [[gnu::cold]] void split_starts(Dims& operands, std::int64_t first) {
-    if (operands.size() != first + 1 || recorder_.shape(operands[first]).rank() != 1) return;
-    const Id starts = operands[first];
-    const DynShape scalar(recorder_.shape(starts).element_type());
-    operands.pop_back();
-    for (std::int64_t i = 0; i < recorder_.shape(operands[0]).rank(); ++i) {
-      const Id one = recorder_.add(Opcode::slice, {starts}, AttributeMap().set(Slice{{i}, {i + 1}, {1}}));
-      operands.push_back(recorder_.add({Opcode::reshape, scalar, {one}}));
-    }
-  }
-
-  /// A function of the tuple of `carried`: the first of them is its own argument, and the rest include what it
-  /// captured. A loop's body passes those on.
-  [[gnu::cold]] std::int64_t unpacking(const Closure& function, const Dims& carried, bool passes_on) {
-    const DynShape whole = DynShape::tuple(recorder_.shapes(carried));
-    recorder_.open("unpack");
-    const Id tuple = recorder_.parameter(0, whole);
-    Dims members;
-    for (std::int64_t i = 0; i < carried.size(); ++i) members.push_back(recorder_.element(tuple, i));
-    Dims arguments{members[0]};
-    for (const Id outer : function.captured) arguments.push_back(members[carried.index_of(outer)]);
-    members[0] = recorder_.add(Opcode::call, arguments, {}, {function.function});
-    return recorder_.close(passes_on ? recorder_.add(Opcode::tuple, members) : members[0]).function;
-  }
-
-  /// `own` and what the functions captured. The first is a copy, so that it is never mistaken for one of the others.
-  Dims carrying(Id own, Span<const Closure> functions) {
-    Dims carried{recorder_.add(Opcode::copy, {own})};
-    for (const Closure& function : functions)
-      for (const Id outer : function.captured)
-        if (!carried.contains(outer)) carried.push_back(outer);
-    return carried;
-  }
-
-  [[gnu::cold]] Id capturing(Instruction instruction, Span<const Closure> functions) {
-    Dims& operands = instruction.operands;
-    switch (instruction.opcode) {
-      case Opcode::call: operands.append(functions[0].captured); return recorder_.add(detail::move(instruction));
-      case Opcode::conditional:
-        for (std::int64_t i = 0; i < functions.size(); ++i) {
-          const Dims carried = carrying(operands[i + 1], functions.subspan(i, 1));
-          instruction.callees[i] = unpacking(functions[i], carried, false);
-          operands[i + 1] = recorder_.add(Opcode::tuple, carried);
-        }
-        return recorder_.add(detail::move(instruction));
-      case Opcode::while_loop: {
-        const Dims carried = carrying(operands[0], functions);
-        const Dims callees{unpacking(functions[0], carried, false), unpacking(functions[1], carried, true)};
-        return recorder_.element(
-            recorder_.add(Opcode::while_loop, {recorder_.add(Opcode::tuple, carried)}, {}, callees), 0);
-      }
-      default:
-        return recorder_.fail(
-            error("{}: its function uses a traced value from outside, which only call, while_loop and "
-                  "conditional allow; make that value an operand",
-                  instruction.opcode));
-    }
-  }
-
-  Recorder& recorder_;
-};
-
-/// A `?` of a result must follow from the operand's sizes, or there would be no way to run it. A name may be any
-/// parameter's.
-inline Result<void> check_sizes_follow(const Instruction& instruction, const DynShape& operand) {
-  Sizes dims = instruction.shape.dims();
-  if (instruction.opcode == Opcode::reshape)
-    dims = rules::following(operand, Sizes::filled(operand.rank(), 1), instruction.shape.dims());
-  std::int64_t unknowns = 0;
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i] == dyn && !instruction.attributes.list(Key::dimensions).contains(i)) ++unknowns;
-  const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::reshape ? unknowns > 1
-                                : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
-    return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
-                 opcode, instruction.shape);
-  return {};
-}
-
-/// What an op object records. It takes the instruction apart.
-[[gnu::cold]] inline Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
-  const DynShape first = recorder.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
-  if (const auto known = check_sizes_follow(instruction, first); !known) return recorder.fail(known.error());
-  const Sizes dims = instruction.shape.dims();
-  if (instruction.opcode == Opcode::iota) {
-    const Dims donors = detail::move(instruction.operands);  // They only lend their sizes.
-    const Dims placement = range(0, dims.size());
-    instruction.operands = {};
-    Sizes room = dims;
-    for (Dim& size : room) size = size.is_bounded() ? size.size() : size;
-    instruction.shape = instruction.shape.with_dims(room);
-    return Lowering(recorder).stretch(recorder.add(detail::move(instruction)), placement, dims, donors,
-                                      {&placement, 1});
-  }
-  if (instruction.opcode != Opcode::broadcast || dims.contains(dyn) ||
-      (has_unbounded(dims) && first.dims().contains(dyn)))
-    return Lowering(recorder).record(detail::move(instruction), closures);
-  return Lowering(recorder).stretch(instruction.operands[0], instruction.attributes.list(Key::dimensions), dims, {},
-                                    {});
-}
-
-}  // namespace xshape::detail
-
-// ============================================ xshape/graph/on_values.hpp =============================================
-// Ops on traced values: each is recorded, and so is each function that it takes.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-namespace xshape::detail {
-
-/// The recorder of the first operand that has one.
-template <class T>
-void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
-  if constexpr (std::is_base_of_v<DynValue, T>) {
-    if (!found) found = value.recorder();
-  } else if constexpr (is_standard_tuple<T>) {
-    with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
-  }
-}
-
-inline Id record_constant(Recorder& recorder, Result<Literal> value) {
-  return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
-}
-
-/// Any operand but a shape, as an instruction of the open function. A C++ scalar takes the element type `type`.
-template <class T>
-Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
-  if constexpr (std::is_base_of_v<DynValue, T>) {
-    return value.id_in(recorder);
-  } else if constexpr (is_standard_tuple<T>) {
-    return with_members(
-        value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
-  } else if constexpr (use_of<T> == Use::shape) {
-    return recorder.fail(error("a traced function gave a shape where it needs a value; use a tensor or a scalar"));
-  } else if constexpr (use_of<T> == Use::scalar) {
-    return record_constant(recorder, scalar_literal(value, type));
-  } else {
-    return record_constant(recorder, cast<Unknown>(value));
-  }
-}
-
-template <>
-struct Backend<Use::traced> {
-  using Dynamic = DynValue;
-
-  template <class T>
-  static DynValue erase(const T& value) {
-    Handle<Recorder> recorder;
-    find_recorder(recorder, value);
-    if (!recorder) return {};
-    return {*recorder, lift(*recorder, value)};
-  }
-
-  static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
-
-  static DynValue tuple_of(std::int64_t count, const auto& make) {
-    Vector<DynValue> members;
-    for (std::int64_t i = 0; i < count; ++i) members.push_back(make(i));
-    if (members.empty() || !members[0].recorder()) return {};
-    Recorder& recorder = *members[0].recorder();
-    Dims ids;
-    for (const DynValue& member : members) ids.push_back(member.id_in(recorder));
-    return {recorder, recorder.add(Opcode::tuple, ids)};
-  }
-
-  template <class Form>
-  static auto dress(DynValue value) {
-    if constexpr (static_shape<Form>) {
-      return Value<Form>::unchecked(detail::move(value));
-    } else {
-      return unshaped_t<Dynamic, Form>{detail::move(value)};
-    }
-  }
-
-  /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
-  /// the same would befall the code of its caller.
-  template <class C>
-  [[gnu::noinline]] static auto run(Location where, const typename C::Rule& rule, const auto& functions,
-                                    const auto&... operands) {
-    Handle<Recorder> recorder;
-    (find_recorder(recorder, operands), ...);
-    if (!recorder) return dress<decltype(C::form())>({});
-    return dress<decltype(C::form())>({*recorder, record<C>(*recorder, where, rule, functions, operands...)});
-  }
-
- private:
-  template <class C>
-  [[gnu::cold]] static Id record(Recorder& recorder, Location where, const typename C::Rule& rule,
-                                 const auto& functions, const auto&... operands) {
-    using Rule = typename C::Rule;
-    const typename C::Inputs inputs(operands...);
-    Dims ids;
-    {
-      const Recorder::At at(recorder, where.file(), where.line());
-      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
-      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
-    }
-
-    Vector<Closure> closures;
-    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
-      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
-      if (!recorder.ok()) return recorder.status().error();
-      if constexpr (C::is_settled()) {
-        return DynShape(C::form());
-      } else {
-        return C::infer(rule, inputs,
-                        std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
-      }
-    }(std::make_index_sequence<C::function_count>{});
-
-    const Recorder::At at(recorder, where.file(), where.line());
-    if (!shape) return recorder.fail(shape.error());
-    if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
-      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return recorder.add({.opcode = Opcode::call,
-                             .shape = *shape,
-                             .operands = ids,
-                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
-                             .name = Rule::name});
-    }
-    if constexpr (Rule::checks_actual_sizes) {
-      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
-      if (!inputs.shapes[0].is_static())
-        ids[0] =
-            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
-    }
-    if constexpr (primitive<Rule>) {
-      Instruction instruction{Rule::opcode, *shape, ids};
-      rule.describe(instruction.attributes, inputs.shapes);
-#ifdef XSHAPE_SEPARATE
-      return separate::record_primitive(recorder, instruction, closures);
-#else
-      return record_primitive(recorder, instruction, closures);
-#endif
-    } else {
-      return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
-      }(std::make_index_sequence<C::Inputs::count>{});
-    }
-  }
-
-  template <class C, std::size_t f>
-  [[gnu::cold]] static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs,
-                                               const auto& functions) {
-    using Function = typename C::template Function<f>;
-    recorder.open(format("{}_function", C::Rule::name));
-    Dims parameters;
-    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
-    const auto argument = [&]<class Form>(Form, int j) { return dress<Form>({recorder, parameters[j]}); };
-    return recorder.close(lift(recorder, invoke(Function{}, functions.template get<f>(), argument)));
-  }
-
-  /// Applies the op again, once the operands' sizes are known.
-  template <class Maker, std::size_t count>
-  static Id expand(Recorder& recorder, const Instruction& call) {
-    return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      using Again = PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>;
-      return Again::run({}, DynValue(recorder, call.operands[i])...).id_in(recorder);
-    }(std::make_index_sequence<count>{});
-  }
-};
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/graph/builder.hpp ==============================================
-// Makes a Computation step by step. The ops themselves are the usual op objects, applied to the builder's values.
-
-#include <cstdint>
-#include <string_view>
-#include <tuple>
-#include <type_traits>
-#include <utility>
-
-namespace xshape {
-namespace detail {
-
-/// The recorder's module, with `entry` as its entry computation.
-inline Result<Computation> computation_of(Module module, Result<Function> entry) {
-  if (!entry) return entry.error();
-  module.entry = module.functions.size();
-  module.functions.push_back(detail::move(*entry));
-  return Computation(detail::move(module));
-}
-
-/// The entry of a computation as a function of the recorder, for operands of these shapes. Defined in transform/.
-inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes);
-
-}  // namespace detail
-
-/// A copy is another handle to the same graph. The first error sticks: later ops record nothing, and whatever returns
-/// a Result returns that error, which starts with the source line of the op.
-class Builder {
-  using Location = detail::Location;
-  using At = detail::Recorder::At;
-  using Traced = detail::Backend<detail::Use::traced>;
-
- public:
-  explicit Builder(std::string_view name = "main") : recorder_(new detail::Recorder(name)) {}
-
-  const Text& name() const { return recorder().module.name; }
-  bool ok() const { return recorder().ok(); }
-  Result<void> status() const { return recorder().status(); }
-
-  /// Each of these gives a Value<S> for a static shape S, and a DynValue otherwise. A tensor counts as its type's
-  /// shape.
-  template <operand S>
-  auto parameter(std::int64_t number, const S& shape, std::string_view name = {},
-                 Location where = Location::current()) {
-    return with_shape(shape, where, [&](const DynShape& known) {
-      if (!recorder().is_in_entry())
-        return recorder().fail(detail::error("parameter: a function that an op takes has its parameters already"));
-      return recorder().parameter(number, known, name);
-    });
-  }
-  /// Takes the next number.
-  template <operand S>
-  auto parameter(const S& shape, std::string_view name = {}, Location where = Location::current()) {
-    return parameter(recorder().parameter_count(), shape, name, where);
-  }
-
-  /// Of a scalar, a tensor, a view, a Literal or a std::tuple of them. The elements are copied.
-  template <operand T>
-  auto constant(const T& value, Location where = Location::current()) {
-    static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
-    const At at(recorder(), where.file(), where.line());
-    return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
-  }
-
-  /// Each element is its own index along `dimension`.
-  template <operand S>
-  auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
-    return with_shape(shape, where, [&](const DynShape& known) {
-      return recorder().add(
-          {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
-    });
-  }
-
-  Value<Shape<u32>> replica_id() {
-    return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
-  }
-
-  /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
-  template <operand S>
-  auto infeed(const S& shape, Location where = Location::current()) {
-    return with_shape(shape, where, [&](const DynShape& known) {
-      const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
-      const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
-      recorder().set_token(recorder().element(both, 1));
-      return recorder().element(both, 0);
-    });
-  }
-
-  /// RunOptions::outfeed receives the value.
-  template <operand T>
-  void outfeed(const T& value, Location where = Location::current()) {
-    const At at(recorder(), where.file(), where.line());
-    recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
-  }
-
-  /// The handler for `target` in RunOptions::custom_calls computes the result.
-  template <operand S>
-  auto custom_call(std::string_view target, const S& result_shape, Span<const DynValue> operands,
-                   std::string_view backend_config = {}, Location where = Location::current()) {
-    return with_shape(result_shape, where, [&](const DynShape& known) {
-      detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
-      instruction.attributes.set(detail::Key::custom_call_target, target);
-      if (!backend_config.empty()) instruction.attributes.set(detail::Key::backend_config, backend_config);
-      return recorder().add(detail::move(instruction));
-    });
-  }
-
-  /// Records a whole computation, such as one that was read from HLO text, on these arguments.
-  DynValue call(const Computation& computation, Span<const DynValue> arguments, Location where = Location::current()) {
-    const At at(recorder(), where.file(), where.line());
-    const Dims ids = ids_of(arguments);
-    if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
-      return {recorder(), recorder().fail(suited.error())};
-    const detail::Closure function = detail::replayed(recorder(), computation, recorder().shapes(ids));
-    return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
-  }
-
-  Result<DynShape> shape(const DynValue& value) const {
-    if (ok() && value.recorder() && &*value.recorder() != &recorder())
-      return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
-    return ok() ? value.shape() : recorder().status().error();
-  }
-
-  /// `value` under the type of the expected shape, whose `dyn` and bounded sizes stand for any that they admit.
-  template <operand S>
-  auto check_shape(const DynValue& value, const S& expected, Location where = Location::current()) {
-    return with_shape(expected, where, [&](const DynShape& known) {
-      const detail::Id id = value.id_in(recorder());
-      const DynShape found = recorder().shape(id);
-      const bool is_named = detail::has_names(known);
-      if (detail::fits(known, found) && (!is_named || compatible(known, found)))
-        return is_named ? recorder().add({Opcode::copy, known, {id}}) : id;  // whose names `specialize` checks
-      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", known, found));
-    });
-  }
-
-  /// For the ops that follow.
-  void set_metadata(const Metadata& metadata) { recorder().metadata = metadata; }
-  void clear_metadata() { set_metadata({}); }
-
-  /// How many replicas XLA is to run. Only a count of 1 runs here.
-  void set_replica_count(std::int64_t count, Location where = Location::current()) {
-    const At at(recorder(), where.file(), where.line());
-    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
-    recorder().module.replica_count = count;
-  }
-
-  // The result is the last op unless a root is named. Building can go on after each of these.
-  Result<ProgramShape> program_shape() const { return signature(entry(recorder().node(recorder().last()))); }
-  Result<ProgramShape> program_shape(const DynValue& root) const { return signature(entry(root)); }
-  Result<DynShape> return_shape() const {
-    const auto program = program_shape();
-    if (!program) return program.error();
-    return program->result;
-  }
-  Result<Computation> build() const {
-    return detail::computation_of(recorder().module, entry(recorder().node(recorder().last())));
-  }
-  Result<Computation> build(const DynValue& root) const {
-    return detail::computation_of(recorder().module, entry(root));
-  }
-
-  // The rest is for the library's own use.
-  explicit Builder(detail::Handle<detail::Recorder> recorder) : recorder_(detail::move(recorder)) {}
-
-  detail::Recorder& recorder() const {
-    if (!recorder_) {
-      recorder_ = detail::Handle(new detail::Recorder(""));
-      recorder_->fail(Error("the Builder was moved from"));
-    }
-    return *recorder_;
-  }
-
-#pragma push_macro("emit")  // Qt's
-#undef emit
-  /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
-  DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
-                const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
-    detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
-    for (const Computation& function : functions) {
-      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
-      instruction.callees.push_back(detail::replayed(recorder(), function, {}).function);
-    }
-    if (declared != nullptr) instruction.shape = *declared;
-    if (!detail::broadcasts(opcode)) {
-      const auto shape = recorder().infer(instruction, declared != nullptr);
-      if (!shape) return {recorder(), recorder().fail(shape.error())};
-      if (declared == nullptr) instruction.shape = *shape;
-    }
-    return {recorder(), detail::Lowering(recorder()).record(detail::move(instruction))};
-  }
-#pragma pop_macro("emit")
-
- private:
-  template <class S, class Record>
-  auto with_shape(const S& shape, Location where, Record record) {
-    using Form = detail::form_t<S>;
-    const At at(recorder(), where.file(), where.line());
-    Result<DynShape> known = DynShape();
-    if constexpr (static_shape<Form>) {
-      known = DynShape(Form{});
-    } else {
-      known = shape_of(shape);
-    }
-    return Traced::dress<Form>({recorder(), known ? record(*known) : recorder().fail(known.error())});
-  }
-
-  Dims ids_of(Span<const DynValue> values) const {
-    Dims ids;
-    for (const DynValue& value : values) ids.push_back(value.id_in(recorder()));
-    return ids;
-  }
-
-  Result<detail::Function> entry(detail::Node root) const {
-    if (!recorder().is_in_entry() && ok()) return detail::error("build: a function that an op takes is still open");
-    return recorder().function_up_to(root);
-  }
-  Result<detail::Function> entry(const DynValue& root) const {
-    if (const auto known = shape(root); !known) return known.error();
-    return entry(root.node());
-  }
-
-  static Result<ProgramShape> signature(const Result<detail::Function>& function) {
-    if (!function) return function.error();
-    return function->program_shape();
-  }
-
-  mutable detail::Handle<detail::Recorder> recorder_;
-};
-
-inline Builder DynValue::builder() const {
-  if (recorder_) return Builder(recorder_);
-  Builder failed;
-  id_in(failed.recorder());
-  return failed;
-}
-
-/// Calls `function` on a parameter for each of the shapes, and gives what it recorded. A tensor counts as its type's
-/// shape, a Tuple or a std::tuple is one parameter, and several results are returned as a tuple.
-template <class Function, operand... Shapes>
-Result<Computation> trace(const Function& function, const Shapes&... shapes) {
-  Builder builder;
-  // Braces, so that the parameters are made in order.
-  const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
-  detail::Recorder& recorder = builder.recorder();
-  const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
-    return detail::lift(recorder, function(std::get<i>(parameters)...));
-  }(std::index_sequence_for<Shapes...>{});
-  Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
-  return detail::computation_of(recorder.module, detail::move(entry));
-}
-
-}  // namespace xshape
-
-// =========================================== xshape/transform/rewriter.hpp ===========================================
-// Records a finished module again, one instruction at a time. A transformation says what each one becomes.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-/// `declared`, with the size that `given` has in place of each `?` and each name. For shapes of one structure.
-[[gnu::cold]] inline DynShape with_known_sizes(const DynShape& declared, const DynShape& given) {
-  if (!has_unbounded_sizes(declared)) return declared;
-  Vector<DynShape> elements;
-  for (const DynShape& element : declared.elements())
-    elements.push_back(with_known_sizes(element, given.elements()[elements.size()]));
-  if (declared.is_tuple()) return DynShape::tuple(elements);
-  Sizes dims = declared.dims();
-  for (std::int64_t i = 0; i < dims.size(); ++i)
-    if (dims[i].is_unbounded()) dims[i] = given.dims()[i];
-  return declared.with_dims(dims).with_layout(declared.layout());
-}
-
-class Rewriter {
- public:
-  Rewriter(Recorder& recorder, const Module& module)
-      : recorder_(recorder), module_(module), constants_(Dims::filled(module.constants.size(), -1)) {
-    copies_.resize(module.functions.size());
-  }
-
-  /// Records the instructions of a function into the open one, and gives its result.
-  [[gnu::cold]] Id inlined(const Function& function, const Dims& arguments) {
-    Dims ids;
-    for (const Instruction& instruction : function.instructions) {
-      if (!recorder_.ok()) return no_id;
-      const bool is_parameter = instruction.opcode == Opcode::parameter;
-      ids.push_back(is_parameter ? arguments[instruction.number]
-                                 : again(function, instruction, permute(ids, instruction.operands)));
-    }
-    return ids[function.root];
-  }
-
-  /// Adds the parameters of `function` to the open one, with the sizes of `shapes` for their `?`.
-  [[gnu::cold]] Dims parameters(const Function& function, Span<const DynShape> shapes) {
-    Dims ids;
-    for (const Id original : function.parameters) {
-      const Instruction& parameter = function.instructions[original];
-      Instruction copy = parameter;
-      if (ids.size() < shapes.size() && compatible(without_names(parameter.shape), shapes[ids.size()]))
-        copy.shape = with_known_sizes(parameter.shape, shapes[ids.size()]);
-      ids.push_back(recorder_.add(detail::move(copy)));
-    }
-    return ids;
-  }
-
-  /// A function of the module as one of the recorder's. It is recorded once for each set of shapes.
-  [[gnu::noinline]] Closure function(std::int64_t number, const Vector<DynShape>& shapes) {
-    for (const Copy& copy : copies_[number])
-      if (copy.shapes == shapes) return copy.closure;
-    const Function& original = module_.functions[number];
-    recorder_.open(original.name);
-    const Closure closure = recorder_.close(inlined(original, parameters(original, shapes)));
-    return copies_[number].push_back({shapes, closure}).closure;
-  }
-
- protected:
-  ~Rewriter() = default;
-
-  /// Records what `original`, of function `home`, becomes. `instruction` is its copy, whose operands, functions and
-  /// constant are already the recorder's.
-  virtual Id rewritten(const Function& home, const Instruction& original, Instruction instruction) = 0;
-
-  Recorder& recorder_;
-
- private:
-  struct Copy {
-    Vector<DynShape> shapes{};
-    Closure closure{};
-  };
-
-  [[gnu::cold]] Id again(const Function& home, const Instruction& original, const Dims& operands) {
-    Instruction instruction = original;
-    instruction.operands = operands;
-    instruction.callees = {};
-    for (const std::int64_t callee : original.callees)
-      instruction.callees.push_back(function(callee, arguments_of(instruction, instruction.callees.size())).function);
-    if (original.opcode == Opcode::constant && original.number >= 0) instruction.number = constant(original.number);
-    const bool was_read = original.line != 0;
-    const Recorder::At at(recorder_, was_read ? module_.file : original.metadata.source_file,
-                          was_read ? original.line : original.metadata.source_line);
-    return recorder_.ok() ? rewritten(home, original, detail::move(instruction)) : no_id;
-  }
-
-  /// The shapes that an instruction passes to its function `f`; none where they are scalars.
-  Vector<DynShape> arguments_of(const Instruction& instruction, std::int64_t f) const {
-    switch (instruction.opcode) {
-      case Opcode::conditional: return {recorder_.shape(instruction.operands[f + 1])};
-      case Opcode::call:
-      case Opcode::fusion:
-      case Opcode::while_loop: return recorder_.shapes(instruction.operands);
-      default: return {};
-    }
-  }
-
-  std::int64_t constant(std::int64_t number) {
-    if (constants_[number] < 0) {
-      constants_[number] = recorder_.module.constants.size();
-      recorder_.module.constants.push_back(module_.constants[number]);
-    }
-    return constants_[number];
-  }
-
-  const Module& module_;
-  Dims constants_;
-  Vector<Vector<Copy>> copies_;
-};
-
-}  // namespace xshape::detail
-
-// ========================================== xshape/transform/specialize.hpp ==========================================
-// A computation on operands of other sizes: to give its `?` sizes, or to make it part of another.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail {
-
-inline bool has_unbounded_sizes(const Module& module) {
-  for (const Function& function : module.functions)
-    for (const Instruction& instruction : function.instructions)
-      if (has_unbounded_sizes(instruction.shape) || awaits_sizes(instruction)) return true;
-  return false;
-}
-
-/// Works out each `?` and each name anew, and expands the composites that waited for them.
-class Replay final : public Rewriter {
- public:
-  using Rewriter::Rewriter;
-
-  /// For an entry with parameters of these shapes, which have been checked; with none, for its own.
-  Replay(Recorder& recorder, const Module& module, Span<const DynShape> shapes) : Rewriter(recorder, module) {
-    const Vector<DynShape> declared = module.functions[module.entry].program_shape().parameters;
-    static_cast<void>(learn_arguments(names_, declared, shapes.empty() ? declared : shapes));
-  }
-
- private:
-  [[gnu::cold]] Id rewritten(const Function& home, const Instruction& original, Instruction instruction) override {
-    const Id id = recorded(home, original, detail::move(instruction));
-    if (const auto agrees = names_.learn(original.shape, recorder_.shape(id), Bindings::in_result); !agrees) {
-      const char* op = original.expansion != nullptr ? original.name.c_str() : info(original.opcode).name;
-      return recorder_.fail(rules::prefixed(op, agrees.error()));
-    }
-    return id;
-  }
-
-  [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
-    if (original.expansion != nullptr) return original.expansion(recorder_, instruction);
-    // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
-    if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
-    if (has_unbounded_sizes(original.shape)) {
-      const Result<DynShape> shape = resized(
-          instruction, original.operands.empty() ? original.shape : home.instructions[original.operands[0]].shape);
-      if (!shape) return recorder_.fail(shape.error());
-      if (compatible(without_names(original.shape), *shape))
-        instruction.shape = with_known_sizes(original.shape, *shape);
-    }
-    if (original.opcode == Opcode::custom_call && Lapack::of(original.attributes).routine != Routine::none)
-      if (const auto fits =
-              rules::check_lapack(original.attributes, recorder_.shapes(instruction.operands), instruction.shape);
-          !fits)
-        return recorder_.fail(fits.error());
-    return recorder_.add(detail::move(instruction));
-  }
-
-  /// The shape of an instruction that declares an open size, for the operands that it has now. The first had the shape
-  /// `before`.
-  [[gnu::cold]] Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
-    const DynShape& declared = instruction.shape;
-    DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
-    switch (instruction.opcode) {
-      case Opcode::convert: return infer::convert(first, declared.element_type());
-      case Opcode::bitcast_convert: return infer::bitcast_convert(first, declared.element_type());
-      case Opcode::reshape:
-        return infer::reshape(first, rules::reshaped_sizes(before, first.dims(), declared.dims(), names_));
-      case Opcode::broadcast: {
-        Sizes dims = names_.value_of(declared.dims());
-        const Dims placement = instruction.attributes.list(Key::dimensions);
-        for (std::int64_t i = 0; i < placement.size(); ++i) dims[placement[i]] = first.dims()[i];
-        return declared.with_dims(dims);
-      }
-      case Opcode::constant:
-        return instruction.number < 0 ? declared : recorder_.module.constants[instruction.number].shape();
-      case Opcode::custom_call:  // a result with a `?` is as large as the first operand
-        if (has_names(declared)) return names_.value_of(declared);
-        return first;
-      case Opcode::bitcast:
-      case Opcode::infeed:
-      case Opcode::iota: return names_.value_of(declared);
-      case Opcode::rng_bit_generator: return DynShape::tuple({first, names_.value_of(declared.elements()[1])});
-      default: {
-        Result<DynShape> inferred = recorder_.infer(instruction, false);
-        if (!inferred || !inferred->is_array()) return inferred;
-        return inferred->with_element_type(declared.element_type());
-      }
-    }
-  }
-
-  Bindings names_{"argument"};
-};
-
-inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes) {
-  return Replay(recorder, computation.module(), shapes).function(computation.module().entry, shapes);
-}
-
-}  // namespace detail
-
-/// The same computation for parameters of these shapes. Each op is checked again, and no `?` is left.
-[[gnu::noinline]] inline Result<Computation> specialize(const Computation& computation,
-                                                        Span<const DynShape> parameter_shapes) {
-  using namespace detail;
-  if (auto suited = check_arguments("specialize", computation, parameter_shapes); !suited) return suited.error();
-  const Module& module = computation.module();
-  const Function& entry = module.functions[module.entry];
-  Vector<DynShape> shapes;
-  for (const DynShape& declared : entry.program_shape().parameters) {
-    const DynShape& given = parameter_shapes[shapes.size()];
-    if (has_unbounded_sizes(given))
-      return error("specialize: argument {} is {}, which still has a ?", shapes.size(), given);
-    shapes.push_back(with_known_sizes(declared, given));
-  }
-
-  const Handle<Recorder> recorder(new Recorder(entry.name));
-  Replay replay(*recorder, module, shapes);
-  const Id root = replay.inlined(entry, replay.parameters(entry, shapes));
-  Result<Function> function = recorder->function_up_to(recorder->node(root));
-  Module sized = module;
-  sized.functions = detail::move(recorder->module.functions);
-  sized.constants = detail::move(recorder->module.constants);
-  Result<Computation> result = computation_of(detail::move(sized), detail::move(function));
-  if (!result) return result;
-  for (const Function& each : result->module().functions)
-    for (const Instruction& instruction : each.instructions)
-      if (has_unbounded_sizes(instruction.shape))
-        return error("{}: the ? sizes of {} do not follow from the parameters", instruction.opcode, instruction.shape);
-  return result;
-}
-
-/// The same with a size for each name: specialize(computation, {{"batch", 2}, {"past", 5}}). It is a template so that
-/// empty braces mean the other.
-template <class = void>
-Result<Computation> specialize(const Computation& computation, Span<const Axis> sizes) {
-  const auto shapes = detail::with_named_sizes(computation.program_shape().parameters, sizes);
-  if (!shapes) return shapes.error();
-  return specialize(computation, *shapes);
-}
-
-}  // namespace xshape
 
 // =============================================== xshape/exec/walk.hpp ================================================
 // Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right.
@@ -38339,6 +40975,197 @@ Result<Executable> compile(const Result<Computation>& computation, const Compile
 }
 
 }  // namespace xshape
+
+// =========================================== xshape/derivative/on_data.hpp ===========================================
+// Derivatives of tensors, computed at once. A small Jacobian takes Duals; anything else is traced and then run.
+
+#include <tuple>
+#include <utility>
+
+namespace xshape::detail {
+
+/// How many elements a tree of small arrays of native numbers has. For any other it is more than any of those.
+template <class Form>
+inline constexpr std::int64_t small_count = INT32_MAX;
+template <small_form Form>
+  requires std::is_arithmetic_v<typename tensor_t<Form>::value_type>
+inline constexpr std::int64_t small_count<Form> = element_count(DynShape(Form{}));
+template <class... Members>
+inline constexpr std::int64_t small_count<Tuple<Members...>> = (0 + ... + small_count<Members>);
+
+template <class Call, class Function, class... Xs>
+class DerivativeTask {
+  using Rule = typename Call::Rule;
+  using Form = decltype(Call::Base::form());
+  using Duals = Backend<Use::dual>;
+
+  static constexpr bool is_small = (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
+
+  static constexpr std::int64_t directions() {
+    constexpr std::int64_t counts[] = {small_count<form_t<Xs>>...};
+    std::int64_t sum = 0;
+    for (const std::int64_t i : Rule::which()) sum += i >= 0 && i < std::int64_t{sizeof...(Xs)} ? counts[i] : 0;
+    return Rule::kind == Derivative::jvp ? 1 : Rule::kind == Derivative::jacobian ? sum : INT32_MAX;
+  }
+
+ public:
+  static constexpr int most_directions = 32;
+  static constexpr int count = static_cast<int>(smaller(directions(), most_directions));
+
+  constexpr explicit DerivativeTask(const Function& function, const Xs&... xs) : function_(function), xs_(xs...) {}
+
+  constexpr tensor_t<Form> result() {
+    if constexpr ((small_count<form_t<Xs>> + ...) < INT32_MAX && Call::Base::is_static &&
+                  directions() <= most_directions) {
+      return by_duals(std::index_sequence_for<Xs...>{});
+    } else {
+      return by_graph();
+    }
+  }
+
+  [[gnu::noinline]] static void detour(void* task) {
+    auto& self = *static_cast<DerivativeTask*>(task);
+    *self.destination_ = self.by_graph();
+  }
+
+ private:
+  /// A plan takes longer to make than small arrays take to compute, and far longer to compile.
+  tensor_t<Form> by_graph() const {
+    return with_members(xs_, [&](const Xs&... xs) {
+      const auto run = [&]() -> Result<Literal> {
+        const Result<Literal> arguments = to_literal(xs_);
+        if (!arguments) return arguments;
+        const Result<Computation> traced = xshape::trace(Differentiated<Rule, Function>(function_), xs...);
+        if (!traced) return traced.error();
+        if constexpr (is_small) {
+          return xshape::evaluate(*traced, arguments->elements());
+        } else {
+          const Result<Executable> executable =
+              xshape::compile<std::conditional_t<is_small, void, simd::BuildFlags>>(*traced);
+          return executable ? executable->run(arguments->elements()) : executable.error();
+        }
+      };
+      return cast<Form>(run());
+    });
+  }
+
+  /// Calls `visit(array, others...)` for each array of trees that nest alike.
+  template <class Tree>
+  static constexpr void each_array(const auto& visit, Tree& tree, auto&... others) {
+    if constexpr (is_standard_tuple<std::remove_const_t<Tree>>) {
+      const auto member = [&]<std::size_t i>() { each_array(visit, get<i>(tree), get<i>(others)...); };
+      [&]<std::size_t... i>(std::index_sequence<i...>) {
+        (member.template operator()<i>(), ...);
+      }(std::make_index_sequence<std::tuple_size_v<Tree>>{});
+    } else {
+      visit(tree, others...);
+    }
+  }
+
+  /// With the function inlined, the compiler knows which values move, and whether any is lost.
+  template <std::size_t... i>
+  [[gnu::flatten]] constexpr tensor_t<Form> by_duals(std::index_sequence<i...>) {
+    auto arguments = std::make_tuple(Duals::as<DerivativeTask, form_t<tensor_t<form_t<Xs>>>>(get<i>(xs_))...);
+    seed(Rule{}, arguments);
+    const auto y = Duals::as<DerivativeTask, decltype(Call::Base::template Function<0>::result_form())>(
+        function_(std::as_const(get<i>(arguments))...));
+    tensor_t<Form> result;
+    if (const Detour lost = Duals::loss_in(y)) {
+      destination_ = &result;
+      lost(this);
+    } else if constexpr (Rule::kind == Derivative::jvp) {
+      each_array([](auto& value, auto& change, const auto& dual) { copy_out(value, change, dual); }, get<0>(result),
+                 get<1>(result), y);
+    } else {
+      each_array([](const auto& dual, auto& blocks) { copy_out(blocks, dual); }, y, result);
+    }
+    return result;
+  }
+
+  /// Each element of the chosen arguments has a direction of its own.
+  template <Derivative kind, std::int64_t... which>
+  constexpr void seed(rules::Differentiate<kind, which...>, auto& arguments) const {
+    if constexpr (kind == Derivative::jvp) {
+      each_array([](auto& dual, const auto& direction) { dual.move_by([&](int) { return direction.value; }); },
+                 get<0>(arguments), get<1>(arguments));
+    } else {
+      int next = 0;
+      const auto set = [&](auto& dual) {
+        dual.moves = true;
+        constexpr std::int64_t size = small_count<form_t<std::remove_reference_t<decltype(dual)>>>;
+#pragma GCC unroll 32
+        for (std::int64_t k = 0; k < size; ++k) dual.changes[next++].data()[k] = 1;
+      };
+      (each_array(set, get<which>(arguments)), ...);
+    }
+  }
+
+  template <class Y>
+  static constexpr void copy_out(auto& value, auto& change, const Y& y) {
+    if constexpr (small_form<form_t<Y>>) {
+      value = y.value;
+      change = y.changes[0];
+    }
+  }
+
+  template <class Y>
+  static constexpr void copy_out(auto& blocks, const Y& y) {
+    if constexpr (small_form<form_t<Y>>) {
+      const auto* change = y.changes;
+      each_array(
+          [&](auto& block) {
+            constexpr std::int64_t rows = small_count<form_t<Y>>;
+            const std::int64_t columns = block.size() / rows;
+#pragma GCC unroll 8
+            for (std::int64_t row = 0; row < rows; ++row)
+#pragma GCC unroll 8
+              for (std::int64_t column = 0; column < columns; ++column)
+                block.data()[row * columns + column] = change[column].data()[row];
+            change += columns;
+          },
+          blocks);
+    }
+  }
+
+  const Function& function_;
+  std::tuple<const Xs&...> xs_;
+  tensor_t<Form>* destination_ = nullptr;
+};
+
+template <class Call>
+struct derivatives_of_data_need_xshape_hpp {
+  using Form = decltype(Call::Base::form());
+
+  template <class Function, class... Xs>
+  static constexpr auto run(const Function& function, const Xs&... xs) {
+    constexpr Use use = use_with_captures<Function, Xs...>();
+    if constexpr (Call::Base::use == Use::dual) {
+      return Backend<Use::dual>::lost<Form>(xs...);
+    } else if constexpr (use == Use::dual) {
+      return Backend<Use::dual>::lost<Form>(function(cast<form_t<Xs>>(xs)...));
+    } else if constexpr (use == Use::traced) {
+      const auto inside = [&](Builder builder) {
+        return Differentiated<typename Call::Rule, Function>(function)(builder.constant(xs)...);
+      };
+      return inside(dynamic(function(cast<form_t<Xs>>(xs)...)).builder());
+    } else {
+      return DerivativeTask<Call, Function, Xs...>(function, xs...).result();
+    }
+  }
+
+ private:
+  /// A function may have captured the values of a trace, or of a derivative around this one.
+  template <class Function, class... Xs>
+  static constexpr Use use_with_captures() {
+    if constexpr (std::is_empty_v<Function> || Call::Base::use == Use::dual) {
+      return Use::tensor;
+    } else {
+      return use_of<std::remove_cvref_t<std::invoke_result_t<const Function&, tensor_t<form_t<Xs>>...>>>;
+    }
+  }
+};
+
+}  // namespace xshape::detail
 
 // =========================================== xshape/expression/resolve.hpp ===========================================
 // The value of a recorded op while the graph is still being built, if nothing at run time can change it.
@@ -44514,6 +47341,10 @@ Result<DynShape> infer_instruction(const Site& site) { return detail::infer_inst
 
 Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
   return detail::record_primitive(recorder, instruction, closures);
+}
+
+Id expand_derivative(Recorder& recorder, const Instruction& call) {
+  return derivative::expand<DynValue>(recorder, call);
 }
 
 Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }

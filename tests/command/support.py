@@ -44,7 +44,7 @@ class CommandTest(unittest.TestCase):
             stdout=stdout,
             stderr=subprocess.PIPE,
             encoding="utf-8",
-            preexec_fn=limit,
+            preexec_fn=limit if self.limits else None,
             timeout=300,
             check=False,
         )

@@ -47,7 +47,7 @@ class Jax(CommandTest):
                 jnp.linalg.qr(a)[1],
                 jnp.linalg.solve(square, a),
                 jnp.linalg.cholesky(square),
-                jax.scipy.linalg.lu(a)[2],
+                jax.lax.linalg.lu(a)[0],
             )
 
         parts = np.random.default_rng(1).standard_normal((2, 3, 4, 5), np.float32)

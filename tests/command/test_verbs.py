@@ -53,6 +53,15 @@ class Verbs(WithFiles):
         self.assertEqual(drawn.stderr, "")
         self.assertIn(">s8[5]<", drawn.stdout)
 
+    def test_grad(self):
+        lines = "x = f32[3] parameter(0)", "n = s32[3] parameter(1)", "y = f32[3] parameter(2)", "c = f32[3] convert(n)"
+        text = module(*lines, "z = multiply(y, c)", "r = dot(x, z), lhs_contracting_dims={0}, rhs_contracting_dims={0}")
+        self.write("n.npy", np.int32([1, 2, 3]))
+        printed = self.output("run", "-", "b.npy", "n.npy", "b.npy", text=self.output("grad", "-", text=text))
+        self.assertEqual(printed, "out0: f32[]\n3600.0\nout1: f32[3]\n[10. 40. 90.]\nout2: f32[3]\n[10. 40. 90.]\n")
+        self.assert_refused("gives f32[2,3], but needs to give one floating scalar", "grad", "m.hlo")
+        self.assert_refused("no floating parameter", "grad", "-", text=module("n = s32[] parameter(0)"))
+
     def test_run(self):
         for flags in [], ["--reference"], ["--threads", "2"], ["--threads=3"]:
             assert_array_equal(self.result("m.hlo", "x.npy", "b.npy", *flags), X + B, strict=True)

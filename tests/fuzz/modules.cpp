@@ -1,17 +1,11 @@
 // Any bytes as HLO or StableHLO text: read, printed, read again, and run by both the reference walk and the plan.
 #include <algorithm>
+#include <set>
 
 #include "fuzz/targets.hpp"
 #include "hlo/samples.hpp"
 #include "stablehlo/samples.hpp"
-#include "xshape/exec/executable.hpp"
-#include "xshape/exec/walk.hpp"
-#include "xshape/hlo/graphviz.hpp"
-#include "xshape/hlo/parse.hpp"
-#include "xshape/hlo/print.hpp"
-#include "xshape/literal/print.hpp"
-#include "xshape/stablehlo/parse.hpp"
-#include "xshape/stablehlo/print.hpp"
+#include "xshape/xshape.hpp"
 
 namespace fuzz {
 namespace {
@@ -84,6 +78,17 @@ void check_runs(const xshape::Computation& computation) {
   require(!is_exact(computation.module()) || *planned == *walked, "the plan gives the walk's integers");
 }
 
+/// Of the sum of the result, if that is an array of floats.
+void check_gradient(const xshape::Computation& computation) {
+  const xshape::ProgramShape program = computation.program_shape();
+  if (!program.result.is_array() || !xshape::is_floating(program.result.element_type())) return;
+  xshape::Builder builder("total");
+  std::vector<xshape::DynValue> arguments;
+  for (const xshape::DynShape& parameter : program.parameters) arguments.push_back(builder.parameter(parameter));
+  const auto gradient = xshape::grad(builder.build(xshape::sum(builder.call(computation, arguments))));
+  if (accepted(gradient) && work_of(gradient->module()) < 300'000) check_runs(*gradient);
+}
+
 bool check_module(std::string_view text) {
   const auto computation = xshape::parse_hlo(text);
   if (!accepted(computation)) return false;
@@ -92,7 +97,9 @@ bool check_module(std::string_view text) {
   require(xshape::to_hlo(again).value() == printed, "printed text is printed the same again");
   require(again.module().constants == computation->module().constants, "constants keep their bits");
   require(xshape::to_dot(*computation).ends_with("}\n"), "the drawing is whole");
-  if (work_of(computation->module()) < 300'000) check_runs(*computation);
+  if (work_of(computation->module()) > 300'000) return true;
+  check_runs(*computation);
+  check_gradient(*computation);
   return true;
 }
 
@@ -119,6 +126,23 @@ std::vector<std::string> values_of(const xshape::Computation& computation) {
   return arrays;
 }
 
+/// HLO leaves open where such an op rounds, and StableHLO spells one choice out.
+bool mixes_precisions(const xshape::detail::Module& module) {
+  for (const xshape::detail::Function& function : module.functions) {
+    for (const xshape::detail::Instruction& op : function.instructions) {
+      std::set<xshape::ElementType> types;
+      xshape::Vector<xshape::DynShape> shapes = function.shapes(op.operands);
+      shapes.push_back(op.shape);
+      for (const std::int64_t callee : op.callees)
+        shapes.push_back(xshape::DynShape::tuple(module.functions[callee].program_shape().parameters));
+      for (const xshape::DynShape& array : xshape::detail::leaves(xshape::DynShape::tuple(shapes)))
+        if (xshape::is_floating(array.element_type())) types.insert(array.element_type());
+      if (types.size() > 1 && op.opcode != xshape::Opcode::convert && op.opcode != xshape::Opcode::tuple) return true;
+    }
+  }
+  return false;
+}
+
 bool check_stablehlo(std::string_view text) {
   const auto computation = xshape::parse_stablehlo(text);
   if (!accepted(computation)) return false;
@@ -131,9 +155,10 @@ bool check_stablehlo(std::string_view text) {
   if (!accepted(sized) || work_of(sized->module()) > 300'000) return true;
   check_runs(*computation);
   if (const auto printed = xshape::to_stablehlo(*sized); accepted(printed)) {
-    const auto again = values_of(xshape::parse_stablehlo(*printed).value());
-    require(again.empty() || again == values_of(*sized) || values_of(*sized).empty(),
-            "printed text gives the same values");
+    const xshape::Computation again = xshape::parse_stablehlo(*printed).value();
+    if (mixes_precisions(sized->module())) return true;
+    const auto before = values_of(*sized), after = values_of(again);
+    require(before.empty() || after.empty() || before == after, "printed text gives the same values");
   }
   return true;
 }

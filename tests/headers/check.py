@@ -11,7 +11,7 @@ HEADERS = sorted(path.relative_to(INCLUDE / "xshape") for path in INCLUDE.rglob(
 
 # A header includes only what stands at or before its own place here.
 ORDER = ["core", "shape", "infer", "typed", "ops", "shapes.hpp", "literal", "reference", "simd", "kernels", "tensor"]
-ORDER += ["tensor.hpp", "graph", "transform", "hlo", "plan", "exec", "expression"]
+ORDER += ["tensor.hpp", "graph", "transform", "hlo", "stablehlo", "plan", "exec", "derivative", "expression"]
 ORDER += ["implementation.hpp", "xshape.hpp", "extras"]
 
 

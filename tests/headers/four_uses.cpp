@@ -64,6 +64,9 @@ int main() {
   require(is_layer_result(out), "the plan gives the right values");
   require(xs::to_string(Tensor<f32, 2>::from({1, 2.5})) == "[1.  2.5]", "a tensor prints");
 
+  const auto cube = [](const auto& v) { return v * v * v; };
+  require(xs::jacobian(cube)(2.0)() == 12, "a small derivative is taken");
+
   const std::string file = (std::filesystem::temp_directory_path() / "xshape_four_uses_").string() +
                            std::to_string(std::chrono::steady_clock::now().time_since_epoch().count());
   require(xs::save_npy(file, w).ok() && xs::save_npy(file, out).ok(), "a file is saved, and saved over");

@@ -97,5 +97,17 @@ void on_shapes(Shape<f32, 2, 3> x, Shape<f32, 3> v) {
 #else
   xs::scan(total, v, x);
 #endif
+
+#if MISTAKE == 16  // error: grad: the function gives f32[3], but needs to give one floating scalar; sum it, or take its jacobian
+  xs::grad(xs::tanh)(v);
+#else
+  xs::jacobian(xs::tanh)(v);
+#endif
+
+#if MISTAKE == 17  // error: value_and_grad: argument 0 is s32[], but only floats have derivatives
+  xs::value_and_grad(xs::negate)(Shape<s32>{});
+#else
+  xs::value_and_grad(xs::negate)(Shape<f32>{});
+#endif
 }
 // clang-format on

@@ -47,6 +47,7 @@ unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
 Result<DynShape> infer_instruction(const Site& site);
 std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
+std::int64_t expand_derivative(Recorder& recorder, const Instruction& call);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);

@@ -8,6 +8,7 @@
 
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
+#include "xshape/ops/derivative.hpp"
 #include "xshape/tensor/cast.hpp"
 
 namespace xshape::detail {
@@ -43,6 +44,14 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
   }
 }
 
+/// derivative/on_graphs.hpp defines it. V is DynValue.
+template <class V>
+Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
+                     const Closure& function);
+
+/// Among the frontend attributes of a copy, which HLO text keeps.
+inline constexpr const char* stop_gradient_mark = "stop_gradient=\"true\"";
+
 template <>
 struct Backend<Use::traced> {
   using Dynamic = DynValue;
@@ -74,6 +83,13 @@ struct Backend<Use::traced> {
     } else {
       return unshaped_t<Dynamic, Form>{detail::move(value)};
     }
+  }
+
+  static DynValue without_derivative(const DynValue& value) {
+    Recorder& recorder = *value.recorder();
+    Instruction copy{Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}};
+    copy.annotations = format(", frontend_attributes={{}}", stop_gradient_mark);
+    return {recorder, recorder.add(detail::move(copy))};
   }
 
   /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
@@ -136,6 +152,8 @@ struct Backend<Use::traced> {
 #else
       return record_primitive(recorder, instruction, closures);
 #endif
+    } else if constexpr (Rule::function_count != 0) {
+      return record_derivative<DynValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
     } else {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
         return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));

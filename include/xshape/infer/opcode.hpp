@@ -55,6 +55,8 @@ enum class Key : std::uint8_t {
 
   // Only a builder sets this one: where a binary op's operand of lower rank lies in the other.
   broadcast_dimensions,
+  // And this, on the maximum that `relu` records. No text keeps it, and only a derivative at 0 heeds it.
+  is_relu,
   // clang-format on
 };
 

@@ -14,7 +14,10 @@ namespace detail {
 
 /// What an op does with its operands. Where they differ the later one wins: a tensor among traced values becomes a
 /// constant, and anything among shapes counts as its shape.
-enum class Use : std::uint8_t { scalar, tensor, traced, shape };
+/// A `dual` is a small tensor with its derivatives.
+enum class Use : std::uint8_t { scalar, tensor, traced, dual, shape };
+
+constexpr bool is_data(Use use) { return use == Use::tensor || use == Use::dual; }
 
 template <class... Uses>
 constexpr Use strongest(Use use, Uses... others) {

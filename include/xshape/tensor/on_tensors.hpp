@@ -60,6 +60,8 @@ struct Backend<Use::tensor> {
     return Literal::tuple(detail::move(all));
   }
 
+  static constexpr auto without_derivative(const auto& value) { return value; }
+
   // These two are for `scan`. An error counts as 0.
   static constexpr s32 count_in(const auto& scalar) {
     const Result<s32> count = scalar_of<s32>(scalar);

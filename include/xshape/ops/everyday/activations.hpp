@@ -27,11 +27,18 @@ struct Alias : Rule {
   }
 };
 
+struct Rectify : Binary<Opcode::maximum> {
+  constexpr void describe(auto& map, Shapes x) const {
+    Binary::describe(map, x);
+    map.set(Key::is_relu, true);
+  }
+};
+
 struct Relu : Composite<1> {
   static constexpr const char* name = "relu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
-  constexpr auto compose(const auto& x) const { return xshape::maximum(x, 0); }
+  constexpr auto compose(const auto& x) const { return Op<Rectify>{}(x, 0); }
 };
 
 template <bool is_exact>

@@ -93,7 +93,7 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
   auto result = stretch(x);
   // Data has no bounded sizes, so it need not compile these two ops.
-  if constexpr (use_of<Like> != Use::tensor)
+  if constexpr (!is_data(use_of<Like>))
     for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
       if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);

@@ -85,7 +85,7 @@ struct Mean : Composite<1> {
   static constexpr auto compose(const X& x) {
     auto sum = conversion<wide_mean_type>(x).then(
         x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
-    if constexpr (use_of<X> != Use::tensor) {
+    if constexpr (!is_data(use_of<X>)) {
       const DynShape shape = shape_now(x);
       for (const std::int64_t axis : reduced_axes({axes...}, shape))
         if (!shape.dims()[axis].is_static())

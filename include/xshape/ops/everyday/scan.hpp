@@ -92,7 +92,7 @@ class Scan {
     const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
     if constexpr (Check::refused) {
       return Refuse{}.operator shape_error<sentence<Check>>*();
-    } else if constexpr (use == Use::traced) {
+    } else if constexpr (use == Use::traced || use == Use::dual) {
       const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
       return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
     } else {

@@ -1,0 +1,1 @@
+suites += {'derivative': files('ops_test.cpp', 'uses_test.cpp')}
