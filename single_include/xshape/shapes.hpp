@@ -11883,7 +11883,7 @@ constexpr DynShape jacobian_shape(const DynShape& y, const DynShape& x) {
   if (y.is_array() && x.is_array()) return {y.element_type(), joined(y.dims(), x.dims())};
   Vector<DynShape> members;
   for (const DynShape& member : (y.is_tuple() ? y : x).elements())
-    members.push_back(y.is_tuple() ? jacobian_shape(member, x) : jacobian_shape(y, member));
+    members.push_back(jacobian_shape(y.is_tuple() ? member : y, y.is_tuple() ? x : member));
   return DynShape::tuple(members);
 }
 
@@ -11902,11 +11902,13 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
       return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
     chosen.push_back(x[i].with_default_layout());
   }
-  const DynShape by = chosen.size() == 1 ? chosen[0] : DynShape::tuple(chosen);
+  DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
+  if (chosen.size() == 1) by = chosen[0];
   if (kind == Derivative::jacobian) {
-    for (const DynShape* tree : {&by, &y})
-      if (count_of_kind(*tree, float_kind) != leaf_count(*tree))
-        return refusal("{}: arguments and results must be real floats, but one is {}", {op, *tree});
+    chosen.push_back(y);
+    for (const DynShape& tree : chosen)
+      if (count_of_kind(tree, float_kind) != leaf_count(tree))
+        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
     const DynShape result = jacobian_shape(y, by);
     if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
     return result;
@@ -11914,7 +11916,8 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
   if (!y.is_scalar() || !is_floating(y.element_type()))
     return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
                    {op, y});
-  return kind == Derivative::grad ? by : tuple_result(op, {y, by});
+  if (kind == Derivative::grad) return by;
+  return tuple_result(op, {y, by});
 }
 
 template <Derivative its_kind, std::int64_t... numbers>

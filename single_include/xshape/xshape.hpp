@@ -11883,7 +11883,7 @@ constexpr DynShape jacobian_shape(const DynShape& y, const DynShape& x) {
   if (y.is_array() && x.is_array()) return {y.element_type(), joined(y.dims(), x.dims())};
   Vector<DynShape> members;
   for (const DynShape& member : (y.is_tuple() ? y : x).elements())
-    members.push_back(y.is_tuple() ? jacobian_shape(member, x) : jacobian_shape(y, member));
+    members.push_back(jacobian_shape(y.is_tuple() ? member : y, y.is_tuple() ? x : member));
   return DynShape::tuple(members);
 }
 
@@ -11902,11 +11902,13 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
       return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
     chosen.push_back(x[i].with_default_layout());
   }
-  const DynShape by = chosen.size() == 1 ? chosen[0] : DynShape::tuple(chosen);
+  DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
+  if (chosen.size() == 1) by = chosen[0];
   if (kind == Derivative::jacobian) {
-    for (const DynShape* tree : {&by, &y})
-      if (count_of_kind(*tree, float_kind) != leaf_count(*tree))
-        return refusal("{}: arguments and results must be real floats, but one is {}", {op, *tree});
+    chosen.push_back(y);
+    for (const DynShape& tree : chosen)
+      if (count_of_kind(tree, float_kind) != leaf_count(tree))
+        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
     const DynShape result = jacobian_shape(y, by);
     if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
     return result;
@@ -11914,7 +11916,8 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
   if (!y.is_scalar() || !is_floating(y.element_type()))
     return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
                    {op, y});
-  return kind == Derivative::grad ? by : tuple_result(op, {y, by});
+  if (kind == Derivative::grad) return by;
+  return tuple_result(op, {y, by});
 }
 
 template <Derivative its_kind, std::int64_t... numbers>
@@ -25665,7 +25668,7 @@ class Program {
     int wide = -1;    // as `lane_type(type)`
   };
 
-  /// Operands come before their users. Only `parameter`, `iota` and `constant` have none.
+  /// Operands come before their users. Only `parameter`, `iota`, `concatenate` and `constant` have none.
   struct Node {
     Opcode opcode = Opcode::parameter;
     ElementType type = ElementType::invalid;
@@ -25676,10 +25679,12 @@ class Program {
     int shift = 0;         // of a shift with one operand
     bool rotates = false;  // what that shifts out on the left comes in on the right
     Dims strides{};
+    Dims runs{};  // of a concatenation: for each input, the length of its runs and the step between them
     alignas(8) std::byte constant[8] = {};
 
     constexpr Signature signature() const { return {opcode, operand_type, type, direction}; }
     constexpr bool is_source() const { return operands[0] < 0; }
+    constexpr bool is_in_memory() const { return opcode == Opcode::parameter || opcode == Opcode::constant; }
     constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
     constexpr bool is_chained() const {
       if (is_floating(type)) return chains_floats(opcode);
@@ -25720,6 +25725,14 @@ class Program {
   /// The k-th call reads the k-th input.
   [[gnu::cold]] constexpr Value input(ElementType type, const Dims& strides) {
     return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
+  }
+
+  /// The next inputs, a run of each in turn. The strides are row-major, and so must the order of the walk be.
+  [[gnu::cold]] constexpr Value concatenation(ElementType type, const Dims& strides, const Dims& runs) {
+    const int node =
+        add({.opcode = Opcode::concatenate, .type = type, .input = input_count_, .strides = strides, .runs = runs});
+    input_count_ += static_cast<int>(runs.size() / 2);
+    return from_stored(type, node);
   }
 
   [[gnu::cold]] constexpr Value constant(ElementType type, std::uint64_t bits) {
@@ -26299,8 +26312,9 @@ class SelectAndScatterKernel final : public Kernel {
                              source_.sizes[last_] * Index{sizeof(Positions)} + rows * Index{sizeof(Index)});
     const bool finds_largest = call.comparison.direction == Direction::ge;
     run_ = for_type<Run, Scope::template types<SelectAndScatterKernel>, f32, f64>(result_.type, [=]<class T>(T) -> Run {
-      return finds_largest ? &SelectAndScatterKernel::run_as<T, Direction::ge>
-                           : &SelectAndScatterKernel::run_as<T, Direction::le>;
+      using V = simd::Vec<simd::Baseline<typename Scope::Flags>, T>;
+      return finds_largest ? &SelectAndScatterKernel::run_as<V, Direction::ge>
+                           : &SelectAndScatterKernel::run_as<V, Direction::le>;
     });
   }
 
@@ -26309,15 +26323,20 @@ class SelectAndScatterKernel final : public Kernel {
  private:
   using Run = void (SelectAndScatterKernel::*)(const Work&) const;
 
-  template <class T, Direction keeps>
+  template <class V, Direction keeps, class T = typename V::Lane>
   void run_as(const Work& work) const {
     const T* operand = static_cast<const T*>(work.operands[0]);
     T* result = static_cast<T*>(work.results[0]);
     const Range mine = work.share.of(items_);
     const Index item_size = result_.size() / items_;
     const T initial = *static_cast<const T*>(work.operands[2]);
-    for (Index i = mine.begin * item_size; i < mine.end * item_size; ++i) result[i] = initial;
+    Index filled = mine.begin * item_size;
+    const auto fill_to = [&](Index end) {
+      for (; filled + V::lanes <= end; filled += V::lanes) V(initial).store(result + filled);
+      for (; filled < end; ++filled) result[filled] = initial;
+    };
 
+    const bool is_side_by_side = source_.strides.back() == 1 && result_.size() / channels_ <= INT32_MAX;
     const Index length = source_.sizes[last_];
     auto* columns = reinterpret_cast<Positions*>(work.scratch);
     auto* rows = reinterpret_cast<Index*>(columns + length);
@@ -26329,11 +26348,20 @@ class SelectAndScatterKernel final : public Kernel {
     for (Dims line : reference::Indices(lines)) {
       if (items_ > 1) line[0] += mine.begin;
       const Index row_count = list_rows(line, rows);
+      // Just ahead of the windows, so that it is still in cache for them.
+      for (Index i = 0; i < row_count; ++i) fill_to(rows[i] + result_.sizes[last_] * channels_);
       const T* source = static_cast<const T*>(work.operands[1]);
       for (Index i = 0; i < last_; ++i) source += line[i] * source_.strides[i];
       for (Index i = 0; i < length && row_count > 0; ++i) {
         const auto [first, count, step] = columns[i];
-        for (Index channel = 0; channel < channels_ && count > 0; ++channel) {
+        const T* given = source + i * source_.strides[last_];
+        Index channel = 0;
+        for (; channel + V::lanes <= channels_ && count > 0 && is_side_by_side; channel += V::lanes) {
+          const Index corner = first * channels_ + channel;
+          side_by_side<V, keeps>(operand + corner, result + corner, V::load(given + channel), {rows, row_count}, count,
+                                 step * channels_);
+        }
+        for (; channel < channels_ && count > 0; ++channel) {
           const Index corner = first * channels_ + channel;
           Index choice = rows[0] + corner;
           T best = operand[choice];
@@ -26344,8 +26372,33 @@ class SelectAndScatterKernel final : public Kernel {
               best = operand[choice];
             }
           }
-          result[choice] += source[i * source_.strides[last_] + channel * source_.strides.back()];
+          result[choice] += given[channel * source_.strides.back()];
         }
+      }
+    }
+    fill_to(mine.end * item_size);
+  }
+
+  /// The windows of neighbouring channels, which is three times as quick.
+  template <class V, Direction keeps, class T>
+  [[gnu::always_inline]] static void side_by_side(const T* operand, T* result, const V& given, Span<const Index> rows,
+                                                  Index columns, Index step) {
+    using Places = typename V::Mask;
+    const Places one = typename Places::Lane{1};
+    V best = V::load(operand + rows[0]);
+    Places choice = Places::zero(), place = choice;
+    for (const Index row : rows) {
+      for (Index at = row; at != row + columns * step; at += step, place = place + one) {
+        const V next = V::load(operand + at);
+        const Places stays = keeps == Direction::ge ? best >= next : best <= next;
+        choice = simd::select(stays, choice, place);
+        best = simd::select(stays, best, next);
+      }
+    }
+    for (const Index row : rows) {
+      for (Index at = row; at != row + columns * step; at += step, choice = choice - one) {
+        const V old = V::load(result + at);
+        simd::select(choice == Places::zero(), old + given, old).store(result + at);
       }
     }
   }
@@ -26498,6 +26551,8 @@ struct Link {
     // clang-format off
     load, add, subtract, subtract_from, multiply, divide, divide_into, bit_and, bit_or, bit_xor, maximum, minimum,
     square, abs, negate, shift_left, shift_right, shift_right_signed, rotate_left, store,
+    swap,    // a store, and then the load that follows it
+    mix,     // a round of a hash: does what the next five links do, and skips them
     finish,  // a store
     sum,     // stores the sum of each row
     // clang-format on
@@ -26561,6 +26616,7 @@ struct Chain {
       link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
       while (true) {
         switch ((++link)->action) {
+          case swap: strip_.store(held, row_of(*link++) + column_); [[fallthrough]];
           case load: each<Opcode::copy>(held, *link); break;
           case add: each<Opcode::add>(held, *link); break;
           case subtract: each<Opcode::subtract>(held, *link); break;
@@ -26592,6 +26648,7 @@ struct Chain {
           case shift_right: shift<shift_right>(held, link->slot); break;
           case shift_right_signed: shift<shift_right_signed>(held, link->slot); break;
           case rotate_left: shift<rotate_left>(held, link->slot); break;
+          case mix: link = mixed(held, link); break;
           case store: strip_.store(held, row_of(*link) + column_); break;
           case finish: strip_.store(held, row_of(*link) + column_); return link;
           case sum:
@@ -26660,6 +26717,22 @@ struct Chain {
       }
     }
 
+    /// They are add, store, load, rotate_left and bit_xor. Apart, they make JAX's random bits take twice as long.
+    [[gnu::always_inline]] const Link* mixed([[maybe_unused]] V (&held)[length], const Link* link) const {
+      if constexpr (std::is_integral_v<T>) {
+        const T* operand = row_of(link[1]) + column_;
+        const int count = link[4].slot;
+        V sums[length];
+#pragma GCC unroll 8
+        for (int i = 0; i < length; ++i) {
+          sums[i] = held[i] + strip_.load(operand, i);
+          held[i] = (held[i] << count | held[i] >> (32 - count)) ^ sums[i];
+        }
+        strip_.store(sums, row_of(link[2]) + column_);
+      }
+      return link + 5;
+    }
+
     simd::Strip<V, length> strip_;
     void* const* slots_;
     std::int64_t row_;
@@ -26682,7 +26755,7 @@ namespace xshape::detail::kernels {
 
 /// Each node has a slot, which holds the address of its elements for the current block.
 struct ElementwisePlan {
-  /// An input, a constant, an iota or an output.
+  /// An input, a constant, an iota, a concatenation or an output.
   struct Stream {
     enum Access : std::uint8_t {
       direct,    // the slot points into the array
@@ -26697,6 +26770,7 @@ struct ElementwisePlan {
     int buffer = 0;
     std::int64_t period = 0;
     Mover mover{};
+    Dims runs{};  // as its node has them
     alignas(8) std::byte constant[8] = {};
   };
 
@@ -26987,7 +27061,7 @@ class ElementwisePlanner {
 
   /// Whether `node` is an array that only chains read, and that they could read where it lies, a row at a time.
   bool is_read_by_rows(int node, const Walk& walk) const {
-    return nodes_[node].opcode != Opcode::iota && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
+    return nodes_[node].is_in_memory() && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
   }
 
   /// Rows save copying, but short ones leave a chain's registers partly idle.
@@ -27033,6 +27107,7 @@ class ElementwisePlanner {
       if (!use.live || !is_source(node)) continue;
       Stream stream{.source = nodes_[node].opcode, .slot = node, .array = nodes_[node].input};
       stream.mover = mover(node, nodes_[node].strides);
+      stream.runs = nodes_[node].runs;
       __builtin_memcpy(stream.constant, nodes_[node].constant, sizeof stream.constant);
       const Walk& walk = stream.mover.walk;
       stream.period = walk.period();
@@ -27040,7 +27115,7 @@ class ElementwisePlanner {
       // What is read after the steps must outlast the writing of outputs, which may share its memory.
       const bool endangered = use.last_reader == past_steps() && !program_.outputs().empty();
       use.direct = (is_read_by_rows(node, walk) && walk.run() >= plan_.row) ||
-                   (stream.source != Opcode::iota && !endangered && try_whole_blocks(walk));
+                   (nodes_[node].is_in_memory() && !endangered && try_whole_blocks(walk));
       use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
       if (use.direct) {
         const bool may_be_an_output = !use.uniform || plan_.size == 1;
@@ -27142,6 +27217,8 @@ class ElementwisePlanner {
 
   [[gnu::cold]] void link(Link::Action action, int node) {
     const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
+    if (action == Link::load && !is_uniform && plan_.links.size() > plan_.steps.back().first_link)
+      plan_.links.back().action = Link::swap;
     plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
   }
 
@@ -27164,12 +27241,25 @@ class ElementwisePlanner {
                          : action_of(op.opcode, reversed),
          reversed ? lhs : rhs);
     if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
+    if (op.opcode == Opcode::bit_xor) find_mix();
     if (!stays_held(node)) {
       place(node);
       link(Link::store, node);
     }
     release_operands(node);
     held_ = node;
+  }
+
+  /// Notes it if the open chain ends with `sum = x + other; rotate_left(x) ^ sum`, where nothing else reads x.
+  [[gnu::cold]] void find_mix() {
+    constexpr Link::Action round[] = {Link::store, Link::add, Link::swap, Link::load, Link::rotate_left, Link::bit_xor};
+    if (plan_.links.size() - plan_.steps.back().first_link < 6) return;
+    Link* links = &plan_.links.back() - 5;
+    for (int i = 0; i < 6; ++i)
+      if (links[i].action != round[i]) return;
+    const int x = links[0].slot;
+    if (uses_[x].reads == 2 && links[1].slot != x && links[3].slot == x && links[5].slot == links[2].slot)
+      links[0].action = Link::mix;
   }
 
   void sum_rows() {
@@ -27317,6 +27407,27 @@ class Evaluator {
     write_offsets<u64>(stream.mover.walk, first, count, to);
   }
 
+  /// A block within one run is read where it lies.
+  const std::byte* join(const Stream& stream, std::int64_t first, std::int64_t count) const {
+    const std::int64_t* runs = stream.runs.data();
+    const std::int64_t width = stream.mover.width;
+    std::int64_t period = 0;
+    for (std::int64_t i = 0; i < stream.runs.size(); i += 2) period += runs[i];
+    std::int64_t line = first / period, skipped = first % period, i = 0;
+    for (; skipped >= runs[i]; i += 2) skipped -= runs[i];
+    for (std::int64_t done = 0; done < count; skipped = 0) {
+      const std::byte* from =
+          static_cast<const std::byte*>(inputs_[stream.array + i / 2]) + (line * runs[i + 1] + skipped) * width;
+      const std::int64_t length = smaller(count - done, runs[i] - skipped);
+      if (length == count) return from;
+      __builtin_memcpy(buffer(stream.buffer) + done * width, from, static_cast<std::size_t>(length * width));
+      done += length;
+      i = i + 2 == stream.runs.size() ? 0 : i + 2;
+      line += i == 0 ? 1 : 0;
+    }
+    return buffer(stream.buffer);
+  }
+
   void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
 
   void run_block(std::int64_t first, std::int64_t count) {
@@ -27326,6 +27437,8 @@ class Evaluator {
         slots_[stream.slot] = array(stream) + mover.walk.offset(first) * mover.width;
       } else if (stream.access == Stream::repeated) {
         slots_[stream.slot] = buffer(stream.buffer) + first % stream.period * mover.width;
+      } else if (stream.source == Opcode::concatenate) {
+        slots_[stream.slot] = const_cast<std::byte*>(join(stream, first, count));
       } else {
         fill(stream, first, count);
         slots_[stream.slot] = buffer(stream.buffer);
@@ -32736,7 +32849,7 @@ constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const au
   else if constexpr (op == power && i == 0) return scaled_by(b * xshape::power(a, b - as_number(xshape::ne(a, 0) | xshape::ne(b, 0), b)));
   else if constexpr (op == power) return scaled_by(y * xshape::log(a + as_number(xshape::eq(a, 0), a)));
   else if constexpr (op == maximum || op == minimum)
-    return scaled_by(as_number(xshape::eq(nth<i>(a, b), y), y) * (1 - 0.5 * as_number(xshape::eq(a, b), y)));
+    return scaled_by(xshape::select(xshape::eq(a, b), 0.5, as_number(xshape::eq(nth<i>(a, b), y), y)));
   // clang-format on
 }
 
@@ -38282,7 +38395,7 @@ namespace xshape::detail::plan {
 /// Runs where its leader stood.
 struct Group {
   Index leader = none;
-  Vector<Index> members{};  // the elementwise nodes that feed the leader, last first
+  Vector<Index> members{};  // the elementwise nodes and concatenations that feed the leader, last first
   Index matrix = none;      // a dot or convolution whose epilogue the group is
   Index streams = 0;        // how many full-size arrays it reads
 
@@ -38299,6 +38412,21 @@ struct Group {
 /// The sizes that a group with this leader walks.
 inline const Dims& index_space(const Node& leader) {
   return leader.is(Role::fold) ? leader.operands[0].sizes : leader.results[0].sizes;
+}
+
+/// As `Program::concatenation` takes them. Empty if the node is none, or if its runs are short or scattered.
+[[gnu::cold]] inline Dims runs_of(const Node& node) {
+  if (node.opcode != Opcode::concatenate || !node.is(Role::copy) || node.operands.size() > 8) return {};
+  const Access& result = node.results[0];
+  const Index lines = product(reference::first_of(result.sizes, node.attributes.get(Key::dimensions)));
+  if (result.size() < 32 * lines * node.operands.size()) return {};
+  Dims runs;
+  for (Access operand : node.operands) {
+    const Index length = operand.size() / lines;
+    if (length == 0 || !restride(operand, {lines, length}) || (length > 1 && operand.strides[1] != 1)) return {};
+    runs.append(Dims{length, operand.strides[0]});
+  }
+  return runs;
 }
 
 struct Schedule {
@@ -38354,6 +38482,7 @@ class Fuser {
       const Readers readers = readers_[node.results[0].array];
       if (node.is(Role::product) ? join_as_matrix(readers, index) : join(readers, index)) return;
     }
+    if (!runs_of(node).empty() && join_in_runs(readers_[node.results[0].array], index)) return;
     groups_.push_back({index});
     note_operands(node, groups_.size() - 1);
   }
@@ -38374,6 +38503,17 @@ class Fuser {
     if (readers.count > 1 || !can_feed(readers.earliest, node) || group.matrix != none) return false;
     if (!leader_of(readers.earliest).is(Role::map)) return false;
     group.matrix = index;
+    note_operands(node, readers.earliest.group);
+    return true;
+  }
+
+  /// Without this, a stencil of rolls takes 1.3 times as long.
+  bool join_in_runs(const Readers& readers, Index index) {
+    const Node& node = flow_.nodes[index];
+    if (readers.count > 1 || !can_feed(readers.earliest, node) || !leader_of(readers.earliest).is(Role::map))
+      return false;
+    stored_[node.results[0].array] = false;
+    groups_[readers.earliest.group].members.push_back(index);
     note_operands(node, readers.earliest.group);
     return true;
   }
@@ -39007,6 +39147,10 @@ class GroupProgram {
   }
 
   Value apply(const Node& node) {
+    if (node.opcode == Opcode::concatenate) {
+      for (const Access& operand : node.operands) inputs.push_back({operand.array, operand.offset()});
+      return program.concatenation(node.results[0].type, row_major_, runs_of(node));
+    }
     Value operands[3]{};
     for (Index i = 0; i < node.operands.size(); ++i) operands[i] = value_of(node.operands[i]);
     if (node.opcode == Opcode::iota) return program.iota(node.results[0].type, row_major_);
@@ -39471,6 +39615,66 @@ class Emitter {
 }  // namespace xshape::detail::plan
 #endif
 
+// ============================================== xshape/plan/bounds.hpp ===============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Drops the work that the range of an integer makes needless. JAX tests each index for a sign that it cannot have, and
+// gives each random number a counter of 64 bits.
+
+namespace xshape::detail::plan {
+
+/// Of an integer that is the same everywhere, and can be read now. Otherwise it is `none`, as a negative one is.
+inline Index natural_value(const Dataflow& flow, const Access& access) {
+  const std::byte* data = flow.data_of(access);
+  return data != nullptr && is_integer(access.type) && is_uniform(access)
+             ? larger(none, load(access.type, data).as_signed())
+             : none;
+}
+
+/// No element is above this or below 0, as far as the last few ops tell. Otherwise it is `none`.
+[[gnu::cold]] inline Index ceiling(const Dataflow& flow, const Access& access, int depth = 4) {
+  if (access.array == none || !is_integer(access.type) || flow.arrays[access.array].type != access.type) return none;
+  const Array& array = flow.arrays[access.array];
+  if (array.home == Home::literal) return natural_value(flow, access);
+  const Index most = INT64_MAX >> (64 - bit_width(access.type));
+  const auto fitting = [&](Checked value) { return !value.overflowed && value.value <= most ? value.value : none; };
+  if (array.is_iota) return fitting(array.count - 1);
+  if (depth == 0 || array.writer == none || !flow.nodes[array.writer].is(Role::map)) return none;
+
+  const Node& node = flow.nodes[array.writer];
+  const Index a = ceiling(flow, node.operands[0], depth - 1);
+  const Index b = ceiling(flow, node.operands.back(), depth - 1);
+  if (a == none || b == none)
+    return node.opcode == Opcode::maximum && a != b && is_signed_integer(access.type) ? most : none;
+  switch (node.opcode) {
+    case Opcode::add: return fitting(Checked(a) + b);
+    case Opcode::multiply: return fitting(Checked(a) * b);
+    case Opcode::convert: return fitting(a);
+    case Opcode::minimum: return smaller(a, b);
+    case Opcode::maximum:
+    case Opcode::clamp: return larger(a, b);
+    default: return none;
+  }
+}
+
+/// The result of an elementwise node, if it needs no computing. Otherwise no leaves.
+[[gnu::cold]] inline Leaves foregone(Dataflow& flow, const Node& node) {
+  const Access& result = node.results[0];
+  if (node.opcode == Opcode::shift_right_logical) {
+    const Index highest = ceiling(flow, node.operands[0]), count = natural_value(flow, node.operands[1]);
+    if (highest != none && count != none && highest >> smaller(count, 63) == 0)
+      return {stretched(flow.zero(result.type), result.sizes)};
+  }
+  const Node* test = node.opcode == Opcode::select ? flow.writer_of(node.operands[0], Opcode::compare) : nullptr;
+  if (test != nullptr && node.operands[2].type == result.type &&
+      kernels::signature_of(CallOf(*test)).direction == Direction::lt && natural_value(flow, test->operands[1]) == 0 &&
+      ceiling(flow, test->operands[0]) != none)
+    return {node.operands[2]};
+  return {};
+}
+
+}  // namespace xshape::detail::plan
+#endif
+
 // ============================================= xshape/plan/sort_keys.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Finds the keys that a comparator orders by, so that they can be computed once for each element.
@@ -39895,6 +40099,7 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   const Opcode opcode = node.opcode;
   if (opcode == Opcode::convert && is_nibble(operands[0].type))
     return {converted(flow, widened_nibbles(flow, operands[0]), node.results[0].type)};
+  if (Leaves known = foregone(flow, node); !known.empty()) return known;
   if (opcode == Opcode::select)
     if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
       return {masked(flow, operands[1], conditions)};

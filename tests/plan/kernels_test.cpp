@@ -312,5 +312,61 @@ TEST_CASE("a select of floats or zero under broadcast conditions keeps every bit
   }
 }
 
+/// Returns its steps, once it agrees with the walk.
+std::string checked_steps(const std::string& lines) {
+  CAPTURE(lines);
+  const xs::Computation computation = support::parsed("ENTRY main { " + lines + " }");
+  const auto arguments = support::arguments_for(computation.program_shape());
+  check_everywhere(computation, arguments, xs::evaluate(computation, arguments).value(), 0);
+  return support::steps_of(xs::compile(computation).value());
+}
+
+TEST_CASE("a map reads a roll of its own operand with no copy") {
+  for (const char* type : {"f32", "s8", "f64", "bf16"}) {
+    for (const int cut : {1, 40, 130}) {
+      const std::string steps = checked_steps(text(R"(p = {}[131,157] parameter(0)  x = add(p, p)
+          top = slice(x), slice={[0:{}],[0:157]}  bottom = slice(x), slice={[{}:131],[0:157]}
+          left = slice(x), slice={[0:131],[0:{}]}  right = slice(x), slice={[0:131],[{}:157]}
+          up = concatenate(bottom, top), dimensions={0}  round = concatenate(right, left), dimensions={1}
+          a = maximum(up, round)  ROOT b = subtract(a, x))",
+                                                   type, cut, cut, cut, cut));
+      CHECK(steps.find("concatenate") == std::string::npos);
+    }
+  }
+  CHECK(checked_steps(R"(x = f32[70,70] parameter(0)  t = transpose(x), dimensions={1,0}
+      c = concatenate(x, t), dimensions={1}  ROOT y = negate(c))")
+            .find("concatenate") != std::string::npos);
+}
+
+TEST_CASE("the rounds of a hash, and near misses") {
+  for (const char* last : {"xor(r, s)", "xor(r, y)", "add(r, s)"})
+    for (const char* kept : {"s", "x"})
+      checked_steps(
+          text(R"(p = u32[1003] parameter(0)  y = u32[1003] parameter(1)  a = u32[] constant(13)  b = u32[] constant(19)
+          by = u32[1003] broadcast(a)  rest = u32[1003] broadcast(b)  x = multiply(p, y)  s = add(y, x)
+          high = shift-left(x, by)  low = shift-right-logical(x, rest)  r = or(high, low)  m = {}  ROOT z = subtract(m, {}))",
+               last, kept));
+}
+
+TEST_CASE("the sign of an index is tested only if it may have one") {
+  const auto tests_sign = [](const char* index) {
+    return checked_steps(text(R"(x = s32[5000] parameter(0)  i = s32[5000] iota(), iota_dimension=0
+        zero = s32[] constant(0)  zeros = s32[5000] broadcast(zero)  large = s32[] constant(100000000)  n = s32[5000] broadcast(large)
+        tiny = s8[5000] convert(i)  k = s32[5000] {}  below = compare(k, zeros), direction=LT  ROOT y = select(below, n, k))",
+                              index))
+               .find("select") != std::string::npos;
+  };
+  for (const char* index : {"maximum(x, zeros)", "clamp(zeros, x, n)", "add(i, n)", "minimum(i, n)"})
+    CHECK(!tests_sign(index));
+  for (const char* index : {"minimum(x, zeros)", "clamp(x, x, n)", "multiply(i, n)", "convert(tiny)", "subtract(i, n)"})
+    CHECK(tests_sign(index));
+  for (const int count : {8, 9, 64})
+    CHECK((checked_steps(
+               text(R"(i = u64[5000] iota(), iota_dimension=0  c = u64[] constant({})  by = u64[5000] broadcast(c)
+        ROOT y = shift-right-logical(i, by))",
+                    count + 4))
+               .find("shift-right") == std::string::npos) == (count > 8));
+}
+
 }  // namespace
 }  // namespace kernel_tests

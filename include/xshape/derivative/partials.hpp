@@ -94,7 +94,7 @@ constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const au
   else if constexpr (op == power && i == 0) return scaled_by(b * xshape::power(a, b - as_number(xshape::ne(a, 0) | xshape::ne(b, 0), b)));
   else if constexpr (op == power) return scaled_by(y * xshape::log(a + as_number(xshape::eq(a, 0), a)));
   else if constexpr (op == maximum || op == minimum)
-    return scaled_by(as_number(xshape::eq(nth<i>(a, b), y), y) * (1 - 0.5 * as_number(xshape::eq(a, b), y)));
+    return scaled_by(xshape::select(xshape::eq(a, b), 0.5, as_number(xshape::eq(nth<i>(a, b), y), y)));
   // clang-format on
 }
 

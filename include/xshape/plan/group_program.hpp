@@ -62,6 +62,10 @@ class GroupProgram {
   }
 
   Value apply(const Node& node) {
+    if (node.opcode == Opcode::concatenate) {
+      for (const Access& operand : node.operands) inputs.push_back({operand.array, operand.offset()});
+      return program.concatenation(node.results[0].type, row_major_, runs_of(node));
+    }
     Value operands[3]{};
     for (Index i = 0; i < node.operands.size(); ++i) operands[i] = value_of(node.operands[i]);
     if (node.opcode == Opcode::iota) return program.iota(node.results[0].type, row_major_);

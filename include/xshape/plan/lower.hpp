@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/kernels/index/scatter.hpp"
-#include "xshape/plan/nodes.hpp"
+#include "xshape/plan/bounds.hpp"
 #include "xshape/plan/sort_keys.hpp"
 #include "xshape/plan/trials.hpp"
 
@@ -218,6 +218,7 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   const Opcode opcode = node.opcode;
   if (opcode == Opcode::convert && is_nibble(operands[0].type))
     return {converted(flow, widened_nibbles(flow, operands[0]), node.results[0].type)};
+  if (Leaves known = foregone(flow, node); !known.empty()) return known;
   if (opcode == Opcode::select)
     if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
       return {masked(flow, operands[1], conditions)};

@@ -5,6 +5,7 @@
 #include "xshape/kernels/kernel.hpp"
 #include "xshape/reference/binary.hpp"
 #include "xshape/reference/window.hpp"
+#include "xshape/simd/dispatch.hpp"
 
 namespace xshape::detail::kernels {
 
@@ -42,8 +43,9 @@ class SelectAndScatterKernel final : public Kernel {
                              source_.sizes[last_] * Index{sizeof(Positions)} + rows * Index{sizeof(Index)});
     const bool finds_largest = call.comparison.direction == Direction::ge;
     run_ = for_type<Run, Scope::template types<SelectAndScatterKernel>, f32, f64>(result_.type, [=]<class T>(T) -> Run {
-      return finds_largest ? &SelectAndScatterKernel::run_as<T, Direction::ge>
-                           : &SelectAndScatterKernel::run_as<T, Direction::le>;
+      using V = simd::Vec<simd::Baseline<typename Scope::Flags>, T>;
+      return finds_largest ? &SelectAndScatterKernel::run_as<V, Direction::ge>
+                           : &SelectAndScatterKernel::run_as<V, Direction::le>;
     });
   }
 
@@ -52,15 +54,20 @@ class SelectAndScatterKernel final : public Kernel {
  private:
   using Run = void (SelectAndScatterKernel::*)(const Work&) const;
 
-  template <class T, Direction keeps>
+  template <class V, Direction keeps, class T = typename V::Lane>
   void run_as(const Work& work) const {
     const T* operand = static_cast<const T*>(work.operands[0]);
     T* result = static_cast<T*>(work.results[0]);
     const Range mine = work.share.of(items_);
     const Index item_size = result_.size() / items_;
     const T initial = *static_cast<const T*>(work.operands[2]);
-    for (Index i = mine.begin * item_size; i < mine.end * item_size; ++i) result[i] = initial;
+    Index filled = mine.begin * item_size;
+    const auto fill_to = [&](Index end) {
+      for (; filled + V::lanes <= end; filled += V::lanes) V(initial).store(result + filled);
+      for (; filled < end; ++filled) result[filled] = initial;
+    };
 
+    const bool is_side_by_side = source_.strides.back() == 1 && result_.size() / channels_ <= INT32_MAX;
     const Index length = source_.sizes[last_];
     auto* columns = reinterpret_cast<Positions*>(work.scratch);
     auto* rows = reinterpret_cast<Index*>(columns + length);
@@ -72,11 +79,20 @@ class SelectAndScatterKernel final : public Kernel {
     for (Dims line : reference::Indices(lines)) {
       if (items_ > 1) line[0] += mine.begin;
       const Index row_count = list_rows(line, rows);
+      // Just ahead of the windows, so that it is still in cache for them.
+      for (Index i = 0; i < row_count; ++i) fill_to(rows[i] + result_.sizes[last_] * channels_);
       const T* source = static_cast<const T*>(work.operands[1]);
       for (Index i = 0; i < last_; ++i) source += line[i] * source_.strides[i];
       for (Index i = 0; i < length && row_count > 0; ++i) {
         const auto [first, count, step] = columns[i];
-        for (Index channel = 0; channel < channels_ && count > 0; ++channel) {
+        const T* given = source + i * source_.strides[last_];
+        Index channel = 0;
+        for (; channel + V::lanes <= channels_ && count > 0 && is_side_by_side; channel += V::lanes) {
+          const Index corner = first * channels_ + channel;
+          side_by_side<V, keeps>(operand + corner, result + corner, V::load(given + channel), {rows, row_count}, count,
+                                 step * channels_);
+        }
+        for (; channel < channels_ && count > 0; ++channel) {
           const Index corner = first * channels_ + channel;
           Index choice = rows[0] + corner;
           T best = operand[choice];
@@ -87,8 +103,33 @@ class SelectAndScatterKernel final : public Kernel {
               best = operand[choice];
             }
           }
-          result[choice] += source[i * source_.strides[last_] + channel * source_.strides.back()];
+          result[choice] += given[channel * source_.strides.back()];
         }
+      }
+    }
+    fill_to(mine.end * item_size);
+  }
+
+  /// The windows of neighbouring channels, which is three times as quick.
+  template <class V, Direction keeps, class T>
+  [[gnu::always_inline]] static void side_by_side(const T* operand, T* result, const V& given, Span<const Index> rows,
+                                                  Index columns, Index step) {
+    using Places = typename V::Mask;
+    const Places one = typename Places::Lane{1};
+    V best = V::load(operand + rows[0]);
+    Places choice = Places::zero(), place = choice;
+    for (const Index row : rows) {
+      for (Index at = row; at != row + columns * step; at += step, place = place + one) {
+        const V next = V::load(operand + at);
+        const Places stays = keeps == Direction::ge ? best >= next : best <= next;
+        choice = simd::select(stays, choice, place);
+        best = simd::select(stays, best, next);
+      }
+    }
+    for (const Index row : rows) {
+      for (Index at = row; at != row + columns * step; at += step, choice = choice - one) {
+        const V old = V::load(result + at);
+        simd::select(choice == Places::zero(), old + given, old).store(result + at);
       }
     }
   }

@@ -14,6 +14,8 @@ struct Link {
     // clang-format off
     load, add, subtract, subtract_from, multiply, divide, divide_into, bit_and, bit_or, bit_xor, maximum, minimum,
     square, abs, negate, shift_left, shift_right, shift_right_signed, rotate_left, store,
+    swap,    // a store, and then the load that follows it
+    mix,     // a round of a hash: does what the next five links do, and skips them
     finish,  // a store
     sum,     // stores the sum of each row
     // clang-format on
@@ -77,6 +79,7 @@ struct Chain {
       link->action == load ? each<Opcode::copy>(held, *link) : one<Opcode::copy>(held, *link);
       while (true) {
         switch ((++link)->action) {
+          case swap: strip_.store(held, row_of(*link++) + column_); [[fallthrough]];
           case load: each<Opcode::copy>(held, *link); break;
           case add: each<Opcode::add>(held, *link); break;
           case subtract: each<Opcode::subtract>(held, *link); break;
@@ -108,6 +111,7 @@ struct Chain {
           case shift_right: shift<shift_right>(held, link->slot); break;
           case shift_right_signed: shift<shift_right_signed>(held, link->slot); break;
           case rotate_left: shift<rotate_left>(held, link->slot); break;
+          case mix: link = mixed(held, link); break;
           case store: strip_.store(held, row_of(*link) + column_); break;
           case finish: strip_.store(held, row_of(*link) + column_); return link;
           case sum:
@@ -174,6 +178,22 @@ struct Chain {
           if (action == Link::rotate_left) held[i] = held[i] << count | held[i] >> (32 - count);
         }
       }
+    }
+
+    /// They are add, store, load, rotate_left and bit_xor. Apart, they make JAX's random bits take twice as long.
+    [[gnu::always_inline]] const Link* mixed([[maybe_unused]] V (&held)[length], const Link* link) const {
+      if constexpr (std::is_integral_v<T>) {
+        const T* operand = row_of(link[1]) + column_;
+        const int count = link[4].slot;
+        V sums[length];
+#pragma GCC unroll 8
+        for (int i = 0; i < length; ++i) {
+          sums[i] = held[i] + strip_.load(operand, i);
+          held[i] = (held[i] << count | held[i] >> (32 - count)) ^ sums[i];
+        }
+        strip_.store(sums, row_of(link[2]) + column_);
+      }
+      return link + 5;
     }
 
     simd::Strip<V, length> strip_;

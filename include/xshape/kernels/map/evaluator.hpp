@@ -98,6 +98,27 @@ class Evaluator {
     write_offsets<u64>(stream.mover.walk, first, count, to);
   }
 
+  /// A block within one run is read where it lies.
+  const std::byte* join(const Stream& stream, std::int64_t first, std::int64_t count) const {
+    const std::int64_t* runs = stream.runs.data();
+    const std::int64_t width = stream.mover.width;
+    std::int64_t period = 0;
+    for (std::int64_t i = 0; i < stream.runs.size(); i += 2) period += runs[i];
+    std::int64_t line = first / period, skipped = first % period, i = 0;
+    for (; skipped >= runs[i]; i += 2) skipped -= runs[i];
+    for (std::int64_t done = 0; done < count; skipped = 0) {
+      const std::byte* from =
+          static_cast<const std::byte*>(inputs_[stream.array + i / 2]) + (line * runs[i + 1] + skipped) * width;
+      const std::int64_t length = smaller(count - done, runs[i] - skipped);
+      if (length == count) return from;
+      __builtin_memcpy(buffer(stream.buffer) + done * width, from, static_cast<std::size_t>(length * width));
+      done += length;
+      i = i + 2 == stream.runs.size() ? 0 : i + 2;
+      line += i == 0 ? 1 : 0;
+    }
+    return buffer(stream.buffer);
+  }
+
   void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
 
   void run_block(std::int64_t first, std::int64_t count) {
@@ -107,6 +128,8 @@ class Evaluator {
         slots_[stream.slot] = array(stream) + mover.walk.offset(first) * mover.width;
       } else if (stream.access == Stream::repeated) {
         slots_[stream.slot] = buffer(stream.buffer) + first % stream.period * mover.width;
+      } else if (stream.source == Opcode::concatenate) {
+        slots_[stream.slot] = const_cast<std::byte*>(join(stream, first, count));
       } else {
         fill(stream, first, count);
         slots_[stream.slot] = buffer(stream.buffer);

@@ -14,7 +14,7 @@ namespace xshape::detail::kernels {
 
 /// Each node has a slot, which holds the address of its elements for the current block.
 struct ElementwisePlan {
-  /// An input, a constant, an iota or an output.
+  /// An input, a constant, an iota, a concatenation or an output.
   struct Stream {
     enum Access : std::uint8_t {
       direct,    // the slot points into the array
@@ -29,6 +29,7 @@ struct ElementwisePlan {
     int buffer = 0;
     std::int64_t period = 0;
     Mover mover{};
+    Dims runs{};  // as its node has them
     alignas(8) std::byte constant[8] = {};
   };
 

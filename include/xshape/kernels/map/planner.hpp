@@ -103,7 +103,7 @@ class ElementwisePlanner {
 
   /// Whether `node` is an array that only chains read, and that they could read where it lies, a row at a time.
   bool is_read_by_rows(int node, const Walk& walk) const {
-    return nodes_[node].opcode != Opcode::iota && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
+    return nodes_[node].is_in_memory() && !uses_[node].needs_block && (walk.step() == 0 || walk.step() == 1);
   }
 
   /// Rows save copying, but short ones leave a chain's registers partly idle.
@@ -149,6 +149,7 @@ class ElementwisePlanner {
       if (!use.live || !is_source(node)) continue;
       Stream stream{.source = nodes_[node].opcode, .slot = node, .array = nodes_[node].input};
       stream.mover = mover(node, nodes_[node].strides);
+      stream.runs = nodes_[node].runs;
       __builtin_memcpy(stream.constant, nodes_[node].constant, sizeof stream.constant);
       const Walk& walk = stream.mover.walk;
       stream.period = walk.period();
@@ -156,7 +157,7 @@ class ElementwisePlanner {
       // What is read after the steps must outlast the writing of outputs, which may share its memory.
       const bool endangered = use.last_reader == past_steps() && !program_.outputs().empty();
       use.direct = (is_read_by_rows(node, walk) && walk.run() >= plan_.row) ||
-                   (stream.source != Opcode::iota && !endangered && try_whole_blocks(walk));
+                   (nodes_[node].is_in_memory() && !endangered && try_whole_blocks(walk));
       use.uniform = stream.period == 1 || (use.direct && walk.step() == 0);
       if (use.direct) {
         const bool may_be_an_output = !use.uniform || plan_.size == 1;
@@ -258,6 +259,8 @@ class ElementwisePlanner {
 
   [[gnu::cold]] void link(Link::Action action, int node) {
     const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
+    if (action == Link::load && !is_uniform && plan_.links.size() > plan_.steps.back().first_link)
+      plan_.links.back().action = Link::swap;
     plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
   }
 
@@ -280,12 +283,25 @@ class ElementwisePlanner {
                          : action_of(op.opcode, reversed),
          reversed ? lhs : rhs);
     if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
+    if (op.opcode == Opcode::bit_xor) find_mix();
     if (!stays_held(node)) {
       place(node);
       link(Link::store, node);
     }
     release_operands(node);
     held_ = node;
+  }
+
+  /// Notes it if the open chain ends with `sum = x + other; rotate_left(x) ^ sum`, where nothing else reads x.
+  [[gnu::cold]] void find_mix() {
+    constexpr Link::Action round[] = {Link::store, Link::add, Link::swap, Link::load, Link::rotate_left, Link::bit_xor};
+    if (plan_.links.size() - plan_.steps.back().first_link < 6) return;
+    Link* links = &plan_.links.back() - 5;
+    for (int i = 0; i < 6; ++i)
+      if (links[i].action != round[i]) return;
+    const int x = links[0].slot;
+    if (uses_[x].reads == 2 && links[1].slot != x && links[3].slot == x && links[5].slot == links[2].slot)
+      links[0].action = Link::mix;
   }
 
   void sum_rows() {

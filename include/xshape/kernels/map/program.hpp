@@ -22,7 +22,7 @@ class Program {
     int wide = -1;    // as `lane_type(type)`
   };
 
-  /// Operands come before their users. Only `parameter`, `iota` and `constant` have none.
+  /// Operands come before their users. Only `parameter`, `iota`, `concatenate` and `constant` have none.
   struct Node {
     Opcode opcode = Opcode::parameter;
     ElementType type = ElementType::invalid;
@@ -33,10 +33,12 @@ class Program {
     int shift = 0;         // of a shift with one operand
     bool rotates = false;  // what that shifts out on the left comes in on the right
     Dims strides{};
+    Dims runs{};  // of a concatenation: for each input, the length of its runs and the step between them
     alignas(8) std::byte constant[8] = {};
 
     constexpr Signature signature() const { return {opcode, operand_type, type, direction}; }
     constexpr bool is_source() const { return operands[0] < 0; }
+    constexpr bool is_in_memory() const { return opcode == Opcode::parameter || opcode == Opcode::constant; }
     constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
     constexpr bool is_chained() const {
       if (is_floating(type)) return chains_floats(opcode);
@@ -77,6 +79,14 @@ class Program {
   /// The k-th call reads the k-th input.
   [[gnu::cold]] constexpr Value input(ElementType type, const Dims& strides) {
     return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
+  }
+
+  /// The next inputs, a run of each in turn. The strides are row-major, and so must the order of the walk be.
+  [[gnu::cold]] constexpr Value concatenation(ElementType type, const Dims& strides, const Dims& runs) {
+    const int node =
+        add({.opcode = Opcode::concatenate, .type = type, .input = input_count_, .strides = strides, .runs = runs});
+    input_count_ += static_cast<int>(runs.size() / 2);
+    return from_stored(type, node);
   }
 
   [[gnu::cold]] constexpr Value constant(ElementType type, std::uint64_t bits) {
