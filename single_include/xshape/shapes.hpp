@@ -7740,20 +7740,23 @@ struct Parsed {
   static constexpr Result<DynShape> get() { return parse_shape(text.view()); }
 };
 
+/// Whether the types and ranks of two shapes are equal, and `agree` holds of each pair of sizes.
+constexpr bool sizes_agree(const DynShape& a, const DynShape& b, bool (*agree)(const Dim&, const Dim&)) {
+  if (a.element_type() != b.element_type() || a.rank() != b.rank() || a.elements().size() != b.elements().size())
+    return false;
+  for (std::int64_t i = 0; i < a.rank(); ++i)
+    if (!agree(a.dims()[i], b.dims()[i])) return false;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    if (!sizes_agree(a.elements()[i], b.elements()[i], agree)) return false;
+  return true;
+}
+
 /// Whether every value of shape `given` is a value of shape `wanted`, layouts aside.
 constexpr bool fits(const DynShape& wanted, const DynShape& given) {
-  if (wanted.element_type() != given.element_type() || wanted.rank() != given.rank() ||
-      wanted.elements().size() != given.elements().size())
-    return false;
-  for (std::int64_t i = 0; i < wanted.rank(); ++i) {
-    const Dim& room = wanted.dims()[i];
-    const Dim& size = given.dims()[i];
-    if (room.is_static() ? room != size : room.is_bounded() && !room.admits(size.size())) return false;
-    if (room.is_named() && size.is_named() && room != size) return false;
-  }
-  for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
-    if (!fits(wanted.elements()[i], given.elements()[i])) return false;
-  return true;
+  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
+    if (room.is_static() || (room.is_named() && size.is_named())) return room == size;
+    return !room.is_bounded() || room.admits(size.size());
+  });
 }
 
 /// For shapes of one structure. An array without a layout may have any.
@@ -11713,18 +11716,10 @@ constexpr Result<ProgramShape> parse_signature(std::string_view text) {
 
 /// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
 constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
-  if (wanted.element_type() != given.element_type() || wanted.rank() != given.rank() ||
-      wanted.elements().size() != given.elements().size())
-    return false;
-  for (std::int64_t i = 0; i < wanted.rank(); ++i) {
-    const Dim& room = wanted.dims()[i];
-    const Dim& size = given.dims()[i];
-    if (room.is_static() ? size.is_named() || !size.admits(room.size()) : size.is_static() && !room.admits(size.size()))
-      return false;
-  }
-  for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
-    if (!may_match(wanted.elements()[i], given.elements()[i])) return false;
-  return true;
+  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
+    return room.is_static() ? !size.is_named() && size.admits(room.size())
+                            : !size.is_static() || room.admits(size.size());
+  });
 }
 
 XSHAPE_NOINLINE constexpr Result<void> match_argument(Bindings& names, const DynShape& wanted, const DynShape& given,

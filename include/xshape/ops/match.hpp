@@ -67,18 +67,10 @@ constexpr Result<ProgramShape> parse_signature(std::string_view text) {
 
 /// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
 constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
-  if (wanted.element_type() != given.element_type() || wanted.rank() != given.rank() ||
-      wanted.elements().size() != given.elements().size())
-    return false;
-  for (std::int64_t i = 0; i < wanted.rank(); ++i) {
-    const Dim& room = wanted.dims()[i];
-    const Dim& size = given.dims()[i];
-    if (room.is_static() ? size.is_named() || !size.admits(room.size()) : size.is_static() && !room.admits(size.size()))
-      return false;
-  }
-  for (std::int64_t i = 0; i < wanted.elements().size(); ++i)
-    if (!may_match(wanted.elements()[i], given.elements()[i])) return false;
-  return true;
+  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
+    return room.is_static() ? !size.is_named() && size.admits(room.size())
+                            : !size.is_static() || room.admits(size.size());
+  });
 }
 
 XSHAPE_NOINLINE constexpr Result<void> match_argument(Bindings& names, const DynShape& wanted, const DynShape& given,
