@@ -46,7 +46,7 @@ def gather(pages: list[Path]) -> str:
         body = f'#line {line} "{page}"\n{INCLUDE.sub("", code)}'
         if "int main(" in code:
             # Only the real main may leave out its return. It is taken to be the last function.
-            body = "return 0; }".join(body.rsplit("}", 1))
+            body = re.sub(r"\}(?= catch \()|\}(?=\s*\Z)", "return 0; }", body)
             if not NEEDS_INPUT.search(code):
                 calls += guarded(f'std::cout << "{page.name}:{line}" << std::endl;')
                 calls += guarded(f"if (block_{number}::main() != 0) return 1;")

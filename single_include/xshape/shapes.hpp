@@ -1918,6 +1918,15 @@ constexpr std::int64_t leaf_count(const DynShape& shape) {
   return count;
 }
 
+namespace detail {
+
+constexpr std::int64_t leaves_before(const DynShape& tuple, std::int64_t index) {
+  std::int64_t count = 0;
+  for (const DynShape& element : tuple.elements().first(index)) count += leaf_count(element);
+  return count;
+}
+
+}  // namespace detail
 }  // namespace xshape
 
 // =============================================== xshape/core/dims.hpp ================================================

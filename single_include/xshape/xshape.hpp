@@ -1918,6 +1918,15 @@ constexpr std::int64_t leaf_count(const DynShape& shape) {
   return count;
 }
 
+namespace detail {
+
+constexpr std::int64_t leaves_before(const DynShape& tuple, std::int64_t index) {
+  std::int64_t count = 0;
+  for (const DynShape& element : tuple.elements().first(index)) count += leaf_count(element);
+  return count;
+}
+
+}  // namespace detail
 }  // namespace xshape
 
 // =============================================== xshape/core/dims.hpp ================================================
@@ -20400,7 +20409,7 @@ constexpr Result<void> rng_bit_generator(const Call& call) {
 namespace xshape::detail::reference {
 
 /// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
-constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
+[[gnu::noinline]] constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
   const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
   const auto take = [&](const std::byte* element) {
     start = apply(opcode, type, start, load(view.type, element));
@@ -26313,65 +26322,68 @@ class SelectAndScatterKernel final : public Kernel {
     });
   }
 
-  void run(const Work& work) const override { (this->*run_)(work); }
-
- private:
-  using Run = void (SelectAndScatterKernel::*)(const Work&) const;
-
-  template <class V, Direction keeps, class T = typename V::Lane>
-  void run_as(const Work& work) const {
-    const T* operand = static_cast<const T*>(work.operands[0]);
-    T* result = static_cast<T*>(work.results[0]);
+  void run(const Work& work) const override {
     const Range mine = work.share.of(items_);
     const Index item_size = result_.size() / items_;
-    const T initial = *static_cast<const T*>(work.operands[2]);
-    Index filled = mine.begin * item_size;
-    const auto fill_to = [&](Index end) {
-      for (; filled + V::lanes <= end; filled += V::lanes) V(initial).store(result + filled);
-      for (; filled < end; ++filled) result[filled] = initial;
-    };
-
-    const bool is_side_by_side = source_.strides.back() == 1 && result_.size() / channels_ <= INT32_MAX;
-    const Index length = source_.sizes[last_];
     auto* columns = reinterpret_cast<Positions*>(work.scratch);
-    auto* rows = reinterpret_cast<Index*>(columns + length);
-    for (Index i = 0; i < length; ++i)
+    auto* rows = reinterpret_cast<Index*>(columns + source_.sizes[last_]);
+    for (Index i = 0; i < source_.sizes[last_]; ++i)
       columns[i] = reference::coverage(window_[last_], result_.sizes[last_], i).elements;
 
     Dims lines = reference::first_of(source_.sizes, last_);
     if (items_ > 1) lines[0] = mine.size();
+    Range fresh{0, mine.begin * item_size};
     for (Dims line : reference::Indices(lines)) {
       if (items_ > 1) line[0] += mine.begin;
-      const Index row_count = list_rows(line, rows);
-      // Just ahead of the windows, so that it is still in cache for them.
-      for (Index i = 0; i < row_count; ++i) fill_to(rows[i] + result_.sizes[last_] * channels_);
-      const T* source = static_cast<const T*>(work.operands[1]);
-      for (Index i = 0; i < last_; ++i) source += line[i] * source_.strides[i];
-      for (Index i = 0; i < length && row_count > 0; ++i) {
-        const auto [first, count, step] = columns[i];
-        const T* given = source + i * source_.strides[last_];
-        Index channel = 0;
-        for (; channel + V::lanes <= channels_ && count > 0 && is_side_by_side; channel += V::lanes) {
-          const Index corner = first * channels_ + channel;
-          side_by_side<V, keeps>(operand + corner, result + corner, V::load(given + channel), {rows, row_count}, count,
-                                 step * channels_);
-        }
-        for (; channel < channels_ && count > 0; ++channel) {
-          const Index corner = first * channels_ + channel;
-          Index choice = rows[0] + corner;
-          T best = operand[choice];
-          for (Index row = 0; row < row_count; ++row) {
-            for (Index column = 0, at = rows[row] + corner; column < count; ++column, at += step * channels_) {
-              // Which wins cannot be predicted, so it is worked out with no branch.
-              choice += (at - choice) & -Index{!reference::holds(keeps, best, operand[at])};
-              best = operand[choice];
-            }
+      const Span<const Index> covered{rows, list_rows(line, rows)};
+      fresh.begin = fresh.end;
+      for (const Index row : covered) fresh.end = larger(fresh.end, row + result_.sizes[last_] * channels_);
+      Index start = 0;
+      for (Index i = 0; i < last_; ++i) start += line[i] * source_.strides[i];
+      (this->*run_)(work, fresh, covered, start);
+    }
+    (this->*run_)(work, {fresh.end, mine.end * item_size}, {}, 0);
+  }
+
+ private:
+  using Run = void (SelectAndScatterKernel::*)(const Work&, Range, Span<const Index>, Index) const;
+
+  /// One line of windows, whose source begins at `start`. The `fresh` results get the initial value first: just ahead
+  /// of the windows, so that they are still in cache.
+  template <class V, Direction keeps, class T = typename V::Lane>
+  void run_as(const Work& work, Range fresh, Span<const Index> rows, Index start) const {
+    const T* operand = static_cast<const T*>(work.operands[0]);
+    T* result = static_cast<T*>(work.results[0]);
+    const T initial = *static_cast<const T*>(work.operands[2]);
+    for (; fresh.size() >= V::lanes; fresh.begin += V::lanes) V(initial).store(result + fresh.begin);
+    for (; fresh.size() > 0; ++fresh.begin) result[fresh.begin] = initial;
+
+    const Index across = source_.strides.back();
+    for (Index i = 0; i < source_.sizes[last_] && !rows.empty(); ++i) {
+      const auto [first, count, step] = reinterpret_cast<const Positions*>(work.scratch)[i];
+      if (count == 0) continue;
+      const T* given = static_cast<const T*>(work.operands[1]) + start + i * source_.strides[last_];
+      const bool is_side_by_side = across == 1 && rows.size() * count <= INT32_MAX;
+      Index channel = 0;
+      for (; channel + V::lanes <= channels_ && is_side_by_side; channel += V::lanes) {
+        const Index corner = first * channels_ + channel;
+        side_by_side<V, keeps>(operand + corner, result + corner, V::load(given + channel), rows, count,
+                               step * channels_);
+      }
+      for (; channel < channels_; ++channel) {
+        const Index corner = first * channels_ + channel;
+        Index choice = rows[0] + corner;
+        T best = operand[choice];
+        for (const Index row : rows) {
+          for (Index column = 0, at = row + corner; column < count; ++column, at += step * channels_) {
+            // Which wins cannot be predicted, so it is worked out with no branch.
+            choice += (at - choice) & -Index{!reference::holds(keeps, best, operand[at])};
+            best = operand[choice];
           }
-          result[choice] += given[channel * source_.strides.back()];
         }
+        result[choice] += given[channel * across];
       }
     }
-    fill_to(mine.end * item_size);
   }
 
   /// The windows of neighbouring channels, which is three times as quick.
@@ -31937,8 +31949,8 @@ inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parame
 
 /// Every way in for an argument ends here, or, for a view, in `admits`. Data must fit; a traced value or a shape to
 /// specialise for may also have open sizes where its parameter has others.
-inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters, Span<const DynShape> shapes,
-                                    bool are_data) {
+[[gnu::cold]] inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters,
+                                                  Span<const DynShape> shapes, bool are_data) {
   if (shapes.size() != parameters.size())
     return refusal("{}: the computation has {} parameters, but {} arguments were given",
                    {caller, parameters.size(), shapes.size()});
@@ -32469,7 +32481,8 @@ class Recorder final : public Counted {
     if (instruction.metadata.op_name.empty() && instruction.metadata.source_line == 0) instruction.metadata = metadata;
     // A `dyn` size is checked again when it is known, and that error should name the line too.
     for (const Id operand : instruction.operands) {
-      if (instruction.metadata.source_line != 0 || origin_.line == 0) break;
+      if (instruction.metadata.source_line != 0 || origin_.line == 0 || instruction.opcode == Opcode::get_tuple_element)
+        break;
       if (!has_unbounded_sizes(scopes_.back().function.instructions[operand].shape)) continue;
       instruction.metadata.source_file = origin_.file;
       instruction.metadata.source_line = origin_.line;
@@ -34042,6 +34055,8 @@ class Replay final : public Rewriter {
   /// `before`.
   [[gnu::cold]] Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
     const DynShape& declared = instruction.shape;
+    if (instruction.opcode == Opcode::get_tuple_element)
+      return recorder_.infer(instruction, false);  // with no copy of all
     DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
     switch (instruction.opcode) {
       case Opcode::convert: return infer::convert(first, declared.element_type());
@@ -35640,9 +35655,8 @@ class Sweep {
       if (op.opcode == Opcode::parameter) {
         all.push_back(arguments.part(firsts[op.number], count));
       } else if (op.opcode == Opcode::get_tuple_element) {
-        const Shapes before =
-            function.instructions[op.operands[0]].shape.elements().first(op.attributes.get(Key::index));
-        all.push_back(all[op.operands[0]].part(leaf_count(DynShape::tuple(before)), count));
+        const DynShape& tuple = function.instructions[op.operands[0]].shape;
+        all.push_back(all[op.operands[0]].part(leaves_before(tuple, op.attributes.get(Key::index)), count));
       } else {
         Moving<V> operands;
         for (const Id operand : op.operands) operands.append(all[operand]);
@@ -46913,6 +46927,7 @@ class Legalizer final : public Rewriter {
     const Dims& x = op.operands;
     switch (op.opcode) {
       case Opcode::copy: return x[0];
+      case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
       case Opcode::bitcast: return bitcast(op);
       case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);
@@ -47457,10 +47472,8 @@ class ModuleWriter {
 
   Dims write_instruction(const Function& function, const Instruction& op, const Vector<Dims>& values) {
     if (op.opcode == Opcode::get_tuple_element) {
-      std::int64_t first = 0;
-      for (const DynShape& member :
-           function.instructions[op.operands[0]].shape.elements().first(op.attributes.get(Key::index)))
-        first += leaf_count(member);
+      const std::int64_t first =
+          leaves_before(function.instructions[op.operands[0]].shape, op.attributes.get(Key::index));
       return permute(values[op.operands[0]], range(first, first + leaf_count(op.shape)));
     }
     const bool is_branch = op.opcode == Opcode::conditional;

@@ -62,6 +62,11 @@ class Limits(CommandTest):
             "too large for a module of this length", "check", "-", text=module(ONE, *doubling[:14], *copies)
         )
 
+    def test_a_wide_tuple_of_dynamic_sizes(self):
+        members = [f"y{i} = get-tuple-element(t), index={i}" for i in range(65_536)]
+        text = module("x = f32[?] parameter(0)", f"t = tuple({', '.join(['x'] * 65_536)})", *members)
+        self.assertEqual(self.result("-", self.write("x.npy", np.float32([3, 4])), text=text).tolist(), [3, 4])
+
     def test_stablehlo_regions_and_length(self):
         def function(body, result):
             return f"func.func @main() -> tensor<i32> {{\n%0 = stablehlo.constant dense<1> : tensor<i32>\n{body}\nreturn {result} : tensor<i32>\n}}"

@@ -100,9 +100,8 @@ class Sweep {
       if (op.opcode == Opcode::parameter) {
         all.push_back(arguments.part(firsts[op.number], count));
       } else if (op.opcode == Opcode::get_tuple_element) {
-        const Shapes before =
-            function.instructions[op.operands[0]].shape.elements().first(op.attributes.get(Key::index));
-        all.push_back(all[op.operands[0]].part(leaf_count(DynShape::tuple(before)), count));
+        const DynShape& tuple = function.instructions[op.operands[0]].shape;
+        all.push_back(all[op.operands[0]].part(leaves_before(tuple, op.attributes.get(Key::index)), count));
       } else {
         Moving<V> operands;
         for (const Id operand : op.operands) operands.append(all[operand]);

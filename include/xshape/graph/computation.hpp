@@ -118,8 +118,8 @@ inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parame
 
 /// Every way in for an argument ends here, or, for a view, in `admits`. Data must fit; a traced value or a shape to
 /// specialise for may also have open sizes where its parameter has others.
-inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters, Span<const DynShape> shapes,
-                                    bool are_data) {
+[[gnu::cold]] inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters,
+                                                  Span<const DynShape> shapes, bool are_data) {
   if (shapes.size() != parameters.size())
     return refusal("{}: the computation has {} parameters, but {} arguments were given",
                    {caller, parameters.size(), shapes.size()});

@@ -103,7 +103,8 @@ class Recorder final : public Counted {
     if (instruction.metadata.op_name.empty() && instruction.metadata.source_line == 0) instruction.metadata = metadata;
     // A `dyn` size is checked again when it is known, and that error should name the line too.
     for (const Id operand : instruction.operands) {
-      if (instruction.metadata.source_line != 0 || origin_.line == 0) break;
+      if (instruction.metadata.source_line != 0 || origin_.line == 0 || instruction.opcode == Opcode::get_tuple_element)
+        break;
       if (!has_unbounded_sizes(scopes_.back().function.instructions[operand].shape)) continue;
       instruction.metadata.source_file = origin_.file;
       instruction.metadata.source_line = origin_.line;

@@ -7,7 +7,7 @@
 namespace xshape::detail::reference {
 
 /// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
-constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
+[[gnu::noinline]] constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
   const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
   const auto take = [&](const std::byte* element) {
     start = apply(opcode, type, start, load(view.type, element));

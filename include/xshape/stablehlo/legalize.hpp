@@ -17,6 +17,7 @@ class Legalizer final : public Rewriter {
     const Dims& x = op.operands;
     switch (op.opcode) {
       case Opcode::copy: return x[0];
+      case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
       case Opcode::bitcast: return bitcast(op);
       case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);

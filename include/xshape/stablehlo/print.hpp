@@ -149,10 +149,8 @@ class ModuleWriter {
 
   Dims write_instruction(const Function& function, const Instruction& op, const Vector<Dims>& values) {
     if (op.opcode == Opcode::get_tuple_element) {
-      std::int64_t first = 0;
-      for (const DynShape& member :
-           function.instructions[op.operands[0]].shape.elements().first(op.attributes.get(Key::index)))
-        first += leaf_count(member);
+      const std::int64_t first =
+          leaves_before(function.instructions[op.operands[0]].shape, op.attributes.get(Key::index));
       return permute(values[op.operands[0]], range(first, first + leaf_count(op.shape)));
     }
     const bool is_branch = op.opcode == Opcode::conditional;

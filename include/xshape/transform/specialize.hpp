@@ -63,6 +63,8 @@ class Replay final : public Rewriter {
   /// `before`.
   [[gnu::cold]] Result<DynShape> resized(const Instruction& instruction, const DynShape& before) {
     const DynShape& declared = instruction.shape;
+    if (instruction.opcode == Opcode::get_tuple_element)
+      return recorder_.infer(instruction, false);  // with no copy of all
     DynShape first = recorder_.shape(instruction.operands.empty() ? no_id : instruction.operands[0]);
     switch (instruction.opcode) {
       case Opcode::convert: return infer::convert(first, declared.element_type());

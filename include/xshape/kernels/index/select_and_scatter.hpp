@@ -49,65 +49,68 @@ class SelectAndScatterKernel final : public Kernel {
     });
   }
 
-  void run(const Work& work) const override { (this->*run_)(work); }
-
- private:
-  using Run = void (SelectAndScatterKernel::*)(const Work&) const;
-
-  template <class V, Direction keeps, class T = typename V::Lane>
-  void run_as(const Work& work) const {
-    const T* operand = static_cast<const T*>(work.operands[0]);
-    T* result = static_cast<T*>(work.results[0]);
+  void run(const Work& work) const override {
     const Range mine = work.share.of(items_);
     const Index item_size = result_.size() / items_;
-    const T initial = *static_cast<const T*>(work.operands[2]);
-    Index filled = mine.begin * item_size;
-    const auto fill_to = [&](Index end) {
-      for (; filled + V::lanes <= end; filled += V::lanes) V(initial).store(result + filled);
-      for (; filled < end; ++filled) result[filled] = initial;
-    };
-
-    const bool is_side_by_side = source_.strides.back() == 1 && result_.size() / channels_ <= INT32_MAX;
-    const Index length = source_.sizes[last_];
     auto* columns = reinterpret_cast<Positions*>(work.scratch);
-    auto* rows = reinterpret_cast<Index*>(columns + length);
-    for (Index i = 0; i < length; ++i)
+    auto* rows = reinterpret_cast<Index*>(columns + source_.sizes[last_]);
+    for (Index i = 0; i < source_.sizes[last_]; ++i)
       columns[i] = reference::coverage(window_[last_], result_.sizes[last_], i).elements;
 
     Dims lines = reference::first_of(source_.sizes, last_);
     if (items_ > 1) lines[0] = mine.size();
+    Range fresh{0, mine.begin * item_size};
     for (Dims line : reference::Indices(lines)) {
       if (items_ > 1) line[0] += mine.begin;
-      const Index row_count = list_rows(line, rows);
-      // Just ahead of the windows, so that it is still in cache for them.
-      for (Index i = 0; i < row_count; ++i) fill_to(rows[i] + result_.sizes[last_] * channels_);
-      const T* source = static_cast<const T*>(work.operands[1]);
-      for (Index i = 0; i < last_; ++i) source += line[i] * source_.strides[i];
-      for (Index i = 0; i < length && row_count > 0; ++i) {
-        const auto [first, count, step] = columns[i];
-        const T* given = source + i * source_.strides[last_];
-        Index channel = 0;
-        for (; channel + V::lanes <= channels_ && count > 0 && is_side_by_side; channel += V::lanes) {
-          const Index corner = first * channels_ + channel;
-          side_by_side<V, keeps>(operand + corner, result + corner, V::load(given + channel), {rows, row_count}, count,
-                                 step * channels_);
-        }
-        for (; channel < channels_ && count > 0; ++channel) {
-          const Index corner = first * channels_ + channel;
-          Index choice = rows[0] + corner;
-          T best = operand[choice];
-          for (Index row = 0; row < row_count; ++row) {
-            for (Index column = 0, at = rows[row] + corner; column < count; ++column, at += step * channels_) {
-              // Which wins cannot be predicted, so it is worked out with no branch.
-              choice += (at - choice) & -Index{!reference::holds(keeps, best, operand[at])};
-              best = operand[choice];
-            }
+      const Span<const Index> covered{rows, list_rows(line, rows)};
+      fresh.begin = fresh.end;
+      for (const Index row : covered) fresh.end = larger(fresh.end, row + result_.sizes[last_] * channels_);
+      Index start = 0;
+      for (Index i = 0; i < last_; ++i) start += line[i] * source_.strides[i];
+      (this->*run_)(work, fresh, covered, start);
+    }
+    (this->*run_)(work, {fresh.end, mine.end * item_size}, {}, 0);
+  }
+
+ private:
+  using Run = void (SelectAndScatterKernel::*)(const Work&, Range, Span<const Index>, Index) const;
+
+  /// One line of windows, whose source begins at `start`. The `fresh` results get the initial value first: just ahead
+  /// of the windows, so that they are still in cache.
+  template <class V, Direction keeps, class T = typename V::Lane>
+  void run_as(const Work& work, Range fresh, Span<const Index> rows, Index start) const {
+    const T* operand = static_cast<const T*>(work.operands[0]);
+    T* result = static_cast<T*>(work.results[0]);
+    const T initial = *static_cast<const T*>(work.operands[2]);
+    for (; fresh.size() >= V::lanes; fresh.begin += V::lanes) V(initial).store(result + fresh.begin);
+    for (; fresh.size() > 0; ++fresh.begin) result[fresh.begin] = initial;
+
+    const Index across = source_.strides.back();
+    for (Index i = 0; i < source_.sizes[last_] && !rows.empty(); ++i) {
+      const auto [first, count, step] = reinterpret_cast<const Positions*>(work.scratch)[i];
+      if (count == 0) continue;
+      const T* given = static_cast<const T*>(work.operands[1]) + start + i * source_.strides[last_];
+      const bool is_side_by_side = across == 1 && rows.size() * count <= INT32_MAX;
+      Index channel = 0;
+      for (; channel + V::lanes <= channels_ && is_side_by_side; channel += V::lanes) {
+        const Index corner = first * channels_ + channel;
+        side_by_side<V, keeps>(operand + corner, result + corner, V::load(given + channel), rows, count,
+                               step * channels_);
+      }
+      for (; channel < channels_; ++channel) {
+        const Index corner = first * channels_ + channel;
+        Index choice = rows[0] + corner;
+        T best = operand[choice];
+        for (const Index row : rows) {
+          for (Index column = 0, at = row + corner; column < count; ++column, at += step * channels_) {
+            // Which wins cannot be predicted, so it is worked out with no branch.
+            choice += (at - choice) & -Index{!reference::holds(keeps, best, operand[at])};
+            best = operand[choice];
           }
-          result[choice] += given[channel * source_.strides.back()];
         }
+        result[choice] += given[channel * across];
       }
     }
-    fill_to(mine.end * item_size);
   }
 
   /// The windows of neighbouring channels, which is three times as quick.
