@@ -76,7 +76,9 @@ def race_one(race: racing.Race, loss: Callable[..., Array], sizes: list[tuple[in
 def main() -> None:
     race = racing.Race(options, "XLA")
     with tempfile.TemporaryDirectory() as folder:
-        costs = [race_one(race, loss, sizes, pathlib.Path(folder)) for loss, sizes in MODELS if race.takes(loss.__name__)]
+        costs = [
+            race_one(race, loss, sizes, pathlib.Path(folder)) for loss, sizes in MODELS if race.takes(loss.__name__)
+        ]
     race.finish()
     print("over xshape's own forward pass:", ", ".join(costs))
 

@@ -27,8 +27,8 @@ def start(description: str | None) -> argparse.Namespace:
 
 def export(jitted: Any, arguments: Sequence[Any], folder: pathlib.Path) -> list[str]:
     """Returns the paths of the module and of its inputs."""
-    module, inputs = folder / "module.hlo", folder / "inputs.npz"
-    module.write_text(jitted.trace(*arguments).lower(lowering_platforms=("xshape",)).as_text("hlo"))
+    module, inputs = folder / "module.mlir", folder / "inputs.npz"
+    module.write_text(jitted.lower(*arguments).as_text())
     np.savez(inputs, *map(np.asarray, arguments))
     return [str(module), str(inputs)]
 

@@ -100,9 +100,9 @@ def check_stablehlo(command: Path, text: bytes, arrays: Path, wanted: dict[str, 
     except Failed as refusal:
         print(f"not in StableHLO: {arrays.stem}: {refusal}")
         return
-    if results(command, written, arrays) != wanted:  # Without layouts, a plan may add in another order.
-        if results(command, written, arrays, "--reference") != results(command, text, arrays, "--reference"):
-            raise Failed("the StableHLO gives other values")
+    differs = results(command, written, arrays) != wanted  # Without layouts, a plan may add in another order.
+    if differs and results(command, written, arrays, "--reference") != results(command, text, arrays, "--reference"):
+        raise Failed("the StableHLO gives other values")
     if xla:
         device = importlib.import_module("jax").devices("cpu")[0]
         try:

@@ -44,7 +44,9 @@ def as_function(text: str) -> Callable[..., Sequence[jax.Array]]:
     def lower(context: Any, *operands: ir.Value) -> Sequence[ir.Value]:
         module = ir.Module.parse(text)
         types = ir.SymbolTable(module.operation)["main"].type.results
-        name = mlir.merge_mlir_modules(context.module_context.module, "text", module, context.module_context.symbol_table)
+        name = mlir.merge_mlir_modules(
+            context.module_context.module, "text", module, context.module_context.symbol_table
+        )
         return list(func.CallOp(types, name, list(operands)).results)
 
     mlir.register_lowering(primitive, lower)
@@ -59,7 +61,9 @@ def main() -> None:
     parser.add_argument("module", type=Path)
     parser.add_argument("inputs", nargs="*", type=Path, help="an .npy file for each argument")
     parser.add_argument("--save", type=Path, required=True, help="gets out0, out1, ...")
-    parser.add_argument("--split", default="", help="arguments, such as 0,2, whose first axis is split over all devices")
+    parser.add_argument(
+        "--split", default="", help="arguments, such as 0,2, whose first axis is split over all devices"
+    )
     options = parser.parse_args()
 
     jax.config.update("jax_enable_x64", True)
@@ -78,7 +82,8 @@ def main() -> None:
         arguments.append(jax.device_put(typed, jax.NamedSharding(mesh, jax.P(*axes))))
     results: dict[str, Any] = {f"out{number}": each for number, each in enumerate(as_function(text)(*arguments))}
     for name, result in results.items():
-        print(f"{name}: {result.dtype}{list(result.shape)}, as {list(result.addressable_shards[0].data.shape)} on each device")
+        shard = result.addressable_shards[0].data
+        print(f"{name}: {result.dtype}{list(result.shape)}, as {list(shard.shape)} on each device")
     np.savez(options.save, **results)
 
 

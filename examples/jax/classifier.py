@@ -14,7 +14,7 @@ def predict(params: dict[str, dict[str, jax.Array]], x: jax.Array) -> jax.Array:
 
 
 random = np.random.default_rng(0)
-w1, b1, w2, rows = (random.standard_normal(shape, np.float32) for shape in [(4, 16), 16, (16, 3), (5, 4)])
+w1, b1, w2, rows = (random.standard_normal(shape, np.float32) for shape in [(4, 16), (16,), (16, 3), (5, 4)])
 params = {"dense": {"w": w1, "b": b1}, "out": {"w": w2}}
 
 x = jax.ShapeDtypeStruct(export.symbolic_shape("batch, 4"), np.float32)

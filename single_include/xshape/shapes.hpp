@@ -4515,19 +4515,20 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
-/// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
-/// negative; with a base dilation, an empty operand may be an exception.
+XSHAPE_COLD constexpr Formula places_formula(const Formula& count, const Dim& extent, WindowDim window) {
+  const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+  return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
+}
+
+/// `window_places` where the size or the window's `extent` is named. A formula is given only if it is right wherever it
+/// is not negative; with a base dilation, an empty operand may be an exception.
 XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
-  const auto places = [&](const Formula& count) {
-    const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
-    return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
-  };
   if (window.base_dilation > 1) {
-    const Formula if_empty = places(0);
+    const Formula if_empty = places_formula(0, extent, window);
     window.size = extent.size();
     if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
   }
-  return Dim::of(places(size.formula()));
+  return Dim::of(places_formula(size.formula(), extent, window));
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
@@ -10116,205 +10117,6 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
 
 }  // namespace xshape
 
-// ========================================== xshape/infer/attribute_map.hpp ===========================================
-// The attributes of one instruction of any opcode: integers, lists and text, by key.
-
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-namespace xshape::detail {
-
-// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
-
-constexpr void for_each_field(DotDims& dims, auto each) {
-  each(Key::lhs_batch_dims, dims.lhs_batch);
-  each(Key::lhs_contracting_dims, dims.lhs_contracting);
-  each(Key::rhs_batch_dims, dims.rhs_batch);
-  each(Key::rhs_contracting_dims, dims.rhs_contracting);
-}
-constexpr void for_each_field(Window& window, auto each) {
-  each(Key::window, window.sizes);
-  each(Key::window_strides, window.strides);
-  each(Key::window_padding_low, window.padding_low);
-  each(Key::window_padding_high, window.padding_high);
-  each(Key::window_base_dilation, window.base_dilation);
-  each(Key::window_dilation, window.window_dilation);
-  each(Key::window_reversal, window.reversal);
-}
-constexpr void for_each_field(ConvDims& dims, auto each) {
-  each(Key::dim_labels, dims.input_batch);
-  each(Key::input_feature, dims.input_feature);
-  each(Key::input_spatial, dims.input_spatial);
-  each(Key::kernel_input_feature, dims.kernel_input_feature);
-  each(Key::kernel_output_feature, dims.kernel_output_feature);
-  each(Key::kernel_spatial, dims.kernel_spatial);
-  each(Key::output_batch, dims.output_batch);
-  each(Key::output_feature, dims.output_feature);
-  each(Key::output_spatial, dims.output_spatial);
-}
-constexpr void for_each_field(ConvGroups& groups, auto each) {
-  each(Key::feature_group_count, groups.feature);
-  each(Key::batch_group_count, groups.batch);
-}
-constexpr void for_each_field(Slice& slice, auto each) {
-  each(Key::slice, slice.starts);
-  each(Key::slice_limits, slice.limits);
-  each(Key::slice_strides, slice.strides);
-}
-constexpr void for_each_field(Padding& padding, auto each) {
-  each(Key::padding, padding.low);
-  each(Key::padding_high, padding.high);
-  each(Key::padding_interior, padding.interior);
-}
-constexpr void for_each_field(GatherDims& dims, auto each) {
-  each(Key::offset_dims, dims.offset_dims);
-  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
-  each(Key::start_index_map, dims.start_index_map);
-  each(Key::operand_batching_dims, dims.operand_batching_dims);
-  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-  each(Key::slice_sizes, dims.slice_sizes);
-}
-constexpr void for_each_field(ScatterDims& dims, auto each) {
-  each(Key::update_window_dims, dims.update_window_dims);
-  each(Key::inserted_window_dims, dims.inserted_window_dims);
-  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
-  each(Key::input_batching_dims, dims.input_batching_dims);
-  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-}
-constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
-  each(Key::left_side, options.left_side);
-  each(Key::lower, options.lower);
-  each(Key::unit_diagonal, options.unit_diagonal);
-  each(Key::transpose_a, options.transpose_a);
-}
-constexpr void for_each_field(ReplicaGroups& groups, auto each) {
-  each(Key::replica_groups, groups.ids);
-  each(Key::replica_group_size, groups.size);
-}
-
-struct Attribute {
-  Key key{};
-  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
-  Text text{};
-
-  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
-};
-
-template <class List>
-class AttributesIn {
- public:
-  constexpr AttributesIn() = default;
-  template <class Other>
-    requires std::is_same_v<List, Span<const Attribute>>
-  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
-
-  constexpr bool has(Key key) const { return position(key) >= 0; }
-  constexpr const List& entries() const { return entries_; }
-
-  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
-  template <class T = std::int64_t>
-  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
-    const std::int64_t i = position(key);
-    if (i < 0) return otherwise;
-    const Attribute& entry = entries_[i];
-    if constexpr (std::is_same_v<T, Dims>) {
-      return entry.values;
-    } else if constexpr (std::is_same_v<T, std::string_view>) {
-      return entry.text.view();
-    } else if constexpr (std::is_same_v<T, float>) {
-      return detail::bit_cast<float>(get<std::uint32_t>(key));
-    } else {
-      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
-    }
-  }
-  constexpr Dims list(Key key) const { return get<Dims>(key); }
-
-  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
-  template <class Struct>
-  constexpr Struct get() const {
-    Struct result;
-    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
-    return result;
-  }
-
-  /// A key always holds the same kind of value. `value` is no part of this map.
-  template <class T>
-  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
-    const std::int64_t i = position(key);
-    if (i < 0) entries_.resize(entries_.size() + 1);
-    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
-    entry.key = key;
-    entry.values.clear();
-    if constexpr (std::is_same_v<T, Dims>) {
-      entry.values = value;
-    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      entry.text = std::string_view(value);
-    } else if constexpr (std::is_floating_point_v<T>) {
-      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
-    } else {
-      entry.values.push_back(static_cast<std::int64_t>(value));
-    }
-    return *this;
-  }
-
-  template <class Struct>
-  constexpr AttributesIn& set(Struct fields) {
-    std::int64_t count = entries_.size();
-    for_each_field(fields, [&count](Key, const auto&) { ++count; });
-    entries_.reserve(count);
-    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
-    return *this;
-  }
-
-  constexpr void erase(Key key) {
-    List others;
-    for (Attribute& entry : entries_)
-      if (entry.key != key) others.push_back(detail::move(entry));
-    entries_ = detail::move(others);
-  }
-
-  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
-    return lhs.entries_ == rhs.entries_;
-  }
-
- private:
-  constexpr std::int64_t position(Key key) const {
-    const Attribute* const entries = entries_.data();
-    std::int64_t i = entries_.size() - 1;
-    while (i >= 0 && entries[i].key != key) --i;
-    return i;
-  }
-
-  List entries_;
-};
-
-using AttributeMap = AttributesIn<Vector<Attribute>>;
-
-/// Room for the attributes of any one op, with no heap.
-class AttributeArray {
- public:
-  constexpr std::int64_t size() const { return size_; }
-  constexpr const Attribute* data() const { return all_; }
-  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
-  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
-  constexpr void resize(std::int64_t size) { size_ = size; }
-  constexpr void reserve(std::int64_t /*size*/) {}
-
- private:
-  Attribute all_[18];  // a convolution's
-  std::int64_t size_ = 0;
-};
-
-using LocalAttributes = AttributesIn<AttributeArray>;
-
-/// Refers to either.
-using Attributes = AttributesIn<Span<const Attribute>>;
-
-}  // namespace xshape::detail
-
 // ============================================== xshape/infer/lapack.hpp ==============================================
 // The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
 
@@ -10333,31 +10135,7 @@ constexpr char lapack_letter(ElementType type) {
   return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
 }
 
-/// The routine in a target such as lapack_sgetrf_ffi.
-constexpr std::string_view routine_in(std::string_view target) {
-  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
-             ? target.substr(8, target.size() - 12)
-             : "";
-}
-
-/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
-constexpr char lapack_option(std::string_view options, std::string_view name) {
-  Scanner in(options);
-  std::int64_t code = 0;
-  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
-  return static_cast<char>(code);
-}
-
 struct Lapack {
-  static constexpr Lapack of(Attributes attributes) {
-    const auto options = attributes.get<std::string_view>(Key::backend_config);
-    const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
-    for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
-      if (name == routine_names[i][0] || name == routine_names[i][1])
-        return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
-    return {};
-  }
-
   constexpr void describe(auto& map, ElementType type) const {
     const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
     Writer options;
@@ -10428,22 +10206,6 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
   }
-}
-
-/// For a custom call that names one of these routines.
-XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
-  const Lapack call = Lapack::of(attributes);
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
-    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
-  const Result<DynShape> shape = lapack(call, operands);
-  if (!shape) return shape.error();
-  if (compatible(*shape, declared)) return {};
-  // Vectors that are not wanted may be declared at either size.
-  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
-    if (compatible(*full, declared)) return {};
-  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
 }
 
 }  // namespace rules

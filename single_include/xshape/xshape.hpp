@@ -4515,19 +4515,20 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
-/// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
-/// negative; with a base dilation, an empty operand may be an exception.
+XSHAPE_COLD constexpr Formula places_formula(const Formula& count, const Dim& extent, WindowDim window) {
+  const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+  return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
+}
+
+/// `window_places` where the size or the window's `extent` is named. A formula is given only if it is right wherever it
+/// is not negative; with a base dilation, an empty operand may be an exception.
 XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
-  const auto places = [&](const Formula& count) {
-    const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
-    return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
-  };
   if (window.base_dilation > 1) {
-    const Formula if_empty = places(0);
+    const Formula if_empty = places_formula(0, extent, window);
     window.size = extent.size();
     if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
   }
-  return Dim::of(places(size.formula()));
+  return Dim::of(places_formula(size.formula(), extent, window));
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
@@ -10116,205 +10117,6 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
 
 }  // namespace xshape
 
-// ========================================== xshape/infer/attribute_map.hpp ===========================================
-// The attributes of one instruction of any opcode: integers, lists and text, by key.
-
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-namespace xshape::detail {
-
-// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
-
-constexpr void for_each_field(DotDims& dims, auto each) {
-  each(Key::lhs_batch_dims, dims.lhs_batch);
-  each(Key::lhs_contracting_dims, dims.lhs_contracting);
-  each(Key::rhs_batch_dims, dims.rhs_batch);
-  each(Key::rhs_contracting_dims, dims.rhs_contracting);
-}
-constexpr void for_each_field(Window& window, auto each) {
-  each(Key::window, window.sizes);
-  each(Key::window_strides, window.strides);
-  each(Key::window_padding_low, window.padding_low);
-  each(Key::window_padding_high, window.padding_high);
-  each(Key::window_base_dilation, window.base_dilation);
-  each(Key::window_dilation, window.window_dilation);
-  each(Key::window_reversal, window.reversal);
-}
-constexpr void for_each_field(ConvDims& dims, auto each) {
-  each(Key::dim_labels, dims.input_batch);
-  each(Key::input_feature, dims.input_feature);
-  each(Key::input_spatial, dims.input_spatial);
-  each(Key::kernel_input_feature, dims.kernel_input_feature);
-  each(Key::kernel_output_feature, dims.kernel_output_feature);
-  each(Key::kernel_spatial, dims.kernel_spatial);
-  each(Key::output_batch, dims.output_batch);
-  each(Key::output_feature, dims.output_feature);
-  each(Key::output_spatial, dims.output_spatial);
-}
-constexpr void for_each_field(ConvGroups& groups, auto each) {
-  each(Key::feature_group_count, groups.feature);
-  each(Key::batch_group_count, groups.batch);
-}
-constexpr void for_each_field(Slice& slice, auto each) {
-  each(Key::slice, slice.starts);
-  each(Key::slice_limits, slice.limits);
-  each(Key::slice_strides, slice.strides);
-}
-constexpr void for_each_field(Padding& padding, auto each) {
-  each(Key::padding, padding.low);
-  each(Key::padding_high, padding.high);
-  each(Key::padding_interior, padding.interior);
-}
-constexpr void for_each_field(GatherDims& dims, auto each) {
-  each(Key::offset_dims, dims.offset_dims);
-  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
-  each(Key::start_index_map, dims.start_index_map);
-  each(Key::operand_batching_dims, dims.operand_batching_dims);
-  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-  each(Key::slice_sizes, dims.slice_sizes);
-}
-constexpr void for_each_field(ScatterDims& dims, auto each) {
-  each(Key::update_window_dims, dims.update_window_dims);
-  each(Key::inserted_window_dims, dims.inserted_window_dims);
-  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
-  each(Key::input_batching_dims, dims.input_batching_dims);
-  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-}
-constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
-  each(Key::left_side, options.left_side);
-  each(Key::lower, options.lower);
-  each(Key::unit_diagonal, options.unit_diagonal);
-  each(Key::transpose_a, options.transpose_a);
-}
-constexpr void for_each_field(ReplicaGroups& groups, auto each) {
-  each(Key::replica_groups, groups.ids);
-  each(Key::replica_group_size, groups.size);
-}
-
-struct Attribute {
-  Key key{};
-  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
-  Text text{};
-
-  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
-};
-
-template <class List>
-class AttributesIn {
- public:
-  constexpr AttributesIn() = default;
-  template <class Other>
-    requires std::is_same_v<List, Span<const Attribute>>
-  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
-
-  constexpr bool has(Key key) const { return position(key) >= 0; }
-  constexpr const List& entries() const { return entries_; }
-
-  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
-  template <class T = std::int64_t>
-  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
-    const std::int64_t i = position(key);
-    if (i < 0) return otherwise;
-    const Attribute& entry = entries_[i];
-    if constexpr (std::is_same_v<T, Dims>) {
-      return entry.values;
-    } else if constexpr (std::is_same_v<T, std::string_view>) {
-      return entry.text.view();
-    } else if constexpr (std::is_same_v<T, float>) {
-      return detail::bit_cast<float>(get<std::uint32_t>(key));
-    } else {
-      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
-    }
-  }
-  constexpr Dims list(Key key) const { return get<Dims>(key); }
-
-  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
-  template <class Struct>
-  constexpr Struct get() const {
-    Struct result;
-    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
-    return result;
-  }
-
-  /// A key always holds the same kind of value. `value` is no part of this map.
-  template <class T>
-  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
-    const std::int64_t i = position(key);
-    if (i < 0) entries_.resize(entries_.size() + 1);
-    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
-    entry.key = key;
-    entry.values.clear();
-    if constexpr (std::is_same_v<T, Dims>) {
-      entry.values = value;
-    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      entry.text = std::string_view(value);
-    } else if constexpr (std::is_floating_point_v<T>) {
-      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
-    } else {
-      entry.values.push_back(static_cast<std::int64_t>(value));
-    }
-    return *this;
-  }
-
-  template <class Struct>
-  constexpr AttributesIn& set(Struct fields) {
-    std::int64_t count = entries_.size();
-    for_each_field(fields, [&count](Key, const auto&) { ++count; });
-    entries_.reserve(count);
-    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
-    return *this;
-  }
-
-  constexpr void erase(Key key) {
-    List others;
-    for (Attribute& entry : entries_)
-      if (entry.key != key) others.push_back(detail::move(entry));
-    entries_ = detail::move(others);
-  }
-
-  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
-    return lhs.entries_ == rhs.entries_;
-  }
-
- private:
-  constexpr std::int64_t position(Key key) const {
-    const Attribute* const entries = entries_.data();
-    std::int64_t i = entries_.size() - 1;
-    while (i >= 0 && entries[i].key != key) --i;
-    return i;
-  }
-
-  List entries_;
-};
-
-using AttributeMap = AttributesIn<Vector<Attribute>>;
-
-/// Room for the attributes of any one op, with no heap.
-class AttributeArray {
- public:
-  constexpr std::int64_t size() const { return size_; }
-  constexpr const Attribute* data() const { return all_; }
-  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
-  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
-  constexpr void resize(std::int64_t size) { size_ = size; }
-  constexpr void reserve(std::int64_t /*size*/) {}
-
- private:
-  Attribute all_[18];  // a convolution's
-  std::int64_t size_ = 0;
-};
-
-using LocalAttributes = AttributesIn<AttributeArray>;
-
-/// Refers to either.
-using Attributes = AttributesIn<Span<const Attribute>>;
-
-}  // namespace xshape::detail
-
 // ============================================== xshape/infer/lapack.hpp ==============================================
 // The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
 
@@ -10333,31 +10135,7 @@ constexpr char lapack_letter(ElementType type) {
   return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
 }
 
-/// The routine in a target such as lapack_sgetrf_ffi.
-constexpr std::string_view routine_in(std::string_view target) {
-  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
-             ? target.substr(8, target.size() - 12)
-             : "";
-}
-
-/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
-constexpr char lapack_option(std::string_view options, std::string_view name) {
-  Scanner in(options);
-  std::int64_t code = 0;
-  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
-  return static_cast<char>(code);
-}
-
 struct Lapack {
-  static constexpr Lapack of(Attributes attributes) {
-    const auto options = attributes.get<std::string_view>(Key::backend_config);
-    const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
-    for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
-      if (name == routine_names[i][0] || name == routine_names[i][1])
-        return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
-    return {};
-  }
-
   constexpr void describe(auto& map, ElementType type) const {
     const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
     Writer options;
@@ -10428,22 +10206,6 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
   }
-}
-
-/// For a custom call that names one of these routines.
-XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
-  const Lapack call = Lapack::of(attributes);
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
-    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
-  const Result<DynShape> shape = lapack(call, operands);
-  if (!shape) return shape.error();
-  if (compatible(*shape, declared)) return {};
-  // Vectors that are not wanted may be declared at either size.
-  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
-    if (compatible(*full, declared)) return {};
-  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
 }
 
 }  // namespace rules
@@ -15116,6 +14878,255 @@ struct Functions {
 
 }  // namespace xshape::detail::kernels::math
 
+// ========================================== xshape/infer/attribute_map.hpp ===========================================
+// The attributes of one instruction of any opcode: integers, lists and text, by key.
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace xshape::detail {
+
+// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
+
+constexpr void for_each_field(DotDims& dims, auto each) {
+  each(Key::lhs_batch_dims, dims.lhs_batch);
+  each(Key::lhs_contracting_dims, dims.lhs_contracting);
+  each(Key::rhs_batch_dims, dims.rhs_batch);
+  each(Key::rhs_contracting_dims, dims.rhs_contracting);
+}
+constexpr void for_each_field(Window& window, auto each) {
+  each(Key::window, window.sizes);
+  each(Key::window_strides, window.strides);
+  each(Key::window_padding_low, window.padding_low);
+  each(Key::window_padding_high, window.padding_high);
+  each(Key::window_base_dilation, window.base_dilation);
+  each(Key::window_dilation, window.window_dilation);
+  each(Key::window_reversal, window.reversal);
+}
+constexpr void for_each_field(ConvDims& dims, auto each) {
+  each(Key::dim_labels, dims.input_batch);
+  each(Key::input_feature, dims.input_feature);
+  each(Key::input_spatial, dims.input_spatial);
+  each(Key::kernel_input_feature, dims.kernel_input_feature);
+  each(Key::kernel_output_feature, dims.kernel_output_feature);
+  each(Key::kernel_spatial, dims.kernel_spatial);
+  each(Key::output_batch, dims.output_batch);
+  each(Key::output_feature, dims.output_feature);
+  each(Key::output_spatial, dims.output_spatial);
+}
+constexpr void for_each_field(ConvGroups& groups, auto each) {
+  each(Key::feature_group_count, groups.feature);
+  each(Key::batch_group_count, groups.batch);
+}
+constexpr void for_each_field(Slice& slice, auto each) {
+  each(Key::slice, slice.starts);
+  each(Key::slice_limits, slice.limits);
+  each(Key::slice_strides, slice.strides);
+}
+constexpr void for_each_field(Padding& padding, auto each) {
+  each(Key::padding, padding.low);
+  each(Key::padding_high, padding.high);
+  each(Key::padding_interior, padding.interior);
+}
+constexpr void for_each_field(GatherDims& dims, auto each) {
+  each(Key::offset_dims, dims.offset_dims);
+  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
+  each(Key::start_index_map, dims.start_index_map);
+  each(Key::operand_batching_dims, dims.operand_batching_dims);
+  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+  each(Key::slice_sizes, dims.slice_sizes);
+}
+constexpr void for_each_field(ScatterDims& dims, auto each) {
+  each(Key::update_window_dims, dims.update_window_dims);
+  each(Key::inserted_window_dims, dims.inserted_window_dims);
+  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
+  each(Key::input_batching_dims, dims.input_batching_dims);
+  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+}
+constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
+  each(Key::left_side, options.left_side);
+  each(Key::lower, options.lower);
+  each(Key::unit_diagonal, options.unit_diagonal);
+  each(Key::transpose_a, options.transpose_a);
+}
+constexpr void for_each_field(ReplicaGroups& groups, auto each) {
+  each(Key::replica_groups, groups.ids);
+  each(Key::replica_group_size, groups.size);
+}
+
+struct Attribute {
+  Key key{};
+  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
+  Text text{};
+
+  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
+};
+
+template <class List>
+class AttributesIn {
+ public:
+  constexpr AttributesIn() = default;
+  template <class Other>
+    requires std::is_same_v<List, Span<const Attribute>>
+  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
+
+  constexpr bool has(Key key) const { return position(key) >= 0; }
+  constexpr const List& entries() const { return entries_; }
+
+  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
+  template <class T = std::int64_t>
+  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
+    const std::int64_t i = position(key);
+    if (i < 0) return otherwise;
+    const Attribute& entry = entries_[i];
+    if constexpr (std::is_same_v<T, Dims>) {
+      return entry.values;
+    } else if constexpr (std::is_same_v<T, std::string_view>) {
+      return entry.text.view();
+    } else if constexpr (std::is_same_v<T, float>) {
+      return detail::bit_cast<float>(get<std::uint32_t>(key));
+    } else {
+      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
+    }
+  }
+  constexpr Dims list(Key key) const { return get<Dims>(key); }
+
+  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
+  template <class Struct>
+  constexpr Struct get() const {
+    Struct result;
+    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
+    return result;
+  }
+
+  /// A key always holds the same kind of value. `value` is no part of this map.
+  template <class T>
+  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
+    const std::int64_t i = position(key);
+    if (i < 0) entries_.resize(entries_.size() + 1);
+    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
+    entry.key = key;
+    entry.values.clear();
+    if constexpr (std::is_same_v<T, Dims>) {
+      entry.values = value;
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+      entry.text = std::string_view(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    } else {
+      entry.values.push_back(static_cast<std::int64_t>(value));
+    }
+    return *this;
+  }
+
+  template <class Struct>
+  constexpr AttributesIn& set(Struct fields) {
+    std::int64_t count = entries_.size();
+    for_each_field(fields, [&count](Key, const auto&) { ++count; });
+    entries_.reserve(count);
+    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
+    return *this;
+  }
+
+  constexpr void erase(Key key) {
+    List others;
+    for (Attribute& entry : entries_)
+      if (entry.key != key) others.push_back(detail::move(entry));
+    entries_ = detail::move(others);
+  }
+
+  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
+    return lhs.entries_ == rhs.entries_;
+  }
+
+ private:
+  constexpr std::int64_t position(Key key) const {
+    const Attribute* const entries = entries_.data();
+    std::int64_t i = entries_.size() - 1;
+    while (i >= 0 && entries[i].key != key) --i;
+    return i;
+  }
+
+  List entries_;
+};
+
+using AttributeMap = AttributesIn<Vector<Attribute>>;
+
+/// Room for the attributes of any one op, with no heap.
+class AttributeArray {
+ public:
+  constexpr std::int64_t size() const { return size_; }
+  constexpr const Attribute* data() const { return all_; }
+  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
+  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
+  constexpr void resize(std::int64_t size) { size_ = size; }
+  constexpr void reserve(std::int64_t /*size*/) {}
+
+ private:
+  Attribute all_[18];  // a convolution's
+  std::int64_t size_ = 0;
+};
+
+using LocalAttributes = AttributesIn<AttributeArray>;
+
+/// Refers to either.
+using Attributes = AttributesIn<Span<const Attribute>>;
+
+}  // namespace xshape::detail
+
+// =========================================== xshape/infer/lapack_call.hpp ============================================
+// Which routine of LAPACK a custom call names, and whether it suits its shapes. shapes.hpp does not need this.
+
+namespace xshape::detail {
+
+/// The routine in a target such as lapack_sgetrf_ffi.
+constexpr std::string_view routine_in(std::string_view target) {
+  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
+             ? target.substr(8, target.size() - 12)
+             : "";
+}
+
+/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
+constexpr char lapack_option(std::string_view options, std::string_view name) {
+  Scanner in(options);
+  std::int64_t code = 0;
+  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
+  return static_cast<char>(code);
+}
+
+constexpr Lapack lapack_of(Attributes attributes) {
+  const auto options = attributes.get<std::string_view>(Key::backend_config);
+  const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+  for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
+    if (name == routine_names[i][0] || name == routine_names[i][1])
+      return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
+  return {};
+}
+
+namespace rules {
+
+/// For a custom call that names one of these routines.
+XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
+  const Lapack call = lapack_of(attributes);
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
+  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
+    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
+  const Result<DynShape> shape = lapack(call, operands);
+  if (!shape) return shape.error();
+  if (compatible(*shape, declared)) return {};
+  // Vectors that are not wanted may be declared at either size.
+  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
+    if (compatible(*full, declared)) return {};
+  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+}
+
+}  // namespace rules
+}  // namespace xshape::detail
+
 // ============================================= xshape/reference/call.hpp =============================================
 // What the evaluator of one op is given.
 
@@ -15343,7 +15354,7 @@ constexpr Signature signature_of(const Call& call) {
           call.comparison.order,
           call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
           call.multiplies_less,
-          call.opcode == Opcode::custom_call ? Lapack::of(call.attributes).routine : Routine::none};
+          call.opcode == Opcode::custom_call ? lapack_of(call.attributes).routine : Routine::none};
 }
 
 /// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
@@ -19904,11 +19915,11 @@ inline void unpack_lu(const View& pivots, const View& p, const View& l, const Vi
 }
 
 constexpr Checked lapack_scratch(const Call& call) {
-  return factor::exact_bytes({Lapack::of(call.attributes), call.operands, call.results});
+  return factor::exact_bytes({lapack_of(call.attributes), call.operands, call.results});
 }
 
 inline Result<void> lapack(const Call& call) {
-  factor::factorise_exactly(Lapack::of(call.attributes), call.operands, call.results, call.scratch);
+  factor::factorise_exactly(lapack_of(call.attributes), call.operands, call.results, call.scratch);
   return {};
 }
 
@@ -24687,7 +24698,7 @@ class FactorKernel final : public Kernel {
 
   template <class Scope>
   FactorKernel(Scope, const Call& call)
-      : problem_(Lapack::of(call.attributes), call.operands, call.results),
+      : problem_(lapack_of(call.attributes), call.operands, call.results),
         room_(problem_),
         lines_(simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
           return Lines::template compiled_for<matrix::Distinct<Isa, typename Scope::Flags>>();
@@ -32432,7 +32443,7 @@ class Recorder final : public Counted {
   /// Names a source line for as long as it lives. The outermost one wins, since that is the user's.
   class At {
    public:
-    At(Recorder& recorder, std::string_view file, std::int64_t line)
+    [[gnu::noinline]] At(Recorder& recorder, std::string_view file, std::int64_t line)
         : recorder_(recorder), holds_(recorder.origin_.line == 0) {
       if (holds_) recorder_.origin_ = {file, line};
     }
@@ -32457,7 +32468,9 @@ class Recorder final : public Counted {
     return depth < 0 ? nullptr : &scopes_[depth].function;
   }
 
-  DynShape shape(Id id) const { return id == no_id ? DynShape() : scopes_.back().function.instructions[id].shape; }
+  [[gnu::noinline]] DynShape shape(Id id) const {
+    return id == no_id ? DynShape() : scopes_.back().function.instructions[id].shape;
+  }
   Vector<DynShape> shapes(const Dims& ids) const {
     Vector<DynShape> result;
     for (const Id id : ids) result.push_back(shape(id));
@@ -32526,7 +32539,7 @@ class Recorder final : public Counted {
   void set_token(Id token) { scopes_.back().token = token; }
 
   /// `node` as the open function sees it. A value from outside comes in as one more parameter, or as the same constant.
-  Id local(Node node) {
+  [[gnu::noinline, gnu::cold]] Id local(Node node) {
     if (!ok()) return no_id;
     const std::int64_t depth = depth_of(node);
     if (depth < 0) return fail(error("a value is used after the end of the function that made it"));
@@ -33465,7 +33478,7 @@ void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
   }
 }
 
-inline Id record_constant(Recorder& recorder, Result<Literal> value) {
+[[gnu::noinline, gnu::cold]] inline Id record_constant(Recorder& recorder, Result<Literal> value) {
   return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
 }
 
@@ -33484,6 +33497,26 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
   } else {
     return record_constant(recorder, cast<Unknown>(value));
   }
+}
+
+// These two are out of line, or each op would compile the making and the ending of an Instruction.
+
+[[gnu::noinline, gnu::cold]] inline Id record_op(Recorder& recorder, Opcode opcode, const DynShape& shape,
+                                                 const Dims& operands, const AttributeMap& attributes,
+                                                 Span<const Closure> closures) {
+  Instruction instruction{opcode, shape, operands, attributes};
+#ifdef XSHAPE_SEPARATE
+  return separate::record_primitive(recorder, instruction, closures);
+#else
+  return record_primitive(recorder, instruction, closures);
+#endif
+}
+
+[[gnu::noinline, gnu::cold]] inline Id record_for_later(Recorder& recorder, const char* name, const DynShape& shape,
+                                                        const Dims& operands,
+                                                        decltype(Instruction::expansion) expansion) {
+  return recorder.add(
+      {.opcode = Opcode::call, .shape = shape, .operands = operands, .expansion = expansion, .name = name});
 }
 
 /// derivative/on_graphs.hpp defines it. V is DynValue.
@@ -33574,11 +33607,7 @@ struct Backend<Use::traced> {
     if (!shape) return recorder.fail(shape.error());
     if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
       if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return recorder.add({.opcode = Opcode::call,
-                             .shape = *shape,
-                             .operands = ids,
-                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
-                             .name = Rule::name});
+        return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, C::Inputs::count>);
     }
     if constexpr (Rule::checks_actual_sizes) {
       constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
@@ -33587,13 +33616,9 @@ struct Backend<Use::traced> {
             recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
     }
     if constexpr (primitive<Rule>) {
-      Instruction instruction{Rule::opcode, *shape, ids};
-      rule.describe(instruction.attributes, inputs.shapes);
-#ifdef XSHAPE_SEPARATE
-      return separate::record_primitive(recorder, instruction, closures);
-#else
-      return record_primitive(recorder, instruction, closures);
-#endif
+      AttributeMap attributes;
+      rule.describe(attributes, inputs.shapes);
+      return record_op(recorder, Rule::opcode, *shape, ids, attributes, closures);
     } else if constexpr (Rule::function_count != 0) {
       return record_derivative<DynValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
     } else {
@@ -34043,7 +34068,7 @@ class Replay final : public Rewriter {
       if (compatible(without_names(original.shape), *shape))
         instruction.shape = with_known_sizes(original.shape, *shape);
     }
-    if (original.opcode == Opcode::custom_call && Lapack::of(original.attributes).routine != Routine::none)
+    if (original.opcode == Opcode::custom_call && lapack_of(original.attributes).routine != Routine::none)
       if (const auto fits =
               rules::check_lapack(original.attributes, recorder_.shapes(instruction.operands), instruction.shape);
           !fits)
@@ -34350,7 +34375,7 @@ template <class = void>
     const Instruction& instruction = function.instructions[i];
     is_needed[i] = is_needed[i] || instruction.opcode == Opcode::parameter ||
                    (instruction.opcode == Opcode::custom_call && !is_missing(instruction) &&
-                    Lapack::of(instruction.attributes).routine == Routine::none);
+                    lapack_of(instruction.attributes).routine == Routine::none);
     if (is_needed[i])
       for (const Id operand : instruction.operands) is_needed[operand] = true;
   }
@@ -35193,7 +35218,7 @@ inline bool is_sharding(const Instruction& instruction) {
 
 /// A custom call that needs no handler. One that the user gives all the same is called in its place.
 inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && Lapack::of(instruction.attributes).routine != Routine::none;
+  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline bool calls_the_user(const Instruction& instruction) {
@@ -35528,7 +35553,7 @@ class Tangent {
   /// The reflectors of QR have no derivative, only Q has. So what stands for that of their scales passes the change of
   /// the matrix on to orgqr.
   Values factors() const {
-    const Lapack call = Lapack::of(op_.attributes);
+    const Lapack call = lapack_of(op_.attributes);
     if (call.routine == Routine::orgqr) {
       if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return {};
       const Instruction& source = recorder_.function_of(dx_[1].node())->instructions[dx_[1].node().id];
@@ -40138,6 +40163,63 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
 }  // namespace xshape::detail::plan
 #endif
 
+// ============================================ xshape/plan/short_loops.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Finds the loops that are better written out: a few elementwise steps on large arrays, which then fuse into one pass.
+// JAX exports its random bits for a CPU as such a loop, which as a loop takes nearly 3 times as long.
+
+namespace xshape::detail::plan {
+
+[[gnu::cold]] inline bool fuses_whole(const Module& module, const Function& function) {
+  using enum Opcode;
+  using Free = kernels::Opcodes<parameter, constant, tuple, get_tuple_element, broadcast, reshape, slice>;
+  for (const Instruction& op : function.instructions)
+    if (op.opcode == call ? !fuses_whole(module, module.functions[op.callees[0]])
+                          : !is_elementwise(op.opcode) && !Free::contains(op.opcode))
+      return false;
+  return true;
+}
+
+/// An op on a member of the function's parameter and on a constant.
+struct Counting {
+  [[gnu::cold]] Counting(const Module& module, const Function& function, const Instruction& op, Opcode wanted) {
+    if (op.opcode != wanted || !op.shape.is_scalar()) return;
+    const Instruction &counter = function.instructions[op.operands[0]], &other = function.instructions[op.operands[1]];
+    if (counter.opcode != Opcode::get_tuple_element || counter.operands[0] != function.parameters[0] ||
+        other.opcode != Opcode::constant || other.shape.element_type() != ElementType::s32)
+      return;
+    member = counter.attributes.get(Key::index);
+    constant = read_element<s32>(module.constants[other.number].view().data);
+  }
+
+  Index member = none;
+  Index constant = 0;
+};
+
+/// How many steps the loop makes, if it is one of those. Otherwise 0.
+[[gnu::cold]] inline Index steps_to_write_out(const Dataflow& flow, const Module& module, const Instruction& loop,
+                                              const Leaves& initial) {
+  constexpr Index most_steps = 8, large = 4096;
+  const Function &test = module.functions[loop.callees[0]], &body = module.functions[loop.callees[1]];
+  const Instruction &goes_on = test.instructions[test.root], &next = body.instructions[body.root];
+  const Counting limit(module, test, goes_on, Opcode::compare);
+  if (limit.member == none || goes_on.attributes.get<Direction>(Key::direction) != Direction::lt ||
+      next.opcode != Opcode::tuple)
+    return 0;
+  const Counting step(module, body, body.instructions[next.operands[limit.member]], Opcode::add);
+  if (step.member != limit.member || step.constant != 1) return 0;
+
+  Index place = 0, widest = 0;
+  for (const DynShape& member : loop.shape.elements().first(limit.member)) place += array_count(member);
+  for (const Access& array : initial) widest = larger(widest, array.size());
+  const Index start = natural_value(flow, initial[place]), steps = limit.constant - start;
+  const bool pays = start != none && steps > 0 && steps <= most_steps && widest >= large;
+  return pays && fuses_whole(module, test) && fuses_whole(module, body) ? steps : 0;
+}
+
+}  // namespace xshape::detail::plan
+#endif
+
 // ============================================= xshape/plan/translate.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // From a function of a module to a Dataflow: calls are inlined, tuples taken apart, and control flow becomes jumps.
@@ -40377,9 +40459,13 @@ class Translator {
   }
 
   [[gnu::cold]] Leaves loop(const Instruction& instruction, const Leaves& initial) {
+    Leaves state = initial;
+    if (Index steps = steps_to_write_out(flow_, module_, instruction, initial); steps > 0) {
+      for (; steps > 0; --steps) state = inline_call(callee(instruction, 1), {&state, 1});
+      return state;
+    }
     const Vector<Index> origins = handed_on(callee(instruction, 1));
     const Index first_variable = flow_.arrays.size();
-    Leaves state = initial;
     for (Index i = 0; i < state.size(); ++i) {
       if (origins[i] == i) continue;  // weights, and the inputs of a scan
       state[i] = flow_.declare(dense(initial[i].type, initial[i].sizes));
@@ -44519,7 +44605,7 @@ inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
 /// A factorisation that was not read from HLO text lacks what XLA needs to call it.
 inline bool lacks_layouts(const Instruction& instruction) {
   return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
-         !instruction.operands.empty() && Lapack::of(instruction.attributes).routine != Routine::none;
+         !instruction.operands.empty() && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {
@@ -46274,13 +46360,13 @@ class Translation {
     if (!recorder_.ok()) return true;
     if (const std::string_view routine = routine_in(target_); routine == "potrf" || routine == "trsm")
       return triangular(routine == "trsm", config);
-    if (Lapack::of(instruction_.attributes).routine != Routine::none) return factorisation();
+    if (lapack_of(instruction_.attributes).routine != Routine::none) return factorisation();
     return attributes_.annotations(instruction_) && give(recorder_.add(instruction_));
   }
 
   bool factorisation() {
     const Vector<DynShape> shapes = recorder_.shapes(instruction_.operands);
-    const Lapack call = Lapack::of(instruction_.attributes);
+    const Lapack call = lapack_of(instruction_.attributes);
     if (const auto fits = rules::check_lapack(instruction_.attributes, shapes, instruction_.shape); !fits)
       return in_.fail_at(op_.start, fits.error());
     if (has_unbounded_sizes(instruction_.shape) && call.mode != 'N') instruction_.shape = *rules::lapack(call, shapes);
@@ -47303,7 +47389,7 @@ class AttributeWriter {
   void custom_call() {
     const auto target = map_.get<std::string_view>(Key::custom_call_target);
     write_string(named("call_target_name"), target);
-    const Lapack call = Lapack::of(map_);
+    const Lapack call = lapack_of(map_);
     if (call.routine == Routine::none || op_.operands.empty()) {
       write_string(named("backend_config"), map_.get<std::string_view>(Key::backend_config));
       named("has_side_effect") << (target != "Sharding");

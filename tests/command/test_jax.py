@@ -67,7 +67,13 @@ class Jax(CommandTest):
         )
         x, w = np.linspace(-1, 1, 24, dtype="f4").reshape(8, 3), np.eye(3, 2, dtype="f4") + 1
         files = self.write("m.mlir", self.output("print", "-", "--stablehlo", text=text))
-        command = [sys.executable, ROOT / "tools/run_stablehlo.py", files, self.write("x.npy", x), self.write("w.npy", w)]
+        command = [
+            sys.executable,
+            ROOT / "tools/run_stablehlo.py",
+            files,
+            self.write("x.npy", x),
+            self.write("w.npy", w),
+        ]
         environment = {**os.environ, "JAX_NUM_CPU_DEVICES": "4"}
         said = subprocess.check_output([*command, "--split=0", "--save=y.npz"], cwd=self.folder, env=environment)
         self.assertIn(b"as [2, 2] on each device", said)

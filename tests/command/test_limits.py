@@ -69,7 +69,8 @@ class Limits(CommandTest):
 
     def test_stablehlo_regions_and_length(self):
         def function(body, result):
-            return f"func.func @main() -> tensor<i32> {{\n%0 = stablehlo.constant dense<1> : tensor<i32>\n{body}\nreturn {result} : tensor<i32>\n}}"
+            start = "func.func @main() -> tensor<i32> {\n%0 = stablehlo.constant dense<1> : tensor<i32>"
+            return f"{start}\n{body}\nreturn {result} : tensor<i32>\n}}"
 
         def nested(depth):
             body = "".join(f'%r{i} = "stablehlo.case"(%0) ({{\n' for i in range(depth))

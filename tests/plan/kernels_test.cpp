@@ -368,5 +368,23 @@ TEST_CASE("the sign of an index is tested only if it may have one") {
                .find("shift-right") == std::string::npos) == (count > 8));
 }
 
+TEST_CASE("a few elementwise steps on a large state are written out, and no other loop") {
+  const auto jumps = [](int start, int limit, int stride, const char* direction, const char* update) {
+    const std::string program = text(R"(
+      test { s = (f32[5000], s32[]) parameter(0)  i = get-tuple-element(s), index=1  n = s32[] constant({})  ROOT p = compare(i, n), direction={} }
+      body { s = (f32[5000], s32[]) parameter(0)  i = get-tuple-element(s), index=1  x = get-tuple-element(s), index=0
+        d = s32[] constant({})  j = add(i, d)  f = f32[] convert(i)  all = f32[5000] broadcast(f)  y = {}  z = add(y, all)  ROOT t = tuple(z, j) }
+      ENTRY main { x = f32[5000] parameter(0)  i = s32[] constant({})  s = tuple(x, i)  ROOT w = while(s), condition=test, body=body })",
+                                     limit, direction, stride, update, start);
+    CHECK(support::difference_from_walk(program) == "");
+    return support::steps_of(support::compiled(program)).find("jump") != std::string::npos;
+  };
+  CHECK(!jumps(2, 7, 1, "LT", "negate(x)"));
+  CHECK(
+      (jumps(2, 11, 1, "LT", "negate(x)") && jumps(7, 2, 1, "LT", "negate(x)") && jumps(-1, 2, 1, "LT", "negate(x)")));
+  CHECK((jumps(2, 7, 2, "LT", "negate(x)") && jumps(2, 7, 1, "LE", "negate(x)")));
+  CHECK(jumps(2, 7, 1, "LT", "reverse(x), dimensions={0}"));
+}
+
 }  // namespace
 }  // namespace kernel_tests

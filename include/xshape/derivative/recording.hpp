@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "xshape/graph/on_values.hpp"
+#include "xshape/infer/lapack_call.hpp"
 
 namespace xshape::detail::derivative {
 
@@ -212,7 +213,7 @@ template <class = void>
     const Instruction& instruction = function.instructions[i];
     is_needed[i] = is_needed[i] || instruction.opcode == Opcode::parameter ||
                    (instruction.opcode == Opcode::custom_call && !is_missing(instruction) &&
-                    Lapack::of(instruction.attributes).routine == Routine::none);
+                    lapack_of(instruction.attributes).routine == Routine::none);
     if (is_needed[i])
       for (const Id operand : instruction.operands) is_needed[operand] = true;
   }

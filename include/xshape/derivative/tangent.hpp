@@ -7,6 +7,7 @@
 #include "xshape/derivative/matrices.hpp"
 #include "xshape/derivative/partials.hpp"
 #include "xshape/derivative/transpose.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/plan/runnable.hpp"
 
 namespace xshape::detail::derivative {
@@ -189,7 +190,7 @@ class Tangent {
   /// The reflectors of QR have no derivative, only Q has. So what stands for that of their scales passes the change of
   /// the matrix on to orgqr.
   Values factors() const {
-    const Lapack call = Lapack::of(op_.attributes);
+    const Lapack call = lapack_of(op_.attributes);
     if (call.routine == Routine::orgqr) {
       if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return {};
       const Instruction& source = recorder_.function_of(dx_[1].node())->instructions[dx_[1].node().id];

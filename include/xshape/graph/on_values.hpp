@@ -23,7 +23,7 @@ void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
   }
 }
 
-inline Id record_constant(Recorder& recorder, Result<Literal> value) {
+[[gnu::noinline, gnu::cold]] inline Id record_constant(Recorder& recorder, Result<Literal> value) {
   return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
 }
 
@@ -42,6 +42,26 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
   } else {
     return record_constant(recorder, cast<Unknown>(value));
   }
+}
+
+// These two are out of line, or each op would compile the making and the ending of an Instruction.
+
+[[gnu::noinline, gnu::cold]] inline Id record_op(Recorder& recorder, Opcode opcode, const DynShape& shape,
+                                                 const Dims& operands, const AttributeMap& attributes,
+                                                 Span<const Closure> closures) {
+  Instruction instruction{opcode, shape, operands, attributes};
+#ifdef XSHAPE_SEPARATE
+  return separate::record_primitive(recorder, instruction, closures);
+#else
+  return record_primitive(recorder, instruction, closures);
+#endif
+}
+
+[[gnu::noinline, gnu::cold]] inline Id record_for_later(Recorder& recorder, const char* name, const DynShape& shape,
+                                                        const Dims& operands,
+                                                        decltype(Instruction::expansion) expansion) {
+  return recorder.add(
+      {.opcode = Opcode::call, .shape = shape, .operands = operands, .expansion = expansion, .name = name});
 }
 
 /// derivative/on_graphs.hpp defines it. V is DynValue.
@@ -132,11 +152,7 @@ struct Backend<Use::traced> {
     if (!shape) return recorder.fail(shape.error());
     if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
       if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return recorder.add({.opcode = Opcode::call,
-                             .shape = *shape,
-                             .operands = ids,
-                             .expansion = &expand<typename C::Maker, C::Inputs::count>,
-                             .name = Rule::name});
+        return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, C::Inputs::count>);
     }
     if constexpr (Rule::checks_actual_sizes) {
       constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
@@ -145,13 +161,9 @@ struct Backend<Use::traced> {
             recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
     }
     if constexpr (primitive<Rule>) {
-      Instruction instruction{Rule::opcode, *shape, ids};
-      rule.describe(instruction.attributes, inputs.shapes);
-#ifdef XSHAPE_SEPARATE
-      return separate::record_primitive(recorder, instruction, closures);
-#else
-      return record_primitive(recorder, instruction, closures);
-#endif
+      AttributeMap attributes;
+      rule.describe(attributes, inputs.shapes);
+      return record_op(recorder, Rule::opcode, *shape, ids, attributes, closures);
     } else if constexpr (Rule::function_count != 0) {
       return record_derivative<DynValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
     } else {

@@ -54,7 +54,7 @@ class Recorder final : public Counted {
   /// Names a source line for as long as it lives. The outermost one wins, since that is the user's.
   class At {
    public:
-    At(Recorder& recorder, std::string_view file, std::int64_t line)
+    [[gnu::noinline]] At(Recorder& recorder, std::string_view file, std::int64_t line)
         : recorder_(recorder), holds_(recorder.origin_.line == 0) {
       if (holds_) recorder_.origin_ = {file, line};
     }
@@ -79,7 +79,9 @@ class Recorder final : public Counted {
     return depth < 0 ? nullptr : &scopes_[depth].function;
   }
 
-  DynShape shape(Id id) const { return id == no_id ? DynShape() : scopes_.back().function.instructions[id].shape; }
+  [[gnu::noinline]] DynShape shape(Id id) const {
+    return id == no_id ? DynShape() : scopes_.back().function.instructions[id].shape;
+  }
   Vector<DynShape> shapes(const Dims& ids) const {
     Vector<DynShape> result;
     for (const Id id : ids) result.push_back(shape(id));
@@ -148,7 +150,7 @@ class Recorder final : public Counted {
   void set_token(Id token) { scopes_.back().token = token; }
 
   /// `node` as the open function sees it. A value from outside comes in as one more parameter, or as the same constant.
-  Id local(Node node) {
+  [[gnu::noinline, gnu::cold]] Id local(Node node) {
     if (!ok()) return no_id;
     const std::int64_t depth = depth_of(node);
     if (depth < 0) return fail(error("a value is used after the end of the function that made it"));

@@ -7,7 +7,7 @@
 #include "xshape/graph/recorder.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/print.hpp"
 
@@ -66,7 +66,7 @@ inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
 /// A factorisation that was not read from HLO text lacks what XLA needs to call it.
 inline bool lacks_layouts(const Instruction& instruction) {
   return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
-         !instruction.operands.empty() && Lapack::of(instruction.attributes).routine != Routine::none;
+         !instruction.operands.empty() && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {

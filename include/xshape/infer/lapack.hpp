@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/infer/algebra.hpp"
-#include "xshape/infer/attribute_map.hpp"
+#include "xshape/infer/opcode.hpp"
 
 namespace xshape::detail {
 
@@ -19,31 +19,7 @@ constexpr char lapack_letter(ElementType type) {
   return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
 }
 
-/// The routine in a target such as lapack_sgetrf_ffi.
-constexpr std::string_view routine_in(std::string_view target) {
-  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
-             ? target.substr(8, target.size() - 12)
-             : "";
-}
-
-/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
-constexpr char lapack_option(std::string_view options, std::string_view name) {
-  Scanner in(options);
-  std::int64_t code = 0;
-  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
-  return static_cast<char>(code);
-}
-
 struct Lapack {
-  static constexpr Lapack of(Attributes attributes) {
-    const auto options = attributes.get<std::string_view>(Key::backend_config);
-    const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
-    for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
-      if (name == routine_names[i][0] || name == routine_names[i][1])
-        return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
-    return {};
-  }
-
   constexpr void describe(auto& map, ElementType type) const {
     const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
     Writer options;
@@ -114,22 +90,6 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
   }
-}
-
-/// For a custom call that names one of these routines.
-XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
-  const Lapack call = Lapack::of(attributes);
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
-    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
-  const Result<DynShape> shape = lapack(call, operands);
-  if (!shape) return shape.error();
-  if (compatible(*shape, declared)) return {};
-  // Vectors that are not wanted may be declared at either size.
-  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
-    if (compatible(*full, declared)) return {};
-  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
 }
 
 }  // namespace rules

@@ -56,19 +56,20 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
-/// The same where the size or the window's `extent` is named. A formula is given only if it is right wherever it is not
-/// negative; with a base dilation, an empty operand may be an exception.
+XSHAPE_COLD constexpr Formula places_formula(const Formula& count, const Dim& extent, WindowDim window) {
+  const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+  return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
+}
+
+/// `window_places` where the size or the window's `extent` is named. A formula is given only if it is right wherever it
+/// is not negative; with a base dilation, an empty operand may be an exception.
 XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
-  const auto places = [&](const Formula& count) {
-    const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
-    return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
-  };
   if (window.base_dilation > 1) {
-    const Formula if_empty = places(0);
+    const Formula if_empty = places_formula(0, extent, window);
     window.size = extent.size();
     if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
   }
-  return Dim::of(places(size.formula()));
+  return Dim::of(places_formula(size.formula(), extent, window));
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/reference/views.hpp"
 
 namespace xshape::detail::kernels {
@@ -89,7 +89,7 @@ constexpr Signature signature_of(const Call& call) {
           call.comparison.order,
           call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
           call.multiplies_less,
-          call.opcode == Opcode::custom_call ? Lapack::of(call.attributes).routine : Routine::none};
+          call.opcode == Opcode::custom_call ? lapack_of(call.attributes).routine : Routine::none};
 }
 
 /// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/plan/options.hpp"
 #include "xshape/reference/arrange.hpp"
 #include "xshape/reference/elementwise.hpp"
@@ -22,7 +22,7 @@ inline bool is_sharding(const Instruction& instruction) {
 
 /// A custom call that needs no handler. One that the user gives all the same is called in its place.
 inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && Lapack::of(instruction.attributes).routine != Routine::none;
+  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline bool calls_the_user(const Instruction& instruction) {

@@ -3,6 +3,7 @@
 
 #include "xshape/plan/compile_options.hpp"
 #include "xshape/plan/lower.hpp"
+#include "xshape/plan/short_loops.hpp"
 
 namespace xshape::detail::plan {
 
@@ -239,9 +240,13 @@ class Translator {
   }
 
   [[gnu::cold]] Leaves loop(const Instruction& instruction, const Leaves& initial) {
+    Leaves state = initial;
+    if (Index steps = steps_to_write_out(flow_, module_, instruction, initial); steps > 0) {
+      for (; steps > 0; --steps) state = inline_call(callee(instruction, 1), {&state, 1});
+      return state;
+    }
     const Vector<Index> origins = handed_on(callee(instruction, 1));
     const Index first_variable = flow_.arrays.size();
-    Leaves state = initial;
     for (Index i = 0; i < state.size(); ++i) {
       if (origins[i] == i) continue;  // weights, and the inputs of a scan
       state[i] = flow_.declare(dense(initial[i].type, initial[i].sizes));

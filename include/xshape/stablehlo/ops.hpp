@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/graph/lowering.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/ops/collective.hpp"
 #include "xshape/stablehlo/read_attributes.hpp"
 #include "xshape/stablehlo/sizes.hpp"
@@ -433,13 +433,13 @@ class Translation {
     if (!recorder_.ok()) return true;
     if (const std::string_view routine = routine_in(target_); routine == "potrf" || routine == "trsm")
       return triangular(routine == "trsm", config);
-    if (Lapack::of(instruction_.attributes).routine != Routine::none) return factorisation();
+    if (lapack_of(instruction_.attributes).routine != Routine::none) return factorisation();
     return attributes_.annotations(instruction_) && give(recorder_.add(instruction_));
   }
 
   bool factorisation() {
     const Vector<DynShape> shapes = recorder_.shapes(instruction_.operands);
-    const Lapack call = Lapack::of(instruction_.attributes);
+    const Lapack call = lapack_of(instruction_.attributes);
     if (const auto fits = rules::check_lapack(instruction_.attributes, shapes, instruction_.shape); !fits)
       return in_.fail_at(op_.start, fits.error());
     if (has_unbounded_sizes(instruction_.shape) && call.mode != 'N') instruction_.shape = *rules::lapack(call, shapes);

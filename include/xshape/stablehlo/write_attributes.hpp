@@ -5,6 +5,7 @@
 
 #include "xshape/graph/computation.hpp"
 #include "xshape/hlo/print.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/stablehlo/spelling.hpp"
 
 namespace xshape::detail::stablehlo {
@@ -210,7 +211,7 @@ class AttributeWriter {
   void custom_call() {
     const auto target = map_.get<std::string_view>(Key::custom_call_target);
     write_string(named("call_target_name"), target);
-    const Lapack call = Lapack::of(map_);
+    const Lapack call = lapack_of(map_);
     if (call.routine == Routine::none || op_.operands.empty()) {
       write_string(named("backend_config"), map_.get<std::string_view>(Key::backend_config));
       named("has_side_effect") << (target != "Sharding");

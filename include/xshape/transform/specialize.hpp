@@ -6,6 +6,7 @@
 #include "xshape/graph/builder.hpp"
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/transform/rewriter.hpp"
 #include "xshape/typed/convert.hpp"
 
@@ -51,7 +52,7 @@ class Replay final : public Rewriter {
       if (compatible(without_names(original.shape), *shape))
         instruction.shape = with_known_sizes(original.shape, *shape);
     }
-    if (original.opcode == Opcode::custom_call && Lapack::of(original.attributes).routine != Routine::none)
+    if (original.opcode == Opcode::custom_call && lapack_of(original.attributes).routine != Routine::none)
       if (const auto fits =
               rules::check_lapack(original.attributes, recorder_.shapes(instruction.operands), instruction.shape);
           !fits)

@@ -1,6 +1,7 @@
 // The kernel of the factorisations of real matrices. Threads share a batch.
 #pragma once
 
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/kernels/factor/lines.hpp"
 #include "xshape/kernels/kernel.hpp"
 #include "xshape/reference/factor/factor.hpp"
@@ -22,7 +23,7 @@ class FactorKernel final : public Kernel {
 
   template <class Scope>
   FactorKernel(Scope, const Call& call)
-      : problem_(Lapack::of(call.attributes), call.operands, call.results),
+      : problem_(lapack_of(call.attributes), call.operands, call.results),
         room_(problem_),
         lines_(simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
           return Lines::template compiled_for<matrix::Distinct<Isa, typename Scope::Flags>>();

@@ -1,6 +1,7 @@
 // The routines of infer/lapack.hpp, on one matrix and on views.
 #pragma once
 
+#include "xshape/infer/lapack_call.hpp"
 #include "xshape/reference/call.hpp"
 #include "xshape/reference/factor/lu.hpp"
 #include "xshape/reference/factor/spectrum.hpp"
@@ -126,11 +127,11 @@ inline void unpack_lu(const View& pivots, const View& p, const View& l, const Vi
 }
 
 constexpr Checked lapack_scratch(const Call& call) {
-  return factor::exact_bytes({Lapack::of(call.attributes), call.operands, call.results});
+  return factor::exact_bytes({lapack_of(call.attributes), call.operands, call.results});
 }
 
 inline Result<void> lapack(const Call& call) {
-  factor::factorise_exactly(Lapack::of(call.attributes), call.operands, call.results, call.scratch);
+  factor::factorise_exactly(lapack_of(call.attributes), call.operands, call.results, call.scratch);
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/inlined/loop.hpp"
 #include "xshape/tensor/outline.hpp"
 
