@@ -21,7 +21,7 @@ int main() {
   auto truth = Tensor<f64, 5>::from({20, 0, 1.5, 2, 0.2});
   auto state = Tensor<f64, 5>::from({19, 1, 1.2, 1, 0});
   auto doubt = xs::eye<f64, 5>();
-  for (int t = 1; t <= 100; ++t) {
+  for (s64 t = 1; t <= 100; ++t) {
     truth = moved(truth);
     const auto measured = seen(truth) + noise * made_up(noise, t * t);
 

@@ -25,6 +25,9 @@ NEEDS_GLOBAL_SCOPE = re.compile(
     re.MULTILINE,
 )
 
+# Headers that many programs include. They count as libraries, so that those programs can share a unit.
+SHARED = {ROOT / "benchmarks/timing.hpp", ROOT / "examples/samples.hpp"}
+
 # By file or folder. All other programs get XSHAPE_SEPARATE, which keeps the interpreter to a few units.
 OWN_FLAGS = {
     ROOT / "include/xshape": [],
@@ -60,6 +63,8 @@ class Program:
             near = [path.resolve() for path in (file.parent / name, ROOT / "tests" / name) if path.is_file()]
             if quote == "<" or not near:
                 self.libraries.append(name)
+            elif near[0] in SHARED:
+                self.libraries.append(str(near[0]))
             elif near[0] not in self.files:
                 self.read(near[0])
 

@@ -53,7 +53,7 @@ xs::Computation with_gradients(const xs::Computation& computation) {
   if (floating.size() == 1) return xs::value_and_grad(computation, floating).value();
 
   xs::Builder builder(computation.name());
-  std::vector<xs::DynValue> arguments;
+  xs::Vector<xs::DynValue> arguments;
   for (std::int64_t i = 0; i < program.parameters.size(); ++i)
     arguments.push_back(builder.parameter(program.parameters[i], program.parameter_names[i], {}));
   const xs::DynValue both = builder.call(xs::value_and_grad(computation, floating).value(), arguments, {});

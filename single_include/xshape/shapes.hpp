@@ -10185,7 +10185,7 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
   if (lapack_letter(x[0].element_type()) == '\0')
     return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
-  const DynShape a = x[0].with_default_layout();
+  DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
   const Dim length = diagonal_length(a);
@@ -11675,7 +11675,7 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
     for (const DynShape& tree : chosen)
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
         return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
-    const DynShape result = jacobian_shape(y, by);
+    DynShape result = jacobian_shape(y, by);
     if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
     return result;
   }

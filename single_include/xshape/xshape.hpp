@@ -10185,7 +10185,7 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
   if (lapack_letter(x[0].element_type()) == '\0')
     return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
-  const DynShape a = x[0].with_default_layout();
+  DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
   const Dim length = diagonal_length(a);
@@ -11675,7 +11675,7 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
     for (const DynShape& tree : chosen)
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
         return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
-    const DynShape result = jacobian_shape(y, by);
+    DynShape result = jacobian_shape(y, by);
     if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
     return result;
   }
@@ -21055,7 +21055,7 @@ struct Table {
   Choice choose(const Call& call) const {
     const Signature op = signature_of(call);
     bool has_nibbles = false;  // which kernels only move
-    for (const Span<const View> views : {call.operands, call.results})
+    for (const Span<const View>& views : {call.operands, call.results})
       for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
     for (const Row* row = rows; row->choice; ++row) {
       if (has_nibbles && (row->choice.role != Role::copy || !is_nibble(op.result))) continue;
@@ -25722,7 +25722,7 @@ class Program {
     if (!supports(type)) return false;
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
-      return chains_floats(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
              opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
@@ -27517,7 +27517,8 @@ class MapKernel : public Kernel {
     } else if (opcode == Opcode::compare || opcode == Opcode::is_finite) {
       serves = to == ElementType::pred && Program::supports(opcode, from);
     } else {
-      serves = Program::supports(opcode, from) && (from == to || (is_floating(from) && is_floating(to)));
+      const bool masks = opcode == Opcode::bit_and && is_floating(from) && lane_type(from) == from;  // only a plan asks
+      serves = (masks || Program::supports(opcode, from)) && (from == to || (is_floating(from) && is_floating(to)));
       return serves ? Working{from} : Working{};
     }
     return serves ? Working{from, to} : Working{};
@@ -40055,7 +40056,7 @@ inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
       otherwise == nullptr || !is_uniform(on_false) || read_bits(otherwise, byte_width(on_false.type)) != 0)
     return {};
   const Node* both = flow.writer_of(condition, Opcode::bit_and);
-  const Leaves terms = both != nullptr && both->results[0] == condition ? both->operands : Leaves{condition};
+  Leaves terms = both != nullptr && both->results[0] == condition ? both->operands : Leaves{condition};
   for (const Access& term : terms)
     if (term.rank() == 0 || flow.arrays[term.array].count > select.results[0].size() / 16) return {};
   return terms;
@@ -41333,7 +41334,7 @@ class DerivativeTask {
   tensor_t<Form> by_graph() const {
     return with_members(xs_, [&](const Xs&... xs) {
       const auto run = [&]() -> Result<Literal> {
-        const Result<Literal> arguments = to_literal(xs_);
+        Result<Literal> arguments = to_literal(xs_);
         if (!arguments) return arguments;
         const Result<Computation> traced = xshape::trace(Differentiated<Rule, Function>(function_), xs...);
         if (!traced) return traced.error();
@@ -46800,7 +46801,8 @@ class ModuleReader {
     if (!(is_generic ? generic_form(op) : short_form(op, asides)) || !signature(op, count) ||
         (!is_generic && !trailing_regions(op, asides)) || !contents_.location(source))
       return false;
-    if ((spare_text_ -= static_cast<std::int64_t>(op.functions.empty() ? in_.position() - op.start : 1)) < 0)
+    spare_text_ -= static_cast<std::int64_t>(op.functions.empty() ? in_.position() - op.start : 1);
+    if (spare_text_ < 0)
       return in_.fail_at(op.start, "functions are called with too many different sizes for a module of this length");
     has_returned = op.name == "return";
     if (has_returned) returned = detail::move(op.operands);
@@ -47007,7 +47009,7 @@ class Legalizer final : public Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  Id rewritten(const Function& /*home*/, const Instruction& /*original*/, Instruction op) override {
+  Id rewritten(const Function& home, const Instruction& original, Instruction op) override {
     if (awaits_sizes(op) || has_unbounded_sizes(op.shape))
       return refuse(op, "a size that is not known yet; give the sizes with specialize(computation, {shapes...})");
     const Dims& x = op.operands;
@@ -47015,7 +47017,7 @@ class Legalizer final : public Rewriter {
       case Opcode::copy: return x[0];
       case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
-      case Opcode::bitcast: return bitcast(op);
+      case Opcode::bitcast: return bitcast(op, home.instructions[original.operands[0]].shape);
       case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);
       case Opcode::log2: {
         const Id logarithm = recorder_.add(Opcode::log, x);
@@ -47105,8 +47107,8 @@ class Legalizer final : public Rewriter {
   }
 
   /// The elements in the order of one layout, read in that of the other.
-  Id bitcast(const Instruction& op) {
-    const DynShape from = recorder_.shape(op.operands[0]);
+  /// `from` has the layout that the operand was declared with, which what it has become may lack.
+  Id bitcast(const Instruction& op, const DynShape& from) {
     const auto major_first = [](const DynShape& shape) {
       Dims order;
       const DynLayout layout = shape.layout();

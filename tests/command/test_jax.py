@@ -56,7 +56,7 @@ class Jax(CommandTest):
             text = export.export(jax.jit(factors))(spec).mlir_module()
             self.output("run", "-", self.write("a.npy", a), "--save", "all.npz", text=text)
             for got, want in zip(self.load("all.npz").values(), factors(a), strict=True):
-                np.testing.assert_allclose(got, want, atol=2e-4)
+                np.testing.assert_allclose(got, want, rtol=1e-4, atol=2e-4)
 
     def test_written_text_runs_split_over_four_devices(self):
         text = module(

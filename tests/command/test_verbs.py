@@ -53,6 +53,11 @@ class Verbs(WithFiles):
         self.assertEqual(drawn.stderr, "")
         self.assertIn(">s8[5]<", drawn.stdout)
 
+    def test_stablehlo_of_a_bitcast_follows_the_layout_of_a_copy(self):
+        text = module("x = f32[2,3] parameter(0)", "c = f32[2,3]{0,1} copy(x)", "b = f32[6] bitcast(c)")
+        written = self.output("print", "-", "--stablehlo", text=text)
+        assert_array_equal(self.result("-", "x.npy", text=written), X.T.ravel())
+
     def test_grad(self):
         lines = "x = f32[3] parameter(0)", "n = s32[3] parameter(1)", "y = f32[3] parameter(2)", "c = f32[3] convert(n)"
         text = module(*lines, "z = multiply(y, c)", "r = dot(x, z), lhs_contracting_dims={0}, rhs_contracting_dims={0}")

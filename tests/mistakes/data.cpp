@@ -1,5 +1,6 @@
-#include <array>
 #include <xshape/xshape.hpp>
+// Second, or g++ would not use the precompiled header.
+#include <array>
 
 namespace xs = xshape;
 using namespace xshape::types;

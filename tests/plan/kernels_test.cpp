@@ -298,13 +298,12 @@ TEST_CASE("the bits of floats are summed as the integers that they are cast to")
 TEST_CASE("a select of floats or zero under broadcast conditions keeps every bit that it selects") {
   for (const char* type : {"f32", "f64"}) {
     for (const char* condition : {"and(rows, columns)", "copy(rows)", "copy(columns)", "or(rows, columns)"}) {
-      const std::string array = type + std::string("[37,70]");
-      const xs::Computation computation = support::parsed(
-          "ENTRY main { x = " + array + " parameter(0)  p = pred[37] parameter(1)  q = pred[70] parameter(2)" +
-          "  rows = pred[37,70] broadcast(p), dimensions={0}  columns = pred[37,70] broadcast(q), dimensions={1}" +
-          "  zero = " + type + "[] constant(0)  zeros = " + array + " broadcast(zero)  ratio = divide(x, zeros)" +
-          "  keep = " + condition + "  a = select(keep, x, zeros)  b = select(keep, ratio, zeros)" +
-          "  ROOT both = tuple(a, b) }");
+      const xs::Computation computation = support::parsed(text(R"(ENTRY main { x = {}[37,70] parameter(0)
+          p = pred[37] parameter(1)  q = pred[70] parameter(2)  rows = pred[37,70] broadcast(p), dimensions={0}
+          columns = pred[37,70] broadcast(q), dimensions={1}  zero = {}[] constant(0)  zeros = {}[37,70] broadcast(zero)
+          ratio = divide(x, zeros)  keep = {}  a = select(keep, x, zeros)  b = select(keep, ratio, zeros)
+          ROOT both = tuple(a, b) })",
+                                                               type, type, type, condition));
       const auto arguments = support::arguments_for(computation.program_shape());
       CAPTURE(condition);
       check_everywhere(computation, arguments, xs::evaluate(computation, arguments).value(), 0);

@@ -60,7 +60,7 @@ class DerivativeTask {
   tensor_t<Form> by_graph() const {
     return with_members(xs_, [&](const Xs&... xs) {
       const auto run = [&]() -> Result<Literal> {
-        const Result<Literal> arguments = to_literal(xs_);
+        Result<Literal> arguments = to_literal(xs_);
         if (!arguments) return arguments;
         const Result<Computation> traced = xshape::trace(Differentiated<Rule, Function>(function_), xs...);
         if (!traced) return traced.error();

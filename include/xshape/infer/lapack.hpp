@@ -69,7 +69,7 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
   if (lapack_letter(x[0].element_type()) == '\0')
     return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
-  const DynShape a = x[0].with_default_layout();
+  DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
   const Dim length = diagonal_length(a);

@@ -129,7 +129,7 @@ struct Table {
   Choice choose(const Call& call) const {
     const Signature op = signature_of(call);
     bool has_nibbles = false;  // which kernels only move
-    for (const Span<const View> views : {call.operands, call.results})
+    for (const Span<const View>& views : {call.operands, call.results})
       for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
     for (const Row* row = rows; row->choice; ++row) {
       if (has_nibbles && (row->choice.role != Role::copy || !is_nibble(op.result))) continue;

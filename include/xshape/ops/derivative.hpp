@@ -57,7 +57,7 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
     for (const DynShape& tree : chosen)
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
         return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
-    const DynShape result = jacobian_shape(y, by);
+    DynShape result = jacobian_shape(y, by);
     if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
     return result;
   }

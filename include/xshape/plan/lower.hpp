@@ -140,7 +140,7 @@ inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
       otherwise == nullptr || !is_uniform(on_false) || read_bits(otherwise, byte_width(on_false.type)) != 0)
     return {};
   const Node* both = flow.writer_of(condition, Opcode::bit_and);
-  const Leaves terms = both != nullptr && both->results[0] == condition ? both->operands : Leaves{condition};
+  Leaves terms = both != nullptr && both->results[0] == condition ? both->operands : Leaves{condition};
   for (const Access& term : terms)
     if (term.rank() == 0 || flow.arrays[term.array].count > select.results[0].size() / 16) return {};
   return terms;

@@ -11,7 +11,7 @@ class Legalizer final : public Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  Id rewritten(const Function& /*home*/, const Instruction& /*original*/, Instruction op) override {
+  Id rewritten(const Function& home, const Instruction& original, Instruction op) override {
     if (awaits_sizes(op) || has_unbounded_sizes(op.shape))
       return refuse(op, "a size that is not known yet; give the sizes with specialize(computation, {shapes...})");
     const Dims& x = op.operands;
@@ -19,7 +19,7 @@ class Legalizer final : public Rewriter {
       case Opcode::copy: return x[0];
       case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
-      case Opcode::bitcast: return bitcast(op);
+      case Opcode::bitcast: return bitcast(op, home.instructions[original.operands[0]].shape);
       case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);
       case Opcode::log2: {
         const Id logarithm = recorder_.add(Opcode::log, x);
@@ -109,8 +109,8 @@ class Legalizer final : public Rewriter {
   }
 
   /// The elements in the order of one layout, read in that of the other.
-  Id bitcast(const Instruction& op) {
-    const DynShape from = recorder_.shape(op.operands[0]);
+  /// `from` has the layout that the operand was declared with, which what it has become may lack.
+  Id bitcast(const Instruction& op, const DynShape& from) {
     const auto major_first = [](const DynShape& shape) {
       Dims order;
       const DynLayout layout = shape.layout();

@@ -393,7 +393,8 @@ class ModuleReader {
     if (!(is_generic ? generic_form(op) : short_form(op, asides)) || !signature(op, count) ||
         (!is_generic && !trailing_regions(op, asides)) || !contents_.location(source))
       return false;
-    if ((spare_text_ -= static_cast<std::int64_t>(op.functions.empty() ? in_.position() - op.start : 1)) < 0)
+    spare_text_ -= static_cast<std::int64_t>(op.functions.empty() ? in_.position() - op.start : 1);
+    if (spare_text_ < 0)
       return in_.fail_at(op.start, "functions are called with too many different sizes for a module of this length");
     has_returned = op.name == "return";
     if (has_returned) returned = detail::move(op.operands);

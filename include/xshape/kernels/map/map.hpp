@@ -26,7 +26,8 @@ class MapKernel : public Kernel {
     } else if (opcode == Opcode::compare || opcode == Opcode::is_finite) {
       serves = to == ElementType::pred && Program::supports(opcode, from);
     } else {
-      serves = Program::supports(opcode, from) && (from == to || (is_floating(from) && is_floating(to)));
+      const bool masks = opcode == Opcode::bit_and && is_floating(from) && lane_type(from) == from;  // only a plan asks
+      serves = (masks || Program::supports(opcode, from)) && (from == to || (is_floating(from) && is_floating(to)));
       return serves ? Working{from} : Working{};
     }
     return serves ? Working{from, to} : Working{};

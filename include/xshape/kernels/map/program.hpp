@@ -61,7 +61,7 @@ class Program {
     if (!supports(type)) return false;
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
-      return chains_floats(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
              opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
