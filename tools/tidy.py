@@ -98,9 +98,11 @@ def text_of(unit: list[Program]) -> str:
     """A global program comes last, where no other sees its names."""
     libraries = dict.fromkeys(name for program in unit[:-1] for name in program.libraries)
     text = "".join(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in libraries)
+    text += "namespace benchmarks {}\n"
+    shown = "namespace benchmarks { using namespace ::benchmarks; }\n"  # to a program that adds to that namespace
     for number, program in enumerate(unit, 1):
         includes = "".join(f'#include "{source}"\n' for source in program.sources)
-        text += includes if number == len(unit) else f"namespace program_{number} {{\n{includes}}}\n"
+        text += includes if number == len(unit) else f"namespace program_{number} {{\n{shown}{includes}}}\n"
     return text
 
 
