@@ -43432,7 +43432,7 @@ constexpr Text mistaken_format(std::string_view text) {
   if (start.starts_with(std::string_view("H\0l\0", 4)) || start.starts_with(std::string_view("\0H\0l", 4)))
     return "this is UTF-16 without a byte-order mark; save the text as UTF-8";
   for (const char c : start)
-    if (c >= '\0' && c < ' ' && !is_blank(c))
+    if (static_cast<unsigned char>(c) < ' ' && !is_blank(c))
       return "this is binary data, perhaps a serialized HloModuleProto, not HLO text; export with as_text(\"hlo\")";
   if (start.starts_with("name: \""))
     return "this is an HloModuleProto in text form, not HLO text; export with as_text(\"hlo\")";
