@@ -113,7 +113,7 @@ class SelectAndScatterKernel final : public Kernel {
     }
   }
 
-  /// The windows of neighbouring channels, which is three times as quick.
+  /// The windows of neighbouring channels, which is over twice as quick.
   template <class V, Direction keeps, class T>
   [[gnu::always_inline]] static void side_by_side(const T* operand, T* result, const V& given, Span<const Index> rows,
                                                   Index columns, Index step) {
