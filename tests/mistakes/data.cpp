@@ -120,4 +120,25 @@ void on_storing(Tensor<f32, 2, 3>& x, Tensor<f32, 2, 3>& other, const Tensor<f32
   Tensor<f32, 2, 3>::from({{1, 2, 3}, {4, 5, 6}});
 #endif
 }
+
+void on_equality(Tensor<f32, 3>& a, const Tensor<f32, 3>& b, const xs::Value<Shape<f32, 3>>& traced) {
+#if MISTAKE == 20  // error: select: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  xs::select(a == b, a, b);
+#elif MISTAKE == 21  // error: where: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  xs::where(a != b, a, b);
+#elif MISTAKE == 22  // error: multiply: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  a *= (a == b);
+#elif MISTAKE == 23  // error: and: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  (a < b) & (a != b);
+#elif MISTAKE == 24  // error: == and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  xs::select(a == 0, a, b);
+#elif MISTAKE == 25  // error: == and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  xs::select(traced != b, traced, b);
+#elif MISTAKE == 26  // error: == and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element
+  xs::select(traced == traced, traced, b);
+#else
+  a *= bool(a == b);
+  xs::select(xs::ne(traced, b), traced, b);
+#endif
+}
 // clang-format on

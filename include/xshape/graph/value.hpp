@@ -27,7 +27,7 @@ struct Located {
 
 // As in ops/operators.hpp, each refuses in its own body.
 #define XSHAPE_OPERATOR(symbol, Name)                                         \
-  template <operand B>                                                        \
+  template <operator_argument B>                                              \
   friend auto operator symbol(Located<Self> a, const B& b) {                  \
     if constexpr (Name::Call<Self, B>::refused) {                             \
       return Refuse{}.operator shape_error<sentence<Name::Call<Self, B>>>*(); \
@@ -59,6 +59,12 @@ class TracedOperators {
   XSHAPE_OPERATOR(<=, AtMost)
   XSHAPE_OPERATOR(>, Greater)
   XSHAPE_OPERATOR(>=, AtLeast)
+
+  /// Only to name the remedy.
+  template <operand B>
+  friend bool operator==(const Self&, const B&) {
+    return Refuse{}.operator shape_error<sentence<NoEquality<Self, B>>>*();
+  }
 };
 #undef XSHAPE_OPERATOR
 

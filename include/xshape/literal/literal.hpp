@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "xshape/core/checked.hpp"
+#include "xshape/core/sameness.hpp"
 #include "xshape/core/vector.hpp"
 #include "xshape/literal/heap_storage.hpp"
 #include "xshape/literal/number.hpp"
@@ -126,14 +127,19 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.
-  friend constexpr bool operator==(const Literal& lhs, const Literal& rhs) {
-    if (lhs.shape_ != rhs.shape_) return false;
-    for (std::int64_t i = 0; i < lhs.bytes_.size(); ++i)
-      if (lhs.bytes_.data()[i] != rhs.bytes_.data()[i]) return false;
-    return lhs.elements_ == rhs.elements_;
+  friend constexpr detail::Sameness operator==(const Literal& lhs, const Literal& rhs) {
+    return detail::Sameness(lhs.has_bits_of(rhs));
   }
+  friend constexpr detail::Sameness operator!=(const Literal& lhs, const Literal& rhs) { return !(lhs == rhs); }
 
  private:
+  constexpr bool has_bits_of(const Literal& other) const {
+    if (shape_ != other.shape_) return false;
+    for (std::int64_t i = 0; i < bytes_.size(); ++i)
+      if (bytes_.data()[i] != other.bytes_.data()[i]) return false;
+    return elements_ == other.elements_;
+  }
+
   constexpr Result<void> allocate(const DynShape& shape) {
     if (!shape.is_static()) return detail::refusal("a literal needs known sizes, but its shape is {}", {shape});
     shape_ = shape.with_default_layout();

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/core/sameness.hpp"
 #include "xshape/ops/function.hpp"
 
 namespace xshape::detail {
@@ -71,6 +72,17 @@ struct Miscounted {
       return refusal("{}: takes {}, but was given {} operands and {} functions",
                      {Rule::name, Rule::usage, operands, functions});
     return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+  }
+};
+
+/// A call that was given `a == b`.
+template <class Rule>
+struct GivenSameness {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    return refusal("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
+                   {Rule::name});
   }
 };
 

@@ -62,6 +62,8 @@ constexpr auto sort_arguments() {
     } else {
       return Miscounted<Rule, sizeof...(Arguments), 0>{};
     }
+  } else if constexpr ((std::is_same_v<Arguments, Sameness> || ...)) {
+    return GivenSameness<Rule>{};
   } else {
     using Sorted = Roles<Rule, is_open, Arguments...>;
     constexpr int operands = Sorted::count(Role::operand);

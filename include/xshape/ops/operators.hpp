@@ -31,11 +31,27 @@ struct Update : rules::Binary<code, rules::Trailing> {
 template <class T>
 concept located = requires { Operand<T>::is_located; };
 
+/// What an operator takes; a Sameness only to refuse it.
 template <class T>
-concept arithmetic_operand = operand<T> && !is_standard_tuple<T> && !located<T>;
+concept operator_argument = operand<T> || std::is_same_v<T, Sameness>;
+
+template <class T>
+concept arithmetic_operand = operator_argument<T> && !is_standard_tuple<T> && !located<T>;
+
+/// An operand that is no C++ scalar.
+template <class T>
+concept array_operand = operand<T> && !element<T> && !is_standard_tuple<T>;
 
 template <class A, class B>
-concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && !(element<A> && element<B>);
+concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && (array_operand<A> || array_operand<B>);
+
+/// For `==` on a traced value, which has no elements yet, or between an array and a number.
+template <class A, class B>
+struct NoEquality {
+  static constexpr Result<DynShape> get() {
+    return refusal("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
+  }
+};
 
 }  // namespace detail
 
@@ -66,7 +82,7 @@ XSHAPE_OPERATOR(>=, AtLeast)
 
 // A tensor or a view is updated in its own storage; a shape or a traced value is replaced.
 #define XSHAPE_OPERATOR(symbol, opcode)                                        \
-  template <operand A, operand B>                                              \
+  template <operand A, detail::operator_argument B>                            \
     requires(!element<std::remove_cvref_t<A>>)                                 \
   constexpr decltype(auto) operator symbol(A&& a, const B& b) {                \
     using Update = Op<detail::Update<Opcode::opcode>>;                         \

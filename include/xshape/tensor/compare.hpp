@@ -3,7 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
+#include "xshape/core/sameness.hpp"
+#include "xshape/ops/operators.hpp"
 #include "xshape/tensor/cast.hpp"
 
 namespace xshape {
@@ -38,17 +41,53 @@ constexpr bool are_close(const Literal& a, const Literal& b, double relative, do
   return close;
 }
 
+/// For scalars, comparing the whole is comparing each element.
+template <class A, class B>
+using sameness_t = std::conditional_t<A::rank() == 0 && B::rank() == 0, bool, Sameness>;
+
+template <class T>
+concept comparable_array = tensor_like<T> || tiled_view<T>;
+
+template <class A, class B>
+concept comparable_arrays = comparable_array<A> && comparable_array<B> &&
+                            element_type_of<typename A::value_type> == element_type_of<typename B::value_type>;
+
+template <class A, class B>
+constexpr bool are_equal(const A& a, const B& b) {
+  if constexpr (tiled_view<A>) {
+    return are_equal(b, a.untiled());
+  } else if constexpr (tiled_view<B>) {
+    return are_equal(a, b.untiled());
+  } else {
+    if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
+    auto other = b.begin();
+    for (const auto& element : a)
+      if (!(element == *other++)) return false;
+    return true;
+  }
+}
+
 }  // namespace detail
 
-/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise.
-template <tensor_like A, tensor_like B>
-  requires(element_type_of<typename A::value_type> == element_type_of<typename B::value_type>)
-constexpr bool operator==(const A& a, const B& b) {
-  if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
-  auto other = b.begin();
-  for (const auto& element : a)
-    if (!(element == *other++)) return false;
-  return true;
+/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise, and
+/// an op refuses what these two give.
+template <class A, class B>
+  requires detail::comparable_arrays<A, B>
+constexpr detail::sameness_t<A, B> operator==(const A& a, const B& b) {
+  return detail::sameness_t<A, B>(detail::are_equal(a, b));
+}
+
+template <class A, class B>
+  requires detail::comparable_arrays<A, B>
+constexpr detail::sameness_t<A, B> operator!=(const A& a, const B& b) {
+  return !(a == b);
+}
+
+/// Only to name the remedy.
+template <tensor_like A, element B>
+  requires(A::rank() > 0)
+constexpr bool operator==(const A&, const B&) {
+  return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoEquality<A, B>>>*();
 }
 
 /// Whether the sizes are the same and |actual - expected| <= absolute + relative * |expected| for each element, as in

@@ -24,7 +24,9 @@ constexpr Result<Literal> member_of(const Result<Literal>& tuple, std::int64_t i
 /// The value of a scalar operand whose shape has been checked.
 template <class T, class Given>
 constexpr Result<T> scalar_of(const Given& given) {
-  if constexpr (static_operand<Given> && !is_standard_tuple<Given>) {
+  if constexpr (std::is_same_v<Given, Sameness>) {  // A loop may go on until two tensors are equal.
+    return static_cast<T>(given);
+  } else if constexpr (static_operand<Given> && !is_standard_tuple<Given>) {
     return static_cast<T>(*cast<form_t<Given>>(given).data());
   } else {
     const Result<Literal> literal = to_literal(given);

@@ -140,12 +140,6 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << view.untiled();
 }
 
-template <detail::tiled_view V, operand Other>
-  requires tensor_like<Other> || detail::tiled_view<Other>
-constexpr bool operator==(const V& view, const Other& other) {
-  return other == view.untiled();
-}
-
 template <class Target, class Function, class... Arguments>
   requires detail::tiled_view<std::remove_cvref_t<Target>>
 constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
