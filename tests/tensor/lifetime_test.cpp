@@ -1,5 +1,6 @@
 // Temporaries, swaps and moves. These tests also run under AddressSanitizer.
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -51,8 +52,8 @@ TEST_CASE("a part of a temporary is still a view, and so is a copy of it") {
   matrix += 1;
   std::vector<decltype(counted()[0])> rows;
   for (const int i : {0, 1, 0}) rows.push_back(counted()[i]);
-  rows[2] = rows[1];
-  rows[1] = matrix[0];
+  rows[2].view() = rows[1];
+  rows[1].view() = matrix[0];
   CHECK(rows[0] == Row::from({1, 2, 3}));
   CHECK(rows[1] == Row::filled(10));
   CHECK(rows[2] == Row::from({4, 5, 6}));
@@ -80,6 +81,31 @@ TEST_CASE("swapping views exchanges their elements, however it is spelt") {
   CHECK(message_of([&] { swap(x.slice<0>(0, 1), x.slice<0>(0, 2)); }) ==
         "swap: the views s32[1,3] and s32[2,3] differ in size");
   CHECK(x == counted());
+}
+
+template <class View>
+constexpr bool cannot_be_moved_about =
+    std::is_copy_constructible_v<View> && !std::is_copy_assignable_v<View> && !std::is_move_assignable_v<View> &&
+    !std::is_copy_assignable_v<std::pair<int, View>> && !std::is_move_assignable_v<std::optional<View>>;
+
+static_assert(cannot_be_moved_about<TensorView<s32, 3>> && cannot_be_moved_about<TensorView<const s32, dyn, 3>>);
+static_assert(cannot_be_moved_about<decltype(counted()[0])>);
+static_assert(cannot_be_moved_about<decltype(xs::view_as<xs::shape_t<"s32[3,5]{1,0:T(2,2)}">>(std::declval<s32*>()))>);
+
+TEST_CASE("a view is assigned to wherever that cannot be a container's doing") {
+  auto x = counted();
+  auto y = counted() * 10;
+  auto named = x[0];
+  const auto constant = x[1];
+  x[0] = y[1];
+  constant = y[0];
+  CHECK(x == Tensor<s32, 2, 3>::from({40, 50, 60, 10, 20, 30}));
+  named.view() = constant;
+  named = named + 1;
+  CHECK(x[0] == Row::from({11, 21, 31}));
+  named = std::as_const(y)[1];
+  x.slice<0, 1, 2>() = y.slice<0, 1, 2>();
+  CHECK(x == Tensor<s32, 2, 3>::from({40, 50, 60, 40, 50, 60}));
 }
 
 TEST_CASE("a tensor that was moved from is empty") {

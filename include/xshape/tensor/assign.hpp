@@ -119,7 +119,7 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
       using Call = typename Function::template Call<Arguments...>::Base;
       if (!__builtin_is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
     }
-    if constexpr (std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
+    if constexpr (detail::is_tensor<Plain> && std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
       const Plain result = function(arguments...);
       target = result;
     } else {

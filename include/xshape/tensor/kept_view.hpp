@@ -76,7 +76,7 @@ class KeptView : private Keeping<Tensor<T, sizes...>>,
   constexpr KeptView(const KeptView& other) : KeptView(other.view()) {}
 
   using Shown::operator=;
-  constexpr const Shown& operator=(const KeptView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
+  constexpr const Shown& operator=(const KeptView& source) const& {  // NOLINT(*-self-assignment,*-assign-operator)
     return Shown::operator=(source.view());
   }
 

@@ -58,12 +58,14 @@ class TiledView<T, S, Shape<U, sizes...>> : public Extents<std::remove_const_t<T
   }
   constexpr TiledView(const TiledView&) = default;
 
-  /// As for a TensorView, both copy elements.
-  constexpr const TiledView& operator=(const TiledView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
+  // These three are as for a TensorView.
+  template <std::same_as<TiledView> View>
+  void operator=(const View&) & = delete;  // To copy the elements, write a = b.untiled().
+  constexpr const TiledView& operator=(const TiledView& source) const& {  // NOLINT(*-self-assignment,*-assign-operator)
     return *this = source.untiled();
   }
   template <operand Source>
-  constexpr const TiledView& operator=(const Source& source) const {  // NOLINT(*-assign-operator)
+  constexpr const TiledView& operator=(const Source& source) const& {  // NOLINT(*-assign-operator)
     static_assert(!std::is_const_v<T>, "the view is read-only");
     if constexpr (assignment_t<TiledView, Source>::refused) {
       return Refuse{}.operator shape_error<sentence<assignment_t<TiledView, Source>>>*();

@@ -1,6 +1,7 @@
 // A typed array in somebody else's memory, with any strides.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -146,13 +147,18 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   constexpr TensorView(const TensorView<U, others...>& twin)
       : Base(twin.dims()), first_(twin.first_), strides_(twin.strides_) {}
 
+  /// Containers and algorithms assign like this to move an item, and would overwrite the elements that it shows.
+  template <std::derived_from<TensorView> View>
+  void operator=(const View&) & = delete;  // To copy the elements, write a.view() = b.
+
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
-  constexpr const TensorView& operator=(const TensorView& source) const {  // NOLINT(bugprone-unhandled-self-assignment)
+  constexpr const TensorView& operator=(
+      const TensorView& source) const& {  // NOLINT(bugprone-unhandled-self-assignment)
     detail::assign(*this, source);
     return *this;
   }
   template <operand Source>
-  constexpr const TensorView& operator=(const Source& source) const {
+  constexpr const TensorView& operator=(const Source& source) const& {
     if constexpr (detail::assignment_t<TensorView, Source>::refused) {
       return detail::Refuse{}.operator shape_error<detail::sentence<detail::assignment_t<TensorView, Source>>>*();
     } else {
