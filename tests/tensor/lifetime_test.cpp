@@ -108,6 +108,57 @@ TEST_CASE("a view is assigned to wherever that cannot be a container's doing") {
   CHECK(x == Tensor<s32, 2, 3>::from({40, 50, 60, 40, 50, 60}));
 }
 
+TEST_CASE_TEMPLATE("an assignment of the same sizes keeps each kind of view valid", Grid, Tensor<f64, 4, 4>,
+                   Tensor<f64, 40, 40>, Tensor<f64, dyn, dyn>) {
+  const auto follows = [](const auto& view_of, const auto& first_in) {
+    Grid state, other;
+    if constexpr (!Grid::shape_type::is_static()) state = other = Grid(3, 5);
+    const auto view = view_of(state);
+    state = state + 1;
+    std::tie(state, other) = std::tuple(state * 2, other);
+    other = state + 1;
+    state = other;
+    state = (state * 2).view();
+    return first_in(view) == 6;
+  };
+  const auto typed = [](const auto& view) { return *view.data(); };
+  const auto erased = [](const xs::LiteralView& view) { return *reinterpret_cast<const f64*>(view.data); };
+  CHECK(follows([](Grid& x) { return x[1]; }, typed));
+  CHECK(follows([](const Grid& x) { return x.template block<1, 2>(); }, typed));
+  CHECK(follows([](Grid& x) { return xs::view_as<Shape<f64, 2>>(x); }, typed));
+  CHECK(follows([](Grid& x) { return xs::LiteralView(x); }, erased));
+  CHECK(follows([](Grid& x) { return xs::inputs(x).data()[0]; }, erased));
+}
+
+TEST_CASE("a tensor that nobody has a view of takes a result's memory") {
+  auto state = xs::einsum<"ij->ij">(counted() + 1);
+  state += xs::sum(xs::dot(state, xs::transpose<>(state)));
+  CHECK(xs::all_close(state, xs::einsum<"ij->ij">(state)));
+  auto next = state * 2;
+  const s32* const memory = next.data();
+  state = std::move(next);
+  CHECK(state.data() == memory);
+}
+
+TEST_CASE("tensors that take turns keep their views") {
+  auto before = counted(), now = counted();
+  const auto old_row = before[0], row = now[0];
+  for (int step = 0; step < 3; ++step) {
+    before = std::move(now);
+    CHECK(now.empty());
+    now = before * 2;
+  }
+  CHECK(old_row == Row::from({4, 8, 12}));
+  CHECK(row == Row::from({8, 16, 24}));
+}
+
+TEST_CASE("an assignment of the same shape keeps the views of a Literal valid") {
+  xs::Literal pair = xs::Literal::tuple({xs::Literal::scalar(1), xs::Literal::scalar(2)});
+  const xs::LiteralView second = pair.leaves()[1];
+  pair = xs::Literal::tuple({xs::Literal::scalar(3), xs::Literal::scalar(4)});
+  CHECK(xs::Literal(second).get<s32>() == 4);
+}
+
 TEST_CASE("a tensor that was moved from is empty") {
   auto source = counted();
   auto target = counted();

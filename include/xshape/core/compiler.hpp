@@ -77,6 +77,13 @@ struct SourceLine {
 
 #endif
 
+// On a parameter, or after a member function: the result refers to that object. clang then warns if it outlives it.
+#if defined(__clang__) && !defined(XSHAPE_STANDARD_CPP)
+#define XSHAPE_LIFETIMEBOUND [[clang::lifetimebound]]
+#else
+#define XSHAPE_LIFETIMEBOUND
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 #include "xshape/core/checked.hpp"
 #include "xshape/core/result.hpp"
@@ -16,6 +17,8 @@ namespace xshape::detail {
 inline constexpr std::int64_t alignment = 64;
 
 /// Aligned and not initialised, so pages that are never used cost nothing. One that was moved from is empty.
+///
+/// Once a view of the elements has been handed out, assigning as many again leaves them where they are.
 template <class T>
 class HeapStorage {
  public:
@@ -37,18 +40,28 @@ class HeapStorage {
 
   constexpr HeapStorage& operator=(const HeapStorage& other) {
     if (this == &other) return *this;
-    if (count_ != other.count_) HeapStorage(other.count_).swap(*this);
+    if (capacity_ != other.count_) HeapStorage(other.count_).swap(*this);
     copy(other);
     return *this;
   }
 
   constexpr HeapStorage& operator=(HeapStorage&& other) noexcept {
-    HeapStorage(detail::move(other)).swap(*this);
+    if (this != &other && capacity_ == other.count_ && is_viewed()) {
+      copy(other);
+      other.vacate();
+    } else {
+      HeapStorage(detail::move(other)).swap(*this);
+    }
     return *this;
   }
 
   constexpr ~HeapStorage() {
-    if (count_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+    if (capacity_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+  }
+
+  /// Threads may share a const tensor, so the mark is atomic.
+  constexpr void note_view() const {
+    if (!is_viewed()) __atomic_store_n(&is_viewed_, true, __ATOMIC_RELAXED);
   }
 
   constexpr T* data() const { return data_; }
@@ -71,11 +84,23 @@ class HeapStorage {
       data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
       if (data_ == nullptr) return false;
     }
-    count_ = count;
+    count_ = capacity_ = count;
     return true;
   }
 
+  /// Constant evaluation cannot read the mark, and takes the safe side.
+  constexpr bool is_viewed() const {
+    return __builtin_is_constant_evaluated() || __atomic_load_n(&is_viewed_, __ATOMIC_RELAXED);
+  }
+
+  /// Makes it empty. Memory that a view shows is kept.
+  constexpr void vacate() {
+    count_ = 0;
+    if (!is_viewed()) HeapStorage().swap(*this);
+  }
+
   constexpr void copy(const HeapStorage& other) {
+    count_ = other.count_;
     if (__builtin_is_constant_evaluated()) {
       for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
     } else if (count_ != 0) {
@@ -84,16 +109,16 @@ class HeapStorage {
   }
 
   constexpr void swap(HeapStorage& other) noexcept {
-    T* const data = data_;
-    const std::int64_t count = count_;
-    data_ = other.data_;
-    count_ = other.count_;
-    other.data_ = data;
-    other.count_ = count;
+    std::swap(data_, other.data_);
+    std::swap(count_, other.count_);
+    std::swap(capacity_, other.capacity_);
+    if (!__builtin_is_constant_evaluated()) std::swap(is_viewed_, other.is_viewed_);
   }
 
   T* data_ = nullptr;
   std::int64_t count_ = 0;
+  std::int64_t capacity_ = 0;  // the count, unless it was vacated
+  mutable bool is_viewed_ = false;
 };
 
 /// A size that has overflowed is too large for any budget.

@@ -42,6 +42,14 @@ class Literal : public detail::indexable::Members<Literal> {
     other.shape_ = DynShape();
   }
   [[gnu::noinline]] constexpr Literal& operator=(Literal&& other) noexcept {
+    if (this == &other) return *this;
+    if (shape_ == other.shape_) {  // Each array keeps its memory if a view shows it.
+      bytes_ = detail::move(other.bytes_);
+      for (std::int64_t i = 0; i < elements_.size(); ++i) elements_[i] = detail::move(other.elements_[i]);
+      other.shape_ = DynShape();
+      other.elements_ = {};
+      return *this;
+    }
     Literal taken = detail::move(other);  // which may be one of this tuple's own elements
     shape_ = detail::move(taken.shape_);
     bytes_ = detail::move(taken.bytes_);
@@ -87,8 +95,8 @@ class Literal : public detail::indexable::Members<Literal> {
   constexpr const DynShape& shape() const { return shape_; }
   constexpr Span<const Literal> elements() const { return {elements_.data(), elements_.size()}; }
   constexpr Span<Literal> elements() { return {elements_.data(), elements_.size()}; }
-  constexpr Span<const std::byte> bytes() const { return bytes_; }
-  constexpr Span<std::byte> bytes() { return bytes_; }
+  constexpr Span<const std::byte> bytes() const { return viewed_bytes(); }
+  constexpr Span<std::byte> bytes() { return viewed_bytes(); }
 
   /// How many elements an array has; 0 for any other shape.
   constexpr std::int64_t size() const { return shape_.is_array() ? detail::product(shape_.sizes()) : 0; }
@@ -115,7 +123,7 @@ class Literal : public detail::indexable::Members<Literal> {
 
   /// Of an array.
   constexpr LiteralView view() const {
-    return LiteralView::row_major(shape_.element_type(), bytes_.data(), shape_.sizes());
+    return LiteralView::row_major(shape_.element_type(), viewed_bytes().data(), shape_.sizes());
   }
 
   /// A view of each array, depth first. Tokens have none.
@@ -133,6 +141,11 @@ class Literal : public detail::indexable::Members<Literal> {
   friend constexpr detail::Sameness operator!=(const Literal& lhs, const Literal& rhs) { return !(lhs == rhs); }
 
  private:
+  constexpr Span<std::byte> viewed_bytes() const {
+    bytes_.note_view();
+    return bytes_;
+  }
+
   constexpr bool has_bits_of(const Literal& other) const {
     if (shape_ != other.shape_) return false;
     for (std::int64_t i = 0; i < bytes_.size(); ++i)

@@ -64,7 +64,7 @@ constexpr void assign(const Target& target, const Source& source) {
 template <class Rule, class Given>
 bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Given& operand) {
   if constexpr (tensor_like<Given>) {
-    const View read = operand;
+    const View read = brief_view(operand);
     const bool in_step = read.data == out.data && read.sizes == out.sizes && read.strides == out.strides;
     return !may_overlap(out, read) || (in_step && is_elementwise(Rule::opcode));
   } else {
@@ -77,7 +77,7 @@ template <class C, class Target, class... Operands>
 bool compute_in_place(Target& target, const Operands&... operands) {
   using Data = Backend<Use::tensor>;
   using T = typename Target::value_type;
-  const View out = target;
+  const View out = brief_view(target);
   const auto rule = C::Maker::rule();
   const bool is_one_type =
       ((use_of<Operands> == Use::scalar || form_t<Operands>::element_type() == element_type_of<T>) && ...);
@@ -123,7 +123,7 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
       const Plain result = function(arguments...);
       target = result;
     } else {
-      target.view() = function(arguments...);
+      detail::brief_view(target) = function(arguments...);
     }
   }
 }

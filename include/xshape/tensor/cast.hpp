@@ -20,7 +20,7 @@ using std::get;
 namespace detail {
 
 template <class T>
-  requires std::is_same_v<T, Literal> || std::is_same_v<T, LiteralView>
+  requires std::is_same_v<T, Literal> || std::is_base_of_v<LiteralView, T>
 struct Operand<T> {
   static constexpr Use use = Use::tensor;
   using Form = Unknown;
@@ -148,7 +148,7 @@ constexpr Target copy_as(const Source& source) {
     return copy_as<Target>(Tensor<T>::filled(scalar_as<T>(source)));
   } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
                        inlined::is_small<form_t<Target>>) {
-    return copy_of_small<Target>(source.view());
+    return copy_of_small<Target>(brief_view(source));
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -160,7 +160,7 @@ constexpr Target copy_as(const Source& source) {
       if (__builtin_is_constant_evaluated()) {
         for (const auto& value : source) *to++ = value;
       } else {
-        copy_elements(source, result);
+        copy_elements(brief_view(source), brief_view(result));
       }
     } else {
       View elements;
@@ -172,7 +172,7 @@ constexpr Target copy_as(const Source& source) {
       if (__builtin_is_constant_evaluated()) {
         for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
       } else {
-        copy_elements(elements, result);
+        copy_elements(elements, brief_view(result));
       }
     }
     return result;
@@ -201,7 +201,7 @@ constexpr Result<Literal> to_literal(const T& value) {
   } else if constexpr (tiled_view<T>) {
     return to_literal(value.untiled());
   } else if constexpr (tensor_like<T>) {
-    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
+    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(brief_view(value)));
     Literal result(value.shape());
     std::int64_t offset = 0;
     for (const auto& each : value) {
@@ -210,7 +210,7 @@ constexpr Result<Literal> to_literal(const T& value) {
     }
     return result;
   } else {
-    static_assert(std::is_same_v<T, LiteralView>,
+    static_assert(std::is_base_of_v<LiteralView, T>,
                   "a function of tensors must return tensors, not shapes or traced values");
     return Literal(value);
   }
@@ -265,7 +265,7 @@ class Viewable {
       return show(*value, type, view);
     } else if constexpr (std::is_same_v<T, Literal>) {
       view = value.view();
-    } else if constexpr (std::is_same_v<T, LiteralView>) {
+    } else if constexpr (std::is_base_of_v<LiteralView, T>) {
       view = value;
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
@@ -274,7 +274,7 @@ class Viewable {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {
-      view = value;
+      view = brief_view(value);
     }
     return {};
   }

@@ -71,7 +71,7 @@ class TiledView<T, S, Shape<U, sizes...>> : public Extents<std::remove_const_t<T
       return Refuse{}.operator shape_error<sentence<assignment_t<TiledView, Source>>>*();
     } else {
       Dense values(Blank{}, *this);
-      values.view() = source;
+      brief_view(values) = source;
       const T* from = values.data();
       for_each([&](T& element) { element = *from++; });
       return *this;
@@ -168,6 +168,7 @@ constexpr auto view_as(T* const& first, Open... open) {
 template <static_array_shape S, class Range, detail::index_type... Open>
   requires requires(Range& range) { std::data(range); } && (std::is_reference_v<Range> || !detail::owning_range<Range>)
 constexpr auto view_as(Range&& range, Open... open) {
+  if constexpr (tensor_like<Range>) static_cast<void>(range.view());  // which a tensor remembers
   const auto view = view_as<S>(std::data(range), open...);
   const auto count = static_cast<std::int64_t>(std::size(range));
   std::int64_t places = 0;

@@ -75,7 +75,7 @@ struct Backend<Use::tensor> {
         (store_row(get<k>(rows), i, get<k>(row)), ...);
       }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
     } else if constexpr (tensor_like<Rows>) {
-      rows.template take<0>(i) = row;
+      brief_view(rows).template take<0>(i) = row;
     } else if (const Dynamic given = to_literal(row); !given.ok()) {
       static_cast<Dynamic&>(rows) = given;
     } else if (rows.ok()) {
@@ -208,7 +208,7 @@ struct Backend<Use::tensor> {
   template <class C, class Form>
   static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions, const auto&... operands) {
     tensor_t<Form> result = blank<C, Form>(rule, functions, operands...);
-    const View view = result;
+    const View view = brief_view(result);
     compute<C>({&view, 1}, rule, functions, operands...).value();
     return result;
   }
@@ -216,7 +216,7 @@ struct Backend<Use::tensor> {
   template <class C, class... Forms>
   static std::tuple<tensor_t<Forms>...> computed_tuple(Tuple<Forms...>, const auto&... call) {
     std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
-    with_members(results, [&](const auto&... each) { compute<C>({View(each)...}, call...).value(); });
+    with_members(results, [&](const auto&... each) { compute<C>({View(brief_view(each))...}, call...).value(); });
     return results;
   }
 
@@ -275,7 +275,7 @@ struct Backend<Use::tensor> {
     } else if constexpr (has_bounds_or_names<form_t<Given>>) {
       return [&]<class T, Dim... sizes>(Shape<T, sizes...>) {
         using Unbounded = TensorView<const typename Given::value_type, (sizes.is_static() ? sizes : dyn)...>;
-        return Unbounded(Blank{}, given.data(), given.dims(), given.view().strides());
+        return Unbounded(Blank{}, given.data(), given.dims(), brief_view(given).strides());
       }(form_t<Given>{});
     } else {
       return given;

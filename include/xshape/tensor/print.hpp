@@ -10,7 +10,7 @@ namespace xshape {
 
 template <tensor_like T>
 Text to_string(const T& tensor) {
-  return to_string(LiteralView(tensor));
+  return to_string(LiteralView(detail::brief_view(tensor)));
 }
 
 template <class Traits, tensor_like T>

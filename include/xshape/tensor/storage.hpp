@@ -20,6 +20,8 @@ class InlineStorage {
     if constexpr (count == 0) elements_[0] = T();
   }
 
+  constexpr void note_view() const {}
+
   constexpr T* data() { return elements_; }
   constexpr const T* data() const { return elements_; }
 

@@ -201,26 +201,25 @@ class Tensor : public detail::Extents<T, sizes...>,
     return *data();
   }
 
-  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), *this}; }
-  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), *this}; }
+  /// A view stays valid while the tensor lives and keeps its sizes, whatever is assigned to it.
+  constexpr TensorView<T, sizes...> view() & XSHAPE_LIFETIMEBOUND { return lasting_view(); }
+  constexpr TensorView<const T, sizes...> view() const& XSHAPE_LIFETIMEBOUND { return lasting_view(); }
 
-  constexpr operator TensorView<T, sizes...>() & { return view(); }
-  constexpr operator TensorView<const T, sizes...>() const { return view(); }
+  constexpr operator TensorView<T, sizes...>() & XSHAPE_LIFETIMEBOUND { return view(); }
+  constexpr operator TensorView<const T, sizes...>() const XSHAPE_LIFETIMEBOUND { return view(); }
 
   template <class U, Dim... others>
     requires std::is_convertible_v<TensorView<T, sizes...>, TensorView<U, others...>> &&
              detail::are_twins<Own, Shape<typename Own::value_type, others...>>
-  constexpr operator TensorView<U, others...>() & {
+             constexpr operator TensorView<U, others...>() & XSHAPE_LIFETIMEBOUND {
     return view();
   }
   template <Dim... others>
     requires detail::are_twins<Own, Shape<typename Own::value_type, others...>>
-  constexpr operator TensorView<const T, others...>() const& {
+  constexpr operator TensorView<const T, others...>() const& XSHAPE_LIFETIMEBOUND {
     return view();
   }
-  operator LiteralView() const {
-    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
-  }
+  operator LiteralView() const XSHAPE_LIFETIMEBOUND { return view(); }
 
   // The rest are as on a view. On a temporary, they give a view that keeps its elements.
   using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
@@ -277,6 +276,11 @@ class Tensor : public detail::Extents<T, sizes...>,
  private:
   template <class, Dim...>
   friend class Tensor;
+
+  constexpr TensorView<T, sizes...> lasting_view() const {
+    storage_.note_view();
+    return {detail::Blank{}, elements(), *this};
+  }
 
   template <class Range>
   static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
@@ -336,6 +340,16 @@ template <class T>
 concept tensor_like = detail::is_tensor<std::remove_cvref_t<T>> || detail::is_tensor_view<std::remove_cvref_t<T>>;
 
 namespace detail {
+
+/// A view that ends with the library's own call, so a tensor need not remember it.
+template <class T, Dim... sizes>
+constexpr TensorView<T, sizes...> brief_view(const Tensor<T, sizes...>& tensor) {
+  return {Blank{}, tensor.elements(), tensor};
+}
+template <class T, Dim... sizes>
+constexpr TensorView<T, sizes...> brief_view(const TensorView<T, sizes...>& view) {
+  return view;
+}
 
 /// The base of a view whose elements no strides describe. Whatever reads one asks for the copy that `untiled()` gives.
 struct Tiled {};

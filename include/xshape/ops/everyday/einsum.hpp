@@ -86,8 +86,8 @@ struct Einsum : Composite<variadic> {
   /// A view of a tensor that outlives the call; anything else as it is.
   template <class X>
   static constexpr auto borrowed(X&& x) {
-    if constexpr (std::is_lvalue_reference_v<X> && requires { x.view().strides(); }) {
-      return x.view();
+    if constexpr (std::is_lvalue_reference_v<X> && requires { brief_view(x); }) {
+      return brief_view(x);
     } else {
       return std::forward<X>(x);
     }
