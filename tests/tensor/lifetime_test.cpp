@@ -63,6 +63,39 @@ TEST_CASE("a part of a temporary is still a view, and so is a copy of it") {
   CHECK(x[1].data() == &x(1, 0));
 }
 
+TEST_CASE("what a temporary Literal, shape or Result gives can be kept") {
+  const auto literal = [] { return xs::Literal(counted().view()); };
+  const auto view = literal().view();
+  const auto leaves = literal().leaves();
+  const auto bytes = literal().bytes();
+  const DynShape& shape = literal().shape();
+  const xs::Text& message = xs::parse_shape("f32[").error().message();
+  CHECK(decltype(counted())::from(view) == counted());
+  CHECK(decltype(counted())::from(leaves[0]) == counted());
+  CHECK(bytes[4] == std::byte{2});
+  CHECK(shape == counted().shape());
+  CHECK(message == xs::parse_shape("f32[").error().message());
+
+  std::int64_t count = 0;
+  for (const xs::Literal& each : xs::Literal::tuple({literal(), literal()}).elements()) count += each.size();
+  for (const DynShape& each : DynShape::tuple({shape}).elements()) count += each.rank();
+  for (const xs::Dim& size : counted().shape().dims()) count += size.size();
+  CHECK(count == 12 + 2 + 5);
+}
+
+TEST_CASE("inputs keep their temporaries, and so does a copy of them") {
+  const auto named = counted();
+  std::optional given = xs::inputs(counted() + 1, named, 0.5F, Row::filled(3), named[1]);
+  const auto copy = *given;
+  given.reset();
+  const xs::Span<const xs::LiteralView> views = copy;
+  CHECK(decltype(counted())::from(views[0]) == named + 1);
+  CHECK(views[1].data == xs::LiteralView(named).data);
+  CHECK(Tensor<f32>::from(views[2]) == 0.5F);
+  CHECK(Row::from(views[3]) == Row::filled(3));
+  CHECK(Row::from(views[4]) == named[1]);
+}
+
 TEST_CASE("swapping views exchanges their elements, however it is spelt") {
   auto x = counted();
   const auto swapped = Tensor<s32, 2, 3>::from({4, 5, 6, 1, 2, 3});

@@ -22,8 +22,9 @@ class Error {
   constexpr Error() = default;
   constexpr explicit Error(Text message) : message_(detail::move(message)) {}
 
-  constexpr const Text& message() const { return message_; }
-  constexpr const char* what() const noexcept { return message_.c_str(); }
+  constexpr const Text& message() const& XSHAPE_LIFETIMEBOUND { return message_; }
+  constexpr Text message() && { return message_; }
+  constexpr const char* what() const noexcept XSHAPE_LIFETIMEBOUND { return message_.c_str(); }
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Error& error) {

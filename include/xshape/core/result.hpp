@@ -25,7 +25,8 @@ class [[nodiscard]] Result<void> {
   constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if all is well.
-  constexpr const Error& error() const { return error_; }
+  constexpr const Error& error() const& XSHAPE_LIFETIMEBOUND { return error_; }
+  constexpr Error error() && { return error_; }
 
   /// Throws the error, if there is one.
   constexpr void value() const {
@@ -56,14 +57,15 @@ class [[nodiscard]] Result
   constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if there is a value.
-  constexpr const Error& error() const { return error_; }
+  constexpr const Error& error() const& XSHAPE_LIFETIMEBOUND { return error_; }
+  constexpr Error error() && { return error_; }
 
   /// Each of these throws the error, if there is one.
-  constexpr const T& value() const& {
+  constexpr const T& value() const& XSHAPE_LIFETIMEBOUND {
     if (!ok_) detail::raise(error_);
     return value_;
   }
-  constexpr T& value() & {
+  constexpr T& value() & XSHAPE_LIFETIMEBOUND {
     if (!ok_) detail::raise(error_);
     return value_;
   }
@@ -71,8 +73,8 @@ class [[nodiscard]] Result
   constexpr const T& operator*() const& { return value(); }
   constexpr T& operator*() & { return value(); }
   constexpr T operator*() && { return detail::move(value()); }
-  constexpr const T* operator->() const { return &value(); }
-  constexpr T* operator->() { return &value(); }
+  constexpr const T* operator->() const XSHAPE_LIFETIMEBOUND { return &value(); }
+  constexpr T* operator->() XSHAPE_LIFETIMEBOUND { return &value(); }
 
  private:
   T value_{};

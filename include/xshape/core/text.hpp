@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "xshape/core/compiler.hpp"
 #include "xshape/core/vector.hpp"
 
 namespace xshape {
@@ -43,13 +44,15 @@ class Text {
   constexpr std::size_t length() const { return size(); }
   constexpr bool empty() const { return characters_.empty(); }
   constexpr const char* data() const { return empty() ? "" : characters_.data(); }
-  constexpr const char* c_str() const { return data(); }
+  constexpr const char* c_str() const XSHAPE_LIFETIMEBOUND { return data(); }
   constexpr const char* begin() const { return view().data(); }
   constexpr const char* end() const { return view().data() + size(); }
   constexpr char operator[](std::size_t i) const { return data()[i]; }
 
-  constexpr std::string_view view() const { return {empty() ? nullptr : characters_.data(), size()}; }
-  constexpr operator std::string_view() const { return view(); }
+  constexpr std::string_view view() const XSHAPE_LIFETIMEBOUND {
+    return {empty() ? nullptr : characters_.data(), size()};
+  }
+  constexpr operator std::string_view() const XSHAPE_LIFETIMEBOUND { return view(); }
   template <detail::standard_string String>
   constexpr operator String() const {
     return String(data(), size());

@@ -43,10 +43,11 @@ class Executable {
   bool empty() const { return !engine_; }
 
   /// Without the fixed parameters.
-  const ProgramShape& program_shape() const {
+  const ProgramShape& program_shape() const& XSHAPE_LIFETIMEBOUND {
     static const ProgramShape nothing;
     return empty() ? nothing : engine_->program_shape;
   }
+  ProgramShape program_shape() && { return program_shape(); }
 
   /// What a run on dense, row-major inputs needs; any other input adds its own size, rounded up to 64.
   /// With `?` sizes this is 0: ask the Executable that `specialize` gives.

@@ -30,10 +30,10 @@ class Expression {
   Kind kind() const { return kind_; }
 
   /// Each of these throws unless the expression is of its kind.
-  const Literal& constant() const { return expect(Kind::constant).constant_->value; }
-  const DynValue& handle() const { return expect(Kind::op).handle_; }
+  const Literal& constant() const XSHAPE_LIFETIMEBOUND { return expect(Kind::constant).constant_->value; }
+  const DynValue& handle() const XSHAPE_LIFETIMEBOUND { return expect(Kind::op).handle_; }
   Resource resource() const { return *expect(Kind::resource).resource_; }
-  const TensorList& tensor_list() const { return *expect(Kind::tensor_list).list_; }
+  const TensorList& tensor_list() const XSHAPE_LIFETIMEBOUND { return *expect(Kind::tensor_list).list_; }
 
   /// A resource and a list count as a handle, `opaque[]`.
   Result<DynShape> shape() const {

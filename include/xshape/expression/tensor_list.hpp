@@ -59,10 +59,10 @@ class TensorList {
   }
 
   bool ok() const { return builder_.ok(); }
-  const Builder& builder() const { return builder_; }
+  const Builder& builder() const XSHAPE_LIFETIMEBOUND { return builder_; }
 
   /// After an error of the builder these are the empty tuple, or 0.
-  const DynShape& shape() const { return shape_; }
+  const DynShape& shape() const XSHAPE_LIFETIMEBOUND { return shape_; }
   std::int64_t capacity() const { return members_.empty() ? 0 : shape_.elements()[0].dim(0).size(); }
   DynShape element_shape() const {
     Vector<DynShape> rows;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "xshape/literal/held.hpp"
 #include "xshape/literal/memory_budget.hpp"
 #include "xshape/literal/strides.hpp"
 #include "xshape/shape/message.hpp"
@@ -101,10 +102,10 @@ inline std::string little_endian(std::uint64_t value, int width) {
 
 }  // namespace detail
 
-/// An array of a file that holds several. It refers to the elements.
+/// An array of a file that holds several.
 struct NamedArray {
   Text name{};
-  LiteralView array{};
+  detail::HeldView array{};  // a LiteralView, which keeps a temporary alive
 };
 
 /// All that is left in an open file, if the machine has the memory. `name` is for messages.

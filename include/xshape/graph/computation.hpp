@@ -94,7 +94,7 @@ class Computation {
   constexpr explicit Computation(detail::Module verified) : module_(detail::move(verified)) {}
 
   constexpr bool empty() const { return module_.functions.empty(); }
-  constexpr const Text& name() const { return module_.name; }
+  constexpr const Text& name() const XSHAPE_LIFETIMEBOUND { return module_.name; }
   constexpr ProgramShape program_shape() const {
     if (empty()) return {};
     return module_.functions[module_.entry].program_shape();

@@ -9,6 +9,7 @@
 #include "xshape/core/sameness.hpp"
 #include "xshape/core/vector.hpp"
 #include "xshape/literal/heap_storage.hpp"
+#include "xshape/literal/held.hpp"
 #include "xshape/literal/number.hpp"
 #include "xshape/literal/view.hpp"
 
@@ -92,11 +93,11 @@ class Literal : public detail::indexable::Members<Literal> {
     return result;
   }
 
-  constexpr const DynShape& shape() const { return shape_; }
-  constexpr Span<const Literal> elements() const { return {elements_.data(), elements_.size()}; }
-  constexpr Span<Literal> elements() { return {elements_.data(), elements_.size()}; }
-  constexpr Span<const std::byte> bytes() const { return viewed_bytes(); }
-  constexpr Span<std::byte> bytes() { return viewed_bytes(); }
+  constexpr const DynShape& shape() const& XSHAPE_LIFETIMEBOUND { return shape_; }
+  constexpr Span<const Literal> elements() const& XSHAPE_LIFETIMEBOUND { return elements_; }
+  constexpr Span<Literal> elements() & XSHAPE_LIFETIMEBOUND { return elements_; }
+  constexpr Span<const std::byte> bytes() const& XSHAPE_LIFETIMEBOUND { return viewed_bytes(); }
+  constexpr Span<std::byte> bytes() & XSHAPE_LIFETIMEBOUND { return viewed_bytes(); }
 
   /// How many elements an array has; 0 for any other shape.
   constexpr std::int64_t size() const { return shape_.is_array() ? detail::product(shape_.sizes()) : 0; }
@@ -122,16 +123,29 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   /// Of an array.
-  constexpr LiteralView view() const {
+  constexpr LiteralView view() const& XSHAPE_LIFETIMEBOUND {
     return LiteralView::row_major(shape_.element_type(), viewed_bytes().data(), shape_.sizes());
   }
 
   /// A view of each array, depth first. Tokens have none.
-  constexpr Vector<LiteralView> leaves() const {
+  constexpr Vector<LiteralView> leaves() const& XSHAPE_LIFETIMEBOUND {
     Vector<LiteralView> result;
     if (shape_.is_array()) result.push_back(view());
     for (const Literal& element : elements_) result.append(element.leaves());
     return result;
+  }
+
+  // Of a temporary, each of these owns what it shows.
+  constexpr DynShape shape() && { return shape_; }
+  constexpr Vector<Literal> elements() && { return Literal(detail::move(*this)).elements_; }
+  detail::HeldView view() && { return detail::move(*this); }
+  detail::Held<Span<std::byte>> bytes() && {
+    detail::Owner owner;
+    return {detail::keep(detail::move(*this), owner).bytes(), owner};
+  }
+  detail::Held<Vector<LiteralView>> leaves() && {
+    detail::Owner owner;
+    return {detail::keep(detail::move(*this), owner).leaves(), owner};
   }
 
   /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.

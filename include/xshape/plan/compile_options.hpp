@@ -2,12 +2,10 @@
 #pragma once
 
 #include <cfenv>
-#include <concepts>
 #include <cstdint>
-#include <type_traits>
 
 #include "xshape/core/vector.hpp"
-#include "xshape/literal/handle.hpp"
+#include "xshape/literal/held.hpp"
 #include "xshape/literal/literal.hpp"
 #include "xshape/tensor/tensor.hpp"
 
@@ -55,42 +53,6 @@ class FaithfulTask {
  private:
   ParallelFor::Task task_;
   std::fenv_t environment_{};
-};
-
-/// A view that keeps a temporary alive, and only refers to anything else.
-class HeldView : public LiteralView {
- public:
-  HeldView() = default;
-  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
-      : LiteralView{its_type, first, its_sizes, its_strides} {}
-
-  template <class Array>
-    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
-  HeldView(Array&& array) {
-    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
-      const auto* held = new Held<Array>(static_cast<Array&&>(array));
-      owner_ = Shared<Counted>(held);
-      LiteralView::operator=(held->array);
-    } else {
-      LiteralView::operator=(array);
-    }
-  }
-
-  template <std::same_as<Literal> Array>
-  HeldView(Array&& array) {
-    const auto* held = new Held<Array>(static_cast<Array&&>(array));
-    owner_ = Shared<Counted>(held);
-    LiteralView::operator=(held->array.view());
-  }
-
- private:
-  template <class Array>
-  struct Held final : Counted {
-    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
-    Array array;
-  };
-
-  Shared<Counted> owner_;
 };
 
 }  // namespace detail

@@ -51,7 +51,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr bool is_opaque() const { return type_ == ElementType::opaque; }
 
   constexpr std::int64_t rank() const { return dims_.size(); }
-  constexpr const Sizes& dims() const { return dims_; }
+  constexpr const Sizes& dims() const& XSHAPE_LIFETIMEBOUND { return dims_; }
+  constexpr Sizes dims() && { return dims_; }
   constexpr Dim dim(std::int64_t i) const {
     if (i < 0 || i >= dims_.size()) detail::raise(detail::error("a shape of rank {} has no dimension {}", rank(), i));
     return dims_[i];
@@ -74,7 +75,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
   /// The members of a tuple; none for any other shape.
-  constexpr Span<const DynShape> elements() const { return {elements_.data(), elements_.size()}; }
+  constexpr Span<const DynShape> elements() const& XSHAPE_LIFETIMEBOUND { return {elements_.data(), elements_.size()}; }
+  constexpr Vector<DynShape> elements() && { return elements_; }
 
   /// For a tuple: whether all its arrays have one.
   XSHAPE_NOINLINE constexpr bool has_layout() const {

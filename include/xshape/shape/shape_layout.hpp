@@ -41,7 +41,7 @@ class ShapeLayout {
   constexpr ShapeLayout() = default;
   constexpr explicit ShapeLayout(DynShape shape) : shape_(detail::move(shape)) {}
 
-  constexpr const DynShape& shape() const { return shape_; }
+  constexpr const DynShape& shape() const XSHAPE_LIFETIMEBOUND { return shape_; }
 
   /// Whether every array in the shape has a layout.
   constexpr bool layout_is_set() const { return shape_.has_layout(); }

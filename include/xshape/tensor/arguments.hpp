@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "xshape/tensor/cast.hpp"
 
@@ -32,7 +34,7 @@ class Arguments {
       static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
                     "outputs: a tensor is read-only");
       views_[used_++] = value;
-    } else if constexpr (std::is_same_v<Plain, LiteralView>) {
+    } else if constexpr (std::is_base_of_v<LiteralView, Plain>) {
       views_[used_++] = value;
     } else {
       static_assert(!tiled_view<Plain>, "a run takes no tiled view; pass the tensor that its untiled() gives");
@@ -59,17 +61,55 @@ auto gathered(Values&... values) {
   return result;
 }
 
+/// Whether an argument's elements end with the call's expression.
+template <class Given>
+inline constexpr bool is_temporary_array = !std::is_reference_v<Given> && !std::is_same_v<Given, LiteralView>;
+template <class T, Dim... sizes>
+inline constexpr bool is_temporary_array<TensorView<T, sizes...>> = false;
+
+/// The same where some are temporaries, which it keeps. The other `Values` are references.
+template <bool is_written, class... Values>
+class KeptArguments {
+ public:
+  explicit KeptArguments(Values&&... values) : values_(std::forward<Values>(values)...), views_(gather()) {}
+  KeptArguments(const KeptArguments& other) : values_(other.values_), views_(gather()) {}
+  KeptArguments& operator=(const KeptArguments&) = delete;
+
+  const LiteralView* data() const { return views_.data(); }
+  static constexpr std::int64_t size() { return Views::size(); }
+
+ private:
+  using Views = decltype(gathered<is_written>(std::declval<Values&>()...));
+
+  Views gather() {
+    return std::apply([](auto&... values) { return gathered<is_written>(values...); }, values_);
+  }
+
+  std::tuple<Values...> values_;
+  Views views_;
+};
+
+template <bool is_written, class... Values>
+auto arguments_of(Values&&... values) {
+  if constexpr ((is_temporary_array<Values> || ...)) {
+    return KeptArguments<is_written, Values...>(std::forward<Values>(values)...);
+  } else {
+    return gathered<is_written>(values...);
+  }
+}
+
 }  // namespace detail
 
-/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. Nothing is copied.
+/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. The result refers to them,
+/// and keeps a temporary alive.
 template <class... Values>
-auto inputs(const Values&... values) {
-  return detail::gathered<false>(values...);
+auto inputs(Values&&... values) {
+  return detail::arguments_of<false>(std::forward<Values>(values)...);
 }
 
 template <class... Values>
 auto outputs(Values&&... values) {
-  return detail::gathered<true>(values...);
+  return detail::arguments_of<true>(std::forward<Values>(values)...);
 }
 
 }  // namespace xshape

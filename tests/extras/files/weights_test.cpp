@@ -19,6 +19,28 @@ doctest::String refusal(const xs::Result<T>& result) {
   return result ? "accepted" : result.error().message().c_str();
 }
 
+TEST_CASE("the arrays of a temporary file keep its bytes") {
+  const auto sevens = [] { return Tensor<f32, dyn>::filled(7, 100); };
+  const xs::NamedArray arrays[] = {{"w", sevens()}, {"b", xs::Literal::scalar(2.0F).view()}};
+  const std::string path = std::filesystem::temp_directory_path() / ("xshape-kept-" + std::to_string(getpid()));
+  xs::save_safetensors(path, arrays).value();
+  const xs::NamedArray read = xs::parse_safetensors(xs::read_file(path).value()).value()[0];
+  const xs::NamedArray mapped = xs::parse_safetensors(xs::MappedFile::open(path)->bytes()).value()[1];
+  xs::save_npz(path, arrays).value();
+  const xs::NpzMember member = xs::parse_npz(*xs::read_file(path)).value()[0];
+  const xs::NpzMember mapped_member = xs::parse_npz(xs::MappedFile::open(path).value().bytes()).value()[1];
+  std::filesystem::remove(path);
+  const xs::ProgramShape program{{DynShape(Shape<f32, 100>{}), DynShape(Shape<f32>{})}, {}, {"w", "b"}};
+  const auto fixed = xs::match_weights(program, xs::parse_safetensors(xs::to_safetensors(arrays).value()).value());
+
+  CHECK(Tensor<f32, dyn>::from(read.array) == sevens());
+  CHECK(Tensor<f32>::from(mapped.array) == 2);
+  CHECK(member.name == "w");
+  CHECK(Tensor<f32, dyn>::from(xs::parse_npy(member.npy)) == sevens());
+  CHECK(Tensor<f32>::from(xs::parse_npy(mapped_member.npy)) == 2);
+  CHECK(Tensor<f32, dyn>::from(fixed.value()[0].value) == sevens());
+}
+
 TEST_CASE("safetensors are read where they lie, under any name") {
   const xs::Literal w = xs::Literal::from<float>({2, 2}, {1, 2, 3, 4}),
                     on = xs::Literal::from<bool>({3}, {true, false, true});
