@@ -45,6 +45,22 @@ TEST_CASE_FIXTURE(Matrices, "outputs may be the inputs, in either order") {
   CHECK(a == right_total);
 }
 
+TEST_CASE("a wide value is never kept in an output that is aligned only for narrow ones") {
+  const xs::Executable executable = compiled(R"(ENTRY m {
+    x = f32[2] parameter(0)
+    wide = f64[1] custom-call(x), custom_call_target="fill"
+    narrow = f32[1] convert(wide)
+    ROOT y = concatenate(narrow, narrow), dimensions={0}
+  })");
+  const auto fill = [](const xs::CustomCall& call) {
+    REQUIRE(reinterpret_cast<std::uintptr_t>(call.outputs[0].data) % 8 == 0);
+    *reinterpret_cast<double*>(call.outputs[0].data) = 3;
+  };
+  std::vector<float> x(2), memory(3);
+  executable.run({view_of(x, {2})}, {view_of(memory, {2}, 1)}, {.custom_calls = {{"fill", fill}}}).value();
+  CHECK(memory == std::vector<float>{0, 3, 3});
+}
+
 TEST_CASE_FIXTURE(Matrices, "an output may overlap parts of two inputs") {
   Floats both{1, 2, 3, 4, 5, 6, 7, 8};
   executable.run({view_of(both, {2, 2}), view_of(both, {2, 2}, 4)}, {square(product), view_of(both, {2, 2}, 1)})

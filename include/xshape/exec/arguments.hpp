@@ -53,7 +53,7 @@ inline DynShape with_sizes_of(const DynShape& shape, Span<const View>& views) {
 
 /// Whether a plan can use the view's memory as it is: row-major, and aligned for its elements.
 inline bool is_direct(const View& view) {
-  const auto width = static_cast<std::uintptr_t>(smaller(byte_width(view.type), 8));
+  const auto width = static_cast<std::uintptr_t>(plan::alignment_of(view.type));
   return view.sizes.contains(0) ||
          ((reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 && is_row_major(view));
 }

@@ -34,6 +34,9 @@ struct Access : View {
   }
 };
 
+/// What a plan needs of the address of such elements.
+constexpr Index alignment_of(ElementType type) { return smaller(byte_width(type), 8); }
+
 /// As a shape is printed, but for any sizes, valid or not.
 [[gnu::cold]] inline Text shape_text(ElementType type, const Dims& sizes) {
   Writer out;

@@ -149,6 +149,11 @@ class Placement {
     return is_in_place(first, array, pair) && is_in_place(first, vacancy.array, pair);
   }
 
+  /// The caller's memory is aligned only for its own elements.
+  static bool is_aligned_for(const Array& guest, const Array& owner) {
+    return owner.home != Home::argument || alignment_of(guest.type) <= alignment_of(owner.type);
+  }
+
   /// Steps are visited last first, so that outputs and loop variables pass their memory up the chain that feeds them.
   void share_memory(Index step) {
     for (const Port& write : steps_[step].ports) {
@@ -161,7 +166,7 @@ class Placement {
         const Array& array = arrays_[read.array];
         Life& life = lives_[read.array];
         if (array.home != Home::workspace || life.last != step || life.owner != read.array) continue;
-        if (array.bytes() != arrays_[write.array].bytes()) continue;
+        if (array.bytes() != arrays_[write.array].bytes() || !is_aligned_for(array, arrays_[target.owner])) continue;
         if (!is_in_place(step, read.array, write.pair) || !fits(read.array, vacancy)) continue;
         life.owner = target.owner;
         life.vacancy = vacancy;
