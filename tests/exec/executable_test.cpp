@@ -105,7 +105,11 @@ TEST_CASE_FIXTURE(Matrices, "wrong views are refused by name, and nothing is wri
         "run: input 1 has 2 sizes but 1 strides");
   CHECK(refusal(executable.run(inputs(), {square(total), square(total)})) == "run: outputs 0 and 1 overlap");
   CHECK(refusal(executable.run(inputs(), {square(product), view_of(total, {2, 2}, 0, {0, 1})})) ==
-        "run: output 1 has a stride of 0, so its elements overlap");
+        "run: output 1 has the strides {0,1}, so its elements overlap");
+  CHECK(refusal(executable.run(inputs(), {square(product), view_of(total, {2, 2}, 0, {1, 1})})) ==
+        "run: output 1 has the strides {1,1}, so its elements overlap");
+  CHECK(refusal(executable.run(inputs(), {square(total), view_of(total, {2, 2}, 0, {1, 2})})) ==
+        "run: outputs 0 and 1 overlap");
   CHECK(product == Floats(4));
   CHECK(total == Floats(4));
 }

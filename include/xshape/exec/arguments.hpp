@@ -6,6 +6,7 @@
 
 #include "xshape/core/result.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/literal/overlap.hpp"
 #include "xshape/plan/access.hpp"
 #include "xshape/shape/program_shape.hpp"
 
@@ -58,21 +59,24 @@ inline bool is_direct(const View& view) {
          ((reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 && is_row_major(view));
 }
 
-/// Whether two indices of the view name one element for the plainest of reasons: a stride of 0.
-inline bool is_broadcast(const View& view) {
-  for (std::int64_t i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] > 1 && view.strides[i] == 0) return !view.sizes.contains(0);
-  return false;
+inline Error outputs_overlap(std::int64_t i, std::int64_t j) {
+  return error("run: outputs {} and {} overlap", smaller(i, j), larger(i, j));
 }
 
+/// `Overlaps` does the rest, for the outputs that are direct.
 inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape> arrays) {
   if (auto checked = check_views("output", outputs, arrays); !checked) return checked;
-  for (std::int64_t i = 0; i < outputs.size(); ++i)
-    if (is_broadcast(outputs[i])) return error("run: output {} has a stride of 0, so its elements overlap", i);
+  for (std::int64_t i = 0; i < outputs.size(); ++i) {
+    if (is_direct(outputs[i])) continue;
+    if (overlaps_itself(outputs[i]))
+      return error("run: output {} has the strides {}, so its elements overlap", i, outputs[i].strides);
+    for (std::int64_t j = 0; j < outputs.size(); ++j)
+      if (j != i && overlap(outputs[i], outputs[j])) return outputs_overlap(i, j);
+  }
   return {};
 }
 
-/// Finds which dense arguments share memory, by sorting their addresses. Strided ones may interleave, and are left out.
+/// Finds which direct arguments share memory, by sorting their addresses.
 class Overlaps {
  public:
   struct Extent {
@@ -102,9 +106,7 @@ class Overlaps {
         if (next.end > end_of_inputs) end_of_inputs = next.end;
         continue;
       }
-      if (next.start < last.end)
-        return error("run: outputs {} and {} overlap", smaller(last.output, next.output),
-                     larger(last.output, next.output));
+      if (next.start < last.end) return outputs_overlap(last.output, next.output);
       if (next.start < end_of_inputs) note(next.output);
       last = next;
     }

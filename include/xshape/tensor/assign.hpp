@@ -5,23 +5,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/literal/overlap.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/tensor/on_tensors.hpp"
 
 namespace xshape {
 namespace detail {
-
-/// Whether the two might share a byte.
-inline bool may_overlap(const View& a, const View& b) {
-  if (a.size() == 0 || b.size() == 0) return false;
-  const auto edge = [](const View& view, bool upper) {
-    std::int64_t offset = upper ? 1 : 0;
-    for (std::int64_t i = 0; i < view.rank(); ++i)
-      if ((view.strides[i] > 0) == upper) offset += (view.sizes[i] - 1) * view.strides[i];
-    return reinterpret_cast<std::uintptr_t>(view.data) + static_cast<std::uintptr_t>(offset * byte_width(view.type));
-  };
-  return edge(a, false) < edge(b, true) && edge(b, false) < edge(a, true);
-}
 
 template <class Target, class Source>
 constexpr void assign_by_strides(const Target& target, const Source& source) {
