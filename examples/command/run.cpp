@@ -59,31 +59,20 @@ void save_results(const std::string& path, const xs::Vector<xs::LiteralView>& ar
   (path.ends_with(".npz") ? xs::save_npz(path, named) : xs::save_safetensors(path, named)).value();
 }
 
-/// A hidden folder for results until all are whole. While it exists, an interrupt waits.
-class Staging {
+/// While it lives, an interrupt waits.
+class Uninterrupted {
  public:
-  explicit Staging(const fs::path& parent) : path_((parent / ".xshape-XXXXXX").string()) {
+  Uninterrupted() {
     sigset_t interrupts;
     sigemptyset(&interrupts);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&interrupts, signal);
     pthread_sigmask(SIG_BLOCK, &interrupts, &earlier_mask_);
-    if (mkdtemp(path_.data()) != nullptr) return;
-    const std::string cause = std::strerror(errno);
-    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
-    throw std::runtime_error("cannot write in " + parent.string() + ": " + cause);
   }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
-  }
-
-  fs::path operator/(const std::string& name) const { return fs::path(path_) / name; }
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr); }
 
  private:
-  std::string path_;
   sigset_t earlier_mask_{};
 };
 
@@ -93,14 +82,13 @@ void write_results(const fs::path& folder, const xs::Vector<xs::LiteralView>& ar
   fs::create_directories(folder, failure);
   if (failure) throw std::runtime_error("cannot create the folder " + folder.string() + ": " + failure.message());
 
-  const Staging staging(folder);
-  std::vector<std::string> names;
+  std::vector<xs::StagedFile> files;
   for (const xs::LiteralView& array : arrays) {
-    const std::string& name = names.emplace_back("out" + std::to_string(names.size()) + ".npy");
-    if (fs::is_directory(folder / name)) throw std::runtime_error((folder / name).string() + " is a folder");
-    xs::save_npy((staging / name).string(), array).value();
+    const fs::path path = folder / ("out" + std::to_string(files.size()) + ".npy");
+    if (fs::is_directory(path)) throw std::runtime_error(path.string() + " is a folder");
+    files.push_back(xs::stage_npy(path.string(), array).value());
   }
-  for (const std::string& name : names) fs::rename(staging / name, folder / name);
+  for (xs::StagedFile& file : files) file.commit().value();
 }
 
 /// Copies of arrays, each at the start of a cache line.
@@ -166,9 +154,12 @@ void print_profile(auto profile_once) {
 
 void run(const xs::Computation& computation, const Request& request) {
   const xs::Literal result = compute(computation, request);
-  if (!request.out.empty()) write_results(request.out, result.leaves());
-  if (!request.save.empty()) save_results(request.save, result.leaves());
-  if (!request.out.empty() || !request.save.empty()) return;
+  if (!request.out.empty() || !request.save.empty()) {
+    const Uninterrupted until_written;
+    if (!request.out.empty()) write_results(request.out, result.leaves());
+    if (!request.save.empty()) save_results(request.save, result.leaves());
+    return;
+  }
   int number = 0;
   for (const xs::LiteralView& array : result.leaves())
     std::cout << "out" << number++ << ": " << xs::to_string(array.shape()) << '\n' << array << '\n';

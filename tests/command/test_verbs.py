@@ -206,6 +206,30 @@ class WholeResults(WithFiles):
         with open("/dev/full", "w") as full:
             self.assert_refused("No space left on device", "print", "m.hlo", stdout=full)
 
+    def test_a_result_keeps_the_permissions_and_the_links_of_the_file_that_it_replaces(self):
+        for option, given, name in ("--out", ".", "out0.npy"), ("--save", "all.npz", "all.npz"):
+            link, target = self.folder / name, self.folder / f"target-{name}"
+            link.symlink_to(target.name)
+            for mode in None, 0o600, 0o664:
+                if mode is not None:
+                    target.write_text("old")
+                    target.chmod(mode)
+                subprocess.run([XSHAPE, "run", "m.hlo", "x.npy", "b.npy", option, given], cwd=self.folder, check=True)
+                self.assertTrue(link.is_symlink())
+                self.assertGreater(target.stat().st_size, 100)
+                self.assertIn(mode, [None, target.stat().st_mode & 0o777])
+
+    def test_a_save_that_is_interrupted_leaves_only_the_whole_file(self):
+        results = self.folder / "saved"
+        results.mkdir()
+        command = [XSHAPE, "run", self.folder / self.write("large.hlo", self.LARGE), "--save", results / "all.npz"]
+        with subprocess.Popen([*command, "--threads", "2"]) as process:
+            while process.poll() is None and not any(results.iterdir()):
+                time.sleep(0.001)
+            process.terminate()
+        self.assertEqual([path.name for path in results.iterdir()], ["all.npz"])
+        self.assertEqual(np.load(results / "all.npz")["out1"][-1], 7999999)
+
     def test_a_run_that_is_stopped_while_writing_leaves_only_whole_results(self):
         for stop in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
             results = self.folder / stop.name
