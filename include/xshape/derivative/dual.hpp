@@ -243,6 +243,8 @@ struct Backend<Use::dual>::Small {
     if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {  // Its steps pick rows by masks, which is slow on data.
       return solution(x...);
     } else if constexpr (!primitive<Rule>) {
+      if constexpr (requires { Rule::indexed_axis; })
+        if (!loss_in(x...) && !are_indices_inside<Rule>(x.value...)) raise(index_outside<Rule>(x.value...));
       return as<Task, Form>(C::Maker::rule().compose(x...));
     } else if constexpr (sizeof...(Fs) > (reducer == Opcode::call ? 0 : 1)) {
       return lost<Form>(x...);

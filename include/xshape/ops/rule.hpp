@@ -7,6 +7,8 @@
 // type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
 //
+// One with an `indexed_axis` has indices along that axis of its first operand as its second. On data they are checked.
+//
 // A rule whose attributes hold sizes has `resolve(declared, actual)`. Given the shape of an operand's type and that of
 // its data, it puts numbers for its own open sizes, and says whether they all follow.
 #pragma once

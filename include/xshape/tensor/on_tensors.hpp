@@ -11,6 +11,7 @@
 #include "xshape/tensor/callee.hpp"
 #include "xshape/tensor/compute.hpp"
 #include "xshape/tensor/control.hpp"
+#include "xshape/tensor/indices.hpp"
 #include "xshape/tensor/inlined/choose.hpp"
 #include "xshape/tensor/names.hpp"
 #include "xshape/tensor/outline.hpp"
@@ -250,6 +251,9 @@ struct Backend<Use::tensor> {
                                            const auto& functions, const Operands&... operands) {
     if constexpr (!C::is_settled())
       if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
+    if constexpr (requires { C::Rule::indexed_axis; })
+      if (!are_indices_inside<typename C::Rule>(operands...))
+        return dress<Form>(index_outside<typename C::Rule>(operands...));
     if constexpr (std::is_same_v<decltype(rule.compose(adopted<C, i>(operands...)...)), tensor_t<Form>>) {
       return rule.compose(adopted<C, i>(operands...)...);
     } else {

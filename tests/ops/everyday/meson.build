@@ -1,1 +1,3 @@
-suites += {'everyday': files('factor_test.cpp', 'jax_test.cpp', 'numpy_test.cpp', 'static_test.cpp', 'values_test.cpp')}
+suites += {'everyday': files(
+  'edges_test.cpp', 'factor_test.cpp', 'jax_test.cpp', 'numpy_test.cpp', 'static_test.cpp', 'values_test.cpp',
+)}

@@ -78,7 +78,7 @@ struct Lu : Factorisation<3> {
     const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
     auto rows = places;
     for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
-      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Take<-1>>{}(pivots, k)) - 1, rows);
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Pick<-1>>{}(pivots, k)) - 1, rows);
       rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
     }
     return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));

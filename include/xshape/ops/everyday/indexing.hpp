@@ -35,20 +35,40 @@ constexpr ElementType position_type(ElementType type) {
   return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
 }
 
+template <std::int64_t axis>
+constexpr std::int64_t size_along(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; }, x).get();
+}
+
 /// Indices along `axis` of `x`, of which the negative ones count from the end.
 template <std::int64_t axis>
 constexpr auto positions_in(const auto& x, const auto& indices) {
-  constexpr auto size = [](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; };
   const auto wide = conversion<position_type>(indices)(indices);
-  return xshape::select(xshape::lt(wide, 0), wide + Derivation(size, x).get(), wide);
+  return xshape::select(xshape::lt(wide, 0), wide + size_along<axis>(x), wide);
 }
 
-/// The start of a dynamic slice that lies at one index of `axis`.
+/// Whether each of those positions is one that `x` has.
 template <std::int64_t axis>
-constexpr auto start_at(const auto& x, const auto& index) {
-  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(positions_in<axis>(x, index));
+constexpr auto are_inside(const auto& x, const auto& positions) {
+  return (positions >= 0) & (positions < size_along<axis>(x));
+}
+
+/// The start of a dynamic slice that lies at one position of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& position) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(position);
   constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
   return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+/// A graph cannot refuse an index. As in JAX, it gives NaN, the lowest signed integer, or else the highest value.
+template <class Traced>
+Traced filled_outside(const Traced& is_inside, const Traced& taken) {
+  constexpr std::uint64_t quiet_nan = 0x7ff8'0000'0000'0000;
+  const Traced keeps = stretched_like(is_inside, taken);
+  const ElementType type = shape_now(taken).element_type();
+  if (is_one_of(type, inexact_kinds)) return xshape::select(keeps, taken, detail::bit_cast<double>(quiet_nan));
+  return xshape::select(keeps, taken, Extreme{!is_signed_integer(type)});
 }
 
 constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
@@ -69,8 +89,9 @@ constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
   return x.with_dims(with_axis_as(x, axis, {1})).sizes();
 }
 
+/// `take` at positions that are known to be inside.
 template <std::int64_t axis>
-struct Take : Composite<2> {
+struct Pick : Composite<2> {
   static constexpr const char* name = "take";
 
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -85,12 +106,31 @@ struct Take : Composite<2> {
   }
 
   template <class X>
-  static constexpr auto compose(const X& x, const auto& indices) {
+  static constexpr auto compose(const X& x, const auto& positions) {
     // In a plan, a dynamic slice has a kernel.
     if constexpr (use_of<X> == Use::traced)
-      if (const DynShape shape = shape_now(x); shape_now(indices).is_scalar())
-        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, indices), one_along(shape, axis)));
-    return sized_step([](Shapes in) { return gathering(in); }, x, indices)(x, positions_in<axis>(x, indices));
+      if (const DynShape shape = shape_now(x); shape_now(positions).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, positions), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, positions)(x, positions);
+  }
+};
+
+template <std::int64_t axis>
+struct Take : Pick<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      const std::int64_t rank = shape_now(x).rank();
+      const std::int64_t first = shape_now(indices).rank();
+      const Dims later_axes = range(first, first + rank - 1 - from_start(axis, rank));
+      return filled_outside(xshape::expand_dims<>(are_inside<axis>(x, positions), later_axes),
+                            Pick<axis>::compose(x, positions));
+    } else {
+      return Pick<axis>::compose(x, positions);
+    }
   }
 };
 
@@ -105,6 +145,7 @@ struct TakeFromAll : Composite<2> {
 template <std::int64_t axis>
 struct TakeAlongAxis : Composite<2> {
   static constexpr const char* name = "take_along_axis";
+  static constexpr std::int64_t indexed_axis = axis;
 
   static constexpr Sizes result_sizes(Shapes x) {
     return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
@@ -127,15 +168,25 @@ struct TakeAlongAxis : Composite<2> {
     return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
   }
 
-  static constexpr auto compose(const auto& x, const auto& indices) {
+  static constexpr auto picked(const auto& x, const auto& positions) {
     constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
-    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(
-        x, sized_step(stretch, x, indices)(positions_in<axis>(x, indices)));
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(x, sized_step(stretch, x, positions)(positions));
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      return filled_outside(are_inside<axis>(x, positions), picked(x, positions));
+    } else {
+      return picked(x, positions);
+    }
   }
 };
 
+/// `update` at a position that is known to be inside.
 template <std::int64_t axis>
-struct ReplaceAt : Composite<3> {
+struct Put : Composite<3> {
   static constexpr const char* name = "update";
 
   static constexpr int type_group(int position, int) { return position % 2; }
@@ -149,13 +200,31 @@ struct ReplaceAt : Composite<3> {
     return x[0].with_default_layout();
   }
 
-  static constexpr auto compose(const auto& x, const auto& index, const auto& value) {
+  static constexpr auto compose(const auto& x, const auto& position, const auto& value) {
     constexpr auto stretch = [](Shapes in) {
       const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
       const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
       return BroadcastInDim{{}, {one_along(in[0], axis), places}};
     };
-    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, index));
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, position));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Put<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  /// In a graph, an update that lies outside is dropped, as in JAX: it puts back what is there.
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& index, const auto& value) {
+    const auto position = positions_in<axis>(x, index);
+    if constexpr (use_of<X> == Use::traced) {
+      const auto old = Pick<axis>::compose(x, position);
+      return Put<axis>::compose(x, position,
+                                xshape::select(are_inside<axis>(x, position), stretched_like(value, old), old));
+    } else {
+      return Put<axis>::compose(x, position, value);
+    }
   }
 };
 
@@ -259,7 +328,7 @@ struct indexable::Parts {
   template <std::int64_t axis, class I>
   static constexpr auto take(const Self& x, I index) {
     static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
-    constexpr Op<rules::Take<axis>> op;
+    constexpr Op<rules::Pick<axis>> op;
     const auto at = static_cast<std::int64_t>(index);
     const DynShape shape = rules::shape_now(x);
     if (!rules::has_dimension(shape, axis)) return op(x, at);
@@ -299,7 +368,7 @@ namespace qualified {
 
 // clang-format off
 /// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
-/// index counts from the end, and one that is still outside takes the nearest element.
+/// index counts from the end, and one that is still outside is an error on data, and gives a filler in a graph.
 template <std::int64_t... axis, class X, class Indices>
   requires(sizeof...(axis) <= 1)
 constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {

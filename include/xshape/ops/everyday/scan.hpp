@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "xshape/ops/everyday/folds.hpp"
 #include "xshape/ops/everyday/indexing.hpp"
 #include "xshape/ops/everyday/trees.hpp"
 #include "xshape/shape/equality.hpp"
@@ -19,8 +20,8 @@ constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& 
   for (const DynShape& each : xs.elements())
     if (auto alike = check_leading_sizes(each, first); !alike) return alike;
   if (!xs.elements().empty()) return {};
-  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0] == 0 || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of 1 to 2^31 - 1 elements, whose size is not bounded", {xs});
+  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
+    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
   if (first == nullptr) first = &xs;
   if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
   return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
@@ -57,6 +58,39 @@ struct Unchanged : Composite<2> {
     return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
   }
   static constexpr auto compose(const auto& before, const auto&) { return before; }
+};
+
+/// (x, i): what step i gets. A scan over nothing still calls its function once, for the shapes, and gives it zeros.
+struct RowOf : Composite<2> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_dims(with_axis_as(x[0], 0, {})); }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& i) {
+    const auto zeros = [&] { return fold<false, 0>(x, 0, xshape::add); };
+    if constexpr (!static_operand<X>) {
+      return size_along<0>(x) == 0 ? zeros() : Pick<0>::compose(x, i);
+    } else if constexpr (form_t<X>::dim(0) == 0) {
+      return zeros();
+    } else if constexpr (form_t<X>::dim(0).is_static()) {
+      return Op<Pick<0>>{}(x, i);
+    } else {
+      return size_along<0>(x) == 0 ? zeros() : Op<Pick<0>>{}(x, i);
+    }
+  }
+};
+
+/// (ys, i, y): with what step i gives. On data, a scan stores its rows itself.
+struct WithRow : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0]; }
+
+  template <class Traced>
+  static Traced compose(const Traced& ys, const Traced& i, const Traced& y) {
+    return size_along<0>(ys) == 0 ? ys : Put<0>::compose(ys, i, y);
+  }
 };
 
 /// (y, xs, length): y once for each step.
@@ -99,6 +133,7 @@ class Scan {
       auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
       auto ys = map_leaves(repeated, get<1>(first));
       if constexpr (use == Use::tensor) {
+        if (Backend<use>::count_in(length) == 0) carry = unchanged(initial, carry);
         for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
           const auto next = step(carry, i);
           carry = unchanged(get<0>(next), carry);
@@ -113,7 +148,7 @@ class Scan {
   static constexpr Op<rules::Unchanged> unchanged{};
 
   constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::Take<0>>{}(x, i); }, xs_));
+    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
   }
 
   auto recorded(const auto& length, const auto& carry, const auto& ys) const {
@@ -121,7 +156,7 @@ class Scan {
     const auto body = [&](const auto& state) {
       const auto i = get<0>(state);
       const auto next = step(get<1>(state), i);
-      const auto store = [&](const auto& all, const auto& y) { return xshape::update<0>(all, i, y); };
+      const auto store = [&](const auto& all, const auto& y) { return Op<rules::WithRow>{}(all, i, y); };
       return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
     };
     const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
