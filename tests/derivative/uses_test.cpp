@@ -88,6 +88,22 @@ TEST_CASE("derivatives nest, and an inner one is not confused by what it capture
   CHECK(xs::grad(outer)(3.0)() == 7);
 }
 
+TEST_CASE("text that xshape wrote has the same gradient, however often it is written") {
+  const auto function = [](const auto& x) {
+    const auto [fixed, count] = xs::stop_gradient(xs::tuple(x, 1));
+    return xs::sum(x * fixed + xs::relu(x - 1));
+  };
+  xs::Computation hlo = xs::trace(function, Shape<f64, 2>{}).value(), stablehlo = hlo;
+  for (int round = 0; round < 2; ++round) {
+    hlo = xs::parse_hlo(xs::to_hlo(hlo).value()).value();
+    stablehlo = xs::parse_stablehlo(xs::to_stablehlo(stablehlo).value()).value();
+    for (const xs::Computation& read : {hlo, stablehlo})
+      CHECK(Pair::from(xs::evaluate(xs::grad(read).value(), {xs::Literal::from<f64>({2}, {1, 3})})) ==
+            Pair::from({1, 4}));
+    std::swap(hlo, stablehlo);
+  }
+}
+
 TEST_CASE("stop_gradient cuts a path, in HLO text too") {
   const auto half = [](const auto& x) { return xs::sum(x * xs::stop_gradient(x)); };
   const auto x = Pair::from({2, 3});

@@ -32,7 +32,7 @@ class Tangent {
     if (is_linear(opcode)) return {on_changes()};
     if (is_elementwise(opcode)) return {elementwise()};
     switch (opcode) {
-      case Opcode::copy: return op_.annotations.contains(stop_gradient_mark) ? Values::filled(y_.size(), {}) : dx_;
+      case Opcode::copy: return meaning_of(op_) == Meaning::stop_gradient ? Values::filled(y_.size(), {}) : dx_;
       case Opcode::opt_barrier: return dx_;
       case Opcode::dot:
       case Opcode::convolution:
@@ -95,7 +95,7 @@ class Tangent {
 
   V elementwise() const {
     const V& y = y_[0];
-    if (op_.attributes.has(Key::is_relu)) return relu_partial(y)(dx_[0]);
+    if (meaning_of(op_) == Meaning::relu) return relu_partial(y)(dx_[0]);
     if (is_complex(type_of(x_[0])) && (op_.opcode == Opcode::abs || op_.opcode == Opcode::sign)) {
       const V size = converted(xshape::abs(x_[0]), type_of(x_[0])), safe = size + as_number(xshape::eq(size, 0), size);
       const V growth = xshape::real(dx_[0] * (conjugate(x_[0]) / safe));

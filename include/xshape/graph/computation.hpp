@@ -46,6 +46,10 @@ struct Instruction {
   std::int64_t column = 0;
 };
 
+constexpr Meaning meaning_of(const Instruction& instruction) {
+  return instruction.attributes.get<Meaning>(Key::meaning);
+}
+
 /// What HLO calls a computation.
 struct Function {
   Text name{};

@@ -69,9 +69,6 @@ template <class V>
 Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
                      const Closure& function);
 
-/// Among the frontend attributes of a copy, which HLO text keeps.
-inline constexpr const char* stop_gradient_mark = "stop_gradient=\"true\"";
-
 template <>
 struct Backend<Use::traced> {
   using Dynamic = DynValue;
@@ -107,9 +104,8 @@ struct Backend<Use::traced> {
 
   static DynValue without_derivative(const DynValue& value) {
     Recorder& recorder = *value.recorder();
-    Instruction copy{Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}};
-    copy.annotations = format(", frontend_attributes={{}}", stop_gradient_mark);
-    return {recorder, recorder.add(detail::move(copy))};
+    const AttributeMap mark = AttributeMap().set(Key::meaning, Meaning::stop_gradient);
+    return {recorder, recorder.add({Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}, mark})};
   }
 
   /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or

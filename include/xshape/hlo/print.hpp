@@ -5,6 +5,7 @@
 #include <string>
 
 #include "xshape/graph/recorder.hpp"
+#include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
 #include "xshape/infer/lapack_call.hpp"
@@ -88,6 +89,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
       write_shape(out << (k == 0 ? ", operand_layout_constraints={" : ", "),
                   by_columns(matrices[k], matrices[0].rank()), true);
     if (!matrices.empty()) out << "}, api_version=API_VERSION_TYPED_FFI";
+    write_meaning(out, instruction);
     write_metadata(out << instruction.annotations, instruction.metadata) << '\n';
   }
   return {};

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
+#include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/names.hpp"
 #include "xshape/hlo/read_compound.hpp"
 #include "xshape/hlo/read_constant.hpp"
@@ -104,10 +105,18 @@ class AttributeReader {
     if (op_.opcode == Opcode::compare && name == "order") return order();
     if (op_.opcode == Opcode::conditional && name == "true_computation") return callee(on_true_);
     if (op_.opcode == Opcode::conditional && name == "false_computation") return callee(on_false_);
+    if (name == "frontend_attributes") return frontend_attributes(name);
     for (const Annotation& annotation : annotations)
       if (annotation.name == name && applies_to(annotation, op_.opcode))
         return annotation.is_kept ? keep_annotation(in_, name, instruction_.annotations) : in_.skip_value();
     return unknown(start, name);
+  }
+
+  constexpr bool frontend_attributes(std::string_view name) {
+    const std::size_t start = in_.mark();
+    if (!keep_annotation(in_, name, instruction_.annotations)) return false;
+    read_meaning(instruction_, in_.since(start));
+    return true;
   }
 
   [[gnu::cold]] constexpr bool unknown(std::size_t start, std::string_view name) {

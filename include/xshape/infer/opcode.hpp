@@ -55,10 +55,14 @@ enum class Key : std::uint8_t {
 
   // Only a builder sets this one: where a binary op's operand of lower rank lies in the other.
   broadcast_dimensions,
-  // And this, on the maximum that `relu` records. No text keeps it, and only a derivative at 0 heeds it.
-  is_relu,
+  // A Meaning.
+  meaning,
   // clang-format on
 };
+
+/// The function that an instruction stands for, where there is more to know of it than its ops tell: a quicker way to
+/// run it, or its true derivative. The instruction gives the right values without.
+enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det };
 
 /// Every unary op shares one rule, and so does every binary op. The other elementwise ops have their own.
 enum class Family : std::uint8_t { unary, binary, elementwise, other };

@@ -16,7 +16,7 @@ class Legalizer final : public Rewriter {
       return refuse(op, "a size that is not known yet; give the sizes with specialize(computation, {shapes...})");
     const Dims& x = op.operands;
     switch (op.opcode) {
-      case Opcode::copy: return x[0];
+      case Opcode::copy: return meaning_of(op) == Meaning::none ? x[0] : marked(x[0], op.attributes);
       case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
       case Opcode::bitcast: return bitcast(op, home.instructions[original.operands[0]].shape);
@@ -63,6 +63,17 @@ class Legalizer final : public Rewriter {
 
   Id converted(Id id, ElementType type, Opcode how = Opcode::convert) {
     return type_of(id) == type ? id : recorder_.add({how, recorder_.shape(id).with_element_type(type), {id}});
+  }
+
+  /// A reshape of each array to its own sizes carries the attributes of a copy.
+  Id marked(Id value, const AttributeMap& attributes) {
+    const DynShape shape = recorder_.shape(value).with_default_layout();
+    if (shape.is_array()) return recorder_.add({Opcode::reshape, shape, {value}, attributes});
+    if (!shape.is_tuple()) return value;
+    Dims members;
+    for (std::int64_t i = 0; i < shape.elements().size(); ++i)
+      members.push_back(marked(recorder_.element(value, i), attributes));
+    return recorder_.add(Opcode::tuple, members);
   }
 
   Id filled(const DynShape& shape, const Number& value) {

@@ -109,13 +109,13 @@ class ModuleWriter {
     finish({}, values);
   }
 
-  Dims write_call(std::int64_t callee, const Dims& arguments) {
+  Dims write_call(std::int64_t callee, const Dims& arguments, const Text& attributes = {}) {
     const Function& function = module_.functions[callee];
     const Dims results = fresh(function.instructions[function.root].shape);
     is_called_[callee] = true;
     start(results, "func.call", arguments);
     out_ << " {callee = ";
-    write_name(callee) << '}';
+    write_name(callee) << (attributes.empty() ? "" : ", ") << attributes << '}';
     finish(results, arguments);
     return results;
   }
@@ -157,7 +157,7 @@ class ModuleWriter {
     Dims operands;
     for (const std::int64_t operand : is_branch ? Dims{op.operands[0]} : op.operands) operands.append(values[operand]);
     if (op.opcode == Opcode::tuple) return operands;
-    if (op.opcode == Opcode::call) return write_call(op.callees[0], operands);
+    if (op.opcode == Opcode::call) return write_call(op.callees[0], operands, AttributeWriter(function, op).text());
     const Dims results = fresh(op.shape);
     if (op.opcode == Opcode::constant) {
       const Vector<View> arrays = module_.constants[op.number].leaves();

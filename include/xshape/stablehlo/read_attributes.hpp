@@ -2,6 +2,7 @@
 #pragma once
 
 #include "xshape/graph/computation.hpp"
+#include "xshape/hlo/meaning.hpp"
 #include "xshape/stablehlo/read_constant.hpp"
 
 namespace xshape::detail::stablehlo {
@@ -61,6 +62,19 @@ class AttributeReader {
     return true;
   }
 
+  /// StableHLO has no copy, and a reshape that changes nothing stands for it.
+  bool meaning(Instruction& instruction) {
+    if (!at("mhlo.frontend_attributes")) return true;
+    Entries frontend;
+    if (!in_.optional_dictionary(frontend)) return false;
+    if (!AttributeReader(in_, contents_, frontend).at(hlo::meaning_attribute)) return true;
+    Text name;
+    if (!string(name)) return false;
+    if (name == "stop_gradient" && instruction.opcode == Opcode::reshape) instruction.opcode = Opcode::copy;
+    hlo::set_meaning(instruction, name);
+    return true;
+  }
+
   /// What only XLA heeds, and HLO text can say.
   bool annotations(Instruction& instruction) {
     if (Text sharding; at("mhlo.sharding")) {
@@ -69,6 +83,7 @@ class AttributeReader {
       if (sharding.starts_with("{") && braces.skip_value() && braces.position() == sharding.size())
         (instruction.annotations += ", sharding=") += sharding;
     }
+    if (!meaning(instruction)) return false;
     if (!hlo::applies_to({"", hlo::collectives}, instruction.opcode)) return true;
     if (std::int64_t channel = 0; at("handle") && in_.integer(channel) && channel > 0)
       instruction.annotations += format(", channel_id={}", channel);

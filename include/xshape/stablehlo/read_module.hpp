@@ -203,7 +203,9 @@ class ModuleReader {
     recorder_.metadata = own;
     const Recorded& target = recorded_[number];
     const Dims ids = reading_.ids_of(op.operands);
-    const Id id = recorder_.add(Opcode::call, ids, {}, {target.closure.function});
+    Instruction marks{Opcode::call};
+    if (!attributes.meaning(marks)) return false;
+    const Id id = recorder_.add(Opcode::call, ids, marks.attributes, {target.closure.function});
     const DynShape declared = op.types.size() == 1 ? op.types[0] : DynShape::tuple(op.types);
     if (!is_recorded(op.start)) return false;
     if (target.results.size() != op.types.size() || !compatible(declared, recorder_.shape(id)))

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "xshape/graph/computation.hpp"
+#include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/print.hpp"
 #include "xshape/infer/lapack_call.hpp"
 #include "xshape/stablehlo/spelling.hpp"
@@ -114,6 +115,8 @@ class AttributeWriter {
       named("concat_dimension") << map_.get(Key::dimensions) << " : i64, split_count = " << count << " : i64";
     }
     if (op_.opcode == Opcode::custom_call) custom_call();
+    if (const std::string_view name = hlo::spelled_meaning(op_); !name.empty())
+      named("mhlo.frontend_attributes") << '{' << hlo::meaning_attribute << " = \"" << name << "\"}";
     if (const auto sharding = annotation(op_, "sharding"); !sharding.empty())
       write_string(named("mhlo.sharding"), sharding);
     if (std::int64_t channel = 0; Scanner(annotation(op_, "channel_id")).integer(channel))

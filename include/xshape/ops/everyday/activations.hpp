@@ -30,7 +30,7 @@ struct Alias : Rule {
 struct Rectify : Binary<Opcode::maximum> {
   constexpr void describe(auto& map, Shapes x) const {
     Binary::describe(map, x);
-    map.set(Key::is_relu, true);
+    map.set(Key::meaning, Meaning::relu);
   }
 };
 
