@@ -9,6 +9,8 @@
 extern "C" {
 void sgetrf_(const int*, const int*, float*, const int*, int*, int*);
 void dgetrf_(const int*, const int*, double*, const int*, int*, int*);
+void sgesv_(const int*, const int*, float*, const int*, int*, float*, const int*, int*);
+void dgesv_(const int*, const int*, double*, const int*, int*, double*, const int*, int*);
 void sgeqrf_(const int*, const int*, float*, const int*, float*, float*, const int*, int*);
 void dgeqrf_(const int*, const int*, double*, const int*, double*, double*, const int*, int*);
 void sorgqr_(const int*, const int*, const int*, float*, const int*, const float*, float*, const int*, int*);
@@ -99,6 +101,36 @@ void against_lapack(const Options& options, auto getrf, auto geqrf, auto orgqr) 
   race("qr", n, sizeof(T), options, [&] { return *xs::get<0>(xs::qr(a.ours)).data(); }, their_qr);
 }
 
+/// With sizes at run time. Both sides leave their operands as they were.
+template <class T>
+void against_gesv(const Options& options, auto gesv, int n, int columns) {
+  using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+  const Buffer<T> values(std::int64_t{n} * n);
+  const auto a = xs::Tensor<T, xs::dyn, xs::dyn>::from(xs::Span<const T>(values.begin(), std::int64_t{n} * n), n, n);
+  const auto b = xs::Tensor<T, xs::dyn, xs::dyn>::filled(1, n, columns);
+  const Matrix their_a = Eigen::Map<const Matrix>(a.data(), n, n).transpose(), their_b = Matrix::Ones(n, columns);
+  Matrix factors = their_a, x = their_b;
+  std::vector<int> pivots(static_cast<std::size_t>(n));
+  const auto theirs = [&] {
+    int status = 0;
+    gesv(&n, &columns, (factors = their_a).data(), &n, pivots.data(), (x = their_b).data(), &n, &status);
+    return x(0, 0);
+  };
+  race(
+      columns == 1 ? "solve" : "solve, n columns", n, sizeof(T), options, [&] { return xs::solve(a, b)(0, 0); },
+      theirs);
+}
+
+void systems(const Options& options) {
+  print_heading("microseconds", {"xshape", "LAPACK"});
+  for (const int n : {50, 400, 1000}) {
+    for (const int columns : {1, n}) {
+      against_gesv<float>(options, sgesv_, n, columns);
+      against_gesv<double>(options, dgesv_, n, columns);
+    }
+  }
+}
+
 template <int... sizes>
 void large(const Options& options) {
   print_heading("microseconds", {"xshape", "LAPACK"});
@@ -119,6 +151,7 @@ void small(const Options& options) {
 
 int main(int count, char** arguments) {
   const Options options(count, arguments);
+  systems(options);
   large<32, 128, 512>(options);
   small<3, 4, 6>(options);
 }

@@ -240,8 +240,10 @@ struct Backend<Use::dual>::Small {
   template <class... Fs, class... Xs>
   static constexpr auto run([[maybe_unused]] const Functions<Fs...>& functions, const Xs&... x) {
     constexpr Opcode reducer = reducer_of<Functions<Fs...>>;
-    if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {  // Its steps pick rows by masks, which is slow on data.
+    if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {
       return solution(x...);
+    } else if constexpr (std::is_same_v<Rule, rules::Determinant>) {
+      return determinant(x...);
     } else if constexpr (!primitive<Rule>) {
       if constexpr (requires { Rule::indexed_axis; })
         if (!loss_in(x...) && !are_indices_inside<Rule>(x.value...)) raise(index_outside<Rule>(x.value...));
@@ -325,6 +327,15 @@ struct Backend<Use::dual>::Small {
       };
       return rules::step(make, x)(xshape::convert<typename Result::Array::value_type>(x));
     }
+  }
+
+  /// It is linear in each row, singular or not.
+  static constexpr Result determinant(const auto& a) {
+    Result y{.value = on(a.value), .lost = a.lost};
+    const auto rows = xshape::iota_like<-2>(a.value);
+    for (s32 i = 0; a.moves && i < a.value.dim(a.value.rank() - 1); ++i)
+      add(y, [&](int k) { return on(xshape::select(xshape::eq(rows, i), a.changes[k], a.value)); });
+    return y;
   }
 
   static constexpr Result solution(const auto& a, const auto& b) {

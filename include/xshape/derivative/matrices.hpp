@@ -44,6 +44,10 @@ class Matrices {
     }
   }
 
+  static V of_det(const V& a, const V& determinant, const V& da) {
+    return summed(cofactors(a, determinant) * da, {rank(a) - 2, rank(a) - 1});
+  }
+
   /// `packed` holds R.
   static V of_q(const V& q, const V& packed, const V& da) {
     const std::int64_t k = columns(q);
@@ -55,7 +59,30 @@ class Matrices {
   static std::int64_t rows(const V& a) { return sizes_of(a)[rank(a) - 2]; }
   static std::int64_t columns(const V& a) { return sizes_of(a).back(); }
 
+  static V times(const V& a, const V& b) {
+    const Dims batch = range(0, rank(a) - 2);
+    return record<V>(Opcode::dot, {a, b},
+                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
+  }
+  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
+
  private:
+  /// They are the determinant times the transposed inverse, where a matrix has one.
+  static V cofactors(const V& a, const V& determinant) {
+    const auto in_each_place = [&](const V& one) { return spread(one, sizes_of(a), range(0, rank(a) - 2)); };
+    const V regular = in_each_place(determinant) * flipped(xshape::inverse(a));
+    const auto of_singular = [&](const V& matrix) {
+      const Vector<V> svd = factored({Routine::gesdd, 'S'}, {matrix});
+      const V &u = svd[2], &adjoint_v = svd[3];
+      const V values = in_columns(converted(svd[1], type_of(a)), matrix);
+      const V others = xshape::prod<-1>(xshape::select(xshape::eq(distances(matrix), 0), 1, values));
+      const V phase = in_each_place(xshape::det(times(u, adjoint_v)));
+      return phase * conjugate(times(u * in_columns(others, u), adjoint_v));
+    };
+    const V is_regular = xshape::all(xshape::is_finite(xshape::abs(regular))) & xshape::all(xshape::ne(determinant, 0));
+    return xshape::conditional(is_regular, regular, [](const V& same) { return same; }, a, of_singular);
+  }
+
   static V of_lu(const V& packed, const V& pivots, const V& da) {
     const std::int64_t m = rows(packed), n = columns(packed);
     const V strict_l = below(with_sizes(packed, m, m), -1), wide_u = above(with_sizes(packed, n, n), 0);
@@ -103,15 +130,9 @@ class Matrices {
                         new_columns - columns(a));
   }
 
-  static V times(const V& a, const V& b) {
-    const Dims batch = range(0, rank(a) - 2);
-    return record<V>(Opcode::dot, {a, b},
-                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
-  }
   static V solved(const V& a, const V& b, const TriangularSolveOptions& options) {
     return record<V>(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
   }
-  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
   static V adjoint(const V& a) { return conjugate(flipped(a)); }
   static V real_part(const V& a) { return converted(converted(a, real_type(type_of(a))), type_of(a)); }
 

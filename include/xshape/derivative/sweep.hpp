@@ -154,7 +154,8 @@ class Sweep {
   [[gnu::cold]] Moving<V> applied(Instruction op, Vector<DynShape> shapes, const Moving<V>& x, const Dims* sizes) {
     const Opcode opcode = op.opcode;
     if (opcode == Opcode::tuple || (opcode == Opcode::copy && meaning_of(op) == Meaning::none)) return x;
-    if (opcode == Opcode::call || opcode == Opcode::fusion) return through(op.callees[0], x, sizes);
+    if (opcode == Opcode::fusion || (opcode == Opcode::call && meaning_of(op) == Meaning::none))
+      return through(op.callees[0], x, sizes);
     if (sizes != nullptr) {
       if (op.shape.is_scalar() && opcode == Opcode::constant)
         return Moving<V>({spread(again<V>(recorder, op, {}), *sizes)});

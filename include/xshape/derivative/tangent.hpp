@@ -52,6 +52,9 @@ class Tangent {
             on({x_[0], plus(dx_[1], exists(dx_[0]) ? Matrices<V>::of_triangular_solve(
                                                          op_.attributes.get<TriangularSolveOptions>(), dx_[0], y_[0])
                                                    : V())})};
+      case Opcode::call:
+        if (meaning_of(op_) == Meaning::det) return {Matrices<V>::of_det(x_[0], y_[0], dx_[0])};
+        return {on({x_[0], plus(dx_[1], exists(dx_[0]) ? -Matrices<V>::times(dx_[0], y_[0]) : V())})};
       case Opcode::custom_call: return is_sharding(op_) ? dx_ : is_factorisation(op_) ? factors() : Values{};
       default: return {};
     }

@@ -1,6 +1,7 @@
 // The transpose of each linear op: from the gradient of its result to that of one operand. As in JAX, none conjugates.
 #pragma once
 
+#include "xshape/derivative/matrices.hpp"
 #include "xshape/derivative/recording.hpp"
 #include "xshape/derivative/windows.hpp"
 
@@ -112,6 +113,7 @@ class Transpose {
       case Opcode::dot: return of_dot();
       case Opcode::fft: return of_fft();
       case Opcode::triangular_solve: return of_triangular_solve();
+      case Opcode::call: return again<V>(*g_.recorder(), op_, {Matrices<V>::flipped(x_[0]), g_});  // a solve
       case Opcode::add:
       case Opcode::convert:
       case Opcode::real: return g_;

@@ -105,6 +105,8 @@ class Walk {
       case Opcode::copy: return instruction.guard == nullptr ? operands[0] : guarded(instruction, operands[0]);
       case Opcode::opt_barrier: return operands[0];
       case Opcode::call:
+        if (stands_for_routine(instruction)) return routine(function, instruction, operands);
+        [[fallthrough]];
       case Opcode::fusion: return call(instruction.callees[0], detail::move(operands));
       case Opcode::conditional: return conditional(instruction, operands);
       case Opcode::while_loop: return loop(instruction, detail::move(operands[0]));
@@ -117,6 +119,11 @@ class Walk {
   [[gnu::noinline]] Value constant(const Instruction& instruction) const {
     const Literal& literal = module_.constants[instruction.number];
     return borrowed(literal, instruction.shape);
+  }
+
+  [[gnu::noinline]] Result<Value> routine(const Function& function, const Instruction& call,
+                                          const Vector<Value>& operands) {
+    return on_arrays(function, as_routine(call), operands);
   }
 
   [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {

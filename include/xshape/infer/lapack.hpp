@@ -6,12 +6,16 @@
 
 namespace xshape::detail {
 
-/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values.
-enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd };
+/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
+/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
+enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
+
+constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
 
 /// By routine, for real and for complex elements.
 inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
-                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"}};
+                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
+                                                   {"solve", "solve"}, {"det", "det"}};
 
 /// The letter that LAPACK's names have for a type, or 0.
 constexpr char lapack_letter(ElementType type) {
@@ -21,6 +25,10 @@ constexpr char lapack_letter(ElementType type) {
 
 struct Lapack {
   constexpr void describe(auto& map, ElementType type) const {
+    if (routine == Routine::solve || routine == Routine::det) {
+      map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
+      return;
+    }
     const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
     Writer options;
     if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
@@ -45,6 +53,17 @@ constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   return {};
 }
 
+constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
+  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
+  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
+    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
+    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
+  return {};
+}
+
+constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
+
 /// The smaller of the last two sizes.
 constexpr Dim diagonal_length(const DynShape& a) {
   const Dim& rows = a.dims()[a.rank() - 2];
@@ -62,10 +81,10 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 /// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
 ///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
 ///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
-///   orgqr  Q, of the two results of geqrf
+///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != (call.routine == Routine::orgqr ? 2 : 1)) return refusal("{}: has {} operands", {op, x.size()});
+  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
   if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
   if (lapack_letter(x[0].element_type()) == '\0')
     return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
@@ -86,6 +105,13 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
     case Routine::syevd:
       if (auto square = check_square(op, a); !square) return square.error();
       return tuple_result(op, {a, values, status});
+    case Routine::solve:
+      if (auto square = check_square(op, a); !square) return square.error();
+      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      return x[1].with_default_layout();
+    case Routine::det:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return batch_of(a, {});
     default:
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});

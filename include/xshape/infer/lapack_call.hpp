@@ -22,6 +22,8 @@ constexpr char lapack_option(std::string_view options, std::string_view name) {
 }
 
 constexpr Lapack lapack_of(Attributes attributes) {
+  if (const auto meaning = attributes.get<Meaning>(Key::meaning); meaning == Meaning::solve || meaning == Meaning::det)
+    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
   const auto options = attributes.get<std::string_view>(Key::backend_config);
   const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
   for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
@@ -37,7 +39,7 @@ XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes op
   const Lapack call = lapack_of(attributes);
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
+  if (is_spectral(call.routine) && !is_known && call.mode != 'N')
     return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
   const Result<DynShape> shape = lapack(call, operands);
   if (!shape) return shape.error();

@@ -34,7 +34,8 @@ inline bool adapt_and_run(const Choice& choice, Call call, const Table& converte
   Checked bytes;
   for (const Index i : joined(range(values.first, values.first + values.count), {result})) {
     const ElementType type = i == result ? choice.working.result : choice.type_of(call, i);
-    if (views[i].type == type && (i != 0 || !choice.needs_dense || is_row_major(views[i]))) continue;
+    const bool needs_dense = choice.needs_dense && (i == 0 || call.opcode == Opcode::custom_call);
+    if (views[i].type == type && (!needs_dense || is_row_major(views[i]))) continue;
     views[i] = View::row_major(type, address_at(bytes.value), views[i].sizes);
     bytes += aligned(saturated(Checked(views[i].size()) * byte_width(type)));
     copied.push_back(i);

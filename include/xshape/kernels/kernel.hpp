@@ -86,7 +86,7 @@ enum class Role : std::uint8_t {
 class Kernel : public Counted {
  public:
   static constexpr Role role = Role::alone;
-  static constexpr bool needs_dense = false;    // of its first operand
+  static constexpr bool needs_dense = false;    // of its first operand, and of a custom call's others
   static constexpr bool widens_larger = false;  // it takes its larger operand as that is stored
 
   /// Allocates nothing, and changes nothing but the results and the scratch.

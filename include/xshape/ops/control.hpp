@@ -45,6 +45,12 @@ struct CallFunction : ControlFlow<Opcode::call> {
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::call(x, f[0]); }
 };
 
+/// A call of a function that stands for `meaning`.
+template <Meaning meaning>
+struct CallMeaning : CallFunction {
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::meaning, meaning); }
+};
+
 struct While : ControlFlow<Opcode::while_loop> {
   static constexpr int function_count = 2;
   static constexpr const char* usage = "a condition, a body and one initial state (xs::tuple joins several values)";

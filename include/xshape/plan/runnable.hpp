@@ -25,6 +25,15 @@ inline bool is_factorisation(const Instruction& instruction) {
   return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
+/// A call that stands for a routine, which runs in the place of its function. A bounded batch has no routine.
+inline bool stands_for_routine(const Instruction& call) {
+  return call.opcode == Opcode::call && lapack_of(call.attributes).routine != Routine::none && call.shape.is_static();
+}
+
+inline Instruction as_routine(const Instruction& call) {
+  return {Opcode::custom_call, call.shape, call.operands, call.attributes};
+}
+
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
@@ -111,6 +120,9 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
       if (instruction.number >= 0) return {};
       return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
                    instruction.name);
+    case Opcode::call:
+      if (!stands_for_routine(instruction)) return {};
+      return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
     case Opcode::custom_call:
       if (is_factorisation(instruction))
         return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);

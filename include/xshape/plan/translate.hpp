@@ -88,8 +88,8 @@ class Translator {
       for (Index i = tuple.starts[index]; i < tuple.starts[index + 1]; ++i) leaves.push_back(tuple.leaves[i]);
       return leaves;
     }
-    if (instruction.opcode == Opcode::call || instruction.opcode == Opcode::fusion ||
-        instruction.opcode == Opcode::conditional) {
+    const bool is_inlined = instruction.opcode == Opcode::call && !stands_for_routine(instruction);
+    if (is_inlined || instruction.opcode == Opcode::fusion || instruction.opcode == Opcode::conditional) {
       Vector<Leaves> arguments;
       for (const Index operand : instruction.operands) arguments.push_back(values[operand].leaves);
       if (instruction.opcode == Opcode::conditional) return conditional(instruction, arguments);
@@ -106,6 +106,7 @@ class Translator {
     const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier || is_sharding(instruction) ||
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
     if (passes_through) return detail::move(operands);
+    if (opcode == Opcode::call) return lowered(flow_, module_, as_routine(instruction), operands);
     if (opcode == Opcode::constant) {
       if (const Index i = instruction.number + lent_.data.size() - module_.constants.size();
           i >= 0 && lent_.data[i] != nullptr)

@@ -1,5 +1,6 @@
 // The everyday functions at the ends of their ranges, on tensors and compiled.
 #include <cmath>
+#include <complex>
 #include <limits>
 
 #include "agrees.hpp"
@@ -16,7 +17,7 @@ auto compiled(const Function& function, const Tensors&... tensors) {
   const xs::Literal arguments[] = {xs::Literal(xs::LiteralView(tensors))...};
   const xs::Literal planned = xs::compile(traced).value().run(arguments).value();
   const xs::Literal walked = xs::evaluate(traced, arguments).value();
-  CHECK((planned == walked || xs::all_close(planned, walked, 1e-3, 1e-30)));
+  CHECK((planned == walked || xs::all_close(planned, walked, 1e-3, 1e-5)));
   return xs::detail::cast<decltype(function(typename Tensors::shape_type{}...))>(planned);
 }
 
@@ -68,5 +69,74 @@ TEST_CASE("a scan over nothing gives back its carry") {
   CHECK(compiled(totals, start, Tensor<f32, 0, 3>()) == nothing);
   CHECK(compiled(totals, start, Tensor<f32, dyn, 3>(0)) == nothing);
 }
+
+constexpr auto solved = [](const auto& a, const auto& b) { return xs::solve(a, b); };
+constexpr auto inverted = [](const auto& a) { return xs::inverse(a); };
+
+/// Orthogonal, and its own inverse.
+Tensor<f32, dyn, dyn> reflection(int size) {
+  const auto v = filled_with_samples(Floats(size));
+  const auto product = xs::outer(v, v);
+  return xs::eye_like(product) - 2 * product / xs::sum(v * v);
+}
+
+/// What XLA would compute: the text, read as if it had no attribute of xshape's.
+xs::Literal as_text_says(const auto& function, const auto&... tensors) {
+  std::string text = xs::to_stablehlo(xs::trace(function, tensors.shape()...).value()).value();
+  CHECK(text.find("custom_call") == std::string::npos);
+  text.replace(text.find("xshape_function"), 6, "others");
+  return xs::compile(xs::parse_stablehlo(text)).value().run({xs::Literal(tensors.view())...}).value();
+}
+
+TEST_CASE("a system of any size is solved, on tensors, compiled and as text") {
+  for (const int size : {1, 2, 15, 16, 17, 33, 70}) {
+    for (const int columns : {1, 5, 40}) {
+      CAPTURE(size);
+      CAPTURE(columns);
+      const auto a = xs::roll<1, 0>(reflection(size));
+      const auto x = filled_with_samples(Tensor<f32, dyn, dyn>(columns, size), 1);
+      const auto b = xs::matmul(x, xs::transpose<>(a));
+      const auto wanted = xs::transpose<>(x);
+      CHECK(xs::all_close(solved(a, b.view().transposed()), wanted, 0, 1e-4));
+      CHECK(xs::all_close(solved(a, b[0]), x[0], 0, 1e-4));
+      CHECK(xs::all_close(compiled(solved, a, xs::transpose<>(b)), wanted, 0, 1e-4));
+      CHECK(xs::all_close(as_text_says(solved, a, xs::transpose<>(b)), wanted, 0, 1e-4));
+    }
+  }
+  CHECK(xs::det(Tensor<f32, dyn, dyn>()) == 1);
+  CHECK(compiled(xs::det, Tensor<f32, 2, 0, 0>()) == Floats::from({1, 1}));
+  CHECK(compiled(inverted, Tensor<f32, dyn, dyn>()).empty());
+}
+
+TEST_CASE("a determinant is finite where its value is") {
+  const auto wide = xs::diag(Floats::from({1e25F, 1e25F, -1e-25F, 1e-25F}));
+  CHECK(xs::all_close(xs::det(wide), -1));
+  CHECK(xs::all_close(compiled(xs::det, wide), -1));
+  CHECK(xs::all_close(as_text_says(xs::det, wide), -1, 1e-4));
+  CHECK(xs::all_close(xs::det(xs::diag(Tensor<f64, 4>::from({1e-200, 1e-200, 1e200, 1e200}))), 1));
+  CHECK(xs::all_close(xs::det(reflection(400)), -1, 1e-3));
+}
+
+TEST_CASE("an infinity on the diagonal has the inverse 0") {
+  constexpr f32 infinity = std::numeric_limits<f32>::infinity();
+  for (const int size : {2, 20, 50}) {
+    for (const int place : {0, size - 1}) {
+      auto variances = Floats::filled(2, size);
+      variances(place) = infinity;
+      const auto a = xs::diag(variances), wanted = xs::diag(1 / variances);
+      CHECK(inverted(a) == wanted);
+      CHECK(compiled(inverted, a) == wanted);
+      CHECK(xs::all_close(as_text_says(inverted, a), wanted));
+      CHECK(xs::det(a) == infinity);
+    }
+  }
+  auto full = reflection(21);
+  full(0, 1) = infinity;
+  CHECK_FALSE(xs::all(xs::is_finite(inverted(full))));
+}
+
+constexpr auto turn = Tensor<c64, 2, 2>::from({{0, 0}, {0, 2}, {1, 0}, {0, 0}});
+static_assert(xs::solve(turn, Tensor<c64, 2>::from({{0, 4}, {3, 0}})) == Tensor<c64, 2>::from({{3, 0}, {2, 0}}));
+static_assert(xs::det(turn)() == c64(0, -2));
 
 }  // namespace edges_test

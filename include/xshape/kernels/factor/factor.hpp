@@ -19,8 +19,6 @@ class FactorKernel final : public Kernel {
     return serves ? Working{op.operand} : Working{};
   }
 
-  static bool accepts(const Call& call) { return call.operands.size() == 1 || is_row_major(call.operands[1]); }
-
   template <class Scope>
   FactorKernel(Scope, const Call& call)
       : problem_(lapack_of(call.attributes), call.operands, call.results),

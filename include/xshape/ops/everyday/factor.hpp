@@ -11,19 +11,6 @@
 namespace xshape {
 namespace detail::rules {
 
-template <Routine routine, char mode = '\0'>
-struct CallLapack : Primitive<Opcode::custom_call> {
-  static constexpr Lapack call{routine, mode};
-  static constexpr int arity = routine == Routine::orgqr ? 2 : 1;
-
-  static constexpr auto result_form(auto, auto) {
-    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5};
-    return results_form<counts[static_cast<int>(routine)]>();
-  }
-  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
-  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
-};
-
 /// For a result of `count` arrays.
 template <std::size_t count>
 struct Factorisation : Composite<1> {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "xshape/infer/lapack.hpp"
+#include "xshape/ops/everyday/elimination.hpp"
 #include "xshape/ops/everyday/linear.hpp"
 
 namespace xshape {
@@ -22,14 +24,25 @@ constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a)
   return {};
 }
 
-constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
-  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
-  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
-  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
-    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
-  return {};
-}
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = operand_count(routine);
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5, 1, 1};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// Whether the compiler may have to work on such a matrix. It cannot run a routine.
+template <class X>
+inline constexpr bool may_be_constant = false;
+template <static_operand X>
+inline constexpr bool may_be_constant<X> = form_t<X>::is_static() && product(DynShape(form_t<X>{}).sizes()) > 0 &&
+                                           product(DynShape(form_t<X>{}).sizes()) <= 4096;
 
 /// `solve(a, b)` in at least f32, with a vector `b` as one column.
 constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
@@ -39,45 +52,6 @@ constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const au
       return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
     });
   });
-}
-
-/// The row of `rows` that a column of one 1 and zeros chooses.
-constexpr auto chosen_row(const auto& mask, const auto& rows) {
-  constexpr auto over_rows = [](Shapes x) {
-    const std::int64_t axis = x[0].rank() - 2;
-    return DotGeneral{{}, {{axis}, {axis}, range(0, axis), range(0, axis)}};
-  };
-  return step(over_rows, mask)(mask, rows);
-}
-
-/// The number of each row, as a column.
-constexpr auto row_numbers(const auto& a) { return IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add)); }
-
-/// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
-/// that has been a pivot is all zeros from then on. For each pivot it calls `visit(position, chosen, take_pivot)`,
-/// with the row's number, its mask, and a function that does the same step to another pair of matrices.
-constexpr auto eliminated(const auto& a, const auto& visit) {
-  const auto as_mask = conversion<same_type>(a);
-  const auto rows = row_numbers(a);
-  auto left = xshape::copy(a);
-  auto upper_left = zeros_like(a);
-  for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
-    const auto here = as_mask(xshape::eq(rows, k));
-    const auto column = Matmul::compose(left, here);
-    const auto position = ArgExtremum<true, true, -2>::compose(xshape::abs(column));
-    const auto is_pivot = xshape::eq(rows, position);
-    const auto chosen = as_mask(is_pivot);
-    const auto value = chosen_row(chosen, column);
-    const auto factors = xshape::select(is_pivot, chosen, column / xshape::select(xshape::eq(value, 0), 1, value));
-    const auto take_pivot = [&](auto& rest, auto& upper) {
-      const auto pivot = chosen_row(chosen, rest);
-      upper = upper + here * pivot;
-      rest = rest - factors * pivot;
-    };
-    take_pivot(left, upper_left);
-    visit(position, chosen, take_pivot);
-  }
-  return upper_left;
 }
 
 template <bool is_positive_definite>
@@ -92,23 +66,34 @@ struct Solve : Composite<2> {
     return b.with_default_layout();
   }
 
-  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-    return with_columns(narrow_a, narrow_b,
-                        [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
+  template <class A, class B>
+  static constexpr auto compose(const A& narrow_a, const B& narrow_b) {
+    if constexpr (is_positive_definite || use_of<A> == Use::traced || (may_be_constant<A> && may_be_constant<B>)) {
+      const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
+      return with_columns(narrow_a, narrow_b,
+                          [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
+    } else {
+      return in_wide_floats(narrow_a, [&](const auto& a) {
+        return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) { return by_lu(a, b); });
+      });
+    }
   }
 
-  static constexpr auto solved(const auto& a, const auto& b) {
+ private:
+  static constexpr Op<CallLapack<Routine::solve>> by_lu{};
+
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b) {
     if constexpr (is_positive_definite) {
       const auto lower = xshape::cholesky(a);
       const auto half = xshape::triangular_solve<>(lower, b);
       return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
+    } else if constexpr (use_of<A> == Use::traced) {
+      if (shape_now(b).sizes().contains(0)) return b;
+      return Op<CallMeaning<Meaning::solve>>{}(
+          [](const A& left, const B& right) { return solved_by_masks(left, right); }, a, b);
     } else {
-      auto right = xshape::copy(b);
-      auto upper_right = zeros_like(b);
-      const auto upper_left =
-          eliminated(a, [&](const auto&, const auto&, const auto& take_pivot) { take_pivot(right, upper_right); });
-      return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
+      return std::is_constant_evaluated() ? solved_by_masks(a, b) : by_lu(a, b);
     }
   }
 };
@@ -132,18 +117,17 @@ struct Determinant : Composite<1> {
     return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
   }
 
-  /// Among the rows that are left, the signs alternate.
   static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& a) {
-      const auto rows = row_numbers(a);
-      auto signs = conversion<same_type>(a)(1 - 2 * (rows & 1));
-      auto sign = fold<true, -2>(signs * signs, 1, xshape::multiply);
-      const auto upper = eliminated(a, [&](const auto& position, const auto& chosen, const auto&) {
-        sign = sign * chosen_row(chosen, signs);
-        signs = xshape::select(rows > position, -signs, signs);
-      });
-      const auto pivots = xshape::select(EyeLike::is_on_diagonal(upper), upper, 1);
-      return fold<false, -2, -1>(pivots, 1, xshape::multiply) * fold<false, -2, -1>(sign, 1, xshape::multiply);
+    return in_wide_floats(narrow, []<class A>(const A& a) {
+      constexpr Op<CallLapack<Routine::det>> by_lu;
+      if constexpr (use_of<A> == Use::traced) {
+        if (shape_now(a).sizes().contains(0)) return fold<false, -2, -1>(a, 1, xshape::multiply);
+        return Op<CallMeaning<Meaning::det>>{}([](const A& matrix) { return determinant_by_masks(matrix); }, a);
+      } else if constexpr (may_be_constant<A>) {
+        return std::is_constant_evaluated() ? determinant_by_masks(a) : by_lu(a);
+      } else {
+        return by_lu(a);
+      }
     });
   }
 };

@@ -11,7 +11,8 @@ namespace xshape::detail::reference {
 
 namespace factor {
 
-/// Matrix number `item` of dense operands and results. An element that is not finite makes every float a NaN.
+/// Matrix number `item` of dense operands and results. In a factorisation, an element that is not finite makes
+/// every float a NaN.
 template <Routine routine, class Lines>
 void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
   using T = typename Lines::T;
@@ -20,13 +21,18 @@ void factorise(const Workspace<Lines>& work, const void* const* operands, void* 
   const auto fill = [&]<class U>(U value, int i) {
     for (Index k = 0; k < p.counts[i]; ++k) result(value, i)[k] = value;
   };
-  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.counts[0];
+  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.rows * p.columns;
   const auto real_nan = static_cast<Real<T>>(not_a_number);
   const T nan = from_real<T>(1) * real_nan;
 
-  if constexpr (routine == Routine::getrf) {
+  if constexpr (routine == Routine::solve) {
+    Elimination<Lines>(work).solve(matrix, static_cast<const T*>(operands[1]) + item * p.counts[0], result(T{}, 0));
+  } else if constexpr (routine == Routine::det) {
+    *result(T{}, 0) = Elimination<Lines>(work).determinant(matrix);
+  } else if constexpr (routine == Routine::getrf) {
     fill(s32{0}, 2);
-    if (is_finite(work.load(matrix))) return fill(Elimination<Lines>(work, result(s32{}, 1)).run(result(T{}, 0)), 2);
+    if (is_finite(work.load(matrix)))
+      return fill(Elimination<Lines>(work).factors(result(T{}, 0), result(s32{}, 1)), 2);
     fill(nan, 0);
     for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
   } else if constexpr (routine == Routine::geqrf) {
@@ -61,7 +67,8 @@ Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
     return factorise<only, Lines>;
   } else {
     constexpr Factorise<Lines> all[] = {factorise<getrf, Lines>, factorise<geqrf, Lines>, factorise<orgqr, Lines>,
-                                        factorise<syevd, Lines>, factorise<gesdd, Lines>};
+                                        factorise<syevd, Lines>, factorise<gesdd, Lines>, factorise<solve, Lines>,
+                                        factorise<det, Lines>};
     return all[static_cast<int>(routine) - 1];
   }
 }
@@ -70,7 +77,7 @@ Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
 using Exact = PlainLines<Cartesian>;
 
 constexpr Checked exact_bytes(const Problem& problem) {
-  Checked elements = Checked(problem.counts[0]) + problem.length;
+  Checked elements = Checked(problem.rows) * (problem.columns + problem.right_sides) + problem.length;
   for (const Index count : problem.counts) elements += count;
   return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
 }
@@ -85,7 +92,7 @@ constexpr Checked exact_bytes(const Problem& problem) {
   SmallVector<View> copies;
   SmallVector<void*> arrays;
   for (const View& view : all) {
-    const bool holds_values = call.routine >= Routine::syevd && copies.size() == 2;
+    const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
     const ElementType type = is_integer(view.type) ? view.type : holds_values ? ElementType::f64 : ElementType::c128;
     copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
     arrays.push_back(scratch);

@@ -7,6 +7,21 @@
 
 namespace xshape::detail::reference::factor {
 
+/// The product of `factor(i)` for each i below `count`. It takes a small factor while the product is large and a large
+/// one while it is small, so it leaves the range of T only if the result does.
+template <class T>
+constexpr T balanced_product(Index count, const auto& factor) {
+  const auto is_large = [&](Index i) { return !(size_of(factor(i)) < 1); };
+  T product = from_real<T>(1);
+  for (Index large = 0, small = 0, taken = 0; taken < count; ++taken) {
+    while (large < count && !is_large(large)) ++large;
+    while (small < count && is_large(small)) ++small;
+    const bool takes_large = small == count || (large < count && size_of(product) < 1);
+    product = product * factor(takes_large ? large++ : small++);
+  }
+  return product;
+}
+
 /// While it works, the lower factor is held negated, so that every update is an addition.
 template <class Lines>
 class Elimination : Workspace<Lines> {
@@ -15,18 +30,39 @@ class Elimination : Workspace<Lines> {
   using Base::a, Base::lines, Base::m, Base::n;
 
  public:
-  Elimination(const Base& workspace, s32* pivots) : Base(workspace), pivots_(pivots) {}
+  explicit Elimination(const Base& workspace) : Base(workspace) {}
 
   /// Of the loaded matrix. Gives the number of the first pivot that is 0, counting from 1, or else 0.
-  s32 run(T* out) {
-    n <= panel_width ? factor_panel(0, n) : factor(0, n);
+  s32 factors(T* out, s32* pivots) {
+    pivots_ = pivots;
+    factor_all();
     Base::store(a, m, n, out);
     for (Index i = 1; i < m; ++i)
       for (Index j = 0, end = smaller(i, n); j < end; ++j) out[i * n + j] = T{} - out[i * n + j];
     return singular_;
   }
 
+  T determinant(const T* matrix) {
+    Base::fill_rows(matrix, n);
+    factor_all();
+    const T product = balanced_product<T>(m, [&](Index i) { return a[i][i]; });
+    return is_odd_ ? T{} - product : product;
+  }
+
+  /// The right-hand sides are eliminated along with the matrix.
+  void solve(const T* matrix, const T* right_sides, T* out) {
+    const Index first = first_right_side(Base::problem), count = Base::problem.right_sides;
+    Base::fill_rows(matrix, m);
+    for (Index i = 0; i < m; ++i) Base::copy_row(right_sides + i * count, a[i] + first, count);
+    factor_all();
+    substitute_back(0, m, {first, n});
+    for (Index i = 0; i < m; ++i)
+      for (Index j = 0; j < count; ++j) out[i * count + j] = T{} - a[i][first + j];
+  }
+
  private:
+  void factor_all() { n <= panel_width ? factor_panel(0, n) : factor(0, n); }
+
   static Index middle(Index begin, Index end) {
     return begin + divide_up((end - begin) / 2, panel_width) * panel_width;
   }
@@ -63,6 +99,29 @@ class Elimination : Workspace<Lines> {
     }
   }
 
+  /// Solves with the upper factor of these rows. The solution is held negated too.
+  void substitute_back(Index begin, Index end, Columns columns) const {
+    if (end - begin > panel_width) {
+      const Index half = middle(begin, end);
+      substitute_back(half, end, columns);
+      lines.add_product(a.from(begin, columns.begin), {a[begin] + half, a.step, 1}, a.from(half, columns.begin),
+                        half - begin, end - half, columns.end - columns.begin);
+      return substitute_back(begin, half, columns);
+    }
+    for (Index i = end - 1; i >= begin; --i) {
+      const T pivot = std::exchange(a[i][i], from_real<T>(1));
+      lines.combine(a[i], a[i] + i, a.from(i), end - i, columns);
+      lines.divide(a[i], -pivot, columns);
+    }
+  }
+
+  /// An infinity leaves NaNs outside the columns that were asked for, where a search in vectors would find them.
+  Index position_of_pivot(const T* column, Columns candidates) const {
+    const Index best = lines.position_of_largest(column, candidates);
+    if (best >= candidates.begin && best < candidates.end) return best;
+    return PlainLines<T>::position_of_largest(column, candidates);
+  }
+
   static void exchange(T* first, T* second, Index count) {
     for (Index j = 0; j < count; j += Lines::unit) {
       T kept[Lines::unit];
@@ -77,9 +136,10 @@ class Elimination : Workspace<Lines> {
     const Index height = m - first;
     for (Index j = 0; j < smaller(count, height); ++j) {
       T* const column = panel[j];
-      const Index best = lines.position_of_largest(column, {j, height});
-      pivots_[first + j] = static_cast<s32>(first + best + 1);
+      const Index best = position_of_pivot(column, {j, height});
+      if (pivots_ != nullptr) pivots_[first + j] = static_cast<s32>(first + best + 1);
       if (best != j) {
+        is_odd_ = !is_odd_;
         exchange(a[first + j], a[first + best], n);
         for (Index k = 0; k < count; ++k) std::swap(panel[k][j], panel[k][best]);
       }
@@ -96,7 +156,8 @@ class Elimination : Workspace<Lines> {
     Base::return_panel(panel, first, count);
   }
 
-  s32* pivots_;
+  s32* pivots_ = nullptr;
+  bool is_odd_ = false;  // the count of exchanges
   s32 singular_ = 0;
 };
 

@@ -15,7 +15,9 @@ struct Problem {
   constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
       : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
     const Index batch_rank = operands[0].rank() - 2;
-    length = operands.size() > 1 ? operands[1].sizes.back() : smaller(rows, columns);
+    length = call.routine == Routine::orgqr ? operands[1].sizes.back() : smaller(rows, columns);
+    if (call.routine == Routine::solve)
+      right_sides = operands[1].rank() == batch_rank + 1 ? 1 : operands[1].sizes.back();
     items = product(permute(operands[0].sizes, range(0, batch_rank)));
     for (Index i = 0; i < results.size(); ++i)
       counts[i] = product(permute(results[i].sizes, range(batch_rank, results[i].rank())));
@@ -25,9 +27,13 @@ struct Problem {
   Index rows;
   Index columns;
   Index length = 0;  // how many pivots, reflectors or values there are
+  Index right_sides = 0;
   Index items = 0;
   Index counts[5]{};  // the elements of each result
 };
+
+/// The right-hand sides stand beside the matrix, in panels of their own.
+constexpr Index first_right_side(const Problem& p) { return divide_up(p.columns, panel_width) * panel_width; }
 
 /// Where each array starts in the scratch memory, in elements.
 template <class Lines>
@@ -42,11 +48,13 @@ struct Room {
 
   constexpr explicit Room(const Problem& p) {
     const Routine routine = p.call.routine;
-    const bool is_spectral = routine == Routine::syevd || routine == Routine::gesdd;
+    const bool is_spectral = detail::is_spectral(routine);
+    const bool reflects = is_spectral || routine == Routine::geqrf || routine == Routine::orgqr;
     const bool has_vectors = is_spectral && p.call.mode != 'N';
     const Index longer = larger(p.rows, p.columns);
     height = is_spectral ? longer : p.rows;
     width = is_spectral ? p.length : p.columns;
+    if (routine == Routine::solve) width = first_right_side(p) + p.right_sides;
     const Index vector_count = p.call.mode == 'A' ? height : width;
 
     Checked end;
@@ -58,9 +66,9 @@ struct Room {
     matrix = take(height, width);
     panel = take(is_spectral ? 0 : smaller(panel_width, width), height);
     vectors = take(6, longer);
-    reflectors = take(routine == Routine::getrf ? 0 : height, Lines::block);
+    reflectors = take(reflects ? height : 0, Lines::block);
     products = take(Lines::block, Lines::block);
-    weights = take(Lines::block, vector_count);
+    weights = take(reflects ? Lines::block : 0, vector_count);
     bases = take(has_vectors ? 2 * width : 0, width);
     target = take(has_vectors ? height : 0, vector_count);
     end += end.value % 2;
@@ -98,11 +106,16 @@ class Workspace {
 
   /// Fills `a`, and gives the size of its largest element.
   double load(const T* from) const {
-    for (Index i = 0; i < m; ++i) {
-      clear(a[i] + n, a.step - n);
-      copy_row(from + i * n, a[i], n);
-    }
+    fill_rows(from, n);
     return largest(a.data, {0, m * a.step});
+  }
+
+  /// With rows of `width` elements, and zeros after them.
+  void fill_rows(const T* from, Index width) const {
+    for (Index i = 0; i < m; ++i) {
+      clear(a[i] + width, a.step - width);
+      copy_row(from + i * width, a[i], width);
+    }
   }
 
   static void copy_row(const T* from, T* to, Index count) {

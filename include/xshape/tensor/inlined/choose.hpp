@@ -45,7 +45,7 @@ constexpr auto body_of() {
     using Body = Substitution<options.lower, options.transpose_a != Transposition::none, options.unit_diagonal>;
     return std::conditional_t<options.left_side, MatrixBody<C, Body>, NoBody>{};
   } else if constexpr (std::is_same_v<Rule, rules::Solve<false>> || std::is_same_v<Rule, rules::Determinant>) {
-    return MatrixBody<C, Elimination>{};  // Their steps pick rows by masks, which only a graph has need of.
+    return MatrixBody<C, Elimination>{};
   } else {
     return NoBody{};
   }

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "xshape/ops/everyday/solve.hpp"
+#include "xshape/reference/factor/lu.hpp"
 #include "xshape/tensor/inlined/facts.hpp"
 
 namespace xshape::detail::inlined {
@@ -151,9 +152,9 @@ struct Elimination {
   static constexpr void one(T* __restrict out, const T* a) {
     double rows[n * n];
     convert_rows<n, n>(+rows, a);
-    double determinant = eliminate<n, 0>(rows);
-    for (Index i = 0; i < n; ++i) determinant *= rows[i * n + i];
-    *out = static_cast<T>(determinant);
+    const double sign = eliminate<n, 0>(rows);
+    const auto pivot = [&](Index i) { return rows[i * n + i]; };
+    *out = static_cast<T>(sign * reference::factor::balanced_product<double>(n, pivot));
   }
 };
 

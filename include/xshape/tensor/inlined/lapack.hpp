@@ -23,7 +23,9 @@ struct LapackBody {
     return Problem(C::Rule::call, operands, results);
   }();
 
-  static constexpr bool suits() { return larger(problem.rows, problem.columns) <= reference::factor::panel_width; }
+  static constexpr bool suits() {
+    return larger(larger(problem.rows, problem.columns), problem.right_sides) <= reference::factor::panel_width;
+  }
 
   template <class... Operands>
   static auto run(const Operands&... operands) {
