@@ -122,6 +122,11 @@ struct Backend<Use::dual> {
     }
   }
 
+  static constexpr bool are_within(const auto& x, double low, double high) {
+    if constexpr (requires { x.value; }) return Backend<Use::tensor>::are_within(x.value, low, high);
+    return true;
+  }
+
   /// The result of an op that needs a graph.
   template <class Form, class... Operands>
   static constexpr auto lost(const Operands&... operands) {

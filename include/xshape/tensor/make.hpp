@@ -6,6 +6,19 @@
 #include "xshape/tensor/cast.hpp"
 
 namespace xshape {
+namespace detail {
+
+/// Number i of `count` from `first` to `last`. The division comes last, so whole numbers are exact.
+constexpr double spaced(double first, double last, std::int64_t i, std::int64_t count) {
+  if (i == 0 || i == count - 1) return i == 0 ? first : last;
+  constexpr double large = 0x1p900;
+  const double half = last / 2 - first / 2;
+  const double scale = half > large || half < -large ? large : 1;  // or else the product would overflow
+  const double span = last / scale - first / scale;
+  return (first / scale + span * static_cast<double>(i) / static_cast<double>(count - 1)) * scale;
+}
+
+}  // namespace detail
 
 /// Ones on the diagonal.
 template <class T, std::int64_t rows, std::int64_t columns = rows>
@@ -38,10 +51,8 @@ template <class T, std::int64_t count>
 constexpr Tensor<T, count> linspace(double first, double last) {
   static_assert(is_floating(element_type_of<T>), "linspace: the elements must be floating; arange gives integers");
   Tensor<T, count> result{detail::Blank{}};
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double share = i == 0 ? 0 : static_cast<double>(i) / static_cast<double>(count - 1);
-    result.data()[i] = detail::scalar_as<T>(share == 1 ? last : first + (last - first) * share);
-  }
+  for (std::int64_t i = 0; i < count; ++i)
+    result.data()[i] = detail::scalar_as<T>(detail::spaced(first, last, i, count));
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/ops/everyday/reductions.hpp"
 #include "xshape/reference/replicas.hpp"
 #include "xshape/tensor/callee.hpp"
 #include "xshape/tensor/compute.hpp"
@@ -62,6 +63,19 @@ struct Backend<Use::tensor> {
   }
 
   static constexpr auto without_derivative(const auto& value) { return value; }
+
+  /// For floats. An error is not within.
+  template <class X>
+  static constexpr bool are_within(const X& x, double low, double high) {
+    if constexpr (tensor_like<X>) {
+      using T = typename X::value_type;
+      bool holds = true;
+      for (const T each : x) holds &= (each >= static_cast<T>(low)) & (each <= static_cast<T>(high));
+      return holds;
+    } else {
+      return count_in(xshape::all((x >= low) & (x <= high))) != 0;
+    }
+  }
 
   // These two are for `scan`. An error counts as 0.
   static constexpr s32 count_in(const auto& scalar) {

@@ -139,4 +139,43 @@ constexpr auto turn = Tensor<c64, 2, 2>::from({{0, 0}, {0, 2}, {1, 0}, {0, 0}});
 static_assert(xs::solve(turn, Tensor<c64, 2>::from({{0, 4}, {3, 0}})) == Tensor<c64, 2>::from({{3, 0}, {2, 0}}));
 static_assert(xs::det(turn)() == c64(0, -2));
 
+TEST_CASE_TEMPLATE("norm and stddev are right at any scale, row by row", T, f32, f64) {
+  constexpr auto norms = [](const auto& x) { return xs::norm<1>(x); };
+  constexpr auto deviations = [](const auto& x) { return xs::stddev<1>(x, xs::keep_dims); };
+  using Limits = std::numeric_limits<T>;
+  const auto scales =
+      Tensor<T, dyn, 1>::from({1, 0, Limits::max() / 5, Limits::min(), std::sqrt(Limits::min()) / 1024});
+  const auto x = scales * Tensor<T, 2>::from({3, 4});
+  for (int rows = 1; rows <= 5; ++rows) {
+    const auto some = Tensor<T, dyn, 2>::from(x.template slice<0>(0, rows));
+    const auto unit = scales.template slice<0>(0, rows);
+    CHECK(xs::all_close(norms(some) / 2, unit.template take<1>(0) * 2.5, 1e-6, 0));
+    CHECK(xs::all_close(compiled(norms, some) / 2, unit.template take<1>(0) * 2.5, 1e-6, 0));
+    CHECK(xs::all_close(deviations(some), unit / 2, 1e-6, 0));
+    CHECK(xs::all_close(compiled(deviations, some), unit / 2, 1e-6, 0));
+  }
+  CHECK(xs::stddev(Tensor<T, 4>::filled(Limits::max())) == 0);
+  CHECK(xs::norm(Tensor<T, 2>::from({1, -Limits::infinity()})) == Limits::infinity());
+  CHECK(std::isnan(xs::norm(Tensor<T, 2>::from({1, Limits::quiet_NaN()}))()));
+  CHECK(xs::norm(Tensor<T, dyn>()) == 0);
+}
+
+TEST_CASE("so is the norm of complex numbers, and of a Literal") {
+  const auto z = Tensor<c64, 2>::from({{0, 3e30F}, {-4e30F, 0}});
+  CHECK(xs::all_close(xs::norm(z), 5e30));
+  CHECK(xs::all_close(xs::norm(xs::Literal(z.view())), 5e30));
+}
+
+TEST_CASE("wide integers keep their last digits in a mean and a variance") {
+  const auto times = Tensor<s64, dyn>::from({1700000000, 1700000011, 1700000022});
+  CHECK(xs::mean(times) == 1700000011.0);
+  CHECK(xs::all_close(xs::var(times), 242 / 3.0, 1e-12));
+  const Tensor<f32> spread = xs::stddev(xs::convert<u32>(times));
+  CHECK(xs::all_close(spread, std::sqrt(242 / 3.0)));
+}
+
+static_assert(xs::linspace<f64, 101>(0, 100) == xs::arange<f64, 101>());
+static_assert(xs::linspace<f64, 11>(0, 1)(3) == 0.3 && xs::linspace<f64, 50>(49, 0)(48) == 1);
+static_assert(xs::linspace<f64, 5>(-0x1p1023, 0x1p1023)(3) == 0x1p1022);
+
 }  // namespace edges_test

@@ -70,8 +70,16 @@ struct Total : Composite<1> {
   }
 };
 
-constexpr ElementType mean_type(ElementType type) { return is_one_of(type, inexact_kinds) ? type : ElementType::f32; }
-constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_type(type)); }
+/// As in JAX.
+constexpr ElementType mean_type(ElementType type) {
+  if (is_one_of(type, inexact_kinds)) return type;
+  return bit_width(type) == 64 ? ElementType::f64 : ElementType::f32;
+}
+
+/// What a mean is computed in. An f32 holds only 24 bits of an integer.
+constexpr ElementType wide_mean_type(ElementType type) {
+  return is_integer(type) && bit_width(type) > 24 ? ElementType::f64 : wide_type(mean_type(type));
+}
 
 template <bool keeps, std::int64_t... axes>
 struct Mean : Composite<1> {
