@@ -178,4 +178,19 @@ static_assert(xs::linspace<f64, 101>(0, 100) == xs::arange<f64, 101>());
 static_assert(xs::linspace<f64, 11>(0, 1)(3) == 0.3 && xs::linspace<f64, 50>(49, 0)(48) == 1);
 static_assert(xs::linspace<f64, 5>(-0x1p1023, 0x1p1023)(3) == 0x1p1022);
 
+TEST_CASE("least squares over many rows keeps a small singular value, and drops one that is only rounding") {
+  constexpr int rows = 5000;
+  constexpr auto fitted = [](const auto& a, const auto& b) { return xs::lstsq(a, b); };
+  const auto x = xs::iota_like<0, f32>(Floats(rows));
+  const auto line = xs::stack<1>(xs::ones_like(x), x);
+  const auto wanted = Tensor<f32, 2>::from({50, 2});
+  CHECK(xs::all_close(fitted(line, 50 + 2 * x), wanted));
+  CHECK(xs::all_close(compiled(fitted, line, 50 + 2 * x), wanted));
+  CHECK(xs::all_close(xs::matmul(xs::pinv(line), 50 + 2 * x), wanted, 1e-3));
+
+  const auto is_odd = xs::remainder(x, 2);
+  const auto dependent = xs::stack<1>(xs::ones_like(x), is_odd, 1 - is_odd);
+  CHECK(xs::all_close(fitted(dependent, 3 * is_odd), Tensor<f32, 3>::from({1, 2, -1})));
+}
+
 }  // namespace edges_test

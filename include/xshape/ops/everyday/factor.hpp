@@ -131,19 +131,38 @@ constexpr auto unit_adjoint(const auto& x) {
   return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
 }
 
-/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the largest times
-/// `slack`, the longer side and the type's epsilon.
-template <int slack>
-constexpr auto with_inverse_factors(const auto& a, const auto& use) {
-  constexpr auto cutoff = [](Shapes x) {
-    const Dims sizes = x[0].sizes();
-    const double epsilon = real_type(x[0].element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
-    return slack * static_cast<double>(larger(sizes.back(), sizes[sizes.size() - 2])) * epsilon;
+/// The rounding errors of an SVD grow with the longer side, until they hide true singular values of a matrix that is
+/// far from square. Double precision keeps them below those of the elements themselves.
+constexpr ElementType type_for_rank(const DynShape& a) {
+  const std::int64_t rows = a.sizes()[a.rank() - 2], columns = a.sizes().back();
+  if (a.is_static() && larger(rows, columns) <= larger(2 * smaller(rows, columns), 8)) return a.element_type();
+  return is_complex(a.element_type()) ? ElementType::c128 : ElementType::f64;
+}
+
+/// The share of the largest singular value up to which another may be only rounding: of the elements of x[0], or in the
+/// SVD of its copy x[1].
+constexpr double rounding_share(Shapes x) {
+  const auto epsilon = [](const DynShape& a) {
+    return real_type(a.element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
   };
-  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * Derivation(cutoff, a).get();
-  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+  const std::int64_t rows = x[0].sizes()[x[0].rank() - 2], columns = x[0].sizes().back();
+  const double of_elements = static_cast<double>(smaller(rows, columns)) * epsilon(x[0]);
+  const double of_method = static_cast<double>(larger(rows, columns)) * epsilon(x[1]);
+  return of_elements > of_method ? of_elements : of_method;
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse, in the type of `given`. A singular value counts as 0
+/// up to `slack` times what rounding may make.
+template <int slack>
+constexpr auto with_inverse_factors(const auto& given, const auto& use) {
+  const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
+  return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
+    const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+    const double cutoff = slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get();
+    const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+    const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+    return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+  }));
 }
 
 struct PseudoInverse : Composite<1> {
@@ -177,9 +196,10 @@ struct LeastSquares : Composite<2> {
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
     return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
-        return restore(xshape::matmul(left, xshape::matmul(right, columns)));
-      });
+      return restore(with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
+        return conversion<same_type>(right).then(
+            columns, [&](const auto& b) { return xshape::matmul(left, xshape::matmul(right, b)); });
+      }));
     });
   }
 };
