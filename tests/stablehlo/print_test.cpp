@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <regex>
 #include <string>
 
 #include "xshape/xshape.hpp"
@@ -22,6 +23,31 @@ TEST_CASE("a traced function keeps its values") {
   const std::string text = xs::to_stablehlo(traced).value();
   CHECK(text.find("mulhi") == std::string::npos);
   CHECK(xs::evaluate(xs::parse_stablehlo(text).value(), arguments).value() == xs::evaluate(traced, arguments).value());
+}
+
+TEST_CASE("a pred is reinterpreted as a byte, since an i1 has one bit") {
+  const auto f = [](const auto& words) {
+    const auto flags = xs::bitcast_convert<pred>(words);
+    return xs::tuple(flags, xs::bitcast_convert<s32>(flags), xs::bitcast_convert<xs::f8e5m2>(flags));
+  };
+  const xs::Literal words = xs::Literal::from<s32>({2}, {0x0200ff00, 1});
+  const xs::Computation traced = xs::trace(f, words).value();
+  const std::string text = xs::to_stablehlo(traced).value();
+  CHECK_FALSE(std::regex_search(text, std::regex("bitcast_convert.*xi1>")));
+  CHECK(xs::evaluate(xs::parse_stablehlo(text).value(), {words}).value() == xs::evaluate(traced, {words}).value());
+}
+
+TEST_CASE("neither text has an op that XLA cannot read, and powers of two stay exact") {
+  const auto f = [](const auto& x) { return xs::tuple(xs::log2(xs::exp2(x)), xs::atan(x)); };
+  const auto x = xs::arange<f32, -100, 100>();
+  const xs::Computation traced = xs::trace(f, x).value();
+  const std::string hlo = xs::to_hlo(traced).value();
+  CHECK_FALSE(std::regex_search(hlo, std::regex(R"( (atan|exp2|log2)\()")));
+  for (const auto& read : {xs::parse_hlo(hlo), xs::parse_stablehlo(xs::to_stablehlo(traced).value())}) {
+    const xs::Literal y = xs::evaluate(read.value(), {xs::Literal(x)}).value();
+    CHECK(y.elements()[0] == xs::Literal(x));
+    CHECK(xs::all_close(y.elements()[1], xs::atan(x)));
+  }
 }
 
 TEST_CASE("names stay text") {

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <string>
 
-#include "xshape/graph/recorder.hpp"
 #include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
 #include "xshape/infer/lapack_call.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/print.hpp"
+#include "xshape/transform/portable.hpp"
 
 namespace xshape {
 namespace detail::hlo {
@@ -95,23 +95,27 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
   return {};
 }
 
-}  // namespace detail::hlo
-
-/// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
-/// that it does.
-inline Result<std::string> to_hlo(const Computation& computation) {
-  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
-  const detail::Module& module = computation.module();
-  const Vector<Text> names = detail::hlo::with_sigils(detail::hlo::function_names(module));
-  detail::Writer out;
-  detail::hlo::write_header(out, module);
+inline Result<std::string> text_of(const Module& module) {
+  const Vector<Text> names = with_sigils(function_names(module));
+  Writer out;
+  write_header(out, module);
   for (std::int64_t i = 0; i < module.functions.size(); ++i) {
     out << (i == module.entry ? "\nENTRY " : "\n") << names[i] << " {\n";
-    if (auto written = detail::hlo::write_body(out, module, module.functions[i], names); !written)
-      return written.error();
+    if (auto written = write_body(out, module, module.functions[i], names); !written) return written.error();
     out << "}\n";
   }
   return std::string(out.text.view());
+}
+
+}  // namespace detail::hlo
+
+/// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
+/// that it does, and an op that XLA cannot read to others.
+inline Result<std::string> to_hlo(const Computation& computation) {
+  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
+  if (detail::PortableOps::suit(computation.module())) return detail::hlo::text_of(computation.module());
+  const Result<detail::Module> portable = detail::PortableOps::applied_to(computation.module());
+  return portable ? detail::hlo::text_of(*portable) : portable.error();
 }
 
 }  // namespace xshape

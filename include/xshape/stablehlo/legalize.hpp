@@ -2,13 +2,13 @@
 #pragma once
 
 #include "xshape/infer/lapack.hpp"
-#include "xshape/transform/rewriter.hpp"
+#include "xshape/transform/portable.hpp"
 
 namespace xshape::detail::stablehlo {
 
-class Legalizer final : public Rewriter {
+class Legalizer final : public PortableOps {
  public:
-  using Rewriter::Rewriter;
+  using PortableOps::PortableOps;
 
  private:
   Id rewritten(const Function& home, const Instruction& original, Instruction op) override {
@@ -20,11 +20,11 @@ class Legalizer final : public Rewriter {
       case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
       case Opcode::bitcast: return bitcast(op, home.instructions[original.operands[0]].shape);
-      case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);
-      case Opcode::log2: {
-        const Id logarithm = recorder_.add(Opcode::log, x);
-        return apply(Opcode::divide, logarithm, filled(op.shape, Number::of_double(0.6931471805599453)));
-      }
+      case Opcode::bitcast_convert:
+        if (type_of(x[0]) != ElementType::pred && op.shape.element_type() != ElementType::pred) break;
+        return reinterpreted(x[0], op.shape.element_type());
+      case Opcode::exp2:
+      case Opcode::log2: return PortableOps::rewritten(home, original, detail::move(op));
       case Opcode::mulhi: return upper_product(x[0], x[1]);
       case Opcode::iota:
         if (op.shape.element_type() != ElementType::pred) break;
@@ -58,11 +58,15 @@ class Legalizer final : public Rewriter {
     return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
   }
 
-  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
-  Id apply(Opcode opcode, Id a, Id b) { return recorder_.add(opcode, {a, b}); }
-
-  Id converted(Id id, ElementType type, Opcode how = Opcode::convert) {
-    return type_of(id) == type ? id : recorder_.add({how, recorder_.shape(id).with_element_type(type), {id}});
+  /// An i1 has one bit, so a pred is reinterpreted by way of the byte that it is here.
+  Id reinterpreted(Id id, ElementType type) {
+    const auto stored = [](ElementType each) { return each == ElementType::pred ? ElementType::u8 : each; };
+    id = converted(id, stored(type_of(id)));
+    if (type_of(id) != stored(type)) {
+      const Result<DynShape> shape = infer::bitcast_convert(recorder_.shape(id), stored(type));
+      id = shape ? recorder_.add({Opcode::bitcast_convert, *shape, {id}}) : recorder_.fail(shape.error());
+    }
+    return converted(id, type);
   }
 
   /// A reshape of each array to its own sizes carries the attributes of a copy.
@@ -74,12 +78,6 @@ class Legalizer final : public Rewriter {
     for (std::int64_t i = 0; i < shape.elements().size(); ++i)
       members.push_back(marked(recorder_.element(value, i), attributes));
     return recorder_.add(Opcode::tuple, members);
-  }
-
-  Id filled(const DynShape& shape, const Number& value) {
-    Literal scalar{DynShape(shape.element_type())};
-    store(shape.element_type(), scalar.bytes().data(), value);
-    return recorder_.add({Opcode::broadcast, shape.with_default_layout(), {recorder_.constant(detail::move(scalar))}});
   }
 
   /// The type that operand i must have: its function's, or else the widest of the op's floats.
@@ -138,8 +136,7 @@ class Legalizer final : public Rewriter {
     const Dims order = major_first(op.shape);
     Id id = turned(op.operands[0], major_first(from));
     id = recorder_.add({Opcode::reshape, from.with_dims(permute(op.shape.dims(), order)), {id}});
-    const bool has_flags = from.element_type() == ElementType::pred || op.shape.element_type() == ElementType::pred;
-    id = converted(id, op.shape.element_type(), has_flags ? Opcode::convert : Opcode::bitcast_convert);
+    id = reinterpreted(id, op.shape.element_type());
     return turned(id, inverse_permutation(order));
   }
 
@@ -148,15 +145,14 @@ class Legalizer final : public Rewriter {
     const ElementType type = type_of(a);
     const bool is_signed = is_signed_integer(type);
     const ElementType wide = is_signed && bit_width(type) < 64 ? ElementType::s64 : ElementType::u64;
-    const DynShape shape = recorder_.shape(a).with_element_type(wide);
-    const auto number = [&](std::uint64_t value) { return filled(shape, Number::of_unsigned(value)); };
+    a = converted(a, wide);
+    b = converted(b, wide);
+    const auto number = [&](std::uint64_t value) { return like(a, Number::of_unsigned(value)); };
     const auto down = [&](Id id, std::uint64_t bits) { return apply(Opcode::shift_right_logical, id, number(bits)); };
     const auto low = [&](Id id) { return apply(Opcode::bit_and, id, number(low_bits(32))); };
     const auto plus_product = [&](Id sum, Id x, Id y) {
       return apply(Opcode::add, sum, apply(Opcode::multiply, x, y));
     };
-    a = converted(a, wide);
-    b = converted(b, wide);
     if (bit_width(type) < 64)
       return converted(down(apply(Opcode::multiply, a, b), static_cast<std::uint64_t>(bit_width(type))), type);
     const Dims halves{low(a), down(a, 32), low(b), down(b, 32)};
