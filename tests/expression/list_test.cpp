@@ -55,7 +55,10 @@ TEST_CASE("a list is a loop's state, and an overflow there shows in its length")
     return computed(xs::while_loop(is_short, push_square, TensorList::empty(Builder(), 4, shape("s32[]")).handle()));
   };
   CHECK(squares(3) == "([0 1 4 0], 3)");
-  CHECK(squares(5) == "([ 0  1  4 16], 5)");
+  CHECK(squares(5) == "([0 1 4 9], 5)");
+
+  Builder builder;
+  CHECK(computed(TensorList::from_tensor(pair(builder, 7, 8)).get(builder.constant(2))) == "-2147483648");
 }
 
 TEST_CASE("misuse of a list is the builder's error") {

@@ -5,11 +5,12 @@
 #include <type_traits>
 
 #include "xshape/graph/builder.hpp"
+#include "xshape/ops/everyday/indexing.hpp"
 
 namespace xshape {
 
-/// Which element of a list or a tensor array: a C++ integer, which is checked at once, or a recorded integer scalar,
-/// which the run clamps to the capacity.
+/// Which element of a list or a tensor array: a C++ integer, which is checked at once, or a recorded integer scalar.
+/// Where that is outside, a read gives the filler of `take`, and a write is dropped.
 class Position {
  public:
   template <class Integer>
@@ -76,18 +77,31 @@ inline Dims with_row_starts(Recorder& recorder, Dims operands, Id position) {
   return operands;
 }
 
-inline Id record_row(Recorder& recorder, Id buffer, Id position) {
-  if (!recorder.ok()) return no_id;
+inline DynValue is_inside(Recorder& recorder, Id buffer, Id position) {
+  const DynValue wide = xshape::convert<s64>(DynValue(recorder, position));
+  return (wide >= 0) & (wide < recorder.shape(buffer).sizes()[0]);
+}
+
+/// That at `position`, or the nearest.
+inline DynValue nearest_row(Recorder& recorder, Id buffer, Id position) {
   const DynShape row = row_shape(recorder.shape(buffer));
   const Id slice = recorder.add(Opcode::dynamic_slice, with_row_starts(recorder, {buffer}, position),
                                 AttributeMap().set(Key::dynamic_slice_sizes, stacked(1, row).sizes()));
-  return recorder.add({Opcode::reshape, row, {slice}});
+  return {recorder, recorder.add({Opcode::reshape, row, {slice}})};
+}
+
+inline Id record_row(Recorder& recorder, Id buffer, Id position) {
+  if (!recorder.ok()) return no_id;
+  return rules::filled_outside(is_inside(recorder, buffer, position), nearest_row(recorder, buffer, position))
+      .id_in(recorder);
 }
 
 /// `row` has the shape of the buffer's rows.
 inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
   if (!recorder.ok()) return no_id;
-  const Id update = recorder.add({Opcode::reshape, stacked(1, recorder.shape(row)), {row}});
+  const DynValue written = xshape::select(is_inside(recorder, buffer, position), DynValue(recorder, row),
+                                          nearest_row(recorder, buffer, position));
+  const Id update = recorder.add({Opcode::reshape, stacked(1, recorder.shape(row)), {written.id_in(recorder)}});
   return recorder.add(Opcode::dynamic_update_slice, with_row_starts(recorder, {buffer, update}, position));
 }
 
