@@ -83,6 +83,13 @@ struct SourceLine {
 
 #endif
 
+// On a parameter, or after a member function: the result refers to that object. clang then warns if it outlives it.
+#if defined(__clang__) && !defined(XSHAPE_STANDARD_CPP)
+#define XSHAPE_LIFETIMEBOUND [[clang::lifetimebound]]
+#else
+#define XSHAPE_LIFETIMEBOUND
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
@@ -483,13 +490,15 @@ class Text {
   constexpr std::size_t length() const { return size(); }
   constexpr bool empty() const { return characters_.empty(); }
   constexpr const char* data() const { return empty() ? "" : characters_.data(); }
-  constexpr const char* c_str() const { return data(); }
+  constexpr const char* c_str() const XSHAPE_LIFETIMEBOUND { return data(); }
   constexpr const char* begin() const { return view().data(); }
   constexpr const char* end() const { return view().data() + size(); }
   constexpr char operator[](std::size_t i) const { return data()[i]; }
 
-  constexpr std::string_view view() const { return {empty() ? nullptr : characters_.data(), size()}; }
-  constexpr operator std::string_view() const { return view(); }
+  constexpr std::string_view view() const XSHAPE_LIFETIMEBOUND {
+    return {empty() ? nullptr : characters_.data(), size()};
+  }
+  constexpr operator std::string_view() const XSHAPE_LIFETIMEBOUND { return view(); }
   template <detail::standard_string String>
   constexpr operator String() const {
     return String(data(), size());
@@ -660,8 +669,9 @@ class Error {
   constexpr Error() = default;
   constexpr explicit Error(Text message) : message_(detail::move(message)) {}
 
-  constexpr const Text& message() const { return message_; }
-  constexpr const char* what() const noexcept { return message_.c_str(); }
+  constexpr const Text& message() const& XSHAPE_LIFETIMEBOUND { return message_; }
+  constexpr Text message() && { return message_; }
+  constexpr const char* what() const noexcept XSHAPE_LIFETIMEBOUND { return message_.c_str(); }
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Error& error) {
@@ -774,7 +784,8 @@ class [[nodiscard]] Result<void> {
   constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if all is well.
-  constexpr const Error& error() const { return error_; }
+  constexpr const Error& error() const& XSHAPE_LIFETIMEBOUND { return error_; }
+  constexpr Error error() && { return error_; }
 
   /// Throws the error, if there is one.
   constexpr void value() const {
@@ -805,14 +816,15 @@ class [[nodiscard]] Result
   constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if there is a value.
-  constexpr const Error& error() const { return error_; }
+  constexpr const Error& error() const& XSHAPE_LIFETIMEBOUND { return error_; }
+  constexpr Error error() && { return error_; }
 
   /// Each of these throws the error, if there is one.
-  constexpr const T& value() const& {
+  constexpr const T& value() const& XSHAPE_LIFETIMEBOUND {
     if (!ok_) detail::raise(error_);
     return value_;
   }
-  constexpr T& value() & {
+  constexpr T& value() & XSHAPE_LIFETIMEBOUND {
     if (!ok_) detail::raise(error_);
     return value_;
   }
@@ -820,8 +832,8 @@ class [[nodiscard]] Result
   constexpr const T& operator*() const& { return value(); }
   constexpr T& operator*() & { return value(); }
   constexpr T operator*() && { return detail::move(value()); }
-  constexpr const T* operator->() const { return &value(); }
-  constexpr T* operator->() { return &value(); }
+  constexpr const T* operator->() const XSHAPE_LIFETIMEBOUND { return &value(); }
+  constexpr T* operator->() XSHAPE_LIFETIMEBOUND { return &value(); }
 
  private:
   T value_{};
@@ -1680,7 +1692,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr bool is_opaque() const { return type_ == ElementType::opaque; }
 
   constexpr std::int64_t rank() const { return dims_.size(); }
-  constexpr const Sizes& dims() const { return dims_; }
+  constexpr const Sizes& dims() const& XSHAPE_LIFETIMEBOUND { return dims_; }
+  constexpr Sizes dims() && { return dims_; }
   constexpr Dim dim(std::int64_t i) const {
     if (i < 0 || i >= dims_.size()) detail::raise(detail::error("a shape of rank {} has no dimension {}", rank(), i));
     return dims_[i];
@@ -1703,7 +1716,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
   /// The members of a tuple; none for any other shape.
-  constexpr Span<const DynShape> elements() const { return {elements_.data(), elements_.size()}; }
+  constexpr Span<const DynShape> elements() const& XSHAPE_LIFETIMEBOUND { return {elements_.data(), elements_.size()}; }
+  constexpr Vector<DynShape> elements() && { return elements_; }
 
   /// For a tuple: whether all its arrays have one.
   XSHAPE_NOINLINE constexpr bool has_layout() const {
@@ -2611,6 +2625,35 @@ struct WithoutDimension {
 
 }  // namespace xshape::detail
 
+// ============================================= xshape/core/sameness.hpp ==============================================
+// What `==` and `!=` give for whole arrays.
+
+namespace xshape::detail {
+
+/// A bool to everything but an op, which would take it for the elementwise answer that NumPy gives.
+class Sameness {
+ public:
+  constexpr explicit Sameness(bool holds) : holds_(holds ? 1 : 0) {}
+
+  constexpr operator bool() const { return holds_ != 0; }
+
+  constexpr Sameness& operator=(bool holds) { return *this = Sameness(holds); }
+  constexpr Sameness& operator&=(bool holds) { return *this = *this && holds; }
+  constexpr Sameness& operator|=(bool holds) { return *this = *this || holds; }
+
+  // Masks are combined with these, so they must not turn it into a number.
+  constexpr Sameness operator!() const { return Sameness(holds_ == 0); }
+  constexpr Sameness operator~() const { return !*this; }
+  friend constexpr Sameness operator&(Sameness a, Sameness b) { return Sameness(a && b); }
+  friend constexpr Sameness operator|(Sameness a, Sameness b) { return Sameness(a || b); }
+  friend constexpr Sameness operator^(Sameness a, Sameness b) { return Sameness(a.holds_ != b.holds_); }
+
+ private:
+  int holds_;  // as printf takes a bool
+};
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/shape/bindings.hpp =============================================
 // The values that names take in one call, learnt from the sizes that its arguments have.
 
@@ -3181,10 +3224,14 @@ enum class Key : std::uint8_t {
 
   // Only a builder sets this one: where a binary op's operand of lower rank lies in the other.
   broadcast_dimensions,
-  // And this, on the maximum that `relu` records. No text keeps it, and only a derivative at 0 heeds it.
-  is_relu,
+  // A Meaning.
+  meaning,
   // clang-format on
 };
+
+/// The function that an instruction stands for, where there is more to know of it than its ops tell: a quicker way to
+/// run it, or its true derivative. The instruction gives the right values without.
+enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det };
 
 /// Every unary op shares one rule, and so does every binary op. The other elementwise ops have their own.
 enum class Family : std::uint8_t { unary, binary, elementwise, other };
@@ -3568,6 +3615,8 @@ struct std::tuple_element<i, xshape::detail::Unpackable<Dynamic, Form>> {
 // A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
 // type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
+//
+// One with an `indexed_axis` has indices along that axis of its first operand as its second. On data they are checked.
 //
 // A rule whose attributes hold sizes has `resolve(declared, actual)`. Given the shape of an operand's type and that of
 // its data, it puts numbers for its own open sizes, and says whether they all follow.
@@ -4017,6 +4066,17 @@ struct Miscounted {
       return refusal("{}: takes {}, but was given {} operands and {} functions",
                      {Rule::name, Rule::usage, operands, functions});
     return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+  }
+};
+
+/// A call that was given `a == b`.
+template <class Rule>
+struct GivenSameness {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    return refusal("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
+                   {Rule::name});
   }
 };
 
@@ -6139,6 +6199,8 @@ constexpr auto sort_arguments() {
     } else {
       return Miscounted<Rule, sizeof...(Arguments), 0>{};
     }
+  } else if constexpr ((std::is_same_v<Arguments, Sameness> || ...)) {
+    return GivenSameness<Rule>{};
   } else {
     using Sorted = Roles<Rule, is_open, Arguments...>;
     constexpr int operands = Sorted::count(Role::operand);
@@ -6503,11 +6565,27 @@ struct Update : rules::Binary<code, rules::Trailing> {
 template <class T>
 concept located = requires { Operand<T>::is_located; };
 
+/// What an operator takes; a Sameness only to refuse it.
 template <class T>
-concept arithmetic_operand = operand<T> && !is_standard_tuple<T> && !located<T>;
+concept operator_argument = operand<T> || std::is_same_v<T, Sameness>;
+
+template <class T>
+concept arithmetic_operand = operator_argument<T> && !is_standard_tuple<T> && !located<T>;
+
+/// An operand that is no C++ scalar.
+template <class T>
+concept array_operand = operand<T> && !element<T> && !is_standard_tuple<T>;
 
 template <class A, class B>
-concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && !(element<A> && element<B>);
+concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && (array_operand<A> || array_operand<B>);
+
+/// For `==` on a traced value, which has no elements yet, or between an array and a number.
+template <class A, class B>
+struct NoEquality {
+  static constexpr Result<DynShape> get() {
+    return refusal("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
+  }
+};
 
 }  // namespace detail
 
@@ -6538,7 +6616,7 @@ XSHAPE_OPERATOR(>=, AtLeast)
 
 // A tensor or a view is updated in its own storage; a shape or a traced value is replaced.
 #define XSHAPE_OPERATOR(symbol, opcode)                                        \
-  template <operand A, operand B>                                              \
+  template <operand A, detail::operator_argument B>                            \
     requires(!element<std::remove_cvref_t<A>>)                                 \
   constexpr decltype(auto) operator symbol(A&& a, const B& b) {                \
     using Update = Op<detail::Update<Opcode::opcode>>;                         \
@@ -6622,6 +6700,12 @@ struct CallFunction : ControlFlow<Opcode::call> {
   static constexpr const char* usage = "a function and its operands";
 
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::call(x, f[0]); }
+};
+
+/// A call of a function that stands for `meaning`.
+template <Meaning meaning>
+struct CallMeaning : CallFunction {
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::meaning, meaning); }
 };
 
 struct While : ControlFlow<Opcode::while_loop> {
@@ -8279,8 +8363,16 @@ struct Total : Composite<1> {
   }
 };
 
-constexpr ElementType mean_type(ElementType type) { return is_one_of(type, inexact_kinds) ? type : ElementType::f32; }
-constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_type(type)); }
+/// As in JAX.
+constexpr ElementType mean_type(ElementType type) {
+  if (is_one_of(type, inexact_kinds)) return type;
+  return bit_width(type) == 64 ? ElementType::f64 : ElementType::f32;
+}
+
+/// What a mean is computed in. An f32 holds only 24 bits of an integer.
+constexpr ElementType wide_mean_type(ElementType type) {
+  return is_integer(type) && bit_width(type) > 24 ? ElementType::f64 : wide_type(mean_type(type));
+}
 
 template <bool keeps, std::int64_t... axes>
 struct Mean : Composite<1> {
@@ -8410,40 +8502,116 @@ struct CumulativeSum : Composite<1> {
 namespace xshape::detail::rules {
 
 /// That of a magnitude.
-constexpr ElementType measure_type(ElementType type) {
-  return type == ElementType::c64 ? ElementType::f32 : type == ElementType::c128 ? ElementType::f64 : mean_type(type);
+constexpr ElementType measure_type(ElementType type) { return real_type(mean_type(type)); }
+
+/// Not by `abs`, whose kink would lose the second derivative at 0.
+template <class X>
+constexpr auto squared_magnitude(const X& x) {
+  const auto of_parts = [](const auto& z) {
+    return xshape::real(z) * xshape::real(z) + xshape::imag(z) * xshape::imag(z);
+  };
+  if constexpr (!static_operand<X>) {
+    return is_complex(shape_now(x).element_type()) ? of_parts(x) : x * x;
+  } else if constexpr (is_complex(form_t<X>::element_type())) {
+    return of_parts(x);
+  } else {
+    return x * x;
+  }
 }
 
-constexpr auto squared_magnitude(const auto& x) {
-  const auto magnitude = xshape::abs(x);
-  return magnitude * magnitude;
+/// A sum of squares between `least` and `most` has lost nothing to underflow or overflow. Any other comes within them,
+/// and so does its derivative, once its terms are multiplied or divided by `scale`.
+struct SafeSquares {
+  static constexpr SafeSquares of(Shapes sums) {
+    if (sums[0].element_type() == ElementType::f64) return {0x1p-800, 0x1p1023, 0x1p688};
+    return {0x1p-100, 0x1p127, 0x1p86};
+  }
+
+  double least = 0;
+  double most = 0;
+  double scale = 1;
+};
+
+/// `usual(sums)` if they are all safe, and else `careful(sums)`.
+template <class Sums>
+constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto& usual, const auto& careful) {
+  if constexpr (use_of<Sums> == Use::traced) {
+    const auto are_safe = Quantifier<false, false>::compose((sums >= safe.least) & (sums <= safe.most));
+    return xshape::conditional(
+        are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
+        [&](const Sums& same) { return careful(same); });
+  } else {
+    return Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most) ? usual(sums) : careful(sums);
+  }
 }
 
 enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
 struct Measured : Composite<1> {
-  static constexpr const char* name = measure == Measure::norm       ? "norm"
-                                      : measure == Measure::variance ? "var"
-                                                                     : "stddev";
+  static constexpr const char* names[] = {"var", "stddev", "norm"};
+  static constexpr const char* name = names[static_cast<int>(measure)];
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
-
-  static constexpr auto variance(const auto& x) {
-    return Mean<keeps, axes...>::compose(squared_magnitude(x - Mean<true, axes...>::compose(x)));
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
+    const Dims reduced = reduced_axes({axes...}, x[0]);
+    const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
+    return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
   }
 
   static constexpr auto compose(const auto& narrow) {
-    return conversion<measure_type>(narrow).if_needed(
-        conversion<wide_mean_type>(narrow).then(narrow, [](const auto& x) {
-          if constexpr (measure == Measure::norm) {
-            return xshape::sqrt(fold<keeps, axes...>(squared_magnitude(x), 0, xshape::add));
-          } else if constexpr (measure == Measure::deviation) {
-            return xshape::sqrt(variance(x));
-          } else {
-            return variance(x);
-          }
-        }));
+    const auto in_wide_type = [](const auto& x) {
+      if constexpr (keeps) {
+        return keeping_dims<axes...>(x)(measured(x));
+      } else {
+        return measured(x);
+      }
+    };
+    return conversion<measure_type>(narrow).after(
+        [&] { return conversion<wide_mean_type>(narrow).then(narrow, in_wide_type); });
+  }
+
+ private:
+  /// What is squared.
+  static constexpr decltype(auto) terms_of(const auto& x) {
+    if constexpr (measure == Measure::norm) {
+      return x;
+    } else {
+      return x - Mean<true, axes...>::compose(x);
+    }
+  }
+
+  static constexpr auto squares_of(const auto& terms) {
+    if constexpr (measure == Measure::norm) {
+      return fold<false, axes...>(squared_magnitude(terms), 0, xshape::add);
+    } else {
+      return Mean<false, axes...>::compose(squared_magnitude(terms));
+    }
+  }
+
+  static constexpr auto measured(const auto& x) {
+    auto squares = squares_of(terms_of(x));
+    if constexpr (measure == Measure::variance) {
+      return squares;
+    } else {
+      const SafeSquares safe = Derivation([](Shapes in) { return SafeSquares::of(in); }, squares).get();
+      return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
+    }
+  }
+
+  /// The root again, from terms that are scaled by a power of two. At 0 its slope is taken to be 0.
+  template <class Squares>
+  XSHAPE_NOINLINE static constexpr Squares rescaled(const auto& x, const Squares& unsafe, const SafeSquares& safe) {
+    const auto ones = ones_like(unsafe);
+    const auto down = xshape::select(unsafe <= safe.most, ones, 1 / safe.scale);
+    const auto up = xshape::select(unsafe < safe.least, safe.scale, ones);
+    const auto beside_x = [&](const auto& factor) {
+      return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
+    };
+    const auto squares = squares_of(terms_of(x * beside_x(down)) * beside_x(up));
+    const auto is_zero = xshape::eq(squares, 0);
+    return xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up);
   }
 };
 
@@ -8635,7 +8803,7 @@ struct Alias : Rule {
 struct Rectify : Binary<Opcode::maximum> {
   constexpr void describe(auto& map, Shapes x) const {
     Binary::describe(map, x);
-    map.set(Key::is_relu, true);
+    map.set(Key::meaning, Meaning::relu);
   }
 };
 
@@ -9078,8 +9246,8 @@ struct Einsum : Composite<variadic> {
   /// A view of a tensor that outlives the call; anything else as it is.
   template <class X>
   static constexpr auto borrowed(X&& x) {
-    if constexpr (std::is_lvalue_reference_v<X> && requires { x.view().strides(); }) {
-      return x.view();
+    if constexpr (std::is_lvalue_reference_v<X> && requires { brief_view(x); }) {
+      return brief_view(x);
     } else {
       return std::forward<X>(x);
     }
@@ -9430,25 +9598,55 @@ inline constexpr Op<detail::rules::Matmul> matmul{};
 
 }  // namespace xshape
 
-// =========================================== xshape/ops/everyday/solve.hpp ===========================================
-// Linear systems, inverses and determinants.
+// ============================================== xshape/infer/lapack.hpp ==============================================
+// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
 
-#include <cstdint>
+namespace xshape::detail {
 
-namespace xshape {
-namespace detail {
+/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
+/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
+enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
 
-template <bool is_positive_definite>
-struct MatrixKind {};
+constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
+
+/// By routine, for real and for complex elements.
+inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
+                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
+                                                   {"solve", "solve"}, {"det", "det"}};
+
+/// The letter that LAPACK's names have for a type, or 0.
+constexpr char lapack_letter(ElementType type) {
+  using enum ElementType;
+  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
+}
+
+struct Lapack {
+  constexpr void describe(auto& map, ElementType type) const {
+    if (routine == Routine::solve || routine == Routine::det) {
+      map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
+      return;
+    }
+    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
+    Writer options;
+    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
+    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
+    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::backend_config, format("{{}}", options.text));
+  }
+
+  Routine routine = Routine::none;
+  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
+  bool is_lower = true;
+};
 
 namespace rules {
 
-constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
+/// A batch of matrices, whose own two sizes are not bounded.
+constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
-  if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
-    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  for (const Dim& size : a.dims())
+    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
   return {};
 }
 
@@ -9461,153 +9659,65 @@ constexpr Result<void> check_right_side(const char* op, const DynShape& a, const
   return {};
 }
 
-/// `solve(a, b)` in at least f32, with a vector `b` as one column.
-constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
-  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
-  return in_wide_floats(narrow_a, [&](const auto& a) {
-    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
-      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
-    });
-  });
+constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
+
+/// The smaller of the last two sizes.
+constexpr Dim diagonal_length(const DynShape& a) {
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  if (rows == columns) return rows;
+  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
 }
 
-/// The row of `rows` that a column of one 1 and zeros chooses.
-constexpr auto chosen_row(const auto& mask, const auto& rows) {
-  constexpr auto over_rows = [](Shapes x) {
-    const std::int64_t axis = x[0].rank() - 2;
-    return DotGeneral{{}, {{axis}, {axis}, range(0, axis), range(0, axis)}};
-  };
-  return step(over_rows, mask)(mask, rows);
+/// The batch of `a`, with an array of these sizes in the place of each matrix.
+constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
+  return {type == ElementType::invalid ? a.element_type() : type,
+          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
 }
 
-/// The number of each row, as a column.
-constexpr auto row_numbers(const auto& a) { return IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add)); }
-
-/// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
-/// that has been a pivot is all zeros from then on. For each pivot it calls `visit(position, chosen, take_pivot)`,
-/// with the row's number, its mask, and a function that does the same step to another pair of matrices.
-constexpr auto eliminated(const auto& a, const auto& visit) {
-  const auto as_mask = conversion<same_type>(a);
-  const auto rows = row_numbers(a);
-  auto left = xshape::copy(a);
-  auto upper_left = zeros_like(a);
-  for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
-    const auto here = as_mask(xshape::eq(rows, k));
-    const auto column = Matmul::compose(left, here);
-    const auto position = ArgExtremum<true, true, -2>::compose(xshape::abs(column));
-    const auto is_pivot = xshape::eq(rows, position);
-    const auto chosen = as_mask(is_pivot);
-    const auto value = chosen_row(chosen, column);
-    const auto factors = xshape::select(is_pivot, chosen, column / xshape::select(xshape::eq(value, 0), 1, value));
-    const auto take_pivot = [&](auto& rest, auto& upper) {
-      const auto pivot = chosen_row(chosen, rest);
-      upper = upper + here * pivot;
-      rest = rest - factors * pivot;
-    };
-    take_pivot(left, upper_left);
-    visit(position, chosen, take_pivot);
+/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
+///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
+///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
+///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
+constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
+  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (lapack_letter(x[0].element_type()) == '\0')
+    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  DynShape a = x[0].with_default_layout();
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  const Dim length = diagonal_length(a);
+  const DynShape status = batch_of(a, {}, ElementType::s32);
+  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
+  switch (call.routine) {
+    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
+    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
+    case Routine::orgqr:
+      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
+          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
+        return a;
+      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return tuple_result(op, {a, values, status});
+    case Routine::solve:
+      if (auto square = check_square(op, a); !square) return square.error();
+      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      return x[1].with_default_layout();
+    case Routine::det:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return batch_of(a, {});
+    default:
+      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
+                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
   }
-  return upper_left;
 }
-
-template <bool is_positive_definite>
-struct Solve : Composite<2> {
-  static constexpr const char* name = "solve";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    const DynShape& a = x[0];
-    const DynShape& b = x[1];
-    if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
-    return b.with_default_layout();
-  }
-
-  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-    return with_columns(narrow_a, narrow_b,
-                        [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
-  }
-
-  static constexpr auto solved(const auto& a, const auto& b) {
-    if constexpr (is_positive_definite) {
-      const auto lower = xshape::cholesky(a);
-      const auto half = xshape::triangular_solve<>(lower, b);
-      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
-    } else {
-      auto right = xshape::copy(b);
-      auto upper_right = zeros_like(b);
-      const auto upper_left =
-          eliminated(a, [&](const auto&, const auto&, const auto& take_pivot) { take_pivot(right, upper_right); });
-      return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
-    }
-  }
-};
-
-template <bool is_positive_definite>
-struct Inverse : Composite<1> {
-  static constexpr const char* name = "inverse";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
-    return x[0].with_default_layout();
-  }
-  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
-};
-
-struct Determinant : Composite<1> {
-  static constexpr const char* name = "det";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
-    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
-  }
-
-  /// Among the rows that are left, the signs alternate.
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& a) {
-      const auto rows = row_numbers(a);
-      auto signs = conversion<same_type>(a)(1 - 2 * (rows & 1));
-      auto sign = fold<true, -2>(signs * signs, 1, xshape::multiply);
-      const auto upper = eliminated(a, [&](const auto& position, const auto& chosen, const auto&) {
-        sign = sign * chosen_row(chosen, signs);
-        signs = xshape::select(rows > position, -signs, signs);
-      });
-      const auto pivots = xshape::select(EyeLike::is_on_diagonal(upper), upper, 1);
-      return fold<false, -2, -1>(pivots, 1, xshape::multiply) * fold<false, -2, -1>(sign, 1, xshape::multiply);
-    });
-  }
-};
 
 }  // namespace rules
-}  // namespace detail
 
-/// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
-inline constexpr detail::MatrixKind<true> positive_definite{};
-
-// clang-format off
-/// The x for which matmul(a, x) is b. A singular matrix gives infinities or NaNs, or huge values where rounding hides
-/// that it is singular; one that is wrongly called positive definite gives NaNs.
-template <class A, class B, bool kind = false>
-constexpr auto solve(const A& a, const B& b, detail::MatrixKind<kind> = {},
-                     detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Solve<kind>>, A, B>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, a, b);
-}
-
-template <class A, bool kind = false>
-constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
-                       detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Inverse<kind>>, A>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, a);
-}
-// clang-format on
-
-/// Of each matrix.
-inline constexpr Op<detail::rules::Determinant> det{};
-
-}  // namespace xshape
+}  // namespace xshape::detail
 
 // ========================================= xshape/ops/everyday/indexing.hpp ==========================================
 // Reading and replacing a part of an array: at indices, or between bounds.
@@ -9643,20 +9753,40 @@ constexpr ElementType position_type(ElementType type) {
   return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
 }
 
+template <std::int64_t axis>
+constexpr std::int64_t size_along(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; }, x).get();
+}
+
 /// Indices along `axis` of `x`, of which the negative ones count from the end.
 template <std::int64_t axis>
 constexpr auto positions_in(const auto& x, const auto& indices) {
-  constexpr auto size = [](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; };
   const auto wide = conversion<position_type>(indices)(indices);
-  return xshape::select(xshape::lt(wide, 0), wide + Derivation(size, x).get(), wide);
+  return xshape::select(xshape::lt(wide, 0), wide + size_along<axis>(x), wide);
 }
 
-/// The start of a dynamic slice that lies at one index of `axis`.
+/// Whether each of those positions is one that `x` has.
 template <std::int64_t axis>
-constexpr auto start_at(const auto& x, const auto& index) {
-  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(positions_in<axis>(x, index));
+constexpr auto are_inside(const auto& x, const auto& positions) {
+  return (positions >= 0) & (positions < size_along<axis>(x));
+}
+
+/// The start of a dynamic slice that lies at one position of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& position) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(position);
   constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
   return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+/// A graph cannot refuse an index. As in JAX, it gives NaN, the lowest signed integer, or else the highest value.
+template <class Traced>
+Traced filled_outside(const Traced& is_inside, const Traced& taken) {
+  constexpr std::uint64_t quiet_nan = 0x7ff8'0000'0000'0000;
+  const Traced keeps = stretched_like(is_inside, taken);
+  const ElementType type = shape_now(taken).element_type();
+  if (is_one_of(type, inexact_kinds)) return xshape::select(keeps, taken, detail::bit_cast<double>(quiet_nan));
+  return xshape::select(keeps, taken, Extreme{!is_signed_integer(type)});
 }
 
 constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
@@ -9677,8 +9807,9 @@ constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
   return x.with_dims(with_axis_as(x, axis, {1})).sizes();
 }
 
+/// `take` at positions that are known to be inside.
 template <std::int64_t axis>
-struct Take : Composite<2> {
+struct Pick : Composite<2> {
   static constexpr const char* name = "take";
 
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -9693,12 +9824,31 @@ struct Take : Composite<2> {
   }
 
   template <class X>
-  static constexpr auto compose(const X& x, const auto& indices) {
+  static constexpr auto compose(const X& x, const auto& positions) {
     // In a plan, a dynamic slice has a kernel.
     if constexpr (use_of<X> == Use::traced)
-      if (const DynShape shape = shape_now(x); shape_now(indices).is_scalar())
-        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, indices), one_along(shape, axis)));
-    return sized_step([](Shapes in) { return gathering(in); }, x, indices)(x, positions_in<axis>(x, indices));
+      if (const DynShape shape = shape_now(x); shape_now(positions).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, positions), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, positions)(x, positions);
+  }
+};
+
+template <std::int64_t axis>
+struct Take : Pick<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      const std::int64_t rank = shape_now(x).rank();
+      const std::int64_t first = shape_now(indices).rank();
+      const Dims later_axes = range(first, first + rank - 1 - from_start(axis, rank));
+      return filled_outside(xshape::expand_dims<>(are_inside<axis>(x, positions), later_axes),
+                            Pick<axis>::compose(x, positions));
+    } else {
+      return Pick<axis>::compose(x, positions);
+    }
   }
 };
 
@@ -9713,6 +9863,7 @@ struct TakeFromAll : Composite<2> {
 template <std::int64_t axis>
 struct TakeAlongAxis : Composite<2> {
   static constexpr const char* name = "take_along_axis";
+  static constexpr std::int64_t indexed_axis = axis;
 
   static constexpr Sizes result_sizes(Shapes x) {
     return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
@@ -9735,15 +9886,25 @@ struct TakeAlongAxis : Composite<2> {
     return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
   }
 
-  static constexpr auto compose(const auto& x, const auto& indices) {
+  static constexpr auto picked(const auto& x, const auto& positions) {
     constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
-    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(
-        x, sized_step(stretch, x, indices)(positions_in<axis>(x, indices)));
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(x, sized_step(stretch, x, positions)(positions));
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      return filled_outside(are_inside<axis>(x, positions), picked(x, positions));
+    } else {
+      return picked(x, positions);
+    }
   }
 };
 
+/// `update` at a position that is known to be inside.
 template <std::int64_t axis>
-struct ReplaceAt : Composite<3> {
+struct Put : Composite<3> {
   static constexpr const char* name = "update";
 
   static constexpr int type_group(int position, int) { return position % 2; }
@@ -9757,13 +9918,31 @@ struct ReplaceAt : Composite<3> {
     return x[0].with_default_layout();
   }
 
-  static constexpr auto compose(const auto& x, const auto& index, const auto& value) {
+  static constexpr auto compose(const auto& x, const auto& position, const auto& value) {
     constexpr auto stretch = [](Shapes in) {
       const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
       const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
       return BroadcastInDim{{}, {one_along(in[0], axis), places}};
     };
-    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, index));
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, position));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Put<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  /// In a graph, an update that lies outside is dropped, as in JAX: it puts back what is there.
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& index, const auto& value) {
+    const auto position = positions_in<axis>(x, index);
+    if constexpr (use_of<X> == Use::traced) {
+      const auto old = Pick<axis>::compose(x, position);
+      return Put<axis>::compose(x, position,
+                                xshape::select(are_inside<axis>(x, position), stretched_like(value, old), old));
+    } else {
+      return Put<axis>::compose(x, position, value);
+    }
   }
 };
 
@@ -9867,7 +10046,7 @@ struct indexable::Parts {
   template <std::int64_t axis, class I>
   static constexpr auto take(const Self& x, I index) {
     static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
-    constexpr Op<rules::Take<axis>> op;
+    constexpr Op<rules::Pick<axis>> op;
     const auto at = static_cast<std::int64_t>(index);
     const DynShape shape = rules::shape_now(x);
     if (!rules::has_dimension(shape, axis)) return op(x, at);
@@ -9907,7 +10086,7 @@ namespace qualified {
 
 // clang-format off
 /// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
-/// index counts from the end, and one that is still outside takes the nearest element.
+/// index counts from the end, and one that is still outside is an error on data, and gives a filler in a graph.
 template <std::int64_t... axis, class X, class Indices>
   requires(sizeof...(axis) <= 1)
 constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
@@ -9940,6 +10119,242 @@ inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
 /// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
 template <std::int64_t axis>
 inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
+
+}  // namespace xshape
+
+// ======================================== xshape/ops/everyday/elimination.hpp ========================================
+// Gaussian elimination with partial pivoting, in plain ops. It is what text says of `solve` and `det`, since any
+// backend of XLA can run it, and what the compiler evaluates. Everything else runs LU.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+/// Takes the pivot of column k. The state has k, the matrices and the sign of their exchanges so far. Rows are picked
+/// by masks, so that every step has the same shapes.
+inline constexpr auto eliminate_column = [](const auto& state) {
+  const auto k = get<0>(state);
+  const auto before = get<1>(state);
+  const auto sign = get<2>(state);
+  const auto rows = IotaLike<-2>::compose(before);
+  const auto columns = IotaLike<-1>::compose(before);
+  const auto column_of = [&](const auto& matrix) { return xshape::expand_dims<-1>(Op<Pick<-1>>{}(matrix, k)); };
+  const auto in_each_row = [&](const auto& row) {
+    return xshape::broadcast_like(fold<true, -2>(xshape::select(xshape::eq(rows, row), before, 0), 0, xshape::add),
+                                  before);
+  };
+
+  const auto sizes = xshape::select(column_of(rows) >= k, xshape::abs(column_of(before)), -1);
+  const auto best = ArgExtremum<true, true, -2>::compose(sizes);
+  const auto pivot_row = in_each_row(best);
+  const auto exchanged =
+      xshape::select(xshape::eq(rows, k), pivot_row, xshape::select(xshape::eq(rows, best), in_each_row(k), before));
+
+  const auto pivot = column_of(pivot_row);
+  const auto factors = column_of(exchanged) / xshape::select(xshape::eq(pivot, 0), 1, pivot);
+  const auto after = xshape::select((rows > k) & (columns > k), exchanged - factors * pivot_row, exchanged);
+  return xshape::tuple(k + 1, after, xshape::select(xshape::eq(best, k), sign, -sign));
+};
+
+/// The last state. The upper triangle of its matrices is the upper factor, with any further columns eliminated too.
+constexpr auto eliminated(const auto& matrices) {
+  const auto count = static_cast<s32>(size_along<-2>(matrices));
+  const auto goes_on = [count](const auto& state) { return get<0>(state) < count; };
+  const auto ones = ones_like(fold<true, -2, -1>(matrices, 0, xshape::add));
+  return xshape::while_loop(goes_on, eliminate_column, xshape::tuple(s32{0}, matrices, ones));
+}
+
+/// Of matrices that have elements; `b` has columns.
+constexpr auto solved_by_masks(const auto& a, const auto& b) {
+  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
+  const auto both = get<1>(eliminated(side_by_side(a, b)));
+  constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
+  constexpr auto right = [](Shapes x) {
+    Slice part{Dims::filled(x[0].rank(), 0), x[1].sizes()};
+    part.starts.back() = x[0].sizes().back();
+    return SliceOf{{}, part};
+  };
+  return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(sized_step(left, a)(both),
+                                                                          sized_step(right, a, both)(both));
+}
+
+/// Of matrices that have elements. Where the product of the pivots leaves the type's range on the way, a graph takes
+/// that of their logarithms.
+template <class A>
+constexpr auto determinant_by_masks(const A& a) {
+  const auto last = eliminated(a);
+  const auto pivots = xshape::select(EyeLike::is_on_diagonal(a), get<1>(last), 1);
+  const auto product = [](const auto& x) { return fold<false, -2, -1>(x, 1, xshape::multiply); };
+  const auto plain = product(pivots);
+  if constexpr (use_of<A> == Use::traced) {
+    const auto size = xshape::exponential(fold<false, -2, -1>(xshape::log(xshape::abs(pivots)), 0, xshape::add));
+    const auto safe = product(xshape::sign(pivots)) * conversion<same_type>(a)(size);
+    return product(get<2>(last)) * xshape::select(xshape::abs(plain - safe) <= 0.01 * size, plain, safe);
+  } else {
+    return product(get<2>(last)) * plain;
+  }
+}
+
+}  // namespace xshape::detail::rules
+
+// =========================================== xshape/ops/everyday/solve.hpp ===========================================
+// Linear systems, inverses and determinants.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool is_positive_definite>
+struct MatrixKind {};
+
+namespace rules {
+
+constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
+  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
+  if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
+    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
+  if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
+    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+  return {};
+}
+
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = operand_count(routine);
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5, 1, 1};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// Whether the compiler may have to work on such a matrix. It cannot run a routine.
+template <class X>
+inline constexpr bool may_be_constant = false;
+template <static_operand X>
+inline constexpr bool may_be_constant<X> = form_t<X>::is_static() && product(DynShape(form_t<X>{}).sizes()) > 0 &&
+                                           product(DynShape(form_t<X>{}).sizes()) <= 4096;
+
+/// `solve(a, b)` in at least f32, with a vector `b` as one column.
+constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
+  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+  return in_wide_floats(narrow_a, [&](const auto& a) {
+    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
+    });
+  });
+}
+
+template <bool is_positive_definite>
+struct Solve : Composite<2> {
+  static constexpr const char* name = "solve";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape& a = x[0];
+    const DynShape& b = x[1];
+    if (auto square = check_invertible_shape(name, a); !square) return square.error();
+    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
+    return b.with_default_layout();
+  }
+
+  template <class A, class B>
+  static constexpr auto compose(const A& narrow_a, const B& narrow_b) {
+    if constexpr (is_positive_definite || use_of<A> == Use::traced || (may_be_constant<A> && may_be_constant<B>)) {
+      const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
+      return with_columns(narrow_a, narrow_b,
+                          [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
+    } else {
+      return in_wide_floats(narrow_a, [&](const auto& a) {
+        return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) { return by_lu(a, b); });
+      });
+    }
+  }
+
+ private:
+  static constexpr Op<CallLapack<Routine::solve>> by_lu{};
+
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b) {
+    if constexpr (is_positive_definite) {
+      const auto lower = xshape::cholesky(a);
+      const auto half = xshape::triangular_solve<>(lower, b);
+      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
+    } else if constexpr (use_of<A> == Use::traced) {
+      if (shape_now(b).sizes().contains(0)) return b;
+      return Op<CallMeaning<Meaning::solve>>{}(
+          [](const A& left, const B& right) { return solved_by_masks(left, right); }, a, b);
+    } else {
+      return std::is_constant_evaluated() ? solved_by_masks(a, b) : by_lu(a, b);
+    }
+  }
+};
+
+template <bool is_positive_definite>
+struct Inverse : Composite<1> {
+  static constexpr const char* name = "inverse";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_default_layout();
+  }
+  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
+};
+
+struct Determinant : Composite<1> {
+  static constexpr const char* name = "det";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, []<class A>(const A& a) {
+      constexpr Op<CallLapack<Routine::det>> by_lu;
+      if constexpr (use_of<A> == Use::traced) {
+        if (shape_now(a).sizes().contains(0)) return fold<false, -2, -1>(a, 1, xshape::multiply);
+        return Op<CallMeaning<Meaning::det>>{}([](const A& matrix) { return determinant_by_masks(matrix); }, a);
+      } else if constexpr (may_be_constant<A>) {
+        return std::is_constant_evaluated() ? determinant_by_masks(a) : by_lu(a);
+      } else {
+        return by_lu(a);
+      }
+    });
+  }
+};
+
+}  // namespace rules
+}  // namespace detail
+
+/// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
+inline constexpr detail::MatrixKind<true> positive_definite{};
+
+// clang-format off
+/// The x for which matmul(a, x) is b. A singular matrix gives infinities or NaNs, or huge values where rounding hides
+/// that it is singular; one that is wrongly called positive definite gives NaNs.
+template <class A, class B, bool kind = false>
+constexpr auto solve(const A& a, const B& b, detail::MatrixKind<kind> = {},
+                     detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Solve<kind>>, A, B>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, a, b);
+}
+
+template <class A, bool kind = false>
+constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
+                       detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Inverse<kind>>, A>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, a);
+}
+// clang-format on
+
+/// Of each matrix.
+inline constexpr Op<detail::rules::Determinant> det{};
 
 }  // namespace xshape
 
@@ -10116,101 +10531,6 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
     roll{};
 
 }  // namespace xshape
-
-// ============================================== xshape/infer/lapack.hpp ==============================================
-// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
-
-namespace xshape::detail {
-
-/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values.
-enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd };
-
-/// By routine, for real and for complex elements.
-inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
-                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"}};
-
-/// The letter that LAPACK's names have for a type, or 0.
-constexpr char lapack_letter(ElementType type) {
-  using enum ElementType;
-  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
-}
-
-struct Lapack {
-  constexpr void describe(auto& map, ElementType type) const {
-    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
-    Writer options;
-    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
-    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
-    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
-    map.set(Key::backend_config, format("{{}}", options.text));
-  }
-
-  Routine routine = Routine::none;
-  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
-  bool is_lower = true;
-};
-
-namespace rules {
-
-/// A batch of matrices, whose own two sizes are not bounded.
-constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
-  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
-  for (const Dim& size : a.dims())
-    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
-  return {};
-}
-
-/// The smaller of the last two sizes.
-constexpr Dim diagonal_length(const DynShape& a) {
-  const Dim& rows = a.dims()[a.rank() - 2];
-  const Dim& columns = a.dims().back();
-  if (rows == columns) return rows;
-  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
-}
-
-/// The batch of `a`, with an array of these sizes in the place of each matrix.
-constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
-  return {type == ElementType::invalid ? a.element_type() : type,
-          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
-}
-
-/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
-///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
-///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
-///   orgqr  Q, of the two results of geqrf
-constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != (call.routine == Routine::orgqr ? 2 : 1)) return refusal("{}: has {} operands", {op, x.size()});
-  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
-  if (lapack_letter(x[0].element_type()) == '\0')
-    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
-  DynShape a = x[0].with_default_layout();
-  const Dim& rows = a.dims()[a.rank() - 2];
-  const Dim& columns = a.dims().back();
-  const Dim length = diagonal_length(a);
-  const DynShape status = batch_of(a, {}, ElementType::s32);
-  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
-  switch (call.routine) {
-    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
-    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
-    case Routine::orgqr:
-      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
-          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
-        return a;
-      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
-    case Routine::syevd:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return tuple_result(op, {a, values, status});
-    default:
-      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
-                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
-  }
-}
-
-}  // namespace rules
-
-}  // namespace xshape::detail
 
 // ========================================= xshape/ops/everyday/matrices.hpp ==========================================
 // Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
@@ -10420,19 +10740,6 @@ inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
 namespace xshape {
 namespace detail::rules {
 
-template <Routine routine, char mode = '\0'>
-struct CallLapack : Primitive<Opcode::custom_call> {
-  static constexpr Lapack call{routine, mode};
-  static constexpr int arity = routine == Routine::orgqr ? 2 : 1;
-
-  static constexpr auto result_form(auto, auto) {
-    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5};
-    return results_form<counts[static_cast<int>(routine)]>();
-  }
-  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
-  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
-};
-
 /// For a result of `count` arrays.
 template <std::size_t count>
 struct Factorisation : Composite<1> {
@@ -10487,7 +10794,7 @@ struct Lu : Factorisation<3> {
     const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
     auto rows = places;
     for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
-      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Take<-1>>{}(pivots, k)) - 1, rows);
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Pick<-1>>{}(pivots, k)) - 1, rows);
       rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
     }
     return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
@@ -10553,19 +10860,38 @@ constexpr auto unit_adjoint(const auto& x) {
   return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
 }
 
-/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the largest times
-/// `slack`, the longer side and the type's epsilon.
-template <int slack>
-constexpr auto with_inverse_factors(const auto& a, const auto& use) {
-  constexpr auto cutoff = [](Shapes x) {
-    const Dims sizes = x[0].sizes();
-    const double epsilon = real_type(x[0].element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
-    return slack * static_cast<double>(larger(sizes.back(), sizes[sizes.size() - 2])) * epsilon;
+/// The rounding errors of an SVD grow with the longer side, until they hide true singular values of a matrix that is
+/// far from square. Double precision keeps them below those of the elements themselves.
+constexpr ElementType type_for_rank(const DynShape& a) {
+  const std::int64_t rows = a.sizes()[a.rank() - 2], columns = a.sizes().back();
+  if (a.is_static() && larger(rows, columns) <= larger(2 * smaller(rows, columns), 8)) return a.element_type();
+  return is_complex(a.element_type()) ? ElementType::c128 : ElementType::f64;
+}
+
+/// The share of the largest singular value up to which another may be only rounding: of the elements of x[0], or in the
+/// SVD of its copy x[1].
+constexpr double rounding_share(Shapes x) {
+  const auto epsilon = [](const DynShape& a) {
+    return real_type(a.element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
   };
-  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * Derivation(cutoff, a).get();
-  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+  const std::int64_t rows = x[0].sizes()[x[0].rank() - 2], columns = x[0].sizes().back();
+  const double of_elements = static_cast<double>(smaller(rows, columns)) * epsilon(x[0]);
+  const double of_method = static_cast<double>(larger(rows, columns)) * epsilon(x[1]);
+  return of_elements > of_method ? of_elements : of_method;
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse, in the type of `given`. A singular value counts as 0
+/// up to `slack` times what rounding may make.
+template <int slack>
+constexpr auto with_inverse_factors(const auto& given, const auto& use) {
+  const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
+  return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
+    const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+    const double cutoff = slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get();
+    const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+    const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+    return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+  }));
 }
 
 struct PseudoInverse : Composite<1> {
@@ -10599,9 +10925,10 @@ struct LeastSquares : Composite<2> {
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
     return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
-        return restore(xshape::matmul(left, xshape::matmul(right, columns)));
-      });
+      return restore(with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
+        return conversion<same_type>(right).then(
+            columns, [&](const auto& b) { return xshape::matmul(left, xshape::matmul(right, b)); });
+      }));
     });
   }
 };
@@ -10949,8 +11276,8 @@ constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& 
   for (const DynShape& each : xs.elements())
     if (auto alike = check_leading_sizes(each, first); !alike) return alike;
   if (!xs.elements().empty()) return {};
-  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0] == 0 || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of 1 to 2^31 - 1 elements, whose size is not bounded", {xs});
+  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
+    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
   if (first == nullptr) first = &xs;
   if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
   return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
@@ -10987,6 +11314,39 @@ struct Unchanged : Composite<2> {
     return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
   }
   static constexpr auto compose(const auto& before, const auto&) { return before; }
+};
+
+/// (x, i): what step i gets. A scan over nothing still calls its function once, for the shapes, and gives it zeros.
+struct RowOf : Composite<2> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_dims(with_axis_as(x[0], 0, {})); }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& i) {
+    const auto zeros = [&] { return fold<false, 0>(x, 0, xshape::add); };
+    if constexpr (!static_operand<X>) {
+      return size_along<0>(x) == 0 ? zeros() : Pick<0>::compose(x, i);
+    } else if constexpr (form_t<X>::dim(0) == 0) {
+      return zeros();
+    } else if constexpr (form_t<X>::dim(0).is_static()) {
+      return Op<Pick<0>>{}(x, i);
+    } else {
+      return size_along<0>(x) == 0 ? zeros() : Op<Pick<0>>{}(x, i);
+    }
+  }
+};
+
+/// (ys, i, y): with what step i gives. On data, a scan stores its rows itself.
+struct WithRow : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0]; }
+
+  template <class Traced>
+  static Traced compose(const Traced& ys, const Traced& i, const Traced& y) {
+    return size_along<0>(ys) == 0 ? ys : Put<0>::compose(ys, i, y);
+  }
 };
 
 /// (y, xs, length): y once for each step.
@@ -11029,6 +11389,7 @@ class Scan {
       auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
       auto ys = map_leaves(repeated, get<1>(first));
       if constexpr (use == Use::tensor) {
+        if (Backend<use>::count_in(length) == 0) carry = unchanged(initial, carry);
         for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
           const auto next = step(carry, i);
           carry = unchanged(get<0>(next), carry);
@@ -11043,7 +11404,7 @@ class Scan {
   static constexpr Op<rules::Unchanged> unchanged{};
 
   constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::Take<0>>{}(x, i); }, xs_));
+    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
   }
 
   auto recorded(const auto& length, const auto& carry, const auto& ys) const {
@@ -11051,7 +11412,7 @@ class Scan {
     const auto body = [&](const auto& state) {
       const auto i = get<0>(state);
       const auto next = step(get<1>(state), i);
-      const auto store = [&](const auto& all, const auto& y) { return xshape::update<0>(all, i, y); };
+      const auto store = [&](const auto& all, const auto& y) { return Op<rules::WithRow>{}(all, i, y); };
       return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
     };
     const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
@@ -12336,7 +12697,7 @@ class ShapeLayout {
   constexpr ShapeLayout() = default;
   constexpr explicit ShapeLayout(DynShape shape) : shape_(detail::move(shape)) {}
 
-  constexpr const DynShape& shape() const { return shape_; }
+  constexpr const DynShape& shape() const XSHAPE_LIFETIMEBOUND { return shape_; }
 
   /// Whether every array in the shape has a layout.
   constexpr bool layout_is_set() const { return shape_.has_layout(); }

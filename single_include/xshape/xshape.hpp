@@ -83,6 +83,13 @@ struct SourceLine {
 
 #endif
 
+// On a parameter, or after a member function: the result refers to that object. clang then warns if it outlives it.
+#if defined(__clang__) && !defined(XSHAPE_STANDARD_CPP)
+#define XSHAPE_LIFETIMEBOUND [[clang::lifetimebound]]
+#else
+#define XSHAPE_LIFETIMEBOUND
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
@@ -483,13 +490,15 @@ class Text {
   constexpr std::size_t length() const { return size(); }
   constexpr bool empty() const { return characters_.empty(); }
   constexpr const char* data() const { return empty() ? "" : characters_.data(); }
-  constexpr const char* c_str() const { return data(); }
+  constexpr const char* c_str() const XSHAPE_LIFETIMEBOUND { return data(); }
   constexpr const char* begin() const { return view().data(); }
   constexpr const char* end() const { return view().data() + size(); }
   constexpr char operator[](std::size_t i) const { return data()[i]; }
 
-  constexpr std::string_view view() const { return {empty() ? nullptr : characters_.data(), size()}; }
-  constexpr operator std::string_view() const { return view(); }
+  constexpr std::string_view view() const XSHAPE_LIFETIMEBOUND {
+    return {empty() ? nullptr : characters_.data(), size()};
+  }
+  constexpr operator std::string_view() const XSHAPE_LIFETIMEBOUND { return view(); }
   template <detail::standard_string String>
   constexpr operator String() const {
     return String(data(), size());
@@ -660,8 +669,9 @@ class Error {
   constexpr Error() = default;
   constexpr explicit Error(Text message) : message_(detail::move(message)) {}
 
-  constexpr const Text& message() const { return message_; }
-  constexpr const char* what() const noexcept { return message_.c_str(); }
+  constexpr const Text& message() const& XSHAPE_LIFETIMEBOUND { return message_; }
+  constexpr Text message() && { return message_; }
+  constexpr const char* what() const noexcept XSHAPE_LIFETIMEBOUND { return message_.c_str(); }
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Error& error) {
@@ -774,7 +784,8 @@ class [[nodiscard]] Result<void> {
   constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if all is well.
-  constexpr const Error& error() const { return error_; }
+  constexpr const Error& error() const& XSHAPE_LIFETIMEBOUND { return error_; }
+  constexpr Error error() && { return error_; }
 
   /// Throws the error, if there is one.
   constexpr void value() const {
@@ -805,14 +816,15 @@ class [[nodiscard]] Result
   constexpr explicit operator bool() const { return ok_; }
 
   /// Empty if there is a value.
-  constexpr const Error& error() const { return error_; }
+  constexpr const Error& error() const& XSHAPE_LIFETIMEBOUND { return error_; }
+  constexpr Error error() && { return error_; }
 
   /// Each of these throws the error, if there is one.
-  constexpr const T& value() const& {
+  constexpr const T& value() const& XSHAPE_LIFETIMEBOUND {
     if (!ok_) detail::raise(error_);
     return value_;
   }
-  constexpr T& value() & {
+  constexpr T& value() & XSHAPE_LIFETIMEBOUND {
     if (!ok_) detail::raise(error_);
     return value_;
   }
@@ -820,8 +832,8 @@ class [[nodiscard]] Result
   constexpr const T& operator*() const& { return value(); }
   constexpr T& operator*() & { return value(); }
   constexpr T operator*() && { return detail::move(value()); }
-  constexpr const T* operator->() const { return &value(); }
-  constexpr T* operator->() { return &value(); }
+  constexpr const T* operator->() const XSHAPE_LIFETIMEBOUND { return &value(); }
+  constexpr T* operator->() XSHAPE_LIFETIMEBOUND { return &value(); }
 
  private:
   T value_{};
@@ -1680,7 +1692,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr bool is_opaque() const { return type_ == ElementType::opaque; }
 
   constexpr std::int64_t rank() const { return dims_.size(); }
-  constexpr const Sizes& dims() const { return dims_; }
+  constexpr const Sizes& dims() const& XSHAPE_LIFETIMEBOUND { return dims_; }
+  constexpr Sizes dims() && { return dims_; }
   constexpr Dim dim(std::int64_t i) const {
     if (i < 0 || i >= dims_.size()) detail::raise(detail::error("a shape of rank {} has no dimension {}", rank(), i));
     return dims_[i];
@@ -1703,7 +1716,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   }
 
   /// The members of a tuple; none for any other shape.
-  constexpr Span<const DynShape> elements() const { return {elements_.data(), elements_.size()}; }
+  constexpr Span<const DynShape> elements() const& XSHAPE_LIFETIMEBOUND { return {elements_.data(), elements_.size()}; }
+  constexpr Vector<DynShape> elements() && { return elements_; }
 
   /// For a tuple: whether all its arrays have one.
   XSHAPE_NOINLINE constexpr bool has_layout() const {
@@ -2611,6 +2625,35 @@ struct WithoutDimension {
 
 }  // namespace xshape::detail
 
+// ============================================= xshape/core/sameness.hpp ==============================================
+// What `==` and `!=` give for whole arrays.
+
+namespace xshape::detail {
+
+/// A bool to everything but an op, which would take it for the elementwise answer that NumPy gives.
+class Sameness {
+ public:
+  constexpr explicit Sameness(bool holds) : holds_(holds ? 1 : 0) {}
+
+  constexpr operator bool() const { return holds_ != 0; }
+
+  constexpr Sameness& operator=(bool holds) { return *this = Sameness(holds); }
+  constexpr Sameness& operator&=(bool holds) { return *this = *this && holds; }
+  constexpr Sameness& operator|=(bool holds) { return *this = *this || holds; }
+
+  // Masks are combined with these, so they must not turn it into a number.
+  constexpr Sameness operator!() const { return Sameness(holds_ == 0); }
+  constexpr Sameness operator~() const { return !*this; }
+  friend constexpr Sameness operator&(Sameness a, Sameness b) { return Sameness(a && b); }
+  friend constexpr Sameness operator|(Sameness a, Sameness b) { return Sameness(a || b); }
+  friend constexpr Sameness operator^(Sameness a, Sameness b) { return Sameness(a.holds_ != b.holds_); }
+
+ private:
+  int holds_;  // as printf takes a bool
+};
+
+}  // namespace xshape::detail
+
 // ============================================= xshape/shape/bindings.hpp =============================================
 // The values that names take in one call, learnt from the sizes that its arguments have.
 
@@ -3181,10 +3224,14 @@ enum class Key : std::uint8_t {
 
   // Only a builder sets this one: where a binary op's operand of lower rank lies in the other.
   broadcast_dimensions,
-  // And this, on the maximum that `relu` records. No text keeps it, and only a derivative at 0 heeds it.
-  is_relu,
+  // A Meaning.
+  meaning,
   // clang-format on
 };
+
+/// The function that an instruction stands for, where there is more to know of it than its ops tell: a quicker way to
+/// run it, or its true derivative. The instruction gives the right values without.
+enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det };
 
 /// Every unary op shares one rule, and so does every binary op. The other elementwise ops have their own.
 enum class Family : std::uint8_t { unary, binary, elementwise, other };
@@ -3568,6 +3615,8 @@ struct std::tuple_element<i, xshape::detail::Unpackable<Dynamic, Form>> {
 // A Composite is made of other ops. Its `compose(operands...)` is written once and serves every use: a static result
 // type comes from running it on shapes in constant evaluation, and tensors keep their types through it.
 // It may have a `check(operands)`, which runs first, or an `infer` of its own.
+//
+// One with an `indexed_axis` has indices along that axis of its first operand as its second. On data they are checked.
 //
 // A rule whose attributes hold sizes has `resolve(declared, actual)`. Given the shape of an operand's type and that of
 // its data, it puts numbers for its own open sizes, and says whether they all follow.
@@ -4017,6 +4066,17 @@ struct Miscounted {
       return refusal("{}: takes {}, but was given {} operands and {} functions",
                      {Rule::name, Rule::usage, operands, functions});
     return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+  }
+};
+
+/// A call that was given `a == b`.
+template <class Rule>
+struct GivenSameness {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    return refusal("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
+                   {Rule::name});
   }
 };
 
@@ -6139,6 +6199,8 @@ constexpr auto sort_arguments() {
     } else {
       return Miscounted<Rule, sizeof...(Arguments), 0>{};
     }
+  } else if constexpr ((std::is_same_v<Arguments, Sameness> || ...)) {
+    return GivenSameness<Rule>{};
   } else {
     using Sorted = Roles<Rule, is_open, Arguments...>;
     constexpr int operands = Sorted::count(Role::operand);
@@ -6503,11 +6565,27 @@ struct Update : rules::Binary<code, rules::Trailing> {
 template <class T>
 concept located = requires { Operand<T>::is_located; };
 
+/// What an operator takes; a Sameness only to refuse it.
 template <class T>
-concept arithmetic_operand = operand<T> && !is_standard_tuple<T> && !located<T>;
+concept operator_argument = operand<T> || std::is_same_v<T, Sameness>;
+
+template <class T>
+concept arithmetic_operand = operator_argument<T> && !is_standard_tuple<T> && !located<T>;
+
+/// An operand that is no C++ scalar.
+template <class T>
+concept array_operand = operand<T> && !element<T> && !is_standard_tuple<T>;
 
 template <class A, class B>
-concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && !(element<A> && element<B>);
+concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && (array_operand<A> || array_operand<B>);
+
+/// For `==` on a traced value, which has no elements yet, or between an array and a number.
+template <class A, class B>
+struct NoEquality {
+  static constexpr Result<DynShape> get() {
+    return refusal("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
+  }
+};
 
 }  // namespace detail
 
@@ -6538,7 +6616,7 @@ XSHAPE_OPERATOR(>=, AtLeast)
 
 // A tensor or a view is updated in its own storage; a shape or a traced value is replaced.
 #define XSHAPE_OPERATOR(symbol, opcode)                                        \
-  template <operand A, operand B>                                              \
+  template <operand A, detail::operator_argument B>                            \
     requires(!element<std::remove_cvref_t<A>>)                                 \
   constexpr decltype(auto) operator symbol(A&& a, const B& b) {                \
     using Update = Op<detail::Update<Opcode::opcode>>;                         \
@@ -6622,6 +6700,12 @@ struct CallFunction : ControlFlow<Opcode::call> {
   static constexpr const char* usage = "a function and its operands";
 
   constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::call(x, f[0]); }
+};
+
+/// A call of a function that stands for `meaning`.
+template <Meaning meaning>
+struct CallMeaning : CallFunction {
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::meaning, meaning); }
 };
 
 struct While : ControlFlow<Opcode::while_loop> {
@@ -8279,8 +8363,16 @@ struct Total : Composite<1> {
   }
 };
 
-constexpr ElementType mean_type(ElementType type) { return is_one_of(type, inexact_kinds) ? type : ElementType::f32; }
-constexpr ElementType wide_mean_type(ElementType type) { return wide_type(mean_type(type)); }
+/// As in JAX.
+constexpr ElementType mean_type(ElementType type) {
+  if (is_one_of(type, inexact_kinds)) return type;
+  return bit_width(type) == 64 ? ElementType::f64 : ElementType::f32;
+}
+
+/// What a mean is computed in. An f32 holds only 24 bits of an integer.
+constexpr ElementType wide_mean_type(ElementType type) {
+  return is_integer(type) && bit_width(type) > 24 ? ElementType::f64 : wide_type(mean_type(type));
+}
 
 template <bool keeps, std::int64_t... axes>
 struct Mean : Composite<1> {
@@ -8410,40 +8502,116 @@ struct CumulativeSum : Composite<1> {
 namespace xshape::detail::rules {
 
 /// That of a magnitude.
-constexpr ElementType measure_type(ElementType type) {
-  return type == ElementType::c64 ? ElementType::f32 : type == ElementType::c128 ? ElementType::f64 : mean_type(type);
+constexpr ElementType measure_type(ElementType type) { return real_type(mean_type(type)); }
+
+/// Not by `abs`, whose kink would lose the second derivative at 0.
+template <class X>
+constexpr auto squared_magnitude(const X& x) {
+  const auto of_parts = [](const auto& z) {
+    return xshape::real(z) * xshape::real(z) + xshape::imag(z) * xshape::imag(z);
+  };
+  if constexpr (!static_operand<X>) {
+    return is_complex(shape_now(x).element_type()) ? of_parts(x) : x * x;
+  } else if constexpr (is_complex(form_t<X>::element_type())) {
+    return of_parts(x);
+  } else {
+    return x * x;
+  }
 }
 
-constexpr auto squared_magnitude(const auto& x) {
-  const auto magnitude = xshape::abs(x);
-  return magnitude * magnitude;
+/// A sum of squares between `least` and `most` has lost nothing to underflow or overflow. Any other comes within them,
+/// and so does its derivative, once its terms are multiplied or divided by `scale`.
+struct SafeSquares {
+  static constexpr SafeSquares of(Shapes sums) {
+    if (sums[0].element_type() == ElementType::f64) return {0x1p-800, 0x1p1023, 0x1p688};
+    return {0x1p-100, 0x1p127, 0x1p86};
+  }
+
+  double least = 0;
+  double most = 0;
+  double scale = 1;
+};
+
+/// `usual(sums)` if they are all safe, and else `careful(sums)`.
+template <class Sums>
+constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto& usual, const auto& careful) {
+  if constexpr (use_of<Sums> == Use::traced) {
+    const auto are_safe = Quantifier<false, false>::compose((sums >= safe.least) & (sums <= safe.most));
+    return xshape::conditional(
+        are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
+        [&](const Sums& same) { return careful(same); });
+  } else {
+    return Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most) ? usual(sums) : careful(sums);
+  }
 }
 
 enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
 struct Measured : Composite<1> {
-  static constexpr const char* name = measure == Measure::norm       ? "norm"
-                                      : measure == Measure::variance ? "var"
-                                                                     : "stddev";
+  static constexpr const char* names[] = {"var", "stddev", "norm"};
+  static constexpr const char* name = names[static_cast<int>(measure)];
 
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
-
-  static constexpr auto variance(const auto& x) {
-    return Mean<keeps, axes...>::compose(squared_magnitude(x - Mean<true, axes...>::compose(x)));
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
+    const Dims reduced = reduced_axes({axes...}, x[0]);
+    const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
+    return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
   }
 
   static constexpr auto compose(const auto& narrow) {
-    return conversion<measure_type>(narrow).if_needed(
-        conversion<wide_mean_type>(narrow).then(narrow, [](const auto& x) {
-          if constexpr (measure == Measure::norm) {
-            return xshape::sqrt(fold<keeps, axes...>(squared_magnitude(x), 0, xshape::add));
-          } else if constexpr (measure == Measure::deviation) {
-            return xshape::sqrt(variance(x));
-          } else {
-            return variance(x);
-          }
-        }));
+    const auto in_wide_type = [](const auto& x) {
+      if constexpr (keeps) {
+        return keeping_dims<axes...>(x)(measured(x));
+      } else {
+        return measured(x);
+      }
+    };
+    return conversion<measure_type>(narrow).after(
+        [&] { return conversion<wide_mean_type>(narrow).then(narrow, in_wide_type); });
+  }
+
+ private:
+  /// What is squared.
+  static constexpr decltype(auto) terms_of(const auto& x) {
+    if constexpr (measure == Measure::norm) {
+      return x;
+    } else {
+      return x - Mean<true, axes...>::compose(x);
+    }
+  }
+
+  static constexpr auto squares_of(const auto& terms) {
+    if constexpr (measure == Measure::norm) {
+      return fold<false, axes...>(squared_magnitude(terms), 0, xshape::add);
+    } else {
+      return Mean<false, axes...>::compose(squared_magnitude(terms));
+    }
+  }
+
+  static constexpr auto measured(const auto& x) {
+    auto squares = squares_of(terms_of(x));
+    if constexpr (measure == Measure::variance) {
+      return squares;
+    } else {
+      const SafeSquares safe = Derivation([](Shapes in) { return SafeSquares::of(in); }, squares).get();
+      return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
+    }
+  }
+
+  /// The root again, from terms that are scaled by a power of two. At 0 its slope is taken to be 0.
+  template <class Squares>
+  XSHAPE_NOINLINE static constexpr Squares rescaled(const auto& x, const Squares& unsafe, const SafeSquares& safe) {
+    const auto ones = ones_like(unsafe);
+    const auto down = xshape::select(unsafe <= safe.most, ones, 1 / safe.scale);
+    const auto up = xshape::select(unsafe < safe.least, safe.scale, ones);
+    const auto beside_x = [&](const auto& factor) {
+      return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
+    };
+    const auto squares = squares_of(terms_of(x * beside_x(down)) * beside_x(up));
+    const auto is_zero = xshape::eq(squares, 0);
+    return xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up);
   }
 };
 
@@ -8635,7 +8803,7 @@ struct Alias : Rule {
 struct Rectify : Binary<Opcode::maximum> {
   constexpr void describe(auto& map, Shapes x) const {
     Binary::describe(map, x);
-    map.set(Key::is_relu, true);
+    map.set(Key::meaning, Meaning::relu);
   }
 };
 
@@ -9078,8 +9246,8 @@ struct Einsum : Composite<variadic> {
   /// A view of a tensor that outlives the call; anything else as it is.
   template <class X>
   static constexpr auto borrowed(X&& x) {
-    if constexpr (std::is_lvalue_reference_v<X> && requires { x.view().strides(); }) {
-      return x.view();
+    if constexpr (std::is_lvalue_reference_v<X> && requires { brief_view(x); }) {
+      return brief_view(x);
     } else {
       return std::forward<X>(x);
     }
@@ -9430,25 +9598,55 @@ inline constexpr Op<detail::rules::Matmul> matmul{};
 
 }  // namespace xshape
 
-// =========================================== xshape/ops/everyday/solve.hpp ===========================================
-// Linear systems, inverses and determinants.
+// ============================================== xshape/infer/lapack.hpp ==============================================
+// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
 
-#include <cstdint>
+namespace xshape::detail {
 
-namespace xshape {
-namespace detail {
+/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
+/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
+enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
 
-template <bool is_positive_definite>
-struct MatrixKind {};
+constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
+
+/// By routine, for real and for complex elements.
+inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
+                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
+                                                   {"solve", "solve"}, {"det", "det"}};
+
+/// The letter that LAPACK's names have for a type, or 0.
+constexpr char lapack_letter(ElementType type) {
+  using enum ElementType;
+  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
+}
+
+struct Lapack {
+  constexpr void describe(auto& map, ElementType type) const {
+    if (routine == Routine::solve || routine == Routine::det) {
+      map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
+      return;
+    }
+    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
+    Writer options;
+    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
+    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
+    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::backend_config, format("{{}}", options.text));
+  }
+
+  Routine routine = Routine::none;
+  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
+  bool is_lower = true;
+};
 
 namespace rules {
 
-constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
+/// A batch of matrices, whose own two sizes are not bounded.
+constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
-  if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
-    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  for (const Dim& size : a.dims())
+    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
   return {};
 }
 
@@ -9461,153 +9659,65 @@ constexpr Result<void> check_right_side(const char* op, const DynShape& a, const
   return {};
 }
 
-/// `solve(a, b)` in at least f32, with a vector `b` as one column.
-constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
-  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
-  return in_wide_floats(narrow_a, [&](const auto& a) {
-    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
-      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
-    });
-  });
+constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
+
+/// The smaller of the last two sizes.
+constexpr Dim diagonal_length(const DynShape& a) {
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  if (rows == columns) return rows;
+  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
 }
 
-/// The row of `rows` that a column of one 1 and zeros chooses.
-constexpr auto chosen_row(const auto& mask, const auto& rows) {
-  constexpr auto over_rows = [](Shapes x) {
-    const std::int64_t axis = x[0].rank() - 2;
-    return DotGeneral{{}, {{axis}, {axis}, range(0, axis), range(0, axis)}};
-  };
-  return step(over_rows, mask)(mask, rows);
+/// The batch of `a`, with an array of these sizes in the place of each matrix.
+constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
+  return {type == ElementType::invalid ? a.element_type() : type,
+          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
 }
 
-/// The number of each row, as a column.
-constexpr auto row_numbers(const auto& a) { return IotaLike<-2>::compose(fold<true, -1>(a, 0, xshape::add)); }
-
-/// Gaussian elimination with partial pivoting. Rows are picked by masks, so that every step has the same shapes; one
-/// that has been a pivot is all zeros from then on. For each pivot it calls `visit(position, chosen, take_pivot)`,
-/// with the row's number, its mask, and a function that does the same step to another pair of matrices.
-constexpr auto eliminated(const auto& a, const auto& visit) {
-  const auto as_mask = conversion<same_type>(a);
-  const auto rows = row_numbers(a);
-  auto left = xshape::copy(a);
-  auto upper_left = zeros_like(a);
-  for (std::int64_t k = 0, size = Derivation([](Shapes x) { return x[0].sizes().back(); }, a).get(); k < size; ++k) {
-    const auto here = as_mask(xshape::eq(rows, k));
-    const auto column = Matmul::compose(left, here);
-    const auto position = ArgExtremum<true, true, -2>::compose(xshape::abs(column));
-    const auto is_pivot = xshape::eq(rows, position);
-    const auto chosen = as_mask(is_pivot);
-    const auto value = chosen_row(chosen, column);
-    const auto factors = xshape::select(is_pivot, chosen, column / xshape::select(xshape::eq(value, 0), 1, value));
-    const auto take_pivot = [&](auto& rest, auto& upper) {
-      const auto pivot = chosen_row(chosen, rest);
-      upper = upper + here * pivot;
-      rest = rest - factors * pivot;
-    };
-    take_pivot(left, upper_left);
-    visit(position, chosen, take_pivot);
+/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
+///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
+///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
+///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
+constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
+  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (lapack_letter(x[0].element_type()) == '\0')
+    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  DynShape a = x[0].with_default_layout();
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  const Dim length = diagonal_length(a);
+  const DynShape status = batch_of(a, {}, ElementType::s32);
+  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
+  switch (call.routine) {
+    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
+    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
+    case Routine::orgqr:
+      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
+          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
+        return a;
+      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return tuple_result(op, {a, values, status});
+    case Routine::solve:
+      if (auto square = check_square(op, a); !square) return square.error();
+      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      return x[1].with_default_layout();
+    case Routine::det:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return batch_of(a, {});
+    default:
+      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
+                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
   }
-  return upper_left;
 }
-
-template <bool is_positive_definite>
-struct Solve : Composite<2> {
-  static constexpr const char* name = "solve";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    const DynShape& a = x[0];
-    const DynShape& b = x[1];
-    if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
-    return b.with_default_layout();
-  }
-
-  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-    return with_columns(narrow_a, narrow_b,
-                        [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
-  }
-
-  static constexpr auto solved(const auto& a, const auto& b) {
-    if constexpr (is_positive_definite) {
-      const auto lower = xshape::cholesky(a);
-      const auto half = xshape::triangular_solve<>(lower, b);
-      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
-    } else {
-      auto right = xshape::copy(b);
-      auto upper_right = zeros_like(b);
-      const auto upper_left =
-          eliminated(a, [&](const auto&, const auto&, const auto& take_pivot) { take_pivot(right, upper_right); });
-      return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(upper_left, upper_right);
-    }
-  }
-};
-
-template <bool is_positive_definite>
-struct Inverse : Composite<1> {
-  static constexpr const char* name = "inverse";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
-    return x[0].with_default_layout();
-  }
-  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
-};
-
-struct Determinant : Composite<1> {
-  static constexpr const char* name = "det";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
-    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
-  }
-
-  /// Among the rows that are left, the signs alternate.
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& a) {
-      const auto rows = row_numbers(a);
-      auto signs = conversion<same_type>(a)(1 - 2 * (rows & 1));
-      auto sign = fold<true, -2>(signs * signs, 1, xshape::multiply);
-      const auto upper = eliminated(a, [&](const auto& position, const auto& chosen, const auto&) {
-        sign = sign * chosen_row(chosen, signs);
-        signs = xshape::select(rows > position, -signs, signs);
-      });
-      const auto pivots = xshape::select(EyeLike::is_on_diagonal(upper), upper, 1);
-      return fold<false, -2, -1>(pivots, 1, xshape::multiply) * fold<false, -2, -1>(sign, 1, xshape::multiply);
-    });
-  }
-};
 
 }  // namespace rules
-}  // namespace detail
 
-/// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
-inline constexpr detail::MatrixKind<true> positive_definite{};
-
-// clang-format off
-/// The x for which matmul(a, x) is b. A singular matrix gives infinities or NaNs, or huge values where rounding hides
-/// that it is singular; one that is wrongly called positive definite gives NaNs.
-template <class A, class B, bool kind = false>
-constexpr auto solve(const A& a, const B& b, detail::MatrixKind<kind> = {},
-                     detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Solve<kind>>, A, B>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, a, b);
-}
-
-template <class A, bool kind = false>
-constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
-                       detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Inverse<kind>>, A>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, a);
-}
-// clang-format on
-
-/// Of each matrix.
-inline constexpr Op<detail::rules::Determinant> det{};
-
-}  // namespace xshape
+}  // namespace xshape::detail
 
 // ========================================= xshape/ops/everyday/indexing.hpp ==========================================
 // Reading and replacing a part of an array: at indices, or between bounds.
@@ -9643,20 +9753,40 @@ constexpr ElementType position_type(ElementType type) {
   return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
 }
 
+template <std::int64_t axis>
+constexpr std::int64_t size_along(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; }, x).get();
+}
+
 /// Indices along `axis` of `x`, of which the negative ones count from the end.
 template <std::int64_t axis>
 constexpr auto positions_in(const auto& x, const auto& indices) {
-  constexpr auto size = [](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; };
   const auto wide = conversion<position_type>(indices)(indices);
-  return xshape::select(xshape::lt(wide, 0), wide + Derivation(size, x).get(), wide);
+  return xshape::select(xshape::lt(wide, 0), wide + size_along<axis>(x), wide);
 }
 
-/// The start of a dynamic slice that lies at one index of `axis`.
+/// Whether each of those positions is one that `x` has.
 template <std::int64_t axis>
-constexpr auto start_at(const auto& x, const auto& index) {
-  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(positions_in<axis>(x, index));
+constexpr auto are_inside(const auto& x, const auto& positions) {
+  return (positions >= 0) & (positions < size_along<axis>(x));
+}
+
+/// The start of a dynamic slice that lies at one position of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& position) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(position);
   constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
   return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+/// A graph cannot refuse an index. As in JAX, it gives NaN, the lowest signed integer, or else the highest value.
+template <class Traced>
+Traced filled_outside(const Traced& is_inside, const Traced& taken) {
+  constexpr std::uint64_t quiet_nan = 0x7ff8'0000'0000'0000;
+  const Traced keeps = stretched_like(is_inside, taken);
+  const ElementType type = shape_now(taken).element_type();
+  if (is_one_of(type, inexact_kinds)) return xshape::select(keeps, taken, detail::bit_cast<double>(quiet_nan));
+  return xshape::select(keeps, taken, Extreme{!is_signed_integer(type)});
 }
 
 constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
@@ -9677,8 +9807,9 @@ constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
   return x.with_dims(with_axis_as(x, axis, {1})).sizes();
 }
 
+/// `take` at positions that are known to be inside.
 template <std::int64_t axis>
-struct Take : Composite<2> {
+struct Pick : Composite<2> {
   static constexpr const char* name = "take";
 
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -9693,12 +9824,31 @@ struct Take : Composite<2> {
   }
 
   template <class X>
-  static constexpr auto compose(const X& x, const auto& indices) {
+  static constexpr auto compose(const X& x, const auto& positions) {
     // In a plan, a dynamic slice has a kernel.
     if constexpr (use_of<X> == Use::traced)
-      if (const DynShape shape = shape_now(x); shape_now(indices).is_scalar())
-        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, indices), one_along(shape, axis)));
-    return sized_step([](Shapes in) { return gathering(in); }, x, indices)(x, positions_in<axis>(x, indices));
+      if (const DynShape shape = shape_now(x); shape_now(positions).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, positions), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, positions)(x, positions);
+  }
+};
+
+template <std::int64_t axis>
+struct Take : Pick<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      const std::int64_t rank = shape_now(x).rank();
+      const std::int64_t first = shape_now(indices).rank();
+      const Dims later_axes = range(first, first + rank - 1 - from_start(axis, rank));
+      return filled_outside(xshape::expand_dims<>(are_inside<axis>(x, positions), later_axes),
+                            Pick<axis>::compose(x, positions));
+    } else {
+      return Pick<axis>::compose(x, positions);
+    }
   }
 };
 
@@ -9713,6 +9863,7 @@ struct TakeFromAll : Composite<2> {
 template <std::int64_t axis>
 struct TakeAlongAxis : Composite<2> {
   static constexpr const char* name = "take_along_axis";
+  static constexpr std::int64_t indexed_axis = axis;
 
   static constexpr Sizes result_sizes(Shapes x) {
     return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
@@ -9735,15 +9886,25 @@ struct TakeAlongAxis : Composite<2> {
     return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
   }
 
-  static constexpr auto compose(const auto& x, const auto& indices) {
+  static constexpr auto picked(const auto& x, const auto& positions) {
     constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
-    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(
-        x, sized_step(stretch, x, indices)(positions_in<axis>(x, indices)));
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(x, sized_step(stretch, x, positions)(positions));
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      return filled_outside(are_inside<axis>(x, positions), picked(x, positions));
+    } else {
+      return picked(x, positions);
+    }
   }
 };
 
+/// `update` at a position that is known to be inside.
 template <std::int64_t axis>
-struct ReplaceAt : Composite<3> {
+struct Put : Composite<3> {
   static constexpr const char* name = "update";
 
   static constexpr int type_group(int position, int) { return position % 2; }
@@ -9757,13 +9918,31 @@ struct ReplaceAt : Composite<3> {
     return x[0].with_default_layout();
   }
 
-  static constexpr auto compose(const auto& x, const auto& index, const auto& value) {
+  static constexpr auto compose(const auto& x, const auto& position, const auto& value) {
     constexpr auto stretch = [](Shapes in) {
       const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
       const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
       return BroadcastInDim{{}, {one_along(in[0], axis), places}};
     };
-    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, index));
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, position));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Put<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  /// In a graph, an update that lies outside is dropped, as in JAX: it puts back what is there.
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& index, const auto& value) {
+    const auto position = positions_in<axis>(x, index);
+    if constexpr (use_of<X> == Use::traced) {
+      const auto old = Pick<axis>::compose(x, position);
+      return Put<axis>::compose(x, position,
+                                xshape::select(are_inside<axis>(x, position), stretched_like(value, old), old));
+    } else {
+      return Put<axis>::compose(x, position, value);
+    }
   }
 };
 
@@ -9867,7 +10046,7 @@ struct indexable::Parts {
   template <std::int64_t axis, class I>
   static constexpr auto take(const Self& x, I index) {
     static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
-    constexpr Op<rules::Take<axis>> op;
+    constexpr Op<rules::Pick<axis>> op;
     const auto at = static_cast<std::int64_t>(index);
     const DynShape shape = rules::shape_now(x);
     if (!rules::has_dimension(shape, axis)) return op(x, at);
@@ -9907,7 +10086,7 @@ namespace qualified {
 
 // clang-format off
 /// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
-/// index counts from the end, and one that is still outside takes the nearest element.
+/// index counts from the end, and one that is still outside is an error on data, and gives a filler in a graph.
 template <std::int64_t... axis, class X, class Indices>
   requires(sizeof...(axis) <= 1)
 constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
@@ -9940,6 +10119,242 @@ inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
 /// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
 template <std::int64_t axis>
 inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
+
+}  // namespace xshape
+
+// ======================================== xshape/ops/everyday/elimination.hpp ========================================
+// Gaussian elimination with partial pivoting, in plain ops. It is what text says of `solve` and `det`, since any
+// backend of XLA can run it, and what the compiler evaluates. Everything else runs LU.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+/// Takes the pivot of column k. The state has k, the matrices and the sign of their exchanges so far. Rows are picked
+/// by masks, so that every step has the same shapes.
+inline constexpr auto eliminate_column = [](const auto& state) {
+  const auto k = get<0>(state);
+  const auto before = get<1>(state);
+  const auto sign = get<2>(state);
+  const auto rows = IotaLike<-2>::compose(before);
+  const auto columns = IotaLike<-1>::compose(before);
+  const auto column_of = [&](const auto& matrix) { return xshape::expand_dims<-1>(Op<Pick<-1>>{}(matrix, k)); };
+  const auto in_each_row = [&](const auto& row) {
+    return xshape::broadcast_like(fold<true, -2>(xshape::select(xshape::eq(rows, row), before, 0), 0, xshape::add),
+                                  before);
+  };
+
+  const auto sizes = xshape::select(column_of(rows) >= k, xshape::abs(column_of(before)), -1);
+  const auto best = ArgExtremum<true, true, -2>::compose(sizes);
+  const auto pivot_row = in_each_row(best);
+  const auto exchanged =
+      xshape::select(xshape::eq(rows, k), pivot_row, xshape::select(xshape::eq(rows, best), in_each_row(k), before));
+
+  const auto pivot = column_of(pivot_row);
+  const auto factors = column_of(exchanged) / xshape::select(xshape::eq(pivot, 0), 1, pivot);
+  const auto after = xshape::select((rows > k) & (columns > k), exchanged - factors * pivot_row, exchanged);
+  return xshape::tuple(k + 1, after, xshape::select(xshape::eq(best, k), sign, -sign));
+};
+
+/// The last state. The upper triangle of its matrices is the upper factor, with any further columns eliminated too.
+constexpr auto eliminated(const auto& matrices) {
+  const auto count = static_cast<s32>(size_along<-2>(matrices));
+  const auto goes_on = [count](const auto& state) { return get<0>(state) < count; };
+  const auto ones = ones_like(fold<true, -2, -1>(matrices, 0, xshape::add));
+  return xshape::while_loop(goes_on, eliminate_column, xshape::tuple(s32{0}, matrices, ones));
+}
+
+/// Of matrices that have elements; `b` has columns.
+constexpr auto solved_by_masks(const auto& a, const auto& b) {
+  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
+  const auto both = get<1>(eliminated(side_by_side(a, b)));
+  constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
+  constexpr auto right = [](Shapes x) {
+    Slice part{Dims::filled(x[0].rank(), 0), x[1].sizes()};
+    part.starts.back() = x[0].sizes().back();
+    return SliceOf{{}, part};
+  };
+  return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(sized_step(left, a)(both),
+                                                                          sized_step(right, a, both)(both));
+}
+
+/// Of matrices that have elements. Where the product of the pivots leaves the type's range on the way, a graph takes
+/// that of their logarithms.
+template <class A>
+constexpr auto determinant_by_masks(const A& a) {
+  const auto last = eliminated(a);
+  const auto pivots = xshape::select(EyeLike::is_on_diagonal(a), get<1>(last), 1);
+  const auto product = [](const auto& x) { return fold<false, -2, -1>(x, 1, xshape::multiply); };
+  const auto plain = product(pivots);
+  if constexpr (use_of<A> == Use::traced) {
+    const auto size = xshape::exponential(fold<false, -2, -1>(xshape::log(xshape::abs(pivots)), 0, xshape::add));
+    const auto safe = product(xshape::sign(pivots)) * conversion<same_type>(a)(size);
+    return product(get<2>(last)) * xshape::select(xshape::abs(plain - safe) <= 0.01 * size, plain, safe);
+  } else {
+    return product(get<2>(last)) * plain;
+  }
+}
+
+}  // namespace xshape::detail::rules
+
+// =========================================== xshape/ops/everyday/solve.hpp ===========================================
+// Linear systems, inverses and determinants.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool is_positive_definite>
+struct MatrixKind {};
+
+namespace rules {
+
+constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
+  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
+  if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
+    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
+  if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
+    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+  return {};
+}
+
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = operand_count(routine);
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5, 1, 1};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// Whether the compiler may have to work on such a matrix. It cannot run a routine.
+template <class X>
+inline constexpr bool may_be_constant = false;
+template <static_operand X>
+inline constexpr bool may_be_constant<X> = form_t<X>::is_static() && product(DynShape(form_t<X>{}).sizes()) > 0 &&
+                                           product(DynShape(form_t<X>{}).sizes()) <= 4096;
+
+/// `solve(a, b)` in at least f32, with a vector `b` as one column.
+constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
+  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+  return in_wide_floats(narrow_a, [&](const auto& a) {
+    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
+    });
+  });
+}
+
+template <bool is_positive_definite>
+struct Solve : Composite<2> {
+  static constexpr const char* name = "solve";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape& a = x[0];
+    const DynShape& b = x[1];
+    if (auto square = check_invertible_shape(name, a); !square) return square.error();
+    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
+    return b.with_default_layout();
+  }
+
+  template <class A, class B>
+  static constexpr auto compose(const A& narrow_a, const B& narrow_b) {
+    if constexpr (is_positive_definite || use_of<A> == Use::traced || (may_be_constant<A> && may_be_constant<B>)) {
+      const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
+      return with_columns(narrow_a, narrow_b,
+                          [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
+    } else {
+      return in_wide_floats(narrow_a, [&](const auto& a) {
+        return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) { return by_lu(a, b); });
+      });
+    }
+  }
+
+ private:
+  static constexpr Op<CallLapack<Routine::solve>> by_lu{};
+
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b) {
+    if constexpr (is_positive_definite) {
+      const auto lower = xshape::cholesky(a);
+      const auto half = xshape::triangular_solve<>(lower, b);
+      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
+    } else if constexpr (use_of<A> == Use::traced) {
+      if (shape_now(b).sizes().contains(0)) return b;
+      return Op<CallMeaning<Meaning::solve>>{}(
+          [](const A& left, const B& right) { return solved_by_masks(left, right); }, a, b);
+    } else {
+      return std::is_constant_evaluated() ? solved_by_masks(a, b) : by_lu(a, b);
+    }
+  }
+};
+
+template <bool is_positive_definite>
+struct Inverse : Composite<1> {
+  static constexpr const char* name = "inverse";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_default_layout();
+  }
+  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
+};
+
+struct Determinant : Composite<1> {
+  static constexpr const char* name = "det";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, []<class A>(const A& a) {
+      constexpr Op<CallLapack<Routine::det>> by_lu;
+      if constexpr (use_of<A> == Use::traced) {
+        if (shape_now(a).sizes().contains(0)) return fold<false, -2, -1>(a, 1, xshape::multiply);
+        return Op<CallMeaning<Meaning::det>>{}([](const A& matrix) { return determinant_by_masks(matrix); }, a);
+      } else if constexpr (may_be_constant<A>) {
+        return std::is_constant_evaluated() ? determinant_by_masks(a) : by_lu(a);
+      } else {
+        return by_lu(a);
+      }
+    });
+  }
+};
+
+}  // namespace rules
+}  // namespace detail
+
+/// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
+inline constexpr detail::MatrixKind<true> positive_definite{};
+
+// clang-format off
+/// The x for which matmul(a, x) is b. A singular matrix gives infinities or NaNs, or huge values where rounding hides
+/// that it is singular; one that is wrongly called positive definite gives NaNs.
+template <class A, class B, bool kind = false>
+constexpr auto solve(const A& a, const B& b, detail::MatrixKind<kind> = {},
+                     detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Solve<kind>>, A, B>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, a, b);
+}
+
+template <class A, bool kind = false>
+constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
+                       detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Inverse<kind>>, A>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, a);
+}
+// clang-format on
+
+/// Of each matrix.
+inline constexpr Op<detail::rules::Determinant> det{};
 
 }  // namespace xshape
 
@@ -10116,101 +10531,6 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
     roll{};
 
 }  // namespace xshape
-
-// ============================================== xshape/infer/lapack.hpp ==============================================
-// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
-
-namespace xshape::detail {
-
-/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values.
-enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd };
-
-/// By routine, for real and for complex elements.
-inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
-                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"}};
-
-/// The letter that LAPACK's names have for a type, or 0.
-constexpr char lapack_letter(ElementType type) {
-  using enum ElementType;
-  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
-}
-
-struct Lapack {
-  constexpr void describe(auto& map, ElementType type) const {
-    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
-    Writer options;
-    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
-    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
-    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
-    map.set(Key::backend_config, format("{{}}", options.text));
-  }
-
-  Routine routine = Routine::none;
-  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
-  bool is_lower = true;
-};
-
-namespace rules {
-
-/// A batch of matrices, whose own two sizes are not bounded.
-constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
-  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
-  for (const Dim& size : a.dims())
-    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
-  return {};
-}
-
-/// The smaller of the last two sizes.
-constexpr Dim diagonal_length(const DynShape& a) {
-  const Dim& rows = a.dims()[a.rank() - 2];
-  const Dim& columns = a.dims().back();
-  if (rows == columns) return rows;
-  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
-}
-
-/// The batch of `a`, with an array of these sizes in the place of each matrix.
-constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
-  return {type == ElementType::invalid ? a.element_type() : type,
-          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
-}
-
-/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
-///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
-///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
-///   orgqr  Q, of the two results of geqrf
-constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != (call.routine == Routine::orgqr ? 2 : 1)) return refusal("{}: has {} operands", {op, x.size()});
-  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
-  if (lapack_letter(x[0].element_type()) == '\0')
-    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
-  DynShape a = x[0].with_default_layout();
-  const Dim& rows = a.dims()[a.rank() - 2];
-  const Dim& columns = a.dims().back();
-  const Dim length = diagonal_length(a);
-  const DynShape status = batch_of(a, {}, ElementType::s32);
-  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
-  switch (call.routine) {
-    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
-    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
-    case Routine::orgqr:
-      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
-          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
-        return a;
-      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
-    case Routine::syevd:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return tuple_result(op, {a, values, status});
-    default:
-      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
-                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
-  }
-}
-
-}  // namespace rules
-
-}  // namespace xshape::detail
 
 // ========================================= xshape/ops/everyday/matrices.hpp ==========================================
 // Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
@@ -10420,19 +10740,6 @@ inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
 namespace xshape {
 namespace detail::rules {
 
-template <Routine routine, char mode = '\0'>
-struct CallLapack : Primitive<Opcode::custom_call> {
-  static constexpr Lapack call{routine, mode};
-  static constexpr int arity = routine == Routine::orgqr ? 2 : 1;
-
-  static constexpr auto result_form(auto, auto) {
-    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5};
-    return results_form<counts[static_cast<int>(routine)]>();
-  }
-  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
-  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
-};
-
 /// For a result of `count` arrays.
 template <std::size_t count>
 struct Factorisation : Composite<1> {
@@ -10487,7 +10794,7 @@ struct Lu : Factorisation<3> {
     const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
     auto rows = places;
     for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
-      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Take<-1>>{}(pivots, k)) - 1, rows);
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Pick<-1>>{}(pivots, k)) - 1, rows);
       rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
     }
     return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
@@ -10553,19 +10860,38 @@ constexpr auto unit_adjoint(const auto& x) {
   return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
 }
 
-/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the largest times
-/// `slack`, the longer side and the type's epsilon.
-template <int slack>
-constexpr auto with_inverse_factors(const auto& a, const auto& use) {
-  constexpr auto cutoff = [](Shapes x) {
-    const Dims sizes = x[0].sizes();
-    const double epsilon = real_type(x[0].element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
-    return slack * static_cast<double>(larger(sizes.back(), sizes[sizes.size() - 2])) * epsilon;
+/// The rounding errors of an SVD grow with the longer side, until they hide true singular values of a matrix that is
+/// far from square. Double precision keeps them below those of the elements themselves.
+constexpr ElementType type_for_rank(const DynShape& a) {
+  const std::int64_t rows = a.sizes()[a.rank() - 2], columns = a.sizes().back();
+  if (a.is_static() && larger(rows, columns) <= larger(2 * smaller(rows, columns), 8)) return a.element_type();
+  return is_complex(a.element_type()) ? ElementType::c128 : ElementType::f64;
+}
+
+/// The share of the largest singular value up to which another may be only rounding: of the elements of x[0], or in the
+/// SVD of its copy x[1].
+constexpr double rounding_share(Shapes x) {
+  const auto epsilon = [](const DynShape& a) {
+    return real_type(a.element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
   };
-  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * Derivation(cutoff, a).get();
-  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+  const std::int64_t rows = x[0].sizes()[x[0].rank() - 2], columns = x[0].sizes().back();
+  const double of_elements = static_cast<double>(smaller(rows, columns)) * epsilon(x[0]);
+  const double of_method = static_cast<double>(larger(rows, columns)) * epsilon(x[1]);
+  return of_elements > of_method ? of_elements : of_method;
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse, in the type of `given`. A singular value counts as 0
+/// up to `slack` times what rounding may make.
+template <int slack>
+constexpr auto with_inverse_factors(const auto& given, const auto& use) {
+  const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
+  return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
+    const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+    const double cutoff = slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get();
+    const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+    const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+    return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+  }));
 }
 
 struct PseudoInverse : Composite<1> {
@@ -10599,9 +10925,10 @@ struct LeastSquares : Composite<2> {
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
     return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
-        return restore(xshape::matmul(left, xshape::matmul(right, columns)));
-      });
+      return restore(with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
+        return conversion<same_type>(right).then(
+            columns, [&](const auto& b) { return xshape::matmul(left, xshape::matmul(right, b)); });
+      }));
     });
   }
 };
@@ -10949,8 +11276,8 @@ constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& 
   for (const DynShape& each : xs.elements())
     if (auto alike = check_leading_sizes(each, first); !alike) return alike;
   if (!xs.elements().empty()) return {};
-  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0] == 0 || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of 1 to 2^31 - 1 elements, whose size is not bounded", {xs});
+  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
+    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
   if (first == nullptr) first = &xs;
   if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
   return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
@@ -10987,6 +11314,39 @@ struct Unchanged : Composite<2> {
     return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
   }
   static constexpr auto compose(const auto& before, const auto&) { return before; }
+};
+
+/// (x, i): what step i gets. A scan over nothing still calls its function once, for the shapes, and gives it zeros.
+struct RowOf : Composite<2> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_dims(with_axis_as(x[0], 0, {})); }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& i) {
+    const auto zeros = [&] { return fold<false, 0>(x, 0, xshape::add); };
+    if constexpr (!static_operand<X>) {
+      return size_along<0>(x) == 0 ? zeros() : Pick<0>::compose(x, i);
+    } else if constexpr (form_t<X>::dim(0) == 0) {
+      return zeros();
+    } else if constexpr (form_t<X>::dim(0).is_static()) {
+      return Op<Pick<0>>{}(x, i);
+    } else {
+      return size_along<0>(x) == 0 ? zeros() : Op<Pick<0>>{}(x, i);
+    }
+  }
+};
+
+/// (ys, i, y): with what step i gives. On data, a scan stores its rows itself.
+struct WithRow : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0]; }
+
+  template <class Traced>
+  static Traced compose(const Traced& ys, const Traced& i, const Traced& y) {
+    return size_along<0>(ys) == 0 ? ys : Put<0>::compose(ys, i, y);
+  }
 };
 
 /// (y, xs, length): y once for each step.
@@ -11029,6 +11389,7 @@ class Scan {
       auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
       auto ys = map_leaves(repeated, get<1>(first));
       if constexpr (use == Use::tensor) {
+        if (Backend<use>::count_in(length) == 0) carry = unchanged(initial, carry);
         for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
           const auto next = step(carry, i);
           carry = unchanged(get<0>(next), carry);
@@ -11043,7 +11404,7 @@ class Scan {
   static constexpr Op<rules::Unchanged> unchanged{};
 
   constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::Take<0>>{}(x, i); }, xs_));
+    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
   }
 
   auto recorded(const auto& length, const auto& carry, const auto& ys) const {
@@ -11051,7 +11412,7 @@ class Scan {
     const auto body = [&](const auto& state) {
       const auto i = get<0>(state);
       const auto next = step(get<1>(state), i);
-      const auto store = [&](const auto& all, const auto& y) { return xshape::update<0>(all, i, y); };
+      const auto store = [&](const auto& all, const auto& y) { return Op<rules::WithRow>{}(all, i, y); };
       return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
     };
     const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
@@ -12336,7 +12697,7 @@ class ShapeLayout {
   constexpr ShapeLayout() = default;
   constexpr explicit ShapeLayout(DynShape shape) : shape_(detail::move(shape)) {}
 
-  constexpr const DynShape& shape() const { return shape_; }
+  constexpr const DynShape& shape() const XSHAPE_LIFETIMEBOUND { return shape_; }
 
   /// Whether every array in the shape has a layout.
   constexpr bool layout_is_set() const { return shape_.has_layout(); }
@@ -13649,6 +14010,7 @@ class StridedIterator {
 // ============================================== xshape/tensor/view.hpp ===============================================
 // A typed array in somebody else's memory, with any strides.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -13788,13 +14150,18 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   constexpr TensorView(const TensorView<U, others...>& twin)
       : Base(twin.dims()), first_(twin.first_), strides_(twin.strides_) {}
 
+  /// Containers and algorithms assign like this to move an item, and would overwrite the elements that it shows.
+  template <std::derived_from<TensorView> View>
+  void operator=(const View&) & = delete;  // To copy the elements, write a.view() = b.
+
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
-  constexpr const TensorView& operator=(const TensorView& source) const {  // NOLINT(bugprone-unhandled-self-assignment)
+  constexpr const TensorView& operator=(
+      const TensorView& source) const& {  // NOLINT(bugprone-unhandled-self-assignment)
     detail::assign(*this, source);
     return *this;
   }
   template <operand Source>
-  constexpr const TensorView& operator=(const Source& source) const {
+  constexpr const TensorView& operator=(const Source& source) const& {
     if constexpr (detail::assignment_t<TensorView, Source>::refused) {
       return detail::Refuse{}.operator shape_error<detail::sentence<detail::assignment_t<TensorView, Source>>>*();
     } else {
@@ -14014,6 +14381,7 @@ using xshape::swap;
 #include <cstdint>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 namespace xshape::detail {
 
@@ -14021,6 +14389,8 @@ namespace xshape::detail {
 inline constexpr std::int64_t alignment = 64;
 
 /// Aligned and not initialised, so pages that are never used cost nothing. One that was moved from is empty.
+///
+/// Once a view of the elements has been handed out, assigning as many again leaves them where they are.
 template <class T>
 class HeapStorage {
  public:
@@ -14042,18 +14412,28 @@ class HeapStorage {
 
   constexpr HeapStorage& operator=(const HeapStorage& other) {
     if (this == &other) return *this;
-    if (count_ != other.count_) HeapStorage(other.count_).swap(*this);
+    if (capacity_ != other.count_) HeapStorage(other.count_).swap(*this);
     copy(other);
     return *this;
   }
 
   constexpr HeapStorage& operator=(HeapStorage&& other) noexcept {
-    HeapStorage(detail::move(other)).swap(*this);
+    if (this != &other && capacity_ == other.count_ && is_viewed()) {
+      copy(other);
+      other.vacate();
+    } else {
+      HeapStorage(detail::move(other)).swap(*this);
+    }
     return *this;
   }
 
   constexpr ~HeapStorage() {
-    if (count_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+    if (capacity_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+  }
+
+  /// Threads may share a const tensor, so the mark is atomic.
+  constexpr void note_view() const {
+    if (!is_viewed()) __atomic_store_n(&is_viewed_, true, __ATOMIC_RELAXED);
   }
 
   constexpr T* data() const { return data_; }
@@ -14076,11 +14456,23 @@ class HeapStorage {
       data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
       if (data_ == nullptr) return false;
     }
-    count_ = count;
+    count_ = capacity_ = count;
     return true;
   }
 
+  /// Constant evaluation cannot read the mark, and takes the safe side.
+  constexpr bool is_viewed() const {
+    return __builtin_is_constant_evaluated() || __atomic_load_n(&is_viewed_, __ATOMIC_RELAXED);
+  }
+
+  /// Makes it empty. Memory that a view shows is kept.
+  constexpr void vacate() {
+    count_ = 0;
+    if (!is_viewed()) HeapStorage().swap(*this);
+  }
+
   constexpr void copy(const HeapStorage& other) {
+    count_ = other.count_;
     if (__builtin_is_constant_evaluated()) {
       for (std::int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
     } else if (count_ != 0) {
@@ -14089,16 +14481,16 @@ class HeapStorage {
   }
 
   constexpr void swap(HeapStorage& other) noexcept {
-    T* const data = data_;
-    const std::int64_t count = count_;
-    data_ = other.data_;
-    count_ = other.count_;
-    other.data_ = data;
-    other.count_ = count;
+    std::swap(data_, other.data_);
+    std::swap(count_, other.count_);
+    std::swap(capacity_, other.capacity_);
+    if (!__builtin_is_constant_evaluated()) std::swap(is_viewed_, other.is_viewed_);
   }
 
   T* data_ = nullptr;
   std::int64_t count_ = 0;
+  std::int64_t capacity_ = 0;  // the count, unless it was vacated
+  mutable bool is_viewed_ = false;
 };
 
 /// A size that has overflowed is too large for any budget.
@@ -14126,6 +14518,133 @@ class Scratch {
   alignas(alignment) std::byte local_[most_local];
   Block heap_;
 };
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/literal/handle.hpp =============================================
+// Shared ownership without <memory>.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// The base of whatever a Handle points to.
+class Counted {
+ public:
+  Counted() = default;
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  virtual ~Counted() = default;
+
+  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
+  [[gnu::noinline]] void release() const {
+    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
+  }
+
+ private:
+  mutable std::int64_t owners_ = 0;
+};
+
+template <class T>
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(T* object) : object_(object) {
+    if (object_ != nullptr) object_->acquire();
+  }
+  Handle(const Handle& other) : Handle(other.object_) {}
+  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  Handle& operator=(Handle other) noexcept {
+    T* old = object_;
+    object_ = other.object_;
+    other.object_ = old;
+    return *this;
+  }
+  ~Handle() {
+    if (object_ != nullptr) object_->release();
+  }
+
+  explicit operator bool() const { return object_ != nullptr; }
+  T& operator*() const { return *object_; }
+  T* operator->() const { return object_; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+/// A Handle to an object that no longer changes.
+template <class T>
+using Shared = Handle<const T>;
+
+}  // namespace xshape::detail
+
+// ============================================== xshape/literal/held.hpp ==============================================
+// Views that keep a temporary alive, so that `auto` can hold what a function of the temporary gives.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+namespace xshape {
+class Literal;
+}
+
+namespace xshape::detail {
+
+/// Empty where the memory is the caller's.
+using Owner = Shared<Counted>;
+
+/// Moves a temporary to the heap, where it lasts as long as a copy of `owner` does.
+template <class T>
+T& keep(T&& temporary, Owner& owner) {
+  struct Kept final : Counted {
+    explicit Kept(T&& given) : value(detail::move(given)) {}
+    T value;
+  };
+  Kept* const kept = new Kept(detail::move(temporary));
+  owner = Owner(kept);
+  return kept->value;
+}
+
+/// A `Shown`, such as a Span, with a share in the memory that it shows.
+template <class Shown>
+class Held : public Shown {
+ public:
+  Held() = default;
+  Held(const Shown& shown, Owner owner = {}) : Shown(shown), owner_(detail::move(owner)) {}
+
+ protected:
+  Owner owner_;
+};
+
+/// A LiteralView that keeps a temporary tensor or Literal alive, and only refers to anything else.
+class HeldView : public Held<LiteralView> {
+ public:
+  using Held::Held;
+  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
+      : Held({its_type, first, its_sizes, its_strides}) {}
+
+  template <class Array>
+    requires std::is_convertible_v<Array&, LiteralView> && (!std::is_base_of_v<LiteralView, std::remove_cvref_t<Array>>)
+  HeldView(Array&& array) {
+    if constexpr (std::is_reference_v<Array>) {
+      LiteralView::operator=(array);
+    } else {
+      LiteralView::operator=(keep(static_cast<Array&&>(array), owner_));
+    }
+  }
+
+  template <class Array>
+    requires std::is_same_v<Array, Literal>
+  HeldView(Array&& array) {
+    LiteralView::operator=(keep(static_cast<Array&&>(array), owner_).view());
+  }
+};
+
+/// A temporary that owns characters, as a std::string does and a std::string_view does not.
+template <class Bytes>
+concept temporary_bytes = !std::is_reference_v<Bytes> && std::is_convertible_v<Bytes&, std::string_view> &&
+                          !std::is_trivially_destructible_v<Bytes>;
 
 }  // namespace xshape::detail
 
@@ -14166,6 +14685,14 @@ class Literal : public detail::indexable::Members<Literal> {
     other.shape_ = DynShape();
   }
   [[gnu::noinline]] constexpr Literal& operator=(Literal&& other) noexcept {
+    if (this == &other) return *this;
+    if (shape_ == other.shape_) {  // Each array keeps its memory if a view shows it.
+      bytes_ = detail::move(other.bytes_);
+      for (std::int64_t i = 0; i < elements_.size(); ++i) elements_[i] = detail::move(other.elements_[i]);
+      other.shape_ = DynShape();
+      other.elements_ = {};
+      return *this;
+    }
     Literal taken = detail::move(other);  // which may be one of this tuple's own elements
     shape_ = detail::move(taken.shape_);
     bytes_ = detail::move(taken.bytes_);
@@ -14208,11 +14735,11 @@ class Literal : public detail::indexable::Members<Literal> {
     return result;
   }
 
-  constexpr const DynShape& shape() const { return shape_; }
-  constexpr Span<const Literal> elements() const { return {elements_.data(), elements_.size()}; }
-  constexpr Span<Literal> elements() { return {elements_.data(), elements_.size()}; }
-  constexpr Span<const std::byte> bytes() const { return bytes_; }
-  constexpr Span<std::byte> bytes() { return bytes_; }
+  constexpr const DynShape& shape() const& XSHAPE_LIFETIMEBOUND { return shape_; }
+  constexpr Span<const Literal> elements() const& XSHAPE_LIFETIMEBOUND { return elements_; }
+  constexpr Span<Literal> elements() & XSHAPE_LIFETIMEBOUND { return elements_; }
+  constexpr Span<const std::byte> bytes() const& XSHAPE_LIFETIMEBOUND { return viewed_bytes(); }
+  constexpr Span<std::byte> bytes() & XSHAPE_LIFETIMEBOUND { return viewed_bytes(); }
 
   /// How many elements an array has; 0 for any other shape.
   constexpr std::int64_t size() const { return shape_.is_array() ? detail::product(shape_.sizes()) : 0; }
@@ -14238,27 +14765,50 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   /// Of an array.
-  constexpr LiteralView view() const {
-    return LiteralView::row_major(shape_.element_type(), bytes_.data(), shape_.sizes());
+  constexpr LiteralView view() const& XSHAPE_LIFETIMEBOUND {
+    return LiteralView::row_major(shape_.element_type(), viewed_bytes().data(), shape_.sizes());
   }
 
   /// A view of each array, depth first. Tokens have none.
-  constexpr Vector<LiteralView> leaves() const {
+  constexpr Vector<LiteralView> leaves() const& XSHAPE_LIFETIMEBOUND {
     Vector<LiteralView> result;
     if (shape_.is_array()) result.push_back(view());
     for (const Literal& element : elements_) result.append(element.leaves());
     return result;
   }
 
-  /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.
-  friend constexpr bool operator==(const Literal& lhs, const Literal& rhs) {
-    if (lhs.shape_ != rhs.shape_) return false;
-    for (std::int64_t i = 0; i < lhs.bytes_.size(); ++i)
-      if (lhs.bytes_.data()[i] != rhs.bytes_.data()[i]) return false;
-    return lhs.elements_ == rhs.elements_;
+  // Of a temporary, each of these owns what it shows.
+  constexpr DynShape shape() && { return shape_; }
+  constexpr Vector<Literal> elements() && { return Literal(detail::move(*this)).elements_; }
+  detail::HeldView view() && { return detail::move(*this); }
+  detail::Held<Span<std::byte>> bytes() && {
+    detail::Owner owner;
+    return {detail::keep(detail::move(*this), owner).bytes(), owner};
+  }
+  detail::Held<Vector<LiteralView>> leaves() && {
+    detail::Owner owner;
+    return {detail::keep(detail::move(*this), owner).leaves(), owner};
   }
 
+  /// The same shape and the same bits: a NaN equals itself, and 0 differs from -0.
+  friend constexpr detail::Sameness operator==(const Literal& lhs, const Literal& rhs) {
+    return detail::Sameness(lhs.has_bits_of(rhs));
+  }
+  friend constexpr detail::Sameness operator!=(const Literal& lhs, const Literal& rhs) { return !(lhs == rhs); }
+
  private:
+  constexpr Span<std::byte> viewed_bytes() const {
+    bytes_.note_view();
+    return bytes_;
+  }
+
+  constexpr bool has_bits_of(const Literal& other) const {
+    if (shape_ != other.shape_) return false;
+    for (std::int64_t i = 0; i < bytes_.size(); ++i)
+      if (bytes_.data()[i] != other.bytes_.data()[i]) return false;
+    return elements_ == other.elements_;
+  }
+
   constexpr Result<void> allocate(const DynShape& shape) {
     if (!shape.is_static()) return detail::refusal("a literal needs known sizes, but its shape is {}", {shape});
     shape_ = shape.with_default_layout();
@@ -15098,6 +15648,8 @@ constexpr char lapack_option(std::string_view options, std::string_view name) {
 }
 
 constexpr Lapack lapack_of(Attributes attributes) {
+  if (const auto meaning = attributes.get<Meaning>(Key::meaning); meaning == Meaning::solve || meaning == Meaning::det)
+    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
   const auto options = attributes.get<std::string_view>(Key::backend_config);
   const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
   for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
@@ -15113,7 +15665,7 @@ XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes op
   const Lapack call = lapack_of(attributes);
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (call.routine >= Routine::syevd && !is_known && call.mode != 'N')
+  if (is_spectral(call.routine) && !is_known && call.mode != 'N')
     return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
   const Result<DynShape> shape = lapack(call, operands);
   if (!shape) return shape.error();
@@ -17341,7 +17893,7 @@ class KeptView : private Keeping<Tensor<T, sizes...>>,
   constexpr KeptView(const KeptView& other) : KeptView(other.view()) {}
 
   using Shown::operator=;
-  constexpr const Shown& operator=(const KeptView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
+  constexpr const Shown& operator=(const KeptView& source) const& {  // NOLINT(*-self-assignment,*-assign-operator)
     return Shown::operator=(source.view());
   }
 
@@ -17399,6 +17951,8 @@ class InlineStorage {
   constexpr explicit InlineStorage(std::int64_t /*count*/) {
     if constexpr (count == 0) elements_[0] = T();
   }
+
+  constexpr void note_view() const {}
 
   constexpr T* data() { return elements_; }
   constexpr const T* data() const { return elements_; }
@@ -17616,26 +18170,25 @@ class Tensor : public detail::Extents<T, sizes...>,
     return *data();
   }
 
-  constexpr TensorView<T, sizes...> view() & { return {detail::Blank{}, elements(), *this}; }
-  constexpr TensorView<const T, sizes...> view() const& { return {detail::Blank{}, elements(), *this}; }
+  /// A view stays valid while the tensor lives and keeps its sizes, whatever is assigned to it.
+  constexpr TensorView<T, sizes...> view() & XSHAPE_LIFETIMEBOUND { return lasting_view(); }
+  constexpr TensorView<const T, sizes...> view() const& XSHAPE_LIFETIMEBOUND { return lasting_view(); }
 
-  constexpr operator TensorView<T, sizes...>() & { return view(); }
-  constexpr operator TensorView<const T, sizes...>() const { return view(); }
+  constexpr operator TensorView<T, sizes...>() & XSHAPE_LIFETIMEBOUND { return view(); }
+  constexpr operator TensorView<const T, sizes...>() const XSHAPE_LIFETIMEBOUND { return view(); }
 
   template <class U, Dim... others>
     requires std::is_convertible_v<TensorView<T, sizes...>, TensorView<U, others...>> &&
              detail::are_twins<Own, Shape<typename Own::value_type, others...>>
-  constexpr operator TensorView<U, others...>() & {
+             constexpr operator TensorView<U, others...>() & XSHAPE_LIFETIMEBOUND {
     return view();
   }
   template <Dim... others>
     requires detail::are_twins<Own, Shape<typename Own::value_type, others...>>
-  constexpr operator TensorView<const T, others...>() const& {
+  constexpr operator TensorView<const T, others...>() const& XSHAPE_LIFETIMEBOUND {
     return view();
   }
-  operator LiteralView() const {
-    return LiteralView::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(elements()), this->dims());
-  }
+  operator LiteralView() const XSHAPE_LIFETIMEBOUND { return view(); }
 
   // The rest are as on a view. On a temporary, they give a view that keeps its elements.
   using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
@@ -17692,6 +18245,11 @@ class Tensor : public detail::Extents<T, sizes...>,
  private:
   template <class, Dim...>
   friend class Tensor;
+
+  constexpr TensorView<T, sizes...> lasting_view() const {
+    storage_.note_view();
+    return {detail::Blank{}, elements(), *this};
+  }
 
   template <class Range>
   static constexpr Tensor listed([[maybe_unused]] const Range& values, auto... open) {
@@ -17752,6 +18310,16 @@ concept tensor_like = detail::is_tensor<std::remove_cvref_t<T>> || detail::is_te
 
 namespace detail {
 
+/// A view that ends with the library's own call, so a tensor need not remember it.
+template <class T, Dim... sizes>
+constexpr TensorView<T, sizes...> brief_view(const Tensor<T, sizes...>& tensor) {
+  return {Blank{}, tensor.elements(), tensor};
+}
+template <class T, Dim... sizes>
+constexpr TensorView<T, sizes...> brief_view(const TensorView<T, sizes...>& view) {
+  return view;
+}
+
 /// The base of a view whose elements no strides describe. Whatever reads one asks for the copy that `untiled()` gives.
 struct Tiled {};
 template <class T>
@@ -17791,7 +18359,7 @@ using std::get;
 namespace detail {
 
 template <class T>
-  requires std::is_same_v<T, Literal> || std::is_same_v<T, LiteralView>
+  requires std::is_same_v<T, Literal> || std::is_base_of_v<LiteralView, T>
 struct Operand<T> {
   static constexpr Use use = Use::tensor;
   using Form = Unknown;
@@ -17919,7 +18487,7 @@ constexpr Target copy_as(const Source& source) {
     return copy_as<Target>(Tensor<T>::filled(scalar_as<T>(source)));
   } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
                        inlined::is_small<form_t<Target>>) {
-    return copy_of_small<Target>(source.view());
+    return copy_of_small<Target>(brief_view(source));
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -17931,7 +18499,7 @@ constexpr Target copy_as(const Source& source) {
       if (__builtin_is_constant_evaluated()) {
         for (const auto& value : source) *to++ = value;
       } else {
-        copy_elements(source, result);
+        copy_elements(brief_view(source), brief_view(result));
       }
     } else {
       View elements;
@@ -17943,7 +18511,7 @@ constexpr Target copy_as(const Source& source) {
       if (__builtin_is_constant_evaluated()) {
         for_each_element([&](const std::byte* at) { *to++ = read_element<T>(at); }, elements);
       } else {
-        copy_elements(elements, result);
+        copy_elements(elements, brief_view(result));
       }
     }
     return result;
@@ -17972,7 +18540,7 @@ constexpr Result<Literal> to_literal(const T& value) {
   } else if constexpr (tiled_view<T>) {
     return to_literal(value.untiled());
   } else if constexpr (tensor_like<T>) {
-    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(value));
+    if (!__builtin_is_constant_evaluated()) return Literal(LiteralView(brief_view(value)));
     Literal result(value.shape());
     std::int64_t offset = 0;
     for (const auto& each : value) {
@@ -17981,7 +18549,7 @@ constexpr Result<Literal> to_literal(const T& value) {
     }
     return result;
   } else {
-    static_assert(std::is_same_v<T, LiteralView>,
+    static_assert(std::is_base_of_v<LiteralView, T>,
                   "a function of tensors must return tensors, not shapes or traced values");
     return Literal(value);
   }
@@ -18036,7 +18604,7 @@ class Viewable {
       return show(*value, type, view);
     } else if constexpr (std::is_same_v<T, Literal>) {
       view = value.view();
-    } else if constexpr (std::is_same_v<T, LiteralView>) {
+    } else if constexpr (std::is_base_of_v<LiteralView, T>) {
       view = value;
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
@@ -18045,7 +18613,7 @@ class Viewable {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {
-      view = value;
+      view = brief_view(value);
     }
     return {};
   }
@@ -18063,7 +18631,9 @@ class Viewable {
 
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 namespace xshape {
 namespace detail {
@@ -18090,7 +18660,7 @@ class Arguments {
       static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
                     "outputs: a tensor is read-only");
       views_[used_++] = value;
-    } else if constexpr (std::is_same_v<Plain, LiteralView>) {
+    } else if constexpr (std::is_base_of_v<LiteralView, Plain>) {
       views_[used_++] = value;
     } else {
       static_assert(!tiled_view<Plain>, "a run takes no tiled view; pass the tensor that its untiled() gives");
@@ -18117,20 +18687,165 @@ auto gathered(Values&... values) {
   return result;
 }
 
+/// Whether an argument's elements end with the call's expression.
+template <class Given>
+inline constexpr bool is_temporary_array = !std::is_reference_v<Given> && !std::is_same_v<Given, LiteralView>;
+template <class T, Dim... sizes>
+inline constexpr bool is_temporary_array<TensorView<T, sizes...>> = false;
+
+/// The same where some are temporaries, which it keeps. The other `Values` are references.
+template <bool is_written, class... Values>
+class KeptArguments {
+ public:
+  explicit KeptArguments(Values&&... values) : values_(std::forward<Values>(values)...), views_(gather()) {}
+  KeptArguments(const KeptArguments& other) : values_(other.values_), views_(gather()) {}
+  KeptArguments& operator=(const KeptArguments&) = delete;
+
+  const LiteralView* data() const { return views_.data(); }
+  static constexpr std::int64_t size() { return Views::size(); }
+
+ private:
+  using Views = decltype(gathered<is_written>(std::declval<Values&>()...));
+
+  Views gather() {
+    return std::apply([](auto&... values) { return gathered<is_written>(values...); }, values_);
+  }
+
+  std::tuple<Values...> values_;
+  Views views_;
+};
+
+template <bool is_written, class... Values>
+auto arguments_of(Values&&... values) {
+  if constexpr ((is_temporary_array<Values> || ...)) {
+    return KeptArguments<is_written, Values...>(std::forward<Values>(values)...);
+  } else {
+    return gathered<is_written>(values...);
+  }
+}
+
 }  // namespace detail
 
-/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. Nothing is copied.
+/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. The result refers to them,
+/// and keeps a temporary alive.
 template <class... Values>
-auto inputs(const Values&... values) {
-  return detail::gathered<false>(values...);
+auto inputs(Values&&... values) {
+  return detail::arguments_of<false>(std::forward<Values>(values)...);
 }
 
 template <class... Values>
 auto outputs(Values&&... values) {
-  return detail::gathered<true>(values...);
+  return detail::arguments_of<true>(std::forward<Values>(values)...);
 }
 
 }  // namespace xshape
+
+// ============================================ xshape/literal/overlap.hpp =============================================
+// Whether views share memory.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// Where a view's bytes begin and end. It has elements.
+struct ByteRange {
+  explicit ByteRange(const View& view) : first(reinterpret_cast<std::uintptr_t>(view.data)), end(first) {
+    const Index width = byte_width(view.type);
+    end += static_cast<std::uintptr_t>(width);
+    for (Index i = 0; i < view.rank(); ++i) {
+      const Index span = (view.sizes[i] - 1) * view.strides[i] * width;
+      (span < 0 ? first : end) += static_cast<std::uintptr_t>(span);
+    }
+  }
+
+  std::uintptr_t first, end;
+};
+
+/// Quick, and true for some views that only interleave, such as two columns of a matrix.
+inline bool may_overlap(const View& a, const View& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const ByteRange first(a), second(b);
+  return first.first < second.end && second.first < first.end;
+}
+
+/// The distances that some number of steps along each of several axes add up to.
+class Distances {
+ public:
+  void add_axes_of(const View& view) {
+    for (Index i = 0; i < view.rank(); ++i)
+      if (view.sizes[i] > 1 && view.strides[i] != 0)
+        add(larger(view.strides[i], -view.strides[i]) * byte_width(view.type), view.sizes[i] - 1);
+  }
+
+  /// Whether one lies from `low` to `high`. The longest steps are chosen first, which for the views of one array leaves
+  /// two or three choices on each axis.
+  bool has_one_within(Index low, Index high, Index axis = 0) const {
+    Index reach = 0, divisor = 0;
+    for (Index k = axis; k < count_; ++k) {
+      reach += axes_[k].step * axes_[k].most;
+      divisor = common_divisor(axes_[k].step, divisor);
+    }
+    if (high < 0 || low > reach) return false;
+    if (low <= 0) return true;
+    if (high / divisor * divisor < low) return false;
+
+    const auto [step, most] = axes_[axis];
+    const Index fewest = divide_up(larger(low - (reach - step * most), 0), step);
+    for (Index taken = fewest; taken <= smaller(most, high / step); ++taken)
+      if (has_one_within(low - taken * step, high - taken * step, axis + 1)) return true;
+    return false;
+  }
+
+ private:
+  struct Axis {
+    Index step;  // in bytes
+    Index most;  // steps
+  };
+
+  static Index common_divisor(Index a, Index b) { return b == 0 ? a : common_divisor(b, a % b); }
+
+  void add(Index step, Index most) {
+    Index place = 0;
+    while (place < count_ && axes_[place].step > step) ++place;
+    if (place < count_ && axes_[place].step == step) {
+      axes_[place].most += most;
+      return;
+    }
+    for (Index k = count_++; k > place; --k) axes_[k] = axes_[k - 1];
+    axes_[place] = {step, most};
+  }
+
+  Axis axes_[2 * max_rank];  // the longest step first
+  Index count_ = 0;
+};
+
+/// Whether the two share a byte. They do if steps up from the lowest element of `a`, and down from the highest of `b`,
+/// can meet.
+inline bool overlap(const View& a, const View& b) {
+  if (!may_overlap(a, b)) return false;
+  Distances steps;
+  steps.add_axes_of(a);
+  steps.add_axes_of(b);
+  const auto last_byte = static_cast<Index>(ByteRange(b).end - 1 - ByteRange(a).first);
+  return steps.has_one_within(last_byte - (byte_width(a.type) - 1) - (byte_width(b.type) - 1), last_byte);
+}
+
+/// Whether two indices name one element. If so, they can be taken to be 0 up to the first axis where they differ, and
+/// one of them on that axis too.
+inline bool overlaps_itself(View view) {
+  if (view.size() == 0) return false;
+  for (Index axis = 0; axis < view.rank(); ++axis) {
+    if (view.sizes[axis] == 1) continue;
+    View rest = view;
+    rest.sizes[axis] -= 1;
+    rest.data += view.strides[axis] * byte_width(view.type);
+    view.sizes[axis] = 1;
+    if (overlap(view, rest)) return true;
+  }
+  return false;
+}
+
+}  // namespace xshape::detail
 
 // =========================================== xshape/reference/replicas.hpp ===========================================
 // Collectives run here for one replica. This tells when an op asks for more.
@@ -19077,7 +19792,9 @@ struct Problem {
   constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
       : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
     const Index batch_rank = operands[0].rank() - 2;
-    length = operands.size() > 1 ? operands[1].sizes.back() : smaller(rows, columns);
+    length = call.routine == Routine::orgqr ? operands[1].sizes.back() : smaller(rows, columns);
+    if (call.routine == Routine::solve)
+      right_sides = operands[1].rank() == batch_rank + 1 ? 1 : operands[1].sizes.back();
     items = product(permute(operands[0].sizes, range(0, batch_rank)));
     for (Index i = 0; i < results.size(); ++i)
       counts[i] = product(permute(results[i].sizes, range(batch_rank, results[i].rank())));
@@ -19087,9 +19804,13 @@ struct Problem {
   Index rows;
   Index columns;
   Index length = 0;  // how many pivots, reflectors or values there are
+  Index right_sides = 0;
   Index items = 0;
   Index counts[5]{};  // the elements of each result
 };
+
+/// The right-hand sides stand beside the matrix, in panels of their own.
+constexpr Index first_right_side(const Problem& p) { return divide_up(p.columns, panel_width) * panel_width; }
 
 /// Where each array starts in the scratch memory, in elements.
 template <class Lines>
@@ -19104,11 +19825,13 @@ struct Room {
 
   constexpr explicit Room(const Problem& p) {
     const Routine routine = p.call.routine;
-    const bool is_spectral = routine == Routine::syevd || routine == Routine::gesdd;
+    const bool is_spectral = detail::is_spectral(routine);
+    const bool reflects = is_spectral || routine == Routine::geqrf || routine == Routine::orgqr;
     const bool has_vectors = is_spectral && p.call.mode != 'N';
     const Index longer = larger(p.rows, p.columns);
     height = is_spectral ? longer : p.rows;
     width = is_spectral ? p.length : p.columns;
+    if (routine == Routine::solve) width = first_right_side(p) + p.right_sides;
     const Index vector_count = p.call.mode == 'A' ? height : width;
 
     Checked end;
@@ -19120,9 +19843,9 @@ struct Room {
     matrix = take(height, width);
     panel = take(is_spectral ? 0 : smaller(panel_width, width), height);
     vectors = take(6, longer);
-    reflectors = take(routine == Routine::getrf ? 0 : height, Lines::block);
+    reflectors = take(reflects ? height : 0, Lines::block);
     products = take(Lines::block, Lines::block);
-    weights = take(Lines::block, vector_count);
+    weights = take(reflects ? Lines::block : 0, vector_count);
     bases = take(has_vectors ? 2 * width : 0, width);
     target = take(has_vectors ? height : 0, vector_count);
     end += end.value % 2;
@@ -19160,11 +19883,16 @@ class Workspace {
 
   /// Fills `a`, and gives the size of its largest element.
   double load(const T* from) const {
-    for (Index i = 0; i < m; ++i) {
-      clear(a[i] + n, a.step - n);
-      copy_row(from + i * n, a[i], n);
-    }
+    fill_rows(from, n);
     return largest(a.data, {0, m * a.step});
+  }
+
+  /// With rows of `width` elements, and zeros after them.
+  void fill_rows(const T* from, Index width) const {
+    for (Index i = 0; i < m; ++i) {
+      clear(a[i] + width, a.step - width);
+      copy_row(from + i * width, a[i], width);
+    }
   }
 
   static void copy_row(const T* from, T* to, Index count) {
@@ -19216,6 +19944,21 @@ class Workspace {
 
 namespace xshape::detail::reference::factor {
 
+/// The product of `factor(i)` for each i below `count`. It takes a small factor while the product is large and a large
+/// one while it is small, so it leaves the range of T only if the result does.
+template <class T>
+constexpr T balanced_product(Index count, const auto& factor) {
+  const auto is_large = [&](Index i) { return !(size_of(factor(i)) < 1); };
+  T product = from_real<T>(1);
+  for (Index large = 0, small = 0, taken = 0; taken < count; ++taken) {
+    while (large < count && !is_large(large)) ++large;
+    while (small < count && is_large(small)) ++small;
+    const bool takes_large = small == count || (large < count && size_of(product) < 1);
+    product = product * factor(takes_large ? large++ : small++);
+  }
+  return product;
+}
+
 /// While it works, the lower factor is held negated, so that every update is an addition.
 template <class Lines>
 class Elimination : Workspace<Lines> {
@@ -19224,18 +19967,39 @@ class Elimination : Workspace<Lines> {
   using Base::a, Base::lines, Base::m, Base::n;
 
  public:
-  Elimination(const Base& workspace, s32* pivots) : Base(workspace), pivots_(pivots) {}
+  explicit Elimination(const Base& workspace) : Base(workspace) {}
 
   /// Of the loaded matrix. Gives the number of the first pivot that is 0, counting from 1, or else 0.
-  s32 run(T* out) {
-    n <= panel_width ? factor_panel(0, n) : factor(0, n);
+  s32 factors(T* out, s32* pivots) {
+    pivots_ = pivots;
+    factor_all();
     Base::store(a, m, n, out);
     for (Index i = 1; i < m; ++i)
       for (Index j = 0, end = smaller(i, n); j < end; ++j) out[i * n + j] = T{} - out[i * n + j];
     return singular_;
   }
 
+  T determinant(const T* matrix) {
+    Base::fill_rows(matrix, n);
+    factor_all();
+    const T product = balanced_product<T>(m, [&](Index i) { return a[i][i]; });
+    return is_odd_ ? T{} - product : product;
+  }
+
+  /// The right-hand sides are eliminated along with the matrix.
+  void solve(const T* matrix, const T* right_sides, T* out) {
+    const Index first = first_right_side(Base::problem), count = Base::problem.right_sides;
+    Base::fill_rows(matrix, m);
+    for (Index i = 0; i < m; ++i) Base::copy_row(right_sides + i * count, a[i] + first, count);
+    factor_all();
+    substitute_back(0, m, {first, n});
+    for (Index i = 0; i < m; ++i)
+      for (Index j = 0; j < count; ++j) out[i * count + j] = T{} - a[i][first + j];
+  }
+
  private:
+  void factor_all() { n <= panel_width ? factor_panel(0, n) : factor(0, n); }
+
   static Index middle(Index begin, Index end) {
     return begin + divide_up((end - begin) / 2, panel_width) * panel_width;
   }
@@ -19272,6 +20036,29 @@ class Elimination : Workspace<Lines> {
     }
   }
 
+  /// Solves with the upper factor of these rows. The solution is held negated too.
+  void substitute_back(Index begin, Index end, Columns columns) const {
+    if (end - begin > panel_width) {
+      const Index half = middle(begin, end);
+      substitute_back(half, end, columns);
+      lines.add_product(a.from(begin, columns.begin), {a[begin] + half, a.step, 1}, a.from(half, columns.begin),
+                        half - begin, end - half, columns.end - columns.begin);
+      return substitute_back(begin, half, columns);
+    }
+    for (Index i = end - 1; i >= begin; --i) {
+      const T pivot = std::exchange(a[i][i], from_real<T>(1));
+      lines.combine(a[i], a[i] + i, a.from(i), end - i, columns);
+      lines.divide(a[i], -pivot, columns);
+    }
+  }
+
+  /// An infinity leaves NaNs outside the columns that were asked for, where a search in vectors would find them.
+  Index position_of_pivot(const T* column, Columns candidates) const {
+    const Index best = lines.position_of_largest(column, candidates);
+    if (best >= candidates.begin && best < candidates.end) return best;
+    return PlainLines<T>::position_of_largest(column, candidates);
+  }
+
   static void exchange(T* first, T* second, Index count) {
     for (Index j = 0; j < count; j += Lines::unit) {
       T kept[Lines::unit];
@@ -19286,9 +20073,10 @@ class Elimination : Workspace<Lines> {
     const Index height = m - first;
     for (Index j = 0; j < smaller(count, height); ++j) {
       T* const column = panel[j];
-      const Index best = lines.position_of_largest(column, {j, height});
-      pivots_[first + j] = static_cast<s32>(first + best + 1);
+      const Index best = position_of_pivot(column, {j, height});
+      if (pivots_ != nullptr) pivots_[first + j] = static_cast<s32>(first + best + 1);
       if (best != j) {
+        is_odd_ = !is_odd_;
         exchange(a[first + j], a[first + best], n);
         for (Index k = 0; k < count; ++k) std::swap(panel[k][j], panel[k][best]);
       }
@@ -19305,7 +20093,8 @@ class Elimination : Workspace<Lines> {
     Base::return_panel(panel, first, count);
   }
 
-  s32* pivots_;
+  s32* pivots_ = nullptr;
+  bool is_odd_ = false;  // the count of exchanges
   s32 singular_ = 0;
 };
 
@@ -19799,7 +20588,8 @@ namespace xshape::detail::reference {
 
 namespace factor {
 
-/// Matrix number `item` of dense operands and results. An element that is not finite makes every float a NaN.
+/// Matrix number `item` of dense operands and results. In a factorisation, an element that is not finite makes
+/// every float a NaN.
 template <Routine routine, class Lines>
 void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
   using T = typename Lines::T;
@@ -19808,13 +20598,18 @@ void factorise(const Workspace<Lines>& work, const void* const* operands, void* 
   const auto fill = [&]<class U>(U value, int i) {
     for (Index k = 0; k < p.counts[i]; ++k) result(value, i)[k] = value;
   };
-  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.counts[0];
+  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.rows * p.columns;
   const auto real_nan = static_cast<Real<T>>(not_a_number);
   const T nan = from_real<T>(1) * real_nan;
 
-  if constexpr (routine == Routine::getrf) {
+  if constexpr (routine == Routine::solve) {
+    Elimination<Lines>(work).solve(matrix, static_cast<const T*>(operands[1]) + item * p.counts[0], result(T{}, 0));
+  } else if constexpr (routine == Routine::det) {
+    *result(T{}, 0) = Elimination<Lines>(work).determinant(matrix);
+  } else if constexpr (routine == Routine::getrf) {
     fill(s32{0}, 2);
-    if (is_finite(work.load(matrix))) return fill(Elimination<Lines>(work, result(s32{}, 1)).run(result(T{}, 0)), 2);
+    if (is_finite(work.load(matrix)))
+      return fill(Elimination<Lines>(work).factors(result(T{}, 0), result(s32{}, 1)), 2);
     fill(nan, 0);
     for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
   } else if constexpr (routine == Routine::geqrf) {
@@ -19849,7 +20644,8 @@ Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
     return factorise<only, Lines>;
   } else {
     constexpr Factorise<Lines> all[] = {factorise<getrf, Lines>, factorise<geqrf, Lines>, factorise<orgqr, Lines>,
-                                        factorise<syevd, Lines>, factorise<gesdd, Lines>};
+                                        factorise<syevd, Lines>, factorise<gesdd, Lines>, factorise<solve, Lines>,
+                                        factorise<det, Lines>};
     return all[static_cast<int>(routine) - 1];
   }
 }
@@ -19858,7 +20654,7 @@ Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
 using Exact = PlainLines<Cartesian>;
 
 constexpr Checked exact_bytes(const Problem& problem) {
-  Checked elements = Checked(problem.counts[0]) + problem.length;
+  Checked elements = Checked(problem.rows) * (problem.columns + problem.right_sides) + problem.length;
   for (const Index count : problem.counts) elements += count;
   return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
 }
@@ -19873,7 +20669,7 @@ constexpr Checked exact_bytes(const Problem& problem) {
   SmallVector<View> copies;
   SmallVector<void*> arrays;
   for (const View& view : all) {
-    const bool holds_values = call.routine >= Routine::syevd && copies.size() == 2;
+    const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
     const ElementType type = is_integer(view.type) ? view.type : holds_values ? ElementType::f64 : ElementType::c128;
     copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
     arrays.push_back(scratch);
@@ -20869,63 +21665,6 @@ inline constexpr Evaluator evaluator_for = evaluator_of(opcode);
 
 }  // namespace xshape::detail::reference
 
-// ============================================= xshape/literal/handle.hpp =============================================
-// Shared ownership without <memory>.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-/// The base of whatever a Handle points to.
-class Counted {
- public:
-  Counted() = default;
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  virtual ~Counted() = default;
-
-  void acquire() const { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
-  [[gnu::noinline]] void release() const {
-    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
-  }
-
- private:
-  mutable std::int64_t owners_ = 0;
-};
-
-template <class T>
-class Handle {
- public:
-  Handle() = default;
-  explicit Handle(T* object) : object_(object) {
-    if (object_ != nullptr) object_->acquire();
-  }
-  Handle(const Handle& other) : Handle(other.object_) {}
-  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
-  Handle& operator=(Handle other) noexcept {
-    T* old = object_;
-    object_ = other.object_;
-    other.object_ = old;
-    return *this;
-  }
-  ~Handle() {
-    if (object_ != nullptr) object_->release();
-  }
-
-  explicit operator bool() const { return object_ != nullptr; }
-  T& operator*() const { return *object_; }
-  T* operator->() const { return object_; }
-
- private:
-  T* object_ = nullptr;
-};
-
-/// A Handle to an object that no longer changes.
-template <class T>
-using Shared = Handle<const T>;
-
-}  // namespace xshape::detail
-
 // ============================================= xshape/kernels/kernel.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // What every kernel is to its two callers. A plan prepares one and keeps it; an op on tensors runs it at once.
@@ -21012,7 +21751,7 @@ enum class Role : std::uint8_t {
 class Kernel : public Counted {
  public:
   static constexpr Role role = Role::alone;
-  static constexpr bool needs_dense = false;    // of its first operand
+  static constexpr bool needs_dense = false;    // of its first operand, and of a custom call's others
   static constexpr bool widens_larger = false;  // it takes its larger operand as that is stored
 
   /// Allocates nothing, and changes nothing but the results and the scratch.
@@ -24693,8 +25432,6 @@ class FactorKernel final : public Kernel {
     const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
     return serves ? Working{op.operand} : Working{};
   }
-
-  static bool accepts(const Call& call) { return call.operands.size() == 1 || is_row_major(call.operands[1]); }
 
   template <class Scope>
   FactorKernel(Scope, const Call& call)
@@ -29326,7 +30063,8 @@ inline bool adapt_and_run(const Choice& choice, Call call, const Table& converte
   Checked bytes;
   for (const Index i : joined(range(values.first, values.first + values.count), {result})) {
     const ElementType type = i == result ? choice.working.result : choice.type_of(call, i);
-    if (views[i].type == type && (i != 0 || !choice.needs_dense || is_row_major(views[i]))) continue;
+    const bool needs_dense = choice.needs_dense && (i == 0 || call.opcode == Opcode::custom_call);
+    if (views[i].type == type && (!needs_dense || is_row_major(views[i]))) continue;
     views[i] = View::row_major(type, address_at(bytes.value), views[i].sizes);
     bytes += aligned(saturated(Checked(views[i].size()) * byte_width(type)));
     copied.push_back(i);
@@ -29447,7 +30185,9 @@ constexpr Result<Literal> member_of(const Result<Literal>& tuple, std::int64_t i
 /// The value of a scalar operand whose shape has been checked.
 template <class T, class Given>
 constexpr Result<T> scalar_of(const Given& given) {
-  if constexpr (static_operand<Given> && !is_standard_tuple<Given>) {
+  if constexpr (std::is_same_v<Given, Sameness>) {  // A loop may go on until two tensors are equal.
+    return static_cast<T>(given);
+  } else if constexpr (static_operand<Given> && !is_standard_tuple<Given>) {
     return static_cast<T>(*cast<form_t<Given>>(given).data());
   } else {
     const Result<Literal> literal = to_literal(given);
@@ -29515,6 +30255,63 @@ constexpr tensor_t<Form> run_structural([[maybe_unused]] const typename C::Rule&
     const bool is_pred = Operand<First>::shape(first)->element_type() == ElementType::pred;
     return run_branch<C, Form>(is_pred ? 1 - selector : selector, functions, operands...);
   }
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/tensor/indices.hpp =============================================
+// The check of the indices that `take` and its kin are given, where they are data.
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+/// Calls `visit(index)` with each element of an array of integers, in its own type or in 64 bits.
+template <class Indices>
+constexpr void for_each_index(const Indices& indices, const auto& visit) {
+  if constexpr (use_of<Indices> == Use::scalar) {
+    visit(+indices);
+  } else if constexpr (tensor_like<Indices>) {
+    for (const auto index : indices) visit(+index);
+  } else {
+    const Literal all = to_literal(indices).value();
+    const View view = all.view();
+    const auto read = [&](const std::byte* element) {
+      const Number index = load(view.type, element);
+      is_signed_integer(view.type) ? visit(index.as_signed()) : visit(index.integer);
+    };
+    for_each_element(read, view);
+  }
+}
+
+template <class Integer>
+constexpr bool is_index_of(Integer index, std::int64_t size) {
+  return std::cmp_less(index, size) && std::cmp_greater_equal(index, -size);
+}
+
+/// For operands whose shapes the rule has accepted.
+template <class Rule>
+constexpr bool are_indices_inside(const auto& x, const auto& indices, const auto&...) {
+  const std::int64_t size = rules::size_along<Rule::indexed_axis>(x);
+  bool are_inside = true;
+  for_each_index(indices, [&](auto index) { are_inside &= is_index_of(index, size); });
+  return are_inside;
+}
+
+/// Names the first that is not.
+template <class Rule>
+[[gnu::cold]] Error index_outside(const auto& x, const auto& indices, const auto&...) {
+  const DynShape shape = rules::shape_now(x);
+  const std::int64_t axis = rules::from_start(Rule::indexed_axis, shape.rank());
+  const std::int64_t size = shape.sizes()[axis];
+  Error first;
+  for_each_index(indices, [&](auto index) {
+    if (first.message().empty() && !is_index_of(index, size))
+      first = error("{}: index {} is outside axis {} of {}, whose size is {}", Rule::name, index, axis, shape, size);
+  });
+  return first;
 }
 
 }  // namespace xshape::detail
@@ -29854,9 +30651,9 @@ struct Elimination {
   static constexpr void one(T* __restrict out, const T* a) {
     double rows[n * n];
     convert_rows<n, n>(+rows, a);
-    double determinant = eliminate<n, 0>(rows);
-    for (Index i = 0; i < n; ++i) determinant *= rows[i * n + i];
-    *out = static_cast<T>(determinant);
+    const double sign = eliminate<n, 0>(rows);
+    const auto pivot = [&](Index i) { return rows[i * n + i]; };
+    *out = static_cast<T>(sign * reference::factor::balanced_product<double>(n, pivot));
   }
 };
 
@@ -29884,7 +30681,9 @@ struct LapackBody {
     return Problem(C::Rule::call, operands, results);
   }();
 
-  static constexpr bool suits() { return larger(problem.rows, problem.columns) <= reference::factor::panel_width; }
+  static constexpr bool suits() {
+    return larger(larger(problem.rows, problem.columns), problem.right_sides) <= reference::factor::panel_width;
+  }
 
   template <class... Operands>
   static auto run(const Operands&... operands) {
@@ -30737,7 +31536,7 @@ constexpr auto body_of() {
     using Body = Substitution<options.lower, options.transpose_a != Transposition::none, options.unit_diagonal>;
     return std::conditional_t<options.left_side, MatrixBody<C, Body>, NoBody>{};
   } else if constexpr (std::is_same_v<Rule, rules::Solve<false>> || std::is_same_v<Rule, rules::Determinant>) {
-    return MatrixBody<C, Elimination>{};  // Their steps pick rows by masks, which only a graph has need of.
+    return MatrixBody<C, Elimination>{};
   } else {
     return NoBody{};
   }
@@ -30884,6 +31683,19 @@ struct Backend<Use::tensor> {
 
   static constexpr auto without_derivative(const auto& value) { return value; }
 
+  /// For floats. An error is not within.
+  template <class X>
+  static constexpr bool are_within(const X& x, double low, double high) {
+    if constexpr (tensor_like<X>) {
+      using T = typename X::value_type;
+      bool holds = true;
+      for (const T each : x) holds &= (each >= static_cast<T>(low)) & (each <= static_cast<T>(high));
+      return holds;
+    } else {
+      return count_in(xshape::all((x >= low) & (x <= high))) != 0;
+    }
+  }
+
   // These two are for `scan`. An error counts as 0.
   static constexpr s32 count_in(const auto& scalar) {
     const Result<s32> count = scalar_of<s32>(scalar);
@@ -30897,7 +31709,7 @@ struct Backend<Use::tensor> {
         (store_row(get<k>(rows), i, get<k>(row)), ...);
       }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
     } else if constexpr (tensor_like<Rows>) {
-      rows.template take<0>(i) = row;
+      brief_view(rows).template take<0>(i) = row;
     } else if (const Dynamic given = to_literal(row); !given.ok()) {
       static_cast<Dynamic&>(rows) = given;
     } else if (rows.ok()) {
@@ -31030,7 +31842,7 @@ struct Backend<Use::tensor> {
   template <class C, class Form>
   static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions, const auto&... operands) {
     tensor_t<Form> result = blank<C, Form>(rule, functions, operands...);
-    const View view = result;
+    const View view = brief_view(result);
     compute<C>({&view, 1}, rule, functions, operands...).value();
     return result;
   }
@@ -31038,7 +31850,7 @@ struct Backend<Use::tensor> {
   template <class C, class... Forms>
   static std::tuple<tensor_t<Forms>...> computed_tuple(Tuple<Forms...>, const auto&... call) {
     std::tuple<tensor_t<Forms>...> results{tensor_t<Forms>(Blank{})...};
-    with_members(results, [&](const auto&... each) { compute<C>({View(each)...}, call...).value(); });
+    with_members(results, [&](const auto&... each) { compute<C>({View(brief_view(each))...}, call...).value(); });
     return results;
   }
 
@@ -31072,6 +31884,9 @@ struct Backend<Use::tensor> {
                                            const auto& functions, const Operands&... operands) {
     if constexpr (!C::is_settled())
       if (const auto shape = result_shape<C>(rule, functions, operands...); !shape) return dress<Form>(shape.error());
+    if constexpr (requires { C::Rule::indexed_axis; })
+      if (!are_indices_inside<typename C::Rule>(operands...))
+        return dress<Form>(index_outside<typename C::Rule>(operands...));
     if constexpr (std::is_same_v<decltype(rule.compose(adopted<C, i>(operands...)...)), tensor_t<Form>>) {
       return rule.compose(adopted<C, i>(operands...)...);
     } else {
@@ -31097,7 +31912,7 @@ struct Backend<Use::tensor> {
     } else if constexpr (has_bounds_or_names<form_t<Given>>) {
       return [&]<class T, Dim... sizes>(Shape<T, sizes...>) {
         using Unbounded = TensorView<const typename Given::value_type, (sizes.is_static() ? sizes : dyn)...>;
-        return Unbounded(Blank{}, given.data(), given.dims(), given.view().strides());
+        return Unbounded(Blank{}, given.data(), given.dims(), brief_view(given).strides());
       }(form_t<Given>{});
     } else {
       return given;
@@ -31141,18 +31956,6 @@ struct Backend<Use::tensor> {
 namespace xshape {
 namespace detail {
 
-/// Whether the two might share a byte.
-inline bool may_overlap(const View& a, const View& b) {
-  if (a.size() == 0 || b.size() == 0) return false;
-  const auto edge = [](const View& view, bool upper) {
-    std::int64_t offset = upper ? 1 : 0;
-    for (std::int64_t i = 0; i < view.rank(); ++i)
-      if ((view.strides[i] > 0) == upper) offset += (view.sizes[i] - 1) * view.strides[i];
-    return reinterpret_cast<std::uintptr_t>(view.data) + static_cast<std::uintptr_t>(offset * byte_width(view.type));
-  };
-  return edge(a, false) < edge(b, true) && edge(b, false) < edge(a, true);
-}
-
 template <class Target, class Source>
 constexpr void assign_by_strides(const Target& target, const Source& source) {
   using C = typename assignment_t<Target, Source>::Base;
@@ -31194,7 +31997,7 @@ constexpr void assign(const Target& target, const Source& source) {
 template <class Rule, class Given>
 bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Given& operand) {
   if constexpr (tensor_like<Given>) {
-    const View read = operand;
+    const View read = brief_view(operand);
     const bool in_step = read.data == out.data && read.sizes == out.sizes && read.strides == out.strides;
     return !may_overlap(out, read) || (in_step && is_elementwise(Rule::opcode));
   } else {
@@ -31207,7 +32010,7 @@ template <class C, class Target, class... Operands>
 bool compute_in_place(Target& target, const Operands&... operands) {
   using Data = Backend<Use::tensor>;
   using T = typename Target::value_type;
-  const View out = target;
+  const View out = brief_view(target);
   const auto rule = C::Maker::rule();
   const bool is_one_type =
       ((use_of<Operands> == Use::scalar || form_t<Operands>::element_type() == element_type_of<T>) && ...);
@@ -31249,11 +32052,11 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
       using Call = typename Function::template Call<Arguments...>::Base;
       if (!__builtin_is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
     }
-    if constexpr (std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
+    if constexpr (detail::is_tensor<Plain> && std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
       const Plain result = function(arguments...);
       target = result;
     } else {
-      target.view() = function(arguments...);
+      detail::brief_view(target) = function(arguments...);
     }
   }
 }
@@ -31265,6 +32068,7 @@ constexpr void compute_into(Target&& target, const Function& function, const Arg
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace xshape {
 namespace detail {
@@ -31298,17 +32102,53 @@ constexpr bool are_close(const Literal& a, const Literal& b, double relative, do
   return close;
 }
 
+/// For scalars, comparing the whole is comparing each element.
+template <class A, class B>
+using sameness_t = std::conditional_t<A::rank() == 0 && B::rank() == 0, bool, Sameness>;
+
+template <class T>
+concept comparable_array = tensor_like<T> || tiled_view<T>;
+
+template <class A, class B>
+concept comparable_arrays = comparable_array<A> && comparable_array<B> &&
+                            element_type_of<typename A::value_type> == element_type_of<typename B::value_type>;
+
+template <class A, class B>
+constexpr bool are_equal(const A& a, const B& b) {
+  if constexpr (tiled_view<A>) {
+    return are_equal(b, a.untiled());
+  } else if constexpr (tiled_view<B>) {
+    return are_equal(a, b.untiled());
+  } else {
+    if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
+    auto other = b.begin();
+    for (const auto& element : a)
+      if (!(element == *other++)) return false;
+    return true;
+  }
+}
+
 }  // namespace detail
 
-/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise.
-template <tensor_like A, tensor_like B>
-  requires(element_type_of<typename A::value_type> == element_type_of<typename B::value_type>)
-constexpr bool operator==(const A& a, const B& b) {
-  if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
-  auto other = b.begin();
-  for (const auto& element : a)
-    if (!(element == *other++)) return false;
-  return true;
+/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise, and
+/// an op refuses what these two give.
+template <class A, class B>
+  requires detail::comparable_arrays<A, B>
+constexpr detail::sameness_t<A, B> operator==(const A& a, const B& b) {
+  return detail::sameness_t<A, B>(detail::are_equal(a, b));
+}
+
+template <class A, class B>
+  requires detail::comparable_arrays<A, B>
+constexpr detail::sameness_t<A, B> operator!=(const A& a, const B& b) {
+  return !(a == b);
+}
+
+/// Only to name the remedy.
+template <tensor_like A, element B>
+  requires(A::rank() > 0)
+constexpr bool operator==(const A&, const B&) {
+  return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoEquality<A, B>>>*();
 }
 
 /// Whether the sizes are the same and |actual - expected| <= absolute + relative * |expected| for each element, as in
@@ -31595,7 +32435,7 @@ namespace xshape {
 
 template <tensor_like T>
 Text to_string(const T& tensor) {
-  return to_string(LiteralView(tensor));
+  return to_string(LiteralView(detail::brief_view(tensor)));
 }
 
 template <class Traits, tensor_like T>
@@ -31660,18 +32500,20 @@ class TiledView<T, S, Shape<U, sizes...>> : public Extents<std::remove_const_t<T
   }
   constexpr TiledView(const TiledView&) = default;
 
-  /// As for a TensorView, both copy elements.
-  constexpr const TiledView& operator=(const TiledView& source) const {  // NOLINT(*-self-assignment,*-assign-operator)
+  // These three are as for a TensorView.
+  template <std::same_as<TiledView> View>
+  void operator=(const View&) & = delete;  // To copy the elements, write a = b.untiled().
+  constexpr const TiledView& operator=(const TiledView& source) const& {  // NOLINT(*-self-assignment,*-assign-operator)
     return *this = source.untiled();
   }
   template <operand Source>
-  constexpr const TiledView& operator=(const Source& source) const {  // NOLINT(*-assign-operator)
+  constexpr const TiledView& operator=(const Source& source) const& {  // NOLINT(*-assign-operator)
     static_assert(!std::is_const_v<T>, "the view is read-only");
     if constexpr (assignment_t<TiledView, Source>::refused) {
       return Refuse{}.operator shape_error<sentence<assignment_t<TiledView, Source>>>*();
     } else {
       Dense values(Blank{}, *this);
-      values.view() = source;
+      brief_view(values) = source;
       const T* from = values.data();
       for_each([&](T& element) { element = *from++; });
       return *this;
@@ -31742,12 +32584,6 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << view.untiled();
 }
 
-template <detail::tiled_view V, operand Other>
-  requires tensor_like<Other> || detail::tiled_view<Other>
-constexpr bool operator==(const V& view, const Other& other) {
-  return other == view.untiled();
-}
-
 template <class Target, class Function, class... Arguments>
   requires detail::tiled_view<std::remove_cvref_t<Target>>
 constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
@@ -31774,6 +32610,7 @@ constexpr auto view_as(T* const& first, Open... open) {
 template <static_array_shape S, class Range, detail::index_type... Open>
   requires requires(Range& range) { std::data(range); } && (std::is_reference_v<Range> || !detail::owning_range<Range>)
 constexpr auto view_as(Range&& range, Open... open) {
+  if constexpr (tensor_like<Range>) static_cast<void>(range.view());  // which a tensor remembers
   const auto view = view_as<S>(std::data(range), open...);
   const auto count = static_cast<std::int64_t>(std::size(range));
   std::int64_t places = 0;
@@ -31796,6 +32633,19 @@ constexpr auto view_as(Range&& range, Open... open) {
 #include <cstdint>
 
 namespace xshape {
+namespace detail {
+
+/// Number i of `count` from `first` to `last`. The division comes last, so whole numbers are exact.
+constexpr double spaced(double first, double last, std::int64_t i, std::int64_t count) {
+  if (i == 0 || i == count - 1) return i == 0 ? first : last;
+  constexpr double large = 0x1p900;
+  const double half = last / 2 - first / 2;
+  const double scale = half > large || half < -large ? large : 1;  // or else the product would overflow
+  const double span = last / scale - first / scale;
+  return (first / scale + span * static_cast<double>(i) / static_cast<double>(count - 1)) * scale;
+}
+
+}  // namespace detail
 
 /// Ones on the diagonal.
 template <class T, std::int64_t rows, std::int64_t columns = rows>
@@ -31828,10 +32678,8 @@ template <class T, std::int64_t count>
 constexpr Tensor<T, count> linspace(double first, double last) {
   static_assert(is_floating(element_type_of<T>), "linspace: the elements must be floating; arange gives integers");
   Tensor<T, count> result{detail::Blank{}};
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double share = i == 0 ? 0 : static_cast<double>(i) / static_cast<double>(count - 1);
-    result.data()[i] = detail::scalar_as<T>(share == 1 ? last : first + (last - first) * share);
-  }
+  for (std::int64_t i = 0; i < count; ++i)
+    result.data()[i] = detail::scalar_as<T>(detail::spaced(first, last, i, count));
   return result;
 }
 
@@ -31889,6 +32737,10 @@ struct Instruction {
   std::int64_t column = 0;
 };
 
+constexpr Meaning meaning_of(const Instruction& instruction) {
+  return instruction.attributes.get<Meaning>(Key::meaning);
+}
+
 /// What HLO calls a computation.
 struct Function {
   Text name{};
@@ -31937,7 +32789,7 @@ class Computation {
   constexpr explicit Computation(detail::Module verified) : module_(detail::move(verified)) {}
 
   constexpr bool empty() const { return module_.functions.empty(); }
-  constexpr const Text& name() const { return module_.name; }
+  constexpr const Text& name() const XSHAPE_LIFETIMEBOUND { return module_.name; }
   constexpr ProgramShape program_shape() const {
     if (empty()) return {};
     return module_.functions[module_.entry].program_shape();
@@ -32644,7 +33496,7 @@ struct Located {
 
 // As in ops/operators.hpp, each refuses in its own body.
 #define XSHAPE_OPERATOR(symbol, Name)                                         \
-  template <operand B>                                                        \
+  template <operator_argument B>                                              \
   friend auto operator symbol(Located<Self> a, const B& b) {                  \
     if constexpr (Name::Call<Self, B>::refused) {                             \
       return Refuse{}.operator shape_error<sentence<Name::Call<Self, B>>>*(); \
@@ -32676,6 +33528,12 @@ class TracedOperators {
   XSHAPE_OPERATOR(<=, AtMost)
   XSHAPE_OPERATOR(>, Greater)
   XSHAPE_OPERATOR(>=, AtLeast)
+
+  /// Only to name the remedy.
+  template <operand B>
+  friend bool operator==(const Self&, const B&) {
+    return Refuse{}.operator shape_error<sentence<NoEquality<Self, B>>>*();
+  }
 };
 #undef XSHAPE_OPERATOR
 
@@ -33019,6 +33877,11 @@ struct Backend<Use::dual> {
     }
   }
 
+  static constexpr bool are_within(const auto& x, double low, double high) {
+    if constexpr (requires { x.value; }) return Backend<Use::tensor>::are_within(x.value, low, high);
+    return true;
+  }
+
   /// The result of an op that needs a graph.
   template <class Form, class... Operands>
   static constexpr auto lost(const Operands&... operands) {
@@ -33137,9 +34000,13 @@ struct Backend<Use::dual>::Small {
   template <class... Fs, class... Xs>
   static constexpr auto run([[maybe_unused]] const Functions<Fs...>& functions, const Xs&... x) {
     constexpr Opcode reducer = reducer_of<Functions<Fs...>>;
-    if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {  // Its steps pick rows by masks, which is slow on data.
+    if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {
       return solution(x...);
+    } else if constexpr (std::is_same_v<Rule, rules::Determinant>) {
+      return determinant(x...);
     } else if constexpr (!primitive<Rule>) {
+      if constexpr (requires { Rule::indexed_axis; })
+        if (!loss_in(x...) && !are_indices_inside<Rule>(x.value...)) raise(index_outside<Rule>(x.value...));
       return as<Task, Form>(C::Maker::rule().compose(x...));
     } else if constexpr (sizeof...(Fs) > (reducer == Opcode::call ? 0 : 1)) {
       return lost<Form>(x...);
@@ -33220,6 +34087,15 @@ struct Backend<Use::dual>::Small {
       };
       return rules::step(make, x)(xshape::convert<typename Result::Array::value_type>(x));
     }
+  }
+
+  /// It is linear in each row, singular or not.
+  static constexpr Result determinant(const auto& a) {
+    Result y{.value = on(a.value), .lost = a.lost};
+    const auto rows = xshape::iota_like<-2>(a.value);
+    for (s32 i = 0; a.moves && i < a.value.dim(a.value.rank() - 1); ++i)
+      add(y, [&](int k) { return on(xshape::select(xshape::eq(rows, i), a.changes[k], a.value)); });
+    return y;
   }
 
   static constexpr Result solution(const auto& a, const auto& b) {
@@ -33525,9 +34401,6 @@ template <class V>
 Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
                      const Closure& function);
 
-/// Among the frontend attributes of a copy, which HLO text keeps.
-inline constexpr const char* stop_gradient_mark = "stop_gradient=\"true\"";
-
 template <>
 struct Backend<Use::traced> {
   using Dynamic = DynValue;
@@ -33563,9 +34436,8 @@ struct Backend<Use::traced> {
 
   static DynValue without_derivative(const DynValue& value) {
     Recorder& recorder = *value.recorder();
-    Instruction copy{Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}};
-    copy.annotations = format(", frontend_attributes={{}}", stop_gradient_mark);
-    return {recorder, recorder.add(detail::move(copy))};
+    const AttributeMap mark = AttributeMap().set(Key::meaning, Meaning::stop_gradient);
+    return {recorder, recorder.add({Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}, mark})};
   }
 
   /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
@@ -34829,6 +35701,10 @@ class Matrices {
     }
   }
 
+  static V of_det(const V& a, const V& determinant, const V& da) {
+    return summed(cofactors(a, determinant) * da, {rank(a) - 2, rank(a) - 1});
+  }
+
   /// `packed` holds R.
   static V of_q(const V& q, const V& packed, const V& da) {
     const std::int64_t k = columns(q);
@@ -34840,7 +35716,30 @@ class Matrices {
   static std::int64_t rows(const V& a) { return sizes_of(a)[rank(a) - 2]; }
   static std::int64_t columns(const V& a) { return sizes_of(a).back(); }
 
+  static V times(const V& a, const V& b) {
+    const Dims batch = range(0, rank(a) - 2);
+    return record<V>(Opcode::dot, {a, b},
+                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
+  }
+  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
+
  private:
+  /// They are the determinant times the transposed inverse, where a matrix has one.
+  static V cofactors(const V& a, const V& determinant) {
+    const auto in_each_place = [&](const V& one) { return spread(one, sizes_of(a), range(0, rank(a) - 2)); };
+    const V regular = in_each_place(determinant) * flipped(xshape::inverse(a));
+    const auto of_singular = [&](const V& matrix) {
+      const Vector<V> svd = factored({Routine::gesdd, 'S'}, {matrix});
+      const V &u = svd[2], &adjoint_v = svd[3];
+      const V values = in_columns(converted(svd[1], type_of(a)), matrix);
+      const V others = xshape::prod<-1>(xshape::select(xshape::eq(distances(matrix), 0), 1, values));
+      const V phase = in_each_place(xshape::det(times(u, adjoint_v)));
+      return phase * conjugate(times(u * in_columns(others, u), adjoint_v));
+    };
+    const V is_regular = xshape::all(xshape::is_finite(xshape::abs(regular))) & xshape::all(xshape::ne(determinant, 0));
+    return xshape::conditional(is_regular, regular, [](const V& same) { return same; }, a, of_singular);
+  }
+
   static V of_lu(const V& packed, const V& pivots, const V& da) {
     const std::int64_t m = rows(packed), n = columns(packed);
     const V strict_l = below(with_sizes(packed, m, m), -1), wide_u = above(with_sizes(packed, n, n), 0);
@@ -34888,15 +35787,9 @@ class Matrices {
                         new_columns - columns(a));
   }
 
-  static V times(const V& a, const V& b) {
-    const Dims batch = range(0, rank(a) - 2);
-    return record<V>(Opcode::dot, {a, b},
-                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
-  }
   static V solved(const V& a, const V& b, const TriangularSolveOptions& options) {
     return record<V>(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
   }
-  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
   static V adjoint(const V& a) { return conjugate(flipped(a)); }
   static V real_part(const V& a) { return converted(converted(a, real_type(type_of(a))), type_of(a)); }
 
@@ -35043,6 +35936,7 @@ class Transpose {
       case Opcode::dot: return of_dot();
       case Opcode::fft: return of_fft();
       case Opcode::triangular_solve: return of_triangular_solve();
+      case Opcode::call: return again<V>(*g_.recorder(), op_, {Matrices<V>::flipped(x_[0]), g_});  // a solve
       case Opcode::add:
       case Opcode::convert:
       case Opcode::real: return g_;
@@ -35222,6 +36116,15 @@ inline bool is_factorisation(const Instruction& instruction) {
   return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
+/// A call that stands for a routine, which runs in the place of its function. A bounded batch has no routine.
+inline bool stands_for_routine(const Instruction& call) {
+  return call.opcode == Opcode::call && lapack_of(call.attributes).routine != Routine::none && call.shape.is_static();
+}
+
+inline Instruction as_routine(const Instruction& call) {
+  return {Opcode::custom_call, call.shape, call.operands, call.attributes};
+}
+
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
@@ -35308,6 +36211,9 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
       if (instruction.number >= 0) return {};
       return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
                    instruction.name);
+    case Opcode::call:
+      if (!stands_for_routine(instruction)) return {};
+      return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
     case Opcode::custom_call:
       if (is_factorisation(instruction))
         return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
@@ -35396,7 +36302,7 @@ class Tangent {
     if (is_linear(opcode)) return {on_changes()};
     if (is_elementwise(opcode)) return {elementwise()};
     switch (opcode) {
-      case Opcode::copy: return op_.annotations.contains(stop_gradient_mark) ? Values::filled(y_.size(), {}) : dx_;
+      case Opcode::copy: return meaning_of(op_) == Meaning::stop_gradient ? Values::filled(y_.size(), {}) : dx_;
       case Opcode::opt_barrier: return dx_;
       case Opcode::dot:
       case Opcode::convolution:
@@ -35416,6 +36322,9 @@ class Tangent {
             on({x_[0], plus(dx_[1], exists(dx_[0]) ? Matrices<V>::of_triangular_solve(
                                                          op_.attributes.get<TriangularSolveOptions>(), dx_[0], y_[0])
                                                    : V())})};
+      case Opcode::call:
+        if (meaning_of(op_) == Meaning::det) return {Matrices<V>::of_det(x_[0], y_[0], dx_[0])};
+        return {on({x_[0], plus(dx_[1], exists(dx_[0]) ? -Matrices<V>::times(dx_[0], y_[0]) : V())})};
       case Opcode::custom_call: return is_sharding(op_) ? dx_ : is_factorisation(op_) ? factors() : Values{};
       default: return {};
     }
@@ -35459,7 +36368,7 @@ class Tangent {
 
   V elementwise() const {
     const V& y = y_[0];
-    if (op_.attributes.has(Key::is_relu)) return relu_partial(y)(dx_[0]);
+    if (meaning_of(op_) == Meaning::relu) return relu_partial(y)(dx_[0]);
     if (is_complex(type_of(x_[0])) && (op_.opcode == Opcode::abs || op_.opcode == Opcode::sign)) {
       const V size = converted(xshape::abs(x_[0]), type_of(x_[0])), safe = size + as_number(xshape::eq(size, 0), size);
       const V growth = xshape::real(dx_[0] * (conjugate(x_[0]) / safe));
@@ -35734,8 +36643,9 @@ class Sweep {
 
   [[gnu::cold]] Moving<V> applied(Instruction op, Vector<DynShape> shapes, const Moving<V>& x, const Dims* sizes) {
     const Opcode opcode = op.opcode;
-    if (opcode == Opcode::tuple || (opcode == Opcode::copy && op.annotations.empty())) return x;
-    if (opcode == Opcode::call || opcode == Opcode::fusion) return through(op.callees[0], x, sizes);
+    if (opcode == Opcode::tuple || (opcode == Opcode::copy && meaning_of(op) == Meaning::none)) return x;
+    if (opcode == Opcode::fusion || (opcode == Opcode::call && meaning_of(op) == Meaning::none))
+      return through(op.callees[0], x, sizes);
     if (sizes != nullptr) {
       if (op.shape.is_scalar() && opcode == Opcode::constant)
         return Moving<V>({spread(again<V>(recorder, op, {}), *sizes)});
@@ -36439,6 +37349,9 @@ struct Access : View {
   }
 };
 
+/// What a plan needs of the address of such elements.
+constexpr Index alignment_of(ElementType type) { return smaller(byte_width(type), 8); }
+
 /// As a shape is printed, but for any sizes, valid or not.
 [[gnu::cold]] inline Text shape_text(ElementType type, const Dims& sizes) {
   Writer out;
@@ -36533,26 +37446,29 @@ inline DynShape with_sizes_of(const DynShape& shape, Span<const View>& views) {
 
 /// Whether a plan can use the view's memory as it is: row-major, and aligned for its elements.
 inline bool is_direct(const View& view) {
-  const auto width = static_cast<std::uintptr_t>(smaller(byte_width(view.type), 8));
+  const auto width = static_cast<std::uintptr_t>(plan::alignment_of(view.type));
   return view.sizes.contains(0) ||
          ((reinterpret_cast<std::uintptr_t>(view.data) & (width - 1)) == 0 && is_row_major(view));
 }
 
-/// Whether two indices of the view name one element for the plainest of reasons: a stride of 0.
-inline bool is_broadcast(const View& view) {
-  for (std::int64_t i = 0; i < view.rank(); ++i)
-    if (view.sizes[i] > 1 && view.strides[i] == 0) return !view.sizes.contains(0);
-  return false;
+inline Error outputs_overlap(std::int64_t i, std::int64_t j) {
+  return error("run: outputs {} and {} overlap", smaller(i, j), larger(i, j));
 }
 
+/// `Overlaps` does the rest, for the outputs that are direct.
 inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape> arrays) {
   if (auto checked = check_views("output", outputs, arrays); !checked) return checked;
-  for (std::int64_t i = 0; i < outputs.size(); ++i)
-    if (is_broadcast(outputs[i])) return error("run: output {} has a stride of 0, so its elements overlap", i);
+  for (std::int64_t i = 0; i < outputs.size(); ++i) {
+    if (is_direct(outputs[i])) continue;
+    if (overlaps_itself(outputs[i]))
+      return error("run: output {} has the strides {}, so its elements overlap", i, outputs[i].strides);
+    for (std::int64_t j = 0; j < outputs.size(); ++j)
+      if (j != i && overlap(outputs[i], outputs[j])) return outputs_overlap(i, j);
+  }
   return {};
 }
 
-/// Finds which dense arguments share memory, by sorting their addresses. Strided ones may interleave, and are left out.
+/// Finds which direct arguments share memory, by sorting their addresses.
 class Overlaps {
  public:
   struct Extent {
@@ -36582,9 +37498,7 @@ class Overlaps {
         if (next.end > end_of_inputs) end_of_inputs = next.end;
         continue;
       }
-      if (next.start < last.end)
-        return error("run: outputs {} and {} overlap", smaller(last.output, next.output),
-                     larger(last.output, next.output));
+      if (next.start < last.end) return outputs_overlap(last.output, next.output);
       if (next.start < end_of_inputs) note(next.output);
       last = next;
     }
@@ -36793,9 +37707,7 @@ class Engine : public Counted {
 // What `compile` can be told: threads, parameters that never change, and a limit on memory.
 
 #include <cfenv>
-#include <concepts>
 #include <cstdint>
-#include <type_traits>
 
 namespace xshape {
 
@@ -36841,42 +37753,6 @@ class FaithfulTask {
  private:
   ParallelFor::Task task_;
   std::fenv_t environment_{};
-};
-
-/// A view that keeps a temporary alive, and only refers to anything else.
-class HeldView : public LiteralView {
- public:
-  HeldView() = default;
-  HeldView(ElementType its_type, std::byte* first, const Dims& its_sizes = {}, const Dims& its_strides = {})
-      : LiteralView{its_type, first, its_sizes, its_strides} {}
-
-  template <class Array>
-    requires std::is_convertible_v<Array, LiteralView> && (!std::is_same_v<std::remove_cvref_t<Array>, HeldView>)
-  HeldView(Array&& array) {
-    if constexpr (tensor_like<Array> && !std::is_reference_v<Array>) {
-      const auto* held = new Held<Array>(static_cast<Array&&>(array));
-      owner_ = Shared<Counted>(held);
-      LiteralView::operator=(held->array);
-    } else {
-      LiteralView::operator=(array);
-    }
-  }
-
-  template <std::same_as<Literal> Array>
-  HeldView(Array&& array) {
-    const auto* held = new Held<Array>(static_cast<Array&&>(array));
-    owner_ = Shared<Counted>(held);
-    LiteralView::operator=(held->array.view());
-  }
-
- private:
-  template <class Array>
-  struct Held final : Counted {
-    explicit Held(Array&& temporary) : array(detail::move(temporary)) {}
-    Array array;
-  };
-
-  Shared<Counted> owner_;
 };
 
 }  // namespace detail
@@ -37409,6 +38285,8 @@ class Walk {
       case Opcode::copy: return instruction.guard == nullptr ? operands[0] : guarded(instruction, operands[0]);
       case Opcode::opt_barrier: return operands[0];
       case Opcode::call:
+        if (stands_for_routine(instruction)) return routine(function, instruction, operands);
+        [[fallthrough]];
       case Opcode::fusion: return call(instruction.callees[0], detail::move(operands));
       case Opcode::conditional: return conditional(instruction, operands);
       case Opcode::while_loop: return loop(instruction, detail::move(operands[0]));
@@ -37421,6 +38299,11 @@ class Walk {
   [[gnu::noinline]] Value constant(const Instruction& instruction) const {
     const Literal& literal = module_.constants[instruction.number];
     return borrowed(literal, instruction.shape);
+  }
+
+  [[gnu::noinline]] Result<Value> routine(const Function& function, const Instruction& call,
+                                          const Vector<Value>& operands) {
+    return on_arrays(function, as_routine(call), operands);
   }
 
   [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
@@ -38744,6 +39627,11 @@ class Placement {
     return is_in_place(first, array, pair) && is_in_place(first, vacancy.array, pair);
   }
 
+  /// The caller's memory is aligned only for its own elements.
+  static bool is_aligned_for(const Array& guest, const Array& owner) {
+    return owner.home != Home::argument || alignment_of(guest.type) <= alignment_of(owner.type);
+  }
+
   /// Steps are visited last first, so that outputs and loop variables pass their memory up the chain that feeds them.
   void share_memory(Index step) {
     for (const Port& write : steps_[step].ports) {
@@ -38756,7 +39644,7 @@ class Placement {
         const Array& array = arrays_[read.array];
         Life& life = lives_[read.array];
         if (array.home != Home::workspace || life.last != step || life.owner != read.array) continue;
-        if (array.bytes() != arrays_[write.array].bytes()) continue;
+        if (array.bytes() != arrays_[write.array].bytes() || !is_aligned_for(array, arrays_[target.owner])) continue;
         if (!is_in_place(step, read.array, write.pair) || !fits(read.array, vacancy)) continue;
         life.owner = target.owner;
         life.vacancy = vacancy;
@@ -40308,8 +41196,8 @@ class Translator {
       for (Index i = tuple.starts[index]; i < tuple.starts[index + 1]; ++i) leaves.push_back(tuple.leaves[i]);
       return leaves;
     }
-    if (instruction.opcode == Opcode::call || instruction.opcode == Opcode::fusion ||
-        instruction.opcode == Opcode::conditional) {
+    const bool is_inlined = instruction.opcode == Opcode::call && !stands_for_routine(instruction);
+    if (is_inlined || instruction.opcode == Opcode::fusion || instruction.opcode == Opcode::conditional) {
       Vector<Leaves> arguments;
       for (const Index operand : instruction.operands) arguments.push_back(values[operand].leaves);
       if (instruction.opcode == Opcode::conditional) return conditional(instruction, arguments);
@@ -40326,6 +41214,7 @@ class Translator {
     const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier || is_sharding(instruction) ||
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
     if (passes_through) return detail::move(operands);
+    if (opcode == Opcode::call) return lowered(flow_, module_, as_routine(instruction), operands);
     if (opcode == Opcode::constant) {
       if (const Index i = instruction.number + lent_.data.size() - module_.constants.size();
           i >= 0 && lent_.data[i] != nullptr)
@@ -41149,10 +42038,11 @@ class Executable {
   bool empty() const { return !engine_; }
 
   /// Without the fixed parameters.
-  const ProgramShape& program_shape() const {
+  const ProgramShape& program_shape() const& XSHAPE_LIFETIMEBOUND {
     static const ProgramShape nothing;
     return empty() ? nothing : engine_->program_shape;
   }
+  ProgramShape program_shape() && { return program_shape(); }
 
   /// What a run on dense, row-major inputs needs; any other input adds its own size, rounded up to 64.
   /// With `?` sizes this is 0: ask the Executable that `specialize` gives.
@@ -41626,8 +42516,8 @@ inline Result<std::optional<Literal>> resolve_constant(const DynValue& value, Dy
 
 namespace xshape {
 
-/// Which element of a list or a tensor array: a C++ integer, which is checked at once, or a recorded integer scalar,
-/// which the run clamps to the capacity.
+/// Which element of a list or a tensor array: a C++ integer, which is checked at once, or a recorded integer scalar.
+/// Where that is outside, a read gives the filler of `take`, and a write is dropped.
 class Position {
  public:
   template <class Integer>
@@ -41694,18 +42584,30 @@ inline Dims with_row_starts(Recorder& recorder, Dims operands, Id position) {
   return operands;
 }
 
-inline Id record_row(Recorder& recorder, Id buffer, Id position) {
-  if (!recorder.ok()) return no_id;
+inline DynValue is_inside(Recorder& recorder, Id buffer, Id position) {
+  const DynValue wide = xshape::convert<s64>(DynValue(recorder, position));
+  return (wide >= 0) & (wide < recorder.shape(buffer).sizes()[0]);
+}
+
+/// That at `position`, or the nearest.
+inline DynValue nearest_row(Recorder& recorder, Id buffer, Id position) {
   const DynShape row = row_shape(recorder.shape(buffer));
   const Id slice = recorder.add(Opcode::dynamic_slice, with_row_starts(recorder, {buffer}, position),
                                 AttributeMap().set(Key::dynamic_slice_sizes, stacked(1, row).sizes()));
-  return recorder.add({Opcode::reshape, row, {slice}});
+  return {recorder, recorder.add({Opcode::reshape, row, {slice}})};
+}
+
+inline Id record_row(Recorder& recorder, Id buffer, Id position) {
+  if (!recorder.ok()) return no_id;
+  return rules::filled_outside(is_inside(recorder, buffer, position), nearest_row(recorder, buffer, position)).id_in(recorder);
 }
 
 /// `row` has the shape of the buffer's rows.
 inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
   if (!recorder.ok()) return no_id;
-  const Id update = recorder.add({Opcode::reshape, stacked(1, recorder.shape(row)), {row}});
+  const DynValue written = xshape::select(is_inside(recorder, buffer, position), DynValue(recorder, row),
+                                          nearest_row(recorder, buffer, position));
+  const Id update = recorder.add({Opcode::reshape, stacked(1, recorder.shape(row)), {written.id_in(recorder)}});
   return recorder.add(Opcode::dynamic_update_slice, with_row_starts(recorder, {buffer, update}, position));
 }
 
@@ -41778,10 +42680,10 @@ class TensorList {
   }
 
   bool ok() const { return builder_.ok(); }
-  const Builder& builder() const { return builder_; }
+  const Builder& builder() const XSHAPE_LIFETIMEBOUND { return builder_; }
 
   /// After an error of the builder these are the empty tuple, or 0.
-  const DynShape& shape() const { return shape_; }
+  const DynShape& shape() const XSHAPE_LIFETIMEBOUND { return shape_; }
   std::int64_t capacity() const { return members_.empty() ? 0 : shape_.elements()[0].dim(0).size(); }
   DynShape element_shape() const {
     Vector<DynShape> rows;
@@ -42102,10 +43004,10 @@ class Expression {
   Kind kind() const { return kind_; }
 
   /// Each of these throws unless the expression is of its kind.
-  const Literal& constant() const { return expect(Kind::constant).constant_->value; }
-  const DynValue& handle() const { return expect(Kind::op).handle_; }
+  const Literal& constant() const XSHAPE_LIFETIMEBOUND { return expect(Kind::constant).constant_->value; }
+  const DynValue& handle() const XSHAPE_LIFETIMEBOUND { return expect(Kind::op).handle_; }
   Resource resource() const { return *expect(Kind::resource).resource_; }
-  const TensorList& tensor_list() const { return *expect(Kind::tensor_list).list_; }
+  const TensorList& tensor_list() const XSHAPE_LIFETIMEBOUND { return *expect(Kind::tensor_list).list_; }
 
   /// A resource and a list count as a handle, `opaque[]`.
   Result<DynShape> shape() const {
@@ -43532,6 +44434,61 @@ class Scheduling {
 }  // namespace xshape::detail::hlo
 #endif
 
+// ============================================== xshape/hlo/meaning.hpp ===============================================
+// A Meaning in text. It is a frontend attribute, which XLA ignores: xshape_function="relu".
+
+#include <string_view>
+
+namespace xshape::detail::hlo {
+
+inline constexpr std::string_view meaning_attribute = "xshape_function";
+
+struct MeaningSpelling {
+  std::string_view name;
+  Opcode opcode;
+};
+
+/// Indexed by Meaning.
+inline constexpr MeaningSpelling meaning_spellings[] = {
+    {"", Opcode::call},      {"relu", Opcode::maximum}, {"stop_gradient", Opcode::copy},
+    {"solve", Opcode::call}, {"det", Opcode::call},
+};
+
+constexpr std::string_view spelled_meaning(const Instruction& instruction) {
+  return meaning_spellings[instruction.attributes.get(Key::meaning)].name;
+}
+
+/// XLA copies the attributes of a call to the ops that it inlines, so on any other opcode a name means nothing.
+constexpr void set_meaning(Instruction& instruction, std::string_view name) {
+  for (std::size_t i = 1; i < std::size(meaning_spellings); ++i)
+    if (meaning_spellings[i].name == name && meaning_spellings[i].opcode == instruction.opcode)
+      instruction.attributes.set(Key::meaning, i);
+}
+
+/// From HLO's {name="value",...}.
+[[gnu::cold]] constexpr void read_meaning(Instruction& instruction, std::string_view frontend_attributes) {
+  Cursor in(frontend_attributes);
+  for (bool has_more = in.accept('{'); has_more; has_more = in.accept(',')) {
+    const std::string_view name = in.name();
+    if (!in.accept('=')) return;
+    const std::size_t start = in.mark();
+    if (!in.skip_value()) return;
+    const std::string_view quoted = in.since(start);
+    if (name == meaning_attribute && quoted.size() > 2) set_meaning(instruction, quoted.substr(1, quoted.size() - 2));
+    if (name == "stop_gradient" && quoted == "\"true\"") set_meaning(instruction, name);
+  }
+}
+
+/// For one that was not read with its frontend attributes. That of stop_gradient has a spelling of its own.
+inline void write_meaning(Writer& out, const Instruction& instruction) {
+  const std::string_view name = spelled_meaning(instruction);
+  if (name.empty() || instruction.annotations.contains(", frontend_attributes=")) return;
+  out << ", frontend_attributes={";
+  name == "stop_gradient" ? out << name << "=\"true\"}" : out << meaning_attribute << "=\"" << name << "\"}";
+}
+
+}  // namespace xshape::detail::hlo
+
 // =========================================== xshape/hlo/read_compound.hpp ============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Reads the attributes that have a syntax of their own: windows, dimension labels, slices and padding.
@@ -44020,10 +44977,18 @@ class AttributeReader {
     if (op_.opcode == Opcode::compare && name == "order") return order();
     if (op_.opcode == Opcode::conditional && name == "true_computation") return callee(on_true_);
     if (op_.opcode == Opcode::conditional && name == "false_computation") return callee(on_false_);
+    if (name == "frontend_attributes") return frontend_attributes(name);
     for (const Annotation& annotation : annotations)
       if (annotation.name == name && applies_to(annotation, op_.opcode))
         return annotation.is_kept ? keep_annotation(in_, name, instruction_.annotations) : in_.skip_value();
     return unknown(start, name);
+  }
+
+  constexpr bool frontend_attributes(std::string_view name) {
+    const std::size_t start = in_.mark();
+    if (!keep_annotation(in_, name, instruction_.annotations)) return false;
+    read_meaning(instruction_, in_.since(start));
+    return true;
   }
 
   [[gnu::cold]] constexpr bool unknown(std::size_t start, std::string_view name) {
@@ -44545,6 +45510,81 @@ constexpr Result<Computation> parse_hlo(std::string_view text, std::string_view 
 
 }  // namespace xshape
 
+// =========================================== xshape/transform/portable.hpp ===========================================
+// Rewrites the ops that XLA cannot read, in either of its texts, as ones that it can.
+
+namespace xshape::detail {
+
+class PortableOps : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  /// Whether the module has only such ops already.
+  static bool suit(const Module& module) {
+    for (const Function& function : module.functions)
+      for (const Instruction& op : function.instructions)
+        if (replaces(op)) return false;
+    return true;
+  }
+
+  [[gnu::cold]] static Result<Module> applied_to(Module module) {
+    const Handle<Recorder> recorder(new Recorder(module.name));
+    module.entry = PortableOps(*recorder, module).function(module.entry, {}).function;
+    if (!recorder->ok()) return recorder->status().error();
+    module.functions = detail::move(recorder->module.functions);
+    module.constants = detail::move(recorder->module.constants);
+    return module;
+  }
+
+ protected:
+  Id rewritten(const Function&, const Instruction&, Instruction op) override {
+    if (!replaces(op)) return recorder_.add(detail::move(op));
+    const Id x = op.operands[0];
+    if (op.opcode == Opcode::atan) return apply(Opcode::atan2, x, like(x, 1));
+    return op.opcode == Opcode::exp2 ? apply(Opcode::power, like(x, 2), x) : binary_logarithm(x);
+  }
+
+  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
+  Id apply(Opcode opcode, Id a, Id b) { return recorder_.add(opcode, {a, b}); }
+
+  Id converted(Id id, ElementType type) {
+    return type_of(id) == type ? id
+                               : recorder_.add({Opcode::convert, recorder_.shape(id).with_element_type(type), {id}});
+  }
+
+  /// `value` in each place of `model`.
+  Id like(Id model, const Number& value) {
+    const DynShape shape = recorder_.shape(model);
+    Literal scalar{DynShape(shape.element_type())};
+    store(shape.element_type(), scalar.bytes().data(), value);
+    const Dims placement = range(0, shape.rank());
+    return Lowering(recorder_).stretch(recorder_.constant(detail::move(scalar)), {}, shape.dims(), {model},
+                                       {&placement, 1});
+  }
+  Id like(Id model, double value) { return like(model, Number::of_double(value)); }
+
+ private:
+  /// XLA compiles no `?`, so text that has one stays as it was read.
+  static bool replaces(const Instruction& op) {
+    const bool is_unknown_to_xla = op.opcode == Opcode::atan || op.opcode == Opcode::exp2 || op.opcode == Opcode::log2;
+    return is_unknown_to_xla && !has_unbounded_sizes(op.shape);
+  }
+
+  /// A power of two keeps its whole number, which the quotient alone may miss.
+  Id binary_logarithm(Id given) {
+    const ElementType type = type_of(given);
+    const Id x = converted(given, bit_width(type) < 32 ? ElementType::f32 : type);
+    const Id quotient = apply(Opcode::divide, recorder_.add(Opcode::log, {x}), like(x, 0.6931471805599453));
+    if (is_complex(type)) return quotient;
+    const Id whole = recorder_.add(Opcode::round_nearest_even, {quotient});
+    const Id is_exact = recorder_.add(Opcode::compare, {apply(Opcode::power, like(x, 2), whole), x},
+                                      AttributeMap().set(Key::direction, Direction::eq));
+    return converted(recorder_.add(Opcode::select, {is_exact, whole, quotient}), type);
+  }
+};
+
+}  // namespace xshape::detail
+
 // =============================================== xshape/hlo/print.hpp ================================================
 // A Computation as HLO text that XLA accepts.
 
@@ -44628,28 +45668,33 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
       write_shape(out << (k == 0 ? ", operand_layout_constraints={" : ", "),
                   by_columns(matrices[k], matrices[0].rank()), true);
     if (!matrices.empty()) out << "}, api_version=API_VERSION_TYPED_FFI";
+    write_meaning(out, instruction);
     write_metadata(out << instruction.annotations, instruction.metadata) << '\n';
   }
   return {};
 }
 
-}  // namespace detail::hlo
-
-/// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
-/// that it does.
-inline Result<std::string> to_hlo(const Computation& computation) {
-  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
-  const detail::Module& module = computation.module();
-  const Vector<Text> names = detail::hlo::with_sigils(detail::hlo::function_names(module));
-  detail::Writer out;
-  detail::hlo::write_header(out, module);
+inline Result<std::string> text_of(const Module& module) {
+  const Vector<Text> names = with_sigils(function_names(module));
+  Writer out;
+  write_header(out, module);
   for (std::int64_t i = 0; i < module.functions.size(); ++i) {
     out << (i == module.entry ? "\nENTRY " : "\n") << names[i] << " {\n";
-    if (auto written = detail::hlo::write_body(out, module, module.functions[i], names); !written)
-      return written.error();
+    if (auto written = write_body(out, module, module.functions[i], names); !written) return written.error();
     out << "}\n";
   }
   return std::string(out.text.view());
+}
+
+}  // namespace detail::hlo
+
+/// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
+/// that it does, and an op that XLA cannot read to others.
+inline Result<std::string> to_hlo(const Computation& computation) {
+  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
+  if (detail::PortableOps::suit(computation.module())) return detail::hlo::text_of(computation.module());
+  const Result<detail::Module> portable = detail::PortableOps::applied_to(computation.module());
+  return portable ? detail::hlo::text_of(*portable) : portable.error();
 }
 
 }  // namespace xshape
@@ -45474,6 +46519,19 @@ class AttributeReader {
     return true;
   }
 
+  /// StableHLO has no copy, and a reshape that changes nothing stands for it.
+  bool meaning(Instruction& instruction) {
+    if (!at("mhlo.frontend_attributes")) return true;
+    Entries frontend;
+    if (!in_.optional_dictionary(frontend)) return false;
+    if (!AttributeReader(in_, contents_, frontend).at(hlo::meaning_attribute)) return true;
+    Text name;
+    if (!string(name)) return false;
+    if (name == "stop_gradient" && instruction.opcode == Opcode::reshape) instruction.opcode = Opcode::copy;
+    hlo::set_meaning(instruction, name);
+    return true;
+  }
+
   /// What only XLA heeds, and HLO text can say.
   bool annotations(Instruction& instruction) {
     if (Text sharding; at("mhlo.sharding")) {
@@ -45482,6 +46540,7 @@ class AttributeReader {
       if (sharding.starts_with("{") && braces.skip_value() && braces.position() == sharding.size())
         (instruction.annotations += ", sharding=") += sharding;
     }
+    if (!meaning(instruction)) return false;
     if (!hlo::applies_to({"", hlo::collectives}, instruction.opcode)) return true;
     if (std::int64_t channel = 0; at("handle") && in_.integer(channel) && channel > 0)
       instruction.annotations += format(", channel_id={}", channel);
@@ -46611,7 +47670,9 @@ class ModuleReader {
     recorder_.metadata = own;
     const Recorded& target = recorded_[number];
     const Dims ids = reading_.ids_of(op.operands);
-    const Id id = recorder_.add(Opcode::call, ids, {}, {target.closure.function});
+    Instruction marks{Opcode::call};
+    if (!attributes.meaning(marks)) return false;
+    const Id id = recorder_.add(Opcode::call, ids, marks.attributes, {target.closure.function});
     const DynShape declared = op.types.size() == 1 ? op.types[0] : DynShape::tuple(op.types);
     if (!is_recorded(op.start)) return false;
     if (target.results.size() != op.types.size() || !compatible(declared, recorder_.shape(id)))
@@ -47004,9 +48065,9 @@ constexpr bool is_stablehlo(std::string_view text) {
 
 namespace xshape::detail::stablehlo {
 
-class Legalizer final : public Rewriter {
+class Legalizer final : public PortableOps {
  public:
-  using Rewriter::Rewriter;
+  using PortableOps::PortableOps;
 
  private:
   Id rewritten(const Function& home, const Instruction& original, Instruction op) override {
@@ -47014,15 +48075,15 @@ class Legalizer final : public Rewriter {
       return refuse(op, "a size that is not known yet; give the sizes with specialize(computation, {shapes...})");
     const Dims& x = op.operands;
     switch (op.opcode) {
-      case Opcode::copy: return x[0];
+      case Opcode::copy: return meaning_of(op) == Meaning::none ? x[0] : marked(x[0], op.attributes);
       case Opcode::get_tuple_element: return recorder_.add(detail::move(op));
       case Opcode::fusion: return recorder_.add(Opcode::call, x, {}, op.callees);
       case Opcode::bitcast: return bitcast(op, home.instructions[original.operands[0]].shape);
-      case Opcode::exp2: return apply(Opcode::power, filled(op.shape, Number::of_double(2)), x[0]);
-      case Opcode::log2: {
-        const Id logarithm = recorder_.add(Opcode::log, x);
-        return apply(Opcode::divide, logarithm, filled(op.shape, Number::of_double(0.6931471805599453)));
-      }
+      case Opcode::bitcast_convert:
+        if (type_of(x[0]) != ElementType::pred && op.shape.element_type() != ElementType::pred) break;
+        return reinterpreted(x[0], op.shape.element_type());
+      case Opcode::exp2:
+      case Opcode::log2: return PortableOps::rewritten(home, original, detail::move(op));
       case Opcode::mulhi: return upper_product(x[0], x[1]);
       case Opcode::iota:
         if (op.shape.element_type() != ElementType::pred) break;
@@ -47056,17 +48117,26 @@ class Legalizer final : public Rewriter {
     return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
   }
 
-  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
-  Id apply(Opcode opcode, Id a, Id b) { return recorder_.add(opcode, {a, b}); }
-
-  Id converted(Id id, ElementType type, Opcode how = Opcode::convert) {
-    return type_of(id) == type ? id : recorder_.add({how, recorder_.shape(id).with_element_type(type), {id}});
+  /// An i1 has one bit, so a pred is reinterpreted by way of the byte that it is here.
+  Id reinterpreted(Id id, ElementType type) {
+    const auto stored = [](ElementType each) { return each == ElementType::pred ? ElementType::u8 : each; };
+    id = converted(id, stored(type_of(id)));
+    if (type_of(id) != stored(type)) {
+      const Result<DynShape> shape = infer::bitcast_convert(recorder_.shape(id), stored(type));
+      id = shape ? recorder_.add({Opcode::bitcast_convert, *shape, {id}}) : recorder_.fail(shape.error());
+    }
+    return converted(id, type);
   }
 
-  Id filled(const DynShape& shape, const Number& value) {
-    Literal scalar{DynShape(shape.element_type())};
-    store(shape.element_type(), scalar.bytes().data(), value);
-    return recorder_.add({Opcode::broadcast, shape.with_default_layout(), {recorder_.constant(detail::move(scalar))}});
+  /// A reshape of each array to its own sizes carries the attributes of a copy.
+  Id marked(Id value, const AttributeMap& attributes) {
+    const DynShape shape = recorder_.shape(value).with_default_layout();
+    if (shape.is_array()) return recorder_.add({Opcode::reshape, shape, {value}, attributes});
+    if (!shape.is_tuple()) return value;
+    Dims members;
+    for (std::int64_t i = 0; i < shape.elements().size(); ++i)
+      members.push_back(marked(recorder_.element(value, i), attributes));
+    return recorder_.add(Opcode::tuple, members);
   }
 
   /// The type that operand i must have: its function's, or else the widest of the op's floats.
@@ -47125,8 +48195,7 @@ class Legalizer final : public Rewriter {
     const Dims order = major_first(op.shape);
     Id id = turned(op.operands[0], major_first(from));
     id = recorder_.add({Opcode::reshape, from.with_dims(permute(op.shape.dims(), order)), {id}});
-    const bool has_flags = from.element_type() == ElementType::pred || op.shape.element_type() == ElementType::pred;
-    id = converted(id, op.shape.element_type(), has_flags ? Opcode::convert : Opcode::bitcast_convert);
+    id = reinterpreted(id, op.shape.element_type());
     return turned(id, inverse_permutation(order));
   }
 
@@ -47135,15 +48204,14 @@ class Legalizer final : public Rewriter {
     const ElementType type = type_of(a);
     const bool is_signed = is_signed_integer(type);
     const ElementType wide = is_signed && bit_width(type) < 64 ? ElementType::s64 : ElementType::u64;
-    const DynShape shape = recorder_.shape(a).with_element_type(wide);
-    const auto number = [&](std::uint64_t value) { return filled(shape, Number::of_unsigned(value)); };
+    a = converted(a, wide);
+    b = converted(b, wide);
+    const auto number = [&](std::uint64_t value) { return like(a, Number::of_unsigned(value)); };
     const auto down = [&](Id id, std::uint64_t bits) { return apply(Opcode::shift_right_logical, id, number(bits)); };
     const auto low = [&](Id id) { return apply(Opcode::bit_and, id, number(low_bits(32))); };
     const auto plus_product = [&](Id sum, Id x, Id y) {
       return apply(Opcode::add, sum, apply(Opcode::multiply, x, y));
     };
-    a = converted(a, wide);
-    b = converted(b, wide);
     if (bit_width(type) < 64)
       return converted(down(apply(Opcode::multiply, a, b), static_cast<std::uint64_t>(bit_width(type))), type);
     const Dims halves{low(a), down(a, 32), low(b), down(b, 32)};
@@ -47294,6 +48362,8 @@ class AttributeWriter {
       named("concat_dimension") << map_.get(Key::dimensions) << " : i64, split_count = " << count << " : i64";
     }
     if (op_.opcode == Opcode::custom_call) custom_call();
+    if (const std::string_view name = hlo::spelled_meaning(op_); !name.empty())
+      named("mhlo.frontend_attributes") << '{' << hlo::meaning_attribute << " = \"" << name << "\"}";
     if (const auto sharding = annotation(op_, "sharding"); !sharding.empty())
       write_string(named("mhlo.sharding"), sharding);
     if (std::int64_t channel = 0; Scanner(annotation(op_, "channel_id")).integer(channel))
@@ -47520,13 +48590,13 @@ class ModuleWriter {
     finish({}, values);
   }
 
-  Dims write_call(std::int64_t callee, const Dims& arguments) {
+  Dims write_call(std::int64_t callee, const Dims& arguments, const Text& attributes = {}) {
     const Function& function = module_.functions[callee];
     const Dims results = fresh(function.instructions[function.root].shape);
     is_called_[callee] = true;
     start(results, "func.call", arguments);
     out_ << " {callee = ";
-    write_name(callee) << '}';
+    write_name(callee) << (attributes.empty() ? "" : ", ") << attributes << '}';
     finish(results, arguments);
     return results;
   }
@@ -47568,7 +48638,7 @@ class ModuleWriter {
     Dims operands;
     for (const std::int64_t operand : is_branch ? Dims{op.operands[0]} : op.operands) operands.append(values[operand]);
     if (op.opcode == Opcode::tuple) return operands;
-    if (op.opcode == Opcode::call) return write_call(op.callees[0], operands);
+    if (op.opcode == Opcode::call) return write_call(op.callees[0], operands, AttributeWriter(function, op).text());
     const Dims results = fresh(op.shape);
     if (op.opcode == Opcode::constant) {
       const Vector<View> arrays = module_.constants[op.number].leaves();

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "../xshape.hpp"
+#include "staged_file.hpp"
 
 // ============================================== xshape/extras/files.hpp ==============================================
-// Whole files: read, mapped, and written so that a path never holds half of one.
+// Whole files, read and written.
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -16,11 +15,6 @@
 namespace xshape {
 
 namespace detail {
-
-inline Error file_error(const char* action, const std::string& path) {
-  const char* const cause = std::strerror(errno);
-  return refusal("cannot {} {}: {}", {action, Text(path), cause});
-}
 
 /// Bytes to be written one after another: text of its own, or an array's, which is copied only if it is not dense.
 class Pieces {
@@ -55,27 +49,15 @@ class Pieces {
     return bytes;
   }
 
-  /// Writes beside `path`, and then renames.
+  Result<StagedFile> stage(const std::string& path) const {
+    Vector<std::string_view> all;
+    for (std::int64_t i = 0; i < count(); ++i) all.push_back((*this)[i]);
+    return StagedFile::write(path, all);
+  }
+
   Result<void> save(const std::string& path) const {
-    std::string partial;
-    std::FILE* file = nullptr;
-    for (int attempt = 0; file == nullptr; ++attempt) {
-      partial = path + ".partial" + std::to_string(attempt);
-      file = std::fopen(partial.c_str(), "wbx");
-      if (file == nullptr && errno != EEXIST) return file_error("write", path);
-    }
-    bool is_written = true;
-    for (std::int64_t i = 0; i < count() && is_written; ++i)
-      if (const std::string_view piece = (*this)[i]; !piece.empty())
-        is_written = std::fwrite(piece.data(), 1, piece.size(), file) == piece.size();
-    std::error_code failure;
-    if (std::fclose(file) == 0 && is_written) {
-      std::filesystem::rename(partial, path, failure);
-      if (!failure) return {};
-    }
-    Error why = failure ? error("cannot write {}: {}", path, failure.message()) : file_error("write", path);
-    std::remove(partial.c_str());
-    return why;
+    Result<StagedFile> staged = stage(path);
+    return staged ? staged->commit() : staged.error();
   }
 
  private:
@@ -102,10 +84,10 @@ inline std::string little_endian(std::uint64_t value, int width) {
 
 }  // namespace detail
 
-/// An array of a file that holds several. It refers to the elements.
+/// An array of a file that holds several.
 struct NamedArray {
   Text name{};
-  LiteralView array{};
+  detail::HeldView array{};  // a LiteralView, which keeps a temporary alive
 };
 
 /// All that is left in an open file, if the machine has the memory. `name` is for messages.

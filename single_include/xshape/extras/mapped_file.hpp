@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <memory>
-
 namespace xshape {
 
 /// Copies share the mapping, which lasts as long as any of them. The file must not shrink meanwhile.
@@ -32,16 +30,27 @@ class MappedFile {
     close(file);
     if (!is_plain || data == MAP_FAILED) return failure;
     MappedFile result;
-    result.size_ = size;
-    if (size != 0) result.data_.reset(static_cast<char*>(data), [size](char* first) { munmap(first, size); });
+    if (size != 0) result.bytes_ = {{static_cast<const char*>(data), size}, detail::Owner(new Mapping(data, size))};
     return result;
   }
 
-  std::string_view bytes() const { return {data_.get(), size_}; }
+  /// A std::string_view that shares the mapping too.
+  detail::Held<std::string_view> bytes() const { return bytes_; }
 
  private:
-  std::shared_ptr<char> data_;
-  std::size_t size_ = 0;
+  class Mapping final : public detail::Counted {
+   public:
+    Mapping(void* first, std::size_t size) : first_(first), size_(size) {}
+    Mapping(const Mapping&) = delete;
+    Mapping& operator=(const Mapping&) = delete;
+    ~Mapping() override { munmap(first_, size_); }
+
+   private:
+    void* first_;
+    std::size_t size_;
+  };
+
+  detail::Held<std::string_view> bytes_;
 };
 
 }  // namespace xshape

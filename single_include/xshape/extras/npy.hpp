@@ -216,11 +216,17 @@ inline Result<std::string> to_npy(const LiteralView& array) {
   return added ? pieces.joined() : added.error();
 }
 
+/// For several files that are to appear together: `path` is replaced once the result is committed.
+inline Result<StagedFile> stage_npy(const std::string& path, const LiteralView& array) {
+  detail::Pieces pieces;
+  if (const Result<void> added = detail::npy::add_array(pieces, array); !added) return added.error();
+  return pieces.stage(path);
+}
+
 /// Writes beside `path` and then renames, so that `path` never holds half an array.
 inline Result<void> save_npy(const std::string& path, const LiteralView& array) {
-  detail::Pieces pieces;
-  const Result<void> added = detail::npy::add_array(pieces, array);
-  return added ? pieces.save(path) : added;
+  Result<StagedFile> staged = stage_npy(path, array);
+  return staged ? staged->commit() : staged.error();
 }
 
 }  // namespace xshape

@@ -14,10 +14,10 @@
 
 namespace xshape {
 
-/// Both are views of the archive's bytes.
+/// Both are std::string_views of the archive's bytes, which keep a temporary alive.
 struct NpzMember {
-  std::string_view name;  // without ".npy"
-  std::string_view npy;   // for parse_npy
+  detail::Held<std::string_view> name;  // without ".npy"
+  detail::Held<std::string_view> npy;   // for parse_npy
 };
 
 namespace detail::zip {
@@ -157,7 +157,7 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
 
 /// The members in the order that they were saved in, each checked against its checksum. extras/npz_zlib.hpp also reads
 /// a compressed archive.
-inline Result<Vector<NpzMember>> parse_npz(std::string_view bytes) {
+inline Result<Vector<NpzMember>> parse_npz(std::string_view bytes XSHAPE_LIFETIMEBOUND) {
   const auto found = detail::zip::directory_of(bytes);
   if (!found) return found.error();
   Vector<NpzMember> members;
@@ -167,6 +167,15 @@ inline Result<Vector<NpzMember>> parse_npz(std::string_view bytes) {
     if (!member.holds(member.data)) return detail::zip::damaged();
     members.push_back({member.name, member.data});
   }
+  return members;
+}
+
+template <detail::temporary_bytes Bytes>
+Result<Vector<NpzMember>> parse_npz(Bytes&& bytes) {
+  detail::Owner owner;
+  Result<Vector<NpzMember>> members = parse_npz(std::string_view(detail::keep(detail::move(bytes), owner)));
+  if (!members) return members;
+  for (NpzMember& member : *members) member = {{member.name, owner}, {member.npy, owner}};
   return members;
 }
 

@@ -215,7 +215,7 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
 inline bool is_safetensors(std::string_view bytes) { return bytes.size() > 8 && bytes[7] == '\0' && bytes[8] == '{'; }
 
 /// The arrays in the order that they lie in, as views of `bytes`.
-inline Result<Vector<NamedArray>> parse_safetensors(std::string_view bytes) {
+inline Result<Vector<NamedArray>> parse_safetensors(std::string_view bytes XSHAPE_LIFETIMEBOUND) {
   using detail::refusal;
   if (bytes.starts_with("version https://git-lfs"))
     return refusal("this is a Git LFS pointer; fetch the file with git lfs pull");
@@ -227,6 +227,16 @@ inline Result<Vector<NamedArray>> parse_safetensors(std::string_view bytes) {
   if (length > bytes.size() - 8) return refusal("the file is truncated in its header");
   const auto size = static_cast<std::size_t>(length);
   return detail::safetensors::HeaderReader(bytes.substr(8, size), bytes.substr(8 + size)).read();
+}
+
+/// The arrays keep a temporary alive.
+template <detail::temporary_bytes Bytes>
+Result<Vector<NamedArray>> parse_safetensors(Bytes&& bytes) {
+  detail::Owner owner;
+  Result<Vector<NamedArray>> arrays = parse_safetensors(std::string_view(detail::keep(detail::move(bytes), owner)));
+  if (!arrays) return arrays;
+  for (NamedArray& each : *arrays) each.array = {each.array, owner};
+  return arrays;
 }
 
 /// Names are UTF-8.

@@ -21,10 +21,10 @@ template <class T, class... Types>
 concept any_of = (std::is_same_v<T, Types> || ...);
 
 template <class T>
-concept formatted_as_printed =
-    std::is_same_v<T, std::remove_cvref_t<T>> && (static_shape<T> || tensor_like<T> ||
-                                                  any_of<T, ComputationLayout, Dim, DynLayout, DynShape, ElementType,
-                                                         Error, Literal, LiteralView, ProgramShape, ShapeLayout, Text>);
+concept formatted_as_printed = std::is_same_v<T, std::remove_cvref_t<T>> &&
+                               (static_shape<T> || tensor_like<T> ||
+                                any_of<T, ComputationLayout, Dim, DynLayout, DynShape, ElementType, Error, Literal,
+                                       LiteralView, HeldView, ProgramShape, ShapeLayout, Text>);
 
 }  // namespace xshape::detail
 
