@@ -56,8 +56,9 @@ enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
 struct Measured : Composite<1> {
-  static constexpr const char* names[] = {"var", "stddev", "norm"};
-  static constexpr const char* name = names[static_cast<int>(measure)];
+  static constexpr const char* name = measure == Measure::norm       ? "norm"
+                                      : measure == Measure::variance ? "var"
+                                                                     : "stddev";
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);

@@ -13,11 +13,11 @@ template <class T>
 constexpr T balanced_product(Index count, const auto& factor) {
   const auto is_large = [&](Index i) { return !(size_of(factor(i)) < 1); };
   T product = from_real<T>(1);
-  for (Index large = 0, small = 0, taken = 0; taken < count; ++taken) {
+  for (Index large = 0, little = 0, taken = 0; taken < count; ++taken) {
     while (large < count && !is_large(large)) ++large;
-    while (small < count && is_large(small)) ++small;
-    const bool takes_large = small == count || (large < count && size_of(product) < 1);
-    product = product * factor(takes_large ? large++ : small++);
+    while (little < count && is_large(little)) ++little;
+    const bool takes_large = little == count || (large < count && size_of(product) < 1);
+    product = product * factor(takes_large ? large++ : little++);
   }
   return product;
 }
