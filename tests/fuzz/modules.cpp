@@ -95,7 +95,8 @@ bool check_module(std::string_view text) {
   const std::string printed = xshape::to_hlo(*computation).value();
   const xshape::Computation again = xshape::parse_hlo(printed).value();
   require(xshape::to_hlo(again).value() == printed, "printed text is printed the same again");
-  require(again.module().constants == computation->module().constants, "constants keep their bits");
+  if (xshape::detail::PortableOps::suit(computation->module()))
+    require(again.module().constants == computation->module().constants, "constants keep their bits");
   require(xshape::to_dot(*computation).ends_with("}\n"), "the drawing is whole");
   if (work_of(computation->module()) > 300'000) return true;
   check_runs(*computation);

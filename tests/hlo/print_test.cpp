@@ -30,7 +30,7 @@ TEST_CASE("every opcode is read back as it was printed") {
   for (const xs::Text& text : samples::modules()) {
     CAPTURE(text);
     const xs::detail::Module first = module_of(text);
-    const xs::detail::Module second = module_of(printed(text));
+    const xs::detail::Module second = module_of(xs::detail::hlo::text_of(first).value());  // with atan and its kin
     CHECK(printed(printed(text)) == printed(text));
     CHECK((first.constants == second.constants));
     for (std::int64_t f = 0; f < first.functions.size(); ++f) {

@@ -51,7 +51,7 @@ void stored_files() {
   const std::string text = xs::read_file("network.mlir").value();
   const xs::Computation model = xs::parse_stablehlo(text, "network.mlir").value();
   const xs::MappedFile file = xs::MappedFile::open("weights.safetensors").value();
-  const std::string_view bytes = file.bytes();
+  const std::string_view bytes = file.bytes();  // NOLINT(bugprone-dangling-handle): the file holds them
   const xs::Result<xs::Vector<xs::NamedArray>> weights = xs::parse_safetensors(file.bytes());
   expect(xs::is_stablehlo(text) && xs::is_safetensors(bytes), "the formats are known");
   for (const auto& [name, array] : weights.value()) {

@@ -65,10 +65,11 @@ class Syntax : public hlo::Cursor {
     for (std::size_t i = 0; i < raw.size(); ++i) {
       if (raw[i] != '\\' || i + 1 == raw.size()) {
         result += raw[i];
-      } else if (++i + 1 < raw.size() && hlo::hex_value(raw[i]) < 16 && hlo::hex_value(raw[i + 1]) < 16) {
-        result += static_cast<char>(16 * hlo::hex_value(raw[i]) + hlo::hex_value(raw[i + 1]));
-        ++i;
+      } else if (i + 2 < raw.size() && hlo::hex_value(raw[i + 1]) < 16 && hlo::hex_value(raw[i + 2]) < 16) {
+        result += static_cast<char>(16 * hlo::hex_value(raw[i + 1]) + hlo::hex_value(raw[i + 2]));
+        i += 2;
       } else {
+        ++i;
         result += raw[i] == 'n' ? '\n' : raw[i] == 't' ? '\t' : raw[i];
       }
     }

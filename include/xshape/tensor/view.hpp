@@ -152,8 +152,8 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   void operator=(const View&) & = delete;  // To copy the elements, write a.view() = b.
 
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
-  constexpr const TensorView& operator=(
-      const TensorView& source) const& {  // NOLINT(bugprone-unhandled-self-assignment)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  constexpr const TensorView& operator=(const TensorView& source) const& {
     detail::assign(*this, source);
     return *this;
   }

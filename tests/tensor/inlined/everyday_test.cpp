@@ -33,7 +33,7 @@ TEST_CASE("making, arranging and choosing") {
               xs::split<2, 1>(a), xs::squeeze(xs::expand_dims<1>(a)), xs::flatten(a), xs::where(b > 0, a, 1),
               xs::clip(a, -1, b), xs::roll<1, 1>(a), xs::roll<-2>(a), xs::argsort(a),
               b + xs::arange<f32, 4>() * xs::linspace<f32, 4>(0, 1));
-  CHECK_SMALL((sample<3, 4>(), Tensor<s8, 3, 2>::from({{2, -1}, {0, 9}, {-9, 1}})), xs::take<1>(a, b), xs::take(a, b),
+  CHECK_SMALL((sample<3, 4>(), Tensor<s8, 3, 2>::from({{2, -1}, {0, 3}, {-4, 1}})), xs::take<1>(a, b), xs::take(a, b),
               xs::take<0>(a, -1), xs::take_along_axis(a, b), xs::block<1, 3, 0, -1>(a), xs::update<1>(a, 2, 7),
               xs::update_block<1, 2>(a, a[0]), xs::one_hot<3>(b));
 }
