@@ -1,9 +1,13 @@
 // The functions of the chlo dialect that HLO has no op for, made of those that it has.
+//
+// Their derivatives are those of these formulas. So a branch that is not taken is given an argument where it is tame:
+// an infinite slope there would turn the whole into a NaN.
 #pragma once
 
 #include <string_view>
 
 #include "xshape/graph/on_values.hpp"
+#include "xshape/ops/derivative.hpp"
 #include "xshape/ops/everyday/normal.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/reference/real_math.hpp"
@@ -46,6 +50,7 @@ class SpecialFunctions {
 
  private:
   static constexpr double pi = 3.141592653589793;
+  static constexpr double log_of_pi = 1.1447298858494002;
   static constexpr double root_of_2 = 1.4142135623730951;
   static constexpr double nan = reference::not_a_number;
   static constexpr double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
@@ -60,14 +65,17 @@ class SpecialFunctions {
   }
 
   static V erfc(const V& x) {
-    return where(x < 0.5, 1.0 - xshape::erf(x), 2.0 * xshape::exponential(-x * x) * rules::scaled_tail(x * root_of_2));
+    const V far = xshape::clamp(0.0, x, 30.0);
+    return where(x < 0.5, 1.0 - xshape::erf(x),
+                 2.0 * xshape::exponential(-far * far) * rules::scaled_tail(far * root_of_2));
   }
 
   /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
   static V erf_inv(const V& y) {
     const V x = rules::normal_quantile(y) / root_of_2;
     const V refined = x - (xshape::erf(x) - y) * 0.886226925452758 * xshape::exponential(x * x);
-    return where(xshape::eq(xshape::abs(y), 1.0), y * reference::infinity, where(xshape::abs(y) < 0.5, refined, x));
+    return where(xshape::eq(xshape::abs(y), 1.0), xshape::sign(y) * reference::infinity,
+                 where(xshape::abs(y) < 0.5, refined, x));
   }
 
   /// The sum of `coefficient(k) / z^(2 k)` from k = 1.
@@ -78,22 +86,28 @@ class SpecialFunctions {
     return sum;
   }
 
-  /// Pi times the distance from the nearest whole number.
-  static V angle(const V& x) { return (x - xshape::round_nearest_even(x)) * pi; }
+  /// Pi times the distance of a negative number from the nearest whole one.
+  static V angle(const V& x) { return where(x >= 0.0, 0.25, x - xshape::round_nearest_even(x)) * pi; }
+
+  static V is_pole(const V& x) { return xshape::eq(xshape::floor(x), -xshape::abs(x)); }
+
+  /// Exactly 0 for a finite x, with the derivatives of x.
+  static V motion_of(const V& x) { return x - xshape::stop_gradient(x); }
 
   /// Stirling's series, after the recurrence has moved a small argument up. A negative one is reflected.
   static V lgamma(const V& x) {
     const V positive = where(x < 0.0, 1.0 - x, x);
     const V is_large = positive >= double{shift};
-    V product = positive;
-    for (int i = 1; i < shift; ++i) product = product * (positive + double(i));
+    const V first = where(is_large, 1.0, positive);
+    V product = first;
+    for (int i = 1; i < shift; ++i) product = product * (first + double(i));
     const V z = where(is_large, positive, positive + double{shift});
     const V terms = series(z, [](int k) { return bernoulli[k - 1] / (2 * k * (2 * k - 1)); });
     const V value = (z - 0.5) * (xshape::log(z) - 1.0) + (terms * z + 0.4189385332046727) -
                     where(is_large, 0.0, xshape::log(product));
-    const V reflected = xshape::log(pi / xshape::abs(xshape::sine(angle(x)))) - value;
+    const V reflected = log_of_pi - xshape::log(xshape::abs(xshape::sine(angle(x)))) - value;
     return where(xshape::eq(xshape::abs(x), reference::infinity), reference::infinity,
-                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), 0.0, where(x < 0.0, reflected, value)));
+                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), motion_of(value), where(x < 0.0, reflected, value)));
   }
 
   static V digamma(const V& x) {
@@ -101,8 +115,7 @@ class SpecialFunctions {
     const V z = positive + double{shift};
     V value = xshape::log(z) - 0.5 / z - series(z, [](int k) { return bernoulli[k - 1] / (2 * k); });
     for (int i = 0; i < shift; ++i) value = value - 1.0 / (positive + double(i));
-    return where(xshape::eq(xshape::floor(x), -xshape::abs(x)), nan,
-                 where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
+    return where(is_pole(x), nan, where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
   }
 
   /// Hurwitz's, by the Euler-Maclaurin formula.
@@ -116,13 +129,15 @@ class SpecialFunctions {
       tail = tail + factor * bernoulli[k - 1];
       factor = factor * (s + (2.0 * k - 1)) * (s + 2.0 * k) / (z * z * ((2.0 * k + 1) * (2 * k + 2)));
     }
-    return where(s < 1.0, nan, sum + tail * xshape::power(z, -s));
+    return where(s < 1.0, nan, where(is_pole(q), reference::infinity, sum + tail * xshape::power(z, -s)));
   }
 
-  static V polygamma(const V& n, const V& x) {
+  static V polygamma(const V& order, const V& x) {
+    const V n = xshape::stop_gradient(order);  // which is whole
     const V sign = xshape::remainder(n, 2.0) * 2.0 - 1.0;
-    const V higher = sign * xshape::exponential(lgamma(n + 1.0)) * zeta(n + 1.0, x);
-    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(xshape::eq(n, 0.0), digamma(x), higher), n * nan);
+    const V is_first = xshape::eq(n, 0.0), s = where(is_first, 2.0, n + 1.0);
+    const V higher = sign * xshape::exponential(lgamma(s)) * zeta(s, where(is_first, 1.0, x));
+    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(is_first, digamma(x), higher), n * nan);
   }
 
   /// The trapezoid rule on Poisson's integral, and far out the asymptotic series.
@@ -134,20 +149,22 @@ class SpecialFunctions {
       const double sine = __builtin_sin(pi * i / nodes);
       inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
     }
-    V term = xshape::rsqrt(size * (2 * pi));
+    const V far = where(size < 40.0, 40.0, size);
+    V term = xshape::rsqrt(far * (2 * pi));
     V outer = term;
-    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / size * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
+    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / far * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
     return where(size < 40.0, inner * x, outer * xshape::sign(x));
   }
 
-  /// Floats of one sign rank as their bits do.
+  /// Floats of one sign rank as their bits do. The slope is that of `from`.
   static V next_after(const V& from, const V& to, ElementType type) {
     const ElementType words = element_type_named(format("s{}", bit_width(type)));
     const V bits = xshape::bitcast_convert<>(from, words);
     const V moved = where(xshape::eq(from < to, 0.0 < from), bits + 1, bits - 1);
     const V least = xshape::bitcast_convert<>(xshape::bitcast_convert<>(xshape::sign(to) * 0.0, words) + 1, type);
     const V next = where(xshape::eq(from, 0.0), least, xshape::bitcast_convert<>(moved, type));
-    return where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
+    const V result = where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
+    return xshape::stop_gradient(result) - motion_of(where(~xshape::is_finite(from), 0.0, -from));
   }
 };
 

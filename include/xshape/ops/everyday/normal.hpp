@@ -48,18 +48,22 @@ constexpr auto scaled_tail(const auto& a) {
   return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
 }
 
+/// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
+constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x); }
+
 /// The chance of being below x.
 constexpr auto normal_cdf(const auto& x) {
-  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(xshape::abs(x));
+  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x));
   return xshape::select(x < 0, tail, 1 - tail);
 }
 
 /// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
 constexpr auto normal_quantile(const auto& u) {
-  const auto size = xshape::abs(u);
+  const auto size = without_sign(u);
   const auto w = -xshape::log_plus_one(-u * u);
+  const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
   auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(xshape::sqrt(w) - 3, outer_erfinv));
+           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(root - 3, outer_erfinv));
   for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
     const auto scaled = scaled_tail(a);
     a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
