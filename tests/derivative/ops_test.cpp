@@ -134,7 +134,7 @@ TEST_CASE("gather and scatter, with repeated indices and ones out of range") {
     return xs::gather<>(c.x({2, 4, 3}), c.indices({2, 5, 2}, -1, 4),
                         xs::GatherDims{{c.among(0, 2)}, {2}, {2, 1}, 2, {1, c.among(1, 3), 1}, {0}, {0}});
   });
-  try_cases(real, [](Case& c) { return xs::take<0>(c.x(), c.indices({3, 2}, -5, 5)); });
+  try_cases(real, [](Case& c) { return xs::take<0>(c.x(), c.indices({3, 2}, -c.sizes[0], c.sizes[0] - 1)); });
   const auto scatter_by = [](const auto& combine) {
     try_cases(real, [&](Case& c) {
       return xs::scatter<>(c.x({4, 3}), c.indices({2, 7}, -1, 3), c.x({c.among(1, 2), 7}), combine,
@@ -276,6 +276,7 @@ TEST_CASE("factorisations") {
       },
       3);
   try_cases(real_and_complex, [&](Case& c) -> V { return xs::pinv(any_matrix(c)); }, 9);
+  try_cases(real_and_complex, [](Case& c) { return xs::lstsq(c.far_from_singular(3, c.among(2, 4)), c.x({2, 3})); });
 }
 
 TEST_CASE("loops and conditionals") {

@@ -112,11 +112,13 @@ TEST_CASE("stop_gradient cuts a path, in HLO text too") {
   CHECK(xs::evaluate(xs::grad(parsed).value(), {xs::Literal(x)}).value() == xs::Literal(x));
 }
 
-TEST_CASE("ties and kinks are as in JAX") {
+TEST_CASE("at a tie or a kink the slope is the mean of both sides, but for relu") {
   CHECK(slope([](const auto& x) { return xs::max(x); }, 4, 4) == Pair::from({0.5, 0.5}));
   CHECK(slope([](const auto& x) { return xs::maximum(x, 0); }, 0, -1) == Pair::from({0.5, 0}));
   CHECK(slope(xs::relu, 0, 2) == Pair::from({0, 1}));
-  CHECK(slope(xs::abs, 0, -2) == Pair::from({1, -1}));
+  CHECK(slope(xs::abs, 0, -2) == Pair::from({0, -1}));
+  CHECK(slope([](const auto& x) { return xs::clip(x, 0, 1); }, 0, 1) == Pair::from({0.5, 0.5}));
+  CHECK(slope([](const auto& x) { return xs::norm(x) + xs::stddev(x); }, 0, 0) == Pair::from({0, 0}));
   CHECK(slope([](const auto& x) { return xs::pow(x[0], x[1]); }, 0, 2) == Pair::from({0, 0}));
 }
 

@@ -1,7 +1,9 @@
 // Records grad, value_and_grad, jacobian or jvp of a function, as a call of a new one.
 #pragma once
 
-#include "xshape/derivative/control.hpp"
+#include "xshape/derivative/branches.hpp"
+#include "xshape/derivative/jacobian.hpp"
+#include "xshape/derivative/loops.hpp"
 #include "xshape/ops/derivative.hpp"
 #include "xshape/transform/specialize.hpp"
 
@@ -15,38 +17,44 @@ class Differentiation {
 
   Differentiation(Derivative kind, const Dims& which, const Vector<DynShape>& shapes, const DynShape& result)
       : kind_(kind), shapes_(shapes), result_(result) {
-    Dims firsts{0};
-    for (const DynShape& shape : shapes) firsts.push_back(firsts.back() + leaf_count(shape));
-    for (const std::int64_t i : which) chosen_.append(range(firsts[i], firsts[i + 1]));
+    const Dims starts = leaf_starts(shapes);
+    for (const std::int64_t i : which) chosen_.append(range(starts[i], starts[i + 1]));
   }
 
-  /// A function of `to`, which also holds the `original`.
-  [[gnu::cold]] Result<Closure> of(Recorder& to, std::int64_t original, bool may_reverse = true) {
+  /// A function of `to`, which also holds the `original`. Forward mode takes some functions that reverse mode refuses.
+  Result<Closure> of(Recorder& to, std::int64_t original) {
+    Result<Closure> made = attempt(to, original);
+    if (made || !is_by_rows_) return made;
+    may_reverse_ = is_by_rows_ = false;
+    return attempt(to, original);
+  }
+
+ private:
+  [[gnu::cold]] Result<Closure> attempt(Recorder& to, std::int64_t original) {
     const Handle<Recorder> recorder(new Recorder(""));
     recorder->module.file = to.module.file;
     function_ = Replay(*recorder, to.module).function(original, shapes_).function;
     if (recorder->ok()) check(*recorder);
-    std::int64_t work = 0;
-    const Sweep<V> sweep(*recorder, work);
-    bool reverses = false;
-    const Closure made = function_of<V>(*recorder, name_of(kind_), shapes_, [&](const Values& parameters) {
+    Context context(*recorder);
+    const Closure made = function_of(*recorder, name_of(kind_), shapes_, [&](const Values& parameters) {
       Values x;
       for (const V& each : parameters) unpack(each, x);
-      reverses =
-          kind_ == Derivative::jacobian && may_reverse &&
-          elements_in(leaves(recorder->signature({function_}).result)) < elements_in(shapes_of(permute(x, chosen_)));
-      const Values results = kind_ == Derivative::jvp        ? along_directions(sweep, x)
-                             : kind_ == Derivative::jacobian ? jacobian(sweep, x, reverses)
-                                                             : gradient(sweep, x);
+      const Values results = results_for(context, x);
       const V* next = results.data();
       return recorder->ok() ? packed(*recorder, result_, next) : V();
     });
-    if (!recorder->ok()) return reverses ? of(to, original, false) : recorder->status().error();
-    if (const auto whole = check_none_is_missing(recorder->module, made.function); !whole) return whole.error();
+    if (!recorder->ok()) return recorder->status().error();
     return Replay(to, recorder->module).function(made.function, shapes_);
   }
 
- private:
+  Values results_for(Context& context, const Values& x) {
+    if (kind_ == Derivative::jvp) return along_directions(context, x);
+    if (kind_ != Derivative::jacobian) return gradient(context, x);
+    Jacobian<V> jacobian(context, function_, x, chosen_);
+    is_by_rows_ = may_reverse_ && jacobian.has_fewer_rows();
+    return is_by_rows_ ? jacobian.by_rows() : jacobian.by_columns();
+  }
+
   /// Far from the limits of a shape, so that none that a rule makes can pass them.
   static bool is_moderate(const DynShape& array) {
     double count = 1;
@@ -61,7 +69,7 @@ class Differentiation {
           recorder.fail(error("a function that has {} in it cannot be differentiated", op.opcode));
         if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
         if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
-        if (is_factorisation(op))
+        if (is_factorisation(op) || stands_for_routine(op))
           if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
         for (const DynShape& array : leaves(op.shape)) {
           if (!array.is_static())
@@ -72,25 +80,6 @@ class Differentiation {
     }
   }
 
-  static Result<void> check_none_is_missing(const Module& module, std::int64_t entry) {
-    auto is_called = Vector<bool>::filled(entry + 1, false);
-    is_called[entry] = true;
-    for (std::int64_t f = entry; f >= 0; --f) {
-      for (const Instruction& op :
-           is_called[f] ? Span<const Instruction>(module.functions[f].instructions) : Span<const Instruction>()) {
-        if (is_missing(op)) return Error(op.attributes.get<std::string_view>(Key::backend_config));
-        for (const std::int64_t callee : op.callees) is_called[callee] = true;
-      }
-    }
-    return {};
-  }
-
-  static std::int64_t elements_in(const Vector<DynShape>& arrays) {
-    std::int64_t count = 0;
-    for (const DynShape& array : arrays) count += element_count(array);
-    return count;
-  }
-
   Dims moving(const Values& x) const {
     Dims places;
     for (const std::int64_t i : chosen_)
@@ -98,54 +87,20 @@ class Differentiation {
     return places;
   }
 
-  Values gradient(const Sweep<V>& sweep, const Values& x) const {
-    Values value;
-    const V one = filled<V>(sweep.recorder, sweep.recorder.signature({function_}).result, 1);
-    const Values gradients = spelled_out(sweep.pulled(function_, x, moving(x), {one}, &value), x, chosen_);
-    return kind_ == Derivative::grad ? gradients : joined(value, gradients);
+  Values gradient(Context& context, const Values& x) const {
+    const V one = filled(context.recorder, context.recorder.signature({function_}).result, 1);
+    const PulledBack<V> pulled(context, function_, x, moving(x), {one});
+    const Values gradients = or_zeros(pulled.cotangents, x, chosen_);
+    return kind_ == Derivative::grad ? gradients : joined(pulled.results, gradients);
   }
 
   /// The directions follow the arguments.
-  Values along_directions(const Sweep<V>& sweep, const Values& x) const {
-    Moving<V> in(x);
-    for (const std::int64_t i : moving(x)) in.changes[i] = x[chosen_.size() + i];
-    const Moving<V> y = sweep.another().through(function_, in);
-    return joined(y.values, spelled_out(y.changes, y.values, range(0, y.values.size())));
-  }
-
-  /// A block for each array of the result and each of the arguments, found a column or a row at a time.
-  [[gnu::cold]] Values jacobian(const Sweep<V>& sweep, const Values& x, bool reverses) const {
-    Recorder& recorder = sweep.recorder;
-    const Vector<DynShape> ins = shapes_of(permute(x, chosen_)), outs = leaves(recorder.signature({function_}).result);
-    const Vector<DynShape>&seeded = reverses ? outs : ins, &found = reverses ? ins : outs;
-    Values blocks = Values::filled(ins.size() * outs.size(), {});
-    for (std::int64_t k = 0; k < seeded.size() && recorder.ok(); ++k) {
-      const std::int64_t count = element_count(seeded[k]);
-      if (count > INT32_MAX) recorder.fail(error("{} has too many elements", seeded[k]));
-      const auto step = [&](const V& i, Values rows) {
-        const V unit = reshaped(converted(xshape::eq(positions<V>(recorder, {count}, 0), i), seeded[k].element_type()),
-                                seeded[k].sizes());
-        Moving<V> in(x), out(Values::filled(outs.size(), {}));
-        (reverses ? out.changes[k] : in.changes[chosen_[k]]) = unit;
-        const Values lines = reverses ? permute(sweep.pulled(function_, x, chosen_, out.changes), chosen_)
-                                      : sweep.another().through(function_, in).changes;
-        for (const std::int64_t j : existing(lines)) rows[j] = with_row(rows[j], i, lines[j]);
-        return rows;
-      };
-      Values rows;
-      for (const DynShape& each : found) rows.push_back(rows_for<V>(recorder, count, each));
-      // Written out, a few steps share the function's value.
-      for (int i = 0; i < count && count <= 8; ++i)
-        rows = step(filled<V>(recorder, DynShape(ElementType::s32), i), rows);
-      if (count > 8) rows = repeated(recorder, count, rows, step);
-      for (std::int64_t j = 0; j < found.size(); ++j) {
-        const std::int64_t in = reverses ? j : k, out = reverses ? k : j;
-        const V block = reverses ? rows[j] : transposed(rows[j], joined(range(1, found[j].rank() + 1), Dims{0}));
-        blocks[out * ins.size() + in] =
-            converted(reshaped(block, joined(outs[out].sizes(), ins[in].sizes())), outs[out].element_type());
-      }
-    }
-    return blocks;
+  Values along_directions(Context& context, const Values& x) const {
+    WithTangents in = WithTangents::still(x);
+    for (const std::int64_t i : moving(x)) in.tangents[i] = x[chosen_.size() + i];
+    const std::int64_t count = context.flow[function_].results.size();
+    const WithTangents y = Sweep<V>(context).through(function_, in, Mask::filled(count, true));
+    return joined(y.primals, or_zeros(y.tangents, y.primals, range(0, count)));
   }
 
   Derivative kind_;
@@ -153,14 +108,16 @@ class Differentiation {
   DynShape result_;
   Dims chosen_;  // among the arrays of the operands
   std::int64_t function_ = -1;
+  bool may_reverse_ = true;
+  bool is_by_rows_ = false;
 };
 
 /// `call` has the function as its callee, and waits until its operands have no `dyn` size.
 template <class V>
 [[gnu::cold]] Id expand(Recorder& recorder, const Instruction& call) {
   const Vector<DynShape> shapes = recorder.shapes(call.operands);
-  const auto kind = call.attributes.get<Derivative>(Key::kind);
-  const Dims which = call.attributes.list(Key::dimensions);
+  const auto kind = call.attributes.get<Derivative>(Key::derivative);
+  const Dims which = call.attributes.list(Key::by_arguments);
   if (!recorder.ok()) return no_id;
   const Result<DynShape> shape = rules::derivative(kind, which, shapes, recorder.signature({call.callees[0]}).result);
   if (!shape) return recorder.fail(shape.error());

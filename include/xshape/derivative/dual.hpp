@@ -43,24 +43,24 @@ struct Dual<Task, Form> {
     return mapped([](const Array& each) { return each.template block<bounds...>(); });
   }
 
-  /// Sets each change to `of(direction)`.
+  /// Sets each tangent to `of(direction)`.
   constexpr void move_by(const auto& of) {
     moves = count != 0;
     [&]<int... k>(std::integer_sequence<int, k...>) {
-      ((changes[k] = cast<Form>(of(k))), ...);
+      ((tangents[k] = cast<Form>(of(k))), ...);
     }(std::make_integer_sequence<int, count>{});
   }
 
   Array value{};
-  Array changes[count == 0 ? 1 : count]{};
-  bool moves = false;  // If not, the changes are zeros that no infinity can turn into NaNs.
+  Array tangents[count == 0 ? 1 : count]{};
+  bool moves = false;  // If not, the tangents are zeros that no infinity can turn into NaNs.
   Detour lost = nullptr;
 
  private:
   constexpr auto mapped(const auto& part) const {
     using Part = form_t<decltype(part(value))>;
     Dual<Task, Part> result{.value = cast<Part>(part(value)), .lost = lost};
-    if (moves) result.move_by([&](int k) { return part(changes[k]); });
+    if (moves) result.move_by([&](int k) { return part(tangents[k]); });
     return result;
   }
 };
@@ -285,17 +285,17 @@ struct Backend<Use::dual>::Small {
     constexpr Opcode reducer = reducer_of<Functions<Fs...>>;
     const auto& first = nth<0>(x...);
     if constexpr (std::is_same_v<Rule, rules::Rectify>) {
-      y.move_by([&, part = derivative::relu_partial(y.value)](int k) { return part(first.changes[k]); });
+      y.move_by([&, part = derivative::relu_partial(y.value)](int k) { return part(first.tangents[k]); });
     } else if constexpr (derivative::has_partials(Rule::opcode)) {
       const auto add_partial = [&]<std::size_t by>(const auto& operand) {
         const auto part = derivative::partial<Rule::opcode, by>(y.value, stretched(x.value)...);
-        add(y, [&](int k) { return part(stretched(operand.changes[k])); });
+        add(y, [&](int k) { return part(stretched(operand.tangents[k])); });
       };
       ((x.moves ? add_partial.template operator()<i>(x) : void()), ...);
     } else if constexpr (is_product()) {
       const auto& second = nth<1>(x...);
-      if (first.moves) add(y, [&](int k) { return on(first.changes[k], second.value); });
-      if (second.moves) add(y, [&](int k) { return on(first.value, second.changes[k]); });
+      if (first.moves) add(y, [&](int k) { return on(first.tangents[k], second.value); });
+      if (second.moves) add(y, [&](int k) { return on(first.value, second.tangents[k]); });
     } else if constexpr (reducer == Opcode::maximum || reducer == Opcode::minimum) {
       constexpr auto spreading = [](Shapes in) {
         return rules::BroadcastInDim{{}, {in[0].dims(), complement(C::Maker::rule().dimensions, in[0].rank())}};
@@ -305,16 +305,16 @@ struct Backend<Use::dual>::Small {
           derivative::extreme_partial(y.value, first.value, rules::step(spreading, first.value)(y.value), total);
       const auto& initial = nth<1>(x...);
       y.move_by([&](int k) {
-        return xshape::select(xshape::eq(y.value, initial.value) & initial.moves, initial.changes[k],
-                              part(first.changes[k]));
+        return xshape::select(xshape::eq(y.value, initial.value) & initial.moves, initial.tangents[k],
+                              part(first.tangents[k]));
       });
     } else if constexpr (derivative::is_linear(Rule::opcode) || reducer == Opcode::add) {
-      y.move_by([&](int k) { return on((Xs::count == 0 ? x.value : x.changes[k])..., Fs{}...); });
+      y.move_by([&](int k) { return on((Xs::count == 0 ? x.value : x.tangents[k])..., Fs{}...); });
     }
   }
 
   static constexpr void add(Result& y, const auto& term) {
-    y.moves ? y.move_by([&](int k) { return y.changes[k] + term(k); }) : y.move_by(term);
+    y.moves ? y.move_by([&](int k) { return y.tangents[k] + term(k); }) : y.move_by(term);
   }
 
   /// An operand of an elementwise op, with the sizes of the result.
@@ -339,7 +339,7 @@ struct Backend<Use::dual>::Small {
     Result y{.value = on(a.value), .lost = a.lost};
     const auto rows = xshape::iota_like<-2>(a.value);
     for (s32 i = 0; a.moves && i < a.value.dim(a.value.rank() - 1); ++i)
-      add(y, [&](int k) { return on(xshape::select(xshape::eq(rows, i), a.changes[k], a.value)); });
+      add(y, [&](int k) { return on(xshape::select(xshape::eq(rows, i), a.tangents[k], a.value)); });
     return y;
   }
 
@@ -351,7 +351,7 @@ struct Backend<Use::dual>::Small {
     };
     if (a.moves || b.moves)
       x.move_by(
-          [&](int k) { return on(a.value, b.changes[k] - rules::step(applied, a.value)(a.changes[k], x.value)); });
+          [&](int k) { return on(a.value, b.tangents[k] - rules::step(applied, a.value)(a.tangents[k], x.value)); });
     return x;
   }
 };

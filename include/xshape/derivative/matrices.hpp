@@ -2,16 +2,16 @@
 // derivative, and get infinities or NaNs.
 #pragma once
 
-#include "xshape/derivative/recording.hpp"
+#include "xshape/derivative/tangents.hpp"
 #include "xshape/ops/everyday/factor.hpp"
 
 namespace xshape::detail::derivative {
 
-/// The last two axes hold the matrices. `da` is the change of `a`.
+/// The last two axes hold the matrices. `da` is the tangent of `a`.
 template <class V>
 class Matrices {
  public:
-  /// The change of the matrix, moved to the side of the right-hand side.
+  /// The tangent of the matrix, moved to the side of the right-hand side.
   static V of_triangular_solve(const TriangularSolveOptions& options, const V& da, const V& x) {
     const int skipped = options.unit_diagonal ? 1 : 0;
     V read = options.lower ? below(da, -skipped) : above(da, skipped);
@@ -48,6 +48,15 @@ class Matrices {
     return summed(cofactors(a, determinant) * da, {rank(a) - 2, rank(a) - 1});
   }
 
+  /// For a rank that does not change. `p` is the pseudo-inverse. No product is larger than the matrix.
+  static V of_pinv(const V& a, const V& p, const V& da) {
+    if (rows(a) < columns(a)) return adjoint(of_pinv(adjoint(a), adjoint(p), adjoint(da)));
+    const V turned = times(p, da);
+    const V beside_columns = times(times(p, adjoint(p)), adjoint(da) - times(times(adjoint(da), a), p));
+    const V within_null_space = adjoint(turned) - times(times(p, a), adjoint(turned));
+    return beside_columns + times(within_null_space - turned, p);
+  }
+
   /// `packed` holds R.
   static V of_q(const V& q, const V& packed, const V& da) {
     const std::int64_t k = columns(q);
@@ -61,8 +70,7 @@ class Matrices {
 
   static V times(const V& a, const V& b) {
     const Dims batch = range(0, rank(a) - 2);
-    return record<V>(Opcode::dot, {a, b},
-                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
+    return record(Opcode::dot, {a, b}, AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
   }
   static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
 
@@ -80,15 +88,16 @@ class Matrices {
       return phase * conjugate(times(u * in_columns(others, u), adjoint_v));
     };
     const V is_regular = xshape::all(xshape::is_finite(xshape::abs(regular))) & xshape::all(xshape::ne(determinant, 0));
-    return xshape::conditional(is_regular, regular, [](const V& same) { return same; }, a, of_singular);
+    return branched(is_regular, 2, 1,
+                    [&](std::int64_t branch) { return Vector<V>{branch == 0 ? regular : of_singular(a)}; })[0];
   }
 
   static V of_lu(const V& packed, const V& pivots, const V& da) {
     const std::int64_t m = rows(packed), n = columns(packed);
     const V strict_l = below(with_sizes(packed, m, m), -1), wide_u = above(with_sizes(packed, n, n), 0);
     const V l = strict_l + converted(xshape::eq(distances(strict_l), 0), type_of(packed));
-    const V u = wide_u + on_diagonal(converted(positions<V>(*da.recorder(), sizes_of(wide_u), rank(da) - 1) >= m,
-                                               type_of(packed)));
+    const V u = wide_u +
+                on_diagonal(converted(positions(*da.recorder(), sizes_of(wide_u), rank(da) - 1) >= m, type_of(packed)));
     const V moved = times(flipped(converted(V(rules::Lu::permutation(packed, pivots)), type_of(packed))), da);
     const V inner = solved(u, solved(l, moved, {}), {.left_side = false, .lower = false});
     return times(l, below(inner, -1)) + times(above(inner, 0), u);
@@ -131,15 +140,14 @@ class Matrices {
   }
 
   static V solved(const V& a, const V& b, const TriangularSolveOptions& options) {
-    return record<V>(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
+    return record(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
   }
   static V adjoint(const V& a) { return conjugate(flipped(a)); }
   static V real_part(const V& a) { return converted(converted(a, real_type(type_of(a))), type_of(a)); }
 
   /// How far each element lies above the diagonal.
   static V distances(const V& a) {
-    return positions<V>(*a.recorder(), sizes_of(a), rank(a) - 1) -
-           positions<V>(*a.recorder(), sizes_of(a), rank(a) - 2);
+    return positions(*a.recorder(), sizes_of(a), rank(a) - 1) - positions(*a.recorder(), sizes_of(a), rank(a) - 2);
   }
   static V below(const V& a, int last) { return xshape::select(distances(a) <= last, a, 0); }
   static V above(const V& a, int first) { return xshape::select(distances(a) >= first, a, 0); }

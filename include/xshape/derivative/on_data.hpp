@@ -101,7 +101,7 @@ class DerivativeTask {
       destination_ = &result;
       lost(this);
     } else if constexpr (Rule::kind == Derivative::jvp) {
-      each_array([](auto& value, auto& change, const auto& dual) { copy_out(value, change, dual); }, get<0>(result),
+      each_array([](auto& value, auto& tangent, const auto& dual) { copy_out(value, tangent, dual); }, get<0>(result),
                  get<1>(result), y);
     } else {
       each_array([](const auto& dual, auto& blocks) { copy_out(blocks, dual); }, y, result);
@@ -121,24 +121,24 @@ class DerivativeTask {
         dual.moves = true;
         constexpr std::int64_t size = small_count<form_t<std::remove_reference_t<decltype(dual)>>>;
 #pragma GCC unroll 32
-        for (std::int64_t k = 0; k < size; ++k) dual.changes[next++].data()[k] = 1;
+        for (std::int64_t k = 0; k < size; ++k) dual.tangents[next++].data()[k] = 1;
       };
       (each_array(set, get<which>(arguments)), ...);
     }
   }
 
   template <class Y>
-  static constexpr void copy_out(auto& value, auto& change, const Y& y) {
+  static constexpr void copy_out(auto& value, auto& tangent, const Y& y) {
     if constexpr (small_form<form_t<Y>>) {
       value = y.value;
-      change = y.changes[0];
+      tangent = y.tangents[0];
     }
   }
 
   template <class Y>
   static constexpr void copy_out(auto& blocks, const Y& y) {
     if constexpr (small_form<form_t<Y>>) {
-      const auto* change = y.changes;
+      const auto* tangent = y.tangents;
       each_array(
           [&](auto& block) {
             constexpr std::int64_t rows = small_count<form_t<Y>>;
@@ -147,8 +147,8 @@ class DerivativeTask {
             for (std::int64_t row = 0; row < rows; ++row)
 #pragma GCC unroll 8
               for (std::int64_t column = 0; column < columns; ++column)
-                block.data()[row * columns + column] = change[column].data()[row];
-            change += columns;
+                block.data()[row * columns + column] = tangent[column].data()[row];
+            tangent += columns;
           },
           blocks);
     }

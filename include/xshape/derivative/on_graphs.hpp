@@ -15,7 +15,7 @@ template <class V>
 Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
                      const Closure& function) {
   Instruction call{Opcode::call, {}, joined(operands, function.captured), {}, {function.function}};
-  call.attributes.set(Key::kind, kind).set(Key::dimensions, which);
+  call.attributes.set(Key::derivative, kind).set(Key::by_arguments, which);
   call.name = name_of(kind);
 #ifdef XSHAPE_SEPARATE
   return separate::expand_derivative(recorder, call);

@@ -5,7 +5,7 @@
 
 namespace xshape::detail::derivative {
 
-/// Whether the change of its result is the same op on the changes of its floating operands.
+/// Whether the tangent of its result is the same op on the tangents of its floating operands.
 constexpr bool is_linear(Opcode opcode) {
   using enum Opcode;
   for (const Opcode each : {broadcast, complex, concatenate, convert, dynamic_slice, dynamic_update_slice, fft, gather,
@@ -23,11 +23,11 @@ constexpr bool has_partials(Opcode opcode) {
 }
 
 constexpr auto scaled_by(const auto& slope) {
-  return [slope](const auto& change) { return change * slope; };
+  return [slope](const auto& tangent) { return tangent * slope; };
 }
 
 constexpr auto only_where(const auto& holds) {
-  return [holds](const auto& change) { return xshape::select(holds, change, 0); };
+  return [holds](const auto& tangent) { return xshape::select(holds, tangent, 0); };
 }
 
 /// 1 or 0, in the type of `model`.
@@ -35,17 +35,37 @@ constexpr auto as_number(const auto& holds, const auto& model) {
   return rules::conversion<rules::same_type>(model)(holds);
 }
 
+// The next two would overflow or underflow in a^2 + b^2, so they divide by the larger first.
+
+constexpr auto larger_size(const auto& a, const auto& b) {
+  return rules::conversion<rules::same_type>(a)(xshape::maximum(xshape::abs(a), xshape::abs(b)));
+}
+
+/// 1 / sqrt(a^2 + b^2)
+constexpr auto inverse_length(const auto& a, const auto& b) {
+  const auto scale = larger_size(a, b);
+  return xshape::rsqrt((a / scale) * (a / scale) + (b / scale) * (b / scale)) / scale;
+}
+
+/// x / (a^2 + b^2)
+constexpr auto over_squared_length(const auto& x, const auto& a, const auto& b) {
+  const auto scale = larger_size(a, b);
+  return x / scale / ((a / scale) * (a / scale) + (b / scale) * (b / scale)) / scale;
+}
+
+// At a kink, the slope is the mean of those on its two sides. So the kinks in a smooth function cancel.
+
 /// Of y = op(x).
 template <Opcode op>
 constexpr auto slope(const auto& y, const auto& x) {
   using enum Opcode;
   constexpr double log_of_2 = 0.6931471805599453, two_over_root_of_pi = 1.1283791670955126;
   // clang-format off
-  if constexpr (op == abs) return 1 - 2 * as_number(x < 0, x);
+  if constexpr (op == abs) return xshape::sign(x);
   else if constexpr (op == acos) return -xshape::rsqrt((1 - x) * (1 + x));
   else if constexpr (op == acosh) return xshape::rsqrt(x - 1) * xshape::rsqrt(x + 1);
   else if constexpr (op == asin) return xshape::rsqrt((1 - x) * (1 + x));
-  else if constexpr (op == asinh) return xshape::rsqrt(1 + x * x);
+  else if constexpr (op == asinh) return inverse_length(xshape::ones_like(x), x);
   else if constexpr (op == atan) return 1 / (1 + x * x);
   else if constexpr (op == atanh) return 1 / ((1 - x) * (1 + x));
   else if constexpr (op == cbrt) return 1 / (3 * (y * y));
@@ -68,7 +88,7 @@ constexpr auto slope(const auto& y, const auto& x) {
   // clang-format on
 }
 
-// Each `partial` gives the linear function from a change of operand i to that of y.
+// Each `partial` gives the linear function from a tangent of operand i to that of y.
 
 template <Opcode op, int>
 constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const auto& x) {
@@ -79,7 +99,11 @@ constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const au
   }
 }
 
-/// A tie shares it evenly.
+/// The share of `own` in y, which is its maximum or its minimum with `other`.
+constexpr auto share(const auto& y, const auto& own, const auto& other) {
+  return xshape::select(xshape::eq(own, other), 0.5, as_number(xshape::eq(own, y), y));
+}
+
 template <Opcode op, int i>
 constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const auto& a, [[maybe_unused]] const auto& b) {
   using enum Opcode;
@@ -90,33 +114,33 @@ constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const au
   else if constexpr (op == multiply) return scaled_by(nth<1 - i>(a, b));
   else if constexpr (op == divide && i == 0) return scaled_by(1 / b);
   else if constexpr (op == divide) return scaled_by(-y / b);
-  else if constexpr (op == atan2) return scaled_by(nth<i>(b, -a) / (a * a + b * b));
+  else if constexpr (op == atan2) return scaled_by(over_squared_length(nth<i>(b, -a), a, b));
   else if constexpr (op == power && i == 0) return scaled_by(b * xshape::power(a, b - as_number(xshape::ne(a, 0) | xshape::ne(b, 0), b)));
   else if constexpr (op == power) return scaled_by(y * xshape::log(a + as_number(xshape::eq(a, 0), a)));
-  else if constexpr (op == maximum || op == minimum)
-    return scaled_by(xshape::select(xshape::eq(a, b), 0.5, as_number(xshape::eq(nth<i>(a, b), y), y)));
+  else if constexpr (op == maximum || op == minimum) return scaled_by(share(y, nth<i>(a, b), nth<1 - i>(a, b)));
   // clang-format on
 }
 
+/// As for minimum(maximum(low, x), high).
 template <Opcode op, int i>
   requires(op == Opcode::clamp)
-constexpr auto partial(const auto&, [[maybe_unused]] const auto& low, const auto& x, const auto& high) {
+constexpr auto partial(const auto& y, const auto& low, const auto& x, const auto& high) {
+  const auto raised = xshape::maximum(low, x);
   // clang-format off
-  if constexpr (i == 0) return only_where((x < low) & (low < high));
-  else if constexpr (i == 1) return only_where((low < x) & (x < high));
-  else return only_where(high < xshape::maximum(x, low));
+  if constexpr (i == 2) return scaled_by(share(y, high, raised));
+  else return scaled_by(share(raised, nth<i>(low, x), nth<1 - i>(low, x)) * share(y, raised, high));
   // clang-format on
 }
 
 /// Unlike that of maximum(x, 0), it is 0 at 0.
 constexpr auto relu_partial(const auto& y) { return only_where(y > 0); }
 
-/// The change of y, which is the largest or the least of some of x. `total` adds those up, and `spread_y` is y in
+/// The tangent of y, which is the largest or the least of some of x. `total` adds those up, and `spread_y` is y in
 /// their places. Ties share it evenly. Where none holds it, it is the initial value, or a NaN.
 constexpr auto extreme_partial(const auto& y, const auto& x, const auto& spread_y, const auto& total) {
   const auto holds = as_number(xshape::eq(x, spread_y), x);
   const auto count = xshape::select(xshape::eq(y, y), xshape::maximum(total(holds), 1), y);
-  return [=](const auto& change) { return total(change * holds) / count; };
+  return [=](const auto& tangent) { return total(tangent * holds) / count; };
 }
 
 }  // namespace xshape::detail::derivative

@@ -1,8 +1,8 @@
 // Ops that have no derivative of their own, as others that have: folds by any function, and batch normalisation.
 #pragma once
 
+#include "xshape/derivative/context.hpp"
 #include "xshape/derivative/windows.hpp"
-#include "xshape/plan/callback.hpp"
 
 namespace xshape::detail::derivative {
 
@@ -11,19 +11,23 @@ class Simpler {
  public:
   using Values = Vector<V>;
 
-  /// `on_arrays` applies the op's function of scalars to each element.
-  Simpler(const Instruction& op, const Values& x, const Callback<Values(const Values&)>& on_arrays)
-      : op_(op), x_(x), on_arrays_(on_arrays) {}
+  static bool takes(const Instruction& op) {
+    return op.opcode == Opcode::map || op.opcode == Opcode::reduce || op.opcode == Opcode::reduce_window ||
+           op.attributes.has(Key::feature_index);
+  }
+
+  Simpler(Context& context, const Instruction& op, const Values& x)
+      : context_(context), recorder_(context.recorder), op_(op), x_(x) {}
 
   [[gnu::cold]] Values results() const {
-    if (op_.opcode == Opcode::map) return on_arrays_(x_);
+    if (op_.opcode == Opcode::map) return on_arrays(x_);
     if (op_.opcode != Opcode::reduce && op_.opcode != Opcode::reduce_window) return batch_norm();
     const Dims sizes = leaves(op_.shape)[0].sizes();
     Values all = permute(x_, range(0, count()));
     Values initial = each(all, [&](const V&, const V& start) { return spread(start, sizes); });
     if (op_.opcode == Opcode::reduce && sizes_of(x_[0]).contains(0)) return initial;
     if (op_.opcode == Opcode::reduce_window)
-      all.push_back(filled<V>(*x_[0].recorder(), DynShape(ElementType::pred, sizes_of(x_[0])), 1));
+      all.push_back(filled(*x_[0].recorder(), DynShape(ElementType::pred, sizes_of(x_[0])), 1));
     // From the last axis, so that a function that prefers its first operand prefers the first element.
     for (std::int64_t axis = sizes_of(x_[0]).size() - 1; axis >= 0; --axis) {
       if (op_.opcode == Opcode::reduce_window) all = in_windows(all, axis, sizes[axis]);
@@ -38,6 +42,38 @@ class Simpler {
   /// Of the arrays that are folded. In windows one more follows them, which is false where there is only padding.
   std::int64_t count() const { return x_.size() / 2; }
 
+  /// The op's function of scalars, applied to each element.
+  Values on_arrays(const Values& arrays) const {
+    const Values results = on_each_element(op_.callees[0], arrays, sizes_of(arrays[0]));
+    return recorder_.ok() ? results : part_of(arrays, 0, leaf_count(op_.shape));
+  }
+
+  [[gnu::cold]] Values on_each_element(std::int64_t number, Values arrays, const Dims& sizes) const {
+    const ArrayFlow::OfFunction& flow = context_.flow[number];
+    arrays.resize(flow.arrays.size());
+    for (std::int64_t i = 0; i < flow.given_by.size() && context_.count_instruction(); ++i) {
+      const Instruction op = recorder_.module.functions[number].instructions[i];
+      if (op.opcode == Opcode::parameter || !flow.makes_any(i)) continue;
+      const Values operands = permute(arrays, flow.read_by(op));
+      const Values results =
+          is_plain_call(op) ? on_each_element(op.callees[0], operands, sizes) : Values{widened(op, operands, sizes)};
+      if (recorder_.ok()) arrays = with_values_at(detail::move(arrays), flow.given_by[i], results);
+    }
+    return permute(arrays, flow.results);
+  }
+
+  /// An op on scalars, as the same op on arrays.
+  V widened(Instruction op, const Values& operands, const Dims& sizes) const {
+    using enum Opcode;
+    const Opcode opcode = op.opcode;
+    if (op.shape.is_scalar() && opcode == constant) return spread(again(recorder_, op, {}), sizes);
+    if (op.shape.is_scalar() && (opcode == reshape || opcode == broadcast)) return operands[0];
+    if (!op.shape.is_scalar() || !(is_elementwise(opcode) || opcode == bitcast_convert || opcode == copy))
+      recorder_.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", opcode));
+    op.shape = op.shape.with_dims(sizes);
+    return again(recorder_, op, operands);
+  }
+
   /// `make(array, its initial value)` for each.
   Values each(const Values& arrays, const auto& make) const {
     Values made;
@@ -47,7 +83,7 @@ class Simpler {
   }
 
   Values combined(const Values& a, const Values& b) const {
-    Values both = on_arrays_(joined(permute(a, range(0, count())), permute(b, range(0, count()))));
+    Values both = on_arrays(joined(permute(a, range(0, count())), permute(b, range(0, count()))));
     if (a.size() == count()) return both;
     for (std::int64_t k = 0; k < count(); ++k)
       both[k] = xshape::select(b.back(), xshape::select(a.back(), both[k], b[k]), a[k]);
@@ -113,9 +149,10 @@ class Simpler {
     return is_training ? Values{y, mean, variance} : Values{y};
   }
 
+  Context& context_;
+  Recorder& recorder_;
   const Instruction& op_;
   const Values& x_;
-  Callback<Values(const Values&)> on_arrays_;
 };
 
 }  // namespace xshape::detail::derivative

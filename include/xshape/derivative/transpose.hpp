@@ -1,8 +1,8 @@
-// The transpose of each linear op: from the gradient of its result to that of one operand. As in JAX, none conjugates.
+// The transpose of each linear op: from the cotangent of its result to that of one operand. As in JAX, none conjugates.
 #pragma once
 
 #include "xshape/derivative/matrices.hpp"
-#include "xshape/derivative/recording.hpp"
+#include "xshape/derivative/tangents.hpp"
 #include "xshape/derivative/windows.hpp"
 
 namespace xshape::detail::derivative {
@@ -23,12 +23,12 @@ V clamped_starts(const V& indices, const GatherDims& dims, const Dims& sizes) {
 
 template <class V>
 V gathered(const V& x, const V& indices, const GatherDims& dims) {
-  return record<V>(Opcode::gather, {x, indices}, AttributeMap().set(dims));
+  return record(Opcode::gather, {x, indices}, AttributeMap().set(dims));
 }
 
 template <class V>
 V scatter_added(const V& x, const V& indices, const V& updates, const ScatterDims& dims) {
-  return record<V>(Opcode::scatter, {x, indices, updates}, AttributeMap().set(dims), {combiner(Opcode::add, x)});
+  return record(Opcode::scatter, {x, indices, updates}, AttributeMap().set(dims), {combiner(Opcode::add, x)});
 }
 
 /// The elements of `x` that a scatter's updates go to; 0 for those that it leaves out.
@@ -47,6 +47,11 @@ V scatter_targets(const V& x, const V& indices, const Dims& updates, const Scatt
                         gathered(x, indices, from), 0);
 }
 
+/// Whether a scatter's function gives the update.
+inline bool replaces(const Function& function) {
+  return function.parameters.size() == 2 && function.root == function.parameters[1];
+}
+
 /// Where each of the axes comes among them in rising order.
 inline Dims ranks_of(const Dims& axes) {
   Dims ranks = Dims::filled(axes.size(), 0);
@@ -59,10 +64,10 @@ template <class V>
 class Transpose {
  public:
   /// Of `x`, the operands, only the shape of the linear one `i` is read.
-  Transpose(const Instruction& op, const Vector<V>& x, std::int64_t i, const V& gradient)
-      : op_(op), attributes_(op.attributes), x_(x), i_(i), sizes_(sizes_of(x[i])), g_(gradient) {}
+  Transpose(const Instruction& op, const Vector<V>& x, std::int64_t i, const V& cotangent)
+      : op_(op), attributes_(op.attributes), x_(x), i_(i), sizes_(sizes_of(x[i])), g_(cotangent) {}
 
-  /// `sum`, which may not exist, plus the operand's gradient. A part of it is added where it lies.
+  /// `sum`, which may not exist, plus the operand's cotangent. A part of it is added where it lies.
   [[gnu::cold]] V added_to(const V& sum) const {
     if (op_.opcode == Opcode::gather) {
       const auto from = attributes_.get<GatherDims>();
@@ -70,14 +75,14 @@ class Transpose {
                            {from.offset_dims, from.collapsed_slice_dims, from.start_index_map, from.index_vector_dim,
                             from.operand_batching_dims, from.start_indices_batching_dims});
     }
-    if (op_.opcode != Opcode::dynamic_slice) return plus(sum, converted(gradient(), type_of(x_[i_])));
+    if (op_.opcode != Opcode::dynamic_slice) return plus(sum, converted(of_operand(), type_of(x_[i_])));
     return at_starts(
         Opcode::dynamic_update_slice,
         {or_zeros(sum, x_[0]), exists(sum) ? g_ + at_starts(Opcode::dynamic_slice, {sum}, 1, attributes_) : g_}, 1);
   }
 
  private:
-  [[gnu::cold]] V gradient() const {
+  [[gnu::cold]] V of_operand() const {
     const Dims axes = attributes_.list(Key::dimensions);
     const std::int64_t rank = sizes_.size();
     switch (op_.opcode) {
@@ -91,7 +96,7 @@ class Transpose {
         return is_complex(type_of(x_[0])) ? xshape::complex(filled_like(g_, 0), -g_) : filled_like(g_, 0);
       case Opcode::complex: return i_ == 0 ? xshape::real(g_) : -xshape::imag(g_);
       case Opcode::reduce_precision:
-      case Opcode::reverse: return record<V>(op_.opcode, {g_}, attributes_);
+      case Opcode::reverse: return record(op_.opcode, {g_}, attributes_);
       case Opcode::reshape: return reshaped(g_, sizes_);
       case Opcode::transpose: return transposed(g_, inverse_permutation(axes));
       case Opcode::broadcast: return of_broadcast(axes);
@@ -109,11 +114,11 @@ class Transpose {
       case Opcode::dynamic_update_slice:
         if (i_ == 0) return at_starts(Opcode::dynamic_update_slice, {g_, filled_like(x_[1], 0)}, 2);
         return at_starts(Opcode::dynamic_slice, {g_}, 2, AttributeMap().set(Key::dynamic_slice_sizes, sizes_));
-      case Opcode::scatter: return i_ == 0 ? g_ : scatter_targets(g_, x_[1], sizes_, attributes_.get<ScatterDims>());
+      case Opcode::scatter: return of_scatter();
       case Opcode::dot: return of_dot();
       case Opcode::fft: return of_fft();
       case Opcode::triangular_solve: return of_triangular_solve();
-      case Opcode::call: return again<V>(*g_.recorder(), op_, {Matrices<V>::flipped(x_[0]), g_});  // a solve
+      case Opcode::call: return again(*g_.recorder(), op_, {Matrices<V>::flipped(x_[0]), g_});  // a solve
       case Opcode::add:
       case Opcode::convert:
       case Opcode::real: return g_;
@@ -124,6 +129,25 @@ class Transpose {
   V at_starts(Opcode opcode, Vector<V> operands, std::int64_t first, const AttributeMap& attributes = {}) const {
     for (std::int64_t k = first; k < x_.size(); ++k) operands.push_back(x_[k]);
     return record(opcode, operands, attributes);
+  }
+
+  /// One that adds its updates, or that replaces elements with them.
+  V of_scatter() const {
+    Recorder& recorder = *g_.recorder();
+    const auto dims = attributes_.get<ScatterDims>();
+    const V& indices = x_[1];
+    const bool adds = !replaces(recorder.module.functions[op_.callees[0]]);
+    if (i_ == 0) return adds ? g_ : again(recorder, op_, {g_, indices, filled_like(x_[2], 0)});
+    const V targets = scatter_targets(g_, indices, sizes_, dims);
+    if (adds || product(permute(sizes_, dims.update_window_dims)) == product(sizes_)) return targets;
+
+    // Of several updates to one element only the last stays, and the same scatter of their numbers tells which that is.
+    const DynShape number(ElementType::s64);
+    const Closure replace = function_of(recorder, "replace", {number, number}, [](const Vector<V>& p) { return p[1]; });
+    const V numbers = reshaped(positions(recorder, {product(sizes_)}, 0, ElementType::s64), sizes_);
+    const V last = record(Opcode::scatter, {filled(recorder, number.with_dims(sizes_of(g_)), 0), indices, numbers},
+                          attributes_, {replace.function});
+    return xshape::select(xshape::eq(scatter_targets(last, indices, sizes_, dims), numbers), targets, 0);
   }
 
   V of_broadcast(const Dims& placement) const {
@@ -141,12 +165,12 @@ class Transpose {
       padding.high.push_back(sizes_[k] - part.starts[k] - (count - 1) * stride - 1);
       padding.interior.push_back(stride - 1);
     }
-    return record<V>(Opcode::pad, {g_, scalar_like(g_, 0)}, AttributeMap().set(padding));
+    return record(Opcode::pad, {g_, scalar_like(g_, 0)}, AttributeMap().set(padding));
   }
 
   V of_pad() const {
     if (i_ == 1) {
-      const V is_padding = record<V>(Opcode::pad, {filled_like(x_[0], 0), scalar_like(x_[0], 1)}, attributes_);
+      const V is_padding = record(Opcode::pad, {filled_like(x_[0], 0), scalar_like(x_[0], 1)}, attributes_);
       return summed(xshape::select(xshape::eq(is_padding, 0), filled_like(g_, 0), g_), range(0, op_.shape.rank()));
     }
     const auto padding = attributes_.get<Padding>();
@@ -159,7 +183,7 @@ class Transpose {
     return inner;
   }
 
-  /// The gradient stands in the place of the linear operand, so that a matrix product needs no transpose.
+  /// The cotangent stands in the place of the linear operand, so that a matrix product needs no transpose.
   V of_dot() const {
     const auto dims = attributes_.get<DotDims>();
     const Dims batches[] = {dims.lhs_batch, dims.rhs_batch}, depths[] = {dims.lhs_contracting, dims.rhs_contracting};
@@ -171,9 +195,8 @@ class Transpose {
     const Dims shared = range(first, first + other_free.size());
     const Dims depth = permute(depths[i_], inverse_permutation(ranks_of(depths[1 - i_])));
     const V product =
-        i_ == 0
-            ? record<V>(Opcode::dot, {g_, other}, AttributeMap().set(DotDims{shared, other_free, batch, batches[1]}))
-            : record<V>(Opcode::dot, {other, g_}, AttributeMap().set(DotDims{other_free, shared, batches[0], batch}));
+        i_ == 0 ? record(Opcode::dot, {g_, other}, AttributeMap().set(DotDims{shared, other_free, batch, batches[1]}))
+                : record(Opcode::dot, {other, g_}, AttributeMap().set(DotDims{other_free, shared, batches[0], batch}));
     return transposed(
         product, inverse_permutation(joined(batches[i_], i_ == 0 ? joined(own_free, depth) : joined(depth, own_free))));
   }
@@ -182,14 +205,14 @@ class Transpose {
     const auto type = attributes_.get<FftType>(Key::fft_type);
     const Dims lengths = attributes_.list(Key::fft_length);
     const auto transform = [&](const V& x, FftType other) {
-      return record<V>(Opcode::fft, {x}, AttributeMap(attributes_).set(Key::fft_type, other));
+      return record(Opcode::fft, {x}, AttributeMap(attributes_).set(Key::fft_type, other));
     };
     const std::int64_t last = sizes_.size() - 1;
     if (type == FftType::fft || type == FftType::ifft) return transform(g_, type);
     if (type == FftType::rfft)
       return transform(padded_along(g_, scalar_like(g_, 0), last, 0, sizes_[last] - sizes_of(g_)[last]), FftType::fft);
     // All but the first frequency and the middle one stand for two.
-    const V k = positions<V>(*g_.recorder(), sizes_, last, ElementType::s64);
+    const V k = positions(*g_.recorder(), sizes_, last, ElementType::s64);
     const V has_mirror = converted((0 < k) & (k * 2 < lengths.back()), type_of(x_[0]));
     return conjugate(transform(g_, FftType::rfft)) * ((1 + has_mirror) / product(lengths));
   }
@@ -199,7 +222,7 @@ class Transpose {
     const auto flipped =
         AttributeMap(attributes_)
             .set(Key::transpose_a, was == Transposition::none ? Transposition::transpose : Transposition::none);
-    return record<V>(Opcode::triangular_solve, {was == Transposition::adjoint ? conjugate(x_[0]) : x_[0], g_}, flipped);
+    return record(Opcode::triangular_solve, {was == Transposition::adjoint ? conjugate(x_[0]) : x_[0], g_}, flipped);
   }
 
   const Instruction& op_;
@@ -207,7 +230,7 @@ class Transpose {
   const Vector<V>& x_;
   std::int64_t i_;
   Dims sizes_;  // of the linear operand
-  V g_;
+  V g_;         // the cotangent of the result
 };
 
 }  // namespace xshape::detail::derivative

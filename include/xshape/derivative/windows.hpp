@@ -1,7 +1,7 @@
 // The transposes of the ops that slide a window: pooling and convolution.
 #pragma once
 
-#include "xshape/derivative/recording.hpp"
+#include "xshape/derivative/tangents.hpp"
 
 namespace xshape::detail::derivative {
 
@@ -24,14 +24,14 @@ inline Window turned_round(const Window& window, const Dims& operand, const Dims
 }
 
 template <class V>
-V window_sum_transposed(V gradient, const Window& window, const Dims& sizes) {
-  Window back = turned_round(window, sizes, sizes_of(gradient));
-  const V zero = scalar_like(gradient, 0);
+V window_sum_transposed(V cotangent, const Window& window, const Dims& sizes) {
+  Window back = turned_round(window, sizes, sizes_of(cotangent));
+  const V zero = scalar_like(cotangent, 0);
   for (std::int64_t k = 0; k < sizes.size(); ++k) {
-    gradient = padded_along(gradient, zero, k, 0, 0, back.base_dilation[k] - 1);
+    cotangent = padded_along(cotangent, zero, k, 0, 0, back.base_dilation[k] - 1);
     back.base_dilation[k] = 1;
   }
-  return record<V>(Opcode::reduce_window, {gradient, zero}, AttributeMap().set(back), {combiner(Opcode::add, zero)});
+  return record(Opcode::reduce_window, {cotangent, zero}, AttributeMap().set(back), {combiner(Opcode::add, zero)});
 }
 
 /// The element of `values` at the place that `select` chooses in each window of `keys`. It and select-and-scatter are
@@ -39,14 +39,12 @@ V window_sum_transposed(V gradient, const Window& window, const Dims& sizes) {
 template <class V>
 V selected_in_windows(const V& keys, const V& values, const AttributeMap& window, std::int64_t select) {
   Recorder& recorder = *keys.recorder();
-  const V is_element = filled<V>(recorder, DynShape(ElementType::pred, sizes_of(keys)), 1);
+  const V is_element = filled(recorder, DynShape(ElementType::pred, sizes_of(keys)), 1);
   const Vector<V> padding{scalar_like(keys, 0), scalar_like(values, 0), scalar_like(is_element, 0)};
-  const Closure choose =
-      function_of<V>(recorder, "choose", shapes_of(joined(padding, padding)), [&](const Vector<V>& p) {
-        const V keeps = p[2] & (~p[5] | record<V>(Opcode::call, {p[0], p[3]}, {}, {select}));
-        return tuple_of<V>(recorder,
-                           {xshape::select(keeps, p[0], p[3]), xshape::select(keeps, p[1], p[4]), p[2] | p[5]});
-      });
+  const Closure choose = function_of(recorder, "choose", shapes_of(joined(padding, padding)), [&](const Vector<V>& p) {
+    const V keeps = p[2] & (~p[5] | record(Opcode::call, {p[0], p[3]}, {}, {select}));
+    return tuple_of(recorder, {xshape::select(keeps, p[0], p[3]), xshape::select(keeps, p[1], p[4]), p[2] | p[5]});
+  });
   return record(Opcode::reduce_window, joined(Vector<V>{keys, values, is_element}, padding), window, {choose.function})
       .element(1);
 }
@@ -65,9 +63,9 @@ V regrouped(const V& x, std::int64_t groups, std::int64_t from, std::int64_t to)
   return reshaped(transposed(reshaped(x, cut), order), sizes);
 }
 
-/// The gradient of operand i, which has these sizes.
+/// The cotangent of operand i, which has these sizes.
 template <class V>
-[[gnu::cold]] V convolution_transposed(const Instruction& op, const V& other, const V& gradient, std::int64_t i,
+[[gnu::cold]] V convolution_transposed(const Instruction& op, const V& other, const V& cotangent, std::int64_t i,
                                        const Dims& sizes) {
   const auto window = op.attributes.get<Window>();
   const auto d = op.attributes.get<ConvDims>();
@@ -77,11 +75,11 @@ template <class V>
   for (std::int64_t k = 0; k < results.size(); ++k)
     if (window[k].reversed == (i == 1)) reversed.push_back(d.kernel_spatial[k]);
   const auto mirrored = [&](const V& kernel) {
-    return reversed.empty() ? kernel : record<V>(Opcode::reverse, {kernel}, along(reversed));
+    return reversed.empty() ? kernel : record(Opcode::reverse, {kernel}, along(reversed));
   };
   const auto convolved = [](const V& x, const V& kernel, const Window& its_window, const ConvDims& dims,
                             ConvGroups its_groups) {
-    return record<V>(Opcode::convolution, {x, kernel}, AttributeMap().set(its_window).set(dims).set(its_groups));
+    return record(Opcode::convolution, {x, kernel}, AttributeMap().set(its_window).set(dims).set(its_groups));
   };
 
   if (i == 0) {
@@ -91,10 +89,10 @@ template <class V>
                         d.kernel_output_feature, d.kernel_input_feature, d.kernel_spatial,
                         d.input_batch,           d.input_feature,        d.input_spatial};
     return regrouped(
-        convolved(gradient, kernel, turned_round(window, permute(sizes, d.input_spatial), results), back, {count}),
+        convolved(cotangent, kernel, turned_round(window, permute(sizes, d.input_spatial), results), back, {count}),
         groups.batch, d.input_feature, d.input_batch);
   }
-  // The gradient slides over the input, and the batch is what they contract.
+  // The cotangent slides over the input, and the batch is what they contract.
   Window over{.sizes = results};
   for (std::int64_t k = 0; k < results.size(); ++k) {
     const WindowDim each = window[k];
@@ -109,7 +107,7 @@ template <class V>
   const ConvDims across{d.input_feature,        d.input_batch,           d.input_spatial,
                         d.output_batch,         d.output_feature,        d.output_spatial,
                         d.kernel_input_feature, d.kernel_output_feature, d.kernel_spatial};
-  return mirrored(convolved(other, gradient, over, across, {groups.batch, groups.feature}));
+  return mirrored(convolved(other, cotangent, over, across, {groups.batch, groups.feature}));
 }
 
 }  // namespace xshape::detail::derivative

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "xshape/graph/builder.hpp"
+#include "xshape/graph/recording.hpp"
 #include "xshape/ops/everyday/indexing.hpp"
 
 namespace xshape {
@@ -64,45 +65,26 @@ inline Result<void> check_buffer(const char* op, const DynShape& buffer) {
 
 inline Id record_zeros(Recorder& recorder, const DynShape& array) {
   if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", array));
-  const Id zero = recorder.constant(Literal(DynShape(array.element_type())));
-  if (array.is_scalar()) return zero;
-  return recorder.add({Opcode::broadcast, array, {zero}, AttributeMap().set(Key::dimensions, Dims{})});
+  return recording::filled(recorder, array, 0).id_in(recorder);
 }
 
-/// `operands`, and then the starts of row `position`.
-inline Dims with_row_starts(Recorder& recorder, Dims operands, Id position) {
-  const std::int64_t rank = recorder.shape(operands[0]).rank();
-  operands.push_back(position);
-  if (rank > 1) operands.append(Dims::filled(rank - 1, record_zeros(recorder, recorder.shape(position))));
-  return operands;
-}
-
-inline DynValue is_inside(Recorder& recorder, Id buffer, Id position) {
-  const DynValue wide = xshape::convert<s64>(DynValue(recorder, position));
-  return (wide >= 0) & (wide < recorder.shape(buffer).sizes()[0]);
-}
-
-/// That at `position`, or the nearest.
-inline DynValue nearest_row(Recorder& recorder, Id buffer, Id position) {
-  const DynShape row = row_shape(recorder.shape(buffer));
-  const Id slice = recorder.add(Opcode::dynamic_slice, with_row_starts(recorder, {buffer}, position),
-                                AttributeMap().set(Key::dynamic_slice_sizes, stacked(1, row).sizes()));
-  return {recorder, recorder.add({Opcode::reshape, row, {slice}})};
+inline DynValue is_inside(const DynValue& buffer, const DynValue& position) {
+  const DynValue wide = recording::converted(position, ElementType::s64);
+  return (wide >= 0) & (wide < recording::sizes_of(buffer)[0]);
 }
 
 inline Id record_row(Recorder& recorder, Id buffer, Id position) {
   if (!recorder.ok()) return no_id;
-  return rules::filled_outside(is_inside(recorder, buffer, position), nearest_row(recorder, buffer, position))
-      .id_in(recorder);
+  const DynValue rows(recorder, buffer), i(recorder, position);
+  return rules::filled_outside(is_inside(rows, i), recording::row_of(rows, i)).id_in(recorder);
 }
 
 /// `row` has the shape of the buffer's rows.
 inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
   if (!recorder.ok()) return no_id;
-  const DynValue written = xshape::select(is_inside(recorder, buffer, position), DynValue(recorder, row),
-                                          nearest_row(recorder, buffer, position));
-  const Id update = recorder.add({Opcode::reshape, stacked(1, recorder.shape(row)), {written.id_in(recorder)}});
-  return recorder.add(Opcode::dynamic_update_slice, with_row_starts(recorder, {buffer, update}, position));
+  const DynValue rows(recorder, buffer), i(recorder, position);
+  const DynValue written = xshape::select(is_inside(rows, i), DynValue(recorder, row), recording::row_of(rows, i));
+  return recording::with_row(rows, i, written).id_in(recorder);
 }
 
 /// `value` in the open function, if it has the shape `wanted`.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "xshape/graph/effects.hpp"
 #include "xshape/graph/verify.hpp"
 #include "xshape/literal/handle.hpp"
 
@@ -168,9 +169,13 @@ class Recorder final : public Counted {
     if (!ok()) return {};
     scope.function.root = root;
     if (const auto finished = verifier_.finish(scope.function); !finished) return {fail(finished.error())};
+    effects_.push_back(has_effect(scope.function, effects_));
     module.functions.push_back(detail::move(scope.function));
     return {module.functions.size() - 1, scope.captured};
   }
+
+  /// For each finished function, whether it can call the user.
+  const Vector<bool>& effects() const { return effects_; }
 
   const ProgramShape& signature(const Closure& closure) const { return verifier_.signature(closure.function); }
 
@@ -222,6 +227,7 @@ class Recorder final : public Counted {
   Vector<Scope> scopes_;
   std::int64_t next_scope_ = 0;
   Verifier verifier_;
+  Vector<bool> effects_;
   Result<void> status_;
   Origin origin_;
 };

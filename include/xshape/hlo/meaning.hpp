@@ -17,8 +17,8 @@ struct MeaningSpelling {
 
 /// Indexed by Meaning.
 inline constexpr MeaningSpelling meaning_spellings[] = {
-    {"", Opcode::call},      {"relu", Opcode::maximum}, {"stop_gradient", Opcode::copy},
-    {"solve", Opcode::call}, {"det", Opcode::call},
+    {"", Opcode::call},    {"relu", Opcode::maximum}, {"stop_gradient", Opcode::copy}, {"solve", Opcode::call},
+    {"det", Opcode::call}, {"pinv", Opcode::call},    {"lstsq", Opcode::call},
 };
 
 constexpr std::string_view spelled_meaning(const Instruction& instruction) {

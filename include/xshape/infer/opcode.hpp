@@ -57,12 +57,16 @@ enum class Key : std::uint8_t {
   broadcast_dimensions,
   // A Meaning.
   meaning,
+  // Of a derivative that waits for its sizes: its kind, and the arguments that it is by.
+  derivative, by_arguments,
+  // In a plan: the bits of a small literal, or else its address.
+  literal,
   // clang-format on
 };
 
 /// The function that an instruction stands for, where there is more to know of it than its ops tell: a quicker way to
 /// run it, or its true derivative. The instruction gives the right values without.
-enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det };
+enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det, pinv, lstsq };
 
 /// Every unary op shares one rule, and so does every binary op. The other elementwise ops have their own.
 enum class Family : std::uint8_t { unary, binary, elementwise, other };

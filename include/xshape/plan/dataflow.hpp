@@ -153,7 +153,7 @@ class Dataflow {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
-    node.attributes.set(Key::index,
+    node.attributes.set(Key::literal,
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
     Access result = add(detail::move(node))[0];
     arrays[result.array].home = Home::literal;

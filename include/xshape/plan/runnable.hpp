@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "xshape/graph/computation.hpp"
+#include "xshape/graph/effects.hpp"
 #include "xshape/infer/lapack_call.hpp"
 #include "xshape/plan/options.hpp"
 #include "xshape/reference/arrange.hpp"
@@ -15,16 +15,6 @@
 
 namespace xshape::detail {
 
-inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
-}
-
-/// A custom call that needs no handler. One that the user gives all the same is called in its place.
-inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
-}
-
 /// A call that stands for a routine, which runs in the place of its function. A bounded batch has no routine.
 inline bool stands_for_routine(const Instruction& call) {
   return call.opcode == Opcode::call && lapack_of(call.attributes).routine != Routine::none && call.shape.is_static();
@@ -32,41 +22,6 @@ inline bool stands_for_routine(const Instruction& call) {
 
 inline Instruction as_routine(const Instruction& call) {
   return {Opcode::custom_call, call.shape, call.operands, call.attributes};
-}
-
-inline bool calls_the_user(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
-}
-
-/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
-inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
-  for (const std::int64_t callee : instruction.callees)
-    if (effects[callee]) return true;
-  return calls_the_user(instruction);
-}
-
-inline Vector<bool> functions_with_effects(const Module& module) {
-  Vector<bool> effects;
-  for (const Function& function : module.functions) {
-    bool any = false;
-    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
-    effects.push_back(any);
-  }
-  return effects;
-}
-
-/// Those that the result or an effect depends on. The others are never run.
-inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
-  auto needed = Vector<bool>::filled(function.instructions.size(), false);
-  needed[function.root] = true;
-  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
-    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
-    if (!needed[i]) continue;
-    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
-  }
-  return needed;
 }
 
 /// As reference::Call::reducer defines it.

@@ -242,7 +242,7 @@ class Translator {
 
   [[gnu::cold]] Leaves loop(const Instruction& instruction, const Leaves& initial) {
     Leaves state = initial;
-    if (Index steps = steps_to_write_out(flow_, module_, instruction, initial); steps > 0) {
+    if (Index steps = steps_to_write_out(flow_, arrays_, instruction, initial); steps > 0) {
       for (; steps > 0; --steps) state = inline_call(callee(instruction, 1), {&state, 1});
       return state;
     }
@@ -278,6 +278,7 @@ class Translator {
   const Module& module_;
   const Vector<bool>& effects_;
   const LentConstants& lent_;
+  ArrayFlow arrays_{module_};
   Index labels_ = 0;
   Index argument_count_ = 0;
 };

@@ -25,13 +25,14 @@ class Legalizer final : public PortableOps {
         return reinterpreted(x[0], op.shape.element_type());
       case Opcode::exp2:
       case Opcode::log2: return PortableOps::rewritten(home, original, detail::move(op));
-      case Opcode::mulhi: return upper_product(x[0], x[1]);
+      case Opcode::mulhi: return upper_product(value(x[0]), value(x[1])).id_in(recorder_);
       case Opcode::iota:
         if (op.shape.element_type() != ElementType::pred) break;
         op.shape = op.shape.with_element_type(ElementType::s32);
         return converted(recorder_.add(op), ElementType::pred);
       case Opcode::topk:
-        if (!op.attributes.get<bool>(Key::largest, true)) return smallest(x[0], op.attributes.get(Key::k));
+        if (!op.attributes.get<bool>(Key::largest, true))
+          return smallest(value(x[0]), op.attributes.get(Key::k)).id_in(recorder_);
         break;
       case Opcode::constant:
         if (op.number < 0) return refuse(op, "a value that was printed as {...}");
@@ -58,6 +59,9 @@ class Legalizer final : public PortableOps {
     return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
   }
 
+  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
+  Id converted(Id id, ElementType type) { return recording::converted(value(id), type).id_in(recorder_); }
+
   /// An i1 has one bit, so a pred is reinterpreted by way of the byte that it is here.
   Id reinterpreted(Id id, ElementType type) {
     const auto stored = [](ElementType each) { return each == ElementType::pred ? ElementType::u8 : each; };
@@ -70,14 +74,14 @@ class Legalizer final : public PortableOps {
   }
 
   /// A reshape of each array to its own sizes carries the attributes of a copy.
-  Id marked(Id value, const AttributeMap& attributes) {
-    const DynShape shape = recorder_.shape(value).with_default_layout();
-    if (shape.is_array()) return recorder_.add({Opcode::reshape, shape, {value}, attributes});
-    if (!shape.is_tuple()) return value;
-    Dims members;
-    for (std::int64_t i = 0; i < shape.elements().size(); ++i)
-      members.push_back(marked(recorder_.element(value, i), attributes));
-    return recorder_.add(Opcode::tuple, members);
+  Id marked(Id tree, const AttributeMap& attributes) {
+    using namespace recording;
+    Values arrays = unpacked(value(tree));
+    for (DynValue& array : arrays)
+      if (const DynShape shape = shape_in(array).with_default_layout(); shape.is_array())
+        array = recording::again(recorder_, {Opcode::reshape, shape, {}, attributes}, {array});
+    const DynValue* next = arrays.data();
+    return recorder_.ok() ? packed(recorder_, recorder_.shape(tree), next).id_in(recorder_) : no_id;
   }
 
   /// The type that operand i must have: its function's, or else the widest of the op's floats.
@@ -130,63 +134,57 @@ class Legalizer final : public PortableOps {
       if (!shape->is_array() || !shape->is_static() || shape->layout() != DynLayout{shape->layout().minor_to_major} ||
           bit_width(shape->element_type()) != bit_width(from.element_type()))
         return refuse(op, "tiles, or elements of another width");
-    const auto turned = [&](Id id, const Dims& order) {
-      return recorder_.add(Opcode::transpose, {id}, AttributeMap().set(Key::dimensions, order));
-    };
+    using namespace recording;
     const Dims order = major_first(op.shape);
-    Id id = turned(op.operands[0], major_first(from));
-    id = recorder_.add({Opcode::reshape, from.with_dims(permute(op.shape.dims(), order)), {id}});
-    id = reinterpreted(id, op.shape.element_type());
-    return turned(id, inverse_permutation(order));
+    const DynValue stored =
+        reshaped(transposed(value(op.operands[0]), major_first(from)), permute(op.shape.sizes(), order));
+    const Id read = reinterpreted(stored.id_in(recorder_), op.shape.element_type());
+    return transposed(value(read), inverse_permutation(order)).id_in(recorder_);
   }
 
   /// In 64 bits, or for those from the products of halves.
-  Id upper_product(Id a, Id b) {
+  static DynValue upper_product(DynValue a, DynValue b) {
+    using recording::converted, recording::filled_like, recording::record, recording::type_of;
     const ElementType type = type_of(a);
     const bool is_signed = is_signed_integer(type);
     const ElementType wide = is_signed && bit_width(type) < 64 ? ElementType::s64 : ElementType::u64;
     a = converted(a, wide);
     b = converted(b, wide);
-    const auto number = [&](std::uint64_t value) { return like(a, Number::of_unsigned(value)); };
-    const auto down = [&](Id id, std::uint64_t bits) { return apply(Opcode::shift_right_logical, id, number(bits)); };
-    const auto low = [&](Id id) { return apply(Opcode::bit_and, id, number(low_bits(32))); };
-    const auto plus_product = [&](Id sum, Id x, Id y) {
-      return apply(Opcode::add, sum, apply(Opcode::multiply, x, y));
+    const auto down = [](const DynValue& x, int bits) {
+      return record(Opcode::shift_right_logical, {x, filled_like(x, bits)});
     };
-    if (bit_width(type) < 64)
-      return converted(down(apply(Opcode::multiply, a, b), static_cast<std::uint64_t>(bit_width(type))), type);
-    const Dims halves{low(a), down(a, 32), low(b), down(b, 32)};
-    const Id first = plus_product(down(apply(Opcode::multiply, halves[0], halves[2]), 32), halves[1], halves[2]);
-    const Id second = down(plus_product(low(first), halves[0], halves[3]), 32);
-    Id upper = plus_product(apply(Opcode::add, down(first, 32), second), halves[1], halves[3]);
-    for (int side = 0; is_signed && side < 2; ++side)
-      upper = apply(Opcode::subtract, upper, apply(Opcode::multiply, down(side == 0 ? a : b, 63), side == 0 ? b : a));
+    const auto low = [](const DynValue& x) { return record(Opcode::bit_and, {x, filled_like(x, UINT32_MAX)}); };
+    const auto times = [](const DynValue& x, const DynValue& y) { return record(Opcode::multiply, {x, y}); };
+    const auto plus = [](const DynValue& x, const DynValue& y) { return record(Opcode::add, {x, y}); };
+    if (bit_width(type) < 64) return converted(down(times(a, b), bit_width(type)), type);
+
+    const DynValue low_a = low(a), high_a = down(a, 32), low_b = low(b), high_b = down(b, 32);
+    const DynValue first = plus(down(times(low_a, low_b), 32), times(high_a, low_b));
+    const DynValue second = plus(low(first), times(low_a, high_b));
+    DynValue upper = plus(plus(down(first, 32), down(second, 32)), times(high_a, high_b));
+    if (is_signed) upper = record(Opcode::subtract, {upper, plus(times(down(a, 63), b), times(down(b, 63), a))});
     return converted(upper, type);
   }
 
   /// The start of a stable sort.
-  Id smallest(Id values, std::int64_t count) {
-    const DynShape shape = recorder_.shape(values);
+  DynValue smallest(const DynValue& values, std::int64_t count) {
+    using namespace recording;
+    const DynShape shape = shape_in(values), key(shape.element_type()), place(ElementType::s32);
     const std::int64_t last = shape.rank() - 1;
-    recorder_.open("less");
-    Dims pairs;
-    for (const ElementType type : {shape.element_type(), shape.element_type(), ElementType::s32, ElementType::s32})
-      pairs.push_back(recorder_.parameter(pairs.size(), DynShape(type)));
     AttributeMap less;
     less.set(Key::direction, Direction::lt)
-        .set(Key::type, is_floating(shape.element_type()) ? Ordering::total : Ordering{});
-    const Closure comparator = recorder_.close(recorder_.add(Opcode::compare, {pairs[0], pairs[1]}, less));
-    const Id places = recorder_.add(
-        {Opcode::iota, shape.with_element_type(ElementType::s32), {}, AttributeMap().set(Key::iota_dimension, last)});
-    const Id sorted =
-        recorder_.add(Opcode::sort, {values, places},
-                      AttributeMap().set(Key::dimensions, Dims{last}).set(Key::is_stable, true), {comparator.function});
-    Slice start{Dims::filled(shape.rank(), 0), shape.sizes(), Dims::filled(shape.rank(), 1)};
-    start.limits.back() = count;
-    Dims both;
-    for (const int i : {0, 1})
-      both.push_back(recorder_.add(Opcode::slice, {recorder_.element(sorted, i)}, AttributeMap().set(start)));
-    return recorder_.add(Opcode::tuple, both);
+        .set(Key::type, is_floating(key.element_type()) ? Ordering::total : Ordering{});
+    const Closure comparator = function_of(recorder_, "less", {key, key, place, place}, [&](const Values& p) {
+      return record(Opcode::compare, {p[0], p[1]}, less);
+    });
+    const DynValue places = recording::again(
+        recorder_,
+        {Opcode::iota, shape.with_element_type(ElementType::s32), {}, AttributeMap().set(Key::iota_dimension, last)},
+        {});
+    const DynValue sorted =
+        record(Opcode::sort, {values, places}, along({last}).set(Key::is_stable, true), {comparator.function});
+    return tuple_of(recorder_,
+                    {part_along(sorted.element(0), last, 0, count), part_along(sorted.element(1), last, 0, count)});
   }
 };
 

@@ -1,7 +1,7 @@
 // Rewrites the ops that XLA cannot read, in either of its texts, as ones that it can.
 #pragma once
 
-#include "xshape/graph/lowering.hpp"
+#include "xshape/graph/recording.hpp"
 #include "xshape/transform/rewriter.hpp"
 
 namespace xshape::detail {
@@ -29,30 +29,11 @@ class PortableOps : public Rewriter {
 
  protected:
   Id rewritten(const Function&, const Instruction&, Instruction op) override {
-    if (!replaces(op)) return recorder_.add(detail::move(op));
-    const Id x = op.operands[0];
-    if (op.opcode == Opcode::atan) return apply(Opcode::atan2, x, like(x, 1));
-    return op.opcode == Opcode::exp2 ? apply(Opcode::power, like(x, 2), x) : binary_logarithm(x);
+    return replaces(op) ? replacement(op.opcode, value(op.operands[0])).id_in(recorder_)
+                        : recorder_.add(detail::move(op));
   }
 
-  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
-  Id apply(Opcode opcode, Id a, Id b) { return recorder_.add(opcode, {a, b}); }
-
-  Id converted(Id id, ElementType type) {
-    return type_of(id) == type ? id
-                               : recorder_.add({Opcode::convert, recorder_.shape(id).with_element_type(type), {id}});
-  }
-
-  /// `value` in each place of `model`.
-  Id like(Id model, const Number& value) {
-    const DynShape shape = recorder_.shape(model);
-    Literal scalar{DynShape(shape.element_type())};
-    store(shape.element_type(), scalar.bytes().data(), value);
-    const Dims placement = range(0, shape.rank());
-    return Lowering(recorder_).stretch(recorder_.constant(detail::move(scalar)), {}, shape.dims(), {model},
-                                       {&placement, 1});
-  }
-  Id like(Id model, double value) { return like(model, Number::of_double(value)); }
+  DynValue value(Id id) const { return {recorder_, id}; }
 
  private:
   /// XLA compiles no `?`, so text that has one stays as it was read.
@@ -61,16 +42,26 @@ class PortableOps : public Rewriter {
     return is_unknown_to_xla && !has_unbounded_sizes(op.shape);
   }
 
-  /// A power of two keeps its whole number, which the quotient alone may miss.
-  Id binary_logarithm(Id given) {
-    const ElementType type = type_of(given);
-    const Id x = converted(given, bit_width(type) < 32 ? ElementType::f32 : type);
-    const Id quotient = apply(Opcode::divide, recorder_.add(Opcode::log, {x}), like(x, 0.6931471805599453));
-    if (is_complex(type)) return quotient;
-    const Id whole = recorder_.add(Opcode::round_nearest_even, {quotient});
-    const Id is_exact = recorder_.add(Opcode::compare, {apply(Opcode::power, like(x, 2), whole), x},
-                                      AttributeMap().set(Key::direction, Direction::eq));
-    return converted(recorder_.add(Opcode::select, {is_exact, whole, quotient}), type);
+  static DynValue replacement(Opcode opcode, const DynValue& x) {
+    using namespace recording;
+    if (opcode == Opcode::atan) return record(Opcode::atan2, {x, filled_like(x, 1)});
+    if (opcode == Opcode::exp2) return record(Opcode::power, {filled_like(x, 2), x});
+    const ElementType type = type_of(x);
+    return converted(binary_logarithm(converted(x, bit_width(type) < 32 ? ElementType::f32 : type)), type);
+  }
+
+  /// A power of two keeps its whole number, which the quotient alone may miss, and its slope.
+  static DynValue binary_logarithm(const DynValue& x) {
+    using namespace recording;
+    const auto quotient = [](const DynValue& of) {
+      return record(Opcode::divide, {record(Opcode::log, {of}), filled_like(of, 0.6931471805599453)});
+    };
+    DynValue rough = quotient(x);
+    if (is_complex(type_of(x))) return rough;
+    const DynValue whole = record(Opcode::round_nearest_even, {rough});
+    const DynValue rest = record(Opcode::divide, {x, replacement(Opcode::exp2, whole)});
+    const DynValue is_exact = compared(rest, Direction::eq, filled_like(x, 1));
+    return record(Opcode::select, {is_exact, record(Opcode::add, {whole, quotient(rest)}), rough});
   }
 };
 

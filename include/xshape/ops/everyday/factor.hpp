@@ -151,19 +151,27 @@ constexpr double rounding_share(Shapes x) {
   return of_elements > of_method ? of_elements : of_method;
 }
 
-/// Gives `use(left, right)`, whose product is the pseudo-inverse, in the type of `given`. A singular value counts as 0
-/// up to `slack` times what rounding may make.
+/// Gives `use(a, cutoff)`, for a copy of the matrix whose rank can be told, in the type of `given`. The cutoff is
+/// `slack` times what rounding may make.
 template <int slack>
-constexpr auto with_inverse_factors(const auto& given, const auto& use) {
+constexpr auto with_cutoff(const auto& given, const auto& use) {
   const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
   return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
-    const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-    const double cutoff = slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get();
-    const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
-    const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-    return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+    return use(a, slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get());
   }));
 }
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the share `cutoff`
+/// of the largest.
+constexpr auto with_inverse_factors(const auto& a, double cutoff, const auto& use) {
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+// Traced, each of the next two is a call with a Meaning, since the singular vectors have no derivative where two values
+// meet.
 
 struct PseudoInverse : Composite<1> {
   static constexpr const char* name = "pinv";
@@ -174,7 +182,16 @@ struct PseudoInverse : Composite<1> {
   }
 
   static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& a) { return with_inverse_factors<10>(a, Op<Matmul>{}); });
+    return in_wide_floats(narrow, [](const auto& wide) {
+      return with_cutoff<10>(wide, []<class A>(const A& a, double cutoff) {
+        const auto inverted = [cutoff](const A& matrix) { return with_inverse_factors(matrix, cutoff, Op<Matmul>{}); };
+        if constexpr (use_of<A> == Use::traced) {
+          return Op<CallMeaning<Meaning::pinv>>{}(inverted, a);
+        } else {
+          return inverted(a);
+        }
+      });
+    });
   }
 };
 
@@ -196,11 +213,29 @@ struct LeastSquares : Composite<2> {
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
     return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return restore(with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
-        return conversion<same_type>(right).then(
-            columns, [&](const auto& b) { return xshape::matmul(left, xshape::matmul(right, b)); });
+      return restore(with_cutoff<1>(a, [&](const auto& precise, double cutoff) {
+        return conversion<same_type>(precise).then(columns, [&](const auto& b) { return solved(precise, b, cutoff); });
       }));
     });
+  }
+
+ private:
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b, double cutoff) {
+    const auto applied = [](const auto& left, const auto& right, const B& side) {
+      return xshape::matmul(left, xshape::matmul(right, side));
+    };
+    if constexpr (use_of<A> == Use::traced) {
+      const auto with_pseudo_inverse = [&](const A& matrix, const B& side) {  // which only a derivative reads
+        return with_inverse_factors(matrix, cutoff, [&](const auto& left, const auto& right) {
+          return xshape::tuple(xshape::matmul(left, right), applied(left, right, side));
+        });
+      };
+      return xshape::get_tuple_element<1>(Op<CallMeaning<Meaning::lstsq>>{}(with_pseudo_inverse, a, b));
+    } else {
+      return with_inverse_factors(a, cutoff,
+                                  [&](const auto& left, const auto& right) { return applied(left, right, b); });
+    }
   }
 };
 
