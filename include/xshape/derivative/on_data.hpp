@@ -5,9 +5,7 @@
 #include <utility>
 
 #include "xshape/derivative/dual.hpp"
-#include "xshape/derivative/on_graphs.hpp"
-#include "xshape/exec/executable.hpp"
-#include "xshape/exec/walk.hpp"
+#include "xshape/derivative/kept.hpp"
 
 namespace xshape::detail {
 
@@ -26,7 +24,9 @@ class DerivativeTask {
   using Form = decltype(Call::Base::form());
   using Duals = Backend<Use::dual>;
 
-  static constexpr bool is_small = (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
+  /// A function with no room for a reference has captured no large array.
+  static constexpr bool is_small =
+      sizeof(Function) < sizeof(void*) && (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
 
   static constexpr std::int64_t directions() {
     constexpr std::int64_t counts[] = {small_count<form_t<Xs>>...};
@@ -56,24 +56,10 @@ class DerivativeTask {
   }
 
  private:
-  /// A plan takes longer to make than small arrays take to compute, and far longer to compile.
   tensor_t<Form> by_graph() const {
-    return with_members(xs_, [&](const Xs&... xs) {
-      const auto run = [&]() -> Result<Literal> {
-        Result<Literal> arguments = to_literal(xs_);
-        if (!arguments) return arguments;
-        const Result<Computation> traced = xshape::trace(Differentiated<Rule, Function>(function_), xs...);
-        if (!traced) return traced.error();
-        if constexpr (is_small) {
-          return xshape::evaluate(*traced, arguments->elements());
-        } else {
-          const Result<Executable> executable =
-              xshape::compile<std::conditional_t<is_small, void, simd::BuildFlags>>(*traced);
-          return executable ? executable->run(arguments->elements()) : executable.error();
-        }
-      };
-      return cast<Form>(run());
-    });
+    static KeptDerivative<!is_small> kept;
+    const auto recorded = [&](const Xs&... xs) { return xshape::trace(function_, xs...); };
+    return cast<Form>(kept.run(Rule::kind, Rule::which(), with_members(xs_, recorded), to_literal(xs_)));
   }
 
   /// Calls `visit(array, others...)` for each array of trees that nest alike.

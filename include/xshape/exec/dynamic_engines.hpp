@@ -2,6 +2,7 @@
 #pragma once
 
 #include "xshape/exec/engine.hpp"
+#include "xshape/exec/spin_lock.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/plan/compile_options.hpp"
 #include "xshape/plan/plan.hpp"
@@ -91,20 +92,6 @@ class SizingEngine final : public Engine {
  private:
   static constexpr int cache_size = 16;
 
-  /// Held only while the cache is searched or changed, never while planning or running.
-  class Lock {
-   public:
-    explicit Lock(bool& flag) : flag_(flag) {
-      while (__atomic_test_and_set(&flag_, __ATOMIC_ACQUIRE)) continue;
-    }
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock() { __atomic_clear(&flag_, __ATOMIC_RELEASE); }
-
-   private:
-    bool& flag_;
-  };
-
   static bool serves(const Engine& engine, Span<const View> inputs) {
     for (std::int64_t i = 0; i < inputs.size(); ++i)
       if (!admits(engine.input_shapes[i], inputs[i].type, inputs[i].sizes)) return false;
@@ -120,7 +107,7 @@ class SizingEngine final : public Engine {
   }
 
   Shared<Engine> cached(Span<const View> inputs) const {
-    const Lock lock(is_locked_);
+    const SpinLock lock(is_locked_);
     for (int i = 0; i < cache_size && cache_[i]; ++i)
       if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
     return {};
@@ -138,7 +125,7 @@ class SizingEngine final : public Engine {
     if (!engine) return engine;
 
     Shared<Engine> evicted;  // ends after the lock
-    const Lock lock(is_locked_);
+    const SpinLock lock(is_locked_);
     evicted = put_first(*engine, cache_size - 1);
     return engine;
   }

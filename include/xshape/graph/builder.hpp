@@ -249,7 +249,8 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
     return detail::lift(recorder, function(std::get<i>(parameters)...));
   }(std::index_sequence_for<Shapes...>{});
   Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
-  return detail::computation_of(recorder.module, detail::move(entry));
+  recorder.fail(Error("a value is used after the end of the trace that made it"));
+  return detail::computation_of(detail::move(recorder.module), detail::move(entry));
 }
 
 }  // namespace xshape

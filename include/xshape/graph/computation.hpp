@@ -105,7 +105,8 @@ class Computation {
   }
 
   /// For the library's own use.
-  constexpr const detail::Module& module() const { return module_; }
+  constexpr const detail::Module& module() const& { return module_; }
+  constexpr detail::Module module() && { return detail::move(module_); }
 
  private:
   detail::Module module_;
