@@ -1,1 +1,1 @@
-suites += {'derivative': files('ops_test.cpp', 'uses_test.cpp')}
+suites += {'derivative': files('cost_test.cpp', 'edges_test.cpp', 'ops_test.cpp', 'uses_test.cpp')}
