@@ -2,6 +2,7 @@
 // the way back are then copied out of that, each into the place where it runs, with the residuals between them.
 #pragma once
 
+#include "xshape/derivative/products.hpp"
 #include "xshape/derivative/residuals.hpp"
 #include "xshape/derivative/sweep.hpp"
 
@@ -67,6 +68,26 @@ class Linearization {
       if (function().instructions[i].opcode != Opcode::parameter) residuals_.push_back(i);
   }
 
+  /// For a loop. The way back then leaves the thin products out of its last `count` cotangents, and gives those of
+  /// their factors that are no residuals.
+  void put_off_products(std::int64_t count) {
+    const Dims all = cotangent_ids();
+    products_ = thin_products(function(), permute(all, range(all.size() - count, all.size())));
+    for (const ThinProduct& product : products_)
+      for (const Id factor : function().instructions[product.dot].operands)
+        if (!residuals_.contains(factor) && !factors_.contains(factor)) factors_.push_back(factor);
+  }
+
+  /// Those `sums` with what was left out. `stacks` has the residuals of all steps, and then the factors.
+  Values with_products(Values sums, const Values& stacks) const {
+    const Values known =
+        with_values_at(Values::filled(function().instructions.size(), {}), joined(residuals_, factors_), stacks);
+    for (const ThinProduct& product : products_)
+      sums[product.sum] = plus(sums[product.sum], product.total(function(), known));
+    return sums;
+  }
+
+  Vector<DynShape> factor_shapes() const { return function().shapes(factors_); }
   Vector<DynShape> residual_shapes() const { return function().shapes(residuals_); }
 
   /// The results, and then the residuals.
@@ -79,11 +100,11 @@ class Linearization {
     return permute(completed(detail::move(known), needed), wanted);
   }
 
-  /// The cotangents of the moving arguments. `linear` has those of the seeded results and then the sums, any of which
-  /// may not exist.
+  /// The cotangents of the moving arguments, and then any factors. `linear` has those of the seeded results and then
+  /// the sums, any of which may not exist.
   Values backward(const Values& varying, const Values& residuals, const Values& linear) const {
     Values known = with_values_at(parameters(varying, linear), residuals_, residuals);
-    const Dims wanted = cotangent_ids();
+    const Dims wanted = joined(cotangent_ids(), factors_);
     const Mask needed = mask_of(wanted, known.size());
     return permute(completed(detail::move(known), needed), wanted);
   }
@@ -147,14 +168,17 @@ class Linearization {
                           joined(joined(varying, linear), captured_));
   }
 
-  /// Records the `needed` instructions, from the `known` ones. A parameter that is not known is zero.
+  /// Records the `needed` instructions, from the `known` ones. A parameter that is not known is zero, and so is a
+  /// product that is put off.
   [[gnu::cold]] Values completed(Values known, const Mask& needed) const {
     const auto spelled_out = [&](Id i) {
       return exists(known[i]) ? known[i] : filled(*recorder_, function().instructions[i].shape, 0);
     };
-    for (const Id i : places_in(with_dependencies(function(), needed, existing(known)))) {
+    Mask is_given = existing(known);
+    for (const ThinProduct& product : products_) is_given[product.term] = true;
+    for (const Id i : places_in(with_dependencies(function(), needed, is_given))) {
       const Instruction op = function().instructions[i];
-      if (exists(known[i]) || op.opcode == Opcode::parameter) continue;
+      if (is_given[i] || op.opcode == Opcode::parameter) continue;
       if (op.opcode == Opcode::add && exists(known[op.operands[0]]) != exists(known[op.operands[1]])) {
         known[i] = plus(known[op.operands[0]], known[op.operands[1]]);
         continue;
@@ -171,7 +195,8 @@ class Linearization {
   std::int64_t function_ = -1;  // of (varying arguments, cotangents, sums, captured values) -> (results, cotangents)
   std::int64_t varying_count_ = 0, linear_count_ = 0, result_count_ = 0;
   Values captured_;
-  Dims residuals_;
+  Dims residuals_, factors_;
+  Vector<ThinProduct> products_;
 };
 
 }  // namespace xshape::detail::derivative

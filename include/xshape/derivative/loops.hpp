@@ -74,6 +74,7 @@ class Loop {
     trail.step = linearized(trail.varying, trail.counted.counter);
     if (!recorder_.ok()) return initial_;
     trail.step.keep_for_steps(trail.varying.size());
+    trail.step.put_off_products(invariants_.size());
     const Values last = there(trail);
     const auto pullback = [trail](const Values& cotangents, const Values& sums) {
       return back(trail, cotangents, sums);
@@ -102,18 +103,31 @@ class Loop {
     return converted(V(converted(i, ElementType::s64)) * trail.counted.stride + trail.counted.start, type);
   }
 
+  enum class Order : bool { first_to_last, last_to_first };
+
+  /// Sets the state to `body(i, state)` for each step i. The body gives more arrays after it, of the shapes `rows`,
+  /// which are stacked.
+  static Values each_step(const Trail& trail, Order order, Values state, const Vector<DynShape>& rows,
+                          const auto& body) {
+    Recorder& recorder = *state[0].recorder();
+    const std::int64_t steps = trail.counted.steps, count = state.size();
+    for (const DynShape& row : rows) state.push_back(rows_for(recorder, steps, row));
+    return repeated(recorder, steps, state, [&](const V& done, const Values& now) {
+      const V i = order == Order::first_to_last ? done : V(steps - 1 - done);
+      Values next = body(i, part_of(now, 0, count));
+      for (std::int64_t k = count; k < now.size(); ++k) next[k] = with_row(now[k], i, next[k]);
+      return next;
+    });
+  }
+
   /// The loop itself, which gives the last state, and leaves the residuals in the trail.
   Values there(Trail& trail) const {
     const auto [steps, counter, start, stride] = trail.counted;
     const std::int64_t count = trail.varying.size();
     Values arrays = permute(initial_.primals, trail.varying);
-    for (const DynShape& residual : trail.step.residual_shapes())
-      arrays.push_back(rows_for(recorder_, steps, residual));
-    arrays = repeated(recorder_, steps, arrays, [&](const V& i, const Values& now) {
-      Values next = trail.step.forward(joined(part_of(now, 0, count), Values{counter_at(trail, i)}));
-      for (std::int64_t k = count; k < now.size(); ++k) next[k] = with_row(now[k], i, next[k]);
-      return next;
-    });
+    arrays = each_step(
+        trail, Order::first_to_last, arrays, trail.step.residual_shapes(),
+        [&](const V& i, const Values& now) { return trail.step.forward(joined(now, Values{counter_at(trail, i)})); });
     trail.residuals = part_of(arrays, count, arrays.size() - count);
     Values last = with_values_at(initial_.primals, trail.varying, arrays);
     last[counter] = filled_like(last[counter], Number::of_signed(start + steps * stride));
@@ -122,19 +136,22 @@ class Loop {
 
   /// The cotangent of an invariant adds up from step to step.
   [[gnu::cold]] static Values back(const Trail& trail, const Values& cotangents, Values sums) {
-    const std::int64_t steps = trail.counted.steps;
     Values linear =
         joined(or_zeros(cotangents, trail.initial, trail.carried), or_zeros(sums, trail.initial, trail.invariants));
-    linear = repeated(*linear[0].recorder(), steps, linear, [&](const V& steps_back, const Values& now) {
-      const V i = steps - 1 - steps_back;
-      Values varying = Values::filled(trail.varying.size(), {}), residuals;
-      varying.push_back(counter_at(trail, i));
-      for (const V& rows : trail.residuals) residuals.push_back(row_of(rows, i));
-      return trail.step.backward(varying, residuals, now);
-    });
+    const std::int64_t count = linear.size();
+    linear =
+        each_step(trail, Order::last_to_first, linear, trail.step.factor_shapes(), [&](const V& i, const Values& now) {
+          Values varying = Values::filled(trail.varying.size(), {}), residuals;
+          varying.push_back(counter_at(trail, i));
+          for (const V& rows : trail.residuals) residuals.push_back(row_of(rows, i));
+          return trail.step.backward(varying, residuals, now);
+        });
     for (std::int64_t k = 0; k < trail.carried.size(); ++k)
       sums[trail.carried[k]] = plus(sums[trail.carried[k]], linear[k]);
-    return with_values_at(sums, trail.invariants, linear, trail.carried.size());
+    const Values totals =
+        trail.step.with_products(part_of(linear, trail.carried.size(), trail.invariants.size()),
+                                 joined(trail.residuals, part_of(linear, count, linear.size() - count)));
+    return with_values_at(sums, trail.invariants, totals);
   }
 
   Context& context_;
