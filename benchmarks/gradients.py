@@ -47,14 +47,27 @@ def transformer(x: Array, qkv: Array, out: Array, up: Array, down: Array, gain: 
     return (x * x).mean()
 
 
-MODELS: list[tuple[Callable[..., Array], list[tuple[int, ...]]]] = [
-    (perceptron, [(128, 784), (784, 512), (512,), (512, 512), (512,), (512, 10)]),
-    (convolutional, [(32, 32, 32, 3), (3, 3, 3, 32), (32,), (3, 3, 32, 64), (64,), (4096, 10)]),
-    (transformer, [(8, 128, 256), (256, 768), (256, 256), (256, 1024), (1024, 256), (256,)]),
+def recurrent(x: Array, across: Array, inward: Array, outward: Array) -> Array:
+    def step(state: Array, row: Array) -> tuple[Array, Array]:
+        state = jnp.tanh(state @ across + row @ inward)
+        return state, state @ outward
+
+    predictions = lax.scan(step, jnp.zeros(len(across)), x[:-1])[1]
+    return ((predictions - x[1:]) ** 2).mean()
+
+
+MODELS: list[tuple[str, Callable[..., Array], list[tuple[int, ...]]]] = [
+    ("perceptron", perceptron, [(128, 784), (784, 512), (512,), (512, 512), (512,), (512, 10)]),
+    ("convolutional", convolutional, [(32, 32, 32, 3), (3, 3, 3, 32), (32,), (3, 3, 32, 64), (64,), (4096, 10)]),
+    ("transformer", transformer, [(8, 128, 256), (256, 768), (256, 256), (256, 1024), (1024, 256), (256,)]),
+    ("recurrent_2000", recurrent, [(2000, 16), (64, 64), (16, 64), (64, 16)]),
+    ("recurrent_20000", recurrent, [(20000, 16), (64, 64), (16, 64), (64, 16)]),
 ]
 
 
-def race_one(race: racing.Race, loss: Callable[..., Array], sizes: list[tuple[int, ...]], folder: pathlib.Path) -> str:
+def race_one(
+    race: racing.Race, name: str, loss: Callable[..., Array], sizes: list[tuple[int, ...]], folder: pathlib.Path
+) -> str:
     """The data is integers, so that only the weights get gradients."""
     arguments = [random.integers(-64, 64, sizes[0], np.int32), *(weights(*each) for each in sizes[1:])]
 
@@ -67,18 +80,16 @@ def race_one(race: racing.Race, loss: Callable[..., Array], sizes: list[tuple[in
     step, resident = jax.jit(jax.value_and_grad(of_numbers, range(1, len(sizes)))), jax.device_put(arguments)
     race.result(both, folder)
     for i, want in enumerate(jax.tree.leaves(step(*resident))):
-        racing.check_agreement(loss.__name__, np.load(folder / f"out{i}.npy"), want)
-    race.run(loss.__name__, lambda: jax.block_until_ready(step(*resident)), both)
+        racing.check_agreement(name, np.load(folder / f"out{i}.npy"), want)
+    race.run(name, lambda: jax.block_until_ready(step(*resident)), both)
     times = [(race.own_ms(both), race.own_ms(forward)) for _ in range(options.rounds)]
-    return f"{loss.__name__} {min(each[0] for each in times) / min(each[1] for each in times):.2f}"
+    return f"{name} {min(each[0] for each in times) / min(each[1] for each in times):.2f}"
 
 
 def main() -> None:
     race = racing.Race(options, "XLA")
     with tempfile.TemporaryDirectory() as folder:
-        costs = [
-            race_one(race, loss, sizes, pathlib.Path(folder)) for loss, sizes in MODELS if race.takes(loss.__name__)
-        ]
+        costs = [race_one(race, *model, pathlib.Path(folder)) for model in MODELS if race.takes(model[0])]
     race.finish()
     print("over xshape's own forward pass:", ", ".join(costs))
 
