@@ -3226,12 +3226,16 @@ enum class Key : std::uint8_t {
   broadcast_dimensions,
   // A Meaning.
   meaning,
+  // Of a derivative that waits for its sizes: its kind, and the arguments that it is by.
+  derivative, by_arguments,
+  // In a plan: the bits of a small literal, or else its address.
+  literal,
   // clang-format on
 };
 
 /// The function that an instruction stands for, where there is more to know of it than its ops tell: a quicker way to
 /// run it, or its true derivative. The instruction gives the right values without.
-enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det };
+enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det, pinv, lstsq };
 
 /// Every unary op shares one rule, and so does every binary op. The other elementwise ops have their own.
 enum class Family : std::uint8_t { unary, binary, elementwise, other };
@@ -8549,8 +8553,9 @@ enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
 struct Measured : Composite<1> {
-  static constexpr const char* names[] = {"var", "stddev", "norm"};
-  static constexpr const char* name = names[static_cast<int>(measure)];
+  static constexpr const char* name = measure == Measure::norm       ? "norm"
+                                      : measure == Measure::variance ? "var"
+                                                                     : "stddev";
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
@@ -8753,18 +8758,22 @@ constexpr auto scaled_tail(const auto& a) {
   return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
 }
 
+/// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
+constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x); }
+
 /// The chance of being below x.
 constexpr auto normal_cdf(const auto& x) {
-  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(xshape::abs(x));
+  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x));
   return xshape::select(x < 0, tail, 1 - tail);
 }
 
 /// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
 constexpr auto normal_quantile(const auto& u) {
-  const auto size = xshape::abs(u);
+  const auto size = without_sign(u);
   const auto w = -xshape::log_plus_one(-u * u);
+  const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
   auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(xshape::sqrt(w) - 3, outer_erfinv));
+           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(root - 3, outer_erfinv));
   for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
     const auto scaled = scaled_tail(a);
     a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
@@ -10880,19 +10889,27 @@ constexpr double rounding_share(Shapes x) {
   return of_elements > of_method ? of_elements : of_method;
 }
 
-/// Gives `use(left, right)`, whose product is the pseudo-inverse, in the type of `given`. A singular value counts as 0
-/// up to `slack` times what rounding may make.
+/// Gives `use(a, cutoff)`, for a copy of the matrix whose rank can be told, in the type of `given`. The cutoff is
+/// `slack` times what rounding may make.
 template <int slack>
-constexpr auto with_inverse_factors(const auto& given, const auto& use) {
+constexpr auto with_cutoff(const auto& given, const auto& use) {
   const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
   return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
-    const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-    const double cutoff = slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get();
-    const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
-    const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-    return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+    return use(a, slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get());
   }));
 }
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the share `cutoff`
+/// of the largest.
+constexpr auto with_inverse_factors(const auto& a, double cutoff, const auto& use) {
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+// Traced, each of the next two is a call with a Meaning, since the singular vectors have no derivative where two values
+// meet.
 
 struct PseudoInverse : Composite<1> {
   static constexpr const char* name = "pinv";
@@ -10903,7 +10920,16 @@ struct PseudoInverse : Composite<1> {
   }
 
   static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& a) { return with_inverse_factors<10>(a, Op<Matmul>{}); });
+    return in_wide_floats(narrow, [](const auto& wide) {
+      return with_cutoff<10>(wide, []<class A>(const A& a, double cutoff) {
+        const auto inverted = [cutoff](const A& matrix) { return with_inverse_factors(matrix, cutoff, Op<Matmul>{}); };
+        if constexpr (use_of<A> == Use::traced) {
+          return Op<CallMeaning<Meaning::pinv>>{}(inverted, a);
+        } else {
+          return inverted(a);
+        }
+      });
+    });
   }
 };
 
@@ -10925,11 +10951,29 @@ struct LeastSquares : Composite<2> {
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
     return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return restore(with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
-        return conversion<same_type>(right).then(
-            columns, [&](const auto& b) { return xshape::matmul(left, xshape::matmul(right, b)); });
+      return restore(with_cutoff<1>(a, [&](const auto& precise, double cutoff) {
+        return conversion<same_type>(precise).then(columns, [&](const auto& b) { return solved(precise, b, cutoff); });
       }));
     });
+  }
+
+ private:
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b, double cutoff) {
+    const auto applied = [](const auto& left, const auto& right, const B& side) {
+      return xshape::matmul(left, xshape::matmul(right, side));
+    };
+    if constexpr (use_of<A> == Use::traced) {
+      const auto with_pseudo_inverse = [&](const A& matrix, const B& side) {  // which only a derivative reads
+        return with_inverse_factors(matrix, cutoff, [&](const auto& left, const auto& right) {
+          return xshape::tuple(xshape::matmul(left, right), applied(left, right, side));
+        });
+      };
+      return xshape::get_tuple_element<1>(Op<CallMeaning<Meaning::lstsq>>{}(with_pseudo_inverse, a, b));
+    } else {
+      return with_inverse_factors(a, cutoff,
+                                  [&](const auto& left, const auto& right) { return applied(left, right, b); });
+    }
   }
 };
 

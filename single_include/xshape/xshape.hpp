@@ -3226,12 +3226,16 @@ enum class Key : std::uint8_t {
   broadcast_dimensions,
   // A Meaning.
   meaning,
+  // Of a derivative that waits for its sizes: its kind, and the arguments that it is by.
+  derivative, by_arguments,
+  // In a plan: the bits of a small literal, or else its address.
+  literal,
   // clang-format on
 };
 
 /// The function that an instruction stands for, where there is more to know of it than its ops tell: a quicker way to
 /// run it, or its true derivative. The instruction gives the right values without.
-enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det };
+enum class Meaning : std::uint8_t { none, relu, stop_gradient, solve, det, pinv, lstsq };
 
 /// Every unary op shares one rule, and so does every binary op. The other elementwise ops have their own.
 enum class Family : std::uint8_t { unary, binary, elementwise, other };
@@ -8549,8 +8553,9 @@ enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
 struct Measured : Composite<1> {
-  static constexpr const char* names[] = {"var", "stddev", "norm"};
-  static constexpr const char* name = names[static_cast<int>(measure)];
+  static constexpr const char* name = measure == Measure::norm       ? "norm"
+                                      : measure == Measure::variance ? "var"
+                                                                     : "stddev";
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
@@ -8753,18 +8758,22 @@ constexpr auto scaled_tail(const auto& a) {
   return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
 }
 
+/// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
+constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x); }
+
 /// The chance of being below x.
 constexpr auto normal_cdf(const auto& x) {
-  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(xshape::abs(x));
+  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x));
   return xshape::select(x < 0, tail, 1 - tail);
 }
 
 /// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
 constexpr auto normal_quantile(const auto& u) {
-  const auto size = xshape::abs(u);
+  const auto size = without_sign(u);
   const auto w = -xshape::log_plus_one(-u * u);
+  const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
   auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(xshape::sqrt(w) - 3, outer_erfinv));
+           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(root - 3, outer_erfinv));
   for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
     const auto scaled = scaled_tail(a);
     a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
@@ -10880,19 +10889,27 @@ constexpr double rounding_share(Shapes x) {
   return of_elements > of_method ? of_elements : of_method;
 }
 
-/// Gives `use(left, right)`, whose product is the pseudo-inverse, in the type of `given`. A singular value counts as 0
-/// up to `slack` times what rounding may make.
+/// Gives `use(a, cutoff)`, for a copy of the matrix whose rank can be told, in the type of `given`. The cutoff is
+/// `slack` times what rounding may make.
 template <int slack>
-constexpr auto with_inverse_factors(const auto& given, const auto& use) {
+constexpr auto with_cutoff(const auto& given, const auto& use) {
   const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
   return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
-    const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-    const double cutoff = slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get();
-    const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
-    const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-    return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+    return use(a, slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get());
   }));
 }
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the share `cutoff`
+/// of the largest.
+constexpr auto with_inverse_factors(const auto& a, double cutoff, const auto& use) {
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+// Traced, each of the next two is a call with a Meaning, since the singular vectors have no derivative where two values
+// meet.
 
 struct PseudoInverse : Composite<1> {
   static constexpr const char* name = "pinv";
@@ -10903,7 +10920,16 @@ struct PseudoInverse : Composite<1> {
   }
 
   static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& a) { return with_inverse_factors<10>(a, Op<Matmul>{}); });
+    return in_wide_floats(narrow, [](const auto& wide) {
+      return with_cutoff<10>(wide, []<class A>(const A& a, double cutoff) {
+        const auto inverted = [cutoff](const A& matrix) { return with_inverse_factors(matrix, cutoff, Op<Matmul>{}); };
+        if constexpr (use_of<A> == Use::traced) {
+          return Op<CallMeaning<Meaning::pinv>>{}(inverted, a);
+        } else {
+          return inverted(a);
+        }
+      });
+    });
   }
 };
 
@@ -10925,11 +10951,29 @@ struct LeastSquares : Composite<2> {
   static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
     const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
     return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return restore(with_inverse_factors<1>(a, [&](const auto& left, const auto& right) {
-        return conversion<same_type>(right).then(
-            columns, [&](const auto& b) { return xshape::matmul(left, xshape::matmul(right, b)); });
+      return restore(with_cutoff<1>(a, [&](const auto& precise, double cutoff) {
+        return conversion<same_type>(precise).then(columns, [&](const auto& b) { return solved(precise, b, cutoff); });
       }));
     });
+  }
+
+ private:
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b, double cutoff) {
+    const auto applied = [](const auto& left, const auto& right, const B& side) {
+      return xshape::matmul(left, xshape::matmul(right, side));
+    };
+    if constexpr (use_of<A> == Use::traced) {
+      const auto with_pseudo_inverse = [&](const A& matrix, const B& side) {  // which only a derivative reads
+        return with_inverse_factors(matrix, cutoff, [&](const auto& left, const auto& right) {
+          return xshape::tuple(xshape::matmul(left, right), applied(left, right, side));
+        });
+      };
+      return xshape::get_tuple_element<1>(Op<CallMeaning<Meaning::lstsq>>{}(with_pseudo_inverse, a, b));
+    } else {
+      return with_inverse_factors(a, cutoff,
+                                  [&](const auto& left, const auto& right) { return applied(left, right, b); });
+    }
   }
 };
 
@@ -14155,8 +14199,8 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   void operator=(const View&) & = delete;  // To copy the elements, write a.view() = b.
 
   /// Both copy elements. The source may be a scalar, may have fewer dimensions, and may overlap the view.
-  constexpr const TensorView& operator=(
-      const TensorView& source) const& {  // NOLINT(bugprone-unhandled-self-assignment)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  constexpr const TensorView& operator=(const TensorView& source) const& {
     detail::assign(*this, source);
     return *this;
   }
@@ -19950,11 +19994,11 @@ template <class T>
 constexpr T balanced_product(Index count, const auto& factor) {
   const auto is_large = [&](Index i) { return !(size_of(factor(i)) < 1); };
   T product = from_real<T>(1);
-  for (Index large = 0, small = 0, taken = 0; taken < count; ++taken) {
+  for (Index large = 0, little = 0, taken = 0; taken < count; ++taken) {
     while (large < count && !is_large(large)) ++large;
-    while (small < count && is_large(small)) ++small;
-    const bool takes_large = small == count || (large < count && size_of(product) < 1);
-    product = product * factor(takes_large ? large++ : small++);
+    while (little < count && is_large(little)) ++little;
+    const bool takes_large = little == count || (large < count && size_of(product) < 1);
+    product = product * factor(takes_large ? large++ : little++);
   }
   return product;
 }
@@ -32796,7 +32840,8 @@ class Computation {
   }
 
   /// For the library's own use.
-  constexpr const detail::Module& module() const { return module_; }
+  constexpr const detail::Module& module() const& { return module_; }
+  constexpr detail::Module module() && { return detail::move(module_); }
 
  private:
   detail::Module module_;
@@ -32871,6 +32916,83 @@ inline Vector<DynShape> shapes_of(Span<const Literal> literals) {
 }  // namespace detail
 
 }  // namespace xshape
+
+// ============================================= xshape/graph/effects.hpp ==============================================
+// Which instructions call the user, and which of a function's instructions matter.
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+inline bool is_sharding(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call &&
+         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
+}
+
+/// A custom call that needs no handler. One that the user gives all the same is called in its place.
+inline bool is_factorisation(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
+}
+
+inline bool calls_the_user(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
+         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
+}
+
+/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
+inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
+  for (const std::int64_t callee : instruction.callees)
+    if (effects[callee]) return true;
+  return calls_the_user(instruction);
+}
+
+inline bool has_effect(const Function& function, const Vector<bool>& effects) {
+  for (const Instruction& instruction : function.instructions)
+    if (has_effect(instruction, effects)) return true;
+  return false;
+}
+
+inline Vector<bool> functions_with_effects(const Module& module) {
+  Vector<bool> effects;
+  for (const Function& function : module.functions) effects.push_back(has_effect(function, effects));
+  return effects;
+}
+
+/// Adds to `needed` all that those instructions depend on, but for what only `is_given` ones do.
+inline Vector<bool> with_dependencies(const Function& function, Vector<bool> needed,
+                                      const Vector<bool>& is_given = {}) {
+  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
+    if (!needed[i] || (!is_given.empty() && is_given[i])) continue;
+    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
+/// Those that the result or an effect depends on. The others are never run.
+inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
+  Vector<bool> needed;
+  for (const Instruction& instruction : function.instructions) needed.push_back(has_effect(instruction, effects));
+  needed[function.root] = true;
+  return with_dependencies(function, detail::move(needed));
+}
+
+/// Drops the others, but for its parameters.
+[[gnu::cold]] inline void prune(Function& function, const Vector<bool>& effects) {
+  const Vector<bool> needed = needed_instructions(function, effects);
+  Vector<Instruction> kept;
+  Dims places;
+  for (Instruction& instruction : function.instructions) {
+    places.push_back(kept.size());
+    if (!needed[places.size() - 1] && instruction.opcode != Opcode::parameter) continue;
+    instruction.operands = permute(places, instruction.operands);
+    kept.push_back(detail::move(instruction));
+  }
+  function = {function.name, detail::move(kept), permute(places, function.parameters), places[function.root]};
+}
+
+}  // namespace xshape::detail
 
 // =========================================== xshape/infer/instruction.hpp ============================================
 // The rule of an instruction of any opcode. HLO is stricter than the rules are: in it, nothing broadcasts implicitly.
@@ -33410,9 +33532,13 @@ class Recorder final : public Counted {
     if (!ok()) return {};
     scope.function.root = root;
     if (const auto finished = verifier_.finish(scope.function); !finished) return {fail(finished.error())};
+    effects_.push_back(has_effect(scope.function, effects_));
     module.functions.push_back(detail::move(scope.function));
     return {module.functions.size() - 1, scope.captured};
   }
+
+  /// For each finished function, whether it can call the user.
+  const Vector<bool>& effects() const { return effects_; }
 
   const ProgramShape& signature(const Closure& closure) const { return verifier_.signature(closure.function); }
 
@@ -33464,6 +33590,7 @@ class Recorder final : public Counted {
   Vector<Scope> scopes_;
   std::int64_t next_scope_ = 0;
   Verifier verifier_;
+  Vector<bool> effects_;
   Result<void> status_;
   Origin origin_;
 };
@@ -33640,7 +33767,7 @@ struct std::tuple_element<i, xshape::Value<xshape::Tuple<Shapes...>>> {
 
 namespace xshape::detail::derivative {
 
-/// Whether the change of its result is the same op on the changes of its floating operands.
+/// Whether the tangent of its result is the same op on the tangents of its floating operands.
 constexpr bool is_linear(Opcode opcode) {
   using enum Opcode;
   for (const Opcode each : {broadcast, complex, concatenate, convert, dynamic_slice, dynamic_update_slice, fft, gather,
@@ -33658,11 +33785,11 @@ constexpr bool has_partials(Opcode opcode) {
 }
 
 constexpr auto scaled_by(const auto& slope) {
-  return [slope](const auto& change) { return change * slope; };
+  return [slope](const auto& tangent) { return tangent * slope; };
 }
 
 constexpr auto only_where(const auto& holds) {
-  return [holds](const auto& change) { return xshape::select(holds, change, 0); };
+  return [holds](const auto& tangent) { return xshape::select(holds, tangent, 0); };
 }
 
 /// 1 or 0, in the type of `model`.
@@ -33670,17 +33797,37 @@ constexpr auto as_number(const auto& holds, const auto& model) {
   return rules::conversion<rules::same_type>(model)(holds);
 }
 
+// The next two would overflow or underflow in a^2 + b^2, so they divide by the larger first.
+
+constexpr auto larger_size(const auto& a, const auto& b) {
+  return rules::conversion<rules::same_type>(a)(xshape::maximum(xshape::abs(a), xshape::abs(b)));
+}
+
+/// 1 / sqrt(a^2 + b^2)
+constexpr auto inverse_length(const auto& a, const auto& b) {
+  const auto scale = larger_size(a, b);
+  return xshape::rsqrt((a / scale) * (a / scale) + (b / scale) * (b / scale)) / scale;
+}
+
+/// x / (a^2 + b^2)
+constexpr auto over_squared_length(const auto& x, const auto& a, const auto& b) {
+  const auto scale = larger_size(a, b);
+  return x / scale / ((a / scale) * (a / scale) + (b / scale) * (b / scale)) / scale;
+}
+
+// At a kink, the slope is the mean of those on its two sides. So the kinks in a smooth function cancel.
+
 /// Of y = op(x).
 template <Opcode op>
 constexpr auto slope(const auto& y, const auto& x) {
   using enum Opcode;
   constexpr double log_of_2 = 0.6931471805599453, two_over_root_of_pi = 1.1283791670955126;
   // clang-format off
-  if constexpr (op == abs) return 1 - 2 * as_number(x < 0, x);
+  if constexpr (op == abs) return xshape::sign(x);
   else if constexpr (op == acos) return -xshape::rsqrt((1 - x) * (1 + x));
   else if constexpr (op == acosh) return xshape::rsqrt(x - 1) * xshape::rsqrt(x + 1);
   else if constexpr (op == asin) return xshape::rsqrt((1 - x) * (1 + x));
-  else if constexpr (op == asinh) return xshape::rsqrt(1 + x * x);
+  else if constexpr (op == asinh) return inverse_length(xshape::ones_like(x), x);
   else if constexpr (op == atan) return 1 / (1 + x * x);
   else if constexpr (op == atanh) return 1 / ((1 - x) * (1 + x));
   else if constexpr (op == cbrt) return 1 / (3 * (y * y));
@@ -33703,7 +33850,7 @@ constexpr auto slope(const auto& y, const auto& x) {
   // clang-format on
 }
 
-// Each `partial` gives the linear function from a change of operand i to that of y.
+// Each `partial` gives the linear function from a tangent of operand i to that of y.
 
 template <Opcode op, int>
 constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const auto& x) {
@@ -33714,7 +33861,11 @@ constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const au
   }
 }
 
-/// A tie shares it evenly.
+/// The share of `own` in y, which is its maximum or its minimum with `other`.
+constexpr auto share(const auto& y, const auto& own, const auto& other) {
+  return xshape::select(xshape::eq(own, other), 0.5, as_number(xshape::eq(own, y), y));
+}
+
 template <Opcode op, int i>
 constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const auto& a, [[maybe_unused]] const auto& b) {
   using enum Opcode;
@@ -33725,33 +33876,33 @@ constexpr auto partial([[maybe_unused]] const auto& y, [[maybe_unused]] const au
   else if constexpr (op == multiply) return scaled_by(nth<1 - i>(a, b));
   else if constexpr (op == divide && i == 0) return scaled_by(1 / b);
   else if constexpr (op == divide) return scaled_by(-y / b);
-  else if constexpr (op == atan2) return scaled_by(nth<i>(b, -a) / (a * a + b * b));
+  else if constexpr (op == atan2) return scaled_by(over_squared_length(nth<i>(b, -a), a, b));
   else if constexpr (op == power && i == 0) return scaled_by(b * xshape::power(a, b - as_number(xshape::ne(a, 0) | xshape::ne(b, 0), b)));
   else if constexpr (op == power) return scaled_by(y * xshape::log(a + as_number(xshape::eq(a, 0), a)));
-  else if constexpr (op == maximum || op == minimum)
-    return scaled_by(xshape::select(xshape::eq(a, b), 0.5, as_number(xshape::eq(nth<i>(a, b), y), y)));
+  else if constexpr (op == maximum || op == minimum) return scaled_by(share(y, nth<i>(a, b), nth<1 - i>(a, b)));
   // clang-format on
 }
 
+/// As for minimum(maximum(low, x), high).
 template <Opcode op, int i>
   requires(op == Opcode::clamp)
-constexpr auto partial(const auto&, [[maybe_unused]] const auto& low, const auto& x, const auto& high) {
+constexpr auto partial(const auto& y, const auto& low, const auto& x, const auto& high) {
+  const auto raised = xshape::maximum(low, x);
   // clang-format off
-  if constexpr (i == 0) return only_where((x < low) & (low < high));
-  else if constexpr (i == 1) return only_where((low < x) & (x < high));
-  else return only_where(high < xshape::maximum(x, low));
+  if constexpr (i == 2) return scaled_by(share(y, high, raised));
+  else return scaled_by(share(raised, nth<i>(low, x), nth<1 - i>(low, x)) * share(y, raised, high));
   // clang-format on
 }
 
 /// Unlike that of maximum(x, 0), it is 0 at 0.
 constexpr auto relu_partial(const auto& y) { return only_where(y > 0); }
 
-/// The change of y, which is the largest or the least of some of x. `total` adds those up, and `spread_y` is y in
+/// The tangent of y, which is the largest or the least of some of x. `total` adds those up, and `spread_y` is y in
 /// their places. Ties share it evenly. Where none holds it, it is the initial value, or a NaN.
 constexpr auto extreme_partial(const auto& y, const auto& x, const auto& spread_y, const auto& total) {
   const auto holds = as_number(xshape::eq(x, spread_y), x);
   const auto count = xshape::select(xshape::eq(y, y), xshape::maximum(total(holds), 1), y);
-  return [=](const auto& change) { return total(change * holds) / count; };
+  return [=](const auto& tangent) { return total(tangent * holds) / count; };
 }
 
 }  // namespace xshape::detail::derivative
@@ -33798,24 +33949,24 @@ struct Dual<Task, Form> {
     return mapped([](const Array& each) { return each.template block<bounds...>(); });
   }
 
-  /// Sets each change to `of(direction)`.
+  /// Sets each tangent to `of(direction)`.
   constexpr void move_by(const auto& of) {
     moves = count != 0;
     [&]<int... k>(std::integer_sequence<int, k...>) {
-      ((changes[k] = cast<Form>(of(k))), ...);
+      ((tangents[k] = cast<Form>(of(k))), ...);
     }(std::make_integer_sequence<int, count>{});
   }
 
   Array value{};
-  Array changes[count == 0 ? 1 : count]{};
-  bool moves = false;  // If not, the changes are zeros that no infinity can turn into NaNs.
+  Array tangents[count == 0 ? 1 : count]{};
+  bool moves = false;  // If not, the tangents are zeros that no infinity can turn into NaNs.
   Detour lost = nullptr;
 
  private:
   constexpr auto mapped(const auto& part) const {
     using Part = form_t<decltype(part(value))>;
     Dual<Task, Part> result{.value = cast<Part>(part(value)), .lost = lost};
-    if (moves) result.move_by([&](int k) { return part(changes[k]); });
+    if (moves) result.move_by([&](int k) { return part(tangents[k]); });
     return result;
   }
 };
@@ -34040,17 +34191,17 @@ struct Backend<Use::dual>::Small {
     constexpr Opcode reducer = reducer_of<Functions<Fs...>>;
     const auto& first = nth<0>(x...);
     if constexpr (std::is_same_v<Rule, rules::Rectify>) {
-      y.move_by([&, part = derivative::relu_partial(y.value)](int k) { return part(first.changes[k]); });
+      y.move_by([&, part = derivative::relu_partial(y.value)](int k) { return part(first.tangents[k]); });
     } else if constexpr (derivative::has_partials(Rule::opcode)) {
       const auto add_partial = [&]<std::size_t by>(const auto& operand) {
         const auto part = derivative::partial<Rule::opcode, by>(y.value, stretched(x.value)...);
-        add(y, [&](int k) { return part(stretched(operand.changes[k])); });
+        add(y, [&](int k) { return part(stretched(operand.tangents[k])); });
       };
       ((x.moves ? add_partial.template operator()<i>(x) : void()), ...);
     } else if constexpr (is_product()) {
       const auto& second = nth<1>(x...);
-      if (first.moves) add(y, [&](int k) { return on(first.changes[k], second.value); });
-      if (second.moves) add(y, [&](int k) { return on(first.value, second.changes[k]); });
+      if (first.moves) add(y, [&](int k) { return on(first.tangents[k], second.value); });
+      if (second.moves) add(y, [&](int k) { return on(first.value, second.tangents[k]); });
     } else if constexpr (reducer == Opcode::maximum || reducer == Opcode::minimum) {
       constexpr auto spreading = [](Shapes in) {
         return rules::BroadcastInDim{{}, {in[0].dims(), complement(C::Maker::rule().dimensions, in[0].rank())}};
@@ -34060,16 +34211,16 @@ struct Backend<Use::dual>::Small {
           derivative::extreme_partial(y.value, first.value, rules::step(spreading, first.value)(y.value), total);
       const auto& initial = nth<1>(x...);
       y.move_by([&](int k) {
-        return xshape::select(xshape::eq(y.value, initial.value) & initial.moves, initial.changes[k],
-                              part(first.changes[k]));
+        return xshape::select(xshape::eq(y.value, initial.value) & initial.moves, initial.tangents[k],
+                              part(first.tangents[k]));
       });
     } else if constexpr (derivative::is_linear(Rule::opcode) || reducer == Opcode::add) {
-      y.move_by([&](int k) { return on((Xs::count == 0 ? x.value : x.changes[k])..., Fs{}...); });
+      y.move_by([&](int k) { return on((Xs::count == 0 ? x.value : x.tangents[k])..., Fs{}...); });
     }
   }
 
   static constexpr void add(Result& y, const auto& term) {
-    y.moves ? y.move_by([&](int k) { return y.changes[k] + term(k); }) : y.move_by(term);
+    y.moves ? y.move_by([&](int k) { return y.tangents[k] + term(k); }) : y.move_by(term);
   }
 
   /// An operand of an elementwise op, with the sizes of the result.
@@ -34094,7 +34245,7 @@ struct Backend<Use::dual>::Small {
     Result y{.value = on(a.value), .lost = a.lost};
     const auto rows = xshape::iota_like<-2>(a.value);
     for (s32 i = 0; a.moves && i < a.value.dim(a.value.rank() - 1); ++i)
-      add(y, [&](int k) { return on(xshape::select(xshape::eq(rows, i), a.changes[k], a.value)); });
+      add(y, [&](int k) { return on(xshape::select(xshape::eq(rows, i), a.tangents[k], a.value)); });
     return y;
   }
 
@@ -34106,7 +34257,7 @@ struct Backend<Use::dual>::Small {
     };
     if (a.moves || b.moves)
       x.move_by(
-          [&](int k) { return on(a.value, b.changes[k] - rules::step(applied, a.value)(a.changes[k], x.value)); });
+          [&](int k) { return on(a.value, b.tangents[k] - rules::step(applied, a.value)(a.tangents[k], x.value)); });
     return x;
   }
 };
@@ -34773,7 +34924,8 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
     return detail::lift(recorder, function(std::get<i>(parameters)...));
   }(std::index_sequence_for<Shapes...>{});
   Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
-  return detail::computation_of(recorder.module, detail::move(entry));
+  recorder.fail(Error("a value is used after the end of the trace that made it"));
+  return detail::computation_of(detail::move(recorder.module), detail::move(entry));
 }
 
 }  // namespace xshape
@@ -35035,14 +35187,14 @@ Result<Computation> specialize(const Computation& computation, Span<const Axis> 
 
 }  // namespace xshape
 
-// ========================================== xshape/derivative/recording.hpp ==========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Short ways to record instructions, functions and loops. V is always DynValue: as templates, these and all that uses
-// them cost nothing to a file that takes no derivative.
+// ============================================ xshape/graph/recording.hpp =============================================
+// Short ways to record instructions, functions and loops of static sizes, for the library's own transformations.
 
 #include <cstdint>
 
-namespace xshape::detail::derivative {
+namespace xshape::detail::recording {
+
+using Values = Vector<DynValue>;
 
 using detail::joined, detail::permute;
 
@@ -35059,296 +35211,947 @@ Vector<T> joined(Vector<T> first, const Vector<T>& second) {
   return first;
 }
 
-/// A derivative that is known to be zero is a value that does not exist.
-template <class V>
-bool exists(const V& x) {
-  return static_cast<bool>(x.recorder());
+/// After an error it is a scalar, and the next op passes the error on.
+[[gnu::noinline]] inline DynShape shape_in(const DynValue& x) {
+  Result<DynShape> shape = x.shape();
+  return shape ? detail::move(*shape) : DynShape(ElementType::f32);
 }
 
-template <class V>
-bool is_same_value(const V& a, const V& b) {
-  return a.node().scope == b.node().scope && a.node().id == b.node().id;
-}
+inline Dims sizes_of(const DynValue& x) { return shape_in(x).sizes(); }
+inline ElementType type_of(const DynValue& x) { return shape_in(x).element_type(); }
 
-template <class V>
-Dims sizes_of(const V& x) {
-  return rules::shape_now(x).sizes();
-}
-
-template <class V>
-ElementType type_of(const V& x) {
-  return rules::shape_now(x).element_type();
-}
-
-template <class V>
-Vector<DynShape> shapes_of(const Vector<V>& values) {
+inline Vector<DynShape> shapes_of(const Values& values) {
   Vector<DynShape> shapes;
-  for (const V& each : values) shapes.push_back(rules::shape_now(each));
+  for (const DynValue& each : values) shapes.push_back(shape_in(each));
   return shapes;
 }
 
-template <class V>
-Dims ids_of(Recorder& recorder, const Vector<V>& values) {
+inline Dims ids_of(Recorder& recorder, const Values& values) {
   Dims ids;
-  for (const V& each : values) ids.push_back(each.id_in(recorder));
+  for (const DynValue& each : values) ids.push_back(each.id_in(recorder));
   return ids;
 }
 
 /// The same op on other operands, of the same shapes.
-template <class V>
-V again(Recorder& recorder, Instruction instruction, const Vector<V>& operands) {
+[[gnu::cold]] inline DynValue again(Recorder& recorder, Instruction instruction, const Values& operands) {
   instruction.operands = ids_of(recorder, operands);
   return {recorder, recorder.add(detail::move(instruction))};
 }
 
-template <class V>
-V record(Opcode opcode, const Vector<V>& operands, const AttributeMap& attributes = {}, const Dims& callees = {}) {
+[[gnu::cold]] inline DynValue record(Opcode opcode, const Values& operands, const AttributeMap& attributes = {},
+                                     const Dims& callees = {}) {
   Recorder& recorder = *operands[0].recorder();
   return {recorder, recorder.add(opcode, ids_of(recorder, operands), attributes, callees)};
 }
 
 inline AttributeMap along(const Dims& dimensions) { return AttributeMap().set(Key::dimensions, dimensions); }
 
-/// An op whose result has other sizes, which do not follow from its attributes.
-template <class V>
-V resized(Opcode opcode, const V& x, const Dims& sizes, const AttributeMap& attributes = {}) {
-  return again<V>(*x.recorder(), {opcode, DynShape(type_of(x), sizes), {}, attributes}, {x});
+inline DynValue compared(const DynValue& a, Direction direction, const DynValue& b) {
+  return record(Opcode::compare, {a, b}, AttributeMap().set(Key::direction, direction));
 }
 
-template <class V>
-V reshaped(const V& x, const Dims& sizes) {
-  return sizes == sizes_of(x) ? x : resized(Opcode::reshape, x, sizes);
+inline DynValue reshaped(const DynValue& x, const Dims& sizes) {
+  return sizes == sizes_of(x) ? x : again(*x.recorder(), {Opcode::reshape, DynShape(type_of(x), sizes)}, {x});
 }
 
 /// Dimension i of `x` lies along placement[i].
-template <class V>
-V spread(const V& x, const Dims& sizes, const Dims& placement = {}) {
-  return placement == range(0, sizes.size()) && sizes == sizes_of(x)
-             ? x
-             : resized(Opcode::broadcast, x, sizes, along(placement));
+inline DynValue spread(const DynValue& x, const Dims& sizes, const Dims& placement = {}) {
+  if (placement == range(0, sizes.size()) && sizes == sizes_of(x)) return x;
+  return again(*x.recorder(), {Opcode::broadcast, DynShape(type_of(x), sizes), {}, along(placement)}, {x});
 }
 
-template <class V>
-V transposed(const V& x, const Dims& permutation) {
-  return permutation == range(0, permutation.size()) ? x : record<V>(Opcode::transpose, {x}, along(permutation));
+inline DynValue transposed(const DynValue& x, const Dims& permutation) {
+  return permutation == range(0, permutation.size()) ? x : record(Opcode::transpose, {x}, along(permutation));
 }
 
-template <class V>
-V converted(const V& x, ElementType type) {
+inline DynValue converted(const DynValue& x, ElementType type) {
   if (type_of(x) == type) return x;
-  const V part = is_complex(type_of(x)) && !is_complex(type) ? record<V>(Opcode::real, {x}) : x;
-  return again<V>(*x.recorder(), {Opcode::convert, DynShape(type, sizes_of(x))}, {part});
+  const DynValue part = is_complex(type_of(x)) && !is_complex(type) ? record(Opcode::real, {x}) : x;
+  return again(*x.recorder(), {Opcode::convert, shape_in(x).with_element_type(type)}, {part});
 }
 
-template <class V>
-V conjugate(const V& x) {
-  return is_complex(type_of(x)) ? xshape::complex(xshape::real(x), -xshape::imag(x)) : x;
+inline DynValue conjugate(const DynValue& x) {
+  if (!is_complex(type_of(x))) return x;
+  return record(Opcode::complex, {record(Opcode::real, {x}), record(Opcode::negate, {record(Opcode::imag, {x})})});
+}
+
+[[gnu::cold]] inline DynValue filled(Recorder& recorder, const DynShape& shape, const Number& value) {
+  Literal scalar(DynShape(shape.element_type()));
+  store(shape.element_type(), scalar.view().data, value);
+  return spread(DynValue(recorder, recorder.constant(detail::move(scalar))), shape.sizes());
 }
 
 /// An integer type takes the nearest value that it has.
-template <class V>
-V filled(Recorder& recorder, const DynShape& shape, double value) {
-  Literal scalar(DynShape(shape.element_type()));
-  store(shape.element_type(), scalar.view().data, Number::of_double(value));
-  return spread(V(recorder, recorder.constant(detail::move(scalar))), shape.sizes());
+inline DynValue filled(Recorder& recorder, const DynShape& shape, double value) {
+  return filled(recorder, shape, Number::of_double(value));
 }
 
-template <class V>
-V filled_like(const V& model, double value) {
-  return filled<V>(*model.recorder(), rules::shape_now(model), value);
+/// With the model's bounded sizes too.
+inline DynValue filled_like(const DynValue& model, const Number& value) {
+  Recorder& recorder = *model.recorder();
+  const DynShape shape = shape_in(model);
+  if (shape.is_static()) return filled(recorder, shape, value);
+  const Dims all = range(0, shape.rank());
+  const Id scalar = filled(recorder, DynShape(shape.element_type()), value).id_in(recorder);
+  return {recorder, Lowering(recorder).stretch(scalar, {}, shape.dims(), {model.id_in(recorder)}, {&all, 1})};
+}
+inline DynValue filled_like(const DynValue& model, double value) {
+  return filled_like(model, Number::of_double(value));
 }
 
-template <class V>
-V scalar_like(const V& model, double value) {
-  return filled<V>(*model.recorder(), DynShape(type_of(model)), value);
-}
-
-template <class V>
-V or_zeros(const V& change, const V& model) {
-  return exists(change) ? change : filled_like(model, 0);
-}
-
-template <class V>
-V plus(const V& a, const V& b) {
-  return !exists(a) ? b : !exists(b) ? a : a + b;
+inline DynValue scalar_like(const DynValue& model, double value) {
+  return filled(*model.recorder(), DynShape(type_of(model)), value);
 }
 
 /// Each element's index along an axis.
-template <class V>
-V positions(Recorder& recorder, const Dims& sizes, std::int64_t axis, ElementType type = ElementType::s32) {
-  return {recorder,
-          recorder.add({Opcode::iota, DynShape(type, sizes), {}, AttributeMap().set(Key::iota_dimension, axis)})};
+inline DynValue positions(Recorder& recorder, const Dims& sizes, std::int64_t axis,
+                          ElementType type = ElementType::s32) {
+  return again(recorder, {Opcode::iota, DynShape(type, sizes), {}, AttributeMap().set(Key::iota_dimension, axis)}, {});
 }
 
-template <class V>
-V part_along(const V& x, std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride = 1) {
+inline DynValue part_along(const DynValue& x, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                           std::int64_t stride = 1) {
   const Dims sizes = sizes_of(x);
   Slice part{Dims::filled(sizes.size(), 0), sizes, Dims::filled(sizes.size(), 1)};
   part.starts[axis] = start;
   part.limits[axis] = limit;
   part.strides[axis] = stride;
-  return record<V>(Opcode::slice, {x}, AttributeMap().set(part));
+  return record(Opcode::slice, {x}, AttributeMap().set(part));
 }
 
-template <class V>
-V padded_along(const V& x, const V& value, std::int64_t axis, std::int64_t low, std::int64_t high,
-               std::int64_t interior = 0) {
+inline DynValue padded_along(const DynValue& x, const DynValue& value, std::int64_t axis, std::int64_t low,
+                             std::int64_t high, std::int64_t interior = 0) {
   const Dims none = Dims::filled(sizes_of(x).size(), 0);
   Padding padding{none, none, none};
   padding.low[axis] = low;
   padding.high[axis] = high;
   padding.interior[axis] = interior;
-  return low == 0 && high == 0 && interior == 0 ? x : record<V>(Opcode::pad, {x, value}, AttributeMap().set(padding));
+  return low == 0 && high == 0 && interior == 0 ? x : record(Opcode::pad, {x, value}, AttributeMap().set(padding));
 }
 
+// Tuples.
+
 /// Adds the arrays of a value to `arrays`, depth first.
-template <class V>
-void unpack(const V& tree, Vector<V>& arrays) {
-  const DynShape shape = rules::shape_now(tree);
+inline void unpack(const DynValue& tree, Values& arrays) {
+  const DynShape shape = shape_in(tree);
   if (!shape.is_tuple()) arrays.push_back(tree);
   for (std::int64_t i = 0; i < shape.elements().size(); ++i) unpack(tree.element(i), arrays);
 }
 
-template <class V>
-Vector<V> unpacked(const V& tree) {
-  Vector<V> arrays;
+inline Values unpacked(const DynValue& tree) {
+  Values arrays;
   unpack(tree, arrays);
   return arrays;
 }
 
-template <class V>
-V tuple_of(Recorder& recorder, const Vector<V>& members) {
+inline DynValue tuple_of(Recorder& recorder, const Values& members) {
   return {recorder, recorder.add(Opcode::tuple, ids_of(recorder, members))};
 }
 
 /// A value whose tuples nest as those of `shape`, of the next arrays.
-template <class V>
-V packed(Recorder& recorder, const DynShape& shape, const V*& next) {
+inline DynValue packed(Recorder& recorder, const DynShape& shape, const DynValue*& next) {
   if (!shape.is_tuple()) return *next++;
-  Vector<V> members;
+  Values members;
   for (const DynShape& member : shape.elements()) members.push_back(packed(recorder, member, next));
   return tuple_of(recorder, members);
 }
 
-/// In the place of a derivative that cannot be had stands a call to this target, which says why. It is an error only
-/// if the result needs it.
-inline constexpr std::string_view no_derivative = "xshape.no_derivative";
+// Functions and control flow.
 
-inline bool is_missing(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == no_derivative;
-}
-
-/// Drops what the result does not need, but for the user's custom calls.
-template <class = void>
-[[gnu::cold]] void prune(Function& function) {
-  auto is_needed = Vector<bool>::filled(function.instructions.size(), false);
-  is_needed[function.root] = true;
-  for (Id i = function.instructions.size() - 1; i >= 0; --i) {
-    const Instruction& instruction = function.instructions[i];
-    is_needed[i] = is_needed[i] || instruction.opcode == Opcode::parameter ||
-                   (instruction.opcode == Opcode::custom_call && !is_missing(instruction) &&
-                    lapack_of(instruction.attributes).routine == Routine::none);
-    if (is_needed[i])
-      for (const Id operand : instruction.operands) is_needed[operand] = true;
-  }
-  Vector<Instruction> kept;
-  Dims places;
-  for (Instruction& instruction : function.instructions) {
-    places.push_back(kept.size());
-    if (!is_needed[places.size() - 1]) continue;
-    instruction.operands = permute(places, instruction.operands);
-    kept.push_back(detail::move(instruction));
-  }
-  function = {function.name, detail::move(kept), permute(places, function.parameters), places[function.root]};
-}
-
-/// Records `body(parameters)`, which gives one value.
-template <class V>
+/// Records `body(parameters)`, which gives one value, without what that does not need.
 Closure function_of(Recorder& recorder, const char* name, const Vector<DynShape>& shapes, const auto& body) {
   recorder.open(name);
-  Vector<V> parameters;
+  Values parameters;
   for (const DynShape& shape : shapes) parameters.push_back({recorder, recorder.parameter(parameters.size(), shape)});
   const Closure closure = recorder.close(recorder.ok() ? body(parameters).id_in(recorder) : no_id);
-  if (recorder.ok()) prune(recorder.module.functions[closure.function]);
+  if (recorder.ok()) prune(recorder.module.functions[closure.function], recorder.effects());
   return closure;
 }
 
 /// For scalars of the type of `model`.
-template <class V>
-std::int64_t combiner(Opcode opcode, const V& model) {
+inline std::int64_t combiner(Opcode opcode, const DynValue& model) {
   const DynShape scalar(type_of(model));
-  return function_of<V>(*model.recorder(), info(opcode).name, {scalar, scalar},
-                        [&](const Vector<V>& both) { return record(opcode, both); })
-      .function;
+  const auto body = [&](const Values& both) { return record(opcode, both); };
+  return function_of(*model.recorder(), info(opcode).name, {scalar, scalar}, body).function;
 }
 
-template <class V>
-V summed(const V& x, const Dims& axes) {
-  return axes.empty() ? x : record<V>(Opcode::reduce, {x, scalar_like(x, 0)}, along(axes), {combiner(Opcode::add, x)});
+inline DynValue summed(const DynValue& x, const Dims& axes) {
+  return axes.empty() ? x : record(Opcode::reduce, {x, scalar_like(x, 0)}, along(axes), {combiner(Opcode::add, x)});
 }
 
-/// A loop or a conditional, whose functions may use values from outside. Its result is a tuple of arrays.
-template <class V>
-Vector<V> control(Recorder& recorder, Opcode opcode, const Vector<V>& operands, const Vector<Closure>& functions) {
-  if (!recorder.ok()) return {};
-  Instruction instruction{opcode, recorder.signature(functions.back()).result, ids_of(recorder, operands)};
-  return unpacked(V(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
+/// A loop or a conditional, whose functions may use values from outside, and give a tuple of `count` arrays.
+[[gnu::cold]] inline Values control(Opcode opcode, const Values& operands, const Vector<Closure>& functions,
+                                    std::int64_t count) {
+  Recorder& recorder = *operands[0].recorder();
+  Values results;
+  if (recorder.ok()) {
+    Instruction instruction{opcode, recorder.signature(functions.back()).result, ids_of(recorder, operands)};
+    results = unpacked(DynValue(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
+  }
+  return recorder.ok() ? results : Values::filled(count, DynValue(recorder, no_id));
 }
 
-template <class V>
-Vector<V> loop(Recorder& recorder, const Vector<V>& initial, const auto& goes_on, const auto& body) {
-  const V state = tuple_of(recorder, initial);
-  const Vector<DynShape> shape{rules::shape_now(state)};
+/// The `count` arrays that `branch(b)` gives, for the one of so many `branches` that `selector` chooses.
+Values branched(const DynValue& selector, std::int64_t branches, std::int64_t count, const auto& branch) {
+  Recorder& recorder = *selector.recorder();
+  Vector<Closure> functions;
+  for (std::int64_t b = 0; b < branches; ++b)
+    functions.push_back(function_of(recorder, "branch", {shape_in(selector)},
+                                    [&](const Values&) { return tuple_of(recorder, branch(b)); }));
+  return control(Opcode::conditional, Values::filled(branches + 1, selector), functions, count);
+}
+
+Values loop(Recorder& recorder, const Values& initial, const auto& goes_on, const auto& body) {
+  const DynValue state = tuple_of(recorder, initial);
+  const Vector<DynShape> shape{shape_in(state)};
   const Vector<Closure> functions{
-      function_of<V>(recorder, "condition", shape, [&](const Vector<V>& p) { return goes_on(unpacked(p[0])); }),
-      function_of<V>(recorder, "body", shape,
-                     [&](const Vector<V>& p) { return tuple_of(recorder, body(unpacked(p[0]))); })};
-  const Vector<V> last = control<V>(recorder, Opcode::while_loop, {state}, functions);
-  return recorder.ok() ? last : initial;
+      function_of(recorder, "condition", shape, [&](const Values& p) { return goes_on(unpacked(p[0])); }),
+      function_of(recorder, "body", shape, [&](const Values& p) { return tuple_of(recorder, body(unpacked(p[0]))); })};
+  return control(Opcode::while_loop, {state}, functions, initial.size());
 }
 
-/// Sets the state to `body(i, state)` for each i below `count`.
-template <class V>
-Vector<V> repeated(Recorder& recorder, std::int64_t count, Vector<V> state, const auto& body) {
+/// Sets the state to `body(i, state)` for each s32 i below `count`.
+Values repeated(Recorder& recorder, std::int64_t count, Values state, const auto& body) {
   if (count == 0) return state;
-  state.push_back(filled<V>(recorder, DynShape(ElementType::s32), 0));
-  state = loop(
-      recorder, state, [&](const Vector<V>& now) { return now.back() < count; },
-      [&](Vector<V> now) {
-        const V i = now.back();
-        now.pop_back();
-        now = body(i, now);
-        now.push_back(i + 1);
-        return now;
-      });
+  state.push_back(filled(recorder, DynShape(ElementType::s32), 0));
+  const auto goes_on = [&](const Values& now) {
+    return compared(now.back(), Direction::lt, scalar_like(now.back(), static_cast<double>(count)));
+  };
+  state = loop(recorder, state, goes_on, [&](Values now) {
+    const DynValue i = now.back();
+    now.pop_back();
+    now = body(i, now);
+    now.push_back(record(Opcode::add, {i, scalar_like(i, 1)}));
+    return now;
+  });
   state.pop_back();
   return state;
 }
 
-/// Room for `count` arrays, as rows.
-template <class V>
-V rows_for(Recorder& recorder, std::int64_t count, const DynShape& row) {
-  return filled<V>(recorder, DynShape(row.element_type(), joined(Dims{count}, row.sizes())), 0);
+// The rows of a buffer. A position outside it stands for the nearest.
+
+/// Zeros for `count` arrays, as rows.
+inline DynValue rows_for(Recorder& recorder, std::int64_t count, const DynShape& row) {
+  return filled(recorder, DynShape(row.element_type(), joined(Dims{count}, row.sizes())), 0);
 }
 
-template <class V>
-Vector<V> with_start(Vector<V> operands, const V& i) {
+/// `operands`, and then the starts of row i of the first.
+inline Values with_start(Values operands, const DynValue& i) {
   operands.push_back(i);
   for (std::int64_t rest = sizes_of(operands[0]).size() - 1; rest > 0; --rest) operands.push_back(scalar_like(i, 0));
   return operands;
 }
 
-template <class V>
-V with_row(const V& rows, const V& i, const V& row) {
-  return record(Opcode::dynamic_update_slice, with_start<V>({rows, reshaped(row, joined(Dims{1}, sizes_of(row)))}, i));
+inline DynValue with_row(const DynValue& rows, const DynValue& i, const DynValue& row) {
+  return record(Opcode::dynamic_update_slice, with_start({rows, reshaped(row, joined(Dims{1}, sizes_of(row)))}, i));
 }
 
-template <class V>
-V row_of(const V& rows, const V& i, const Dims& sizes) {
+inline DynValue row_of(const DynValue& rows, const DynValue& i) {
+  const Dims all = sizes_of(rows), sizes = permute(all, range(1, all.size()));
   const AttributeMap one_row = AttributeMap().set(Key::dynamic_slice_sizes, joined(Dims{1}, sizes));
-  return reshaped(record(Opcode::dynamic_slice, with_start<V>({rows}, i), one_row), sizes);
+  return reshaped(record(Opcode::dynamic_slice, with_start({rows}, i), one_row), sizes);
 }
+
+}  // namespace xshape::detail::recording
+
+// ========================================== xshape/derivative/tangents.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Primals with their tangents. README.md explains the words.
+//
+// Throughout this folder V is DynValue. As templates, the rules cost nothing to a file that takes no derivative.
+
+#include <cstdint>
+
+namespace xshape::detail::derivative {
+
+using namespace recording;
+
+/// A flag for each array of a list.
+using Mask = Vector<bool>;
+
+inline Dims places_in(const Mask& mask) {
+  Dims places;
+  for (std::int64_t i = 0; i < mask.size(); ++i)
+    if (mask[i]) places.push_back(i);
+  return places;
+}
+
+inline Mask mask_of(const Dims& places, std::int64_t count) {
+  Mask mask = Mask::filled(count, false);
+  for (const std::int64_t i : places) mask[i] = true;
+  return mask;
+}
+
+/// A tangent or a cotangent that is known to be zero is a value that does not exist.
+inline bool exists(const DynValue& x) { return static_cast<bool>(x.recorder()); }
+
+inline Mask existing(const Values& values) {
+  Mask mask;
+  for (const DynValue& each : values) mask.push_back(exists(each));
+  return mask;
+}
+
+inline Values nothing_for(const Values& values) { return Values::filled(values.size(), {}); }
+
+inline bool is_same_value(const DynValue& a, const DynValue& b) {
+  return exists(a) == exists(b) && a.node().scope == b.node().scope && a.node().id == b.node().id;
+}
+
+inline DynValue or_zeros(const DynValue& tangent, const DynValue& primal) {
+  return exists(tangent) ? tangent : filled_like(primal, 0);
+}
+
+/// Those at `places`, with zeros for any that does not exist.
+inline Values or_zeros(const Values& tangents, const Values& primals, const Dims& places) {
+  Values some;
+  for (const std::int64_t i : places) some.push_back(or_zeros(tangents[i], primals[i]));
+  return some;
+}
+
+inline DynValue plus(const DynValue& a, const DynValue& b) {
+  if (!exists(a) || !exists(b)) return exists(a) ? a : b;
+  return record(Opcode::add, {a, b});
+}
+
+/// `all`, with the values from `first` on at `places`.
+inline Values with_values_at(Values all, const Dims& places, const Values& values, std::int64_t first = 0) {
+  for (const std::int64_t i : places) all[i] = values[first++];
+  return all;
+}
+
+inline Values part_of(const Values& all, std::int64_t first, std::int64_t count) {
+  return permute(all, range(first, first + count));
+}
+
+/// Arrays, with tuples taken apart.
+struct WithTangents {
+  static WithTangents still(const Values& primals) { return {primals, nothing_for(primals)}; }
+
+  WithTangents at(const Dims& places) const { return {permute(primals, places), permute(tangents, places)}; }
+
+  Values primals{};
+  Values tangents{};
+};
+
+/// The element of a constant scalar, or else null.
+inline const std::byte* known_element(const DynValue& value) {
+  if (!value.ok()) return nullptr;
+  const Instruction& source = value.recorder()->function_of(value.node())->instructions[value.node().id];
+  if (source.opcode != Opcode::constant || source.number < 0 || !source.shape.is_scalar()) return nullptr;
+  return value.recorder()->module.constants[source.number].view().data;
+}
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/residuals.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Chooses the primals that the way forward keeps for the way back, which computes the others again from them.
+//
+// Some values exist only on the way forward, and some are read on the way back. Every path from the first kind to the
+// second must pass a value that is kept, so the cheapest choice is a minimum cut. A loop that reads one row of a table
+// then keeps that row, and one that reads a vector ten times keeps that vector.
+
+#include <cstdint>
+
+namespace xshape::detail::derivative {
+
+class ResidualCut {
+ public:
+  static constexpr std::int64_t cannot_be_kept = std::int64_t{1} << 50;
+
+  /// Each list has an entry for each instruction. One that is no primal has the cost 0.
+  [[gnu::cold]] ResidualCut(const Function& function, const Dims& costs, const Mask& is_source, const Mask& is_read)
+      : source_(2 * costs.size()), sink_(source_ + 1), edges_of_(Vector<Dims>::filled(sink_ + 1, {})) {
+    for (Id i = 0; i < costs.size(); ++i) {
+      if (costs[i] == 0) continue;
+      connect(before(i), after(i), costs[i]);
+      if (is_source[i]) connect(source_, before(i), INT64_MAX);
+      if (is_read[i]) connect(after(i), sink_, INT64_MAX);
+      for (const Id operand : function.instructions[i].operands) connect(after(operand), before(i), INT64_MAX);
+    }
+    Dims onward = ways_to_sink();
+    for (; onward[source_] != none; onward = ways_to_sink()) saturate(onward);
+
+    // Of equal cuts, this is the last, which leaves the least to compute again.
+    for (Id i = 0; i < costs.size(); ++i) {
+      if (costs[i] == 0 || onward[before(i)] != none || onward[after(i)] == none) continue;
+      kept.push_back(i);
+      cost += static_cast<double>(costs[i]);
+    }
+  }
+
+  Dims kept;
+  double cost = 0;
+
+ private:
+  static constexpr std::int64_t none = -1;
+
+  /// Edge e ^ 1 is the reverse of edge e.
+  struct Edge {
+    std::int64_t to = 0;
+    std::int64_t room = 0;
+  };
+
+  // A value is an edge between two nodes, so that it can be cut.
+  static std::int64_t before(Id value) { return 2 * value; }
+  static std::int64_t after(Id value) { return 2 * value + 1; }
+
+  void connect(std::int64_t from, std::int64_t to, std::int64_t room) {
+    edges_of_[from].push_back(edges_.size());
+    edges_.push_back({to, room});
+    edges_of_[to].push_back(edges_.size());
+    edges_.push_back({from, 0});
+  }
+
+  /// For each node, the first edge of a shortest path with room to the sink, or `none`.
+  Dims ways_to_sink() const {
+    Dims onward = Dims::filled(sink_ + 1, none);
+    Dims reached{sink_};
+    for (std::int64_t next = 0; next < reached.size(); ++next) {
+      for (const std::int64_t back : edges_of_[reached[next]]) {
+        const std::int64_t node = edges_[back].to;
+        if (node == sink_ || onward[node] != none || edges_[back ^ 1].room == 0) continue;
+        onward[node] = back ^ 1;
+        if (node != source_) reached.push_back(node);
+      }
+    }
+    return onward;
+  }
+
+  /// Sends what fits along the path from each source.
+  void saturate(const Dims& onward) {
+    for (const std::int64_t first : edges_of_[source_]) {
+      if (onward[edges_[first].to] == none) continue;
+      Dims path{first};
+      while (edges_[path.back()].to != sink_) path.push_back(onward[edges_[path.back()].to]);
+      std::int64_t flow = INT64_MAX;
+      for (const std::int64_t edge : path) flow = smaller(flow, edges_[edge].room);
+      for (const std::int64_t edge : path) {
+        edges_[edge].room -= flow;
+        edges_[edge ^ 1].room += flow;
+      }
+    }
+  }
+
+  std::int64_t source_, sink_;
+  Vector<Dims> edges_of_;  // each node
+  Vector<Edge> edges_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/products.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The gradient of a weight that a loop multiplies by is a sum of thin products, one for each step. That is far quicker as
+// one product, after the loop, of their stacked factors.
+
+#include <cstdint>
+
+namespace xshape::detail::derivative {
+
+/// A term of a sum that a function gives.
+struct ThinProduct {
+  /// Of all steps at once. In the places of its factors, `stacks` has a row for each step.
+  DynValue total(const Function& function, const Values& stacks) const {
+    Instruction op = function.instructions[dot];
+    const Instruction after = function.instructions[term];
+    auto dims = op.attributes.get<DotDims>();
+    for (Dims* axes : {&dims.lhs_contracting, &dims.rhs_contracting, &dims.lhs_batch, &dims.rhs_batch})
+      for (std::int64_t& axis : *axes) ++axis;
+    dims.lhs_contracting.insert(0, 0);
+    dims.rhs_contracting.insert(0, 0);
+    op.attributes.set(dims);
+    Recorder& recorder = *stacks[op.operands[0]].recorder();
+    const DynValue product = again(recorder, op, permute(stacks, op.operands));
+    return term == dot ? product : again(recorder, after, {product});
+  }
+
+  std::int64_t sum = 0;  // among the sums
+  Id term = no_id;       // the dot, or its transpose
+  Id dot = no_id;
+};
+
+/// Those that nothing but one of the `sums` reads, and whose factors are smaller than they are.
+[[gnu::cold]] inline Vector<ThinProduct> thin_products(const Function& function, const Dims& sums) {
+  Dims uses = Dims::filled(function.instructions.size(), 0);
+  for (const Instruction& op : function.instructions)
+    for (const Id operand : op.operands) ++uses[operand];
+  const auto is_own = [&](Id i, Opcode opcode) { return uses[i] == 1 && function.instructions[i].opcode == opcode; };
+  const auto size = [&](Id i) { return element_count(function.instructions[i].shape); };
+
+  Vector<ThinProduct> products;
+  for (std::int64_t sum = 0; sum < sums.size(); ++sum) {
+    Dims terms{sums[sum]};
+    for (std::int64_t next = 0; next < terms.size(); ++next) {
+      const Id term = terms[next];
+      if (is_own(term, Opcode::add)) terms.append(function.instructions[term].operands);
+      const Id dot = is_own(term, Opcode::transpose) ? function.instructions[term].operands[0] : term;
+      const Dims& factors = function.instructions[dot].operands;
+      if (is_own(dot, Opcode::dot) && size(factors[0]) + size(factors[1]) < size(dot)) products.push_back({sum, term, dot});
+    }
+  }
+  return products;
+}
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ============================================ xshape/graph/array_flow.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// How arrays flow through the functions of a module, once tuples and plain copies are seen through.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// Where the arrays of each of these trees start among those of all, and then their count.
+inline Dims leaf_starts(Span<const DynShape> trees) {
+  Dims starts{0};
+  for (const DynShape& tree : trees) starts.push_back(starts.back() + leaf_count(tree));
+  return starts;
+}
+
+/// Whether it is a call that says no more than its function does.
+constexpr bool is_plain_call(const Instruction& op) {
+  return op.opcode == Opcode::fusion || (op.opcode == Opcode::call && meaning_of(op) == Meaning::none);
+}
+
+/// Numbers each array of a function once, however many instructions pass it on. Those of the parameters come first. An
+/// array that a call, a loop or every branch of a conditional only passes on keeps its number too.
+class ArrayFlow {
+ public:
+  struct Array {
+    std::int64_t maker = 0;  // the instruction
+    std::int64_t leaf = 0;   // among those of its result
+    ElementType type = ElementType::invalid;
+  };
+
+  struct OfFunction final : Counted {
+    /// The arrays of all its operands, depth first.
+    Dims read_by(const Instruction& op) const {
+      Dims all;
+      for (const std::int64_t operand : op.operands) all.append(given_by[operand]);
+      return all;
+    }
+
+    /// Whether result `leaf` of the instruction is a new array.
+    bool is_made(std::int64_t instruction, std::int64_t leaf) const {
+      return arrays[given_by[instruction][leaf]].maker == instruction;
+    }
+
+    bool makes_any(std::int64_t instruction) const {
+      for (const std::int64_t array : given_by[instruction])
+        if (arrays[array].maker == instruction) return true;
+      return false;
+    }
+
+    Vector<Array> arrays;
+    Vector<Dims> given_by;  // each instruction
+    std::int64_t parameter_count = 0;
+    Dims results;
+  };
+
+  /// The module may grow meanwhile.
+  explicit ArrayFlow(const Module& its_module) : module(its_module) {}
+
+  const OfFunction& operator[](std::int64_t function) {
+    if (function >= known_.size()) known_.resize(module.functions.size());
+    if (!known_[function]) {
+      Handle<OfFunction> flow = numbered(module.functions[function]);
+      known_[function] = detail::move(flow);
+    }
+    return *known_[function];
+  }
+
+  /// Where the arrays of each operand start among those that the op reads.
+  static Dims operand_starts(const OfFunction& flow, const Instruction& op) {
+    Dims starts{0};
+    for (const std::int64_t operand : op.operands) starts.push_back(starts.back() + flow.given_by[operand].size());
+    return starts;
+  }
+
+  const Module& module;
+
+ private:
+  static constexpr std::int64_t is_new = -1;
+
+  [[gnu::cold]] Handle<OfFunction> numbered(const Function& function) {
+    Handle<OfFunction> flow(new OfFunction);
+    flow->given_by.resize(function.instructions.size());
+    const auto give = [&](std::int64_t instruction, Dims passed) {
+      const Vector<DynShape> all = leaves(function.instructions[instruction].shape);
+      passed.resize(all.size(), is_new);
+      for (std::int64_t leaf = 0; leaf < all.size(); ++leaf) {
+        if (passed[leaf] != is_new) continue;
+        passed[leaf] = flow->arrays.size();
+        flow->arrays.push_back({instruction, leaf, all[leaf].element_type()});
+      }
+      flow->given_by[instruction] = detail::move(passed);
+    };
+    for (const std::int64_t parameter : function.parameters) give(parameter, {});
+    flow->parameter_count = flow->arrays.size();
+
+    auto member_starts = Vector<Dims>::filled(function.instructions.size(), {});
+    for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
+      const Instruction& op = function.instructions[i];
+      if (op.opcode == Opcode::get_tuple_element) {
+        const std::int64_t tuple = op.operands[0], index = op.attributes.get(Key::index);
+        Dims& starts = member_starts[tuple];
+        if (starts.empty()) starts = leaf_starts(function.instructions[tuple].shape.elements());
+        flow->given_by[i] = permute(flow->given_by[tuple], range(starts[index], starts[index + 1]));
+      } else if (op.opcode != Opcode::parameter) {
+        give(i, passed_on(*flow, op));
+      }
+    }
+    flow->results = flow->given_by[function.root];
+    return flow;
+  }
+
+  /// For each array of the op's result, the one that it is, or `is_new`. An empty list says that all are new.
+  Dims passed_on(const OfFunction& flow, const Instruction& op) {
+    if (op.opcode == Opcode::tuple ||
+        (op.opcode == Opcode::copy && meaning_of(op) == Meaning::none && op.guard == nullptr))
+      return flow.read_by(op);
+    if (is_plain_call(op)) return passed_through(op.callees[0], flow.read_by(op));
+    if (op.opcode == Opcode::while_loop) {
+      Dims state = flow.read_by(op);
+      const Dims& next = (*this)[op.callees[1]].results;
+      for (std::int64_t i = 0; i < state.size(); ++i)
+        if (next[i] != i) state[i] = is_new;
+      return state;
+    }
+    if (op.opcode != Opcode::conditional) return {};
+    Dims common = passed_through(op.callees[0], flow.given_by[op.operands[1]]);
+    for (std::int64_t branch = 1; branch < op.callees.size(); ++branch) {
+      const Dims own = passed_through(op.callees[branch], flow.given_by[op.operands[branch + 1]]);
+      for (std::int64_t i = 0; i < own.size(); ++i)
+        if (own[i] != common[i]) common[i] = is_new;
+    }
+    return common;
+  }
+
+  Dims passed_through(std::int64_t function, const Dims& arguments) {
+    Dims results = (*this)[function].results;
+    for (std::int64_t& array : results) array = array < arguments.size() ? arguments[array] : is_new;
+    return results;
+  }
+
+  Vector<Handle<OfFunction>> known_;
+};
+
+}  // namespace xshape::detail
+#endif
+
+// ========================================= xshape/derivative/dependence.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Which arrays need a tangent: those that are active, since they move with a differentiated argument, and useful, since
+// a differentiated result moves with them. Each question about a function is answered once, so nesting adds no cost.
+
+namespace xshape::detail::derivative {
+
+/// For each result of the instruction, whether it is a new array and among `arrays`.
+inline Mask made_among(const ArrayFlow::OfFunction& flow, std::int64_t instruction, const Mask& arrays) {
+  Mask results = permute(arrays, flow.given_by[instruction]);
+  for (std::int64_t leaf = 0; leaf < results.size(); ++leaf)
+    results[leaf] = results[leaf] && flow.is_made(instruction, leaf);
+  return results;
+}
+
+class Dependence {
+ public:
+  explicit Dependence(ArrayFlow& flow) : flow_(flow) {}
+
+  /// Of each array of the function, given its active parameters.
+  Mask active_arrays(std::int64_t function, const Mask& parameters) {
+    return remembered(active_, function, parameters, &Dependence::forwards);
+  }
+
+  /// Of each array of the function, given its useful results.
+  Mask useful_arrays(std::int64_t function, const Mask& results) {
+    return remembered(useful_, function, results, &Dependence::backwards);
+  }
+
+  Mask active_results(std::int64_t function, const Mask& parameters) {
+    return permute(active_arrays(function, parameters), flow_[function].results);
+  }
+
+  Mask useful_parameters(std::int64_t function, const Mask& results) {
+    return permute(useful_arrays(function, results), range(0, flow_[function].parameter_count));
+  }
+
+  // In a loop, each spreads from step to step until it reaches a fixed point.
+  Mask active_state(std::int64_t body, Mask state) {
+    while (add_to(state, active_results(body, state))) continue;
+    return state;
+  }
+  Mask useful_state(std::int64_t body, Mask state) {
+    while (add_to(state, useful_parameters(body, state))) continue;
+    return state;
+  }
+
+  /// Whether that changed it.
+  static bool add_to(Mask& mask, const Mask& more, std::int64_t first = 0) {
+    bool has_grown = false;
+    for (std::int64_t i = 0; i < more.size(); ++i) {
+      has_grown = has_grown || (more[i] && !mask[first + i]);
+      mask[first + i] = mask[first + i] || more[i];
+    }
+    return has_grown;
+  }
+
+ private:
+  struct Answer {
+    Mask question{};
+    Mask arrays{};
+  };
+  using Answers = Vector<Vector<Answer>>;  // for each function
+
+  Mask remembered(Answers& answers, std::int64_t function, const Mask& question,
+                  Mask (Dependence::*work_out)(std::int64_t, const Mask&)) {
+    if (function >= answers.size()) answers.resize(flow_.module.functions.size());
+    for (const Answer& answer : answers[function])
+      if (answer.question == question) return answer.arrays;
+    Mask arrays = (this->*work_out)(function, question);
+    answers[function].push_back({question, arrays});
+    return arrays;
+  }
+
+  [[gnu::cold]] Mask forwards(std::int64_t function, const Mask& parameters) {
+    const ArrayFlow::OfFunction& flow = flow_[function];
+    Mask active = parameters;
+    active.resize(flow.arrays.size());
+    for (std::int64_t i = 0; i < flow.given_by.size(); ++i) {
+      const Instruction& op = flow_.module.functions[function].instructions[i];
+      if (!flow.makes_any(i)) continue;
+      const Mask operands = permute(active, flow.read_by(op));
+      if (places_in(operands).empty()) continue;
+      const Dims& results = flow.given_by[i];
+      for (const std::int64_t leaf : places_in(results_moved(flow, op, operands, results.size())))
+        if (flow.is_made(i, leaf)) active[results[leaf]] = can_move(flow.arrays[results[leaf]]);
+    }
+    return active;
+  }
+
+  [[gnu::cold]] Mask backwards(std::int64_t function, const Mask& results) {
+    const ArrayFlow::OfFunction& flow = flow_[function];
+    Mask useful = Mask::filled(flow.arrays.size(), false);
+    const auto mark = [&](const Dims& arrays, const Mask& which) {
+      for (const std::int64_t k : places_in(which)) useful[arrays[k]] = can_move(flow.arrays[arrays[k]]);
+    };
+    mark(flow.results, results);
+    for (std::int64_t i = flow.given_by.size() - 1; i >= 0; --i) {
+      const Instruction& op = flow_.module.functions[function].instructions[i];
+      if (!flow.makes_any(i) || op.operands.empty()) continue;
+      const Mask own = made_among(flow, i, useful);
+      if (!places_in(own).empty()) mark(flow.read_by(op), operands_moving(flow, op, own));
+    }
+    return useful;
+  }
+
+  Mask results_moved(const ArrayFlow::OfFunction& flow, const Instruction& op, const Mask& operands,
+                     std::int64_t count) {
+    if (is_plain_call(op)) return active_results(op.callees[0], operands);
+    if (op.opcode == Opcode::while_loop) return active_state(op.callees[1], operands);
+    if (goes_in_pairs(op)) return operands;
+    Mask results = Mask::filled(count, false);
+    if (op.opcode == Opcode::conditional) {
+      const Dims starts = ArrayFlow::operand_starts(flow, op);
+      for (std::int64_t b = 0; b < op.callees.size(); ++b)
+        add_to(results, active_results(op.callees[b], permute(operands, range(starts[b + 1], starts[b + 2]))));
+      return results;
+    }
+    for (const std::int64_t k : places_in(operands))
+      if (moves_with(op, k)) return Mask::filled(count, true);
+    return results;
+  }
+
+  Mask operands_moving(const ArrayFlow::OfFunction& flow, const Instruction& op, const Mask& results) {
+    if (is_plain_call(op)) return useful_parameters(op.callees[0], results);
+    if (op.opcode == Opcode::while_loop) return useful_state(op.callees[1], results);
+    if (goes_in_pairs(op)) return results;
+    const Dims starts = ArrayFlow::operand_starts(flow, op);
+    Mask operands = Mask::filled(starts.back(), false);
+    if (op.opcode == Opcode::conditional) {
+      for (std::int64_t b = 0; b < op.callees.size(); ++b)
+        add_to(operands, useful_parameters(op.callees[b], results), starts[b + 1]);
+      return operands;
+    }
+    for (std::int64_t k = 0; k < operands.size(); ++k) operands[k] = moves_with(op, k);
+    return operands;
+  }
+
+  static bool can_move(const ArrayFlow::Array& array) { return is_one_of(array.type, inexact_kinds); }
+
+  /// Each result moves with its own operand alone.
+  static bool goes_in_pairs(const Instruction& op) {
+    return op.opcode == Opcode::sort || op.opcode == Opcode::opt_barrier;
+  }
+
+  /// Whether the results of any other op move with array `k` of its operands.
+  static bool moves_with(const Instruction& op, std::int64_t k) {
+    if (meaning_of(op) == Meaning::stop_gradient) return false;
+    if (op.opcode == Opcode::select_and_scatter) return k != 0;
+    if (op.opcode == Opcode::sign) return is_complex(op.shape.element_type());
+    if (is_factorisation(op)) return k == 0;  // the scales of reflectors follow from their matrix
+    return !is_elementwise(op.opcode) || is_linear(op.opcode) || has_partials(op.opcode);
+  }
+
+  ArrayFlow& flow_;
+  Answers active_, useful_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// =========================================== xshape/derivative/context.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// What all the sweeps of one derivative share.
+
+#include <cstdint>
+
+namespace xshape {
+
+/// With every call inlined. Each takes about 2 kB.
+inline constexpr std::int64_t max_differentiated_instructions = 1'000'000;
+
+namespace detail::derivative {
+
+/// They read the functions of the module that they record into.
+class Context {
+ public:
+  explicit Context(Recorder& its_recorder) : recorder(its_recorder) {}
+
+  /// Whether to go on.
+  bool count_instruction() {
+    if (++instructions_ > max_differentiated_instructions)
+      recorder.fail(
+          error("the function has more than {} instructions once its calls are inlined, too many to differentiate",
+                max_differentiated_instructions));
+    return recorder.ok();
+  }
+
+  Recorder& recorder;
+  ArrayFlow flow{recorder.module};
+  Dependence dependence{flow};
+
+ private:
+  std::int64_t instructions_ = 0;
+};
+
+}  // namespace detail::derivative
+}  // namespace xshape
+#endif
+
+// =========================================== xshape/derivative/idioms.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Formulas whose derivative is better taken as a whole. An export has lost the rule that JAX had for each.
+
+namespace xshape::detail::derivative {
+
+/// It looks at a function that is being swept. Arrays are known by their numbers in `flow`.
+template <class V>
+class Idioms {
+ public:
+  Idioms(const Module& module, std::int64_t function, const ArrayFlow::OfFunction& flow, const WithTangents& arrays)
+      : module_(module), function_(function), flow_(flow), arrays_(arrays) {}
+
+  /// That of the array `y`, whose primal is there already, if it ends one of the formulas.
+  [[gnu::cold]] V tangent_of(std::int64_t y) const {
+    if (!is_floating(flow_.arrays[y].type)) return {};
+    if (const Dims parts = operands_of(y, Opcode::divide); !parts.empty()) return of_logistic(y, parts[0], parts[1]);
+    const Dims terms = operands_of(y, Opcode::add);
+    if (terms.empty()) return {};
+    const V tangent = of_log_add_exp(terms[0], terms[1]);
+    return exists(tangent) ? tangent : of_log_add_exp(terms[1], terms[0]);
+  }
+
+  /// The tangent of the matrix that geqrf gave these reflectors and scales for.
+  V tangent_before_reflectors(std::int64_t scales) const {
+    const Instruction& maker = maker_of(scales);
+    if (!is_factorisation(maker) || lapack_of(maker.attributes).routine != Routine::geqrf) return {};
+    return arrays_.tangents[flow_.read_by(maker)[0]];
+  }
+
+ private:
+  static constexpr std::int64_t none = -1;
+
+  /// a / (1 + exp(u)). Op by op, a large u gives infinity times 0.
+  V of_logistic(std::int64_t y, std::int64_t a, std::int64_t denominator) const {
+    const Dims terms = operands_of(denominator, Opcode::add);
+    if (terms.empty() || (!is_uniformly(terms[0], 1) && !is_uniformly(terms[1], 1))) return {};
+    const std::int64_t u = inside(terms[is_uniformly(terms[0], 1) ? 1 : 0], {Opcode::exponential});
+    if (u == none || !exists(arrays_.tangents[u])) return {};
+    return plus(scaled(a, [&] { return 1 / primal(denominator); }),
+                scaled(u, [&] { return -(primal(y) * xshape::logistic(primal(u))); }));
+  }
+
+  /// max(a, b) + log1p(exp(-|a - b|)), which is softplus where b is 0. Op by op, its two kinks hide the second
+  /// derivative where a equals b.
+  V of_log_add_exp(std::int64_t larger_one, std::int64_t rest) const {
+    using enum Opcode;
+    const Dims both = operands_of(larger_one, maximum);
+    const std::int64_t gap = inside(rest, {log_plus_one, exponential, negate, abs});
+    if (both.empty() || gap == none || meaning_of(maker_of(larger_one)) != Meaning::none) return {};
+    const bool is_in_order = is_difference(gap, both[0], both[1]);
+    if (!is_in_order && !is_difference(gap, both[1], both[0])) return {};
+    const V known_gap = xshape::select(xshape::eq(primal(gap), primal(gap)), primal(gap), 0);  // of equal infinities
+    return plus(scaled(both[is_in_order ? 0 : 1], [&] { return xshape::logistic(known_gap); }),
+                scaled(both[is_in_order ? 1 : 0], [&] { return xshape::logistic(-known_gap); }));
+  }
+
+  bool is_difference(std::int64_t gap, std::int64_t a, std::int64_t b) const {
+    if (gap == a) return is_uniformly(b, 0);
+    const Dims terms = operands_of(gap, Opcode::subtract);
+    const auto are_equal = [&](std::int64_t x, std::int64_t y) {
+      return x == y || (is_uniformly(x, 0) && is_uniformly(y, 0));
+    };
+    return !terms.empty() && are_equal(terms[0], a) && are_equal(terms[1], b);
+  }
+
+  V primal(std::int64_t array) const { return arrays_.primals[array]; }
+
+  V scaled(std::int64_t array, const auto& slope) const {
+    const V& tangent = arrays_.tangents[array];
+    return exists(tangent) ? V(tangent * slope()) : V();
+  }
+
+  const Instruction& maker_of(std::int64_t array) const {
+    return module_.functions[function_].instructions[flow_.arrays[array].maker];
+  }
+
+  /// None unless that op made the array, from operands of its type.
+  Dims operands_of(std::int64_t array, Opcode opcode) const {
+    if (maker_of(array).opcode != opcode) return {};
+    Dims operands = flow_.read_by(maker_of(array));
+    for (const std::int64_t operand : operands)
+      if (flow_.arrays[operand].type != flow_.arrays[array].type) return {};
+    return operands;
+  }
+
+  /// The x of f(g(...(x))).
+  std::int64_t inside(std::int64_t array, std::initializer_list<Opcode> functions) const {
+    for (const Opcode function : functions) {
+      const Dims operands = operands_of(array, function);
+      if (operands.empty()) return none;
+      array = operands[0];
+    }
+    return array;
+  }
+
+  bool is_uniformly(std::int64_t array, double value) const {
+    while (maker_of(array).opcode == Opcode::broadcast || maker_of(array).opcode == Opcode::convert)
+      array = flow_.read_by(maker_of(array))[0];
+    const std::byte* const element = known_element(primal(array));
+    return element != nullptr && load(flow_.arrays[array].type, element).as_double() == value;
+  }
+
+  const Module& module_;
+  std::int64_t function_;
+  const ArrayFlow::OfFunction& flow_;
+  const WithTangents& arrays_;
+};
 
 }  // namespace xshape::detail::derivative
 #endif
@@ -35378,14 +36181,14 @@ inline Window turned_round(const Window& window, const Dims& operand, const Dims
 }
 
 template <class V>
-V window_sum_transposed(V gradient, const Window& window, const Dims& sizes) {
-  Window back = turned_round(window, sizes, sizes_of(gradient));
-  const V zero = scalar_like(gradient, 0);
+V window_sum_transposed(V cotangent, const Window& window, const Dims& sizes) {
+  Window back = turned_round(window, sizes, sizes_of(cotangent));
+  const V zero = scalar_like(cotangent, 0);
   for (std::int64_t k = 0; k < sizes.size(); ++k) {
-    gradient = padded_along(gradient, zero, k, 0, 0, back.base_dilation[k] - 1);
+    cotangent = padded_along(cotangent, zero, k, 0, 0, back.base_dilation[k] - 1);
     back.base_dilation[k] = 1;
   }
-  return record<V>(Opcode::reduce_window, {gradient, zero}, AttributeMap().set(back), {combiner(Opcode::add, zero)});
+  return record(Opcode::reduce_window, {cotangent, zero}, AttributeMap().set(back), {combiner(Opcode::add, zero)});
 }
 
 /// The element of `values` at the place that `select` chooses in each window of `keys`. It and select-and-scatter are
@@ -35393,14 +36196,12 @@ V window_sum_transposed(V gradient, const Window& window, const Dims& sizes) {
 template <class V>
 V selected_in_windows(const V& keys, const V& values, const AttributeMap& window, std::int64_t select) {
   Recorder& recorder = *keys.recorder();
-  const V is_element = filled<V>(recorder, DynShape(ElementType::pred, sizes_of(keys)), 1);
+  const V is_element = filled(recorder, DynShape(ElementType::pred, sizes_of(keys)), 1);
   const Vector<V> padding{scalar_like(keys, 0), scalar_like(values, 0), scalar_like(is_element, 0)};
-  const Closure choose =
-      function_of<V>(recorder, "choose", shapes_of(joined(padding, padding)), [&](const Vector<V>& p) {
-        const V keeps = p[2] & (~p[5] | record<V>(Opcode::call, {p[0], p[3]}, {}, {select}));
-        return tuple_of<V>(recorder,
-                           {xshape::select(keeps, p[0], p[3]), xshape::select(keeps, p[1], p[4]), p[2] | p[5]});
-      });
+  const Closure choose = function_of(recorder, "choose", shapes_of(joined(padding, padding)), [&](const Vector<V>& p) {
+    const V keeps = p[2] & (~p[5] | record(Opcode::call, {p[0], p[3]}, {}, {select}));
+    return tuple_of(recorder, {xshape::select(keeps, p[0], p[3]), xshape::select(keeps, p[1], p[4]), p[2] | p[5]});
+  });
   return record(Opcode::reduce_window, joined(Vector<V>{keys, values, is_element}, padding), window, {choose.function})
       .element(1);
 }
@@ -35419,9 +36220,9 @@ V regrouped(const V& x, std::int64_t groups, std::int64_t from, std::int64_t to)
   return reshaped(transposed(reshaped(x, cut), order), sizes);
 }
 
-/// The gradient of operand i, which has these sizes.
+/// The cotangent of operand i, which has these sizes.
 template <class V>
-[[gnu::cold]] V convolution_transposed(const Instruction& op, const V& other, const V& gradient, std::int64_t i,
+[[gnu::cold]] V convolution_transposed(const Instruction& op, const V& other, const V& cotangent, std::int64_t i,
                                        const Dims& sizes) {
   const auto window = op.attributes.get<Window>();
   const auto d = op.attributes.get<ConvDims>();
@@ -35431,11 +36232,11 @@ template <class V>
   for (std::int64_t k = 0; k < results.size(); ++k)
     if (window[k].reversed == (i == 1)) reversed.push_back(d.kernel_spatial[k]);
   const auto mirrored = [&](const V& kernel) {
-    return reversed.empty() ? kernel : record<V>(Opcode::reverse, {kernel}, along(reversed));
+    return reversed.empty() ? kernel : record(Opcode::reverse, {kernel}, along(reversed));
   };
   const auto convolved = [](const V& x, const V& kernel, const Window& its_window, const ConvDims& dims,
                             ConvGroups its_groups) {
-    return record<V>(Opcode::convolution, {x, kernel}, AttributeMap().set(its_window).set(dims).set(its_groups));
+    return record(Opcode::convolution, {x, kernel}, AttributeMap().set(its_window).set(dims).set(its_groups));
   };
 
   if (i == 0) {
@@ -35445,10 +36246,10 @@ template <class V>
                         d.kernel_output_feature, d.kernel_input_feature, d.kernel_spatial,
                         d.input_batch,           d.input_feature,        d.input_spatial};
     return regrouped(
-        convolved(gradient, kernel, turned_round(window, permute(sizes, d.input_spatial), results), back, {count}),
+        convolved(cotangent, kernel, turned_round(window, permute(sizes, d.input_spatial), results), back, {count}),
         groups.batch, d.input_feature, d.input_batch);
   }
-  // The gradient slides over the input, and the batch is what they contract.
+  // The cotangent slides over the input, and the batch is what they contract.
   Window over{.sizes = results};
   for (std::int64_t k = 0; k < results.size(); ++k) {
     const WindowDim each = window[k];
@@ -35463,8 +36264,576 @@ template <class V>
   const ConvDims across{d.input_feature,        d.input_batch,           d.input_spatial,
                         d.output_batch,         d.output_feature,        d.output_spatial,
                         d.kernel_input_feature, d.kernel_output_feature, d.kernel_spatial};
-  return mirrored(convolved(other, gradient, over, across, {groups.batch, groups.feature}));
+  return mirrored(convolved(other, cotangent, over, across, {groups.batch, groups.feature}));
 }
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// =========================================== xshape/derivative/simpler.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Ops that have no derivative of their own, as others that have: folds by any function, and batch normalisation.
+
+namespace xshape::detail::derivative {
+
+template <class V>
+class Simpler {
+ public:
+  using Values = Vector<V>;
+
+  static bool takes(const Instruction& op) {
+    return op.opcode == Opcode::map || op.opcode == Opcode::reduce || op.opcode == Opcode::reduce_window ||
+           op.attributes.has(Key::feature_index);
+  }
+
+  Simpler(Context& context, const Instruction& op, const Values& x)
+      : context_(context), recorder_(context.recorder), op_(op), x_(x) {}
+
+  [[gnu::cold]] Values results() const {
+    if (op_.opcode == Opcode::map) return on_arrays(x_);
+    if (op_.opcode != Opcode::reduce && op_.opcode != Opcode::reduce_window) return batch_norm();
+    const Dims sizes = leaves(op_.shape)[0].sizes();
+    Values all = permute(x_, range(0, count()));
+    Values initial = each(all, [&](const V&, const V& start) { return spread(start, sizes); });
+    if (op_.opcode == Opcode::reduce && sizes_of(x_[0]).contains(0)) return initial;
+    if (op_.opcode == Opcode::reduce_window)
+      all.push_back(filled(*x_[0].recorder(), DynShape(ElementType::pred, sizes_of(x_[0])), 1));
+    // From the last axis, so that a function that prefers its first operand prefers the first element.
+    for (std::int64_t axis = sizes_of(x_[0]).size() - 1; axis >= 0; --axis) {
+      if (op_.opcode == Opcode::reduce_window) all = in_windows(all, axis, sizes[axis]);
+      if (op_.attributes.list(Key::dimensions).contains(axis)) all = halved(all, axis);
+    }
+    if (all.size() > count()) initial.push_back(filled_like(all.back(), 1));
+    return permute(combined(initial, each(all, [&](const V& x, const V&) { return reshaped(x, sizes); })),
+                   range(0, count()));
+  }
+
+ private:
+  /// Of the arrays that are folded. In windows one more follows them, which is false where there is only padding.
+  std::int64_t count() const { return x_.size() / 2; }
+
+  /// The op's function of scalars, applied to each element.
+  Values on_arrays(const Values& arrays) const {
+    const Values results = on_each_element(op_.callees[0], arrays, sizes_of(arrays[0]));
+    return recorder_.ok() ? results : part_of(arrays, 0, leaf_count(op_.shape));
+  }
+
+  [[gnu::cold]] Values on_each_element(std::int64_t number, Values arrays, const Dims& sizes) const {
+    const ArrayFlow::OfFunction& flow = context_.flow[number];
+    arrays.resize(flow.arrays.size());
+    for (std::int64_t i = 0; i < flow.given_by.size() && context_.count_instruction(); ++i) {
+      const Instruction op = recorder_.module.functions[number].instructions[i];
+      if (op.opcode == Opcode::parameter || !flow.makes_any(i)) continue;
+      const Values operands = permute(arrays, flow.read_by(op));
+      const Values results =
+          is_plain_call(op) ? on_each_element(op.callees[0], operands, sizes) : Values{widened(op, operands, sizes)};
+      if (recorder_.ok()) arrays = with_values_at(detail::move(arrays), flow.given_by[i], results);
+    }
+    return permute(arrays, flow.results);
+  }
+
+  /// An op on scalars, as the same op on arrays.
+  V widened(Instruction op, const Values& operands, const Dims& sizes) const {
+    using enum Opcode;
+    const Opcode opcode = op.opcode;
+    if (op.shape.is_scalar() && opcode == constant) return spread(again(recorder_, op, {}), sizes);
+    if (op.shape.is_scalar() && (opcode == reshape || opcode == broadcast)) return operands[0];
+    if (!op.shape.is_scalar() || !(is_elementwise(opcode) || opcode == bitcast_convert || opcode == copy))
+      recorder_.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", opcode));
+    op.shape = op.shape.with_dims(sizes);
+    return again(recorder_, op, operands);
+  }
+
+  /// `make(array, its initial value)` for each.
+  Values each(const Values& arrays, const auto& make) const {
+    Values made;
+    for (const V& array : arrays)
+      made.push_back(make(array, made.size() < count() ? x_[count() + made.size()] : scalar_like(array, 0)));
+    return made;
+  }
+
+  Values combined(const Values& a, const Values& b) const {
+    Values both = on_arrays(joined(permute(a, range(0, count())), permute(b, range(0, count()))));
+    if (a.size() == count()) return both;
+    for (std::int64_t k = 0; k < count(); ++k)
+      both[k] = xshape::select(b.back(), xshape::select(a.back(), both[k], b[k]), a[k]);
+    both.push_back(a.back() | b.back());
+    return both;
+  }
+
+  Values part(const Values& all, std::int64_t axis, std::int64_t start, std::int64_t number,
+              std::int64_t stride = 1) const {
+    return each(
+        all, [&](const V& x, const V&) { return part_along(x, axis, start, start + extent(number, stride), stride); });
+  }
+
+  /// Neighbours are combined until one is left. An odd one out waits.
+  Values halved(Values all, std::int64_t axis) const {
+    Values rest;
+    for (std::int64_t size = sizes_of(all[0])[axis]; size > 0; size /= 2) {
+      if (size % 2 == 1)
+        rest = rest.empty() ? part(all, axis, size - 1, 1) : combined(part(all, axis, size - 1, 1), rest);
+      if (size > 1) all = combined(part(all, axis, 0, size / 2, 2), part(all, axis, 1, size / 2, 2));
+    }
+    return rest;
+  }
+
+  /// A window is made of runs whose lengths are powers of 2, and each of those of two shorter ones.
+  Values in_windows(const Values& all, std::int64_t axis, std::int64_t number) const {
+    const WindowDim window = op_.attributes.get<Window>()[axis];
+    Values runs = each(all, [&](const V& x, const V& start) {
+      return padded_along(x, start, axis, window.padding_low, window.padding_high, window.base_dilation - 1);
+    });
+    Values folded;
+    for (std::int64_t length = 1; length <= window.size; length *= 2) {
+      if ((window.size & length) != 0) {
+        const Values next = part(runs, axis, window.size % length * window.window_dilation, number, window.stride);
+        folded = folded.empty() ? next : combined(folded, next);
+      }
+      const std::int64_t shift = length * window.window_dilation, left = sizes_of(runs[0])[axis] - shift;
+      if (2 * length <= window.size) runs = combined(part(runs, axis, 0, left), part(runs, axis, shift, left));
+    }
+    return folded;
+  }
+
+  Values batch_norm() const {
+    const V& x = x_[0];
+    const Dims sizes = sizes_of(x), feature{op_.attributes.get(Key::feature_index)},
+               others = complement(feature, sizes.size());
+    const std::int64_t number = product(permute(sizes, others));
+    const auto all = [&](const V& one_each) { return spread(one_each, sizes, feature); };
+    const auto inverse = [&](const V& variance) {
+      return xshape::rsqrt(variance + double{op_.attributes.get<float>(Key::epsilon)});
+    };
+    if (op_.opcode == Opcode::batch_norm_grad) {
+      const V normal = (x - all(x_[2])) * all(inverse(x_[3]));
+      const V of_scale = summed(x_[4] * normal, others), of_offset = summed(x_[4], others);
+      return {all(x_[1] * inverse(x_[3])) * (x_[4] - (all(of_offset) + normal * all(of_scale)) / number), of_scale,
+              of_offset};
+    }
+    const bool is_training = op_.opcode == Opcode::batch_norm_training;
+    const V mean = is_training ? summed(x, others) / number : x_[3];
+    const V centred = x - all(mean);
+    const V variance = is_training ? summed(centred * centred, others) / number : x_[4];
+    const V y = centred * all(x_[1] * inverse(variance)) + all(x_[2]);
+    return is_training ? Values{y, mean, variance} : Values{y};
+  }
+
+  Context& context_;
+  Recorder& recorder_;
+  const Instruction& op_;
+  const Values& x_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/matrices.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// How the factors of a matrix move with it. Where eigenvalues or singular values meet, their vectors have no
+// derivative, and get infinities or NaNs.
+
+namespace xshape::detail::derivative {
+
+/// The last two axes hold the matrices. `da` is the tangent of `a`.
+template <class V>
+class Matrices {
+ public:
+  /// The tangent of the matrix, moved to the side of the right-hand side.
+  static V of_triangular_solve(const TriangularSolveOptions& options, const V& da, const V& x) {
+    const int skipped = options.unit_diagonal ? 1 : 0;
+    V read = options.lower ? below(da, -skipped) : above(da, skipped);
+    if (options.transpose_a != Transposition::none)
+      read = options.transpose_a == Transposition::adjoint ? adjoint(read) : flipped(read);
+    return -(options.left_side ? times(read, x) : times(x, read));
+  }
+
+  static V of_cholesky(const V& factor, const V& da, bool is_lower) {
+    if (!is_lower) return adjoint(of_cholesky(adjoint(factor), adjoint(da), true));
+    const V inner = solved(factor, solved(factor, hermitian(da, true), {}),
+                           {.left_side = false, .transpose_a = Transposition::adjoint});
+    return times(factor, below(inner, 0) - 0.5 * on_diagonal(inner));
+  }
+
+  /// For each result of the routine, where it has one. orgqr is `of_q`.
+  [[gnu::cold]] static Vector<V> of_routine(const Lapack& call, const V& a, const Vector<V>& y, const V& da) {
+    switch (call.routine) {
+      case Routine::getrf: return {of_lu(y[0], y[1], da), {}, {}};
+      case Routine::syevd:
+        return of_eigh(call.mode == 'V' ? y : factored({call.routine, 'V', call.is_lower}, {a}),
+                       hermitian(da, call.is_lower));
+      case Routine::gesdd: return of_svd(call.mode == 'S' ? y : factored({call.routine, 'S'}, {a}), da);
+      default: {
+        const V q = factored({Routine::orgqr}, {with_sizes(y[0], rows(a), length(a)), y[1]})[0];
+        const V dr =
+            times(adjoint(q), da - times(of_q(q, y[0], da), above(with_sizes(y[0], length(a), columns(a)), 0)));
+        return {with_sizes(above(dr, 0), rows(a), columns(a)), {}};
+      }
+    }
+  }
+
+  static V of_det(const V& a, const V& determinant, const V& da) {
+    return summed(cofactors(a, determinant) * da, {rank(a) - 2, rank(a) - 1});
+  }
+
+  /// For a rank that does not change. `p` is the pseudo-inverse. No product is larger than the matrix.
+  static V of_pinv(const V& a, const V& p, const V& da) {
+    if (rows(a) < columns(a)) return adjoint(of_pinv(adjoint(a), adjoint(p), adjoint(da)));
+    const V turned = times(p, da);
+    const V beside_columns = times(times(p, adjoint(p)), adjoint(da) - times(times(adjoint(da), a), p));
+    const V within_null_space = adjoint(turned) - times(times(p, a), adjoint(turned));
+    return beside_columns + times(within_null_space - turned, p);
+  }
+
+  /// `packed` holds R.
+  static V of_q(const V& q, const V& packed, const V& da) {
+    const std::int64_t k = columns(q);
+    const V x = solved(with_sizes(packed, k, k), with_sizes(da, rows(q), k), {.left_side = false, .lower = false});
+    const V m = times(adjoint(q), x);
+    return x - times(q, above(m, 1) + adjoint(below(m, -1)) + real_part(on_diagonal(m)));
+  }
+
+  static std::int64_t rows(const V& a) { return sizes_of(a)[rank(a) - 2]; }
+  static std::int64_t columns(const V& a) { return sizes_of(a).back(); }
+
+  static V times(const V& a, const V& b) {
+    const Dims batch = range(0, rank(a) - 2);
+    return record(Opcode::dot, {a, b}, AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
+  }
+  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
+
+ private:
+  /// They are the determinant times the transposed inverse, where a matrix has one.
+  static V cofactors(const V& a, const V& determinant) {
+    const auto in_each_place = [&](const V& one) { return spread(one, sizes_of(a), range(0, rank(a) - 2)); };
+    const V regular = in_each_place(determinant) * flipped(xshape::inverse(a));
+    const auto of_singular = [&](const V& matrix) {
+      const Vector<V> svd = factored({Routine::gesdd, 'S'}, {matrix});
+      const V &u = svd[2], &adjoint_v = svd[3];
+      const V values = in_columns(converted(svd[1], type_of(a)), matrix);
+      const V others = xshape::prod<-1>(xshape::select(xshape::eq(distances(matrix), 0), 1, values));
+      const V phase = in_each_place(xshape::det(times(u, adjoint_v)));
+      return phase * conjugate(times(u * in_columns(others, u), adjoint_v));
+    };
+    const V is_regular = xshape::all(xshape::is_finite(xshape::abs(regular))) & xshape::all(xshape::ne(determinant, 0));
+    return branched(is_regular, 2, 1,
+                    [&](std::int64_t branch) { return Vector<V>{branch == 0 ? regular : of_singular(a)}; })[0];
+  }
+
+  static V of_lu(const V& packed, const V& pivots, const V& da) {
+    const std::int64_t m = rows(packed), n = columns(packed);
+    const V strict_l = below(with_sizes(packed, m, m), -1), wide_u = above(with_sizes(packed, n, n), 0);
+    const V l = strict_l + converted(xshape::eq(distances(strict_l), 0), type_of(packed));
+    const V u = wide_u +
+                on_diagonal(converted(positions(*da.recorder(), sizes_of(wide_u), rank(da) - 1) >= m, type_of(packed)));
+    const V moved = times(flipped(converted(V(rules::Lu::permutation(packed, pivots)), type_of(packed))), da);
+    const V inner = solved(u, solved(l, moved, {}), {.left_side = false, .lower = false});
+    return times(l, below(inner, -1)) + times(above(inner, 0), u);
+  }
+
+  static Vector<V> of_eigh(const Vector<V>& y, const V& da) {
+    const V inner = times(adjoint(y[0]), times(da, y[0]));
+    return {times(y[0], inner * inverse_gaps(converted(y[1], type_of(da)), inner)), diagonal(inner), {}};
+  }
+
+  static Vector<V> of_svd(const Vector<V>& y, const V& da) {
+    const V &u = y[2], v = adjoint(y[3]), s = converted(y[1], type_of(da));
+    const V inner = times(adjoint(u), times(da, v));
+    const V gaps = inverse_gaps(s * s, inner);
+    const V right = inner * in_columns(s, inner), left = inner * flipped(in_columns(s, inner));
+    const V inverse = xshape::select(xshape::eq(s, 0), s, 1 / (s + converted(xshape::eq(s, 0), type_of(s))));
+    V du = times(
+        u, gaps * (right + adjoint(right)) + on_diagonal(inner - adjoint(inner)) * in_columns(0.5 * inverse, inner));
+    V dv = times(v, gaps * (left + adjoint(left)));
+    if (rows(da) > columns(da)) du = du + (times(da, v) - times(u, inner)) / in_columns(s, u);
+    if (rows(da) < columns(da)) dv = dv + (times(adjoint(da), u) - times(v, adjoint(inner))) / in_columns(s, v);
+    return {{}, diagonal(inner), du, adjoint(dv), {}};
+  }
+
+  static Vector<V> factored(const Lapack& call, const Vector<V>& operands) {
+    const Result<DynShape> shape = rules::lapack(call, shapes_of(operands));
+    Instruction instruction{Opcode::custom_call, shape ? *shape : DynShape()};
+    call.describe(instruction.attributes, type_of(operands[0]));
+    return unpacked(again(*operands[0].recorder(), instruction, operands));
+  }
+
+  static std::int64_t rank(const V& a) { return sizes_of(a).size(); }
+  static std::int64_t length(const V& a) { return smaller(rows(a), columns(a)); }
+
+  /// Cut, or padded with zeros.
+  static V with_sizes(const V& a, std::int64_t new_rows, std::int64_t new_columns) {
+    const V zero = scalar_like(a, 0);
+    return padded_along(padded_along(a, zero, rank(a) - 2, 0, new_rows - rows(a)), zero, rank(a) - 1, 0,
+                        new_columns - columns(a));
+  }
+
+  static V solved(const V& a, const V& b, const TriangularSolveOptions& options) {
+    return record(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
+  }
+  static V adjoint(const V& a) { return conjugate(flipped(a)); }
+  static V real_part(const V& a) { return converted(converted(a, real_type(type_of(a))), type_of(a)); }
+
+  /// How far each element lies above the diagonal.
+  static V distances(const V& a) {
+    return positions(*a.recorder(), sizes_of(a), rank(a) - 1) - positions(*a.recorder(), sizes_of(a), rank(a) - 2);
+  }
+  static V below(const V& a, int last) { return xshape::select(distances(a) <= last, a, 0); }
+  static V above(const V& a, int first) { return xshape::select(distances(a) >= first, a, 0); }
+  static V on_diagonal(const V& a) { return xshape::select(xshape::eq(distances(a), 0), a, 0); }
+  static V diagonal(const V& a) { return summed(on_diagonal(a), {rank(a) - 1}); }
+
+  /// The matrix that one triangle stands for.
+  static V hermitian(const V& a, bool is_lower) {
+    const V strict = is_lower ? below(a, -1) : above(a, 1);
+    return strict + adjoint(strict) + real_part(on_diagonal(a));
+  }
+
+  /// Value j all down column j.
+  static V in_columns(const V& values, const V& like) {
+    return spread(values, sizes_of(like), complement({rank(like) - 2}, rank(like)));
+  }
+
+  /// 1 / (value j - value i), and 0 on the diagonal.
+  static V inverse_gaps(const V& values, const V& like) {
+    const V eye = converted(xshape::eq(distances(like), 0), type_of(like));
+    return 1 / (in_columns(values, like) - flipped(in_columns(values, like)) + eye) - eye;
+  }
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/transpose.hpp ==========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The transpose of each linear op: from the cotangent of its result to that of one operand. As in JAX, none conjugates.
+
+namespace xshape::detail::derivative {
+
+/// Starts moved to where their slices lie inside an array of these sizes, as a gather moves them.
+template <class V>
+V clamped_starts(const V& indices, const GatherDims& dims, const Dims& sizes) {
+  const Dims own = sizes_of(indices);
+  Vector<V> limits;
+  for (const std::int64_t axis : dims.start_index_map)
+    limits.push_back(reshaped(scalar_like(indices, static_cast<double>(sizes[axis] - dims.slice_sizes[axis])), {1}));
+  if (limits.empty()) return indices;
+  const V limit = dims.index_vector_dim == own.size()
+                      ? reshaped(limits[0], {})
+                      : spread(record(Opcode::concatenate, limits, along({0})), own, {dims.index_vector_dim});
+  return xshape::minimum(xshape::maximum(indices, 0), limit);
+}
+
+template <class V>
+V gathered(const V& x, const V& indices, const GatherDims& dims) {
+  return record(Opcode::gather, {x, indices}, AttributeMap().set(dims));
+}
+
+template <class V>
+V scatter_added(const V& x, const V& indices, const V& updates, const ScatterDims& dims) {
+  return record(Opcode::scatter, {x, indices, updates}, AttributeMap().set(dims), {combiner(Opcode::add, x)});
+}
+
+/// The elements of `x` that a scatter's updates go to; 0 for those that it leaves out.
+template <class V>
+V scatter_targets(const V& x, const V& indices, const Dims& updates, const ScatterDims& to) {
+  const Dims sizes = sizes_of(x);
+  GatherDims from{
+      to.update_window_dims,         to.inserted_window_dims, to.scatter_dims_to_operand_dims, to.index_vector_dim,
+      Dims::filled(sizes.size(), 1), to.input_batching_dims,  to.scatter_indices_batching_dims};
+  const std::int64_t* window = to.update_window_dims.data();
+  for (const std::int64_t axis : complement(joined(to.inserted_window_dims, to.input_batching_dims), sizes.size()))
+    from.slice_sizes[axis] = updates[*window++];
+  const V is_moved = converted(xshape::ne(indices, clamped_starts(indices, from, sizes)), ElementType::s32);
+  const V moves = summed(is_moved, to.index_vector_dim < sizes_of(indices).size() ? Dims{to.index_vector_dim} : Dims{});
+  return xshape::select(spread(xshape::eq(moves, 0), updates, complement(to.update_window_dims, updates.size())),
+                        gathered(x, indices, from), 0);
+}
+
+/// Whether a scatter's function gives the update.
+inline bool replaces(const Function& function) {
+  return function.parameters.size() == 2 && function.root == function.parameters[1];
+}
+
+/// Where each of the axes comes among them in rising order.
+inline Dims ranks_of(const Dims& axes) {
+  Dims ranks = Dims::filled(axes.size(), 0);
+  for (std::int64_t i = 0; i < axes.size(); ++i)
+    for (const std::int64_t other : axes) ranks[i] += other < axes[i] ? 1 : 0;
+  return ranks;
+}
+
+template <class V>
+class Transpose {
+ public:
+  /// Of `x`, the operands, only the shape of the linear one `i` is read.
+  Transpose(const Instruction& op, const Vector<V>& x, std::int64_t i, const V& cotangent)
+      : op_(op), attributes_(op.attributes), x_(x), i_(i), sizes_(sizes_of(x[i])), g_(cotangent) {}
+
+  /// `sum`, which may not exist, plus the operand's cotangent. A part of it is added where it lies.
+  [[gnu::cold]] V added_to(const V& sum) const {
+    if (op_.opcode == Opcode::gather) {
+      const auto from = attributes_.get<GatherDims>();
+      return scatter_added(or_zeros(sum, x_[0]), clamped_starts(x_[1], from, sizes_), g_,
+                           {from.offset_dims, from.collapsed_slice_dims, from.start_index_map, from.index_vector_dim,
+                            from.operand_batching_dims, from.start_indices_batching_dims});
+    }
+    if (op_.opcode != Opcode::dynamic_slice) return plus(sum, converted(of_operand(), type_of(x_[i_])));
+    return at_starts(
+        Opcode::dynamic_update_slice,
+        {or_zeros(sum, x_[0]), exists(sum) ? g_ + at_starts(Opcode::dynamic_slice, {sum}, 1, attributes_) : g_}, 1);
+  }
+
+ private:
+  [[gnu::cold]] V of_operand() const {
+    const Dims axes = attributes_.list(Key::dimensions);
+    const std::int64_t rank = sizes_.size();
+    switch (op_.opcode) {
+      case Opcode::subtract: return i_ == 0 ? g_ : -g_;
+      case Opcode::negate: return -g_;
+      case Opcode::multiply: return g_ * x_[1 - i_];
+      case Opcode::divide: return g_ / x_[1];
+      case Opcode::select:
+        return i_ == 1 ? xshape::select(x_[0], g_, filled_like(g_, 0)) : xshape::select(x_[0], filled_like(g_, 0), g_);
+      case Opcode::imag:
+        return is_complex(type_of(x_[0])) ? xshape::complex(filled_like(g_, 0), -g_) : filled_like(g_, 0);
+      case Opcode::complex: return i_ == 0 ? xshape::real(g_) : -xshape::imag(g_);
+      case Opcode::reduce_precision:
+      case Opcode::reverse: return record(op_.opcode, {g_}, attributes_);
+      case Opcode::reshape: return reshaped(g_, sizes_);
+      case Opcode::transpose: return transposed(g_, inverse_permutation(axes));
+      case Opcode::broadcast: return of_broadcast(axes);
+      case Opcode::reduce: return spread(g_, sizes_, complement(axes, rank));
+      case Opcode::reduce_window: return window_sum_transposed(g_, attributes_.get<Window>(), sizes_);
+      case Opcode::select_and_scatter: return selected_in_windows(x_[0], g_, attributes_, op_.callees[0]);
+      case Opcode::convolution: return convolution_transposed(op_, converted(x_[1 - i_], type_of(g_)), g_, i_, sizes_);
+      case Opcode::slice: return of_slice();
+      case Opcode::pad: return of_pad();
+      case Opcode::concatenate: {
+        std::int64_t start = 0;
+        for (std::int64_t k = 0; k < i_; ++k) start += sizes_of(x_[k])[axes[0]];
+        return part_along(g_, axes[0], start, start + sizes_[axes[0]]);
+      }
+      case Opcode::dynamic_update_slice:
+        if (i_ == 0) return at_starts(Opcode::dynamic_update_slice, {g_, filled_like(x_[1], 0)}, 2);
+        return at_starts(Opcode::dynamic_slice, {g_}, 2, AttributeMap().set(Key::dynamic_slice_sizes, sizes_));
+      case Opcode::scatter: return of_scatter();
+      case Opcode::dot: return of_dot();
+      case Opcode::fft: return of_fft();
+      case Opcode::triangular_solve: return of_triangular_solve();
+      case Opcode::call: return again(*g_.recorder(), op_, {Matrices<V>::flipped(x_[0]), g_});  // a solve
+      case Opcode::add:
+      case Opcode::convert:
+      case Opcode::real: return g_;
+      default: g_.recorder()->fail(error("{} has no transpose", op_.opcode)); return x_[i_];
+    }
+  }
+
+  V at_starts(Opcode opcode, Vector<V> operands, std::int64_t first, const AttributeMap& attributes = {}) const {
+    for (std::int64_t k = first; k < x_.size(); ++k) operands.push_back(x_[k]);
+    return record(opcode, operands, attributes);
+  }
+
+  /// One that adds its updates, or that replaces elements with them.
+  V of_scatter() const {
+    Recorder& recorder = *g_.recorder();
+    const auto dims = attributes_.get<ScatterDims>();
+    const V& indices = x_[1];
+    const bool adds = !replaces(recorder.module.functions[op_.callees[0]]);
+    if (i_ == 0) return adds ? g_ : again(recorder, op_, {g_, indices, filled_like(x_[2], 0)});
+    const V targets = scatter_targets(g_, indices, sizes_, dims);
+    if (adds || product(permute(sizes_, dims.update_window_dims)) == product(sizes_)) return targets;
+
+    // Of several updates to one element only the last stays, and the same scatter of their numbers tells which that is.
+    const DynShape number(ElementType::s64);
+    const Closure replace = function_of(recorder, "replace", {number, number}, [](const Vector<V>& p) { return p[1]; });
+    const V numbers = reshaped(positions(recorder, {product(sizes_)}, 0, ElementType::s64), sizes_);
+    const V last = record(Opcode::scatter, {filled(recorder, number.with_dims(sizes_of(g_)), 0), indices, numbers},
+                          attributes_, {replace.function});
+    return xshape::select(xshape::eq(scatter_targets(last, indices, sizes_, dims), numbers), targets, 0);
+  }
+
+  V of_broadcast(const Dims& placement) const {
+    Dims kept;
+    for (std::int64_t k = 0; k < sizes_.size(); ++k)
+      if (sizes_[k] != 1) kept.push_back(placement[k]);
+    return reshaped(transposed(summed(g_, complement(kept, op_.shape.rank())), ranks_of(kept)), sizes_);
+  }
+
+  V of_slice() const {
+    const auto part = attributes_.get<Slice>();
+    Padding padding{part.starts};
+    for (std::int64_t k = 0; k < sizes_.size(); ++k) {
+      const std::int64_t count = op_.shape.sizes()[k], stride = count == 1 ? 1 : part.strides[k];
+      padding.high.push_back(sizes_[k] - part.starts[k] - (count - 1) * stride - 1);
+      padding.interior.push_back(stride - 1);
+    }
+    return record(Opcode::pad, {g_, scalar_like(g_, 0)}, AttributeMap().set(padding));
+  }
+
+  V of_pad() const {
+    if (i_ == 1) {
+      const V is_padding = record(Opcode::pad, {filled_like(x_[0], 0), scalar_like(x_[0], 1)}, attributes_);
+      return summed(xshape::select(xshape::eq(is_padding, 0), filled_like(g_, 0), g_), range(0, op_.shape.rank()));
+    }
+    const auto padding = attributes_.get<Padding>();
+    V inner = g_;
+    for (std::int64_t k = 0; k < sizes_.size(); ++k) {
+      const std::int64_t step = sizes_[k] == 1 ? 1 : padding.interior[k] + 1, start = larger(padding.low[k], 0);
+      inner = padded_along(inner, scalar_like(g_, 0), k, start - padding.low[k], larger(-padding.high[k], 0));
+      inner = part_along(inner, k, start, start + (sizes_[k] - 1) * step + 1, step);
+    }
+    return inner;
+  }
+
+  /// The cotangent stands in the place of the linear operand, so that a matrix product needs no transpose.
+  V of_dot() const {
+    const auto dims = attributes_.get<DotDims>();
+    const Dims batches[] = {dims.lhs_batch, dims.rhs_batch}, depths[] = {dims.lhs_contracting, dims.rhs_contracting};
+    const V other = converted(x_[1 - i_], type_of(g_));
+    const Dims own_free = complement(joined(batches[i_], depths[i_]), sizes_.size());
+    const Dims other_free = complement(joined(batches[1 - i_], depths[1 - i_]), sizes_of(other).size());
+    const Dims batch = range(0, dims.lhs_batch.size());
+    const std::int64_t first = batch.size() + (i_ == 0 ? own_free.size() : 0);
+    const Dims shared = range(first, first + other_free.size());
+    const Dims depth = permute(depths[i_], inverse_permutation(ranks_of(depths[1 - i_])));
+    const V product =
+        i_ == 0 ? record(Opcode::dot, {g_, other}, AttributeMap().set(DotDims{shared, other_free, batch, batches[1]}))
+                : record(Opcode::dot, {other, g_}, AttributeMap().set(DotDims{other_free, shared, batches[0], batch}));
+    return transposed(
+        product, inverse_permutation(joined(batches[i_], i_ == 0 ? joined(own_free, depth) : joined(depth, own_free))));
+  }
+
+  V of_fft() const {
+    const auto type = attributes_.get<FftType>(Key::fft_type);
+    const Dims lengths = attributes_.list(Key::fft_length);
+    const auto transform = [&](const V& x, FftType other) {
+      return record(Opcode::fft, {x}, AttributeMap(attributes_).set(Key::fft_type, other));
+    };
+    const std::int64_t last = sizes_.size() - 1;
+    if (type == FftType::fft || type == FftType::ifft) return transform(g_, type);
+    if (type == FftType::rfft)
+      return transform(padded_along(g_, scalar_like(g_, 0), last, 0, sizes_[last] - sizes_of(g_)[last]), FftType::fft);
+    // All but the first frequency and the middle one stand for two.
+    const V k = positions(*g_.recorder(), sizes_, last, ElementType::s64);
+    const V has_mirror = converted((0 < k) & (k * 2 < lengths.back()), type_of(x_[0]));
+    return conjugate(transform(g_, FftType::rfft)) * ((1 + has_mirror) / product(lengths));
+  }
+
+  V of_triangular_solve() const {
+    const auto was = attributes_.get<Transposition>(Key::transpose_a);
+    const auto flipped =
+        AttributeMap(attributes_)
+            .set(Key::transpose_a, was == Transposition::none ? Transposition::transpose : Transposition::none);
+    return record(Opcode::triangular_solve, {was == Transposition::adjoint ? conjugate(x_[0]) : x_[0], g_}, flipped);
+  }
+
+  const Instruction& op_;
+  const AttributeMap& attributes_;
+  const Vector<V>& x_;
+  std::int64_t i_;
+  Dims sizes_;  // of the linear operand
+  V g_;         // the cotangent of the result
+};
 
 }  // namespace xshape::detail::derivative
 #endif
@@ -35536,506 +36905,6 @@ class Callback<Returned(Arguments...)> {
 
 }  // namespace xshape
 
-// =========================================== xshape/derivative/simpler.hpp ===========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Ops that have no derivative of their own, as others that have: folds by any function, and batch normalisation.
-
-namespace xshape::detail::derivative {
-
-template <class V>
-class Simpler {
- public:
-  using Values = Vector<V>;
-
-  /// `on_arrays` applies the op's function of scalars to each element.
-  Simpler(const Instruction& op, const Values& x, const Callback<Values(const Values&)>& on_arrays)
-      : op_(op), x_(x), on_arrays_(on_arrays) {}
-
-  [[gnu::cold]] Values results() const {
-    if (op_.opcode == Opcode::map) return on_arrays_(x_);
-    if (op_.opcode != Opcode::reduce && op_.opcode != Opcode::reduce_window) return batch_norm();
-    const Dims sizes = leaves(op_.shape)[0].sizes();
-    Values all = permute(x_, range(0, count()));
-    Values initial = each(all, [&](const V&, const V& start) { return spread(start, sizes); });
-    if (op_.opcode == Opcode::reduce && sizes_of(x_[0]).contains(0)) return initial;
-    if (op_.opcode == Opcode::reduce_window)
-      all.push_back(filled<V>(*x_[0].recorder(), DynShape(ElementType::pred, sizes_of(x_[0])), 1));
-    // From the last axis, so that a function that prefers its first operand prefers the first element.
-    for (std::int64_t axis = sizes_of(x_[0]).size() - 1; axis >= 0; --axis) {
-      if (op_.opcode == Opcode::reduce_window) all = in_windows(all, axis, sizes[axis]);
-      if (op_.attributes.list(Key::dimensions).contains(axis)) all = halved(all, axis);
-    }
-    if (all.size() > count()) initial.push_back(filled_like(all.back(), 1));
-    return permute(combined(initial, each(all, [&](const V& x, const V&) { return reshaped(x, sizes); })),
-                   range(0, count()));
-  }
-
- private:
-  /// Of the arrays that are folded. In windows one more follows them, which is false where there is only padding.
-  std::int64_t count() const { return x_.size() / 2; }
-
-  /// `make(array, its initial value)` for each.
-  Values each(const Values& arrays, const auto& make) const {
-    Values made;
-    for (const V& array : arrays)
-      made.push_back(make(array, made.size() < count() ? x_[count() + made.size()] : scalar_like(array, 0)));
-    return made;
-  }
-
-  Values combined(const Values& a, const Values& b) const {
-    Values both = on_arrays_(joined(permute(a, range(0, count())), permute(b, range(0, count()))));
-    if (a.size() == count()) return both;
-    for (std::int64_t k = 0; k < count(); ++k)
-      both[k] = xshape::select(b.back(), xshape::select(a.back(), both[k], b[k]), a[k]);
-    both.push_back(a.back() | b.back());
-    return both;
-  }
-
-  Values part(const Values& all, std::int64_t axis, std::int64_t start, std::int64_t number,
-              std::int64_t stride = 1) const {
-    return each(
-        all, [&](const V& x, const V&) { return part_along(x, axis, start, start + extent(number, stride), stride); });
-  }
-
-  /// Neighbours are combined until one is left. An odd one out waits.
-  Values halved(Values all, std::int64_t axis) const {
-    Values rest;
-    for (std::int64_t size = sizes_of(all[0])[axis]; size > 0; size /= 2) {
-      if (size % 2 == 1)
-        rest = rest.empty() ? part(all, axis, size - 1, 1) : combined(part(all, axis, size - 1, 1), rest);
-      if (size > 1) all = combined(part(all, axis, 0, size / 2, 2), part(all, axis, 1, size / 2, 2));
-    }
-    return rest;
-  }
-
-  /// A window is made of runs whose lengths are powers of 2, and each of those of two shorter ones.
-  Values in_windows(const Values& all, std::int64_t axis, std::int64_t number) const {
-    const WindowDim window = op_.attributes.get<Window>()[axis];
-    Values runs = each(all, [&](const V& x, const V& start) {
-      return padded_along(x, start, axis, window.padding_low, window.padding_high, window.base_dilation - 1);
-    });
-    Values folded;
-    for (std::int64_t length = 1; length <= window.size; length *= 2) {
-      if ((window.size & length) != 0) {
-        const Values next = part(runs, axis, window.size % length * window.window_dilation, number, window.stride);
-        folded = folded.empty() ? next : combined(folded, next);
-      }
-      const std::int64_t shift = length * window.window_dilation, left = sizes_of(runs[0])[axis] - shift;
-      if (2 * length <= window.size) runs = combined(part(runs, axis, 0, left), part(runs, axis, shift, left));
-    }
-    return folded;
-  }
-
-  Values batch_norm() const {
-    const V& x = x_[0];
-    const Dims sizes = sizes_of(x), feature{op_.attributes.get(Key::feature_index)},
-               others = complement(feature, sizes.size());
-    const std::int64_t number = product(permute(sizes, others));
-    const auto all = [&](const V& one_each) { return spread(one_each, sizes, feature); };
-    const auto inverse = [&](const V& variance) {
-      return xshape::rsqrt(variance + double{op_.attributes.get<float>(Key::epsilon)});
-    };
-    if (op_.opcode == Opcode::batch_norm_grad) {
-      const V normal = (x - all(x_[2])) * all(inverse(x_[3]));
-      const V of_scale = summed(x_[4] * normal, others), of_offset = summed(x_[4], others);
-      return {all(x_[1] * inverse(x_[3])) * (x_[4] - (all(of_offset) + normal * all(of_scale)) / number), of_scale,
-              of_offset};
-    }
-    const bool is_training = op_.opcode == Opcode::batch_norm_training;
-    const V mean = is_training ? summed(x, others) / number : x_[3];
-    const V centred = x - all(mean);
-    const V variance = is_training ? summed(centred * centred, others) / number : x_[4];
-    const V y = centred * all(x_[1] * inverse(variance)) + all(x_[2]);
-    return is_training ? Values{y, mean, variance} : Values{y};
-  }
-
-  const Instruction& op_;
-  const Values& x_;
-  Callback<Values(const Values&)> on_arrays_;
-};
-
-}  // namespace xshape::detail::derivative
-#endif
-
-// ========================================== xshape/derivative/matrices.hpp ===========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// How the factors of a matrix move with it. Where eigenvalues or singular values meet, their vectors have no
-// derivative, and get infinities or NaNs.
-
-namespace xshape::detail::derivative {
-
-/// The last two axes hold the matrices. `da` is the change of `a`.
-template <class V>
-class Matrices {
- public:
-  /// The change of the matrix, moved to the side of the right-hand side.
-  static V of_triangular_solve(const TriangularSolveOptions& options, const V& da, const V& x) {
-    const int skipped = options.unit_diagonal ? 1 : 0;
-    V read = options.lower ? below(da, -skipped) : above(da, skipped);
-    if (options.transpose_a != Transposition::none)
-      read = options.transpose_a == Transposition::adjoint ? adjoint(read) : flipped(read);
-    return -(options.left_side ? times(read, x) : times(x, read));
-  }
-
-  static V of_cholesky(const V& factor, const V& da, bool is_lower) {
-    if (!is_lower) return adjoint(of_cholesky(adjoint(factor), adjoint(da), true));
-    const V inner = solved(factor, solved(factor, hermitian(da, true), {}),
-                           {.left_side = false, .transpose_a = Transposition::adjoint});
-    return times(factor, below(inner, 0) - 0.5 * on_diagonal(inner));
-  }
-
-  /// For each result of the routine, where it has one. orgqr is `of_q`.
-  [[gnu::cold]] static Vector<V> of_routine(const Lapack& call, const V& a, const Vector<V>& y, const V& da) {
-    switch (call.routine) {
-      case Routine::getrf: return {of_lu(y[0], y[1], da), {}, {}};
-      case Routine::syevd:
-        return of_eigh(call.mode == 'V' ? y : factored({call.routine, 'V', call.is_lower}, {a}),
-                       hermitian(da, call.is_lower));
-      case Routine::gesdd: return of_svd(call.mode == 'S' ? y : factored({call.routine, 'S'}, {a}), da);
-      default: {
-        const V q = factored({Routine::orgqr}, {with_sizes(y[0], rows(a), length(a)), y[1]})[0];
-        const V dr =
-            times(adjoint(q), da - times(of_q(q, y[0], da), above(with_sizes(y[0], length(a), columns(a)), 0)));
-        return {with_sizes(above(dr, 0), rows(a), columns(a)), {}};
-      }
-    }
-  }
-
-  static V of_det(const V& a, const V& determinant, const V& da) {
-    return summed(cofactors(a, determinant) * da, {rank(a) - 2, rank(a) - 1});
-  }
-
-  /// `packed` holds R.
-  static V of_q(const V& q, const V& packed, const V& da) {
-    const std::int64_t k = columns(q);
-    const V x = solved(with_sizes(packed, k, k), with_sizes(da, rows(q), k), {.left_side = false, .lower = false});
-    const V m = times(adjoint(q), x);
-    return x - times(q, above(m, 1) + adjoint(below(m, -1)) + real_part(on_diagonal(m)));
-  }
-
-  static std::int64_t rows(const V& a) { return sizes_of(a)[rank(a) - 2]; }
-  static std::int64_t columns(const V& a) { return sizes_of(a).back(); }
-
-  static V times(const V& a, const V& b) {
-    const Dims batch = range(0, rank(a) - 2);
-    return record<V>(Opcode::dot, {a, b},
-                     AttributeMap().set(DotDims{{batch.size() + 1}, {batch.size()}, batch, batch}));
-  }
-  static V flipped(const V& a) { return transposed(a, joined(range(0, rank(a) - 2), Dims{rank(a) - 1, rank(a) - 2})); }
-
- private:
-  /// They are the determinant times the transposed inverse, where a matrix has one.
-  static V cofactors(const V& a, const V& determinant) {
-    const auto in_each_place = [&](const V& one) { return spread(one, sizes_of(a), range(0, rank(a) - 2)); };
-    const V regular = in_each_place(determinant) * flipped(xshape::inverse(a));
-    const auto of_singular = [&](const V& matrix) {
-      const Vector<V> svd = factored({Routine::gesdd, 'S'}, {matrix});
-      const V &u = svd[2], &adjoint_v = svd[3];
-      const V values = in_columns(converted(svd[1], type_of(a)), matrix);
-      const V others = xshape::prod<-1>(xshape::select(xshape::eq(distances(matrix), 0), 1, values));
-      const V phase = in_each_place(xshape::det(times(u, adjoint_v)));
-      return phase * conjugate(times(u * in_columns(others, u), adjoint_v));
-    };
-    const V is_regular = xshape::all(xshape::is_finite(xshape::abs(regular))) & xshape::all(xshape::ne(determinant, 0));
-    return xshape::conditional(is_regular, regular, [](const V& same) { return same; }, a, of_singular);
-  }
-
-  static V of_lu(const V& packed, const V& pivots, const V& da) {
-    const std::int64_t m = rows(packed), n = columns(packed);
-    const V strict_l = below(with_sizes(packed, m, m), -1), wide_u = above(with_sizes(packed, n, n), 0);
-    const V l = strict_l + converted(xshape::eq(distances(strict_l), 0), type_of(packed));
-    const V u = wide_u + on_diagonal(converted(positions<V>(*da.recorder(), sizes_of(wide_u), rank(da) - 1) >= m,
-                                               type_of(packed)));
-    const V moved = times(flipped(converted(V(rules::Lu::permutation(packed, pivots)), type_of(packed))), da);
-    const V inner = solved(u, solved(l, moved, {}), {.left_side = false, .lower = false});
-    return times(l, below(inner, -1)) + times(above(inner, 0), u);
-  }
-
-  static Vector<V> of_eigh(const Vector<V>& y, const V& da) {
-    const V inner = times(adjoint(y[0]), times(da, y[0]));
-    return {times(y[0], inner * inverse_gaps(converted(y[1], type_of(da)), inner)), diagonal(inner), {}};
-  }
-
-  static Vector<V> of_svd(const Vector<V>& y, const V& da) {
-    const V &u = y[2], v = adjoint(y[3]), s = converted(y[1], type_of(da));
-    const V inner = times(adjoint(u), times(da, v));
-    const V gaps = inverse_gaps(s * s, inner);
-    const V right = inner * in_columns(s, inner), left = inner * flipped(in_columns(s, inner));
-    const V inverse = xshape::select(xshape::eq(s, 0), s, 1 / (s + converted(xshape::eq(s, 0), type_of(s))));
-    V du = times(
-        u, gaps * (right + adjoint(right)) + on_diagonal(inner - adjoint(inner)) * in_columns(0.5 * inverse, inner));
-    V dv = times(v, gaps * (left + adjoint(left)));
-    if (rows(da) > columns(da)) du = du + (times(da, v) - times(u, inner)) / in_columns(s, u);
-    if (rows(da) < columns(da)) dv = dv + (times(adjoint(da), u) - times(v, adjoint(inner))) / in_columns(s, v);
-    return {{}, diagonal(inner), du, adjoint(dv), {}};
-  }
-
-  static Vector<V> factored(const Lapack& call, const Vector<V>& operands) {
-    const Result<DynShape> shape = rules::lapack(call, shapes_of(operands));
-    Instruction instruction{Opcode::custom_call, shape ? *shape : DynShape()};
-    call.describe(instruction.attributes, type_of(operands[0]));
-    return unpacked(again(*operands[0].recorder(), instruction, operands));
-  }
-
-  static std::int64_t rank(const V& a) { return sizes_of(a).size(); }
-  static std::int64_t length(const V& a) { return smaller(rows(a), columns(a)); }
-
-  /// Cut, or padded with zeros.
-  static V with_sizes(const V& a, std::int64_t new_rows, std::int64_t new_columns) {
-    const V zero = scalar_like(a, 0);
-    return padded_along(padded_along(a, zero, rank(a) - 2, 0, new_rows - rows(a)), zero, rank(a) - 1, 0,
-                        new_columns - columns(a));
-  }
-
-  static V solved(const V& a, const V& b, const TriangularSolveOptions& options) {
-    return record<V>(Opcode::triangular_solve, {a, b}, AttributeMap().set(options));
-  }
-  static V adjoint(const V& a) { return conjugate(flipped(a)); }
-  static V real_part(const V& a) { return converted(converted(a, real_type(type_of(a))), type_of(a)); }
-
-  /// How far each element lies above the diagonal.
-  static V distances(const V& a) {
-    return positions<V>(*a.recorder(), sizes_of(a), rank(a) - 1) -
-           positions<V>(*a.recorder(), sizes_of(a), rank(a) - 2);
-  }
-  static V below(const V& a, int last) { return xshape::select(distances(a) <= last, a, 0); }
-  static V above(const V& a, int first) { return xshape::select(distances(a) >= first, a, 0); }
-  static V on_diagonal(const V& a) { return xshape::select(xshape::eq(distances(a), 0), a, 0); }
-  static V diagonal(const V& a) { return summed(on_diagonal(a), {rank(a) - 1}); }
-
-  /// The matrix that one triangle stands for.
-  static V hermitian(const V& a, bool is_lower) {
-    const V strict = is_lower ? below(a, -1) : above(a, 1);
-    return strict + adjoint(strict) + real_part(on_diagonal(a));
-  }
-
-  /// Value j all down column j.
-  static V in_columns(const V& values, const V& like) {
-    return spread(values, sizes_of(like), complement({rank(like) - 2}, rank(like)));
-  }
-
-  /// 1 / (value j - value i), and 0 on the diagonal.
-  static V inverse_gaps(const V& values, const V& like) {
-    const V eye = converted(xshape::eq(distances(like), 0), type_of(like));
-    return 1 / (in_columns(values, like) - flipped(in_columns(values, like)) + eye) - eye;
-  }
-};
-
-}  // namespace xshape::detail::derivative
-#endif
-
-// ========================================== xshape/derivative/transpose.hpp ==========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The transpose of each linear op: from the gradient of its result to that of one operand. As in JAX, none conjugates.
-
-namespace xshape::detail::derivative {
-
-/// Starts moved to where their slices lie inside an array of these sizes, as a gather moves them.
-template <class V>
-V clamped_starts(const V& indices, const GatherDims& dims, const Dims& sizes) {
-  const Dims own = sizes_of(indices);
-  Vector<V> limits;
-  for (const std::int64_t axis : dims.start_index_map)
-    limits.push_back(reshaped(scalar_like(indices, static_cast<double>(sizes[axis] - dims.slice_sizes[axis])), {1}));
-  if (limits.empty()) return indices;
-  const V limit = dims.index_vector_dim == own.size()
-                      ? reshaped(limits[0], {})
-                      : spread(record(Opcode::concatenate, limits, along({0})), own, {dims.index_vector_dim});
-  return xshape::minimum(xshape::maximum(indices, 0), limit);
-}
-
-template <class V>
-V gathered(const V& x, const V& indices, const GatherDims& dims) {
-  return record<V>(Opcode::gather, {x, indices}, AttributeMap().set(dims));
-}
-
-template <class V>
-V scatter_added(const V& x, const V& indices, const V& updates, const ScatterDims& dims) {
-  return record<V>(Opcode::scatter, {x, indices, updates}, AttributeMap().set(dims), {combiner(Opcode::add, x)});
-}
-
-/// The elements of `x` that a scatter's updates go to; 0 for those that it leaves out.
-template <class V>
-V scatter_targets(const V& x, const V& indices, const Dims& updates, const ScatterDims& to) {
-  const Dims sizes = sizes_of(x);
-  GatherDims from{
-      to.update_window_dims,         to.inserted_window_dims, to.scatter_dims_to_operand_dims, to.index_vector_dim,
-      Dims::filled(sizes.size(), 1), to.input_batching_dims,  to.scatter_indices_batching_dims};
-  const std::int64_t* window = to.update_window_dims.data();
-  for (const std::int64_t axis : complement(joined(to.inserted_window_dims, to.input_batching_dims), sizes.size()))
-    from.slice_sizes[axis] = updates[*window++];
-  const V is_moved = converted(xshape::ne(indices, clamped_starts(indices, from, sizes)), ElementType::s32);
-  const V moves = summed(is_moved, to.index_vector_dim < sizes_of(indices).size() ? Dims{to.index_vector_dim} : Dims{});
-  return xshape::select(spread(xshape::eq(moves, 0), updates, complement(to.update_window_dims, updates.size())),
-                        gathered(x, indices, from), 0);
-}
-
-/// Where each of the axes comes among them in rising order.
-inline Dims ranks_of(const Dims& axes) {
-  Dims ranks = Dims::filled(axes.size(), 0);
-  for (std::int64_t i = 0; i < axes.size(); ++i)
-    for (const std::int64_t other : axes) ranks[i] += other < axes[i] ? 1 : 0;
-  return ranks;
-}
-
-template <class V>
-class Transpose {
- public:
-  /// Of `x`, the operands, only the shape of the linear one `i` is read.
-  Transpose(const Instruction& op, const Vector<V>& x, std::int64_t i, const V& gradient)
-      : op_(op), attributes_(op.attributes), x_(x), i_(i), sizes_(sizes_of(x[i])), g_(gradient) {}
-
-  /// `sum`, which may not exist, plus the operand's gradient. A part of it is added where it lies.
-  [[gnu::cold]] V added_to(const V& sum) const {
-    if (op_.opcode == Opcode::gather) {
-      const auto from = attributes_.get<GatherDims>();
-      return scatter_added(or_zeros(sum, x_[0]), clamped_starts(x_[1], from, sizes_), g_,
-                           {from.offset_dims, from.collapsed_slice_dims, from.start_index_map, from.index_vector_dim,
-                            from.operand_batching_dims, from.start_indices_batching_dims});
-    }
-    if (op_.opcode != Opcode::dynamic_slice) return plus(sum, converted(gradient(), type_of(x_[i_])));
-    return at_starts(
-        Opcode::dynamic_update_slice,
-        {or_zeros(sum, x_[0]), exists(sum) ? g_ + at_starts(Opcode::dynamic_slice, {sum}, 1, attributes_) : g_}, 1);
-  }
-
- private:
-  [[gnu::cold]] V gradient() const {
-    const Dims axes = attributes_.list(Key::dimensions);
-    const std::int64_t rank = sizes_.size();
-    switch (op_.opcode) {
-      case Opcode::subtract: return i_ == 0 ? g_ : -g_;
-      case Opcode::negate: return -g_;
-      case Opcode::multiply: return g_ * x_[1 - i_];
-      case Opcode::divide: return g_ / x_[1];
-      case Opcode::select:
-        return i_ == 1 ? xshape::select(x_[0], g_, filled_like(g_, 0)) : xshape::select(x_[0], filled_like(g_, 0), g_);
-      case Opcode::imag:
-        return is_complex(type_of(x_[0])) ? xshape::complex(filled_like(g_, 0), -g_) : filled_like(g_, 0);
-      case Opcode::complex: return i_ == 0 ? xshape::real(g_) : -xshape::imag(g_);
-      case Opcode::reduce_precision:
-      case Opcode::reverse: return record<V>(op_.opcode, {g_}, attributes_);
-      case Opcode::reshape: return reshaped(g_, sizes_);
-      case Opcode::transpose: return transposed(g_, inverse_permutation(axes));
-      case Opcode::broadcast: return of_broadcast(axes);
-      case Opcode::reduce: return spread(g_, sizes_, complement(axes, rank));
-      case Opcode::reduce_window: return window_sum_transposed(g_, attributes_.get<Window>(), sizes_);
-      case Opcode::select_and_scatter: return selected_in_windows(x_[0], g_, attributes_, op_.callees[0]);
-      case Opcode::convolution: return convolution_transposed(op_, converted(x_[1 - i_], type_of(g_)), g_, i_, sizes_);
-      case Opcode::slice: return of_slice();
-      case Opcode::pad: return of_pad();
-      case Opcode::concatenate: {
-        std::int64_t start = 0;
-        for (std::int64_t k = 0; k < i_; ++k) start += sizes_of(x_[k])[axes[0]];
-        return part_along(g_, axes[0], start, start + sizes_[axes[0]]);
-      }
-      case Opcode::dynamic_update_slice:
-        if (i_ == 0) return at_starts(Opcode::dynamic_update_slice, {g_, filled_like(x_[1], 0)}, 2);
-        return at_starts(Opcode::dynamic_slice, {g_}, 2, AttributeMap().set(Key::dynamic_slice_sizes, sizes_));
-      case Opcode::scatter: return i_ == 0 ? g_ : scatter_targets(g_, x_[1], sizes_, attributes_.get<ScatterDims>());
-      case Opcode::dot: return of_dot();
-      case Opcode::fft: return of_fft();
-      case Opcode::triangular_solve: return of_triangular_solve();
-      case Opcode::call: return again<V>(*g_.recorder(), op_, {Matrices<V>::flipped(x_[0]), g_});  // a solve
-      case Opcode::add:
-      case Opcode::convert:
-      case Opcode::real: return g_;
-      default: g_.recorder()->fail(error("{} has no transpose", op_.opcode)); return x_[i_];
-    }
-  }
-
-  V at_starts(Opcode opcode, Vector<V> operands, std::int64_t first, const AttributeMap& attributes = {}) const {
-    for (std::int64_t k = first; k < x_.size(); ++k) operands.push_back(x_[k]);
-    return record(opcode, operands, attributes);
-  }
-
-  V of_broadcast(const Dims& placement) const {
-    Dims kept;
-    for (std::int64_t k = 0; k < sizes_.size(); ++k)
-      if (sizes_[k] != 1) kept.push_back(placement[k]);
-    return reshaped(transposed(summed(g_, complement(kept, op_.shape.rank())), ranks_of(kept)), sizes_);
-  }
-
-  V of_slice() const {
-    const auto part = attributes_.get<Slice>();
-    Padding padding{part.starts};
-    for (std::int64_t k = 0; k < sizes_.size(); ++k) {
-      const std::int64_t count = op_.shape.sizes()[k], stride = count == 1 ? 1 : part.strides[k];
-      padding.high.push_back(sizes_[k] - part.starts[k] - (count - 1) * stride - 1);
-      padding.interior.push_back(stride - 1);
-    }
-    return record<V>(Opcode::pad, {g_, scalar_like(g_, 0)}, AttributeMap().set(padding));
-  }
-
-  V of_pad() const {
-    if (i_ == 1) {
-      const V is_padding = record<V>(Opcode::pad, {filled_like(x_[0], 0), scalar_like(x_[0], 1)}, attributes_);
-      return summed(xshape::select(xshape::eq(is_padding, 0), filled_like(g_, 0), g_), range(0, op_.shape.rank()));
-    }
-    const auto padding = attributes_.get<Padding>();
-    V inner = g_;
-    for (std::int64_t k = 0; k < sizes_.size(); ++k) {
-      const std::int64_t step = sizes_[k] == 1 ? 1 : padding.interior[k] + 1, start = larger(padding.low[k], 0);
-      inner = padded_along(inner, scalar_like(g_, 0), k, start - padding.low[k], larger(-padding.high[k], 0));
-      inner = part_along(inner, k, start, start + (sizes_[k] - 1) * step + 1, step);
-    }
-    return inner;
-  }
-
-  /// The gradient stands in the place of the linear operand, so that a matrix product needs no transpose.
-  V of_dot() const {
-    const auto dims = attributes_.get<DotDims>();
-    const Dims batches[] = {dims.lhs_batch, dims.rhs_batch}, depths[] = {dims.lhs_contracting, dims.rhs_contracting};
-    const V other = converted(x_[1 - i_], type_of(g_));
-    const Dims own_free = complement(joined(batches[i_], depths[i_]), sizes_.size());
-    const Dims other_free = complement(joined(batches[1 - i_], depths[1 - i_]), sizes_of(other).size());
-    const Dims batch = range(0, dims.lhs_batch.size());
-    const std::int64_t first = batch.size() + (i_ == 0 ? own_free.size() : 0);
-    const Dims shared = range(first, first + other_free.size());
-    const Dims depth = permute(depths[i_], inverse_permutation(ranks_of(depths[1 - i_])));
-    const V product =
-        i_ == 0
-            ? record<V>(Opcode::dot, {g_, other}, AttributeMap().set(DotDims{shared, other_free, batch, batches[1]}))
-            : record<V>(Opcode::dot, {other, g_}, AttributeMap().set(DotDims{other_free, shared, batches[0], batch}));
-    return transposed(
-        product, inverse_permutation(joined(batches[i_], i_ == 0 ? joined(own_free, depth) : joined(depth, own_free))));
-  }
-
-  V of_fft() const {
-    const auto type = attributes_.get<FftType>(Key::fft_type);
-    const Dims lengths = attributes_.list(Key::fft_length);
-    const auto transform = [&](const V& x, FftType other) {
-      return record<V>(Opcode::fft, {x}, AttributeMap(attributes_).set(Key::fft_type, other));
-    };
-    const std::int64_t last = sizes_.size() - 1;
-    if (type == FftType::fft || type == FftType::ifft) return transform(g_, type);
-    if (type == FftType::rfft)
-      return transform(padded_along(g_, scalar_like(g_, 0), last, 0, sizes_[last] - sizes_of(g_)[last]), FftType::fft);
-    // All but the first frequency and the middle one stand for two.
-    const V k = positions<V>(*g_.recorder(), sizes_, last, ElementType::s64);
-    const V has_mirror = converted((0 < k) & (k * 2 < lengths.back()), type_of(x_[0]));
-    return conjugate(transform(g_, FftType::rfft)) * ((1 + has_mirror) / product(lengths));
-  }
-
-  V of_triangular_solve() const {
-    const auto was = attributes_.get<Transposition>(Key::transpose_a);
-    const auto flipped =
-        AttributeMap(attributes_)
-            .set(Key::transpose_a, was == Transposition::none ? Transposition::transpose : Transposition::none);
-    return record<V>(Opcode::triangular_solve, {was == Transposition::adjoint ? conjugate(x_[0]) : x_[0], g_}, flipped);
-  }
-
-  const Instruction& op_;
-  const AttributeMap& attributes_;
-  const Vector<V>& x_;
-  std::int64_t i_;
-  Dims sizes_;  // of the linear operand
-  V g_;
-};
-
-}  // namespace xshape::detail::derivative
-#endif
-
 // ============================================== xshape/plan/options.hpp ==============================================
 // What a caller lends to a run: handlers, feeds and limits.
 
@@ -36106,16 +36975,6 @@ inline Result<void> count_iteration(const RunOptions& options, std::int64_t& ite
 
 namespace xshape::detail {
 
-inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
-}
-
-/// A custom call that needs no handler. One that the user gives all the same is called in its place.
-inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
-}
-
 /// A call that stands for a routine, which runs in the place of its function. A bounded batch has no routine.
 inline bool stands_for_routine(const Instruction& call) {
   return call.opcode == Opcode::call && lapack_of(call.attributes).routine != Routine::none && call.shape.is_static();
@@ -36123,41 +36982,6 @@ inline bool stands_for_routine(const Instruction& call) {
 
 inline Instruction as_routine(const Instruction& call) {
   return {Opcode::custom_call, call.shape, call.operands, call.attributes};
-}
-
-inline bool calls_the_user(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
-}
-
-/// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
-inline bool has_effect(const Instruction& instruction, const Vector<bool>& effects) {
-  for (const std::int64_t callee : instruction.callees)
-    if (effects[callee]) return true;
-  return calls_the_user(instruction);
-}
-
-inline Vector<bool> functions_with_effects(const Module& module) {
-  Vector<bool> effects;
-  for (const Function& function : module.functions) {
-    bool any = false;
-    for (const Instruction& instruction : function.instructions) any = any || has_effect(instruction, effects);
-    effects.push_back(any);
-  }
-  return effects;
-}
-
-/// Those that the result or an effect depends on. The others are never run.
-inline Vector<bool> needed_instructions(const Function& function, const Vector<bool>& effects) {
-  auto needed = Vector<bool>::filled(function.instructions.size(), false);
-  needed[function.root] = true;
-  for (std::int64_t i = function.instructions.size() - 1; i >= 0; --i) {
-    needed[i] = needed[i] || has_effect(function.instructions[i], effects);
-    if (!needed[i]) continue;
-    for (const std::int64_t operand : function.instructions[i].operands) needed[operand] = true;
-  }
-  return needed;
 }
 
 /// As reference::Call::reducer defines it.
@@ -36275,8 +37099,8 @@ inline Result<void> call_the_user(const reference::Call& call, const RunOptions&
 
 // =========================================== xshape/derivative/tangent.hpp ===========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// How the results of one op move with its operands. Each rule is linear in the operands' changes, so that reverse mode
-// can transpose what it records.
+// The tangents of one op's results. Each rule is linear in those of the operands, so that reverse mode can transpose
+// what it records.
 
 #include <utility>
 
@@ -36287,79 +37111,99 @@ class Tangent {
  public:
   using Values = Vector<V>;
 
-  /// The op gives `y` for `x`, some of whose changes `dx` exist.
-  Tangent(Recorder& recorder, const Instruction& op, const Values& x, const Values& dx, const Values& y)
+  /// The op gives `y` for the operands, some of which have tangents.
+  Tangent(Recorder& recorder, const Instruction& op, const WithTangents& operands, const Values& y, const Mask& wanted)
       : recorder_(recorder),
         op_(op),
-        x_(x),
-        dx_(dx),
+        x_(operands.primals),
+        dx_(operands.tangents),
         y_(y),
+        wanted_(wanted),
         reducer_(op.callees.empty() ? Opcode::call : sole_opcode(recorder.module.functions[op.callees.back()])) {}
 
-  /// The change of each result; none at all if the op has no rule here.
-  [[gnu::cold]] Values changes() const {
+  /// False for a fold that must be written as simpler ops first, and for the like.
+  bool has_one() const {
+    if (!Simpler<V>::takes(op_)) return true;
+    if (op_.opcode != Opcode::reduce && op_.opcode != Opcode::reduce_window) return false;
+    if (x_.size() != 2 || exists(dx_[1])) return false;
+    return reducer_ == Opcode::add || (is_extreme() && (op_.opcode == Opcode::reduce || !is_dilated()));
+  }
+
+  /// For each result. If a wanted one has no derivative, the recorder fails.
+  [[gnu::cold]] Values tangents() const {
     const Opcode opcode = op_.opcode;
-    if (is_linear(opcode)) return {on_changes()};
+    if (is_linear(opcode)) return {on_tangents()};
     if (is_elementwise(opcode)) return {elementwise()};
     switch (opcode) {
-      case Opcode::copy: return meaning_of(op_) == Meaning::stop_gradient ? Values::filled(y_.size(), {}) : dx_;
+      case Opcode::copy: return nothing_for(y_);  // stop_gradient
       case Opcode::opt_barrier: return dx_;
       case Opcode::dot:
       case Opcode::convolution:
         return {plus(exists(dx_[0]) ? on({dx_[0], x_[1]}) : V(), exists(dx_[1]) ? on({x_[0], dx_[1]}) : V())};
       case Opcode::reduce:
-      case Opcode::reduce_window: return x_.size() == 2 && !exists(dx_[1]) ? fold() : Values{};
+      case Opcode::reduce_window: return {fold()};
       case Opcode::select_and_scatter:
-        if (reducer_ != Opcode::add) return {};
+        if (reducer_ != Opcode::add) break;
         return {plus(exists(dx_[1]) ? on({x_[0], dx_[1], scalar_like(x_[2], 0)}) : V(),
                      exists(dx_[2]) ? spread(dx_[2], sizes_of(y_[0])) : V())};
-      case Opcode::scatter: return x_.size() == 3 ? scatter() : Values{};
+      case Opcode::scatter: return scatter();
       case Opcode::sort: return sort();
       case Opcode::topk: return {taken_along(dx_[0], y_[1], sizes_of(y_[1]).size() - 1), {}};
       case Opcode::cholesky: return {Matrices<V>::of_cholesky(y_[0], dx_[0], op_.attributes.get<bool>(Key::lower))};
-      case Opcode::triangular_solve:
-        return {
-            on({x_[0], plus(dx_[1], exists(dx_[0]) ? Matrices<V>::of_triangular_solve(
-                                                         op_.attributes.get<TriangularSolveOptions>(), dx_[0], y_[0])
-                                                   : V())})};
-      case Opcode::call:
-        if (meaning_of(op_) == Meaning::det) return {Matrices<V>::of_det(x_[0], y_[0], dx_[0])};
-        return {on({x_[0], plus(dx_[1], exists(dx_[0]) ? -Matrices<V>::times(dx_[0], y_[0]) : V())})};
-      case Opcode::custom_call: return is_sharding(op_) ? dx_ : is_factorisation(op_) ? factors() : Values{};
-      default: return {};
+      case Opcode::triangular_solve: return {triangular_solve()};
+      case Opcode::call: return known_function();
+      case Opcode::custom_call:
+        if (is_sharding(op_)) return dx_;
+        if (is_factorisation(op_)) return factors();
+        break;
+      default: break;
     }
+    const auto target = op_.attributes.get<std::string_view>(Key::custom_call_target);
+    return refused(format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient",
+                          opcode, target.empty() ? "" : " ", target));
   }
 
-  /// In the place of the change of result i.
-  V missing(std::int64_t i, const Text& why) const {
-    Values changes;
-    for (const V& each : dx_)
-      if (exists(each)) changes.push_back(each);
-    Instruction call{Opcode::custom_call, rules::shape_now(y_[i])};
-    call.attributes.set(Key::custom_call_target, no_derivative)
-        .set(Key::backend_config, at_its_place(recorder_.module, op_, Error(why)).message());
-    return again(recorder_, call, changes);
-  }
+  /// The largest or the least of each window, which a sweep takes in its own way, with the next two.
+  bool is_pooling() const { return op_.opcode == Opcode::reduce_window && is_extreme() && running_axis() < 0; }
 
-  /// For the largest or the least of each window, the function that chooses its place; otherwise -1.
+  /// The function that chooses a window's element.
   std::int64_t chooser() const {
-    if (op_.opcode != Opcode::reduce_window || x_.size() != 2 || exists(dx_[1]) || !is_extreme()) return -1;
-    const auto window = op_.attributes.get<Window>();
-    for (std::int64_t k = 0; k < window.sizes.size(); ++k)
-      if (window[k].base_dilation != 1 || window[k].window_dilation != 1) return -1;
-    return function_of<V>(recorder_, "prefers", shapes_of(Values{x_[1], x_[1]}),
-                          [&](const Values& p) { return reducer_ == Opcode::maximum ? p[0] >= p[1] : p[0] <= p[1]; })
-        .function;
+    const auto prefers = [&](const Values& p) { return reducer_ == Opcode::maximum ? p[0] >= p[1] : p[0] <= p[1]; };
+    return function_of(recorder_, "prefers", shapes_of(Values{x_[1], x_[1]}), prefers).function;
+  }
+
+  /// An initial value that is finite may itself be the extreme.
+  V unless_initial(const V& tangent) const {
+    const std::byte* const initial = known_element(x_[1]);
+    if (initial != nullptr && __builtin_isinf(load(type_of(x_[1]), initial).as_double()) != 0) return tangent;
+    return only_where(xshape::ne(y_[0], x_[1]))(tangent);
   }
 
  private:
+  Values refused(const Text& why) const {
+    recorder_.fail(at_its_place(recorder_.module, op_, Error(why)));
+    return nothing_for(y_);
+  }
+
   bool is_extreme() const {
     return (reducer_ == Opcode::maximum || reducer_ == Opcode::minimum) && is_floating(type_of(y_[0]));
   }
 
+  bool is_dilated() const {
+    const auto window = op_.attributes.get<Window>();
+    for (std::int64_t k = 0; k < window.sizes.size(); ++k)
+      if (window[k].base_dilation != 1 || window[k].window_dilation != 1) return true;
+    return false;
+  }
+
+  std::int64_t running_axis(bool backwards) const {
+    return reference::running_dimension(op_.attributes.get<Window>(), sizes_of(x_[0]), backwards);
+  }
+  std::int64_t running_axis() const { return larger(running_axis(false), running_axis(true)); }
+
   V on(const Values& operands) const { return again(recorder_, op_, operands); }
 
-  V on_changes() const {
+  V on_tangents() const {
     Values operands = x_;
     for (std::int64_t i = 0; i < x_.size(); ++i)
       if (is_one_of(type_of(x_[i]), inexact_kinds)) operands[i] = or_zeros(dx_[i], x_[i]);
@@ -36368,7 +37212,7 @@ class Tangent {
 
   V elementwise() const {
     const V& y = y_[0];
-    if (meaning_of(op_) == Meaning::relu) return relu_partial(y)(dx_[0]);
+    if (meaning_of(op_) == Meaning::relu && !exists(dx_[1])) return relu_partial(y)(dx_[0]);
     if (is_complex(type_of(x_[0])) && (op_.opcode == Opcode::abs || op_.opcode == Opcode::sign)) {
       const V size = converted(xshape::abs(x_[0]), type_of(x_[0])), safe = size + as_number(xshape::eq(size, 0), size);
       const V growth = xshape::real(dx_[0] * (conjugate(x_[0]) / safe));
@@ -36397,39 +37241,72 @@ class Tangent {
     }
   }
 
-  Values fold() const {
-    if (reducer_ == Opcode::add) return {on_changes()};
-    if (op_.opcode != Opcode::reduce || !is_extreme()) return {};
+  V fold() const {
+    if (reducer_ == Opcode::add) return on_tangents();
+    if (op_.opcode == Opcode::reduce_window)
+      return unless_initial(taken_along(dx_[0], running_positions(), running_axis()));
     const Dims sizes = sizes_of(x_[0]), axes = op_.attributes.list(Key::dimensions);
     const V spread_y = spread(y_[0], sizes, complement(axes, sizes.size()));
-    return {extreme_partial(y_[0], x_[0], spread_y, [&](const V& all) { return summed(all, axes); })(dx_[0])};
+    const auto total = [&](const V& all) { return V(summed(all, axes)); };
+    return extreme_partial(widened(y_[0]), widened(x_[0]), widened(spread_y), total)(widened(dx_[0]));
+  }
+
+  /// Ties are counted in at least f32.
+  static V widened(const V& x) { return converted(x, rules::wide_type(type_of(x))); }
+
+  /// Where each running extreme first stands. That is the last place so far where the extreme changed, or going
+  /// backwards, where an element equalled it.
+  V running_positions() const {
+    const Dims sizes = sizes_of(x_[0]);
+    const std::int64_t axis = running_axis(), last = sizes[axis] - 1;
+    const V places = positions(recorder_, sizes, axis);
+    const auto running = [&](Opcode opcode, const V& is_candidate, std::int64_t otherwise) {
+      const V initial = scalar_like(places, static_cast<double>(otherwise));
+      return record(Opcode::reduce_window, {xshape::select(is_candidate, places, initial), initial}, op_.attributes,
+                    {combiner(opcode, places)});
+    };
+    if (running_axis(true) >= 0) return running(Opcode::minimum, xshape::eq(x_[0], y_[0]), last);
+    const V before = padded_along(part_along(y_[0], axis, 0, last), scalar_like(y_[0], 0), axis, 1, 0);
+    return running(Opcode::maximum, xshape::ne(y_[0], before), 0);
   }
 
   Values scatter() const {
-    if (reducer_ == Opcode::add) return {on_changes()};
+    const Function& function = recorder_.module.functions[op_.callees[0]];
+    if (x_.size() != 3 || !(reducer_ == Opcode::add || is_extreme() || replaces(function)))
+      return refused(
+          "scatter has a derivative only for one operand, whose elements it replaces, adds to or takes the extreme of");
+    if (!is_extreme()) return {on_tangents()};
+
     const auto dims = op_.attributes.get<ScatterDims>();
-    const V &y = y_[0], &indices = x_[1], dx = or_zeros(dx_[0], x_[0]), updates = or_zeros(dx_[2], x_[2]);
+    const V y = widened(y_[0]), &indices = x_[1];
+    const V dx = widened(or_zeros(dx_[0], x_[0])), updates = widened(or_zeros(dx_[2], x_[2]));
     const Dims sizes = sizes_of(updates);
     if (sizes.contains(0)) return {dx};
-    if (is_extreme()) {
-      const V holds = as_number(xshape::eq(x_[0], y), y);
-      const V updates_hold = as_number(xshape::eq(x_[2], scatter_targets(y, indices, sizes, dims)), y);
-      return {scatter_added(dx * holds, indices, updates * updates_hold, dims) /
-              scatter_added(holds, indices, updates_hold, dims)};
-    }
-    const Function& function = recorder_.module.functions[op_.callees[0]];
-    if (function.root != function.parameters[1]) return {};
-    // The updates replace elements, and the same scatter of their numbers tells which came last.
-    const DynShape number(ElementType::s64);
-    const std::int64_t replace =
-        function_of<V>(recorder_, "replace", {number, number}, [](const Values& p) { return p[1]; }).function;
-    const V numbers = reshaped(positions<V>(recorder_, {product(sizes)}, 0, ElementType::s64) + 1, sizes);
-    const V last =
-        record<V>(Opcode::scatter, {filled<V>(recorder_, number.with_dims(sizes_of(y)), 0), indices, numbers},
-                  op_.attributes, {replace});
-    const V stays = xshape::eq(scatter_targets(last, indices, sizes, dims), numbers);
-    return {
-        scatter_added(xshape::select(xshape::eq(last, 0), dx, 0), indices, xshape::select(stays, updates, 0), dims)};
+    const V holds = as_number(xshape::eq(widened(x_[0]), y), y);
+    const V updates_hold = as_number(xshape::eq(widened(x_[2]), scatter_targets(y, indices, sizes, dims)), y);
+    return {scatter_added(V(dx * holds), indices, V(updates * updates_hold), dims) /
+            scatter_added(holds, indices, updates_hold, dims)};
+  }
+
+  V triangular_solve() const {
+    const auto options = op_.attributes.get<TriangularSolveOptions>();
+    return on({x_[0], plus(dx_[1], exists(dx_[0]) ? Matrices<V>::of_triangular_solve(options, dx_[0], y_[0]) : V())});
+  }
+
+  /// A call with a Meaning. Text may claim one for any function.
+  Values known_function() const {
+    const Meaning meaning = meaning_of(op_);
+    const bool has_right_side = meaning == Meaning::solve || meaning == Meaning::lstsq;
+    const DynShape matrix = shape_in(x_[0]);
+    if (x_.size() != (has_right_side ? 2 : 1) || y_.size() != (meaning == Meaning::lstsq ? 2 : 1) ||
+        !rules::check_factorable("", matrix) || (meaning != Meaning::det && shape_in(y_[0]).rank() != matrix.rank()))
+      return refused("a call is marked as a function of matrices that it cannot be");
+    const auto times = [](const V& a, const V& b) { return exists(a) && exists(b) ? Matrices<V>::times(a, b) : V(); };
+    if (meaning == Meaning::det) return {Matrices<V>::of_det(x_[0], y_[0], dx_[0])};
+    if (meaning == Meaning::solve) return {on({x_[0], plus(dx_[1], exists(dx_[0]) ? V(-times(dx_[0], y_[0])) : V())})};
+    const V of_inverse = exists(dx_[0]) ? Matrices<V>::of_pinv(x_[0], y_[0], dx_[0]) : V();
+    if (meaning == Meaning::pinv) return {of_inverse};
+    return {of_inverse, plus(times(of_inverse, x_[1]), times(y_[0], dx_[1]))};
   }
 
   static V taken_along(const V& x, const V& indices, std::int64_t axis) {
@@ -36441,11 +37318,11 @@ class Tangent {
   /// The positions are sorted along with the operands.
   Values sort() const {
     const std::int64_t axis = op_.attributes.list(Key::dimensions)[0];
-    const Values operands = joined(x_, Values{positions<V>(recorder_, sizes_of(x_[0]), axis)});
+    const Values operands = joined(x_, Values{positions(recorder_, sizes_of(x_[0]), axis)});
     Function less = recorder_.module.functions[op_.callees[0]];
     Vector<DynShape> scalars = less.program_shape().parameters;
     scalars = joined(scalars, Vector<DynShape>::filled(2, DynShape(ElementType::s32)));
-    const Closure with_positions = function_of<V>(recorder_, "less", scalars, [&](const Values& p) {
+    const Closure with_positions = function_of(recorder_, "less", scalars, [&](const Values& p) {
       Values all;
       for (const Instruction& each : less.instructions)
         all.push_back(each.opcode == Opcode::parameter ? p[each.number]
@@ -36455,108 +37332,350 @@ class Tangent {
     const V order = record(Opcode::sort, operands, AttributeMap(op_.attributes).set(Key::is_stable, true),
                            {with_positions.function})
                         .element(x_.size());
-    Values changes;
-    for (const V& each : dx_) changes.push_back(exists(each) ? taken_along(each, order, axis) : each);
-    return changes;
+    Values tangents;
+    for (const V& each : dx_) tangents.push_back(exists(each) ? taken_along(each, order, axis) : each);
+    return tangents;
   }
 
-  /// The reflectors of QR have no derivative, only Q has. So what stands for that of their scales passes the change of
-  /// the matrix on to orgqr.
+  /// The reflectors of QR have no derivative, only Q has. So the sweep gives orgqr the tangent of the matrix that they
+  /// came from, in the place of that of their scales.
   Values factors() const {
+    constexpr const char* no_reflectors = "qr: only Q and R have a derivative, and not the reflectors";
     const Lapack call = lapack_of(op_.attributes);
     if (call.routine == Routine::orgqr) {
-      if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return {};
-      const Instruction& source = recorder_.function_of(dx_[1].node())->instructions[dx_[1].node().id];
-      if (!is_missing(source) || !source.attributes.get<std::string_view>(Key::backend_config).ends_with(no_reflectors))
-        return {};
-      return {Matrices<V>::of_q(y_[0], x_[0], V(recorder_, source.operands[0]))};
+      if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return refused(no_reflectors);
+      return {Matrices<V>::of_q(y_[0], x_[0], dx_[1])};
     }
-    Values changes = Matrices<V>::of_routine(call, x_[0], y_, dx_[0]);
-    if (call.routine == Routine::geqrf) changes[1] = missing(1, no_reflectors);
-    for (std::int64_t i = 0; i < y_.size(); ++i)
-      if (exists(changes[i]) && sizes_of(changes[i]) != sizes_of(y_[i]))
-        changes[i] = missing(i, "svd: only the thin form has a derivative");
-    return changes;
+    if (call.routine == Routine::geqrf && wanted_[1]) return refused(no_reflectors);
+    const Values tangents = Matrices<V>::of_routine(call, x_[0], y_, dx_[0]);
+    for (const std::int64_t i : places_in(wanted_))
+      if (exists(tangents[i]) && sizes_of(tangents[i]) != sizes_of(y_[i]))
+        return refused("svd: only the thin form has a derivative");
+    return tangents;
   }
-
-  static constexpr const char* no_reflectors = "qr: only Q and R have a derivative, and not the reflectors";
 
   Recorder& recorder_;
   const Instruction& op_;
   const Values &x_, &dx_, &y_;
+  const Mask& wanted_;
   Opcode reducer_;
 };
 
 }  // namespace xshape::detail::derivative
 #endif
 
-// ============================================ xshape/derivative/sweep.hpp ============================================
+// ============================================ xshape/derivative/tape.hpp =============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Records a function again, with the change of each value beside it. That is forward mode. Reverse mode gives it
-// stand-ins for the changes of the arguments, and then transposes all that it recorded from those, last to first.
+// The second pass of reverse mode. All that a sweep has recorded from the tape's stand-ins is linear in them, and the
+// tape transposes it, last to first.
 
-namespace xshape {
+#include <utility>
 
-/// With every call inlined. Each takes about 2 kB.
-inline constexpr std::int64_t max_differentiated_instructions = 1'000'000;
+namespace xshape::detail::derivative {
 
-namespace detail::derivative {
-
-/// Arrays, with tuples taken apart, and the change of each.
 template <class V>
-struct Moving {
-  explicit Moving(const Vector<V>& own = {}) : values(own), changes(Vector<V>::filled(own.size(), {})) {}
+class Tape {
+ public:
+  using Values = Vector<V>;
 
-  Moving part(std::int64_t first, std::int64_t count) const {
-    Moving some(permute(values, range(first, first + count)));
-    some.changes = permute(changes, range(first, first + count));
-    return some;
-  }
-  void append(const Moving& more) {
-    for (const V& each : more.values) values.push_back(each);
-    for (const V& each : more.changes) changes.push_back(each);
+  /// Takes the cotangents of an op's results, and the sums so far of those of its operands, and gives the new sums. It
+  /// is given the sums so that a part of one can be added to in place.
+  using Pullback = Callback<Values(const Values& cotangents, const Values& sums)>;
+
+  explicit Tape(Recorder& recorder) : recorder_(recorder) {}
+
+  /// The primals, of which those at `moving` have a tangent that is nothing in particular.
+  WithTangents with_stand_ins(const Values& primals, const Dims& moving) {
+    WithTangents all = WithTangents::still(primals);
+    for (const std::int64_t i : moving) stand_ins_.push_back((all.tangents[i] = filled_like(primals[i], 0)).node().id);
+    return all;
   }
 
-  Vector<V> values, changes;
+  /// The same for the results of an op that is transposed as a whole.
+  WithTangents with_pullback(const Values& operand_tangents, const Values& results, const Dims& moving,
+                             const Pullback& pullback) {
+    WithTangents all = with_stand_ins(results, moving);
+    if (!moving.empty())
+      deferred_.push_back({all.tangents[moving[0]].node().id, operand_tangents, all.tangents, pullback});
+    return all;
+  }
+
+  /// The cotangents of the stand-ins `in`, added to `sums`, given those of the tangents `out`.
+  [[gnu::cold]] Values transposed(const Values& in, const Values& sums, const Values& out, const Values& cotangents) {
+    if (!recorder_.ok()) return sums;
+    last_ = recorder_.node(recorder_.last());
+    find_linear_values();
+    cotangents_ = Values::filled(last_.id + 1, {});
+    add(in, sums);
+    add(out, cotangents);
+    for (Id id = last_.id; id >= 0 && recorder_.ok(); --id) {
+      if (!deferred_.empty() && deferred_.back().first_result == id) {
+        pull_back(deferred_.back());
+        deferred_.pop_back();
+      }
+      if (exists(cotangents_[id]) && is_linear_[id]) transpose(id);
+    }
+    return cotangents_of(in);
+  }
+
+ private:
+  struct Deferred {
+    Id first_result = no_id;
+    Values operands{}, results{};  // their tangents
+    Pullback pullback{};
+  };
+
+  const Instruction& instruction(Id id) const { return recorder_.function_of(last_)->instructions[id]; }
+
+  void find_linear_values() {
+    is_linear_ = mask_of(stand_ins_, last_.id + 1);
+    for (Id id = 0; id <= last_.id; ++id)
+      for (const Id operand : instruction(id).operands) is_linear_[id] = is_linear_[id] || is_linear_[operand];
+  }
+
+  void add(const Values& tangents, const Values& more) {
+    for (const std::int64_t i : places_in(existing(tangents))) {
+      V& sum = cotangents_[tangents[i].node().id];
+      sum = plus(sum, more[i]);
+    }
+  }
+
+  Values cotangents_of(Values tangents) const {
+    for (const std::int64_t i : places_in(existing(tangents))) tangents[i] = cotangents_[tangents[i].node().id];
+    return tangents;
+  }
+
+  void pull_back(const Deferred& op) {
+    const Values cotangents = cotangents_of(op.results);
+    if (places_in(existing(cotangents)).empty()) return;
+    Values sums = nothing_for(op.operands);  // Each is taken out, so an operand that stands twice gets it once.
+    for (const std::int64_t i : places_in(existing(op.operands)))
+      sums[i] = std::exchange(cotangents_[op.operands[i].node().id], V());
+    add(op.operands, op.pullback(cotangents, sums));
+  }
+
+  /// The operands are taken last to first. So an update reads its part of the cotangent before that is cleared, and a
+  /// plan can clear it in place.
+  void transpose(Id id) {
+    const Instruction op = instruction(id);
+    if (element_count(op.shape) == 0) return;
+    Values operands;
+    for (const Id operand : op.operands) operands.push_back({recorder_, operand});
+    for (std::int64_t i = operands.size() - 1; i >= 0 && recorder_.ok(); --i) {
+      if (!is_linear_[op.operands[i]] || sizes_of(operands[i]).contains(0)) continue;
+      V& sum = cotangents_[op.operands[i]];
+      sum = Transpose<V>(op, operands, i, cotangents_[id]).added_to(sum);
+    }
+  }
+
+  Recorder& recorder_;
+  Dims stand_ins_;
+  Vector<Deferred> deferred_;
+  Node last_;  // of the sweep
+  Mask is_linear_;
+  Values cotangents_;
 };
 
-template <class V>
-Dims existing(const Vector<V>& changes) {
-  Dims places;
-  for (std::int64_t i = 0; i < changes.size(); ++i)
-    if (exists(changes[i])) places.push_back(i);
-  return places;
+}  // namespace xshape::detail::derivative
+#endif
+
+// =========================================== xshape/graph/counted_loop.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Recognises a loop that compares a counter with a constant, and adds a constant to it.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+/// An integer that is known before a run. Those beyond 32 bits count as unknown, so that no arithmetic here overflows.
+struct KnownInteger {
+  KnownInteger() = default;
+  explicit KnownInteger(std::int64_t number) : is_known(number >= INT32_MIN && number <= INT32_MAX), value(number) {}
+
+  /// Of a scalar.
+  static KnownInteger at(ElementType type, const std::byte* data) {
+    if (!is_integer(type) || data == nullptr) return {};
+    const std::int64_t number = load(type, data).as_signed();
+    return number >= 0 || is_signed_integer(type) ? KnownInteger(number) : KnownInteger();
+  }
+
+  /// What an op gives, if it is one that counters and limits are computed with, and does not wrap.
+  static KnownInteger of(Opcode opcode, ElementType type, KnownInteger a, KnownInteger b) {
+    KnownInteger result;
+    if (!a.is_known || !b.is_known) return result;
+    if (opcode == Opcode::convert) result = a;
+    if (opcode == Opcode::add) result = KnownInteger(a.value + b.value);
+    if (opcode == Opcode::subtract) result = KnownInteger(a.value - b.value);
+    if (opcode == Opcode::multiply) result = KnownInteger(a.value * b.value);
+    return holds(type, result.value) ? result : KnownInteger();
+  }
+
+  static bool holds(ElementType type, std::int64_t number) {
+    if (!is_integer(type)) return false;
+    const std::int64_t most = INT64_MAX >> (64 - smaller(bit_width(type) + (is_signed_integer(type) ? 0 : 1), 64));
+    return number <= most && number >= (is_signed_integer(type) ? -most - 1 : 0);
+  }
+
+  bool is_known = false;
+  std::int64_t value = 0;
+};
+
+struct CountedLoop {
+  std::int64_t steps = -1;   // -1 if the loop is not counted
+  std::int64_t counter = 0;  // among the arrays of the state
+  std::int64_t start = 0;
+  std::int64_t stride = 0;
+};
+
+class LoopCounter {
+ public:
+  /// `initial` has an entry for each array of the state.
+  LoopCounter(ArrayFlow& flow, const Instruction& loop, Span<const KnownInteger> initial)
+      : flow_(flow), test_(loop.callees[0]), body_(loop.callees[1]), initial_(initial) {}
+
+  /// One whose counter would wrap is not counted.
+  [[gnu::cold]] CountedLoop counted() {
+    const Term test = term_of({test_}, flow_[test_].results[0]);
+    if (!test.is_comparison || !initial_[test.counter].is_known) return {};
+    const Term next = term_of({body_}, flow_[body_].results[test.counter]);
+    if (next.counter != test.counter) return {};
+
+    const std::int64_t start = initial_[test.counter].value, stride = next.number.value;
+    const std::int64_t steps = steps_while(test.direction, start, stride, test.number.value);
+    const ElementType type = flow_[body_].arrays[test.counter].type;
+    if (steps < 0 || steps > INT32_MAX || !KnownInteger::holds(type, start + steps * stride)) return {};
+    return {steps, test.counter, start, stride};
+  }
+
+ private:
+  static constexpr std::int64_t none = -1;
+
+  /// A known number; or an array of the state plus that number; or a comparison of that array with the number.
+  struct Term {
+    bool is_number() const { return counter == none && number.is_known; }
+
+    KnownInteger number{};
+    std::int64_t counter = none;
+    bool is_comparison = false;
+    Direction direction{};
+  };
+
+  /// A function, and the call that led into it.
+  struct Frame {
+    std::int64_t function = 0;
+    const Frame* caller = nullptr;
+    Dims arguments{};
+  };
+
+  /// Of `for (i = start; i direction limit; i += stride)`, or -1 if that never ends.
+  static std::int64_t steps_while(Direction direction, std::int64_t start, std::int64_t stride, std::int64_t limit) {
+    using enum Direction;
+    if (direction == gt || direction == ge) return steps_while(mirrored(direction), -start, -stride, -limit);
+    if (direction == le) return steps_while(lt, start, stride, limit + 1);
+    if (direction == eq || stride == 0) return -1;
+    if (direction == ne) return (limit - start) % stride == 0 ? (limit - start) / stride : -1;
+    if (start >= limit) return 0;
+    return stride > 0 ? divide_up(limit - start, stride) : -1;
+  }
+
+  /// With its operands exchanged.
+  static Direction mirrored(Direction direction) {
+    switch (direction) {
+      case Direction::lt: return Direction::gt;
+      case Direction::le: return Direction::ge;
+      case Direction::gt: return Direction::lt;
+      case Direction::ge: return Direction::le;
+      default: return direction;
+    }
+  }
+
+  Term term_of(const Frame& frame, std::int64_t array) {
+    const ArrayFlow::OfFunction& flow = flow_[frame.function];
+    if (--visits_left_ < 0) return {};
+    if (array < flow.parameter_count) {
+      if (frame.caller != nullptr) return term_of(*frame.caller, frame.arguments[array]);
+      const bool is_invariant = flow_[body_].results[array] == array;
+      return is_invariant ? Term{initial_[array]} : Term{KnownInteger(0), array};
+    }
+
+    const auto [maker, leaf, type] = flow.arrays[array];
+    const Function& function = flow_.module.functions[frame.function];
+    const Instruction& op = function.instructions[maker];
+    const Dims operands = flow.read_by(op);
+    if (is_plain_call(op)) return term_of({op.callees[0], &frame, operands}, flow_[op.callees[0]].results[leaf]);
+    if (!op.shape.is_scalar()) return {};
+    if (op.opcode == Opcode::constant && op.number >= 0)
+      return {KnownInteger::at(type, flow_.module.constants[op.number].view().data)};
+    if (op.opcode == Opcode::get_dimension_size) {
+      const Dim size = function.instructions[op.operands[0]].shape.dims()[op.attributes.list(Key::dimensions)[0]];
+      return size.is_static() ? Term{KnownInteger(size.size())} : Term{};
+    }
+    if (!is_elementwise(op.opcode) || operands.size() > 2) return {};
+    const Term first = term_of(frame, operands[0]);
+    return combined(op, first, operands.size() == 1 ? first : term_of(frame, operands[1]));
+  }
+
+  static Term combined(const Instruction& op, const Term& a, const Term& b) {
+    if (a.is_number() && b.is_number())
+      return {KnownInteger::of(op.opcode, op.shape.element_type(), a.number, b.number)};
+    const bool is_counter_first = b.is_number();
+    const Term& counter = is_counter_first ? a : b;
+    const Term& other = is_counter_first ? b : a;
+    if (counter.counter == none || counter.is_comparison || !other.is_number()) return {};
+
+    if (op.opcode == Opcode::compare && counter.number.value == 0) {
+      const auto direction = op.attributes.get<Direction>(Key::direction);
+      return {other.number, counter.counter, true, is_counter_first ? direction : mirrored(direction)};
+    }
+    if (op.opcode != Opcode::add && (op.opcode != Opcode::subtract || !is_counter_first)) return {};
+    const KnownInteger offset = KnownInteger::of(op.opcode, ElementType::s64, counter.number, other.number);
+    return offset.is_known ? Term{offset, counter.counter} : Term{};
+  }
+
+  ArrayFlow& flow_;
+  std::int64_t test_, body_;
+  Span<const KnownInteger> initial_;
+  int visits_left_ = 200;  // which bounds the recursion too
+};
+
+}  // namespace xshape::detail
+#endif
+
+// ============================================ xshape/derivative/sweep.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Records a function again, with the tangent of each value beside it. Alone, that is forward mode. With a tape, it is
+// the first pass of reverse mode.
+
+namespace xshape::detail::derivative {
+
+/// One op of a function, as a sweep meets it.
+struct Application {
+  Instruction op{};
+  Vector<DynShape> operand_shapes{};
+  WithTangents operands{};
+  Mask is_made{};    // for each result: whether it is not just an operand that is passed on
+  Mask is_wanted{};  // and whether it is also useful
+};
+
+inline KnownInteger known_integer(const DynValue& value) {
+  return KnownInteger::at(type_of(value), known_element(value));
 }
 
-/// A change that is nothing in particular, and no other value.
-template <class V>
-V stand_in(const V& value) {
-  return record<V>(Opcode::copy, {value});
-}
+/// The op as it is. Counters and limits become constants, so that a loop can be seen to be counted.
+[[gnu::cold]] inline Values primal_results(Recorder& recorder, const Application& at) {
+  const Instruction& op = at.op;
+  const Values& x = at.operands.primals;
+  KnownInteger folded;
+  if (op.opcode == Opcode::get_dimension_size)
+    folded = KnownInteger(sizes_of(x[0])[op.attributes.list(Key::dimensions)[0]]);
+  if (is_elementwise(op.opcode) && op.shape.is_scalar())
+    folded = KnownInteger::of(op.opcode, op.shape.element_type(), known_integer(x[0]), known_integer(x.back()));
+  if (folded.is_known) return {filled(recorder, op.shape, Number::of_signed(folded.value))};
 
-template <class V>
-Moving<V> with_stand_ins(const Vector<V>& values, const Dims& moving) {
-  Moving<V> all(values);
-  for (const std::int64_t i : moving) all.changes[i] = stand_in(values[i]);
-  return all;
-}
-
-/// NaN unless it is a constant scalar.
-template <class V>
-double known_value(const V& value) {
-  if (!value.ok()) return reference::not_a_number;
-  const Instruction& source = value.recorder()->function_of(value.node())->instructions[value.node().id];
-  if (source.opcode != Opcode::constant || source.number < 0 || !source.shape.is_scalar())
-    return reference::not_a_number;
-  return load(type_of(value), value.recorder()->module.constants[source.number].view().data).as_double();
-}
-
-/// Whether it is a constant integer of moderate size.
-template <class V>
-bool is_known(const V& value, std::int64_t& number) {
-  const double known = is_integer(type_of(value)) ? known_value(value) : reference::not_a_number;
-  number = known >= INT32_MIN && known <= INT32_MAX ? static_cast<std::int64_t>(known) : INT64_MAX;
-  return number != INT64_MAX;
+  const DynValue* next = x.data();
+  Values operands;
+  for (const DynShape& shape : at.operand_shapes) operands.push_back(packed(recorder, shape, next));
+  return unpacked(again(recorder, op, operands));
 }
 
 template <class V>
@@ -36568,499 +37687,711 @@ template <class V>
 class Sweep {
  public:
   using Values = Vector<V>;
-  using Pull = Callback<Values(const Values& gradients)>;
 
-  /// `work` counts the instructions of all sweeps.
-  Sweep(Recorder& its_recorder, std::int64_t& work, bool reverses = false)
-      : recorder(its_recorder), is_reverse(reverses), work_(work) {}
+  explicit Sweep(Context& context, Tape<V>* tape = nullptr)
+      : context_(context), recorder_(context.recorder), tape_(tape) {}
 
-  /// One for another function, or for another pass.
-  Sweep another(bool reverses = false) const { return {recorder, work_, reverses}; }
+  /// The function's results. Only the `wanted` ones get their tangents.
+  [[gnu::cold]] WithTangents through(std::int64_t function, WithTangents arrays, const Mask& wanted) const {
+    if (!recorder_.ok()) return failed(wanted.size());
+    const ArrayFlow::OfFunction& flow = context_.flow[function];
+    const Mask useful = context_.dependence.useful_arrays(function, wanted);
+    arrays.primals.resize(flow.arrays.size());
+    arrays.tangents.resize(flow.arrays.size());
+    const Idioms<V> idioms(recorder_.module, function, flow, arrays);
 
-  /// With `sizes`, a function of scalars is applied to each element of arrays.
-  [[gnu::cold]] Moving<V> through(std::int64_t number, const Moving<V>& arguments, const Dims* sizes = nullptr) {
-    if (!recorder.ok()) return Moving<V>();
-    const Function function = recorder.module.functions[number];  // a copy, since the module grows
-    Dims firsts{0};
-    for (const Id parameter : function.parameters)
-      firsts.push_back(firsts.back() + leaf_count(function.instructions[parameter].shape));
-    Vector<Moving<V>> all;
-    for (const Instruction& op : function.instructions) {
-      const std::int64_t count = leaf_count(op.shape);
-      if (op.opcode == Opcode::parameter) {
-        all.push_back(arguments.part(firsts[op.number], count));
-      } else if (op.opcode == Opcode::get_tuple_element) {
-        const DynShape& tuple = function.instructions[op.operands[0]].shape;
-        all.push_back(all[op.operands[0]].part(leaves_before(tuple, op.attributes.get(Key::index)), count));
-      } else {
-        Moving<V> operands;
-        for (const Id operand : op.operands) operands.append(all[operand]);
-        all.push_back(applied(op, function.shapes(op.operands), operands, sizes));
+    for (std::int64_t i = 0; i < flow.given_by.size() && context_.count_instruction(); ++i) {
+      const Function& source = recorder_.module.functions[function];
+      const Instruction& op = source.instructions[i];
+      if (op.opcode == Opcode::parameter || (!flow.makes_any(i) && !has_effect(op, recorder_.effects()))) continue;
+      const Dims read = flow.read_by(op);
+      const Dims& given = flow.given_by[i];
+      Application at{op, source.shapes(op.operands), arrays.at(read), {}, made_among(flow, i, useful)};
+      for (std::int64_t leaf = 0; leaf < given.size(); ++leaf) at.is_made.push_back(flow.is_made(i, leaf));
+      if (is_orgqr(op)) at.operands.tangents[1] = idioms.tangent_before_reflectors(read[1]);
+
+      const WithTangents results = applied(at);  // which may move `source`
+      if (!recorder_.ok()) break;
+      for (const std::int64_t leaf : places_in(at.is_made)) {
+        arrays.primals[given[leaf]] = results.primals[leaf];
+        if (at.is_wanted[leaf]) arrays.tangents[given[leaf]] = results.tangents[leaf];
       }
-      if (++work_ > max_differentiated_instructions)
-        recorder.fail(
-            error("the function has more than {} instructions once its calls are inlined, too many to differentiate",
-                  max_differentiated_instructions));
-      if (!recorder.ok()) break;
+      if (given.size() == 1 && exists(arrays.tangents[given[0]]))
+        if (const V better = idioms.tangent_of(given[0]); exists(better)) arrays.tangents[given[0]] = better;
     }
-    if (recorder.ok()) return all[function.root];
-    return Moving<V>(Values::filled(leaf_count(function.instructions[function.root].shape), V(recorder, no_id)));
+    return recorder_.ok() ? arrays.at(flow.results) : failed(wanted.size());
   }
 
-  /// The gradients of the arguments `moving`, given those of the results. Any of either may not exist.
-  [[gnu::cold]] Values pulled(std::int64_t function, const Values& arguments, const Dims& moving,
-                              const Values& gradients, Values* results = nullptr) const {
-    Sweep sweep = another(true);
-    const Moving<V> in = with_stand_ins(arguments, moving);
-    const Moving<V> out = sweep.through(function, in);
-    if (results != nullptr) *results = out.values;
-    return recorder.ok() ? sweep.transposed(in.changes, out.changes, gradients) : in.changes;
+  /// The same with no tangent.
+  Values primals_through(std::int64_t function, const Values& arguments) const {
+    const std::int64_t count = recorder_.ok() ? context_.flow[function].results.size() : 0;
+    return through(function, WithTangents::still(arguments), Mask::filled(count, false)).primals;
   }
-
-  /// For reverse mode: changes of `out` at the places `moving`, whose gradients `pull` takes to those of `in`.
-  void defer(const Values& in, Moving<V>& out, const Dims& moving, const Pull& pull) {
-    out = with_stand_ins(out.values, moving);
-    if (!moving.empty()) deferred_.push_back({out.changes[moving[0]].node().id, in, out.changes, pull});
-  }
-
-  /// The op as it is.
-  Moving<V> unchanged(const Instruction& op, const Vector<DynShape>& shapes, const Values& arrays) const {
-    const V* next = arrays.data();
-    Values operands;
-    for (const DynShape& shape : shapes) operands.push_back(packed(recorder, shape, next));
-    return Moving<V>(unpacked(again(recorder, op, operands)));
-  }
-
-  Recorder& recorder;
-  const bool is_reverse;
 
  private:
-  struct Deferred {
-    Id first = no_id;  // of `out`
-    Values in{}, out{};
-    Pull pull{};
-  };
+  static bool is_orgqr(const Instruction& op) {
+    return is_factorisation(op) && lapack_of(op.attributes).routine == Routine::orgqr;
+  }
 
-  [[gnu::cold]] Moving<V> applied(Instruction op, Vector<DynShape> shapes, const Moving<V>& x, const Dims* sizes) {
-    const Opcode opcode = op.opcode;
-    if (opcode == Opcode::tuple || (opcode == Opcode::copy && meaning_of(op) == Meaning::none)) return x;
-    if (opcode == Opcode::fusion || (opcode == Opcode::call && meaning_of(op) == Meaning::none))
-      return through(op.callees[0], x, sizes);
-    if (sizes != nullptr) {
-      if (op.shape.is_scalar() && opcode == Opcode::constant)
-        return Moving<V>({spread(again<V>(recorder, op, {}), *sizes)});
-      if (op.shape.is_scalar() && (opcode == Opcode::reshape || opcode == Opcode::broadcast)) return x;
-      if (!op.shape.is_scalar() ||
-          !(is_elementwise(opcode) || opcode == Opcode::bitcast_convert || opcode == Opcode::copy))
-        recorder.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", opcode));
-      if (!recorder.ok()) return x;
-      op.shape = op.shape.with_dims(*sizes);
-    }
-    if (existing(x.changes).empty())
-      return sizes == nullptr ? folded(op, shapes, x.values) : unchanged(op, shapes, x.values);
-    if (opcode == Opcode::while_loop) return Loop<V>(*this, op, x).results(shapes);
-    if (opcode == Opcode::conditional) return Branches<V>(*this, op, shapes, x).results();
+  WithTangents failed(std::int64_t count) const {
+    return WithTangents::still(Values::filled(count, V(recorder_, no_id)));
+  }
 
-    Moving<V> y = unchanged(op, shapes, x.values);
-    Dims moving;
-    for (std::int64_t i = 0; i < y.values.size(); ++i)
-      if (is_one_of(type_of(y.values[i]), inexact_kinds) && !sizes_of(y.values[i]).contains(0)) moving.push_back(i);
-    if (moving.empty() || !recorder.ok()) return y;
-    const Tangent<V> tangent(recorder, op, x.values, x.changes, y.values);
-    if (const std::int64_t select = tangent.chooser(); select >= 0) return pooled(op, x, y, select);
-    Values changes = tangent.changes();
-    if (changes.empty()) changes = of_simpler(op, x);
-    for (const std::int64_t i : moving) {
-      if (changes.empty())
-        y.changes[i] = tangent.missing(i, why_not(op));
-      else if (exists(changes[i]))
-        y.changes[i] = converted(changes[i], type_of(y.values[i]));
-    }
+  [[gnu::cold]] WithTangents applied(const Application& at) const {
+    const Instruction& op = at.op;
+    if (is_plain_call(op)) return through(op.callees[0], at.operands, at.is_wanted);
+    if (places_in(existing(at.operands.tangents)).empty() || places_in(at.is_wanted).empty())
+      return WithTangents::still(primal_results(recorder_, at));
+    if (op.opcode == Opcode::while_loop) return Loop<V>(context_, at).results(tape_);
+    if (op.opcode == Opcode::conditional) return Branches<V>(context_, at).results(tape_);
+    return of_plain_op(at);
+  }
+
+  /// Not inlined, so that its large frame is no part of the recursion.
+  [[gnu::noinline, gnu::cold]] WithTangents of_plain_op(const Application& at) const {
+    WithTangents y = WithTangents::still(primal_results(recorder_, at));
+    if (!recorder_.ok()) return y;
+    Mask wanted = at.is_wanted;
+    for (std::int64_t i = 0; i < wanted.size(); ++i) wanted[i] = wanted[i] && !sizes_of(y.primals[i]).contains(0);
+    if (places_in(wanted).empty()) return y;
+
+    const Tangent<V> rule(recorder_, at.op, at.operands, y.primals, wanted);
+    const Values tangents = rule.has_one() ? tangents_by(rule, at, y.primals) : of_simpler(at, wanted);
+    for (const std::int64_t i : places_in(wanted))
+      if (recorder_.ok() && exists(tangents[i])) y.tangents[i] = converted(tangents[i], type_of(y.primals[i]));
     return y;
   }
 
-  static Text why_not(const Instruction& op) {
-    if (op.opcode == Opcode::scatter)
-      return "scatter has a derivative only for one operand, whose elements it replaces, adds to or takes the extreme "
-             "of";
-    const auto target = op.attributes.get<std::string_view>(Key::custom_call_target);
-    return format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient", op.opcode,
-                  target.empty() ? "" : " ", target);
-  }
-
-  /// Counters and limits become constants, so that a loop can be seen to be counted.
-  Moving<V> folded(const Instruction& op, const Vector<DynShape>& shapes, const Values& x) const {
-    using enum Opcode;
-    std::int64_t a = 0, b = 0;
-    const bool is_arithmetic =
-        op.opcode == add || op.opcode == subtract || op.opcode == multiply || op.opcode == convert;
-    if (op.opcode == get_dimension_size)
-      a = sizes_of(x[0])[op.attributes.list(Key::dimensions)[0]];
-    else if (!is_arithmetic || !is_integer(op.shape.element_type()) || !is_known(x[0], a) || !is_known(x.back(), b))
-      return unchanged(op, shapes, x);
-    Literal value(op.shape);
-    store(op.shape.element_type(), value.view().data,
-          Number::of_signed(op.opcode == add        ? a + b
-                            : op.opcode == subtract ? a - b
-                            : op.opcode == multiply ? a * b
-                                                    : a));
-    return Moving<V>({V(recorder, recorder.constant(detail::move(value)))});
-  }
-
-  /// Each direction has an op of its own for the extreme of a window.
-  Moving<V> pooled(const Instruction& op, const Moving<V>& x, Moving<V> y, std::int64_t select) {
-    if (!is_reverse) y.changes[0] = selected_in_windows(x.values[0], x.changes[0], op.attributes, select);
-    if (is_reverse)
-      defer({x.changes[0]}, y, {0}, [keys = x.values[0], window = op.attributes, select](const Values& gradients) {
-        return Values{record<V>(Opcode::select_and_scatter, {keys, gradients[0], scalar_like(keys, 0)}, window,
-                                {select, combiner(Opcode::add, keys)})};
-      });
-    // An initial value that is finite may itself be the extreme.
-    if (__builtin_isinf(known_value(x.values[1])) == 0)
-      y.changes[0] = only_where(xshape::ne(y.values[0], x.values[1]))(y.changes[0]);
-    return y;
-  }
-
-  [[gnu::cold]] Values of_simpler(const Instruction& op, const Moving<V>& x) {
-    using enum Opcode;
-    const Opcode opcode = op.opcode;
-    if (opcode != map && opcode != reduce && opcode != reduce_window && !op.attributes.has(Key::feature_index))
-      return {};
-    const auto on_arrays = [&](const Values& arrays) {
-      const Dims sizes = sizes_of(arrays[0]);
-      const Values results = another().through(op.callees[0], Moving<V>(arrays), &sizes).values;
-      return recorder.ok() ? results : permute(arrays, range(0, leaf_count(op.shape)));
+  /// Each mode has an op of its own for the extreme of a window.
+  Values tangents_by(const Tangent<V>& rule, const Application& at, const Values& y) const {
+    if (!rule.is_pooling()) return rule.tangents();
+    const V& keys = at.operands.primals[0];
+    const AttributeMap& window = at.op.attributes;
+    const std::int64_t select = rule.chooser();
+    if (tape_ == nullptr)
+      return {rule.unless_initial(selected_in_windows(keys, at.operands.tangents[0], window, select))};
+    const auto pullback = [=](const Values& cotangents, const Values& sums) {
+      const Values operands{keys, cotangents[0], scalar_like(keys, 0)};
+      return Values{
+          plus(sums[0], record(Opcode::select_and_scatter, operands, window, {select, combiner(Opcode::add, keys)}))};
     };
+    return {rule.unless_initial(tape_->with_pullback({at.operands.tangents[0]}, y, {0}, pullback).tangents[0])};
+  }
+
+  [[gnu::cold]] Values of_simpler(const Application& at, const Mask& wanted) const {
     const auto body = [&](const Values& operands) {
-      return tuple_of(recorder, Simpler<V>(op, operands, on_arrays).results());
+      return tuple_of(recorder_, Simpler<V>(context_, at.op, operands).results());
     };
-    return through(function_of<V>(recorder, "simpler", shapes_of(x.values), body).function, x).changes;
+    return through(function_of(recorder_, "simpler", shapes_of(at.operands.primals), body).function, at.operands,
+                   wanted)
+        .tangents;
   }
 
-  [[gnu::cold]] Values transposed(const Values& in, const Values& out, const Values& seeds) {
-    const Node last = recorder.node(recorder.last());
-    const auto instruction = [&](Id id) -> const Instruction& { return recorder.function_of(last)->instructions[id]; };
-    auto is_linear = Vector<bool>::filled(last.id + 1, false);
-    auto is_stand_in = is_linear;
-    const auto mark = [&](const Values& stand_ins) {
-      for (const std::int64_t i : existing(stand_ins))
-        is_linear[stand_ins[i].node().id] = is_stand_in[stand_ins[i].node().id] = true;
-    };
-    mark(in);
-    for (const Deferred& each : deferred_) mark(each.out);
-    for (Id id = 0; id <= last.id; ++id)
-      for (const Id operand : instruction(id).operands) is_linear[id] = is_linear[id] || is_linear[operand];
-
-    Values gradients = Values::filled(last.id + 1, {});
-    const auto give = [&](const Values& changes, const Values& more) {
-      for (const std::int64_t i : existing(changes))
-        gradients[changes[i].node().id] = plus(gradients[changes[i].node().id], more[i]);
-    };
-    const auto of = [&](Values changes) {
-      for (const std::int64_t i : existing(changes)) changes[i] = gradients[changes[i].node().id];
-      return changes;
-    };
-    give(out, seeds);
-    for (Id id = last.id; id >= 0 && recorder.ok(); --id) {
-      if (!deferred_.empty() && deferred_.back().first == id) {
-        if (const Values known = of(deferred_.back().out); !existing(known).empty())
-          give(deferred_.back().in, deferred_.back().pull(known));
-        deferred_.pop_back();
-      }
-      if (!exists(gradients[id]) || !is_linear[id] || is_stand_in[id]) continue;
-      const Instruction op = instruction(id);
-      if (is_missing(op)) recorder.fail(Error(op.attributes.get<std::string_view>(Key::backend_config)));
-      Values operands;
-      for (const Id operand : op.operands) operands.push_back({recorder, operand});
-      for (std::int64_t i = 0; i < operands.size() && recorder.ok() && element_count(op.shape) != 0; ++i)
-        if (V& sum = gradients[op.operands[i]]; is_linear[op.operands[i]] && !sizes_of(operands[i]).contains(0))
-          sum = Transpose<V>(op, operands, i, gradients[id]).added_to(sum);
-    }
-    return of(in);
-  }
-
-  std::int64_t& work_;
-  Vector<Deferred> deferred_;
+  Context& context_;
+  Recorder& recorder_;
+  Tape<V>* tape_;  // null in forward mode
 };
 
-}  // namespace detail::derivative
-}  // namespace xshape
+/// Both passes of reverse mode: from `seeds`, the cotangents of a function's results, to those of its arguments at the
+/// places `moving`.
+template <class V>
+struct PulledBack {
+  [[gnu::cold]] PulledBack(Context& context, std::int64_t function, const Vector<V>& arguments, const Dims& moving,
+                           const Vector<V>& seeds) {
+    Tape<V> tape(context.recorder);
+    const WithTangents in = tape.with_stand_ins(arguments, moving);
+    const WithTangents out = Sweep<V>(context, &tape).through(function, in, existing(seeds));
+    results = out.primals;
+    cotangents = tape.transposed(in.tangents, nothing_for(arguments), out.tangents, seeds);
+  }
+
+  Vector<V> results, cotangents;
+};
+
+}  // namespace xshape::detail::derivative
 #endif
 
-// =========================================== xshape/derivative/control.hpp ===========================================
+// ======================================== xshape/derivative/linearization.hpp ========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Derivatives through loops and conditionals. In reverse, their functions are computed again from their operands.
-//
-// A rehearsal records a function that nothing will call, to see which of its results move, or what it reads.
+// The body of a loop or a branch, for reverse mode. Both passes are recorded once, as one function. The way forward and
+// the way back are then copied out of that, each into the place where it runs, with the residuals between them.
 
 namespace xshape::detail::derivative {
 
-/// In rising order.
-inline Dims united(const Dims& a, const Dims& b, std::int64_t count) {
-  return complement(complement(joined(a, b), count), count);
-}
-
-inline Dims shared(const Dims& a, const Dims& b, std::int64_t count) {
-  return complement(joined(complement(a, count), complement(b, count)), count);
-}
+/// Places among a function's arguments.
+struct Roles {
+  Dims varying{};  // given anew on each way forward. The others are used as they are
+  Dims moving{};   // have a cotangent
+  Dims summed{};   // of those, the ones whose cotangent is added to a sum that exists already
+};
 
 template <class V>
-Vector<V> with_values_at(Vector<V> all, const Dims& places, const Vector<V>& values, std::int64_t first = 0) {
-  for (const std::int64_t i : places) all[i] = values[first++];
-  return all;
-}
+class Linearization {
+ public:
+  using Values = Vector<V>;
 
-/// Those at `places`, with zeros for any that does not exist.
-template <class V>
-Vector<V> spelled_out(const Vector<V>& changes, const Vector<V>& models, const Dims& places) {
-  Vector<V> some;
-  for (const std::int64_t i : places) some.push_back(or_zeros(changes[i], models[i]));
-  return some;
-}
+  Linearization() = default;
 
-/// `play(parameters)` gives the values that count as read.
-template <class V>
-Closure rehearsed(Recorder& recorder, const Vector<V>& like, const auto& play) {
-  return function_of<V>(recorder, "rehearsal", shapes_of(like), [&](const Vector<V>& p) {
-    const Vector<V> results = play(p);
-    return tuple_of(recorder, permute(results, existing(results)));
-  });
-}
+  /// `body(sweep, arguments)` gives the results, which have the `shapes`. Those at `seeded` will be given cotangents.
+  [[gnu::cold]] Linearization(Context& context, const Values& arguments, const Roles& roles,
+                              const Vector<DynShape>& shapes, const Dims& seeded, const auto& body)
+      : recorder_(&context.recorder), varying_count_(roles.varying.size()), result_count_(shapes.size()) {
+    const Vector<DynShape> parameters =
+        joined(joined(shapes_of(permute(arguments, roles.varying)), permute(shapes, seeded)),
+               shapes_of(permute(arguments, roles.summed)));
+    const Closure both = function_of(*recorder_, "linearized", parameters, [&](const Values& given) {
+      const Values primals = with_values_at(arguments, roles.varying, given);
+      const Values seeds = with_values_at(Values::filled(result_count_, {}), seeded, given, varying_count_);
+      const Values sums = with_values_at(nothing_for(arguments), roles.summed, given, varying_count_ + seeded.size());
+      Tape<V> tape(*recorder_);
+      const WithTangents in = tape.with_stand_ins(primals, roles.moving);
+      const WithTangents out = body(Sweep<V>(context, &tape), in);
+      const Values cotangents = tape.transposed(in.tangents, sums, out.tangents, seeds);
+      return tuple_of(*recorder_, joined(out.primals, or_zeros(cotangents, primals, roles.moving)));
+    });
+    function_ = both.function;
+    linear_count_ = parameters.size() - varying_count_;
+    for (const Id outer : both.captured) captured_.push_back({*recorder_, outer});
+  }
+
+  /// For a loop, where each residual takes a row for each step. The way back is given the varying argument `counter`.
+  /// Costly results are kept too, unless that takes many times the memory.
+  [[gnu::cold]] void keep_for_steps(std::int64_t counter) {
+    constexpr double most_growth = 8;
+    const Dims costs = costs_of_keeping();
+    Mask sources = effects_and_varying_parameters();
+    const Mask depends_on_step = depending_on(sources);
+    sources[function().parameters[counter]] = false;
+    const ResidualCut least(function(), costs, sources, read_on_way_back());
+    for (const Id i : places_in(depends_on_step))
+      sources[i] = sources[i] || is_costly(function().instructions[i].opcode);
+    const ResidualCut quickest(function(), costs, sources, read_on_way_back());
+    residuals_ = quickest.cost <= most_growth * least.cost ? quickest.kept : least.kept;
+  }
+
+  /// For a branch. The way back is given all the varying arguments, so a residual is worth it only if it is far
+  /// smaller.
+  [[gnu::cold]] void keep_for_branch() {
+    Dims costs = costs_of_keeping();
+    for (const Id parameter : function().parameters) costs[parameter] = divide_up(costs[parameter], 8);
+    for (const Id i : ResidualCut(function(), costs, effects_and_varying_parameters(), read_on_way_back()).kept)
+      if (function().instructions[i].opcode != Opcode::parameter) residuals_.push_back(i);
+  }
+
+  /// For a loop. The way back then leaves the thin products out of its last `count` cotangents, and gives those of their
+  /// factors that are no residuals.
+  void put_off_products(std::int64_t count) {
+    const Dims all = cotangent_ids();
+    products_ = thin_products(function(), permute(all, range(all.size() - count, all.size())));
+    for (const ThinProduct& product : products_)
+      for (const Id factor : function().instructions[product.dot].operands)
+        if (!residuals_.contains(factor) && !factors_.contains(factor)) factors_.push_back(factor);
+  }
+
+  /// Those `sums` with what was left out. `stacks` has the residuals of all steps, and then the factors.
+  Values with_products(Values sums, const Values& stacks) const {
+    const Values known = with_values_at(Values::filled(function().instructions.size(), {}), joined(residuals_, factors_), stacks);
+    for (const ThinProduct& product : products_) sums[product.sum] = plus(sums[product.sum], product.total(function(), known));
+    return sums;
+  }
+
+  Vector<DynShape> factor_shapes() const { return function().shapes(factors_); }
+  Vector<DynShape> residual_shapes() const { return function().shapes(residuals_); }
+
+  /// The results, and then the residuals.
+  Values forward(const Values& varying) const {
+    Values known = parameters(varying, {});
+    const Dims wanted = joined(permute(root().operands, range(0, result_count_)), residuals_);
+    Mask needed = mask_of(wanted, known.size());
+    for (Id i = 0; i < known.size(); ++i)
+      needed[i] = needed[i] || has_effect(function().instructions[i], recorder_->effects());
+    return permute(completed(detail::move(known), needed), wanted);
+  }
+
+  /// The cotangents of the moving arguments, and then any factors. `linear` has those of the seeded results and then the sums, any of which
+  /// may not exist.
+  Values backward(const Values& varying, const Values& residuals, const Values& linear) const {
+    Values known = with_values_at(parameters(varying, linear), residuals_, residuals);
+    const Dims wanted = joined(cotangent_ids(), factors_);
+    const Mask needed = mask_of(wanted, known.size());
+    return permute(completed(detail::move(known), needed), wanted);
+  }
+
+ private:
+  const Function& function() const { return recorder_->module.functions[function_]; }
+  const Instruction& root() const { return function().instructions[function().root]; }
+  Dims cotangent_ids() const { return permute(root().operands, range(result_count_, root().operands.size())); }
+
+  static bool is_costly(Opcode opcode) {
+    using enum Opcode;
+    for (const Opcode each :
+         {call, cholesky, conditional, convolution, custom_call, dot, fft, sort, triangular_solve, while_loop})
+      if (opcode == each) return true;
+    return false;
+  }
+
+  Mask depending_on(Mask some) const {
+    for (Id i = 0; i < some.size(); ++i)
+      for (const Id operand : function().instructions[i].operands) some[i] = some[i] || some[operand];
+    return some;
+  }
+
+  Mask among_parameters(std::int64_t first, std::int64_t count) const {
+    return mask_of(permute(function().parameters, range(first, first + count)), function().instructions.size());
+  }
+
+  Mask linear_values() const { return depending_on(among_parameters(varying_count_, linear_count_)); }
+
+  /// What calls the user must not run again.
+  Mask effects_and_varying_parameters() const {
+    Mask sources = among_parameters(0, varying_count_);
+    for (Id i = 0; i < sources.size(); ++i)
+      sources[i] = sources[i] || has_effect(function().instructions[i], recorder_->effects());
+    return sources;
+  }
+
+  Mask read_on_way_back() const {
+    Mask is_read = mask_of(cotangent_ids(), function().instructions.size());
+    for (const Id i : places_in(linear_values()))
+      if (i != function().root)
+        for (const Id operand : function().instructions[i].operands) is_read[operand] = true;
+    return is_read;
+  }
+
+  /// Its bytes, and some more for the steps that store and load it.
+  Dims costs_of_keeping() const {
+    const Mask is_linear = linear_values();
+    Dims costs;
+    for (const Instruction& op : function().instructions) {
+      const std::int64_t cost = op.shape.is_array() ? 64 + byte_size(op.shape) : ResidualCut::cannot_be_kept;
+      costs.push_back(is_linear[costs.size()] ? 0 : cost);
+    }
+    return costs;
+  }
+
+  /// A value for each instruction, of which only the parameters' exist.
+  Values parameters(const Values& varying, Values linear) const {
+    linear.resize(linear_count_);
+    return with_values_at(Values::filled(function().instructions.size(), {}), function().parameters,
+                          joined(joined(varying, linear), captured_));
+  }
+
+  /// Records the `needed` instructions, from the `known` ones. A parameter that is not known is zero, and so is a product that is put off.
+  [[gnu::cold]] Values completed(Values known, const Mask& needed) const {
+    const auto spelled_out = [&](Id i) {
+      return exists(known[i]) ? known[i] : filled(*recorder_, function().instructions[i].shape, 0);
+    };
+    Mask is_given = existing(known);
+    for (const ThinProduct& product : products_) is_given[product.term] = true;
+    for (const Id i : places_in(with_dependencies(function(), needed, is_given))) {
+      const Instruction op = function().instructions[i];
+      if (is_given[i] || op.opcode == Opcode::parameter) continue;
+      if (op.opcode == Opcode::add && exists(known[op.operands[0]]) != exists(known[op.operands[1]])) {
+        known[i] = plus(known[op.operands[0]], known[op.operands[1]]);
+        continue;
+      }
+      Values operands;
+      for (const Id operand : op.operands) operands.push_back(spelled_out(operand));
+      known[i] = again(*recorder_, op, operands);
+    }
+    for (const Id i : places_in(needed)) known[i] = spelled_out(i);
+    return known;
+  }
+
+  Recorder* recorder_ = nullptr;
+  std::int64_t function_ = -1;  // of (varying arguments, cotangents, sums, captured values) -> (results, cotangents)
+  std::int64_t varying_count_ = 0, linear_count_ = 0, result_count_ = 0;
+  Values captured_;
+  Dims residuals_, factors_;
+  Vector<ThinProduct> products_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/branches.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Derivatives through a `conditional`. Forward mode gives the tangents as more results. Reverse mode gives residuals,
+// and goes back through a second conditional that takes the same branch.
+
+namespace xshape::detail::derivative {
 
 template <class V>
 class Branches {
  public:
   using Values = Vector<V>;
 
-  Branches(Sweep<V>& sweep, const Instruction& op, const Vector<DynShape>& shapes, const Moving<V>& x)
-      : sweep_(sweep), op_(op), shapes_(shapes), x_(x) {
-    for (const DynShape& shape : shapes) firsts_.push_back(firsts_.back() + leaf_count(shape));
+  [[gnu::cold]] Branches(Context& context, const Application& at)
+      : context_(context), at_(at), selector_(at.operands.primals[0]), made_(places_in(at.is_made)) {
+    const Dims starts = leaf_starts(at.operand_shapes);
+    Mask is_active = Mask::filled(at.is_made.size(), false);
+    for (std::int64_t b = 0; b < count(); ++b) {
+      Dims& places = arguments_of_.push_back({});
+      for (std::int64_t k = starts[b + 1]; k < starts[b + 2]; ++k) places.push_back(place_of_operand(k));
+      const Mask own = existing(permute(distinct_.tangents, places));
+      Dependence::add_to(is_active, context.dependence.active_results(at.op.callees[b], own));
+    }
+    for (std::int64_t k = 0; k < made_.size(); ++k)
+      if (is_active[made_[k]] && at.is_wanted[made_[k]]) moving_.push_back(k);
   }
 
-  [[gnu::cold]] Moving<V> results() const {
-    const std::int64_t count = leaf_count(op_.shape);
-    Dims moving;
-    for (std::int64_t b = 0; b < op_.callees.size(); ++b)
-      rehearsed(sweep_.recorder, operand(b).values, [&](const Values& p) {
-        moving = united(
-            moving,
-            existing(sweep_.another().through(op_.callees[b], with_stand_ins(p, existing(operand(b).changes))).changes),
-            count);
-        return Values{};
-      });
-    if (sweep_.is_reverse) {
-      Moving<V> y = sweep_.unchanged(op_, shapes_, x_.values);
-      if (sweep_.recorder.ok())
-        sweep_.defer(x_.changes, y, moving, [*this](const Values& gradients) { return pulled(gradients); });
-      return y;
-    }
-    const Values both = chosen([&](std::int64_t b) {
-      const Moving<V> y = sweep_.another().through(op_.callees[b], operand(b));
-      return joined(y.values, spelled_out(y.changes, y.values, moving));
-    });
-    if (!sweep_.recorder.ok()) return x_;
-    Moving<V> y(permute(both, range(0, count)));
-    y.changes = with_values_at(y.changes, moving, both, count);
-    return y;
+  WithTangents results(Tape<V>* tape) const {
+    if (moving_.empty()) return WithTangents::still(primal_results(context_.recorder, at_));
+    const WithTangents made = tape == nullptr ? in_forward_mode() : in_reverse_mode(*tape);
+    const Values none = Values::filled(at_.is_made.size(), {});
+    return {with_values_at(none, made_, made.primals), with_values_at(none, made_, made.tangents)};
   }
 
  private:
-  Moving<V> operand(std::int64_t branch) const {
-    return x_.part(firsts_[branch + 1], firsts_[branch + 2] - firsts_[branch + 1]);
+  /// What the way back needs.
+  struct Trail {
+    V selector{};
+    Values varying{};
+    Dims moving_operands{}, moving_results{};
+    Vector<Linearization<V>> branches{};
+    Vector<Values> residuals{};  // of each branch
+  };
+
+  std::int64_t count() const { return at_.op.callees.size(); }
+
+  /// Among the distinct ones. Branches that share an operand then add to one sum.
+  std::int64_t place_of_operand(std::int64_t k) {
+    const V &primal = at_.operands.primals[k], &tangent = at_.operands.tangents[k];
+    for (std::int64_t i = 0; i < distinct_.primals.size(); ++i)
+      if (is_same_value(distinct_.primals[i], primal) && is_same_value(distinct_.tangents[i], tangent)) return i;
+    distinct_.primals.push_back(primal);
+    distinct_.tangents.push_back(tangent);
+    return distinct_.primals.size() - 1;
   }
 
-  /// The branches take what they need from outside.
-  Values chosen(const auto& branch) const {
-    Recorder& recorder = sweep_.recorder;
-    Vector<Closure> functions;
-    for (std::int64_t b = 0; b < op_.callees.size(); ++b)
-      functions.push_back(function_of<V>(recorder, "branch", {shapes_[0]},
-                                         [&](const Values&) { return tuple_of(recorder, branch(b)); }));
-    return control(recorder, Opcode::conditional, Values::filled(shapes_.size(), x_.values[0]), functions);
+  /// The results that are not just passed on.
+  WithTangents through_branch(const Sweep<V>& sweep, std::int64_t b, const WithTangents& operands) const {
+    return sweep.through(at_.op.callees[b], operands.at(arguments_of_[b]), at_.is_wanted).at(made_);
   }
 
-  Values pulled(const Values& gradients) const {
-    const Values none = Values::filled(x_.values.size(), {});
-    const Dims moving = existing(x_.changes);
-    const Values found = chosen([&](std::int64_t b) {
-      const Values own = sweep_.pulled(op_.callees[b], operand(b).values, existing(operand(b).changes), gradients);
-      return spelled_out(with_values_at(none, range(firsts_[b + 1], firsts_[b + 2]), own), x_.values, moving);
+  [[gnu::cold]] WithTangents in_forward_mode() const {
+    const Values both = branched(selector_, count(), made_.size() + moving_.size(), [&](std::int64_t b) {
+      const WithTangents y = through_branch(Sweep<V>(context_), b, distinct_);
+      return joined(y.primals, or_zeros(y.tangents, y.primals, moving_));
     });
-    return sweep_.recorder.ok() ? with_values_at(none, moving, found) : none;
+    const Values primals = part_of(both, 0, made_.size());
+    return {primals, with_values_at(nothing_for(primals), moving_, both, made_.size())};
   }
 
-  Sweep<V>& sweep_;
-  Instruction op_;
-  Vector<DynShape> shapes_;
-  Moving<V> x_;
-  Dims firsts_{0};
+  [[gnu::cold]] WithTangents in_reverse_mode(Tape<V>& tape) const {
+    Roles roles{{}, places_in(existing(distinct_.tangents)), places_in(existing(distinct_.tangents))};
+    for (std::int64_t i = 0; i < distinct_.primals.size(); ++i)
+      if (known_element(distinct_.primals[i]) == nullptr) roles.varying.push_back(i);  // A loop's limit stays in sight.
+    Trail trail{selector_, permute(distinct_.primals, roles.varying), roles.moving, moving_};
+    const Vector<DynShape> shapes = permute(leaves(at_.op.shape), made_);
+    for (std::int64_t b = 0; b < count(); ++b) {
+      const auto body = [&](const Sweep<V>& sweep, const WithTangents& x) { return through_branch(sweep, b, x); };
+      trail.branches.push_back({context_, distinct_.primals, roles, shapes, moving_, body});
+      if (!context_.recorder.ok()) return WithTangents::still(Values::filled(made_.size(), {}));
+      trail.branches.back().keep_for_branch();
+    }
+    const Values results = there(trail);
+    const auto pullback = [trail](const Values& cotangents, const Values& sums) {
+      return back(trail, cotangents, sums);
+    };
+    return tape.with_pullback(distinct_.tangents, results, moving_, pullback);
+  }
+
+  /// The conditional itself, which leaves the residuals in the trail. Those of the branches not taken are zeros.
+  Values there(Trail& trail) const {
+    Vector<DynShape> residual_shapes;
+    Dims starts{0};
+    for (const Linearization<V>& branch : trail.branches) {
+      residual_shapes = joined(residual_shapes, branch.residual_shapes());
+      starts.push_back(residual_shapes.size());
+    }
+    const Values all = branched(selector_, count(), made_.size() + starts.back(), [&](std::int64_t b) {
+      const Values own = trail.branches[b].forward(trail.varying);
+      Values residuals;
+      for (const DynShape& shape : residual_shapes) residuals.push_back(filled(context_.recorder, shape, 0));
+      return joined(part_of(own, 0, made_.size()),
+                    with_values_at(residuals, range(starts[b], starts[b + 1]), own, made_.size()));
+    });
+    for (std::int64_t b = 0; b < count(); ++b)
+      trail.residuals.push_back(part_of(all, made_.size() + starts[b], starts[b + 1] - starts[b]));
+    return part_of(all, 0, made_.size());
+  }
+
+  [[gnu::cold]] static Values back(const Trail& trail, const Values& cotangents, const Values& sums) {
+    const Values linear = joined(permute(cotangents, trail.moving_results), permute(sums, trail.moving_operands));
+    const auto branch = [&](std::int64_t b) {
+      return trail.branches[b].backward(trail.varying, trail.residuals[b], linear);
+    };
+    return with_values_at(sums, trail.moving_operands,
+                          branched(trail.selector, trail.branches.size(), trail.moving_operands.size(), branch));
+  }
+
+  Context& context_;
+  const Application& at_;
+  V selector_;
+  WithTangents distinct_;      // the operands of all branches
+  Vector<Dims> arguments_of_;  // each branch, among those
+  Dims made_;                  // the results that are not just passed on
+  Dims moving_;                // among those, the ones with a tangent
 };
 
-/// What the body only passes on is left out of the new loops' states.
+}  // namespace xshape::detail::derivative
+#endif
+
+// ========================================== xshape/derivative/jacobian.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// A Jacobian has a block for each array of the result and each differentiated array of the arguments. Forward mode
+// finds it a column at a time, and reverse mode a row at a time.
+
+namespace xshape::detail::derivative {
+
+template <class V>
+class Jacobian {
+ public:
+  using Values = Vector<V>;
+
+  /// By the arrays `chosen` among `x`.
+  Jacobian(Context& context, std::int64_t function, const Values& x, const Dims& chosen)
+      : context_(context),
+        recorder_(context.recorder),
+        function_(function),
+        x_(x),
+        chosen_(chosen),
+        inputs_(shapes_of(permute(x, chosen))),
+        outputs_(leaves(recorder_.signature({function}).result)),
+        blocks_(Values::filled(inputs_.size() * outputs_.size(), {})) {}
+
+  bool has_fewer_rows() const { return elements_in(outputs_) < elements_in(inputs_); }
+
+  [[gnu::cold]] Values by_columns() {
+    for (std::int64_t in = 0; in < inputs_.size() && recorder_.ok(); ++in) {
+      const Values columns = for_each_unit(inputs_[in], outputs_, [&](const V& unit) {
+        WithTangents arguments = WithTangents::still(x_);
+        arguments.tangents[chosen_[in]] = unit;
+        return Sweep<V>(context_).through(function_, arguments, Mask::filled(outputs_.size(), true)).tangents;
+      });
+      for (std::int64_t out = 0; out < outputs_.size(); ++out)
+        set_block(out, in, transposed(columns[out], joined(range(1, outputs_[out].rank() + 1), Dims{0})));
+    }
+    return blocks_;
+  }
+
+  [[gnu::cold]] Values by_rows() {
+    for (std::int64_t out = 0; out < outputs_.size() && recorder_.ok(); ++out) {
+      const Values rows = for_each_unit(outputs_[out], inputs_, [&](const V& unit) {
+        Values seeds = Values::filled(outputs_.size(), {});
+        seeds[out] = unit;
+        return permute(PulledBack<V>(context_, function_, x_, chosen_, seeds).cotangents, chosen_);
+      });
+      for (std::int64_t in = 0; in < inputs_.size(); ++in) set_block(out, in, rows[in]);
+    }
+    return blocks_;
+  }
+
+ private:
+  static std::int64_t elements_in(const Vector<DynShape>& arrays) {
+    std::int64_t count = 0;
+    for (const DynShape& array : arrays) count += element_count(array);
+    return count;
+  }
+
+  /// Stacks the arrays of the shapes `found` that `find(unit)` gives, for each array of the shape `seeded` that has
+  /// one 1.
+  Values for_each_unit(const DynShape& seeded, const Vector<DynShape>& found, const auto& find) const {
+    const std::int64_t count = element_count(seeded);
+    if (count > INT32_MAX) recorder_.fail(error("{} has too many elements", seeded));
+    const auto step = [&](const V& i, Values stacks) {
+      const V is_here = xshape::eq(V(positions(recorder_, {count}, 0)), i);
+      const Values lines = find(reshaped(converted(is_here, seeded.element_type()), seeded.sizes()));
+      for (const std::int64_t k : places_in(existing(lines))) stacks[k] = with_row(stacks[k], i, lines[k]);
+      return stacks;
+    };
+    Values stacks;
+    for (const DynShape& each : found) stacks.push_back(rows_for(recorder_, count, each));
+
+    // Written out, a few steps share the function's value.
+    constexpr std::int64_t most_written_out = 8;
+    if (count > most_written_out) return repeated(recorder_, count, stacks, step);
+    for (int i = 0; i < count; ++i) stacks = step(filled(recorder_, DynShape(ElementType::s32), i), stacks);
+    return stacks;
+  }
+
+  void set_block(std::int64_t out, std::int64_t in, const V& elements) {
+    const Dims sizes = joined(outputs_[out].sizes(), inputs_[in].sizes());
+    blocks_[out * inputs_.size() + in] = converted(reshaped(elements, sizes), outputs_[out].element_type());
+  }
+
+  Context& context_;
+  Recorder& recorder_;
+  std::int64_t function_;
+  const Values& x_;
+  const Dims& chosen_;
+  Vector<DynShape> inputs_, outputs_;
+  Values blocks_;
+};
+
+}  // namespace xshape::detail::derivative
+#endif
+
+// ============================================ xshape/derivative/loops.hpp ============================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// Derivatives through a `while`. Forward mode carries the tangents in the state. Reverse mode keeps a row of residuals
+// for each step, and goes back over them in a second loop, so it must know the number of steps.
+//
+// What the body only passes on, its invariants, is left out of the new loops' states.
+
+namespace xshape::detail::derivative {
+
 template <class V>
 class Loop {
  public:
   using Values = Vector<V>;
 
-  [[gnu::cold]] Loop(Sweep<V>& sweep, const Instruction& op, const Moving<V>& x)
-      : sweep_(sweep), recorder_(sweep.recorder), op_(op), x_(x), size_(x.values.size()) {
-    moving_ = settled(existing(x.changes), [&](const Values& state, const Dims& moving) {
-      const Moving<V> next = sweep.another().through(body(), with_stand_ins(state, moving));
-      varying_ = {};
-      for (std::int64_t i = 0; i < size_; ++i)
-        if (!is_same_value(next.values[i], state[i])) varying_.push_back(i);
-      return next.changes;
-    });
+  [[gnu::cold]] Loop(Context& context, const Application& at)
+      : context_(context),
+        recorder_(context.recorder),
+        at_(at),
+        initial_(at.operands),
+        body_(at.op.callees[1]),
+        varying_(places_in(at.is_made)) {
+    const Mask is_active = context.dependence.active_state(body_, existing(initial_.tangents));
+    for (const std::int64_t i : places_in(context.dependence.useful_state(body_, at.is_wanted)))
+      if (is_active[i]) (at.is_made[i] ? carried_ : invariants_).push_back(i);
   }
 
-  [[gnu::cold]] Moving<V> results(const Vector<DynShape>& shapes) {
-    if (!recorder_.ok()) return x_;
-    if (!sweep_.is_reverse) return forwards();
-    count_ = trip_count();
-    Moving<V> y = count_ < 0 ? sweep_.unchanged(op_, shapes, x_.values) : Moving<V>(saving_states());
-    if (!recorder_.ok()) return x_;
-    sweep_.defer(x_.changes, y, moving_, [*this](const Values& gradients) { return backwards(gradients); });
-    return y;
+  WithTangents results(Tape<V>* tape) const {
+    if (carried_.empty()) return WithTangents::still(primal_results(recorder_, at_));
+    return tape == nullptr ? in_forward_mode() : in_reverse_mode(*tape);
   }
 
  private:
-  std::int64_t body() const { return op_.callees[1]; }
+  /// What the way back needs.
+  struct Trail {
+    CountedLoop counted{};
+    Dims varying{};  // but for the counter
+    Dims carried{}, invariants{};
+    Values initial{};
+    Linearization<V> step{};
+    Values residuals{};  // with a row for each step
+  };
 
-  /// Adds to `places` those that exist among what `step(a state, places)` gives, until there are no more.
-  Dims settled(Dims places, const auto& step) const {
-    for (std::int64_t before = -1; before != places.size() && recorder_.ok();) {
-      before = places.size();
-      rehearsed(recorder_, x_.values, [&](const Values& state) {
-        places =
-            united(places,
-                   existing(step(varying_.empty() || moving_.empty() ? state : with_varying(permute(state, varying_)),
-                                 places)),
-                   size_);
-        return Values{};
-      });
-    }
-    return places;
-  }
+  Mask carried_mask() const { return mask_of(carried_, initial_.primals.size()); }
 
-  Values with_varying(const Values& values) const { return with_values_at(x_.values, varying_, values); }
-
-  Moving<V> forwards() const {
-    const Dims carried = shared(moving_, varying_, size_);
+  [[gnu::cold]] WithTangents in_forward_mode() const {
     const auto state_of = [&](const Values& arrays) {
-      Moving<V> state(with_varying(arrays));
-      state.changes = with_values_at(x_.changes, carried, arrays, varying_.size());
-      return state;
+      return WithTangents{with_values_at(initial_.primals, varying_, arrays),
+                          with_values_at(initial_.tangents, carried_, arrays, varying_.size())};
     };
-    const auto arrays_of = [&](const Moving<V>& state) {
-      return joined(permute(state.values, varying_), spelled_out(state.changes, state.values, carried));
+    const auto arrays_of = [&](const WithTangents& state) {
+      return joined(permute(state.primals, varying_), or_zeros(state.tangents, state.primals, carried_));
     };
-    return state_of(loop(
-        recorder_, arrays_of(x_),
-        [&](const Values& now) {
-          return sweep_.another().through(op_.callees[0], Moving<V>(with_varying(now))).values[0];
-        },
-        [&](const Values& now) { return arrays_of(sweep_.another().through(body(), state_of(now))); }));
-  }
-
-  /// Of a loop that compares a counter with a constant, and adds a constant to it; otherwise -1.
-  [[gnu::cold]] std::int64_t trip_count() const {
-    std::int64_t count = -1;
-    rehearsed(recorder_, permute(x_.values, varying_), [&](const Values& p) {
-      const Moving<V> state(with_varying(p));
-      const Values goes_on = sweep_.another().through(op_.callees[0], state).values,
-                   next = sweep_.another().through(body(), state).values;
-      for (const std::int64_t i : varying_)
-        if (count < 0 && recorder_.ok()) count = count_by(x_.values[i], state.values[i], goes_on[0], next[i]);
-      return Values{};
-    });
-    return count;
-  }
-
-  std::int64_t count_by(const V& initial, const V& counter, const V& goes_on, const V& next) const {
-    const Id test_id = goes_on.id_in(recorder_), step_id = next.id_in(recorder_), own = counter.node().id;
-    const Function& function = *recorder_.function_of(counter.node());
-    const Instruction &test = function.instructions[test_id], &step = function.instructions[step_id];
-    const auto with_constant = [&](const Instruction& op, std::int64_t& constant) {
-      return op.operands.contains(own) && is_known(V(recorder_, op.operands[op.operands[0] == own ? 1 : 0]), constant);
+    const Sweep<V> sweep(context_);
+    const auto goes_on = [&](const Values& now) {
+      return sweep.primals_through(at_.op.callees[0], state_of(now).primals)[0];
     };
-    std::int64_t start = 0, limit = 0, stride = 0;
-    const bool subtracts = step.opcode == Opcode::subtract && step.operands[0] == own;
-    if (test.opcode != Opcode::compare || (step.opcode != Opcode::add && !subtracts) || !is_known(initial, start) ||
-        !with_constant(test, limit) || !with_constant(step, stride))
-      return -1;
-    const auto direction = test.attributes.get<Direction>(Key::direction);
-    const std::int64_t rise = subtracts ? -stride : stride;
-    const bool is_upwards = direction == Direction::ne ? rise > 0
-                                                       : (direction == Direction::lt || direction == Direction::le) ==
-                                                             (test.operands[0] == own);
-    const std::int64_t pace = is_upwards ? rise : -rise;
-    const std::int64_t distance = (is_upwards ? limit - start : start - limit) +
-                                  (direction == Direction::le || direction == Direction::ge ? 1 : 0);
-    if (direction == Direction::eq || pace <= 0 ||
-        (direction == Direction::ne && (distance < 0 || distance % pace != 0)))
-      return -1;
-    return distance > INT32_MAX ? -1 : larger((distance + pace - 1) / pace, 0);
+    const auto step = [&](const Values& now) { return arrays_of(sweep.through(body_, state_of(now), carried_mask())); };
+    return state_of(loop(recorder_, arrays_of(initial_), goes_on, step));
   }
 
-  /// The loop itself, which also keeps each state that going back will read.
-  [[gnu::cold]] Values saving_states() {
-    const Closure step_back = rehearsed(recorder_, permute(x_.values, varying_), [&](const Values& p) {
-      return sweep_.pulled(body(), with_varying(p), moving_,
-                           with_values_at(Moving<V>(x_.values).changes, moving_,
-                                          spelled_out(Moving<V>(x_.values).changes, x_.values, moving_)));
-    });
-    if (!recorder_.ok()) return x_.values;
-    const Function& function = recorder_.module.functions[step_back.function];
-    auto is_read = Vector<bool>::filled(function.instructions.size(), false);
-    for (const Instruction& each : function.instructions)
-      for (const Id operand : each.operands) is_read[operand] = true;
-    for (std::int64_t k = 0; k < varying_.size(); ++k)
-      if (is_read[function.parameters[k]]) saved_.push_back(varying_[k]);
-
-    Values arrays = permute(x_.values, varying_);
-    for (const std::int64_t i : saved_)
-      arrays.push_back(rows_for<V>(recorder_, count_, rules::shape_now(x_.values[i])));
-    arrays = repeated(recorder_, count_, arrays, [&](const V& i, const Values& now) {
-      const Values state = with_varying(now);
-      Values next = permute(sweep_.another().through(body(), Moving<V>(state)).values, varying_);
-      for (const std::int64_t k : saved_) next.push_back(with_row(now[next.size()], i, state[k]));
-      return next;
-    });
-    states_ = permute(arrays, range(varying_.size(), arrays.size()));
-    return with_varying(arrays);
-  }
-
-  /// The gradient of what is only passed on adds up from step to step.
-  [[gnu::cold]] Values backwards(const Values& gradients) const {
-    if (count_ < 0) {
-      recorder_.fail(at_its_place(recorder_.module, op_,
+  [[gnu::cold]] WithTangents in_reverse_mode(Tape<V>& tape) const {
+    Vector<KnownInteger> known;
+    for (const V& each : initial_.primals) known.push_back(known_integer(each));
+    Trail trail{LoopCounter(context_.flow, at_.op, known).counted(), {}, carried_, invariants_, initial_.primals};
+    if (trail.counted.steps < 0)
+      recorder_.fail(at_its_place(recorder_.module, at_.op,
                                   Error("while: a gradient needs to know the number of iterations; use scan, or count "
                                         "an integer up to a constant")));
-      return gradients;
-    }
-    const Values none = Moving<V>(x_.values).changes;
-    const Dims carried = settled(existing(gradients), [&](const Values& state, const Dims& places) {
-      return sweep_.pulled(body(), state, moving_, with_values_at(none, places, spelled_out(none, state, places)));
-    });
-    const Values found =
-        repeated(recorder_, count_, spelled_out(gradients, x_.values, carried), [&](const V& i, const Values& now) {
-          Values state = x_.values;
-          for (std::int64_t k = 0; k < saved_.size(); ++k)
-            state[saved_[k]] = row_of(states_[k], count_ - 1 - i, sizes_of(state[saved_[k]]));
-          return spelled_out(sweep_.pulled(body(), state, moving_, with_values_at(none, carried, now)), state, carried);
-        });
-    return with_values_at(none, carried, found);
+    if (trail.counted.steps <= 0) return initial_;
+
+    for (const std::int64_t i : varying_)
+      if (i != trail.counted.counter) trail.varying.push_back(i);
+    trail.step = linearized(trail.varying, trail.counted.counter);
+    if (!recorder_.ok()) return initial_;
+    trail.step.keep_for_steps(trail.varying.size());
+    trail.step.put_off_products(invariants_.size());
+    const Values last = there(trail);
+    const auto pullback = [trail](const Values& cotangents, const Values& sums) {
+      return back(trail, cotangents, sums);
+    };
+    return tape.with_pullback(initial_.tangents, last, carried_, pullback);
   }
 
-  Sweep<V>& sweep_;
+  /// From the `varying` part of the state, and then the counter, to the next such part.
+  Linearization<V> linearized(const Dims& varying, std::int64_t counter) const {
+    const Roles roles{joined(varying, Dims{counter}), joined(carried_, invariants_), invariants_};
+    const auto body = [&](const Sweep<V>& sweep, const WithTangents& state) {
+      return sweep.through(body_, state, carried_mask()).at(varying);
+    };
+    return {context_,
+            initial_.primals,
+            roles,
+            shapes_of(permute(initial_.primals, varying)),
+            places_in(permute(carried_mask(), varying)),
+            body};
+  }
+
+  /// Its value before step i.
+  static V counter_at(const Trail& trail, const V& i) {
+    const ElementType type = type_of(trail.initial[trail.counted.counter]);
+    if (trail.counted.start == 0 && trail.counted.stride == 1) return converted(i, type);
+    return converted(V(converted(i, ElementType::s64)) * trail.counted.stride + trail.counted.start, type);
+  }
+
+  enum class Order : bool { first_to_last, last_to_first };
+
+  /// Sets the state to `body(i, state)` for each step i. The body gives more arrays after it, of the shapes `rows`, which
+  /// are stacked.
+  static Values each_step(const Trail& trail, Order order, Values state, const Vector<DynShape>& rows, const auto& body) {
+    Recorder& recorder = *state[0].recorder();
+    const std::int64_t steps = trail.counted.steps, count = state.size();
+    for (const DynShape& row : rows) state.push_back(rows_for(recorder, steps, row));
+    return repeated(recorder, steps, state, [&](const V& done, const Values& now) {
+      const V i = order == Order::first_to_last ? done : V(steps - 1 - done);
+      Values next = body(i, part_of(now, 0, count));
+      for (std::int64_t k = count; k < now.size(); ++k) next[k] = with_row(now[k], i, next[k]);
+      return next;
+    });
+  }
+
+  /// The loop itself, which gives the last state, and leaves the residuals in the trail.
+  Values there(Trail& trail) const {
+    const auto [steps, counter, start, stride] = trail.counted;
+    const std::int64_t count = trail.varying.size();
+    Values arrays = permute(initial_.primals, trail.varying);
+    arrays = each_step(trail, Order::first_to_last, arrays, trail.step.residual_shapes(), [&](const V& i, const Values& now) {
+      return trail.step.forward(joined(now, Values{counter_at(trail, i)}));
+    });
+    trail.residuals = part_of(arrays, count, arrays.size() - count);
+    Values last = with_values_at(initial_.primals, trail.varying, arrays);
+    last[counter] = filled_like(last[counter], Number::of_signed(start + steps * stride));
+    return last;
+  }
+
+  /// The cotangent of an invariant adds up from step to step.
+  [[gnu::cold]] static Values back(const Trail& trail, const Values& cotangents, Values sums) {
+    Values linear =
+        joined(or_zeros(cotangents, trail.initial, trail.carried), or_zeros(sums, trail.initial, trail.invariants));
+    const std::int64_t count = linear.size();
+    linear = each_step(trail, Order::last_to_first, linear, trail.step.factor_shapes(), [&](const V& i, const Values& now) {
+      Values varying = Values::filled(trail.varying.size(), {}), residuals;
+      varying.push_back(counter_at(trail, i));
+      for (const V& rows : trail.residuals) residuals.push_back(row_of(rows, i));
+      return trail.step.backward(varying, residuals, now);
+    });
+    for (std::int64_t k = 0; k < trail.carried.size(); ++k)
+      sums[trail.carried[k]] = plus(sums[trail.carried[k]], linear[k]);
+    const Values totals = trail.step.with_products(part_of(linear, trail.carried.size(), trail.invariants.size()),
+                                                   joined(trail.residuals, part_of(linear, count, linear.size() - count)));
+    return with_values_at(sums, trail.invariants, totals);
+  }
+
+  Context& context_;
   Recorder& recorder_;
-  Instruction op_;
-  Moving<V> x_;
-  std::int64_t size_;
-  Dims varying_, moving_;  // places in the state
-  std::int64_t count_ = -1;
-  Dims saved_;
-  Values states_;  // for each of those, a row for each iteration
+  const Application& at_;
+  const WithTangents& initial_;
+  std::int64_t body_;
+  // Places in the state: all but the invariants; those of them with a tangent; and the invariants with one.
+  Dims varying_, carried_, invariants_;
 };
 
 }  // namespace xshape::detail::derivative
@@ -37080,38 +38411,44 @@ class Differentiation {
 
   Differentiation(Derivative kind, const Dims& which, const Vector<DynShape>& shapes, const DynShape& result)
       : kind_(kind), shapes_(shapes), result_(result) {
-    Dims firsts{0};
-    for (const DynShape& shape : shapes) firsts.push_back(firsts.back() + leaf_count(shape));
-    for (const std::int64_t i : which) chosen_.append(range(firsts[i], firsts[i + 1]));
+    const Dims starts = leaf_starts(shapes);
+    for (const std::int64_t i : which) chosen_.append(range(starts[i], starts[i + 1]));
   }
 
-  /// A function of `to`, which also holds the `original`.
-  [[gnu::cold]] Result<Closure> of(Recorder& to, std::int64_t original, bool may_reverse = true) {
+  /// A function of `to`, which also holds the `original`. Forward mode takes some functions that reverse mode refuses.
+  Result<Closure> of(Recorder& to, std::int64_t original) {
+    Result<Closure> made = attempt(to, original);
+    if (made || !is_by_rows_) return made;
+    may_reverse_ = is_by_rows_ = false;
+    return attempt(to, original);
+  }
+
+ private:
+  [[gnu::cold]] Result<Closure> attempt(Recorder& to, std::int64_t original) {
     const Handle<Recorder> recorder(new Recorder(""));
     recorder->module.file = to.module.file;
     function_ = Replay(*recorder, to.module).function(original, shapes_).function;
     if (recorder->ok()) check(*recorder);
-    std::int64_t work = 0;
-    const Sweep<V> sweep(*recorder, work);
-    bool reverses = false;
-    const Closure made = function_of<V>(*recorder, name_of(kind_), shapes_, [&](const Values& parameters) {
+    Context context(*recorder);
+    const Closure made = function_of(*recorder, name_of(kind_), shapes_, [&](const Values& parameters) {
       Values x;
       for (const V& each : parameters) unpack(each, x);
-      reverses =
-          kind_ == Derivative::jacobian && may_reverse &&
-          elements_in(leaves(recorder->signature({function_}).result)) < elements_in(shapes_of(permute(x, chosen_)));
-      const Values results = kind_ == Derivative::jvp        ? along_directions(sweep, x)
-                             : kind_ == Derivative::jacobian ? jacobian(sweep, x, reverses)
-                                                             : gradient(sweep, x);
+      const Values results = results_for(context, x);
       const V* next = results.data();
       return recorder->ok() ? packed(*recorder, result_, next) : V();
     });
-    if (!recorder->ok()) return reverses ? of(to, original, false) : recorder->status().error();
-    if (const auto whole = check_none_is_missing(recorder->module, made.function); !whole) return whole.error();
+    if (!recorder->ok()) return recorder->status().error();
     return Replay(to, recorder->module).function(made.function, shapes_);
   }
 
- private:
+  Values results_for(Context& context, const Values& x) {
+    if (kind_ == Derivative::jvp) return along_directions(context, x);
+    if (kind_ != Derivative::jacobian) return gradient(context, x);
+    Jacobian<V> jacobian(context, function_, x, chosen_);
+    is_by_rows_ = may_reverse_ && jacobian.has_fewer_rows();
+    return is_by_rows_ ? jacobian.by_rows() : jacobian.by_columns();
+  }
+
   /// Far from the limits of a shape, so that none that a rule makes can pass them.
   static bool is_moderate(const DynShape& array) {
     double count = 1;
@@ -37126,7 +38463,7 @@ class Differentiation {
           recorder.fail(error("a function that has {} in it cannot be differentiated", op.opcode));
         if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
         if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
-        if (is_factorisation(op))
+        if (is_factorisation(op) || stands_for_routine(op))
           if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
         for (const DynShape& array : leaves(op.shape)) {
           if (!array.is_static())
@@ -37137,25 +38474,6 @@ class Differentiation {
     }
   }
 
-  static Result<void> check_none_is_missing(const Module& module, std::int64_t entry) {
-    auto is_called = Vector<bool>::filled(entry + 1, false);
-    is_called[entry] = true;
-    for (std::int64_t f = entry; f >= 0; --f) {
-      for (const Instruction& op :
-           is_called[f] ? Span<const Instruction>(module.functions[f].instructions) : Span<const Instruction>()) {
-        if (is_missing(op)) return Error(op.attributes.get<std::string_view>(Key::backend_config));
-        for (const std::int64_t callee : op.callees) is_called[callee] = true;
-      }
-    }
-    return {};
-  }
-
-  static std::int64_t elements_in(const Vector<DynShape>& arrays) {
-    std::int64_t count = 0;
-    for (const DynShape& array : arrays) count += element_count(array);
-    return count;
-  }
-
   Dims moving(const Values& x) const {
     Dims places;
     for (const std::int64_t i : chosen_)
@@ -37163,54 +38481,20 @@ class Differentiation {
     return places;
   }
 
-  Values gradient(const Sweep<V>& sweep, const Values& x) const {
-    Values value;
-    const V one = filled<V>(sweep.recorder, sweep.recorder.signature({function_}).result, 1);
-    const Values gradients = spelled_out(sweep.pulled(function_, x, moving(x), {one}, &value), x, chosen_);
-    return kind_ == Derivative::grad ? gradients : joined(value, gradients);
+  Values gradient(Context& context, const Values& x) const {
+    const V one = filled(context.recorder, context.recorder.signature({function_}).result, 1);
+    const PulledBack<V> pulled(context, function_, x, moving(x), {one});
+    const Values gradients = or_zeros(pulled.cotangents, x, chosen_);
+    return kind_ == Derivative::grad ? gradients : joined(pulled.results, gradients);
   }
 
   /// The directions follow the arguments.
-  Values along_directions(const Sweep<V>& sweep, const Values& x) const {
-    Moving<V> in(x);
-    for (const std::int64_t i : moving(x)) in.changes[i] = x[chosen_.size() + i];
-    const Moving<V> y = sweep.another().through(function_, in);
-    return joined(y.values, spelled_out(y.changes, y.values, range(0, y.values.size())));
-  }
-
-  /// A block for each array of the result and each of the arguments, found a column or a row at a time.
-  [[gnu::cold]] Values jacobian(const Sweep<V>& sweep, const Values& x, bool reverses) const {
-    Recorder& recorder = sweep.recorder;
-    const Vector<DynShape> ins = shapes_of(permute(x, chosen_)), outs = leaves(recorder.signature({function_}).result);
-    const Vector<DynShape>&seeded = reverses ? outs : ins, &found = reverses ? ins : outs;
-    Values blocks = Values::filled(ins.size() * outs.size(), {});
-    for (std::int64_t k = 0; k < seeded.size() && recorder.ok(); ++k) {
-      const std::int64_t count = element_count(seeded[k]);
-      if (count > INT32_MAX) recorder.fail(error("{} has too many elements", seeded[k]));
-      const auto step = [&](const V& i, Values rows) {
-        const V unit = reshaped(converted(xshape::eq(positions<V>(recorder, {count}, 0), i), seeded[k].element_type()),
-                                seeded[k].sizes());
-        Moving<V> in(x), out(Values::filled(outs.size(), {}));
-        (reverses ? out.changes[k] : in.changes[chosen_[k]]) = unit;
-        const Values lines = reverses ? permute(sweep.pulled(function_, x, chosen_, out.changes), chosen_)
-                                      : sweep.another().through(function_, in).changes;
-        for (const std::int64_t j : existing(lines)) rows[j] = with_row(rows[j], i, lines[j]);
-        return rows;
-      };
-      Values rows;
-      for (const DynShape& each : found) rows.push_back(rows_for<V>(recorder, count, each));
-      // Written out, a few steps share the function's value.
-      for (int i = 0; i < count && count <= 8; ++i)
-        rows = step(filled<V>(recorder, DynShape(ElementType::s32), i), rows);
-      if (count > 8) rows = repeated(recorder, count, rows, step);
-      for (std::int64_t j = 0; j < found.size(); ++j) {
-        const std::int64_t in = reverses ? j : k, out = reverses ? k : j;
-        const V block = reverses ? rows[j] : transposed(rows[j], joined(range(1, found[j].rank() + 1), Dims{0}));
-        blocks[out * ins.size() + in] =
-            converted(reshaped(block, joined(outs[out].sizes(), ins[in].sizes())), outs[out].element_type());
-      }
-    }
-    return blocks;
+  Values along_directions(Context& context, const Values& x) const {
+    WithTangents in = WithTangents::still(x);
+    for (const std::int64_t i : moving(x)) in.tangents[i] = x[chosen_.size() + i];
+    const std::int64_t count = context.flow[function_].results.size();
+    const WithTangents y = Sweep<V>(context).through(function_, in, Mask::filled(count, true));
+    return joined(y.primals, or_zeros(y.tangents, y.primals, range(0, count)));
   }
 
   Derivative kind_;
@@ -37218,14 +38502,16 @@ class Differentiation {
   DynShape result_;
   Dims chosen_;  // among the arrays of the operands
   std::int64_t function_ = -1;
+  bool may_reverse_ = true;
+  bool is_by_rows_ = false;
 };
 
 /// `call` has the function as its callee, and waits until its operands have no `dyn` size.
 template <class V>
 [[gnu::cold]] Id expand(Recorder& recorder, const Instruction& call) {
   const Vector<DynShape> shapes = recorder.shapes(call.operands);
-  const auto kind = call.attributes.get<Derivative>(Key::kind);
-  const Dims which = call.attributes.list(Key::dimensions);
+  const auto kind = call.attributes.get<Derivative>(Key::derivative);
+  const Dims which = call.attributes.list(Key::by_arguments);
   if (!recorder.ok()) return no_id;
   const Result<DynShape> shape = rules::derivative(kind, which, shapes, recorder.signature({call.callees[0]}).result);
   if (!shape) return recorder.fail(shape.error());
@@ -37252,7 +38538,7 @@ template <class V>
 Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
                      const Closure& function) {
   Instruction call{Opcode::call, {}, joined(operands, function.captured), {}, {function.function}};
-  call.attributes.set(Key::kind, kind).set(Key::dimensions, which);
+  call.attributes.set(Key::derivative, kind).set(Key::by_arguments, which);
   call.name = name_of(kind);
 #ifdef XSHAPE_SEPARATE
   return separate::expand_derivative(recorder, call);
@@ -37791,6 +39077,27 @@ struct CompileOptions {
 };
 
 }  // namespace xshape
+
+// ============================================= xshape/exec/spin_lock.hpp =============================================
+// A lock without <mutex>, for a cache. It is held only while that is searched or changed, never while planning or
+// running.
+
+namespace xshape::detail {
+
+class SpinLock {
+ public:
+  explicit SpinLock(bool& flag) : flag_(flag) {
+    while (__atomic_test_and_set(&flag_, __ATOMIC_ACQUIRE)) continue;
+  }
+  SpinLock(const SpinLock&) = delete;
+  SpinLock& operator=(const SpinLock&) = delete;
+  ~SpinLock() { __atomic_clear(&flag_, __ATOMIC_RELEASE); }
+
+ private:
+  bool& flag_;
+};
+
+}  // namespace xshape::detail
 
 // ============================================ xshape/exec/walk_value.hpp =============================================
 // The values of the reference walk. They are shared, so a tuple op copies no data and the last use frees it.
@@ -38662,20 +39969,6 @@ class SizingEngine final : public Engine {
  private:
   static constexpr int cache_size = 16;
 
-  /// Held only while the cache is searched or changed, never while planning or running.
-  class Lock {
-   public:
-    explicit Lock(bool& flag) : flag_(flag) {
-      while (__atomic_test_and_set(&flag_, __ATOMIC_ACQUIRE)) continue;
-    }
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock() { __atomic_clear(&flag_, __ATOMIC_RELEASE); }
-
-   private:
-    bool& flag_;
-  };
-
   static bool serves(const Engine& engine, Span<const View> inputs) {
     for (std::int64_t i = 0; i < inputs.size(); ++i)
       if (!admits(engine.input_shapes[i], inputs[i].type, inputs[i].sizes)) return false;
@@ -38691,7 +39984,7 @@ class SizingEngine final : public Engine {
   }
 
   Shared<Engine> cached(Span<const View> inputs) const {
-    const Lock lock(is_locked_);
+    const SpinLock lock(is_locked_);
     for (int i = 0; i < cache_size && cache_[i]; ++i)
       if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
     return {};
@@ -38709,7 +40002,7 @@ class SizingEngine final : public Engine {
     if (!engine) return engine;
 
     Shared<Engine> evicted;  // ends after the lock
-    const Lock lock(is_locked_);
+    const SpinLock lock(is_locked_);
     evicted = put_first(*engine, cache_size - 1);
     return engine;
   }
@@ -39006,7 +40299,7 @@ class Dataflow {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
-    node.attributes.set(Key::index,
+    node.attributes.set(Key::literal,
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
     Access result = add(detail::move(node))[0];
     arrays[result.array].home = Home::literal;
@@ -41069,41 +42362,20 @@ namespace xshape::detail::plan {
   return true;
 }
 
-/// An op on a member of the function's parameter and on a constant.
-struct Counting {
-  [[gnu::cold]] Counting(const Module& module, const Function& function, const Instruction& op, Opcode wanted) {
-    if (op.opcode != wanted || !op.shape.is_scalar()) return;
-    const Instruction &counter = function.instructions[op.operands[0]], &other = function.instructions[op.operands[1]];
-    if (counter.opcode != Opcode::get_tuple_element || counter.operands[0] != function.parameters[0] ||
-        other.opcode != Opcode::constant || other.shape.element_type() != ElementType::s32)
-      return;
-    member = counter.attributes.get(Key::index);
-    constant = read_element<s32>(module.constants[other.number].view().data);
-  }
-
-  Index member = none;
-  Index constant = 0;
-};
-
 /// How many steps the loop makes, if it is one of those. Otherwise 0.
-[[gnu::cold]] inline Index steps_to_write_out(const Dataflow& flow, const Module& module, const Instruction& loop,
+[[gnu::cold]] inline Index steps_to_write_out(const Dataflow& flow, ArrayFlow& arrays, const Instruction& loop,
                                               const Leaves& initial) {
   constexpr Index most_steps = 8, large = 4096;
-  const Function &test = module.functions[loop.callees[0]], &body = module.functions[loop.callees[1]];
-  const Instruction &goes_on = test.instructions[test.root], &next = body.instructions[body.root];
-  const Counting limit(module, test, goes_on, Opcode::compare);
-  if (limit.member == none || goes_on.attributes.get<Direction>(Key::direction) != Direction::lt ||
-      next.opcode != Opcode::tuple)
-    return 0;
-  const Counting step(module, body, body.instructions[next.operands[limit.member]], Opcode::add);
-  if (step.member != limit.member || step.constant != 1) return 0;
-
-  Index place = 0, widest = 0;
-  for (const DynShape& member : loop.shape.elements().first(limit.member)) place += array_count(member);
+  Index widest = 0;
   for (const Access& array : initial) widest = larger(widest, array.size());
-  const Index start = natural_value(flow, initial[place]), steps = limit.constant - start;
-  const bool pays = start != none && steps > 0 && steps <= most_steps && widest >= large;
-  return pays && fuses_whole(module, test) && fuses_whole(module, body) ? steps : 0;
+  if (widest < large || initial.size() != leaf_count(loop.shape)) return 0;
+  for (const Index callee : loop.callees)
+    if (!fuses_whole(arrays.module, arrays.module.functions[callee])) return 0;
+
+  Vector<KnownInteger> known;
+  for (const Access& array : initial) known.push_back(KnownInteger::at(array.type, flow.data_of(array)));
+  const Index steps = LoopCounter(arrays, loop, known).counted().steps;
+  return steps <= most_steps ? larger(steps, 0) : 0;
 }
 
 }  // namespace xshape::detail::plan
@@ -41350,7 +42622,7 @@ class Translator {
 
   [[gnu::cold]] Leaves loop(const Instruction& instruction, const Leaves& initial) {
     Leaves state = initial;
-    if (Index steps = steps_to_write_out(flow_, module_, instruction, initial); steps > 0) {
+    if (Index steps = steps_to_write_out(flow_, arrays_, instruction, initial); steps > 0) {
       for (; steps > 0; --steps) state = inline_call(callee(instruction, 1), {&state, 1});
       return state;
     }
@@ -41386,6 +42658,7 @@ class Translator {
   const Module& module_;
   const Vector<bool>& effects_;
   const LentConstants& lent_;
+  ArrayFlow arrays_{module_};
   Index labels_ = 0;
   Index argument_count_ = 0;
 };
@@ -42167,6 +43440,148 @@ Result<Executable> compile(const Result<Computation>& computation, const Compile
 
 }  // namespace xshape
 
+// ============================================ xshape/derivative/kept.hpp =============================================
+// A derivative of tensors is kept from one call to the next. The function is still recorded each time, since what it
+// captured may have changed, but while that gives the same ops, they are not differentiated or planned again.
+
+#include <cstdint>
+#include <utility>
+
+namespace xshape::detail {
+
+/// It is never destroyed, so it can be used until the program ends. A plan takes far longer to compile than the
+/// reference evaluator does, so only a derivative that `is_planned` has one.
+template <bool is_planned, class Flags = simd::BuildFlags>
+class KeptDerivative {
+ public:
+  [[gnu::noinline]] Result<Literal> run(Derivative kind, const Dims& which, Result<Computation> function,
+                                        Result<Literal> given) {
+    if (!given) return given;
+    if (!function) return function.error();
+    Module module = detail::move(*function).module();
+    Vector<Literal> arguments = detail::move(*given).elements();
+    Shared<Entry> entry = last();
+    take_out_captures(module, entry ? Span<const Literal>(entry->function.module().constants) : Span<const Literal>(),
+                      arguments);
+    if (!entry || !entry->serves(module, arguments)) {
+      const Result<Shared<Entry>> made =
+          entry_for(kind, which, Computation(detail::move(module)), shapes_of(arguments));
+      if (!made) return made.error();
+      entry = *made;
+      keep(entry->bytes() <= most_bytes ? &*entry : nullptr);
+    }
+    if constexpr (is_planned) {
+      return entry->executable.run(arguments);
+    } else {
+      return xshape::evaluate(entry->derivative, arguments);
+    }
+  }
+
+ private:
+  static constexpr std::int64_t most_bytes = 16 << 20;  // A larger one takes far longer to run than to make.
+
+  struct Entry final : Counted {
+    bool serves(const Module& other, const Vector<Literal>& arguments) const {
+      return instruction_set == xshape::instruction_set<Flags>() && shapes == shapes_of(arguments) &&
+             has_same_ops(function.module(), other);
+    }
+
+    std::int64_t bytes() const {
+      std::int64_t sum = executable.workspace_bytes();
+      for (const Literal& constant : function.module().constants) sum += byte_size(constant.shape());
+      return sum;
+    }
+
+    Computation function;
+    Vector<DynShape> shapes;
+    InstructionSet instruction_set = xshape::instruction_set<Flags>();
+    Computation derivative;  // or else
+    Executable executable;
+  };
+
+  /// What the function captured becomes arguments, so that the values may change: each array, and each float that
+  /// differs from the constant that was in its place `before`. What is taken out leaves an empty one there.
+  static void take_out_captures(Module& module, Span<const Literal> before, Vector<Literal>& arguments) {
+    const auto may_change = [&](const Instruction& constant) {
+      if (constant.shape.rank() != 0) return true;
+      return is_floating(constant.shape.element_type()) && before.size() == module.constants.size() &&
+             before[constant.number] != module.constants[constant.number];
+    };
+    Dims uses = Dims::filled(module.constants.size(), 0);
+    for (const Function& function : module.functions)
+      for (const Instruction& op : function.instructions)
+        if (op.opcode == Opcode::constant && op.number >= 0) ++uses[op.number];
+
+    Function& entry = module.functions[module.entry];
+    for (std::int64_t i = 0; i < entry.instructions.size(); ++i) {
+      Instruction& op = entry.instructions[i];
+      if (op.opcode != Opcode::constant || op.number < 0 || uses[op.number] != 1 || !may_change(op)) continue;
+      arguments.push_back(std::exchange(module.constants[op.number], Literal()));
+      op.opcode = Opcode::parameter;
+      op.number = entry.parameters.size();
+      entry.parameters.push_back(i);
+    }
+  }
+
+  static bool is_same_op(const Instruction& a, const Instruction& b) {
+    return a.opcode == b.opcode && a.operands == b.operands && a.shape == b.shape && a.attributes == b.attributes &&
+           a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard;
+  }
+
+  static bool has_same_ops(const Module& a, const Module& b) {
+    if (a.functions.size() != b.functions.size() || a.constants != b.constants) return false;
+    for (std::int64_t f = 0; f < a.functions.size(); ++f) {
+      const Function &one = a.functions[f], &other = b.functions[f];
+      if (one.root != other.root || one.instructions.size() != other.instructions.size()) return false;
+      for (std::int64_t i = 0; i < one.instructions.size(); ++i)
+        if (!is_same_op(one.instructions[i], other.instructions[i])) return false;
+    }
+    return true;
+  }
+
+  [[gnu::cold]] static Result<Shared<Entry>> entry_for(Derivative kind, const Dims& which, Computation function,
+                                                       const Vector<DynShape>& shapes) {
+    if (auto suited = check_arguments(name_of(kind), function, shapes, true); !suited) return suited.error();
+    const Handle<Entry> entry(new Entry);
+    const Handle<Recorder> recorder(new Recorder(name_of(kind)));
+    Dims operands;
+    for (const DynShape& shape : shapes) operands.push_back(recorder->parameter(operands.size(), shape));
+    const Id root =
+        record_derivative<DynValue>(*recorder, kind, which, operands, replayed(*recorder, function, shapes));
+    Result<Computation> derivative = computation_of(recorder->module, recorder->function_up_to(recorder->node(root)));
+    if (!derivative) return derivative.error();
+    if constexpr (is_planned) {
+      Result<Executable> executable = xshape::compile<Flags>(*derivative);
+      if (!executable) return executable.error();
+      entry->executable = detail::move(*executable);
+    } else {
+      entry->derivative = detail::move(*derivative);
+    }
+    entry->function = detail::move(function);
+    entry->shapes = shapes;
+    return Shared<Entry>(&*entry);
+  }
+
+  Shared<Entry> last() {
+    const SpinLock lock(is_locked_);
+    return Shared<Entry>(last_);
+  }
+
+  void keep(const Entry* entry) {
+    if (entry != nullptr) entry->acquire();
+    {
+      const SpinLock lock(is_locked_);
+      std::swap(entry, last_);
+    }
+    if (entry != nullptr) entry->release();
+  }
+
+  const Entry* last_ = nullptr;
+  bool is_locked_ = false;
+};
+
+}  // namespace xshape::detail
+
 // =========================================== xshape/derivative/on_data.hpp ===========================================
 // Derivatives of tensors, computed at once. A small Jacobian takes Duals; anything else is traced and then run.
 
@@ -42190,7 +43605,9 @@ class DerivativeTask {
   using Form = decltype(Call::Base::form());
   using Duals = Backend<Use::dual>;
 
-  static constexpr bool is_small = (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
+  /// A function with no room for a reference has captured no large array.
+  static constexpr bool is_small =
+      sizeof(Function) < sizeof(void*) && (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
 
   static constexpr std::int64_t directions() {
     constexpr std::int64_t counts[] = {small_count<form_t<Xs>>...};
@@ -42220,24 +43637,10 @@ class DerivativeTask {
   }
 
  private:
-  /// A plan takes longer to make than small arrays take to compute, and far longer to compile.
   tensor_t<Form> by_graph() const {
-    return with_members(xs_, [&](const Xs&... xs) {
-      const auto run = [&]() -> Result<Literal> {
-        Result<Literal> arguments = to_literal(xs_);
-        if (!arguments) return arguments;
-        const Result<Computation> traced = xshape::trace(Differentiated<Rule, Function>(function_), xs...);
-        if (!traced) return traced.error();
-        if constexpr (is_small) {
-          return xshape::evaluate(*traced, arguments->elements());
-        } else {
-          const Result<Executable> executable =
-              xshape::compile<std::conditional_t<is_small, void, simd::BuildFlags>>(*traced);
-          return executable ? executable->run(arguments->elements()) : executable.error();
-        }
-      };
-      return cast<Form>(run());
-    });
+    static KeptDerivative<!is_small> kept;
+    const auto recorded = [&](const Xs&... xs) { return xshape::trace(function_, xs...); };
+    return cast<Form>(kept.run(Rule::kind, Rule::which(), with_members(xs_, recorded), to_literal(xs_)));
   }
 
   /// Calls `visit(array, others...)` for each array of trees that nest alike.
@@ -42265,7 +43668,7 @@ class DerivativeTask {
       destination_ = &result;
       lost(this);
     } else if constexpr (Rule::kind == Derivative::jvp) {
-      each_array([](auto& value, auto& change, const auto& dual) { copy_out(value, change, dual); }, get<0>(result),
+      each_array([](auto& value, auto& tangent, const auto& dual) { copy_out(value, tangent, dual); }, get<0>(result),
                  get<1>(result), y);
     } else {
       each_array([](const auto& dual, auto& blocks) { copy_out(blocks, dual); }, y, result);
@@ -42285,24 +43688,24 @@ class DerivativeTask {
         dual.moves = true;
         constexpr std::int64_t size = small_count<form_t<std::remove_reference_t<decltype(dual)>>>;
 #pragma GCC unroll 32
-        for (std::int64_t k = 0; k < size; ++k) dual.changes[next++].data()[k] = 1;
+        for (std::int64_t k = 0; k < size; ++k) dual.tangents[next++].data()[k] = 1;
       };
       (each_array(set, get<which>(arguments)), ...);
     }
   }
 
   template <class Y>
-  static constexpr void copy_out(auto& value, auto& change, const Y& y) {
+  static constexpr void copy_out(auto& value, auto& tangent, const Y& y) {
     if constexpr (small_form<form_t<Y>>) {
       value = y.value;
-      change = y.changes[0];
+      tangent = y.tangents[0];
     }
   }
 
   template <class Y>
   static constexpr void copy_out(auto& blocks, const Y& y) {
     if constexpr (small_form<form_t<Y>>) {
-      const auto* change = y.changes;
+      const auto* tangent = y.tangents;
       each_array(
           [&](auto& block) {
             constexpr std::int64_t rows = small_count<form_t<Y>>;
@@ -42311,8 +43714,8 @@ class DerivativeTask {
             for (std::int64_t row = 0; row < rows; ++row)
 #pragma GCC unroll 8
               for (std::int64_t column = 0; column < columns; ++column)
-                block.data()[row * columns + column] = change[column].data()[row];
-            change += columns;
+                block.data()[row * columns + column] = tangent[column].data()[row];
+            tangent += columns;
           },
           blocks);
     }
@@ -42571,44 +43974,26 @@ inline Result<void> check_buffer(const char* op, const DynShape& buffer) {
 
 inline Id record_zeros(Recorder& recorder, const DynShape& array) {
   if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", array));
-  const Id zero = recorder.constant(Literal(DynShape(array.element_type())));
-  if (array.is_scalar()) return zero;
-  return recorder.add({Opcode::broadcast, array, {zero}, AttributeMap().set(Key::dimensions, Dims{})});
+  return recording::filled(recorder, array, 0).id_in(recorder);
 }
 
-/// `operands`, and then the starts of row `position`.
-inline Dims with_row_starts(Recorder& recorder, Dims operands, Id position) {
-  const std::int64_t rank = recorder.shape(operands[0]).rank();
-  operands.push_back(position);
-  if (rank > 1) operands.append(Dims::filled(rank - 1, record_zeros(recorder, recorder.shape(position))));
-  return operands;
-}
-
-inline DynValue is_inside(Recorder& recorder, Id buffer, Id position) {
-  const DynValue wide = xshape::convert<s64>(DynValue(recorder, position));
-  return (wide >= 0) & (wide < recorder.shape(buffer).sizes()[0]);
-}
-
-/// That at `position`, or the nearest.
-inline DynValue nearest_row(Recorder& recorder, Id buffer, Id position) {
-  const DynShape row = row_shape(recorder.shape(buffer));
-  const Id slice = recorder.add(Opcode::dynamic_slice, with_row_starts(recorder, {buffer}, position),
-                                AttributeMap().set(Key::dynamic_slice_sizes, stacked(1, row).sizes()));
-  return {recorder, recorder.add({Opcode::reshape, row, {slice}})};
+inline DynValue is_inside(const DynValue& buffer, const DynValue& position) {
+  const DynValue wide = recording::converted(position, ElementType::s64);
+  return (wide >= 0) & (wide < recording::sizes_of(buffer)[0]);
 }
 
 inline Id record_row(Recorder& recorder, Id buffer, Id position) {
   if (!recorder.ok()) return no_id;
-  return rules::filled_outside(is_inside(recorder, buffer, position), nearest_row(recorder, buffer, position)).id_in(recorder);
+  const DynValue rows(recorder, buffer), i(recorder, position);
+  return rules::filled_outside(is_inside(rows, i), recording::row_of(rows, i)).id_in(recorder);
 }
 
 /// `row` has the shape of the buffer's rows.
 inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
   if (!recorder.ok()) return no_id;
-  const DynValue written = xshape::select(is_inside(recorder, buffer, position), DynValue(recorder, row),
-                                          nearest_row(recorder, buffer, position));
-  const Id update = recorder.add({Opcode::reshape, stacked(1, recorder.shape(row)), {written.id_in(recorder)}});
-  return recorder.add(Opcode::dynamic_update_slice, with_row_starts(recorder, {buffer, update}, position));
+  const DynValue rows(recorder, buffer), i(recorder, position);
+  const DynValue written = xshape::select(is_inside(rows, i), DynValue(recorder, row), recording::row_of(rows, i));
+  return recording::with_row(rows, i, written).id_in(recorder);
 }
 
 /// `value` in the open function, if it has the shape `wanted`.
@@ -44450,8 +45835,8 @@ struct MeaningSpelling {
 
 /// Indexed by Meaning.
 inline constexpr MeaningSpelling meaning_spellings[] = {
-    {"", Opcode::call},      {"relu", Opcode::maximum}, {"stop_gradient", Opcode::copy},
-    {"solve", Opcode::call}, {"det", Opcode::call},
+    {"", Opcode::call},    {"relu", Opcode::maximum}, {"stop_gradient", Opcode::copy}, {"solve", Opcode::call},
+    {"det", Opcode::call}, {"pinv", Opcode::call},    {"lstsq", Opcode::call},
 };
 
 constexpr std::string_view spelled_meaning(const Instruction& instruction) {
@@ -45538,30 +46923,11 @@ class PortableOps : public Rewriter {
 
  protected:
   Id rewritten(const Function&, const Instruction&, Instruction op) override {
-    if (!replaces(op)) return recorder_.add(detail::move(op));
-    const Id x = op.operands[0];
-    if (op.opcode == Opcode::atan) return apply(Opcode::atan2, x, like(x, 1));
-    return op.opcode == Opcode::exp2 ? apply(Opcode::power, like(x, 2), x) : binary_logarithm(x);
+    return replaces(op) ? replacement(op.opcode, value(op.operands[0])).id_in(recorder_)
+                        : recorder_.add(detail::move(op));
   }
 
-  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
-  Id apply(Opcode opcode, Id a, Id b) { return recorder_.add(opcode, {a, b}); }
-
-  Id converted(Id id, ElementType type) {
-    return type_of(id) == type ? id
-                               : recorder_.add({Opcode::convert, recorder_.shape(id).with_element_type(type), {id}});
-  }
-
-  /// `value` in each place of `model`.
-  Id like(Id model, const Number& value) {
-    const DynShape shape = recorder_.shape(model);
-    Literal scalar{DynShape(shape.element_type())};
-    store(shape.element_type(), scalar.bytes().data(), value);
-    const Dims placement = range(0, shape.rank());
-    return Lowering(recorder_).stretch(recorder_.constant(detail::move(scalar)), {}, shape.dims(), {model},
-                                       {&placement, 1});
-  }
-  Id like(Id model, double value) { return like(model, Number::of_double(value)); }
+  DynValue value(Id id) const { return {recorder_, id}; }
 
  private:
   /// XLA compiles no `?`, so text that has one stays as it was read.
@@ -45570,16 +46936,26 @@ class PortableOps : public Rewriter {
     return is_unknown_to_xla && !has_unbounded_sizes(op.shape);
   }
 
-  /// A power of two keeps its whole number, which the quotient alone may miss.
-  Id binary_logarithm(Id given) {
-    const ElementType type = type_of(given);
-    const Id x = converted(given, bit_width(type) < 32 ? ElementType::f32 : type);
-    const Id quotient = apply(Opcode::divide, recorder_.add(Opcode::log, {x}), like(x, 0.6931471805599453));
-    if (is_complex(type)) return quotient;
-    const Id whole = recorder_.add(Opcode::round_nearest_even, {quotient});
-    const Id is_exact = recorder_.add(Opcode::compare, {apply(Opcode::power, like(x, 2), whole), x},
-                                      AttributeMap().set(Key::direction, Direction::eq));
-    return converted(recorder_.add(Opcode::select, {is_exact, whole, quotient}), type);
+  static DynValue replacement(Opcode opcode, const DynValue& x) {
+    using namespace recording;
+    if (opcode == Opcode::atan) return record(Opcode::atan2, {x, filled_like(x, 1)});
+    if (opcode == Opcode::exp2) return record(Opcode::power, {filled_like(x, 2), x});
+    const ElementType type = type_of(x);
+    return converted(binary_logarithm(converted(x, bit_width(type) < 32 ? ElementType::f32 : type)), type);
+  }
+
+  /// A power of two keeps its whole number, which the quotient alone may miss, and its slope.
+  static DynValue binary_logarithm(const DynValue& x) {
+    using namespace recording;
+    const auto quotient = [](const DynValue& of) {
+      return record(Opcode::divide, {record(Opcode::log, {of}), filled_like(of, 0.6931471805599453)});
+    };
+    DynValue rough = quotient(x);
+    if (is_complex(type_of(x))) return rough;
+    const DynValue whole = record(Opcode::round_nearest_even, {rough});
+    const DynValue rest = record(Opcode::divide, {x, replacement(Opcode::exp2, whole)});
+    const DynValue is_exact = compared(rest, Direction::eq, filled_like(x, 1));
+    return record(Opcode::select, {is_exact, record(Opcode::add, {whole, quotient(rest)}), rough});
   }
 };
 
@@ -45971,10 +47347,11 @@ class Syntax : public hlo::Cursor {
     for (std::size_t i = 0; i < raw.size(); ++i) {
       if (raw[i] != '\\' || i + 1 == raw.size()) {
         result += raw[i];
-      } else if (++i + 1 < raw.size() && hlo::hex_value(raw[i]) < 16 && hlo::hex_value(raw[i + 1]) < 16) {
-        result += static_cast<char>(16 * hlo::hex_value(raw[i]) + hlo::hex_value(raw[i + 1]));
-        ++i;
+      } else if (i + 2 < raw.size() && hlo::hex_value(raw[i + 1]) < 16 && hlo::hex_value(raw[i + 2]) < 16) {
+        result += static_cast<char>(16 * hlo::hex_value(raw[i + 1]) + hlo::hex_value(raw[i + 2]));
+        i += 2;
       } else {
+        ++i;
         result += raw[i] == 'n' ? '\n' : raw[i] == 't' ? '\t' : raw[i];
       }
     }
@@ -46842,6 +48219,9 @@ inline Vector<DynShape> with_quoted_names(Vector<DynShape> parameters, std::stri
 // =========================================== xshape/stablehlo/special.hpp ============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // The functions of the chlo dialect that HLO has no op for, made of those that it has.
+//
+// Their derivatives are those of these formulas. So a branch that is not taken is given an argument where it is tame:
+// an infinite slope there would turn the whole into a NaN.
 
 #include <string_view>
 
@@ -46883,6 +48263,7 @@ class SpecialFunctions {
 
  private:
   static constexpr double pi = 3.141592653589793;
+  static constexpr double log_of_pi = 1.1447298858494002;
   static constexpr double root_of_2 = 1.4142135623730951;
   static constexpr double nan = reference::not_a_number;
   static constexpr double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
@@ -46897,14 +48278,17 @@ class SpecialFunctions {
   }
 
   static V erfc(const V& x) {
-    return where(x < 0.5, 1.0 - xshape::erf(x), 2.0 * xshape::exponential(-x * x) * rules::scaled_tail(x * root_of_2));
+    const V far = xshape::clamp(0.0, x, 30.0);
+    return where(x < 0.5, 1.0 - xshape::erf(x),
+                 2.0 * xshape::exponential(-far * far) * rules::scaled_tail(far * root_of_2));
   }
 
   /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
   static V erf_inv(const V& y) {
     const V x = rules::normal_quantile(y) / root_of_2;
     const V refined = x - (xshape::erf(x) - y) * 0.886226925452758 * xshape::exponential(x * x);
-    return where(xshape::eq(xshape::abs(y), 1.0), y * reference::infinity, where(xshape::abs(y) < 0.5, refined, x));
+    return where(xshape::eq(xshape::abs(y), 1.0), xshape::sign(y) * reference::infinity,
+                 where(xshape::abs(y) < 0.5, refined, x));
   }
 
   /// The sum of `coefficient(k) / z^(2 k)` from k = 1.
@@ -46915,22 +48299,28 @@ class SpecialFunctions {
     return sum;
   }
 
-  /// Pi times the distance from the nearest whole number.
-  static V angle(const V& x) { return (x - xshape::round_nearest_even(x)) * pi; }
+  /// Pi times the distance of a negative number from the nearest whole one.
+  static V angle(const V& x) { return where(x >= 0.0, 0.25, x - xshape::round_nearest_even(x)) * pi; }
+
+  static V is_pole(const V& x) { return xshape::eq(xshape::floor(x), -xshape::abs(x)); }
+
+  /// Exactly 0 for a finite x, with the derivatives of x.
+  static V motion_of(const V& x) { return x - xshape::stop_gradient(x); }
 
   /// Stirling's series, after the recurrence has moved a small argument up. A negative one is reflected.
   static V lgamma(const V& x) {
     const V positive = where(x < 0.0, 1.0 - x, x);
     const V is_large = positive >= double{shift};
-    V product = positive;
-    for (int i = 1; i < shift; ++i) product = product * (positive + double(i));
+    const V first = where(is_large, 1.0, positive);
+    V product = first;
+    for (int i = 1; i < shift; ++i) product = product * (first + double(i));
     const V z = where(is_large, positive, positive + double{shift});
     const V terms = series(z, [](int k) { return bernoulli[k - 1] / (2 * k * (2 * k - 1)); });
     const V value = (z - 0.5) * (xshape::log(z) - 1.0) + (terms * z + 0.4189385332046727) -
                     where(is_large, 0.0, xshape::log(product));
-    const V reflected = xshape::log(pi / xshape::abs(xshape::sine(angle(x)))) - value;
+    const V reflected = log_of_pi - xshape::log(xshape::abs(xshape::sine(angle(x)))) - value;
     return where(xshape::eq(xshape::abs(x), reference::infinity), reference::infinity,
-                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), 0.0, where(x < 0.0, reflected, value)));
+                 where(xshape::eq(x, 1.0) | xshape::eq(x, 2.0), motion_of(value), where(x < 0.0, reflected, value)));
   }
 
   static V digamma(const V& x) {
@@ -46938,8 +48328,7 @@ class SpecialFunctions {
     const V z = positive + double{shift};
     V value = xshape::log(z) - 0.5 / z - series(z, [](int k) { return bernoulli[k - 1] / (2 * k); });
     for (int i = 0; i < shift; ++i) value = value - 1.0 / (positive + double(i));
-    return where(xshape::eq(xshape::floor(x), -xshape::abs(x)), nan,
-                 where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
+    return where(is_pole(x), nan, where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
   }
 
   /// Hurwitz's, by the Euler-Maclaurin formula.
@@ -46953,13 +48342,15 @@ class SpecialFunctions {
       tail = tail + factor * bernoulli[k - 1];
       factor = factor * (s + (2.0 * k - 1)) * (s + 2.0 * k) / (z * z * ((2.0 * k + 1) * (2 * k + 2)));
     }
-    return where(s < 1.0, nan, sum + tail * xshape::power(z, -s));
+    return where(s < 1.0, nan, where(is_pole(q), reference::infinity, sum + tail * xshape::power(z, -s)));
   }
 
-  static V polygamma(const V& n, const V& x) {
+  static V polygamma(const V& order, const V& x) {
+    const V n = xshape::stop_gradient(order);  // which is whole
     const V sign = xshape::remainder(n, 2.0) * 2.0 - 1.0;
-    const V higher = sign * xshape::exponential(lgamma(n + 1.0)) * zeta(n + 1.0, x);
-    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(xshape::eq(n, 0.0), digamma(x), higher), n * nan);
+    const V is_first = xshape::eq(n, 0.0), s = where(is_first, 2.0, n + 1.0);
+    const V higher = sign * xshape::exponential(lgamma(s)) * zeta(s, where(is_first, 1.0, x));
+    return where(xshape::eq(xshape::floor(xshape::abs(n)), n), where(is_first, digamma(x), higher), n * nan);
   }
 
   /// The trapezoid rule on Poisson's integral, and far out the asymptotic series.
@@ -46971,20 +48362,22 @@ class SpecialFunctions {
       const double sine = __builtin_sin(pi * i / nodes);
       inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
     }
-    V term = xshape::rsqrt(size * (2 * pi));
+    const V far = where(size < 40.0, 40.0, size);
+    V term = xshape::rsqrt(far * (2 * pi));
     V outer = term;
-    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / size * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
+    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / far * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
     return where(size < 40.0, inner * x, outer * xshape::sign(x));
   }
 
-  /// Floats of one sign rank as their bits do.
+  /// Floats of one sign rank as their bits do. The slope is that of `from`.
   static V next_after(const V& from, const V& to, ElementType type) {
     const ElementType words = element_type_named(format("s{}", bit_width(type)));
     const V bits = xshape::bitcast_convert<>(from, words);
     const V moved = where(xshape::eq(from < to, 0.0 < from), bits + 1, bits - 1);
     const V least = xshape::bitcast_convert<>(xshape::bitcast_convert<>(xshape::sign(to) * 0.0, words) + 1, type);
     const V next = where(xshape::eq(from, 0.0), least, xshape::bitcast_convert<>(moved, type));
-    return where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
+    const V result = where((from < to) | (to < from), next, where(xshape::eq(from, from), to, from));
+    return xshape::stop_gradient(result) - motion_of(where(~xshape::is_finite(from), 0.0, -from));
   }
 };
 
@@ -48084,13 +49477,14 @@ class Legalizer final : public PortableOps {
         return reinterpreted(x[0], op.shape.element_type());
       case Opcode::exp2:
       case Opcode::log2: return PortableOps::rewritten(home, original, detail::move(op));
-      case Opcode::mulhi: return upper_product(x[0], x[1]);
+      case Opcode::mulhi: return upper_product(value(x[0]), value(x[1])).id_in(recorder_);
       case Opcode::iota:
         if (op.shape.element_type() != ElementType::pred) break;
         op.shape = op.shape.with_element_type(ElementType::s32);
         return converted(recorder_.add(op), ElementType::pred);
       case Opcode::topk:
-        if (!op.attributes.get<bool>(Key::largest, true)) return smallest(x[0], op.attributes.get(Key::k));
+        if (!op.attributes.get<bool>(Key::largest, true))
+          return smallest(value(x[0]), op.attributes.get(Key::k)).id_in(recorder_);
         break;
       case Opcode::constant:
         if (op.number < 0) return refuse(op, "a value that was printed as {...}");
@@ -48117,6 +49511,9 @@ class Legalizer final : public PortableOps {
     return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
   }
 
+  ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
+  Id converted(Id id, ElementType type) { return recording::converted(value(id), type).id_in(recorder_); }
+
   /// An i1 has one bit, so a pred is reinterpreted by way of the byte that it is here.
   Id reinterpreted(Id id, ElementType type) {
     const auto stored = [](ElementType each) { return each == ElementType::pred ? ElementType::u8 : each; };
@@ -48129,14 +49526,14 @@ class Legalizer final : public PortableOps {
   }
 
   /// A reshape of each array to its own sizes carries the attributes of a copy.
-  Id marked(Id value, const AttributeMap& attributes) {
-    const DynShape shape = recorder_.shape(value).with_default_layout();
-    if (shape.is_array()) return recorder_.add({Opcode::reshape, shape, {value}, attributes});
-    if (!shape.is_tuple()) return value;
-    Dims members;
-    for (std::int64_t i = 0; i < shape.elements().size(); ++i)
-      members.push_back(marked(recorder_.element(value, i), attributes));
-    return recorder_.add(Opcode::tuple, members);
+  Id marked(Id tree, const AttributeMap& attributes) {
+    using namespace recording;
+    Values arrays = unpacked(value(tree));
+    for (DynValue& array : arrays)
+      if (const DynShape shape = shape_in(array).with_default_layout(); shape.is_array())
+        array = recording::again(recorder_, {Opcode::reshape, shape, {}, attributes}, {array});
+    const DynValue* next = arrays.data();
+    return recorder_.ok() ? packed(recorder_, recorder_.shape(tree), next).id_in(recorder_) : no_id;
   }
 
   /// The type that operand i must have: its function's, or else the widest of the op's floats.
@@ -48189,63 +49586,57 @@ class Legalizer final : public PortableOps {
       if (!shape->is_array() || !shape->is_static() || shape->layout() != DynLayout{shape->layout().minor_to_major} ||
           bit_width(shape->element_type()) != bit_width(from.element_type()))
         return refuse(op, "tiles, or elements of another width");
-    const auto turned = [&](Id id, const Dims& order) {
-      return recorder_.add(Opcode::transpose, {id}, AttributeMap().set(Key::dimensions, order));
-    };
+    using namespace recording;
     const Dims order = major_first(op.shape);
-    Id id = turned(op.operands[0], major_first(from));
-    id = recorder_.add({Opcode::reshape, from.with_dims(permute(op.shape.dims(), order)), {id}});
-    id = reinterpreted(id, op.shape.element_type());
-    return turned(id, inverse_permutation(order));
+    const DynValue stored =
+        reshaped(transposed(value(op.operands[0]), major_first(from)), permute(op.shape.sizes(), order));
+    const Id read = reinterpreted(stored.id_in(recorder_), op.shape.element_type());
+    return transposed(value(read), inverse_permutation(order)).id_in(recorder_);
   }
 
   /// In 64 bits, or for those from the products of halves.
-  Id upper_product(Id a, Id b) {
+  static DynValue upper_product(DynValue a, DynValue b) {
+    using recording::converted, recording::filled_like, recording::record, recording::type_of;
     const ElementType type = type_of(a);
     const bool is_signed = is_signed_integer(type);
     const ElementType wide = is_signed && bit_width(type) < 64 ? ElementType::s64 : ElementType::u64;
     a = converted(a, wide);
     b = converted(b, wide);
-    const auto number = [&](std::uint64_t value) { return like(a, Number::of_unsigned(value)); };
-    const auto down = [&](Id id, std::uint64_t bits) { return apply(Opcode::shift_right_logical, id, number(bits)); };
-    const auto low = [&](Id id) { return apply(Opcode::bit_and, id, number(low_bits(32))); };
-    const auto plus_product = [&](Id sum, Id x, Id y) {
-      return apply(Opcode::add, sum, apply(Opcode::multiply, x, y));
+    const auto down = [](const DynValue& x, int bits) {
+      return record(Opcode::shift_right_logical, {x, filled_like(x, bits)});
     };
-    if (bit_width(type) < 64)
-      return converted(down(apply(Opcode::multiply, a, b), static_cast<std::uint64_t>(bit_width(type))), type);
-    const Dims halves{low(a), down(a, 32), low(b), down(b, 32)};
-    const Id first = plus_product(down(apply(Opcode::multiply, halves[0], halves[2]), 32), halves[1], halves[2]);
-    const Id second = down(plus_product(low(first), halves[0], halves[3]), 32);
-    Id upper = plus_product(apply(Opcode::add, down(first, 32), second), halves[1], halves[3]);
-    for (int side = 0; is_signed && side < 2; ++side)
-      upper = apply(Opcode::subtract, upper, apply(Opcode::multiply, down(side == 0 ? a : b, 63), side == 0 ? b : a));
+    const auto low = [](const DynValue& x) { return record(Opcode::bit_and, {x, filled_like(x, UINT32_MAX)}); };
+    const auto times = [](const DynValue& x, const DynValue& y) { return record(Opcode::multiply, {x, y}); };
+    const auto plus = [](const DynValue& x, const DynValue& y) { return record(Opcode::add, {x, y}); };
+    if (bit_width(type) < 64) return converted(down(times(a, b), bit_width(type)), type);
+
+    const DynValue low_a = low(a), high_a = down(a, 32), low_b = low(b), high_b = down(b, 32);
+    const DynValue first = plus(down(times(low_a, low_b), 32), times(high_a, low_b));
+    const DynValue second = plus(low(first), times(low_a, high_b));
+    DynValue upper = plus(plus(down(first, 32), down(second, 32)), times(high_a, high_b));
+    if (is_signed) upper = record(Opcode::subtract, {upper, plus(times(down(a, 63), b), times(down(b, 63), a))});
     return converted(upper, type);
   }
 
   /// The start of a stable sort.
-  Id smallest(Id values, std::int64_t count) {
-    const DynShape shape = recorder_.shape(values);
+  DynValue smallest(const DynValue& values, std::int64_t count) {
+    using namespace recording;
+    const DynShape shape = shape_in(values), key(shape.element_type()), place(ElementType::s32);
     const std::int64_t last = shape.rank() - 1;
-    recorder_.open("less");
-    Dims pairs;
-    for (const ElementType type : {shape.element_type(), shape.element_type(), ElementType::s32, ElementType::s32})
-      pairs.push_back(recorder_.parameter(pairs.size(), DynShape(type)));
     AttributeMap less;
     less.set(Key::direction, Direction::lt)
-        .set(Key::type, is_floating(shape.element_type()) ? Ordering::total : Ordering{});
-    const Closure comparator = recorder_.close(recorder_.add(Opcode::compare, {pairs[0], pairs[1]}, less));
-    const Id places = recorder_.add(
-        {Opcode::iota, shape.with_element_type(ElementType::s32), {}, AttributeMap().set(Key::iota_dimension, last)});
-    const Id sorted =
-        recorder_.add(Opcode::sort, {values, places},
-                      AttributeMap().set(Key::dimensions, Dims{last}).set(Key::is_stable, true), {comparator.function});
-    Slice start{Dims::filled(shape.rank(), 0), shape.sizes(), Dims::filled(shape.rank(), 1)};
-    start.limits.back() = count;
-    Dims both;
-    for (const int i : {0, 1})
-      both.push_back(recorder_.add(Opcode::slice, {recorder_.element(sorted, i)}, AttributeMap().set(start)));
-    return recorder_.add(Opcode::tuple, both);
+        .set(Key::type, is_floating(key.element_type()) ? Ordering::total : Ordering{});
+    const Closure comparator = function_of(recorder_, "less", {key, key, place, place}, [&](const Values& p) {
+      return record(Opcode::compare, {p[0], p[1]}, less);
+    });
+    const DynValue places = recording::again(
+        recorder_,
+        {Opcode::iota, shape.with_element_type(ElementType::s32), {}, AttributeMap().set(Key::iota_dimension, last)},
+        {});
+    const DynValue sorted =
+        record(Opcode::sort, {values, places}, along({last}).set(Key::is_stable, true), {comparator.function});
+    return tuple_of(recorder_,
+                    {part_along(sorted.element(0), last, 0, count), part_along(sorted.element(1), last, 0, count)});
   }
 };
 
