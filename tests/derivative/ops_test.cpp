@@ -313,8 +313,8 @@ TEST_CASE("a loop that multiplies by weights, from either side and in batches") 
       real_and_complex,
       [](Case& c) -> V {
         const V w = c.x({4, 4}), each = c.x({2, 4, 4});
-        const auto step = [&](const V& carry, const V& x) -> V {
-          const V mixed = xs::matmul(each, xs::expand_dims<-1>(x));
+        const auto step = [&](const auto& carry, const auto& x) {
+          const auto mixed = xs::matmul(each, xs::expand_dims<-1>(x));
           return xs::tuple(xs::tanh(xs::matmul(w, carry) / 4 + xs::sum<0, 2>(mixed) / 8), xs::matmul(carry, w) + w[0]);
         };
         return xs::scan(step, c.x({4}), c.x({3, 2, 4}));
