@@ -65,9 +65,9 @@ class SpecialFunctions {
   }
 
   static V erfc(const V& x) {
-    const V far = xshape::clamp(0.0, x, 30.0);
+    const V distant = xshape::clamp(0.0, x, 30.0);
     return where(x < 0.5, 1.0 - xshape::erf(x),
-                 2.0 * xshape::exponential(-far * far) * rules::scaled_tail(far * root_of_2));
+                 2.0 * xshape::exponential(-distant * distant) * rules::scaled_tail(distant * root_of_2));
   }
 
   /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
@@ -149,10 +149,10 @@ class SpecialFunctions {
       const double sine = __builtin_sin(pi * i / nodes);
       inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
     }
-    const V far = where(size < 40.0, 40.0, size);
-    V term = xshape::rsqrt(far * (2 * pi));
+    const V distant = where(size < 40.0, 40.0, size);
+    V term = xshape::rsqrt(distant * (2 * pi));
     V outer = term;
-    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / far * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
+    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / distant * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
     return where(size < 40.0, inner * x, outer * xshape::sign(x));
   }
 
