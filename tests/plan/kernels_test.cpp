@@ -378,10 +378,9 @@ TEST_CASE("a few elementwise steps on a large state are written out, and no othe
     CHECK(support::difference_from_walk(program) == "");
     return support::steps_of(support::compiled(program)).find("jump") != std::string::npos;
   };
-  CHECK(!jumps(2, 7, 1, "LT", "negate(x)"));
-  CHECK(
-      (jumps(2, 11, 1, "LT", "negate(x)") && jumps(7, 2, 1, "LT", "negate(x)") && jumps(-1, 2, 1, "LT", "negate(x)")));
-  CHECK((jumps(2, 7, 2, "LT", "negate(x)") && jumps(2, 7, 1, "LE", "negate(x)")));
+  CHECK((!jumps(2, 7, 1, "LT", "negate(x)") && !jumps(-1, 2, 1, "LT", "negate(x)")));
+  CHECK((!jumps(2, 7, 2, "LT", "negate(x)") && !jumps(2, 7, 1, "LE", "negate(x)")));
+  CHECK((jumps(2, 11, 1, "LT", "negate(x)") && jumps(7, 2, 1, "LT", "negate(x)")));
   CHECK(jumps(2, 7, 1, "LT", "reverse(x), dimensions={0}"));
 }
 
