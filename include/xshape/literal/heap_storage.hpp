@@ -3,18 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <type_traits>
 #include <utility>
 
 #include "xshape/core/checked.hpp"
 #include "xshape/core/result.hpp"
+#include "xshape/literal/freed_blocks.hpp"
 #include "xshape/shape/message.hpp"
 
 namespace xshape::detail {
-
-/// A cache line, and the widest vector.
-inline constexpr std::int64_t alignment = 64;
 
 /// Aligned and not initialised, so pages that are never used cost nothing. One that was moved from is empty.
 ///
@@ -26,7 +23,7 @@ class HeapStorage {
 
   /// Throws what `allocate` would return.
   constexpr explicit HeapStorage(std::int64_t count) {
-    if (!take(count)) raise(refused(count));
+    if (!take(count)) raise_refusal(count);
   }
 
   static constexpr Result<HeapStorage> allocate(std::int64_t count) {
@@ -56,7 +53,9 @@ class HeapStorage {
   }
 
   constexpr ~HeapStorage() {
-    if (capacity_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+    if (capacity_ == 0) return;
+    __builtin_is_constant_evaluated() ? delete[] data_
+                                      : give_back_block(data_, static_cast<std::size_t>(capacity_) * sizeof(T));
   }
 
   /// Threads may share a const tensor, so the mark is atomic.
@@ -64,15 +63,20 @@ class HeapStorage {
     if (!is_viewed()) __atomic_store_n(&is_viewed_, true, __ATOMIC_RELAXED);
   }
 
+  /// Constant evaluation cannot read the mark, and takes the safe side.
+  constexpr bool is_viewed() const {
+    return __builtin_is_constant_evaluated() || __atomic_load_n(&is_viewed_, __ATOMIC_RELAXED);
+  }
+
   constexpr T* data() const { return data_; }
   constexpr std::int64_t size() const { return count_; }
 
  private:
-  static constexpr std::align_val_t aligned{alignment};
-
   static constexpr Error refused(std::int64_t count) {
     return refusal("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
   }
+
+  [[noreturn, gnu::noinline, gnu::cold]] static void raise_refusal(std::int64_t count) { raise(refused(count)); }
 
   constexpr bool take(std::int64_t count) {
     if (count == 0) return true;
@@ -81,16 +85,11 @@ class HeapStorage {
     if (__builtin_is_constant_evaluated()) {
       data_ = new T[size];
     } else {
-      data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
+      data_ = static_cast<T*>(take_block(size * sizeof(T)));
       if (data_ == nullptr) return false;
     }
     count_ = capacity_ = count;
     return true;
-  }
-
-  /// Constant evaluation cannot read the mark, and takes the safe side.
-  constexpr bool is_viewed() const {
-    return __builtin_is_constant_evaluated() || __atomic_load_n(&is_viewed_, __ATOMIC_RELAXED);
   }
 
   /// Makes it empty. Memory that a view shows is kept.
