@@ -32,16 +32,16 @@ inline constexpr auto entry = Entry<Isa, Kernel, decltype(&Kernel::template run<
 /// Returns `visit(Isa{})` for the set in use. `visit` itself is ordinary code: it picks entries and block sizes.
 template <class Flags, class Visit>
 auto dispatch(Visit visit) {
-  [[maybe_unused]] const InstructionSet set = instruction_set<Flags>();
+  [[maybe_unused]] const unsigned allowed = allowed_sets<Flags>();
   if constexpr (Flags::has_portable) {
-    if (set == InstructionSet::portable) return visit(Portable<Flags>{});
+    if (allowed == bit_of(InstructionSet::portable)) return visit(Portable<Flags>{});
   }
 #if defined(__x86_64__)
-  if constexpr (Flags::has_wide_sets) {
-    if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
-  }
   if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
-    if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
+    if (allowed >= bit_of(InstructionSet::avx512)) return visit(Avx512<Flags>{});
+  }
+  if constexpr (Flags::has_wide_sets) {
+    if (allowed >= bit_of(InstructionSet::avx2)) return visit(Avx2<Flags>{});
   }
 #endif
   return visit(Baseline<Flags>{});

@@ -96,8 +96,10 @@ inline bool has_f16c() {
 }
 #endif
 
-/// Read and written atomically. The last enumerator caps nothing.
-inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
+constexpr unsigned bit_of(InstructionSet set) { return 1U << static_cast<int>(set); }
+
+/// Read and written atomically.
+inline unsigned sets_within_cap = ~0U;
 
 }  // namespace detail::simd
 
@@ -127,24 +129,42 @@ bool is_available(InstructionSet set) {
   return set == InstructionSet::portable && (bits & portable_bit) != 0;
 }
 
+namespace detail::simd {
+
+/// A bit for each available set, or none until that has been asked. Read and written atomically.
+template <class Flags>
+inline unsigned available_sets = 0;
+
+template <class Flags>
+[[gnu::noinline, gnu::cold]] unsigned find_allowed_sets(unsigned within_cap) {
+  unsigned available = __atomic_load_n(&available_sets<Flags>, __ATOMIC_RELAXED);
+  if (available == 0) {
+    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set)
+      if (is_available<Flags>(static_cast<InstructionSet>(set))) available |= 1U << set;
+    __atomic_store_n(&available_sets<Flags>, available, __ATOMIC_RELAXED);
+  }
+  return (available & within_cap) != 0 ? available & within_cap : available & (0 - available);
+}
+
+/// The set in use is the last of these.
+template <class Flags>
+[[gnu::always_inline]] inline unsigned allowed_sets() {
+  const unsigned within_cap = __atomic_load_n(&sets_within_cap, __ATOMIC_RELAXED);
+  const unsigned allowed = __atomic_load_n(&available_sets<Flags>, __ATOMIC_RELAXED) & within_cap;
+  return allowed != 0 ? allowed : find_allowed_sets<Flags>(within_cap);
+}
+
+}  // namespace detail::simd
+
 /// The set in use: the last available one that is not past the cap, or if all are, the first.
 template <class Flags = detail::simd::BuildFlags>
 InstructionSet instruction_set() {
-  static const unsigned available = [] {
-    unsigned sets = 0;
-    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set) {
-      if (is_available<Flags>(static_cast<InstructionSet>(set))) sets |= 1U << set;
-    }
-    return sets;
-  }();
-  const unsigned allowed =
-      available & ((2U << __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED)) - 1);
-  return static_cast<InstructionSet>(allowed != 0 ? 31 - __builtin_clz(allowed) : __builtin_ctz(available));
+  return static_cast<InstructionSet>(31 - __builtin_clz(detail::simd::allowed_sets<Flags>()));
 }
 
 /// From now on, use no set that comes after `cap` in the enumeration. What is already compiled keeps its kernels.
 inline void cap_instruction_set(InstructionSet cap) {
-  __atomic_store_n(&detail::simd::instruction_set_cap, static_cast<int>(cap), __ATOMIC_RELAXED);
+  __atomic_store_n(&detail::simd::sets_within_cap, 2 * detail::simd::bit_of(cap) - 1, __ATOMIC_RELAXED);
 }
 
 /// Undoes `cap_instruction_set`.
