@@ -88,6 +88,7 @@ struct SmallDot {
         tile<height + 1, first, vectors>(a + row * depth, b, out + row * columns);
       }
     }
+#pragma GCC unroll 2
     for (std::int64_t row = taller_rows; row < rows; row += height) {
       tile<height, first, vectors>(a + row * depth, b, out + row * columns);
     }

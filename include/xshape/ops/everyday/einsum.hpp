@@ -113,12 +113,12 @@ struct Einsum : Composite<variadic> {
       return xshape::copy(values...);
     } else {
       const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
-      auto product = multiply(recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...),
-                              recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...));
+      const auto& lhs = recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...);
+      const auto& rhs = recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...);
       if constexpr (k + 1 == count) {
-        return product;
+        return multiply(lhs, rhs);
       } else {
-        return multiplied<k + 1, count>(recipe, values..., product);
+        return multiplied<k + 1, count>(recipe, values..., multiply(lhs, rhs));
       }
     }
   }
