@@ -8,11 +8,12 @@
 // clang-format on
 
 #include "xshape/tensor/arguments.hpp"
-#include "xshape/tensor/assign.hpp"
 #include "xshape/tensor/compare.hpp"
+#include "xshape/tensor/compute_into.hpp"
 #include "xshape/tensor/laid_out.hpp"
 #include "xshape/tensor/make.hpp"
 #include "xshape/tensor/print.hpp"
+#include "xshape/tensor/temporaries.hpp"
 
 namespace xshape::types {
 

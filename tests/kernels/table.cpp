@@ -38,12 +38,19 @@ xs::tensor_t<S> tensor_of(const xs::Literal& literal) {
   return tensor;
 }
 
-/// Applies `op` to arrays of these shapes, which are too large for an inlined loop, and to `function` if there is one.
+template <class Op, class Arguments, class... Shapes>
+inline constexpr bool asks_the_table = false;
+template <class Op, class... Function, class... Shapes>
+  requires(Op::template accepts<Shapes..., Function...>)
+inline constexpr bool asks_the_table<Op, Nest<Function...>, Shapes...> =
+    !direct_call<typename Op::template Call<xs::tensor_t<Shapes>..., Function...>::Base, xs::tensor_t<Shapes>...>;
+
+/// Applies `op` to arrays of these shapes, and to `function` if there is one, unless that is refused or is a typed
+/// loop.
 template <class... Shapes, class Op, class... Function>
 void check(const Op& op, const Function&... function) {
-  if constexpr (Op::template accepts<Shapes..., Function...>) {
+  if constexpr (asks_the_table<Op, Nest<Function...>, Shapes...>) {
     using C = typename Op::template Call<xs::tensor_t<Shapes>..., Function...>::Base;
-    static_assert(!direct_call<C, xs::tensor_t<Shapes>...>);
     constexpr Opcode reducer = reducer_of<Functions<Function...>>;
     const Outline<C> outline;
     reference::Call call = outline.call();

@@ -84,6 +84,13 @@ struct SourceLine {
 #define XSHAPE_LIFETIMEBOUND
 #endif
 
+// Before a statement. `flatten` makes g++ inline calls at any depth, but clang only those in the function itself.
+#if defined(__clang__) && __clang_major__ >= 15 && !defined(XSHAPE_STANDARD_CPP)
+#define XSHAPE_INLINE_CALLS [[clang::always_inline]]
+#else
+#define XSHAPE_INLINE_CALLS
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]

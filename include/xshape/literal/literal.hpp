@@ -12,6 +12,7 @@
 #include "xshape/literal/held.hpp"
 #include "xshape/literal/number.hpp"
 #include "xshape/literal/view.hpp"
+#include "xshape/ops/operand.hpp"
 
 namespace xshape {
 
@@ -200,4 +201,15 @@ class Literal : public detail::indexable::Members<Literal> {
   Vector<Literal> elements_;
 };
 
+namespace detail {
+
+template <class T>
+  requires std::is_same_v<T, Literal> || std::is_base_of_v<LiteralView, T>
+struct Operand<T> {
+  static constexpr Use use = Use::tensor;
+  using Form = Unknown;
+  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
+};
+
+}  // namespace detail
 }  // namespace xshape

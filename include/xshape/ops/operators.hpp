@@ -27,6 +27,13 @@ struct Update : rules::Binary<code, rules::Trailing> {
   }
 };
 
+struct Negation : rules::Unary<Opcode::bit_not> {
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].element_type() == ElementType::pred) return Unary::infer(x);
+    return refusal("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
+  }
+};
+
 /// A type whose operators are its own, because they note the caller's line.
 template <class T>
 concept located = requires { Operand<T>::is_located; };
@@ -120,5 +127,17 @@ XSHAPE_OPERATOR(|=, bit_or)
 XSHAPE_OPERATOR(-, negate)
 XSHAPE_OPERATOR(~, bit_not)
 #undef XSHAPE_OPERATOR
+
+/// Of each element. A scalar tensor and a Result are a bool themselves.
+template <operand A>
+  requires(detail::array_operand<A> && !std::is_constructible_v<bool, const A&>)
+constexpr auto operator!(const A& a) {
+  using Call = Op<detail::Negation>::Call<A>;
+  if constexpr (Call::refused) {
+    return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  } else {
+    return Call::run({}, a);
+  }
+}
 
 }  // namespace xshape

@@ -42,6 +42,9 @@ struct RuleDefaults {
   /// Whether a run must repeat `check` on the first operand, once a bounded size of it has its actual value.
   static constexpr bool checks_actual_sizes = false;
 
+  /// Of a composite: whether its steps are elementwise ops, moves and reductions, which on tensors run as fused loops.
+  static constexpr bool is_fused = false;
+
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
   static constexpr const char* usage = "at least one operand";
@@ -77,6 +80,11 @@ struct Composite : RuleDefaults {
   static constexpr bool needs_sizes = true;
 
   constexpr Result<void> check(Shapes /*operands*/) const { return {}; }
+};
+
+template <int arity>
+struct FusedComposite : Composite<arity> {
+  static constexpr bool is_fused = true;
 };
 
 template <class Rule>

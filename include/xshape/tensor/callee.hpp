@@ -8,15 +8,9 @@
 #include "xshape/ops/function.hpp"
 #include "xshape/reference/call.hpp"
 #include "xshape/tensor/cast.hpp"
+#include "xshape/tensor/reducer.hpp"
 
 namespace xshape::detail {
-
-/// The binary op that F is, or Opcode::call.
-template <class F>
-inline constexpr Opcode opcode_of = Opcode::call;
-template <op_object F>
-  requires(info(F::Rule::opcode).family == Family::binary)
-inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
 
 namespace rules {
 struct ComesFirst;

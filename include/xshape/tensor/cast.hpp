@@ -9,6 +9,7 @@
 
 #include "xshape/literal/literal.hpp"
 #include "xshape/tensor/inlined/strided.hpp"
+#include "xshape/tensor/loops/write.hpp"
 #include "xshape/tensor/tensor.hpp"
 #include "xshape/typed/convert.hpp"
 
@@ -18,14 +19,6 @@ namespace xshape {
 using std::get;
 
 namespace detail {
-
-template <class T>
-  requires std::is_same_v<T, Literal> || std::is_base_of_v<LiteralView, T>
-struct Operand<T> {
-  static constexpr Use use = Use::tensor;
-  using Form = Unknown;
-  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
-};
 
 template <class Form>
 struct Holder {
@@ -134,6 +127,24 @@ constexpr Target copy_of_small(const auto& view) {
   return result;
 }
 
+template <class Source, class Target>
+concept copies_by_loop = loops::plain_tensor<Source> && summary<Holding<typename Target::shape_type, Source>>.ok;
+
+template <class Form>
+[[gnu::noinline, gnu::cold]] constexpr void refuse_to_hold(const auto& source) {
+  static_cast<void>(may_hold("tensor", Form{}, source.shape()).value());
+}
+
+template <class Target>
+constexpr Target copy_of_large(const auto& source) {
+  using Sizes = loops::sizes_t<form_t<Target>>;
+  const auto term = loops::term_of(source);
+  if (!Target::admits(loops::as_integers(term.sizes))) [[unlikely]]
+    refuse_to_hold<form_t<Target>>(source);
+  return loops::tensor_of<Target>(
+      loops::Term<decltype(term.node), Sizes>{term.node, loops::sizes_as<Sizes>(term.sizes)});
+}
+
 /// Throws unless the source's type and sizes fit.
 template <class Target, class Source>
 constexpr Target copy_as(const Source& source) {
@@ -149,6 +160,8 @@ constexpr Target copy_as(const Source& source) {
   } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
                        inlined::is_small<form_t<Target>>) {
     return copy_of_small<Target>(brief_view(source));
+  } else if constexpr (copies_by_loop<Source, Target>) {
+    return copy_of_large<Target>(source);
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");

@@ -1,6 +1,7 @@
 // The sizes of a tensor or a view. Only one with a `dyn`, a named or a bounded size stores any.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -16,6 +17,11 @@ namespace xshape::detail {
 
 template <class T>
 concept index_type = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+/// An integer, or a tensor of rank 0 that holds one.
+template <class T>
+concept index_value = index_type<T> || (index_type<typename T::value_type> &&
+                                        std::is_convertible_v<const T&, typename T::value_type> && T::rank() == 0);
 
 template <std::size_t count>
 struct IntegerArray {
@@ -69,7 +75,7 @@ class Extents {
 
   /// Throws if there is no such dimension.
   constexpr std::int64_t dim(std::int64_t i) const {
-    if (const std::int64_t end = rank(); i < 0 || i >= end) dimension_is_missing(i);
+    if (const std::int64_t end = rank(); i < 0 || i >= end) dimension_is_missing(*this, i);
     return extent(i);
   }
   constexpr Dims dims() const {
@@ -86,6 +92,24 @@ class Extents {
     return result;
   }
   constexpr bool empty() const { return size() == 0; }
+
+  // These two are for the library's own use.
+  [[gnu::always_inline]] static constexpr bool admits([[maybe_unused]] const IntegerArray<sizeof...(sizes)>& all) {
+    [[maybe_unused]] std::size_t i = 0;
+    return (sizes.admits(all.values[i++]) && ...);
+  }
+
+  /// Throws unless the type admits these sizes.
+  [[gnu::always_inline]] static constexpr Extents admitted(const IntegerArray<sizeof...(sizes)>& all) {
+    if constexpr (open_count != 0) {
+      [[maybe_unused]] std::size_t k = 0;
+      Checked bytes = sizeof(T);
+      ((bytes *= larger(all.values[k++], 1), static_cast<void>(sizes)), ...);
+      if (are_related<sizes...>() || bytes.overflowed || !admits(all)) [[unlikely]]
+        admit_all(all);
+    }
+    return Extents(all);
+  }
 
  protected:
   static constexpr std::size_t open_count = (std::size_t{0} + ... + (sizes.is_static() ? 0U : 1U));
@@ -116,7 +140,9 @@ class Extents {
     if constexpr (open_count == 0) {
       return {};
     } else {
-      return Extents(completed({static_cast<std::int64_t>(open)...}));
+      const std::int64_t given[] = {static_cast<std::int64_t>(open)...};
+      std::size_t used = 0;
+      return admitted({{(sizes.is_static() ? sizes.code : given[used++])...}});
     }
   }
 
@@ -158,22 +184,60 @@ class Extents {
   }
 
   /// Throws unless `index` is one of dimension i.
-  constexpr std::int64_t checked(std::int64_t i, index_type auto index) const {
+  constexpr std::int64_t checked(std::int64_t i, const index_value auto& index) const {
     const auto wide = static_cast<std::int64_t>(index);
-    if (wide < 0 || wide >= extent(i)) [[unlikely]]
-      index_is_out_of_range(wide, i);
+    if (static_cast<std::uint64_t>(wide) >= static_cast<std::uint64_t>(extent(i))) [[unlikely]]
+      index_is_out_of_range(copy(), wide, i);
     return wide;
+  }
+
+  /// The same for an index of each dimension. The earlier ones only change the limit of the last, so that in a loop
+  /// over that, the compiler hoists all but one compare.
+  [[gnu::always_inline]] constexpr void check(std::same_as<std::int64_t> auto... index) const {
+    if constexpr (sizeof...(index) != 0) {
+      const auto is_below = [](std::int64_t at, std::int64_t limit) {
+        return static_cast<std::uint64_t>(at) < static_cast<std::uint64_t>(limit);
+      };
+      const std::int64_t all[] = {index...};
+      std::int64_t limit = extent(rank() - 1);
+#pragma GCC unroll 8
+      for (std::int64_t i = 0; i + 1 < std::int64_t{sizeof...(index)}; ++i)
+        limit &= -std::int64_t{is_below(all[i], extent(i))};
+      if (!is_below(all[rank() - 1], limit)) [[unlikely]]
+        some_index_is_out_of_range(copy(), index...);
+    }
   }
 
  private:
   static constexpr Dim declared[sizeof...(sizes) + 1] = {sizes..., Dim()};
 
-  [[noreturn, gnu::noinline]] void index_is_out_of_range(std::int64_t index, std::int64_t i) const {
-    raise(refusal("index {} is outside dimension {} of {}", {index, i, shape()}));
+  [[gnu::noinline]] static constexpr void admit_all(IntegerArray<sizeof...(sizes)> all) {
+    static_cast<void>(Extents(Dims(Span<const std::int64_t>(all.values, rank()))));
   }
 
-  [[noreturn, gnu::noinline]] void dimension_is_missing(std::int64_t i) const {
-    raise(refusal("{} has no dimension {}", {shape(), i}));
+  /// Size by size. After a copy of the whole, clang would take any store to change them.
+  [[gnu::always_inline]] constexpr Extents copy() const {
+    if constexpr (open_count == 0) {
+      return {};
+    } else {
+      std::int64_t i = 0;
+      return Extents(IntegerArray<sizeof...(sizes)>{{(static_cast<void>(sizes), extent(i++))...}});
+    }
+  }
+
+  // These take a copy, so that a view can stay in registers.
+  [[noreturn, gnu::noinline]] static void index_is_out_of_range(Extents own, std::int64_t index, std::int64_t i) {
+    raise(refusal("index {} is outside dimension {} of {}", {index, i, own.shape()}));
+  }
+
+  [[noreturn, gnu::noinline]] static void some_index_is_out_of_range(Extents own, auto... index) {
+    std::int64_t i = 0;
+    (own.checked(i++, index), ...);
+    __builtin_unreachable();
+  }
+
+  [[noreturn, gnu::noinline]] static void dimension_is_missing(Extents own, std::int64_t i) {
+    raise(refusal("{} has no dimension {}", {own.shape(), i}));
   }
 
   [[noreturn, gnu::noinline]] void count_is_wrong(std::int64_t count) const {

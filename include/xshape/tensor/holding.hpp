@@ -128,6 +128,17 @@ struct Nesting {
   }
 };
 
+/// For Eigen's `block(i, j, h, w)`.
+template <class Own>
+struct BlockAtRunTime {
+  static constexpr Result<DynShape> get() {
+    return refusal(
+        "block: the bounds in {} must be template arguments; for those that a run gives, write "
+        "x.slice<0>(i, i + h).slice<1>(j, j + w)",
+        {DynShape(Own{})});
+  }
+};
+
 constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
   if (count == own.rank()) return own;
   return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});

@@ -28,14 +28,14 @@ class PartsOfTemporary {
  public:
   constexpr auto view() const&& { return kept(whole()); }
 
-  constexpr auto operator[](index_type auto index) const&&
+  constexpr auto operator[](index_value auto index) const&&
     requires(rank > 1)
   {
     return kept(whole()[index]);
   }
 
   template <std::int64_t axis>
-  constexpr auto take(index_type auto index) const&& {
+  constexpr auto take(index_value auto index) const&& {
     return kept(whole().template take<axis>(index));
   }
 
@@ -47,6 +47,11 @@ class PartsOfTemporary {
   template <std::int64_t... bounds>
   constexpr auto block() const&& {
     return kept(whole().template block<bounds...>());
+  }
+
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const&& {
+    return kept(whole().template transposed<permutation...>());
   }
 
  private:
@@ -80,13 +85,8 @@ class KeptView : private Keeping<Tensor<T, sizes...>>,
     return Shown::operator=(source.view());
   }
 
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block, Parts::transposed;
   using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::block, Shown::transposed;
-
-  template <std::int64_t... permutation>
-  constexpr auto transposed() const&& {
-    return kept(view().template transposed<permutation...>());
-  }
 };
 
 /// Whether a range's elements are its own, as a std::vector's are and a std::span's are not: they are const when it is.

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/tensor/assign.hpp"
 #include "xshape/tensor/compare.hpp"
+#include "xshape/tensor/compute_into.hpp"
 #include "xshape/tensor/print.hpp"
 #include "xshape/typed/offset.hpp"
 
@@ -81,7 +81,7 @@ class TiledView<T, S, Shape<U, sizes...>> : public Extents<std::remove_const_t<T
   constexpr T* data() const { return first_; }
 
   /// Throws if an index is out of range.
-  template <index_type... Index>
+  template <index_value... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) const {
     [[maybe_unused]] std::int64_t i = 0;

@@ -14,8 +14,10 @@
 #include "xshape/tensor/control.hpp"
 #include "xshape/tensor/indices.hpp"
 #include "xshape/tensor/inlined/choose.hpp"
+#include "xshape/tensor/loops/on_terms.hpp"
 #include "xshape/tensor/names.hpp"
 #include "xshape/tensor/outline.hpp"
+#include "xshape/tensor/product.hpp"
 
 namespace xshape::detail {
 
@@ -40,6 +42,36 @@ template <class Form>
 inline constexpr bool is_flat_tuple = false;
 template <static_array_shape... Forms>
 inline constexpr bool is_flat_tuple<Tuple<Forms...>> = sizeof...(Forms) > 0;
+
+/// How a call on data runs. Those after `general` need no rule at run time.
+enum class Route : std::uint8_t {
+  on_stored_terms,  // within `fuse`: its operands are stored, and it takes one of the others
+  general,          // by its steps, a kernel or the evaluator
+  on_terms,         // within `fuse`: it makes a larger term
+  inlined,          // on small static tensors
+  loop,             // a term of one node
+  product,          // of two matrices
+  fused,            // a composite, as one term
+};
+
+template <class C, class... Operands>
+constexpr Route route_of() {
+  using Rule = typename C::Rule;
+  if constexpr (loops::call_on_terms<C, Operands...>) {
+    return loops::on_terms_t<C>::is_direct() ? Route::on_terms : Route::on_stored_terms;
+  } else if constexpr (inlined::suits<C, Operands...>()) {
+    return Route::inlined;
+  } else if constexpr (Rule::is_fused) {
+    return !(inlined::is_small<form_t<Operands>> && ...) && loops::has_plain_types<C, Operands...>() ? Route::fused
+                                                                                                     : Route::general;
+  } else if constexpr (!primitive<Rule> && C::is_settled()) {  // Its steps may be inlined.
+    return Route::general;
+  } else if constexpr (loops::is_term<C, Operands...>()) {
+    return Route::loop;
+  } else {
+    return is_matrix_product<C, Operands...>() ? Route::product : Route::general;
+  }
+}
 
 template <>
 struct Backend<Use::tensor> {
@@ -119,11 +151,26 @@ struct Backend<Use::tensor> {
   }
 
   template <class C, class... Operands>
-  static constexpr bool is_direct = inlined::suits<C, Operands...>();
+  static constexpr bool is_direct = route_of<C, Operands...>() > Route::general;
 
   template <class C, class... Operands>
   static constexpr auto run_directly(const Operands&... operands) {
-    return inlined::run<C>(std::index_sequence_for<Operands...>{}, operands...);
+    constexpr Route route = route_of<C, Operands...>();
+    constexpr std::index_sequence_for<Operands...> each;
+    if constexpr (route == Route::inlined) {
+      return inlined::run<C>(each, operands...);
+    } else if constexpr (route == Route::on_terms) {
+      return loops::on_terms_t<C>::run_directly(operands...);
+    } else if constexpr (route == Route::loop) {
+      return loops::tensor_of<tensor_t<decltype(C::form())>, loops::way_t<C, Operands...>>(
+          loops::term_for<C>(each, operands...));
+    } else if constexpr (route == Route::product) {
+      return multiplied<tensor_t<decltype(C::form())>>(MatrixProduct<C, Operands...>(operands...));
+    } else {
+      loops::TermKeeper keeper;
+      return cast<decltype(C::form())>(
+          loops::finished<loops::way_t<C, Operands...>>(loops::composed_on<C>(each, keeper, operands...)));
+    }
   }
 
   template <class C, bool is_resolved = false, class... Operands>
@@ -132,6 +179,8 @@ struct Backend<Use::tensor> {
     using Form = decltype(C::form());
     if constexpr (is_direct<C, Operands...>) {
       return run_directly<C>(operands...);
+    } else if constexpr (route_of<C, Operands...>() == Route::on_stored_terms) {
+      return loops::on_terms_t<C>::run(rule, functions, operands...);
     } else if constexpr (!is_resolved && needs_resolving<C, Operands...>) {
       return run<C, true>({}, resolved(rule, operands...), functions, operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
@@ -191,6 +240,13 @@ struct Backend<Use::tensor> {
   }
 
  private:
+  template <class Result>
+  static constexpr Result multiplied(const auto& product) {
+    Result result = loops::blank<Result>(product.sizes());
+    product.store(result.data());
+    return result;
+  }
+
   template <class C, class... Fs>
   static constexpr Result<void> compute_with(Attributes attributes, const ElementType* types, Span<const View> results,
                                              [[maybe_unused]] const Functions<Fs...>& functions,
@@ -221,7 +277,8 @@ struct Backend<Use::tensor> {
   }
 
   template <class C, class Form>
-  static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions, const auto&... operands) {
+  [[gnu::noinline]] static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions,
+                                                   const auto&... operands) {
     tensor_t<Form> result = blank<C, Form>(rule, functions, operands...);
     const View view = brief_view(result);
     compute<C>({&view, 1}, rule, functions, operands...).value();

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "xshape/ops/match.hpp"
+#include "xshape/ops/operators.hpp"
 #include "xshape/tensor/kept_view.hpp"
 #include "xshape/tensor/storage.hpp"
 
@@ -16,6 +17,17 @@ namespace detail {
 /// Defined in cast.hpp.
 template <class Target, class Source>
 constexpr Target copy_as(const Source& source);
+
+template <class X>
+inline constexpr bool is_tensor = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
+
+/// An array of data that a tensor of shape `Own` may hold, and is not just its twin.
+template <class Source, class Own>
+concept converts_to_tensor =
+    array_operand<Source> && use_of<Source> == Use::tensor && summary<Holding<Own, Source>>.ok &&
+    !(is_tensor<Source> && (std::is_same_v<form_t<Source>, Own> || are_twins<Own, form_t<Source>>));
 
 }  // namespace detail
 
@@ -145,6 +157,24 @@ class Tensor : public detail::Extents<T, sizes...>,
     requires detail::are_twins<Own, Shape<typename Own::value_type, others...>>
   constexpr Tensor(Tensor<T, others...> twin) : Tensor(detail::Blank{}, detail::move(twin)) {}
 
+  /// As `from`, for a view, a tensor with other open sizes, or what an op with run-time attributes gives.
+  template <detail::converts_to_tensor<Own> Source>
+  constexpr Tensor(const Source& source) : Tensor(detail::copy_as<Tensor>(source)) {}
+
+  /// A static vector, from its elements.
+  template <class... Values>
+    requires(sizeof...(sizes) == 1 && Base::open_count == 0 && sizeof...(Values) > 1 &&
+             (std::is_arithmetic_v<Values> && ...))
+  constexpr Tensor(Values... values) : Tensor(from({static_cast<Written>(values)...})) {}
+
+  template <std::size_t count>
+    requires(sizeof...(sizes) == 1)
+  constexpr Tensor& operator=(const Written (&values)[count]) {
+    using Check = detail::Counting<Own, Written[count]>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return *this = listed(values);
+  }
+
   /// As `from`: the open sizes become the source's.
   template <operand Source>
   constexpr Tensor& operator=(const Source& source) {
@@ -163,7 +193,8 @@ class Tensor : public detail::Extents<T, sizes...>,
 #endif
 
   constexpr std::int64_t size() const {
-    if constexpr (detail::is_stored_inline<T, sizes...>) {
+    // A loop up to the size of a vector then needs no check of its index.
+    if constexpr (detail::is_stored_inline<T, sizes...> || (rank() == 1 && Base::open_count == 1)) {
       return Base::size();
     } else {
       return storage_.size();
@@ -183,15 +214,27 @@ class Tensor : public detail::Extents<T, sizes...>,
   constexpr const T* end() const { return data() + this->size(); }
 
   /// Throws if an index is out of range.
-  template <detail::index_type... Index>
+  template <detail::index_value... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) {
-    return elements()[offset(index...)];
+    return element(static_cast<std::int64_t>(index)...);
+  }
+  template <detail::index_value... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr const T& operator()(Index... index) const {
+    return element(static_cast<std::int64_t>(index)...);
+  }
+
+  /// The same with no check: an index out of range is undefined behaviour.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& unchecked(Index... index) {
+    return data()[unchecked_offset(index...)];
   }
   template <detail::index_type... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
-  constexpr const T& operator()(Index... index) const {
-    return elements()[offset(index...)];
+  constexpr const T& unchecked(Index... index) const {
+    return data()[unchecked_offset(index...)];
   }
 
   /// A scalar is its one element.
@@ -222,18 +265,18 @@ class Tensor : public detail::Extents<T, sizes...>,
   operator LiteralView() const XSHAPE_LIFETIMEBOUND { return view(); }
 
   // The rest are as on a view. On a temporary, they give a view that keeps its elements.
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block, Parts::transposed;
 
-  constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
-  constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
-  constexpr T& operator[](detail::index_type auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
+  constexpr decltype(auto) operator[](detail::index_value auto index) & { return subscript(*this, index); }
+  constexpr decltype(auto) operator[](detail::index_value auto index) const& { return subscript(*this, index); }
+  constexpr T& operator[](detail::index_value auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
 
       template <std::int64_t axis>
-      constexpr auto take(detail::index_type auto index) & {
+      constexpr auto take(detail::index_value auto index) & {
     return view().template take<axis>(index);
   }
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const& {
+  constexpr auto take(detail::index_value auto index) const& {
     return view().template take<axis>(index);
   }
 
@@ -255,7 +298,21 @@ class Tensor : public detail::Extents<T, sizes...>,
     return view().template block<bounds...>();
   }
 
-  // These five are for the library's own use.
+  template <std::int64_t...>
+  auto block(detail::index_type auto, detail::index_type auto...) const {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::BlockAtRunTime<Own>>>*();
+  }
+
+  template <std::int64_t... permutation>
+  constexpr auto transposed() & {
+    return view().template transposed<permutation...>();
+  }
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const& {
+    return view().template transposed<permutation...>();
+  }
+
+  // These six are for the library's own use.
   constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
   constexpr Tensor(detail::Blank, const Base& extents) : storage_(extents.size()) { Base::operator=(extents); }
   constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
@@ -266,16 +323,22 @@ class Tensor : public detail::Extents<T, sizes...>,
       : Base(other.dims()), storage_(detail::move(other.storage_)) {
     other.forget_sizes();
   }
+  constexpr bool has_views() const { return storage_.is_viewed(); }
+
   /// `data()`, of a tensor that has the elements that its sizes promise.
   constexpr T* elements() const {
     if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
-      if (empty()) detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {this->shape()}));
+      if (empty()) was_moved_from();
     return const_cast<T*>(storage_.data());
   }
 
  private:
   template <class, Dim...>
   friend class Tensor;
+
+  [[noreturn, gnu::noinline]] static void was_moved_from() {
+    detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {DynShape(Own{})}));
+  }
 
   constexpr TensorView<T, sizes...> lasting_view() const {
     storage_.note_view();
@@ -309,22 +372,25 @@ class Tensor : public detail::Extents<T, sizes...>,
     }
   }
 
-  constexpr std::int64_t offset(auto... index) const {
-    std::int64_t result = 0;
+  /// All that is read comes before the check, where the compiler may hoist it.
+  constexpr T& element(auto... index) const {
+    T* const first = elements();
+    const std::int64_t offset = unchecked_offset(index...);
+    this->check(index...);
+    return first[offset];
+  }
+
+  constexpr std::int64_t unchecked_offset(auto... index) const {
+    std::uint64_t result = 0;  // which may wrap
     [[maybe_unused]] std::int64_t i = 0;
-    ((result = result * this->extent(i) + this->checked(i, index), ++i), ...);
-    return result;
+    ((result = result * static_cast<std::uint64_t>(this->extent(i++)) + static_cast<std::uint64_t>(index)), ...);
+    return static_cast<std::int64_t>(result);
   }
 
   detail::storage_t<T, sizes...> storage_;
 };
 
 namespace detail {
-
-template <class T>
-inline constexpr bool is_tensor = false;
-template <class T, Dim... sizes>
-inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
 
 template <class T>
 inline constexpr bool is_tensor_view = false;

@@ -167,6 +167,13 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     }
   }
 
+  template <std::size_t count>
+    requires(sizeof...(sizes) == 1)
+  constexpr const TensorView& operator=(
+      const typename Base::value_type (&values)[count]) const& {  // NOLINT(*-assign-operator)
+    return *this = TensorView<const typename Base::value_type, count>(+values);
+  }
+
   /// The first element.
   constexpr T* data() const { return first_; }
   constexpr std::int64_t stride(std::int64_t i) const {
@@ -184,17 +191,24 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   constexpr auto end() const { return begin() + this->size(); }
 
   /// Every index is checked, here and below.
-  template <detail::index_type... Index>
+  template <detail::index_value... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) const {
-    std::int64_t offset = 0;
-    [[maybe_unused]] std::int64_t i = 0;
-    ((offset += this->checked(i, index) * strides_.values[i], ++i), ...);
-    return first_[offset];
+    T* const first = first_;  // All that is read comes before the check, where the compiler may hoist it.
+    const std::int64_t offset = offset_of(static_cast<std::int64_t>(index)...);
+    this->check(static_cast<std::int64_t>(index)...);
+    return first[offset];
+  }
+
+  /// The same with no check: an index out of range is undefined behaviour.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& unchecked(Index... index) const {
+    return first_[offset_of(index...)];
   }
 
   /// An element of a vector; a row, as a view, of anything larger.
-  constexpr decltype(auto) operator[](detail::index_type auto index) const&
+  constexpr decltype(auto) operator[](detail::index_value auto index) const&
     requires(sizeof...(sizes) > 0)
   {
     if constexpr (rank() == 1) {
@@ -206,14 +220,15 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
 
   /// The elements at one index of `axis`, without that dimension: take<1>(j) is a matrix's column.
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const& {
+  constexpr auto take(detail::index_value auto index) const& {
     using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
     return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
       return picked<Part, (i < axis ? i : i + 1)...>(moved(axis, this->checked(axis, index)));
     }(std::make_integer_sequence<std::int64_t, Part::rank()>{});
   }
 
-  /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
+  /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`, and a negative one
+  /// counts from the end.
   template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
   constexpr auto slice() const& {
     using Source = detail::StaticSlice<Own, axis, start, limit, step>;
@@ -225,7 +240,11 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   }
   template <std::int64_t axis>
   constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const& {
-    return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
+    using Part = decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>());
+    const auto within_axis = [size = this->dim(axis)](std::int64_t bound) {
+      return bound < -size ? bound : detail::rules::bound_within(bound, size);
+    };
+    return sliced<Part>(axis, within_axis(start), within_axis(limit), step);
   }
 
   /// A start and a limit for each of the first axes, as for xs::block.
@@ -235,9 +254,13 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     if constexpr (Source::refused) {
       return detail::Refuse{}.operator shape_error<detail::sentence<Source>>*();
     } else {
-      if constexpr (!Own::is_static()) static_cast<void>(xshape::block<bounds...>(this->shape()).value());
       return within<typename detail::ViewOf<T, detail::expand_t<Source>>::Type, bounds...>();
     }
+  }
+
+  template <std::int64_t...>
+  auto block(detail::index_type auto, detail::index_type auto...) const {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::BlockAtRunTime<Own>>>*();
   }
 
   /// The same elements, with dimension i standing for this view's dimension permutation[i]. With none given,
@@ -261,7 +284,10 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     return {element_type_of<T>, bytes, this->dims(), strides()};
   }
 
-  // These four are for the library's own use.
+  // These five are for the library's own use.
+  constexpr TensorView(T* first, const detail::IntegerArray<sizeof...(sizes)>& all,
+                       const detail::IntegerArray<sizeof...(sizes)>& strides)
+      : Base(all), first_(first), strides_(strides) {}
   constexpr TensorView(detail::Blank, T* first, const Base& extents) : Base(extents), first_(first) {
     for (std::int64_t i = rank() - 1; i >= 0; --i)
       strides_.values[i] = i + 1 == rank() ? 1 : (detail::Checked(strides_.values[i + 1]) * this->extent(i + 1)).value;
@@ -281,8 +307,12 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   friend class TensorView;
   using Integers = detail::IntegerArray<sizeof...(sizes)>;
 
-  constexpr TensorView(T* first, const Integers& all, const Integers& strides)
-      : Base(all), first_(first), strides_(strides) {}
+  constexpr std::int64_t offset_of(auto... index) const {
+    std::uint64_t offset = 0;  // which may wrap
+    [[maybe_unused]] std::int64_t i = 0;
+    ((offset += static_cast<std::uint64_t>(index) * static_cast<std::uint64_t>(strides_.values[i++])), ...);
+    return static_cast<std::int64_t>(offset);
+  }
 
   constexpr void check_pointer() const {
     if (!__builtin_is_constant_evaluated() && first_ == nullptr && !this->empty()) pointer_is_null(*this);
@@ -310,6 +340,8 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
       const bool is_cut = 2 * i < std::int64_t{sizeof...(bounds)};
       const std::int64_t start = is_cut ? detail::rules::bound_within(given[2 * i], this->extent(i)) : 0;
       all.values[i] = detail::rules::bound_within(is_cut ? given[2 * i + 1] : to_end, this->extent(i)) - start;
+      if (start < 0 || all.values[i] < 0 || start + all.values[i] > this->extent(i)) [[unlikely]]
+        refuse_block<bounds...>(*this);
       offset += start * strides_.values[i];
       is_empty = is_empty || all.values[i] == 0;
     }
@@ -317,21 +349,34 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   }
 
   constexpr T* moved(std::int64_t axis, std::int64_t index) const {
-    return this->empty() || index == this->extent(axis) ? first_ : first_ + index * strides_.values[axis];
+    bool is_empty = index == this->extent(axis);
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < std::int64_t{sizeof...(sizes)}; ++i) is_empty |= i != axis && this->extent(i) == 0;
+    return first_ + (is_empty ? 0 : index) * strides_.values[axis];
   }
 
   template <class S>
   constexpr auto sliced(std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step) const {
+    if constexpr (!S::is_static() || !Own::is_static())  // or else the compiler has checked it
+      if (start < 0 || start > limit || limit > this->extent(axis) || step < 1) [[unlikely]]
+        refuse_slice(*this, axis, start, limit, step);
     Integers all;
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < std::int64_t{sizeof...(sizes)}; ++i) all.values[i] = this->extent(i);
+    all.values[axis] = detail::divide_up(limit - start, step);
     Integers steps = strides_;
-    if constexpr (S::is_static() && Own::is_static()) {
-      all.values[axis] = 1 + (limit - start - 1) / step;  // The compiler has checked it, and the type has the sizes.
-    } else {
-      const Dims checked = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
-      for (std::int64_t i = 0; i < rank(); ++i) all.values[i] = checked[i];
-    }
     if (all.values[axis] > 1) steps.values[axis] *= step;
     return typename detail::ViewOf<T, S>::Type(moved(axis, start), all, steps);
+  }
+
+  // These two throw the rule's sentence.
+  [[gnu::noinline, gnu::cold]] static constexpr void refuse_slice(Base extents, std::int64_t axis, std::int64_t start,
+                                                                  std::int64_t limit, std::int64_t step) {
+    static_cast<void>(detail::slice_along(extents.shape(), axis, start, limit, step).value());
+  }
+  template <std::int64_t... bounds>
+  [[gnu::noinline, gnu::cold]] static constexpr void refuse_block(Base extents) {
+    static_cast<void>(detail::rules::block_of("block", {bounds...}, extents.shape()).value());
   }
 
   T* first_;

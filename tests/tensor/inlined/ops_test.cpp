@@ -7,7 +7,7 @@
 long allocations_so_far() { return allocations::count; }
 
 TEST_CASE("the count sees a tensor on the heap") {
-  CHECK(allocations::during([] { CHECK(Tensor<f32, dyn>(3).size() == 3); }) == 1);
+  CHECK(allocations::during([] { CHECK(Tensor<f32, dyn>(30'011).size() == 30'011); }) == 1);
 }
 
 TEST_CASE("elementwise ops on floats") {

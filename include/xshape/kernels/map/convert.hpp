@@ -51,7 +51,17 @@ struct Cast {
   }
 };
 
-/// A NaN gives 0, and a value out of range the nearest integer in range.
+/// To integers of the same width. A NaN gives 0, and a value out of range the nearest integer in range.
+template <class Result, class V>
+[[gnu::always_inline]] inline Result saturated_to(const V& a) {
+  using From = typename V::Lane;
+  using Limits = std::numeric_limits<typename Result::Lane>;
+  constexpr From too_large = 2 * static_cast<From>((Limits::max)() / 2 + 1);
+  const V in_range = greater(V(static_cast<From>((Limits::min)())), a) & simd::as<V>(a < too_large);
+  return simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)());
+}
+
+/// The same for any widths.
 template <class FromType, class ToType>
 struct Saturate {
   using From = FromType;
@@ -64,10 +74,7 @@ struct Saturate {
     constexpr auto lowest = static_cast<From>((Limits::min)());
     constexpr From too_large = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
     if constexpr (sizeof(From) == sizeof(To)) {
-      using Result = simd::Vec<Isa, To>;
-      const V a = V::load(from);
-      const V in_range = greater(V(lowest), a) & simd::as<V>(a < too_large);
-      (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)())).store(to);
+      saturated_to<simd::Vec<Isa, To>>(V::load(from)).store(to);
     } else if constexpr (sizeof(From) > sizeof(To)) {
       using Whole = std::conditional_t<std::is_same_v<To, u32>, s64, s32>;
       From in_range[lanes_of<Isa, From, To>];

@@ -34,7 +34,7 @@ struct Rectify : Binary<Opcode::maximum> {
   }
 };
 
-struct Relu : Composite<1> {
+struct Relu : FusedComposite<1> {
   static constexpr const char* name = "relu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
@@ -42,7 +42,7 @@ struct Relu : Composite<1> {
 };
 
 template <bool is_exact>
-struct Gelu : Composite<1> {
+struct Gelu : FusedComposite<1> {
   static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
@@ -59,7 +59,7 @@ struct Gelu : Composite<1> {
 };
 
 template <std::int64_t axis, bool is_log = false>
-struct Softmax : Composite<1> {
+struct Softmax : FusedComposite<1> {
   static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
@@ -69,10 +69,10 @@ struct Softmax : Composite<1> {
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
       const auto shifted = x - Extremum<true, true, axis>::compose(x);
-      const auto powers = xshape::exponential(shifted);
       if constexpr (is_log) {
-        return shifted - xshape::log(fold<true, axis>(powers, 0, xshape::add));
+        return shifted - xshape::log(fold<true, axis>(xshape::exponential(shifted), 0, xshape::add));
       } else {
+        const auto powers = computed_once(xshape::exponential(shifted));
         return powers / fold<true, axis>(powers, 0, xshape::add);
       }
     });
@@ -80,7 +80,7 @@ struct Softmax : Composite<1> {
 };
 
 template <LayerNorm options>
-struct Standardize : Composite<variadic> {
+struct Standardize : FusedComposite<variadic> {
   static constexpr const char* name = "layer_norm";
   static constexpr const char* usage = "an operand, then optionally a scale and an offset";
 
@@ -110,7 +110,7 @@ struct Standardize : Composite<variadic> {
       for (const DynShape& each : in) type = wider_type(type, each.element_type());
       return Convert{{}, type};
     };
-    return step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
+    return ranked_step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
       return standardized(wide, others...);
     }));
   }

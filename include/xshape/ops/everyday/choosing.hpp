@@ -20,7 +20,7 @@ constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* co
   return {};
 }
 
-struct Where : Composite<3> {
+struct Where : FusedComposite<3> {
   static constexpr const char* name = "where";
 
   static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
@@ -37,7 +37,7 @@ struct Where : Composite<3> {
   }
 };
 
-struct Clip : Composite<3> {
+struct Clip : FusedComposite<3> {
   static constexpr const char* name = "clip";
 
   static constexpr int type_group(int, int) { return 0; }

@@ -56,7 +56,7 @@ constexpr Result<void> check_stretches(const char* op, const char* role, const D
 /// The step to the type that `choose` gives for that of `model`.
 template <ElementType (*choose)(ElementType)>
 constexpr auto conversion(const auto& model) {
-  return step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
+  return ranked_step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
 }
 
 constexpr ElementType same_type(ElementType type) { return type; }
@@ -98,6 +98,12 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
       if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
   return result;
+}
+
+template <class Like>
+  requires requires(const Like& like) { like.stored(); }
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  return like.stretch(x);
 }
 
 /// The product of the sizes; `dyn` if one of them is that, or bounded.

@@ -32,16 +32,29 @@ constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const
 /// The step from a reduction of `x` to its rank again.
 template <std::int64_t... axes>
 constexpr auto keeping_dims(const auto& x) {
-  constexpr auto make = [](Shapes in) {
-    const Dims reduced = reduced_axes({axes...}, in[0]);
-    return with_unit_axes(permute(in[0].dims(), complement(reduced, in[0].rank())), reduced);
-  };
-  return step(make, x);
+  return ranked_step([](Shapes in) { return ExpandDims{{}, reduced_axes({axes...}, in[0])}; }, x);
+}
+
+/// How many elements each result of a reduction takes, not counting open sizes of what is no data.
+template <std::int64_t... axes, class X>
+constexpr std::int64_t reduced_count(const X& x) {
+  if constexpr (use_of<X> == Use::tensor && static_operand<X>) {
+    if constexpr (sizeof...(axes) == 0) return x.size();
+    return (1 * ... * x.dim(from_start(axes, x.rank())));
+  } else {
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return Derivation(known_count, x).get();
+  }
 }
 
 template <bool keeps, std::int64_t... axes>
 constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
-  const auto reduce = step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  const auto reduce = ranked_step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
   if constexpr (keeps) {
     return keeping_dims<axes...>(x)(reduce(x, initial, op));
   } else {
@@ -56,7 +69,7 @@ constexpr ElementType sum_type(ElementType type) {
 }
 
 template <bool is_product, bool keeps, std::int64_t... axes>
-struct Total : Composite<1> {
+struct Total : FusedComposite<1> {
   static constexpr const char* name = is_product ? "prod" : "sum";
   template <std::int64_t... others>
   using Over = Total<is_product, keeps, others...>;
@@ -82,7 +95,7 @@ constexpr ElementType wide_mean_type(ElementType type) {
 }
 
 template <bool keeps, std::int64_t... axes>
-struct Mean : Composite<1> {
+struct Mean : FusedComposite<1> {
   static constexpr const char* name = "mean";
   template <std::int64_t... others>
   using Over = Mean<keeps, others...>;
@@ -99,18 +112,12 @@ struct Mean : Composite<1> {
         if (!shape.dims()[axis].is_static())
           sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
     }
-    constexpr auto known_count = [](Shapes in) {
-      std::int64_t count = 1;
-      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
-        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
-      return count;
-    };
-    return conversion<mean_type>(x).if_needed(sum / Derivation(known_count, x).get());
+    return conversion<mean_type>(x).if_needed(sum / reduced_count<axes...>(x));
   }
 };
 
 template <bool is_max, bool keeps, std::int64_t... axes>
-struct Extremum : Composite<1> {
+struct Extremum : FusedComposite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
   template <std::int64_t... others>
   using Over = Extremum<is_max, keeps, others...>;
@@ -124,7 +131,7 @@ struct Extremum : Composite<1> {
 };
 
 template <bool is_max, bool keeps, std::int64_t... axes>
-struct ArgExtremum : Composite<1> {
+struct ArgExtremum : FusedComposite<1> {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
   static constexpr bool checks_actual_sizes = true;
 
@@ -158,7 +165,7 @@ struct ArgExtremum : Composite<1> {
 constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
 
 template <bool is_any, bool keeps, std::int64_t... axes>
-struct Quantifier : Composite<1> {
+struct Quantifier : FusedComposite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
   template <std::int64_t... others>
   using Over = Quantifier<is_any, keeps, others...>;

@@ -16,7 +16,7 @@ struct BroadcastLike : Composite<2> {
   constexpr auto compose(const auto& value, const auto& like) const { return stretched_like(value, like); }
 };
 
-struct FullLike : Composite<2> {
+struct FullLike : FusedComposite<2> {
   static constexpr const char* name = "full_like";
 
   static constexpr int type_group(int, int) { return 0; }
@@ -28,24 +28,24 @@ struct FullLike : Composite<2> {
 };
 
 template <int value>
-struct ConstantLike : Composite<1> {
+struct ConstantLike : FusedComposite<1> {
   static constexpr const char* name = value == 0 ? "zeros_like" : "ones_like";
 
   constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
 };
 
 template <std::int64_t axis, ElementType type = ElementType::s32>
-struct IotaLike : Composite<1> {
+struct IotaLike : FusedComposite<1> {
   static constexpr const char* name = "iota_like";
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
 
   static constexpr auto compose(const auto& like) {
-    return step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+    return ranked_step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
   }
 };
 
-struct EyeLike : Composite<1> {
+struct EyeLike : FusedComposite<1> {
   static constexpr const char* name = "eye_like";
 
   constexpr Result<void> check(Shapes x) const {
@@ -61,7 +61,7 @@ struct EyeLike : Composite<1> {
   /// The number of each element's row, or of its column.
   template <std::int64_t from_end>
   static constexpr auto numbers(const auto& like) {
-    return step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+    return ranked_step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
   }
 
   static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }

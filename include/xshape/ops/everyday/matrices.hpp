@@ -17,7 +17,7 @@ constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
   return {};
 }
 
-struct MatrixTranspose : Composite<1> {
+struct MatrixTranspose : FusedComposite<1> {
   static constexpr const char* name = "matrix_transpose";
 
   constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
@@ -26,7 +26,7 @@ struct MatrixTranspose : Composite<1> {
       const std::int64_t rows = in[0].rank() - 2;
       return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
     };
-    return step(make, x)(x);
+    return ranked_step(make, x)(x);
   }
 };
 
@@ -115,7 +115,7 @@ struct MatrixTrace : Composite<1> {
 };
 
 template <bool is_lower, std::int64_t offset>
-struct Triangle : Composite<1> {
+struct Triangle : FusedComposite<1> {
   static constexpr const char* name = is_lower ? "tril" : "triu";
 
   constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }

@@ -8,14 +8,17 @@
 namespace xshape::detail::rules {
 
 /// The highest power comes first.
-constexpr auto polynomial(const auto& x, Span<const double> coefficients) {
-  auto sum = x * coefficients[0] + coefficients[1];
-  for (const double each : coefficients.subspan(2)) sum = sum * x + each;
-  return sum;
+template <const auto& coefficients, std::size_t count = sizeof coefficients / sizeof(double)>
+constexpr auto polynomial(const auto& x) {
+  if constexpr (count == 2) {
+    return x * coefficients[0] + coefficients[1];
+  } else {
+    return polynomial<coefficients, count - 1>(x) * x + coefficients[count - 1];
+  }
 }
 
 constexpr bool is_double(const auto& x) {
-  return Derivation([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x).get();
+  return from_ranks([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x);
 }
 
 // Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
@@ -42,10 +45,17 @@ inline constexpr double outer_erfinv[] = {
 // clang-format on
 
 /// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
-constexpr auto scaled_tail(const auto& a) {
-  const auto reciprocal = 1 / (4 + a);
-  using List = Span<const double>;
-  return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
+template <class A>
+constexpr auto scaled_tail(const A& a) {
+  const auto reciprocal = computed_once(1 / (4 + a));
+  const auto x = 8 * reciprocal - 1;
+  if constexpr (!static_operand<A>) {
+    return reciprocal * (is_double(a) ? polynomial<double_tail>(x) : polynomial<float_tail>(x));
+  } else if constexpr (form_t<A>::element_type() == ElementType::f64) {
+    return reciprocal * polynomial<double_tail>(x);
+  } else {
+    return reciprocal * polynomial<float_tail>(x);
+  }
 }
 
 /// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
@@ -53,7 +63,7 @@ constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x)
 
 /// The chance of being below x.
 constexpr auto normal_cdf(const auto& x) {
-  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x));
+  const auto tail = computed_once(xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x)));
   return xshape::select(x < 0, tail, 1 - tail);
 }
 
@@ -63,7 +73,7 @@ constexpr auto normal_quantile(const auto& u) {
   const auto w = -xshape::log_plus_one(-u * u);
   const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
   auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(root - 3, outer_erfinv));
+           xshape::select(w < 5, polynomial<central_erfinv>(w - 2.5), polynomial<outer_erfinv>(root - 3));
   for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
     const auto scaled = scaled_tail(a);
     a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);

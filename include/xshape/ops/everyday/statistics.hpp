@@ -48,14 +48,15 @@ constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto&
         are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
         [&](const Sums& same) { return careful(same); });
   } else {
-    return Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most) ? usual(sums) : careful(sums);
+    if (Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most)) return Sums(computed_once(usual(sums)));
+    return careful(sums);
   }
 }
 
 enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
-struct Measured : Composite<1> {
+struct Measured : FusedComposite<1> {
   static constexpr const char* name = measure == Measure::norm       ? "norm"
                                       : measure == Measure::variance ? "var"
                                                                      : "stddev";
@@ -99,11 +100,11 @@ struct Measured : Composite<1> {
   }
 
   static constexpr auto measured(const auto& x) {
-    auto squares = squares_of(terms_of(x));
     if constexpr (measure == Measure::variance) {
-      return squares;
+      return squares_of(terms_of(x));
     } else {
-      const SafeSquares safe = Derivation([](Shapes in) { return SafeSquares::of(in); }, squares).get();
+      const auto squares = computed_once(squares_of(terms_of(x)));
+      const SafeSquares safe = from_ranks([](Shapes in) { return SafeSquares::of(in); }, squares);
       return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
     }
   }
@@ -117,14 +118,15 @@ struct Measured : Composite<1> {
     const auto beside_x = [&](const auto& factor) {
       return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
     };
-    const auto squares = squares_of(terms_of(x * beside_x(down)) * beside_x(up));
+    const auto squares = computed_once(squares_of(terms_of(x * beside_x(down)) * beside_x(up)));
     const auto is_zero = xshape::eq(squares, 0);
-    return xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up);
+    return Squares(
+        computed_once(xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up)));
   }
 };
 
 template <bool keeps, std::int64_t... axes>
-struct LogSumExp : Composite<1> {
+struct LogSumExp : FusedComposite<1> {
   static constexpr const char* name = "logsumexp";
 
   constexpr Result<void> check(Shapes x) const {
@@ -135,7 +137,7 @@ struct LogSumExp : Composite<1> {
   /// Shifted by the maximum, unless that is infinite.
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      const auto largest = Extremum<true, false, axes...>::compose(x);
+      const auto largest = computed_once(Extremum<true, false, axes...>::compose(x));
       const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
       const auto keep = keeping_dims<axes...>(x);
       auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;

@@ -108,10 +108,24 @@ inline constexpr bool is_all_known = false;
 template <static_operand X>
 inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
 
+template <class X>
+inline constexpr bool is_rank_known = false;
+template <static_operand X>
+inline constexpr bool is_rank_known<X> = DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
+
+/// Marks a function of Shapes that reads no size.
+template <class Make>
+struct FromRanks : Make {};
+
+template <class Make>
+inline constexpr bool reads_sizes = true;
+template <class Make>
+inline constexpr bool reads_sizes<FromRanks<Make>> = false;
+
 /// What `Make`, a function of Shapes that captures nothing, works out for some operands.
 template <class Make, class... Sources>
 class Derivation {
-  static constexpr bool is_constant = (is_all_known<Sources> && ...);
+  static constexpr bool is_constant = ((reads_sizes<Make> ? is_all_known<Sources> : is_rank_known<Sources>) && ...);
 
  public:
   constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
@@ -165,7 +179,29 @@ class Derivation {
 /// The op whose rule `make` works out from the shapes of `sources`.
 constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
 
-/// A composite that takes such a step has an `infer` of its own.
+/// The same where only their element types and ranks matter, so that `dyn` sizes cost nothing at run time.
+template <class Make>
+constexpr auto ranked_step(Make, const auto&... sources) {
+  return step(FromRanks<Make>{}, sources...);
+}
+
+/// What `make` works out from those.
+template <class Make>
+constexpr auto from_ranks(Make, const auto&... sources) {
+  return Derivation(FromRanks<Make>{}, sources...).get();
+}
+
+/// For a value that several steps read. In a fused call, it is stored rather than computed for each.
+template <class X>
+constexpr auto computed_once(X&& x) {
+  if constexpr (requires { x.stored(); }) {
+    return x.stored();
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+/// For a rule that cannot say `dyn`. A composite that takes such a step has an `infer` of its own.
 constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
 
 }  // namespace xshape::detail::rules

@@ -11,6 +11,7 @@
 #include "xshape/tensor/inlined/lapack.hpp"
 #include "xshape/tensor/inlined/move.hpp"
 #include "xshape/tensor/inlined/product.hpp"
+#include "xshape/tensor/inlined/term.hpp"
 
 namespace xshape::detail::inlined {
 
@@ -22,8 +23,8 @@ template <class C>
 constexpr auto body_of() {
   using Rule = typename C::Rule;
   constexpr Opcode opcode = Facts<C>::opcode;
-  if constexpr (is_mapped(opcode)) {
-    return MapBody<C>{};
+  if constexpr (loops::is_mapped(opcode) || opcode == Opcode::reduce) {
+    return std::conditional_t<loops::has_plain_forms<C>(), TermBody<C>, NoBody>{};
   } else if constexpr (is_moved(opcode)) {
     return MoveBody<C>{};
   } else if constexpr (std::is_same_v<Rule, rules::ReshapeInOrder>) {
@@ -34,8 +35,8 @@ constexpr auto body_of() {
     return PartBody<C>{};
   } else if constexpr (opcode == Opcode::gather) {
     return GatherBody<C>{};
-  } else if constexpr (opcode == Opcode::reduce || opcode == Opcode::reduce_window) {
-    return FoldBody<C>{};
+  } else if constexpr (opcode == Opcode::reduce_window) {
+    return WindowBody<C>{};
   } else if constexpr (opcode == Opcode::dot || opcode == Opcode::convolution) {
     return ProductBody<C>{};
   } else if constexpr (opcode == Opcode::cholesky) {
@@ -44,8 +45,12 @@ constexpr auto body_of() {
     constexpr TriangularSolveOptions options = C::Maker::rule().options;
     using Body = Substitution<options.lower, options.transpose_a != Transposition::none, options.unit_diagonal>;
     return std::conditional_t<options.left_side, MatrixBody<C, Body>, NoBody>{};
-  } else if constexpr (std::is_same_v<Rule, rules::Solve<false>> || std::is_same_v<Rule, rules::Determinant>) {
+  } else if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {
     return MatrixBody<C, Elimination>{};
+  } else if constexpr (std::is_same_v<Rule, rules::Inverse<false>>) {
+    return MatrixBody<C, Inverse>{};
+  } else if constexpr (std::is_same_v<Rule, rules::Determinant>) {
+    return MatrixBody<C, Determinant>{};
   } else {
     return NoBody{};
   }

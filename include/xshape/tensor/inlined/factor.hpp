@@ -5,6 +5,7 @@
 
 #include "xshape/ops/everyday/solve.hpp"
 #include "xshape/reference/factor/lu.hpp"
+#include "xshape/tensor/inlined/adjugate.hpp"
 #include "xshape/tensor/inlined/facts.hpp"
 
 namespace xshape::detail::inlined {
@@ -12,13 +13,16 @@ namespace xshape::detail::inlined {
 /// Row by row, in the pieces that the rows are later read in.
 template <Index rows, Index columns, class To, class From>
 [[gnu::always_inline]] constexpr void convert_rows(To* to, const From* from) {
-  using Op = Elementwise<std::is_same_v<To, From> ? Opcode::copy : Opcode::convert, To>;
-  for (Index i = 0; i < rows; ++i) map_row<Op, columns, 1, 1>(to + i * columns, from + i * columns);
+  if constexpr (std::is_same_v<To, From>) {
+    for (Index i = 0; i < rows; ++i) copy_row<columns>(to + i * columns, from + i * columns);
+  } else {
+    for (Index i = 0; i < rows * columns; ++i) to[i] = static_cast<To>(from[i]);
+  }
 }
 
 template <Index width>
 [[gnu::always_inline]] constexpr void swap_rows(double* rows, Index i, Index k) {
-  Elementwise<Opcode::copy, double>::for_each_piece<width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     const auto kept = P::load(rows + i * width + at);
     P::store(rows + i * width + at, P::load(rows + k * width + at));
     P::store(rows + k * width + at, kept);
@@ -28,7 +32,7 @@ template <Index width>
 /// Takes `factor` times row k from row i.
 template <Index width>
 [[gnu::always_inline]] constexpr void subtract_row(double* rows, Index i, Index k, double factor) {
-  Elementwise<Opcode::copy, double>::for_each_piece<width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     P::store(rows + i * width + at, P::load(rows + i * width + at) - factor * P::load(rows + k * width + at));
   });
 }
@@ -36,17 +40,20 @@ template <Index width>
 /// Solves a x = b, where `x` holds b at first. `a` is triangular, and its element (i, k) is at i * down + k * across.
 template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class T>
 constexpr void substitute(double* __restrict x, const T* a) {
-  using Divide = Elementwise<Opcode::divide, double>;
   const auto row = [](Index step) { return is_lower ? step : n - 1 - step; };
 #pragma GCC unroll 4
   for (Index step = 0; step < n; ++step) {
     const Index i = row(step);
-    Divide::for_each_piece<columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
+    for_each_part<double, columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
       auto rest = P::load(x + i * columns + at);
       for (Index k = 0; k < step; ++k)
         rest -= double{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
       const double diagonal = is_unit ? 1 : a[i * (down + across)];
-      P::store(x + i * columns + at, is_unit ? rest : Divide::of(rest, P::template load<0>(&diagonal)));
+      if constexpr (P::width == 1) {
+        x[i * columns + at] = reference::binary_of<Opcode::divide>(rest, diagonal);
+      } else {
+        P::store(x + i * columns + at, rest / diagonal);
+      }
     });
   }
 }
@@ -93,7 +100,7 @@ struct MatrixBody : Facts<C> {
   }
 
   template <class... Ts>
-  static constexpr void run(T* out, const T* a, const Ts*... b) {
+  [[gnu::always_inline]] static constexpr void run(T* out, const T* a, const Ts*... b) {
     constexpr Index each = F::count / batch;
     for (Index i = 0; i < batch; ++i) Body::template one<n, columns>(out + i * each, a + i * n * n, (b + i * each)...);
   }
@@ -135,7 +142,6 @@ struct Substitution {
   }
 };
 
-/// With a right-hand side, `solve`; without, `det`.
 struct Elimination {
   template <Index n, Index columns, class T>
   static constexpr void one(T* __restrict out, const T* a, const T* b) {
@@ -147,9 +153,44 @@ struct Elimination {
     substitute<n, columns, n, 1, false, false>(x, +rows);
     convert_rows<n, columns>(out, +x);
   }
+};
 
+/// `Body::from` takes the cofactors, where they are accurate. Other matrices go to `Body::by_pivots`.
+template <class Body>
+struct FromCofactors {
   template <Index n, Index, class T>
-  static constexpr void one(T* __restrict out, const T* a) {
+  [[gnu::always_inline]] static constexpr void one(T* __restrict out, const T* a) {
+    if constexpr (n >= 2 && n <= 4) {
+      if (!__builtin_is_constant_evaluated() && take(Cofactors<T, n>(a), out)) [[likely]]
+        return;
+    }
+    Body::template by_pivots<n>(out, a);
+  }
+
+ private:
+  [[gnu::always_inline]] static bool take(const auto& cofactors, auto* out) {
+    if (!cofactors.is_accurate()) return false;
+    Body::from(cofactors, out);
+    return true;
+  }
+};
+
+struct Inverse : FromCofactors<Inverse> {
+  [[gnu::always_inline]] static void from(const auto& cofactors, auto* out) { cofactors.store_inverse(out); }
+
+  template <Index n, class T>
+  [[gnu::noinline]] static constexpr void by_pivots(T* __restrict out, const T* a) {
+    T identity[n * n]{};
+    for (Index i = 0; i < n; ++i) identity[i * n + i] = 1;
+    Elimination::one<n, n>(out, a, +identity);
+  }
+};
+
+struct Determinant : FromCofactors<Determinant> {
+  [[gnu::always_inline]] static void from(const auto& cofactors, auto* out) { *out = cofactors.det; }
+
+  template <Index n, class T>
+  [[gnu::noinline]] static constexpr void by_pivots(T* __restrict out, const T* a) {
     double rows[n * n];
     convert_rows<n, n>(+rows, a);
     const double sign = eliminate<n, 0>(rows);

@@ -10,6 +10,7 @@
 #include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/inlined/loop.hpp"
 #include "xshape/tensor/outline.hpp"
+#include "xshape/tensor/reducer.hpp"
 
 namespace xshape::detail::inlined {
 
@@ -30,10 +31,7 @@ struct Facts<Call<Maker, Applieds, Operands...>> {
   template <std::size_t i>
   using Form = form_t<nth_t<i, Operands...>>;
 
-  static constexpr Opcode opcode = [] {
-    if constexpr (primitive<typename C::Rule>) return C::Rule::opcode;
-    return Opcode::call;
-  }();
+  static constexpr Opcode opcode = opcode_in<C>;
   static constexpr Index count = count_of<decltype(C::form())>;
   static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
 

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include "xshape/literal/strides.hpp"
-#include "xshape/tensor/inlined/piece.hpp"
+#include "xshape/simd/native.hpp"
+#include "xshape/simd/partial.hpp"
 
 namespace xshape::detail::inlined {
 
@@ -91,27 +93,33 @@ template <auto loop, std::size_t i>
   return start_of_row<loop, i>(position / loop.columns) + position % loop.columns * loop.walks[i].step;
 }
 
-/// One row of `out = Op::of(operands...)`, where the elements of each array lie a step apart.
-template <class Op, Index count, Index out_step, Index... steps, class T, class... Us>
-[[gnu::always_inline]] constexpr void map_row(T* out, const Us*... operands) {
-  Op::template for_each_piece<count>([=]<class P>(P, Index at) __attribute__((always_inline)) {
-    P::template store<out_step>(out + at * out_step, Op::of(P::template load<steps>(operands + at * steps)...));
+template <class T>
+inline constexpr bool has_lanes = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+/// Calls `visit(part, position)` for each simd::Partial of a row of `count` elements.
+template <class T, Index count>
+[[gnu::always_inline]] constexpr void for_each_part(const auto& visit) {
+  if constexpr (has_lanes<T>)
+    if (!__builtin_is_constant_evaluated()) return simd::in_halves<simd::NativeVec<T, count>::lanes, count>(visit);
+  for (Index at = 0; at < count; ++at) visit(simd::Partial<1>{}, at);
+}
+
+/// The elements of each array lie a step apart.
+template <Index count, Index to_step = 1, Index from_step = 1, class T>
+[[gnu::always_inline]] constexpr void copy_row(T* to, const T* from) {
+  for_each_part<T, count>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+    P::template store<to_step>(to + at * to_step, P::template load<from_step>(from + at * from_step));
   });
 }
 
-/// The same for a whole loop, whose first array is `out`. It overlaps no operand.
-template <class Op, auto loop, class T, std::size_t... i, class... Us>
-constexpr void map_rows(std::index_sequence<i...>, T* __restrict out, const Us*... operands) {
-  constexpr Index rows = loop.rows;
-#pragma GCC unroll 4
-  for (Index row = 0; row < rows; ++row)
-    map_row<Op, loop.columns, loop.walks[0].step, loop.walks[i + 1].step...>(
-        out + start_of_row<loop, 0>(row), (operands + start_of_row<loop, i + 1>(row))...);
-}
-
+/// The loop's first array is `to`. The two do not overlap.
 template <Loop<2> loop, class T>
-[[gnu::always_inline]] constexpr void copy_over(T* to, const T* from) {
-  map_rows<Elementwise<Opcode::copy, T>, loop>(std::index_sequence<0>{}, to, from);
+constexpr void copy_over(T* __restrict to, const T* from) {
+  constexpr Index rows = loop.rows;
+#pragma GCC unroll 8
+  for (Index row = 0; row < rows; ++row)
+    copy_row<loop.columns, loop.walks[0].step, loop.walks[1].step>(to + start_of_row<loop, 0>(row),
+                                                                   from + start_of_row<loop, 1>(row));
 }
 
 /// The loop that copies a view's elements into row-major order.
@@ -125,7 +133,7 @@ class Packed {
 
   /// Elements that the loop leaves out are `fill`.
   [[gnu::always_inline]] constexpr explicit Packed(const T* source, [[maybe_unused]] T fill = {}) : source_(source) {
-    if constexpr (count != loop.count()) map_row<Elementwise<Opcode::copy, T>, count, 1, 0>(+copy_, &fill);
+    if constexpr (count != loop.count()) copy_row<count, 1, 0>(+copy_, &fill);
     if constexpr (!is_needless) copy_over<loop>(+copy_, source);
   }
 

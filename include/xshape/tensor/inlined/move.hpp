@@ -129,7 +129,7 @@ struct PartBody : Facts<C> {
   template <class... Us>
   static constexpr void run(T* out, const T* whole, const Us*... others) {
     if constexpr (updates) {
-      map_row<Elementwise<Opcode::copy, T>, F::count, 1, 1>(out, whole);
+      copy_row<F::count>(out, whole);
       put(out, others...);
     } else {
       copy_over<plan<>.loop>(out, whole + offset(others...));

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "xshape/kernels/matrix/small_dot.hpp"
-#include "xshape/tensor/inlined/fold.hpp"
+#include "xshape/tensor/inlined/window.hpp"
 
 namespace xshape::detail::inlined {
 
@@ -39,20 +39,29 @@ struct Product {
   Loop<2> out{};
 };
 
+/// The elements of `b` lie `step` apart.
+template <Index depth, Index step, class T>
+[[gnu::always_inline]] constexpr T inner_product(const T* a, const T* b) {
+  const auto products =
+      loops::combined<Opcode::multiply>(loops::Array<const T, 1>{a, 0, {}}, loops::Array<const T, step>{b, 0, {}});
+  T sum{};
+  loops::store_dense<loops::Small>(
+      &sum, loops::reduced<Opcode::add, 0>(products, loops::Numbers<depth>{}, loops::neutral<Opcode::add>(sum)),
+      loops::Numbers<>{});
+  return sum;
+}
+
 template <Index rows, Index depth, Index columns, bool by_inner_products, class T>
 [[gnu::always_inline]] constexpr void multiply_matrices(T* out, const T* a, const T* b) {
   if constexpr (by_inner_products) {
 #pragma GCC unroll 4
     for (Index at = 0; at < rows * columns; ++at)
-      out[at] = folded<Opcode::add, depth>(a + at / columns * depth, b + at % columns * depth);
+      out[at] = inner_product<depth, 1>(a + at / columns * depth, b + at % columns * depth);
   } else {
     if constexpr (has_lanes<T>)
       if (!__builtin_is_constant_evaluated()) return kernels::small_dot<T, rows, depth, columns>(a, b, out);
-    for (Index at = 0; at < rows * columns; ++at) {
-      T column[depth];
-      for (Index k = 0; k < depth; ++k) column[k] = b[k * columns + at % columns];
-      out[at] = folded<Opcode::add, depth>(a + at / columns * depth, +column);
-    }
+    for (Index at = 0; at < rows * columns; ++at)
+      out[at] = inner_product<depth, columns>(a + at / columns * depth, b + at % columns);
   }
 }
 
@@ -75,7 +84,7 @@ struct ProductBody : Facts<C> {
   using T = typename F::T;
 
   static constexpr bool suits() {
-    return is_native_to<T>(Opcode::multiply) && F::are_of(element_type_of<T>) && plan<>.product.is_small();
+    return loops::is_native_to<T>(Opcode::multiply) && F::are_of(element_type_of<T>) && plan<>.product.is_small();
   }
 
   [[gnu::always_inline]] static constexpr void run(T* out, const T* lhs, const T* rhs) {

@@ -16,7 +16,6 @@ inline constexpr bool is_small<Shape<T, sizes...>> =
 /// Copies from the view to `dense`; or, if those are const, from them to the view. The two do not overlap.
 template <class Element, Dim... sizes, class Dense>
 constexpr void exchange(const TensorView<Element, sizes...>& view, Dense* dense) {
-  using Copy = Elementwise<Opcode::copy, std::remove_const_t<Dense>>;
   constexpr Index rank = sizeof...(sizes);
   constexpr Index all[] = {1, sizes.size()...};
   constexpr Index columns = all[rank];
@@ -29,10 +28,10 @@ constexpr void exchange(const TensorView<Element, sizes...>& view, Dense* dense)
 #pragma GCC unroll 8
     for (Index d = rank - 1; d > 0; rest /= all[d--]) first += (d == 1 ? rest : rest % all[d]) * view.stride(d - 1);
     if constexpr (std::is_const_v<Dense>) {
-      if (step == 1) map_row<Copy, columns, 1, 1>(first, dense);
+      if (step == 1) copy_row<columns>(first, dense);
       for (Index at = 0; step != 1 && at < columns; ++at) first[at * step] = dense[at];
     } else {
-      if (step == 1) map_row<Copy, columns, 1, 1>(dense, first);
+      if (step == 1) copy_row<columns>(dense, first);
       for (Index at = 0; step != 1 && at < columns; ++at) dense[at] = first[at * step];
     }
   }

@@ -1,0 +1,29 @@
+// What the types of a call tell of its op, and of the function that it takes.
+#pragma once
+
+#include "xshape/infer/opcode.hpp"
+#include "xshape/ops/call.hpp"
+
+namespace xshape::detail {
+
+/// Opcode::call for a composite.
+template <class C>
+inline constexpr Opcode opcode_in = Opcode::call;
+template <class C>
+  requires primitive<typename C::Rule>
+inline constexpr Opcode opcode_in<C> = C::Rule::opcode;
+
+/// The binary op that F is, or Opcode::call.
+template <class F>
+inline constexpr Opcode opcode_of = Opcode::call;
+template <op_object F>
+  requires(info(F::Rule::opcode).family == Family::binary)
+inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
+
+/// That of a reduction of one array.
+template <class C>
+inline constexpr Opcode reducer_in = Opcode::call;
+template <class Maker, class F, class... Forms, class Array, class Initial>
+inline constexpr Opcode reducer_in<Call<Maker, Nest<Applied<F, Forms...>>, Array, Initial>> = opcode_of<F>;
+
+}  // namespace xshape::detail
