@@ -15,7 +15,7 @@ endforeach
 
 # A suite is one translation unit, so that the headers are read once for all its files.
 foreach name, sources : suites
-  if name in ['inlined', 'table'] and not get_option('exhaustive')
+  if name in ['every_loop', 'inlined', 'table'] and not get_option('exhaustive')
     continue
   endif
   tests_kernels = name == 'simd' or name.startswith('kernels')
@@ -25,6 +25,7 @@ foreach name, sources : suites
     name + '_test',
     sources,
     dependencies: [test_dep, is_header_only ? [] : separate_dep, name in ['fuzz', 'files'] ? dependency('zlib') : []],
+    cpp_args: name in ['loops', 'every_loop'] and get_option('exhaustive') ? '-DXSHAPE_ALL_INSTRUCTION_SETS' : [],
     override_options: ['unity=on', 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
   )
   test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)
