@@ -141,4 +141,25 @@ void on_equality(Tensor<f32, 3>& a, const Tensor<f32, 3>& b, const xs::Value<Sha
   xs::select(xs::ne(traced, b), traced, b);
 #endif
 }
+
+void on_run_time_sizes(Tensor<f32, dyn, dyn>& x, Tensor<f32, 3>& v, const Tensor<u32, 2>& key, int n) {
+#if MISTAKE == 27  // error: block: the bounds in f32[?,?] must be template arguments; for those that a run gives, write x.slice<0>(i, i + h).slice<1>(j, j + w)
+  x.block(0, 0, n, n);
+#elif MISTAKE == 28  // error: reshape: takes 1 operand, but was given 3; sizes that a run gives go in braces, as reshape<>(x, {h, w})
+  xs::reshape<dyn, dyn>(x, n, n);
+#elif MISTAKE == 29  // error: random::normal: takes only a key; for sizes that a run gives, write random::normal_like<T>(key, Tensor<T, dyn>(n))
+  xs::random::normal<f32, dyn>(key, n);
+#elif MISTAKE == 30  // error: !: operand f32[?,?] must have pred elements; write xs::eq(x, 0)
+  !x;
+#elif MISTAKE == 31  // error: f32[3] has 3 elements, but 2 were given
+  v = {1, 2};
+#elif MISTAKE == 32  // error: compute_into: the function gives (f32[3], f32[3], f32[3]), but the targets are (f32[3], f32[?,?])
+  xs::compute_into(std::tie(v, x), xs::fuse([](const auto& a) { return xs::tuple(a, a, a); }), v);
+#elif MISTAKE == 33  // error: add: lhs f32[?,2] dimension 1 has size 2, but rhs f32[3] dimension 0 has size 3
+  xs::fuse([](const auto& a, const auto& b) { return a + b; })(Tensor<f32, dyn, 2>(n), v);
+#else
+  x = xs::reshape<>(xs::random::normal_like<f32>(key, x.slice<0>(0, n)), {n, n});
+  v = {1, 2, 3};
+#endif
+}
 // clang-format on

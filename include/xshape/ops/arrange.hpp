@@ -68,6 +68,12 @@ struct Reshape : Primitive<Opcode::reshape> {
   using Braced = GivenSizes;
   GivenSizes to{};
 
+  static constexpr Error why_not(std::int64_t operands) {
+    return refusal(
+        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+        {operands, "{h, w}"});
+  }
+
   constexpr Result<DynShape> infer(Shapes x) const {
     if (to.negative != 0) return to.complaint(name);
     return infer::reshape(x[0], to.sizes);

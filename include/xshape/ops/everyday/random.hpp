@@ -20,7 +20,9 @@ constexpr Result<void> check_key(const char* op, const DynShape& key) {
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
   if (auto suits = check_key(op, key); !suits) return suits.error();
-  if (!result.is_static()) return refusal("{}: the sizes of {} must be known", {op, result});
+  if (!result.is_static())
+    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                   {op, result, op});
   if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
     return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
   return result;
@@ -86,22 +88,48 @@ struct FoldIn : Composite<2> {
   }
 };
 
-template <class T, Dim... sizes>
-constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key) {
-  if (!is_floating(element_type_of<T>) || sizeof(T) == 1)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, element_type_of<T>});
-  return drawn(op, key, Shape<T, sizes...>{});
+constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
+  if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
+    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+  return drawn(op, key, result);
+}
+
+/// From 0 up to 1, for each counter. Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them
+/// for bf16.
+template <class T>
+constexpr auto uniform_for(const auto& key, const auto& counters) {
+  using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+  constexpr ElementInfo format = info(element_type_of<T>);
+  constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
+  constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
+  const auto bits = encrypted(key, counters, [](const auto& a, const auto& b) {
+    if constexpr (drawn_bits == 64) {
+      return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
+    } else {
+      return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
+    }
+  });
+  return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
+}
+
+/// From a uniform number strictly between -1 and 1.
+template <class T>
+constexpr auto normal_for(const auto& key, const auto& counters) {
+  constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
+  return in_wide_floats(2 * uniform_for<T>(key, counters) + (gap - 1),
+                        [](const auto& u) { return normal_quantile(u); });
 }
 
 template <class T, Dim... sizes>
 struct Uniform : Composite<variadic> {
   static constexpr const char* name = "random::uniform";
-  static constexpr const char* usage = "a key, then optionally the lowest value and the limit";
+  static constexpr const char* usage =
+      "a key, then optionally the lowest value and the limit (uniform_like takes sizes from a tensor)";
 
   static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    Result<DynShape> result = drawn_floats<T, sizes...>(name, x[0]);
+    Result<DynShape> result = drawn_floats(name, x[0], Shape<T, sizes...>{});
     for (const DynShape& bound : x.subspan(1)) {
       if (!result) break;
       if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
@@ -111,21 +139,7 @@ struct Uniform : Composite<variadic> {
     return result;
   }
 
-  /// Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them for bf16.
-  static constexpr auto compose(const auto& key) {
-    using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
-    constexpr ElementInfo format = info(element_type_of<T>);
-    constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
-    constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
-    const auto bits = encrypted(key, counters_for<sizes...>(key), [](const auto& a, const auto& b) {
-      if constexpr (drawn_bits == 64) {
-        return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
-      } else {
-        return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
-      }
-    });
-    return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
-  }
+  static constexpr auto compose(const auto& key) { return uniform_for<T>(key, counters_for<sizes...>(key)); }
 
   static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
     const auto low = xshape::convert<T>(lowest);
@@ -137,13 +151,35 @@ template <class T, Dim... sizes>
 struct Normal : Composite<1> {
   static constexpr const char* name = "random::normal";
 
-  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats<T, sizes...>(name, x[0]); }
+  static constexpr Error why_not(std::int64_t) {
+    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                   {name, name});
+  }
 
-  /// From a uniform number strictly between -1 and 1.
-  static constexpr auto compose(const auto& key) {
-    constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
-    return in_wide_floats(2 * Uniform<T, sizes...>::compose(key) + (gap - 1),
-                          [](const auto& u) { return normal_quantile(u); });
+  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
+  static constexpr auto compose(const auto& key) { return normal_for<T>(key, counters_for<sizes...>(key)); }
+};
+
+template <class T, bool is_normal>
+struct DrawnLike : Composite<2> {
+  static constexpr const char* name = is_normal ? "random::normal_like" : "random::uniform_like";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
+    const DynShape result(element_type_of<T>, x[1].dims());
+    const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
+    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    return result;
+  }
+
+  static constexpr auto compose(const auto& key, const auto& model) {
+    const auto counters = IotaLike<0, ElementType::u32>::compose(Flatten<>::compose(model));
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, x[0].dims()}; }, model);
+    if constexpr (is_normal) {
+      return restore(normal_for<T>(key, counters));
+    } else {
+      return restore(uniform_for<T>(key, counters));
+    }
   }
 };
 
@@ -174,6 +210,12 @@ inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
 /// With mean 0 and variance 1.
 template <element T, Dim... sizes>
 inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
+
+/// (key, model): the same numbers as those two, with the model's sizes.
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, false>> uniform_like{};
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
 
 }  // namespace random
 }  // namespace xshape
