@@ -116,13 +116,15 @@ struct Backend<Use::tensor> {
   }
 
   template <class Rows, class Row>
-  static constexpr void store_row(Rows& rows, std::int64_t i, const Row& row) {
+  static constexpr auto store_row(Rows& rows, std::int64_t i, const Row& row) {
     if constexpr (is_standard_tuple<Rows>) {
       [&]<std::size_t... k>(std::index_sequence<k...>) {
         (store_row(get<k>(rows), i, get<k>(row)), ...);
       }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
     } else if constexpr (tensor_like<Rows>) {
       brief_view(rows).template take<0>(i) = row;
+    } else if constexpr (loops::lazy<Rows>) {
+      Rows::note_assignment();
     } else if (const Dynamic given = to_literal(row); !given.ok()) {
       static_cast<Dynamic&>(rows) = given;
     } else if (rows.ok()) {

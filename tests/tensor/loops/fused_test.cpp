@@ -81,6 +81,28 @@ TEST_CASE("any other op, a captured tensor, and a function that assigns") {
         w);
 }
 
+TEST_CASE("a term has the members of a tensor") {
+  const auto function = [](const auto& x) {
+    const float largest = xs::max(x);
+    return (x + 1).template slice<0>(1, -1).transposed() / largest + x(xs::argmax(x[0]), 1);
+  };
+  const auto x = tame<Grid>(12, 12);
+  CHECK(xs::all_close(xs::fuse(function)(x), function(x)));
+}
+
+TEST_CASE("loops within a function") {
+  check(xs::fuse([](const auto& x) {
+          const auto smooth = [&](const auto& level, const auto& row) { return xs::tuple(level * x[1] + row, level); };
+          return xs::scan(smooth, x[0] * 2, x + 1);
+        }),
+        tame<Grid>(5, 12));
+  check(xs::fuse([](const auto& x) {
+          return xs::while_loop([](const auto& y) { return xs::sum(y) < 100; },
+                                [&](const auto& y) { return y + x * x; }, x * x);
+        }),
+        tame<Line>(12));
+}
+
 TEST_CASE("several targets are written in one pass, over what is read") {
   const auto update = [](const auto& w, const auto& m) { return xs::tuple(w - m, m * w); };
   Line w = tame<Line>(50), m = tame<Line>(50);

@@ -11,9 +11,9 @@
 
 namespace xshape::detail::loops {
 
-// Each op gives a term of a new type, so `y = y * y` cannot be. A function that assigns like that runs on tensors
-// instead. To find that out while it compiles, the assignment defines this friend, and `is_assigned_in` asks if that
-// was done.
+// Each op gives a term of a new type, so `y = y * y` cannot be. A function that assigns like that, or has a `scan` or a
+// `while_loop` do so, runs on tensors instead. To find that out while it compiles, the assignment defines this friend,
+// and `is_assigned_in` asks if that was done.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
@@ -74,8 +74,7 @@ class Lazy : public IsLazy {
   template <operand Other>
     requires(!std::is_same_v<Other, Lazy>)
   auto& operator=(const Other&) {  // NOLINT(*-assign-operator)
-    static_cast<void>(NoteOfAssignment<Fusion>{});
-    raise(Error("fuse: a function that assigns to an array must have `auto` as its result type"));
+    note_assignment();
     return *this;
   }
 
@@ -87,10 +86,24 @@ class Lazy : public IsLazy {
   constexpr DynShape shape() const { return shape_with(Form::element_type(), Sizes(term.sizes).actual, rank()); }
 
   // As a tensor's members.
+  [[gnu::always_inline]] constexpr operator value_type() const
+    requires(Sizes::count == 0)
+  {
+    return term.node.value;
+  }
+
+  [[gnu::always_inline]] constexpr value_type operator()(index_value auto first, index_value auto... rest) const {
+    if constexpr (sizeof...(rest) == 0) {
+      return take<0>(first);
+    } else {
+      return take<0>(first)(rest...);
+    }
+  }
+
   [[gnu::always_inline]] constexpr auto operator[](auto index) const { return take<0>(index); }
 
   template <Index axis>
-  [[gnu::always_inline]] constexpr auto take(index_type auto index) const {
+  [[gnu::always_inline]] constexpr auto take(index_value auto index) const {
     using Part = typename Form::template without_dimension<axis>;
     if constexpr (traits.folds != 0) {
       return stored().template take<axis>(index);
@@ -113,12 +126,29 @@ class Lazy : public IsLazy {
     return Op<rules::SliceAlong<axis, start, limit, step>>{}(*this);
   }
 
+  template <Index axis>
+  [[gnu::always_inline]] constexpr auto slice(Index start, Index limit, Index step = 1) const {
+    const auto part = in_memory().template slice<axis>(start, limit, step);
+    return lazy_of<Fusion, depth + 1, form_t<decltype(part)>>(term_of(part), keeper);
+  }
+
   template <Index... bounds>
   [[gnu::always_inline]] constexpr auto block() const {
     return xshape::block<bounds...>(*this);
   }
 
+  template <Index... permutation>
+  [[gnu::always_inline]] constexpr auto transposed() const {
+    return xshape::transpose<permutation...>(*this);
+  }
+
   // The rest are for the library's own use.
+
+  /// The result type is deduced, so that the note is made as soon as a call of this is compiled.
+  static auto note_assignment() {
+    static_cast<void>(NoteOfAssignment<Fusion>{});
+    raise(Error("fuse: a function that assigns to an array must have `auto` as its result type"));
+  }
 
   /// The same values, in memory.
   [[gnu::always_inline]] constexpr auto stored() const {

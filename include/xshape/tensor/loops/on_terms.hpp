@@ -98,6 +98,7 @@ class OnTerms<Call<Maker, Applieds, Operands...>, std::index_sequence<i...>> {
 
   /// As on tensors. The result is a term again.
   [[gnu::always_inline]] static constexpr auto run(const Rule& rule, const auto& functions, const Operands&... x) {
+    if constexpr (opcode_in<C> == Opcode::while_loop) first_term(x...).note_assignment();
     return on_stored(first_term(x...), rule, functions, in_memory(x)...);
   }
 
