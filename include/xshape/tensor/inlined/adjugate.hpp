@@ -80,7 +80,7 @@ class Quad {
 
 /// A sum of magnitudes gets this much more for each product, to cover what that may lose by underflow.
 template <class T>
-inline constexpr T least_product = std::numeric_limits<T>::min() * T{0x1p30};
+inline constexpr T least_product = (std::numeric_limits<T>::min)() * T{0x1p30};
 
 /// A determinant, and the sum of the magnitudes of its terms.
 template <class T>
