@@ -194,6 +194,12 @@ struct Folded {
         return;
       }
     }
+    if constexpr (takes_columns<Way> && kept != 0) {
+      using Turned = decltype(plane.moved(TurnOver{}));
+      using Kernel = std::conditional_t<goes_along, FoldAcross<opcode, Turned>, FoldAlong<opcode, Turned>>;
+      if (const Turned turned = plane.moved(TurnOver{}); is_regular<Way>(turned, columns, rows))
+        return Way::template run<Kernel>(turned, columns, rows, out, from);
+    }
     if constexpr (Way::may_be_loose) fold_loosely<opcode, kept != 0>(plane.moved(ToLoose{}), count, length, out, from);
   }
 };

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "xshape/kernels/copy/tile.hpp"
 #include "xshape/tensor/loops/plane.hpp"
 
 namespace xshape::detail::loops {
@@ -71,7 +72,7 @@ using PlaneAt = Move<rank, Source{row_axis < 0 ? Source::none : row_axis, 1, !ke
 template <class Plane>
 [[gnu::noinline]] void map_loosely(Plane plane, Index rows, Index columns) {
   const Numbers<open, open> sizes{rows, columns};
-  const bool turns = columns == 1 || (rows > 1 && !plane.a.all_arrays(sizes, LiesInRows{}));
+  const bool turns = smaller(rows, columns) < 8 ? rows > columns : !plane.a.all_arrays(sizes, LiesInRows{});
   const auto loose = turns ? plane.moved(LoosenAndTurn{}) : plane.moved(Loosen{});
   if (turns) std::swap(rows, columns);
   const Index band = rows == 1 || loose.all_arrays(sizes, LiesInRows{}) ? columns : 64;
@@ -80,18 +81,42 @@ template <class Plane>
                                                                smaller(band, columns - first));
 }
 
+template <class Plane>
+inline constexpr bool is_copy = false;
+template <plain_element T, Index... to, Index... from>
+inline constexpr bool is_copy<Store<Array<T, to...>, Array<const T, from...>>> = true;
+
+/// By the kernel that a plan copies with, which transposes in registers.
+template <class Plane, class Flags = simd::BuildFlags>
+[[gnu::noinline]] void copy_plane(Plane plane, Index rows, Index columns) {
+  if (plane.a.strides[0] == 1) {
+    plane = plane.moved(LoosenAndTurn{});
+    std::swap(rows, columns);
+  }
+  constexpr int width = sizeof(*plane.a.base);
+  const auto copy =
+      simd::dispatch<Flags>([]<class Isa>(Isa) { return kernels::find_copy<typename Isa::Narrower, width>(width); });
+  copy(reinterpret_cast<const std::byte*>(plane.b.base + plane.b.offset),
+       reinterpret_cast<std::byte*>(plane.a.base + plane.a.offset),
+       {rows, columns, {plane.b.strides[0], plane.b.strides[1]}, {plane.a.strides[0], plane.a.strides[1]}});
+}
+
 template <class Way, Rows known, int period, class Plane>
 [[gnu::always_inline]] constexpr void map_plane(const Plane& plane, Index rows, Index columns) {
   using Loose = decltype(plane.moved(Loosen{}));
   if (__builtin_is_constant_evaluated())
     return MapKernel<Loose>::template by<IntoElements>(plane.moved(Loosen{}), rows, columns);
-  if constexpr (!std::is_same_v<Way, Loosely>)
-    if (is_regular<Way>(plane, rows, columns)) [[likely]]
-      return Way::template run<MapKernel<Plane, known, period>>(plane, rows, columns);
-  if constexpr (Way::may_be_loose && known == Rows::one) {
-    run_loose<MapKernel<Loose, known>>(plane.moved(Loosen{}), rows, columns);
-  } else if constexpr (Way::may_be_loose) {
-    map_loosely(plane.moved(Loosen{}), rows, columns);
+  if constexpr (is_copy<Plane> && known == Rows::any && period == 0) {
+    copy_plane(plane.moved(Loosen{}), rows, columns);
+  } else {
+    if constexpr (!std::is_same_v<Way, Loosely>)
+      if (is_regular<Way>(plane, rows, columns)) [[likely]]
+        return Way::template run<MapKernel<Plane, known, period>>(plane, rows, columns);
+    if constexpr (Way::may_be_loose && known == Rows::one) {
+      run_loose<MapKernel<Loose, known>>(plane.moved(Loosen{}), rows, columns);
+    } else if constexpr (Way::may_be_loose) {
+      map_loosely(plane.moved(Loosen{}), rows, columns);
+    }
   }
 }
 

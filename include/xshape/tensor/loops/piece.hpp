@@ -121,11 +121,11 @@ struct Piece {
     } else if constexpr (A::has_memory && step == 1 && sizeof(T) == width && !std::is_same_v<T, bool>) {
       return Register<T>::load(reinterpret_cast<const lane_t<T, width>*>(array.base + first), count);
     } else {
-      Register<T> result = Register<T>::zero();
+      lane_t<T, width> each[lanes]{};
 #pragma GCC unroll 1
       for (int lane = 0; lane < count; ++lane)
-        result.raw[lane] = in_lane<T, width>(array.at(first + lane_offset(array, lane)));
-      return result;
+        each[lane] = in_lane<T, width>(array.at(first + lane_offset(array, lane)));
+      return Register<T>::load(each);
     }
   }
 

@@ -6,6 +6,7 @@
 //   Rest, if the row may end within one  the piece for that
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -245,12 +246,12 @@ using set_for = std::conditional_t<Node::traits.has_scalar_op, typename Isa::Fal
                                    std::conditional_t<Node::traits.is_costly, Isa, typename Isa::Narrower>>;
 
 /// Where no plane can be loose, no code is compiled for that.
-enum class Strides : bool { any, as_in_types };
+enum class Strides : std::uint8_t { as_in_types, stretched, any };
 
 /// In the instruction set in use. Calls whose planes are alike share the code.
 template <Strides strides = Strides::any, class Flags = simd::BuildFlags>
 struct Dispatched {
-  static constexpr bool may_be_loose = strides == Strides::any;
+  static constexpr bool may_be_loose = strides != Strides::as_in_types;
 
   template <class Kernel>
   [[gnu::always_inline]] static auto run(typename Kernel::Plane plane, auto... arguments) {
@@ -266,6 +267,12 @@ struct Dispatched {
     }
   };
 };
+
+/// Whether a fold has a kernel for arrays that lie in columns, as a transposed view does.
+template <class Way>
+inline constexpr bool takes_columns = false;
+template <class Flags>
+inline constexpr bool takes_columns<Dispatched<Strides::any, Flags>> = true;
 
 /// Within a function that is compiled for `Isa`. Where the term was made there too, the compiler sees which of its
 /// parts are the same, and computes those once.
@@ -328,6 +335,16 @@ template <class Way>
 // From a plane to a loose one.
 using Loosen = Move<2, Source{0, open}, Source{1, open}>;
 using LoosenAndTurn = Move<2, Source{1, open}, Source{0, open}>;
+
+/// Turns a plane, with the type that it has if each array that moves both ways lies the other way.
+struct TurnOver {
+  template <class Element, Index down, Index across>
+  [[gnu::always_inline]] auto operator()(const Array<Element, down, across>& array) const {
+    using Turned =
+        std::conditional_t<down == 0 || across == 0, Array<Element, across, down>, Array<Element, down, across>>;
+    return Turned{array.base, array.offset, {{array.strides.actual[1], array.strides.actual[0]}}};
+  }
+};
 
 template <class Kernel, class Flags = simd::BuildFlags>
 void run_loose(const auto&... arguments) {
