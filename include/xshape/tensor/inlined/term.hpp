@@ -31,15 +31,19 @@ struct TermBody : Facts<C> {
   }
 
  private:
+  template <std::size_t i>
+  static constexpr bool has_one = F::counts[i] == 1;
+  template <std::size_t i>
+  static constexpr bool has_no_axis = F::template Form<i>::rank() == 0;
+
   template <std::size_t... i, class... Us>
   [[gnu::always_inline]] static constexpr void run_on(std::index_sequence<i...>, T* out, const Us*... operands) {
     if constexpr (F::opcode != Opcode::reduce && ((F::counts[i] == F::count || F::counts[i] == 1) && ...)) {
       using Line = loops::Numbers<F::count>;  // Where only scalars stretch, all is one row.
-      loops::store_dense<loops::Small>(out, Family::node_of(term < Line, F::counts[i] == 1 > (operands).node...),
-                                       Line{});
+      loops::store_dense<loops::Small>(out, Family::node_of(term<Line, has_one<i>>(operands).node...), Line{});
     } else {
-      const auto whole = Family::term(term < loops::sizes_t<loops::operand_form_t<C, i>>,
-                                      F::template Form<i>::rank() == 0 > (operands)...);
+      // Not `const`: g++ would keep that in memory.
+      auto whole = Family::term(term<loops::sizes_t<loops::operand_form_t<C, i>>, has_no_axis<i>>(operands)...);
       loops::store_dense<loops::Small>(out, whole.node, whole.sizes);
     }
   }

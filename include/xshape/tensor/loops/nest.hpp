@@ -77,8 +77,8 @@ template <class Plane>
   if (turns) std::swap(rows, columns);
   const Index band = rows == 1 || loose.all_arrays(sizes, LiesInRows{}) ? columns : 64;
   for (Index first = 0; first < columns; first += band)
-    run_loose<MapKernel<std::remove_const_t<decltype(loose)>>>(loose.moved(Loosen{{0, first}}), rows,
-                                                               smaller(band, columns - first));
+    run_loose<MapRows<std::remove_const_t<decltype(loose)>>>(loose.moved(Loosen{{0, first}}), rows,
+                                                             smaller(band, columns - first));
 }
 
 template <class Plane>
@@ -105,15 +105,15 @@ template <class Way, Rows known, int period, class Plane>
 [[gnu::always_inline]] constexpr void map_plane(const Plane& plane, Index rows, Index columns) {
   using Loose = decltype(plane.moved(Loosen{}));
   if (__builtin_is_constant_evaluated())
-    return MapKernel<Loose>::template by<IntoElements>(plane.moved(Loosen{}), rows, columns);
+    return MapRows<Loose>::template by<IntoElements>(plane.moved(Loosen{}), rows, columns);
   if constexpr (is_copy<Plane> && known == Rows::any && period == 0) {
     copy_plane(plane.moved(Loosen{}), rows, columns);
   } else {
     if constexpr (!std::is_same_v<Way, Loosely>)
       if (is_regular<Way>(plane, rows, columns)) [[likely]]
-        return Way::template run<MapKernel<Plane, known, period>>(plane, rows, columns);
+        return Way::template run<MapRows<Plane, known, period>>(plane, rows, columns);
     if constexpr (Way::may_be_loose && known == Rows::one) {
-      run_loose<MapKernel<Loose, known>>(plane.moved(Loosen{}), rows, columns);
+      run_loose<MapRows<Loose, known>>(plane.moved(Loosen{}), rows, columns);
     } else if constexpr (Way::may_be_loose) {
       map_loosely(plane.moved(Loosen{}), rows, columns);
     }
@@ -168,7 +168,7 @@ template <class Way, class Stores, class Sizes>
     constexpr Index length = rank == 0 ? 1 : Sizes::in_type[columns];
     const Box<rank> box(sizes);
     PlaneAt<rank, rows, columns, true> at;
-    using Kernel = MapKernel<decltype(stores.moved(at))>;
+    using Kernel = MapRows<decltype(stores.moved(at))>;
     do Small::run<Kernel, length, length>(stores.moved(at), box[rows]);
     while (box.template advance<0, rows>(at.starts));
   } else if (sizes.product() != 0) {

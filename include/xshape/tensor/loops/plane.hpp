@@ -75,7 +75,7 @@ enum class Rows : bool { any, one };
 
 /// The base of a kernel, which gives it the `run` that simd/dispatch.hpp asks for.
 template <class Kernel, class ItsPlane, Rows rows, class... Arguments>
-struct PlaneKernel {
+struct PlaneKernel {  // NOLINT(*-crtp-*): it has only static members
   using Plane = ItsPlane;
 
   template <class Isa>
@@ -114,7 +114,7 @@ struct ReadCommonRows {
 
 /// The plane is a Store. With a `period`, that is the number of columns, and a register holds parts of several rows.
 template <class Plane, Rows known = Rows::any, int period = 0>
-struct MapKernel : PlaneKernel<MapKernel<Plane, known, period>, Plane, known> {
+struct MapRows : PlaneKernel<MapRows<Plane, known, period>, Plane, known> {
   template <class Cut>
   [[gnu::always_inline]] static constexpr void by(const Plane& plane, Index rows, Index columns) {
     using Whole = typename Cut::Whole;
@@ -172,14 +172,15 @@ struct FoldAlong : PlaneKernel<FoldAlong<opcode, Plane>, Plane, Rows::any, T*, T
     using Op = Join<opcode, T, Whole>;
     constexpr Index lanes = Whole::lanes;
     constexpr int ways = ways_for(Cut::length, lanes);
+    constexpr bool is_short = Cut::length != open;  // Then one step fewer is worth the code.
     auto total = Whole::repeated(nothing);
     const Index in_ways = ways > 1 ? columns & -(ways * lanes) : 0, whole = columns & -lanes;
     if constexpr (ways > 1) {
       if (in_ways != 0) {
         decltype(total) totals[ways];
 #pragma GCC unroll 4
-        for (int way = 0; way < ways; ++way) totals[way] = total;
-        for (Index at = 0; at < in_ways; at += ways * lanes) {
+        for (int way = 0; way < ways; ++way) totals[way] = is_short ? plane.on(Whole{row, way * lanes}) : total;
+        for (Index at = is_short ? ways * lanes : 0; at < in_ways; at += ways * lanes) {
 #pragma GCC unroll 4
           for (int way = 0; way < ways; ++way)
             totals[way] = Op::apply(totals[way], plane.on(Whole{row, at + way * lanes}));
@@ -231,7 +232,12 @@ struct FoldAcross : PlaneKernel<FoldAcross<opcode, Plane>, Plane, Rows::any, T*,
       Cut::each_piece(first, columns, [&]<class Piece>(Piece piece) __attribute__((always_inline)) {
         using Op = Join<opcode, T, Piece>;
         auto total = piece.repeated(neutral<opcode>(initial));
-        for (; piece.row < end; ++piece.row) total = Op::apply(total, plane.on(piece));
+        if constexpr (Cut::length == open) {
+          for (; piece.row < end; ++piece.row) total = Op::apply(total, plane.on(piece));
+        } else {
+#pragma GCC unroll 8
+          for (; piece.row < end; ++piece.row) total = Op::apply(total, plane.on(piece));
+        }
         piece.store(totals, Op::apply(first == 0 ? piece.repeated(initial) : piece.load(totals), total));
       });
     }
