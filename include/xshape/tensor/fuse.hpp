@@ -32,7 +32,7 @@ class Fusion {
   using WayToStore = loops::Dispatched<>;
 
   /// False too if the compiler has just reported a mistake in the function's body.
-  static constexpr bool is_callable() { return std::is_invocable_v<const Function&, Borrowed<Arguments>...>; }
+  static constexpr bool is_callable = requires(const Function& function, Borrowed<Arguments>... x) { function(x...); };
 
   template <class F = Function>
   using Terms = std::remove_cvref_t<std::invoke_result_t<const F&, Borrowed<Arguments>...>>;
@@ -73,7 +73,7 @@ concept may_take_terms =
     (has_large_tensor<Arguments> || ...) && !(no_data<Arguments> || ...) && !requires { &Function::operator(); };
 
 template <class Function, class... Arguments>
-concept makes_terms = may_take_terms<Function, Arguments...> && Fusion<Function, Arguments...>::is_callable() &&
+concept makes_terms = may_take_terms<Function, Arguments...> && Fusion<Function, Arguments...>::is_callable &&
                       loops::holds_terms<typename Fusion<Function, Arguments...>::template Terms<>> &&
                       !loops::is_assigned_in<Fusion<Function, Arguments...>>;
 
@@ -196,7 +196,7 @@ class Fused {
   template <class... Arguments>
   static constexpr bool has_mistake() {
     if constexpr (may_take_terms<Function, Arguments...> && (operand<Arguments> && ...))
-      return !Fusion<Function, Arguments...>::is_callable() && std::is_class_v<Function>;
+      return !Fusion<Function, Arguments...>::is_callable && std::is_class_v<Function>;
     return false;
   }
 };
