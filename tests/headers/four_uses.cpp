@@ -55,6 +55,7 @@ int main() {
   }
   for (int j = 0; j < 19; ++j) b(j) = -0.5F;
   require(is_layer_result(layer(x, w, b)), "tensors give the right values");
+  require(is_layer_result(xs::fuse(layer)(x, w, b)), "a fused function gives the right values");
 
   const std::string text = xs::to_hlo(xs::trace(layer, X{}, W{}, B{}).value()).value();
   xs::ThreadPool pool(2);

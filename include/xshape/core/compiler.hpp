@@ -85,7 +85,8 @@ struct SourceLine {
 #endif
 
 // Before a statement. `flatten` makes g++ inline calls at any depth, but clang only those in the function itself.
-#if defined(__clang__) && __clang_major__ >= 15 && !defined(XSHAPE_STANDARD_CPP)
+// Before version 17, clang crashes on this in a template.
+#if defined(__clang__) && __clang_major__ >= 17 && !defined(XSHAPE_STANDARD_CPP)
 #define XSHAPE_INLINE_CALLS [[clang::always_inline]]
 #else
 #define XSHAPE_INLINE_CALLS

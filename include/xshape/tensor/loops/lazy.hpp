@@ -15,6 +15,7 @@ namespace xshape::detail::loops {
 // `while_loop` do so, runs on tensors instead. To find that out while it compiles, the assignment defines this friend,
 // and `is_assigned_in` asks if that was done.
 #pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
 #endif
