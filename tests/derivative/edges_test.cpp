@@ -52,6 +52,7 @@ class Subject {
     }
     const xs::Literal gradient = reverse_.run({literal(x)}).value();
     std::vector<xs::Literal> others;
+    others.reserve(like_reverse_.size());
     for (const xs::Computation& other : like_reverse_) others.push_back(xs::evaluate(other, {literal(x)}).value());
     for (std::size_t i = 0; i < x.size(); ++i) {
       CAPTURE(i);

@@ -39,7 +39,7 @@ TEST_CASE("stencils, on odd sizes and on any view") {
     return xs::convert<u8>(100 * xs::sqrt(across * across + down * down) > 150) + xs::convert<u8>(x[0][1] > 0);
   });
   const auto image = drawn<Grid>(Values::with_edges, 30, 90);
-  for (const auto& [rows, columns] : {std::pair{2, 2}, {3, 3}, {9, 10}, {30, 43}}) {
+  for (const auto& [rows, columns] : {std::pair<s64, s64>{2, 2}, {3, 3}, {9, 10}, {30, 43}}) {
     check(edges, image.slice<0>(0, rows).slice<1>(0, columns));
     check(edges, image.slice<0>(0, rows).slice<1>(0, 2 * columns, 2).transposed());
   }

@@ -56,7 +56,8 @@ template <class Result, class V>
 [[gnu::always_inline]] inline Result saturated_to(const V& a) {
   using From = typename V::Lane;
   using Limits = std::numeric_limits<typename Result::Lane>;
-  constexpr From too_large = 2 * static_cast<From>((Limits::max)() / 2 + 1);
+  constexpr auto half = (Limits::max)() / 2 + 1;
+  constexpr From too_large = 2 * static_cast<From>(half);
   const V in_range = greater(V(static_cast<From>((Limits::min)())), a) & simd::as<V>(a < too_large);
   return simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)());
 }

@@ -166,7 +166,7 @@ struct DrawnLike : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
-    const DynShape result(element_type_of<T>, x[1].dims());
+    DynShape result(element_type_of<T>, x[1].dims());
     const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
     if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
     return result;

@@ -132,7 +132,7 @@ struct Cofactors<T, 3> : Expansion<T> {
     const T factor = 1 / this->det;
     const T top[] = {a[0] * factor, a[1] * factor, a[2] * factor};
 #pragma GCC unroll 3
-    for (int j = 0; j < 3; ++j) {
+    for (Index j = 0; j < 3; ++j) {
       out[3 * j] = first[j] * factor;
       out[3 * j + 1] = term(a + 6, top, j) - term(top, a + 6, j);
       out[3 * j + 2] = term(top, a + 3, j) - term(a + 3, top, j);
@@ -140,7 +140,7 @@ struct Cofactors<T, 3> : Expansion<T> {
   }
 
   /// Of element j of the cross product of two rows.
-  [[gnu::always_inline]] static T term(const T* x, const T* y, int j) { return x[(j + 1) % 3] * y[(j + 2) % 3]; }
+  [[gnu::always_inline]] static T term(const T* x, const T* y, Index j) { return x[(j + 1) % 3] * y[(j + 2) % 3]; }
 
   const T* a;
   T first[3];  // the cofactors of the first row

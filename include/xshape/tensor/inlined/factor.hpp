@@ -157,7 +157,7 @@ struct Elimination {
 
 /// `Body::from` takes the cofactors, where they are accurate. Other matrices go to `Body::by_pivots`.
 template <class Body>
-struct FromCofactors {
+struct FromCofactors {  // NOLINT(*-crtp-*): it has only static members
   template <Index n, Index, class T>
   [[gnu::always_inline]] static constexpr void one(T* __restrict out, const T* a) {
     if constexpr (n >= 2 && n <= 4) {

@@ -35,7 +35,7 @@ template <class T, class V>
 
 /// The base of an op from operands of type T. `Op` has `of_elements`, and where it `has_registers`, `of_registers`.
 template <class Op, class ItsValue, class T>
-struct OnPieces {
+struct OnPieces {  // NOLINT(*-crtp-*): it has only static members
   using Value = ItsValue;
 
   template <class Piece, class A, class B, class C>
