@@ -90,6 +90,14 @@ struct SourceLine {
 #define XSHAPE_LIFETIMEBOUND
 #endif
 
+// Before a statement. `flatten` makes g++ inline calls at any depth, but clang only those in the function itself.
+// Before version 17, clang crashes on this in a template.
+#if defined(__clang__) && __clang_major__ >= 17 && !defined(XSHAPE_STANDARD_CPP)
+#define XSHAPE_INLINE_CALLS [[clang::always_inline]]
+#else
+#define XSHAPE_INLINE_CALLS
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
@@ -3648,6 +3656,9 @@ struct RuleDefaults {
   /// Whether a run must repeat `check` on the first operand, once a bounded size of it has its actual value.
   static constexpr bool checks_actual_sizes = false;
 
+  /// Of a composite: whether its steps are elementwise ops, moves and reductions, which on tensors run as fused loops.
+  static constexpr bool is_fused = false;
+
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
   static constexpr const char* usage = "at least one operand";
@@ -3683,6 +3694,11 @@ struct Composite : RuleDefaults {
   static constexpr bool needs_sizes = true;
 
   constexpr Result<void> check(Shapes /*operands*/) const { return {}; }
+};
+
+template <int arity>
+struct FusedComposite : Composite<arity> {
+  static constexpr bool is_fused = true;
 };
 
 template <class Rule>
@@ -6565,6 +6581,13 @@ struct Update : rules::Binary<code, rules::Trailing> {
   }
 };
 
+struct Negation : rules::Unary<Opcode::bit_not> {
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].element_type() == ElementType::pred) return Unary::infer(x);
+    return refusal("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
+  }
+};
+
 /// A type whose operators are its own, because they note the caller's line.
 template <class T>
 concept located = requires { Operand<T>::is_located; };
@@ -6658,6 +6681,18 @@ XSHAPE_OPERATOR(|=, bit_or)
 XSHAPE_OPERATOR(-, negate)
 XSHAPE_OPERATOR(~, bit_not)
 #undef XSHAPE_OPERATOR
+
+/// Of each element. A scalar tensor and a Result are a bool themselves.
+template <operand A>
+  requires(detail::array_operand<A> && !std::is_constructible_v<bool, const A&>)
+constexpr auto operator!(const A& a) {
+  using Call = Op<detail::Negation>::Call<A>;
+  if constexpr (Call::refused) {
+    return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  } else {
+    return Call::run({}, a);
+  }
+}
 
 }  // namespace xshape
 
@@ -6841,6 +6876,12 @@ constexpr bool resolve_reshape(Sizes& sizes, const DynShape& declared, const Dyn
 struct Reshape : Primitive<Opcode::reshape> {
   using Braced = GivenSizes;
   GivenSizes to{};
+
+  static constexpr Error why_not(std::int64_t operands) {
+    return refusal(
+        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+        {operands, "{h, w}"});
+  }
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (to.negative != 0) return to.complaint(name);
@@ -7382,10 +7423,24 @@ inline constexpr bool is_all_known = false;
 template <static_operand X>
 inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
 
+template <class X>
+inline constexpr bool is_rank_known = false;
+template <static_operand X>
+inline constexpr bool is_rank_known<X> = DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
+
+/// Marks a function of Shapes that reads no size.
+template <class Make>
+struct FromRanks : Make {};
+
+template <class Make>
+inline constexpr bool reads_sizes = true;
+template <class Make>
+inline constexpr bool reads_sizes<FromRanks<Make>> = false;
+
 /// What `Make`, a function of Shapes that captures nothing, works out for some operands.
 template <class Make, class... Sources>
 class Derivation {
-  static constexpr bool is_constant = (is_all_known<Sources> && ...);
+  static constexpr bool is_constant = ((reads_sizes<Make> ? is_all_known<Sources> : is_rank_known<Sources>) && ...);
 
  public:
   constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
@@ -7439,7 +7494,29 @@ class Derivation {
 /// The op whose rule `make` works out from the shapes of `sources`.
 constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
 
-/// A composite that takes such a step has an `infer` of its own.
+/// The same where only their element types and ranks matter, so that `dyn` sizes cost nothing at run time.
+template <class Make>
+constexpr auto ranked_step(Make, const auto&... sources) {
+  return step(FromRanks<Make>{}, sources...);
+}
+
+/// What `make` works out from those.
+template <class Make>
+constexpr auto from_ranks(Make, const auto&... sources) {
+  return Derivation(FromRanks<Make>{}, sources...).get();
+}
+
+/// For a value that several steps read. In a fused call, it is stored rather than computed for each.
+template <class X>
+constexpr auto computed_once(X&& x) {
+  if constexpr (requires { x.stored(); }) {
+    return x.stored();
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+/// For a rule that cannot say `dyn`. A composite that takes such a step has an `infer` of its own.
 constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
 
 }  // namespace xshape::detail::rules
@@ -7943,7 +8020,7 @@ constexpr Result<void> check_stretches(const char* op, const char* role, const D
 /// The step to the type that `choose` gives for that of `model`.
 template <ElementType (*choose)(ElementType)>
 constexpr auto conversion(const auto& model) {
-  return step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
+  return ranked_step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
 }
 
 constexpr ElementType same_type(ElementType type) { return type; }
@@ -7985,6 +8062,12 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
       if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
   return result;
+}
+
+template <class Like>
+  requires requires(const Like& like) { like.stored(); }
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  return like.stretch(x);
 }
 
 /// The product of the sizes; `dyn` if one of them is that, or bounded.
@@ -8225,7 +8308,7 @@ struct BroadcastLike : Composite<2> {
   constexpr auto compose(const auto& value, const auto& like) const { return stretched_like(value, like); }
 };
 
-struct FullLike : Composite<2> {
+struct FullLike : FusedComposite<2> {
   static constexpr const char* name = "full_like";
 
   static constexpr int type_group(int, int) { return 0; }
@@ -8237,24 +8320,24 @@ struct FullLike : Composite<2> {
 };
 
 template <int value>
-struct ConstantLike : Composite<1> {
+struct ConstantLike : FusedComposite<1> {
   static constexpr const char* name = value == 0 ? "zeros_like" : "ones_like";
 
   constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
 };
 
 template <std::int64_t axis, ElementType type = ElementType::s32>
-struct IotaLike : Composite<1> {
+struct IotaLike : FusedComposite<1> {
   static constexpr const char* name = "iota_like";
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
 
   static constexpr auto compose(const auto& like) {
-    return step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+    return ranked_step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
   }
 };
 
-struct EyeLike : Composite<1> {
+struct EyeLike : FusedComposite<1> {
   static constexpr const char* name = "eye_like";
 
   constexpr Result<void> check(Shapes x) const {
@@ -8270,7 +8353,7 @@ struct EyeLike : Composite<1> {
   /// The number of each element's row, or of its column.
   template <std::int64_t from_end>
   static constexpr auto numbers(const auto& like) {
-    return step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+    return ranked_step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
   }
 
   static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
@@ -8329,16 +8412,29 @@ constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const
 /// The step from a reduction of `x` to its rank again.
 template <std::int64_t... axes>
 constexpr auto keeping_dims(const auto& x) {
-  constexpr auto make = [](Shapes in) {
-    const Dims reduced = reduced_axes({axes...}, in[0]);
-    return with_unit_axes(permute(in[0].dims(), complement(reduced, in[0].rank())), reduced);
-  };
-  return step(make, x);
+  return ranked_step([](Shapes in) { return ExpandDims{{}, reduced_axes({axes...}, in[0])}; }, x);
+}
+
+/// How many elements each result of a reduction takes, not counting open sizes of what is no data.
+template <std::int64_t... axes, class X>
+constexpr std::int64_t reduced_count(const X& x) {
+  if constexpr (use_of<X> == Use::tensor && static_operand<X>) {
+    if constexpr (sizeof...(axes) == 0) return x.size();
+    return (1 * ... * x.dim(from_start(axes, x.rank())));
+  } else {
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return Derivation(known_count, x).get();
+  }
 }
 
 template <bool keeps, std::int64_t... axes>
 constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
-  const auto reduce = step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  const auto reduce = ranked_step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
   if constexpr (keeps) {
     return keeping_dims<axes...>(x)(reduce(x, initial, op));
   } else {
@@ -8353,7 +8449,7 @@ constexpr ElementType sum_type(ElementType type) {
 }
 
 template <bool is_product, bool keeps, std::int64_t... axes>
-struct Total : Composite<1> {
+struct Total : FusedComposite<1> {
   static constexpr const char* name = is_product ? "prod" : "sum";
   template <std::int64_t... others>
   using Over = Total<is_product, keeps, others...>;
@@ -8379,7 +8475,7 @@ constexpr ElementType wide_mean_type(ElementType type) {
 }
 
 template <bool keeps, std::int64_t... axes>
-struct Mean : Composite<1> {
+struct Mean : FusedComposite<1> {
   static constexpr const char* name = "mean";
   template <std::int64_t... others>
   using Over = Mean<keeps, others...>;
@@ -8396,18 +8492,12 @@ struct Mean : Composite<1> {
         if (!shape.dims()[axis].is_static())
           sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
     }
-    constexpr auto known_count = [](Shapes in) {
-      std::int64_t count = 1;
-      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
-        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
-      return count;
-    };
-    return conversion<mean_type>(x).if_needed(sum / Derivation(known_count, x).get());
+    return conversion<mean_type>(x).if_needed(sum / reduced_count<axes...>(x));
   }
 };
 
 template <bool is_max, bool keeps, std::int64_t... axes>
-struct Extremum : Composite<1> {
+struct Extremum : FusedComposite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
   template <std::int64_t... others>
   using Over = Extremum<is_max, keeps, others...>;
@@ -8421,7 +8511,7 @@ struct Extremum : Composite<1> {
 };
 
 template <bool is_max, bool keeps, std::int64_t... axes>
-struct ArgExtremum : Composite<1> {
+struct ArgExtremum : FusedComposite<1> {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
   static constexpr bool checks_actual_sizes = true;
 
@@ -8455,7 +8545,7 @@ struct ArgExtremum : Composite<1> {
 constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
 
 template <bool is_any, bool keeps, std::int64_t... axes>
-struct Quantifier : Composite<1> {
+struct Quantifier : FusedComposite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
   template <std::int64_t... others>
   using Over = Quantifier<is_any, keeps, others...>;
@@ -8545,14 +8635,15 @@ constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto&
         are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
         [&](const Sums& same) { return careful(same); });
   } else {
-    return Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most) ? usual(sums) : careful(sums);
+    if (Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most)) return Sums(computed_once(usual(sums)));
+    return careful(sums);
   }
 }
 
 enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
-struct Measured : Composite<1> {
+struct Measured : FusedComposite<1> {
   static constexpr const char* name = measure == Measure::norm       ? "norm"
                                       : measure == Measure::variance ? "var"
                                                                      : "stddev";
@@ -8596,11 +8687,11 @@ struct Measured : Composite<1> {
   }
 
   static constexpr auto measured(const auto& x) {
-    auto squares = squares_of(terms_of(x));
     if constexpr (measure == Measure::variance) {
-      return squares;
+      return squares_of(terms_of(x));
     } else {
-      const SafeSquares safe = Derivation([](Shapes in) { return SafeSquares::of(in); }, squares).get();
+      const auto squares = computed_once(squares_of(terms_of(x)));
+      const SafeSquares safe = from_ranks([](Shapes in) { return SafeSquares::of(in); }, squares);
       return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
     }
   }
@@ -8614,14 +8705,15 @@ struct Measured : Composite<1> {
     const auto beside_x = [&](const auto& factor) {
       return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
     };
-    const auto squares = squares_of(terms_of(x * beside_x(down)) * beside_x(up));
+    const auto squares = computed_once(squares_of(terms_of(x * beside_x(down)) * beside_x(up)));
     const auto is_zero = xshape::eq(squares, 0);
-    return xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up);
+    return Squares(
+        computed_once(xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up)));
   }
 };
 
 template <bool keeps, std::int64_t... axes>
-struct LogSumExp : Composite<1> {
+struct LogSumExp : FusedComposite<1> {
   static constexpr const char* name = "logsumexp";
 
   constexpr Result<void> check(Shapes x) const {
@@ -8632,7 +8724,7 @@ struct LogSumExp : Composite<1> {
   /// Shifted by the maximum, unless that is infinite.
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      const auto largest = Extremum<true, false, axes...>::compose(x);
+      const auto largest = computed_once(Extremum<true, false, axes...>::compose(x));
       const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
       const auto keep = keeping_dims<axes...>(x);
       auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;
@@ -8718,14 +8810,17 @@ constexpr auto cumsum(const X& x, detail::Location where = detail::Location::cur
 namespace xshape::detail::rules {
 
 /// The highest power comes first.
-constexpr auto polynomial(const auto& x, Span<const double> coefficients) {
-  auto sum = x * coefficients[0] + coefficients[1];
-  for (const double each : coefficients.subspan(2)) sum = sum * x + each;
-  return sum;
+template <const auto& coefficients, std::size_t count = sizeof coefficients / sizeof(double)>
+constexpr auto polynomial(const auto& x) {
+  if constexpr (count == 2) {
+    return x * coefficients[0] + coefficients[1];
+  } else {
+    return polynomial<coefficients, count - 1>(x) * x + coefficients[count - 1];
+  }
 }
 
 constexpr bool is_double(const auto& x) {
-  return Derivation([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x).get();
+  return from_ranks([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x);
 }
 
 // Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
@@ -8752,10 +8847,17 @@ inline constexpr double outer_erfinv[] = {
 // clang-format on
 
 /// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
-constexpr auto scaled_tail(const auto& a) {
-  const auto reciprocal = 1 / (4 + a);
-  using List = Span<const double>;
-  return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
+template <class A>
+constexpr auto scaled_tail(const A& a) {
+  const auto reciprocal = computed_once(1 / (4 + a));
+  const auto x = 8 * reciprocal - 1;
+  if constexpr (!static_operand<A>) {
+    return reciprocal * (is_double(a) ? polynomial<double_tail>(x) : polynomial<float_tail>(x));
+  } else if constexpr (form_t<A>::element_type() == ElementType::f64) {
+    return reciprocal * polynomial<double_tail>(x);
+  } else {
+    return reciprocal * polynomial<float_tail>(x);
+  }
 }
 
 /// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
@@ -8763,7 +8865,7 @@ constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x)
 
 /// The chance of being below x.
 constexpr auto normal_cdf(const auto& x) {
-  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x));
+  const auto tail = computed_once(xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x)));
   return xshape::select(x < 0, tail, 1 - tail);
 }
 
@@ -8773,7 +8875,7 @@ constexpr auto normal_quantile(const auto& u) {
   const auto w = -xshape::log_plus_one(-u * u);
   const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
   auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(root - 3, outer_erfinv));
+           xshape::select(w < 5, polynomial<central_erfinv>(w - 2.5), polynomial<outer_erfinv>(root - 3));
   for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
     const auto scaled = scaled_tail(a);
     a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
@@ -8816,7 +8918,7 @@ struct Rectify : Binary<Opcode::maximum> {
   }
 };
 
-struct Relu : Composite<1> {
+struct Relu : FusedComposite<1> {
   static constexpr const char* name = "relu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
@@ -8824,7 +8926,7 @@ struct Relu : Composite<1> {
 };
 
 template <bool is_exact>
-struct Gelu : Composite<1> {
+struct Gelu : FusedComposite<1> {
   static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
@@ -8841,7 +8943,7 @@ struct Gelu : Composite<1> {
 };
 
 template <std::int64_t axis, bool is_log = false>
-struct Softmax : Composite<1> {
+struct Softmax : FusedComposite<1> {
   static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
@@ -8851,10 +8953,10 @@ struct Softmax : Composite<1> {
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
       const auto shifted = x - Extremum<true, true, axis>::compose(x);
-      const auto powers = xshape::exponential(shifted);
       if constexpr (is_log) {
-        return shifted - xshape::log(fold<true, axis>(powers, 0, xshape::add));
+        return shifted - xshape::log(fold<true, axis>(xshape::exponential(shifted), 0, xshape::add));
       } else {
+        const auto powers = computed_once(xshape::exponential(shifted));
         return powers / fold<true, axis>(powers, 0, xshape::add);
       }
     });
@@ -8862,7 +8964,7 @@ struct Softmax : Composite<1> {
 };
 
 template <LayerNorm options>
-struct Standardize : Composite<variadic> {
+struct Standardize : FusedComposite<variadic> {
   static constexpr const char* name = "layer_norm";
   static constexpr const char* usage = "an operand, then optionally a scale and an offset";
 
@@ -8892,7 +8994,7 @@ struct Standardize : Composite<variadic> {
       for (const DynShape& each : in) type = wider_type(type, each.element_type());
       return Convert{{}, type};
     };
-    return step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
+    return ranked_step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
       return standardized(wide, others...);
     }));
   }
@@ -9282,12 +9384,12 @@ struct Einsum : Composite<variadic> {
       return xshape::copy(values...);
     } else {
       const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
-      auto product = multiply(recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...),
-                              recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...));
+      const auto& lhs = recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...);
+      const auto& rhs = recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...);
       if constexpr (k + 1 == count) {
-        return product;
+        return multiply(lhs, rhs);
       } else {
-        return multiplied<k + 1, count>(recipe, values..., product);
+        return multiplied<k + 1, count>(recipe, values..., multiply(lhs, rhs));
       }
     }
   }
@@ -10386,7 +10488,7 @@ constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* co
   return {};
 }
 
-struct Where : Composite<3> {
+struct Where : FusedComposite<3> {
   static constexpr const char* name = "where";
 
   static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
@@ -10403,7 +10505,7 @@ struct Where : Composite<3> {
   }
 };
 
-struct Clip : Composite<3> {
+struct Clip : FusedComposite<3> {
   static constexpr const char* name = "clip";
 
   static constexpr int type_group(int, int) { return 0; }
@@ -10557,7 +10659,7 @@ constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
   return {};
 }
 
-struct MatrixTranspose : Composite<1> {
+struct MatrixTranspose : FusedComposite<1> {
   static constexpr const char* name = "matrix_transpose";
 
   constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
@@ -10566,7 +10668,7 @@ struct MatrixTranspose : Composite<1> {
       const std::int64_t rows = in[0].rank() - 2;
       return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
     };
-    return step(make, x)(x);
+    return ranked_step(make, x)(x);
   }
 };
 
@@ -10655,7 +10757,7 @@ struct MatrixTrace : Composite<1> {
 };
 
 template <bool is_lower, std::int64_t offset>
-struct Triangle : Composite<1> {
+struct Triangle : FusedComposite<1> {
   static constexpr const char* name = is_lower ? "tril" : "triu";
 
   constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
@@ -11051,7 +11153,9 @@ constexpr Result<void> check_key(const char* op, const DynShape& key) {
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
   if (auto suits = check_key(op, key); !suits) return suits.error();
-  if (!result.is_static()) return refusal("{}: the sizes of {} must be known", {op, result});
+  if (!result.is_static())
+    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                   {op, result, op});
   if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
     return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
   return result;
@@ -11117,22 +11221,48 @@ struct FoldIn : Composite<2> {
   }
 };
 
-template <class T, Dim... sizes>
-constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key) {
-  if (!is_floating(element_type_of<T>) || sizeof(T) == 1)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, element_type_of<T>});
-  return drawn(op, key, Shape<T, sizes...>{});
+constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
+  if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
+    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+  return drawn(op, key, result);
+}
+
+/// From 0 up to 1, for each counter. Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them
+/// for bf16.
+template <class T>
+constexpr auto uniform_for(const auto& key, const auto& counters) {
+  using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+  constexpr ElementInfo format = info(element_type_of<T>);
+  constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
+  constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
+  const auto bits = encrypted(key, counters, [](const auto& a, const auto& b) {
+    if constexpr (drawn_bits == 64) {
+      return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
+    } else {
+      return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
+    }
+  });
+  return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
+}
+
+/// From a uniform number strictly between -1 and 1.
+template <class T>
+constexpr auto normal_for(const auto& key, const auto& counters) {
+  constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
+  return in_wide_floats(2 * uniform_for<T>(key, counters) + (gap - 1),
+                        [](const auto& u) { return normal_quantile(u); });
 }
 
 template <class T, Dim... sizes>
 struct Uniform : Composite<variadic> {
   static constexpr const char* name = "random::uniform";
-  static constexpr const char* usage = "a key, then optionally the lowest value and the limit";
+  static constexpr const char* usage =
+      "a key, then optionally the lowest value and the limit (uniform_like takes sizes from a tensor)";
 
   static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    Result<DynShape> result = drawn_floats<T, sizes...>(name, x[0]);
+    Result<DynShape> result = drawn_floats(name, x[0], Shape<T, sizes...>{});
     for (const DynShape& bound : x.subspan(1)) {
       if (!result) break;
       if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
@@ -11142,21 +11272,7 @@ struct Uniform : Composite<variadic> {
     return result;
   }
 
-  /// Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them for bf16.
-  static constexpr auto compose(const auto& key) {
-    using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
-    constexpr ElementInfo format = info(element_type_of<T>);
-    constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
-    constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
-    const auto bits = encrypted(key, counters_for<sizes...>(key), [](const auto& a, const auto& b) {
-      if constexpr (drawn_bits == 64) {
-        return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
-      } else {
-        return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
-      }
-    });
-    return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
-  }
+  static constexpr auto compose(const auto& key) { return uniform_for<T>(key, counters_for<sizes...>(key)); }
 
   static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
     const auto low = xshape::convert<T>(lowest);
@@ -11168,13 +11284,35 @@ template <class T, Dim... sizes>
 struct Normal : Composite<1> {
   static constexpr const char* name = "random::normal";
 
-  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats<T, sizes...>(name, x[0]); }
+  static constexpr Error why_not(std::int64_t) {
+    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                   {name, name});
+  }
 
-  /// From a uniform number strictly between -1 and 1.
-  static constexpr auto compose(const auto& key) {
-    constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
-    return in_wide_floats(2 * Uniform<T, sizes...>::compose(key) + (gap - 1),
-                          [](const auto& u) { return normal_quantile(u); });
+  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
+  static constexpr auto compose(const auto& key) { return normal_for<T>(key, counters_for<sizes...>(key)); }
+};
+
+template <class T, bool is_normal>
+struct DrawnLike : Composite<2> {
+  static constexpr const char* name = is_normal ? "random::normal_like" : "random::uniform_like";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
+    DynShape result(element_type_of<T>, x[1].dims());
+    const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
+    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    return result;
+  }
+
+  static constexpr auto compose(const auto& key, const auto& model) {
+    const auto counters = IotaLike<0, ElementType::u32>::compose(Flatten<>::compose(model));
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, x[0].dims()}; }, model);
+    if constexpr (is_normal) {
+      return restore(normal_for<T>(key, counters));
+    } else {
+      return restore(uniform_for<T>(key, counters));
+    }
   }
 };
 
@@ -11205,6 +11343,12 @@ inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
 /// With mean 0 and variance 1.
 template <element T, Dim... sizes>
 inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
+
+/// (key, model): the same numbers as those two, with the model's sizes.
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, false>> uniform_like{};
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
 
 }  // namespace random
 }  // namespace xshape

@@ -90,6 +90,14 @@ struct SourceLine {
 #define XSHAPE_LIFETIMEBOUND
 #endif
 
+// Before a statement. `flatten` makes g++ inline calls at any depth, but clang only those in the function itself.
+// Before version 17, clang crashes on this in a template.
+#if defined(__clang__) && __clang_major__ >= 17 && !defined(XSHAPE_STANDARD_CPP)
+#define XSHAPE_INLINE_CALLS [[clang::always_inline]]
+#else
+#define XSHAPE_INLINE_CALLS
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
@@ -3648,6 +3656,9 @@ struct RuleDefaults {
   /// Whether a run must repeat `check` on the first operand, once a bounded size of it has its actual value.
   static constexpr bool checks_actual_sizes = false;
 
+  /// Of a composite: whether its steps are elementwise ops, moves and reductions, which on tensors run as fused loops.
+  static constexpr bool is_fused = false;
+
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
   static constexpr const char* usage = "at least one operand";
@@ -3683,6 +3694,11 @@ struct Composite : RuleDefaults {
   static constexpr bool needs_sizes = true;
 
   constexpr Result<void> check(Shapes /*operands*/) const { return {}; }
+};
+
+template <int arity>
+struct FusedComposite : Composite<arity> {
+  static constexpr bool is_fused = true;
 };
 
 template <class Rule>
@@ -6565,6 +6581,13 @@ struct Update : rules::Binary<code, rules::Trailing> {
   }
 };
 
+struct Negation : rules::Unary<Opcode::bit_not> {
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].element_type() == ElementType::pred) return Unary::infer(x);
+    return refusal("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
+  }
+};
+
 /// A type whose operators are its own, because they note the caller's line.
 template <class T>
 concept located = requires { Operand<T>::is_located; };
@@ -6658,6 +6681,18 @@ XSHAPE_OPERATOR(|=, bit_or)
 XSHAPE_OPERATOR(-, negate)
 XSHAPE_OPERATOR(~, bit_not)
 #undef XSHAPE_OPERATOR
+
+/// Of each element. A scalar tensor and a Result are a bool themselves.
+template <operand A>
+  requires(detail::array_operand<A> && !std::is_constructible_v<bool, const A&>)
+constexpr auto operator!(const A& a) {
+  using Call = Op<detail::Negation>::Call<A>;
+  if constexpr (Call::refused) {
+    return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  } else {
+    return Call::run({}, a);
+  }
+}
 
 }  // namespace xshape
 
@@ -6841,6 +6876,12 @@ constexpr bool resolve_reshape(Sizes& sizes, const DynShape& declared, const Dyn
 struct Reshape : Primitive<Opcode::reshape> {
   using Braced = GivenSizes;
   GivenSizes to{};
+
+  static constexpr Error why_not(std::int64_t operands) {
+    return refusal(
+        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+        {operands, "{h, w}"});
+  }
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (to.negative != 0) return to.complaint(name);
@@ -7382,10 +7423,24 @@ inline constexpr bool is_all_known = false;
 template <static_operand X>
 inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
 
+template <class X>
+inline constexpr bool is_rank_known = false;
+template <static_operand X>
+inline constexpr bool is_rank_known<X> = DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
+
+/// Marks a function of Shapes that reads no size.
+template <class Make>
+struct FromRanks : Make {};
+
+template <class Make>
+inline constexpr bool reads_sizes = true;
+template <class Make>
+inline constexpr bool reads_sizes<FromRanks<Make>> = false;
+
 /// What `Make`, a function of Shapes that captures nothing, works out for some operands.
 template <class Make, class... Sources>
 class Derivation {
-  static constexpr bool is_constant = (is_all_known<Sources> && ...);
+  static constexpr bool is_constant = ((reads_sizes<Make> ? is_all_known<Sources> : is_rank_known<Sources>) && ...);
 
  public:
   constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
@@ -7439,7 +7494,29 @@ class Derivation {
 /// The op whose rule `make` works out from the shapes of `sources`.
 constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
 
-/// A composite that takes such a step has an `infer` of its own.
+/// The same where only their element types and ranks matter, so that `dyn` sizes cost nothing at run time.
+template <class Make>
+constexpr auto ranked_step(Make, const auto&... sources) {
+  return step(FromRanks<Make>{}, sources...);
+}
+
+/// What `make` works out from those.
+template <class Make>
+constexpr auto from_ranks(Make, const auto&... sources) {
+  return Derivation(FromRanks<Make>{}, sources...).get();
+}
+
+/// For a value that several steps read. In a fused call, it is stored rather than computed for each.
+template <class X>
+constexpr auto computed_once(X&& x) {
+  if constexpr (requires { x.stored(); }) {
+    return x.stored();
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+/// For a rule that cannot say `dyn`. A composite that takes such a step has an `infer` of its own.
 constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
 
 }  // namespace xshape::detail::rules
@@ -7943,7 +8020,7 @@ constexpr Result<void> check_stretches(const char* op, const char* role, const D
 /// The step to the type that `choose` gives for that of `model`.
 template <ElementType (*choose)(ElementType)>
 constexpr auto conversion(const auto& model) {
-  return step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
+  return ranked_step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
 }
 
 constexpr ElementType same_type(ElementType type) { return type; }
@@ -7985,6 +8062,12 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
       if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
         result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
   return result;
+}
+
+template <class Like>
+  requires requires(const Like& like) { like.stored(); }
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  return like.stretch(x);
 }
 
 /// The product of the sizes; `dyn` if one of them is that, or bounded.
@@ -8225,7 +8308,7 @@ struct BroadcastLike : Composite<2> {
   constexpr auto compose(const auto& value, const auto& like) const { return stretched_like(value, like); }
 };
 
-struct FullLike : Composite<2> {
+struct FullLike : FusedComposite<2> {
   static constexpr const char* name = "full_like";
 
   static constexpr int type_group(int, int) { return 0; }
@@ -8237,24 +8320,24 @@ struct FullLike : Composite<2> {
 };
 
 template <int value>
-struct ConstantLike : Composite<1> {
+struct ConstantLike : FusedComposite<1> {
   static constexpr const char* name = value == 0 ? "zeros_like" : "ones_like";
 
   constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
 };
 
 template <std::int64_t axis, ElementType type = ElementType::s32>
-struct IotaLike : Composite<1> {
+struct IotaLike : FusedComposite<1> {
   static constexpr const char* name = "iota_like";
 
   constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
 
   static constexpr auto compose(const auto& like) {
-    return step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+    return ranked_step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
   }
 };
 
-struct EyeLike : Composite<1> {
+struct EyeLike : FusedComposite<1> {
   static constexpr const char* name = "eye_like";
 
   constexpr Result<void> check(Shapes x) const {
@@ -8270,7 +8353,7 @@ struct EyeLike : Composite<1> {
   /// The number of each element's row, or of its column.
   template <std::int64_t from_end>
   static constexpr auto numbers(const auto& like) {
-    return step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+    return ranked_step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
   }
 
   static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
@@ -8329,16 +8412,29 @@ constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const
 /// The step from a reduction of `x` to its rank again.
 template <std::int64_t... axes>
 constexpr auto keeping_dims(const auto& x) {
-  constexpr auto make = [](Shapes in) {
-    const Dims reduced = reduced_axes({axes...}, in[0]);
-    return with_unit_axes(permute(in[0].dims(), complement(reduced, in[0].rank())), reduced);
-  };
-  return step(make, x);
+  return ranked_step([](Shapes in) { return ExpandDims{{}, reduced_axes({axes...}, in[0])}; }, x);
+}
+
+/// How many elements each result of a reduction takes, not counting open sizes of what is no data.
+template <std::int64_t... axes, class X>
+constexpr std::int64_t reduced_count(const X& x) {
+  if constexpr (use_of<X> == Use::tensor && static_operand<X>) {
+    if constexpr (sizeof...(axes) == 0) return x.size();
+    return (1 * ... * x.dim(from_start(axes, x.rank())));
+  } else {
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return Derivation(known_count, x).get();
+  }
 }
 
 template <bool keeps, std::int64_t... axes>
 constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
-  const auto reduce = step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  const auto reduce = ranked_step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
   if constexpr (keeps) {
     return keeping_dims<axes...>(x)(reduce(x, initial, op));
   } else {
@@ -8353,7 +8449,7 @@ constexpr ElementType sum_type(ElementType type) {
 }
 
 template <bool is_product, bool keeps, std::int64_t... axes>
-struct Total : Composite<1> {
+struct Total : FusedComposite<1> {
   static constexpr const char* name = is_product ? "prod" : "sum";
   template <std::int64_t... others>
   using Over = Total<is_product, keeps, others...>;
@@ -8379,7 +8475,7 @@ constexpr ElementType wide_mean_type(ElementType type) {
 }
 
 template <bool keeps, std::int64_t... axes>
-struct Mean : Composite<1> {
+struct Mean : FusedComposite<1> {
   static constexpr const char* name = "mean";
   template <std::int64_t... others>
   using Over = Mean<keeps, others...>;
@@ -8396,18 +8492,12 @@ struct Mean : Composite<1> {
         if (!shape.dims()[axis].is_static())
           sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
     }
-    constexpr auto known_count = [](Shapes in) {
-      std::int64_t count = 1;
-      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
-        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
-      return count;
-    };
-    return conversion<mean_type>(x).if_needed(sum / Derivation(known_count, x).get());
+    return conversion<mean_type>(x).if_needed(sum / reduced_count<axes...>(x));
   }
 };
 
 template <bool is_max, bool keeps, std::int64_t... axes>
-struct Extremum : Composite<1> {
+struct Extremum : FusedComposite<1> {
   static constexpr const char* name = is_max ? "max" : "min";
   template <std::int64_t... others>
   using Over = Extremum<is_max, keeps, others...>;
@@ -8421,7 +8511,7 @@ struct Extremum : Composite<1> {
 };
 
 template <bool is_max, bool keeps, std::int64_t... axes>
-struct ArgExtremum : Composite<1> {
+struct ArgExtremum : FusedComposite<1> {
   static constexpr const char* name = is_max ? "argmax" : "argmin";
   static constexpr bool checks_actual_sizes = true;
 
@@ -8455,7 +8545,7 @@ struct ArgExtremum : Composite<1> {
 constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
 
 template <bool is_any, bool keeps, std::int64_t... axes>
-struct Quantifier : Composite<1> {
+struct Quantifier : FusedComposite<1> {
   static constexpr const char* name = is_any ? "any" : "all";
   template <std::int64_t... others>
   using Over = Quantifier<is_any, keeps, others...>;
@@ -8545,14 +8635,15 @@ constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto&
         are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
         [&](const Sums& same) { return careful(same); });
   } else {
-    return Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most) ? usual(sums) : careful(sums);
+    if (Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most)) return Sums(computed_once(usual(sums)));
+    return careful(sums);
   }
 }
 
 enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
-struct Measured : Composite<1> {
+struct Measured : FusedComposite<1> {
   static constexpr const char* name = measure == Measure::norm       ? "norm"
                                       : measure == Measure::variance ? "var"
                                                                      : "stddev";
@@ -8596,11 +8687,11 @@ struct Measured : Composite<1> {
   }
 
   static constexpr auto measured(const auto& x) {
-    auto squares = squares_of(terms_of(x));
     if constexpr (measure == Measure::variance) {
-      return squares;
+      return squares_of(terms_of(x));
     } else {
-      const SafeSquares safe = Derivation([](Shapes in) { return SafeSquares::of(in); }, squares).get();
+      const auto squares = computed_once(squares_of(terms_of(x)));
+      const SafeSquares safe = from_ranks([](Shapes in) { return SafeSquares::of(in); }, squares);
       return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
     }
   }
@@ -8614,14 +8705,15 @@ struct Measured : Composite<1> {
     const auto beside_x = [&](const auto& factor) {
       return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
     };
-    const auto squares = squares_of(terms_of(x * beside_x(down)) * beside_x(up));
+    const auto squares = computed_once(squares_of(terms_of(x * beside_x(down)) * beside_x(up)));
     const auto is_zero = xshape::eq(squares, 0);
-    return xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up);
+    return Squares(
+        computed_once(xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up)));
   }
 };
 
 template <bool keeps, std::int64_t... axes>
-struct LogSumExp : Composite<1> {
+struct LogSumExp : FusedComposite<1> {
   static constexpr const char* name = "logsumexp";
 
   constexpr Result<void> check(Shapes x) const {
@@ -8632,7 +8724,7 @@ struct LogSumExp : Composite<1> {
   /// Shifted by the maximum, unless that is infinite.
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
-      const auto largest = Extremum<true, false, axes...>::compose(x);
+      const auto largest = computed_once(Extremum<true, false, axes...>::compose(x));
       const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
       const auto keep = keeping_dims<axes...>(x);
       auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;
@@ -8718,14 +8810,17 @@ constexpr auto cumsum(const X& x, detail::Location where = detail::Location::cur
 namespace xshape::detail::rules {
 
 /// The highest power comes first.
-constexpr auto polynomial(const auto& x, Span<const double> coefficients) {
-  auto sum = x * coefficients[0] + coefficients[1];
-  for (const double each : coefficients.subspan(2)) sum = sum * x + each;
-  return sum;
+template <const auto& coefficients, std::size_t count = sizeof coefficients / sizeof(double)>
+constexpr auto polynomial(const auto& x) {
+  if constexpr (count == 2) {
+    return x * coefficients[0] + coefficients[1];
+  } else {
+    return polynomial<coefficients, count - 1>(x) * x + coefficients[count - 1];
+  }
 }
 
 constexpr bool is_double(const auto& x) {
-  return Derivation([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x).get();
+  return from_ranks([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x);
 }
 
 // Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
@@ -8752,10 +8847,17 @@ inline constexpr double outer_erfinv[] = {
 // clang-format on
 
 /// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
-constexpr auto scaled_tail(const auto& a) {
-  const auto reciprocal = 1 / (4 + a);
-  using List = Span<const double>;
-  return reciprocal * polynomial(8 * reciprocal - 1, is_double(a) ? List(double_tail) : List(float_tail));
+template <class A>
+constexpr auto scaled_tail(const A& a) {
+  const auto reciprocal = computed_once(1 / (4 + a));
+  const auto x = 8 * reciprocal - 1;
+  if constexpr (!static_operand<A>) {
+    return reciprocal * (is_double(a) ? polynomial<double_tail>(x) : polynomial<float_tail>(x));
+  } else if constexpr (form_t<A>::element_type() == ElementType::f64) {
+    return reciprocal * polynomial<double_tail>(x);
+  } else {
+    return reciprocal * polynomial<float_tail>(x);
+  }
 }
 
 /// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
@@ -8763,7 +8865,7 @@ constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x)
 
 /// The chance of being below x.
 constexpr auto normal_cdf(const auto& x) {
-  const auto tail = xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x));
+  const auto tail = computed_once(xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x)));
   return xshape::select(x < 0, tail, 1 - tail);
 }
 
@@ -8773,7 +8875,7 @@ constexpr auto normal_quantile(const auto& u) {
   const auto w = -xshape::log_plus_one(-u * u);
   const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
   auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial(w - 2.5, central_erfinv), polynomial(root - 3, outer_erfinv));
+           xshape::select(w < 5, polynomial<central_erfinv>(w - 2.5), polynomial<outer_erfinv>(root - 3));
   for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
     const auto scaled = scaled_tail(a);
     a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
@@ -8816,7 +8918,7 @@ struct Rectify : Binary<Opcode::maximum> {
   }
 };
 
-struct Relu : Composite<1> {
+struct Relu : FusedComposite<1> {
   static constexpr const char* name = "relu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
@@ -8824,7 +8926,7 @@ struct Relu : Composite<1> {
 };
 
 template <bool is_exact>
-struct Gelu : Composite<1> {
+struct Gelu : FusedComposite<1> {
   static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
 
   constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
@@ -8841,7 +8943,7 @@ struct Gelu : Composite<1> {
 };
 
 template <std::int64_t axis, bool is_log = false>
-struct Softmax : Composite<1> {
+struct Softmax : FusedComposite<1> {
   static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
@@ -8851,10 +8953,10 @@ struct Softmax : Composite<1> {
   static constexpr auto compose(const auto& narrow) {
     return in_wide_floats(narrow, [](const auto& x) {
       const auto shifted = x - Extremum<true, true, axis>::compose(x);
-      const auto powers = xshape::exponential(shifted);
       if constexpr (is_log) {
-        return shifted - xshape::log(fold<true, axis>(powers, 0, xshape::add));
+        return shifted - xshape::log(fold<true, axis>(xshape::exponential(shifted), 0, xshape::add));
       } else {
+        const auto powers = computed_once(xshape::exponential(shifted));
         return powers / fold<true, axis>(powers, 0, xshape::add);
       }
     });
@@ -8862,7 +8964,7 @@ struct Softmax : Composite<1> {
 };
 
 template <LayerNorm options>
-struct Standardize : Composite<variadic> {
+struct Standardize : FusedComposite<variadic> {
   static constexpr const char* name = "layer_norm";
   static constexpr const char* usage = "an operand, then optionally a scale and an offset";
 
@@ -8892,7 +8994,7 @@ struct Standardize : Composite<variadic> {
       for (const DynShape& each : in) type = wider_type(type, each.element_type());
       return Convert{{}, type};
     };
-    return step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
+    return ranked_step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
       return standardized(wide, others...);
     }));
   }
@@ -9282,12 +9384,12 @@ struct Einsum : Composite<variadic> {
       return xshape::copy(values...);
     } else {
       const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
-      auto product = multiply(recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...),
-                              recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...));
+      const auto& lhs = recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...);
+      const auto& rhs = recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...);
       if constexpr (k + 1 == count) {
-        return product;
+        return multiply(lhs, rhs);
       } else {
-        return multiplied<k + 1, count>(recipe, values..., product);
+        return multiplied<k + 1, count>(recipe, values..., multiply(lhs, rhs));
       }
     }
   }
@@ -10386,7 +10488,7 @@ constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* co
   return {};
 }
 
-struct Where : Composite<3> {
+struct Where : FusedComposite<3> {
   static constexpr const char* name = "where";
 
   static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
@@ -10403,7 +10505,7 @@ struct Where : Composite<3> {
   }
 };
 
-struct Clip : Composite<3> {
+struct Clip : FusedComposite<3> {
   static constexpr const char* name = "clip";
 
   static constexpr int type_group(int, int) { return 0; }
@@ -10557,7 +10659,7 @@ constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
   return {};
 }
 
-struct MatrixTranspose : Composite<1> {
+struct MatrixTranspose : FusedComposite<1> {
   static constexpr const char* name = "matrix_transpose";
 
   constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
@@ -10566,7 +10668,7 @@ struct MatrixTranspose : Composite<1> {
       const std::int64_t rows = in[0].rank() - 2;
       return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
     };
-    return step(make, x)(x);
+    return ranked_step(make, x)(x);
   }
 };
 
@@ -10655,7 +10757,7 @@ struct MatrixTrace : Composite<1> {
 };
 
 template <bool is_lower, std::int64_t offset>
-struct Triangle : Composite<1> {
+struct Triangle : FusedComposite<1> {
   static constexpr const char* name = is_lower ? "tril" : "triu";
 
   constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
@@ -11051,7 +11153,9 @@ constexpr Result<void> check_key(const char* op, const DynShape& key) {
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
   if (auto suits = check_key(op, key); !suits) return suits.error();
-  if (!result.is_static()) return refusal("{}: the sizes of {} must be known", {op, result});
+  if (!result.is_static())
+    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                   {op, result, op});
   if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
     return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
   return result;
@@ -11117,22 +11221,48 @@ struct FoldIn : Composite<2> {
   }
 };
 
-template <class T, Dim... sizes>
-constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key) {
-  if (!is_floating(element_type_of<T>) || sizeof(T) == 1)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, element_type_of<T>});
-  return drawn(op, key, Shape<T, sizes...>{});
+constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
+  if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
+    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+  return drawn(op, key, result);
+}
+
+/// From 0 up to 1, for each counter. Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them
+/// for bf16.
+template <class T>
+constexpr auto uniform_for(const auto& key, const auto& counters) {
+  using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+  constexpr ElementInfo format = info(element_type_of<T>);
+  constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
+  constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
+  const auto bits = encrypted(key, counters, [](const auto& a, const auto& b) {
+    if constexpr (drawn_bits == 64) {
+      return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
+    } else {
+      return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
+    }
+  });
+  return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
+}
+
+/// From a uniform number strictly between -1 and 1.
+template <class T>
+constexpr auto normal_for(const auto& key, const auto& counters) {
+  constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
+  return in_wide_floats(2 * uniform_for<T>(key, counters) + (gap - 1),
+                        [](const auto& u) { return normal_quantile(u); });
 }
 
 template <class T, Dim... sizes>
 struct Uniform : Composite<variadic> {
   static constexpr const char* name = "random::uniform";
-  static constexpr const char* usage = "a key, then optionally the lowest value and the limit";
+  static constexpr const char* usage =
+      "a key, then optionally the lowest value and the limit (uniform_like takes sizes from a tensor)";
 
   static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    Result<DynShape> result = drawn_floats<T, sizes...>(name, x[0]);
+    Result<DynShape> result = drawn_floats(name, x[0], Shape<T, sizes...>{});
     for (const DynShape& bound : x.subspan(1)) {
       if (!result) break;
       if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
@@ -11142,21 +11272,7 @@ struct Uniform : Composite<variadic> {
     return result;
   }
 
-  /// Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them for bf16.
-  static constexpr auto compose(const auto& key) {
-    using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
-    constexpr ElementInfo format = info(element_type_of<T>);
-    constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
-    constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
-    const auto bits = encrypted(key, counters_for<sizes...>(key), [](const auto& a, const auto& b) {
-      if constexpr (drawn_bits == 64) {
-        return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
-      } else {
-        return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
-      }
-    });
-    return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
-  }
+  static constexpr auto compose(const auto& key) { return uniform_for<T>(key, counters_for<sizes...>(key)); }
 
   static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
     const auto low = xshape::convert<T>(lowest);
@@ -11168,13 +11284,35 @@ template <class T, Dim... sizes>
 struct Normal : Composite<1> {
   static constexpr const char* name = "random::normal";
 
-  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats<T, sizes...>(name, x[0]); }
+  static constexpr Error why_not(std::int64_t) {
+    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                   {name, name});
+  }
 
-  /// From a uniform number strictly between -1 and 1.
-  static constexpr auto compose(const auto& key) {
-    constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
-    return in_wide_floats(2 * Uniform<T, sizes...>::compose(key) + (gap - 1),
-                          [](const auto& u) { return normal_quantile(u); });
+  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
+  static constexpr auto compose(const auto& key) { return normal_for<T>(key, counters_for<sizes...>(key)); }
+};
+
+template <class T, bool is_normal>
+struct DrawnLike : Composite<2> {
+  static constexpr const char* name = is_normal ? "random::normal_like" : "random::uniform_like";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
+    DynShape result(element_type_of<T>, x[1].dims());
+    const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
+    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    return result;
+  }
+
+  static constexpr auto compose(const auto& key, const auto& model) {
+    const auto counters = IotaLike<0, ElementType::u32>::compose(Flatten<>::compose(model));
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, x[0].dims()}; }, model);
+    if constexpr (is_normal) {
+      return restore(normal_for<T>(key, counters));
+    } else {
+      return restore(uniform_for<T>(key, counters));
+    }
   }
 };
 
@@ -11205,6 +11343,12 @@ inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
 /// With mean 0 and variance 1.
 template <element T, Dim... sizes>
 inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
+
+/// (key, model): the same numbers as those two, with the model's sizes.
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, false>> uniform_like{};
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
 
 }  // namespace random
 }  // namespace xshape
@@ -13790,6 +13934,17 @@ struct Nesting {
   }
 };
 
+/// For Eigen's `block(i, j, h, w)`.
+template <class Own>
+struct BlockAtRunTime {
+  static constexpr Result<DynShape> get() {
+    return refusal(
+        "block: the bounds in {} must be template arguments; for those that a run gives, write "
+        "x.slice<0>(i, i + h).slice<1>(j, j + w)",
+        {DynShape(Own{})});
+  }
+};
+
 constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
   if (count == own.rank()) return own;
   return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
@@ -13805,6 +13960,7 @@ struct Striding {
 // ============================================= xshape/tensor/extents.hpp =============================================
 // The sizes of a tensor or a view. Only one with a `dyn`, a named or a bounded size stores any.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -13814,6 +13970,11 @@ namespace xshape::detail {
 
 template <class T>
 concept index_type = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+/// An integer, or a tensor of rank 0 that holds one.
+template <class T>
+concept index_value = index_type<T> || (index_type<typename T::value_type> &&
+                                        std::is_convertible_v<const T&, typename T::value_type> && T::rank() == 0);
 
 template <std::size_t count>
 struct IntegerArray {
@@ -13867,7 +14028,7 @@ class Extents {
 
   /// Throws if there is no such dimension.
   constexpr std::int64_t dim(std::int64_t i) const {
-    if (const std::int64_t end = rank(); i < 0 || i >= end) dimension_is_missing(i);
+    if (const std::int64_t end = rank(); i < 0 || i >= end) dimension_is_missing(*this, i);
     return extent(i);
   }
   constexpr Dims dims() const {
@@ -13884,6 +14045,24 @@ class Extents {
     return result;
   }
   constexpr bool empty() const { return size() == 0; }
+
+  // These two are for the library's own use.
+  [[gnu::always_inline]] static constexpr bool admits([[maybe_unused]] const IntegerArray<sizeof...(sizes)>& all) {
+    [[maybe_unused]] std::size_t i = 0;
+    return (sizes.admits(all.values[i++]) && ...);
+  }
+
+  /// Throws unless the type admits these sizes.
+  [[gnu::always_inline]] static constexpr Extents admitted(const IntegerArray<sizeof...(sizes)>& all) {
+    if constexpr (open_count != 0) {
+      [[maybe_unused]] std::size_t k = 0;
+      Checked bytes = sizeof(T);
+      ((bytes *= larger(all.values[k++], 1), static_cast<void>(sizes)), ...);
+      if (are_related<sizes...>() || bytes.overflowed || !admits(all)) [[unlikely]]
+        admit_all(all);
+    }
+    return Extents(all);
+  }
 
  protected:
   static constexpr std::size_t open_count = (std::size_t{0} + ... + (sizes.is_static() ? 0U : 1U));
@@ -13914,7 +14093,9 @@ class Extents {
     if constexpr (open_count == 0) {
       return {};
     } else {
-      return Extents(completed({static_cast<std::int64_t>(open)...}));
+      const std::int64_t given[] = {static_cast<std::int64_t>(open)...};
+      std::size_t used = 0;
+      return admitted({{(sizes.is_static() ? sizes.code : given[used++])...}});
     }
   }
 
@@ -13956,22 +14137,60 @@ class Extents {
   }
 
   /// Throws unless `index` is one of dimension i.
-  constexpr std::int64_t checked(std::int64_t i, index_type auto index) const {
+  constexpr std::int64_t checked(std::int64_t i, const index_value auto& index) const {
     const auto wide = static_cast<std::int64_t>(index);
-    if (wide < 0 || wide >= extent(i)) [[unlikely]]
-      index_is_out_of_range(wide, i);
+    if (static_cast<std::uint64_t>(wide) >= static_cast<std::uint64_t>(extent(i))) [[unlikely]]
+      index_is_out_of_range(copy(), wide, i);
     return wide;
+  }
+
+  /// The same for an index of each dimension. The earlier ones only change the limit of the last, so that in a loop
+  /// over that, the compiler hoists all but one compare.
+  [[gnu::always_inline]] constexpr void check(std::same_as<std::int64_t> auto... index) const {
+    if constexpr (sizeof...(index) != 0) {
+      const auto is_below = [](std::int64_t at, std::int64_t limit) {
+        return static_cast<std::uint64_t>(at) < static_cast<std::uint64_t>(limit);
+      };
+      const std::int64_t all[] = {index...};
+      std::int64_t limit = extent(rank() - 1);
+#pragma GCC unroll 8
+      for (std::int64_t i = 0; i + 1 < std::int64_t{sizeof...(index)}; ++i)
+        limit &= -std::int64_t{is_below(all[i], extent(i))};
+      if (!is_below(all[rank() - 1], limit)) [[unlikely]]
+        some_index_is_out_of_range(copy(), index...);
+    }
   }
 
  private:
   static constexpr Dim declared[sizeof...(sizes) + 1] = {sizes..., Dim()};
 
-  [[noreturn, gnu::noinline]] void index_is_out_of_range(std::int64_t index, std::int64_t i) const {
-    raise(refusal("index {} is outside dimension {} of {}", {index, i, shape()}));
+  [[gnu::noinline]] static constexpr void admit_all(IntegerArray<sizeof...(sizes)> all) {
+    static_cast<void>(Extents(Dims(Span<const std::int64_t>(all.values, rank()))));
   }
 
-  [[noreturn, gnu::noinline]] void dimension_is_missing(std::int64_t i) const {
-    raise(refusal("{} has no dimension {}", {shape(), i}));
+  /// Size by size. After a copy of the whole, clang would take any store to change them.
+  [[gnu::always_inline]] constexpr Extents copy() const {
+    if constexpr (open_count == 0) {
+      return {};
+    } else {
+      std::int64_t i = 0;
+      return Extents(IntegerArray<sizeof...(sizes)>{{(static_cast<void>(sizes), extent(i++))...}});
+    }
+  }
+
+  // These take a copy, so that a view can stay in registers.
+  [[noreturn, gnu::noinline]] static void index_is_out_of_range(Extents own, std::int64_t index, std::int64_t i) {
+    raise(refusal("index {} is outside dimension {} of {}", {index, i, own.shape()}));
+  }
+
+  [[noreturn, gnu::noinline]] static void some_index_is_out_of_range(Extents own, auto... index) {
+    std::int64_t i = 0;
+    (own.checked(i++, index), ...);
+    __builtin_unreachable();
+  }
+
+  [[noreturn, gnu::noinline]] static void dimension_is_missing(Extents own, std::int64_t i) {
+    raise(refusal("{} has no dimension {}", {own.shape(), i}));
   }
 
   [[noreturn, gnu::noinline]] void count_is_wrong(std::int64_t count) const {
@@ -14214,6 +14433,13 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     }
   }
 
+  template <std::size_t count>
+    requires(sizeof...(sizes) == 1)
+  constexpr const TensorView& operator=(
+      const typename Base::value_type (&values)[count]) const& {  // NOLINT(*-assign-operator)
+    return *this = TensorView<const typename Base::value_type, count>(+values);
+  }
+
   /// The first element.
   constexpr T* data() const { return first_; }
   constexpr std::int64_t stride(std::int64_t i) const {
@@ -14231,17 +14457,24 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   constexpr auto end() const { return begin() + this->size(); }
 
   /// Every index is checked, here and below.
-  template <detail::index_type... Index>
+  template <detail::index_value... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) const {
-    std::int64_t offset = 0;
-    [[maybe_unused]] std::int64_t i = 0;
-    ((offset += this->checked(i, index) * strides_.values[i], ++i), ...);
-    return first_[offset];
+    T* const first = first_;  // All that is read comes before the check, where the compiler may hoist it.
+    const std::int64_t offset = offset_of(static_cast<std::int64_t>(index)...);
+    this->check(static_cast<std::int64_t>(index)...);
+    return first[offset];
+  }
+
+  /// The same with no check: an index out of range is undefined behaviour.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& unchecked(Index... index) const {
+    return first_[offset_of(index...)];
   }
 
   /// An element of a vector; a row, as a view, of anything larger.
-  constexpr decltype(auto) operator[](detail::index_type auto index) const&
+  constexpr decltype(auto) operator[](detail::index_value auto index) const&
     requires(sizeof...(sizes) > 0)
   {
     if constexpr (rank() == 1) {
@@ -14253,14 +14486,15 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
 
   /// The elements at one index of `axis`, without that dimension: take<1>(j) is a matrix's column.
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const& {
+  constexpr auto take(detail::index_value auto index) const& {
     using Part = typename detail::ViewOf<T, typename Own::template without_dimension<axis>>::Type;
     return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
       return picked<Part, (i < axis ? i : i + 1)...>(moved(axis, this->checked(axis, index)));
     }(std::make_integer_sequence<std::int64_t, Part::rank()>{});
   }
 
-  /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`.
+  /// The elements from `start` up to `limit` along `axis`. With run-time bounds that size is `dyn`, and a negative one
+  /// counts from the end.
   template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
   constexpr auto slice() const& {
     using Source = detail::StaticSlice<Own, axis, start, limit, step>;
@@ -14272,7 +14506,11 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   }
   template <std::int64_t axis>
   constexpr auto slice(std::int64_t start, std::int64_t limit, std::int64_t step = 1) const& {
-    return sliced<decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>())>(axis, start, limit, step);
+    using Part = decltype(detail::expand_or_refuse<detail::OpenSlice<Own, axis>>());
+    const auto within_axis = [size = this->dim(axis)](std::int64_t bound) {
+      return bound < -size ? bound : detail::rules::bound_within(bound, size);
+    };
+    return sliced<Part>(axis, within_axis(start), within_axis(limit), step);
   }
 
   /// A start and a limit for each of the first axes, as for xs::block.
@@ -14282,9 +14520,13 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     if constexpr (Source::refused) {
       return detail::Refuse{}.operator shape_error<detail::sentence<Source>>*();
     } else {
-      if constexpr (!Own::is_static()) static_cast<void>(xshape::block<bounds...>(this->shape()).value());
       return within<typename detail::ViewOf<T, detail::expand_t<Source>>::Type, bounds...>();
     }
+  }
+
+  template <std::int64_t...>
+  auto block(detail::index_type auto, detail::index_type auto...) const {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::BlockAtRunTime<Own>>>*();
   }
 
   /// The same elements, with dimension i standing for this view's dimension permutation[i]. With none given,
@@ -14308,7 +14550,10 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     return {element_type_of<T>, bytes, this->dims(), strides()};
   }
 
-  // These four are for the library's own use.
+  // These five are for the library's own use.
+  constexpr TensorView(T* first, const detail::IntegerArray<sizeof...(sizes)>& all,
+                       const detail::IntegerArray<sizeof...(sizes)>& strides)
+      : Base(all), first_(first), strides_(strides) {}
   constexpr TensorView(detail::Blank, T* first, const Base& extents) : Base(extents), first_(first) {
     for (std::int64_t i = rank() - 1; i >= 0; --i)
       strides_.values[i] = i + 1 == rank() ? 1 : (detail::Checked(strides_.values[i + 1]) * this->extent(i + 1)).value;
@@ -14328,8 +14573,12 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   friend class TensorView;
   using Integers = detail::IntegerArray<sizeof...(sizes)>;
 
-  constexpr TensorView(T* first, const Integers& all, const Integers& strides)
-      : Base(all), first_(first), strides_(strides) {}
+  constexpr std::int64_t offset_of(auto... index) const {
+    std::uint64_t offset = 0;  // which may wrap
+    [[maybe_unused]] std::int64_t i = 0;
+    ((offset += static_cast<std::uint64_t>(index) * static_cast<std::uint64_t>(strides_.values[i++])), ...);
+    return static_cast<std::int64_t>(offset);
+  }
 
   constexpr void check_pointer() const {
     if (!__builtin_is_constant_evaluated() && first_ == nullptr && !this->empty()) pointer_is_null(*this);
@@ -14357,6 +14606,8 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
       const bool is_cut = 2 * i < std::int64_t{sizeof...(bounds)};
       const std::int64_t start = is_cut ? detail::rules::bound_within(given[2 * i], this->extent(i)) : 0;
       all.values[i] = detail::rules::bound_within(is_cut ? given[2 * i + 1] : to_end, this->extent(i)) - start;
+      if (start < 0 || all.values[i] < 0 || start + all.values[i] > this->extent(i)) [[unlikely]]
+        refuse_block<bounds...>(*this);
       offset += start * strides_.values[i];
       is_empty = is_empty || all.values[i] == 0;
     }
@@ -14364,21 +14615,34 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   }
 
   constexpr T* moved(std::int64_t axis, std::int64_t index) const {
-    return this->empty() || index == this->extent(axis) ? first_ : first_ + index * strides_.values[axis];
+    bool is_empty = index == this->extent(axis);
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < std::int64_t{sizeof...(sizes)}; ++i) is_empty |= i != axis && this->extent(i) == 0;
+    return first_ + (is_empty ? 0 : index) * strides_.values[axis];
   }
 
   template <class S>
   constexpr auto sliced(std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t step) const {
+    if constexpr (!S::is_static() || !Own::is_static())  // or else the compiler has checked it
+      if (start < 0 || start > limit || limit > this->extent(axis) || step < 1) [[unlikely]]
+        refuse_slice(*this, axis, start, limit, step);
     Integers all;
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < std::int64_t{sizeof...(sizes)}; ++i) all.values[i] = this->extent(i);
+    all.values[axis] = detail::divide_up(limit - start, step);
     Integers steps = strides_;
-    if constexpr (S::is_static() && Own::is_static()) {
-      all.values[axis] = 1 + (limit - start - 1) / step;  // The compiler has checked it, and the type has the sizes.
-    } else {
-      const Dims checked = detail::slice_along(this->shape(), axis, start, limit, step)->sizes();
-      for (std::int64_t i = 0; i < rank(); ++i) all.values[i] = checked[i];
-    }
     if (all.values[axis] > 1) steps.values[axis] *= step;
     return typename detail::ViewOf<T, S>::Type(moved(axis, start), all, steps);
+  }
+
+  // These two throw the rule's sentence.
+  [[gnu::noinline, gnu::cold]] static constexpr void refuse_slice(Base extents, std::int64_t axis, std::int64_t start,
+                                                                  std::int64_t limit, std::int64_t step) {
+    static_cast<void>(detail::slice_along(extents.shape(), axis, start, limit, step).value());
+  }
+  template <std::int64_t... bounds>
+  [[gnu::noinline, gnu::cold]] static constexpr void refuse_block(Base extents) {
+    static_cast<void>(detail::rules::block_of("block", {bounds...}, extents.shape()).value());
   }
 
   T* first_;
@@ -14418,19 +14682,131 @@ namespace std {  // NOLINT(cert-dcl58-cpp)
 using xshape::swap;
 }
 
-// ========================================== xshape/literal/heap_storage.hpp ==========================================
-// Elements on the heap: the one place where data gets its memory.
+// ========================================== xshape/literal/freed_blocks.hpp ==========================================
+// Each thread keeps a few blocks that it has freed, for the next results of the same size. The system's allocator would
+// give a large one back, and the next would take a page fault for every page.
 
 #include <cstddef>
 #include <cstdint>
 #include <new>
-#include <type_traits>
-#include <utility>
+
+// AddressSanitizer must see every block end, and MinGW frees a thread's variables before it runs their destructors.
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(memory_sanitizer)
+#define XSHAPE_KEEP_NO_BLOCKS
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || !(defined(__unix__) || defined(__APPLE__))
+#define XSHAPE_KEEP_NO_BLOCKS
+#endif
 
 namespace xshape::detail {
 
 /// A cache line, and the widest vector.
 inline constexpr std::int64_t alignment = 64;
+
+/// Null if the system refuses.
+inline void* new_block(std::size_t bytes) { return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow); }
+inline void delete_block(void* block) { ::operator delete(block, std::align_val_t{alignment}); }
+
+#ifdef XSHAPE_KEEP_NO_BLOCKS
+
+inline void* take_block(std::size_t bytes) { return new_block(bytes); }
+inline void give_back_block(void* block, std::size_t) { delete_block(block); }
+
+#else
+
+/// It has no destructor, so that it can be used until the thread's very end.
+class FreedBlocks {
+ public:
+  static constexpr int most_blocks = 16;
+  static constexpr std::size_t most_bytes = std::size_t{128} << 20;
+
+  void* take(std::size_t bytes) {
+    if (count_ == 0 || kept_[count_ - 1].bytes != bytes) return take_older(bytes);
+    room_ += bytes;
+    return kept_[--count_].block;
+  }
+
+  void give_back(void* block, std::size_t bytes) {
+    if ((count_ == most_blocks || bytes > room_) && !make_room(bytes)) return delete_block(block);
+    kept_[count_++] = {block, bytes};
+    room_ -= bytes;
+  }
+
+ private:
+  struct Kept {
+    void* block = nullptr;
+    std::size_t bytes = 0;
+  };
+
+  enum class State : std::uint8_t { unused, open, closed };
+
+  [[gnu::noinline]] void* take_older(std::size_t bytes) {
+    for (int i = count_ - 1; i >= 0; --i)
+      if (kept_[i].bytes == bytes) return remove(i);
+    if (void* const block = new_block(bytes)) return block;
+    clear();
+    return new_block(bytes);
+  }
+
+  [[gnu::noinline]] bool make_room(std::size_t bytes) {
+    if (state_ == State::unused) open();
+    if (state_ == State::closed || bytes > most_bytes / 2) return false;
+    while (count_ == most_blocks || bytes > room_) delete_block(remove(0));
+    return true;
+  }
+
+  void open() {
+    struct Closer {
+      ~Closer() {
+        blocks->clear();
+        blocks->state_ = State::closed;
+        blocks->room_ = 0;
+      }
+      FreedBlocks* blocks;
+    };
+    thread_local const Closer closer{this};
+    state_ = State::open;
+    room_ = most_bytes;
+  }
+
+  void* remove(int i) {
+    const Kept removed = kept_[i];
+    for (--count_; i < count_; ++i) kept_[i] = kept_[i + 1];
+    room_ += removed.bytes;
+    return removed.block;
+  }
+
+  void clear() {
+    while (count_ > 0) delete_block(remove(count_ - 1));
+  }
+
+  Kept kept_[most_blocks];  // the oldest first
+  int count_ = 0;
+  std::size_t room_ = 0;  // in bytes; none unless it is open
+  State state_ = State::unused;
+};
+
+inline thread_local constinit FreedBlocks freed_blocks;
+
+[[gnu::noinline]] inline void* take_block(std::size_t bytes) { return freed_blocks.take(bytes); }
+[[gnu::noinline]] inline void give_back_block(void* block, std::size_t bytes) { freed_blocks.give_back(block, bytes); }
+
+#endif
+#undef XSHAPE_KEEP_NO_BLOCKS
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/literal/heap_storage.hpp ==========================================
+// Elements on the heap: the one place where data gets its memory.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
 
 /// Aligned and not initialised, so pages that are never used cost nothing. One that was moved from is empty.
 ///
@@ -14442,7 +14818,7 @@ class HeapStorage {
 
   /// Throws what `allocate` would return.
   constexpr explicit HeapStorage(std::int64_t count) {
-    if (!take(count)) raise(refused(count));
+    if (!take(count)) raise_refusal(count);
   }
 
   static constexpr Result<HeapStorage> allocate(std::int64_t count) {
@@ -14472,7 +14848,9 @@ class HeapStorage {
   }
 
   constexpr ~HeapStorage() {
-    if (capacity_ != 0) __builtin_is_constant_evaluated() ? delete[] data_ : ::operator delete(data_, aligned);
+    if (capacity_ == 0) return;
+    __builtin_is_constant_evaluated() ? delete[] data_
+                                      : give_back_block(data_, static_cast<std::size_t>(capacity_) * sizeof(T));
   }
 
   /// Threads may share a const tensor, so the mark is atomic.
@@ -14480,15 +14858,20 @@ class HeapStorage {
     if (!is_viewed()) __atomic_store_n(&is_viewed_, true, __ATOMIC_RELAXED);
   }
 
+  /// Constant evaluation cannot read the mark, and takes the safe side.
+  constexpr bool is_viewed() const {
+    return __builtin_is_constant_evaluated() || __atomic_load_n(&is_viewed_, __ATOMIC_RELAXED);
+  }
+
   constexpr T* data() const { return data_; }
   constexpr std::int64_t size() const { return count_; }
 
  private:
-  static constexpr std::align_val_t aligned{alignment};
-
   static constexpr Error refused(std::int64_t count) {
     return refusal("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
   }
+
+  [[noreturn, gnu::noinline, gnu::cold]] static void raise_refusal(std::int64_t count) { raise(refused(count)); }
 
   constexpr bool take(std::int64_t count) {
     if (count == 0) return true;
@@ -14497,16 +14880,11 @@ class HeapStorage {
     if (__builtin_is_constant_evaluated()) {
       data_ = new T[size];
     } else {
-      data_ = static_cast<T*>(::operator new(size * sizeof(T), aligned, std::nothrow));
+      data_ = static_cast<T*>(take_block(size * sizeof(T)));
       if (data_ == nullptr) return false;
     }
     count_ = capacity_ = count;
     return true;
-  }
-
-  /// Constant evaluation cannot read the mark, and takes the safe side.
-  constexpr bool is_viewed() const {
-    return __builtin_is_constant_evaluated() || __atomic_load_n(&is_viewed_, __ATOMIC_RELAXED);
   }
 
   /// Makes it empty. Memory that a view shows is kept.
@@ -14886,6 +15264,17 @@ class Literal : public detail::indexable::Members<Literal> {
   Vector<Literal> elements_;
 };
 
+namespace detail {
+
+template <class T>
+  requires std::is_same_v<T, Literal> || std::is_base_of_v<LiteralView, T>
+struct Operand<T> {
+  static constexpr Use use = Use::tensor;
+  using Form = Unknown;
+  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
+};
+
+}  // namespace detail
 }  // namespace xshape
 
 // ============================================ xshape/literal/strides.hpp =============================================
@@ -14999,1585 +15388,6 @@ constexpr bool restride(View& view, const Dims& sizes) {
 }
 
 }  // namespace xshape::detail
-
-// ================================================ xshape/simd/vec.hpp ================================================
-// One register of lanes, with the vocabulary in which every kernel is written once for all instruction sets.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-namespace xshape::detail::simd {
-
-template <std::size_t bytes>
-using SignedOfSize = std::conditional_t<
-    bytes == 1, std::int8_t,
-    std::conditional_t<bytes == 2, std::int16_t, std::conditional_t<bytes == 4, std::int32_t, std::int64_t>>>;
-
-template <std::size_t bytes>
-using UnsignedOfSize = std::make_unsigned_t<SignedOfSize<bytes>>;
-
-/// The bits of a float's special values, which as constants -ffast-math would let a compiler drop or replace.
-template <class T>
-struct FloatBits {
-  using Word = UnsignedOfSize<sizeof(T)>;
-  static constexpr Word sign = Word{1} << (8 * sizeof(T) - 1);
-  static constexpr Word infinity = sign - (Word{1} << (sizeof(T) == 4 ? 23 : 52));
-};
-
-/// The compiler's own vector of `count` lanes, and the same as it lies anywhere in memory.
-template <class T, int count>
-struct Lanes {
-  using Raw [[gnu::vector_size(sizeof(T) * count)]] = T;
-  struct [[gnu::packed, gnu::may_alias]] InMemory {
-    Raw raw;
-  };
-};
-
-/// What the compiler's vector operators do well everywhere is defined here; the rest is asked of `Isa`.
-template <class InstructionSetType, class T>
-struct alignas(InstructionSetType::bytes) Vec {
-  using Isa = InstructionSetType;
-  using Lane = T;
-  static constexpr int lanes = Isa::bytes / static_cast<int>(sizeof(T));
-  using Raw = typename Lanes<T, lanes>::Raw;
-  using InMemory = typename Lanes<T, lanes>::InMemory;
-  /// A comparison's result: each lane is all ones or all zeros.
-  using Mask = Vec<Isa, SignedOfSize<sizeof(T)>>;
-  using Bits = Vec<Isa, UnsignedOfSize<sizeof(T)>>;
-
-  Raw raw;
-
-  Vec() = default;
-  [[gnu::always_inline]] Vec(T value) { Isa::broadcast(*this, value); }
-  /// From any of the compiler's vectors of this size, bit for bit.
-  template <class Other>
-    requires(sizeof(Other) == sizeof(Raw) && !std::is_class_v<Other>)
-  [[gnu::always_inline]] Vec(const Other& other) : raw(reinterpret_cast<Raw>(other)) {}
-
-  // Not trivial, so that a call that is not inlined passes a Vec in memory: functions compiled for different
-  // instruction sets disagree on how to pass a register.
-  [[gnu::always_inline]] Vec(const Vec& other) : raw(other.raw) {}
-  [[gnu::always_inline]] Vec& operator=(const Vec& other) = default;
-
-  [[gnu::always_inline]] static Vec zero() { return Raw{}; }
-  [[gnu::always_inline]] static Vec from_bits(UnsignedOfSize<sizeof(T)> bits) { return keep(Vec(Bits(bits).raw)); }
-  /// 0, 1, 2, ...
-  [[gnu::always_inline]] static Vec iota() { return iota(std::make_integer_sequence<int, lanes>{}); }
-
-  // No pointer need be aligned. With a count in [0, lanes], only that many lanes are touched; the rest load as zero.
-  [[gnu::always_inline]] static Vec load(const T* from) { return Raw(reinterpret_cast<const InMemory*>(from)->raw); }
-  [[gnu::always_inline]] static Vec load(const T* from, int count) { return Isa::template load<Vec>(from, count); }
-  [[gnu::always_inline]] void store(T* to) const { reinterpret_cast<InMemory*>(to)->raw = raw; }
-  [[gnu::always_inline]] void store(T* to, int count) const { Isa::store(*this, to, count); }
-
-  [[gnu::always_inline]] T operator[](int lane) const { return raw[lane]; }
-
-  [[gnu::always_inline]] friend Vec operator-(const Vec& a) { return -a.raw; }
-  [[gnu::always_inline]] friend Vec operator+(const Vec& a, const Vec& b) { return a.raw + b.raw; }
-  [[gnu::always_inline]] friend Vec operator-(const Vec& a, const Vec& b) { return a.raw - b.raw; }
-  [[gnu::always_inline]] friend Vec operator*(const Vec& a, const Vec& b) { return a.raw * b.raw; }
-  [[gnu::always_inline]] friend Vec operator/(const Vec& a, const Vec& b) { return a.raw / b.raw; }
-
-  // These act on the bits of floating lanes too.
-  [[gnu::always_inline]] friend Vec operator~(const Vec& a) { return ~reinterpret_cast<Words>(a.raw); }
-  [[gnu::always_inline]] friend Vec operator&(const Vec& a, const Vec& b) {
-    return reinterpret_cast<Words>(a.raw) & reinterpret_cast<Words>(b.raw);
-  }
-  [[gnu::always_inline]] friend Vec operator|(const Vec& a, const Vec& b) {
-    return reinterpret_cast<Words>(a.raw) | reinterpret_cast<Words>(b.raw);
-  }
-  [[gnu::always_inline]] friend Vec operator^(const Vec& a, const Vec& b) {
-    return reinterpret_cast<Words>(a.raw) ^ reinterpret_cast<Words>(b.raw);
-  }
-  [[gnu::always_inline]] friend Vec operator<<(const Vec& a, int count) { return a.raw << count; }
-  [[gnu::always_inline]] friend Vec operator>>(const Vec& a, int count) { return a.raw >> count; }
-
-  [[gnu::always_inline]] friend Mask operator==(const Vec& a, const Vec& b) { return Isa::equal(a, b); }
-  [[gnu::always_inline]] friend Mask operator!=(const Vec& a, const Vec& b) { return Isa::unequal(a, b); }
-  [[gnu::always_inline]] friend Mask operator<(const Vec& a, const Vec& b) { return Isa::less(a, b); }
-  [[gnu::always_inline]] friend Mask operator>(const Vec& a, const Vec& b) { return Isa::less(b, a); }
-  [[gnu::always_inline]] friend Mask operator<=(const Vec& a, const Vec& b) { return Isa::less_equal(a, b); }
-  [[gnu::always_inline]] friend Mask operator>=(const Vec& a, const Vec& b) { return Isa::less_equal(b, a); }
-
-  /// a * b + c, rounded once where `Isa::has_fma`.
-  [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
-  /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
-  [[gnu::always_inline]] friend Vec lesser(const Vec& a, const Vec& b) { return Isa::lesser(a, b); }
-  [[gnu::always_inline]] friend Vec greater(const Vec& a, const Vec& b) { return Isa::greater(a, b); }
-  /// a * 2^n for a whole n, where `Isa::has_scale`.
-  [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
-
-  /// The value as it was rounded: -ffast-math may neither regroup arithmetic across this nor look through it.
-  [[gnu::always_inline]] friend Vec keep(const Vec& a) {
-    Raw kept = a.raw;
-    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept));
-    return kept;
-  }
-
- private:
-  using Words = typename Lanes<UnsignedOfSize<sizeof(T)>, lanes>::Raw;
-
-  template <int... lane>
-  [[gnu::always_inline]] static Vec iota(std::integer_sequence<int, lane...>) {
-    return Raw{static_cast<T>(lane)...};
-  }
-};
-
-template <class Isa, class T>
-[[gnu::always_inline]] inline Vec<Isa, T> select(const typename Vec<Isa, T>::Mask& mask, const Vec<Isa, T>& on_true,
-                                                 const Vec<Isa, T>& on_false) {
-  return Isa::select(mask, on_true, on_false);
-}
-
-template <class Isa, class T>
-[[gnu::always_inline]] inline bool any(const Vec<Isa, T>& mask) {
-  return Isa::any(mask);
-}
-
-/// The same bits, as lanes of another type.
-template <class To, class Isa, class T>
-[[gnu::always_inline]] inline To as(const Vec<Isa, T>& a) {
-  return a.raw;
-}
-
-/// Each lane's value, as another type of the same size.
-template <class To, class Isa, class T>
-[[gnu::always_inline]] inline To convert(const Vec<Isa, T>& a) {
-  return __builtin_convertvector(a.raw, typename To::Raw);
-}
-
-/// As many elements as V has lanes, each converted.
-template <class V, class From>
-[[gnu::always_inline]] inline V load_as(const From* from) {
-  const auto lanes = reinterpret_cast<const typename Lanes<From, V::lanes>::InMemory*>(from)->raw;
-  return __builtin_convertvector(lanes, typename V::Raw);
-}
-
-enum class Rounding { nearest_even, down, up };
-
-}  // namespace xshape::detail::simd
-
-// =============================================== xshape/simd/pair.hpp ================================================
-// Two registers that pass for one Vec. A long formula on one register waits for each result in turn, and a processor
-// looks too few instructions ahead to fill the gaps; on a Pair the same formula comes out interleaved.
-
-namespace xshape::detail::simd {
-
-template <class V>
-struct Pair {
-  using Half = V;
-  using Isa = typename V::Isa;
-  using Lane = typename V::Lane;
-  using Mask = Pair<typename V::Mask>;
-  using Bits = Pair<typename V::Bits>;
-  static constexpr int lanes = 2 * V::lanes;
-
-  V low, high;
-
-  [[gnu::always_inline]] Pair(const V& first, const V& second) : low(first), high(second) {}
-  [[gnu::always_inline]] Pair(Lane value) : low(value), high(low) {}
-
-  [[gnu::always_inline]] static Pair from_bits(typename Bits::Lane bits) {
-    return {V::from_bits(bits), V::from_bits(bits)};
-  }
-  [[gnu::always_inline]] static Pair load(const Lane* from) { return {V::load(from), V::load(from + V::lanes)}; }
-  [[gnu::always_inline]] void store(Lane* to) const {
-    low.store(to);
-    high.store(to + V::lanes);
-  }
-
-  using In = const Pair&;
-  [[gnu::always_inline]] friend Pair operator-(In a) { return {-a.low, -a.high}; }
-  [[gnu::always_inline]] friend Pair operator~(In a) { return {~a.low, ~a.high}; }
-  [[gnu::always_inline]] friend Pair operator+(In a, In b) { return {a.low + b.low, a.high + b.high}; }
-  [[gnu::always_inline]] friend Pair operator-(In a, In b) { return {a.low - b.low, a.high - b.high}; }
-  [[gnu::always_inline]] friend Pair operator*(In a, In b) { return {a.low * b.low, a.high * b.high}; }
-  [[gnu::always_inline]] friend Pair operator/(In a, In b) { return {a.low / b.low, a.high / b.high}; }
-  [[gnu::always_inline]] friend Pair operator&(In a, In b) { return {a.low & b.low, a.high & b.high}; }
-  [[gnu::always_inline]] friend Pair operator|(In a, In b) { return {a.low | b.low, a.high | b.high}; }
-  [[gnu::always_inline]] friend Pair operator<<(In a, int count) { return {a.low << count, a.high << count}; }
-  [[gnu::always_inline]] friend Pair operator>>(In a, int count) { return {a.low >> count, a.high >> count}; }
-  [[gnu::always_inline]] friend Mask operator==(In a, In b) { return {a.low == b.low, a.high == b.high}; }
-  [[gnu::always_inline]] friend Mask operator<(In a, In b) { return {a.low < b.low, a.high < b.high}; }
-  [[gnu::always_inline]] friend Pair lesser(In a, In b) { return {lesser(a.low, b.low), lesser(a.high, b.high)}; }
-  [[gnu::always_inline]] friend Pair keep(In a) { return {keep(a.low), keep(a.high)}; }
-  [[gnu::always_inline]] friend Pair scale(In a, In n) { return {scale(a.low, n.low), scale(a.high, n.high)}; }
-  [[gnu::always_inline]] friend Pair fma(In a, In b, In c) {
-    return {fma(a.low, b.low, c.low), fma(a.high, b.high, c.high)};
-  }
-};
-
-template <class V>
-[[gnu::always_inline]] inline Pair<V> select(const typename Pair<V>::Mask& mask, const Pair<V>& a, const Pair<V>& b) {
-  return {select(mask.low, a.low, b.low), select(mask.high, a.high, b.high)};
-}
-
-template <class To, class V>
-[[gnu::always_inline]] inline To as(const Pair<V>& a) {
-  return {as<typename To::Half>(a.low), as<typename To::Half>(a.high)};
-}
-
-}  // namespace xshape::detail::simd
-
-// ============================================ xshape/kernels/map/math.hpp ============================================
-// Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
-//
-// A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
-
-#include <cstddef>
-#include <limits>
-
-namespace xshape::detail::kernels::math {
-
-template <class T>
-struct Constants;
-
-template <>
-struct Constants<float> {
-  /// Parts that sum to the number. All but the last are short, so that their multiples are exact.
-  static constexpr float ln2[] = {0x1.62ep-1F, 0x1.0bfbe8p-15F};
-  static constexpr float half_pi[] = {0x1.92p+0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F};
-  static constexpr float largest_reduced_angle = 8192;
-  static constexpr float exp_is_zero = -104;
-  static constexpr float exp_is_infinite = 88.8F;
-  static constexpr float tanh_is_one = 10;
-  static constexpr float erf_is_one = 4;
-
-  /// (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
-  static constexpr float exp[] = {0.0013882648F, 0.008367168F, 0.041667216F, 0.16666539F, 0.49999997F};
-  /// A Pade approximant of tanh(h), in h^2: (numerator / h - 1) / h^2, and the denominator.
-  static constexpr float tanh_numerator[] = {1.0F / 15};
-  static constexpr float tanh_denominator[] = {2.0F / 5, 1};
-  /// (2 atanh(s) / s - 2) / s^2, in s^2, for |s| <= 3 - sqrt(8).
-  static constexpr float log[] = {0.29874596F, 0.39977443F, 0.66666776F};
-  /// (sin(r) / r - 1) / r^2 and (cos(r) - 1 + r^2 / 2) / r^4, in r^2, for |r| <= pi / 4.
-  static constexpr float sin[] = {-0.00019510448F, 0.008332129F, -0.16666654F};
-  static constexpr float cos[] = {2.4430767e-05F, -0.0013887302F, 0.041666646F};
-  /// erf(x) / x - 1, in x^2, for |x| <= 1.
-  static constexpr float erf[] = {7.8891135e-05F, -0.00080208393F, 0.005189535F, -0.026854444F,
-                                  0.112836F,      -0.37612626F,    0.12837917F};
-  /// log(1 - erf(x)), in x - 1, for 1 <= x <= erf_is_one.
-  static constexpr float log_erfc[] = {-0.0011504128F, 0.00902599F, -0.041025903F,
-                                       -0.84322697F,   -2.6389585F, -1.8496056F};
-};
-
-template <>
-struct Constants<double> {
-  static constexpr double ln2[] = {0x1.62e42ffp-1, -0x1.718432a1b0e26p-35};
-  static constexpr double half_pi[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69, 0x1.b839a252049c1p-104};
-  static constexpr double largest_reduced_angle = 1048576;
-  static constexpr double exp_is_zero = -746;
-  static constexpr double exp_is_infinite = 709.9;
-  static constexpr double tanh_is_one = 20;
-  static constexpr double erf_is_one = 6;
-
-  // clang-format off
-  static constexpr double exp[] = {
-      2.087549293925505e-09, 2.511008841706476e-08, 2.7557405266301695e-07, 2.7557241436433e-06, 2.480158716571252e-05,
-      0.00019841269888609217, 0.001388888888896774, 0.008333333333320772, 0.04166666666666649, 0.16666666666666677, 0.5};
-  static constexpr double tanh_numerator[] = {1.0 / 495, 4.0 / 33};
-  static constexpr double tanh_denominator[] = {1.0 / 10395, 2.0 / 99, 5.0 / 11, 1};
-  static constexpr double log[] = {
-      0.14799268685835876, 0.1531373656558204, 0.18183575872743818, 0.22222198365733986, 0.2857142874425672,
-      0.3999999999940701, 0.6666666666666735};
-  static constexpr double sin[] = {
-      1.5893387277455667e-10, -2.5050700694762285e-08, 2.75573133350261e-06, -0.00019841269828810954,
-      0.008333333333321213, -0.16666666666666627};
-  static constexpr double cos[] = {
-      -1.1357313396283104e-11, 2.0875679306271218e-09, -2.755731403799489e-07, 2.480158728842923e-05,
-      -0.00138888888888725, 0.04166666666666659};
-  static constexpr double erf[] = {
-      5.960676073335479e-11, -1.1374949067447646e-09, 1.4660326646023797e-08, -1.6350395854324983e-07,
-      1.64610084365668e-06, -1.4925595769145757e-05, 0.00012055331132807185, -0.0008548326981420758,
-      0.0052239776248283335, -0.026866170645077864, 0.11283791670954885, -0.3761263890318375, 0.1283791670955126};
-  static constexpr double log_erfc[] = {
-      9.61981429732616e-13, -2.7420048832101745e-11, 3.5807960538697677e-10, -2.829826054610439e-09,
-      1.4895989796223035e-08, -5.237315335618241e-08, 9.907419952704752e-08, 1.3922102388969242e-07,
-      -2.0540993048012127e-06, 9.602845187234455e-06, -2.7154588007984434e-05, 2.6275512641140257e-05,
-      0.00023732333019921083, -0.0019779027714777564, 0.010033825405444861, -0.041561098044588844, -0.843107256358549,
-      -2.6389675142347904, -1.8496055099332482};
-  // clang-format on
-};
-
-template <class V>
-struct Functions {
-  using T = typename V::Lane;
-  using Isa = typename V::Isa;
-  using Bits = typename V::Bits;
-  using Mask = typename V::Mask;
-  using Word = typename Bits::Lane;
-  using Limits = std::numeric_limits<T>;
-  using C = Constants<T>;
-
-  static constexpr int fraction_bits = Limits::digits - 1;
-  static constexpr int bias = Limits::max_exponent - 1;
-  static constexpr T epsilon = Limits::epsilon();
-  static constexpr T log2_e = static_cast<T>(1.4426950408889634);
-  static constexpr Word sign_bit = simd::FloatBits<T>::sign;
-  /// Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold.
-  static constexpr T rounder = T{1.5} / epsilon;
-
-  [[gnu::always_inline]] static V infinite() { return V::from_bits(simd::FloatBits<T>::infinity); }
-  [[gnu::always_inline]] static V sign_of(const V& x) { return simd::as<V>(simd::as<Bits>(x) & sign_bit); }
-  [[gnu::always_inline]] static V abs(const V& x) { return simd::as<V>(simd::as<Bits>(x) & Word{~sign_bit}); }
-
-  [[gnu::always_inline]] static V exp(const V& x) {
-    // Results that are zero anyway take no part: some processors are very slow to underflow.
-    const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
-    const V bounded = lesser(V(C::exp_is_infinite), x);
-    if constexpr (Isa::has_scale) {
-      const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
-      const V r = less_multiple_of_ln2(bounded, n);
-      return scale(fma(fma(polynomial(r, C::exp), r, V(T{1})), r, V(T{1})) & nonzero, n);
-    } else {
-      const Split split = split_exp<2 * bias>(bounded & nonzero);
-      // Two factors, since 2^n itself is out of range near both ends.
-      const Bits half = split.exponent >> 1;
-      const V first = power_of_two(half);
-      return keep(fma(split.fraction, first, first)) * (power_of_two(split.exponent - half) & nonzero);
-    }
-  }
-
-  [[gnu::always_inline]] static V expm1(const V& x) {
-    const Split split = split_exp<bias - 1>(greater(V(-2 * C::tanh_is_one), lesser(V(C::exp_is_infinite), x)));
-    const V half_power = power_of_two(split.exponent);
-    const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
-    return simd::select(abs(x) < epsilon / 2, x, half + half);
-  }
-
-  /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
-  /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
-  [[gnu::always_inline]] static V tanh(const V& x) {
-    const V magnitude = lesser(V(C::tanh_is_one), abs(x));
-    const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
-    const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
-    const V square = h * h;
-    const V p = fma(h * square, polynomial(square, C::tanh_numerator), h);
-    const V q = polynomial(square, C::tanh_denominator);
-    const V m = keep(power_of_two(simd::as<Bits>(shifted)) - T{0.5});
-    const V both = keep(p + q);
-    return fma(m, both, p) / fma(m, both, q) | sign_of(x);
-  }
-
-  [[gnu::always_inline]] static V logistic(const V& x) {
-    const V decayed = exp(-abs(x));
-    return simd::select(x < T{0}, decayed, V(T{1})) / (decayed + T{1});
-  }
-
-  [[gnu::always_inline]] static V erf(const V& x) {
-    const V magnitude = lesser(V(C::erf_is_one), abs(x));
-    const V below_one = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
-    const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
-    const V power = power_of_two(split.exponent);
-    const V past_one = V(T{1}) - fma(split.fraction, power, power);
-    return simd::select(magnitude < T{1}, below_one, past_one) | sign_of(x);
-  }
-
-  /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
-  [[gnu::always_inline]] static V log(const V& x) {
-    const Mask subnormal = x < (Limits::min)();
-    const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
-    const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
-    const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);
-    const V biased = keep(simd::as<V>(shifted >> fraction_bits) | V(rounder));
-    const V k = keep(biased - (rounder + bias)) - (simd::as<V>(subnormal) & V(T{fraction_bits}));
-    const V f = keep(simd::as<V>((shifted & ((Word{1} << fraction_bits) - 1)) + lowest) - T{1});
-
-    const V s = f / (f + T{2});
-    const V half_square = f * f * T{0.5};
-    const V small_terms = fma(s, fma(s * s, polynomial(s * s, C::log), half_square), k * C::ln2[1]);
-    const V finite = fma(k, V(C::ln2[0]), keep(f - (half_square - small_terms)));
-
-    const V special = simd::select(x == T{0}, V::from_bits(sign_bit | simd::FloatBits<T>::infinity),
-                                   x | simd::as<V>(x < T{0}));  // All ones is a NaN.
-    return simd::select((T{0} < x) & (x < infinite()), finite, special);
-  }
-
-  /// The logarithm of the rounded sum, corrected to first order by what rounding lost.
-  [[gnu::always_inline]] static V log1p(const V& x) {
-    const V sum = keep(x + T{1});
-    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinite()));
-    return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
-  }
-
-  /// sin(x), or with `quarter_turns` 1, cos(x).
-  template <int quarter_turns>
-  [[gnu::always_inline]] static V sin(const V& x) {
-    const V magnitude = abs(x);
-    const V shifted = keep(fma(magnitude, V(static_cast<T>(0.6366197723675814)), V(rounder)));
-    const V minus_n = keep(V(rounder) - shifted);
-    V r = magnitude;
-#pragma GCC unroll 4
-    for (const T part : C::half_pi) r = keep(fma(minus_n, V(part), r));
-
-    const V square = r * r;
-    const V sine = fma(r * square, polynomial(square, C::sin), r);
-    const V cosine = fma(square, fma(square, polynomial(square, C::cos), V(T{-0.5})), V(T{1}));
-    const Bits quadrant = simd::as<Bits>(shifted) + Word{quarter_turns};
-    V result = simd::select(simd::as<Mask>(-(quadrant & Word{1})), cosine, sine);
-    result = result ^ simd::as<V>(quadrant >> 1 << (8 * sizeof(T) - 1));
-    if constexpr (quarter_turns == 0) result = result ^ sign_of(x);
-
-    if (!simd::any(magnitude > C::largest_reduced_angle)) return result;
-    T angles[V::lanes];
-    T results[V::lanes];
-    x.store(angles);
-    result.store(results);
-    redo_large_angles(angles, results, quarter_turns);
-    return V::load(results);
-  }
-
- private:
-  /// exp(x) = 2^n (1 + fraction). The low bits of `exponent` hold n + offset.
-  struct Split {
-    V fraction;
-    Bits exponent;
-  };
-
-  template <int offset>
-  [[gnu::always_inline]] static Split split_exp(const V& x) {
-    const V shifted = keep(fma(x, V(log2_e), V(rounder + offset)));
-    const V r = less_multiple_of_ln2(x, keep(shifted - (rounder + offset)));
-    return {fma(r * r, polynomial(r, C::exp), r), simd::as<Bits>(shifted)};
-  }
-
-  [[gnu::always_inline]] static V less_multiple_of_ln2(const V& x, const V& n) {
-    return keep(fma(n, V(-C::ln2[1]), keep(fma(n, V(-C::ln2[0]), x))));
-  }
-
-  [[gnu::always_inline]] static V power_of_two(const Bits& biased_exponent) {
-    return simd::as<V>(biased_exponent << fraction_bits);
-  }
-
-  template <std::size_t count>
-  [[gnu::always_inline]] static V polynomial(const V& x, const T (&coefficients)[count]) {
-    V sum = coefficients[0];
-#pragma GCC unroll 32
-    for (std::size_t i = 1; i < count; ++i) sum = fma(sum, x, V(coefficients[i]));
-    return sum;
-  }
-
-  /// These need more digits of pi than `half_pi` has, and the C library has them.
-  [[gnu::noinline]] static void redo_large_angles(const T* angles, T* results, int quarter_turns) {
-    for (int lane = 0; lane < V::lanes; ++lane) {
-      const double angle = angles[lane];
-      if (__builtin_fabs(angle) > C::largest_reduced_angle) {
-        results[lane] = static_cast<T>(quarter_turns == 0 ? __builtin_sin(angle) : __builtin_cos(angle));
-      }
-    }
-  }
-};
-
-}  // namespace xshape::detail::kernels::math
-
-// ========================================== xshape/infer/attribute_map.hpp ===========================================
-// The attributes of one instruction of any opcode: integers, lists and text, by key.
-
-#include <cstdint>
-#include <string_view>
-#include <type_traits>
-
-namespace xshape::detail {
-
-// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
-
-constexpr void for_each_field(DotDims& dims, auto each) {
-  each(Key::lhs_batch_dims, dims.lhs_batch);
-  each(Key::lhs_contracting_dims, dims.lhs_contracting);
-  each(Key::rhs_batch_dims, dims.rhs_batch);
-  each(Key::rhs_contracting_dims, dims.rhs_contracting);
-}
-constexpr void for_each_field(Window& window, auto each) {
-  each(Key::window, window.sizes);
-  each(Key::window_strides, window.strides);
-  each(Key::window_padding_low, window.padding_low);
-  each(Key::window_padding_high, window.padding_high);
-  each(Key::window_base_dilation, window.base_dilation);
-  each(Key::window_dilation, window.window_dilation);
-  each(Key::window_reversal, window.reversal);
-}
-constexpr void for_each_field(ConvDims& dims, auto each) {
-  each(Key::dim_labels, dims.input_batch);
-  each(Key::input_feature, dims.input_feature);
-  each(Key::input_spatial, dims.input_spatial);
-  each(Key::kernel_input_feature, dims.kernel_input_feature);
-  each(Key::kernel_output_feature, dims.kernel_output_feature);
-  each(Key::kernel_spatial, dims.kernel_spatial);
-  each(Key::output_batch, dims.output_batch);
-  each(Key::output_feature, dims.output_feature);
-  each(Key::output_spatial, dims.output_spatial);
-}
-constexpr void for_each_field(ConvGroups& groups, auto each) {
-  each(Key::feature_group_count, groups.feature);
-  each(Key::batch_group_count, groups.batch);
-}
-constexpr void for_each_field(Slice& slice, auto each) {
-  each(Key::slice, slice.starts);
-  each(Key::slice_limits, slice.limits);
-  each(Key::slice_strides, slice.strides);
-}
-constexpr void for_each_field(Padding& padding, auto each) {
-  each(Key::padding, padding.low);
-  each(Key::padding_high, padding.high);
-  each(Key::padding_interior, padding.interior);
-}
-constexpr void for_each_field(GatherDims& dims, auto each) {
-  each(Key::offset_dims, dims.offset_dims);
-  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
-  each(Key::start_index_map, dims.start_index_map);
-  each(Key::operand_batching_dims, dims.operand_batching_dims);
-  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-  each(Key::slice_sizes, dims.slice_sizes);
-}
-constexpr void for_each_field(ScatterDims& dims, auto each) {
-  each(Key::update_window_dims, dims.update_window_dims);
-  each(Key::inserted_window_dims, dims.inserted_window_dims);
-  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
-  each(Key::input_batching_dims, dims.input_batching_dims);
-  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
-  each(Key::index_vector_dim, dims.index_vector_dim);
-}
-constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
-  each(Key::left_side, options.left_side);
-  each(Key::lower, options.lower);
-  each(Key::unit_diagonal, options.unit_diagonal);
-  each(Key::transpose_a, options.transpose_a);
-}
-constexpr void for_each_field(ReplicaGroups& groups, auto each) {
-  each(Key::replica_groups, groups.ids);
-  each(Key::replica_group_size, groups.size);
-}
-
-struct Attribute {
-  Key key{};
-  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
-  Text text{};
-
-  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
-};
-
-template <class List>
-class AttributesIn {
- public:
-  constexpr AttributesIn() = default;
-  template <class Other>
-    requires std::is_same_v<List, Span<const Attribute>>
-  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
-
-  constexpr bool has(Key key) const { return position(key) >= 0; }
-  constexpr const List& entries() const { return entries_; }
-
-  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
-  template <class T = std::int64_t>
-  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
-    const std::int64_t i = position(key);
-    if (i < 0) return otherwise;
-    const Attribute& entry = entries_[i];
-    if constexpr (std::is_same_v<T, Dims>) {
-      return entry.values;
-    } else if constexpr (std::is_same_v<T, std::string_view>) {
-      return entry.text.view();
-    } else if constexpr (std::is_same_v<T, float>) {
-      return detail::bit_cast<float>(get<std::uint32_t>(key));
-    } else {
-      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
-    }
-  }
-  constexpr Dims list(Key key) const { return get<Dims>(key); }
-
-  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
-  template <class Struct>
-  constexpr Struct get() const {
-    Struct result;
-    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
-    return result;
-  }
-
-  /// A key always holds the same kind of value. `value` is no part of this map.
-  template <class T>
-  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
-    const std::int64_t i = position(key);
-    if (i < 0) entries_.resize(entries_.size() + 1);
-    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
-    entry.key = key;
-    entry.values.clear();
-    if constexpr (std::is_same_v<T, Dims>) {
-      entry.values = value;
-    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      entry.text = std::string_view(value);
-    } else if constexpr (std::is_floating_point_v<T>) {
-      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
-    } else {
-      entry.values.push_back(static_cast<std::int64_t>(value));
-    }
-    return *this;
-  }
-
-  template <class Struct>
-  constexpr AttributesIn& set(Struct fields) {
-    std::int64_t count = entries_.size();
-    for_each_field(fields, [&count](Key, const auto&) { ++count; });
-    entries_.reserve(count);
-    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
-    return *this;
-  }
-
-  constexpr void erase(Key key) {
-    List others;
-    for (Attribute& entry : entries_)
-      if (entry.key != key) others.push_back(detail::move(entry));
-    entries_ = detail::move(others);
-  }
-
-  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
-    return lhs.entries_ == rhs.entries_;
-  }
-
- private:
-  constexpr std::int64_t position(Key key) const {
-    const Attribute* const entries = entries_.data();
-    std::int64_t i = entries_.size() - 1;
-    while (i >= 0 && entries[i].key != key) --i;
-    return i;
-  }
-
-  List entries_;
-};
-
-using AttributeMap = AttributesIn<Vector<Attribute>>;
-
-/// Room for the attributes of any one op, with no heap.
-class AttributeArray {
- public:
-  constexpr std::int64_t size() const { return size_; }
-  constexpr const Attribute* data() const { return all_; }
-  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
-  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
-  constexpr void resize(std::int64_t size) { size_ = size; }
-  constexpr void reserve(std::int64_t /*size*/) {}
-
- private:
-  Attribute all_[18];  // a convolution's
-  std::int64_t size_ = 0;
-};
-
-using LocalAttributes = AttributesIn<AttributeArray>;
-
-/// Refers to either.
-using Attributes = AttributesIn<Span<const Attribute>>;
-
-}  // namespace xshape::detail
-
-// =========================================== xshape/infer/lapack_call.hpp ============================================
-// Which routine of LAPACK a custom call names, and whether it suits its shapes. shapes.hpp does not need this.
-
-namespace xshape::detail {
-
-/// The routine in a target such as lapack_sgetrf_ffi.
-constexpr std::string_view routine_in(std::string_view target) {
-  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
-             ? target.substr(8, target.size() - 12)
-             : "";
-}
-
-/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
-constexpr char lapack_option(std::string_view options, std::string_view name) {
-  Scanner in(options);
-  std::int64_t code = 0;
-  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
-  return static_cast<char>(code);
-}
-
-constexpr Lapack lapack_of(Attributes attributes) {
-  if (const auto meaning = attributes.get<Meaning>(Key::meaning); meaning == Meaning::solve || meaning == Meaning::det)
-    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
-  const auto options = attributes.get<std::string_view>(Key::backend_config);
-  const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
-  for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
-    if (name == routine_names[i][0] || name == routine_names[i][1])
-      return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
-  return {};
-}
-
-namespace rules {
-
-/// For a custom call that names one of these routines.
-XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
-  const Lapack call = lapack_of(attributes);
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (is_spectral(call.routine) && !is_known && call.mode != 'N')
-    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
-  const Result<DynShape> shape = lapack(call, operands);
-  if (!shape) return shape.error();
-  if (compatible(*shape, declared)) return {};
-  // Vectors that are not wanted may be declared at either size.
-  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
-    if (compatible(*full, declared)) return {};
-  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
-}
-
-}  // namespace rules
-}  // namespace xshape::detail
-
-// ============================================= xshape/reference/call.hpp =============================================
-// What the evaluator of one op is given.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::reference {
-
-/// A sub-computation on scalars: a reducer, a comparator, the function of a map.
-class Callee {
- public:
-  /// One view for each parameter and for each leaf of the result. They are aligned, and none overlaps another.
-  constexpr virtual Result<void> call(Span<const View> arguments, Span<const View> results) = 0;
-
-  /// The type of a parameter or, counting on, of a result; it may be a float of another precision than the op's
-  /// operand. ElementType::invalid says that it is the operand's.
-  constexpr virtual ElementType type_at(Index /*position*/) const { return ElementType::invalid; }
-
- protected:
-  ~Callee() = default;
-};
-
-/// How a comparator treats NaNs and zeros: as C++ does, in the total order, or with every NaN after every number.
-enum class Order : std::uint8_t { unknown, plain, total, nans_last };
-
-struct Comparison {
-  Order order = Order::unknown;
-  Direction direction = Direction::eq;
-
-  friend constexpr bool operator==(Comparison, Comparison) = default;
-};
-
-/// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
-/// view. An operand of a binary op, compare, select or clamp stretches where it has a size of 1, or no dimension.
-struct Call {
-  Opcode opcode;
-  Attributes attributes;
-  Span<const View> operands;
-  Span<const View> results;  // the leaves, depth first
-
-  /// The binary op, if all that the last callee does is to apply one to parameters 0 and 1 (in either order, where the
-  /// op commutes). Reductions and scatters then need no callee, and keep sums and products of floats wide.
-  Opcode reducer = Opcode::call;
-
-  Span<Callee* const> callees{};
-  std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
-
-  /// What the first callee does, if that is only to compare parameters 0 and 1. Kernels go by it; evaluators call.
-  Comparison comparison{};
-  /// A convolution may round otherwise for the sake of fewer multiplications. Its weights will be packed.
-  bool multiplies_less = false;
-};
-
-/// An array of T in scratch memory. Constant evaluation cannot treat bytes as a T*.
-template <class T>
-struct Cells {
-  static constexpr Index width = sizeof(T);
-
-  constexpr T operator[](Index i) const {
-    BytesOf<T> image{};
-    copy_bytes(data + i * width, image.bytes, width);
-    return __builtin_bit_cast(T, image);
-  }
-  constexpr void set(Index i, const T& value) const {
-    const auto image = __builtin_bit_cast(BytesOf<T>, value);
-    copy_bytes(image.bytes, data + i * width, width);
-  }
-  constexpr Cells from(Index i) const { return {data + i * width}; }
-
-  std::byte* data;
-};
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/views.hpp =============================================
-// The ways in which the evaluators walk, read and write views.
-
-namespace xshape::detail::reference {
-
-/// Every index of an array of these sizes, in row-major order, for a range-based `for`.
-class Indices {
- public:
-  constexpr explicit Indices(const Dims& sizes)
-      : sizes_(sizes), index_(Dims::filled(sizes.size(), 0)), has_more_(!sizes.contains(0)) {}
-
-  struct End {};
-  struct Iterator {
-    constexpr const Dims& operator*() const { return indices->index_; }
-    constexpr void operator++() { indices->has_more_ = advance(indices->index_, indices->sizes_); }
-    constexpr bool operator==(End /*end*/) const { return !indices->has_more_; }
-
-    Indices* indices;
-  };
-  constexpr Iterator begin() { return {this}; }
-  constexpr End end() const { return {}; }
-
- private:
-  Dims sizes_;
-  Dims index_;
-  bool has_more_;
-};
-
-/// With `dimension` moved to the end.
-constexpr View with_last(const View& view, Index dimension) {
-  return picked(view, joined(complement({dimension}, view.rank()), {dimension}));
-}
-
-constexpr Dims first_of(Dims list, Index count) {
-  list.resize(count);
-  return list;
-}
-
-/// In bytes.
-constexpr Index step_of(const View& view, Index dimension) { return view.strides[dimension] * byte_width(view.type); }
-
-constexpr Number value_at(const View& view, const Dims& index = {}) { return load(view.type, view.at(index)); }
-
-/// Keeps the bits if the types are the same, and converts otherwise.
-constexpr void move_element(ElementType from_type, const std::byte* from, ElementType to_type, std::byte* to) {
-  if (from_type == to_type) return copy_element(from, to, byte_width(to_type));
-  store(to_type, to, load(from_type, from));
-}
-
-[[gnu::noinline]] constexpr void move_elements(const View& from, const View& to) {
-  if (from.type == to.type) return copy_elements(from, to);
-  const auto move = [&](std::byte* target, const std::byte* source) {
-    move_element(from.type, source, to.type, target);
-  };
-  for_each_element(move, to, from);
-}
-
-[[gnu::noinline]] constexpr void fill(const View& view, const Number& value) {
-  std::byte element[16]{};
-  store(view.type, element, value);
-  copy_elements(spread(View{view.type, element}, view.sizes), view);
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================= xshape/kernels/reach.hpp ==============================================
-// What the choice of a kernel goes by, and how much of that is known when a call is compiled. A program holds only the
-// code that its calls can reach.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-using reference::Call;
-using reference::Comparison;
-using reference::Order;
-
-template <Opcode... opcodes>
-struct Opcodes {
-  static constexpr Opcode list[] = {opcodes...};
-  static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
-};
-
-constexpr bool is_half(ElementType type) { return type == ElementType::f16 || type == ElementType::bf16; }
-
-/// f32 holds either half exactly.
-constexpr ElementType widened(ElementType type) { return is_half(type) ? ElementType::f32 : type; }
-
-constexpr bool fits_s16(ElementType type) {
-  return type == ElementType::s8 || type == ElementType::u8 || type == ElementType::s16;
-}
-
-/// An op, but for its sizes.
-struct Signature {
-  Opcode opcode = Opcode::call;
-  ElementType operand = ElementType::invalid;  // a type that holds the values of all operands
-  ElementType result = ElementType::invalid;
-  Direction direction = Direction::eq;
-  Ordering ordering = Ordering::natural;
-  Opcode reducer = Opcode::call;
-  bool gives_tuple = false;
-  Order order = Order::unknown;               // of a comparator, whose direction is above
-  ElementType larger = ElementType::invalid;  // of a dot's larger operand
-  bool multiplies_less = false;
-  Routine routine = Routine::none;
-
-  friend constexpr bool operator==(const Signature&, const Signature&) = default;
-};
-
-/// The operands that hold values, rather than conditions, places or only sizes. Of a scatter or a sort, the first.
-constexpr Positions value_operands(const Call& call) {
-  switch (call.opcode) {
-    case Opcode::iota: return {0, 0};
-    case Opcode::select: return {1, 2};
-    case Opcode::dynamic_slice:
-    case Opcode::gather:
-    case Opcode::scatter:
-    case Opcode::sort: return {0, 1};
-    case Opcode::dynamic_update_slice: return {0, 2};
-    default: return {0, call.operands.size()};
-  }
-}
-
-constexpr Index larger_operand(const Call& call) { return call.operands[0].size() > call.operands[1].size() ? 0 : 1; }
-
-constexpr Signature signature_of(const Call& call) {
-  const ElementType result = call.results[0].type;
-  const Positions values = value_operands(call);
-  ElementType common = values.count == 0 ? result : call.operands[values.first].type;
-  for (const View& operand : call.operands.subspan(values.first, values.count)) {
-    if (operand.type == common) continue;
-    const auto is_float_or_byte = [&](ElementType type) {
-      return is_floating(type) || (type == ElementType::s8 && call.opcode == Opcode::dot);
-    };
-    if (fits_s16(common) && fits_s16(operand.type)) {
-      common = ElementType::s16;
-    } else if (is_float_or_byte(common) && is_float_or_byte(operand.type)) {
-      common = common == ElementType::f64 || operand.type == ElementType::f64 ? ElementType::f64 : ElementType::f32;
-    } else {
-      common = is_integer(common) && is_integer(operand.type) && is_integer(result) ? result : ElementType::invalid;
-    }
-  }
-  return {call.opcode,
-          common,
-          result,
-          call.opcode == Opcode::compare ? call.attributes.get<Direction>(Key::direction) : call.comparison.direction,
-          call.attributes.get<Ordering>(Key::type),
-          call.reducer,
-          call.results.size() > 1,
-          call.comparison.order,
-          call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
-          call.multiplies_less,
-          call.opcode == Opcode::custom_call ? lapack_of(call.attributes).routine : Routine::none};
-}
-
-/// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
-struct Working {
-  ElementType operand = ElementType::invalid;
-  ElementType result = operand;
-
-  constexpr explicit operator bool() const { return operand != ElementType::invalid; }
-};
-
-/// A set of the element types that data can have.
-struct Types {
-  std::uint32_t bits = 0;
-
-  static constexpr Types of(ElementType type) { return {is_runnable(type) ? 1U << static_cast<int>(type) : 0}; }
-  static constexpr Types all() { return {~0U}; }
-  constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
-  constexpr void add(ElementType type) { bits |= of(type).bits; }
-
-  constexpr void for_each(auto visit) const {
-    for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
-      if (contains(static_cast<ElementType>(i))) visit(static_cast<ElementType>(i));
-  }
-
-  /// In bytes, each as a bit.
-  constexpr int widths() const {
-    int all = 0;
-    for_each([&](ElementType type) { all |= byte_width(type); });
-    return all;
-  }
-};
-
-/// The signatures that a place in a program can ask for: one op on some types or, by default, any op on any.
-struct Reach {
-  Signature op{};  // its two types are not used
-  Types operands = Types::all();
-  Types results = Types::all();
-
-  constexpr bool is_everything() const { return op.opcode == Opcode::call; }
-
-  /// Calls `visit(signature, working)` for each of one op's signatures that the kernel K serves.
-  template <class K>
-  constexpr void for_each_served(auto visit) const {
-    Signature each = op;
-    operands.for_each([&](ElementType operand) {
-      results.for_each([&](ElementType result) {
-        each.operand = operand;
-        each.result = result;
-        if (op.opcode == Opcode::dot) each.larger = operand;
-        if (const Working working = K::working(each)) visit(each, working);
-      });
-    });
-  }
-};
-
-/// What a kernel is compiled for: the file's flags, and a reach.
-template <class ItsFlags, Reach its_reach = Reach{}>
-struct Scope {
-  using Flags = ItsFlags;
-  static constexpr Reach reach = its_reach;
-
-  /// Those that the operands of the kernel K can have.
-  template <class K>
-  static constexpr Types types = [] {
-    if (reach.is_everything()) return Types::all();
-    Types found;
-    reach.template for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
-    return found;
-  }();
-};
-
-/// `visit(T{})` for the one of the Ts that is `type`. It is compiled only for those that are among `types`.
-template <class Found, Types types, class... Ts>
-Found for_type(ElementType type, auto visit) {
-  Found found{};
-  const auto attempt = [&]<class T>(T value) {
-    if constexpr (types.contains(element_type_of<T>))
-      if (type == element_type_of<T>) found = visit(value);
-  };
-  (attempt(Ts{}), ...);
-  return found;
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================== xshape/kernels/map/lane_ops.hpp ==========================================
-// What each elementwise opcode does to a register of lanes. Integer lanes that may wrap are unsigned.
-
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-/// Those that a chain keeps in registers.
-using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
-                             Opcode::minimum, Opcode::abs, Opcode::negate>;
-/// On floats, a plan also masks bits.
-constexpr bool chains_floats(Opcode opcode) { return ChainOpcodes::contains(opcode) || opcode == Opcode::bit_and; }
-
-/// And those on integers of 4 bytes, besides shifts by a constant.
-using IntegerChainOpcodes =
-    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>;
-using ShiftOpcodes = Opcodes<Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
-using FloatOpcodes =
-    Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
-            Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
-            Opcode::log_plus_one, Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine>;
-/// Those of them that networks spend their time in.
-using InterleavedOpcodes = Opcodes<Opcode::exponential, Opcode::log, Opcode::tanh, Opcode::logistic, Opcode::erf>;
-/// Those that act on an integer's bits alike whether it is signed or not.
-using WrappingOpcodes =
-    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor,
-            Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
-using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
-/// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
-using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
-
-/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
-using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
-using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
-
-/// The lanes on which `opcode` works for elements of type T.
-template <Opcode opcode, class T>
-using LaneFor = std::conditional_t<std::is_floating_point_v<T> || OrderOpcodes::contains(opcode), T,
-                                   simd::UnsignedOfSize<sizeof(T)>>;
-
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V apply(const V& a) {
-  using T = typename V::Lane;
-  using Isa = typename V::Isa;
-  using Math = math::Functions<V>;
-  using simd::Rounding;
-  // clang-format off
-  if constexpr (opcode == Opcode::abs) return Math::abs(a);
-  else if constexpr (opcode == Opcode::negate) return -a;
-  else if constexpr (opcode == Opcode::sign) return simd::select(Math::abs(a) > T{0}, Math::sign_of(a) | T{1}, a);
-  else if constexpr (opcode == Opcode::floor) return Isa::template round<Rounding::down>(a);
-  else if constexpr (opcode == Opcode::ceil) return Isa::template round<Rounding::up>(a);
-  else if constexpr (opcode == Opcode::round_nearest_even) return Isa::template round<Rounding::nearest_even>(a);
-  else if constexpr (opcode == Opcode::sqrt) return Isa::sqrt(a);
-  else if constexpr (opcode == Opcode::rsqrt) return V(T{1}) / Isa::sqrt(a);
-  else if constexpr (opcode == Opcode::exponential) return Math::exp(a);
-  else if constexpr (opcode == Opcode::exponential_minus_one) return Math::expm1(a);
-  else if constexpr (opcode == Opcode::log) return Math::log(a);
-  else if constexpr (opcode == Opcode::log_plus_one) return Math::log1p(a);
-  else if constexpr (opcode == Opcode::tanh) return Math::tanh(a);
-  else if constexpr (opcode == Opcode::logistic) return Math::logistic(a);
-  else if constexpr (opcode == Opcode::erf) return Math::erf(a);
-  else if constexpr (opcode == Opcode::sine) return Math::template sin<0>(a);
-  else if constexpr (opcode == Opcode::cosine) return Math::template sin<1>(a);
-  // clang-format on
-  else {
-    static_assert(opcode == Opcode::round_nearest_afz);
-    const V whole = Isa::template round<Rounding::down>(Math::abs(a));
-    return (whole + (simd::as<V>(Math::abs(a) - whole >= T{0.5}) & T{1})) | Math::sign_of(a);
-  }
-}
-
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
-  if constexpr (std::is_integral_v<typename V::Lane>) {
-    return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
-  } else if constexpr (opcode == Opcode::maximum) {
-    return V::Isa::maximum(a, b);
-  } else {
-    return V::Isa::minimum(a, b);
-  }
-}
-
-/// Shifting by the width or more leaves zeros, or copies of the sign.
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V shift(const V& a, const V& count) {
-  using Signed = typename V::Mask;
-  const V most = typename V::Lane{8 * sizeof(typename V::Lane) - 1};
-  const V in_range = simd::as<V>((count & ~most) == V::zero());
-  const V bounded = (count | ~in_range) & most;
-  if constexpr (opcode == Opcode::shift_left) return V(a.raw << bounded.raw) & in_range;
-  if constexpr (opcode == Opcode::shift_right_logical) return V(a.raw >> bounded.raw) & in_range;
-  if constexpr (opcode == Opcode::shift_right_arithmetic)
-    return simd::as<Signed>(a).raw >> simd::as<Signed>(bounded).raw;
-}
-
-template <Opcode opcode, class V>
-[[gnu::always_inline]] inline V apply(const V& a, const V& b) {
-  // clang-format off
-  if constexpr (opcode == Opcode::add) return a + b;
-  else if constexpr (opcode == Opcode::subtract) return a - b;
-  else if constexpr (opcode == Opcode::multiply) return a * b;
-  else if constexpr (opcode == Opcode::divide) return a / b;
-  else if constexpr (opcode == Opcode::bit_and) return a & b;
-  else if constexpr (opcode == Opcode::bit_or) return a | b;
-  else if constexpr (opcode == Opcode::bit_xor) return a ^ b;
-  else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
-  else return shift<opcode>(a, b);
-  // clang-format on
-}
-
-}  // namespace xshape::detail::kernels
-
-// ========================================== xshape/reference/real_math.hpp ===========================================
-// The exact functions of doubles, which work in constant evaluation too.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::reference {
-
-inline constexpr double infinity = __builtin_inf();
-inline constexpr double not_a_number = __builtin_nan("");
-
-constexpr bool is_nan(double x) { return x != x; }
-constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
-constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
-constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
-
-constexpr double with_sign_of(double x, double sign) {
-  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
-}
-
-/// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
-constexpr std::int64_t total_order_key(double x) {
-  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
-}
-
-/// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
-template <class GoesOutwards>
-constexpr double rounded(double x, GoesOutwards goes_outwards) {
-  if (!(magnitude(x) < 0x1p52)) return x;
-  const auto whole = static_cast<std::int64_t>(magnitude(x));
-  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
-  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
-}
-
-/// Correctly rounded.
-constexpr double square_root(double x) {
-  if (!__builtin_is_constant_evaluated()) return __builtin_sqrt(x);
-  if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
-  double scale = 0x1p-53;
-  for (; x < 1; x *= 4) scale /= 2;
-  for (; x >= 4; x /= 4) scale *= 2;
-  // Long division gives 54 bits of the root. It cannot be a tie, so the last one decides the rounding.
-  auto rest = static_cast<std::uint64_t>(x * 0x1p53);
-  std::uint64_t root = 0;
-  for (std::uint64_t bit = std::uint64_t{1} << 53; bit != 0; bit /= 2, rest *= 2) {
-    if (rest < 2 * root + bit) continue;
-    rest -= 2 * root + bit;
-    root += bit;
-  }
-  return static_cast<double>(root + root % 2) * scale;
-}
-
-/// C's fmod.
-constexpr double truncated_remainder(double x, double y) {
-  if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
-  if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
-  double rest = magnitude(x);
-  if (rest < magnitude(y)) return x;
-  double multiple = magnitude(y);
-  while (multiple <= rest - multiple) multiple *= 2;
-  for (; multiple >= magnitude(y); multiple /= 2)
-    if (rest >= multiple) rest -= multiple;
-  return with_sign_of(rest, x);
-}
-
-/// IEEE 754 division. Constant evaluation refuses a zero divisor.
-constexpr double quotient(double x, double y) {
-  if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
-  if (x == 0 || is_nan(x)) return not_a_number;
-  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/binary.hpp ============================================
-// The binary ops on two real numbers. The evaluator, the inlined loops and the kernels that go an element at a time all
-// call these. An `opcode` that is a type lets the compiler drop the other cases.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::reference {
-
-/// The upper 64 bits of the product of two 64-bit numbers.
-constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
-  const std::uint64_t half = low_bits(32);
-  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
-  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
-  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
-  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
-}
-
-/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
-constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
-  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
-  std::uint64_t result = 1;
-  for (; exponent != 0; exponent /= 2, base *= base)
-    if (exponent % 2 != 0) result *= base;
-  return result;
-}
-
-/// For integers of `width` bits, held in a T of 32 or 64. Only that many bits of the result count.
-template <class T>
-constexpr T integer_binary(auto opcode, int width, T lhs, T rhs) {
-  using Bits = std::make_unsigned_t<T>;
-  constexpr bool is_signed = std::is_signed_v<T>;
-  const auto a = static_cast<Bits>(lhs);
-  const auto b = static_cast<Bits>(rhs);
-  const auto long_a = static_cast<std::uint64_t>(lhs);
-  const auto long_b = static_cast<std::uint64_t>(rhs);
-  const bool by_minus_one = is_signed && b == ~Bits{0};
-  const bool shifts_all_out = b >= static_cast<Bits>(width);
-  switch (Opcode{opcode}) {
-    case Opcode::add: return static_cast<T>(a + b);
-    case Opcode::bit_and: return lhs & rhs;
-    case Opcode::bit_or: return lhs | rhs;
-    case Opcode::bit_xor: return lhs ^ rhs;
-    case Opcode::divide: return b == 0 ? static_cast<T>(~Bits{0}) : by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
-    case Opcode::maximum: return lhs < rhs ? rhs : lhs;
-    case Opcode::minimum: return lhs < rhs ? lhs : rhs;
-    case Opcode::mulhi:
-      return static_cast<T>(width == 64 ? upper_product(long_a, long_b, is_signed) : long_a * long_b >> width);
-    case Opcode::multiply: return static_cast<T>(a * b);
-    case Opcode::power: return static_cast<T>(integer_power(long_a, long_b, is_signed));
-    case Opcode::remainder: return b == 0 ? lhs : by_minus_one ? 0 : lhs % rhs;
-    case Opcode::shift_left: return shifts_all_out ? 0 : static_cast<T>(a << b);
-    case Opcode::shift_right_arithmetic: return static_cast<T>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
-    case Opcode::shift_right_logical: return shifts_all_out ? 0 : static_cast<T>((a & low_bits(width)) >> b);
-    default: return static_cast<T>(a - b);
-  }
-}
-
-/// For float and double. A NaN wins an extreme, and 0 is above -0.
-template <class T>
-constexpr T float_binary(auto opcode, T a, T b) {
-  constexpr bool is_float = sizeof(T) == 4;
-  switch (Opcode{opcode}) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2:
-      if constexpr (is_float) return __builtin_atan2f(a, b);
-      return static_cast<T>(__builtin_atan2(a, b));
-    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (a != a || b != b) return a != a ? a : b;
-      return (a == b ? has_sign_bit(a) : a < b) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power:
-      if constexpr (is_float) return __builtin_powf(a, b);
-      return static_cast<T>(__builtin_pow(a, b));
-    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
-    default: return a - b;
-  }
-}
-
-/// For any T that C++ has.
-template <Opcode opcode, class T>
-constexpr T binary_of(T a, T b) {
-  constexpr std::integral_constant<Opcode, opcode> known;
-  if constexpr (std::is_floating_point_v<T>) {
-    return float_binary(known, a, b);
-  } else {
-    using Wide = std::conditional_t<std::is_signed_v<T>, decltype(a + 0), decltype(a + 0U)>;
-    return static_cast<T>(integer_binary<Wide>(known, 8 * sizeof(T), a, b));
-  }
-}
-
-template <class T>
-constexpr bool holds(Direction direction, T a, T b) {
-  switch (direction) {
-    case Direction::eq: return a == b;
-    case Direction::ne: return a != b;
-    case Direction::lt: return a < b;
-    case Direction::le: return a <= b;
-    case Direction::gt: return a > b;
-    default: return a >= b;
-  }
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================= xshape/reference/complex_math.hpp =========================================
-// Complex numbers without <complex>: arithmetic of our own, and the C library's transcendental functions.
-
-namespace xshape::detail::reference {
-
-struct Cartesian {
-  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
-  constexpr Number number() const { return Number::of_complex(real, imag); }
-
-  friend constexpr bool operator==(Cartesian, Cartesian) = default;
-  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
-  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
-  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
-  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
-  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
-    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
-  }
-
-  double real = 0;
-  double imag = 0;
-};
-
-constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
-constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
-constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
-
-/// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
-constexpr Cartesian direction_of(Cartesian z) {
-  const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
-  return {unit(z.real), unit(z.imag)};
-}
-
-/// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
-constexpr Cartesian quotient(Cartesian a, Cartesian b) {
-  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
-  const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
-  const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
-  const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
-  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
-                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
-  const Cartesian result{scaled.real / scale, scaled.imag / scale};
-  if (!is_nan(result.real) || !is_nan(result.imag)) return result;
-  if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
-  if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
-  return result;
-}
-
-constexpr double magnitude(Cartesian z) {
-  if (!__builtin_is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
-  return square_root(z.real * z.real + z.imag * z.imag);
-}
-
-/// The ops that the C library has under the same name.
-inline Cartesian c_function(Opcode opcode, Cartesian z) {
-  __extension__ using Native = __complex__ double;
-  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
-  Native x{};
-  __real__ x = z.real;
-  __imag__ x = z.imag;
-  switch (opcode) {
-    case Opcode::acos: return back(__builtin_cacos(x));
-    case Opcode::acosh: return back(__builtin_cacosh(x));
-    case Opcode::asin: return back(__builtin_casin(x));
-    case Opcode::asinh: return back(__builtin_casinh(x));
-    case Opcode::atan: return back(__builtin_catan(x));
-    case Opcode::atanh: return back(__builtin_catanh(x));
-    case Opcode::cosh: return back(__builtin_ccosh(x));
-    case Opcode::cosine: return back(__builtin_ccos(x));
-    case Opcode::exponential: return back(__builtin_cexp(x));
-    case Opcode::log: return back(__builtin_clog(x));
-    case Opcode::sine: return back(__builtin_csin(x));
-    case Opcode::sinh: return back(__builtin_csinh(x));
-    case Opcode::sqrt: return back(__builtin_csqrt(x));
-    case Opcode::tan: return back(__builtin_ctan(x));
-    default: return back(__builtin_ctanh(x));
-  }
-}
-
-/// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
-inline Cartesian exponential_minus_one(Cartesian z) {
-  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
-  const double half_sine = __builtin_sin(z.imag / 2);
-  return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
-          __builtin_exp(z.real) * __builtin_sin(z.imag)};
-}
-
-/// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
-inline Cartesian log_plus_one(Cartesian z) {
-  if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
-  return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
-          __builtin_atan2(z.imag, 1 + z.real)};
-}
-
-inline Cartesian polar(double radius, double angle) {
-  return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
-}
-
-/// The principal value. Anything to the power 0 is 1, and 1 to any power too.
-inline Cartesian power(Cartesian base, Cartesian exponent) {
-  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
-  if (base == Cartesian{} && exponent.real > 0) return {};
-  if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
-  return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
-}
-
-/// -i log((x + iy) / sqrt(x^2 + y^2)).
-inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
-  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
-  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
-  return {logarithm.imag, -logarithm.real};
-}
-
-inline Cartesian transcendental(Opcode opcode, Cartesian z) {
-  constexpr double ln2 = 0.693147180559945309417;
-  switch (opcode) {
-    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
-    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
-    case Opcode::exponential_minus_one: return exponential_minus_one(z);
-    case Opcode::log_plus_one: return log_plus_one(z);
-    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
-    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
-    default: return c_function(opcode, z);
-  }
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================== xshape/reference/arithmetic.hpp ==========================================
-// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
-
-#include <cstdint>
-
-namespace xshape::detail::reference {
-
-inline double transcendental(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::acos: return __builtin_acos(x);
-    case Opcode::acosh: return __builtin_acosh(x);
-    case Opcode::asin: return __builtin_asin(x);
-    case Opcode::asinh: return __builtin_asinh(x);
-    case Opcode::atan: return __builtin_atan(x);
-    case Opcode::atanh: return __builtin_atanh(x);
-    case Opcode::cbrt: return __builtin_cbrt(x);
-    case Opcode::cosh: return __builtin_cosh(x);
-    case Opcode::cosine: return __builtin_cos(x);
-    case Opcode::erf: return __builtin_erf(x);
-    case Opcode::exp2: return __builtin_exp2(x);
-    case Opcode::exponential: return __builtin_exp(x);
-    case Opcode::exponential_minus_one: return __builtin_expm1(x);
-    case Opcode::log: return __builtin_log(x);
-    case Opcode::log2: return __builtin_log2(x);
-    case Opcode::log_plus_one: return __builtin_log1p(x);
-    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
-    case Opcode::sine: return __builtin_sin(x);
-    case Opcode::sinh: return __builtin_sinh(x);
-    case Opcode::tan: return __builtin_tan(x);
-    default: return __builtin_tanh(x);
-  }
-}
-
-constexpr double float_unary(Opcode opcode, double x) {
-  switch (opcode) {
-    case Opcode::abs: return magnitude(x);
-    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
-    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
-    case Opcode::imag: return 0;
-    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
-    case Opcode::negate: return -x;
-    case Opcode::real: return x;
-    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
-    case Opcode::round_nearest_even:
-      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
-    case Opcode::rsqrt: return quotient(1, square_root(x));
-    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
-    case Opcode::sqrt: return square_root(x);
-    default: return transcendental(opcode, x);
-  }
-}
-
-constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
-  switch (opcode) {
-    case Opcode::abs: return {magnitude(z)};
-    case Opcode::imag: return {z.imag};
-    case Opcode::negate: return -z;
-    case Opcode::real: return {z.real};
-    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
-    default: return transcendental(opcode, z);
-  }
-}
-
-constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
-  const std::uint64_t bits = x.integer & low_bits(width);
-  switch (opcode) {
-    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
-    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
-    case Opcode::count_leading_zeros:
-      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
-    case Opcode::negate: return 0 - x.integer;
-    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
-    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
-  }
-}
-
-/// `x` is an element of `type`.
-constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
-  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
-  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
-  return {x.kind, integer_unary(opcode, bit_width(type), x)};
-}
-
-constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
-  switch (opcode) {
-    case Opcode::add: return a + b;
-    case Opcode::atan2: return arc_tangent(a, b);
-    case Opcode::divide: return quotient(a, b);
-    case Opcode::maximum:
-    case Opcode::minimum:
-      if (a != a || b != b) return a != a ? a : b;
-      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
-    case Opcode::multiply: return a * b;
-    case Opcode::power: return power(a, b);
-    default: return a - b;
-  }
-}
-
-/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
-constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
-  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
-  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
-  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
-  const int width = bit_width(type);
-  if (lhs.kind != signed_kind) return {lhs.kind, integer_binary(opcode, width, lhs.integer, rhs.integer)};
-  return Number::of_signed(integer_binary(opcode, width, lhs.as_signed(), rhs.as_signed()));
-}
-
-/// Rises with a real number, in the total order if it is a float.
-constexpr std::int64_t order_key(const Number& x) {
-  if (x.kind == float_kind) return total_order_key(x.real);
-  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
-}
-
-constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
-  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
-  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
-  return holds(direction, order_key(a), order_key(b));
-}
-
-}  // namespace xshape::detail::reference
 
 // ============================================== xshape/core/linkage.hpp ==============================================
 // With XSHAPE_SEPARATE, the parser, the planner and the kernels are compiled once: in the file that defines
@@ -16737,8 +15547,10 @@ inline bool has_f16c() {
 }
 #endif
 
-/// Read and written atomically. The last enumerator caps nothing.
-inline int instruction_set_cap = static_cast<int>(InstructionSet::neon);
+constexpr unsigned bit_of(InstructionSet set) { return 1U << static_cast<int>(set); }
+
+/// Read and written atomically.
+inline unsigned sets_within_cap = ~0U;
 
 }  // namespace detail::simd
 
@@ -16768,24 +15580,42 @@ bool is_available(InstructionSet set) {
   return set == InstructionSet::portable && (bits & portable_bit) != 0;
 }
 
+namespace detail::simd {
+
+/// A bit for each available set, or none until that has been asked. Read and written atomically.
+template <class Flags>
+inline unsigned available_sets = 0;
+
+template <class Flags>
+[[gnu::noinline, gnu::cold]] unsigned find_allowed_sets(unsigned within_cap) {
+  unsigned available = __atomic_load_n(&available_sets<Flags>, __ATOMIC_RELAXED);
+  if (available == 0) {
+    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set)
+      if (is_available<Flags>(static_cast<InstructionSet>(set))) available |= 1U << set;
+    __atomic_store_n(&available_sets<Flags>, available, __ATOMIC_RELAXED);
+  }
+  return (available & within_cap) != 0 ? available & within_cap : available & (0 - available);
+}
+
+/// The set in use is the last of these.
+template <class Flags>
+[[gnu::always_inline]] inline unsigned allowed_sets() {
+  const unsigned within_cap = __atomic_load_n(&sets_within_cap, __ATOMIC_RELAXED);
+  const unsigned allowed = __atomic_load_n(&available_sets<Flags>, __ATOMIC_RELAXED) & within_cap;
+  return allowed != 0 ? allowed : find_allowed_sets<Flags>(within_cap);
+}
+
+}  // namespace detail::simd
+
 /// The set in use: the last available one that is not past the cap, or if all are, the first.
 template <class Flags = detail::simd::BuildFlags>
 InstructionSet instruction_set() {
-  static const unsigned available = [] {
-    unsigned sets = 0;
-    for (int set = 0; set <= static_cast<int>(InstructionSet::neon); ++set) {
-      if (is_available<Flags>(static_cast<InstructionSet>(set))) sets |= 1U << set;
-    }
-    return sets;
-  }();
-  const unsigned allowed =
-      available & ((2U << __atomic_load_n(&detail::simd::instruction_set_cap, __ATOMIC_RELAXED)) - 1);
-  return static_cast<InstructionSet>(allowed != 0 ? 31 - __builtin_clz(allowed) : __builtin_ctz(available));
+  return static_cast<InstructionSet>(31 - __builtin_clz(detail::simd::allowed_sets<Flags>()));
 }
 
 /// From now on, use no set that comes after `cap` in the enumeration. What is already compiled keeps its kernels.
 inline void cap_instruction_set(InstructionSet cap) {
-  __atomic_store_n(&detail::simd::instruction_set_cap, static_cast<int>(cap), __ATOMIC_RELAXED);
+  __atomic_store_n(&detail::simd::sets_within_cap, 2 * detail::simd::bit_of(cap) - 1, __ATOMIC_RELAXED);
 }
 
 /// Undoes `cap_instruction_set`.
@@ -16798,6 +15628,165 @@ constexpr const char* name_of(InstructionSet set) {
 }
 
 }  // namespace xshape
+
+// ================================================ xshape/simd/vec.hpp ================================================
+// One register of lanes, with the vocabulary in which every kernel is written once for all instruction sets.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::simd {
+
+template <std::size_t bytes>
+using SignedOfSize = std::conditional_t<
+    bytes == 1, std::int8_t,
+    std::conditional_t<bytes == 2, std::int16_t, std::conditional_t<bytes == 4, std::int32_t, std::int64_t>>>;
+
+template <std::size_t bytes>
+using UnsignedOfSize = std::make_unsigned_t<SignedOfSize<bytes>>;
+
+/// The bits of a float's special values, which as constants -ffast-math would let a compiler drop or replace.
+template <class T>
+struct FloatBits {
+  using Word = UnsignedOfSize<sizeof(T)>;
+  static constexpr Word sign = Word{1} << (8 * sizeof(T) - 1);
+  static constexpr Word infinity = sign - (Word{1} << (sizeof(T) == 4 ? 23 : 52));
+};
+
+/// The compiler's own vector of `count` lanes, and the same as it lies anywhere in memory.
+template <class T, int count>
+struct Lanes {
+  using Raw [[gnu::vector_size(sizeof(T) * count)]] = T;
+  struct [[gnu::packed, gnu::may_alias]] InMemory {
+    Raw raw;
+  };
+};
+
+/// What the compiler's vector operators do well everywhere is defined here; the rest is asked of `Isa`.
+template <class InstructionSetType, class T>
+struct alignas(InstructionSetType::bytes) Vec {
+  using Isa = InstructionSetType;
+  using Lane = T;
+  static constexpr int lanes = Isa::bytes / static_cast<int>(sizeof(T));
+  using Raw = typename Lanes<T, lanes>::Raw;
+  using InMemory = typename Lanes<T, lanes>::InMemory;
+  /// A comparison's result: each lane is all ones or all zeros.
+  using Mask = Vec<Isa, SignedOfSize<sizeof(T)>>;
+  using Bits = Vec<Isa, UnsignedOfSize<sizeof(T)>>;
+
+  Raw raw;
+
+  Vec() = default;
+  [[gnu::always_inline]] Vec(T value) { Isa::broadcast(*this, value); }
+  /// From any of the compiler's vectors of this size, bit for bit.
+  template <class Other>
+    requires(sizeof(Other) == sizeof(Raw) && !std::is_class_v<Other>)
+  [[gnu::always_inline]] Vec(const Other& other) : raw(reinterpret_cast<Raw>(other)) {}
+
+  // Not trivial, so that a call that is not inlined passes a Vec in memory: functions compiled for different
+  // instruction sets disagree on how to pass a register.
+  [[gnu::always_inline]] Vec(const Vec& other) : raw(other.raw) {}
+  [[gnu::always_inline]] Vec& operator=(const Vec& other) = default;
+
+  [[gnu::always_inline]] static Vec zero() { return Raw{}; }
+  [[gnu::always_inline]] static Vec from_bits(UnsignedOfSize<sizeof(T)> bits) { return keep(Vec(Bits(bits).raw)); }
+  /// 0, 1, 2, ...
+  [[gnu::always_inline]] static Vec iota() { return iota(std::make_integer_sequence<int, lanes>{}); }
+
+  // No pointer need be aligned. With a count in [0, lanes], only that many lanes are touched; the rest load as zero.
+  [[gnu::always_inline]] static Vec load(const T* from) { return Raw(reinterpret_cast<const InMemory*>(from)->raw); }
+  [[gnu::always_inline]] static Vec load(const T* from, int count) { return Isa::template load<Vec>(from, count); }
+  [[gnu::always_inline]] void store(T* to) const { reinterpret_cast<InMemory*>(to)->raw = raw; }
+  [[gnu::always_inline]] void store(T* to, int count) const { Isa::store(*this, to, count); }
+
+  [[gnu::always_inline]] T operator[](int lane) const { return raw[lane]; }
+
+  [[gnu::always_inline]] friend Vec operator-(const Vec& a) { return -a.raw; }
+  [[gnu::always_inline]] friend Vec operator+(const Vec& a, const Vec& b) { return a.raw + b.raw; }
+  [[gnu::always_inline]] friend Vec operator-(const Vec& a, const Vec& b) { return a.raw - b.raw; }
+  [[gnu::always_inline]] friend Vec operator*(const Vec& a, const Vec& b) { return a.raw * b.raw; }
+  [[gnu::always_inline]] friend Vec operator/(const Vec& a, const Vec& b) { return a.raw / b.raw; }
+
+  // These act on the bits of floating lanes too.
+  [[gnu::always_inline]] friend Vec operator~(const Vec& a) { return ~reinterpret_cast<Words>(a.raw); }
+  [[gnu::always_inline]] friend Vec operator&(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) & reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator|(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) | reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator^(const Vec& a, const Vec& b) {
+    return reinterpret_cast<Words>(a.raw) ^ reinterpret_cast<Words>(b.raw);
+  }
+  [[gnu::always_inline]] friend Vec operator<<(const Vec& a, int count) { return a.raw << count; }
+  [[gnu::always_inline]] friend Vec operator>>(const Vec& a, int count) { return a.raw >> count; }
+
+  [[gnu::always_inline]] friend Mask operator==(const Vec& a, const Vec& b) { return Isa::equal(a, b); }
+  [[gnu::always_inline]] friend Mask operator!=(const Vec& a, const Vec& b) { return Isa::unequal(a, b); }
+  [[gnu::always_inline]] friend Mask operator<(const Vec& a, const Vec& b) { return Isa::less(a, b); }
+  [[gnu::always_inline]] friend Mask operator>(const Vec& a, const Vec& b) { return Isa::less(b, a); }
+  [[gnu::always_inline]] friend Mask operator<=(const Vec& a, const Vec& b) { return Isa::less_equal(a, b); }
+  [[gnu::always_inline]] friend Mask operator>=(const Vec& a, const Vec& b) { return Isa::less_equal(b, a); }
+
+  /// a * b + c, rounded once where `Isa::has_fma`.
+  [[gnu::always_inline]] friend Vec fma(const Vec& a, const Vec& b, const Vec& c) { return Isa::fma(a, b, c); }
+  /// `a < b ? a : b` and `a > b ? a : b`: with a NaN, or with two zeros, the result is `b`.
+  [[gnu::always_inline]] friend Vec lesser(const Vec& a, const Vec& b) { return Isa::lesser(a, b); }
+  [[gnu::always_inline]] friend Vec greater(const Vec& a, const Vec& b) { return Isa::greater(a, b); }
+  /// a * 2^n for a whole n, where `Isa::has_scale`.
+  [[gnu::always_inline]] friend Vec scale(const Vec& a, const Vec& n) { return Isa::scale(a, n); }
+
+  /// The value as it was rounded: -ffast-math may neither regroup arithmetic across this nor look through it.
+  [[gnu::always_inline]] friend Vec keep(const Vec& a) {
+    Raw kept = a.raw;
+    if constexpr (Isa::relaxes_math) asm("" : "+m"(kept));
+    return kept;
+  }
+
+ private:
+  using Words = typename Lanes<UnsignedOfSize<sizeof(T)>, lanes>::Raw;
+
+  template <int... lane>
+  [[gnu::always_inline]] static Vec iota(std::integer_sequence<int, lane...>) {
+    return Raw{static_cast<T>(lane)...};
+  }
+};
+
+template <class Isa, class T>
+[[gnu::always_inline]] inline Vec<Isa, T> select(const typename Vec<Isa, T>::Mask& mask, const Vec<Isa, T>& on_true,
+                                                 const Vec<Isa, T>& on_false) {
+  return Isa::select(mask, on_true, on_false);
+}
+
+template <class Isa, class T>
+[[gnu::always_inline]] inline bool any(const Vec<Isa, T>& mask) {
+  return Isa::any(mask);
+}
+
+/// The same bits, as lanes of another type.
+template <class To, class Isa, class T>
+[[gnu::always_inline]] inline To as(const Vec<Isa, T>& a) {
+  return a.raw;
+}
+
+/// Each lane's value, as another type of the same size.
+template <class To, class Isa, class T>
+[[gnu::always_inline]] inline To convert(const Vec<Isa, T>& a) {
+  return __builtin_convertvector(a.raw, typename To::Raw);
+}
+
+/// As many elements as V has lanes, each converted.
+template <class V, class From>
+[[gnu::always_inline]] inline V load_as(const From* from) {
+  const auto lanes = reinterpret_cast<const typename Lanes<From, V::lanes>::InMemory*>(from)->raw;
+  return __builtin_convertvector(lanes, typename V::Raw);
+}
+
+enum class Rounding { nearest_even, down, up };
+
+}  // namespace xshape::detail::simd
 
 // ============================================= xshape/simd/portable.hpp ==============================================
 // The operations of an instruction set, written without intrinsics. Other sets inherit what they cannot better.
@@ -17493,32 +16482,26 @@ using NativeVec = Vec<decltype(native_set<count * sizeof(T)>()), T>;
 
 }  // namespace xshape::detail::simd
 
-// ========================================== xshape/tensor/inlined/piece.hpp ==========================================
-// A run of elements whose length the compiler knows, cut into pieces that each fit a register, and the elementwise ops
-// on a piece. What an op does to one element comes from reference/, and what it does to a register from kernels/map/.
+// ============================================== xshape/simd/partial.hpp ==============================================
+// Registers that are partly used, for runs of elements whose length the compiler knows.
 
-#include <cstddef>
-#include <type_traits>
+#include <cstdint>
 #include <utility>
 
-namespace xshape::detail::inlined {
+namespace xshape::detail::simd {
 
-template <class T>
-inline constexpr bool has_lanes = std::is_same_v<T, float> || std::is_same_v<T, double>;
-
-/// `count` elements in a register of `width` lanes. One of a single lane is a plain scalar.
+/// `count` elements in one of the compiler's vectors of `width` lanes. One of a single lane is a plain scalar.
 template <int its_width, int count = its_width>
-struct Piece {
+struct Partial {
   static constexpr int width = its_width;
 
   /// The elements lie `step` apart. The other lanes hold `fill`.
-  template <Index step = 1, class T>
+  template <std::int64_t step = 1, class T>
   [[gnu::always_inline]] static constexpr auto load(const T* from, [[maybe_unused]] T fill = {}) {
     if constexpr (width == 1) {
       return *from;
     } else if constexpr (step == 1 && count == width) {
-      using Lanes = simd::Lanes<T, width>;
-      return typename Lanes::Raw(reinterpret_cast<const typename Lanes::InMemory*>(from)->raw);
+      return typename Lanes<T, width>::Raw(reinterpret_cast<const typename Lanes<T, width>::InMemory*>(from)->raw);
     } else if constexpr (step == 1 && width * sizeof(T) > 16) {
       return joined(Low::load(from, fill), High::load(from + low_count, fill), lanes<width>);
     } else {
@@ -17526,33 +16509,33 @@ struct Piece {
     }
   }
 
-  template <Index step = 1, class T>
+  template <std::int64_t step = 1, class T>
   [[gnu::always_inline]] static constexpr void store(T* to, const auto& value) {
     if constexpr (width == 1) {
       *to = value;
     } else if constexpr (step == 1 && count == width) {
-      reinterpret_cast<typename simd::Lanes<T, width>::InMemory*>(to)->raw = value;
+      reinterpret_cast<typename Lanes<T, width>::InMemory*>(to)->raw = value;
     } else if constexpr (step == 1 && width * sizeof(T) > 16) {
       Low::store(to, half_of<0>(value, lanes<width / 2>));
       High::store(to + low_count, half_of<width / 2>(value, lanes<width / 2>));
     } else {
 #pragma GCC unroll 16
-      for (Index lane = 0; lane < count; ++lane) to[lane * step] = value[lane];
+      for (std::int64_t lane = 0; lane < count; ++lane) to[lane * step] = value[lane];
     }
   }
 
  private:
   // A part of a register moves in halves, as it was last stored: a load that spans two stores has to wait for both.
   static constexpr int low_count = count < width / 2 ? count : width / 2;
-  using Low = Piece<width / 2, low_count>;
-  using High = Piece<width / 2, count - low_count>;
+  using Low = Partial<width / 2, low_count>;
+  using High = Partial<width / 2, count - low_count>;
 
   template <int n>
   static constexpr std::make_integer_sequence<int, n> lanes{};
 
-  template <Index step, class T, int... lane>
+  template <std::int64_t step, class T, int... lane>
   [[gnu::always_inline]] static auto gathered(const T* from, T fill, std::integer_sequence<int, lane...>) {
-    return typename simd::Lanes<T, width>::Raw{(lane < count ? from[lane * step] : fill)...};
+    return typename Lanes<T, width>::Raw{(lane < count ? from[lane * step] : fill)...};
   }
 
   template <class Half, int... lane>
@@ -17566,104 +16549,26 @@ struct Piece {
   }
 };
 
-/// Those that the compiler's operators do on a vector of any width.
-using PlainOpcodes =
-    kernels::Opcodes<Opcode::copy, Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::negate>;
-
-/// An elementwise op whose result has elements of type T. A `copy` stands for any op that only moves them.
-template <Opcode opcode, class T, Direction direction = Direction::eq, Ordering ordering = Ordering::natural>
-struct Elementwise {
-  static constexpr bool is_plain = has_lanes<T> && PlainOpcodes::contains(opcode);
-  static constexpr bool is_in_registers =
-      has_lanes<T> && (kernels::ChainOpcodes::contains(opcode) || kernels::FloatOpcodes::contains(opcode));
-
-  template <class A>
-  [[gnu::always_inline]] static constexpr auto of(const A& a) {
-    if constexpr (opcode == Opcode::copy) {
-      return a;
-    } else if constexpr (is_plain) {
-      return -a;
-    } else if constexpr (!std::is_arithmetic_v<A>) {
-      return kernels::apply<opcode>(Register<A>(a)).raw;
-    } else if constexpr (opcode == Opcode::convert) {
-      return static_cast<T>(a);
-    } else if constexpr (opcode == Opcode::bitcast_convert) {
-      return __builtin_bit_cast(T, a);
-    } else if constexpr (std::is_floating_point_v<A>) {
-      return static_cast<T>(reference::float_unary(opcode, a));
-    } else {
-      const Number number{info(element_type_of<A>).kind, static_cast<std::uint64_t>(+a)};
-      return static_cast<T>(reference::integer_unary(opcode, 8 * sizeof(A), number));
-    }
-  }
-
-  template <class A>
-  [[gnu::always_inline]] static constexpr auto of(const A& a, const A& b) {
-    if constexpr (ordering == Ordering::total && std::is_floating_point_v<A>) {
-      return reference::holds(direction, reference::total_order_key(a), reference::total_order_key(b));
-    } else if constexpr (opcode == Opcode::compare) {
-      return reference::holds(direction, a, b);
-    } else if constexpr (std::is_arithmetic_v<A>) {
-      return reference::binary_of<opcode>(a, b);
-    } else if constexpr (is_plain) {
-      return kernels::apply<opcode>(a, b);
-    } else {
-      return kernels::apply<opcode>(Register<A>(a), Register<A>(b)).raw;
-    }
-  }
-
-  [[gnu::always_inline]] static constexpr T of(auto first, T second, T third) {
-    if constexpr (opcode == Opcode::select) {
-      return first ? second : third;
-    } else {
-      return reference::binary_of<Opcode::minimum>(reference::binary_of<Opcode::maximum>(first, second), third);
-    }
-  }
-
-  /// Calls `visit(piece, position)` for the pieces that this op takes `count` elements in.
-  template <Index count, class Visit>
-  [[gnu::always_inline]] static constexpr void for_each_piece(const Visit& visit) {
-    if (__builtin_is_constant_evaluated()) {
-      for (Index at = 0; at < count; ++at) visit(Piece<1>{}, at);
-    } else if constexpr (is_plain) {
-      in_halves<simd::NativeVec<T, count>::lanes, 0, count>(visit);
-    } else if constexpr (is_in_registers) {
-      // All in one instruction set, since another might round differently.
-      constexpr int width = simd::NativeVec<T, 2 * count - 1>::lanes;
-      constexpr Index rest = count - count % width;
-      if constexpr (kernels::ChainOpcodes::contains(opcode) || rest == 0) {
-        in_halves<width, 0, rest>(visit);
-      } else {
-        for (Index at = 0; at < rest; at += width) visit(Piece<width>{}, at);  // too long to unroll
-      }
-      if constexpr (rest != count) visit(Piece<width, count - rest>{}, rest);
-    } else {
-      for (Index at = 0; at < count; ++at) visit(Piece<1>{}, at);
-    }
-  }
-
- private:
-  template <class Raw>
-  using Register = simd::NativeVec<T, sizeof(Raw) / sizeof(T)>;
-
-  template <int width, Index start, Index end, class Visit>
-  [[gnu::always_inline]] static constexpr void in_halves(const Visit& visit) {
-    constexpr Index rest = end - (end - start) % width;
-    if constexpr (rest != start) {
+/// Calls `visit(Partial<n>{}, position)` over the positions from `start` to `end`: with n at `width` while that many
+/// are left, and then with ever smaller powers of two.
+template <int width, std::int64_t end, std::int64_t start = 0, class Visit>
+[[gnu::always_inline]] constexpr void in_halves(const Visit& visit) {
+  constexpr std::int64_t rest = end - (end - start) % width;
+  if constexpr (rest != start) {
 #pragma GCC unroll 8
-      for (Index at = start; at < rest; at += width) visit(Piece<width>{}, at);
-    }
-    if constexpr (rest != end) in_halves<width / 2, rest, end>(visit);
+    for (std::int64_t at = start; at < rest; at += width) visit(Partial<width>{}, at);
   }
-};
+  if constexpr (rest != end) in_halves<width / 2, end, rest>(visit);
+}
 
-}  // namespace xshape::detail::inlined
+}  // namespace xshape::detail::simd
 
 // ========================================== xshape/tensor/inlined/loop.hpp ===========================================
 // A loop over arrays whose sizes and strides are all constants. It is a template argument, so calls that loop alike
 // share their code.
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 namespace xshape::detail::inlined {
@@ -17749,27 +16654,33 @@ template <auto loop, std::size_t i>
   return start_of_row<loop, i>(position / loop.columns) + position % loop.columns * loop.walks[i].step;
 }
 
-/// One row of `out = Op::of(operands...)`, where the elements of each array lie a step apart.
-template <class Op, Index count, Index out_step, Index... steps, class T, class... Us>
-[[gnu::always_inline]] constexpr void map_row(T* out, const Us*... operands) {
-  Op::template for_each_piece<count>([=]<class P>(P, Index at) __attribute__((always_inline)) {
-    P::template store<out_step>(out + at * out_step, Op::of(P::template load<steps>(operands + at * steps)...));
+template <class T>
+inline constexpr bool has_lanes = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+/// Calls `visit(part, position)` for each simd::Partial of a row of `count` elements.
+template <class T, Index count>
+[[gnu::always_inline]] constexpr void for_each_part(const auto& visit) {
+  if constexpr (has_lanes<T>)
+    if (!__builtin_is_constant_evaluated()) return simd::in_halves<simd::NativeVec<T, count>::lanes, count>(visit);
+  for (Index at = 0; at < count; ++at) visit(simd::Partial<1>{}, at);
+}
+
+/// The elements of each array lie a step apart.
+template <Index count, Index to_step = 1, Index from_step = 1, class T>
+[[gnu::always_inline]] constexpr void copy_row(T* to, const T* from) {
+  for_each_part<T, count>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+    P::template store<to_step>(to + at * to_step, P::template load<from_step>(from + at * from_step));
   });
 }
 
-/// The same for a whole loop, whose first array is `out`. It overlaps no operand.
-template <class Op, auto loop, class T, std::size_t... i, class... Us>
-constexpr void map_rows(std::index_sequence<i...>, T* __restrict out, const Us*... operands) {
-  constexpr Index rows = loop.rows;
-#pragma GCC unroll 4
-  for (Index row = 0; row < rows; ++row)
-    map_row<Op, loop.columns, loop.walks[0].step, loop.walks[i + 1].step...>(
-        out + start_of_row<loop, 0>(row), (operands + start_of_row<loop, i + 1>(row))...);
-}
-
+/// The loop's first array is `to`. The two do not overlap.
 template <Loop<2> loop, class T>
-[[gnu::always_inline]] constexpr void copy_over(T* to, const T* from) {
-  map_rows<Elementwise<Opcode::copy, T>, loop>(std::index_sequence<0>{}, to, from);
+constexpr void copy_over(T* __restrict to, const T* from) {
+  constexpr Index rows = loop.rows;
+#pragma GCC unroll 8
+  for (Index row = 0; row < rows; ++row)
+    copy_row<loop.columns, loop.walks[0].step, loop.walks[1].step>(to + start_of_row<loop, 0>(row),
+                                                                   from + start_of_row<loop, 1>(row));
 }
 
 /// The loop that copies a view's elements into row-major order.
@@ -17783,7 +16694,7 @@ class Packed {
 
   /// Elements that the loop leaves out are `fill`.
   [[gnu::always_inline]] constexpr explicit Packed(const T* source, [[maybe_unused]] T fill = {}) : source_(source) {
-    if constexpr (count != loop.count()) map_row<Elementwise<Opcode::copy, T>, count, 1, 0>(+copy_, &fill);
+    if constexpr (count != loop.count()) copy_row<count, 1, 0>(+copy_, &fill);
     if constexpr (!is_needless) copy_over<loop>(+copy_, source);
   }
 
@@ -17811,7 +16722,6 @@ inline constexpr bool is_small<Shape<T, sizes...>> =
 /// Copies from the view to `dense`; or, if those are const, from them to the view. The two do not overlap.
 template <class Element, Dim... sizes, class Dense>
 constexpr void exchange(const TensorView<Element, sizes...>& view, Dense* dense) {
-  using Copy = Elementwise<Opcode::copy, std::remove_const_t<Dense>>;
   constexpr Index rank = sizeof...(sizes);
   constexpr Index all[] = {1, sizes.size()...};
   constexpr Index columns = all[rank];
@@ -17824,10 +16734,10 @@ constexpr void exchange(const TensorView<Element, sizes...>& view, Dense* dense)
 #pragma GCC unroll 8
     for (Index d = rank - 1; d > 0; rest /= all[d--]) first += (d == 1 ? rest : rest % all[d]) * view.stride(d - 1);
     if constexpr (std::is_const_v<Dense>) {
-      if (step == 1) map_row<Copy, columns, 1, 1>(first, dense);
+      if (step == 1) copy_row<columns>(first, dense);
       for (Index at = 0; step != 1 && at < columns; ++at) first[at * step] = dense[at];
     } else {
-      if (step == 1) map_row<Copy, columns, 1, 1>(dense, first);
+      if (step == 1) copy_row<columns>(dense, first);
       for (Index at = 0; step != 1 && at < columns; ++at) dense[at] = first[at * step];
     }
   }
@@ -17861,6 +16771,3771 @@ class InOrder {
 
 }  // namespace xshape::detail::inlined
 
+// ========================================== xshape/tensor/loops/keeper.hpp ===========================================
+// Memory that lasts until a fused call ends, so that terms need own none.
+
+#include <cstddef>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+/// The first `local_bytes` lie within it.
+template <Index local_bytes>
+class Keeper {
+ public:
+  constexpr Keeper() {}  // NOLINT(*-use-equals-default): that would set the bytes to zero
+  Keeper(const Keeper&) = delete;
+  Keeper& operator=(const Keeper&) = delete;
+  [[gnu::always_inline]] constexpr ~Keeper() {
+    if (last_ != nullptr) release(last_);
+  }
+
+  /// Not initialised.
+  template <class T>
+  [[gnu::always_inline]] constexpr T* room(Index count) {
+    if (__builtin_is_constant_evaluated() || count > (local_bytes - used_) / Index{sizeof(T)}) return on_heap<T>(count);
+    T* const first = reinterpret_cast<T*>(local_ + used_);
+    used_ += aligned(count * Index{sizeof(T)});
+    return first;
+  }
+
+  template <class T>
+  [[gnu::noinline]] constexpr T& keep(T&& temporary) {
+    auto* const kept = new Kept<T>(detail::move(temporary), last_);
+    last_ = kept;
+    return kept->value;
+  }
+
+ private:
+  struct Link {
+    constexpr explicit Link(Link* before) : previous(before) {}
+    constexpr virtual ~Link() {}  // NOLINT(*-use-equals-default): g++ 12 could not evaluate that
+    Link* previous;
+  };
+
+  template <class T>
+  struct Kept final : Link {
+    constexpr Kept(T&& given, Link* before) : Link(before), value(detail::move(given)) {}
+    constexpr ~Kept() override {}  // NOLINT(*-use-equals-default)
+    T value;
+  };
+
+  template <class T>
+  [[gnu::noinline]] constexpr T* on_heap(Index count) {
+    return keep(HeapStorage<T>(count)).data();
+  }
+
+  [[gnu::noinline]] static constexpr void release(Link* last) {
+    while (last != nullptr) delete std::exchange(last, last->previous);
+  }
+
+  alignas(alignment) std::byte local_[local_bytes];
+  Index used_ = 0;
+  Link* last_ = nullptr;
+};
+
+}  // namespace xshape::detail::loops
+
+// ========================================== xshape/infer/attribute_map.hpp ===========================================
+// The attributes of one instruction of any opcode: integers, lists and text, by key.
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace xshape::detail {
+
+// Where each field of an attribute struct is kept. `each(key, field)` is called for every field.
+
+constexpr void for_each_field(DotDims& dims, auto each) {
+  each(Key::lhs_batch_dims, dims.lhs_batch);
+  each(Key::lhs_contracting_dims, dims.lhs_contracting);
+  each(Key::rhs_batch_dims, dims.rhs_batch);
+  each(Key::rhs_contracting_dims, dims.rhs_contracting);
+}
+constexpr void for_each_field(Window& window, auto each) {
+  each(Key::window, window.sizes);
+  each(Key::window_strides, window.strides);
+  each(Key::window_padding_low, window.padding_low);
+  each(Key::window_padding_high, window.padding_high);
+  each(Key::window_base_dilation, window.base_dilation);
+  each(Key::window_dilation, window.window_dilation);
+  each(Key::window_reversal, window.reversal);
+}
+constexpr void for_each_field(ConvDims& dims, auto each) {
+  each(Key::dim_labels, dims.input_batch);
+  each(Key::input_feature, dims.input_feature);
+  each(Key::input_spatial, dims.input_spatial);
+  each(Key::kernel_input_feature, dims.kernel_input_feature);
+  each(Key::kernel_output_feature, dims.kernel_output_feature);
+  each(Key::kernel_spatial, dims.kernel_spatial);
+  each(Key::output_batch, dims.output_batch);
+  each(Key::output_feature, dims.output_feature);
+  each(Key::output_spatial, dims.output_spatial);
+}
+constexpr void for_each_field(ConvGroups& groups, auto each) {
+  each(Key::feature_group_count, groups.feature);
+  each(Key::batch_group_count, groups.batch);
+}
+constexpr void for_each_field(Slice& slice, auto each) {
+  each(Key::slice, slice.starts);
+  each(Key::slice_limits, slice.limits);
+  each(Key::slice_strides, slice.strides);
+}
+constexpr void for_each_field(Padding& padding, auto each) {
+  each(Key::padding, padding.low);
+  each(Key::padding_high, padding.high);
+  each(Key::padding_interior, padding.interior);
+}
+constexpr void for_each_field(GatherDims& dims, auto each) {
+  each(Key::offset_dims, dims.offset_dims);
+  each(Key::collapsed_slice_dims, dims.collapsed_slice_dims);
+  each(Key::start_index_map, dims.start_index_map);
+  each(Key::operand_batching_dims, dims.operand_batching_dims);
+  each(Key::start_indices_batching_dims, dims.start_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+  each(Key::slice_sizes, dims.slice_sizes);
+}
+constexpr void for_each_field(ScatterDims& dims, auto each) {
+  each(Key::update_window_dims, dims.update_window_dims);
+  each(Key::inserted_window_dims, dims.inserted_window_dims);
+  each(Key::scatter_dims_to_operand_dims, dims.scatter_dims_to_operand_dims);
+  each(Key::input_batching_dims, dims.input_batching_dims);
+  each(Key::scatter_indices_batching_dims, dims.scatter_indices_batching_dims);
+  each(Key::index_vector_dim, dims.index_vector_dim);
+}
+constexpr void for_each_field(TriangularSolveOptions& options, auto each) {
+  each(Key::left_side, options.left_side);
+  each(Key::lower, options.lower);
+  each(Key::unit_diagonal, options.unit_diagonal);
+  each(Key::transpose_a, options.transpose_a);
+}
+constexpr void for_each_field(ReplicaGroups& groups, auto each) {
+  each(Key::replica_groups, groups.ids);
+  each(Key::replica_group_size, groups.size);
+}
+
+struct Attribute {
+  Key key{};
+  Dims values{};  // one value for an integer, a bool, an enumerator or the bits of a float
+  Text text{};
+
+  friend constexpr bool operator==(const Attribute&, const Attribute&) = default;
+};
+
+template <class List>
+class AttributesIn {
+ public:
+  constexpr AttributesIn() = default;
+  template <class Other>
+    requires std::is_same_v<List, Span<const Attribute>>
+  constexpr AttributesIn(const AttributesIn<Other>& owner) : entries_(owner.entries()) {}
+
+  constexpr bool has(Key key) const { return position(key) >= 0; }
+  constexpr const List& entries() const { return entries_; }
+
+  /// T is Dims, std::string_view, float, an integer, bool or an enumeration.
+  template <class T = std::int64_t>
+  XSHAPE_NOINLINE constexpr T get(Key key, T otherwise = T{}) const {
+    const std::int64_t i = position(key);
+    if (i < 0) return otherwise;
+    const Attribute& entry = entries_[i];
+    if constexpr (std::is_same_v<T, Dims>) {
+      return entry.values;
+    } else if constexpr (std::is_same_v<T, std::string_view>) {
+      return entry.text.view();
+    } else if constexpr (std::is_same_v<T, float>) {
+      return detail::bit_cast<float>(get<std::uint32_t>(key));
+    } else {
+      return entry.values.empty() ? otherwise : static_cast<T>(entry.values[0]);
+    }
+  }
+  constexpr Dims list(Key key) const { return get<Dims>(key); }
+
+  /// One of the structs of attributes.hpp. A field that is absent keeps its default.
+  template <class Struct>
+  constexpr Struct get() const {
+    Struct result;
+    for_each_field(result, [this]<class Field>(Key key, Field& field) { field = this->get<Field>(key, field); });
+    return result;
+  }
+
+  /// A key always holds the same kind of value. `value` is no part of this map.
+  template <class T>
+  XSHAPE_NOINLINE constexpr AttributesIn& set(Key key, const T& value) {
+    const std::int64_t i = position(key);
+    if (i < 0) entries_.resize(entries_.size() + 1);
+    Attribute& entry = entries_[i < 0 ? entries_.size() - 1 : i];
+    entry.key = key;
+    entry.values.clear();
+    if constexpr (std::is_same_v<T, Dims>) {
+      entry.values = value;
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+      entry.text = std::string_view(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      entry.values.push_back(detail::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    } else {
+      entry.values.push_back(static_cast<std::int64_t>(value));
+    }
+    return *this;
+  }
+
+  template <class Struct>
+  constexpr AttributesIn& set(Struct fields) {
+    std::int64_t count = entries_.size();
+    for_each_field(fields, [&count](Key, const auto&) { ++count; });
+    entries_.reserve(count);
+    for_each_field(fields, [this](Key key, const auto& field) { this->set(key, field); });
+    return *this;
+  }
+
+  constexpr void erase(Key key) {
+    List others;
+    for (Attribute& entry : entries_)
+      if (entry.key != key) others.push_back(detail::move(entry));
+    entries_ = detail::move(others);
+  }
+
+  friend constexpr bool operator==(const AttributesIn& lhs, const AttributesIn& rhs) {
+    return lhs.entries_ == rhs.entries_;
+  }
+
+ private:
+  constexpr std::int64_t position(Key key) const {
+    const Attribute* const entries = entries_.data();
+    std::int64_t i = entries_.size() - 1;
+    while (i >= 0 && entries[i].key != key) --i;
+    return i;
+  }
+
+  List entries_;
+};
+
+using AttributeMap = AttributesIn<Vector<Attribute>>;
+
+/// Room for the attributes of any one op, with no heap.
+class AttributeArray {
+ public:
+  constexpr std::int64_t size() const { return size_; }
+  constexpr const Attribute* data() const { return all_; }
+  constexpr Attribute& operator[](std::int64_t i) { return all_[i]; }
+  constexpr const Attribute& operator[](std::int64_t i) const { return all_[i]; }
+  constexpr void resize(std::int64_t size) { size_ = size; }
+  constexpr void reserve(std::int64_t /*size*/) {}
+
+ private:
+  Attribute all_[18];  // a convolution's
+  std::int64_t size_ = 0;
+};
+
+using LocalAttributes = AttributesIn<AttributeArray>;
+
+/// Refers to either.
+using Attributes = AttributesIn<Span<const Attribute>>;
+
+}  // namespace xshape::detail
+
+// =========================================== xshape/infer/lapack_call.hpp ============================================
+// Which routine of LAPACK a custom call names, and whether it suits its shapes. shapes.hpp does not need this.
+
+namespace xshape::detail {
+
+/// The routine in a target such as lapack_sgetrf_ffi.
+constexpr std::string_view routine_in(std::string_view target) {
+  return target.size() > 12 && target.starts_with("lapack_") && target.ends_with("_ffi")
+             ? target.substr(8, target.size() - 12)
+             : "";
+}
+
+/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
+constexpr char lapack_option(std::string_view options, std::string_view name) {
+  Scanner in(options);
+  std::int64_t code = 0;
+  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
+  return static_cast<char>(code);
+}
+
+constexpr Lapack lapack_of(Attributes attributes) {
+  if (const auto meaning = attributes.get<Meaning>(Key::meaning); meaning == Meaning::solve || meaning == Meaning::det)
+    return {meaning == Meaning::solve ? Routine::solve : Routine::det};
+  const auto options = attributes.get<std::string_view>(Key::backend_config);
+  const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+  for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
+    if (name == routine_names[i][0] || name == routine_names[i][1])
+      return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
+  return {};
+}
+
+namespace rules {
+
+/// For a custom call that names one of these routines.
+XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
+  const Lapack call = lapack_of(attributes);
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
+  if (is_spectral(call.routine) && !is_known && call.mode != 'N')
+    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
+  const Result<DynShape> shape = lapack(call, operands);
+  if (!shape) return shape.error();
+  if (compatible(*shape, declared)) return {};
+  // Vectors that are not wanted may be declared at either size.
+  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
+    if (compatible(*full, declared)) return {};
+  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+}
+
+}  // namespace rules
+}  // namespace xshape::detail
+
+// ============================================= xshape/reference/call.hpp =============================================
+// What the evaluator of one op is given.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::reference {
+
+/// A sub-computation on scalars: a reducer, a comparator, the function of a map.
+class Callee {
+ public:
+  /// One view for each parameter and for each leaf of the result. They are aligned, and none overlaps another.
+  constexpr virtual Result<void> call(Span<const View> arguments, Span<const View> results) = 0;
+
+  /// The type of a parameter or, counting on, of a result; it may be a float of another precision than the op's
+  /// operand. ElementType::invalid says that it is the operand's.
+  constexpr virtual ElementType type_at(Index /*position*/) const { return ElementType::invalid; }
+
+ protected:
+  ~Callee() = default;
+};
+
+/// How a comparator treats NaNs and zeros: as C++ does, in the total order, or with every NaN after every number.
+enum class Order : std::uint8_t { unknown, plain, total, nans_last };
+
+struct Comparison {
+  Order order = Order::unknown;
+  Direction direction = Direction::eq;
+
+  friend constexpr bool operator==(Comparison, Comparison) = default;
+};
+
+/// The op's rule has accepted these sizes. Results overlap no operand, except that a scatter's may be the very same
+/// view. An operand of a binary op, compare, select or clamp stretches where it has a size of 1, or no dimension.
+struct Call {
+  Opcode opcode;
+  Attributes attributes;
+  Span<const View> operands;
+  Span<const View> results;  // the leaves, depth first
+
+  /// The binary op, if all that the last callee does is to apply one to parameters 0 and 1 (in either order, where the
+  /// op commutes). Reductions and scatters then need no callee, and keep sums and products of floats wide.
+  Opcode reducer = Opcode::call;
+
+  Span<Callee* const> callees{};
+  std::byte* scratch = nullptr;  // scratch_bytes(call) of them, aligned for any element
+
+  /// What the first callee does, if that is only to compare parameters 0 and 1. Kernels go by it; evaluators call.
+  Comparison comparison{};
+  /// A convolution may round otherwise for the sake of fewer multiplications. Its weights will be packed.
+  bool multiplies_less = false;
+};
+
+/// An array of T in scratch memory. Constant evaluation cannot treat bytes as a T*.
+template <class T>
+struct Cells {
+  static constexpr Index width = sizeof(T);
+
+  constexpr T operator[](Index i) const {
+    BytesOf<T> image{};
+    copy_bytes(data + i * width, image.bytes, width);
+    return __builtin_bit_cast(T, image);
+  }
+  constexpr void set(Index i, const T& value) const {
+    const auto image = __builtin_bit_cast(BytesOf<T>, value);
+    copy_bytes(image.bytes, data + i * width, width);
+  }
+  constexpr Cells from(Index i) const { return {data + i * width}; }
+
+  std::byte* data;
+};
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/views.hpp =============================================
+// The ways in which the evaluators walk, read and write views.
+
+namespace xshape::detail::reference {
+
+/// Every index of an array of these sizes, in row-major order, for a range-based `for`.
+class Indices {
+ public:
+  constexpr explicit Indices(const Dims& sizes)
+      : sizes_(sizes), index_(Dims::filled(sizes.size(), 0)), has_more_(!sizes.contains(0)) {}
+
+  struct End {};
+  struct Iterator {
+    constexpr const Dims& operator*() const { return indices->index_; }
+    constexpr void operator++() { indices->has_more_ = advance(indices->index_, indices->sizes_); }
+    constexpr bool operator==(End /*end*/) const { return !indices->has_more_; }
+
+    Indices* indices;
+  };
+  constexpr Iterator begin() { return {this}; }
+  constexpr End end() const { return {}; }
+
+ private:
+  Dims sizes_;
+  Dims index_;
+  bool has_more_;
+};
+
+/// With `dimension` moved to the end.
+constexpr View with_last(const View& view, Index dimension) {
+  return picked(view, joined(complement({dimension}, view.rank()), {dimension}));
+}
+
+constexpr Dims first_of(Dims list, Index count) {
+  list.resize(count);
+  return list;
+}
+
+/// In bytes.
+constexpr Index step_of(const View& view, Index dimension) { return view.strides[dimension] * byte_width(view.type); }
+
+constexpr Number value_at(const View& view, const Dims& index = {}) { return load(view.type, view.at(index)); }
+
+/// Keeps the bits if the types are the same, and converts otherwise.
+constexpr void move_element(ElementType from_type, const std::byte* from, ElementType to_type, std::byte* to) {
+  if (from_type == to_type) return copy_element(from, to, byte_width(to_type));
+  store(to_type, to, load(from_type, from));
+}
+
+[[gnu::noinline]] constexpr void move_elements(const View& from, const View& to) {
+  if (from.type == to.type) return copy_elements(from, to);
+  const auto move = [&](std::byte* target, const std::byte* source) {
+    move_element(from.type, source, to.type, target);
+  };
+  for_each_element(move, to, from);
+}
+
+[[gnu::noinline]] constexpr void fill(const View& view, const Number& value) {
+  std::byte element[16]{};
+  store(view.type, element, value);
+  copy_elements(spread(View{view.type, element}, view.sizes), view);
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================= xshape/kernels/reach.hpp ==============================================
+// What the choice of a kernel goes by, and how much of that is known when a call is compiled. A program holds only the
+// code that its calls can reach.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+using reference::Call;
+using reference::Comparison;
+using reference::Order;
+
+template <Opcode... opcodes>
+struct Opcodes {
+  static constexpr Opcode list[] = {opcodes...};
+  static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
+};
+
+constexpr bool is_half(ElementType type) { return type == ElementType::f16 || type == ElementType::bf16; }
+
+/// f32 holds either half exactly.
+constexpr ElementType widened(ElementType type) { return is_half(type) ? ElementType::f32 : type; }
+
+constexpr bool fits_s16(ElementType type) {
+  return type == ElementType::s8 || type == ElementType::u8 || type == ElementType::s16;
+}
+
+/// An op, but for its sizes.
+struct Signature {
+  Opcode opcode = Opcode::call;
+  ElementType operand = ElementType::invalid;  // a type that holds the values of all operands
+  ElementType result = ElementType::invalid;
+  Direction direction = Direction::eq;
+  Ordering ordering = Ordering::natural;
+  Opcode reducer = Opcode::call;
+  bool gives_tuple = false;
+  Order order = Order::unknown;               // of a comparator, whose direction is above
+  ElementType larger = ElementType::invalid;  // of a dot's larger operand
+  bool multiplies_less = false;
+  Routine routine = Routine::none;
+
+  friend constexpr bool operator==(const Signature&, const Signature&) = default;
+};
+
+/// The operands that hold values, rather than conditions, places or only sizes. Of a scatter or a sort, the first.
+constexpr Positions value_operands(const Call& call) {
+  switch (call.opcode) {
+    case Opcode::iota: return {0, 0};
+    case Opcode::select: return {1, 2};
+    case Opcode::dynamic_slice:
+    case Opcode::gather:
+    case Opcode::scatter:
+    case Opcode::sort: return {0, 1};
+    case Opcode::dynamic_update_slice: return {0, 2};
+    default: return {0, call.operands.size()};
+  }
+}
+
+constexpr Index larger_operand(const Call& call) { return call.operands[0].size() > call.operands[1].size() ? 0 : 1; }
+
+constexpr Signature signature_of(const Call& call) {
+  const ElementType result = call.results[0].type;
+  const Positions values = value_operands(call);
+  ElementType common = values.count == 0 ? result : call.operands[values.first].type;
+  for (const View& operand : call.operands.subspan(values.first, values.count)) {
+    if (operand.type == common) continue;
+    const auto is_float_or_byte = [&](ElementType type) {
+      return is_floating(type) || (type == ElementType::s8 && call.opcode == Opcode::dot);
+    };
+    if (fits_s16(common) && fits_s16(operand.type)) {
+      common = ElementType::s16;
+    } else if (is_float_or_byte(common) && is_float_or_byte(operand.type)) {
+      common = common == ElementType::f64 || operand.type == ElementType::f64 ? ElementType::f64 : ElementType::f32;
+    } else {
+      common = is_integer(common) && is_integer(operand.type) && is_integer(result) ? result : ElementType::invalid;
+    }
+  }
+  return {call.opcode,
+          common,
+          result,
+          call.opcode == Opcode::compare ? call.attributes.get<Direction>(Key::direction) : call.comparison.direction,
+          call.attributes.get<Ordering>(Key::type),
+          call.reducer,
+          call.results.size() > 1,
+          call.comparison.order,
+          call.opcode == Opcode::dot ? call.operands[larger_operand(call)].type : ElementType::invalid,
+          call.multiplies_less,
+          call.opcode == Opcode::custom_call ? lapack_of(call.attributes).routine : Routine::none};
+}
+
+/// The types of a kernel's value operands and of its first result. It is empty where the kernel does not serve.
+struct Working {
+  ElementType operand = ElementType::invalid;
+  ElementType result = operand;
+
+  constexpr explicit operator bool() const { return operand != ElementType::invalid; }
+};
+
+/// A set of the element types that data can have.
+struct Types {
+  std::uint32_t bits = 0;
+
+  static constexpr Types of(ElementType type) { return {is_runnable(type) ? 1U << static_cast<int>(type) : 0}; }
+  static constexpr Types all() { return {~0U}; }
+  constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
+  constexpr void add(ElementType type) { bits |= of(type).bits; }
+
+  constexpr void for_each(auto visit) const {
+    for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
+      if (contains(static_cast<ElementType>(i))) visit(static_cast<ElementType>(i));
+  }
+
+  /// In bytes, each as a bit.
+  constexpr int widths() const {
+    int all = 0;
+    for_each([&](ElementType type) { all |= byte_width(type); });
+    return all;
+  }
+};
+
+/// The signatures that a place in a program can ask for: one op on some types or, by default, any op on any.
+struct Reach {
+  Signature op{};  // its two types are not used
+  Types operands = Types::all();
+  Types results = Types::all();
+
+  constexpr bool is_everything() const { return op.opcode == Opcode::call; }
+
+  /// Calls `visit(signature, working)` for each of one op's signatures that the kernel K serves.
+  template <class K>
+  constexpr void for_each_served(auto visit) const {
+    Signature each = op;
+    operands.for_each([&](ElementType operand) {
+      results.for_each([&](ElementType result) {
+        each.operand = operand;
+        each.result = result;
+        if (op.opcode == Opcode::dot) each.larger = operand;
+        if (const Working working = K::working(each)) visit(each, working);
+      });
+    });
+  }
+};
+
+/// What a kernel is compiled for: the file's flags, and a reach.
+template <class ItsFlags, Reach its_reach = Reach{}>
+struct Scope {
+  using Flags = ItsFlags;
+  static constexpr Reach reach = its_reach;
+
+  /// Those that the operands of the kernel K can have.
+  template <class K>
+  static constexpr Types types = [] {
+    if (reach.is_everything()) return Types::all();
+    Types found;
+    reach.template for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
+    return found;
+  }();
+};
+
+/// `visit(T{})` for the one of the Ts that is `type`. It is compiled only for those that are among `types`.
+template <class Found, Types types, class... Ts>
+Found for_type(ElementType type, auto visit) {
+  Found found{};
+  const auto attempt = [&]<class T>(T value) {
+    if constexpr (types.contains(element_type_of<T>))
+      if (type == element_type_of<T>) found = visit(value);
+  };
+  (attempt(Ts{}), ...);
+  return found;
+}
+
+}  // namespace xshape::detail::kernels
+
+// =============================================== xshape/simd/pair.hpp ================================================
+// Two registers that pass for one Vec. A long formula on one register waits for each result in turn, and a processor
+// looks too few instructions ahead to fill the gaps; on a Pair the same formula comes out interleaved.
+
+namespace xshape::detail::simd {
+
+template <class V>
+struct Pair {
+  using Half = V;
+  using Isa = typename V::Isa;
+  using Lane = typename V::Lane;
+  using Mask = Pair<typename V::Mask>;
+  using Bits = Pair<typename V::Bits>;
+  static constexpr int lanes = 2 * V::lanes;
+
+  V low, high;
+
+  [[gnu::always_inline]] Pair(const V& first, const V& second) : low(first), high(second) {}
+  [[gnu::always_inline]] Pair(Lane value) : low(value), high(low) {}
+
+  [[gnu::always_inline]] static Pair from_bits(typename Bits::Lane bits) {
+    return {V::from_bits(bits), V::from_bits(bits)};
+  }
+  [[gnu::always_inline]] static Pair load(const Lane* from) { return {V::load(from), V::load(from + V::lanes)}; }
+  [[gnu::always_inline]] void store(Lane* to) const {
+    low.store(to);
+    high.store(to + V::lanes);
+  }
+
+  using In = const Pair&;
+  [[gnu::always_inline]] friend Pair operator-(In a) { return {-a.low, -a.high}; }
+  [[gnu::always_inline]] friend Pair operator~(In a) { return {~a.low, ~a.high}; }
+  [[gnu::always_inline]] friend Pair operator+(In a, In b) { return {a.low + b.low, a.high + b.high}; }
+  [[gnu::always_inline]] friend Pair operator-(In a, In b) { return {a.low - b.low, a.high - b.high}; }
+  [[gnu::always_inline]] friend Pair operator*(In a, In b) { return {a.low * b.low, a.high * b.high}; }
+  [[gnu::always_inline]] friend Pair operator/(In a, In b) { return {a.low / b.low, a.high / b.high}; }
+  [[gnu::always_inline]] friend Pair operator&(In a, In b) { return {a.low & b.low, a.high & b.high}; }
+  [[gnu::always_inline]] friend Pair operator|(In a, In b) { return {a.low | b.low, a.high | b.high}; }
+  [[gnu::always_inline]] friend Pair operator<<(In a, int count) { return {a.low << count, a.high << count}; }
+  [[gnu::always_inline]] friend Pair operator>>(In a, int count) { return {a.low >> count, a.high >> count}; }
+  [[gnu::always_inline]] friend Mask operator==(In a, In b) { return {a.low == b.low, a.high == b.high}; }
+  [[gnu::always_inline]] friend Mask operator<(In a, In b) { return {a.low < b.low, a.high < b.high}; }
+  [[gnu::always_inline]] friend Pair lesser(In a, In b) { return {lesser(a.low, b.low), lesser(a.high, b.high)}; }
+  [[gnu::always_inline]] friend Pair keep(In a) { return {keep(a.low), keep(a.high)}; }
+  [[gnu::always_inline]] friend Pair scale(In a, In n) { return {scale(a.low, n.low), scale(a.high, n.high)}; }
+  [[gnu::always_inline]] friend Pair fma(In a, In b, In c) {
+    return {fma(a.low, b.low, c.low), fma(a.high, b.high, c.high)};
+  }
+};
+
+template <class V>
+[[gnu::always_inline]] inline Pair<V> select(const typename Pair<V>::Mask& mask, const Pair<V>& a, const Pair<V>& b) {
+  return {select(mask.low, a.low, b.low), select(mask.high, a.high, b.high)};
+}
+
+template <class To, class V>
+[[gnu::always_inline]] inline To as(const Pair<V>& a) {
+  return {as<typename To::Half>(a.low), as<typename To::Half>(a.high)};
+}
+
+}  // namespace xshape::detail::simd
+
+// ============================================== xshape/simd/shuffle.hpp ==============================================
+// Moves across lanes: folding a register to one value, and transposing a square of registers.
+
+#include <utility>
+
+namespace xshape::detail::simd {
+
+/// Lane i of the result is lane `source(i)` of `a` followed by `b`.
+template <auto source, class V, int... lane>
+[[gnu::always_inline]] inline V shuffle(const V& a, const V& b, std::integer_sequence<int, lane...>) {
+  return __builtin_shufflevector(a.raw, b.raw, source(lane)...);
+}
+
+template <auto source, class V>
+[[gnu::always_inline]] inline V shuffle(const V& a, const V& b) {
+  return shuffle<source>(a, b, std::make_integer_sequence<int, V::lanes>{});
+}
+
+template <int distance>
+constexpr int partner_lane(int lane) {
+  return lane ^ distance;
+}
+
+/// Combines all lanes by `Op::apply`, as a balanced tree.
+template <class Op, class V, int distance = V::lanes / 2>
+[[gnu::always_inline]] inline typename V::Lane fold(const V& a) {
+  if constexpr (distance == 0) {
+    return a[0];
+  } else {
+    return fold<Op, V, distance / 2>(Op::apply(a, shuffle<partner_lane<distance>>(a, a)));
+  }
+}
+
+/// Combines registers lane by lane, as a balanced tree.
+template <class Op, class V, int length, int first = 0, int count = length>
+[[gnu::always_inline]] inline V fold_registers(const V (&registers)[length]) {
+  if constexpr (count == 1) {
+    return registers[first];
+  } else {
+    return Op::apply(fold_registers<Op, V, length, first, count / 2>(registers),
+                     fold_registers<Op, V, length, first + count / 2, count - count / 2>(registers));
+  }
+}
+
+struct Plus {
+  template <class V>
+  [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+    return a + b;
+  }
+};
+
+template <class V>
+[[gnu::always_inline]] inline typename V::Lane sum(const V& a) {
+  return fold<Plus>(a);
+}
+
+/// Within each `group` of lanes, alternates runs of `run` lanes from the given half of `a` and of `b`.
+template <int lanes, int group, int run, int half>
+constexpr int interleaved_lane(int lane) {
+  const int within = lane % group;
+  return lane - within + half * group / 2 + within / (2 * run) * run + within % run + within / run % 2 * lanes;
+}
+
+/// Lane j of row i changes places with lane i of row j. Squares of 16 bytes a side come first, since moves within
+/// 16 bytes are the cheap ones.
+template <class V, int step = 1>
+[[gnu::always_inline]] inline void transpose(V (&rows)[V::lanes]) {
+  if constexpr (step < V::lanes) {
+    constexpr int square = 16 / static_cast<int>(sizeof(typename V::Lane));
+    constexpr bool within_square = step < square;
+    constexpr int group = within_square ? square : 2 * step;
+    constexpr int run = within_square ? 1 : step;
+    constexpr int distance = within_square ? square / 2 / step : step;
+#pragma GCC unroll 16
+    for (int pair = 0; pair < V::lanes / 2; ++pair) {
+      const int row = pair / distance * 2 * distance + pair % distance;
+      const V a = rows[row];
+      const V b = rows[row + distance];
+      rows[row] = shuffle<interleaved_lane<V::lanes, group, run, 0>>(a, b);
+      rows[row + distance] = shuffle<interleaved_lane<V::lanes, group, run, 1>>(a, b);
+    }
+    transpose<V, 2 * step>(rows);
+  }
+}
+
+}  // namespace xshape::detail::simd
+
+// =============================================== xshape/simd/strip.hpp ===============================================
+// A few registers laid over a run of elements of any length, so that the end of a row needs no code of its own.
+
+#include <cstdint>
+
+namespace xshape::detail::simd {
+
+/// Covers the first `span` elements of a run, and touches no others. If those do not fill `length` registers, the last
+/// ones overlap: they hold, and store, the same values twice. Only a strip of one register may span less than one.
+template <class V, int length>
+struct Strip {
+  using T = typename V::Lane;
+  using Mask = typename V::Mask;
+
+  std::int64_t span;
+  std::int64_t offsets[length];
+
+  [[gnu::always_inline]] explicit Strip(std::int64_t run) : span(smaller(run, std::int64_t{length} * V::lanes)) {
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < length; ++i) offsets[i] = i == 0 ? 0 : smaller(i * V::lanes, span - V::lanes);
+  }
+
+  [[gnu::always_inline]] V load(const T* run, int i) const {
+    if constexpr (length == 1)
+      return V::load(run, static_cast<int>(span));
+    else
+      return V::load(run + offsets[i]);
+  }
+
+  [[gnu::always_inline]] void store(const V (&registers)[length], T* run) const {
+    if constexpr (length == 1) {
+      registers[0].store(run, static_cast<int>(span));
+    } else {
+#pragma GCC unroll 8
+      for (int i = 0; i < length; ++i) registers[i].store(run + offsets[i]);
+    }
+  }
+
+  /// Leaves each element in one lane, and `padding` in the other lanes.
+  [[gnu::always_inline]] void pad(V (&registers)[length], const V& padding) const {
+    using Index = typename Mask::Lane;
+    if constexpr (length == 1) {
+      registers[0] = select(Mask::iota() < static_cast<Index>(span), registers[0], padding);
+    } else if (span < std::int64_t{length} * V::lanes) {
+      // Register i overlaps the one before it in its first (i + 1) * lanes - span lanes.
+#pragma GCC unroll 8
+      for (int i = 1; i < length; ++i) {
+        const Mask overlap = static_cast<Index>((i + 1) * V::lanes - span);
+        registers[i] = select(Mask::iota() < overlap, padding, registers[i]);
+      }
+    }
+  }
+};
+
+}  // namespace xshape::detail::simd
+
+// ============================================= xshape/simd/dispatch.hpp ==============================================
+// From the instruction set in use to code compiled for it.
+//
+// A kernel is a struct with one function, `template <class Isa> [[gnu::always_inline]] static R run(arguments)`,
+// written with `Vec<Isa, T>`. Whatever it calls that handles a Vec is always_inline too.
+
+namespace xshape::detail::simd {
+
+template <class Isa, class Kernel, class Signature>
+struct Entry;
+
+template <class Isa, class Kernel, class Return, class... Arguments>
+struct Entry<Isa, Kernel, Return (*)(Arguments...)> {
+  static constexpr auto function = &Isa::template enter<Isa, Kernel, Return, Arguments...>;
+};
+
+/// A pointer to `Kernel::run` compiled for `Isa`.
+template <class Isa, class Kernel>
+inline constexpr auto entry = Entry<Isa, Kernel, decltype(&Kernel::template run<Isa>)>::function;
+
+/// Returns `visit(Isa{})` for the set in use. `visit` itself is ordinary code: it picks entries and block sizes.
+template <class Flags, class Visit>
+auto dispatch(Visit visit) {
+  [[maybe_unused]] const unsigned allowed = allowed_sets<Flags>();
+  if constexpr (Flags::has_portable) {
+    if (allowed == bit_of(InstructionSet::portable)) return visit(Portable<Flags>{});
+  }
+#if defined(__x86_64__)
+  if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
+    if (allowed >= bit_of(InstructionSet::avx512)) return visit(Avx512<Flags>{});
+  }
+  if constexpr (Flags::has_wide_sets) {
+    if (allowed >= bit_of(InstructionSet::avx2)) return visit(Avx2<Flags>{});
+  }
+#endif
+  return visit(Baseline<Flags>{});
+}
+
+}  // namespace xshape::detail::simd
+
+// =========================================== xshape/kernels/copy/tile.hpp ============================================
+// Copies a two-dimensional tile of elements, by their width alone: a row at a time, or transposed in registers.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape::detail::kernels {
+
+/// In elements: from one row to the next, and from one column to the next.
+struct TileSteps {
+  std::int64_t row = 0;
+  std::int64_t column = 0;
+};
+
+struct CopiedTile {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  TileSteps from;
+  TileSteps to;
+};
+
+using CopyFunction = void (*)(const std::byte* from, std::byte* to, const CopiedTile& tile);
+
+template <std::int64_t width>
+struct CopyTile {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const std::byte* from, std::byte* to, const CopiedTile& given) {
+    const CopiedTile tile = given;  // A copy that no store can be thought to change.
+    if constexpr (width <= 8) {
+      using V = simd::Vec<Isa, Word>;
+      const auto* source = reinterpret_cast<const Word*>(from);
+      auto* target = reinterpret_cast<Word*>(to);
+      if (tile.to.column == 1 && tile.columns >= V::lanes) {
+        if (tile.from.column == 1) return copy_rows<V, 1>(source, target, tile);
+        if (tile.from.column == 0) return copy_rows<V, 0>(source, target, tile);
+        if constexpr (width == 4) {
+          if (tile.from.column == -1) return copy_rows<V, -1>(source, target, tile);
+          if (tile.from.column == 2) return copy_rows<V, 2>(source, target, tile);
+        }
+        if (tile.from.row == 1 && tile.rows >= V::lanes) return transpose<V>(source, target, tile);
+      } else if constexpr (Isa::bytes > 16) {
+        const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
+        if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
+          return copy_short_rows<V>(source, target, tile);
+      }
+    }
+    // The longer side is the inner loop, unless it is long enough either way.
+    if (tile.columns < 8 && tile.rows > tile.columns) {
+      copy_elements<Isa>(from, to,
+                         {tile.columns, tile.rows, {tile.from.column, tile.from.row}, {tile.to.column, tile.to.row}});
+    } else {
+      copy_elements<Isa>(from, to, tile);
+    }
+  }
+
+ private:
+  using Word = simd::UnsignedOfSize<width>;
+
+  template <class Isa>
+  [[gnu::noinline]] static void copy_elements(const std::byte* from, std::byte* to, const CopiedTile tile) {
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+#pragma GCC unroll 2
+      for (std::int64_t column = 0; column < tile.columns; ++column) {
+        __builtin_memcpy(to + (row * tile.to.row + column * tile.to.column) * width,
+                         from + (row * tile.from.row + column * tile.from.column) * width, width);
+      }
+    }
+  }
+
+  [[gnu::always_inline]] static Word word_at(const Word* from) {
+    Word word;
+    __builtin_memcpy(&word, reinterpret_cast<const std::byte*>(from), width);
+    return word;
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void copy_short_rows(const Word* from, Word* to, const CopiedTile& tile) {
+    const auto columns = static_cast<int>(tile.columns);
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      const Word* source = from + row * tile.from.row;
+      (tile.from.column == 0 ? V(word_at(source)) : V::load(source, columns)).store(to + row * tile.to.row, columns);
+    }
+  }
+
+  /// from[0], from[step], ...; nothing is read beyond the last of them.
+  template <class V, int step>
+  [[gnu::always_inline]] static V load_every(const Word* from) {
+    constexpr int last = V::lanes - 1;
+    if constexpr (step == 0) return word_at(from);
+    if constexpr (step == 1) return V::load(from);
+    if constexpr (step == -1) return simd::shuffle<simd::partner_lane<last>>(V::load(from - last), V::zero());
+    if constexpr (step == 2) return simd::shuffle<even_lane<V::lanes>>(V::load(from), V::load(from + last));
+  }
+
+  /// Of two registers that share one element.
+  template <int lanes>
+  static constexpr int even_lane(int lane) {
+    return 2 * lane < lanes ? 2 * lane : 2 * lane + 1;
+  }
+
+  // Here and below, the last register of a line overlaps the one before it, so none is partly filled.
+  template <class V, int step>
+  [[gnu::always_inline]] static void copy_rows(const Word* from, Word* to, const CopiedTile& tile) {
+    const std::int64_t last = tile.columns - V::lanes;
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      const Word* source = from + row * tile.from.row;
+      Word* target = to + row * tile.to.row;
+      const V end = load_every<V, step>(source + last * step);
+      for (std::int64_t i = 0; i < last; i += V::lanes)
+        (step == 0 ? end : load_every<V, step>(source + i * step)).store(target + i);
+      end.store(target + last);
+    }
+  }
+
+  /// In squares one cache line wide: at a stride that is a power of two, a line half used is gone before the next
+  /// visit.
+  template <class V>
+  [[gnu::always_inline]] static void transpose(const Word* from, Word* to, const CopiedTile& tile) {
+    constexpr std::int64_t side = width >= 4 ? 64 / width : 16;
+    for (std::int64_t top = 0; top < tile.rows; top += side) {
+      for (std::int64_t left = 0; left < tile.columns; left += side) {
+        for (std::int64_t row = top; row < top + side && row < tile.rows; row += V::lanes) {
+          for (std::int64_t column = left; column < left + side && column < tile.columns; column += V::lanes)
+            transpose_registers<V>(from, to, tile, smaller(row, tile.rows - V::lanes),
+                                   smaller(column, tile.columns - V::lanes));
+        }
+      }
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static void transpose_registers(const Word* from, Word* to, const CopiedTile& tile,
+                                                         std::int64_t row, std::int64_t column) {
+    V square[V::lanes];
+#pragma GCC unroll 16
+    for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
+    simd::transpose(square);
+#pragma GCC unroll 16
+    for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
+  }
+};
+
+/// For a width of 1, 2, 4, 8 or 16 bytes, which is one of the bits of `widths`.
+template <class Isa, int widths>
+CopyFunction find_copy(int width) {
+  using Fallback = typename Isa::Fallback;
+  // clang-format off
+  if constexpr ((widths & 1) != 0) if (width == 1) return simd::entry<Fallback, CopyTile<1>>;
+  if constexpr ((widths & 2) != 0) if (width == 2) return simd::entry<Fallback, CopyTile<2>>;
+  if constexpr ((widths & 4) != 0) if (width == 4) return simd::entry<Isa, CopyTile<4>>;
+  if constexpr ((widths & 8) != 0) if (width == 8) return simd::entry<typename Isa::Narrower, CopyTile<8>>;
+  if constexpr ((widths & 16) != 0) if (width == 16) return simd::entry<Fallback, CopyTile<16>>;
+  // clang-format on
+  return nullptr;
+}
+
+/// For the type that the kernel K works in, and the instruction set in use.
+template <class K, class Scope>
+CopyFunction copy_function(ElementType type) {
+  constexpr int widths = Scope::template types<K>.widths();
+  return simd::dispatch<typename Scope::Flags>(
+      [=]<class Isa>(Isa) { return find_copy<Isa, widths>(byte_width(type)); });
+}
+
+}  // namespace xshape::detail::kernels
+
+// ============================================ xshape/kernels/map/math.hpp ============================================
+// Transcendental functions on a register of f32 or f64 lanes. docs/accuracy.md states the error of each.
+//
+// A polynomial lists its highest power first. Those with a range beside them are minimax fits over it.
+
+#include <cstddef>
+#include <limits>
+
+namespace xshape::detail::kernels::math {
+
+template <class T>
+struct Constants;
+
+template <>
+struct Constants<float> {
+  /// Parts that sum to the number. All but the last are short, so that their multiples are exact.
+  static constexpr float ln2[] = {0x1.62ep-1F, 0x1.0bfbe8p-15F};
+  static constexpr float half_pi[] = {0x1.92p+0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F};
+  static constexpr float largest_reduced_angle = 8192;
+  static constexpr float exp_is_zero = -104;
+  static constexpr float exp_is_infinite = 88.8F;
+  static constexpr float tanh_is_one = 10;
+  static constexpr float erf_is_one = 4;
+
+  /// (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
+  static constexpr float exp[] = {0.0013882648F, 0.008367168F, 0.041667216F, 0.16666539F, 0.49999997F};
+  /// A Pade approximant of tanh(h), in h^2: (numerator / h - 1) / h^2, and the denominator.
+  static constexpr float tanh_numerator[] = {1.0F / 15};
+  static constexpr float tanh_denominator[] = {2.0F / 5, 1};
+  /// (2 atanh(s) / s - 2) / s^2, in s^2, for |s| <= 3 - sqrt(8).
+  static constexpr float log[] = {0.29874596F, 0.39977443F, 0.66666776F};
+  /// (sin(r) / r - 1) / r^2 and (cos(r) - 1 + r^2 / 2) / r^4, in r^2, for |r| <= pi / 4.
+  static constexpr float sin[] = {-0.00019510448F, 0.008332129F, -0.16666654F};
+  static constexpr float cos[] = {2.4430767e-05F, -0.0013887302F, 0.041666646F};
+  /// erf(x) / x - 1, in x^2, for |x| <= 1.
+  static constexpr float erf[] = {7.8891135e-05F, -0.00080208393F, 0.005189535F, -0.026854444F,
+                                  0.112836F,      -0.37612626F,    0.12837917F};
+  /// log(1 - erf(x)), in x - 1, for 1 <= x <= erf_is_one.
+  static constexpr float log_erfc[] = {-0.0011504128F, 0.00902599F, -0.041025903F,
+                                       -0.84322697F,   -2.6389585F, -1.8496056F};
+};
+
+template <>
+struct Constants<double> {
+  static constexpr double ln2[] = {0x1.62e42ffp-1, -0x1.718432a1b0e26p-35};
+  static constexpr double half_pi[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69, 0x1.b839a252049c1p-104};
+  static constexpr double largest_reduced_angle = 1048576;
+  static constexpr double exp_is_zero = -746;
+  static constexpr double exp_is_infinite = 709.9;
+  static constexpr double tanh_is_one = 20;
+  static constexpr double erf_is_one = 6;
+
+  // clang-format off
+  static constexpr double exp[] = {
+      2.087549293925505e-09, 2.511008841706476e-08, 2.7557405266301695e-07, 2.7557241436433e-06, 2.480158716571252e-05,
+      0.00019841269888609217, 0.001388888888896774, 0.008333333333320772, 0.04166666666666649, 0.16666666666666677, 0.5};
+  static constexpr double tanh_numerator[] = {1.0 / 495, 4.0 / 33};
+  static constexpr double tanh_denominator[] = {1.0 / 10395, 2.0 / 99, 5.0 / 11, 1};
+  static constexpr double log[] = {
+      0.14799268685835876, 0.1531373656558204, 0.18183575872743818, 0.22222198365733986, 0.2857142874425672,
+      0.3999999999940701, 0.6666666666666735};
+  static constexpr double sin[] = {
+      1.5893387277455667e-10, -2.5050700694762285e-08, 2.75573133350261e-06, -0.00019841269828810954,
+      0.008333333333321213, -0.16666666666666627};
+  static constexpr double cos[] = {
+      -1.1357313396283104e-11, 2.0875679306271218e-09, -2.755731403799489e-07, 2.480158728842923e-05,
+      -0.00138888888888725, 0.04166666666666659};
+  static constexpr double erf[] = {
+      5.960676073335479e-11, -1.1374949067447646e-09, 1.4660326646023797e-08, -1.6350395854324983e-07,
+      1.64610084365668e-06, -1.4925595769145757e-05, 0.00012055331132807185, -0.0008548326981420758,
+      0.0052239776248283335, -0.026866170645077864, 0.11283791670954885, -0.3761263890318375, 0.1283791670955126};
+  static constexpr double log_erfc[] = {
+      9.61981429732616e-13, -2.7420048832101745e-11, 3.5807960538697677e-10, -2.829826054610439e-09,
+      1.4895989796223035e-08, -5.237315335618241e-08, 9.907419952704752e-08, 1.3922102388969242e-07,
+      -2.0540993048012127e-06, 9.602845187234455e-06, -2.7154588007984434e-05, 2.6275512641140257e-05,
+      0.00023732333019921083, -0.0019779027714777564, 0.010033825405444861, -0.041561098044588844, -0.843107256358549,
+      -2.6389675142347904, -1.8496055099332482};
+  // clang-format on
+};
+
+template <class V>
+struct Functions {
+  using T = typename V::Lane;
+  using Isa = typename V::Isa;
+  using Bits = typename V::Bits;
+  using Mask = typename V::Mask;
+  using Word = typename Bits::Lane;
+  using Limits = std::numeric_limits<T>;
+  using C = Constants<T>;
+
+  static constexpr int fraction_bits = Limits::digits - 1;
+  static constexpr int bias = Limits::max_exponent - 1;
+  static constexpr T epsilon = Limits::epsilon();
+  static constexpr T log2_e = static_cast<T>(1.4426950408889634);
+  static constexpr Word sign_bit = simd::FloatBits<T>::sign;
+  /// Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold.
+  static constexpr T rounder = T{1.5} / epsilon;
+
+  [[gnu::always_inline]] static V infinite() { return V::from_bits(simd::FloatBits<T>::infinity); }
+  [[gnu::always_inline]] static V sign_of(const V& x) { return simd::as<V>(simd::as<Bits>(x) & sign_bit); }
+  [[gnu::always_inline]] static V abs(const V& x) { return simd::as<V>(simd::as<Bits>(x) & Word{~sign_bit}); }
+
+  [[gnu::always_inline]] static V exp(const V& x) {
+    // Results that are zero anyway take no part: some processors are very slow to underflow.
+    const V nonzero = ~simd::as<V>(x < C::exp_is_zero);
+    const V bounded = lesser(V(C::exp_is_infinite), x);
+    if constexpr (Isa::has_scale) {
+      const V n = keep(keep(fma(bounded, V(log2_e), V(rounder))) - rounder);
+      const V r = less_multiple_of_ln2(bounded, n);
+      return scale(fma(fma(polynomial(r, C::exp), r, V(T{1})), r, V(T{1})) & nonzero, n);
+    } else {
+      const Split split = split_exp<2 * bias>(bounded & nonzero);
+      // Two factors, since 2^n itself is out of range near both ends.
+      const Bits half = split.exponent >> 1;
+      const V first = power_of_two(half);
+      return keep(fma(split.fraction, first, first)) * (power_of_two(split.exponent - half) & nonzero);
+    }
+  }
+
+  [[gnu::always_inline]] static V expm1(const V& x) {
+    const Split split = split_exp<bias - 1>(greater(V(-2 * C::tanh_is_one), lesser(V(C::exp_is_infinite), x)));
+    const V half_power = power_of_two(split.exponent);
+    const V half = fma(split.fraction, half_power, keep(half_power - T{0.5}));
+    return simd::select(abs(x) < epsilon / 2, x, half + half);
+  }
+
+  /// With |x| = n ln(2) / 2 + h, tanh(h) = p / q and m = (2^n - 1) / 2, the addition theorem gives
+  /// tanh(|x|) = (m (p + q) + p) / (m (p + q) + q).
+  [[gnu::always_inline]] static V tanh(const V& x) {
+    const V magnitude = lesser(V(C::tanh_is_one), abs(x));
+    const V shifted = keep(fma(magnitude, V(2 * log2_e), V(rounder + (bias - 1))));
+    const V h = keep(fma(keep(shifted - (rounder + (bias - 1))), V(-(C::ln2[0] + C::ln2[1]) / 2), magnitude));
+    const V square = h * h;
+    const V p = fma(h * square, polynomial(square, C::tanh_numerator), h);
+    const V q = polynomial(square, C::tanh_denominator);
+    const V m = keep(power_of_two(simd::as<Bits>(shifted)) - T{0.5});
+    const V both = keep(p + q);
+    return fma(m, both, p) / fma(m, both, q) | sign_of(x);
+  }
+
+  [[gnu::always_inline]] static V logistic(const V& x) {
+    const V decayed = exp(-abs(x));
+    return simd::select(x < T{0}, decayed, V(T{1})) / (decayed + T{1});
+  }
+
+  [[gnu::always_inline]] static V erf(const V& x) {
+    const V magnitude = lesser(V(C::erf_is_one), abs(x));
+    const V below_one = fma(magnitude, polynomial(magnitude * magnitude, C::erf), magnitude);
+    const Split split = split_exp<bias>(polynomial(magnitude - T{1}, C::log_erfc));
+    const V power = power_of_two(split.exponent);
+    const V past_one = V(T{1}) - fma(split.fraction, power, power);
+    return simd::select(magnitude < T{1}, below_one, past_one) | sign_of(x);
+  }
+
+  /// x = 2^k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2), and log(1 + f) = 2 atanh(f / (2 + f)).
+  [[gnu::always_inline]] static V log(const V& x) {
+    const Mask subnormal = x < (Limits::min)();
+    const Bits normal = simd::as<Bits>(simd::select(subnormal, x * (1 / epsilon), x));
+    const Bits lowest = simd::as<Bits>(V(static_cast<T>(0.7071067811865476)));
+    const Bits shifted = normal + (simd::as<Bits>(V(T{1})) - lowest);
+    const V biased = keep(simd::as<V>(shifted >> fraction_bits) | V(rounder));
+    const V k = keep(biased - (rounder + bias)) - (simd::as<V>(subnormal) & V(T{fraction_bits}));
+    const V f = keep(simd::as<V>((shifted & ((Word{1} << fraction_bits) - 1)) + lowest) - T{1});
+
+    const V s = f / (f + T{2});
+    const V half_square = f * f * T{0.5};
+    const V small_terms = fma(s, fma(s * s, polynomial(s * s, C::log), half_square), k * C::ln2[1]);
+    const V finite = fma(k, V(C::ln2[0]), keep(f - (half_square - small_terms)));
+
+    const V special = simd::select(x == T{0}, V::from_bits(sign_bit | simd::FloatBits<T>::infinity),
+                                   x | simd::as<V>(x < T{0}));  // All ones is a NaN.
+    return simd::select((T{0} < x) & (x < infinite()), finite, special);
+  }
+
+  /// The logarithm of the rounded sum, corrected to first order by what rounding lost.
+  [[gnu::always_inline]] static V log1p(const V& x) {
+    const V sum = keep(x + T{1});
+    const V correction = (x - keep(sum - T{1})) / sum & simd::as<V>((sum > T{0}) & (sum < infinite()));
+    return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
+  }
+
+  /// sin(x), or with `quarter_turns` 1, cos(x).
+  template <int quarter_turns>
+  [[gnu::always_inline]] static V sin(const V& x) {
+    const V magnitude = abs(x);
+    const V shifted = keep(fma(magnitude, V(static_cast<T>(0.6366197723675814)), V(rounder)));
+    const V minus_n = keep(V(rounder) - shifted);
+    V r = magnitude;
+#pragma GCC unroll 4
+    for (const T part : C::half_pi) r = keep(fma(minus_n, V(part), r));
+
+    const V square = r * r;
+    const V sine = fma(r * square, polynomial(square, C::sin), r);
+    const V cosine = fma(square, fma(square, polynomial(square, C::cos), V(T{-0.5})), V(T{1}));
+    const Bits quadrant = simd::as<Bits>(shifted) + Word{quarter_turns};
+    V result = simd::select(simd::as<Mask>(-(quadrant & Word{1})), cosine, sine);
+    result = result ^ simd::as<V>(quadrant >> 1 << (8 * sizeof(T) - 1));
+    if constexpr (quarter_turns == 0) result = result ^ sign_of(x);
+
+    if (!simd::any(magnitude > C::largest_reduced_angle)) return result;
+    T angles[V::lanes];
+    T results[V::lanes];
+    x.store(angles);
+    result.store(results);
+    redo_large_angles(angles, results, quarter_turns);
+    return V::load(results);
+  }
+
+ private:
+  /// exp(x) = 2^n (1 + fraction). The low bits of `exponent` hold n + offset.
+  struct Split {
+    V fraction;
+    Bits exponent;
+  };
+
+  template <int offset>
+  [[gnu::always_inline]] static Split split_exp(const V& x) {
+    const V shifted = keep(fma(x, V(log2_e), V(rounder + offset)));
+    const V r = less_multiple_of_ln2(x, keep(shifted - (rounder + offset)));
+    return {fma(r * r, polynomial(r, C::exp), r), simd::as<Bits>(shifted)};
+  }
+
+  [[gnu::always_inline]] static V less_multiple_of_ln2(const V& x, const V& n) {
+    return keep(fma(n, V(-C::ln2[1]), keep(fma(n, V(-C::ln2[0]), x))));
+  }
+
+  [[gnu::always_inline]] static V power_of_two(const Bits& biased_exponent) {
+    return simd::as<V>(biased_exponent << fraction_bits);
+  }
+
+  template <std::size_t count>
+  [[gnu::always_inline]] static V polynomial(const V& x, const T (&coefficients)[count]) {
+    V sum = coefficients[0];
+#pragma GCC unroll 32
+    for (std::size_t i = 1; i < count; ++i) sum = fma(sum, x, V(coefficients[i]));
+    return sum;
+  }
+
+  /// These need more digits of pi than `half_pi` has, and the C library has them.
+  [[gnu::noinline]] static void redo_large_angles(const T* angles, T* results, int quarter_turns) {
+    for (int lane = 0; lane < V::lanes; ++lane) {
+      const double angle = angles[lane];
+      if (__builtin_fabs(angle) > C::largest_reduced_angle) {
+        results[lane] = static_cast<T>(quarter_turns == 0 ? __builtin_sin(angle) : __builtin_cos(angle));
+      }
+    }
+  }
+};
+
+}  // namespace xshape::detail::kernels::math
+
+// ========================================== xshape/kernels/map/lane_ops.hpp ==========================================
+// What each elementwise opcode does to a register of lanes. Integer lanes that may wrap are unsigned.
+
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+/// Those that a chain keeps in registers.
+using ChainOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::maximum,
+                             Opcode::minimum, Opcode::abs, Opcode::negate>;
+/// On floats, a plan also masks bits.
+constexpr bool chains_floats(Opcode opcode) { return ChainOpcodes::contains(opcode) || opcode == Opcode::bit_and; }
+
+/// And those on integers of 4 bytes, besides shifts by a constant.
+using IntegerChainOpcodes =
+    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>;
+using ShiftOpcodes = Opcodes<Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
+using FloatOpcodes =
+    Opcodes<Opcode::sign, Opcode::floor, Opcode::ceil, Opcode::round_nearest_even, Opcode::round_nearest_afz,
+            Opcode::sqrt, Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log,
+            Opcode::log_plus_one, Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine>;
+/// Those of them that networks spend their time in.
+using InterleavedOpcodes = Opcodes<Opcode::exponential, Opcode::log, Opcode::tanh, Opcode::logistic, Opcode::erf>;
+/// Those that act on an integer's bits alike whether it is signed or not.
+using WrappingOpcodes =
+    Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor,
+            Opcode::shift_left, Opcode::shift_right_logical, Opcode::shift_right_arithmetic>;
+using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
+/// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
+using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
+
+/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
+using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
+using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
+
+/// The lanes on which `opcode` works for elements of type T.
+template <Opcode opcode, class T>
+using LaneFor = std::conditional_t<std::is_floating_point_v<T> || OrderOpcodes::contains(opcode), T,
+                                   simd::UnsignedOfSize<sizeof(T)>>;
+
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V apply(const V& a) {
+  using T = typename V::Lane;
+  using Isa = typename V::Isa;
+  using Math = math::Functions<V>;
+  using simd::Rounding;
+  // clang-format off
+  if constexpr (opcode == Opcode::abs) return Math::abs(a);
+  else if constexpr (opcode == Opcode::negate) return -a;
+  else if constexpr (opcode == Opcode::sign) return simd::select(Math::abs(a) > T{0}, Math::sign_of(a) | T{1}, a);
+  else if constexpr (opcode == Opcode::floor) return Isa::template round<Rounding::down>(a);
+  else if constexpr (opcode == Opcode::ceil) return Isa::template round<Rounding::up>(a);
+  else if constexpr (opcode == Opcode::round_nearest_even) return Isa::template round<Rounding::nearest_even>(a);
+  else if constexpr (opcode == Opcode::sqrt) return Isa::sqrt(a);
+  else if constexpr (opcode == Opcode::rsqrt) return V(T{1}) / Isa::sqrt(a);
+  else if constexpr (opcode == Opcode::exponential) return Math::exp(a);
+  else if constexpr (opcode == Opcode::exponential_minus_one) return Math::expm1(a);
+  else if constexpr (opcode == Opcode::log) return Math::log(a);
+  else if constexpr (opcode == Opcode::log_plus_one) return Math::log1p(a);
+  else if constexpr (opcode == Opcode::tanh) return Math::tanh(a);
+  else if constexpr (opcode == Opcode::logistic) return Math::logistic(a);
+  else if constexpr (opcode == Opcode::erf) return Math::erf(a);
+  else if constexpr (opcode == Opcode::sine) return Math::template sin<0>(a);
+  else if constexpr (opcode == Opcode::cosine) return Math::template sin<1>(a);
+  // clang-format on
+  else {
+    static_assert(opcode == Opcode::round_nearest_afz);
+    const V whole = Isa::template round<Rounding::down>(Math::abs(a));
+    return (whole + (simd::as<V>(Math::abs(a) - whole >= T{0.5}) & T{1})) | Math::sign_of(a);
+  }
+}
+
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V extreme(const V& a, const V& b) {
+  if constexpr (std::is_integral_v<typename V::Lane>) {
+    return opcode == Opcode::maximum ? greater(a, b) : lesser(a, b);
+  } else if constexpr (opcode == Opcode::maximum) {
+    return V::Isa::maximum(a, b);
+  } else {
+    return V::Isa::minimum(a, b);
+  }
+}
+
+/// Shifting by the width or more leaves zeros, or copies of the sign.
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V shift(const V& a, const V& count) {
+  using Signed = typename V::Mask;
+  const V most = typename V::Lane{8 * sizeof(typename V::Lane) - 1};
+  const V in_range = simd::as<V>((count & ~most) == V::zero());
+  const V bounded = (count | ~in_range) & most;
+  if constexpr (opcode == Opcode::shift_left) return V(a.raw << bounded.raw) & in_range;
+  if constexpr (opcode == Opcode::shift_right_logical) return V(a.raw >> bounded.raw) & in_range;
+  if constexpr (opcode == Opcode::shift_right_arithmetic)
+    return simd::as<Signed>(a).raw >> simd::as<Signed>(bounded).raw;
+}
+
+template <Opcode opcode, class V>
+[[gnu::always_inline]] inline V apply(const V& a, const V& b) {
+  // clang-format off
+  if constexpr (opcode == Opcode::add) return a + b;
+  else if constexpr (opcode == Opcode::subtract) return a - b;
+  else if constexpr (opcode == Opcode::multiply) return a * b;
+  else if constexpr (opcode == Opcode::divide) return a / b;
+  else if constexpr (opcode == Opcode::bit_and) return a & b;
+  else if constexpr (opcode == Opcode::bit_or) return a | b;
+  else if constexpr (opcode == Opcode::bit_xor) return a ^ b;
+  else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
+  else return shift<opcode>(a, b);
+  // clang-format on
+}
+
+}  // namespace xshape::detail::kernels
+
+// ========================================== xshape/reference/real_math.hpp ===========================================
+// The exact functions of doubles, which work in constant evaluation too.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+inline constexpr double infinity = __builtin_inf();
+inline constexpr double not_a_number = __builtin_nan("");
+
+constexpr bool is_nan(double x) { return x != x; }
+constexpr bool has_sign_bit(double x) { return bits_of(x) >> 63 != 0; }
+constexpr double magnitude(double x) { return double_from(bits_of(x) & low_bits(63)); }
+constexpr bool is_finite(double x) { return magnitude(x) < infinity; }
+
+constexpr double with_sign_of(double x, double sign) {
+  return double_from(bits_of(magnitude(x)) | (bits_of(sign) & ~low_bits(63)));
+}
+
+/// Rises with -NaN < -infinity < -0 < 0 < infinity < NaN.
+constexpr std::int64_t total_order_key(double x) {
+  return static_cast<std::int64_t>(has_sign_bit(x) ? bits_of(x) ^ low_bits(63) : bits_of(x));
+}
+
+/// Rounds towards zero, or one further if `goes_outwards(the fraction, whether the whole part is odd)`.
+template <class GoesOutwards>
+constexpr double rounded(double x, GoesOutwards goes_outwards) {
+  if (!(magnitude(x) < 0x1p52)) return x;
+  const auto whole = static_cast<std::int64_t>(magnitude(x));
+  const bool outwards = goes_outwards(magnitude(x) - static_cast<double>(whole), whole % 2 != 0);
+  return with_sign_of(static_cast<double>(whole + (outwards ? 1 : 0)), x);
+}
+
+/// Correctly rounded.
+constexpr double square_root(double x) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_sqrt(x);
+  if (!(x > 0 && x < infinity)) return x < 0 ? not_a_number : x;
+  double scale = 0x1p-53;
+  for (; x < 1; x *= 4) scale /= 2;
+  for (; x >= 4; x /= 4) scale *= 2;
+  // Long division gives 54 bits of the root. It cannot be a tie, so the last one decides the rounding.
+  auto rest = static_cast<std::uint64_t>(x * 0x1p53);
+  std::uint64_t root = 0;
+  for (std::uint64_t bit = std::uint64_t{1} << 53; bit != 0; bit /= 2, rest *= 2) {
+    if (rest < 2 * root + bit) continue;
+    rest -= 2 * root + bit;
+    root += bit;
+  }
+  return static_cast<double>(root + root % 2) * scale;
+}
+
+/// C's fmod.
+constexpr double truncated_remainder(double x, double y) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_fmod(x, y);
+  if (!is_finite(x) || !(magnitude(y) > 0)) return not_a_number;
+  double rest = magnitude(x);
+  if (rest < magnitude(y)) return x;
+  double multiple = magnitude(y);
+  while (multiple <= rest - multiple) multiple *= 2;
+  for (; multiple >= magnitude(y); multiple /= 2)
+    if (rest >= multiple) rest -= multiple;
+  return with_sign_of(rest, x);
+}
+
+/// IEEE 754 division. Constant evaluation refuses a zero divisor.
+constexpr double quotient(double x, double y) {
+  if (!__builtin_is_constant_evaluated() || y != 0) return x / y;
+  if (x == 0 || is_nan(x)) return not_a_number;
+  return has_sign_bit(x) == has_sign_bit(y) ? infinity : -infinity;
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/binary.hpp ============================================
+// The binary ops on two real numbers. The evaluator, the inlined loops and the kernels that go an element at a time all
+// call these. An `opcode` that is a type lets the compiler drop the other cases.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::reference {
+
+/// The upper 64 bits of the product of two 64-bit numbers.
+constexpr std::uint64_t upper_product(std::uint64_t a, std::uint64_t b, bool is_signed) {
+  const std::uint64_t half = low_bits(32);
+  const std::uint64_t first = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  const std::uint64_t second = (a & half) * (b >> 32) + (first & half);
+  const std::uint64_t upper = (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+  return is_signed ? upper - (a >> 63) * b - (b >> 63) * a : upper;
+}
+
+/// A negative exponent gives the true power, rounded towards zero; 0 for a base of 0.
+constexpr std::uint64_t integer_power(std::uint64_t base, std::uint64_t exponent, bool is_signed) {
+  if (is_signed && exponent >> 63 != 0 && base != 1 && base != low_bits(64)) return 0;
+  std::uint64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base *= base)
+    if (exponent % 2 != 0) result *= base;
+  return result;
+}
+
+/// For integers of `width` bits, held in a T of 32 or 64. Only that many bits of the result count.
+template <class T>
+constexpr T integer_binary(auto opcode, int width, T lhs, T rhs) {
+  using Bits = std::make_unsigned_t<T>;
+  constexpr bool is_signed = std::is_signed_v<T>;
+  const auto a = static_cast<Bits>(lhs);
+  const auto b = static_cast<Bits>(rhs);
+  const auto long_a = static_cast<std::uint64_t>(lhs);
+  const auto long_b = static_cast<std::uint64_t>(rhs);
+  const bool by_minus_one = is_signed && b == ~Bits{0};
+  const bool shifts_all_out = b >= static_cast<Bits>(width);
+  switch (Opcode{opcode}) {
+    case Opcode::add: return static_cast<T>(a + b);
+    case Opcode::bit_and: return lhs & rhs;
+    case Opcode::bit_or: return lhs | rhs;
+    case Opcode::bit_xor: return lhs ^ rhs;
+    case Opcode::divide: return b == 0 ? static_cast<T>(~Bits{0}) : by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
+    case Opcode::maximum: return lhs < rhs ? rhs : lhs;
+    case Opcode::minimum: return lhs < rhs ? lhs : rhs;
+    case Opcode::mulhi:
+      return static_cast<T>(width == 64 ? upper_product(long_a, long_b, is_signed) : long_a * long_b >> width);
+    case Opcode::multiply: return static_cast<T>(a * b);
+    case Opcode::power: return static_cast<T>(integer_power(long_a, long_b, is_signed));
+    case Opcode::remainder: return b == 0 ? lhs : by_minus_one ? 0 : lhs % rhs;
+    case Opcode::shift_left: return shifts_all_out ? 0 : static_cast<T>(a << b);
+    case Opcode::shift_right_arithmetic: return static_cast<T>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
+    case Opcode::shift_right_logical: return shifts_all_out ? 0 : static_cast<T>((a & low_bits(width)) >> b);
+    default: return static_cast<T>(a - b);
+  }
+}
+
+/// For float and double. A NaN wins an extreme, and 0 is above -0.
+template <class T>
+constexpr T float_binary(auto opcode, T a, T b) {
+  constexpr bool is_float = sizeof(T) == 4;
+  switch (Opcode{opcode}) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2:
+      if constexpr (is_float) return __builtin_atan2f(a, b);
+      return static_cast<T>(__builtin_atan2(a, b));
+    case Opcode::divide: return __builtin_is_constant_evaluated() ? static_cast<T>(quotient(a, b)) : a / b;
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a == b ? has_sign_bit(a) : a < b) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power:
+      if constexpr (is_float) return __builtin_powf(a, b);
+      return static_cast<T>(__builtin_pow(a, b));
+    case Opcode::remainder: return static_cast<T>(truncated_remainder(a, b));
+    default: return a - b;
+  }
+}
+
+/// For any T that C++ has.
+template <Opcode opcode, class T>
+constexpr T binary_of(T a, T b) {
+  constexpr std::integral_constant<Opcode, opcode> known;
+  if constexpr (std::is_floating_point_v<T>) {
+    return float_binary(known, a, b);
+  } else {
+    using Wide = std::conditional_t<std::is_signed_v<T>, decltype(a + 0), decltype(a + 0U)>;
+    return static_cast<T>(integer_binary<Wide>(known, 8 * sizeof(T), a, b));
+  }
+}
+
+template <class T>
+constexpr bool holds(Direction direction, T a, T b) {
+  switch (direction) {
+    case Direction::eq: return a == b;
+    case Direction::ne: return a != b;
+    case Direction::lt: return a < b;
+    case Direction::le: return a <= b;
+    case Direction::gt: return a > b;
+    default: return a >= b;
+  }
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================= xshape/kernels/map/primitive.hpp ==========================================
+// A primitive applies one elementwise op to contiguous operands.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+struct Primitive {
+  /// `count` is a multiple of `lanes`. The result may be an operand of the same width.
+  void (*function)(void* result, const void* const* operands, std::int64_t count) = nullptr;
+  int lanes = 1;
+  int arity = 0;
+  int operand_width = 0;
+  int result_width = 0;
+
+  /// For any count.
+  void operator()(void* result, const void* const* operands, std::int64_t count) const {
+    const std::int64_t whole = count & -std::int64_t{lanes};
+    if (whole != 0) function(result, operands, whole);
+    if (whole != count) finish(result, operands, whole, count - whole);
+  }
+
+ private:
+  /// The last lanes go through a padded copy, which spares every function a second body.
+  [[gnu::noinline]] void finish(void* result, const void* const* operands, std::int64_t done, std::int64_t rest) const {
+    constexpr int register_bytes = 64;
+    alignas(register_bytes) std::byte padded[4][4 * register_bytes];
+    const void* padded_operands[] = {padded[0], padded[1], padded[2]};
+    for (int i = 0; i < arity; ++i) {
+      for (int at = 0; at < lanes * operand_width; at += register_bytes)
+        __builtin_memset(&padded[i][at], 0, register_bytes);
+      __builtin_memcpy(padded[i], static_cast<const std::byte*>(operands[i]) + done * operand_width,
+                       static_cast<std::size_t>(rest * operand_width));
+    }
+    function(padded[3], padded_operands, lanes);
+    __builtin_memcpy(static_cast<std::byte*>(result) + done * result_width, padded[3],
+                     static_cast<std::size_t>(rest * result_width));
+  }
+};
+
+template <Opcode opcode>
+struct Apply {
+  static constexpr int arity = info(opcode).arity;
+
+  template <class... V>
+  [[gnu::always_inline]] static auto apply(const V&... operands) {
+    return kernels::apply<opcode>(operands...);
+  }
+};
+
+/// What `Op` is applied to at a time: one register, or several for a long and common formula.
+template <class Op, class V>
+struct Batch {
+  using Type = V;
+};
+
+template <Opcode opcode, class Isa>
+  requires(InterleavedOpcodes::contains(opcode) && Isa::has_fma)
+struct Batch<Apply<opcode>, simd::Vec<Isa, float>> {
+  using Two = simd::Pair<simd::Vec<Isa, float>>;
+  using Type = std::conditional_t<(Isa::registers == 32), simd::Pair<Two>, Two>;
+};
+
+/// The kernel that maps `Op::apply` over operands and a result whose lanes all have type T.
+template <class Op, class T>
+struct MapLanes {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    using V = typename Batch<Op, simd::Vec<Isa, T>>::Type;
+    const T* a = static_cast<const T*>(operands[0]);
+    const T* b = static_cast<const T*>(operands[Op::arity > 1 ? 1 : 0]);
+    const T* c = static_cast<const T*>(operands[Op::arity - 1]);
+    T* out = static_cast<T*>(result);
+    for (std::int64_t i = 0; i < count; i += V::lanes) {
+      if constexpr (Op::arity == 1) Op::apply(V::load(a + i)).store(out + i);
+      if constexpr (Op::arity == 2) Op::apply(V::load(a + i), V::load(b + i)).store(out + i);
+      if constexpr (Op::arity == 3) Op::apply(V::load(a + i), V::load(b + i), V::load(c + i)).store(out + i);
+    }
+  }
+};
+
+template <class Isa, class Op, class T>
+inline constexpr Primitive map_primitive{simd::entry<Isa, MapLanes<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
+                                         Op::arity, sizeof(T), sizeof(T)};
+
+template <Opcode opcode, class T>
+struct MapScalars {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    using Word [[gnu::may_alias]] = T;  // A bitcast reads a buffer as another type than wrote it.
+    const Word* a = static_cast<const Word*>(operands[0]);
+    const Word* b = static_cast<const Word*>(operands[1]);
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<Word*>(result)[i] = reference::binary_of<opcode, T>(a[i], b[i]);
+  }
+};
+
+/// Gives integers as wide as the operands: 1 where the comparison holds, else 0.
+template <Direction direction>
+struct Compare {
+  static constexpr int arity = 2;
+
+  template <class V>
+  [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+    if constexpr (direction == Direction::eq) return (-(a == b)).raw;
+    if constexpr (direction == Direction::lt) return (-(a < b)).raw;
+    if constexpr (direction == Direction::le) return (-(a <= b)).raw;
+  }
+};
+
+/// The condition is 0 or 1, as wide as the values.
+struct Select {
+  static constexpr int arity = 3;
+
+  template <class V>
+  [[gnu::always_inline]] static V apply(const V& condition, const V& on_true, const V& on_false) {
+    return on_false ^ ((on_true ^ on_false) & -condition);
+  }
+};
+
+}  // namespace xshape::detail::kernels
+
+// ========================================== xshape/kernels/map/convert.hpp ===========================================
+// The primitives that change an element's type.
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::kernels {
+
+template <class V, class To>
+[[gnu::always_inline]] inline void store_as(const V& a, To* to) {
+  using Narrow = simd::Lanes<To, V::lanes>;
+  reinterpret_cast<typename Narrow::InMemory*>(to)->raw = __builtin_convertvector(a.raw, typename Narrow::Raw);
+}
+
+/// Each conversion names the types that memory holds, and converts `lanes_of` them at a time.
+template <class Isa, class From, class To>
+inline constexpr int lanes_of =
+    sizeof(From) == 1 || sizeof(To) == 1 ? 16 : Isa::bytes / int{sizeof(From) > sizeof(To) ? sizeof(From) : sizeof(To)};
+
+/// Serves wherever C++ and HLO agree.
+template <class FromType, class ToType>
+struct Cast {
+  using From = FromType;
+  using To = ToType;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void convert(const From* from, To* to) {
+    if constexpr (sizeof(From) == 1 && sizeof(To) == 4 && Isa::bytes > 16) {
+      using V = simd::Vec<Isa, To>;
+      for (int lane = 0; lane < 16; lane += V::lanes)
+        (Isa::template extend<V>(reinterpret_cast<const s8*>(from) + lane) & To{std::is_signed_v<From> ? -1 : 255})
+            .store(to + lane);
+    } else if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
+      convert_sixteen(from, to);
+    } else if constexpr (sizeof(From) <= sizeof(To)) {
+      simd::load_as<simd::Vec<Isa, To>>(from).store(to);
+    } else {
+      store_as(simd::Vec<Isa, From>::load(from), to);
+    }
+  }
+
+ private:
+  /// g++ vectorises this loop, but converts a vector to a quarter of its width one lane at a time.
+  [[gnu::always_inline]] static void convert_sixteen(const From* __restrict from, To* __restrict to) {
+    for (int lane = 0; lane < 16; ++lane)
+      to[lane] = static_cast<To>(from[lane]);  // NOLINT(bugprone-signed-char-misuse)
+  }
+};
+
+/// To integers of the same width. A NaN gives 0, and a value out of range the nearest integer in range.
+template <class Result, class V>
+[[gnu::always_inline]] inline Result saturated_to(const V& a) {
+  using From = typename V::Lane;
+  using Limits = std::numeric_limits<typename Result::Lane>;
+  constexpr auto half = (Limits::max)() / 2 + 1;
+  constexpr From too_large = 2 * static_cast<From>(half);
+  const V in_range = greater(V(static_cast<From>((Limits::min)())), a) & simd::as<V>(a < too_large);
+  return simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)());
+}
+
+/// The same for any widths.
+template <class FromType, class ToType>
+struct Saturate {
+  using From = FromType;
+  using To = ToType;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void convert(const From* from, To* to) {
+    using Limits = std::numeric_limits<To>;
+    using V = simd::Vec<Isa, From>;
+    constexpr auto lowest = static_cast<From>((Limits::min)());
+    constexpr From too_large = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
+    if constexpr (sizeof(From) == sizeof(To)) {
+      saturated_to<simd::Vec<Isa, To>>(V::load(from)).store(to);
+    } else if constexpr (sizeof(From) > sizeof(To)) {
+      using Whole = std::conditional_t<std::is_same_v<To, u32>, s64, s32>;
+      From in_range[lanes_of<Isa, From, To>];
+      for (int lane = 0; lane < lanes_of<Isa, From, To>; lane += V::lanes) {
+        const V a = V::load(from + lane);
+        // NOLINTNEXTLINE(misc-redundant-expression)
+        (lesser(greater(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
+      }
+      for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane)
+        to[lane] = static_cast<To>(static_cast<Whole>(in_range[lane]));
+    } else {
+      for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
+        const From a = from[lane];
+        const To beyond = a >= too_large ? (Limits::max)() : a <= lowest ? (Limits::min)() : 0;
+        to[lane] = a > lowest && a < too_large ? static_cast<To>(a) : beyond;
+      }
+    }
+  }
+};
+
+template <ElementType type>
+struct WidenHalf {
+  using From = u16;
+  using To = f32;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void convert(const u16* from, f32* to) {
+    using V = simd::Vec<Isa, f32>;
+    using Bits = typename V::Bits;
+    if constexpr (type == ElementType::bf16) {
+      simd::as<V>(Isa::template extend<Bits>(from) << 16).store(to);
+    } else if constexpr (Isa::has_f16) {
+      Isa::template widen_f16<V>(from).store(to);
+    } else {
+      const Bits half = Isa::template extend<Bits>(from);
+      const Bits magnitude = (half & 0x7fffU) << 13;
+      const V normal = simd::as<V>(magnitude + (112U << 23));  // The exponents' biases differ by 112.
+      const V subnormal = simd::as<V>(magnitude + (113U << 23)) - 0x1p-14F;
+      const V not_finite = simd::as<V>(normal >= 0x1p16F) & math::Functions<V>::infinite();
+      (simd::select(normal < 0x1p-14F, subnormal, normal) | not_finite | simd::as<V>(half >> 15 << 31)).store(to);
+    }
+  }
+};
+
+/// Rounds to nearest, ties to even.
+template <ElementType type>
+struct NarrowToHalf {
+  using From = f32;
+  using To = u16;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void convert(const f32* from, u16* to) {
+    using V = simd::Vec<Isa, f32>;
+    using Bits = typename V::Bits;
+    const V a = V::load(from);
+    const auto is_nan = a != a;  // NOLINT(misc-redundant-expression)
+    if constexpr (type == ElementType::bf16) {
+      const Bits bits = simd::as<Bits>(a);
+      store_as(simd::select(is_nan, bits >> 16 | 0x40U, drop_bits<16>(bits)), to);
+    } else if constexpr (Isa::has_f16) {
+      Isa::narrow_f16(a, to);
+    } else {
+      const V magnitude = lesser(math::Functions<V>::abs(a), V(0x1p16F));
+      const Bits normal = drop_bits<13>(simd::as<Bits>(magnitude) - (112U << 23));
+      // The last place of one half is that of a subnormal f16.
+      const Bits subnormal = simd::as<Bits>(magnitude + 0.5F) & 0x7ffU;
+      const Bits unsigned_half =
+          simd::select(magnitude < 0x1p-14F, subnormal, normal) | (simd::as<Bits>(is_nan) & 0x200U);
+      store_as(unsigned_half | simd::as<Bits>(a) >> 31 << 15, to);
+    }
+  }
+
+ private:
+  template <int count, class Bits>
+  [[gnu::always_inline]] static Bits drop_bits(const Bits& bits) {
+    return (bits + ((1U << (count - 1)) - 1) + (bits >> count & 1U)) >> count;
+  }
+};
+
+template <class Conversion>
+struct Convert {
+  using From = typename Conversion::From;
+  using To = typename Conversion::To;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    const From* from = static_cast<const From*>(operands[0]);
+    for (std::int64_t i = 0; i < count; i += lanes_of<Isa, From, To>) {
+      Conversion::template convert<Isa>(from + i, static_cast<To*>(result) + i);
+    }
+  }
+};
+
+template <class Isa, class Conversion, class From = typename Conversion::From, class To = typename Conversion::To>
+inline constexpr Primitive convert_primitive{simd::entry<Isa, Convert<Conversion>>, lanes_of<Isa, From, To>, 1,
+                                             sizeof(From), sizeof(To)};
+
+/// The type whose lanes hold an element of `type` while ops work on it. A pred is 0 or 1 there.
+constexpr ElementType lane_type(ElementType type) {
+  if (byte_width(type) >= 4) return type;
+  return is_floating(type) ? ElementType::f32 : ElementType::s32;
+}
+
+/// Between a narrow type and its lane type, or between two lane types that differ in kind or in width.
+template <class Isa, ElementType from, ElementType to>
+constexpr Primitive conversion_for() {
+  using From = native_t<from == ElementType::pred ? ElementType::u8 : from>;
+  using To = native_t<to>;
+  // Few processors have vectors for the other conversions between integers and floats.
+  constexpr bool is_common =
+      (from == ElementType::s32 && to == ElementType::f32) || (from == ElementType::f32 && to == ElementType::s32);
+  using Mixed = std::conditional_t<is_common, Isa, typename Isa::Fallback>;
+  if constexpr (is_half(from)) {
+    return convert_primitive<Isa, WidenHalf<from>>;
+  } else if constexpr (is_half(to)) {
+    return convert_primitive<Isa, NarrowToHalf<to>>;
+  } else if constexpr (is_floating(from) != is_floating(to)) {
+    return convert_primitive<Mixed, std::conditional_t<is_floating(to), Cast<From, To>, Saturate<From, To>>>;
+  } else if constexpr (is_floating(from) || sizeof(From) < 4) {
+    return convert_primitive<Isa, Cast<From, To>>;
+  } else if constexpr (sizeof(From) > sizeof(To)) {
+    return convert_primitive<Isa, Cast<std::make_unsigned_t<From>, simd::UnsignedOfSize<sizeof(To)>>>;
+  } else {
+    return convert_primitive<std::conditional_t<std::is_signed_v<From>, Isa, Mixed>, Cast<From, s64>>;
+  }
+}
+
+}  // namespace xshape::detail::kernels
+
+// ========================================= xshape/reference/complex_math.hpp =========================================
+// Complex numbers without <complex>: arithmetic of our own, and the C library's transcendental functions.
+
+namespace xshape::detail::reference {
+
+struct Cartesian {
+  static constexpr Cartesian of(const Number& value) { return {value.as_double(), value.imag}; }
+  constexpr Number number() const { return Number::of_complex(real, imag); }
+
+  friend constexpr bool operator==(Cartesian, Cartesian) = default;
+  friend constexpr Cartesian operator-(Cartesian z) { return {-z.real, -z.imag}; }
+  friend constexpr Cartesian operator+(Cartesian a, Cartesian b) { return {a.real + b.real, a.imag + b.imag}; }
+  friend constexpr Cartesian operator-(Cartesian a, Cartesian b) { return {a.real - b.real, a.imag - b.imag}; }
+  friend constexpr Cartesian operator*(Cartesian z, double factor) { return {z.real * factor, z.imag * factor}; }
+  friend constexpr Cartesian operator*(Cartesian a, Cartesian b) {
+    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+  }
+
+  double real = 0;
+  double imag = 0;
+};
+
+constexpr Cartesian conjugate(Cartesian z) { return {z.real, -z.imag}; }
+constexpr bool is_finite(Cartesian z) { return is_finite(z.real) && is_finite(z.imag); }
+constexpr bool is_infinite(Cartesian z) { return magnitude(z.real) == infinity || magnitude(z.imag) == infinity; }
+
+/// Where an infinite number points: each infinite part becomes 1 and each other part 0, with its sign.
+constexpr Cartesian direction_of(Cartesian z) {
+  const auto unit = [](double part) { return with_sign_of(magnitude(part) == infinity ? 1 : 0, part); };
+  return {unit(z.real), unit(z.imag)};
+}
+
+/// Smith's method, which squares nothing and so overflows only if the quotient does. Zeros and infinities are as in C.
+constexpr Cartesian quotient(Cartesian a, Cartesian b) {
+  if (b == Cartesian{}) return {quotient(a.real, b.real), quotient(a.imag, b.real)};
+  const bool real_is_larger = magnitude(b.real) >= magnitude(b.imag);
+  const double ratio = real_is_larger ? b.imag / b.real : b.real / b.imag;
+  const double scale = real_is_larger ? b.real + b.imag * ratio : b.imag + b.real * ratio;
+  const Cartesian scaled = real_is_larger ? Cartesian{a.real + a.imag * ratio, a.imag - a.real * ratio}
+                                          : Cartesian{a.real * ratio + a.imag, a.imag * ratio - a.real};
+  const Cartesian result{scaled.real / scale, scaled.imag / scale};
+  if (!is_nan(result.real) || !is_nan(result.imag)) return result;
+  if (is_infinite(a) && is_finite(b)) return direction_of(a) * conjugate(b) * infinity;
+  if (is_finite(a) && is_infinite(b)) return a * conjugate(direction_of(b)) * 0.0;
+  return result;
+}
+
+constexpr double magnitude(Cartesian z) {
+  if (!__builtin_is_constant_evaluated()) return __builtin_hypot(z.real, z.imag);
+  return square_root(z.real * z.real + z.imag * z.imag);
+}
+
+/// The ops that the C library has under the same name.
+inline Cartesian c_function(Opcode opcode, Cartesian z) {
+  __extension__ using Native = __complex__ double;
+  const auto back = [](Native value) { return Cartesian{__real__ value, __imag__ value}; };
+  Native x{};
+  __real__ x = z.real;
+  __imag__ x = z.imag;
+  switch (opcode) {
+    case Opcode::acos: return back(__builtin_cacos(x));
+    case Opcode::acosh: return back(__builtin_cacosh(x));
+    case Opcode::asin: return back(__builtin_casin(x));
+    case Opcode::asinh: return back(__builtin_casinh(x));
+    case Opcode::atan: return back(__builtin_catan(x));
+    case Opcode::atanh: return back(__builtin_catanh(x));
+    case Opcode::cosh: return back(__builtin_ccosh(x));
+    case Opcode::cosine: return back(__builtin_ccos(x));
+    case Opcode::exponential: return back(__builtin_cexp(x));
+    case Opcode::log: return back(__builtin_clog(x));
+    case Opcode::sine: return back(__builtin_csin(x));
+    case Opcode::sinh: return back(__builtin_csinh(x));
+    case Opcode::sqrt: return back(__builtin_csqrt(x));
+    case Opcode::tan: return back(__builtin_ctan(x));
+    default: return back(__builtin_ctanh(x));
+  }
+}
+
+/// Near 0, the real part is expm1(x) cos(y) - 2 sin(y / 2)^2, which loses no digits to the 1.
+inline Cartesian exponential_minus_one(Cartesian z) {
+  if (!(magnitude(z.real) < 1)) return c_function(Opcode::exponential, z) - Cartesian{1};
+  const double half_sine = __builtin_sin(z.imag / 2);
+  return {__builtin_expm1(z.real) * __builtin_cos(z.imag) - 2 * half_sine * half_sine,
+          __builtin_exp(z.real) * __builtin_sin(z.imag)};
+}
+
+/// Near 0, |1 + z|^2 - 1 is x (2 + x) + y^2.
+inline Cartesian log_plus_one(Cartesian z) {
+  if (!(magnitude(z) < 0.5)) return c_function(Opcode::log, {z.real + 1, z.imag});
+  return {__builtin_log1p(__builtin_fma(z.imag, z.imag, z.real * (2 + z.real))) / 2,
+          __builtin_atan2(z.imag, 1 + z.real)};
+}
+
+inline Cartesian polar(double radius, double angle) {
+  return {radius * __builtin_cos(angle), angle == 0 ? angle : radius * __builtin_sin(angle)};
+}
+
+/// The principal value. Anything to the power 0 is 1, and 1 to any power too.
+inline Cartesian power(Cartesian base, Cartesian exponent) {
+  if (exponent == Cartesian{} || base == Cartesian{1}) return {1};
+  if (base == Cartesian{} && exponent.real > 0) return {};
+  if (exponent.imag != 0) return c_function(Opcode::exponential, exponent * c_function(Opcode::log, base));
+  return polar(__builtin_pow(magnitude(base), exponent.real), exponent.real * __builtin_atan2(base.imag, base.real));
+}
+
+/// -i log((x + iy) / sqrt(x^2 + y^2)).
+inline Cartesian arc_tangent(Cartesian y, Cartesian x) {
+  const Cartesian radius = c_function(Opcode::sqrt, x * x + y * y);
+  const Cartesian logarithm = c_function(Opcode::log, quotient(x + Cartesian{-y.imag, y.real}, radius));
+  return {logarithm.imag, -logarithm.real};
+}
+
+inline Cartesian transcendental(Opcode opcode, Cartesian z) {
+  constexpr double ln2 = 0.693147180559945309417;
+  switch (opcode) {
+    case Opcode::exp2: return polar(__builtin_exp2(z.real), z.imag * ln2);
+    case Opcode::log2: return c_function(Opcode::log, z) * (1 / ln2);
+    case Opcode::exponential_minus_one: return exponential_minus_one(z);
+    case Opcode::log_plus_one: return log_plus_one(z);
+    case Opcode::logistic: return quotient(Cartesian{1}, Cartesian{1} + c_function(Opcode::exponential, -z));
+    case Opcode::rsqrt: return quotient(Cartesian{1}, c_function(Opcode::sqrt, z));
+    default: return c_function(opcode, z);
+  }
+}
+
+}  // namespace xshape::detail::reference
+
+// ========================================== xshape/reference/arithmetic.hpp ==========================================
+// The elementwise ops on one element. Results are wide: storing one rounds it or wraps it to its type.
+
+#include <cstdint>
+
+namespace xshape::detail::reference {
+
+inline double transcendental(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::acos: return __builtin_acos(x);
+    case Opcode::acosh: return __builtin_acosh(x);
+    case Opcode::asin: return __builtin_asin(x);
+    case Opcode::asinh: return __builtin_asinh(x);
+    case Opcode::atan: return __builtin_atan(x);
+    case Opcode::atanh: return __builtin_atanh(x);
+    case Opcode::cbrt: return __builtin_cbrt(x);
+    case Opcode::cosh: return __builtin_cosh(x);
+    case Opcode::cosine: return __builtin_cos(x);
+    case Opcode::erf: return __builtin_erf(x);
+    case Opcode::exp2: return __builtin_exp2(x);
+    case Opcode::exponential: return __builtin_exp(x);
+    case Opcode::exponential_minus_one: return __builtin_expm1(x);
+    case Opcode::log: return __builtin_log(x);
+    case Opcode::log2: return __builtin_log2(x);
+    case Opcode::log_plus_one: return __builtin_log1p(x);
+    case Opcode::logistic: return x < -40 ? __builtin_exp(x) : 1 / (1 + __builtin_exp(-x));
+    case Opcode::sine: return __builtin_sin(x);
+    case Opcode::sinh: return __builtin_sinh(x);
+    case Opcode::tan: return __builtin_tan(x);
+    default: return __builtin_tanh(x);
+  }
+}
+
+constexpr double float_unary(Opcode opcode, double x) {
+  switch (opcode) {
+    case Opcode::abs: return magnitude(x);
+    case Opcode::ceil: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x > 0; });
+    case Opcode::floor: return rounded(x, [x](double fraction, bool) { return fraction > 0 && x < 0; });
+    case Opcode::imag: return 0;
+    case Opcode::is_finite: return is_finite(x) ? 1 : 0;
+    case Opcode::negate: return -x;
+    case Opcode::real: return x;
+    case Opcode::round_nearest_afz: return rounded(x, [](double fraction, bool) { return fraction >= 0.5; });
+    case Opcode::round_nearest_even:
+      return rounded(x, [](double fraction, bool is_odd) { return fraction > 0.5 || (fraction == 0.5 && is_odd); });
+    case Opcode::rsqrt: return quotient(1, square_root(x));
+    case Opcode::sign: return x == 0 || is_nan(x) ? x : with_sign_of(1, x);
+    case Opcode::sqrt: return square_root(x);
+    default: return transcendental(opcode, x);
+  }
+}
+
+constexpr Cartesian complex_unary(Opcode opcode, Cartesian z) {
+  switch (opcode) {
+    case Opcode::abs: return {magnitude(z)};
+    case Opcode::imag: return {z.imag};
+    case Opcode::negate: return -z;
+    case Opcode::real: return {z.real};
+    case Opcode::sign: return z == Cartesian{} ? z : Cartesian{z.real / magnitude(z), z.imag / magnitude(z)};
+    default: return transcendental(opcode, z);
+  }
+}
+
+constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x) {
+  const std::uint64_t bits = x.integer & low_bits(width);
+  switch (opcode) {
+    case Opcode::abs: return x.as_signed() < 0 ? 0 - x.integer : x.integer;
+    case Opcode::bit_not: return x.kind == pred_kind ? x.integer ^ 1 : ~x.integer;
+    case Opcode::count_leading_zeros:
+      return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
+    case Opcode::negate: return 0 - x.integer;
+    case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
+    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
+  }
+}
+
+/// `x` is an element of `type`.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& x) {
+  if (x.kind == float_kind) return Number::of_double(float_unary(opcode, x.real));
+  if (x.kind == complex_kind) return complex_unary(opcode, Cartesian::of(x)).number();
+  return {x.kind, integer_unary(opcode, bit_width(type), x)};
+}
+
+constexpr Cartesian complex_binary(Opcode opcode, Cartesian a, Cartesian b) {
+  switch (opcode) {
+    case Opcode::add: return a + b;
+    case Opcode::atan2: return arc_tangent(a, b);
+    case Opcode::divide: return quotient(a, b);
+    case Opcode::maximum:
+    case Opcode::minimum:
+      if (a != a || b != b) return a != a ? a : b;
+      return (a.real != b.real ? a.real < b.real : a.imag < b.imag) == (opcode == Opcode::maximum) ? b : a;
+    case Opcode::multiply: return a * b;
+    case Opcode::power: return power(a, b);
+    default: return a - b;
+  }
+}
+
+/// `type` is that of both operands, but for a float's precision. There is no remainder of complex numbers.
+constexpr Number apply(Opcode opcode, ElementType type, const Number& lhs, const Number& rhs) {
+  if (opcode == Opcode::complex) return Number::of_complex(lhs.real, rhs.real);
+  if (lhs.kind == float_kind) return Number::of_double(float_binary(opcode, lhs.real, rhs.real));
+  if (lhs.kind == complex_kind) return complex_binary(opcode, Cartesian::of(lhs), Cartesian::of(rhs)).number();
+  const int width = bit_width(type);
+  if (lhs.kind != signed_kind) return {lhs.kind, integer_binary(opcode, width, lhs.integer, rhs.integer)};
+  return Number::of_signed(integer_binary(opcode, width, lhs.as_signed(), rhs.as_signed()));
+}
+
+/// Rises with a real number, in the total order if it is a float.
+constexpr std::int64_t order_key(const Number& x) {
+  if (x.kind == float_kind) return total_order_key(x.real);
+  return static_cast<std::int64_t>(x.kind == signed_kind ? x.integer : x.integer ^ ~low_bits(63));
+}
+
+constexpr bool holds(Direction direction, Ordering ordering, const Number& a, const Number& b) {
+  if (a.kind == complex_kind) return (Cartesian::of(a) == Cartesian::of(b)) == (direction == Direction::eq);
+  if (a.kind == float_kind && ordering != Ordering::total) return holds(direction, a.real, b.real);
+  return holds(direction, order_key(a), order_key(b));
+}
+
+}  // namespace xshape::detail::reference
+
+// =========================================== xshape/tensor/loops/term.hpp ============================================
+// The nodes of a term. README.md explains the words.
+//
+// Each node has
+//   Value                     its element type
+//   traits                    what the tree below it asks of a loop
+//   on(piece)                 its value there, once it is a plane
+//   moved(move)               the same tree, with `move(array)` for each array
+//   all_arrays(sizes, holds)  whether `holds(array, sizes)` for each array
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::loops {
+
+/// In a type, a size or a stride that only a run knows.
+inline constexpr Index open = INT64_MIN;
+
+/// The sizes or the strides of an array.
+template <Index... known>
+struct Numbers {
+  static constexpr int count = sizeof...(known);
+  static constexpr Index in_type[count + 1] = {known..., open};
+
+  /// As the type has it, if it does.
+  [[gnu::always_inline]] constexpr Index operator[](int d) const { return in_type[d] == open ? actual[d] : in_type[d]; }
+
+  [[gnu::always_inline]] constexpr Index product() const {
+    std::uint64_t result = 1;  // It wraps only where a size is 0.
+    [[maybe_unused]] int d = 0;
+    ((result *= static_cast<std::uint64_t>(known == open ? actual[d] : known), ++d), ...);
+    return static_cast<Index>(result);
+  }
+
+  friend constexpr bool operator==(const Numbers&, const Numbers&) = default;
+
+  Index actual[count == 0 ? 1 : count] = {(known == open ? 0 : known)...};
+};
+
+struct Traits {
+  friend constexpr Traits operator+(const Traits& a, const Traits& b) {
+    return {a.nodes + b.nodes, a.folds + b.folds,          a.widest > b.widest ? a.widest : b.widest,
+            a.types | b.types, a.is_costly || b.is_costly, a.has_scalar_op || b.has_scalar_op};
+  }
+
+  template <class T>
+  static constexpr Traits of() {
+    return {.nodes = 1, .widest = sizeof(T), .types = 1U << static_cast<int>(element_type_of<T>)};
+  }
+
+  int nodes = 0;
+  int folds = 0;
+  int widest = 0;              // the bytes of a lane
+  unsigned types = 0;          // a bit for each element type
+  bool is_costly = false;      // some op takes many cycles
+  bool has_scalar_op = false;  // some op goes an element at a time
+};
+
+/// The element types that loops take.
+template <class T>
+concept plain_element = std::is_arithmetic_v<T>;
+
+/// As the element of an array: it has no memory, and each element is its own place.
+template <class T>
+struct Position {};
+
+template <class Element>
+struct ValueOf {
+  using Type = native_t<element_type_of<Element>>;
+};
+template <class T>
+struct ValueOf<Position<T>> {
+  using Type = T;
+};
+
+/// Elements in memory. Along an axis whose size is open and turns out to be 1, the actual stride is 0, so that it can
+/// stretch. No pointer is formed until an element is wanted, since an empty array has none.
+template <class ItsElement, Index... steps>
+struct Array {
+  using Element = ItsElement;
+  using Value = typename ValueOf<std::remove_const_t<Element>>::Type;
+  using Strides = Numbers<steps...>;
+  static constexpr bool has_memory = std::is_arithmetic_v<Element>;
+  static constexpr Traits traits = Traits::of<Value>();
+
+  [[gnu::always_inline]] constexpr Value at(Index place) const {
+    if constexpr (has_memory) {
+      return static_cast<Value>(base[place]);
+    } else {
+      return static_cast<Value>(place);
+    }
+  }
+
+  [[gnu::always_inline]] constexpr auto on(const auto& piece) const { return piece.load(*this); }
+  [[gnu::always_inline]] constexpr auto moved(const auto& move) const { return move(*this); }
+  [[gnu::always_inline]] constexpr bool all_arrays(const auto& sizes, const auto& holds) const {
+    return holds(*this, sizes);
+  }
+
+  Element* base;
+  Index offset;
+  Strides strides;
+};
+
+template <class T>
+struct Constant {
+  using Value = T;
+  static constexpr Traits traits = Traits::of<T>();
+
+  [[gnu::always_inline]] constexpr auto on(const auto& piece) const { return piece.repeated(value); }
+  [[gnu::always_inline]] constexpr Constant moved(const auto&) const { return *this; }
+  [[gnu::always_inline]] constexpr bool all_arrays(const auto&, const auto&) const { return true; }
+
+  T value;
+};
+
+/// In the place of an operand that an op does not have.
+struct Nothing {
+  static constexpr Traits traits{};
+
+  [[gnu::always_inline]] constexpr Nothing on(const auto&) const { return {}; }
+  [[gnu::always_inline]] constexpr Nothing moved(const auto&) const { return {}; }
+  [[gnu::always_inline]] constexpr bool all_arrays(const auto&, const auto&) const { return true; }
+};
+
+template <class Op, class A, class B = Nothing, class C = Nothing>
+struct Mapped {
+  using Value = typename Op::Value;
+  static constexpr Traits traits = Op::traits + A::traits + B::traits + C::traits;
+
+  template <class Piece>
+  [[gnu::always_inline]] constexpr auto on(const Piece& piece) const {
+    return Op::template of<Piece>(a.on(piece), b.on(piece), c.on(piece));
+  }
+
+  [[gnu::always_inline]] constexpr auto moved(const auto& move) const {
+    return Mapped<Op, decltype(a.moved(move)), decltype(b.moved(move)), decltype(c.moved(move))>{
+        a.moved(move), b.moved(move), c.moved(move)};
+  }
+
+  [[gnu::always_inline]] constexpr bool all_arrays(const auto& sizes, const auto& holds) const {
+    return a.all_arrays(sizes, holds) && b.all_arrays(sizes, holds) && c.all_arrays(sizes, holds);
+  }
+
+  A a;
+  [[no_unique_address]] B b{};
+  [[no_unique_address]] C c{};
+};
+
+/// The op of a Store.
+struct Storing {
+  using Value = void;
+  static constexpr Traits traits{};
+};
+
+/// A target, the node whose values go there, and perhaps another Store. It is moved as any node is.
+template <class Target, class Node, class Next = Nothing>
+using Store = Mapped<Storing, Target, Node, Next>;
+
+/// A node with its sizes.
+template <class ItsNode, class ItsSizes>
+struct Term {
+  using Node = ItsNode;
+  using Sizes = ItsSizes;
+
+  Node node;
+  Sizes sizes;
+};
+
+}  // namespace xshape::detail::loops
+
+// =========================================== xshape/tensor/loops/piece.hpp ===========================================
+// A piece is the part of a plane that a loop takes at a time: one element, or the lanes of one register.
+//
+// All the registers of a loop have lanes of one width, that of its widest type. A narrower integer is extended, an f32
+// among f64 is a double that has been rounded, and a pred is all ones or all zeros.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+template <class T, int width>
+using lane_t = std::conditional_t<std::is_floating_point_v<T>, std::conditional_t<width == 8, double, float>,
+                                  std::conditional_t<std::is_signed_v<T> || std::is_same_v<T, bool>,
+                                                     simd::SignedOfSize<width>, simd::UnsignedOfSize<width>>>;
+
+template <class T, int width>
+[[gnu::always_inline]] constexpr lane_t<T, width> in_lane(T value) {
+  return static_cast<lane_t<T, width>>(std::is_same_v<T, bool> ? -value : +value);
+}
+
+/// Lanes whose low bits hold a T, as those of T should be.
+template <class T, class Isa, class Lane>
+[[gnu::always_inline]] inline auto extended(const simd::Vec<Isa, Lane>& bits) {
+  using V = simd::Vec<Isa, lane_t<T, sizeof(Lane)>>;
+  using Bits = typename V::Bits;
+  constexpr int spare = 8 * (sizeof(Lane) - sizeof(T));
+  if constexpr (spare == 0) {
+    return simd::as<V>(bits);
+  } else if constexpr (std::is_signed_v<T>) {
+    return simd::as<V>(simd::as<Bits>(bits) << spare) >> spare;
+  } else {
+    return simd::as<V>(bits) & V(static_cast<T>(-1));
+  }
+}
+
+struct Single {
+  static constexpr int lanes = 1;
+
+  [[gnu::always_inline]] constexpr Index place_in(const auto& array) const {
+    return array.offset + row * array.strides[0] + column * array.strides[1];
+  }
+  [[gnu::always_inline]] constexpr auto load(const auto& array) const { return array.at(place_in(array)); }
+  [[gnu::always_inline]] constexpr void store(const auto& array, auto value) const {
+    array.base[place_in(array)] = value;
+  }
+  [[gnu::always_inline]] static constexpr auto repeated(auto value) { return value; }
+
+  Index row = 0;
+  Index column = 0;
+};
+
+/// Which elements the lanes of a piece hold.
+struct Layout {
+  static constexpr int all = -1;
+  static constexpr int as_counted = 0;  // at run time
+
+  int used = all;
+  // If not 0, each row has this many columns. As many rows as there are lanes then fill that many registers, of which
+  // this is one `part`.
+  int period = 0;
+  int part = 0;
+};
+
+template <class ItsIsa, int its_width, Layout layout = Layout{}>
+struct Piece {
+  using Isa = ItsIsa;
+  static constexpr int width = its_width;
+  static constexpr int lanes = Isa::bytes / width;
+  template <class T>
+  using Register = simd::Vec<Isa, lane_t<T, width>>;
+
+  template <class T>
+  [[gnu::always_inline]] static Register<T> repeated(T value) {
+    return in_lane<T, width>(value);
+  }
+
+  /// `value` in the lanes that are used, and `otherwise` in the others.
+  template <class V>
+  [[gnu::always_inline]] V where_used(const V& value, const V& otherwise) const {
+    using Mask = typename V::Mask;
+    return simd::select(Mask::iota() < Mask(static_cast<typename Mask::Lane>(count)), value, otherwise);
+  }
+
+  /// Each lane has the value of its column.
+  template <class T>
+  [[gnu::always_inline]] static Register<T> by_column(const T (&values)[layout.period == 0 ? 1 : layout.period]) {
+    return [&]<int... lane>(std::integer_sequence<int, lane...>) __attribute__((always_inline)) {
+      return Register<T>(
+          typename Register<T>::Raw{in_lane<T, width>(values[(layout.part * lanes + lane) % layout.period])...});
+    }(std::make_integer_sequence<int, lanes>{});
+  }
+
+  template <class A>
+  [[gnu::always_inline]] Register<typename A::Value> load(const A& array) const {
+    using T = typename A::Value;
+    constexpr Index step = step_in<A>();
+    const Index first = place_in(array);
+    if constexpr (step == 0) {
+      return repeated(array.at(first));
+    } else if constexpr (!A::has_memory && step == 1) {
+      return extended<T>(Words::iota() + Words(static_cast<typename Words::Lane>(first + lane_offset(array, 0))));
+    } else if constexpr (layout.period > 1 && A::Strides::in_type[1] == 0 && width >= 4) {
+      return by_row<row_of(0), row_of(lanes - 1)>(array, first);
+    } else if constexpr (A::has_memory && layout.used == Layout::all && layout.period == 0 && step == -1) {
+      const auto backwards = widened<T>(array.base + first - (lanes - 1));
+      return simd::shuffle<simd::partner_lane<lanes - 1>>(backwards, backwards);
+    } else if constexpr (A::has_memory && layout.used == Layout::all && layout.period == 0 && interleaves(step)) {
+      const auto all = interleaved<T, step>(array.base + first);
+      return simd::shuffle<interleaved_lane<step>>(all, all);
+    } else if constexpr (layout.used == Layout::all) {
+      if constexpr (A::has_memory)
+        if (is_contiguous(array)) return widened<T>(array.base + first + lane_offset(array, 0));
+      return gathered(array, first, std::make_integer_sequence<int, lanes>{});
+    } else if constexpr (layout.used != Layout::as_counted) {
+      return simd::Partial<lanes, layout.used>::template load<step>(array.base + first);
+    } else if constexpr (A::has_memory && step == 1 && sizeof(T) == width && !std::is_same_v<T, bool>) {
+      return Register<T>::load(reinterpret_cast<const lane_t<T, width>*>(array.base + first), count);
+    } else {
+      lane_t<T, width> each[lanes]{};
+#pragma GCC unroll 1
+      for (int lane = 0; lane < count; ++lane)
+        each[lane] = in_lane<T, width>(array.at(first + lane_offset(array, lane)));
+      return Register<T>::load(each);
+    }
+  }
+
+  template <class A>
+  [[gnu::always_inline]] void store(const A& array, const Register<typename A::Value>& value) const {
+    using T = typename A::Value;
+    constexpr Index step = step_in<A>();
+    auto* const first = array.base + place_in(array);
+    if constexpr (layout.used == Layout::all) {
+      if (is_contiguous(array)) return store_narrowed<T>(first + lane_offset(array, 0), value);
+#pragma GCC unroll 16
+      for (int lane = 0; lane < lanes; ++lane) first[lane_offset(array, lane)] = static_cast<T>(value[lane]);
+    } else if constexpr (layout.used != Layout::as_counted) {
+      simd::Partial<lanes, layout.used>::template store<step>(first, value.raw);
+    } else if constexpr (step == 1 && sizeof(T) == width && !std::is_same_v<T, bool>) {
+      value.store(reinterpret_cast<lane_t<T, width>*>(first), count);
+    } else {
+#pragma GCC unroll 1
+      for (int lane = 0; lane < count; ++lane) first[lane_offset(array, lane)] = static_cast<T>(value[lane]);
+    }
+  }
+
+  Index row = 0;
+  Index column = 0;
+  int count = layout.used > 0 ? layout.used : lanes;
+
+ private:
+  using Words = simd::Vec<Isa, simd::UnsignedOfSize<width>>;
+
+  /// From one lane to the next, or `open` if that varies.
+  template <class A>
+  static constexpr Index step_in() {
+    const Index down = A::Strides::in_type[0], across = A::Strides::in_type[1];
+    if (layout.period == 0) return across;
+    return across != open && down == across * layout.period ? across : open;
+  }
+
+  template <class A>
+  [[gnu::always_inline]] static bool is_contiguous(const A& array) {
+    if constexpr (layout.period == 0) return array.strides[1] == 1;
+    return std::bool_constant<step_in<A>() == 1>();
+  }
+
+  [[gnu::always_inline]] Index place_in(const auto& array) const {
+    return array.offset + row * array.strides[0] + column * array.strides[1];
+  }
+
+  [[gnu::always_inline]] static Index lane_offset(const auto& array, int lane) {
+    if constexpr (layout.period == 0) {
+      return lane * array.strides[1];
+    } else {
+      const int element = layout.part * lanes + lane;
+      return element / layout.period * array.strides[0] + element % layout.period * array.strides[1];
+    }
+  }
+
+  // Elements a few apart lie in as many registers, each of which starts where the one before ends. If they fall in
+  // different lanes there, blends and one shuffle gather them.
+  static constexpr bool interleaves(Index step) {
+    return Isa::bytes > 16 && width >= 4 && step >= 2 && step <= 4 && (lanes - 1) % step != 0;
+  }
+
+  template <Index step>
+  static constexpr int interleaved_lane(int element) {
+    return element == lanes - 1 ? element : static_cast<int>(element * step % (lanes - 1));
+  }
+
+  /// Of the registers before number `last`, or else of that one.
+  template <Index step, Index last>
+  static constexpr int lane_from(int lane) {
+    for (int element = 0; element < lanes; ++element)
+      if (interleaved_lane<step>(element) == lane && element * step >= last * (lanes - 1)) return lane + lanes;
+    return lane;
+  }
+
+  template <class T, Index step, Index last = step - 1>
+  [[gnu::always_inline]] static Register<T> interleaved(const auto* first) {
+    const Register<T> own = widened<T>(first + last * (lanes - 1));
+    if constexpr (last == 0) {
+      return own;
+    } else {
+      return simd::shuffle<lane_from<step, last>>(interleaved<T, step, last - 1>(first), own);
+    }
+  }
+
+  static constexpr int row_of(int lane) { return (layout.part * lanes + lane) / layout.period; }
+
+  /// As a mask, not a shuffle, which g++ would take apart into its lanes.
+  template <int top, class Mask, int... lane>
+  [[gnu::always_inline]] static Mask lanes_from_row(std::integer_sequence<int, lane...>) {
+    return typename Mask::Raw{(row_of(lane) < top ? 0 : -1)...};
+  }
+
+  /// For an array with one value in each row.
+  template <int top, int bottom, class A>
+  [[gnu::always_inline]] static Register<typename A::Value> by_row(const A& array, Index first) {
+    const auto last = repeated(array.at(first + bottom * array.strides[0]));
+    if constexpr (top == bottom) {
+      return last;
+    } else {
+      const auto is_last = lanes_from_row<bottom, typename Words::Mask>(std::make_integer_sequence<int, lanes>{});
+      return simd::select(is_last, last, by_row<top, bottom - 1>(array, first));
+    }
+  }
+
+  template <class A, int... lane>
+  [[gnu::always_inline]] static Register<typename A::Value> gathered(const A& array, Index first,
+                                                                     std::integer_sequence<int, lane...>) {
+    using T = typename A::Value;
+    return typename Register<T>::Raw{in_lane<T, width>(array.at(first + lane_offset(array, lane)))...};
+  }
+
+  /// The compiler's vector of as many lanes, each of so many bytes.
+  template <class T, int bytes>
+  using Narrow = simd::Lanes<lane_t<T, bytes>, lanes>;
+
+  /// By doubling or halving the width, since g++ takes any larger step a lane at a time.
+  template <class T, int from, int to>
+  [[gnu::always_inline]] static void resize(const typename Narrow<T, from>::Raw& given,
+                                            typename Narrow<T, to>::Raw& result) {
+    if constexpr (from == to) {
+      result = given;
+    } else {
+      constexpr int next = from < to ? 2 * from : from / 2;
+      resize<T, next, to>(__builtin_convertvector(given, typename Narrow<T, next>::Raw), result);
+    }
+  }
+
+  template <class T>
+  [[gnu::always_inline]] static Register<T> widened(const void* from) {
+    Register<T> result;
+    if constexpr (width == 4 && sizeof(T) < 4 && Isa::bytes > 16) {
+      using Stored = std::conditional_t<sizeof(T) == 1, s8, u16>;
+      result = Isa::template extend<Register<T>>(static_cast<const Stored*>(from));
+      if constexpr (!std::is_same_v<T, Stored> && !std::is_same_v<T, bool>) result = extended<T>(result);
+    } else {
+      const typename Narrow<T, sizeof(T)>::Raw stored =
+          static_cast<const typename Narrow<T, sizeof(T)>::InMemory*>(from)->raw;
+      resize<T, sizeof(T), width>(stored, result.raw);
+    }
+    if constexpr (std::is_same_v<T, bool>) return -result;
+    return result;
+  }
+
+  template <class T>
+  [[gnu::always_inline]] static void store_narrowed(void* to, Register<T> value) {
+    if constexpr (std::is_same_v<T, bool>) value = -value;
+    typename Narrow<T, sizeof(T)>::Raw stored;
+    resize<T, width, sizeof(T)>(value.raw, stored);
+    static_cast<typename Narrow<T, sizeof(T)>::InMemory*>(to)->raw = stored;
+  }
+};
+
+}  // namespace xshape::detail::loops
+
+// ======================================== xshape/tensor/loops/elementwise.hpp ========================================
+// The elementwise ops on a piece. What an op does to one element comes from reference/, and what it does to a register
+// from kernels/map/. One that has no such form takes the lanes one by one.
+
+#include <limits>
+#include <type_traits>
+
+namespace xshape::detail::loops {
+
+/// Whether C++ has the type, and does to it what the op does.
+template <class T>
+constexpr bool is_native_to(Opcode opcode) {
+  if (!std::is_same_v<T, bool>) return plain_element<T>;
+  return kernels::Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor, Opcode::bit_not, Opcode::maximum,
+                          Opcode::minimum, Opcode::compare, Opcode::select, Opcode::convert>::contains(opcode);
+}
+
+/// Lanes that are wider than a T, as they would be if they had passed through one.
+template <class T, class V>
+[[gnu::always_inline]] inline auto fitted(const V& wide) {
+  if constexpr (std::is_integral_v<T>) {
+    return extended<T>(wide);
+  } else if constexpr (sizeof(T) < sizeof(typename V::Lane)) {
+    using Narrow = typename simd::Lanes<T, V::lanes>::Raw;
+    return V(__builtin_convertvector(__builtin_convertvector(wide.raw, Narrow), typename V::Raw));
+  } else {
+    return wide;
+  }
+}
+
+/// The base of an op from operands of type T. `Op` has `of_elements`, and where it `has_registers`, `of_registers`.
+template <class Op, class ItsValue, class T>
+struct OnPieces {  // NOLINT(*-crtp-*): it has only static members
+  using Value = ItsValue;
+
+  template <class Piece, class A, class B, class C>
+  [[gnu::always_inline]] static constexpr auto of(const A& a, [[maybe_unused]] const B& b,
+                                                  [[maybe_unused]] const C& c) {
+    if constexpr (std::is_same_v<B, Nothing>) {
+      return applied<Piece>(a);
+    } else {
+      return applied<Piece>(a, b);
+    }
+  }
+
+ private:
+  template <class Piece>
+  [[gnu::always_inline]] static constexpr auto applied(const auto&... operands) {
+    if constexpr (Piece::lanes == 1) {
+      return Op::of_elements(operands...);
+    } else if constexpr (Op::has_registers(Piece::width)) {
+      return typename Piece::template Register<Value>(Op::of_registers(operands...).raw);
+    } else {
+      auto result = Piece::template Register<Value>::zero();
+#pragma GCC unroll 1
+      for (int lane = 0; lane < Piece::lanes; ++lane)
+        result.raw[lane] = in_lane<Value, Piece::width>(Op::of_elements(static_cast<T>(operands[lane])...));
+      return result;
+    }
+  }
+};
+
+/// A unary or a binary op.
+template <Opcode opcode, class T, class Value = T>
+struct Arithmetic : OnPieces<Arithmetic<opcode, T, Value>, Value, T> {
+  static constexpr bool has_registers(int) {
+    using namespace kernels;
+    if (std::is_floating_point_v<T>)
+      return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || opcode == Opcode::is_finite;
+    return WrappingOpcodes::contains(opcode) || OrderOpcodes::contains(opcode) ||
+           Opcodes<Opcode::abs, Opcode::bit_not, Opcode::negate>::contains(opcode);
+  }
+
+  static constexpr Traits traits =
+      Traits::of<Value>() + Traits{.widest = kernels::ShiftOpcodes::contains(opcode) ? 4 : 0,
+                                   .is_costly = kernels::FloatOpcodes::contains(opcode) || !has_registers(0),
+                                   .has_scalar_op = !has_registers(0)};
+
+  [[gnu::always_inline]] static constexpr Value of_elements(T a) {
+    if constexpr (std::is_floating_point_v<T> && opcode == Opcode::negate) {
+      return -a;
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<Value>(reference::float_unary(opcode, a));
+    } else {
+      const Number number{info(element_type_of<T>).kind, static_cast<std::uint64_t>(+a)};
+      return static_cast<Value>(reference::integer_unary(opcode, 8 * sizeof(T), number));
+    }
+  }
+
+  [[gnu::always_inline]] static constexpr Value of_elements(T a, T b) { return reference::binary_of<opcode>(a, b); }
+
+  template <class V>
+  [[gnu::always_inline]] static auto of_registers(const V& a) {
+    using Bits = typename V::Bits;
+    if constexpr (opcode == Opcode::is_finite) {
+      return kernels::apply<Opcode::abs>(a) < kernels::math::Functions<V>::infinite();
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return fitted<T>(kernels::apply<opcode>(a));
+    } else if constexpr (std::is_same_v<T, bool>) {
+      return ~a;
+    } else if constexpr (opcode == Opcode::abs) {
+      return fitted<T>(simd::select(a < V::zero(), -simd::as<Bits>(a), simd::as<Bits>(a)));
+    } else {
+      return fitted<T>(opcode == Opcode::negate ? -simd::as<Bits>(a) : ~simd::as<Bits>(a));
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static auto of_registers(const V& a, const V& b) {
+    using Bits = typename V::Bits;
+    if constexpr (std::is_same_v<T, bool>) {
+      constexpr Opcode logical = opcode == Opcode::maximum ? Opcode::bit_or : Opcode::bit_and;
+      return kernels::apply<(kernels::OrderOpcodes::contains(opcode) ? logical : opcode)>(a, b);
+    } else if constexpr (kernels::OrderOpcodes::contains(opcode)) {
+      return kernels::apply<opcode>(a, b);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return fitted<T>(kernels::apply<opcode>(a, b));
+    } else if constexpr (kernels::ShiftOpcodes::contains(opcode)) {
+      using Unsigned = std::make_unsigned_t<T>;
+      using Shifted = std::conditional_t<opcode == Opcode::shift_right_arithmetic, std::make_signed_t<T>, Unsigned>;
+      return fitted<T>(kernels::apply<opcode>(simd::as<Bits>(extended<Shifted>(a)), extended<Unsigned>(b)));
+    } else {
+      return fitted<T>(kernels::apply<opcode>(simd::as<Bits>(a), simd::as<Bits>(b)));
+    }
+  }
+};
+
+template <Direction direction, bool is_total, class T>
+struct Comparison : OnPieces<Comparison<direction, is_total, T>, bool, T> {
+  static constexpr bool has_registers(int) { return !is_total; }
+  static constexpr Traits traits = Traits::of<bool>() + Traits{.has_scalar_op = is_total};
+
+  [[gnu::always_inline]] static constexpr bool of_elements(T a, T b) {
+    if constexpr (is_total)
+      return reference::holds(direction, reference::total_order_key(a), reference::total_order_key(b));
+    return reference::holds(direction, a, b);
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static auto of_registers(const V& first, const V& second) {
+    // As lanes, true is less than false.
+    const V& a = std::is_same_v<T, bool> ? second : first;
+    const V& b = std::is_same_v<T, bool> ? first : second;
+    // clang-format off
+    if constexpr (direction == Direction::eq) return a == b;
+    else if constexpr (direction == Direction::ne) return a != b;
+    else if constexpr (direction == Direction::lt) return a < b;
+    else if constexpr (direction == Direction::le) return a <= b;
+    else if constexpr (direction == Direction::gt) return a > b;
+    else return a >= b;
+    // clang-format on
+  }
+};
+
+template <class From, class To>
+struct Conversion : OnPieces<Conversion<From, To>, To, From> {
+  static constexpr bool is_truth = std::is_same_v<From, bool> || std::is_same_v<To, bool>;
+  static constexpr bool saturates = std::is_floating_point_v<From> && std::is_integral_v<To> && !is_truth;
+
+  /// Whether a float of `width` bytes holds every value of an integer type that an s32 does too.
+  template <class Integer>
+  static constexpr bool is_short(int width) {
+    return std::numeric_limits<Integer>::digits <= (width == 8 ? 31 : 24);
+  }
+
+  /// An integer of 64 bits would be rounded twice on its way to an f32.
+  static constexpr bool has_registers(int width) {
+    if (saturates) return is_short<To>(width) || sizeof(To) == width;
+    return !(std::is_integral_v<From> && sizeof(From) == 8 && std::is_same_v<To, float>);
+  }
+  static constexpr Traits traits = Traits::of<To>();
+
+  [[gnu::always_inline]] static constexpr To of_elements(From a) {
+    if constexpr (saturates) {
+      return static_cast<To>(saturated(element_type_of<To>, a));
+    } else {
+      return static_cast<To>(a);  // NOLINT(bugprone-signed-char-misuse)
+    }
+  }
+
+  template <class V>
+  [[gnu::always_inline]] static auto of_registers(const V& a) {
+    constexpr int width = sizeof(typename V::Lane);
+    using Result = simd::Vec<typename V::Isa, lane_t<To, width>>;
+    using Short = typename simd::Lanes<s32, V::lanes>::Raw;
+    if constexpr (std::is_same_v<To, bool>) {
+      return a != V::zero();
+    } else if constexpr (std::is_same_v<From, bool>) {
+      return simd::as<Result>(a) & Result(1);
+    } else if constexpr (std::is_integral_v<From> == std::is_integral_v<To>) {
+      return fitted<To>(a);
+    } else if constexpr (std::is_integral_v<From> && is_short<From>(8)) {
+      return fitted<To>(Result(__builtin_convertvector(__builtin_convertvector(a.raw, Short), typename Result::Raw)));
+    } else if constexpr (std::is_integral_v<From>) {
+      return fitted<To>(simd::convert<Result>(a));
+    } else if constexpr (is_short<To>(width)) {
+      using Limits = std::numeric_limits<To>;
+      const V in_range = lesser(greater(a, V((Limits::min)())), V((Limits::max)())) & simd::as<V>(a == a);
+      return Result(__builtin_convertvector(__builtin_convertvector(in_range.raw, Short), typename Result::Raw));
+    } else {
+      return kernels::saturated_to<Result>(a);
+    }
+  }
+};
+
+template <class From, class To>
+struct Bitcast : OnPieces<Bitcast<From, To>, To, From> {
+  static constexpr bool has_registers(int width) { return sizeof(To) == width; }
+  static constexpr Traits traits = Traits::of<To>();
+
+  [[gnu::always_inline]] static constexpr To of_elements(From a) { return __builtin_bit_cast(To, a); }
+  [[gnu::always_inline]] static auto of_registers(const auto& a) { return a; }
+};
+
+template <class T>
+struct Selection {
+  using Value = T;
+  static constexpr Traits traits = Traits::of<T>();
+
+  template <class Piece, class V>
+  [[gnu::always_inline]] static constexpr V of(const auto& holds, const V& on_true, const V& on_false) {
+    if constexpr (Piece::lanes == 1) {
+      return holds ? on_true : on_false;
+    } else {
+      return simd::select(holds, on_true, on_false);
+    }
+  }
+};
+
+/// The node's values as Ts.
+template <class T, class Node>
+[[gnu::always_inline]] constexpr auto converted(const Node& node) {
+  if constexpr (std::is_same_v<typename Node::Value, T>) {
+    return node;
+  } else {
+    return Mapped<Conversion<typename Node::Value, T>, Node>{node};
+  }
+}
+
+template <Opcode opcode, class A, class B>
+[[gnu::always_inline]] constexpr auto combined(const A& a, const B& b) {
+  return Mapped<Arithmetic<opcode, typename A::Value>, A, B>{a, b};
+}
+
+}  // namespace xshape::detail::loops
+
+// =========================================== xshape/tensor/loops/move.hpp ============================================
+// Moves of a term: other strides and another start for each of its arrays.
+
+#include <utility>
+
+namespace xshape::detail::loops {
+
+/// Where an axis of a move's result comes from.
+struct Source {
+  static constexpr int none = -1;
+
+  /// The stride in the result's type, from those in the operand's.
+  constexpr Index stride_from(const Index* strides) const {
+    if (step == open) return open;
+    if (axis == none || step == 0 || strides[axis] == 0) return 0;
+    return strides[axis] == open || is_shared ? open : strides[axis] * step;
+  }
+
+  int axis = none;         // or else it repeats
+  Index step = 1;          // `open` leaves the stride out of the type
+  bool is_shared = false;  // which does so unless it is 0
+};
+
+/// From `rank` axes to one for each source.
+template <int rank, Source... sources>
+struct Move {
+  template <class Element, Index... old>
+  [[gnu::always_inline]] constexpr auto operator()(const Array<Element, old...>& array) const {
+    const Index* const strides = array.strides.actual;
+    Index offset = array.offset;
+    [[maybe_unused]] int from = 0, to = 0;
+    ((static_cast<void>(old), offset += starts[from] * strides[from], ++from), ...);
+    return Array<Element, sources.stride_from(Numbers<old...>::in_type)...>{
+        array.base, offset, {{steps[to++] * (sources.axis == Source::none ? 0 : strides[larger(sources.axis, 0)])...}}};
+  }
+
+  Index starts[rank == 0 ? 1 : rank]{};
+  Index steps[sizeof...(sources) == 0 ? 1 : sizeof...(sources)]{(sources.step == open ? 1 : sources.step)...};
+};
+
+/// A list of sources that the compiler has worked out.
+struct Sources {
+  static constexpr int most = 8;  // An op on arrays of a higher rank goes to a kernel.
+
+  constexpr void add(Index axis, Index step = 1) { of[count++] = {static_cast<int>(axis), step}; }
+
+  int count = 0;
+  Source of[most]{};
+};
+
+template <int rank, Sources sources>
+struct MoveFrom {
+  template <int... i>
+  static auto of(std::integer_sequence<int, i...>) -> Move<rank, sources.of[i]...>;
+
+  using Type = decltype(of(std::make_integer_sequence<int, sources.count>{}));
+};
+
+template <int rank, Sources sources>
+using move_t = typename MoveFrom<rank, sources>::Type;
+
+/// The strides in the type of an array that is dense and row-major.
+template <class Sizes>
+constexpr Index dense_stride(int axis) {
+  if (Sizes::in_type[axis] == 1) return 0;
+  std::uint64_t stride = 1;
+  for (int d = axis + 1; d < Sizes::count; ++d) {
+    if (Sizes::in_type[d] == open) return open;
+    stride *= static_cast<std::uint64_t>(Sizes::in_type[d]);
+  }
+  return static_cast<Index>(stride);
+}
+
+template <class Element, class Sizes, class Axes = std::make_integer_sequence<int, Sizes::count>>
+struct Dense;
+
+template <class Element, class Sizes, int... d>
+struct Dense<Element, Sizes, std::integer_sequence<int, d...>> {
+  using Type = Array<Element, dense_stride<Sizes>(d)...>;
+};
+
+template <class Element, class Sizes>
+using dense_t = typename Dense<Element, Sizes>::Type;
+
+template <class Element, class Sizes>
+[[gnu::always_inline]] constexpr dense_t<Element, Sizes> dense(Element* first, const Sizes& sizes) {
+  dense_t<Element, Sizes> array{first, 0, {}};
+  std::uint64_t stride = 1;
+#pragma GCC unroll 8
+  for (int d = Sizes::count - 1; d >= 0; --d) {
+    array.strides.actual[d] = sizes[d] == 1 ? 0 : static_cast<Index>(stride);
+    stride *= static_cast<std::uint64_t>(sizes[d]);
+  }
+  return array;
+}
+
+}  // namespace xshape::detail::loops
+
+// =========================================== xshape/tensor/loops/plane.hpp ===========================================
+// The kernels of the typed loops, each on one plane, and the ways to run one.
+//
+// A kernel is written once, for any `Cut` of a row into pieces. A cut has
+//   Whole                                its largest piece
+//   each_piece(row, columns, visit)      calls `visit(piece)` over a row
+//   Rest, if the row may end within one  the piece for that
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+struct IntoElements {
+  using Whole = Single;
+  static constexpr Index length = open;
+
+  [[gnu::always_inline]] static constexpr void each_piece(Index row, Index columns, const auto& visit) {
+    for (Index column = 0; column < columns; ++column) visit(Single{row, column});
+  }
+};
+
+template <class Isa, int width>
+struct IntoRegisters {
+  using Whole = Piece<Isa, width>;
+  using Rest = Piece<Isa, width, Layout{Layout::as_counted}>;
+  static constexpr Index length = open;
+
+  [[gnu::always_inline]] static void each_piece(Index row, Index columns, const auto& visit) {
+    const Index whole = columns & -Index{Whole::lanes};
+    for (Index column = 0; column < whole; column += Whole::lanes) visit(Whole{row, column});
+    if (whole != columns) visit(Rest{row, whole, static_cast<int>(columns - whole)});
+  }
+};
+
+/// For floats of one type, and rows whose length is known. It takes the widest registers of the file's own flags that
+/// suit `room` elements.
+template <class T, Index its_length, Index room, bool is_costly>
+struct IntoKnownPieces {
+  using Whole = Piece<typename simd::NativeVec<T, room>::Isa, sizeof(T)>;
+  static constexpr Index length = its_length;
+  static constexpr int rest = length % Whole::lanes;
+  using Rest = Piece<typename Whole::Isa, sizeof(T), Layout{rest == 0 ? Layout::all : rest}>;
+
+  /// A costly op keeps to one instruction set, since another might round differently.
+  [[gnu::always_inline]] static void each_piece(Index row, Index, const auto& visit) {
+    if constexpr (is_costly) {
+      for (Index column = 0; column < length - rest; column += Whole::lanes) visit(Whole{row, column});
+      if constexpr (rest != 0) visit(Rest{row, length - rest});
+    } else {
+      simd::in_halves<Whole::lanes, length>([&]<class Part>(Part, Index column) __attribute__((always_inline)) {
+        using V = simd::NativeVec<T, Part::width>;
+        using Half = Piece<typename V::Isa, sizeof(T), Layout{Part::width == V::lanes ? Layout::all : Part::width}>;
+        visit(std::conditional_t < Part::width == 1, Single, Half > {row, column});
+      });
+    }
+  }
+};
+
+/// All values are computed before any is stored, so a target may be read in step.
+template <class Piece, class Target, class Node, class Next>
+[[gnu::always_inline]] constexpr void store_piece(const Store<Target, Node, Next>& store, const Piece& piece) {
+  const auto value = store.b.on(piece);
+  if constexpr (!std::is_same_v<Next, Nothing>) store_piece(store.c, piece);
+  piece.store(store.a, value);
+}
+
+/// A kernel that knows of one row starts sooner.
+enum class Rows : bool { any, one };
+
+/// The base of a kernel, which gives it the `run` that simd/dispatch.hpp asks for.
+template <class Kernel, class ItsPlane, Rows rows, class... Arguments>
+struct PlaneKernel {  // NOLINT(*-crtp-*): it has only static members
+  using Plane = ItsPlane;
+
+  template <class Isa>
+  [[gnu::always_inline]] static auto run(const Plane& given, Index count, Index columns, Arguments... arguments) {
+    const Plane plane = given;  // A copy that no store can be thought to change.
+    return Kernel::template by<IntoRegisters<Isa, Plane::traits.widest>>(plane, rows == Rows::one ? 1 : count, columns,
+                                                                         arguments...);
+  }
+};
+
+/// A short row that stands for all. As a value, unlike an array, it can stay in registers while a loop stores.
+template <class T, int period>
+struct CommonRow {
+  using Value = T;
+  static constexpr Traits traits = Traits::of<T>();
+
+  [[gnu::always_inline]] auto on(const auto& piece) const { return piece.by_column(values); }
+
+  T values[period];
+};
+
+template <int period>
+struct ReadCommonRows {
+  template <class A>
+  [[gnu::always_inline]] auto operator()(const A& array) const {
+    if constexpr (A::Strides::in_type[0] == 0 && std::is_const_v<typename A::Element>) {
+      CommonRow<typename A::Value, period> row{};
+#pragma GCC unroll 4
+      for (int column = 0; column < period; ++column) row.values[column] = Single{0, column}.load(array);
+      return row;
+    } else {
+      return array;
+    }
+  }
+};
+
+/// The plane is a Store. With a `period`, that is the number of columns, and a register holds parts of several rows.
+template <class Plane, Rows known = Rows::any, int period = 0>
+struct MapRows : PlaneKernel<MapRows<Plane, known, period>, Plane, known> {
+  template <class Cut>
+  [[gnu::always_inline]] static constexpr void by(const Plane& plane, Index rows, Index columns) {
+    using Whole = typename Cut::Whole;
+    const auto store = [&](const auto& piece) __attribute__((always_inline)) { store_piece(plane, piece); };
+    if constexpr (period != 0 && Whole::lanes != 1) {
+      const Index whole = rows & -Index{Whole::lanes};
+      const auto hoisted = plane.moved(ReadCommonRows<period>{});
+      for (Index row = 0; row < whole; row += Whole::lanes)
+        store_rows<Whole>(hoisted, row, std::make_integer_sequence<int, period>{});
+      for (Index row = whole; row < rows; ++row)
+        for (int column = 0; column < period; column += Whole::lanes)
+          store(typename Cut::Rest{row, column, static_cast<int>(smaller(period - column, Whole::lanes))});
+    } else if constexpr (Cut::length != open) {
+#pragma GCC unroll 4
+      for (Index row = 0; row < rows; ++row) Cut::each_piece(row, columns, store);
+    } else {
+      for (Index row = 0; row < rows; ++row) Cut::each_piece(row, columns, store);
+    }
+  }
+
+ private:
+  template <class Whole, int... part>
+  [[gnu::always_inline]] static void store_rows(const auto& plane, Index row, std::integer_sequence<int, part...>) {
+    (store_piece(plane, Piece<typename Whole::Isa, Whole::width, Layout{Layout::all, period, part}>{row}), ...);
+  }
+};
+
+/// A value that changes no fold. Some ops allow any `member` of it.
+template <Opcode opcode, class T>
+constexpr T neutral(T member) {
+  if constexpr (opcode == Opcode::add || opcode == Opcode::bit_xor) return static_cast<T>(-T{0});
+  return opcode == Opcode::multiply ? T{1} : member;
+}
+
+template <Opcode opcode, class T, class Piece>
+struct Join {
+  template <class V>
+  [[gnu::always_inline]] static constexpr V apply(const V& a, const V& b) {
+    return Arithmetic<opcode, T>::template of<Piece>(a, b, Nothing{});
+  }
+};
+
+/// out[row] is `initial`, combined with all of that row.
+template <Opcode opcode, class Plane, class T = typename Plane::Value>
+struct FoldAlong : PlaneKernel<FoldAlong<opcode, Plane>, Plane, Rows::any, T*, T> {
+  template <class Cut>
+  [[gnu::always_inline]] static constexpr void by(const Plane& plane, Index rows, Index columns, T* out, T initial) {
+    for (Index row = 0; row < rows; ++row)
+      out[row] = Join<opcode, T, Single>::apply(initial, of_row<Cut>(plane, row, columns, neutral<opcode>(initial)));
+  }
+
+  template <class Cut>
+  [[gnu::always_inline]] static constexpr T of_row(const Plane& plane, Index row, Index columns, T nothing) {
+    using Whole = typename Cut::Whole;
+    using Op = Join<opcode, T, Whole>;
+    constexpr Index lanes = Whole::lanes;
+    constexpr int ways = ways_for(Cut::length, lanes);
+    constexpr bool is_short = Cut::length != open;  // Then one step fewer is worth the code.
+    auto total = Whole::repeated(nothing);
+    const Index in_ways = ways > 1 ? columns & -(ways * lanes) : 0, whole = columns & -lanes;
+    if constexpr (ways > 1) {
+      if (in_ways != 0) {
+        decltype(total) totals[ways];
+#pragma GCC unroll 4
+        for (int way = 0; way < ways; ++way) totals[way] = is_short ? plane.on(Whole{row, way * lanes}) : total;
+        for (Index at = is_short ? ways * lanes : 0; at < in_ways; at += ways * lanes) {
+#pragma GCC unroll 4
+          for (int way = 0; way < ways; ++way)
+            totals[way] = Op::apply(totals[way], plane.on(Whole{row, at + way * lanes}));
+        }
+        total = simd::fold_registers<Op>(totals);
+      }
+    }
+    for (Index at = in_ways; at < whole; at += lanes) total = Op::apply(total, plane.on(Whole{row, at}));
+    if constexpr (lanes == 1) {
+      return total;
+    } else {
+      if (whole != columns) {
+        const typename Cut::Rest rest{row, whole, static_cast<int>(columns - whole)};
+        total = Op::apply(total, rest.where_used(plane.on(rest), Whole::repeated(nothing)));
+      }
+      return static_cast<T>(simd::fold<Op>(total));
+    }
+  }
+
+ private:
+  /// Several totals hide the latency of the op, unless the term does that already.
+  static constexpr int ways_for(Index length, Index lanes) {
+    if (lanes == 1 || Plane::traits.is_costly || Plane::traits.nodes > 12) return 1;
+    if (length == open || length >= 4 * lanes) return 4;
+    return length >= 2 * lanes ? 2 : 1;
+  }
+};
+
+/// The same for a plane of one row, whose result it returns.
+template <Opcode opcode, class Plane, class T = typename Plane::Value>
+struct FoldRow : PlaneKernel<FoldRow<opcode, Plane>, Plane, Rows::one, T> {
+  template <class Cut>
+  [[gnu::always_inline]] static T by(const Plane& plane, Index, Index columns, T initial) {
+    T result;
+    FoldAlong<opcode, Plane>::template by<Cut>(plane, 1, columns, &result, initial);
+    return result;
+  }
+};
+
+/// out[column] is `initial`, combined with all of that column.
+template <Opcode opcode, class Plane, class T = typename Plane::Value>
+struct FoldAcross : PlaneKernel<FoldAcross<opcode, Plane>, Plane, Rows::any, T*, T> {
+  template <class Cut>
+  [[gnu::always_inline]] static constexpr void by(const Plane& plane, Index rows, Index columns, T* out, T initial) {
+    const Index group = Cut::length == open ? 8 : rows;  // A processor fetches ahead in only a few rows at once.
+    const Array<T, 0, 1> totals{out, 0, {}};
+    for (Index first = 0; first < rows; first += group) {
+      const Index end = smaller(first + group, rows);
+      Cut::each_piece(first, columns, [&]<class Piece>(Piece piece) __attribute__((always_inline)) {
+        using Op = Join<opcode, T, Piece>;
+        auto total = piece.repeated(neutral<opcode>(initial));
+        if constexpr (Cut::length == open) {
+          for (; piece.row < end; ++piece.row) total = Op::apply(total, plane.on(piece));
+        } else {
+#pragma GCC unroll 8
+          for (; piece.row < end; ++piece.row) total = Op::apply(total, plane.on(piece));
+        }
+        piece.store(totals, Op::apply(first == 0 ? piece.repeated(initial) : piece.load(totals), total));
+      });
+    }
+  }
+};
+
+// The ways to run a kernel.
+
+/// Of the sets that a processor with `Isa` has, the one that repays its code for such a term.
+template <class Isa, class Node>
+using set_for = std::conditional_t<Node::traits.has_scalar_op, typename Isa::Fallback,
+                                   std::conditional_t<Node::traits.is_costly, Isa, typename Isa::Narrower>>;
+
+/// Where no plane can be loose, no code is compiled for that.
+enum class Strides : std::uint8_t { as_in_types, stretched, any };
+
+/// In the instruction set in use. Calls whose planes are alike share the code.
+template <Strides strides = Strides::any, class Flags = simd::BuildFlags>
+struct Dispatched {
+  static constexpr bool may_be_loose = strides != Strides::as_in_types;
+
+  template <class Kernel>
+  [[gnu::always_inline]] static auto run(typename Kernel::Plane plane, auto... arguments) {
+    return simd::dispatch<Flags>(Entry<Kernel>{})(plane, arguments...);
+  }
+
+ private:
+  template <class Kernel>
+  struct Entry {
+    template <class Isa>
+    auto operator()(Isa) const {
+      return simd::entry<set_for<Isa, typename Kernel::Plane>, Kernel>;
+    }
+  };
+};
+
+/// Whether a fold has a kernel for arrays that lie in columns, as a transposed view does.
+template <class Way>
+inline constexpr bool takes_columns = false;
+template <class Flags>
+inline constexpr bool takes_columns<Dispatched<Strides::any, Flags>> = true;
+
+/// Within a function that is compiled for `Isa`. Where the term was made there too, the compiler sees which of its
+/// parts are the same, and computes those once.
+template <class Isa>
+struct Within {
+  static constexpr bool may_be_loose = true;
+
+  template <class Kernel>
+  [[gnu::always_inline]] static auto run(const auto&... arguments) {
+    return Kernel::template run<Isa>(arguments...);
+  }
+};
+
+template <class Way>
+inline constexpr bool is_within = false;
+template <class Isa>
+inline constexpr bool is_within<Within<Isa>> = true;
+
+/// Inlined, for small arrays whose sizes and strides are all in their types.
+struct Small {
+  /// The rows have `length` columns, and a register should hold at most `room`.
+  template <class Kernel, Index length, Index room>
+  [[gnu::always_inline]] static constexpr void run(const typename Kernel::Plane& plane, Index rows, auto... arguments) {
+    constexpr Traits traits = Kernel::Plane::traits;
+    using T = std::conditional_t<traits.widest == 8, f64, f32>;
+    if constexpr (traits.types == Traits::of<T>().types && !traits.has_scalar_op && room > 0) {
+      using Cut = IntoKnownPieces<T, length, traits.is_costly ? 2 * room - 1 : room, traits.is_costly>;
+      if (!__builtin_is_constant_evaluated()) return Kernel::template by<Cut>(plane, rows, length, arguments...);
+    }
+    Kernel::template by<IntoElements>(plane, rows, length, arguments...);
+  }
+};
+
+/// As if each plane were loose, which takes the least code.
+struct Loosely {
+  static constexpr bool may_be_loose = true;
+};
+
+/// Whether a plane has the strides that its type has.
+struct IsRegular {
+  [[gnu::always_inline]] constexpr bool operator()(const auto& array, const auto& sizes) const {
+    return (sizes[0] == 1 || array.strides[0] == array.strides.actual[0]) &&
+           (sizes[1] == 1 || array.strides[1] == array.strides.actual[1]);
+  }
+};
+
+/// Whether the elements of a plane lie closer within a row than within a column.
+struct LiesInRows {
+  [[gnu::always_inline]] constexpr bool operator()(const auto& array, const auto&) const {
+    const Index down = array.strides.actual[0], across = array.strides.actual[1];
+    return down == 0 || larger(across, -across) <= larger(down, -down);
+  }
+};
+
+template <class Way>
+[[gnu::always_inline]] constexpr bool is_regular(const auto& plane, Index rows, Index columns) {
+  return !Way::may_be_loose || plane.all_arrays(Numbers<open, open>{rows, columns}, IsRegular{});
+}
+
+// From a plane to a loose one.
+using Loosen = Move<2, Source{0, open}, Source{1, open}>;
+using LoosenAndTurn = Move<2, Source{1, open}, Source{0, open}>;
+
+/// Turns a plane, with the type that it has if each array that moves both ways lies the other way.
+struct TurnOver {
+  template <class Element, Index down, Index across>
+  [[gnu::always_inline]] auto operator()(const Array<Element, down, across>& array) const {
+    using Turned =
+        std::conditional_t<down == 0 || across == 0, Array<Element, across, down>, Array<Element, down, across>>;
+    return Turned{array.base, array.offset, {{array.strides.actual[1], array.strides.actual[0]}}};
+  }
+};
+
+template <class Kernel, class Flags = simd::BuildFlags>
+void run_loose(const auto&... arguments) {
+  simd::entry<simd::Baseline<Flags>, Kernel>(arguments...);
+}
+
+}  // namespace xshape::detail::loops
+
+// =========================================== xshape/tensor/loops/nest.hpp ============================================
+// The loops around the plane of a map.
+
+#include <type_traits>
+
+namespace xshape::detail::loops {
+
+/// The sizes that loops go over, after axes have been merged.
+template <int rank>
+struct Box {
+  template <class Sizes>
+  [[gnu::always_inline]] constexpr explicit Box(const Sizes& given) {
+#pragma GCC unroll 8
+    for (int d = 0; d < rank; ++d) sizes[d] = given[d];
+  }
+
+  [[gnu::always_inline]] constexpr Index operator[](int d) const { return d < 0 ? 1 : sizes[d]; }
+
+  /// Gives axis `into` the elements of the axes before it, from `first` on, for as long as they continue it in each
+  /// array.
+  template <int into, int first = 0, int axis = into - 1>
+  [[gnu::always_inline]] constexpr void merge(const auto& node) {
+    if constexpr (axis >= first) {
+      if (sizes[axis] != 1 && !node.all_arrays(*this, Continues<axis, into>{})) return;
+      sizes[into] *= sizes[axis];
+      sizes[axis] = 1;
+      merge<into, first, axis - 1>(node);
+    }
+  }
+
+  /// Goes on to the next index along the axes from `first` up to `end`. False after the last, which leaves zeros.
+  template <int first, int end>
+  [[gnu::always_inline]] constexpr bool advance([[maybe_unused]] Index* index) const {
+    if constexpr (first < end) {
+      if (++index[end - 1] < sizes[end - 1]) return true;
+      index[end - 1] = 0;
+      return advance<first, end - 1>(index);
+    }
+    return false;
+  }
+
+  /// Whether all axes from `first` on, but for the last, have size 1.
+  template <int first>
+  [[gnu::always_inline]] constexpr bool has_only_last_of() const {
+    bool holds = true;
+#pragma GCC unroll 8
+    for (int d = first; d < rank - 1; ++d) holds &= sizes[d] == 1;
+    return holds;
+  }
+
+  Index sizes[rank == 0 ? 1 : rank]{};
+
+ private:
+  template <int axis, int into>
+  struct Continues {
+    [[gnu::always_inline]] constexpr bool operator()(const auto& array, const auto& sizes) const {
+      return array.strides.actual[axis] == array.strides.actual[into] * sizes[into];
+    }
+  };
+};
+
+/// To the plane of two axes, of which any that is negative has size 1. Unless the kernel needs it, the stride of the
+/// rows leaves the type, so that more calls share a kernel.
+template <int rank, int row_axis, int column_axis, bool keeps_rows>
+using PlaneAt = Move<rank, Source{row_axis < 0 ? Source::none : row_axis, 1, !keeps_rows},
+                     Source{column_axis < 0 ? Source::none : column_axis}>;
+
+/// An array that lies in columns is taken a few of them at a time, so that its cache lines are used up.
+template <class Plane>
+[[gnu::noinline]] void map_loosely(Plane plane, Index rows, Index columns) {
+  const Numbers<open, open> sizes{rows, columns};
+  const bool turns = smaller(rows, columns) < 8 ? rows > columns : !plane.a.all_arrays(sizes, LiesInRows{});
+  const auto loose = turns ? plane.moved(LoosenAndTurn{}) : plane.moved(Loosen{});
+  if (turns) std::swap(rows, columns);
+  const Index band = rows == 1 || loose.all_arrays(sizes, LiesInRows{}) ? columns : 64;
+  for (Index first = 0; first < columns; first += band)
+    run_loose<MapRows<std::remove_const_t<decltype(loose)>>>(loose.moved(Loosen{{0, first}}), rows,
+                                                             smaller(band, columns - first));
+}
+
+template <class Plane>
+inline constexpr bool is_copy = false;
+template <plain_element T, Index... to, Index... from>
+inline constexpr bool is_copy<Store<Array<T, to...>, Array<const T, from...>>> = true;
+
+/// By the kernel that a plan copies with, which transposes in registers.
+template <class Plane, class Flags = simd::BuildFlags>
+[[gnu::noinline]] void copy_plane(Plane plane, Index rows, Index columns) {
+  if (plane.a.strides[0] == 1) {
+    plane = plane.moved(LoosenAndTurn{});
+    std::swap(rows, columns);
+  }
+  constexpr int width = sizeof(*plane.a.base);
+  const auto copy =
+      simd::dispatch<Flags>([]<class Isa>(Isa) { return kernels::find_copy<typename Isa::Narrower, width>(width); });
+  copy(reinterpret_cast<const std::byte*>(plane.b.base + plane.b.offset),
+       reinterpret_cast<std::byte*>(plane.a.base + plane.a.offset),
+       {rows, columns, {plane.b.strides[0], plane.b.strides[1]}, {plane.a.strides[0], plane.a.strides[1]}});
+}
+
+template <class Way, Rows known, int period, class Plane>
+[[gnu::always_inline]] constexpr void map_plane(const Plane& plane, Index rows, Index columns) {
+  using Loose = decltype(plane.moved(Loosen{}));
+  if (__builtin_is_constant_evaluated())
+    return MapRows<Loose>::template by<IntoElements>(plane.moved(Loosen{}), rows, columns);
+  if constexpr (is_copy<Plane> && known == Rows::any && period == 0) {
+    copy_plane(plane.moved(Loosen{}), rows, columns);
+  } else {
+    if constexpr (!std::is_same_v<Way, Loosely>)
+      if (is_regular<Way>(plane, rows, columns)) [[likely]]
+        return Way::template run<MapRows<Plane, known, period>>(plane, rows, columns);
+    if constexpr (Way::may_be_loose && known == Rows::one) {
+      run_loose<MapRows<Loose, known>>(plane.moved(Loosen{}), rows, columns);
+    } else if constexpr (Way::may_be_loose) {
+      map_loosely(plane.moved(Loosen{}), rows, columns);
+    }
+  }
+}
+
+/// Whether, by their types, all arrays go on from the end of one row to the start of the next.
+template <class Node, class Sizes>
+constexpr bool has_dense_rows() {
+  constexpr int last = Sizes::count - 1;
+  return Node{}.all_arrays(Sizes{}, [](const auto& array, const auto&) {
+    const Index* const strides = array.strides.in_type;
+    return strides[last] != open && strides[last - 1] == strides[last] * Sizes::in_type[last] &&
+           strides[last - 1] != open;
+  });
+}
+
+/// A last axis this short is unrolled, and registers lie along the one before it.
+inline constexpr Index longest_period = 4;
+
+template <class Node, class Sizes>
+constexpr int period_of() {
+  if constexpr (Sizes::count >= 2) {
+    constexpr Index columns = Sizes::in_type[Sizes::count - 1];
+    if constexpr (columns >= 2 && columns <= longest_period) return has_dense_rows<Node, Sizes>() ? 0 : columns;
+  }
+  return 0;
+}
+
+/// The axes whose size in the type is not 1.
+template <class Sizes>
+constexpr Sources long_axes() {
+  Sources sources;
+  for (int d = 0; d < Sizes::count; ++d)
+    if (Sizes::in_type[d] != 1) sources.add(d);
+  return sources;
+}
+
+template <int rank, Source... sources, class Sizes>
+[[gnu::always_inline]] constexpr auto sizes_along(const Move<rank, sources...>&, [[maybe_unused]] const Sizes& sizes) {
+  return Numbers<Sizes::in_type[sources.axis]...>{{sizes[sources.axis]...}};
+}
+
+/// Runs a Store that has no fold. A target overlaps no array that is read, unless the two are in step.
+template <class Way, class Stores, class Sizes>
+[[gnu::always_inline]] constexpr void map(const Stores& stores, const Sizes& sizes) {
+  constexpr int rank = Sizes::count, rows = rank - 2, columns = rank - 1;
+  if constexpr (long_axes<Sizes>().count != rank) {
+    const move_t<rank, long_axes<Sizes>()> squeeze;
+    map<Way>(stores.moved(squeeze), sizes_along(squeeze, sizes));
+  } else if constexpr (std::is_same_v<Way, Small>) {
+    constexpr Index length = rank == 0 ? 1 : Sizes::in_type[columns];
+    const Box<rank> box(sizes);
+    PlaneAt<rank, rows, columns, true> at;
+    using Kernel = MapRows<decltype(stores.moved(at))>;
+    do Small::run<Kernel, length, length>(stores.moved(at), box[rows]);
+    while (box.template advance<0, rows>(at.starts));
+  } else if (sizes.product() != 0) {
+    constexpr int period = period_of<Stores, Sizes>();
+    Box<rank> box(sizes);
+    if constexpr (period == 0) box.template merge<columns>(stores);
+    if (box[rows] != 1) box.template merge<rows>(stores);
+    PlaneAt<rank, rows, columns, period != 0> at;
+    do map_plane<Way, (rank < 2 ? Rows::one : Rows::any), period>(stores.moved(at), box[rows], box[columns]);
+    while (box.template advance<0, rows>(at.starts));
+  }
+}
+
+}  // namespace xshape::detail::loops
+
+// =========================================== xshape/tensor/loops/fold.hpp ============================================
+// Reductions, as a node of a term. A term has at most one, and is stored a block of its results at a time.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+/// The ops whose operands may be taken in any order.
+using FoldOpcodes = kernels::Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and,
+                                     Opcode::bit_or, Opcode::bit_xor>;
+
+/// The most results that are worked on together.
+inline constexpr Index block = 512;
+
+template <Opcode opcode, class T>
+inline constexpr bool drifts = opcode == Opcode::add && std::is_floating_point_v<T>;
+
+/// Combines the folds of the parts of long runs. A sum of floats keeps what each addition loses, so that it does not
+/// drift.
+template <Opcode opcode, class T, Index most>
+struct Parts {
+  [[gnu::noinline]] constexpr void add_to(T* totals, Index count, bool is_first) {
+    for (Index i = 0; i < count; ++i) {
+      const T total = Arithmetic<opcode, T>::of_elements(totals[i], latest[i]);
+      if constexpr (drifts<opcode, T>) {
+        const T taken = total - totals[i];
+        lost[i] = (is_first ? 0 : lost[i]) + ((totals[i] - (total - taken)) + (latest[i] - taken));
+      }
+      totals[i] = total;
+    }
+  }
+
+  [[gnu::noinline]] constexpr void make_up_for_losses(T* totals, Index count) const {
+    for (Index i = 0; i < count; ++i)
+      if (lost[i] != 0 && reference::is_finite(lost[i])) totals[i] += lost[i];
+  }
+
+  T latest[most];
+  T lost[drifts<opcode, T> ? most : 1];
+};
+
+/// For a plane with a row for each result.
+template <Opcode opcode, bool may_have_many, class Plane, class T>
+[[gnu::noinline]] void fold_loosely(Plane plane, Index results, Index length, T* out, T initial) {
+  if constexpr (may_have_many) {
+    const bool suits_rows = length >= 8 && plane.all_arrays(Numbers<open, open>{results, length}, LiesInRows{});
+    if (!suits_rows && results > 1)
+      return run_loose<FoldAcross<opcode, Plane>>(plane.moved(LoosenAndTurn{}), length, results, out, initial);
+  }
+  run_loose<FoldAlong<opcode, Plane>>(plane, results, length, out, initial);
+}
+
+/// By their types, what it costs to fill registers from the arrays of a node along an axis.
+template <class Node, int axis>
+inline constexpr int cost_along = [] {
+  int cost = 0;
+  Node{}.all_arrays(0, [&](const auto& array, int) {
+    const Index stride = array.strides.in_type[larger(axis, 0)];
+    cost += stride == 0 || stride == 1 ? 0 : stride > -16 && stride < 16 ? 1 : 100;
+    return true;
+  });
+  return cost;
+}();
+
+/// The input has the `kept` axes of the result, and then those that are reduced, at least one. `Sizes` are those of
+/// all.
+template <Opcode opcode, int kept, class Input, class Sizes>
+struct Folded {
+  using Value = typename Input::Value;
+  static constexpr Traits traits = Traits::of<Value>() + Traits{.nodes = Input::traits.nodes, .folds = 1};
+
+  /// Only to a block, whose `results` are computed then.
+  [[gnu::always_inline]] constexpr auto moved(const auto& block) const { return block.results(*this); }
+
+  /// Each array gets the sizes of the result, and then its own.
+  [[gnu::always_inline]] constexpr bool all_arrays(const auto& outer, const auto& holds) const {
+    Box<rank> box(sizes);
+#pragma GCC unroll 8
+    for (int d = 0; d < kept; ++d) box.sizes[d] = outer[d];
+    return input.all_arrays(box, holds);
+  }
+
+  /// The `count` results from `index` on, along the last axis.
+  template <class Way>
+  [[gnu::always_inline]] constexpr void compute(Value* out, const Index* index, Index count) const {
+    Start at;
+#pragma GCC unroll 8
+    for (int d = 0; d < kept; ++d) at.starts[d] = index[d];
+    Box<rank> box(sizes);
+    box.template merge<last, kept>(input);
+    if constexpr (is_within<Way>) {
+      compute_in_parts<Way>(out, count, at, box);
+    } else if (box[last] > 0 && box[last] <= longest_part && box.template has_only_last_of<kept>()) [[likely]] {
+      fold_plane<Way>(input.moved(at), count, box[last], out, initial);
+    } else {
+      compute_apart<Way>(*this, out, count, at, box);
+    }
+  }
+
+  /// All results, where the types tell all.
+  [[gnu::always_inline]] constexpr void compute_small(Value* out) const {
+    constexpr Index count = kept == 0 ? 1 : Sizes::in_type[larger(last_kept, 0)], length = Sizes::in_type[last];
+    constexpr bool is_along = kept == 0 || (cost_along<Input, last> < cost_along<Input, last_kept> && length >= 4);
+    PlaneAt<rank, is_along ? last_kept : last, is_along ? last : last_kept, true> at;
+    using Plane = decltype(input.moved(at));
+    const auto fold = [&](Value* to, Value from) __attribute__((always_inline)) {
+      if constexpr (is_along) {
+        Small::run<FoldAlong<opcode, Plane>, length, (length < 4 ? 0 : length / 2)>(input.moved(at), count, to, from);
+      } else {
+        Small::run<FoldAcross<opcode, Plane>, count, count>(input.moved(at), length, to, from);
+      }
+    };
+    const Box<rank> box(sizes);
+    do {
+      fold(out, initial);
+      if constexpr (kept < last) {
+        while (box.template advance<kept, last>(at.starts)) {
+          Value part[count];
+          fold(part, neutral<opcode>(initial));
+          for (Index i = 0; i < count; ++i) out[i] = Arithmetic<opcode, Value>::of_elements(out[i], part[i]);
+        }
+      }
+      out += count;
+    } while (box.template advance<0, last_kept>(at.starts));
+  }
+
+  Input input;
+  Sizes sizes;
+  Value initial;
+
+ private:
+  static constexpr int rank = Sizes::count, last = rank - 1, last_kept = kept - 1;
+
+  /// Whether registers lie along the reduced axis, or else along the results.
+  static constexpr bool goes_along =
+      kept == 0 || (cost_along<Input, last> < cost_along<Input, last_kept> && cost_along<Input, last_kept> >= 100);
+
+  using Start = PlaneAt<rank, goes_along ? last_kept : last, goes_along ? last : last_kept, false>;
+
+  /// So many terms are added in turn, over all lanes or in groups.
+  static constexpr Index longest_part = !drifts<opcode, Value> ? INT64_MAX : goes_along ? 4096 : 512;
+
+  template <class Way>
+  [[gnu::noinline]] static constexpr void compute_apart(Folded copy, Value* out, Index count, auto at, Box<rank> box) {
+    copy.compute_in_parts<Way>(out, count, at, box);
+  }
+
+  template <class Way>
+  [[gnu::always_inline]] constexpr void compute_in_parts(Value* out, Index count, auto at, const Box<rank>& box) const {
+    bool is_empty = false;
+#pragma GCC unroll 8
+    for (int d = kept; d < rank; ++d) is_empty |= box[d] == 0;
+    if (is_empty) {
+      for (Index i = 0; i < count; ++i) out[i] = initial;
+      return;
+    }
+
+    Parts<opcode, Value, kept == 0 ? 1 : block> parts;
+    Index parts_done = 0;
+    do {
+      for (Index done = 0, length = 0; done < box[last]; done += length, ++parts_done) {
+        length = smaller(box[last] - done, longest_part);
+        at.starts[last] = done;
+        const bool is_first = parts_done == 0;
+        fold_plane<Way>(input.moved(at), count, length, is_first ? out : parts.latest,
+                        is_first ? initial : neutral<opcode>(initial));
+        if (!is_first) parts.add_to(out, count, parts_done == 1);
+      }
+    } while (box.template advance<kept, last>(at.starts));
+    if constexpr (drifts<opcode, Value>)
+      if (parts_done > 1) parts.make_up_for_losses(out, count);
+  }
+
+  template <class Way, class Plane>
+  [[gnu::always_inline]] static constexpr void fold_plane(const Plane& plane, Index count, Index length, Value* out,
+                                                          Value from) {
+    const Index rows = goes_along ? count : length, columns = goes_along ? length : count;
+    using ToLoose = std::conditional_t<goes_along, Loosen, LoosenAndTurn>;
+    if (__builtin_is_constant_evaluated())
+      return FoldAlong<opcode, decltype(plane.moved(ToLoose{}))>::template by<IntoElements>(plane.moved(ToLoose{}),
+                                                                                            count, length, out, from);
+    if constexpr (!std::is_same_v<Way, Loosely>) {
+      if (is_regular<Way>(plane, rows, columns)) [[likely]] {
+        if constexpr (kept == 0) {
+          *out = Way::template run<FoldRow<opcode, Plane>>(plane, rows, columns, from);
+        } else {
+          using Kernel = std::conditional_t<goes_along, FoldAlong<opcode, Plane>, FoldAcross<opcode, Plane>>;
+          Way::template run<Kernel>(plane, rows, columns, out, from);
+        }
+        return;
+      }
+    }
+    if constexpr (takes_columns<Way> && kept != 0) {
+      using Turned = decltype(plane.moved(TurnOver{}));
+      using Kernel = std::conditional_t<goes_along, FoldAcross<opcode, Turned>, FoldAlong<opcode, Turned>>;
+      if (const Turned turned = plane.moved(TurnOver{}); is_regular<Way>(turned, columns, rows))
+        return Way::template run<Kernel>(turned, columns, rows, out, from);
+    }
+    if constexpr (Way::may_be_loose) fold_loosely<opcode, kept != 0>(plane.moved(ToLoose{}), count, length, out, from);
+  }
+};
+
+template <class Node>
+inline constexpr bool is_folded = false;
+template <Opcode opcode, int kept, class Input, class Sizes>
+inline constexpr bool is_folded<Folded<opcode, kept, Input, Sizes>> = true;
+
+/// The move to a block of one row, in which each fold has become an array of its results.
+template <class Way, int rank, class Stores>
+struct BlockAt : PlaneAt<rank, -1, rank - 1, false> {
+  template <class Fold, class T = typename Fold::Value>
+  [[gnu::always_inline]] constexpr Array<const T, open, 1> results(const Fold& fold) const {
+    T* const room = keeper->template room<T>(count);
+    fold.template compute<Way>(room, this->starts, count);
+    return {room, 0, {}};
+  }
+
+  using Rooms = Keeper<Stores::traits.folds * block * 8>;
+  Rooms* keeper = nullptr;
+  Index count = 0;
+};
+
+/// Runs any Store. Unless it is a map, its targets overlap nothing that is read.
+template <class Way, class Stores, class Sizes>
+[[gnu::always_inline]] constexpr void run(const Stores& stores, const Sizes& sizes) {
+  if constexpr (Stores::traits.folds == 0) {
+    map<Way>(stores, sizes);
+  } else if (sizes.product() != 0) {
+    constexpr int last = Sizes::count - 1;
+    Box<Sizes::count> box(sizes);
+    box.template merge<last>(stores);
+    BlockAt<Way, Sizes::count, Stores> at;
+    do {
+      for (Index first = 0; first < box[last]; first += block) {
+        at.starts[larger(last, 0)] = first;
+        at.count = smaller(block, box[last] - first);
+        typename decltype(at)::Rooms rooms;
+        at.keeper = &rooms;
+        map_plane<Way, Rows::one, 0>(stores.moved(at), 1, at.count);
+      }
+    } while (box.template advance<0, last>(at.starts));
+  }
+}
+
+/// Stores a term in dense memory that it does not read.
+template <class Way, class T, class Node, class Sizes>
+[[gnu::always_inline]] constexpr void store_dense(T* out, const Node& node, const Sizes& sizes) {
+  if constexpr (!is_folded<Node>) {
+    run<Way>(Store<dense_t<T, Sizes>, Node>{dense(out, sizes), node}, sizes);
+  } else if constexpr (std::is_same_v<Way, Small>) {
+    node.compute_small(out);
+  } else if (sizes.product() != 0) {
+    constexpr int last = Sizes::count - 1;
+    Box<Sizes::count> box(sizes);
+    box.template merge<last>(node);
+    Index index[Sizes::count + 1]{};
+    do {
+      for (Index first = 0; first < box[last]; first += block) {
+        index[larger(last, 0)] = first;
+        node.template compute<Way>(out + first, index, smaller(block, box[last] - first));
+      }
+      out += box[last];
+    } while (box.template advance<0, last>(index));
+  }
+}
+
+}  // namespace xshape::detail::loops
+
 // ============================================ xshape/tensor/kept_view.hpp ============================================
 // The parts of a temporary. They keep a copy of their elements, so that none outlives its memory.
 
@@ -17889,14 +20564,14 @@ class PartsOfTemporary {
  public:
   constexpr auto view() const&& { return kept(whole()); }
 
-  constexpr auto operator[](index_type auto index) const&&
+  constexpr auto operator[](index_value auto index) const&&
     requires(rank > 1)
   {
     return kept(whole()[index]);
   }
 
   template <std::int64_t axis>
-  constexpr auto take(index_type auto index) const&& {
+  constexpr auto take(index_value auto index) const&& {
     return kept(whole().template take<axis>(index));
   }
 
@@ -17908,6 +20583,11 @@ class PartsOfTemporary {
   template <std::int64_t... bounds>
   constexpr auto block() const&& {
     return kept(whole().template block<bounds...>());
+  }
+
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const&& {
+    return kept(whole().template transposed<permutation...>());
   }
 
  private:
@@ -17941,13 +20621,8 @@ class KeptView : private Keeping<Tensor<T, sizes...>>,
     return Shown::operator=(source.view());
   }
 
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block, Parts::transposed;
   using Shown::view, Shown::operator[], Shown::take, Shown::slice, Shown::block, Shown::transposed;
-
-  template <std::int64_t... permutation>
-  constexpr auto transposed() const&& {
-    return kept(view().template transposed<permutation...>());
-  }
 };
 
 /// Whether a range's elements are its own, as a std::vector's are and a std::span's are not: they are const when it is.
@@ -18029,6 +20704,17 @@ namespace detail {
 /// Defined in cast.hpp.
 template <class Target, class Source>
 constexpr Target copy_as(const Source& source);
+
+template <class X>
+inline constexpr bool is_tensor = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
+
+/// An array of data that a tensor of shape `Own` may hold, and is not just its twin.
+template <class Source, class Own>
+concept converts_to_tensor =
+    array_operand<Source> && use_of<Source> == Use::tensor && summary<Holding<Own, Source>>.ok &&
+    !(is_tensor<Source> && (std::is_same_v<form_t<Source>, Own> || are_twins<Own, form_t<Source>>));
 
 }  // namespace detail
 
@@ -18158,6 +20844,24 @@ class Tensor : public detail::Extents<T, sizes...>,
     requires detail::are_twins<Own, Shape<typename Own::value_type, others...>>
   constexpr Tensor(Tensor<T, others...> twin) : Tensor(detail::Blank{}, detail::move(twin)) {}
 
+  /// As `from`, for a view, a tensor with other open sizes, or what an op with run-time attributes gives.
+  template <detail::converts_to_tensor<Own> Source>
+  constexpr Tensor(const Source& source) : Tensor(detail::copy_as<Tensor>(source)) {}
+
+  /// A static vector, from its elements.
+  template <class... Values>
+    requires(sizeof...(sizes) == 1 && Base::open_count == 0 && sizeof...(Values) > 1 &&
+             (std::is_arithmetic_v<Values> && ...))
+  constexpr Tensor(Values... values) : Tensor(from({static_cast<Written>(values)...})) {}
+
+  template <std::size_t count>
+    requires(sizeof...(sizes) == 1)
+  constexpr Tensor& operator=(const Written (&values)[count]) {
+    using Check = detail::Counting<Own, Written[count]>;
+    if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+    return *this = listed(values);
+  }
+
   /// As `from`: the open sizes become the source's.
   template <operand Source>
   constexpr Tensor& operator=(const Source& source) {
@@ -18176,7 +20880,8 @@ class Tensor : public detail::Extents<T, sizes...>,
 #endif
 
   constexpr std::int64_t size() const {
-    if constexpr (detail::is_stored_inline<T, sizes...>) {
+    // A loop up to the size of a vector then needs no check of its index.
+    if constexpr (detail::is_stored_inline<T, sizes...> || (rank() == 1 && Base::open_count == 1)) {
       return Base::size();
     } else {
       return storage_.size();
@@ -18196,15 +20901,27 @@ class Tensor : public detail::Extents<T, sizes...>,
   constexpr const T* end() const { return data() + this->size(); }
 
   /// Throws if an index is out of range.
-  template <detail::index_type... Index>
+  template <detail::index_value... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) {
-    return elements()[offset(index...)];
+    return element(static_cast<std::int64_t>(index)...);
+  }
+  template <detail::index_value... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr const T& operator()(Index... index) const {
+    return element(static_cast<std::int64_t>(index)...);
+  }
+
+  /// The same with no check: an index out of range is undefined behaviour.
+  template <detail::index_type... Index>
+    requires(sizeof...(Index) == sizeof...(sizes))
+  constexpr T& unchecked(Index... index) {
+    return data()[unchecked_offset(index...)];
   }
   template <detail::index_type... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
-  constexpr const T& operator()(Index... index) const {
-    return elements()[offset(index...)];
+  constexpr const T& unchecked(Index... index) const {
+    return data()[unchecked_offset(index...)];
   }
 
   /// A scalar is its one element.
@@ -18235,18 +20952,18 @@ class Tensor : public detail::Extents<T, sizes...>,
   operator LiteralView() const XSHAPE_LIFETIMEBOUND { return view(); }
 
   // The rest are as on a view. On a temporary, they give a view that keeps its elements.
-  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block;
+  using Parts::view, Parts::operator[], Parts::take, Parts::slice, Parts::block, Parts::transposed;
 
-  constexpr decltype(auto) operator[](detail::index_type auto index) & { return subscript(*this, index); }
-  constexpr decltype(auto) operator[](detail::index_type auto index) const& { return subscript(*this, index); }
-  constexpr T& operator[](detail::index_type auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
+  constexpr decltype(auto) operator[](detail::index_value auto index) & { return subscript(*this, index); }
+  constexpr decltype(auto) operator[](detail::index_value auto index) const& { return subscript(*this, index); }
+  constexpr T& operator[](detail::index_value auto index) && requires(sizeof...(sizes) == 1) { return (*this)(index); }
 
       template <std::int64_t axis>
-      constexpr auto take(detail::index_type auto index) & {
+      constexpr auto take(detail::index_value auto index) & {
     return view().template take<axis>(index);
   }
   template <std::int64_t axis>
-  constexpr auto take(detail::index_type auto index) const& {
+  constexpr auto take(detail::index_value auto index) const& {
     return view().template take<axis>(index);
   }
 
@@ -18268,7 +20985,21 @@ class Tensor : public detail::Extents<T, sizes...>,
     return view().template block<bounds...>();
   }
 
-  // These five are for the library's own use.
+  template <std::int64_t...>
+  auto block(detail::index_type auto, detail::index_type auto...) const {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::BlockAtRunTime<Own>>>*();
+  }
+
+  template <std::int64_t... permutation>
+  constexpr auto transposed() & {
+    return view().template transposed<permutation...>();
+  }
+  template <std::int64_t... permutation>
+  constexpr auto transposed() const& {
+    return view().template transposed<permutation...>();
+  }
+
+  // These six are for the library's own use.
   constexpr explicit Tensor(detail::Blank) : storage_(Base::size()) {}
   constexpr Tensor(detail::Blank, const Base& extents) : storage_(extents.size()) { Base::operator=(extents); }
   constexpr Tensor(detail::Blank, const Dims& all) : Base(all), storage_(Base::size()) {}
@@ -18279,16 +21010,22 @@ class Tensor : public detail::Extents<T, sizes...>,
       : Base(other.dims()), storage_(detail::move(other.storage_)) {
     other.forget_sizes();
   }
+  constexpr bool has_views() const { return storage_.is_viewed(); }
+
   /// `data()`, of a tensor that has the elements that its sizes promise.
   constexpr T* elements() const {
     if constexpr (Base::open_count == 0 && !detail::is_stored_inline<T, sizes...>)
-      if (empty()) detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {this->shape()}));
+      if (empty()) was_moved_from();
     return const_cast<T*>(storage_.data());
   }
 
  private:
   template <class, Dim...>
   friend class Tensor;
+
+  [[noreturn, gnu::noinline]] static void was_moved_from() {
+    detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {DynShape(Own{})}));
+  }
 
   constexpr TensorView<T, sizes...> lasting_view() const {
     storage_.note_view();
@@ -18322,22 +21059,25 @@ class Tensor : public detail::Extents<T, sizes...>,
     }
   }
 
-  constexpr std::int64_t offset(auto... index) const {
-    std::int64_t result = 0;
+  /// All that is read comes before the check, where the compiler may hoist it.
+  constexpr T& element(auto... index) const {
+    T* const first = elements();
+    const std::int64_t offset = unchecked_offset(index...);
+    this->check(index...);
+    return first[offset];
+  }
+
+  constexpr std::int64_t unchecked_offset(auto... index) const {
+    std::uint64_t result = 0;  // which may wrap
     [[maybe_unused]] std::int64_t i = 0;
-    ((result = result * this->extent(i) + this->checked(i, index), ++i), ...);
-    return result;
+    ((result = result * static_cast<std::uint64_t>(this->extent(i++)) + static_cast<std::uint64_t>(index)), ...);
+    return static_cast<std::int64_t>(result);
   }
 
   detail::storage_t<T, sizes...> storage_;
 };
 
 namespace detail {
-
-template <class T>
-inline constexpr bool is_tensor = false;
-template <class T, Dim... sizes>
-inline constexpr bool is_tensor<Tensor<T, sizes...>> = true;
 
 template <class T>
 inline constexpr bool is_tensor_view = false;
@@ -18386,6 +21126,239 @@ struct ArrayTraits<T> {
 
 }  // namespace xshape
 
+// =========================================== xshape/tensor/loops/write.hpp ===========================================
+// Tensors and views as terms, and as targets that may overlap what a term reads.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::loops {
+
+template <class Form>
+struct SizesOf;
+template <class T, Dim... sizes>
+struct SizesOf<Shape<T, sizes...>> {
+  using Type = Numbers<(sizes.is_static() ? sizes.code : open)...>;
+};
+template <class Form>
+using sizes_t = typename SizesOf<Form>::Type;
+
+/// A form that loops take.
+template <class Form>
+inline constexpr bool is_plain = false;
+template <plain_element T, Dim... sizes>
+inline constexpr bool is_plain<Shape<T, sizes...>> = sizeof...(sizes) < Sources::most;
+
+template <class X>
+concept plain_tensor = tensor_like<X> && is_plain<form_t<X>>;
+
+template <class X>
+[[gnu::always_inline]] constexpr sizes_t<form_t<X>> sizes_of(const X& x) {
+  sizes_t<form_t<X>> sizes;
+#pragma GCC unroll 8
+  for (int d = 0; d < sizes.count; ++d) sizes.actual[d] = x.dim(d);
+  return sizes;
+}
+
+/// The same numbers, in a type that may know others of them.
+template <class Sizes>
+[[gnu::always_inline]] constexpr Sizes sizes_as(const auto& given) {
+  Sizes sizes;
+#pragma GCC unroll 8
+  for (int d = 0; d < Sizes::count; ++d) sizes.actual[d] = given[d];
+  return sizes;
+}
+
+/// By its type, a view is dense too.
+template <class Element, class X>
+[[gnu::always_inline]] constexpr auto array_of(const X& x) {
+  const auto sizes = sizes_of(x);
+  if constexpr (is_tensor<X>) {
+    return dense<Element>(x.elements(), sizes);
+  } else {
+    dense_t<Element, sizes_t<form_t<X>>> array{x.data(), 0, {}};
+#pragma GCC unroll 8
+    for (int d = 0; d < sizes.count; ++d) array.strides.actual[d] = sizes[d] == 1 ? 0 : x.stride(d);
+    return array;
+  }
+}
+
+template <class T>
+[[gnu::always_inline]] constexpr Term<Constant<T>, Numbers<>> constant(T value) {
+  return {{value}, {}};
+}
+
+/// One of rank 0 is read at once.
+template <plain_tensor X>
+[[gnu::always_inline]] constexpr auto term_of(const X& x) {
+  if constexpr (X::rank() == 0) {
+    return constant(static_cast<typename form_t<X>::value_type>(*x.data()));
+  } else {
+    using Element = const typename X::value_type;
+    return Term<dense_t<Element, sizes_t<form_t<X>>>, sizes_t<form_t<X>>>{array_of<Element>(x), sizes_of(x)};
+  }
+}
+
+template <class Sizes>
+[[gnu::always_inline]] constexpr IntegerArray<Sizes::count> as_integers([[maybe_unused]] const Sizes& numbers) {
+  IntegerArray<Sizes::count> all;
+  if constexpr (Sizes::count != 0) {
+#pragma GCC unroll 8
+    for (int d = 0; d < Sizes::count; ++d) all.values[d] = numbers.actual[d];
+  }
+  return all;
+}
+
+/// Its elements are not set. Throws if its type does not admit the sizes.
+template <class Result>
+[[gnu::always_inline]] constexpr Result blank(const auto& sizes) {
+  return Result(Blank{}, Result::admitted(as_integers(sizes)));
+}
+
+/// Not from `blank`, since g++ would warn of copying a small one.
+template <class Result, class Way = Dispatched<>, class Node, class Sizes>
+[[gnu::always_inline]] constexpr Result tensor_of(const Term<Node, Sizes>& term) {
+  Result result(Blank{}, Result::admitted(as_integers(term.sizes)));
+  store_dense<Way>(result.data(), term.node, term.sizes);
+  return result;
+}
+
+/// Whether a loop may write an array, which has elements, while it reads another.
+template <class Target>
+class MayRead {
+ public:
+  /// If `are_in_one_loop`, an element is read before the one with the same index is written.
+  [[gnu::always_inline]] MayRead(const Target& target, const auto& sizes, bool are_in_one_loop)
+      : target_(target), bytes_(target, sizes), may_be_in_step_(are_in_one_loop) {}
+
+  template <class A>
+  [[gnu::always_inline]] bool operator()(const A& array, const auto& sizes) const {
+    if constexpr (A::has_memory) {
+      if (may_be_in_step_ && is_in_step(array)) return true;
+      const Bytes read(array, sizes);
+      return read.end <= bytes_.first || bytes_.end <= read.first;
+    }
+    return true;
+  }
+
+ private:
+  template <class A>
+  [[gnu::always_inline]] static std::uintptr_t address_in(const A& array, Index offset) {
+    return reinterpret_cast<std::uintptr_t>(array.base) +
+           static_cast<std::uintptr_t>(array.offset + offset) * sizeof(*array.base);
+  }
+
+  struct Bytes {
+    template <class A>
+    [[gnu::always_inline]] Bytes(const A& array, const auto& sizes) {
+      Index lowest = 0, highest = 0;
+#pragma GCC unroll 8
+      for (int d = 0; d < A::Strides::count; ++d) {
+        lowest += (sizes[d] - 1) * smaller(array.strides.actual[d], 0);
+        highest += (sizes[d] - 1) * larger(array.strides.actual[d], 0);
+      }
+      first = address_in(array, lowest);
+      end = address_in(array, highest + 1);
+    }
+
+    std::uintptr_t first, end;
+  };
+
+  template <class A>
+  [[gnu::always_inline]] bool is_in_step(const A& array) const {
+    if constexpr (A::Strides::count == Target::Strides::count && sizeof(*array.base) == sizeof(*target_.base)) {
+      bool is_same = address_in(array, 0) == address_in(target_, 0);
+#pragma GCC unroll 8
+      for (int d = 0; d < A::Strides::count; ++d) is_same &= array.strides.actual[d] == target_.strides.actual[d];
+      return is_same;
+    }
+    return false;
+  }
+
+  Target target_;
+  Bytes bytes_;
+  bool may_be_in_step_;
+};
+
+/// True if its rows, or else its columns, plainly do not run into each other.
+template <class A, class Sizes>
+[[gnu::always_inline]] constexpr bool has_distinct_elements(const A& array, const Sizes& sizes) {
+  const auto nests = [&](bool from_last) __attribute__((always_inline)) {
+    Index span = 0;
+    bool holds = true;
+#pragma GCC unroll 8
+    for (int i = 0; i < Sizes::count; ++i) {
+      const int d = from_last ? Sizes::count - 1 - i : i;
+      const Index stride = larger(array.strides.actual[d], -array.strides.actual[d]);
+      holds &= sizes[d] == 1 || stride > span;
+      span += (sizes[d] - 1) * stride;
+    }
+    return holds;
+  };
+  return nests(true) || nests(false);
+}
+
+/// Where a loop stores for a tensor or a view: in the target itself, or else elsewhere until `finish`.
+template <class X>
+class Destination {
+ public:
+  using T = typename X::value_type;
+  using Sizes = sizes_t<form_t<X>>;
+  using Target = dense_t<T, Sizes>;
+
+  [[gnu::always_inline]] constexpr explicit Destination(const X& x)
+      : sizes(sizes_of(x)), target(array_of<T>(x)), array(target) {}
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  [[gnu::always_inline]] constexpr ~Destination() {
+    if (elsewhere_ != nullptr) [[unlikely]]
+      release(elsewhere_);
+  }
+
+  /// Before the loop, for each term that it or a later loop reads.
+  template <class Node>
+  [[gnu::always_inline]] constexpr void make_safe_from(const Node& node, const auto& its_sizes, bool is_in_same_loop) {
+    if (elsewhere_ != nullptr || sizes.product() == 0) return;
+    const bool may_be_in_step =
+        is_in_same_loop && Node::traits.folds == 0 && (is_tensor<X> || has_distinct_elements(target, sizes));
+    if (!__builtin_is_constant_evaluated() && node.all_arrays(its_sizes, MayRead(target, sizes, may_be_in_step)))
+        [[likely]]
+      return;
+    elsewhere_ = room(sizes.product());
+    array = dense(elsewhere_->data(), sizes);
+  }
+
+  [[gnu::always_inline]] constexpr void finish() const {
+    if (elsewhere_ != nullptr) [[unlikely]]
+      copy(target, elsewhere_->data(), sizes);
+  }
+
+  Sizes sizes;
+  Target target;
+  Target array;  // to store in
+
+ private:
+  [[gnu::noinline]] static constexpr HeapStorage<T>* room(Index count) { return new HeapStorage<T>(count); }
+  [[gnu::noinline]] static constexpr void release(HeapStorage<T>* memory) { delete memory; }
+
+  [[gnu::noinline]] static constexpr void copy(Target to, const T* from, Sizes all) {
+    map<Loosely>(Store<Target, dense_t<const T, Sizes>>{to, dense(from, all)}, all);
+  }
+
+  HeapStorage<T>* elsewhere_ = nullptr;  // One pointer, so that the usual way keeps all in registers.
+};
+
+/// The node has the target's sizes.
+template <class Way, class X, class Node>
+[[gnu::always_inline]] constexpr void write(const X& target, const Node& node) {
+  Destination<X> to(target);
+  to.make_safe_from(node, to.sizes, true);
+  run<Way>(Store<decltype(to.array), Node>{to.array, node}, to.sizes);
+  to.finish();
+}
+
+}  // namespace xshape::detail::loops
+
 // ============================================== xshape/tensor/cast.hpp ===============================================
 // Moves data between the types that can hold it: scalars, tensors, views, tuples of them, and Literals.
 
@@ -18401,14 +21374,6 @@ namespace xshape {
 using std::get;
 
 namespace detail {
-
-template <class T>
-  requires std::is_same_v<T, Literal> || std::is_base_of_v<LiteralView, T>
-struct Operand<T> {
-  static constexpr Use use = Use::tensor;
-  using Form = Unknown;
-  static constexpr Result<DynShape> shape(const T& value) { return DynShape(value.shape()); }
-};
 
 template <class Form>
 struct Holder {
@@ -18517,6 +21482,24 @@ constexpr Target copy_of_small(const auto& view) {
   return result;
 }
 
+template <class Source, class Target>
+concept copies_by_loop = loops::plain_tensor<Source> && summary<Holding<typename Target::shape_type, Source>>.ok;
+
+template <class Form>
+[[gnu::noinline, gnu::cold]] constexpr void refuse_to_hold(const auto& source) {
+  static_cast<void>(may_hold("tensor", Form{}, source.shape()).value());
+}
+
+template <class Target>
+constexpr Target copy_of_large(const auto& source) {
+  using Sizes = loops::sizes_t<form_t<Target>>;
+  const auto term = loops::term_of(source);
+  if (!Target::admits(loops::as_integers(term.sizes))) [[unlikely]]
+    refuse_to_hold<form_t<Target>>(source);
+  return loops::tensor_of<Target>(
+      loops::Term<decltype(term.node), Sizes>{term.node, loops::sizes_as<Sizes>(term.sizes)});
+}
+
 /// Throws unless the source's type and sizes fit.
 template <class Target, class Source>
 constexpr Target copy_as(const Source& source) {
@@ -18532,6 +21515,8 @@ constexpr Target copy_as(const Source& source) {
   } else if constexpr (tensor_like<Source> && std::is_same_v<form_t<Source>, form_t<Target>> &&
                        inlined::is_small<form_t<Target>>) {
     return copy_of_small<Target>(brief_view(source));
+  } else if constexpr (copies_by_loop<Source, Target>) {
+    return copy_of_large<Target>(source);
   } else {
     static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
                   "a tensor can only be made from an array");
@@ -18784,6 +21769,104 @@ auto outputs(Values&&... values) {
 
 }  // namespace xshape
 
+// ============================================= xshape/tensor/compare.hpp =============================================
+// Comparing whole tensors.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+namespace detail {
+
+constexpr bool is_close(const Number& a, const Number& b, double relative, double absolute) {
+  const double x = a.as_double();
+  const double y = b.as_double();
+  if (x == y && a.imag == b.imag) return a.is_inexact() || b.is_inexact() || a.integer == b.integer || relative > 0;
+  const auto length = [](double real, double imag) {
+    return imag == 0 ? (real < 0 ? -real : real) : __builtin_hypot(real, imag);
+  };
+  const double size = length(y, b.imag);
+  return size < __builtin_inf() && length(x - y, a.imag - b.imag) <= absolute + relative * size;
+}
+
+constexpr bool are_close(const Literal& a, const Literal& b, double relative, double absolute) {
+  if (a.shape().is_array() != b.shape().is_array() || a.elements().size() != b.elements().size()) return false;
+  bool close = true;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    close = close && are_close(a.elements()[i], b.elements()[i], relative, absolute);
+  if (!a.shape().is_array()) return close;
+
+  const View x = a.view();
+  View y = b.view();
+  if (y.rank() == 0) y = {y.type, y.data, x.sizes, Dims::filled(x.rank(), 0)};
+  if (x.sizes != y.sizes) return false;
+  const auto compare = [&](const std::byte* left, const std::byte* right) {
+    close = close && is_close(load(x.type, left), load(y.type, right), relative, absolute);
+  };
+  for_each_element(compare, x, y);
+  return close;
+}
+
+/// For scalars, comparing the whole is comparing each element.
+template <class A, class B>
+using sameness_t = std::conditional_t<A::rank() == 0 && B::rank() == 0, bool, Sameness>;
+
+template <class T>
+concept comparable_array = tensor_like<T> || tiled_view<T>;
+
+template <class A, class B>
+concept comparable_arrays = comparable_array<A> && comparable_array<B> &&
+                            element_type_of<typename A::value_type> == element_type_of<typename B::value_type>;
+
+template <class A, class B>
+constexpr bool are_equal(const A& a, const B& b) {
+  if constexpr (tiled_view<A>) {
+    return are_equal(b, a.untiled());
+  } else if constexpr (tiled_view<B>) {
+    return are_equal(a, b.untiled());
+  } else {
+    if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
+    auto other = b.begin();
+    for (const auto& element : a)
+      if (!(element == *other++)) return false;
+    return true;
+  }
+}
+
+}  // namespace detail
+
+/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise, and
+/// an op refuses what these two give.
+template <class A, class B>
+  requires detail::comparable_arrays<A, B>
+constexpr detail::sameness_t<A, B> operator==(const A& a, const B& b) {
+  return detail::sameness_t<A, B>(detail::are_equal(a, b));
+}
+
+template <class A, class B>
+  requires detail::comparable_arrays<A, B>
+constexpr detail::sameness_t<A, B> operator!=(const A& a, const B& b) {
+  return !(a == b);
+}
+
+/// Only to name the remedy.
+template <tensor_like A, element B>
+  requires(A::rank() > 0)
+constexpr bool operator==(const A&, const B&) {
+  return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoEquality<A, B>>>*();
+}
+
+/// Whether the sizes are the same and |actual - expected| <= absolute + relative * |expected| for each element, as in
+/// NumPy. Element types may differ, tuples are compared member by member, and `expected` may be one scalar for all.
+template <operand A, operand B>
+constexpr bool all_close(const A& actual, const B& expected, double relative = 1e-5, double absolute = 1e-8) {
+  return detail::are_close(detail::to_literal(actual).value(), detail::to_literal(expected).value(), relative,
+                           absolute);
+}
+
+}  // namespace xshape
+
 // ============================================ xshape/literal/overlap.hpp =============================================
 // Whether views share memory.
 
@@ -18920,13 +22003,17 @@ constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, S
 
 }  // namespace xshape::detail
 
-// ============================================= xshape/tensor/callee.hpp ==============================================
-// A user's function of scalars, as the reference evaluator calls it.
-
-#include <cstdint>
-#include <type_traits>
+// ============================================= xshape/tensor/reducer.hpp =============================================
+// What the types of a call tell of its op, and of the function that it takes.
 
 namespace xshape::detail {
+
+/// Opcode::call for a composite.
+template <class C>
+inline constexpr Opcode opcode_in = Opcode::call;
+template <class C>
+  requires primitive<typename C::Rule>
+inline constexpr Opcode opcode_in<C> = C::Rule::opcode;
 
 /// The binary op that F is, or Opcode::call.
 template <class F>
@@ -18934,6 +22021,22 @@ inline constexpr Opcode opcode_of = Opcode::call;
 template <op_object F>
   requires(info(F::Rule::opcode).family == Family::binary)
 inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
+
+/// That of a reduction of one array.
+template <class C>
+inline constexpr Opcode reducer_in = Opcode::call;
+template <class Maker, class F, class... Forms, class Array, class Initial>
+inline constexpr Opcode reducer_in<Call<Maker, Nest<Applied<F, Forms...>>, Array, Initial>> = opcode_of<F>;
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/tensor/callee.hpp ==============================================
+// A user's function of scalars, as the reference evaluator calls it.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
 
 namespace rules {
 struct ComesFirst;
@@ -22147,193 +25250,6 @@ class OffsetTable {
 }  // namespace xshape::detail::kernels::matrix
 #endif
 
-// ============================================== xshape/simd/shuffle.hpp ==============================================
-// Moves across lanes: folding a register to one value, and transposing a square of registers.
-
-#include <utility>
-
-namespace xshape::detail::simd {
-
-/// Lane i of the result is lane `source(i)` of `a` followed by `b`.
-template <auto source, class V, int... lane>
-[[gnu::always_inline]] inline V shuffle(const V& a, const V& b, std::integer_sequence<int, lane...>) {
-  return __builtin_shufflevector(a.raw, b.raw, source(lane)...);
-}
-
-template <auto source, class V>
-[[gnu::always_inline]] inline V shuffle(const V& a, const V& b) {
-  return shuffle<source>(a, b, std::make_integer_sequence<int, V::lanes>{});
-}
-
-template <int distance>
-constexpr int partner_lane(int lane) {
-  return lane ^ distance;
-}
-
-/// Combines all lanes by `Op::apply`, as a balanced tree.
-template <class Op, class V, int distance = V::lanes / 2>
-[[gnu::always_inline]] inline typename V::Lane fold(const V& a) {
-  if constexpr (distance == 0) {
-    return a[0];
-  } else {
-    return fold<Op, V, distance / 2>(Op::apply(a, shuffle<partner_lane<distance>>(a, a)));
-  }
-}
-
-/// Combines registers lane by lane, as a balanced tree.
-template <class Op, class V, int length, int first = 0, int count = length>
-[[gnu::always_inline]] inline V fold_registers(const V (&registers)[length]) {
-  if constexpr (count == 1) {
-    return registers[first];
-  } else {
-    return Op::apply(fold_registers<Op, V, length, first, count / 2>(registers),
-                     fold_registers<Op, V, length, first + count / 2, count - count / 2>(registers));
-  }
-}
-
-struct Plus {
-  template <class V>
-  [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-    return a + b;
-  }
-};
-
-template <class V>
-[[gnu::always_inline]] inline typename V::Lane sum(const V& a) {
-  return fold<Plus>(a);
-}
-
-/// Within each `group` of lanes, alternates runs of `run` lanes from the given half of `a` and of `b`.
-template <int lanes, int group, int run, int half>
-constexpr int interleaved_lane(int lane) {
-  const int within = lane % group;
-  return lane - within + half * group / 2 + within / (2 * run) * run + within % run + within / run % 2 * lanes;
-}
-
-/// Lane j of row i changes places with lane i of row j. Squares of 16 bytes a side come first, since moves within
-/// 16 bytes are the cheap ones.
-template <class V, int step = 1>
-[[gnu::always_inline]] inline void transpose(V (&rows)[V::lanes]) {
-  if constexpr (step < V::lanes) {
-    constexpr int square = 16 / static_cast<int>(sizeof(typename V::Lane));
-    constexpr bool within_square = step < square;
-    constexpr int group = within_square ? square : 2 * step;
-    constexpr int run = within_square ? 1 : step;
-    constexpr int distance = within_square ? square / 2 / step : step;
-#pragma GCC unroll 16
-    for (int pair = 0; pair < V::lanes / 2; ++pair) {
-      const int row = pair / distance * 2 * distance + pair % distance;
-      const V a = rows[row];
-      const V b = rows[row + distance];
-      rows[row] = shuffle<interleaved_lane<V::lanes, group, run, 0>>(a, b);
-      rows[row + distance] = shuffle<interleaved_lane<V::lanes, group, run, 1>>(a, b);
-    }
-    transpose<V, 2 * step>(rows);
-  }
-}
-
-}  // namespace xshape::detail::simd
-
-// =============================================== xshape/simd/strip.hpp ===============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// A few registers laid over a run of elements of any length, so that the end of a row needs no code of its own.
-
-#include <cstdint>
-
-namespace xshape::detail::simd {
-
-/// Covers the first `span` elements of a run, and touches no others. If those do not fill `length` registers, the last
-/// ones overlap: they hold, and store, the same values twice. Only a strip of one register may span less than one.
-template <class V, int length>
-struct Strip {
-  using T = typename V::Lane;
-  using Mask = typename V::Mask;
-
-  std::int64_t span;
-  std::int64_t offsets[length];
-
-  [[gnu::always_inline]] explicit Strip(std::int64_t run) : span(smaller(run, std::int64_t{length} * V::lanes)) {
-#pragma GCC unroll 8
-    for (std::int64_t i = 0; i < length; ++i) offsets[i] = i == 0 ? 0 : smaller(i * V::lanes, span - V::lanes);
-  }
-
-  [[gnu::always_inline]] V load(const T* run, int i) const {
-    if constexpr (length == 1)
-      return V::load(run, static_cast<int>(span));
-    else
-      return V::load(run + offsets[i]);
-  }
-
-  [[gnu::always_inline]] void store(const V (&registers)[length], T* run) const {
-    if constexpr (length == 1) {
-      registers[0].store(run, static_cast<int>(span));
-    } else {
-#pragma GCC unroll 8
-      for (int i = 0; i < length; ++i) registers[i].store(run + offsets[i]);
-    }
-  }
-
-  /// Leaves each element in one lane, and `padding` in the other lanes.
-  [[gnu::always_inline]] void pad(V (&registers)[length], const V& padding) const {
-    using Index = typename Mask::Lane;
-    if constexpr (length == 1) {
-      registers[0] = select(Mask::iota() < static_cast<Index>(span), registers[0], padding);
-    } else if (span < std::int64_t{length} * V::lanes) {
-      // Register i overlaps the one before it in its first (i + 1) * lanes - span lanes.
-#pragma GCC unroll 8
-      for (int i = 1; i < length; ++i) {
-        const Mask overlap = static_cast<Index>((i + 1) * V::lanes - span);
-        registers[i] = select(Mask::iota() < overlap, padding, registers[i]);
-      }
-    }
-  }
-};
-
-}  // namespace xshape::detail::simd
-#endif
-
-// ============================================= xshape/simd/dispatch.hpp ==============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// From the instruction set in use to code compiled for it.
-//
-// A kernel is a struct with one function, `template <class Isa> [[gnu::always_inline]] static R run(arguments)`,
-// written with `Vec<Isa, T>`. Whatever it calls that handles a Vec is always_inline too.
-
-namespace xshape::detail::simd {
-
-template <class Isa, class Kernel, class Signature>
-struct Entry;
-
-template <class Isa, class Kernel, class Return, class... Arguments>
-struct Entry<Isa, Kernel, Return (*)(Arguments...)> {
-  static constexpr auto function = &Isa::template enter<Isa, Kernel, Return, Arguments...>;
-};
-
-/// A pointer to `Kernel::run` compiled for `Isa`.
-template <class Isa, class Kernel>
-inline constexpr auto entry = Entry<Isa, Kernel, decltype(&Kernel::template run<Isa>)>::function;
-
-/// Returns `visit(Isa{})` for the set in use. `visit` itself is ordinary code: it picks entries and block sizes.
-template <class Flags, class Visit>
-auto dispatch(Visit visit) {
-  [[maybe_unused]] const InstructionSet set = instruction_set<Flags>();
-  if constexpr (Flags::has_portable) {
-    if (set == InstructionSet::portable) return visit(Portable<Flags>{});
-  }
-#if defined(__x86_64__)
-  if constexpr (Flags::has_wide_sets) {
-    if (set == InstructionSet::avx2) return visit(Avx2<Flags>{});
-  }
-  if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
-    if (set == InstructionSet::avx512) return visit(Avx512<Flags>{});
-  }
-#endif
-  return visit(Baseline<Flags>{});
-}
-
-}  // namespace xshape::detail::simd
-#endif
-
 // ========================================= xshape/kernels/matrix/packing.hpp =========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Copies a block of an operand into the order in which the multiplying kernels read it.
@@ -24708,174 +27624,6 @@ class WinogradKernel final : public Kernel {
 }  // namespace xshape::detail::kernels
 #endif
 
-// =========================================== xshape/kernels/copy/tile.hpp ============================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// Copies a two-dimensional tile of elements, by their width alone: a row at a time, or transposed in registers.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape::detail::kernels {
-
-/// In elements: from one row to the next, and from one column to the next.
-struct TileSteps {
-  std::int64_t row = 0;
-  std::int64_t column = 0;
-};
-
-struct CopiedTile {
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  TileSteps from;
-  TileSteps to;
-};
-
-using CopyFunction = void (*)(const std::byte* from, std::byte* to, const CopiedTile& tile);
-
-template <std::int64_t width>
-struct CopyTile {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(const std::byte* from, std::byte* to, const CopiedTile& given) {
-    const CopiedTile tile = given;  // A copy that no store can be thought to change.
-    if constexpr (width <= 8) {
-      using V = simd::Vec<Isa, Word>;
-      const auto* source = reinterpret_cast<const Word*>(from);
-      auto* target = reinterpret_cast<Word*>(to);
-      if (tile.to.column == 1 && tile.columns >= V::lanes) {
-        if (tile.from.column == 1) return copy_rows<V, 1>(source, target, tile);
-        if (tile.from.column == 0) return copy_rows<V, 0>(source, target, tile);
-        if constexpr (width == 4) {
-          if (tile.from.column == -1) return copy_rows<V, -1>(source, target, tile);
-          if (tile.from.column == 2) return copy_rows<V, 2>(source, target, tile);
-        }
-        if (tile.from.row == 1 && tile.rows >= V::lanes) return transpose<V>(source, target, tile);
-      } else if constexpr (Isa::bytes > 16) {
-        const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
-        if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
-          return copy_short_rows<V>(source, target, tile);
-      }
-    }
-    // The longer side is the inner loop, unless it is long enough either way.
-    if (tile.columns < 8 && tile.rows > tile.columns) {
-      copy_elements<Isa>(from, to,
-                         {tile.columns, tile.rows, {tile.from.column, tile.from.row}, {tile.to.column, tile.to.row}});
-    } else {
-      copy_elements<Isa>(from, to, tile);
-    }
-  }
-
- private:
-  using Word = simd::UnsignedOfSize<width>;
-
-  template <class Isa>
-  [[gnu::noinline]] static void copy_elements(const std::byte* from, std::byte* to, const CopiedTile tile) {
-    for (std::int64_t row = 0; row < tile.rows; ++row) {
-#pragma GCC unroll 2
-      for (std::int64_t column = 0; column < tile.columns; ++column) {
-        __builtin_memcpy(to + (row * tile.to.row + column * tile.to.column) * width,
-                         from + (row * tile.from.row + column * tile.from.column) * width, width);
-      }
-    }
-  }
-
-  [[gnu::always_inline]] static Word word_at(const Word* from) {
-    Word word;
-    __builtin_memcpy(&word, reinterpret_cast<const std::byte*>(from), width);
-    return word;
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static void copy_short_rows(const Word* from, Word* to, const CopiedTile& tile) {
-    const auto columns = static_cast<int>(tile.columns);
-    for (std::int64_t row = 0; row < tile.rows; ++row) {
-      const Word* source = from + row * tile.from.row;
-      (tile.from.column == 0 ? V(word_at(source)) : V::load(source, columns)).store(to + row * tile.to.row, columns);
-    }
-  }
-
-  /// from[0], from[step], ...; nothing is read beyond the last of them.
-  template <class V, int step>
-  [[gnu::always_inline]] static V load_every(const Word* from) {
-    constexpr int last = V::lanes - 1;
-    if constexpr (step == 0) return word_at(from);
-    if constexpr (step == 1) return V::load(from);
-    if constexpr (step == -1) return simd::shuffle<simd::partner_lane<last>>(V::load(from - last), V::zero());
-    if constexpr (step == 2) return simd::shuffle<even_lane<V::lanes>>(V::load(from), V::load(from + last));
-  }
-
-  /// Of two registers that share one element.
-  template <int lanes>
-  static constexpr int even_lane(int lane) {
-    return 2 * lane < lanes ? 2 * lane : 2 * lane + 1;
-  }
-
-  // Here and below, the last register of a line overlaps the one before it, so none is partly filled.
-  template <class V, int step>
-  [[gnu::always_inline]] static void copy_rows(const Word* from, Word* to, const CopiedTile& tile) {
-    const std::int64_t last = tile.columns - V::lanes;
-    for (std::int64_t row = 0; row < tile.rows; ++row) {
-      const Word* source = from + row * tile.from.row;
-      Word* target = to + row * tile.to.row;
-      const V end = load_every<V, step>(source + last * step);
-      for (std::int64_t i = 0; i < last; i += V::lanes)
-        (step == 0 ? end : load_every<V, step>(source + i * step)).store(target + i);
-      end.store(target + last);
-    }
-  }
-
-  /// In squares one cache line wide: at a stride that is a power of two, a line half used is gone before the next
-  /// visit.
-  template <class V>
-  [[gnu::always_inline]] static void transpose(const Word* from, Word* to, const CopiedTile& tile) {
-    constexpr std::int64_t side = width >= 4 ? 64 / width : 16;
-    for (std::int64_t top = 0; top < tile.rows; top += side) {
-      for (std::int64_t left = 0; left < tile.columns; left += side) {
-        for (std::int64_t row = top; row < top + side && row < tile.rows; row += V::lanes) {
-          for (std::int64_t column = left; column < left + side && column < tile.columns; column += V::lanes)
-            transpose_registers<V>(from, to, tile, smaller(row, tile.rows - V::lanes),
-                                   smaller(column, tile.columns - V::lanes));
-        }
-      }
-    }
-  }
-
-  template <class V>
-  [[gnu::always_inline]] static void transpose_registers(const Word* from, Word* to, const CopiedTile& tile,
-                                                         std::int64_t row, std::int64_t column) {
-    V square[V::lanes];
-#pragma GCC unroll 16
-    for (int i = 0; i < V::lanes; ++i) square[i] = V::load(from + (column + i) * tile.from.column + row);
-    simd::transpose(square);
-#pragma GCC unroll 16
-    for (int i = 0; i < V::lanes; ++i) square[i].store(to + (row + i) * tile.to.row + column);
-  }
-};
-
-/// For a width of 1, 2, 4, 8 or 16 bytes, which is one of the bits of `widths`.
-template <class Isa, int widths>
-CopyFunction find_copy(int width) {
-  using Fallback = typename Isa::Fallback;
-  // clang-format off
-  if constexpr ((widths & 1) != 0) if (width == 1) return simd::entry<Fallback, CopyTile<1>>;
-  if constexpr ((widths & 2) != 0) if (width == 2) return simd::entry<Fallback, CopyTile<2>>;
-  if constexpr ((widths & 4) != 0) if (width == 4) return simd::entry<Isa, CopyTile<4>>;
-  if constexpr ((widths & 8) != 0) if (width == 8) return simd::entry<typename Isa::Narrower, CopyTile<8>>;
-  if constexpr ((widths & 16) != 0) if (width == 16) return simd::entry<Fallback, CopyTile<16>>;
-  // clang-format on
-  return nullptr;
-}
-
-/// For the type that the kernel K works in, and the instruction set in use.
-template <class K, class Scope>
-CopyFunction copy_function(ElementType type) {
-  constexpr int widths = Scope::template types<K>.widths();
-  return simd::dispatch<typename Scope::Flags>(
-      [=]<class Isa>(Isa) { return find_copy<Isa, widths>(byte_width(type)); });
-}
-
-}  // namespace xshape::detail::kernels
-#endif
-
 // =========================================== xshape/kernels/copy/walk.hpp ============================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Where the elements of a strided array lie, when they are numbered in row-major order.
@@ -26117,330 +28865,6 @@ class GatherKernel final : public Kernel {
   Windows windows_;
   CopyPlan window_;
 };
-
-}  // namespace xshape::detail::kernels
-#endif
-
-// ========================================= xshape/kernels/map/primitive.hpp ==========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// A primitive applies one elementwise op to contiguous operands.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-struct Primitive {
-  /// `count` is a multiple of `lanes`. The result may be an operand of the same width.
-  void (*function)(void* result, const void* const* operands, std::int64_t count) = nullptr;
-  int lanes = 1;
-  int arity = 0;
-  int operand_width = 0;
-  int result_width = 0;
-
-  /// For any count.
-  void operator()(void* result, const void* const* operands, std::int64_t count) const {
-    const std::int64_t whole = count & -std::int64_t{lanes};
-    if (whole != 0) function(result, operands, whole);
-    if (whole != count) finish(result, operands, whole, count - whole);
-  }
-
- private:
-  /// The last lanes go through a padded copy, which spares every function a second body.
-  [[gnu::noinline]] void finish(void* result, const void* const* operands, std::int64_t done, std::int64_t rest) const {
-    constexpr int register_bytes = 64;
-    alignas(register_bytes) std::byte padded[4][4 * register_bytes];
-    const void* padded_operands[] = {padded[0], padded[1], padded[2]};
-    for (int i = 0; i < arity; ++i) {
-      for (int at = 0; at < lanes * operand_width; at += register_bytes)
-        __builtin_memset(&padded[i][at], 0, register_bytes);
-      __builtin_memcpy(padded[i], static_cast<const std::byte*>(operands[i]) + done * operand_width,
-                       static_cast<std::size_t>(rest * operand_width));
-    }
-    function(padded[3], padded_operands, lanes);
-    __builtin_memcpy(static_cast<std::byte*>(result) + done * result_width, padded[3],
-                     static_cast<std::size_t>(rest * result_width));
-  }
-};
-
-template <Opcode opcode>
-struct Apply {
-  static constexpr int arity = info(opcode).arity;
-
-  template <class... V>
-  [[gnu::always_inline]] static auto apply(const V&... operands) {
-    return kernels::apply<opcode>(operands...);
-  }
-};
-
-/// What `Op` is applied to at a time: one register, or several for a long and common formula.
-template <class Op, class V>
-struct Batch {
-  using Type = V;
-};
-
-template <Opcode opcode, class Isa>
-  requires(InterleavedOpcodes::contains(opcode) && Isa::has_fma)
-struct Batch<Apply<opcode>, simd::Vec<Isa, float>> {
-  using Two = simd::Pair<simd::Vec<Isa, float>>;
-  using Type = std::conditional_t<(Isa::registers == 32), simd::Pair<Two>, Two>;
-};
-
-/// The kernel that maps `Op::apply` over operands and a result whose lanes all have type T.
-template <class Op, class T>
-struct MapLanes {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
-    using V = typename Batch<Op, simd::Vec<Isa, T>>::Type;
-    const T* a = static_cast<const T*>(operands[0]);
-    const T* b = static_cast<const T*>(operands[Op::arity > 1 ? 1 : 0]);
-    const T* c = static_cast<const T*>(operands[Op::arity - 1]);
-    T* out = static_cast<T*>(result);
-    for (std::int64_t i = 0; i < count; i += V::lanes) {
-      if constexpr (Op::arity == 1) Op::apply(V::load(a + i)).store(out + i);
-      if constexpr (Op::arity == 2) Op::apply(V::load(a + i), V::load(b + i)).store(out + i);
-      if constexpr (Op::arity == 3) Op::apply(V::load(a + i), V::load(b + i), V::load(c + i)).store(out + i);
-    }
-  }
-};
-
-template <class Isa, class Op, class T>
-inline constexpr Primitive map_primitive{simd::entry<Isa, MapLanes<Op, T>>, Batch<Op, simd::Vec<Isa, T>>::Type::lanes,
-                                         Op::arity, sizeof(T), sizeof(T)};
-
-template <Opcode opcode, class T>
-struct MapScalars {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
-    using Word [[gnu::may_alias]] = T;  // A bitcast reads a buffer as another type than wrote it.
-    const Word* a = static_cast<const Word*>(operands[0]);
-    const Word* b = static_cast<const Word*>(operands[1]);
-    for (std::int64_t i = 0; i < count; ++i)
-      static_cast<Word*>(result)[i] = reference::binary_of<opcode, T>(a[i], b[i]);
-  }
-};
-
-/// Gives integers as wide as the operands: 1 where the comparison holds, else 0.
-template <Direction direction>
-struct Compare {
-  static constexpr int arity = 2;
-
-  template <class V>
-  [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-    if constexpr (direction == Direction::eq) return (-(a == b)).raw;
-    if constexpr (direction == Direction::lt) return (-(a < b)).raw;
-    if constexpr (direction == Direction::le) return (-(a <= b)).raw;
-  }
-};
-
-/// The condition is 0 or 1, as wide as the values.
-struct Select {
-  static constexpr int arity = 3;
-
-  template <class V>
-  [[gnu::always_inline]] static V apply(const V& condition, const V& on_true, const V& on_false) {
-    return on_false ^ ((on_true ^ on_false) & -condition);
-  }
-};
-
-}  // namespace xshape::detail::kernels
-#endif
-
-// ========================================== xshape/kernels/map/convert.hpp ===========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The primitives that change an element's type.
-
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
-namespace xshape::detail::kernels {
-
-template <class V, class To>
-[[gnu::always_inline]] inline void store_as(const V& a, To* to) {
-  using Narrow = simd::Lanes<To, V::lanes>;
-  reinterpret_cast<typename Narrow::InMemory*>(to)->raw = __builtin_convertvector(a.raw, typename Narrow::Raw);
-}
-
-/// Each conversion names the types that memory holds, and converts `lanes_of` them at a time.
-template <class Isa, class From, class To>
-inline constexpr int lanes_of =
-    sizeof(From) == 1 || sizeof(To) == 1 ? 16 : Isa::bytes / int{sizeof(From) > sizeof(To) ? sizeof(From) : sizeof(To)};
-
-/// Serves wherever C++ and HLO agree.
-template <class FromType, class ToType>
-struct Cast {
-  using From = FromType;
-  using To = ToType;
-
-  template <class Isa>
-  [[gnu::always_inline]] static void convert(const From* from, To* to) {
-    if constexpr (sizeof(From) == 1 && sizeof(To) == 4 && Isa::bytes > 16) {
-      using V = simd::Vec<Isa, To>;
-      for (int lane = 0; lane < 16; lane += V::lanes)
-        (Isa::template extend<V>(reinterpret_cast<const s8*>(from) + lane) & To{std::is_signed_v<From> ? -1 : 255})
-            .store(to + lane);
-    } else if constexpr (sizeof(From) == 1 || sizeof(To) == 1) {
-      convert_sixteen(from, to);
-    } else if constexpr (sizeof(From) <= sizeof(To)) {
-      simd::load_as<simd::Vec<Isa, To>>(from).store(to);
-    } else {
-      store_as(simd::Vec<Isa, From>::load(from), to);
-    }
-  }
-
- private:
-  /// g++ vectorises this loop, but converts a vector to a quarter of its width one lane at a time.
-  [[gnu::always_inline]] static void convert_sixteen(const From* __restrict from, To* __restrict to) {
-    for (int lane = 0; lane < 16; ++lane)
-      to[lane] = static_cast<To>(from[lane]);  // NOLINT(bugprone-signed-char-misuse)
-  }
-};
-
-/// A NaN gives 0, and a value out of range the nearest integer in range.
-template <class FromType, class ToType>
-struct Saturate {
-  using From = FromType;
-  using To = ToType;
-
-  template <class Isa>
-  [[gnu::always_inline]] static void convert(const From* from, To* to) {
-    using Limits = std::numeric_limits<To>;
-    using V = simd::Vec<Isa, From>;
-    constexpr auto lowest = static_cast<From>((Limits::min)());
-    constexpr From too_large = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
-    if constexpr (sizeof(From) == sizeof(To)) {
-      using Result = simd::Vec<Isa, To>;
-      const V a = V::load(from);
-      const V in_range = greater(V(lowest), a) & simd::as<V>(a < too_large);
-      (simd::convert<Result>(in_range) | (simd::as<Result>(a >= too_large) & (Limits::max)())).store(to);
-    } else if constexpr (sizeof(From) > sizeof(To)) {
-      using Whole = std::conditional_t<std::is_same_v<To, u32>, s64, s32>;
-      From in_range[lanes_of<Isa, From, To>];
-      for (int lane = 0; lane < lanes_of<Isa, From, To>; lane += V::lanes) {
-        const V a = V::load(from + lane);
-        // NOLINTNEXTLINE(misc-redundant-expression)
-        (lesser(greater(a, V(lowest)), V(too_large - 1)) & simd::as<V>(a == a)).store(in_range + lane);
-      }
-      for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane)
-        to[lane] = static_cast<To>(static_cast<Whole>(in_range[lane]));
-    } else {
-      for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
-        const From a = from[lane];
-        const To beyond = a >= too_large ? (Limits::max)() : a <= lowest ? (Limits::min)() : 0;
-        to[lane] = a > lowest && a < too_large ? static_cast<To>(a) : beyond;
-      }
-    }
-  }
-};
-
-template <ElementType type>
-struct WidenHalf {
-  using From = u16;
-  using To = f32;
-
-  template <class Isa>
-  [[gnu::always_inline]] static void convert(const u16* from, f32* to) {
-    using V = simd::Vec<Isa, f32>;
-    using Bits = typename V::Bits;
-    if constexpr (type == ElementType::bf16) {
-      simd::as<V>(Isa::template extend<Bits>(from) << 16).store(to);
-    } else if constexpr (Isa::has_f16) {
-      Isa::template widen_f16<V>(from).store(to);
-    } else {
-      const Bits half = Isa::template extend<Bits>(from);
-      const Bits magnitude = (half & 0x7fffU) << 13;
-      const V normal = simd::as<V>(magnitude + (112U << 23));  // The exponents' biases differ by 112.
-      const V subnormal = simd::as<V>(magnitude + (113U << 23)) - 0x1p-14F;
-      const V not_finite = simd::as<V>(normal >= 0x1p16F) & math::Functions<V>::infinite();
-      (simd::select(normal < 0x1p-14F, subnormal, normal) | not_finite | simd::as<V>(half >> 15 << 31)).store(to);
-    }
-  }
-};
-
-/// Rounds to nearest, ties to even.
-template <ElementType type>
-struct NarrowToHalf {
-  using From = f32;
-  using To = u16;
-
-  template <class Isa>
-  [[gnu::always_inline]] static void convert(const f32* from, u16* to) {
-    using V = simd::Vec<Isa, f32>;
-    using Bits = typename V::Bits;
-    const V a = V::load(from);
-    const auto is_nan = a != a;  // NOLINT(misc-redundant-expression)
-    if constexpr (type == ElementType::bf16) {
-      const Bits bits = simd::as<Bits>(a);
-      store_as(simd::select(is_nan, bits >> 16 | 0x40U, drop_bits<16>(bits)), to);
-    } else if constexpr (Isa::has_f16) {
-      Isa::narrow_f16(a, to);
-    } else {
-      const V magnitude = lesser(math::Functions<V>::abs(a), V(0x1p16F));
-      const Bits normal = drop_bits<13>(simd::as<Bits>(magnitude) - (112U << 23));
-      // The last place of one half is that of a subnormal f16.
-      const Bits subnormal = simd::as<Bits>(magnitude + 0.5F) & 0x7ffU;
-      const Bits unsigned_half =
-          simd::select(magnitude < 0x1p-14F, subnormal, normal) | (simd::as<Bits>(is_nan) & 0x200U);
-      store_as(unsigned_half | simd::as<Bits>(a) >> 31 << 15, to);
-    }
-  }
-
- private:
-  template <int count, class Bits>
-  [[gnu::always_inline]] static Bits drop_bits(const Bits& bits) {
-    return (bits + ((1U << (count - 1)) - 1) + (bits >> count & 1U)) >> count;
-  }
-};
-
-template <class Conversion>
-struct Convert {
-  using From = typename Conversion::From;
-  using To = typename Conversion::To;
-
-  template <class Isa>
-  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
-    const From* from = static_cast<const From*>(operands[0]);
-    for (std::int64_t i = 0; i < count; i += lanes_of<Isa, From, To>) {
-      Conversion::template convert<Isa>(from + i, static_cast<To*>(result) + i);
-    }
-  }
-};
-
-template <class Isa, class Conversion, class From = typename Conversion::From, class To = typename Conversion::To>
-inline constexpr Primitive convert_primitive{simd::entry<Isa, Convert<Conversion>>, lanes_of<Isa, From, To>, 1,
-                                             sizeof(From), sizeof(To)};
-
-/// The type whose lanes hold an element of `type` while ops work on it. A pred is 0 or 1 there.
-constexpr ElementType lane_type(ElementType type) {
-  if (byte_width(type) >= 4) return type;
-  return is_floating(type) ? ElementType::f32 : ElementType::s32;
-}
-
-/// Between a narrow type and its lane type, or between two lane types that differ in kind or in width.
-template <class Isa, ElementType from, ElementType to>
-constexpr Primitive conversion_for() {
-  using From = native_t<from == ElementType::pred ? ElementType::u8 : from>;
-  using To = native_t<to>;
-  // Few processors have vectors for the other conversions between integers and floats.
-  constexpr bool is_common =
-      (from == ElementType::s32 && to == ElementType::f32) || (from == ElementType::f32 && to == ElementType::s32);
-  using Mixed = std::conditional_t<is_common, Isa, typename Isa::Fallback>;
-  if constexpr (is_half(from)) {
-    return convert_primitive<Isa, WidenHalf<from>>;
-  } else if constexpr (is_half(to)) {
-    return convert_primitive<Isa, NarrowToHalf<to>>;
-  } else if constexpr (is_floating(from) != is_floating(to)) {
-    return convert_primitive<Mixed, std::conditional_t<is_floating(to), Cast<From, To>, Saturate<From, To>>>;
-  } else if constexpr (is_floating(from) || sizeof(From) < 4) {
-    return convert_primitive<Isa, Cast<From, To>>;
-  } else if constexpr (sizeof(From) > sizeof(To)) {
-    return convert_primitive<Isa, Cast<std::make_unsigned_t<From>, simd::UnsignedOfSize<sizeof(To)>>>;
-  } else {
-    return convert_primitive<std::conditional_t<std::is_signed_v<From>, Isa, Mixed>, Cast<From, s64>>;
-  }
-}
 
 }  // namespace xshape::detail::kernels
 #endif
@@ -30360,6 +32784,200 @@ template <class Rule>
 
 }  // namespace xshape::detail
 
+// ======================================== xshape/tensor/inlined/adjugate.hpp =========================================
+// Inverses and determinants of 2 x 2 to 4 x 4 matrices by cofactors, for those matrices where that is accurate.
+
+#include <limits>
+
+namespace xshape::detail::inlined {
+
+[[gnu::always_inline]] inline float magnitude(float x) { return __builtin_fabsf(x); }
+[[gnu::always_inline]] inline double magnitude(double x) { return __builtin_fabs(x); }
+
+/// A row of four, in one register or two.
+template <class T>
+class Quad {
+  using V = simd::NativeVec<T, 4>;
+  static constexpr int parts = 4 / V::lanes;
+
+ public:
+  [[gnu::always_inline]] static Quad load(const T* from) {
+    return of([=](int i) { return V::load(from + i * V::lanes); });
+  }
+
+  [[gnu::always_inline]] static Quad filled(T value) {
+    return of([=](int) { return V(value); });
+  }
+
+  /// Each element j changes places with element j ^ distance.
+  template <int distance>
+  [[gnu::always_inline]] friend Quad swapped(const Quad& a) {
+    return of([&](int i) {
+      const auto other =
+          simd::as<typename V::Bits>(a.part_[i ^ (distance / V::lanes)]);  // SSE2 shuffles floats only in place.
+      return simd::as<V>(simd::shuffle<simd::partner_lane<distance % V::lanes>>(other, other));
+    });
+  }
+
+  [[gnu::always_inline]] T sum() const { return simd::sum(simd::fold_registers<simd::Plus>(part_)); }
+
+  [[gnu::always_inline]] friend Quad operator+(const Quad& a, const Quad& b) {
+    return of([&](int i) { return a.part_[i] + b.part_[i]; });
+  }
+  [[gnu::always_inline]] friend Quad operator-(const Quad& a, const Quad& b) {
+    return of([&](int i) { return a.part_[i] - b.part_[i]; });
+  }
+  [[gnu::always_inline]] friend Quad operator*(const Quad& a, const Quad& b) {
+    return of([&](int i) { return a.part_[i] * b.part_[i]; });
+  }
+  [[gnu::always_inline]] friend Quad magnitude(const Quad& a) {
+    return of([&](int i) { return kernels::math::Functions<V>::abs(a.part_[i]); });
+  }
+
+  /// As the columns of a matrix.
+  [[gnu::always_inline]] static void store_columns(T* out, const Quad (&columns)[4]) {
+#pragma GCC unroll 4
+    for (int square = 0; square < parts * parts; ++square) {
+      const int down = square / parts, across = square % parts;
+      V rows[V::lanes];
+#pragma GCC unroll 4
+      for (int i = 0; i < V::lanes; ++i) rows[i] = columns[across * V::lanes + i].part_[down];
+      simd::transpose(rows);
+#pragma GCC unroll 4
+      for (int i = 0; i < V::lanes; ++i) rows[i].store(out + 4 * (down * V::lanes + i) + across * V::lanes);
+    }
+  }
+
+  V part_[parts];
+
+ private:
+  [[gnu::always_inline]] static Quad of(const auto& part) {
+    if constexpr (parts == 1) {
+      return {{part(0)}};
+    } else {
+      return {{part(0), part(1)}};
+    }
+  }
+};
+
+/// A sum of magnitudes gets this much more for each product, to cover what that may lose by underflow.
+template <class T>
+inline constexpr T least_product = (std::numeric_limits<T>::min)() * T{0x1p30};
+
+/// A determinant, and the sum of the magnitudes of its terms.
+template <class T>
+struct Expansion {
+  /// Whether at most 6 bits have cancelled, and nothing has overflowed. The scale of a row or a column has no bearing
+  /// on that, nor has the shift of an affine map.
+  [[gnu::always_inline]] bool is_accurate() const { return magnitude(det) * 64 > permanent + least_product<T>; }
+
+  T det;
+  T permanent;
+};
+
+template <class T, Index n>
+struct Cofactors;
+
+template <class T>
+struct Cofactors<T, 2> : Expansion<T> {
+  [[gnu::always_inline]] explicit Cofactors(const T* its)
+      : Expansion<T>{its[0] * its[3] - its[1] * its[2], magnitude(its[0] * its[3]) + magnitude(its[1] * its[2])},
+        a(its) {}
+
+  [[gnu::always_inline]] void store_inverse(T* __restrict out) const {
+    const T factor = 1 / this->det;
+    out[0] = a[3] * factor;
+    out[1] = a[1] * -factor;
+    out[2] = a[2] * -factor;
+    out[3] = a[0] * factor;
+  }
+
+  const T* a;
+};
+
+template <class T>
+struct Cofactors<T, 3> : Expansion<T> {
+  [[gnu::always_inline]] explicit Cofactors(const T* its) : a(its) {
+    T most[3];
+#pragma GCC unroll 3
+    for (int j = 0; j < 3; ++j) {
+      const T plus = term(a + 3, a + 6, j), minus = term(a + 6, a + 3, j);
+      first[j] = plus - minus;
+      most[j] = magnitude(a[j]) * (magnitude(plus) + magnitude(minus) + least_product<T>);
+    }
+    this->det = a[0] * first[0] + a[1] * first[1] + a[2] * first[2];
+    this->permanent = most[0] + most[1] + most[2];
+  }
+
+  /// The first row is scaled at the start, so that no product is much larger than its result.
+  [[gnu::always_inline]] void store_inverse(T* __restrict out) const {
+    const T factor = 1 / this->det;
+    const T top[] = {a[0] * factor, a[1] * factor, a[2] * factor};
+#pragma GCC unroll 3
+    for (Index j = 0; j < 3; ++j) {
+      out[3 * j] = first[j] * factor;
+      out[3 * j + 1] = term(a + 6, top, j) - term(top, a + 6, j);
+      out[3 * j + 2] = term(top, a + 3, j) - term(a + 3, top, j);
+    }
+  }
+
+  /// Of element j of the cross product of two rows.
+  [[gnu::always_inline]] static T term(const T* x, const T* y, Index j) { return x[(j + 1) % 3] * y[(j + 2) % 3]; }
+
+  const T* a;
+  T first[3];  // the cofactors of the first row
+};
+
+/// Without column j, the others are j ^ 1, j ^ 2 and j ^ 3, and that order is always an even one.
+template <class T>
+struct Cofactors<T, 4> : Expansion<T> {
+  using Row = Quad<T>;
+
+  /// Of two rows. Element j of `without_k` is the minor without the columns j and j ^ k.
+  struct Minors {
+    /// Element j is the minor of `row` and those two, without column j.
+    [[gnu::always_inline]] Row with(const Row& row) const {
+      return swapped<1>(row) * without_1 + swapped<2>(row) * without_2 + swapped<3>(row) * without_3;
+    }
+
+    Row without_1, without_2, without_3;
+  };
+
+  /// `join` takes the two products of each.
+  [[gnu::always_inline]] static Minors minors(const Row& x, const Row& y, const auto& join) {
+    const Row p1 = x * swapped<1>(y), p2 = x * swapped<2>(y), p3 = x * swapped<3>(y);
+    return {swapped<2>(join(p1, swapped<1>(p1))), swapped<3>(join(p2, swapped<2>(p2))),
+            swapped<1>(join(p3, swapped<3>(p3)))};
+  }
+
+  [[gnu::always_inline]] explicit Cofactors(const T* a)
+      : rows{Row::load(a), Row::load(a + 4), Row::load(a + 8), Row::load(a + 12)},
+        lower(minors(rows[2], rows[3], difference)),
+        first(lower.with(rows[1])) {
+    const Minors most = minors(magnitude(rows[2]), magnitude(rows[3]), sum);
+    const Row size = magnitude(rows[0]) + magnitude(rows[1]) + magnitude(rows[2]) + magnitude(rows[3]) + Row::filled(1);
+    const Row lost = size * size * size * Row::filled(least_product<T>);  // infinite if a cofactor may overflow
+    this->det = (rows[0] * first).sum();
+    this->permanent = (magnitude(rows[0]) * most.with(magnitude(rows[1])) + lost).sum();
+  }
+
+  [[gnu::always_inline]] void store_inverse(T* out) const {
+    const Minors upper = minors(rows[0], rows[1], difference);
+    const Row plus = Row::filled(1 / this->det), minus = Row::filled(-(1 / this->det));
+    Row::store_columns(
+        out, {first * plus, lower.with(rows[0]) * minus, upper.with(rows[3]) * plus, upper.with(rows[2]) * minus});
+  }
+
+  static constexpr auto sum = [](const Row& p, const Row& q) { return p + q; };
+  static constexpr auto difference = [](const Row& p, const Row& q) { return p - q; };
+
+  Row rows[4];
+  Minors lower;
+  Row first;  // the cofactors of the first row
+};
+
+}  // namespace xshape::detail::inlined
+
 // ============================================= xshape/tensor/outline.hpp =============================================
 // What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
 
@@ -30499,10 +33117,7 @@ struct Facts<Call<Maker, Applieds, Operands...>> {
   template <std::size_t i>
   using Form = form_t<nth_t<i, Operands...>>;
 
-  static constexpr Opcode opcode = [] {
-    if constexpr (primitive<typename C::Rule>) return C::Rule::opcode;
-    return Opcode::call;
-  }();
+  static constexpr Opcode opcode = opcode_in<C>;
   static constexpr Index count = count_of<decltype(C::form())>;
   static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
 
@@ -30555,13 +33170,16 @@ namespace xshape::detail::inlined {
 /// Row by row, in the pieces that the rows are later read in.
 template <Index rows, Index columns, class To, class From>
 [[gnu::always_inline]] constexpr void convert_rows(To* to, const From* from) {
-  using Op = Elementwise<std::is_same_v<To, From> ? Opcode::copy : Opcode::convert, To>;
-  for (Index i = 0; i < rows; ++i) map_row<Op, columns, 1, 1>(to + i * columns, from + i * columns);
+  if constexpr (std::is_same_v<To, From>) {
+    for (Index i = 0; i < rows; ++i) copy_row<columns>(to + i * columns, from + i * columns);
+  } else {
+    for (Index i = 0; i < rows * columns; ++i) to[i] = static_cast<To>(from[i]);
+  }
 }
 
 template <Index width>
 [[gnu::always_inline]] constexpr void swap_rows(double* rows, Index i, Index k) {
-  Elementwise<Opcode::copy, double>::for_each_piece<width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     const auto kept = P::load(rows + i * width + at);
     P::store(rows + i * width + at, P::load(rows + k * width + at));
     P::store(rows + k * width + at, kept);
@@ -30571,7 +33189,7 @@ template <Index width>
 /// Takes `factor` times row k from row i.
 template <Index width>
 [[gnu::always_inline]] constexpr void subtract_row(double* rows, Index i, Index k, double factor) {
-  Elementwise<Opcode::copy, double>::for_each_piece<width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
+  for_each_part<double, width>([=]<class P>(P, Index at) __attribute__((always_inline)) {
     P::store(rows + i * width + at, P::load(rows + i * width + at) - factor * P::load(rows + k * width + at));
   });
 }
@@ -30579,17 +33197,20 @@ template <Index width>
 /// Solves a x = b, where `x` holds b at first. `a` is triangular, and its element (i, k) is at i * down + k * across.
 template <Index n, Index columns, Index down, Index across, bool is_lower, bool is_unit, class T>
 constexpr void substitute(double* __restrict x, const T* a) {
-  using Divide = Elementwise<Opcode::divide, double>;
   const auto row = [](Index step) { return is_lower ? step : n - 1 - step; };
 #pragma GCC unroll 4
   for (Index step = 0; step < n; ++step) {
     const Index i = row(step);
-    Divide::for_each_piece<columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
+    for_each_part<double, columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
       auto rest = P::load(x + i * columns + at);
       for (Index k = 0; k < step; ++k)
         rest -= double{a[i * down + row(k) * across]} * P::load(x + row(k) * columns + at);
       const double diagonal = is_unit ? 1 : a[i * (down + across)];
-      P::store(x + i * columns + at, is_unit ? rest : Divide::of(rest, P::template load<0>(&diagonal)));
+      if constexpr (P::width == 1) {
+        x[i * columns + at] = reference::binary_of<Opcode::divide>(rest, diagonal);
+      } else {
+        P::store(x + i * columns + at, rest / diagonal);
+      }
     });
   }
 }
@@ -30636,7 +33257,7 @@ struct MatrixBody : Facts<C> {
   }
 
   template <class... Ts>
-  static constexpr void run(T* out, const T* a, const Ts*... b) {
+  [[gnu::always_inline]] static constexpr void run(T* out, const T* a, const Ts*... b) {
     constexpr Index each = F::count / batch;
     for (Index i = 0; i < batch; ++i) Body::template one<n, columns>(out + i * each, a + i * n * n, (b + i * each)...);
   }
@@ -30678,7 +33299,6 @@ struct Substitution {
   }
 };
 
-/// With a right-hand side, `solve`; without, `det`.
 struct Elimination {
   template <Index n, Index columns, class T>
   static constexpr void one(T* __restrict out, const T* a, const T* b) {
@@ -30690,9 +33310,44 @@ struct Elimination {
     substitute<n, columns, n, 1, false, false>(x, +rows);
     convert_rows<n, columns>(out, +x);
   }
+};
 
+/// `Body::from` takes the cofactors, where they are accurate. Other matrices go to `Body::by_pivots`.
+template <class Body>
+struct FromCofactors {  // NOLINT(*-crtp-*): it has only static members
   template <Index n, Index, class T>
-  static constexpr void one(T* __restrict out, const T* a) {
+  [[gnu::always_inline]] static constexpr void one(T* __restrict out, const T* a) {
+    if constexpr (n >= 2 && n <= 4) {
+      if (!__builtin_is_constant_evaluated() && take(Cofactors<T, n>(a), out)) [[likely]]
+        return;
+    }
+    Body::template by_pivots<n>(out, a);
+  }
+
+ private:
+  [[gnu::always_inline]] static bool take(const auto& cofactors, auto* out) {
+    if (!cofactors.is_accurate()) return false;
+    Body::from(cofactors, out);
+    return true;
+  }
+};
+
+struct Inverse : FromCofactors<Inverse> {
+  [[gnu::always_inline]] static void from(const auto& cofactors, auto* out) { cofactors.store_inverse(out); }
+
+  template <Index n, class T>
+  [[gnu::noinline]] static constexpr void by_pivots(T* __restrict out, const T* a) {
+    T identity[n * n]{};
+    for (Index i = 0; i < n; ++i) identity[i * n + i] = 1;
+    Elimination::one<n, n>(out, a, +identity);
+  }
+};
+
+struct Determinant : FromCofactors<Determinant> {
+  [[gnu::always_inline]] static void from(const auto& cofactors, auto* out) { *out = cofactors.det; }
+
+  template <Index n, class T>
+  [[gnu::noinline]] static constexpr void by_pivots(T* __restrict out, const T* a) {
     double rows[n * n];
     convert_rows<n, n>(+rows, a);
     const double sign = eliminate<n, 0>(rows);
@@ -30900,7 +33555,7 @@ struct PartBody : Facts<C> {
   template <class... Us>
   static constexpr void run(T* out, const T* whole, const Us*... others) {
     if constexpr (updates) {
-      map_row<Elementwise<Opcode::copy, T>, F::count, 1, 1>(out, whole);
+      copy_row<F::count>(out, whole);
       put(out, others...);
     } else {
       copy_over<plan<>.loop>(out, whole + offset(others...));
@@ -31077,6 +33732,7 @@ struct SmallDot {
         tile<height + 1, first, vectors>(a + row * depth, b, out + row * columns);
       }
     }
+#pragma GCC unroll 2
     for (std::int64_t row = taller_rows; row < rows; row += height) {
       tile<height, first, vectors>(a + row * depth, b, out + row * columns);
     }
@@ -31123,166 +33779,575 @@ inline void small_dot(const T* __restrict a, const T* __restrict b, T* __restric
 
 }  // namespace xshape::detail::kernels
 
-// =========================================== xshape/tensor/inlined/map.hpp ===========================================
-// The elementwise ops on small static tensors.
+// ============================================== xshape/tensor/names.hpp ==============================================
+// What the names in the types of tensors ask of a call when it runs.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+template <class Form>
+inline constexpr bool is_named = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_named<Shape<T, sizes...>> = (sizes.is_named() || ...);
+template <class... Forms>
+inline constexpr bool is_named<Tuple<Forms...>> = (is_named<Forms> || ...);
+
+/// Whether the rule's attributes may hold an open size that the operand's data tells.
+template <class C, class... Operands>
+inline constexpr bool needs_resolving = false;
+template <class C, class Given>
+  requires holds_sizes<typename C::Rule> && static_array_shape<form_t<Given>>
+inline constexpr bool needs_resolving<C, Given> = !C::is_settled();
+
+template <class Rule, class Given>
+constexpr Rule resolved(Rule rule, const Given& operand) {
+  static_cast<void>(rule.resolve(form_t<Given>{}, *shape_of(operand)));  // Or else the rule refuses the call.
+  return rule;
+}
+
+/// `result`, if each name has one value throughout. `declared` has the operands' shapes, and then the result's.
+XSHAPE_NOINLINE constexpr Result<DynShape> with_names_checked(const char* op, Shapes declared, Shapes actual,
+                                                              const Result<DynShape>& result) {
+  Bindings names;
+  Result<void> agree;
+  for (std::int64_t i = 0; agree && i < actual.size(); ++i) agree = names.learn(declared[i], actual[i], i);
+  if (agree && result) agree = names.learn(declared.back(), *result, Bindings::in_result);
+  if (!agree) return rules::prefixed(op, agree.error());
+  return result;
+}
+
+template <class Form>
+constexpr DynShape names_of() {
+  if constexpr (is_named<Form>) return Form{};
+  return {};
+}
+
+template <class C, class Form, class... Operands>
+constexpr Result<DynShape> with_names_checked(const Result<DynShape>& result, const Operands&... operands) {
+  const DynShape declared[] = {names_of<form_t<Operands>>()..., names_of<Form>()};
+  DynShape actual[sizeof...(Operands)];
+  if (!read_shapes(actual, operands...)) return result;
+  return with_names_checked(C::Rule::name, declared, actual, result);
+}
+
+}  // namespace xshape::detail
+
+// =========================================== xshape/tensor/loops/sizes.hpp ===========================================
+// The check of a call's sizes. The compiler has run the rule on the types, so where the actual sizes are equal too, a
+// few compares are enough. Only other sizes take the rule again, for its sentence.
+
+#include <cstddef>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+/// The form of operand i. A C++ scalar has the element type that it adopts.
+template <class C, std::size_t i>
+struct OperandForm;
+template <class Maker, class Applieds, class... Operands, std::size_t i>
+struct OperandForm<Call<Maker, Applieds, Operands...>, i> {
+  static constexpr auto get() {
+    if constexpr (use_of<nth_t<i, Operands...>> == Use::scalar) {
+      return Shape<native_t<operand_type<Call<Maker, Applieds, Operands...>, i>>>{};
+    } else {
+      return form_t<nth_t<i, Operands...>>{};
+    }
+  }
+};
+template <class C, std::size_t i>
+using operand_form_t = decltype(OperandForm<C, i>::get());
+
+template <class Maker, std::size_t count>
+[[gnu::noinline, gnu::cold]] constexpr Result<DynShape> inferred(Shapes actual) {
+  using Rule = typename Maker::Rule;
+  const Rule rule = Maker::rule();
+  if constexpr (Rule::is_fused && !requires { rule.infer(actual); }) {  // Its steps check the rest.
+    if (const Result<void> checked = rule.check(actual); !checked) return renamed(Rule::name, checked.error());
+    return DynShape();
+  } else {
+    return infer_with<count>(rule, actual, {});
+  }
+}
+
+[[gnu::noinline, gnu::cold]] constexpr DynShape shape_with(ElementType type, const Index* sizes, Index rank) {
+  return {type, Dims(Span<const Index>(sizes, rank))};
+}
+
+/// Throws unless the rule takes these sizes.
+template <class Maker, class Form, class... Forms>
+[[gnu::noinline, gnu::cold]] constexpr void check_by_rule(sizes_t<Forms>... sizes) {
+  const DynShape actual[] = {shape_with(Forms::element_type(), sizes.actual, sizes.count)...};
+  const Result<DynShape> result = inferred<Maker, sizeof...(Forms)>(actual);
+  if constexpr ((is_named<Form> || ... || is_named<Forms>)) {
+    const DynShape declared[] = {names_of<Forms>()..., result && result->is_array() ? names_of<Form>() : DynShape()};
+    static_cast<void>(with_names_checked(Maker::Rule::name, declared, actual, result).value());
+  } else {
+    static_cast<void>(result.value());
+  }
+}
+
+template <class C, class Numbering = std::make_index_sequence<C::Inputs::count>>
+struct Check;
+template <class C, std::size_t... i>
+struct Check<C, std::index_sequence<i...>> {
+  [[gnu::always_inline]] static constexpr void unless([[maybe_unused]] bool is_plain_to_see,
+                                                      [[maybe_unused]] const auto&... sizes) {
+    if constexpr (!C::is_settled())
+      if (!is_plain_to_see) [[unlikely]]
+        check_by_rule<typename C::Maker, decltype(C::form()), operand_form_t<C, i>...>(sizes...);
+  }
+};
+
+/// Each axis of an operand of this rank, as the last ones of so many.
+constexpr Sources trailing(Index rank, Index joint_rank) {
+  Sources sources;
+  for (Index d = rank - joint_rank; d < rank; ++d) sources.add(larger(d, Source::none));
+  return sources;
+}
+
+/// An operand, with where each axis of the joint ones comes from in it.
+template <class Form, Sources sources>
+struct Aligned {
+  using Sizes = sizes_t<Form>;
+
+  template <int d>
+  static constexpr int axis = sources.of[d].axis;
+
+  /// In the type; 1 where it has no such axis.
+  static constexpr Index size(int d) { return sources.of[d].axis < 0 ? 1 : Sizes::in_type[sources.of[d].axis]; }
+  static constexpr Dim dim(int d) { return sources.of[d].axis < 0 ? Dim(1) : Form::dim(sources.of[d].axis); }
+
+  /// Takes its actual sizes into `joint`, which starts as the types have it, or at 1.
+  template <int... d>
+  [[gnu::always_inline]] static constexpr void join(const Sizes& own, Index* joint, std::integer_sequence<int, d...>) {
+    ((joint[d] = size(d) == open && joint[d] == 1 ? own[larger(axis<d>, 0)] : joint[d]), ...);
+  }
+  template <bool may_stretch, int... d>
+  [[gnu::always_inline]] static constexpr bool agrees(const Sizes& own, const Index* joint,
+                                                      std::integer_sequence<int, d...>) {
+    return ((axis<d> < 0 || (may_stretch && size(d) == 1) || own[larger(axis<d>, 0)] == joint[d]) && ...);
+  }
+
+  template <class Node>
+  [[gnu::always_inline]] static constexpr auto moved(const Node& node) {
+    if constexpr (Sizes::count == 0 || is_in_place()) {
+      return node;
+    } else {
+      return node.moved(move_t<Sizes::count, sources>{});
+    }
+  }
+
+  static constexpr bool is_in_place() {
+    for (int d = 0; d < sources.count; ++d)
+      if (sources.of[d].axis != d) return false;
+    return true;
+  }
+
+  static constexpr int joint_rank = sources.count;
+  static constexpr bool has_names = is_named<Form>;
+};
+
+/// The axes that some operands share. If `may_stretch`, a size of 1 in a type goes with any.
+template <bool may_stretch, class... Operands>
+class Joint {
+  static constexpr int rank = nth_t<0, Operands...>::joint_rank;
+  using Axes = std::make_integer_sequence<int, rank>;
+
+  static constexpr Index size(int d) {
+    Index result = 1;
+    for (const Index each : {Operands::size(d)...})
+      if (each != 1 && (result == 1 || result == open)) result = each;
+    return result;
+  }
+
+  template <int... d>
+  static auto sizes_for(std::integer_sequence<int, d...>) -> Numbers<size(d)...>;
+
+  /// Whether a name on one axis may contradict one on another.
+  static constexpr bool has_related_names() {
+    if constexpr ((0 + ... + (Operands::has_names ? 1 : 0)) > 1) {
+      for (int d = 0; d < rank; ++d)
+        for (int e = 0; e < d; ++e)
+          for (const Dim& a : {Operands::dim(d)...})
+            for (const Dim& b : {Operands::dim(e)...})
+              if (a.is_named() && b.is_named() && (a == b || !is_one_name(a.name()) || !is_one_name(b.name())))
+                return true;
+    }
+    return false;
+  }
+
+ public:
+  using Sizes = decltype(sizes_for(Axes{}));
+
+  [[gnu::always_inline]] constexpr explicit Joint(const typename Operands::Sizes&... each) {
+#pragma GCC unroll 8
+    for (int d = 0; d < rank; ++d) sizes.actual[d] = Sizes::in_type[d] == open ? 1 : Sizes::in_type[d];
+    (Operands::join(each, sizes.actual, Axes{}), ...);
+    are_equal = !std::bool_constant<has_related_names()>() &&
+                (Operands::template agrees<may_stretch>(each, sizes.actual, Axes{}) && ...);
+  }
+
+  Sizes sizes;
+  bool are_equal = false;
+};
+
+}  // namespace xshape::detail::loops
+
+// =========================================== xshape/tensor/loops/calls.hpp ===========================================
+// The term of an op's call. Each family of ops has a struct with
+//   suits()               whether loops take this call
+//   term(operands...)     its term, from those of the operands. Throws if their sizes break the rule
+//   repeats<i>()          whether it reads elements of operand i many times over
+//   keeps_axes<i>()       whether it takes operand i as that is, with no move
 
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
-namespace xshape::detail::inlined {
+namespace xshape::detail::loops {
 
-constexpr bool is_mapped(Opcode opcode) {
-  return is_elementwise(opcode) || opcode == Opcode::convert || opcode == Opcode::bitcast_convert;
-}
-
-/// Whether C++ has the type, and does to it what the op does.
-template <class T>
-constexpr bool is_native_to(Opcode opcode) {
-  if (!std::is_same_v<T, bool>) return std::is_arithmetic_v<T>;
-  return kernels::Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor, Opcode::bit_not, Opcode::maximum,
-                          Opcode::minimum, Opcode::compare, Opcode::select, Opcode::convert>::contains(opcode);
-}
+/// No term grows much past this, so that a value that is used again and again costs no more each time.
+inline constexpr int most_nodes = 96;
 
 template <class C>
-struct MapBody : Facts<C> {
-  using F = Facts<C>;
-  using T = typename F::T;
+struct CallFacts {
+  using Rule = typename C::Rule;
+  using Form = decltype(C::form());
+  using T = typename Form::value_type;
+  using Sizes = sizes_t<Form>;
+  template <std::size_t i>
+  using Operand = operand_form_t<C, i>;
   static constexpr std::size_t arity = C::Inputs::count;
-  using Last = native_t<operand_type<C, arity - 1>>;
 
-  static constexpr auto op() {
-    if constexpr (F::opcode == Opcode::compare) {
-      return Elementwise<Opcode::compare, T, C::Rule::direction, C::Rule::ordering>{};
+  template <class Node>
+  [[gnu::always_inline]] static constexpr Term<Node, Sizes> result(const Node& node, const auto& sizes) {
+    return {node, sizes_as<Sizes>(sizes)};
+  }
+
+  template <std::size_t>
+  static constexpr bool repeats() {
+    return false;
+  }
+  template <std::size_t>
+  static constexpr bool keeps_axes() {
+    return false;
+  }
+};
+
+/// The base of the calls whose operands stretch to the result's sizes.
+template <class C, class Numbering = std::make_index_sequence<C::Inputs::count>>
+struct StretchingCall;
+
+template <class C, std::size_t... i>
+struct StretchingCall<C, std::index_sequence<i...>> : CallFacts<C> {
+  using Facts = CallFacts<C>;
+  static constexpr int rank = Facts::Sizes::count;
+
+  template <std::size_t k>
+  static constexpr Sources sources() {
+    constexpr Index own_rank = operand_form_t<C, k>::rank();
+    if constexpr (own_rank != 0 && own_rank != rank && requires { C::Maker::rule().alignment.dimensions; }) {
+      const Dims places = C::Maker::rule().alignment.dimensions;
+      Sources all;
+      for (int d = 0; d < rank; ++d) all.add(places.index_of(d));
+      return all;
+    }
+    return trailing(own_rank, rank);
+  }
+
+  template <std::size_t k>
+  using Each = Aligned<operand_form_t<C, k>, sources<k>()>;
+
+  [[gnu::always_inline]] static constexpr auto checked_sizes(const auto&... sizes) {
+    if constexpr (C::is_settled()) {
+      return typename Facts::Sizes{};
     } else {
-      return Elementwise<F::opcode, T>{};
+      const Joint<true, Each<i>...> joint(sizes...);
+      Check<C>::unless(joint.are_equal, sizes...);
+      return joint.sizes;
     }
   }
 
-  static constexpr bool suits() {
-    if (!std::is_arithmetic_v<T> || !is_native_to<Last>(F::opcode)) return false;
-    if (F::count > (decltype(op())::is_plain ? most_plain_elements : most_elements)) return false;
-    // A cast leaves open what becomes of a float that an integer cannot hold, and of a bool's other bits.
-    if (F::opcode == Opcode::convert) return !std::is_floating_point_v<Last> || !index_type<T>;
-    if (F::opcode == Opcode::bitcast_convert) return sizeof(T) == sizeof(Last) && !std::is_same_v<T, bool>;
-    return F::opcode != Opcode::reduce_precision &&
-           F::are_of(element_type_of<Last>, F::opcode == Opcode::select ? 1 : 0);
+  /// How often each element of operand k stands in the result, or `open`.
+  template <std::size_t k>
+  static constexpr Index copies() {
+    Index count = 1;
+    for (int d = 0; d < rank; ++d) {
+      if (Each<k>::size(d) != 1) continue;
+      if (Facts::Sizes::in_type[d] == open) return open;
+      count *= smaller(Facts::Sizes::in_type[d], 64);
+    }
+    return count;
   }
 
-  template <class... Us>
-  [[gnu::always_inline]] static constexpr void run(T* out, const Us*... operands) {
-    constexpr Loop<arity + 1> loop = plan(std::make_index_sequence<arity>{});
-    map_rows<decltype(op()), loop>(std::make_index_sequence<arity>{}, out, operands...);
+  template <std::size_t k>
+  static constexpr bool repeats() {
+    return copies<k>() != 1;
+  }
+  template <std::size_t k>
+  static constexpr bool keeps_axes() {
+    return copies<k>() == 1 && Each<k>::is_in_place();
+  }
+};
+
+template <class C>
+struct ElementwiseCall : StretchingCall<C> {
+  using Base = StretchingCall<C>;
+  using T = typename Base::T;
+  using Rule = typename C::Rule;
+  using Last = typename operand_form_t<C, Base::arity - 1>::value_type;
+  static constexpr Opcode opcode = Rule::opcode;
+
+  static constexpr bool suits() {
+    if (opcode == Opcode::bitcast_convert)
+      return sizeof(T) == sizeof(Last) && !std::is_same_v<T, bool> && !std::is_same_v<Last, bool>;
+    if constexpr (opcode == Opcode::clamp)
+      return is_native_to<T>(opcode) && std::is_same_v<typename operand_form_t<C, 0>::value_type, T> &&
+             std::is_same_v<Last, T>;
+    return opcode != Opcode::reduce_precision && is_native_to<Last>(opcode);
+  }
+
+  template <class... Terms>
+  [[gnu::always_inline]] static constexpr auto term(const Terms&... x) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) __attribute__((always_inline)) {
+      return Base::result(node_of(Base::template Each<i>::moved(x.node)...), Base::checked_sizes(x.sizes...));
+    }(std::index_sequence_for<Terms...>{});
+  }
+
+  template <class A>
+  [[gnu::always_inline]] static constexpr auto node_of(const A& a) {
+    if constexpr (opcode == Opcode::convert || opcode == Opcode::real) {
+      return converted<T>(a);
+    } else if constexpr (opcode == Opcode::bitcast_convert) {
+      return Mapped<Bitcast<Last, T>, A>{a};
+    } else {
+      return Mapped<Arithmetic<opcode, Last, T>, A>{a};
+    }
+  }
+
+  /// Of two floats, the wider wins.
+  template <class A, class B>
+  [[gnu::always_inline]] static constexpr auto node_of(const A& a, const B& b) {
+    using Common = std::conditional_t<(sizeof(typename A::Value) > sizeof(Last)), typename A::Value, Last>;
+    if constexpr (!std::is_same_v<typename A::Value, typename B::Value>) {
+      return node_of(converted<Common>(a), converted<Common>(b));
+    } else if constexpr (opcode == Opcode::compare) {
+      constexpr bool is_total = Rule::ordering == Ordering::total && std::is_floating_point_v<Common>;
+      return Mapped<Comparison<Rule::direction, is_total, Common>, A, B>{a, b};
+    } else {
+      return combined<opcode>(a, b);
+    }
+  }
+
+  template <class A, class B, class Third>
+  [[gnu::always_inline]] static constexpr auto node_of(const A& a, const B& b, const Third& c) {
+    if constexpr (opcode == Opcode::select) {
+      return Mapped<Selection<T>, A, decltype(converted<T>(b)), decltype(converted<T>(c))>{a, converted<T>(b),
+                                                                                           converted<T>(c)};
+    } else {
+      return combined<Opcode::minimum>(combined<Opcode::maximum>(a, b), c);
+    }
+  }
+};
+
+/// Operand `value`, with the sizes of the other one.
+template <class C, std::size_t value>
+struct StretchCall : StretchingCall<C> {
+  using Base = StretchingCall<C>;
+
+  static constexpr bool suits() { return true; }
+
+  [[gnu::always_inline]] static constexpr auto term(const auto&... x) {
+    static_cast<void>(Base::checked_sizes(x.sizes...));
+    Check<C>::unless(!grows(x.sizes...), x.sizes...);
+    return Base::result(Base::template Each<value>::moved(nth<value>(x...).node), nth<1 - value>(x...).sizes);
   }
 
  private:
-  /// Most calls stretch nothing but scalars, and are spared the time that a sketch takes to compile.
-  template <std::size_t... i>
-  static constexpr Loop<arity + 1> plan(std::index_sequence<i...>) {
-    if constexpr (((F::counts[i] == F::count || F::counts[i] == 1) && ...)) {
-      return {1, F::count, {{}, {.step = F::counts[i] == F::count ? 1 : 0}...}};
+  /// Whether the value has more along an axis where the model's type has a 1.
+  [[gnu::always_inline]] static constexpr bool grows(const auto&... sizes) {
+    const auto& own = nth<value>(sizes...);
+    bool any = false;
+#pragma GCC unroll 8
+    for (int d = 0; d < own.count; ++d) any |= Base::Sizes::in_type[Base::rank - own.count + d] == 1 && own[d] != 1;
+    return any;
+  }
+};
+
+template <class C>
+struct IotaCall : CallFacts<C> {
+  using Base = CallFacts<C>;
+
+  static constexpr bool suits() { return true; }
+
+  [[gnu::always_inline]] static constexpr auto term(const auto& model) {
+    constexpr int axis = static_cast<int>(C::Maker::rule().dimension);
+    constexpr Index size = Base::Sizes::in_type[axis];
+    constexpr bool is_short = size != open && size <= INT32_MAX;
+    using T = typename Base::T;
+    using Counted = std::conditional_t<index_type<T>, T, std::conditional_t<is_short, s32, s64>>;
+    const auto line = dense(static_cast<const Position<Counted>*>(nullptr), Numbers<size>{model.sizes[axis]});
+    return Base::result(converted<T>(line.moved(move_t<1, along(axis)>{})), model.sizes);
+  }
+
+  template <std::size_t>
+  static constexpr bool keeps_axes() {
+    return true;
+  }
+
+ private:
+  static constexpr Sources along(int axis) {
+    Sources sources;
+    for (int d = 0; d < Base::Sizes::count; ++d) sources.add(d == axis ? 0 : Source::none);
+    return sources;
+  }
+};
+
+/// The reduction of a node over all but its first `kept` axes. A few terms are written out.
+template <Opcode opcode, int kept, class Node, class Sizes>
+class Reduction {
+  using T = typename Node::Value;
+
+  static constexpr Index length() {
+    Index count = 1;
+    for (int d = kept; d < Sizes::count; ++d) count *= Sizes::in_type[d] == open ? 0 : smaller(Sizes::in_type[d], 64);
+    return count;
+  }
+
+  template <Index i>
+  [[gnu::always_inline]] static constexpr auto written_out(const Node& node, T initial) {
+    if constexpr (i < 0) {
+      return Constant<T>{initial};
     } else {
-      const Sketch<C> sketch;
-      return loop_over({sketch.result(), reference::stretched(sketch.call(), i)...});
+      move_t<Sizes::count, trailing(kept, kept)> at;
+      Index rest = i;
+#pragma GCC unroll 8
+      for (int d = Sizes::count - 1; d >= kept; rest /= Sizes::in_type[d--]) at.starts[d] = rest % Sizes::in_type[d];
+      return combined<opcode>(written_out<i - 1>(node, initial), node.moved(at));
+    }
+  }
+
+ public:
+  [[gnu::always_inline]] static constexpr auto of(const Node& node, const Sizes& sizes, T initial) {
+    if constexpr (length() == 1 ||
+                  (length() >= 2 && length() <= longest_period && length() * Node::traits.nodes <= most_nodes)) {
+      return written_out<length() - 1>(node, initial);
+    } else {
+      return Folded<opcode, kept, Node, Sizes>{node, sizes, initial};
     }
   }
 };
 
-}  // namespace xshape::detail::inlined
+template <Opcode opcode, int kept, class Node, class Sizes>
+[[gnu::always_inline]] constexpr auto reduced(const Node& node, const Sizes& sizes, typename Node::Value initial) {
+  return Reduction<opcode, kept, Node, Sizes>::of(node, sizes, initial);
+}
 
-// ========================================== xshape/tensor/inlined/fold.hpp ===========================================
-// Reductions and pooling of small static tensors, by one binary op.
+template <class C>
+struct ReduceCall : CallFacts<C> {
+  using Base = CallFacts<C>;
+  using T = typename Base::T;
+  static constexpr Opcode reducer = reducer_in<C>;
+
+  static constexpr bool suits() {
+    return FoldOpcodes::contains(reducer) && is_native_to<T>(reducer) &&
+           std::is_same_v<typename operand_form_t<C, 0>::value_type, T> &&
+           std::is_same_v<operand_form_t<C, 1>, Shape<T>>;
+  }
+
+  [[gnu::always_inline]] static constexpr auto term(const auto& x, const auto& initial) {
+    using Ordered = Aligned<operand_form_t<C, 0>, kept_first()>;
+    const auto sizes = Joint<false, Ordered>(x.sizes).sizes;
+    return Base::result(reduced<reducer, Base::Sizes::count>(Ordered::moved(x.node), sizes, initial.node.value), sizes);
+  }
+
+ private:
+  static constexpr Sources kept_first() {
+    const Index rank = operand_form_t<C, 0>::rank();
+    const Dims kept = complement(C::Maker::rule().dimensions, rank);
+    Sources sources;
+    for (const Index d : joined(kept, complement(kept, rank))) sources.add(d);
+    return sources;
+  }
+};
+
+struct DotPlan {
+  Sources lhs{}, rhs{};  // over the batch, the other axes of each, and the depth
+  bool has_vector = false;
+  Index depth = 1;  // 0 if it is open
+};
+
+template <class C, class Lhs = operand_form_t<C, 0>, class Rhs = operand_form_t<C, 1>>
+constexpr DotPlan plan_dot() {
+  DotDims dims{{Lhs::rank() - 1}, {0}};
+  if constexpr (std::is_same_v<typename C::Rule, rules::DotGeneral>) dims = C::Maker::rule().dims;
+  const Dims rows = complement(joined(dims.lhs_batch, dims.lhs_contracting), Lhs::rank());
+  const Dims columns = complement(joined(dims.rhs_batch, dims.rhs_contracting), Rhs::rank());
+  if (Lhs::rank() + columns.size() > Sources::most) return {.depth = 0};
+
+  DotPlan plan{.has_vector = rows.empty() || columns.empty()};
+  const auto none_for = [](const Dims& axes) { return Dims::filled(axes.size(), Source::none); };
+  for (const Index d : joined(joined(dims.lhs_batch, rows), joined(none_for(columns), dims.lhs_contracting)))
+    plan.lhs.add(d);
+  for (const Index d : joined(joined(dims.rhs_batch, none_for(rows)), joined(columns, dims.rhs_contracting)))
+    plan.rhs.add(d);
+  for (Index k = 0; k < dims.lhs_contracting.size(); ++k) {
+    const Index size =
+        larger(sizes_t<Lhs>::in_type[dims.lhs_contracting[k]], sizes_t<Rhs>::in_type[dims.rhs_contracting[k]]);
+    plan.depth *= size == open ? 0 : smaller(size, 64);
+  }
+  return plan;
+}
+
+/// A dot is the sum of a product. That is as quick as a kernel where one side is a vector, or the sums are very short.
+template <class C>
+struct DotCall : CallFacts<C> {
+  using Base = CallFacts<C>;
+  using T = typename Base::T;
+  using Lhs = operand_form_t<C, 0>;
+  using Rhs = operand_form_t<C, 1>;
+
+  static constexpr DotPlan plan = plan_dot<C>();
+  using Left = Aligned<Lhs, plan.lhs>;
+  using Right = Aligned<Rhs, plan.rhs>;
+
+  static constexpr bool has_one_type() {
+    return is_native_to<T>(Opcode::multiply) && std::is_same_v<typename Lhs::value_type, T> &&
+           std::is_same_v<typename Rhs::value_type, T>;
+  }
+  static constexpr bool suits() {
+    return has_one_type() && (plan.has_vector || (plan.depth != 0 && plan.depth <= longest_period));
+  }
+
+  /// Those of the result, and then of the depth.
+  [[gnu::always_inline]] static constexpr auto checked_sizes(const sizes_t<Lhs>& lhs, const sizes_t<Rhs>& rhs) {
+    const Joint<false, Left, Right> joint(lhs, rhs);
+    Check<C>::unless(joint.are_equal, lhs, rhs);
+    return joint.sizes;
+  }
+
+  [[gnu::always_inline]] static constexpr auto term(const auto& lhs, const auto& rhs) {
+    const auto sizes = checked_sizes(lhs.sizes, rhs.sizes);
+    const auto products = combined<Opcode::multiply>(Left::moved(lhs.node), Right::moved(rhs.node));
+    return Base::result(reduced<Opcode::add, Base::Sizes::count>(products, sizes, T{}), sizes);
+  }
+
+  template <std::size_t i>
+  static constexpr bool repeats() {
+    return operand_form_t<C, i>::rank() != plan.lhs.count;
+  }
+};
+
+}  // namespace xshape::detail::loops
+
+// ========================================= xshape/tensor/inlined/window.hpp ==========================================
+// Pooling and running sums of small static tensors.
 
 #include <type_traits>
+#include <utility>
 
 namespace xshape::detail::inlined {
-
-/// The ops whose operands may be taken in any order.
-using FoldOpcodes = kernels::Opcodes<Opcode::add, Opcode::multiply, Opcode::maximum, Opcode::minimum, Opcode::bit_and,
-                                     Opcode::bit_or, Opcode::bit_xor>;
-
-/// A value that changes no fold. Some ops allow any `member` of it.
-template <Opcode opcode, class T>
-constexpr T neutral(T member) {
-  if constexpr (opcode == Opcode::add || opcode == Opcode::bit_xor) return static_cast<T>(-T{0});
-  return opcode == Opcode::multiply ? T{1} : member;
-}
-
-template <Opcode opcode>
-struct Join {
-  template <class V>
-  [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-    return kernels::apply<opcode>(a, b);
-  }
-};
-
-template <Opcode opcode, Index count, class T, class... Ts>
-[[gnu::always_inline]] inline T folded_in_registers(const T* x, const Ts*... factors) {
-  using V = simd::NativeVec<T, count / 2>;
-  using Whole = Piece<V::lanes>;
-  using Rest = Piece<V::lanes, count % V::lanes>;
-  constexpr Index end = count - count % V::lanes;
-  constexpr Index ways = smaller(count / V::lanes, 4);
-  V totals[ways];
-  const auto term = [=](Index at) __attribute__((always_inline)) {
-    return V((Whole::load(x + at) * ... * Whole::load(factors + at)));
-  };
-#pragma GCC unroll 4
-  for (Index way = 0; way < ways; ++way) totals[way] = term(way * V::lanes);
-  for (Index at = ways * V::lanes; at < end; at += ways * V::lanes) {
-#pragma GCC unroll 4
-    for (Index way = 0; way < ways; ++way)
-      if (at + way * V::lanes < end) totals[way] = Join<opcode>::apply(totals[way], term(at + way * V::lanes));
-  }
-  if constexpr (end != count) {
-    const V rest((Rest::load(x + end, neutral<opcode>(*x)) * ... * Rest::load(factors + end)));
-    totals[ways - 1] = Join<opcode>::apply(totals[ways - 1], rest);
-  }
-  return simd::fold<Join<opcode>>(simd::fold_registers<Join<opcode>>(totals));
-}
-
-/// The fold of `count` consecutive elements, each times the same element of any `factors`.
-template <Opcode opcode, Index count, class T, class... Ts>
-[[gnu::always_inline]] constexpr T folded(const T* x, const Ts*... factors) {
-  if constexpr (has_lanes<T> && count >= 4)
-    if (!__builtin_is_constant_evaluated()) return folded_in_registers<opcode, count>(x, factors...);
-  const auto term = [=](Index at) __attribute__((always_inline)) {
-    T value = x[at];
-    ((value = reference::binary_of<Opcode::multiply>(value, factors[at])), ...);
-    return value;
-  };
-  T total = term(0);
-#pragma GCC unroll 4
-  for (Index at = 1; at < count; ++at) total = reference::binary_of<opcode>(total, term(at));
-  return total;
-}
-
-/// `outer` goes over the result and the first term of each, and `inner` from there over the terms.
-template <Opcode opcode, Loop<2> outer, Loop<1> inner, class T>
-constexpr void fold_rows(T* __restrict out, const T* x, T initial) {
-  using Op = Elementwise<opcode, T>;
-  if constexpr (inner.walks[0].step == 1 && (inner.columns >= 4 || outer.count() == 1)) {
-    for (Index at = 0; at < outer.count(); ++at) {
-      T total = initial;
-      for (Index row = 0; row < inner.rows; ++row)
-        total = Op::of(total, folded<opcode, inner.columns>(x + place_of<outer, 1>(at) + start_of_row<inner, 0>(row)));
-      out[at] = total;
-    }
-  } else {
-    constexpr Index step = outer.walks[1].step;
-    for (Index row = 0; row < outer.rows; ++row) {
-      Op::template for_each_piece<outer.columns>([&]<class P>(P, Index at) __attribute__((always_inline)) {
-        const T* first = x + start_of_row<outer, 1>(row) + at * step;
-        auto total = P::template load<0>(&initial);
-        constexpr Index terms = inner.count();
-#pragma GCC unroll 8
-        for (Index term = 0; term < terms; ++term)
-          total = Op::of(total, P::template load<step>(first + place_of<inner, 0>(term)));
-        P::store(out + row * outer.columns + at, total);
-      });
-    }
-  }
-}
 
 /// Each sum from the one before, and as wide as the evaluator keeps it.
 template <Index count, Index length, Index stride, class T>
@@ -31322,20 +34387,15 @@ struct Padded {
   Loop<2> filling;
 };
 
+/// All windows together are one array, which a typed loop reduces.
 template <class C>
-inline constexpr Opcode reducer_in = Opcode::call;
-template <class Maker, class F, class... Forms, class Array, class Initial>
-inline constexpr Opcode reducer_in<Call<Maker, Nest<Applied<F, Forms...>>, Array, Initial>> = opcode_of<F>;
-
-/// reduce and reduce-window.
-template <class C>
-struct FoldBody : Facts<C> {
+struct WindowBody : Facts<C> {
   using F = Facts<C>;
   using T = typename F::T;
   static constexpr Opcode reducer = reducer_in<C>;
 
   static constexpr bool suits() {
-    return FoldOpcodes::contains(reducer) && is_native_to<T>(reducer) && F::are_of(element_type_of<T>) &&
+    return loops::FoldOpcodes::contains(reducer) && loops::is_native_to<T>(reducer) && F::are_of(element_type_of<T>) &&
            F::counts[0] <= (has_lanes<T> ? most_plain_elements : most_elements) && plan<>.count != 0;
   }
 
@@ -31343,44 +34403,53 @@ struct FoldBody : Facts<C> {
     if constexpr (plan<>.running_length != 0) {
       running_sums<F::count, plan<>.running_length, plan<>.running_stride>(out, x, *initial);
     } else {
-      const Packed<T, plan<>.filling, plan<>.count> padded(x, neutral<reducer>(*initial));
-      fold_rows<reducer, plan<>.outer, plan<>.inner>(out, padded.data(), *initial);
+      const Packed<T, plan<>.filling, plan<>.count> padded(x, loops::neutral<reducer>(*initial));
+      fold(std::make_integer_sequence<int, plan<>.rank>{}, out, padded.data(), *initial);
     }
   }
 
  private:
   struct Plan {
+    /// Those of size 1 are left out.
+    constexpr void add_axis(Index size, Index stride) {
+      if (size == 1) return;
+      sizes[rank] = size;
+      strides[rank++] = stride;
+    }
+
     Index count = 0;  // of the operand with its padding; 0 if the call does not suit
     Loop<2> filling{};
-    Loop<2> outer{};
-    Loop<1> inner{};
+    int kept = 0, rank = 0;  // the axes of the result, and then those of a window
+    Index sizes[8]{};
+    Index strides[8]{};
     Index running_length = 0;
     Index running_stride = 0;
   };
+
+  template <int... d>
+  static constexpr void fold(std::integer_sequence<int, d...>, T* __restrict out, const T* x, T initial) {
+    const loops::Array<const T, plan<>.strides[d]...> windows{x, 0, {}};
+    const auto node = loops::reduced<reducer, plan<>.kept>(windows, loops::Numbers<plan<>.sizes[d]...>{}, initial);
+    [&]<int... k>(std::integer_sequence<int, k...>) __attribute__((always_inline)) {
+      loops::store_dense<loops::Small>(out, node, loops::Numbers<plan<>.sizes[k]...>{});
+    }(std::make_integer_sequence<int, plan<>.kept>{});
+  }
 
   static constexpr Plan planned() {
     const Sketch<C> sketch;
     const View& input = sketch.views[0];
     const View& result = sketch.result();
-    if (F::opcode == Opcode::reduce) {
-      const Dims kept = complement(sketch.call().attributes.list(Key::dimensions), input.rank());
-      return {input.size(), packing(input), loop_over({result, picked(input, kept)}),
-              loop_over({picked(input, complement(kept, input.rank()))})};
-    }
     const auto window = sketch.call().attributes.template get<Window>();
     if (const Index along = reference::running_dimension(window, input.sizes); along >= 0 && reducer == Opcode::add)
       return {.count = input.size(), .running_length = input.sizes[along], .running_stride = input.strides[along]};
     const Padded padded(input, window, range(0, input.rank()));
     if (padded.count == 0 || result.size() * product(window.sizes) > Padded::most) return {};
-    View firsts = padded.array;
-    View terms = padded.array;
-    for (Index d = 0; d < input.rank(); ++d) {
-      firsts.sizes[d] = result.sizes[d];
-      firsts.strides[d] *= window[d].stride;
-      terms.sizes[d] = window[d].size;
-      terms.strides[d] *= window[d].window_dilation;
-    }
-    return {padded.count, padded.filling, loop_over({result, firsts}), loop_over({terms})};
+    Plan plan{padded.count, padded.filling};
+    for (Index d = 0; d < input.rank(); ++d) plan.add_axis(result.sizes[d], padded.array.strides[d] * window[d].stride);
+    plan.kept = plan.rank;
+    for (Index d = 0; d < input.rank(); ++d)
+      plan.add_axis(window[d].size, padded.array.strides[d] * window[d].window_dilation);
+    return plan;
   }
 
   template <class = void>
@@ -31427,20 +34496,29 @@ struct Product {
   Loop<2> out{};
 };
 
+/// The elements of `b` lie `step` apart.
+template <Index depth, Index step, class T>
+[[gnu::always_inline]] constexpr T inner_product(const T* a, const T* b) {
+  const auto products =
+      loops::combined<Opcode::multiply>(loops::Array<const T, 1>{a, 0, {}}, loops::Array<const T, step>{b, 0, {}});
+  T sum{};
+  loops::store_dense<loops::Small>(
+      &sum, loops::reduced<Opcode::add, 0>(products, loops::Numbers<depth>{}, loops::neutral<Opcode::add>(sum)),
+      loops::Numbers<>{});
+  return sum;
+}
+
 template <Index rows, Index depth, Index columns, bool by_inner_products, class T>
 [[gnu::always_inline]] constexpr void multiply_matrices(T* out, const T* a, const T* b) {
   if constexpr (by_inner_products) {
 #pragma GCC unroll 4
     for (Index at = 0; at < rows * columns; ++at)
-      out[at] = folded<Opcode::add, depth>(a + at / columns * depth, b + at % columns * depth);
+      out[at] = inner_product<depth, 1>(a + at / columns * depth, b + at % columns * depth);
   } else {
     if constexpr (has_lanes<T>)
       if (!__builtin_is_constant_evaluated()) return kernels::small_dot<T, rows, depth, columns>(a, b, out);
-    for (Index at = 0; at < rows * columns; ++at) {
-      T column[depth];
-      for (Index k = 0; k < depth; ++k) column[k] = b[k * columns + at % columns];
-      out[at] = folded<Opcode::add, depth>(a + at / columns * depth, +column);
-    }
+    for (Index at = 0; at < rows * columns; ++at)
+      out[at] = inner_product<depth, columns>(a + at / columns * depth, b + at % columns);
   }
 }
 
@@ -31463,7 +34541,7 @@ struct ProductBody : Facts<C> {
   using T = typename F::T;
 
   static constexpr bool suits() {
-    return is_native_to<T>(Opcode::multiply) && F::are_of(element_type_of<T>) && plan<>.product.is_small();
+    return loops::is_native_to<T>(Opcode::multiply) && F::are_of(element_type_of<T>) && plan<>.product.is_small();
   }
 
   [[gnu::always_inline]] static constexpr void run(T* out, const T* lhs, const T* rhs) {
@@ -31539,6 +34617,310 @@ struct ProductBody : Facts<C> {
 
 }  // namespace xshape::detail::inlined
 
+// =========================================== xshape/tensor/loops/moves.hpp ===========================================
+// The calls that only move elements: transposes, reversals, broadcasts and slices.
+
+#include <cstddef>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+/// What each axis of the result takes of an axis of the operand. The bounds are as those of a block.
+struct Ranges {
+  struct Range {
+    Index axis = Source::none;
+    Index start = 0;
+    Index limit = to_end;
+    Index step = 1;
+  };
+
+  static constexpr Ranges of(const Dims& axes) {
+    Ranges ranges;
+    for (Index d = 0; d < axes.size(); ++d) ranges.along[d].axis = axes[d];
+    return ranges;
+  }
+  static constexpr Ranges whole(const DynShape& x) { return of(range(0, x.rank())); }
+
+  Range along[Sources::most]{};
+};
+
+constexpr Ranges ranges_of(const rules::Transpose& rule, const DynShape& x) { return Ranges::of(rule.order(x)); }
+
+constexpr Ranges ranges_of(const rules::Reverse& rule, const DynShape& x) {
+  Ranges ranges = Ranges::whole(x);
+  for (const Index d : rule.dimensions) ranges.along[d].step = -1;
+  return ranges;
+}
+
+constexpr Ranges ranges_of(const rules::Broadcast& rule, const DynShape& x) {
+  return Ranges::of(joined(Dims::filled(rule.leading.sizes.size(), Source::none), range(0, x.rank())));
+}
+
+constexpr Ranges ranges_of(const rules::BroadcastInDim& rule, const DynShape& x) {
+  Ranges ranges;
+  for (Index d = 0; d < x.rank(); ++d)
+    if (x.dims()[d] != 1) ranges.along[rule.dims.dimensions[d]].axis = d;
+  return ranges;
+}
+
+constexpr Ranges ranges_of(const rules::ExpandDims& rule, const DynShape& x) { return ranges_of(rule.broadcast(x), x); }
+
+constexpr Ranges ranges_of(const rules::SliceOf& rule, const DynShape& x) {
+  const Slice& part = rule.part;
+  Ranges ranges;
+  for (Index d = 0; d < x.rank(); ++d)
+    ranges.along[d] = {d, part.starts[d], part.limits[d], part.strides.empty() ? 1 : part.strides[d]};
+  return ranges;
+}
+
+template <Index axis, Index start, Index limit, Index step>
+constexpr Ranges ranges_of(const rules::SliceAlong<axis, start, limit, step>&, const DynShape& x) {
+  Ranges ranges = Ranges::whole(x);
+  ranges.along[axis] = {axis, start, limit, step};
+  return ranges;
+}
+
+template <Index... bounds>
+constexpr Ranges ranges_of(const rules::BlockOf<bounds...>&, const DynShape& x) {
+  const Dims given{bounds...};
+  Ranges ranges = Ranges::whole(x);
+  for (Index d = 0; 2 * d < given.size(); ++d) ranges.along[d] = {d, given[2 * d], given[2 * d + 1]};
+  return ranges;
+}
+
+template <class Rule>
+concept moves_ranges = requires(const Rule& rule) { ranges_of(rule, DynShape()); };
+
+template <class C>
+struct MoveCall : CallFacts<C> {
+  using Base = CallFacts<C>;
+  using Rule = typename C::Rule;
+  using Sizes = typename Base::Sizes;
+  using From = sizes_t<operand_form_t<C, 0>>;
+  static constexpr Ranges ranges = ranges_of(C::Maker::rule(), operand_form_t<C, 0>{});
+
+  /// A step of a composite may have attributes that only a run knows, and a broadcast may have such sizes.
+  static constexpr bool suits() {
+    constexpr bool holds_numbers = std::is_base_of_v<rules::SliceOf, Rule> || holds_sizes<Rule>;
+    if (holds_numbers && !C::is_settled() && !requires { C::Maker::is_written; }) return false;
+    for (int d = 0; d < Sizes::count; ++d) {
+      const Index axis = ranges.along[d].axis;
+      if (Sizes::in_type[d] == open && (axis == Source::none || From::in_type[axis] != open)) return false;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] static constexpr auto term(const auto& x) {
+    move_t<From::count, sources()> move;
+    Sizes sizes;
+    bool is_within = true;
+    [&]<int... d>(std::integer_sequence<int, d...>) __attribute__((always_inline)) {
+      ((is_within &= take<d>(x.sizes, move, sizes)), ...);
+    }(std::make_integer_sequence<int, Sizes::count>{});
+    Check<C>::unless(is_within && !(holds_sizes<Rule> && is_named<typename Base::Form>), x.sizes);
+    return Base::result(x.node.moved(move), sizes);
+  }
+
+  template <std::size_t>
+  static constexpr bool repeats() {
+    for (int d = 0; d < Sizes::count; ++d)
+      if (ranges.along[d].axis == Source::none && Sizes::in_type[d] != 1) return true;
+    return false;
+  }
+
+ private:
+  static constexpr Sources sources() {
+    Sources all;
+    for (int d = 0; d < Sizes::count; ++d)
+      all.add(ranges.along[d].axis, Sizes::in_type[d] == 1 ? 0 : ranges.along[d].step);
+    return all;
+  }
+
+  /// Axis d of the result. False if its range is not within the operand, or not of the size that the type has.
+  template <int d>
+  [[gnu::always_inline]] static constexpr bool take(const From& from, auto& move, Sizes& sizes) {
+    constexpr Ranges::Range range = ranges.along[d];
+    if constexpr (range.axis != Source::none) {
+      const Index size = from[range.axis];
+      const Index start = rules::bound_within(range.start, size), limit = rules::bound_within(range.limit, size);
+      const Index count = divide_up(limit - start, larger(range.step, 1));
+      move.starts[range.axis] = range.step < 0 ? limit - 1 : start;
+      move.steps[d] = count == 1 ? 0 : range.step;
+      if constexpr (Sizes::in_type[d] == open) sizes.actual[d] = count;
+      return start >= 0 && start <= limit && limit <= size && count == sizes[d];
+    }
+    return true;
+  }
+};
+
+}  // namespace xshape::detail::loops
+
+// ========================================== xshape/tensor/loops/choose.hpp ===========================================
+// Which calls are terms, and a plain op on tensors as a term of one node.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+/// The base of an operand that is a term already.
+struct IsLazy : Tiled {};
+template <class X>
+concept lazy = std::is_base_of_v<IsLazy, X>;
+
+template <class X>
+concept plain_operand = plain_tensor<X> || lazy<X> || use_of<X> == Use::scalar;
+
+constexpr bool is_mapped(Opcode opcode) {
+  return is_elementwise(opcode) || opcode == Opcode::convert || opcode == Opcode::bitcast_convert;
+}
+
+struct NoTerm {
+  static constexpr bool suits() { return false; }
+};
+
+template <class C>
+concept multiplies_matrices =
+    std::is_same_v<typename C::Rule, rules::Dot> || std::is_same_v<typename C::Rule, rules::DotGeneral> ||
+    (std::is_same_v<typename C::Rule, rules::Matmul> && operand_form_t<C, 0>::rank() <= 2 &&
+     operand_form_t<C, 1>::rank() <= 2);
+
+template <class C>
+constexpr auto family_of() {
+  using Rule = typename C::Rule;
+  constexpr Opcode opcode = opcode_in<C>;
+  if constexpr (is_mapped(opcode)) {
+    return ElementwiseCall<C>{};
+  } else if constexpr (opcode == Opcode::reduce && C::Inputs::count == 2) {
+    return ReduceCall<C>{};
+  } else if constexpr (opcode == Opcode::iota) {
+    return IotaCall<C>{};
+  } else if constexpr (multiplies_matrices<C>) {
+    return DotCall<C>{};
+  } else if constexpr (std::is_same_v<Rule, rules::BroadcastLike>) {
+    return StretchCall<C, 0>{};
+  } else if constexpr (std::is_same_v<Rule, Assignment>) {
+    return StretchCall<C, 1>{};
+  } else if constexpr (moves_ranges<Rule>) {
+    return MoveCall<C>{};
+  } else {
+    return NoTerm{};
+  }
+}
+template <class C>
+using family_t = decltype(family_of<C>());
+
+template <class C>
+constexpr bool has_plain_forms() {
+  return is_plain<decltype(C::form())> && []<std::size_t... i>(std::index_sequence<i...>) {
+    return (is_plain<operand_form_t<C, i>> && ...);
+  }(std::make_index_sequence<C::Inputs::count>{});
+}
+
+/// Whether the types tell all but sizes, and loops take those types.
+template <class C, class... Operands>
+constexpr bool has_plain_types() {
+  if constexpr (C::is_static && (plain_operand<Operands> && ...)) return has_plain_forms<C>();
+  return false;
+}
+
+template <class C, class... Operands>
+constexpr bool is_term() {
+  if constexpr (has_plain_types<C, Operands...>()) return family_t<C>::suits();
+  return false;
+}
+
+/// Strides differ from those in a type only in a view, or where a size turns out to be 1 and stretches.
+template <class C, class... Operands>
+constexpr Strides strides_in() {
+  constexpr int arrays = (0 + ... + (form_t<Operands>::rank() != 0 ? 1 : 0));
+  const bool may_stretch =
+      !C::is_settled() && (opcode_in<C> == Opcode::broadcast || (arrays > 1 && !multiplies_matrices<C>));
+  return (is_tensor_view<Operands> || ...) ? Strides::any : may_stretch ? Strides::stretched : Strides::as_in_types;
+}
+
+template <class C, class... Operands>
+using way_t = Dispatched<strides_in<C, Operands...>()>;
+
+/// Operand i of the call.
+template <class C, std::size_t i, class X>
+[[gnu::always_inline]] constexpr auto operand_term(const X& x) {
+  if constexpr (use_of<X> == Use::scalar) {
+    return constant(scalar_as<typename operand_form_t<C, i>::value_type>(x));
+  } else if constexpr (lazy<X>) {
+    return x.term;
+  } else {
+    return term_of(x);
+  }
+}
+
+template <class C, std::size_t... i>
+[[gnu::always_inline]] constexpr auto term_for(std::index_sequence<i...>, const auto&... operands) {
+  return family_t<C>::term(operand_term<C, i>(operands)...);
+}
+
+}  // namespace xshape::detail::loops
+
+// ========================================== xshape/tensor/inlined/term.hpp ===========================================
+// Elementwise ops and reductions on small static tensors: their typed loops, inlined.
+
+#include <cstddef>
+#include <utility>
+
+namespace xshape::detail::inlined {
+
+/// Those of one instruction on any processor.
+using PlainOpcodes =
+    kernels::Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::negate, Opcode::reduce>;
+
+template <class C>
+struct TermBody : Facts<C> {
+  using F = Facts<C>;
+  using T = typename F::T;
+  using Family = loops::family_t<C>;
+  using Operands = std::make_index_sequence<C::Inputs::count>;
+
+  static constexpr bool suits() {
+    const Index most = has_lanes<T> && PlainOpcodes::contains(F::opcode) ? most_plain_elements : most_elements;
+    return Family::suits() && larger(F::count, F::counts[0]) <= most;
+  }
+
+  template <class... Us>
+  static constexpr void run(T* __restrict out, const Us*... operands) {
+    run_on(Operands{}, out, operands...);
+  }
+
+ private:
+  template <std::size_t i>
+  static constexpr bool has_one = F::counts[i] == 1;
+  template <std::size_t i>
+  static constexpr bool has_no_axis = F::template Form<i>::rank() == 0;
+
+  template <std::size_t... i, class... Us>
+  [[gnu::always_inline]] static constexpr void run_on(std::index_sequence<i...>, T* out, const Us*... operands) {
+    if constexpr (F::opcode != Opcode::reduce && ((F::counts[i] == F::count || F::counts[i] == 1) && ...)) {
+      using Line = loops::Numbers<F::count>;  // Where only scalars stretch, all is one row.
+      loops::store_dense<loops::Small>(out, Family::node_of(term<Line, has_one<i>>(operands).node...), Line{});
+    } else {
+      // Not `const`: g++ would keep that in memory.
+      auto whole = Family::term(term<loops::sizes_t<loops::operand_form_t<C, i>>, has_no_axis<i>>(operands)...);
+      loops::store_dense<loops::Small>(out, whole.node, whole.sizes);
+    }
+  }
+
+  template <class Sizes, bool is_scalar, class U>
+  [[gnu::always_inline]] static constexpr auto term(const U* elements) {
+    if constexpr (is_scalar) {
+      return loops::constant(*elements);
+    } else {
+      return loops::Term<loops::dense_t<const U, Sizes>, Sizes>{loops::dense(elements, Sizes{}), {}};
+    }
+  }
+};
+
+}  // namespace xshape::detail::inlined
+
 // ========================================= xshape/tensor/inlined/choose.hpp ==========================================
 // Ops on small tensors whose sizes are all known: code that the compiler sees through, with no dispatch and no shape at
 // run time. This file says which body an op has.
@@ -31557,8 +34939,8 @@ template <class C>
 constexpr auto body_of() {
   using Rule = typename C::Rule;
   constexpr Opcode opcode = Facts<C>::opcode;
-  if constexpr (is_mapped(opcode)) {
-    return MapBody<C>{};
+  if constexpr (loops::is_mapped(opcode) || opcode == Opcode::reduce) {
+    return std::conditional_t<loops::has_plain_forms<C>(), TermBody<C>, NoBody>{};
   } else if constexpr (is_moved(opcode)) {
     return MoveBody<C>{};
   } else if constexpr (std::is_same_v<Rule, rules::ReshapeInOrder>) {
@@ -31569,8 +34951,8 @@ constexpr auto body_of() {
     return PartBody<C>{};
   } else if constexpr (opcode == Opcode::gather) {
     return GatherBody<C>{};
-  } else if constexpr (opcode == Opcode::reduce || opcode == Opcode::reduce_window) {
-    return FoldBody<C>{};
+  } else if constexpr (opcode == Opcode::reduce_window) {
+    return WindowBody<C>{};
   } else if constexpr (opcode == Opcode::dot || opcode == Opcode::convolution) {
     return ProductBody<C>{};
   } else if constexpr (opcode == Opcode::cholesky) {
@@ -31579,8 +34961,12 @@ constexpr auto body_of() {
     constexpr TriangularSolveOptions options = C::Maker::rule().options;
     using Body = Substitution<options.lower, options.transpose_a != Transposition::none, options.unit_diagonal>;
     return std::conditional_t<options.left_side, MatrixBody<C, Body>, NoBody>{};
-  } else if constexpr (std::is_same_v<Rule, rules::Solve<false>> || std::is_same_v<Rule, rules::Determinant>) {
+  } else if constexpr (std::is_same_v<Rule, rules::Solve<false>>) {
     return MatrixBody<C, Elimination>{};
+  } else if constexpr (std::is_same_v<Rule, rules::Inverse<false>>) {
+    return MatrixBody<C, Inverse>{};
+  } else if constexpr (std::is_same_v<Rule, rules::Determinant>) {
+    return MatrixBody<C, Determinant>{};
   } else {
     return NoBody{};
   }
@@ -31617,57 +35003,584 @@ template <class C, std::size_t... i, class... Operands>
 
 }  // namespace xshape::detail::inlined
 
-// ============================================== xshape/tensor/names.hpp ==============================================
-// What the names in the types of tensors ask of a call when it runs.
+// =========================================== xshape/tensor/loops/lazy.hpp ============================================
+// Terms as the operands of a function, so that its ops make one larger term. None outlives the fused call.
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+// Each op gives a term of a new type, so `y = y * y` cannot be. A function that assigns like that, or has a `scan` or a
+// `while_loop` do so, runs on tensors instead. To find that out while it compiles, the assignment defines this friend,
+// and `is_assigned_in` asks if that was done.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#endif
+template <class Fusion>
+struct Assignments {
+  friend auto has_happened(Assignments);
+};
+#pragma GCC diagnostic pop
+
+template <class Fusion>
+struct NoteOfAssignment {
+  friend auto has_happened(Assignments<Fusion>) { return true; }
+};
+
+template <class Fusion>
+concept is_assigned_in = requires { has_happened(Assignments<Fusion>{}); };
+
+using TermKeeper = Keeper<1024>;
+
+/// `Fusion` stands for the fused call, and has its `WayToStore`. `depth` counts the stores that it comes after, so that
+/// a loop that stores does not give the same type again, and fill the keeper.
+template <class Fusion, int depth, class Form, class Node>
+class Lazy;
+
+template <class Fusion, int depth, class Form, class Node, class Sizes>
+[[gnu::always_inline]] constexpr auto lazy_of(const Term<Node, Sizes>& term, TermKeeper* keeper) {
+  if constexpr (Sizes::count == 0 && !std::is_same_v<Node, Constant<typename Node::Value>>) {  // It is computed once.
+    typename Node::Value value{};
+    if constexpr (Node::traits.folds == 0) {
+      value = term.node.moved(PlaneAt<0, -1, -1, false>{}).on(Single{});
+    } else {
+      store_dense<typename Fusion::WayToStore>(&value, term.node, term.sizes);
+    }
+    return lazy_of<Fusion, depth, Form>(constant(value), keeper);
+  } else {
+    return Lazy<Fusion, depth, Form, Node>(term, keeper);
+  }
+}
+
+template <class ItsFusion, int its_depth, class Form, class Node>
+class Lazy : public IsLazy {
+ public:
+  using Fusion = ItsFusion;
+  using Sizes = sizes_t<Form>;
+  using value_type = typename Form::value_type;
+  using shape_type = Form;
+  static constexpr int depth = its_depth;
+  static constexpr Traits traits = Node::traits;
+  static constexpr bool is_stored = traits.nodes == 1 && traits.folds == 0;
+
+  [[gnu::always_inline]] constexpr Lazy(const Term<Node, Sizes>& its_term, TermKeeper* its_keeper)
+      : term(its_term), keeper(its_keeper) {}
+
+  template <int other_depth>
+  constexpr explicit Lazy(const Lazy<Fusion, other_depth, Form, Node>& other) : Lazy(other.term, other.keeper) {}
+
+  template <operand Other>
+    requires(!std::is_same_v<Other, Lazy>)
+  auto& operator=(const Other&) {  // NOLINT(*-assign-operator)
+    note_assignment();
+    return *this;
+  }
+
+  static constexpr Index rank() { return Sizes::count; }
+  constexpr Index size() const { return term.sizes.product(); }
+  constexpr Index dim(Index i) const {
+    return i >= 0 && i < rank() ? term.sizes[static_cast<int>(i)] : dim_outside(term.sizes, i);
+  }
+  constexpr DynShape shape() const { return shape_with(Form::element_type(), Sizes(term.sizes).actual, rank()); }
+
+  // As a tensor's members.
+  [[gnu::always_inline]] constexpr operator value_type() const
+    requires(Sizes::count == 0)
+  {
+    return term.node.value;
+  }
+
+  [[gnu::always_inline]] constexpr value_type operator()(index_value auto first, index_value auto... rest) const {
+    if constexpr (sizeof...(rest) == 0) {
+      return take<0>(first);
+    } else {
+      return take<0>(first)(rest...);
+    }
+  }
+
+  [[gnu::always_inline]] constexpr auto operator[](auto index) const { return take<0>(index); }
+
+  template <Index axis>
+  [[gnu::always_inline]] constexpr auto take(index_value auto index) const {
+    using Part = typename Form::template without_dimension<axis>;
+    if constexpr (traits.folds != 0) {
+      return stored().template take<axis>(index);
+    } else {
+      const auto at = static_cast<Index>(index);
+      if (at < 0 || at >= term.sizes[axis]) [[unlikely]]
+        index_outside(term.sizes, axis, at);
+      using Others = Aligned<Form, all_but(axis)>;
+      move_t<rank(), all_but(axis)> move;
+      move.starts[axis] = at;
+      const auto node = term.node.moved(move);
+      return lazy_of<Fusion, depth, Part>(
+          Term<std::remove_const_t<decltype(node)>, sizes_t<Part>>{node, Joint<false, Others>(term.sizes).sizes},
+          keeper);
+    }
+  }
+
+  template <Index axis, Index start, Index limit, Index step = 1>
+  [[gnu::always_inline]] constexpr auto slice() const {
+    return Op<rules::SliceAlong<axis, start, limit, step>>{}(*this);
+  }
+
+  template <Index axis>
+  [[gnu::always_inline]] constexpr auto slice(Index start, Index limit, Index step = 1) const {
+    const auto part = in_memory().template slice<axis>(start, limit, step);
+    return lazy_of<Fusion, depth + 1, form_t<decltype(part)>>(term_of(part), keeper);
+  }
+
+  template <Index... bounds>
+  [[gnu::always_inline]] constexpr auto block() const {
+    return xshape::block<bounds...>(*this);
+  }
+
+  template <Index... permutation>
+  [[gnu::always_inline]] constexpr auto transposed() const {
+    return xshape::transpose<permutation...>(*this);
+  }
+
+  // The rest are for the library's own use.
+
+  /// The result type is deduced, so that the note is made as soon as a call of this is compiled.
+  static auto note_assignment() {
+    static_cast<void>(NoteOfAssignment<Fusion>{});
+    raise(Error("fuse: a function that assigns to an array must have `auto` as its result type"));
+  }
+
+  /// The same values, in memory.
+  [[gnu::always_inline]] constexpr auto stored() const {
+    if constexpr (rank() == 0) {
+      return *this;
+    } else {
+      using Stored = dense_t<const value_type, Sizes>;
+      const value_type* const first = store(term, *keeper);
+      return Lazy<Fusion, depth + 1, Form, Stored>({dense(first, term.sizes), term.sizes}, keeper);
+    }
+  }
+
+  /// For an op that is no loop.
+  constexpr auto in_memory() const {
+    if constexpr (rank() == 0) {
+      return tensor_t<Form>::filled(term.node.value);
+    } else if constexpr (requires { requires Node::has_memory; }) {
+      using View = typename ViewOf<typename Node::Element, Form>::Type;
+      const Index offset = size() == 0 ? 0 : term.node.offset;
+      return View(term.node.base + offset, as_integers(term.sizes), as_integers(term.node.strides));
+    } else {
+      return stored().in_memory();
+    }
+  }
+
+  constexpr auto stretch(const auto& value) const { return xshape::broadcast_like(value, *this); }
+
+  /// Whatever reads an operand that strides do not describe asks for this.
+  [[gnu::noinline]] constexpr tensor_t<Form> untiled() const { return tensor_of<tensor_t<Form>>(term); }
+
+  Term<Node, Sizes> term;
+  TermKeeper* keeper;
+
+ private:
+  static constexpr Sources all_but(Index axis) {
+    Sources sources;
+    for (const Index d : complement({axis}, rank())) sources.add(d);
+    return sources;
+  }
+
+  [[gnu::noinline]] static constexpr const value_type* store(Term<Node, Sizes> whole, TermKeeper& memory) {
+    value_type* const first = memory.room<value_type>(tensor_t<Form>::admitted(as_integers(whole.sizes)).size());
+    store_dense<typename Fusion::WayToStore>(first, whole.node, whole.sizes);
+    return first;
+  }
+
+  [[noreturn, gnu::noinline]] static void index_outside(Sizes sizes, Index axis, Index index) {
+    raise(refusal("index {} is outside dimension {} of {}",
+                  {index, axis, shape_with(Form::element_type(), sizes.actual, rank())}));
+  }
+  [[noreturn, gnu::noinline]] static Index dim_outside(Sizes sizes, Index i) {
+    raise(refusal("{} has no dimension {}", {shape_with(Form::element_type(), sizes.actual, rank()), i}));
+  }
+};
+
+/// An argument of a fused call, which outlives it. What loops do not take stays as it is.
+template <class Fusion, int depth = 0, class X>
+[[gnu::always_inline]] constexpr decltype(auto) borrowed(const X& x, [[maybe_unused]] TermKeeper* keeper) {
+  if constexpr (plain_tensor<X>) {
+    return lazy_of<Fusion, depth, form_t<X>>(term_of(x), keeper);
+  } else if constexpr (is_standard_tuple<X>) {
+    return with_members(
+        x, [keeper](const auto&... members) { return std::tuple{borrowed<Fusion, depth>(members, keeper)...}; });
+  } else {
+    return (x);
+  }
+}
+
+}  // namespace xshape::detail::loops
+
+template <class Fusion, int depth, class ItsForm, class Node>
+struct xshape::detail::Operand<xshape::detail::loops::Lazy<Fusion, depth, ItsForm, Node>> {
+  static constexpr Use use = Use::tensor;
+  using Form = ItsForm;
+  static constexpr Result<DynShape> shape(const auto& value) { return value.shape(); }
+};
+
+// ========================================= xshape/tensor/loops/on_terms.hpp ==========================================
+// Ops on terms. A loop makes a larger term, and any other op runs on what is stored.
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::loops {
+
+template <class X>
+inline constexpr bool holds_terms = lazy<X>;
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+inline constexpr bool holds_terms<List<Members...>> = (holds_terms<std::remove_cvref_t<Members>> || ...);
+
+template <class Rule>
+inline constexpr bool passes_on =
+    std::is_same_v<Rule, rules::MakeTuple> || std::is_same_v<Rule, rules::GetTupleElement> ||
+    std::is_same_v<Rule, rules::Copy> || std::is_same_v<Rule, rules::StopGradient>;
+
+template <class C, class... Operands>
+concept call_on_terms =
+    (lazy<Operands> || ...) || (passes_on<typename C::Rule> && C::is_static && (holds_terms<Operands> || ...));
+
+template <class X>
+inline constexpr int depth_of = 0;
+template <lazy X>
+inline constexpr int depth_of<X> = X::depth;
+
+template <class X>
+inline constexpr Traits traits_of{.nodes = 1};
+template <lazy X>
+inline constexpr Traits traits_of<X> = X::traits;
+template <class... Members>
+inline constexpr Traits traits_of<std::tuple<Members...>> = (Traits{} + ... + traits_of<Members>);
+
+template <class First, class... Rest>
+[[gnu::always_inline]] constexpr const auto& first_term([[maybe_unused]] const First& first,
+                                                        [[maybe_unused]] const Rest&... rest) {
+  if constexpr (lazy<First>) {
+    return first;
+  } else {
+    return first_term(rest...);
+  }
+}
+
+/// A composite whose steps are loops, on terms that are known to live long enough. Sizes that are equal and neither
+/// empty nor huge pass every such composite's check.
+template <class C, std::size_t... i>
+[[gnu::always_inline]] constexpr auto composed(std::index_sequence<i...>, const auto&... x) {
+  if constexpr (C::Rule::checks_actual_sizes || sizeof...(i) > 1) {
+    constexpr int rank = [] {
+      Index most = 0;
+      ((most = larger(most, operand_form_t<C, i>::rank())), ...);
+      return static_cast<int>(most);
+    }();
+    const Joint<true, Aligned<operand_form_t<C, i>, trailing(operand_form_t<C, i>::rank(), rank)>...> joint(
+        x.term.sizes...);
+    const Index count = joint.sizes.product();
+    Check<C>::unless(joint.are_equal && count > 0 && count <= INT32_MAX && count == nth<0>(x...).size(),
+                     x.term.sizes...);
+  }
+  return typename C::Rule{}.compose(x...);
+}
+
+template <class C, class Numbering, class... Operands>
+class OnTerms;
+
+template <class Maker, class Applieds, class... Operands, std::size_t... i>
+class OnTerms<Call<Maker, Applieds, Operands...>, std::index_sequence<i...>> {
+  using C = Call<Maker, Applieds, Operands...>;
+  using Rule = typename C::Rule;
+
+ public:
+  /// Whether it needs no rule at run time.
+  static constexpr bool is_direct() {
+    if constexpr (passes_on<Rule>) return C::is_static;
+    return is_term<C, Operands...>() || (Rule::is_fused && has_plain_types<C, Operands...>());
+  }
+
+  [[gnu::always_inline]] static constexpr auto run_directly(const Operands&... x) {
+    if constexpr (std::is_same_v<Rule, rules::MakeTuple>) {
+      return std::make_tuple(member(x)...);
+    } else if constexpr (std::is_same_v<Rule, rules::GetTupleElement>) {
+      return member(get<static_cast<std::size_t>(Maker::rule().index)>(x...));
+    } else if constexpr (passes_on<Rule>) {
+      return member(x...);
+    } else if constexpr (is_term<C, Operands...>()) {
+      return grown(first_term(x...), prepared<i>(first_term(x...), x)...);
+    } else {
+      return composed<C>(std::index_sequence<i...>{}, as_term<i>(first_term(x...), x)...);
+    }
+  }
+
+  /// As on tensors. The result is a term again.
+  [[gnu::always_inline]] static constexpr auto run(const Rule& rule, const auto& functions, const Operands&... x) {
+    if constexpr (opcode_in<C> == Opcode::while_loop) first_term(x...).note_assignment();
+    return on_stored(first_term(x...), rule, functions, in_memory(x)...);
+  }
+
+ private:
+  static constexpr int depth = [] {
+    int most = 0;
+    ((most = depth_of<Operands> > most ? depth_of<Operands> : most), ...);
+    return most;
+  }();
+
+  template <class X>
+  [[gnu::always_inline]] static constexpr auto member(const X& x) {
+    if constexpr (holds_terms<X>) {
+      return x;
+    } else {
+      return cast<form_t<X>>(x);
+    }
+  }
+
+  /// A tensor may change or end before the term is stored, so it is copied.
+  template <std::size_t k, class Peer, class X>
+  [[gnu::always_inline]] static constexpr auto as_term(const Peer& peer, const X& x) {
+    if constexpr (lazy<X>) {
+      return x;
+    } else {
+      return lazy_of<typename Peer::Fusion, 0, operand_form_t<C, k>>(operand_term<C, k>(x), peer.keeper).stored();
+    }
+  }
+
+  /// Whether operand k would otherwise be computed many times over, or make the term too large.
+  template <std::size_t k>
+  static constexpr bool must_store() {
+    using Family = family_t<C>;
+    constexpr Traits own = traits_of<nth_t<k, Operands...>>, all = (traits_of<Operands> + ...);
+    constexpr int folds_before = (0 + ... + (i < k ? traits_of<Operands>.folds : 0));
+    if (own.folds != 0 && (folds_before != 0 || !Family::template keeps_axes<k>())) return true;
+    if (Family::template repeats<k>() && (own.is_costly || own.nodes > most_nodes / 4)) return true;
+    return all.nodes > most_nodes && own.nodes > most_nodes / int{sizeof...(i) + 1};
+  }
+
+  template <std::size_t k>
+  [[gnu::always_inline]] static constexpr auto prepared(const auto& peer, const auto& x) {
+    if constexpr (must_store<k>()) {
+      return x.stored();
+    } else {
+      return as_term<k>(peer, x);
+    }
+  }
+
+  template <class Peer, class... Terms>
+  [[gnu::always_inline]] static constexpr auto grown(const Peer& peer, const Terms&... x) {
+    constexpr int deepest = depth + (((Terms::depth > depth) || ...) ? 1 : 0);
+    return lazy_of<typename Peer::Fusion, deepest, decltype(C::form())>(family_t<C>::term(x.term...), peer.keeper);
+  }
+
+  template <class X>
+  [[gnu::always_inline]] static constexpr decltype(auto) in_memory(const X& x) {
+    if constexpr (lazy<X>) {
+      return x.in_memory();
+    } else {
+      return (x);
+    }
+  }
+
+  template <class Peer, class... Stored>
+  [[gnu::always_inline]] static constexpr auto on_stored(const Peer& peer, const Rule& rule, const auto& functions,
+                                                         const Stored&... x) {
+    using Result = decltype(on_tensors(rule, functions, x...));
+    if constexpr (holds_terms<std::remove_cvref_t<decltype(borrowed<typename Peer::Fusion>(std::declval<Result>(),
+                                                                                           nullptr))>>) {
+      return borrowed<typename Peer::Fusion, depth + 1>(peer.keeper->keep(on_tensors(rule, functions, x...)),
+                                                        peer.keeper);
+    } else {
+      return on_tensors(rule, functions, x...);
+    }
+  }
+
+  template <class... Stored>
+  [[gnu::noinline]] static constexpr auto on_tensors(const Rule& rule, const auto& functions, const Stored&... x) {
+    return Backend<C::use>::template run<Call<Maker, Applieds, Stored...>>({}, rule, functions, x...);
+  }
+};
+
+template <class C>
+using on_terms_t = OnTerms<C, std::make_index_sequence<C::Inputs::count>>;
+
+/// What a function of terms gave, as tensors.
+template <class Way, class X>
+[[gnu::always_inline]] constexpr auto finished(const X& x) {
+  if constexpr (lazy<X>) {
+    return tensor_of<tensor_t<form_t<X>>, std::conditional_t<X::rank() == 0, Small, Way>>(x.term);
+  } else if constexpr (holds_terms<X>) {
+    return with_members(x, [](const auto&... members) { return std::make_tuple(finished<Way>(members)...); });
+  } else {
+    return x;
+  }
+}
+
+template <class Way>
+struct FusionOfComposite {
+  using WayToStore = Way;
+};
+
+/// A composite on tensors, as a term.
+template <class C, std::size_t... i, class... Operands>
+[[gnu::always_inline]] constexpr auto composed_on(std::index_sequence<i...> each, TermKeeper& keeper,
+                                                  const Operands&... x) {
+  using Fusion = FusionOfComposite<way_t<C, Operands...>>;
+  return composed<C>(each, lazy_of<Fusion, 0, operand_form_t<C, i>>(operand_term<C, i>(x), &keeper)...);
+}
+
+}  // namespace xshape::detail::loops
+
+// ======================================== xshape/kernels/matrix/short_dot.hpp ========================================
+// The product of matrices that are too small to repay a plan and packing. It reads both where they are.
 
 #include <cstdint>
 
+namespace xshape::detail::kernels {
+
+/// out[rows, columns] = a[rows, depth] * b[depth, columns]. `out` is dense, and overlaps neither.
+template <class T>
+struct ShortDot {
+  /// Strides are in elements.
+  struct Matrix {
+    const T* first;
+    Index down, across;
+  };
+
+  /// Then b stays in the first cache, or fits a copy on the stack.
+  static constexpr Index most_of_b = 4096;
+  static constexpr bool suits(Index rows, Index depth, Index columns) {
+    return depth <= 128 && columns <= most_of_b && depth * columns <= most_of_b && rows <= 64;
+  }
+
+  template <class Isa>
+  [[gnu::always_inline]] static void run(T* out, const Matrix& given_a, const Matrix& given_b, Index rows, Index depth,
+                                         Index columns) {
+    using V = simd::Vec<Isa, T>;
+    const Matrix a = given_a;
+    Matrix b = given_b;
+    T copy[most_of_b];
+    if (b.across != 1 && columns > 1) {
+      for (Index k = 0; k < depth; ++k)
+        for (Index j = 0; j < columns; ++j) copy[k * columns + j] = b.first[k * b.down + j * b.across];
+      b = {copy, columns, 1};
+    }
+    for (Index column = 0; column < columns; column += 2 * V::lanes) {
+      const Index left = columns - column;
+      const Matrix part{b.first + column, b.down, 1};
+      if (left >= V::lanes) {
+        strip<V, 2>(out + column, a, part, rows, depth, columns, simd::Strip<V, 2>(left));
+      } else {
+        strip<V, 1>(out + column, a, part, rows, depth, columns, simd::Strip<V, 1>(left));
+      }
+    }
+  }
+
+ private:
+  static constexpr int height = 4;
+
+  /// Rows past the last repeat it.
+  template <class V, int vectors>
+  [[gnu::always_inline]] static void strip(T* out, const Matrix& a, const Matrix& b, Index rows, Index depth,
+                                           Index columns, const simd::Strip<V, vectors>& span) {
+    for (Index top = 0; top < rows; top += height) {
+      const T* row_of_a[height];
+      V sums[height][vectors];
+#pragma GCC unroll 4
+      for (int i = 0; i < height; ++i) {
+        row_of_a[i] = a.first + smaller(top + i, rows - 1) * a.down;
+#pragma GCC unroll 2
+        for (int v = 0; v < vectors; ++v) sums[i][v] = V::zero();
+      }
+      for (Index k = 0; k < depth; ++k) {
+        V row_of_b[vectors];
+#pragma GCC unroll 2
+        for (int v = 0; v < vectors; ++v) row_of_b[v] = span.load(b.first + k * b.down, v);
+#pragma GCC unroll 4
+        for (int i = 0; i < height; ++i) {
+          const V factor(row_of_a[i][k * a.across]);
+#pragma GCC unroll 2
+          for (int v = 0; v < vectors; ++v) sums[i][v] = fma(factor, row_of_b[v], sums[i][v]);
+        }
+      }
+#pragma GCC unroll 4
+      for (int i = 0; i < height; ++i) span.store(sums[i], out + smaller(top + i, rows - 1) * columns);
+    }
+  }
+};
+
+}  // namespace xshape::detail::kernels
+
+// ============================================= xshape/tensor/product.hpp =============================================
+// The product of two matrices of floats. A small one takes a short way, with no plan.
+
+#include <type_traits>
+
 namespace xshape::detail {
 
-template <class Form>
-inline constexpr bool is_named = false;
-template <class T, Dim... sizes>
-inline constexpr bool is_named<Shape<T, sizes...>> = (sizes.is_named() || ...);
-template <class... Forms>
-inline constexpr bool is_named<Tuple<Forms...>> = (is_named<Forms> || ...);
-
-/// Whether the rule's attributes may hold an open size that the operand's data tells.
 template <class C, class... Operands>
-inline constexpr bool needs_resolving = false;
-template <class C, class Given>
-  requires holds_sizes<typename C::Rule> && static_array_shape<form_t<Given>>
-inline constexpr bool needs_resolving<C, Given> = !C::is_settled();
-
-template <class Rule, class Given>
-constexpr Rule resolved(Rule rule, const Given& operand) {
-  static_cast<void>(rule.resolve(form_t<Given>{}, *shape_of(operand)));  // Or else the rule refuses the call.
-  return rule;
+constexpr bool is_matrix_product() {
+  if constexpr (loops::has_plain_types<C, Operands...>() && (tensor_like<Operands> && ...)) {
+    if constexpr (loops::multiplies_matrices<C>) {
+      using Dot = loops::DotCall<C>;
+      return Dot::has_one_type() && std::is_floating_point_v<typename Dot::T> && Dot::Sizes::count == 2 &&
+             Dot::Lhs::rank() == 2 && Dot::Rhs::rank() == 2 && Dot::plan.lhs.count == 3;
+    }
+  }
+  return false;
 }
 
-/// `result`, if each name has one value throughout. `declared` has the operands' shapes, and then the result's.
-XSHAPE_NOINLINE constexpr Result<DynShape> with_names_checked(const char* op, Shapes declared, Shapes actual,
-                                                              const Result<DynShape>& result) {
-  Bindings names;
-  Result<void> agree;
-  for (std::int64_t i = 0; agree && i < actual.size(); ++i) agree = names.learn(declared[i], actual[i], i);
-  if (agree && result) agree = names.learn(declared.back(), *result, Bindings::in_result);
-  if (!agree) return rules::prefixed(op, agree.error());
-  return result;
-}
+template <class C, class A, class B>
+class MatrixProduct {
+  using Dot = loops::DotCall<C>;
+  using T = typename Dot::T;
+  using Short = kernels::ShortDot<T>;
 
-template <class Form>
-constexpr DynShape names_of() {
-  if constexpr (is_named<Form>) return Form{};
-  return {};
-}
+ public:
+  /// Throws if the sizes break the rule.
+  constexpr MatrixProduct(const A& a, const B& b)
+      : a_(a), b_(b), sizes_(Dot::checked_sizes(loops::sizes_of(a), loops::sizes_of(b))) {}
 
-template <class C, class Form, class... Operands>
-constexpr Result<DynShape> with_names_checked(const Result<DynShape>& result, const Operands&... operands) {
-  const DynShape declared[] = {names_of<form_t<Operands>>()..., names_of<Form>()};
-  DynShape actual[sizeof...(Operands)];
-  if (!read_shapes(actual, operands...)) return result;
-  return with_names_checked(C::Rule::name, declared, actual, result);
-}
+  constexpr auto sizes() const { return loops::sizes_as<typename Dot::Sizes>(sizes_); }
+
+  /// Dense, and overlapping neither.
+  template <class Flags = simd::BuildFlags>
+  constexpr void store(T* out) const {
+    const Index rows = sizes_[0], columns = sizes_[1], depth = sizes_[2];
+    if (rows == 0 || columns == 0) return;
+    const auto a = Dot::Left::moved(loops::term_of(a_).node);
+    const auto b = Dot::Right::moved(loops::term_of(b_).node);
+    if (__builtin_is_constant_evaluated()) {
+      const auto products = loops::combined<Opcode::multiply>(a, b);
+      return loops::store_dense<loops::Loosely>(out, loops::reduced<Opcode::add, 2>(products, sizes_, T{}), sizes());
+    }
+    if (depth == 0 || !Short::suits(rows, depth, columns)) return by_kernel(out);
+    const auto kernel =
+        simd::dispatch<Flags>([]<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, Short>; });
+    kernel(out, {a.base, a.strides.actual[0], a.strides.actual[2]}, {b.base, b.strides.actual[2], b.strides.actual[1]},
+           rows, depth, columns);
+  }
+
+ private:
+  [[gnu::noinline]] void by_kernel(T* out) const {
+    using Primitive = std::conditional_t<primitive<typename C::Rule>, C, Call<Fixed<rules::Dot>, Nest<>, A, B>>;
+    const View result = View::row_major(element_type_of<T>, reinterpret_cast<std::byte*>(out), {sizes_[0], sizes_[1]});
+    Backend<C::use>::template compute<Primitive>({&result, 1}, Primitive::Maker::rule(), Functions<>{}, a_, b_).value();
+  }
+
+  const A& a_;
+  const B& b_;
+  decltype(Dot::checked_sizes({}, {})) sizes_;  // rows, columns and depth
+};
 
 }  // namespace xshape::detail
 
@@ -31703,6 +35616,36 @@ template <class Form>
 inline constexpr bool is_flat_tuple = false;
 template <static_array_shape... Forms>
 inline constexpr bool is_flat_tuple<Tuple<Forms...>> = sizeof...(Forms) > 0;
+
+/// How a call on data runs. Those after `general` need no rule at run time.
+enum class Route : std::uint8_t {
+  on_stored_terms,  // within `fuse`: its operands are stored, and it takes one of the others
+  general,          // by its steps, a kernel or the evaluator
+  on_terms,         // within `fuse`: it makes a larger term
+  inlined,          // on small static tensors
+  loop,             // a term of one node
+  product,          // of two matrices
+  fused,            // a composite, as one term
+};
+
+template <class C, class... Operands>
+constexpr Route route_of() {
+  using Rule = typename C::Rule;
+  if constexpr (loops::call_on_terms<C, Operands...>) {
+    return loops::on_terms_t<C>::is_direct() ? Route::on_terms : Route::on_stored_terms;
+  } else if constexpr (inlined::suits<C, Operands...>()) {
+    return Route::inlined;
+  } else if constexpr (Rule::is_fused) {
+    return !(inlined::is_small<form_t<Operands>> && ...) && loops::has_plain_types<C, Operands...>() ? Route::fused
+                                                                                                     : Route::general;
+  } else if constexpr (!primitive<Rule> && C::is_settled()) {  // Its steps may be inlined.
+    return Route::general;
+  } else if constexpr (loops::is_term<C, Operands...>()) {
+    return Route::loop;
+  } else {
+    return is_matrix_product<C, Operands...>() ? Route::product : Route::general;
+  }
+}
 
 template <>
 struct Backend<Use::tensor> {
@@ -31747,13 +35690,15 @@ struct Backend<Use::tensor> {
   }
 
   template <class Rows, class Row>
-  static constexpr void store_row(Rows& rows, std::int64_t i, const Row& row) {
+  static constexpr auto store_row(Rows& rows, std::int64_t i, const Row& row) {
     if constexpr (is_standard_tuple<Rows>) {
       [&]<std::size_t... k>(std::index_sequence<k...>) {
         (store_row(get<k>(rows), i, get<k>(row)), ...);
       }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
     } else if constexpr (tensor_like<Rows>) {
       brief_view(rows).template take<0>(i) = row;
+    } else if constexpr (loops::lazy<Rows>) {
+      Rows::note_assignment();
     } else if (const Dynamic given = to_literal(row); !given.ok()) {
       static_cast<Dynamic&>(rows) = given;
     } else if (rows.ok()) {
@@ -31782,11 +35727,26 @@ struct Backend<Use::tensor> {
   }
 
   template <class C, class... Operands>
-  static constexpr bool is_direct = inlined::suits<C, Operands...>();
+  static constexpr bool is_direct = route_of<C, Operands...>() > Route::general;
 
   template <class C, class... Operands>
   static constexpr auto run_directly(const Operands&... operands) {
-    return inlined::run<C>(std::index_sequence_for<Operands...>{}, operands...);
+    constexpr Route route = route_of<C, Operands...>();
+    constexpr std::index_sequence_for<Operands...> each;
+    if constexpr (route == Route::inlined) {
+      return inlined::run<C>(each, operands...);
+    } else if constexpr (route == Route::on_terms) {
+      return loops::on_terms_t<C>::run_directly(operands...);
+    } else if constexpr (route == Route::loop) {
+      return loops::tensor_of<tensor_t<decltype(C::form())>, loops::way_t<C, Operands...>>(
+          loops::term_for<C>(each, operands...));
+    } else if constexpr (route == Route::product) {
+      return multiplied<tensor_t<decltype(C::form())>>(MatrixProduct<C, Operands...>(operands...));
+    } else {
+      loops::TermKeeper keeper;
+      return cast<decltype(C::form())>(
+          loops::finished<loops::way_t<C, Operands...>>(loops::composed_on<C>(each, keeper, operands...)));
+    }
   }
 
   template <class C, bool is_resolved = false, class... Operands>
@@ -31795,6 +35755,8 @@ struct Backend<Use::tensor> {
     using Form = decltype(C::form());
     if constexpr (is_direct<C, Operands...>) {
       return run_directly<C>(operands...);
+    } else if constexpr (route_of<C, Operands...>() == Route::on_stored_terms) {
+      return loops::on_terms_t<C>::run(rule, functions, operands...);
     } else if constexpr (!is_resolved && needs_resolving<C, Operands...>) {
       return run<C, true>({}, resolved(rule, operands...), functions, operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
@@ -31854,6 +35816,13 @@ struct Backend<Use::tensor> {
   }
 
  private:
+  template <class Result>
+  static constexpr Result multiplied(const auto& product) {
+    Result result = loops::blank<Result>(product.sizes());
+    product.store(result.data());
+    return result;
+  }
+
   template <class C, class... Fs>
   static constexpr Result<void> compute_with(Attributes attributes, const ElementType* types, Span<const View> results,
                                              [[maybe_unused]] const Functions<Fs...>& functions,
@@ -31884,7 +35853,8 @@ struct Backend<Use::tensor> {
   }
 
   template <class C, class Form>
-  static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions, const auto&... operands) {
+  [[gnu::noinline]] static tensor_t<Form> computed(const typename C::Rule& rule, const auto& functions,
+                                                   const auto&... operands) {
     tensor_t<Form> result = blank<C, Form>(rule, functions, operands...);
     const View view = brief_view(result);
     compute<C>({&view, 1}, rule, functions, operands...).value();
@@ -31991,14 +35961,13 @@ struct Backend<Use::tensor> {
 }  // namespace xshape::detail
 
 // ============================================= xshape/tensor/assign.hpp ==============================================
-// Writing into storage that exists: assignment to a view, and compute_into, which `+=` and its kin use.
+// Assignment to a view.
 
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
-namespace xshape {
-namespace detail {
+namespace xshape::detail {
 
 template <class Target, class Source>
 constexpr void assign_by_strides(const Target& target, const Source& source) {
@@ -32019,6 +35988,17 @@ constexpr void assign_by_strides(const Target& target, const Source& source) {
   }
 }
 
+/// C is the Assignment.
+template <class Way, class C, class Target, class Node, class Sizes>
+[[gnu::always_inline]] constexpr void write_stretched(const Target& target, const loops::Term<Node, Sizes>& source) {
+  if constexpr (Node::traits.folds != 0 && !loops::family_t<C>::template keeps_axes<1>()) {
+    const auto stored = loops::tensor_of<tensor_t<loops::operand_form_t<C, 1>>>(source);
+    write_stretched<Way, C>(target, loops::term_of(stored));
+  } else {
+    loops::write<Way>(target, loops::family_t<C>::term(loops::term_of(target), source).node);
+  }
+}
+
 template <class Target, class Source>
 constexpr void assign(const Target& target, const Source& source) {
   static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>, "the view is read-only");
@@ -32026,7 +36006,14 @@ constexpr void assign(const Target& target, const Source& source) {
   using Form = form_t<Target>;
   // A small source is read whole before any of the target is written, so the two may overlap.
   const auto write = [&](const auto& values) { inlined::exchange(target, values.data()); };
-  if constexpr (!inlined::is_small<Form> || !inlined::is_small<form_t<Source>> || use_of<Source> > Use::tensor) {
+  using C = typename assignment_t<Target, Source>::Base;
+  if constexpr (loops::lazy<Source> || !inlined::is_small<Form> || !inlined::is_small<form_t<Source>>) {
+    if constexpr (loops::has_plain_types<C, Target, Source>()) {
+      write_stretched<loops::Dispatched<>, C>(target, loops::operand_term<C, 1>(source));
+    } else {
+      assign_by_strides(target, source);
+    }
+  } else if constexpr (use_of<Source> > Use::tensor) {
     assign_by_strides(target, source);
   } else if constexpr (use_of<Source> == Use::scalar) {
     write(tensor_t<Form>::filled(scalar_as<typename Target::value_type>(source)));
@@ -32037,7 +36024,232 @@ constexpr void assign(const Target& target, const Source& source) {
   }
 }
 
-/// Whether the op may write `out` while it reads `operand`. A kernel reads a block before it writes the same block.
+}  // namespace xshape::detail
+
+// ============================================== xshape/tensor/fuse.hpp ===============================================
+// `fuse`: a function of tensors whose elementwise ops, moves and reductions run as one loop.
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+template <class X>
+inline constexpr bool has_large_tensor = false;
+template <loops::plain_tensor X>
+inline constexpr bool has_large_tensor<X> = !inlined::is_small<form_t<X>>;
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+inline constexpr bool has_large_tensor<List<Members...>> = (has_large_tensor<std::remove_cvref_t<Members>> || ...);
+
+template <class X>
+concept no_data = operand<X> && (use_of<X> > Use::tensor || loops::holds_terms<X>);
+
+/// One call of a fused function. The function itself is compiled for each instruction set, together with the loop.
+template <class Function, class... Arguments>
+class Fusion {
+  template <class X>
+  using Borrowed = decltype(loops::borrowed<Fusion>(std::declval<const X&>(), nullptr));
+
+ public:
+  using WayToStore = loops::Dispatched<>;
+
+  /// False too if the compiler has just reported a mistake in the function's body.
+  static constexpr bool is_callable = requires(const Function& function, Borrowed<Arguments>... x) { function(x...); };
+
+  template <class F = Function>
+  using Terms = std::remove_cvref_t<std::invoke_result_t<const F&, Borrowed<Arguments>...>>;
+
+  /// `use.operator()<Way>(terms)` stores them.
+  template <class Use, class Flags = simd::BuildFlags>
+  static constexpr auto run(const Use& use, const Function& function, const Arguments&... arguments) {
+    if (__builtin_is_constant_evaluated()) return by<loops::Loosely>(use, function, arguments...);
+    return simd::dispatch<Flags>(Kernel<Use>{})(use, function, arguments...);
+  }
+
+ private:
+  template <class Way>
+  [[gnu::always_inline]] static constexpr auto by(const auto& use, const Function& function,
+                                                  const Arguments&... arguments) {
+    loops::TermKeeper keeper;
+    XSHAPE_INLINE_CALLS return use.template operator()<Way>(function(loops::borrowed<Fusion>(arguments, &keeper)...));
+  }
+
+  template <class Use>
+  struct Kernel {
+    template <class Isa>
+    [[gnu::always_inline]] static auto run(const Use& use, const Function& function, const Arguments&... arguments) {
+      return by<loops::Within<Isa>>(use, function, arguments...);
+    }
+
+    template <class Isa>
+    auto operator()(Isa) const {
+      return simd::entry<std::conditional_t<loops::traits_of<Terms<>>.is_costly, Isa, typename Isa::Narrower>, Kernel>;
+    }
+  };
+};
+
+/// Small static tensors gain nothing, since their ops are inlined anyway. A function that is not generic takes no
+/// terms.
+template <class Function, class... Arguments>
+concept may_take_terms =
+    (has_large_tensor<Arguments> || ...) && !(no_data<Arguments> || ...) && !requires { &Function::operator(); };
+
+template <class Function, class... Arguments>
+concept makes_terms = may_take_terms<Function, Arguments...> && Fusion<Function, Arguments...>::is_callable &&
+                      loops::holds_terms<typename Fusion<Function, Arguments...>::template Terms<>> &&
+                      !loops::is_assigned_in<Fusion<Function, Arguments...>>;
+
+/// Several terms, each for a target of its own.
+template <class Way, class Numbering, class... Targets>
+class Results;
+
+template <class Way, std::size_t... i, class... Targets>
+class Results<Way, std::index_sequence<i...>, Targets...> {
+ public:
+  /// In one loop if their sizes are equal. Each has the sizes of its target.
+  [[gnu::always_inline]] static constexpr void write(const std::tuple<const Targets&...>& targets,
+                                                     const auto&... terms) {
+    std::tuple<loops::Destination<Targets>...> to{get<i>(targets)...};
+    const auto& sizes = get<0>(to).sizes;
+    constexpr bool may_be_equal =
+        (std::is_same_v<typename loops::Destination<Targets>::Sizes, std::remove_cvref_t<decltype(sizes)>> && ...);
+    bool is_one_loop = false;
+    if constexpr (may_be_equal) is_one_loop = ((get<i>(to).sizes == sizes) && ...);
+    (make_safe<i>(get<i>(to), is_one_loop, terms...), ...);
+    if constexpr (may_be_equal)
+      if (is_one_loop) loops::run<Way>(stores<0>(to, terms...), sizes);
+    if (!is_one_loop) (store_alone<std::conditional_t<may_be_equal, loops::Loosely, Way>>(get<i>(to), terms), ...);
+    (get<i>(to).finish(), ...);
+  }
+
+ private:
+  template <std::size_t own>
+  [[gnu::always_inline]] static constexpr void make_safe(auto& to, bool is_one_loop, const auto&... terms) {
+    (to.make_safe_from(terms.node, terms.sizes, is_one_loop || i == own), ...);
+  }
+
+  template <std::size_t k>
+  [[gnu::always_inline]] static constexpr auto stores(const auto& to, const auto& term, const auto&... others) {
+    using Target = decltype(get<k>(to).array);
+    if constexpr (sizeof...(others) == 0) {
+      return loops::Store<Target, decltype(term.node)>{get<k>(to).array, term.node};
+    } else {
+      return loops::Store<Target, decltype(term.node), decltype(stores<k + 1>(to, others...))>{
+          get<k>(to).array, term.node, stores<k + 1>(to, others...)};
+    }
+  }
+
+  template <class Alone>
+  [[gnu::always_inline]] static constexpr void store_alone(const auto& to, const auto& term) {
+    loops::run<Alone>(loops::Store<decltype(to.array), decltype(term.node)>{to.array, term.node}, to.sizes);
+  }
+};
+
+template <class X>
+inline constexpr bool is_tuple_of_terms = false;
+template <loops::lazy... Terms>
+inline constexpr bool is_tuple_of_terms<std::tuple<Terms...>> = sizeof...(Terms) > 1;
+
+/// Stores what a fused function gave in new tensors.
+struct IntoNew {
+  template <class Way, class X>
+  [[gnu::always_inline]] constexpr auto operator()(const X& x) const {
+    return loops::finished<Way>(x);
+  }
+
+  template <class Way, class... Terms>
+    requires is_tuple_of_terms<std::tuple<Terms...>>
+  [[gnu::always_inline]] constexpr auto operator()(const std::tuple<Terms...>& terms) const {
+    return [&]<std::size_t... i>(std::index_sequence<i...> each) __attribute__((always_inline)) {
+      std::tuple results{loops::blank<tensor_t<form_t<Terms>>>(get<i>(terms).term.sizes)...};
+      Results<Way, decltype(each), tensor_t<form_t<Terms>>...>::write({get<i>(results)...}, get<i>(terms).term...);
+      return results;
+    }(std::index_sequence_for<Terms...>{});
+  }
+};
+
+/// And in a target, or a tuple of them.
+template <class Target>
+struct Into {
+  template <class Way, class X>
+  [[gnu::always_inline]] constexpr void operator()(const X& x) const {
+    if constexpr (loops::lazy<X>) {
+      write_stretched<Way, typename assignment_t<Target, X>::Base>(target, x.term);
+    } else {
+      [&]<std::size_t... i>(std::index_sequence<i...> each) __attribute__((always_inline)) {
+        Results<Way, decltype(each), std::remove_cvref_t<std::tuple_element_t<i, Target>>...>::write(
+            {get<i>(target)...}, stretched(get<i>(target), get<i>(x))...);
+      }(std::make_index_sequence<std::tuple_size_v<X>>{});
+    }
+  }
+
+  template <class Member, class X>
+  [[gnu::always_inline]] static constexpr auto stretched(const Member& member, const X& x) {
+    using Family = loops::family_t<typename assignment_t<Member, X>::Base>;
+    if constexpr (X::traits.folds != 0 && !Family::template keeps_axes<1>()) {
+      return stretched(member, x.stored());
+    } else {
+      return Family::term(loops::term_of(member), x.term);
+    }
+  }
+
+  const Target& target;
+};
+
+template <class Function>
+class Fused {
+ public:
+  constexpr explicit Fused(const Function& its_function) : function(its_function) {}
+
+  template <class... Arguments>
+  constexpr auto operator()(const Arguments&... arguments) const {
+    if constexpr (makes_terms<Function, Arguments...>) {
+      return Fusion<Function, Arguments...>::run(IntoNew{}, function, arguments...);
+    } else if constexpr (has_mistake<Arguments...>()) {  // On Literals it compiles, so that error stays the only one.
+      return function(to_literal(arguments)...);
+    } else {
+      return function(arguments...);
+    }
+  }
+
+  Function function;
+
+ private:
+  template <class... Arguments>
+  static constexpr bool has_mistake() {
+    if constexpr (may_take_terms<Function, Arguments...> && (operand<Arguments> && ...))
+      return !Fusion<Function, Arguments...>::is_callable && std::is_class_v<Function>;
+    return false;
+  }
+};
+
+}  // namespace detail
+
+/// A function that gives what `function` does, to rounding. On tensors, its elementwise ops, conversions, slices,
+/// transposes, broadcasts and reductions run as one loop, with no temporaries. Any other op stores its operands.
+template <class Function>
+constexpr detail::Fused<Function> fuse(const Function& function) {
+  return detail::Fused<Function>(function);
+}
+
+}  // namespace xshape
+
+// ========================================== xshape/tensor/compute_into.hpp ===========================================
+// Computing into storage that exists, as `+=` and its kin do.
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+/// Whether a kernel may write `out` while it reads `operand`. It reads a block before it writes the same block.
 template <class Rule, class Given>
 bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Given& operand) {
   if constexpr (tensor_like<Given>) {
@@ -32049,7 +36261,7 @@ bool is_safe_to_read([[maybe_unused]] const View& out, [[maybe_unused]] const Gi
   }
 }
 
-/// False if the result must be made elsewhere first.
+/// By a kernel. False if the result must be made elsewhere first.
 template <class C, class Target, class... Operands>
 bool compute_in_place(Target& target, const Operands&... operands) {
   using Data = Backend<Use::tensor>;
@@ -32066,141 +36278,156 @@ bool compute_in_place(Target& target, const Operands&... operands) {
   return true;
 }
 
-template <class F, class... Arguments>
-constexpr bool can_compute_in_place() {
-  if constexpr (op_object<F> && (static_operand<Arguments> && ...)) {
-    using C = typename F::template Call<Arguments...>;
-    if constexpr (primitive<typename F::Rule> && std::is_same_v<C, PlainCall<typename F::Maker, Arguments...>> &&
-                  !C::refused)
-      return (static_array_shape<form_t<Arguments>> && ...) && static_array_shape<decltype(C::form())> &&
-             !is_structural<typename F::Rule> && !needs_resolving<typename C::Base, Arguments...> &&
-             F::Rule::opcode != Opcode::set_dimension_size && !direct_call<typename C::Base, Arguments...>;
-  }
-  return false;
+/// The same for a product of matrices.
+template <class C, class Target, class A, class B>
+bool multiply_in_place(Target& target, const A& a, const B& b) {
+  const MatrixProduct<C, A, B> product(a, b);
+  const loops::Destination<Target> to(target);
+  if (to.sizes.product() == 0 || to.sizes[0] != product.sizes()[0] || to.sizes[1] != product.sizes()[1]) return false;
+  const loops::MayRead may_read(to.target, to.sizes, false);
+  const auto lhs = loops::term_of(a);
+  const auto rhs = loops::term_of(b);
+  if (to.target.strides != loops::dense(to.target.base, to.sizes).strides || !may_read(lhs.node, lhs.sizes) ||
+      !may_read(rhs.node, rhs.sizes))
+    return false;
+  product.store(to.target.base);
+  return true;
 }
 
-}  // namespace detail
-
-/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, which may overlap the arguments. An op
-/// object without a function argument writes straight into a dense target where it safely can.
-template <tensor_like Target, class Function, class... Arguments>
-constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
-  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(target.data())>>,
-                "compute_into: the target is read-only");
-  using Plain = std::remove_cvref_t<Target>;
-  using Computed = std::remove_cvref_t<decltype(function(arguments...))>;
-  if constexpr (detail::assignment_t<Plain, Computed>::refused) {
-    detail::Refuse{}.operator shape_error<detail::sentence<detail::assignment_t<Plain, Computed>>>*();
+template <class Target, class Source>
+constexpr void store_in(Target& target, const Source& source) {
+  if constexpr (is_standard_tuple<Target>) {
+    [&]<std::size_t... i>(std::index_sequence<i...>) {
+      (store_in(get<i>(target), get<i>(source)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<Target>>{});
+  } else if constexpr (is_tensor<Target> && std::is_same_v<Source, Target> && form_t<Target>::is_static()) {
+    target = source;
   } else {
-    if constexpr (detail::can_compute_in_place<Function, Arguments...>()) {
-      using Call = typename Function::template Call<Arguments...>::Base;
-      if (!__builtin_is_constant_evaluated() && detail::compute_in_place<Call>(target, arguments...)) return;
-    }
-    if constexpr (detail::is_tensor<Plain> && std::is_same_v<Computed, Plain> && Plain::shape_type::is_static()) {
-      const Plain result = function(arguments...);
-      target = result;
+    brief_view(target) = source;
+  }
+}
+
+/// What `compute_into` does with any function: it makes the result, and assigns that.
+template <class Function, class... Arguments>
+struct Computing {
+  using Result = std::remove_cvref_t<std::invoke_result_t<const Function&, const Arguments&...>>;
+
+  template <class Target>
+  static constexpr void into(Target& target, const Function& function, const Arguments&... arguments) {
+    store_in(target, function(arguments...));
+  }
+};
+
+template <class Function, class... Arguments>
+  requires makes_terms<Function, Arguments...>
+struct Computing<Fused<Function>, Arguments...> {
+  using Terms = typename Fusion<Function, Arguments...>::template Terms<>;
+  using Result = tensor_t<form_t<Terms>>;
+
+  template <class Target>
+  static constexpr void into(Target& target, const Fused<Function>& fused, const Arguments&... arguments) {
+    if constexpr (loops::lazy<Terms> || is_tuple_of_terms<Terms>) {
+      Fusion<Function, Arguments...>::run(Into<Target>{target}, fused.function, arguments...);
     } else {
-      detail::brief_view(target) = function(arguments...);
+      store_in(target, fused(arguments...));
     }
   }
-}
+};
 
-}  // namespace xshape
+template <class Rule>
+inline constexpr bool is_update = false;
+template <Opcode opcode>
+inline constexpr bool is_update<Update<opcode>> = true;
 
-// ============================================= xshape/tensor/compare.hpp =============================================
-// Comparing whole tensors.
+/// An op object on arrays, with no function among its arguments.
+template <class F, class... Arguments>
+concept plain_op_call =
+    op_object<F> && (static_array_shape<form_t<Arguments>> && ...) &&
+    std::is_same_v<typename F::template Call<Arguments...>, PlainCall<typename F::Maker, Arguments...>> &&
+    !F::template Call<Arguments...>::refused && F::template Call<Arguments...>::use == Use::tensor &&
+    static_array_shape<decltype(F::template Call<Arguments...>::form())>;
 
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
+template <class F, class... Arguments>
+  requires plain_op_call<F, Arguments...>
+struct Computing<F, Arguments...> {
+  using C = typename F::template Call<Arguments...>::Base;
+  using Result = tensor_t<decltype(C::form())>;
 
-namespace xshape {
-namespace detail {
-
-constexpr bool is_close(const Number& a, const Number& b, double relative, double absolute) {
-  const double x = a.as_double();
-  const double y = b.as_double();
-  if (x == y && a.imag == b.imag) return a.is_inexact() || b.is_inexact() || a.integer == b.integer || relative > 0;
-  const auto length = [](double real, double imag) {
-    return imag == 0 ? (real < 0 ? -real : real) : __builtin_hypot(real, imag);
-  };
-  const double size = length(y, b.imag);
-  return size < __builtin_inf() && length(x - y, a.imag - b.imag) <= absolute + relative * size;
-}
-
-constexpr bool are_close(const Literal& a, const Literal& b, double relative, double absolute) {
-  if (a.shape().is_array() != b.shape().is_array() || a.elements().size() != b.elements().size()) return false;
-  bool close = true;
-  for (std::int64_t i = 0; i < a.elements().size(); ++i)
-    close = close && are_close(a.elements()[i], b.elements()[i], relative, absolute);
-  if (!a.shape().is_array()) return close;
-
-  const View x = a.view();
-  View y = b.view();
-  if (y.rank() == 0) y = {y.type, y.data, x.sizes, Dims::filled(x.rank(), 0)};
-  if (x.sizes != y.sizes) return false;
-  const auto compare = [&](const std::byte* left, const std::byte* right) {
-    close = close && is_close(load(x.type, left), load(y.type, right), relative, absolute);
-  };
-  for_each_element(compare, x, y);
-  return close;
-}
-
-/// For scalars, comparing the whole is comparing each element.
-template <class A, class B>
-using sameness_t = std::conditional_t<A::rank() == 0 && B::rank() == 0, bool, Sameness>;
-
-template <class T>
-concept comparable_array = tensor_like<T> || tiled_view<T>;
-
-template <class A, class B>
-concept comparable_arrays = comparable_array<A> && comparable_array<B> &&
-                            element_type_of<typename A::value_type> == element_type_of<typename B::value_type>;
-
-template <class A, class B>
-constexpr bool are_equal(const A& a, const B& b) {
-  if constexpr (tiled_view<A>) {
-    return are_equal(b, a.untiled());
-  } else if constexpr (tiled_view<B>) {
-    return are_equal(a, b.untiled());
-  } else {
-    if (a.dims() != b.dims() || a.size() != b.size()) return false;  // one may have been moved from
-    auto other = b.begin();
-    for (const auto& element : a)
-      if (!(element == *other++)) return false;
-    return true;
+  template <class Target>
+  static constexpr void into(Target& target, const F& op, const Arguments&... arguments) {
+    using Assign = typename assignment_t<Target, Result>::Base;
+    constexpr Route route = route_of<C, Arguments...>();
+    constexpr std::index_sequence_for<Arguments...> each;
+    if constexpr (route == Route::loop) {
+      // The result of `+=` and its kin has the target's sizes, but that of another op may stretch to them.
+      constexpr bool adds_no_strides = is_tensor<Target> && is_update<typename F::Rule>;
+      using Way = std::conditional_t<adds_no_strides, loops::way_t<C, Arguments...>, loops::Dispatched<>>;
+      write_stretched<Way, Assign>(target, loops::term_for<C>(each, arguments...));
+    } else if constexpr (route == Route::fused) {
+      loops::TermKeeper keeper;
+      assign(brief_view(target), loops::composed_on<C>(each, keeper, arguments...));
+    } else {
+      if constexpr (route == Route::product && Target::rank() == 2)
+        if (!__builtin_is_constant_evaluated() && multiply_in_place<C>(target, arguments...)) return;
+      if constexpr (route == Route::general && has_kernel())
+        if (!__builtin_is_constant_evaluated() && compute_in_place<C>(target, arguments...)) return;
+      store_in(target, op(arguments...));
+    }
   }
-}
+
+ private:
+  static constexpr bool has_kernel() {
+    if constexpr (primitive<typename F::Rule>)
+      return !is_structural<typename F::Rule> && !needs_resolving<C, Arguments...> &&
+             F::Rule::opcode != Opcode::set_dimension_size;
+    return false;
+  }
+};
+
+/// An Assignment for each of a tuple of targets.
+struct Filling : Composite<2> {
+  static constexpr const char* name = "compute_into";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape &target = x[0], &result = x[1];
+    if (!target.is_tuple() && !result.is_tuple()) return Assignment{}.infer(x);
+    if (!target.is_tuple() || !result.is_tuple() || target.elements().size() != result.elements().size())
+      return refusal("{}: the function gives {}, but the targets are {}", {name, result, target});
+    for (std::int64_t i = 0; i < target.elements().size(); ++i)
+      if (auto member = infer({target.elements()[i], result.elements()[i]}); !member) return member;
+    return target;
+  }
+};
+
+template <class Target>
+inline constexpr bool is_writable = !std::is_const_v<std::remove_pointer_t<decltype(std::declval<Target&>().data())>>;
+template <class... Members>
+inline constexpr bool is_writable<std::tuple<Members...>> = (is_writable<std::remove_reference_t<Members>> && ...);
+
+template <class X>
+inline constexpr bool is_targets = tensor_like<X>;
+template <class... Members>
+inline constexpr bool is_targets<std::tuple<Members...>> = (is_targets<std::remove_cvref_t<Members>> && ...);
 
 }  // namespace detail
 
-/// The same sizes and equal elements. As for floats, NaN equals nothing and 0 equals -0. `xs::eq` is elementwise, and
-/// an op refuses what these two give.
-template <class A, class B>
-  requires detail::comparable_arrays<A, B>
-constexpr detail::sameness_t<A, B> operator==(const A& a, const B& b) {
-  return detail::sameness_t<A, B>(detail::are_equal(a, b));
-}
-
-template <class A, class B>
-  requires detail::comparable_arrays<A, B>
-constexpr detail::sameness_t<A, B> operator!=(const A& a, const B& b) {
-  return !(a == b);
-}
-
-/// Only to name the remedy.
-template <tensor_like A, element B>
-  requires(A::rank() > 0)
-constexpr bool operator==(const A&, const B&) {
-  return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoEquality<A, B>>>*();
-}
-
-/// Whether the sizes are the same and |actual - expected| <= absolute + relative * |expected| for each element, as in
-/// NumPy. Element types may differ, tuples are compared member by member, and `expected` may be one scalar for all.
-template <operand A, operand B>
-constexpr bool all_close(const A& actual, const B& expected, double relative = 1e-5, double absolute = 1e-8) {
-  return detail::are_close(detail::to_literal(actual).value(), detail::to_literal(expected).value(), relative,
-                           absolute);
+/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, or in a std::tie of them. A target may
+/// overlap the arguments. An op or a fused function writes straight into it where that is safe.
+template <class Target, class Function, class... Arguments>
+  requires detail::is_targets<std::remove_cvref_t<Target>>
+constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
+  using Plain = std::remove_cvref_t<Target>;
+  static_assert(detail::is_writable<std::conditional_t<tensor_like<Plain>, std::remove_reference_t<Target>, Plain>>,
+                "compute_into: the target is read-only");
+  using Computing = detail::Computing<Function, Arguments...>;
+  using Result = typename Computing::Result;
+  using Check = std::conditional_t<tensor_like<Plain>, detail::assignment_t<Plain, Result>,
+                                   detail::PlainCall<detail::Fixed<detail::Filling>, Plain, Result>>;
+  if constexpr (Check::refused) {
+    detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  } else {
+    Computing::into(const_cast<Plain&>(target), function, arguments...);
+  }
 }
 
 }  // namespace xshape
@@ -32567,7 +36794,7 @@ class TiledView<T, S, Shape<U, sizes...>> : public Extents<std::remove_const_t<T
   constexpr T* data() const { return first_; }
 
   /// Throws if an index is out of range.
-  template <index_type... Index>
+  template <index_value... Index>
     requires(sizeof...(Index) == sizeof...(sizes))
   constexpr T& operator()(Index... index) const {
     [[maybe_unused]] std::int64_t i = 0;
@@ -32689,43 +36916,169 @@ constexpr double spaced(double first, double last, std::int64_t i, std::int64_t 
   return (first / scale + span * static_cast<double>(i) / static_cast<double>(count - 1)) * scale;
 }
 
+template <class Result>
+constexpr Result with_unit_diagonal(Result zeros) {
+  for (std::int64_t i = 0; i < smaller(zeros.dim(0), zeros.dim(1)); ++i) zeros(i, i) = typename Result::value_type(1);
+  return zeros;
+}
+
+/// How many numbers `arange` gives, or why it gives none.
+constexpr Result<std::int64_t> count_of_range(ElementType type, std::int64_t start, std::int64_t limit,
+                                              std::int64_t step) {
+  if (step == 0) return Error("arange: the step must not be 0");
+  if (step > 0 ? limit <= start : limit >= start) return 0;
+  const Checked span = Checked(limit) - start - (step < 0 ? -1 : 1);
+  if (span.overflowed || span.value == INT64_MIN || span.value / step == INT64_MAX)
+    return Error("arange: there are too many values");
+  const std::int64_t steps = span.value / step;
+  if (!is_value_of(type, start) || !is_value_of(type, start + steps * step))
+    return Error("arange: the element type cannot hold all the values");
+  return steps + 1;
+}
+
+template <class Result>
+constexpr Result counting(Result result, std::int64_t start, std::int64_t step) {
+  for (std::int64_t i = 0; i < result.size(); ++i)
+    result.data()[i] = scalar_as<typename Result::value_type>(start + i * step);
+  return result;
+}
+
+template <class Result>
+constexpr Result evenly_spaced(Result result, double first, double last) {
+  using T = typename Result::value_type;
+  static_assert(is_floating(element_type_of<T>), "linspace: the elements must be floating; arange gives integers");
+  for (std::int64_t i = 0; i < result.size(); ++i)
+    result.data()[i] = scalar_as<T>(spaced(first, last, i, result.size()));
+  return result;
+}
+
 }  // namespace detail
+
+// Each takes its sizes as template arguments, or else as arguments, and then gives `dyn` ones.
 
 /// Ones on the diagonal.
 template <class T, std::int64_t rows, std::int64_t columns = rows>
 constexpr Tensor<T, rows, columns> eye() {
-  Tensor<T, rows, columns> result;
-  for (std::int64_t i = 0; i < detail::smaller(rows, columns); ++i) result(i, i) = T(1);
-  return result;
+  return detail::with_unit_diagonal(Tensor<T, rows, columns>());
+}
+template <class T>
+constexpr Tensor<T, dyn, dyn> eye(std::int64_t rows, std::int64_t columns) {
+  return detail::with_unit_diagonal(Tensor<T, dyn, dyn>(rows, columns));
+}
+template <class T>
+constexpr Tensor<T, dyn, dyn> eye(std::int64_t size) {
+  return eye<T>(size, size);
 }
 
 /// From `start` up to `limit`, which is left out.
 template <class T, std::int64_t start, std::int64_t limit, std::int64_t step = 1>
 constexpr auto arange() {
+  constexpr std::int64_t count = [] {
+    const Result<std::int64_t> counted = detail::count_of_range(element_type_of<T>, start, limit, step);
+    return counted ? *counted : -1;
+  }();
   static_assert(step != 0, "arange: the step must not be 0");
-  constexpr std::int64_t count = step == 0 ? 0 : detail::larger((limit - start + step - (step < 0 ? -1 : 1)) / step, 0);
-  static_assert(count == 0 || (detail::is_value_of(element_type_of<T>, start) &&
-                               detail::is_value_of(element_type_of<T>, start + (count - 1) * step)),
-                "arange: the element type cannot hold all the values");
-  Tensor<T, count> result{detail::Blank{}};
-  for (std::int64_t i = 0; i < count; ++i) result.data()[i] = detail::scalar_as<T>(start + i * step);
-  return result;
+  static_assert(step == 0 || count >= 0, "arange: the element type cannot hold all the values");
+  return detail::counting(Tensor<T, detail::larger(count, 0)>(), start, step);
 }
-
 template <class T, std::int64_t limit>
 constexpr auto arange() {
   return arange<T, 0, limit>();
+}
+template <class T, detail::index_type Step = std::int64_t>
+constexpr Tensor<T, dyn> arange(detail::index_type auto start, detail::index_type auto limit, Step step = 1) {
+  const auto first = static_cast<std::int64_t>(start), stride = static_cast<std::int64_t>(step);
+  const std::int64_t count =
+      detail::count_of_range(element_type_of<T>, first, static_cast<std::int64_t>(limit), stride).value();
+  return detail::counting(Tensor<T, dyn>(count), first, stride);
+}
+template <class T>
+constexpr Tensor<T, dyn> arange(detail::index_type auto limit) {
+  return arange<T>(0, limit);
 }
 
 /// Evenly spaced, with both ends.
 template <class T, std::int64_t count>
 constexpr Tensor<T, count> linspace(double first, double last) {
-  static_assert(is_floating(element_type_of<T>), "linspace: the elements must be floating; arange gives integers");
-  Tensor<T, count> result{detail::Blank{}};
-  for (std::int64_t i = 0; i < count; ++i)
-    result.data()[i] = detail::scalar_as<T>(detail::spaced(first, last, i, count));
+  return detail::evenly_spaced(Tensor<T, count>(), first, last);
+}
+template <class T>
+constexpr Tensor<T, dyn> linspace(double first, double last, std::int64_t count) {
+  return detail::evenly_spaced(Tensor<T, dyn>(count), first, last);
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/tensor/temporaries.hpp ===========================================
+// An operator writes its result over an operand that is a temporary, where that has the result's sizes.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+/// Of a forwarding reference: a Tensor on the heap that is about to end.
+template <class X>
+inline constexpr bool is_spare = false;
+template <class T, Dim... sizes>
+inline constexpr bool is_spare<Tensor<T, sizes...>> = !is_stored_inline<T, sizes...>;
+
+template <class Call, class X>
+concept can_take_result = is_spare<X> && std::is_same_v<X, tensor_t<decltype(Call::form())>>;
+
+template <class Operator, class A, class B>
+using operator_call_t = typename Operator::template Call<std::remove_cvref_t<A>, std::remove_cvref_t<B>>;
+
+template <class Operator, class A, class B>
+concept reuses_operand =
+    (is_spare<A> || is_spare<B>) && operand<A> && operand<B> && !operator_call_t<Operator, A, B>::refused &&
+    !loops::lazy<std::remove_cvref_t<A>> && !loops::lazy<std::remove_cvref_t<B>> &&
+    loops::is_term<typename operator_call_t<Operator, A, B>::Base, std::remove_cvref_t<A>, std::remove_cvref_t<B>>() &&
+    (can_take_result<operator_call_t<Operator, A, B>, A> || can_take_result<operator_call_t<Operator, A, B>, B>);
+
+/// `spare` is one of the operands. A view of it must not see it change.
+template <class Way, class Spare, class Other>
+constexpr Spare stored_over(Spare& spare, const Other& other, const auto& term) {
+  bool is_free = !spare.has_views() && spare.size() == term.sizes.product();
+  if constexpr (is_tensor_view<Other>) {
+    const auto read = loops::term_of(other);
+    const auto own = loops::term_of(spare);
+    is_free = is_free && read.node.all_arrays(read.sizes, loops::MayRead(own.node, own.sizes, false));
+  }
+  Spare result = is_free && !spare.empty() ? detail::move(spare) : loops::blank<Spare>(term.sizes);
+  loops::store_dense<Way>(result.data(), term.node, term.sizes);
   return result;
 }
+
+template <class Operator, class A, class B>
+constexpr auto reusing_operand(A&& a, B&& b) {
+  using Call = operator_call_t<Operator, A, B>;
+  using Way = loops::way_t<typename Call::Base, std::remove_cvref_t<A>, std::remove_cvref_t<B>>;
+  const auto term = loops::term_for<typename Call::Base>(std::index_sequence<0, 1>{}, a, b);
+  if constexpr (can_take_result<Call, A>) {
+    return stored_over<Way>(a, b, term);
+  } else {
+    return stored_over<Way>(b, a, term);
+  }
+}
+
+}  // namespace detail
+
+#define XSHAPE_OPERATOR(symbol, Name)                                                     \
+  template <class A, class B>                                                             \
+    requires detail::reuses_operand<detail::Name, A, B>                                   \
+  constexpr auto operator symbol(A&& a, B&& b) {                                          \
+    return detail::reusing_operand<detail::Name>(std::forward<A>(a), std::forward<B>(b)); \
+  }
+
+XSHAPE_OPERATOR(+, Plus)
+XSHAPE_OPERATOR(-, Minus)
+XSHAPE_OPERATOR(*, Times)
+XSHAPE_OPERATOR(/, Over)
+XSHAPE_OPERATOR(&, And)
+XSHAPE_OPERATOR(|, Or)
+#undef XSHAPE_OPERATOR
 
 }  // namespace xshape
 
@@ -35544,6 +39897,63 @@ inline const std::byte* known_element(const DynValue& value) {
 }  // namespace xshape::detail::derivative
 #endif
 
+// ========================================== xshape/derivative/products.hpp ===========================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The gradient of a weight that a loop multiplies by is a sum of thin products, one for each step. That is far quicker
+// as one product, after the loop, of their stacked factors.
+
+#include <cstdint>
+
+namespace xshape::detail::derivative {
+
+/// A term of a sum that a function gives.
+struct ThinProduct {
+  /// Of all steps at once. In the places of its factors, `stacks` has a row for each step.
+  DynValue total(const Function& function, const Values& stacks) const {
+    Instruction op = function.instructions[dot];
+    const Instruction after = function.instructions[term];
+    auto dims = op.attributes.get<DotDims>();
+    for (Dims* axes : {&dims.lhs_contracting, &dims.rhs_contracting, &dims.lhs_batch, &dims.rhs_batch})
+      for (std::int64_t& axis : *axes) ++axis;
+    dims.lhs_contracting.insert(0, 0);
+    dims.rhs_contracting.insert(0, 0);
+    op.attributes.set(dims);
+    Recorder& recorder = *stacks[op.operands[0]].recorder();
+    const DynValue product = again(recorder, op, permute(stacks, op.operands));
+    return term == dot ? product : again(recorder, after, {product});
+  }
+
+  std::int64_t sum = 0;  // among the sums
+  Id term = no_id;       // the dot, or its transpose
+  Id dot = no_id;
+};
+
+/// Those that nothing but one of the `sums` reads, and whose factors are smaller than they are.
+[[gnu::cold]] inline Vector<ThinProduct> thin_products(const Function& function, const Dims& sums) {
+  Dims uses = Dims::filled(function.instructions.size(), 0);
+  for (const Instruction& op : function.instructions)
+    for (const Id operand : op.operands) ++uses[operand];
+  const auto is_own = [&](Id i, Opcode opcode) { return uses[i] == 1 && function.instructions[i].opcode == opcode; };
+  const auto size = [&](Id i) { return element_count(function.instructions[i].shape); };
+
+  Vector<ThinProduct> products;
+  for (std::int64_t sum = 0; sum < sums.size(); ++sum) {
+    Dims terms{sums[sum]};
+    for (std::int64_t next = 0; next < terms.size(); ++next) {
+      const Id term = terms[next];
+      if (is_own(term, Opcode::add)) terms.append(function.instructions[term].operands);
+      const Id dot = is_own(term, Opcode::transpose) ? function.instructions[term].operands[0] : term;
+      const Dims& factors = function.instructions[dot].operands;
+      if (is_own(dot, Opcode::dot) && size(factors[0]) + size(factors[1]) < size(dot))
+        products.push_back({sum, term, dot});
+    }
+  }
+  return products;
+}
+
+}  // namespace xshape::detail::derivative
+#endif
+
 // ========================================== xshape/derivative/residuals.hpp ==========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // Chooses the primals that the way forward keeps for the way back, which computes the others again from them.
@@ -35638,62 +40048,6 @@ class ResidualCut {
   Vector<Dims> edges_of_;  // each node
   Vector<Edge> edges_;
 };
-
-}  // namespace xshape::detail::derivative
-#endif
-
-// ========================================== xshape/derivative/products.hpp ===========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The gradient of a weight that a loop multiplies by is a sum of thin products, one for each step. That is far quicker as
-// one product, after the loop, of their stacked factors.
-
-#include <cstdint>
-
-namespace xshape::detail::derivative {
-
-/// A term of a sum that a function gives.
-struct ThinProduct {
-  /// Of all steps at once. In the places of its factors, `stacks` has a row for each step.
-  DynValue total(const Function& function, const Values& stacks) const {
-    Instruction op = function.instructions[dot];
-    const Instruction after = function.instructions[term];
-    auto dims = op.attributes.get<DotDims>();
-    for (Dims* axes : {&dims.lhs_contracting, &dims.rhs_contracting, &dims.lhs_batch, &dims.rhs_batch})
-      for (std::int64_t& axis : *axes) ++axis;
-    dims.lhs_contracting.insert(0, 0);
-    dims.rhs_contracting.insert(0, 0);
-    op.attributes.set(dims);
-    Recorder& recorder = *stacks[op.operands[0]].recorder();
-    const DynValue product = again(recorder, op, permute(stacks, op.operands));
-    return term == dot ? product : again(recorder, after, {product});
-  }
-
-  std::int64_t sum = 0;  // among the sums
-  Id term = no_id;       // the dot, or its transpose
-  Id dot = no_id;
-};
-
-/// Those that nothing but one of the `sums` reads, and whose factors are smaller than they are.
-[[gnu::cold]] inline Vector<ThinProduct> thin_products(const Function& function, const Dims& sums) {
-  Dims uses = Dims::filled(function.instructions.size(), 0);
-  for (const Instruction& op : function.instructions)
-    for (const Id operand : op.operands) ++uses[operand];
-  const auto is_own = [&](Id i, Opcode opcode) { return uses[i] == 1 && function.instructions[i].opcode == opcode; };
-  const auto size = [&](Id i) { return element_count(function.instructions[i].shape); };
-
-  Vector<ThinProduct> products;
-  for (std::int64_t sum = 0; sum < sums.size(); ++sum) {
-    Dims terms{sums[sum]};
-    for (std::int64_t next = 0; next < terms.size(); ++next) {
-      const Id term = terms[next];
-      if (is_own(term, Opcode::add)) terms.append(function.instructions[term].operands);
-      const Id dot = is_own(term, Opcode::transpose) ? function.instructions[term].operands[0] : term;
-      const Dims& factors = function.instructions[dot].operands;
-      if (is_own(dot, Opcode::dot) && size(factors[0]) + size(factors[1]) < size(dot)) products.push_back({sum, term, dot});
-    }
-  }
-  return products;
-}
 
 }  // namespace xshape::detail::derivative
 #endif
@@ -37878,8 +42232,8 @@ class Linearization {
       if (function().instructions[i].opcode != Opcode::parameter) residuals_.push_back(i);
   }
 
-  /// For a loop. The way back then leaves the thin products out of its last `count` cotangents, and gives those of their
-  /// factors that are no residuals.
+  /// For a loop. The way back then leaves the thin products out of its last `count` cotangents, and gives those of
+  /// their factors that are no residuals.
   void put_off_products(std::int64_t count) {
     const Dims all = cotangent_ids();
     products_ = thin_products(function(), permute(all, range(all.size() - count, all.size())));
@@ -37890,8 +42244,10 @@ class Linearization {
 
   /// Those `sums` with what was left out. `stacks` has the residuals of all steps, and then the factors.
   Values with_products(Values sums, const Values& stacks) const {
-    const Values known = with_values_at(Values::filled(function().instructions.size(), {}), joined(residuals_, factors_), stacks);
-    for (const ThinProduct& product : products_) sums[product.sum] = plus(sums[product.sum], product.total(function(), known));
+    const Values known =
+        with_values_at(Values::filled(function().instructions.size(), {}), joined(residuals_, factors_), stacks);
+    for (const ThinProduct& product : products_)
+      sums[product.sum] = plus(sums[product.sum], product.total(function(), known));
     return sums;
   }
 
@@ -37908,8 +42264,8 @@ class Linearization {
     return permute(completed(detail::move(known), needed), wanted);
   }
 
-  /// The cotangents of the moving arguments, and then any factors. `linear` has those of the seeded results and then the sums, any of which
-  /// may not exist.
+  /// The cotangents of the moving arguments, and then any factors. `linear` has those of the seeded results and then
+  /// the sums, any of which may not exist.
   Values backward(const Values& varying, const Values& residuals, const Values& linear) const {
     Values known = with_values_at(parameters(varying, linear), residuals_, residuals);
     const Dims wanted = joined(cotangent_ids(), factors_);
@@ -37976,7 +42332,8 @@ class Linearization {
                           joined(joined(varying, linear), captured_));
   }
 
-  /// Records the `needed` instructions, from the `known` ones. A parameter that is not known is zero, and so is a product that is put off.
+  /// Records the `needed` instructions, from the `known` ones. A parameter that is not known is zero, and so is a
+  /// product that is put off.
   [[gnu::cold]] Values completed(Values known, const Mask& needed) const {
     const auto spelled_out = [&](Id i) {
       return exists(known[i]) ? known[i] : filled(*recorder_, function().instructions[i].shape, 0);
@@ -38339,9 +42696,10 @@ class Loop {
 
   enum class Order : bool { first_to_last, last_to_first };
 
-  /// Sets the state to `body(i, state)` for each step i. The body gives more arrays after it, of the shapes `rows`, which
-  /// are stacked.
-  static Values each_step(const Trail& trail, Order order, Values state, const Vector<DynShape>& rows, const auto& body) {
+  /// Sets the state to `body(i, state)` for each step i. The body gives more arrays after it, of the shapes `rows`,
+  /// which are stacked.
+  static Values each_step(const Trail& trail, Order order, Values state, const Vector<DynShape>& rows,
+                          const auto& body) {
     Recorder& recorder = *state[0].recorder();
     const std::int64_t steps = trail.counted.steps, count = state.size();
     for (const DynShape& row : rows) state.push_back(rows_for(recorder, steps, row));
@@ -38358,9 +42716,9 @@ class Loop {
     const auto [steps, counter, start, stride] = trail.counted;
     const std::int64_t count = trail.varying.size();
     Values arrays = permute(initial_.primals, trail.varying);
-    arrays = each_step(trail, Order::first_to_last, arrays, trail.step.residual_shapes(), [&](const V& i, const Values& now) {
-      return trail.step.forward(joined(now, Values{counter_at(trail, i)}));
-    });
+    arrays = each_step(
+        trail, Order::first_to_last, arrays, trail.step.residual_shapes(),
+        [&](const V& i, const Values& now) { return trail.step.forward(joined(now, Values{counter_at(trail, i)})); });
     trail.residuals = part_of(arrays, count, arrays.size() - count);
     Values last = with_values_at(initial_.primals, trail.varying, arrays);
     last[counter] = filled_like(last[counter], Number::of_signed(start + steps * stride));
@@ -38372,16 +42730,18 @@ class Loop {
     Values linear =
         joined(or_zeros(cotangents, trail.initial, trail.carried), or_zeros(sums, trail.initial, trail.invariants));
     const std::int64_t count = linear.size();
-    linear = each_step(trail, Order::last_to_first, linear, trail.step.factor_shapes(), [&](const V& i, const Values& now) {
-      Values varying = Values::filled(trail.varying.size(), {}), residuals;
-      varying.push_back(counter_at(trail, i));
-      for (const V& rows : trail.residuals) residuals.push_back(row_of(rows, i));
-      return trail.step.backward(varying, residuals, now);
-    });
+    linear =
+        each_step(trail, Order::last_to_first, linear, trail.step.factor_shapes(), [&](const V& i, const Values& now) {
+          Values varying = Values::filled(trail.varying.size(), {}), residuals;
+          varying.push_back(counter_at(trail, i));
+          for (const V& rows : trail.residuals) residuals.push_back(row_of(rows, i));
+          return trail.step.backward(varying, residuals, now);
+        });
     for (std::int64_t k = 0; k < trail.carried.size(); ++k)
       sums[trail.carried[k]] = plus(sums[trail.carried[k]], linear[k]);
-    const Values totals = trail.step.with_products(part_of(linear, trail.carried.size(), trail.invariants.size()),
-                                                   joined(trail.residuals, part_of(linear, count, linear.size() - count)));
+    const Values totals =
+        trail.step.with_products(part_of(linear, trail.carried.size(), trail.invariants.size()),
+                                 joined(trail.residuals, part_of(linear, count, linear.size() - count)));
     return with_values_at(sums, trail.invariants, totals);
   }
 
@@ -48278,9 +52638,9 @@ class SpecialFunctions {
   }
 
   static V erfc(const V& x) {
-    const V far = xshape::clamp(0.0, x, 30.0);
+    const V distant = xshape::clamp(0.0, x, 30.0);
     return where(x < 0.5, 1.0 - xshape::erf(x),
-                 2.0 * xshape::exponential(-far * far) * rules::scaled_tail(far * root_of_2));
+                 2.0 * xshape::exponential(-distant * distant) * rules::scaled_tail(distant * root_of_2));
   }
 
   /// Near 0 the quantile's error is small only beside 1, so Newton's method takes one step on erf itself.
@@ -48362,10 +52722,10 @@ class SpecialFunctions {
       const double sine = __builtin_sin(pi * i / nodes);
       inner = inner + xshape::exponential(size * (__builtin_cos(pi * i / nodes) - 1)) * (sine * sine / nodes);
     }
-    const V far = where(size < 40.0, 40.0, size);
-    V term = xshape::rsqrt(far * (2 * pi));
+    const V distant = where(size < 40.0, 40.0, size);
+    V term = xshape::rsqrt(distant * (2 * pi));
     V outer = term;
-    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / far * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
+    for (int k = 1; k <= 14; ++k) outer = outer + (term = term / distant * ((2.0 * k - 3) * (2 * k + 1) / (8 * k)));
     return where(size < 40.0, inner * x, outer * xshape::sign(x));
   }
 
