@@ -16,6 +16,9 @@
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace xshape::detail::define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
 
+const kernels::Code all_code{kernels::table<kernels::Scope<simd::BuildFlags>>,
+                             kernels::definitions<kernels::OpcodeSet::all()>.all};
+
 unsigned flag_bits() { return simd::build_flag_bits; }
 
 Result<void> run_call(const reference::Call& call) {
@@ -30,13 +33,15 @@ Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Clo
 }
 
 Id expand_derivative(Recorder& recorder, const Instruction& call) {
-  return derivative::expand<DynValue>(recorder, call);
+  return derivative::expand<BareValue>(recorder, call);
 }
 
-Result<Computation> parse(std::string_view text, std::string_view file_name) { return hlo::read_text(text, file_name); }
+Result<Computation> parse(std::string_view text, std::string_view file_name) {
+  return bringing::with_everything<simd::BuildFlags>(hlo::read_text(text, file_name));
+}
 
 Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name) {
-  return stablehlo::read_text(text, file_name);
+  return bringing::with_everything<simd::BuildFlags>(stablehlo::read_text(text, file_name));
 }
 
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options) {
@@ -44,7 +49,7 @@ Result<Literal> evaluate(const Computation& computation, Span<const Literal> arg
 }
 
 Result<Executable> compile(const Computation& computation, const CompileOptions& options) {
-  return executable_of(make_engine<simd::BuildFlags>(computation, options));
+  return executable_of(make_engine(computation, options));
 }
 
 }  // namespace xshape::detail::define_XSHAPE_IMPLEMENTATION_in_exactly_one_file

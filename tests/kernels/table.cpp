@@ -141,7 +141,7 @@ void check_on_every_type() {
     const xs::Literal result(traced->program_shape().result);
     const View results[] = {result.view()};
     const reference::Call call{op.opcode, attributes, views, results};
-    const bool has_kernel = kernels::run_at_once<kernels::Reach{op}>(call);
+    const bool has_kernel = kernels::run_at_once<kernels::Reach::of(op)>(call);
     if (!has_kernel) reference::evaluate(call).value();
     check_plan(has_kernel ? "map" : "no kernel", *traced, arguments, result);
   });

@@ -39,9 +39,14 @@ struct Site;
 namespace reference {
 struct Call;
 }
+namespace kernels {
+struct Code;
+}
 
 /// The linker prints this name where the definitions are missing, or doubled.
 namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file {
+
+extern const kernels::Code all_code;
 
 unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);

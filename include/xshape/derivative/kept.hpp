@@ -110,11 +110,11 @@ class KeptDerivative {
     Dims operands;
     for (const DynShape& shape : shapes) operands.push_back(recorder->parameter(operands.size(), shape));
     const Id root =
-        record_derivative<DynValue>(*recorder, kind, which, operands, replayed(*recorder, function, shapes));
+        record_derivative<BareValue>(*recorder, kind, which, operands, replayed(*recorder, function, shapes));
     Result<Computation> derivative = computation_of(recorder->module, recorder->function_up_to(recorder->node(root)));
     if (!derivative) return derivative.error();
     if constexpr (is_planned) {
-      Result<Executable> executable = xshape::compile<Flags>(*derivative);
+      Result<Executable> executable = xshape::compile(*derivative);
       if (!executable) return executable.error();
       entry->executable = detail::move(*executable);
     } else {

@@ -56,23 +56,23 @@ namespace qualified {
 
 // Each gives a computation with the same parameters. The numbers may come at run time: grad(computation, {0, 2}).
 
-template <std::int64_t... which, class V = DynValue>
+template <std::int64_t... which, class V = BareValue>
 Result<Computation> grad(const Result<Computation>& computation, const Dims& numbers = {which...}) {
   return derivative_of<V>(computation, Derivative::grad, numbers);
 }
 
-template <std::int64_t... which, class V = DynValue>
+template <std::int64_t... which, class V = BareValue>
 Result<Computation> value_and_grad(const Result<Computation>& computation, const Dims& numbers = {which...}) {
   return derivative_of<V>(computation, Derivative::value_and_grad, numbers);
 }
 
-template <std::int64_t... which, class V = DynValue>
+template <std::int64_t... which, class V = BareValue>
 Result<Computation> jacobian(const Result<Computation>& computation, const Dims& numbers = {which...}) {
   return derivative_of<V>(computation, Derivative::jacobian, numbers);
 }
 
 /// After its own parameters, it takes a direction for each.
-template <class V = DynValue>
+template <class V = BareValue>
 Result<Computation> jvp(const Result<Computation>& computation) {
   return derivative_of<V>(computation, Derivative::jvp, {});
 }

@@ -11,7 +11,7 @@ namespace xshape::detail::derivative {
 /// A term of a sum that a function gives.
 struct ThinProduct {
   /// Of all steps at once. In the places of its factors, `stacks` has a row for each step.
-  DynValue total(const Function& function, const Values& stacks) const {
+  BareValue total(const Function& function, const Values& stacks) const {
     Instruction op = function.instructions[dot];
     const Instruction after = function.instructions[term];
     auto dims = op.attributes.get<DotDims>();
@@ -21,7 +21,7 @@ struct ThinProduct {
     dims.rhs_contracting.insert(0, 0);
     op.attributes.set(dims);
     Recorder& recorder = *stacks[op.operands[0]].recorder();
-    const DynValue product = again(recorder, op, permute(stacks, op.operands));
+    const BareValue product = again(recorder, op, permute(stacks, op.operands));
     return term == dot ? product : again(recorder, after, {product});
   }
 

@@ -20,7 +20,7 @@ struct Application {
   Mask is_wanted{};  // and whether it is also useful
 };
 
-inline KnownInteger known_integer(const DynValue& value) {
+inline KnownInteger known_integer(const BareValue& value) {
   return KnownInteger::at(type_of(value), known_element(value));
 }
 
@@ -35,7 +35,7 @@ inline KnownInteger known_integer(const DynValue& value) {
     folded = KnownInteger::of(op.opcode, op.shape.element_type(), known_integer(x[0]), known_integer(x.back()));
   if (folded.is_known) return {filled(recorder, op.shape, Number::of_signed(folded.value))};
 
-  const DynValue* next = x.data();
+  const BareValue* next = x.data();
   Values operands;
   for (const DynShape& shape : at.operand_shapes) operands.push_back(packed(recorder, shape, next));
   return unpacked(again(recorder, op, operands));

@@ -1,6 +1,6 @@
 // Primals with their tangents. README.md explains the words.
 //
-// Throughout this folder V is DynValue. As templates, the rules cost nothing to a file that takes no derivative.
+// Throughout this folder V is BareValue. As templates, the rules cost nothing to a file that takes no derivative.
 #pragma once
 
 #include <cstdint>
@@ -29,21 +29,21 @@ inline Mask mask_of(const Dims& places, std::int64_t count) {
 }
 
 /// A tangent or a cotangent that is known to be zero is a value that does not exist.
-inline bool exists(const DynValue& x) { return static_cast<bool>(x.recorder()); }
+inline bool exists(const BareValue& x) { return static_cast<bool>(x.recorder()); }
 
 inline Mask existing(const Values& values) {
   Mask mask;
-  for (const DynValue& each : values) mask.push_back(exists(each));
+  for (const BareValue& each : values) mask.push_back(exists(each));
   return mask;
 }
 
 inline Values nothing_for(const Values& values) { return Values::filled(values.size(), {}); }
 
-inline bool is_same_value(const DynValue& a, const DynValue& b) {
+inline bool is_same_value(const BareValue& a, const BareValue& b) {
   return exists(a) == exists(b) && a.node().scope == b.node().scope && a.node().id == b.node().id;
 }
 
-inline DynValue or_zeros(const DynValue& tangent, const DynValue& primal) {
+inline BareValue or_zeros(const BareValue& tangent, const BareValue& primal) {
   return exists(tangent) ? tangent : filled_like(primal, 0);
 }
 
@@ -54,7 +54,7 @@ inline Values or_zeros(const Values& tangents, const Values& primals, const Dims
   return some;
 }
 
-inline DynValue plus(const DynValue& a, const DynValue& b) {
+inline BareValue plus(const BareValue& a, const BareValue& b) {
   if (!exists(a) || !exists(b)) return exists(a) ? a : b;
   return record(Opcode::add, {a, b});
 }
@@ -80,7 +80,7 @@ struct WithTangents {
 };
 
 /// The element of a constant scalar, or else null.
-inline const std::byte* known_element(const DynValue& value) {
+inline const std::byte* known_element(const BareValue& value) {
   if (!value.ok()) return nullptr;
   const Instruction& source = value.recorder()->function_of(value.node())->instructions[value.node().id];
   if (source.opcode != Opcode::constant || source.number < 0 || !source.shape.is_scalar()) return nullptr;

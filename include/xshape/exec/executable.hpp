@@ -155,19 +155,17 @@ inline Result<Executable> detail::executable_of(const Result<Shared<Engine>>& en
 }
 
 /// The Executable does not refer to the computation. It keeps the kernels of the instruction set now in use.
-template <class Flags = detail::simd::BuildFlags>
-Result<Executable> compile(const Computation& computation, const CompileOptions& options = {}) {
+inline Result<Executable> compile(const Computation& computation, const CompileOptions& options = {}) {
 #ifdef XSHAPE_SEPARATE
   return detail::separate::compile(computation, options);
 #else
-  return detail::executable_of(detail::make_engine<Flags>(computation, options));
+  return detail::executable_of(detail::make_engine(computation, options));
 #endif
 }
 
 /// Passes an error on.
-template <class Flags = detail::simd::BuildFlags>
-Result<Executable> compile(const Result<Computation>& computation, const CompileOptions& options = {}) {
-  return computation ? compile<Flags>(*computation, options) : computation.error();
+inline Result<Executable> compile(const Result<Computation>& computation, const CompileOptions& options = {}) {
+  return computation ? compile(*computation, options) : computation.error();
 }
 
 }  // namespace xshape

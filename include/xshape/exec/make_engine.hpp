@@ -66,8 +66,8 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
 }
 
 /// For a computation that has no `?`. Any fixed values are those of its last constants.
-template <class Flags>
-[[gnu::cold]] Result<Shared<Engine>> make_sized_engine(const Computation& computation, const CompileOptions& options) {
+[[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Computation& computation,
+                                                              const CompileOptions& options) {
   const Module& module = computation.module();
   if (auto checked = check_in_place(computation.program_shape(), options.in_place); !checked) return checked.error();
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
@@ -77,7 +77,7 @@ template <class Flags>
   plan::LentConstants lent{{}, options.borrow_fixed};
   for (const FixedParameter& fixed : options.fixed)
     lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
-  const auto made = plan::Planner<Flags>(module, lent, options.fast_convolution, budget)
+  const auto made = plan::Planner(module, lent, options.fast_convolution, budget)
                         .plan(module.functions[module.entry], threads, options.in_place);
   if (!made) return error("compile: {}", made.error());
   Shared<Engine> engine(new PlannedEngine(module, *made, options));
@@ -85,23 +85,23 @@ template <class Flags>
   return engine;
 }
 
-template <class Flags>
-[[gnu::noinline]] Result<Shared<Engine>> make_engine(const Computation& computation, const CompileOptions& options) {
+[[gnu::noinline]] inline Result<Shared<Engine>> make_engine(const Computation& computation,
+                                                            const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
   if (!options.fixed.empty()) {
     const Module& module = computation.module();
     const bool is_made_at_once = !has_unbounded_sizes(module) && plan::can_be_planned(module) && check_runnable(module);
     const auto bound = with_fixed_parameters(module, options.fixed, is_made_at_once);
     if (!bound) return bound.error();
-    if (is_made_at_once) return make_sized_engine<Flags>(*bound, options);
+    if (is_made_at_once) return make_sized_engine(*bound, options);
     CompileOptions rest = options;
     rest.fixed = {};
-    return make_engine<Flags>(*bound, rest);
+    return make_engine(*bound, rest);
   }
   if (auto runnable = check_runnable(computation.module()); !runnable) return runnable.error();
-  if (!has_unbounded_sizes(computation.module())) return make_sized_engine<Flags>(computation, options);
+  if (!has_unbounded_sizes(computation.module())) return make_sized_engine(computation, options);
 
-  Shared<Engine> engine(new SizingEngine(computation, options, make_sized_engine<Flags>));
+  Shared<Engine> engine(new SizingEngine(computation, options, make_sized_engine));
   for (const DynShape& input : engine->input_shapes)
     if (!input.is_static()) return engine;
   return engine->specialized(engine->program_shape.parameters);  // every `?` came from a fixed parameter

@@ -5,6 +5,7 @@
 #include "xshape/exec/walk_sizes.hpp"
 #include "xshape/exec/walk_value.hpp"
 #include "xshape/plan/runnable.hpp"
+#include "xshape/plan/supplies.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/shape/storage.hpp"
 #include "xshape/transform/specialize.hpp"
@@ -17,7 +18,7 @@ namespace detail::walk {
 class Walk {
  public:
   Walk(const Module& module, const RunOptions& options)
-      : module_(module), options_(options), budget_(options.memory_budget) {
+      : module_(module), supplies_(module), options_(options), budget_(options.memory_budget) {
     const Vector<bool> effects = functions_with_effects(module);
     for (const Function& function : module.functions) schedules_.push_back(schedule(function, effects));
   }
@@ -199,10 +200,11 @@ class Walk {
     }
     call.callees = {pointers, callees.size()};
     if (!callees.empty()) call.reducer = schedules_[callees.back()].sole_opcode;
-    const Result<Value> scratch = bytes(reference::scratch_bytes(call));
+    const reference::Evaluator& evaluator = supplies_.evaluator(call.opcode);
+    const Result<Value> scratch = bytes(evaluator.scratch_bytes(call));
     if (!scratch) return error("{}: {}", call.opcode, scratch.error());
     if (*scratch) call.scratch = (*scratch)->view.data;
-    return reference::evaluate(call);
+    return evaluator(call);
   }
 
   [[gnu::noinline]] Result<Value> bytes(Index count) {
@@ -238,6 +240,7 @@ class Walk {
   }
 
   const Module& module_;
+  plan::Supplies supplies_;
   const RunOptions& options_;
   MemoryBudget budget_;
   Vector<Schedule> schedules_;

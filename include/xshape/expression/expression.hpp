@@ -53,8 +53,10 @@ class Expression {
 
   /// Records a constant, and gives a list as its tuple. What is invalid, a resource or another builder's is an error of
   /// `builder`.
+  template <detail::kernels::Types types = detail::kernels::Types::all()>
   DynValue as_op(const Builder& builder, detail::Location where = detail::Location::current()) const {
     detail::Recorder& recorder = builder.recorder();
+    detail::bringing::bring_basics<types>(recorder.module);
     const detail::Recorder::At at(recorder, where.file(), where.line());
     switch (kind_) {
       case Kind::constant: return {recorder, recorder.constant(constant())};

@@ -149,7 +149,8 @@ class Resource {
   }
 
   TensorList room_for(const DynValue& element) const {
-    return TensorList::empty(state_->builder, state_->capacity, recorder().shape(element.id_in(recorder())));
+    constexpr detail::kernels::Types none;  // The element has brought its code.
+    return TensorList::empty<none>(state_->builder, state_->capacity, recorder().shape(element.id_in(recorder())));
   }
 
   void keep(const TensorList& list) {

@@ -68,22 +68,22 @@ inline Id record_zeros(Recorder& recorder, const DynShape& array) {
   return recording::filled(recorder, array, 0).id_in(recorder);
 }
 
-inline DynValue is_inside(const DynValue& buffer, const DynValue& position) {
-  const DynValue wide = recording::converted(position, ElementType::s64);
+inline BareValue is_inside(const BareValue& buffer, const BareValue& position) {
+  const BareValue wide = recording::converted(position, ElementType::s64);
   return (wide >= 0) & (wide < recording::sizes_of(buffer)[0]);
 }
 
 inline Id record_row(Recorder& recorder, Id buffer, Id position) {
   if (!recorder.ok()) return no_id;
-  const DynValue rows(recorder, buffer), i(recorder, position);
+  const BareValue rows(recorder, buffer), i(recorder, position);
   return rules::filled_outside(is_inside(rows, i), recording::row_of(rows, i)).id_in(recorder);
 }
 
 /// `row` has the shape of the buffer's rows.
 inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
   if (!recorder.ok()) return no_id;
-  const DynValue rows(recorder, buffer), i(recorder, position);
-  const DynValue written = xshape::select(is_inside(rows, i), DynValue(recorder, row), recording::row_of(rows, i));
+  const BareValue rows(recorder, buffer), i(recorder, position);
+  const BareValue written = xshape::select(is_inside(rows, i), BareValue(recorder, row), recording::row_of(rows, i));
   return recording::with_row(rows, i, written).id_in(recorder);
 }
 

@@ -33,9 +33,11 @@ class TensorList {
   }
 
   /// Of length 0, with zeros in its buffer. `element` is an array's shape, or another list's.
+  template <detail::kernels::Types types = detail::kernels::Types::all()>
   static TensorList empty(const Builder& builder, std::int64_t capacity, const DynShape& element,
                           Location where = Location::current()) {
     detail::Recorder& recorder = builder.recorder();
+    if constexpr (types.bits != 0) detail::bringing::bring_basics<types>(recorder.module);
     const At at(recorder, where.file(), where.line());
     if (const auto valid = detail::check_capacity("TensorList", capacity); !valid) recorder.fail(valid.error());
     if (!(element.is_array() && element.is_static()) && !is_list(element))

@@ -61,6 +61,7 @@ class Builder {
   auto constant(const T& value, Location where = Location::current()) {
     static_assert(detail::use_of<T> <= detail::Use::tensor, "constant: the argument must be a scalar or a tensor");
     const At at(recorder(), where.file(), where.line());
+    bring_basics_of<detail::form_t<T>>();
     return Traced::dress<detail::form_t<T>>({recorder(), detail::lift(recorder(), value)});
   }
 
@@ -73,7 +74,9 @@ class Builder {
     });
   }
 
+  template <detail::kernels::Types types = detail::bringing::types_in<Shape<u32>>>
   Value<Shape<u32>> replica_id() {
+    detail::bringing::bring<Opcode::replica_id, types>(recorder().module);
     return Value<Shape<u32>>::unchecked({recorder(), recorder().add(Opcode::replica_id, {})});
   }
 
@@ -92,6 +95,7 @@ class Builder {
   template <operand T>
   void outfeed(const T& value, Location where = Location::current()) {
     const At at(recorder(), where.file(), where.line());
+    bring_basics_of<detail::form_t<T>>();
     recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
   }
 
@@ -99,6 +103,8 @@ class Builder {
   template <operand S>
   auto custom_call(std::string_view target, const S& result_shape, Span<const DynValue> operands,
                    std::string_view backend_config = {}, Location where = Location::current()) {
+    // The target may be a routine of LAPACK's.
+    detail::bringing::bring<Opcode::custom_call, detail::bringing::types_in<detail::form_t<S>>>(recorder().module);
     return with_shape(result_shape, where, [&](const DynShape& known) {
       detail::Instruction instruction{Opcode::custom_call, known, ids_of(operands)};
       instruction.attributes.set(detail::Key::custom_call_target, target);
@@ -176,8 +182,10 @@ class Builder {
 #pragma push_macro("emit")  // Qt's
 #undef emit
   /// Any op, from its row of the opcode table. `declared` is needed where the shape does not follow from the operands.
+  template <class Flags = detail::simd::BuildFlags>
   DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
                 const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
+    recorder().module.bring(detail::kernels::supply<detail::kernels::Reach{}, Flags>);
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
       if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
@@ -194,10 +202,16 @@ class Builder {
 #pragma pop_macro("emit")
 
  private:
+  template <class Form>
+  void bring_basics_of() {
+    detail::bringing::bring_basics<detail::bringing::types_in<Form>>(recorder().module);
+  }
+
   template <class S, class Record>
   auto with_shape(const S& shape, Location where, Record record) {
     using Form = detail::form_t<S>;
     const At at(recorder(), where.file(), where.line());
+    bring_basics_of<Form>();
     Result<DynShape> known = DynShape();
     if constexpr (static_shape<Form>) {
       known = DynShape(Form{});
@@ -246,7 +260,10 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
   const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
   detail::Recorder& recorder = builder.recorder();
   const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
-    return detail::lift(recorder, function(std::get<i>(parameters)...));
+    const auto& result = function(std::get<i>(parameters)...);
+    using Form = detail::form_t<std::remove_cvref_t<decltype(result)>>;
+    detail::bringing::bring_basics<detail::bringing::types_in<Form>>(recorder.module);
+    return detail::lift(recorder, result);
   }(std::index_sequence_for<Shapes...>{});
   Result<detail::Function> entry = recorder.function_up_to(recorder.node(root));
   recorder.fail(Error("a value is used after the end of the trace that made it"));

@@ -6,6 +6,7 @@
 #include "xshape/core/text.hpp"
 #include "xshape/core/vector.hpp"
 #include "xshape/infer/attribute_map.hpp"
+#include "xshape/kernels/supply.hpp"
 #include "xshape/literal/literal.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/program_shape.hpp"
@@ -86,6 +87,13 @@ struct Module {
   // The text's entry_computation_layout, whose layouts need not be those of the instructions. It is only printed again,
   // and only while it fits the entry.
   ProgramShape entry_layout{};
+  Vector<const kernels::Supply*> supplies{};  // the code that its ops have brought
+
+  constexpr void bring(const kernels::Supply& supply) {
+    for (const kernels::Supply* known : supplies)
+      if (known == &supply) return;
+    supplies.push_back(&supply);
+  }
 };
 
 }  // namespace detail

@@ -6,10 +6,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/graph/bring.hpp"
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
 #include "xshape/ops/derivative.hpp"
 #include "xshape/tensor/cast.hpp"
+#include "xshape/tensor/reducer.hpp"
 
 namespace xshape::detail {
 
@@ -64,24 +66,67 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
       {.opcode = Opcode::call, .shape = shape, .operands = operands, .expansion = expansion, .name = name});
 }
 
-/// derivative/on_graphs.hpp defines it. V is DynValue.
+/// derivative/on_graphs.hpp defines it. V is BareValue.
 template <class V>
 Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, const Dims& operands,
                      const Closure& function);
 
+/// The element types of a call on traced values, as far as the compiler knows them.
+template <class C>
+struct TypesOf;
+
+template <class Maker, class Applieds, class... Operands>
+struct TypesOf<Call<Maker, Applieds, Operands...>> {
+  using C = Call<Maker, Applieds, Operands...>;
+  using Rule = typename C::Rule;
+  using Types = kernels::Types;
+
+  /// What its result is, if that has no static shape.
+  using Erased = erased_t<Operands...>;
+  static constexpr bool is_step = !std::is_same_v<Erased, DynValue>;
+
+  /// A C++ scalar takes another operand's type, or gives the result its own.
+  static constexpr Types operands =
+      (Types{} | ... | (use_of<Operands> == Use::scalar ? Types{} : bringing::types_in<form_t<Operands>>));
+  static constexpr Types results = bringing::types_in<decltype(C::form())>;
+
+  static constexpr Types all = [] {
+    if constexpr (is_step) {
+      return types_among<Erased>;
+    } else if constexpr (primitive<Rule>) {
+      return operands | results;
+    } else {
+      return bringing::types_of_steps(operands, results, Rule::works_in_f64);
+    }
+  }();
+};
+
+/// For a primitive whose functions are `Fs`.
+template <class C, class Fs>
+void bring_code_of([[maybe_unused]] Module& module) {
+  using Rule = typename C::Rule;
+  using kernels::OpcodeSet;
+  constexpr Opcode opcode = requires { Rule::stands_for_routine; } ? Opcode::custom_call : Rule::opcode;
+  constexpr bool folds = Rule::function_count != 0 && Rule::calls_on_scalars;
+  constexpr OpcodeSet named = reducer_of<Fs> == Opcode::call ? OpcodeSet::all() : OpcodeSet::of({reducer_of<Fs>});
+  if constexpr (!std::is_same_v<typename TypesOf<C>::Erased, BareValue>)
+    bringing::bring<opcode, TypesOf<C>::all, folds ? named : OpcodeSet{}>(module);
+}
+
 template <>
 struct Backend<Use::traced> {
-  using Dynamic = DynValue;
-
   template <class T>
-  static DynValue erase(const T& value) {
+  static erased_t<T> erase(const T& value) {
     Handle<Recorder> recorder;
     find_recorder(recorder, value);
     if (!recorder) return {};
     return {*recorder, lift(*recorder, value)};
   }
 
-  static DynValue element(const DynValue& tuple, std::int64_t i) { return tuple.element(i); }
+  template <class V>
+  static erased_t<V> element(const V& tuple, std::int64_t i) {
+    return tuple.element(i);
+  }
 
   static DynValue tuple_of(std::int64_t count, const auto& make) {
     Vector<DynValue> members;
@@ -93,16 +138,17 @@ struct Backend<Use::traced> {
     return {recorder, recorder.add(Opcode::tuple, ids)};
   }
 
-  template <class Form>
-  static auto dress(DynValue value) {
+  template <class Form, class V = DynValue>
+  static auto dress(V value) {
     if constexpr (static_shape<Form>) {
       return Value<Form>::unchecked(detail::move(value));
     } else {
-      return unshaped_t<Dynamic, Form>{detail::move(value)};
+      return unshaped_t<V, Form>{detail::move(value)};
     }
   }
 
-  static DynValue without_derivative(const DynValue& value) {
+  template <class V>
+  static V without_derivative(const V& value) {
     Recorder& recorder = *value.recorder();
     const AttributeMap mark = AttributeMap().set(Key::meaning, Meaning::stop_gradient);
     return {recorder, recorder.add({Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}, mark})};
@@ -115,8 +161,9 @@ struct Backend<Use::traced> {
                                     const auto&... operands) {
     Handle<Recorder> recorder;
     (find_recorder(recorder, operands), ...);
-    if (!recorder) return dress<decltype(C::form())>({});
-    return dress<decltype(C::form())>({*recorder, record<C>(*recorder, where, rule, functions, operands...)});
+    using V = typename TypesOf<C>::Erased;
+    if (!recorder) return dress<decltype(C::form())>(V());
+    return dress<decltype(C::form())>(V(*recorder, record<C>(*recorder, where, rule, functions, operands...)));
   }
 
  private:
@@ -124,6 +171,7 @@ struct Backend<Use::traced> {
   [[gnu::cold]] static Id record(Recorder& recorder, Location where, const typename C::Rule& rule,
                                  const auto& functions, const auto&... operands) {
     using Rule = typename C::Rule;
+    using Step = ValueAmong<TypesOf<C>::all>;
     const typename C::Inputs inputs(operands...);
     Dims ids;
     {
@@ -148,7 +196,7 @@ struct Backend<Use::traced> {
     if (!shape) return recorder.fail(shape.error());
     if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
       if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, C::Inputs::count>);
+        return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, Step, C::Inputs::count>);
     }
     if constexpr (Rule::checks_actual_sizes) {
       constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
@@ -159,12 +207,13 @@ struct Backend<Use::traced> {
     if constexpr (primitive<Rule>) {
       AttributeMap attributes;
       rule.describe(attributes, inputs.shapes);
+      bring_code_of<C, std::remove_cvref_t<decltype(functions)>>(recorder.module);
       return record_op(recorder, Rule::opcode, *shape, ids, attributes, closures);
     } else if constexpr (Rule::function_count != 0) {
-      return record_derivative<DynValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
+      return record_derivative<BareValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
     } else {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return lift(recorder, rule.compose(DynValue(recorder, ids[i])...));
+        return lift(recorder, rule.compose(Step(recorder, ids[i])...));
       }(std::make_index_sequence<C::Inputs::count>{});
     }
   }
@@ -176,16 +225,18 @@ struct Backend<Use::traced> {
     recorder.open(format("{}_function", C::Rule::name));
     Dims parameters;
     for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
-    const auto argument = [&]<class Form>(Form, int j) { return dress<Form>({recorder, parameters[j]}); };
+    const auto argument = [&]<class Form>(Form, int j) {
+      return dress<Form>(typename TypesOf<C>::Erased(recorder, parameters[j]));
+    };
     return recorder.close(lift(recorder, invoke(Function{}, functions.template get<f>(), argument)));
   }
 
   /// Applies the op again, once the operands' sizes are known.
-  template <class Maker, std::size_t count>
+  template <class Maker, class V, std::size_t count>
   static Id expand(Recorder& recorder, const Instruction& call) {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      using Again = PlainCall<Maker, std::conditional_t<(i < count), DynValue, void>...>;
-      return Again::run({}, DynValue(recorder, call.operands[i])...).id_in(recorder);
+      using Again = PlainCall<Maker, std::conditional_t<(i < count), V, void>...>;
+      return Again::run({}, V(recorder, call.operands[i])...).id_in(recorder);
     }(std::make_index_sequence<count>{});
   }
 };

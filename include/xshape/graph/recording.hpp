@@ -8,7 +8,7 @@
 
 namespace xshape::detail::recording {
 
-using Values = Vector<DynValue>;
+using Values = Vector<BareValue>;
 
 using detail::joined, detail::permute;
 
@@ -26,82 +26,82 @@ Vector<T> joined(Vector<T> first, const Vector<T>& second) {
 }
 
 /// After an error it is a scalar, and the next op passes the error on.
-[[gnu::noinline]] inline DynShape shape_in(const DynValue& x) {
+[[gnu::noinline]] inline DynShape shape_in(const BareValue& x) {
   Result<DynShape> shape = x.shape();
   return shape ? detail::move(*shape) : DynShape(ElementType::f32);
 }
 
-inline Dims sizes_of(const DynValue& x) { return shape_in(x).sizes(); }
-inline ElementType type_of(const DynValue& x) { return shape_in(x).element_type(); }
+inline Dims sizes_of(const BareValue& x) { return shape_in(x).sizes(); }
+inline ElementType type_of(const BareValue& x) { return shape_in(x).element_type(); }
 
 inline Vector<DynShape> shapes_of(const Values& values) {
   Vector<DynShape> shapes;
-  for (const DynValue& each : values) shapes.push_back(shape_in(each));
+  for (const BareValue& each : values) shapes.push_back(shape_in(each));
   return shapes;
 }
 
 inline Dims ids_of(Recorder& recorder, const Values& values) {
   Dims ids;
-  for (const DynValue& each : values) ids.push_back(each.id_in(recorder));
+  for (const BareValue& each : values) ids.push_back(each.id_in(recorder));
   return ids;
 }
 
 /// The same op on other operands, of the same shapes.
-[[gnu::cold]] inline DynValue again(Recorder& recorder, Instruction instruction, const Values& operands) {
+[[gnu::cold]] inline BareValue again(Recorder& recorder, Instruction instruction, const Values& operands) {
   instruction.operands = ids_of(recorder, operands);
   return {recorder, recorder.add(detail::move(instruction))};
 }
 
-[[gnu::cold]] inline DynValue record(Opcode opcode, const Values& operands, const AttributeMap& attributes = {},
-                                     const Dims& callees = {}) {
+[[gnu::cold]] inline BareValue record(Opcode opcode, const Values& operands, const AttributeMap& attributes = {},
+                                      const Dims& callees = {}) {
   Recorder& recorder = *operands[0].recorder();
   return {recorder, recorder.add(opcode, ids_of(recorder, operands), attributes, callees)};
 }
 
 inline AttributeMap along(const Dims& dimensions) { return AttributeMap().set(Key::dimensions, dimensions); }
 
-inline DynValue compared(const DynValue& a, Direction direction, const DynValue& b) {
+inline BareValue compared(const BareValue& a, Direction direction, const BareValue& b) {
   return record(Opcode::compare, {a, b}, AttributeMap().set(Key::direction, direction));
 }
 
-inline DynValue reshaped(const DynValue& x, const Dims& sizes) {
+inline BareValue reshaped(const BareValue& x, const Dims& sizes) {
   return sizes == sizes_of(x) ? x : again(*x.recorder(), {Opcode::reshape, DynShape(type_of(x), sizes)}, {x});
 }
 
 /// Dimension i of `x` lies along placement[i].
-inline DynValue spread(const DynValue& x, const Dims& sizes, const Dims& placement = {}) {
+inline BareValue spread(const BareValue& x, const Dims& sizes, const Dims& placement = {}) {
   if (placement == range(0, sizes.size()) && sizes == sizes_of(x)) return x;
   return again(*x.recorder(), {Opcode::broadcast, DynShape(type_of(x), sizes), {}, along(placement)}, {x});
 }
 
-inline DynValue transposed(const DynValue& x, const Dims& permutation) {
+inline BareValue transposed(const BareValue& x, const Dims& permutation) {
   return permutation == range(0, permutation.size()) ? x : record(Opcode::transpose, {x}, along(permutation));
 }
 
-inline DynValue converted(const DynValue& x, ElementType type) {
+inline BareValue converted(const BareValue& x, ElementType type) {
   if (type_of(x) == type) return x;
-  const DynValue part = is_complex(type_of(x)) && !is_complex(type) ? record(Opcode::real, {x}) : x;
+  const BareValue part = is_complex(type_of(x)) && !is_complex(type) ? record(Opcode::real, {x}) : x;
   return again(*x.recorder(), {Opcode::convert, shape_in(x).with_element_type(type)}, {part});
 }
 
-inline DynValue conjugate(const DynValue& x) {
+inline BareValue conjugate(const BareValue& x) {
   if (!is_complex(type_of(x))) return x;
   return record(Opcode::complex, {record(Opcode::real, {x}), record(Opcode::negate, {record(Opcode::imag, {x})})});
 }
 
-[[gnu::cold]] inline DynValue filled(Recorder& recorder, const DynShape& shape, const Number& value) {
+[[gnu::cold]] inline BareValue filled(Recorder& recorder, const DynShape& shape, const Number& value) {
   Literal scalar(DynShape(shape.element_type()));
   store(shape.element_type(), scalar.view().data, value);
-  return spread(DynValue(recorder, recorder.constant(detail::move(scalar))), shape.sizes());
+  return spread(BareValue(recorder, recorder.constant(detail::move(scalar))), shape.sizes());
 }
 
 /// An integer type takes the nearest value that it has.
-inline DynValue filled(Recorder& recorder, const DynShape& shape, double value) {
+inline BareValue filled(Recorder& recorder, const DynShape& shape, double value) {
   return filled(recorder, shape, Number::of_double(value));
 }
 
 /// With the model's bounded sizes too.
-inline DynValue filled_like(const DynValue& model, const Number& value) {
+inline BareValue filled_like(const BareValue& model, const Number& value) {
   Recorder& recorder = *model.recorder();
   const DynShape shape = shape_in(model);
   if (shape.is_static()) return filled(recorder, shape, value);
@@ -109,22 +109,22 @@ inline DynValue filled_like(const DynValue& model, const Number& value) {
   const Id scalar = filled(recorder, DynShape(shape.element_type()), value).id_in(recorder);
   return {recorder, Lowering(recorder).stretch(scalar, {}, shape.dims(), {model.id_in(recorder)}, {&all, 1})};
 }
-inline DynValue filled_like(const DynValue& model, double value) {
+inline BareValue filled_like(const BareValue& model, double value) {
   return filled_like(model, Number::of_double(value));
 }
 
-inline DynValue scalar_like(const DynValue& model, double value) {
+inline BareValue scalar_like(const BareValue& model, double value) {
   return filled(*model.recorder(), DynShape(type_of(model)), value);
 }
 
 /// Each element's index along an axis.
-inline DynValue positions(Recorder& recorder, const Dims& sizes, std::int64_t axis,
-                          ElementType type = ElementType::s32) {
+inline BareValue positions(Recorder& recorder, const Dims& sizes, std::int64_t axis,
+                           ElementType type = ElementType::s32) {
   return again(recorder, {Opcode::iota, DynShape(type, sizes), {}, AttributeMap().set(Key::iota_dimension, axis)}, {});
 }
 
-inline DynValue part_along(const DynValue& x, std::int64_t axis, std::int64_t start, std::int64_t limit,
-                           std::int64_t stride = 1) {
+inline BareValue part_along(const BareValue& x, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                            std::int64_t stride = 1) {
   const Dims sizes = sizes_of(x);
   Slice part{Dims::filled(sizes.size(), 0), sizes, Dims::filled(sizes.size(), 1)};
   part.starts[axis] = start;
@@ -133,8 +133,8 @@ inline DynValue part_along(const DynValue& x, std::int64_t axis, std::int64_t st
   return record(Opcode::slice, {x}, AttributeMap().set(part));
 }
 
-inline DynValue padded_along(const DynValue& x, const DynValue& value, std::int64_t axis, std::int64_t low,
-                             std::int64_t high, std::int64_t interior = 0) {
+inline BareValue padded_along(const BareValue& x, const BareValue& value, std::int64_t axis, std::int64_t low,
+                              std::int64_t high, std::int64_t interior = 0) {
   const Dims none = Dims::filled(sizes_of(x).size(), 0);
   Padding padding{none, none, none};
   padding.low[axis] = low;
@@ -146,24 +146,24 @@ inline DynValue padded_along(const DynValue& x, const DynValue& value, std::int6
 // Tuples.
 
 /// Adds the arrays of a value to `arrays`, depth first.
-inline void unpack(const DynValue& tree, Values& arrays) {
+inline void unpack(const BareValue& tree, Values& arrays) {
   const DynShape shape = shape_in(tree);
   if (!shape.is_tuple()) arrays.push_back(tree);
   for (std::int64_t i = 0; i < shape.elements().size(); ++i) unpack(tree.element(i), arrays);
 }
 
-inline Values unpacked(const DynValue& tree) {
+inline Values unpacked(const BareValue& tree) {
   Values arrays;
   unpack(tree, arrays);
   return arrays;
 }
 
-inline DynValue tuple_of(Recorder& recorder, const Values& members) {
+inline BareValue tuple_of(Recorder& recorder, const Values& members) {
   return {recorder, recorder.add(Opcode::tuple, ids_of(recorder, members))};
 }
 
 /// A value whose tuples nest as those of `shape`, of the next arrays.
-inline DynValue packed(Recorder& recorder, const DynShape& shape, const DynValue*& next) {
+inline BareValue packed(Recorder& recorder, const DynShape& shape, const BareValue*& next) {
   if (!shape.is_tuple()) return *next++;
   Values members;
   for (const DynShape& member : shape.elements()) members.push_back(packed(recorder, member, next));
@@ -183,13 +183,13 @@ Closure function_of(Recorder& recorder, const char* name, const Vector<DynShape>
 }
 
 /// For scalars of the type of `model`.
-inline std::int64_t combiner(Opcode opcode, const DynValue& model) {
+inline std::int64_t combiner(Opcode opcode, const BareValue& model) {
   const DynShape scalar(type_of(model));
   const auto body = [&](const Values& both) { return record(opcode, both); };
   return function_of(*model.recorder(), info(opcode).name, {scalar, scalar}, body).function;
 }
 
-inline DynValue summed(const DynValue& x, const Dims& axes) {
+inline BareValue summed(const BareValue& x, const Dims& axes) {
   return axes.empty() ? x : record(Opcode::reduce, {x, scalar_like(x, 0)}, along(axes), {combiner(Opcode::add, x)});
 }
 
@@ -200,13 +200,13 @@ inline DynValue summed(const DynValue& x, const Dims& axes) {
   Values results;
   if (recorder.ok()) {
     Instruction instruction{opcode, recorder.signature(functions.back()).result, ids_of(recorder, operands)};
-    results = unpacked(DynValue(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
+    results = unpacked(BareValue(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
   }
-  return recorder.ok() ? results : Values::filled(count, DynValue(recorder, no_id));
+  return recorder.ok() ? results : Values::filled(count, BareValue(recorder, no_id));
 }
 
 /// The `count` arrays that `branch(b)` gives, for the one of so many `branches` that `selector` chooses.
-Values branched(const DynValue& selector, std::int64_t branches, std::int64_t count, const auto& branch) {
+Values branched(const BareValue& selector, std::int64_t branches, std::int64_t count, const auto& branch) {
   Recorder& recorder = *selector.recorder();
   Vector<Closure> functions;
   for (std::int64_t b = 0; b < branches; ++b)
@@ -216,7 +216,7 @@ Values branched(const DynValue& selector, std::int64_t branches, std::int64_t co
 }
 
 Values loop(Recorder& recorder, const Values& initial, const auto& goes_on, const auto& body) {
-  const DynValue state = tuple_of(recorder, initial);
+  const BareValue state = tuple_of(recorder, initial);
   const Vector<DynShape> shape{shape_in(state)};
   const Vector<Closure> functions{
       function_of(recorder, "condition", shape, [&](const Values& p) { return goes_on(unpacked(p[0])); }),
@@ -232,7 +232,7 @@ Values repeated(Recorder& recorder, std::int64_t count, Values state, const auto
     return compared(now.back(), Direction::lt, scalar_like(now.back(), static_cast<double>(count)));
   };
   state = loop(recorder, state, goes_on, [&](Values now) {
-    const DynValue i = now.back();
+    const BareValue i = now.back();
     now.pop_back();
     now = body(i, now);
     now.push_back(record(Opcode::add, {i, scalar_like(i, 1)}));
@@ -245,22 +245,22 @@ Values repeated(Recorder& recorder, std::int64_t count, Values state, const auto
 // The rows of a buffer. A position outside it stands for the nearest.
 
 /// Zeros for `count` arrays, as rows.
-inline DynValue rows_for(Recorder& recorder, std::int64_t count, const DynShape& row) {
+inline BareValue rows_for(Recorder& recorder, std::int64_t count, const DynShape& row) {
   return filled(recorder, DynShape(row.element_type(), joined(Dims{count}, row.sizes())), 0);
 }
 
 /// `operands`, and then the starts of row i of the first.
-inline Values with_start(Values operands, const DynValue& i) {
+inline Values with_start(Values operands, const BareValue& i) {
   operands.push_back(i);
   for (std::int64_t rest = sizes_of(operands[0]).size() - 1; rest > 0; --rest) operands.push_back(scalar_like(i, 0));
   return operands;
 }
 
-inline DynValue with_row(const DynValue& rows, const DynValue& i, const DynValue& row) {
+inline BareValue with_row(const BareValue& rows, const BareValue& i, const BareValue& row) {
   return record(Opcode::dynamic_update_slice, with_start({rows, reshaped(row, joined(Dims{1}, sizes_of(row)))}, i));
 }
 
-inline DynValue row_of(const DynValue& rows, const DynValue& i) {
+inline BareValue row_of(const BareValue& rows, const BareValue& i) {
   const Dims all = sizes_of(rows), sizes = permute(all, range(1, all.size()));
   const AttributeMap one_row = AttributeMap().set(Key::dynamic_slice_sizes, joined(Dims{1}, sizes));
   return reshaped(record(Opcode::dynamic_slice, with_start({rows}, i), one_row), sizes);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 
 #include "xshape/graph/recorder.hpp"
@@ -141,6 +142,27 @@ class Value : public DynValue, public detail::TracedOperators<Value<S>>, public 
 
 namespace detail {
 
+/// A DynValue inside the library, whose element type is among `types`. Ops on it bring code for those alone, and give
+/// such values again.
+template <kernels::Types types>
+class ValueAmong : public DynValue,
+                   public TracedOperators<ValueAmong<types>>,
+                   public indexable::Members<ValueAmong<types>> {
+  using Own = indexable::Members<ValueAmong>;
+
+ public:
+  using DynValue::DynValue;
+  ValueAmong() = default;
+  ValueAmong(DynValue value) : DynValue(detail::move(value)) {}
+
+  using Own::operator[], Own::take, Own::slice, Own::block;
+
+  ValueAmong element(std::int64_t i) const { return DynValue::element(i); }
+};
+
+/// Ops on it bring nothing. It is for transformations, whose ops are basic, or companions of those that they read.
+using BareValue = ValueAmong<kernels::Types{}>;
+
 template <class ItsForm>
 struct TracedOperand {
   static constexpr Use use = Use::traced;
@@ -154,6 +176,32 @@ template <>
 struct Operand<DynValue> : TracedOperand<Unknown> {};
 template <class S>
 struct Operand<Value<S>> : TracedOperand<S> {};
+template <kernels::Types types>
+struct Operand<ValueAmong<types>> : TracedOperand<Unknown> {};
+
+/// The ValueAmong in the first of the operands that has one; otherwise DynValue.
+template <class... Operands>
+struct Erased {
+  using Type = DynValue;
+};
+template <class... Operands>
+using erased_t = typename Erased<std::remove_cvref_t<Operands>...>::Type;
+
+template <class First, class... Rest>
+struct Erased<First, Rest...> : Erased<Rest...> {};
+template <kernels::Types types, class... Rest>
+struct Erased<ValueAmong<types>, Rest...> {
+  using Type = ValueAmong<types>;
+};
+template <class Dynamic, class Form, class... Rest>
+struct Erased<Unpackable<Dynamic, Form>, Rest...> : Erased<Dynamic, Rest...> {};
+template <class... Members, class... Rest>
+struct Erased<std::tuple<Members...>, Rest...> : Erased<std::remove_cvref_t<Members>..., Rest...> {};
+
+template <class V>
+inline constexpr kernels::Types types_among = kernels::Types::all();
+template <kernels::Types types>
+inline constexpr kernels::Types types_among<ValueAmong<types>> = types;
 
 }  // namespace detail
 }  // namespace xshape

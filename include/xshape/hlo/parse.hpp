@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "xshape/core/linkage.hpp"
-#include "xshape/graph/computation.hpp"
+#include "xshape/graph/bring.hpp"
 
 #ifndef XSHAPE_SEPARATE
 #include "xshape/hlo/read_text.hpp"
@@ -18,8 +18,9 @@ inline Result<Computation> parse_hlo(std::string_view text, std::string_view fil
   return detail::separate::parse(text, file_name);
 }
 #else
+template <class Flags = detail::simd::BuildFlags>
 constexpr Result<Computation> parse_hlo(std::string_view text, std::string_view file_name = "<text>") {
-  return detail::hlo::read_text(text, file_name);
+  return detail::bringing::with_everything<Flags>(detail::hlo::read_text(text, file_name));
 }
 #endif
 

@@ -61,12 +61,14 @@ inline bool adapt_and_run(const Choice& choice, Call call, const Table& converte
 
 /// What follows from the reach of one op.
 struct Outlook {
-  Reach conversions{{Opcode::convert}, {}, {}};  // to and from the working types
-  bool is_certain = false;                       // some kernel serves the op, whatever its sizes
+  Reach conversions = Reach::of({Opcode::convert}, {}, {});  // to and from the working types
+  bool is_certain = false;                                   // some kernel serves the op, whatever its sizes
 
   constexpr explicit Outlook(const Reach& reach) {
-    if (reach.is_everything()) conversions = reach;
-    if (reach.is_everything()) return;
+    if (reach.is_planned) {
+      conversions = reach;
+      return;
+    }
     const auto has_one = [](Types types) { return (types.bits & (types.bits - 1)) == 0; };
     for_each_kernel([&]<class K>() {
       reach.for_each_served<K>([&](const Signature& op, Working working) {

@@ -78,10 +78,10 @@ enum class Role : std::uint8_t {
 };
 
 /// A kernel is a row of table.hpp. Besides `run` it has
-///   name
-///   working(Signature)   the types that it works in, if it serves the op. Its callers convert to and from them.
-///   accepts(Call)        optional: whether it can take these sizes and attributes
-///   a constructor from a Scope and a Call on the working types. That reads sizes, strides and attributes, never data.
+///   name, opcodes
+///   working(Signature)   for one of those: the types that it works in, if it serves the op. Its callers convert to and
+///   from them. accepts(Call)        optional: whether it can take these sizes and attributes a constructor from a
+///   Scope and a Call on the working types. That reads sizes, strides and attributes, never data.
 /// Results are dense and row-major, and some result has elements.
 class Kernel : public Counted {
  public:
@@ -117,12 +117,16 @@ struct Choice {
   }
 };
 
+struct Toolbox;
+
 /// The rows that a scope reaches, which are all that is compiled for it.
 struct Table {
   struct Row {
     Choice choice{};
+    OpcodeSet opcodes{};
     Working (*working)(const Signature&) = nullptr;
     bool (*accepts)(const Call&) = nullptr;
+    const Toolbox& (*toolbox)() = nullptr;  // of a kernel that a plan fuses
   };
 
   /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
@@ -131,18 +135,19 @@ struct Table {
     bool has_nibbles = false;  // which kernels only move
     for (const Span<const View>& views : {call.operands, call.results})
       for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
-    for (const Row* row = rows; row->choice; ++row) {
-      if (has_nibbles && (row->choice.role != Role::copy || !is_nibble(op.result))) continue;
-      const Working working = row->working(op);
-      if (!working || (row->accepts != nullptr && !row->accepts(call))) continue;
-      Choice choice = row->choice;
+    for (const Row& row : rows) {
+      if (!row.opcodes.contains(op.opcode)) continue;
+      if (has_nibbles && (row.choice.role != Role::copy || !is_nibble(op.result))) continue;
+      const Working working = row.working(op);
+      if (!working || (row.accepts != nullptr && !row.accepts(call))) continue;
+      Choice choice = row.choice;
       choice.working = working;
       return choice;
     }
     return {};
   }
 
-  Row rows[32]{};  // an empty one ends them
+  Span<const Row> rows;
 };
 
 }  // namespace xshape::detail::kernels

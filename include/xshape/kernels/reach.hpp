@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include "xshape/infer/lapack_call.hpp"
@@ -14,9 +15,50 @@ using reference::Call;
 using reference::Comparison;
 using reference::Order;
 
+struct OpcodeSet {
+  std::uint64_t words[2]{};
+
+  static constexpr OpcodeSet of(std::initializer_list<Opcode> opcodes) {
+    OpcodeSet set;
+    for (const Opcode opcode : opcodes) set.add(opcode);
+    return set;
+  }
+  static constexpr OpcodeSet all() { return {{UINT64_MAX, UINT64_MAX}}; }
+  static constexpr OpcodeSet elementwise() {
+    OpcodeSet set;
+    for (const OpInfo& op : op_table)
+      if (is_elementwise(op.opcode)) set.add(op.opcode);
+    return set;
+  }
+
+  constexpr void add(Opcode opcode) { words[word_of(opcode)] |= bit_of(opcode); }
+  constexpr bool contains(Opcode opcode) const { return (words[word_of(opcode)] & bit_of(opcode)) != 0; }
+  constexpr bool empty() const { return words[0] == 0 && words[1] == 0; }
+
+  constexpr void for_each(auto visit) const {
+    for (int i = 0; i < 128 && !empty(); ++i)
+      if (contains(static_cast<Opcode>(i))) visit(static_cast<Opcode>(i));
+  }
+
+  constexpr OpcodeSet operator|(OpcodeSet other) const {
+    return {{words[0] | other.words[0], words[1] | other.words[1]}};
+  }
+  constexpr OpcodeSet operator&(OpcodeSet other) const {
+    return {{words[0] & other.words[0], words[1] & other.words[1]}};
+  }
+  constexpr OpcodeSet operator~() const { return {{~words[0], ~words[1]}}; }
+  constexpr bool operator==(OpcodeSet other) const { return words[0] == other.words[0] && words[1] == other.words[1]; }
+
+ private:
+  static constexpr int word_of(Opcode opcode) { return static_cast<int>(opcode) / 64; }
+  static constexpr std::uint64_t bit_of(Opcode opcode) { return std::uint64_t{1} << static_cast<int>(opcode) % 64; }
+};
+static_assert(sizeof op_table / sizeof(OpInfo) <= 128);
+
 template <Opcode... opcodes>
 struct Opcodes {
   static constexpr Opcode list[] = {opcodes...};
+  static constexpr OpcodeSet set = OpcodeSet::of({opcodes...});
   static constexpr bool contains(Opcode opcode) { return ((opcode == opcodes) || ...); }
 };
 
@@ -108,6 +150,8 @@ struct Types {
   static constexpr Types all() { return {~0U}; }
   constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
   constexpr void add(ElementType type) { bits |= of(type).bits; }
+  constexpr Types operator|(Types other) const { return {bits | other.bits}; }
+  friend constexpr bool operator==(Types, Types) = default;
 
   constexpr void for_each(auto visit) const {
     for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
@@ -122,26 +166,65 @@ struct Types {
   }
 };
 
-/// The signatures that a place in a program can ask for: one op on some types or, by default, any op on any.
+/// The signatures that a place in a program can ask for. By default, any.
 struct Reach {
-  Signature op{};  // its two types are not used
+  OpcodeSet opcodes = OpcodeSet::all();
   Types operands = Types::all();
   Types results = Types::all();
+  OpcodeSet reducers = OpcodeSet::all();
+  bool is_planned = true;  // Then the planner finds out the details, and they may be any.
+  Signature details{};     // Its two types are not used.
 
-  constexpr bool is_everything() const { return op.opcode == Opcode::call; }
+  /// For an op on tensors.
+  static constexpr Reach of(const Signature& op, Types operands = Types::all(), Types results = Types::all()) {
+    return {OpcodeSet::of({op.opcode}), operands, results, OpcodeSet::of({op.reducer}), false, op};
+  }
 
-  /// Calls `visit(signature, working)` for each of one op's signatures that the kernel K serves.
+  /// For a planned one. Operands that have no type in common need no code of their own.
+  constexpr bool covers(const Signature& op) const {
+    const auto has = [](Types types, ElementType type) { return types.contains(type) || !is_runnable(type); };
+    return opcodes.contains(op.opcode) && has(operands, op.operand) && has(results, op.result) &&
+           reducers.contains(op.reducer);
+  }
+
+  /// Calls `visit(signature, working)` for those that the kernel K serves.
   template <class K>
   constexpr void for_each_served(auto visit) const {
-    Signature each = op;
-    operands.for_each([&](ElementType operand) {
-      results.for_each([&](ElementType result) {
-        each.operand = operand;
-        each.result = result;
-        if (op.opcode == Opcode::dot) each.larger = operand;
-        if (const Working working = K::working(each)) visit(each, working);
+    const auto on_each_type = [&](Signature op) {
+      operands.for_each([&](ElementType operand) {
+        results.for_each([&](ElementType result) {
+          op.operand = operand;
+          op.result = result;
+          if (op.opcode == Opcode::dot) op.larger = operand;
+          if (const Working working = K::working(op)) visit(op, working);
+        });
       });
+    };
+    (opcodes & K::opcodes).for_each([&](Opcode opcode) {
+      is_planned ? for_each_telling_case(opcode, on_each_type) : on_each_type(details);
     });
+  }
+
+ private:
+  /// Not all details that an op can have, but enough to meet each of its kernels.
+  constexpr void for_each_telling_case(Opcode opcode, auto visit) const {
+    using enum Opcode;
+    switch (opcode) {
+      case convolution: return visit(Signature{.opcode = opcode, .multiplies_less = true});
+      case custom_call: return visit(Signature{.opcode = opcode, .routine = Routine::getrf});
+      case sort: return visit(Signature{.opcode = opcode, .direction = Direction::lt, .order = Order::plain});
+      case select_and_scatter:
+        return visit(Signature{.opcode = opcode, .direction = Direction::ge, .reducer = add, .order = Order::plain});
+      case reduce:
+        if (reducers == OpcodeSet::all()) visit(Signature{.opcode = opcode, .reducer = maximum, .gives_tuple = true});
+        [[fallthrough]];
+      case reduce_window:
+      case scatter:
+        for (const Opcode reducer : {add, multiply, maximum, minimum, bit_and, bit_or, copy})
+          if (reducers.contains(reducer)) visit(Signature{.opcode = opcode, .reducer = reducer});
+        return;
+      default: return visit(Signature{.opcode = opcode});
+    }
   }
 };
 
@@ -154,8 +237,9 @@ struct Scope {
   /// Those that the operands of the kernel K can have.
   template <class K>
   static constexpr Types types = [] {
-    if (reach.is_everything()) return Types::all();
     Types found;
+    if (reach.is_planned && reach.operands == Types::all())
+      return (reach.opcodes & K::opcodes).empty() ? found : Types::all();
     reach.template for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
     return found;
   }();

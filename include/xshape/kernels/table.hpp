@@ -70,22 +70,40 @@ Kernel* prepare(const Call& call, void* room) {
   return room == nullptr ? new K(Scope{}, call) : new (room) K(Scope{}, call);
 }
 
-template <class Scope>
-constexpr Table rows_within() {
-  Table reached;
-  Table::Row* row = reached.rows;
-  for_each_kernel([&]<class K>() {
-    if constexpr (Scope::template types<K>.bits != 0) {
-      // Not `{}` for the working types, which clang 14 cannot evaluate here.
-      *row = {{K::name, K::role, row->choice.working, K::needs_dense, K::widens_larger, prepare<K, Scope>}, K::working};
-      if constexpr (may_decline<K>) row->accepts = K::accepts;
-      ++row;
-    }
-  });
-  return reached;
+template <class K, class Scope>
+constexpr Table::Row row_of() {
+  Table::Row row;
+  // Not `{}` for the working types, which clang 14 cannot evaluate here.
+  row.choice = {K::name, K::role, row.choice.working, K::needs_dense, K::widens_larger, prepare<K, Scope>};
+  row.opcodes = K::opcodes;
+  row.working = K::working;
+  if constexpr (may_decline<K>) row.accepts = K::accepts;
+  if constexpr (Scope::reach.is_planned && K::role == Role::map) row.toolbox = toolbox<K, Scope>;
+  return row;
 }
 
 template <class Scope>
-inline constexpr Table table = rows_within<Scope>();
+struct RowsWithin {
+  static constexpr Index count = [] {
+    Index found = 0;
+    for_each_kernel([&]<class K>() { found += Scope::template types<K>.bits != 0 ? 1 : 0; });
+    return found;
+  }();
+
+  constexpr RowsWithin() {
+    Table::Row* next = rows;
+    for_each_kernel([&]<class K>() {
+      if constexpr (Scope::template types<K>.bits != 0) *next++ = row_of<K, Scope>();
+    });
+  }
+
+  Table::Row rows[count == 0 ? 1 : count]{};
+};
+
+template <class Scope>
+inline constexpr RowsWithin<Scope> rows_within;
+
+template <class Scope>
+inline constexpr Table table{{rows_within<Scope>.rows, RowsWithin<Scope>::count}};
 
 }  // namespace xshape::detail::kernels

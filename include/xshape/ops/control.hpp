@@ -48,6 +48,8 @@ struct CallFunction : ControlFlow<Opcode::call> {
 /// A call of a function that stands for `meaning`.
 template <Meaning meaning>
 struct CallMeaning : CallFunction {
+  static constexpr bool stands_for_routine = true;
+
   constexpr void describe(auto& map, Shapes) const { map.set(Key::meaning, meaning); }
 };
 

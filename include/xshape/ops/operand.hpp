@@ -58,8 +58,7 @@ template <class T>
 struct Operand {};
 
 /// A specialisation has
-///   Dynamic             the type of a value whose form is Unknown,
-///   erase(operand)      any operand of this use as such a value,
+///   erase(operand)      any operand of this use as a value whose form is Unknown,
 ///   element(tuple, i)   a member of such a value,
 ///   tuple_of(n, make)   the tuple of such values make(0) to make(n - 1),
 ///   dress<Form>(value)  such a value as the type for Form,

@@ -44,6 +44,8 @@ struct RuleDefaults {
 
   /// Of a composite: whether its steps are elementwise ops, moves and reductions, which on tensors run as fused loops.
   static constexpr bool is_fused = false;
+  /// And whether they may be on f64, whatever floats it is given.
+  static constexpr bool works_in_f64 = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
@@ -222,7 +224,7 @@ constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
 
 /// The type of what ops give when they are applied to a T with run-time attributes.
 template <class T>
-using dynamic_t = typename Backend<use_of<T>>::Dynamic;
+using dynamic_t = decltype(Backend<use_of<T>>::erase(std::declval<const T&>()));
 
 /// Any operand as that type.
 template <class T>

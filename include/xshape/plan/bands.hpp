@@ -81,7 +81,7 @@ class Pipeline {
   /// `last_readers` has a group for each array.
   [[gnu::cold]] Band band(Index rows, const Vector<const Group*>& last_readers) const {
     Band band;
-    band.flow.table = flow_.table;
+    band.flow.supplies = flow_.supplies;
     band.flow.is_folded = flow_.is_folded;
     Vector<Renamed> names;
     Leaves results;

@@ -8,6 +8,7 @@
 #include "xshape/graph/computation.hpp"
 #include "xshape/kernels/kernel.hpp"
 #include "xshape/plan/access.hpp"
+#include "xshape/plan/supplies.hpp"
 
 namespace xshape::detail::plan {
 
@@ -87,9 +88,9 @@ class CallOf {
 /// Each array is written by one node, except for variables, which only `assign` writes.
 class Dataflow {
  public:
-  kernels::Choice choose(const Node& node) const { return table->choose(CallOf(node)); }
+  kernels::Choice choose(const Node& node) const { return supplies->choose(CallOf(node)); }
 
-  const kernels::Table* table = nullptr;
+  const Supplies* supplies = nullptr;
   Vector<Array> arrays;
   Vector<Node> nodes;
   const Instruction* source = nullptr;  // new nodes are named after it

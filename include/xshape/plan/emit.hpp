@@ -1,7 +1,7 @@
 // Makes the step of each group, and has the kernels plan it.
 #pragma once
 
-#include "xshape/kernels/table.hpp"
+#include "xshape/kernels/reduce/reduce.hpp"
 #include "xshape/plan/draft.hpp"
 #include "xshape/plan/group_program.hpp"
 #include "xshape/plan/steps.hpp"
@@ -27,11 +27,11 @@ inline Vector<Port> ports_of(const Node& node) {
   return ports;
 }
 
-template <class Flags>
 class Emitter {
  public:
-  Emitter(const Dataflow& flow, const Schedule& schedule, const Vector<Subroutine>& callees, int threads, Draft& draft)
-      : flow_(flow), schedule_(schedule), callees_(callees), threads_(threads), draft_(draft) {}
+  Emitter(const Dataflow& flow, const Schedule& schedule, const kernels::Toolbox* tools,
+          const Vector<Subroutine>& callees, int threads, Draft& draft)
+      : flow_(flow), schedule_(schedule), tools_(tools), callees_(callees), threads_(threads), draft_(draft) {}
 
   [[gnu::cold]] Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
@@ -56,8 +56,6 @@ class Emitter {
   }
 
  private:
-  using Scope = kernels::Scope<Flags>;
-
   void add(const Step* step, const Node& node) { draft_.add(Shared<Step>(step), ports_of(node), step_name(node, 0)); }
 
   static Shared<Step> unless_handled(const Node& node, const Step* step) {
@@ -74,8 +72,16 @@ class Emitter {
     return step;
   }
 
-  static const kernels::MapKernel* map_of(const GroupProgram& fused) {
-    return new kernels::MapKernel(kernels::toolbox<kernels::MapKernel, Scope>(), fused.program, fused.sizes);
+  const kernels::MapKernel* map_of(const GroupProgram& fused) const {
+    return new kernels::MapKernel(*tools_, fused.program, fused.sizes);
+  }
+
+  /// It takes its folds from the kernel of the node alone.
+  const kernels::Kernel* fold_of(const Node& node, GroupProgram& fused) const {
+    const Shared<kernels::Kernel> alone(node.choice.prepare(CallOf(node), nullptr));
+    const kernels::Folds& folds = static_cast<const kernels::ReduceKernel&>(*alone).folds();
+    const kernels::Program::Value operand = fused.value_of(node.operands[0]);
+    return new kernels::ReduceKernel(*tools_, folds, CallOf(node), fused.program, operand);
   }
 
   /// Lets each of the node's first operands turn into its result, if it is a whole array.
@@ -94,9 +100,7 @@ class Emitter {
     const Node& node = flow_.nodes[group.leader];
     GroupProgram fused(flow_, schedule_, group);
     const bool folds = node.is(Role::fold);
-    const auto step = folds ? step_for(new kernels::ReduceKernel(Scope{}, CallOf(node), fused.program,
-                                                                 fused.value_of(node.operands[0])))
-                            : step_for(map_of(fused));
+    const auto step = step_for(folds ? fold_of(node, fused) : map_of(fused));
     Vector<Port> ports = fused.inputs;
     if (folds) ports.push_back({node.operands[1].array, node.operands[1].offset()});
     if (folds) ports.push_back({node.results[0].array, 0, true});
@@ -107,8 +111,8 @@ class Emitter {
   [[gnu::cold]] void reference(const Node& node) {
     Vector<Port> ports = ports_of(node);
     if (node.opcode == Opcode::scatter) allow_in_place(node, ports);
-    draft_.add(unless_handled(node, new ReferenceStep(node, callees_)), detail::move(ports),
-               step_name(node, 0) + " (no kernel)");
+    draft_.add(unless_handled(node, new ReferenceStep(node, flow_.supplies->evaluator(node.opcode), callees_)),
+               detail::move(ports), step_name(node, 0) + " (no kernel)");
   }
 
   /// `readers` is the group that alone reads a product, if there is one.
@@ -190,6 +194,7 @@ class Emitter {
 
   const Dataflow& flow_;
   const Schedule& schedule_;
+  const kernels::Toolbox* tools_;
   const Vector<Subroutine>& callees_;
   int threads_;
   Draft& draft_;

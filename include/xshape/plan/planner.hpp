@@ -38,11 +38,22 @@ inline bool can_be_planned(const Module& module) {
   return !size.overflowed && size.value <= written_size + most_added_by_inlining;
 }
 
-template <class Flags>
+/// Each leads to the next.
+[[gnu::cold]] inline Vector<kernels::Toolbox> toolboxes_of(const Module& module) {
+  Vector<kernels::Toolbox> all;
+  for (const kernels::Supply* supply : module.supplies)
+    for (const kernels::Table::Row& row : supply->code->table.rows)
+      if (row.toolbox != nullptr) all.push_back(row.toolbox());
+  for (Index i = 1; i < all.size(); ++i) all[i - 1].next = &all[i];
+  return all;
+}
+
 class Planner {
  public:
   Planner(const Module& module, const LentConstants& lent, bool fast_convolution, MemoryBudget& budget)
       : module_(module),
+        supplies_(module),
+        toolboxes_(toolboxes_of(module)),
         lent_(lent),
         fast_convolution_(fast_convolution),
         effects_(functions_with_effects(module)),
@@ -53,7 +64,7 @@ class Planner {
   /// The plan does not refer to the module. Its constants are counted in the budget; its workspace is not yet.
   Result<Shared<Plan>> plan(const Function& function, int threads, Span<const StatePair> in_place = {}) {
     Dataflow flow;
-    flow.table = &kernels::table<kernels::Scope<Flags>>;
+    flow.supplies = &supplies_;
     flow.fast_convolution = fast_convolution_;
     const Index argument_count = Translator(flow, module_, effects_, lent_).translate(function, in_place);
     if (fast_convolution_) Absorber(flow).absorb_all();
@@ -116,7 +127,7 @@ class Planner {
   Result<void> fold(Dataflow& flow, const Schedule& schedule, Span<const Group> groups) {
     MemoryBudget passing = budget_;
     Draft draft(flow.arrays, 0, passing);
-    Emitter<Flags> emitter(flow, schedule, callees_, 1, draft);
+    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, draft);
     for (const Group& group : groups)
       if (auto done = emitter.add_steps(group); !done) return done;
     const Shared<Plan> once = draft.finish();
@@ -137,7 +148,7 @@ class Planner {
         for (const Access& operand : flow.nodes[node].operands)
           if (operand.array != none && schedule.stored[operand.array]) last_readers[operand.array] = &group;
 
-    Emitter<Flags> emitter(flow, schedule, callees_, threads, draft);
+    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, threads, draft);
     while (!groups.empty()) {
       if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
         const Unroller scalars(flow, groups.first(tiny), last_readers);
@@ -193,6 +204,8 @@ class Planner {
   }
 
   const Module& module_;
+  Supplies supplies_;
+  Vector<kernels::Toolbox> toolboxes_;
   const LentConstants& lent_;
   bool fast_convolution_;
   Vector<bool> effects_;

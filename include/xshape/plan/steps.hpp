@@ -207,14 +207,16 @@ struct PlannedCallee final : reference::Callee {
 class ReferenceStep final : public ViewStep {
  public:
   /// `subroutines` has one for each function that the node calls.
-  [[gnu::cold]] ReferenceStep(const Node& node, const Vector<Subroutine>& subroutines) : ViewStep(node) {
+  [[gnu::cold]] ReferenceStep(const Node& node, const reference::Evaluator& evaluator,
+                              const Vector<Subroutine>& subroutines)
+      : ViewStep(node), evaluator_(evaluator) {
     for (const Index callee : node.callees) {
       callees_.push_back(subroutines[callee]);
       callee_bytes_ = larger(callee_bytes_, subroutines[callee].plan->workspace_bytes);
     }
     Callees callees(*this, nullptr, nullptr);
     const Checked bytes =
-        Checked(part_scratch) + callee_bytes_ + reference::scratch_bytes(callees.given_to(blank_call()));
+        Checked(part_scratch) + callee_bytes_ + evaluator_.scratch_bytes(callees.given_to(blank_call()));
     part_scratch = aligned(saturated(bytes));
   }
 
@@ -246,9 +248,10 @@ class ReferenceStep final : public ViewStep {
   Result<void> run(Frame& frame, reference::Call call) const override {
     Callees callees(*this, call.scratch, &frame.run);
     call.scratch += callee_bytes_;
-    return reference::evaluate(callees.given_to(call));
+    return evaluator_(callees.given_to(call));
   }
 
+  reference::Evaluator evaluator_;
   Vector<Subroutine> callees_;
   Index callee_bytes_ = 0;
 };

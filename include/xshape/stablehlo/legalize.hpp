@@ -77,10 +77,10 @@ class Legalizer final : public PortableOps {
   Id marked(Id tree, const AttributeMap& attributes) {
     using namespace recording;
     Values arrays = unpacked(value(tree));
-    for (DynValue& array : arrays)
+    for (BareValue& array : arrays)
       if (const DynShape shape = shape_in(array).with_default_layout(); shape.is_array())
         array = recording::again(recorder_, {Opcode::reshape, shape, {}, attributes}, {array});
-    const DynValue* next = arrays.data();
+    const BareValue* next = arrays.data();
     return recorder_.ok() ? packed(recorder_, recorder_.shape(tree), next).id_in(recorder_) : no_id;
   }
 
@@ -136,38 +136,38 @@ class Legalizer final : public PortableOps {
         return refuse(op, "tiles, or elements of another width");
     using namespace recording;
     const Dims order = major_first(op.shape);
-    const DynValue stored =
+    const BareValue stored =
         reshaped(transposed(value(op.operands[0]), major_first(from)), permute(op.shape.sizes(), order));
     const Id read = reinterpreted(stored.id_in(recorder_), op.shape.element_type());
     return transposed(value(read), inverse_permutation(order)).id_in(recorder_);
   }
 
   /// In 64 bits, or for those from the products of halves.
-  static DynValue upper_product(DynValue a, DynValue b) {
+  static BareValue upper_product(BareValue a, BareValue b) {
     using recording::converted, recording::filled_like, recording::record, recording::type_of;
     const ElementType type = type_of(a);
     const bool is_signed = is_signed_integer(type);
     const ElementType wide = is_signed && bit_width(type) < 64 ? ElementType::s64 : ElementType::u64;
     a = converted(a, wide);
     b = converted(b, wide);
-    const auto down = [](const DynValue& x, int bits) {
+    const auto down = [](const BareValue& x, int bits) {
       return record(Opcode::shift_right_logical, {x, filled_like(x, bits)});
     };
-    const auto low = [](const DynValue& x) { return record(Opcode::bit_and, {x, filled_like(x, UINT32_MAX)}); };
-    const auto times = [](const DynValue& x, const DynValue& y) { return record(Opcode::multiply, {x, y}); };
-    const auto plus = [](const DynValue& x, const DynValue& y) { return record(Opcode::add, {x, y}); };
+    const auto low = [](const BareValue& x) { return record(Opcode::bit_and, {x, filled_like(x, UINT32_MAX)}); };
+    const auto times = [](const BareValue& x, const BareValue& y) { return record(Opcode::multiply, {x, y}); };
+    const auto plus = [](const BareValue& x, const BareValue& y) { return record(Opcode::add, {x, y}); };
     if (bit_width(type) < 64) return converted(down(times(a, b), bit_width(type)), type);
 
-    const DynValue low_a = low(a), high_a = down(a, 32), low_b = low(b), high_b = down(b, 32);
-    const DynValue first = plus(down(times(low_a, low_b), 32), times(high_a, low_b));
-    const DynValue second = plus(low(first), times(low_a, high_b));
-    DynValue upper = plus(plus(down(first, 32), down(second, 32)), times(high_a, high_b));
+    const BareValue low_a = low(a), high_a = down(a, 32), low_b = low(b), high_b = down(b, 32);
+    const BareValue first = plus(down(times(low_a, low_b), 32), times(high_a, low_b));
+    const BareValue second = plus(low(first), times(low_a, high_b));
+    BareValue upper = plus(plus(down(first, 32), down(second, 32)), times(high_a, high_b));
     if (is_signed) upper = record(Opcode::subtract, {upper, plus(times(down(a, 63), b), times(down(b, 63), a))});
     return converted(upper, type);
   }
 
   /// The start of a stable sort.
-  DynValue smallest(const DynValue& values, std::int64_t count) {
+  BareValue smallest(const BareValue& values, std::int64_t count) {
     using namespace recording;
     const DynShape shape = shape_in(values), key(shape.element_type()), place(ElementType::s32);
     const std::int64_t last = shape.rank() - 1;
@@ -177,11 +177,11 @@ class Legalizer final : public PortableOps {
     const Closure comparator = function_of(recorder_, "less", {key, key, place, place}, [&](const Values& p) {
       return record(Opcode::compare, {p[0], p[1]}, less);
     });
-    const DynValue places = recording::again(
+    const BareValue places = recording::again(
         recorder_,
         {Opcode::iota, shape.with_element_type(ElementType::s32), {}, AttributeMap().set(Key::iota_dimension, last)},
         {});
-    const DynValue sorted =
+    const BareValue sorted =
         record(Opcode::sort, {values, places}, along({last}).set(Key::is_stable, true), {comparator.function});
     return tuple_of(recorder_,
                     {part_along(sorted.element(0), last, 0, count), part_along(sorted.element(1), last, 0, count)});

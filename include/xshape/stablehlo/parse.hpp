@@ -4,10 +4,11 @@
 #include <string_view>
 
 #include "xshape/core/linkage.hpp"
-#include "xshape/graph/computation.hpp"
+#include "xshape/graph/bring.hpp"
 #include "xshape/hlo/encoding.hpp"
 
 #ifndef XSHAPE_SEPARATE
+#include "xshape/graph/value.hpp"
 #include "xshape/stablehlo/read_text.hpp"
 #endif
 
@@ -15,12 +16,12 @@ namespace xshape {
 
 /// `text` is UTF-8, or UTF-16 with a byte-order mark. An error starts with `file_name:line:column: `. It is a template
 /// so that only a file that calls it compiles it.
-template <class V = DynValue>
+template <class V = detail::BareValue, class Flags = detail::simd::BuildFlags>
 Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name = "<text>") {
 #ifdef XSHAPE_SEPARATE
   return detail::separate::parse_stablehlo(text, file_name);
 #else
-  return detail::stablehlo::read_text<V>(text, file_name);
+  return detail::bringing::with_everything<Flags>(detail::stablehlo::read_text<V>(text, file_name));
 #endif
 }
 

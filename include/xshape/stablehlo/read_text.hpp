@@ -94,7 +94,7 @@ class TextReader {
   Vector<typename ModuleReader<V>::Parameter> parameters_;
 };
 
-template <class V = DynValue>
+template <class V = BareValue>
 Result<Computation> read_text(std::string_view bytes, std::string_view file_name) {
   Text decoded;
   return TextReader<V>(hlo::as_utf8(bytes, decoded), file_name).read();

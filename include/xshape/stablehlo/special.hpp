@@ -14,7 +14,7 @@
 
 namespace xshape::detail::stablehlo {
 
-/// V is DynValue. As a template, this costs nothing to a file that reads no StableHLO.
+/// V is BareValue. As a template, this costs nothing to a file that reads no StableHLO.
 template <class V>
 class SpecialFunctions {
  public:

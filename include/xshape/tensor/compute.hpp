@@ -23,13 +23,13 @@ namespace xshape::detail {
 /// with no optimisation drop the branch that only constant evaluation takes.
 template <kernels::Reach reach>
 constexpr Result<void> run_call(const reference::Call& call) {
-  if (__builtin_is_constant_evaluated()) return run_reference(reference::evaluator_for<reach.op.opcode>, call);
+  if (__builtin_is_constant_evaluated()) return run_reference(reference::evaluator_for<reach.details.opcode>, call);
 #ifdef XSHAPE_SEPARATE
   return separate::run_call(call);
 #else
   [[maybe_unused]] const bool is_done = kernels::run_at_once<reach>(call);
   if constexpr (!kernels::Outlook(reach).is_certain)
-    if (!is_done) return run_reference(reference::evaluator_for<reach.op.opcode>, call);
+    if (!is_done) return run_reference(reference::evaluator_for<reach.details.opcode>, call);
   return {};
 #endif
 }

@@ -22,13 +22,6 @@
 namespace xshape::detail {
 
 template <class Fs>
-inline constexpr Opcode reducer_of = Opcode::call;
-template <class F>
-inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
-template <class Select, class F>
-inline constexpr Opcode reducer_of<Functions<Select, F>> = opcode_of<F>;
-
-template <class Fs>
 inline constexpr reference::Comparison comparator_of{};
 template <class F, class... Others>
 inline constexpr reference::Comparison comparator_of<Functions<F, Others...>> = comparison_of<F>;

@@ -87,13 +87,13 @@ template <class C>
 constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparison = {}) {
   using Rule = typename C::Rule;
   using Form = decltype(C::form());
-  kernels::Reach reach{
-      {.opcode = Rule::opcode, .direction = comparison.direction, .reducer = reducer, .order = comparison.order}};
+  auto reach = kernels::Reach::of(
+      {.opcode = Rule::opcode, .direction = comparison.direction, .reducer = reducer, .order = comparison.order});
   if constexpr (Rule::opcode == Opcode::compare) {
-    reach.op.direction = Rule::direction;
-    reach.op.ordering = Rule::ordering;
+    reach.details.direction = Rule::direction;
+    reach.details.ordering = Rule::ordering;
   }
-  if constexpr (Rule::opcode == Opcode::custom_call) reach.op.routine = Rule::call.routine;
+  if constexpr (Rule::opcode == Opcode::custom_call) reach.details.routine = Rule::call.routine;
   View result;
   if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
   if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {

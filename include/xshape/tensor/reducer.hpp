@@ -20,6 +20,14 @@ template <op_object F>
   requires(info(F::Rule::opcode).family == Family::binary)
 inline constexpr Opcode opcode_of<F> = F::Rule::opcode;
 
+/// That of the last of a call's functions.
+template <class Fs>
+inline constexpr Opcode reducer_of = Opcode::call;
+template <class F>
+inline constexpr Opcode reducer_of<Functions<F>> = opcode_of<F>;
+template <class Select, class F>
+inline constexpr Opcode reducer_of<Functions<Select, F>> = opcode_of<F>;
+
 /// That of a reduction of one array.
 template <class C>
 inline constexpr Opcode reducer_in = Opcode::call;

@@ -33,7 +33,7 @@ class PortableOps : public Rewriter {
                         : recorder_.add(detail::move(op));
   }
 
-  DynValue value(Id id) const { return {recorder_, id}; }
+  BareValue value(Id id) const { return {recorder_, id}; }
 
  private:
   /// XLA compiles no `?`, so text that has one stays as it was read.
@@ -42,7 +42,7 @@ class PortableOps : public Rewriter {
     return is_unknown_to_xla && !has_unbounded_sizes(op.shape);
   }
 
-  static DynValue replacement(Opcode opcode, const DynValue& x) {
+  static BareValue replacement(Opcode opcode, const BareValue& x) {
     using namespace recording;
     if (opcode == Opcode::atan) return record(Opcode::atan2, {x, filled_like(x, 1)});
     if (opcode == Opcode::exp2) return record(Opcode::power, {filled_like(x, 2), x});
@@ -51,16 +51,16 @@ class PortableOps : public Rewriter {
   }
 
   /// A power of two keeps its whole number, which the quotient alone may miss, and its slope.
-  static DynValue binary_logarithm(const DynValue& x) {
+  static BareValue binary_logarithm(const BareValue& x) {
     using namespace recording;
-    const auto quotient = [](const DynValue& of) {
+    const auto quotient = [](const BareValue& of) {
       return record(Opcode::divide, {record(Opcode::log, {of}), filled_like(of, 0.6931471805599453)});
     };
-    DynValue rough = quotient(x);
+    BareValue rough = quotient(x);
     if (is_complex(type_of(x))) return rough;
-    const DynValue whole = record(Opcode::round_nearest_even, {rough});
-    const DynValue rest = record(Opcode::divide, {x, replacement(Opcode::exp2, whole)});
-    const DynValue is_exact = compared(rest, Direction::eq, filled_like(x, 1));
+    const BareValue whole = record(Opcode::round_nearest_even, {rough});
+    const BareValue rest = record(Opcode::divide, {x, replacement(Opcode::exp2, whole)});
+    const BareValue is_exact = compared(rest, Direction::eq, filled_like(x, 1));
     return record(Opcode::select, {is_exact, record(Opcode::add, {whole, quotient(rest)}), rough});
   }
 };

@@ -126,6 +126,7 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
   Module sized = module;
   sized.functions = detail::move(recorder->module.functions);
   sized.constants = detail::move(recorder->module.constants);
+  sized.supplies = detail::move(recorder->module.supplies);
   Result<Computation> result = computation_of(detail::move(sized), detail::move(function));
   if (!result) return result;
   for (const Function& each : result->module().functions)

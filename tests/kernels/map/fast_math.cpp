@@ -25,7 +25,7 @@ LiteralView view_of(const T* values, const Dims& sizes = {count}) {
 
 template <Signature op, class From, class To>
 void run(xshape::Span<const LiteralView> operands, xshape::Span<const LiteralView> results) {
-  constexpr Reach reach{op, Types::of(element_type_of<From>), Types::of(element_type_of<To>)};
+  constexpr Reach reach = Reach::of(op, Types::of(element_type_of<From>), Types::of(element_type_of<To>));
   REQUIRE(run_at_once<reach, Flags>(
       {op.opcode, detail::AttributeMap().set(detail::Key::dimensions, Dims{0}), operands, results, op.reducer}));
 }

@@ -13,10 +13,9 @@ class ConvolutionKernel final : public Kernel {
   static constexpr Role role = Role::product;
 
   using FindDepthwise = matrix::DepthwiseKernel (*)(const matrix::ConvGeometry&);
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::convolution});
 
-  static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::convolution ? product_types(op) : Working{};
-  }
+  static constexpr Working working(const Signature& op) { return product_types(op); }
 
   static bool accepts(const Call& call) {
     return matrix::is_moderate(call.attributes.get<Window>(), call.attributes.get<ConvDims>());

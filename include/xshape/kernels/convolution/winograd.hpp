@@ -65,6 +65,7 @@ class WinogradKernel final : public Kernel {
  public:
   static constexpr const char* name = "winograd";
   static constexpr Role role = Role::product;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::convolution});
 
   static constexpr Working working(const Signature& op) {
     return op.multiplies_less && product_types(op).result == ElementType::f32 ? Working{ElementType::f32} : Working{};

@@ -10,14 +10,13 @@ class CopyKernel final : public Kernel {
  public:
   static constexpr const char* name = "copy";
   static constexpr Role role = Role::copy;
+  static constexpr OpcodeSet opcodes =
+      OpcodeSet::of({Opcode::broadcast, Opcode::transpose, Opcode::reverse, Opcode::slice, Opcode::copy,
+                     Opcode::reshape, Opcode::convert, Opcode::bitcast_convert, Opcode::concatenate, Opcode::pad});
 
   static constexpr Working working(const Signature& op) {
-    using enum Opcode;
-    const bool joins = op.opcode == concatenate || op.opcode == pad;
-    const bool moves =
-        reference::only_rearranges(op.opcode) || Opcodes<copy, reshape, convert, bitcast_convert>::contains(op.opcode);
-    return (joins && is_floating(op.result)) || ((joins || moves) && op.operand == op.result) ? Working{op.result}
-                                                                                              : Working{};
+    const bool joins = op.opcode == Opcode::concatenate || op.opcode == Opcode::pad;
+    return (joins && is_floating(op.result)) || op.operand == op.result ? Working{op.result} : Working{};
   }
 
   template <class Scope>

@@ -49,10 +49,10 @@ class WindowStart {
 class DynamicSliceKernel final : public Kernel {
  public:
   static constexpr const char* name = "dynamic slice";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::dynamic_slice, Opcode::dynamic_update_slice});
 
   static constexpr Working working(const Signature& op) {
-    const bool serves = op.opcode == Opcode::dynamic_slice || op.opcode == Opcode::dynamic_update_slice;
-    return serves && (op.operand == op.result || is_floating(op.result)) ? Working{op.result} : Working{};
+    return op.operand == op.result || is_floating(op.result) ? Working{op.result} : Working{};
   }
 
   template <class Scope>

@@ -13,6 +13,7 @@ class FactorKernel final : public Kernel {
  public:
   static constexpr const char* name = "factorisation";
   static constexpr bool needs_dense = true;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::custom_call});
 
   static constexpr Working working(const Signature& op) {
     const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
@@ -26,7 +27,7 @@ class FactorKernel final : public Kernel {
         lines_(simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
           return Lines::template compiled_for<matrix::Distinct<Isa, typename Scope::Flags>>();
         })),
-        factorise_(reference::factor::function_of<Lines, Scope::reach.op.routine>(problem_.call.routine)) {
+        factorise_(reference::factor::function_of<Lines, Scope::reach.details.routine>(problem_.call.routine)) {
     needs.scratch_bytes = saturated(room_.bytes);
     const double work = static_cast<double>(call.operands[0].size()) * static_cast<double>(problem_.length + 64);
     needs.max_parts = smaller(problem_.items, matrix::parts_for(work));

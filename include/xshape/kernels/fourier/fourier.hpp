@@ -14,9 +14,10 @@ class FourierKernel final : public Kernel {
  public:
   static constexpr const char* name = "fft";
   static constexpr bool needs_dense = true;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::fft});
 
   static constexpr Working working(const Signature& op) {
-    const bool serves = op.opcode == Opcode::fft && (is_complex(op.operand) || is_complex(op.result));
+    const bool serves = is_complex(op.operand) || is_complex(op.result);
     return serves && real_type(op.operand) == real_type(op.result) ? Working{op.operand, op.result} : Working{};
   }
 

@@ -8,9 +8,10 @@ namespace xshape::detail::kernels {
 class GatherKernel final : public Kernel {
  public:
   static constexpr const char* name = "gather";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::gather});
 
   static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::gather && op.operand == op.result ? Working{op.result} : Working{};
+    return op.operand == op.result ? Working{op.result} : Working{};
   }
 
   static bool accepts(const Call& call) { return Windows::can_index(call.operands[0]); }

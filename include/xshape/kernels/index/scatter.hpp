@@ -14,9 +14,10 @@ class ScatterKernel final : public Kernel {
 
   /// The reducer that stands for a function that gives its second parameter.
   static constexpr Opcode replace = Opcode::copy;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::scatter});
 
   static constexpr Working working(const Signature& op) {
-    if (op.opcode != Opcode::scatter || op.gives_tuple || op.operand != op.result) return {};
+    if (op.gives_tuple || op.operand != op.result) return {};
     const bool folds =
         FoldOpcodes::contains(op.reducer) && Program::supports(op.reducer, op.result) && byte_width(op.result) >= 4;
     return folds || op.reducer == replace ? Working{op.result} : Working{};

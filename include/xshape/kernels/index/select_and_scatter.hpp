@@ -13,10 +13,11 @@ class SelectAndScatterKernel final : public Kernel {
  public:
   static constexpr const char* name = "select and scatter";
   static constexpr bool needs_dense = true;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::select_and_scatter});
 
   static constexpr Working working(const Signature& op) {
-    const bool serves = op.opcode == Opcode::select_and_scatter && op.reducer == Opcode::add &&
-                        op.order == Order::plain && (op.direction == Direction::ge || op.direction == Direction::le);
+    const bool serves = op.reducer == Opcode::add && op.order == Order::plain &&
+                        (op.direction == Direction::ge || op.direction == Direction::le);
     const bool is_wide = op.result == ElementType::f32 || op.result == ElementType::f64;
     return serves && is_wide && op.operand == op.result ? Working{op.result} : Working{};
   }

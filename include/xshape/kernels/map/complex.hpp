@@ -8,12 +8,16 @@
 namespace xshape::detail::kernels {
 
 class ComplexKernel final : public Kernel {
+  using Served = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::negate, Opcode::abs,
+                         Opcode::real, Opcode::imag, Opcode::complex, Opcode::convert>;
+
  public:
   static constexpr const char* name = "complex map";
+  static constexpr OpcodeSet opcodes = Served::set;
 
   static constexpr Working working(const Signature& op) {
     if (!is_complex(op.operand) && !is_complex(op.result)) return {};
-    const bool serves = Served::contains(op.opcode) && real_type(op.operand) == real_type(op.result) &&
+    const bool serves = real_type(op.operand) == real_type(op.result) &&
                         is_complex(op.operand) != takes_reals(op.opcode) &&
                         is_complex(op.result) != gives_reals(op.opcode);
     return serves ? Working{op.operand, op.result} : Working{};
@@ -21,7 +25,7 @@ class ComplexKernel final : public Kernel {
 
   template <class Scope>
   ComplexKernel(Scope, const Call& call) : ComplexKernel(call) {
-    [&]<Opcode... opcodes>(Opcodes<opcodes...>) { (choose<Scope, opcodes>(call), ...); }(Served{});
+    [&]<Opcode... each>(Opcodes<each...>) { (choose<Scope, each>(call), ...); }(Served{});
   }
 
   void run(const Work& work) const override {
@@ -37,8 +41,6 @@ class ComplexKernel final : public Kernel {
   }
 
  private:
-  using Served = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::divide, Opcode::negate, Opcode::abs,
-                         Opcode::real, Opcode::imag, Opcode::complex, Opcode::convert>;
   using Cartesian = reference::Cartesian;
 
   struct Stream {
@@ -62,7 +64,7 @@ class ComplexKernel final : public Kernel {
 
   template <class Scope, Opcode opcode>
   void choose(const Call& call) {
-    if constexpr (Scope::reach.is_everything() || Scope::reach.op.opcode == opcode)
+    if constexpr (Scope::reach.opcodes.contains(opcode))
       if (call.opcode == opcode)
         loop_ = real_type(call.results[0].type) == ElementType::f32 ? loop<opcode, f32> : loop<opcode, f64>;
   }

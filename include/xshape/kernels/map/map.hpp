@@ -13,6 +13,7 @@ class MapKernel : public Kernel {
  public:
   static constexpr const char* name = "map";
   static constexpr Role role = Role::map;
+  static constexpr OpcodeSet opcodes = OpcodeSet::elementwise() | OpcodeSet::of({Opcode::bitcast_convert});
 
   static constexpr Working working(const Signature& op) {
     const Opcode opcode = op.opcode;
@@ -81,8 +82,10 @@ class MapKernel : public Kernel {
 
 /// A map of no operands.
 struct IotaKernel : MapKernel {
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::iota});
+
   static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::iota && Program::supports(op.result) ? Working{op.result} : Working{};
+    return Program::supports(op.result) ? Working{op.result} : Working{};
   }
 
   /// It counts in 32 bits, and a half passes through f32.

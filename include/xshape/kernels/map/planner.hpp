@@ -267,11 +267,8 @@ class ElementwisePlanner {
   [[gnu::cold]] void add_links(int node) {
     const Program::Node& op = nodes_[node];
     if (held_ < 0 || nodes_[held_].chain_type() != op.chain_type()) {
-      const ChainFunction chain = op.type == ElementType::f32   ? tools_.chain_f32
-                                  : op.type == ElementType::f64 ? tools_.chain_f64
-                                                                : tools_.chain_u32;
       close_chain();
-      plan_.steps.push_back({.chain = chain, .first_link = plan_.links.size()});
+      plan_.steps.push_back({.chain = tools_.chain(op.type), .first_link = plan_.links.size()});
     }
     const int lhs = op.operands[0];
     const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];

@@ -76,6 +76,12 @@ class Program {
     return !is_floating(to) || byte_width(to) > 2 || byte_width(from) <= 2 || from == ElementType::f32;
   }
 
+  /// Of the same width.
+  static constexpr ElementType integer_type(ElementType like, Kinds kind) {
+    const int first = static_cast<int>(kind == signed_kind ? ElementType::s8 : ElementType::u8);
+    return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
+  }
+
   /// The k-th call reads the k-th input.
   [[gnu::cold]] constexpr Value input(ElementType type, const Dims& strides) {
     return from_stored(type, add({.type = type, .input = input_count_++, .strides = strides}));
@@ -187,11 +193,6 @@ class Program {
   constexpr const SmallVector<Output>& outputs() const { return outputs_; }
 
  private:
-  static constexpr ElementType integer_type(ElementType like, Kinds kind) {
-    const int first = static_cast<int>(kind == signed_kind ? ElementType::s8 : ElementType::u8);
-    return static_cast<ElementType>(first + __builtin_ctz(static_cast<unsigned>(byte_width(like))));
-  }
-
   [[gnu::cold]] constexpr int add(const Node& node) {
     nodes_.push_back(node);
     return static_cast<int>(nodes_.size() - 1);

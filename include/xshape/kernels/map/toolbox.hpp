@@ -90,21 +90,67 @@ struct Tools {
     });
     return tools;
   }
+
+  /// Those of them for the programs of a planned reach. Folds and dots also convert and multiply.
+  constexpr Tools within(const Reach& reach) const {
+    const Types types = with_lanes(reach.results);
+    const OpcodeSet opcodes = reach.opcodes | Opcodes<Opcode::convert, Opcode::multiply>::set;
+    Tools some{.chains = types, .widths = types.widths() & widths};
+    if (types.contains(ElementType::s32)) some.chains.add(ElementType::u32);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Signature& op = primitives[i];
+      if (opcodes.contains(op.opcode) && types.contains(op.operand) && types.contains(op.result))
+        some.primitives[some.count++] = op;
+    }
+    return some;
+  }
+
+ private:
+  /// A program may take a narrow element as an integer of either sign.
+  static constexpr Types with_lanes(Types given) {
+    Types all = given;
+    given.for_each([&](ElementType type) {
+      if (!Program::supports(type) || byte_width(type) >= 4 || type == ElementType::pred) return;
+      for (const ElementType narrow :
+           {type, Program::integer_type(type, signed_kind), Program::integer_type(type, unsigned_kind)})
+        all = all | Types::of(narrow) | Types::of(lane_type(narrow));
+    });
+    return all;
+  }
 };
 
-/// One instruction set's functions, so that planning need not be a template.
+/// One instruction set's functions, so that planning need not be a template. What it lacks, the `next` one has.
 struct Toolbox {
   Span<const Signature> signatures;
   const Primitive* primitives = nullptr;
-  CopyFunction (*copy)(int width) = nullptr;
+  CopyFunction (*find_copy)(int width) = nullptr;
   ChainFunction chain_f32 = nullptr;
   ChainFunction chain_f64 = nullptr;
   ChainFunction chain_u32 = nullptr;
+  const Toolbox* next = nullptr;
 
-  const Primitive& primitive(const Signature& op) const {
-    Index i = 0;
-    while (signatures[i] != op) ++i;
-    return primitives[i];
+  [[gnu::noinline]] const Primitive& primitive(const Signature& op) const {
+    for (Index i = 0; i < signatures.size(); ++i)
+      if (signatures[i] == op) return primitives[i];
+    return rest().primitive(op);
+  }
+
+  CopyFunction copy(int width) const {
+    const CopyFunction own = find_copy(width);
+    return own != nullptr ? own : rest().copy(width);
+  }
+
+  ChainFunction chain(ElementType type) const {
+    ChainFunction own = chain_u32;
+    if (type == ElementType::f32) own = chain_f32;
+    if (type == ElementType::f64) own = chain_f64;
+    return own != nullptr ? own : rest().chain(type);
+  }
+
+ private:
+  const Toolbox& rest() const {
+    if (next == nullptr) raise(Error("an elementwise op's kernel was not compiled, which is a fault in xshape"));
+    return *next;
   }
 };
 
@@ -136,14 +182,17 @@ inline constexpr Tools tools_of = [] {
   return tools;
 }();
 
+template <class = void>
+inline constexpr Tools all_tools = Tools::all();
+
 template <class K, Reach reach>
-  requires(reach.is_everything())
-inline constexpr Tools tools_of<K, reach> = Tools::all();
+  requires(reach.is_planned)
+inline constexpr Tools tools_of<K, reach> = all_tools<K>.within(reach);
 
 /// For the instruction set in use.
 template <class K, class Scope>
 const Toolbox& toolbox() {
-  using Lister = std::conditional_t<Scope::reach.is_everything(), void, K>;  // so that a plan has one toolbox
+  using Lister = std::conditional_t<Scope::reach.is_planned, void, K>;  // so that the kernels of a plan share it
   return *simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
     static constexpr Toolbox box = toolbox_for<Isa, tools_of<Lister, Scope::reach>>(
         std::make_index_sequence<tools_of<Lister, Scope::reach>.count>{});

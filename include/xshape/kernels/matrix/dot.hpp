@@ -41,10 +41,9 @@ inline Contraction dot_contraction(const Call& call, const NarrowWeights& narrow
 struct DotKernel : Kernel {
   static constexpr const char* name = "dot";
   static constexpr Role role = Role::product;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::dot});
 
-  static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::dot ? product_types(op) : Working{};
-  }
+  static constexpr Working working(const Signature& op) { return product_types(op); }
 
   template <class Scope>
   DotKernel(Scope, const Call& call)

@@ -11,9 +11,10 @@ class IntegerDotKernel final : public ReduceKernel {
  public:
   static constexpr const char* name = "integer dot";
   static constexpr Role role = Role::alone;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::dot});
 
   static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::dot && is_integer(op.operand) && is_integer(op.result) ? Working{op.result} : Working{};
+    return is_integer(op.operand) && is_integer(op.result) ? Working{op.result} : Working{};
   }
 
   /// The products must be countable.

@@ -34,13 +34,12 @@ struct Widening {
 struct NarrowDotKernel final : DotKernel {
   static constexpr const char* name = "narrow dot";
   static constexpr bool widens_larger = true;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::dot});
 
   static constexpr Working working(const Signature& op) {
     const bool is_narrow = is_half(op.larger) || op.larger == ElementType::s8;
     const bool fits = op.operand == op.larger || widened(op.operand) == ElementType::f32;
-    return op.opcode == Opcode::dot && is_narrow && fits && widened(op.result) == ElementType::f32
-               ? Working{ElementType::f32}
-               : Working{};
+    return is_narrow && fits && widened(op.result) == ElementType::f32 ? Working{ElementType::f32} : Working{};
   }
 
   /// The weights are contiguous along their one contracted dimension or along their last free one.

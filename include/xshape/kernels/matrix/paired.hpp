@@ -79,9 +79,10 @@ class PairedKernel final : public Kernel {
  public:
   static constexpr const char* name = opcode == Opcode::dot ? "paired dot" : "paired convolution";
   static constexpr Role role = Role::product;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({opcode});
 
   static constexpr Working working(const Signature& op) {
-    if (op.opcode != opcode || !fits_s16(op.operand) || !is_integer(op.result) || byte_width(op.result) > 4) return {};
+    if (!fits_s16(op.operand) || !is_integer(op.result) || byte_width(op.result) > 4) return {};
     return {op.operand, byte_width(op.result) == 4 ? op.result : ElementType::s32};
   }
 

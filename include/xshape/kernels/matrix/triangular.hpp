@@ -107,10 +107,9 @@ class TriangularKernel : public Kernel {
 class TriangularSolveKernel final : public TriangularKernel {
  public:
   static constexpr const char* name = "triangular solve";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::triangular_solve});
 
-  static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::triangular_solve ? real_types(op) : Working{};
-  }
+  static constexpr Working working(const Signature& op) { return real_types(op); }
 
   template <class Scope>
   [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
@@ -167,10 +166,9 @@ class TriangularSolveKernel final : public TriangularKernel {
 class CholeskyKernel final : public TriangularKernel {
  public:
   static constexpr const char* name = "cholesky";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::cholesky});
 
-  static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::cholesky ? real_types(op) : Working{};
-  }
+  static constexpr Working working(const Signature& op) { return real_types(op); }
 
   template <class Scope>
   [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)

@@ -165,13 +165,12 @@ struct FindExtremes {
 class ArgReduceKernel final : public Kernel {
  public:
   static constexpr const char* name = "argmax";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::reduce});
 
   static constexpr Working working(const Signature& op) {
     const ElementType type = widened(op.operand);
     const bool is_wide = byte_width(type) >= 4 && (is_floating(type) || is_signed_integer(type));
-    return op.opcode == Opcode::reduce && op.gives_tuple && OrderOpcodes::contains(op.reducer) && is_wide
-               ? Working{type}
-               : Working{};
+    return op.gives_tuple && OrderOpcodes::contains(op.reducer) && is_wide ? Working{type} : Working{};
   }
 
   static bool accepts(const Call& call) {

@@ -150,8 +150,20 @@ constexpr Folds folds() {
   }
 }
 
-/// For lanes of 4 or 8 bytes that the kernel K works in, and the instruction set in use. Where the scope knows the
-/// reducer, it is that.
+/// For a reducer that is one of `reducers`.
+template <class Isa, class T, OpcodeSet reducers, Opcode... each>
+Folds folds_among(Opcode reducer, Opcodes<each...>) {
+  Folds found;
+  const auto attempt = [&]<Opcode opcode>() {
+    constexpr bool is_logical = opcode == Opcode::bit_and || opcode == Opcode::bit_or;
+    if constexpr (reducers.contains(opcode) && (std::is_integral_v<T> || !is_logical))
+      if (reducer == opcode) found = folds<Isa, opcode, T>();
+  };
+  (attempt.template operator()<each>(), ...);
+  return found;
+}
+
+/// For lanes of 4 or 8 bytes that the kernel K works in, and the instruction set in use.
 template <class K, class Scope>
 [[gnu::cold]] Folds find_folds(Opcode reducer, ElementType lanes) {
   constexpr Types reached = [] {
@@ -161,17 +173,9 @@ template <class K, class Scope>
   }();
   return for_type<Folds, reached, f32, f64, s32, u32, s64, u64>(lanes, [=]<class T>(T) {
     return simd::dispatch<typename Scope::Flags>([=]<class Isa>(Isa) {
-      if constexpr (!Scope::reach.is_everything()) {
-        return folds<Isa, Scope::reach.op.opcode == Opcode::dot ? Opcode::add : Scope::reach.op.reducer, T>();
-      } else {
-        if constexpr (std::is_integral_v<T>) {
-          if (reducer == Opcode::bit_and) return folds<Isa, Opcode::bit_and, T>();
-          if (reducer == Opcode::bit_or) return folds<Isa, Opcode::bit_or, T>();
-        }
-        if (reducer == Opcode::maximum) return folds<Isa, Opcode::maximum, T>();
-        if (reducer == Opcode::minimum) return folds<Isa, Opcode::minimum, T>();
-        return reducer == Opcode::add ? folds<Isa, Opcode::add, T>() : folds<Isa, Opcode::multiply, T>();
-      }
+      constexpr OpcodeSet reducers =
+          K::opcodes.contains(Opcode::dot) ? Opcodes<Opcode::add>::set : Scope::reach.reducers;
+      return folds_among<Isa, T, reducers>(reducer, FoldOpcodes{});
     });
   });
 }

@@ -205,12 +205,12 @@ class PoolKernel final : public Kernel {
  public:
   static constexpr const char* name = "pool";
   static constexpr bool needs_dense = true;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::reduce_window});
 
   static constexpr Working working(const Signature& op) {
     const ElementType type = widened(op.result);
     const bool suits = is_integer(type) || (is_floating(type) && ChainOpcodes::contains(op.reducer));
-    const bool folds =
-        op.opcode == Opcode::reduce_window && op.operand == op.result && FoldOpcodes::contains(op.reducer);
+    const bool folds = op.operand == op.result && FoldOpcodes::contains(op.reducer);
     return folds && suits && byte_width(type) >= 4 ? Working{type} : Working{};
   }
 

@@ -13,9 +13,10 @@ class ReduceKernel : public Kernel {
  public:
   static constexpr const char* name = "reduce";
   static constexpr Role role = Role::fold;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::reduce});
 
   static constexpr Working working(const Signature& op) {
-    const bool folds = op.opcode == Opcode::reduce && !op.gives_tuple && FoldOpcodes::contains(op.reducer);
+    const bool folds = !op.gives_tuple && FoldOpcodes::contains(op.reducer);
     return folds && op.operand == op.result && Program::supports(op.reducer, op.result) ? Working{op.result}
                                                                                         : Working{};
   }
@@ -26,17 +27,21 @@ class ReduceKernel : public Kernel {
     if (lane_type(op.result) != op.result) tools.add({Opcode::convert, lane_type(op.result), op.result});
   }
 
+  template <class Scope>
+  ReduceKernel(Scope, const Call& call, Program&& program = {})
+      : ReduceKernel(toolbox<ReduceKernel, Scope>(),
+                     find_folds<ReduceKernel, Scope>(call.reducer, lane_type(call.operands[0].type)), call, program,
+                     program.input(call.operands[0].type, call.operands[0].strides)) {}
+
   /// The operands are the program's inputs and then the initial value. The results are the reduction, and then the
   /// program's outputs, which are written in the same pass.
-  template <class Scope>
-  ReduceKernel(Scope, const Call& call, const Program& program, Program::Value operand) {
-    prepare(toolbox<ReduceKernel, Scope>(), find_folds<ReduceKernel, Scope>(call.reducer, lane_type(operand.type)),
-            program, operand, call.reducer, call.operands[0].sizes, call.attributes.list(Key::dimensions));
+  ReduceKernel(const Toolbox& tools, const Folds& folds, const Call& call, const Program& program,
+               Program::Value operand) {
+    prepare(tools, folds, program, operand, call.reducer, call.operands[0].sizes,
+            call.attributes.list(Key::dimensions));
   }
 
-  template <class Scope>
-  ReduceKernel(Scope scope, const Call& call, Program&& program = {})
-      : ReduceKernel(scope, call, program, program.input(call.operands[0].type, call.operands[0].strides)) {}
+  const Folds& folds() const { return folds_; }
 
   void run(const Work& work) const override { reduce(work, work.operands[init_]); }
 

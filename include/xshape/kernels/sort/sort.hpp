@@ -12,12 +12,12 @@ namespace xshape::detail::kernels {
 class SortKernel final : public Kernel {
  public:
   static constexpr const char* name = "sort";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::sort});
 
   static constexpr Working working(const Signature& op) {
     const bool is_strict =
         op.order != Order::unknown && (op.direction == Direction::lt || op.direction == Direction::gt);
-    return op.opcode == Opcode::sort && is_strict && Ranking::supports(op.operand) ? Working{op.operand, op.result}
-                                                                                   : Working{};
+    return is_strict && Ranking::supports(op.operand) ? Working{op.operand, op.result} : Working{};
   }
 
   static bool accepts(const Call& call) {

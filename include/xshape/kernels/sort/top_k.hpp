@@ -10,10 +10,10 @@ namespace xshape::detail::kernels {
 class TopKKernel final : public Kernel {
  public:
   static constexpr const char* name = "topk";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::topk});
 
   static constexpr Working working(const Signature& op) {
-    return op.opcode == Opcode::topk && op.operand == op.result && Ranking::supports(op.operand) ? Working{op.result}
-                                                                                                 : Working{};
+    return op.operand == op.result && Ranking::supports(op.operand) ? Working{op.result} : Working{};
   }
 
   static bool accepts(const Call& call) {

@@ -174,6 +174,7 @@ constexpr auto with_inverse_factors(const auto& a, double cutoff, const auto& us
 // meet.
 
 struct PseudoInverse : Composite<1> {
+  static constexpr bool works_in_f64 = true;
   static constexpr const char* name = "pinv";
 
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -196,6 +197,7 @@ struct PseudoInverse : Composite<1> {
 };
 
 struct LeastSquares : Composite<2> {
+  static constexpr bool works_in_f64 = true;
   static constexpr const char* name = "lstsq";
 
   static constexpr DynShape solution(Shapes x) {

@@ -1,0 +1,36 @@
+// Finds kernels and evaluators in the code that a module's ops have brought.
+#pragma once
+
+#include "xshape/graph/computation.hpp"
+
+namespace xshape::detail::plan {
+
+class Supplies {
+ public:
+  [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.supplies) {
+    for (const kernels::Supply* supply : all_)
+      for (const auto& [opcode, evaluator] : supply->code->definitions)
+        if (supply->reach.opcodes.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
+  }
+
+  /// What the whole table would choose.
+  kernels::Choice choose(const reference::Call& call) const {
+    const kernels::Signature op = kernels::signature_of(call);
+    for (const kernels::Supply* supply : all_)
+      if (supply->reach.covers(op)) return supply->code->table.choose(call);
+    raise(error("no code was brought for {} from {} to {} by {}, which is a fault in xshape", op.opcode, op.operand,
+                op.result, op.reducer));
+  }
+
+  const reference::Evaluator& evaluator(Opcode opcode) const {
+    const reference::Evaluator* found = evaluators_[static_cast<int>(opcode)];
+    if (found == nullptr) raise(error("no code was brought for {}, which is a fault in xshape", opcode));
+    return *found;
+  }
+
+ private:
+  Span<const kernels::Supply* const> all_;
+  const reference::Evaluator* evaluators_[sizeof op_table / sizeof(OpInfo)]{};
+};
+
+}  // namespace xshape::detail::plan
