@@ -26,8 +26,6 @@ Result<void> run_call(const reference::Call& call) {
   return run_reference(reference::evaluator_of(call.opcode), call);
 }
 
-Result<DynShape> infer_instruction(const Site& site) { return detail::infer_instruction(site); }
-
 Id record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures) {
   return detail::record_primitive(recorder, instruction, closures);
 }

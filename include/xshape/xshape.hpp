@@ -12,12 +12,12 @@
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/expression/expression.hpp"
-#include "xshape/graph/builder.hpp"
 #include "xshape/hlo/graphviz.hpp"
 #include "xshape/hlo/parse.hpp"
 #include "xshape/hlo/print.hpp"
 #include "xshape/stablehlo/parse.hpp"
 #include "xshape/stablehlo/print.hpp"
+#include "xshape/trace/builder.hpp"
 #include "xshape/transform/specialize.hpp"
 
 #ifdef XSHAPE_IMPLEMENTATION

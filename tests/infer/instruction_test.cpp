@@ -13,7 +13,8 @@ using xs::detail::Key;
 std::string instruction(Opcode opcode, const char* operands, const std::string& declared = "",
                         const AttributeMap& attributes = {}) {
   const Inferred result = xs::detail::infer_instruction(
-      {opcode, shapes(operands), attributes, {}, !declared.empty(), shape(declared.empty() ? "()" : declared)});
+      {opcode, shapes(operands), attributes, {}, !declared.empty(), shape(declared.empty() ? "()" : declared)},
+      xs::detail::rule_of(opcode));
   return result.ok() ? text(*result) : message(result);
 }
 
@@ -95,7 +96,8 @@ TEST_CASE("any instruction gives a valid shape, or one plain sentence") {
     if (!operands.empty()) operands[0] = pool[below(pool.size())];
     const xs::Span<const xs::ProgramShape> callees(functions + below(4), op.keys[0] == Key::none ? 0 : below(3));
     const Inferred result = xs::detail::infer_instruction(
-        {op.opcode, operands, maps[below(maps.size())], callees, below(3) == 0, pool[below(pool.size())]});
+        {op.opcode, operands, maps[below(maps.size())], callees, below(3) == 0, pool[below(pool.size())]},
+        xs::detail::rule_of(op.opcode));
     const std::string sentence = message(result);
     INFO(sentence);
     accepted += result.ok() ? 1 : 0;

@@ -5,7 +5,7 @@
 #include "difference.hpp"
 #include "samples.hpp"
 #include "xshape/exec/walk.hpp"
-#include "xshape/graph/builder.hpp"
+#include "xshape/trace/builder.hpp"
 
 namespace {
 

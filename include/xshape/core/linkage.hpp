@@ -16,7 +16,6 @@ class Result;
 template <class T>
 class Span;
 class Computation;
-class DynShape;
 class Executable;
 class Literal;
 struct CompileOptions;
@@ -34,7 +33,6 @@ namespace detail {
 class Recorder;
 struct Closure;
 struct Instruction;
-struct Site;
 
 namespace reference {
 struct Call;
@@ -50,7 +48,6 @@ extern const kernels::Code all_code;
 
 unsigned flag_bits();
 Result<void> run_call(const reference::Call& call);
-Result<DynShape> infer_instruction(const Site& site);
 std::int64_t record_primitive(Recorder& recorder, Instruction& instruction, Span<const Closure> closures);
 std::int64_t expand_derivative(Recorder& recorder, const Instruction& call);
 Result<Computation> parse(std::string_view text, std::string_view file_name);

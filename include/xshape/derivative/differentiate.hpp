@@ -5,6 +5,7 @@
 #include "xshape/derivative/jacobian.hpp"
 #include "xshape/derivative/loops.hpp"
 #include "xshape/ops/derivative.hpp"
+#include "xshape/trace/bring.hpp"
 #include "xshape/transform/specialize.hpp"
 
 namespace xshape::detail::derivative {
@@ -119,6 +120,8 @@ template <class V>
   const auto kind = call.attributes.get<Derivative>(Key::derivative);
   const Dims which = call.attributes.list(Key::by_arguments);
   if (!recorder.ok()) return no_id;
+  recorder.module.brought.add(kernels::supply_of_rules<>);
+  bringing::bring_walk(recorder.module);
   const Result<DynShape> shape = rules::derivative(kind, which, shapes, recorder.signature({call.callees[0]}).result);
   if (!shape) return recorder.fail(shape.error());
   if (has_unbounded_sizes(DynShape::tuple(shapes))) {

@@ -6,6 +6,7 @@
 
 #include "xshape/derivative/dual.hpp"
 #include "xshape/derivative/kept.hpp"
+#include "xshape/trace/builder.hpp"
 
 namespace xshape::detail {
 

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "xshape/graph/on_values.hpp"
 #include "xshape/graph/recording.hpp"
+#include "xshape/trace/on_values.hpp"
 
 namespace xshape::detail::derivative {
 

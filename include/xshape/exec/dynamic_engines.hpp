@@ -3,9 +3,9 @@
 
 #include "xshape/exec/engine.hpp"
 #include "xshape/exec/spin_lock.hpp"
-#include "xshape/exec/walk.hpp"
 #include "xshape/plan/compile_options.hpp"
 #include "xshape/plan/plan.hpp"
+#include "xshape/plan/runnable.hpp"
 #include "xshape/transform/specialize.hpp"
 
 namespace xshape::detail {
@@ -50,10 +50,11 @@ class WalkingEngine final : public Engine {
 
   Result<Literal> run(Span<const Literal> arguments, Workspace /*workspace*/,
                       const RunOptions& options) const override {
-    if (options.memory_budget > 0 || memory_budget_ <= 0) return evaluate(computation_, arguments, options);
+    const auto walk = computation_.module().brought.walk;
+    if (walk == nullptr) return not_brought("the reference walk");
     RunOptions limited = options;
-    limited.memory_budget = memory_budget_;
-    return evaluate(computation_, arguments, limited);
+    if (options.memory_budget <= 0 && memory_budget_ > 0) limited.memory_budget = memory_budget_;
+    return walk(computation_, arguments, limited);
   }
 
  private:

@@ -247,7 +247,8 @@ class Sizing {
     for (const Index callee : instruction_.callees) callees.push_back(module_.functions[callee].program_shape());
     const AttributeMap attributes = attributes_within_operand();
     const bool has_declared = rules::needs_declared(instruction_.opcode) || instruction_.opcode == Opcode::map;
-    return rules::apply_rule({instruction_.opcode, shapes, attributes, callees, has_declared, instruction_.shape});
+    return module_.brought.rule_of(instruction_.opcode)(
+        {instruction_.opcode, shapes, attributes, callees, has_declared, instruction_.shape});
   }
 
   [[gnu::cold]] Result<DynShape> inferred() const {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "xshape/exec/walk.hpp"
-#include "xshape/graph/builder.hpp"
+#include "xshape/trace/builder.hpp"
 #include "xshape/transform/specialize.hpp"
 
 namespace xshape {

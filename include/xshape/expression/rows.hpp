@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "xshape/graph/builder.hpp"
 #include "xshape/graph/recording.hpp"
 #include "xshape/ops/everyday/indexing.hpp"
+#include "xshape/trace/builder.hpp"
 
 namespace xshape {
 

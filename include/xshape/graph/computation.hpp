@@ -75,6 +75,35 @@ struct Function {
   }
 };
 
+/// The code that a module's ops have brought. Nothing that checks, plans or runs it uses any other.
+struct Brought {
+  Vector<const kernels::Supply*> supplies{};
+  Result<Literal> (*walk)(const Computation&, Span<const Literal>, const RunOptions&) = nullptr;
+
+  constexpr void add(const kernels::Supply& supply) {
+    for (const kernels::Supply* known : supplies)
+      if (known == &supply) return;
+    supplies.push_back(&supply);
+  }
+
+  constexpr void add(const Brought& other) {
+    for (const kernels::Supply* supply : other.supplies) add(*supply);
+    if (other.walk != nullptr) walk = other.walk;
+  }
+
+  /// Null if there is none.
+  InstructionRule rule_of(Opcode opcode) const {
+    for (const kernels::Supply* supply : supplies)
+      for (const kernels::Code::Definition& definition : supply->code->definitions)
+        if (definition.opcode == opcode) return definition.rule;
+    return nullptr;
+  }
+};
+
+[[gnu::cold]] inline Error not_brought(const Text& what) {
+  return error("no code was brought for {}, which is a fault in xshape", what);
+}
+
 struct Module {
   Text name{};
   Text file{};  // for messages
@@ -87,13 +116,7 @@ struct Module {
   // The text's entry_computation_layout, whose layouts need not be those of the instructions. It is only printed again,
   // and only while it fits the entry.
   ProgramShape entry_layout{};
-  Vector<const kernels::Supply*> supplies{};  // the code that its ops have brought
-
-  constexpr void bring(const kernels::Supply& supply) {
-    for (const kernels::Supply* known : supplies)
-      if (known == &supply) return;
-    supplies.push_back(&supply);
-  }
+  Brought brought{};
 };
 
 }  // namespace detail

@@ -41,6 +41,7 @@ class Recorder final : public Counted {
  public:
   explicit Recorder(const Text& name) {
     module.name = name;
+    module.brought.add(kernels::supply_of_rules < kernels::basic_ops | kernels::OpcodeSet::elementwise() >);
     open(name);
   }
 
@@ -92,7 +93,9 @@ class Recorder final : public Counted {
   /// What HLO's rule gives an instruction of the open function.
   Result<DynShape> infer(const Instruction& instruction, bool has_declared) {
     if (!ok()) return status_.error();
-    return verifier_.infer(scopes_.back().function, instruction, has_declared);
+    const InstructionRule rule = module.brought.rule_of(instruction.opcode);
+    if (rule == nullptr) return not_brought(info(instruction.opcode).name);
+    return verifier_.infer(scopes_.back().function, instruction, has_declared, rule);
   }
 
   /// Checks the instruction, and the shape that it declares, by HLO's rule.
@@ -231,5 +234,13 @@ class Recorder final : public Counted {
   Result<void> status_;
   Origin origin_;
 };
+
+/// The recorder's module, with `entry` as its entry computation.
+inline Result<Computation> computation_of(Module module, Result<Function> entry) {
+  if (!entry) return entry.error();
+  module.entry = module.functions.size();
+  module.functions.push_back(detail::move(*entry));
+  return Computation(detail::move(module));
+}
 
 }  // namespace xshape::detail

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "xshape/core/linkage.hpp"
 #include "xshape/core/result.hpp"
 #include "xshape/graph/computation.hpp"
 #include "xshape/infer/instruction.hpp"
@@ -20,7 +19,8 @@ namespace detail {
 class Verifier {
  public:
   /// The shape that the rule gives `instruction`, which is checked against the declared one if there is one.
-  constexpr Result<DynShape> infer(const Function& function, const Instruction& instruction, bool has_declared) {
+  constexpr Result<DynShape> infer(const Function& function, const Instruction& instruction, bool has_declared,
+                                   InstructionRule rule) {
     const Vector<Instruction>& earlier = function.instructions;
     // A lone operand is not copied: it may be a large tuple, with a get-tuple-element for each member.
     Span<const DynShape> operands;
@@ -42,12 +42,7 @@ class Verifier {
       callees = several;
     }
     const Site site{instruction.opcode, operands, instruction.attributes, callees, has_declared, instruction.shape};
-#ifdef XSHAPE_SEPARATE
-    if (__builtin_is_constant_evaluated()) return infer_instruction(site);
-    return separate::infer_instruction(site);
-#else
-    return infer_instruction(site);
-#endif
+    return infer_instruction(site, rule);
   }
 
   /// Lists the parameters of a function whose instructions are all there, and lets later functions call it.

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "xshape/core/linkage.hpp"
-#include "xshape/graph/bring.hpp"
+#include "xshape/trace/bring.hpp"
 
 #ifndef XSHAPE_SEPARATE
 #include "xshape/hlo/read_text.hpp"

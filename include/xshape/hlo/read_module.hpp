@@ -192,7 +192,7 @@ class ModuleReader {
     if (info(result.opcode).keys[0] == Key::replica_groups &&
         !afford(result.attributes.list(Key::replica_groups).size() / 16, "replica groups", op_start))
       return false;
-    Result<DynShape> shape = verifier_.infer(function, result, has_declared);
+    Result<DynShape> shape = verifier_.infer(function, result, has_declared, rule_of(result.opcode));
     if (!shape) return in_.fail_at(op_start, shape.error());
     if (!has_declared) result.shape = detail::move(*shape);
     return afford(result.shape, op_start);

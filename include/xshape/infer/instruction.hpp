@@ -178,85 +178,128 @@ constexpr Result<DynShape> with_tokens(const Site& site) {
   return tuple({site.declared.elements()[0], token});
 }
 
-constexpr Result<DynShape> apply_rule(const Site& site) {
-  const Shapes x = site.operands;
-  const AttributeMap& attributes = site.attributes;
-  const Span<const ProgramShape> callees = site.callees;
-  const DynShape& declared = site.declared;
-  switch (site.opcode) {
+}  // namespace rules
+
+using InstructionRule = Result<DynShape> (*)(const Site& site);
+
+/// For a known opcode, a program holds no other rule.
+constexpr InstructionRule rule_of(Opcode opcode) {
+  using namespace rules;
+  if (info(opcode).family == Family::unary) return [](const Site& s) { return unary(s.opcode, s.operands[0]); };
+  switch (opcode) {
     case Opcode::after_all:
     case Opcode::infeed:
-    case Opcode::outfeed: return with_tokens(site);
+    case Opcode::outfeed: return with_tokens;
     case Opcode::all_gather:
     case Opcode::all_reduce:
     case Opcode::all_to_all:
-    case Opcode::reduce_scatter: return among_replicas(site);
+    case Opcode::reduce_scatter: return among_replicas;
     case Opcode::concatenate:
     case Opcode::get_dimension_size:
     case Opcode::set_dimension_size:
-    case Opcode::sort: return along_one_dimension(site);
+    case Opcode::sort: return along_one_dimension;
     case Opcode::convolution:
     case Opcode::reduce_window:
-    case Opcode::select_and_scatter: return with_window(site);
+    case Opcode::select_and_scatter: return with_window;
     case Opcode::call:
-    case Opcode::fusion: return call(x, callees[0]);
+    case Opcode::fusion: return [](const Site& s) { return call(s.operands, s.callees[0]); };
     case Opcode::copy:
-    case Opcode::opt_barrier: return copy(x[0]);
+    case Opcode::opt_barrier: return [](const Site& s) { return copy(s.operands[0]); };
     case Opcode::partition_id:
-    case Opcode::replica_id: return DynShape(ElementType::u32);
+    case Opcode::replica_id: return [](const Site&) -> Result<DynShape> { return DynShape(ElementType::u32); };
     case Opcode::batch_norm_grad:
-      return batch_norm_grad(x[0], x[1], x[2], x[3], x[4], attributes.get(Key::feature_index));
+      return [](const Site& s) {
+        return batch_norm_grad(s.operands[0], s.operands[1], s.operands[2], s.operands[3], s.operands[4],
+                               s.attributes.get(Key::feature_index));
+      };
     case Opcode::batch_norm_inference:
-      return batch_norm_inference(x[0], x[1], x[2], x[3], x[4], attributes.get(Key::feature_index));
-    case Opcode::batch_norm_training: return batch_norm_training(x[0], x[1], x[2], attributes.get(Key::feature_index));
-    case Opcode::bitcast: return bitcast(x[0], declared);
-    case Opcode::bitcast_convert: return bitcast_convert(x[0], declared.element_type());
-    case Opcode::broadcast: return broadcast_as_declared(site);
-    case Opcode::cholesky: return cholesky(x[0]);
-    case Opcode::collective_permute: return collective_permute(x, attributes.list(Key::source_target_pairs));
-    case Opcode::conditional: return conditional(x[0], callees, x.subspan(1));
-    case Opcode::convert: return convert(x[0], declared.element_type());
-    case Opcode::dot: return dot_general(x[0], x[1], attributes.get<DotDims>(), preferred_type(site));
-    case Opcode::dynamic_slice: return dynamic_slice(x[0], x.subspan(1), attributes.list(Key::dynamic_slice_sizes));
-    case Opcode::dynamic_update_slice: return dynamic_update_slice(x[0], x[1], x.subspan(2));
-    case Opcode::fft: return fft(x[0], attributes.get<FftType>(Key::fft_type), attributes.list(Key::fft_length));
-    case Opcode::gather: return gather(x[0], x[1], attributes.get<GatherDims>());
-    case Opcode::get_tuple_element: return get_tuple_element(x[0], attributes.get(Key::index));
-    case Opcode::iota: return iota(declared, attributes.get(Key::iota_dimension));
-    case Opcode::map: {
-      const Dims dimensions = attributes.list(Key::dimensions);
-      // XLA prints a map that it has built with no dimensions.
-      if (dimensions.empty() && site.has_declared) return map(x, callees[0], range(0, declared.rank()));
-      return map(x, callees[0], dimensions);
-    }
-    case Opcode::pad: return pad(x[0], x[1], attributes.get<Padding>());
+      return [](const Site& s) {
+        return batch_norm_inference(s.operands[0], s.operands[1], s.operands[2], s.operands[3], s.operands[4],
+                                    s.attributes.get(Key::feature_index));
+      };
+    case Opcode::batch_norm_training:
+      return [](const Site& s) {
+        return batch_norm_training(s.operands[0], s.operands[1], s.operands[2], s.attributes.get(Key::feature_index));
+      };
+    case Opcode::bitcast: return [](const Site& s) { return bitcast(s.operands[0], s.declared); };
+    case Opcode::bitcast_convert:
+      return [](const Site& s) { return bitcast_convert(s.operands[0], s.declared.element_type()); };
+    case Opcode::broadcast: return broadcast_as_declared;
+    case Opcode::cholesky: return [](const Site& s) { return cholesky(s.operands[0]); };
+    case Opcode::collective_permute:
+      return [](const Site& s) { return collective_permute(s.operands, s.attributes.list(Key::source_target_pairs)); };
+    case Opcode::conditional:
+      return [](const Site& s) { return conditional(s.operands[0], s.callees, s.operands.subspan(1)); };
+    case Opcode::convert: return [](const Site& s) { return convert(s.operands[0], s.declared.element_type()); };
+    case Opcode::dot:
+      return [](const Site& s) {
+        return dot_general(s.operands[0], s.operands[1], s.attributes.get<DotDims>(), preferred_type(s));
+      };
+    case Opcode::dynamic_slice:
+      return [](const Site& s) {
+        return dynamic_slice(s.operands[0], s.operands.subspan(1), s.attributes.list(Key::dynamic_slice_sizes));
+      };
+    case Opcode::dynamic_update_slice:
+      return [](const Site& s) { return dynamic_update_slice(s.operands[0], s.operands[1], s.operands.subspan(2)); };
+    case Opcode::fft:
+      return [](const Site& s) {
+        return fft(s.operands[0], s.attributes.get<FftType>(Key::fft_type), s.attributes.list(Key::fft_length));
+      };
+    case Opcode::gather:
+      return [](const Site& s) { return gather(s.operands[0], s.operands[1], s.attributes.get<GatherDims>()); };
+    case Opcode::get_tuple_element:
+      return [](const Site& s) { return get_tuple_element(s.operands[0], s.attributes.get(Key::index)); };
+    case Opcode::iota: return [](const Site& s) { return iota(s.declared, s.attributes.get(Key::iota_dimension)); };
+    case Opcode::map:
+      return [](const Site& s) -> Result<DynShape> {
+        const Dims dimensions = s.attributes.list(Key::dimensions);
+        // XLA prints a map that it has built with no dimensions.
+        if (dimensions.empty() && s.has_declared) return map(s.operands, s.callees[0], range(0, s.declared.rank()));
+        return map(s.operands, s.callees[0], dimensions);
+      };
+    case Opcode::pad:
+      return [](const Site& s) { return pad(s.operands[0], s.operands[1], s.attributes.get<Padding>()); };
     case Opcode::reduce:
-      return reduce(x.first(x.size() / 2), x.subspan(x.size() / 2), attributes.list(Key::dimensions), callees[0]);
+      return [](const Site& s) {
+        return reduce(s.operands.first(s.operands.size() / 2), s.operands.subspan(s.operands.size() / 2),
+                      s.attributes.list(Key::dimensions), s.callees[0]);
+      };
     case Opcode::reduce_precision:
-      return reduce_precision(x[0], attributes.get(Key::exponent_bits), attributes.get(Key::mantissa_bits));
-    case Opcode::reshape: return reshape(x[0], declared.dims());
-    case Opcode::reverse: return reverse(x[0], attributes.list(Key::dimensions));
+      return [](const Site& s) {
+        return reduce_precision(s.operands[0], s.attributes.get(Key::exponent_bits),
+                                s.attributes.get(Key::mantissa_bits));
+      };
+    case Opcode::reshape: return [](const Site& s) { return reshape(s.operands[0], s.declared.dims()); };
+    case Opcode::reverse:
+      return [](const Site& s) { return reverse(s.operands[0], s.attributes.list(Key::dimensions)); };
     case Opcode::rng_bit_generator:
-      if (declared.elements().size() != 2)
-        return refusal("rng-bit-generator: result {} must be a tuple of the state and the bits", {declared});
-      return rng_bit_generator(x[0], declared.elements()[1], attributes.get<RngAlgorithm>(Key::algorithm));
+      return [](const Site& s) -> Result<DynShape> {
+        if (s.declared.elements().size() != 2)
+          return refusal("rng-bit-generator: result {} must be a tuple of the state and the bits", {s.declared});
+        return rng_bit_generator(s.operands[0], s.declared.elements()[1],
+                                 s.attributes.get<RngAlgorithm>(Key::algorithm));
+      };
     case Opcode::scatter:
-      return scatter(x.first(x.size() / 2), x[x.size() / 2], x.subspan(x.size() / 2 + 1), callees[0],
-                     attributes.get<ScatterDims>());
-    case Opcode::slice: return slice(x[0], attributes.get<Slice>());
-    case Opcode::topk: return topk(x[0], attributes.get(Key::k));
-    case Opcode::transpose: return transpose(x[0], attributes.list(Key::dimensions));
-    case Opcode::triangular_solve: return triangular_solve(x[0], x[1], attributes.get<TriangularSolveOptions>());
-    case Opcode::tuple: return tuple(x);
-    case Opcode::while_loop: return while_loop(callees[0], callees[1], x[0]);
-    default: return x.size() == 1 ? unary(site.opcode, x[0]) : without_broadcasting(site);
+      return [](const Site& s) {
+        return scatter(s.operands.first(s.operands.size() / 2), s.operands[s.operands.size() / 2],
+                       s.operands.subspan(s.operands.size() / 2 + 1), s.callees[0], s.attributes.get<ScatterDims>());
+      };
+    case Opcode::slice: return [](const Site& s) { return slice(s.operands[0], s.attributes.get<Slice>()); };
+    case Opcode::topk: return [](const Site& s) { return topk(s.operands[0], s.attributes.get(Key::k)); };
+    case Opcode::transpose:
+      return [](const Site& s) { return transpose(s.operands[0], s.attributes.list(Key::dimensions)); };
+    case Opcode::triangular_solve:
+      return [](const Site& s) {
+        return triangular_solve(s.operands[0], s.operands[1], s.attributes.get<TriangularSolveOptions>());
+      };
+    case Opcode::tuple: return [](const Site& s) { return tuple(s.operands); };
+    case Opcode::while_loop: return [](const Site& s) { return while_loop(s.callees[0], s.callees[1], s.operands[0]); };
+    default: return without_broadcasting;
   }
 }
 
-}  // namespace rules
-
 /// The declared shape, if there is one and it is compatible with what the rule gives; else what the rule gives.
-constexpr Result<DynShape> infer_instruction(const Site& site) {
+constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule rule) {
   const OpInfo& op = info(site.opcode);
   if (op.arity != variadic && op.arity != site.operands.size())
     return refusal("{}: the operand count is {}, but must be {}", {op.name, site.operands.size(), op.arity});
@@ -268,7 +311,7 @@ constexpr Result<DynShape> infer_instruction(const Site& site) {
       site.opcode == Opcode::select_and_scatter)
     if (auto counted = rules::check_counts(site); !counted) return counted.error();
 
-  Result<DynShape> result = rules::apply_rule(site);
+  Result<DynShape> result = rule(site);
   if (!site.has_declared || !result.ok() || *result == site.declared) return result;
   if (!compatible(*result, site.declared))
     return refusal("{}: the result is declared as {}, but the operands give {}", {op.name, site.declared, *result});

@@ -183,8 +183,8 @@ struct Reach {
   /// For a planned one. Operands that have no type in common need no code of their own.
   constexpr bool covers(const Signature& op) const {
     const auto has = [](Types types, ElementType type) { return types.contains(type) || !is_runnable(type); };
-    return opcodes.contains(op.opcode) && has(operands, op.operand) && has(results, op.result) &&
-           reducers.contains(op.reducer);
+    return opcodes.contains(op.opcode) && has(operands, op.operand) && has(operands, op.larger) &&
+           has(results, op.result) && reducers.contains(op.reducer);
   }
 
   /// Calls `visit(signature, working)` for those that the kernel K serves.

@@ -41,7 +41,7 @@ inline bool can_be_planned(const Module& module) {
 /// Each leads to the next.
 [[gnu::cold]] inline Vector<kernels::Toolbox> toolboxes_of(const Module& module) {
   Vector<kernels::Toolbox> all;
-  for (const kernels::Supply* supply : module.supplies)
+  for (const kernels::Supply* supply : module.brought.supplies)
     for (const kernels::Table::Row& row : supply->code->table.rows)
       if (row.toolbox != nullptr) all.push_back(row.toolbox());
   for (Index i = 1; i < all.size(); ++i) all[i - 1].next = &all[i];

@@ -7,9 +7,9 @@ namespace xshape::detail::plan {
 
 class Supplies {
  public:
-  [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.supplies) {
+  [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.brought.supplies) {
     for (const kernels::Supply* supply : all_)
-      for (const auto& [opcode, evaluator] : supply->code->definitions)
+      for (const auto& [opcode, rule, evaluator] : supply->code->definitions)
         if (supply->reach.opcodes.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
   }
 
@@ -18,13 +18,12 @@ class Supplies {
     const kernels::Signature op = kernels::signature_of(call);
     for (const kernels::Supply* supply : all_)
       if (supply->reach.covers(op)) return supply->code->table.choose(call);
-    raise(error("no code was brought for {} from {} to {} by {}, which is a fault in xshape", op.opcode, op.operand,
-                op.result, op.reducer));
+    raise(not_brought(format("{} from {} to {} by {}", op.opcode, op.operand, op.result, op.reducer)));
   }
 
   const reference::Evaluator& evaluator(Opcode opcode) const {
     const reference::Evaluator* found = evaluators_[static_cast<int>(opcode)];
-    if (found == nullptr) raise(error("no code was brought for {}, which is a fault in xshape", opcode));
+    if (found == nullptr) raise(not_brought(info(opcode).name));
     return *found;
   }
 

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "xshape/core/linkage.hpp"
-#include "xshape/graph/bring.hpp"
 #include "xshape/hlo/encoding.hpp"
+#include "xshape/trace/bring.hpp"
 
 #ifndef XSHAPE_SEPARATE
 #include "xshape/graph/value.hpp"

@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "xshape/graph/builder.hpp"
 #include "xshape/stablehlo/legalize.hpp"
 #include "xshape/stablehlo/write_attributes.hpp"
 
@@ -202,6 +201,7 @@ inline Result<std::string> to_stablehlo(const Computation& computation) {
           {parameter});
   const Handle<Recorder> recorder(new Recorder(module.name));
   Module& legal = recorder->module;
+  legal.brought.add(kernels::supply_of_rules<>);
   legal.entry = stablehlo::Legalizer(*recorder, module).function(module.entry, {}).function;
   if (!recorder->ok()) return recorder->status().error();
   legal.replica_count = module.replica_count;

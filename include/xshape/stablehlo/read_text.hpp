@@ -45,6 +45,7 @@ class TextReader {
 
   Result<Computation> recorded(Span<const DynShape> shapes, bool folds) {
     const Handle<Recorder> recorder(new Recorder(Syntax::unescaped(contents_.name.empty() ? "main" : contents_.name)));
+    recorder->module.brought.add(kernels::supply_of_rules<>);
     Reading reading{in_, contents_, *recorder, !has_unbounded_sizes(DynShape::tuple(shapes)), folds};
     ModuleReader<V> reader(reading);
     for (const auto& parameter : parameters_) reader.entry_names.push_back(parameter.marks.name);

@@ -6,11 +6,11 @@
 
 #include <string_view>
 
-#include "xshape/graph/on_values.hpp"
 #include "xshape/ops/derivative.hpp"
 #include "xshape/ops/everyday/normal.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/reference/real_math.hpp"
+#include "xshape/trace/on_values.hpp"
 
 namespace xshape::detail::stablehlo {
 

@@ -25,7 +25,7 @@ class Rewriter {
   Rewriter(Recorder& recorder, const Module& module)
       : recorder_(recorder), module_(module), constants_(Dims::filled(module.constants.size(), -1)) {
     copies_.resize(module.functions.size());
-    for (const kernels::Supply* supply : module.supplies) recorder.module.bring(*supply);
+    recorder.module.brought.add(module.brought);
   }
 
   /// Records the instructions of a function into the open one, and gives its result.

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "xshape/graph/builder.hpp"
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
 #include "xshape/infer/lapack_call.hpp"
@@ -98,6 +97,7 @@ class Replay final : public Rewriter {
   Bindings names_{"argument"};
 };
 
+/// The entry of a computation as a function of the recorder, for operands of these shapes.
 inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes) {
   return Replay(recorder, computation.module(), shapes).function(computation.module().entry, shapes);
 }
@@ -126,7 +126,7 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
   Module sized = module;
   sized.functions = detail::move(recorder->module.functions);
   sized.constants = detail::move(recorder->module.constants);
-  sized.supplies = detail::move(recorder->module.supplies);
+  sized.brought = detail::move(recorder->module.brought);
   Result<Computation> result = computation_of(detail::move(sized), detail::move(function));
   if (!result) return result;
   for (const Function& each : result->module().functions)

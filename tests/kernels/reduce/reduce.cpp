@@ -10,7 +10,8 @@ namespace {
 ReduceKernel reducing(const Program& program, Program::Value value, Opcode opcode, const Dims& sizes,
                       const Dims& dimensions) {
   return {
-      Everything{},
+      toolbox<ReduceKernel, Everything>(),
+      find_folds<ReduceKernel, Everything>(opcode, lane_type(value.type)),
       {Opcode::reduce, AttributeMap().set(Key::dimensions, dimensions), {View{value.type, nullptr, sizes}}, {}, opcode},
       program,
       value};

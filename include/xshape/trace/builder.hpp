@@ -7,23 +7,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/graph/on_values.hpp"
+#include "xshape/trace/on_values.hpp"
+#include "xshape/transform/specialize.hpp"
 
 namespace xshape {
-namespace detail {
-
-/// The recorder's module, with `entry` as its entry computation.
-inline Result<Computation> computation_of(Module module, Result<Function> entry) {
-  if (!entry) return entry.error();
-  module.entry = module.functions.size();
-  module.functions.push_back(detail::move(*entry));
-  return Computation(detail::move(module));
-}
-
-/// The entry of a computation as a function of the recorder, for operands of these shapes. Defined in transform/.
-inline Closure replayed(Recorder& recorder, const Computation& computation, const Vector<DynShape>& shapes);
-
-}  // namespace detail
 
 /// A copy is another handle to the same graph. The first error sticks: later ops record nothing, and whatever returns
 /// a Result returns that error, which starts with the source line of the op.
@@ -119,6 +106,7 @@ class Builder {
     const Dims ids = ids_of(arguments);
     if (const auto suited = detail::check_arguments("call", computation, recorder().shapes(ids)); !suited)
       return {recorder(), recorder().fail(suited.error())};
+    detail::bringing::bring_walk(recorder().module);
     const detail::Closure function = detail::replayed(recorder(), computation, recorder().shapes(ids));
     return {recorder(), recorder().add(Opcode::call, ids, {}, {function.function})};
   }
@@ -185,7 +173,7 @@ class Builder {
   template <class Flags = detail::simd::BuildFlags>
   DynValue emit(Opcode opcode, Span<const DynValue> operands, const detail::AttributeMap& attributes,
                 const DynShape* declared = nullptr, Span<const Computation> functions = {}) {
-    recorder().module.bring(detail::kernels::supply<detail::kernels::Reach{}, Flags>);
+    detail::bringing::bring_everything<Flags>(recorder().module);
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
       if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
@@ -205,6 +193,7 @@ class Builder {
   template <class Form>
   void bring_basics_of() {
     detail::bringing::bring_basics<detail::bringing::types_in<Form>>(recorder().module);
+    if constexpr (detail::bringing::may_be_bounded<Form>) detail::bringing::bring_walk(recorder().module);
   }
 
   template <class S, class Record>

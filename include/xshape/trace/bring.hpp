@@ -5,26 +5,16 @@
 // brings those that its derivative is made of, since it cannot know whether one will be taken.
 #pragma once
 
+#include "xshape/exec/walk.hpp"
 #include "xshape/graph/computation.hpp"
 #include "xshape/kernels/supply.hpp"
 
 namespace xshape::detail::bringing {
 
+using kernels::basic_ops;
 using kernels::OpcodeSet;
 using kernels::Reach;
 using kernels::Types;
-
-inline constexpr OpcodeSet basic_ops = [] {
-  using enum Opcode;
-  // clang-format off
-  return OpcodeSet::of({
-      copy, broadcast, transpose, reverse, slice, concatenate, pad, reshape, dynamic_slice, dynamic_update_slice, iota,
-      convert, bitcast_convert, real, imag, complex, compare, select, clamp, reduce,
-      add, subtract, multiply, divide, negate, abs, sign, maximum, minimum, bit_and, bit_or, bit_xor, bit_not,
-      get_dimension_size, set_dimension_size, opt_barrier,
-      parameter, constant, tuple, get_tuple_element, call, while_loop, conditional, after_all, infeed, outfeed});
-  // clang-format on
-}();
 
 /// `call` stands for any function that is not one op.
 inline constexpr OpcodeSet basic_reducers = OpcodeSet::of({Opcode::call, Opcode::add});
@@ -97,7 +87,13 @@ struct Needed {
     basics = {basic_ops, all, all, basic_reducers};
     others = {opcodes & ~multiplying & ~basic_ops, all, all, reducers};
     if (opcode == Opcode::reduce && reducers != basic_reducers) others.opcodes.add(opcode);
-    products = {opcodes & multiplying, with_narrow_weights(own), own, basic_reducers};
+    products = {opcodes & multiplying, own, own, basic_reducers};
+
+    // A plan passes over the conversion of a dot's weights, and reads them as they are stored.
+    const Types floats = Types::of(ElementType::f32);
+    const Types weights = {given.bits & narrow_weights.bits};
+    if (opcode == Opcode::convert && given.contains(ElementType::f32) && weights.bits != 0)
+      products = {OpcodeSet::of({Opcode::dot}), weights | floats, floats, basic_reducers};
   }
 
   Reach basics;
@@ -105,20 +101,17 @@ struct Needed {
   Reach products;
 
  private:
-  /// A plan reads those where they lie, and passes over their conversion.
-  static constexpr Types with_narrow_weights(Types types) {
-    if (!types.contains(ElementType::f32)) return types;
-    return types | Types::of(ElementType::bf16) | Types::of(ElementType::f16) | Types::of(ElementType::s8);
-  }
+  static constexpr Types narrow_weights =
+      Types::of(ElementType::bf16) | Types::of(ElementType::f16) | Types::of(ElementType::s8);
 };
 
 /// `Flags` is part of the name, so that files with other flags each have their own.
 template <Opcode opcode, Types types, OpcodeSet reducers = OpcodeSet{}, class Flags = simd::BuildFlags>
 [[gnu::noinline, gnu::cold]] void bring(Module& module) {
   constexpr Needed needed(opcode, types, reducers);
-  module.bring(kernels::supply<needed.basics, Flags>);
-  if constexpr (!needed.others.opcodes.empty()) module.bring(kernels::supply<needed.others, Flags>);
-  if constexpr (!needed.products.opcodes.empty()) module.bring(kernels::supply<needed.products, Flags>);
+  module.brought.add(kernels::supply<needed.basics, Flags>);
+  if constexpr (!needed.others.opcodes.empty()) module.brought.add(kernels::supply<needed.others, Flags>);
+  if constexpr (!needed.products.opcodes.empty()) module.brought.add(kernels::supply<needed.products, Flags>);
 }
 
 /// For a value that no op has made.
@@ -127,12 +120,21 @@ void bring_basics(Module& module) {
   bring<Opcode::copy, types, OpcodeSet{}, Flags>(module);
 }
 
+/// For what no plan serves: bounded sizes, some bitcasts, and calls that multiply when they are inlined.
+constexpr void bring_walk(Module& module) { module.brought.walk = xshape::evaluate; }
+
+template <class Flags>
+constexpr void bring_everything(Module& module) {
+  module.brought.add(kernels::supply<Reach{}, Flags>);
+  bring_walk(module);
+}
+
 /// For what a reader gives.
 template <class Flags>
 constexpr Result<Computation> with_everything(Result<Computation> read) {
   if (!read) return read;
   Module module = detail::move(*read).module();
-  module.bring(kernels::supply<Reach{}, Flags>);
+  bring_everything<Flags>(module);
   return Computation(detail::move(module));
 }
 
@@ -143,6 +145,17 @@ template <static_array_shape Form>
 inline constexpr Types types_in<Form> = Types::of(Form::element_type());
 template <class... Members>
 inline constexpr Types types_in<Tuple<Members...>> = (Types{} | ... | types_in<Members>);
+
+template <class Form>
+inline constexpr bool may_be_bounded = true;
+template <static_array_shape Form>
+inline constexpr bool may_be_bounded<Form> = [] {
+  for (const Dim size : Form::dims())
+    if (size.is_bounded()) return true;
+  return false;
+}();
+template <class... Members>
+inline constexpr bool may_be_bounded<Tuple<Members...>> = (may_be_bounded<Members> || ...);
 
 /// Those that the steps of a composite can have, besides basic and working ones.
 constexpr Types types_of_steps(Types operands, Types results, bool works_in_f64) {

@@ -6,12 +6,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/graph/bring.hpp"
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
 #include "xshape/ops/derivative.hpp"
 #include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/reducer.hpp"
+#include "xshape/trace/bring.hpp"
 
 namespace xshape::detail {
 
@@ -194,6 +194,8 @@ struct Backend<Use::traced> {
 
     const Recorder::At at(recorder, where.file(), where.line());
     if (!shape) return recorder.fail(shape.error());
+    if constexpr (!TypesOf<C>::is_step && bringing::may_be_bounded<decltype(C::form())>)
+      bringing::bring_walk(recorder.module);
     if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
       if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
         return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, Step, C::Inputs::count>);

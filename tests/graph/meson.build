@@ -1,1 +1,0 @@
-suites += {'graph': files('builder_test.cpp')}

@@ -1,0 +1,1 @@
+suites += {'trace': files('builder_test.cpp')}
