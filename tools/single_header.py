@@ -40,16 +40,23 @@ def expand(header: str, seen: set[str]) -> str:
     return f"{before}\n// {f' {header} ':=^117}\n{body}\n"
 
 
+def guarded(macro: str, text: str) -> str:
+    return f"\n#ifndef {macro}\n#define {macro}\n{text}\n#endif\n"
+
+
 def generate() -> dict[str, str]:
     """The text of each file, by its path in single_include/."""
     seen: set[str] = set()
-    # Both headers stand alone and hold this part, and a file may include both.
-    shapes = f"\n#ifndef XSHAPE_SHAPES_HPP\n#define XSHAPE_SHAPES_HPP\n{expand('xshape/shapes.hpp', seen)}\n#endif\n"
+    # These three stand alone, and a file may include several, so each shared part has a guard.
+    core = guarded("XSHAPE_SHAPE_CORE_HPP", expand("xshape/shape_core.hpp", seen))
+    shapes = core + guarded("XSHAPE_SHAPES_HPP", expand("xshape/shapes.hpp", seen))
     files = {
+        "xshape/shape_core.hpp": NOTICE + core,
         "xshape/shapes.hpp": NOTICE + shapes,
-        "xshape/tensor.hpp": NOTICE + '\n#include "xshape.hpp"\n',
         "xshape/xshape.hpp": NOTICE + shapes + expand("xshape/xshape.hpp", seen),
     }
+    for door in ("tensor", "compile", "derivatives", "hlo", "stablehlo"):
+        files[f"xshape/{door}.hpp"] = NOTICE + '\n#include "xshape.hpp"\n'
     extras = {f"xshape/extras/{path.name}" for path in (ROOT / "include/xshape/extras").glob("*.hpp")}
     for extra in sorted(extras):
         included = OWN_INCLUDE.findall((ROOT / "include" / extra).read_text())

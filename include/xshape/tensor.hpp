@@ -1,7 +1,7 @@
 // Tensors and views, and the ops computed on them at once.
 #pragma once
 
-// First, as in shapes.hpp.
+// First, as in shape_core.hpp.
 // clang-format off
 #include "xshape/shapes.hpp"
 #include "xshape/tensor/view.hpp"

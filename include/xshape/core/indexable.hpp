@@ -6,7 +6,7 @@
 /// A namespace of its own, since a base class brings its namespace into argument-dependent lookup.
 namespace xshape::detail::indexable {
 
-/// Defined in ops/everyday/indexing.hpp.
+/// Defined in everyday/indexing.hpp.
 template <class Self>
 struct Parts;
 

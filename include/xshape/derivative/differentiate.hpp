@@ -4,7 +4,7 @@
 #include "xshape/derivative/branches.hpp"
 #include "xshape/derivative/jacobian.hpp"
 #include "xshape/derivative/loops.hpp"
-#include "xshape/ops/derivative.hpp"
+#include "xshape/everyday/derivative.hpp"
 #include "xshape/trace/bring.hpp"
 #include "xshape/transform/specialize.hpp"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "xshape/derivative/tangents.hpp"
-#include "xshape/ops/everyday/factor.hpp"
+#include "xshape/everyday/factor.hpp"
 
 namespace xshape::detail::derivative {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/core/linkage.hpp"
-#include "xshape/ops/derivative.hpp"
+#include "xshape/everyday/derivative.hpp"
 #include "xshape/transform/specialize.hpp"
 
 #ifndef XSHAPE_SEPARATE

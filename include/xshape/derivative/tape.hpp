@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "xshape/core/callback.hpp"
 #include "xshape/derivative/transpose.hpp"
-#include "xshape/plan/callback.hpp"
 
 namespace xshape::detail::derivative {
 

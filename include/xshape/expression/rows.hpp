@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "xshape/everyday/indexing.hpp"
 #include "xshape/graph/recording.hpp"
-#include "xshape/ops/everyday/indexing.hpp"
 #include "xshape/trace/builder.hpp"
 
 namespace xshape {

@@ -3,7 +3,7 @@
 
 #include <version>
 
-#include "xshape/ops/everyday/images.hpp"
+#include "xshape/everyday/images.hpp"
 #include "xshape/tensor.hpp"
 
 #ifdef __cpp_lib_mdspan

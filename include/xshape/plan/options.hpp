@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string_view>
 
+#include "xshape/core/callback.hpp"
 #include "xshape/core/result.hpp"
 #include "xshape/core/span.hpp"
 #include "xshape/literal/view.hpp"
-#include "xshape/plan/callback.hpp"
 
 namespace xshape {
 

@@ -6,8 +6,8 @@
 
 #include <string_view>
 
-#include "xshape/ops/derivative.hpp"
-#include "xshape/ops/everyday/normal.hpp"
+#include "xshape/everyday/derivative.hpp"
+#include "xshape/everyday/normal.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/reference/real_math.hpp"
 #include "xshape/trace/on_values.hpp"

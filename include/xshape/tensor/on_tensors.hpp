@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/ops/everyday/reductions.hpp"
+#include "xshape/everyday/reductions.hpp"
 #include "xshape/reference/replicas.hpp"
 #include "xshape/tensor/callee.hpp"
 #include "xshape/tensor/compute.hpp"

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/everyday/indexing.hpp"
 #include "xshape/literal/view.hpp"
-#include "xshape/ops/everyday/indexing.hpp"
 #include "xshape/tensor/extents.hpp"
 #include "xshape/tensor/holding.hpp"
 #include "xshape/tensor/iterator.hpp"

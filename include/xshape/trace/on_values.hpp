@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/everyday/derivative.hpp"
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
-#include "xshape/ops/derivative.hpp"
 #include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/reducer.hpp"
 #include "xshape/trace/bring.hpp"

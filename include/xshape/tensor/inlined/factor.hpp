@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "xshape/ops/everyday/solve.hpp"
+#include "xshape/everyday/solve.hpp"
 #include "xshape/reference/factor/lu.hpp"
 #include "xshape/tensor/inlined/adjugate.hpp"
 #include "xshape/tensor/inlined/facts.hpp"

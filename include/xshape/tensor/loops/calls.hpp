@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/ops/everyday/linear.hpp"
+#include "xshape/everyday/linear.hpp"
 #include "xshape/tensor/loops/sizes.hpp"
 #include "xshape/tensor/reducer.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "xshape/ops/everyday/indexing.hpp"
+#include "xshape/everyday/indexing.hpp"
 #include "xshape/tensor/loops/calls.hpp"
 
 namespace xshape::detail::loops {

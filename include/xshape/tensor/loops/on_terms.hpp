@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/ops/derivative.hpp"
+#include "xshape/everyday/derivative.hpp"
 #include "xshape/tensor/loops/lazy.hpp"
 
 namespace xshape::detail::loops {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "xshape/everyday/choosing.hpp"
 #include "xshape/infer/lapack.hpp"
-#include "xshape/ops/everyday/choosing.hpp"
 
 namespace xshape {
 namespace detail {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "xshape/everyday/make.hpp"
 #include "xshape/ops/algebra.hpp"
-#include "xshape/ops/everyday/make.hpp"
 
 namespace xshape {
 

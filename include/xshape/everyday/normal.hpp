@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "xshape/ops/everyday/common.hpp"
+#include "xshape/everyday/common.hpp"
 
 namespace xshape::detail::rules {
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "xshape/ops/everyday/folds.hpp"
-#include "xshape/ops/everyday/statistics.hpp"
+#include "xshape/everyday/folds.hpp"
+#include "xshape/everyday/statistics.hpp"
 
 namespace xshape {
 namespace detail {

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/everyday/common.hpp"
 #include "xshape/ops/control.hpp"
-#include "xshape/ops/everyday/common.hpp"
 
 namespace xshape::detail {
 namespace rules {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "xshape/ops/everyday/common.hpp"
+#include "xshape/everyday/common.hpp"
 
 namespace xshape {
 namespace detail::rules {

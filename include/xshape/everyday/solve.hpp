@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include "xshape/everyday/elimination.hpp"
+#include "xshape/everyday/linear.hpp"
 #include "xshape/infer/lapack.hpp"
-#include "xshape/ops/everyday/elimination.hpp"
-#include "xshape/ops/everyday/linear.hpp"
 
 namespace xshape {
 namespace detail {

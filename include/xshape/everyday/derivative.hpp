@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "xshape/ops/everyday/trees.hpp"
+#include "xshape/everyday/trees.hpp"
 
 namespace xshape {
 class Computation;

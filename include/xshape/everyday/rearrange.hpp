@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "xshape/ops/everyday/folds.hpp"
-#include "xshape/ops/everyday/pattern.hpp"
+#include "xshape/everyday/folds.hpp"
+#include "xshape/everyday/pattern.hpp"
 #include "xshape/typed/convert.hpp"
 
 namespace xshape {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "xshape/everyday/folds.hpp"
 #include "xshape/ops/control.hpp"
-#include "xshape/ops/everyday/folds.hpp"
 
 namespace xshape::detail::rules {
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "xshape/everyday/reductions.hpp"
 #include "xshape/ops/algebra.hpp"
-#include "xshape/ops/everyday/reductions.hpp"
 
 namespace xshape {
 namespace detail::rules {

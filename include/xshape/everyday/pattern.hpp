@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "xshape/ops/everyday/common.hpp"
+#include "xshape/everyday/common.hpp"
 
 namespace xshape::detail::rules {
 

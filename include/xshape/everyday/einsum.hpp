@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "xshape/everyday/equation.hpp"
+#include "xshape/everyday/reductions.hpp"
 #include "xshape/ops/algebra.hpp"
-#include "xshape/ops/everyday/equation.hpp"
-#include "xshape/ops/everyday/reductions.hpp"
 
 namespace xshape {
 namespace detail::rules {

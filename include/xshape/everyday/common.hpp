@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
+#include "xshape/everyday/step.hpp"
 #include "xshape/ops/arrange.hpp"
-#include "xshape/ops/everyday/step.hpp"
 #include "xshape/ops/indexing.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/ops/reduce.hpp"

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "xshape/ops/everyday/normal.hpp"
-#include "xshape/ops/everyday/reductions.hpp"
+#include "xshape/everyday/normal.hpp"
+#include "xshape/everyday/reductions.hpp"
 
 namespace xshape {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "xshape/ops/everyday/folds.hpp"
-#include "xshape/ops/everyday/indexing.hpp"
-#include "xshape/ops/everyday/trees.hpp"
+#include "xshape/everyday/folds.hpp"
+#include "xshape/everyday/indexing.hpp"
+#include "xshape/everyday/trees.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/subshape.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "xshape/everyday/common.hpp"
 #include "xshape/ops/algebra.hpp"
-#include "xshape/ops/everyday/common.hpp"
 
 namespace xshape::detail::rules {
 

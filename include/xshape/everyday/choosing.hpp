@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "xshape/ops/everyday/indexing.hpp"
-#include "xshape/ops/everyday/reductions.hpp"
+#include "xshape/everyday/indexing.hpp"
+#include "xshape/everyday/reductions.hpp"
 
 namespace xshape {
 namespace detail {

@@ -5,8 +5,8 @@
 #include <type_traits>
 
 #include "xshape/core/threefry.hpp"
-#include "xshape/ops/everyday/indexing.hpp"
-#include "xshape/ops/everyday/normal.hpp"
+#include "xshape/everyday/indexing.hpp"
+#include "xshape/everyday/normal.hpp"
 
 namespace xshape {
 namespace detail::rules {

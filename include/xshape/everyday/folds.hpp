@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "xshape/ops/everyday/arrange.hpp"
-#include "xshape/ops/everyday/make.hpp"
+#include "xshape/everyday/arrange.hpp"
+#include "xshape/everyday/make.hpp"
 
 namespace xshape::detail::rules {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "xshape/everyday/common.hpp"
 #include "xshape/ops/control.hpp"
-#include "xshape/ops/everyday/common.hpp"
 
 namespace xshape {
 namespace detail::rules {

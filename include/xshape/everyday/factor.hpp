@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
+#include "xshape/everyday/indexing.hpp"
+#include "xshape/everyday/matrices.hpp"
+#include "xshape/everyday/solve.hpp"
 #include "xshape/infer/lapack.hpp"
-#include "xshape/ops/everyday/indexing.hpp"
-#include "xshape/ops/everyday/matrices.hpp"
-#include "xshape/ops/everyday/solve.hpp"
 
 namespace xshape {
 namespace detail::rules {
