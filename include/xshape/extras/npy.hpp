@@ -10,11 +10,11 @@
 
 #include "xshape/core/result.hpp"
 #include "xshape/extras/files.hpp"
-#include "xshape/hlo/cursor.hpp"
 #include "xshape/literal/literal.hpp"
 #include "xshape/literal/memory_budget.hpp"
 #include "xshape/shape/scanner.hpp"
 #include "xshape/shape/validate.hpp"
+#include "xshape/text/cursor.hpp"
 
 namespace xshape {
 namespace detail::npy {
@@ -107,7 +107,7 @@ inline Result<Header> read_header(std::string_view text) {
     ok = ok && field != 0 && (seen & field) == 0 && (in.accept(',') || in.peek() == '}');
     seen |= field;
   }
-  if (!ok || seen != 7 || !in.at_end()) return refusal("the npy header is damaged: {}", {hlo::excerpt(text)});
+  if (!ok || seen != 7 || !in.at_end()) return refusal("the npy header is damaged: {}", {excerpt(text)});
   return header;
 }
 
@@ -117,7 +117,7 @@ inline Result<ElementType> element_type(std::string_view descr, ElementType want
   for (const Dtype& dtype : dtypes)
     if (dtype.code == code && (found == nullptr || dtype.type == wanted)) found = &dtype;
   if (code.starts_with('O')) return refusal("the array holds Python objects; save each array of numbers on its own");
-  if (found == nullptr) return refusal("the dtype {} is not a type of number that XLA has", {hlo::excerpt(descr)});
+  if (found == nullptr) return refusal("the dtype {} is not a type of number that XLA has", {excerpt(descr)});
   if (found->type == wanted) return wanted;
 
   const bool is_raw = code[0] == 'V';

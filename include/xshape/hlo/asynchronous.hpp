@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
-#include "xshape/hlo/names.hpp"
+#include "xshape/text/names.hpp"
 
 namespace xshape::detail::hlo {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
-#include "xshape/hlo/cursor.hpp"
+#include "xshape/text/cursor.hpp"
 
 namespace xshape::detail::hlo {
 

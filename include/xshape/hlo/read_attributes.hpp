@@ -7,11 +7,11 @@
 
 #include "xshape/graph/computation.hpp"
 #include "xshape/hlo/meaning.hpp"
-#include "xshape/hlo/names.hpp"
 #include "xshape/hlo/read_compound.hpp"
 #include "xshape/hlo/read_constant.hpp"
 #include "xshape/hlo/read_groups.hpp"
 #include "xshape/hlo/spelling.hpp"
+#include "xshape/text/names.hpp"
 
 namespace xshape::detail::hlo {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "xshape/hlo/cursor.hpp"
 #include "xshape/infer/attribute_map.hpp"
+#include "xshape/text/cursor.hpp"
 
 namespace xshape::detail::hlo {
 

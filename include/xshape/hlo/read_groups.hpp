@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "xshape/core/dims.hpp"
-#include "xshape/hlo/names.hpp"
 #include "xshape/hlo/read_compound.hpp"
+#include "xshape/text/names.hpp"
 
 namespace xshape::detail::hlo {
 

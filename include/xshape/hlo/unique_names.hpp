@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
-#include "xshape/hlo/cursor.hpp"
-#include "xshape/hlo/names.hpp"
+#include "xshape/text/cursor.hpp"
+#include "xshape/text/names.hpp"
 
 namespace xshape::detail::hlo {
 

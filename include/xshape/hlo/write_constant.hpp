@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "xshape/hlo/decimal.hpp"
 #include "xshape/literal/literal.hpp"
+#include "xshape/text/decimal.hpp"
 
 namespace xshape::detail::hlo {
 
@@ -16,7 +16,7 @@ namespace xshape::detail::hlo {
 inline char* write_narrow(char* first, char* last, const FloatFormat& format, std::uint64_t magnitude) {
   const double value = format.decode(magnitude);
   char* const end = std::to_chars(first, last, value, std::chars_format::general, 6).ptr;
-  Binary number;
+  BinaryNumber number;
   read_decimal({first, static_cast<std::size_t>(end - first)}, number);
   if (format.encode(to_double(number, true)) == magnitude && format.encode(to_double(number, false)) == magnitude)
     return end;

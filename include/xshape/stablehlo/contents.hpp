@@ -32,7 +32,7 @@ class Named {
   Vector<T> all;
 
  private:
-  hlo::NameTable names_;
+  NameTable names_;
 };
 
 struct Definition {
@@ -46,7 +46,6 @@ class Contents {
   explicit Contents(Syntax& in) : in_(in) {}
 
   bool read() {
-    for (std::size_t end = 0; (end = in_.text().find('\n', end)) != Text::npos;) line_starts_.push_back(++end);
     while (!in_.at_end())
       if (!(in_.accept("{-#") ? metadata() : in_.accept('#') ? alias() : item(true))) return false;
     entry = functions.find("main");
@@ -76,14 +75,6 @@ class Contents {
     }
     in_.seek(end);
     return true;
-  }
-
-  /// Unlike the cursor's, it takes no longer for going back.
-  hlo::Cursor::Place place_of(std::size_t where) const {
-    std::int64_t low = 0;
-    for (std::int64_t high = line_starts_.size(); high - low > 1;)
-      (line_starts_[(low + high) / 2] <= where ? low : high) = (low + high) / 2;
-    return {low + 1, static_cast<std::int64_t>(where - line_starts_[low]) + 1};
   }
 
   std::string_view name;
@@ -182,7 +173,6 @@ class Contents {
 
   Syntax& in_;
   Named<Source> sources_;
-  Vector<std::size_t> line_starts_{0};
 };
 
 }  // namespace xshape::detail::stablehlo

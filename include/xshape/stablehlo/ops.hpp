@@ -62,7 +62,7 @@ class Translation {
         recorder_(reading.recorder),
         op_(statement),
         attributes_(in_, reading.contents, statement.entries) {
-    const hlo::Cursor::Place place = reading.contents.place_of(op_.start);
+    const Cursor::Place place = reading.in.place_of(op_.start);
     instruction_.line = place.line;
     instruction_.column = place.column;
     instruction_.shape = op_.types.size() == 1 ? op_.types[0] : DynShape::tuple(op_.types);
@@ -96,7 +96,7 @@ class Translation {
   }
 
   bool unknown() {
-    hlo::Suggestion suggestion(op_.name);
+    Suggestion suggestion(op_.name);
     for (const OpName& row : op_names) suggestion.consider(row.name);
     for (const OpInfo& op : op_table) suggestion.consider(op.name);
     return fail("{}.{} is not an op that xshape supports{}",

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "xshape/core/linkage.hpp"
-#include "xshape/hlo/encoding.hpp"
+#include "xshape/text/encoding.hpp"
 #include "xshape/trace/bring.hpp"
 
 #ifndef XSHAPE_SEPARATE
@@ -28,7 +28,7 @@ Result<Computation> parse_stablehlo(std::string_view text, std::string_view file
 /// Whether the text starts as MLIR does, and not as HLO.
 constexpr bool is_stablehlo(std::string_view text) {
   Text decoded;
-  return detail::hlo::starts_as_mlir(detail::hlo::as_utf8(text.substr(0, std::size_t{1} << 20), decoded));
+  return detail::starts_as_mlir(detail::as_utf8(text.substr(0, std::size_t{1} << 20), decoded));
 }
 
 }  // namespace xshape

@@ -79,7 +79,7 @@ class AttributeReader {
   bool annotations(Instruction& instruction) {
     if (Text sharding; at("mhlo.sharding")) {
       if (!string(sharding)) return false;
-      hlo::Cursor braces(sharding);
+      Cursor braces(sharding);
       if (sharding.starts_with("{") && braces.skip_value() && braces.position() == sharding.size())
         (instruction.annotations += ", sharding=") += sharding;
     }

@@ -1,8 +1,8 @@
 // Reads dense<...> and dense_resource<...>: nested brackets, one element for all, or the bytes in hexadecimal.
 #pragma once
 
-#include "xshape/hlo/read_constant.hpp"
 #include "xshape/stablehlo/contents.hpp"
+#include "xshape/text/elements.hpp"
 
 namespace xshape::detail::stablehlo {
 
@@ -33,7 +33,7 @@ class ConstantReader {
     } else if (in_.peek() == '[' || (in_.peek() == '>' && element_count(shape) == 0)) {
       // Each element takes a character or more, so the text bounds what is allocated.
       if (element_count(shape) > length) return in_.fail("{} has more elements than are written here", {shape});
-      if (!make(shape, value) || (in_.peek() == '[' && !rows(shape, 0))) return false;
+      if (!make(shape, value) || (in_.peek() == '[' && !rows(shape))) return false;
     } else if (!make(DynShape(type_), value) || !element()) {
       return false;
     }
@@ -50,7 +50,7 @@ class ConstantReader {
 
  private:
   bool make(const DynShape& shape, Literal& value) {
-    Result<Literal> zeros = Literal::zeros(shape.with_element_type(hlo::storage_type(type_)));
+    Result<Literal> zeros = Literal::zeros(shape.with_element_type(storage_type(type_)));
     if (!zeros) return in_.fail_at(in_.position(), zeros.error());
     value = detail::move(*zeros);
     next_ = value.bytes().data();
@@ -83,7 +83,7 @@ class ConstantReader {
     unsigned all = 0;
     for (std::int64_t i = 0, end = value.bytes().size(); i < end; ++i) {
       const char* pair = digits.data() + 2 * (is_packed ? i / 8 : i);
-      const unsigned high = hlo::hex_value(pair[0]), low = hlo::hex_value(pair[1]);
+      const unsigned high = hex_value(pair[0]), low = hex_value(pair[1]);
       const unsigned byte = 16 * high + low;
       all |= high | low;
       next_[i] = static_cast<std::byte>(is_packed ? byte >> i % 8 & 1
@@ -95,33 +95,23 @@ class ConstantReader {
 
   int smaller_width() const { return bit_width(type_) < 8 ? bit_width(type_) : 8; }
 
-  bool rows(const DynShape& shape, std::int64_t dimension) {
-    if (dimension == shape.rank()) return element();
-    if (!in_.expect('[')) return false;
-    const std::int64_t size = shape.dims()[dimension].size();
-    for (std::int64_t i = 0; i < size; ++i) {
-      if (in_.peek() == ']')
-        return in_.fail("dimension {} of {} needs {} entries, but has {}", {dimension, shape, size, i});
-      if ((i > 0 && !in_.expect(',')) || !rows(shape, dimension + 1)) return false;
-    }
-    return in_.accept(']') || in_.fail("dimension {} of {} has more than {} entries", {dimension, shape, size});
+  bool rows(const DynShape& shape) {
+    return read_rows(in_, shape, {'[', ']', Commas::needed}, [this] { return element(); });
   }
 
   bool element() {
-    if (!is_complex(type_)) return number(type_);
-    return in_.expect('(') && number(real_type(type_)) && in_.expect(',') && number(real_type(type_)) &&
-           in_.expect(')');
+    return read_parts(in_, type_, [this] { return number(real_type(type_)); });
   }
 
   /// In hexadecimal it is the element's bits.
   bool number(ElementType type) {
     std::byte* const at = next_;
-    next_ += byte_width(hlo::storage_type(type));
+    next_ += byte_width(storage_type(type));
     const std::size_t start = in_.mark();
-    if (!in_.accept("0x")) return hlo::ConstantReader(in_).number(hlo::storage_type(type), at);
+    if (!in_.accept("0x")) return NumberReader(in_, storage_type(type), at).next();
     std::uint64_t bits = 0;
-    for (; hlo::hex_value(in_.peek_raw()) < 16 && bits >> 60 == 0; in_.advance())
-      bits = 16 * bits + hlo::hex_value(in_.peek_raw());
+    for (; hex_value(in_.peek_raw()) < 16 && bits >> 60 == 0; in_.advance())
+      bits = 16 * bits + hex_value(in_.peek_raw());
     if (!is_runnable(type) || bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
       return in_.fail_at(start, "{} cannot be read as the bits of {}", {excerpt(in_.since(start)), type});
     write_bits(at, byte_width(type), bits);

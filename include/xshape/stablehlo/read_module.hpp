@@ -455,7 +455,7 @@ class ModuleReader {
   Recorder& recorder_;
   Vector<Named<Vector<Item>>> scopes_;
   std::int64_t first_scope_ = 0;  // of the function in hand
-  hlo::NameTable keys_;
+  NameTable keys_;
   Vector<Text> key_texts_;
   Vector<Recorded> recorded_;
   std::int64_t spare_text_ = 64 * static_cast<std::int64_t>(in_.text().size());  // which keeps the work linear

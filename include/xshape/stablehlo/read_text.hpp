@@ -1,8 +1,8 @@
 // From the bytes of a file to its module. One with symbolic sizes keeps its text, and is read again for each size.
 #pragma once
 
-#include "xshape/hlo/encoding.hpp"
 #include "xshape/stablehlo/read_module.hpp"
+#include "xshape/text/encoding.hpp"
 #include "xshape/transform/specialize.hpp"
 
 namespace xshape::detail::stablehlo {
@@ -11,8 +11,8 @@ namespace xshape::detail::stablehlo {
 inline const char* mistaken_format(std::string_view text) {
   Scanner in(text);
   if (in.at_end()) return "the text is empty; expected a StableHLO module, as JAX's as_text() gives";
-  if (text.starts_with("ML\xefR")) return hlo::bytecode_advice;
-  if (text.find("ML\xefR") != Text::npos) return hlo::export_advice;
+  if (text.starts_with("ML\xefR")) return bytecode_advice;
+  if (text.find("ML\xefR") != Text::npos) return export_advice;
   if (in.accept("HloModule")) return "this is HLO text, not StableHLO; read it with parse_hlo";
   return nullptr;
 }
@@ -98,7 +98,7 @@ class TextReader {
 template <class V = BareValue>
 Result<Computation> read_text(std::string_view bytes, std::string_view file_name) {
   Text decoded;
-  return TextReader<V>(hlo::as_utf8(bytes, decoded), file_name).read();
+  return TextReader<V>(as_utf8(bytes, decoded), file_name).read();
 }
 
 }  // namespace xshape::detail::stablehlo

@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "xshape/hlo/names.hpp"
 #include "xshape/hlo/spelling.hpp"
 #include "xshape/infer/attribute_map.hpp"
+#include "xshape/text/names.hpp"
 
 namespace xshape::detail::stablehlo {
 
@@ -78,8 +78,8 @@ inline bool find_opcode(std::string_view name, Opcode& opcode) {
   Text hyphenated;
   for (const char c : name) hyphenated += c == '_' ? '-' : c;
   using enum Opcode;
-  return hlo::opcode_index.find(hyphenated, opcode) && opcode != parameter && opcode != fusion &&
-         opcode != conditional && opcode != bitcast;
+  return opcode_index.find(hyphenated, opcode) && opcode != parameter && opcode != fusion && opcode != conditional &&
+         opcode != bitcast;
 }
 
 /// With its dialect.

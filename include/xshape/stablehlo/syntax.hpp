@@ -1,13 +1,11 @@
 // MLIR's tokens, types and dictionaries. An attribute is only found here, and is read where its meaning is known.
 #pragma once
 
-#include "xshape/hlo/cursor.hpp"
 #include "xshape/shape/validate.hpp"
 #include "xshape/stablehlo/spelling.hpp"
+#include "xshape/text/cursor.hpp"
 
 namespace xshape::detail::stablehlo {
-
-using hlo::excerpt;
 
 /// Where the value of an attribute starts.
 struct Entry {
@@ -24,7 +22,7 @@ struct Entries : Vector<Entry> {
   }
 };
 
-class Syntax : public hlo::Cursor {
+class Syntax : public Cursor {
  public:
   using Cursor::Cursor;
 
@@ -50,13 +48,9 @@ class Syntax : public hlo::Cursor {
   bool raw_string(std::string_view& result) {
     const std::size_t start = mark();
     if (peek_raw() != '"') return expected("a string in double quotes");
-    for (std::size_t end = start; (end = text().find('"', end + 1)) != Text::npos;) {
-      if ((end - text().find_last_not_of('\\', end - 1)) % 2 == 0) continue;
-      seek(end + 1);
-      result = text().substr(start + 1, end - start - 1);
-      return true;
-    }
-    return fail_at(start, "this string is never closed; is the file truncated?");
+    if (!skip_string()) return false;
+    result = text().substr(start + 1, position() - start - 2);
+    return true;
   }
 
   /// An escape is \\, \", \n, \t or two hexadecimal digits.
@@ -65,8 +59,8 @@ class Syntax : public hlo::Cursor {
     for (std::size_t i = 0; i < raw.size(); ++i) {
       if (raw[i] != '\\' || i + 1 == raw.size()) {
         result += raw[i];
-      } else if (i + 2 < raw.size() && hlo::hex_value(raw[i + 1]) < 16 && hlo::hex_value(raw[i + 2]) < 16) {
-        result += static_cast<char>(16 * hlo::hex_value(raw[i + 1]) + hlo::hex_value(raw[i + 2]));
+      } else if (i + 2 < raw.size() && hex_value(raw[i + 1]) < 16 && hex_value(raw[i + 2]) < 16) {
+        result += static_cast<char>(16 * hex_value(raw[i + 1]) + hex_value(raw[i + 2]));
         i += 2;
       } else {
         ++i;
@@ -84,24 +78,7 @@ class Syntax : public hlo::Cursor {
     return (has_sigil && !result.empty()) || expected("a name that starts with @");
   }
 
-  /// Moves past a string, a pair of brackets of any kind, an arrow or else one character.
-  bool skip_piece() {
-    const std::size_t start = mark();
-    std::int64_t depth = 0;
-    do {
-      const char c = peek();
-      if (position() == text().size())
-        return depth == 0 ? expected("a value")
-                          : fail_at(start, "this bracket is never closed; is the file truncated?");
-      if (std::string_view ignored; c == '"') {
-        if (!raw_string(ignored)) return false;
-        continue;
-      }
-      depth += c == '(' || c == '[' || c == '{' || c == '<' ? 1 : is_closer(c) ? -1 : 0;
-      advance(c == '-' && peek_raw(1) == '>' ? 2 : 1);
-    } while (depth > 0);
-    return true;
-  }
+  bool skip_piece() { return Cursor::skip_piece(Angles::are_brackets); }
 
   static constexpr bool is_closer(char c) { return c == ')' || c == ']' || c == '}' || c == '>'; }
 

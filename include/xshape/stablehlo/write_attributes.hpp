@@ -79,7 +79,7 @@ inline Writer& write_dense(Writer& out, const View& array, ElementType type) {
 
 /// The value of `name` among an instruction's annotations; empty if it has none.
 inline std::string_view annotation(const Instruction& instruction, std::string_view name) {
-  hlo::Cursor in(instruction.annotations);
+  Cursor in(instruction.annotations);
   while (in.accept(',')) {
     const bool is_wanted = in.name() == name;
     in.accept('=');

@@ -1,4 +1,4 @@
-// What a file holds when it is not plain HLO text: another encoding of it, or something often mistaken for it.
+// The encodings that a file of text may have, and the marks of the formats that are mistaken for each other.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 #include "xshape/core/text.hpp"
 #include "xshape/shape/scanner.hpp"
 
-namespace xshape::detail::hlo {
+namespace xshape::detail {
 
 constexpr bool is_utf16(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
@@ -59,29 +59,4 @@ inline constexpr const char* bytecode_advice =
 inline constexpr const char* export_advice =
     "this is a serialized export, not text; save jax.export.deserialize(bytes).mlir_module()";
 
-/// What text that could not be read seems to be, and the remedy. Empty if it does seem to be HLO.
-constexpr Text mistaken_format(std::string_view text) {
-  Scanner in(text);
-  if (in.at_end()) return "the text is empty; expected an HLO module, as JAX's as_text(\"hlo\") gives";
-  const Text start = text.substr(in.position(), 400);
-  if (start.starts_with("HloModule")) return {};
-
-  if (start.starts_with("\x93NUMPY") || start.starts_with("PK\3\4"))
-    return "this is a NumPy file, not HLO text; the module comes first, and then its inputs";
-  if (start.starts_with("ML\xefR")) return bytecode_advice;
-  if (starts_as_mlir(text) || start.starts_with("module "))
-    return "this is StableHLO (MLIR), not HLO text; read it with parse_stablehlo";
-  if (Text(text).contains("ML\xefR")) return export_advice;
-  if (start.starts_with("b'") || start.starts_with("'") || start.starts_with("\""))
-    return "this is a quoted string, not HLO text; write the string itself to the file, not its repr";
-  if (start.starts_with(std::string_view("H\0l\0", 4)) || start.starts_with(std::string_view("\0H\0l", 4)))
-    return "this is UTF-16 without a byte-order mark; save the text as UTF-8";
-  for (const char c : start)
-    if (static_cast<unsigned char>(c) < ' ' && !is_blank(c))
-      return "this is binary data, perhaps a serialized HloModuleProto, not HLO text; export with as_text(\"hlo\")";
-  if (start.starts_with("name: \""))
-    return "this is an HloModuleProto in text form, not HLO text; export with as_text(\"hlo\")";
-  return {};
-}
-
-}  // namespace xshape::detail::hlo
+}  // namespace xshape::detail

@@ -10,7 +10,7 @@
 #include "xshape/core/vector.hpp"
 #include "xshape/infer/opcode.hpp"
 
-namespace xshape::detail::hlo {
+namespace xshape::detail {
 
 /// Collects candidates for a name that was not found.
 class Suggestion {
@@ -164,4 +164,4 @@ class OpcodeIndex {
 
 inline constexpr OpcodeIndex opcode_index;
 
-}  // namespace xshape::detail::hlo
+}  // namespace xshape::detail

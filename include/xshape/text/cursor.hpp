@@ -1,18 +1,20 @@
-// The tokens of HLO text, and the first fault found in it.
+// The tokens that the readers of modules and of files share, and the first fault found in a text.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
 
 #include "xshape/core/result.hpp"
+#include "xshape/core/vector.hpp"
 #include "xshape/shape/bindings.hpp"
 #include "xshape/shape/message.hpp"
 #include "xshape/shape/parse.hpp"
 #include "xshape/shape/scanner.hpp"
 
-namespace xshape::detail::hlo {
+namespace xshape::detail {
 
 constexpr bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-'; }
 
@@ -149,7 +151,7 @@ class Cursor : public Scanner {
          c = peek_raw()) {
       if (c != '{' && c != '(' && c != '[') {
         advance();
-      } else if (!skip_brackets()) {
+      } else if (!skip_piece(Angles::are_plain)) {
         return false;
       }
     }
@@ -193,18 +195,12 @@ class Cursor : public Scanner {
     std::int64_t column = 1;  // in bytes
   };
 
-  /// Takes linear time in all, so long as `where` does not move back.
   constexpr Place place_of(std::size_t where) {
-    if (where < counted_) {
-      line_ = 1;
-      line_start_ = counted_ = 0;
-    }
-    for (const char* const start = text().data(); counted_ < where; ++counted_) {
-      if (start[counted_] != '\n') continue;
-      ++line_;
-      line_start_ = counted_ + 1;
-    }
-    return {line_, static_cast<std::int64_t>(where - line_start_) + 1};
+    if (line_starts_.empty())
+      for (std::size_t start = 0; start <= text().size(); start = next_of('\n', start) + 1)
+        line_starts_.push_back(start);
+    const std::int64_t line = std::upper_bound(line_starts_.begin(), line_starts_.end(), where) - line_starts_.begin();
+    return {line, static_cast<std::int64_t>(where - line_starts_[line - 1]) + 1};
   }
 
   /// file:line:column: cause
@@ -216,31 +212,48 @@ class Cursor : public Scanner {
     return refusal("{}:{}:{}: {}{}", {Text(file_name), place.line, place.column, failure_.message(), doubt});
   }
 
- private:
+ protected:
+  enum class Angles : bool { are_plain, are_brackets };
+
+  /// At the opening quote.
   constexpr bool skip_string() {
     const std::size_t start = position();
-    for (advance(); peek_raw() != '"'; advance(peek_raw() == '\\' ? 2 : 1))
-      if (position() == text().size()) return fail_at(start, "this string is never closed; is the file truncated?");
-    advance();
-    return true;
+    for (std::size_t end = next_of('"', start + 1); end < text().size(); end = next_of('"', end + 1)) {
+      const std::size_t backslashes = end - 1 - text().find_last_not_of('\\', end - 1);
+      if (backslashes % 2 != 0) continue;
+      seek(end + 1);
+      return true;
+    }
+    return fail_at(start, "this string is never closed; is the file truncated?");
   }
 
-  constexpr bool skip_brackets() {
-    const std::size_t start = position();
+  /// Moves past a string, a pair of brackets with all that they hold, an arrow, or else one character.
+  constexpr bool skip_piece(Angles angles) {
+    const std::size_t start = mark();
     std::int64_t depth = 0;
     do {
-      if (at_end()) return fail_at(start, "this bracket is never closed; is the file truncated?");
+      if (at_end())
+        return depth == 0 ? expected("a value")
+                          : fail_at(start, "this bracket is never closed; is the file truncated?");
       const char c = peek_raw();
       if (c == '/' && peek_raw(1) == '*') return fail("this comment is never closed");
       if (c == '"') {
         if (!skip_string()) return false;
         continue;
       }
-      if (c == '{' || c == '(' || c == '[') ++depth;
-      if (c == '}' || c == ')' || c == ']') --depth;
-      advance();
+      if (c == '{' || c == '(' || c == '[' || (c == '<' && angles == Angles::are_brackets)) ++depth;
+      if (c == '}' || c == ')' || c == ']' || (c == '>' && angles == Angles::are_brackets)) --depth;
+      advance(c == '-' && peek_raw(1) == '>' ? 2 : 1);
     } while (depth > 0);
     return true;
+  }
+
+ private:
+  /// The end, if there is none. Under UndefinedBehaviorSanitizer, g++ cannot evaluate `find`.
+  constexpr std::size_t next_of(char wanted, std::size_t from) const {
+    if (!__builtin_is_constant_evaluated()) return (std::min)(text().find(wanted, from), text().size());
+    while (from < text().size() && text()[from] != wanted) ++from;
+    return from;
   }
 
   /// At a backslash.
@@ -268,9 +281,7 @@ class Cursor : public Scanner {
 
   Error failure_;
   std::size_t failure_position_ = 0;
-  std::size_t counted_ = 0;  // the line breaks before this position are in line_
-  std::int64_t line_ = 1;
-  std::size_t line_start_ = 0;
+  Vector<std::size_t> line_starts_;  // once a place has been asked for
 };
 
-}  // namespace xshape::detail::hlo
+}  // namespace xshape::detail

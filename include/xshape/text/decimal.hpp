@@ -9,17 +9,17 @@
 #include "xshape/literal/narrow_float.hpp"
 #include "xshape/shape/scanner.hpp"
 
-namespace xshape::detail::hlo {
+namespace xshape::detail {
 
 /// A positive number: significand * 2^exponent, and a little more if `inexact`. An inexact one has 56 bits or more.
-struct Binary {
+struct BinaryNumber {
   std::uint64_t significand = 0;
   std::int64_t exponent = 0;
   bool inexact = false;
 };
 
 /// With `to_odd`, a double that rounds to any narrower format as the number itself would. Otherwise the nearest one.
-constexpr double to_double(Binary number, bool to_odd) {
+constexpr double to_double(BinaryNumber number, bool to_odd) {
   if (number.significand == 0) return 0;
   const int spare = __builtin_clzll(number.significand);
   const std::uint64_t top_aligned = number.significand << spare;
@@ -47,7 +47,7 @@ inline constexpr PowersOfFive powers_of_five;
 
 #ifdef __SIZEOF_INT128__
 /// digits * 10^power, for digits > 0 and a power whose magnitude is in the table.
-constexpr Binary scale_short(std::uint64_t digits, std::int64_t power) {
+constexpr BinaryNumber scale_short(std::uint64_t digits, std::int64_t power) {
   __extension__ using Uint128 = unsigned __int128;
   if (power >= 0) {
     const Uint128 value = Uint128{digits} * powers_of_five.values[power];
@@ -87,7 +87,7 @@ struct LongInteger {
   }
 
   /// This times 2^exponent, cut to 64 bits.
-  constexpr Binary top_bits(std::int64_t exponent, bool inexact) {
+  constexpr BinaryNumber top_bits(std::int64_t exponent, bool inexact) {
     for (; size > 2; ++exponent) {
       const bool is_far = size > 3;
       inexact = divide(is_far ? std::uint64_t{1} << 31 : 2) || inexact;
@@ -101,7 +101,7 @@ struct LongInteger {
 };
 
 /// The integer that `digits` spell, any point among them ignored, times 10^power.
-constexpr Binary scale_long(std::string_view digits, std::int64_t power) {
+constexpr BinaryNumber scale_long(std::string_view digits, std::int64_t power) {
   constexpr int deciding_digits = 770;  // no tie between two doubles has more
   LongInteger number;
   std::int64_t count = 0;
@@ -133,7 +133,7 @@ constexpr Binary scale_long(std::string_view digits, std::int64_t power) {
 
 /// Reads digits, with an optional point and exponent, from the start of `text`. Gives how many characters that took,
 /// which is 0 if there is no number.
-constexpr std::size_t read_decimal(std::string_view text, Binary& result) {
+constexpr std::size_t read_decimal(std::string_view text, BinaryNumber& result) {
   const char* const characters = text.data();
   const std::size_t size = text.size();
   std::size_t end = 0;
@@ -168,7 +168,7 @@ constexpr std::size_t read_decimal(std::string_view text, Binary& result) {
 
 #ifdef __SIZEOF_INT128__
   if (fits && power >= -PowersOfFive::largest && power <= PowersOfFive::largest) {
-    result = digits == 0 ? Binary{} : scale_short(digits, power);
+    result = digits == 0 ? BinaryNumber{} : scale_short(digits, power);
     return end;
   }
 #endif
@@ -176,4 +176,4 @@ constexpr std::size_t read_decimal(std::string_view text, Binary& result) {
   return end;
 }
 
-}  // namespace xshape::detail::hlo
+}  // namespace xshape::detail
