@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
 #include "xshape/derivative/on_graphs.hpp"
 #include "xshape/exec/executable.hpp"
-#include "xshape/exec/spin_lock.hpp"
 #include "xshape/exec/walk.hpp"
 
 namespace xshape::detail {
@@ -126,21 +126,21 @@ class KeptDerivative {
   }
 
   Shared<Entry> last() {
-    const SpinLock lock(is_locked_);
+    const std::lock_guard lock(mutex_);
     return Shared<Entry>(last_);
   }
 
   void keep(const Entry* entry) {
     if (entry != nullptr) entry->acquire();
     {
-      const SpinLock lock(is_locked_);
+      const std::lock_guard lock(mutex_);
       std::swap(entry, last_);
     }
     if (entry != nullptr) entry->release();
   }
 
   const Entry* last_ = nullptr;
-  bool is_locked_ = false;
+  std::mutex mutex_;  // never held while planning or running
 };
 
 }  // namespace xshape::detail

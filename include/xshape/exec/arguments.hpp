@@ -1,6 +1,7 @@
 // Checks of what a caller passes to a run, and how the memory of two views relates.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -97,7 +98,7 @@ class Overlaps {
   /// Calls `note(i)`, once or more, if output i overlaps an input. Two outputs that overlap are an error.
   template <class Note>
   Result<void> find(Note note) {
-    sort();
+    std::sort(extents_, extents_ + count_, [](const Extent& a, const Extent& b) { return a.start < b.start; });
     std::uintptr_t end_of_inputs = 0;
     Extent last;  // of the outputs
     for (const Extent& next : Span<const Extent>(extents_, count_)) {
@@ -114,21 +115,6 @@ class Overlaps {
   }
 
  private:
-  /// Shell's, which needs no memory.
-  void sort() {
-    std::int64_t gap = 1;
-    while (gap < count_ / 3) gap = 3 * gap + 1;
-    for (; gap > 0; gap /= 3) {
-      for (std::int64_t i = gap; i < count_; ++i) {
-        const Extent moving = extents_[i];
-        std::int64_t place = i;
-        for (; place >= gap && extents_[place - gap].start > moving.start; place -= gap)
-          extents_[place] = extents_[place - gap];
-        extents_[place] = moving;
-      }
-    }
-  }
-
   Extent* extents_;
   std::int64_t count_ = 0;
 };

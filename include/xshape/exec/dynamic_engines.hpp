@@ -1,8 +1,9 @@
 // The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
 #pragma once
 
+#include <mutex>
+
 #include "xshape/exec/engine.hpp"
-#include "xshape/exec/spin_lock.hpp"
 #include "xshape/plan/compile_options.hpp"
 #include "xshape/plan/plan.hpp"
 #include "xshape/plan/runnable.hpp"
@@ -108,7 +109,7 @@ class SizingEngine final : public Engine {
   }
 
   Shared<Engine> cached(Span<const View> inputs) const {
-    const SpinLock lock(is_locked_);
+    const std::lock_guard lock(mutex_);
     for (int i = 0; i < cache_size && cache_[i]; ++i)
       if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
     return {};
@@ -126,7 +127,7 @@ class SizingEngine final : public Engine {
     if (!engine) return engine;
 
     Shared<Engine> evicted;  // ends after the lock
-    const SpinLock lock(is_locked_);
+    const std::lock_guard lock(mutex_);
     evicted = put_first(*engine, cache_size - 1);
     return engine;
   }
@@ -135,7 +136,7 @@ class SizingEngine final : public Engine {
   CompileOptions options_;
   Make make_;
   mutable Shared<Engine> cache_[cache_size];
-  mutable bool is_locked_ = false;
+  mutable std::mutex mutex_;  // never held while planning or running
 };
 
 }  // namespace xshape::detail

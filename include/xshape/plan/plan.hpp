@@ -1,8 +1,8 @@
 // A finished plan: steps, the addresses that each is given, and the loop that runs them.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
-#include <ctime>
 
 #include "xshape/literal/handle.hpp"
 #include "xshape/literal/memory_budget.hpp"
@@ -53,15 +53,8 @@ class Step : public Counted {
   }
 };
 
-/// <chrono> is slow to compile, and MinGW lacks the standard function.
 inline Index nanoseconds_now() {
-  timespec now{};
-#ifdef __MINGW32__
-  clock_gettime(CLOCK_REALTIME, &now);
-#else
-  std::timespec_get(&now, TIME_UTC);
-#endif
-  return Index{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 /// A workspace holds the addresses of the arena and the arguments, then those of the running step, then the arena.
