@@ -11,4 +11,5 @@
 #include "xshape/exec/executable.hpp"
 #include "xshape/exec/walk.hpp"
 #include "xshape/trace/builder.hpp"
+#include "xshape/trace/compile.hpp"
 #include "xshape/transform/specialize.hpp"

@@ -5,6 +5,7 @@ suites += {
     'dynamic_test.cpp',
     'edges_test.cpp',
     'executable_test.cpp',
+    'typed_test.cpp',
   ),
 }
 

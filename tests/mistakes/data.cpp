@@ -162,4 +162,26 @@ void on_run_time_sizes(Tensor<f32, dyn, dyn>& x, Tensor<f32, 3>& v, const Tensor
   v = {1, 2, 3};
 #endif
 }
+
+using Layer = xs::TypedExecutable<Shape<f32, "batch", 2>, Shape<f32, "batch", 3>, Shape<f32, 3, 2>>;
+
+void on_typed_executables(const Layer& fast, const Tensor<f32, 5, 3>& x, Tensor<f32, 3, 2>& w) {
+#if MISTAKE == 34  // error: run: argument 0 is f32[3,2], but must be f32[batch,3]
+  fast(w, x);
+#elif MISTAKE == 35  // error: run: the function takes (f32[batch,3], f32[3,2]), but 1 arguments were given
+  fast(x);
+#elif MISTAKE == 36  // error: run: argument 1 must be a tensor or a view f32[3,2]
+  fast(x, Shape<f32, 3, 2>{});
+#elif MISTAKE == 37  // error: assign: source f32[5,2] dimension 0 has size 5, but target f32[3,2] dimension 0 has size 3
+  xs::compute_into(w, fast, x, w);
+#elif MISTAKE == 38  // error: as: signature f32[b,3] has no result
+  fast.executable().as<"f32[b,3]">();
+#elif MISTAKE == 39  // error: compile: the types must tell the shapes of the parameters and of the result; otherwise, write xs::compile(xs::trace(function, shapes...))
+  xs::compile(xs::tanh, DynShape());
+#elif MISTAKE == 40  // error in 1 function: dot: lhs f32[5,3] dimension 1 has size 3, but rhs f32[5,3] dimension 0 has size 5
+  xs::compile([](const auto& a) { return xs::dot(a, a); }, x);
+#else
+  fast(x, w);
+#endif
+}
 // clang-format on

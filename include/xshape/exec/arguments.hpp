@@ -53,6 +53,17 @@ inline DynShape with_sizes_of(const DynShape& shape, Span<const View>& views) {
   return shape.is_tuple() ? DynShape::tuple(elements) : shape;
 }
 
+/// Copies of the views, as arguments for these parameters.
+inline Vector<Literal> literals_of(Span<const DynShape> parameters, Span<const View> views) {
+  Vector<Literal> arguments;
+  for (const DynShape& parameter : parameters) {
+    const Span<const View> own = views;
+    const Vector<View> leaves = arguments.push_back(Literal(with_sizes_of(parameter, views))).leaves();
+    for (std::int64_t i = 0; i < leaves.size(); ++i) copy_elements(own[i], leaves[i]);
+  }
+  return arguments;
+}
+
 /// Whether a plan can use the view's memory as it is: row-major, and aligned for its elements.
 inline bool is_direct(const View& view) {
   const auto width = static_cast<std::uintptr_t>(plan::alignment_of(view.type));

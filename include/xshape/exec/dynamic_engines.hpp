@@ -27,12 +27,7 @@ class WalkingEngine final : public Engine {
       if (is_direct(outputs[i])) overlaps.add(outputs[i], i);
     if (auto checked = overlaps.find([](std::int64_t /*output*/) {}); !checked) return checked;
 
-    Vector<Literal> arguments;
-    for (const DynShape& parameter : program_shape.parameters) {
-      const Span<const View> views = inputs;
-      const Vector<View> leaves = arguments.push_back(Literal(with_sizes_of(parameter, inputs))).leaves();
-      for (std::int64_t i = 0; i < leaves.size(); ++i) copy_elements(views[i], leaves[i]);
-    }
+    const Vector<Literal> arguments = literals_of(program_shape.parameters, inputs);
 
     const std::int64_t start = plan::nanoseconds_now();
     const auto result = run(arguments, workspace, options);
@@ -83,12 +78,21 @@ class SizingEngine final : public Engine {
     return engine ? (*engine)->run(arguments, workspace, options) : engine.error();
   }
 
-  Result<Shared<Engine>> specialized(Span<const DynShape> shapes) const override {
-    Vector<DynShape> arrays;
-    for (const DynShape& shape : shapes) append_arrays(shape, arrays);
-    Vector<View> blanks;
-    for (const DynShape& array : arrays) blanks.push_back({array.element_type(), nullptr, array.sizes()});
-    return engine_for(blanks);
+  Result<Shared<Engine>> engine_for(Span<const View> inputs) const override {
+    if (Shared<Engine> engine = cached(inputs)) return engine;
+    Vector<DynShape> shapes;
+    for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
+    Result<Computation> sized = specialize(computation_, shapes);
+    if (sized)  // What waited for its sizes has not been checked.
+      if (auto runnable = check_runnable(sized->module()); !runnable) sized = runnable.error();
+    if (!sized) return sized.error();
+    auto engine = make_(*sized, options_);
+    if (!engine) return engine;
+
+    Shared<Engine> evicted;  // ends after the lock
+    const std::lock_guard lock(mutex_);
+    evicted = put_first(*engine, cache_size - 1);
+    return engine;
   }
 
  private:
@@ -113,23 +117,6 @@ class SizingEngine final : public Engine {
     for (int i = 0; i < cache_size && cache_[i]; ++i)
       if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
     return {};
-  }
-
-  Result<Shared<Engine>> engine_for(Span<const View> inputs) const {
-    if (Shared<Engine> engine = cached(inputs)) return engine;
-    Vector<DynShape> shapes;
-    for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
-    Result<Computation> sized = specialize(computation_, shapes);
-    if (sized)  // What waited for its sizes has not been checked.
-      if (auto runnable = check_runnable(sized->module()); !runnable) sized = runnable.error();
-    if (!sized) return sized.error();
-    auto engine = make_(*sized, options_);
-    if (!engine) return engine;
-
-    Shared<Engine> evicted;  // ends after the lock
-    const std::lock_guard lock(mutex_);
-    evicted = put_first(*engine, cache_size - 1);
-    return engine;
   }
 
   Computation computation_;

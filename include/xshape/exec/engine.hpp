@@ -1,4 +1,4 @@
-// What an Executable runs, behind one interface: so only `compile` instantiates the planner and the kernels.
+// What an Executable runs, behind one interface: so only a file that calls `compile` holds the planner.
 #pragma once
 
 #include "xshape/exec/arguments.hpp"
@@ -55,8 +55,17 @@ class Engine : public Counted {
   /// The arguments have been checked.
   virtual Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const = 0;
 
-  /// The engine for parameters of these shapes, which have been checked.
-  virtual Result<Shared<Engine>> specialized(Span<const DynShape> /*shapes*/) const { return Shared<Engine>(this); }
+  /// The engine for inputs of these sizes, which have been checked. It reads no data.
+  virtual Result<Shared<Engine>> engine_for(Span<const View> /*inputs*/) const { return Shared<Engine>(this); }
+
+  /// The same for parameters of these shapes.
+  Result<Shared<Engine>> specialized(Span<const DynShape> shapes) const {
+    Vector<DynShape> arrays;
+    for (const DynShape& shape : shapes) append_arrays(shape, arrays);
+    Vector<View> blanks;
+    for (const DynShape& array : arrays) blanks.push_back({array.element_type(), nullptr, array.sizes()});
+    return engine_for(blanks);
+  }
 
   ProgramShape program_shape;
   Vector<DynShape> input_shapes;

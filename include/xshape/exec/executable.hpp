@@ -8,7 +8,7 @@
 #include "xshape/exec/engine.hpp"
 #include "xshape/graph/computation.hpp"
 #include "xshape/plan/compile_options.hpp"
-#include "xshape/simd/instruction_set.hpp"
+#include "xshape/typed/convert.hpp"
 
 #ifndef XSHAPE_SEPARATE
 #include "xshape/exec/make_engine.hpp"
@@ -19,6 +19,8 @@ namespace xshape {
 class Executable;
 
 namespace detail {
+
+class SizedCall;
 
 inline Result<Executable> executable_of(const Result<Shared<Engine>>& engine);
 
@@ -104,7 +106,13 @@ class Executable {
     return specialize(*shapes);
   }
 
+  /// A TypedExecutable, if this one takes and gives what the signature says: as<"f32[b,4] -> f32[b,3]">(). Tuples need
+  /// not nest alike. It is defined in typed_executable.hpp.
+  template <FixedText signature>
+  auto as() const;
+
  private:
+  friend detail::SizedCall;
   friend Result<Executable> detail::executable_of(const Result<detail::Shared<detail::Engine>>& engine);
 
   /// The Executable's own workspace if that is free, or else a new one.

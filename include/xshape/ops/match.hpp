@@ -48,7 +48,7 @@ constexpr DynShape shape_to_match(const A& array) {
   }
 }
 
-constexpr Result<ProgramShape> parse_signature(std::string_view text) {
+constexpr Result<ProgramShape> parse_signature(std::string_view text, const char* op = "match") {
   Scanner in(text);
   ProgramShape signature;
   for (bool is_result = false;; is_result = !in.accept(',')) {
@@ -59,8 +59,8 @@ constexpr Result<ProgramShape> parse_signature(std::string_view text) {
     if (shape && !is_result && *shape != shape->with_default_layout())
       shape = refusal("an argument cannot have a layout");
     if (!shape)
-      return refusal("match: signature {}, column {}: {}",
-                     {Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
+      return refusal("{}: signature {}, column {}: {}",
+                     {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
     (is_result ? signature.result : signature.parameters.push_back({})) = *shape;
   }
 }
@@ -73,10 +73,10 @@ constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
   });
 }
 
-XSHAPE_NOINLINE constexpr Result<void> match_argument(Bindings& names, const DynShape& wanted, const DynShape& given,
-                                                      std::int64_t place) {
-  if (!may_match(wanted, given)) return refusal("match: argument {} is {}, but must be {}", {place, given, wanted});
-  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed("match", agrees.error());
+XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
+                                                      const DynShape& given, std::int64_t place) {
+  if (!may_match(wanted, given)) return refusal("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
+  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed(op, agrees.error());
   return {};
 }
 
@@ -134,7 +134,7 @@ struct Matching {
     if constexpr (!foreign_array<A> && !operand<A>) {
       return refusal("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
     } else if constexpr (static_shape<decltype(matched_form<A>())>) {
-      return match_argument(names, wanted, matched_form<A>(), place);
+      return match_argument("match", names, wanted, matched_form<A>(), place);
     } else {
       return {};
     }
@@ -171,7 +171,7 @@ constexpr Bindings matched(std::index_sequence<i...>, const Arrays&... arrays) {
   const auto take = [&]<class A>(const A& array, const DynShape& wanted, std::int64_t place) {
     const DynShape actual = shape_to_match(array);
     if constexpr (static_shape<decltype(matched_form<A>())>) check_own_sizes(own, matched_form<A>(), actual, place);
-    match_argument(names, wanted, actual, place).value();
+    match_argument("match", names, wanted, actual, place).value();
   };
   (take(arrays, expand_t<SignatureParameter<text, i>>{}, std::int64_t{i}), ...);
   return names;
