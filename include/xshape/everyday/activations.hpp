@@ -110,9 +110,10 @@ struct Standardize : FusedComposite<variadic> {
       for (const DynShape& each : in) type = wider_type(type, each.element_type());
       return Convert{{}, type};
     };
-    return ranked_step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
-      return standardized(wide, others...);
-    }));
+    const auto widen = conversion<wide_type>(x);
+    const auto to_result_type = ranked_step(to_widest, x, others...);
+    const auto on_wide = [&](const auto& wide) { return standardized(wide, others...); };
+    return to_result_type.if_needed(widen.then(x, on_wide));
   }
 };
 

@@ -1,5 +1,18 @@
-// The steps of a composite: ops whose attributes follow from shapes. Where the operands' types tell those shapes, so
-// does the type of the step's result, and the attributes are worked out by the compiler.
+// A composite is written once, for all four uses. Most of its ops have fixed attributes. One whose attributes follow
+// from shapes is a *step*: a function from shapes to the op's rule.
+//
+//     const auto flatten = step([](Shapes in) { return Reshape{{}, {size_of_all(in[0].dims())}}; }, x);
+//     return flatten(x);
+//
+// The function is the same whoever calls it, and only the time of the call differs.
+//
+//     x is a                  the function runs          and the result is a
+//     Tensor<f32, 2, 3>       in the compiler            Tensor<f32, 6>
+//     Tensor<f32, dyn, 3>     there, and again in a run  Tensor<f32, dyn>
+//     Literal or DynValue     in a run                   Literal or DynValue
+//
+// Many steps change nothing, as a conversion of f32 to f32 does. Skipping one changes the type of what follows, so what
+// follows is passed as a function: `widen.then(x, use)` is `use(widen(x))`, or `use(x)`.
 #pragma once
 
 #include <type_traits>
