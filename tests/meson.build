@@ -20,7 +20,7 @@ foreach name, sources : suites
   endif
   tests_kernels = name == 'simd' or name.startswith('kernels')
   # These test what a file instantiates for itself, or evaluates when it is compiled.
-  is_header_only = tests_kernels or name in ['hlo', 'table', 'tensor']
+  is_header_only = tests_kernels or name in ['table', 'tensor']
   suite = executable(
     name + '_test',
     sources,

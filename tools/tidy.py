@@ -35,7 +35,6 @@ OWN_FLAGS = {
     ROOT / "examples/jax_model.cpp": [],  # This and the next parse HLO in constant evaluation.
     ROOT / "tests/released/manual.cpp": [],
     ROOT / "tests/kernels": [],
-    ROOT / "tests/hlo": [],
     ROOT / "tests/extras/interop": ["-std=c++23", "-stdlib=libc++"],
 }
 

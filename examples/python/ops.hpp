@@ -43,7 +43,7 @@ class Attributes {
   /// Fills in the attributes, and gives the computations that the op calls, in its own order.
   xs::Vector<xs::Computation> read(xs::detail::Instruction& instruction) const {
     const std::string line = text_ + '\n';
-    Cursor in(line);
+    xs::detail::Cursor in(line);
     const std::string op(xs::name_of(instruction.opcode));
     if (!hlo::AttributeReader(in, names_, instruction).read(0)) {
       const std::string message = in.failure("").message();
@@ -81,7 +81,7 @@ class Attributes {
 
   std::string text_;
   std::deque<std::string> kept_names_;  // `names_` only views them
-  NameTable names_;
+  xs::detail::NameTable names_;
   xs::Vector<xs::Computation> computations_;
 };
 

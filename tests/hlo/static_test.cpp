@@ -1,8 +1,12 @@
 // The compiler verifies a module in a string literal, within its default limits.
 #include "hlo/support.hpp"
+#include "xshape/hlo/read_text.hpp"
 #include "xshape/shapes.hpp"
 
 namespace {
+
+/// `parse_hlo` with the headers alone, but for the kernels that it brings. examples/jax_model.cpp calls the whole.
+constexpr auto parsed(std::string_view text) { return xs::detail::hlo::read_text(text, "<text>"); }
 
 // clang-format off
 
@@ -54,7 +58,7 @@ ENTRY main.2 {
 
 static_assert([] {
   using namespace xs::types;
-  const xs::Computation computation = xs::parse_hlo(model).value();
+  const xs::Computation computation = parsed(model).value();
   const xs::ProgramShape program = computation.program_shape();
   return computation.module().functions[1].instructions.size() == 501 && program.parameters.size() == 51 &&
          program.parameters[0] == DynShape(Shape<f32, 128, 256>{}) &&
@@ -63,11 +67,11 @@ static_assert([] {
 
 static_assert([] {
   for (const xs::Text& text : samples::modules())
-    if (!xs::parse_hlo(text)) return false;
+    if (!parsed(text)) return false;
   return true;
 }());
 
-static_assert(xs::parse_hlo("f { x = f32[2] parameter(0) y = f32[3] negate(x) }").error().message() ==
+static_assert(parsed("f { x = f32[2] parameter(0) y = f32[3] negate(x) }").error().message() ==
               "<text>:1:40: negate: the result is declared as f32[3], but the operands give f32[2]");
 
 }  // namespace

@@ -7,7 +7,7 @@ suites += {
     'reduce/reduce.cpp',
   ),
   'kernels_matrix': files('convolution/convolution.cpp', 'matrix/dot.cpp', 'matrix/small_dot.cpp'),
-  'table': files('table.cpp'),
+  'table': files('brought.cpp', 'table.cpp'),
 }
 test(
   'fast_math',

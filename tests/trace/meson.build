@@ -1,1 +1,1 @@
-suites += {'trace': files('builder_test.cpp')}
+suites += {'trace': files('bring_test.cpp', 'builder_test.cpp')}

@@ -255,7 +255,7 @@ class Tangent {
       return {Matrices<V>::of_q(y_[0], x_[0], dx_[1])};
     }
     if (call.routine == Routine::geqrf && wanted_[1]) return refused(no_reflectors);
-    const Values tangents = Matrices<V>::of_routine(call, x_[0], y_, dx_[0]);
+    Values tangents = Matrices<V>::of_routine(call, x_[0], y_, dx_[0]);
     for (const std::int64_t i : places_in(wanted_))
       if (exists(tangents[i]) && sizes_of(tangents[i]) != sizes_of(y_[i]))
         return refused("svd: only the thin form has a derivative");

@@ -138,7 +138,7 @@ class Transpose {
     const V& indices = x_[1];
     const bool adds = !replaces(recorder.module.functions[op_.callees[0]]);
     if (i_ == 0) return adds ? g_ : again(recorder, op_, {g_, indices, filled_like(x_[2], 0)});
-    const V targets = scatter_targets(g_, indices, sizes_, dims);
+    V targets = scatter_targets(g_, indices, sizes_, dims);
     if (adds || product(permute(sizes_, dims.update_window_dims)) == product(sizes_)) return targets;
 
     // Of several updates to one element only the last stays, and the same scatter of their numbers tells which that is.

@@ -71,6 +71,11 @@ constexpr bool fits_s16(ElementType type) {
   return type == ElementType::s8 || type == ElementType::u8 || type == ElementType::s16;
 }
 
+/// Whether the op's kernel depends on its reducer.
+constexpr bool has_reducer(Opcode opcode) {
+  return Opcodes<Opcode::reduce, Opcode::reduce_window, Opcode::scatter, Opcode::select_and_scatter>::contains(opcode);
+}
+
 /// An op, but for its sizes.
 struct Signature {
   Opcode opcode = Opcode::call;
@@ -183,8 +188,10 @@ struct Reach {
   /// For a planned one. Operands that have no type in common need no code of their own.
   constexpr bool covers(const Signature& op) const {
     const auto has = [](Types types, ElementType type) { return types.contains(type) || !is_runnable(type); };
+    const bool is_search = op.opcode == Opcode::reduce && op.gives_tuple && op.reducer != Opcode::call;
+    if (is_search && !has_any_reducer()) return false;
     return opcodes.contains(op.opcode) && has(operands, op.operand) && has(operands, op.larger) &&
-           has(results, op.result) && reducers.contains(op.reducer);
+           has(results, op.result) && (!has_reducer(op.opcode) || reducers.contains(op.reducer));
   }
 
   /// Calls `visit(signature, working)` for those that the kernel K serves.
@@ -205,7 +212,19 @@ struct Reach {
     });
   }
 
+  /// Those that the operands of the kernel K can have.
+  template <class K>
+  constexpr Types types_for() const {
+    Types found;
+    if (is_planned && operands == Types::all()) return (opcodes & K::opcodes).empty() ? found : Types::all();
+    for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
+    return found;
+  }
+
  private:
+  /// As a function of the user's has, which may also turn out to be an argmax.
+  constexpr bool has_any_reducer() const { return reducers == OpcodeSet::all(); }
+
   /// Not all details that an op can have, but enough to meet each of its kernels.
   constexpr void for_each_telling_case(Opcode opcode, auto visit) const {
     using enum Opcode;
@@ -216,7 +235,7 @@ struct Reach {
       case select_and_scatter:
         return visit(Signature{.opcode = opcode, .direction = Direction::ge, .reducer = add, .order = Order::plain});
       case reduce:
-        if (reducers == OpcodeSet::all()) visit(Signature{.opcode = opcode, .reducer = maximum, .gives_tuple = true});
+        if (has_any_reducer()) visit(Signature{.opcode = opcode, .reducer = maximum, .gives_tuple = true});
         [[fallthrough]];
       case reduce_window:
       case scatter:
@@ -234,15 +253,8 @@ struct Scope {
   using Flags = ItsFlags;
   static constexpr Reach reach = its_reach;
 
-  /// Those that the operands of the kernel K can have.
   template <class K>
-  static constexpr Types types = [] {
-    Types found;
-    if (reach.is_planned && reach.operands == Types::all())
-      return (reach.opcodes & K::opcodes).empty() ? found : Types::all();
-    reach.template for_each_served<K>([&](const Signature&, Working working) { found.add(working.operand); });
-    return found;
-  }();
+  static constexpr Types types = reach.template types_for<K>();
 };
 
 /// `visit(T{})` for the one of the Ts that is `type`. It is compiled only for those that are among `types`.

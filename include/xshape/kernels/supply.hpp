@@ -2,12 +2,12 @@
 #pragma once
 
 #include "xshape/core/linkage.hpp"
+#include "xshape/infer/instruction.hpp"
 #include "xshape/kernels/kernel.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/simd/instruction_set.hpp"
 
 #ifndef XSHAPE_SEPARATE
-#include "xshape/infer/instruction.hpp"
 #include "xshape/kernels/table.hpp"
 #endif
 

@@ -4,11 +4,11 @@
 #include <string_view>
 
 #include "xshape/core/linkage.hpp"
+#include "xshape/graph/value.hpp"
 #include "xshape/text/encoding.hpp"
 #include "xshape/trace/bring.hpp"
 
 #ifndef XSHAPE_SEPARATE
-#include "xshape/graph/value.hpp"
 #include "xshape/stablehlo/read_text.hpp"
 #endif
 

@@ -36,7 +36,8 @@ constexpr OpcodeSet companions_of(Opcode opcode) {
     case cosine:
     case sine: return OpcodeSet::of({cosine, sine});
     case erf:
-    case exponential_minus_one: return OpcodeSet::of({exponential});
+    case exponential:
+    case exponential_minus_one: return OpcodeSet::of({exponential, logistic});
     case power: return OpcodeSet::of({log});
     case remainder: return OpcodeSet::of({floor});
     case batch_norm_grad:
@@ -50,7 +51,7 @@ constexpr OpcodeSet companions_of(Opcode opcode) {
     case select_and_scatter: return OpcodeSet::of({reduce_window, select_and_scatter, gather, scatter});
     case cholesky:
     case triangular_solve: return OpcodeSet::of({triangular_solve, dot});
-    case custom_call: return OpcodeSet::of({triangular_solve, dot, gather, scatter, sqrt});
+    case custom_call: return ~OpcodeSet::of({convolution, fft, sort, topk});  // Their rules use everyday functions.
     default: return {};
   }
 }
@@ -58,6 +59,7 @@ constexpr OpcodeSet companions_of(Opcode opcode) {
 /// And the reducers in those. `copy` is a scatter's that replaces.
 constexpr OpcodeSet reducers_beside(OpcodeSet opcodes) {
   using enum Opcode;
+  if (opcodes.contains(custom_call)) return OpcodeSet::all();
   if (opcodes.contains(reduce_window)) return basic_reducers | OpcodeSet::of({copy, maximum, minimum});
   return opcodes.contains(scatter) ? basic_reducers | OpcodeSet::of({copy}) : basic_reducers;
 }
@@ -77,16 +79,18 @@ constexpr Types with_working_types(Types given) {
 /// What an op needs: three reaches, of which the last two may have no opcode. Products are apart, since they are large
 /// and never work on the basic types unless they are given those.
 struct Needed {
-  constexpr Needed(Opcode opcode, Types given, OpcodeSet reducers) {
+  constexpr Needed(Opcode opcode, Types given, OpcodeSet its_reducers) {
     const Types own = with_working_types(given);
     const Types all = own | basic_types;
     const OpcodeSet opcodes = OpcodeSet::of({opcode}) | companions_of(opcode);
     const OpcodeSet multiplying = OpcodeSet::of({Opcode::dot, Opcode::convolution});
-    reducers = reducers | reducers_beside(opcodes);
+    const OpcodeSet reducers = reducers_beside(opcodes) | its_reducers;
 
     basics = {basic_ops, all, all, basic_reducers};
     others = {opcodes & ~multiplying & ~basic_ops, all, all, reducers};
-    if (opcode == Opcode::reduce && reducers != basic_reducers) others.opcodes.add(opcode);
+    if (opcodes.contains(Opcode::reduce) && reducers != basic_reducers) others.opcodes.add(Opcode::reduce);
+    // A plan sorts by the keys that a comparator computes, which may be of any type.
+    if (opcode == Opcode::sort) others.operands = others.results = Types::all();
     products = {opcodes & multiplying, own, own, basic_reducers};
 
     // A plan passes over the conversion of a dot's weights, and reads them as they are stored.
@@ -161,13 +165,15 @@ inline constexpr bool may_be_bounded<Tuple<Members...>> = (may_be_bounded<Member
 constexpr Types types_of_steps(Types operands, Types results, bool works_in_f64) {
   Types all = operands | results;
   bool takes_floats = false;
+  (operands | results).for_each([&](ElementType type) {
+    if (!is_one_of(type, unsigned_kind)) return;
+    for (const ElementType word : {ElementType::u16, ElementType::u32, ElementType::u64}) all.add(word);  // random bits
+  });
   operands.for_each([&](ElementType type) {
     takes_floats = takes_floats || is_one_of(type, inexact_kinds);
-    if (is_one_of(type, unsigned_kind)) all = all | Types::of(ElementType::u32) | Types::of(ElementType::u64);
     if (works_in_f64) all.add(is_complex(type) ? ElementType::c128 : ElementType::f64);
   });
   results.for_each([&](ElementType type) {
-    if (is_one_of(type, unsigned_kind)) all = all | Types::of(ElementType::u32) | Types::of(ElementType::u64);
     if (is_floating(type) && !takes_floats) all.add(ElementType::f64);  // as the mean of integers does
   });
   return all;

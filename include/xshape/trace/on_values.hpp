@@ -10,6 +10,7 @@
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
 #include "xshape/tensor/cast.hpp"
+#include "xshape/tensor/outline.hpp"
 #include "xshape/tensor/reducer.hpp"
 #include "xshape/trace/bring.hpp"
 
@@ -85,9 +86,12 @@ struct TypesOf<Call<Maker, Applieds, Operands...>> {
   using Erased = erased_t<Operands...>;
   static constexpr bool is_step = !std::is_same_v<Erased, DynValue>;
 
-  /// A C++ scalar takes another operand's type, or gives the result its own.
-  static constexpr Types operands =
-      (Types{} | ... | (use_of<Operands> == Use::scalar ? Types{} : bringing::types_in<form_t<Operands>>));
+  static constexpr Types operands = [] {
+    Types found = (Types{} | ... | (use_of<Operands> == Use::scalar ? Types{} : bringing::types_in<form_t<Operands>>));
+    if constexpr (C::has_static_operands && ((use_of<Operands> == Use::scalar) || ...))
+      for (const ElementType adopted : operand_types<C>.of) found.add(adopted);
+    return found;
+  }();
   static constexpr Types results = bringing::types_in<decltype(C::form())>;
 
   static constexpr Types all = [] {
@@ -107,10 +111,9 @@ void bring_code_of([[maybe_unused]] Module& module) {
   using Rule = typename C::Rule;
   using kernels::OpcodeSet;
   constexpr Opcode opcode = requires { Rule::stands_for_routine; } ? Opcode::custom_call : Rule::opcode;
-  constexpr bool folds = Rule::function_count != 0 && Rule::calls_on_scalars;
   constexpr OpcodeSet named = reducer_of<Fs> == Opcode::call ? OpcodeSet::all() : OpcodeSet::of({reducer_of<Fs>});
   if constexpr (!std::is_same_v<typename TypesOf<C>::Erased, BareValue>)
-    bringing::bring<opcode, TypesOf<C>::all, folds ? named : OpcodeSet{}>(module);
+    bringing::bring<opcode, TypesOf<C>::all, kernels::has_reducer(opcode) ? named : OpcodeSet{}>(module);
 }
 
 template <>
