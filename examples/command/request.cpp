@@ -118,7 +118,8 @@ Request parse_request(std::span<char* const> words) {
       return request;
     } else if (takes_value(request, option)) {
       const bool is_joined = option != word;
-      set_value(request, option, is_joined ? word.substr(option.size() + 1) : ++i < words.size() ? words[i] : "");
+      const auto next_word = [&] { return ++i < words.size() ? words[i] : ""; };
+      set_value(request, option, is_joined ? word.substr(option.size() + 1) : next_word());
     } else if (!set_flag(request, word)) {
       throw UsageError(request.verb + " has no option " + word);
     }

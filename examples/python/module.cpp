@@ -37,8 +37,10 @@ py::tuple to_tuple(const Range& values) {
 
 py::tuple dimensions_of(const xs::DynShape& shape) {
   std::vector<Size> sizes;
-  for (const xs::Dim& dim : shape.dims())
-    sizes.push_back(dim.is_named() ? Size(std::string(dim.name())) : dim == xs::dyn ? Size() : Size(dim.size()));
+  for (const xs::Dim& dim : shape.dims()) {
+    const Size unnamed = dim == xs::dyn ? Size() : Size(dim.size());
+    sizes.push_back(dim.is_named() ? Size(std::string(dim.name())) : unnamed);
+  }
   return to_tuple(sizes);
 }
 

@@ -93,9 +93,11 @@ inline xs::DynValue to_value(xs::Builder& builder, const py::handle& operand, xs
     return builder.constant(to_literal(operand), {});
   if (is_float && !xs::is_floating(type) && !xs::is_complex(type))
     refuse("a float cannot go with " + std::string(xs::name_of(type)) + " elements; convert them first");
-  const auto scalar = is_float                ? xs::detail::scalar_literal(operand.cast<double>(), type)
-                      : operand < py::int_(0) ? xs::detail::scalar_literal(operand.cast<std::int64_t>(), type)
-                                              : xs::detail::scalar_literal(operand.cast<std::uint64_t>(), type);
+  const auto scalar = [&] {
+    if (is_float) return xs::detail::scalar_literal(operand.cast<double>(), type);
+    if (operand < py::int_(0)) return xs::detail::scalar_literal(operand.cast<std::int64_t>(), type);
+    return xs::detail::scalar_literal(operand.cast<std::uint64_t>(), type);
+  }();
   return builder.constant(scalar.value(), {});
 }
 
@@ -114,7 +116,8 @@ inline xs::ElementType type_for_numbers(xs::Opcode opcode, const py::tuple& oper
   const bool is_fold = opcode == reduce || opcode == reduce_window;
   if (!xs::detail::is_elementwise(opcode) && !is_fold && opcode != pad && opcode != select_and_scatter)
     return xs::ElementType::invalid;
-  const std::size_t first = is_fold ? place % std::max<std::size_t>(operands.size() / 2, 1) : opcode == select ? 1 : 0;
+  std::size_t first = opcode == select ? 1 : 0;
+  if (is_fold) first = place % std::max<std::size_t>(operands.size() / 2, 1);
   for (std::size_t i = first; i < operands.size(); ++i)
     if (py::isinstance<xs::DynValue>(operands[i])) return operands[i].cast<xs::DynValue>().shape()->element_type();
   return xs::ElementType::invalid;

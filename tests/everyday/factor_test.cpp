@@ -141,7 +141,8 @@ void check_kinds(xs::ElementType type, Index rows, Index columns, const Factor& 
     const Kind kind{static_cast<std::uint8_t>(number)};
     INFO(std::string(xs::name_of(type)), " ", rows, "x", columns, " of kind ", number);
     const double far = xs::real_type(type) == xs::ElementType::f32 ? 0x1p110 : 0x1p990;
-    const double scale = kind == Kind::huge ? far : kind == Kind::tiny ? 1 / far : 1;
+    double scale = kind == Kind::huge ? far : 1;
+    if (kind == Kind::tiny) scale = 1 / far;
     Matrix h = sample(kind, rows, rows, xs::is_complex(type), random);
     const Matrix mirror = h.adjoint();
     for (std::size_t i = 0; i < h.values.size(); ++i) h.values[i] += mirror.values[i];

@@ -10,12 +10,14 @@ namespace {
 /// Every pattern of bits if the type has few, and otherwise random ones, of which half are zeros, subnormals or NaNs.
 xs::Literal bit_patterns(xs::ElementType type) {
   const int width = xs::byte_width(xs::real_type(type));
-  xs::Literal array(xs::DynShape(type, {width == 1 ? 256 : width == 2 ? 65536 : 5000}));
+  xs::Literal array(xs::DynShape(type, {width <= 2 ? 1 << 8 * width : 5000}));
   const xs::detail::ElementInfo& format = xs::detail::info(xs::real_type(type));
   const std::uint64_t exponent = xs::detail::low_bits(format.exponent_bits) << format.mantissa_bits;
   std::mt19937_64 random(1);
   for (std::int64_t i = 0; i * width < array.bytes().size(); ++i) {
-    const std::uint64_t drawn = i % 4 == 0 ? random() | exponent : i % 4 == 1 ? random() & ~exponent : random();
+    std::uint64_t drawn = random();
+    if (i % 4 == 0) drawn |= exponent;
+    if (i % 4 == 1) drawn &= ~exponent;
     xs::detail::write_bits(&array.bytes()[i * width], width, width <= 2 ? static_cast<std::uint64_t>(i) : drawn);
   }
   return array;

@@ -62,10 +62,11 @@ struct Expression {
     for (const Term& operand : operands) views.push_back(operand.array.view());
     const Program::Value a = operands[0].value;
     const Program::Value last = operands.back().value;
-    const Program::Value value = opcode == Opcode::compare ? program.compare(direction, a, last)
-                                 : operands.size() == 1    ? program.apply(opcode, a)
-                                 : operands.size() == 2    ? program.apply(opcode, a, last)
-                                                           : program.apply(opcode, a, operands[1].value, last);
+    const Program::Value value = [&] {
+      if (opcode == Opcode::compare) return program.compare(direction, a, last);
+      if (operands.size() == 1) return program.apply(opcode, a);
+      return operands.size() == 2 ? program.apply(opcode, a, last) : program.apply(opcode, a, operands[1].value, last);
+    }();
     const bool is_test = opcode == Opcode::compare || opcode == Opcode::is_finite;
     return {value, expected(opcode, is_test ? Type::pred : last.type, views, direction)};
   }

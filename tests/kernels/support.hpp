@@ -209,11 +209,10 @@ inline Array expected(Opcode opcode, Type type, Span<const View> operands, Direc
                      results[0], operands[0]);
     return result;
   }
-  const auto evaluate = opcode == Opcode::compare  ? reference::compare
-                        : opcode == Opcode::select ? reference::select
-                        : opcode == Opcode::clamp  ? reference::clamp
-                        : operands.size() == 1     ? reference::unary
-                                                   : reference::binary;
+  auto evaluate = operands.size() == 1 ? reference::unary : reference::binary;
+  if (opcode == Opcode::compare) evaluate = reference::compare;
+  if (opcode == Opcode::select) evaluate = reference::select;
+  if (opcode == Opcode::clamp) evaluate = reference::clamp;
   evaluate(call).value();
   return result;
 }

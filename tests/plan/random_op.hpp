@@ -276,7 +276,8 @@ class OpWriter {
     Dims owners = Dims::filled(positions.size(), -1);  // the batching dimension that each follows
     for (int64_t i = 0; i < array.rank(); ++i) {
       const int64_t role = below(5);
-      slice.push_back(role < 3 ? 1 : below(2) == 0 ? array.sizes[i] : 1 + below(array.sizes[i]));
+      const auto drawn_size = [&] { return below(2) == 0 ? array.sizes[i] : 1 + below(array.sizes[i]); };
+      slice.push_back(role < 3 ? 1 : drawn_size());
       if (role == 0 && detail::product(positions) < 200) {
         const int64_t place = below(positions.size() + 1);
         positions.insert(place, array.sizes[i]);

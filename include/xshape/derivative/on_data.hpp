@@ -33,7 +33,8 @@ class DerivativeTask {
     constexpr std::int64_t counts[] = {small_count<form_t<Xs>>...};
     std::int64_t sum = 0;
     for (const std::int64_t i : Rule::which()) sum += i >= 0 && i < std::int64_t{sizeof...(Xs)} ? counts[i] : 0;
-    return Rule::kind == Derivative::jvp ? 1 : Rule::kind == Derivative::jacobian ? sum : INT32_MAX;
+    if (Rule::kind == Derivative::jvp) return 1;
+    return Rule::kind == Derivative::jacobian ? sum : INT32_MAX;
   }
 
  public:

@@ -24,9 +24,10 @@ struct Repeating {
 template <class Action, FixedText text, Axis... axes>
 struct ByPattern : Composite<1> {
   static constexpr const char* name = Action::name;
-  static constexpr Pattern::Kind kind = std::is_same_v<Action, Rearranging> ? Pattern::rearranges
-                                        : std::is_same_v<Action, Repeating> ? Pattern::repeats
-                                                                            : Pattern::reduces;
+  static constexpr Pattern::Kind kind = [] {
+    if (std::is_same_v<Action, Rearranging>) return Pattern::rearranges;
+    return std::is_same_v<Action, Repeating> ? Pattern::repeats : Pattern::reduces;
+  }();
 
   /// A trace keeps a name that is given as a size in its ops, and a tensor cannot tell what number that is.
   static constexpr bool needs_sizes = !(axes.size.is_named() || ...);

@@ -57,9 +57,10 @@ enum class Measure : std::uint8_t { variance, deviation, norm };
 
 template <Measure measure, bool keeps, std::int64_t... axes>
 struct Measured : FusedComposite<1> {
-  static constexpr const char* name = measure == Measure::norm       ? "norm"
-                                      : measure == Measure::variance ? "var"
-                                                                     : "stddev";
+  static constexpr const char* name = []() -> const char* {
+    if (measure == Measure::norm) return "norm";
+    return measure == Measure::variance ? "var" : "stddev";
+  }();
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);

@@ -169,11 +169,14 @@ class Walk {
     const Span<const View> all = views;
     reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
                          all.subspan(sized.size())};
-    const Result<void> done =
-        calls_the_user(instruction) || has_handler(call.attributes, options_) ? call_the_user(call, options_)
-        : instruction.opcode == Opcode::bitcast
-            ? bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape)
-            : compute(call, instruction.callees);
+    Result<void> done;
+    if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
+      done = call_the_user(call, options_);
+    } else if (instruction.opcode == Opcode::bitcast) {
+      done = bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
+    } else {
+      done = compute(call, instruction.callees);
+    }
     if (!done) return done.error();
     return result;
   }

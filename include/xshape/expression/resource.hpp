@@ -15,7 +15,8 @@ enum class ResourceKind : std::uint8_t {
 };
 
 constexpr std::string_view name_of(ResourceKind kind) {
-  return kind == ResourceKind::variable ? "variable" : kind == ResourceKind::stack ? "stack" : "tensor array";
+  if (kind == ResourceKind::variable) return "variable";
+  return kind == ResourceKind::stack ? "stack" : "tensor array";
 }
 
 /// A copy is another handle to the same resource. Its first value fixes its shape. Misuse is an error of the builder.

@@ -98,7 +98,10 @@ inline Result<Header> read_header(std::string_view text) {
   while (ok && !in.accept('}')) {
     std::string_view key;
     ok = read_string(in, key) && in.accept(':');
-    const unsigned field = key == "descr" ? 1 : key == "fortran_order" ? 2 : key == "shape" ? 4 : 0;
+    unsigned field = 0;
+    if (key == "descr") field = 1;
+    if (key == "fortran_order") field = 2;
+    if (key == "shape") field = 4;
     if (ok && field == 1 && in.peek() == '[') return refusal("the array is structured; save each field on its own");
     if (field == 1) ok = ok && read_string(in, header.descr);
     if (field == 2) header.fortran_order = in.accept("True");

@@ -136,7 +136,10 @@ class HeaderReader {
     Dims sizes, offsets;
     int seen = 0;
     const auto field = [&](const Text& key) {
-      const int bit = key == "dtype" ? 1 : key == "shape" ? 2 : key == "data_offsets" ? 4 : 0;
+      int bit = 0;
+      if (key == "dtype") bit = 1;
+      if (key == "shape") bit = 2;
+      if (key == "data_offsets") bit = 4;
       if (bit == 0 || (seen & bit) != 0)
         return in_.fail("{} has an unknown or a second key {}", {excerpt(name), excerpt(key)});
       seen |= bit;

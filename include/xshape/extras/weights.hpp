@@ -91,7 +91,8 @@ inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program,
   const auto claim = [&](std::string_view name) {
     const std::int64_t number = names.find(name);
     if (number >= 0 && number < is_given.size() && !std::exchange(is_given[number], true)) return number;
-    const char* why = number == ParameterNames::none ? "" : number < 0 ? " (it matches several)" : " (a second value)";
+    const char* why = number < 0 ? " (it matches several)" : " (a second value)";
+    if (number == ParameterNames::none) why = "";
     left_over.push_back(detail::excerpt(name) + why);
     return ParameterNames::none;
   };

@@ -15,7 +15,9 @@ enum class Phase : std::uint8_t { whole, start, update, done, dependency };
 /// Finds the op that `name` is a phase of. `async-start` runs what it `calls`, as a fusion does.
 constexpr bool find_phase(std::string_view name, Opcode& opcode, Phase& phase) {
   opcode = Opcode::fusion;
-  phase = name.ends_with("-start") ? Phase::start : name.ends_with("-update") ? Phase::update : Phase::done;
+  phase = Phase::done;
+  if (name.ends_with("-start")) phase = Phase::start;
+  if (name.ends_with("-update")) phase = Phase::update;
   if (name == "add-dependency") phase = Phase::dependency;
   if (phase == Phase::done && !name.ends_with("-done")) return false;
   const std::string_view op = name.substr(0, name.rfind('-'));

@@ -250,11 +250,12 @@ class AttributeReader {
     while (!in_.accept('}')) {
       std::string_view name;
       if (!read_attribute_name(in_, name)) return false;
-      const bool ok = spells(name, "op_name")       ? in_.string(kept.op_name = {})
-                      : spells(name, "op_type")     ? in_.string(kept.op_type = {})
-                      : spells(name, "source_file") ? in_.string(kept.source_file = {})
-                      : spells(name, "source_line") ? in_.number(kept.source_line)
-                                                    : in_.skip_value();
+      const bool ok = [&] {
+        if (spells(name, "op_name")) return in_.string(kept.op_name = {});
+        if (spells(name, "op_type")) return in_.string(kept.op_type = {});
+        if (spells(name, "source_file")) return in_.string(kept.source_file = {});
+        return spells(name, "source_line") ? in_.number(kept.source_line) : in_.skip_value();
+      }();
       if (!ok) return false;
     }
     return true;

@@ -45,8 +45,13 @@ inline Writer& write_window(Writer& out, const Window& window) {
 
 inline Writer& write_labels(Writer& out, const char* letters, std::int64_t first, std::int64_t second,
                             const Dims& spatial) {
-  for (std::int64_t i = 0; i < spatial.size() + 2; ++i)
-    i == first ? out << letters[0] : i == second ? out << letters[1] : out << spatial.index_of(i);
+  for (std::int64_t i = 0; i < spatial.size() + 2; ++i) {
+    if (i == first || i == second) {
+      out << letters[i == first ? 0 : 1];
+    } else {
+      out << spatial.index_of(i);
+    }
+  }
   return out;
 }
 

@@ -87,9 +87,10 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
 
   Sizes result = input.dims();
   const Dim& batch = input.dims()[dims.input_batch];
-  result[dims.output_batch] = groups.batch == 1  ? batch
-                              : batch.is_named() ? Dim::of(batch.formula() / groups.batch)
-                                                 : marked_like(batch, batch.size() / groups.batch);
+  Dim& group = result[dims.output_batch] = batch;
+  if (groups.batch != 1)
+    group =
+        batch.is_named() ? Dim::of(batch.formula() / groups.batch) : marked_like(batch, batch.size() / groups.batch);
   result[dims.output_feature] = kernel.dims()[dims.kernel_output_feature];
   for (std::int64_t i = 0; i < rank - 2; ++i) {
     const Dim& size = input.dims()[dims.input_spatial[i]];

@@ -10,7 +10,9 @@ namespace xshape::detail::rules {
 
 /// 0 for pred, then integers, floats and complex numbers. Each tier can hold the values of those before it.
 constexpr int tier_of(ElementType type) {
-  return is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+  if (is_complex(type)) return 3;
+  if (is_floating(type)) return 2;
+  return is_integer(type) ? 1 : 0;
 }
 
 /// The element type of a dot or a convolution: `preferred` if there is one, else the wider of the operands' types.

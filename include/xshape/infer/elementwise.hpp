@@ -130,7 +130,8 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
   if (!same_but_for_precision(on_true.element_type(), on_false.element_type()))
     return types_differ("select", "on_true", on_true, "on_false", on_false);
 
-  const DynShape& first = !on_true.is_scalar() ? on_true : !on_false.is_scalar() ? on_false : predicate;
+  const DynShape& branch = on_true.is_scalar() ? on_false : on_true;
+  const DynShape& first = branch.is_scalar() ? predicate : branch;
   const DynShape& second = on_false.is_scalar() ? first : on_false;
   Sizes dims;
   for (std::int64_t i = 0; i < first.rank(); ++i) {
@@ -150,7 +151,8 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
   if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
-  Sizes dims = (!operand.is_scalar() ? operand : !min.is_scalar() ? min : max).dims();
+  const DynShape& bound = min.is_scalar() ? max : min;
+  Sizes dims = (operand.is_scalar() ? bound : operand).dims();
   adopt_names(dims, min.dims());
   adopt_names(dims, max.dims());
   return array_result("clamp", type, dims);

@@ -20,7 +20,10 @@ inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf",
 /// The letter that LAPACK's names have for a type, or 0.
 constexpr char lapack_letter(ElementType type) {
   using enum ElementType;
-  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
+  if (type == f32) return 's';
+  if (type == f64) return 'd';
+  if (type == c64) return 'c';
+  return type == c128 ? 'z' : '\0';
 }
 
 struct Lapack {

@@ -75,14 +75,18 @@ inline Digits column_digits(ElementType type, double value, bool is_scientific) 
   return {value, is_scientific, most_decimals};
 }
 
-inline const char* name_of_special(double value) { return value != value ? "nan" : value < 0 ? "-inf" : "inf"; }
+inline const char* name_of_special(double value) {
+  if (value != value) return "nan";
+  return value < 0 ? "-inf" : "inf";
+}
 
 /// A float by itself has all the digits that it needs, as in Python.
 inline Text lone_float(ElementType type, double value, const char* empty_fraction) {
   if (!__builtin_isfinite(value)) return name_of_special(value);
   const bool is_scientific = value != 0 && (__builtin_fabs(value) < 1e-4 || __builtin_fabs(value) >= 1e16);
   const Digits digits = fewest_digits(type, value, is_scientific);
-  const char* point = !digits.fraction.empty() ? "." : is_scientific ? "" : empty_fraction;
+  const char* point = is_scientific ? "" : empty_fraction;
+  if (!digits.fraction.empty()) point = ".";
   return format("{}{}{}{}{}", digits.whole, point, digits.fraction, is_scientific ? "e" : "", digits.exponent);
 }
 

@@ -16,12 +16,14 @@ enum class Role : std::uint8_t { operand, function, attribute };
 
 /// Lists and enumerators are attributes, and so are structs of them; a closure is no aggregate.
 template <class T>
-inline constexpr Role role_of =
-    operand<T> ? Role::operand
-    : !op_object<T> && (std::is_enum_v<T> || std::is_same_v<T, GivenSizes> ||
-                        requires(const T& list) { list.begin(); } || (std::is_aggregate_v<T> && !std::is_empty_v<T>))
-        ? Role::attribute
-        : Role::function;
+concept attribute_like =
+    !op_object<T> && (std::is_enum_v<T> || std::is_same_v<T, GivenSizes> || requires(const T& list) { list.begin(); } ||
+                      (std::is_aggregate_v<T> && !std::is_empty_v<T>));
+
+template <class T>
+inline constexpr Role role_of = attribute_like<T> ? Role::attribute : Role::function;
+template <operand T>
+inline constexpr Role role_of<T> = Role::operand;
 
 template <class Rule, bool is_open, class... Arguments>
 struct Roles {

@@ -164,7 +164,10 @@ constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes,
     // The first array of the group decides; among scalars alone, the first of the widest kind.
     const auto width = [&](std::int64_t j) {
       const ElementType type = shapes[j].element_type();
-      return !scalars.contains(j) ? 4 : is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+      if (!scalars.contains(j)) return 4;
+      if (is_complex(type)) return 3;
+      if (is_floating(type)) return 2;
+      return is_integer(type) ? 1 : 0;
     };
     std::int64_t peer = -1;
     for (std::int64_t j = 0; j < shapes.size(); ++j)

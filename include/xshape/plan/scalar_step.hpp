@@ -136,9 +136,11 @@ struct ScalarStep final : Step {
 
  private:
   static void copy(const std::byte* from, std::byte* to, int width) {
-    width == 4   ? __builtin_memcpy(to, from, 4)
-    : width == 8 ? __builtin_memcpy(to, from, 8)
-                 : __builtin_memcpy(to, from, 1);
+    switch (width) {
+      case 4: __builtin_memcpy(to, from, 4); break;
+      case 8: __builtin_memcpy(to, from, 8); break;
+      default: __builtin_memcpy(to, from, 1);
+    }
   }
 };
 

@@ -190,9 +190,8 @@ class Translator {
     for (const Index number : root.opcode == Opcode::tuple ? root.operands : Dims{function.root}) {
       const Instruction& element = function.instructions[number];
       const bool is_part = element.opcode == Opcode::get_tuple_element && element.operands[0] == function.parameters[0];
-      const Index first = is_part                            ? starts[element.attributes.get(Key::index)]
-                          : number == function.parameters[0] ? 0
-                                                             : none;
+      Index first = number == function.parameters[0] ? 0 : none;
+      if (is_part) first = starts[element.attributes.get(Key::index)];
       for (Index leaf = 0, count = array_count(element.shape); leaf < count; ++leaf)
         origins.push_back(first == none ? none : first + leaf);
     }

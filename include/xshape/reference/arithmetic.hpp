@@ -74,7 +74,7 @@ constexpr std::uint64_t integer_unary(Opcode opcode, int width, const Number& x)
       return static_cast<std::uint64_t>(bits == 0 ? width : __builtin_clzll(bits) - (64 - width));
     case Opcode::negate: return 0 - x.integer;
     case Opcode::popcnt: return static_cast<std::uint64_t>(__builtin_popcountll(bits));
-    default: return x.as_signed() < 0 ? low_bits(64) : (x.integer != 0 ? 1 : 0);
+    default: return x.as_signed() < 0 ? low_bits(64) : std::uint64_t{x.integer != 0};
   }
 }
 

@@ -46,14 +46,18 @@ constexpr T integer_binary(auto opcode, int width, T lhs, T rhs) {
     case Opcode::bit_and: return lhs & rhs;
     case Opcode::bit_or: return lhs | rhs;
     case Opcode::bit_xor: return lhs ^ rhs;
-    case Opcode::divide: return b == 0 ? static_cast<T>(~Bits{0}) : by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
+    case Opcode::divide:
+      if (b == 0) return static_cast<T>(~Bits{0});
+      return by_minus_one ? static_cast<T>(0 - a) : lhs / rhs;
     case Opcode::maximum: return lhs < rhs ? rhs : lhs;
     case Opcode::minimum: return lhs < rhs ? lhs : rhs;
     case Opcode::mulhi:
       return static_cast<T>(width == 64 ? upper_product(long_a, long_b, is_signed) : long_a * long_b >> width);
     case Opcode::multiply: return static_cast<T>(a * b);
     case Opcode::power: return static_cast<T>(integer_power(long_a, long_b, is_signed));
-    case Opcode::remainder: return b == 0 ? lhs : by_minus_one ? 0 : lhs % rhs;
+    case Opcode::remainder:
+      if (b == 0) return lhs;
+      return by_minus_one ? 0 : lhs % rhs;
     case Opcode::shift_left: return shifts_all_out ? 0 : static_cast<T>(a << b);
     case Opcode::shift_right_arithmetic: return static_cast<T>(sign_extended(a, width) >> (shifts_all_out ? 63 : b));
     case Opcode::shift_right_logical: return shifts_all_out ? 0 : static_cast<T>((a & low_bits(width)) >> b);

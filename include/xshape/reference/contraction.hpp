@@ -11,7 +11,8 @@ constexpr Number sum_of_products(const View& lhs, const View& rhs, ElementType t
   const auto any_is = [&](Kinds kinds) {
     return is_one_of(lhs.type, kinds) || is_one_of(rhs.type, kinds) || is_one_of(type, kinds);
   };
-  Number sum{any_is(complex_kind) ? complex_kind : any_is(float_kind) ? float_kind : signed_kind};
+  const auto real_kind = any_is(float_kind) ? float_kind : signed_kind;
+  Number sum{any_is(complex_kind) ? complex_kind : real_kind};
   const auto add_product = [&](const std::byte* a, const std::byte* b) {
     const Number x = load(lhs.type, a);
     const Number y = load(rhs.type, b);

@@ -67,9 +67,9 @@ constexpr bool factorize(const Matrix& a, Cells<Cartesian> factor) {
     const Matrix result(call.results[0], batch, is_upper);
     const Index n = result.rows;
     const bool exists = factorize(Matrix(operand, batch, is_upper), factor);
+    const auto entry = [&](Index i, Index j) { return j <= i ? factor[i * n + j] : Cartesian{}; };
     for (Index i = 0; i < n; ++i)
-      for (Index j = 0; j < n; ++j)
-        result.set(i, j, !exists ? Cartesian{not_a_number, not_a_number} : j <= i ? factor[i * n + j] : Cartesian{});
+      for (Index j = 0; j < n; ++j) result.set(i, j, exists ? entry(i, j) : Cartesian{not_a_number, not_a_number});
   }
   return {};
 }

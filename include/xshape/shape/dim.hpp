@@ -76,7 +76,10 @@ struct Dim {
   constexpr bool is_named() const { return code == -1 && spelling[0] != '\0'; }
 
   /// The size, or the bound of a bounded one; -1 for `dyn` and for a named one.
-  constexpr std::int64_t size() const { return code >= -1 ? code : code == INT64_MIN ? INT64_MAX : -2 - code; }
+  constexpr std::int64_t size() const {
+    if (code >= -1) return code;
+    return code == INT64_MIN ? INT64_MAX : -2 - code;
+  }
 
   /// The name or the formula in its one spelling; empty for any other size.
   constexpr std::string_view name() const { return spelling; }

@@ -68,7 +68,8 @@ struct ShapeReader {
       const bool is_bounded = !is_unbounded && in.accept("<=");
       std::int64_t size = 0;
       if (!is_unbounded && !number(size, is_bounded ? "a bound" : "a size such as 3, <=3 or ?")) return false;
-      dims.push_back(is_unbounded ? dyn : is_bounded ? bounded(size) : Dim(size));
+      const auto sized = [&] { return is_bounded ? bounded(size) : Dim(size); };
+      dims.push_back(is_unbounded ? dyn : sized());
     } while (in.accept(','));
     return expect(']', "a comma or ] after a size");
   }

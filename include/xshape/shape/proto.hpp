@@ -135,7 +135,8 @@ struct ShapeFields {
     for (const std::int64_t size : sizes) {
       const bool is_dynamic = !marks.empty() && marks[dims.size()] != 0;
       if (size < 0 && !(size == unbounded_size && is_dynamic)) return refusal("size {} is negative", {size});
-      dims.push_back(size < 0 ? dyn : is_dynamic ? bounded(size) : Dim(size));
+      const auto sized = [&] { return is_dynamic ? bounded(size) : Dim(size); };
+      dims.push_back(size < 0 ? dyn : sized());
     }
     const DynShape plain(known, dims);
     if (has_layout && plain.is_array()) return plain.with_layout(order);

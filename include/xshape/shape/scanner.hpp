@@ -26,8 +26,11 @@ struct Characters {
   enum Kind : std::uint8_t { blanks = 1, digits = 2, letters = 4, joiners = 8 };
 
   constexpr Characters() {
-    for (char c = 0; c <= 'z'; ++c)
-      kinds[+c] = is_blank(c) ? blanks : is_digit(c) ? digits : is_letter(c) ? letters : Kind{};
+    for (char c = 0; c <= 'z'; ++c) {
+      if (is_blank(c)) kinds[+c] = blanks;
+      if (is_digit(c)) kinds[+c] = digits;
+      if (is_letter(c)) kinds[+c] = letters;
+    }
     kinds[+'.'] = kinds[+'-'] = joiners;
   }
 

@@ -77,7 +77,8 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
 
 /// The elements of all the arrays, or their bytes; -1 if that is unknown or overflows.
 constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
-  Checked total = !shape.is_array() ? 0 : in_bytes ? byte_width(shape.element_type()) : 1;
+  Checked total = 0;
+  if (shape.is_array()) total = in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
   if (has_unbounded(shape.dims())) return -1;
   for (const Dim dim : shape.dims()) total *= dim.size();

@@ -63,10 +63,13 @@ struct Neon : Portable<Flags> {
   [[gnu::always_inline]] static V round(const V& a) {
     constexpr bool down = rounding == Rounding::down;
     constexpr bool up = rounding == Rounding::up;
-    if constexpr (is_f32<V>)
-      return down ? vrndmq_f32(a.raw) : up ? vrndpq_f32(a.raw) : vrndnq_f32(a.raw);
-    else
-      return down ? vrndmq_f64(a.raw) : up ? vrndpq_f64(a.raw) : vrndnq_f64(a.raw);
+    if constexpr (is_f32<V>) {
+      if (down) return vrndmq_f32(a.raw);
+      return up ? vrndpq_f32(a.raw) : vrndnq_f32(a.raw);
+    } else {
+      if (down) return vrndmq_f64(a.raw);
+      return up ? vrndpq_f64(a.raw) : vrndnq_f64(a.raw);
+    }
   }
 
   template <class V>

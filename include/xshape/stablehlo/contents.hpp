@@ -46,8 +46,12 @@ class Contents {
   explicit Contents(Syntax& in) : in_(in) {}
 
   bool read() {
+    const auto next = [&] {
+      if (in_.accept("{-#")) return metadata();
+      return in_.accept('#') ? alias() : item(true);
+    };
     while (!in_.at_end())
-      if (!(in_.accept("{-#") ? metadata() : in_.accept('#') ? alias() : item(true))) return false;
+      if (!next()) return false;
     entry = functions.find("main");
     for (const Definition& function : functions.all)
       if (entry == nullptr && function.is_public) entry = &function;

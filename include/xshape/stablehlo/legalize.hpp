@@ -102,7 +102,8 @@ class Legalizer final : public PortableOps {
     }
     const Vector<DynShape>& parameters = recorder_.signature({op.callees.back()}).parameters;
     const std::int64_t count = parameters.size() / 2;
-    const std::int64_t place = opcode == map ? i : opcode == sort ? 2 * i : i % (opcode == scatter ? count + 1 : count);
+    std::int64_t place = opcode == sort ? 2 * i : i;
+    if (opcode != map && opcode != sort) place %= opcode == scatter ? count + 1 : count;
     return parameters[place].element_type();
   }
 

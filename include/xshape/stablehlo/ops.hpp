@@ -346,9 +346,8 @@ class Translation {
   bool control(const Dims& operands, bool gives_tuple) {
     instruction_.operands = operands;
     const bool is_branch = instruction_.opcode == Opcode::conditional;
-    const std::int64_t wanted = instruction_.opcode == Opcode::while_loop ? 2
-                                : is_branch                               ? larger(op_.functions.size(), 1)
-                                                                          : 0;
+    std::int64_t wanted = is_branch ? larger(op_.functions.size(), 1) : 0;
+    if (instruction_.opcode == Opcode::while_loop) wanted = 2;
     if (op_.functions.size() != wanted)
       return fail("{} has {} regions, but needs {}", {excerpt(op_.name), op_.functions.size(), wanted});
     if (!recorder_.ok()) return true;
@@ -452,9 +451,12 @@ class Translation {
     const auto is = [&](std::string_view name, char code) { return lapack_option(options, name) == code; };
     if (!has_operands(solves ? 2 : 1)) return false;
     if (solves) {
-      const auto turn = is("trans_x", 'T')   ? Transposition::transpose
-                        : is("trans_x", 'C') ? Transposition::adjoint
-                                             : Transposition::none;
+      auto turn = Transposition::none;
+      if (is("trans_x", 'T')) {
+        turn = Transposition::transpose;
+      } else if (is("trans_x", 'C')) {
+        turn = Transposition::adjoint;
+      }
       const TriangularSolveOptions how{!is("side", 'R'), !is("uplo", 'U'), is("diag", 'U'), turn};
       return give(recorder_.add(Opcode::triangular_solve, instruction_.operands, AttributeMap().set(how)));
     }

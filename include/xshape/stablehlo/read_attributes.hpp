@@ -199,7 +199,8 @@ class AttributeReader {
     Dims all;
     if (!in_.expect('[')) return false;
     do {
-      std::int64_t label = in_.accept(letters[0]) ? -1 : in_.accept(letters[1]) ? -2 : 0;
+      std::int64_t label = in_.accept(letters[0]) ? -1 : 0;
+      if (label == 0 && in_.accept(letters[1])) label = -2;
       if (label == 0 && !in_.number(label)) return false;
       all.push_back(label);
     } while (all.size() < max_rank && in_.accept(','));

@@ -86,9 +86,8 @@ class ConstantReader {
       const unsigned high = hex_value(pair[0]), low = hex_value(pair[1]);
       const unsigned byte = 16 * high + low;
       all |= high | low;
-      next_[i] = static_cast<std::byte>(is_packed ? byte >> i % 8 & 1
-                                        : is_pred ? byte != 0
-                                                  : byte & low_bits(smaller_width()));
+      const bool is_set = (is_packed ? byte >> i % 8 & 1 : byte) != 0;
+      next_[i] = static_cast<std::byte>(is_pred ? is_set : byte & low_bits(smaller_width()));
     }
     return all < 16 || in_.fail("the constant has a character that is no hexadecimal digit");
   }

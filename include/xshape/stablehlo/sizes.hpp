@@ -64,10 +64,13 @@ inline Shared<Known> in_formulas(Opcode opcode, Span<const Item> operands, std::
   for (const Item& operand : operands.subspan(1)) {
     const Vector<Formula> others = operand.known->formulas();
     if (opcode == Opcode::concatenate) result.append(others);
-    for (std::int64_t i = 0; opcode != Opcode::concatenate && i < count; ++i)
-      result[i] = opcode == Opcode::add        ? result[i] + others[i]
-                  : opcode == Opcode::subtract ? result[i] - others[i]
-                                               : result[i] * others[i];
+    for (std::int64_t i = 0; opcode != Opcode::concatenate && i < count; ++i) {
+      switch (opcode) {
+        case Opcode::add: result[i] = result[i] + others[i]; break;
+        case Opcode::subtract: result[i] = result[i] - others[i]; break;
+        default: result[i] = result[i] * others[i];
+      }
+    }
   }
   return result.size() == count ? Known::of(detail::move(result)) : Shared<Known>();
 }

@@ -33,19 +33,20 @@ class SpecialFunctions {
     if (name == "square") return a * a;
     if (name == "conj") return is_complex(type) ? xshape::complex(xshape::real(a), -xshape::imag(a)) : a;
     if (name == "next_after") return next_after(a, b, type);
-    if (name.starts_with("is_"))
-      return xshape::eq(name == "is_inf" ? xshape::abs(a) : name == "is_pos_inf" ? a : -a, reference::infinity);
+    if (name == "is_inf") return xshape::eq(xshape::abs(a), reference::infinity);
+    if (name.starts_with("is_")) return xshape::eq(name == "is_pos_inf" ? a : -a, reference::infinity);
     // The first two are common in networks. The others lose digits to cancellation, so they take doubles.
     const ElementType wide = type != ElementType::f64 && name.starts_with("erf") ? ElementType::f32 : ElementType::f64;
     const V x = xshape::convert<>(a, wide), y = xshape::convert<>(b, wide);
-    return xshape::convert<>(name == "erfc"        ? erfc(x)
-                             : name == "erf_inv"   ? erf_inv(x)
-                             : name == "lgamma"    ? lgamma(x)
-                             : name == "digamma"   ? digamma(x)
-                             : name == "zeta"      ? zeta(x, y)
-                             : name == "polygamma" ? polygamma(x, y)
-                                                   : bessel_i1e(x),
-                             type);
+    const auto wide_result = [&]() -> V {
+      if (name == "erfc") return erfc(x);
+      if (name == "erf_inv") return erf_inv(x);
+      if (name == "lgamma") return lgamma(x);
+      if (name == "digamma") return digamma(x);
+      if (name == "zeta") return zeta(x, y);
+      return name == "polygamma" ? polygamma(x, y) : bessel_i1e(x);
+    };
+    return xshape::convert<>(wide_result(), type);
   }
 
  private:

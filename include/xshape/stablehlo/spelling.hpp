@@ -23,7 +23,8 @@ inline Text type_name(ElementType type) {
 inline ElementType type_named(std::string_view name) {
   if (name == "i1") return ElementType::pred;
   if (name == "index") return ElementType::s64;
-  Text own = name.starts_with("ui") ? "u" : name.starts_with('i') || name.starts_with("si") ? "s" : "";
+  Text own = name.starts_with('i') || name.starts_with("si") ? "s" : "";
+  if (name.starts_with("ui")) own = "u";
   for (const char c : name.substr(own.empty() ? 0 : name.find('i') + 1)) own += is_letter(c) ? char(c | 32) : c;
   const ElementType type = element_type_named(own);
   return is_one_of(type, own.starts_with("f") || own == "bf16" ? float_kind : integer_kinds) ? type : ElementType{};

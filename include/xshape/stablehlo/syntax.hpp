@@ -64,7 +64,8 @@ class Syntax : public Cursor {
         i += 2;
       } else {
         ++i;
-        result += raw[i] == 'n' ? '\n' : raw[i] == 't' ? '\t' : raw[i];
+        const char unless_break = raw[i] == 't' ? '\t' : raw[i];
+        result += raw[i] == 'n' ? '\n' : unless_break;
       }
     }
     return result;

@@ -151,7 +151,11 @@ class AttributeWriter {
   void write_labels(const char* letters, std::int64_t first, std::int64_t second, const Dims& spatial) {
     for (std::int64_t i = 0; i < spatial.size() + 2; ++i) {
       out_ << (i == 0 ? "[" : ", ");
-      i == first ? out_ << letters[0] : i == second ? out_ << letters[1] : out_ << spatial.index_of(i);
+      if (i == first || i == second) {
+        out_ << letters[i == first ? 0 : 1];
+      } else {
+        out_ << spatial.index_of(i);
+      }
     }
     out_ << ']';
   }
@@ -174,9 +178,9 @@ class AttributeWriter {
         out_ << '>';
         break;
       case Form::choice: {
-        const std::string_view tag = key == Key::type          ? "comparison_type"
-                                     : key == Key::transpose_a ? "transpose"
-                                                               : field.name;
+        std::string_view tag = field.name;
+        if (key == Key::type) tag = "comparison_type";
+        if (key == Key::transpose_a) tag = "transpose";
         out_ << "#stablehlo<" << tag << ' ' << choice_name(key, map_.get(key)) << '>';
         break;
       }

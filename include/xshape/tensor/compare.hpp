@@ -17,7 +17,8 @@ constexpr bool is_close(const Number& a, const Number& b, double relative, doubl
   const double y = b.as_double();
   if (x == y && a.imag == b.imag) return a.is_inexact() || b.is_inexact() || a.integer == b.integer || relative > 0;
   const auto length = [](double real, double imag) {
-    return imag == 0 ? (real < 0 ? -real : real) : __builtin_hypot(real, imag);
+    if (imag != 0) return __builtin_hypot(real, imag);
+    return real < 0 ? -real : real;
   };
   const double size = length(y, b.imag);
   return size < __builtin_inf() && length(x - y, a.imag - b.imag) <= absolute + relative * size;

@@ -22,7 +22,8 @@ constexpr Result<DynShape> may_hold(const char* holder, const DynShape& own, con
     if (room.is_named() && size.is_named()) fits = room == size;
   }
   if (fits && own.element_type() == given.element_type()) return own;
-  const char* remedy = fits ? "; use xs::convert" : given.is_scalar() ? "; use fill or filled" : "";
+  const char* remedy = given.is_scalar() ? "; use fill or filled" : "";
+  if (fits) remedy = "; use xs::convert";
   return refusal("a {} {} cannot hold {}{}", {holder, own, given, remedy});
 }
 

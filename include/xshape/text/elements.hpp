@@ -86,9 +86,8 @@ class NumberReader {
     if (is_signed_integer(type_)) largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
     if (is_pred || type_ == ElementType::u64) largest = negative ? std::uint64_t{1} << 63 : UINT64_MAX;
     if (overflowed || magnitude > largest) return out_of_range(start, type_);
-    write_bits(
-        at, width_,
-        is_pred ? (magnitude != 0 ? 1 : 0) : (negative ? 0 - magnitude : magnitude) & low_bits(bit_width(type_)));
+    const std::uint64_t bits = (negative ? 0 - magnitude : magnitude) & low_bits(bit_width(type_));
+    write_bits(at, width_, is_pred ? std::uint64_t{magnitude != 0} : bits);
     return true;
   }
 

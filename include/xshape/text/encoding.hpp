@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 #include "xshape/core/text.hpp"
@@ -29,7 +30,8 @@ constexpr bool is_utf16(std::string_view bytes) {
       code = 0x10000 + ((code & 0x3ff) << 10 | (unit(i) & 0x3ff));
     }
     constexpr std::uint32_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int rest = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    int rest = 0;
+    for (const std::uint32_t longer_from : {0x80U, 0x800U, 0x10000U}) rest += code >= longer_from ? 1 : 0;
     text += static_cast<char>(leads[rest] | code >> (6 * rest));
     while (rest-- > 0) text += static_cast<char>(0x80 | (code >> (6 * rest) & 0x3f));
   }

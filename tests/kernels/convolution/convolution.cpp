@@ -88,7 +88,8 @@ Layer random_layer(Random& random) {
   const int64_t spatial = random.among({0, 1, 1, 2, 2, 2, 3});
   xshape::Window& window = layer.window;
   for (int64_t i = 0; i < spatial; ++i) {
-    layer.image.push_back(size(spatial == 1 ? 50 : spatial == 2 ? 11 : 4));
+    const int longest = spatial == 2 ? 11 : 4;
+    layer.image.push_back(size(spatial == 1 ? 50 : longest));
     window.sizes.push_back(random.between(1, spatial == 1 ? 7 : 3));
     window.strides.push_back(random.among({1, 1, 1, 2, 3}));
     window.padding_low.push_back(random.among({0, 0, 1, 1, 4, -1, -3}));

@@ -33,7 +33,8 @@ TEST_CASE("every op that a program supports agrees with the reference on every t
           const Type operand = op.opcode == Opcode::select && i == 0 ? Type::pred : type;
           operands.push_back(expression.input(random, operand, Order::row_major, Values::awkward));
         }
-        const std::uint64_t steps = !is_approximate(op.opcode) ? 0 : byte_width(type) == 2 ? 1 : 4;
+        const std::uint64_t approximate_steps = byte_width(type) == 2 ? 1 : 4;
+        const std::uint64_t steps = is_approximate(op.opcode) ? approximate_steps : 0;
         check_value(expression, expression.apply(op.opcode, operands, static_cast<Direction>(direction)), steps);
       }
     }
@@ -75,7 +76,8 @@ TEST_CASE("random programs agree with the reference, at any strides, in any piec
   for (int seed = 0; seed < 2000; ++seed) {
     CAPTURE(seed);
     Random random(seed);
-    Expression expression(random.sizes(seed % 40 == 0 ? 40000 : seed % 2 == 0 ? 4000 : random.among({1, 40})));
+    const int large = seed % 40 == 0 ? 40000 : 4000;
+    Expression expression(random.sizes(seed % 2 == 0 ? large : random.among({1, 40})));
     const Type type = random.one_in(3) ? random.among(all_types) : random.among({Type::f32, Type::f64});
     const Vector<Expression::Term> terms = expression.grow(random, type, random.between(0, 9));
 

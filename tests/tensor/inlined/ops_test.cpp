@@ -76,9 +76,13 @@ TEST_CASE("assignment to views") {
           x.take<1>(4) = 2;
           x.block<3, 4, 0, 4>() += Tensor<f32, 4>::filled(1);
         }) == 0);
+  const auto expected = [&](int i, int j) -> double {
+    if (j == 4) return 2;
+    if (i == 3) return before(i, j) + 1;
+    return j == 3 ? before(i, j) : before(j + 1, i + 1);
+  };
   for (int i = 0; i < 4; ++i)
-    for (int j = 0; j < 5; ++j)
-      CHECK(x(i, j) == (j == 4 ? 2 : i == 3 ? before(i, j) + 1 : j == 3 ? before(i, j) : before(j + 1, i + 1)));
+    for (int j = 0; j < 5; ++j) CHECK(x(i, j) == expected(i, j));
 }
 
 TEST_CASE("products and windows") {

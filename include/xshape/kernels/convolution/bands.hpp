@@ -46,7 +46,8 @@ struct BandPlan {
 };
 
 inline int64_t band_outputs(const BandPlan& plan, const ConvGeometry& geometry, int64_t axis) {
-  return axis < plan.cut_axis ? 1 : axis == plan.cut_axis ? plan.lines : geometry.axes[axis].outputs;
+  if (axis < plan.cut_axis) return 1;
+  return axis == plan.cut_axis ? plan.lines : geometry.axes[axis].outputs;
 }
 
 /// In floating point, which cannot overflow.

@@ -109,7 +109,8 @@ class FourierKernel final : public Kernel {
       axis.from_real = dimension == rank - 1 && !is_complex(operand.type);
       axis.to_real = dimension == rank - 1 && !is_complex(result.type);
       // A cache line of each, unless their copies would then outgrow the cache.
-      const Index lines = axis.inner > 1 ? axis.inner : count == 1 ? items_ : axis.outer;
+      const Index outer_lines = count == 1 ? items_ : axis.outer;
+      const Index lines = axis.inner > 1 ? axis.inner : outer_lines;
       axis.side_by_side = axis.inner == 1 && axis.length > 4096 ? 1 : smaller(lines, 64 / complex_bytes_);
       bytes = larger(bytes, 2 * buffer_bytes(axis, complex_bytes_));
       axes_.push_back(axis);
@@ -131,7 +132,8 @@ class FourierKernel final : public Kernel {
   /// Each is the product of two, of which there are few.
   void list_roots(Index length, std::byte* to) const {
     constexpr Index most_fine = 64;
-    const Index fine_count = length <= 64 ? length : length <= 1024 ? 16 : most_fine;
+    Index fine_count = length <= 1024 ? 16 : most_fine;
+    if (length <= 64) fine_count = length;
     reference::Cartesian fine[most_fine];
     for (Index k = 0; k < fine_count; ++k) fine[k] = reference::root_of_unity(k, length);
     for (Index first = 0; first < length; first += fine_count) {
@@ -187,11 +189,11 @@ class FourierKernel final : public Kernel {
       using Set = typename Isa::Narrower;
       const Index radix = first_radix(rest);
       rest /= radix;
-      const auto butterflies = radix == 4   ? simd::entry<Set, Butterflies<T, 4>>
-                               : radix == 2 ? simd::entry<Set, Butterflies<T, 2>>
-                               : radix == 3 ? simd::entry<Set, Butterflies<T, 3>>
-                               : radix == 5 ? simd::entry<Set, Butterflies<T, 5>>
-                                            : simd::entry<Set, Butterflies<T, 0>>;
+      auto butterflies = simd::entry<Set, Butterflies<T, 0>>;
+      if (radix == 2) butterflies = simd::entry<Set, Butterflies<T, 2>>;
+      if (radix == 3) butterflies = simd::entry<Set, Butterflies<T, 3>>;
+      if (radix == 4) butterflies = simd::entry<Set, Butterflies<T, 4>>;
+      if (radix == 5) butterflies = simd::entry<Set, Butterflies<T, 5>>;
       butterflies({buffers[now], buffers[1 - now], reinterpret_cast<const T*>(scratch + axis.roots), radix, rest,
                    interleaved, interleaved * run, is_inverse ? T{1} : T{-1},
                    is_inverse && rest == 1 ? 1 / static_cast<T>(axis.length) : 1});

@@ -89,7 +89,8 @@ struct Saturate {
     } else {
       for (int lane = 0; lane < lanes_of<Isa, From, To>; ++lane) {
         const From a = from[lane];
-        const To beyond = a >= too_large ? (Limits::max)() : a <= lowest ? (Limits::min)() : 0;
+        const To below = a <= lowest ? (Limits::min)() : 0;
+        const To beyond = a >= too_large ? (Limits::max)() : below;
         to[lane] = a > lowest && a < too_large ? static_cast<To>(a) : beyond;
       }
     }

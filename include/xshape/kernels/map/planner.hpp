@@ -275,10 +275,10 @@ class ElementwisePlanner {
     // A uniform operand is cheaper as the link's than in the accumulator.
     const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
     if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
-    link(is_square(node) ? Link::square
-         : op.rotates    ? Link::rotate_left
-                         : action_of(op.opcode, reversed),
-         reversed ? lhs : rhs);
+    Link::Action action = action_of(op.opcode, reversed);
+    if (op.rotates) action = Link::rotate_left;
+    if (is_square(node)) action = Link::square;
+    link(action, reversed ? lhs : rhs);
     if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
     if (op.opcode == Opcode::bit_xor) find_mix();
     if (!stays_held(node)) {

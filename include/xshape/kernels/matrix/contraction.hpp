@@ -24,7 +24,8 @@ class ContractionRun {
     const bool cuts_columns = plan_.column_count >= plan_.row_count;
     const int64_t length = cuts_columns ? plan_.column_count : plan_.row_count;
     const bool is_cut = job_.share.total > 1 && !plan_.is_tiny;
-    const int64_t grain = !is_cut ? length : cuts_columns ? kernels_.panel_width : tile_height;
+    const int64_t tile_side = cuts_columns ? kernels_.panel_width : tile_height;
+    const int64_t grain = is_cut ? tile_side : length;
     const int64_t pieces = divide_up(length, grain);
     const Range mine = job_.share.of(plan_.batch_count * pieces);
     if (mine.size() == 0) return;

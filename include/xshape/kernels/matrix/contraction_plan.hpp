@@ -130,7 +130,8 @@ inline void sort_loops(ContractionPlan& plan, const Contraction& contraction) {
   for (const Loop& given : contraction.kept) {
     const Loop loop = oriented(given);
     const bool is_row = loop.step.b == 0 && (has_terms || loop.step.out != plan.kernels->element);
-    insert_sorted(is_row ? plan.rows : loop.step.a == 0 ? plan.columns : plan.batch, loop, &Steps::out);
+    auto& unless_row = loop.step.a == 0 ? plan.columns : plan.batch;
+    insert_sorted(is_row ? plan.rows : unless_row, loop, &Steps::out);
   }
   if (!has_terms) append(plan.depth, {0, {}});
   // The depth follows the operand that is read in place: b if there are few rows, otherwise a.
@@ -231,9 +232,10 @@ inline void choose_blocks(ContractionPlan& plan, int64_t padded_run) {
   if (plan.skips_zeros) plan.depth_block = tap_block;
   if (plan.depth_count > 4 * long_span && kernels.carry != nullptr) plan.span = round_up(long_span, plan.depth_block);
 
-  const int64_t column_limit = plan.keeps_panels
-                                   ? (plan.span != 0 ? carried_side : kept_panel_bytes / (plan.depth_block * element))
-                                   : kept_sum_bytes / (plan.row_count * element);
+  const int64_t column_limit = [&]() -> int64_t {
+    if (!plan.keeps_panels) return kept_sum_bytes / (plan.row_count * element);
+    return plan.span != 0 ? carried_side : kept_panel_bytes / (plan.depth_block * element);
+  }();
   plan.column_block =
       even_block(plan.column_count, smaller(column_limit, plan.staged ? 128 : 2048), kernels.panel_width);
   plan.row_group = plan.row_count;

@@ -29,9 +29,9 @@ class Pairing {
   /// Returns the first word.
   const void* operator()(const std::byte* operand, std::byte* scratch) const {
     for (const Piece& piece : pieces_) {
-      const auto pair = piece.from.type == ElementType::s8   ? pair_row<s8>
-                        : piece.from.type == ElementType::u8 ? pair_row<u8>
-                                                             : pair_row<s16>;
+      auto pair = pair_row<s16>;
+      if (piece.from.type == ElementType::s8) pair = pair_row<s8>;
+      if (piece.from.type == ElementType::u8) pair = pair_row<u8>;
       View to = piece.to;
       View from = piece.from;
       to.data = scratch + address_of(to.data);

@@ -191,9 +191,9 @@ class CholeskyKernel final : public TriangularKernel {
       for (Index i = 0; i < n_; ++i)
         for (Index j = 0; j <= i; ++j) lower[i * step_ + j] = a(i, j);
       const bool exists = factorize(lower, lower + rows_ * step_);
+      const auto entry = [&](Index i, Index j) { return j <= i ? lower[i * step_ + j] : 0; };
       for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < n_; ++j)
-          factor(i, j) = static_cast<T>(!exists ? reference::not_a_number : j <= i ? lower[i * step_ + j] : 0);
+        for (Index j = 0; j < n_; ++j) factor(i, j) = static_cast<T>(exists ? entry(i, j) : reference::not_a_number);
     }
   }
 

@@ -24,7 +24,8 @@ inline constexpr auto identity = [] {
   } else {
     using Limits = std::numeric_limits<T>;
     const bool is_highest = opcode == Opcode::minimum || opcode == Opcode::bit_and;
-    return static_cast<Word>(is_highest ? (Limits::max)() : opcode == Opcode::maximum ? (Limits::min)() : 0);
+    if (is_highest) return static_cast<Word>((Limits::max)());
+    return static_cast<Word>(opcode == Opcode::maximum ? (Limits::min)() : 0);
   }
 }();
 

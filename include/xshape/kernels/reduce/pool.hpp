@@ -84,7 +84,8 @@ struct PoolPlan {
     level.buffer = plan.scratch_bytes;
     // What neighbouring pieces share is folded twice, so a piece spans several windows.
     level.piece = divide_up(larger(2048 / larger(1, slab), 4 * smaller(level.extent(), level.size) + 1), level.stride);
-    const std::int64_t buffered = i + 1 == plan.levels.size() ? PoolPlan::line_buffer : i == 0 ? 0 : slab;
+    std::int64_t buffered = i == 0 ? 0 : slab;
+    if (i + 1 == plan.levels.size()) buffered = PoolPlan::line_buffer;
     plan.scratch_bytes += 64 * divide_up(buffered * folds.width, 64);
     slab *= level.size;
     result_slab *= level.result_size;

@@ -28,7 +28,8 @@ struct ReduceShape {
     Dims groups[3];
     Checked products[3] = {1, 1, 1};  // These wrap only where another size is 0.
     for (std::int64_t i = 0; i < sizes.size(); ++i) {
-      const int group = i >= inner_start ? 2 : dimensions.contains(i) ? 1 : 0;
+      int group = dimensions.contains(i) ? 1 : 0;
+      if (i >= inner_start) group = 2;
       groups[group].push_back(i);
       products[group] *= sizes[i];
     }

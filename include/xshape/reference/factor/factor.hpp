@@ -93,7 +93,8 @@ constexpr Checked exact_bytes(const Problem& problem) {
   SmallVector<void*> arrays;
   for (const View& view : all) {
     const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
-    const ElementType type = is_integer(view.type) ? view.type : holds_values ? ElementType::f64 : ElementType::c128;
+    const ElementType exact = holds_values ? ElementType::f64 : ElementType::c128;
+    const ElementType type = is_integer(view.type) ? view.type : exact;
     copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
     arrays.push_back(scratch);
     scratch += copies.back().size() * Index{sizeof(Cartesian)};
@@ -123,8 +124,14 @@ inline void unpack_lu(const View& pivots, const View& p, const View& l, const Vi
     const Index item = row / m, i = row % m;
     const s32* const others = reinterpret_cast<const s32*>(pivots.data) + item * length;
     Index source = i;  // No pivot lies above its row, so only the first i + 1 can have moved this one.
-    for (Index k = smaller(i, length - 1); k >= 0; --k)
-      source = source == k ? others[k] - 1 : source == others[k] - 1 ? k : source;
+    for (Index k = smaller(i, length - 1); k >= 0; --k) {
+      const Index partner = others[k] - 1;
+      if (source == k) {
+        source = partner;
+      } else if (source == partner) {
+        source = k;
+      }
+    }
     copy_bytes(one, p.data + ((item * m + source) * m + i) * width, width);
     if (i >= length) continue;
     zero_bytes(l.data + (row * length + i) * width, (length - i) * width);

@@ -83,7 +83,8 @@ constexpr Strides strides_in() {
   constexpr int arrays = (0 + ... + (form_t<Operands>::rank() != 0 ? 1 : 0));
   const bool may_stretch =
       !C::is_settled() && (opcode_in<C> == Opcode::broadcast || (arrays > 1 && !multiplies_matrices<C>));
-  return (is_tensor_view<Operands> || ...) ? Strides::any : may_stretch ? Strides::stretched : Strides::as_in_types;
+  if ((is_tensor_view<Operands> || ...)) return Strides::any;
+  return may_stretch ? Strides::stretched : Strides::as_in_types;
 }
 
 template <class C, class... Operands>

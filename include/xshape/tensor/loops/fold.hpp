@@ -60,7 +60,7 @@ inline constexpr int cost_along = [] {
   int cost = 0;
   Node{}.all_arrays(0, [&](const auto& array, int) {
     const Index stride = array.strides.in_type[larger(axis, 0)];
-    cost += stride == 0 || stride == 1 ? 0 : stride > -16 && stride < 16 ? 1 : 100;
+    if (stride != 0 && stride != 1) cost += stride > -16 && stride < 16 ? 1 : 100;
     return true;
   });
   return cost;
@@ -142,7 +142,8 @@ struct Folded {
   using Start = PlaneAt<rank, goes_along ? last_kept : last, goes_along ? last : last_kept, false>;
 
   /// So many terms are added in turn, over all lanes or in groups.
-  static constexpr Index longest_part = !drifts<opcode, Value> ? INT64_MAX : goes_along ? 4096 : 512;
+  static constexpr Index longest_sum = goes_along ? 4096 : 512;
+  static constexpr Index longest_part = drifts<opcode, Value> ? longest_sum : INT64_MAX;
 
   template <class Way>
   [[gnu::noinline]] static constexpr void compute_apart(Folded copy, Value* out, Index count, auto at, Box<rank> box) {

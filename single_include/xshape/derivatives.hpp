@@ -1,0 +1,4 @@
+// Generated from include/xshape/ by tools/single_header.py. Make changes there.
+#pragma once
+
+#include "xshape.hpp"
