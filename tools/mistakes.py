@@ -55,7 +55,8 @@ def front_door(file: Path) -> str:
 class Compiler:
     def __init__(self, command: list[str], scratch: Path) -> None:
         self.is_clang = "clang" in subprocess.check_output([*command, "--version"], text=True)
-        self.command = [*command, "-std=c++20", f"-I{scratch}", f"-I{ROOT / 'include'}"]
+        # No mistake lies in a kernel, and each case would instantiate some.
+        self.command = [*command, "-std=c++20", "-DXSHAPE_SEPARATE", f"-I{scratch}", f"-I{ROOT / 'include'}"]
         self.scratch = scratch
 
     def precompile(self, header: str) -> None:

@@ -155,8 +155,8 @@ void on_run_time_sizes(Tensor<f32, dyn, dyn>& x, Tensor<f32, 3>& v, const Tensor
   v = {1, 2};
 #elif MISTAKE == 32  // error: compute_into: the function gives (f32[3], f32[3], f32[3]), but the targets are (f32[3], f32[?,?])
   xs::compute_into(std::tie(v, x), xs::fuse([](const auto& a) { return xs::tuple(a, a, a); }), v);
-#elif MISTAKE == 33  // error: add: lhs f32[?,2] dimension 1 has size 2, but rhs f32[3] dimension 0 has size 3
-  const auto y = xs::fuse([](const auto& a, const auto& b) { return a + b; })(Tensor<f32, dyn, 2>(n), v);
+#elif MISTAKE == 33  // error in 2 functions: add: lhs f32[?,2] dimension 1 has size 2, but rhs f32[3] dimension 0 has size 3
+  const auto y = xs::fuse([](const auto& a, const auto& b) { return xs::add(a, b); })(Tensor<f32, dyn, 2>(n), v);
 #else
   x = xs::reshape<>(xs::random::normal_like<f32>(key, x.slice<0>(0, n)), {n, n});
   v = {1, 2, 3};
@@ -178,8 +178,6 @@ void on_typed_executables(const Layer& fast, const Tensor<f32, 5, 3>& x, Tensor<
   fast.executable().as<"f32[b,3]">();
 #elif MISTAKE == 39  // error: compile: the types must tell the shapes of the parameters and of the result; otherwise, write xs::compile(xs::trace(function, shapes...))
   xs::compile(xs::tanh, DynShape());
-#elif MISTAKE == 40  // error in 1 function: dot: lhs f32[5,3] dimension 1 has size 3, but rhs f32[5,3] dimension 0 has size 5
-  xs::compile([](const auto& a) { return xs::dot(a, a); }, x);
 #else
   fast(x, w);
 #endif

@@ -25,10 +25,9 @@ concept no_data = operand<X> && (use_of<X> > Use::tensor || loops::holds_terms<X
 /// One call of a fused function. The function itself is compiled for each instruction set, together with the loop.
 template <class Function, class... Arguments>
 class Fusion {
+ public:
   template <class X>
   using Borrowed = decltype(loops::borrowed<Fusion>(std::declval<const X&>(), nullptr));
-
- public:
   using WayToStore = loops::Dispatched<>;
 
   /// False too if the compiler has just reported a mistake in the function's body.
@@ -181,10 +180,11 @@ class Fused {
 
   template <class... Arguments>
   constexpr auto operator()(const Arguments&... arguments) const {
-    if constexpr (makes_terms<Function, Arguments...>) {
+    // Asked first and directly, so that the compiler lists few frames with a mistake in the function.
+    if constexpr (decltype(has_mistake<Arguments...>(0))::value) {
+      return function(to_literal(arguments)...);  // On Literals it compiles, so that error stays the only one.
+    } else if constexpr (makes_terms<Function, Arguments...>) {
       return Fusion<Function, Arguments...>::run(IntoNew{}, function, arguments...);
-    } else if constexpr (has_mistake<Arguments...>()) {  // On Literals it compiles, so that error stays the only one.
-      return function(to_literal(arguments)...);
     } else {
       return function(arguments...);
     }
@@ -194,11 +194,16 @@ class Fused {
 
  private:
   template <class... Arguments>
-  static constexpr bool has_mistake() {
-    if constexpr (may_take_terms<Function, Arguments...> && (operand<Arguments> && ...))
-      return !Fusion<Function, Arguments...>::is_callable && std::is_class_v<Function>;
-    return false;
-  }
+  static constexpr bool is_tried =
+      may_take_terms<Function, Arguments...> && (operand<Arguments> && ...) && std::is_class_v<Function>;
+
+  template <class... Arguments, class = std::enable_if_t<is_tried<Arguments...>>>
+  static auto has_mistake(int)
+      -> decltype(void(std::declval<const Function&>()(
+                      std::declval<typename Fusion<Function, Arguments...>::template Borrowed<Arguments>>()...)),
+                  std::false_type{});
+  template <class... Arguments>
+  static std::bool_constant<is_tried<Arguments...>> has_mistake(long);
 };
 
 }  // namespace detail

@@ -18,6 +18,11 @@ struct Untyped {
   }
 };
 
+/// True too if the compiler has just reported a mistake in the function's body.
+template <class Function, class... Shapes>
+concept cannot_take = (static_operand<Shapes> && ...) &&
+                      !requires(const Function& function, const Value<form_t<Shapes>>&... x) { function(x...); };
+
 template <class Function, class... Shapes>
 using traced_form_t =
     form_t<std::remove_cvref_t<std::invoke_result_t<const Function&, const Value<form_t<Shapes>>&...>>>;
@@ -30,7 +35,10 @@ concept keeps_types = (static_operand<Shapes> && ...) && static_shape<traced_for
 /// A TypedExecutable, for arguments of these shapes. A tensor counts as its type's shape.
 template <class Function, operand First, operand... Rest>
 auto compile(const CompileOptions& options, const Function& function, const First& first, const Rest&... rest) {
-  if constexpr (detail::keeps_types<Function, First, Rest...>) {
+  if constexpr (detail::cannot_take<Function, First, Rest...>) {
+    // With no types a generic function compiles, so its mistake stays the only error.
+    return xshape::compile(xshape::trace(function, shape_of(first), shape_of(rest)...));
+  } else if constexpr (detail::keeps_types<Function, First, Rest...>) {
     using Gives = detail::traced_form_t<Function, First, Rest...>;
     using Typed = TypedExecutable<Gives, shape_of_t<First>, shape_of_t<Rest>...>;
     if (!options.fixed.empty())
