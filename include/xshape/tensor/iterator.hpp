@@ -14,7 +14,7 @@ class StridedIterator {
  public:
   using iterator_category = std::random_access_iterator_tag;
   using value_type = std::remove_const_t<T>;
-  using difference_type = std::ptrdiff_t;
+  using difference_type = std::int64_t;
   using pointer = T*;
   using reference = T&;
 
