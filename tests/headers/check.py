@@ -4,15 +4,69 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 HEADERS = sorted(path.relative_to(INCLUDE / "xshape") for path in INCLUDE.rglob("*.hpp"))
 
-# A header includes only what stands at or before its own place here.
-ORDER = ["core", "shape", "infer", "typed", "ops", "shapes.hpp", "literal", "reference", "simd", "kernels", "tensor"]
-ORDER += ["tensor.hpp", "graph", "transform", "hlo", "stablehlo", "plan", "exec", "derivative", "expression"]
-ORDER += ["implementation.hpp", "xshape.hpp", "extras"]
+# What each folder or door stands on. It may include those, and all that they may.
+STANDS_ON = {
+    "core": [],
+    "shape": ["core"],
+    "infer": ["shape"],
+    "typed": ["shape"],
+    "ops": ["infer", "typed"],
+    "shape_core.hpp": ["ops"],
+    "everyday": ["ops"],
+    "shapes.hpp": ["shape_core.hpp", "everyday"],
+    "literal": ["ops"],
+    "reference": ["literal"],
+    "simd": ["core"],
+    "kernels": ["reference", "simd"],
+    "tensor": ["everyday", "kernels"],
+    "tensor.hpp": ["shapes.hpp", "tensor"],
+    "graph": ["kernels"],
+    "transform": ["graph"],
+    "plan": ["graph", "tensor"],
+    "exec": ["plan", "transform"],
+    "trace": ["exec"],
+    "compile.hpp": ["tensor.hpp", "trace"],
+    "text": ["literal"],
+    "hlo": ["text", "trace"],
+    "hlo.hpp": ["compile.hpp", "hlo"],
+    "stablehlo": ["hlo"],
+    "stablehlo.hpp": ["compile.hpp", "stablehlo"],
+    "derivative": ["tensor.hpp", "trace"],
+    "derivatives.hpp": ["compile.hpp", "derivative"],
+    "expression": ["trace"],
+    "implementation.hpp": ["derivative", "stablehlo"],
+    "xshape.hpp": ["derivatives.hpp", "expression", "hlo.hpp", "implementation.hpp", "stablehlo.hpp"],
+    "extras": ["plan", "tensor.hpp", "text"],
+}
+
+# The only classes that are declared below the folder that defines them. Each is a place where a later use joins an op
+# or a member that comes earlier. core/linkage.hpp, which declares what is compiled once, is exempt.
+SEAMS = {
+    ("core", "Parts"),
+    ("shape", "NarrowFloat"),
+    ("ops", "DynValue"),
+    ("everyday", "Computation"),
+    ("everyday", "derivatives_of_data_need_xshape_hpp"),
+    ("graph", "Builder"),
+}
+
+
+def below(place):
+    return {place}.union(*map(below, STANDS_ON[place]))
+
+
+TEXTS = {header: (INCLUDE / "xshape" / header).read_text() for header in HEADERS}
+ALLOWED = {place: below(place) for place in STANDS_ON}
+DEFINED_IN = defaultdict(set)
+for header, text in TEXTS.items():
+    for name in re.findall(r"^(?:class|struct) (?:\[\[\w+\]\] )?(\w+)\b[^;]", text, re.MULTILINE):
+        DEFINED_IN[name].add(header.parts[0])
 
 
 def faults(header, text):
@@ -20,11 +74,16 @@ def faults(header, text):
         yield "does not start with a comment that states its job"
     if "\n#pragma once\n" not in text:
         yield "has no #pragma once"
+    place = header.parts[0]
     for included in re.findall(r'^#include ["<]xshape/([^">]+)', text, re.MULTILINE):
-        if ORDER.index(Path(included).parts[0]) > ORDER.index(header.parts[0]):
-            yield f"includes {included}, which comes later in the order of folders"
+        if Path(included).parts[0] not in ALLOWED[place]:
+            yield f"includes {included}, which {place} does not stand on"
+    for name in re.findall(r"^(?:class|struct) (\w+);", text, re.MULTILINE):
+        is_above = DEFINED_IN[name] and not DEFINED_IN[name] & ALLOWED[place]
+        if is_above and (place, name) not in SEAMS and header.name != "linkage.hpp":
+            yield f"declares {name}, which belongs to a folder that {place} does not stand on"
     is_exempt = header.name in ("compiler.hpp", "linkage.hpp")  # shapes.hpp does not include the second
-    is_for_shapes = ORDER.index(header.parts[0]) <= ORDER.index("shapes.hpp") and not is_exempt
+    is_for_shapes = place in ALLOWED["shapes.hpp"] and not is_exempt
     if is_for_shapes and (extension := re.search(r"__builtin\w+|__atomic\w+|__attribute__|gnu::\w+|pragma GCC", text)):
         yield f"uses {extension[0]}, which belongs in core/compiler.hpp"
     # By reading, not preprocessing, so that the branches for other processors count too.
@@ -51,7 +110,7 @@ def each_compiles_alone(clang):
         return subprocess.run(command, check=False).returncode == 0
 
 
-found = [f"{h} {fault}" for h in HEADERS for fault in faults(h, (INCLUDE / "xshape" / h).read_text())]
+found = [f"{header} {fault}" for header, text in TEXTS.items() for fault in faults(header, text)]
 if len(sys.argv) > 1 and not each_compiles_alone(sys.argv[1]):
     found.append("a header does not compile alone")
 print(*found, f"{len(HEADERS)} headers, {len(found)} faults", sep="\n")
