@@ -57,8 +57,15 @@ void agrees(const char* name, const auto& function, const Tensors&... tensors) {
   CHECK(function(tensors.shape()...) == expected.shape);
   expected.check(xs::Literal(xs::LiteralView(function(tensors...))));
   expected.check(Result<xs::Literal>(function(xs::Literal(xs::LiteralView(tensors))...)).value());
-  check_compiled(expected, xs::trace(function, tensors.shape()...), {xs::Literal(xs::LiteralView(tensors))...});
-  check_compiled(expected, xs::trace(function, with_open_front(tensors.shape())...),
+  check_compiled(expected, xs::trace(function, tensors...), {xs::Literal(xs::LiteralView(tensors))...});
+
+  // These stand for DynValues. They share the steps that the trace above has compiled.
+  using Untyped = xs::detail::ValueAmong<(xs::detail::bringing::types_in<typename Tensors::shape_type> | ...)>;
+  const auto untyped = [&](const auto& first, const auto&... rest) {
+    xs::detail::bringing::bring_everything<xs::detail::simd::BuildFlags>(first.recorder()->module);
+    return function(Untyped(first), Untyped(rest)...);
+  };
+  check_compiled(expected, xs::trace(untyped, with_open_front(tensors.shape())...),
                  {xs::Literal(xs::LiteralView(tensors))...});
 }
 
