@@ -13,7 +13,10 @@ foreach file : run_command(list_files, '*/**/meson.build', check: true).stdout()
   endif
 endforeach
 
-# A suite is one translation unit, so that the headers are read once for all its files.
+# Without optimisation, forced inlining is half of the time to compile, and only the wider instruction sets need it.
+no_inlining = ['-Dalways_inline=unused'] + (cpp.get_id() == 'clang' ? ['-Wno-unknown-attributes'] : [])
+
+# A suite is one translation unit, so that the headers are read once for all its files. The largest would need too much memory.
 foreach name, sources : suites
   if name in ['every_loop', 'inlined', 'table'] and not get_option('exhaustive')
     continue
@@ -21,12 +24,14 @@ foreach name, sources : suites
   tests_kernels = name == 'simd' or name.startswith('kernels')
   # These test what a file instantiates for itself, or evaluates when it is compiled.
   is_header_only = tests_kernels or name in ['table', 'tensor']
+  has_all_sets = name in ['loops', 'every_loop'] and get_option('exhaustive')
+  is_split = name == 'every_loop' or (name == 'everyday' and get_option('b_sanitize') != 'none')
   suite = executable(
     name + '_test',
     sources,
     dependencies: [test_dep, is_header_only ? [] : separate_dep, name in ['fuzz', 'files'] ? dependency('zlib') : []],
-    cpp_args: name in ['loops', 'every_loop'] and get_option('exhaustive') ? '-DXSHAPE_ALL_INSTRUCTION_SETS' : [],
-    override_options: ['unity=on', 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
+    cpp_args: (has_all_sets ? ['-DXSHAPE_ALL_INSTRUCTION_SETS'] : []) + (has_all_sets or tests_kernels ? [] : no_inlining),
+    override_options: ['unity=' + (is_split ? 'off' : 'on'), 'unity_size=100'] + (tests_kernels ? [] : ['optimization=0']),
   )
   test(name, suite, suite: tests_kernels ? 'kernels' : 'library', timeout: 600)
 endforeach

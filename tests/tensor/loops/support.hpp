@@ -13,6 +13,13 @@
 #include "simd/support.hpp"
 #include "xshape/xshape.hpp"
 
+// The types of a TEST_CASE_TEMPLATE. clang-tidy would only read the same lines again for each.
+#ifdef __clang_analyzer__
+#define EACH_OF(first, ...) first
+#else
+#define EACH_OF(...) __VA_ARGS__
+#endif
+
 namespace loop_tests {
 
 namespace xs = xshape;
