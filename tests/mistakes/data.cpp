@@ -155,7 +155,7 @@ void on_run_time_sizes(Tensor<f32, dyn, dyn>& x, Tensor<f32, 3>& v, const Tensor
   v = {1, 2};
 #elif MISTAKE == 32  // error: compute_into: the function gives (f32[3], f32[3], f32[3]), but the targets are (f32[3], f32[?,?])
   xs::compute_into(std::tie(v, x), xs::fuse([](const auto& a) { return xs::tuple(a, a, a); }), v);
-#elif MISTAKE == 33  // error in 2 functions: add: lhs f32[?,2] dimension 1 has size 2, but rhs f32[3] dimension 0 has size 3
+#elif MISTAKE == 33  // error in 2 functions: add: lhs f32[?,2] has rank 2, but rhs f32[3] has rank 1; broadcast one, or give broadcast dimensions
   const auto y = xs::fuse([](const auto& a, const auto& b) { return xs::add(a, b); })(Tensor<f32, dyn, 2>(n), v);
 #else
   x = xs::reshape<>(xs::random::normal_like<f32>(key, x.slice<0>(0, n)), {n, n});
