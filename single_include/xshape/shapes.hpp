@@ -1,8 +1,8 @@
 // Generated from include/xshape/ by tools/single_header.py. Make changes there.
 #pragma once
 
-#ifndef XSHAPE_SHAPES_HPP
-#define XSHAPE_SHAPES_HPP
+#ifndef XSHAPE_SHAPE_CORE_HPP
+#define XSHAPE_SHAPE_CORE_HPP
 
 // ============================================= xshape/core/compiler.hpp ==============================================
 // All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
@@ -737,7 +737,7 @@ inline void set_error_handler(ErrorHandler handler) { detail::error_handler = ha
 /// A namespace of its own, since a base class brings its namespace into argument-dependent lookup.
 namespace xshape::detail::indexable {
 
-/// Defined in ops/everyday/indexing.hpp.
+/// Defined in everyday/indexing.hpp.
 template <class Self>
 struct Parts;
 
@@ -1128,8 +1128,11 @@ struct Characters {
   enum Kind : std::uint8_t { blanks = 1, digits = 2, letters = 4, joiners = 8 };
 
   constexpr Characters() {
-    for (char c = 0; c <= 'z'; ++c)
-      kinds[+c] = is_blank(c) ? blanks : is_digit(c) ? digits : is_letter(c) ? letters : Kind{};
+    for (char c = 0; c <= 'z'; ++c) {
+      if (is_blank(c)) kinds[+c] = blanks;
+      if (is_digit(c)) kinds[+c] = digits;
+      if (is_letter(c)) kinds[+c] = letters;
+    }
     kinds[+'.'] = kinds[+'-'] = joiners;
   }
 
@@ -1379,7 +1382,10 @@ struct Dim {
   constexpr bool is_named() const { return code == -1 && spelling[0] != '\0'; }
 
   /// The size, or the bound of a bounded one; -1 for `dyn` and for a named one.
-  constexpr std::int64_t size() const { return code >= -1 ? code : code == INT64_MIN ? INT64_MAX : -2 - code; }
+  constexpr std::int64_t size() const {
+    if (code >= -1) return code;
+    return code == INT64_MIN ? INT64_MAX : -2 - code;
+  }
 
   /// The name or the formula in its one spelling; empty for any other size.
   constexpr std::string_view name() const { return spelling; }
@@ -2099,7 +2105,8 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
 
 /// The elements of all the arrays, or their bytes; -1 if that is unknown or overflows.
 constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
-  Checked total = !shape.is_array() ? 0 : in_bytes ? byte_width(shape.element_type()) : 1;
+  Checked total = 0;
+  if (shape.is_array()) total = in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
   if (has_unbounded(shape.dims())) return -1;
   for (const Dim dim : shape.dims()) total *= dim.size();
@@ -3459,8 +3466,7 @@ template <class T>
 struct Operand {};
 
 /// A specialisation has
-///   Dynamic             the type of a value whose form is Unknown,
-///   erase(operand)      any operand of this use as such a value,
+///   erase(operand)      any operand of this use as a value whose form is Unknown,
 ///   element(tuple, i)   a member of such a value,
 ///   tuple_of(n, make)   the tuple of such values make(0) to make(n - 1),
 ///   dress<Form>(value)  such a value as the type for Form,
@@ -3658,6 +3664,8 @@ struct RuleDefaults {
 
   /// Of a composite: whether its steps are elementwise ops, moves and reductions, which on tensors run as fused loops.
   static constexpr bool is_fused = false;
+  /// And whether they may be on f64, whatever floats it is given.
+  static constexpr bool works_in_f64 = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
@@ -3776,7 +3784,10 @@ constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes,
     // The first array of the group decides; among scalars alone, the first of the widest kind.
     const auto width = [&](std::int64_t j) {
       const ElementType type = shapes[j].element_type();
-      return !scalars.contains(j) ? 4 : is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+      if (!scalars.contains(j)) return 4;
+      if (is_complex(type)) return 3;
+      if (is_floating(type)) return 2;
+      return is_integer(type) ? 1 : 0;
     };
     std::int64_t peer = -1;
     for (std::int64_t j = 0; j < shapes.size(); ++j)
@@ -3836,7 +3847,7 @@ constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
 
 /// The type of what ops give when they are applied to a T with run-time attributes.
 template <class T>
-using dynamic_t = typename Backend<use_of<T>>::Dynamic;
+using dynamic_t = decltype(Backend<use_of<T>>::erase(std::declval<const T&>()));
 
 /// Any operand as that type.
 template <class T>
@@ -5028,7 +5039,9 @@ namespace xshape::detail::rules {
 
 /// 0 for pred, then integers, floats and complex numbers. Each tier can hold the values of those before it.
 constexpr int tier_of(ElementType type) {
-  return is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+  if (is_complex(type)) return 3;
+  if (is_floating(type)) return 2;
+  return is_integer(type) ? 1 : 0;
 }
 
 /// The element type of a dot or a convolution: `preferred` if there is one, else the wider of the operands' types.
@@ -5223,9 +5236,10 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
 
   Sizes result = input.dims();
   const Dim& batch = input.dims()[dims.input_batch];
-  result[dims.output_batch] = groups.batch == 1  ? batch
-                              : batch.is_named() ? Dim::of(batch.formula() / groups.batch)
-                                                 : marked_like(batch, batch.size() / groups.batch);
+  Dim& group = result[dims.output_batch] = batch;
+  if (groups.batch != 1)
+    group =
+        batch.is_named() ? Dim::of(batch.formula() / groups.batch) : marked_like(batch, batch.size() / groups.batch);
   result[dims.output_feature] = kernel.dims()[dims.kernel_output_feature];
   for (std::int64_t i = 0; i < rank - 2; ++i) {
     const Dim& size = input.dims()[dims.input_spatial[i]];
@@ -5378,7 +5392,8 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
   if (!same_but_for_precision(on_true.element_type(), on_false.element_type()))
     return types_differ("select", "on_true", on_true, "on_false", on_false);
 
-  const DynShape& first = !on_true.is_scalar() ? on_true : !on_false.is_scalar() ? on_false : predicate;
+  const DynShape& branch = on_true.is_scalar() ? on_false : on_true;
+  const DynShape& first = branch.is_scalar() ? predicate : branch;
   const DynShape& second = on_false.is_scalar() ? first : on_false;
   Sizes dims;
   for (std::int64_t i = 0; i < first.rank(); ++i) {
@@ -5398,7 +5413,8 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
   if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
-  Sizes dims = (!operand.is_scalar() ? operand : !min.is_scalar() ? min : max).dims();
+  const DynShape& bound = min.is_scalar() ? max : min;
+  Sizes dims = (operand.is_scalar() ? bound : operand).dims();
   adopt_names(dims, min.dims());
   adopt_names(dims, max.dims());
   return array_result("clamp", type, dims);
@@ -6173,12 +6189,14 @@ enum class Role : std::uint8_t { operand, function, attribute };
 
 /// Lists and enumerators are attributes, and so are structs of them; a closure is no aggregate.
 template <class T>
-inline constexpr Role role_of =
-    operand<T> ? Role::operand
-    : !op_object<T> && (std::is_enum_v<T> || std::is_same_v<T, GivenSizes> ||
-                        requires(const T& list) { list.begin(); } || (std::is_aggregate_v<T> && !std::is_empty_v<T>))
-        ? Role::attribute
-        : Role::function;
+concept attribute_like =
+    !op_object<T> && (std::is_enum_v<T> || std::is_same_v<T, GivenSizes> || requires(const T& list) { list.begin(); } ||
+                      (std::is_aggregate_v<T> && !std::is_empty_v<T>));
+
+template <class T>
+inline constexpr Role role_of = attribute_like<T> ? Role::attribute : Role::function;
+template <operand T>
+inline constexpr Role role_of<T> = Role::operand;
 
 template <class Rule, bool is_open, class... Arguments>
 struct Roles {
@@ -6696,920 +6714,6 @@ constexpr auto operator!(const A& a) {
 
 }  // namespace xshape
 
-// ============================================== xshape/ops/control.hpp ===============================================
-// Tuples and control flow.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-struct MakeTuple : Primitive<Opcode::tuple> {
-  static constexpr bool takes(int, int) { return true; }
-  template <class... Forms>
-  static constexpr auto result_form(Nest<Forms...>, auto) {
-    return tuple_form(Forms{}...);
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::tuple(x); }
-};
-
-struct GetTupleElement : Primitive<Opcode::get_tuple_element> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t index{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_tuple_element(x[0], index); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::index, index); }
-};
-
-/// An op whose functions take its operands whole, and whose result is that of its last function.
-template <Opcode code>
-struct ControlFlow : Primitive<code> {
-  static constexpr bool calls_on_scalars = false;
-
-  template <class... Results>
-  static constexpr auto result_form(auto, Nest<Results...>) {
-    return nth_t<sizeof...(Results) - 1, Results...>{};
-  }
-};
-
-struct CallFunction : ControlFlow<Opcode::call> {
-  static constexpr int function_count = 1;
-  static constexpr const char* usage = "a function and its operands";
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::call(x, f[0]); }
-};
-
-/// A call of a function that stands for `meaning`.
-template <Meaning meaning>
-struct CallMeaning : CallFunction {
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::meaning, meaning); }
-};
-
-struct While : ControlFlow<Opcode::while_loop> {
-  static constexpr int function_count = 2;
-  static constexpr const char* usage = "a condition, a body and one initial state (xs::tuple joins several values)";
-
-  static constexpr int parameter_count(int) { return 1; }
-  static constexpr int parameter_source(int, int, int) { return 0; }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::while_loop(f[0], f[1], x[0]); }
-};
-
-struct Conditional : ControlFlow<Opcode::conditional> {
-  static constexpr int function_count = variadic;
-  static constexpr const char* usage = "a pred or an index, and an operand and a function for each branch";
-
-  static constexpr bool takes(int operands, int functions) { return functions > 0 && operands == functions + 1; }
-  static constexpr int parameter_count(int) { return 1; }
-  static constexpr int parameter_source(int function, int, int) { return function + 1; }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::conditional(x[0], f, x.subspan(1)); }
-};
-
-}  // namespace detail::rules
-
-inline constexpr Op<detail::rules::MakeTuple> tuple{};
-template <std::int64_t... index>
-inline constexpr Op<detail::rules::GetTupleElement, index...> get_tuple_element{};
-
-/// (function, operands...)
-inline constexpr Op<detail::rules::CallFunction> call{};
-
-/// (condition, body, initial state)
-inline constexpr Op<detail::rules::While> while_loop{};
-
-/// (pred, true operand, true function, false operand, false function), or an s32 index and any number of branches. An
-/// index out of range takes the last branch.
-inline constexpr Op<detail::rules::Conditional> conditional{};
-
-namespace detail::rules {
-
-struct TupleSelect : Composite<3> {
-  static constexpr const char* name = "tuple-select";
-  static constexpr bool needs_sizes = false;
-
-  template <class Which, class OnTrue, class OnFalse>
-  static constexpr OnTrue result_form(Nest<Which, OnTrue, OnFalse>, auto) {
-    return {};
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::tuple_select(x[0], x[1], x[2]); }
-  constexpr auto compose(const auto& which, const auto& on_true, const auto& on_false) const {
-    constexpr auto same = [](const auto& value) { return value; };
-    return xshape::conditional(which, on_true, same, on_false, same);
-  }
-};
-
-}  // namespace detail::rules
-
-/// (pred scalar, on true, on false), for operands of any one shape.
-inline constexpr Op<detail::rules::TupleSelect> tuple_select{};
-
-}  // namespace xshape
-
-// ============================================== xshape/ops/arrange.hpp ===============================================
-// The ops that move elements to places that their attributes fix.
-
-#include <cstdint>
-
-namespace xshape {
-
-/// Operand dimension i becomes result dimension dimensions[i].
-struct BroadcastDims {
-  Sizes sizes{};
-  Dims dimensions{};
-};
-
-/// The operand is read in the order `dimensions`, from major to minor.
-struct ReshapeDims {
-  Dims dimensions{};
-  Sizes sizes{};
-};
-
-namespace detail::rules {
-
-struct Copy : Primitive<Opcode::copy> {
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::copy(x[0]); }
-};
-
-struct Broadcast : Primitive<Opcode::broadcast> {
-  using Braced = GivenSizes;
-  GivenSizes leading{};
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (leading.negative != 0) return leading.complaint(name);
-    return infer::broadcast(x[0], leading.sizes);
-  }
-  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
-    leading.sizes = bindings_of(declared, actual).value_of(leading.sizes);
-    return !leading.sizes.contains(dyn);
-  }
-  constexpr void describe(auto& map, Shapes x) const {
-    map.set(Key::dimensions, range(leading.sizes.size(), leading.sizes.size() + x[0].rank()));
-  }
-};
-
-struct BroadcastInDim : Primitive<Opcode::broadcast> {
-  using Braced = BroadcastDims;
-  BroadcastDims dims{};
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions);
-  }
-  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
-    if (!has_unbounded(dims.sizes) || !infer({&declared, 1})) return true;
-    dims.sizes = broadcast_sizes(declared, actual.dims(), dims.sizes, dims.dimensions, bindings_of(declared, actual));
-    return !dims.sizes.contains(dyn);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dims.dimensions); }
-};
-
-/// One may stay `?`, and is worked out from the count of elements.
-constexpr bool resolve_reshape(Sizes& sizes, const DynShape& declared, const DynShape& actual) {
-  if (!has_unbounded(sizes)) return true;
-  sizes = reshaped_sizes(declared, actual.dims(), sizes, bindings_of(declared, actual));
-  return count_of_dyn(sizes) <= 1;
-}
-
-struct Reshape : Primitive<Opcode::reshape> {
-  using Braced = GivenSizes;
-  GivenSizes to{};
-
-  static constexpr Error why_not(std::int64_t operands) {
-    return refusal(
-        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
-        {operands, "{h, w}"});
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (to.negative != 0) return to.complaint(name);
-    return infer::reshape(x[0], to.sizes);
-  }
-  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
-    return resolve_reshape(to.sizes, declared, actual);
-  }
-};
-
-struct Transpose : Primitive<Opcode::transpose> {
-  Dims permutation{};
-
-  /// With none given, the dimensions are reversed.
-  constexpr Dims order(const DynShape& x) const {
-    Dims all = permutation;
-    for (std::int64_t i = x.rank() - 1; permutation.empty() && i >= 0; --i) all.push_back(i);
-    return all;
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], order(x[0])); }
-  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, order(x[0])); }
-};
-
-struct Reverse : Primitive<Opcode::reverse> {
-  Dims dimensions{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::reverse(x[0], dimensions); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dimensions); }
-};
-
-/// `list`, or `count` times `otherwise` in place of an empty one.
-constexpr Dims or_all(const Dims& list, std::int64_t count, std::int64_t otherwise) {
-  if (list.empty()) return Dims::filled(count, otherwise);
-  return list;
-}
-
-struct SliceOf : Primitive<Opcode::slice> {
-  using Braced = Slice;
-  Slice part{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::slice(x[0], part); }
-  constexpr void describe(auto& map, Shapes x) const {
-    map.set(Slice{part.starts, part.limits, or_all(part.strides, x[0].rank(), 1)});
-  }
-};
-
-struct Pad : Primitive<Opcode::pad> {
-  using Braced = Padding;
-  Padding padding{};
-
-  static constexpr int type_group(int, int) { return 0; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::pad(x[0], x[1], padding); }
-  constexpr void describe(auto& map, Shapes x) const {
-    const std::int64_t rank = x[0].rank();
-    map.set(Padding{or_all(padding.low, rank, 0), or_all(padding.high, rank, 0), or_all(padding.interior, rank, 0)});
-  }
-};
-
-struct Concatenate : Primitive<Opcode::concatenate> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-struct Iota : Primitive<Opcode::iota> {
-  static constexpr int arity = 1;
-  static constexpr int integer_attributes = 1;
-  static constexpr bool needs_sizes = true;
-  std::int64_t dimension{};
-  ElementType type = ElementType::invalid;  // the operand's
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (type == ElementType::invalid || !x[0].is_array()) return infer::iota(x[0], dimension);
-    return infer::iota(x[0].with_element_type(type), dimension);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::iota_dimension, dimension); }
-};
-
-}  // namespace detail::rules
-
-inline constexpr Op<detail::rules::Copy> copy{};
-
-/// Adds dimensions of these sizes in front.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcast{};
-template <BroadcastDims... dims>
-inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
-
-/// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
-
-template <std::int64_t... permutation>
-inline constexpr Op<detail::rules::Transpose, detail::List<permutation...>{}> transpose{};
-template <std::int64_t... dimensions>
-inline constexpr Op<detail::rules::Reverse, detail::List<dimensions...>{}> reverse{};
-template <Slice... part>
-inline constexpr Op<detail::rules::SliceOf, part...> slice{};
-template <Padding... padding>
-inline constexpr Op<detail::rules::Pad, padding...> pad{};
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};
-
-/// An array of the operand's shape whose elements are their own indices along `dimension`.
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::Iota, dimension...> iota{};
-
-namespace detail::rules {
-
-struct ReshapeInOrder : Composite<1> {
-  static constexpr const char* name = "reshape";
-  static constexpr bool needs_sizes = false;
-  using Braced = ReshapeDims;
-  ReshapeDims dims{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::reshape(x[0], dims.dimensions, dims.sizes); }
-  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
-    if (!is_permutation(dims.dimensions, declared.rank())) return true;
-    return resolve_reshape(dims.sizes, *infer::transpose(declared, dims.dimensions),
-                           *infer::transpose(actual, dims.dimensions));
-  }
-  constexpr auto compose(const auto& x) const {
-    return xshape::reshape<>(xshape::transpose<>(x, dims.dimensions), dims.sizes);
-  }
-};
-
-}  // namespace detail::rules
-
-template <ReshapeDims... dims>
-inline constexpr Op<detail::rules::ReshapeInOrder, dims...> reshape_in_order{};
-
-}  // namespace xshape
-
-// ============================================== xshape/ops/algebra.hpp ===============================================
-// Products, convolutions, factorisations, transforms and random bits.
-
-#include <cstdint>
-
-namespace xshape {
-
-struct BatchNorm {
-  std::int64_t feature = 0;  // the dimension that is not averaged over
-  float epsilon = 1e-5F;
-};
-
-/// The array that rng_bit_generator fills.
-struct RandomBits {
-  Sizes sizes{};
-  ElementType type = ElementType::u32;
-  RngAlgorithm algorithm = RngAlgorithm::three_fry;
-};
-
-namespace detail::rules {
-
-struct Dot : Primitive<Opcode::dot> {
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dot(x[0], x[1]); }
-  constexpr DotDims dot_dims(Shapes x) const { return {{x[0].rank() - 1}, {0}}; }
-  constexpr void describe(auto& map, Shapes x) const { map.set(dot_dims(x)); }
-};
-
-struct DotGeneral : Primitive<Opcode::dot> {
-  using Braced = DotDims;
-  DotDims dims{};
-  ElementType preferred = ElementType::invalid;
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dot_general(x[0], x[1], dims, preferred); }
-  constexpr DotDims dot_dims(Shapes) const { return dims; }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-/// With every list at full length, as HLO has it.
-constexpr Window written_out(const Window& window, std::int64_t rank) {
-  Window result;
-  for (std::int64_t i = 0; i < rank; ++i) {
-    const WindowDim dim = window[i];
-    result.sizes.push_back(dim.size);
-    result.strides.push_back(dim.stride);
-    result.padding_low.push_back(dim.padding_low);
-    result.padding_high.push_back(dim.padding_high);
-    result.base_dilation.push_back(dim.base_dilation);
-    result.window_dilation.push_back(dim.window_dilation);
-    result.reversal.push_back(dim.reversed ? 1 : 0);
-  }
-  return result;
-}
-
-struct Convolution : Primitive<Opcode::convolution> {
-  static constexpr bool needs_sizes = true;
-  using Braced = Window;
-  Window window{};
-  ConvDims dims = nhwc;
-  ConvGroups groups{};
-  ElementType preferred = ElementType::invalid;
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    return infer::convolution(x[0], x[1], window, dims, groups, preferred);
-  }
-  constexpr Window full_window(Shapes x) const {
-    Window full = written_out(window, dims.kernel_spatial.size());
-    if (window.sizes.empty()) full.sizes = permute(x[1].sizes(), dims.kernel_spatial);
-    return full;
-  }
-  constexpr void describe(auto& map, Shapes x) const { map.set(full_window(x)).set(dims).set(groups); }
-};
-
-struct Fft : Primitive<Opcode::fft> {
-  FftType type{};
-  Dims lengths{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::fft(x[0], type, lengths); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::fft_type, type).set(Key::fft_length, lengths); }
-};
-
-template <bool lower>
-struct Cholesky : Primitive<Opcode::cholesky> {
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::cholesky(x[0]); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::lower, lower); }
-};
-
-struct TriangularSolve : Primitive<Opcode::triangular_solve> {
-  using Braced = TriangularSolveOptions;
-  TriangularSolveOptions options{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::triangular_solve(x[0], x[1], options); }
-  constexpr void describe(auto& map, Shapes) const { map.set(options); }
-};
-
-template <Opcode code>
-struct Normalize : Primitive<code> {
-  using Braced = BatchNorm;
-  BatchNorm options{};
-
-  static constexpr auto result_form(auto, auto) { return results_form<code == Opcode::batch_norm_inference ? 1 : 3>(); }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if constexpr (code == Opcode::batch_norm_training) {
-      return infer::batch_norm_training(x[0], x[1], x[2], options.feature);
-    } else if constexpr (code == Opcode::batch_norm_inference) {
-      return infer::batch_norm_inference(x[0], x[1], x[2], x[3], x[4], options.feature);
-    } else {
-      return infer::batch_norm_grad(x[0], x[1], x[2], x[3], x[4], options.feature);
-    }
-  }
-  constexpr void describe(auto& map, Shapes) const {
-    map.set(Key::epsilon, options.epsilon).set(Key::feature_index, options.feature);
-  }
-};
-
-struct RngBitGenerator : Primitive<Opcode::rng_bit_generator> {
-  using Braced = RandomBits;
-  RandomBits bits{};
-
-  static constexpr auto result_form(auto, auto) { return results_form<2>(); }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    return infer::rng_bit_generator(x[0], {bits.type, bits.sizes}, bits.algorithm);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::algorithm, bits.algorithm); }
-};
-
-}  // namespace detail::rules
-
-/// For vectors and matrices.
-inline constexpr Op<detail::rules::Dot> dot{};
-
-/// Attributes: DotDims, and optionally the result's ElementType.
-template <auto... attributes>
-inline constexpr Op<detail::rules::DotGeneral, attributes...> dot_general{};
-
-/// Attributes, each optional: Window, ConvDims (`nhwc`), ConvGroups, and the result's ElementType.
-template <auto... attributes>
-inline constexpr Op<detail::rules::Convolution, attributes...> convolution{};
-
-namespace detail {
-
-template <auto... attributes>
-struct FftOp {
-  using Type = Op<rules::Fft>;
-};
-template <FftType type, auto... lengths>
-struct FftOp<type, lengths...> {
-  using Type = Op<rules::Fft, type, List<lengths...>{}>;
-};
-
-}  // namespace detail
-
-/// Attributes: the FftType, then the lengths of the last dimensions, which it transforms.
-template <auto... attributes>
-inline constexpr typename detail::FftOp<attributes...>::Type fft{};
-
-inline constexpr Op<detail::rules::Cholesky<true>> cholesky{};
-inline constexpr Op<detail::rules::Cholesky<false>> cholesky_upper{};
-template <TriangularSolveOptions... options>
-inline constexpr Op<detail::rules::TriangularSolve, options...> triangular_solve{};
-
-/// (operand, scale, offset) -> (output, mean, variance)
-template <BatchNorm... options>
-inline constexpr Op<detail::rules::Normalize<Opcode::batch_norm_training>, options...> batch_norm_training{};
-/// (operand, scale, offset, mean, variance) -> output
-template <BatchNorm... options>
-inline constexpr Op<detail::rules::Normalize<Opcode::batch_norm_inference>, options...> batch_norm_inference{};
-/// (operand, scale, mean, variance, gradient) -> the gradients of (operand, scale, offset)
-template <BatchNorm... options>
-inline constexpr Op<detail::rules::Normalize<Opcode::batch_norm_grad>, options...> batch_norm_grad{};
-
-/// state -> (new state, bits)
-template <RandomBits... bits>
-inline constexpr Op<detail::rules::RngBitGenerator, bits...> rng_bit_generator{};
-
-}  // namespace xshape
-
-// =============================================== xshape/ops/reduce.hpp ===============================================
-// The ops that apply a function of scalars: to combine elements, to map them or to order them.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-/// n operands, n initial values, and a function from n accumulators and n elements to n accumulators.
-template <Opcode code>
-struct Reduction : Primitive<code> {
-  static constexpr int function_count = 1;
-  static constexpr const char* usage = "n operands, n initial values and a function";
-
-  static constexpr bool takes(int operands, int) { return operands >= 2 && operands % 2 == 0; }
-  static constexpr int type_group(int position, int operands) { return position % (operands / 2); }
-  static constexpr int parameter_source(int, int j, int operands) { return operands / 2 + j % (operands / 2); }
-  template <class... Forms>
-  static constexpr auto result_form(Nest<Forms...>, auto) {
-    return results_form<sizeof...(Forms) / 2>();
-  }
-};
-
-struct Reduce : Reduction<Opcode::reduce> {
-  Dims dimensions{};
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    return infer::reduce(x.first(x.size() / 2), x.subspan(x.size() / 2), dimensions, f[0]);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dimensions); }
-};
-
-struct ReduceWindow : Reduction<Opcode::reduce_window> {
-  using Braced = Window;
-  Window window{};
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    return infer::reduce_window(x.first(x.size() / 2), x.subspan(x.size() / 2), window, f[0]);
-  }
-  constexpr void describe(auto& map, Shapes x) const { map.set(written_out(window, x[0].rank())); }
-};
-
-struct SelectAndScatter : Primitive<Opcode::select_and_scatter> {
-  static constexpr int function_count = 2;
-  static constexpr const char* usage = "an operand, a source, an initial value and two functions";
-  using Braced = Window;
-  Window window{};
-
-  static constexpr int type_group(int, int) { return 0; }
-  static constexpr int parameter_count(int) { return 2; }
-  static constexpr int parameter_source(int function, int, int) { return function; }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    return infer::select_and_scatter(x[0], x[1], x[2], window, f[0], f[1]);
-  }
-  constexpr void describe(auto& map, Shapes x) const { map.set(written_out(window, x[0].rank())); }
-};
-
-struct Map : Primitive<Opcode::map> {
-  static constexpr int function_count = 1;
-  static constexpr const char* usage = "at least one operand and a function";
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::map(x, f[0], range(0, x[0].rank())); }
-  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, range(0, x[0].rank())); }
-};
-
-struct Sort : Primitive<Opcode::sort> {
-  static constexpr int function_count = 1;
-  static constexpr int integer_attributes = 1;
-  static constexpr const char* usage = "at least one operand and a comparator";
-  std::int64_t dimension{};
-
-  static constexpr int parameter_count(int operands) { return 2 * operands; }
-  static constexpr int parameter_source(int, int j, int) { return j / 2; }
-  template <class... Forms>
-  static constexpr auto result_form(Nest<Forms...>, auto) {
-    return results_form<sizeof...(Forms)>();
-  }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::sort(x, dimension, f[0]); }
-  constexpr void describe(auto& map, Shapes) const {
-    map.set(Key::dimensions, Dims{dimension}).set(Key::is_stable, true);
-  }
-};
-
-struct TopK : Primitive<Opcode::topk> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t k{};
-  bool largest = true;
-
-  static constexpr auto result_form(auto, auto) { return results_form<2>(); }
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::topk(x[0], k); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::k, k).set(Key::largest, largest); }
-};
-
-}  // namespace detail::rules
-
-/// (operands..., initial values..., function)
-template <std::int64_t... dimensions>
-inline constexpr Op<detail::rules::Reduce, detail::List<dimensions...>{}> reduce{};
-template <Window... window>
-inline constexpr Op<detail::rules::ReduceWindow, window...> reduce_window{};
-
-/// (operand, source, initial value, select function, scatter function)
-template <Window... window>
-inline constexpr Op<detail::rules::SelectAndScatter, window...> select_and_scatter{};
-
-/// (operands..., function)
-inline constexpr Op<detail::rules::Map> map{};
-
-/// (operands..., less). The comparator takes two elements of each operand in turn. The sort is stable.
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::Sort, dimension...> sort{};
-
-/// Attributes: k, and optionally `false` for the smallest. Gives (values, indices) along the last dimension.
-template <auto... attributes>
-inline constexpr Op<detail::rules::TopK, attributes...> topk{};
-
-}  // namespace xshape
-
-// =========================================== xshape/ops/everyday/step.hpp ============================================
-// The steps of a composite: ops whose attributes follow from shapes. Where the operands' types tell those shapes, so
-// does the type of the step's result, and the attributes are worked out by the compiler.
-
-#include <type_traits>
-#include <utility>
-
-namespace xshape::detail::rules {
-
-/// A value that holds an error gives a scalar, and the next op passes the error on.
-template <class X>
-constexpr DynShape shape_now(const X& x) {
-  Result<DynShape> shape = shape_of(x);
-  if (!shape.ok()) return DynShape(ElementType::f32);
-  return detail::move(*shape);
-}
-
-constexpr bool changes_nothing(const Convert& op, const DynShape& x) { return op.type == x.element_type(); }
-constexpr bool changes_nothing(const BroadcastInDim& op, const DynShape& x) { return op.dims.sizes == x.dims(); }
-constexpr bool changes_nothing(const Reshape& op, const DynShape& x) { return op.to.sizes == x.dims(); }
-constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return op.permutation == range(0, x.rank()); }
-constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
-
-/// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
-template <class Maker, class Held = typename Maker::Rule>
-struct Step {
-  using Rule = typename Maker::Rule;
-
-  template <class... Arguments>
-  constexpr auto operator()(const Arguments&... arguments) const {
-    // An op may refuse a `dyn` that the composite admits. The run then tells.
-    using Typed = call_t<Maker, Arguments...>;
-    return std::conditional_t<Typed::refused, call_t<Open<Rule>, Arguments...>, Typed>::run_with(rule, {},
-                                                                                                 arguments...);
-  }
-
-  /// `use` of the step's result; or of `x` itself, if the step would change nothing.
-  template <class X>
-  constexpr auto then(X&& x, const auto& use, const auto&... others) const {
-    using Form = form_t<std::remove_cvref_t<X>>;
-    if constexpr (is_needless<Form>()) {
-      return use(std::forward<X>(x));
-    } else if constexpr (is_needed<Form>()) {
-      return use((*this)(x, others...));
-    } else {
-      if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
-      return use((*this)(x, others...));
-    }
-  }
-
-  /// For an `x` that an op has just given.
-  template <class X>
-  constexpr auto if_needed(X&& x) const {
-    return then(std::forward<X>(x), []<class Y>(Y&& result) { return std::forward<Y>(result); });
-  }
-
-  /// The same for what `make()` gives, which is not even moved where the types tell that the step is needless.
-  constexpr auto after(const auto& make) const {
-    if constexpr (is_needless<form_t<decltype(make())>>()) {
-      return make();
-    } else {
-      return if_needed(make());
-    }
-  }
-
-  // What the types tell of that. A broadcast to a `dyn` may or may not stretch.
-  template <class Form>
-  static constexpr bool is_needed() {
-    if constexpr (Maker::is_fixed && static_shape<Form>) return !changes_nothing(Maker::rule(), Form{});
-    return false;
-  }
-  template <class Form>
-  static constexpr bool is_needless() {
-    if constexpr (Maker::is_fixed && static_shape<Form>)
-      return !is_needed<Form>() && (Form::is_static() || Rule::opcode != Opcode::broadcast);
-    return false;
-  }
-
-  Held rule;
-};
-
-struct Itself {
-  constexpr auto operator()(const auto& value) const { return value; }
-};
-
-/// A Maker: the `Part` of what `Make` works out from static shapes.
-template <class Make, class Part, class... Forms>
-struct Derived {
-  using Rule = decltype(Part{}(Make{}(Shapes{})));
-  static constexpr bool is_fixed = true;
-
-  static constexpr Rule rule() {
-    const DynShape shapes[] = {DynShape(Forms{})...};
-    return Part{}(Make{}(shapes));
-  }
-};
-
-template <class Maker>
-inline constexpr typename Maker::Rule constant_of = Maker::rule();
-
-/// Whether the type tells all sizes, and lists as long as its rank need no heap.
-template <class X>
-inline constexpr bool is_all_known = false;
-template <static_operand X>
-inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
-
-template <class X>
-inline constexpr bool is_rank_known = false;
-template <static_operand X>
-inline constexpr bool is_rank_known<X> = DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
-
-/// Marks a function of Shapes that reads no size.
-template <class Make>
-struct FromRanks : Make {};
-
-template <class Make>
-inline constexpr bool reads_sizes = true;
-template <class Make>
-inline constexpr bool reads_sizes<FromRanks<Make>> = false;
-
-/// What `Make`, a function of Shapes that captures nothing, works out for some operands.
-template <class Make, class... Sources>
-class Derivation {
-  static constexpr bool is_constant = ((reads_sizes<Make> ? is_all_known<Sources> : is_rank_known<Sources>) && ...);
-
- public:
-  constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
-    if constexpr (!is_constant) {
-      DynShape shapes[sizeof...(Sources)];
-      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
-    }
-  }
-
-  template <class Part>
-  using Maker = Derived<Make, Part, form_t<Sources>...>;
-
-  template <class Part = Itself>
-  constexpr decltype(auto) get(Part = {}) const {
-    if constexpr (is_constant) {
-      return static_cast<const typename Maker<Part>::Rule&>(constant_of<Maker<Part>>);
-    } else {
-      return Part{}(value_);
-    }
-  }
-
-  /// For a part that is a rule.
-  template <class Part = Itself>
-  constexpr auto step(Part part = {}) const {
-    using Held = decltype(get(part));
-    using Untyped = Open<std::remove_cvref_t<Held>>;
-    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Untyped>, Held>{get(part)};
-  }
-
-  /// The same for a rule that cannot say `dyn`: unless the types tell all sizes, they do not tell the result's.
-  constexpr auto sized_step() const {
-    using Held = decltype(get());
-    return Step<std::conditional_t<is_constant, Maker<Itself>, Open<std::remove_cvref_t<Held>>>, Held>{get()};
-  }
-
-  /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
-  template <class Part, class... Values>
-  constexpr const auto& pick(Part part, const Values&... values) const {
-    if constexpr ((static_operand<Sources> && ...)) {
-      return nth<static_cast<std::size_t>(Maker<Part>::rule())>(values...);
-    } else {
-      const nth_t<0, Values...>* const all[] = {&values...};
-      return *all[get(part)];
-    }
-  }
-
- private:
-  std::conditional_t<is_constant, Unknown, decltype(Make{}(Shapes{}))> value_{};
-};
-
-/// The op whose rule `make` works out from the shapes of `sources`.
-constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
-
-/// The same where only their element types and ranks matter, so that `dyn` sizes cost nothing at run time.
-template <class Make>
-constexpr auto ranked_step(Make, const auto&... sources) {
-  return step(FromRanks<Make>{}, sources...);
-}
-
-/// What `make` works out from those.
-template <class Make>
-constexpr auto from_ranks(Make, const auto&... sources) {
-  return Derivation(FromRanks<Make>{}, sources...).get();
-}
-
-/// For a value that several steps read. In a fused call, it is stored rather than computed for each.
-template <class X>
-constexpr auto computed_once(X&& x) {
-  if constexpr (requires { x.stored(); }) {
-    return x.stored();
-  } else {
-    return std::forward<X>(x);
-  }
-}
-
-/// For a rule that cannot say `dyn`. A composite that takes such a step has an `infer` of its own.
-constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
-
-}  // namespace xshape::detail::rules
-
-// ============================================== xshape/ops/indexing.hpp ==============================================
-// The ops whose operands say which elements to read or write, or how many there are.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
-  Dims sizes{};
-
-  static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
-};
-
-struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
-  static constexpr const char* usage = "an operand, an update and the starts";
-
-  static constexpr bool takes(int operands, int) { return operands >= 2; }
-  static constexpr int type_group(int position, int) { return position < 2 ? 0 : 1; }
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_update_slice(x[0], x[1], x.subspan(2)); }
-};
-
-struct Gather : Primitive<Opcode::gather> {
-  using Braced = GatherDims;
-  GatherDims dims{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::gather(x[0], x[1], dims); }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-struct Scatter : Primitive<Opcode::scatter> {
-  static constexpr int function_count = 1;
-  static constexpr const char* usage = "n operands, the indices, n updates and a function";
-  using Braced = ScatterDims;
-  ScatterDims dims{};
-
-  static constexpr bool takes(int operands, int) { return operands >= 3 && operands % 2 == 1; }
-  static constexpr int type_group(int position, int operands) { return position % (operands / 2 + 1); }
-  static constexpr int parameter_count(int operands) { return operands - 1; }
-  static constexpr int parameter_source(int, int j, int operands) { return j % (operands / 2); }
-  template <class... Forms>
-  static constexpr auto result_form(Nest<Forms...>, auto) {
-    return results_form<sizeof...(Forms) / 2>();
-  }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
-    const std::int64_t n = x.size() / 2;
-    return infer::scatter(x.first(n), x[n], x.subspan(n + 1), f[0], dims);
-  }
-  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
-};
-
-struct GetDimensionSize : Primitive<Opcode::get_dimension_size> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_dimension_size(x[0], dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
-  static constexpr int integer_attributes = 1;
-  std::int64_t dimension{};
-
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::set_dimension_size(x[0], x[1], dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
-};
-
-}  // namespace detail::rules
-
-/// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
-template <std::int64_t... sizes>
-inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
-inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
-
-template <GatherDims... dims>
-inline constexpr Op<detail::rules::Gather, dims...> gather{};
-template <ScatterDims... dims>
-inline constexpr Op<detail::rules::Scatter, dims...> scatter{};
-
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::GetDimensionSize, dimension...> get_dimension_size{};
-template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension_size{};
-
-}  // namespace xshape
-
 // ============================================== xshape/shape/parse.hpp ===============================================
 // Reads XLA's text form of a shape.
 //
@@ -7676,7 +6780,8 @@ struct ShapeReader {
       const bool is_bounded = !is_unbounded && in.accept("<=");
       std::int64_t size = 0;
       if (!is_unbounded && !number(size, is_bounded ? "a bound" : "a size such as 3, <=3 or ?")) return false;
-      dims.push_back(is_unbounded ? dyn : is_bounded ? bounded(size) : Dim(size));
+      const auto sized = [&] { return is_bounded ? bounded(size) : Dim(size); };
+      dims.push_back(is_unbounded ? dyn : sized());
     } while (in.accept(','));
     return expect(']', "a comma or ] after a size");
   }
@@ -7969,4008 +7074,6 @@ constexpr Result<Wanted> shape_cast(const Result<DynShape>& shape) {
 
 }  // namespace xshape
 
-// ========================================== xshape/ops/everyday/common.hpp ===========================================
-// What the everyday functions share: axes that count from the end, and stretching one value to another's sizes.
-//
-// A function with optional template arguments cannot be an object, so it is a function template that does what an Op's
-// call does, and for the same reason refuses in its own body.
-
-#include <cstdint>
-
-namespace xshape::detail::rules {
-
-constexpr std::int64_t from_start(std::int64_t axis, std::int64_t rank) { return axis < 0 ? axis + rank : axis; }
-
-/// In increasing order.
-constexpr Dims from_start(Dims axes, std::int64_t rank) {
-  for (std::int64_t& axis : axes) axis = from_start(axis, rank);
-  return complement(complement(axes, rank), rank);
-}
-
-/// The axes are distinct ones of an array of rank `rank`: the operand, or else the result.
-constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand, std::int64_t rank) {
-  for (const std::int64_t axis : axes)
-    if (axis < -rank || axis >= rank)
-      return refusal("{}: axis {} is out of range for {}{}, whose rank is {}",
-                     {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
-  if (from_start(axes, rank).size() != axes.size())
-    return refusal("{}: axes {} name an axis of {} twice", {op, axes, operand});
-  return {};
-}
-constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand) {
-  return check_axes(op, axes, operand, operand.rank());
-}
-
-constexpr Result<void> check_kind(const char* op, const DynShape& operand, Kinds kinds) {
-  if (!is_one_of(operand.element_type(), kinds)) return wrong_kind(op, "operand", operand, kinds);
-  return {};
-}
-
-/// Whether `value`, aligned at the last dimension, can take the sizes of `model`.
-constexpr Result<void> check_stretches(const char* op, const char* role, const DynShape& value, const char* model_role,
-                                       const DynShape& model) {
-  const std::int64_t extra = model.rank() - value.rank();
-  if (extra < 0) return ranks_differ(op, role, value, model_role, model);
-  for (std::int64_t i = 0; i < value.rank(); ++i)
-    if (value.dims()[i] != 1 && !same_but_for_marks(value.dims()[i], model.dims()[i + extra]))
-      return sizes_differ(op, role, value, i, model_role, model, i + extra);
-  return {};
-}
-
-/// The step to the type that `choose` gives for that of `model`.
-template <ElementType (*choose)(ElementType)>
-constexpr auto conversion(const auto& model) {
-  return ranked_step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
-}
-
-constexpr ElementType same_type(ElementType type) { return type; }
-
-/// A narrow float would overflow, and be rounded at every step.
-constexpr ElementType wide_type(ElementType type) {
-  return is_floating(type) && bit_width(type) < 32 ? ElementType::f32 : type;
-}
-
-/// `function(x)`, computed in at least f32 and rounded once.
-constexpr auto in_wide_floats(const auto& x, const auto& function) {
-  return conversion<same_type>(x).after([&] { return conversion<wide_type>(x).then(x, function); });
-}
-
-/// To sizes that are `own` with a 1 at each of `axes`.
-constexpr BroadcastInDim with_unit_axes(Sizes own, const Dims& axes) {
-  for (const std::int64_t axis : axes) own.insert(axis, 1);
-  return {{}, {own, complement(axes, own.size())}};
-}
-
-/// The first shape, aligned at the last dimension, to the sizes of the second. A size that is only bounded there
-/// becomes its bound.
-constexpr BroadcastInDim stretching(Shapes x) {
-  Sizes sizes = x[1].dims();
-  const std::int64_t extra = x[1].rank() - x[0].rank();
-  for (std::int64_t i = 0; i < sizes.size(); ++i)
-    if (sizes[i].is_bounded() && (i < extra || x[0].dims()[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
-  return {{}, {sizes, range(extra, sizes.size())}};
-}
-
-/// `x`, aligned at the last dimension, with the sizes of `like`.
-template <class Like>
-constexpr auto stretched_like(const auto& x, const Like& like) {
-  const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
-  auto result = stretch(x);
-  // Data has no bounded sizes, so it need not compile these two ops.
-  if constexpr (!is_data(use_of<Like>))
-    for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
-      if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
-        result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
-  return result;
-}
-
-template <class Like>
-  requires requires(const Like& like) { like.stored(); }
-constexpr auto stretched_like(const auto& x, const Like& like) {
-  return like.stretch(x);
-}
-
-/// The product of the sizes; `dyn` if one of them is that, or bounded.
-constexpr Dim size_of_all(const Sizes& sizes) {
-  Formula product = 1;
-  for (const Dim& size : sizes) product = product * size.formula();
-  return Dim::of(product);
-}
-
-/// -1 if the type does not tell.
-template <class X>
-inline constexpr std::int64_t static_rank = -1;
-template <static_operand X>
-inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
-
-/// For a function whose steps depend on the size of that axis.
-constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
-  if (!x.is_array()) return not_an_array(op, "operand", x);
-  if (auto named = check_axes(op, {axis}, x); !named) return named;
-  if (x.dims()[from_start(axis, x.rank())].is_bounded())
-    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
-  return {};
-}
-
-}  // namespace xshape::detail::rules
-
-/// For function templates whose names a user's own functions may have. `xs::norm(x)` finds them, and `norm(x)` does
-/// not.
-namespace xshape::detail::qualified {}
-
-namespace xshape {
-using namespace detail::qualified;
-}
-
-// ========================================== xshape/ops/everyday/arrange.hpp ==========================================
-// Adding, dropping, merging and cutting axes.
-
-#include <cstddef>
-#include <cstdint>
-#include <utility>
-
-namespace xshape {
-namespace detail::rules {
-
-struct ExpandDims : Primitive<Opcode::broadcast> {
-  static constexpr const char* name = "expand_dims";
-  static constexpr bool needs_sizes = true;
-  Dims axes{};
-
-  constexpr BroadcastInDim broadcast(const DynShape& x) const {
-    return with_unit_axes(x.dims(), from_start(axes, x.rank() + axes.size()));
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
-    return broadcast(x[0]).infer(x);
-  }
-
-  constexpr void describe(auto& map, Shapes x) const { broadcast(x[0]).describe(map, x); }
-};
-
-constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
-  if (!x.is_array()) return not_an_array("squeeze", "operand", x);
-  if (axes.empty() && !x.is_static())
-    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
-  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
-  const Dims named = from_start(axes, x.rank());
-  Sizes kept;
-  for (std::int64_t i = 0; i < x.rank(); ++i) {
-    if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
-      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
-    if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
-  }
-  return x.with_dims(kept);
-}
-
-template <std::int64_t... axes>
-struct Squeeze : Composite<1> {
-  static constexpr const char* name = "squeeze";
-
-  constexpr Result<DynShape> infer(Shapes x) const { return squeezed({axes...}, x[0]); }
-
-  static constexpr auto compose(const auto& x) {
-    return step([](Shapes in) { return Reshape{{}, squeezed({axes...}, in[0])->dims()}; }, x)(x);
-  }
-};
-
-constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t last) {
-  const std::int64_t start = from_start(first, x.rank());
-  const Dims axes = range(start, from_start(last, x.rank()) + 1);
-  const Volume merged(x.with_dims(permute(x.dims(), axes)));
-  Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
-  sizes.insert(start, merged.has_bound ? bounded(merged.known) : Dim(merged.known));
-  if (merged.unknowns > 0) sizes[start] = size_of_all(permute(x.dims(), axes));
-  return {{}, sizes};
-}
-
-template <std::int64_t first = 0, std::int64_t last = -1>
-struct Flatten : Composite<1> {
-  static constexpr const char* name = "flatten";
-
-  constexpr Result<void> check(Shapes x) const {
-    const std::int64_t rank = x[0].rank();
-    if (rank == 0 && first == 0 && last == -1) return {};
-    for (const std::int64_t axis : {first, last})
-      if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
-    if (from_start(first, rank) > from_start(last, rank))
-      return refusal("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
-    return {};
-  }
-
-  static constexpr auto reshape(const auto& x) {
-    return step([](Shapes in) { return merging(in[0], first, last); }, x);
-  }
-  static constexpr auto compose(const auto& x) { return reshape(x)(x); }
-};
-
-template <std::int64_t axis>
-struct Stack : Composite<variadic> {
-  static constexpr const char* name = "stack";
-
-  static constexpr int type_group(int, int) { return 0; }
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto alike = check_alike(name, x); !alike) return alike;
-    return check_axes(name, {axis}, x[0], x[0].rank() + 1);
-  }
-
-  static constexpr auto compose(const auto& first, const auto&... others) {
-    const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
-    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
-                                                                                                    expand(others)...);
-  }
-};
-
-/// Part i of `count` along an axis. Unlike a slice, it keeps a `dyn` size.
-struct PartOf : SliceOf {
-  static constexpr PartOf along(const DynShape& x, std::int64_t axis, std::int64_t i, std::int64_t count) {
-    Slice part{Dims::filled(x.rank(), 0), x.sizes()};
-    const std::int64_t size = part.limits[axis] / count;
-    part.starts[axis] = i * size;
-    part.limits[axis] = (i + 1) * size;
-    return {{{}, part}};
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!has_unbounded(x[0].dims())) return SliceOf::infer(x);
-    Sizes sizes = x[0].dims();
-    for (std::int64_t i = 0; i < sizes.size(); ++i)
-      sizes[i] = sizes[i].is_unbounded() ? dyn : Dim(part.limits[i] - part.starts[i]);
-    return x[0].with_dims(sizes);
-  }
-};
-
-template <std::int64_t count, std::int64_t axis>
-struct Split : Composite<1> {
-  static constexpr const char* name = "split";
-  static constexpr std::size_t parts = count < 1 ? 1 : count;
-
-  static constexpr auto result_form(auto, auto) { return flat_tuple_form<parts>(); }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named.error();
-    Sizes sizes = x[0].dims();
-    Dim& cut = sizes[from_start(axis, sizes.size())];
-    if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
-      return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
-                     {name, axis, x[0], cut, std::int64_t{count}});
-    cut = Dim::of(cut.formula() / std::int64_t{parts});
-    return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
-  }
-
-  template <std::int64_t i>
-  static constexpr auto part(const auto& x) {
-    return step([](Shapes in) { return PartOf::along(in[0], from_start(axis, in[0].rank()), i, count); }, x)(x);
-  }
-
-  static constexpr auto compose(const auto& x) {
-    return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
-      return xshape::tuple(part<i>(x)...);
-    }(std::make_integer_sequence<std::int64_t, count>{});
-  }
-};
-
-}  // namespace detail::rules
-
-/// Adds axes of size 1 at these places of the result.
-template <std::int64_t... axes>
-inline constexpr Op<detail::rules::ExpandDims, detail::List<axes...>{}> expand_dims{};
-
-/// A tuple of `count` equal parts.
-template <std::int64_t count, std::int64_t axis = 0>
-inline constexpr Op<detail::rules::Split<count, axis>> split{};
-
-// clang-format off
-/// Drops these axes, whose size is 1; if none is named, all that have size 1.
-template <std::int64_t... axes, class X>
-constexpr auto squeeze(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze<axes...>>, X>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x);
-}
-
-/// Merges the axes from `first` to `last` into one: flatten<1>(x) keeps the batch.
-template <std::int64_t first = 0, std::int64_t last = -1, class X>
-constexpr auto flatten(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten<first, last>>, X>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x);
-}
-
-/// Joins arrays of one shape along a new axis.
-template <std::int64_t axis = 0, class... Xs>
-constexpr auto stack(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Stack<axis>>, Xs...>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run({}, xs...);
-}
-// clang-format on
-
-}  // namespace xshape
-
-// =========================================== xshape/ops/everyday/make.hpp ============================================
-// Values that take their sizes from another value, `dyn` ones included.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-struct BroadcastLike : Composite<2> {
-  static constexpr const char* name = "broadcast_like";
-
-  static constexpr int type_group(int, int) { return 0; }
-  constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[0], "model", x[1]); }
-  constexpr auto compose(const auto& value, const auto& like) const { return stretched_like(value, like); }
-};
-
-struct FullLike : FusedComposite<2> {
-  static constexpr const char* name = "full_like";
-
-  static constexpr int type_group(int, int) { return 0; }
-  constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[1], "model", x[0]); }
-  constexpr auto compose(const auto& like, const auto& value) const {
-    return conversion<same_type>(like).then(value,
-                                            [&](const auto& converted) { return stretched_like(converted, like); });
-  }
-};
-
-template <int value>
-struct ConstantLike : FusedComposite<1> {
-  static constexpr const char* name = value == 0 ? "zeros_like" : "ones_like";
-
-  constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
-};
-
-template <std::int64_t axis, ElementType type = ElementType::s32>
-struct IotaLike : FusedComposite<1> {
-  static constexpr const char* name = "iota_like";
-
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
-
-  static constexpr auto compose(const auto& like) {
-    return ranked_step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
-  }
-};
-
-struct EyeLike : FusedComposite<1> {
-  static constexpr const char* name = "eye_like";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
-    return {};
-  }
-  static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
-    bool is_long = false;
-    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
-    return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
-  }
-
-  /// The number of each element's row, or of its column.
-  template <std::int64_t from_end>
-  static constexpr auto numbers(const auto& like) {
-    return ranked_step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
-  }
-
-  static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
-  static constexpr auto compose(const auto& like) {
-    return conversion<same_type>(like).if_needed(is_on_diagonal(like));
-  }
-};
-
-}  // namespace detail::rules
-
-/// (value, model): the value, aligned at the last dimension and stretched to the model's sizes.
-inline constexpr Op<detail::rules::BroadcastLike> broadcast_like{};
-
-/// (model, value): the same, converted to the model's element type.
-inline constexpr Op<detail::rules::FullLike> full_like{};
-inline constexpr Op<detail::rules::ConstantLike<0>> zeros_like{};
-inline constexpr Op<detail::rules::ConstantLike<1>> ones_like{};
-
-/// Each element is its own index along `axis`.
-template <std::int64_t axis, element T = s32>
-inline constexpr Op<detail::rules::IotaLike<axis, element_type_of<T>>> iota_like{};
-
-/// Ones where the last two indices are equal.
-inline constexpr Op<detail::rules::EyeLike> eye_like{};
-
-}  // namespace xshape
-
-// =========================================== xshape/ops/everyday/folds.hpp ===========================================
-// The rules of sums, means, extremes and their positions.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail::rules {
-
-/// All, if none is named.
-constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
-  if (axes.empty()) return range(0, x.rank());
-  return from_start(axes, x.rank());
-}
-
-constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
-  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
-  return {};
-}
-
-/// An empty array has no extreme, and complex numbers have no order.
-constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
-  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
-  if (auto named = check_axes(op, axes, x); !named) return named;
-  for (const std::int64_t axis : reduced_axes(axes, x))
-    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
-  return {};
-}
-
-/// The step from a reduction of `x` to its rank again.
-template <std::int64_t... axes>
-constexpr auto keeping_dims(const auto& x) {
-  return ranked_step([](Shapes in) { return ExpandDims{{}, reduced_axes({axes...}, in[0])}; }, x);
-}
-
-/// How many elements each result of a reduction takes, not counting open sizes of what is no data.
-template <std::int64_t... axes, class X>
-constexpr std::int64_t reduced_count(const X& x) {
-  if constexpr (use_of<X> == Use::tensor && static_operand<X>) {
-    if constexpr (sizeof...(axes) == 0) return x.size();
-    return (1 * ... * x.dim(from_start(axes, x.rank())));
-  } else {
-    constexpr auto known_count = [](Shapes in) {
-      std::int64_t count = 1;
-      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
-        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
-      return count;
-    };
-    return Derivation(known_count, x).get();
-  }
-}
-
-template <bool keeps, std::int64_t... axes>
-constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
-  const auto reduce = ranked_step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
-  if constexpr (keeps) {
-    return keeping_dims<axes...>(x)(reduce(x, initial, op));
-  } else {
-    return reduce(x, initial, op);
-  }
-}
-
-/// As in JAX, pred and the narrow integers are added up in 32 bits.
-constexpr ElementType sum_type(ElementType type) {
-  if (!is_one_of(type, logical_kinds) || bit_width(type) >= 32) return type;
-  return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
-}
-
-template <bool is_product, bool keeps, std::int64_t... axes>
-struct Total : FusedComposite<1> {
-  static constexpr const char* name = is_product ? "prod" : "sum";
-  template <std::int64_t... others>
-  using Over = Total<is_product, keeps, others...>;
-
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
-
-  static constexpr auto compose(const auto& x) {
-    using Join = Op<Binary<is_product ? Opcode::multiply : Opcode::add>>;
-    return conversion<sum_type>(x).then(
-        x, [](const auto& wide) { return fold<keeps, axes...>(wide, is_product ? 1 : 0, Join{}); });
-  }
-};
-
-/// As in JAX.
-constexpr ElementType mean_type(ElementType type) {
-  if (is_one_of(type, inexact_kinds)) return type;
-  return bit_width(type) == 64 ? ElementType::f64 : ElementType::f32;
-}
-
-/// What a mean is computed in. An f32 holds only 24 bits of an integer.
-constexpr ElementType wide_mean_type(ElementType type) {
-  return is_integer(type) && bit_width(type) > 24 ? ElementType::f64 : wide_type(mean_type(type));
-}
-
-template <bool keeps, std::int64_t... axes>
-struct Mean : FusedComposite<1> {
-  static constexpr const char* name = "mean";
-  template <std::int64_t... others>
-  using Over = Mean<keeps, others...>;
-
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
-
-  template <class X>
-  static constexpr auto compose(const X& x) {
-    auto sum = conversion<wide_mean_type>(x).then(
-        x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
-    if constexpr (!is_data(use_of<X>)) {
-      const DynShape shape = shape_now(x);
-      for (const std::int64_t axis : reduced_axes({axes...}, shape))
-        if (!shape.dims()[axis].is_static())
-          sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
-    }
-    return conversion<mean_type>(x).if_needed(sum / reduced_count<axes...>(x));
-  }
-};
-
-template <bool is_max, bool keeps, std::int64_t... axes>
-struct Extremum : FusedComposite<1> {
-  static constexpr const char* name = is_max ? "max" : "min";
-  template <std::int64_t... others>
-  using Over = Extremum<is_max, keeps, others...>;
-  static constexpr bool checks_actual_sizes = true;
-
-  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
-
-  static constexpr auto compose(const auto& x) {
-    return fold<keeps, axes...>(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
-  }
-};
-
-template <bool is_max, bool keeps, std::int64_t... axes>
-struct ArgExtremum : FusedComposite<1> {
-  static constexpr const char* name = is_max ? "argmax" : "argmin";
-  static constexpr bool checks_actual_sizes = true;
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
-    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
-    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
-    if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
-    return {};
-  }
-
-  /// The first position that holds the extreme. With a NaN there, that is the first NaN.
-  static constexpr auto compose(const auto& x) {
-    if constexpr (sizeof...(axes) != 0) {
-      const auto holds = xshape::eq(x, Extremum<is_max, true, axes...>::compose(x)) | xshape::ne(x, x);
-      return Extremum<false, keeps, axes...>::compose(
-          xshape::select(holds, IotaLike<(axes + ...)>::compose(x), INT32_MAX));
-    } else {
-      auto position =
-          Flatten<>::reshape(x).then(x, [](const auto& flat) { return ArgExtremum<is_max, false, 0>::compose(flat); });
-      if constexpr (keeps) {
-        return keeping_dims<>(x)(position);
-      } else {
-        return position;
-      }
-    }
-  }
-};
-
-constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
-
-template <bool is_any, bool keeps, std::int64_t... axes>
-struct Quantifier : FusedComposite<1> {
-  static constexpr const char* name = is_any ? "any" : "all";
-  template <std::int64_t... others>
-  using Over = Quantifier<is_any, keeps, others...>;
-
-  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
-
-  static constexpr auto compose(const auto& x) {
-    using Join = Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>;
-    return conversion<truth_type>(x).then(
-        x, [](const auto& truths) { return fold<keeps, axes...>(truths, !is_any, Join{}); });
-  }
-};
-
-/// Windows that each hold all up to their own position.
-constexpr ReduceWindow running(const DynShape& x, std::int64_t axis) {
-  Window window{.sizes = Dims::filled(x.rank(), 1), .padding_low = Dims::filled(x.rank(), 0)};
-  window.sizes[axis] = larger(x.sizes()[axis], 1);
-  window.padding_low[axis] = window.sizes[axis] - 1;
-  return {{}, window};
-}
-
-template <std::int64_t... axes>
-struct CumulativeSum : Composite<1> {
-  static constexpr const char* name = "cumsum";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
-    return check_axes(name, {axes...}, x[0]);
-  }
-
-  static constexpr auto compose(const auto& x) {
-    if constexpr (sizeof...(axes) == 0) {
-      return Flatten<>::reshape(x).then(x, [](const auto& flat) { return CumulativeSum<0>::compose(flat); });
-    } else {
-      const auto sums = step([](Shapes in) { return running(in[0], from_start((axes + ...), in[0].rank())); }, x);
-      return conversion<sum_type>(x).then(x, [&](const auto& wide) { return sums(wide, 0, xshape::add); });
-    }
-  }
-};
-
-}  // namespace xshape::detail::rules
-
-// ======================================== xshape/ops/everyday/statistics.hpp =========================================
-// The rules of the reductions that take several steps: spreads, norms and logarithms of sums.
-
-#include <cstdint>
-
-namespace xshape::detail::rules {
-
-/// That of a magnitude.
-constexpr ElementType measure_type(ElementType type) { return real_type(mean_type(type)); }
-
-/// Not by `abs`, whose kink would lose the second derivative at 0.
-template <class X>
-constexpr auto squared_magnitude(const X& x) {
-  const auto of_parts = [](const auto& z) {
-    return xshape::real(z) * xshape::real(z) + xshape::imag(z) * xshape::imag(z);
-  };
-  if constexpr (!static_operand<X>) {
-    return is_complex(shape_now(x).element_type()) ? of_parts(x) : x * x;
-  } else if constexpr (is_complex(form_t<X>::element_type())) {
-    return of_parts(x);
-  } else {
-    return x * x;
-  }
-}
-
-/// A sum of squares between `least` and `most` has lost nothing to underflow or overflow. Any other comes within them,
-/// and so does its derivative, once its terms are multiplied or divided by `scale`.
-struct SafeSquares {
-  static constexpr SafeSquares of(Shapes sums) {
-    if (sums[0].element_type() == ElementType::f64) return {0x1p-800, 0x1p1023, 0x1p688};
-    return {0x1p-100, 0x1p127, 0x1p86};
-  }
-
-  double least = 0;
-  double most = 0;
-  double scale = 1;
-};
-
-/// `usual(sums)` if they are all safe, and else `careful(sums)`.
-template <class Sums>
-constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto& usual, const auto& careful) {
-  if constexpr (use_of<Sums> == Use::traced) {
-    const auto are_safe = Quantifier<false, false>::compose((sums >= safe.least) & (sums <= safe.most));
-    return xshape::conditional(
-        are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
-        [&](const Sums& same) { return careful(same); });
-  } else {
-    if (Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most)) return Sums(computed_once(usual(sums)));
-    return careful(sums);
-  }
-}
-
-enum class Measure : std::uint8_t { variance, deviation, norm };
-
-template <Measure measure, bool keeps, std::int64_t... axes>
-struct Measured : FusedComposite<1> {
-  static constexpr const char* name = measure == Measure::norm       ? "norm"
-                                      : measure == Measure::variance ? "var"
-                                                                     : "stddev";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
-    const Dims reduced = reduced_axes({axes...}, x[0]);
-    const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
-    return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
-  }
-
-  static constexpr auto compose(const auto& narrow) {
-    const auto in_wide_type = [](const auto& x) {
-      if constexpr (keeps) {
-        return keeping_dims<axes...>(x)(measured(x));
-      } else {
-        return measured(x);
-      }
-    };
-    return conversion<measure_type>(narrow).after(
-        [&] { return conversion<wide_mean_type>(narrow).then(narrow, in_wide_type); });
-  }
-
- private:
-  /// What is squared.
-  static constexpr decltype(auto) terms_of(const auto& x) {
-    if constexpr (measure == Measure::norm) {
-      return x;
-    } else {
-      return x - Mean<true, axes...>::compose(x);
-    }
-  }
-
-  static constexpr auto squares_of(const auto& terms) {
-    if constexpr (measure == Measure::norm) {
-      return fold<false, axes...>(squared_magnitude(terms), 0, xshape::add);
-    } else {
-      return Mean<false, axes...>::compose(squared_magnitude(terms));
-    }
-  }
-
-  static constexpr auto measured(const auto& x) {
-    if constexpr (measure == Measure::variance) {
-      return squares_of(terms_of(x));
-    } else {
-      const auto squares = computed_once(squares_of(terms_of(x)));
-      const SafeSquares safe = from_ranks([](Shapes in) { return SafeSquares::of(in); }, squares);
-      return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
-    }
-  }
-
-  /// The root again, from terms that are scaled by a power of two. At 0 its slope is taken to be 0.
-  template <class Squares>
-  XSHAPE_NOINLINE static constexpr Squares rescaled(const auto& x, const Squares& unsafe, const SafeSquares& safe) {
-    const auto ones = ones_like(unsafe);
-    const auto down = xshape::select(unsafe <= safe.most, ones, 1 / safe.scale);
-    const auto up = xshape::select(unsafe < safe.least, safe.scale, ones);
-    const auto beside_x = [&](const auto& factor) {
-      return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
-    };
-    const auto squares = computed_once(squares_of(terms_of(x * beside_x(down)) * beside_x(up)));
-    const auto is_zero = xshape::eq(squares, 0);
-    return Squares(
-        computed_once(xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up)));
-  }
-};
-
-template <bool keeps, std::int64_t... axes>
-struct LogSumExp : FusedComposite<1> {
-  static constexpr const char* name = "logsumexp";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
-    return check_axes(name, {axes...}, x[0]);
-  }
-
-  /// Shifted by the maximum, unless that is infinite.
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& x) {
-      const auto largest = computed_once(Extremum<true, false, axes...>::compose(x));
-      const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
-      const auto keep = keeping_dims<axes...>(x);
-      auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;
-      if constexpr (keeps) {
-        return keep(result);
-      } else {
-        return result;
-      }
-    });
-  }
-};
-
-}  // namespace xshape::detail::rules
-
-// ======================================== xshape/ops/everyday/reductions.hpp =========================================
-// The reductions, over named axes or over all.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail {
-
-template <bool keeps>
-struct KeepDims {};
-
-}  // namespace detail
-
-/// As a reduction's last argument: the reduced axes stay, with size 1, so that the result stretches against the
-/// operand.
-inline constexpr detail::KeepDims<true> keep_dims{};
-
-// Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
-// keep windows.h's macros from taking `min` and `max`.
-#define XSHAPE_REDUCTION(function, ...)                                            \
-  template <std::int64_t... axes, class X, bool keeps = false>                     \
-  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},               \
-                           detail::Location where = detail::Location::current()) { \
-    using Call = detail::call_t<detail::Fixed<detail::rules::__VA_ARGS__>, X>;     \
-    if constexpr (Call::refused) {                                                 \
-      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();     \
-    } else {                                                                       \
-      return Call::run(where, x);                                                  \
-    }                                                                              \
-  }
-
-XSHAPE_REDUCTION(sum, Total<false, keeps, axes...>)
-XSHAPE_REDUCTION(mean, Mean<keeps, axes...>)
-XSHAPE_REDUCTION(max, Extremum<true, keeps, axes...>)
-XSHAPE_REDUCTION(min, Extremum<false, keeps, axes...>)
-XSHAPE_REDUCTION(argmax, ArgExtremum<true, keeps, axes...>)
-XSHAPE_REDUCTION(argmin, ArgExtremum<false, keeps, axes...>)
-XSHAPE_REDUCTION(any, Quantifier<true, keeps, axes...>)
-XSHAPE_REDUCTION(all, Quantifier<false, keeps, axes...>)
-
-namespace detail::qualified {
-
-XSHAPE_REDUCTION(prod, Total<true, keeps, axes...>)
-XSHAPE_REDUCTION(var, Measured<rules::Measure::variance, keeps, axes...>)
-XSHAPE_REDUCTION(stddev, Measured<rules::Measure::deviation, keeps, axes...>)
-XSHAPE_REDUCTION(norm, Measured<rules::Measure::norm, keeps, axes...>)
-XSHAPE_REDUCTION(logsumexp, LogSumExp<keeps, axes...>)
-
-}  // namespace detail::qualified
-#undef XSHAPE_REDUCTION
-
-// clang-format off
-/// The running sums along one axis; with none, along the flattened array.
-template <std::int64_t... axis, class X>
-constexpr auto cumsum(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::CumulativeSum<axis...>>, X>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x);
-}
-// clang-format on
-
-}  // namespace xshape
-
-// ========================================== xshape/ops/everyday/normal.hpp ===========================================
-// The tail of the standard normal distribution, and its inverse. HLO has only erf, from which 1 - erf loses the tail.
-
-#include <cstddef>
-
-namespace xshape::detail::rules {
-
-/// The highest power comes first.
-template <const auto& coefficients, std::size_t count = sizeof coefficients / sizeof(double)>
-constexpr auto polynomial(const auto& x) {
-  if constexpr (count == 2) {
-    return x * coefficients[0] + coefficients[1];
-  } else {
-    return polynomial<coefficients, count - 1>(x) * x + coefficients[count - 1];
-  }
-}
-
-constexpr bool is_double(const auto& x) {
-  return from_ranks([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x);
-}
-
-// Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
-// float or a double can hold the tail, and are within 2e-8 and 4e-17 of it.
-// clang-format off
-inline constexpr double float_tail[] = {
-    0.00012555838560225608, 0.000188996519420264, -0.0015668816877809047, -0.003520972823986374, 0.007525402418208545,
-    0.06040618551429179, 0.18652330675776782, 0.38713668307040544, 0.6078965941450818, 0.755285138596193};
-inline constexpr double double_tail[] = {
-    -9.65342542022849e-10, -7.269545479026987e-11, 1.3924023993501706e-08, -1.457859334703645e-08,
-    -7.63808205349045e-08, 1.5426320536771073e-07, 2.6368248576407624e-07, -1.0198048518135172e-06,
-    -6.25132104047868e-07, 5.918892731763236e-06, 7.150055959216099e-07, -3.5144181157760973e-05,
-    -1.9078665316613576e-06, 0.0002310948183193762, 0.00013334425401904912, -0.0016308184418903596,
-    -0.0034796923622425332, 0.007540188965593059, 0.06039657489069947, 0.18652185795969417, 0.38713740074221886,
-    0.6078966419718917, 0.7552851304157515};
-
-// From M. Giles, "Approximating the erfinv function" (2010): erfinv(u) / u near the centre, and in the tails.
-inline constexpr double central_erfinv[] = {
-    2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087, -0.00125372503, -0.00417768164,
-    0.246640727, 1.50140941};
-inline constexpr double outer_erfinv[] = {
-    -0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773, -0.0076224613, 0.00943887047,
-    1.00167406, 2.83297682};
-// clang-format on
-
-/// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
-template <class A>
-constexpr auto scaled_tail(const A& a) {
-  const auto reciprocal = computed_once(1 / (4 + a));
-  const auto x = 8 * reciprocal - 1;
-  if constexpr (!static_operand<A>) {
-    return reciprocal * (is_double(a) ? polynomial<double_tail>(x) : polynomial<float_tail>(x));
-  } else if constexpr (form_t<A>::element_type() == ElementType::f64) {
-    return reciprocal * polynomial<double_tail>(x);
-  } else {
-    return reciprocal * polynomial<float_tail>(x);
-  }
-}
-
-/// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
-constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x); }
-
-/// The chance of being below x.
-constexpr auto normal_cdf(const auto& x) {
-  const auto tail = computed_once(xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x)));
-  return xshape::select(x < 0, tail, 1 - tail);
-}
-
-/// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
-constexpr auto normal_quantile(const auto& u) {
-  const auto size = without_sign(u);
-  const auto w = -xshape::log_plus_one(-u * u);
-  const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
-  auto a = 1.4142135623730951 * size *
-           xshape::select(w < 5, polynomial<central_erfinv>(w - 2.5), polynomial<outer_erfinv>(root - 3));
-  for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
-    const auto scaled = scaled_tail(a);
-    a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
-  }
-  return xshape::select(u < 0, -a, a);
-}
-
-}  // namespace xshape::detail::rules
-
-// ======================================== xshape/ops/everyday/activations.hpp ========================================
-// Activations and normalisations, and the elementwise functions under C++'s names.
-
-#include <cstdint>
-
-namespace xshape {
-
-struct LayerNorm {
-  double epsilon = 1e-5;
-};
-
-namespace detail::rules {
-
-/// Another name for a rule, in its errors too.
-template <class Rule, FixedText text>
-struct Alias : Rule {
-  static constexpr FixedText spelling = text;
-  static constexpr const char* name = spelling.characters;
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    Result<DynShape> result = Rule::infer(x);
-    if (!result) return renamed(name, result.error());
-    return result;
-  }
-};
-
-struct Rectify : Binary<Opcode::maximum> {
-  constexpr void describe(auto& map, Shapes x) const {
-    Binary::describe(map, x);
-    map.set(Key::meaning, Meaning::relu);
-  }
-};
-
-struct Relu : FusedComposite<1> {
-  static constexpr const char* name = "relu";
-
-  constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
-  constexpr auto compose(const auto& x) const { return Op<Rectify>{}(x, 0); }
-};
-
-template <bool is_exact>
-struct Gelu : FusedComposite<1> {
-  static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
-
-  constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& x) {
-      if constexpr (is_exact) {
-        return x * normal_cdf(x);
-      } else {
-        constexpr double root_of_two_over_pi = 0.7978845608028654;
-        return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
-      }
-    });
-  }
-};
-
-template <std::int64_t axis, bool is_log = false>
-struct Softmax : FusedComposite<1> {
-  static constexpr const char* name = is_log ? "log_softmax" : "softmax";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
-    return check_axes(name, {axis}, x[0]);
-  }
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& x) {
-      const auto shifted = x - Extremum<true, true, axis>::compose(x);
-      if constexpr (is_log) {
-        return shifted - xshape::log(fold<true, axis>(xshape::exponential(shifted), 0, xshape::add));
-      } else {
-        const auto powers = computed_once(xshape::exponential(shifted));
-        return powers / fold<true, axis>(powers, 0, xshape::add);
-      }
-    });
-  }
-};
-
-template <LayerNorm options>
-struct Standardize : FusedComposite<variadic> {
-  static constexpr const char* name = "layer_norm";
-  static constexpr const char* usage = "an operand, then optionally a scale and an offset";
-
-  static constexpr bool takes(int operands, int) { return operands >= 1 && operands <= 3; }
-  static constexpr int type_group(int, int) { return 0; }
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
-    if (auto named = check_axes(name, {-1}, x[0]); !named) return named;
-    for (std::int64_t i = 1; i < x.size(); ++i)
-      if (auto fits = check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]); !fits) return fits;
-    return {};
-  }
-
-  static constexpr auto standardized(const auto& x) {
-    const auto centred = x - Mean<true, -1>::compose(x);
-    return centred * xshape::rsqrt(Mean<true, -1>::compose(centred * centred) + options.epsilon);
-  }
-
-  static constexpr auto standardized(const auto& x, const auto& scale, const auto&... offset) {
-    return ((standardized(x) * scale) + ... + offset);
-  }
-
-  static constexpr auto compose(const auto& x, const auto&... others) {
-    constexpr auto to_widest = [](Shapes in) {
-      ElementType type = in[0].element_type();
-      for (const DynShape& each : in) type = wider_type(type, each.element_type());
-      return Convert{{}, type};
-    };
-    return ranked_step(to_widest, x, others...).if_needed(conversion<wide_type>(x).then(x, [&](const auto& wide) {
-      return standardized(wide, others...);
-    }));
-  }
-};
-
-}  // namespace detail::rules
-
-inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::exponential>, "exp">> exp{};
-inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::exponential_minus_one>, "expm1">> expm1{};
-inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::log_plus_one>, "log1p">> log1p{};
-inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::sine>, "sin">> sin{};
-inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::cosine>, "cos">> cos{};
-inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::logistic>, "sigmoid">> sigmoid{};
-inline constexpr Op<detail::rules::Alias<detail::rules::Binary<Opcode::power, detail::rules::Trailing>, "pow">> pow{};
-
-inline constexpr Op<detail::rules::Relu> relu{};
-
-/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` is the definition, and PyTorch's.
-inline constexpr Op<detail::rules::Gelu<false>> gelu{};
-inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
-
-// clang-format off
-template <std::int64_t axis = -1, class X>
-constexpr auto softmax(const X& x, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax<axis>>, X>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x);
-}
-
-namespace detail::qualified {
-
-template <std::int64_t axis = -1, class X>
-constexpr auto log_softmax(const X& x, Location where = Location::current()) {
-  using Call = call_t<Fixed<rules::Softmax<axis, true>>, X>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(where, x);
-}
-
-}  // namespace detail::qualified
-
-/// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
-template <LayerNorm options = LayerNorm{}, class... Xs>
-constexpr auto layer_norm(const Xs&... xs) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize<options>>, Xs...>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run({}, xs...);
-}
-// clang-format on
-
-}  // namespace xshape
-
-// ========================================= xshape/ops/everyday/equation.hpp ==========================================
-// An equation in Einstein's notation, and the sums and products that compute it.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace xshape::detail::rules {
-
-/// A label is a letter's code. The axes under `...` get the labels -1, -2, ..., from the last one back.
-struct Equation {
-  static constexpr std::int64_t ellipsis = 0;
-
-  Vector<Dims> inputs;
-  Dims output;
-
-  static constexpr Text letter(std::int64_t label) {
-    const char c = static_cast<char>(label);
-    return label > 0 ? view_of(&c, 1) : "...";
-  }
-
-  constexpr std::int64_t uses(std::int64_t label) const {
-    std::int64_t count = 0;
-    for (const Dims& input : inputs)
-      for (const std::int64_t each : input) count += each == label ? 1 : 0;
-    return count;
-  }
-
-  static constexpr Result<Equation> parse(std::string_view text) {
-    const Text whole = text;
-    Equation equation;
-    Dims* term = &equation.inputs.push_back({});
-    bool has_output = false;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-      const char c = text[i];
-      if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')) {
-        term->push_back(c);
-      } else if (text.substr(i, 3) == "..." && !term->contains(ellipsis)) {
-        term->push_back(ellipsis);
-        i += 2;
-      } else if (c == ',' && !has_output) {
-        term = &equation.inputs.push_back({});
-      } else if (text.substr(i, 2) == "->" && !has_output) {
-        term = &equation.output;
-        has_output = true;
-        ++i;
-      } else if (c != ' ') {
-        return refusal("einsum: {} has an unexpected {} at position {}",
-                       {whole, letter(c), static_cast<std::int64_t>(i)});
-      }
-    }
-    // Without an arrow, the output is the letters that appear once, in alphabetical order.
-    for (std::int64_t label = ellipsis; !has_output && label <= 'z'; ++label)
-      if (label == ellipsis || equation.uses(label) == 1) equation.output.push_back(label);
-    for (std::int64_t i = 0; i < equation.output.size(); ++i) {
-      const std::int64_t label = equation.output[i];
-      if (equation.output.index_of(label) != i)
-        return refusal("einsum: {} has {} twice in its output", {whole, letter(label)});
-      if (label != ellipsis && equation.uses(label) == 0)
-        return refusal("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
-    }
-    return equation;
-  }
-
-  /// `labels` with `count` axes in place of its ellipsis.
-  static constexpr Dims spelled_out(const Dims& labels, std::int64_t count) {
-    Dims result;
-    for (const std::int64_t label : labels)
-      result.append(range(label == ellipsis ? -count : label, label == ellipsis ? 0 : label + 1));
-    return result;
-  }
-
-  /// With a label for each axis of these operands and of the result.
-  constexpr Result<Equation> bound_to(Shapes x) const {
-    Equation result;
-    std::int64_t most = 0;
-    for (std::int64_t i = 0; i < x.size(); ++i) {
-      const bool is_open = inputs[i].contains(ellipsis);
-      const std::int64_t count = x[i].rank() - inputs[i].size() + (is_open ? 1 : 0);
-      if (is_open ? count < 0 : count != 0) {
-        Text term;
-        for (const std::int64_t label : inputs[i]) term += letter(label);
-        return refusal("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
-      }
-      result.inputs.push_back(spelled_out(inputs[i], count));
-      most = larger(most, count);
-    }
-    if (most > 0 && !output.contains(ellipsis))
-      return refusal("einsum: the operands have axes under ..., but the output has no ...");
-    result.output = spelled_out(output, most);
-    if (auto agree = result.check_sizes(x); !agree) return agree.error();
-    return result;
-  }
-
-  /// Only under `...` does a size of 1 stretch.
-  constexpr Result<void> check_sizes(Shapes x) const {
-    for (std::int64_t i = 0; i < x.size(); ++i) {
-      if (!same_but_for_precision(x[0].element_type(), x[i].element_type()))
-        return types_differ("einsum", "operand", x[0], "operand", x[i]);
-      for (std::int64_t axis = 0; axis < x[i].rank(); ++axis) {
-        const std::int64_t label = inputs[i][axis];
-        for (std::int64_t j = 0; j <= i; ++j) {
-          if (!inputs[j].contains(label)) continue;
-          const Dim first = x[j].dims()[inputs[j].index_of(label)];
-          const Dim second = x[i].dims()[axis];
-          if (!same_but_for_marks(first, second) && (label > 0 || (first != 1 && second != 1)))
-            return refusal("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
-                           {letter(label), first, j, x[j], second, i, x[i]});
-        }
-      }
-    }
-    return {};
-  }
-};
-
-/// The values are numbered: the operands first, and then each product.
-struct Recipe {
-  struct Product {
-    std::int64_t lhs = 0;
-    std::int64_t rhs = 0;
-    DotDims dims{};
-  };
-
-  Dims order;  // of the last value's axes in the result
-
-  constexpr Recipe() = default;
-
-  /// `equation` is bound to the shapes.
-  constexpr Recipe(Equation equation, Shapes x) : equation_(detail::move(equation)) {
-    for (std::int64_t i = 0; i < x.size(); ++i) simplify(i, x[i]);
-    for (Dims left = range(0, x.size()); left.size() > 1; left.push_back(equation_.inputs.size() - 1))
-      multiply_best(left);
-    for (const std::int64_t label : equation_.output) order.push_back(equation_.inputs.back().index_of(label));
-  }
-
-  // An operand that holds an error leaves the recipe empty.
-  constexpr Iota counting(std::int64_t i, std::int64_t twin) const {
-    return {{}, twins_.empty() ? 0 : twins_[i][twin], ElementType::s32};
-  }
-  constexpr Reduce sum(std::int64_t i) const {
-    if (summed_.empty()) return {};
-    return {{}, summed_[i]};
-  }
-  constexpr Product product(std::int64_t k) const {
-    if (products_.empty()) return {};
-    return products_[k];
-  }
-
- private:
-  /// Drops repeated letters, letters that only this operand has, and axes that stretch.
-  constexpr void simplify(std::int64_t i, const DynShape& x) {
-    Dims& labels = equation_.inputs[i];
-    twins_.push_back({});
-    summed_.push_back({});
-    for (std::int64_t axis = labels.size() - 1; axis >= 0; --axis) {
-      const std::int64_t label = labels[axis];
-      const std::int64_t twin = labels.index_of(label);
-      if (twin != axis) twins_[i].append(Dims{twin, axis});
-      const bool is_alone = equation_.uses(label) == 1;
-      const bool stretches = label < 0 && !is_alone && x.dims()[axis] == 1;
-      if (twin == axis && !stretches && !(is_alone && !equation_.output.contains(label))) {
-        labels_.push_back(label);
-        sizes_.push_back(x.dims()[axis].is_unbounded() ? 256 : x.dims()[axis].size());
-      } else {
-        summed_[i].insert(0, axis);
-        labels.erase(axis);
-      }
-    }
-  }
-
-  constexpr double elements(const Dims& labels) const {
-    double count = 1;
-    for (const std::int64_t label : labels)
-      count *= count < 1e100 ? static_cast<double>(sizes_[labels_.index_of(label)]) : 1;
-    return count;
-  }
-
-  /// Sums over each shared letter that nothing else needs, and gives the labels that remain.
-  constexpr Dims contract(Product& product) const {
-    const Dims& left = equation_.inputs[product.lhs];
-    const Dims& right = equation_.inputs[product.rhs];
-    DotDims& dims = product.dims;
-    for (std::int64_t axis = 0; axis < left.size(); ++axis) {
-      if (!right.contains(left[axis])) continue;
-      const bool is_needed = equation_.uses(left[axis]) > 2 || equation_.output.contains(left[axis]);
-      (is_needed ? dims.lhs_batch : dims.lhs_contracting).push_back(axis);
-      (is_needed ? dims.rhs_batch : dims.rhs_contracting).push_back(right.index_of(left[axis]));
-    }
-    const Dims left_free = complement(joined(dims.lhs_batch, dims.lhs_contracting), left.size());
-    const Dims right_free = complement(joined(dims.rhs_batch, dims.rhs_contracting), right.size());
-    return joined(permute(left, joined(dims.lhs_batch, left_free)), permute(right, right_free));
-  }
-
-  /// Takes from `left` the two values whose product leaves the fewest elements in all.
-  constexpr void multiply_best(Dims& left) {
-    Product best;
-    Dims labels;
-    double least = 1e300;
-    for (const std::int64_t rhs : left) {
-      for (std::int64_t i = 0; left[i] != rhs; ++i) {
-        Product product{left[i], rhs};
-        const Dims result = contract(product);
-        const double growth = elements(result) - elements(equation_.inputs[left[i]]) - elements(equation_.inputs[rhs]);
-        if (growth >= least) continue;
-        least = growth;
-        best = product;
-        labels = result;
-      }
-    }
-    for (const std::int64_t used : {best.lhs, best.rhs}) {
-      equation_.inputs[used].clear();
-      left.erase(left.index_of(used));
-    }
-    equation_.inputs.push_back(labels);
-    products_.push_back(best);
-  }
-
-  Equation equation_;
-  Vector<Dims> twins_;   // of each operand: pairs of axes that have one letter
-  Vector<Dims> summed_;  // of each operand: the axes that are dropped before any product
-  Vector<Product> products_;
-  Dims labels_;  // and their sizes
-  Dims sizes_;
-};
-
-}  // namespace xshape::detail::rules
-
-// ========================================== xshape/ops/everyday/einsum.hpp ===========================================
-// Sums of products in Einstein's notation.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace xshape {
-namespace detail::rules {
-
-template <FixedText text>
-struct Einsum : Composite<variadic> {
-  static constexpr const char* name = "einsum";
-
-  static constexpr bool takes(int operands, int) {
-    const Result<Equation> equation = Equation::parse(text.view());
-    return equation.ok() && equation->inputs.size() == operands;
-  }
-  static constexpr Error why_not(std::int64_t operands) {
-    const Result<Equation> equation = Equation::parse(text.view());
-    if (!equation) return equation.error();
-    return refusal("einsum: {} has {} operands, but {} were given",
-                   {Text(text.view()), equation->inputs.size(), operands});
-  }
-
-  constexpr Result<void> check(Shapes x) const {
-    if (const auto bound = Equation::parse(text.view())->bound_to(x); !bound) return bound.error();
-    return {};
-  }
-
-  template <class... Xs>
-  static constexpr auto compose(const Xs&... xs) {
-    if constexpr (types_tell_recipe<Xs...>()) {
-      return follow(std::index_sequence_for<Xs...>{}, xs...);
-    } else {
-      return follow(std::index_sequence_for<Xs...>{}, dynamic(xs)...);
-    }
-  }
-
- private:
-  struct RecipeFor {
-    constexpr Recipe operator()(Shapes x) const { return Recipe(*Equation::parse(text.view())->bound_to(x), x); }
-  };
-
-  /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
-  template <class... Xs>
-  static constexpr bool types_tell_recipe() {
-    if constexpr ((static_operand<Xs> && ...)) {
-      const DynShape shapes[] = {DynShape(form_t<Xs>{})...};
-      const Equation equation = *Equation::parse(text.view())->bound_to(shapes);
-      Dims labels;
-      for (std::int64_t i = 0; i < equation.inputs.size(); ++i) {
-        for (std::int64_t axis = 0; axis < shapes[i].rank(); ++axis) {
-          const std::int64_t label = equation.inputs[i][axis];
-          if (shapes[i].dims()[axis].is_unbounded() && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
-            return false;
-          if (!labels.contains(label)) labels.push_back(label);
-        }
-      }
-      return labels.size() <= Dims::inline_capacity;
-    } else {
-      return false;
-    }
-  }
-
-  /// How many letters of operand i stand there again.
-  static constexpr std::int64_t repeats(std::int64_t i) {
-    const Equation equation = *Equation::parse(text.view());
-    std::int64_t count = 0;
-    for (std::int64_t k = 0; k < equation.inputs[i].size(); ++k)
-      count += equation.inputs[i].index_of(equation.inputs[i][k]) != k ? 1 : 0;
-    return count;
-  }
-
-  template <std::size_t... i>
-  static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
-    const Derivation recipe(RecipeFor{}, xs...);
-    const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
-    return arrange.after([&] { return multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...); });
-  }
-
-  /// A view of a tensor that outlives the call; anything else as it is.
-  template <class X>
-  static constexpr auto borrowed(X&& x) {
-    if constexpr (std::is_lvalue_reference_v<X> && requires { brief_view(x); }) {
-      return brief_view(x);
-    } else {
-      return std::forward<X>(x);
-    }
-  }
-
-  /// A repeated letter keeps the diagonal, and zeros elsewhere, for the sum.
-  template <std::int64_t i, std::int64_t k = 0, class X>
-  static constexpr auto simplified(const auto& recipe, const X& x) {
-    if constexpr (k < repeats(i)) {
-      const auto first = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k); })(x);
-      const auto second = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k + 1); })(x);
-      return simplified<i, k + 1>(recipe, xshape::select(xshape::eq(first, second), x, 0));
-    } else {
-      const auto sum = recipe.step([](const Recipe& all) { return all.sum(i); });
-      return sum.then(x, [](auto&& each) { return borrowed(static_cast<decltype(each)>(each)); }, 0, xshape::add);
-    }
-  }
-
-  /// Appends product k to the values, and so on to the last.
-  template <std::int64_t k, std::int64_t count, class... Values>
-  static constexpr auto multiplied(const auto& recipe, const Values&... values) {
-    if constexpr (count == 0) {
-      return xshape::copy(values...);
-    } else {
-      const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
-      const auto& lhs = recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...);
-      const auto& rhs = recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...);
-      if constexpr (k + 1 == count) {
-        return multiply(lhs, rhs);
-      } else {
-        return multiplied<k + 1, count>(recipe, values..., multiply(lhs, rhs));
-      }
-    }
-  }
-};
-
-}  // namespace detail::rules
-
-/// NumPy's notation, for any number of operands: einsum<"qhd,khd->hqk">(q, k).
-template <FixedText equation>
-inline constexpr Op<detail::rules::Einsum<equation>> einsum{};
-
-}  // namespace xshape
-
-// ========================================== xshape/ops/everyday/images.hpp ===========================================
-// Convolution and pooling over batches of images, and of signals.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape {
-
-/// VALID keeps the window inside the image. SAME pads so that a size of n gives ceil(n / stride).
-enum class PaddingMode : std::uint8_t { valid, same };
-inline constexpr PaddingMode valid = PaddingMode::valid;
-inline constexpr PaddingMode same = PaddingMode::same;
-
-struct Conv2d {
-  Dims strides{1, 1};
-  PaddingMode padding = valid;
-  Dims dilation{1, 1};
-  std::int64_t groups = 1;
-  ConvDims layout = nhwc;
-};
-
-struct Conv1d {
-  std::int64_t stride = 1;
-  PaddingMode padding = valid;
-  std::int64_t dilation = 1;
-  std::int64_t groups = 1;
-  bool channels_first = false;  // NCW signals and OIW kernels, not NWC and WIO
-};
-
-struct Pool2d {
-  Dims window{2, 2};
-  Dims strides{};  // the window's, if empty
-  PaddingMode padding = valid;
-  ConvDims layout = nhwc;
-};
-
-namespace detail::rules {
-
-/// One template argument: the whole struct, a padding, a layout, or an integer that serves every axis.
-template <class Options, class T>
-constexpr void set_option(Options& options, const T& given, [[maybe_unused]] bool& has_window) {
-  constexpr bool is_1d = std::is_same_v<Options, Conv1d>;
-  if constexpr (std::is_same_v<T, PaddingMode>) {
-    options.padding = given;
-  } else if constexpr (std::is_same_v<T, ConvDims> && is_1d) {
-    options.channels_first = given.input_feature == 1;
-  } else if constexpr (std::is_same_v<T, ConvDims>) {
-    options.layout = given;
-  } else if constexpr (!std::is_integral_v<T>) {
-    options = given;
-  } else if constexpr (is_1d) {
-    options.stride = given;
-  } else if constexpr (std::is_same_v<Options, Pool2d>) {
-    (has_window ? options.strides : options.window) = Dims::filled(2, given);
-    has_window = true;
-  } else {
-    options.strides = Dims::filled(2, given);
-  }
-}
-
-template <class Options>
-constexpr Options options_from(const auto&... given) {
-  Options options;
-  [[maybe_unused]] bool has_window = false;
-  (set_option(options, given, has_window), ...);
-  return options;
-}
-
-constexpr Result<void> check_pair(const char* op, const char* role, const Dims& pair) {
-  if (pair.size() != 2 || pair[0] < 1 || pair[1] < 1)
-    return refusal("{}: {} {} must be two positive numbers", {op, role, pair});
-  return {};
-}
-
-constexpr Result<void> check_image(const char* op, const DynShape& x, const ConvDims& layout, PaddingMode padding,
-                                   const Dims& strides) {
-  if (x.rank() != 4)
-    return refusal("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
-  if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
-      layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
-    return refusal("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
-  if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
-  for (std::int64_t i = 0; i < 2; ++i)
-    if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
-      return refusal("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
-  return {};
-}
-
-/// An unknown size gives an unknown result, whatever its padding.
-constexpr Dims at_least_one(Dims sizes) {
-  for (std::int64_t& size : sizes) size = larger(size, 1);
-  return sizes;
-}
-
-constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, const DynShape& kernel) {
-  Window window{.strides = options.strides, .window_dilation = options.dilation};
-  if (options.padding == same) {
-    window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
-    window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
-    // The padding is for these sizes. With a named kernel they stay, so that its name does not enter the result.
-    if (!has_names(kernel.with_dims(permute(kernel.dims(), options.layout.kernel_spatial)))) window.sizes = {};
-  }
-  return {{}, window, options.layout, {options.groups}};
-}
-
-constexpr const Dims& strides_of(const Pool2d& options) {
-  return options.strides.empty() ? options.window : options.strides;
-}
-
-constexpr ReduceWindow windows_of(const Pool2d& options, const DynShape& x) {
-  Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
-  for (std::int64_t i = 0; i < 2; ++i) {
-    window.sizes[options.layout.input_spatial[i]] = options.window[i];
-    window.strides[options.layout.input_spatial[i]] = strides_of(options)[i];
-  }
-  if (options.padding == same) window = same_padding(at_least_one(x.sizes()), window);
-  return {{}, window};
-}
-
-template <Conv2d options>
-struct Convolve2d : Composite<2> {
-  static constexpr const char* name = "conv2d";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
-    if (x[1].rank() != 4)
-      return refusal("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
-    return check_pair(name, "dilation", options.dilation);
-  }
-
-  static constexpr auto compose(const auto& x, const auto& kernel) {
-    return step([](Shapes in) { return convolution_of(options, in[0], in[1]); }, x, kernel)(x, kernel);
-  }
-};
-
-template <Conv1d options>
-struct Convolve1d : Composite<2> {
-  static constexpr const char* name = "conv1d";
-
-  constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
-    if (options.stride < 1 || options.dilation < 1)
-      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
-    if (options.padding == same && options.stride > 1)
-      return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
-    return {};
-  }
-
-  static constexpr auto compose(const auto& x, const auto& kernel) {
-    constexpr auto make = [](Shapes in) {
-      Conv2d all{
-          {options.stride}, options.padding, {options.dilation}, options.groups, {0, 2, {1}, 1, 2, {0}, 0, 2, {1}}};
-      if (options.channels_first) all.layout = {0, 1, {2}, 1, 0, {2}, 0, 1, {2}};
-      return convolution_of(all, in[0], in[1]);
-    };
-    return step(make, x, kernel)(x, kernel);
-  }
-};
-
-template <bool is_max, Pool2d options>
-struct Pool : Composite<1> {
-  static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
-      return suits;
-    if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
-    return check_image(name, x[0], options.layout, options.padding, strides_of(options));
-  }
-
-  static constexpr auto compose(const auto& x) {
-    const auto pool = step([](Shapes in) { return windows_of(options, in[0]); }, x);
-    if constexpr (is_max) {
-      return pool(x, Extreme{false}, xshape::maximum);
-    } else {
-      return in_wide_floats(x, [&](const auto& wide) {
-        if constexpr (options.padding == valid) {
-          return pool(wide, 0, xshape::add) / product(options.window);
-        } else {
-          return pool(wide, 0, xshape::add) / pool(ones_like(wide), 0, xshape::add);
-        }
-      });
-    }
-  }
-};
-
-}  // namespace detail::rules
-
-// clang-format off
-/// By default NHWC images, HWIO kernels, stride 1 and VALID. The options are a Conv2d, or any of a stride, `xs::same`
-/// and `xs::nchw`: conv2d<2, xs::same>(x, w).
-template <auto... options, class X, class Kernel>
-constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where = detail::Location::current()) {
-  using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Convolve2d<options_from<Conv2d>(options...)>>, X, Kernel>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x, kernel);
-}
-
-namespace detail::qualified {
-
-/// The same along one axis, with NWC signals and WIO kernels. The options are a Conv1d, or as above.
-template <auto... options, class X, class Kernel>
-constexpr auto conv1d(const X& x, const Kernel& kernel, Location where = Location::current()) {
-  using Call = call_t<Fixed<rules::Convolve1d<rules::options_from<Conv1d>(options...)>>, X, Kernel>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(where, x, kernel);
-}
-
-}  // namespace detail::qualified
-
-/// By default NHWC, a 2x2 window, a stride of the window's size, and VALID. The options are a Pool2d, or any of a
-/// window size, a stride after it, `xs::same` and `xs::nchw`: max_pool2d<3, 2, xs::same>(x).
-template <auto... options, class X>
-constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location::current()) {
-  using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<true, options_from<Pool2d>(options...)>>, X>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x);
-}
-
-/// Likewise. Padding does not count towards an average.
-template <auto... options, class X>
-constexpr auto average_pool2d(const X& x, detail::Location where = detail::Location::current()) {
-  using namespace detail::rules;
-  using Call = detail::call_t<detail::Fixed<Pool<false, options_from<Pool2d>(options...)>>, X>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, x);
-}
-// clang-format on
-
-}  // namespace xshape
-
-// ========================================== xshape/ops/everyday/linear.hpp ===========================================
-// Matrix products with NumPy's batching.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-template <class X>
-inline constexpr bool is_matrix_or_vector = static_rank<X> == 1 || static_rank<X> == 2;
-
-struct Matmul : Composite<2> {
-  static constexpr const char* name = "matmul";
-
-  constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (each.rank() == 0) return refusal("{}: operand {} is a scalar; multiply with *", {name, each});
-    const std::int64_t extra = x[0].rank() - x[1].rank();
-    for (std::int64_t i = larger(extra, 0); i < x[0].rank() - 2; ++i) {
-      const Dim left = x[0].dims()[i];
-      const Dim right = x[1].dims()[i - extra];
-      if (left != 1 && right != 1 && !same_but_for_marks(left, right))
-        return sizes_differ(name, "lhs", x[0], i, "rhs", x[1], i - extra);
-    }
-    const std::int64_t left = x[0].rank() - 1;
-    const std::int64_t right = larger(x[1].rank() - 2, 0);
-    if (!same_but_for_marks(x[0].dims()[left], x[1].dims()[right]))
-      return sizes_differ(name, "lhs", x[0], left, "rhs", x[1], right);
-    return {};
-  }
-
-  static constexpr bool has_batch(Shapes x) { return x[0].rank() > 1 && x[1].rank() > 2; }
-
-  /// Operand i to the batch that both stretch to.
-  static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
-    const auto batch_in = [](const DynShape& each) {
-      return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
-    };
-    Sizes sizes = x[i].dims();
-    if (has_batch(x) && batch_in(x[0]) != batch_in(x[1]))
-      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_in(x[0]), batch_in(x[1])})->dims(),
-                     {sizes[sizes.size() - 2], sizes.back()});
-    return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
-  }
-
-  static constexpr DotGeneral product(Shapes x) {
-    const Dims batch = range(0, has_batch(x) ? x[1].rank() - 2 : 0);
-    return {{}, {{x[0].rank() - 1}, {larger(x[1].rank() - 2, 0)}, batch, batch}};
-  }
-
-  template <class A, class B>
-  static constexpr auto compose(const A& a, const B& b) {
-    if constexpr (is_matrix_or_vector<A> && is_matrix_or_vector<B>) {
-      return xshape::dot(a, b);
-    } else {
-      return step([](Shapes x) { return with_batch(x, 0); }, a, b).then(a, [&](const auto& lhs) {
-        return step([](Shapes x) { return with_batch(x, 1); }, a, b).then(b, [&](const auto& rhs) {
-          return step([](Shapes x) { return product(x); }, lhs, rhs)(lhs, rhs);
-        });
-      });
-    }
-  }
-};
-
-}  // namespace detail::rules
-
-/// The last two axes hold matrices, and the others are a batch, in which a size of 1 stretches. A vector may stand on
-/// either side.
-inline constexpr Op<detail::rules::Matmul> matmul{};
-
-}  // namespace xshape
-
-// ============================================== xshape/infer/lapack.hpp ==============================================
-// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
-
-namespace xshape::detail {
-
-/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
-/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
-enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
-
-constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
-
-/// By routine, for real and for complex elements.
-inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
-                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
-                                                   {"solve", "solve"}, {"det", "det"}};
-
-/// The letter that LAPACK's names have for a type, or 0.
-constexpr char lapack_letter(ElementType type) {
-  using enum ElementType;
-  return type == f32 ? 's' : type == f64 ? 'd' : type == c64 ? 'c' : type == c128 ? 'z' : '\0';
-}
-
-struct Lapack {
-  constexpr void describe(auto& map, ElementType type) const {
-    if (routine == Routine::solve || routine == Routine::det) {
-      map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
-      return;
-    }
-    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
-    Writer options;
-    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
-    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
-    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
-    map.set(Key::backend_config, format("{{}}", options.text));
-  }
-
-  Routine routine = Routine::none;
-  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
-  bool is_lower = true;
-};
-
-namespace rules {
-
-/// A batch of matrices, whose own two sizes are not bounded.
-constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
-  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
-  for (const Dim& size : a.dims())
-    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
-  return {};
-}
-
-constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
-  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
-  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
-  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
-    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
-  return {};
-}
-
-constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
-
-/// The smaller of the last two sizes.
-constexpr Dim diagonal_length(const DynShape& a) {
-  const Dim& rows = a.dims()[a.rank() - 2];
-  const Dim& columns = a.dims().back();
-  if (rows == columns) return rows;
-  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
-}
-
-/// The batch of `a`, with an array of these sizes in the place of each matrix.
-constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
-  return {type == ElementType::invalid ? a.element_type() : type,
-          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
-}
-
-/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
-///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
-///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
-///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
-constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
-  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
-  if (lapack_letter(x[0].element_type()) == '\0')
-    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
-  DynShape a = x[0].with_default_layout();
-  const Dim& rows = a.dims()[a.rank() - 2];
-  const Dim& columns = a.dims().back();
-  const Dim length = diagonal_length(a);
-  const DynShape status = batch_of(a, {}, ElementType::s32);
-  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
-  switch (call.routine) {
-    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
-    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
-    case Routine::orgqr:
-      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
-          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
-        return a;
-      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
-    case Routine::syevd:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return tuple_result(op, {a, values, status});
-    case Routine::solve:
-      if (auto square = check_square(op, a); !square) return square.error();
-      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
-      return x[1].with_default_layout();
-    case Routine::det:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return batch_of(a, {});
-    default:
-      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
-                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
-  }
-}
-
-}  // namespace rules
-
-}  // namespace xshape::detail
-
-// ========================================= xshape/ops/everyday/indexing.hpp ==========================================
-// Reading and replacing a part of an array: at indices, or between bounds.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape {
-
-/// As the limit of a block: the size of the axis.
-inline constexpr std::int64_t to_end = INT64_MAX;
-
-namespace detail {
-
-/// `shape` with the part from `start` to `limit` of dimension `axis`.
-constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
-                                       std::int64_t stride) {
-  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
-  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
-  part.starts[axis] = start;
-  part.limits[axis] = limit;
-  part.strides[axis] = stride;
-  Result<DynShape> sliced = infer::slice(shape, part);
-  if (!sliced) return sliced;
-  Sizes dims = shape.dims();
-  dims[axis] = sliced->dims()[axis].size();
-  return shape.with_dims(dims);
-}
-
-namespace rules {
-
-constexpr ElementType position_type(ElementType type) {
-  return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
-}
-
-template <std::int64_t axis>
-constexpr std::int64_t size_along(const auto& x) {
-  return Derivation([](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; }, x).get();
-}
-
-/// Indices along `axis` of `x`, of which the negative ones count from the end.
-template <std::int64_t axis>
-constexpr auto positions_in(const auto& x, const auto& indices) {
-  const auto wide = conversion<position_type>(indices)(indices);
-  return xshape::select(xshape::lt(wide, 0), wide + size_along<axis>(x), wide);
-}
-
-/// Whether each of those positions is one that `x` has.
-template <std::int64_t axis>
-constexpr auto are_inside(const auto& x, const auto& positions) {
-  return (positions >= 0) & (positions < size_along<axis>(x));
-}
-
-/// The start of a dynamic slice that lies at one position of `axis`.
-template <std::int64_t axis>
-constexpr auto start_at(const auto& x, const auto& position) {
-  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(position);
-  constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
-  return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
-}
-
-/// A graph cannot refuse an index. As in JAX, it gives NaN, the lowest signed integer, or else the highest value.
-template <class Traced>
-Traced filled_outside(const Traced& is_inside, const Traced& taken) {
-  constexpr std::uint64_t quiet_nan = 0x7ff8'0000'0000'0000;
-  const Traced keeps = stretched_like(is_inside, taken);
-  const ElementType type = shape_now(taken).element_type();
-  if (is_one_of(type, inexact_kinds)) return xshape::select(keeps, taken, detail::bit_cast<double>(quiet_nan));
-  return xshape::select(keeps, taken, Extreme{!is_signed_integer(type)});
-}
-
-constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
-  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
-  if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
-  if (x.dims()[from_start(axis, x.rank())] == 0)
-    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
-  return {};
-}
-
-/// The sizes of `x`, with `others` in the place of one axis.
-constexpr Sizes with_axis_as(const DynShape& x, std::int64_t axis, const Sizes& others) {
-  const std::int64_t at = from_start(axis, x.rank());
-  return joined(joined(permute(x.dims(), range(0, at)), others), permute(x.dims(), range(at + 1, x.rank())));
-}
-
-constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
-  return x.with_dims(with_axis_as(x, axis, {1})).sizes();
-}
-
-/// `take` at positions that are known to be inside.
-template <std::int64_t axis>
-struct Pick : Composite<2> {
-  static constexpr const char* name = "take";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
-    return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
-  }
-
-  static constexpr Gather gathering(Shapes x) {
-    const std::int64_t at = from_start(axis, x[0].rank());
-    const Dims others = complement(range(at, at + x[1].rank()), x[0].rank() + x[1].rank() - 1);
-    return {{}, {others, {at}, {at}, x[1].rank(), one_along(x[0], at)}};
-  }
-
-  template <class X>
-  static constexpr auto compose(const X& x, const auto& positions) {
-    // In a plan, a dynamic slice has a kernel.
-    if constexpr (use_of<X> == Use::traced)
-      if (const DynShape shape = shape_now(x); shape_now(positions).is_scalar())
-        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, positions), one_along(shape, axis)));
-    return sized_step([](Shapes in) { return gathering(in); }, x, positions)(x, positions);
-  }
-};
-
-template <std::int64_t axis>
-struct Take : Pick<axis> {
-  static constexpr std::int64_t indexed_axis = axis;
-
-  template <class X>
-  static constexpr auto compose(const X& x, const auto& indices) {
-    const auto positions = positions_in<axis>(x, indices);
-    if constexpr (use_of<X> == Use::traced) {
-      const std::int64_t rank = shape_now(x).rank();
-      const std::int64_t first = shape_now(indices).rank();
-      const Dims later_axes = range(first, first + rank - 1 - from_start(axis, rank));
-      return filled_outside(xshape::expand_dims<>(are_inside<axis>(x, positions), later_axes),
-                            Pick<axis>::compose(x, positions));
-    } else {
-      return Pick<axis>::compose(x, positions);
-    }
-  }
-};
-
-struct TakeFromAll : Composite<2> {
-  static constexpr const char* name = "take";
-
-  static constexpr auto compose(const auto& x, const auto& indices) {
-    return Flatten<>::reshape(x).then(x, [&](const auto& flat) { return Op<Take<0>>{}(flat, indices); });
-  }
-};
-
-template <std::int64_t axis>
-struct TakeAlongAxis : Composite<2> {
-  static constexpr const char* name = "take_along_axis";
-  static constexpr std::int64_t indexed_axis = axis;
-
-  static constexpr Sizes result_sizes(Shapes x) {
-    return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
-    if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
-    for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
-      if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
-        return sizes_differ(name, "index", x[1], i, "operand", x[0], i);
-    return array_result(name, x[0].element_type(), result_sizes(x));
-  }
-
-  static constexpr Gather gathering(const DynShape& x) {
-    const std::int64_t at = from_start(axis, x.rank());
-    const Dims others = complement({at}, x.rank());
-    Dims sizes = x.sizes();
-    for (std::int64_t& size : sizes) size = smaller(size, 1);
-    return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
-  }
-
-  static constexpr auto picked(const auto& x, const auto& positions) {
-    constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
-    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(x, sized_step(stretch, x, positions)(positions));
-  }
-
-  template <class X>
-  static constexpr auto compose(const X& x, const auto& indices) {
-    const auto positions = positions_in<axis>(x, indices);
-    if constexpr (use_of<X> == Use::traced) {
-      return filled_outside(are_inside<axis>(x, positions), picked(x, positions));
-    } else {
-      return picked(x, positions);
-    }
-  }
-};
-
-/// `update` at a position that is known to be inside.
-template <std::int64_t axis>
-struct Put : Composite<3> {
-  static constexpr const char* name = "update";
-
-  static constexpr int type_group(int position, int) { return position % 2; }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
-    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
-    if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
-    const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
-    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
-    return x[0].with_default_layout();
-  }
-
-  static constexpr auto compose(const auto& x, const auto& position, const auto& value) {
-    constexpr auto stretch = [](Shapes in) {
-      const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
-      const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
-      return BroadcastInDim{{}, {one_along(in[0], axis), places}};
-    };
-    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, position));
-  }
-};
-
-template <std::int64_t axis>
-struct ReplaceAt : Put<axis> {
-  static constexpr std::int64_t indexed_axis = axis;
-
-  /// In a graph, an update that lies outside is dropped, as in JAX: it puts back what is there.
-  template <class X>
-  static constexpr auto compose(const X& x, const auto& index, const auto& value) {
-    const auto position = positions_in<axis>(x, index);
-    if constexpr (use_of<X> == Use::traced) {
-      const auto old = Pick<axis>::compose(x, position);
-      return Put<axis>::compose(x, position,
-                                xshape::select(are_inside<axis>(x, position), stretched_like(value, old), old));
-    } else {
-      return Put<axis>::compose(x, position, value);
-    }
-  }
-};
-
-/// Where a block's bound is, along an axis of this size.
-constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
-  return bound == to_end ? size : from_start(bound, size);
-}
-
-/// `bounds` has a start and a limit for each of the first axes.
-constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
-  if (!x.is_array()) return not_an_array(op, "operand", x);
-  if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
-    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
-  Sizes sizes = x.dims();
-  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
-    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
-    const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
-    const std::int64_t start = bound_within(bounds[2 * i], size);
-    const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
-    if (sizes[i].is_unbounded() && (start < size / 2) != (limit < size / 2)) {  // They count from different ends.
-      const Formula more = sizes[i].formula() - size;
-      sizes[i] = Dim::of(Formula(limit) - start + more * (start < size / 2 ? 1 : -1));
-      continue;
-    }
-    if (start < 0 || start > limit || limit > size)
-      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
-    sizes[i] = limit - start;
-  }
-  return x.with_dims(sizes).with_default_layout();
-}
-
-constexpr Slice slice_within(const Dims& bounds, const DynShape& x) {
-  Slice part{Dims::filled(x.rank(), 0), x.sizes()};
-  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
-    part.starts[i] = bound_within(bounds[2 * i], part.limits[i]);
-    part.limits[i] = bound_within(bounds[2 * i + 1], part.limits[i]);
-  }
-  return part;
-}
-
-template <std::int64_t... bounds>
-struct BlockOf : Composite<1> {
-  static constexpr const char* name = "block";
-
-  constexpr Result<DynShape> infer(Shapes x) const { return block_of(name, {bounds...}, x[0]); }
-  static constexpr auto compose(const auto& x) {
-    return sized_step([](Shapes in) { return SliceOf{{}, slice_within({bounds...}, in[0])}; }, x)(x);
-  }
-};
-
-template <std::int64_t... bounds>
-struct ReplaceBlock : Composite<2> {
-  static constexpr const char* name = "update_block";
-
-  static constexpr int type_group(int, int) { return 0; }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    Result<DynShape> part = block_of(name, {bounds...}, x[0]);
-    if (!part) return part;
-    if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
-    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
-    return x[0].with_default_layout();
-  }
-
-  static constexpr Pad around(const DynShape& x) {
-    const Slice part = slice_within({bounds...}, x);
-    Dims high = x.sizes();
-    for (std::int64_t i = 0; i < x.rank(); ++i) high[i] -= part.limits[i];
-    return {{}, {part.starts, high}};
-  }
-
-  static constexpr auto compose(const auto& x, const auto& value) {
-    const auto pad = sized_step([](Shapes in) { return around(in[0]); }, x);
-    const auto values = stretched_like(value, BlockOf<bounds...>::compose(x));
-    return xshape::select(pad(ones_like(xshape::eq(values, values)), false), pad(values, 0), x);
-  }
-};
-
-template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
-struct SliceAlong : Composite<1> {
-  static constexpr const char* name = "slice";
-
-  constexpr Result<DynShape> infer(Shapes x) const { return slice_along(x[0], axis, start, limit, stride); }
-  static constexpr auto compose(const auto& x) {
-    constexpr auto make = [](Shapes in) {
-      Slice part{Dims::filled(in[0].rank(), 0), in[0].sizes(), Dims::filled(in[0].rank(), 1)};
-      part.starts[axis] = start;
-      part.limits[axis] = limit;
-      part.strides[axis] = stride;
-      return SliceOf{{}, part};
-    };
-    return sized_step(make, x)(x);
-  }
-};
-
-}  // namespace rules
-
-template <class Self>
-struct indexable::Parts {
-  /// As on a tensor, an index must be in range.
-  template <std::int64_t axis, class I>
-  static constexpr auto take(const Self& x, I index) {
-    static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
-    constexpr Op<rules::Pick<axis>> op;
-    const auto at = static_cast<std::int64_t>(index);
-    const DynShape shape = rules::shape_now(x);
-    if (!rules::has_dimension(shape, axis)) return op(x, at);
-    const Dim size = shape.dims()[axis];
-    const bool is_outside = at < 0 || (size.is_static() && at >= size.size());
-    if constexpr (use_of<Self> == Use::traced) {
-      // A slice of just that index, which nothing reads, is refused now, or once the size is known.
-      if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
-    } else if (is_outside) {
-      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
-      if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
-      raise(outside);
-    }
-    return op(x, at);
-  }
-
-  template <std::int64_t... where>
-  static constexpr auto slice(const Self& x) {
-    return Op<rules::SliceAlong<where...>>{}(x);
-  }
-
-  template <std::int64_t... bounds>
-  static constexpr auto block(const Self& x) {
-    return Op<rules::BlockOf<bounds...>>{}(x);
-  }
-
- private:
-  static auto slice_at(const Self& x, std::int64_t rank, std::int64_t axis, std::int64_t index) {
-    Slice part{Dims::filled(rank, 0), Dims::filled(rank, 0)};
-    part.starts[axis] = index;
-    part.limits[axis] = index + (index < INT64_MAX ? 1 : 0);
-    return xshape::slice<>(x, part);
-  }
-};
-
-namespace qualified {
-
-// clang-format off
-/// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
-/// index counts from the end, and one that is still outside is an error on data, and gives a filler in a graph.
-template <std::int64_t... axis, class X, class Indices>
-  requires(sizeof...(axis) <= 1)
-constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
-  using Rule = std::conditional_t<sizeof...(axis) == 0, rules::TakeFromAll, rules::Take<(0 + ... + axis)>>;
-  using Call = call_t<Fixed<Rule>, X, Indices>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(where, x, indices);
-}
-
-/// The same with an index for each element of the result, as argsort gives them.
-template <std::int64_t axis = -1, class X, class Indices>
-constexpr auto take_along_axis(const X& x, const Indices& indices, Location where = Location::current()) {
-  using Call = call_t<Fixed<rules::TakeAlongAxis<axis>>, X, Indices>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(where, x, indices);
-}
-// clang-format on
-
-}  // namespace qualified
-}  // namespace detail
-
-/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
-template <std::int64_t... bounds>
-inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
-
-/// (x, value): a copy of x, with the value stretched over that block.
-template <std::int64_t... bounds>
-inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
-
-/// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
-template <std::int64_t axis>
-inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
-
-}  // namespace xshape
-
-// ======================================== xshape/ops/everyday/elimination.hpp ========================================
-// Gaussian elimination with partial pivoting, in plain ops. It is what text says of `solve` and `det`, since any
-// backend of XLA can run it, and what the compiler evaluates. Everything else runs LU.
-
-#include <cstdint>
-
-namespace xshape::detail::rules {
-
-/// Takes the pivot of column k. The state has k, the matrices and the sign of their exchanges so far. Rows are picked
-/// by masks, so that every step has the same shapes.
-inline constexpr auto eliminate_column = [](const auto& state) {
-  const auto k = get<0>(state);
-  const auto before = get<1>(state);
-  const auto sign = get<2>(state);
-  const auto rows = IotaLike<-2>::compose(before);
-  const auto columns = IotaLike<-1>::compose(before);
-  const auto column_of = [&](const auto& matrix) { return xshape::expand_dims<-1>(Op<Pick<-1>>{}(matrix, k)); };
-  const auto in_each_row = [&](const auto& row) {
-    return xshape::broadcast_like(fold<true, -2>(xshape::select(xshape::eq(rows, row), before, 0), 0, xshape::add),
-                                  before);
-  };
-
-  const auto sizes = xshape::select(column_of(rows) >= k, xshape::abs(column_of(before)), -1);
-  const auto best = ArgExtremum<true, true, -2>::compose(sizes);
-  const auto pivot_row = in_each_row(best);
-  const auto exchanged =
-      xshape::select(xshape::eq(rows, k), pivot_row, xshape::select(xshape::eq(rows, best), in_each_row(k), before));
-
-  const auto pivot = column_of(pivot_row);
-  const auto factors = column_of(exchanged) / xshape::select(xshape::eq(pivot, 0), 1, pivot);
-  const auto after = xshape::select((rows > k) & (columns > k), exchanged - factors * pivot_row, exchanged);
-  return xshape::tuple(k + 1, after, xshape::select(xshape::eq(best, k), sign, -sign));
-};
-
-/// The last state. The upper triangle of its matrices is the upper factor, with any further columns eliminated too.
-constexpr auto eliminated(const auto& matrices) {
-  const auto count = static_cast<s32>(size_along<-2>(matrices));
-  const auto goes_on = [count](const auto& state) { return get<0>(state) < count; };
-  const auto ones = ones_like(fold<true, -2, -1>(matrices, 0, xshape::add));
-  return xshape::while_loop(goes_on, eliminate_column, xshape::tuple(s32{0}, matrices, ones));
-}
-
-/// Of matrices that have elements; `b` has columns.
-constexpr auto solved_by_masks(const auto& a, const auto& b) {
-  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
-  const auto both = get<1>(eliminated(side_by_side(a, b)));
-  constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
-  constexpr auto right = [](Shapes x) {
-    Slice part{Dims::filled(x[0].rank(), 0), x[1].sizes()};
-    part.starts.back() = x[0].sizes().back();
-    return SliceOf{{}, part};
-  };
-  return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(sized_step(left, a)(both),
-                                                                          sized_step(right, a, both)(both));
-}
-
-/// Of matrices that have elements. Where the product of the pivots leaves the type's range on the way, a graph takes
-/// that of their logarithms.
-template <class A>
-constexpr auto determinant_by_masks(const A& a) {
-  const auto last = eliminated(a);
-  const auto pivots = xshape::select(EyeLike::is_on_diagonal(a), get<1>(last), 1);
-  const auto product = [](const auto& x) { return fold<false, -2, -1>(x, 1, xshape::multiply); };
-  const auto plain = product(pivots);
-  if constexpr (use_of<A> == Use::traced) {
-    const auto size = xshape::exponential(fold<false, -2, -1>(xshape::log(xshape::abs(pivots)), 0, xshape::add));
-    const auto safe = product(xshape::sign(pivots)) * conversion<same_type>(a)(size);
-    return product(get<2>(last)) * xshape::select(xshape::abs(plain - safe) <= 0.01 * size, plain, safe);
-  } else {
-    return product(get<2>(last)) * plain;
-  }
-}
-
-}  // namespace xshape::detail::rules
-
-// =========================================== xshape/ops/everyday/solve.hpp ===========================================
-// Linear systems, inverses and determinants.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail {
-
-template <bool is_positive_definite>
-struct MatrixKind {};
-
-namespace rules {
-
-constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
-  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
-  if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
-    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
-  return {};
-}
-
-template <Routine routine, char mode = '\0'>
-struct CallLapack : Primitive<Opcode::custom_call> {
-  static constexpr Lapack call{routine, mode};
-  static constexpr int arity = operand_count(routine);
-
-  static constexpr auto result_form(auto, auto) {
-    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5, 1, 1};
-    return results_form<counts[static_cast<int>(routine)]>();
-  }
-  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
-  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
-};
-
-/// Whether the compiler may have to work on such a matrix. It cannot run a routine.
-template <class X>
-inline constexpr bool may_be_constant = false;
-template <static_operand X>
-inline constexpr bool may_be_constant<X> = form_t<X>::is_static() && product(DynShape(form_t<X>{}).sizes()) > 0 &&
-                                           product(DynShape(form_t<X>{}).sizes()) <= 4096;
-
-/// `solve(a, b)` in at least f32, with a vector `b` as one column.
-constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
-  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
-  return in_wide_floats(narrow_a, [&](const auto& a) {
-    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
-      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
-    });
-  });
-}
-
-template <bool is_positive_definite>
-struct Solve : Composite<2> {
-  static constexpr const char* name = "solve";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    const DynShape& a = x[0];
-    const DynShape& b = x[1];
-    if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
-    return b.with_default_layout();
-  }
-
-  template <class A, class B>
-  static constexpr auto compose(const A& narrow_a, const B& narrow_b) {
-    if constexpr (is_positive_definite || use_of<A> == Use::traced || (may_be_constant<A> && may_be_constant<B>)) {
-      const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
-      return with_columns(narrow_a, narrow_b,
-                          [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
-    } else {
-      return in_wide_floats(narrow_a, [&](const auto& a) {
-        return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) { return by_lu(a, b); });
-      });
-    }
-  }
-
- private:
-  static constexpr Op<CallLapack<Routine::solve>> by_lu{};
-
-  template <class A, class B>
-  static constexpr auto solved(const A& a, const B& b) {
-    if constexpr (is_positive_definite) {
-      const auto lower = xshape::cholesky(a);
-      const auto half = xshape::triangular_solve<>(lower, b);
-      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
-    } else if constexpr (use_of<A> == Use::traced) {
-      if (shape_now(b).sizes().contains(0)) return b;
-      return Op<CallMeaning<Meaning::solve>>{}(
-          [](const A& left, const B& right) { return solved_by_masks(left, right); }, a, b);
-    } else {
-      return std::is_constant_evaluated() ? solved_by_masks(a, b) : by_lu(a, b);
-    }
-  }
-};
-
-template <bool is_positive_definite>
-struct Inverse : Composite<1> {
-  static constexpr const char* name = "inverse";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
-    return x[0].with_default_layout();
-  }
-  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
-};
-
-struct Determinant : Composite<1> {
-  static constexpr const char* name = "det";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
-    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
-  }
-
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, []<class A>(const A& a) {
-      constexpr Op<CallLapack<Routine::det>> by_lu;
-      if constexpr (use_of<A> == Use::traced) {
-        if (shape_now(a).sizes().contains(0)) return fold<false, -2, -1>(a, 1, xshape::multiply);
-        return Op<CallMeaning<Meaning::det>>{}([](const A& matrix) { return determinant_by_masks(matrix); }, a);
-      } else if constexpr (may_be_constant<A>) {
-        return std::is_constant_evaluated() ? determinant_by_masks(a) : by_lu(a);
-      } else {
-        return by_lu(a);
-      }
-    });
-  }
-};
-
-}  // namespace rules
-}  // namespace detail
-
-/// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
-inline constexpr detail::MatrixKind<true> positive_definite{};
-
-// clang-format off
-/// The x for which matmul(a, x) is b. A singular matrix gives infinities or NaNs, or huge values where rounding hides
-/// that it is singular; one that is wrongly called positive definite gives NaNs.
-template <class A, class B, bool kind = false>
-constexpr auto solve(const A& a, const B& b, detail::MatrixKind<kind> = {},
-                     detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Solve<kind>>, A, B>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, a, b);
-}
-
-template <class A, bool kind = false>
-constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
-                       detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::Inverse<kind>>, A>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, a);
-}
-// clang-format on
-
-/// Of each matrix.
-inline constexpr Op<detail::rules::Determinant> det{};
-
-}  // namespace xshape
-
-// ========================================= xshape/ops/everyday/choosing.hpp ==========================================
-// Choosing, bounding, encoding and reordering elements.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail {
-namespace rules {
-
-/// Whether the operands, aligned at the last dimension, stretch to common sizes.
-constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* const> roles) {
-  for (std::int64_t a = 0; a < x.size(); ++a)
-    for (std::int64_t b = a + 1; b < x.size(); ++b)
-      for (std::int64_t i = x[a].rank() - 1, j = x[b].rank() - 1; i >= 0 && j >= 0; --i, --j)
-        if (x[a].dims()[i] != 1 && x[b].dims()[j] != 1 && !same_but_for_marks(x[a].dims()[i], x[b].dims()[j]))
-          return sizes_differ(op, roles[a], x[a], i, roles[b], x[b], j);
-  return {};
-}
-
-struct Where : FusedComposite<3> {
-  static constexpr const char* name = "where";
-
-  static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
-  constexpr Result<void> check(Shapes x) const {
-    if (x[1].element_type() != x[2].element_type()) return types_differ(name, "on_true", x[1], "on_false", x[2]);
-    return check_align(name, x, {"condition", "on_true", "on_false"});
-  }
-
-  static constexpr auto compose(const auto& condition, const auto& on_true, const auto& on_false) {
-    const auto truths = conversion<truth_type>(condition)(condition);
-    const auto model = truths | xshape::eq(on_true, on_true) | xshape::eq(on_false, on_false);
-    return xshape::select(stretched_like(truths, model), stretched_like(on_true, model),
-                          stretched_like(on_false, model));
-  }
-};
-
-struct Clip : FusedComposite<3> {
-  static constexpr const char* name = "clip";
-
-  static constexpr int type_group(int, int) { return 0; }
-  constexpr Result<void> check(Shapes x) const { return check_align(name, x, {"operand", "low", "high"}); }
-
-  static constexpr auto compose(const auto& x, const auto& low, const auto& high) {
-    return Op<Binary<Opcode::minimum, Trailing>>{}(Op<Binary<Opcode::maximum, Trailing>>{}(x, low), high);
-  }
-};
-
-template <std::int64_t classes, class T>
-struct OneHot : Composite<1> {
-  static constexpr const char* name = "one_hot";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
-    return check_kind(name, x[0], integer_kinds);
-  }
-
-  static constexpr auto compose(const auto& labels) {
-    constexpr auto repeat = [](Shapes in) {
-      return BroadcastInDim{{}, {joined(in[0].dims(), {classes}), range(0, in[0].rank())}};
-    };
-    const auto all = step(repeat, labels)(xshape::convert<s64>(labels));
-    return xshape::convert<T>(xshape::eq(all, IotaLike<-1, ElementType::s64>::compose(all)));
-  }
-};
-
-template <std::int64_t shift, std::int64_t axis>
-struct Roll : Composite<1> {
-  static constexpr const char* name = "roll";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
-    return x[0].with_default_layout();
-  }
-
-  /// The part that comes first in the result, or the other.
-  static constexpr SliceOf part(const DynShape& x, bool is_first) {
-    Slice cut{Dims::filled(x.rank(), 0), x.sizes()};
-    const std::int64_t at = from_start(axis, x.rank());
-    const std::int64_t size = larger(cut.limits[at], 1);
-    (is_first ? cut.starts : cut.limits)[at] = (size - shift % size) % size;
-    return {{}, cut};
-  }
-
-  static constexpr auto compose(const auto& x) {
-    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
-        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
-        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
-  }
-};
-
-template <std::int64_t shift>
-struct RollAll : Composite<1> {
-  static constexpr const char* name = "roll";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
-    return x[0].with_default_layout();
-  }
-
-  static constexpr auto compose(const auto& x) {
-    const auto restore = sized_step([](Shapes in) { return Reshape{{}, in[0].dims()}; }, x);
-    return restore(Roll<shift, 0>::compose(Flatten<>::compose(x)));
-  }
-};
-
-/// A NaN comes after every number.
-struct ComesFirst {
-  constexpr auto operator()(const auto& a, const auto& b, const auto&, const auto&) const {
-    return xshape::lt(a, b) | (xshape::eq(a, a) & xshape::ne(b, b));
-  }
-};
-
-template <std::int64_t axis>
-struct ArgSort : Composite<1> {
-  static constexpr const char* name = "argsort";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
-    if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
-    return {};
-  }
-
-  static constexpr auto compose(const auto& x) {
-    const auto sort = step([](Shapes in) { return Sort{{}, from_start(axis, in[0].rank())}; }, x);
-    return xshape::get_tuple_element<1>(sort(x, IotaLike<axis>::compose(x), ComesFirst{}));
-  }
-};
-
-}  // namespace rules
-
-namespace qualified {
-
-// clang-format off
-/// `select`, but all three stretch as they do in NumPy, and any condition that is not zero holds.
-template <class Condition, class A, class B>
-constexpr auto where(const Condition& condition, const A& on_true, const B& on_false,
-                     Location caller = Location::current()) {
-  using Call = call_t<Fixed<rules::Where>, Condition, A, B>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(caller, condition, on_true, on_false);
-}
-
-/// The positions that would sort one axis, as s32. Equal elements keep their order.
-template <std::int64_t axis = -1, class X>
-constexpr auto argsort(const X& x, Location caller = Location::current()) {
-  using Call = call_t<Fixed<rules::ArgSort<axis>>, X>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(caller, x);
-}
-// clang-format on
-
-}  // namespace qualified
-}  // namespace detail
-
-/// (x, low, high)
-inline constexpr Op<detail::rules::Clip> clip{};
-
-/// Adds a last axis, with a 1 at each label. A label that is no class gives all zeros.
-template <std::int64_t classes, element T = f32>
-inline constexpr Op<detail::rules::OneHot<classes, T>> one_hot{};
-
-/// Moves the elements `shift` places along one axis, and round its end; with none, along the flattened array.
-template <std::int64_t shift, std::int64_t... axis>
-  requires(sizeof...(axis) <= 1)
-inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::RollAll<shift>,
-                                       detail::rules::Roll<shift, (0 + ... + axis)>>>
-    roll{};
-
-}  // namespace xshape
-
-// ========================================= xshape/ops/everyday/matrices.hpp ==========================================
-// Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
-
-#include <cstddef>
-#include <cstdint>
-#include <utility>
-
-namespace xshape {
-namespace detail {
-namespace rules {
-
-constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
-  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
-  return {};
-}
-
-struct MatrixTranspose : FusedComposite<1> {
-  static constexpr const char* name = "matrix_transpose";
-
-  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
-  static constexpr auto compose(const auto& x) {
-    constexpr auto make = [](Shapes in) {
-      const std::int64_t rows = in[0].rank() - 2;
-      return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
-    };
-    return ranked_step(make, x)(x);
-  }
-};
-
-struct Cross : Composite<2> {
-  static constexpr const char* name = "cross";
-
-  constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
-        return refusal("{}: the last axis of {} must have size 3", {name, each});
-    return check_align(name, x, {"lhs", "rhs"});
-  }
-
-  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    constexpr Op<Roll<-1, -1>> next;
-    return in_wide_floats(narrow_a, [&](const auto& a) {
-      return conversion<wide_type>(narrow_b).then(narrow_b,
-                                                  [&](const auto& b) { return next(a * next(b) - next(a) * b); });
-    });
-  }
-};
-
-struct Outer : Composite<2> {
-  static constexpr const char* name = "outer";
-
-  static constexpr int type_group(int, int) { return 0; }
-  static constexpr auto compose(const auto& a, const auto& b) {
-    return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
-  }
-};
-
-struct Diagonal : Composite<1> {
-  static constexpr const char* name = "diagonal";
-
-  static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
-    if (auto suits = check_matrix(op, x); !suits) return suits.error();
-    for (const std::int64_t axis : {-2, -1})
-      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
-    return batch_of(x, {diagonal_length(x)});
-  }
-  constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
-
-  /// In a flattened matrix, they lie a row and one more apart.
-  static constexpr auto compose(const auto& x) {
-    constexpr auto make = [](Shapes in) {
-      Slice part{Dims::filled(in[0].rank() - 1, 0), of(name, in[0])->sizes(), Dims::filled(in[0].rank() - 1, 1)};
-      part.strides.back() = in[0].sizes().back() + 1;
-      part.limits.back() = larger((part.limits.back() - 1) * part.strides.back() + 1, 0);
-      return SliceOf{{}, part};
-    };
-    return sized_step(make, x)(sized_step([](Shapes in) { return merging(in[0], -2, -1); }, x)(x));
-  }
-};
-
-struct Diag : Composite<1> {
-  static constexpr const char* name = "diag";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
-    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
-    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
-    return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
-  }
-
-  static constexpr auto as_matrix(const auto& x) {
-    const auto spaced = sized_step([](Shapes in) { return Pad{{}, {.interior = in[0].sizes()}}; }, x)(x, 0);
-    return sized_step([](Shapes in) { return Reshape{{}, joined(in[0].dims(), in[0].dims())}; }, x)(spaced);
-  }
-
-  template <class X>
-  static constexpr auto compose(const X& x) {
-    if constexpr (static_rank<X> == -1)
-      if (shape_now(x).rank() == 2) return Diagonal::compose(x);
-    if constexpr (static_rank<X> == 2) {
-      return Diagonal::compose(x);
-    } else {
-      return as_matrix(x);
-    }
-  }
-};
-
-struct MatrixTrace : Composite<1> {
-  static constexpr const char* name = "matrix_trace";
-
-  static constexpr auto compose(const auto& x) { return Total<false, false, -1>::compose(Op<Diagonal>{}(x)); }
-};
-
-template <bool is_lower, std::int64_t offset>
-struct Triangle : FusedComposite<1> {
-  static constexpr const char* name = is_lower ? "tril" : "triu";
-
-  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
-  static constexpr auto compose(const auto& x) {
-    using Keeps = Op<Compare<is_lower ? Direction::le : Direction::ge>>;
-    return xshape::select(Keeps{}(EyeLike::numbers<1>(x) - EyeLike::numbers<2>(x), offset), x, 0);
-  }
-};
-
-template <std::size_t columns>
-struct BlockMatrix : Composite<variadic> {
-  static constexpr const char* name = "block_matrix";
-
-  static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
-  static constexpr Error why_not(std::int64_t count) {
-    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
-  }
-
-  constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (auto suits = check_matrix(name, each); !suits) return suits;
-    return {};
-  }
-
-  template <std::int64_t axis>
-  static constexpr auto join(const auto& first, const auto&... others) {
-    return step([](Shapes x) { return Concatenate{{}, x[0].rank() + axis}; }, first)(first, others...);
-  }
-
-  template <std::size_t row, std::size_t... column>
-  static constexpr auto join_row(std::index_sequence<column...>, const auto&... blocks) {
-    return join<-1>(nth<row * columns + column>(blocks...)...);
-  }
-
-  static constexpr auto compose(const auto&... blocks) {
-    return [&]<std::size_t... row>(std::index_sequence<row...>) {
-      return join<-2>(join_row<row>(std::make_index_sequence<columns>{}, blocks...)...);
-    }(std::make_index_sequence<sizeof...(blocks) / columns>{});
-  }
-};
-
-}  // namespace rules
-
-namespace qualified {
-
-// clang-format off
-/// Zeros above the diagonal, or above the one that lies `offset` higher.
-template <std::int64_t offset = 0, class X>
-constexpr auto tril(const X& x, Location caller = Location::current()) {
-  using Call = call_t<Fixed<rules::Triangle<true, offset>>, X>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(caller, x);
-}
-
-/// Zeros below it.
-template <std::int64_t offset = 0, class X>
-constexpr auto triu(const X& x, Location caller = Location::current()) {
-  using Call = call_t<Fixed<rules::Triangle<false, offset>>, X>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Call::run(caller, x);
-}
-// clang-format on
-
-}  // namespace qualified
-}  // namespace detail
-
-inline constexpr Op<detail::rules::MatrixTranspose> matrix_transpose{};
-inline constexpr Op<detail::rules::Diagonal> diagonal{};
-inline constexpr Op<detail::rules::MatrixTrace> matrix_trace{};
-
-/// The matrix with a vector on its diagonal; of a matrix, its diagonal.
-inline constexpr Op<detail::rules::Diag> diag{};
-
-/// Along the last axis.
-inline constexpr Op<detail::rules::Cross> cross{};
-
-/// Of the flattened operands.
-inline constexpr Op<detail::rules::Outer> outer{};
-
-/// From its blocks, row by row, with so many in each.
-template <std::size_t columns>
-inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
-
-}  // namespace xshape
-
-// ========================================== xshape/ops/everyday/factor.hpp ===========================================
-// Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
-
-#include <cstdint>
-
-namespace xshape {
-namespace detail::rules {
-
-/// For a result of `count` arrays.
-template <std::size_t count>
-struct Factorisation : Composite<1> {
-  static constexpr auto result_form(auto, auto) { return results_form<count>(); }
-
-  /// `factor` works in at least f32.
-  static constexpr auto widened(const auto& narrow, const auto& factor) {
-    return conversion<wide_type>(narrow).then(narrow, factor);
-  }
-  template <class X>
-  static constexpr auto like(const auto& narrow, X&& x) {
-    return conversion<same_type>(narrow).if_needed(std::forward<X>(x));
-  }
-};
-
-constexpr DynShape tall_part(const DynShape& a) { return batch_of(a, {a.dims()[a.rank() - 2], diagonal_length(a)}); }
-constexpr DynShape square_of(const DynShape& a) { return batch_of(a, Sizes::filled(2, a.dims()[a.rank() - 2])); }
-constexpr DynShape wide_part(const DynShape& a) { return batch_of(a, {diagonal_length(a), a.dims().back()}); }
-
-template <DynShape (*part)(const DynShape&)>
-constexpr auto leading(const auto& a) {
-  return sized_step([](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), part(x[0]).sizes()}}; }, a)(a);
-}
-
-struct Lu : Factorisation<3> {
-  static constexpr const char* name = "lu";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
-  }
-
-  template <class X>
-  static constexpr auto compose(const X& narrow) {
-    return widened(narrow, [&](const auto& a) {
-      const auto [packed, pivots, status] = Op<CallLapack<Routine::getrf>>{}(a);
-      auto l = like(narrow, leading<tall_part>(packed));
-      auto u = like(narrow, leading<wide_part>(packed));
-      if constexpr (use_of<X> == Use::traced) {
-        return xshape::tuple(like(narrow, permutation(packed, pivots)),
-                             xshape::select(EyeLike::is_on_diagonal(l), 1, Triangle<true, 0>::compose(l)),
-                             Triangle<false, 0>::compose(u));
-      } else {  // On data, those twenty passes would take four times as long as the factors.
-        constexpr auto square = [](Shapes x) { return Broadcast{{}, square_of(x[0]).dims()}; };
-        auto p = sized_step(square, a)(conversion<same_type>(narrow)(0));
-        return Backend<use_of<X>>::unpacked_lu(pivots, detail::move(p), detail::move(l), detail::move(u));
-      }
-    });
-  }
-
-  static constexpr auto permutation(const auto& packed, const auto& pivots) {
-    const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
-    auto rows = places;
-    for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
-      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Pick<-1>>{}(pivots, k)) - 1, rows);
-      rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
-    }
-    return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
-  }
-};
-
-struct Qr : Factorisation<2> {
-  static constexpr const char* name = "qr";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
-  }
-
-  static constexpr auto compose(const auto& narrow) {
-    return widened(narrow, [&](const auto& a) {
-      const auto [packed, scales] = Op<CallLapack<Routine::geqrf>>{}(a);
-      return xshape::tuple(like(narrow, Op<CallLapack<Routine::orgqr>>{}(leading<tall_part>(packed), scales)),
-                           like(narrow, Triangle<false, 0>::compose(leading<wide_part>(packed))));
-    });
-  }
-};
-
-constexpr DynShape values_of(const DynShape& a) {
-  return batch_of(a, {diagonal_length(a)}, real_type(a.element_type()));
-}
-
-struct Eigh : Factorisation<2> {
-  static constexpr const char* name = "eigh";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto square = check_square(name, x[0]); !square) return square.error();
-    return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
-  }
-
-  static constexpr auto compose(const auto& narrow) {
-    return widened(narrow, [&](const auto& a) {
-      const auto [vectors, values, status] = Op<CallLapack<Routine::syevd, 'V'>>{}(a);
-      return xshape::tuple(conversion<real_type>(narrow).if_needed(values), like(narrow, vectors));
-    });
-  }
-};
-
-struct Svd : Factorisation<3> {
-  static constexpr const char* name = "svd";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
-  }
-
-  static constexpr auto compose(const auto& narrow) {
-    return widened(narrow, [&](const auto& a) {
-      const auto [unused, values, u, adjoint_v, status] = Op<CallLapack<Routine::gesdd, 'S'>>{}(a);
-      return xshape::tuple(like(narrow, u), conversion<real_type>(narrow).if_needed(values), like(narrow, adjoint_v));
-    });
-  }
-};
-
-/// Of a matrix whose elements are at most 1 in size, real or complex.
-constexpr auto unit_adjoint(const auto& x) {
-  return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
-}
-
-/// The rounding errors of an SVD grow with the longer side, until they hide true singular values of a matrix that is
-/// far from square. Double precision keeps them below those of the elements themselves.
-constexpr ElementType type_for_rank(const DynShape& a) {
-  const std::int64_t rows = a.sizes()[a.rank() - 2], columns = a.sizes().back();
-  if (a.is_static() && larger(rows, columns) <= larger(2 * smaller(rows, columns), 8)) return a.element_type();
-  return is_complex(a.element_type()) ? ElementType::c128 : ElementType::f64;
-}
-
-/// The share of the largest singular value up to which another may be only rounding: of the elements of x[0], or in the
-/// SVD of its copy x[1].
-constexpr double rounding_share(Shapes x) {
-  const auto epsilon = [](const DynShape& a) {
-    return real_type(a.element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
-  };
-  const std::int64_t rows = x[0].sizes()[x[0].rank() - 2], columns = x[0].sizes().back();
-  const double of_elements = static_cast<double>(smaller(rows, columns)) * epsilon(x[0]);
-  const double of_method = static_cast<double>(larger(rows, columns)) * epsilon(x[1]);
-  return of_elements > of_method ? of_elements : of_method;
-}
-
-/// Gives `use(a, cutoff)`, for a copy of the matrix whose rank can be told, in the type of `given`. The cutoff is
-/// `slack` times what rounding may make.
-template <int slack>
-constexpr auto with_cutoff(const auto& given, const auto& use) {
-  const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
-  return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
-    return use(a, slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get());
-  }));
-}
-
-/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the share `cutoff`
-/// of the largest.
-constexpr auto with_inverse_factors(const auto& a, double cutoff, const auto& use) {
-  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
-  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
-  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
-  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
-}
-
-// Traced, each of the next two is a call with a Meaning, since the singular vectors have no derivative where two values
-// meet.
-
-struct PseudoInverse : Composite<1> {
-  static constexpr const char* name = "pinv";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
-  }
-
-  static constexpr auto compose(const auto& narrow) {
-    return in_wide_floats(narrow, [](const auto& wide) {
-      return with_cutoff<10>(wide, []<class A>(const A& a, double cutoff) {
-        const auto inverted = [cutoff](const A& matrix) { return with_inverse_factors(matrix, cutoff, Op<Matmul>{}); };
-        if constexpr (use_of<A> == Use::traced) {
-          return Op<CallMeaning<Meaning::pinv>>{}(inverted, a);
-        } else {
-          return inverted(a);
-        }
-      });
-    });
-  }
-};
-
-struct LeastSquares : Composite<2> {
-  static constexpr const char* name = "lstsq";
-
-  static constexpr DynShape solution(Shapes x) {
-    Sizes sizes = x[1].dims();
-    sizes[x[0].rank() - 2] = x[0].dims().back();
-    return x[1].with_dims(sizes);
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
-    return solution(x);
-  }
-
-  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
-    const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
-    return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
-      return restore(with_cutoff<1>(a, [&](const auto& precise, double cutoff) {
-        return conversion<same_type>(precise).then(columns, [&](const auto& b) { return solved(precise, b, cutoff); });
-      }));
-    });
-  }
-
- private:
-  template <class A, class B>
-  static constexpr auto solved(const A& a, const B& b, double cutoff) {
-    const auto applied = [](const auto& left, const auto& right, const B& side) {
-      return xshape::matmul(left, xshape::matmul(right, side));
-    };
-    if constexpr (use_of<A> == Use::traced) {
-      const auto with_pseudo_inverse = [&](const A& matrix, const B& side) {  // which only a derivative reads
-        return with_inverse_factors(matrix, cutoff, [&](const auto& left, const auto& right) {
-          return xshape::tuple(xshape::matmul(left, right), applied(left, right, side));
-        });
-      };
-      return xshape::get_tuple_element<1>(Op<CallMeaning<Meaning::lstsq>>{}(with_pseudo_inverse, a, b));
-    } else {
-      return with_inverse_factors(a, cutoff,
-                                  [&](const auto& left, const auto& right) { return applied(left, right, b); });
-    }
-  }
-};
-
-}  // namespace detail::rules
-
-namespace detail::qualified {
-
-// Each takes the thin form, and gives NaNs for a matrix with an element that is not finite.
-
-/// a -> (p, l, u), with a = p l u: a permutation, a lower triangle with a unit diagonal, and an upper one.
-inline constexpr Op<rules::Lu> lu{};
-
-/// a -> (q, r), with a = q r: orthonormal columns, and an upper triangle.
-inline constexpr Op<rules::Qr> qr{};
-
-/// A symmetric or Hermitian matrix, of which the lower triangle is read -> (its eigenvalues in rising order, an
-/// eigenvector in each column).
-inline constexpr Op<rules::Eigh> eigh{};
-
-/// a -> (u, s, vh), with a = u diag(s) vh and s in falling order.
-inline constexpr Op<rules::Svd> svd{};
-
-/// (a, b) -> the shortest of the x that bring matmul(a, x) nearest to b.
-inline constexpr Op<rules::LeastSquares> lstsq{};
-
-/// The pseudo-inverse.
-inline constexpr Op<rules::PseudoInverse> pinv{};
-
-}  // namespace detail::qualified
-
-}  // namespace xshape
-
-// ============================================= xshape/core/threefry.hpp ==============================================
-// Threefry-2x32 with 20 rounds (Salmon et al., 2011), on 32-bit words or on arrays of them.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-inline constexpr std::uint32_t threefry_parity = 0x1bd11bda;
-
-/// Encrypts the counter (a, b). The third key is the exclusive or of the other two and the parity, and
-/// `mix(b, count, a)` is that of `a` and of `b` rotated to the left.
-template <class Words, class Key>
-constexpr void threefry(Words& a, Words& b, const Key (&keys)[3], const auto& mix) {
-  constexpr std::uint32_t rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  for (std::uint32_t injection = 0;; ++injection) {
-    a = a + keys[injection % 3];
-    b = b + (keys[(injection + 1) % 3] + injection);
-    if (injection == 5) return;
-    for (std::uint32_t round = 4 * injection; round < 4 * injection + 4; ++round) {
-      a = a + b;
-      b = mix(b, rotations[round % 8], a);
-    }
-  }
-}
-
-}  // namespace xshape::detail
-
-// ========================================== xshape/ops/everyday/random.hpp ===========================================
-// Random numbers from a key, with the bits that JAX gives for the same key.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape {
-namespace detail::rules {
-
-constexpr Result<void> check_key(const char* op, const DynShape& key) {
-  if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
-    return {};
-  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
-}
-
-/// The shape of one draw.
-constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
-  if (auto suits = check_key(op, key); !suits) return suits.error();
-  if (!result.is_static())
-    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
-                   {op, result, op});
-  if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
-    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
-  return result;
-}
-
-/// `use(a, b)` of the two words that the key makes of each counter.
-constexpr auto encrypted(const auto& key, const auto& counters, const auto& use) {
-  const auto first = xshape::reshape<>(Op<BlockOf<0, 1>>{}(key));
-  const auto second = xshape::reshape<>(Op<BlockOf<1, 2>>{}(key));
-  const std::remove_const_t<decltype(first)> keys[] = {
-      first, second, xshape::bit_xor(xshape::bit_xor(first, second), threefry_parity)};
-  auto b = counters + (first & 0);  // with the type that the rounds give it
-  auto a = b & 0;
-  threefry(a, b, keys, [](const auto& x, std::uint32_t count, const auto& y) {
-    return xshape::bit_xor(xshape::shift_left(x, count) | xshape::shift_right_logical(x, 32 - count), y);
-  });
-  return use(a, b);
-}
-
-/// 0, 1, 2, ... in row-major order.
-template <Dim... sizes>
-constexpr auto counters_for(const auto& key) {
-  const auto flat =
-      xshape::broadcast<(std::int64_t{1} * ... * sizes.size())>(xshape::reshape<>(Op<BlockOf<0, 1>>{}(key)));
-  return xshape::reshape<sizes...>(xshape::iota<0>(flat));
-}
-
-inline constexpr auto as_keys = [](const auto& a, const auto& b) { return Stack<-1>::compose(a, b); };
-
-struct MakeKey : Composite<1> {
-  static constexpr const char* name = "random::key";
-
-  constexpr Result<void> check(Shapes x) const {
-    if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
-    return refusal("{}: seed {} must be one integer", {name, x[0]});
-  }
-  static constexpr auto compose(const auto& seed) {
-    return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
-  }
-};
-
-template <std::int64_t count>
-struct SplitKey : Composite<1> {
-  static constexpr const char* name = "random::split";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
-    return drawn(name, x[0], {ElementType::u32, {count, 2}});
-  }
-  static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
-};
-
-struct FoldIn : Composite<2> {
-  static constexpr const char* name = "random::fold_in";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
-      return refusal("{}: data {} must be one integer", {name, x[1]});
-    return drawn(name, x[0], {ElementType::u32, {2}});
-  }
-  static constexpr auto compose(const auto& key, const auto& data) {
-    return encrypted(key, xshape::convert<u32>(data), as_keys);
-  }
-};
-
-constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
-  if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
-  return drawn(op, key, result);
-}
-
-/// From 0 up to 1, for each counter. Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them
-/// for bf16.
-template <class T>
-constexpr auto uniform_for(const auto& key, const auto& counters) {
-  using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
-  constexpr ElementInfo format = info(element_type_of<T>);
-  constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
-  constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
-  const auto bits = encrypted(key, counters, [](const auto& a, const auto& b) {
-    if constexpr (drawn_bits == 64) {
-      return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
-    } else {
-      return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
-    }
-  });
-  return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
-}
-
-/// From a uniform number strictly between -1 and 1.
-template <class T>
-constexpr auto normal_for(const auto& key, const auto& counters) {
-  constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
-  return in_wide_floats(2 * uniform_for<T>(key, counters) + (gap - 1),
-                        [](const auto& u) { return normal_quantile(u); });
-}
-
-template <class T, Dim... sizes>
-struct Uniform : Composite<variadic> {
-  static constexpr const char* name = "random::uniform";
-  static constexpr const char* usage =
-      "a key, then optionally the lowest value and the limit (uniform_like takes sizes from a tensor)";
-
-  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    Result<DynShape> result = drawn_floats(name, x[0], Shape<T, sizes...>{});
-    for (const DynShape& bound : x.subspan(1)) {
-      if (!result) break;
-      if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
-        return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
-      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
-    }
-    return result;
-  }
-
-  static constexpr auto compose(const auto& key) { return uniform_for<T>(key, counters_for<sizes...>(key)); }
-
-  static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
-    const auto low = xshape::convert<T>(lowest);
-    return Op<Binary<Opcode::maximum, Trailing>>{}(compose(key) * (xshape::convert<T>(limit) - low) + low, low);
-  }
-};
-
-template <class T, Dim... sizes>
-struct Normal : Composite<1> {
-  static constexpr const char* name = "random::normal";
-
-  static constexpr Error why_not(std::int64_t) {
-    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
-                   {name, name});
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
-  static constexpr auto compose(const auto& key) { return normal_for<T>(key, counters_for<sizes...>(key)); }
-};
-
-template <class T, bool is_normal>
-struct DrawnLike : Composite<2> {
-  static constexpr const char* name = is_normal ? "random::normal_like" : "random::uniform_like";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
-    DynShape result(element_type_of<T>, x[1].dims());
-    const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
-    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
-    return result;
-  }
-
-  static constexpr auto compose(const auto& key, const auto& model) {
-    const auto counters = IotaLike<0, ElementType::u32>::compose(Flatten<>::compose(model));
-    const auto restore = sized_step([](Shapes x) { return Reshape{{}, x[0].dims()}; }, model);
-    if constexpr (is_normal) {
-      return restore(normal_for<T>(key, counters));
-    } else {
-      return restore(uniform_for<T>(key, counters));
-    }
-  }
-};
-
-}  // namespace detail::rules
-
-namespace random {
-
-/// From an integer. A key is a u32[2], and gives the same numbers whenever it is used.
-inline constexpr Op<detail::rules::MakeKey> key{};
-
-/// (key, integer): a new key for each integer.
-inline constexpr Op<detail::rules::FoldIn> fold_in{};
-
-// clang-format off
-/// New keys, as the rows of a u32[count,2].
-template <std::int64_t count = 2, class Key>
-constexpr auto split(const Key& from, detail::Location where = detail::Location::current()) {
-  using Call = detail::call_t<detail::Fixed<detail::rules::SplitKey<count>>, Key>;
-  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
-  else return Call::run(where, from);
-}
-// clang-format on
-
-/// (key[, lowest, limit]), by default from 0 up to 1.
-template <element T, Dim... sizes>
-inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
-
-/// With mean 0 and variance 1.
-template <element T, Dim... sizes>
-inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
-
-/// (key, model): the same numbers as those two, with the model's sizes.
-template <element T>
-inline constexpr Op<detail::rules::DrawnLike<T, false>> uniform_like{};
-template <element T>
-inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
-
-}  // namespace random
-}  // namespace xshape
-
-// =========================================== xshape/ops/everyday/trees.hpp ===========================================
-// A function applied to each array of a tuple, however its tuples nest.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-namespace xshape::detail {
-namespace rules {
-
-constexpr bool nest_alike(const DynShape& a, const DynShape& b) {
-  if (a.is_tuple() != b.is_tuple() || a.elements().size() != b.elements().size()) return false;
-  for (std::int64_t i = 0; i < a.elements().size(); ++i)
-    if (!nest_alike(a.elements()[i], b.elements()[i])) return false;
-  return true;
-}
-
-/// Gives its first operand.
-struct NestAlike : Composite<variadic> {
-  static constexpr const char* name = "tree_map";
-  static constexpr bool needs_sizes = false;
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    for (const DynShape& each : x)
-      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
-    return x[0];
-  }
-  static constexpr auto compose(const auto& first, const auto&...) { return first; }
-};
-
-}  // namespace rules
-
-/// -1 unless the type tells that it is a tuple.
-template <class Form>
-inline constexpr int member_count = -1;
-template <class... Members>
-inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
-template <class... Members>
-inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
-
-/// For operands whose tuples only their values tell.
-template <class Dynamic, class First, class... Others>
-constexpr Dynamic map_dynamic_leaves(const auto& function, const First& first, const Others&... others) {
-  const DynShape shape = rules::shape_now(first);
-  if (!shape.is_tuple()) return dynamic(function(first, others...));
-  if constexpr (std::is_same_v<Dynamic, First>)
-    if (shape.elements().empty()) return first;
-  return Backend<use_of<Dynamic>>::tuple_of(shape.elements().size(), [&](std::int64_t i) -> Dynamic {
-    return map_dynamic_leaves<Dynamic>(function, Backend<use_of<First>>::element(first, i),
-                                       Backend<use_of<Others>>::element(others, i)...);
-  });
-}
-
-template <class... Trees>
-constexpr auto map_leaves(const auto& function, const Trees&... trees);
-
-template <std::size_t i>
-constexpr auto map_member(const auto& function, const auto&... trees) {
-  return map_leaves(function, get<i>(trees)...);
-}
-
-template <class... Trees>
-constexpr auto map_leaves(const auto& function, const Trees&... trees) {
-  constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
-  if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
-    return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return xshape::tuple(map_member<i>(function, trees...)...);
-    }(std::make_index_sequence<count>{});
-  } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
-    return function(trees...);
-  } else {
-    const auto first = Op<rules::NestAlike>{}(dynamic(trees)...);
-    return [&](const auto&, const auto&... others) {
-      using Dynamic = dynamic_t<decltype(function(first, dynamic(others)...))>;
-      return map_dynamic_leaves<Dynamic>(function, first, dynamic(others)...);
-    }(trees...);
-  }
-}
-
-namespace qualified {
-
-// clang-format off
-/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
-template <class Function, class... Trees>
-constexpr auto tree_map(const Function& function, const Trees&... trees) {
-  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return map_leaves(function, trees...);
-}
-// clang-format on
-
-}  // namespace qualified
-}  // namespace xshape::detail
-
-// =========================================== xshape/ops/everyday/scan.hpp ============================================
-// A loop over the leading axis that carries a state, and stacks what each step gives.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace xshape::detail {
-namespace rules {
-
-constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_size(xs.elements()[0]) : xs.dims()[0]; }
-
-/// `first` is the first array, once one has been seen.
-constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
-  for (const DynShape& each : xs.elements())
-    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
-  if (!xs.elements().empty()) return {};
-  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
-  if (first == nullptr) first = &xs;
-  if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
-  return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
-}
-
-/// How many steps a scan takes.
-struct ScanLength : Composite<1> {
-  static constexpr const char* name = "scan";
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    const DynShape* first = nullptr;
-    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
-    return DynShape(ElementType::s32);
-  }
-
-  static constexpr s32 compose(const auto& xs) {
-    return Derivation([](Shapes x) { return static_cast<s32>(leading_size(x[0]).size()); }, xs).get();
-  }
-};
-
-/// (before, after): gives the first, in which a C++ scalar has taken the type of the second.
-struct Unchanged : Composite<2> {
-  static constexpr const char* name = "scan";
-  static constexpr bool needs_sizes = false;
-
-  static constexpr int type_group(int, int) { return 0; }
-  template <class Before, class After>
-  static constexpr auto result_form(Nest<Before, After>, auto) {
-    return After{};
-  }
-
-  constexpr Result<DynShape> infer(Shapes x) const {
-    if (compatible(x[0], x[1])) return x[0].with_default_layout();
-    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
-  }
-  static constexpr auto compose(const auto& before, const auto&) { return before; }
-};
-
-/// (x, i): what step i gets. A scan over nothing still calls its function once, for the shapes, and gives it zeros.
-struct RowOf : Composite<2> {
-  static constexpr const char* name = "scan";
-
-  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_dims(with_axis_as(x[0], 0, {})); }
-
-  template <class X>
-  static constexpr auto compose(const X& x, const auto& i) {
-    const auto zeros = [&] { return fold<false, 0>(x, 0, xshape::add); };
-    if constexpr (!static_operand<X>) {
-      return size_along<0>(x) == 0 ? zeros() : Pick<0>::compose(x, i);
-    } else if constexpr (form_t<X>::dim(0) == 0) {
-      return zeros();
-    } else if constexpr (form_t<X>::dim(0).is_static()) {
-      return Op<Pick<0>>{}(x, i);
-    } else {
-      return size_along<0>(x) == 0 ? zeros() : Op<Pick<0>>{}(x, i);
-    }
-  }
-};
-
-/// (ys, i, y): with what step i gives. On data, a scan stores its rows itself.
-struct WithRow : Composite<3> {
-  static constexpr const char* name = "scan";
-
-  constexpr Result<DynShape> infer(Shapes x) const { return x[0]; }
-
-  template <class Traced>
-  static Traced compose(const Traced& ys, const Traced& i, const Traced& y) {
-    return size_along<0>(ys) == 0 ? ys : Put<0>::compose(ys, i, y);
-  }
-};
-
-/// (y, xs, length): y once for each step.
-struct Repeated : Composite<3> {
-  static constexpr const char* name = "scan";
-
-  static constexpr BroadcastInDim broadcast(Shapes x) {
-    return {{}, {joined({leading_size(x[1])}, x[0].dims()), range(1, x[0].rank() + 1)}};
-  }
-  constexpr Result<DynShape> infer(Shapes x) const { return broadcast(x).infer(x); }
-
-  static constexpr auto compose(const auto& y, const auto& xs, const auto&) {
-    return sized_step([](Shapes x) { return broadcast(x); }, y, xs)(y);
-  }
-};
-
-}  // namespace rules
-
-template <class Function, class Xs>
-class Scan {
- public:
-  constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
-
-  /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
-  template <class Initial>
-  constexpr auto from(const Initial& initial) const {
-    const auto length = Op<rules::ScanLength>{}(xs_);
-    const auto first = step(initial, s32{0});
-    using First = std::remove_const_t<decltype(first)>;
-    static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
-    constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
-    using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
-    const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
-    if constexpr (Check::refused) {
-      return Refuse{}.operator shape_error<sentence<Check>>*();
-    } else if constexpr (use == Use::traced || use == Use::dual) {
-      const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
-      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
-    } else {
-      auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
-      auto ys = map_leaves(repeated, get<1>(first));
-      if constexpr (use == Use::tensor) {
-        if (Backend<use>::count_in(length) == 0) carry = unchanged(initial, carry);
-        for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
-          const auto next = step(carry, i);
-          carry = unchanged(get<0>(next), carry);
-          Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
-        }
-      }
-      return xshape::tuple(carry, ys);
-    }
-  }
-
- private:
-  static constexpr Op<rules::Unchanged> unchanged{};
-
-  constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
-  }
-
-  auto recorded(const auto& length, const auto& carry, const auto& ys) const {
-    const auto goes_on = [&](const auto& state) { return get<0>(state) < length; };
-    const auto body = [&](const auto& state) {
-      const auto i = get<0>(state);
-      const auto next = step(get<1>(state), i);
-      const auto store = [&](const auto& all, const auto& y) { return Op<rules::WithRow>{}(all, i, y); };
-      return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
-    };
-    const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
-    return xshape::tuple(get<1>(last), get<2>(last));
-  }
-
-  const Function& function_;
-  const Xs& xs_;
-};
-
-namespace qualified {
-
-// clang-format off
-/// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
-/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
-template <class Function, class Initial, class Xs>
-constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
-  using Call = call_t<Fixed<rules::ScanLength>, Xs>;
-  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Scan<Function, Xs>(function, xs).from(initial);
-}
-// clang-format on
-
-}  // namespace qualified
-}  // namespace xshape::detail
-
-// ========================================== xshape/ops/everyday/pattern.hpp ==========================================
-// A pattern in the notation of einops, and the sizes that it gives to an operand's axes.
-//
-//   pattern = side "->" side
-//   side    = {axis | "(" {axis} ")"}
-//   axis    = name | number | "..."
-
-#include <cstdint>
-#include <string_view>
-
-namespace xshape::detail::rules {
-
-/// An axis is known by its position in `names`. A 1 is no axis, and each other number is one of its own.
-struct Pattern {
-  /// What may stand on one side alone.
-  enum Kind : std::uint8_t { rearranges, repeats, reduces };
-
-  struct Side {
-    Vector<Dims> groups{};
-    Dims axes{};             // of all the groups, in order
-    std::int64_t open = -1;  // the group that is a `...` outside parentheses
-    std::string_view text{};
-  };
-
-  Side left;
-  Side right;
-  Vector<Text> names;
-  Sizes given;  // for each name, or `?`
-  std::int64_t ellipsis = -1;
-  Error failure;
-
-  constexpr bool ok() const { return failure.message().empty(); }
-
-  constexpr Pattern(std::string_view text, Kind kind, Span<const Axis> axes) {
-    const std::size_t arrow = text.find("->");
-    if (arrow == std::string_view::npos) {
-      failure = refusal("pattern {} has no ->", {Text(text)});
-    } else if (read(left, text.substr(0, arrow)) && read(right, text.substr(arrow + 2)) && check_sides(kind)) {
-      for (const Axis& axis : axes) give(axis);
-    }
-  }
-
-  /// Those on the left alone, as positions among its axes: from the end, after a `...` that stays.
-  constexpr Dims dropped() const {
-    const std::int64_t gap = right.axes.contains(ellipsis) ? left.axes.index_of(ellipsis) : INT64_MAX;
-    Dims positions;
-    for (std::int64_t i = 0; i < left.axes.size(); ++i)
-      if (!right.axes.contains(left.axes[i])) positions.push_back(i < gap ? i : i - left.axes.size());
-    return positions;
-  }
-
- private:
-  constexpr bool fail(const Error& why) {
-    if (ok()) failure = why;
-    return false;
-  }
-
-  constexpr std::int64_t find(std::string_view name) const {
-    std::int64_t i = names.size() - 1;
-    while (i >= 0 && names[i].view() != name) --i;
-    return i;
-  }
-
-  constexpr bool read(Side& side, std::string_view text) {
-    while (text.starts_with(' ')) text.remove_prefix(1);
-    while (text.ends_with(' ')) text.remove_suffix(1);
-    side.text = text;
-    Scanner in(text);
-    bool is_inside = false;
-    while (!in.at_end()) {
-      if (in.accept(is_inside ? ')' : '(')) {
-        is_inside = !is_inside;
-        if (is_inside) side.groups.push_back({});
-        continue;
-      }
-      if (!is_inside) side.groups.push_back({});
-      const std::string_view name = in.accept("...") ? "..." : in.word();
-      std::int64_t number = 0;
-      Scanner digits(name);
-      const bool is_number = digits.integer(number) && digits.at_end();
-      if (name != "..." && !is_number && !is_one_name(name))
-        return fail(
-            refusal("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
-      if (number == 1) continue;
-      std::int64_t axis = is_number ? -1 : find(name);
-      if (side.axes.contains(axis)) return fail(refusal("{} has {} twice", {Text(text), Text(name)}));
-      if (axis < 0) {
-        axis = names.size();
-        names.push_back(name);
-        given.push_back(is_number ? number : dyn);
-      }
-      if (name == "...") ellipsis = axis;
-      if (name == "..." && !is_inside) side.open = side.groups.size() - 1;
-      side.axes.push_back(axis);
-      side.groups.back().push_back(axis);
-    }
-    return !is_inside || fail(refusal("{} has a ( that is never closed", {Text(text)}));
-  }
-
-  constexpr bool check_sides(Kind kind) {
-    if (ellipsis >= 0 && left.open < 0) return fail(refusal("... must stand on the left, outside parentheses"));
-    for (std::int64_t axis = 0; axis < names.size(); ++axis) {
-      if (!right.axes.contains(axis) && kind != reduces)
-        return fail(refusal("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
-      if (!left.axes.contains(axis) && kind != repeats)
-        return fail(refusal("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
-    }
-    return kind != reduces || !dropped().empty() || fail(refusal("the pattern drops no axis of {}", {Text(left.text)}));
-  }
-
-  constexpr bool give(const Axis& axis) {
-    const std::int64_t i = find(axis.name.name());
-    if (i < 0) return fail(refusal("a size is given for {}, which the pattern does not have", {axis.name}));
-    if (given[i] != dyn) return fail(refusal("the size of {} is given twice", {axis.name}));
-    if (!axis.size.is_static() && !axis.size.is_named())
-      return fail(refusal("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
-    given[i] = axis.size;
-    return true;
-  }
-};
-
-/// The steps of a pattern on one operand: split its axes, drop some, reorder them, add some, and merge them.
-struct Rearrangement {
-  Sizes split;
-  Dims order;
-  BroadcastDims grown;
-  Sizes merged;
-  Error failure;
-
-  constexpr Rearrangement() = default;
-
-  /// The pattern has no error.
-  constexpr Rearrangement(const Pattern& pattern, const DynShape& x) {
-    Vector<Sizes> sizes;  // of each axis; `...` has any number
-    for (const Dim& size : pattern.given) sizes.push_back({size});
-    if (!measure(pattern, x, sizes)) return;
-    Dims starts = Dims::filled(sizes.size(), -1);  // among the axes that stay
-    std::int64_t kept = 0;
-    for (const std::int64_t axis : pattern.left.axes) {
-      const bool stays = pattern.right.axes.contains(axis);
-      if (!stays && axis == pattern.ellipsis && !merge(sizes[axis], x, split)) return;
-      if (stays || axis != pattern.ellipsis) split.append(sizes[axis]);
-      if (stays) starts[axis] = kept;
-      if (stays) kept += sizes[axis].size();
-    }
-    for (std::int64_t g = 0; g < pattern.right.groups.size(); ++g) {
-      Sizes group;
-      for (const std::int64_t axis : pattern.right.groups[g]) {
-        if (starts[axis] < 0 && sizes[axis][0] == dyn) {
-          failure = refusal("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
-          return;
-        }
-        if (starts[axis] >= 0) order.append(range(starts[axis], starts[axis] + sizes[axis].size()));
-        if (starts[axis] >= 0)
-          grown.dimensions.append(range(grown.sizes.size(), grown.sizes.size() + sizes[axis].size()));
-        grown.sizes.append(sizes[axis]);
-        group.append(sizes[axis]);
-      }
-      if (g == pattern.right.open) merged.append(group);
-      if (g != pattern.right.open && !merge(group, x, merged)) return;
-    }
-  }
-
- private:
-  constexpr bool fail(const Error& why) {
-    failure = why;
-    return false;
-  }
-
-  constexpr bool merge(const Sizes& group, const DynShape& x, Sizes& to) {
-    for (const Dim& size : group)
-      if (size.is_bounded() && group.size() > 1) return fail(refusal("a bounded size of {} cannot be merged", {x}));
-    to.push_back(group.size() == 1 ? group[0] : size_of_all(group));
-    return true;
-  }
-
-  constexpr bool measure(const Pattern& pattern, const DynShape& x, Vector<Sizes>& sizes) {
-    const Pattern::Side& left = pattern.left;
-    const std::int64_t count = left.groups.size() - (left.open < 0 ? 0 : 1);
-    if (left.open < 0 ? x.rank() != count : x.rank() < count)
-      return fail(refusal("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
-    for (std::int64_t g = 0; g < left.groups.size(); ++g) {
-      const std::int64_t at = left.open < 0 || g <= left.open ? g : g + x.rank() - count - 1;
-      if (g == left.open) sizes[pattern.ellipsis] = permute(x.dims(), range(g, g + x.rank() - count));
-      if (g != left.open && !divide(pattern, left.groups[g], x, at, sizes)) return false;
-    }
-    return true;
-  }
-
-  /// Shares dimension `at` among the axes of a group.
-  constexpr bool divide(const Pattern& pattern, const Dims& group, const DynShape& x, std::int64_t at,
-                        Vector<Sizes>& sizes) {
-    const Dim& whole = x.dims()[at];
-    Sizes known;
-    std::int64_t sought = -1;
-    for (const std::int64_t axis : group) {
-      if (pattern.given[axis] != dyn) known.push_back(pattern.given[axis]);
-      if (pattern.given[axis] == dyn && sought >= 0)
-        return fail(refusal("{} and {} share axis {} of {}; give the size of one with xs::Axis",
-                            {pattern.names[sought], pattern.names[axis], at, x}));
-      if (pattern.given[axis] == dyn) sought = axis;
-    }
-    if (sought >= 0) sizes[sought][0] = whole;
-    if (sought >= 0 && known.empty()) return true;
-    const Dim part = size_of_all(known);
-    if (whole.is_bounded()) return fail(refusal("axis {} of {} cannot have a bounded size", {at, x}));
-    if (sought < 0)
-      return same_but_for_marks(whole, part) ||
-             fail(refusal("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
-    sizes[sought][0] = Dim::of(whole.formula() / part.formula());
-    return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
-           fail(refusal("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
-  }
-};
-
-}  // namespace xshape::detail::rules
-
-// ========================================= xshape/ops/everyday/rearrange.hpp =========================================
-// Rearranging, repeating and reducing axes by name, in the notation of einops.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-namespace xshape {
-namespace detail::rules {
-
-struct Rearranging {
-  static constexpr const char* name = "rearrange";
-};
-struct Repeating {
-  static constexpr const char* name = "repeat";
-};
-
-/// `Action` is one of those two, or the rule of a reduction.
-template <class Action, FixedText text, Axis... axes>
-struct ByPattern : Composite<1> {
-  static constexpr const char* name = Action::name;
-  static constexpr Pattern::Kind kind = std::is_same_v<Action, Rearranging> ? Pattern::rearranges
-                                        : std::is_same_v<Action, Repeating> ? Pattern::repeats
-                                                                            : Pattern::reduces;
-
-  /// A trace keeps a name that is given as a size in its ops, and a tensor cannot tell what number that is.
-  static constexpr bool needs_sizes = !(axes.size.is_named() || ...);
-  static constexpr bool resolve(const DynShape&, const DynShape&) { return needs_sizes; }
-
-  static constexpr Pattern pattern() {
-    const Axis given[] = {axes..., {}};
-    return {text.view(), kind, {given, sizeof...(axes)}};
-  }
-
-  constexpr Result<void> check(Shapes x) const {
-    const Pattern read = pattern();
-    if (!read.ok()) return prefixed(name, read.failure);
-    const Rearrangement steps(read, x[0]);
-    if (!steps.failure.message().empty()) return prefixed(name, steps.failure);
-    return {};
-  }
-
-  template <class X>
-  static constexpr auto compose(const X& x) {
-    if constexpr (has_long_lists<X>()) {
-      return compose(dynamic(x));
-    } else {
-      const Derivation steps([](Shapes in) { return Rearrangement(pattern(), in[0]); }, x);
-      const auto split = steps.step([](const Rearrangement& all) { return Reshape{{}, all.split}; });
-      const auto reorder = steps.step([](const Rearrangement& all) { return Transpose{{}, all.order}; });
-      const auto merge = steps.step([](const Rearrangement& all) { return Reshape{{}, all.merged}; });
-      return merge.after([&] {
-        return split.then(x, [&](const auto& apart) {
-          if constexpr (kind == Pattern::rearranges) {
-            return reorder(apart);
-          } else if constexpr (kind == Pattern::repeats) {
-            return reorder.then(apart,
-                                steps.step([](const Rearrangement& all) { return BroadcastInDim{{}, all.grown}; }));
-          } else {
-            return reorder.if_needed(reduced(apart, std::make_index_sequence<dropped_count()>{}));
-          }
-        });
-      });
-    }
-  }
-
- private:
-  /// No constant holds a list that needs the heap.
-  template <class X>
-  static constexpr bool has_long_lists() {
-    if constexpr (static_operand<X>) {
-      const Rearrangement steps(pattern(), form_t<X>{});
-      return larger(larger(steps.split.size(), steps.grown.sizes.size()), steps.merged.size()) > Dims::inline_capacity;
-    }
-    return false;
-  }
-
-  static constexpr std::int64_t dropped(std::int64_t i) { return pattern().dropped()[i]; }
-  static constexpr std::size_t dropped_count() {
-    return static_cast<std::size_t>(larger(pattern().dropped().size(), 0));
-  }
-
-  template <std::size_t... i>
-  static constexpr auto reduced(const auto& x, std::index_sequence<i...>) {
-    return Op<typename Action::template Over<dropped(i)...>>{}(x);
-  }
-};
-
-}  // namespace detail::rules
-
-/// Splits, reorders and merges axes: rearrange<"b t (h d) -> b h t d", Axis{"h", 8}>(x).
-template <FixedText pattern, Axis... sizes>
-inline constexpr Op<detail::rules::ByPattern<detail::rules::Rearranging, pattern, sizes...>> rearrange{};
-
-/// The same, with new axes along which the elements repeat: repeat<"t d -> t (n d)", Axis{"n", 4}>(x).
-template <FixedText pattern, Axis... sizes>
-inline constexpr Op<detail::rules::ByPattern<detail::rules::Repeating, pattern, sizes...>> repeat{};
-
-// The same, with a reduction over the axes that are on the left alone: mean<"b t d -> b d">(x).
-#define XSHAPE_REDUCTION(function, ...)                                                        \
-  template <FixedText pattern, Axis... sizes, class X>                                         \
-  constexpr auto(function)(const X& x, detail::Location where = detail::Location::current()) { \
-    using Rule = detail::rules::ByPattern<detail::rules::__VA_ARGS__, pattern, sizes...>;      \
-    using Call = detail::call_t<detail::Fixed<Rule>, X>;                                       \
-    if constexpr (Call::refused) {                                                             \
-      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                 \
-    } else {                                                                                   \
-      return Call::run(where, x);                                                              \
-    }                                                                                          \
-  }
-
-XSHAPE_REDUCTION(sum, Total<false, false>)
-XSHAPE_REDUCTION(mean, Mean<false>)
-XSHAPE_REDUCTION(max, Extremum<true, false>)
-XSHAPE_REDUCTION(min, Extremum<false, false>)
-XSHAPE_REDUCTION(any, Quantifier<true, false>)
-XSHAPE_REDUCTION(all, Quantifier<false, false>)
-
-namespace detail::qualified {
-XSHAPE_REDUCTION(prod, Total<true, false>)
-}  // namespace detail::qualified
-
-#undef XSHAPE_REDUCTION
-
-}  // namespace xshape
-
 // =============================================== xshape/ops/match.hpp ================================================
 // Signatures for functions on any array type: the compiler checks the types, and a run checks the sizes.
 //
@@ -12017,7 +7120,7 @@ constexpr DynShape shape_to_match(const A& array) {
   }
 }
 
-constexpr Result<ProgramShape> parse_signature(std::string_view text) {
+constexpr Result<ProgramShape> parse_signature(std::string_view text, const char* op = "match") {
   Scanner in(text);
   ProgramShape signature;
   for (bool is_result = false;; is_result = !in.accept(',')) {
@@ -12028,8 +7131,8 @@ constexpr Result<ProgramShape> parse_signature(std::string_view text) {
     if (shape && !is_result && *shape != shape->with_default_layout())
       shape = refusal("an argument cannot have a layout");
     if (!shape)
-      return refusal("match: signature {}, column {}: {}",
-                     {Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
+      return refusal("{}: signature {}, column {}: {}",
+                     {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
     (is_result ? signature.result : signature.parameters.push_back({})) = *shape;
   }
 }
@@ -12042,10 +7145,10 @@ constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
   });
 }
 
-XSHAPE_NOINLINE constexpr Result<void> match_argument(Bindings& names, const DynShape& wanted, const DynShape& given,
-                                                      std::int64_t place) {
-  if (!may_match(wanted, given)) return refusal("match: argument {} is {}, but must be {}", {place, given, wanted});
-  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed("match", agrees.error());
+XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
+                                                      const DynShape& given, std::int64_t place) {
+  if (!may_match(wanted, given)) return refusal("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
+  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed(op, agrees.error());
   return {};
 }
 
@@ -12103,7 +7206,7 @@ struct Matching {
     if constexpr (!foreign_array<A> && !operand<A>) {
       return refusal("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
     } else if constexpr (static_shape<decltype(matched_form<A>())>) {
-      return match_argument(names, wanted, matched_form<A>(), place);
+      return match_argument("match", names, wanted, matched_form<A>(), place);
     } else {
       return {};
     }
@@ -12140,7 +7243,7 @@ constexpr Bindings matched(std::index_sequence<i...>, const Arrays&... arrays) {
   const auto take = [&]<class A>(const A& array, const DynShape& wanted, std::int64_t place) {
     const DynShape actual = shape_to_match(array);
     if constexpr (static_shape<decltype(matched_form<A>())>) check_own_sizes(own, matched_form<A>(), actual, place);
-    match_argument(names, wanted, actual, place).value();
+    match_argument("match", names, wanted, actual, place).value();
   };
   (take(arrays, expand_t<SignatureParameter<text, i>>{}, std::int64_t{i}), ...);
   return names;
@@ -12167,199 +7270,392 @@ concept shaped = detail::summary<detail::Matching<signature, std::remove_cvref_t
 
 }  // namespace xshape
 
-// ============================================= xshape/ops/derivative.hpp =============================================
-// Derivatives of a function: their shapes, and the calls that take them. derivative/ records and computes them.
+// ============================================== xshape/ops/algebra.hpp ===============================================
+// Products, convolutions, factorisations, transforms and random bits.
 
 #include <cstdint>
 
 namespace xshape {
-class Computation;
-}
 
-namespace xshape::detail {
+struct BatchNorm {
+  std::int64_t feature = 0;  // the dimension that is not averaged over
+  float epsilon = 1e-5F;
+};
 
-enum class Derivative : std::uint8_t { grad, value_and_grad, jacobian, jvp };
+/// The array that rng_bit_generator fills.
+struct RandomBits {
+  Sizes sizes{};
+  ElementType type = ElementType::u32;
+  RngAlgorithm algorithm = RngAlgorithm::three_fry;
+};
 
-constexpr const char* name_of(Derivative kind) {
-  constexpr const char* names[] = {"grad", "value_and_grad", "jacobian", "jvp"};
-  return names[static_cast<int>(kind)];
-}
+namespace detail::rules {
 
-namespace rules {
+struct Dot : Primitive<Opcode::dot> {
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dot(x[0], x[1]); }
+  constexpr DotDims dot_dims(Shapes x) const { return {{x[0].rank() - 1}, {0}}; }
+  constexpr void describe(auto& map, Shapes x) const { map.set(dot_dims(x)); }
+};
 
-constexpr std::int64_t count_of_kind(const DynShape& tree, Kinds kinds) {
-  std::int64_t count = is_one_of(tree.element_type(), kinds) ? 1 : 0;
-  for (const DynShape& member : tree.elements()) count += count_of_kind(member, kinds);
-  return count;
-}
+struct DotGeneral : Primitive<Opcode::dot> {
+  using Braced = DotDims;
+  DotDims dims{};
+  ElementType preferred = ElementType::invalid;
 
-/// In the place of each array of `y`, the tree `x`, whose arrays have the sizes of that one before their own.
-constexpr DynShape jacobian_shape(const DynShape& y, const DynShape& x) {
-  if (y.is_array() && x.is_array()) return {y.element_type(), joined(y.dims(), x.dims())};
-  Vector<DynShape> members;
-  for (const DynShape& member : (y.is_tuple() ? y : x).elements())
-    members.push_back(jacobian_shape(y.is_tuple() ? member : y, y.is_tuple() ? x : member));
-  return DynShape::tuple(members);
-}
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dot_general(x[0], x[1], dims, preferred); }
+  constexpr DotDims dot_dims(Shapes) const { return dims; }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
 
-/// Of a function that gives `y` for `x`, by the arguments `which`. For jvp, `x` is the arguments and the directions.
-constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes x, const DynShape& y) {
-  const char* op = name_of(kind);
-  if (kind == Derivative::jvp) {
-    if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
-    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+/// With every list at full length, as HLO has it.
+constexpr Window written_out(const Window& window, std::int64_t rank) {
+  Window result;
+  for (std::int64_t i = 0; i < rank; ++i) {
+    const WindowDim dim = window[i];
+    result.sizes.push_back(dim.size);
+    result.strides.push_back(dim.stride);
+    result.padding_low.push_back(dim.padding_low);
+    result.padding_high.push_back(dim.padding_high);
+    result.base_dilation.push_back(dim.base_dilation);
+    result.window_dilation.push_back(dim.window_dilation);
+    result.reversal.push_back(dim.reversed ? 1 : 0);
   }
-  Vector<DynShape> chosen;
-  for (const std::int64_t i : which) {
-    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
-    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
-    if (count_of_kind(x[i], inexact_kinds) == 0)
-      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
-    chosen.push_back(x[i].with_default_layout());
-  }
-  DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
-  if (chosen.size() == 1) by = chosen[0];
-  if (kind == Derivative::jacobian) {
-    chosen.push_back(y);
-    for (const DynShape& tree : chosen)
-      if (count_of_kind(tree, float_kind) != leaf_count(tree))
-        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
-    DynShape result = jacobian_shape(y, by);
-    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
-    return result;
-  }
-  if (!y.is_scalar() || !is_floating(y.element_type()))
-    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
-                   {op, y});
-  if (kind == Derivative::grad) return by;
-  return tuple_result(op, {y, by});
+  return result;
 }
 
-template <Derivative its_kind, std::int64_t... numbers>
-struct Differentiate : RuleDefaults {
-  static constexpr Derivative kind = its_kind;
-  static constexpr const char* name = name_of(kind);
-  static constexpr int arity = variadic;
-  static constexpr int function_count = 1;
-  static constexpr bool calls_on_scalars = false;
-  static constexpr const char* usage = "a function, and then its arguments";
+struct Convolution : Primitive<Opcode::convolution> {
+  static constexpr bool needs_sizes = true;
+  using Braced = Window;
+  Window window{};
+  ConvDims dims = nhwc;
+  ConvGroups groups{};
+  ElementType preferred = ElementType::invalid;
 
-  static constexpr Dims which() { return {numbers...}; }
+  constexpr Result<DynShape> infer(Shapes x) const {
+    return infer::convolution(x[0], x[1], window, dims, groups, preferred);
+  }
+  constexpr Window full_window(Shapes x) const {
+    Window full = written_out(window, dims.kernel_spatial.size());
+    if (window.sizes.empty()) full.sizes = permute(x[1].sizes(), dims.kernel_spatial);
+    return full;
+  }
+  constexpr void describe(auto& map, Shapes x) const { map.set(full_window(x)).set(dims).set(groups); }
+};
 
-  template <class... Xs, class Y>
-  static constexpr auto result_form(Nest<Xs...>, Nest<Y>) {
-    if constexpr (kind == Derivative::jvp) {
-      return tuple_form(Y{}, Y{});
-    } else if constexpr (kind == Derivative::jacobian ||
-                         ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
-      return Unknown{};
+struct Fft : Primitive<Opcode::fft> {
+  FftType type{};
+  Dims lengths{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::fft(x[0], type, lengths); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::fft_type, type).set(Key::fft_length, lengths); }
+};
+
+template <bool lower>
+struct Cholesky : Primitive<Opcode::cholesky> {
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::cholesky(x[0]); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::lower, lower); }
+};
+
+struct TriangularSolve : Primitive<Opcode::triangular_solve> {
+  using Braced = TriangularSolveOptions;
+  TriangularSolveOptions options{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::triangular_solve(x[0], x[1], options); }
+  constexpr void describe(auto& map, Shapes) const { map.set(options); }
+};
+
+template <Opcode code>
+struct Normalize : Primitive<code> {
+  using Braced = BatchNorm;
+  BatchNorm options{};
+
+  static constexpr auto result_form(auto, auto) { return results_form<code == Opcode::batch_norm_inference ? 1 : 3>(); }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if constexpr (code == Opcode::batch_norm_training) {
+      return infer::batch_norm_training(x[0], x[1], x[2], options.feature);
+    } else if constexpr (code == Opcode::batch_norm_inference) {
+      return infer::batch_norm_inference(x[0], x[1], x[2], x[3], x[4], options.feature);
     } else {
-      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
-                                    decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
-      return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+      return infer::batch_norm_grad(x[0], x[1], x[2], x[3], x[4], options.feature);
     }
   }
-
-  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return derivative(kind, which(), x, f[0].result); }
+  constexpr void describe(auto& map, Shapes) const {
+    map.set(Key::epsilon, options.epsilon).set(Key::feature_index, options.feature);
+  }
 };
 
-/// A copy that no derivative passes through.
-struct StopGradient : Composite<1> {
-  static constexpr const char* name = "stop_gradient";
+struct RngBitGenerator : Primitive<Opcode::rng_bit_generator> {
+  using Braced = RandomBits;
+  RandomBits bits{};
+
+  static constexpr auto result_form(auto, auto) { return results_form<2>(); }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    return infer::rng_bit_generator(x[0], {bits.type, bits.sizes}, bits.algorithm);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::algorithm, bits.algorithm); }
+};
+
+}  // namespace detail::rules
+
+/// For vectors and matrices.
+inline constexpr Op<detail::rules::Dot> dot{};
+
+/// Attributes: DotDims, and optionally the result's ElementType.
+template <auto... attributes>
+inline constexpr Op<detail::rules::DotGeneral, attributes...> dot_general{};
+
+/// Attributes, each optional: Window, ConvDims (`nhwc`), ConvGroups, and the result's ElementType.
+template <auto... attributes>
+inline constexpr Op<detail::rules::Convolution, attributes...> convolution{};
+
+namespace detail {
+
+template <auto... attributes>
+struct FftOp {
+  using Type = Op<rules::Fft>;
+};
+template <FftType type, auto... lengths>
+struct FftOp<type, lengths...> {
+  using Type = Op<rules::Fft, type, List<lengths...>{}>;
+};
+
+}  // namespace detail
+
+/// Attributes: the FftType, then the lengths of the last dimensions, which it transforms.
+template <auto... attributes>
+inline constexpr typename detail::FftOp<attributes...>::Type fft{};
+
+inline constexpr Op<detail::rules::Cholesky<true>> cholesky{};
+inline constexpr Op<detail::rules::Cholesky<false>> cholesky_upper{};
+template <TriangularSolveOptions... options>
+inline constexpr Op<detail::rules::TriangularSolve, options...> triangular_solve{};
+
+/// (operand, scale, offset) -> (output, mean, variance)
+template <BatchNorm... options>
+inline constexpr Op<detail::rules::Normalize<Opcode::batch_norm_training>, options...> batch_norm_training{};
+/// (operand, scale, offset, mean, variance) -> output
+template <BatchNorm... options>
+inline constexpr Op<detail::rules::Normalize<Opcode::batch_norm_inference>, options...> batch_norm_inference{};
+/// (operand, scale, mean, variance, gradient) -> the gradients of (operand, scale, offset)
+template <BatchNorm... options>
+inline constexpr Op<detail::rules::Normalize<Opcode::batch_norm_grad>, options...> batch_norm_grad{};
+
+/// state -> (new state, bits)
+template <RandomBits... bits>
+inline constexpr Op<detail::rules::RngBitGenerator, bits...> rng_bit_generator{};
+
+}  // namespace xshape
+
+// ============================================== xshape/ops/arrange.hpp ===============================================
+// The ops that move elements to places that their attributes fix.
+
+#include <cstdint>
+
+namespace xshape {
+
+/// Operand dimension i becomes result dimension dimensions[i].
+struct BroadcastDims {
+  Sizes sizes{};
+  Dims dimensions{};
+};
+
+/// The operand is read in the order `dimensions`, from major to minor.
+struct ReshapeDims {
+  Dims dimensions{};
+  Sizes sizes{};
+};
+
+namespace detail::rules {
+
+struct Copy : Primitive<Opcode::copy> {
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::copy(x[0]); }
+};
+
+struct Broadcast : Primitive<Opcode::broadcast> {
+  using Braced = GivenSizes;
+  GivenSizes leading{};
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (leading.negative != 0) return leading.complaint(name);
+    return infer::broadcast(x[0], leading.sizes);
+  }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    leading.sizes = bindings_of(declared, actual).value_of(leading.sizes);
+    return !leading.sizes.contains(dyn);
+  }
+  constexpr void describe(auto& map, Shapes x) const {
+    map.set(Key::dimensions, range(leading.sizes.size(), leading.sizes.size() + x[0].rank()));
+  }
+};
+
+struct BroadcastInDim : Primitive<Opcode::broadcast> {
+  using Braced = BroadcastDims;
+  BroadcastDims dims{};
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    return infer::broadcast_in_dim(x[0], dims.sizes, dims.dimensions);
+  }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    if (!has_unbounded(dims.sizes) || !infer({&declared, 1})) return true;
+    dims.sizes = broadcast_sizes(declared, actual.dims(), dims.sizes, dims.dimensions, bindings_of(declared, actual));
+    return !dims.sizes.contains(dyn);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dims.dimensions); }
+};
+
+/// One may stay `?`, and is worked out from the count of elements.
+constexpr bool resolve_reshape(Sizes& sizes, const DynShape& declared, const DynShape& actual) {
+  if (!has_unbounded(sizes)) return true;
+  sizes = reshaped_sizes(declared, actual.dims(), sizes, bindings_of(declared, actual));
+  return count_of_dyn(sizes) <= 1;
+}
+
+struct Reshape : Primitive<Opcode::reshape> {
+  using Braced = GivenSizes;
+  GivenSizes to{};
+
+  static constexpr Error why_not(std::int64_t operands) {
+    return refusal(
+        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+        {operands, "{h, w}"});
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (to.negative != 0) return to.complaint(name);
+    return infer::reshape(x[0], to.sizes);
+  }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    return resolve_reshape(to.sizes, declared, actual);
+  }
+};
+
+struct Transpose : Primitive<Opcode::transpose> {
+  Dims permutation{};
+
+  /// With none given, the dimensions are reversed.
+  constexpr Dims order(const DynShape& x) const {
+    Dims all = permutation;
+    for (std::int64_t i = x.rank() - 1; permutation.empty() && i >= 0; --i) all.push_back(i);
+    return all;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::transpose(x[0], order(x[0])); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, order(x[0])); }
+};
+
+struct Reverse : Primitive<Opcode::reverse> {
+  Dims dimensions{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::reverse(x[0], dimensions); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dimensions); }
+};
+
+/// `list`, or `count` times `otherwise` in place of an empty one.
+constexpr Dims or_all(const Dims& list, std::int64_t count, std::int64_t otherwise) {
+  if (list.empty()) return Dims::filled(count, otherwise);
+  return list;
+}
+
+struct SliceOf : Primitive<Opcode::slice> {
+  using Braced = Slice;
+  Slice part{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::slice(x[0], part); }
+  constexpr void describe(auto& map, Shapes x) const {
+    map.set(Slice{part.starts, part.limits, or_all(part.strides, x[0].rank(), 1)});
+  }
+};
+
+struct Pad : Primitive<Opcode::pad> {
+  using Braced = Padding;
+  Padding padding{};
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::pad(x[0], x[1], padding); }
+  constexpr void describe(auto& map, Shapes x) const {
+    const std::int64_t rank = x[0].rank();
+    map.set(Padding{or_all(padding.low, rank, 0), or_all(padding.high, rank, 0), or_all(padding.interior, rank, 0)});
+  }
+};
+
+struct Concatenate : Primitive<Opcode::concatenate> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+struct Iota : Primitive<Opcode::iota> {
+  static constexpr int arity = 1;
+  static constexpr int integer_attributes = 1;
+  static constexpr bool needs_sizes = true;
+  std::int64_t dimension{};
+  ElementType type = ElementType::invalid;  // the operand's
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (type == ElementType::invalid || !x[0].is_array()) return infer::iota(x[0], dimension);
+    return infer::iota(x[0].with_element_type(type), dimension);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::iota_dimension, dimension); }
+};
+
+}  // namespace detail::rules
+
+inline constexpr Op<detail::rules::Copy> copy{};
+
+/// Adds dimensions of these sizes in front.
+template <Dim... sizes>
+inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcast{};
+template <BroadcastDims... dims>
+inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
+
+/// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
+template <Dim... sizes>
+inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
+
+template <std::int64_t... permutation>
+inline constexpr Op<detail::rules::Transpose, detail::List<permutation...>{}> transpose{};
+template <std::int64_t... dimensions>
+inline constexpr Op<detail::rules::Reverse, detail::List<dimensions...>{}> reverse{};
+template <Slice... part>
+inline constexpr Op<detail::rules::SliceOf, part...> slice{};
+template <Padding... padding>
+inline constexpr Op<detail::rules::Pad, padding...> pad{};
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};
+
+/// An array of the operand's shape whose elements are their own indices along `dimension`.
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::Iota, dimension...> iota{};
+
+namespace detail::rules {
+
+struct ReshapeInOrder : Composite<1> {
+  static constexpr const char* name = "reshape";
   static constexpr bool needs_sizes = false;
+  using Braced = ReshapeDims;
+  ReshapeDims dims{};
 
-  template <class Form>
-  static constexpr Form result_form(Nest<Form>, auto) {
-    return {};
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::reshape(x[0], dims.dimensions, dims.sizes); }
+  constexpr bool resolve(const DynShape& declared, const DynShape& actual) {
+    if (!is_permutation(dims.dimensions, declared.rank())) return true;
+    return resolve_reshape(dims.sizes, *infer::transpose(declared, dims.dimensions),
+                           *infer::transpose(actual, dims.dimensions));
   }
-  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_default_layout(); }
-
-  template <class X>
-  static constexpr auto compose(const X& x) {
-    return Backend<use_of<X>>::without_derivative(x);
+  constexpr auto compose(const auto& x) const {
+    return xshape::reshape<>(xshape::transpose<>(x, dims.dimensions), dims.sizes);
   }
 };
 
-}  // namespace rules
+}  // namespace detail::rules
 
-/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
-template <class Call>
-struct derivatives_of_data_need_xshape_hpp;
+template <ReshapeDims... dims>
+inline constexpr Op<detail::rules::ReshapeInOrder, dims...> reshape_in_order{};
 
-/// What `grad` and its kin give: a function for all four uses.
-template <class Rule, class Function>
-class Differentiated {
- public:
-  constexpr explicit Differentiated(const Function& function) : function_(function) {}
-
-  // clang-format off
-  template <class... Xs>
-  constexpr auto operator()(const Xs&... xs) const {
-    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
-    using Call = call_t<Fixed<Rule>, Function, Xs...>;
-    if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
-    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
-  }
-  // clang-format on
-
- private:
-  Function function_;
-};
-
-/// With no number, it is by the first argument.
-template <Derivative kind, class Function, std::int64_t... which>
-using differentiated_t = Differentiated<
-    std::conditional_t<sizeof...(which) == 0, rules::Differentiate<kind, 0>, rules::Differentiate<kind, which...>>,
-    Function>;
-
-/// Calls a function on the members of a tuple. The second parameter stands for the directions.
-template <class Function>
-class OnMembers {
- public:
-  constexpr explicit OnMembers(const Function& function) : function_(function) {}
-  constexpr auto operator()(const auto& tuple, const auto&) const { return with_members(tuple, function_); }
-
- private:
-  Function function_;
-};
-
-template <class T>
-concept function_of_operands = !std::is_same_v<T, Computation> && !std::is_same_v<T, Result<Computation>>;
-
-namespace qualified {
-
-/// A function that gives the gradient of `function`, whose result is one scalar: by the first argument, by another, or
-/// a tuple of those by several.
-template <std::int64_t... which, function_of_operands Function>
-constexpr auto grad(const Function& function) {
-  return differentiated_t<Derivative::grad, Function, which...>(function);
-}
-
-/// The same, giving (the value, the gradient).
-template <std::int64_t... which, function_of_operands Function>
-constexpr auto value_and_grad(const Function& function) {
-  return differentiated_t<Derivative::value_and_grad, Function, which...>(function);
-}
-
-/// The same for any result. It has the result's sizes, and then the argument's.
-template <std::int64_t... which, function_of_operands Function>
-constexpr auto jacobian(const Function& function) {
-  return differentiated_t<Derivative::jacobian, Function, which...>(function);
-}
-
-/// (function, xs::tuple(arguments...), xs::tuple(directions...)) -> (the value, its derivative along the directions)
-template <class Function, operand Arguments, operand Directions>
-constexpr auto jvp(const Function& function, const Arguments& arguments, const Directions& directions) {
-  static_assert(member_count<form_t<Arguments>> >= 0,
-                "jvp: give the arguments as xs::tuple(x, ...), and the directions likewise");
-  return differentiated_t<Derivative::jvp, OnMembers<Function>>(OnMembers<Function>(function))(arguments, directions);
-}
-
-inline constexpr Op<rules::StopGradient> stop_gradient{};
-
-}  // namespace qualified
-}  // namespace xshape::detail
+}  // namespace xshape
 
 // ============================================= xshape/ops/collective.hpp =============================================
 // The ops that exchange data between replicas. They run here for one replica; XLA runs an exported program for more.
@@ -12518,6 +7814,331 @@ inline constexpr Op<detail::rules::AllToAllTuple> all_to_all_tuple{};
 /// Attributes: source, target, source, target, ...
 template <std::int64_t... pairs>
 inline constexpr Op<detail::rules::CollectivePermute, detail::List<pairs...>{}> collective_permute{};
+
+}  // namespace xshape
+
+// ============================================== xshape/ops/control.hpp ===============================================
+// Tuples and control flow.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+struct MakeTuple : Primitive<Opcode::tuple> {
+  static constexpr bool takes(int, int) { return true; }
+  template <class... Forms>
+  static constexpr auto result_form(Nest<Forms...>, auto) {
+    return tuple_form(Forms{}...);
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::tuple(x); }
+};
+
+struct GetTupleElement : Primitive<Opcode::get_tuple_element> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t index{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_tuple_element(x[0], index); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::index, index); }
+};
+
+/// An op whose functions take its operands whole, and whose result is that of its last function.
+template <Opcode code>
+struct ControlFlow : Primitive<code> {
+  static constexpr bool calls_on_scalars = false;
+
+  template <class... Results>
+  static constexpr auto result_form(auto, Nest<Results...>) {
+    return nth_t<sizeof...(Results) - 1, Results...>{};
+  }
+};
+
+struct CallFunction : ControlFlow<Opcode::call> {
+  static constexpr int function_count = 1;
+  static constexpr const char* usage = "a function and its operands";
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::call(x, f[0]); }
+};
+
+/// A call of a function that stands for `meaning`.
+template <Meaning meaning>
+struct CallMeaning : CallFunction {
+  static constexpr bool stands_for_routine = true;
+
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::meaning, meaning); }
+};
+
+struct While : ControlFlow<Opcode::while_loop> {
+  static constexpr int function_count = 2;
+  static constexpr const char* usage = "a condition, a body and one initial state (xs::tuple joins several values)";
+
+  static constexpr int parameter_count(int) { return 1; }
+  static constexpr int parameter_source(int, int, int) { return 0; }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::while_loop(f[0], f[1], x[0]); }
+};
+
+struct Conditional : ControlFlow<Opcode::conditional> {
+  static constexpr int function_count = variadic;
+  static constexpr const char* usage = "a pred or an index, and an operand and a function for each branch";
+
+  static constexpr bool takes(int operands, int functions) { return functions > 0 && operands == functions + 1; }
+  static constexpr int parameter_count(int) { return 1; }
+  static constexpr int parameter_source(int function, int, int) { return function + 1; }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::conditional(x[0], f, x.subspan(1)); }
+};
+
+}  // namespace detail::rules
+
+inline constexpr Op<detail::rules::MakeTuple> tuple{};
+template <std::int64_t... index>
+inline constexpr Op<detail::rules::GetTupleElement, index...> get_tuple_element{};
+
+/// (function, operands...)
+inline constexpr Op<detail::rules::CallFunction> call{};
+
+/// (condition, body, initial state)
+inline constexpr Op<detail::rules::While> while_loop{};
+
+/// (pred, true operand, true function, false operand, false function), or an s32 index and any number of branches. An
+/// index out of range takes the last branch.
+inline constexpr Op<detail::rules::Conditional> conditional{};
+
+namespace detail::rules {
+
+struct TupleSelect : Composite<3> {
+  static constexpr const char* name = "tuple-select";
+  static constexpr bool needs_sizes = false;
+
+  template <class Which, class OnTrue, class OnFalse>
+  static constexpr OnTrue result_form(Nest<Which, OnTrue, OnFalse>, auto) {
+    return {};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::tuple_select(x[0], x[1], x[2]); }
+  constexpr auto compose(const auto& which, const auto& on_true, const auto& on_false) const {
+    constexpr auto same = [](const auto& value) { return value; };
+    return xshape::conditional(which, on_true, same, on_false, same);
+  }
+};
+
+}  // namespace detail::rules
+
+/// (pred scalar, on true, on false), for operands of any one shape.
+inline constexpr Op<detail::rules::TupleSelect> tuple_select{};
+
+}  // namespace xshape
+
+// ============================================== xshape/ops/indexing.hpp ==============================================
+// The ops whose operands say which elements to read or write, or how many there are.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
+  Dims sizes{};
+
+  static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
+};
+
+struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
+  static constexpr const char* usage = "an operand, an update and the starts";
+
+  static constexpr bool takes(int operands, int) { return operands >= 2; }
+  static constexpr int type_group(int position, int) { return position < 2 ? 0 : 1; }
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_update_slice(x[0], x[1], x.subspan(2)); }
+};
+
+struct Gather : Primitive<Opcode::gather> {
+  using Braced = GatherDims;
+  GatherDims dims{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::gather(x[0], x[1], dims); }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
+
+struct Scatter : Primitive<Opcode::scatter> {
+  static constexpr int function_count = 1;
+  static constexpr const char* usage = "n operands, the indices, n updates and a function";
+  using Braced = ScatterDims;
+  ScatterDims dims{};
+
+  static constexpr bool takes(int operands, int) { return operands >= 3 && operands % 2 == 1; }
+  static constexpr int type_group(int position, int operands) { return position % (operands / 2 + 1); }
+  static constexpr int parameter_count(int operands) { return operands - 1; }
+  static constexpr int parameter_source(int, int j, int operands) { return j % (operands / 2); }
+  template <class... Forms>
+  static constexpr auto result_form(Nest<Forms...>, auto) {
+    return results_form<sizeof...(Forms) / 2>();
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    const std::int64_t n = x.size() / 2;
+    return infer::scatter(x.first(n), x[n], x.subspan(n + 1), f[0], dims);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(dims); }
+};
+
+struct GetDimensionSize : Primitive<Opcode::get_dimension_size> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::get_dimension_size(x[0], dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t dimension{};
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::set_dimension_size(x[0], x[1], dimension); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+};
+
+}  // namespace detail::rules
+
+/// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
+template <std::int64_t... sizes>
+inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
+inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
+
+template <GatherDims... dims>
+inline constexpr Op<detail::rules::Gather, dims...> gather{};
+template <ScatterDims... dims>
+inline constexpr Op<detail::rules::Scatter, dims...> scatter{};
+
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::GetDimensionSize, dimension...> get_dimension_size{};
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::SetDimensionSize, dimension...> set_dimension_size{};
+
+}  // namespace xshape
+
+// =============================================== xshape/ops/reduce.hpp ===============================================
+// The ops that apply a function of scalars: to combine elements, to map them or to order them.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+/// n operands, n initial values, and a function from n accumulators and n elements to n accumulators.
+template <Opcode code>
+struct Reduction : Primitive<code> {
+  static constexpr int function_count = 1;
+  static constexpr const char* usage = "n operands, n initial values and a function";
+
+  static constexpr bool takes(int operands, int) { return operands >= 2 && operands % 2 == 0; }
+  static constexpr int type_group(int position, int operands) { return position % (operands / 2); }
+  static constexpr int parameter_source(int, int j, int operands) { return operands / 2 + j % (operands / 2); }
+  template <class... Forms>
+  static constexpr auto result_form(Nest<Forms...>, auto) {
+    return results_form<sizeof...(Forms) / 2>();
+  }
+};
+
+struct Reduce : Reduction<Opcode::reduce> {
+  Dims dimensions{};
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    return infer::reduce(x.first(x.size() / 2), x.subspan(x.size() / 2), dimensions, f[0]);
+  }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, dimensions); }
+};
+
+struct ReduceWindow : Reduction<Opcode::reduce_window> {
+  using Braced = Window;
+  Window window{};
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    return infer::reduce_window(x.first(x.size() / 2), x.subspan(x.size() / 2), window, f[0]);
+  }
+  constexpr void describe(auto& map, Shapes x) const { map.set(written_out(window, x[0].rank())); }
+};
+
+struct SelectAndScatter : Primitive<Opcode::select_and_scatter> {
+  static constexpr int function_count = 2;
+  static constexpr const char* usage = "an operand, a source, an initial value and two functions";
+  using Braced = Window;
+  Window window{};
+
+  static constexpr int type_group(int, int) { return 0; }
+  static constexpr int parameter_count(int) { return 2; }
+  static constexpr int parameter_source(int function, int, int) { return function; }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const {
+    return infer::select_and_scatter(x[0], x[1], x[2], window, f[0], f[1]);
+  }
+  constexpr void describe(auto& map, Shapes x) const { map.set(written_out(window, x[0].rank())); }
+};
+
+struct Map : Primitive<Opcode::map> {
+  static constexpr int function_count = 1;
+  static constexpr const char* usage = "at least one operand and a function";
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::map(x, f[0], range(0, x[0].rank())); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, range(0, x[0].rank())); }
+};
+
+struct Sort : Primitive<Opcode::sort> {
+  static constexpr int function_count = 1;
+  static constexpr int integer_attributes = 1;
+  static constexpr const char* usage = "at least one operand and a comparator";
+  std::int64_t dimension{};
+
+  static constexpr int parameter_count(int operands) { return 2 * operands; }
+  static constexpr int parameter_source(int, int j, int) { return j / 2; }
+  template <class... Forms>
+  static constexpr auto result_form(Nest<Forms...>, auto) {
+    return results_form<sizeof...(Forms)>();
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return infer::sort(x, dimension, f[0]); }
+  constexpr void describe(auto& map, Shapes) const {
+    map.set(Key::dimensions, Dims{dimension}).set(Key::is_stable, true);
+  }
+};
+
+struct TopK : Primitive<Opcode::topk> {
+  static constexpr int integer_attributes = 1;
+  std::int64_t k{};
+  bool largest = true;
+
+  static constexpr auto result_form(auto, auto) { return results_form<2>(); }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::topk(x[0], k); }
+  constexpr void describe(auto& map, Shapes) const { map.set(Key::k, k).set(Key::largest, largest); }
+};
+
+}  // namespace detail::rules
+
+/// (operands..., initial values..., function)
+template <std::int64_t... dimensions>
+inline constexpr Op<detail::rules::Reduce, detail::List<dimensions...>{}> reduce{};
+template <Window... window>
+inline constexpr Op<detail::rules::ReduceWindow, window...> reduce_window{};
+
+/// (operand, source, initial value, select function, scatter function)
+template <Window... window>
+inline constexpr Op<detail::rules::SelectAndScatter, window...> select_and_scatter{};
+
+/// (operands..., function)
+inline constexpr Op<detail::rules::Map> map{};
+
+/// (operands..., less). The comparator takes two elements of each operand in turn. The sort is stable.
+template <std::int64_t... dimension>
+inline constexpr Op<detail::rules::Sort, dimension...> sort{};
+
+/// Attributes: k, and optionally `false` for the smallest. Gives (values, indices) along the last dimension.
+template <auto... attributes>
+inline constexpr Op<detail::rules::TopK, attributes...> topk{};
 
 }  // namespace xshape
 
@@ -12779,7 +8400,8 @@ struct ShapeFields {
     for (const std::int64_t size : sizes) {
       const bool is_dynamic = !marks.empty() && marks[dims.size()] != 0;
       if (size < 0 && !(size == unbounded_size && is_dynamic)) return refusal("size {} is negative", {size});
-      dims.push_back(size < 0 ? dyn : is_dynamic ? bounded(size) : Dim(size));
+      const auto sized = [&] { return is_dynamic ? bounded(size) : Dim(size); };
+      dims.push_back(size < 0 ? dyn : sized());
     }
     const DynShape plain(known, dims);
     if (has_layout && plain.is_array()) return plain.with_layout(order);
@@ -13325,9 +8947,8 @@ constexpr Result<std::int64_t> offset_of(S shape, const Dims& index) {
 
 }  // namespace xshape
 
-// ================================================= xshape/shapes.hpp =================================================
-// Static and run-time shapes, XLA's rules, and the op objects that apply them. It holds no data and is light to
-// compile.
+// =============================================== xshape/shape_core.hpp ===============================================
+// Static and run-time shapes, layouts and tuples, XLA's rules, the op objects that apply them, and `match`.
 
 #if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
 #error "xshape needs C++20: compile with -std=c++20"
@@ -13349,5 +8970,4442 @@ using xshape::bounded, xshape::dyn, xshape::DynShape, xshape::Layout, xshape::Re
 // clang-format on
 
 }  // namespace xshape::types
+
+#endif
+
+#ifndef XSHAPE_SHAPES_HPP
+#define XSHAPE_SHAPES_HPP
+
+// ============================================= xshape/everyday/step.hpp ==============================================
+// A composite is written once, for all four uses. Most of its ops have fixed attributes. One whose attributes follow
+// from shapes is a *step*: a function from shapes to the op's rule.
+//
+//     const auto flatten = step([](Shapes in) { return Reshape{{}, {size_of_all(in[0].dims())}}; }, x);
+//     return flatten(x);
+//
+// The function is the same whoever calls it, and only the time of the call differs.
+//
+//     x is a                  the function runs          and the result is a
+//     Tensor<f32, 2, 3>       in the compiler            Tensor<f32, 6>
+//     Tensor<f32, dyn, 3>     there, and again in a run  Tensor<f32, dyn>
+//     Literal or DynValue     in a run                   Literal or DynValue
+//
+// Many steps change nothing, as a conversion of f32 to f32 does. Skipping one changes the type of what follows, so what
+// follows is passed as a function: `widen.then(x, use)` is `use(widen(x))`, or `use(x)`.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail::rules {
+
+/// A value that holds an error gives a scalar, and the next op passes the error on.
+template <class X>
+constexpr DynShape shape_now(const X& x) {
+  Result<DynShape> shape = shape_of(x);
+  if (!shape.ok()) return DynShape(ElementType::f32);
+  return detail::move(*shape);
+}
+
+constexpr bool changes_nothing(const Convert& op, const DynShape& x) { return op.type == x.element_type(); }
+constexpr bool changes_nothing(const BroadcastInDim& op, const DynShape& x) { return op.dims.sizes == x.dims(); }
+constexpr bool changes_nothing(const Reshape& op, const DynShape& x) { return op.to.sizes == x.dims(); }
+constexpr bool changes_nothing(const Transpose& op, const DynShape& x) { return op.permutation == range(0, x.rank()); }
+constexpr bool changes_nothing(const Reduce& op, const DynShape&) { return op.dimensions.empty(); }
+
+/// `Maker` gives the type of the result, and `rule` has the attributes for the sizes as they are.
+template <class Maker, class Held = typename Maker::Rule>
+struct Step {
+  using Rule = typename Maker::Rule;
+
+  template <class... Arguments>
+  constexpr auto operator()(const Arguments&... arguments) const {
+    // An op may refuse a `dyn` that the composite admits. The run then tells.
+    using Typed = call_t<Maker, Arguments...>;
+    return std::conditional_t<Typed::refused, call_t<Open<Rule>, Arguments...>, Typed>::run_with(rule, {},
+                                                                                                 arguments...);
+  }
+
+  /// `use` of the step's result; or of `x` itself, if the step would change nothing.
+  template <class X>
+  constexpr auto then(X&& x, const auto& use, const auto&... others) const {
+    using Form = form_t<std::remove_cvref_t<X>>;
+    if constexpr (is_needless<Form>()) {
+      return use(std::forward<X>(x));
+    } else if constexpr (is_needed<Form>()) {
+      return use((*this)(x, others...));
+    } else {
+      if (changes_nothing(rule, shape_now(x))) return use(std::forward<X>(x));
+      return use((*this)(x, others...));
+    }
+  }
+
+  /// For an `x` that an op has just given.
+  template <class X>
+  constexpr auto if_needed(X&& x) const {
+    return then(std::forward<X>(x), []<class Y>(Y&& result) { return std::forward<Y>(result); });
+  }
+
+  /// The same for what `make()` gives, which is not even moved where the types tell that the step is needless.
+  constexpr auto after(const auto& make) const {
+    if constexpr (is_needless<form_t<decltype(make())>>()) {
+      return make();
+    } else {
+      return if_needed(make());
+    }
+  }
+
+  // What the types tell of that. A broadcast to a `dyn` may or may not stretch.
+  template <class Form>
+  static constexpr bool is_needed() {
+    if constexpr (Maker::is_fixed && static_shape<Form>) return !changes_nothing(Maker::rule(), Form{});
+    return false;
+  }
+  template <class Form>
+  static constexpr bool is_needless() {
+    if constexpr (Maker::is_fixed && static_shape<Form>)
+      return !is_needed<Form>() && (Form::is_static() || Rule::opcode != Opcode::broadcast);
+    return false;
+  }
+
+  Held rule;
+};
+
+struct Itself {
+  constexpr auto operator()(const auto& value) const { return value; }
+};
+
+/// A Maker: the `Part` of what `Make` works out from static shapes.
+template <class Make, class Part, class... Forms>
+struct Derived {
+  using Rule = decltype(Part{}(Make{}(Shapes{})));
+  static constexpr bool is_fixed = true;
+
+  static constexpr Rule rule() {
+    const DynShape shapes[] = {DynShape(Forms{})...};
+    return Part{}(Make{}(shapes));
+  }
+};
+
+template <class Maker>
+inline constexpr typename Maker::Rule constant_of = Maker::rule();
+
+/// Whether the type tells all sizes, and lists as long as its rank need no heap.
+template <class X>
+inline constexpr bool is_all_known = false;
+template <static_operand X>
+inline constexpr bool is_all_known<X> = form_t<X>::is_static() && DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
+
+template <class X>
+inline constexpr bool is_rank_known = false;
+template <static_operand X>
+inline constexpr bool is_rank_known<X> = DynShape(form_t<X>{}).rank() < Dims::inline_capacity;
+
+/// Marks a function of Shapes that reads no size.
+template <class Make>
+struct FromRanks : Make {};
+
+template <class Make>
+inline constexpr bool reads_sizes = true;
+template <class Make>
+inline constexpr bool reads_sizes<FromRanks<Make>> = false;
+
+/// What `Make`, a function of Shapes that captures nothing, works out for some operands.
+template <class Make, class... Sources>
+class Derivation {
+  static constexpr bool is_constant = ((reads_sizes<Make> ? is_all_known<Sources> : is_rank_known<Sources>) && ...);
+
+ public:
+  constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
+    if constexpr (!is_constant) {
+      DynShape shapes[sizeof...(Sources)];
+      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+    }
+  }
+
+  template <class Part>
+  using Maker = Derived<Make, Part, form_t<Sources>...>;
+
+  template <class Part = Itself>
+  constexpr decltype(auto) get(Part = {}) const {
+    if constexpr (is_constant) {
+      return static_cast<const typename Maker<Part>::Rule&>(constant_of<Maker<Part>>);
+    } else {
+      return Part{}(value_);
+    }
+  }
+
+  /// For a part that is a rule.
+  template <class Part = Itself>
+  constexpr auto step(Part part = {}) const {
+    using Held = decltype(get(part));
+    using Untyped = Open<std::remove_cvref_t<Held>>;
+    return Step<std::conditional_t<(static_operand<Sources> && ...), Maker<Part>, Untyped>, Held>{get(part)};
+  }
+
+  /// The same for a rule that cannot say `dyn`: unless the types tell all sizes, they do not tell the result's.
+  constexpr auto sized_step() const {
+    using Held = decltype(get());
+    return Step<std::conditional_t<is_constant, Maker<Itself>, Open<std::remove_cvref_t<Held>>>, Held>{get()};
+  }
+
+  /// For a part that is a position: that one of `values`. Unless the types tell which, they are all of one type.
+  template <class Part, class... Values>
+  constexpr const auto& pick(Part part, const Values&... values) const {
+    if constexpr ((static_operand<Sources> && ...)) {
+      return nth<static_cast<std::size_t>(Maker<Part>::rule())>(values...);
+    } else {
+      const nth_t<0, Values...>* const all[] = {&values...};
+      return *all[get(part)];
+    }
+  }
+
+ private:
+  std::conditional_t<is_constant, Unknown, decltype(Make{}(Shapes{}))> value_{};
+};
+
+/// The op whose rule `make` works out from the shapes of `sources`.
+constexpr auto step(auto make, const auto&... sources) { return Derivation(make, sources...).step(); }
+
+/// The same where only their element types and ranks matter, so that `dyn` sizes cost nothing at run time.
+template <class Make>
+constexpr auto ranked_step(Make, const auto&... sources) {
+  return step(FromRanks<Make>{}, sources...);
+}
+
+/// What `make` works out from those.
+template <class Make>
+constexpr auto from_ranks(Make, const auto&... sources) {
+  return Derivation(FromRanks<Make>{}, sources...).get();
+}
+
+/// For a value that several steps read. In a fused call, it is stored rather than computed for each.
+template <class X>
+constexpr auto computed_once(X&& x) {
+  if constexpr (requires { x.stored(); }) {
+    return x.stored();
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+/// For a rule that cannot say `dyn`. A composite that takes such a step has an `infer` of its own.
+constexpr auto sized_step(auto make, const auto&... sources) { return Derivation(make, sources...).sized_step(); }
+
+}  // namespace xshape::detail::rules
+
+// ============================================ xshape/everyday/common.hpp =============================================
+// What the everyday functions share: axes that count from the end, and stretching one value to another's sizes.
+//
+// A function with optional template arguments cannot be an object, so it is a function template that does what an Op's
+// call does, and for the same reason refuses in its own body.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+constexpr std::int64_t from_start(std::int64_t axis, std::int64_t rank) { return axis < 0 ? axis + rank : axis; }
+
+/// In increasing order.
+constexpr Dims from_start(Dims axes, std::int64_t rank) {
+  for (std::int64_t& axis : axes) axis = from_start(axis, rank);
+  return complement(complement(axes, rank), rank);
+}
+
+/// The axes are distinct ones of an array of rank `rank`: the operand, or else the result.
+constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand, std::int64_t rank) {
+  for (const std::int64_t axis : axes)
+    if (axis < -rank || axis >= rank)
+      return refusal("{}: axis {} is out of range for {}{}, whose rank is {}",
+                     {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
+  if (from_start(axes, rank).size() != axes.size())
+    return refusal("{}: axes {} name an axis of {} twice", {op, axes, operand});
+  return {};
+}
+constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand) {
+  return check_axes(op, axes, operand, operand.rank());
+}
+
+constexpr Result<void> check_kind(const char* op, const DynShape& operand, Kinds kinds) {
+  if (!is_one_of(operand.element_type(), kinds)) return wrong_kind(op, "operand", operand, kinds);
+  return {};
+}
+
+/// Whether `value`, aligned at the last dimension, can take the sizes of `model`.
+constexpr Result<void> check_stretches(const char* op, const char* role, const DynShape& value, const char* model_role,
+                                       const DynShape& model) {
+  const std::int64_t extra = model.rank() - value.rank();
+  if (extra < 0) return ranks_differ(op, role, value, model_role, model);
+  for (std::int64_t i = 0; i < value.rank(); ++i)
+    if (value.dims()[i] != 1 && !same_but_for_marks(value.dims()[i], model.dims()[i + extra]))
+      return sizes_differ(op, role, value, i, model_role, model, i + extra);
+  return {};
+}
+
+/// The step to the type that `choose` gives for that of `model`.
+template <ElementType (*choose)(ElementType)>
+constexpr auto conversion(const auto& model) {
+  return ranked_step([](Shapes x) { return Convert{{}, choose(x[0].element_type())}; }, model);
+}
+
+constexpr ElementType same_type(ElementType type) { return type; }
+
+/// A narrow float would overflow, and be rounded at every step.
+constexpr ElementType wide_type(ElementType type) {
+  return is_floating(type) && bit_width(type) < 32 ? ElementType::f32 : type;
+}
+
+/// `function(x)`, computed in at least f32 and rounded once.
+constexpr auto in_wide_floats(const auto& x, const auto& function) {
+  return conversion<same_type>(x).after([&] { return conversion<wide_type>(x).then(x, function); });
+}
+
+/// To sizes that are `own` with a 1 at each of `axes`.
+constexpr BroadcastInDim with_unit_axes(Sizes own, const Dims& axes) {
+  for (const std::int64_t axis : axes) own.insert(axis, 1);
+  return {{}, {own, complement(axes, own.size())}};
+}
+
+/// The first shape, aligned at the last dimension, to the sizes of the second. A size that is only bounded there
+/// becomes its bound.
+constexpr BroadcastInDim stretching(Shapes x) {
+  Sizes sizes = x[1].dims();
+  const std::int64_t extra = x[1].rank() - x[0].rank();
+  for (std::int64_t i = 0; i < sizes.size(); ++i)
+    if (sizes[i].is_bounded() && (i < extra || x[0].dims()[i - extra] != sizes[i])) sizes[i] = sizes[i].size();
+  return {{}, {sizes, range(extra, sizes.size())}};
+}
+
+/// `x`, aligned at the last dimension, with the sizes of `like`.
+template <class Like>
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  const auto stretch = step([](Shapes both) { return stretching(both); }, x, like);
+  auto result = stretch(x);
+  // Data has no bounded sizes, so it need not compile these two ops.
+  if constexpr (!is_data(use_of<Like>))
+    for (std::int64_t i = 0; i < stretch.rule.dims.sizes.size(); ++i)
+      if (stretch.rule.dims.sizes[i] != shape_now(like).dims()[i])
+        result = xshape::set_dimension_size<>(result, xshape::get_dimension_size<>(like, i), i);
+  return result;
+}
+
+template <class Like>
+  requires requires(const Like& like) { like.stored(); }
+constexpr auto stretched_like(const auto& x, const Like& like) {
+  return like.stretch(x);
+}
+
+/// The product of the sizes; `dyn` if one of them is that, or bounded.
+constexpr Dim size_of_all(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes) product = product * size.formula();
+  return Dim::of(product);
+}
+
+/// -1 if the type does not tell.
+template <class X>
+inline constexpr std::int64_t static_rank = -1;
+template <static_operand X>
+inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
+
+/// For a function whose steps depend on the size of that axis.
+constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  if (x.dims()[from_start(axis, x.rank())].is_bounded())
+    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+  return {};
+}
+
+}  // namespace xshape::detail::rules
+
+/// For function templates whose names a user's own functions may have. `xs::norm(x)` finds them, and `norm(x)` does
+/// not.
+namespace xshape::detail::qualified {}
+
+namespace xshape {
+using namespace detail::qualified;
+}
+
+// ============================================ xshape/everyday/arrange.hpp ============================================
+// Adding, dropping, merging and cutting axes.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace xshape {
+namespace detail::rules {
+
+struct ExpandDims : Primitive<Opcode::broadcast> {
+  static constexpr const char* name = "expand_dims";
+  static constexpr bool needs_sizes = true;
+  Dims axes{};
+
+  constexpr BroadcastInDim broadcast(const DynShape& x) const {
+    return with_unit_axes(x.dims(), from_start(axes, x.rank() + axes.size()));
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    return broadcast(x[0]).infer(x);
+  }
+
+  constexpr void describe(auto& map, Shapes x) const { broadcast(x[0]).describe(map, x); }
+};
+
+constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
+  if (!x.is_array()) return not_an_array("squeeze", "operand", x);
+  if (axes.empty() && !x.is_static())
+    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+  const Dims named = from_start(axes, x.rank());
+  Sizes kept;
+  for (std::int64_t i = 0; i < x.rank(); ++i) {
+    if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
+      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+    if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
+  }
+  return x.with_dims(kept);
+}
+
+template <std::int64_t... axes>
+struct Squeeze : Composite<1> {
+  static constexpr const char* name = "squeeze";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return squeezed({axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Reshape{{}, squeezed({axes...}, in[0])->dims()}; }, x)(x);
+  }
+};
+
+constexpr Reshape merging(const DynShape& x, std::int64_t first, std::int64_t last) {
+  const std::int64_t start = from_start(first, x.rank());
+  const Dims axes = range(start, from_start(last, x.rank()) + 1);
+  const Volume merged(x.with_dims(permute(x.dims(), axes)));
+  Sizes sizes = permute(x.dims(), complement(axes, x.rank()));
+  sizes.insert(start, merged.has_bound ? bounded(merged.known) : Dim(merged.known));
+  if (merged.unknowns > 0) sizes[start] = size_of_all(permute(x.dims(), axes));
+  return {{}, sizes};
+}
+
+template <std::int64_t first = 0, std::int64_t last = -1>
+struct Flatten : Composite<1> {
+  static constexpr const char* name = "flatten";
+
+  constexpr Result<void> check(Shapes x) const {
+    const std::int64_t rank = x[0].rank();
+    if (rank == 0 && first == 0 && last == -1) return {};
+    for (const std::int64_t axis : {first, last})
+      if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    if (from_start(first, rank) > from_start(last, rank))
+      return refusal("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
+    return {};
+  }
+
+  static constexpr auto reshape(const auto& x) {
+    return step([](Shapes in) { return merging(in[0], first, last); }, x);
+  }
+  static constexpr auto compose(const auto& x) { return reshape(x)(x); }
+};
+
+template <std::int64_t axis>
+struct Stack : Composite<variadic> {
+  static constexpr const char* name = "stack";
+
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto alike = check_alike(name, x); !alike) return alike;
+    return check_axes(name, {axis}, x[0], x[0].rank() + 1);
+  }
+
+  static constexpr auto compose(const auto& first, const auto&... others) {
+    const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
+    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
+                                                                                                    expand(others)...);
+  }
+};
+
+/// Part i of `count` along an axis. Unlike a slice, it keeps a `dyn` size.
+struct PartOf : SliceOf {
+  static constexpr PartOf along(const DynShape& x, std::int64_t axis, std::int64_t i, std::int64_t count) {
+    Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t size = part.limits[axis] / count;
+    part.starts[axis] = i * size;
+    part.limits[axis] = (i + 1) * size;
+    return {{{}, part}};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!has_unbounded(x[0].dims())) return SliceOf::infer(x);
+    Sizes sizes = x[0].dims();
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      sizes[i] = sizes[i].is_unbounded() ? dyn : Dim(part.limits[i] - part.starts[i]);
+    return x[0].with_dims(sizes);
+  }
+};
+
+template <std::int64_t count, std::int64_t axis>
+struct Split : Composite<1> {
+  static constexpr const char* name = "split";
+  static constexpr std::size_t parts = count < 1 ? 1 : count;
+
+  static constexpr auto result_form(auto, auto) { return flat_tuple_form<parts>(); }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    if (auto named = check_axes(name, {axis}, x[0]); !named) return named.error();
+    Sizes sizes = x[0].dims();
+    Dim& cut = sizes[from_start(axis, sizes.size())];
+    if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
+      return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
+                     {name, axis, x[0], cut, std::int64_t{count}});
+    cut = Dim::of(cut.formula() / std::int64_t{parts});
+    return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
+  }
+
+  template <std::int64_t i>
+  static constexpr auto part(const auto& x) {
+    return step([](Shapes in) { return PartOf::along(in[0], from_start(axis, in[0].rank()), i, count); }, x)(x);
+  }
+
+  static constexpr auto compose(const auto& x) {
+    return [&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      return xshape::tuple(part<i>(x)...);
+    }(std::make_integer_sequence<std::int64_t, count>{});
+  }
+};
+
+}  // namespace detail::rules
+
+/// Adds axes of size 1 at these places of the result.
+template <std::int64_t... axes>
+inline constexpr Op<detail::rules::ExpandDims, detail::List<axes...>{}> expand_dims{};
+
+/// A tuple of `count` equal parts.
+template <std::int64_t count, std::int64_t axis = 0>
+inline constexpr Op<detail::rules::Split<count, axis>> split{};
+
+// clang-format off
+/// Drops these axes, whose size is 1; if none is named, all that have size 1.
+template <std::int64_t... axes, class X>
+constexpr auto squeeze(const X& x, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Squeeze<axes...>>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+/// Merges the axes from `first` to `last` into one: flatten<1>(x) keeps the batch.
+template <std::int64_t first = 0, std::int64_t last = -1, class X>
+constexpr auto flatten(const X& x, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Flatten<first, last>>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+/// Joins arrays of one shape along a new axis.
+template <std::int64_t axis = 0, class... Xs>
+constexpr auto stack(const Xs&... xs) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Stack<axis>>, Xs...>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run({}, xs...);
+}
+// clang-format on
+
+}  // namespace xshape
+
+// ============================================= xshape/everyday/make.hpp ==============================================
+// Values that take their sizes from another value, `dyn` ones included.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+struct BroadcastLike : Composite<2> {
+  static constexpr const char* name = "broadcast_like";
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[0], "model", x[1]); }
+  constexpr auto compose(const auto& value, const auto& like) const { return stretched_like(value, like); }
+};
+
+struct FullLike : FusedComposite<2> {
+  static constexpr const char* name = "full_like";
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<void> check(Shapes x) const { return check_stretches(name, "value", x[1], "model", x[0]); }
+  constexpr auto compose(const auto& like, const auto& value) const {
+    return conversion<same_type>(like).then(value,
+                                            [&](const auto& converted) { return stretched_like(converted, like); });
+  }
+};
+
+template <int value>
+struct ConstantLike : FusedComposite<1> {
+  static constexpr const char* name = value == 0 ? "zeros_like" : "ones_like";
+
+  constexpr auto compose(const auto& like) const { return Op<FullLike>{}(like, value); }
+};
+
+template <std::int64_t axis, ElementType type = ElementType::s32>
+struct IotaLike : FusedComposite<1> {
+  static constexpr const char* name = "iota_like";
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axis}, x[0]); }
+
+  static constexpr auto compose(const auto& like) {
+    return ranked_step([](Shapes x) { return Iota{{}, from_start(axis, x[0].rank()), type}; }, like)(like);
+  }
+};
+
+struct EyeLike : FusedComposite<1> {
+  static constexpr const char* name = "eye_like";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
+    return {};
+  }
+  static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
+    bool is_long = false;
+    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
+  }
+
+  /// The number of each element's row, or of its column.
+  template <std::int64_t from_end>
+  static constexpr auto numbers(const auto& like) {
+    return ranked_step([](Shapes x) { return counting(x[0], from_end); }, like)(like);
+  }
+
+  static constexpr auto is_on_diagonal(const auto& like) { return xshape::eq(numbers<2>(like), numbers<1>(like)); }
+  static constexpr auto compose(const auto& like) {
+    return conversion<same_type>(like).if_needed(is_on_diagonal(like));
+  }
+};
+
+}  // namespace detail::rules
+
+/// (value, model): the value, aligned at the last dimension and stretched to the model's sizes.
+inline constexpr Op<detail::rules::BroadcastLike> broadcast_like{};
+
+/// (model, value): the same, converted to the model's element type.
+inline constexpr Op<detail::rules::FullLike> full_like{};
+inline constexpr Op<detail::rules::ConstantLike<0>> zeros_like{};
+inline constexpr Op<detail::rules::ConstantLike<1>> ones_like{};
+
+/// Each element is its own index along `axis`.
+template <std::int64_t axis, element T = s32>
+inline constexpr Op<detail::rules::IotaLike<axis, element_type_of<T>>> iota_like{};
+
+/// Ones where the last two indices are equal.
+inline constexpr Op<detail::rules::EyeLike> eye_like{};
+
+}  // namespace xshape
+
+// ============================================= xshape/everyday/folds.hpp =============================================
+// The rules of sums, means, extremes and their positions.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail::rules {
+
+/// All, if none is named.
+constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
+  if (axes.empty()) return range(0, x.rank());
+  return from_start(axes, x.rank());
+}
+
+constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
+  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  return {};
+}
+
+/// An empty array has no extreme, and complex numbers have no order.
+constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
+  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
+  if (auto named = check_axes(op, axes, x); !named) return named;
+  for (const std::int64_t axis : reduced_axes(axes, x))
+    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
+
+/// The step from a reduction of `x` to its rank again.
+template <std::int64_t... axes>
+constexpr auto keeping_dims(const auto& x) {
+  return ranked_step([](Shapes in) { return ExpandDims{{}, reduced_axes({axes...}, in[0])}; }, x);
+}
+
+/// How many elements each result of a reduction takes, not counting open sizes of what is no data.
+template <std::int64_t... axes, class X>
+constexpr std::int64_t reduced_count(const X& x) {
+  if constexpr (use_of<X> == Use::tensor && static_operand<X>) {
+    if constexpr (sizeof...(axes) == 0) return x.size();
+    return (1 * ... * x.dim(from_start(axes, x.rank())));
+  } else {
+    constexpr auto known_count = [](Shapes in) {
+      std::int64_t count = 1;
+      for (const std::int64_t axis : reduced_axes({axes...}, in[0]))
+        if (in[0].dims()[axis].is_static()) count *= in[0].dims()[axis].size();
+      return count;
+    };
+    return Derivation(known_count, x).get();
+  }
+}
+
+template <bool keeps, std::int64_t... axes>
+constexpr auto fold(const auto& x, const auto& initial, const auto& op) {
+  const auto reduce = ranked_step([](Shapes in) { return Reduce{{}, reduced_axes({axes...}, in[0])}; }, x);
+  if constexpr (keeps) {
+    return keeping_dims<axes...>(x)(reduce(x, initial, op));
+  } else {
+    return reduce(x, initial, op);
+  }
+}
+
+/// As in JAX, pred and the narrow integers are added up in 32 bits.
+constexpr ElementType sum_type(ElementType type) {
+  if (!is_one_of(type, logical_kinds) || bit_width(type) >= 32) return type;
+  return is_one_of(type, unsigned_kind) ? ElementType::u32 : ElementType::s32;
+}
+
+template <bool is_product, bool keeps, std::int64_t... axes>
+struct Total : FusedComposite<1> {
+  static constexpr const char* name = is_product ? "prod" : "sum";
+  template <std::int64_t... others>
+  using Over = Total<is_product, keeps, others...>;
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    using Join = Op<Binary<is_product ? Opcode::multiply : Opcode::add>>;
+    return conversion<sum_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, is_product ? 1 : 0, Join{}); });
+  }
+};
+
+/// As in JAX.
+constexpr ElementType mean_type(ElementType type) {
+  if (is_one_of(type, inexact_kinds)) return type;
+  return bit_width(type) == 64 ? ElementType::f64 : ElementType::f32;
+}
+
+/// What a mean is computed in. An f32 holds only 24 bits of an integer.
+constexpr ElementType wide_mean_type(ElementType type) {
+  return is_integer(type) && bit_width(type) > 24 ? ElementType::f64 : wide_type(mean_type(type));
+}
+
+template <bool keeps, std::int64_t... axes>
+struct Mean : FusedComposite<1> {
+  static constexpr const char* name = "mean";
+  template <std::int64_t... others>
+  using Over = Mean<keeps, others...>;
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    auto sum = conversion<wide_mean_type>(x).then(
+        x, [](const auto& wide) { return fold<keeps, axes...>(wide, 0, xshape::add); });
+    if constexpr (!is_data(use_of<X>)) {
+      const DynShape shape = shape_now(x);
+      for (const std::int64_t axis : reduced_axes({axes...}, shape))
+        if (!shape.dims()[axis].is_static())
+          sum = sum / conversion<same_type>(sum)(xshape::get_dimension_size<>(x, axis));
+    }
+    return conversion<mean_type>(x).if_needed(sum / reduced_count<axes...>(x));
+  }
+};
+
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct Extremum : FusedComposite<1> {
+  static constexpr const char* name = is_max ? "max" : "min";
+  template <std::int64_t... others>
+  using Over = Extremum<is_max, keeps, others...>;
+  static constexpr bool checks_actual_sizes = true;
+
+  constexpr Result<void> check(Shapes x) const { return check_has_extreme(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    return fold<keeps, axes...>(x, Extreme{!is_max}, Op<Binary<is_max ? Opcode::maximum : Opcode::minimum>>{});
+  }
+};
+
+template <bool is_max, bool keeps, std::int64_t... axes>
+struct ArgExtremum : FusedComposite<1> {
+  static constexpr const char* name = is_max ? "argmax" : "argmin";
+  static constexpr bool checks_actual_sizes = true;
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
+    if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+    return {};
+  }
+
+  /// The first position that holds the extreme. With a NaN there, that is the first NaN.
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) != 0) {
+      const auto holds = xshape::eq(x, Extremum<is_max, true, axes...>::compose(x)) | xshape::ne(x, x);
+      return Extremum<false, keeps, axes...>::compose(
+          xshape::select(holds, IotaLike<(axes + ...)>::compose(x), INT32_MAX));
+    } else {
+      auto position =
+          Flatten<>::reshape(x).then(x, [](const auto& flat) { return ArgExtremum<is_max, false, 0>::compose(flat); });
+      if constexpr (keeps) {
+        return keeping_dims<>(x)(position);
+      } else {
+        return position;
+      }
+    }
+  }
+};
+
+constexpr ElementType truth_type(ElementType) { return ElementType::pred; }
+
+template <bool is_any, bool keeps, std::int64_t... axes>
+struct Quantifier : FusedComposite<1> {
+  static constexpr const char* name = is_any ? "any" : "all";
+  template <std::int64_t... others>
+  using Over = Quantifier<is_any, keeps, others...>;
+
+  constexpr Result<void> check(Shapes x) const { return check_axes(name, {axes...}, x[0]); }
+
+  static constexpr auto compose(const auto& x) {
+    using Join = Op<Binary<is_any ? Opcode::bit_or : Opcode::bit_and>>;
+    return conversion<truth_type>(x).then(
+        x, [](const auto& truths) { return fold<keeps, axes...>(truths, !is_any, Join{}); });
+  }
+};
+
+/// Windows that each hold all up to their own position.
+constexpr ReduceWindow running(const DynShape& x, std::int64_t axis) {
+  Window window{.sizes = Dims::filled(x.rank(), 1), .padding_low = Dims::filled(x.rank(), 0)};
+  window.sizes[axis] = larger(x.sizes()[axis], 1);
+  window.padding_low[axis] = window.sizes[axis] - 1;
+  return {{}, window};
+}
+
+template <std::int64_t... axes>
+struct CumulativeSum : Composite<1> {
+  static constexpr const char* name = "cumsum";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    return check_axes(name, {axes...}, x[0]);
+  }
+
+  static constexpr auto compose(const auto& x) {
+    if constexpr (sizeof...(axes) == 0) {
+      return Flatten<>::reshape(x).then(x, [](const auto& flat) { return CumulativeSum<0>::compose(flat); });
+    } else {
+      const auto sums = step([](Shapes in) { return running(in[0], from_start((axes + ...), in[0].rank())); }, x);
+      return conversion<sum_type>(x).then(x, [&](const auto& wide) { return sums(wide, 0, xshape::add); });
+    }
+  }
+};
+
+}  // namespace xshape::detail::rules
+
+// ========================================== xshape/everyday/statistics.hpp ===========================================
+// The rules of the reductions that take several steps: spreads, norms and logarithms of sums.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+/// That of a magnitude.
+constexpr ElementType measure_type(ElementType type) { return real_type(mean_type(type)); }
+
+/// Not by `abs`, whose kink would lose the second derivative at 0.
+template <class X>
+constexpr auto squared_magnitude(const X& x) {
+  const auto of_parts = [](const auto& z) {
+    return xshape::real(z) * xshape::real(z) + xshape::imag(z) * xshape::imag(z);
+  };
+  if constexpr (!static_operand<X>) {
+    return is_complex(shape_now(x).element_type()) ? of_parts(x) : x * x;
+  } else if constexpr (is_complex(form_t<X>::element_type())) {
+    return of_parts(x);
+  } else {
+    return x * x;
+  }
+}
+
+/// A sum of squares between `least` and `most` has lost nothing to underflow or overflow. Any other comes within them,
+/// and so does its derivative, once its terms are multiplied or divided by `scale`.
+struct SafeSquares {
+  static constexpr SafeSquares of(Shapes sums) {
+    if (sums[0].element_type() == ElementType::f64) return {0x1p-800, 0x1p1023, 0x1p688};
+    return {0x1p-100, 0x1p127, 0x1p86};
+  }
+
+  double least = 0;
+  double most = 0;
+  double scale = 1;
+};
+
+/// `usual(sums)` if they are all safe, and else `careful(sums)`.
+template <class Sums>
+constexpr auto where_safe(const Sums& sums, const SafeSquares& safe, const auto& usual, const auto& careful) {
+  if constexpr (use_of<Sums> == Use::traced) {
+    const auto are_safe = Quantifier<false, false>::compose((sums >= safe.least) & (sums <= safe.most));
+    return xshape::conditional(
+        are_safe, sums, [&](const Sums& same) { return usual(same); }, sums,
+        [&](const Sums& same) { return careful(same); });
+  } else {
+    if (Backend<use_of<Sums>>::are_within(sums, safe.least, safe.most)) return Sums(computed_once(usual(sums)));
+    return careful(sums);
+  }
+}
+
+enum class Measure : std::uint8_t { variance, deviation, norm };
+
+template <Measure measure, bool keeps, std::int64_t... axes>
+struct Measured : FusedComposite<1> {
+  static constexpr const char* name = []() -> const char* {
+    if (measure == Measure::norm) return "norm";
+    return measure == Measure::variance ? "var" : "stddev";
+  }();
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
+    const Dims reduced = reduced_axes({axes...}, x[0]);
+    const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
+    return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    const auto in_wide_type = [](const auto& x) {
+      if constexpr (keeps) {
+        return keeping_dims<axes...>(x)(measured(x));
+      } else {
+        return measured(x);
+      }
+    };
+    return conversion<measure_type>(narrow).after(
+        [&] { return conversion<wide_mean_type>(narrow).then(narrow, in_wide_type); });
+  }
+
+ private:
+  /// What is squared.
+  static constexpr decltype(auto) terms_of(const auto& x) {
+    if constexpr (measure == Measure::norm) {
+      return x;
+    } else {
+      return x - Mean<true, axes...>::compose(x);
+    }
+  }
+
+  static constexpr auto squares_of(const auto& terms) {
+    if constexpr (measure == Measure::norm) {
+      return fold<false, axes...>(squared_magnitude(terms), 0, xshape::add);
+    } else {
+      return Mean<false, axes...>::compose(squared_magnitude(terms));
+    }
+  }
+
+  static constexpr auto measured(const auto& x) {
+    if constexpr (measure == Measure::variance) {
+      return squares_of(terms_of(x));
+    } else {
+      const auto squares = computed_once(squares_of(terms_of(x)));
+      const SafeSquares safe = from_ranks([](Shapes in) { return SafeSquares::of(in); }, squares);
+      return where_safe(squares, safe, xshape::sqrt, [&](const auto& unsafe) { return rescaled(x, unsafe, safe); });
+    }
+  }
+
+  /// The root again, from terms that are scaled by a power of two. At 0 its slope is taken to be 0.
+  template <class Squares>
+  XSHAPE_NOINLINE static constexpr Squares rescaled(const auto& x, const Squares& unsafe, const SafeSquares& safe) {
+    const auto ones = ones_like(unsafe);
+    const auto down = xshape::select(unsafe <= safe.most, ones, 1 / safe.scale);
+    const auto up = xshape::select(unsafe < safe.least, safe.scale, ones);
+    const auto beside_x = [&](const auto& factor) {
+      return keeping_dims<axes...>(x)(conversion<same_type>(x)(factor));
+    };
+    const auto squares = computed_once(squares_of(terms_of(x * beside_x(down)) * beside_x(up)));
+    const auto is_zero = xshape::eq(squares, 0);
+    return Squares(
+        computed_once(xshape::select(is_zero, 0, xshape::sqrt(xshape::select(is_zero, ones, squares))) / (down * up)));
+  }
+};
+
+template <bool keeps, std::int64_t... axes>
+struct LogSumExp : FusedComposite<1> {
+  static constexpr const char* name = "logsumexp";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    return check_axes(name, {axes...}, x[0]);
+  }
+
+  /// Shifted by the maximum, unless that is infinite.
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto largest = computed_once(Extremum<true, false, axes...>::compose(x));
+      const auto shift = xshape::select(xshape::is_finite(largest), largest, 0);
+      const auto keep = keeping_dims<axes...>(x);
+      auto result = xshape::log(fold<false, axes...>(xshape::exponential(x - keep(shift)), 0, xshape::add)) + shift;
+      if constexpr (keeps) {
+        return keep(result);
+      } else {
+        return result;
+      }
+    });
+  }
+};
+
+}  // namespace xshape::detail::rules
+
+// ========================================== xshape/everyday/reductions.hpp ===========================================
+// The reductions, over named axes or over all.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool keeps>
+struct KeepDims {};
+
+}  // namespace detail
+
+/// As a reduction's last argument: the reduced axes stay, with size 1, so that the result stretches against the
+/// operand.
+inline constexpr detail::KeepDims<true> keep_dims{};
+
+// Each reduces over the axes that it is given, or over all. A negative axis counts from the end. The parentheses
+// keep windows.h's macros from taking `min` and `max`.
+#define XSHAPE_REDUCTION(function, ...)                                            \
+  template <std::int64_t... axes, class X, bool keeps = false>                     \
+  constexpr auto(function)(const X& x, detail::KeepDims<keeps> = {},               \
+                           detail::Location where = detail::Location::current()) { \
+    using Call = detail::call_t<detail::Fixed<detail::rules::__VA_ARGS__>, X>;     \
+    if constexpr (Call::refused) {                                                 \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();     \
+    } else {                                                                       \
+      return Call::run(where, x);                                                  \
+    }                                                                              \
+  }
+
+XSHAPE_REDUCTION(sum, Total<false, keeps, axes...>)
+XSHAPE_REDUCTION(mean, Mean<keeps, axes...>)
+XSHAPE_REDUCTION(max, Extremum<true, keeps, axes...>)
+XSHAPE_REDUCTION(min, Extremum<false, keeps, axes...>)
+XSHAPE_REDUCTION(argmax, ArgExtremum<true, keeps, axes...>)
+XSHAPE_REDUCTION(argmin, ArgExtremum<false, keeps, axes...>)
+XSHAPE_REDUCTION(any, Quantifier<true, keeps, axes...>)
+XSHAPE_REDUCTION(all, Quantifier<false, keeps, axes...>)
+
+namespace detail::qualified {
+
+XSHAPE_REDUCTION(prod, Total<true, keeps, axes...>)
+XSHAPE_REDUCTION(var, Measured<rules::Measure::variance, keeps, axes...>)
+XSHAPE_REDUCTION(stddev, Measured<rules::Measure::deviation, keeps, axes...>)
+XSHAPE_REDUCTION(norm, Measured<rules::Measure::norm, keeps, axes...>)
+XSHAPE_REDUCTION(logsumexp, LogSumExp<keeps, axes...>)
+
+}  // namespace detail::qualified
+#undef XSHAPE_REDUCTION
+
+// clang-format off
+/// The running sums along one axis; with none, along the flattened array.
+template <std::int64_t... axis, class X>
+constexpr auto cumsum(const X& x, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::CumulativeSum<axis...>>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+// clang-format on
+
+}  // namespace xshape
+
+// ============================================ xshape/everyday/normal.hpp =============================================
+// The tail of the standard normal distribution, and its inverse. HLO has only erf, from which 1 - erf loses the tail.
+
+#include <cstddef>
+
+namespace xshape::detail::rules {
+
+/// The highest power comes first.
+template <const auto& coefficients, std::size_t count = sizeof coefficients / sizeof(double)>
+constexpr auto polynomial(const auto& x) {
+  if constexpr (count == 2) {
+    return x * coefficients[0] + coefficients[1];
+  } else {
+    return polynomial<coefficients, count - 1>(x) * x + coefficients[count - 1];
+  }
+}
+
+constexpr bool is_double(const auto& x) {
+  return from_ranks([](Shapes in) { return in[0].element_type() == ElementType::f64; }, x);
+}
+
+// Interpolants, at Chebyshev's points, of (4 + a) times the scaled tail, in 8 / (4 + a) - 1. They reach as far as a
+// float or a double can hold the tail, and are within 2e-8 and 4e-17 of it.
+// clang-format off
+inline constexpr double float_tail[] = {
+    0.00012555838560225608, 0.000188996519420264, -0.0015668816877809047, -0.003520972823986374, 0.007525402418208545,
+    0.06040618551429179, 0.18652330675776782, 0.38713668307040544, 0.6078965941450818, 0.755285138596193};
+inline constexpr double double_tail[] = {
+    -9.65342542022849e-10, -7.269545479026987e-11, 1.3924023993501706e-08, -1.457859334703645e-08,
+    -7.63808205349045e-08, 1.5426320536771073e-07, 2.6368248576407624e-07, -1.0198048518135172e-06,
+    -6.25132104047868e-07, 5.918892731763236e-06, 7.150055959216099e-07, -3.5144181157760973e-05,
+    -1.9078665316613576e-06, 0.0002310948183193762, 0.00013334425401904912, -0.0016308184418903596,
+    -0.0034796923622425332, 0.007540188965593059, 0.06039657489069947, 0.18652185795969417, 0.38713740074221886,
+    0.6078966419718917, 0.7552851304157515};
+
+// From M. Giles, "Approximating the erfinv function" (2010): erfinv(u) / u near the centre, and in the tails.
+inline constexpr double central_erfinv[] = {
+    2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087, -0.00125372503, -0.00417768164,
+    0.246640727, 1.50140941};
+inline constexpr double outer_erfinv[] = {
+    -0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773, -0.0076224613, 0.00943887047,
+    1.00167406, 2.83297682};
+// clang-format on
+
+/// For a >= 0: the chance of exceeding it, times exp(a^2 / 2).
+template <class A>
+constexpr auto scaled_tail(const A& a) {
+  const auto reciprocal = computed_once(1 / (4 + a));
+  const auto x = 8 * reciprocal - 1;
+  if constexpr (!static_operand<A>) {
+    return reciprocal * (is_double(a) ? polynomial<double_tail>(x) : polynomial<float_tail>(x));
+  } else if constexpr (form_t<A>::element_type() == ElementType::f64) {
+    return reciprocal * polynomial<double_tail>(x);
+  } else {
+    return reciprocal * polynomial<float_tail>(x);
+  }
+}
+
+/// For a formula that then chooses by `x < 0`. With `abs`, it would have the slope 0 at 0.
+constexpr auto without_sign(const auto& x) { return xshape::select(x < 0, -x, x); }
+
+/// The chance of being below x.
+constexpr auto normal_cdf(const auto& x) {
+  const auto tail = computed_once(xshape::exponential(-0.5 * x * x) * scaled_tail(without_sign(x)));
+  return xshape::select(x < 0, tail, 1 - tail);
+}
+
+/// The x with the chance (1 + u) / 2 of being below it. For f64, Newton's method on the tail's logarithm refines it.
+constexpr auto normal_quantile(const auto& u) {
+  const auto size = without_sign(u);
+  const auto w = -xshape::log_plus_one(-u * u);
+  const auto root = xshape::sqrt(xshape::maximum(w, 1));  // whose slope must be finite even where it is not chosen
+  auto a = 1.4142135623730951 * size *
+           xshape::select(w < 5, polynomial<central_erfinv>(w - 2.5), polynomial<outer_erfinv>(root - 3));
+  for (int round = 0; round < (is_double(u) ? 4 : 0); ++round) {
+    const auto scaled = scaled_tail(a);
+    a = a + 2.5066282746310002 * scaled * (xshape::log(2 * scaled / (1 - size)) - 0.5 * a * a);
+  }
+  return xshape::select(u < 0, -a, a);
+}
+
+}  // namespace xshape::detail::rules
+
+// ========================================== xshape/everyday/activations.hpp ==========================================
+// Activations and normalisations, and the elementwise functions under C++'s names.
+
+#include <cstdint>
+
+namespace xshape {
+
+struct LayerNorm {
+  double epsilon = 1e-5;
+};
+
+namespace detail::rules {
+
+/// Another name for a rule, in its errors too.
+template <class Rule, FixedText text>
+struct Alias : Rule {
+  static constexpr FixedText spelling = text;
+  static constexpr const char* name = spelling.characters;
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> result = Rule::infer(x);
+    if (!result) return renamed(name, result.error());
+    return result;
+  }
+};
+
+struct Rectify : Binary<Opcode::maximum> {
+  constexpr void describe(auto& map, Shapes x) const {
+    Binary::describe(map, x);
+    map.set(Key::meaning, Meaning::relu);
+  }
+};
+
+struct Relu : FusedComposite<1> {
+  static constexpr const char* name = "relu";
+
+  constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], Kinds(integer_kinds | float_kind)); }
+  constexpr auto compose(const auto& x) const { return Op<Rectify>{}(x, 0); }
+};
+
+template <bool is_exact>
+struct Gelu : FusedComposite<1> {
+  static constexpr const char* name = is_exact ? "gelu_exact" : "gelu";
+
+  constexpr Result<void> check(Shapes x) const { return check_kind(name, x[0], float_kind); }
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      if constexpr (is_exact) {
+        return x * normal_cdf(x);
+      } else {
+        constexpr double root_of_two_over_pi = 0.7978845608028654;
+        return x * (0.5 * (1 + xshape::tanh(root_of_two_over_pi * (x + 0.044715 * (x * x * x)))));
+      }
+    });
+  }
+};
+
+template <std::int64_t axis, bool is_log = false>
+struct Softmax : FusedComposite<1> {
+  static constexpr const char* name = is_log ? "log_softmax" : "softmax";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    return check_axes(name, {axis}, x[0]);
+  }
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& x) {
+      const auto shifted = x - Extremum<true, true, axis>::compose(x);
+      if constexpr (is_log) {
+        return shifted - xshape::log(fold<true, axis>(xshape::exponential(shifted), 0, xshape::add));
+      } else {
+        const auto powers = computed_once(xshape::exponential(shifted));
+        return powers / fold<true, axis>(powers, 0, xshape::add);
+      }
+    });
+  }
+};
+
+template <LayerNorm options>
+struct Standardize : FusedComposite<variadic> {
+  static constexpr const char* name = "layer_norm";
+  static constexpr const char* usage = "an operand, then optionally a scale and an offset";
+
+  static constexpr bool takes(int operands, int) { return operands >= 1 && operands <= 3; }
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    if (auto named = check_axes(name, {-1}, x[0]); !named) return named;
+    for (std::int64_t i = 1; i < x.size(); ++i)
+      if (auto fits = check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]); !fits) return fits;
+    return {};
+  }
+
+  static constexpr auto standardized(const auto& x) {
+    const auto centred = x - Mean<true, -1>::compose(x);
+    return centred * xshape::rsqrt(Mean<true, -1>::compose(centred * centred) + options.epsilon);
+  }
+
+  static constexpr auto standardized(const auto& x, const auto& scale, const auto&... offset) {
+    return ((standardized(x) * scale) + ... + offset);
+  }
+
+  static constexpr auto compose(const auto& x, const auto&... others) {
+    constexpr auto to_widest = [](Shapes in) {
+      ElementType type = in[0].element_type();
+      for (const DynShape& each : in) type = wider_type(type, each.element_type());
+      return Convert{{}, type};
+    };
+    const auto widen = conversion<wide_type>(x);
+    const auto to_result_type = ranked_step(to_widest, x, others...);
+    const auto on_wide = [&](const auto& wide) { return standardized(wide, others...); };
+    return to_result_type.if_needed(widen.then(x, on_wide));
+  }
+};
+
+}  // namespace detail::rules
+
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::exponential>, "exp">> exp{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::exponential_minus_one>, "expm1">> expm1{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::log_plus_one>, "log1p">> log1p{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::sine>, "sin">> sin{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::cosine>, "cos">> cos{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Unary<Opcode::logistic>, "sigmoid">> sigmoid{};
+inline constexpr Op<detail::rules::Alias<detail::rules::Binary<Opcode::power, detail::rules::Trailing>, "pow">> pow{};
+
+inline constexpr Op<detail::rules::Relu> relu{};
+
+/// `gelu` is the approximation by tanh, which is JAX's default; `gelu_exact` is the definition, and PyTorch's.
+inline constexpr Op<detail::rules::Gelu<false>> gelu{};
+inline constexpr Op<detail::rules::Gelu<true>> gelu_exact{};
+
+// clang-format off
+template <std::int64_t axis = -1, class X>
+constexpr auto softmax(const X& x, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Softmax<axis>>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+namespace detail::qualified {
+
+template <std::int64_t axis = -1, class X>
+constexpr auto log_softmax(const X& x, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Softmax<axis, true>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+}  // namespace detail::qualified
+
+/// (x[, scale[, offset]]): mean 0 and variance 1 along the last axis, then scaled and shifted.
+template <LayerNorm options = LayerNorm{}, class... Xs>
+constexpr auto layer_norm(const Xs&... xs) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Standardize<options>>, Xs...>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run({}, xs...);
+}
+// clang-format on
+
+}  // namespace xshape
+
+// =========================================== xshape/everyday/equation.hpp ============================================
+// An equation in Einstein's notation, and the sums and products that compute it.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail::rules {
+
+/// A label is a letter's code. The axes under `...` get the labels -1, -2, ..., from the last one back.
+struct Equation {
+  static constexpr std::int64_t ellipsis = 0;
+
+  Vector<Dims> inputs;
+  Dims output;
+
+  static constexpr Text letter(std::int64_t label) {
+    const char c = static_cast<char>(label);
+    return label > 0 ? view_of(&c, 1) : "...";
+  }
+
+  constexpr std::int64_t uses(std::int64_t label) const {
+    std::int64_t count = 0;
+    for (const Dims& input : inputs)
+      for (const std::int64_t each : input) count += each == label ? 1 : 0;
+    return count;
+  }
+
+  static constexpr Result<Equation> parse(std::string_view text) {
+    const Text whole = text;
+    Equation equation;
+    Dims* term = &equation.inputs.push_back({});
+    bool has_output = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      const char c = text[i];
+      if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')) {
+        term->push_back(c);
+      } else if (text.substr(i, 3) == "..." && !term->contains(ellipsis)) {
+        term->push_back(ellipsis);
+        i += 2;
+      } else if (c == ',' && !has_output) {
+        term = &equation.inputs.push_back({});
+      } else if (text.substr(i, 2) == "->" && !has_output) {
+        term = &equation.output;
+        has_output = true;
+        ++i;
+      } else if (c != ' ') {
+        return refusal("einsum: {} has an unexpected {} at position {}",
+                       {whole, letter(c), static_cast<std::int64_t>(i)});
+      }
+    }
+    // Without an arrow, the output is the letters that appear once, in alphabetical order.
+    for (std::int64_t label = ellipsis; !has_output && label <= 'z'; ++label)
+      if (label == ellipsis || equation.uses(label) == 1) equation.output.push_back(label);
+    for (std::int64_t i = 0; i < equation.output.size(); ++i) {
+      const std::int64_t label = equation.output[i];
+      if (equation.output.index_of(label) != i)
+        return refusal("einsum: {} has {} twice in its output", {whole, letter(label)});
+      if (label != ellipsis && equation.uses(label) == 0)
+        return refusal("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
+    }
+    return equation;
+  }
+
+  /// `labels` with `count` axes in place of its ellipsis.
+  static constexpr Dims spelled_out(const Dims& labels, std::int64_t count) {
+    Dims result;
+    for (const std::int64_t label : labels)
+      result.append(range(label == ellipsis ? -count : label, label == ellipsis ? 0 : label + 1));
+    return result;
+  }
+
+  /// With a label for each axis of these operands and of the result.
+  constexpr Result<Equation> bound_to(Shapes x) const {
+    Equation result;
+    std::int64_t most = 0;
+    for (std::int64_t i = 0; i < x.size(); ++i) {
+      const bool is_open = inputs[i].contains(ellipsis);
+      const std::int64_t count = x[i].rank() - inputs[i].size() + (is_open ? 1 : 0);
+      if (is_open ? count < 0 : count != 0) {
+        Text term;
+        for (const std::int64_t label : inputs[i]) term += letter(label);
+        return refusal("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
+      }
+      result.inputs.push_back(spelled_out(inputs[i], count));
+      most = larger(most, count);
+    }
+    if (most > 0 && !output.contains(ellipsis))
+      return refusal("einsum: the operands have axes under ..., but the output has no ...");
+    result.output = spelled_out(output, most);
+    if (auto agree = result.check_sizes(x); !agree) return agree.error();
+    return result;
+  }
+
+  /// Only under `...` does a size of 1 stretch.
+  constexpr Result<void> check_sizes(Shapes x) const {
+    for (std::int64_t i = 0; i < x.size(); ++i) {
+      if (!same_but_for_precision(x[0].element_type(), x[i].element_type()))
+        return types_differ("einsum", "operand", x[0], "operand", x[i]);
+      for (std::int64_t axis = 0; axis < x[i].rank(); ++axis) {
+        const std::int64_t label = inputs[i][axis];
+        for (std::int64_t j = 0; j <= i; ++j) {
+          if (!inputs[j].contains(label)) continue;
+          const Dim first = x[j].dims()[inputs[j].index_of(label)];
+          const Dim second = x[i].dims()[axis];
+          if (!same_but_for_marks(first, second) && (label > 0 || (first != 1 && second != 1)))
+            return refusal("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
+                           {letter(label), first, j, x[j], second, i, x[i]});
+        }
+      }
+    }
+    return {};
+  }
+};
+
+/// The values are numbered: the operands first, and then each product.
+struct Recipe {
+  struct Product {
+    std::int64_t lhs = 0;
+    std::int64_t rhs = 0;
+    DotDims dims{};
+  };
+
+  Dims order;  // of the last value's axes in the result
+
+  constexpr Recipe() = default;
+
+  /// `equation` is bound to the shapes.
+  constexpr Recipe(Equation equation, Shapes x) : equation_(detail::move(equation)) {
+    for (std::int64_t i = 0; i < x.size(); ++i) simplify(i, x[i]);
+    for (Dims left = range(0, x.size()); left.size() > 1; left.push_back(equation_.inputs.size() - 1))
+      multiply_best(left);
+    for (const std::int64_t label : equation_.output) order.push_back(equation_.inputs.back().index_of(label));
+  }
+
+  // An operand that holds an error leaves the recipe empty.
+  constexpr Iota counting(std::int64_t i, std::int64_t twin) const {
+    return {{}, twins_.empty() ? 0 : twins_[i][twin], ElementType::s32};
+  }
+  constexpr Reduce sum(std::int64_t i) const {
+    if (summed_.empty()) return {};
+    return {{}, summed_[i]};
+  }
+  constexpr Product product(std::int64_t k) const {
+    if (products_.empty()) return {};
+    return products_[k];
+  }
+
+ private:
+  /// Drops repeated letters, letters that only this operand has, and axes that stretch.
+  constexpr void simplify(std::int64_t i, const DynShape& x) {
+    Dims& labels = equation_.inputs[i];
+    twins_.push_back({});
+    summed_.push_back({});
+    for (std::int64_t axis = labels.size() - 1; axis >= 0; --axis) {
+      const std::int64_t label = labels[axis];
+      const std::int64_t twin = labels.index_of(label);
+      if (twin != axis) twins_[i].append(Dims{twin, axis});
+      const bool is_alone = equation_.uses(label) == 1;
+      const bool stretches = label < 0 && !is_alone && x.dims()[axis] == 1;
+      if (twin == axis && !stretches && !(is_alone && !equation_.output.contains(label))) {
+        labels_.push_back(label);
+        sizes_.push_back(x.dims()[axis].is_unbounded() ? 256 : x.dims()[axis].size());
+      } else {
+        summed_[i].insert(0, axis);
+        labels.erase(axis);
+      }
+    }
+  }
+
+  constexpr double elements(const Dims& labels) const {
+    double count = 1;
+    for (const std::int64_t label : labels)
+      count *= count < 1e100 ? static_cast<double>(sizes_[labels_.index_of(label)]) : 1;
+    return count;
+  }
+
+  /// Sums over each shared letter that nothing else needs, and gives the labels that remain.
+  constexpr Dims contract(Product& product) const {
+    const Dims& left = equation_.inputs[product.lhs];
+    const Dims& right = equation_.inputs[product.rhs];
+    DotDims& dims = product.dims;
+    for (std::int64_t axis = 0; axis < left.size(); ++axis) {
+      if (!right.contains(left[axis])) continue;
+      const bool is_needed = equation_.uses(left[axis]) > 2 || equation_.output.contains(left[axis]);
+      (is_needed ? dims.lhs_batch : dims.lhs_contracting).push_back(axis);
+      (is_needed ? dims.rhs_batch : dims.rhs_contracting).push_back(right.index_of(left[axis]));
+    }
+    const Dims left_free = complement(joined(dims.lhs_batch, dims.lhs_contracting), left.size());
+    const Dims right_free = complement(joined(dims.rhs_batch, dims.rhs_contracting), right.size());
+    return joined(permute(left, joined(dims.lhs_batch, left_free)), permute(right, right_free));
+  }
+
+  /// Takes from `left` the two values whose product leaves the fewest elements in all.
+  constexpr void multiply_best(Dims& left) {
+    Product best;
+    Dims labels;
+    double least = 1e300;
+    for (const std::int64_t rhs : left) {
+      for (std::int64_t i = 0; left[i] != rhs; ++i) {
+        Product product{left[i], rhs};
+        const Dims result = contract(product);
+        const double growth = elements(result) - elements(equation_.inputs[left[i]]) - elements(equation_.inputs[rhs]);
+        if (growth >= least) continue;
+        least = growth;
+        best = product;
+        labels = result;
+      }
+    }
+    for (const std::int64_t used : {best.lhs, best.rhs}) {
+      equation_.inputs[used].clear();
+      left.erase(left.index_of(used));
+    }
+    equation_.inputs.push_back(labels);
+    products_.push_back(best);
+  }
+
+  Equation equation_;
+  Vector<Dims> twins_;   // of each operand: pairs of axes that have one letter
+  Vector<Dims> summed_;  // of each operand: the axes that are dropped before any product
+  Vector<Product> products_;
+  Dims labels_;  // and their sizes
+  Dims sizes_;
+};
+
+}  // namespace xshape::detail::rules
+
+// ============================================ xshape/everyday/einsum.hpp =============================================
+// Sums of products in Einstein's notation.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape {
+namespace detail::rules {
+
+template <FixedText text>
+struct Einsum : Composite<variadic> {
+  static constexpr const char* name = "einsum";
+
+  static constexpr bool takes(int operands, int) {
+    const Result<Equation> equation = Equation::parse(text.view());
+    return equation.ok() && equation->inputs.size() == operands;
+  }
+  static constexpr Error why_not(std::int64_t operands) {
+    const Result<Equation> equation = Equation::parse(text.view());
+    if (!equation) return equation.error();
+    return refusal("einsum: {} has {} operands, but {} were given",
+                   {Text(text.view()), equation->inputs.size(), operands});
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    if (const auto bound = Equation::parse(text.view())->bound_to(x); !bound) return bound.error();
+    return {};
+  }
+
+  template <class... Xs>
+  static constexpr auto compose(const Xs&... xs) {
+    if constexpr (types_tell_recipe<Xs...>()) {
+      return follow(std::index_sequence_for<Xs...>{}, xs...);
+    } else {
+      return follow(std::index_sequence_for<Xs...>{}, dynamic(xs)...);
+    }
+  }
+
+ private:
+  struct RecipeFor {
+    constexpr Recipe operator()(Shapes x) const { return Recipe(*Equation::parse(text.view())->bound_to(x), x); }
+  };
+
+  /// The order of three or more factors depends on their sizes, and a `dyn` under `...` may turn out to stretch.
+  template <class... Xs>
+  static constexpr bool types_tell_recipe() {
+    if constexpr ((static_operand<Xs> && ...)) {
+      const DynShape shapes[] = {DynShape(form_t<Xs>{})...};
+      const Equation equation = *Equation::parse(text.view())->bound_to(shapes);
+      Dims labels;
+      for (std::int64_t i = 0; i < equation.inputs.size(); ++i) {
+        for (std::int64_t axis = 0; axis < shapes[i].rank(); ++axis) {
+          const std::int64_t label = equation.inputs[i][axis];
+          if (shapes[i].dims()[axis].is_unbounded() && (sizeof...(Xs) > 2 || (label < 0 && equation.uses(label) > 1)))
+            return false;
+          if (!labels.contains(label)) labels.push_back(label);
+        }
+      }
+      return labels.size() <= Dims::inline_capacity;
+    } else {
+      return false;
+    }
+  }
+
+  /// How many letters of operand i stand there again.
+  static constexpr std::int64_t repeats(std::int64_t i) {
+    const Equation equation = *Equation::parse(text.view());
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < equation.inputs[i].size(); ++k)
+      count += equation.inputs[i].index_of(equation.inputs[i][k]) != k ? 1 : 0;
+    return count;
+  }
+
+  template <std::size_t... i>
+  static constexpr auto follow(std::index_sequence<i...>, const auto&... xs) {
+    const Derivation recipe(RecipeFor{}, xs...);
+    const auto arrange = recipe.step([](const Recipe& all) { return Transpose{{}, all.order}; });
+    return arrange.after([&] { return multiplied<0, sizeof...(xs) - 1>(recipe, simplified<i>(recipe, xs)...); });
+  }
+
+  /// A view of a tensor that outlives the call; anything else as it is.
+  template <class X>
+  static constexpr auto borrowed(X&& x) {
+    if constexpr (std::is_lvalue_reference_v<X> && requires { brief_view(x); }) {
+      return brief_view(x);
+    } else {
+      return std::forward<X>(x);
+    }
+  }
+
+  /// A repeated letter keeps the diagonal, and zeros elsewhere, for the sum.
+  template <std::int64_t i, std::int64_t k = 0, class X>
+  static constexpr auto simplified(const auto& recipe, const X& x) {
+    if constexpr (k < repeats(i)) {
+      const auto first = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k); })(x);
+      const auto second = recipe.step([](const Recipe& all) { return all.counting(i, 2 * k + 1); })(x);
+      return simplified<i, k + 1>(recipe, xshape::select(xshape::eq(first, second), x, 0));
+    } else {
+      const auto sum = recipe.step([](const Recipe& all) { return all.sum(i); });
+      return sum.then(x, [](auto&& each) { return borrowed(static_cast<decltype(each)>(each)); }, 0, xshape::add);
+    }
+  }
+
+  /// Appends product k to the values, and so on to the last.
+  template <std::int64_t k, std::int64_t count, class... Values>
+  static constexpr auto multiplied(const auto& recipe, const Values&... values) {
+    if constexpr (count == 0) {
+      return xshape::copy(values...);
+    } else {
+      const auto multiply = recipe.step([](const Recipe& all) { return DotGeneral{{}, all.product(k).dims}; });
+      const auto& lhs = recipe.pick([](const Recipe& all) { return all.product(k).lhs; }, values...);
+      const auto& rhs = recipe.pick([](const Recipe& all) { return all.product(k).rhs; }, values...);
+      if constexpr (k + 1 == count) {
+        return multiply(lhs, rhs);
+      } else {
+        return multiplied<k + 1, count>(recipe, values..., multiply(lhs, rhs));
+      }
+    }
+  }
+};
+
+}  // namespace detail::rules
+
+/// NumPy's notation, for any number of operands: einsum<"qhd,khd->hqk">(q, k).
+template <FixedText equation>
+inline constexpr Op<detail::rules::Einsum<equation>> einsum{};
+
+}  // namespace xshape
+
+// ============================================ xshape/everyday/images.hpp =============================================
+// Convolution and pooling over batches of images, and of signals.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+/// VALID keeps the window inside the image. SAME pads so that a size of n gives ceil(n / stride).
+enum class PaddingMode : std::uint8_t { valid, same };
+inline constexpr PaddingMode valid = PaddingMode::valid;
+inline constexpr PaddingMode same = PaddingMode::same;
+
+struct Conv2d {
+  Dims strides{1, 1};
+  PaddingMode padding = valid;
+  Dims dilation{1, 1};
+  std::int64_t groups = 1;
+  ConvDims layout = nhwc;
+};
+
+struct Conv1d {
+  std::int64_t stride = 1;
+  PaddingMode padding = valid;
+  std::int64_t dilation = 1;
+  std::int64_t groups = 1;
+  bool channels_first = false;  // NCW signals and OIW kernels, not NWC and WIO
+};
+
+struct Pool2d {
+  Dims window{2, 2};
+  Dims strides{};  // the window's, if empty
+  PaddingMode padding = valid;
+  ConvDims layout = nhwc;
+};
+
+namespace detail::rules {
+
+/// One template argument: the whole struct, a padding, a layout, or an integer that serves every axis.
+template <class Options, class T>
+constexpr void set_option(Options& options, const T& given, [[maybe_unused]] bool& has_window) {
+  constexpr bool is_1d = std::is_same_v<Options, Conv1d>;
+  if constexpr (std::is_same_v<T, PaddingMode>) {
+    options.padding = given;
+  } else if constexpr (std::is_same_v<T, ConvDims> && is_1d) {
+    options.channels_first = given.input_feature == 1;
+  } else if constexpr (std::is_same_v<T, ConvDims>) {
+    options.layout = given;
+  } else if constexpr (!std::is_integral_v<T>) {
+    options = given;
+  } else if constexpr (is_1d) {
+    options.stride = given;
+  } else if constexpr (std::is_same_v<Options, Pool2d>) {
+    (has_window ? options.strides : options.window) = Dims::filled(2, given);
+    has_window = true;
+  } else {
+    options.strides = Dims::filled(2, given);
+  }
+}
+
+template <class Options>
+constexpr Options options_from(const auto&... given) {
+  Options options;
+  [[maybe_unused]] bool has_window = false;
+  (set_option(options, given, has_window), ...);
+  return options;
+}
+
+constexpr Result<void> check_pair(const char* op, const char* role, const Dims& pair) {
+  if (pair.size() != 2 || pair[0] < 1 || pair[1] < 1)
+    return refusal("{}: {} {} must be two positive numbers", {op, role, pair});
+  return {};
+}
+
+constexpr Result<void> check_image(const char* op, const DynShape& x, const ConvDims& layout, PaddingMode padding,
+                                   const Dims& strides) {
+  if (x.rank() != 4)
+    return refusal("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
+  if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
+      layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
+    return refusal("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
+  if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
+  for (std::int64_t i = 0; i < 2; ++i)
+    if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
+      return refusal("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
+  return {};
+}
+
+/// An unknown size gives an unknown result, whatever its padding.
+constexpr Dims at_least_one(Dims sizes) {
+  for (std::int64_t& size : sizes) size = larger(size, 1);
+  return sizes;
+}
+
+constexpr Convolution convolution_of(const Conv2d& options, const DynShape& x, const DynShape& kernel) {
+  Window window{.strides = options.strides, .window_dilation = options.dilation};
+  if (options.padding == same) {
+    window.sizes = at_least_one(permute(kernel.sizes(), options.layout.kernel_spatial));
+    window = same_padding(at_least_one(permute(x.sizes(), options.layout.input_spatial)), window);
+    // The padding is for these sizes. With a named kernel they stay, so that its name does not enter the result.
+    if (!has_names(kernel.with_dims(permute(kernel.dims(), options.layout.kernel_spatial)))) window.sizes = {};
+  }
+  return {{}, window, options.layout, {options.groups}};
+}
+
+constexpr const Dims& strides_of(const Pool2d& options) {
+  return options.strides.empty() ? options.window : options.strides;
+}
+
+constexpr ReduceWindow windows_of(const Pool2d& options, const DynShape& x) {
+  Window window{Dims::filled(4, 1), Dims::filled(4, 1)};
+  for (std::int64_t i = 0; i < 2; ++i) {
+    window.sizes[options.layout.input_spatial[i]] = options.window[i];
+    window.strides[options.layout.input_spatial[i]] = strides_of(options)[i];
+  }
+  if (options.padding == same) window = same_padding(at_least_one(x.sizes()), window);
+  return {{}, window};
+}
+
+template <Conv2d options>
+struct Convolve2d : Composite<2> {
+  static constexpr const char* name = "conv2d";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
+    if (x[1].rank() != 4)
+      return refusal("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
+    return check_pair(name, "dilation", options.dilation);
+  }
+
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    return step([](Shapes in) { return convolution_of(options, in[0], in[1]); }, x, kernel)(x, kernel);
+  }
+};
+
+template <Conv1d options>
+struct Convolve1d : Composite<2> {
+  static constexpr const char* name = "conv1d";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+    if (options.stride < 1 || options.dilation < 1)
+      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+    if (options.padding == same && options.stride > 1)
+      return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& kernel) {
+    constexpr auto make = [](Shapes in) {
+      Conv2d all{
+          {options.stride}, options.padding, {options.dilation}, options.groups, {0, 2, {1}, 1, 2, {0}, 0, 2, {1}}};
+      if (options.channels_first) all.layout = {0, 1, {2}, 1, 0, {2}, 0, 1, {2}};
+      return convolution_of(all, in[0], in[1]);
+    };
+    return step(make, x, kernel)(x, kernel);
+  }
+};
+
+template <bool is_max, Pool2d options>
+struct Pool : Composite<1> {
+  static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
+      return suits;
+    if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
+    return check_image(name, x[0], options.layout, options.padding, strides_of(options));
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto pool = step([](Shapes in) { return windows_of(options, in[0]); }, x);
+    if constexpr (is_max) {
+      return pool(x, Extreme{false}, xshape::maximum);
+    } else {
+      return in_wide_floats(x, [&](const auto& wide) {
+        if constexpr (options.padding == valid) {
+          return pool(wide, 0, xshape::add) / product(options.window);
+        } else {
+          return pool(wide, 0, xshape::add) / pool(ones_like(wide), 0, xshape::add);
+        }
+      });
+    }
+  }
+};
+
+}  // namespace detail::rules
+
+// clang-format off
+/// By default NHWC images, HWIO kernels, stride 1 and VALID. The options are a Conv2d, or any of a stride, `xs::same`
+/// and `xs::nchw`: conv2d<2, xs::same>(x, w).
+template <auto... options, class X, class Kernel>
+constexpr auto conv2d(const X& x, const Kernel& kernel, detail::Location where = detail::Location::current()) {
+  using namespace detail::rules;
+  using Call = detail::call_t<detail::Fixed<Convolve2d<options_from<Conv2d>(options...)>>, X, Kernel>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x, kernel);
+}
+
+namespace detail::qualified {
+
+/// The same along one axis, with NWC signals and WIO kernels. The options are a Conv1d, or as above.
+template <auto... options, class X, class Kernel>
+constexpr auto conv1d(const X& x, const Kernel& kernel, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::Convolve1d<rules::options_from<Conv1d>(options...)>>, X, Kernel>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, kernel);
+}
+
+}  // namespace detail::qualified
+
+/// By default NHWC, a 2x2 window, a stride of the window's size, and VALID. The options are a Pool2d, or any of a
+/// window size, a stride after it, `xs::same` and `xs::nchw`: max_pool2d<3, 2, xs::same>(x).
+template <auto... options, class X>
+constexpr auto max_pool2d(const X& x, detail::Location where = detail::Location::current()) {
+  using namespace detail::rules;
+  using Call = detail::call_t<detail::Fixed<Pool<true, options_from<Pool2d>(options...)>>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+
+/// Likewise. Padding does not count towards an average.
+template <auto... options, class X>
+constexpr auto average_pool2d(const X& x, detail::Location where = detail::Location::current()) {
+  using namespace detail::rules;
+  using Call = detail::call_t<detail::Fixed<Pool<false, options_from<Pool2d>(options...)>>, X>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, x);
+}
+// clang-format on
+
+}  // namespace xshape
+
+// ============================================ xshape/everyday/linear.hpp =============================================
+// Matrix products with NumPy's batching.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+template <class X>
+inline constexpr bool is_matrix_or_vector = static_rank<X> == 1 || static_rank<X> == 2;
+
+struct Matmul : Composite<2> {
+  static constexpr const char* name = "matmul";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() == 0) return refusal("{}: operand {} is a scalar; multiply with *", {name, each});
+    const std::int64_t extra = x[0].rank() - x[1].rank();
+    for (std::int64_t i = larger(extra, 0); i < x[0].rank() - 2; ++i) {
+      const Dim left = x[0].dims()[i];
+      const Dim right = x[1].dims()[i - extra];
+      if (left != 1 && right != 1 && !same_but_for_marks(left, right))
+        return sizes_differ(name, "lhs", x[0], i, "rhs", x[1], i - extra);
+    }
+    const std::int64_t left = x[0].rank() - 1;
+    const std::int64_t right = larger(x[1].rank() - 2, 0);
+    if (!same_but_for_marks(x[0].dims()[left], x[1].dims()[right]))
+      return sizes_differ(name, "lhs", x[0], left, "rhs", x[1], right);
+    return {};
+  }
+
+  static constexpr bool has_batch(Shapes x) { return x[0].rank() > 1 && x[1].rank() > 2; }
+
+  /// Operand i to the batch that both stretch to.
+  static constexpr BroadcastInDim with_batch(Shapes x, std::int64_t i) {
+    const auto batch_in = [](const DynShape& each) {
+      return DynShape(ElementType::f32, permute(each.dims(), range(0, each.rank() - 2)));
+    };
+    Sizes sizes = x[i].dims();
+    if (has_batch(x) && batch_in(x[0]) != batch_in(x[1]))
+      sizes = joined(Binary<Opcode::add, Trailing>{}.infer({batch_in(x[0]), batch_in(x[1])})->dims(),
+                     {sizes[sizes.size() - 2], sizes.back()});
+    return {{}, {sizes, range(sizes.size() - x[i].rank(), sizes.size())}};
+  }
+
+  static constexpr DotGeneral product(Shapes x) {
+    const Dims batch = range(0, has_batch(x) ? x[1].rank() - 2 : 0);
+    return {{}, {{x[0].rank() - 1}, {larger(x[1].rank() - 2, 0)}, batch, batch}};
+  }
+
+  template <class A, class B>
+  static constexpr auto compose(const A& a, const B& b) {
+    if constexpr (is_matrix_or_vector<A> && is_matrix_or_vector<B>) {
+      return xshape::dot(a, b);
+    } else {
+      return step([](Shapes x) { return with_batch(x, 0); }, a, b).then(a, [&](const auto& lhs) {
+        return step([](Shapes x) { return with_batch(x, 1); }, a, b).then(b, [&](const auto& rhs) {
+          return step([](Shapes x) { return product(x); }, lhs, rhs)(lhs, rhs);
+        });
+      });
+    }
+  }
+};
+
+}  // namespace detail::rules
+
+/// The last two axes hold matrices, and the others are a batch, in which a size of 1 stretches. A vector may stand on
+/// either side.
+inline constexpr Op<detail::rules::Matmul> matmul{};
+
+}  // namespace xshape
+
+// =========================================== xshape/everyday/indexing.hpp ============================================
+// Reading and replacing a part of an array: at indices, or between bounds.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+
+/// As the limit of a block: the size of the axis.
+inline constexpr std::int64_t to_end = INT64_MAX;
+
+namespace detail {
+
+/// `shape` with the part from `start` to `limit` of dimension `axis`.
+constexpr Result<DynShape> slice_along(const DynShape& shape, std::int64_t axis, std::int64_t start, std::int64_t limit,
+                                       std::int64_t stride) {
+  if (!rules::has_dimension(shape, axis)) return rules::no_such_dimension("slice", shape, axis);
+  Slice part{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
+  part.starts[axis] = start;
+  part.limits[axis] = limit;
+  part.strides[axis] = stride;
+  Result<DynShape> sliced = infer::slice(shape, part);
+  if (!sliced) return sliced;
+  Sizes dims = shape.dims();
+  dims[axis] = sliced->dims()[axis].size();
+  return shape.with_dims(dims);
+}
+
+namespace rules {
+
+constexpr ElementType position_type(ElementType type) {
+  return is_signed_integer(type) ? ElementType::s64 : ElementType::u64;
+}
+
+template <std::int64_t axis>
+constexpr std::int64_t size_along(const auto& x) {
+  return Derivation([](Shapes in) { return in[0].sizes()[from_start(axis, in[0].rank())]; }, x).get();
+}
+
+/// Indices along `axis` of `x`, of which the negative ones count from the end.
+template <std::int64_t axis>
+constexpr auto positions_in(const auto& x, const auto& indices) {
+  const auto wide = conversion<position_type>(indices)(indices);
+  return xshape::select(xshape::lt(wide, 0), wide + size_along<axis>(x), wide);
+}
+
+/// Whether each of those positions is one that `x` has.
+template <std::int64_t axis>
+constexpr auto are_inside(const auto& x, const auto& positions) {
+  return (positions >= 0) & (positions < size_along<axis>(x));
+}
+
+/// The start of a dynamic slice that lies at one position of `axis`.
+template <std::int64_t axis>
+constexpr auto start_at(const auto& x, const auto& position) {
+  const auto all = step([](Shapes in) { return Broadcast{{}, {in[0].rank()}}; }, x)(position);
+  constexpr auto which = [](Shapes in) { return from_start(axis, in[0].rank()); };
+  return xshape::select(xshape::eq(IotaLike<0>::compose(all), Derivation(which, x).get()), all, 0);
+}
+
+/// A graph cannot refuse an index. As in JAX, it gives NaN, the lowest signed integer, or else the highest value.
+template <class Traced>
+Traced filled_outside(const Traced& is_inside, const Traced& taken) {
+  constexpr std::uint64_t quiet_nan = 0x7ff8'0000'0000'0000;
+  const Traced keeps = stretched_like(is_inside, taken);
+  const ElementType type = shape_now(taken).element_type();
+  if (is_one_of(type, inexact_kinds)) return xshape::select(keeps, taken, detail::bit_cast<double>(quiet_nan));
+  return xshape::select(keeps, taken, Extreme{!is_signed_integer(type)});
+}
+
+constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
+  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
+  if (x.dims()[from_start(axis, x.rank())] == 0)
+    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+  return {};
+}
+
+/// The sizes of `x`, with `others` in the place of one axis.
+constexpr Sizes with_axis_as(const DynShape& x, std::int64_t axis, const Sizes& others) {
+  const std::int64_t at = from_start(axis, x.rank());
+  return joined(joined(permute(x.dims(), range(0, at)), others), permute(x.dims(), range(at + 1, x.rank())));
+}
+
+constexpr Dims one_along(const DynShape& x, std::int64_t axis) {
+  return x.with_dims(with_axis_as(x, axis, {1})).sizes();
+}
+
+/// `take` at positions that are known to be inside.
+template <std::int64_t axis>
+struct Pick : Composite<2> {
+  static constexpr const char* name = "take";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
+  }
+
+  static constexpr Gather gathering(Shapes x) {
+    const std::int64_t at = from_start(axis, x[0].rank());
+    const Dims others = complement(range(at, at + x[1].rank()), x[0].rank() + x[1].rank() - 1);
+    return {{}, {others, {at}, {at}, x[1].rank(), one_along(x[0], at)}};
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& positions) {
+    // In a plan, a dynamic slice has a kernel.
+    if constexpr (use_of<X> == Use::traced)
+      if (const DynShape shape = shape_now(x); shape_now(positions).is_scalar())
+        return Squeeze<axis>::compose(xshape::dynamic_slice<>(x, start_at<axis>(x, positions), one_along(shape, axis)));
+    return sized_step([](Shapes in) { return gathering(in); }, x, positions)(x, positions);
+  }
+};
+
+template <std::int64_t axis>
+struct Take : Pick<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      const std::int64_t rank = shape_now(x).rank();
+      const std::int64_t first = shape_now(indices).rank();
+      const Dims later_axes = range(first, first + rank - 1 - from_start(axis, rank));
+      return filled_outside(xshape::expand_dims<>(are_inside<axis>(x, positions), later_axes),
+                            Pick<axis>::compose(x, positions));
+    } else {
+      return Pick<axis>::compose(x, positions);
+    }
+  }
+};
+
+struct TakeFromAll : Composite<2> {
+  static constexpr const char* name = "take";
+
+  static constexpr auto compose(const auto& x, const auto& indices) {
+    return Flatten<>::reshape(x).then(x, [&](const auto& flat) { return Op<Take<0>>{}(flat, indices); });
+  }
+};
+
+template <std::int64_t axis>
+struct TakeAlongAxis : Composite<2> {
+  static constexpr const char* name = "take_along_axis";
+  static constexpr std::int64_t indexed_axis = axis;
+
+  static constexpr Sizes result_sizes(Shapes x) {
+    return with_axis_as(x[0], axis, {x[1].dims()[from_start(axis, x[1].rank())]});
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
+    for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
+      if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
+        return sizes_differ(name, "index", x[1], i, "operand", x[0], i);
+    return array_result(name, x[0].element_type(), result_sizes(x));
+  }
+
+  static constexpr Gather gathering(const DynShape& x) {
+    const std::int64_t at = from_start(axis, x.rank());
+    const Dims others = complement({at}, x.rank());
+    Dims sizes = x.sizes();
+    for (std::int64_t& size : sizes) size = smaller(size, 1);
+    return {{}, {{}, {at}, {at}, x.rank(), sizes, others, others}};
+  }
+
+  static constexpr auto picked(const auto& x, const auto& positions) {
+    constexpr auto stretch = [](Shapes in) { return BroadcastInDim{{}, {result_sizes(in), range(0, in[0].rank())}}; };
+    return sized_step([](Shapes in) { return gathering(in[0]); }, x)(x, sized_step(stretch, x, positions)(positions));
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& indices) {
+    const auto positions = positions_in<axis>(x, indices);
+    if constexpr (use_of<X> == Use::traced) {
+      return filled_outside(are_inside<axis>(x, positions), picked(x, positions));
+    } else {
+      return picked(x, positions);
+    }
+  }
+};
+
+/// `update` at a position that is known to be inside.
+template <std::int64_t axis>
+struct Put : Composite<3> {
+  static constexpr const char* name = "update";
+
+  static constexpr int type_group(int position, int) { return position % 2; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
+    const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
+    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x, const auto& position, const auto& value) {
+    constexpr auto stretch = [](Shapes in) {
+      const Dims others = complement({from_start(axis, in[0].rank())}, in[0].rank());
+      const Dims places = permute(others, range(others.size() - in[1].rank(), others.size()));
+      return BroadcastInDim{{}, {one_along(in[0], axis), places}};
+    };
+    return xshape::dynamic_update_slice(x, sized_step(stretch, x, value)(value), start_at<axis>(x, position));
+  }
+};
+
+template <std::int64_t axis>
+struct ReplaceAt : Put<axis> {
+  static constexpr std::int64_t indexed_axis = axis;
+
+  /// In a graph, an update that lies outside is dropped, as in JAX: it puts back what is there.
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& index, const auto& value) {
+    const auto position = positions_in<axis>(x, index);
+    if constexpr (use_of<X> == Use::traced) {
+      const auto old = Pick<axis>::compose(x, position);
+      return Put<axis>::compose(x, position,
+                                xshape::select(are_inside<axis>(x, position), stretched_like(value, old), old));
+    } else {
+      return Put<axis>::compose(x, position, value);
+    }
+  }
+};
+
+/// Where a block's bound is, along an axis of this size.
+constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
+  return bound == to_end ? size : from_start(bound, size);
+}
+
+/// `bounds` has a start and a limit for each of the first axes.
+constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
+  if (!x.is_array()) return not_an_array(op, "operand", x);
+  if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
+    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+  Sizes sizes = x.dims();
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
+    const std::int64_t start = bound_within(bounds[2 * i], size);
+    const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
+    if (sizes[i].is_unbounded() && (start < size / 2) != (limit < size / 2)) {  // They count from different ends.
+      const Formula more = sizes[i].formula() - size;
+      sizes[i] = Dim::of(Formula(limit) - start + more * (start < size / 2 ? 1 : -1));
+      continue;
+    }
+    if (start < 0 || start > limit || limit > size)
+      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+    sizes[i] = limit - start;
+  }
+  return x.with_dims(sizes).with_default_layout();
+}
+
+constexpr Slice slice_within(const Dims& bounds, const DynShape& x) {
+  Slice part{Dims::filled(x.rank(), 0), x.sizes()};
+  for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
+    part.starts[i] = bound_within(bounds[2 * i], part.limits[i]);
+    part.limits[i] = bound_within(bounds[2 * i + 1], part.limits[i]);
+  }
+  return part;
+}
+
+template <std::int64_t... bounds>
+struct BlockOf : Composite<1> {
+  static constexpr const char* name = "block";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return block_of(name, {bounds...}, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    return sized_step([](Shapes in) { return SliceOf{{}, slice_within({bounds...}, in[0])}; }, x)(x);
+  }
+};
+
+template <std::int64_t... bounds>
+struct ReplaceBlock : Composite<2> {
+  static constexpr const char* name = "update_block";
+
+  static constexpr int type_group(int, int) { return 0; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> part = block_of(name, {bounds...}, x[0]);
+    if (!part) return part;
+    if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
+    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr Pad around(const DynShape& x) {
+    const Slice part = slice_within({bounds...}, x);
+    Dims high = x.sizes();
+    for (std::int64_t i = 0; i < x.rank(); ++i) high[i] -= part.limits[i];
+    return {{}, {part.starts, high}};
+  }
+
+  static constexpr auto compose(const auto& x, const auto& value) {
+    const auto pad = sized_step([](Shapes in) { return around(in[0]); }, x);
+    const auto values = stretched_like(value, BlockOf<bounds...>::compose(x));
+    return xshape::select(pad(ones_like(xshape::eq(values, values)), false), pad(values, 0), x);
+  }
+};
+
+template <std::int64_t axis, std::int64_t start, std::int64_t limit, std::int64_t stride>
+struct SliceAlong : Composite<1> {
+  static constexpr const char* name = "slice";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return slice_along(x[0], axis, start, limit, stride); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank(), 0), in[0].sizes(), Dims::filled(in[0].rank(), 1)};
+      part.starts[axis] = start;
+      part.limits[axis] = limit;
+      part.strides[axis] = stride;
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(x);
+  }
+};
+
+}  // namespace rules
+
+template <class Self>
+struct indexable::Parts {
+  /// As on a tensor, an index must be in range.
+  template <std::int64_t axis, class I>
+  static constexpr auto take(const Self& x, I index) {
+    static_assert(std::is_integral_v<I>, "take: a member takes a C++ integer; xs::take<axis>(x, index) takes arrays");
+    constexpr Op<rules::Pick<axis>> op;
+    const auto at = static_cast<std::int64_t>(index);
+    const DynShape shape = rules::shape_now(x);
+    if (!rules::has_dimension(shape, axis)) return op(x, at);
+    const Dim size = shape.dims()[axis];
+    const bool is_outside = at < 0 || (size.is_static() && at >= size.size());
+    if constexpr (use_of<Self> == Use::traced) {
+      // A slice of just that index, which nothing reads, is refused now, or once the size is known.
+      if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
+    } else if (is_outside) {
+      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+      if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
+      raise(outside);
+    }
+    return op(x, at);
+  }
+
+  template <std::int64_t... where>
+  static constexpr auto slice(const Self& x) {
+    return Op<rules::SliceAlong<where...>>{}(x);
+  }
+
+  template <std::int64_t... bounds>
+  static constexpr auto block(const Self& x) {
+    return Op<rules::BlockOf<bounds...>>{}(x);
+  }
+
+ private:
+  static auto slice_at(const Self& x, std::int64_t rank, std::int64_t axis, std::int64_t index) {
+    Slice part{Dims::filled(rank, 0), Dims::filled(rank, 0)};
+    part.starts[axis] = index;
+    part.limits[axis] = index + (index < INT64_MAX ? 1 : 0);
+    return xshape::slice<>(x, part);
+  }
+};
+
+namespace qualified {
+
+// clang-format off
+/// The elements at an index, or at an array of them, along one axis; with none, of the flattened array. A negative
+/// index counts from the end, and one that is still outside is an error on data, and gives a filler in a graph.
+template <std::int64_t... axis, class X, class Indices>
+  requires(sizeof...(axis) <= 1)
+constexpr auto take(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Rule = std::conditional_t<sizeof...(axis) == 0, rules::TakeFromAll, rules::Take<(0 + ... + axis)>>;
+  using Call = call_t<Fixed<Rule>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+
+/// The same with an index for each element of the result, as argsort gives them.
+template <std::int64_t axis = -1, class X, class Indices>
+constexpr auto take_along_axis(const X& x, const Indices& indices, Location where = Location::current()) {
+  using Call = call_t<Fixed<rules::TakeAlongAxis<axis>>, X, Indices>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(where, x, indices);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+
+/// (x, value): a copy of x, with the value stretched over that block.
+template <std::int64_t... bounds>
+inline constexpr Op<detail::rules::ReplaceBlock<bounds...>> update_block{};
+
+/// (x, index, value): a copy of x, with the value stretched over what take<axis>(x, index) gives.
+template <std::int64_t axis>
+inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
+
+}  // namespace xshape
+
+// ========================================== xshape/everyday/elimination.hpp ==========================================
+// Gaussian elimination with partial pivoting, in plain ops. It is what text says of `solve` and `det`, since any
+// backend of XLA can run it, and what the compiler evaluates. Everything else runs LU.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+/// Takes the pivot of column k. The state has k, the matrices and the sign of their exchanges so far. Rows are picked
+/// by masks, so that every step has the same shapes.
+inline constexpr auto eliminate_column = [](const auto& state) {
+  const auto k = get<0>(state);
+  const auto before = get<1>(state);
+  const auto sign = get<2>(state);
+  const auto rows = IotaLike<-2>::compose(before);
+  const auto columns = IotaLike<-1>::compose(before);
+  const auto column_of = [&](const auto& matrix) { return xshape::expand_dims<-1>(Op<Pick<-1>>{}(matrix, k)); };
+  const auto in_each_row = [&](const auto& row) {
+    return xshape::broadcast_like(fold<true, -2>(xshape::select(xshape::eq(rows, row), before, 0), 0, xshape::add),
+                                  before);
+  };
+
+  const auto sizes = xshape::select(column_of(rows) >= k, xshape::abs(column_of(before)), -1);
+  const auto best = ArgExtremum<true, true, -2>::compose(sizes);
+  const auto pivot_row = in_each_row(best);
+  const auto exchanged =
+      xshape::select(xshape::eq(rows, k), pivot_row, xshape::select(xshape::eq(rows, best), in_each_row(k), before));
+
+  const auto pivot = column_of(pivot_row);
+  const auto factors = column_of(exchanged) / xshape::select(xshape::eq(pivot, 0), 1, pivot);
+  const auto after = xshape::select((rows > k) & (columns > k), exchanged - factors * pivot_row, exchanged);
+  return xshape::tuple(k + 1, after, xshape::select(xshape::eq(best, k), sign, -sign));
+};
+
+/// The last state. The upper triangle of its matrices is the upper factor, with any further columns eliminated too.
+constexpr auto eliminated(const auto& matrices) {
+  const auto count = static_cast<s32>(size_along<-2>(matrices));
+  const auto goes_on = [count](const auto& state) { return get<0>(state) < count; };
+  const auto ones = ones_like(fold<true, -2, -1>(matrices, 0, xshape::add));
+  return xshape::while_loop(goes_on, eliminate_column, xshape::tuple(s32{0}, matrices, ones));
+}
+
+/// Of matrices that have elements; `b` has columns.
+constexpr auto solved_by_masks(const auto& a, const auto& b) {
+  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
+  const auto both = get<1>(eliminated(side_by_side(a, b)));
+  constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
+  constexpr auto right = [](Shapes x) {
+    Slice part{Dims::filled(x[0].rank(), 0), x[1].sizes()};
+    part.starts.back() = x[0].sizes().back();
+    return SliceOf{{}, part};
+  };
+  return xshape::triangular_solve<TriangularSolveOptions{.lower = false}>(sized_step(left, a)(both),
+                                                                          sized_step(right, a, both)(both));
+}
+
+/// Of matrices that have elements. Where the product of the pivots leaves the type's range on the way, a graph takes
+/// that of their logarithms.
+template <class A>
+constexpr auto determinant_by_masks(const A& a) {
+  const auto last = eliminated(a);
+  const auto pivots = xshape::select(EyeLike::is_on_diagonal(a), get<1>(last), 1);
+  const auto product = [](const auto& x) { return fold<false, -2, -1>(x, 1, xshape::multiply); };
+  const auto plain = product(pivots);
+  if constexpr (use_of<A> == Use::traced) {
+    const auto size = xshape::exponential(fold<false, -2, -1>(xshape::log(xshape::abs(pivots)), 0, xshape::add));
+    const auto safe = product(xshape::sign(pivots)) * conversion<same_type>(a)(size);
+    return product(get<2>(last)) * xshape::select(xshape::abs(plain - safe) <= 0.01 * size, plain, safe);
+  } else {
+    return product(get<2>(last)) * plain;
+  }
+}
+
+}  // namespace xshape::detail::rules
+
+// ============================================== xshape/infer/lapack.hpp ==============================================
+// The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
+
+namespace xshape::detail {
+
+/// LU with row exchanges; QR as reflectors; Q from those; symmetric eigenvalues; singular values. The last two are
+/// built on LU. XLA has no such calls, so a graph says them as a Meaning, of a call that any backend can run.
+enum class Routine : std::uint8_t { none, getrf, geqrf, orgqr, syevd, gesdd, solve, det };
+
+constexpr bool is_spectral(Routine routine) { return routine == Routine::syevd || routine == Routine::gesdd; }
+
+/// By routine, for real and for complex elements.
+inline constexpr const char* routine_names[][2] = {{"", ""},           {"getrf", "getrf"}, {"geqrf", "geqrf"},
+                                                   {"orgqr", "ungqr"}, {"syevd", "heevd"}, {"gesdd", "gesdd"},
+                                                   {"solve", "solve"}, {"det", "det"}};
+
+/// The letter that LAPACK's names have for a type, or 0.
+constexpr char lapack_letter(ElementType type) {
+  using enum ElementType;
+  if (type == f32) return 's';
+  if (type == f64) return 'd';
+  if (type == c64) return 'c';
+  return type == c128 ? 'z' : '\0';
+}
+
+struct Lapack {
+  constexpr void describe(auto& map, ElementType type) const {
+    if (routine == Routine::solve || routine == Routine::det) {
+      map.set(Key::meaning, routine == Routine::solve ? Meaning::solve : Meaning::det);
+      return;
+    }
+    const char* name = routine_names[static_cast<int>(routine)][is_complex(type) ? 1 : 0];
+    Writer options;
+    if (mode != '\0') options << "mode = " << int{mode} << " : ui8";
+    if (routine == Routine::syevd) options << ", uplo = " << int{is_lower ? 'L' : 'U'} << " : ui8";
+    map.set(Key::custom_call_target, format("lapack_{}{}_ffi", lapack_letter(type), name));
+    map.set(Key::backend_config, format("{{}}", options.text));
+  }
+
+  Routine routine = Routine::none;
+  char mode = '\0';  // which vectors: 'N' none; of syevd, 'V' all; of gesdd, 'A' all and 'S' as many as values
+  bool is_lower = true;
+};
+
+namespace rules {
+
+/// A batch of matrices, whose own two sizes are not bounded.
+constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
+  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
+  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  for (const Dim& size : a.dims())
+    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
+  return {};
+}
+
+constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
+  if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
+  if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
+    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+  for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
+    if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
+  return {};
+}
+
+constexpr int operand_count(Routine routine) { return routine == Routine::orgqr || routine == Routine::solve ? 2 : 1; }
+
+/// The smaller of the last two sizes.
+constexpr Dim diagonal_length(const DynShape& a) {
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  if (rows == columns) return rows;
+  return rows.is_static() && columns.is_static() ? smaller(rows.size(), columns.size()) : dyn;
+}
+
+/// The batch of `a`, with an array of these sizes in the place of each matrix.
+constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType type = ElementType::invalid) {
+  return {type == ElementType::invalid ? a.element_type() : type,
+          joined(permute(a.dims(), range(0, a.rank() - 2)), sizes)};
+}
+
+/// The first result takes the place of the matrix. A last one of s32 scalars is 0 where all went well.
+///   getrf  (L and U, pivots that count from 1, status)    syevd  (vectors, values, status)
+///   geqrf  (R and the reflectors, their scales)           gesdd  (unspecified, values, U, V^H, status)
+///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
+constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
+  const char* op = routine_names[static_cast<int>(call.routine)][0];
+  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
+  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (lapack_letter(x[0].element_type()) == '\0')
+    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+  DynShape a = x[0].with_default_layout();
+  const Dim& rows = a.dims()[a.rank() - 2];
+  const Dim& columns = a.dims().back();
+  const Dim length = diagonal_length(a);
+  const DynShape status = batch_of(a, {}, ElementType::s32);
+  const DynShape values = batch_of(a, {length}, real_type(a.element_type()));
+  switch (call.routine) {
+    case Routine::getrf: return tuple_result(op, {a, batch_of(a, {length}, ElementType::s32), status});
+    case Routine::geqrf: return tuple_result(op, {a, batch_of(a, {length})});
+    case Routine::orgqr:
+      if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
+          !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
+        return a;
+      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return tuple_result(op, {a, values, status});
+    case Routine::solve:
+      if (auto square = check_square(op, a); !square) return square.error();
+      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      return x[1].with_default_layout();
+    case Routine::det:
+      if (auto square = check_square(op, a); !square) return square.error();
+      return batch_of(a, {});
+    default:
+      return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
+                               batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
+  }
+}
+
+}  // namespace rules
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/everyday/solve.hpp =============================================
+// Linear systems, inverses and determinants.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+template <bool is_positive_definite>
+struct MatrixKind {};
+
+namespace rules {
+
+constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
+  if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
+  if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
+    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
+  if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
+    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+  return {};
+}
+
+template <Routine routine, char mode = '\0'>
+struct CallLapack : Primitive<Opcode::custom_call> {
+  static constexpr Lapack call{routine, mode};
+  static constexpr int arity = operand_count(routine);
+
+  static constexpr auto result_form(auto, auto) {
+    constexpr std::size_t counts[] = {0, 3, 2, 1, 3, 5, 1, 1};
+    return results_form<counts[static_cast<int>(routine)]>();
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return lapack(call, x); }
+  constexpr void describe(auto& map, Shapes x) const { call.describe(map, x[0].element_type()); }
+};
+
+/// Whether the compiler may have to work on such a matrix. It cannot run a routine.
+template <class X>
+inline constexpr bool may_be_constant = false;
+template <static_operand X>
+inline constexpr bool may_be_constant<X> = form_t<X>::is_static() && product(DynShape(form_t<X>{}).sizes()) > 0 &&
+                                           product(DynShape(form_t<X>{}).sizes()) <= 4096;
+
+/// `solve(a, b)` in at least f32, with a vector `b` as one column.
+constexpr auto with_columns(const auto& narrow_a, const auto& narrow_b, const auto& solve) {
+  constexpr auto to_matrix = [](Shapes x) { return with_unit_axes(x[1].dims(), range(x[1].rank(), x[0].rank())); };
+  return in_wide_floats(narrow_a, [&](const auto& a) {
+    return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) {
+      return step(to_matrix, a, b).then(b, [&](const auto& columns) { return solve(a, columns); });
+    });
+  });
+}
+
+template <bool is_positive_definite>
+struct Solve : Composite<2> {
+  static constexpr const char* name = "solve";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape& a = x[0];
+    const DynShape& b = x[1];
+    if (auto square = check_invertible_shape(name, a); !square) return square.error();
+    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
+    return b.with_default_layout();
+  }
+
+  template <class A, class B>
+  static constexpr auto compose(const A& narrow_a, const B& narrow_b) {
+    if constexpr (is_positive_definite || use_of<A> == Use::traced || (may_be_constant<A> && may_be_constant<B>)) {
+      const auto restore = step([](Shapes x) { return Reshape{{}, x[1].dims()}; }, narrow_a, narrow_b);
+      return with_columns(narrow_a, narrow_b,
+                          [&](const auto& a, const auto& columns) { return restore.if_needed(solved(a, columns)); });
+    } else {
+      return in_wide_floats(narrow_a, [&](const auto& a) {
+        return conversion<wide_type>(narrow_b).then(narrow_b, [&](const auto& b) { return by_lu(a, b); });
+      });
+    }
+  }
+
+ private:
+  static constexpr Op<CallLapack<Routine::solve>> by_lu{};
+
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b) {
+    if constexpr (is_positive_definite) {
+      const auto lower = xshape::cholesky(a);
+      const auto half = xshape::triangular_solve<>(lower, b);
+      return xshape::triangular_solve<TriangularSolveOptions{.transpose_a = Transposition::adjoint}>(lower, half);
+    } else if constexpr (use_of<A> == Use::traced) {
+      if (shape_now(b).sizes().contains(0)) return b;
+      return Op<CallMeaning<Meaning::solve>>{}(
+          [](const A& left, const B& right) { return solved_by_masks(left, right); }, a, b);
+    } else {
+      return std::is_constant_evaluated() ? solved_by_masks(a, b) : by_lu(a, b);
+    }
+  }
+};
+
+template <bool is_positive_definite>
+struct Inverse : Composite<1> {
+  static constexpr const char* name = "inverse";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_default_layout();
+  }
+  static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
+};
+
+struct Determinant : Composite<1> {
+  static constexpr const char* name = "det";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, []<class A>(const A& a) {
+      constexpr Op<CallLapack<Routine::det>> by_lu;
+      if constexpr (use_of<A> == Use::traced) {
+        if (shape_now(a).sizes().contains(0)) return fold<false, -2, -1>(a, 1, xshape::multiply);
+        return Op<CallMeaning<Meaning::det>>{}([](const A& matrix) { return determinant_by_masks(matrix); }, a);
+      } else if constexpr (may_be_constant<A>) {
+        return std::is_constant_evaluated() ? determinant_by_masks(a) : by_lu(a);
+      } else {
+        return by_lu(a);
+      }
+    });
+  }
+};
+
+}  // namespace rules
+}  // namespace detail
+
+/// As the last argument of `solve` or `inverse`: use Cholesky's method, which reads only the lower triangle.
+inline constexpr detail::MatrixKind<true> positive_definite{};
+
+// clang-format off
+/// The x for which matmul(a, x) is b. A singular matrix gives infinities or NaNs, or huge values where rounding hides
+/// that it is singular; one that is wrongly called positive definite gives NaNs.
+template <class A, class B, bool kind = false>
+constexpr auto solve(const A& a, const B& b, detail::MatrixKind<kind> = {},
+                     detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Solve<kind>>, A, B>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, a, b);
+}
+
+template <class A, bool kind = false>
+constexpr auto inverse(const A& a, detail::MatrixKind<kind> = {},
+                       detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::Inverse<kind>>, A>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, a);
+}
+// clang-format on
+
+/// Of each matrix.
+inline constexpr Op<detail::rules::Determinant> det{};
+
+}  // namespace xshape
+
+// =========================================== xshape/everyday/choosing.hpp ============================================
+// Choosing, bounding, encoding and reordering elements.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+namespace rules {
+
+/// Whether the operands, aligned at the last dimension, stretch to common sizes.
+constexpr Result<void> check_align(const char* op, Shapes x, Span<const char* const> roles) {
+  for (std::int64_t a = 0; a < x.size(); ++a)
+    for (std::int64_t b = a + 1; b < x.size(); ++b)
+      for (std::int64_t i = x[a].rank() - 1, j = x[b].rank() - 1; i >= 0 && j >= 0; --i, --j)
+        if (x[a].dims()[i] != 1 && x[b].dims()[j] != 1 && !same_but_for_marks(x[a].dims()[i], x[b].dims()[j]))
+          return sizes_differ(op, roles[a], x[a], i, roles[b], x[b], j);
+  return {};
+}
+
+struct Where : FusedComposite<3> {
+  static constexpr const char* name = "where";
+
+  static constexpr int type_group(int position, int) { return position == 0 ? 0 : 1; }
+  constexpr Result<void> check(Shapes x) const {
+    if (x[1].element_type() != x[2].element_type()) return types_differ(name, "on_true", x[1], "on_false", x[2]);
+    return check_align(name, x, {"condition", "on_true", "on_false"});
+  }
+
+  static constexpr auto compose(const auto& condition, const auto& on_true, const auto& on_false) {
+    const auto truths = conversion<truth_type>(condition)(condition);
+    const auto model = truths | xshape::eq(on_true, on_true) | xshape::eq(on_false, on_false);
+    return xshape::select(stretched_like(truths, model), stretched_like(on_true, model),
+                          stretched_like(on_false, model));
+  }
+};
+
+struct Clip : FusedComposite<3> {
+  static constexpr const char* name = "clip";
+
+  static constexpr int type_group(int, int) { return 0; }
+  constexpr Result<void> check(Shapes x) const { return check_align(name, x, {"operand", "low", "high"}); }
+
+  static constexpr auto compose(const auto& x, const auto& low, const auto& high) {
+    return Op<Binary<Opcode::minimum, Trailing>>{}(Op<Binary<Opcode::maximum, Trailing>>{}(x, low), high);
+  }
+};
+
+template <std::int64_t classes, class T>
+struct OneHot : Composite<1> {
+  static constexpr const char* name = "one_hot";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
+    return check_kind(name, x[0], integer_kinds);
+  }
+
+  static constexpr auto compose(const auto& labels) {
+    constexpr auto repeat = [](Shapes in) {
+      return BroadcastInDim{{}, {joined(in[0].dims(), {classes}), range(0, in[0].rank())}};
+    };
+    const auto all = step(repeat, labels)(xshape::convert<s64>(labels));
+    return xshape::convert<T>(xshape::eq(all, IotaLike<-1, ElementType::s64>::compose(all)));
+  }
+};
+
+template <std::int64_t shift, std::int64_t axis>
+struct Roll : Composite<1> {
+  static constexpr const char* name = "roll";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
+    return x[0].with_default_layout();
+  }
+
+  /// The part that comes first in the result, or the other.
+  static constexpr SliceOf part(const DynShape& x, bool is_first) {
+    Slice cut{Dims::filled(x.rank(), 0), x.sizes()};
+    const std::int64_t at = from_start(axis, x.rank());
+    const std::int64_t size = larger(cut.limits[at], 1);
+    (is_first ? cut.starts : cut.limits)[at] = (size - shift % size) % size;
+    return {{}, cut};
+  }
+
+  static constexpr auto compose(const auto& x) {
+    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
+        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
+        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
+  }
+};
+
+template <std::int64_t shift>
+struct RollAll : Composite<1> {
+  static constexpr const char* name = "roll";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
+    for (std::int64_t i = 0; i < x[0].rank(); ++i)
+      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
+    return x[0].with_default_layout();
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto restore = sized_step([](Shapes in) { return Reshape{{}, in[0].dims()}; }, x);
+    return restore(Roll<shift, 0>::compose(Flatten<>::compose(x)));
+  }
+};
+
+/// A NaN comes after every number.
+struct ComesFirst {
+  constexpr auto operator()(const auto& a, const auto& b, const auto&, const auto&) const {
+    return xshape::lt(a, b) | (xshape::eq(a, a) & xshape::ne(b, b));
+  }
+};
+
+template <std::int64_t axis>
+struct ArgSort : Composite<1> {
+  static constexpr const char* name = "argsort";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
+    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
+      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
+    return {};
+  }
+
+  static constexpr auto compose(const auto& x) {
+    const auto sort = step([](Shapes in) { return Sort{{}, from_start(axis, in[0].rank())}; }, x);
+    return xshape::get_tuple_element<1>(sort(x, IotaLike<axis>::compose(x), ComesFirst{}));
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+// clang-format off
+/// `select`, but all three stretch as they do in NumPy, and any condition that is not zero holds.
+template <class Condition, class A, class B>
+constexpr auto where(const Condition& condition, const A& on_true, const B& on_false,
+                     Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Where>, Condition, A, B>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, condition, on_true, on_false);
+}
+
+/// The positions that would sort one axis, as s32. Equal elements keep their order.
+template <std::int64_t axis = -1, class X>
+constexpr auto argsort(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::ArgSort<axis>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+/// (x, low, high)
+inline constexpr Op<detail::rules::Clip> clip{};
+
+/// Adds a last axis, with a 1 at each label. A label that is no class gives all zeros.
+template <std::int64_t classes, element T = f32>
+inline constexpr Op<detail::rules::OneHot<classes, T>> one_hot{};
+
+/// Moves the elements `shift` places along one axis, and round its end; with none, along the flattened array.
+template <std::int64_t shift, std::int64_t... axis>
+  requires(sizeof...(axis) <= 1)
+inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::RollAll<shift>,
+                                       detail::rules::Roll<shift, (0 + ... + axis)>>>
+    roll{};
+
+}  // namespace xshape
+
+// =========================================== xshape/everyday/matrices.hpp ============================================
+// Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+namespace rules {
+
+constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
+  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
+  return {};
+}
+
+struct MatrixTranspose : FusedComposite<1> {
+  static constexpr const char* name = "matrix_transpose";
+
+  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      const std::int64_t rows = in[0].rank() - 2;
+      return Transpose{{}, joined(range(0, rows), {rows + 1, rows})};
+    };
+    return ranked_step(make, x)(x);
+  }
+};
+
+struct Cross : Composite<2> {
+  static constexpr const char* name = "cross";
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
+        return refusal("{}: the last axis of {} must have size 3", {name, each});
+    return check_align(name, x, {"lhs", "rhs"});
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    constexpr Op<Roll<-1, -1>> next;
+    return in_wide_floats(narrow_a, [&](const auto& a) {
+      return conversion<wide_type>(narrow_b).then(narrow_b,
+                                                  [&](const auto& b) { return next(a * next(b) - next(a) * b); });
+    });
+  }
+};
+
+struct Outer : Composite<2> {
+  static constexpr const char* name = "outer";
+
+  static constexpr int type_group(int, int) { return 0; }
+  static constexpr auto compose(const auto& a, const auto& b) {
+    return xshape::expand_dims<1>(Flatten<>::compose(a)) * xshape::expand_dims<0>(Flatten<>::compose(b));
+  }
+};
+
+struct Diagonal : Composite<1> {
+  static constexpr const char* name = "diagonal";
+
+  static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
+    if (auto suits = check_matrix(op, x); !suits) return suits.error();
+    for (const std::int64_t axis : {-2, -1})
+      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
+    return batch_of(x, {diagonal_length(x)});
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
+
+  /// In a flattened matrix, they lie a row and one more apart.
+  static constexpr auto compose(const auto& x) {
+    constexpr auto make = [](Shapes in) {
+      Slice part{Dims::filled(in[0].rank() - 1, 0), of(name, in[0])->sizes(), Dims::filled(in[0].rank() - 1, 1)};
+      part.strides.back() = in[0].sizes().back() + 1;
+      part.limits.back() = larger((part.limits.back() - 1) * part.strides.back() + 1, 0);
+      return SliceOf{{}, part};
+    };
+    return sized_step(make, x)(sized_step([](Shapes in) { return merging(in[0], -2, -1); }, x)(x));
+  }
+};
+
+struct Diag : Composite<1> {
+  static constexpr const char* name = "diag";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
+    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
+    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
+    return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
+  }
+
+  static constexpr auto as_matrix(const auto& x) {
+    const auto spaced = sized_step([](Shapes in) { return Pad{{}, {.interior = in[0].sizes()}}; }, x)(x, 0);
+    return sized_step([](Shapes in) { return Reshape{{}, joined(in[0].dims(), in[0].dims())}; }, x)(spaced);
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    if constexpr (static_rank<X> == -1)
+      if (shape_now(x).rank() == 2) return Diagonal::compose(x);
+    if constexpr (static_rank<X> == 2) {
+      return Diagonal::compose(x);
+    } else {
+      return as_matrix(x);
+    }
+  }
+};
+
+struct MatrixTrace : Composite<1> {
+  static constexpr const char* name = "matrix_trace";
+
+  static constexpr auto compose(const auto& x) { return Total<false, false, -1>::compose(Op<Diagonal>{}(x)); }
+};
+
+template <bool is_lower, std::int64_t offset>
+struct Triangle : FusedComposite<1> {
+  static constexpr const char* name = is_lower ? "tril" : "triu";
+
+  constexpr Result<void> check(Shapes x) const { return check_matrix(name, x[0]); }
+  static constexpr auto compose(const auto& x) {
+    using Keeps = Op<Compare<is_lower ? Direction::le : Direction::ge>>;
+    return xshape::select(Keeps{}(EyeLike::numbers<1>(x) - EyeLike::numbers<2>(x), offset), x, 0);
+  }
+};
+
+template <std::size_t columns>
+struct BlockMatrix : Composite<variadic> {
+  static constexpr const char* name = "block_matrix";
+
+  static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
+  static constexpr Error why_not(std::int64_t count) {
+    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    for (const DynShape& each : x)
+      if (auto suits = check_matrix(name, each); !suits) return suits;
+    return {};
+  }
+
+  template <std::int64_t axis>
+  static constexpr auto join(const auto& first, const auto&... others) {
+    return step([](Shapes x) { return Concatenate{{}, x[0].rank() + axis}; }, first)(first, others...);
+  }
+
+  template <std::size_t row, std::size_t... column>
+  static constexpr auto join_row(std::index_sequence<column...>, const auto&... blocks) {
+    return join<-1>(nth<row * columns + column>(blocks...)...);
+  }
+
+  static constexpr auto compose(const auto&... blocks) {
+    return [&]<std::size_t... row>(std::index_sequence<row...>) {
+      return join<-2>(join_row<row>(std::make_index_sequence<columns>{}, blocks...)...);
+    }(std::make_index_sequence<sizeof...(blocks) / columns>{});
+  }
+};
+
+}  // namespace rules
+
+namespace qualified {
+
+// clang-format off
+/// Zeros above the diagonal, or above the one that lies `offset` higher.
+template <std::int64_t offset = 0, class X>
+constexpr auto tril(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Triangle<true, offset>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+
+/// Zeros below it.
+template <std::int64_t offset = 0, class X>
+constexpr auto triu(const X& x, Location caller = Location::current()) {
+  using Call = call_t<Fixed<rules::Triangle<false, offset>>, X>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Call::run(caller, x);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace detail
+
+inline constexpr Op<detail::rules::MatrixTranspose> matrix_transpose{};
+inline constexpr Op<detail::rules::Diagonal> diagonal{};
+inline constexpr Op<detail::rules::MatrixTrace> matrix_trace{};
+
+/// The matrix with a vector on its diagonal; of a matrix, its diagonal.
+inline constexpr Op<detail::rules::Diag> diag{};
+
+/// Along the last axis.
+inline constexpr Op<detail::rules::Cross> cross{};
+
+/// Of the flattened operands.
+inline constexpr Op<detail::rules::Outer> outer{};
+
+/// From its blocks, row by row, with so many in each.
+template <std::size_t columns>
+inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
+
+}  // namespace xshape
+
+// ============================================ xshape/everyday/factor.hpp =============================================
+// Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail::rules {
+
+/// For a result of `count` arrays.
+template <std::size_t count>
+struct Factorisation : Composite<1> {
+  static constexpr auto result_form(auto, auto) { return results_form<count>(); }
+
+  /// `factor` works in at least f32.
+  static constexpr auto widened(const auto& narrow, const auto& factor) {
+    return conversion<wide_type>(narrow).then(narrow, factor);
+  }
+  template <class X>
+  static constexpr auto like(const auto& narrow, X&& x) {
+    return conversion<same_type>(narrow).if_needed(std::forward<X>(x));
+  }
+};
+
+constexpr DynShape tall_part(const DynShape& a) { return batch_of(a, {a.dims()[a.rank() - 2], diagonal_length(a)}); }
+constexpr DynShape square_of(const DynShape& a) { return batch_of(a, Sizes::filled(2, a.dims()[a.rank() - 2])); }
+constexpr DynShape wide_part(const DynShape& a) { return batch_of(a, {diagonal_length(a), a.dims().back()}); }
+
+template <DynShape (*part)(const DynShape&)>
+constexpr auto leading(const auto& a) {
+  return sized_step([](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), part(x[0]).sizes()}}; }, a)(a);
+}
+
+struct Lu : Factorisation<3> {
+  static constexpr const char* name = "lu";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, pivots, status] = Op<CallLapack<Routine::getrf>>{}(a);
+      auto l = like(narrow, leading<tall_part>(packed));
+      auto u = like(narrow, leading<wide_part>(packed));
+      if constexpr (use_of<X> == Use::traced) {
+        return xshape::tuple(like(narrow, permutation(packed, pivots)),
+                             xshape::select(EyeLike::is_on_diagonal(l), 1, Triangle<true, 0>::compose(l)),
+                             Triangle<false, 0>::compose(u));
+      } else {  // On data, those twenty passes would take four times as long as the factors.
+        constexpr auto square = [](Shapes x) { return Broadcast{{}, square_of(x[0]).dims()}; };
+        auto p = sized_step(square, a)(conversion<same_type>(narrow)(0));
+        return Backend<use_of<X>>::unpacked_lu(pivots, detail::move(p), detail::move(l), detail::move(u));
+      }
+    });
+  }
+
+  static constexpr auto permutation(const auto& packed, const auto& pivots) {
+    const auto places = IotaLike<-1>::compose(fold<false, -1>(packed, 0, xshape::add));
+    auto rows = places;
+    for (std::int64_t k = shape_now(pivots).sizes().back() - 1; k >= 0; --k) {
+      const auto other = stretched_like(xshape::expand_dims<-1>(Op<Pick<-1>>{}(pivots, k)) - 1, rows);
+      rows = xshape::select(xshape::eq(rows, k), other, xshape::select(xshape::eq(rows, other), k, rows));
+    }
+    return xshape::eq(xshape::expand_dims<-1>(places), xshape::expand_dims<-2>(rows));
+  }
+};
+
+struct Qr : Factorisation<2> {
+  static constexpr const char* name = "qr";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [packed, scales] = Op<CallLapack<Routine::geqrf>>{}(a);
+      return xshape::tuple(like(narrow, Op<CallLapack<Routine::orgqr>>{}(leading<tall_part>(packed), scales)),
+                           like(narrow, Triangle<false, 0>::compose(leading<wide_part>(packed))));
+    });
+  }
+};
+
+constexpr DynShape values_of(const DynShape& a) {
+  return batch_of(a, {diagonal_length(a)}, real_type(a.element_type()));
+}
+
+struct Eigh : Factorisation<2> {
+  static constexpr const char* name = "eigh";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto square = check_square(name, x[0]); !square) return square.error();
+    return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [vectors, values, status] = Op<CallLapack<Routine::syevd, 'V'>>{}(a);
+      return xshape::tuple(conversion<real_type>(narrow).if_needed(values), like(narrow, vectors));
+    });
+  }
+};
+
+struct Svd : Factorisation<3> {
+  static constexpr const char* name = "svd";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return widened(narrow, [&](const auto& a) {
+      const auto [unused, values, u, adjoint_v, status] = Op<CallLapack<Routine::gesdd, 'S'>>{}(a);
+      return xshape::tuple(like(narrow, u), conversion<real_type>(narrow).if_needed(values), like(narrow, adjoint_v));
+    });
+  }
+};
+
+/// Of a matrix whose elements are at most 1 in size, real or complex.
+constexpr auto unit_adjoint(const auto& x) {
+  return MatrixTranspose::compose(2 * conversion<same_type>(x)(xshape::real(x)) - x);
+}
+
+/// The rounding errors of an SVD grow with the longer side, until they hide true singular values of a matrix that is
+/// far from square. Double precision keeps them below those of the elements themselves.
+constexpr ElementType type_for_rank(const DynShape& a) {
+  const std::int64_t rows = a.sizes()[a.rank() - 2], columns = a.sizes().back();
+  if (a.is_static() && larger(rows, columns) <= larger(2 * smaller(rows, columns), 8)) return a.element_type();
+  return is_complex(a.element_type()) ? ElementType::c128 : ElementType::f64;
+}
+
+/// The share of the largest singular value up to which another may be only rounding: of the elements of x[0], or in the
+/// SVD of its copy x[1].
+constexpr double rounding_share(Shapes x) {
+  const auto epsilon = [](const DynShape& a) {
+    return real_type(a.element_type()) == ElementType::f64 ? 0x1p-52 : 0x1p-23;
+  };
+  const std::int64_t rows = x[0].sizes()[x[0].rank() - 2], columns = x[0].sizes().back();
+  const double of_elements = static_cast<double>(smaller(rows, columns)) * epsilon(x[0]);
+  const double of_method = static_cast<double>(larger(rows, columns)) * epsilon(x[1]);
+  return of_elements > of_method ? of_elements : of_method;
+}
+
+/// Gives `use(a, cutoff)`, for a copy of the matrix whose rank can be told, in the type of `given`. The cutoff is
+/// `slack` times what rounding may make.
+template <int slack>
+constexpr auto with_cutoff(const auto& given, const auto& use) {
+  const auto precise = step([](Shapes x) { return Convert{{}, type_for_rank(x[0])}; }, given);
+  return conversion<same_type>(given).if_needed(precise.then(given, [&](const auto& a) {
+    return use(a, slack * Derivation([](Shapes x) { return rounding_share(x); }, given, a).get());
+  }));
+}
+
+/// Gives `use(left, right)`, whose product is the pseudo-inverse. A singular value counts as 0 up to the share `cutoff`
+/// of the largest.
+constexpr auto with_inverse_factors(const auto& a, double cutoff, const auto& use) {
+  const auto [u, values, adjoint_v] = Op<Svd>{}(a);
+  const auto counts = values > fold<true, -1>(values, 0, xshape::maximum) * cutoff;
+  const auto inverses = xshape::select(counts, 1 / xshape::select(counts, values, 1), 0);
+  return use(unit_adjoint(adjoint_v) * xshape::expand_dims<-2>(conversion<same_type>(a)(inverses)), unit_adjoint(u));
+}
+
+// Traced, each of the next two is a call with a Meaning, since the singular vectors have no derivative where two values
+// meet.
+
+struct PseudoInverse : Composite<1> {
+  static constexpr bool works_in_f64 = true;
+  static constexpr const char* name = "pinv";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
+  }
+
+  static constexpr auto compose(const auto& narrow) {
+    return in_wide_floats(narrow, [](const auto& wide) {
+      return with_cutoff<10>(wide, []<class A>(const A& a, double cutoff) {
+        const auto inverted = [cutoff](const A& matrix) { return with_inverse_factors(matrix, cutoff, Op<Matmul>{}); };
+        if constexpr (use_of<A> == Use::traced) {
+          return Op<CallMeaning<Meaning::pinv>>{}(inverted, a);
+        } else {
+          return inverted(a);
+        }
+      });
+    });
+  }
+};
+
+struct LeastSquares : Composite<2> {
+  static constexpr bool works_in_f64 = true;
+  static constexpr const char* name = "lstsq";
+
+  static constexpr DynShape solution(Shapes x) {
+    Sizes sizes = x[1].dims();
+    sizes[x[0].rank() - 2] = x[0].dims().back();
+    return x[1].with_dims(sizes);
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    return solution(x);
+  }
+
+  static constexpr auto compose(const auto& narrow_a, const auto& narrow_b) {
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, solution(x).dims()}; }, narrow_a, narrow_b);
+    return with_columns(narrow_a, narrow_b, [&](const auto& a, const auto& columns) {
+      return restore(with_cutoff<1>(a, [&](const auto& precise, double cutoff) {
+        return conversion<same_type>(precise).then(columns, [&](const auto& b) { return solved(precise, b, cutoff); });
+      }));
+    });
+  }
+
+ private:
+  template <class A, class B>
+  static constexpr auto solved(const A& a, const B& b, double cutoff) {
+    const auto applied = [](const auto& left, const auto& right, const B& side) {
+      return xshape::matmul(left, xshape::matmul(right, side));
+    };
+    if constexpr (use_of<A> == Use::traced) {
+      const auto with_pseudo_inverse = [&](const A& matrix, const B& side) {  // which only a derivative reads
+        return with_inverse_factors(matrix, cutoff, [&](const auto& left, const auto& right) {
+          return xshape::tuple(xshape::matmul(left, right), applied(left, right, side));
+        });
+      };
+      return xshape::get_tuple_element<1>(Op<CallMeaning<Meaning::lstsq>>{}(with_pseudo_inverse, a, b));
+    } else {
+      return with_inverse_factors(a, cutoff,
+                                  [&](const auto& left, const auto& right) { return applied(left, right, b); });
+    }
+  }
+};
+
+}  // namespace detail::rules
+
+namespace detail::qualified {
+
+// Each takes the thin form, and gives NaNs for a matrix with an element that is not finite.
+
+/// a -> (p, l, u), with a = p l u: a permutation, a lower triangle with a unit diagonal, and an upper one.
+inline constexpr Op<rules::Lu> lu{};
+
+/// a -> (q, r), with a = q r: orthonormal columns, and an upper triangle.
+inline constexpr Op<rules::Qr> qr{};
+
+/// A symmetric or Hermitian matrix, of which the lower triangle is read -> (its eigenvalues in rising order, an
+/// eigenvector in each column).
+inline constexpr Op<rules::Eigh> eigh{};
+
+/// a -> (u, s, vh), with a = u diag(s) vh and s in falling order.
+inline constexpr Op<rules::Svd> svd{};
+
+/// (a, b) -> the shortest of the x that bring matmul(a, x) nearest to b.
+inline constexpr Op<rules::LeastSquares> lstsq{};
+
+/// The pseudo-inverse.
+inline constexpr Op<rules::PseudoInverse> pinv{};
+
+}  // namespace detail::qualified
+
+}  // namespace xshape
+
+// ============================================= xshape/core/threefry.hpp ==============================================
+// Threefry-2x32 with 20 rounds (Salmon et al., 2011), on 32-bit words or on arrays of them.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+inline constexpr std::uint32_t threefry_parity = 0x1bd11bda;
+
+/// Encrypts the counter (a, b). The third key is the exclusive or of the other two and the parity, and
+/// `mix(b, count, a)` is that of `a` and of `b` rotated to the left.
+template <class Words, class Key>
+constexpr void threefry(Words& a, Words& b, const Key (&keys)[3], const auto& mix) {
+  constexpr std::uint32_t rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
+  for (std::uint32_t injection = 0;; ++injection) {
+    a = a + keys[injection % 3];
+    b = b + (keys[(injection + 1) % 3] + injection);
+    if (injection == 5) return;
+    for (std::uint32_t round = 4 * injection; round < 4 * injection + 4; ++round) {
+      a = a + b;
+      b = mix(b, rotations[round % 8], a);
+    }
+  }
+}
+
+}  // namespace xshape::detail
+
+// ============================================ xshape/everyday/random.hpp =============================================
+// Random numbers from a key, with the bits that JAX gives for the same key.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape {
+namespace detail::rules {
+
+constexpr Result<void> check_key(const char* op, const DynShape& key) {
+  if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
+    return {};
+  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
+}
+
+/// The shape of one draw.
+constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
+  if (auto suits = check_key(op, key); !suits) return suits.error();
+  if (!result.is_static())
+    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                   {op, result, op});
+  if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
+    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
+  return result;
+}
+
+/// `use(a, b)` of the two words that the key makes of each counter.
+constexpr auto encrypted(const auto& key, const auto& counters, const auto& use) {
+  const auto first = xshape::reshape<>(Op<BlockOf<0, 1>>{}(key));
+  const auto second = xshape::reshape<>(Op<BlockOf<1, 2>>{}(key));
+  const std::remove_const_t<decltype(first)> keys[] = {
+      first, second, xshape::bit_xor(xshape::bit_xor(first, second), threefry_parity)};
+  auto b = counters + (first & 0);  // with the type that the rounds give it
+  auto a = b & 0;
+  threefry(a, b, keys, [](const auto& x, std::uint32_t count, const auto& y) {
+    return xshape::bit_xor(xshape::shift_left(x, count) | xshape::shift_right_logical(x, 32 - count), y);
+  });
+  return use(a, b);
+}
+
+/// 0, 1, 2, ... in row-major order.
+template <Dim... sizes>
+constexpr auto counters_for(const auto& key) {
+  const auto flat =
+      xshape::broadcast<(std::int64_t{1} * ... * sizes.size())>(xshape::reshape<>(Op<BlockOf<0, 1>>{}(key)));
+  return xshape::reshape<sizes...>(xshape::iota<0>(flat));
+}
+
+inline constexpr auto as_keys = [](const auto& a, const auto& b) { return Stack<-1>::compose(a, b); };
+
+struct MakeKey : Composite<1> {
+  static constexpr const char* name = "random::key";
+
+  constexpr Result<void> check(Shapes x) const {
+    if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
+    return refusal("{}: seed {} must be one integer", {name, x[0]});
+  }
+  static constexpr auto compose(const auto& seed) {
+    return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
+  }
+};
+
+template <std::int64_t count>
+struct SplitKey : Composite<1> {
+  static constexpr const char* name = "random::split";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
+    return drawn(name, x[0], {ElementType::u32, {count, 2}});
+  }
+  static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
+};
+
+struct FoldIn : Composite<2> {
+  static constexpr const char* name = "random::fold_in";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
+      return refusal("{}: data {} must be one integer", {name, x[1]});
+    return drawn(name, x[0], {ElementType::u32, {2}});
+  }
+  static constexpr auto compose(const auto& key, const auto& data) {
+    return encrypted(key, xshape::convert<u32>(data), as_keys);
+  }
+};
+
+constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
+  if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
+    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+  return drawn(op, key, result);
+}
+
+/// From 0 up to 1, for each counter. Random bits fill the fraction of a number from 1 to 2. JAX draws only 8 of them
+/// for bf16.
+template <class T>
+constexpr auto uniform_for(const auto& key, const auto& counters) {
+  using Word = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+  constexpr ElementInfo format = info(element_type_of<T>);
+  constexpr int drawn_bits = format.mantissa_bits < 8 ? 8 : format.bits;
+  constexpr std::uint64_t one = ((std::uint64_t{1} << (format.exponent_bits - 1)) - 1) << format.mantissa_bits;
+  const auto bits = encrypted(key, counters, [](const auto& a, const auto& b) {
+    if constexpr (drawn_bits == 64) {
+      return xshape::shift_left(xshape::convert<u64>(a), 32) | xshape::convert<u64>(b);
+    } else {
+      return xshape::convert<Word>(xshape::bit_xor(a, b) & (UINT32_MAX >> (32 - drawn_bits)));
+    }
+  });
+  return xshape::bitcast_convert<T>(xshape::shift_right_logical(bits, drawn_bits - format.mantissa_bits) | one) - 1;
+}
+
+/// From a uniform number strictly between -1 and 1.
+template <class T>
+constexpr auto normal_for(const auto& key, const auto& counters) {
+  constexpr double gap = 1 / static_cast<double>(std::uint64_t{2} << info(element_type_of<T>).mantissa_bits);
+  return in_wide_floats(2 * uniform_for<T>(key, counters) + (gap - 1),
+                        [](const auto& u) { return normal_quantile(u); });
+}
+
+template <class T, Dim... sizes>
+struct Uniform : Composite<variadic> {
+  static constexpr const char* name = "random::uniform";
+  static constexpr const char* usage =
+      "a key, then optionally the lowest value and the limit (uniform_like takes sizes from a tensor)";
+
+  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 3; }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    Result<DynShape> result = drawn_floats(name, x[0], Shape<T, sizes...>{});
+    for (const DynShape& bound : x.subspan(1)) {
+      if (!result) break;
+      if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
+        return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
+      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
+    }
+    return result;
+  }
+
+  static constexpr auto compose(const auto& key) { return uniform_for<T>(key, counters_for<sizes...>(key)); }
+
+  static constexpr auto compose(const auto& key, const auto& lowest, const auto& limit) {
+    const auto low = xshape::convert<T>(lowest);
+    return Op<Binary<Opcode::maximum, Trailing>>{}(compose(key) * (xshape::convert<T>(limit) - low) + low, low);
+  }
+};
+
+template <class T, Dim... sizes>
+struct Normal : Composite<1> {
+  static constexpr const char* name = "random::normal";
+
+  static constexpr Error why_not(std::int64_t) {
+    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                   {name, name});
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
+  static constexpr auto compose(const auto& key) { return normal_for<T>(key, counters_for<sizes...>(key)); }
+};
+
+template <class T, bool is_normal>
+struct DrawnLike : Composite<2> {
+  static constexpr const char* name = is_normal ? "random::normal_like" : "random::uniform_like";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
+    DynShape result(element_type_of<T>, x[1].dims());
+    const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
+    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    return result;
+  }
+
+  static constexpr auto compose(const auto& key, const auto& model) {
+    const auto counters = IotaLike<0, ElementType::u32>::compose(Flatten<>::compose(model));
+    const auto restore = sized_step([](Shapes x) { return Reshape{{}, x[0].dims()}; }, model);
+    if constexpr (is_normal) {
+      return restore(normal_for<T>(key, counters));
+    } else {
+      return restore(uniform_for<T>(key, counters));
+    }
+  }
+};
+
+}  // namespace detail::rules
+
+namespace random {
+
+/// From an integer. A key is a u32[2], and gives the same numbers whenever it is used.
+inline constexpr Op<detail::rules::MakeKey> key{};
+
+/// (key, integer): a new key for each integer.
+inline constexpr Op<detail::rules::FoldIn> fold_in{};
+
+// clang-format off
+/// New keys, as the rows of a u32[count,2].
+template <std::int64_t count = 2, class Key>
+constexpr auto split(const Key& from, detail::Location where = detail::Location::current()) {
+  using Call = detail::call_t<detail::Fixed<detail::rules::SplitKey<count>>, Key>;
+  if constexpr (Call::refused) return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();
+  else return Call::run(where, from);
+}
+// clang-format on
+
+/// (key[, lowest, limit]), by default from 0 up to 1.
+template <element T, Dim... sizes>
+inline constexpr Op<detail::rules::Uniform<T, sizes...>> uniform{};
+
+/// With mean 0 and variance 1.
+template <element T, Dim... sizes>
+inline constexpr Op<detail::rules::Normal<T, sizes...>> normal{};
+
+/// (key, model): the same numbers as those two, with the model's sizes.
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, false>> uniform_like{};
+template <element T>
+inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
+
+}  // namespace random
+}  // namespace xshape
+
+// ============================================= xshape/everyday/trees.hpp =============================================
+// A function applied to each array of a tuple, however its tuples nest.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr bool nest_alike(const DynShape& a, const DynShape& b) {
+  if (a.is_tuple() != b.is_tuple() || a.elements().size() != b.elements().size()) return false;
+  for (std::int64_t i = 0; i < a.elements().size(); ++i)
+    if (!nest_alike(a.elements()[i], b.elements()[i])) return false;
+  return true;
+}
+
+/// Gives its first operand.
+struct NestAlike : Composite<variadic> {
+  static constexpr const char* name = "tree_map";
+  static constexpr bool needs_sizes = false;
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    for (const DynShape& each : x)
+      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+    return x[0];
+  }
+  static constexpr auto compose(const auto& first, const auto&...) { return first; }
+};
+
+}  // namespace rules
+
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// For operands whose tuples only their values tell.
+template <class Dynamic, class First, class... Others>
+constexpr Dynamic map_dynamic_leaves(const auto& function, const First& first, const Others&... others) {
+  const DynShape shape = rules::shape_now(first);
+  if (!shape.is_tuple()) return dynamic(function(first, others...));
+  if constexpr (std::is_same_v<Dynamic, First>)
+    if (shape.elements().empty()) return first;
+  return Backend<use_of<Dynamic>>::tuple_of(shape.elements().size(), [&](std::int64_t i) -> Dynamic {
+    return map_dynamic_leaves<Dynamic>(function, Backend<use_of<First>>::element(first, i),
+                                       Backend<use_of<Others>>::element(others, i)...);
+  });
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees);
+
+template <std::size_t i>
+constexpr auto map_member(const auto& function, const auto&... trees) {
+  return map_leaves(function, get<i>(trees)...);
+}
+
+template <class... Trees>
+constexpr auto map_leaves(const auto& function, const Trees&... trees) {
+  constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
+  if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) {
+      return xshape::tuple(map_member<i>(function, trees...)...);
+    }(std::make_index_sequence<count>{});
+  } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
+    return function(trees...);
+  } else {
+    const auto first = Op<rules::NestAlike>{}(dynamic(trees)...);
+    return [&](const auto&, const auto&... others) {
+      using Dynamic = dynamic_t<decltype(function(first, dynamic(others)...))>;
+      return map_dynamic_leaves<Dynamic>(function, first, dynamic(others)...);
+    }(trees...);
+  }
+}
+
+namespace qualified {
+
+// clang-format off
+/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+template <class Function, class... Trees>
+constexpr auto tree_map(const Function& function, const Trees&... trees) {
+  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return map_leaves(function, trees...);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
+// ============================================= xshape/everyday/scan.hpp ==============================================
+// A loop over the leading axis that carries a state, and stacks what each step gives.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace xshape::detail {
+namespace rules {
+
+constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_size(xs.elements()[0]) : xs.dims()[0]; }
+
+/// `first` is the first array, once one has been seen.
+constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
+  for (const DynShape& each : xs.elements())
+    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
+  if (!xs.elements().empty()) return {};
+  if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
+    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
+  if (first == nullptr) first = &xs;
+  if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
+  return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
+}
+
+/// How many steps a scan takes.
+struct ScanLength : Composite<1> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    const DynShape* first = nullptr;
+    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
+    return DynShape(ElementType::s32);
+  }
+
+  static constexpr s32 compose(const auto& xs) {
+    return Derivation([](Shapes x) { return static_cast<s32>(leading_size(x[0]).size()); }, xs).get();
+  }
+};
+
+/// (before, after): gives the first, in which a C++ scalar has taken the type of the second.
+struct Unchanged : Composite<2> {
+  static constexpr const char* name = "scan";
+  static constexpr bool needs_sizes = false;
+
+  static constexpr int type_group(int, int) { return 0; }
+  template <class Before, class After>
+  static constexpr auto result_form(Nest<Before, After>, auto) {
+    return After{};
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    if (compatible(x[0], x[1])) return x[0].with_default_layout();
+    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
+  }
+  static constexpr auto compose(const auto& before, const auto&) { return before; }
+};
+
+/// (x, i): what step i gets. A scan over nothing still calls its function once, for the shapes, and gives it zeros.
+struct RowOf : Composite<2> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_dims(with_axis_as(x[0], 0, {})); }
+
+  template <class X>
+  static constexpr auto compose(const X& x, const auto& i) {
+    const auto zeros = [&] { return fold<false, 0>(x, 0, xshape::add); };
+    if constexpr (!static_operand<X>) {
+      return size_along<0>(x) == 0 ? zeros() : Pick<0>::compose(x, i);
+    } else if constexpr (form_t<X>::dim(0) == 0) {
+      return zeros();
+    } else if constexpr (form_t<X>::dim(0).is_static()) {
+      return Op<Pick<0>>{}(x, i);
+    } else {
+      return size_along<0>(x) == 0 ? zeros() : Op<Pick<0>>{}(x, i);
+    }
+  }
+};
+
+/// (ys, i, y): with what step i gives. On data, a scan stores its rows itself.
+struct WithRow : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0]; }
+
+  template <class Traced>
+  static Traced compose(const Traced& ys, const Traced& i, const Traced& y) {
+    return size_along<0>(ys) == 0 ? ys : Put<0>::compose(ys, i, y);
+  }
+};
+
+/// (y, xs, length): y once for each step.
+struct Repeated : Composite<3> {
+  static constexpr const char* name = "scan";
+
+  static constexpr BroadcastInDim broadcast(Shapes x) {
+    return {{}, {joined({leading_size(x[1])}, x[0].dims()), range(1, x[0].rank() + 1)}};
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return broadcast(x).infer(x); }
+
+  static constexpr auto compose(const auto& y, const auto& xs, const auto&) {
+    return sized_step([](Shapes x) { return broadcast(x); }, y, xs)(y);
+  }
+};
+
+}  // namespace rules
+
+template <class Function, class Xs>
+class Scan {
+ public:
+  constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
+
+  /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
+  template <class Initial>
+  constexpr auto from(const Initial& initial) const {
+    const auto length = Op<rules::ScanLength>{}(xs_);
+    const auto first = step(initial, s32{0});
+    using First = std::remove_const_t<decltype(first)>;
+    static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
+    constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
+    using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
+    const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
+    if constexpr (Check::refused) {
+      return Refuse{}.operator shape_error<sentence<Check>>*();
+    } else if constexpr (use == Use::traced || use == Use::dual) {
+      const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
+      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
+    } else {
+      auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
+      auto ys = map_leaves(repeated, get<1>(first));
+      if constexpr (use == Use::tensor) {
+        if (Backend<use>::count_in(length) == 0) carry = unchanged(initial, carry);
+        for (s32 i = 1, end = Backend<use>::count_in(length); i < end; ++i) {
+          const auto next = step(carry, i);
+          carry = unchanged(get<0>(next), carry);
+          Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
+        }
+      }
+      return xshape::tuple(carry, ys);
+    }
+  }
+
+ private:
+  static constexpr Op<rules::Unchanged> unchanged{};
+
+  constexpr auto step(const auto& carry, const auto& i) const {
+    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
+  }
+
+  auto recorded(const auto& length, const auto& carry, const auto& ys) const {
+    const auto goes_on = [&](const auto& state) { return get<0>(state) < length; };
+    const auto body = [&](const auto& state) {
+      const auto i = get<0>(state);
+      const auto next = step(get<1>(state), i);
+      const auto store = [&](const auto& all, const auto& y) { return Op<rules::WithRow>{}(all, i, y); };
+      return xshape::tuple(i + 1, get<0>(next), map_leaves(store, get<2>(state), get<1>(next)));
+    };
+    const auto last = xshape::while_loop(goes_on, body, xshape::tuple(s32{0}, carry, ys));
+    return xshape::tuple(get<1>(last), get<2>(last));
+  }
+
+  const Function& function_;
+  const Xs& xs_;
+};
+
+namespace qualified {
+
+// clang-format off
+/// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
+/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
+template <class Function, class Initial, class Xs>
+constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
+  using Call = call_t<Fixed<rules::ScanLength>, Xs>;
+  if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+  else return Scan<Function, Xs>(function, xs).from(initial);
+}
+// clang-format on
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
+// ============================================ xshape/everyday/pattern.hpp ============================================
+// A pattern in the notation of einops, and the sizes that it gives to an operand's axes.
+//
+//   pattern = side "->" side
+//   side    = {axis | "(" {axis} ")"}
+//   axis    = name | number | "..."
+
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail::rules {
+
+/// An axis is known by its position in `names`. A 1 is no axis, and each other number is one of its own.
+struct Pattern {
+  /// What may stand on one side alone.
+  enum Kind : std::uint8_t { rearranges, repeats, reduces };
+
+  struct Side {
+    Vector<Dims> groups{};
+    Dims axes{};             // of all the groups, in order
+    std::int64_t open = -1;  // the group that is a `...` outside parentheses
+    std::string_view text{};
+  };
+
+  Side left;
+  Side right;
+  Vector<Text> names;
+  Sizes given;  // for each name, or `?`
+  std::int64_t ellipsis = -1;
+  Error failure;
+
+  constexpr bool ok() const { return failure.message().empty(); }
+
+  constexpr Pattern(std::string_view text, Kind kind, Span<const Axis> axes) {
+    const std::size_t arrow = text.find("->");
+    if (arrow == std::string_view::npos) {
+      failure = refusal("pattern {} has no ->", {Text(text)});
+    } else if (read(left, text.substr(0, arrow)) && read(right, text.substr(arrow + 2)) && check_sides(kind)) {
+      for (const Axis& axis : axes) give(axis);
+    }
+  }
+
+  /// Those on the left alone, as positions among its axes: from the end, after a `...` that stays.
+  constexpr Dims dropped() const {
+    const std::int64_t gap = right.axes.contains(ellipsis) ? left.axes.index_of(ellipsis) : INT64_MAX;
+    Dims positions;
+    for (std::int64_t i = 0; i < left.axes.size(); ++i)
+      if (!right.axes.contains(left.axes[i])) positions.push_back(i < gap ? i : i - left.axes.size());
+    return positions;
+  }
+
+ private:
+  constexpr bool fail(const Error& why) {
+    if (ok()) failure = why;
+    return false;
+  }
+
+  constexpr std::int64_t find(std::string_view name) const {
+    std::int64_t i = names.size() - 1;
+    while (i >= 0 && names[i].view() != name) --i;
+    return i;
+  }
+
+  constexpr bool read(Side& side, std::string_view text) {
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    while (text.ends_with(' ')) text.remove_suffix(1);
+    side.text = text;
+    Scanner in(text);
+    bool is_inside = false;
+    while (!in.at_end()) {
+      if (in.accept(is_inside ? ')' : '(')) {
+        is_inside = !is_inside;
+        if (is_inside) side.groups.push_back({});
+        continue;
+      }
+      if (!is_inside) side.groups.push_back({});
+      const std::string_view name = in.accept("...") ? "..." : in.word();
+      std::int64_t number = 0;
+      Scanner digits(name);
+      const bool is_number = digits.integer(number) && digits.at_end();
+      if (name != "..." && !is_number && !is_one_name(name))
+        return fail(
+            refusal("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
+      if (number == 1) continue;
+      std::int64_t axis = is_number ? -1 : find(name);
+      if (side.axes.contains(axis)) return fail(refusal("{} has {} twice", {Text(text), Text(name)}));
+      if (axis < 0) {
+        axis = names.size();
+        names.push_back(name);
+        given.push_back(is_number ? number : dyn);
+      }
+      if (name == "...") ellipsis = axis;
+      if (name == "..." && !is_inside) side.open = side.groups.size() - 1;
+      side.axes.push_back(axis);
+      side.groups.back().push_back(axis);
+    }
+    return !is_inside || fail(refusal("{} has a ( that is never closed", {Text(text)}));
+  }
+
+  constexpr bool check_sides(Kind kind) {
+    if (ellipsis >= 0 && left.open < 0) return fail(refusal("... must stand on the left, outside parentheses"));
+    for (std::int64_t axis = 0; axis < names.size(); ++axis) {
+      if (!right.axes.contains(axis) && kind != reduces)
+        return fail(refusal("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
+      if (!left.axes.contains(axis) && kind != repeats)
+        return fail(refusal("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
+    }
+    return kind != reduces || !dropped().empty() || fail(refusal("the pattern drops no axis of {}", {Text(left.text)}));
+  }
+
+  constexpr bool give(const Axis& axis) {
+    const std::int64_t i = find(axis.name.name());
+    if (i < 0) return fail(refusal("a size is given for {}, which the pattern does not have", {axis.name}));
+    if (given[i] != dyn) return fail(refusal("the size of {} is given twice", {axis.name}));
+    if (!axis.size.is_static() && !axis.size.is_named())
+      return fail(refusal("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
+    given[i] = axis.size;
+    return true;
+  }
+};
+
+/// The steps of a pattern on one operand: split its axes, drop some, reorder them, add some, and merge them.
+struct Rearrangement {
+  Sizes split;
+  Dims order;
+  BroadcastDims grown;
+  Sizes merged;
+  Error failure;
+
+  constexpr Rearrangement() = default;
+
+  /// The pattern has no error.
+  constexpr Rearrangement(const Pattern& pattern, const DynShape& x) {
+    Vector<Sizes> sizes;  // of each axis; `...` has any number
+    for (const Dim& size : pattern.given) sizes.push_back({size});
+    if (!measure(pattern, x, sizes)) return;
+    Dims starts = Dims::filled(sizes.size(), -1);  // among the axes that stay
+    std::int64_t kept = 0;
+    for (const std::int64_t axis : pattern.left.axes) {
+      const bool stays = pattern.right.axes.contains(axis);
+      if (!stays && axis == pattern.ellipsis && !merge(sizes[axis], x, split)) return;
+      if (stays || axis != pattern.ellipsis) split.append(sizes[axis]);
+      if (stays) starts[axis] = kept;
+      if (stays) kept += sizes[axis].size();
+    }
+    for (std::int64_t g = 0; g < pattern.right.groups.size(); ++g) {
+      Sizes group;
+      for (const std::int64_t axis : pattern.right.groups[g]) {
+        if (starts[axis] < 0 && sizes[axis][0] == dyn) {
+          failure = refusal("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
+          return;
+        }
+        if (starts[axis] >= 0) order.append(range(starts[axis], starts[axis] + sizes[axis].size()));
+        if (starts[axis] >= 0)
+          grown.dimensions.append(range(grown.sizes.size(), grown.sizes.size() + sizes[axis].size()));
+        grown.sizes.append(sizes[axis]);
+        group.append(sizes[axis]);
+      }
+      if (g == pattern.right.open) merged.append(group);
+      if (g != pattern.right.open && !merge(group, x, merged)) return;
+    }
+  }
+
+ private:
+  constexpr bool fail(const Error& why) {
+    failure = why;
+    return false;
+  }
+
+  constexpr bool merge(const Sizes& group, const DynShape& x, Sizes& to) {
+    for (const Dim& size : group)
+      if (size.is_bounded() && group.size() > 1) return fail(refusal("a bounded size of {} cannot be merged", {x}));
+    to.push_back(group.size() == 1 ? group[0] : size_of_all(group));
+    return true;
+  }
+
+  constexpr bool measure(const Pattern& pattern, const DynShape& x, Vector<Sizes>& sizes) {
+    const Pattern::Side& left = pattern.left;
+    const std::int64_t count = left.groups.size() - (left.open < 0 ? 0 : 1);
+    if (left.open < 0 ? x.rank() != count : x.rank() < count)
+      return fail(refusal("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
+    for (std::int64_t g = 0; g < left.groups.size(); ++g) {
+      const std::int64_t at = left.open < 0 || g <= left.open ? g : g + x.rank() - count - 1;
+      if (g == left.open) sizes[pattern.ellipsis] = permute(x.dims(), range(g, g + x.rank() - count));
+      if (g != left.open && !divide(pattern, left.groups[g], x, at, sizes)) return false;
+    }
+    return true;
+  }
+
+  /// Shares dimension `at` among the axes of a group.
+  constexpr bool divide(const Pattern& pattern, const Dims& group, const DynShape& x, std::int64_t at,
+                        Vector<Sizes>& sizes) {
+    const Dim& whole = x.dims()[at];
+    Sizes known;
+    std::int64_t sought = -1;
+    for (const std::int64_t axis : group) {
+      if (pattern.given[axis] != dyn) known.push_back(pattern.given[axis]);
+      if (pattern.given[axis] == dyn && sought >= 0)
+        return fail(refusal("{} and {} share axis {} of {}; give the size of one with xs::Axis",
+                            {pattern.names[sought], pattern.names[axis], at, x}));
+      if (pattern.given[axis] == dyn) sought = axis;
+    }
+    if (sought >= 0) sizes[sought][0] = whole;
+    if (sought >= 0 && known.empty()) return true;
+    const Dim part = size_of_all(known);
+    if (whole.is_bounded()) return fail(refusal("axis {} of {} cannot have a bounded size", {at, x}));
+    if (sought < 0)
+      return same_but_for_marks(whole, part) ||
+             fail(refusal("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
+    sizes[sought][0] = Dim::of(whole.formula() / part.formula());
+    return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
+           fail(refusal("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
+  }
+};
+
+}  // namespace xshape::detail::rules
+
+// =========================================== xshape/everyday/rearrange.hpp ===========================================
+// Rearranging, repeating and reducing axes by name, in the notation of einops.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail::rules {
+
+struct Rearranging {
+  static constexpr const char* name = "rearrange";
+};
+struct Repeating {
+  static constexpr const char* name = "repeat";
+};
+
+/// `Action` is one of those two, or the rule of a reduction.
+template <class Action, FixedText text, Axis... axes>
+struct ByPattern : Composite<1> {
+  static constexpr const char* name = Action::name;
+  static constexpr Pattern::Kind kind = [] {
+    if (std::is_same_v<Action, Rearranging>) return Pattern::rearranges;
+    return std::is_same_v<Action, Repeating> ? Pattern::repeats : Pattern::reduces;
+  }();
+
+  /// A trace keeps a name that is given as a size in its ops, and a tensor cannot tell what number that is.
+  static constexpr bool needs_sizes = !(axes.size.is_named() || ...);
+  static constexpr bool resolve(const DynShape&, const DynShape&) { return needs_sizes; }
+
+  static constexpr Pattern pattern() {
+    const Axis given[] = {axes..., {}};
+    return {text.view(), kind, {given, sizeof...(axes)}};
+  }
+
+  constexpr Result<void> check(Shapes x) const {
+    const Pattern read = pattern();
+    if (!read.ok()) return prefixed(name, read.failure);
+    const Rearrangement steps(read, x[0]);
+    if (!steps.failure.message().empty()) return prefixed(name, steps.failure);
+    return {};
+  }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    if constexpr (has_long_lists<X>()) {
+      return compose(dynamic(x));
+    } else {
+      const Derivation steps([](Shapes in) { return Rearrangement(pattern(), in[0]); }, x);
+      const auto split = steps.step([](const Rearrangement& all) { return Reshape{{}, all.split}; });
+      const auto reorder = steps.step([](const Rearrangement& all) { return Transpose{{}, all.order}; });
+      const auto merge = steps.step([](const Rearrangement& all) { return Reshape{{}, all.merged}; });
+      return merge.after([&] {
+        return split.then(x, [&](const auto& apart) {
+          if constexpr (kind == Pattern::rearranges) {
+            return reorder(apart);
+          } else if constexpr (kind == Pattern::repeats) {
+            return reorder.then(apart,
+                                steps.step([](const Rearrangement& all) { return BroadcastInDim{{}, all.grown}; }));
+          } else {
+            return reorder.if_needed(reduced(apart, std::make_index_sequence<dropped_count()>{}));
+          }
+        });
+      });
+    }
+  }
+
+ private:
+  /// No constant holds a list that needs the heap.
+  template <class X>
+  static constexpr bool has_long_lists() {
+    if constexpr (static_operand<X>) {
+      const Rearrangement steps(pattern(), form_t<X>{});
+      return larger(larger(steps.split.size(), steps.grown.sizes.size()), steps.merged.size()) > Dims::inline_capacity;
+    }
+    return false;
+  }
+
+  static constexpr std::int64_t dropped(std::int64_t i) { return pattern().dropped()[i]; }
+  static constexpr std::size_t dropped_count() {
+    return static_cast<std::size_t>(larger(pattern().dropped().size(), 0));
+  }
+
+  template <std::size_t... i>
+  static constexpr auto reduced(const auto& x, std::index_sequence<i...>) {
+    return Op<typename Action::template Over<dropped(i)...>>{}(x);
+  }
+};
+
+}  // namespace detail::rules
+
+/// Splits, reorders and merges axes: rearrange<"b t (h d) -> b h t d", Axis{"h", 8}>(x).
+template <FixedText pattern, Axis... sizes>
+inline constexpr Op<detail::rules::ByPattern<detail::rules::Rearranging, pattern, sizes...>> rearrange{};
+
+/// The same, with new axes along which the elements repeat: repeat<"t d -> t (n d)", Axis{"n", 4}>(x).
+template <FixedText pattern, Axis... sizes>
+inline constexpr Op<detail::rules::ByPattern<detail::rules::Repeating, pattern, sizes...>> repeat{};
+
+// The same, with a reduction over the axes that are on the left alone: mean<"b t d -> b d">(x).
+#define XSHAPE_REDUCTION(function, ...)                                                        \
+  template <FixedText pattern, Axis... sizes, class X>                                         \
+  constexpr auto(function)(const X& x, detail::Location where = detail::Location::current()) { \
+    using Rule = detail::rules::ByPattern<detail::rules::__VA_ARGS__, pattern, sizes...>;      \
+    using Call = detail::call_t<detail::Fixed<Rule>, X>;                                       \
+    if constexpr (Call::refused) {                                                             \
+      return detail::Refuse{}.operator shape_error<detail::sentence<Call>>*();                 \
+    } else {                                                                                   \
+      return Call::run(where, x);                                                              \
+    }                                                                                          \
+  }
+
+XSHAPE_REDUCTION(sum, Total<false, false>)
+XSHAPE_REDUCTION(mean, Mean<false>)
+XSHAPE_REDUCTION(max, Extremum<true, false>)
+XSHAPE_REDUCTION(min, Extremum<false, false>)
+XSHAPE_REDUCTION(any, Quantifier<true, false>)
+XSHAPE_REDUCTION(all, Quantifier<false, false>)
+
+namespace detail::qualified {
+XSHAPE_REDUCTION(prod, Total<true, false>)
+}  // namespace detail::qualified
+
+#undef XSHAPE_REDUCTION
+
+}  // namespace xshape
+
+// ========================================== xshape/everyday/derivative.hpp ===========================================
+// Derivatives of a function: their shapes, and the calls that take them. derivative/ records and computes them.
+
+#include <cstdint>
+
+namespace xshape {
+class Computation;
+}
+
+namespace xshape::detail {
+
+enum class Derivative : std::uint8_t { grad, value_and_grad, jacobian, jvp };
+
+constexpr const char* name_of(Derivative kind) {
+  constexpr const char* names[] = {"grad", "value_and_grad", "jacobian", "jvp"};
+  return names[static_cast<int>(kind)];
+}
+
+namespace rules {
+
+constexpr std::int64_t count_of_kind(const DynShape& tree, Kinds kinds) {
+  std::int64_t count = is_one_of(tree.element_type(), kinds) ? 1 : 0;
+  for (const DynShape& member : tree.elements()) count += count_of_kind(member, kinds);
+  return count;
+}
+
+/// In the place of each array of `y`, the tree `x`, whose arrays have the sizes of that one before their own.
+constexpr DynShape jacobian_shape(const DynShape& y, const DynShape& x) {
+  if (y.is_array() && x.is_array()) return {y.element_type(), joined(y.dims(), x.dims())};
+  Vector<DynShape> members;
+  for (const DynShape& member : (y.is_tuple() ? y : x).elements())
+    members.push_back(jacobian_shape(y.is_tuple() ? member : y, y.is_tuple() ? x : member));
+  return DynShape::tuple(members);
+}
+
+/// Of a function that gives `y` for `x`, by the arguments `which`. For jvp, `x` is the arguments and the directions.
+constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes x, const DynShape& y) {
+  const char* op = name_of(kind);
+  if (kind == Derivative::jvp) {
+    if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
+    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+  }
+  Vector<DynShape> chosen;
+  for (const std::int64_t i : which) {
+    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
+    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
+    if (count_of_kind(x[i], inexact_kinds) == 0)
+      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
+    chosen.push_back(x[i].with_default_layout());
+  }
+  DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
+  if (chosen.size() == 1) by = chosen[0];
+  if (kind == Derivative::jacobian) {
+    chosen.push_back(y);
+    for (const DynShape& tree : chosen)
+      if (count_of_kind(tree, float_kind) != leaf_count(tree))
+        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
+    DynShape result = jacobian_shape(y, by);
+    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
+    return result;
+  }
+  if (!y.is_scalar() || !is_floating(y.element_type()))
+    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
+                   {op, y});
+  if (kind == Derivative::grad) return by;
+  return tuple_result(op, {y, by});
+}
+
+template <Derivative its_kind, std::int64_t... numbers>
+struct Differentiate : RuleDefaults {
+  static constexpr Derivative kind = its_kind;
+  static constexpr const char* name = name_of(kind);
+  static constexpr int arity = variadic;
+  static constexpr int function_count = 1;
+  static constexpr bool calls_on_scalars = false;
+  static constexpr const char* usage = "a function, and then its arguments";
+
+  static constexpr Dims which() { return {numbers...}; }
+
+  template <class... Xs, class Y>
+  static constexpr auto result_form(Nest<Xs...>, Nest<Y>) {
+    if constexpr (kind == Derivative::jvp) {
+      return tuple_form(Y{}, Y{});
+    } else if constexpr (kind == Derivative::jacobian ||
+                         ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
+      return Unknown{};
+    } else {
+      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
+                                    decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
+      return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+    }
+  }
+
+  constexpr Result<DynShape> infer(Shapes x, Signatures f) const { return derivative(kind, which(), x, f[0].result); }
+};
+
+/// A copy that no derivative passes through.
+struct StopGradient : Composite<1> {
+  static constexpr const char* name = "stop_gradient";
+  static constexpr bool needs_sizes = false;
+
+  template <class Form>
+  static constexpr Form result_form(Nest<Form>, auto) {
+    return {};
+  }
+  constexpr Result<DynShape> infer(Shapes x) const { return x[0].with_default_layout(); }
+
+  template <class X>
+  static constexpr auto compose(const X& x) {
+    return Backend<use_of<X>>::without_derivative(x);
+  }
+};
+
+}  // namespace rules
+
+/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
+template <class Call>
+struct derivatives_of_data_need_xshape_hpp;
+
+/// What `grad` and its kin give: a function for all four uses.
+template <class Rule, class Function>
+class Differentiated {
+ public:
+  constexpr explicit Differentiated(const Function& function) : function_(function) {}
+
+  // clang-format off
+  template <class... Xs>
+  constexpr auto operator()(const Xs&... xs) const {
+    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
+    using Call = call_t<Fixed<Rule>, Function, Xs...>;
+    if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
+    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
+    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
+  }
+  // clang-format on
+
+ private:
+  Function function_;
+};
+
+/// With no number, it is by the first argument.
+template <Derivative kind, class Function, std::int64_t... which>
+using differentiated_t = Differentiated<
+    std::conditional_t<sizeof...(which) == 0, rules::Differentiate<kind, 0>, rules::Differentiate<kind, which...>>,
+    Function>;
+
+/// Calls a function on the members of a tuple. The second parameter stands for the directions.
+template <class Function>
+class OnMembers {
+ public:
+  constexpr explicit OnMembers(const Function& function) : function_(function) {}
+  constexpr auto operator()(const auto& tuple, const auto&) const { return with_members(tuple, function_); }
+
+ private:
+  Function function_;
+};
+
+template <class T>
+concept function_of_operands = !std::is_same_v<T, Computation> && !std::is_same_v<T, Result<Computation>>;
+
+namespace qualified {
+
+/// A function that gives the gradient of `function`, whose result is one scalar: by the first argument, by another, or
+/// a tuple of those by several.
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto grad(const Function& function) {
+  return differentiated_t<Derivative::grad, Function, which...>(function);
+}
+
+/// The same, giving (the value, the gradient).
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto value_and_grad(const Function& function) {
+  return differentiated_t<Derivative::value_and_grad, Function, which...>(function);
+}
+
+/// The same for any result. It has the result's sizes, and then the argument's.
+template <std::int64_t... which, function_of_operands Function>
+constexpr auto jacobian(const Function& function) {
+  return differentiated_t<Derivative::jacobian, Function, which...>(function);
+}
+
+/// (function, xs::tuple(arguments...), xs::tuple(directions...)) -> (the value, its derivative along the directions)
+template <class Function, operand Arguments, operand Directions>
+constexpr auto jvp(const Function& function, const Arguments& arguments, const Directions& directions) {
+  static_assert(member_count<form_t<Arguments>> >= 0,
+                "jvp: give the arguments as xs::tuple(x, ...), and the directions likewise");
+  return differentiated_t<Derivative::jvp, OnMembers<Function>>(OnMembers<Function>(function))(arguments, directions);
+}
+
+inline constexpr Op<rules::StopGradient> stop_gradient{};
+
+}  // namespace qualified
+}  // namespace xshape::detail
+
+// ================================================= xshape/shapes.hpp =================================================
+// All of shape_core.hpp, and the everyday functions. It holds no data and is light to compile.
+
+#if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
+#error "xshape needs C++20: compile with -std=c++20"
+#endif
+
+// In the order that shape_core.hpp explains.
+// clang-format off
+// clang-format on
 
 #endif

@@ -97,7 +97,8 @@ auto to_mdspan(const TensorView<T, sizes...>& elements) {
   const Dims nested = detail::row_major_strides(detail::rules::at_least_one(elements.dims()));
   std::int64_t i = 0;
   for (std::int64_t& stride : strides) {
-    stride = elements.empty() ? nested[i] : elements.dim(i) == 1 ? 1 : elements.stride(i);
+    const std::int64_t own = elements.dim(i) == 1 ? 1 : elements.stride(i);
+    stride = elements.empty() ? nested[i] : own;
     ++i;
   }
   const auto extents = detail::mdspan_extents<sizes...>(elements.dims());

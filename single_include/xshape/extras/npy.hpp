@@ -96,7 +96,10 @@ inline Result<Header> read_header(std::string_view text) {
   while (ok && !in.accept('}')) {
     std::string_view key;
     ok = read_string(in, key) && in.accept(':');
-    const unsigned field = key == "descr" ? 1 : key == "fortran_order" ? 2 : key == "shape" ? 4 : 0;
+    unsigned field = 0;
+    if (key == "descr") field = 1;
+    if (key == "fortran_order") field = 2;
+    if (key == "shape") field = 4;
     if (ok && field == 1 && in.peek() == '[') return refusal("the array is structured; save each field on its own");
     if (field == 1) ok = ok && read_string(in, header.descr);
     if (field == 2) header.fortran_order = in.accept("True");
@@ -105,7 +108,7 @@ inline Result<Header> read_header(std::string_view text) {
     ok = ok && field != 0 && (seen & field) == 0 && (in.accept(',') || in.peek() == '}');
     seen |= field;
   }
-  if (!ok || seen != 7 || !in.at_end()) return refusal("the npy header is damaged: {}", {hlo::excerpt(text)});
+  if (!ok || seen != 7 || !in.at_end()) return refusal("the npy header is damaged: {}", {excerpt(text)});
   return header;
 }
 
@@ -115,7 +118,7 @@ inline Result<ElementType> element_type(std::string_view descr, ElementType want
   for (const Dtype& dtype : dtypes)
     if (dtype.code == code && (found == nullptr || dtype.type == wanted)) found = &dtype;
   if (code.starts_with('O')) return refusal("the array holds Python objects; save each array of numbers on its own");
-  if (found == nullptr) return refusal("the dtype {} is not a type of number that XLA has", {hlo::excerpt(descr)});
+  if (found == nullptr) return refusal("the dtype {} is not a type of number that XLA has", {excerpt(descr)});
   if (found->type == wanted) return wanted;
 
   const bool is_raw = code[0] == 'V';

@@ -120,12 +120,12 @@ inline Result<Vector<Member>> directory_of(std::string_view bytes) {
 inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
   const std::string wide = little_endian(UINT32_MAX, 4);
   Pieces pieces;
-  hlo::NameTable names;
+  NameTable names;
   std::string directory;
   std::uint64_t end = 0;
   for (const auto& [stem, array] : arrays) {
     if (stem.size() > 65000 || stem.view().find('\0') != Text::npos || stem.empty() || !names.add(stem))
-      return refusal("the name '{}' is empty, too long or given twice, or holds a zero byte", {hlo::excerpt(stem)});
+      return refusal("the name '{}' is empty, too long or given twice, or holds a zero byte", {excerpt(stem)});
     const std::int64_t first = pieces.count();
     pieces.add("");
     if (auto added = npy::add_array(pieces, array); !added) return added.error();

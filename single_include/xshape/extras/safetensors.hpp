@@ -39,10 +39,10 @@ class HeaderReader {
     const bool is_read = object([&](const Text& name) { return name == "__metadata__" ? metadata() : array(name); });
     if (!is_read || !(in_.at_end() || in_.expected("the end of the header")))
       return refusal("the safetensors header is damaged: {}", {in_.cause().message()});
-    hlo::NameTable names;
+    NameTable names;
     for (const Part& part : parts_)
       if (!part.named.name.empty() && !names.add(part.named.name))
-        return refusal("the safetensors header lists {} twice", {hlo::excerpt(part.named.name)});
+        return refusal("the safetensors header lists {} twice", {excerpt(part.named.name)});
     std::sort(parts_.begin(), parts_.end(),
               [](const Part& a, const Part& b) { return a.begin != b.begin ? a.begin < b.begin : a.end < b.end; });
     return arrays();
@@ -62,14 +62,14 @@ class HeaderReader {
     for (auto& [named, begin, end] : parts_) {
       if (begin != covered)
         return refusal("{} starts at byte {} of the data, but the array before it ends at {}",
-                       {hlo::excerpt(named.name), begin, covered});
+                       {excerpt(named.name), begin, covered});
       if (end > size)
         return refusal("the file is truncated: {} ends at byte {} of the data, which has {}",
-                       {hlo::excerpt(named.name), end, size});
+                       {excerpt(named.name), end, size});
       const std::string_view bytes =
           data_.substr(static_cast<std::size_t>(begin), static_cast<std::size_t>(end - begin));
       if (named.array.type == ElementType::pred && bytes.find_first_not_of(std::string_view("\0\1", 2)) != Text::npos)
-        return refusal("{} is BOOL, but holds a byte that is neither 0 nor 1", {hlo::excerpt(named.name)});
+        return refusal("{} is BOOL, but holds a byte that is neither 0 nor 1", {excerpt(named.name)});
       named.array.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()));
       all.push_back(detail::move(named));
       covered = end;
@@ -103,12 +103,12 @@ class HeaderReader {
     Text units = "\xfe\xff";
     for (; in_.peek_raw() == '\\' && in_.peek_raw(1) == 'u'; in_.advance(6)) {
       for (const std::size_t i : {2U, 4U}) {
-        const unsigned high = hlo::hex_value(in_.peek_raw(i)), low = hlo::hex_value(in_.peek_raw(i + 1));
+        const unsigned high = hex_value(in_.peek_raw(i)), low = hex_value(in_.peek_raw(i + 1));
         if ((high | low) > 15) return in_.fail("\\u needs four hexadecimal digits");
         units += static_cast<char>(16 * high + low);
       }
     }
-    result += hlo::utf8_from_utf16(units);
+    result += utf8_from_utf16(units);
     return units.size() > 2 || in_.fail("a string has an escape that JSON has not");
   }
 
@@ -135,9 +135,12 @@ class HeaderReader {
     Dims sizes, offsets;
     int seen = 0;
     const auto field = [&](const Text& key) {
-      const int bit = key == "dtype" ? 1 : key == "shape" ? 2 : key == "data_offsets" ? 4 : 0;
+      int bit = 0;
+      if (key == "dtype") bit = 1;
+      if (key == "shape") bit = 2;
+      if (key == "data_offsets") bit = 4;
       if (bit == 0 || (seen & bit) != 0)
-        return in_.fail("{} has an unknown or a second key {}", {hlo::excerpt(name), hlo::excerpt(key)});
+        return in_.fail("{} has an unknown or a second key {}", {excerpt(name), excerpt(key)});
       seen |= bit;
       return bit == 1 ? string(dtype) : in_.list(bit == 2 ? sizes : offsets, '[', ']');
     };
@@ -145,22 +148,22 @@ class HeaderReader {
     const auto is_negative = [](std::int64_t number) { return number < 0; };
     if (seen != 7 || offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0] ||
         std::any_of(sizes.begin(), sizes.end(), is_negative))
-      return in_.fail("{} needs a dtype, a shape and two rising data_offsets, none negative", {hlo::excerpt(name)});
+      return in_.fail("{} needs a dtype, a shape and two rising data_offsets, none negative", {excerpt(name)});
     const Dtype* const known =
         std::find_if(dtypes, std::end(dtypes), [&](const Dtype& each) { return dtype == each.name; });
     if (known == std::end(dtypes))
-      return in_.fail("{} has the dtype {}, which xshape cannot run", {hlo::excerpt(name), hlo::excerpt(dtype)});
+      return in_.fail("{} has the dtype {}, which xshape cannot run", {excerpt(name), excerpt(dtype)});
     const DynShape shape(known->type, sizes);
     if (const Result<void> valid = validate(shape); !valid)
-      return in_.fail("{}: {}", {hlo::excerpt(name), valid.error().message()});
+      return in_.fail("{}: {}", {excerpt(name), valid.error().message()});
     if (byte_size(shape) != offsets[1] - offsets[0])
       return in_.fail("{} is {}, which takes {} bytes, but its data_offsets span {}",
-                      {hlo::excerpt(name), shape, byte_size(shape), offsets[1] - offsets[0]});
+                      {excerpt(name), shape, byte_size(shape), offsets[1] - offsets[0]});
     parts_.push_back({{name, View::row_major(known->type, nullptr, sizes)}, offsets[0], offsets[1]});
     return true;
   }
 
-  hlo::Cursor in_;
+  Cursor in_;
   std::string_view data_;
   Vector<Part> parts_;
 };
@@ -179,15 +182,14 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
   Pieces pieces;
   pieces.add("");
   Writer header;
-  hlo::NameTable names;
+  NameTable names;
   std::int64_t end = 0;
   for (const NamedArray& each : arrays) {
     if (each.name.empty() || each.name == "__metadata__" || !names.add(each.name))
-      return refusal("the name '{}' is empty, reserved or given twice", {hlo::excerpt(each.name)});
+      return refusal("the name '{}' is empty, reserved or given twice", {excerpt(each.name)});
     if (auto valid = validate(each.array.shape()); !valid) return valid.error();
     if (std::none_of(dtypes, std::end(dtypes), [&](const Dtype& dtype) { return dtype.type == each.array.type; }))
-      return refusal("a safetensors file cannot hold the {} elements of {}",
-                     {each.array.type, hlo::excerpt(each.name)});
+      return refusal("a safetensors file cannot hold the {} elements of {}", {each.array.type, excerpt(each.name)});
   }
   for (const int width : {8, 4, 2, 1}) {
     for (const auto& [name, array] : arrays) {

@@ -91,8 +91,9 @@ inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program,
   const auto claim = [&](std::string_view name) {
     const std::int64_t number = names.find(name);
     if (number >= 0 && number < is_given.size() && !std::exchange(is_given[number], true)) return number;
-    const char* why = number == ParameterNames::none ? "" : number < 0 ? " (it matches several)" : " (a second value)";
-    left_over.push_back(detail::hlo::excerpt(name) + why);
+    const char* why = number < 0 ? " (it matches several)" : " (a second value)";
+    if (number == ParameterNames::none) why = "";
+    left_over.push_back(detail::excerpt(name) + why);
     return ParameterNames::none;
   };
   for (const std::string_view name : inputs) claim(name);
@@ -101,7 +102,7 @@ inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program,
     if (number < 0) continue;
     fixed.push_back({number, array});
     if (const DynShape& wanted = program.parameters[number]; !detail::fits(wanted, array.shape()))
-      unfit.push_back(detail::format("{} is {}, not {}", detail::hlo::excerpt(name), array.shape(), wanted));
+      unfit.push_back(detail::format("{} is {}, not {}", detail::excerpt(name), array.shape(), wanted));
   }
   for (std::int64_t i = 0; i < is_given.size(); ++i)
     if (!is_given[i])
