@@ -14277,7 +14277,7 @@ class StridedIterator {
  public:
   using iterator_category = std::random_access_iterator_tag;
   using value_type = std::remove_const_t<T>;
-  using difference_type = std::ptrdiff_t;
+  using difference_type = std::int64_t;
   using pointer = T*;
   using reference = T&;
 
@@ -36322,10 +36322,9 @@ concept no_data = operand<X> && (use_of<X> > Use::tensor || loops::holds_terms<X
 /// One call of a fused function. The function itself is compiled for each instruction set, together with the loop.
 template <class Function, class... Arguments>
 class Fusion {
+ public:
   template <class X>
   using Borrowed = decltype(loops::borrowed<Fusion>(std::declval<const X&>(), nullptr));
-
- public:
   using WayToStore = loops::Dispatched<>;
 
   /// False too if the compiler has just reported a mistake in the function's body.
@@ -36478,10 +36477,11 @@ class Fused {
 
   template <class... Arguments>
   constexpr auto operator()(const Arguments&... arguments) const {
-    if constexpr (makes_terms<Function, Arguments...>) {
+    // Asked first and directly, so that the compiler lists few frames with a mistake in the function.
+    if constexpr (decltype(has_mistake<Arguments...>(0))::value) {
+      return function(to_literal(arguments)...);  // On Literals it compiles, so that error stays the only one.
+    } else if constexpr (makes_terms<Function, Arguments...>) {
       return Fusion<Function, Arguments...>::run(IntoNew{}, function, arguments...);
-    } else if constexpr (has_mistake<Arguments...>()) {  // On Literals it compiles, so that error stays the only one.
-      return function(to_literal(arguments)...);
     } else {
       return function(arguments...);
     }
@@ -36491,11 +36491,16 @@ class Fused {
 
  private:
   template <class... Arguments>
-  static constexpr bool has_mistake() {
-    if constexpr (may_take_terms<Function, Arguments...> && (operand<Arguments> && ...))
-      return !Fusion<Function, Arguments...>::is_callable && std::is_class_v<Function>;
-    return false;
-  }
+  static constexpr bool is_tried =
+      may_take_terms<Function, Arguments...> && (operand<Arguments> && ...) && std::is_class_v<Function>;
+
+  template <class... Arguments, class = std::enable_if_t<is_tried<Arguments...>>>
+  static auto has_mistake(int)
+      -> decltype(void(std::declval<const Function&>()(
+                      std::declval<typename Fusion<Function, Arguments...>::template Borrowed<Arguments>>()...)),
+                  std::false_type{});
+  template <class... Arguments>
+  static std::bool_constant<is_tried<Arguments...>> has_mistake(long);
 };
 
 }  // namespace detail
@@ -45497,6 +45502,11 @@ struct Untyped {
   }
 };
 
+/// True too if the compiler has just reported a mistake in the function's body.
+template <class Function, class... Shapes>
+concept cannot_take = (static_operand<Shapes> && ...) &&
+                      !requires(const Function& function, const Value<form_t<Shapes>>&... x) { function(x...); };
+
 template <class Function, class... Shapes>
 using traced_form_t =
     form_t<std::remove_cvref_t<std::invoke_result_t<const Function&, const Value<form_t<Shapes>>&...>>>;
@@ -45509,7 +45519,10 @@ concept keeps_types = (static_operand<Shapes> && ...) && static_shape<traced_for
 /// A TypedExecutable, for arguments of these shapes. A tensor counts as its type's shape.
 template <class Function, operand First, operand... Rest>
 auto compile(const CompileOptions& options, const Function& function, const First& first, const Rest&... rest) {
-  if constexpr (detail::keeps_types<Function, First, Rest...>) {
+  if constexpr (detail::cannot_take<Function, First, Rest...>) {
+    // With no types a generic function compiles, so its mistake stays the only error.
+    return xshape::compile(xshape::trace(function, shape_of(first), shape_of(rest)...));
+  } else if constexpr (detail::keeps_types<Function, First, Rest...>) {
     using Gives = detail::traced_form_t<Function, First, Rest...>;
     using Typed = TypedExecutable<Gives, shape_of_t<First>, shape_of_t<Rest>...>;
     if (!options.fixed.empty())

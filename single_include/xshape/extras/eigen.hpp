@@ -17,7 +17,7 @@ template <class T>
 concept eigen_dense = std::is_base_of_v<Eigen::DenseBase<T>, T>;
 
 template <int size>
-inline constexpr Dim eigen_size = size == Eigen::Dynamic ? dyn : Dim(size < 0 ? 0 : size);
+inline constexpr Dim eigen_size = size == Eigen::Dynamic ? dyn : Dim(larger(size, 0));
 
 }  // namespace detail
 
