@@ -102,10 +102,17 @@ TEST_CASE("types that only the steps of a composite, a scalar or a comparator ha
   const auto plans = [](const auto& function, const auto&... x) { return xs::compile(xs::trace(function, x...)).ok(); };
   constexpr Shape<f32, 40> x;
   CHECK(plans([](const auto& key) { return xs::random::uniform<f16, 40>(key); }, Shape<u32, 2>{}));
+  CHECK(plans([](const auto& a) { return xs::convert<u4>(xs::convert<s32>(xs::transpose<>(a)) + 1); },
+              Shape<u4, 9, 9>{}));
   CHECK(plans([](const auto& a) { return xs::take<0>(a, u8{3}) + xs::where(0.5, a, 1); }, x));
   CHECK(plans([](const auto& a) { return xs::tuple(xs::var(a), xs::norm(a), xs::cumsum<0>(a)); }, Shape<u8, 40>{}));
   const auto by_magnitude = [](const auto& a, const auto& b) { return xs::convert<u16>(a) < xs::convert<u16>(b); };
   CHECK(plans([&](const auto& a) { return xs::sort<0>(a, by_magnitude); }, x));
+}
+
+TEST_CASE_TEMPLATE("a dot of weights that are converted from any type", T, pred, s4, s8, u8, s32, f16, f8e5m2, f64) {
+  const auto project = [](const auto& x, const auto& w) { return xs::dot(x, xs::convert<f32>(w)); };
+  CHECK(xs::compile(xs::trace(project, Shape<f32, 1, 64>{}, Shape<T, 64, 64>{})).ok());
 }
 
 TEST_CASE("code that is missing is an error") {

@@ -114,7 +114,8 @@ inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
   weights.array = widening->operands[0].array;
   weights.type = widening->operands[0].type;
   weights.data = address_at(weights.offset() / Index{sizeof(f32)} * byte_width(weights.type));
-  if (flow.choose(narrow).widens_larger) node = narrow;
+  // No op brings a dot on weights of a type that no kernel widens.
+  if (flow.supplies->covers(CallOf(narrow)) && flow.choose(narrow).widens_larger) node = narrow;
 }
 
 /// As s8, which kernels know.

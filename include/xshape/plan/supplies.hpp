@@ -13,11 +13,12 @@ class Supplies {
         if (supply->reach.opcodes.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
   }
 
+  bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }
+
   /// What the whole table would choose.
   kernels::Choice choose(const reference::Call& call) const {
     const kernels::Signature op = kernels::signature_of(call);
-    for (const kernels::Supply* supply : all_)
-      if (supply->reach.covers(op)) return supply->code->table.choose(call);
+    if (const kernels::Supply* supply = covering(op)) return supply->code->table.choose(call);
     raise(not_brought(format("{} from {} to {} by {}", op.opcode, op.operand, op.result, op.reducer)));
   }
 
@@ -28,6 +29,12 @@ class Supplies {
   }
 
  private:
+  const kernels::Supply* covering(const kernels::Signature& op) const {
+    for (const kernels::Supply* supply : all_)
+      if (supply->reach.covers(op)) return supply;
+    return nullptr;
+  }
+
   Span<const kernels::Supply* const> all_;
   const reference::Evaluator* evaluators_[sizeof op_table / sizeof(OpInfo)]{};
 };

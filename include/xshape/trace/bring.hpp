@@ -66,11 +66,11 @@ constexpr OpcodeSet reducers_beside(OpcodeSet opcodes) {
 
 /// With the types that kernels and derivatives convert them to.
 constexpr Types with_working_types(Types given) {
+  if (given.contains(ElementType::s4) || given.contains(ElementType::u4)) given.add(ElementType::s8);
   Types all = given;
   given.for_each([&](ElementType type) {
     if (is_complex(type)) all.add(real_type(type));
     if (is_floating(type) && byte_width(type) < 4) all.add(ElementType::f32);
-    if (is_nibble(type)) all.add(ElementType::s8);
     if (is_integer(type) && byte_width(type) < 4) all = all | Types::of(ElementType::s16) | Types::of(ElementType::s32);
   });
   return all;
@@ -95,7 +95,7 @@ struct Needed {
 
     // A plan passes over the conversion of a dot's weights, and reads them as they are stored.
     const Types floats = Types::of(ElementType::f32);
-    const Types weights = {given.bits & narrow_weights.bits};
+    const Types weights = {own.bits & narrow_weights.bits};
     if (opcode == Opcode::convert && given.contains(ElementType::f32) && weights.bits != 0)
       products = {OpcodeSet::of({Opcode::dot}), weights | floats, floats, basic_reducers};
   }
