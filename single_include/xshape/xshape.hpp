@@ -40206,11 +40206,12 @@ class Supplies {
         if (supply->reach.opcodes.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
   }
 
+  bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }
+
   /// What the whole table would choose.
   kernels::Choice choose(const reference::Call& call) const {
     const kernels::Signature op = kernels::signature_of(call);
-    for (const kernels::Supply* supply : all_)
-      if (supply->reach.covers(op)) return supply->code->table.choose(call);
+    if (const kernels::Supply* supply = covering(op)) return supply->code->table.choose(call);
     raise(not_brought(format("{} from {} to {} by {}", op.opcode, op.operand, op.result, op.reducer)));
   }
 
@@ -40221,6 +40222,12 @@ class Supplies {
   }
 
  private:
+  const kernels::Supply* covering(const kernels::Signature& op) const {
+    for (const kernels::Supply* supply : all_)
+      if (supply->reach.covers(op)) return supply;
+    return nullptr;
+  }
+
   Span<const kernels::Supply* const> all_;
   const reference::Evaluator* evaluators_[sizeof op_table / sizeof(OpInfo)]{};
 };
@@ -42298,7 +42305,8 @@ inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
   weights.array = widening->operands[0].array;
   weights.type = widening->operands[0].type;
   weights.data = address_at(weights.offset() / Index{sizeof(f32)} * byte_width(weights.type));
-  if (flow.choose(narrow).widens_larger) node = narrow;
+  // No op brings a dot on weights of a type that no kernel widens.
+  if (flow.supplies->covers(CallOf(narrow)) && flow.choose(narrow).widens_larger) node = narrow;
 }
 
 /// As s8, which kernels know.
@@ -44596,11 +44604,11 @@ constexpr OpcodeSet reducers_beside(OpcodeSet opcodes) {
 
 /// With the types that kernels and derivatives convert them to.
 constexpr Types with_working_types(Types given) {
+  if (given.contains(ElementType::s4) || given.contains(ElementType::u4)) given.add(ElementType::s8);
   Types all = given;
   given.for_each([&](ElementType type) {
     if (is_complex(type)) all.add(real_type(type));
     if (is_floating(type) && byte_width(type) < 4) all.add(ElementType::f32);
-    if (is_nibble(type)) all.add(ElementType::s8);
     if (is_integer(type) && byte_width(type) < 4) all = all | Types::of(ElementType::s16) | Types::of(ElementType::s32);
   });
   return all;
@@ -44625,7 +44633,7 @@ struct Needed {
 
     // A plan passes over the conversion of a dot's weights, and reads them as they are stored.
     const Types floats = Types::of(ElementType::f32);
-    const Types weights = {given.bits & narrow_weights.bits};
+    const Types weights = {own.bits & narrow_weights.bits};
     if (opcode == Opcode::convert && given.contains(ElementType::f32) && weights.bits != 0)
       products = {OpcodeSet::of({Opcode::dot}), weights | floats, floats, basic_reducers};
   }
