@@ -18,13 +18,13 @@ no_inlining = ['-Dalways_inline=unused'] + (cpp.get_id() == 'clang' ? ['-Wno-unk
 
 # A suite is one translation unit, so that the headers are read once for all its files. The largest would need too much memory.
 foreach name, sources : suites
-  if name in ['every_loop', 'inlined', 'table'] and not get_option('exhaustive')
+  if name in ['every_loop', 'inlined', 'loops', 'table'] and not get_option('exhaustive')
     continue
   endif
   tests_kernels = name == 'simd' or name.startswith('kernels')
   # These test what a file instantiates for itself, or evaluates when it is compiled.
   is_header_only = tests_kernels or name in ['table', 'tensor']
-  has_all_sets = name in ['loops', 'every_loop'] and get_option('exhaustive')
+  has_all_sets = name in ['loops', 'every_loop']
   is_split = name == 'every_loop' or (name == 'everyday' and get_option('b_sanitize') != 'none')
   suite = executable(
     name + '_test',

@@ -1,3 +1,5 @@
-suites += {'everyday': files(
-  'edges_test.cpp', 'factor_test.cpp', 'jax_test.cpp', 'numpy_test.cpp', 'static_test.cpp', 'values_test.cpp',
-)}
+everyday = files('edges_test.cpp', 'factor_test.cpp', 'static_test.cpp')
+if get_option('exhaustive') or get_option('b_sanitize') != 'none'
+  everyday += files('jax_test.cpp', 'numpy_test.cpp', 'values_test.cpp')
+endif
+suites += {'everyday': everyday}
