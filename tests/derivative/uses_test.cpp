@@ -24,7 +24,7 @@ static_assert(xs::jacobian(cube)(Shape<f32, batch, 2>{}) == Shape<f32, batch, 2,
 static_assert(xs::jacobian(cube)(Tensor<f64>::filled(2))() == 12);
 
 template <class T>
-doctest::String refusal(const xs::Result<T>& result) {
+doctest::String error(const xs::Result<T>& result) {
   return result ? "accepted" : result.error().message().c_str();
 }
 
@@ -61,8 +61,8 @@ TEST_CASE("a gradient is the same on tensors and compiled, for any size") {
 TEST_CASE("run-time shapes are checked by the same rule") {
   const DynShape two = Shape<f32, 2>{};
   CHECK(xs::jacobian(cube)(two).value() == Shape<f32, 2, 2>{});
-  CHECK(refusal(xs::grad(cube)(two)) == doctest::Contains("gives f32[2], but needs to give one floating scalar"));
-  CHECK(refusal(xs::grad(cube)(DynShape(Shape<s32>{}))) == doctest::Contains("only floats"));
+  CHECK(error(xs::grad(cube)(two)) == doctest::Contains("gives f32[2], but needs to give one floating scalar"));
+  CHECK(error(xs::grad(cube)(DynShape(Shape<s32>{}))) == doctest::Contains("only floats"));
 }
 
 TEST_CASE("a tuple gets a tuple") {
@@ -134,7 +134,7 @@ TEST_CASE("the stable cases") {
 TEST_CASE("a loop of unknown length goes forwards only") {
   const auto grown = [](const auto& x) { return xs::while_loop([](const auto& y) { return y < 100; }, cube, x); };
   CHECK(xs::jacobian(grown)(2.0)() == 9 * 256);
-  CHECK(refusal(xs::trace(xs::grad(grown), Shape<f64>{})) == doctest::Contains("use scan"));
+  CHECK(error(xs::trace(xs::grad(grown), Shape<f64>{})) == doctest::Contains("use scan"));
   CHECK(xs::grad([&](const auto& x) { return x * xs::stop_gradient(grown(x)); })(2.0)() == 512);
 }
 
@@ -153,10 +153,10 @@ TEST_CASE("an op with no derivative is refused by name, unless nothing needs it"
             root + "\n}",
         "m.hlo");
   };
-  CHECK(refusal(xs::grad(with("z = add(x, y)"))) == doctest::Contains("m.hlo:3:1: custom-call mine has no derivative"));
-  CHECK(refusal(xs::jvp(with("z = add(x, y)"))) == doctest::Contains("custom-call mine has no derivative"));
+  CHECK(error(xs::grad(with("z = add(x, y)"))) == doctest::Contains("m.hlo:3:1: custom-call mine has no derivative"));
+  CHECK(error(xs::jvp(with("z = add(x, y)"))) == doctest::Contains("custom-call mine has no derivative"));
   CHECK(xs::grad(with("z = add(x, x)")).ok());
-  CHECK(refusal(xs::trace(xs::grad([](const auto& x) { return xs::sum(x); }), Shape<f32, bounded(4)>{})) ==
+  CHECK(error(xs::trace(xs::grad([](const auto& x) { return xs::sum(x); }), Shape<f32, bounded(4)>{})) ==
         doctest::Contains("bounded"));
 }
 

@@ -17,10 +17,10 @@ const std::string count_down = R"(
 TEST_CASE("a loop can be bounded or cancelled, and the Executable then runs again") {
   const xs::Executable executable = compiled(count_down);
   const xs::Literal ten = xs::Literal::scalar(10);
-  CHECK(refusal(executable.run({ten}, {.max_loop_iterations = 9})) ==
+  CHECK(error(executable.run({ten}, {.max_loop_iterations = 9})) ==
         "while: the loops are not done after max_loop_iterations = 9");
   int asked = 0;
-  CHECK(refusal(executable.run({ten}, {.cancelled = [&] { return ++asked == 3; }})) == "while: the run was cancelled");
+  CHECK(error(executable.run({ten}, {.cancelled = [&] { return ++asked == 3; }})) == "while: the run was cancelled");
   CHECK(asked == 3);
   CHECK(executable.run({ten}, {.max_loop_iterations = 10})->get<int>() == 0);
 }
@@ -75,9 +75,9 @@ TEST_CASE("a custom-call's handler gets dense arrays and its configuration") {
 TEST_CASE("a missing handler is named, and a handler's error is the run's") {
   const xs::Executable executable = compiled(custom_call);
   const auto arguments = arguments_for(executable.program_shape());
-  CHECK(xs::Text(refusal(executable.run(arguments))).contains("first_row"));
+  CHECK(xs::Text(error(executable.run(arguments))).contains("first_row"));
   const auto fail = [](const xs::CustomCall&) -> xs::Result<void> { return xs::Error("no rows today"); };
-  CHECK(refusal(executable.run(arguments, {.custom_calls = {{"first_row", fail}}})).ends_with("no rows today"));
+  CHECK(error(executable.run(arguments, {.custom_calls = {{"first_row", fail}}})).ends_with("no rows today"));
 }
 
 TEST_CASE("a handler may run the Executable that called it") {
@@ -119,7 +119,7 @@ TEST_CASE("feeds run in order, and are neither merged nor dropped") {
   const xs::Vector<xs::Literal> none;
   executable.run(none, {.infeed = infeed, .outfeed = outfeed}).value();
   CHECK(received == Floats{-1, -2});
-  CHECK(xs::Text(refusal(executable.run(none, {.outfeed = outfeed}))).contains("infeed"));
+  CHECK(xs::Text(error(executable.run(none, {.outfeed = outfeed}))).contains("infeed"));
 }
 
 }  // namespace control_test

@@ -43,9 +43,9 @@ TEST_CASE("one Executable serves any batch size, however many it has seen") {
 
 TEST_CASE("sizes are checked again by the rules") {
   const xs::Executable executable = compiled(any_batch);
-  CHECK(xs::Text(refusal(executable.run(batch_of(4, 5)))).contains("add"));
+  CHECK(xs::Text(error(executable.run(batch_of(4, 5)))).contains("add"));
   const xs::Literal too_short(shape("f32[3,2]"));
-  CHECK(refusal(executable.run(views_of(batch_of(4, 4)), too_short.leaves())) ==
+  CHECK(error(executable.run(views_of(batch_of(4, 4)), too_short.leaves())) ==
         "run: output 0 is f32[3,2], but the computation needs f32[4,2]");
 }
 
@@ -53,7 +53,7 @@ TEST_CASE("an Executable says how large its outputs will be, and can be speciali
   const xs::Executable executable = compiled(any_batch);
   const xs::DynShape shapes[] = {shape("f32[5,3]"), shape("f32[3,2]"), shape("f32[5,2]")};
   CHECK(xs::to_string(executable.result_shape(shapes).value()) == "f32[5,2]");
-  CHECK(refusal(executable.result_shape(executable.program_shape().parameters)).ends_with("with known sizes"));
+  CHECK(error(executable.result_shape(executable.program_shape().parameters)).ends_with("with known sizes"));
 
   const xs::Executable five = executable.specialize(shapes).value();
   CHECK(five.workspace_bytes() > 0);
@@ -91,16 +91,16 @@ TEST_CASE("a bounded size is honoured, on literals and on views") {
   Floats results(5);
   executable.run(views_of(arguments), {view_of(results, {2}), view_of(results, {}, 4)}).value();
   CHECK(results == Floats{2, 4, 0, 0, 6});
-  CHECK(refusal(executable.run(views_of(arguments), {view_of(results, {4}), view_of(results, {}, 4)}))
+  CHECK(error(executable.run(views_of(arguments), {view_of(results, {4}), view_of(results, {}, 4)}))
             .starts_with("run: output 0 is f32[4], but the result is f32[2]"));
-  CHECK(refusal(executable.run(views_of(arguments), {view_of(results, {2}), view_of(results, {}, 1)})) ==
+  CHECK(error(executable.run(views_of(arguments), {view_of(results, {2}), view_of(results, {}, 1)})) ==
         "run: outputs 0 and 1 overlap");
 }
 
 TEST_CASE("a bounded parameter takes any size up to its bound") {
   const xs::Executable executable = compiled("ENTRY main { x = f32[<=2] parameter(0)  ROOT y = f32[<=2] negate(x) }");
   CHECK(executable.run({xs::Literal::from<float>({1}, {3})}).value() == xs::Literal::from<float>({1}, {-3}));
-  CHECK(refusal(executable.run({xs::Literal(shape("f32[3]"))})) ==
+  CHECK(error(executable.run({xs::Literal(shape("f32[3]"))})) ==
         "run: argument 0 is f32[3], but the computation needs f32[<=2]");
 }
 

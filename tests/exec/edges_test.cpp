@@ -29,8 +29,8 @@ TEST_CASE("a fixed parameter's ? is checked by every op") {
   const auto x = sample<1, 4>();
   const auto wrong = Tensor<f32, dyn, 2>(6);
   Tensor<f32, 1, 2> y;
-  CHECK(refusal(xs::compile(product, {.fixed = {{1, wrong}}})) ==
-        refusal(xs::compile(product)->run(xs::inputs(x, wrong), xs::outputs(y))));
+  CHECK(error(xs::compile(product, {.fixed = {{1, wrong}}})) ==
+        error(xs::compile(product)->run(xs::inputs(x, wrong), xs::outputs(y))));
   xs::compile(product, {.fixed = {{1, sample<4, 2>()}}})->run(xs::inputs(x), xs::outputs(y)).value();
   CHECK(y == xs::dot(x, sample<4, 2>()));
 }
@@ -49,16 +49,16 @@ TEST_CASE("a Computation, a Builder or an Executable that was moved from is empt
   xs::Builder builder("b");
   const auto x = builder.parameter(Shape<f32>{});
   const xs::Builder other = std::move(builder);
-  CHECK(refusal(builder.build()) == "the Builder was moved from");
+  CHECK(error(builder.build()) == "the Builder was moved from");
   CHECK_FALSE(builder.parameter(Shape<f32>{}).ok());
   xs::Computation computation = other.build(-x).value();
   xs::Executable executable = xs::compile(computation).value();
   const xs::Computation taken = std::move(computation);
   CHECK(computation.empty());
-  CHECK(refusal(xs::to_hlo(computation)) == "to_hlo: the computation is empty");
-  CHECK(refusal(xs::evaluate(computation, {})) == "evaluate: the computation is empty");
+  CHECK(error(xs::to_hlo(computation)) == "to_hlo: the computation is empty");
+  CHECK(error(xs::evaluate(computation, {})) == "evaluate: the computation is empty");
   const xs::Executable kept = std::move(executable);
-  CHECK(refusal(executable.run({xs::Literal::scalar(1.F)})) == "the Executable is empty: get one from compile");
+  CHECK(error(executable.run({xs::Literal::scalar(1.F)})) == "the Executable is empty: get one from compile");
   CHECK(kept.run({xs::Literal::scalar(1.F)})->get<f32>() == -1);
 }
 // NOLINTEND(bugprone-use-after-move)
@@ -68,8 +68,8 @@ TEST_CASE("an empty bounded axis has no extreme") {
     return xs::compile(xs::trace(function, Shape<f32, bounded(6), 2>{}))->run({xs::Literal(Tensor<f32, dyn, 2>(rows))});
   };
   const auto largest = [](const auto& x) { return xs::max<0>(x); };
-  CHECK(refusal(on_rows(largest, 0)) == "max: axis 0 of f32[0,2] has no elements to choose from");
-  CHECK(refusal(on_rows([](const auto& x) { return xs::argmin(x); }, 0)).starts_with("argmin: axis 0 of f32[0,2]"));
+  CHECK(error(on_rows(largest, 0)) == "max: axis 0 of f32[0,2] has no elements to choose from");
+  CHECK(error(on_rows([](const auto& x) { return xs::argmin(x); }, 0)).starts_with("argmin: axis 0 of f32[0,2]"));
   CHECK(on_rows(largest, 1)->size() == 2);
   CHECK(on_rows([](const auto& x) { return xs::max<1>(x); }, 0)->size() == 0);
   CHECK(on_rows([](const auto& x) { return xs::softmax<0>(x); }, 0)->size() == 0);
@@ -77,7 +77,7 @@ TEST_CASE("an empty bounded axis has no extreme") {
 
 TEST_CASE("a position must fit in s32") {
   const auto shape = [](const char* text) { return xs::parse_shape(text).value(); };
-  CHECK(refusal(xs::argmax(shape("u8[2,1073741825]"))) ==
+  CHECK(error(xs::argmax(shape("u8[2,1073741825]"))) ==
         "argmax: the positions in u8[2,1073741825] do not fit in s32; search it in parts");
   CHECK(xs::argmax(shape("u8[2,1073741824]")).ok());
   CHECK(xs::argmax<0>(shape("u8[2,3000000000]")).ok());

@@ -95,20 +95,20 @@ TEST_CASE_FIXTURE(Matrices, "wrong views are refused by name, and nothing is wri
   integers.type = xs::ElementType::s32;
   xs::LiteralView null = square(b);
   null.data = nullptr;
-  CHECK(refusal(executable.run({square(a)}, outputs())) == "run: the computation has 2 inputs, but 1 were given");
-  CHECK(refusal(executable.run({square(a), integers}, outputs())) ==
+  CHECK(error(executable.run({square(a)}, outputs())) == "run: the computation has 2 inputs, but 1 were given");
+  CHECK(error(executable.run({square(a), integers}, outputs())) ==
         "run: input 1 is s32[2,2], but the computation needs f32[2,2]");
-  CHECK(refusal(executable.run(inputs(), {square(product), view_of(total, {4})})) ==
+  CHECK(error(executable.run(inputs(), {square(product), view_of(total, {4})})) ==
         "run: output 1 is f32[4], but the computation needs f32[2,2]");
-  CHECK(refusal(executable.run({square(a), null}, outputs())) == "run: input 1 has no data");
-  CHECK(refusal(executable.run({square(a), view_of(b, {2, 2}, 0, {1})}, outputs())) ==
+  CHECK(error(executable.run({square(a), null}, outputs())) == "run: input 1 has no data");
+  CHECK(error(executable.run({square(a), view_of(b, {2, 2}, 0, {1})}, outputs())) ==
         "run: input 1 has 2 sizes but 1 strides");
-  CHECK(refusal(executable.run(inputs(), {square(total), square(total)})) == "run: outputs 0 and 1 overlap");
-  CHECK(refusal(executable.run(inputs(), {square(product), view_of(total, {2, 2}, 0, {0, 1})})) ==
+  CHECK(error(executable.run(inputs(), {square(total), square(total)})) == "run: outputs 0 and 1 overlap");
+  CHECK(error(executable.run(inputs(), {square(product), view_of(total, {2, 2}, 0, {0, 1})})) ==
         "run: output 1 has the strides {0,1}, so its elements overlap");
-  CHECK(refusal(executable.run(inputs(), {square(product), view_of(total, {2, 2}, 0, {1, 1})})) ==
+  CHECK(error(executable.run(inputs(), {square(product), view_of(total, {2, 2}, 0, {1, 1})})) ==
         "run: output 1 has the strides {1,1}, so its elements overlap");
-  CHECK(refusal(executable.run(inputs(), {square(total), view_of(total, {2, 2}, 0, {1, 2})})) ==
+  CHECK(error(executable.run(inputs(), {square(total), view_of(total, {2, 2}, 0, {1, 2})})) ==
         "run: outputs 0 and 1 overlap");
   CHECK(product == Floats(4));
   CHECK(total == Floats(4));
@@ -116,8 +116,8 @@ TEST_CASE_FIXTURE(Matrices, "wrong views are refused by name, and nothing is wri
 
 TEST_CASE_FIXTURE(Matrices, "wrong literals are refused by name") {
   const xs::Literal matrix(square(a));
-  CHECK(refusal(executable.run({matrix})) == "run: the computation has 2 parameters, but 1 arguments were given");
-  CHECK(refusal(executable.run({matrix, xs::Literal::tuple({matrix})})) ==
+  CHECK(error(executable.run({matrix})) == "run: the computation has 2 parameters, but 1 arguments were given");
+  CHECK(error(executable.run({matrix, xs::Literal::tuple({matrix})})) ==
         "run: argument 1 is (f32[2,2]), but the computation needs f32[2,2]");
 }
 
@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(Matrices, "the caller's workspace may start anywhere and hold 
     CHECK(state == right_product);
   }
   std::vector<std::byte> small(10);
-  CHECK(refusal(executable.run(inputs(), outputs(), small)).starts_with("run: the workspace has 10 bytes"));
+  CHECK(error(executable.run(inputs(), outputs(), small)).starts_with("run: the workspace has 10 bytes"));
 }
 
 TEST_CASE_FIXTURE(Matrices, "a copy outlives the original, and an empty Executable refuses to run") {
@@ -138,9 +138,9 @@ TEST_CASE_FIXTURE(Matrices, "a copy outlives the original, and an empty Executab
   executable = xs::Executable();
   copy.run(inputs(), outputs()).value();
   CHECK(product == right_product);
-  CHECK(refusal(executable.run(inputs(), outputs())) == "the Executable is empty: get one from compile");
-  CHECK(refusal(xs::compile(xs::Computation())) == "compile: the computation is empty");
-  CHECK(refusal(xs::compile(xs::Result<xs::Computation>(xs::Error("earlier")))) == "earlier");
+  CHECK(error(executable.run(inputs(), outputs())) == "the Executable is empty: get one from compile");
+  CHECK(error(xs::compile(xs::Computation())) == "compile: the computation is empty");
+  CHECK(error(xs::compile(xs::Result<xs::Computation>(xs::Error("earlier")))) == "earlier");
 }
 
 TEST_CASE_FIXTURE(Matrices, "a fixed parameter is copied, and leaves the program shape") {
@@ -153,11 +153,11 @@ TEST_CASE_FIXTURE(Matrices, "a fixed parameter is copied, and leaves the program
 
 TEST_CASE_FIXTURE(Matrices, "a wrong fixed parameter is refused") {
   const xs::Computation computation = parsed(product_and_sum);
-  CHECK(refusal(xs::compile(computation, {.fixed = {{2, square(a)}}})) ==
+  CHECK(error(xs::compile(computation, {.fixed = {{2, square(a)}}})) ==
         "compile: parameter 2 cannot be fixed: the computation has 2");
-  CHECK(refusal(xs::compile(computation, {.fixed = {{1, square(a)}, {1, square(a)}}})) ==
+  CHECK(error(xs::compile(computation, {.fixed = {{1, square(a)}, {1, square(a)}}})) ==
         "compile: parameter 1 is fixed twice");
-  CHECK(refusal(xs::compile(computation, {.fixed = {{0, view_of(a, {4})}}})) ==
+  CHECK(error(xs::compile(computation, {.fixed = {{0, view_of(a, {4})}}})) ==
         "compile: parameter 0 is f32[2,2], and cannot be fixed to this view of f32[4]");
 }
 
@@ -182,7 +182,7 @@ TEST_CASE("many outputs may be the inputs, in any order") {
   executable.run(inputs, outputs).value();
   CHECK(values == want);
   outputs[90] = outputs[7];
-  CHECK(refusal(executable.run(inputs, outputs)) == "run: outputs 7 and 90 overlap");
+  CHECK(error(executable.run(inputs, outputs)) == "run: outputs 7 and 90 overlap");
 }
 
 TEST_CASE("a result may be a parameter, a constant, empty, or the same value twice") {
@@ -208,12 +208,12 @@ TEST_CASE("memory beyond the budget is refused before it is allocated") {
                                      size, size, size));
   };
   CHECK(xs::compile(outer_product("1000"), {.memory_budget = 5'000'000}).ok());
-  CHECK(refusal(xs::compile(outer_product("1000"), {.memory_budget = 3'000'000}))
+  CHECK(error(xs::compile(outer_product("1000"), {.memory_budget = 3'000'000}))
             .ends_with("but the memory budget is 3000000 bytes"));
-  CHECK(xs::Text(refusal(xs::compile(outer_product("1000000000")))).contains("memory budget"));
+  CHECK(xs::Text(error(xs::compile(outer_product("1000000000")))).contains("memory budget"));
 
   const xs::Executable executable = xs::compile(outer_product("1000")).value();
-  CHECK(refusal(executable.run(arguments_for(executable.program_shape()), {.memory_budget = 1000}))
+  CHECK(error(executable.run(arguments_for(executable.program_shape()), {.memory_budget = 1000}))
             .ends_with("but the memory budget is 1000 bytes"));
 }
 

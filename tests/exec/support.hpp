@@ -47,7 +47,7 @@ inline xs::LiteralView view_of(std::vector<float>& values, const xs::Dims& sizes
 }
 
 template <class T>
-std::string refusal(const xs::Result<T>& result) {
+std::string error(const xs::Result<T>& result) {
   return result.error().message();
 }
 

@@ -86,8 +86,7 @@ TEST_CASE("a constant that does not fit its shape is refused") {
       {"f32[]", "nan(0x800000)", "has 1 to 23 bits"},
       {"c64[]", "1", "expected '('"},
   };
-  for (const auto& [shape, value, cause] : cases)
-    CHECK(refusal(with_constant(shape, value)) == doctest::Contains(cause));
+  for (const auto& [shape, value, cause] : cases) CHECK(error(with_constant(shape, value)) == doctest::Contains(cause));
 }
 
 TEST_CASE("a constant that was shortened to {...} is accepted, and stays so") {

@@ -85,7 +85,7 @@ TEST_CASE("what is often mistaken for HLO text is named, with the remedy") {
       {"'HloModule f\\n'", "not its repr"},
       {utf16(clean, false).substr(2), "UTF-16 without a byte-order mark"},
   };
-  for (const auto& [text, cause] : cases) CHECK(refusal(text) == doctest::Contains(cause));
+  for (const auto& [text, cause] : cases) CHECK(error(text) == doctest::Contains(cause));
 }
 
 TEST_CASE("a slip is reported at its line and column, with what was probably meant") {
@@ -110,25 +110,25 @@ TEST_CASE("a slip is reported at its line and column, with what was probably mea
       {"x, wide", "x,\xc2\xa0wide", "not printable ASCII"},
       {"  ROOT", "/* ROOT", "this comment is never closed"},
   };
-  for (const auto& [old, slip, cause] : cases) CHECK(refusal(replaced(clean, old, slip)) == doctest::Contains(cause));
-  CHECK(refusal(clean + clean) == "m.hlo:8:1: a second module starts here; a file holds one");
+  for (const auto& [old, slip, cause] : cases) CHECK(error(replaced(clean, old, slip)) == doctest::Contains(cause));
+  CHECK(error(clean + clean) == "m.hlo:8:1: a second module starts here; a file holds one");
 }
 
 TEST_CASE("a module that is cut anywhere is refused") {
   for (std::size_t size = 1; size + 1 < clean.size(); ++size) {
     CAPTURE(size);
-    CHECK(refusal(clean.substr(0, size)) == doctest::Contains("is the file truncated?"));
+    CHECK(error(clean.substr(0, size)) == doctest::Contains("is the file truncated?"));
   }
 }
 
 TEST_CASE("a module that is cut between computations is refused") {
   const std::string header = "HloModule m, entry_computation_layout={(f32[3])->f32[]}";
-  CHECK(refusal(header + samples::reducers) == doctest::Contains("is the file truncated?"));
+  CHECK(error(header + samples::reducers) == doctest::Contains("is the file truncated?"));
 }
 
 TEST_CASE("calls nest as deep as the limit and no deeper") {
   CHECK(xs::parse_hlo(calls_of_depth(xs::max_call_depth)).ok());
-  CHECK(refusal(calls_of_depth(xs::max_call_depth + 1)) == doctest::Contains("nests calls more than 128 deep"));
+  CHECK(error(calls_of_depth(xs::max_call_depth + 1)) == doctest::Contains("nests calls more than 128 deep"));
 }
 
 TEST_CASE("short lines cannot make tuples without bound") {
@@ -136,5 +136,5 @@ TEST_CASE("short lines cannot make tuples without bound") {
   for (int i = 1; i <= 14; ++i) text += xs::detail::format("t{} = tuple(t{}, t{})\n", i, i - 1, i - 1);
   text += "wide = tuple(t14";
   for (int i = 0; i < 10'000; ++i) text += ", t14";
-  CHECK(refusal(text + ") }") == doctest::Contains("too large for a module of this length"));
+  CHECK(error(text + ") }") == doctest::Contains("too large for a module of this length"));
 }

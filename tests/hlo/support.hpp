@@ -14,7 +14,7 @@ namespace xs = xshape;
 inline std::string printed(const std::string& text) { return xs::to_hlo(xs::parse_hlo(text).value()).value(); }
 
 /// Empty if the text is accepted.
-inline doctest::String refusal(const std::string& text) { return xs::parse_hlo(text, "m.hlo").error().what(); }
+inline doctest::String error(const std::string& text) { return xs::parse_hlo(text, "m.hlo").error().what(); }
 
 inline std::string with_constant(const std::string& shape, const std::string& value) {
   return "main { c = " + shape + " constant(" + value + ") }";

@@ -167,10 +167,10 @@ TEST_CASE("state that is input and output is updated with no copy") {
   executable.run(support::views_of(arguments), {arguments[1].view(), old.view()}).value();
   CHECK(xs::Literal::tuple({arguments[1], old}) == want);
 
-  CHECK(support::refusal(xs::compile(computation, {.in_place = {{3, 0}}})) ==
+  CHECK(support::error(xs::compile(computation, {.in_place = {{3, 0}}})) ==
         "compile: in_place pairs input 3 with output 0, but a run has 3 inputs and 2 outputs");
-  CHECK(support::refusal(xs::compile(computation, {.in_place = {{0, 0}}})).starts_with("compile: input 0 is f32[1,9]"));
-  CHECK(support::refusal(xs::compile(computation, {.in_place = {{1, 0}, {1, 0}}})) ==
+  CHECK(support::error(xs::compile(computation, {.in_place = {{0, 0}}})).starts_with("compile: input 0 is f32[1,9]"));
+  CHECK(support::error(xs::compile(computation, {.in_place = {{1, 0}, {1, 0}}})) ==
         "compile: in_place names input 1 or output 0 twice");
 }
 

@@ -28,7 +28,7 @@ std::string replaced(std::string text, std::string_view old, std::string_view wi
   return text.replace(text.find(old), old.size(), with);
 }
 
-doctest::String refusal(std::string_view text) {
+doctest::String error(std::string_view text) {
   const auto computation = xs::parse_stablehlo(text, "m.mlir");
   return computation ? "accepted" : computation.error().message().c_str();
 }
@@ -85,24 +85,24 @@ TEST_CASE("chlo's special functions agree with the C library") {
 
 TEST_CASE("an error gives the place, the cause and the line of Python") {
   using doctest::Contains;
-  const doctest::String unfit = refusal(replaced(samples::dense_layer, "[1] x [0]", "[0] x [0]"));
+  const doctest::String unfit = error(replaced(samples::dense_layer, "[1] x [0]", "[0] x [0]"));
   CHECK(unfit == Contains("m.mlir:5:"));
   CHECK(unfit == Contains("f32[2,3] dimension 0 has size 2"));
   CHECK(unfit == Contains("model.py:12"));
-  CHECK(refusal(replaced(samples::dense_layer, "stablehlo.maximum", "stablehlo.maximun")) == Contains("maximun"));
-  CHECK(refusal(replaced(samples::dense_layer, "%arg0, %0 :", "%arg0, %7 :")) == Contains("%7"));
-  CHECK(refusal(replaced(samples::dense_layer, "stablehlo.maximum %arg0, %0 : tensor<2x2xf32>",
-                         "call @relu(%0) : (tensor<2x2xf32>) -> tensor<2x2xf32>")) == Contains("itself"));
-  CHECK(refusal(replaced(samples::dense_layer, "[2.0, -1.0]", "[2.0]")) == Contains("m.mlir:4:"));
-  CHECK(refusal(replaced(samples::windows, "-> tensor<2xf32>", "-> tensor<3xf32>")) == Contains("f32[2]"));
-  CHECK(refusal("ML\xefR\1StableHLO") == Contains("bytecode"));
-  CHECK(refusal("HloModule m") == Contains("parse_hlo"));
-  CHECK(refusal("") == Contains("empty"));
+  CHECK(error(replaced(samples::dense_layer, "stablehlo.maximum", "stablehlo.maximun")) == Contains("maximun"));
+  CHECK(error(replaced(samples::dense_layer, "%arg0, %0 :", "%arg0, %7 :")) == Contains("%7"));
+  CHECK(error(replaced(samples::dense_layer, "stablehlo.maximum %arg0, %0 : tensor<2x2xf32>",
+                       "call @relu(%0) : (tensor<2x2xf32>) -> tensor<2x2xf32>")) == Contains("itself"));
+  CHECK(error(replaced(samples::dense_layer, "[2.0, -1.0]", "[2.0]")) == Contains("m.mlir:4:"));
+  CHECK(error(replaced(samples::windows, "-> tensor<2xf32>", "-> tensor<3xf32>")) == Contains("f32[2]"));
+  CHECK(error("ML\xefR\1StableHLO") == Contains("bytecode"));
+  CHECK(error("HloModule m") == Contains("parse_hlo"));
+  CHECK(error("") == Contains("empty"));
 }
 
 TEST_CASE("a truncated module is refused") {
   for (const std::string_view text : samples::short_forms)
-    for (std::size_t size = 0; size < text.rfind('}'); ++size) REQUIRE(refusal(text.substr(0, size)) != "accepted");
+    for (std::size_t size = 0; size < text.rfind('}'); ++size) REQUIRE(error(text.substr(0, size)) != "accepted");
 }
 
 }  // namespace reading

@@ -39,11 +39,6 @@ using ErrorHandler = void (*)(const Error&);
 
 namespace detail {
 
-template <class... Arguments>
-XSHAPE_COLD constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
-  return Error(detail::format(pattern, arguments...));
-}
-
 constexpr Writer& operator<<(Writer& out, const Error& failure) { return out << failure.message(); }
 
 /// Error cannot derive from std::exception itself, which would keep it out of constant evaluation.

@@ -22,7 +22,7 @@ class Context {
     if (++instructions_ > max_differentiated_instructions)
       recorder.fail(
           error("the function has more than {} instructions once its calls are inlined, too many to differentiate",
-                max_differentiated_instructions));
+                {max_differentiated_instructions}));
     return recorder.ok();
   }
 

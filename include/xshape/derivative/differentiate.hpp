@@ -67,15 +67,16 @@ class Differentiation {
     for (const Function& function : recorder.module.functions) {
       for (const Instruction& op : function.instructions) {
         if (op.opcode == Opcode::infeed || op.opcode == Opcode::outfeed || op.opcode == Opcode::bitcast)
-          recorder.fail(error("a function that has {} in it cannot be differentiated", op.opcode));
+          recorder.fail(error("a function that has {} in it cannot be differentiated", {op.opcode}));
         if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
         if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
         if (is_factorisation(op) || stands_for_routine(op))
           if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
         for (const DynShape& array : leaves(op.shape)) {
           if (!array.is_static())
-            recorder.fail(error("{} has a bounded size, which cannot be differentiated; use dyn", array));
-          if (array.is_static() && !is_moderate(array)) recorder.fail(error("{} is too large to differentiate", array));
+            recorder.fail(error("{} has a bounded size, which cannot be differentiated; use dyn", {array}));
+          if (array.is_static() && !is_moderate(array))
+            recorder.fail(error("{} is too large to differentiate", {array}));
         }
       }
     }

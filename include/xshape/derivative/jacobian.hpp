@@ -60,7 +60,7 @@ class Jacobian {
   /// one 1.
   Values for_each_unit(const DynShape& seeded, const Vector<DynShape>& found, const auto& find) const {
     const std::int64_t count = element_count(seeded);
-    if (count > INT32_MAX) recorder_.fail(error("{} has too many elements", seeded));
+    if (count > INT32_MAX) recorder_.fail(error("{} has too many elements", {seeded}));
     const auto step = [&](const V& i, Values stacks) {
       const V is_here = xshape::eq(V(positions(recorder_, {count}, 0)), i);
       const Values lines = find(reshaped(converted(is_here, seeded.element_type()), seeded.sizes()));

@@ -27,7 +27,7 @@ Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, con
 template <class V>
 Result<Computation> derivative_of(const Result<Computation>& computation, Derivative kind, const Dims& which) {
   if (!computation) return computation.error();
-  if (computation->empty()) return refusal("{}: the computation is empty", {name_of(kind)});
+  if (computation->empty()) return error("{}: the computation is empty", {name_of(kind)});
   const ProgramShape program = computation->program_shape();
   const Handle<Recorder> recorder(new Recorder(format("{}_{}", name_of(kind), computation->name())));
   recorder->module.file = computation->module().file;

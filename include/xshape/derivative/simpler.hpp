@@ -69,7 +69,7 @@ class Simpler {
     if (op.shape.is_scalar() && opcode == constant) return spread(again(recorder_, op, {}), sizes);
     if (op.shape.is_scalar() && (opcode == reshape || opcode == broadcast)) return operands[0];
     if (!op.shape.is_scalar() || !(is_elementwise(opcode) || opcode == bitcast_convert || opcode == copy))
-      recorder_.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", opcode));
+      recorder_.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", {opcode}));
     op.shape = op.shape.with_dims(sizes);
     return again(recorder_, op, operands);
   }

@@ -32,13 +32,13 @@ struct ExpandDims : Primitive<Opcode::broadcast> {
 constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
   if (!x.is_array()) return not_an_array("squeeze", "operand", x);
   if (axes.empty() && !x.is_static())
-    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+    return error("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
   if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
   const Dims named = from_start(axes, x.rank());
   Sizes kept;
   for (std::int64_t i = 0; i < x.rank(); ++i) {
     if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
-      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+      return error("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
     if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
   }
   return x.with_dims(kept);
@@ -75,7 +75,7 @@ struct Flatten : Composite<1> {
     for (const std::int64_t axis : {first, last})
       if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
     if (from_start(first, rank) > from_start(last, rank))
-      return refusal("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
+      return error("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
     return {};
   }
 
@@ -135,8 +135,8 @@ struct Split : Composite<1> {
     Sizes sizes = x[0].dims();
     Dim& cut = sizes[from_start(axis, sizes.size())];
     if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
-      return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
-                     {name, axis, x[0], cut, std::int64_t{count}});
+      return error("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
+                   {name, axis, x[0], cut, std::int64_t{count}});
     cut = Dim::of(cut.formula() / std::int64_t{parts});
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }

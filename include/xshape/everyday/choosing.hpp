@@ -53,7 +53,7 @@ struct OneHot : Composite<1> {
   static constexpr const char* name = "one_hot";
 
   constexpr Result<void> check(Shapes x) const {
-    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
+    if (classes < 0) return error("{}: there cannot be {} classes", {name, classes});
     return check_kind(name, x[0], integer_kinds);
   }
 
@@ -123,7 +123,7 @@ struct ArgSort : Composite<1> {
     if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
     if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
     if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
+      return error("{}: the positions in {} do not fit in s32", {name, x[0]});
     return {};
   }
 

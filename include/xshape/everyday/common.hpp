@@ -27,10 +27,10 @@ constexpr Dims from_start(Dims axes, std::int64_t rank) {
 constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand, std::int64_t rank) {
   for (const std::int64_t axis : axes)
     if (axis < -rank || axis >= rank)
-      return refusal("{}: axis {} is out of range for {}{}, whose rank is {}",
-                     {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
+      return error("{}: axis {} is out of range for {}{}, whose rank is {}",
+                   {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
   if (from_start(axes, rank).size() != axes.size())
-    return refusal("{}: axes {} name an axis of {} twice", {op, axes, operand});
+    return error("{}: axes {} name an axis of {} twice", {op, axes, operand});
   return {};
 }
 constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand) {
@@ -124,7 +124,7 @@ constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const
   if (!x.is_array()) return not_an_array(op, "operand", x);
   if (auto named = check_axes(op, {axis}, x); !named) return named;
   if (x.dims()[from_start(axis, x.rank())].is_bounded())
-    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+    return error("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
   return {};
 }
 

@@ -40,14 +40,14 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
   const char* op = name_of(kind);
   if (kind == Derivative::jvp) {
     if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
-    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+    return error("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
   }
   Vector<DynShape> chosen;
   for (const std::int64_t i : which) {
-    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
-    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
+    if (i < 0 || i >= x.size()) return error("{}: there is no argument {}; the function has {}", {op, i, x.size()});
+    if (which.index_of(i) != chosen.size()) return error("{}: argument {} is named twice", {op, i});
     if (count_of_kind(x[i], inexact_kinds) == 0)
-      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
+      return error("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
     chosen.push_back(x[i].with_default_layout());
   }
   DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
@@ -56,14 +56,14 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
     chosen.push_back(y);
     for (const DynShape& tree : chosen)
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
-        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
+        return error("{}: arguments and results must be real floats, but one is {}", {op, tree});
     DynShape result = jacobian_shape(y, by);
     if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
     return result;
   }
   if (!y.is_scalar() || !is_floating(y.element_type()))
-    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
-                   {op, y});
+    return error("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
+                 {op, y});
   if (kind == Derivative::grad) return by;
   return tuple_result(op, {y, by});
 }

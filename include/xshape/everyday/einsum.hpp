@@ -23,8 +23,8 @@ struct Einsum : Composite<variadic> {
   static constexpr Error why_not(std::int64_t operands) {
     const Result<Equation> equation = Equation::parse(text.view());
     if (!equation) return equation.error();
-    return refusal("einsum: {} has {} operands, but {} were given",
-                   {Text(text.view()), equation->inputs.size(), operands});
+    return error("einsum: {} has {} operands, but {} were given",
+                 {Text(text.view()), equation->inputs.size(), operands});
   }
 
   constexpr Result<void> check(Shapes x) const {

@@ -48,8 +48,8 @@ struct Equation {
         has_output = true;
         ++i;
       } else if (c != ' ') {
-        return refusal("einsum: {} has an unexpected {} at position {}",
-                       {whole, letter(c), static_cast<std::int64_t>(i)});
+        return error("einsum: {} has an unexpected {} at position {}",
+                     {whole, letter(c), static_cast<std::int64_t>(i)});
       }
     }
     // Without an arrow, the output is the letters that appear once, in alphabetical order.
@@ -58,9 +58,9 @@ struct Equation {
     for (std::int64_t i = 0; i < equation.output.size(); ++i) {
       const std::int64_t label = equation.output[i];
       if (equation.output.index_of(label) != i)
-        return refusal("einsum: {} has {} twice in its output", {whole, letter(label)});
+        return error("einsum: {} has {} twice in its output", {whole, letter(label)});
       if (label != ellipsis && equation.uses(label) == 0)
-        return refusal("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
+        return error("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
     }
     return equation;
   }
@@ -83,13 +83,13 @@ struct Equation {
       if (is_open ? count < 0 : count != 0) {
         Text term;
         for (const std::int64_t label : inputs[i]) term += letter(label);
-        return refusal("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
+        return error("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
       }
       result.inputs.push_back(spelled_out(inputs[i], count));
       most = larger(most, count);
     }
     if (most > 0 && !output.contains(ellipsis))
-      return refusal("einsum: the operands have axes under ..., but the output has no ...");
+      return error("einsum: the operands have axes under ..., but the output has no ...");
     result.output = spelled_out(output, most);
     if (auto agree = result.check_sizes(x); !agree) return agree.error();
     return result;
@@ -107,8 +107,8 @@ struct Equation {
           const Dim first = x[j].dims()[inputs[j].index_of(label)];
           const Dim second = x[i].dims()[axis];
           if (!same_but_for_marks(first, second) && (label > 0 || (first != 1 && second != 1)))
-            return refusal("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
-                           {letter(label), first, j, x[j], second, i, x[i]});
+            return error("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
+                         {letter(label), first, j, x[j], second, i, x[i]});
         }
       }
     }

@@ -16,7 +16,7 @@ constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
 }
 
 constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
-  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  if (axes.size() > 1) return error("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
   return {};
 }
 
@@ -25,7 +25,7 @@ constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const
   if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
   if (auto named = check_axes(op, axes, x); !named) return named;
   for (const std::int64_t axis : reduced_axes(axes, x))
-    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+    if (x.dims()[axis].size() == 0) return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
 }
 
@@ -140,7 +140,7 @@ struct ArgExtremum : FusedComposite<1> {
     if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
     const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
     if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+      return error("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
     return {};
   }
 

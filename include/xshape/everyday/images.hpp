@@ -71,21 +71,20 @@ constexpr Options options_from(const auto&... given) {
 
 constexpr Result<void> check_pair(const char* op, const char* role, const Dims& pair) {
   if (pair.size() != 2 || pair[0] < 1 || pair[1] < 1)
-    return refusal("{}: {} {} must be two positive numbers", {op, role, pair});
+    return error("{}: {} {} must be two positive numbers", {op, role, pair});
   return {};
 }
 
 constexpr Result<void> check_image(const char* op, const DynShape& x, const ConvDims& layout, PaddingMode padding,
                                    const Dims& strides) {
-  if (x.rank() != 4)
-    return refusal("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
+  if (x.rank() != 4) return error("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
   if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
       layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
-    return refusal("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
+    return error("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
   if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
   for (std::int64_t i = 0; i < 2; ++i)
     if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
-      return refusal("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
+      return error("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
   return {};
 }
 
@@ -127,7 +126,7 @@ struct Convolve2d : Composite<2> {
   constexpr Result<void> check(Shapes x) const {
     if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
     if (x[1].rank() != 4)
-      return refusal("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
+      return error("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
     return check_pair(name, "dilation", options.dilation);
   }
 
@@ -142,9 +141,9 @@ struct Convolve1d : Composite<2> {
 
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
-      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+      if (each.rank() != 3) return error("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
     if (options.stride < 1 || options.dilation < 1)
-      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+      return error("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
     if (options.padding == same && options.stride > 1)
       return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
     return {};

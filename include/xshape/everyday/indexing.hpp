@@ -75,7 +75,7 @@ constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const D
   if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
   if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
   if (x.dims()[from_start(axis, x.rank())] == 0)
-    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+    return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
 }
 
@@ -193,7 +193,7 @@ struct Put : Composite<3> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
-    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    if (!x[1].is_scalar()) return error("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
     if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
     const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
     if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
@@ -237,7 +237,7 @@ constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
 constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
   if (!x.is_array()) return not_an_array(op, "operand", x);
   if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
-    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+    return error("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
   Sizes sizes = x.dims();
   for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
     if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
@@ -250,7 +250,7 @@ constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const Dy
       continue;
     }
     if (start < 0 || start > limit || limit > size)
-      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+      return error("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
     sizes[i] = limit - start;
   }
   return x.with_dims(sizes).with_default_layout();
@@ -338,7 +338,7 @@ struct indexable::Parts {
       // A slice of just that index, which nothing reads, is refused now, or once the size is known.
       if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
     } else if (is_outside) {
-      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+      const Error outside = error("index {} is outside dimension {} of {}", {at, axis, shape});
       if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
       raise(outside);
     }

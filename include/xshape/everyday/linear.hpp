@@ -17,7 +17,7 @@ struct Matmul : Composite<2> {
 
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
-      if (each.rank() == 0) return refusal("{}: operand {} is a scalar; multiply with *", {name, each});
+      if (each.rank() == 0) return error("{}: operand {} is a scalar; multiply with *", {name, each});
     const std::int64_t extra = x[0].rank() - x[1].rank();
     for (std::int64_t i = larger(extra, 0); i < x[0].rank() - 2; ++i) {
       const Dim left = x[0].dims()[i];

@@ -49,7 +49,7 @@ struct EyeLike : FusedComposite<1> {
   static constexpr const char* name = "eye_like";
 
   constexpr Result<void> check(Shapes x) const {
-    if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
+    if (x[0].rank() < 2) return error("{}: operand {} must have rank 2 or more", {name, x[0]});
     return {};
   }
   static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {

@@ -13,7 +13,7 @@ namespace detail {
 namespace rules {
 
 constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
-  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
+  if (x.rank() < 2) return error("{}: operand {} must have rank 2 or more", {op, x});
   return {};
 }
 
@@ -36,7 +36,7 @@ struct Cross : Composite<2> {
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
       if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
-        return refusal("{}: the last axis of {} must have size 3", {name, each});
+        return error("{}: the last axis of {} must have size 3", {name, each});
     return check_align(name, x, {"lhs", "rhs"});
   }
 
@@ -86,7 +86,7 @@ struct Diag : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
-    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
+    if (x[0].rank() != 1) return error("{}: operand {} must be a vector or a matrix", {name, x[0]});
     if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
     return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
   }
@@ -131,7 +131,7 @@ struct BlockMatrix : Composite<variadic> {
 
   static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
   static constexpr Error why_not(std::int64_t count) {
-    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
+    return error("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
   }
 
   constexpr Result<void> check(Shapes x) const {

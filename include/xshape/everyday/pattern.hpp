@@ -36,7 +36,7 @@ struct Pattern {
   constexpr Pattern(std::string_view text, Kind kind, Span<const Axis> axes) {
     const std::size_t arrow = text.find("->");
     if (arrow == std::string_view::npos) {
-      failure = refusal("pattern {} has no ->", {Text(text)});
+      failure = error("pattern {} has no ->", {Text(text)});
     } else if (read(left, text.substr(0, arrow)) && read(right, text.substr(arrow + 2)) && check_sides(kind)) {
       for (const Axis& axis : axes) give(axis);
     }
@@ -81,11 +81,10 @@ struct Pattern {
       Scanner digits(name);
       const bool is_number = digits.integer(number) && digits.at_end();
       if (name != "..." && !is_number && !is_one_name(name))
-        return fail(
-            refusal("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
+        return fail(error("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
       if (number == 1) continue;
       std::int64_t axis = is_number ? -1 : find(name);
-      if (side.axes.contains(axis)) return fail(refusal("{} has {} twice", {Text(text), Text(name)}));
+      if (side.axes.contains(axis)) return fail(error("{} has {} twice", {Text(text), Text(name)}));
       if (axis < 0) {
         axis = names.size();
         names.push_back(name);
@@ -96,26 +95,26 @@ struct Pattern {
       side.axes.push_back(axis);
       side.groups.back().push_back(axis);
     }
-    return !is_inside || fail(refusal("{} has a ( that is never closed", {Text(text)}));
+    return !is_inside || fail(error("{} has a ( that is never closed", {Text(text)}));
   }
 
   constexpr bool check_sides(Kind kind) {
-    if (ellipsis >= 0 && left.open < 0) return fail(refusal("... must stand on the left, outside parentheses"));
+    if (ellipsis >= 0 && left.open < 0) return fail(error("... must stand on the left, outside parentheses"));
     for (std::int64_t axis = 0; axis < names.size(); ++axis) {
       if (!right.axes.contains(axis) && kind != reduces)
-        return fail(refusal("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
+        return fail(error("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
       if (!left.axes.contains(axis) && kind != repeats)
-        return fail(refusal("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
+        return fail(error("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
     }
-    return kind != reduces || !dropped().empty() || fail(refusal("the pattern drops no axis of {}", {Text(left.text)}));
+    return kind != reduces || !dropped().empty() || fail(error("the pattern drops no axis of {}", {Text(left.text)}));
   }
 
   constexpr bool give(const Axis& axis) {
     const std::int64_t i = find(axis.name.name());
-    if (i < 0) return fail(refusal("a size is given for {}, which the pattern does not have", {axis.name}));
-    if (given[i] != dyn) return fail(refusal("the size of {} is given twice", {axis.name}));
+    if (i < 0) return fail(error("a size is given for {}, which the pattern does not have", {axis.name}));
+    if (given[i] != dyn) return fail(error("the size of {} is given twice", {axis.name}));
     if (!axis.size.is_static() && !axis.size.is_named())
-      return fail(refusal("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
+      return fail(error("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
     given[i] = axis.size;
     return true;
   }
@@ -149,7 +148,7 @@ struct Rearrangement {
       Sizes group;
       for (const std::int64_t axis : pattern.right.groups[g]) {
         if (starts[axis] < 0 && sizes[axis][0] == dyn) {
-          failure = refusal("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
+          failure = error("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
           return;
         }
         if (starts[axis] >= 0) order.append(range(starts[axis], starts[axis] + sizes[axis].size()));
@@ -171,7 +170,7 @@ struct Rearrangement {
 
   constexpr bool merge(const Sizes& group, const DynShape& x, Sizes& to) {
     for (const Dim& size : group)
-      if (size.is_bounded() && group.size() > 1) return fail(refusal("a bounded size of {} cannot be merged", {x}));
+      if (size.is_bounded() && group.size() > 1) return fail(error("a bounded size of {} cannot be merged", {x}));
     to.push_back(group.size() == 1 ? group[0] : size_of_all(group));
     return true;
   }
@@ -180,7 +179,7 @@ struct Rearrangement {
     const Pattern::Side& left = pattern.left;
     const std::int64_t count = left.groups.size() - (left.open < 0 ? 0 : 1);
     if (left.open < 0 ? x.rank() != count : x.rank() < count)
-      return fail(refusal("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
+      return fail(error("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
     for (std::int64_t g = 0; g < left.groups.size(); ++g) {
       const std::int64_t at = left.open < 0 || g <= left.open ? g : g + x.rank() - count - 1;
       if (g == left.open) sizes[pattern.ellipsis] = permute(x.dims(), range(g, g + x.rank() - count));
@@ -198,20 +197,20 @@ struct Rearrangement {
     for (const std::int64_t axis : group) {
       if (pattern.given[axis] != dyn) known.push_back(pattern.given[axis]);
       if (pattern.given[axis] == dyn && sought >= 0)
-        return fail(refusal("{} and {} share axis {} of {}; give the size of one with xs::Axis",
-                            {pattern.names[sought], pattern.names[axis], at, x}));
+        return fail(error("{} and {} share axis {} of {}; give the size of one with xs::Axis",
+                          {pattern.names[sought], pattern.names[axis], at, x}));
       if (pattern.given[axis] == dyn) sought = axis;
     }
     if (sought >= 0) sizes[sought][0] = whole;
     if (sought >= 0 && known.empty()) return true;
     const Dim part = size_of_all(known);
-    if (whole.is_bounded()) return fail(refusal("axis {} of {} cannot have a bounded size", {at, x}));
+    if (whole.is_bounded()) return fail(error("axis {} of {} cannot have a bounded size", {at, x}));
     if (sought < 0)
       return same_but_for_marks(whole, part) ||
-             fail(refusal("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
+             fail(error("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
     sizes[sought][0] = Dim::of(whole.formula() / part.formula());
     return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
-           fail(refusal("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
+           fail(error("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
   }
 };
 

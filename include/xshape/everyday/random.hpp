@@ -14,17 +14,17 @@ namespace detail::rules {
 constexpr Result<void> check_key(const char* op, const DynShape& key) {
   if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
     return {};
-  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
+  return error("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
 }
 
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
   if (auto suits = check_key(op, key); !suits) return suits.error();
   if (!result.is_static())
-    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
-                   {op, result, op});
+    return error("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                 {op, result, op});
   if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
-    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
+    return error("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
   return result;
 }
 
@@ -57,7 +57,7 @@ struct MakeKey : Composite<1> {
 
   constexpr Result<void> check(Shapes x) const {
     if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
-    return refusal("{}: seed {} must be one integer", {name, x[0]});
+    return error("{}: seed {} must be one integer", {name, x[0]});
   }
   static constexpr auto compose(const auto& seed) {
     return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
@@ -69,7 +69,7 @@ struct SplitKey : Composite<1> {
   static constexpr const char* name = "random::split";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
+    if (count < 0) return error("{}: there cannot be {} keys", {name, count});
     return drawn(name, x[0], {ElementType::u32, {count, 2}});
   }
   static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
@@ -80,7 +80,7 @@ struct FoldIn : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
-      return refusal("{}: data {} must be one integer", {name, x[1]});
+      return error("{}: data {} must be one integer", {name, x[1]});
     return drawn(name, x[0], {ElementType::u32, {2}});
   }
   static constexpr auto compose(const auto& key, const auto& data) {
@@ -90,7 +90,7 @@ struct FoldIn : Composite<2> {
 
 constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
   if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+    return error("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
   return drawn(op, key, result);
 }
 
@@ -152,8 +152,8 @@ struct Normal : Composite<1> {
   static constexpr const char* name = "random::normal";
 
   static constexpr Error why_not(std::int64_t) {
-    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
-                   {name, name});
+    return error("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                 {name, name});
   }
 
   constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }

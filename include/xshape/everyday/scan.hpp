@@ -21,7 +21,7 @@ constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& 
     if (auto alike = check_leading_sizes(each, first); !alike) return alike;
   if (!xs.elements().empty()) return {};
   if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
+    return error("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
   if (first == nullptr) first = &xs;
   if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
   return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
@@ -55,7 +55,7 @@ struct Unchanged : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (compatible(x[0], x[1])) return x[0].with_default_layout();
-    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
+    return error("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
   }
   static constexpr auto compose(const auto& before, const auto&) { return before; }
 };

@@ -18,9 +18,9 @@ namespace rules {
 constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
   if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
+    return error("{}: {} is not a square matrix, or a batch of them", {op, a});
   if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
-    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+    return error("{}: the size of matrix {} cannot be a bounded one", {op, a});
   return {};
 }
 

@@ -26,7 +26,7 @@ struct NestAlike : Composite<variadic> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     for (const DynShape& each : x)
-      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+      if (!nest_alike(x[0], each)) return error("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
     return x[0];
   }
   static constexpr auto compose(const auto& first, const auto&...) { return first; }

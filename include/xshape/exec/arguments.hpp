@@ -28,15 +28,15 @@ inline bool admits(const DynShape& array, ElementType type, const Dims& sizes) {
 /// `role` is "input" or "output".
 inline Result<void> check_views(const char* role, Span<const View> views, Span<const DynShape> arrays) {
   if (views.size() != arrays.size())
-    return error("run: the computation has {} {}s, but {} were given", arrays.size(), role, views.size());
+    return error("run: the computation has {} {}s, but {} were given", {arrays.size(), role, views.size()});
   for (std::int64_t i = 0; i < views.size(); ++i) {
     const View& view = views[i];
     if (!admits(arrays[i], view.type, view.sizes))
-      return error("run: {} {} is {}, but the computation needs {}", role, i, plan::shape_text(view.type, view.sizes),
-                   arrays[i]);
+      return error("run: {} {} is {}, but the computation needs {}",
+                   {role, i, plan::shape_text(view.type, view.sizes), arrays[i]});
     if (view.strides.size() != view.rank())
-      return error("run: {} {} has {} sizes but {} strides", role, i, view.rank(), view.strides.size());
-    if (view.data == nullptr && !view.sizes.contains(0)) return error("run: {} {} has no data", role, i);
+      return error("run: {} {} has {} sizes but {} strides", {role, i, view.rank(), view.strides.size()});
+    if (view.data == nullptr && !view.sizes.contains(0)) return error("run: {} {} has no data", {role, i});
   }
   return {};
 }
@@ -72,7 +72,7 @@ inline bool is_direct(const View& view) {
 }
 
 inline Error outputs_overlap(std::int64_t i, std::int64_t j) {
-  return error("run: outputs {} and {} overlap", smaller(i, j), larger(i, j));
+  return error("run: outputs {} and {} overlap", {smaller(i, j), larger(i, j)});
 }
 
 /// `Overlaps` does the rest, for the outputs that are direct.
@@ -81,7 +81,7 @@ inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape>
   for (std::int64_t i = 0; i < outputs.size(); ++i) {
     if (is_direct(outputs[i])) continue;
     if (overlaps_itself(outputs[i]))
-      return error("run: output {} has the strides {}, so its elements overlap", i, outputs[i].strides);
+      return error("run: output {} has the strides {}, so its elements overlap", {i, outputs[i].strides});
     for (std::int64_t j = 0; j < outputs.size(); ++j)
       if (j != i && overlap(outputs[i], outputs[j])) return outputs_overlap(i, j);
   }

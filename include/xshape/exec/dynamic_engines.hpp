@@ -38,8 +38,8 @@ class WalkingEngine final : public Engine {
     const Vector<View> leaves = result->leaves();
     for (std::int64_t i = 0; i < leaves.size(); ++i)
       if (leaves[i].sizes != outputs[i].sizes)
-        return error("run: output {} is {}, but the result is {}; a run on Literals finds the sizes itself", i,
-                     outputs[i].shape(), leaves[i].shape());
+        return error("run: output {} is {}, but the result is {}; a run on Literals finds the sizes itself",
+                     {i, outputs[i].shape(), leaves[i].shape()});
     for (std::int64_t i = 0; i < leaves.size(); ++i) copy_elements(leaves[i], outputs[i]);
     return {};
   }

@@ -21,10 +21,10 @@ struct Workspace {
   /// Aligned. `bytes` includes the room to align.
   Result<std::byte*> at_least(std::int64_t bytes, std::int64_t memory_budget) {
     if (memory_budget > 0 && bytes > memory_budget)
-      return error("run: {} bytes of memory are needed, but the memory budget is {} bytes", bytes, memory_budget);
+      return error("run: {} bytes of memory are needed, but the memory budget is {} bytes", {bytes, memory_budget});
     if (own == nullptr) {
       if (lent.size() >= bytes) return aligned(lent.data());
-      return error("run: the workspace has {} bytes, but these arguments need {}", lent.size(), bytes);
+      return error("run: the workspace has {} bytes, but these arguments need {}", {lent.size(), bytes});
     }
     if (own->size() < bytes) {
       *own = Block();

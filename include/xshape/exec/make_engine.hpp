@@ -17,12 +17,12 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
-      return error("compile: parameter {} cannot be fixed: the computation has {}", number, entry.parameters.size());
+      return error("compile: parameter {} cannot be fixed: the computation has {}", {number, entry.parameters.size()});
     Instruction& parameter = entry.instructions[entry.parameters[number]];
-    if (parameter.opcode != Opcode::parameter) return error("compile: parameter {} is fixed twice", number);
+    if (parameter.opcode != Opcode::parameter) return error("compile: parameter {} is fixed twice", {number});
     if (!parameter.shape.is_array() || !check_views("input", {&value, 1}, {&parameter.shape, 1}))
-      return error("compile: parameter {} is {}, and cannot be fixed to this view of {}", number, parameter.shape,
-                   plan::shape_text(value.type, value.sizes));
+      return error("compile: parameter {} is {}, and cannot be fixed to this view of {}",
+                   {number, parameter.shape, plan::shape_text(value.type, value.sizes)});
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
     if (is_made_at_once && is_lendable(value)) {
@@ -30,7 +30,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
       continue;
     }
     Result<Literal> copy = Literal::zeros(value.shape());
-    if (!copy) return error("compile: {}", copy.error());
+    if (!copy) return error("compile: {}", {copy.error()});
     copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
   }
 
@@ -52,15 +52,15 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   for (std::int64_t i = 0; i < pairs.size(); ++i) {
     const auto [input, output] = pairs[i];
     if (input < 0 || input >= inputs.size() || output < 0 || output >= outputs.size())
-      return error("compile: in_place pairs input {} with output {}, but a run has {} inputs and {} outputs", input,
-                   output, inputs.size(), outputs.size());
+      return error("compile: in_place pairs input {} with output {}, but a run has {} inputs and {} outputs",
+                   {input, output, inputs.size(), outputs.size()});
     if (inputs[input].element_type() != outputs[output].element_type() ||
         inputs[input].sizes() != outputs[output].sizes())
-      return error("compile: input {} is {}, and cannot become output {}, which is {}, in place", input, inputs[input],
-                   output, outputs[output]);
+      return error("compile: input {} is {}, and cannot become output {}, which is {}, in place",
+                   {input, inputs[input], output, outputs[output]});
     for (const StatePair& earlier : pairs.first(i))
       if (earlier.input == input || earlier.output == output)
-        return error("compile: in_place names input {} or output {} twice", input, output);
+        return error("compile: in_place names input {} or output {} twice", {input, output});
   }
   return {};
 }
@@ -79,9 +79,9 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
     lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
   const auto made = plan::Planner(module, lent, options.fast_convolution, budget)
                         .plan(module.functions[module.entry], threads, options.in_place);
-  if (!made) return error("compile: {}", made.error());
+  if (!made) return error("compile: {}", {made.error()});
   Shared<Engine> engine(new PlannedEngine(module, *made, options));
-  if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", taken.error());
+  if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", {taken.error()});
   return engine;
 }
 

@@ -24,8 +24,9 @@ struct ProgramArrays {
 [[gnu::cold]] inline Result<void> check_signature(const char* caller, const ProgramArrays& declared,
                                                   const ProgramArrays& actual) {
   if (declared.inputs.size() != actual.inputs.size() || declared.outputs.size() != actual.outputs.size())
-    return error("{}: the signature has {} inputs and {} outputs, but the Executable has {} and {}", caller,
-                 declared.inputs.size(), declared.outputs.size(), actual.inputs.size(), actual.outputs.size());
+    return error(
+        "{}: the signature has {} inputs and {} outputs, but the Executable has {} and {}",
+        {caller, declared.inputs.size(), declared.outputs.size(), actual.inputs.size(), actual.outputs.size()});
   Bindings names("argument");
   for (std::int64_t i = 0; i < actual.inputs.size(); ++i)
     if (auto fits = match_argument(caller, names, actual.inputs[i], declared.inputs[i], i); !fits) return fits;
@@ -36,7 +37,7 @@ struct ProgramArrays {
   };
   for (std::int64_t i = 0; i < actual.outputs.size(); ++i)
     if (const DynShape given = names.value_of(actual.outputs[i]); !sizes_agree(declared.outputs[i], given, may_be))
-      return error("{}: the signature has {} for output {}, but that is {}", caller, declared.outputs[i], i, given);
+      return error("{}: the signature has {} for output {}, but that is {}", {caller, declared.outputs[i], i, given});
   return {};
 }
 
@@ -60,7 +61,7 @@ class SizedCall {
     for (std::int64_t i = 0; i < declared.outputs.size(); ++i) {
       const DynShape& said = declared.outputs[i];
       if (!admits(said, said.element_type(), sizes(i)))
-        raise(error("run: output {} has the sizes {}, but the signature has {}", i, sizes(i), said));
+        raise(error("run: output {} has the sizes {}, but the signature has {}", {i, sizes(i), said}));
       learn(names, said, sizes(i), Bindings::in_result);
     }
   }

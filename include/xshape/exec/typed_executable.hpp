@@ -27,8 +27,8 @@ template <class Gives, class... Parameters, class... Arguments>
 struct TypedCall<Gives, Tuple<Parameters...>, Arguments...> {
   static constexpr Result<DynShape> get() {
     if constexpr (sizeof...(Arguments) != sizeof...(Parameters)) {
-      return refusal("run: the function takes {}, but {} arguments were given",
-                     {DynShape(Tuple<Parameters...>{}), std::int64_t{sizeof...(Arguments)}});
+      return error("run: the function takes {}, but {} arguments were given",
+                   {DynShape(Tuple<Parameters...>{}), std::int64_t{sizeof...(Arguments)}});
     } else {
       Bindings names("argument");
       Result<void> status;
@@ -46,7 +46,7 @@ struct TypedCall<Gives, Tuple<Parameters...>, Arguments...> {
     } else if constexpr (requires { requires static_operand<Argument> && use_of<Argument> <= Use::tensor; }) {
       return match_argument("run", names, Parameter{}, form_t<Argument>{}, place);
     } else {
-      return refusal("run: argument {} must be a tensor or a view {}", {place, DynShape(Parameter{})});
+      return error("run: argument {} must be a tensor or a view {}", {place, DynShape(Parameter{})});
     }
   }
 };
@@ -161,7 +161,7 @@ struct WholeSignature {
   static constexpr Result<DynShape> get() {
     const Result<ProgramShape> signature = parse_signature(text.view(), "as");
     if (!signature) return signature.error();
-    if (const Text whole(text.view()); !whole.contains("->")) return refusal("as: signature {} has no result", {whole});
+    if (const Text whole(text.view()); !whole.contains("->")) return error("as: signature {} has no result", {whole});
     return DynShape::tuple(signature->parameters);
   }
 };

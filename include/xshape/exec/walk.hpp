@@ -205,7 +205,7 @@ class Walk {
     if (!callees.empty()) call.reducer = schedules_[callees.back()].sole_opcode;
     const reference::Evaluator& evaluator = supplies_.evaluator(call.opcode);
     const Result<Value> scratch = bytes(evaluator.scratch_bytes(call));
-    if (!scratch) return error("{}: {}", call.opcode, scratch.error());
+    if (!scratch) return error("{}: {}", {call.opcode, scratch.error()});
     if (*scratch) call.scratch = (*scratch)->view.data;
     return evaluator(call);
   }
@@ -226,7 +226,7 @@ class Walk {
       size = larger(size, *stored);
     }
     const Result<Value> memory = bytes(size);
-    if (!memory) return error("bitcast: {}", memory.error());
+    if (!memory) return error("bitcast: {}", {memory.error()});
     for_each_slot(call.operands[0], shapes[0], (*memory)->view.data, copy_elements);
     for_each_slot(call.results[0], shapes[1], (*memory)->view.data,
                   [](const View& elements, const View& places) { copy_elements(places, elements); });

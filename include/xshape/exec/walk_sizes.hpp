@@ -38,7 +38,7 @@ class Sizing {
       case Opcode::reshape: return reshaped();
       case Opcode::bitcast:
         if (operands_[0].sizes == bounds(0)) return declared;
-        return error("bitcast: {} has no fixed place in memory, being shorter than its bounds", operands_[0].shape());
+        return error("bitcast: {} has no fixed place in memory, being shorter than its bounds", {operands_[0].shape()});
       default: break;
     }
     // A size may have to travel from one operand through the first to a third.
@@ -66,8 +66,8 @@ class Sizing {
     const Index size = load(operands_[1].type, operands_[1].data).as_signed();
     const Index bound = instruction_.shape.dim(dimension).size();
     if (size < 0 || size > bound)
-      return error("set-dimension-size: the size {} is not between 0 and the bound {} of dimension {} of {}", size,
-                   bound, dimension, instruction_.shape);
+      return error("set-dimension-size: the size {} is not between 0 and the bound {} of dimension {} of {}",
+                   {size, bound, dimension, instruction_.shape});
     Sizes dims = dims_of(0);
     dims[dimension] = bounded(size);
     return instruction_.shape.with_dims(dims);
@@ -108,8 +108,8 @@ class Sizing {
       const Index yielding = yielding_dimension(first, o);
       const Index others = yielding < 0 ? 1 : given / to[yielding];
       if (yielding < 0 ? actual != 1 : actual % others != 0)
-        return error("reshape: the elements of {} do not fill whole rows of {}", operands_[0].shape(),
-                     instruction_.shape);
+        return error("reshape: the elements of {} do not fill whole rows of {}",
+                     {operands_[0].shape(), instruction_.shape});
       if (yielding >= 0) dims[yielding] = bounded(actual / others);
     }
     return instruction_.shape.with_dims(dims);
@@ -135,7 +135,7 @@ class Sizing {
     const Index size = first.sizes[a_dimension];
     if (second.is_chosen(b_dimension) ? second.sizes[b_dimension] != size : second.sizes[b_dimension] < size) {
       outcome_ = error("{}: at run time operand {} is {} and operand {} is {}, so their dimensions {} and {} differ",
-                       instruction_.opcode, a, first.shape(), b, second.shape(), a_dimension, b_dimension);
+                       {instruction_.opcode, a, first.shape(), b, second.shape(), a_dimension, b_dimension});
       return;
     }
     second.sizes[b_dimension] = size;
@@ -253,7 +253,7 @@ class Sizing {
 
   [[gnu::cold]] Result<DynShape> inferred() const {
     const Result<DynShape> sized = by_rule(false);
-    if (!sized) return error("{} (these are the sizes at run time)", sized.error());
+    if (!sized) return error("{} (these are the sizes at run time)", {sized.error()});
     const Result<DynShape> marked = by_rule(true);
     return combined(instruction_.shape, *sized, marked ? *marked : *sized);
   }

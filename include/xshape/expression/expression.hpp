@@ -62,7 +62,8 @@ class Expression {
       case Kind::constant: return {recorder, recorder.constant(constant())};
       case Kind::op: return {recorder, handle_.id_in(recorder)};
       case Kind::tensor_list: return {recorder, list_->handle().id_in(recorder)};
-      default: return {recorder, recorder.fail(detail::error("as_op: the expression is {}, and so no op", summary()))};
+      default:
+        return {recorder, recorder.fail(detail::error("as_op: the expression is {}, and so no op", {summary()}))};
     }
   }
 
@@ -71,7 +72,7 @@ class Expression {
                                                   const RunOptions& options = {}) const {
     if (kind_ == Kind::constant) return std::optional<Literal>(constant());
     if (kind_ == Kind::op) return xshape::resolve_constant(handle_, sizes, options);
-    return detail::error("resolve_constant: the expression is {}, and so has no one value", summary());
+    return detail::error("resolve_constant: the expression is {}, and so has no one value", {summary()});
   }
 
   /// For people: `constant f32[2]`, `op s32[]`, `variable w`, `tensor list (f32[4,2], s32[])` or `invalid`.
@@ -109,7 +110,7 @@ class Expression {
   const Expression& expect(Kind wanted) const {
     constexpr const char* names[] = {"", "a constant", "an op", "a resource", "a tensor list"};
     if (kind_ != wanted)
-      detail::raise(detail::error("the expression is {}, not {}", summary(), names[static_cast<int>(wanted)]));
+      detail::raise(detail::error("the expression is {}, not {}", {summary(), names[static_cast<int>(wanted)]}));
     return *this;
   }
 

@@ -50,7 +50,7 @@ class Resource {
   bool is_changed() const { return state_->is_changed; }
 
   Result<DynShape> shape() const {
-    if (!has_value()) return detail::error("{} {} has no value yet", name_of(kind()), name());
+    if (!has_value()) return detail::error("{} {} has no value yet", {name_of(kind()), name()});
     return state_->current.shape();
   }
 
@@ -141,7 +141,7 @@ class Resource {
   std::int64_t rows(Id buffer) const { return recorder().ok() ? recorder().shape(buffer).dim(0).size() : 0; }
 
   DynValue failed(const Text& complaint) const {
-    return {recorder(), recorder().fail(detail::error("{} {} {}", name_of(kind()), name(), complaint))};
+    return {recorder(), recorder().fail(detail::error("{} {} {}", {name_of(kind()), name(), complaint}))};
   }
 
   bool is(ResourceKind wanted, const char* op) const {

@@ -22,12 +22,12 @@ class Position {
   /// For the library's own use.
   detail::Id id_in(detail::Recorder& recorder, const char* op, std::int64_t capacity) const {
     if (is_number_ && (number_ < 0 || number_ >= capacity))
-      return recorder.fail(detail::error("{}: position {} is outside the capacity of {}", op, number_, capacity));
+      return recorder.fail(detail::error("{}: position {} is outside the capacity of {}", {op, number_, capacity}));
     if (is_number_) return recorder.constant(Literal::scalar(static_cast<s32>(number_)));
     const detail::Id id = value_.id_in(recorder);
     const DynShape shape = recorder.shape(id);
     if (shape.is_scalar() && is_integer(shape.element_type())) return id;
-    return recorder.fail(detail::error("{}: the position must be an integer scalar, but is {}", op, shape));
+    return recorder.fail(detail::error("{}: the position must be an integer scalar, but is {}", {op, shape}));
   }
 
  private:
@@ -54,17 +54,17 @@ inline DynShape row_shape(const DynShape& buffer) {
 
 inline Result<void> check_capacity(const char* op, std::int64_t capacity) {
   if (capacity >= 0 && capacity <= INT32_MAX) return {};
-  return error("{}: the capacity {} is not between 0 and {}", op, capacity, INT32_MAX);
+  return error("{}: the capacity {} is not between 0 and {}", {op, capacity, INT32_MAX});
 }
 
 /// Whether an array can serve as a buffer, with a row along its first dimension for each element.
 inline Result<void> check_buffer(const char* op, const DynShape& buffer) {
   if (buffer.is_array() && buffer.rank() > 0 && buffer.is_static()) return check_capacity(op, buffer.dim(0).size());
-  return error("{}: {} must be an array of known sizes, with a first dimension for the elements", op, buffer);
+  return error("{}: {} must be an array of known sizes, with a first dimension for the elements", {op, buffer});
 }
 
 inline Id record_zeros(Recorder& recorder, const DynShape& array) {
-  if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", array));
+  if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", {array}));
   return recording::filled(recorder, array, 0).id_in(recorder);
 }
 
@@ -91,7 +91,7 @@ inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
 inline Id checked_element(Recorder& recorder, const char* op, const DynValue& value, const DynShape& wanted) {
   const Id id = value.id_in(recorder);
   if (equal(recorder.shape(id), wanted, {.ignore_layout = true})) return id;
-  return recorder.fail(error("{}: the value is {}, but must be {}", op, recorder.shape(id), wanted));
+  return recorder.fail(error("{}: the value is {}, but must be {}", {op, recorder.shape(id), wanted}));
 }
 
 }  // namespace detail

@@ -27,7 +27,7 @@ class TensorList {
     const At at(recorder(), where.file(), where.line());
     const DynShape shape = recorder().shape(tuple.id_in(recorder()));
     if (!is_list(shape))
-      recorder().fail(detail::error("TensorList: {} is no tuple of a buffer and its lengths", shape));
+      recorder().fail(detail::error("TensorList: {} is no tuple of a buffer and its lengths", {shape}));
     for (std::int64_t i = 0; ok() && i < shape.elements().size(); ++i) members_.push_back(tuple.element(i));
     if (ok()) shape_ = shape.with_default_layout();
   }
@@ -41,7 +41,8 @@ class TensorList {
     const At at(recorder, where.file(), where.line());
     if (const auto valid = detail::check_capacity("TensorList", capacity); !valid) recorder.fail(valid.error());
     if (!(element.is_array() && element.is_static()) && !is_list(element))
-      recorder.fail(detail::error("TensorList: an element must be a list or an array of known sizes, not {}", element));
+      recorder.fail(
+          detail::error("TensorList: an element must be a list or an array of known sizes, not {}", {element}));
     Dims ids;
     for (const DynShape& member : detail::leaves(element))
       if (recorder.ok()) ids.push_back(detail::record_zeros(recorder, detail::stacked(capacity, member)));
@@ -99,7 +100,7 @@ class TensorList {
   [[nodiscard]] TensorList push(const DynValue& element, Location where = Location::current()) const {
     const At at(recorder(), where.file(), where.line());
     if (known_length_ == capacity() || capacity() == 0)
-      recorder().fail(detail::error("push: the list is full at its capacity of {}", capacity()));
+      recorder().fail(detail::error("push: the list is full at its capacity of {}", {capacity()}));
     return {builder_, with_length_changed(with_element("push", length().id_in(recorder()), element), 1),
             known_length_ < 0 ? -1 : known_length_ + 1};
   }

@@ -95,7 +95,7 @@ inline Result<std::string> read_file(std::FILE* file, const std::string& name) {
   std::string bytes;
   detail::MemoryBudget budget(0);
   const auto reserve = [&](std::int64_t size) -> Result<void> {
-    if (auto taken = budget.take(size); !taken) return detail::error("cannot read {}: {}", name, taken.error());
+    if (auto taken = budget.take(size); !taken) return detail::error("cannot read {}: {}", {name, taken.error()});
     bytes.reserve(static_cast<std::size_t>(size));
     return {};
   };

@@ -88,7 +88,7 @@ auto to_mdspan(const TensorView<T, sizes...>& elements) {
   if (!elements.empty() && !detail::strides_are_nested(elements.dims(), elements.strides())) {
     detail::raise(
         detail::error("to_mdspan: {} has the strides {}, which std::layout_stride forbids; copy it to a Tensor",
-                      elements.shape(), elements.strides()));
+                      {elements.shape(), elements.strides()}));
   }
   // A stride that is never taken may be anything here, but must keep to the rule there.
   std::array<std::int64_t, sizeof...(sizes)> strides{};

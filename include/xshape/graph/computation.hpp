@@ -101,7 +101,7 @@ struct Brought {
 };
 
 [[gnu::cold]] inline Error not_brought(const Text& what) {
-  return error("no code was brought for {}, which is a fault in xshape", what);
+  return error("no code was brought for {}, which is a fault in xshape", {what});
 }
 
 struct Module {
@@ -157,24 +157,24 @@ inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parame
 [[gnu::cold]] inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters,
                                                   Span<const DynShape> shapes, bool are_data) {
   if (shapes.size() != parameters.size())
-    return refusal("{}: the computation has {} parameters, but {} arguments were given",
-                   {caller, parameters.size(), shapes.size()});
+    return error("{}: the computation has {} parameters, but {} arguments were given",
+                 {caller, parameters.size(), shapes.size()});
   for (std::int64_t i = 0; i < shapes.size(); ++i) {
     const bool lacks_sizes = are_data && !shapes[i].is_static();
     const DynShape room = without_names(parameters[i]);
     if (lacks_sizes || !(fits(room, shapes[i]) || (!are_data && compatible(room, shapes[i]))))
-      return refusal("{}: argument {} is {}, but the computation needs {}{}",
-                     {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
+      return error("{}: argument {} is {}, but the computation needs {}{}",
+                   {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
   }
   Bindings names("argument");
   if (const auto agree = learn_arguments(names, parameters, shapes); !agree)
-    return refusal("{}: {}", {caller, agree.error().message()});
+    return error("{}: {}", {caller, agree.error().message()});
   return {};
 }
 
 inline Result<void> check_arguments(const char* caller, const Computation& computation, Span<const DynShape> shapes,
                                     bool are_data = false) {
-  if (computation.empty()) return refusal("{}: the computation is empty", {caller});
+  if (computation.empty()) return error("{}: the computation is empty", {caller});
   return check_arguments(caller, computation.program_shape().parameters, shapes, are_data);
 }
 
@@ -185,19 +185,19 @@ inline Result<Vector<DynShape>> with_named_sizes(Span<const DynShape> parameters
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
     const auto& [name, size] = sizes[i];
     if (!name.is_named() || !size.is_static())
-      return refusal("specialize: entry {} must be a name and a number, not {} and {}", {i, name, size});
+      return error("specialize: entry {} must be a name and a number, not {} and {}", {i, name, size});
     if (is_one_name(name.name()) && !mentions(all, name.name()))
-      return refusal("specialize: the parameters {} have no size named {}", {all, name});
+      return error("specialize: the parameters {} have no size named {}", {all, name});
     if (const auto agrees = names.learn(name, size, i); !agrees)
-      return refusal("specialize: {}", {agrees.error().message()});
+      return error("specialize: {}", {agrees.error().message()});
   }
   Vector<DynShape> shapes;
   for (const DynShape& parameter : parameters) {
     for (const DynShape& array : leaves(parameter))
       for (const Dim& size : array.dims())
         if (names.value_of(size) == dyn)
-          return refusal("specialize: the sizes given leave none for {} in parameter {}, {}",
-                         {size, shapes.size(), parameter});
+          return error("specialize: the sizes given leave none for {} in parameter {}, {}",
+                       {size, shapes.size(), parameter});
     shapes.push_back(names.value_of(parameter));
   }
   return shapes;

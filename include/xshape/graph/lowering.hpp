@@ -78,7 +78,7 @@ class Lowering {
     const Dims placement = attributes.list(Key::broadcast_dimensions);
     const Opcode opcode = instruction.opcode;
     if (x.size() != info(opcode).arity)
-      return error("{}: takes {} operands, but was given {}", opcode, info(opcode).arity, x.size());
+      return error("{}: takes {} operands, but was given {}", {opcode, info(opcode).arity, x.size()});
     if (opcode == Opcode::select) return infer::select(x[0], x[1], x[2]);
     if (opcode == Opcode::clamp) return infer::clamp(x[0], x[1], x[2]);
     if (opcode != Opcode::compare) return infer::binary(opcode, x[0], x[1], placement);
@@ -176,7 +176,7 @@ class Lowering {
         return recorder_.fail(
             error("{}: its function uses a traced value from outside, which only call, while_loop and "
                   "conditional allow; make that value an operand",
-                  instruction.opcode));
+                  {instruction.opcode}));
     }
   }
 
@@ -196,7 +196,7 @@ inline Result<void> check_sizes_follow(const Instruction& instruction, const Dyn
   if (opcode == Opcode::reshape ? unknowns > 1
                                 : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
     return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
-                 opcode, instruction.shape);
+                 {opcode, instruction.shape});
   return {};
 }
 

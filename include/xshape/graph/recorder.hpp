@@ -49,7 +49,7 @@ class Recorder final : public Counted {
   const Result<void>& status() const { return status_; }
 
   [[gnu::noinline]] Id fail(const Error& failure) {
-    if (ok()) status_ = origin_.line == 0 ? failure : error("{}:{}: {}", origin_.file, origin_.line, failure);
+    if (ok()) status_ = origin_.line == 0 ? failure : error("{}:{}: {}", {origin_.file, origin_.line, failure});
     return no_id;
   }
 
@@ -102,7 +102,7 @@ class Recorder final : public Counted {
   [[gnu::noinline, gnu::cold]] Id add(Instruction instruction) {
     if (!ok()) return no_id;
     if (const auto valid = validate(instruction.shape); !valid)
-      return fail(error("{}: {}", instruction.opcode, valid.error()));
+      return fail(error("{}: {}", {instruction.opcode, valid.error()}));
     if (!awaits_sizes(instruction))
       if (const auto checked = infer(instruction, true); !checked) return fail(checked.error());
 

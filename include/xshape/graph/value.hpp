@@ -101,8 +101,8 @@ class DynValue : public detail::TracedOperators<DynValue>, public detail::indexa
   detail::Id id_in(detail::Recorder& recorder) const {
     if (!recorder_) return recorder.fail(detail::error("an operand belongs to no builder"));
     if (&*recorder_ != &recorder)
-      return recorder.fail(detail::error("an operand belongs to builder {}, not to builder {}", recorder_->module.name,
-                                         recorder.module.name));
+      return recorder.fail(detail::error("an operand belongs to builder {}, not to builder {}",
+                                         {recorder_->module.name, recorder.module.name}));
     return recorder.local(node_);
   }
 

@@ -48,7 +48,7 @@ class Verifier {
   /// Lists the parameters of a function whose instructions are all there, and lets later functions call it.
   constexpr Result<void> finish(Function& function) {
     if (function.root < 0 || function.root >= function.instructions.size())
-      return refusal("computation {} has no instruction to give its result", {function.name});
+      return error("computation {} has no instruction to give its result", {function.name});
 
     Dims found;
     std::int64_t depth = 1;
@@ -58,18 +58,18 @@ class Verifier {
       for (const std::int64_t callee : instruction.callees) depth = larger(depth, depths_[callee] + 1);
     }
     if (depth > max_call_depth)
-      return refusal("computation {} nests calls more than {} deep", {function.name, max_call_depth});
+      return error("computation {} nests calls more than {} deep", {function.name, max_call_depth});
 
     function.parameters = Dims::filled(found.size(), -1);
     for (const std::int64_t i : found) {
       const Instruction& parameter = function.instructions[i];
       if (parameter.number < 0 || parameter.number >= found.size())
-        return refusal("parameter {} of {} has number {}, but the numbers must run from 0 to {} without gaps",
-                       {parameter.name, function.name, parameter.number, found.size() - 1});
+        return error("parameter {} of {} has number {}, but the numbers must run from 0 to {} without gaps",
+                     {parameter.name, function.name, parameter.number, found.size() - 1});
       std::int64_t& place = function.parameters[parameter.number];
       if (place >= 0)
-        return refusal("parameters {} and {} of {} both have number {}",
-                       {function.instructions[place].name, parameter.name, function.name, parameter.number});
+        return error("parameters {} and {} of {} both have number {}",
+                     {function.instructions[place].name, parameter.name, function.name, parameter.number});
       place = i;
     }
     depths_.push_back(depth);

@@ -36,7 +36,7 @@ class Scheduling {
     if (phase == Phase::start) return start(instruction);
     const std::int64_t count = phase == Phase::dependency ? 2 : 1;
     if (instruction.operands.size() != count)
-      return refusal("the operand count is {}, but must be {}", {instruction.operands.size(), count});
+      return error("the operand count is {}, but must be {}", {instruction.operands.size(), count});
     if (phase == Phase::dependency) {
       // A barrier keeps the order, should the module be printed for XLA.
       const DynShape both = DynShape::tuple({shape(instruction.operands[0]), shape(instruction.operands[1])});
@@ -65,8 +65,7 @@ class Scheduling {
     if (instruction.opcode == Opcode::all_reduce) return {};
     const DynShape whole = instruction.shape;
     const Span<const DynShape> members = whole.elements();
-    if (members.size() < 2)
-      return refusal("the result {} must be a tuple of the operands and the op's result", {whole});
+    if (members.size() < 2) return error("the result {} must be a tuple of the operands and the op's result", {whole});
     const std::int64_t at = result_index(instruction.opcode);
     const Dims operands = instruction.operands;
     const bool is_bare = operands.size() == 1 && compatible(members[1 - at], shape(operands[0]));
@@ -77,7 +76,7 @@ class Scheduling {
     ids[at] = add(detail::move(op));
     for (const DynShape& context : members.subspan(2)) {
       if (!context.is_scalar() || !is_integer(context.element_type()) || !is_runnable(context.element_type()))
-        return refusal("the context {} must be an integer scalar", {context});
+        return error("the context {} must be an integer scalar", {context});
       ids.push_back(add({.opcode = Opcode::constant, .shape = context, .number = module_.constants.size()}));
       module_.constants.push_back(Literal(context));
     }

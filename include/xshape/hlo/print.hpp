@@ -74,7 +74,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
   Vector<Text> names = with_sigils(instruction_names(function));
   for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
     const Instruction& instruction = function.instructions[i];
-    if (const char* why = why_unprintable(instruction)) return refusal("to_hlo: {} {}", {names[i], why});
+    if (const char* why = why_unprintable(instruction)) return error("to_hlo: {} {}", {names[i], why});
     const Vector<DynShape> matrices = function.shapes(lacks_layouts(instruction) ? instruction.operands : Dims{});
     write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ",
                 matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrices[0].rank()), true);
@@ -112,7 +112,7 @@ inline Result<std::string> text_of(const Module& module) {
 /// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
 /// that it does, and an op that XLA cannot read to others.
 inline Result<std::string> to_hlo(const Computation& computation) {
-  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
+  if (computation.empty()) return detail::error("to_hlo: the computation is empty");
   if (detail::PortableOps::suit(computation.module())) return detail::hlo::text_of(computation.module());
   const Result<detail::Module> portable = detail::PortableOps::applied_to(computation.module());
   return portable ? detail::hlo::text_of(*portable) : portable.error();

@@ -16,18 +16,18 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
   ElementType element = operand.element_type();
   if (type != FftType::rfft && !is_complex(element)) return wrong_kind("fft", "operand", operand, complex_kind);
   if (type == FftType::rfft && element != ElementType::f32 && element != ElementType::f64)
-    return refusal("fft: operand {} of a real transform must have f32 or f64 elements", {operand});
+    return error("fft: operand {} of a real transform must have f32 or f64 elements", {operand});
   if (lengths.empty() || lengths.size() > 3 || lengths.size() > operand.rank())
-    return refusal("fft: lengths {} must have 1 to 3 entries, and no more than the rank of {}", {lengths, operand});
+    return error("fft: lengths {} must have 1 to 3 entries, and no more than the rank of {}", {lengths, operand});
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < lengths.size(); ++i) {
-    if (lengths[i] < 0) return refusal("fft: length {} for {} is negative", {lengths[i], operand});
+    if (lengths[i] < 0) return error("fft: length {} for {} is negative", {lengths[i], operand});
     const std::int64_t dimension = dims.size() - lengths.size() + i;
     const bool is_spectrum = type == FftType::irfft && i + 1 == lengths.size();
     const std::int64_t wanted = is_spectrum ? half_spectrum(lengths[i]) : lengths[i];
     if (!same_but_for_marks(dims[dimension], wanted) && !(is_spectrum && wanted == 0 && dims[dimension].size() == 1))
-      return refusal("fft: operand {} dimension {} has size {}, but lengths {} call for {}",
-                     {operand, dimension, dims[dimension], lengths, wanted});
+      return error("fft: operand {} dimension {} has size {}, but lengths {} call for {}",
+                   {operand, dimension, dims[dimension], lengths, wanted});
   }
   if (type == FftType::rfft || type == FftType::irfft) {
     const std::int64_t last = type == FftType::rfft ? half_spectrum(lengths.back()) : lengths.back();
@@ -40,9 +40,9 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
 /// A batch of square matrices of floats or complex numbers.
 constexpr Result<void> check_square(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  if (a.rank() < 2) return error("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
   if (!same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: matrix {} must be square, but is {} by {}", {op, a, a.dims()[a.rank() - 2], a.dims().back()});
+    return error("{}: matrix {} must be square, but is {} by {}", {op, a, a.dims()[a.rank() - 2], a.dims().back()});
   return {};
 }
 
@@ -74,7 +74,7 @@ constexpr Result<void> check_features(const char* op, const DynShape& operand, s
   for (const auto& [role, vector] : vectors) {
     if (!is_floating(vector.element_type())) return wrong_kind(op, role, vector, float_kind);
     if (vector.rank() != 1)
-      return refusal("{}: {} {} has rank {}, but must be a vector", {op, role, vector, vector.rank()});
+      return error("{}: {} {} has rank {}, but must be a vector", {op, role, vector, vector.rank()});
     if (!same_but_for_marks(vector.dims()[0], operand.dims()[feature]))
       return sizes_differ(op, role, vector, 0, "operand", operand, feature);
   }
@@ -121,7 +121,7 @@ constexpr Result<DynShape> rng_bit_generator(const DynShape& state, const DynSha
   const bool takes_three = algorithm != RngAlgorithm::three_fry;
   const Dim words = state.element_type() == ElementType::u64 && state.rank() == 1 ? state.dims()[0] : Dim(0);
   if (!same_but_for_marks(words, 2) && !(takes_three && words == 3))
-    return refusal("{}: state {} must be u64[2]{}", {op, state, takes_three ? " or u64[3]" : ""});
+    return error("{}: state {} must be u64[2]{}", {op, state, takes_three ? " or u64[3]" : ""});
   if (!is_one_of(bits.element_type(), real_number_kinds)) return wrong_kind(op, "result", bits, real_number_kinds);
   return tuple_result(op, {state, bits});
 }

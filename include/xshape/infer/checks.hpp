@@ -21,10 +21,10 @@ struct NamedShape {
 };
 
 constexpr Error not_an_array(const char* op, const char* role, const DynShape& shape) {
-  return refusal("{}: {} {} is not an array", {op, role, shape});
+  return error("{}: {} {} is not an array", {op, role, shape});
 }
 
-constexpr Error prefixed(const char* op, const Error& cause) { return refusal("{}: {}", {op, cause.message()}); }
+constexpr Error prefixed(const char* op, const Error& cause) { return error("{}: {}", {op, cause.message()}); }
 
 /// The last step of a rule whose result may be larger than its operands.
 constexpr Result<DynShape> array_result(const char* op, ElementType type, const Sizes& dims) {
@@ -68,8 +68,8 @@ constexpr ElementType wider_type(ElementType a, ElementType b) {
 
 constexpr Error types_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
                              const DynShape& other) {
-  return refusal("{}: {} {} and {} {} have different element types; convert one of them",
-                 {op, role, shape, other_role, other});
+  return error("{}: {} {} and {} {} have different element types; convert one of them",
+               {op, role, shape, other_role, other});
 }
 
 constexpr Error wrong_kind(const char* op, const char* role, const DynShape& shape, Kinds kinds) {
@@ -82,7 +82,7 @@ constexpr Error wrong_kind(const char* op, const char* role, const DynShape& sha
   if (kinds == inexact_kinds) wanted = "floating-point or complex";
   if (kinds == (signed_kind | inexact_kinds)) wanted = "signed integer, floating-point or complex";
   if (!shape.is_array()) return not_an_array(op, role, shape);
-  return refusal("{}: {} {} must have {} elements", {op, role, shape, wanted});
+  return error("{}: {} {} must have {} elements", {op, role, shape, wanted});
 }
 
 // Sizes
@@ -117,16 +117,16 @@ constexpr Error sizes_differ(const char* op, const char* role, const DynShape& s
   const Dim& size = shape.dims()[dimension];
   const Dim& other_size = other.dims()[other_dimension];
   if (size.is_named() || other_size.is_named())
-    return refusal("{}: {} dimension {} is {}, but {} dimension {} is {}",
-                   {op, shape, dimension, size, other, other_dimension, other_size});
-  return refusal("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
-                 {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
+    return error("{}: {} dimension {} is {}, but {} dimension {} is {}",
+                 {op, shape, dimension, size, other, other_dimension, other_size});
+  return error("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
+               {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
 }
 
 constexpr Error ranks_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
                              const DynShape& other) {
-  return refusal("{}: {} {} has rank {}, but {} {} has rank {}",
-                 {op, role, shape, shape.rank(), other_role, other, other.rank()});
+  return error("{}: {} {} has rank {}, but {} {} has rank {}",
+               {op, role, shape, shape.rank(), other_role, other, other.rank()});
 }
 
 constexpr Result<void> check_same_sizes(const char* op, const char* role, const DynShape& shape, const char* other_role,
@@ -139,7 +139,7 @@ constexpr Result<void> check_same_sizes(const char* op, const char* role, const 
 }
 
 constexpr Result<void> check_arrays(const char* op, Shapes operands, const char* role = "operand") {
-  if (operands.empty()) return refusal("{}: needs at least one {}", {op, role});
+  if (operands.empty()) return error("{}: needs at least one {}", {op, role});
   for (const DynShape& operand : operands)
     if (!operand.is_array()) return not_an_array(op, role, operand);
   return {};
@@ -168,7 +168,7 @@ constexpr bool has_dimension(const DynShape& shape, std::int64_t dimension) {
 }
 
 constexpr Error no_such_dimension(const char* op, const DynShape& shape, std::int64_t dimension) {
-  return refusal("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
+  return error("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
 }
 
 /// A set of dimensions is a word, since no rank is above 64. It is empty for a dimension that `rank` does not have.
@@ -192,11 +192,11 @@ constexpr Error bad_dimensions(const char* op, const char* name, const Dims& lis
   std::int64_t repeated = 0;
   for (std::int64_t i = 0; i < list.size(); ++i) {
     if (list[i] < 0 || list[i] >= rank)
-      return refusal("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
+      return error("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
     repeated = list[i];
     if (list.index_of(repeated) < i) break;
   }
-  return refusal("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
+  return error("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
 }
 
 constexpr bool is_increasing(const Dims& list) {
@@ -206,20 +206,19 @@ constexpr bool is_increasing(const Dims& list) {
 }
 
 constexpr Error not_increasing(const char* op, const char* name, const Dims& list) {
-  return refusal("{}: {} {} must be in increasing order", {op, name, list});
+  return error("{}: {} {} must be in increasing order", {op, name, list});
 }
 
 /// For a list that needs one entry for each dimension of `shape`.
 constexpr Error wrong_length(const char* op, const char* name, const Dims& list, const DynShape& shape) {
-  return refusal("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
+  return error("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
 }
 
 // Called computations
 
 constexpr Error wrong_parameter_count(const char* op, const char* role, const ProgramShape& callee,
                                       std::int64_t count) {
-  return refusal("{}: the parameter count of the {} is {}, but must be {}",
-                 {op, role, callee.parameters.size(), count});
+  return error("{}: the parameter count of the {} is {}, but must be {}", {op, role, callee.parameters.size(), count});
 }
 
 /// Whether parameter `number` can receive one element of `array` at a time.
@@ -231,8 +230,8 @@ constexpr bool takes_element(const ProgramShape& callee, std::int64_t number, co
 /// Why `takes_element` is false.
 constexpr Error wrong_parameter(const char* op, const char* role, const ProgramShape& callee, std::int64_t number,
                                 const DynShape& array) {
-  return refusal("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
-                 {op, number, role, callee.parameters[number], array.element_type(), array});
+  return error("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
+               {op, number, role, callee.parameters[number], array.element_type(), array});
 }
 
 constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
@@ -241,7 +240,7 @@ constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
 
 constexpr Result<void> check_gives_pred(const char* op, const char* role, const ProgramShape& callee) {
   if (is_scalar_of(callee.result, ElementType::pred)) return {};
-  return refusal("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
+  return error("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
 }
 
 }  // namespace xshape::detail::rules

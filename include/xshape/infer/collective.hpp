@@ -20,18 +20,18 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
                                      std::int64_t copies) {
   if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
   if (pieces < 1 || copies < 1)
-    return refusal("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
+    return error("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
   Vector<DynShape> results;
   for (const DynShape& operand : operands) {
     if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
     Sizes dims = operand.dims();
     const Dim dim = dims[dimension];
     if (!dim.is_unbounded() && dim.size() % pieces != 0)
-      return refusal("{}: {} dimension {} has size {}, which does not divide among {} replicas",
-                     {op, operand, dimension, dim, pieces});
+      return error("{}: {} dimension {} has size {}, which does not divide among {} replicas",
+                   {op, operand, dimension, dim, pieces});
     const Checked size = Checked(dim.size() / pieces) * copies;
     if (size.overflowed)
-      return refusal("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
+      return error("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
     dims[dimension] = dim.is_named() ? Dim::of(dim.formula() * copies / pieces) : marked_like(dim, size.value);
     results.push_back(operand.with_dims(dims));
   }
@@ -58,7 +58,7 @@ constexpr Result<DynShape> reduce_scatter(Shapes operands, const ProgramShape& r
 constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t split_dimension,
                                       std::int64_t concat_dimension, std::int64_t count) {
   for (const Dim dim : operand.dims())
-    if (dim.is_bounded()) return refusal("all-to-all: operand {} cannot have a bounded size", {operand});
+    if (dim.is_bounded()) return error("all-to-all: operand {} cannot have a bounded size", {operand});
   Result<DynShape> piece = resharded("all-to-all", {&operand, 1}, split_dimension, count, 1);
   if (!piece) return piece;
   if (!has_dimension(operand, concat_dimension)) return no_such_dimension("all-to-all", operand, concat_dimension);
@@ -78,15 +78,15 @@ constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
 constexpr Result<DynShape> collective_permute(Shapes operands, const Dims& pairs = {}) {
   const char* op = "collective-permute";
   if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
-  if (pairs.size() % 2 != 0) return refusal("{}: {} is not a list of sources and targets", {op, pairs});
+  if (pairs.size() % 2 != 0) return error("{}: {} is not a list of sources and targets", {op, pairs});
   // An open-addressed set of positions in `pairs`, since the ids may be any numbers.
   Dims seen = Dims::filled(2 * pairs.size(), -1);
   for (std::int64_t i = 0; i < pairs.size(); ++i) {
-    if (pairs[i] < 0) return refusal("{}: replica {} is negative", {op, pairs[i]});
+    if (pairs[i] < 0) return error("{}: replica {} is negative", {op, pairs[i]});
     auto slot = static_cast<std::int64_t>(mix_hash(0, pairs[i]) >> 1) % seen.size();
     for (; seen[slot] >= 0; slot = (slot + 1) % seen.size())
       if (pairs[seen[slot]] == pairs[i] && seen[slot] % 2 == i % 2)
-        return refusal("{}: replica {} is a {} twice", {op, pairs[i], i % 2 == 0 ? "source" : "target"});
+        return error("{}: replica {} is a {} twice", {op, pairs[i], i % 2 == 0 ? "source" : "target"});
     seen[slot] = i;
   }
   return one_or_tuple(op, operands);
@@ -97,12 +97,12 @@ constexpr Result<void> check_replica_groups(const char* op, const ReplicaGroups&
   const std::int64_t count = groups.ids.size();
   if (count == 0) return {};
   if (groups.size < 1 || count % groups.size != 0)
-    return refusal("{}: {} replicas do not divide into groups of {}", {op, count, groups.size});
+    return error("{}: {} replicas do not divide into groups of {}", {op, count, groups.size});
   Dims seen = Dims::filled(count, 0);
   for (const std::int64_t id : groups.ids) {
     if (id < 0 || id >= count)
-      return refusal("{}: the groups name replica {}, but must hold those from 0 to {}", {op, id, count - 1});
-    if (seen[id]++ != 0) return refusal("{}: the groups name replica {} twice", {op, id});
+      return error("{}: the groups name replica {}, but must hold those from 0 to {}", {op, id, count - 1});
+    if (seen[id]++ != 0) return error("{}: the groups name replica {} twice", {op, id});
   }
   return {};
 }

@@ -11,9 +11,9 @@ constexpr Result<DynShape> tuple(Shapes elements) { return tuple_result("tuple",
 
 constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64_t index) {
   const Shapes elements = operand.elements();
-  if (!operand.is_tuple()) return refusal("get-tuple-element: operand {} is not a tuple", {operand});
+  if (!operand.is_tuple()) return error("get-tuple-element: operand {} is not a tuple", {operand});
   if (index < 0 || index >= elements.size())
-    return refusal("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
+    return error("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
   return elements[index].with_default_layout();
 }
 
@@ -37,9 +37,9 @@ constexpr DynShape either_of(const DynShape& first, const DynShape& second, bool
 /// Chooses one of two whole values, of any shape.
 constexpr Result<DynShape> tuple_select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
   if (!is_scalar_of(predicate, ElementType::pred))
-    return refusal("tuple-select: predicate {} must be pred[]", {predicate});
+    return error("tuple-select: predicate {} must be pred[]", {predicate});
   if (!compatible(on_true, on_false))
-    return refusal("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
+    return error("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
   return either_of(on_true, on_false);
 }
 
@@ -47,8 +47,8 @@ constexpr Result<void> check_arguments(const char* op, const char* role, const P
   if (callee.parameters.size() != arguments.size()) return wrong_parameter_count(op, role, callee, arguments.size());
   for (std::int64_t i = 0; i < arguments.size(); ++i)
     if (!compatible(callee.parameters[i], arguments[i]))
-      return refusal("{}: parameter {} of the {} is {}, but it is given {}",
-                     {op, i, role, callee.parameters[i], arguments[i]});
+      return error("{}: parameter {} of the {} is {}, but it is given {}",
+                   {op, i, role, callee.parameters[i], arguments[i]});
   return {};
 }
 
@@ -65,7 +65,7 @@ constexpr Result<DynShape> while_loop(const ProgramShape& condition, const Progr
   if (auto gives = check_gives_pred("while", "condition", condition); !gives) return gives.error();
   for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
     if (!compatible(body.result, *state))
-      return refusal("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
+      return error("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
   return either_of(initial, body.result, false);
 }
 
@@ -74,20 +74,20 @@ constexpr Result<DynShape> conditional(const DynShape& selector, Span<const Prog
   const char* op = "conditional";
   const bool is_predicate = is_scalar_of(selector, ElementType::pred);
   if (!is_predicate && !is_scalar_of(selector, ElementType::s32))
-    return refusal("{}: selector {} must be pred[] or s32[]", {op, selector});
+    return error("{}: selector {} must be pred[] or s32[]", {op, selector});
   if (is_predicate ? branches.size() != 2 : branches.empty())
-    return refusal("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
+    return error("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
   if (operands.size() != branches.size())
-    return refusal("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
+    return error("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
   DynShape result = branches[0].result;
   for (std::int64_t i = 0; i < branches.size(); ++i) {
     const ProgramShape& branch = branches[i];
     if (branch.parameters.size() != 1)
-      return refusal("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
+      return error("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
     if (!compatible(branch.parameters[0], operands[i]))
-      return refusal("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
+      return error("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
     if (!compatible(branch.result, result))
-      return refusal("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
+      return error("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
     result = either_of(result, branch.result);
   }
   return result;

@@ -18,8 +18,8 @@ constexpr bool label_all(std::int64_t first, std::int64_t second, const Dims& sp
 
 constexpr Error bad_labels(const char* role, Quoted owner, std::int64_t rank, std::int64_t first, std::int64_t second,
                            const Dims& spatial) {
-  return refusal("convolution: {} {} has rank {}, so {}, {} and spatial {} do not name each of its dimensions once",
-                 {role, owner, rank, first, second, spatial});
+  return error("convolution: {} {} has rank {}, so {}, {} and spatial {} do not name each of its dimensions once",
+               {role, owner, rank, first, second, spatial});
 }
 
 constexpr bool divides(std::int64_t count, const Dim& dim) {
@@ -28,14 +28,14 @@ constexpr bool divides(std::int64_t count, const Dim& dim) {
 
 constexpr Error not_divisible(const char* role, const DynShape& shape, std::int64_t dimension, const char* what,
                               const char* kind, std::int64_t count) {
-  return refusal("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
-                 {role, shape, shape.dims()[dimension], what, dimension, count, kind});
+  return error("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
+               {role, shape, shape.dims()[dimension], what, dimension, count, kind});
 }
 
 constexpr Result<void> check_groups(const DynShape& input, const DynShape& kernel, const ConvDims& dims,
                                     const ConvGroups& groups) {
   if (groups.feature < 1 || groups.batch < 1 || (groups.feature > 1 && groups.batch > 1))
-    return refusal(
+    return error(
         "convolution: input {} has {} feature groups and {} batch groups, but one must be 1 and the other "
         "positive",
         {input, groups.feature, groups.batch});
@@ -51,15 +51,15 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
   if (features == dyn || taken == dyn) return {};
   if (groups.feature > 1 && (features.is_named() || taken.is_named())) {
     if ((features.formula() - taken.formula() * groups.feature).is_zero()) return {};
-    return refusal("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
-                   {input, features, groups.feature, kernel, taken});
+    return error("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
+                 {input, features, groups.feature, kernel, taken});
   }
   if (groups.feature == 1 && !same_but_for_marks(features, taken))
-    return refusal("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
-                   {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
+    return error("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
+                 {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
   if (groups.feature > 1 && features.size() / groups.feature != taken.size())
-    return refusal("convolution: input {} has {} features in each of {} groups, but kernel {} takes {} in dimension {}",
-                   {input, features.size() / groups.feature, groups.feature, kernel, taken, dims.kernel_input_feature});
+    return error("convolution: input {} has {} features in each of {} groups, but kernel {} takes {} in dimension {}",
+                 {input, features.size() / groups.feature, groups.feature, kernel, taken, dims.kernel_input_feature});
   return {};
 }
 
@@ -83,7 +83,7 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
   if (auto valid = check_window(op, window, rank - 2, input); !valid) return valid.error();
   if (auto valid = check_groups(input, kernel, dims, groups); !valid) return valid.error();
   if (kernel.dims()[dims.kernel_output_feature].is_bounded())
-    return refusal("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
+    return error("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
 
   Sizes result = input.dims();
   const Dim& batch = input.dims()[dims.input_batch];
@@ -98,9 +98,9 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
     WindowDim along = window[i];
     if (window.sizes.empty()) along.size = extent.size();
     if (along.size == 0 || (along.size != extent.size() && !extent.is_unbounded()))
-      return refusal("{}: kernel {} dimension {} has size {}, but the window {} {}",
-                     {op, kernel, dims.kernel_spatial[i], extent, along.size == 0 ? "needs at least" : "has size",
-                      larger(along.size, 1)});
+      return error("{}: kernel {} dimension {} has size {}, but the window {} {}",
+                   {op, kernel, dims.kernel_spatial[i], extent, along.size == 0 ? "needs at least" : "has size",
+                    larger(along.size, 1)});
     Dim& places = result[dims.output_spatial[i]];
     places = dyn;
     if (size.is_named() || (extent.is_named() && along.size < 0))

@@ -26,7 +26,7 @@ constexpr Result<ElementType> product_type(const char* op, const DynShape& lhs, 
   const bool is_narrower_integer =
       is_integer(preferred) && is_integer(wider) && bit_width(preferred) < bit_width(wider);
   if (!is_one_of(preferred, all_kinds) || tier_of(preferred) < tier_of(wider) || is_narrower_integer)
-    return refusal("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
+    return error("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
   return preferred;
 }
 
@@ -61,8 +61,8 @@ XSHAPE_COLD constexpr Error bad_dot_dimensions(const char* side, const DynShape&
   if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);
   if (!are_dimensions(contracting, rank))
     return bad_dimensions("dot", (name + "_contracting").c_str(), contracting, rank, operand);
-  return refusal("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
-                 {side, operand, batch, contracting});
+  return error("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
+               {side, operand, batch, contracting});
 }
 
 /// The result has the batch dimensions, then lhs's free ones, then rhs's.
@@ -73,11 +73,11 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
   const std::int64_t batch_count = dims.lhs_batch.size();
   const std::int64_t contracting_count = dims.lhs_contracting.size();
   if (contracting_count != dims.rhs_contracting.size())
-    return refusal("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
-                   {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
+    return error("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
+                 {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
   if (batch_count != dims.rhs_batch.size())
-    return refusal("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
-                   {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
+    return error("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
+                 {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
 
   const Sizes& left = lhs.dims();
   const Sizes& right = rhs.dims();
@@ -101,8 +101,8 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
 
 constexpr Error not_a_matrix(const char* side, const DynShape& operand) {
   if (!operand.is_array()) return not_an_array("dot", side, operand);
-  return refusal("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
-                 {side, operand, operand.rank()});
+  return error("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
+               {side, operand, operand.rank()});
 }
 
 /// For vectors and matrices: contracts the last dimension of lhs with the first of rhs.

@@ -15,7 +15,7 @@ constexpr bool is_in_family(Opcode opcode, Family family) {
 
 /// `abs`, `real` and `imag` give real numbers, and `is-finite` gives pred.
 constexpr Result<DynShape> unary(Opcode opcode, const DynShape& operand) {
-  if (!is_in_family(opcode, Family::unary)) return refusal("unary: the opcode is not that of a unary op");
+  if (!is_in_family(opcode, Family::unary)) return error("unary: the opcode is not that of a unary op");
   const OpInfo& op = info(opcode);
   const ElementType type = operand.element_type();
   if (!is_one_of(type, op.operand_kinds)) return wrong_kind(op.name, "operand", operand, op.operand_kinds);
@@ -30,8 +30,8 @@ constexpr Result<void> check_placement(const char* op, const DynShape& lhs, cons
   const DynShape& lower = rhs.rank() < lhs.rank() ? rhs : lhs;
   const DynShape& higher = rhs.rank() < lhs.rank() ? lhs : rhs;
   if (placement.empty())
-    return refusal("{}: lhs {} has rank {}, but rhs {} has rank {}; broadcast one, or give broadcast dimensions",
-                   {op, lhs, lhs.rank(), rhs, rhs.rank()});
+    return error("{}: lhs {} has rank {}, but rhs {} has rank {}; broadcast one, or give broadcast dimensions",
+                 {op, lhs, lhs.rank(), rhs, rhs.rank()});
   if (placement.size() != lower.rank()) return wrong_length(op, "broadcast_dimensions", placement, lower);
   if (!are_dimensions(placement, higher.rank()))
     return bad_dimensions(op, "broadcast_dimensions", placement, higher.rank(), higher);
@@ -68,7 +68,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
 /// The element types must match, except that the wider of two floats wins.
 constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynShape& rhs,
                                   const Dims& broadcast_dimensions = {}) {
-  if (!is_in_family(opcode, Family::binary)) return refusal("binary: the opcode is not that of a binary op");
+  if (!is_in_family(opcode, Family::binary)) return error("binary: the opcode is not that of a binary op");
   const OpInfo& op = info(opcode);
   const ElementType left = lhs.element_type();
   const ElementType right = rhs.element_type();
@@ -80,7 +80,7 @@ constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynS
   if (opcode == Opcode::complex) {
     type = complex_type(type);
     if (left != right || type == ElementType::invalid)
-      return refusal("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
+      return error("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
   }
   return broadcast_together(op.name, lhs, rhs, broadcast_dimensions, type);
 }
@@ -103,8 +103,8 @@ constexpr Result<DynShape> compare(const DynShape& lhs, const DynShape& rhs, Dir
   if (!rhs.is_array()) return not_an_array("compare", "rhs", rhs);
   if (!same_but_for_precision(type, rhs.element_type())) return types_differ("compare", "lhs", lhs, "rhs", rhs);
   if (is_complex(type) && direction != Direction::eq && direction != Direction::ne)
-    return refusal("compare: {} and {} are complex and so have no order; only eq and ne apply", {lhs, rhs});
-  if (!suits(ordering, type)) return refusal("compare: the comparison type does not suit the elements of {}", {lhs});
+    return error("compare: {} and {} are complex and so have no order; only eq and ne apply", {lhs, rhs});
+  if (!suits(ordering, type)) return error("compare: the comparison type does not suit the elements of {}", {lhs});
   return broadcast_together("compare", lhs, rhs, broadcast_dimensions, ElementType::pred);
 }
 
@@ -126,7 +126,7 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
   if (auto fit = check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}); !fit)
     return fit.error();
   if (predicate.element_type() != ElementType::pred)
-    return refusal("select: predicate {} must have pred elements", {predicate});
+    return error("select: predicate {} must have pred elements", {predicate});
   if (!same_but_for_precision(on_true.element_type(), on_false.element_type()))
     return types_differ("select", "on_true", on_true, "on_false", on_false);
 
@@ -160,8 +160,7 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
 
 constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
   if (!operand.is_array()) return not_an_array("convert", "operand", operand);
-  if (!is_one_of(type, all_kinds))
-    return refusal("convert: {} cannot become {}, which no array holds", {operand, type});
+  if (!is_one_of(type, all_kinds)) return error("convert: {} cannot become {}, which no array holds", {operand, type});
   return array_result("convert", type, operand.dims());
 }
 
@@ -169,19 +168,19 @@ constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
 constexpr Result<DynShape> bitcast_convert(const DynShape& operand, ElementType type) {
   const char* op = "bitcast-convert";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
-  if (!is_one_of(type, all_kinds)) return refusal("{}: {} cannot become {}, which no array holds", {op, operand, type});
+  if (!is_one_of(type, all_kinds)) return error("{}: {} cannot become {}, which no array holds", {op, operand, type});
   if (is_complex(type) != is_complex(operand.element_type()))
-    return refusal("{}: {} cannot become {}, since only one of them is complex", {op, operand, type});
+    return error("{}: {} cannot become {}, since only one of them is complex", {op, operand, type});
   const int from = bit_width(operand.element_type());
   const int to = bit_width(type);
   if (from % to != 0 && to % from != 0)
-    return refusal("{}: {} has elements of {} bits and {} has {}, and neither divides the other",
-                   {op, operand, from, type, to});
+    return error("{}: {} has elements of {} bits and {} has {}, and neither divides the other",
+                 {op, operand, from, type, to});
   Sizes dims = operand.dims();
   if (from > to) dims.push_back(from / to);
   if (from < to) {
     if (dims.empty() || !same_but_for_marks(dims.back(), to / from))
-      return refusal("{}: {} needs a last dimension of size {} to become {}", {op, operand, to / from, type});
+      return error("{}: {} needs a last dimension of size {} to become {}", {op, operand, to / from, type});
     dims.pop_back();
   }
   return array_result(op, type, dims);
@@ -191,8 +190,8 @@ constexpr Result<DynShape> reduce_precision(const DynShape& operand, std::int64_
                                             std::int64_t mantissa_bits) {
   const char* op = "reduce-precision";
   if (!is_floating(operand.element_type())) return wrong_kind(op, "operand", operand, float_kind);
-  if (exponent_bits < 1) return refusal("{}: {} needs at least 1 exponent bit, not {}", {op, operand, exponent_bits});
-  if (mantissa_bits < 0) return refusal("{}: {} cannot have {} mantissa bits", {op, operand, mantissa_bits});
+  if (exponent_bits < 1) return error("{}: {} needs at least 1 exponent bit, not {}", {op, operand, exponent_bits});
+  if (mantissa_bits < 0) return error("{}: {} cannot have {} mantissa bits", {op, operand, mantissa_bits});
   return operand.with_default_layout();
 }
 

@@ -27,21 +27,21 @@ struct Indexing {
   constexpr Result<void> check(const DynShape& operand, const DynShape& indices) const {
     if (!is_integer(indices.element_type())) return wrong_kind(op, "indices", indices, integer_kinds);
     if (index_vector_dim < 0 || index_vector_dim > indices.rank())
-      return refusal("{}: index_vector_dim is {}, but must be from 0 to {}, the rank of indices {}",
-                     {op, index_vector_dim, indices.rank(), indices});
+      return error("{}: index_vector_dim is {}, but must be from 0 to {}, the rank of indices {}",
+                   {op, index_vector_dim, indices.rank(), indices});
     const Dim length = index_vector_dim < indices.rank() ? indices.dims()[index_vector_dim] : Dim(1);
     if (!same_but_for_marks(length, index_map.list.size()))
-      return refusal("{}: the index vectors in dimension {} of {} have length {}, but {} {} has length {}",
-                     {op, index_vector_dim, indices, length, index_map.name, index_map.list, index_map.list.size()});
+      return error("{}: the index vectors in dimension {} of {} have length {}, but {} {} has length {}",
+                   {op, index_vector_dim, indices, length, index_map.name, index_map.list, index_map.list.size()});
     for (const NamedDims& dims : {collapsed, index_map, operand_batching})
       if (!are_dimensions(dims.list, operand.rank()))
         return bad_dimensions(op, dims.name, dims.list, operand.rank(), operand);
     for (const NamedDims& dims : {window, collapsed})
       if (!is_increasing(dims.list)) return not_increasing(op, dims.name, dims.list);
     if (window.list.size() + collapsed.list.size() + operand_batching.list.size() != operand.rank())
-      return refusal("{}: {} {}, {} {} and {} {} need {} entries in all, the rank of operand {}",
-                     {op, window.name, window.list, collapsed.name, collapsed.list, operand_batching.name,
-                      operand_batching.list, operand.rank(), operand});
+      return error("{}: {} {}, {} {} and {} {} need {} entries in all, the rank of operand {}",
+                   {op, window.name, window.list, collapsed.name, collapsed.list, operand_batching.name,
+                    operand_batching.list, operand.rank(), operand});
     const std::int64_t rank = window.list.size() + indices.rank() - (index_vector_dim < indices.rank() ? 1 : 0);
     if (!are_dimensions(window.list, rank))
       return bad_dimensions(op, window.name, window.list, rank, "the array of all windows");
@@ -52,18 +52,18 @@ struct Indexing {
     const Dims& in_operand = operand_batching.list;
     const Dims& in_indices = indices_batching.list;
     if (in_operand.size() != in_indices.size())
-      return refusal("{}: {} {} and {} {} must be equally long",
-                     {op, operand_batching.name, in_operand, indices_batching.name, in_indices});
+      return error("{}: {} {} and {} {} must be equally long",
+                   {op, operand_batching.name, in_operand, indices_batching.name, in_indices});
     if (!are_dimensions(in_indices, indices.rank()))
       return bad_dimensions(op, indices_batching.name, in_indices, indices.rank(), indices);
     if (in_indices.contains(index_vector_dim))
-      return refusal("{}: {} {} names dimension {} of {}, which holds the index vectors",
-                     {op, indices_batching.name, in_indices, index_vector_dim, indices});
+      return error("{}: {} {} names dimension {} of {}, which holds the index vectors",
+                   {op, indices_batching.name, in_indices, index_vector_dim, indices});
     for (std::int64_t i = 0; i < in_operand.size(); ++i) {
       for (const NamedDims& dims : {collapsed, index_map})
         if (dims.list.contains(in_operand[i]))
-          return refusal("{}: dimension {} of operand {} is both in {} {} and in {} {}",
-                         {op, in_operand[i], operand, dims.name, dims.list, operand_batching.name, in_operand});
+          return error("{}: dimension {} of operand {} is both in {} {} and in {} {}",
+                       {op, in_operand[i], operand, dims.name, dims.list, operand_batching.name, in_operand});
       if (!same_but_for_marks(operand.dims()[in_operand[i]], indices.dims()[in_indices[i]]))
         return sizes_differ(op, "operand", operand, in_operand[i], "indices", indices, in_indices[i]);
     }
@@ -95,8 +95,8 @@ constexpr Result<DynShape> gather(const DynShape& operand, const DynShape& indic
   for (const NamedDims& dropped : {indexing.collapsed, indexing.operand_batching})
     for (const std::int64_t i : dropped.list)
       if (dims.slice_sizes[i] > 1)
-        return refusal("gather: dimension {} of {} is in {}, so its slice size must be at most 1, not {}",
-                       {i, operand, dropped.name, dims.slice_sizes[i]});
+        return error("gather: dimension {} of {} is in {}, so its slice size must be at most 1, not {}",
+                     {i, operand, dropped.name, dims.slice_sizes[i]});
   Sizes result;
   for (const std::int64_t origin : indexing.origins(operand, indices))
     result.push_back(dims.offset_dims.contains(result.size()) ? sliced(operand.dims()[origin], dims.slice_sizes[origin])
@@ -116,7 +116,7 @@ constexpr Result<DynShape> scatter(Shapes operands, const DynShape& indices, Sha
                           dims.index_vector_dim};
   if (auto alike = check_alike("scatter", operands); !alike) return alike.error();
   if (updates.size() != operands.size())
-    return refusal("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
+    return error("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
   if (auto alike = check_alike("scatter", updates, "update"); !alike) return alike.error();
   for (std::int64_t n = 0; n < operands.size(); ++n) {
     const DynShape& operand = operands[n];
@@ -124,15 +124,15 @@ constexpr Result<DynShape> scatter(Shapes operands, const DynShape& indices, Sha
     if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
     const Dims origins = indexing.origins(operand, indices);
     if (update.rank() != origins.size())
-      return refusal("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
-                     {update, update.rank(), indices, dims.update_window_dims, origins.size()});
+      return error("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
+                   {update, update.rank(), indices, dims.update_window_dims, origins.size()});
     for (std::int64_t i = 0; i < origins.size(); ++i) {
       const bool is_window = dims.update_window_dims.contains(i);
       if (!is_window && !same_but_for_marks(update.dims()[i], indices.dims()[origins[i]]))
         return sizes_differ("scatter", "update", update, i, "indices", indices, origins[i]);
       if (is_window && exceeds(update.dims()[i].size(), operand.dims()[origins[i]]))
-        return refusal("scatter: update {} dimension {} has size {}, but operand {} dimension {} has only {}",
-                       {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
+        return error("scatter: update {} dimension {} has size {}, but operand {} dimension {} has only {}",
+                     {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
     }
   }
   if (auto valid = check_reducer("scatter", "combiner", combiner, operands, updates); !valid) return valid.error();

@@ -37,7 +37,7 @@ constexpr Result<void> check_counts(const Site& site) {
         key == Key::scatter)
       ++callees;
   if (site.callees.size() != callees && op.opcode != Opcode::conditional)
-    return refusal("{}: calls {} computations, but must call {}", {op.name, site.callees.size(), callees});
+    return error("{}: calls {} computations, but must call {}", {op.name, site.callees.size(), callees});
 
   const char* wanted = "";
   if ((op.opcode == Opcode::reduce || op.opcode == Opcode::reduce_window) && count % 2 != 0)
@@ -46,7 +46,7 @@ constexpr Result<void> check_counts(const Site& site) {
   if (op.opcode == Opcode::dynamic_slice && count < 1) wanted = "an operand and the starts";
   if (op.opcode == Opcode::dynamic_update_slice && count < 2) wanted = "an operand, an update and the starts";
   if (op.opcode == Opcode::conditional && count < 1) wanted = "a selector and an operand for each branch";
-  if (wanted[0] != '\0') return refusal("{}: the operand count is {}, but it takes {}", {op.name, count, wanted});
+  if (wanted[0] != '\0') return error("{}: the operand count is {}, but it takes {}", {op.name, count, wanted});
   return {};
 }
 
@@ -54,7 +54,7 @@ constexpr Result<void> check_counts(const Site& site) {
 constexpr Result<DynShape> along_one_dimension(const Site& site) {
   const Dims dimensions = site.attributes.list(Key::dimensions);
   if (dimensions.size() != 1)
-    return refusal("{}: dimensions {} must have one entry", {info(site.opcode).name, dimensions});
+    return error("{}: dimensions {} must have one entry", {info(site.opcode).name, dimensions});
   const Shapes x = site.operands;
   switch (site.opcode) {
     case Opcode::concatenate: return concatenate(x, dimensions[0]);
@@ -85,16 +85,16 @@ XSHAPE_COLD constexpr Result<DynShape> among_replicas(const Site& site) {
   const Dims dimensions = site.attributes.list(Key::dimensions);
   if (site.opcode == Opcode::all_to_all && dimensions.empty()) {
     if (has_groups && x.size() != groups.size)
-      return refusal("{}: the operand count is {}, but must be {}, the size of a replica group",
-                     {op, x.size(), groups.size});
+      return error("{}: the operand count is {}, but must be {}, the size of a replica group",
+                   {op, x.size(), groups.size});
     for (const DynShape& operand : x)
-      if (operand.dims().contains(dyn)) return refusal("{}: operand {} cannot have a ? size", {op, operand});
+      if (operand.dims().contains(dyn)) return error("{}: operand {} cannot have a ? size", {op, operand});
     return all_to_all_tuple(x);
   }
-  if (dimensions.size() != 1) return refusal("{}: dimensions {} must have one entry", {op, dimensions});
+  if (dimensions.size() != 1) return error("{}: dimensions {} must have one entry", {op, dimensions});
   const std::int64_t dimension = dimensions[0];
   if (site.opcode == Opcode::all_to_all) {
-    if (x.size() != 1) return refusal("{}: has {} operands, but takes 1 when it has a dimension", {op, x.size()});
+    if (x.size() != 1) return error("{}: has {} operands, but takes 1 when it has a dimension", {op, x.size()});
     return all_to_all(x[0], dimension, dimension, has_groups ? groups.size : 1);
   }
   // With no groups listed, only the declared shape tells how many replicas there are.
@@ -115,14 +115,14 @@ constexpr Result<DynShape> with_window(const Site& site) {
   const auto window = site.attributes.get<Window>();
   const std::int64_t count = x.empty() ? 0 : x[0].rank() - (site.opcode == Opcode::convolution ? 2 : 0);
   if (window.sizes.empty() && count > 0)
-    return refusal("{}: the window needs a size for each of {} dimensions of {}", {op, count, x[0]});
+    return error("{}: the window needs a size for each of {} dimensions of {}", {op, count, x[0]});
   if (site.opcode == Opcode::reduce_window)
     return reduce_window(x.first(x.size() / 2), x.subspan(x.size() / 2), window, site.callees[0]);
   if (site.opcode == Opcode::select_and_scatter)
     return select_and_scatter(x[0], x[1], x[2], window, site.callees[0], site.callees[1]);
   const auto dims = site.attributes.get<ConvDims>();
   if (has_dimension(x[1], dims.kernel_output_feature) && x[1].dims()[dims.kernel_output_feature] == dyn)
-    return refusal("{}: the output features of kernel {} cannot have a ? size", {op, x[1]});
+    return error("{}: the output features of kernel {} cannot have a ? size", {op, x[1]});
   return convolution(x[0], x[1], window, dims, site.attributes.get<ConvGroups>(), preferred_type(site));
 }
 
@@ -171,10 +171,10 @@ constexpr Result<DynShape> with_tokens(const Site& site) {
   const char* op = info(site.opcode).name;
   DynShape token(ElementType::token);
   for (const DynShape& operand : site.operands.subspan(site.opcode == Opcode::outfeed ? 1 : 0))
-    if (!operand.is_token()) return refusal("{}: operand {} must be a token", {op, operand});
+    if (!operand.is_token()) return error("{}: operand {} must be a token", {op, operand});
   if (site.opcode != Opcode::infeed) return token;
   if (site.declared.elements().size() != 2)
-    return refusal("{}: result {} must be a tuple of the data and a token", {op, site.declared});
+    return error("{}: result {} must be a tuple of the data and a token", {op, site.declared});
   return tuple({site.declared.elements()[0], token});
 }
 
@@ -275,7 +275,7 @@ constexpr InstructionRule rule_of(Opcode opcode) {
     case Opcode::rng_bit_generator:
       return [](const Site& s) -> Result<DynShape> {
         if (s.declared.elements().size() != 2)
-          return refusal("rng-bit-generator: result {} must be a tuple of the state and the bits", {s.declared});
+          return error("rng-bit-generator: result {} must be a tuple of the state and the bits", {s.declared});
         return rng_bit_generator(s.operands[0], s.declared.elements()[1],
                                  s.attributes.get<RngAlgorithm>(Key::algorithm));
       };
@@ -302,9 +302,9 @@ constexpr InstructionRule rule_of(Opcode opcode) {
 constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule rule) {
   const OpInfo& op = info(site.opcode);
   if (op.arity != variadic && op.arity != site.operands.size())
-    return refusal("{}: the operand count is {}, but must be {}", {op.name, site.operands.size(), op.arity});
+    return error("{}: the operand count is {}, but must be {}", {op.name, site.operands.size(), op.arity});
   if (!site.has_declared && rules::needs_declared(site.opcode))
-    return refusal("{}: the result shape cannot be inferred, so it must be given", {op.name});
+    return error("{}: the result shape cannot be inferred, so it must be given", {op.name});
   if (site.opcode == Opcode::parameter || site.opcode == Opcode::constant || site.opcode == Opcode::custom_call)
     return site.declared;
   if (op.arity == variadic || !site.callees.empty() || site.opcode == Opcode::while_loop ||
@@ -314,7 +314,7 @@ constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule r
   Result<DynShape> result = rule(site);
   if (!site.has_declared || !result.ok() || *result == site.declared) return result;
   if (!compatible(*result, site.declared))
-    return refusal("{}: the result is declared as {}, but the operands give {}", {op.name, site.declared, *result});
+    return error("{}: the result is declared as {}, but the operands give {}", {op.name, site.declared, *result});
   return site.declared;
 }
 

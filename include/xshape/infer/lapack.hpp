@@ -50,16 +50,16 @@ namespace rules {
 /// A batch of matrices, whose own two sizes are not bounded.
 constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  if (a.rank() < 2) return error("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
   for (const Dim& size : a.dims())
-    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
+    if (size.is_bounded()) return error("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
   return {};
 }
 
 constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+    return error("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
   for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
     if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
   return {};
@@ -87,10 +87,10 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 ///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
+  if (x.size() != operand_count(call.routine)) return error("{}: has {} operands", {op, x.size()});
   if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
   if (lapack_letter(x[0].element_type()) == '\0')
-    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+    return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
   DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
@@ -104,7 +104,7 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
       if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
           !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
         return a;
-      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+      return error("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
     case Routine::syevd:
       if (auto square = check_square(op, a); !square) return square.error();
       return tuple_result(op, {a, values, status});

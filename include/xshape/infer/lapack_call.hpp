@@ -40,14 +40,14 @@ XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes op
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
   if (is_spectral(call.routine) && !is_known && call.mode != 'N')
-    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
+    return error("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
   const Result<DynShape> shape = lapack(call, operands);
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};
   // Vectors that are not wanted may be declared at either size.
   if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
     if (compatible(*full, declared)) return {};
-  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+  return error("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
 }
 
 }  // namespace rules

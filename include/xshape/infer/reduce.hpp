@@ -21,18 +21,18 @@ constexpr Result<void> check_reducer(const char* op, const char* role, const Pro
   const std::int64_t count = inputs.size();
   if (reducer.parameters.size() != 2 * count) return wrong_parameter_count(op, role, reducer, 2 * count);
   if (count > 1 && reducer.result.elements().size() != count)
-    return refusal("{}: the {} gives {}, but must give a tuple of {} scalars", {op, role, reducer.result, count});
+    return error("{}: the {} gives {}, but must give a tuple of {} scalars", {op, role, reducer.result, count});
   for (std::int64_t i = 0; i < count; ++i) {
     const DynShape& sum = accumulator(reducer, count, i);
-    if (!sum.is_scalar()) return refusal("{}: the {} gives {} where it must give a scalar", {op, role, sum});
+    if (!sum.is_scalar()) return error("{}: the {} gives {} where it must give a scalar", {op, role, sum});
     if (!is_scalar_of(reducer.parameters[i], sum.element_type()))
-      return refusal("{}: the {} accumulates in parameter {}, which is {}, but gives {} for it",
-                     {op, role, i, reducer.parameters[i], sum});
+      return error("{}: the {} accumulates in parameter {}, which is {}, but gives {} for it",
+                   {op, role, i, reducer.parameters[i], sum});
     if (!takes_element(reducer, i, starts[i])) return wrong_parameter(op, role, reducer, i, starts[i]);
     if (!takes_element(reducer, count + i, inputs[i])) return wrong_parameter(op, role, reducer, count + i, inputs[i]);
     if (!same_but_for_precision(starts[i].element_type(), inputs[i].element_type()))
-      return refusal("{}: the {} cannot accumulate elements of {} in {}; convert one of them",
-                     {op, role, inputs[i], sum});
+      return error("{}: the {} cannot accumulate elements of {} in {}; convert one of them",
+                   {op, role, inputs[i], sum});
   }
   return {};
 }
@@ -40,9 +40,9 @@ constexpr Result<void> check_reducer(const char* op, const char* role, const Pro
 constexpr Result<void> check_reduction(const char* op, Shapes operands, Shapes initial, const ProgramShape& reducer) {
   if (auto alike = check_alike(op, operands); !alike) return alike;
   if (initial.size() != operands.size())
-    return refusal("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
+    return error("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
   for (const DynShape& value : initial)
-    if (!value.is_scalar()) return refusal("{}: initial value {} is not a scalar", {op, value});
+    if (!value.is_scalar()) return error("{}: initial value {} is not a scalar", {op, value});
   return check_reducer(op, "reducer", reducer, initial, operands);
 }
 
@@ -92,7 +92,7 @@ constexpr Result<DynShape> select_and_scatter(const DynShape& operand, const Dyn
   const char* op = "select-and-scatter";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
   if (!source.is_array()) return not_an_array(op, "source", source);
-  if (!initial.is_scalar()) return refusal("{}: initial value {} is not a scalar", {op, initial});
+  if (!initial.is_scalar()) return error("{}: initial value {} is not a scalar", {op, initial});
   if (!same_but_for_precision(operand.element_type(), source.element_type()))
     return types_differ(op, "operand", operand, "source", source);
   if (auto valid = check_comparator(op, "select function", select, {&operand, 1}); !valid) return valid.error();
@@ -109,13 +109,13 @@ constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, co
   if (auto alike = check_alike("map", operands); !alike) return alike.error();
   const DynShape& first = operands[0];
   if (dimensions != range(0, first.rank()))
-    return refusal("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
+    return error("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
   if (function.parameters.size() != operands.size())
     return wrong_parameter_count("map", "function", function, operands.size());
   for (std::int64_t i = 0; i < operands.size(); ++i)
     if (!takes_element(function, i, operands[i])) return wrong_parameter("map", "function", function, i, operands[i]);
   if (!function.result.is_scalar())
-    return refusal("map: the function gives {}, but must give a scalar", {function.result});
+    return error("map: the function gives {}, but must give a scalar", {function.result});
   return array_result("map", function.result.element_type(), common_sizes(operands));
 }
 
@@ -129,12 +129,12 @@ constexpr Result<DynShape> sort(Shapes operands, std::int64_t dimension, const P
 /// k values along the last dimension, and their s32 indices.
 constexpr Result<DynShape> topk(const DynShape& operand, std::int64_t k) {
   if (!operand.is_array()) return not_an_array("topk", "operand", operand);
-  if (operand.rank() == 0) return refusal("topk: operand {} is a scalar, but needs a last dimension", {operand});
+  if (operand.rank() == 0) return error("topk: operand {} is a scalar, but needs a last dimension", {operand});
   Sizes dims = operand.dims();
   if (k < 0 || exceeds(k, dims.back()))
-    return refusal("topk: k is {}, but must be from 0 to {}, the last size of {}", {k, dims.back(), operand});
+    return error("topk: k is {}, but must be from 0 to {}, the last size of {}", {k, dims.back(), operand});
   if (dims.back().size() - 1 > INT32_MAX)
-    return refusal("topk: the indices along the last dimension of {} do not fit in s32", {operand});
+    return error("topk: the indices along the last dimension of {} do not fit in s32", {operand});
   dims.back() = k;
   return tuple_result("topk", {operand.with_dims(dims), DynShape(ElementType::s32, dims)});
 }

@@ -140,9 +140,9 @@ XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, co
   const bool has_bound = Volume(operand).has_bound;
   if (open == 1 && !has_bound) dims[dims.index_of(dyn)] = Dim::of(have / rest);
   if (open == 0 && has_bound && !Volume(result).has_bound)
-    return refusal("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
+    return error("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
   if (open == 0 && (have - rest).is_known() && !(have - rest).is_zero())
-    return refusal("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
+    return error("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
   return array_result("reshape", operand.element_type(), dims);
 }
 
@@ -158,16 +158,16 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
     return reshape_named(operand, result);
   if (from.unknowns > 0) {
     if (to.unknowns == 0 && !from.can_be(to.known))
-      return refusal("reshape: operand {} has a multiple of {} elements, but result {} has {}",
-                     {operand, from.known, result, to.known});
+      return error("reshape: operand {} has a multiple of {} elements, but result {} has {}",
+                   {operand, from.known, result, to.known});
     return result;
   }
 
   if (to.unknowns > 1 || (to.unknowns == 1 && to.known == 0))
-    return refusal("reshape: the ? sizes of result {} do not follow from operand {}; give them", {result, operand});
+    return error("reshape: the ? sizes of result {} do not follow from operand {}; give them", {result, operand});
   if (!to.can_be(from.known))
-    return refusal("reshape: operand {} has {} elements, but result {} has {}{}",
-                   {operand, from.known, result, to.unknowns > 0 ? "a multiple of " : "", to.known});
+    return error("reshape: operand {} has {} elements, but result {} has {}{}",
+                 {operand, from.known, result, to.unknowns > 0 ? "a multiple of " : "", to.known});
   Sizes dims = sizes;
   if (to.unknowns == 1) {
     const std::int64_t size = from.known / to.known;
@@ -188,7 +188,7 @@ constexpr Sizes reshaped_sizes(const DynShape& declared, const Sizes& actual, co
 }
 
 constexpr Error not_a_permutation(const char* op, const Dims& list, const DynShape& operand) {
-  return refusal("{}: {} is not a permutation of the {} dimensions of {}", {op, list, operand.rank(), operand});
+  return error("{}: {} is not a permutation of the {} dimensions of {}", {op, list, operand.rank(), operand});
 }
 
 /// Transposes by `dimensions` first.
@@ -232,10 +232,10 @@ constexpr Result<DynShape> bitcast(const DynShape& operand, const DynShape& resu
     const Formula have = volume_formula(operand.dims()) * byte_width(operand.element_type());
     const Formula wanted = volume_formula(result.dims()) * byte_width(result.element_type());
     if ((have - wanted).is_known() && !(have - wanted).is_zero())
-      return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
+      return error("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
   }
   if (from >= 0 && to >= 0 && from != to)
-    return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
+    return error("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
   return result;
 }
 
@@ -244,7 +244,7 @@ constexpr Result<void> check_size_fits_s32(const char* op, const DynShape& opera
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
   if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
   if (operand.dims()[dimension].size() > INT32_MAX)
-    return refusal("{}: the size of dimension {} of {} does not fit in s32", {op, dimension, operand});
+    return error("{}: the size of dimension {} of {} does not fit in s32", {op, dimension, operand});
   return {};
 }
 
@@ -257,7 +257,7 @@ constexpr Result<DynShape> get_dimension_size(const DynShape& operand, std::int6
 constexpr Result<DynShape> set_dimension_size(const DynShape& operand, const DynShape& size, std::int64_t dimension) {
   const char* op = "set-dimension-size";
   if (auto fits = check_size_fits_s32(op, operand, dimension); !fits) return fits.error();
-  if (!is_scalar_of(size, ElementType::s32)) return refusal("{}: size {} must be s32[]", {op, size});
+  if (!is_scalar_of(size, ElementType::s32)) return error("{}: size {} must be s32[]", {op, size});
   Sizes dims = operand.dims();
   if (dims[dimension].is_static()) dims[dimension] = bounded(dims[dimension].size());
   if (dims[dimension].is_named()) dims[dimension] = dyn;

@@ -23,12 +23,12 @@ constexpr Result<DynShape> slice(const DynShape& operand, const Slice& ranges) {
     const std::int64_t start = ranges.starts[i];
     const std::int64_t limit = ranges.limits[i];
     const std::int64_t stride = ranges.strides.empty() ? 1 : ranges.strides[i];
-    if (start < 0) return refusal("slice: start {} in dimension {} of {} is negative", {start, i, operand});
+    if (start < 0) return error("slice: start {} in dimension {} of {} is negative", {start, i, operand});
     if (start > limit)
-      return refusal("slice: start {} is past limit {} in dimension {} of {}", {start, limit, i, operand});
+      return error("slice: start {} is past limit {} in dimension {} of {}", {start, limit, i, operand});
     if (exceeds(limit, dim))
-      return refusal("slice: limit {} is past the end of {} dimension {}, which has size {}", {limit, operand, i, dim});
-    if (stride < 1) return refusal("slice: stride {} in dimension {} of {} is not positive", {stride, i, operand});
+      return error("slice: limit {} is past the end of {} dimension {}, which has size {}", {limit, operand, i, dim});
+    if (stride < 1) return error("slice: stride {} in dimension {} of {} is not positive", {stride, i, operand});
     const std::int64_t size = divide_up(limit - start, stride);
     dims.push_back(dim.is_bounded() && size != 1 ? bounded(size) : Dim(size));
   }
@@ -41,24 +41,24 @@ constexpr Result<void> check_starts(const char* op, const DynShape& operand, Sha
     if (!is_integer(start.element_type())) return wrong_kind(op, "start", start, integer_kinds);
   if (starts.size() == 1 && starts[0].rank() == 1) {
     if (same_but_for_marks(starts[0].dims()[0], operand.rank())) return {};
-    return refusal("{}: start vector {} needs size {}, the rank of {}", {op, starts[0], operand.rank(), operand});
+    return error("{}: start vector {} needs size {}, the rank of {}", {op, starts[0], operand.rank(), operand});
   }
   for (const DynShape& start : starts) {
-    if (!start.is_scalar()) return refusal("{}: start {} must be a scalar, or else one vector of all", {op, start});
+    if (!start.is_scalar()) return error("{}: start {} must be a scalar, or else one vector of all", {op, start});
     if (start.element_type() != starts[0].element_type()) return types_differ(op, "start", starts[0], "start", start);
   }
   if (starts.size() != operand.rank())
-    return refusal("{}: {} has rank {}, but the number of starts is {}", {op, operand, operand.rank(), starts.size()});
+    return error("{}: {} has rank {}, but the number of starts is {}", {op, operand, operand.rank(), starts.size()});
   return {};
 }
 
 constexpr Result<void> check_slice_sizes(const char* op, const DynShape& operand, const Dims& sizes) {
   if (sizes.size() != operand.rank()) return wrong_length(op, "slice sizes", sizes, operand);
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 0) return refusal("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
+    if (sizes[i] < 0) return error("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
     if (exceeds(sizes[i], operand.dims()[i]))
-      return refusal("{}: slice size {} is larger than {} dimension {}, which has size {}",
-                     {op, sizes[i], operand, i, operand.dims()[i]});
+      return error("{}: slice size {} is larger than {} dimension {}, which has size {}",
+                   {op, sizes[i], operand, i, operand.dims()[i]});
   }
   return {};
 }
@@ -89,8 +89,8 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     const Dim part = update.dims()[i];
     if (exceeds(part.size(), dims[i]))
-      return refusal("{}: update {} dimension {} has size {}, but operand {} has only {} there",
-                     {op, update, i, part, operand, dims[i]});
+      return error("{}: update {} dimension {} has size {}, but operand {} has only {} there",
+                   {op, update, i, part, operand, dims[i]});
     if (part.is_bounded() && part.size() == dims[i].size()) dims[i] = part;
   }
   return operand.with_dims(dims);
@@ -99,7 +99,7 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
 /// Puts interior[i] values between neighbours, then low[i] before and high[i] after.
 constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, const Padding& padding) {
   if (!operand.is_array()) return not_an_array("pad", "operand", operand);
-  if (!value.is_scalar()) return refusal("pad: padding value {} is not a scalar", {value});
+  if (!value.is_scalar()) return error("pad: padding value {} is not a scalar", {value});
   if (!same_but_for_precision(operand.element_type(), value.element_type()))
     return types_differ("pad", "operand", operand, "padding value", value);
   for (const Dims* list : {&padding.low, &padding.high, &padding.interior})
@@ -110,16 +110,16 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
     const std::int64_t high = padding.high.empty() ? 0 : padding.high[i];
     const std::int64_t interior = padding.interior.empty() ? 0 : padding.interior[i];
     if (interior < 0)
-      return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
+      return error("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
     if (dims[i].is_named()) {
       const WindowDim each{.padding_low = low, .padding_high = high, .base_dilation = smaller(interior, INT32_MAX) + 1};
       dims[i] = interior <= INT32_MAX ? named_places(dims[i], 1, each) : dyn;
     }
     if (operand.dims()[i].is_unbounded()) continue;
     const Checked size = Checked(larger(dims[i].size() - 1, 0)) * interior + dims[i].size() + low + high;
-    if (size.overflowed) return refusal("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
+    if (size.overflowed) return error("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
     if (size.value < 0)
-      return refusal("pad: low {} and high {} leave {} dimension {} with size {}", {low, high, operand, i, size.value});
+      return error("pad: low {} and high {} leave {} dimension {} with size {}", {low, high, operand, i, size.value});
     dims[i] = marked_like(dims[i], size.value);
   }
   return array_result("pad", wider_type(operand.element_type(), value.element_type()), dims);
@@ -156,7 +156,7 @@ constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) 
         dims[i] = dims[i] == dyn || dim == dyn ? dyn : Dim::of(dims[i].formula() + dim.formula());
       } else {
         const Checked sum = Checked(dims[i].size()) + dim.size();
-        if (sum.overflowed) return refusal("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
+        if (sum.overflowed) return error("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
         dims[i] = marked_like(merged(dims[i], dim), sum.value);
       }
     }

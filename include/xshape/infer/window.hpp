@@ -39,10 +39,10 @@ constexpr Result<void> check_window(const char* op, const Window& window, std::i
   for (const auto& field : fields) {
     if (suits_window(field.list, count, field.least, field.most)) continue;
     if (field.list.size() != count)
-      return refusal("{}: window {} {} has length {}, but the window slides over {} dimensions of {}",
-                     {op, field.name, field.list, field.list.size(), count, operand});
-    return refusal("{}: window {} {} over {} must all be {}",
-                   {op, field.name, field.list, operand, field.most == 1 ? "0 or 1" : "positive"});
+      return error("{}: window {} {} has length {}, but the window slides over {} dimensions of {}",
+                   {op, field.name, field.list, field.list.size(), count, operand});
+    return error("{}: window {} {} over {} must all be {}",
+                 {op, field.name, field.list, operand, field.most == 1 ? "0 or 1" : "positive"});
   }
   return {};
 }
@@ -73,7 +73,7 @@ XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, Windo
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
-  return refusal("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
+  return error("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
 }
 
 /// An element of `type` for each place of a window that slides over every dimension.
@@ -94,14 +94,14 @@ constexpr Window padded_to_same(const Dims& sizes, Window window, bool odd_one_f
   const char* op = "same_padding";
   window.padding_low = window.padding_high = {};
   check_window(op, window, sizes.size(), sizes).value();
-  if (window.sizes.size() != sizes.size()) raise(refusal("{}: the window over {} needs its sizes", {op, sizes}));
+  if (window.sizes.size() != sizes.size()) raise(error("{}: the window over {} needs its sizes", {op, sizes}));
   Padding padding;
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 0) raise(refusal("{}: the sizes {} must be known, and not negative", {op, sizes}));
+    if (sizes[i] < 0) raise(error("{}: the sizes {} must be known, and not negative", {op, sizes}));
     const WindowDim dim = window[i];
     const Checked base = dilated(sizes[i], dim.base_dilation);
     const Checked span = dilated(dim.size, dim.window_dilation);
-    if (base.overflowed || span.overflowed) raise(refusal("{}: dilating {} overflows 64 bits", {op, sizes}));
+    if (base.overflowed || span.overflowed) raise(error("{}: dilating {} overflows 64 bits", {op, sizes}));
     const std::int64_t from_last_place = base.value == 0 ? span.value : (base.value - 1) % dim.stride + 1;
     const std::int64_t total = larger(span.value - from_last_place, 0);
     padding.low.push_back(odd_one_first ? total - total / 2 : total / 2);

@@ -73,7 +73,7 @@ class HeapStorage {
 
  private:
   static constexpr Error refused(std::int64_t count) {
-    return refusal("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
+    return error("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
   }
 
   [[noreturn, gnu::noinline, gnu::cold]] static void raise_refusal(std::int64_t count) { raise(refused(count)); }

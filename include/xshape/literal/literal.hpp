@@ -70,7 +70,7 @@ class Literal : public detail::indexable::Members<Literal> {
     Literal result(DynShape(element_type_of<T>, sizes));
     if (values.size() != result.size())
       detail::raise(
-          detail::error("{} has {} elements, but {} were given", result.shape_, result.size(), values.size()));
+          detail::error("{} has {} elements, but {} were given", {result.shape_, result.size(), values.size()}));
     for (std::int64_t i = 0; i < values.size(); ++i)
       detail::write_element(result.bytes_.data() + i * std::int64_t{sizeof(T)}, values[i]);
     return result;
@@ -169,14 +169,14 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   constexpr Result<void> allocate(const DynShape& shape) {
-    if (!shape.is_static()) return detail::refusal("a literal needs known sizes, but its shape is {}", {shape});
+    if (!shape.is_static()) return detail::error("a literal needs known sizes, but its shape is {}", {shape});
     shape_ = shape.with_default_layout();
     for (const DynShape& element : shape.elements())
       if (Result<void> made = elements_.push_back({}).allocate(element); !made) return made;
     if (!shape.is_array() || shape.dims().contains(0)) return {};
     detail::Checked count = byte_width(shape.element_type());
     for (const Dim dim : shape.dims()) count *= dim.size();
-    if (count.overflowed) return detail::refusal("a literal of shape {} is too large", {shape});
+    if (count.overflowed) return detail::error("a literal of shape {} is too large", {shape});
     auto bytes = detail::HeapStorage<std::byte>::allocate(count.value);
     if (!bytes) return bytes.error();
     bytes_ = detail::move(*bytes);
@@ -185,14 +185,14 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   constexpr void check_type(ElementType type) const {
-    if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", shape_, type));
+    if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", {shape_, type}));
   }
 
   constexpr std::byte* checked_address(ElementType type, const Dims& index) const {
     check_type(type);
     bool inside = index.size() == shape_.rank();
     for (std::int64_t i = 0; inside && i < index.size(); ++i) inside = index[i] >= 0 && index[i] < shape_.dim(i).size();
-    if (!inside) detail::raise(detail::error("index {} is outside {}", index, shape_));
+    if (!inside) detail::raise(detail::error("index {} is outside {}", {index, shape_}));
     return view().at(index);
   }
 

@@ -91,7 +91,7 @@ class MemoryBudget {
       ask_machine_ = false;
     }
     if (total.value > limit_)
-      return error("{} bytes of memory are needed, but the memory budget is {} bytes", total.value, limit_);
+      return error("{} bytes of memory are needed, but the memory budget is {} bytes", {total.value, limit_});
     held_ = total.value;
     return {};
   }

@@ -69,9 +69,8 @@ struct Reshape : Primitive<Opcode::reshape> {
   GivenSizes to{};
 
   static constexpr Error why_not(std::int64_t operands) {
-    return refusal(
-        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
-        {operands, "{h, w}"});
+    return error("reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+                 {operands, "{h, w}"});
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {

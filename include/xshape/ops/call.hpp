@@ -66,12 +66,12 @@ struct Miscounted {
     std::int64_t operands = operand_count;
     std::int64_t functions = function_count;
     if (Rule::function_count == 0 && functions > 0)
-      return refusal("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
+      return error("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
     if constexpr (requires { Rule::why_not(operands); }) return Rule::why_not(operands);
     if (Rule::arity == variadic || Rule::function_count != 0)
-      return refusal("{}: takes {}, but was given {} operands and {} functions",
-                     {Rule::name, Rule::usage, operands, functions});
-    return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+      return error("{}: takes {}, but was given {} operands and {} functions",
+                   {Rule::name, Rule::usage, operands, functions});
+    return error("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
   }
 };
 
@@ -81,8 +81,8 @@ struct GivenSameness {
   static constexpr bool refused = true;
 
   static constexpr Result<DynShape> get() {
-    return refusal("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
-                   {Rule::name});
+    return error("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
+                 {Rule::name});
   }
 };
 
@@ -107,8 +107,8 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
   /// The result's shape, from the types alone.
   static constexpr Result<DynShape> get() {
     if constexpr (!is_callable) {
-      return refusal("{}: each function must take its arguments ({} of them) as auto, and return a value",
-                     {Rule::name, Rule::parameter_count(Inputs::count)});
+      return error("{}: each function must take its arguments ({} of them) as auto, and return a value",
+                   {Rule::name, Rule::parameter_count(Inputs::count)});
     } else {
       const Inputs inputs;
       if (!inputs.status.ok()) return inputs.status.error();

@@ -53,14 +53,14 @@ constexpr Result<ProgramShape> parse_signature(std::string_view text, const char
   ProgramShape signature;
   for (bool is_result = false;; is_result = !in.accept(',')) {
     if (is_result && in.at_end()) return signature;
-    Result<DynShape> shape = refusal("expected a comma, -> or the end");
+    Result<DynShape> shape = error("expected a comma, -> or the end");
     if (signature.parameters.empty() || !is_result || in.accept("->")) shape = read_shape(in);
-    if (shape && is_result && !in.at_end()) shape = refusal("expected the end");
+    if (shape && is_result && !in.at_end()) shape = error("expected the end");
     if (shape && !is_result && *shape != shape->with_default_layout())
-      shape = refusal("an argument cannot have a layout");
+      shape = error("an argument cannot have a layout");
     if (!shape)
-      return refusal("{}: signature {}, column {}: {}",
-                     {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
+      return error("{}: signature {}, column {}: {}",
+                   {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
     (is_result ? signature.result : signature.parameters.push_back({})) = *shape;
   }
 }
@@ -75,7 +75,7 @@ constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
 
 XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
                                                       const DynShape& given, std::int64_t place) {
-  if (!may_match(wanted, given)) return refusal("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
+  if (!may_match(wanted, given)) return error("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
   if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed(op, agrees.error());
   return {};
 }
@@ -84,7 +84,7 @@ XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& 
 XSHAPE_NOINLINE constexpr void check_own_sizes(Bindings& names, const DynShape& declared, const DynShape& actual,
                                                std::int64_t place) {
   if (!may_match(declared, actual))
-    raise(refusal("match: argument {} is {}, but its type is {}", {place, actual, declared}));
+    raise(error("match: argument {} is {}, but its type is {}", {place, actual, declared}));
   if (const auto agrees = names.learn(declared, actual, place); !agrees)
     raise(rules::prefixed("match", agrees.error()));
 }
@@ -113,8 +113,8 @@ struct Matching {
     if (!signature) return signature.error();
     const Vector<DynShape>& wanted = signature->parameters;
     if (wanted.size() != sizeof...(Arrays))
-      return refusal("match: {} has {} arguments, but {} were given",
-                     {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
+      return error("match: {} has {} arguments, but {} were given",
+                   {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
     Bindings names("argument");
     Result<void> status;
     std::int64_t place = 0;
@@ -123,8 +123,8 @@ struct Matching {
     Bindings all;
     for (const DynShape& each : wanted) static_cast<void>(all.learn(each, each, 0));
     if (all.value_of(signature->result) != signature->result)
-      return refusal("match: the result {} does not follow from the arguments of {}",
-                     {signature->result, Text(text.view())});
+      return error("match: the result {} does not follow from the arguments of {}",
+                   {signature->result, Text(text.view())});
     return names.value_of(signature->result);
   }
 
@@ -132,7 +132,7 @@ struct Matching {
   static constexpr Result<void> check([[maybe_unused]] Bindings& names, [[maybe_unused]] const DynShape& wanted,
                                       [[maybe_unused]] std::int64_t place) {
     if constexpr (!foreign_array<A> && !operand<A>) {
-      return refusal("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
+      return error("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
     } else if constexpr (static_shape<decltype(matched_form<A>())>) {
       return match_argument("match", names, wanted, matched_form<A>(), place);
     } else {
@@ -153,7 +153,7 @@ class Match {
   /// Of a name or a formula. Throws unless the arguments make it a number.
   constexpr std::int64_t operator[](const Dim& size) const {
     const Dim value = names_.value_of(size);
-    if (!value.is_static()) raise(refusal("match: the arguments give no number for {}", {size}));
+    if (!value.is_static()) raise(error("match: the arguments give no number for {}", {size}));
     return value.size();
   }
 

@@ -23,14 +23,14 @@ struct Update : rules::Binary<code, rules::Trailing> {
   constexpr Result<DynShape> infer(Shapes x) const {
     Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
     if (!result || compatible(*result, x[0])) return result;
-    return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
+    return error("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
   }
 };
 
 struct Negation : rules::Unary<Opcode::bit_not> {
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].element_type() == ElementType::pred) return Unary::infer(x);
-    return refusal("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
+    return error("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
   }
 };
 
@@ -56,7 +56,7 @@ concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && 
 template <class A, class B>
 struct NoEquality {
   static constexpr Result<DynShape> get() {
-    return refusal("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
+    return error("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
   }
 };
 

@@ -150,7 +150,7 @@ struct GivenSizes {
   }
 
   constexpr Error complaint(const char* op) const {
-    return refusal("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
+    return error("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
   }
 
   Sizes sizes;
@@ -176,8 +176,8 @@ constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes,
     const ElementType own = shapes[i].element_type();
     const ElementType wanted = shapes[peer].element_type();
     if ((is_floating(own) && !is_one_of(wanted, inexact_kinds)) || (is_complex(own) && !is_complex(wanted)))
-      return refusal("{}: a {} scalar cannot take the element type of {}; convert the array first",
-                     {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
+      return error("{}: a {} scalar cannot take the element type of {}; convert the array first",
+                   {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
     shapes[i] = DynShape(wanted);
   }
   return {};
@@ -189,7 +189,7 @@ constexpr bool broadcasts(Opcode opcode) { return is_elementwise(opcode) && info
 /// `failure` under another op's name.
 constexpr Error renamed(const char* op, const Error& failure) {
   const std::size_t colon = failure.message().find(": ");
-  return refusal("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
+  return error("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
 }
 
 /// Runs any rule on `count` operands.
@@ -201,7 +201,7 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
     return rule.infer(operands);
   } else {
     for (const DynShape& each : operands)
-      if (!each.is_array()) return refusal("{}: operand {} is not an array", {Rule::name, each});
+      if (!each.is_array()) return error("{}: operand {} is not an array", {Rule::name, each});
     if (const Result<void> checked = rule.check(operands); !checked) return renamed(Rule::name, checked.error());
     Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
       return rule.compose(Result<DynShape>(operands[i].with_default_layout())...);
@@ -222,7 +222,7 @@ constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
   Sizes sample = operand.dims();
   for (Dim& size : sample) size = size == dyn || size.is_bounded() ? 1 : size;
   if (rule.resolve(operand, operand.with_dims(sample))) return result;
-  return refusal("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
+  return error("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
 }
 
 /// The type of what ops give when they are applied to a T with run-time attributes.

@@ -57,7 +57,7 @@ inline const CustomCallHandler* find_handler(const RunOptions& options, std::str
 inline Result<void> count_iteration(const RunOptions& options, std::int64_t& iterations) {
   if (options.cancelled && options.cancelled()) return error("while: the run was cancelled");
   if (iterations >= options.max_loop_iterations)
-    return error("while: the loops are not done after max_loop_iterations = {}", options.max_loop_iterations);
+    return error("while: the loops are not done after max_loop_iterations = {}", {options.max_loop_iterations});
   ++iterations;
   return {};
 }

@@ -42,15 +42,15 @@ inline Instruction as_routine(const Instruction& call) {
 inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
   const Metadata& source = instruction.metadata;
   if (instruction.line != 0)
-    return error("{}{}{}:{}: {}{}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
-                 failure,
-                 source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line));
-  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
+    return error("{}{}{}:{}: {}{}",
+                 {module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column, failure,
+                  source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line)});
+  return source.source_file.empty() ? failure : error("{}:{}: {}", {source.source_file, source.source_line, failure});
 }
 
 [[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
   if (shape.is_array() && !is_runnable(shape.element_type()))
-    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
+    return error("{}: {} elements can be checked but not run", {instruction.opcode, shape.element_type()});
   for (const DynShape& element : shape.elements())
     if (auto checked = check_element_types(instruction, element); !checked) return checked;
   return {};
@@ -74,7 +74,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
     case Opcode::constant:
       if (instruction.number >= 0) return {};
       return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
-                   instruction.name);
+                   {instruction.name});
     case Opcode::call:
       if (!stands_for_routine(instruction)) return {};
       return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
@@ -83,14 +83,14 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
         return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
       if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
         return {};
-      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
+      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", {instruction.shape});
     case Opcode::bitcast:
       if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
         return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
       for (const DynShape* shape : {&first, &instruction.shape})
         if (const std::int64_t bits = shape->layout().element_bits;
             bits != 0 && bits != bit_width(shape->element_type()))
-          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
+          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", {*shape, bits});
       return {};
     default: return reference::check_defined(instruction.opcode, first.element_type());
   }
@@ -114,13 +114,14 @@ inline bool has_handler(Attributes attributes, const RunOptions& options) {
 inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
   if (instruction.opcode != Opcode::custom_call) {
     if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
-    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
+    return error("{}: nothing serves it; set RunOptions::{}", {instruction.opcode, instruction.opcode});
   }
   const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
   if (find_handler(options, target) != nullptr) return {};
   const std::string_view routine = routine_in(target);
-  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
-               routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : "");
+  return error(
+      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}",
+      {target, routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : ""});
 }
 
 /// Runs an instruction that has passed `check_handler`, on dense views.

@@ -10,7 +10,7 @@ constexpr Result<void> copy(const Call& call) {
   for (Index i = 0; i < call.results.size(); ++i) {
     if (call.operands[i].sizes != call.results[i].sizes)
       return error("{}: {} becomes {} only with several replicas, and xshape runs one; give the HLO text to XLA",
-                   call.opcode, call.operands[i].shape(), call.results[i].shape());
+                   {call.opcode, call.operands[i].shape(), call.results[i].shape()});
     move_elements(call.operands[i], call.results[i]);
   }
   return {};
@@ -108,7 +108,7 @@ constexpr Result<void> iota(const Call& call) {
 
 constexpr Result<void> get_dimension_size(const Call& call) {
   const Index size = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
-  if (size > INT32_MAX) return error("get-dimension-size: the size {} does not fit in s32", size);
+  if (size > INT32_MAX) return error("get-dimension-size: the size {} does not fit in s32", {size});
   fill(call.results[0], Number::of_signed(size));
   return {};
 }

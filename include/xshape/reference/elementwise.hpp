@@ -17,7 +17,7 @@ constexpr View stretched(const Call& call, Index i) {
 /// XLA's rule accepts a remainder of complex numbers, though nothing defines it.
 constexpr Result<void> check_defined(Opcode opcode, ElementType type) {
   if (opcode != Opcode::remainder || !is_complex(type)) return {};
-  return error("{}: the op has no meaning on {} elements; convert them first", opcode, type);
+  return error("{}: the op has no meaning on {} elements; convert them first", {opcode, type});
 }
 
 constexpr Result<void> unary(const Call& call) {

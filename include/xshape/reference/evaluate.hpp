@@ -43,7 +43,7 @@ struct Evaluator {
 };
 
 constexpr Result<void> needs_a_graph(const Call& call) {
-  return error("{}: the op runs only in a computation", call.opcode);
+  return error("{}: the op runs only in a computation", {call.opcode});
 }
 
 constexpr Evaluator evaluator_of(Opcode opcode) {

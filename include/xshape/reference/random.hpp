@@ -85,10 +85,10 @@ constexpr Result<void> rng_bit_generator(const Call& call) {
   const View& result = call.results[1];
   const bool is_threefry = call.attributes.get<RngAlgorithm>(Key::algorithm) == RngAlgorithm::three_fry;
   if (state.type != ElementType::u64 || state.rank() != 1 || (state.size() != 2 && (is_threefry || state.size() != 3)))
-    return error("rng-bit-generator: the state is {}, but must be u64[2]{}", state.shape(),
-                 is_threefry ? "" : " or u64[3]");
+    return error("rng-bit-generator: the state is {}, but must be u64[2]{}",
+                 {state.shape(), is_threefry ? "" : " or u64[3]"});
   if (!is_integer(result.type) && !is_floating(result.type))
-    return error("rng-bit-generator: it cannot fill {}; ask for unsigned integers", result.shape());
+    return error("rng-bit-generator: it cannot fill {}; ask for unsigned integers", {result.shape()});
 
   const u64 key = value_at(state, {0}).integer;
   Bits128 counter{value_at(state, {1}).integer, state.size() == 3 ? value_at(state, {2}).integer : key};

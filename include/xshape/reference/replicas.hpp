@@ -27,7 +27,7 @@ constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, S
                                  {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
   if (is_alone && !(opcode == Opcode::all_to_all && operands.size() > 1)) return {};
   return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
-               opcode);
+               {opcode});
 }
 
 }  // namespace xshape::detail

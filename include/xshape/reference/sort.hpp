@@ -80,7 +80,7 @@ constexpr Checked topk_scratch(const Call& call) {
   const View& operand = call.operands[0];
   const View& values = call.results[0];
   const View& positions = call.results[1];
-  if (is_complex(operand.type)) return error("topk: {} is complex and so has no order", operand.shape());
+  if (is_complex(operand.type)) return error("topk: {} is complex and so has no order", {operand.shape()});
   const bool largest = call.attributes.get<bool>(Key::largest, true);
   const Index last = operand.rank() - 1;
   const Index k = values.sizes[last];

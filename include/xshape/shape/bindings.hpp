@@ -43,8 +43,8 @@ class Bindings {
     if (!value.is_static() && !value.is_named()) return {};
     if (const std::int64_t i = sizes_.index_of(size); i >= 0) {
       if (values_[i] == value) return {};
-      if (place == places_[i]) return refusal("{} is both {} and {}{}", {size, values_[i], value, where(place)});
-      return refusal("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
+      if (place == places_[i]) return error("{} is both {} and {}{}", {size, values_[i], value, where(place)});
+      return error("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
     }
     sizes_.push_back(size);
     values_.push_back(value);
@@ -87,7 +87,7 @@ class Bindings {
 
   constexpr Text where(std::int64_t place) const {
     if (place < 0) return place == alone ? "" : " in the result";
-    return refusal(" in {} {}", {role_, place}).message();
+    return error(" in {} {}", {role_, place}).message();
   }
 
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
@@ -126,10 +126,10 @@ class Bindings {
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
     if (line.slope.is_zero())
-      return refusal("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
+      return error("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
     const Dim solution = Dim::of(rest / line.slope);
     if (solution == dyn && rest.is_number() && line.slope.is_number())
-      return refusal("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
+      return error("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
     return learn(line.unknown, solution, places_[i]);
   }
 

@@ -15,10 +15,12 @@ namespace xshape {
 namespace detail {
 
 // These are not constexpr, so a compiler refuses the size and names the function.
-[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) { raise(error("size {} is negative", size)); }
+[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) {
+  raise(Error(format("size {} is negative", size)));
+}
 [[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_31_characters(std::string_view text,
                                                                                      const char* why) {
-  raise(error("size {}: {}", text.substr(0, 60), why));
+  raise(Error(format("size {}: {}", text.substr(0, 60), why)));
 }
 
 }  // namespace detail

@@ -54,7 +54,8 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr const Sizes& dims() const& XSHAPE_LIFETIMEBOUND { return dims_; }
   constexpr Sizes dims() && { return dims_; }
   constexpr Dim dim(std::int64_t i) const {
-    if (i < 0 || i >= dims_.size()) detail::raise(detail::error("a shape of rank {} has no dimension {}", rank(), i));
+    if (i < 0 || i >= dims_.size())
+      detail::raise(Error(detail::format("a shape of rank {} has no dimension {}", rank(), i)));
     return dims_[i];
   }
 

@@ -1,15 +1,20 @@
-// Errors that quote shapes. Unlike `error`, `refusal` is no template, so hundreds of messages cost little to compile.
+// The wording of errors. `error` is no template, so hundreds of messages cost little to compile.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <type_traits>
 
 #include "xshape/core/compiler.hpp"
 #include "xshape/core/error.hpp"
 #include "xshape/shape/dyn_shape.hpp"
 
 namespace xshape::detail {
+
+/// What converts to a type that Quoted keeps as it is.
+template <class T>
+concept plain_to_quote = std::is_same_v<T, int> || std::is_convertible_v<const T&, const char*>;
 
 /// One value in a message. It borrows what it is made from.
 class Quoted {
@@ -22,6 +27,12 @@ class Quoted {
   constexpr Quoted(const Text& text) : kind_(Kind::text), text_(&text) {}
   constexpr Quoted(const Dims& list) : kind_(Kind::list), list_(&list) {}
   constexpr Quoted(const DynShape& shape) : kind_(Kind::shape), shape_(&shape) {}
+  constexpr Quoted(const Error& cause) : Quoted(cause.message()) {}
+
+  /// Any other value is written into `room`, which lasts until the end of the call.
+  template <class T>
+    requires(!plain_to_quote<T>)
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr Quoted(const T& value, Text&& room = {}) : Quoted(room = format("{}", value)) {}
 
   constexpr Writer& write(Writer& out) const {
     switch (kind_) {
@@ -52,7 +63,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-XSHAPE_COLD XSHAPE_NOINLINE constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error error(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));

@@ -45,7 +45,7 @@ struct ShapeReader {
     if (name.empty()) return expected("a shape such as f32[2,3]");
     if (type == ElementType::invalid || type == ElementType::tuple) {
       in.seek(in.position() - name.size());
-      return fail(refusal("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
+      return fail(error("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
     }
     Sizes dims;
     if (!expect('[', "[ after the element type") || !sizes(dims)) return false;
@@ -87,7 +87,7 @@ struct ShapeReader {
     dims.push_back({});
     dims.back().read(reader);
     if (!reader.has_names) reader.fail("a size without a name must be a plain number");
-    return reader.failure == nullptr || fail(refusal(reader.failure));
+    return reader.failure == nullptr || fail(error(reader.failure));
   }
 
   /// In a module, a brace after a shape may open a computation's body instead.
@@ -129,19 +129,18 @@ struct ShapeReader {
   }
 
   constexpr bool number(std::int64_t& value, const char* what) {
-    if (in.peek() == '-') return fail(refusal("expected {}, which cannot be negative", {what}));
+    if (in.peek() == '-') return fail(error("expected {}, which cannot be negative", {what}));
     if (!is_digit(in.peek_raw())) return expected(what);
-    return in.integer(value) || fail(refusal("this number does not fit in 64 bits"));
+    return in.integer(value) || fail(error("this number does not fit in 64 bits"));
   }
 
   constexpr bool expect(char wanted, const char* what) { return in.accept(wanted) || expected(what); }
 
   constexpr bool expected(const char* what) {
-    if (in.at_end()) return fail(refusal("expected {}, but the text ends", {what}));
-    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(refusal("this comment is never closed"));
+    if (in.at_end()) return fail(error("expected {}, but the text ends", {what}));
+    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(error("this comment is never closed"));
     const char found[] = {in.peek_raw(), '\0'};
-    return fail(
-        refusal("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
+    return fail(error("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
   }
 
   constexpr bool fail(Error why) {
@@ -177,8 +176,8 @@ constexpr Result<DynShape> parse_shape(std::string_view text) {
   Text excerpt;
   for (const char c : text.substr(0, 60)) excerpt += c >= ' ' && c <= '~' ? c : ' ';
   const auto column = static_cast<std::int64_t>(in.position()) + 1;
-  return detail::refusal("shape {}{}, column {}: {}",
-                         {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
+  return detail::error("shape {}{}, column {}: {}",
+                       {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
 }
 
 }  // namespace xshape

@@ -86,14 +86,14 @@ constexpr void read_layout(Fields in, DynLayout& order) {
     if (in.field() == memory_space) order.memory_space = in.number();
     if (in.field() == tail_padding_alignment_in_elements) order.tail_padding = in.number() == 0 ? 1 : in.number();
     if (in.field() == tiles) {
-      if (order.tiles.size() == max_rank) return in.fail(refusal("a layout has more than {} tiles", {max_rank}));
+      if (order.tiles.size() == max_rank) return in.fail(error("a layout has more than {} tiles", {max_rank}));
       Dims& sizes = order.tiles.push_back({});
       for (Fields tile = in.message(); tile.next();)
         if (tile.field() == tile_dimensions) tile.append_list(sizes);
     }
     if (is_beyond_dense(in))
-      in.fail(refusal("layout field {} describes a sparse, physical or split layout, and xshape has only dense ones",
-                      {in.field()}));
+      in.fail(error("layout field {} describes a sparse, physical or split layout, and xshape has only dense ones",
+                    {in.field()}));
   }
 }
 
@@ -125,16 +125,16 @@ struct ShapeFields {
 
   constexpr Result<DynShape> shape() {
     const auto known = static_cast<ElementType>(type > 0 && type < element_type_count ? type : 0);
-    if (name_of(known) == "invalid") return refusal("{} is not the number of an element type", {type});
+    if (name_of(known) == "invalid") return error("{} is not the number of an element type", {type});
     if (!marks.empty() && marks.size() != sizes.size())
-      return refusal("{} dimensions have {} dynamic marks, but need none or one each", {sizes.size(), marks.size()});
-    if (known != ElementType::tuple && !elements.empty()) return refusal("{} shapes have no tuple elements", {known});
+      return error("{} dimensions have {} dynamic marks, but need none or one each", {sizes.size(), marks.size()});
+    if (known != ElementType::tuple && !elements.empty()) return error("{} shapes have no tuple elements", {known});
     if (known == ElementType::tuple && sizes.empty()) return DynShape::tuple_of(detail::move(elements));
 
     Sizes dims;
     for (const std::int64_t size : sizes) {
       const bool is_dynamic = !marks.empty() && marks[dims.size()] != 0;
-      if (size < 0 && !(size == unbounded_size && is_dynamic)) return refusal("size {} is negative", {size});
+      if (size < 0 && !(size == unbounded_size && is_dynamic)) return error("size {} is negative", {size});
       const auto sized = [&] { return is_dynamic ? bounded(size) : Dim(size); };
       dims.push_back(size < 0 ? dyn : sized());
     }
@@ -174,7 +174,7 @@ constexpr Result<DynShape> shape_from_proto(std::string_view bytes) {
   std::int64_t spare = max_tuple_elements;
   fields.read(in, 0, spare);
   DynShape shape = in.checked(fields.valid_shape());
-  if (!status) return detail::refusal("ShapeProto: {}", {status.error().message()});
+  if (!status) return detail::error("ShapeProto: {}", {status.error().message()});
   return shape;
 }
 
@@ -196,9 +196,8 @@ constexpr Result<ProgramShape> program_shape_from_proto(std::string_view bytes) 
   }
   program.result = in.checked(result.valid_shape());
   if (program.parameter_names.size() > program.parameters.size())
-    in.fail(
-        detail::refusal("{} parameters have {} names", {program.parameters.size(), program.parameter_names.size()}));
-  if (!status) return detail::refusal("ProgramShapeProto: {}", {status.error().message()});
+    in.fail(detail::error("{} parameters have {} names", {program.parameters.size(), program.parameter_names.size()}));
+  if (!status) return detail::error("ProgramShapeProto: {}", {status.error().message()});
   return program;
 }
 

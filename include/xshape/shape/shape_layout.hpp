@@ -47,8 +47,8 @@ class ShapeLayout {
   constexpr bool layout_is_set() const { return shape_.has_layout(); }
 
   constexpr Result<DynLayout> layout() const {
-    if (!shape_.is_array()) return detail::refusal("layout: {} is not an array", {shape_});
-    if (!layout_is_set()) return detail::refusal("layout: the layout of {} is not set", {shape_});
+    if (!shape_.is_array()) return detail::error("layout: {} is not an array", {shape_});
+    if (!layout_is_set()) return detail::error("layout: the layout of {} is not set", {shape_});
     return shape_.layout();
   }
 
@@ -59,9 +59,9 @@ class ShapeLayout {
   constexpr Result<void> reset_layout(const DynLayout& layout, const ShapeIndex& path = {}) {
     const Result<DynShape> part = subshape(shape_, path);
     if (!part) return part.error();
-    if (!part->is_array()) return detail::refusal("reset_layout: {} is not an array", {*part});
+    if (!part->is_array()) return detail::error("reset_layout: {} is not an array", {*part});
     if (auto valid = detail::validate_layout(*part, layout); !valid)
-      return detail::refusal("reset_layout: {}", {valid.error().message()});
+      return detail::error("reset_layout: {}", {valid.error().message()});
     shape_ = detail::replace_at(shape_, path, 0, part->with_layout(layout));
     return {};
   }
@@ -84,7 +84,7 @@ class ShapeLayout {
 
  private:
   static constexpr Result<void> transfer(const char* function, const DynShape& from, DynShape& to) {
-    if (!compatible(from, to)) return detail::refusal("{}: {} is not compatible with {}", {function, from, to});
+    if (!compatible(from, to)) return detail::error("{}: {} is not compatible with {}", {function, from, to});
     to = detail::with_layouts_of(to, from);
     return {};
   }

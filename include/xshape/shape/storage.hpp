@@ -108,15 +108,15 @@ constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
 }
 
 constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
-  if (!shape.is_array()) return refusal("{}: {} is not an array", {function, shape});
-  if (auto valid = validate(shape); !valid) return refusal("{}: {}", {function, valid.error().message()});
-  if (!shape.has_layout()) return refusal("{}: {} has no layout", {function, shape});
-  if (has_unbounded(shape.dims())) return refusal("{}: {} has a size that is not known", {function, shape});
+  if (!shape.is_array()) return error("{}: {} is not an array", {function, shape});
+  if (auto valid = validate(shape); !valid) return error("{}: {}", {function, valid.error().message()});
+  if (!shape.has_layout()) return error("{}: {} has no layout", {function, shape});
+  if (has_unbounded(shape.dims())) return error("{}: {} has a size that is not known", {function, shape});
   return {};
 }
 
 constexpr Error storage_overflows(const char* function, const DynShape& shape) {
-  return refusal("{}: the storage of {} overflows 64 bits under its layout", {function, shape});
+  return error("{}: the storage of {} overflows 64 bits under its layout", {function, shape});
 }
 
 /// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
@@ -175,7 +175,7 @@ constexpr Result<Dims> element_strides(const DynShape& shape) {
   if (auto stored = detail::check_stored("element_strides", shape); !stored) return stored.error();
   const DynLayout layout = shape.layout();
   if (!layout.tiles.empty())
-    return detail::refusal("element_strides: {} is tiled, so it has none; use offset_of", {shape});
+    return detail::error("element_strides: {} is tiled, so it has none; use offset_of", {shape});
   const Dims order = detail::major_to_minor(layout);
   return detail::permute(detail::row_major_strides(detail::permute(shape.sizes(), order)),
                          detail::inverse_permutation(order));
@@ -190,7 +190,7 @@ constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& i
   bool is_inside = index.size() == shape.rank();
   for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
     is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
-  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, declared});
+  if (!is_inside) return detail::error("offset_of: index {} is not in {}", {index, declared});
   const auto steps = detail::tiling_steps("offset_of", shape, index);
   if (!steps) return steps.error();
   return steps->back().offset(detail::PlainPositions{});
@@ -202,7 +202,7 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
   const Result<std::int64_t> places = slot_count(shape);
   if (!places) return detail::storage_overflows("index_at", shape);
   if (offset < 0 || offset >= *places)
-    return detail::refusal("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
+    return detail::error("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
 
   const DynLayout layout = shape.layout();
   Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
@@ -215,7 +215,7 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
   bool is_element = rest == 0;
   for (std::int64_t i = layout.tiles.size() - 1; is_element && i >= 0; --i)
     is_element = steps[i].undo(layout.tiles[i], steps[i + 1].index);
-  if (!is_element) return detail::refusal("index_at: offset {} of {} holds padding", {offset, shape});
+  if (!is_element) return detail::error("index_at: offset {} of {} holds padding", {offset, shape});
   return detail::permute(steps[0].index, detail::inverse_permutation(detail::major_to_minor(layout)));
 }
 

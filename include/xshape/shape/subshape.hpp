@@ -50,7 +50,7 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
   const DynShape* part = &shape;
   for (const std::int64_t i : path) {
     if (i < 0 || i >= part->elements().size())
-      return detail::refusal("subshape: path {} is not in {}, since {} has no element {}", {path, shape, *part, i});
+      return detail::error("subshape: path {} is not in {}, since {} has no element {}", {path, shape, *part, i});
     part = &part->elements()[i];
   }
   return *part;
@@ -64,10 +64,10 @@ constexpr Result<DynShape> with_subshape(const DynShape& shape, const ShapeIndex
 
 /// The array without one of its dimensions. The layout keeps the order of the others, and all else.
 constexpr Result<DynShape> delete_dimension(const DynShape& shape, std::int64_t dimension) {
-  if (!shape.is_array()) return detail::refusal("delete_dimension: {} is not an array", {shape});
+  if (!shape.is_array()) return detail::error("delete_dimension: {} is not an array", {shape});
   if (dimension < 0 || dimension >= shape.rank())
-    return detail::refusal("delete_dimension: {} has rank {}, so it has no dimension {}",
-                           {shape, shape.rank(), dimension});
+    return detail::error("delete_dimension: {} has rank {}, so it has no dimension {}",
+                         {shape, shape.rank(), dimension});
   Sizes dims = shape.dims();
   dims.erase(dimension);
   if (!shape.has_layout()) return shape.with_dims(dims).without_layout();

@@ -28,30 +28,28 @@ constexpr bool is_within_limits(const DynShape& array) { return is_within_limits
 
 /// Why `is_within_limits` is false.
 constexpr Error beyond_limits(const DynShape& array) {
-  if (array.rank() > max_rank) return refusal("rank {} is above the limit of {}", {array.rank(), max_rank});
-  return refusal("{} is too large: its size in bytes overflows 64 bits", {array});
+  if (array.rank() > max_rank) return error("rank {} is above the limit of {}", {array.rank(), max_rank});
+  return error("{} is too large: its size in bytes overflows 64 bits", {array});
 }
 
-constexpr Error nested_too_deep() { return refusal("tuples are nested more than {} deep", {max_tuple_depth}); }
-constexpr Error too_many_elements() {
-  return refusal("a tuple has more than {} elements in all", {max_tuple_elements});
-}
+constexpr Error nested_too_deep() { return error("tuples are nested more than {} deep", {max_tuple_depth}); }
+constexpr Error too_many_elements() { return error("a tuple has more than {} elements in all", {max_tuple_elements}); }
 
 constexpr Result<void> validate_layout(const DynShape& array, const DynLayout& layout) {
   if (!is_permutation(layout.minor_to_major, array.rank()))
-    return refusal("layout {} is not a permutation of the {} dimensions of {}",
-                   {layout.minor_to_major, array.rank(), array});
-  if (layout.tiles.size() > max_rank) return refusal("the layout of {} has more than {} tiles", {array, max_rank});
+    return error("layout {} is not a permutation of the {} dimensions of {}",
+                 {layout.minor_to_major, array.rank(), array});
+  if (layout.tiles.size() > max_rank) return error("the layout of {} has more than {} tiles", {array, max_rank});
   for (const Dims& tile : layout.tiles) {
     if (tile.empty() || tile.size() > max_rank)
-      return refusal("a tile of {} has {} sizes, but needs 1 to {}", {array, tile.size(), max_rank});
+      return error("a tile of {} has {} sizes, but needs 1 to {}", {array, tile.size(), max_rank});
     for (const std::int64_t size : tile)
-      if (size < 1 && size != combine) return refusal("tile size {} of {} is not positive", {size, array});
-    if (tile.back() == combine) return refusal("a tile of {} ends in *, which has nothing to merge into", {array});
+      if (size < 1 && size != combine) return error("tile size {} of {} is not positive", {size, array});
+    if (tile.back() == combine) return error("a tile of {} ends in *, which has nothing to merge into", {array});
   }
-  if (layout.element_bits < 0) return refusal("element size {} of {} is negative", {layout.element_bits, array});
-  if (layout.memory_space < 0) return refusal("memory space {} of {} is negative", {layout.memory_space, array});
-  if (layout.tail_padding < 1) return refusal("tail padding {} of {} is not positive", {layout.tail_padding, array});
+  if (layout.element_bits < 0) return error("element size {} of {} is negative", {layout.element_bits, array});
+  if (layout.memory_space < 0) return error("memory space {} of {} is negative", {layout.memory_space, array});
+  if (layout.tail_padding < 1) return error("tail padding {} of {} is not positive", {layout.tail_padding, array});
   return {};
 }
 
@@ -60,13 +58,13 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
   if (shape.is_array()) {
     if (!is_within_limits(shape)) return beyond_limits(shape);
     for (const Dim& size : shape.dims())
-      if (size.has_decayed()) return refusal("a size of {} is a formula that is inexact or too long to hold", {shape});
+      if (size.has_decayed()) return error("a size of {} is a formula that is inexact or too long to hold", {shape});
     if (shape.has_default_layout() || !shape.has_layout()) return {};
     return validate_layout(shape, shape.layout());
   }
-  if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return refusal("the element type is invalid");
-  if (shape.rank() != 0) return refusal("{} shapes have no dimensions", {shape.element_type()});
-  if (!shape.has_default_layout()) return refusal("{} shapes have no layout", {shape.element_type()});
+  if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return error("the element type is invalid");
+  if (shape.rank() != 0) return error("{} shapes have no dimensions", {shape.element_type()});
+  if (!shape.has_default_layout()) return error("{} shapes have no layout", {shape.element_type()});
   if (shape.is_tuple() && depth >= max_tuple_depth) return nested_too_deep();
   elements += shape.elements().size();
   if (elements > max_tuple_elements) return too_many_elements();

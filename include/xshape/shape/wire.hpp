@@ -47,7 +47,7 @@ class Fields {
   constexpr bool next() {
     if (rest_.empty() || !status_.ok()) return false;
     read_field(0);
-    if (type_ == group_end) fail(refusal("field {} ends a group that has not started", {field_}));
+    if (type_ == group_end) fail(error("field {} ends a group that has not started", {field_}));
     return status_.ok();
   }
 
@@ -75,7 +75,8 @@ class Fields {
   static constexpr int max_group_depth = 64;
 
   constexpr bool has_type(WireType wanted) {
-    if (type_ != wanted) fail(refusal("field {} has wire type {}, but must have {}", {field_, type_, wanted}));
+    if (type_ != wanted)
+      fail(error("field {} has wire type {}, but must have {}", {field_, type_, std::int64_t{wanted}}));
     return type_ == wanted;
   }
 
@@ -84,7 +85,7 @@ class Fields {
     for (int shift = 0; status_.ok(); shift += 7) {
       const std::string_view next = take(1);
       const std::uint64_t byte = next.empty() ? 0 : static_cast<unsigned char>(next[0]);
-      if (shift == 63 && byte > 1) fail(refusal("a number has more than 64 bits"));
+      if (shift == 63 && byte > 1) fail(error("a number has more than 64 bits"));
       bits |= (byte & 0x7f) << shift;
       if (byte < 0x80) break;
     }
@@ -93,7 +94,7 @@ class Fields {
 
   constexpr std::string_view take(std::int64_t count) {
     const auto length = static_cast<std::uint64_t>(count);
-    if (length > rest_.size()) fail(refusal("the bytes end inside a field"));
+    if (length > rest_.size()) fail(error("the bytes end inside a field"));
     const std::string_view taken = rest_.substr(0, status_.ok() ? static_cast<std::size_t>(length) : 0);
     rest_.remove_prefix(taken.size());
     return taken;
@@ -103,7 +104,7 @@ class Fields {
     const std::int64_t tag = read_varint();
     field_ = tag >> 3;
     type_ = tag & 7;
-    if (field_ < 1 || tag > UINT32_MAX || type_ > fixed32) return fail(refusal("{} is not the tag of a field", {tag}));
+    if (field_ < 1 || tag > UINT32_MAX || type_ > fixed32) return fail(error("{} is not the tag of a field", {tag}));
     if (type_ == varint) number_ = read_varint();
     if (type_ == delimited) bytes_ = take(read_varint());
     if (type_ == fixed64 || type_ == fixed32) take(type_ == fixed64 ? 8 : 4);
@@ -111,9 +112,9 @@ class Fields {
 
     // Only an unknown field can be a group, so its contents are dropped.
     const std::int64_t group = field_;
-    if (depth == max_group_depth) return fail(refusal("groups are nested more than {} deep", {max_group_depth}));
+    if (depth == max_group_depth) return fail(error("groups are nested more than {} deep", {max_group_depth}));
     while (status_.ok() && type_ != group_end) read_field(depth + 1);
-    if (field_ != group) fail(refusal("field {} ends the group that field {} started", {field_, group}));
+    if (field_ != group) fail(error("field {} ends the group that field {} started", {field_, group}));
     type_ = group_start;
   }
 

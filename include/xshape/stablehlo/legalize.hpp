@@ -56,7 +56,7 @@ class Legalizer final : public PortableOps {
   }
 
   Id refuse(const Instruction& op, const char* what) {
-    return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
+    return recorder_.fail(error("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
   }
 
   ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }

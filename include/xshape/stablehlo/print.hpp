@@ -191,11 +191,11 @@ class ModuleWriter {
 /// @main takes each array of the parameters, and gives each array of the result, depth first. Layouts are dropped.
 inline Result<std::string> to_stablehlo(const Computation& computation) {
   using namespace detail;
-  if (computation.empty()) return refusal("to_stablehlo: the computation is empty");
+  if (computation.empty()) return error("to_stablehlo: the computation is empty");
   const Module& module = computation.module();
   for (const DynShape& parameter : computation.program_shape().parameters)
     if (has_unbounded_sizes(parameter))
-      return refusal(
+      return error(
           "to_stablehlo: parameter {} has a size that is not known yet; give the sizes with "
           "specialize(computation, {shapes...})",
           {parameter});

@@ -63,7 +63,7 @@ constexpr bool is_value_of([[maybe_unused]] ElementType type, [[maybe_unused]] S
 template <class Scalar>
 constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
   if constexpr (index_type<Scalar>) {
-    return error("the scalar {} is no value of {}; convert the array to a wider type first", +value, type);
+    return error("the scalar {} is no value of {}; convert the array to a wider type first", {+value, type});
   } else {
     return {};
   }
@@ -71,7 +71,7 @@ constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
 
 template <class Scalar>
 constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
-  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
+  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", {type});
   if (!is_value_of(type, value)) return no_value_of(type, value);
   std::byte bytes[sizeof(Scalar)]{};
   write_element(bytes, value);
@@ -261,7 +261,7 @@ constexpr tensor_t<Form> cast(T&& value) {
         return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
       } else {
         if (value.elements().size() != Form::size())
-          raise(refusal("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
+          raise(error("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
         return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(value.elements()[i])...};
       }
     }(std::make_index_sequence<Form::size()>{});

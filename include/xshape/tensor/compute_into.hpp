@@ -154,7 +154,7 @@ struct Filling : Composite<2> {
     const DynShape &target = x[0], &result = x[1];
     if (!target.is_tuple() && !result.is_tuple()) return Assignment{}.infer(x);
     if (!target.is_tuple() || !result.is_tuple() || target.elements().size() != result.elements().size())
-      return refusal("{}: the function gives {}, but the targets are {}", {name, result, target});
+      return error("{}: the function gives {}, but the targets are {}", {name, result, target});
     for (std::int64_t i = 0; i < target.elements().size(); ++i)
       if (auto member = infer({target.elements()[i], result.elements()[i]}); !member) return member;
     return target;

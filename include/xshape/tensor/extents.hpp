@@ -40,7 +40,7 @@ constexpr void admit(ElementType type, Span<const Dim> declared, const Dims& siz
     admitted = declared[i].admits(sizes[i]);
     is_open = is_open || !declared[i].is_static();
   }
-  if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(type, Sizes(declared)), sizes}));
+  if (!admitted) raise(error("a tensor {} cannot have the sizes {}", {DynShape(type, Sizes(declared)), sizes}));
   if (!is_open) return;
   if (const DynShape now(type, sizes); !is_within_limits(now)) raise(beyond_limits(now));
 }
@@ -56,7 +56,7 @@ constexpr bool are_related() {
 
 XSHAPE_NOINLINE constexpr void admit_names(const DynShape& declared, const Dims& sizes) {
   if (const auto agree = Bindings().learn(declared, declared.with_dims(sizes), Bindings::alone); !agree)
-    raise(refusal("a tensor {} cannot have the sizes {}: {}", {declared, sizes, agree.error().message()}));
+    raise(error("a tensor {} cannot have the sizes {}: {}", {declared, sizes, agree.error().message()}));
 }
 
 template <class T, Dim... sizes>
@@ -227,7 +227,7 @@ class Extents {
 
   // These take a copy, so that a view can stay in registers.
   [[noreturn, gnu::noinline]] static void index_is_out_of_range(Extents own, std::int64_t index, std::int64_t i) {
-    raise(refusal("index {} is outside dimension {} of {}", {index, i, own.shape()}));
+    raise(error("index {} is outside dimension {} of {}", {index, i, own.shape()}));
   }
 
   [[noreturn, gnu::noinline]] static void some_index_is_out_of_range(Extents own, auto... index) {
@@ -237,7 +237,7 @@ class Extents {
   }
 
   [[noreturn, gnu::noinline]] static void dimension_is_missing(Extents own, std::int64_t i) {
-    raise(refusal("{} has no dimension {}", {own.shape(), i}));
+    raise(error("{} has no dimension {}", {own.shape(), i}));
   }
 
   [[noreturn, gnu::noinline]] void count_is_wrong(std::int64_t count) const {

@@ -24,7 +24,7 @@ constexpr Result<DynShape> may_hold(const char* holder, const DynShape& own, con
   if (fits && own.element_type() == given.element_type()) return own;
   const char* remedy = given.is_scalar() ? "; use fill or filled" : "";
   if (fits) remedy = "; use xs::convert";
-  return refusal("a {} {} cannot hold {}{}", {holder, own, given, remedy});
+  return error("a {} {} cannot hold {}{}", {holder, own, given, remedy});
 }
 
 /// Whether two shapes differ only in that one has `dyn` where the other has a name.
@@ -43,10 +43,10 @@ constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t c
     if (dim.is_static()) known *= dim.size();
     if (!dim.is_unbounded()) most *= dim.size();
   }
-  if (own.is_static() && count != known) return refusal("{} has {} elements, but {} were given", {own, known, count});
+  if (own.is_static() && count != known) return error("{} has {} elements, but {} were given", {own, known, count});
   const bool is_limited = most == 0 || !has_unbounded(own.dims());
   if ((is_limited && count > most) || (known != 0 && count % known != 0))
-    return refusal("{} cannot have the {} elements that were given", {own, count});
+    return error("{} cannot have the {} elements that were given", {own, count});
   return own;
 }
 
@@ -57,7 +57,7 @@ struct Holding {
   static constexpr Result<DynShape> get() {
     constexpr const char* holder = is_view ? "view" : "tensor";
     if constexpr (use_of<Source> > Use::tensor) {
-      return refusal("a {} {} holds data, not a shape or a traced value", {holder, DynShape(Own{})});
+      return error("a {} {} holds data, not a shape or a traced value", {holder, DynShape(Own{})});
     } else if constexpr (use_of<Source> == Use::scalar) {
       return may_hold(holder, Own{}, DynShape(Own::element_type()));
     } else if constexpr (static_operand<Source>) {
@@ -125,7 +125,7 @@ struct AnyRow {
 template <class Own, std::size_t>
 struct Nesting {
   static constexpr Result<DynShape> get() {
-    return refusal("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
+    return error("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
   }
 };
 
@@ -133,7 +133,7 @@ struct Nesting {
 template <class Own>
 struct BlockAtRunTime {
   static constexpr Result<DynShape> get() {
-    return refusal(
+    return error(
         "block: the bounds in {} must be template arguments; for those that a run gives, write "
         "x.slice<0>(i, i + h).slice<1>(j, j + w)",
         {DynShape(Own{})});
@@ -142,7 +142,7 @@ struct BlockAtRunTime {
 
 constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
   if (count == own.rank()) return own;
-  return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
+  return error("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
 }
 
 template <class Own, std::int64_t count>

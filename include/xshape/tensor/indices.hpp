@@ -50,7 +50,7 @@ template <class Rule>
   Error first;
   for_each_index(indices, [&](auto index) {
     if (first.message().empty() && !is_index_of(index, size))
-      first = error("{}: index {} is outside axis {} of {}, whose size is {}", Rule::name, index, axis, shape, size);
+      first = error("{}: index {} is outside axis {} of {}, whose size is {}", {Rule::name, index, axis, shape, size});
   });
   return first;
 }

@@ -23,12 +23,12 @@ struct Showing {
     const DynLayout layout = shape.layout();
     const Text text = to_string_with_layout(shape);
     if (element_type_of<T> != S::element_type())
-      return refusal("view_as: a buffer of {} cannot show {}", {element_type_of<T>, text});
+      return error("view_as: a buffer of {} cannot show {}", {element_type_of<T>, text});
     if (layout.element_bits != 0 && layout.element_bits != 8 * std::int64_t{sizeof(T)})
-      return refusal("view_as: the elements of {} are not as wide as their type", {text});
+      return error("view_as: the elements of {} are not as wide as their type", {text});
     if (!layout.tiles.empty() && !has_folded_offsets<S>)
-      return refusal("view_as: {} is tiled, so its sizes must be known and positive, or the most major one named",
-                     {text});
+      return error("view_as: {} is tiled, so its sizes must be known and positive, or the most major one named",
+                   {text});
     return shape;
   }
 };
@@ -178,8 +178,8 @@ constexpr auto view_as(Range&& range, Open... open) {
     places = slot_count(detail::stored_shape(S{}, view.dims())).value();
   }
   if (count < places)
-    detail::raise(detail::refusal("view_as: {} takes {} elements, but the buffer has {}",
-                                  {to_string_with_layout(detail::stored_shape(S{}, view.dims())), places, count}));
+    detail::raise(detail::error("view_as: {} takes {} elements, but the buffer has {}",
+                                {to_string_with_layout(detail::stored_shape(S{}, view.dims())), places, count}));
   return view;
 }
 

@@ -303,7 +303,7 @@ struct Backend<Use::tensor> {
     if (!shape) return shape.error();
     for (const DynShape& array : leaves(*shape))
       if (!is_runnable(array.element_type()) || !array.is_static())
-        return refusal("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
+        return error("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
     Result<Literal> result = Literal::zeros(*shape);
     if (!result) return result;
     const Vector<View> views = result->leaves();
@@ -363,8 +363,8 @@ struct Backend<Use::tensor> {
       if (Form::dim(rule.dimension).is_bounded()) bound = Form::dim(rule.dimension);
     const std::int64_t count = *scalar_of<std::int64_t>(size);
     if (!bound.admits(count))
-      return refusal("set-dimension-size: size {} is outside 0 to {}, the bound of dimension {} of {}",
-                     {count, bound.size(), rule.dimension, *shape_of(operand)});
+      return error("set-dimension-size: size {} is outside 0 to {}, the bound of dimension {} of {}",
+                   {count, bound.size(), rule.dimension, *shape_of(operand)});
     const Dynamic whole = to_literal(operand);
     View from = whole->view();
     Dims sizes = from.sizes;

@@ -337,7 +337,7 @@ class Tensor : public detail::Extents<T, sizes...>,
   friend class Tensor;
 
   [[noreturn, gnu::noinline]] static void was_moved_from() {
-    detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {DynShape(Own{})}));
+    detail::raise(detail::error("a tensor {} was moved from, and has no elements", {DynShape(Own{})}));
   }
 
   constexpr TensorView<T, sizes...> lasting_view() const {

@@ -128,7 +128,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   /// Throws unless the elements have this type and sizes that fit.
   static TensorView from(const LiteralView& elements) {
     if (elements.type != element_type_of<T>)
-      detail::raise(detail::refusal("a view {} cannot show {}", {DynShape(Own{}), elements.shape()}));
+      detail::raise(detail::error("a view {} cannot show {}", {DynShape(Own{}), elements.shape()}));
     return {detail::Blank{}, reinterpret_cast<T*>(elements.data), elements.sizes, elements.strides};
   }
 
@@ -318,7 +318,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     if (!__builtin_is_constant_evaluated() && first_ == nullptr && !this->empty()) pointer_is_null(*this);
   }
   [[noreturn, gnu::noinline]] static void pointer_is_null(Base extents) {
-    detail::raise(detail::refusal("a view {} cannot show a null pointer", {extents.shape()}));
+    detail::raise(detail::error("a view {} cannot show a null pointer", {extents.shape()}));
   }
 
   /// A view of the dimensions `kept`.
@@ -388,7 +388,7 @@ template <class T, Dim... sizes>
 constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {  // NOLINT(*-noexcept-swap)
   static_assert(!std::is_const_v<T>, "swap: the views are read-only");
   if (a.dims() != b.dims())
-    detail::raise(detail::refusal("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
+    detail::raise(detail::error("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
   auto other = b.begin();
   for (T& element : a) element = std::exchange(*other++, element);
 }

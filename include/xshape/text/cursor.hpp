@@ -73,8 +73,7 @@ class Cursor : public Scanner {
     const std::size_t start = position();
     Result<DynShape> read = read_shape(*this);
     if (!read) return fail_at(position(), read.error());
-    if (has_names(*read))
-      return fail_at(start, refusal("{} has a named size, which HLO text cannot; write ?", {*read}));
+    if (has_names(*read)) return fail_at(start, error("{} has a named size, which HLO text cannot; write ?", {*read}));
     result = detail::move(*read);
     return true;
   }
@@ -179,7 +178,7 @@ class Cursor : public Scanner {
     return fail_at(mark(), pattern, values);
   }
   constexpr bool fail_at(std::size_t where, const char* pattern, std::initializer_list<Quoted> values = {}) {
-    return fail_at(where, refusal(pattern, values));
+    return fail_at(where, error(pattern, values));
   }
   constexpr bool fail_at(std::size_t where, const Error& why) {
     failure_ = why;
@@ -209,7 +208,7 @@ class Cursor : public Scanner {
     // A word that was cut short would be reported only as a wrong one.
     const bool is_cut = !text().ends_with('}') && place_of(text().size()).line == place.line && failure_position_ > 0;
     const char* const doubt = is_cut && !failure_.message().ends_with("truncated?") ? "; is the file truncated?" : "";
-    return refusal("{}:{}:{}: {}{}", {Text(file_name), place.line, place.column, failure_.message(), doubt});
+    return error("{}:{}:{}: {}{}", {Text(file_name), place.line, place.column, failure_.message(), doubt});
   }
 
  protected:

@@ -113,7 +113,8 @@ class Builder {
 
   Result<DynShape> shape(const DynValue& value) const {
     if (ok() && value.recorder() && &*value.recorder() != &recorder())
-      return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
+      return detail::error("the value belongs to builder {}, not to builder {}",
+                           {value.recorder()->module.name, name()});
     return ok() ? value.shape() : recorder().status().error();
   }
 
@@ -126,7 +127,7 @@ class Builder {
       const bool is_named = detail::has_names(known);
       if (detail::fits(known, found) && (!is_named || compatible(known, found)))
         return is_named ? recorder().add({Opcode::copy, known, {id}}) : id;  // whose names `specialize` checks
-      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", known, found));
+      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", {known, found}));
     });
   }
 
@@ -137,7 +138,7 @@ class Builder {
   /// How many replicas XLA is to run. Only a count of 1 runs here.
   void set_replica_count(std::int64_t count, Location where = Location::current()) {
     const At at(recorder(), where.file(), where.line());
-    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
+    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", {count}));
     recorder().module.replica_count = count;
   }
 
@@ -176,7 +177,7 @@ class Builder {
     detail::bringing::bring_everything<Flags>(recorder().module);
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
-      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
+      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", {opcode}))};
       instruction.callees.push_back(detail::replayed(recorder(), function, {}).function);
     }
     if (declared != nullptr) instruction.shape = *declared;

@@ -12,7 +12,7 @@ namespace detail {
 template <class Function>
 struct Untyped {
   static constexpr Result<DynShape> get() {
-    return refusal(
+    return error(
         "compile: the types must tell the shapes of the parameters and of the result; otherwise, write "
         "xs::compile(xs::trace(function, shapes...))");
   }

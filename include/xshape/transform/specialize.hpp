@@ -115,7 +115,7 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
   for (const DynShape& declared : entry.program_shape().parameters) {
     const DynShape& given = parameter_shapes[shapes.size()];
     if (has_unbounded_sizes(given))
-      return error("specialize: argument {} is {}, which still has a ?", shapes.size(), given);
+      return error("specialize: argument {} is {}, which still has a ?", {shapes.size(), given});
     shapes.push_back(with_known_sizes(declared, given));
   }
 
@@ -132,7 +132,8 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
   for (const Function& each : result->module().functions)
     for (const Instruction& instruction : each.instructions)
       if (has_unbounded_sizes(instruction.shape))
-        return error("{}: the ? sizes of {} do not follow from the parameters", instruction.opcode, instruction.shape);
+        return error("{}: the ? sizes of {} do not follow from the parameters",
+                     {instruction.opcode, instruction.shape});
   return result;
 }
 

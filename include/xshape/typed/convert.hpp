@@ -66,12 +66,12 @@ using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
 template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
-  if (!detail::fits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
+  if (!detail::fits(wanted, shape)) return detail::error("shape_cast: {} does not fit {}", {shape, wanted});
   if (const auto agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone); !agrees)
-    return detail::refusal("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
+    return detail::error("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
   if (!detail::keeps_layouts(wanted, shape))
-    return detail::refusal("shape_cast: {} does not have the layout of {}",
-                           {to_string_with_layout(shape), to_string_with_layout(wanted)});
+    return detail::error("shape_cast: {} does not have the layout of {}",
+                         {to_string_with_layout(shape), to_string_with_layout(wanted)});
   return Wanted{};
 }
 

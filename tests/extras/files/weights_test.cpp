@@ -15,7 +15,7 @@ using namespace xshape::types;
 using doctest::Contains;
 
 template <class T>
-doctest::String refusal(const xs::Result<T>& result) {
+doctest::String error(const xs::Result<T>& result) {
   return result ? "accepted" : result.error().message().c_str();
 }
 
@@ -79,7 +79,7 @@ TEST_CASE("a safetensors file that lies or is cut short is refused") {
       {files::little_endian(200'000'000, 8) + "{}", "claims more than"},
       {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
   };
-  for (const auto& fault : faults) CHECK(refusal(xs::parse_safetensors(fault.first)) == Contains(fault.second));
+  for (const auto& fault : faults) CHECK(error(xs::parse_safetensors(fault.first)) == Contains(fault.second));
 }
 
 TEST_CASE("an archive is written, and a compressed one is inflated within the budget") {
@@ -91,9 +91,9 @@ TEST_CASE("an archive is written, and a compressed one is inflated within the bu
   std::string archive = files::npz({{"dense/w", npy}}, {.method = 8});
   CHECK(xs::inflate_npz(archive).value()[0].npy == npy);
   CHECK(xs::inflate_npz(stored).value()[0].name == "dense/w");
-  CHECK(refusal(xs::inflate_npz(archive, 300'000)) == Contains("inflates too far"));
+  CHECK(error(xs::inflate_npz(archive, 300'000)) == Contains("inflates too far"));
   archive[archive.rfind("PK\1\2") + 26] = 0;  // It now claims to be smaller than it is.
-  CHECK(refusal(xs::inflate_npz(archive)) == Contains("damaged"));
+  CHECK(error(xs::inflate_npz(archive)) == Contains("damaged"));
 }
 
 TEST_CASE("a name finds its parameter however it is spelled") {
@@ -115,7 +115,7 @@ TEST_CASE("weights that do not match are listed") {
   const xs::ProgramShape program{.parameters = {two.shape(), Shape<f32, 3>{}, two.shape(), two.shape()},
                                  .parameter_names = {"x", "p['a']", "p['b']", "p['c']"}};
   const xs::NamedArray arrays[] = {{"a", two.view()}, {"b", two.view()}, {"d", two.view()}};
-  CHECK(refusal(xs::match_weights(program, arrays, {"x"})) ==
+  CHECK(error(xs::match_weights(program, arrays, {"x"})) ==
         "the weights do not match the parameters; missing: p['c']; left over: d; of another shape: a is f32[2], not "
         "f32[3]");
 }

@@ -197,11 +197,11 @@ class Lazy : public IsLazy {
   }
 
   [[noreturn, gnu::noinline]] static void index_outside(Sizes sizes, Index axis, Index index) {
-    raise(refusal("index {} is outside dimension {} of {}",
-                  {index, axis, shape_with(Form::element_type(), sizes.actual, rank())}));
+    raise(error("index {} is outside dimension {} of {}",
+                {index, axis, shape_with(Form::element_type(), sizes.actual, rank())}));
   }
   [[noreturn, gnu::noinline]] static Index dim_outside(Sizes sizes, Index i) {
-    raise(refusal("{} has no dimension {}", {shape_with(Form::element_type(), sizes.actual, rank()), i}));
+    raise(error("{} has no dimension {}", {shape_with(Form::element_type(), sizes.actual, rank()), i}));
   }
 };
 
