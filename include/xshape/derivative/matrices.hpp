@@ -3,7 +3,7 @@
 #pragma once
 
 #include "xshape/derivative/tangents.hpp"
-#include "xshape/everyday/factor.hpp"
+#include "xshape/everyday/linear_algebra/factor.hpp"
 
 namespace xshape::detail::derivative {
 

@@ -8,7 +8,7 @@
 #include "xshape/derivative/partials.hpp"
 #include "xshape/derivative/simpler.hpp"
 #include "xshape/derivative/transpose.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/plan/runnable.hpp"
 #include "xshape/reference/reduce.hpp"
 

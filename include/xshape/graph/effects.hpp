@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 
 namespace xshape::detail {
 

@@ -7,7 +7,7 @@
 #include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/print.hpp"
 #include "xshape/transform/portable.hpp"

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <type_traits>
 
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/reference/views.hpp"
 
 namespace xshape::detail::kernels {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "xshape/graph/effects.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/plan/options.hpp"
 #include "xshape/reference/arrange.hpp"
 #include "xshape/reference/elementwise.hpp"

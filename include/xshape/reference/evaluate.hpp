@@ -7,13 +7,13 @@
 #include "xshape/reference/call.hpp"
 #include "xshape/reference/contraction.hpp"
 #include "xshape/reference/elementwise.hpp"
-#include "xshape/reference/factor/factor.hpp"
 #include "xshape/reference/fft.hpp"
 #include "xshape/reference/indexing.hpp"
+#include "xshape/reference/linear_algebra/factor.hpp"
+#include "xshape/reference/linear_algebra/triangular.hpp"
 #include "xshape/reference/random.hpp"
 #include "xshape/reference/reduce.hpp"
 #include "xshape/reference/sort.hpp"
-#include "xshape/reference/triangular.hpp"
 
 namespace xshape::detail::reference {
 

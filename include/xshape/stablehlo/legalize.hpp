@@ -1,7 +1,7 @@
 // Rewrites what HLO allows and StableHLO does not: a few ops, and operands of mixed precision.
 #pragma once
 
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/linear_algebra/lapack.hpp"
 #include "xshape/transform/portable.hpp"
 
 namespace xshape::detail::stablehlo {

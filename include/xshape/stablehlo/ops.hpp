@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/graph/lowering.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/ops/collective.hpp"
 #include "xshape/stablehlo/read_attributes.hpp"
 #include "xshape/stablehlo/sizes.hpp"

@@ -6,7 +6,7 @@
 #include "xshape/graph/computation.hpp"
 #include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/print.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/stablehlo/spelling.hpp"
 
 namespace xshape::detail::stablehlo {

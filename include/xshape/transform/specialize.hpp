@@ -5,7 +5,7 @@
 
 #include "xshape/graph/lowering.hpp"
 #include "xshape/graph/value.hpp"
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/transform/rewriter.hpp"
 #include "xshape/typed/convert.hpp"
 

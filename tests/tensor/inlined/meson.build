@@ -1,1 +1,1 @@
-suites += {'inlined': files('adjugate_test.cpp', 'everyday_test.cpp', 'ops_test.cpp', 'widths_test.cpp')}
+suites += {'inlined': files('everyday_test.cpp', 'linear_algebra/adjugate_test.cpp', 'ops_test.cpp', 'widths_test.cpp')}

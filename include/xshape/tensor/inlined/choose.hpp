@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "xshape/tensor/cast.hpp"
-#include "xshape/tensor/inlined/factor.hpp"
-#include "xshape/tensor/inlined/lapack.hpp"
+#include "xshape/tensor/inlined/linear_algebra/factor.hpp"
+#include "xshape/tensor/inlined/linear_algebra/lapack.hpp"
 #include "xshape/tensor/inlined/move.hpp"
 #include "xshape/tensor/inlined/product.hpp"
 #include "xshape/tensor/inlined/term.hpp"

@@ -1,10 +1,10 @@
 // The routines of infer/lapack.hpp, on one matrix and on views.
 #pragma once
 
-#include "xshape/infer/lapack_call.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/reference/call.hpp"
-#include "xshape/reference/factor/lu.hpp"
-#include "xshape/reference/factor/spectrum.hpp"
+#include "xshape/reference/linear_algebra/lu.hpp"
+#include "xshape/reference/linear_algebra/spectrum.hpp"
 #include "xshape/reference/views.hpp"
 
 namespace xshape::detail::reference {

@@ -1,10 +1,10 @@
 // The kernel of the factorisations of real matrices. Threads share a batch.
 #pragma once
 
-#include "xshape/infer/lapack_call.hpp"
-#include "xshape/kernels/factor/lines.hpp"
+#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/kernels/kernel.hpp"
-#include "xshape/reference/factor/factor.hpp"
+#include "xshape/kernels/linear_algebra/lines.hpp"
+#include "xshape/reference/linear_algebra/factor.hpp"
 
 namespace xshape::detail::kernels {
 

@@ -1,8 +1,8 @@
 // One factorisation's sizes, and the memory that it works in.
 #pragma once
 
-#include "xshape/infer/lapack.hpp"
-#include "xshape/reference/factor/lines.hpp"
+#include "xshape/infer/linear_algebra/lapack.hpp"
+#include "xshape/reference/linear_algebra/lines.hpp"
 #include "xshape/shape/native_types.hpp"
 
 namespace xshape::detail::reference::factor {

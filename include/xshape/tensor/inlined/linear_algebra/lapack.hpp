@@ -3,7 +3,7 @@
 
 #include <tuple>
 
-#include "xshape/reference/factor/factor.hpp"
+#include "xshape/reference/linear_algebra/factor.hpp"
 #include "xshape/tensor/inlined/facts.hpp"
 
 namespace xshape::detail::inlined {

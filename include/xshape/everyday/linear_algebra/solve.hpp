@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "xshape/everyday/elimination.hpp"
 #include "xshape/everyday/linear.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/everyday/linear_algebra/elimination.hpp"
+#include "xshape/infer/linear_algebra/lapack.hpp"
 
 namespace xshape {
 namespace detail {

@@ -1,9 +1,9 @@
-// The operations of reference/factor/lines.hpp in vectors. Columns are widened to whole cache lines, so no loop has a
+// The operations of the reference's lines.hpp in vectors. Columns are widened to whole cache lines, so no loop has a
 // remainder.
 #pragma once
 
 #include "xshape/kernels/matrix/micro_kernels.hpp"
-#include "xshape/reference/factor/lines.hpp"
+#include "xshape/reference/linear_algebra/lines.hpp"
 
 namespace xshape::detail::kernels::factor {
 

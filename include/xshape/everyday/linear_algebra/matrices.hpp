@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "xshape/everyday/choosing.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/linear_algebra/lapack.hpp"
 
 namespace xshape {
 namespace detail {

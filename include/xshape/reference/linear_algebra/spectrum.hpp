@@ -2,8 +2,8 @@
 // diagonal, and the same reflectors take the band's vectors to the matrix's.
 #pragma once
 
-#include "xshape/reference/factor/reflect.hpp"
-#include "xshape/reference/factor/sweeps.hpp"
+#include "xshape/reference/linear_algebra/reflect.hpp"
+#include "xshape/reference/linear_algebra/sweeps.hpp"
 
 namespace xshape::detail::reference::factor {
 

@@ -3,10 +3,10 @@
 
 #include <type_traits>
 
-#include "xshape/everyday/solve.hpp"
-#include "xshape/reference/factor/lu.hpp"
-#include "xshape/tensor/inlined/adjugate.hpp"
+#include "xshape/everyday/linear_algebra/solve.hpp"
+#include "xshape/reference/linear_algebra/lu.hpp"
 #include "xshape/tensor/inlined/facts.hpp"
+#include "xshape/tensor/inlined/linear_algebra/adjugate.hpp"
 
 namespace xshape::detail::inlined {
 

@@ -1,7 +1,7 @@
 // The QR iteration on a symmetric tridiagonal or an upper bidiagonal matrix, always in double precision.
 #pragma once
 
-#include "xshape/reference/factor/lines.hpp"
+#include "xshape/reference/linear_algebra/lines.hpp"
 
 namespace xshape::detail::reference::factor {
 

@@ -2,7 +2,7 @@
 // LAPACK's.
 #pragma once
 
-#include "xshape/reference/factor/workspace.hpp"
+#include "xshape/reference/linear_algebra/workspace.hpp"
 
 namespace xshape::detail::reference::factor {
 

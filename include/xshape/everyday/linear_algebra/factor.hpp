@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "xshape/everyday/indexing.hpp"
-#include "xshape/everyday/matrices.hpp"
-#include "xshape/everyday/solve.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/everyday/linear_algebra/matrices.hpp"
+#include "xshape/everyday/linear_algebra/solve.hpp"
+#include "xshape/infer/linear_algebra/lapack.hpp"
 
 namespace xshape {
 namespace detail::rules {

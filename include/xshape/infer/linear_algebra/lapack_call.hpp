@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/infer/attribute_map.hpp"
-#include "xshape/infer/lapack.hpp"
+#include "xshape/infer/linear_algebra/lapack.hpp"
 
 namespace xshape::detail {
 

@@ -5,7 +5,7 @@
 #include "xshape/kernels/copy/walk.hpp"
 #include "xshape/kernels/matrix/loops.hpp"
 #include "xshape/literal/heap_storage.hpp"
-#include "xshape/reference/triangular.hpp"
+#include "xshape/reference/linear_algebra/triangular.hpp"
 
 namespace xshape::detail::kernels {
 

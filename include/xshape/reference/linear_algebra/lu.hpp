@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "xshape/reference/factor/workspace.hpp"
+#include "xshape/reference/linear_algebra/workspace.hpp"
 
 namespace xshape::detail::reference::factor {
 
