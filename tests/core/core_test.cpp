@@ -38,7 +38,7 @@ TEST_CASE("text can be appended to itself") {
 }
 
 TEST_CASE("the value of an error is thrown, as an Error and as a std::exception") {
-  const xshape::Result<int> failed = error("no {}", 7);
+  const xshape::Result<int> failed = xshape::Error("no 7");
   CHECK_THROWS_AS(static_cast<void>(failed.value()), xshape::Error);
   CHECK_THROWS_WITH_AS(static_cast<void>(*failed), "no 7", std::exception);
   CHECK(xshape::Result<int>(3).value() == 3);

@@ -16,14 +16,16 @@ using reference::Comparison;
 using reference::Order;
 
 struct OpcodeSet {
-  std::uint64_t words[2]{};
+  // Not an array: as template arguments, g++ 12 can take {0, x} for {x, 0}.
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
 
   static constexpr OpcodeSet of(std::initializer_list<Opcode> opcodes) {
     OpcodeSet set;
     for (const Opcode opcode : opcodes) set.add(opcode);
     return set;
   }
-  static constexpr OpcodeSet all() { return {{UINT64_MAX, UINT64_MAX}}; }
+  static constexpr OpcodeSet all() { return {UINT64_MAX, UINT64_MAX}; }
   static constexpr OpcodeSet elementwise() {
     OpcodeSet set;
     for (const OpInfo& op : op_table)
@@ -31,26 +33,22 @@ struct OpcodeSet {
     return set;
   }
 
-  constexpr void add(Opcode opcode) { words[word_of(opcode)] |= bit_of(opcode); }
-  constexpr bool contains(Opcode opcode) const { return (words[word_of(opcode)] & bit_of(opcode)) != 0; }
-  constexpr bool empty() const { return words[0] == 0 && words[1] == 0; }
+  constexpr void add(Opcode opcode) { (is_low(opcode) ? low : high) |= bit_of(opcode); }
+  constexpr bool contains(Opcode opcode) const { return ((is_low(opcode) ? low : high) & bit_of(opcode)) != 0; }
+  constexpr bool empty() const { return low == 0 && high == 0; }
 
   constexpr void for_each(auto visit) const {
     for (int i = 0; i < 128 && !empty(); ++i)
       if (contains(static_cast<Opcode>(i))) visit(static_cast<Opcode>(i));
   }
 
-  constexpr OpcodeSet operator|(OpcodeSet other) const {
-    return {{words[0] | other.words[0], words[1] | other.words[1]}};
-  }
-  constexpr OpcodeSet operator&(OpcodeSet other) const {
-    return {{words[0] & other.words[0], words[1] & other.words[1]}};
-  }
-  constexpr OpcodeSet operator~() const { return {{~words[0], ~words[1]}}; }
-  constexpr bool operator==(OpcodeSet other) const { return words[0] == other.words[0] && words[1] == other.words[1]; }
+  constexpr OpcodeSet operator|(OpcodeSet other) const { return {low | other.low, high | other.high}; }
+  constexpr OpcodeSet operator&(OpcodeSet other) const { return {low & other.low, high & other.high}; }
+  constexpr OpcodeSet operator~() const { return {~low, ~high}; }
+  constexpr bool operator==(const OpcodeSet&) const = default;
 
  private:
-  static constexpr int word_of(Opcode opcode) { return static_cast<int>(opcode) / 64; }
+  static constexpr bool is_low(Opcode opcode) { return static_cast<int>(opcode) < 64; }
   static constexpr std::uint64_t bit_of(Opcode opcode) { return std::uint64_t{1} << static_cast<int>(opcode) % 64; }
 };
 static_assert(sizeof op_table / sizeof(OpInfo) <= 128);
