@@ -21,7 +21,7 @@ TEST_CASE("with no cap, the best available set is in use") {
 }
 
 TEST_CASE("a cap picks the last available set that is not past it, or else the first") {
-  InstructionSet wanted = simd::Baseline<simd::BuildFlags>::id;
+  InstructionSet wanted = simd::BuildFlags::skips_sse2 ? InstructionSet::avx2 : simd::Baseline<simd::BuildFlags>::id;
   for (int i = 0; i <= static_cast<int>(InstructionSet::neon); ++i) {
     const auto cap = static_cast<InstructionSet>(i);
     if (xshape::is_available(cap)) wanted = cap;

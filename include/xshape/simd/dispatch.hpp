@@ -4,6 +4,8 @@
 // written with `Vec<Isa, T>`. Whatever it calls that handles a Vec is always_inline too.
 #pragma once
 
+#include <type_traits>
+
 #include "xshape/simd/avx2.hpp"
 #include "xshape/simd/avx512.hpp"
 #include "xshape/simd/instruction_set.hpp"
@@ -40,11 +42,13 @@ auto dispatch(Visit visit) {
   if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
     if (allowed >= bit_of(InstructionSet::avx512)) return visit(Avx512<Flags>{});
   }
-  if constexpr (Flags::has_wide_sets) {
+  if constexpr (Flags::has_wide_sets && !Flags::skips_sse2) {
     if (allowed >= bit_of(InstructionSet::avx2)) return visit(Avx2<Flags>{});
   }
-#endif
+  return visit(std::conditional_t<Flags::skips_sse2, Avx2<Flags>, Baseline<Flags>>{});
+#else
   return visit(Baseline<Flags>{});
+#endif
 }
 
 }  // namespace xshape::detail::simd

@@ -14,6 +14,7 @@ inline constexpr unsigned fast_math_bit = 1U << 13;
 inline constexpr unsigned simde_bit = 1U << 14;
 inline constexpr unsigned portable_bit = 1U << 15;
 inline constexpr unsigned baseline_bit = 1U << 16;
+inline constexpr unsigned no_sse2_bit = 1U << 17;
 
 constexpr unsigned build_flag_bits = 0U
 #ifdef __SSE3__
@@ -69,6 +70,8 @@ constexpr unsigned build_flag_bits = 0U
 // instructions that need more alignment than it gives the stack.
 #if (!defined(__OPTIMIZE__) || (defined(_WIN64) && !defined(__clang__))) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
                                      | baseline_bit
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+                                     | no_sse2_bit
 #endif
     ;
 
@@ -81,6 +84,8 @@ struct FlagSet {
   static constexpr bool has_portable = (bits & portable_bit) != 0;
   /// Whether AVX2 and AVX-512 kernels are built.
   static constexpr bool has_wide_sets = (bits & baseline_bit) == 0;
+  /// Whether the file itself needs AVX2, so that no processor that runs it would choose SSE2.
+  static constexpr bool skips_sse2 = (bits & no_sse2_bit) != 0;
 };
 
 /// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
@@ -115,7 +120,7 @@ bool is_available(InstructionSet set) {
 #endif
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
-  if (set == InstructionSet::sse2) return true;
+  if (set == InstructionSet::sse2) return (bits & no_sse2_bit) == 0;
   if (set == InstructionSet::avx512 && (bits & simde_bit) != 0) return true;
   if ((bits & baseline_bit) == 0 && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
     const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
