@@ -52,7 +52,7 @@ SEAMS = {
     ("shape", "NarrowFloat"),
     ("ops", "DynValue"),
     ("everyday", "Computation"),
-    ("everyday", "derivatives_of_data_need_xshape_hpp"),
+    ("everyday", "a_derivative_needs_derivatives_hpp"),
     ("graph", "Builder"),
 }
 

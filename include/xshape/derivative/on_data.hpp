@@ -148,13 +148,15 @@ class DerivativeTask {
 };
 
 template <class Call>
-struct derivatives_of_data_need_xshape_hpp {
+struct a_derivative_needs_derivatives_hpp {
   using Form = decltype(Call::Base::form());
 
   template <class Function, class... Xs>
   static constexpr auto run(const Function& function, const Xs&... xs) {
     constexpr Use use = use_with_captures<Function, Xs...>();
-    if constexpr (Call::Base::use == Use::dual) {
+    if constexpr (Call::Base::use == Use::traced) {
+      return Call::run({}, function, xs...);
+    } else if constexpr (Call::Base::use == Use::dual) {
       return Backend<Use::dual>::lost<Form>(xs...);
     } else if constexpr (use == Use::dual) {
       return Backend<Use::dual>::lost<Form>(function(cast<form_t<Xs>>(xs)...));
@@ -172,7 +174,7 @@ struct derivatives_of_data_need_xshape_hpp {
   /// A function may have captured the values of a trace, or of a derivative around this one.
   template <class Function, class... Xs>
   static constexpr Use use_with_captures() {
-    if constexpr (std::is_empty_v<Function> || Call::Base::use == Use::dual) {
+    if constexpr (std::is_empty_v<Function> || Call::Base::use != Use::tensor) {
       return Use::tensor;
     } else {
       return use_of<std::remove_cvref_t<std::invoke_result_t<const Function&, tensor_t<form_t<Xs>>...>>>;

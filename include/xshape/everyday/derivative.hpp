@@ -115,9 +115,9 @@ struct StopGradient : Composite<1> {
 
 }  // namespace rules
 
-/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
+/// derivative/on_data.hpp defines it. A compiler that lacks the definition prints the name.
 template <class Call>
-struct derivatives_of_data_need_xshape_hpp;
+struct a_derivative_needs_derivatives_hpp;
 
 /// What `grad` and its kin give: a function for all four uses.
 template <class Rule, class Function>
@@ -131,8 +131,8 @@ class Differentiated {
     read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
     using Call = call_t<Fixed<Rule>, Function, Xs...>;
     if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
-    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
+    else if constexpr (Call::Base::use == Use::shape) return Call::run({}, function_, xs...);
+    else return a_derivative_needs_derivatives_hpp<Call>::run(function_, xs...);
   }
   // clang-format on
 
