@@ -121,7 +121,6 @@ template <class V>
   const auto kind = call.attributes.get<Derivative>(Key::derivative);
   const Dims which = call.attributes.list(Key::by_arguments);
   if (!recorder.ok()) return no_id;
-  recorder.module.brought.add(kernels::supply_of_rules<>);
   bringing::bring_walk(recorder.module);
   const Result<DynShape> shape = rules::derivative(kind, which, shapes, recorder.signature({call.callees[0]}).result);
   if (!shape) return recorder.fail(shape.error());

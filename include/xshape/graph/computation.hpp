@@ -94,8 +94,9 @@ struct Brought {
   /// Null if there is none.
   InstructionRule rule_of(Opcode opcode) const {
     for (const kernels::Supply* supply : supplies)
-      for (const kernels::Code::Definition& definition : supply->code->definitions)
-        if (definition.opcode == opcode) return definition.rule;
+      if (supply->checked.contains(opcode))
+        for (const kernels::Code::Definition& definition : supply->code->definitions)
+          if (definition.opcode == opcode) return definition.rule;
     return nullptr;
   }
 };

@@ -46,16 +46,22 @@ inline Dims ids_of(Recorder& recorder, const Values& values) {
   return ids;
 }
 
+/// What is recorded here may be any basic op.
+inline Recorder& with_basics(Recorder& recorder) {
+  recorder.module.brought.add(kernels::supply_of_definitions<kernels::basic_ops>);
+  return recorder;
+}
+
 /// The same op on other operands, of the same shapes.
 [[gnu::cold]] inline BareValue again(Recorder& recorder, Instruction instruction, const Values& operands) {
   instruction.operands = ids_of(recorder, operands);
-  return {recorder, recorder.add(detail::move(instruction))};
+  return {recorder, with_basics(recorder).add(detail::move(instruction))};
 }
 
 [[gnu::cold]] inline BareValue record(Opcode opcode, const Values& operands, const AttributeMap& attributes = {},
                                       const Dims& callees = {}) {
   Recorder& recorder = *operands[0].recorder();
-  return {recorder, recorder.add(opcode, ids_of(recorder, operands), attributes, callees)};
+  return {recorder, with_basics(recorder).add(opcode, ids_of(recorder, operands), attributes, callees)};
 }
 
 inline AttributeMap along(const Dims& dimensions) { return AttributeMap().set(Key::dimensions, dimensions); }
@@ -200,7 +206,8 @@ inline BareValue summed(const BareValue& x, const Dims& axes) {
   Values results;
   if (recorder.ok()) {
     Instruction instruction{opcode, recorder.signature(functions.back()).result, ids_of(recorder, operands)};
-    results = unpacked(BareValue(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
+    results =
+        unpacked(BareValue(recorder, Lowering(with_basics(recorder)).record(detail::move(instruction), functions)));
   }
   return recorder.ok() ? results : Values::filled(count, BareValue(recorder, no_id));
 }

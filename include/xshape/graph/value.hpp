@@ -160,7 +160,7 @@ class ValueAmong : public DynValue,
   ValueAmong element(std::int64_t i) const { return DynValue::element(i); }
 };
 
-/// Ops on it bring nothing. It is for transformations, whose ops are basic, or companions of those that they read.
+/// Ops on it bring no kernel. It is for transformations, whose ops are basic, or companions of those that they read.
 using BareValue = ValueAmong<kernels::Types{}>;
 
 template <class ItsForm>

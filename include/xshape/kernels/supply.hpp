@@ -26,7 +26,9 @@ struct Code {
 
 /// A module has a list of these, and its plans use no other code.
 struct Supply {
-  Reach reach;
+  Reach reach;          // of its kernels
+  OpcodeSet checked;    // the ops whose rules it has
+  OpcodeSet evaluated;  // and whose evaluators
   const Code* code = nullptr;
 };
 
@@ -57,15 +59,15 @@ template <OpcodeSet opcodes, Purpose purpose = Purpose::running>
 inline constexpr Definitions<opcodes, purpose> definitions;
 
 #ifdef XSHAPE_SEPARATE
-template <Reach, class Flags>
+template <Reach, class Flags, OpcodeSet>
 inline constexpr const Code* code_to_run = &separate::all_code;
 template <OpcodeSet>
 inline constexpr const Code* code_to_check = &separate::all_code;
 #else
-template <Reach reach, class Flags>
-inline constexpr Code code{table<Scope<Flags, reach>>, definitions<reach.opcodes>.all};
-template <Reach reach, class Flags>
-inline constexpr const Code* code_to_run = &code<reach, Flags>;
+template <Reach reach, class Flags, OpcodeSet defined>
+inline constexpr Code code{table<Scope<Flags, reach>>, definitions<defined>.all};
+template <Reach reach, class Flags, OpcodeSet defined>
+inline constexpr const Code* code_to_run = &code<reach, Flags, defined>;
 
 template <OpcodeSet opcodes>
 inline constexpr Code rules_alone{{}, definitions<opcodes, Purpose::checking>.all};
@@ -73,24 +75,33 @@ template <OpcodeSet opcodes>
 inline constexpr const Code* code_to_check = &rules_alone<opcodes>;
 #endif
 
-template <Reach reach, class Flags = simd::BuildFlags>
-inline constexpr Supply supply{reach, code_to_run<reach, Flags>};
+template <Reach reach, class Flags = simd::BuildFlags, OpcodeSet defined = reach.opcodes>
+inline constexpr Supply supply{reach, defined, defined, code_to_run<reach, Flags, defined>};
+
+/// Rules and evaluators, which serve all types.
+template <OpcodeSet opcodes>
+inline constexpr const Supply& supply_of_definitions = supply<Reach{.opcodes = {}}, void, opcodes>;
 
 /// Lets ops be recorded, but not run.
 template <OpcodeSet opcodes = OpcodeSet::all()>
-inline constexpr Supply supply_of_rules{{.opcodes = {}}, code_to_check<opcodes>};
+inline constexpr Supply supply_of_rules{{.opcodes = {}}, opcodes, {}, code_to_check<opcodes>};
 
-/// Those that the library itself may add to any graph.
-inline constexpr OpcodeSet basic_ops = [] {
+/// Those that the recorder and the planner may add to any graph.
+inline constexpr OpcodeSet glue_ops = [] {
   using enum Opcode;
   // clang-format off
   return OpcodeSet::of({
-      copy, broadcast, transpose, reverse, slice, concatenate, pad, reshape, dynamic_slice, dynamic_update_slice, iota,
-      convert, bitcast_convert, real, imag, complex, compare, select, clamp, reduce,
+      copy, broadcast, transpose, slice, reshape, convert, real, imag, complex, compare, select, clamp,
       add, subtract, multiply, divide, negate, abs, sign, maximum, minimum, bit_and, bit_or, bit_xor, bit_not,
-      get_dimension_size, set_dimension_size, opt_barrier,
-      parameter, constant, tuple, get_tuple_element, call, while_loop, conditional, after_all, infeed, outfeed});
+      get_dimension_size, set_dimension_size, opt_barrier, parameter, constant, tuple, get_tuple_element, call});
   // clang-format on
+}();
+
+/// And those that a transformation may. It brings their definitions, but cannot know the types for their kernels.
+inline constexpr OpcodeSet basic_ops = [] {
+  using enum Opcode;
+  return glue_ops | OpcodeSet::of({reverse, concatenate, pad, dynamic_slice, dynamic_update_slice, iota,
+                                   bitcast_convert, reduce, while_loop, conditional});
 }();
 
 }  // namespace xshape::detail::kernels

@@ -10,7 +10,7 @@ class Supplies {
   [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.brought.supplies) {
     for (const kernels::Supply* supply : all_)
       for (const auto& [opcode, rule, evaluator] : supply->code->definitions)
-        if (supply->reach.opcodes.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
+        if (supply->evaluated.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
   }
 
   bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }

@@ -113,7 +113,9 @@ struct Needed {
 template <Opcode opcode, Types types, OpcodeSet reducers = OpcodeSet{}, class Flags = simd::BuildFlags>
 [[gnu::noinline, gnu::cold]] void bring(Module& module) {
   constexpr Needed needed(opcode, types, reducers);
-  module.brought.add(kernels::supply<needed.basics, Flags>);
+  module.brought.add(kernels::supply<needed.basics, Flags, kernels::glue_ops>);
+  if constexpr (basic_ops.contains(opcode) && !kernels::glue_ops.contains(opcode))
+    module.brought.add(kernels::supply_of_definitions<OpcodeSet::of({opcode})>);
   if constexpr (!needed.others.opcodes.empty()) module.brought.add(kernels::supply<needed.others, Flags>);
   if constexpr (!needed.products.opcodes.empty()) module.brought.add(kernels::supply<needed.products, Flags>);
 }
@@ -122,6 +124,13 @@ template <Opcode opcode, Types types, OpcodeSet reducers = OpcodeSet{}, class Fl
 template <Types types, class Flags = simd::BuildFlags>
 void bring_basics(Module& module) {
   bring<Opcode::copy, types, OpcodeSet{}, Flags>(module);
+}
+
+/// For a token, an infeed or an outfeed.
+template <class = void>
+void bring_feeds(Module& module) {
+  module.brought.add(
+      kernels::supply_of_definitions<OpcodeSet::of({Opcode::after_all, Opcode::infeed, Opcode::outfeed})>);
 }
 
 /// For what no plan serves: bounded sizes, some bitcasts, and calls that multiply when they are inlined.

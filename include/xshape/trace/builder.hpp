@@ -55,6 +55,7 @@ class Builder {
   /// Each element is its own index along `dimension`.
   template <operand S>
   auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
+    detail::bringing::bring<Opcode::iota, detail::bringing::types_in<detail::form_t<S>>>(recorder().module);
     return with_shape(shape, where, [&](const DynShape& known) {
       return recorder().add(
           {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
@@ -70,6 +71,7 @@ class Builder {
   /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
   template <operand S>
   auto infeed(const S& shape, Location where = Location::current()) {
+    detail::bringing::bring_feeds<S>(recorder().module);
     return with_shape(shape, where, [&](const DynShape& known) {
       const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
       const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
@@ -83,6 +85,7 @@ class Builder {
   void outfeed(const T& value, Location where = Location::current()) {
     const At at(recorder(), where.file(), where.line());
     bring_basics_of<detail::form_t<T>>();
+    detail::bringing::bring_feeds<T>(recorder().module);
     recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
   }
 
