@@ -118,7 +118,7 @@ class Tangent {
     return on(operands);
   }
 
-  V elementwise() const {
+  [[gnu::cold]] V elementwise() const {
     const V& y = y_[0];
     if (meaning_of(op_) == Meaning::relu && !exists(dx_[1])) return relu_partial(y)(dx_[0]);
     if (is_complex(type_of(x_[0])) && (op_.opcode == Opcode::abs || op_.opcode == Opcode::sign)) {
@@ -134,7 +134,7 @@ class Tangent {
   }
 
   template <Opcode code>
-  V sum_of_partials() const {
+  [[gnu::cold, gnu::noinline]] V sum_of_partials() const {
     if constexpr (has_partials(code)) {
       return [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((cold)) {
         const auto term = [&]<int by>() {

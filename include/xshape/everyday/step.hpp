@@ -26,7 +26,7 @@ namespace xshape::detail::rules {
 
 /// A value that holds an error gives a scalar, and the next op passes the error on.
 template <class X>
-constexpr DynShape shape_now(const X& x) {
+XSHAPE_NOINLINE constexpr DynShape shape_now(const X& x) {
   Result<DynShape> shape = shape_of(x);
   if (!shape.ok()) return DynShape(ElementType::f32);
   return detail::move(*shape);
@@ -143,8 +143,8 @@ class Derivation {
  public:
   constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
     if constexpr (!is_constant) {
-      DynShape shapes[sizeof...(Sources)];
-      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+      const ShapesOf<sizeof...(Sources)> read(sources...);
+      if (read.status.ok()) value_ = Make{}(read.shapes);  // or else the next op passes the error on
     }
   }
 

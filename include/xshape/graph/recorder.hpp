@@ -41,7 +41,8 @@ class Recorder final : public Counted {
  public:
   explicit Recorder(const Text& name) {
     module.name = name;
-    module.brought.add(kernels::supply_of_rules < kernels::basic_ops | kernels::OpcodeSet::elementwise() >);
+    constexpr kernels::OpcodeSet known = kernels::glue_ops | kernels::OpcodeSet::elementwise();
+    module.brought.add(kernels::supply_of_rules<known>);
     open(name);
   }
 
@@ -56,19 +57,22 @@ class Recorder final : public Counted {
   /// Names a source line for as long as it lives. The outermost one wins, since that is the user's.
   class At {
    public:
-    [[gnu::noinline]] At(Recorder& recorder, std::string_view file, std::int64_t line)
-        : recorder_(recorder), holds_(recorder.origin_.line == 0) {
-      if (holds_) recorder_.origin_ = {file, line};
-    }
+    explicit At(Recorder& recorder) : recorder_(recorder) {}
+    At(Recorder& recorder, std::string_view file, std::int64_t line) : At(recorder) { name(file, line); }
     At(const At&) = delete;
     At& operator=(const At&) = delete;
     ~At() {
       if (holds_) recorder_.origin_.line = 0;
     }
 
+    [[gnu::noinline]] void name(std::string_view file, std::int64_t line) {
+      holds_ = recorder_.origin_.line == 0;
+      if (holds_) recorder_.origin_ = {file, line};
+    }
+
    private:
     Recorder& recorder_;
-    bool holds_;
+    bool holds_ = false;
   };
 
   Node node(Id id) const { return {scopes_.back().id, id}; }

@@ -118,24 +118,21 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
         return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
       } else {
         const Result<DynShape> results[] = {Applieds::result()...};
-        return infer(Maker::rule(), inputs, results);
+        return infer(Maker::rule(), inputs.shapes, results);
       }
     }
   }
 
   /// The result's shape, given what each function returns.
-  static constexpr Result<DynShape> infer(const Rule& rule, const Inputs& inputs,
-                                          Span<const Result<DynShape>> results) {
+  static constexpr Result<DynShape> infer(const Rule& rule, Shapes operands, Span<const Result<DynShape>> results) {
     Vector<ProgramShape> signatures;
-    if constexpr (function_count != 0) {
-      for (int f = 0; f < function_count; ++f) {
-        if (!results[f].ok()) return results[f].error();
-        ProgramShape& signature = signatures.push_back({.result = *results[f]});
-        for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
-          signature.parameters.push_back(inputs.parameter(f, j));
-      }
+    for (int f = 0; f < function_count; ++f) {
+      if (!results[f].ok()) return results[f].error();
+      ProgramShape& signature = signatures.push_back({.result = *results[f]});
+      for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
+        signature.parameters.push_back(parameter_shape<Rule>(operands, f, j));
     }
-    return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
+    return infer_with<Inputs::count>(rule, operands, signatures);
   }
 
   /// Whether the compiler has checked all that there is to check.

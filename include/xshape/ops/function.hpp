@@ -42,42 +42,38 @@ concept op_object = requires { typename F::Rule; };
 
 /// The shapes of a call's operands, with the types that its C++ scalars adopt.
 template <class Rule, class... Operands>
-struct OperandShapes {
+struct OperandShapes : ShapesOf<sizeof...(Operands)> {
+  using Read = ShapesOf<sizeof...(Operands)>;
   static constexpr int count = sizeof...(Operands);
 
   /// From the operands' types.
-  constexpr OperandShapes() : shapes{DynShape(form_t<Operands>{})...} { adopt(); }
+  constexpr OperandShapes() : Read(form_t<Operands>{}...) { adopt(); }
 
   /// As they are at run time.
-  constexpr explicit OperandShapes(const Operands&... operands) : status(read_shapes(shapes, operands...)) { adopt(); }
+  constexpr explicit OperandShapes(const Operands&... operands) : Read(operands...) { adopt(); }
 
   constexpr void adopt() {
-    if constexpr (((use_of<Operands> == Use::scalar) || ...)) {
-      Dims groups;
-      Dims scalars;
-      for (const Use use : {use_of<Operands>...}) {
-        if (use == Use::scalar) scalars.push_back(groups.size());
-        groups.push_back(Rule::type_group(static_cast<int>(groups.size()), count));
-      }
-      if (status.ok()) status = adopt_scalar_types(Rule::name, shapes, groups, scalars);
-    }
+    if constexpr (((use_of<Operands> == Use::scalar) || ...))
+      if (this->status.ok())
+        this->status = adopt_scalar_types(Rule::name, Rule::type_group, this->shapes, {use_of<Operands>...});
   }
-
-  /// Of parameter `j` of the call's function `f`.
-  constexpr DynShape parameter(int f, int j) const {
-    const DynShape& source = shapes[Rule::parameter_source(f, j, count)];
-    if (!Rule::calls_on_scalars) return source.with_default_layout();
-    // The rule will refuse an operand that is no array; until then any scalar will do.
-    return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
-  }
-
-  DynShape shapes[sizeof...(Operands)];
-  Result<void> status;
 };
+
+/// Of parameter `j` of a call's function `f`.
+template <class Rule>
+constexpr DynShape parameter_shape(Shapes operands, int f, int j) {
+  const DynShape& source = operands[Rule::parameter_source(f, j, static_cast<int>(operands.size()))];
+  if (!Rule::calls_on_scalars) return source.with_default_layout();
+  // The rule will refuse an operand that is no array; until then any scalar will do.
+  return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
+}
 
 template <class Rule, int f, int j, class... Operands>
 struct Parameter {
-  static constexpr Result<DynShape> get() { return OperandShapes<Rule, Operands...>().parameter(f, j); }
+  static constexpr Result<DynShape> get() {
+    const OperandShapes<Rule, Operands...> inputs;
+    return parameter_shape<Rule>(inputs.shapes, f, j);
+  }
 
   static constexpr auto form() {
     if constexpr ((static_shape<form_t<Operands>> && ...)) {

@@ -54,7 +54,9 @@ struct Backend<Use::shape> {
     } else if constexpr (Function::is_static) {
       return Function::result();
     } else {
-      const auto argument = [&]<class Form>(Form, int j) { return dress<Form>(inputs.parameter(f, j)); };
+      const auto argument = [&]<class Form>(Form, int j) {
+        return dress<Form>(parameter_shape<typename C::Rule>(inputs.shapes, f, j));
+      };
       return shape_of(invoke(Function{}, functions.template get<f>(), argument));
     }
   }
@@ -69,7 +71,7 @@ struct Backend<Use::shape> {
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
         const Dynamic results[] = {function_result<C, f>(inputs, functions)...};
-        return C::infer(rule, inputs, results);
+        return C::infer(rule, inputs.shapes, results);
       }(std::make_index_sequence<C::function_count>{});
     }
   }

@@ -158,6 +158,17 @@ constexpr Result<void> read_shapes([[maybe_unused]] DynShape* shapes, const Oper
   return status;
 }
 
+/// What `read_shapes` gives. Its code is shared by all ops.
+template <std::size_t count>
+struct ShapesOf {
+  template <class... Operands>
+  XSHAPE_NOINLINE constexpr explicit ShapesOf(const Operands&... operands) : status(read_shapes(shapes, operands...)) {}
+  XSHAPE_NOINLINE constexpr ~ShapesOf() {}
+
+  DynShape shapes[count];
+  Result<void> status;
+};
+
 /// A std::tuple or std::pair of operands.
 template <class T>
 inline constexpr bool is_standard_tuple = false;

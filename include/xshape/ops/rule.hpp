@@ -157,9 +157,18 @@ struct GivenSizes {
   std::int64_t negative = 0;
 };
 
-/// Gives the operands at the positions `scalars` the element type of their group.
-constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes, const Dims& groups,
-                                          const Dims& scalars) {
+/// RuleDefaults::type_group.
+using TypeGroup = int (*)(int position, int operands);
+
+/// Gives each C++ scalar the element type of its group.
+XSHAPE_NOINLINE constexpr Result<void> adopt_scalar_types(const char* op, TypeGroup group, Span<DynShape> shapes,
+                                                          Span<const Use> uses) {
+  Dims groups;
+  Dims scalars;
+  for (const Use use : uses) {
+    if (use == Use::scalar) scalars.push_back(groups.size());
+    groups.push_back(group(static_cast<int>(groups.size()), static_cast<int>(uses.size())));
+  }
   for (const std::int64_t i : scalars) {
     // The first array of the group decides; among scalars alone, the first of the widest kind.
     const auto width = [&](std::int64_t j) {

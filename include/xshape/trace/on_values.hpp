@@ -7,65 +7,12 @@
 #include <utility>
 
 #include "xshape/everyday/derivative.hpp"
-#include "xshape/graph/lowering.hpp"
-#include "xshape/graph/value.hpp"
-#include "xshape/tensor/cast.hpp"
 #include "xshape/tensor/outline.hpp"
 #include "xshape/tensor/reducer.hpp"
 #include "xshape/trace/bring.hpp"
+#include "xshape/trace/pending_op.hpp"
 
 namespace xshape::detail {
-
-/// The recorder of the first operand that has one.
-template <class T>
-void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
-  if constexpr (std::is_base_of_v<DynValue, T>) {
-    if (!found) found = value.recorder();
-  } else if constexpr (is_standard_tuple<T>) {
-    with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
-  }
-}
-
-[[gnu::noinline, gnu::cold]] inline Id record_constant(Recorder& recorder, Result<Literal> value) {
-  return value ? recorder.constant(detail::move(*value)) : recorder.fail(value.error());
-}
-
-/// Any operand but a shape, as an instruction of the open function. A C++ scalar takes the element type `type`.
-template <class T>
-Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
-  if constexpr (std::is_base_of_v<DynValue, T>) {
-    return value.id_in(recorder);
-  } else if constexpr (is_standard_tuple<T>) {
-    return with_members(
-        value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
-  } else if constexpr (use_of<T> == Use::shape) {
-    return recorder.fail(error("a traced function gave a shape where it needs a value; use a tensor or a scalar"));
-  } else if constexpr (use_of<T> == Use::scalar) {
-    return record_constant(recorder, scalar_literal(value, type));
-  } else {
-    return record_constant(recorder, cast<Unknown>(value));
-  }
-}
-
-// These two are out of line, or each op would compile the making and the ending of an Instruction.
-
-[[gnu::noinline, gnu::cold]] inline Id record_op(Recorder& recorder, Opcode opcode, const DynShape& shape,
-                                                 const Dims& operands, const AttributeMap& attributes,
-                                                 Span<const Closure> closures) {
-  Instruction instruction{opcode, shape, operands, attributes};
-#ifdef XSHAPE_SEPARATE
-  return separate::record_primitive(recorder, instruction, closures);
-#else
-  return record_primitive(recorder, instruction, closures);
-#endif
-}
-
-[[gnu::noinline, gnu::cold]] inline Id record_for_later(Recorder& recorder, const char* name, const DynShape& shape,
-                                                        const Dims& operands,
-                                                        decltype(Instruction::expansion) expansion) {
-  return recorder.add(
-      {.opcode = Opcode::call, .shape = shape, .operands = operands, .expansion = expansion, .name = name});
-}
 
 /// derivative/on_graphs.hpp defines it. V is BareValue.
 template <class V>
@@ -107,22 +54,25 @@ struct TypesOf<Call<Maker, Applieds, Operands...>> {
 
 /// For a primitive whose functions are `Fs`.
 template <class C, class Fs>
-void bring_code_of([[maybe_unused]] Module& module) {
+void bring_code_of(Module& module) {
   using Rule = typename C::Rule;
   using kernels::OpcodeSet;
   constexpr Opcode opcode = requires { Rule::stands_for_routine; } ? Opcode::custom_call : Rule::opcode;
   constexpr OpcodeSet named = reducer_of<Fs> == Opcode::call ? OpcodeSet::all() : OpcodeSet::of({reducer_of<Fs>});
-  if constexpr (!std::is_same_v<typename TypesOf<C>::Erased, BareValue>)
+  if constexpr (std::is_same_v<typename TypesOf<C>::Erased, BareValue>) {
+    module.brought.add(kernels::supply_of_definitions<kernels::basic_ops>);
+  } else {
     bringing::bring<opcode, TypesOf<C>::all, kernels::has_reducer(opcode) ? named : OpcodeSet{}>(module);
+  }
 }
 
 template <>
 struct Backend<Use::traced> {
   template <class T>
   static erased_t<T> erase(const T& value) {
-    Handle<Recorder> recorder;
+    Recorder* recorder = nullptr;
     find_recorder(recorder, value);
-    if (!recorder) return {};
+    if (recorder == nullptr) return {};
     return {*recorder, lift(*recorder, value)};
   }
 
@@ -162,10 +112,10 @@ struct Backend<Use::traced> {
   template <class C>
   [[gnu::noinline]] static auto run(Location where, const typename C::Rule& rule, const auto& functions,
                                     const auto&... operands) {
-    Handle<Recorder> recorder;
+    Recorder* recorder = nullptr;
     (find_recorder(recorder, operands), ...);
     using V = typename TypesOf<C>::Erased;
-    if (!recorder) return dress<decltype(C::form())>(V());
+    if (recorder == nullptr) return dress<decltype(C::form())>(V());
     return dress<decltype(C::form())>(V(*recorder, record<C>(*recorder, where, rule, functions, operands...)));
   }
 
@@ -175,61 +125,55 @@ struct Backend<Use::traced> {
                                  const auto& functions, const auto&... operands) {
     using Rule = typename C::Rule;
     using Step = ValueAmong<TypesOf<C>::all>;
-    const typename C::Inputs inputs(operands...);
-    Dims ids;
-    {
-      const Recorder::At at(recorder, where.file(), where.line());
-      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
-      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
-    }
+    PendingOp op(recorder, where, Rule::name, Rule::type_group, operands...);
+    if (!recorder.ok() || !op.take_shape(shape_after_functions<C>(recorder, op, rule, functions))) return no_id;
 
-    Vector<Closure> closures;
-    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
-      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
-      if (!recorder.ok()) return recorder.status().error();
-      if constexpr (C::is_settled()) {
-        return DynShape(C::form());
-      } else {
-        return C::infer(rule, inputs,
-                        std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
-      }
-    }(std::make_index_sequence<C::function_count>{});
-
-    const Recorder::At at(recorder, where.file(), where.line());
-    if (!shape) return recorder.fail(shape.error());
     if constexpr (!TypesOf<C>::is_step && bringing::may_be_bounded<decltype(C::form())>)
       bringing::bring_walk(recorder.module);
     if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
-      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, Step, C::Inputs::count>);
+      if (op.lacks_sizes()) return op.record_for_later(Rule::name, &expand<typename C::Maker, Step, C::Inputs::count>);
     }
-    if constexpr (Rule::checks_actual_sizes) {
-      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
-      if (!inputs.shapes[0].is_static())
-        ids[0] =
-            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
-    }
+    if constexpr (Rule::checks_actual_sizes)
+      op.guard([](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); });
+
     if constexpr (primitive<Rule>) {
-      AttributeMap attributes;
-      rule.describe(attributes, inputs.shapes);
+      rule.describe(op.attributes, op.shapes);
       bring_code_of<C, std::remove_cvref_t<decltype(functions)>>(recorder.module);
-      return record_op(recorder, Rule::opcode, *shape, ids, attributes, closures);
+      return op.record(Rule::opcode);
     } else if constexpr (Rule::function_count != 0) {
-      return record_derivative<BareValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
+      return record_derivative<BareValue>(recorder, Rule::kind, Rule::which(), op.operands, op.functions[0]);
     } else {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return lift(recorder, rule.compose(Step(recorder, ids[i])...));
+        return lift(recorder, rule.compose(Step(recorder, op.operands[i])...));
       }(std::make_index_sequence<C::Inputs::count>{});
     }
   }
 
+  /// The op's shape. Its functions are recorded first, since that depends on what they give.
+  template <class C>
+  static Result<DynShape> shape_after_functions(Recorder& recorder, PendingOp& op, const typename C::Rule& rule,
+                                                const auto& functions) {
+    if constexpr (C::function_count != 0) {
+      return [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
+        (op.functions.push_back(record_function<C, f>(recorder, op.shapes, functions)), ...);
+        if (!recorder.ok()) return recorder.status().error();
+        const Result<DynShape> results[] = {recorder.signature(op.functions[f]).result...};
+        return C::infer(rule, op.shapes, results);
+      }(std::make_index_sequence<C::function_count>{});
+    } else if constexpr (C::is_settled()) {
+      return shape_of(C::form());
+    } else {
+      return infer_with<C::Inputs::count>(rule, op.shapes, {});
+    }
+  }
+
   template <class C, std::size_t f>
-  [[gnu::cold]] static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs,
-                                               const auto& functions) {
+  [[gnu::cold]] static Closure record_function(Recorder& recorder, Shapes operands, const auto& functions) {
     using Function = typename C::template Function<f>;
     recorder.open(format("{}_function", C::Rule::name));
     Dims parameters;
-    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
+    for (int j = 0; j < Function::arity; ++j)
+      parameters.push_back(recorder.parameter(j, parameter_shape<typename C::Rule>(operands, f, j)));
     const auto argument = [&]<class Form>(Form, int j) {
       return dress<Form>(typename TypesOf<C>::Erased(recorder, parameters[j]));
     };
