@@ -65,7 +65,7 @@ TEXTS = {header: (INCLUDE / "xshape" / header).read_text() for header in HEADERS
 ALLOWED = {place: below(place) for place in STANDS_ON}
 DEFINED_IN = defaultdict(set)
 for header, text in TEXTS.items():
-    for name in re.findall(r"^(?:class|struct) (?:\[\[\w+\]\] )?(\w+)\b[^;]", text, re.MULTILINE):
+    for name in re.findall(r"^(?:class|struct) (?:XSHAPE_\w+ )?(\w+)\b[^;]", text, re.MULTILINE):
         DEFINED_IN[name].add(header.parts[0])
 
 
@@ -86,12 +86,14 @@ def faults(header, text):
     is_for_shapes = place in ALLOWED["shapes.hpp"] and not is_exempt
     if is_for_shapes and (extension := re.search(r"__builtin\w+|__atomic\w+|__attribute__|gnu::\w+|pragma GCC", text)):
         yield f"uses {extension[0]}, which belongs in core/compiler.hpp"
+    if is_for_shapes and re.search(r"^ *(} else )?if \((const )?(auto|Result|Formula|Text)\b[^;(]* =", text, re.MULTILINE):
+        yield "declares an object in an if, which nvcc cannot evaluate"
     # By reading, not preprocessing, so that the branches for other processors count too.
     for definition in re.finditer(r"^# *define (\w+)", text, re.MULTILINE):
         if not definition[1].startswith("XSHAPE_"):
             yield f"defines {definition[1]}, which may be a user's macro"
         is_undone = re.search(rf"^# *undef {definition[1]}\b", text[definition.end() :], re.MULTILINE)
-        if not is_exempt and not is_undone:
+        if not is_exempt and not is_undone and definition[1] != "XSHAPE_RETURN_IF_ERROR":
             yield f"leaks the macro {definition[1]}"
 
 

@@ -35,6 +35,12 @@ struct Checked {
 constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
 constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
 
+/// Never negative. Neither may be INT64_MIN.
+constexpr std::int64_t greatest_common_divisor(std::int64_t a, std::int64_t b) {
+  if (b != 0) return greatest_common_divisor(b, a % b);
+  return a < 0 ? -a : a;
+}
+
 /// For n >= 0 and divisor > 0. Never overflows.
 constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
   return n / divisor + (n % divisor != 0 ? 1 : 0);

@@ -1,10 +1,10 @@
 // All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
-// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler.
+// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler. nvcc gets them too.
 #pragma once
 
 #include <cstdint>
 
-#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP) && !defined(__NVCC__)
 
 #define XSHAPE_COLD [[gnu::cold]]
 #define XSHAPE_NOINLINE [[gnu::noinline]]
@@ -90,6 +90,28 @@ struct SourceLine {
 #define XSHAPE_INLINE_CALLS [[clang::always_inline]]
 #else
 #define XSHAPE_INLINE_CALLS
+#endif
+
+#if defined(__CUDACC__)
+#define XSHAPE_HOST_DEVICE __host__ __device__
+#else
+#define XSHAPE_HOST_DEVICE
+#endif
+
+// nvcc would warn of each assignment to such a class.
+#if defined(__NVCC__)
+#define XSHAPE_NODISCARD
+#else
+#define XSHAPE_NODISCARD [[nodiscard]]
+#endif
+
+// Where a message has nowhere to go, not even the code that words it is linked.
+#if defined(__CUDA_ARCH__)
+#define XSHAPE_RAISE_OR_TRAP(failure) __trap()
+#elif defined(__GNUC__) && !defined(__cpp_exceptions) && !defined(__unix__) && !defined(__APPLE__) && !defined(_WIN32)
+#define XSHAPE_RAISE_OR_TRAP(failure) __builtin_trap()
+#else
+#define XSHAPE_RAISE_OR_TRAP(failure) ::xshape::detail::raise(failure)
 #endif
 
 // MSVC ignores the standard attribute.

@@ -6,6 +6,13 @@
 #include "xshape/core/error.hpp"
 #include "xshape/core/indexable.hpp"
 
+// Not `if (auto status = ...; !status)`: in constant evaluation, nvcc 13 ends such a variable with the condition.
+#define XSHAPE_RETURN_IF_ERROR(...)                   \
+  do {                                                \
+    const auto xshape_status = __VA_ARGS__;           \
+    if (!xshape_status) return xshape_status.error(); \
+  } while (false)
+
 namespace xshape {
 
 namespace detail {
@@ -16,7 +23,7 @@ template <class T>
 class Result;
 
 template <>
-class [[nodiscard]] Result<void> {
+class XSHAPE_NODISCARD Result<void> {
  public:
   constexpr Result() = default;
   XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
@@ -40,7 +47,7 @@ class [[nodiscard]] Result<void> {
 
 /// T needs a default constructor. If it can be indexed as a tensor can, so can the Result.
 template <class T>
-class [[nodiscard]] Result
+class XSHAPE_NODISCARD Result
     : public std::conditional_t<std::is_convertible_v<T*, const detail::indexable::Members<T>*>,
                                 detail::indexable::Members<Result<T>>, detail::indexable::NoMembers> {
  public:

@@ -14,10 +14,16 @@ namespace detail {
 template <class T>
 struct Slots {
   constexpr explicit Slots(bool /*may be unset*/ = false) {}
+#if defined(__NVCC__)
+  constexpr Slots(const T (&values)[8]) {
+    for (int i = 0; i < 8; ++i) of[i] = values[i];
+  }
+#endif
 
   T of[8]{};
 };
 
+#if !defined(__NVCC__)
 /// A large T that asks for it is set only in constant evaluation. At run time that would take longer than a shape rule.
 template <class T>
   requires T::leaves_slots_unset
@@ -29,6 +35,7 @@ struct Slots<T> {
     T of[8];
   };
 };
+#endif
 
 }  // namespace detail
 
@@ -40,6 +47,12 @@ struct SmallVector {
 
   constexpr SmallVector() = default;
   constexpr SmallVector(std::initializer_list<T> values) { append(values); }
+
+#if defined(__NVCC__)
+  /// nvcc hands a template argument to the host's compiler as the list of its members.
+  constexpr SmallVector(const detail::Slots<T>& values, std::int64_t size, std::int64_t, const T*)
+      : local(values), count(size) {}
+#endif
 
   /// From any other list whose values convert: a std::vector, a std::array, a Span.
   template <class Range>

@@ -1,6 +1,7 @@
 // A run of elements that somebody else owns. Sizes are signed throughout the library, as XLA's are.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -13,7 +14,7 @@ class Span {
   constexpr Span() = default;
   constexpr Span(T* data, std::int64_t size) : data_(data), size_(size) {}
 
-  template <class U, auto size>
+  template <class U, std::size_t size>
     requires std::is_convertible_v<U (*)[], T (*)[]>
   constexpr Span(U (&array)[size]) : Span(array, static_cast<std::int64_t>(size)) {}
 

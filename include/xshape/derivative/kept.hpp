@@ -104,7 +104,7 @@ class KeptDerivative {
 
   [[gnu::cold]] static Result<Shared<Entry>> entry_for(Derivative kind, const Dims& which, Computation function,
                                                        const Vector<DynShape>& shapes) {
-    if (auto suited = check_arguments(name_of(kind), function, shapes, true); !suited) return suited.error();
+    XSHAPE_RETURN_IF_ERROR(check_arguments(name_of(kind), function, shapes, true));
     const Handle<Entry> entry(new Entry);
     const Handle<Recorder> recorder(new Recorder(name_of(kind)));
     Dims operands;

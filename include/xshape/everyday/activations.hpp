@@ -63,7 +63,7 @@ struct Softmax : FusedComposite<1> {
   static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
     return check_axes(name, {axis}, x[0]);
   }
   static constexpr auto compose(const auto& narrow) {
@@ -88,10 +88,10 @@ struct Standardize : FusedComposite<variadic> {
   static constexpr int type_group(int, int) { return 0; }
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
-    if (auto named = check_axes(name, {-1}, x[0]); !named) return named;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {-1}, x[0]));
     for (std::int64_t i = 1; i < x.size(); ++i)
-      if (auto fits = check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]); !fits) return fits;
+      XSHAPE_RETURN_IF_ERROR(check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]));
     return {};
   }
 

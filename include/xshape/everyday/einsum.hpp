@@ -28,7 +28,7 @@ struct Einsum : Composite<variadic> {
   }
 
   constexpr Result<void> check(Shapes x) const {
-    if (const auto bound = Equation::parse(text.view())->bound_to(x); !bound) return bound.error();
+    XSHAPE_RETURN_IF_ERROR(Equation::parse(text.view())->bound_to(x));
     return {};
   }
 

@@ -91,7 +91,7 @@ struct Equation {
     if (most > 0 && !output.contains(ellipsis))
       return error("einsum: the operands have axes under ..., but the output has no ...");
     result.output = spelled_out(output, most);
-    if (auto agree = result.check_sizes(x); !agree) return agree.error();
+    XSHAPE_RETURN_IF_ERROR(result.check_sizes(x));
     return result;
   }
 

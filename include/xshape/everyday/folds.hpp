@@ -22,8 +22,8 @@ constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const Dy
 
 /// An empty array has no extreme, and complex numbers have no order.
 constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
-  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
-  if (auto named = check_axes(op, axes, x); !named) return named;
+  XSHAPE_RETURN_IF_ERROR(check_kind(op, x, Kinds(logical_kinds | float_kind)));
+  XSHAPE_RETURN_IF_ERROR(check_axes(op, axes, x));
   for (const std::int64_t axis : reduced_axes(axes, x))
     if (x.dims()[axis].size() == 0) return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
@@ -136,8 +136,8 @@ struct ArgExtremum : FusedComposite<1> {
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
-    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_one_axis(name, {axes...}, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_has_extreme(name, {axes...}, x[0]));
     const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
     if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
       return error("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
@@ -192,7 +192,7 @@ struct CumulativeSum : Composite<1> {
   static constexpr const char* name = "cumsum";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    XSHAPE_RETURN_IF_ERROR(check_one_axis(name, {axes...}, x[0]));
     return check_axes(name, {axes...}, x[0]);
   }
 

@@ -81,7 +81,7 @@ constexpr Result<void> check_image(const char* op, const DynShape& x, const Conv
   if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
       layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
     return error("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
-  if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
+  XSHAPE_RETURN_IF_ERROR(check_pair(op, "strides", strides));
   for (std::int64_t i = 0; i < 2; ++i)
     if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
       return error("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
@@ -124,7 +124,7 @@ struct Convolve2d : Composite<2> {
   static constexpr const char* name = "conv2d";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
+    XSHAPE_RETURN_IF_ERROR(check_image(name, x[0], options.layout, options.padding, options.strides));
     if (x[1].rank() != 4)
       return error("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
     return check_pair(name, "dilation", options.dilation);
@@ -165,9 +165,8 @@ struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
-      return suits;
-    if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind));
+    XSHAPE_RETURN_IF_ERROR(check_pair(name, "window", options.window));
     return check_image(name, x[0], options.layout, options.padding, strides_of(options));
   }
 

@@ -19,7 +19,7 @@ constexpr Result<void> check_key(const char* op, const DynShape& key) {
 
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
-  if (auto suits = check_key(op, key); !suits) return suits.error();
+  XSHAPE_RETURN_IF_ERROR(check_key(op, key));
   if (!result.is_static())
     return error("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
                  {op, result, op});
@@ -134,7 +134,7 @@ struct Uniform : Composite<variadic> {
       if (!result) break;
       if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
         return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
-      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
+      XSHAPE_RETURN_IF_ERROR(check_stretches(name, "bound", bound, "result", *result));
     }
     return result;
   }
@@ -168,7 +168,7 @@ struct DrawnLike : Composite<2> {
     if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
     DynShape result(element_type_of<T>, x[1].dims());
     const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
-    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(drawn_floats(name, x[0], known));
     return result;
   }
 

@@ -17,8 +17,7 @@ constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_
 
 /// `first` is the first array, once one has been seen.
 constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
-  for (const DynShape& each : xs.elements())
-    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
+  for (const DynShape& each : xs.elements()) XSHAPE_RETURN_IF_ERROR(check_leading_sizes(each, first));
   if (!xs.elements().empty()) return {};
   if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
     return error("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
@@ -33,7 +32,7 @@ struct ScanLength : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     const DynShape* first = nullptr;
-    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
+    XSHAPE_RETURN_IF_ERROR(check_leading_sizes(x[0], first));
     return DynShape(ElementType::s32);
   }
 

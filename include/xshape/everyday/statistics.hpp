@@ -64,7 +64,7 @@ struct Measured : FusedComposite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axes...}, x[0]));
     const Dims reduced = reduced_axes({axes...}, x[0]);
     const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
     return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
@@ -131,7 +131,7 @@ struct LogSumExp : FusedComposite<1> {
   static constexpr const char* name = "logsumexp";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
     return check_axes(name, {axes...}, x[0]);
   }
 

@@ -77,7 +77,7 @@ inline Error outputs_overlap(std::int64_t i, std::int64_t j) {
 
 /// `Overlaps` does the rest, for the outputs that are direct.
 inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape> arrays) {
-  if (auto checked = check_views("output", outputs, arrays); !checked) return checked;
+  XSHAPE_RETURN_IF_ERROR(check_views("output", outputs, arrays));
   for (std::int64_t i = 0; i < outputs.size(); ++i) {
     if (is_direct(outputs[i])) continue;
     if (overlaps_itself(outputs[i]))

@@ -19,13 +19,13 @@ class WalkingEngine final : public Engine {
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
+    XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
     auto extents = Vector<Overlaps::Extent>::filled(outputs.size(), {});
     Overlaps overlaps(extents.data());
     for (std::int64_t i = 0; i < outputs.size(); ++i)
       if (is_direct(outputs[i])) overlaps.add(outputs[i], i);
-    if (auto checked = overlaps.find([](std::int64_t /*output*/) {}); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(overlaps.find([](std::int64_t /*output*/) {}));
 
     const Vector<Literal> arguments = literals_of(program_shape.parameters, inputs);
 
@@ -68,7 +68,7 @@ class SizingEngine final : public Engine {
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
     const auto engine = engine_for(inputs);
     return engine ? (*engine)->run(inputs, outputs, workspace, options, times) : engine.error();
   }

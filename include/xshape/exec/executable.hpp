@@ -73,7 +73,7 @@ class Executable {
   /// One argument for each parameter. Allocates the result.
   Result<Literal> run(Span<const Literal> arguments, const RunOptions& options = {}) const {
     if (empty()) return is_empty();
-    if (auto checked = check("run", detail::shapes_of(arguments)); !checked) return checked.error();
+    XSHAPE_RETURN_IF_ERROR(check("run", detail::shapes_of(arguments)));
     return engine_->run(arguments, Claim(*this).workspace(), options);
   }
 
@@ -82,8 +82,7 @@ class Executable {
                                    const RunOptions& options = {}) const {
     if (empty()) return is_empty();
     Vector<StepTime> times;
-    if (auto done = engine_->run(inputs, outputs, Claim(*this).workspace(), options, &times); !done)
-      return done.error();
+    XSHAPE_RETURN_IF_ERROR(engine_->run(inputs, outputs, Claim(*this).workspace(), options, &times));
     return times;
   }
 
@@ -145,7 +144,7 @@ class Executable {
 
   Result<detail::Shared<detail::Engine>> engine_for(const char* caller, Span<const DynShape> shapes) const {
     if (empty()) return is_empty();
-    if (auto checked = check(caller, shapes); !checked) return checked.error();
+    XSHAPE_RETURN_IF_ERROR(check(caller, shapes));
     return engine_->specialized(shapes);
   }
 
@@ -158,7 +157,7 @@ inline Result<Executable> detail::executable_of(const Result<Shared<Engine>>& en
   if (!engine) return engine.error();
   Executable result;
   result.engine_ = *engine;
-  if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
+  XSHAPE_RETURN_IF_ERROR(result.reserve_workspace());
   return result;
 }
 

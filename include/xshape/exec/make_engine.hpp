@@ -69,7 +69,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
 [[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Computation& computation,
                                                               const CompileOptions& options) {
   const Module& module = computation.module();
-  if (auto checked = check_in_place(computation.program_shape(), options.in_place); !checked) return checked.error();
+  XSHAPE_RETURN_IF_ERROR(check_in_place(computation.program_shape(), options.in_place));
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
 
   MemoryBudget budget(options.memory_budget);
@@ -98,7 +98,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
     rest.fixed = {};
     return make_engine(*bound, rest);
   }
-  if (auto runnable = check_runnable(computation.module()); !runnable) return runnable.error();
+  XSHAPE_RETURN_IF_ERROR(check_runnable(computation.module()));
   if (!has_unbounded_sizes(computation.module())) return make_sized_engine(computation, options);
 
   Shared<Engine> engine(new SizingEngine(computation, options, make_sized_engine));

@@ -31,7 +31,7 @@ class PlannedEngine final : public Engine {
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
-    if (auto checked = check(inputs, outputs, options); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check(inputs, outputs, options));
 
     Checked bytes = workspace_bytes;
     for (std::int64_t i = 0; i < inputs.size(); ++i)
@@ -40,12 +40,12 @@ class PlannedEngine final : public Engine {
     if (!memory) return memory.error();
 
     void** arguments = plan::Plan::arguments(*memory);
-    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    XSHAPE_RETURN_IF_ERROR(bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes));
     for (const auto [input, output] : in_place_)
       if (void* result = arguments[inputs.size() + output]; result != arguments[input])
         copy_elements(stand_in(inputs[input], arguments[input]), stand_in(inputs[input], result));
     plan::Run state{options, threads_};
-    if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
+    XSHAPE_RETURN_IF_ERROR(times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times));
 
     for (std::int64_t i = 0; i < outputs.size(); ++i)
       if (void* result = arguments[inputs.size() + i]; result != outputs[i].data)
@@ -56,13 +56,13 @@ class PlannedEngine final : public Engine {
   Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
     Checked bytes;
     for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) bytes += bytes_[i];
-    if (auto taken = MemoryBudget(options.memory_budget).take(bytes); !taken) return taken.error();
+    XSHAPE_RETURN_IF_ERROR(MemoryBudget(options.memory_budget).take(bytes));
 
     Vector<View> inputs;
     for (const Literal& argument : arguments) inputs.append(argument.leaves());
     Result<Literal> result = Literal::zeros(program_shape.result);
     if (!result) return result;
-    if (auto done = run(inputs, result->leaves(), workspace, options, nullptr); !done) return done.error();
+    XSHAPE_RETURN_IF_ERROR(run(inputs, result->leaves(), workspace, options, nullptr));
     return result;
   }
 
@@ -72,10 +72,9 @@ class PlannedEngine final : public Engine {
   }
 
   Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
-    for (const Instruction& instruction : calls_to_user_)
-      if (auto checked = check_handler(instruction, options); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
+    XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
+    for (const Instruction& instruction : calls_to_user_) XSHAPE_RETURN_IF_ERROR(check_handler(instruction, options));
     return {};
   }
 

@@ -29,7 +29,7 @@ struct ProgramArrays {
         {caller, declared.inputs.size(), declared.outputs.size(), actual.inputs.size(), actual.outputs.size()});
   Bindings names("argument");
   for (std::int64_t i = 0; i < actual.inputs.size(); ++i)
-    if (auto fits = match_argument(caller, names, actual.inputs[i], declared.inputs[i], i); !fits) return fits;
+    XSHAPE_RETURN_IF_ERROR(match_argument(caller, names, actual.inputs[i], declared.inputs[i], i));
 
   const auto may_be = [](const Dim& said, const Dim& size) {
     if (said.is_static()) return !size.is_named() && size.admits(said.size());

@@ -107,7 +107,7 @@ class TypedExecutable {
     typed.executable_ = detail::move(*executable);
     typed.declared_ = detail::ProgramArrays({.parameters = {DynShape(Parameters{})...}, .result = Gives{}});
     const detail::ProgramArrays actual(typed.executable_.program_shape());
-    if (auto fits = detail::check_signature(caller, typed.declared_, actual); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(detail::check_signature(caller, typed.declared_, actual));
     return typed;
   }
 

@@ -128,7 +128,7 @@ class Walk {
   }
 
   [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
-    if (auto checked = instruction.guard(operand->view.shape()); !checked) return checked.error();
+    XSHAPE_RETURN_IF_ERROR(instruction.guard(operand->view.shape()));
     return operand;
   }
 
@@ -146,7 +146,7 @@ class Walk {
       Result<Value> goes_on = call(instruction.callees[0], {state});
       if (!goes_on) return goes_on;
       if (!read_element<bool>((*goes_on)->view.data)) return state;
-      if (auto counted = count_iteration(options_, iterations_); !counted) return counted.error();
+      XSHAPE_RETURN_IF_ERROR(count_iteration(options_, iterations_));
       Vector<Value> arguments;
       arguments.push_back(detail::move(state));
       Result<Value> next = call(instruction.callees[1], detail::move(arguments));
@@ -264,10 +264,10 @@ inline Result<void> check_handlers(const Module& module, const RunOptions& optio
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
                                 const RunOptions& options) {
   const Vector<DynShape> shapes = shapes_of(arguments);
-  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("evaluate", computation, shapes, true));
   const Module& module = computation.module();
-  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
-  if (auto served = check_handlers(module, options); !served) return served.error();
+  XSHAPE_RETURN_IF_ERROR(check_runnable(module));
+  XSHAPE_RETURN_IF_ERROR(check_handlers(module, options));
   if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
   const Result<Computation> sized = specialize(computation, shapes);
   if (!sized) return sized.error();

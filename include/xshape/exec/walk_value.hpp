@@ -77,7 +77,7 @@ inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
   const Dims sizes = shape.sizes();
   Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
   for (const Index size : sizes) bytes *= size;
-  if (auto taken = budget.take(bytes); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(budget.take(bytes));
   Result<Literal> zeros = Literal::zeros(DynShape(shape.element_type(), sizes));
   if (!zeros) return zeros.error();
   Value value(new Stored);
@@ -110,7 +110,7 @@ inline Result<Literal> to_literal(Stored& value, MemoryBudget& budget) {
     value.budget = nullptr;
     return detail::move(value.owned);
   }
-  if (auto taken = budget.take(Checked(value.view.size()) * byte_width(value.view.type)); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(budget.take(Checked(value.view.size()) * byte_width(value.view.type)));
   return Literal(value.view);
 }
 

@@ -144,7 +144,7 @@ class Resolver {
 /// does not depend on is evaluated, and the builder is left as it was. `options` can bound loops and memory.
 inline Result<std::optional<Literal>> resolve_constant(const DynValue& value, DynamicSizes sizes = DynamicSizes::bound,
                                                        const RunOptions& options = {}) {
-  if (const auto shape = value.shape(); !shape) return shape.error();
+  XSHAPE_RETURN_IF_ERROR(value.shape());
   const detail::Recorder& recorder = *value.recorder();
   return detail::Resolver(recorder.module, *recorder.function_of(value.node()), sizes)
       .value_of(value.node().id, options);

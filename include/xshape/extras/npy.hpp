@@ -149,7 +149,7 @@ inline void normalize(Literal& array, bool big_endian) {
 inline Result<void> add_array(Pieces& pieces, const LiteralView& array) {
   const Dtype* const dtype = dtype_of(array.type);
   if (dtype == nullptr) return error("an npy file cannot hold {} elements", {array.type});
-  if (auto valid = validate(array.shape()); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(validate(array.shape()));
 
   Writer fields;
   fields << "{'descr': '" << (byte_width(array.type) == 1 && dtype->code[0] != 'V' ? '|' : '<') << dtype->code
@@ -187,14 +187,14 @@ inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = Elem
   const Result<ElementType> found = npy::element_type(header->descr, type);
   if (!found) return found.error();
   const DynShape shape(*found, header->sizes);
-  if (auto valid = validate(shape); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(validate(shape));
 
   const std::string_view data = bytes.substr(start + length);
   const auto size = static_cast<std::int64_t>(data.size());
   if (size != byte_size(shape))
     return error("the file {}: {} takes {} bytes, but it holds {}",
                  {size < byte_size(shape) ? "is truncated" : "has more than one array", shape, byte_size(shape), size});
-  if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(detail::MemoryBudget(0).take(size));
 
   auto* const first = reinterpret_cast<std::byte*>(const_cast<char*>(data.data()));
   LiteralView stored = LiteralView::row_major(*found, first, header->sizes);
@@ -223,7 +223,7 @@ inline Result<std::string> to_npy(const LiteralView& array) {
 /// For several files that are to appear together: `path` is replaced once the result is committed.
 inline Result<StagedFile> stage_npy(const std::string& path, const LiteralView& array) {
   detail::Pieces pieces;
-  if (const Result<void> added = detail::npy::add_array(pieces, array); !added) return added.error();
+  XSHAPE_RETURN_IF_ERROR(detail::npy::add_array(pieces, array));
   return pieces.stage(path);
 }
 

@@ -125,7 +125,7 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
       return error("the name '{}' is empty, too long or given twice, or holds a zero byte", {excerpt(stem)});
     const std::int64_t first = pieces.count();
     pieces.add("");
-    if (auto added = npy::add_array(pieces, array); !added) return added.error();
+    XSHAPE_RETURN_IF_ERROR(npy::add_array(pieces, array));
     const std::uint64_t size = pieces[first + 1].size() + pieces[first + 2].size();
     const std::string name = std::string(stem) + ".npy";
     // Version 4.5, a name in UTF-8, no compression, and the first day of 1980.

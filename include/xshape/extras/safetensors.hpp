@@ -188,7 +188,7 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
   for (const NamedArray& each : arrays) {
     if (each.name.empty() || each.name == "__metadata__" || !names.add(each.name))
       return error("the name '{}' is empty, reserved or given twice", {excerpt(each.name)});
-    if (auto valid = validate(each.array.shape()); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(each.array.shape()));
     if (std::none_of(dtypes, std::end(dtypes), [&](const Dtype& dtype) { return dtype.type == each.array.type; }))
       return error("a safetensors file cannot hold the {} elements of {}", {each.array.type, excerpt(each.name)});
   }
@@ -200,7 +200,7 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
             << ":{\"dtype\":\"" << dtype.name << "\",\"shape\":[";
         write_joined(header, array.sizes, ",") << "],\"data_offsets\":[" << end << ',';
         header << (end += byte_size(array.shape())) << "]}";
-        if (auto added = pieces.add(array); !added) return added.error();
+        XSHAPE_RETURN_IF_ERROR(pieces.add(array));
       }
     }
   }

@@ -149,7 +149,7 @@ namespace detail {
 /// What the names of the parameters stand for, given arguments of these shapes.
 inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parameters, Span<const DynShape> shapes) {
   for (std::int64_t i = 0; i < parameters.size() && i < shapes.size(); ++i)
-    if (auto agrees = names.learn(parameters[i], shapes[i], i); !agrees) return agrees;
+    XSHAPE_RETURN_IF_ERROR(names.learn(parameters[i], shapes[i], i));
   return {};
 }
 

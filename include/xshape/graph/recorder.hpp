@@ -192,7 +192,7 @@ class Recorder final : public Counted {
     if (function_of(root) == nullptr) return error("a value is used after the end of the function that made it");
     Function function = *function_of(root);
     function.root = root.id;
-    if (const auto finished = Verifier(verifier_).finish(function); !finished) return finished.error();
+    XSHAPE_RETURN_IF_ERROR(Verifier(verifier_).finish(function));
     return function;
   }
 

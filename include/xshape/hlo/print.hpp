@@ -101,7 +101,7 @@ inline Result<std::string> text_of(const Module& module) {
   write_header(out, module);
   for (std::int64_t i = 0; i < module.functions.size(); ++i) {
     out << (i == module.entry ? "\nENTRY " : "\n") << names[i] << " {\n";
-    if (auto written = write_body(out, module, module.functions[i], names); !written) return written.error();
+    XSHAPE_RETURN_IF_ERROR(write_body(out, module, module.functions[i], names));
     out << "}\n";
   }
   return std::string(out.text.view());

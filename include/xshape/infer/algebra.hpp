@@ -47,7 +47,7 @@ constexpr Result<void> check_square(const char* op, const DynShape& a) {
 }
 
 constexpr Result<DynShape> cholesky(const DynShape& a) {
-  if (auto square = check_square("cholesky", a); !square) return square.error();
+  XSHAPE_RETURN_IF_ERROR(check_square("cholesky", a));
   return a.with_default_layout();
 }
 
@@ -55,7 +55,7 @@ constexpr Result<DynShape> cholesky(const DynShape& a) {
 constexpr Result<DynShape> triangular_solve(const DynShape& a, const DynShape& b,
                                             const TriangularSolveOptions& options = {}) {
   const char* op = "triangular-solve";
-  if (auto square = check_square(op, a); !square) return square.error();
+  XSHAPE_RETURN_IF_ERROR(check_square(op, a));
   if (!b.is_array()) return not_an_array(op, "rhs", b);
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (a.rank() != b.rank()) return ranks_differ(op, "matrix", a, "rhs", b);
@@ -90,7 +90,7 @@ constexpr Result<DynShape> with_two_vectors(const char* op, const DynShape& oper
 constexpr Result<DynShape> batch_norm_training(const DynShape& operand, const DynShape& scale, const DynShape& offset,
                                                std::int64_t feature) {
   const char* op = "batch-norm-training";
-  if (auto fit = check_features(op, operand, feature, {{"scale", scale}, {"offset", offset}}); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_features(op, operand, feature, {{"scale", scale}, {"offset", offset}}));
   return with_two_vectors(op, operand, feature);
 }
 
@@ -107,10 +107,10 @@ constexpr Result<DynShape> batch_norm_inference(const DynShape& operand, const D
 constexpr Result<DynShape> batch_norm_grad(const DynShape& operand, const DynShape& scale, const DynShape& mean,
                                            const DynShape& variance, const DynShape& gradient, std::int64_t feature) {
   const char* op = "batch-norm-grad";
-  if (auto fit = check_features(op, operand, feature, {{"scale", scale}, {"mean", mean}, {"variance", variance}}); !fit)
-    return fit.error();
+  XSHAPE_RETURN_IF_ERROR(
+      check_features(op, operand, feature, {{"scale", scale}, {"mean", mean}, {"variance", variance}}));
   if (!is_floating(gradient.element_type())) return wrong_kind(op, "gradient", gradient, float_kind);
-  if (auto same = check_same_sizes(op, "operand", operand, "gradient", gradient); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "operand", operand, "gradient", gradient));
   return with_two_vectors(op, operand, feature);
 }
 

@@ -53,16 +53,16 @@ constexpr Result<void> check_arguments(const char* op, const char* role, const P
 }
 
 constexpr Result<DynShape> call(Shapes operands, const ProgramShape& function) {
-  if (auto fit = check_arguments("call", "function", function, operands); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("call", "function", function, operands));
   return function.result.with_default_layout();
 }
 
 /// For a state of shape T: the condition is T -> pred[], the body is T -> T, and the result is T.
 constexpr Result<DynShape> while_loop(const ProgramShape& condition, const ProgramShape& body,
                                       const DynShape& initial) {
-  if (auto fit = check_arguments("while", "condition", condition, {&initial, 1}); !fit) return fit.error();
-  if (auto fit = check_arguments("while", "body", body, {&initial, 1}); !fit) return fit.error();
-  if (auto gives = check_gives_pred("while", "condition", condition); !gives) return gives.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("while", "condition", condition, {&initial, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_arguments("while", "body", body, {&initial, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_gives_pred("while", "condition", condition));
   for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
     if (!compatible(body.result, *state))
       return error("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});

@@ -47,7 +47,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
   const Sizes& lower = rhs_is_lower ? rhs.dims() : lhs.dims();
   Sizes dims = rhs_is_lower ? lhs.dims() : rhs.dims();
   if (!placement.empty() || (lower.size() != dims.size() && !lower.empty()))
-    if (auto placed = check_placement(op, lhs, rhs, placement); !placed) return placed.error();
+    XSHAPE_RETURN_IF_ERROR(check_placement(op, lhs, rhs, placement));
 
   for (std::int64_t i = 0; i < lower.size(); ++i) {
     const std::int64_t place = placement.empty() ? i : placement[i];
@@ -115,7 +115,7 @@ constexpr Result<void> check_ternary(const char* op, Span<const char* const> rol
     if (!operands[i]->is_array()) return not_an_array(op, roles[i], *operands[i]);
     for (std::int64_t j = 0; j < i; ++j) {
       if (operands[i]->is_scalar() || operands[j]->is_scalar()) continue;
-      if (auto same = check_same_sizes(op, roles[j], *operands[j], roles[i], *operands[i]); !same) return same;
+      XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, roles[j], *operands[j], roles[i], *operands[i]));
     }
   }
   return {};
@@ -123,8 +123,8 @@ constexpr Result<void> check_ternary(const char* op, Span<const char* const> rol
 
 /// A scalar stretches, in any of the three places.
 constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
-  if (auto fit = check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}); !fit)
-    return fit.error();
+  XSHAPE_RETURN_IF_ERROR(
+      check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}));
   if (predicate.element_type() != ElementType::pred)
     return error("select: predicate {} must have pred elements", {predicate});
   if (!same_but_for_precision(on_true.element_type(), on_false.element_type()))
@@ -148,7 +148,7 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
 /// A scalar stretches, in any of the three places. The result has the operand's element type.
 constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, const DynShape& max) {
   const ElementType type = operand.element_type();
-  if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}));
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
   const DynShape& bound = min.is_scalar() ? max : min;

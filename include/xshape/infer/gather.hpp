@@ -90,8 +90,8 @@ constexpr Result<DynShape> gather(const DynShape& operand, const DynShape& indic
                           {"start_indices_batching_dims", dims.start_indices_batching_dims},
                           dims.index_vector_dim};
   if (!operand.is_array()) return not_an_array("gather", "operand", operand);
-  if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
-  if (auto fit = check_slice_sizes("gather", operand, dims.slice_sizes); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(indexing.check(operand, indices));
+  XSHAPE_RETURN_IF_ERROR(check_slice_sizes("gather", operand, dims.slice_sizes));
   for (const NamedDims& dropped : {indexing.collapsed, indexing.operand_batching})
     for (const std::int64_t i : dropped.list)
       if (dims.slice_sizes[i] > 1)
@@ -114,14 +114,14 @@ constexpr Result<DynShape> scatter(Shapes operands, const DynShape& indices, Sha
                           {"input_batching_dims", dims.input_batching_dims},
                           {"scatter_indices_batching_dims", dims.scatter_indices_batching_dims},
                           dims.index_vector_dim};
-  if (auto alike = check_alike("scatter", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("scatter", operands));
   if (updates.size() != operands.size())
     return error("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
-  if (auto alike = check_alike("scatter", updates, "update"); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("scatter", updates, "update"));
   for (std::int64_t n = 0; n < operands.size(); ++n) {
     const DynShape& operand = operands[n];
     const DynShape& update = updates[n];
-    if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(indexing.check(operand, indices));
     const Dims origins = indexing.origins(operand, indices);
     if (update.rank() != origins.size())
       return error("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
@@ -135,7 +135,7 @@ constexpr Result<DynShape> scatter(Shapes operands, const DynShape& indices, Sha
                      {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
     }
   }
-  if (auto valid = check_reducer("scatter", "combiner", combiner, operands, updates); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reducer("scatter", "combiner", combiner, operands, updates));
   return one_or_tuple("scatter", operands);
 }
 

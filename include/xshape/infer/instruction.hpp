@@ -78,8 +78,8 @@ XSHAPE_COLD constexpr Result<DynShape> among_replicas(const Site& site) {
   const Shapes x = site.operands;
   const auto groups = site.attributes.get<ReplicaGroups>();
   const bool has_groups = !groups.ids.empty();
-  if (auto valid = check_replica_groups(op, groups); !valid) return valid.error();
-  if (auto arrays = check_arrays(op, x); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_replica_groups(op, groups));
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, x));
   if (site.opcode == Opcode::all_reduce) return all_reduce(x, site.callees[0]);
 
   const Dims dimensions = site.attributes.list(Key::dimensions);
@@ -148,7 +148,7 @@ constexpr Result<DynShape> without_broadcasting(const Site& site) {
     return select(x[0], x[1], x[2]);
   }
   if (x[0].dims() == x[1].dims() || !x[0].is_array() || !x[1].is_array()) return binary_or_compare(site, x[0]);
-  if (auto same = check_same_sizes(op, "lhs", x[0], "rhs", x[1]); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "lhs", x[0], "rhs", x[1]));
   // Beside a `?`, XLA takes <=1 on the left with 1 on the right as 1.
   Sizes dims = x[0].dims();
   for (std::int64_t i = 0; i < dims.size(); ++i)
@@ -309,7 +309,7 @@ constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule r
     return site.declared;
   if (op.arity == variadic || !site.callees.empty() || site.opcode == Opcode::while_loop ||
       site.opcode == Opcode::select_and_scatter)
-    if (auto counted = rules::check_counts(site); !counted) return counted.error();
+    XSHAPE_RETURN_IF_ERROR(rules::check_counts(site));
 
   Result<DynShape> result = rule(site);
   if (!site.has_declared || !result.ok() || *result == site.declared) return result;

@@ -38,7 +38,7 @@ constexpr Result<void> check_reducer(const char* op, const char* role, const Pro
 }
 
 constexpr Result<void> check_reduction(const char* op, Shapes operands, Shapes initial, const ProgramShape& reducer) {
-  if (auto alike = check_alike(op, operands); !alike) return alike;
+  XSHAPE_RETURN_IF_ERROR(check_alike(op, operands));
   if (initial.size() != operands.size())
     return error("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
   for (const DynShape& value : initial)
@@ -49,7 +49,7 @@ constexpr Result<void> check_reduction(const char* op, Shapes operands, Shapes i
 /// Each result has the operands' other dimensions, and its accumulator's element type.
 constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& dimensions,
                                   const ProgramShape& reducer) {
-  if (auto valid = check_reduction("reduce", operands, initial, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reduction("reduce", operands, initial, reducer));
   const DynShape& first = operands[0];
   if (!are_dimensions(dimensions, first.rank()))
     return bad_dimensions("reduce", "dimensions", dimensions, first.rank(), first);
@@ -66,7 +66,7 @@ constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& d
 constexpr Result<DynShape> reduce_window(Shapes operands, Shapes initial, const Window& window,
                                          const ProgramShape& reducer) {
   const char* op = "reduce-window";
-  if (auto valid = check_reduction(op, operands, initial, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reduction(op, operands, initial, reducer));
   Vector<DynShape> results;
   for (std::int64_t i = 0; i < operands.size(); ++i) {
     Result<DynShape> result = windowed(op, operands[i], window, initial[i].element_type());
@@ -95,18 +95,17 @@ constexpr Result<DynShape> select_and_scatter(const DynShape& operand, const Dyn
   if (!initial.is_scalar()) return error("{}: initial value {} is not a scalar", {op, initial});
   if (!same_but_for_precision(operand.element_type(), source.element_type()))
     return types_differ(op, "operand", operand, "source", source);
-  if (auto valid = check_comparator(op, "select function", select, {&operand, 1}); !valid) return valid.error();
-  if (auto valid = check_reducer(op, "scatter function", scatter, {&initial, 1}, {&source, 1}); !valid)
-    return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_comparator(op, "select function", select, {&operand, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_reducer(op, "scatter function", scatter, {&initial, 1}, {&source, 1}));
   Result<DynShape> places = windowed(op, operand, window, operand.element_type());
   if (!places) return places;
-  if (auto same = check_same_sizes(op, "source", source, "the windowed operand", *places); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "source", source, "the windowed operand", *places));
   return operand.with_default_layout();
 }
 
 /// `dimensions` lists all of the operands' dimensions, in order.
 constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, const Dims& dimensions) {
-  if (auto alike = check_alike("map", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("map", operands));
   const DynShape& first = operands[0];
   if (dimensions != range(0, first.rank()))
     return error("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
@@ -120,9 +119,9 @@ constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, co
 }
 
 constexpr Result<DynShape> sort(Shapes operands, std::int64_t dimension, const ProgramShape& comparator) {
-  if (auto alike = check_alike("sort", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("sort", operands));
   if (!has_dimension(operands[0], dimension)) return no_such_dimension("sort", operands[0], dimension);
-  if (auto valid = check_comparator("sort", "comparator", comparator, operands); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_comparator("sort", "comparator", comparator, operands));
   return one_or_tuple("sort", operands);
 }
 

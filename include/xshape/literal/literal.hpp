@@ -28,7 +28,7 @@ class Literal : public detail::indexable::Members<Literal> {
   /// The same with no throw.
   static constexpr Result<Literal> zeros(const DynShape& shape) {
     Literal result;
-    if (const Result<void> made = result.allocate(shape); !made) return made.error();
+    XSHAPE_RETURN_IF_ERROR(result.allocate(shape));
     return result;
   }
 
@@ -171,11 +171,10 @@ class Literal : public detail::indexable::Members<Literal> {
   constexpr Result<void> allocate(const DynShape& shape) {
     if (!shape.is_static()) return detail::error("a literal needs known sizes, but its shape is {}", {shape});
     shape_ = shape.with_default_layout();
-    for (const DynShape& element : shape.elements())
-      if (Result<void> made = elements_.push_back({}).allocate(element); !made) return made;
+    for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(elements_.push_back({}).allocate(element));
     if (!shape.is_array() || shape.dims().contains(0)) return {};
     detail::Checked count = byte_width(shape.element_type());
-    for (const Dim dim : shape.dims()) count *= dim.size();
+    for (const Dim& dim : shape.dims()) count *= dim.size();
     if (count.overflowed) return detail::error("a literal of shape {} is too large", {shape});
     auto bytes = detail::HeapStorage<std::byte>::allocate(count.value);
     if (!bytes) return bytes.error();

@@ -108,7 +108,7 @@ class MemoryBudget {
 };
 
 inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
-  if (auto taken = budget.take(size); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(budget.take(size));
   return Block::allocate(size);
 }
 

@@ -120,8 +120,7 @@ class Emitter {
     constexpr Index shortest_useful_run = 16;
     const auto step = step_for(node.choice.prepare(CallOf(node), nullptr));
     const kernels::Needs& needs = step->kernel->needs;
-    if (needs.supported && needs.packed_bytes > 0)
-      if (auto packed = pack(node, *step); !packed) return packed;
+    if (needs.supported && needs.packed_bytes > 0) XSHAPE_RETURN_IF_ERROR(pack(node, *step));
 
     Vector<Port> ports = ports_of(node);
     if (step->packed != nullptr && needs.packed_is_enough) ports[needs.packed_operand] = draft_.port_to(step->packed);

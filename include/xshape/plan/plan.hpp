@@ -96,7 +96,7 @@ struct Plan : Counted {
 
       Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1]), bases + 1};
       const Index start = nanoseconds != nullptr ? nanoseconds_now() : 0;
-      if (auto done = entry.step->run(frame); !done) return done;
+      XSHAPE_RETURN_IF_ERROR(entry.step->run(frame));
       if (nanoseconds != nullptr) nanoseconds[next] += nanoseconds_now() - start;
       next = frame.jump == none ? next + 1 : labels[frame.jump];
     }

@@ -74,7 +74,7 @@ class Planner {
  private:
   [[gnu::cold]] Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
     const Schedule schedule = Fuser(flow).schedule();
-    if (auto done = plan_callees(flow, schedule); !done) return done.error();
+    XSHAPE_RETURN_IF_ERROR(plan_callees(flow, schedule));
 
     Index known = 0;
     while (known < schedule.groups.size() && flow.nodes[schedule.groups[known].leader].block == none) ++known;
@@ -128,8 +128,7 @@ class Planner {
     MemoryBudget passing = budget_;
     Draft draft(flow.arrays, 0, passing);
     Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, draft);
-    for (const Group& group : groups)
-      if (auto done = emitter.add_steps(group); !done) return done;
+    for (const Group& group : groups) XSHAPE_RETURN_IF_ERROR(emitter.add_steps(group));
     const Shared<Plan> once = draft.finish();
 
     const auto workspace = allocate_block(once->workspace_bytes, passing);

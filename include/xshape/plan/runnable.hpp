@@ -51,8 +51,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
 [[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
   if (shape.is_array() && !is_runnable(shape.element_type()))
     return error("{}: {} elements can be checked but not run", {instruction.opcode, shape.element_type()});
-  for (const DynShape& element : shape.elements())
-    if (auto checked = check_element_types(instruction, element); !checked) return checked;
+  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, element));
   return {};
 }
 
@@ -66,7 +65,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
                                                  const Instruction& instruction) {
   // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
   if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
-  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
+  XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, instruction.shape));
   if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
   const DynShape& first =
       instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;

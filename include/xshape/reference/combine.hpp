@@ -33,7 +33,7 @@ class Combiner {
       caller_.put(i, targets_[i].type, targets_[i].at(to));
       caller_.put(count + i, sources_[i].type, sources_[i].at(from));
     }
-    if (auto called = caller_.call(); !called) return called;
+    XSHAPE_RETURN_IF_ERROR(caller_.call());
     for (Index i = 0; i < count; ++i) caller_.get(i, targets_[i].type, targets_[i].at(to));
     return {};
   }

@@ -34,7 +34,7 @@ constexpr Result<void> binary(const Call& call) {
   const View lhs = stretched(call, 0);
   const View rhs = stretched(call, 1);
   const View& result = call.results[0];
-  if (auto defined = check_defined(call.opcode, lhs.type); !defined) return defined;
+  XSHAPE_RETURN_IF_ERROR(check_defined(call.opcode, lhs.type));
   const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
     store(result.type, to, apply(call.opcode, lhs.type, load(lhs.type, a), load(rhs.type, b)));
   };
@@ -117,7 +117,7 @@ constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.oper
                   [&](Index i) { return i < count ? call.operands[i].type : result.type; });
   for (const Dims& index : Indices(result.sizes)) {
     for (Index i = 0; i < count; ++i) function.put(i, call.operands[i].type, call.operands[i].at(index));
-    if (auto called = function.call(); !called) return called;
+    XSHAPE_RETURN_IF_ERROR(function.call());
     function.get(0, result.type, result.at(index));
   }
   return {};

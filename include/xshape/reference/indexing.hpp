@@ -151,7 +151,7 @@ constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(cal
         source[dims.offset_dims[i]] = offset[i];
         target[windows.array_dims[i]] = start[windows.array_dims[i]] + offset[i];
       }
-      if (auto updated = combiner.update(target, source); !updated) return updated;
+      XSHAPE_RETURN_IF_ERROR(combiner.update(target, source));
     }
   }
   return {};

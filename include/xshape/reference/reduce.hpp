@@ -35,7 +35,7 @@ constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
       continue;
     }
     for (const Dims& offset : Indices(sizes_of(box)))
-      if (auto updated = combiner.update(index, index_in(box, offset)); !updated) return updated;
+      XSHAPE_RETURN_IF_ERROR(combiner.update(index, index_in(box, offset)));
   }
   return {};
 }
@@ -87,7 +87,7 @@ constexpr Index running_dimension(const Window& window, const Dims& sizes, bool 
         const View& from = step == 0 ? call.operands[count + i] : to;
         move_element(from.type, step == 0 ? from.data : from.at(before), to.type, to.at(index));
       }
-      if (auto updated = combiner.update(index, index); !updated) return updated;
+      XSHAPE_RETURN_IF_ERROR(combiner.update(index, index));
     }
   }
   return {};
@@ -126,10 +126,10 @@ constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Comb
     for (Dims next = choice; advance(next, elements.sizes);) {
       keeps.put(0, operand.type, elements.at(choice));
       keeps.put(1, operand.type, elements.at(next));
-      if (auto called = keeps.call(); !called) return called;
+      XSHAPE_RETURN_IF_ERROR(keeps.call());
       if (!keeps.result_is_true()) choice = next;
     }
-    if (auto updated = scatter.update(index_in(box, choice), position); !updated) return updated;
+    XSHAPE_RETURN_IF_ERROR(scatter.update(index_in(box, choice), position));
   }
   return {};
 }

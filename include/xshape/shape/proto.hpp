@@ -53,7 +53,7 @@ constexpr Text write_layout(const DynLayout& order) {
 constexpr Text write_shape(const DynShape& shape) {
   Dims sizes;
   Dims marks;
-  for (const Dim dim : shape.dims()) {
+  for (const Dim& dim : shape.dims()) {
     sizes.push_back(dim.is_unbounded() ? unbounded_size : dim.size());
     marks.push_back(dim.is_static() ? 0 : 1);
   }
@@ -146,7 +146,7 @@ struct ShapeFields {
   constexpr Result<DynShape> valid_shape() {
     Result<DynShape> whole = shape();
     if (!whole) return whole;
-    if (auto valid = validate(*whole); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(*whole));
     return whole;
   }
 };

@@ -58,7 +58,7 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
 
 /// subshape(with_subshape(shape, path, part), path) == part.
 constexpr Result<DynShape> with_subshape(const DynShape& shape, const ShapeIndex& path, const DynShape& part) {
-  if (auto old = subshape(shape, path); !old) return old;
+  XSHAPE_RETURN_IF_ERROR(subshape(shape, path));
   return detail::replace_at(shape, path, 0, part);
 }
 

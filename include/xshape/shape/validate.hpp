@@ -68,8 +68,7 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
   if (shape.is_tuple() && depth >= max_tuple_depth) return nested_too_deep();
   elements += shape.elements().size();
   if (elements > max_tuple_elements) return too_many_elements();
-  for (const DynShape& element : shape.elements())
-    if (auto valid = validate_at(element, depth + 1, elements); !valid) return valid;
+  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(validate_at(element, depth + 1, elements));
   return {};
 }
 
@@ -79,7 +78,7 @@ constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
   if (shape.is_array()) total = in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
   if (has_unbounded(shape.dims())) return -1;
-  for (const Dim dim : shape.dims()) total *= dim.size();
+  for (const Dim& dim : shape.dims()) total *= dim.size();
   for (const DynShape& element : shape.elements()) {
     const std::int64_t part = total_size(element, in_bytes);
     if (part < 0) return -1;

@@ -1,6 +1,10 @@
 // Which instruction set the kernels use: the best that the processor has, unless the user caps it.
 #pragma once
 
+#if defined(__NVCC__)
+#error "nvcc can compile only <xshape/shapes.hpp>; use tensors and graphs in a .cpp file, and link that"
+#endif
+
 #include "xshape/core/linkage.hpp"
 
 namespace xshape {

@@ -156,7 +156,7 @@ struct Filling : Composite<2> {
     if (!target.is_tuple() || !result.is_tuple() || target.elements().size() != result.elements().size())
       return error("{}: the function gives {}, but the targets are {}", {name, result, target});
     for (std::int64_t i = 0; i < target.elements().size(); ++i)
-      if (auto member = infer({target.elements()[i], result.elements()[i]}); !member) return member;
+      XSHAPE_RETURN_IF_ERROR(infer({target.elements()[i], result.elements()[i]}));
     return target;
   }
 };

@@ -17,7 +17,7 @@ inline constexpr bool is_structural = Rule::opcode == Opcode::tuple || Rule::opc
 
 constexpr Result<Literal> member_of(const Result<Literal>& tuple, std::int64_t i) {
   if (!tuple) return tuple.error();
-  if (const auto shape = infer::get_tuple_element(tuple->shape(), i); !shape) return shape.error();
+  XSHAPE_RETURN_IF_ERROR(infer::get_tuple_element(tuple->shape(), i));
   return tuple->elements()[i];
 }
 

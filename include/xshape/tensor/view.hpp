@@ -37,7 +37,7 @@ struct Assignment : Composite<2> {
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].element_type() != x[1].element_type()) return rules::types_differ(name, "source", x[1], "target", x[0]);
-    if (auto fits = rules::check_stretches(name, "source", x[1], "target", x[0]); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(rules::check_stretches(name, "source", x[1], "target", x[0]));
     return x[0];
   }
 };

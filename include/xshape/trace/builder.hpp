@@ -225,7 +225,7 @@ class Builder {
     return recorder().function_up_to(root);
   }
   Result<detail::Function> entry(const DynValue& root) const {
-    if (const auto known = shape(root); !known) return known.error();
+    XSHAPE_RETURN_IF_ERROR(shape(root));
     return entry(root.node());
   }
 

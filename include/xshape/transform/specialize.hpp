@@ -108,7 +108,7 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
 [[gnu::noinline]] inline Result<Computation> specialize(const Computation& computation,
                                                         Span<const DynShape> parameter_shapes) {
   using namespace detail;
-  if (auto suited = check_arguments("specialize", computation, parameter_shapes); !suited) return suited.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("specialize", computation, parameter_shapes));
   const Module& module = computation.module();
   const Function& entry = module.functions[module.entry];
   Vector<DynShape> shapes;

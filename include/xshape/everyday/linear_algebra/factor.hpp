@@ -39,7 +39,7 @@ struct Lu : Factorisation<3> {
   static constexpr const char* name = "lu";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
   }
 
@@ -76,7 +76,7 @@ struct Qr : Factorisation<2> {
   static constexpr const char* name = "qr";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
   }
 
@@ -97,8 +97,8 @@ struct Eigh : Factorisation<2> {
   static constexpr const char* name = "eigh";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto square = check_square(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_square(name, x[0]));
     return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
   }
 
@@ -114,7 +114,7 @@ struct Svd : Factorisation<3> {
   static constexpr const char* name = "svd";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
   }
 
@@ -178,7 +178,7 @@ struct PseudoInverse : Composite<1> {
   static constexpr const char* name = "pinv";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
   }
 
@@ -207,8 +207,8 @@ struct LeastSquares : Composite<2> {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_right_side(name, x[0], x[1]));
     return solution(x);
   }
 

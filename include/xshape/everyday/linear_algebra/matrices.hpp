@@ -62,9 +62,8 @@ struct Diagonal : Composite<1> {
   static constexpr const char* name = "diagonal";
 
   static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
-    if (auto suits = check_matrix(op, x); !suits) return suits.error();
-    for (const std::int64_t axis : {-2, -1})
-      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_matrix(op, x));
+    for (const std::int64_t axis : {-2, -1}) XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, axis, x));
     return batch_of(x, {diagonal_length(x)});
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
@@ -87,7 +86,7 @@ struct Diag : Composite<1> {
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
     if (x[0].rank() != 1) return error("{}: operand {} must be a vector or a matrix", {name, x[0]});
-    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, 0, x[0]));
     return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
   }
 
@@ -135,8 +134,7 @@ struct BlockMatrix : Composite<variadic> {
   }
 
   constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (auto suits = check_matrix(name, each); !suits) return suits;
+    for (const DynShape& each : x) XSHAPE_RETURN_IF_ERROR(check_matrix(name, each));
     return {};
   }
 

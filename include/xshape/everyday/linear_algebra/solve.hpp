@@ -61,8 +61,8 @@ struct Solve : Composite<2> {
   constexpr Result<DynShape> infer(Shapes x) const {
     const DynShape& a = x[0];
     const DynShape& b = x[1];
-    if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, a));
+    XSHAPE_RETURN_IF_ERROR(check_right_side(name, a, b));
     return b.with_default_layout();
   }
 
@@ -103,7 +103,7 @@ struct Inverse : Composite<1> {
   static constexpr const char* name = "inverse";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, x[0]));
     return x[0].with_default_layout();
   }
   static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
@@ -113,7 +113,7 @@ struct Determinant : Composite<1> {
   static constexpr const char* name = "det";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, x[0]));
     return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
   }
 

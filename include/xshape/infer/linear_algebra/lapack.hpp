@@ -88,7 +88,7 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   if (x.size() != operand_count(call.routine)) return error("{}: has {} operands", {op, x.size()});
-  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  XSHAPE_RETURN_IF_ERROR(check_factorable(op, x[0]));
   if (lapack_letter(x[0].element_type()) == '\0')
     return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
   DynShape a = x[0].with_default_layout();
@@ -105,16 +105,12 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
           !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
         return a;
       return error("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
-    case Routine::syevd:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return tuple_result(op, {a, values, status});
+    case Routine::syevd: XSHAPE_RETURN_IF_ERROR(check_square(op, a)); return tuple_result(op, {a, values, status});
     case Routine::solve:
-      if (auto square = check_square(op, a); !square) return square.error();
-      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      XSHAPE_RETURN_IF_ERROR(check_square(op, a));
+      XSHAPE_RETURN_IF_ERROR(check_right_side(op, a, x[1]));
       return x[1].with_default_layout();
-    case Routine::det:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return batch_of(a, {});
+    case Routine::det: XSHAPE_RETURN_IF_ERROR(check_square(op, a)); return batch_of(a, {});
     default:
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
