@@ -209,8 +209,9 @@ struct Rearrangement {
       return same_but_for_marks(whole, part) ||
              fail(error("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
     sizes[sought][0] = Dim::of(whole.formula() / part.formula());
-    return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
-           fail(error("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
+    const bool may_divide =
+        part.is_static() ? part != 0 && divides(part.size(), whole) : !whole.is_static() || sizes[sought][0] != dyn;
+    return may_divide || fail(error("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
   }
 };
 

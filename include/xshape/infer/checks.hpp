@@ -38,7 +38,8 @@ constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
   Vector<DynShape> results;
   results.reserve(elements.size());
   for (const DynShape& element : elements) {
-    if (auto valid = validate_at(element, 1, count); !valid) return prefixed(op, valid.error());
+    const Result<void> valid = validate_at(element, 1, count);
+    if (!valid) return prefixed(op, valid.error());
     results.push_back(element.with_default_layout());
   }
   return DynShape::tuple_of(detail::move(results));
@@ -109,8 +110,24 @@ constexpr Dim marked_like(const Dim& model, std::int64_t size) {
   return model.is_bounded() ? bounded(size) : dyn;
 }
 
-/// Whether a dimension cannot hold `size` elements.
-constexpr bool exceeds(std::int64_t size, const Dim& dim) { return !dim.is_unbounded() && size > dim.size(); }
+/// The formula of a size, or its bound.
+constexpr Formula largest(const Dim& size) { return (size.is_bounded() ? Dim(size.size()) : size).formula(); }
+
+/// Whether a dimension cannot hold `part` elements, whatever its names stand for.
+constexpr bool exceeds(const Dim& part, const Dim& whole) {
+  if (part.code != -1 && whole.code != -1) return part.size() > whole.size();
+  if (part == dyn || whole == dyn) return false;
+  return (largest(whole) - largest(part)).is_negative();
+}
+constexpr bool exceeds(std::int64_t size, const Dim& whole) {
+  return whole.code == -1 ? size > 0 && exceeds(Dim(size), whole) : size > whole.size();
+}
+
+/// Whether the size can be a multiple of `count`, which is positive.
+constexpr bool divides(std::int64_t count, const Dim& size) {
+  if (size.is_named()) return count == 1 || !size.formula().is_never_multiple_of(count);
+  return size == dyn || size.size() % count == 0;
+}
 
 constexpr Error sizes_differ(const char* op, const char* role, const DynShape& shape, std::int64_t dimension,
                              const char* other_role, const DynShape& other, std::int64_t other_dimension) {
@@ -147,7 +164,7 @@ constexpr Result<void> check_arrays(const char* op, Shapes operands, const char*
 
 /// At least one array, and all of the same sizes.
 constexpr Result<void> check_alike(const char* op, Shapes operands, const char* role = "operand") {
-  if (auto arrays = check_arrays(op, operands, role); !arrays) return arrays;
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands, role));
   for (const DynShape& operand : operands.subspan(1))
     if (operand.rank() != operands[0].rank()) return ranks_differ(op, role, operands[0], role, operand);
   for (std::int64_t i = 0; i < operands[0].rank(); ++i) {

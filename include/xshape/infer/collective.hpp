@@ -9,16 +9,16 @@
 namespace xshape::detail::rules {
 
 constexpr Result<void> check_combines_each(const char* op, Shapes operands, const ProgramShape& reducer) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays;
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   for (const DynShape& operand : operands)
-    if (auto valid = check_reducer(op, "reducer", reducer, {&operand, 1}, {&operand, 1}); !valid) return valid;
+    XSHAPE_RETURN_IF_ERROR(check_reducer(op, "reducer", reducer, {&operand, 1}, {&operand, 1}));
   return {};
 }
 
 /// Each operand, with its size in `dimension` divided by `pieces` and multiplied by `copies`.
 constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64_t dimension, std::int64_t pieces,
                                      std::int64_t copies) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   if (pieces < 1 || copies < 1)
     return error("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
   Vector<DynShape> results;
@@ -26,7 +26,7 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
     if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
     Sizes dims = operand.dims();
     const Dim dim = dims[dimension];
-    if (!dim.is_unbounded() && dim.size() % pieces != 0)
+    if (!divides(pieces, dim))
       return error("{}: {} dimension {} has size {}, which does not divide among {} replicas",
                    {op, operand, dimension, dim, pieces});
     const Checked size = Checked(dim.size() / pieces) * copies;
@@ -40,7 +40,7 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
 
 /// The one reducer serves each operand by itself.
 constexpr Result<DynShape> all_reduce(Shapes operands, const ProgramShape& reducer) {
-  if (auto valid = check_combines_each("all-reduce", operands, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_combines_each("all-reduce", operands, reducer));
   return one_or_tuple("all-reduce", operands);
 }
 
@@ -50,14 +50,14 @@ constexpr Result<DynShape> all_gather(Shapes operands, std::int64_t dimension, s
 
 constexpr Result<DynShape> reduce_scatter(Shapes operands, const ProgramShape& reducer, std::int64_t dimension,
                                           std::int64_t count) {
-  if (auto valid = check_combines_each("reduce-scatter", operands, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_combines_each("reduce-scatter", operands, reducer));
   return resharded("reduce-scatter", operands, dimension, count, 1);
 }
 
 /// Cuts the operand into `count` pieces along one dimension, and joins as many along another.
 constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t split_dimension,
                                       std::int64_t concat_dimension, std::int64_t count) {
-  for (const Dim dim : operand.dims())
+  for (const Dim& dim : operand.dims())
     if (dim.is_bounded()) return error("all-to-all: operand {} cannot have a bounded size", {operand});
   Result<DynShape> piece = resharded("all-to-all", {&operand, 1}, split_dimension, count, 1);
   if (!piece) return piece;
@@ -67,7 +67,7 @@ constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t spli
 
 /// An operand for each replica of a group, all of one shape. The result is always a tuple.
 constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
-  if (auto alike = check_alike("all-to-all", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("all-to-all", operands));
   for (const DynShape& operand : operands)
     if (operand.element_type() != operands[0].element_type())
       return types_differ("all-to-all", "operand", operands[0], "operand", operand);
@@ -77,7 +77,7 @@ constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
 /// `pairs` is source, target, source, target, ... No replica sends twice or receives twice.
 constexpr Result<DynShape> collective_permute(Shapes operands, const Dims& pairs = {}) {
   const char* op = "collective-permute";
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   if (pairs.size() % 2 != 0) return error("{}: {} is not a list of sources and targets", {op, pairs});
   // An open-addressed set of positions in `pairs`, since the ids may be any numbers.
   Dims seen = Dims::filled(2 * pairs.size(), -1);

@@ -22,10 +22,6 @@ constexpr Error bad_labels(const char* role, Quoted owner, std::int64_t rank, st
                {role, owner, rank, first, second, spatial});
 }
 
-constexpr bool divides(std::int64_t count, const Dim& dim) {
-  return count == 1 || dim.is_unbounded() || dim.size() % count == 0;
-}
-
 constexpr Error not_divisible(const char* role, const DynShape& shape, std::int64_t dimension, const char* what,
                               const char* kind, std::int64_t count) {
   return error("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
@@ -80,8 +76,8 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
                       dims.kernel_spatial);
   if (!label_all(dims.output_batch, dims.output_feature, dims.output_spatial, rank))
     return bad_labels("the result for", input, rank, dims.output_batch, dims.output_feature, dims.output_spatial);
-  if (auto valid = check_window(op, window, rank - 2, input); !valid) return valid.error();
-  if (auto valid = check_groups(input, kernel, dims, groups); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_window(op, window, rank - 2, input));
+  XSHAPE_RETURN_IF_ERROR(check_groups(input, kernel, dims, groups));
   if (kernel.dims()[dims.kernel_output_feature].is_bounded())
     return error("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
 

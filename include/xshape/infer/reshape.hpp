@@ -53,7 +53,7 @@ struct Volume {
 
   /// The array must be within limits.
   constexpr explicit Volume(const DynShape& array) {
-    for (const Dim dim : array.dims()) {
+    for (const Dim& dim : array.dims()) {
       dim.is_unbounded() ? ++unknowns : known *= dim.size();
       has_bound = has_bound || dim.is_bounded();
     }
@@ -68,7 +68,7 @@ struct Volume {
 /// A bounded operand dimension makes the first result dimension that it flows into bounded too.
 constexpr void carry_bounds(const Sizes& from, Sizes& to) {
   std::int64_t before = 1;  // the product of the operand's sizes so far
-  for (const Dim dim : from) {
+  for (const Dim& dim : from) {
     std::int64_t through = 1;
     for (std::int64_t i = 0; dim.is_bounded() && i < to.size(); ++i) {
       through *= to[i].size();
@@ -97,6 +97,7 @@ constexpr bool pair_open_sizes(const Sizes& from, const Sizes& values, Sizes& to
       continue;
     }
     if (!is_level() || i == from.size() || !same_but_for_marks(size, from[i])) return false;
+    if (size.is_named() && size != from[i] && from.contains(size)) return false;  // Its partner is elsewhere.
     if (values[i] != dyn) size = values[i];
     ++i;
   }
@@ -126,7 +127,7 @@ constexpr Sizes following(const DynShape& operand, const Sizes& values, const Si
 constexpr Formula volume_formula(const Sizes& sizes) {
   Formula product = 1;
   for (const Dim& size : sizes)
-    if (size != dyn) product = product * (size.is_named() ? size : size.size()).formula();
+    if (size != dyn) product = product * largest(size);
   return product;
 }
 
@@ -138,6 +139,9 @@ XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, co
   const Formula have = volume_formula(operand.dims());
   const Formula rest = volume_formula(dims);
   const bool has_bound = Volume(operand).has_bound;
+  if (open == 1 && !has_bound && rest.is_number() && !rest.is_zero() && have.is_never_multiple_of(rest.constant()))
+    return error("reshape: operand {} has {} elements, but result {} has a multiple of {}",
+                 {operand, have, result, rest});
   if (open == 1 && !has_bound) dims[dims.index_of(dyn)] = Dim::of(have / rest);
   if (open == 0 && has_bound && !Volume(result).has_bound)
     return error("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
@@ -225,7 +229,8 @@ constexpr Result<DynShape> copy(const DynShape& operand) { return operand.with_d
 constexpr Result<DynShape> bitcast(const DynShape& operand, const DynShape& result) {
   if (!operand.is_array()) return not_an_array("bitcast", "operand", operand);
   if (!result.is_array()) return not_an_array("bitcast", "result", result);
-  if (auto valid = validate(result); !valid) return prefixed("bitcast", valid.error());
+  const Result<void> valid = validate(result);
+  if (!valid) return prefixed("bitcast", valid.error());
   const std::int64_t from = byte_size(operand);
   const std::int64_t to = byte_size(result);
   if ((has_names(operand) || has_names(result)) && !operand.dims().contains(dyn) && !result.dims().contains(dyn)) {
@@ -249,14 +254,14 @@ constexpr Result<void> check_size_fits_s32(const char* op, const DynShape& opera
 }
 
 constexpr Result<DynShape> get_dimension_size(const DynShape& operand, std::int64_t dimension) {
-  if (auto fits = check_size_fits_s32("get-dimension-size", operand, dimension); !fits) return fits.error();
+  XSHAPE_RETURN_IF_ERROR(check_size_fits_s32("get-dimension-size", operand, dimension));
   return DynShape(ElementType::s32);
 }
 
 /// The dimension's size becomes its bound.
 constexpr Result<DynShape> set_dimension_size(const DynShape& operand, const DynShape& size, std::int64_t dimension) {
   const char* op = "set-dimension-size";
-  if (auto fits = check_size_fits_s32(op, operand, dimension); !fits) return fits.error();
+  XSHAPE_RETURN_IF_ERROR(check_size_fits_s32(op, operand, dimension));
   if (!is_scalar_of(size, ElementType::s32)) return error("{}: size {} must be s32[]", {op, size});
   Sizes dims = operand.dims();
   if (dims[dimension].is_static()) dims[dimension] = bounded(dims[dimension].size());

@@ -52,13 +52,16 @@ constexpr Result<void> check_starts(const char* op, const DynShape& operand, Sha
   return {};
 }
 
+constexpr Error slice_is_too_large(const char* op, const Dim& size, const DynShape& operand, std::int64_t dimension) {
+  return error("{}: slice size {} is larger than {} dimension {}, which has size {}",
+               {op, size, operand, dimension, operand.dims()[dimension]});
+}
+
 constexpr Result<void> check_slice_sizes(const char* op, const DynShape& operand, const Dims& sizes) {
   if (sizes.size() != operand.rank()) return wrong_length(op, "slice sizes", sizes, operand);
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] < 0) return error("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
-    if (exceeds(sizes[i], operand.dims()[i]))
-      return error("{}: slice size {} is larger than {} dimension {}, which has size {}",
-                   {op, sizes[i], operand, i, operand.dims()[i]});
+    if (exceeds(sizes[i], operand.dims()[i])) return slice_is_too_large(op, sizes[i], operand, i);
   }
   return {};
 }
@@ -69,8 +72,8 @@ constexpr Dim sliced(Dim dim, std::int64_t size) { return dim.is_bounded() && di
 constexpr Result<DynShape> dynamic_slice(const DynShape& operand, Shapes starts, const Dims& sizes) {
   const char* op = "dynamic-slice";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
-  if (auto valid = check_starts(op, operand, starts); !valid) return valid.error();
-  if (auto fit = check_slice_sizes(op, operand, sizes); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_starts(op, operand, starts));
+  XSHAPE_RETURN_IF_ERROR(check_slice_sizes(op, operand, sizes));
   Sizes dims;
   for (std::int64_t i = 0; i < sizes.size(); ++i)
     dims.push_back(sizes[i] > 1 ? sliced(operand.dims()[i], sizes[i]) : Dim(sizes[i]));
@@ -84,11 +87,11 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
   if (update.rank() != operand.rank()) return ranks_differ(op, "operand", operand, "update", update);
   if (!same_but_for_precision(operand.element_type(), update.element_type()))
     return types_differ(op, "operand", operand, "update", update);
-  if (auto valid = check_starts(op, operand, starts); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_starts(op, operand, starts));
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     const Dim part = update.dims()[i];
-    if (exceeds(part.size(), dims[i]))
+    if (exceeds(part, dims[i]))
       return error("{}: update {} dimension {} has size {}, but operand {} has only {} there",
                    {op, update, i, part, operand, dims[i]});
     if (part.is_bounded() && part.size() == dims[i].size()) dims[i] = part;
@@ -135,7 +138,7 @@ constexpr const DynShape& first_with_size(Shapes operands, std::int64_t dimensio
 /// The operands' sizes add up along `dimension`, and match along every other.
 constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) {
   const char* op = "concatenate";
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   const DynShape& first = operands[0];
   if (!has_dimension(first, dimension)) return no_such_dimension(op, first, dimension);
   ElementType type = first.element_type();

@@ -56,20 +56,12 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
-XSHAPE_COLD constexpr Formula places_formula(const Formula& count, const Dim& extent, WindowDim window) {
-  const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
-  return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
-}
-
-/// `window_places` where the size or the window's `extent` is named. A formula is given only if it is right wherever it
-/// is not negative; with a base dilation, an empty operand may be an exception.
-XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
-  if (window.base_dilation > 1) {
-    const Formula if_empty = places_formula(0, extent, window);
-    window.size = extent.size();
-    if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
-  }
-  return Dim::of(places_formula(size.formula(), extent, window));
+/// `window_places` where the size or the window's `extent` is named. It is right wherever it is not negative, unless a
+/// base dilation meets an empty operand. A run refuses those two cases.
+XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, const WindowDim& window) {
+  const Formula padded = (size.formula() - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+  const Formula span = (extent.formula() - 1) * window.window_dilation + 1;
+  return Dim::of(rounded_down(padded - span, window.stride) + 1);
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
@@ -78,7 +70,7 @@ constexpr Error window_overflows(const char* op, const DynShape& operand, std::i
 
 /// An element of `type` for each place of a window that slides over every dimension.
 constexpr Result<DynShape> windowed(const char* op, const DynShape& operand, const Window& window, ElementType type) {
-  if (auto valid = check_window(op, window, operand.rank(), operand); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_window(op, window, operand.rank(), operand));
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     if (dims[i].is_named()) dims[i] = named_places(dims[i], window[i].size, window[i]);

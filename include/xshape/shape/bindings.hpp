@@ -31,10 +31,9 @@ class Bindings {
   /// Argument number `place` was declared with the first shape, and has the second.
   constexpr Result<void> learn(const DynShape& declared, const DynShape& actual, std::int64_t place) {
     for (std::int64_t i = 0; i < declared.rank() && i < actual.rank(); ++i)
-      if (declared.dims()[i].is_named())
-        if (auto agrees = learn(declared.dims()[i], actual.dims()[i], place); !agrees) return agrees;
+      if (declared.dims()[i].is_named()) XSHAPE_RETURN_IF_ERROR(learn(declared.dims()[i], actual.dims()[i], place));
     for (std::int64_t i = 0; i < declared.elements().size() && i < actual.elements().size(); ++i)
-      if (auto agrees = learn(declared.elements()[i], actual.elements()[i], place); !agrees) return agrees;
+      XSHAPE_RETURN_IF_ERROR(learn(declared.elements()[i], actual.elements()[i], place));
     return {};
   }
 
@@ -50,8 +49,7 @@ class Bindings {
     values_.push_back(value);
     places_.push_back(place);
     for (std::int64_t i = 0; i < sizes_.size(); ++i)
-      if (!is_one_name(sizes_[i].name()))
-        if (auto holds = solve(i); !holds) return holds;
+      if (!is_one_name(sizes_[i].name())) XSHAPE_RETURN_IF_ERROR(solve(i));
     return {};
   }
 
@@ -59,7 +57,7 @@ class Bindings {
   constexpr Dim value_of(const Dim& size) const {
     if (!size.is_named()) return size;
     if (const std::int64_t i = sizes_.index_of(size); i >= 0) return values_[i];
-    const Line line = line_of(size, sizes_.size());
+    const Line line = line_of(size.formula(), sizes_.size());
     return line.unknown == dyn ? Dim::of(line.offset) : dyn;
   }
 
@@ -78,7 +76,7 @@ class Bindings {
   }
 
  private:
-  /// slope * unknown + offset. With more than one name that has no value, or its square, the offset is not known.
+  /// slope * unknown + offset. With more than one factor that has no value, or its square, the offset is not known.
   struct Line {
     Dim unknown = dyn;
     Formula slope{};
@@ -90,26 +88,40 @@ class Bindings {
     return error(" in {} {}", {role_, place}).message();
   }
 
+  /// What a formula that was learnt tells: from 2*h*d+1 = 129, that h*d is 64.
+  struct Equation {
+    Formula left;
+    Formula value;
+  };
+
+  constexpr Equation equation(std::int64_t i) const {
+    const Formula size = sizes_[i].formula();
+    const std::int64_t times = size.common_divisor();
+    return {(size - size.constant()) / times, (values_[i].formula() - size.constant()) / times};
+  }
+
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
-  XSHAPE_COLD constexpr Line line_of(const Dim& size, std::int64_t count) const {
-    Formula formula = size.formula();
-    for (std::int64_t i = 0; i < count; ++i)
-      if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
-        if (const Formula zero = sizes_[i].formula() - values_[i].size(); zero.is_known())
-          formula = formula.given(zero);
-    Line line;
+  XSHAPE_COLD constexpr Line line_of(Formula formula, std::int64_t count) const {
+    // A value may have names too, which are not these. So until the end, the factor ~i stands for that of equation i.
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (is_one_name(sizes_[i].name())) continue;
+      const Equation known = equation(i);
+      const Formula zero = known.left - Formula::named(format("~{}", i));
+      if (known.value.is_known() && zero.is_known()) formula = formula.given(zero);
+    }
     if (!formula.is_known()) return {dyn, 0, formula};
+
+    Line line;
     for (const Term& term : formula.terms()) {
       Formula product = term.coefficient;
       Formula* sum = &line.offset;
       for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1) {
-        const std::string_view name = term.name_at(i);
-        std::int64_t known = sizes_.size() - 1;
-        while (known >= 0 && sizes_[known].name() != name) --known;
-        if (known >= 0) {
-          product = product * values_[known].formula();
-        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown.name() == name)) {
-          line.unknown = Dim(name);
+        const std::string_view factor = term.name_at(i);
+        const Formula value = value_of_factor(factor, count);
+        if (value.is_known()) {
+          product = product * value;
+        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown == Dim(factor))) {
+          line.unknown = Dim(factor);
           sum = &line.slope;
         } else {
           return {dyn, 0, Formula::unknown()};
@@ -120,15 +132,39 @@ class Bindings {
     return line;
   }
 
-  /// Checks formula i if its names have values, or gives one to the only name that has none.
+  constexpr Formula value_of_factor(std::string_view factor, std::int64_t count) const {
+    if (factor[0] == '(') return value_of_quotient(Quotient(factor), count);
+    if (std::int64_t i = 0; factor[0] == '~' && Scanner(factor.substr(1)).integer(i)) return equation(i).value;
+    for (std::int64_t i = 0; i < sizes_.size(); ++i)
+      if (sizes_[i].name() == factor) return values_[i].formula();
+    return Formula::unknown();
+  }
+
+  /// From its dividend, or as H/4 follows from H/2.
+  constexpr Formula value_of_quotient(const Quotient& sought, std::int64_t count) const {
+    const Line line = line_of(sought.dividend, count);
+    if (line.unknown == dyn && line.offset.is_known()) return rounded_down(line.offset, sought.divisor);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto [left, value] = equation(i);
+      if (left.terms().size() != 1 || !left.terms()[0].is_one_quotient()) continue;
+      const Quotient known(left.terms()[0].name_at(0));
+      const Formula more = (sought.dividend - known.dividend) / known.divisor;
+      if (more.is_number() && sought.divisor % known.divisor == 0)
+        return rounded_down(value * left.terms()[0].coefficient + more, sought.divisor / known.divisor);
+    }
+    return Formula::unknown();
+  }
+
+  /// Checks formula i if its names have values, or gives one to the only factor that has none.
   XSHAPE_COLD constexpr Result<void> solve(std::int64_t i) {
-    const Line line = line_of(sizes_[i], i);
+    const Line line = line_of(sizes_[i].formula(), i);
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
     if (line.slope.is_zero())
       return error("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
     const Dim solution = Dim::of(rest / line.slope);
-    if (solution == dyn && rest.is_number() && line.slope.is_number())
+    const bool is_fraction = line.slope.is_number() && rest.is_never_multiple_of(line.slope.constant());
+    if (is_fraction || (solution == dyn && rest.is_number() && line.slope.is_number()))
       return error("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
     return learn(line.unknown, solution, places_[i]);
   }
@@ -152,9 +188,8 @@ constexpr DynShape without_names(const DynShape& shape) { return Bindings().valu
 /// Whether the name stands in one of its sizes.
 constexpr bool mentions(const DynShape& shape, std::string_view name) {
   for (const Dim& size : shape.dims()) {
-    const Formula formula = size.formula();
-    for (Term term : formula.terms())
-      if (term.divide(name)) return true;
+    for (Scanner in(size.name()); !in.at_end(); in.advance())
+      if (in.word() == name) return true;
   }
   for (const DynShape& element : shape.elements())
     if (mentions(element, name)) return true;

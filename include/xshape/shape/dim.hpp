@@ -18,7 +18,7 @@ namespace detail {
 [[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) {
   raise(Error(format("size {} is negative", size)));
 }
-[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_31_characters(std::string_view text,
+[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_55_characters(std::string_view text,
                                                                                      const char* why) {
   raise(Error(format("size {}: {}", text.substr(0, 60), why)));
 }
@@ -68,7 +68,7 @@ struct Dim {
     read(reader);
     if (!in.at_end()) reader.fail("expected + - * or /");
     if (reader.failure != nullptr)
-      detail::a_named_size_is_a_formula_in_names_of_at_most_31_characters(text, reader.failure);
+      detail::a_named_size_is_a_formula_in_names_of_at_most_55_characters(text, reader.failure);
   }
 
   constexpr bool is_static() const { return code >= 0; }
@@ -103,16 +103,25 @@ struct Dim {
     return lhs.code >= 0 && lhs.code == static_cast<std::int64_t>(rhs);
   }
 
-  /// With `dyn` these give `dyn`. So does an inexact division, a bounded operand, or a result too long to hold; but
-  /// no Shape or Tensor takes such a result, so that it cannot pass for a size that is checked.
+  /// Division rounds down. With `dyn` these give `dyn`. So does a bounded operand, an inexact division by a name, or a
+  /// result too long to hold; but no Shape or Tensor takes such a result, so that it cannot pass for a checked size.
   friend constexpr Dim operator+(const Dim& a, const Dim& b) { return written(a.formula() + b.formula(), a, b); }
   friend constexpr Dim operator-(const Dim& a, const Dim& b) { return written(a.formula() - b.formula(), a, b); }
   friend constexpr Dim operator*(const Dim& a, const Dim& b) { return written(a.formula() * b.formula(), a, b); }
-  friend constexpr Dim operator/(const Dim& a, const Dim& b) { return written(a.formula() / b.formula(), a, b); }
+  friend constexpr Dim operator/(const Dim& a, const Dim& b) {
+    return written(detail::quotient_of(a.formula(), b.formula()), a, b);
+  }
 
   // The rest is for the library's own use. The data is public only so that a Dim can be a template argument.
 
   static constexpr bool leaves_slots_unset = true;
+
+#if defined(__NVCC__)
+  /// nvcc hands a template argument to the host's compiler as the list of its members.
+  constexpr Dim(std::int64_t its_code, const char (&letters)[max_formula_length + 1]) : code(its_code) {
+    for (std::size_t i = 0; letters[i] != '\0'; ++i) spelling[i] = letters[i];
+  }
+#endif
 
   constexpr detail::Formula formula() const {
     if (is_static()) return code;
@@ -123,10 +132,12 @@ struct Dim {
 
   /// `dyn` if no Dim can hold it.
   static constexpr Dim of(const detail::Formula& formula) {
-    if (!formula.is_known() || formula.is_negative()) return spelled("");
-    if (formula.is_number()) return formula.constant();
-    detail::Writer out;
-    return spelled((out << formula).text.size() <= max_formula_length ? out.text.view() : "");
+    if (formula.is_number() && !formula.is_negative()) return formula.constant();
+    const detail::Formula plain = detail::with_plainest_halves(formula);
+    if (!plain.is_known() || plain.is_negative()) return spelled("");
+    if (plain.is_number()) return plain.constant();
+    const Text text = detail::spelling_of(plain);
+    return spelled(text.size() <= max_formula_length ? text.view() : "");
   }
 
   /// Becomes the formula that comes next, unless the reader fails.
@@ -134,7 +145,7 @@ struct Dim {
     const detail::Formula formula = reader.sum();
     if (formula.is_negative()) reader.fail("a size cannot be negative");
     *this = of(formula);
-    if (!is_static() && !is_named()) reader.fail("a named size has at most 31 characters when it is multiplied out");
+    if (!is_static() && !is_named()) reader.fail("a named size has at most 55 characters, and 32 terms");
   }
 
   /// Whether it is a `dyn` that an operator gave in place of a formula.

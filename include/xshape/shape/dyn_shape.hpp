@@ -16,7 +16,7 @@ namespace xshape {
 class DynShape : public detail::indexable::Members<DynShape> {
  public:
   /// The empty tuple.
-  constexpr DynShape() = default;
+  constexpr DynShape() {}  // not `= default`, or `DynShape()` would first zero the room for eight sizes
 
   /// A row-major array; or, with no sizes, a token or an opaque handle.
   constexpr explicit DynShape(ElementType type) : type_(type) {}
@@ -62,13 +62,13 @@ class DynShape : public detail::indexable::Members<DynShape> {
   /// Dim::size() of each dimension.
   XSHAPE_NOINLINE constexpr Dims sizes() const {
     Dims result;
-    for (const Dim dim : dims_) result.push_back(dim.size());
+    for (const Dim& dim : dims_) result.push_back(dim.size());
     return result;
   }
 
   /// Whether every size is known, in every element of a tuple too.
   XSHAPE_NOINLINE constexpr bool is_static() const {
-    for (const Dim dim : dims_)
+    for (const Dim& dim : dims_)
       if (!dim.is_static()) return false;
     for (const DynShape& element : elements_)
       if (!element.is_static()) return false;

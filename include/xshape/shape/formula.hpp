@@ -1,4 +1,5 @@
-// The arithmetic of named sizes: polynomials in names, with integer coefficients.
+// The arithmetic of named sizes: polynomials with integer coefficients. A factor is a name, or a quotient that was
+// rounded down, which counts as a name that is spelled `(H/2)`.
 #pragma once
 
 #include <cstddef>
@@ -6,21 +7,22 @@
 #include <string_view>
 
 #include "xshape/core/checked.hpp"
-#include "xshape/core/format.hpp"
 #include "xshape/core/small_vector.hpp"
 
 namespace xshape::detail {
 
-/// A coefficient times some names.
+/// A coefficient times some factors.
 struct Term {
   static constexpr bool leaves_slots_unset = true;
 
   /// Where the name that starts at `start` ends.
   constexpr std::size_t end_of(std::size_t start) const {
-    while (letters[start] != '*') ++start;
+    while (letters[start] != ' ') ++start;
     return start;
   }
   constexpr std::string_view name_at(std::size_t start) const { return {letters + start, end_of(start) - start}; }
+
+  constexpr bool is_one_quotient() const { return degree == 1 && letters[0] == '('; }
 
   /// False if there is no room.
   constexpr bool multiply(std::string_view name) {
@@ -29,7 +31,7 @@ struct Term {
     std::size_t place = 0;
     while (place < length && name_at(place) < name) place = end_of(place) + 1;
     for (std::size_t i = length; i > place; --i) letters[i - 1 + width] = letters[i - 1];
-    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : '*';
+    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : ' ';
     length += width;
     ++degree;
     return true;
@@ -54,13 +56,14 @@ struct Term {
   std::int64_t coefficient = 0;
   int degree = 0;
   std::size_t length = 0;
-  char letters[96]{};  // the names in alphabetical order, each followed by *
+  char letters[96]{};  // the factors in alphabetical order, each followed by a blank
 };
 
-/// What cannot be held, an inexact quotient included, is unknown, and so is all that follows from it.
+/// What cannot be held is unknown, and so is all that follows from it.
 class Formula {
  public:
   constexpr Formula(std::int64_t number = 0) { add({number}); }
+  constexpr explicit Formula(const Term& term) { add(term); }
 
   static constexpr Formula unknown() {
     Formula result;
@@ -88,6 +91,17 @@ class Formula {
   }
   constexpr const SmallVector<Term>& terms() const { return terms_; }
 
+  /// The greatest that divides `number`, and each coefficient but the constant.
+  constexpr std::int64_t common_divisor(std::int64_t number = 0) const {
+    for (const Term& term : terms_)
+      if (term.degree != 0) number = greatest_common_divisor(number, term.coefficient);
+    return number;
+  }
+  /// As 2*n+1 never is of 2. `divisor` is not 0.
+  constexpr bool is_never_multiple_of(std::int64_t divisor) const {
+    return is_known_ && constant() % common_divisor(divisor) != 0;
+  }
+
   friend constexpr Formula operator+(Formula lhs, const Formula& rhs) {
     lhs.add_product({1}, rhs);
     return lhs;
@@ -103,7 +117,7 @@ class Formula {
     return product;
   }
 
-  /// Long division, which takes the first term away until none is left.
+  /// Unknown unless it is exact. This is long division, which takes the first term away until none is left.
   friend constexpr Formula operator/(Formula rest, const Formula& divisor) {
     if (!divisor.is_known_ || divisor.terms_.empty()) return unknown();
     const Term& lead = divisor.terms_[0];
@@ -123,44 +137,32 @@ class Formula {
     return quotient;
   }
 
-  /// The quotient rounded down, which is a formula if all but the constant divides. `divisor` is positive.
-  constexpr Formula floor_divided(std::int64_t divisor) const {
-    const std::int64_t remainder = constant() % divisor;
-    return (*this - (remainder < 0 ? remainder + divisor : remainder)) / divisor;
-  }
-
-  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
-  constexpr Formula given(Formula zero) const {
-    if (const Formula monic = zero / zero.terms_[0].coefficient; monic.is_known_) zero = monic;
-    Formula rest = *this;
-    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i)
-      if (const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]); times.is_known_) {
-        rest = rest - times * zero;
-        --i;
-      }
+  /// With what is left of each coefficient, from 0 to `divisor` - 1.
+  constexpr Formula remainders(std::int64_t divisor) const {
+    Formula rest;
+    for (Term term : terms_) {
+      term.coefficient %= divisor;
+      if (term.coefficient < 0) term.coefficient += divisor;
+      rest.add(term);
+    }
     return rest;
   }
 
-  /// The one spelling, with the terms that are taken away last: 2*a*b+c-1.
-  friend constexpr Writer& operator<<(Writer& out, const Formula& formula) {
-    const char* plus = "";
-    for (const bool adds : {true, false}) {
-      for (const Term& term : formula.terms_) {
-        if ((term.coefficient > 0) != adds) continue;
-        const std::int64_t count = adds ? term.coefficient : -term.coefficient;
-        out << (adds ? plus : "-");
-        if (count != 1 || term.degree == 0) out << count << (term.degree == 0 ? "" : "*");
-        if (term.degree != 0) out << std::string_view(term.letters, term.length - 1);
-        plus = "+";
+  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
+  constexpr Formula given(const Formula& zero) const {
+    Formula rest = *this;
+    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i) {
+      const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]);
+      if (times.is_known_) {
+        rest = rest - times * zero;
+        --i;
       }
     }
-    return formula.terms_.empty() ? out << '0' : out;
+    return rest;
   }
 
  private:
   static constexpr std::int64_t most_terms = 32;
-
-  constexpr explicit Formula(const Term& term) { add(term); }
 
   constexpr void add(const Term& term) {
     if (term.coefficient == 0 || !is_known_) return;

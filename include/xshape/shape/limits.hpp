@@ -13,8 +13,8 @@ inline constexpr std::int64_t max_tuple_depth = 64;
 /// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
 inline constexpr std::int64_t max_tuple_elements = 65536;
 
-/// The characters of a named size in its one spelling, and how deep the parentheses of its text nest.
-inline constexpr std::int64_t max_formula_length = 31;
+/// The characters of a named size in its one spelling, which leave a Dim 64 bytes; and how deep its parentheses nest.
+inline constexpr std::int64_t max_formula_length = 55;
 inline constexpr std::int64_t max_formula_depth = 16;
 
 }  // namespace xshape

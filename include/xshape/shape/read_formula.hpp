@@ -1,4 +1,4 @@
-// Reads a named size.
+// Reads a named size, and divides one. Each needs the other, since a quotient is kept as its text.
 //
 //   sum     = product {("+" | "-") product}
 //   product = factor {("*" | "/") factor}
@@ -6,18 +6,26 @@
 //   name    = (letter | "_") {letter | digit | "_"}
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-#include "xshape/shape/formula.hpp"
-#include "xshape/shape/limits.hpp"
 #include "xshape/shape/scanner.hpp"
+#include "xshape/shape/write_formula.hpp"
 
 namespace xshape::detail {
 
 constexpr bool is_one_name(std::string_view text) {
   Scanner in(text);
   return is_letter(in.peek_raw()) && in.word().size() == text.size();
+}
+
+constexpr Formula rounded_down(const Formula& dividend, std::int64_t divisor);
+
+/// What `/` means in a size. A divisor that has a name must divide exactly.
+constexpr Formula quotient_of(const Formula& dividend, const Formula& divisor) {
+  if (divisor.is_number() && divisor.constant() > 0) return rounded_down(dividend, divisor.constant());
+  return dividend / divisor;
 }
 
 /// The first fault stays in `failure`, and the scanner stays at it.
@@ -43,9 +51,9 @@ struct FormulaReader {
       in.advance();
       const Formula next = factor(depth);
       const bool were_known = result.is_known() && next.is_known();
-      if (divides) result = result / next;
+      if (divides) result = quotient_of(result, next);
       if (!divides) result = result * next;
-      if (divides && were_known && !result.is_known()) fail("a division in a size must be exact");
+      if (divides && were_known && !result.is_known()) fail("a divisor must be a positive number, or divide exactly");
     }
     return result;
   }
@@ -72,5 +80,56 @@ struct FormulaReader {
     return Formula::unknown();
   }
 };
+
+/// A factor such as `((H+1)/2)`, taken apart.
+struct Quotient {
+  constexpr explicit Quotient(std::string_view factor) {
+    std::size_t slash = factor.size() - 1;
+    while (factor[slash] != '/') --slash;
+    Scanner above(factor.substr(1, slash - 1));
+    dividend = FormulaReader{above}.sum();
+    Scanner(factor.substr(slash + 1)).integer(divisor);
+  }
+
+  Formula dividend;
+  std::int64_t divisor = 1;
+};
+
+/// Since x/2 + (x+1)/2 is x, a half can be written in two ways. This takes the one with fewer terms, or else x/2.
+XSHAPE_COLD constexpr Formula with_plainest_halves(const Formula& formula) {
+  if (formula.terms().size() < 2) return formula;
+  for (const Term& term : formula.terms()) {
+    if (!term.is_one_quotient()) continue;
+    const Quotient half(term.name_at(0));
+    if (half.divisor != 2) continue;
+    const Formula other_way = half.dividend - rounded_down(half.dividend + 1, 2);
+    const Formula rewritten = formula - Formula(term) + other_way * term.coefficient;
+    const std::int64_t saved = formula.terms().size() - rewritten.terms().size();
+    if (rewritten.is_known() && saved + half.dividend.constant() > 0) return with_plainest_halves(rewritten);
+  }
+  return formula;
+}
+
+/// What divides exactly stands outside, and a quotient of a quotient is one. So (H-1)/2 is (H+1)/2-1, and H/2/2 is H/4.
+/// `divisor` is positive.
+XSHAPE_COLD constexpr Formula rounded_down(const Formula& dividend, std::int64_t divisor) {
+  if (!dividend.is_known() || divisor == 1) return dividend;
+  const Formula plain = with_plainest_halves(dividend);
+  const Formula rest = plain.remainders(divisor);
+  Formula whole = (plain - rest) / divisor;
+  if (rest.is_number()) return whole;
+  if (!whole.is_zero()) return whole + rounded_down(rest, divisor);
+
+  if (const std::int64_t common = rest.common_divisor(divisor); common > 1)
+    return rounded_down(rounded_down(rest, common), divisor / common);
+  for (const Term& term : rest.terms()) {
+    if (!term.is_one_quotient() || term.coefficient != 1) continue;
+    const Quotient inner(term.name_at(0));
+    const Checked both = Checked(inner.divisor) * divisor;
+    if (both.overflowed) return Formula::unknown();
+    return rounded_down(inner.dividend + (rest - Formula(term)) * inner.divisor, both.value);
+  }
+  return Formula::named(format(rest.terms().size() == 1 ? "({}/{})" : "(({})/{})", rest, divisor));
+}
 
 }  // namespace xshape::detail
