@@ -1,1 +1,1 @@
-suites += {'typed': files('types_test.cpp')}
+suites += {'typed': files('mapping_test.cpp', 'types_test.cpp')}

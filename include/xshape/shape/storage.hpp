@@ -11,11 +11,13 @@
 namespace xshape {
 namespace detail {
 
-/// Arithmetic on positions that are numbers. typed/offset.hpp has another.
-struct PlainPositions {
-  static constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) { return a * size + b; }
-  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return a / size; }
-  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return a % size; }
+/// Arithmetic on positions and sizes that are numbers. typed/offset_steps.hpp has another.
+struct PlainArithmetic {
+  static constexpr std::int64_t sum(std::int64_t a, std::int64_t b) { return a + b; }
+  static constexpr std::int64_t product(std::int64_t a, std::int64_t b) { return a * b; }
+  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t tile) { return a / tile; }
+  static constexpr std::int64_t quotient_up(std::int64_t a, std::int64_t tile) { return divide_up(a, tile); }
+  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t tile) { return a % tile; }
 };
 
 /// An index into an array of `sizes`, both from major to minor.
@@ -32,7 +34,7 @@ struct Slot {
   }
 
   /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
-  constexpr void apply(const Dims& tile, auto&& positions) {
+  constexpr void apply(const Dims& tile, auto&& math) {
     extend_to(tile.size());
     const std::int64_t start = sizes.size() - tile.size();
     Slot inner;
@@ -40,13 +42,13 @@ struct Slot {
     std::int64_t size = 1;
     std::int64_t position = 0;
     for (std::int64_t i = 0; i < tile.size(); ++i) {
-      size *= sizes[start + i];
-      position = positions.joined(position, sizes[start + i], index[start + i]);
+      size = math.product(size, sizes[start + i]);
+      position = math.sum(math.product(position, sizes[start + i]), index[start + i]);
       if (tile[i] == combine) continue;
-      sizes[end] = divide_up(size, tile[i]);
-      index[end++] = positions.quotient(position, tile[i]);
+      sizes[end] = math.quotient_up(size, tile[i]);
+      index[end++] = math.quotient(position, tile[i]);
       inner.sizes.push_back(tile[i]);
-      inner.index.push_back(positions.remainder(position, tile[i]));
+      inner.index.push_back(math.remainder(position, tile[i]));
       size = 1;
       position = 0;
     }
@@ -56,9 +58,9 @@ struct Slot {
     index.append(inner.index);
   }
 
-  constexpr std::int64_t offset(auto&& positions) const {
+  constexpr std::int64_t offset(auto&& math) const {
     std::int64_t result = 0;
-    for (std::int64_t i = 0; i < sizes.size(); ++i) result = positions.joined(result, sizes[i], index[i]);
+    for (std::int64_t i = 0; i < sizes.size(); ++i) result = math.sum(math.product(result, sizes[i]), index[i]);
     return result;
   }
 
@@ -109,7 +111,8 @@ constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
 
 constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
   if (!shape.is_array()) return error("{}: {} is not an array", {function, shape});
-  if (auto valid = validate(shape); !valid) return error("{}: {}", {function, valid.error().message()});
+  const Result<void> valid = validate(shape);
+  if (!valid) return error("{}: {}", {function, valid.error().message()});
   if (!shape.has_layout()) return error("{}: {} has no layout", {function, shape});
   if (has_unbounded(shape.dims())) return error("{}: {} has a size that is not known", {function, shape});
   return {};
@@ -128,7 +131,7 @@ XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, co
   steps.push_back({permute(shape.sizes(), order), permute(index, order)});
   for (const Dims& tile : layout.tiles) {
     Slot& slot = steps.push_back(steps.back());
-    slot.apply(tile, PlainPositions{});
+    slot.apply(tile, PlainArithmetic{});
     Checked count = 1;
     for (const std::int64_t size : slot.sizes) count *= size;
     if (count.overflowed) return storage_overflows(function, shape);
@@ -140,7 +143,7 @@ XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, co
 
 /// How many slots an array takes, with the padding of its tiles and of its tail.
 constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
-  if (auto stored = detail::check_stored("slot_count", shape); !stored) return stored.error();
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("slot_count", shape));
   if (element_count(shape) == 0) return 0;
   const auto steps = detail::tiling_steps("slot_count", shape, Dims::filled(shape.rank(), 0));
   if (!steps) return steps.error();
@@ -172,7 +175,7 @@ constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
 
 /// How many slots apart the neighbours along each dimension are. A tiled array has no strides.
 constexpr Result<Dims> element_strides(const DynShape& shape) {
-  if (auto stored = detail::check_stored("element_strides", shape); !stored) return stored.error();
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("element_strides", shape));
   const DynLayout layout = shape.layout();
   if (!layout.tiles.empty())
     return detail::error("element_strides: {} is tiled, so it has none; use offset_of", {shape});
@@ -186,19 +189,19 @@ constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& i
   const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
   const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
   const DynShape shape = detail::with_major_size(declared, reached + 1);
-  if (auto stored = detail::check_stored("offset_of", shape); !stored) return stored.error();
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("offset_of", shape));
   bool is_inside = index.size() == shape.rank();
   for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
     is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
   if (!is_inside) return detail::error("offset_of: index {} is not in {}", {index, declared});
   const auto steps = detail::tiling_steps("offset_of", shape, index);
   if (!steps) return steps.error();
-  return steps->back().offset(detail::PlainPositions{});
+  return steps->back().offset(detail::PlainArithmetic{});
 }
 
 /// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
 constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
-  if (auto stored = detail::check_stored("index_at", shape); !stored) return stored.error();
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("index_at", shape));
   const Result<std::int64_t> places = slot_count(shape);
   if (!places) return detail::storage_overflows("index_at", shape);
   if (offset < 0 || offset >= *places)
