@@ -6,6 +6,6 @@ suites += {
     'functions_test.cpp',
     'instruction_test.cpp',
     'products_test.cpp',
-    'window_test.cpp',
+    'window_test.cpp', 'without_copy_test.cpp',
   ),
 }

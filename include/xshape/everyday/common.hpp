@@ -11,6 +11,7 @@
 #include "xshape/ops/indexing.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/ops/reduce.hpp"
+#include "xshape/shape/elements.hpp"
 #include "xshape/typed/convert.hpp"
 
 namespace xshape::detail::rules {
@@ -106,13 +107,6 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return like.stretch(x);
 }
 
-/// The product of the sizes; `dyn` if one of them is that, or bounded.
-constexpr Dim size_of_all(const Sizes& sizes) {
-  Formula product = 1;
-  for (const Dim& size : sizes) product = product * size.formula();
-  return Dim::of(product);
-}
-
 /// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
@@ -122,7 +116,7 @@ inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
 /// For a function whose steps depend on the size of that axis.
 constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
   if (!x.is_array()) return not_an_array(op, "operand", x);
-  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  XSHAPE_RETURN_IF_ERROR(check_axes(op, {axis}, x));
   if (x.dims()[from_start(axis, x.rank())].is_bounded())
     return error("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
   return {};

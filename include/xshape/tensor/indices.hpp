@@ -11,7 +11,7 @@ namespace xshape::detail {
 
 /// Calls `visit(index)` with each element of an array of integers, in its own type or in 64 bits.
 template <class Indices>
-constexpr void for_each_index(const Indices& indices, const auto& visit) {
+constexpr void for_each_of(const Indices& indices, const auto& visit) {
   if constexpr (use_of<Indices> == Use::scalar) {
     visit(+indices);
   } else if constexpr (tensor_like<Indices>) {
@@ -37,7 +37,7 @@ template <class Rule>
 constexpr bool are_indices_inside(const auto& x, const auto& indices, const auto&...) {
   const std::int64_t size = rules::size_along<Rule::indexed_axis>(x);
   bool are_inside = true;
-  for_each_index(indices, [&](auto index) { are_inside &= is_index_of(index, size); });
+  for_each_of(indices, [&](auto index) { are_inside &= is_index_of(index, size); });
   return are_inside;
 }
 
@@ -48,7 +48,7 @@ template <class Rule>
   const std::int64_t axis = rules::from_start(Rule::indexed_axis, shape.rank());
   const std::int64_t size = shape.sizes()[axis];
   Error first;
-  for_each_index(indices, [&](auto index) {
+  for_each_of(indices, [&](auto index) {
     if (first.message().empty() && !is_index_of(index, size))
       first = error("{}: index {} is outside axis {} of {}, whose size is {}", {Rule::name, index, axis, shape, size});
   });
