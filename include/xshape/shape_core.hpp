@@ -12,8 +12,10 @@
 #include "xshape/ops/op.hpp"
 #include "xshape/ops/operators.hpp"
 #include "xshape/ops/match.hpp"
+#include "xshape/ops/expect.hpp"
 // clang-format on
 
+#include "xshape/infer/without_copy.hpp"
 #include "xshape/ops/algebra.hpp"
 #include "xshape/ops/arrange.hpp"
 #include "xshape/ops/collective.hpp"
@@ -21,6 +23,7 @@
 #include "xshape/ops/elementwise.hpp"
 #include "xshape/ops/indexing.hpp"
 #include "xshape/ops/reduce.hpp"
+#include "xshape/shape/elements.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/parse.hpp"
 #include "xshape/shape/print.hpp"
@@ -29,6 +32,7 @@
 #include "xshape/shape/storage.hpp"
 #include "xshape/shape/subshape.hpp"
 #include "xshape/typed/convert.hpp"
+#include "xshape/typed/mapping.hpp"
 #include "xshape/typed/offset.hpp"
 
 /// The names that are safe and handy to bring in with `using namespace`. Ops are left out: some are C functions too.

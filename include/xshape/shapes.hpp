@@ -27,6 +27,7 @@
 #include "xshape/everyday/scan.hpp"
 #include "xshape/everyday/rearrange.hpp"
 #include "xshape/ops/match.hpp"
+#include "xshape/ops/expect.hpp"
 #include "xshape/everyday/derivative.hpp"
 // clang-format on
 

@@ -106,6 +106,8 @@ const Case cases[] = {
     RUNS("f32[p,q], s32[r]", xs::take<0>(x[0], x[1])),
     RUNS("f32[p,q], s32[p,r]", xs::take_along_axis<1>(x[0], x[1])),
     RUNS("f32[p,q]", xs::block<1, xs::to_end, -2, 3>(x[0])),
+    RUNS("f32[p,q]", xs::block<b / 2, xs::to_end, 1, t>(x[0])),
+    RUNS("f32[p,q], s32[]", xs::dynamic_slice<b / 2, 1>(x[0], x[1], x[1])),
     RUNS("f32[p,q]", xs::roll<1, 0>(x[0])),
     RUNS("f32[p,q]", xs::diag(xs::diagonal(x[0]))),
     RUNS("f32[p], f32[q]", xs::outer(x[0], x[1])),
@@ -120,10 +122,13 @@ const Case cases[] = {
 /// The operands of a case twice: with names, numbers and `?`, and with numbers alone.
 struct Trial {
   Trial(const Case& rule, std::mt19937& random) {
+    for (const char* attribute : {"<spaced>", "<transposed>", "{2, 1}}>"})
+      dilates |= xs::Text(rule.call).contains(attribute);
     const auto pick = [&](unsigned count) { return static_cast<std::int64_t>(random() % count); };
-    values.learn(b, pick(5), 0).value();
+    values.learn(b, pick(7), 0).value();
     values.learn(t, pick(4), 0).value();
-    const xs::Dim pool[] = {b, t, b, t, 2 * b, 2 * t + 1, b * t, b + t, t + 2, 1, 2, 3};
+    const xs::Dim pool[] = {b,     t,     b,           t,           2 * b,       2 * t + 1, b * t, b + t,
+                            t + 2, b / 2, (t + 1) / 2, 2 * (b / 3), (b + t) / 2, 1,         2,     3};
     Bindings roles;
     for (const char* role : {"p", "q", "r", "s"}) roles.learn(role, pool[pick(std::size(pool))], 0).value();
     const DynShape all = roles.value_of(shape("(" + std::string(rule.operands) + ")"));
@@ -150,18 +155,21 @@ struct Trial {
     arguments.reserve(static_cast<std::size_t>(numbered.size()));
     for (const DynShape& each : named) parameters.push_back(builder.parameter(each));
     for (const DynShape& each : numbered) arguments.emplace_back(each);
+    builder.parameter(DynShape(xs::ElementType::f32, {b, t}));  // A quotient does not tell the value of its name.
+    arguments.emplace_back(values.value_of(DynShape(xs::ElementType::f32, {b, t})));
     const auto computation = builder.build(rule.on_values(parameters.data()));
     if (!computation) return computation.error();
     return xs::evaluate(*computation, arguments);
   }
 
+  bool dilates = false;
   Bindings values;
   std::vector<DynShape> named;
   std::vector<DynShape> numbered;
 };
 
 /// Whether each name that the result has gives the actual size. A formula that would be negative gives none, and a name
-/// that is 1 gives none where a `?` would stretch it.
+/// that is 1 gives none where a `?` would stretch it. Nor does an empty axis that is dilated.
 enum class Verdict : std::uint8_t { agrees, must_be_refused, differs };
 
 Verdict compared(const DynShape& named, const DynShape& numbered, const Trial& trial) {
@@ -170,12 +178,13 @@ Verdict compared(const DynShape& named, const DynShape& numbered, const Trial& t
     verdict = std::max(verdict, compared(named.elements()[i], numbered.elements()[i], trial));
   bool has_dyn = false;
   for (const DynShape& operand : trial.named) has_dyn = has_dyn || operand.dims().contains(dyn);
+  const bool dilates_nothing = trial.dilates && trial.numbered[0].dims().contains(0);
   for (std::int64_t i = 0; i < named.rank() && verdict != Verdict::differs; ++i) {
     const xs::Dim size = trial.values.value_of(named.dim(i));
     if (!named.dim(i).is_named() ? has_dyn || xs::detail::same_but_for_marks(size, numbered.dim(i))
                                  : size == numbered.dim(i))
       continue;
-    verdict = size == dyn || (size == 1 && has_dyn) ? Verdict::must_be_refused : Verdict::differs;
+    verdict = size == dyn || (size == 1 && has_dyn) || dilates_nothing ? Verdict::must_be_refused : Verdict::differs;
   }
   return verdict;
 }
@@ -185,7 +194,7 @@ TEST_CASE("names give the sizes that numbers give") {
   for (const Case& rule : cases) {
     INFO(std::string(rule.call));
     int agreed = 0;
-    for (int round = 0; round < 150; ++round) {
+    for (int round = 0; round < 200; ++round) {
       const Trial trial(rule, random);
       const Result<DynShape> named = rule.on_shapes(trial.named.data());
       if (!named) continue;

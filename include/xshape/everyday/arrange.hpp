@@ -22,7 +22,7 @@ struct ExpandDims : Primitive<Opcode::broadcast> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, axes, x[0], x[0].rank() + axes.size()));
     return broadcast(x[0]).infer(x);
   }
 
@@ -33,7 +33,7 @@ constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
   if (!x.is_array()) return not_an_array("squeeze", "operand", x);
   if (axes.empty() && !x.is_static())
     return error("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
-  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+  XSHAPE_RETURN_IF_ERROR(check_axes("squeeze", axes, x));
   const Dims named = from_start(axes, x.rank());
   Sizes kept;
   for (std::int64_t i = 0; i < x.rank(); ++i) {
@@ -72,8 +72,7 @@ struct Flatten : Composite<1> {
   constexpr Result<void> check(Shapes x) const {
     const std::int64_t rank = x[0].rank();
     if (rank == 0 && first == 0 && last == -1) return {};
-    for (const std::int64_t axis : {first, last})
-      if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    for (const std::int64_t axis : {first, last}) XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     if (from_start(first, rank) > from_start(last, rank))
       return error("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
     return {};
@@ -92,14 +91,13 @@ struct Stack : Composite<variadic> {
   static constexpr int type_group(int, int) { return 0; }
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto alike = check_alike(name, x); !alike) return alike;
+    XSHAPE_RETURN_IF_ERROR(check_alike(name, x));
     return check_axes(name, {axis}, x[0], x[0].rank() + 1);
   }
 
   static constexpr auto compose(const auto& first, const auto&... others) {
     const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
-    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
-                                                                                                    expand(others)...);
+    return step([](Shapes) { return Concatenate{{}, axis}; }, first)(expand(first), expand(others)...);
   }
 };
 
@@ -131,10 +129,10 @@ struct Split : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     Sizes sizes = x[0].dims();
     Dim& cut = sizes[from_start(axis, sizes.size())];
-    if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
+    if (count < 1 || cut.is_bounded() || !divides(count, cut))
       return error("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
                    {name, axis, x[0], cut, std::int64_t{count}});
     cut = Dim::of(cut.formula() / std::int64_t{parts});

@@ -71,7 +71,7 @@ struct Roll : Composite<1> {
   static constexpr const char* name = "roll";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, axis, x[0]));
     return x[0].with_default_layout();
   }
 
@@ -85,9 +85,8 @@ struct Roll : Composite<1> {
   }
 
   static constexpr auto compose(const auto& x) {
-    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
-        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
-        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
+    return xshape::concatenate<axis>(sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
+                                     sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
   }
 };
 
@@ -97,8 +96,7 @@ struct RollAll : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
+    for (std::int64_t i = 0; i < x[0].rank(); ++i) XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, i, x[0]));
     return x[0].with_default_layout();
   }
 
@@ -120,8 +118,8 @@ struct ArgSort : Composite<1> {
   static constexpr const char* name = "argsort";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], Kinds(logical_kinds | float_kind)));
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
       return error("{}: the positions in {} do not fit in s32", {name, x[0]});
     return {};

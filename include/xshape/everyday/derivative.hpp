@@ -58,7 +58,8 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
         return error("{}: arguments and results must be real floats, but one is {}", {op, tree});
     DynShape result = jacobian_shape(y, by);
-    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
+    const Result<void> valid = validate(result);
+    if (!valid) return prefixed(op, valid.error());
     return result;
   }
   if (!y.is_scalar() || !is_floating(y.element_type()))

@@ -72,7 +72,7 @@ Traced filled_outside(const Traced& is_inside, const Traced& taken) {
 }
 
 constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
-  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, axis, x));
   if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
   if (x.dims()[from_start(axis, x.rank())] == 0)
     return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
@@ -95,7 +95,7 @@ struct Pick : Composite<2> {
   static constexpr const char* name = "take";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
   }
 
@@ -152,7 +152,7 @@ struct TakeAlongAxis : Composite<2> {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
     for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
       if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
@@ -192,11 +192,11 @@ struct Put : Composite<3> {
   static constexpr int type_group(int position, int) { return position % 2; }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     if (!x[1].is_scalar()) return error("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
     if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
     const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
-    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(check_stretches(name, "value", x[2], "part", part));
     return x[0].with_default_layout();
   }
 
@@ -240,7 +240,7 @@ constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const Dy
     return error("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
   Sizes sizes = x.dims();
   for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
-    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, i, x));
     const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
     const std::int64_t start = bound_within(bounds[2 * i], size);
     const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
@@ -275,6 +275,47 @@ struct BlockOf : Composite<1> {
   }
 };
 
+/// For WithNamedSizes. A second operand only lends its names.
+struct NamedBlock : Composite<variadic> {
+  static constexpr const char* name = "block";
+  static constexpr const char* usage = "an operand, and perhaps another that has the names";
+
+  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 2; }
+
+  static constexpr Formula place(const GivenSize& bound, const Formula& end) {
+    if (bound.dim == to_end) return end;
+    return bound.negative != 0 ? end + bound.negative : bound.dim.formula();
+  }
+
+  static constexpr Result<DynShape> infer(const Given& bounds, Shapes x) {
+    Dims numbers = numbers_of(bounds);
+    Dims named_axes;
+    for (std::int64_t i = 0; i + 1 < bounds.size(); i += 2) {
+      if (bounds[i].dim.is_static() && bounds[i + 1].dim.is_static()) continue;
+      named_axes.push_back(i / 2);
+      numbers[i] = 0;
+      numbers[i + 1] = to_end;
+    }
+    Result<DynShape> others = block_of(name, numbers, x[0]);
+    if (!others) return others;
+
+    Sizes sizes = others->dims();
+    for (const std::int64_t i : named_axes) {
+      const Formula end = x[0].dims()[i].formula();
+      const Formula start = place(bounds[2 * i], end);
+      const Formula limit = place(bounds[2 * i + 1], end);
+      if (start.is_negative() || (limit - start).is_negative() || (end - limit).is_negative())
+        return error("{}: {} to {} is no range within axis {} of {}", {name, start, limit, i, x[0]});
+      sizes[i] = Dim::of(limit - start);
+    }
+    return others->with_dims(sizes);
+  }
+
+  static constexpr auto apply(const Dims& bounds, const auto& x, const auto&...) {
+    return xshape::slice<>(x, slice_within(bounds, shape_now(x)));
+  }
+};
+
 template <std::int64_t... bounds>
 struct ReplaceBlock : Composite<2> {
   static constexpr const char* name = "update_block";
@@ -285,7 +326,7 @@ struct ReplaceBlock : Composite<2> {
     Result<DynShape> part = block_of(name, {bounds...}, x[0]);
     if (!part) return part;
     if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
-    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(check_stretches(name, "value", x[1], "block", *part));
     return x[0].with_default_layout();
   }
 
@@ -390,9 +431,12 @@ constexpr auto take_along_axis(const X& x, const Indices& indices, Location wher
 }  // namespace qualified
 }  // namespace detail
 
-/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
-template <std::int64_t... bounds>
-inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole. A
+/// bound may be a named size. On tensors it is then one of the operand's, or of a second one: block<0, T>(table, x).
+template <detail::GivenSize... bounds>
+inline constexpr Op<std::conditional_t<(bounds.dim.is_static() && ...), detail::rules::BlockOf<bounds.number()...>,
+                                       detail::rules::WithNamedSizes<detail::rules::NamedBlock, bounds...>>>
+    block{};
 
 /// (x, value): a copy of x, with the value stretched over that block.
 template <std::int64_t... bounds>

@@ -54,7 +54,7 @@ struct EyeLike : FusedComposite<1> {
   }
   static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
     bool is_long = false;
-    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    for (const Dim& dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
     return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
   }
 

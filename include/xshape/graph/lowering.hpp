@@ -46,7 +46,7 @@ class Lowering {
     Sizes kept_sizes;
     Dims kept;
     Sizes sizes;
-    for (const Dim dim : to) sizes.push_back(dim.is_bounded() ? Dim(dim.size()) : dim);
+    for (const Dim& dim : to) sizes.push_back(dim.is_bounded() ? Dim(dim.size()) : dim);
     for (std::int64_t i = 0; i < from.rank(); ++i) {
       if (from.dims()[i] == 1 && to[placement[i]] != 1) continue;
       kept.push_back(placement[i]);

@@ -135,8 +135,13 @@ struct Concatenate : Primitive<Opcode::concatenate> {
   static constexpr int integer_attributes = 1;
   std::int64_t dimension{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+  /// A negative one counts from the end. One that is still outside stays, for the rule to refuse.
+  constexpr std::int64_t axis(std::int64_t rank) const {
+    return dimension < 0 && dimension >= -rank ? dimension + rank : dimension;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, axis(x[0].rank())); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, Dims{axis(x[0].rank())}); }
 };
 
 struct Iota : Primitive<Opcode::iota> {
@@ -158,14 +163,14 @@ struct Iota : Primitive<Opcode::iota> {
 inline constexpr Op<detail::rules::Copy> copy{};
 
 /// Adds dimensions of these sizes in front.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcast{};
+template <detail::GivenSize... sizes>
+inline constexpr Op<detail::rules::Broadcast, detail::sizes_t<sizes...>{}> broadcast{};
 template <BroadcastDims... dims>
 inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
 
 /// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
+template <detail::GivenSize... sizes>
+inline constexpr Op<detail::rules::Reshape, detail::sizes_t<sizes...>{}> reshape{};
 
 template <std::int64_t... permutation>
 inline constexpr Op<detail::rules::Transpose, detail::List<permutation...>{}> transpose{};
@@ -175,8 +180,9 @@ template <Slice... part>
 inline constexpr Op<detail::rules::SliceOf, part...> slice{};
 template <Padding... padding>
 inline constexpr Op<detail::rules::Pad, padding...> pad{};
+// The comment is on the line that clang quotes where the angle brackets are missing.
 template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};
+inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};  // write concatenate<axis>(a, b)
 
 /// An array of the operand's shape whose elements are their own indices along `dimension`.
 template <std::int64_t... dimension>

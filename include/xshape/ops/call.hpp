@@ -75,6 +75,16 @@ struct Miscounted {
   }
 };
 
+/// A call whose last argument would have to be an integer attribute.
+template <class Rule>
+struct LacksDimension {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    return error("{}: the dimension is missing; give it in the angle brackets, or as the last argument", {Rule::name});
+  }
+};
+
 /// A call that was given `a == b`.
 template <class Rule>
 struct GivenSameness {
@@ -114,6 +124,10 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
       if (!inputs.status.ok()) return inputs.status.error();
       if constexpr (use == Use::tensor && holds_sizes<Rule> && requires { Maker::is_written; }) {
         return infer_for_data(Maker::rule(), inputs.shapes[0]);
+      } else if constexpr (is_data(use) && takes_names<Rule>) {
+        const DynShape all = DynShape::tuple(inputs.shapes);
+        XSHAPE_RETURN_IF_ERROR(Maker::rule().take_names(all, all));
+        return Maker::rule().infer(inputs.shapes);
       } else if constexpr (function_count == 0) {
         return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
       } else {
@@ -170,7 +184,7 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
 
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
     if constexpr (Base::is_static && Base::use == Use::shape) {
-      return expand_t<Base>{};
+      return as_users_write(expand_t<Base>{});
     } else if constexpr (direct_call<Base, Operands...>) {
       return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
@@ -215,7 +229,7 @@ struct ShapeCall {
   static constexpr Result<DynShape> get() { return infer_on<Maker>(plain_array<Arrays>...); }
   static constexpr bool refused = !summary<ShapeCall>.ok;
 
-  static constexpr auto run(Location, const Arrays&...) { return expand_t<ShapeCall>{}; }
+  static constexpr auto run(Location, const Arrays&...) { return as_users_write(expand_t<ShapeCall>{}); }
 };
 
 template <std::size_t i, class First, class... Rest>

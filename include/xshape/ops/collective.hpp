@@ -26,7 +26,7 @@ namespace detail::rules {
 
 /// `shape`, if the groups are valid.
 constexpr Result<DynShape> within(const char* op, const ReplicaGroups& groups, const Result<DynShape>& shape) {
-  if (auto checked = check_replica_groups(op, groups); !checked) return checked.error();
+  XSHAPE_RETURN_IF_ERROR(check_replica_groups(op, groups));
   return shape;
 }
 

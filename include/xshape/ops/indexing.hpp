@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
+#include "xshape/ops/named_sizes.hpp"
 #include "xshape/ops/op.hpp"
 
 namespace xshape {
@@ -14,6 +16,29 @@ struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
   static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
   constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
+};
+
+/// For WithNamedSizes.
+struct NamedDynamicSlice : Composite<variadic> {
+  static constexpr const char* name = DynamicSlice::name;
+
+  static constexpr int type_group(int position, int count) { return DynamicSlice::type_group(position, count); }
+
+  static constexpr Result<DynShape> infer(const Given& sizes, Shapes x) {
+    Dims numbers;
+    for (const GivenSize& size : sizes) numbers.push_back(size.dim.is_static() ? size.number() : 0);
+    Result<DynShape> result = infer::dynamic_slice(x[0], x.subspan(1), numbers);
+    if (!result) return result;
+    Sizes dims = result->dims();
+    for (std::int64_t i = 0; i < dims.size(); ++i) {
+      if (sizes[i].dim.is_static()) continue;
+      dims[i] = sizes[i].dim;
+      if (exceeds(dims[i], x[0].dims()[i])) return slice_is_too_large(name, dims[i], x[0], i);
+    }
+    return result->with_dims(dims);
+  }
+
+  static constexpr auto apply(const Dims& sizes, const auto&... x) { return Op<DynamicSlice>{}(x..., sizes); }
 };
 
 struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
@@ -73,8 +98,11 @@ struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
 }  // namespace detail::rules
 
 /// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
-template <std::int64_t... sizes>
-inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
+template <detail::GivenSize... sizes>
+inline constexpr std::conditional_t<(sizes.dim.is_static() && ...),
+                                    Op<detail::rules::DynamicSlice, detail::List<sizes.number()...>{}>,
+                                    Op<detail::rules::WithNamedSizes<detail::rules::NamedDynamicSlice, sizes...>>>
+    dynamic_slice{};
 inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
 
 template <GatherDims... dims>

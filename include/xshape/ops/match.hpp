@@ -76,7 +76,8 @@ constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
 XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
                                                       const DynShape& given, std::int64_t place) {
   if (!may_match(wanted, given)) return error("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
-  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed(op, agrees.error());
+  const Result<void> agrees = names.learn(wanted, given, place);
+  if (!agrees) return rules::prefixed(op, agrees.error());
   return {};
 }
 
@@ -85,8 +86,8 @@ XSHAPE_NOINLINE constexpr void check_own_sizes(Bindings& names, const DynShape& 
                                                std::int64_t place) {
   if (!may_match(declared, actual))
     raise(error("match: argument {} is {}, but its type is {}", {place, actual, declared}));
-  if (const auto agrees = names.learn(declared, actual, place); !agrees)
-    raise(rules::prefixed("match", agrees.error()));
+  const Result<void> agrees = names.learn(declared, actual, place);
+  if (!agrees) raise(rules::prefixed("match", agrees.error()));
 }
 
 template <FixedText text, std::size_t i>

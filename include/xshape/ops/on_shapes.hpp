@@ -80,7 +80,7 @@ struct Backend<Use::shape> {
   static constexpr auto run(Location, [[maybe_unused]] const typename C::Rule& rule,
                             [[maybe_unused]] const auto& functions, [[maybe_unused]] const auto&... operands) {
     if constexpr (C::is_static) {
-      return C::form();
+      return as_users_write(C::form());
     } else {
       return dress<decltype(C::form())>(infer<C>(rule, functions, typename C::Inputs(operands...)));
     }

@@ -66,6 +66,9 @@ constexpr auto sort_arguments() {
     }
   } else if constexpr ((std::is_same_v<Arguments, Sameness> || ...)) {
     return GivenSameness<Rule>{};
+  } else if constexpr (is_open && Rule::arity == variadic && Rule::integer_attributes != 0 &&
+                       ((operand<Arguments> && !element<Arguments>) && ...)) {
+    return LacksDimension<Rule>{};
   } else {
     using Sorted = Roles<Rule, is_open, Arguments...>;
     constexpr int operands = Sorted::count(Role::operand);

@@ -118,33 +118,53 @@ struct List {
   }
 };
 
-/// Sizes as a caller gives them. A negative one is kept, so that it becomes the op's error and is not thrown.
-struct GivenSizes {
-  struct Entry {
-    constexpr Entry(const Dim& size) : dim(size) {}
-    constexpr Entry(const char* formula) : dim(formula) {}
-    template <class Integer>
-      requires std::is_integral_v<Integer>
-    constexpr Entry(Integer size) : negative(smaller(static_cast<std::int64_t>(size), 0)) {
-      if (negative == 0) dim = size;
-    }
-    std::int64_t negative = 0;
-    Dim dim;
-  };
+/// A size or a bound as a caller gives it. A negative one is kept, so that the op can use it or say what is wrong.
+struct GivenSize {
+  constexpr GivenSize(const Dim& size = {}, std::int64_t below_zero = 0) : dim(size), negative(below_zero) {}
+  constexpr GivenSize(const char* formula) : dim(formula) {}
+  template <class Integer>
+    requires(std::is_convertible_v<Integer, std::int64_t> && !std::is_floating_point_v<Integer>)
+  constexpr GivenSize(Integer size)
+      : dim(larger(static_cast<std::int64_t>(size), 0)), negative(smaller(static_cast<std::int64_t>(size), 0)) {}
 
+  /// Of one that is static.
+  constexpr std::int64_t number() const { return dim.size() + negative; }
+
+  Dim dim;
+  std::int64_t negative = 0;
+};
+
+template <std::int64_t least>
+struct NegativeSize {};
+
+constexpr std::int64_t least_of(std::initializer_list<std::int64_t> numbers) {
+  std::int64_t least = 0;
+  for (const std::int64_t number : numbers) least = smaller(least, number);
+  return least;
+}
+
+/// The static attribute for those sizes.
+template <GivenSize... sizes>
+using sizes_t =
+    std::conditional_t<((sizes.negative == 0) && ...), List<sizes.dim...>, NegativeSize<least_of({sizes.negative...})>>;
+
+struct GivenSizes {
   constexpr void append(const auto& range) {
-    for (const Entry entry : range) {
-      sizes.push_back(entry.dim);
-      negative = smaller(negative, entry.negative);
+    for (const auto& each : range) {
+      const GivenSize given = each;
+      sizes.push_back(given.dim);
+      negative = smaller(negative, given.negative);
     }
   }
 
   constexpr GivenSizes() = default;
-  constexpr GivenSizes(std::initializer_list<Entry> entries) { append(entries); }
+  constexpr GivenSizes(std::initializer_list<GivenSize> given) { append(given); }
   template <auto... values>
   constexpr GivenSizes(List<values...>) : sizes{values...} {}
+  template <std::int64_t least>
+  constexpr GivenSizes(NegativeSize<least>) : negative(least) {}
   template <class Range>
-    requires requires(const Range& range) { Entry(*range.begin()); }
+    requires requires(const Range& range) { GivenSize(*range.begin()); }
   constexpr GivenSizes(const Range& range) {
     append(range);
   }
@@ -211,7 +231,8 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
   } else {
     for (const DynShape& each : operands)
       if (!each.is_array()) return error("{}: operand {} is not an array", {Rule::name, each});
-    if (const Result<void> checked = rule.check(operands); !checked) return renamed(Rule::name, checked.error());
+    const Result<void> checked = rule.check(operands);
+    if (!checked) return renamed(Rule::name, checked.error());
     Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
       return rule.compose(Result<DynShape>(operands[i].with_default_layout())...);
     }(std::make_index_sequence<count>{});
@@ -233,6 +254,10 @@ constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
   if (rule.resolve(operand, operand.with_dims(sample))) return result;
   return error("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
 }
+
+/// A rule whose attributes have names, which on data take their values from the operands.
+template <class Rule>
+concept takes_names = requires { &Rule::take_names; };
 
 /// The type of what ops give when they are applied to a T with run-time attributes.
 template <class T>

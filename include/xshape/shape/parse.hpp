@@ -156,7 +156,8 @@ constexpr Result<DynShape> read_shape(Scanner& in) {
   ShapeReader reader{in};
   DynShape shape;
   if (!reader.shape(shape, 0)) return reader.failure;
-  if (auto valid = validate(shape); !valid) {
+  const Result<void> valid = validate(shape);
+  if (!valid) {
     in.seek(start);
     return valid.error();
   }

@@ -60,8 +60,8 @@ class ShapeLayout {
     const Result<DynShape> part = subshape(shape_, path);
     if (!part) return part.error();
     if (!part->is_array()) return detail::error("reset_layout: {} is not an array", {*part});
-    if (auto valid = detail::validate_layout(*part, layout); !valid)
-      return detail::error("reset_layout: {}", {valid.error().message()});
+    const Result<void> valid = detail::validate_layout(*part, layout);
+    if (!valid) return detail::error("reset_layout: {}", {valid.error().message()});
     shape_ = detail::replace_at(shape_, path, 0, part->with_layout(layout));
     return {};
   }

@@ -15,9 +15,6 @@
 
 namespace xshape {
 
-/// So that xs::get<i> takes a std::tuple of tensors too.
-using std::get;
-
 namespace detail {
 
 template <class Form>
@@ -88,7 +85,7 @@ constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte
 template <class Scalar>
 constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
   std::byte element[16]{};
-  if (auto stored = store_scalar(value, type, element); !stored) return stored.error();
+  XSHAPE_RETURN_IF_ERROR(store_scalar(value, type, element));
   return Literal(View{type, element});
 }
 

@@ -39,7 +39,7 @@ inline constexpr bool are_twins<Shape<T, a...>, Shape<T, b...>> =
 constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t count) {
   std::int64_t known = 1;
   std::int64_t most = 1;
-  for (const Dim dim : own.dims()) {
+  for (const Dim& dim : own.dims()) {
     if (dim.is_static()) known *= dim.size();
     if (!dim.is_unbounded()) most *= dim.size();
   }

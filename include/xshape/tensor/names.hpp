@@ -1,6 +1,7 @@
 // What the names in the types of tensors ask of a call when it runs.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "xshape/ops/call.hpp"
@@ -43,6 +44,16 @@ template <class Form>
 constexpr DynShape names_of() {
   if constexpr (is_named<Form>) return Form{};
   return {};
+}
+
+template <class... Operands>
+constexpr Result<void> take_names_from(auto& rule, const Operands&... operands) {
+  const ShapesOf<sizeof...(Operands)> actual(operands...);
+  if (!actual.status) return actual.status;
+  DynShape declared[] = {names_of<form_t<Operands>>()...};
+  for (std::size_t i = 0; i < sizeof...(Operands); ++i)
+    if (!has_names(declared[i])) declared[i] = actual.shapes[i];
+  return rule.take_names(DynShape::tuple(declared), DynShape::tuple(actual.shapes));
 }
 
 template <class C, class Form, class... Operands>

@@ -178,6 +178,10 @@ struct Backend<Use::tensor> {
       return loops::on_terms_t<C>::run(rule, functions, operands...);
     } else if constexpr (!is_resolved && needs_resolving<C, Operands...>) {
       return run<C, true>({}, resolved(rule, operands...), functions, operands...);
+    } else if constexpr (!is_resolved && takes_names<typename C::Rule>) {
+      typename C::Rule numbered = rule;
+      if (const auto taken = take_names_from(numbered, operands...); !taken) return dress<Form>(taken.error());
+      return run<C, true>({}, numbered, functions, operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
       return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
@@ -226,8 +230,7 @@ struct Backend<Use::tensor> {
       if constexpr (involves_replicas(C::Rule::opcode)) {
         Vector<DynShape> shapes;
         for (const View& result : results) shapes.push_back(result.shape());
-        if (auto alone = check_one_replica(C::Rule::opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
-          return alone;
+        XSHAPE_RETURN_IF_ERROR(check_one_replica(C::Rule::opcode, attributes, inputs.shapes, DynShape::tuple(shapes)));
       }
       return compute_with<C>(attributes, OperandTypes<C::Inputs::count>(inputs.shapes).of, results, functions,
                              operands...);
@@ -307,7 +310,7 @@ struct Backend<Use::tensor> {
     Result<Literal> result = Literal::zeros(*shape);
     if (!result) return result;
     const Vector<View> views = result->leaves();
-    if (const auto done = compute<C>(views, rule, functions, operands...); !done) return done.error();
+    XSHAPE_RETURN_IF_ERROR(compute<C>(views, rule, functions, operands...));
     return result;
   }
 

@@ -163,7 +163,7 @@ template <class Form>
 inline constexpr bool may_be_bounded = true;
 template <static_array_shape Form>
 inline constexpr bool may_be_bounded<Form> = [] {
-  for (const Dim size : Form::dims())
+  for (const Dim& size : Form::dims())
     if (size.is_bounded()) return true;
   return false;
 }();

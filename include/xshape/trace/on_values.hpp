@@ -107,6 +107,25 @@ struct Backend<Use::traced> {
     return {recorder, recorder.add({Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}, mark})};
   }
 
+  /// A value with a size of 0, and then these.
+  template <class V>
+  [[gnu::cold]] static V empty_beside(const V& peer, const Sizes& sizes) {
+    Recorder& recorder = *peer.recorder();
+    const DynShape shape(ElementType::pred, joined({0}, sizes));
+    const AttributeMap nowhere = AttributeMap().set(Key::dimensions, Dims{});
+    return {recorder, recorder.add({Opcode::broadcast, shape, {lift(recorder, false)}, nowhere})};
+  }
+
+  /// Refuses a value that is not as expected: now, or once its sizes are known.
+  [[gnu::cold]] static void expect(const DynValue& value, const DynShape& wanted, const Result<void>& so_far) {
+    if (!value.ok()) return;
+    Recorder& recorder = *value.recorder();
+    if (!so_far) recorder.fail(so_far.error());
+    const Id id = value.id_in(recorder);
+    if (has_unbounded_sizes(recorder.shape(id)) && compatible(recorder.shape(id), wanted))
+      recorder.add({Opcode::copy, wanted.with_default_layout(), {id}});
+  }
+
   /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
   /// the same would befall the code of its caller.
   template <class C>

@@ -103,6 +103,23 @@ struct Expand<Source, std::index_sequence<i...>, true, row_major> {
   using Type = Tuple<expand_t<MemberOf<Source, i>>...>;
 };
 
+// clang remembers how a type was written, and an editor shows that. These write a result as a user would.
+template <class T, int... sizes>
+constexpr auto with_plain_numbers() {
+  return Shape<T, sizes...>{};
+}
+template <class S>
+constexpr auto as_users_write(S shape) {
+  return shape;
+}
+#if defined(__clang__)
+template <class T, Dim... sizes>
+  requires((sizes.code >= 0 && sizes.code <= INT32_MAX) && ...)
+constexpr auto as_users_write(Shape<T, sizes...>) {
+  return with_plain_numbers<T, static_cast<int>(sizes.code)...>();
+}
+#endif
+
 /// The shape that Source gives, or one compiler error.
 template <class Source>
 constexpr auto expand_or_refuse() {
@@ -118,7 +135,7 @@ template <class Array, class NewLayout>
 struct WithLayout {
   static constexpr Result<DynShape> get() {
     DynShape shape = DynShape(Array{}).with_layout(NewLayout{});
-    if (const Result<void> valid = validate(shape); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(shape));
     return shape;
   }
 };

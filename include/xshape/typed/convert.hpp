@@ -57,9 +57,10 @@ constexpr bool keeps_layouts(const DynShape& wanted, const DynShape& given) {
 
 }  // namespace detail
 
-/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>.
+/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>. The text is copied, or nvcc
+/// would hand the host's compiler a name for it that it never declares.
 template <FixedText text>
-using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
+using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<FixedText<sizeof text.characters>(text)>>());
 
 /// Checks a run-time shape against a static one, whose `dyn`, named and bounded sizes stand for any size that they
 /// admit.
@@ -67,8 +68,8 @@ template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
   if (!detail::fits(wanted, shape)) return detail::error("shape_cast: {} does not fit {}", {shape, wanted});
-  if (const auto agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone); !agrees)
-    return detail::error("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
+  const Result<void> agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone);
+  if (!agrees) return detail::error("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
   if (!detail::keeps_layouts(wanted, shape))
     return detail::error("shape_cast: {} does not have the layout of {}",
                          {to_string_with_layout(shape), to_string_with_layout(wanted)});

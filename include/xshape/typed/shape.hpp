@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "xshape/core/result.hpp"
-#include "xshape/shape/dyn_shape.hpp"
+#include "xshape/shape/message.hpp"
 #include "xshape/shape/native_types.hpp"
+#include "xshape/typed/diagnostic.hpp"
 #include "xshape/typed/layout.hpp"
 
 namespace xshape {
@@ -129,11 +130,28 @@ struct Tuple {
   }
 };
 
+namespace detail {
+
+template <std::size_t i, std::size_t count>
+struct NoSuchMember {
+  static constexpr Result<void> get() {
+    return error("get: a tuple of {} has no member {}; they are counted from 0", {count, i});
+  }
+};
+
+}  // namespace detail
+
 /// Member i of any tuple: of shapes, of traced values, or a std::tuple of tensors.
-template <std::size_t i, class AnyTuple>
-  requires requires(const AnyTuple& tuple) { tuple.template get<i>(); }
-constexpr auto get(const AnyTuple& tuple) {
-  return tuple.template get<i>();
+template <std::size_t i, class AnyTuple, std::size_t count = std::tuple_size<std::remove_cvref_t<AnyTuple>>::value>
+constexpr decltype(auto) get(AnyTuple&& tuple) {
+  if constexpr (i >= count) {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoSuchMember<i, count>>>*();
+  } else if constexpr (requires { tuple.template get<i>(); }) {
+    return tuple.template get<i>();
+  } else {
+    using std::get;  // which is the more specialised
+    return get<i>(std::forward<AnyTuple>(tuple));
+  }
 }
 
 /// Exact, as for DynShape: each shape has one type.

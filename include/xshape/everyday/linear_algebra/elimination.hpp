@@ -45,7 +45,7 @@ constexpr auto eliminated(const auto& matrices) {
 
 /// Of matrices that have elements; `b` has columns.
 constexpr auto solved_by_masks(const auto& a, const auto& b) {
-  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
+  const auto side_by_side = step([](Shapes) { return Concatenate{{}, -1}; }, a);
   const auto both = get<1>(eliminated(side_by_side(a, b)));
   constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
   constexpr auto right = [](Shapes x) {

@@ -22,7 +22,8 @@ constexpr char lapack_option(std::string_view options, std::string_view name) {
 }
 
 constexpr Lapack lapack_of(Attributes attributes) {
-  if (const auto meaning = attributes.get<Meaning>(Key::meaning); meaning == Meaning::solve || meaning == Meaning::det)
+  if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
+      meaning == Meaning::solve || meaning == Meaning::det)
     return {meaning == Meaning::solve ? Routine::solve : Routine::det};
   const auto options = attributes.get<std::string_view>(Key::backend_config);
   const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
@@ -45,7 +46,8 @@ XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes op
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};
   // Vectors that are not wanted may be declared at either size.
-  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
+  const Result<DynShape> full = lapack({call.routine, 'A'}, operands);
+  if (call.mode == 'N' && full.ok())
     if (compatible(*full, declared)) return {};
   return error("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
 }
