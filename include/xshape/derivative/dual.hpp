@@ -87,16 +87,27 @@ template <class Task, class Form>
 struct TaskOf<Dual<Task, Form>> {
   using Type = Task;
 };
-template <template <class...> class List, class First, class... Rest>
-  requires is_standard_tuple<List<First, Rest...>>
-struct TaskOf<List<First, Rest...>> {
-  using Own = typename TaskOf<std::remove_cvref_t<First>>::Type;
-  using Type = std::conditional_t<std::is_same_v<Own, DynShape>, typename TaskOf<std::tuple<Rest...>>::Type, Own>;
+template <class First, class... Rest>
+struct TaskOf<Nest<First, Rest...>> {
+  using Own = typename TaskOf<First>::Type;
+  using Type = std::conditional_t<std::is_same_v<Own, DynShape>, typename TaskOf<Nest<Rest...>>::Type, Own>;
+};
+template <has_members Tree>
+struct TaskOf<Tree> : TaskOf<members_t<Tree>> {};
+
+template <class Task>
+struct DualKind {
+  template <class S>
+  using Of = Dual<Task, S>;
+};
+template <class Task, static_array_shape Form>
+struct KindOf<Dual<Task, Form>> {
+  using Type = DualKind<Task>;
 };
 
 /// That of the first that has one; DynShape if none has.
 template <class... Operands>
-using task_t = typename TaskOf<std::tuple<Operands...>>::Type;
+using task_t = typename TaskOf<Nest<Operands...>>::Type;
 
 template <>
 struct Backend<Use::dual> {
@@ -113,7 +124,7 @@ struct Backend<Use::dual> {
 
   template <class X>
   static constexpr auto without_derivative(const X& x) {
-    if constexpr (is_standard_tuple<X>) {
+    if constexpr (has_members<X>) {
       return with_members(x, [](const auto&... members) { return std::tuple{without_derivative(members)...}; });
     } else if constexpr (use_of<X> == Use::dual && small_form<form_t<X>>) {
       return X{.value = x.value, .lost = x.lost};
@@ -143,9 +154,9 @@ struct Backend<Use::dual> {
   static constexpr auto as(const X& x) {
     if constexpr (std::is_same_v<X, Dual<Task, Form>>) {
       return x;
-    } else if constexpr (is_standard_tuple<X> && is_static_tuple<Form>) {
+    } else if constexpr (has_members<X> && is_static_tuple<Form>) {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return std::tuple{as<Task, std::tuple_element_t<i, Form>>(get<i>(x))...};
+        return std::tuple{as<Task, std::tuple_element_t<i, Form>>(member_at<i>(x))...};
       }(std::make_index_sequence<Form::size()>{});
     } else if constexpr (use_of<X> <= Use::tensor && small_form<Form>) {
       return Dual<Task, Form>{.value = cast<Form>(x)};
@@ -165,7 +176,7 @@ struct Backend<Use::dual> {
     } else if constexpr (std::is_same_v<Rule, rules::MakeTuple>) {
       return as<Task, Form>(std::tie(operands...));
     } else if constexpr (std::is_same_v<Rule, rules::GetTupleElement>) {
-      return as<Task, Form>(get<static_cast<std::size_t>(C::Maker::rule().index)>(operands...));
+      return as<Task, Form>(member_at<static_cast<std::size_t>(C::Maker::rule().index)>(operands...));
     } else if constexpr (std::is_same_v<Rule, rules::Copy> || std::is_same_v<Rule, rules::StopGradient>) {
       return as<Task, Form>(std::is_same_v<Rule, rules::Copy> ? nth<0>(operands...) : without_derivative(operands...));
     } else if constexpr (!has_small_form<C, Task, Operands...>()) {
@@ -181,7 +192,7 @@ struct Backend<Use::dual> {
   static constexpr Detour loss_in(const Operands&... operands) {
     Detour found = nullptr;
     const auto look = [&]<class X>(const X& x) {
-      if constexpr (is_standard_tuple<X>) {
+      if constexpr (has_members<X>) {
         if (found == nullptr) found = with_members(x, [](const auto&... members) { return loss_in(members...); });
       } else if constexpr (use_of<X> == Use::dual) {
         if (found == nullptr) found = x.lost;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "xshape/everyday/trees.hpp"
 
@@ -76,6 +77,7 @@ struct Differentiate : RuleDefaults {
   static constexpr int arity = variadic;
   static constexpr int function_count = 1;
   static constexpr bool calls_on_scalars = false;
+  static constexpr bool passes_trees_on = kind == Derivative::grad || kind == Derivative::value_and_grad;
   static constexpr const char* usage = "a function, and then its arguments";
 
   static constexpr Dims which() { return {numbers...}; }
@@ -91,6 +93,18 @@ struct Differentiate : RuleDefaults {
       using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
                                     decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
       return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+    }
+  }
+
+  /// Which structs the result has, for arguments of these types.
+  template <class... Xs>
+  static constexpr auto result_model() {
+    if constexpr (!passes_trees_on || ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
+      return std::type_identity<Unknown>{};
+    } else {
+      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
+                                    Nest<nth_t<numbers, Xs...>...>>;
+      return std::type_identity<std::conditional_t<kind == Derivative::grad, By, Nest<Unknown, By>>>{};
     }
   }
 
@@ -129,11 +143,14 @@ class Differentiated {
   // clang-format off
   template <class... Xs>
   constexpr auto operator()(const Xs&... xs) const {
-    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
-    using Call = call_t<Fixed<Rule>, Function, Xs...>;
+    using Plain = std::conditional_t<has_own_tree<Nest<Xs...>>, OnModels<Function, Xs...>, Function>;
+    using Model = typename decltype(Rule::template result_model<Xs...>())::type;
+    std::conditional_t<has_own_tree<Nest<Xs...>>, const Plain, const Plain&> function(function_);
+    read_body(function, first_call<Fixed<Rule>, 0, Plain, Xs...>());
+    using Call = call_t<Fixed<Rule>, Plain, Xs...>;
     if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-    else if constexpr (Call::Base::use == Use::shape) return Call::run({}, function_, xs...);
-    else return a_derivative_needs_derivatives_hpp<Call>::run(function_, xs...);
+    else if constexpr (Call::Base::use == Use::shape) return like<Model>(Call::run({}, function, xs...));
+    else return like<Model>(a_derivative_needs_derivatives_hpp<Call>::run(function, xs...));
   }
   // clang-format on
 

@@ -108,13 +108,12 @@ struct Repeated : Composite<3> {
 
 }  // namespace rules
 
-template <class Function, class Xs>
+template <class Function, class Initial, class Xs>
 class Scan {
  public:
   constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
 
   /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
-  template <class Initial>
   constexpr auto from(const Initial& initial) const {
     const auto length = Op<rules::ScanLength>{}(xs_);
     const auto first = step(initial, s32{0});
@@ -122,12 +121,13 @@ class Scan {
     static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
     constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
     using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
+    using Model = Nest<Initial, Unknown>;
     const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
     if constexpr (Check::refused) {
       return Refuse{}.operator shape_error<sentence<Check>>*();
     } else if constexpr (use == Use::traced || use == Use::dual) {
       const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
-      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
+      return like<Model>(recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first))));
     } else {
       auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
       auto ys = map_leaves(repeated, get<1>(first));
@@ -139,7 +139,7 @@ class Scan {
           Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
         }
       }
-      return xshape::tuple(carry, ys);
+      return like<Model>(xshape::tuple(carry, ys));
     }
   }
 
@@ -147,7 +147,7 @@ class Scan {
   static constexpr Op<rules::Unchanged> unchanged{};
 
   constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
+    return function_(like<Initial>(carry), map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
   }
 
   auto recorded(const auto& length, const auto& carry, const auto& ys) const {
@@ -170,12 +170,12 @@ namespace qualified {
 
 // clang-format off
 /// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
-/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
+/// tuple of the last carry and the stacked y. Each of these may be a tree itself.
 template <class Function, class Initial, class Xs>
 constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
   using Call = call_t<Fixed<rules::ScanLength>, Xs>;
   if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Scan<Function, Xs>(function, xs).from(initial);
+  else return Scan<Function, Initial, Xs>(function, xs).from(initial);
 }
 // clang-format on
 

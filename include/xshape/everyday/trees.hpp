@@ -1,4 +1,4 @@
-// A function applied to each array of a tuple, however its tuples nest.
+// A function applied to each array of a tree, however its tuples and structs nest.
 #pragma once
 
 #include <cstddef>
@@ -34,14 +34,6 @@ struct NestAlike : Composite<variadic> {
 
 }  // namespace rules
 
-/// -1 unless the type tells that it is a tuple.
-template <class Form>
-inline constexpr int member_count = -1;
-template <class... Members>
-inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
-template <class... Members>
-inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
-
 /// For operands whose tuples only their values tell.
 template <class Dynamic, class First, class... Others>
 constexpr Dynamic map_dynamic_leaves(const auto& function, const First& first, const Others&... others) {
@@ -60,7 +52,19 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees);
 
 template <std::size_t i>
 constexpr auto map_member(const auto& function, const auto&... trees) {
-  return map_leaves(function, get<i>(trees)...);
+  return map_leaves(function, member_at<i>(trees)...);
+}
+
+/// No rule need look at static shapes again.
+template <class Model, class... Members>
+constexpr auto joined_members([[maybe_unused]] Members... members) {
+  if constexpr (refills<Model, Members...>) {
+    return joined_like<Model>(detail::move(members)...);
+  } else if constexpr ((static_shape<Members> && ...)) {
+    return Tuple<default_layout_t<Members>...>{};
+  } else {
+    return xshape::tuple(members...);
+  }
 }
 
 template <class... Trees>
@@ -68,7 +72,7 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees) {
   constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
   if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return xshape::tuple(map_member<i>(function, trees...)...);
+      return joined_members<nth_t<0, Trees...>>(map_member<i>(function, trees...)...);
     }(std::make_index_sequence<count>{});
   } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
     return function(trees...);
@@ -81,13 +85,20 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees) {
   }
 }
 
+/// Whether the types tell that their tuples nest alike.
+template <class... Trees>
+concept nest_alike =
+    (static_operand<Trees> && ...) &&
+    (std::is_same_v<decltype(erased(form_t<nth_t<0, Trees...>>{})), decltype(erased(form_t<Trees>{}))> && ...) &&
+    sizeof...(Trees) > 0;
+
 namespace qualified {
 
 // clang-format off
-/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+/// The first tree, with `function` of the arrays that stand at each place in `trees`.
 template <class Function, class... Trees>
 constexpr auto tree_map(const Function& function, const Trees&... trees) {
-  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  using Call = call_t<Fixed<rules::NestAlike>, std::conditional_t<nest_alike<Trees...>, Shape<f32>, Trees>...>;
   if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
   else return map_leaves(function, trees...);
 }

@@ -78,10 +78,10 @@ tensor_t<Form> blank_results(const SizedCall& call, std::int64_t& next) {
 
 /// `xs::compile(function, shapes...)` and `Executable::as` make one. The names in its shapes are variables of each
 /// call, as those of `match` are. Like an op on tensors, a call throws what only the sizes show.
-template <static_shape Gives, static_shape... Parameters>
+template <static_operand Gives, static_shape... Parameters>
 class TypedExecutable {
   template <class... Arguments>
-  using Call = detail::TypedCall<Gives, Tuple<Parameters...>, Arguments...>;
+  using Call = detail::TypedCall<shape_of_t<Gives>, Tuple<Parameters...>, Arguments...>;
 
  public:
   /// Holds no program: every call is an error.
@@ -90,7 +90,7 @@ class TypedExecutable {
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     if constexpr (detail::summary<Call<Arguments...>>.ok) {
-      return with_call(&results_of<detail::expand_t<Call<Arguments...>>>, arguments...);
+      return detail::like<Gives>(with_call(&results_of<detail::expand_t<Call<Arguments...>>>, arguments...));
     } else {
       return detail::Refuse{}.operator shape_error<detail::sentence<Call<Arguments...>>>*();
     }
@@ -105,7 +105,7 @@ class TypedExecutable {
     if (!executable) return executable.error();
     TypedExecutable typed;
     typed.executable_ = detail::move(*executable);
-    typed.declared_ = detail::ProgramArrays({.parameters = {DynShape(Parameters{})...}, .result = Gives{}});
+    typed.declared_ = detail::ProgramArrays({.parameters = {DynShape(Parameters{})...}, .result = shape_of_t<Gives>{}});
     const detail::ProgramArrays actual(typed.executable_.program_shape());
     XSHAPE_RETURN_IF_ERROR(detail::check_signature(caller, typed.declared_, actual));
     return typed;
@@ -137,10 +137,10 @@ namespace detail {
 
 /// A target of the result's own sizes is written where it lies.
 template <class Gives, class... Parameters, class... Arguments>
-  requires(summary<TypedCall<Gives, Tuple<Parameters...>, Arguments...>>.ok)
+  requires(summary<TypedCall<form_t<Gives>, Tuple<Parameters...>, Arguments...>>.ok)
 struct Computing<TypedExecutable<Gives, Parameters...>, Arguments...> {
   using Typed = TypedExecutable<Gives, Parameters...>;
-  using Form = expand_t<TypedCall<Gives, Tuple<Parameters...>, Arguments...>>;
+  using Form = expand_t<TypedCall<form_t<Gives>, Tuple<Parameters...>, Arguments...>>;
   using Result = tensor_t<Form>;
 
   template <class Target>

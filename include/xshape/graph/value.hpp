@@ -195,8 +195,19 @@ struct Erased<ValueAmong<types>, Rest...> {
 };
 template <class Dynamic, class Form, class... Rest>
 struct Erased<Unpackable<Dynamic, Form>, Rest...> : Erased<Dynamic, Rest...> {};
+template <has_members Tree, class... Rest>
+struct Erased<Tree, Rest...> : Erased<members_t<Tree>, Rest...> {};
 template <class... Members, class... Rest>
-struct Erased<std::tuple<Members...>, Rest...> : Erased<std::remove_cvref_t<Members>..., Rest...> {};
+struct Erased<Nest<Members...>, Rest...> : Erased<Members..., Rest...> {};
+
+struct TracedKind {
+  template <class S>
+  using Of = Value<S>;
+};
+template <class S>
+struct KindOf<Value<S>> {
+  using Type = TracedKind;
+};
 
 template <class V>
 inline constexpr kernels::Types types_among = kernels::Types::all();

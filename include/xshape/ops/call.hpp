@@ -9,6 +9,7 @@
 
 #include "xshape/core/sameness.hpp"
 #include "xshape/ops/function.hpp"
+#include "xshape/ops/models.hpp"
 
 namespace xshape::detail {
 
@@ -96,6 +97,23 @@ struct GivenSameness {
   }
 };
 
+template <class Form>
+struct FirstArray {
+  using Type = Form;
+};
+template <class First, class... Rest>
+struct FirstArray<Tuple<First, Rest...>> : FirstArray<First> {};
+
+/// What a rule that `passes_trees_on` sees of an operand: its first array, if that is of floats.
+template <class Rule, class Given>
+struct SeenBy {
+  using Type = Given;
+};
+template <class Rule, static_operand Given>
+  requires(Rule::passes_trees_on && is_static_tuple<form_t<Given>> &&
+           is_floating(FirstArray<form_t<Given>>::Type::element_type()))
+struct SeenBy<Rule, Given> : FirstArray<form_t<Given>> {};
+
 /// `Applieds` are the call's functions, each an Applied.
 template <class Maker, class Applieds, class... Operands>
 struct Call;
@@ -120,7 +138,7 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
       return error("{}: each function must take its arguments ({} of them) as auto, and return a value",
                    {Rule::name, Rule::parameter_count(Inputs::count)});
     } else {
-      const Inputs inputs;
+      const OperandShapes<Rule, typename SeenBy<Rule, Operands>::Type...> inputs;
       if (!inputs.status.ok()) return inputs.status.error();
       if constexpr (use == Use::tensor && holds_sizes<Rule> && requires { Maker::is_written; }) {
         return infer_for_data(Maker::rule(), inputs.shapes[0]);
@@ -152,17 +170,21 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
   /// Whether the compiler has checked all that there is to check.
   static constexpr bool is_settled() {
     if constexpr (is_static) {
-      return (form_t<Operands>::is_static() && ...) && expand_t<Call>::is_static();
+      return (form_t<Operands>::is_static() && ...) && decltype(form())::is_static();
     } else {
       return false;
     }
   }
 
   static constexpr auto form() {
-    if constexpr (is_static) {
-      return expand_t<Call>{};
+    using Nested =
+        decltype(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+    if constexpr (!is_static) {
+      return erased(Nested{});
+    } else if constexpr (Rule::passes_trees_on && static_shape<Nested>) {
+      return default_layout_t<Nested>{};
     } else {
-      return erased(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+      return expand_t<Call>{};
     }
   }
 };
@@ -183,8 +205,10 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   static constexpr bool refused = breaks_rule<Base>;
 
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
-    if constexpr (Base::is_static && Base::use == Use::shape) {
-      return as_users_write(expand_t<Base>{});
+    if constexpr (Maker::Rule::passes_trees_on && has_own_tree<Nest<Operands...>>) {
+      return like<Nest<Operands...>>(run_with(Maker::rule(), where, operands...));
+    } else if constexpr (Base::is_static && Base::use == Use::shape) {
+      return as_users_write(Base::form());
     } else if constexpr (direct_call<Base, Operands...>) {
       return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
@@ -231,15 +255,6 @@ struct ShapeCall {
 
   static constexpr auto run(Location, const Arrays&...) { return as_users_write(expand_t<ShapeCall>{}); }
 };
-
-template <std::size_t i, class First, class... Rest>
-constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
-  if constexpr (i == 0) {
-    return first;
-  } else {
-    return nth<i - 1>(rest...);
-  }
-}
 
 template <class T>
 constexpr decltype(auto) as_attribute(const T& value) {

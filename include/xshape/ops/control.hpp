@@ -10,6 +10,8 @@ namespace xshape {
 namespace detail::rules {
 
 struct MakeTuple : Primitive<Opcode::tuple> {
+  static constexpr bool passes_trees_on = true;
+
   static constexpr bool takes(int, int) { return true; }
   template <class... Forms>
   static constexpr auto result_form(Nest<Forms...>, auto) {

@@ -76,12 +76,15 @@ struct Parameter {
   }
 
   static constexpr auto form() {
-    if constexpr ((static_shape<form_t<Operands>> && ...)) {
+    using Source = form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>;
+    if constexpr ((static_shape<form_t<Operands>> && ...) && !Rule::calls_on_scalars && is_static_tuple<Source>) {
+      return default_layout_t<Source>{};
+    } else if constexpr ((static_shape<form_t<Operands>> && ...)) {
       return expand_t<Parameter>{};
     } else if constexpr (Rule::calls_on_scalars) {
       return Unknown{};
     } else {
-      return erased(form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>{});
+      return erased(Source{});
     }
   }
 };

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "xshape/ops/structs.hpp"
 #include "xshape/typed/bridge.hpp"
 
 namespace xshape {
@@ -53,6 +54,28 @@ constexpr auto tuple_form(Forms...) {
   }
 }
 
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// With the default layouts.
+template <class Form>
+struct InDefaultLayout {
+  using Type = Form;
+};
+template <class Form>
+using default_layout_t = typename InDefaultLayout<Form>::Type;
+template <class Plain, class ItsLayout>
+struct InDefaultLayout<ShapeWithLayout<Plain, ItsLayout>> : InDefaultLayout<Plain> {};
+template <class... Members>
+struct InDefaultLayout<Tuple<Members...>> {
+  using Type = Tuple<default_layout_t<Members>...>;
+};
+
 /// A specialisation has `use`, `Form`, and `shape(value)`, which gives the sizes as they are at run time.
 template <class T>
 struct Operand {};
@@ -69,7 +92,8 @@ struct Backend;
 
 }  // namespace detail
 
-/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple of them.
+/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple, a struct or a
+/// std::array of them.
 template <class T>
 concept operand = requires { detail::Operand<std::remove_cvref_t<T>>::use; };
 
@@ -173,32 +197,135 @@ struct ShapesOf {
 template <class T>
 inline constexpr bool is_standard_tuple = false;
 template <template <class...> class List, class... Members>
-  requires(!static_shape<List<Members...>>) && (operand<Members> && ...) &&
-              requires { std::tuple_size<List<Members...>>::value; }
+  requires requires { std::tuple_size<List<Members...>>::value; } && (!static_shape<List<Members...>>) &&
+               (operand<Members> && ...)
 inline constexpr bool is_standard_tuple<List<Members...>> = true;
+
+/// An operand that is no C++ scalar. Structs and lists of those are attributes.
+template <class T>
+concept tree_operand = operand<T> && !element<std::remove_cvref_t<T>>;
+
+/// The `Members` of a tree whose type is the user's own, as a Nest.
+template <class T>
+struct OwnTree {};
+
+template <template <class, std::size_t> class Array, tree_operand Member, std::size_t count>
+  requires(count > 0 && std::tuple_size<Array<Member, count>>::value == count)
+struct OwnTree<Array<Member, count>> {
+  template <std::size_t... i>
+  static auto repeated(std::index_sequence<i...>) -> Nest<typename Numbered<i, Member>::Type...>;
+  using Members = decltype(repeated(std::make_index_sequence<count>{}));
+};
+
+struct TypesOfFields {
+  template <class... Fields>
+  constexpr auto operator()(const Fields&...) const {
+    return std::conditional_t<(tree_operand<Fields> && ...), Nest<Fields...>, Unknown>{};
+  }
+};
+
+template <class T>
+inline constexpr std::size_t field_count = count_fields<struct_of_t<T, Shape>>();
+template <class T>
+using fields_t = decltype(with_fields<field_count<T>>(std::declval<T&>(), TypesOfFields{}));
+
+template <class T>
+concept struct_of_arrays = requires { typename struct_of_t<T, Shape>; } && std::is_aggregate_v<T> &&
+                           field_count<T> > 0 && field_count<T> <= most_fields && !std::is_same_v<fields_t<T>, Unknown>;
+
+template <struct_of_arrays T>
+struct OwnTree<T> {
+  using Members = fields_t<T>;
+};
+
+/// Such a struct or std::array.
+template <class T>
+concept own_tree = requires { typename OwnTree<T>::Members; };
+
+/// An operand whose members are C++ objects.
+template <class T>
+concept has_members = is_standard_tuple<T> || own_tree<T>;
+
+template <class T>
+struct MembersOf : OwnTree<T> {};
+template <template <class...> class List, class... Each>
+  requires is_standard_tuple<List<Each...>>
+struct MembersOf<List<Each...>> {
+  using Members = Nest<std::remove_cvref_t<Each>...>;
+};
+template <class... Each>
+struct MembersOf<Nest<Each...>> {
+  using Members = Nest<Each...>;
+};
+template <class T>
+using members_t = typename MembersOf<T>::Members;
 
 /// Gives `visit(members...)`.
 template <class T, class Visit>
-constexpr decltype(auto) with_members(T&& tuple, Visit visit) {
-  return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
-    using std::get;
-    return visit(get<i>(tuple)...);
-  }(std::make_index_sequence<std::tuple_size_v<std::remove_cvref_t<T>>>{});
+constexpr decltype(auto) with_members(T&& tree, Visit visit) {
+  using Plain = std::remove_cvref_t<T>;
+  if constexpr (struct_of_arrays<Plain>) {
+    return with_fields<field_count<Plain>>(tree, visit);
+  } else {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
+      return visit(xshape::get<i>(tree)...);
+    }(std::make_index_sequence<std::tuple_size_v<Plain>>{});
+  }
 }
+
+template <class T, class Members>
+struct TreeOperand;
+
+template <class T, class... Members>
+struct TreeOperand<T, Nest<Members...>> {
+  static constexpr Use use = strongest(Use::tensor, use_of<Members>...);
+  using Form = decltype(tuple_form(form_t<Members>{}...));
+
+  static constexpr Result<DynShape> shape(const T& tree) {
+    Vector<DynShape> shapes = Vector<DynShape>::filled(sizeof...(Members), {});
+    const auto read = [&](const auto&... members) { return read_shapes(shapes.data(), members...); };
+    XSHAPE_RETURN_IF_ERROR(with_members(tree, read));
+    return DynShape::tuple_of(detail::move(shapes));
+  }
+};
 
 template <template <class...> class List, class... Members>
   requires is_standard_tuple<List<Members...>>
-struct Operand<List<Members...>> {
-  static constexpr Use use = strongest(Use::tensor, use_of<std::remove_cvref_t<Members>>...);
-  using Form = decltype(tuple_form(form_t<std::remove_cvref_t<Members>>{}...));
+struct Operand<List<Members...>> : TreeOperand<List<Members...>, Nest<std::remove_cvref_t<Members>...>> {};
 
-  static constexpr Result<DynShape> shape(const List<Members...>& tuple) {
-    DynShape shapes[sizeof...(Members) + 1];
-    const auto read = with_members(tuple, [&](const auto&... members) { return read_shapes(shapes, members...); });
-    if (!read.ok()) return read.error();
-    return DynShape::tuple({shapes, sizeof...(Members)});
+template <own_tree T>
+struct Operand<T> : TreeOperand<T, members_t<T>> {};
+
+template <std::size_t i, class First, class... Rest>
+constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (i == 0) {
+    return first;
+  } else {
+    return nth<i - 1>(rest...);
+  }
+}
+
+template <std::size_t i>
+struct NthField {
+  template <class... Fields>
+  constexpr const auto& operator()(const Fields&... fields) const {
+    return nth<i>(fields...);
   }
 };
+
+/// Member i of any tree whose type tells how many it has.
+template <std::size_t i, class T>
+constexpr decltype(auto) member_at(T&& tree) {
+  using Plain = std::remove_cvref_t<T>;
+  if constexpr (struct_of_arrays<Plain>) {
+    const auto& found = with_members(tree, NthField<i>{});
+    using Field = std::conditional_t<std::is_const_v<std::remove_reference_t<T>>,
+                                     std::remove_reference_t<decltype(found)>, std::remove_cvref_t<decltype(found)>>;
+    return const_cast<std::conditional_t<std::is_reference_v<T>, Field&, Field&&>>(found);
+  } else {
+    return xshape::get<i>(std::forward<T>(tree));
+  }
+}
 
 }  // namespace detail
 

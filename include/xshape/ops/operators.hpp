@@ -43,11 +43,11 @@ template <class T>
 concept operator_argument = operand<T> || std::is_same_v<T, Sameness>;
 
 template <class T>
-concept arithmetic_operand = operator_argument<T> && !is_standard_tuple<T> && !located<T>;
+concept arithmetic_operand = operator_argument<T> && !has_members<T> && !located<T>;
 
 /// An operand that is no C++ scalar.
 template <class T>
-concept array_operand = operand<T> && !element<T> && !is_standard_tuple<T>;
+concept array_operand = operand<T> && !element<T> && !has_members<T>;
 
 template <class A, class B>
 concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && (array_operand<A> || array_operand<B>);
@@ -114,7 +114,7 @@ XSHAPE_OPERATOR(|=, bit_or)
 
 #define XSHAPE_OPERATOR(symbol, opcode)                                        \
   template <operand A>                                                         \
-    requires(!element<A> && !detail::is_standard_tuple<A>)                     \
+    requires(!element<A> && !detail::has_members<A>)                           \
   constexpr auto operator symbol(const A& a) {                                 \
     using Call = Op<detail::rules::Unary<Opcode::opcode>>::Call<A>;            \
     if constexpr (Call::refused) {                                             \

@@ -47,6 +47,10 @@ struct RuleDefaults {
   /// And whether they may be on f64, whatever floats it is given.
   static constexpr bool works_in_f64 = false;
 
+  /// Whether `result_form` tells all of a static result, and the rule need see only one array of each tuple. A model's
+  /// weights are then never taken through constant evaluation.
+  static constexpr bool passes_trees_on = false;
+
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
   static constexpr const char* usage = "at least one operand";

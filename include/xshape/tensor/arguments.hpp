@@ -14,9 +14,10 @@ namespace detail {
 
 template <class T>
 inline constexpr std::int64_t array_count = 1;
-template <template <class...> class List, class... Members>
-  requires is_standard_tuple<List<Members...>>
-inline constexpr std::int64_t array_count<List<Members...>> = (0 + ... + array_count<std::remove_cvref_t<Members>>);
+template <class... Members>
+inline constexpr std::int64_t array_count<Nest<Members...>> = (0 + ... + array_count<Members>);
+template <has_members Tree>
+inline constexpr std::int64_t array_count<Tree> = array_count<members_t<Tree>>;
 
 /// It refers to the tensors, and converts to a Span.
 template <std::int64_t count>
@@ -28,7 +29,7 @@ class Arguments {
   template <bool is_written, class T>
   void add(T& value) {
     using Plain = std::remove_cv_t<T>;
-    if constexpr (is_standard_tuple<Plain>) {
+    if constexpr (has_members<Plain>) {
       with_members(value, [&](auto&... members) { (this->add<is_written>(members), ...); });
     } else if constexpr (tensor_like<T>) {
       static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
@@ -100,8 +101,8 @@ auto arguments_of(Values&&... values) {
 
 }  // namespace detail
 
-/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. The result refers to them,
-/// and keeps a temporary alive.
+/// Tensors, views, scalars, array Literals, and tuples and structs of them, which are flattened. The result refers to
+/// them, and keeps a temporary alive.
 template <class... Values>
 auto inputs(Values&&... values) {
   return detail::arguments_of<false>(std::forward<Values>(values)...);

@@ -42,7 +42,7 @@ template <class T>
 constexpr Result<void> write_scalars(const T& value, const View*& next) {
   if constexpr (tensor_like<T>) {
     write_element(next++->data, *value.data());
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     Result<void> status;
     with_members(value,
                  [&](const auto&... each) { static_cast<void>(((status = write_scalars(each, next)).ok() && ...)); });

@@ -32,6 +32,20 @@ struct Holder<Tuple<Shapes...>> {
   using Type = std::tuple<typename Holder<Shapes>::Type...>;
 };
 
+struct TensorKind {
+  template <class S>
+  using Of = typename Holder<S>::Type;
+};
+template <>
+struct ArraysOf<TensorKind> {
+  template <class Struct>
+  using In = struct_of_t<Struct, Tensor>;
+};
+template <class T, Dim... sizes>
+struct KindOf<Tensor<T, sizes...>> {
+  using Type = TensorKind;
+};
+
 }  // namespace detail
 
 /// The Tensor for a Shape; a std::tuple of them for a Tuple.
@@ -160,8 +174,7 @@ constexpr Target copy_as(const Source& source) {
   } else if constexpr (copies_by_loop<Source, Target>) {
     return copy_of_large<Target>(source);
   } else {
-    static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
-                  "a tensor can only be made from an array");
+    static_assert(use_of<Source> == Use::tensor && !has_members<Source>, "a tensor can only be made from an array");
     const DynShape& shape = source.shape();
     may_hold("tensor", typename Target::shape_type{}, shape).value();
     Target result(Blank{}, shape.sizes());
@@ -196,7 +209,7 @@ constexpr Result<Literal> to_literal(const T& value) {
   } else if constexpr (result_like<T>) {
     if (!value.ok()) return value.error();
     return to_literal(*value);
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     Vector<Literal> members;
     Result<void> status;
     const auto add = [&](Result<Literal> member) {
@@ -253,9 +266,9 @@ constexpr tensor_t<Form> cast(T&& value) {
     return cast<Form>(value.value());
   } else {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      if constexpr (is_standard_tuple<Given>) {
+      if constexpr (has_members<Given>) {
         // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
-        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
+        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(member_at<i>(std::forward<T>(value)))...};
       } else {
         if (value.elements().size() != Form::size())
           raise(error("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
@@ -280,7 +293,7 @@ class Viewable {
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
       return store_scalar(value, type, scalar_);
-    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T> || tiled_view<T>) {
+    } else if (__builtin_is_constant_evaluated() || has_members<T> || tiled_view<T>) {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {

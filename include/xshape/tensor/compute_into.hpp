@@ -58,10 +58,10 @@ bool multiply_in_place(Target& target, const A& a, const B& b) {
 
 template <class Target, class Source>
 constexpr void store_in(Target& target, const Source& source) {
-  if constexpr (is_standard_tuple<Target>) {
+  if constexpr (has_members<Target>) {
     [&]<std::size_t... i>(std::index_sequence<i...>) {
-      (store_in(get<i>(target), get<i>(source)), ...);
-    }(std::make_index_sequence<std::tuple_size_v<Target>>{});
+      (store_in(member_at<i>(target), member_at<i>(source)), ...);
+    }(std::make_index_sequence<member_count<form_t<Target>>>{});
   } else if constexpr (is_tensor<Target> && std::is_same_v<Source, Target> && form_t<Target>::is_static()) {
     target = source;
   } else {
@@ -165,22 +165,32 @@ template <class Target>
 inline constexpr bool is_writable = !std::is_const_v<std::remove_pointer_t<decltype(std::declval<Target&>().data())>>;
 template <class... Members>
 inline constexpr bool is_writable<std::tuple<Members...>> = (is_writable<std::remove_reference_t<Members>> && ...);
+template <class... Members>
+inline constexpr bool is_writable<Nest<Members...>> = (is_writable<Members> && ...);
+template <class Tree>
+  requires own_tree<std::remove_const_t<Tree>>
+inline constexpr bool is_writable<Tree> = !std::is_const_v<Tree> && is_writable<members_t<std::remove_const_t<Tree>>>;
 
 template <class X>
 inline constexpr bool is_targets = tensor_like<X>;
 template <class... Members>
 inline constexpr bool is_targets<std::tuple<Members...>> = (is_targets<std::remove_cvref_t<Members>> && ...);
+template <class... Members>
+inline constexpr bool is_targets<Nest<Members...>> = (is_targets<Members> && ...);
+template <own_tree Tree>
+inline constexpr bool is_targets<Tree> = is_targets<members_t<Tree>>;
 
 }  // namespace detail
 
-/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, or in a std::tie of them. A target may
-/// overlap the arguments. An op or a fused function writes straight into it where that is safe.
+/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, or in a struct or a std::tie of them. A
+/// target may overlap the arguments. An op or a fused function writes straight into it where that is safe.
 template <class Target, class Function, class... Arguments>
   requires detail::is_targets<std::remove_cvref_t<Target>>
 constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
   using Plain = std::remove_cvref_t<Target>;
-  static_assert(detail::is_writable<std::conditional_t<tensor_like<Plain>, std::remove_reference_t<Target>, Plain>>,
-                "compute_into: the target is read-only");
+  static_assert(
+      detail::is_writable<std::conditional_t<detail::is_standard_tuple<Plain>, Plain, std::remove_reference_t<Target>>>,
+      "compute_into: the target is read-only");
   using Computing = detail::Computing<Function, Arguments...>;
   using Result = typename Computing::Result;
   using Check = std::conditional_t<tensor_like<Plain>, detail::assignment_t<Plain, Result>,

@@ -26,7 +26,7 @@ template <class T, class Given>
 constexpr Result<T> scalar_of(const Given& given) {
   if constexpr (std::is_same_v<Given, Sameness>) {  // A loop may go on until two tensors are equal.
     return static_cast<T>(given);
-  } else if constexpr (static_operand<Given> && !is_standard_tuple<Given>) {
+  } else if constexpr (static_operand<Given> && !has_members<Given>) {
     return static_cast<T>(*cast<form_t<Given>>(given).data());
   } else {
     const Result<Literal> literal = to_literal(given);
@@ -82,7 +82,7 @@ constexpr tensor_t<Form> run_structural([[maybe_unused]] const typename C::Rule&
     return cast<Form>(first);
   } else if constexpr (opcode == Opcode::get_tuple_element && C::is_static) {
     constexpr auto index = static_cast<std::size_t>(C::Maker::rule().index);
-    return cast<Form>(std::get<index>(first));
+    return cast<Form>(member_at<index>(first));
   } else if constexpr (opcode == Opcode::get_tuple_element) {
     return member_of(to_literal(first), rule.index);
   } else if constexpr (opcode == Opcode::call) {

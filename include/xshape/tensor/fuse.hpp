@@ -154,8 +154,8 @@ struct Into {
       write_stretched<Way, typename assignment_t<Target, X>::Base>(target, x.term);
     } else {
       [&]<std::size_t... i>(std::index_sequence<i...> each) __attribute__((always_inline)) {
-        Results<Way, decltype(each), std::remove_cvref_t<std::tuple_element_t<i, Target>>...>::write(
-            {get<i>(target)...}, stretched(get<i>(target), get<i>(x))...);
+        Results<Way, decltype(each), std::remove_cvref_t<decltype(member_at<i>(target))>...>::write(
+            {member_at<i>(target)...}, stretched(member_at<i>(target), get<i>(x))...);
       }(std::make_index_sequence<std::tuple_size_v<X>>{});
     }
   }

@@ -110,10 +110,10 @@ struct Backend<Use::tensor> {
 
   template <class Rows, class Row>
   static constexpr auto store_row(Rows& rows, std::int64_t i, const Row& row) {
-    if constexpr (is_standard_tuple<Rows>) {
+    if constexpr (has_members<Rows>) {
       [&]<std::size_t... k>(std::index_sequence<k...>) {
-        (store_row(get<k>(rows), i, get<k>(row)), ...);
-      }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
+        (store_row(member_at<k>(rows), i, member_at<k>(row)), ...);
+      }(std::make_index_sequence<member_count<form_t<Rows>>>{});
     } else if constexpr (tensor_like<Rows>) {
       brief_view(rows).template take<0>(i) = row;
     } else if constexpr (loops::lazy<Rows>) {

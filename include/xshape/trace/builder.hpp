@@ -245,7 +245,7 @@ inline Builder DynValue::builder() const {
 }
 
 /// Calls `function` on a parameter for each of the shapes, and gives what it recorded. A tensor counts as its type's
-/// shape, a Tuple or a std::tuple is one parameter, and several results are returned as a tuple.
+/// shape, a tuple or a struct is one parameter, and several results are returned as a tuple.
 template <class Function, operand... Shapes>
 Result<Computation> trace(const Function& function, const Shapes&... shapes) {
   Builder builder;
@@ -253,7 +253,7 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
   const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
   detail::Recorder& recorder = builder.recorder();
   const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
-    const auto& result = function(std::get<i>(parameters)...);
+    const auto& result = function(detail::like<Shapes>(std::get<i>(parameters))...);
     using Form = detail::form_t<std::remove_cvref_t<decltype(result)>>;
     detail::bringing::bring_basics<detail::bringing::types_in<Form>>(recorder.module);
     return detail::lift(recorder, result);

@@ -18,17 +18,19 @@ struct Untyped {
   }
 };
 
+template <class S>
+using parameter_t = decltype(like<S>(std::declval<const Value<form_t<S>>&>()));
+
 /// True too if the compiler has just reported a mistake in the function's body.
 template <class Function, class... Shapes>
 concept cannot_take = (static_operand<Shapes> && ...) &&
-                      !requires(const Function& function, const Value<form_t<Shapes>>&... x) { function(x...); };
+                      !requires(const Function& function, const parameter_t<Shapes>&... x) { function(x...); };
 
 template <class Function, class... Shapes>
-using traced_form_t =
-    form_t<std::remove_cvref_t<std::invoke_result_t<const Function&, const Value<form_t<Shapes>>&...>>>;
+using traced_t = std::remove_cvref_t<std::invoke_result_t<const Function&, const parameter_t<Shapes>&...>>;
 
 template <class Function, class... Shapes>
-concept keeps_types = (static_operand<Shapes> && ...) && static_shape<traced_form_t<Function, Shapes...>>;
+concept keeps_types = (static_operand<Shapes> && ...) && static_operand<traced_t<Function, Shapes...>>;
 
 }  // namespace detail
 
@@ -39,7 +41,8 @@ auto compile(const CompileOptions& options, const Function& function, const Firs
     // With no types a generic function compiles, so its mistake stays the only error.
     return xshape::compile(xshape::trace(function, shape_of(first), shape_of(rest)...));
   } else if constexpr (detail::keeps_types<Function, First, Rest...>) {
-    using Gives = detail::traced_form_t<Function, First, Rest...>;
+    using Traced = detail::traced_t<Function, First, Rest...>;
+    using Gives = decltype(detail::like<Traced>(shape_of_t<Traced>{}));
     using Typed = TypedExecutable<Gives, shape_of_t<First>, shape_of_t<Rest>...>;
     if (!options.fixed.empty())
       return Result<Typed>(

@@ -14,7 +14,7 @@ template <class T>
 void find_recorder(Recorder*& found, [[maybe_unused]] const T& value) {
   if constexpr (std::is_base_of_v<DynValue, T>) {
     if (found == nullptr && value.recorder()) found = &*value.recorder();
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
   }
 }
@@ -28,7 +28,7 @@ template <class T>
 Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
   if constexpr (std::is_base_of_v<DynValue, T>) {
     return value.id_in(recorder);
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     return with_members(
         value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
   } else if constexpr (use_of<T> == Use::shape) {

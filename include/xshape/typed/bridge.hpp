@@ -21,13 +21,20 @@ struct Summary {
   ElementType type = ElementType::invalid;
   bool row_major = true;
   std::size_t count = 0;  // of sizes, or of a tuple's members
+  std::size_t parts = 0;  // of a tuple, at all depths
   Dim sizes[capacity]{};
 };
 
+/// The shape and all that is in it, level by level, so that the members of a tuple follow each other.
+constexpr Vector<const DynShape*> parts_of(const DynShape& shape) {
+  Vector<const DynShape*> parts{&shape};
+  for (std::int64_t i = 0; i < parts.size(); ++i)
+    for (const DynShape& member : parts[i]->elements()) parts.push_back(&member);
+  return parts;
+}
+
 template <std::size_t capacity>
-constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
-  if (!result.ok()) return {};
-  const DynShape& shape = *result;
+constexpr Summary<capacity> summarize(const DynShape& shape) {
   Summary<capacity> brief{true, shape.element_type(), shape.has_default_layout() || !shape.has_layout()};
   brief.count = static_cast<std::size_t>(shape.is_tuple() ? shape.elements().size() : shape.rank());
   const Dim* sizes = shape.dims().data();
@@ -36,15 +43,55 @@ constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
   return brief;
 }
 
+template <std::size_t capacity>
+constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
+  if (!result.ok()) return {};
+  Summary<capacity> brief = summarize<capacity>(*result);
+  if (brief.type == ElementType::tuple) brief.parts = static_cast<std::size_t>(parts_of(*result).size());
+  return brief;
+}
+
 template <class Source, std::size_t capacity = 8>
 inline constexpr Summary<capacity> summary = summarize<capacity>(Source::get());
 
-template <class Source, std::size_t i>
-struct MemberOf {
+/// One more run of the rule serves all the parts of a tuple.
+template <class Source>
+struct TupleSummary {
+  constexpr TupleSummary() {
+    const Result<DynShape> whole = Source::get();
+    std::size_t k = 0;
+    std::size_t next = 1;
+    for (const DynShape* part : parts_of(*whole)) {
+      parts[k] = summarize<8>(*part);
+      first_members[k++] = next;
+      next += static_cast<std::size_t>(part->elements().size());
+    }
+  }
+
+  Summary<> parts[summary<Source>.parts]{};
+  std::size_t first_members[summary<Source>.parts]{};
+};
+template <class Source>
+inline constexpr TupleSummary<Source> tuple_summary{};
+
+/// A Source for part k of another.
+template <class Source, std::size_t k>
+struct PartOfTuple {
   static constexpr Result<DynShape> get() {
     const Result<DynShape> whole = Source::get();
-    return whole->elements()[i];
+    return *parts_of(*whole)[k];
   }
+};
+template <class Source, std::size_t k>
+inline constexpr Summary<8> summary<PartOfTuple<Source, k>, 8> = tuple_summary<Source>.parts[k];
+
+template <class Source, std::size_t i>
+struct MemberOf {
+  using Type = PartOfTuple<Source, 1 + i>;
+};
+template <class Source, std::size_t k, std::size_t i>
+struct MemberOf<PartOfTuple<Source, k>, i> {
+  using Type = PartOfTuple<Source, tuple_summary<Source>.first_members[k] + i>;
 };
 
 /// Layouts are rare, so each of their numbers is simply asked for.
@@ -100,7 +147,7 @@ struct Expand<Source, Indices, false, false> {
 
 template <class Source, std::size_t... i, bool row_major>
 struct Expand<Source, std::index_sequence<i...>, true, row_major> {
-  using Type = Tuple<expand_t<MemberOf<Source, i>>...>;
+  using Type = Tuple<expand_t<typename MemberOf<Source, i>::Type>...>;
 };
 
 // clang remembers how a type was written, and an editor shows that. These write a result as a user would.

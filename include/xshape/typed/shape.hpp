@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -23,13 +24,30 @@ struct WithLayout;
 template <class Array, std::int64_t dimension>
 struct WithoutDimension;
 
+template <std::size_t i, class T>
+struct Numbered {
+  using Type = T;
+};
+template <class Numbers, class... Types>
+struct AllNumbered;
+template <std::size_t... i, class... Types>
+struct AllNumbered<std::index_sequence<i...>, Types...> : Numbered<i, Types>... {};
+
+template <std::size_t i, class T>
+Numbered<i, T> numbered(const Numbered<i, T>*);
+template <std::size_t i>
+indexable::NoMembers numbered(...);
+
+/// With no recursion, so that to ask for each of many costs no more than in proportion.
 template <std::size_t i, class... Types>
-struct Nth {};
-template <std::size_t i, class First, class... Rest>
-struct Nth<i, First, Rest...> : Nth<i - 1, Rest...> {};
+struct Nth : decltype(numbered<i>(static_cast<AllNumbered<std::index_sequence_for<Types...>, Types...>*>(nullptr))) {};
 template <class First, class... Rest>
 struct Nth<0, First, Rest...> {
   using Type = First;
+};
+template <class First, class Second, class... Rest>
+struct Nth<1, First, Second, Rest...> {
+  using Type = Second;
 };
 template <std::size_t i, class... Types>
 using nth_t = typename Nth<i, Types...>::Type;
@@ -125,8 +143,9 @@ struct Tuple {
 
   constexpr operator DynShape() const {
     Vector<DynShape> elements;
-    (elements.push_back(Shapes{}), ...);
-    return DynShape::tuple(elements);
+    elements.reserve(size());
+    static_cast<void>(std::initializer_list<const DynShape*>{&elements.push_back(Shapes{})...});
+    return DynShape::tuple_of(detail::move(elements));
   }
 };
 
@@ -147,7 +166,7 @@ constexpr decltype(auto) get(AnyTuple&& tuple) {
   if constexpr (i >= count) {
     return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoSuchMember<i, count>>>*();
   } else if constexpr (requires { tuple.template get<i>(); }) {
-    return tuple.template get<i>();
+    return std::forward<AnyTuple>(tuple).template get<i>();
   } else {
     using std::get;  // which is the more specialised
     return get<i>(std::forward<AnyTuple>(tuple));
