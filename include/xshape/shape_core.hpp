@@ -13,6 +13,7 @@
 #include "xshape/ops/operators.hpp"
 #include "xshape/ops/match.hpp"
 #include "xshape/ops/expect.hpp"
+#include "xshape/ops/define.hpp"
 // clang-format on
 
 #include "xshape/infer/without_copy.hpp"

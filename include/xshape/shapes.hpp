@@ -28,6 +28,7 @@
 #include "xshape/everyday/rearrange.hpp"
 #include "xshape/ops/match.hpp"
 #include "xshape/ops/expect.hpp"
+#include "xshape/ops/define.hpp"
 #include "xshape/everyday/derivative.hpp"
 // clang-format on
 

@@ -49,10 +49,28 @@ TEST_CASE("match refuses sizes when it runs") {
         "match: argument 0 is f32[5], but its type is f32[4]");
 }
 
+TEST_CASE("a signature may leave an element type and some axes open") {
+  const auto project = [](const auto& x, const auto& w) { return xs::match<"T[...,d], T[d,e] -> T[...,e]">(x, w); };
+  const auto typed = project(Tensor<f64, b, 3, 4>(2), Tensor<f64, 4, 5>());
+  static_assert(decltype(typed)::shape_type{} == Shape<f64, b, 3, 5>{});
+  CHECK(typed.shape() == shape("f64[2,3,5]"));
+  CHECK(project(shape("s8[4]"), shape("s8[4,1]")).shape() == shape("s8[1]"));
+  CHECK(message_of([&] { project(shape("f32[]"), shape("f32[4,1]")); }) ==
+        "match: argument 0 is f32[], but must be T[...,d]");
+  CHECK(message_of([&] { project(shape("f32[4]"), shape("f64[4,1]")); }) ==
+        "match: T is f32 in argument 0, but f64 in argument 1");
+  CHECK(message_of([] { xs::match<"f32[n,...], s32[...]">(shape("f32[1,2]"), shape("s32[3]")); }) ==
+        "match: ... is {2} in argument 0, but {3} in argument 1");
+  static_assert(decltype(xs::match<"f32[t,h*d] -> f32[t,3*h*d]">(Shape<f32, 5, n>{}))::shape_type{} ==
+                Shape<f32, 5, 3 * n>{});
+}
+
 TEST_CASE("a signature that cannot be read says where") {
   const auto why = [](const char* text) { return std::string(xs::detail::parse_signature(text).error().message()); };
   CHECK(why("f32[n] f32[n]") == "match: signature f32[n] f32[n], column 8: expected a comma, -> or the end");
   CHECK(why("f32[n] -> f32[n], f32[]") == "match: signature f32[n] -> f32[n], f32[], column 17: expected the end");
   CHECK(why("f32[a,b]{0,1}").ends_with("an argument cannot have a layout"));
+  CHECK(why("T[n] -> U[n]").ends_with("the result has a type variable or ... that no argument has"));
+  CHECK(why("f32[...,...]").ends_with("but found ."));
   CHECK(why("f32[n],").ends_with("but the text ends"));
 }

@@ -1,1 +1,1 @@
-suites += {'trace': files('bring_test.cpp', 'builder_test.cpp')}
+suites += {'trace': files('bring_test.cpp', 'define_test.cpp', 'builder_test.cpp')}

@@ -233,7 +233,7 @@ struct Backend<Use::dual> {
   template <class C, class Task, class... Operands>
   static constexpr bool has_small_form() {
     using Rule = typename C::Rule;
-    if constexpr (!Rule::calls_on_scalars || std::is_same_v<Rule, rules::Lu> ||
+    if constexpr (!Rule::calls_on_scalars || std::is_same_v<Rule, rules::Lu> || defined_by_user<Rule> ||
                   !(small_form<form_t<Operands>> && ...)) {
       return false;
     } else if constexpr (!((use_of<Operands> <= Use::tensor || std::is_same_v<task_t<Operands>, Task>) && ...)) {

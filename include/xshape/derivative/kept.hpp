@@ -88,7 +88,8 @@ class KeptDerivative {
 
   static bool is_same_op(const Instruction& a, const Instruction& b) {
     return a.opcode == b.opcode && a.operands == b.operands && a.shape == b.shape && a.attributes == b.attributes &&
-           a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard;
+           a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard &&
+           a.user_op == b.user_op;
   }
 
   static bool has_same_ops(const Module& a, const Module& b) {

@@ -61,14 +61,13 @@ class Tangent {
       case Opcode::triangular_solve: return {triangular_solve()};
       case Opcode::call: return known_function();
       case Opcode::custom_call:
+        if (op_.user_op) return of_user_op();
         if (is_sharding(op_)) return dx_;
         if (is_factorisation(op_)) return factors();
         break;
       default: break;
     }
-    const auto target = op_.attributes.get<std::string_view>(Key::custom_call_target);
-    return refused(format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient",
-                          opcode, target.empty() ? "" : " ", target));
+    return has_none();
   }
 
   /// The largest or the least of each window, which a sweep takes in its own way, with the next two.
@@ -91,6 +90,31 @@ class Tangent {
   Values refused(const Text& why) const {
     recorder_.fail(at_its_place(recorder_.module, op_, Error(why)));
     return nothing_for(y_);
+  }
+
+  Values has_none() const {
+    const auto target = op_.attributes.get<std::string_view>(Key::custom_call_target);
+    return refused(format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient",
+                          op_.opcode, target.empty() ? "" : " ", target));
+  }
+
+  Values of_user_op() const {
+    const Values given = joined(x_, or_zeros(dx_, x_, range(0, x_.size())));
+    const Id id = op_.user_op->tangent(recorder_, ids_of(recorder_, given));
+    if (id == no_id) return has_none();
+    if (compatible(recorder_.shape(id), op_.shape)) return members_of(id);
+    return refused(format("{}: the jvp gives {}, but the op gives {}",
+                          op_.attributes.get<std::string_view>(Key::custom_call_target), recorder_.shape(id),
+                          op_.shape));
+  }
+
+  /// A tuple cannot be transposed, so the members of one that was just made are taken as they were.
+  Values members_of(Id id) const {
+    const Instruction made = recorder_.function_of(recorder_.node(id))->instructions[id];
+    if (made.opcode != Opcode::tuple) return unpacked(V(recorder_, id));
+    Values members;
+    for (const Id member : made.operands) members.push_back({recorder_, member});
+    return members;
   }
 
   bool is_extreme() const {

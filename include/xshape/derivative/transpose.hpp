@@ -122,7 +122,9 @@ class Transpose {
       case Opcode::add:
       case Opcode::convert:
       case Opcode::real: return g_;
-      default: g_.recorder()->fail(error("{} has no transpose", {op_.opcode})); return x_[i_];
+      default:
+        g_.recorder()->fail(error("{} has no transpose, so it cannot be applied to a tangent", {op_.opcode}));
+        return x_[i_];
     }
   }
 

@@ -159,10 +159,16 @@ struct Computing<TypedExecutable<Gives, Parameters...>, Arguments...> {
 template <FixedText text>
 struct WholeSignature {
   static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view(), "as");
+    const Result<CallPattern> signature = parse_signature(text.view(), "as");
     if (!signature) return signature.error();
     if (const Text whole(text.view()); !whole.contains("->")) return error("as: signature {} has no result", {whole});
-    return DynShape::tuple(signature->parameters);
+    Vector<DynShape> parameters;
+    for (const ShapePattern& each : signature->parameters) {
+      if (each.has_variables())
+        return error("as: an Executable has one element type and rank, not {}", {text_of(each)});
+      parameters.push_back(each.shape);
+    }
+    return DynShape::tuple(parameters);
   }
 };
 
@@ -173,7 +179,8 @@ auto Executable::as() const {
   using Whole = detail::WholeSignature<signature>;
   if constexpr (detail::summary<Whole>.ok) {
     return [&]<class... Parameters>(Tuple<Parameters...>) {
-      return TypedExecutable<detail::expand_t<detail::SignatureResult<signature>>, Parameters...>::checked("as", *this);
+      return TypedExecutable<detail::expand_t<detail::SignaturePart<signature, -1>>, Parameters...>::checked("as",
+                                                                                                             *this);
     }(detail::expand_t<Whole>{});
   } else {
     return detail::Refuse{}.operator shape_error<detail::sentence<Whole>>*();

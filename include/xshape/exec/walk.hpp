@@ -170,7 +170,9 @@ class Walk {
     reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
                          all.subspan(sized.size())};
     Result<void> done;
-    if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
+    if (instruction.user_op) {
+      done = instruction.user_op->run(call.operands, call.results);
+    } else if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
       done = call_the_user(call, options_);
     } else if (instruction.opcode == Opcode::bitcast) {
       done = bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
@@ -184,7 +186,7 @@ class Walk {
   /// A handler's outputs have the sizes of their bounds.
   [[gnu::noinline]] Result<Value> blank_result(const Function& function, const Instruction& instruction,
                                                Span<SizedView> operands) {
-    if (calls_the_user(instruction)) return allocate(instruction.shape, budget_);
+    if (calls_the_user(instruction) || instruction.user_op) return allocate(instruction.shape, budget_);
     Sizing sizing(module_, function, instruction, operands);
     if (sizing.is_as_declared()) return allocate(instruction.shape, budget_);
     const Result<DynShape> shape = sizing.result();

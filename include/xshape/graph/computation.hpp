@@ -5,6 +5,7 @@
 
 #include "xshape/core/text.hpp"
 #include "xshape/core/vector.hpp"
+#include "xshape/graph/user_op.hpp"
 #include "xshape/infer/attribute_map.hpp"
 #include "xshape/kernels/supply.hpp"
 #include "xshape/literal/literal.hpp"
@@ -27,8 +28,6 @@ struct Metadata {
 
 namespace detail {
 
-class Recorder;
-
 struct Instruction {
   Opcode opcode = Opcode::tuple;
   DynShape shape{};
@@ -40,6 +39,7 @@ struct Instruction {
   std::int64_t (*expansion)(Recorder& recorder, const Instruction& call) = nullptr;
   // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
   Result<void> (*guard)(const DynShape& actual) = nullptr;
+  Shared<UserOp> user_op{};  // of a custom call that needs no handler
   Text name{};
   Metadata metadata{};
   Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`

@@ -9,20 +9,24 @@
 
 namespace xshape::detail {
 
+inline bool goes_by_target(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && !instruction.user_op;
+}
+
 inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
+  return goes_by_target(instruction) &&
          instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
 }
 
 /// A custom call that needs no handler. One that the user gives all the same is called in its place.
 inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
+  return goes_by_target(instruction) && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
+         (goes_by_target(instruction) && !is_sharding(instruction) && !is_factorisation(instruction));
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.

@@ -22,28 +22,30 @@ class Counted {
   mutable std::int64_t owners_ = 0;
 };
 
+/// An empty one serves in constant evaluation too.
 template <class T>
 class Handle {
  public:
   Handle() = default;
-  explicit Handle(T* object) : object_(object) {
+  constexpr explicit Handle(T* object) : object_(object) {
     if (object_ != nullptr) object_->acquire();
   }
-  Handle(const Handle& other) : Handle(other.object_) {}
-  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
-  Handle& operator=(Handle other) noexcept {
+  constexpr Handle(const Handle& other) : Handle(other.object_) {}
+  constexpr Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  constexpr Handle& operator=(Handle other) noexcept {
     T* old = object_;
     object_ = other.object_;
     other.object_ = old;
     return *this;
   }
-  ~Handle() {
+  constexpr ~Handle() {
     if (object_ != nullptr) object_->release();
   }
 
-  explicit operator bool() const { return object_ != nullptr; }
+  constexpr explicit operator bool() const { return object_ != nullptr; }
   T& operator*() const { return *object_; }
   T* operator->() const { return object_; }
+  bool operator==(const Handle&) const = default;
 
  private:
   T* object_ = nullptr;

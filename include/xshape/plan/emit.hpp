@@ -43,7 +43,7 @@ class Emitter {
         break;
       case Kind::reference: reference(node); break;
       case Kind::pointer: add(new PointerStep(node, flow_.arrays[node.results[0].array].argument), node); break;
-      case Kind::host: add(new HostStep(node), node); break;
+      case Kind::host: node.source->user_op ? add(new UserOpStep(node), node) : add(new HostStep(node), node); break;
       case Kind::loop_test: add(new LoopTestStep(node.labels[0]), node); break;
       case Kind::branch:
         add(new BranchStep(node), node);

@@ -166,6 +166,18 @@ class HostStep final : public ViewStep {
   Result<void> run(Frame& frame, reference::Call call) const override { return call_the_user(call, frame.run.options); }
 };
 
+class UserOpStep final : public ViewStep {
+ public:
+  explicit UserOpStep(const Node& node) : ViewStep(node), op_(node.source->user_op) {}
+
+ private:
+  using ViewStep::run;
+
+  Result<void> run(Frame&, reference::Call call) const override { return op_->run(call.operands, call.results); }
+
+  Shared<UserOp> op_;
+};
+
 /// A factorisation, unless the run has a handler for it.
 class HandledStep final : public Step {
  public:

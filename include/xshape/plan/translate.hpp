@@ -123,12 +123,13 @@ class Translator {
       return {converted(flow_, bytes, instruction.shape.element_type())};
     }
     if (opcode == Opcode::dynamic_slice && can_point(instruction, operands)) return pointer(instruction, operands);
-    if (!has_effect(instruction, effects_)) return lowered(flow_, module_, instruction, operands);
+    if (!has_effect(instruction, effects_) && !instruction.user_op)
+      return lowered(flow_, module_, instruction, operands);
 
     for (Access& operand : operands) operand = made_dense(flow_, operand);
     Node node = node_of(module_, instruction, operands);
     node.results = variables(instruction.shape);
-    if (calls_the_user(instruction)) node.kind = Kind::host;
+    if (calls_the_user(instruction) || instruction.user_op) node.kind = Kind::host;
     if (calls_the_user(instruction)) node.callees = {};
     flow_.append(detail::move(node));
     return flow_.nodes.back().results;

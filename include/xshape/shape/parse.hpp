@@ -6,7 +6,8 @@
 //   fields = ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]
 //   tile   = "(" (number | "*") {"," (number | "*")} ")"
 //
-// XLA has no formulas; read_formula.hpp has their grammar.
+// XLA has no formulas; read_formula.hpp has their grammar. In a signature, a type may be one capital letter, and one
+// size may be `...`.
 #pragma once
 
 #include <cstdint>
@@ -19,10 +20,19 @@
 namespace xshape {
 namespace detail {
 
+/// What an array of a signature leaves open, besides its names. Its shape has f32 for the one, and lacks the other.
+struct Variables {
+  char type = '\0';
+  std::int64_t ellipsis = -1;  // its place among the sizes
+
+  constexpr bool any() const { return type != '\0' || ellipsis >= 0; }
+};
+
 /// A method that gives false has set `failure`, and has left the scanner at the fault.
 struct ShapeReader {
   Scanner& in;
   Error failure{};
+  Vector<Variables>* variables = nullptr;  // of each array so far, in a signature
 
   constexpr bool shape(DynShape& result, std::int64_t depth) {
     return in.accept('(') ? tuple(result, depth) : array(result);
@@ -41,7 +51,9 @@ struct ShapeReader {
 
   constexpr bool array(DynShape& result) {
     const std::string_view name = in.word();
-    const ElementType type = element_type_named(name);
+    const bool is_variable = variables != nullptr && name.size() == 1 && name[0] >= 'A' && name[0] <= 'Z';
+    const ElementType type = is_variable ? ElementType::f32 : element_type_named(name);
+    if (variables != nullptr) variables->push_back({is_variable ? name[0] : '\0'});
     if (name.empty()) return expected("a shape such as f32[2,3]");
     if (type == ElementType::invalid || type == ElementType::tuple) {
       in.seek(in.position() - name.size());
@@ -60,6 +72,10 @@ struct ShapeReader {
   constexpr bool sizes(Sizes& dims) {
     if (in.accept(']')) return true;
     do {
+      if (variables != nullptr && variables->back().ellipsis < 0 && in.accept("...")) {
+        variables->back().ellipsis = dims.size();
+        continue;
+      }
       if (formula_follows()) {
         if (!formula(dims)) return false;
         continue;
@@ -150,10 +166,10 @@ struct ShapeReader {
 };
 
 /// Reads one valid shape. An error has no position in it: the scanner is left at the fault.
-constexpr Result<DynShape> read_shape(Scanner& in) {
+constexpr Result<DynShape> read_shape(Scanner& in, Vector<Variables>* variables = nullptr) {
   in.skip_blanks();
   const std::size_t start = in.position();
-  ShapeReader reader{in};
+  ShapeReader reader{in, {}, variables};
   DynShape shape;
   if (!reader.shape(shape, 0)) return reader.failure;
   const Result<void> valid = validate(shape);

@@ -18,6 +18,7 @@
 #include "xshape/tensor/names.hpp"
 #include "xshape/tensor/outline.hpp"
 #include "xshape/tensor/product.hpp"
+#include "xshape/tensor/user_kernel.hpp"
 
 namespace xshape::detail {
 
@@ -52,6 +53,8 @@ constexpr Route route_of() {
   using Rule = typename C::Rule;
   if constexpr (loops::call_on_terms<C, Operands...>) {
     return loops::on_terms_t<C>::is_direct() ? Route::on_terms : Route::on_stored_terms;
+  } else if constexpr (defined_by_user<Rule>) {
+    return Route::general;
   } else if constexpr (inlined::suits<C, Operands...>()) {
     return Route::inlined;
   } else if constexpr (Rule::is_fused) {
@@ -221,7 +224,9 @@ struct Backend<Use::tensor> {
   template <class C>
   static constexpr Result<void> compute(Span<const View> results, [[maybe_unused]] const typename C::Rule& rule,
                                         const auto& functions, const auto&... operands) {
-    if constexpr (has_constant_attributes<C>()) {
+    if constexpr (defined_by_user<typename C::Rule>) {
+      return run_user_kernel<C>(rule, results, operands...);
+    } else if constexpr (has_constant_attributes<C>()) {
       return compute_with<C>(constant_attributes<C>.attributes, operand_types<C>.of, results, functions, operands...);
     } else {
       const typename C::Inputs inputs(operands...);

@@ -10,6 +10,7 @@
 #include "xshape/tensor/outline.hpp"
 #include "xshape/tensor/reducer.hpp"
 #include "xshape/trace/bring.hpp"
+#include "xshape/trace/kept_op.hpp"
 #include "xshape/trace/pending_op.hpp"
 
 namespace xshape::detail {
@@ -155,7 +156,12 @@ struct Backend<Use::traced> {
     if constexpr (Rule::checks_actual_sizes)
       op.guard([](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); });
 
-    if constexpr (primitive<Rule>) {
+    if constexpr (defined_by_user<Rule>) {
+      rule.describe(op.attributes, op.shapes);
+      bringing::bring_basics<TypesOf<C>::all>(recorder.module);
+      recorder.module.brought.add(kernels::supply_of_rules<kernels::OpcodeSet::of({Opcode::custom_call})>);
+      return op.record(Rule::name, KeptOp<C, Step, std::remove_cvref_t<decltype(*rule.bodies)>>::of(*rule.bodies));
+    } else if constexpr (primitive<Rule>) {
       rule.describe(op.attributes, op.shapes);
       bring_code_of<C, std::remove_cvref_t<decltype(functions)>>(recorder.module);
       return op.record(Rule::opcode);

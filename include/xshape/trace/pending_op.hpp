@@ -87,6 +87,15 @@ class PendingOp {
 #endif
   }
 
+  [[gnu::noinline, gnu::cold]] Id record(const char* name, Shared<UserOp> op) {
+    for (const DynShape& each : shapes)
+      for (const Dim& size : each.dims())
+        if (size.is_bounded()) return recorder_.fail(error("{}: operand {} cannot have a bounded size", {name, each}));
+    Instruction instruction{Opcode::custom_call, shape_, operands, attributes};
+    instruction.user_op = detail::move(op);
+    return recorder_.add(detail::move(instruction));
+  }
+
   /// As a call that `specialize` expands.
   [[gnu::noinline, gnu::cold]] Id record_for_later(const char* name, decltype(Instruction::expansion) expansion) {
     return recorder_.add(

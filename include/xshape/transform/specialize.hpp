@@ -42,6 +42,12 @@ class Replay final : public Rewriter {
 
   [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
     if (original.expansion != nullptr) return original.expansion(recorder_, instruction);
+    if (original.user_op) {
+      const Result<DynShape> shape = original.user_op->infer(recorder_.shapes(instruction.operands));
+      if (!shape) return recorder_.fail(shape.error());
+      instruction.shape = *shape;
+      return recorder_.add(detail::move(instruction));
+    }
     // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
     if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
     if (has_unbounded_sizes(original.shape)) {
