@@ -87,15 +87,34 @@ void on_data(Tensor<f32, batch, past, 8>& cache, const Tensor<f32, batch, fresh,
 #endif
 
 #if MISTAKE == 15  // error: a size is a formula that is inexact or too long to hold; write xs::dyn if that is meant
-  [[maybe_unused]] const Shape<f32, past / 2> half;
+  [[maybe_unused]] const Shape<f32, past / batch> half;
 #else
-  [[maybe_unused]] const Shape<f32, 4 * past / 2> half;
+  [[maybe_unused]] const Shape<f32, past / 2> half;
 #endif
 
 #if MISTAKE == 16  // error: view_as: a buffer of f32 cannot show f64[2,3]{0,1}
   xs::view_as<xs::shape_t<"f64[2,3]{0,1}">>(buffer);
 #else
   xs::view_as<xs::shape_t<"f32[2,3]{0,1}">>(buffer);
+#endif
+
+#if MISTAKE == 17  // error: block: the size past does not follow from those of the tensors (f32[batch,fresh,8])
+  xs::block<0, 1, 0, past>(next);
+#else
+  xs::block<0, 1, 0, past>(next, cache);
+#endif
+
+#if MISTAKE == 18  // error: expect: the value is f32[batch,past,8], but should be f32[batch,fresh,8]
+  xs::expect<Shape<f32, batch, fresh, 8>>(cache);
+#else
+  xs::expect<Shape<f32, batch, fresh, 8>>(next);
+#endif
+
+  const std::tuple pair(cache, next);
+#if MISTAKE == 19  // error: get: a tuple of 2 has no member 2; they are counted from 0
+  [[maybe_unused]] const auto& third = xs::get<2>(pair);
+#else
+  [[maybe_unused]] const auto& second = xs::get<1>(pair);
 #endif
 }
 // clang-format on

@@ -89,4 +89,66 @@ constexpr auto step = [](const auto& state) { return xs::dot(state, state); };
 constexpr auto step = [](const auto& state) { return state + state; };
 #endif
 auto last = xs::while_loop([](const auto& state) { return xs::sum(state) < 3; }, step, matrix);
+
+#if MISTAKE == 14  // error: expect: the value is f32[2,3], but should be f32[3,2]
+auto expected = xs::expect<Shape<f32, 3, 2>>(matrix);
+#else
+auto expected = xs::expect<Shape<f32, 2, 3>>(matrix);
+#endif
+
+#if MISTAKE == 15  // error: get: a tuple of 4 has no member 4; they are counted from 0
+auto fifth = xs::get<4>(xs::tuple(matrix, matrix, matrix, matrix));
+#else
+auto fourth = xs::get<3>(xs::tuple(matrix, matrix, matrix, matrix));
+#endif
+
+#if MISTAKE == 16  // error: reshape: size -1 is negative; xs::dyn stands for an unknown size
+auto pairs = xs::reshape<-1, 2>(matrix);
+#else
+auto pairs = xs::reshape<dyn, 2>(matrix);
+#endif
+
+#if MISTAKE == 17  // error: concatenate: the dimension is missing; give it in the angle brackets, or as the last argument
+auto both = xs::concatenate<>(matrix, matrix);
+#elif MISTAKE == 18  // error: missing template arguments | clang: requires template arguments
+auto both = xs::concatenate(matrix, matrix);
+#else
+auto both = xs::concatenate<-2>(matrix, matrix);
+#endif
+
+constexpr Shape<f32, 1, "H", "W", 4> picture;
+constexpr auto returned = xs::repeat<"b h w c -> b (h 2) (w 2) c">(xs::max_pool2d(picture));
+#if MISTAKE == 19  // error: add: f32[1,H,W,4] dimension 1 is H, but f32[1,2*(H/2),2*(W/2),4] dimension 1 is 2*(H/2)
+auto skip = picture + returned;
+#else
+auto skip = xs::block<0, 1, 0, "2*(H/2)", 0, "2*(W/2)">(picture) + returned;
+#endif
+
+#if MISTAKE == 20  // error: split: axis 0 of f32[2*d+1] has size 2*d+1, which does not divide into 2 equal parts
+auto halves = xs::split<2>(Shape<f32, "2*d+1">{});
+#else
+auto halves = xs::split<2>(Shape<f32, "2*d+2">{});
+#endif
+
+#if MISTAKE == 21  // error: dynamic-update-slice: update f32[L+1] dimension 0 has size L+1, but operand f32[L] has only L there
+auto updated = xs::dynamic_update_slice(Shape<f32, "L">{}, Shape<f32, "L+1">{}, 0);
+#else
+auto updated = xs::dynamic_update_slice(Shape<f32, "L+1">{}, Shape<f32, "L">{}, 0);
+#endif
+
+#if MISTAKE == 22  // error: twice: the result f32[m] does not follow from the arguments of T[...,n] -> f32[m]
+auto other = xs::define_op<"twice", "T[...,n] -> f32[m]">([](auto, auto) {});
+#endif
+constexpr auto twice = xs::define_op<"twice", "T[...,n] -> T[...,2*n]">([](auto, auto) {});
+#if MISTAKE == 23  // error: twice: argument 0 is f32[], but must be T[...,n]
+auto doubled = twice(Shape<f32>{});
+#else
+auto doubled = twice(matrix);
+#endif
+
+#if MISTAKE == 24  // error: Mapping: the offsets of f32[200,200]{1,0} do not fit in s16
+xs::Mapping<Shape<f32, 200, 200>, short> at;
+#else
+xs::Mapping<Shape<f32, 200, 200>, int> at;
+#endif
 // clang-format on

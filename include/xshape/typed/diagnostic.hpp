@@ -35,7 +35,8 @@ constexpr auto sentence_of() {
   }();
   const auto result = Source::get();
   Say<size + 1> said{};
-  for (std::size_t i = 0; i < size; ++i) said.text[i] = result.error().message()[i];
+  // With the closing 0, or clang prints a sentence of 64 or 128 letters as numbers.
+  for (std::size_t i = 0; i <= size; ++i) said.text[i] = result.error().message()[i];
   return said;
 }
 
