@@ -1,4 +1,4 @@
-// Reads a matrix by static offsets and through views, beside the same arithmetic written by hand.
+// Reads a matrix by static offsets, by a Mapping and through views, beside the same arithmetic written by hand.
 #include <cstdint>
 #include <cstdio>
 #include <vector>
@@ -49,6 +49,18 @@ int main() {
   report("offset_of, column-major", by_offset(Columns{}), "by hand", by_columns);
   report("offset_of, tiled", by_offset(Tiled{}), "by hand", by_tiles);
   report("offset_of, tiled and named", by_offset(NamedTiled{}), "not named", by_offset(Tiled{}));
+
+  Index columns = 256;
+  benchmarks::keep(&columns);
+  const auto by_mapping = [=](auto at) { return walk([=](Index i, Index j) { return data[at(i, j)]; }); };
+  const auto by_open_tiles = walk([=, across = (columns + 127) >> 7](Index i, Index j) {
+    return data[(((i >> 3) * across + (j >> 7)) * 8 + (i & 7)) * 128 + (j & 127)];
+  });
+  report("Mapping, column-major", by_mapping(xs::Mapping<Columns>()), "by hand", by_columns);
+  report("Mapping, tiled", by_mapping(xs::Mapping<Tiled>()), "by hand", by_tiles);
+  report("Mapping, tiled and named", by_mapping(xs::Mapping<xs::shape_t<"s32[n,m]{1,0:T(8,128)}">>(rows, columns)),
+         "by hand", by_open_tiles);
+
   report("view, column-major", walk(xs::view_as<Columns>(data)), "by hand", by_columns);
   report("view, tiled", walk(xs::view_as<Tiled>(data)), "by hand", by_tiles);
   report("view, tiled and named", walk(xs::view_as<NamedTiled>(data, rows)), "not named",

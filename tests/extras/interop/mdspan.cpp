@@ -14,6 +14,19 @@ template <class T>
 concept has_mdspan = requires(T&& value) { xs::to_mdspan(static_cast<T&&>(value)); };
 static_assert(has_mdspan<Tensor<f32, 2>&> && has_mdspan<xs::TensorView<f32, 2>> && !has_mdspan<Tensor<f32, 2>>);
 
+TEST_CASE("a Mapping is a layout") {
+  float data[24] = {};
+  const auto tiled = xs::to_mdspan(data, xs::Mapping<xs::shape_t<"f32[n,5]{1,0:T(2,2)}">, int>(3));
+  tiled[2, 3] = 7;
+  CHECK(data[17] == 7);
+  CHECK((tiled.extent(0) == 3 && tiled.mapping().required_span_size() == 24));
+  CHECK((!tiled.is_strided() && !tiled.is_exhaustive()));
+
+  const auto columns = xs::to_mdspan(data, xs::Mapping<xs::shape_t<"f32[4,?]{0,1}">>(6));
+  CHECK((columns.is_exhaustive() && columns.stride(1) == 4));
+  CHECK(xs::view(columns)(1, 4) == 7);
+}
+
 TEST_CASE("a view of an mdspan keeps its static extents and shares its memory") {
   float data[] = {1, 2, 3, 4, 5, 6};
   const auto x = xs::view(std::mdspan(data, std::extents<int, open, 3>(2)));
