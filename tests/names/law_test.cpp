@@ -124,6 +124,7 @@ struct Trial {
   Trial(const Case& rule, std::mt19937& random) {
     for (const char* attribute : {"<spaced>", "<transposed>", "{2, 1}}>"})
       dilates |= xs::Text(rule.call).contains(attribute);
+    reshapes = xs::Text(rule.call).contains("infer::reshape");
     const auto pick = [&](unsigned count) { return static_cast<std::int64_t>(random() % count); };
     values.learn(b, pick(7), 0).value();
     values.learn(t, pick(4), 0).value();
@@ -162,7 +163,13 @@ struct Trial {
     return xs::evaluate(*computation, arguments);
   }
 
+  /// Only a run puts numbers for the names in an op's attributes.
+  Result<DynShape> by_numbers(const Case& rule) const {
+    return xs::Text(rule.call).contains("<b / 2") ? xs::shape_of(run(rule)) : rule.on_shapes(numbered.data());
+  }
+
   bool dilates = false;
+  bool reshapes = false;
   Bindings values;
   std::vector<DynShape> named;
   std::vector<DynShape> numbered;
@@ -178,13 +185,15 @@ Verdict compared(const DynShape& named, const DynShape& numbered, const Trial& t
     verdict = std::max(verdict, compared(named.elements()[i], numbered.elements()[i], trial));
   bool has_dyn = false;
   for (const DynShape& operand : trial.named) has_dyn = has_dyn || operand.dims().contains(dyn);
+  const bool pairs_in_order = trial.reshapes && has_dyn;  // which a `?` that was given a number need not do
   const bool dilates_nothing = trial.dilates && trial.numbered[0].dims().contains(0);
   for (std::int64_t i = 0; i < named.rank() && verdict != Verdict::differs; ++i) {
     const xs::Dim size = trial.values.value_of(named.dim(i));
     if (!named.dim(i).is_named() ? has_dyn || xs::detail::same_but_for_marks(size, numbered.dim(i))
                                  : size == numbered.dim(i))
       continue;
-    verdict = size == dyn || (size == 1 && has_dyn) || dilates_nothing ? Verdict::must_be_refused : Verdict::differs;
+    verdict = size == dyn || (size == 1 && has_dyn) || dilates_nothing || pairs_in_order ? Verdict::must_be_refused
+                                                                                         : Verdict::differs;
   }
   return verdict;
 }
@@ -198,7 +207,7 @@ TEST_CASE("names give the sizes that numbers give") {
       const Trial trial(rule, random);
       const Result<DynShape> named = rule.on_shapes(trial.named.data());
       if (!named) continue;
-      const Result<DynShape> numbered = rule.on_shapes(trial.numbered.data());
+      const Result<DynShape> numbered = trial.by_numbers(rule);
       INFO(DynShape::tuple(trial.named), " gives ", outcome(named));
       INFO(DynShape::tuple(trial.numbered), " gives ", outcome(numbered));
       const Verdict verdict = numbered ? compared(*named, *numbered, trial) : Verdict::must_be_refused;
