@@ -6,11 +6,11 @@
 
 // ============================================= xshape/core/compiler.hpp ==============================================
 // All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
-// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler.
+// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler. nvcc gets them too.
 
 #include <cstdint>
 
-#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP) && !defined(__NVCC__)
 
 #define XSHAPE_COLD [[gnu::cold]]
 #define XSHAPE_NOINLINE [[gnu::noinline]]
@@ -98,6 +98,28 @@ struct SourceLine {
 #define XSHAPE_INLINE_CALLS
 #endif
 
+#if defined(__CUDACC__)
+#define XSHAPE_HOST_DEVICE __host__ __device__
+#else
+#define XSHAPE_HOST_DEVICE
+#endif
+
+// nvcc would warn of each assignment to such a class.
+#if defined(__NVCC__)
+#define XSHAPE_NODISCARD
+#else
+#define XSHAPE_NODISCARD [[nodiscard]]
+#endif
+
+// Where a message has nowhere to go, not even the code that words it is linked.
+#if defined(__CUDA_ARCH__)
+#define XSHAPE_RAISE_OR_TRAP(failure) __trap()
+#elif defined(__GNUC__) && !defined(__cpp_exceptions) && !defined(__unix__) && !defined(__APPLE__) && !defined(_WIN32)
+#define XSHAPE_RAISE_OR_TRAP(failure) __builtin_trap()
+#else
+#define XSHAPE_RAISE_OR_TRAP(failure) ::xshape::detail::raise(failure)
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
@@ -119,10 +141,16 @@ namespace detail {
 template <class T>
 struct Slots {
   constexpr explicit Slots(bool /*may be unset*/ = false) {}
+#if defined(__NVCC__)
+  constexpr Slots(const T (&values)[8]) {
+    for (int i = 0; i < 8; ++i) of[i] = values[i];
+  }
+#endif
 
   T of[8]{};
 };
 
+#if !defined(__NVCC__)
 /// A large T that asks for it is set only in constant evaluation. At run time that would take longer than a shape rule.
 template <class T>
   requires T::leaves_slots_unset
@@ -134,6 +162,7 @@ struct Slots<T> {
     T of[8];
   };
 };
+#endif
 
 }  // namespace detail
 
@@ -145,6 +174,12 @@ struct SmallVector {
 
   constexpr SmallVector() = default;
   constexpr SmallVector(std::initializer_list<T> values) { append(values); }
+
+#if defined(__NVCC__)
+  /// nvcc hands a template argument to the host's compiler as the list of its members.
+  constexpr SmallVector(const detail::Slots<T>& values, std::int64_t size, std::int64_t, const T*)
+      : local(values), count(size) {}
+#endif
 
   /// From any other list whose values convert: a std::vector, a std::array, a Span.
   template <class Range>
@@ -275,6 +310,7 @@ using Dims = SmallVector<std::int64_t>;
 // =============================================== xshape/core/span.hpp ================================================
 // A run of elements that somebody else owns. Sizes are signed throughout the library, as XLA's are.
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -287,7 +323,7 @@ class Span {
   constexpr Span() = default;
   constexpr Span(T* data, std::int64_t size) : data_(data), size_(size) {}
 
-  template <class U, auto size>
+  template <class U, std::size_t size>
     requires std::is_convertible_v<U (*)[], T (*)[]>
   constexpr Span(U (&array)[size]) : Span(array, static_cast<std::int64_t>(size)) {}
 
@@ -694,11 +730,6 @@ using ErrorHandler = void (*)(const Error&);
 
 namespace detail {
 
-template <class... Arguments>
-XSHAPE_COLD constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
-  return Error(detail::format(pattern, arguments...));
-}
-
 constexpr Writer& operator<<(Writer& out, const Error& failure) { return out << failure.message(); }
 
 /// Error cannot derive from std::exception itself, which would keep it out of constant evaluation.
@@ -773,6 +804,13 @@ struct NoMembers {};
 
 #include <type_traits>
 
+// Not `if (auto status = ...; !status)`: in constant evaluation, nvcc 13 ends such a variable with the condition.
+#define XSHAPE_RETURN_IF_ERROR(...)                   \
+  do {                                                \
+    const auto xshape_status = __VA_ARGS__;           \
+    if (!xshape_status) return xshape_status.error(); \
+  } while (false)
+
 namespace xshape {
 
 namespace detail {
@@ -783,7 +821,7 @@ template <class T>
 class Result;
 
 template <>
-class [[nodiscard]] Result<void> {
+class XSHAPE_NODISCARD Result<void> {
  public:
   constexpr Result() = default;
   XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
@@ -807,7 +845,7 @@ class [[nodiscard]] Result<void> {
 
 /// T needs a default constructor. If it can be indexed as a tensor can, so can the Result.
 template <class T>
-class [[nodiscard]] Result
+class XSHAPE_NODISCARD Result
     : public std::conditional_t<std::is_convertible_v<T*, const detail::indexable::Members<T>*>,
                                 detail::indexable::Members<Result<T>>, detail::indexable::NoMembers> {
  public:
@@ -848,257 +886,6 @@ class [[nodiscard]] Result
   Error error_;
   bool ok_ = true;
 };
-
-}  // namespace xshape
-
-// ============================================== xshape/core/checked.hpp ==============================================
-// Integer arithmetic that remembers an overflow, so that a formula is written once and tested once, at its end.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-struct Checked {
-  constexpr Checked(std::int64_t start = 0) : value(start) {}
-
-  friend constexpr Checked operator+(Checked lhs, Checked rhs) {
-    Checked sum;
-    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
-    return sum;
-  }
-  friend constexpr Checked operator-(Checked lhs, Checked rhs) {
-    Checked rest;
-    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
-    return rest;
-  }
-  friend constexpr Checked operator*(Checked lhs, Checked rhs) {
-    Checked all;
-    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
-    return all;
-  }
-  constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
-  constexpr Checked& operator*=(Checked other) { return *this = *this * other; }
-
-  std::int64_t value;
-  bool overflowed = false;
-};
-
-constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
-constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
-
-/// For n >= 0 and divisor > 0. Never overflows.
-constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
-  return n / divisor + (n % divisor != 0 ? 1 : 0);
-}
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/shape/formula.hpp ==============================================
-// The arithmetic of named sizes: polynomials in names, with integer coefficients.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace xshape::detail {
-
-/// A coefficient times some names.
-struct Term {
-  static constexpr bool leaves_slots_unset = true;
-
-  /// Where the name that starts at `start` ends.
-  constexpr std::size_t end_of(std::size_t start) const {
-    while (letters[start] != '*') ++start;
-    return start;
-  }
-  constexpr std::string_view name_at(std::size_t start) const { return {letters + start, end_of(start) - start}; }
-
-  /// False if there is no room.
-  constexpr bool multiply(std::string_view name) {
-    const std::size_t width = name.size() + 1;
-    if (length + width > sizeof letters) return false;
-    std::size_t place = 0;
-    while (place < length && name_at(place) < name) place = end_of(place) + 1;
-    for (std::size_t i = length; i > place; --i) letters[i - 1 + width] = letters[i - 1];
-    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : '*';
-    length += width;
-    ++degree;
-    return true;
-  }
-
-  /// False if the name is not among its own.
-  constexpr bool divide(std::string_view name) {
-    std::size_t place = 0;
-    while (place < length && name_at(place) != name) place = end_of(place) + 1;
-    if (place == length) return false;
-    for (length -= name.size() + 1; place < length; ++place) letters[place] = letters[place + name.size() + 1];
-    --degree;
-    return true;
-  }
-
-  /// Negative if this term is written before the other: by falling degree, and then alphabetically.
-  constexpr int compare(const Term& other) const {
-    if (degree != other.degree) return other.degree - degree;
-    return std::string_view(letters, length).compare({other.letters, other.length});
-  }
-
-  std::int64_t coefficient = 0;
-  int degree = 0;
-  std::size_t length = 0;
-  char letters[96]{};  // the names in alphabetical order, each followed by *
-};
-
-/// What cannot be held, an inexact quotient included, is unknown, and so is all that follows from it.
-class Formula {
- public:
-  constexpr Formula(std::int64_t number = 0) { add({number}); }
-
-  static constexpr Formula unknown() {
-    Formula result;
-    result.is_known_ = false;
-    return result;
-  }
-
-  static constexpr Formula named(std::string_view name) {
-    Term term{1};
-    return term.multiply(name) ? Formula(term) : unknown();
-  }
-
-  constexpr bool is_known() const { return is_known_; }
-  constexpr bool is_number() const { return is_known_ && (terms_.empty() || terms_[0].degree == 0); }
-  constexpr bool is_zero() const { return is_known_ && terms_.empty(); }
-  /// Its value when every name is 0.
-  constexpr std::int64_t constant() const {
-    return terms_.empty() || terms_.back().degree != 0 ? 0 : terms_.back().coefficient;
-  }
-  /// Whether no values of the names make it positive, and some make it negative.
-  constexpr bool is_negative() const {
-    for (const Term& term : terms_)
-      if (term.coefficient > 0) return false;
-    return is_known_ && !terms_.empty();
-  }
-  constexpr const SmallVector<Term>& terms() const { return terms_; }
-
-  friend constexpr Formula operator+(Formula lhs, const Formula& rhs) {
-    lhs.add_product({1}, rhs);
-    return lhs;
-  }
-  friend constexpr Formula operator-(Formula lhs, const Formula& rhs) {
-    lhs.add_product({-1}, rhs);
-    return lhs;
-  }
-  friend constexpr Formula operator*(const Formula& lhs, const Formula& rhs) {
-    Formula product;
-    product.is_known_ = lhs.is_known_ && rhs.is_known_;
-    for (const Term& term : lhs.terms_) product.add_product(term, rhs);
-    return product;
-  }
-
-  /// Long division, which takes the first term away until none is left.
-  friend constexpr Formula operator/(Formula rest, const Formula& divisor) {
-    if (!divisor.is_known_ || divisor.terms_.empty()) return unknown();
-    const Term& lead = divisor.terms_[0];
-    Formula quotient;
-    while (rest.is_known_ && quotient.is_known_ && !rest.terms_.empty()) {
-      Term term = rest.terms_[0];
-      bool divides = term.coefficient % lead.coefficient == 0;
-      for (std::size_t i = 0; divides && i < lead.length; i = lead.end_of(i) + 1)
-        divides = term.divide(lead.name_at(i));
-      if (!divides) return unknown();
-      term.coefficient /= lead.coefficient;
-      quotient.add(term);
-      term.coefficient = -term.coefficient;
-      rest.add_product(term, divisor);
-    }
-    quotient.is_known_ = quotient.is_known_ && rest.is_known_;
-    return quotient;
-  }
-
-  /// The quotient rounded down, which is a formula if all but the constant divides. `divisor` is positive.
-  constexpr Formula floor_divided(std::int64_t divisor) const {
-    const std::int64_t remainder = constant() % divisor;
-    return (*this - (remainder < 0 ? remainder + divisor : remainder)) / divisor;
-  }
-
-  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
-  constexpr Formula given(Formula zero) const {
-    if (const Formula monic = zero / zero.terms_[0].coefficient; monic.is_known_) zero = monic;
-    Formula rest = *this;
-    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i)
-      if (const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]); times.is_known_) {
-        rest = rest - times * zero;
-        --i;
-      }
-    return rest;
-  }
-
-  /// The one spelling, with the terms that are taken away last: 2*a*b+c-1.
-  friend constexpr Writer& operator<<(Writer& out, const Formula& formula) {
-    const char* plus = "";
-    for (const bool adds : {true, false}) {
-      for (const Term& term : formula.terms_) {
-        if ((term.coefficient > 0) != adds) continue;
-        const std::int64_t count = adds ? term.coefficient : -term.coefficient;
-        out << (adds ? plus : "-");
-        if (count != 1 || term.degree == 0) out << count << (term.degree == 0 ? "" : "*");
-        if (term.degree != 0) out << std::string_view(term.letters, term.length - 1);
-        plus = "+";
-      }
-    }
-    return formula.terms_.empty() ? out << '0' : out;
-  }
-
- private:
-  static constexpr std::int64_t most_terms = 32;
-
-  constexpr explicit Formula(const Term& term) { add(term); }
-
-  constexpr void add(const Term& term) {
-    if (term.coefficient == 0 || !is_known_) return;
-    std::int64_t place = 0;
-    while (place < terms_.size() && terms_[place].compare(term) < 0) ++place;
-    const bool is_new = place == terms_.size() || terms_[place].compare(term) != 0;
-    const Checked sum = Checked(is_new ? 0 : terms_[place].coefficient) + term.coefficient;
-    if (is_new) terms_.insert(place, term);
-    terms_[place].coefficient = sum.value;
-    is_known_ = !sum.overflowed && sum.value != INT64_MIN && terms_.size() <= most_terms;
-    if (sum.value == 0) terms_.erase(place);
-  }
-
-  constexpr void add_product(const Term& factor, const Formula& other) {
-    is_known_ = is_known_ && other.is_known_;
-    for (Term term : other.terms_) {
-      if (multiply_overflows(term.coefficient, factor.coefficient, term.coefficient)) is_known_ = false;
-      for (std::size_t i = 0; i < factor.length; i = factor.end_of(i) + 1)
-        if (!term.multiply(factor.name_at(i))) is_known_ = false;
-      add(term);
-    }
-  }
-
-  SmallVector<Term> terms_;  // in the order of Term::compare, and none is 0
-  bool is_known_ = true;
-};
-
-}  // namespace xshape::detail
-
-// ============================================== xshape/shape/limits.hpp ==============================================
-// The largest shapes that are valid. The limits keep recursion shallow and memory small whatever the input.
-
-#include <cstdint>
-
-namespace xshape {
-
-inline constexpr std::int64_t max_rank = 64;
-
-/// `f32[]` has depth 0 and `(f32[])` depth 1.
-inline constexpr std::int64_t max_tuple_depth = 64;
-
-/// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
-inline constexpr std::int64_t max_tuple_elements = 65536;
-
-/// The characters of a named size in its one spelling, and how deep the parentheses of its text nest.
-inline constexpr std::int64_t max_formula_length = 31;
-inline constexpr std::int64_t max_formula_depth = 16;
 
 }  // namespace xshape
 
@@ -1235,14 +1022,362 @@ class Scanner {
 
 }  // namespace xshape::detail
 
+// ============================================== xshape/core/checked.hpp ==============================================
+// Integer arithmetic that remembers an overflow, so that a formula is written once and tested once, at its end.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+struct Checked {
+  constexpr Checked(std::int64_t start = 0) : value(start) {}
+
+  friend constexpr Checked operator+(Checked lhs, Checked rhs) {
+    Checked sum;
+    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
+    return sum;
+  }
+  friend constexpr Checked operator-(Checked lhs, Checked rhs) {
+    Checked rest;
+    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
+    return rest;
+  }
+  friend constexpr Checked operator*(Checked lhs, Checked rhs) {
+    Checked all;
+    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
+    return all;
+  }
+  constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
+  constexpr Checked& operator*=(Checked other) { return *this = *this * other; }
+
+  std::int64_t value;
+  bool overflowed = false;
+};
+
+constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
+constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
+
+/// Never negative. Neither may be INT64_MIN.
+constexpr std::int64_t greatest_common_divisor(std::int64_t a, std::int64_t b) {
+  if (b != 0) return greatest_common_divisor(b, a % b);
+  return a < 0 ? -a : a;
+}
+
+/// For n >= 0 and divisor > 0. Never overflows.
+constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
+  return n / divisor + (n % divisor != 0 ? 1 : 0);
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/shape/formula.hpp ==============================================
+// The arithmetic of named sizes: polynomials with integer coefficients. A factor is a name, or a quotient that was
+// rounded down, which counts as a name that is spelled `(H/2)`.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+/// A coefficient times some factors.
+struct Term {
+  static constexpr bool leaves_slots_unset = true;
+
+  /// Where the name that starts at `start` ends.
+  constexpr std::size_t end_of(std::size_t start) const {
+    while (letters[start] != ' ') ++start;
+    return start;
+  }
+  constexpr std::string_view name_at(std::size_t start) const { return {letters + start, end_of(start) - start}; }
+
+  constexpr bool is_one_quotient() const { return degree == 1 && letters[0] == '('; }
+
+  /// False if there is no room.
+  constexpr bool multiply(std::string_view name) {
+    const std::size_t width = name.size() + 1;
+    if (length + width > sizeof letters) return false;
+    std::size_t place = 0;
+    while (place < length && name_at(place) < name) place = end_of(place) + 1;
+    for (std::size_t i = length; i > place; --i) letters[i - 1 + width] = letters[i - 1];
+    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : ' ';
+    length += width;
+    ++degree;
+    return true;
+  }
+
+  /// False if the name is not among its own.
+  constexpr bool divide(std::string_view name) {
+    std::size_t place = 0;
+    while (place < length && name_at(place) != name) place = end_of(place) + 1;
+    if (place == length) return false;
+    for (length -= name.size() + 1; place < length; ++place) letters[place] = letters[place + name.size() + 1];
+    --degree;
+    return true;
+  }
+
+  /// Negative if this term is written before the other: by falling degree, and then alphabetically.
+  constexpr int compare(const Term& other) const {
+    if (degree != other.degree) return other.degree - degree;
+    return std::string_view(letters, length).compare({other.letters, other.length});
+  }
+
+  std::int64_t coefficient = 0;
+  int degree = 0;
+  std::size_t length = 0;
+  char letters[96]{};  // the factors in alphabetical order, each followed by a blank
+};
+
+/// What cannot be held is unknown, and so is all that follows from it.
+class Formula {
+ public:
+  constexpr Formula(std::int64_t number = 0) { add({number}); }
+  constexpr explicit Formula(const Term& term) { add(term); }
+
+  static constexpr Formula unknown() {
+    Formula result;
+    result.is_known_ = false;
+    return result;
+  }
+
+  static constexpr Formula named(std::string_view name) {
+    Term term{1};
+    return term.multiply(name) ? Formula(term) : unknown();
+  }
+
+  constexpr bool is_known() const { return is_known_; }
+  constexpr bool is_number() const { return is_known_ && (terms_.empty() || terms_[0].degree == 0); }
+  constexpr bool is_zero() const { return is_known_ && terms_.empty(); }
+  /// Its value when every name is 0.
+  constexpr std::int64_t constant() const {
+    return terms_.empty() || terms_.back().degree != 0 ? 0 : terms_.back().coefficient;
+  }
+  /// Whether no values of the names make it positive, and some make it negative.
+  constexpr bool is_negative() const {
+    for (const Term& term : terms_)
+      if (term.coefficient > 0) return false;
+    return is_known_ && !terms_.empty();
+  }
+  constexpr const SmallVector<Term>& terms() const { return terms_; }
+
+  /// The greatest that divides `number`, and each coefficient but the constant.
+  constexpr std::int64_t common_divisor(std::int64_t number = 0) const {
+    for (const Term& term : terms_)
+      if (term.degree != 0) number = greatest_common_divisor(number, term.coefficient);
+    return number;
+  }
+  /// As 2*n+1 never is of 2. `divisor` is not 0.
+  constexpr bool is_never_multiple_of(std::int64_t divisor) const {
+    return is_known_ && constant() % common_divisor(divisor) != 0;
+  }
+
+  friend constexpr Formula operator+(Formula lhs, const Formula& rhs) {
+    lhs.add_product({1}, rhs);
+    return lhs;
+  }
+  friend constexpr Formula operator-(Formula lhs, const Formula& rhs) {
+    lhs.add_product({-1}, rhs);
+    return lhs;
+  }
+  friend constexpr Formula operator*(const Formula& lhs, const Formula& rhs) {
+    Formula product;
+    product.is_known_ = lhs.is_known_ && rhs.is_known_;
+    for (const Term& term : lhs.terms_) product.add_product(term, rhs);
+    return product;
+  }
+
+  /// Unknown unless it is exact. This is long division, which takes the first term away until none is left.
+  friend constexpr Formula operator/(Formula rest, const Formula& divisor) {
+    if (!divisor.is_known_ || divisor.terms_.empty()) return unknown();
+    const Term& lead = divisor.terms_[0];
+    Formula quotient;
+    while (rest.is_known_ && quotient.is_known_ && !rest.terms_.empty()) {
+      Term term = rest.terms_[0];
+      bool divides = term.coefficient % lead.coefficient == 0;
+      for (std::size_t i = 0; divides && i < lead.length; i = lead.end_of(i) + 1)
+        divides = term.divide(lead.name_at(i));
+      if (!divides) return unknown();
+      term.coefficient /= lead.coefficient;
+      quotient.add(term);
+      term.coefficient = -term.coefficient;
+      rest.add_product(term, divisor);
+    }
+    quotient.is_known_ = quotient.is_known_ && rest.is_known_;
+    return quotient;
+  }
+
+  /// With what is left of each coefficient, from 0 to `divisor` - 1.
+  constexpr Formula remainders(std::int64_t divisor) const {
+    Formula rest;
+    for (Term term : terms_) {
+      term.coefficient %= divisor;
+      if (term.coefficient < 0) term.coefficient += divisor;
+      rest.add(term);
+    }
+    return rest;
+  }
+
+  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
+  constexpr Formula given(const Formula& zero) const {
+    Formula rest = *this;
+    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i) {
+      const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]);
+      if (times.is_known_) {
+        rest = rest - times * zero;
+        --i;
+      }
+    }
+    return rest;
+  }
+
+ private:
+  static constexpr std::int64_t most_terms = 32;
+
+  constexpr void add(const Term& term) {
+    if (term.coefficient == 0 || !is_known_) return;
+    std::int64_t place = 0;
+    while (place < terms_.size() && terms_[place].compare(term) < 0) ++place;
+    const bool is_new = place == terms_.size() || terms_[place].compare(term) != 0;
+    const Checked sum = Checked(is_new ? 0 : terms_[place].coefficient) + term.coefficient;
+    if (is_new) terms_.insert(place, term);
+    terms_[place].coefficient = sum.value;
+    is_known_ = !sum.overflowed && sum.value != INT64_MIN && terms_.size() <= most_terms;
+    if (sum.value == 0) terms_.erase(place);
+  }
+
+  constexpr void add_product(const Term& factor, const Formula& other) {
+    is_known_ = is_known_ && other.is_known_;
+    for (Term term : other.terms_) {
+      if (multiply_overflows(term.coefficient, factor.coefficient, term.coefficient)) is_known_ = false;
+      for (std::size_t i = 0; i < factor.length; i = factor.end_of(i) + 1)
+        if (!term.multiply(factor.name_at(i))) is_known_ = false;
+      add(term);
+    }
+  }
+
+  SmallVector<Term> terms_;  // in the order of Term::compare, and none is 0
+  bool is_known_ = true;
+};
+
+}  // namespace xshape::detail
+
+// ============================================== xshape/shape/limits.hpp ==============================================
+// The largest shapes that are valid. The limits keep recursion shallow and memory small whatever the input.
+
+#include <cstdint>
+
+namespace xshape {
+
+inline constexpr std::int64_t max_rank = 64;
+
+/// `f32[]` has depth 0 and `(f32[])` depth 1.
+inline constexpr std::int64_t max_tuple_depth = 64;
+
+/// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
+inline constexpr std::int64_t max_tuple_elements = 65536;
+
+/// The characters of a named size in its one spelling, which leave a Dim 64 bytes; and how deep its parentheses nest.
+inline constexpr std::int64_t max_formula_length = 55;
+inline constexpr std::int64_t max_formula_depth = 16;
+
+}  // namespace xshape
+
+// ========================================== xshape/shape/write_formula.hpp ===========================================
+// The one spelling of a formula.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+/// Without its sign.
+constexpr void write_term(Writer& out, const Term& term) {
+  const std::int64_t count = term.coefficient < 0 ? -term.coefficient : term.coefficient;
+  if (count == 1 && term.is_one_quotient()) {
+    out << view_of(term.letters + 1, term.length - 3);  // It needs no parentheses.
+    return;
+  }
+  const bool shows_count = count != 1 || term.degree == 0;
+  if (shows_count) out << count;
+  for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1)
+    out << (shows_count || i != 0 ? "*" : "") << term.name_at(i);
+}
+
+/// Multiplied out, with the terms that are taken away last: 2*a*b+c-1.
+constexpr Writer& operator<<(Writer& out, const Formula& formula) {
+  const char* plus = "";
+  for (const Term& term : formula.terms()) {
+    if (term.coefficient < 0) continue;
+    write_term(out << plus, term);
+    plus = "+";
+  }
+  for (const Term& term : formula.terms())
+    if (term.coefficient < 0) write_term(out << '-', term);
+  return formula.terms().empty() ? out << '0' : out;
+}
+
+/// formula = factor * times + rest, for the first factor that most of its terms have.
+struct Factoring {
+  constexpr explicit Factoring(const Formula& formula) {
+    for (const Term& term : formula.terms()) {
+      for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1) {
+        Formula others;
+        for (Term each : formula.terms())
+          if (each.divide(term.name_at(i))) others = others + Formula(each);
+        if (others.terms().size() <= times.terms().size()) continue;
+        factor = Formula::named(term.name_at(i));
+        times = others;
+      }
+    }
+    rest = formula - factor * times;
+  }
+
+  Formula factor;
+  Formula times;
+  Formula rest;
+};
+
+/// With common factors taken out: a*(b+c), (a+1)*(b-2). Text has no sign in front, so the formula is not negative.
+XSHAPE_COLD constexpr Text factored(const Formula& formula, bool is_operand = false) {
+  const auto [factor, times, rest] = Factoring(formula);
+  const std::int64_t sign = times.is_negative() ? -1 : 1;
+  const Formula more = rest / times;
+  Text text;
+  if (times.terms().size() < 2) {
+    text = format("{}", formula);
+    if (formula.terms().size() == 1 && !formula.terms()[0].is_one_quotient()) return text;
+  } else if (more.is_known()) {
+    return format("{}*{}", factored((factor + more) * sign, true), factored(times * sign, true));
+  } else if (sign < 0) {
+    text = format("{}-{}", factored(rest), factored(0 - factor * times));
+  } else if (rest.is_negative()) {
+    text = format("{}-{}", factored(factor * times), factored(0 - rest, true));
+  } else {
+    text = format("{}+{}", factored(factor * times), factored(rest));
+  }
+  if (is_operand) return format("({})", text);
+  return text;
+}
+
+/// Multiplied out, unless that is too long for a size.
+constexpr Text spelling_of(const Formula& formula) {
+  Text text = format("{}", formula);
+  if (text.size() > max_formula_length) return factored(formula);
+  return text;
+}
+
+}  // namespace xshape::detail
+
 // =========================================== xshape/shape/read_formula.hpp ===========================================
-// Reads a named size.
+// Reads a named size, and divides one. Each needs the other, since a quotient is kept as its text.
 //
 //   sum     = product {("+" | "-") product}
 //   product = factor {("*" | "/") factor}
 //   factor  = name | number | "(" sum ")"
 //   name    = (letter | "_") {letter | digit | "_"}
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -1251,6 +1386,14 @@ namespace xshape::detail {
 constexpr bool is_one_name(std::string_view text) {
   Scanner in(text);
   return is_letter(in.peek_raw()) && in.word().size() == text.size();
+}
+
+constexpr Formula rounded_down(const Formula& dividend, std::int64_t divisor);
+
+/// What `/` means in a size. A divisor that has a name must divide exactly.
+constexpr Formula quotient_of(const Formula& dividend, const Formula& divisor) {
+  if (divisor.is_number() && divisor.constant() > 0) return rounded_down(dividend, divisor.constant());
+  return dividend / divisor;
 }
 
 /// The first fault stays in `failure`, and the scanner stays at it.
@@ -1276,9 +1419,9 @@ struct FormulaReader {
       in.advance();
       const Formula next = factor(depth);
       const bool were_known = result.is_known() && next.is_known();
-      if (divides) result = result / next;
+      if (divides) result = quotient_of(result, next);
       if (!divides) result = result * next;
-      if (divides && were_known && !result.is_known()) fail("a division in a size must be exact");
+      if (divides && were_known && !result.is_known()) fail("a divisor must be a positive number, or divide exactly");
     }
     return result;
   }
@@ -1306,6 +1449,57 @@ struct FormulaReader {
   }
 };
 
+/// A factor such as `((H+1)/2)`, taken apart.
+struct Quotient {
+  constexpr explicit Quotient(std::string_view factor) {
+    std::size_t slash = factor.size() - 1;
+    while (factor[slash] != '/') --slash;
+    Scanner above(factor.substr(1, slash - 1));
+    dividend = FormulaReader{above}.sum();
+    Scanner(factor.substr(slash + 1)).integer(divisor);
+  }
+
+  Formula dividend;
+  std::int64_t divisor = 1;
+};
+
+/// Since x/2 + (x+1)/2 is x, a half can be written in two ways. This takes the one with fewer terms, or else x/2.
+XSHAPE_COLD constexpr Formula with_plainest_halves(const Formula& formula) {
+  if (formula.terms().size() < 2) return formula;
+  for (const Term& term : formula.terms()) {
+    if (!term.is_one_quotient()) continue;
+    const Quotient half(term.name_at(0));
+    if (half.divisor != 2) continue;
+    const Formula other_way = half.dividend - rounded_down(half.dividend + 1, 2);
+    const Formula rewritten = formula - Formula(term) + other_way * term.coefficient;
+    const std::int64_t saved = formula.terms().size() - rewritten.terms().size();
+    if (rewritten.is_known() && saved + half.dividend.constant() > 0) return with_plainest_halves(rewritten);
+  }
+  return formula;
+}
+
+/// What divides exactly stands outside, and a quotient of a quotient is one. So (H-1)/2 is (H+1)/2-1, and H/2/2 is H/4.
+/// `divisor` is positive.
+XSHAPE_COLD constexpr Formula rounded_down(const Formula& dividend, std::int64_t divisor) {
+  if (!dividend.is_known() || divisor == 1) return dividend;
+  const Formula plain = with_plainest_halves(dividend);
+  const Formula rest = plain.remainders(divisor);
+  Formula whole = (plain - rest) / divisor;
+  if (rest.is_number()) return whole;
+  if (!whole.is_zero()) return whole + rounded_down(rest, divisor);
+
+  if (const std::int64_t common = rest.common_divisor(divisor); common > 1)
+    return rounded_down(rounded_down(rest, common), divisor / common);
+  for (const Term& term : rest.terms()) {
+    if (!term.is_one_quotient() || term.coefficient != 1) continue;
+    const Quotient inner(term.name_at(0));
+    const Checked both = Checked(inner.divisor) * divisor;
+    if (both.overflowed) return Formula::unknown();
+    return rounded_down(inner.dividend + (rest - Formula(term)) * inner.divisor, both.value);
+  }
+  return Formula::named(format(rest.terms().size() == 1 ? "({}/{})" : "(({})/{})", rest, divisor));
+}
+
 }  // namespace xshape::detail
 
 // =============================================== xshape/shape/dim.hpp ================================================
@@ -1321,10 +1515,12 @@ namespace xshape {
 namespace detail {
 
 // These are not constexpr, so a compiler refuses the size and names the function.
-[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) { raise(error("size {} is negative", size)); }
-[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_31_characters(std::string_view text,
+[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) {
+  raise(Error(format("size {} is negative", size)));
+}
+[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_55_characters(std::string_view text,
                                                                                      const char* why) {
-  raise(error("size {}: {}", text.substr(0, 60), why));
+  raise(Error(format("size {}: {}", text.substr(0, 60), why)));
 }
 
 }  // namespace detail
@@ -1372,7 +1568,7 @@ struct Dim {
     read(reader);
     if (!in.at_end()) reader.fail("expected + - * or /");
     if (reader.failure != nullptr)
-      detail::a_named_size_is_a_formula_in_names_of_at_most_31_characters(text, reader.failure);
+      detail::a_named_size_is_a_formula_in_names_of_at_most_55_characters(text, reader.failure);
   }
 
   constexpr bool is_static() const { return code >= 0; }
@@ -1407,16 +1603,25 @@ struct Dim {
     return lhs.code >= 0 && lhs.code == static_cast<std::int64_t>(rhs);
   }
 
-  /// With `dyn` these give `dyn`. So does an inexact division, a bounded operand, or a result too long to hold; but
-  /// no Shape or Tensor takes such a result, so that it cannot pass for a size that is checked.
+  /// Division rounds down. With `dyn` these give `dyn`. So does a bounded operand, an inexact division by a name, or a
+  /// result too long to hold; but no Shape or Tensor takes such a result, so that it cannot pass for a checked size.
   friend constexpr Dim operator+(const Dim& a, const Dim& b) { return written(a.formula() + b.formula(), a, b); }
   friend constexpr Dim operator-(const Dim& a, const Dim& b) { return written(a.formula() - b.formula(), a, b); }
   friend constexpr Dim operator*(const Dim& a, const Dim& b) { return written(a.formula() * b.formula(), a, b); }
-  friend constexpr Dim operator/(const Dim& a, const Dim& b) { return written(a.formula() / b.formula(), a, b); }
+  friend constexpr Dim operator/(const Dim& a, const Dim& b) {
+    return written(detail::quotient_of(a.formula(), b.formula()), a, b);
+  }
 
   // The rest is for the library's own use. The data is public only so that a Dim can be a template argument.
 
   static constexpr bool leaves_slots_unset = true;
+
+#if defined(__NVCC__)
+  /// nvcc hands a template argument to the host's compiler as the list of its members.
+  constexpr Dim(std::int64_t its_code, const char (&letters)[max_formula_length + 1]) : code(its_code) {
+    for (std::size_t i = 0; letters[i] != '\0'; ++i) spelling[i] = letters[i];
+  }
+#endif
 
   constexpr detail::Formula formula() const {
     if (is_static()) return code;
@@ -1427,10 +1632,12 @@ struct Dim {
 
   /// `dyn` if no Dim can hold it.
   static constexpr Dim of(const detail::Formula& formula) {
-    if (!formula.is_known() || formula.is_negative()) return spelled("");
-    if (formula.is_number()) return formula.constant();
-    detail::Writer out;
-    return spelled((out << formula).text.size() <= max_formula_length ? out.text.view() : "");
+    if (formula.is_number() && !formula.is_negative()) return formula.constant();
+    const detail::Formula plain = detail::with_plainest_halves(formula);
+    if (!plain.is_known() || plain.is_negative()) return spelled("");
+    if (plain.is_number()) return plain.constant();
+    const Text text = detail::spelling_of(plain);
+    return spelled(text.size() <= max_formula_length ? text.view() : "");
   }
 
   /// Becomes the formula that comes next, unless the reader fails.
@@ -1438,7 +1645,7 @@ struct Dim {
     const detail::Formula formula = reader.sum();
     if (formula.is_negative()) reader.fail("a size cannot be negative");
     *this = of(formula);
-    if (!is_static() && !is_named()) reader.fail("a named size has at most 31 characters when it is multiplied out");
+    if (!is_static() && !is_named()) reader.fail("a named size has at most 55 characters, and 32 terms");
   }
 
   /// Whether it is a `dyn` that an operator gave in place of a formula.
@@ -1671,7 +1878,7 @@ namespace xshape {
 class DynShape : public detail::indexable::Members<DynShape> {
  public:
   /// The empty tuple.
-  constexpr DynShape() = default;
+  constexpr DynShape() {}  // not `= default`, or `DynShape()` would first zero the room for eight sizes
 
   /// A row-major array; or, with no sizes, a token or an opaque handle.
   constexpr explicit DynShape(ElementType type) : type_(type) {}
@@ -1709,20 +1916,21 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr const Sizes& dims() const& XSHAPE_LIFETIMEBOUND { return dims_; }
   constexpr Sizes dims() && { return dims_; }
   constexpr Dim dim(std::int64_t i) const {
-    if (i < 0 || i >= dims_.size()) detail::raise(detail::error("a shape of rank {} has no dimension {}", rank(), i));
+    if (i < 0 || i >= dims_.size())
+      detail::raise(Error(detail::format("a shape of rank {} has no dimension {}", rank(), i)));
     return dims_[i];
   }
 
   /// Dim::size() of each dimension.
   XSHAPE_NOINLINE constexpr Dims sizes() const {
     Dims result;
-    for (const Dim dim : dims_) result.push_back(dim.size());
+    for (const Dim& dim : dims_) result.push_back(dim.size());
     return result;
   }
 
   /// Whether every size is known, in every element of a tuple too.
   XSHAPE_NOINLINE constexpr bool is_static() const {
-    for (const Dim dim : dims_)
+    for (const Dim& dim : dims_)
       if (!dim.is_static()) return false;
     for (const DynShape& element : elements_)
       if (!element.is_static()) return false;
@@ -1795,13 +2003,18 @@ constexpr Writer& operator<<(Writer& out, const DynShape& shape) {
 }  // namespace xshape
 
 // ============================================= xshape/shape/message.hpp ==============================================
-// Errors that quote shapes. Unlike `error`, `refusal` is no template, so hundreds of messages cost little to compile.
+// The wording of errors. `error` is no template, so hundreds of messages cost little to compile.
 
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <type_traits>
 
 namespace xshape::detail {
+
+/// What converts to a type that Quoted keeps as it is.
+template <class T>
+concept plain_to_quote = std::is_same_v<T, int> || std::is_convertible_v<const T&, const char*>;
 
 /// One value in a message. It borrows what it is made from.
 class Quoted {
@@ -1814,6 +2027,12 @@ class Quoted {
   constexpr Quoted(const Text& text) : kind_(Kind::text), text_(&text) {}
   constexpr Quoted(const Dims& list) : kind_(Kind::list), list_(&list) {}
   constexpr Quoted(const DynShape& shape) : kind_(Kind::shape), shape_(&shape) {}
+  constexpr Quoted(const Error& cause) : Quoted(cause.message()) {}
+
+  /// Any other value is written into `room`, which lasts until the end of the call.
+  template <class T>
+    requires(!plain_to_quote<T>)
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr Quoted(const T& value, Text&& room = {}) : Quoted(room = format("{}", value)) {}
 
   constexpr Writer& write(Writer& out) const {
     switch (kind_) {
@@ -1844,7 +2063,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-XSHAPE_COLD XSHAPE_NOINLINE constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error error(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));
@@ -1903,7 +2122,7 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
   const DynShape* part = &shape;
   for (const std::int64_t i : path) {
     if (i < 0 || i >= part->elements().size())
-      return detail::refusal("subshape: path {} is not in {}, since {} has no element {}", {path, shape, *part, i});
+      return detail::error("subshape: path {} is not in {}, since {} has no element {}", {path, shape, *part, i});
     part = &part->elements()[i];
   }
   return *part;
@@ -1911,16 +2130,16 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
 
 /// subshape(with_subshape(shape, path, part), path) == part.
 constexpr Result<DynShape> with_subshape(const DynShape& shape, const ShapeIndex& path, const DynShape& part) {
-  if (auto old = subshape(shape, path); !old) return old;
+  XSHAPE_RETURN_IF_ERROR(subshape(shape, path));
   return detail::replace_at(shape, path, 0, part);
 }
 
 /// The array without one of its dimensions. The layout keeps the order of the others, and all else.
 constexpr Result<DynShape> delete_dimension(const DynShape& shape, std::int64_t dimension) {
-  if (!shape.is_array()) return detail::refusal("delete_dimension: {} is not an array", {shape});
+  if (!shape.is_array()) return detail::error("delete_dimension: {} is not an array", {shape});
   if (dimension < 0 || dimension >= shape.rank())
-    return detail::refusal("delete_dimension: {} has rank {}, so it has no dimension {}",
-                           {shape, shape.rank(), dimension});
+    return detail::error("delete_dimension: {} has rank {}, so it has no dimension {}",
+                         {shape, shape.rank(), dimension});
   Sizes dims = shape.dims();
   dims.erase(dimension);
   if (!shape.has_layout()) return shape.with_dims(dims).without_layout();
@@ -2056,30 +2275,28 @@ constexpr bool is_within_limits(const DynShape& array) { return is_within_limits
 
 /// Why `is_within_limits` is false.
 constexpr Error beyond_limits(const DynShape& array) {
-  if (array.rank() > max_rank) return refusal("rank {} is above the limit of {}", {array.rank(), max_rank});
-  return refusal("{} is too large: its size in bytes overflows 64 bits", {array});
+  if (array.rank() > max_rank) return error("rank {} is above the limit of {}", {array.rank(), max_rank});
+  return error("{} is too large: its size in bytes overflows 64 bits", {array});
 }
 
-constexpr Error nested_too_deep() { return refusal("tuples are nested more than {} deep", {max_tuple_depth}); }
-constexpr Error too_many_elements() {
-  return refusal("a tuple has more than {} elements in all", {max_tuple_elements});
-}
+constexpr Error nested_too_deep() { return error("tuples are nested more than {} deep", {max_tuple_depth}); }
+constexpr Error too_many_elements() { return error("a tuple has more than {} elements in all", {max_tuple_elements}); }
 
 constexpr Result<void> validate_layout(const DynShape& array, const DynLayout& layout) {
   if (!is_permutation(layout.minor_to_major, array.rank()))
-    return refusal("layout {} is not a permutation of the {} dimensions of {}",
-                   {layout.minor_to_major, array.rank(), array});
-  if (layout.tiles.size() > max_rank) return refusal("the layout of {} has more than {} tiles", {array, max_rank});
+    return error("layout {} is not a permutation of the {} dimensions of {}",
+                 {layout.minor_to_major, array.rank(), array});
+  if (layout.tiles.size() > max_rank) return error("the layout of {} has more than {} tiles", {array, max_rank});
   for (const Dims& tile : layout.tiles) {
     if (tile.empty() || tile.size() > max_rank)
-      return refusal("a tile of {} has {} sizes, but needs 1 to {}", {array, tile.size(), max_rank});
+      return error("a tile of {} has {} sizes, but needs 1 to {}", {array, tile.size(), max_rank});
     for (const std::int64_t size : tile)
-      if (size < 1 && size != combine) return refusal("tile size {} of {} is not positive", {size, array});
-    if (tile.back() == combine) return refusal("a tile of {} ends in *, which has nothing to merge into", {array});
+      if (size < 1 && size != combine) return error("tile size {} of {} is not positive", {size, array});
+    if (tile.back() == combine) return error("a tile of {} ends in *, which has nothing to merge into", {array});
   }
-  if (layout.element_bits < 0) return refusal("element size {} of {} is negative", {layout.element_bits, array});
-  if (layout.memory_space < 0) return refusal("memory space {} of {} is negative", {layout.memory_space, array});
-  if (layout.tail_padding < 1) return refusal("tail padding {} of {} is not positive", {layout.tail_padding, array});
+  if (layout.element_bits < 0) return error("element size {} of {} is negative", {layout.element_bits, array});
+  if (layout.memory_space < 0) return error("memory space {} of {} is negative", {layout.memory_space, array});
+  if (layout.tail_padding < 1) return error("tail padding {} of {} is not positive", {layout.tail_padding, array});
   return {};
 }
 
@@ -2088,18 +2305,17 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
   if (shape.is_array()) {
     if (!is_within_limits(shape)) return beyond_limits(shape);
     for (const Dim& size : shape.dims())
-      if (size.has_decayed()) return refusal("a size of {} is a formula that is inexact or too long to hold", {shape});
+      if (size.has_decayed()) return error("a size of {} is a formula that is inexact or too long to hold", {shape});
     if (shape.has_default_layout() || !shape.has_layout()) return {};
     return validate_layout(shape, shape.layout());
   }
-  if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return refusal("the element type is invalid");
-  if (shape.rank() != 0) return refusal("{} shapes have no dimensions", {shape.element_type()});
-  if (!shape.has_default_layout()) return refusal("{} shapes have no layout", {shape.element_type()});
+  if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return error("the element type is invalid");
+  if (shape.rank() != 0) return error("{} shapes have no dimensions", {shape.element_type()});
+  if (!shape.has_default_layout()) return error("{} shapes have no layout", {shape.element_type()});
   if (shape.is_tuple() && depth >= max_tuple_depth) return nested_too_deep();
   elements += shape.elements().size();
   if (elements > max_tuple_elements) return too_many_elements();
-  for (const DynShape& element : shape.elements())
-    if (auto valid = validate_at(element, depth + 1, elements); !valid) return valid;
+  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(validate_at(element, depth + 1, elements));
   return {};
 }
 
@@ -2109,7 +2325,7 @@ constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
   if (shape.is_array()) total = in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
   if (has_unbounded(shape.dims())) return -1;
-  for (const Dim dim : shape.dims()) total *= dim.size();
+  for (const Dim& dim : shape.dims()) total *= dim.size();
   for (const DynShape& element : shape.elements()) {
     const std::int64_t part = total_size(element, in_bytes);
     if (part < 0) return -1;
@@ -2169,7 +2385,8 @@ constexpr auto sentence_of() {
   }();
   const auto result = Source::get();
   Say<size + 1> said{};
-  for (std::size_t i = 0; i < size; ++i) said.text[i] = result.error().message()[i];
+  // With the closing 0, or clang prints a sentence of 64 or 128 letters as numbers.
+  for (std::size_t i = 0; i <= size; ++i) said.text[i] = result.error().message()[i];
   return said;
 }
 
@@ -2357,6 +2574,7 @@ struct Layout : detail::FullLayout<Layout<minor_to_major...>, 0, 0, 1> {};
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -2371,13 +2589,30 @@ struct WithLayout;
 template <class Array, std::int64_t dimension>
 struct WithoutDimension;
 
+template <std::size_t i, class T>
+struct Numbered {
+  using Type = T;
+};
+template <class Numbers, class... Types>
+struct AllNumbered;
+template <std::size_t... i, class... Types>
+struct AllNumbered<std::index_sequence<i...>, Types...> : Numbered<i, Types>... {};
+
+template <std::size_t i, class T>
+Numbered<i, T> numbered(const Numbered<i, T>*);
+template <std::size_t i>
+indexable::NoMembers numbered(...);
+
+/// With no recursion, so that to ask for each of many costs no more than in proportion.
 template <std::size_t i, class... Types>
-struct Nth {};
-template <std::size_t i, class First, class... Rest>
-struct Nth<i, First, Rest...> : Nth<i - 1, Rest...> {};
+struct Nth : decltype(numbered<i>(static_cast<AllNumbered<std::index_sequence_for<Types...>, Types...>*>(nullptr))) {};
 template <class First, class... Rest>
 struct Nth<0, First, Rest...> {
   using Type = First;
+};
+template <class First, class Second, class... Rest>
+struct Nth<1, First, Second, Rest...> {
+  using Type = Second;
 };
 template <std::size_t i, class... Types>
 using nth_t = typename Nth<i, Types...>::Type;
@@ -2473,16 +2708,34 @@ struct Tuple {
 
   constexpr operator DynShape() const {
     Vector<DynShape> elements;
-    (elements.push_back(Shapes{}), ...);
-    return DynShape::tuple(elements);
+    elements.reserve(size());
+    static_cast<void>(std::initializer_list<const DynShape*>{&elements.push_back(Shapes{})...});
+    return DynShape::tuple_of(detail::move(elements));
   }
 };
 
+namespace detail {
+
+template <std::size_t i, std::size_t count>
+struct NoSuchMember {
+  static constexpr Result<void> get() {
+    return error("get: a tuple of {} has no member {}; they are counted from 0", {count, i});
+  }
+};
+
+}  // namespace detail
+
 /// Member i of any tuple: of shapes, of traced values, or a std::tuple of tensors.
-template <std::size_t i, class AnyTuple>
-  requires requires(const AnyTuple& tuple) { tuple.template get<i>(); }
-constexpr auto get(const AnyTuple& tuple) {
-  return tuple.template get<i>();
+template <std::size_t i, class AnyTuple, std::size_t count = std::tuple_size<std::remove_cvref_t<AnyTuple>>::value>
+constexpr decltype(auto) get(AnyTuple&& tuple) {
+  if constexpr (i >= count) {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoSuchMember<i, count>>>*();
+  } else if constexpr (requires { tuple.template get<i>(); }) {
+    return std::forward<AnyTuple>(tuple).template get<i>();
+  } else {
+    using std::get;  // which is the more specialised
+    return get<i>(std::forward<AnyTuple>(tuple));
+  }
 }
 
 /// Exact, as for DynShape: each shape has one type.
@@ -2531,13 +2784,20 @@ struct Summary {
   ElementType type = ElementType::invalid;
   bool row_major = true;
   std::size_t count = 0;  // of sizes, or of a tuple's members
+  std::size_t parts = 0;  // of a tuple, at all depths
   Dim sizes[capacity]{};
 };
 
+/// The shape and all that is in it, level by level, so that the members of a tuple follow each other.
+constexpr Vector<const DynShape*> parts_of(const DynShape& shape) {
+  Vector<const DynShape*> parts{&shape};
+  for (std::int64_t i = 0; i < parts.size(); ++i)
+    for (const DynShape& member : parts[i]->elements()) parts.push_back(&member);
+  return parts;
+}
+
 template <std::size_t capacity>
-constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
-  if (!result.ok()) return {};
-  const DynShape& shape = *result;
+constexpr Summary<capacity> summarize(const DynShape& shape) {
   Summary<capacity> brief{true, shape.element_type(), shape.has_default_layout() || !shape.has_layout()};
   brief.count = static_cast<std::size_t>(shape.is_tuple() ? shape.elements().size() : shape.rank());
   const Dim* sizes = shape.dims().data();
@@ -2546,15 +2806,55 @@ constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
   return brief;
 }
 
+template <std::size_t capacity>
+constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
+  if (!result.ok()) return {};
+  Summary<capacity> brief = summarize<capacity>(*result);
+  if (brief.type == ElementType::tuple) brief.parts = static_cast<std::size_t>(parts_of(*result).size());
+  return brief;
+}
+
 template <class Source, std::size_t capacity = 8>
 inline constexpr Summary<capacity> summary = summarize<capacity>(Source::get());
 
-template <class Source, std::size_t i>
-struct MemberOf {
+/// One more run of the rule serves all the parts of a tuple.
+template <class Source>
+struct TupleSummary {
+  constexpr TupleSummary() {
+    const Result<DynShape> whole = Source::get();
+    std::size_t k = 0;
+    std::size_t next = 1;
+    for (const DynShape* part : parts_of(*whole)) {
+      parts[k] = summarize<8>(*part);
+      first_members[k++] = next;
+      next += static_cast<std::size_t>(part->elements().size());
+    }
+  }
+
+  Summary<> parts[summary<Source>.parts]{};
+  std::size_t first_members[summary<Source>.parts]{};
+};
+template <class Source>
+inline constexpr TupleSummary<Source> tuple_summary{};
+
+/// A Source for part k of another.
+template <class Source, std::size_t k>
+struct PartOfTuple {
   static constexpr Result<DynShape> get() {
     const Result<DynShape> whole = Source::get();
-    return whole->elements()[i];
+    return *parts_of(*whole)[k];
   }
+};
+template <class Source, std::size_t k>
+inline constexpr Summary<8> summary<PartOfTuple<Source, k>, 8> = tuple_summary<Source>.parts[k];
+
+template <class Source, std::size_t i>
+struct MemberOf {
+  using Type = PartOfTuple<Source, 1 + i>;
+};
+template <class Source, std::size_t k, std::size_t i>
+struct MemberOf<PartOfTuple<Source, k>, i> {
+  using Type = PartOfTuple<Source, tuple_summary<Source>.first_members[k] + i>;
 };
 
 /// Layouts are rare, so each of their numbers is simply asked for.
@@ -2610,8 +2910,25 @@ struct Expand<Source, Indices, false, false> {
 
 template <class Source, std::size_t... i, bool row_major>
 struct Expand<Source, std::index_sequence<i...>, true, row_major> {
-  using Type = Tuple<expand_t<MemberOf<Source, i>>...>;
+  using Type = Tuple<expand_t<typename MemberOf<Source, i>::Type>...>;
 };
+
+// clang remembers how a type was written, and an editor shows that. These write a result as a user would.
+template <class T, int... sizes>
+constexpr auto with_plain_numbers() {
+  return Shape<T, sizes...>{};
+}
+template <class S>
+constexpr auto as_users_write(S shape) {
+  return shape;
+}
+#if defined(__clang__)
+template <class T, Dim... sizes>
+  requires((sizes.code >= 0 && sizes.code <= INT32_MAX) && ...)
+constexpr auto as_users_write(Shape<T, sizes...>) {
+  return with_plain_numbers<T, static_cast<int>(sizes.code)...>();
+}
+#endif
 
 /// The shape that Source gives, or one compiler error.
 template <class Source>
@@ -2628,7 +2945,7 @@ template <class Array, class NewLayout>
 struct WithLayout {
   static constexpr Result<DynShape> get() {
     DynShape shape = DynShape(Array{}).with_layout(NewLayout{});
-    if (const Result<void> valid = validate(shape); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(shape));
     return shape;
   }
 };
@@ -2699,10 +3016,9 @@ class Bindings {
   /// Argument number `place` was declared with the first shape, and has the second.
   constexpr Result<void> learn(const DynShape& declared, const DynShape& actual, std::int64_t place) {
     for (std::int64_t i = 0; i < declared.rank() && i < actual.rank(); ++i)
-      if (declared.dims()[i].is_named())
-        if (auto agrees = learn(declared.dims()[i], actual.dims()[i], place); !agrees) return agrees;
+      if (declared.dims()[i].is_named()) XSHAPE_RETURN_IF_ERROR(learn(declared.dims()[i], actual.dims()[i], place));
     for (std::int64_t i = 0; i < declared.elements().size() && i < actual.elements().size(); ++i)
-      if (auto agrees = learn(declared.elements()[i], actual.elements()[i], place); !agrees) return agrees;
+      XSHAPE_RETURN_IF_ERROR(learn(declared.elements()[i], actual.elements()[i], place));
     return {};
   }
 
@@ -2711,15 +3027,14 @@ class Bindings {
     if (!value.is_static() && !value.is_named()) return {};
     if (const std::int64_t i = sizes_.index_of(size); i >= 0) {
       if (values_[i] == value) return {};
-      if (place == places_[i]) return refusal("{} is both {} and {}{}", {size, values_[i], value, where(place)});
-      return refusal("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
+      if (place == places_[i]) return error("{} is both {} and {}{}", {size, values_[i], value, where(place)});
+      return error("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
     }
     sizes_.push_back(size);
     values_.push_back(value);
     places_.push_back(place);
     for (std::int64_t i = 0; i < sizes_.size(); ++i)
-      if (!is_one_name(sizes_[i].name()))
-        if (auto holds = solve(i); !holds) return holds;
+      if (!is_one_name(sizes_[i].name())) XSHAPE_RETURN_IF_ERROR(solve(i));
     return {};
   }
 
@@ -2727,7 +3042,7 @@ class Bindings {
   constexpr Dim value_of(const Dim& size) const {
     if (!size.is_named()) return size;
     if (const std::int64_t i = sizes_.index_of(size); i >= 0) return values_[i];
-    const Line line = line_of(size, sizes_.size());
+    const Line line = line_of(size.formula(), sizes_.size());
     return line.unknown == dyn ? Dim::of(line.offset) : dyn;
   }
 
@@ -2746,7 +3061,7 @@ class Bindings {
   }
 
  private:
-  /// slope * unknown + offset. With more than one name that has no value, or its square, the offset is not known.
+  /// slope * unknown + offset. With more than one factor that has no value, or its square, the offset is not known.
   struct Line {
     Dim unknown = dyn;
     Formula slope{};
@@ -2755,29 +3070,43 @@ class Bindings {
 
   constexpr Text where(std::int64_t place) const {
     if (place < 0) return place == alone ? "" : " in the result";
-    return refusal(" in {} {}", {role_, place}).message();
+    return error(" in {} {}", {role_, place}).message();
+  }
+
+  /// What a formula that was learnt tells: from 2*h*d+1 = 129, that h*d is 64.
+  struct Equation {
+    Formula left;
+    Formula value;
+  };
+
+  constexpr Equation equation(std::int64_t i) const {
+    const Formula size = sizes_[i].formula();
+    const std::int64_t times = size.common_divisor();
+    return {(size - size.constant()) / times, (values_[i].formula() - size.constant()) / times};
   }
 
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
-  XSHAPE_COLD constexpr Line line_of(const Dim& size, std::int64_t count) const {
-    Formula formula = size.formula();
-    for (std::int64_t i = 0; i < count; ++i)
-      if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
-        if (const Formula zero = sizes_[i].formula() - values_[i].size(); zero.is_known())
-          formula = formula.given(zero);
-    Line line;
+  XSHAPE_COLD constexpr Line line_of(Formula formula, std::int64_t count) const {
+    // A value may have names too, which are not these. So until the end, the factor ~i stands for that of equation i.
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (is_one_name(sizes_[i].name())) continue;
+      const Equation known = equation(i);
+      const Formula zero = known.left - Formula::named(format("~{}", i));
+      if (known.value.is_known() && zero.is_known()) formula = formula.given(zero);
+    }
     if (!formula.is_known()) return {dyn, 0, formula};
+
+    Line line;
     for (const Term& term : formula.terms()) {
       Formula product = term.coefficient;
       Formula* sum = &line.offset;
       for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1) {
-        const std::string_view name = term.name_at(i);
-        std::int64_t known = sizes_.size() - 1;
-        while (known >= 0 && sizes_[known].name() != name) --known;
-        if (known >= 0) {
-          product = product * values_[known].formula();
-        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown.name() == name)) {
-          line.unknown = Dim(name);
+        const std::string_view factor = term.name_at(i);
+        const Formula value = value_of_factor(factor, count);
+        if (value.is_known()) {
+          product = product * value;
+        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown == Dim(factor))) {
+          line.unknown = Dim(factor);
           sum = &line.slope;
         } else {
           return {dyn, 0, Formula::unknown()};
@@ -2788,16 +3117,40 @@ class Bindings {
     return line;
   }
 
-  /// Checks formula i if its names have values, or gives one to the only name that has none.
+  constexpr Formula value_of_factor(std::string_view factor, std::int64_t count) const {
+    if (factor[0] == '(') return value_of_quotient(Quotient(factor), count);
+    if (std::int64_t i = 0; factor[0] == '~' && Scanner(factor.substr(1)).integer(i)) return equation(i).value;
+    for (std::int64_t i = 0; i < sizes_.size(); ++i)
+      if (sizes_[i].name() == factor) return values_[i].formula();
+    return Formula::unknown();
+  }
+
+  /// From its dividend, or as H/4 follows from H/2.
+  constexpr Formula value_of_quotient(const Quotient& sought, std::int64_t count) const {
+    const Line line = line_of(sought.dividend, count);
+    if (line.unknown == dyn && line.offset.is_known()) return rounded_down(line.offset, sought.divisor);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto [left, value] = equation(i);
+      if (left.terms().size() != 1 || !left.terms()[0].is_one_quotient()) continue;
+      const Quotient known(left.terms()[0].name_at(0));
+      const Formula more = (sought.dividend - known.dividend) / known.divisor;
+      if (more.is_number() && sought.divisor % known.divisor == 0)
+        return rounded_down(value * left.terms()[0].coefficient + more, sought.divisor / known.divisor);
+    }
+    return Formula::unknown();
+  }
+
+  /// Checks formula i if its names have values, or gives one to the only factor that has none.
   XSHAPE_COLD constexpr Result<void> solve(std::int64_t i) {
-    const Line line = line_of(sizes_[i], i);
+    const Line line = line_of(sizes_[i].formula(), i);
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
     if (line.slope.is_zero())
-      return refusal("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
+      return error("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
     const Dim solution = Dim::of(rest / line.slope);
-    if (solution == dyn && rest.is_number() && line.slope.is_number())
-      return refusal("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
+    const bool is_fraction = line.slope.is_number() && rest.is_never_multiple_of(line.slope.constant());
+    if (is_fraction || (solution == dyn && rest.is_number() && line.slope.is_number()))
+      return error("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
     return learn(line.unknown, solution, places_[i]);
   }
 
@@ -2820,9 +3173,8 @@ constexpr DynShape without_names(const DynShape& shape) { return Bindings().valu
 /// Whether the name stands in one of its sizes.
 constexpr bool mentions(const DynShape& shape, std::string_view name) {
   for (const Dim& size : shape.dims()) {
-    const Formula formula = size.formula();
-    for (Term term : formula.terms())
-      if (term.divide(name)) return true;
+    for (Scanner in(size.name()); !in.at_end(); in.advance())
+      if (in.word() == name) return true;
   }
   for (const DynShape& element : shape.elements())
     if (mentions(element, name)) return true;
@@ -2960,10 +3312,10 @@ struct NamedShape {
 };
 
 constexpr Error not_an_array(const char* op, const char* role, const DynShape& shape) {
-  return refusal("{}: {} {} is not an array", {op, role, shape});
+  return error("{}: {} {} is not an array", {op, role, shape});
 }
 
-constexpr Error prefixed(const char* op, const Error& cause) { return refusal("{}: {}", {op, cause.message()}); }
+constexpr Error prefixed(const char* op, const Error& cause) { return error("{}: {}", {op, cause.message()}); }
 
 /// The last step of a rule whose result may be larger than its operands.
 constexpr Result<DynShape> array_result(const char* op, ElementType type, const Sizes& dims) {
@@ -2977,7 +3329,8 @@ constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
   Vector<DynShape> results;
   results.reserve(elements.size());
   for (const DynShape& element : elements) {
-    if (auto valid = validate_at(element, 1, count); !valid) return prefixed(op, valid.error());
+    const Result<void> valid = validate_at(element, 1, count);
+    if (!valid) return prefixed(op, valid.error());
     results.push_back(element.with_default_layout());
   }
   return DynShape::tuple_of(detail::move(results));
@@ -3007,8 +3360,8 @@ constexpr ElementType wider_type(ElementType a, ElementType b) {
 
 constexpr Error types_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
                              const DynShape& other) {
-  return refusal("{}: {} {} and {} {} have different element types; convert one of them",
-                 {op, role, shape, other_role, other});
+  return error("{}: {} {} and {} {} have different element types; convert one of them",
+               {op, role, shape, other_role, other});
 }
 
 constexpr Error wrong_kind(const char* op, const char* role, const DynShape& shape, Kinds kinds) {
@@ -3021,7 +3374,7 @@ constexpr Error wrong_kind(const char* op, const char* role, const DynShape& sha
   if (kinds == inexact_kinds) wanted = "floating-point or complex";
   if (kinds == (signed_kind | inexact_kinds)) wanted = "signed integer, floating-point or complex";
   if (!shape.is_array()) return not_an_array(op, role, shape);
-  return refusal("{}: {} {} must have {} elements", {op, role, shape, wanted});
+  return error("{}: {} {} must have {} elements", {op, role, shape, wanted});
 }
 
 // Sizes
@@ -3048,24 +3401,40 @@ constexpr Dim marked_like(const Dim& model, std::int64_t size) {
   return model.is_bounded() ? bounded(size) : dyn;
 }
 
-/// Whether a dimension cannot hold `size` elements.
-constexpr bool exceeds(std::int64_t size, const Dim& dim) { return !dim.is_unbounded() && size > dim.size(); }
+/// The formula of a size, or its bound.
+constexpr Formula largest(const Dim& size) { return (size.is_bounded() ? Dim(size.size()) : size).formula(); }
+
+/// Whether a dimension cannot hold `part` elements, whatever its names stand for.
+constexpr bool exceeds(const Dim& part, const Dim& whole) {
+  if (part.code != -1 && whole.code != -1) return part.size() > whole.size();
+  if (part == dyn || whole == dyn) return false;
+  return (largest(whole) - largest(part)).is_negative();
+}
+constexpr bool exceeds(std::int64_t size, const Dim& whole) {
+  return whole.code == -1 ? size > 0 && exceeds(Dim(size), whole) : size > whole.size();
+}
+
+/// Whether the size can be a multiple of `count`, which is positive.
+constexpr bool divides(std::int64_t count, const Dim& size) {
+  if (size.is_named()) return count == 1 || !size.formula().is_never_multiple_of(count);
+  return size == dyn || size.size() % count == 0;
+}
 
 constexpr Error sizes_differ(const char* op, const char* role, const DynShape& shape, std::int64_t dimension,
                              const char* other_role, const DynShape& other, std::int64_t other_dimension) {
   const Dim& size = shape.dims()[dimension];
   const Dim& other_size = other.dims()[other_dimension];
   if (size.is_named() || other_size.is_named())
-    return refusal("{}: {} dimension {} is {}, but {} dimension {} is {}",
-                   {op, shape, dimension, size, other, other_dimension, other_size});
-  return refusal("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
-                 {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
+    return error("{}: {} dimension {} is {}, but {} dimension {} is {}",
+                 {op, shape, dimension, size, other, other_dimension, other_size});
+  return error("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
+               {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
 }
 
 constexpr Error ranks_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
                              const DynShape& other) {
-  return refusal("{}: {} {} has rank {}, but {} {} has rank {}",
-                 {op, role, shape, shape.rank(), other_role, other, other.rank()});
+  return error("{}: {} {} has rank {}, but {} {} has rank {}",
+               {op, role, shape, shape.rank(), other_role, other, other.rank()});
 }
 
 constexpr Result<void> check_same_sizes(const char* op, const char* role, const DynShape& shape, const char* other_role,
@@ -3078,7 +3447,7 @@ constexpr Result<void> check_same_sizes(const char* op, const char* role, const 
 }
 
 constexpr Result<void> check_arrays(const char* op, Shapes operands, const char* role = "operand") {
-  if (operands.empty()) return refusal("{}: needs at least one {}", {op, role});
+  if (operands.empty()) return error("{}: needs at least one {}", {op, role});
   for (const DynShape& operand : operands)
     if (!operand.is_array()) return not_an_array(op, role, operand);
   return {};
@@ -3086,7 +3455,7 @@ constexpr Result<void> check_arrays(const char* op, Shapes operands, const char*
 
 /// At least one array, and all of the same sizes.
 constexpr Result<void> check_alike(const char* op, Shapes operands, const char* role = "operand") {
-  if (auto arrays = check_arrays(op, operands, role); !arrays) return arrays;
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands, role));
   for (const DynShape& operand : operands.subspan(1))
     if (operand.rank() != operands[0].rank()) return ranks_differ(op, role, operands[0], role, operand);
   for (std::int64_t i = 0; i < operands[0].rank(); ++i) {
@@ -3107,7 +3476,7 @@ constexpr bool has_dimension(const DynShape& shape, std::int64_t dimension) {
 }
 
 constexpr Error no_such_dimension(const char* op, const DynShape& shape, std::int64_t dimension) {
-  return refusal("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
+  return error("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
 }
 
 /// A set of dimensions is a word, since no rank is above 64. It is empty for a dimension that `rank` does not have.
@@ -3131,11 +3500,11 @@ constexpr Error bad_dimensions(const char* op, const char* name, const Dims& lis
   std::int64_t repeated = 0;
   for (std::int64_t i = 0; i < list.size(); ++i) {
     if (list[i] < 0 || list[i] >= rank)
-      return refusal("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
+      return error("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
     repeated = list[i];
     if (list.index_of(repeated) < i) break;
   }
-  return refusal("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
+  return error("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
 }
 
 constexpr bool is_increasing(const Dims& list) {
@@ -3145,20 +3514,19 @@ constexpr bool is_increasing(const Dims& list) {
 }
 
 constexpr Error not_increasing(const char* op, const char* name, const Dims& list) {
-  return refusal("{}: {} {} must be in increasing order", {op, name, list});
+  return error("{}: {} {} must be in increasing order", {op, name, list});
 }
 
 /// For a list that needs one entry for each dimension of `shape`.
 constexpr Error wrong_length(const char* op, const char* name, const Dims& list, const DynShape& shape) {
-  return refusal("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
+  return error("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
 }
 
 // Called computations
 
 constexpr Error wrong_parameter_count(const char* op, const char* role, const ProgramShape& callee,
                                       std::int64_t count) {
-  return refusal("{}: the parameter count of the {} is {}, but must be {}",
-                 {op, role, callee.parameters.size(), count});
+  return error("{}: the parameter count of the {} is {}, but must be {}", {op, role, callee.parameters.size(), count});
 }
 
 /// Whether parameter `number` can receive one element of `array` at a time.
@@ -3170,8 +3538,8 @@ constexpr bool takes_element(const ProgramShape& callee, std::int64_t number, co
 /// Why `takes_element` is false.
 constexpr Error wrong_parameter(const char* op, const char* role, const ProgramShape& callee, std::int64_t number,
                                 const DynShape& array) {
-  return refusal("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
-                 {op, number, role, callee.parameters[number], array.element_type(), array});
+  return error("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
+               {op, number, role, callee.parameters[number], array.element_type(), array});
 }
 
 constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
@@ -3180,7 +3548,7 @@ constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
 
 constexpr Result<void> check_gives_pred(const char* op, const char* role, const ProgramShape& callee) {
   if (is_scalar_of(callee.result, ElementType::pred)) return {};
-  return refusal("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
+  return error("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
 }
 
 }  // namespace xshape::detail::rules
@@ -3408,6 +3776,107 @@ constexpr std::string_view name_of(Opcode opcode) { return detail::info(opcode).
 
 }  // namespace xshape
 
+// ============================================== xshape/ops/structs.hpp ===============================================
+// Takes a user's struct apart, and names the same struct of other arrays:
+//
+//     template <template <class, xs::Dim...> class Array>
+//     struct Dense { Array<f32, 784, 10> w; Array<f32, 10> b; };
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+template <template <class, Dim...> class Array>
+struct ArrayTemplate {
+  template <class T, Dim... sizes>
+  using Of = Array<T, sizes...>;
+};
+
+/// After the arrays, the struct may have parameters that are values, or a type and then values.
+template <class T>
+struct StructTemplate {};
+
+template <template <template <class, Dim...> class> class Struct, template <class, Dim...> class Array>
+struct StructTemplate<Struct<Array>> {
+  using Arrays = ArrayTemplate<Array>;
+  template <template <class, Dim...> class Other>
+  using With = Struct<Other>;
+};
+template <template <template <class, Dim...> class, auto, auto...> class Struct, template <class, Dim...> class Array,
+          auto first, auto... rest>
+struct StructTemplate<Struct<Array, first, rest...>> {
+  using Arrays = ArrayTemplate<Array>;
+  template <template <class, Dim...> class Other>
+  using With = Struct<Other, first, rest...>;
+};
+template <template <template <class, Dim...> class, class, auto...> class Struct, template <class, Dim...> class Array,
+          class T, auto... values>
+struct StructTemplate<Struct<Array, T, values...>> {
+  using Arrays = ArrayTemplate<Array>;
+  template <template <class, Dim...> class Other>
+  using With = Struct<Other, T, values...>;
+};
+
+template <class Struct, template <class, Dim...> class Array>
+using struct_of_t = typename StructTemplate<Struct>::template With<Array>;
+
+inline constexpr std::size_t most_fields = 26;
+
+struct AnyField {
+  template <class T>
+  operator T() const;
+};
+
+template <class Struct, class... Fields>
+constexpr std::size_t count_fields() {
+  if constexpr (sizeof...(Fields) <= most_fields && requires { Struct{Fields{}..., AnyField{}}; }) {
+    return count_fields<Struct, Fields..., AnyField>();
+  } else {
+    return sizeof...(Fields);
+  }
+}
+
+/// Gives `visit(fields...)`.
+template <std::size_t count, class Struct, class Visit>
+constexpr decltype(auto) with_fields(Struct& whole, Visit visit) {
+#define XSHAPE_FIELDS(number, ...)   \
+  if constexpr (count == (number)) { \
+    auto& [__VA_ARGS__] = whole;     \
+    return visit(__VA_ARGS__);       \
+  }
+  XSHAPE_FIELDS(1, a)
+  XSHAPE_FIELDS(2, a, b)
+  XSHAPE_FIELDS(3, a, b, c)
+  XSHAPE_FIELDS(4, a, b, c, d)
+  XSHAPE_FIELDS(5, a, b, c, d, e)
+  XSHAPE_FIELDS(6, a, b, c, d, e, f)
+  XSHAPE_FIELDS(7, a, b, c, d, e, f, g)
+  XSHAPE_FIELDS(8, a, b, c, d, e, f, g, h)
+  XSHAPE_FIELDS(9, a, b, c, d, e, f, g, h, i)
+  XSHAPE_FIELDS(10, a, b, c, d, e, f, g, h, i, j)
+  XSHAPE_FIELDS(11, a, b, c, d, e, f, g, h, i, j, k)
+  XSHAPE_FIELDS(12, a, b, c, d, e, f, g, h, i, j, k, l)
+  XSHAPE_FIELDS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+  XSHAPE_FIELDS(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+  XSHAPE_FIELDS(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+  XSHAPE_FIELDS(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+  XSHAPE_FIELDS(17, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  XSHAPE_FIELDS(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+  XSHAPE_FIELDS(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+  XSHAPE_FIELDS(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
+  XSHAPE_FIELDS(21, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
+  XSHAPE_FIELDS(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
+  XSHAPE_FIELDS(23, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w)
+  XSHAPE_FIELDS(24, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
+  XSHAPE_FIELDS(25, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y)
+  XSHAPE_FIELDS(26, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z)
+#undef XSHAPE_FIELDS
+}
+
+}  // namespace xshape::detail
+
 // ============================================== xshape/ops/operand.hpp ===============================================
 // The one customisation point: a type becomes an operand by specialising Operand, and a new way to apply ops (to data,
 // or to a graph) by specialising Backend.
@@ -3461,6 +3930,28 @@ constexpr auto tuple_form(Forms...) {
   }
 }
 
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// With the default layouts.
+template <class Form>
+struct InDefaultLayout {
+  using Type = Form;
+};
+template <class Form>
+using default_layout_t = typename InDefaultLayout<Form>::Type;
+template <class Plain, class ItsLayout>
+struct InDefaultLayout<ShapeWithLayout<Plain, ItsLayout>> : InDefaultLayout<Plain> {};
+template <class... Members>
+struct InDefaultLayout<Tuple<Members...>> {
+  using Type = Tuple<default_layout_t<Members>...>;
+};
+
 /// A specialisation has `use`, `Form`, and `shape(value)`, which gives the sizes as they are at run time.
 template <class T>
 struct Operand {};
@@ -3477,7 +3968,8 @@ struct Backend;
 
 }  // namespace detail
 
-/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple of them.
+/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple, a struct or a
+/// std::array of them.
 template <class T>
 concept operand = requires { detail::Operand<std::remove_cvref_t<T>>::use; };
 
@@ -3566,36 +4058,150 @@ constexpr Result<void> read_shapes([[maybe_unused]] DynShape* shapes, const Oper
   return status;
 }
 
+/// What `read_shapes` gives. Its code is shared by all ops.
+template <std::size_t count>
+struct ShapesOf {
+  template <class... Operands>
+  XSHAPE_NOINLINE constexpr explicit ShapesOf(const Operands&... operands) : status(read_shapes(shapes, operands...)) {}
+  XSHAPE_NOINLINE constexpr ~ShapesOf() {}
+
+  DynShape shapes[count];
+  Result<void> status;
+};
+
 /// A std::tuple or std::pair of operands.
 template <class T>
 inline constexpr bool is_standard_tuple = false;
 template <template <class...> class List, class... Members>
-  requires(!static_shape<List<Members...>>) && (operand<Members> && ...) &&
-              requires { std::tuple_size<List<Members...>>::value; }
+  requires requires { std::tuple_size<List<Members...>>::value; } && (!static_shape<List<Members...>>) &&
+               (operand<Members> && ...)
 inline constexpr bool is_standard_tuple<List<Members...>> = true;
+
+/// An operand that is no C++ scalar. Structs and lists of those are attributes.
+template <class T>
+concept tree_operand = operand<T> && !element<std::remove_cvref_t<T>>;
+
+/// The `Members` of a tree whose type is the user's own, as a Nest.
+template <class T>
+struct OwnTree {};
+
+template <template <class, std::size_t> class Array, tree_operand Member, std::size_t count>
+  requires(count > 0 && std::tuple_size<Array<Member, count>>::value == count)
+struct OwnTree<Array<Member, count>> {
+  template <std::size_t... i>
+  static auto repeated(std::index_sequence<i...>) -> Nest<typename Numbered<i, Member>::Type...>;
+  using Members = decltype(repeated(std::make_index_sequence<count>{}));
+};
+
+struct TypesOfFields {
+  template <class... Fields>
+  constexpr auto operator()(const Fields&...) const {
+    return std::conditional_t<(tree_operand<Fields> && ...), Nest<Fields...>, Unknown>{};
+  }
+};
+
+template <class T>
+inline constexpr std::size_t field_count = count_fields<struct_of_t<T, Shape>>();
+template <class T>
+using fields_t = decltype(with_fields<field_count<T>>(std::declval<T&>(), TypesOfFields{}));
+
+template <class T>
+concept struct_of_arrays = requires { typename struct_of_t<T, Shape>; } && std::is_aggregate_v<T> &&
+                           field_count<T> > 0 && field_count<T> <= most_fields && !std::is_same_v<fields_t<T>, Unknown>;
+
+template <struct_of_arrays T>
+struct OwnTree<T> {
+  using Members = fields_t<T>;
+};
+
+/// Such a struct or std::array.
+template <class T>
+concept own_tree = requires { typename OwnTree<T>::Members; };
+
+/// An operand whose members are C++ objects.
+template <class T>
+concept has_members = is_standard_tuple<T> || own_tree<T>;
+
+template <class T>
+struct MembersOf : OwnTree<T> {};
+template <template <class...> class List, class... Each>
+  requires is_standard_tuple<List<Each...>>
+struct MembersOf<List<Each...>> {
+  using Members = Nest<std::remove_cvref_t<Each>...>;
+};
+template <class... Each>
+struct MembersOf<Nest<Each...>> {
+  using Members = Nest<Each...>;
+};
+template <class T>
+using members_t = typename MembersOf<T>::Members;
 
 /// Gives `visit(members...)`.
 template <class T, class Visit>
-constexpr decltype(auto) with_members(T&& tuple, Visit visit) {
-  return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
-    using std::get;
-    return visit(get<i>(tuple)...);
-  }(std::make_index_sequence<std::tuple_size_v<std::remove_cvref_t<T>>>{});
+constexpr decltype(auto) with_members(T&& tree, Visit visit) {
+  using Plain = std::remove_cvref_t<T>;
+  if constexpr (struct_of_arrays<Plain>) {
+    return with_fields<field_count<Plain>>(tree, visit);
+  } else {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
+      return visit(xshape::get<i>(tree)...);
+    }(std::make_index_sequence<std::tuple_size_v<Plain>>{});
+  }
 }
+
+template <class T, class Members>
+struct TreeOperand;
+
+template <class T, class... Members>
+struct TreeOperand<T, Nest<Members...>> {
+  static constexpr Use use = strongest(Use::tensor, use_of<Members>...);
+  using Form = decltype(tuple_form(form_t<Members>{}...));
+
+  static constexpr Result<DynShape> shape(const T& tree) {
+    Vector<DynShape> shapes = Vector<DynShape>::filled(sizeof...(Members), {});
+    const auto read = [&](const auto&... members) { return read_shapes(shapes.data(), members...); };
+    XSHAPE_RETURN_IF_ERROR(with_members(tree, read));
+    return DynShape::tuple_of(detail::move(shapes));
+  }
+};
 
 template <template <class...> class List, class... Members>
   requires is_standard_tuple<List<Members...>>
-struct Operand<List<Members...>> {
-  static constexpr Use use = strongest(Use::tensor, use_of<std::remove_cvref_t<Members>>...);
-  using Form = decltype(tuple_form(form_t<std::remove_cvref_t<Members>>{}...));
+struct Operand<List<Members...>> : TreeOperand<List<Members...>, Nest<std::remove_cvref_t<Members>...>> {};
 
-  static constexpr Result<DynShape> shape(const List<Members...>& tuple) {
-    DynShape shapes[sizeof...(Members) + 1];
-    const auto read = with_members(tuple, [&](const auto&... members) { return read_shapes(shapes, members...); });
-    if (!read.ok()) return read.error();
-    return DynShape::tuple({shapes, sizeof...(Members)});
+template <own_tree T>
+struct Operand<T> : TreeOperand<T, members_t<T>> {};
+
+template <std::size_t i, class First, class... Rest>
+constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (i == 0) {
+    return first;
+  } else {
+    return nth<i - 1>(rest...);
+  }
+}
+
+template <std::size_t i>
+struct NthField {
+  template <class... Fields>
+  constexpr const auto& operator()(const Fields&... fields) const {
+    return nth<i>(fields...);
   }
 };
+
+/// Member i of any tree whose type tells how many it has.
+template <std::size_t i, class T>
+constexpr decltype(auto) member_at(T&& tree) {
+  using Plain = std::remove_cvref_t<T>;
+  if constexpr (struct_of_arrays<Plain>) {
+    const auto& found = with_members(tree, NthField<i>{});
+    using Field = std::conditional_t<std::is_const_v<std::remove_reference_t<T>>,
+                                     std::remove_reference_t<decltype(found)>, std::remove_cvref_t<decltype(found)>>;
+    return const_cast<std::conditional_t<std::is_reference_v<T>, Field&, Field&&>>(found);
+  } else {
+    return xshape::get<i>(std::forward<T>(tree));
+  }
+}
 
 }  // namespace detail
 
@@ -3666,6 +4272,10 @@ struct RuleDefaults {
   static constexpr bool is_fused = false;
   /// And whether they may be on f64, whatever floats it is given.
   static constexpr bool works_in_f64 = false;
+
+  /// Whether `result_form` tells all of a static result, and the rule need see only one array of each tuple. A model's
+  /// weights are then never taken through constant evaluation.
+  static constexpr bool passes_trees_on = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
@@ -3738,48 +4348,77 @@ struct List {
   }
 };
 
-/// Sizes as a caller gives them. A negative one is kept, so that it becomes the op's error and is not thrown.
-struct GivenSizes {
-  struct Entry {
-    constexpr Entry(const Dim& size) : dim(size) {}
-    constexpr Entry(const char* formula) : dim(formula) {}
-    template <class Integer>
-      requires std::is_integral_v<Integer>
-    constexpr Entry(Integer size) : negative(smaller(static_cast<std::int64_t>(size), 0)) {
-      if (negative == 0) dim = size;
-    }
-    std::int64_t negative = 0;
-    Dim dim;
-  };
+/// A size or a bound as a caller gives it. A negative one is kept, so that the op can use it or say what is wrong.
+struct GivenSize {
+  constexpr GivenSize(const Dim& size = {}, std::int64_t below_zero = 0) : dim(size), negative(below_zero) {}
+  constexpr GivenSize(const char* formula) : dim(formula) {}
+  template <class Integer>
+    requires(std::is_convertible_v<Integer, std::int64_t> && !std::is_floating_point_v<Integer>)
+  constexpr GivenSize(Integer size)
+      : dim(larger(static_cast<std::int64_t>(size), 0)), negative(smaller(static_cast<std::int64_t>(size), 0)) {}
 
+  /// Of one that is static.
+  constexpr std::int64_t number() const { return dim.size() + negative; }
+
+  Dim dim;
+  std::int64_t negative = 0;
+};
+
+template <std::int64_t least>
+struct NegativeSize {};
+
+constexpr std::int64_t least_of(std::initializer_list<std::int64_t> numbers) {
+  std::int64_t least = 0;
+  for (const std::int64_t number : numbers) least = smaller(least, number);
+  return least;
+}
+
+/// The static attribute for those sizes.
+template <GivenSize... sizes>
+using sizes_t =
+    std::conditional_t<((sizes.negative == 0) && ...), List<sizes.dim...>, NegativeSize<least_of({sizes.negative...})>>;
+
+struct GivenSizes {
   constexpr void append(const auto& range) {
-    for (const Entry entry : range) {
-      sizes.push_back(entry.dim);
-      negative = smaller(negative, entry.negative);
+    for (const auto& each : range) {
+      const GivenSize given = each;
+      sizes.push_back(given.dim);
+      negative = smaller(negative, given.negative);
     }
   }
 
   constexpr GivenSizes() = default;
-  constexpr GivenSizes(std::initializer_list<Entry> entries) { append(entries); }
+  constexpr GivenSizes(std::initializer_list<GivenSize> given) { append(given); }
   template <auto... values>
   constexpr GivenSizes(List<values...>) : sizes{values...} {}
+  template <std::int64_t least>
+  constexpr GivenSizes(NegativeSize<least>) : negative(least) {}
   template <class Range>
-    requires requires(const Range& range) { Entry(*range.begin()); }
+    requires requires(const Range& range) { GivenSize(*range.begin()); }
   constexpr GivenSizes(const Range& range) {
     append(range);
   }
 
   constexpr Error complaint(const char* op) const {
-    return refusal("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
+    return error("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
   }
 
   Sizes sizes;
   std::int64_t negative = 0;
 };
 
-/// Gives the operands at the positions `scalars` the element type of their group.
-constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes, const Dims& groups,
-                                          const Dims& scalars) {
+/// RuleDefaults::type_group.
+using TypeGroup = int (*)(int position, int operands);
+
+/// Gives each C++ scalar the element type of its group.
+XSHAPE_NOINLINE constexpr Result<void> adopt_scalar_types(const char* op, TypeGroup group, Span<DynShape> shapes,
+                                                          Span<const Use> uses) {
+  Dims groups;
+  Dims scalars;
+  for (const Use use : uses) {
+    if (use == Use::scalar) scalars.push_back(groups.size());
+    groups.push_back(group(static_cast<int>(groups.size()), static_cast<int>(uses.size())));
+  }
   for (const std::int64_t i : scalars) {
     // The first array of the group decides; among scalars alone, the first of the widest kind.
     const auto width = [&](std::int64_t j) {
@@ -3796,8 +4435,8 @@ constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes,
     const ElementType own = shapes[i].element_type();
     const ElementType wanted = shapes[peer].element_type();
     if ((is_floating(own) && !is_one_of(wanted, inexact_kinds)) || (is_complex(own) && !is_complex(wanted)))
-      return refusal("{}: a {} scalar cannot take the element type of {}; convert the array first",
-                     {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
+      return error("{}: a {} scalar cannot take the element type of {}; convert the array first",
+                   {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
     shapes[i] = DynShape(wanted);
   }
   return {};
@@ -3809,7 +4448,7 @@ constexpr bool broadcasts(Opcode opcode) { return is_elementwise(opcode) && info
 /// `failure` under another op's name.
 constexpr Error renamed(const char* op, const Error& failure) {
   const std::size_t colon = failure.message().find(": ");
-  return refusal("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
+  return error("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
 }
 
 /// Runs any rule on `count` operands.
@@ -3821,8 +4460,9 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
     return rule.infer(operands);
   } else {
     for (const DynShape& each : operands)
-      if (!each.is_array()) return refusal("{}: operand {} is not an array", {Rule::name, each});
-    if (const Result<void> checked = rule.check(operands); !checked) return renamed(Rule::name, checked.error());
+      if (!each.is_array()) return error("{}: operand {} is not an array", {Rule::name, each});
+    const Result<void> checked = rule.check(operands);
+    if (!checked) return renamed(Rule::name, checked.error());
     Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
       return rule.compose(Result<DynShape>(operands[i].with_default_layout())...);
     }(std::make_index_sequence<count>{});
@@ -3842,8 +4482,12 @@ constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
   Sizes sample = operand.dims();
   for (Dim& size : sample) size = size == dyn || size.is_bounded() ? 1 : size;
   if (rule.resolve(operand, operand.with_dims(sample))) return result;
-  return refusal("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
+  return error("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
 }
+
+/// A rule whose attributes have names, which on data take their values from the operands.
+template <class Rule>
+concept takes_names = requires { &Rule::take_names; };
 
 /// The type of what ops give when they are applied to a T with run-time attributes.
 template <class T>
@@ -3899,50 +4543,49 @@ concept op_object = requires { typename F::Rule; };
 
 /// The shapes of a call's operands, with the types that its C++ scalars adopt.
 template <class Rule, class... Operands>
-struct OperandShapes {
+struct OperandShapes : ShapesOf<sizeof...(Operands)> {
+  using Read = ShapesOf<sizeof...(Operands)>;
   static constexpr int count = sizeof...(Operands);
 
   /// From the operands' types.
-  constexpr OperandShapes() : shapes{DynShape(form_t<Operands>{})...} { adopt(); }
+  constexpr OperandShapes() : Read(form_t<Operands>{}...) { adopt(); }
 
   /// As they are at run time.
-  constexpr explicit OperandShapes(const Operands&... operands) : status(read_shapes(shapes, operands...)) { adopt(); }
+  constexpr explicit OperandShapes(const Operands&... operands) : Read(operands...) { adopt(); }
 
   constexpr void adopt() {
-    if constexpr (((use_of<Operands> == Use::scalar) || ...)) {
-      Dims groups;
-      Dims scalars;
-      for (const Use use : {use_of<Operands>...}) {
-        if (use == Use::scalar) scalars.push_back(groups.size());
-        groups.push_back(Rule::type_group(static_cast<int>(groups.size()), count));
-      }
-      if (status.ok()) status = adopt_scalar_types(Rule::name, shapes, groups, scalars);
-    }
+    if constexpr (((use_of<Operands> == Use::scalar) || ...))
+      if (this->status.ok())
+        this->status = adopt_scalar_types(Rule::name, Rule::type_group, this->shapes, {use_of<Operands>...});
   }
-
-  /// Of parameter `j` of the call's function `f`.
-  constexpr DynShape parameter(int f, int j) const {
-    const DynShape& source = shapes[Rule::parameter_source(f, j, count)];
-    if (!Rule::calls_on_scalars) return source.with_default_layout();
-    // The rule will refuse an operand that is no array; until then any scalar will do.
-    return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
-  }
-
-  DynShape shapes[sizeof...(Operands)];
-  Result<void> status;
 };
+
+/// Of parameter `j` of a call's function `f`.
+template <class Rule>
+constexpr DynShape parameter_shape(Shapes operands, int f, int j) {
+  const DynShape& source = operands[Rule::parameter_source(f, j, static_cast<int>(operands.size()))];
+  if (!Rule::calls_on_scalars) return source.with_default_layout();
+  // The rule will refuse an operand that is no array; until then any scalar will do.
+  return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
+}
 
 template <class Rule, int f, int j, class... Operands>
 struct Parameter {
-  static constexpr Result<DynShape> get() { return OperandShapes<Rule, Operands...>().parameter(f, j); }
+  static constexpr Result<DynShape> get() {
+    const OperandShapes<Rule, Operands...> inputs;
+    return parameter_shape<Rule>(inputs.shapes, f, j);
+  }
 
   static constexpr auto form() {
-    if constexpr ((static_shape<form_t<Operands>> && ...)) {
+    using Source = form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>;
+    if constexpr ((static_shape<form_t<Operands>> && ...) && !Rule::calls_on_scalars && is_static_tuple<Source>) {
+      return default_layout_t<Source>{};
+    } else if constexpr ((static_shape<form_t<Operands>> && ...)) {
       return expand_t<Parameter>{};
     } else if constexpr (Rule::calls_on_scalars) {
       return Unknown{};
     } else {
-      return erased(form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>{});
+      return erased(Source{});
     }
   }
 };
@@ -4026,6 +4669,207 @@ using applied_t = decltype(applied<Rule, f, F, Operands...>(
 
 }  // namespace xshape::detail
 
+// =============================================== xshape/ops/models.hpp ===============================================
+// Ops and rules know only tuples. A *model* is the type of a tree as its user gave it, and gives a result its structs
+// and std::arrays back:
+//
+//     like<Dense<Tensor>>(a traced tuple)   is a Dense of traced values
+//
+// A struct fixes the shapes of its members. So where a result has others, it stays a tuple.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+template <std::size_t i, class T>
+struct BundleMember {
+  T value;
+};
+
+template <class Numbers, class... Members>
+struct BundleMembers;
+template <std::size_t... i, class... Members>
+struct BundleMembers<std::index_sequence<i...>, Members...> : BundleMember<i, Members>... {};
+
+/// A tuple that has a struct in it. <tuple> would make the shapes slower to include.
+template <class... Members>
+struct Bundle : BundleMembers<std::index_sequence_for<Members...>, Members...> {
+  template <std::size_t i>
+  using Member = BundleMember<i, nth_t<i, Members...>>;
+
+  template <std::size_t i>
+  constexpr auto& get() & {
+    return static_cast<Member<i>&>(*this).value;
+  }
+  template <std::size_t i>
+  constexpr const auto& get() const& {
+    return static_cast<const Member<i>&>(*this).value;
+  }
+  template <std::size_t i>
+  constexpr auto&& get() && {
+    return detail::move(get<i>());
+  }
+};
+
+}  // namespace detail
+}  // namespace xshape
+
+template <class... Members>
+struct std::tuple_size<xshape::detail::Bundle<Members...>> : std::integral_constant<std::size_t, sizeof...(Members)> {};
+
+template <std::size_t i, class... Members>
+struct std::tuple_element<i, xshape::detail::Bundle<Members...>> {
+  using type = xshape::detail::nth_t<i, Members...>;
+};
+
+namespace xshape {
+namespace detail {
+
+/// Whether a model has a struct or a std::array, at any depth. A Nest of models is one too.
+template <class Model>
+inline constexpr bool has_own_tree = own_tree<Model>;
+template <class... Models>
+inline constexpr bool has_own_tree<Nest<Models...>> = (has_own_tree<Models> || ...);
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+inline constexpr bool has_own_tree<List<Members...>> = has_own_tree<members_t<List<Members...>>>;
+
+// A kind of array has `Of<S>`, its type for a shape.
+
+struct ShapeKind {
+  template <class S>
+  using Of = S;
+};
+
+/// Of arrays whose type X tells no shape.
+template <class X>
+struct UntypedKind {
+  template <class>
+  using Of = X;
+};
+
+/// `In<Struct>` is the struct of such arrays.
+template <class Kind>
+struct ArraysOf {
+  template <class T, Dim... sizes>
+  using Array = typename Kind::template Of<Shape<T, sizes...>>;
+  template <class Struct>
+  using In = struct_of_t<Struct, Array>;
+};
+template <>
+struct ArraysOf<ShapeKind> {
+  template <class Struct>
+  using In = struct_of_t<Struct, Shape>;
+};
+
+template <class Kind, class Struct>
+using struct_in_t = typename ArraysOf<Kind>::template In<Struct>;
+
+/// The kind of a tree's first array.
+template <class X>
+struct KindOf {
+  using Type = UntypedKind<X>;
+};
+template <static_array_shape X>
+struct KindOf<X> {
+  using Type = ShapeKind;
+};
+template <class Tree>
+  requires(has_members<Tree> || is_static_tuple<Tree>)
+struct KindOf<Tree> : KindOf<std::remove_cvref_t<decltype(member_at<0>(std::declval<Tree&>()))>> {};
+
+/// For a model whose arrays change the shapes that it asks for, as a stack of layers does.
+template <class Kind, class Arrays>
+struct InShapesOf {
+  template <class S>
+  struct Changed;
+  template <class T, Dim... sizes>
+  struct Changed<Shape<T, sizes...>> {
+    using Type = form_t<typename Arrays::template Of<T, sizes...>>;
+  };
+  template <class S>
+  using Of = typename Kind::template Of<typename Changed<S>::Type>;
+};
+
+/// The first of the structs that has these members.
+template <class Members, class... Structs>
+struct FirstWith {};
+template <class Members, class First, class... Rest>
+struct FirstWith<Members, First, Rest...> : FirstWith<Members, Rest...> {};
+template <class Members, class First, class... Rest>
+  requires std::is_same_v<members_t<First>, Members>
+struct FirstWith<Members, First, Rest...> {
+  using Type = First;
+};
+
+/// What takes the place of a model, given its new members. It has no `Type` unless that is a struct or a std::array.
+template <class Model, class... Members>
+struct Refilled {};
+
+template <struct_of_arrays Model, tree_operand First, class... Rest>
+struct Refilled<Model, First, Rest...>
+    : FirstWith<Nest<First, Rest...>, struct_in_t<typename KindOf<First>::Type, Model>, Model,
+                struct_in_t<InShapesOf<typename KindOf<First>::Type, typename StructTemplate<Model>::Arrays>, Model>> {
+};
+
+template <template <class, std::size_t> class Array, class Old, std::size_t count, tree_operand First, class... Rest>
+  requires(own_tree<Array<Old, count>> && (std::is_same_v<First, Rest> && ...))
+struct Refilled<Array<Old, count>, First, Rest...> {
+  using Type = Array<First, count>;
+};
+
+template <class Model, class... Members>
+concept refills = requires { typename Refilled<Model, Members...>::Type; };
+
+/// The members, in the model's own type if they fit it.
+template <class Model, class... Members>
+constexpr auto joined_like(Members... members) {
+  if constexpr (refills<Model, Members...>) {
+    return typename Refilled<Model, Members...>::Type{detail::move(members)...};
+  } else {
+    return Bundle<Members...>{{{detail::move(members)}...}};
+  }
+}
+
+/// `tree`, whose tuples nest as the model's do, with the model's structs. If it has none, an lvalue is not copied.
+template <class Model, class Tree>
+constexpr decltype(auto) like(Tree&& tree) {
+  if constexpr (!has_own_tree<Model>) {
+    return static_cast<Tree>(std::forward<Tree>(tree));
+  } else {
+    return [&]<class... Models, std::size_t... i>(Nest<Models...>, std::index_sequence<i...>) {
+      // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
+      return joined_like<Model>(like<Models>(member_at<i>(std::forward<Tree>(tree)))...);
+    }(members_t<Model>{}, std::make_index_sequence<member_count<members_t<Model>>>{});
+  }
+}
+
+/// A function that is given its arguments with the structs of the models.
+template <class Function, class... Models>
+class OnModels {
+ public:
+  constexpr explicit OnModels(const Function& function) : function_(function) {}
+  constexpr auto operator()(const auto&... x) const { return function_(like<Models>(x)...); }
+
+ private:
+  XSHAPE_NO_UNIQUE_ADDRESS Function function_;
+};
+
+}  // namespace detail
+
+/// Trees of static shapes, of which one has a struct.
+template <class A, class B>
+  requires(detail::has_own_tree<detail::Nest<A, B>> && static_operand<A> && static_operand<B> &&
+           detail::use_of<A> == detail::Use::shape && detail::use_of<B> == detail::Use::shape)
+constexpr bool operator==(const A&, const B&) {
+  return std::is_same_v<shape_of_t<A>, shape_of_t<B>>;
+}
+
+}  // namespace xshape
+
 // ================================================ xshape/ops/call.hpp ================================================
 // One call of an op, as a type: whether the compiler refuses it, the form of its result, and who runs it.
 
@@ -4091,12 +4935,22 @@ struct Miscounted {
     std::int64_t operands = operand_count;
     std::int64_t functions = function_count;
     if (Rule::function_count == 0 && functions > 0)
-      return refusal("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
+      return error("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
     if constexpr (requires { Rule::why_not(operands); }) return Rule::why_not(operands);
     if (Rule::arity == variadic || Rule::function_count != 0)
-      return refusal("{}: takes {}, but was given {} operands and {} functions",
-                     {Rule::name, Rule::usage, operands, functions});
-    return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+      return error("{}: takes {}, but was given {} operands and {} functions",
+                   {Rule::name, Rule::usage, operands, functions});
+    return error("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+  }
+};
+
+/// A call whose last argument would have to be an integer attribute.
+template <class Rule>
+struct LacksDimension {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    return error("{}: the dimension is missing; give it in the angle brackets, or as the last argument", {Rule::name});
   }
 };
 
@@ -4106,10 +4960,27 @@ struct GivenSameness {
   static constexpr bool refused = true;
 
   static constexpr Result<DynShape> get() {
-    return refusal("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
-                   {Rule::name});
+    return error("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
+                 {Rule::name});
   }
 };
+
+template <class Form>
+struct FirstArray {
+  using Type = Form;
+};
+template <class First, class... Rest>
+struct FirstArray<Tuple<First, Rest...>> : FirstArray<First> {};
+
+/// What a rule that `passes_trees_on` sees of an operand: its first array, if that is of floats.
+template <class Rule, class Given>
+struct SeenBy {
+  using Type = Given;
+};
+template <class Rule, static_operand Given>
+  requires(Rule::passes_trees_on && is_static_tuple<form_t<Given>> &&
+           is_floating(FirstArray<form_t<Given>>::Type::element_type()))
+struct SeenBy<Rule, Given> : FirstArray<form_t<Given>> {};
 
 /// `Applieds` are the call's functions, each an Applied.
 template <class Maker, class Applieds, class... Operands>
@@ -4132,51 +5003,56 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
   /// The result's shape, from the types alone.
   static constexpr Result<DynShape> get() {
     if constexpr (!is_callable) {
-      return refusal("{}: each function must take its arguments ({} of them) as auto, and return a value",
-                     {Rule::name, Rule::parameter_count(Inputs::count)});
+      return error("{}: each function must take its arguments ({} of them) as auto, and return a value",
+                   {Rule::name, Rule::parameter_count(Inputs::count)});
     } else {
-      const Inputs inputs;
+      const OperandShapes<Rule, typename SeenBy<Rule, Operands>::Type...> inputs;
       if (!inputs.status.ok()) return inputs.status.error();
       if constexpr (use == Use::tensor && holds_sizes<Rule> && requires { Maker::is_written; }) {
         return infer_for_data(Maker::rule(), inputs.shapes[0]);
+      } else if constexpr (is_data(use) && takes_names<Rule>) {
+        const DynShape all = DynShape::tuple(inputs.shapes);
+        XSHAPE_RETURN_IF_ERROR(Maker::rule().take_names(all, all));
+        return Maker::rule().infer(inputs.shapes);
       } else if constexpr (function_count == 0) {
         return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
       } else {
         const Result<DynShape> results[] = {Applieds::result()...};
-        return infer(Maker::rule(), inputs, results);
+        return infer(Maker::rule(), inputs.shapes, results);
       }
     }
   }
 
   /// The result's shape, given what each function returns.
-  static constexpr Result<DynShape> infer(const Rule& rule, const Inputs& inputs,
-                                          Span<const Result<DynShape>> results) {
+  static constexpr Result<DynShape> infer(const Rule& rule, Shapes operands, Span<const Result<DynShape>> results) {
     Vector<ProgramShape> signatures;
-    if constexpr (function_count != 0) {
-      for (int f = 0; f < function_count; ++f) {
-        if (!results[f].ok()) return results[f].error();
-        ProgramShape& signature = signatures.push_back({.result = *results[f]});
-        for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
-          signature.parameters.push_back(inputs.parameter(f, j));
-      }
+    for (int f = 0; f < function_count; ++f) {
+      if (!results[f].ok()) return results[f].error();
+      ProgramShape& signature = signatures.push_back({.result = *results[f]});
+      for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
+        signature.parameters.push_back(parameter_shape<Rule>(operands, f, j));
     }
-    return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
+    return infer_with<Inputs::count>(rule, operands, signatures);
   }
 
   /// Whether the compiler has checked all that there is to check.
   static constexpr bool is_settled() {
     if constexpr (is_static) {
-      return (form_t<Operands>::is_static() && ...) && expand_t<Call>::is_static();
+      return (form_t<Operands>::is_static() && ...) && decltype(form())::is_static();
     } else {
       return false;
     }
   }
 
   static constexpr auto form() {
-    if constexpr (is_static) {
-      return expand_t<Call>{};
+    using Nested =
+        decltype(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+    if constexpr (!is_static) {
+      return erased(Nested{});
+    } else if constexpr (Rule::passes_trees_on && static_shape<Nested>) {
+      return default_layout_t<Nested>{};
     } else {
-      return erased(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+      return expand_t<Call>{};
     }
   }
 };
@@ -4197,8 +5073,10 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   static constexpr bool refused = breaks_rule<Base>;
 
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
-    if constexpr (Base::is_static && Base::use == Use::shape) {
-      return expand_t<Base>{};
+    if constexpr (Maker::Rule::passes_trees_on && has_own_tree<Nest<Operands...>>) {
+      return like<Nest<Operands...>>(run_with(Maker::rule(), where, operands...));
+    } else if constexpr (Base::is_static && Base::use == Use::shape) {
+      return as_users_write(Base::form());
     } else if constexpr (direct_call<Base, Operands...>) {
       return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
@@ -4243,17 +5121,8 @@ struct ShapeCall {
   static constexpr Result<DynShape> get() { return infer_on<Maker>(plain_array<Arrays>...); }
   static constexpr bool refused = !summary<ShapeCall>.ok;
 
-  static constexpr auto run(Location, const Arrays&...) { return expand_t<ShapeCall>{}; }
+  static constexpr auto run(Location, const Arrays&...) { return as_users_write(expand_t<ShapeCall>{}); }
 };
-
-template <std::size_t i, class First, class... Rest>
-constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
-  if constexpr (i == 0) {
-    return first;
-  } else {
-    return nth<i - 1>(rest...);
-  }
-}
 
 template <class T>
 constexpr decltype(auto) as_attribute(const T& value) {
@@ -4440,18 +5309,18 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
   ElementType element = operand.element_type();
   if (type != FftType::rfft && !is_complex(element)) return wrong_kind("fft", "operand", operand, complex_kind);
   if (type == FftType::rfft && element != ElementType::f32 && element != ElementType::f64)
-    return refusal("fft: operand {} of a real transform must have f32 or f64 elements", {operand});
+    return error("fft: operand {} of a real transform must have f32 or f64 elements", {operand});
   if (lengths.empty() || lengths.size() > 3 || lengths.size() > operand.rank())
-    return refusal("fft: lengths {} must have 1 to 3 entries, and no more than the rank of {}", {lengths, operand});
+    return error("fft: lengths {} must have 1 to 3 entries, and no more than the rank of {}", {lengths, operand});
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < lengths.size(); ++i) {
-    if (lengths[i] < 0) return refusal("fft: length {} for {} is negative", {lengths[i], operand});
+    if (lengths[i] < 0) return error("fft: length {} for {} is negative", {lengths[i], operand});
     const std::int64_t dimension = dims.size() - lengths.size() + i;
     const bool is_spectrum = type == FftType::irfft && i + 1 == lengths.size();
     const std::int64_t wanted = is_spectrum ? half_spectrum(lengths[i]) : lengths[i];
     if (!same_but_for_marks(dims[dimension], wanted) && !(is_spectrum && wanted == 0 && dims[dimension].size() == 1))
-      return refusal("fft: operand {} dimension {} has size {}, but lengths {} call for {}",
-                     {operand, dimension, dims[dimension], lengths, wanted});
+      return error("fft: operand {} dimension {} has size {}, but lengths {} call for {}",
+                   {operand, dimension, dims[dimension], lengths, wanted});
   }
   if (type == FftType::rfft || type == FftType::irfft) {
     const std::int64_t last = type == FftType::rfft ? half_spectrum(lengths.back()) : lengths.back();
@@ -4464,14 +5333,14 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
 /// A batch of square matrices of floats or complex numbers.
 constexpr Result<void> check_square(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  if (a.rank() < 2) return error("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
   if (!same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: matrix {} must be square, but is {} by {}", {op, a, a.dims()[a.rank() - 2], a.dims().back()});
+    return error("{}: matrix {} must be square, but is {} by {}", {op, a, a.dims()[a.rank() - 2], a.dims().back()});
   return {};
 }
 
 constexpr Result<DynShape> cholesky(const DynShape& a) {
-  if (auto square = check_square("cholesky", a); !square) return square.error();
+  XSHAPE_RETURN_IF_ERROR(check_square("cholesky", a));
   return a.with_default_layout();
 }
 
@@ -4479,7 +5348,7 @@ constexpr Result<DynShape> cholesky(const DynShape& a) {
 constexpr Result<DynShape> triangular_solve(const DynShape& a, const DynShape& b,
                                             const TriangularSolveOptions& options = {}) {
   const char* op = "triangular-solve";
-  if (auto square = check_square(op, a); !square) return square.error();
+  XSHAPE_RETURN_IF_ERROR(check_square(op, a));
   if (!b.is_array()) return not_an_array(op, "rhs", b);
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (a.rank() != b.rank()) return ranks_differ(op, "matrix", a, "rhs", b);
@@ -4498,7 +5367,7 @@ constexpr Result<void> check_features(const char* op, const DynShape& operand, s
   for (const auto& [role, vector] : vectors) {
     if (!is_floating(vector.element_type())) return wrong_kind(op, role, vector, float_kind);
     if (vector.rank() != 1)
-      return refusal("{}: {} {} has rank {}, but must be a vector", {op, role, vector, vector.rank()});
+      return error("{}: {} {} has rank {}, but must be a vector", {op, role, vector, vector.rank()});
     if (!same_but_for_marks(vector.dims()[0], operand.dims()[feature]))
       return sizes_differ(op, role, vector, 0, "operand", operand, feature);
   }
@@ -4514,7 +5383,7 @@ constexpr Result<DynShape> with_two_vectors(const char* op, const DynShape& oper
 constexpr Result<DynShape> batch_norm_training(const DynShape& operand, const DynShape& scale, const DynShape& offset,
                                                std::int64_t feature) {
   const char* op = "batch-norm-training";
-  if (auto fit = check_features(op, operand, feature, {{"scale", scale}, {"offset", offset}}); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_features(op, operand, feature, {{"scale", scale}, {"offset", offset}}));
   return with_two_vectors(op, operand, feature);
 }
 
@@ -4531,10 +5400,10 @@ constexpr Result<DynShape> batch_norm_inference(const DynShape& operand, const D
 constexpr Result<DynShape> batch_norm_grad(const DynShape& operand, const DynShape& scale, const DynShape& mean,
                                            const DynShape& variance, const DynShape& gradient, std::int64_t feature) {
   const char* op = "batch-norm-grad";
-  if (auto fit = check_features(op, operand, feature, {{"scale", scale}, {"mean", mean}, {"variance", variance}}); !fit)
-    return fit.error();
+  XSHAPE_RETURN_IF_ERROR(
+      check_features(op, operand, feature, {{"scale", scale}, {"mean", mean}, {"variance", variance}}));
   if (!is_floating(gradient.element_type())) return wrong_kind(op, "gradient", gradient, float_kind);
-  if (auto same = check_same_sizes(op, "operand", operand, "gradient", gradient); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "operand", operand, "gradient", gradient));
   return with_two_vectors(op, operand, feature);
 }
 
@@ -4545,7 +5414,7 @@ constexpr Result<DynShape> rng_bit_generator(const DynShape& state, const DynSha
   const bool takes_three = algorithm != RngAlgorithm::three_fry;
   const Dim words = state.element_type() == ElementType::u64 && state.rank() == 1 ? state.dims()[0] : Dim(0);
   if (!same_but_for_marks(words, 2) && !(takes_three && words == 3))
-    return refusal("{}: state {} must be u64[2]{}", {op, state, takes_three ? " or u64[3]" : ""});
+    return error("{}: state {} must be u64[2]{}", {op, state, takes_three ? " or u64[3]" : ""});
   if (!is_one_of(bits.element_type(), real_number_kinds)) return wrong_kind(op, "result", bits, real_number_kinds);
   return tuple_result(op, {state, bits});
 }
@@ -4589,10 +5458,10 @@ constexpr Result<void> check_window(const char* op, const Window& window, std::i
   for (const auto& field : fields) {
     if (suits_window(field.list, count, field.least, field.most)) continue;
     if (field.list.size() != count)
-      return refusal("{}: window {} {} has length {}, but the window slides over {} dimensions of {}",
-                     {op, field.name, field.list, field.list.size(), count, operand});
-    return refusal("{}: window {} {} over {} must all be {}",
-                   {op, field.name, field.list, operand, field.most == 1 ? "0 or 1" : "positive"});
+      return error("{}: window {} {} has length {}, but the window slides over {} dimensions of {}",
+                   {op, field.name, field.list, field.list.size(), count, operand});
+    return error("{}: window {} {} over {} must all be {}",
+                 {op, field.name, field.list, operand, field.most == 1 ? "0 or 1" : "positive"});
   }
   return {};
 }
@@ -4606,29 +5475,21 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
-XSHAPE_COLD constexpr Formula places_formula(const Formula& count, const Dim& extent, WindowDim window) {
-  const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
-  return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
-}
-
-/// `window_places` where the size or the window's `extent` is named. A formula is given only if it is right wherever it
-/// is not negative; with a base dilation, an empty operand may be an exception.
-XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
-  if (window.base_dilation > 1) {
-    const Formula if_empty = places_formula(0, extent, window);
-    window.size = extent.size();
-    if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
-  }
-  return Dim::of(places_formula(size.formula(), extent, window));
+/// `window_places` where the size or the window's `extent` is named. It is right wherever it is not negative, unless a
+/// base dilation meets an empty operand. A run refuses those two cases.
+XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, const WindowDim& window) {
+  const Formula padded = (size.formula() - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+  const Formula span = (extent.formula() - 1) * window.window_dilation + 1;
+  return Dim::of(rounded_down(padded - span, window.stride) + 1);
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
-  return refusal("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
+  return error("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
 }
 
 /// An element of `type` for each place of a window that slides over every dimension.
 constexpr Result<DynShape> windowed(const char* op, const DynShape& operand, const Window& window, ElementType type) {
-  if (auto valid = check_window(op, window, operand.rank(), operand); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_window(op, window, operand.rank(), operand));
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     if (dims[i].is_named()) dims[i] = named_places(dims[i], window[i].size, window[i]);
@@ -4644,14 +5505,14 @@ constexpr Window padded_to_same(const Dims& sizes, Window window, bool odd_one_f
   const char* op = "same_padding";
   window.padding_low = window.padding_high = {};
   check_window(op, window, sizes.size(), sizes).value();
-  if (window.sizes.size() != sizes.size()) raise(refusal("{}: the window over {} needs its sizes", {op, sizes}));
+  if (window.sizes.size() != sizes.size()) raise(error("{}: the window over {} needs its sizes", {op, sizes}));
   Padding padding;
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 0) raise(refusal("{}: the sizes {} must be known, and not negative", {op, sizes}));
+    if (sizes[i] < 0) raise(error("{}: the sizes {} must be known, and not negative", {op, sizes}));
     const WindowDim dim = window[i];
     const Checked base = dilated(sizes[i], dim.base_dilation);
     const Checked span = dilated(dim.size, dim.window_dilation);
-    if (base.overflowed || span.overflowed) raise(refusal("{}: dilating {} overflows 64 bits", {op, sizes}));
+    if (base.overflowed || span.overflowed) raise(error("{}: dilating {} overflows 64 bits", {op, sizes}));
     const std::int64_t from_last_place = base.value == 0 ? span.value : (base.value - 1) % dim.stride + 1;
     const std::int64_t total = larger(span.value - from_last_place, 0);
     padding.low.push_back(odd_one_first ? total - total / 2 : total / 2);
@@ -4707,35 +5568,35 @@ constexpr Result<void> check_reducer(const char* op, const char* role, const Pro
   const std::int64_t count = inputs.size();
   if (reducer.parameters.size() != 2 * count) return wrong_parameter_count(op, role, reducer, 2 * count);
   if (count > 1 && reducer.result.elements().size() != count)
-    return refusal("{}: the {} gives {}, but must give a tuple of {} scalars", {op, role, reducer.result, count});
+    return error("{}: the {} gives {}, but must give a tuple of {} scalars", {op, role, reducer.result, count});
   for (std::int64_t i = 0; i < count; ++i) {
     const DynShape& sum = accumulator(reducer, count, i);
-    if (!sum.is_scalar()) return refusal("{}: the {} gives {} where it must give a scalar", {op, role, sum});
+    if (!sum.is_scalar()) return error("{}: the {} gives {} where it must give a scalar", {op, role, sum});
     if (!is_scalar_of(reducer.parameters[i], sum.element_type()))
-      return refusal("{}: the {} accumulates in parameter {}, which is {}, but gives {} for it",
-                     {op, role, i, reducer.parameters[i], sum});
+      return error("{}: the {} accumulates in parameter {}, which is {}, but gives {} for it",
+                   {op, role, i, reducer.parameters[i], sum});
     if (!takes_element(reducer, i, starts[i])) return wrong_parameter(op, role, reducer, i, starts[i]);
     if (!takes_element(reducer, count + i, inputs[i])) return wrong_parameter(op, role, reducer, count + i, inputs[i]);
     if (!same_but_for_precision(starts[i].element_type(), inputs[i].element_type()))
-      return refusal("{}: the {} cannot accumulate elements of {} in {}; convert one of them",
-                     {op, role, inputs[i], sum});
+      return error("{}: the {} cannot accumulate elements of {} in {}; convert one of them",
+                   {op, role, inputs[i], sum});
   }
   return {};
 }
 
 constexpr Result<void> check_reduction(const char* op, Shapes operands, Shapes initial, const ProgramShape& reducer) {
-  if (auto alike = check_alike(op, operands); !alike) return alike;
+  XSHAPE_RETURN_IF_ERROR(check_alike(op, operands));
   if (initial.size() != operands.size())
-    return refusal("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
+    return error("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
   for (const DynShape& value : initial)
-    if (!value.is_scalar()) return refusal("{}: initial value {} is not a scalar", {op, value});
+    if (!value.is_scalar()) return error("{}: initial value {} is not a scalar", {op, value});
   return check_reducer(op, "reducer", reducer, initial, operands);
 }
 
 /// Each result has the operands' other dimensions, and its accumulator's element type.
 constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& dimensions,
                                   const ProgramShape& reducer) {
-  if (auto valid = check_reduction("reduce", operands, initial, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reduction("reduce", operands, initial, reducer));
   const DynShape& first = operands[0];
   if (!are_dimensions(dimensions, first.rank()))
     return bad_dimensions("reduce", "dimensions", dimensions, first.rank(), first);
@@ -4752,7 +5613,7 @@ constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& d
 constexpr Result<DynShape> reduce_window(Shapes operands, Shapes initial, const Window& window,
                                          const ProgramShape& reducer) {
   const char* op = "reduce-window";
-  if (auto valid = check_reduction(op, operands, initial, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reduction(op, operands, initial, reducer));
   Vector<DynShape> results;
   for (std::int64_t i = 0; i < operands.size(); ++i) {
     Result<DynShape> result = windowed(op, operands[i], window, initial[i].element_type());
@@ -4778,49 +5639,48 @@ constexpr Result<DynShape> select_and_scatter(const DynShape& operand, const Dyn
   const char* op = "select-and-scatter";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
   if (!source.is_array()) return not_an_array(op, "source", source);
-  if (!initial.is_scalar()) return refusal("{}: initial value {} is not a scalar", {op, initial});
+  if (!initial.is_scalar()) return error("{}: initial value {} is not a scalar", {op, initial});
   if (!same_but_for_precision(operand.element_type(), source.element_type()))
     return types_differ(op, "operand", operand, "source", source);
-  if (auto valid = check_comparator(op, "select function", select, {&operand, 1}); !valid) return valid.error();
-  if (auto valid = check_reducer(op, "scatter function", scatter, {&initial, 1}, {&source, 1}); !valid)
-    return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_comparator(op, "select function", select, {&operand, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_reducer(op, "scatter function", scatter, {&initial, 1}, {&source, 1}));
   Result<DynShape> places = windowed(op, operand, window, operand.element_type());
   if (!places) return places;
-  if (auto same = check_same_sizes(op, "source", source, "the windowed operand", *places); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "source", source, "the windowed operand", *places));
   return operand.with_default_layout();
 }
 
 /// `dimensions` lists all of the operands' dimensions, in order.
 constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, const Dims& dimensions) {
-  if (auto alike = check_alike("map", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("map", operands));
   const DynShape& first = operands[0];
   if (dimensions != range(0, first.rank()))
-    return refusal("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
+    return error("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
   if (function.parameters.size() != operands.size())
     return wrong_parameter_count("map", "function", function, operands.size());
   for (std::int64_t i = 0; i < operands.size(); ++i)
     if (!takes_element(function, i, operands[i])) return wrong_parameter("map", "function", function, i, operands[i]);
   if (!function.result.is_scalar())
-    return refusal("map: the function gives {}, but must give a scalar", {function.result});
+    return error("map: the function gives {}, but must give a scalar", {function.result});
   return array_result("map", function.result.element_type(), common_sizes(operands));
 }
 
 constexpr Result<DynShape> sort(Shapes operands, std::int64_t dimension, const ProgramShape& comparator) {
-  if (auto alike = check_alike("sort", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("sort", operands));
   if (!has_dimension(operands[0], dimension)) return no_such_dimension("sort", operands[0], dimension);
-  if (auto valid = check_comparator("sort", "comparator", comparator, operands); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_comparator("sort", "comparator", comparator, operands));
   return one_or_tuple("sort", operands);
 }
 
 /// k values along the last dimension, and their s32 indices.
 constexpr Result<DynShape> topk(const DynShape& operand, std::int64_t k) {
   if (!operand.is_array()) return not_an_array("topk", "operand", operand);
-  if (operand.rank() == 0) return refusal("topk: operand {} is a scalar, but needs a last dimension", {operand});
+  if (operand.rank() == 0) return error("topk: operand {} is a scalar, but needs a last dimension", {operand});
   Sizes dims = operand.dims();
   if (k < 0 || exceeds(k, dims.back()))
-    return refusal("topk: k is {}, but must be from 0 to {}, the last size of {}", {k, dims.back(), operand});
+    return error("topk: k is {}, but must be from 0 to {}, the last size of {}", {k, dims.back(), operand});
   if (dims.back().size() - 1 > INT32_MAX)
-    return refusal("topk: the indices along the last dimension of {} do not fit in s32", {operand});
+    return error("topk: the indices along the last dimension of {} do not fit in s32", {operand});
   dims.back() = k;
   return tuple_result("topk", {operand.with_dims(dims), DynShape(ElementType::s32, dims)});
 }
@@ -4835,29 +5695,29 @@ constexpr Result<DynShape> topk(const DynShape& operand, std::int64_t k) {
 namespace xshape::detail::rules {
 
 constexpr Result<void> check_combines_each(const char* op, Shapes operands, const ProgramShape& reducer) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays;
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   for (const DynShape& operand : operands)
-    if (auto valid = check_reducer(op, "reducer", reducer, {&operand, 1}, {&operand, 1}); !valid) return valid;
+    XSHAPE_RETURN_IF_ERROR(check_reducer(op, "reducer", reducer, {&operand, 1}, {&operand, 1}));
   return {};
 }
 
 /// Each operand, with its size in `dimension` divided by `pieces` and multiplied by `copies`.
 constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64_t dimension, std::int64_t pieces,
                                      std::int64_t copies) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   if (pieces < 1 || copies < 1)
-    return refusal("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
+    return error("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
   Vector<DynShape> results;
   for (const DynShape& operand : operands) {
     if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
     Sizes dims = operand.dims();
     const Dim dim = dims[dimension];
-    if (!dim.is_unbounded() && dim.size() % pieces != 0)
-      return refusal("{}: {} dimension {} has size {}, which does not divide among {} replicas",
-                     {op, operand, dimension, dim, pieces});
+    if (!divides(pieces, dim))
+      return error("{}: {} dimension {} has size {}, which does not divide among {} replicas",
+                   {op, operand, dimension, dim, pieces});
     const Checked size = Checked(dim.size() / pieces) * copies;
     if (size.overflowed)
-      return refusal("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
+      return error("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
     dims[dimension] = dim.is_named() ? Dim::of(dim.formula() * copies / pieces) : marked_like(dim, size.value);
     results.push_back(operand.with_dims(dims));
   }
@@ -4866,7 +5726,7 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
 
 /// The one reducer serves each operand by itself.
 constexpr Result<DynShape> all_reduce(Shapes operands, const ProgramShape& reducer) {
-  if (auto valid = check_combines_each("all-reduce", operands, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_combines_each("all-reduce", operands, reducer));
   return one_or_tuple("all-reduce", operands);
 }
 
@@ -4876,15 +5736,15 @@ constexpr Result<DynShape> all_gather(Shapes operands, std::int64_t dimension, s
 
 constexpr Result<DynShape> reduce_scatter(Shapes operands, const ProgramShape& reducer, std::int64_t dimension,
                                           std::int64_t count) {
-  if (auto valid = check_combines_each("reduce-scatter", operands, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_combines_each("reduce-scatter", operands, reducer));
   return resharded("reduce-scatter", operands, dimension, count, 1);
 }
 
 /// Cuts the operand into `count` pieces along one dimension, and joins as many along another.
 constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t split_dimension,
                                       std::int64_t concat_dimension, std::int64_t count) {
-  for (const Dim dim : operand.dims())
-    if (dim.is_bounded()) return refusal("all-to-all: operand {} cannot have a bounded size", {operand});
+  for (const Dim& dim : operand.dims())
+    if (dim.is_bounded()) return error("all-to-all: operand {} cannot have a bounded size", {operand});
   Result<DynShape> piece = resharded("all-to-all", {&operand, 1}, split_dimension, count, 1);
   if (!piece) return piece;
   if (!has_dimension(operand, concat_dimension)) return no_such_dimension("all-to-all", operand, concat_dimension);
@@ -4893,7 +5753,7 @@ constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t spli
 
 /// An operand for each replica of a group, all of one shape. The result is always a tuple.
 constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
-  if (auto alike = check_alike("all-to-all", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("all-to-all", operands));
   for (const DynShape& operand : operands)
     if (operand.element_type() != operands[0].element_type())
       return types_differ("all-to-all", "operand", operands[0], "operand", operand);
@@ -4903,16 +5763,16 @@ constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
 /// `pairs` is source, target, source, target, ... No replica sends twice or receives twice.
 constexpr Result<DynShape> collective_permute(Shapes operands, const Dims& pairs = {}) {
   const char* op = "collective-permute";
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
-  if (pairs.size() % 2 != 0) return refusal("{}: {} is not a list of sources and targets", {op, pairs});
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
+  if (pairs.size() % 2 != 0) return error("{}: {} is not a list of sources and targets", {op, pairs});
   // An open-addressed set of positions in `pairs`, since the ids may be any numbers.
   Dims seen = Dims::filled(2 * pairs.size(), -1);
   for (std::int64_t i = 0; i < pairs.size(); ++i) {
-    if (pairs[i] < 0) return refusal("{}: replica {} is negative", {op, pairs[i]});
+    if (pairs[i] < 0) return error("{}: replica {} is negative", {op, pairs[i]});
     auto slot = static_cast<std::int64_t>(mix_hash(0, pairs[i]) >> 1) % seen.size();
     for (; seen[slot] >= 0; slot = (slot + 1) % seen.size())
       if (pairs[seen[slot]] == pairs[i] && seen[slot] % 2 == i % 2)
-        return refusal("{}: replica {} is a {} twice", {op, pairs[i], i % 2 == 0 ? "source" : "target"});
+        return error("{}: replica {} is a {} twice", {op, pairs[i], i % 2 == 0 ? "source" : "target"});
     seen[slot] = i;
   }
   return one_or_tuple(op, operands);
@@ -4923,12 +5783,12 @@ constexpr Result<void> check_replica_groups(const char* op, const ReplicaGroups&
   const std::int64_t count = groups.ids.size();
   if (count == 0) return {};
   if (groups.size < 1 || count % groups.size != 0)
-    return refusal("{}: {} replicas do not divide into groups of {}", {op, count, groups.size});
+    return error("{}: {} replicas do not divide into groups of {}", {op, count, groups.size});
   Dims seen = Dims::filled(count, 0);
   for (const std::int64_t id : groups.ids) {
     if (id < 0 || id >= count)
-      return refusal("{}: the groups name replica {}, but must hold those from 0 to {}", {op, id, count - 1});
-    if (seen[id]++ != 0) return refusal("{}: the groups name replica {} twice", {op, id});
+      return error("{}: the groups name replica {}, but must hold those from 0 to {}", {op, id, count - 1});
+    if (seen[id]++ != 0) return error("{}: the groups name replica {} twice", {op, id});
   }
   return {};
 }
@@ -4946,9 +5806,9 @@ constexpr Result<DynShape> tuple(Shapes elements) { return tuple_result("tuple",
 
 constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64_t index) {
   const Shapes elements = operand.elements();
-  if (!operand.is_tuple()) return refusal("get-tuple-element: operand {} is not a tuple", {operand});
+  if (!operand.is_tuple()) return error("get-tuple-element: operand {} is not a tuple", {operand});
   if (index < 0 || index >= elements.size())
-    return refusal("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
+    return error("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
   return elements[index].with_default_layout();
 }
 
@@ -4972,9 +5832,9 @@ constexpr DynShape either_of(const DynShape& first, const DynShape& second, bool
 /// Chooses one of two whole values, of any shape.
 constexpr Result<DynShape> tuple_select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
   if (!is_scalar_of(predicate, ElementType::pred))
-    return refusal("tuple-select: predicate {} must be pred[]", {predicate});
+    return error("tuple-select: predicate {} must be pred[]", {predicate});
   if (!compatible(on_true, on_false))
-    return refusal("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
+    return error("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
   return either_of(on_true, on_false);
 }
 
@@ -4982,25 +5842,25 @@ constexpr Result<void> check_arguments(const char* op, const char* role, const P
   if (callee.parameters.size() != arguments.size()) return wrong_parameter_count(op, role, callee, arguments.size());
   for (std::int64_t i = 0; i < arguments.size(); ++i)
     if (!compatible(callee.parameters[i], arguments[i]))
-      return refusal("{}: parameter {} of the {} is {}, but it is given {}",
-                     {op, i, role, callee.parameters[i], arguments[i]});
+      return error("{}: parameter {} of the {} is {}, but it is given {}",
+                   {op, i, role, callee.parameters[i], arguments[i]});
   return {};
 }
 
 constexpr Result<DynShape> call(Shapes operands, const ProgramShape& function) {
-  if (auto fit = check_arguments("call", "function", function, operands); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("call", "function", function, operands));
   return function.result.with_default_layout();
 }
 
 /// For a state of shape T: the condition is T -> pred[], the body is T -> T, and the result is T.
 constexpr Result<DynShape> while_loop(const ProgramShape& condition, const ProgramShape& body,
                                       const DynShape& initial) {
-  if (auto fit = check_arguments("while", "condition", condition, {&initial, 1}); !fit) return fit.error();
-  if (auto fit = check_arguments("while", "body", body, {&initial, 1}); !fit) return fit.error();
-  if (auto gives = check_gives_pred("while", "condition", condition); !gives) return gives.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("while", "condition", condition, {&initial, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_arguments("while", "body", body, {&initial, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_gives_pred("while", "condition", condition));
   for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
     if (!compatible(body.result, *state))
-      return refusal("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
+      return error("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
   return either_of(initial, body.result, false);
 }
 
@@ -5009,20 +5869,20 @@ constexpr Result<DynShape> conditional(const DynShape& selector, Span<const Prog
   const char* op = "conditional";
   const bool is_predicate = is_scalar_of(selector, ElementType::pred);
   if (!is_predicate && !is_scalar_of(selector, ElementType::s32))
-    return refusal("{}: selector {} must be pred[] or s32[]", {op, selector});
+    return error("{}: selector {} must be pred[] or s32[]", {op, selector});
   if (is_predicate ? branches.size() != 2 : branches.empty())
-    return refusal("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
+    return error("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
   if (operands.size() != branches.size())
-    return refusal("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
+    return error("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
   DynShape result = branches[0].result;
   for (std::int64_t i = 0; i < branches.size(); ++i) {
     const ProgramShape& branch = branches[i];
     if (branch.parameters.size() != 1)
-      return refusal("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
+      return error("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
     if (!compatible(branch.parameters[0], operands[i]))
-      return refusal("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
+      return error("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
     if (!compatible(branch.result, result))
-      return refusal("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
+      return error("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
     result = either_of(result, branch.result);
   }
   return result;
@@ -5055,7 +5915,7 @@ constexpr Result<ElementType> product_type(const char* op, const DynShape& lhs, 
   const bool is_narrower_integer =
       is_integer(preferred) && is_integer(wider) && bit_width(preferred) < bit_width(wider);
   if (!is_one_of(preferred, all_kinds) || tier_of(preferred) < tier_of(wider) || is_narrower_integer)
-    return refusal("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
+    return error("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
   return preferred;
 }
 
@@ -5090,8 +5950,8 @@ XSHAPE_COLD constexpr Error bad_dot_dimensions(const char* side, const DynShape&
   if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);
   if (!are_dimensions(contracting, rank))
     return bad_dimensions("dot", (name + "_contracting").c_str(), contracting, rank, operand);
-  return refusal("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
-                 {side, operand, batch, contracting});
+  return error("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
+               {side, operand, batch, contracting});
 }
 
 /// The result has the batch dimensions, then lhs's free ones, then rhs's.
@@ -5102,11 +5962,11 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
   const std::int64_t batch_count = dims.lhs_batch.size();
   const std::int64_t contracting_count = dims.lhs_contracting.size();
   if (contracting_count != dims.rhs_contracting.size())
-    return refusal("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
-                   {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
+    return error("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
+                 {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
   if (batch_count != dims.rhs_batch.size())
-    return refusal("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
-                   {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
+    return error("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
+                 {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
 
   const Sizes& left = lhs.dims();
   const Sizes& right = rhs.dims();
@@ -5130,8 +5990,8 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
 
 constexpr Error not_a_matrix(const char* side, const DynShape& operand) {
   if (!operand.is_array()) return not_an_array("dot", side, operand);
-  return refusal("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
-                 {side, operand, operand.rank()});
+  return error("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
+               {side, operand, operand.rank()});
 }
 
 /// For vectors and matrices: contracts the last dimension of lhs with the first of rhs.
@@ -5167,24 +6027,20 @@ constexpr bool label_all(std::int64_t first, std::int64_t second, const Dims& sp
 
 constexpr Error bad_labels(const char* role, Quoted owner, std::int64_t rank, std::int64_t first, std::int64_t second,
                            const Dims& spatial) {
-  return refusal("convolution: {} {} has rank {}, so {}, {} and spatial {} do not name each of its dimensions once",
-                 {role, owner, rank, first, second, spatial});
-}
-
-constexpr bool divides(std::int64_t count, const Dim& dim) {
-  return count == 1 || dim.is_unbounded() || dim.size() % count == 0;
+  return error("convolution: {} {} has rank {}, so {}, {} and spatial {} do not name each of its dimensions once",
+               {role, owner, rank, first, second, spatial});
 }
 
 constexpr Error not_divisible(const char* role, const DynShape& shape, std::int64_t dimension, const char* what,
                               const char* kind, std::int64_t count) {
-  return refusal("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
-                 {role, shape, shape.dims()[dimension], what, dimension, count, kind});
+  return error("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
+               {role, shape, shape.dims()[dimension], what, dimension, count, kind});
 }
 
 constexpr Result<void> check_groups(const DynShape& input, const DynShape& kernel, const ConvDims& dims,
                                     const ConvGroups& groups) {
   if (groups.feature < 1 || groups.batch < 1 || (groups.feature > 1 && groups.batch > 1))
-    return refusal(
+    return error(
         "convolution: input {} has {} feature groups and {} batch groups, but one must be 1 and the other "
         "positive",
         {input, groups.feature, groups.batch});
@@ -5200,15 +6056,15 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
   if (features == dyn || taken == dyn) return {};
   if (groups.feature > 1 && (features.is_named() || taken.is_named())) {
     if ((features.formula() - taken.formula() * groups.feature).is_zero()) return {};
-    return refusal("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
-                   {input, features, groups.feature, kernel, taken});
+    return error("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
+                 {input, features, groups.feature, kernel, taken});
   }
   if (groups.feature == 1 && !same_but_for_marks(features, taken))
-    return refusal("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
-                   {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
+    return error("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
+                 {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
   if (groups.feature > 1 && features.size() / groups.feature != taken.size())
-    return refusal("convolution: input {} has {} features in each of {} groups, but kernel {} takes {} in dimension {}",
-                   {input, features.size() / groups.feature, groups.feature, kernel, taken, dims.kernel_input_feature});
+    return error("convolution: input {} has {} features in each of {} groups, but kernel {} takes {} in dimension {}",
+                 {input, features.size() / groups.feature, groups.feature, kernel, taken, dims.kernel_input_feature});
   return {};
 }
 
@@ -5229,10 +6085,10 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
                       dims.kernel_spatial);
   if (!label_all(dims.output_batch, dims.output_feature, dims.output_spatial, rank))
     return bad_labels("the result for", input, rank, dims.output_batch, dims.output_feature, dims.output_spatial);
-  if (auto valid = check_window(op, window, rank - 2, input); !valid) return valid.error();
-  if (auto valid = check_groups(input, kernel, dims, groups); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_window(op, window, rank - 2, input));
+  XSHAPE_RETURN_IF_ERROR(check_groups(input, kernel, dims, groups));
   if (kernel.dims()[dims.kernel_output_feature].is_bounded())
-    return refusal("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
+    return error("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
 
   Sizes result = input.dims();
   const Dim& batch = input.dims()[dims.input_batch];
@@ -5247,9 +6103,9 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
     WindowDim along = window[i];
     if (window.sizes.empty()) along.size = extent.size();
     if (along.size == 0 || (along.size != extent.size() && !extent.is_unbounded()))
-      return refusal("{}: kernel {} dimension {} has size {}, but the window {} {}",
-                     {op, kernel, dims.kernel_spatial[i], extent, along.size == 0 ? "needs at least" : "has size",
-                      larger(along.size, 1)});
+      return error("{}: kernel {} dimension {} has size {}, but the window {} {}",
+                   {op, kernel, dims.kernel_spatial[i], extent, along.size == 0 ? "needs at least" : "has size",
+                    larger(along.size, 1)});
     Dim& places = result[dims.output_spatial[i]];
     places = dyn;
     if (size.is_named() || (extent.is_named() && along.size < 0))
@@ -5277,7 +6133,7 @@ constexpr bool is_in_family(Opcode opcode, Family family) {
 
 /// `abs`, `real` and `imag` give real numbers, and `is-finite` gives pred.
 constexpr Result<DynShape> unary(Opcode opcode, const DynShape& operand) {
-  if (!is_in_family(opcode, Family::unary)) return refusal("unary: the opcode is not that of a unary op");
+  if (!is_in_family(opcode, Family::unary)) return error("unary: the opcode is not that of a unary op");
   const OpInfo& op = info(opcode);
   const ElementType type = operand.element_type();
   if (!is_one_of(type, op.operand_kinds)) return wrong_kind(op.name, "operand", operand, op.operand_kinds);
@@ -5292,8 +6148,8 @@ constexpr Result<void> check_placement(const char* op, const DynShape& lhs, cons
   const DynShape& lower = rhs.rank() < lhs.rank() ? rhs : lhs;
   const DynShape& higher = rhs.rank() < lhs.rank() ? lhs : rhs;
   if (placement.empty())
-    return refusal("{}: lhs {} has rank {}, but rhs {} has rank {}; broadcast one, or give broadcast dimensions",
-                   {op, lhs, lhs.rank(), rhs, rhs.rank()});
+    return error("{}: lhs {} has rank {}, but rhs {} has rank {}; broadcast one, or give broadcast dimensions",
+                 {op, lhs, lhs.rank(), rhs, rhs.rank()});
   if (placement.size() != lower.rank()) return wrong_length(op, "broadcast_dimensions", placement, lower);
   if (!are_dimensions(placement, higher.rank()))
     return bad_dimensions(op, "broadcast_dimensions", placement, higher.rank(), higher);
@@ -5309,7 +6165,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
   const Sizes& lower = rhs_is_lower ? rhs.dims() : lhs.dims();
   Sizes dims = rhs_is_lower ? lhs.dims() : rhs.dims();
   if (!placement.empty() || (lower.size() != dims.size() && !lower.empty()))
-    if (auto placed = check_placement(op, lhs, rhs, placement); !placed) return placed.error();
+    XSHAPE_RETURN_IF_ERROR(check_placement(op, lhs, rhs, placement));
 
   for (std::int64_t i = 0; i < lower.size(); ++i) {
     const std::int64_t place = placement.empty() ? i : placement[i];
@@ -5330,7 +6186,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
 /// The element types must match, except that the wider of two floats wins.
 constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynShape& rhs,
                                   const Dims& broadcast_dimensions = {}) {
-  if (!is_in_family(opcode, Family::binary)) return refusal("binary: the opcode is not that of a binary op");
+  if (!is_in_family(opcode, Family::binary)) return error("binary: the opcode is not that of a binary op");
   const OpInfo& op = info(opcode);
   const ElementType left = lhs.element_type();
   const ElementType right = rhs.element_type();
@@ -5342,7 +6198,7 @@ constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynS
   if (opcode == Opcode::complex) {
     type = complex_type(type);
     if (left != right || type == ElementType::invalid)
-      return refusal("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
+      return error("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
   }
   return broadcast_together(op.name, lhs, rhs, broadcast_dimensions, type);
 }
@@ -5365,8 +6221,8 @@ constexpr Result<DynShape> compare(const DynShape& lhs, const DynShape& rhs, Dir
   if (!rhs.is_array()) return not_an_array("compare", "rhs", rhs);
   if (!same_but_for_precision(type, rhs.element_type())) return types_differ("compare", "lhs", lhs, "rhs", rhs);
   if (is_complex(type) && direction != Direction::eq && direction != Direction::ne)
-    return refusal("compare: {} and {} are complex and so have no order; only eq and ne apply", {lhs, rhs});
-  if (!suits(ordering, type)) return refusal("compare: the comparison type does not suit the elements of {}", {lhs});
+    return error("compare: {} and {} are complex and so have no order; only eq and ne apply", {lhs, rhs});
+  if (!suits(ordering, type)) return error("compare: the comparison type does not suit the elements of {}", {lhs});
   return broadcast_together("compare", lhs, rhs, broadcast_dimensions, ElementType::pred);
 }
 
@@ -5377,7 +6233,7 @@ constexpr Result<void> check_ternary(const char* op, Span<const char* const> rol
     if (!operands[i]->is_array()) return not_an_array(op, roles[i], *operands[i]);
     for (std::int64_t j = 0; j < i; ++j) {
       if (operands[i]->is_scalar() || operands[j]->is_scalar()) continue;
-      if (auto same = check_same_sizes(op, roles[j], *operands[j], roles[i], *operands[i]); !same) return same;
+      XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, roles[j], *operands[j], roles[i], *operands[i]));
     }
   }
   return {};
@@ -5385,10 +6241,10 @@ constexpr Result<void> check_ternary(const char* op, Span<const char* const> rol
 
 /// A scalar stretches, in any of the three places.
 constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
-  if (auto fit = check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}); !fit)
-    return fit.error();
+  XSHAPE_RETURN_IF_ERROR(
+      check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}));
   if (predicate.element_type() != ElementType::pred)
-    return refusal("select: predicate {} must have pred elements", {predicate});
+    return error("select: predicate {} must have pred elements", {predicate});
   if (!same_but_for_precision(on_true.element_type(), on_false.element_type()))
     return types_differ("select", "on_true", on_true, "on_false", on_false);
 
@@ -5410,7 +6266,7 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
 /// A scalar stretches, in any of the three places. The result has the operand's element type.
 constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, const DynShape& max) {
   const ElementType type = operand.element_type();
-  if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}));
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
   const DynShape& bound = min.is_scalar() ? max : min;
@@ -5422,8 +6278,7 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
 
 constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
   if (!operand.is_array()) return not_an_array("convert", "operand", operand);
-  if (!is_one_of(type, all_kinds))
-    return refusal("convert: {} cannot become {}, which no array holds", {operand, type});
+  if (!is_one_of(type, all_kinds)) return error("convert: {} cannot become {}, which no array holds", {operand, type});
   return array_result("convert", type, operand.dims());
 }
 
@@ -5431,19 +6286,19 @@ constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
 constexpr Result<DynShape> bitcast_convert(const DynShape& operand, ElementType type) {
   const char* op = "bitcast-convert";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
-  if (!is_one_of(type, all_kinds)) return refusal("{}: {} cannot become {}, which no array holds", {op, operand, type});
+  if (!is_one_of(type, all_kinds)) return error("{}: {} cannot become {}, which no array holds", {op, operand, type});
   if (is_complex(type) != is_complex(operand.element_type()))
-    return refusal("{}: {} cannot become {}, since only one of them is complex", {op, operand, type});
+    return error("{}: {} cannot become {}, since only one of them is complex", {op, operand, type});
   const int from = bit_width(operand.element_type());
   const int to = bit_width(type);
   if (from % to != 0 && to % from != 0)
-    return refusal("{}: {} has elements of {} bits and {} has {}, and neither divides the other",
-                   {op, operand, from, type, to});
+    return error("{}: {} has elements of {} bits and {} has {}, and neither divides the other",
+                 {op, operand, from, type, to});
   Sizes dims = operand.dims();
   if (from > to) dims.push_back(from / to);
   if (from < to) {
     if (dims.empty() || !same_but_for_marks(dims.back(), to / from))
-      return refusal("{}: {} needs a last dimension of size {} to become {}", {op, operand, to / from, type});
+      return error("{}: {} needs a last dimension of size {} to become {}", {op, operand, to / from, type});
     dims.pop_back();
   }
   return array_result(op, type, dims);
@@ -5453,8 +6308,8 @@ constexpr Result<DynShape> reduce_precision(const DynShape& operand, std::int64_
                                             std::int64_t mantissa_bits) {
   const char* op = "reduce-precision";
   if (!is_floating(operand.element_type())) return wrong_kind(op, "operand", operand, float_kind);
-  if (exponent_bits < 1) return refusal("{}: {} needs at least 1 exponent bit, not {}", {op, operand, exponent_bits});
-  if (mantissa_bits < 0) return refusal("{}: {} cannot have {} mantissa bits", {op, operand, mantissa_bits});
+  if (exponent_bits < 1) return error("{}: {} needs at least 1 exponent bit, not {}", {op, operand, exponent_bits});
+  if (mantissa_bits < 0) return error("{}: {} cannot have {} mantissa bits", {op, operand, mantissa_bits});
   return operand.with_default_layout();
 }
 
@@ -5480,12 +6335,12 @@ constexpr Result<DynShape> slice(const DynShape& operand, const Slice& ranges) {
     const std::int64_t start = ranges.starts[i];
     const std::int64_t limit = ranges.limits[i];
     const std::int64_t stride = ranges.strides.empty() ? 1 : ranges.strides[i];
-    if (start < 0) return refusal("slice: start {} in dimension {} of {} is negative", {start, i, operand});
+    if (start < 0) return error("slice: start {} in dimension {} of {} is negative", {start, i, operand});
     if (start > limit)
-      return refusal("slice: start {} is past limit {} in dimension {} of {}", {start, limit, i, operand});
+      return error("slice: start {} is past limit {} in dimension {} of {}", {start, limit, i, operand});
     if (exceeds(limit, dim))
-      return refusal("slice: limit {} is past the end of {} dimension {}, which has size {}", {limit, operand, i, dim});
-    if (stride < 1) return refusal("slice: stride {} in dimension {} of {} is not positive", {stride, i, operand});
+      return error("slice: limit {} is past the end of {} dimension {}, which has size {}", {limit, operand, i, dim});
+    if (stride < 1) return error("slice: stride {} in dimension {} of {} is not positive", {stride, i, operand});
     const std::int64_t size = divide_up(limit - start, stride);
     dims.push_back(dim.is_bounded() && size != 1 ? bounded(size) : Dim(size));
   }
@@ -5498,24 +6353,27 @@ constexpr Result<void> check_starts(const char* op, const DynShape& operand, Sha
     if (!is_integer(start.element_type())) return wrong_kind(op, "start", start, integer_kinds);
   if (starts.size() == 1 && starts[0].rank() == 1) {
     if (same_but_for_marks(starts[0].dims()[0], operand.rank())) return {};
-    return refusal("{}: start vector {} needs size {}, the rank of {}", {op, starts[0], operand.rank(), operand});
+    return error("{}: start vector {} needs size {}, the rank of {}", {op, starts[0], operand.rank(), operand});
   }
   for (const DynShape& start : starts) {
-    if (!start.is_scalar()) return refusal("{}: start {} must be a scalar, or else one vector of all", {op, start});
+    if (!start.is_scalar()) return error("{}: start {} must be a scalar, or else one vector of all", {op, start});
     if (start.element_type() != starts[0].element_type()) return types_differ(op, "start", starts[0], "start", start);
   }
   if (starts.size() != operand.rank())
-    return refusal("{}: {} has rank {}, but the number of starts is {}", {op, operand, operand.rank(), starts.size()});
+    return error("{}: {} has rank {}, but the number of starts is {}", {op, operand, operand.rank(), starts.size()});
   return {};
+}
+
+constexpr Error slice_is_too_large(const char* op, const Dim& size, const DynShape& operand, std::int64_t dimension) {
+  return error("{}: slice size {} is larger than {} dimension {}, which has size {}",
+               {op, size, operand, dimension, operand.dims()[dimension]});
 }
 
 constexpr Result<void> check_slice_sizes(const char* op, const DynShape& operand, const Dims& sizes) {
   if (sizes.size() != operand.rank()) return wrong_length(op, "slice sizes", sizes, operand);
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 0) return refusal("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
-    if (exceeds(sizes[i], operand.dims()[i]))
-      return refusal("{}: slice size {} is larger than {} dimension {}, which has size {}",
-                     {op, sizes[i], operand, i, operand.dims()[i]});
+    if (sizes[i] < 0) return error("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
+    if (exceeds(sizes[i], operand.dims()[i])) return slice_is_too_large(op, sizes[i], operand, i);
   }
   return {};
 }
@@ -5526,8 +6384,8 @@ constexpr Dim sliced(Dim dim, std::int64_t size) { return dim.is_bounded() && di
 constexpr Result<DynShape> dynamic_slice(const DynShape& operand, Shapes starts, const Dims& sizes) {
   const char* op = "dynamic-slice";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
-  if (auto valid = check_starts(op, operand, starts); !valid) return valid.error();
-  if (auto fit = check_slice_sizes(op, operand, sizes); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_starts(op, operand, starts));
+  XSHAPE_RETURN_IF_ERROR(check_slice_sizes(op, operand, sizes));
   Sizes dims;
   for (std::int64_t i = 0; i < sizes.size(); ++i)
     dims.push_back(sizes[i] > 1 ? sliced(operand.dims()[i], sizes[i]) : Dim(sizes[i]));
@@ -5541,13 +6399,13 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
   if (update.rank() != operand.rank()) return ranks_differ(op, "operand", operand, "update", update);
   if (!same_but_for_precision(operand.element_type(), update.element_type()))
     return types_differ(op, "operand", operand, "update", update);
-  if (auto valid = check_starts(op, operand, starts); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_starts(op, operand, starts));
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     const Dim part = update.dims()[i];
-    if (exceeds(part.size(), dims[i]))
-      return refusal("{}: update {} dimension {} has size {}, but operand {} has only {} there",
-                     {op, update, i, part, operand, dims[i]});
+    if (exceeds(part, dims[i]))
+      return error("{}: update {} dimension {} has size {}, but operand {} has only {} there",
+                   {op, update, i, part, operand, dims[i]});
     if (part.is_bounded() && part.size() == dims[i].size()) dims[i] = part;
   }
   return operand.with_dims(dims);
@@ -5556,7 +6414,7 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
 /// Puts interior[i] values between neighbours, then low[i] before and high[i] after.
 constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, const Padding& padding) {
   if (!operand.is_array()) return not_an_array("pad", "operand", operand);
-  if (!value.is_scalar()) return refusal("pad: padding value {} is not a scalar", {value});
+  if (!value.is_scalar()) return error("pad: padding value {} is not a scalar", {value});
   if (!same_but_for_precision(operand.element_type(), value.element_type()))
     return types_differ("pad", "operand", operand, "padding value", value);
   for (const Dims* list : {&padding.low, &padding.high, &padding.interior})
@@ -5567,16 +6425,16 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
     const std::int64_t high = padding.high.empty() ? 0 : padding.high[i];
     const std::int64_t interior = padding.interior.empty() ? 0 : padding.interior[i];
     if (interior < 0)
-      return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
+      return error("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
     if (dims[i].is_named()) {
       const WindowDim each{.padding_low = low, .padding_high = high, .base_dilation = smaller(interior, INT32_MAX) + 1};
       dims[i] = interior <= INT32_MAX ? named_places(dims[i], 1, each) : dyn;
     }
     if (operand.dims()[i].is_unbounded()) continue;
     const Checked size = Checked(larger(dims[i].size() - 1, 0)) * interior + dims[i].size() + low + high;
-    if (size.overflowed) return refusal("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
+    if (size.overflowed) return error("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
     if (size.value < 0)
-      return refusal("pad: low {} and high {} leave {} dimension {} with size {}", {low, high, operand, i, size.value});
+      return error("pad: low {} and high {} leave {} dimension {} with size {}", {low, high, operand, i, size.value});
     dims[i] = marked_like(dims[i], size.value);
   }
   return array_result("pad", wider_type(operand.element_type(), value.element_type()), dims);
@@ -5592,7 +6450,7 @@ constexpr const DynShape& first_with_size(Shapes operands, std::int64_t dimensio
 /// The operands' sizes add up along `dimension`, and match along every other.
 constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) {
   const char* op = "concatenate";
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   const DynShape& first = operands[0];
   if (!has_dimension(first, dimension)) return no_such_dimension(op, first, dimension);
   ElementType type = first.element_type();
@@ -5613,7 +6471,7 @@ constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) 
         dims[i] = dims[i] == dyn || dim == dyn ? dyn : Dim::of(dims[i].formula() + dim.formula());
       } else {
         const Checked sum = Checked(dims[i].size()) + dim.size();
-        if (sum.overflowed) return refusal("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
+        if (sum.overflowed) return error("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
         dims[i] = marked_like(merged(dims[i], dim), sum.value);
       }
     }
@@ -5648,21 +6506,21 @@ struct Indexing {
   constexpr Result<void> check(const DynShape& operand, const DynShape& indices) const {
     if (!is_integer(indices.element_type())) return wrong_kind(op, "indices", indices, integer_kinds);
     if (index_vector_dim < 0 || index_vector_dim > indices.rank())
-      return refusal("{}: index_vector_dim is {}, but must be from 0 to {}, the rank of indices {}",
-                     {op, index_vector_dim, indices.rank(), indices});
+      return error("{}: index_vector_dim is {}, but must be from 0 to {}, the rank of indices {}",
+                   {op, index_vector_dim, indices.rank(), indices});
     const Dim length = index_vector_dim < indices.rank() ? indices.dims()[index_vector_dim] : Dim(1);
     if (!same_but_for_marks(length, index_map.list.size()))
-      return refusal("{}: the index vectors in dimension {} of {} have length {}, but {} {} has length {}",
-                     {op, index_vector_dim, indices, length, index_map.name, index_map.list, index_map.list.size()});
+      return error("{}: the index vectors in dimension {} of {} have length {}, but {} {} has length {}",
+                   {op, index_vector_dim, indices, length, index_map.name, index_map.list, index_map.list.size()});
     for (const NamedDims& dims : {collapsed, index_map, operand_batching})
       if (!are_dimensions(dims.list, operand.rank()))
         return bad_dimensions(op, dims.name, dims.list, operand.rank(), operand);
     for (const NamedDims& dims : {window, collapsed})
       if (!is_increasing(dims.list)) return not_increasing(op, dims.name, dims.list);
     if (window.list.size() + collapsed.list.size() + operand_batching.list.size() != operand.rank())
-      return refusal("{}: {} {}, {} {} and {} {} need {} entries in all, the rank of operand {}",
-                     {op, window.name, window.list, collapsed.name, collapsed.list, operand_batching.name,
-                      operand_batching.list, operand.rank(), operand});
+      return error("{}: {} {}, {} {} and {} {} need {} entries in all, the rank of operand {}",
+                   {op, window.name, window.list, collapsed.name, collapsed.list, operand_batching.name,
+                    operand_batching.list, operand.rank(), operand});
     const std::int64_t rank = window.list.size() + indices.rank() - (index_vector_dim < indices.rank() ? 1 : 0);
     if (!are_dimensions(window.list, rank))
       return bad_dimensions(op, window.name, window.list, rank, "the array of all windows");
@@ -5673,18 +6531,18 @@ struct Indexing {
     const Dims& in_operand = operand_batching.list;
     const Dims& in_indices = indices_batching.list;
     if (in_operand.size() != in_indices.size())
-      return refusal("{}: {} {} and {} {} must be equally long",
-                     {op, operand_batching.name, in_operand, indices_batching.name, in_indices});
+      return error("{}: {} {} and {} {} must be equally long",
+                   {op, operand_batching.name, in_operand, indices_batching.name, in_indices});
     if (!are_dimensions(in_indices, indices.rank()))
       return bad_dimensions(op, indices_batching.name, in_indices, indices.rank(), indices);
     if (in_indices.contains(index_vector_dim))
-      return refusal("{}: {} {} names dimension {} of {}, which holds the index vectors",
-                     {op, indices_batching.name, in_indices, index_vector_dim, indices});
+      return error("{}: {} {} names dimension {} of {}, which holds the index vectors",
+                   {op, indices_batching.name, in_indices, index_vector_dim, indices});
     for (std::int64_t i = 0; i < in_operand.size(); ++i) {
       for (const NamedDims& dims : {collapsed, index_map})
         if (dims.list.contains(in_operand[i]))
-          return refusal("{}: dimension {} of operand {} is both in {} {} and in {} {}",
-                         {op, in_operand[i], operand, dims.name, dims.list, operand_batching.name, in_operand});
+          return error("{}: dimension {} of operand {} is both in {} {} and in {} {}",
+                       {op, in_operand[i], operand, dims.name, dims.list, operand_batching.name, in_operand});
       if (!same_but_for_marks(operand.dims()[in_operand[i]], indices.dims()[in_indices[i]]))
         return sizes_differ(op, "operand", operand, in_operand[i], "indices", indices, in_indices[i]);
     }
@@ -5711,13 +6569,13 @@ constexpr Result<DynShape> gather(const DynShape& operand, const DynShape& indic
                           {"start_indices_batching_dims", dims.start_indices_batching_dims},
                           dims.index_vector_dim};
   if (!operand.is_array()) return not_an_array("gather", "operand", operand);
-  if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
-  if (auto fit = check_slice_sizes("gather", operand, dims.slice_sizes); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(indexing.check(operand, indices));
+  XSHAPE_RETURN_IF_ERROR(check_slice_sizes("gather", operand, dims.slice_sizes));
   for (const NamedDims& dropped : {indexing.collapsed, indexing.operand_batching})
     for (const std::int64_t i : dropped.list)
       if (dims.slice_sizes[i] > 1)
-        return refusal("gather: dimension {} of {} is in {}, so its slice size must be at most 1, not {}",
-                       {i, operand, dropped.name, dims.slice_sizes[i]});
+        return error("gather: dimension {} of {} is in {}, so its slice size must be at most 1, not {}",
+                     {i, operand, dropped.name, dims.slice_sizes[i]});
   Sizes result;
   for (const std::int64_t origin : indexing.origins(operand, indices))
     result.push_back(dims.offset_dims.contains(result.size()) ? sliced(operand.dims()[origin], dims.slice_sizes[origin])
@@ -5735,28 +6593,28 @@ constexpr Result<DynShape> scatter(Shapes operands, const DynShape& indices, Sha
                           {"input_batching_dims", dims.input_batching_dims},
                           {"scatter_indices_batching_dims", dims.scatter_indices_batching_dims},
                           dims.index_vector_dim};
-  if (auto alike = check_alike("scatter", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("scatter", operands));
   if (updates.size() != operands.size())
-    return refusal("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
-  if (auto alike = check_alike("scatter", updates, "update"); !alike) return alike.error();
+    return error("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
+  XSHAPE_RETURN_IF_ERROR(check_alike("scatter", updates, "update"));
   for (std::int64_t n = 0; n < operands.size(); ++n) {
     const DynShape& operand = operands[n];
     const DynShape& update = updates[n];
-    if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(indexing.check(operand, indices));
     const Dims origins = indexing.origins(operand, indices);
     if (update.rank() != origins.size())
-      return refusal("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
-                     {update, update.rank(), indices, dims.update_window_dims, origins.size()});
+      return error("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
+                   {update, update.rank(), indices, dims.update_window_dims, origins.size()});
     for (std::int64_t i = 0; i < origins.size(); ++i) {
       const bool is_window = dims.update_window_dims.contains(i);
       if (!is_window && !same_but_for_marks(update.dims()[i], indices.dims()[origins[i]]))
         return sizes_differ("scatter", "update", update, i, "indices", indices, origins[i]);
       if (is_window && exceeds(update.dims()[i].size(), operand.dims()[origins[i]]))
-        return refusal("scatter: update {} dimension {} has size {}, but operand {} dimension {} has only {}",
-                       {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
+        return error("scatter: update {} dimension {} has size {}, but operand {} dimension {} has only {}",
+                     {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
     }
   }
-  if (auto valid = check_reducer("scatter", "combiner", combiner, operands, updates); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reducer("scatter", "combiner", combiner, operands, updates));
   return one_or_tuple("scatter", operands);
 }
 
@@ -5813,7 +6671,7 @@ struct Volume {
 
   /// The array must be within limits.
   constexpr explicit Volume(const DynShape& array) {
-    for (const Dim dim : array.dims()) {
+    for (const Dim& dim : array.dims()) {
       dim.is_unbounded() ? ++unknowns : known *= dim.size();
       has_bound = has_bound || dim.is_bounded();
     }
@@ -5828,7 +6686,7 @@ struct Volume {
 /// A bounded operand dimension makes the first result dimension that it flows into bounded too.
 constexpr void carry_bounds(const Sizes& from, Sizes& to) {
   std::int64_t before = 1;  // the product of the operand's sizes so far
-  for (const Dim dim : from) {
+  for (const Dim& dim : from) {
     std::int64_t through = 1;
     for (std::int64_t i = 0; dim.is_bounded() && i < to.size(); ++i) {
       through *= to[i].size();
@@ -5857,6 +6715,7 @@ constexpr bool pair_open_sizes(const Sizes& from, const Sizes& values, Sizes& to
       continue;
     }
     if (!is_level() || i == from.size() || !same_but_for_marks(size, from[i])) return false;
+    if (size.is_named() && size != from[i] && from.contains(size)) return false;  // Its partner is elsewhere.
     if (values[i] != dyn) size = values[i];
     ++i;
   }
@@ -5886,7 +6745,7 @@ constexpr Sizes following(const DynShape& operand, const Sizes& values, const Si
 constexpr Formula volume_formula(const Sizes& sizes) {
   Formula product = 1;
   for (const Dim& size : sizes)
-    if (size != dyn) product = product * (size.is_named() ? size : size.size()).formula();
+    if (size != dyn) product = product * largest(size);
   return product;
 }
 
@@ -5898,11 +6757,14 @@ XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, co
   const Formula have = volume_formula(operand.dims());
   const Formula rest = volume_formula(dims);
   const bool has_bound = Volume(operand).has_bound;
+  if (open == 1 && !has_bound && rest.is_number() && !rest.is_zero() && have.is_never_multiple_of(rest.constant()))
+    return error("reshape: operand {} has {} elements, but result {} has a multiple of {}",
+                 {operand, have, result, rest});
   if (open == 1 && !has_bound) dims[dims.index_of(dyn)] = Dim::of(have / rest);
   if (open == 0 && has_bound && !Volume(result).has_bound)
-    return refusal("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
+    return error("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
   if (open == 0 && (have - rest).is_known() && !(have - rest).is_zero())
-    return refusal("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
+    return error("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
   return array_result("reshape", operand.element_type(), dims);
 }
 
@@ -5918,16 +6780,16 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
     return reshape_named(operand, result);
   if (from.unknowns > 0) {
     if (to.unknowns == 0 && !from.can_be(to.known))
-      return refusal("reshape: operand {} has a multiple of {} elements, but result {} has {}",
-                     {operand, from.known, result, to.known});
+      return error("reshape: operand {} has a multiple of {} elements, but result {} has {}",
+                   {operand, from.known, result, to.known});
     return result;
   }
 
   if (to.unknowns > 1 || (to.unknowns == 1 && to.known == 0))
-    return refusal("reshape: the ? sizes of result {} do not follow from operand {}; give them", {result, operand});
+    return error("reshape: the ? sizes of result {} do not follow from operand {}; give them", {result, operand});
   if (!to.can_be(from.known))
-    return refusal("reshape: operand {} has {} elements, but result {} has {}{}",
-                   {operand, from.known, result, to.unknowns > 0 ? "a multiple of " : "", to.known});
+    return error("reshape: operand {} has {} elements, but result {} has {}{}",
+                 {operand, from.known, result, to.unknowns > 0 ? "a multiple of " : "", to.known});
   Sizes dims = sizes;
   if (to.unknowns == 1) {
     const std::int64_t size = from.known / to.known;
@@ -5948,7 +6810,7 @@ constexpr Sizes reshaped_sizes(const DynShape& declared, const Sizes& actual, co
 }
 
 constexpr Error not_a_permutation(const char* op, const Dims& list, const DynShape& operand) {
-  return refusal("{}: {} is not a permutation of the {} dimensions of {}", {op, list, operand.rank(), operand});
+  return error("{}: {} is not a permutation of the {} dimensions of {}", {op, list, operand.rank(), operand});
 }
 
 /// Transposes by `dimensions` first.
@@ -5985,17 +6847,18 @@ constexpr Result<DynShape> copy(const DynShape& operand) { return operand.with_d
 constexpr Result<DynShape> bitcast(const DynShape& operand, const DynShape& result) {
   if (!operand.is_array()) return not_an_array("bitcast", "operand", operand);
   if (!result.is_array()) return not_an_array("bitcast", "result", result);
-  if (auto valid = validate(result); !valid) return prefixed("bitcast", valid.error());
+  const Result<void> valid = validate(result);
+  if (!valid) return prefixed("bitcast", valid.error());
   const std::int64_t from = byte_size(operand);
   const std::int64_t to = byte_size(result);
   if ((has_names(operand) || has_names(result)) && !operand.dims().contains(dyn) && !result.dims().contains(dyn)) {
     const Formula have = volume_formula(operand.dims()) * byte_width(operand.element_type());
     const Formula wanted = volume_formula(result.dims()) * byte_width(result.element_type());
     if ((have - wanted).is_known() && !(have - wanted).is_zero())
-      return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
+      return error("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
   }
   if (from >= 0 && to >= 0 && from != to)
-    return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
+    return error("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
   return result;
 }
 
@@ -6004,20 +6867,20 @@ constexpr Result<void> check_size_fits_s32(const char* op, const DynShape& opera
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
   if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
   if (operand.dims()[dimension].size() > INT32_MAX)
-    return refusal("{}: the size of dimension {} of {} does not fit in s32", {op, dimension, operand});
+    return error("{}: the size of dimension {} of {} does not fit in s32", {op, dimension, operand});
   return {};
 }
 
 constexpr Result<DynShape> get_dimension_size(const DynShape& operand, std::int64_t dimension) {
-  if (auto fits = check_size_fits_s32("get-dimension-size", operand, dimension); !fits) return fits.error();
+  XSHAPE_RETURN_IF_ERROR(check_size_fits_s32("get-dimension-size", operand, dimension));
   return DynShape(ElementType::s32);
 }
 
 /// The dimension's size becomes its bound.
 constexpr Result<DynShape> set_dimension_size(const DynShape& operand, const DynShape& size, std::int64_t dimension) {
   const char* op = "set-dimension-size";
-  if (auto fits = check_size_fits_s32(op, operand, dimension); !fits) return fits.error();
-  if (!is_scalar_of(size, ElementType::s32)) return refusal("{}: size {} must be s32[]", {op, size});
+  XSHAPE_RETURN_IF_ERROR(check_size_fits_s32(op, operand, dimension));
+  if (!is_scalar_of(size, ElementType::s32)) return error("{}: size {} must be s32[]", {op, size});
   Sizes dims = operand.dims();
   if (dims[dimension].is_static()) dims[dimension] = bounded(dims[dimension].size());
   if (dims[dimension].is_named()) dims[dimension] = dyn;
@@ -6141,7 +7004,9 @@ struct Backend<Use::shape> {
     } else if constexpr (Function::is_static) {
       return Function::result();
     } else {
-      const auto argument = [&]<class Form>(Form, int j) { return dress<Form>(inputs.parameter(f, j)); };
+      const auto argument = [&]<class Form>(Form, int j) {
+        return dress<Form>(parameter_shape<typename C::Rule>(inputs.shapes, f, j));
+      };
       return shape_of(invoke(Function{}, functions.template get<f>(), argument));
     }
   }
@@ -6156,7 +7021,7 @@ struct Backend<Use::shape> {
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
         const Dynamic results[] = {function_result<C, f>(inputs, functions)...};
-        return C::infer(rule, inputs, results);
+        return C::infer(rule, inputs.shapes, results);
       }(std::make_index_sequence<C::function_count>{});
     }
   }
@@ -6165,7 +7030,7 @@ struct Backend<Use::shape> {
   static constexpr auto run(Location, [[maybe_unused]] const typename C::Rule& rule,
                             [[maybe_unused]] const auto& functions, [[maybe_unused]] const auto&... operands) {
     if constexpr (C::is_static) {
-      return C::form();
+      return as_users_write(C::form());
     } else {
       return dress<decltype(C::form())>(infer<C>(rule, functions, typename C::Inputs(operands...)));
     }
@@ -6239,6 +7104,9 @@ constexpr auto sort_arguments() {
     }
   } else if constexpr ((std::is_same_v<Arguments, Sameness> || ...)) {
     return GivenSameness<Rule>{};
+  } else if constexpr (is_open && Rule::arity == variadic && Rule::integer_attributes != 0 &&
+                       ((operand<Arguments> && !element<Arguments>) && ...)) {
+    return LacksDimension<Rule>{};
   } else {
     using Sorted = Roles<Rule, is_open, Arguments...>;
     constexpr int operands = Sorted::count(Role::operand);
@@ -6595,14 +7463,14 @@ struct Update : rules::Binary<code, rules::Trailing> {
   constexpr Result<DynShape> infer(Shapes x) const {
     Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
     if (!result || compatible(*result, x[0])) return result;
-    return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
+    return error("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
   }
 };
 
 struct Negation : rules::Unary<Opcode::bit_not> {
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].element_type() == ElementType::pred) return Unary::infer(x);
-    return refusal("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
+    return error("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
   }
 };
 
@@ -6615,11 +7483,11 @@ template <class T>
 concept operator_argument = operand<T> || std::is_same_v<T, Sameness>;
 
 template <class T>
-concept arithmetic_operand = operator_argument<T> && !is_standard_tuple<T> && !located<T>;
+concept arithmetic_operand = operator_argument<T> && !has_members<T> && !located<T>;
 
 /// An operand that is no C++ scalar.
 template <class T>
-concept array_operand = operand<T> && !element<T> && !is_standard_tuple<T>;
+concept array_operand = operand<T> && !element<T> && !has_members<T>;
 
 template <class A, class B>
 concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && (array_operand<A> || array_operand<B>);
@@ -6628,7 +7496,7 @@ concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && 
 template <class A, class B>
 struct NoEquality {
   static constexpr Result<DynShape> get() {
-    return refusal("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
+    return error("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
   }
 };
 
@@ -6686,7 +7554,7 @@ XSHAPE_OPERATOR(|=, bit_or)
 
 #define XSHAPE_OPERATOR(symbol, opcode)                                        \
   template <operand A>                                                         \
-    requires(!element<A> && !detail::is_standard_tuple<A>)                     \
+    requires(!element<A> && !detail::has_members<A>)                           \
   constexpr auto operator symbol(const A& a) {                                 \
     using Call = Op<detail::rules::Unary<Opcode::opcode>>::Call<A>;            \
     if constexpr (Call::refused) {                                             \
@@ -6723,7 +7591,8 @@ constexpr auto operator!(const A& a) {
 //   fields = ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]
 //   tile   = "(" (number | "*") {"," (number | "*")} ")"
 //
-// XLA has no formulas; read_formula.hpp has their grammar.
+// XLA has no formulas; read_formula.hpp has their grammar. In a signature, a type may be one capital letter, and one
+// size may be `...`.
 
 #include <cstdint>
 #include <string_view>
@@ -6731,10 +7600,19 @@ constexpr auto operator!(const A& a) {
 namespace xshape {
 namespace detail {
 
+/// What an array of a signature leaves open, besides its names. Its shape has f32 for the one, and lacks the other.
+struct Variables {
+  char type = '\0';
+  std::int64_t ellipsis = -1;  // its place among the sizes
+
+  constexpr bool any() const { return type != '\0' || ellipsis >= 0; }
+};
+
 /// A method that gives false has set `failure`, and has left the scanner at the fault.
 struct ShapeReader {
   Scanner& in;
   Error failure{};
+  Vector<Variables>* variables = nullptr;  // of each array so far, in a signature
 
   constexpr bool shape(DynShape& result, std::int64_t depth) {
     return in.accept('(') ? tuple(result, depth) : array(result);
@@ -6753,11 +7631,13 @@ struct ShapeReader {
 
   constexpr bool array(DynShape& result) {
     const std::string_view name = in.word();
-    const ElementType type = element_type_named(name);
+    const bool is_variable = variables != nullptr && name.size() == 1 && name[0] >= 'A' && name[0] <= 'Z';
+    const ElementType type = is_variable ? ElementType::f32 : element_type_named(name);
+    if (variables != nullptr) variables->push_back({is_variable ? name[0] : '\0'});
     if (name.empty()) return expected("a shape such as f32[2,3]");
     if (type == ElementType::invalid || type == ElementType::tuple) {
       in.seek(in.position() - name.size());
-      return fail(refusal("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
+      return fail(error("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
     }
     Sizes dims;
     if (!expect('[', "[ after the element type") || !sizes(dims)) return false;
@@ -6772,6 +7652,10 @@ struct ShapeReader {
   constexpr bool sizes(Sizes& dims) {
     if (in.accept(']')) return true;
     do {
+      if (variables != nullptr && variables->back().ellipsis < 0 && in.accept("...")) {
+        variables->back().ellipsis = dims.size();
+        continue;
+      }
       if (formula_follows()) {
         if (!formula(dims)) return false;
         continue;
@@ -6799,7 +7683,7 @@ struct ShapeReader {
     dims.push_back({});
     dims.back().read(reader);
     if (!reader.has_names) reader.fail("a size without a name must be a plain number");
-    return reader.failure == nullptr || fail(refusal(reader.failure));
+    return reader.failure == nullptr || fail(error(reader.failure));
   }
 
   /// In a module, a brace after a shape may open a computation's body instead.
@@ -6841,19 +7725,18 @@ struct ShapeReader {
   }
 
   constexpr bool number(std::int64_t& value, const char* what) {
-    if (in.peek() == '-') return fail(refusal("expected {}, which cannot be negative", {what}));
+    if (in.peek() == '-') return fail(error("expected {}, which cannot be negative", {what}));
     if (!is_digit(in.peek_raw())) return expected(what);
-    return in.integer(value) || fail(refusal("this number does not fit in 64 bits"));
+    return in.integer(value) || fail(error("this number does not fit in 64 bits"));
   }
 
   constexpr bool expect(char wanted, const char* what) { return in.accept(wanted) || expected(what); }
 
   constexpr bool expected(const char* what) {
-    if (in.at_end()) return fail(refusal("expected {}, but the text ends", {what}));
-    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(refusal("this comment is never closed"));
+    if (in.at_end()) return fail(error("expected {}, but the text ends", {what}));
+    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(error("this comment is never closed"));
     const char found[] = {in.peek_raw(), '\0'};
-    return fail(
-        refusal("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
+    return fail(error("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
   }
 
   constexpr bool fail(Error why) {
@@ -6863,13 +7746,14 @@ struct ShapeReader {
 };
 
 /// Reads one valid shape. An error has no position in it: the scanner is left at the fault.
-constexpr Result<DynShape> read_shape(Scanner& in) {
+constexpr Result<DynShape> read_shape(Scanner& in, Vector<Variables>* variables = nullptr) {
   in.skip_blanks();
   const std::size_t start = in.position();
-  ShapeReader reader{in};
+  ShapeReader reader{in, {}, variables};
   DynShape shape;
   if (!reader.shape(shape, 0)) return reader.failure;
-  if (auto valid = validate(shape); !valid) {
+  const Result<void> valid = validate(shape);
+  if (!valid) {
     in.seek(start);
     return valid.error();
   }
@@ -6889,8 +7773,8 @@ constexpr Result<DynShape> parse_shape(std::string_view text) {
   Text excerpt;
   for (const char c : text.substr(0, 60)) excerpt += c >= ' ' && c <= '~' ? c : ' ';
   const auto column = static_cast<std::int64_t>(in.position()) + 1;
-  return detail::refusal("shape {}{}, column {}: {}",
-                         {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
+  return detail::error("shape {}{}, column {}: {}",
+                       {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
 }
 
 }  // namespace xshape
@@ -7048,21 +7932,22 @@ constexpr bool keeps_layouts(const DynShape& wanted, const DynShape& given) {
 
 }  // namespace detail
 
-/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>.
+/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>. The text is copied, or nvcc
+/// would hand the host's compiler a name for it that it never declares.
 template <FixedText text>
-using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
+using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<FixedText<sizeof text.characters>(text)>>());
 
 /// Checks a run-time shape against a static one, whose `dyn`, named and bounded sizes stand for any size that they
 /// admit.
 template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
-  if (!detail::fits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
-  if (const auto agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone); !agrees)
-    return detail::refusal("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
+  if (!detail::fits(wanted, shape)) return detail::error("shape_cast: {} does not fit {}", {shape, wanted});
+  const Result<void> agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone);
+  if (!agrees) return detail::error("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
   if (!detail::keeps_layouts(wanted, shape))
-    return detail::refusal("shape_cast: {} does not have the layout of {}",
-                           {to_string_with_layout(shape), to_string_with_layout(wanted)});
+    return detail::error("shape_cast: {} does not have the layout of {}",
+                         {to_string_with_layout(shape), to_string_with_layout(wanted)});
   return Wanted{};
 }
 
@@ -7074,14 +7959,230 @@ constexpr Result<Wanted> shape_cast(const Result<DynShape>& shape) {
 
 }  // namespace xshape
 
-// =============================================== xshape/ops/match.hpp ================================================
-// Signatures for functions on any array type: the compiler checks the types, and a run checks the sizes.
+// ============================================= xshape/ops/signature.hpp ==============================================
+// Signatures, such as "T[...,d], f32[d,e] -> T[...,e]", and the values that their variables take in one call.
 //
 //   signature = shape {"," shape} ["->" shape]
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
+
+namespace xshape::detail {
+
+/// A parameter or the result. Only the result can be a tuple that has variables.
+struct ShapePattern {
+  DynShape shape{};
+  SmallVector<Variables> variables{};  // of each array, depth first
+
+  constexpr bool has_variables() const {
+    for (const Variables& each : variables)
+      if (each.any()) return true;
+    return false;
+  }
+};
+
+struct CallPattern {
+  Vector<ShapePattern> parameters{};
+  ShapePattern result{};
+};
+
+/// Of a parameter, as it was written.
+constexpr Text text_of(const ShapePattern& pattern) {
+  if (!pattern.has_variables()) return format("{}", pattern.shape);
+  const auto [type, ellipsis] = pattern.variables[0];
+  Vector<Text> sizes;
+  for (std::int64_t i = 0; i <= pattern.shape.rank(); ++i) {
+    if (i == ellipsis) sizes.push_back("...");
+    if (i < pattern.shape.rank()) sizes.push_back(format("{}", pattern.shape.dims()[i]));
+  }
+  Writer out;
+  type != '\0' ? out << type : out << pattern.shape.element_type();
+  write_joined(out << '[', sizes, ",") << ']';
+  return detail::move(out.text);
+}
+
+/// Null if nothing is wrong with it.
+constexpr const char* fault_of_parameter(const ShapePattern& pattern) {
+  if (pattern.shape != pattern.shape.with_default_layout()) return "an argument cannot have a layout";
+  return pattern.shape.is_tuple() && pattern.has_variables() ? "a tuple argument cannot have a type variable or ..."
+                                                             : nullptr;
+}
+
+constexpr const char* fault_of_result(const CallPattern& signature) {
+  const DynShape& shape = signature.result.shape;
+  if (signature.result.has_variables() && shape != shape.with_default_layout())
+    return "a result with a type variable or ... cannot have a layout";
+  for (const Variables& wanted : signature.result.variables) {
+    bool has_type = wanted.type == '\0';
+    bool has_axes = wanted.ellipsis < 0;
+    for (const ShapePattern& parameter : signature.parameters) {
+      for (const Variables& given : parameter.variables) {
+        has_type = has_type || given.type == wanted.type;
+        has_axes = has_axes || given.ellipsis >= 0;
+      }
+    }
+    if (!has_type || !has_axes) return "the result has a type variable or ... that no argument has";
+  }
+  return nullptr;
+}
+
+constexpr Result<CallPattern> parse_signature(std::string_view text, const char* op = "match") {
+  Scanner in(text);
+  const auto refused = [&](Quoted why) {
+    return error("{}: signature {}, column {}: {}",
+                 {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, why});
+  };
+  CallPattern signature;
+  for (bool is_result = false; !is_result || !in.at_end(); is_result = !in.accept(',')) {
+    if (is_result && !in.accept("->")) return refused("expected a comma, -> or the end");
+    Vector<Variables> variables;
+    const Result<DynShape> shape = read_shape(in, &variables);
+    if (!shape) return refused(shape.error());
+    if (is_result && !in.at_end()) return refused("expected the end");
+    ShapePattern& pattern = is_result ? signature.result : signature.parameters.push_back({});
+    pattern = {*shape, variables};
+    const char* const fault = is_result ? fault_of_result(signature) : fault_of_parameter(pattern);
+    if (fault != nullptr) return refused(fault);
+  }
+  return signature;
+}
+
+/// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
+constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
+  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
+    return room.is_static() ? !size.is_named() && size.admits(room.size())
+                            : !size.is_static() || room.admits(size.size());
+  });
+}
+
+XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
+                                                      const DynShape& given, std::int64_t place) {
+  if (!may_match(wanted, given)) return error("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
+  const Result<void> agrees = names.learn(wanted, given, place);
+  if (!agrees) return rules::prefixed(op, agrees.error());
+  return {};
+}
+
+/// What the arguments of one call make of a signature's names, type variables and `...`.
+class Matcher {
+ public:
+  constexpr explicit Matcher(const char* op) : op_(op) {}
+
+  XSHAPE_NOINLINE constexpr Result<void> take(const ShapePattern& wanted, const DynShape& given, std::int64_t place) {
+    if (!wanted.has_variables()) return match_argument(op_, names_, wanted.shape, given, place);
+    const auto [type, ellipsis] = wanted.variables[0];
+    const std::int64_t extra = ellipsis < 0 ? 0 : larger(given.rank() - wanted.shape.rank(), 0);
+    const Dims open = range(ellipsis, ellipsis + extra);
+    const DynShape rest(type != '\0' ? wanted.shape.element_type() : given.element_type(),
+                        permute(given.dims(), complement(open, given.rank())));
+    if (!given.is_array() || !may_match(wanted.shape, rest))
+      return error("{}: argument {} is {}, but must be {}", {op_, place, given, text_of(wanted)});
+    if (type != '\0') XSHAPE_RETURN_IF_ERROR(learn_type(type, given.element_type(), place));
+    if (ellipsis >= 0) XSHAPE_RETURN_IF_ERROR(learn_axes(permute(given.dims(), open), place));
+    return match_argument(op_, names_, wanted.shape, rest, place);
+  }
+
+  constexpr const Bindings& names() const { return names_; }
+
+  /// For a pattern whose type variables and `...` have been learnt.
+  constexpr DynShape value_of(const ShapePattern& pattern) const {
+    const Variables* next = pattern.variables.data();
+    return completed(names_.value_of(pattern.shape), next);
+  }
+
+ private:
+  struct TypeVariable {
+    char name = '\0';
+    ElementType value = ElementType::invalid;
+    std::int64_t place = 0;
+  };
+
+  constexpr Result<void> learn_type(char name, ElementType value, std::int64_t place) {
+    for (const TypeVariable& known : types_)
+      if (known.name == name && known.value != value)
+        return error("{}: {} is {} in argument {}, but {} in argument {}",
+                     {op_, name, known.value, known.place, value, place});
+    types_.push_back({name, value, place});
+    return {};
+  }
+
+  constexpr Result<void> learn_axes(const Sizes& axes, std::int64_t place) {
+    if (axes_place_ < 0) {
+      axes_ = axes;
+      axes_place_ = place;
+    }
+    if (!compatible(DynShape(ElementType::f32, axes_), DynShape(ElementType::f32, axes)))
+      return error("{}: ... is {} in argument {}, but {} in argument {}", {op_, axes_, axes_place_, axes, place});
+    for (std::int64_t i = 0; i < axes.size(); ++i) axes_[i] = rules::merged(axes_[i], axes[i]);
+    return {};
+  }
+
+  constexpr DynShape completed(const DynShape& shape, const Variables*& next) const {
+    if (shape.is_tuple()) {
+      Vector<DynShape> members;
+      for (const DynShape& member : shape.elements()) members.push_back(completed(member, next));
+      return DynShape::tuple_of(detail::move(members));
+    }
+    const Variables own = *next++;
+    if (!own.any()) return shape;
+    ElementType type = shape.element_type();
+    for (const TypeVariable& known : types_)
+      if (known.name == own.type) type = known.value;
+    Sizes sizes = shape.dims();
+    for (std::int64_t i = 0; own.ellipsis >= 0 && i < axes_.size(); ++i) sizes.insert(own.ellipsis + i, axes_[i]);
+    return {type, sizes};
+  }
+
+  const char* op_;
+  Bindings names_{"argument"};
+  SmallVector<TypeVariable> types_;
+  Sizes axes_;
+  std::int64_t axes_place_ = -1;
+};
+
+/// Whether the names of the result follow from those of the parameters.
+constexpr Result<void> check_result_follows(const char* op, std::string_view text, const CallPattern& signature) {
+  Bindings all;
+  for (const ShapePattern& each : signature.parameters) static_cast<void>(all.learn(each.shape, each.shape, 0));
+  const DynShape& result = signature.result.shape;
+  if (all.value_of(result) == result) return {};
+  return error("{}: the result {} does not follow from the arguments of {}", {op, result, Text(text)});
+}
+
+/// A Source for the shape of parameter i of a valid signature, or of its result for an i of -1.
+template <FixedText text, std::int64_t i>
+struct SignaturePart {
+  static constexpr ShapePattern pattern() {
+    const Result<CallPattern> signature = parse_signature(text.view());
+    if (i < 0) return signature->result;
+    return signature->parameters[i];
+  }
+  static constexpr Result<DynShape> get() { return pattern().shape; }
+
+  static constexpr std::size_t array_count = static_cast<std::size_t>(pattern().variables.size());
+  template <std::size_t k>
+  static constexpr Variables variables = [] {
+    const ShapePattern whole = pattern();
+    return whole.variables[k];
+  }();
+
+  /// `pattern()`, for a run, which reads no text.
+  static constexpr ShapePattern ready() {
+    return []<std::size_t... k>(std::index_sequence<k...>) {
+      return ShapePattern{expand_t<SignaturePart>{}, {variables<k>...}};
+    }(std::make_index_sequence<array_count>{});
+  }
+};
+
+}  // namespace xshape::detail
+
+// =============================================== xshape/ops/match.hpp ================================================
+// Holds arrays of any type against a signature: the compiler checks the types, and a run checks the sizes.
+
+#include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -7120,144 +8221,100 @@ constexpr DynShape shape_to_match(const A& array) {
   }
 }
 
-constexpr Result<ProgramShape> parse_signature(std::string_view text, const char* op = "match") {
-  Scanner in(text);
-  ProgramShape signature;
-  for (bool is_result = false;; is_result = !in.accept(',')) {
-    if (is_result && in.at_end()) return signature;
-    Result<DynShape> shape = refusal("expected a comma, -> or the end");
-    if (signature.parameters.empty() || !is_result || in.accept("->")) shape = read_shape(in);
-    if (shape && is_result && !in.at_end()) shape = refusal("expected the end");
-    if (shape && !is_result && *shape != shape->with_default_layout())
-      shape = refusal("an argument cannot have a layout");
-    if (!shape)
-      return refusal("{}: signature {}, column {}: {}",
-                     {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
-    (is_result ? signature.result : signature.parameters.push_back({})) = *shape;
-  }
-}
-
-/// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
-constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
-  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
-    return room.is_static() ? !size.is_named() && size.admits(room.size())
-                            : !size.is_static() || room.admits(size.size());
-  });
-}
-
-XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
-                                                      const DynShape& given, std::int64_t place) {
-  if (!may_match(wanted, given)) return refusal("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
-  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed(op, agrees.error());
-  return {};
-}
-
 /// Throws unless an argument has sizes that its type admits.
 XSHAPE_NOINLINE constexpr void check_own_sizes(Bindings& names, const DynShape& declared, const DynShape& actual,
                                                std::int64_t place) {
   if (!may_match(declared, actual))
-    raise(refusal("match: argument {} is {}, but its type is {}", {place, actual, declared}));
-  if (const auto agrees = names.learn(declared, actual, place); !agrees)
-    raise(rules::prefixed("match", agrees.error()));
+    raise(error("match: argument {} is {}, but its type is {}", {place, actual, declared}));
+  const Result<void> agrees = names.learn(declared, actual, place);
+  if (!agrees) raise(rules::prefixed("match", agrees.error()));
 }
-
-template <FixedText text, std::size_t i>
-struct SignatureParameter {
-  static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view());
-    return signature->parameters[i];
-  }
-};
-
-template <FixedText text>
-struct SignatureResult {
-  static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view());
-    return signature->result;
-  }
-};
 
 /// The result's shape, from the types alone.
 template <FixedText text, class... Arrays>
 struct Matching {
   static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view());
+    const Result<CallPattern> signature = parse_signature(text.view());
     if (!signature) return signature.error();
-    const Vector<DynShape>& wanted = signature->parameters;
+    const Vector<ShapePattern>& wanted = signature->parameters;
     if (wanted.size() != sizeof...(Arrays))
-      return refusal("match: {} has {} arguments, but {} were given",
-                     {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
-    Bindings names("argument");
+      return error("match: {} has {} arguments, but {} were given",
+                   {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
+    Matcher matcher("match");
     Result<void> status;
     std::int64_t place = 0;
-    static_cast<void>(((status = check<Arrays>(names, wanted[place], place), ++place, status.ok()) && ...));
+    static_cast<void>(((status = check<Arrays>(matcher, wanted[place], place), ++place, status.ok()) && ...));
     if (!status) return status.error();
-    Bindings all;
-    for (const DynShape& each : wanted) static_cast<void>(all.learn(each, each, 0));
-    if (all.value_of(signature->result) != signature->result)
-      return refusal("match: the result {} does not follow from the arguments of {}",
-                     {signature->result, Text(text.view())});
-    return names.value_of(signature->result);
+    XSHAPE_RETURN_IF_ERROR(check_result_follows("match", text.view(), *signature));
+    return matcher.value_of(signature->result);
   }
 
   template <class A>
-  static constexpr Result<void> check([[maybe_unused]] Bindings& names, [[maybe_unused]] const DynShape& wanted,
+  static constexpr Result<void> check([[maybe_unused]] Matcher& matcher, [[maybe_unused]] const ShapePattern& wanted,
                                       [[maybe_unused]] std::int64_t place) {
     if constexpr (!foreign_array<A> && !operand<A>) {
-      return refusal("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
+      return error("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
     } else if constexpr (static_shape<decltype(matched_form<A>())>) {
-      return match_argument("match", names, wanted, matched_form<A>(), place);
+      return matcher.take(wanted, matched_form<A>(), place);
     } else {
       return {};
     }
   }
+
+  /// A type cannot say that its element type or its rank is unknown.
+  static constexpr bool has_type() {
+    return (static_shape<decltype(matched_form<Arrays>())> && ...) ||
+           !SignaturePart<text, -1>::pattern().has_variables();
+  }
 };
 
-/// What `match` gives: the values of a signature's names in one call.
+/// What `match` gives: the values of a signature's variables in one call.
 template <class Declared, class Known>
 class Match {
  public:
   /// The result, with the sizes and the names that the arguments' types have.
   using shape_type = Known;
 
-  constexpr explicit Match(const Bindings& names) : names_(names) {}
+  constexpr explicit Match(const Matcher& matcher) : matcher_(matcher) {}
 
   /// Of a name or a formula. Throws unless the arguments make it a number.
   constexpr std::int64_t operator[](const Dim& size) const {
-    const Dim value = names_.value_of(size);
-    if (!value.is_static()) raise(refusal("match: the arguments give no number for {}", {size}));
+    const Dim value = matcher_.names().value_of(size);
+    if (!value.is_static()) raise(error("match: the arguments give no number for {}", {size}));
     return value.size();
   }
 
   /// The result, with the sizes that the arguments have now.
-  constexpr DynShape shape() const { return names_.value_of(DynShape(Declared{})); }
+  constexpr DynShape shape() const { return matcher_.value_of(Declared::ready()); }
 
  private:
-  Bindings names_;
+  Matcher matcher_;
 };
 
 template <FixedText text, std::size_t... i, class... Arrays>
-constexpr Bindings matched(std::index_sequence<i...>, const Arrays&... arrays) {
-  Bindings names("argument");
+constexpr Matcher matched(std::index_sequence<i...>, const Arrays&... arrays) {
+  Matcher matcher("match");
   Bindings own("argument");  // the names in the arguments' types
-  const auto take = [&]<class A>(const A& array, const DynShape& wanted, std::int64_t place) {
+  const auto take = [&]<class A>(const A& array, const ShapePattern& wanted, std::int64_t place) {
     const DynShape actual = shape_to_match(array);
     if constexpr (static_shape<decltype(matched_form<A>())>) check_own_sizes(own, matched_form<A>(), actual, place);
-    match_argument("match", names, wanted, actual, place).value();
+    matcher.take(wanted, actual, place).value();
   };
-  (take(arrays, expand_t<SignatureParameter<text, i>>{}, std::int64_t{i}), ...);
-  return names;
+  (take(arrays, SignaturePart<text, i>::ready(), std::int64_t{i}), ...);
+  return matcher;
 }
 
 }  // namespace detail
 
 /// Holds arrays against a signature such as "f32[b,t,d], f32[d,e] -> f32[b*t,e]", whose names are variables of this one
-/// call. What the types contradict does not compile, and what the sizes contradict is thrown.
+/// call. So are a capital letter for an element type, and `...` for any axes. What the types contradict does not
+/// compile, and what the sizes contradict is thrown.
 template <FixedText signature, class... Arrays>
 constexpr auto match(const Arrays&... arrays) {
   using Check = detail::Matching<signature, Arrays...>;
   if constexpr (detail::summary<Check>.ok) {
-    return detail::Match<detail::expand_t<detail::SignatureResult<signature>>, detail::expand_t<Check>>(
+    using Known = std::conditional_t<Check::has_type(), detail::expand_t<Check>, DynShape>;
+    return detail::Match<detail::SignaturePart<signature, -1>, Known>(
         detail::matched<signature>(std::index_sequence_for<Arrays...>{}, arrays...));
   } else {
     return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
@@ -7267,6 +8324,294 @@ constexpr auto match(const Arrays&... arrays) {
 /// Whether `match` takes the type: void f(shaped<"f32[b,t,64]"> auto& x). It checks no size at run time.
 template <class Array, FixedText signature>
 concept shaped = detail::summary<detail::Matching<signature, std::remove_cvref_t<Array>>>.ok;
+
+}  // namespace xshape
+
+// =============================================== xshape/ops/expect.hpp ===============================================
+// States what shape a value has, so that the compiler shows the two shapes where they differ.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+/// Layouts aside. A `dyn` on either side agrees with any size, and a name with a number only where that `is_actual`.
+constexpr Result<void> check_expected(const DynShape& wanted, const DynShape& given, bool is_actual) {
+  if (!compatible(wanted, given) && !(is_actual && fits(wanted, given)))
+    return error("expect: the value is {}, but should be {}", {given, wanted});
+  const Result<void> agree = Bindings().learn(wanted, given, Bindings::alone);
+  if (!agree) return error("expect: the value is {}, but should be {}: {}", {given, wanted, agree.error()});
+  return {};
+}
+
+template <class Wanted, class Form>
+struct Expecting {
+  static constexpr Result<DynShape> get() {
+    if constexpr (static_shape<Form>) XSHAPE_RETURN_IF_ERROR(check_expected(Wanted{}, Form{}, false));
+    return DynShape();
+  }
+};
+
+/// What the types leave open. An error that `x` holds stays there.
+template <class X>
+constexpr void expect_now(const DynShape& wanted, const X& x) {
+  const Result<DynShape> shape = shape_of(x);
+  if (!shape) return;
+  if constexpr (use_of<X> == Use::traced) {
+    Backend<use_of<X>>::expect(x, wanted, check_expected(wanted, *shape, true));
+  } else {
+    check_expected(wanted, *shape, true).value();
+  }
+}
+
+}  // namespace detail
+
+/// Gives `x`, with no copy. If its shape is not `Wanted`, that is one compiler error; or where only a run can tell, it
+/// is thrown, or is the trace's error.
+template <static_shape Wanted, operand X>
+constexpr X expect(X&& x) {
+  using Form = detail::form_t<std::remove_cvref_t<X>>;
+  using Check = detail::Expecting<Wanted, Form>;
+  if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  if constexpr (!std::is_same_v<Wanted, Form> && !static_shape<X>) detail::expect_now(Wanted{}, x);
+  return std::forward<X>(x);
+}
+
+}  // namespace xshape
+
+// =============================================== xshape/ops/define.hpp ===============================================
+// An op of one's own: a signature, a kernel, and perhaps a derivative.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+struct NoDerivative {};
+
+template <class Kernel, class Jvp>
+struct Bodies {
+  XSHAPE_NO_UNIQUE_ADDRESS Kernel kernel;
+  XSHAPE_NO_UNIQUE_ADDRESS Jvp jvp;
+};
+
+/// Whether the text is the signature of an op.
+template <FixedText name, FixedText text>
+struct Defining {
+  static constexpr Result<DynShape> get() {
+    const char* op = name.characters;
+    const Result<CallPattern> signature = parse_signature(text.view(), op);
+    if (!signature) return signature.error();
+    const DynShape& result = signature->result.shape;
+    bool suits = !signature->result.variables.empty() && result == result.with_default_layout();
+    for (const ShapePattern& each : signature->parameters) suits = suits && each.shape.is_array();
+    for (const DynShape& member : result.elements()) suits = suits && member.is_array();
+    for (const DynShape& array : leaves(result))
+      for (const Dim& size : array.dims()) suits = suits && array.is_array() && (size.is_static() || size.is_named());
+    if (!suits)
+      return error("{}: signature {} must take arrays, and give one or a tuple of them, with no layout, ? or bound",
+                   {op, Text(text.view())});
+    XSHAPE_RETURN_IF_ERROR(check_result_follows(op, text.view(), *signature));
+    return DynShape();
+  }
+};
+
+namespace rules {
+
+template <FixedText its_name, FixedText text>
+struct BySignature : Primitive<Opcode::custom_call> {
+  template <std::int64_t i>
+  using Part = SignaturePart<text, i>;
+
+  static constexpr FixedText spelling = its_name;
+  static constexpr const char* name = spelling.characters;
+  static constexpr int arity = static_cast<int>(parse_signature(text.view())->parameters.size());
+  static constexpr std::size_t result_count = Part<-1>::array_count;
+
+  /// Those whose element types are spelled alike.
+  static constexpr int type_group(int position, int) {
+    return [=]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      constexpr int groups[] = {256 * Part<i>::template variables<0>.type + static_cast<int>(summary<Part<i>>.type)...};
+      return groups[position];
+    }(std::make_integer_sequence<std::int64_t, arity>{});
+  }
+
+  static constexpr auto result_form(auto, auto) { return erased(expand_t<Part<-1>>{}); }
+
+  static constexpr Result<DynShape> infer(Shapes x) {
+    Matcher matcher(name);
+    XSHAPE_RETURN_IF_ERROR([&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      Result<void> status;
+      static_cast<void>(((status = matcher.take(Part<i>::ready(), x[i], i)).ok() && ...));
+      return status;
+    }(std::make_integer_sequence<std::int64_t, arity>{}));
+    DynShape result = matcher.value_of(Part<-1>::ready());
+    const Result<void> valid = validate(result);
+    if (!valid) return prefixed(name, valid.error());
+    return result;
+  }
+
+  static constexpr void describe(auto& map, Shapes) { map.set(Key::custom_call_target, spelling.view()); }
+};
+
+template <FixedText name, FixedText text, class ItsBodies>
+struct Defined : BySignature<name, text> {
+  const ItsBodies* bodies = nullptr;
+};
+
+}  // namespace rules
+
+template <class Rule>
+concept defined_by_user = requires { &Rule::bodies; };
+
+/// What `define_op` gives: a function for all four uses.
+template <FixedText name, FixedText text, class Kernel, class Jvp = NoDerivative>
+class DefinedOp {
+  using Own = rules::Defined<name, text, Bodies<Kernel, Jvp>>;
+
+  template <class... Xs>
+  using Checked = call_t<Fixed<rules::BySignature<name, text>>, Xs...>;
+
+ public:
+  constexpr DefinedOp(const Kernel& kernel, const Jvp& jvp) : bodies_{kernel, jvp} {}
+
+  /// `jvp(operands..., their tangents...)` gives the tangent of the result. It is written with ops, and is linear in
+  /// the tangents, so it serves `grad` too.
+  template <class Function>
+  constexpr auto with_jvp(Function jvp) const {
+    return DefinedOp<name, text, Kernel, Function>(bodies_.kernel, jvp);
+  }
+
+  /// Whether a call with arguments of these types compiles.
+  template <class... Xs>
+  static constexpr bool accepts = !Checked<std::remove_cvref_t<Xs>...>::refused;
+
+  // clang-format off
+  template <class... Xs>
+  constexpr auto operator()(const Xs&... xs) const {
+    if constexpr (Checked<Xs...>::refused) return Refuse{}.operator shape_error<sentence<Checked<Xs...>>>*();
+    else return call_t<Fixed<Own>, Xs...>::run_with(Own{{}, &bodies_}, {}, xs...);
+  }
+  // clang-format on
+
+ private:
+  XSHAPE_NO_UNIQUE_ADDRESS Bodies<Kernel, Jvp> bodies_;
+};
+
+}  // namespace detail
+
+/// An op whose shapes are those of a signature, as `match` takes it. `kernel(results..., operands...)` gets a dense
+/// TensorView of each, and must fill the results. A trace keeps a copy of it.
+template <FixedText name, FixedText signature, class Kernel>
+constexpr auto define_op(Kernel kernel) {
+  using Check = detail::Defining<name, signature>;
+  if constexpr (detail::summary<Check>.ok) {
+    return detail::DefinedOp<name, signature, Kernel>(kernel, {});
+  } else {
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/infer/without_copy.hpp ===========================================
+// Reshapes and transposes that move no element, because the two layouts put each in the same place. XLA calls such an
+// op a bitcast.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+/// From minor to major, the dimensions whose order matters.
+constexpr Dims order_in_memory(const DynShape& array) {
+  const DynLayout layout = array.layout();
+  Dims order;
+  for (const std::int64_t i : layout.minor_to_major)
+    if (array.dims()[i] != 1 || !layout.tiles.empty()) order.push_back(i);
+  return order;
+}
+
+constexpr Result<void> check_laid_out(const char* function, const DynShape& shape) {
+  const Result<void> valid = validate(shape);
+  if (!valid) return rules::prefixed(function, valid.error());
+  if (!shape.is_array() || !shape.has_layout()) return error("{}: {} is no array with a layout", {function, shape});
+  return {};
+}
+
+constexpr bool lies_as(const Result<DynShape>& found, const DynShape& wanted) {
+  if (!found || !check_laid_out("", wanted)) return false;
+  DynLayout layout = found->layout();
+  if (element_count(wanted) == 0 ||
+      (found->dims() == wanted.dims() && order_in_memory(*found) == order_in_memory(wanted)))
+    layout.minor_to_major = wanted.layout().minor_to_major;
+  return found->with_layout(layout) == wanted;
+}
+
+}  // namespace detail
+
+/// The transpose of `from`, with the layout that leaves each element where it is.
+constexpr Result<DynShape> transpose_as_bitcast(const DynShape& from, const Dims& permutation) {
+  using namespace detail;
+  XSHAPE_RETURN_IF_ERROR(check_laid_out("transpose_as_bitcast", from));
+  Result<DynShape> to = rules::transpose(from, permutation);
+  if (!to) return to;
+  DynLayout layout = from.layout();
+  layout.minor_to_major = permute(inverse_permutation(permutation), layout.minor_to_major);
+  return to->with_layout(layout);
+}
+
+/// The same for a reshape, if there is such a layout. Dimensions that follow each other in memory as they do in the
+/// shape make a run, and each dimension of the result must lie within one.
+constexpr Result<DynShape> reshape_as_bitcast(const DynShape& from, const Sizes& sizes) {
+  using namespace detail;
+  constexpr const char* function = "reshape_as_bitcast";
+  XSHAPE_RETURN_IF_ERROR(check_laid_out(function, from));
+  Result<DynShape> to = rules::reshape(from, sizes);
+  if (!to) return to;
+  DynLayout layout = from.layout();
+  if (to->dims() == from.dims() && rules::count_of_dyn(sizes) <= 1) return from;
+  for (const Dim& size : joined(from.dims(), to->dims()))
+    if (!layout.tiles.empty() || !size.formula().is_known())
+      return error("{}: {} and {} must have no tile, no ? and no bounded size", {function, from, *to});
+
+  const Dims order = order_in_memory(from);
+  const Dims in_shape = complement(complement(order, from.rank()), from.rank());
+  Dims runs;  // for each dimension of the result, the place of its run in `order`
+  Formula given = 1;
+  Formula taken = 1;
+  for (std::int64_t i = 0; i < in_shape.size() && element_count(from) != 0; ++i) {
+    const std::int64_t place = order.index_of(in_shape[i]);
+    given = given * from.dims()[in_shape[i]].formula();
+    if (i + 1 < in_shape.size() && order.index_of(in_shape[i + 1]) == place - 1) continue;
+    for (; runs.size() < to->rank() && !(given - taken).is_zero(); runs.push_back(place))
+      taken = taken * to->dims()[runs.size()].formula();
+    if (!(given - taken).is_zero())
+      return error("{}: {} has the layout {}, so no layout of {} keeps its elements in place",
+                   {function, from, layout.minor_to_major, *to});
+  }
+  runs.resize(to->rank(), runs.empty() ? 0 : runs.back());
+
+  layout.minor_to_major.clear();
+  for (std::int64_t place = 0; place <= order.size(); ++place)
+    for (std::int64_t i = to->rank() - 1; i >= 0; --i)
+      if (runs[i] == place) layout.minor_to_major.push_back(i);
+  return to->with_layout(layout);
+}
+
+// Each of these two is false where the sizes or the tiles leave it open.
+
+constexpr bool transpose_is_bitcast(const DynShape& from, const DynShape& to, const Dims& permutation) {
+  return detail::lies_as(transpose_as_bitcast(from, permutation), to);
+}
+
+constexpr bool reshape_is_bitcast(const DynShape& from, const DynShape& to) {
+  return detail::lies_as(reshape_as_bitcast(from, to.dims()), to);
+}
 
 }  // namespace xshape
 
@@ -7517,9 +8862,8 @@ struct Reshape : Primitive<Opcode::reshape> {
   GivenSizes to{};
 
   static constexpr Error why_not(std::int64_t operands) {
-    return refusal(
-        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
-        {operands, "{h, w}"});
+    return error("reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+                 {operands, "{h, w}"});
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -7584,8 +8928,13 @@ struct Concatenate : Primitive<Opcode::concatenate> {
   static constexpr int integer_attributes = 1;
   std::int64_t dimension{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+  /// A negative one counts from the end. One that is still outside stays, for the rule to refuse.
+  constexpr std::int64_t axis(std::int64_t rank) const {
+    return dimension < 0 && dimension >= -rank ? dimension + rank : dimension;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, axis(x[0].rank())); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, Dims{axis(x[0].rank())}); }
 };
 
 struct Iota : Primitive<Opcode::iota> {
@@ -7607,14 +8956,14 @@ struct Iota : Primitive<Opcode::iota> {
 inline constexpr Op<detail::rules::Copy> copy{};
 
 /// Adds dimensions of these sizes in front.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcast{};
+template <detail::GivenSize... sizes>
+inline constexpr Op<detail::rules::Broadcast, detail::sizes_t<sizes...>{}> broadcast{};
 template <BroadcastDims... dims>
 inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
 
 /// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
+template <detail::GivenSize... sizes>
+inline constexpr Op<detail::rules::Reshape, detail::sizes_t<sizes...>{}> reshape{};
 
 template <std::int64_t... permutation>
 inline constexpr Op<detail::rules::Transpose, detail::List<permutation...>{}> transpose{};
@@ -7624,8 +8973,9 @@ template <Slice... part>
 inline constexpr Op<detail::rules::SliceOf, part...> slice{};
 template <Padding... padding>
 inline constexpr Op<detail::rules::Pad, padding...> pad{};
+// The comment is on the line that clang quotes where the angle brackets are missing.
 template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};
+inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};  // write concatenate<axis>(a, b)
 
 /// An array of the operand's shape whose elements are their own indices along `dimension`.
 template <std::int64_t... dimension>
@@ -7682,7 +9032,7 @@ namespace detail::rules {
 
 /// `shape`, if the groups are valid.
 constexpr Result<DynShape> within(const char* op, const ReplicaGroups& groups, const Result<DynShape>& shape) {
-  if (auto checked = check_replica_groups(op, groups); !checked) return checked.error();
+  XSHAPE_RETURN_IF_ERROR(check_replica_groups(op, groups));
   return shape;
 }
 
@@ -7827,6 +9177,8 @@ namespace xshape {
 namespace detail::rules {
 
 struct MakeTuple : Primitive<Opcode::tuple> {
+  static constexpr bool passes_trees_on = true;
+
   static constexpr bool takes(int, int) { return true; }
   template <class... Forms>
   static constexpr auto result_form(Nest<Forms...>, auto) {
@@ -7932,10 +9284,88 @@ inline constexpr Op<detail::rules::TupleSelect> tuple_select{};
 
 }  // namespace xshape
 
+// ============================================ xshape/ops/named_sizes.hpp =============================================
+// An op whose attributes have named sizes, as the slice `block<0, T>` has. It runs once they are numbers.
+//
+// On data those come from the operands. In a trace they may be any parameter's, so they travel as the sizes of one more
+// operand, the *measure*, which has no elements.
+//
+// `Plain` says what the op is. Its `infer(sizes, operands)` takes names or numbers, and `apply(numbers, operands...)`
+// calls another op.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+using Given = Vector<GivenSize>;
+
+constexpr Dims numbers_of(const Given& sizes) {
+  Dims numbers;
+  for (const GivenSize& size : sizes) numbers.push_back(size.number());
+  return numbers;
+}
+
+/// (measure, operands...). After a 0, the measure has a size for each of `given`.
+template <class Plain, GivenSize... given>
+struct OnceSized : Composite<variadic> {
+  static constexpr const char* name = Plain::name;
+
+  static constexpr Given sizes_in(const DynShape& measure) {
+    Given sizes{given...};
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i].dim.is_named()) sizes[i] = measure.dims()[i + 1];
+    return sizes;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return Plain::infer(sizes_in(x[0]), x.subspan(1)); }
+
+  static constexpr auto compose(const auto& measure, const auto&... x) {
+    return Plain::apply(numbers_of(sizes_in(*shape_of(measure))), x...);
+  }
+};
+
+template <class Plain, GivenSize... given>
+struct WithNamedSizes : Plain {
+  static constexpr bool needs_sizes = false;
+  Given sizes{given...};
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    for (const GivenSize& size : sizes)
+      if (!size.dim.is_static() && !size.dim.is_named())
+        return error("{}: {} is neither a number nor a named size", {Plain::name, size.dim});
+    return Plain::infer(sizes, x);
+  }
+
+  /// From the tuple of the operands, as their types declare it and as it is.
+  constexpr Result<void> take_names(const DynShape& declared, const DynShape& actual) {
+    const Bindings names = bindings_of(declared, actual);
+    for (GivenSize& size : sizes) {
+      const Dim value = names.value_of(size.dim);
+      if (size.dim.is_named() && value == dyn)
+        return error("{}: the size {} does not follow from those of the tensors {}", {Plain::name, size.dim, declared});
+      size.dim = value;
+    }
+    return {};
+  }
+
+  template <class X>
+  constexpr auto compose(const X& x, const auto&... others) const {
+    if constexpr (use_of<X> == Use::traced) {
+      const X measure = Backend<use_of<X>>::empty_beside(x, {(given.dim.is_named() ? given.dim : Dim(1))...});
+      return Op<OnceSized<Plain, given...>>{}(measure, x, others...);
+    } else {
+      return Plain::apply(numbers_of(sizes), x, others...);
+    }
+  }
+};
+
+}  // namespace xshape::detail::rules
+
 // ============================================== xshape/ops/indexing.hpp ==============================================
 // The ops whose operands say which elements to read or write, or how many there are.
 
 #include <cstdint>
+#include <type_traits>
 
 namespace xshape {
 namespace detail::rules {
@@ -7946,6 +9376,29 @@ struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
   static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
   constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
+};
+
+/// For WithNamedSizes.
+struct NamedDynamicSlice : Composite<variadic> {
+  static constexpr const char* name = DynamicSlice::name;
+
+  static constexpr int type_group(int position, int count) { return DynamicSlice::type_group(position, count); }
+
+  static constexpr Result<DynShape> infer(const Given& sizes, Shapes x) {
+    Dims numbers;
+    for (const GivenSize& size : sizes) numbers.push_back(size.dim.is_static() ? size.number() : 0);
+    Result<DynShape> result = infer::dynamic_slice(x[0], x.subspan(1), numbers);
+    if (!result) return result;
+    Sizes dims = result->dims();
+    for (std::int64_t i = 0; i < dims.size(); ++i) {
+      if (sizes[i].dim.is_static()) continue;
+      dims[i] = sizes[i].dim;
+      if (exceeds(dims[i], x[0].dims()[i])) return slice_is_too_large(name, dims[i], x[0], i);
+    }
+    return result->with_dims(dims);
+  }
+
+  static constexpr auto apply(const Dims& sizes, const auto&... x) { return Op<DynamicSlice>{}(x..., sizes); }
 };
 
 struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
@@ -8005,8 +9458,11 @@ struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
 }  // namespace detail::rules
 
 /// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
-template <std::int64_t... sizes>
-inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
+template <detail::GivenSize... sizes>
+inline constexpr std::conditional_t<(sizes.dim.is_static() && ...),
+                                    Op<detail::rules::DynamicSlice, detail::List<sizes.number()...>{}>,
+                                    Op<detail::rules::WithNamedSizes<detail::rules::NamedDynamicSlice, sizes...>>>
+    dynamic_slice{};
 inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
 
 template <GatherDims... dims>
@@ -8142,6 +9598,287 @@ inline constexpr Op<detail::rules::TopK, attributes...> topk{};
 
 }  // namespace xshape
 
+// ============================================= xshape/shape/storage.hpp ==============================================
+// Where a layout puts each element. Memory is a row of slots, each holding one element or padding; a bounded size
+// takes the room of its bound.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+/// Arithmetic on positions and sizes that are numbers. typed/offset_steps.hpp has another.
+struct PlainArithmetic {
+  static constexpr std::int64_t sum(std::int64_t a, std::int64_t b) { return a + b; }
+  static constexpr std::int64_t product(std::int64_t a, std::int64_t b) { return a * b; }
+  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t tile) { return a / tile; }
+  static constexpr std::int64_t quotient_up(std::int64_t a, std::int64_t tile) { return divide_up(a, tile); }
+  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t tile) { return a % tile; }
+};
+
+/// An index into an array of `sizes`, both from major to minor.
+struct Slot {
+  Dims sizes{};
+  Dims index{};
+
+  /// A tile may be longer than the rank; the dimensions that it lacks have size 1.
+  constexpr void extend_to(std::int64_t rank) {
+    while (sizes.size() < rank) {
+      sizes.insert(0, 1);
+      index.insert(0, 0);
+    }
+  }
+
+  /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
+  constexpr void apply(const Dims& tile, auto&& math) {
+    extend_to(tile.size());
+    const std::int64_t start = sizes.size() - tile.size();
+    Slot inner;
+    std::int64_t end = start;
+    std::int64_t size = 1;
+    std::int64_t position = 0;
+    for (std::int64_t i = 0; i < tile.size(); ++i) {
+      size = math.product(size, sizes[start + i]);
+      position = math.sum(math.product(position, sizes[start + i]), index[start + i]);
+      if (tile[i] == combine) continue;
+      sizes[end] = math.quotient_up(size, tile[i]);
+      index[end++] = math.quotient(position, tile[i]);
+      inner.sizes.push_back(tile[i]);
+      inner.index.push_back(math.remainder(position, tile[i]));
+      size = 1;
+      position = 0;
+    }
+    sizes.resize(end);
+    index.resize(end);
+    sizes.append(inner.sizes);
+    index.append(inner.index);
+  }
+
+  constexpr std::int64_t offset(auto&& math) const {
+    std::int64_t result = 0;
+    for (std::int64_t i = 0; i < sizes.size(); ++i) result = math.sum(math.product(result, sizes[i]), index[i]);
+    return result;
+  }
+
+  /// Sets the index to the one that `apply(tile)` turns into `tiled`. False if there is none, since that is padding.
+  constexpr bool undo(const Dims& tile, const Dims& tiled) {
+    const std::int64_t missing = larger(tile.size() - sizes.size(), 0);
+    extend_to(tile.size());
+    const std::int64_t start = sizes.size() - tile.size();
+    std::int64_t inner = tiled.size();
+    std::int64_t outer = (start + inner) / 2;
+    std::int64_t position = 0;
+    for (std::int64_t i = tile.size() - 1; i >= 0; --i) {
+      if (tile[i] != combine) {
+        if (position != 0) return false;
+        position = tiled[--outer] * tile[i];
+        position += tiled[--inner];
+      }
+      index[start + i] = position % sizes[start + i];
+      position /= sizes[start + i];
+    }
+    for (std::int64_t i = 0; i < start; ++i) index[i] = tiled[i];
+    for (std::int64_t i = 0; i < missing; ++i) index.erase(0);
+    return position == 0;
+  }
+};
+
+constexpr Dims major_to_minor(const DynLayout& layout) {
+  Dims order;
+  for (std::int64_t i = layout.minor_to_major.size() - 1; i >= 0; --i) order.push_back(layout.minor_to_major[i]);
+  return order;
+}
+
+/// The dimension that varies most slowly, if its size is named; or else -1.
+constexpr std::int64_t named_major(const DynShape& shape) {
+  if (!has_unbounded(shape.dims()) || !validate(shape)) return -1;
+  const std::int64_t major = shape.layout().minor_to_major.back();
+  return shape.dims()[major].is_named() ? major : -1;
+}
+
+/// With `size` in the place of such a name.
+constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
+  const std::int64_t major = named_major(shape);
+  if (major < 0 || !shape.has_layout()) return shape;
+  Sizes sizes = shape.dims();
+  sizes[major] = size;
+  return shape.with_dims(sizes).with_layout(shape.layout());
+}
+
+constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
+  if (!shape.is_array()) return error("{}: {} is not an array", {function, shape});
+  const Result<void> valid = validate(shape);
+  if (!valid) return error("{}: {}", {function, valid.error().message()});
+  if (!shape.has_layout()) return error("{}: {} has no layout", {function, shape});
+  if (has_unbounded(shape.dims())) return error("{}: {} has a size that is not known", {function, shape});
+  return {};
+}
+
+constexpr Error storage_overflows(const char* function, const DynShape& shape) {
+  return error("{}: the storage of {} overflows 64 bits under its layout", {function, shape});
+}
+
+/// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
+XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
+                                                        const Dims& index) {
+  const DynLayout layout = shape.layout();
+  const Dims order = major_to_minor(layout);
+  Vector<Slot> steps;
+  steps.push_back({permute(shape.sizes(), order), permute(index, order)});
+  for (const Dims& tile : layout.tiles) {
+    Slot& slot = steps.push_back(steps.back());
+    slot.apply(tile, PlainArithmetic{});
+    Checked count = 1;
+    for (const std::int64_t size : slot.sizes) count *= size;
+    if (count.overflowed) return storage_overflows(function, shape);
+  }
+  return steps;
+}
+
+}  // namespace detail
+
+/// How many slots an array takes, with the padding of its tiles and of its tail.
+constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("slot_count", shape));
+  if (element_count(shape) == 0) return 0;
+  const auto steps = detail::tiling_steps("slot_count", shape, Dims::filled(shape.rank(), 0));
+  if (!steps) return steps.error();
+  const std::int64_t multiple = shape.layout().tail_padding;
+  const auto count = detail::Checked(detail::divide_up(detail::product(steps->back().sizes), multiple)) * multiple;
+  if (count.overflowed) return detail::storage_overflows("slot_count", shape);
+  return count.value;
+}
+
+/// The bytes of those slots, at the layout's element bits; summed over a tuple.
+constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
+  detail::Checked bytes = 0;
+  if (shape.is_array()) {
+    Result<std::int64_t> places = slot_count(shape);
+    if (!places) return places;
+    const std::int64_t given = shape.layout().element_bits;
+    const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
+    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
+            detail::divide_up(*places % 8 * (bits % 8), 8);
+  }
+  for (const DynShape& element : shape.elements()) {
+    Result<std::int64_t> part = stored_byte_size(element);
+    if (!part) return part;
+    bytes += *part;
+  }
+  if (bytes.overflowed) return detail::storage_overflows("stored_byte_size", shape);
+  return bytes.value;
+}
+
+/// How many slots apart the neighbours along each dimension are. A tiled array has no strides.
+constexpr Result<Dims> element_strides(const DynShape& shape) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("element_strides", shape));
+  const DynLayout layout = shape.layout();
+  if (!layout.tiles.empty())
+    return detail::error("element_strides: {} is tiled, so it has none; use offset_of", {shape});
+  const Dims order = detail::major_to_minor(layout);
+  return detail::permute(detail::row_major_strides(detail::permute(shape.sizes(), order)),
+                         detail::inverse_permutation(order));
+}
+
+/// The slot of the element at `index`. The most major size may be named, since no offset depends on it.
+constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& index) {
+  const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
+  const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
+  const DynShape shape = detail::with_major_size(declared, reached + 1);
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("offset_of", shape));
+  bool is_inside = index.size() == shape.rank();
+  for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
+    is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
+  if (!is_inside) return detail::error("offset_of: index {} is not in {}", {index, declared});
+  const auto steps = detail::tiling_steps("offset_of", shape, index);
+  if (!steps) return steps.error();
+  return steps->back().offset(detail::PlainArithmetic{});
+}
+
+/// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
+constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("index_at", shape));
+  const Result<std::int64_t> places = slot_count(shape);
+  if (!places) return detail::storage_overflows("index_at", shape);
+  if (offset < 0 || offset >= *places)
+    return detail::error("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
+
+  const DynLayout layout = shape.layout();
+  Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
+  detail::Slot& last = steps.back();
+  std::int64_t rest = offset;
+  for (std::int64_t i = last.sizes.size() - 1; i >= 0; --i) {
+    last.index[i] = rest % last.sizes[i];
+    rest /= last.sizes[i];
+  }
+  bool is_element = rest == 0;
+  for (std::int64_t i = layout.tiles.size() - 1; is_element && i >= 0; --i)
+    is_element = steps[i].undo(layout.tiles[i], steps[i + 1].index);
+  if (!is_element) return detail::error("index_at: offset {} of {} holds padding", {offset, shape});
+  return detail::permute(steps[0].index, detail::inverse_permutation(detail::major_to_minor(layout)));
+}
+
+}  // namespace xshape
+
+// ============================================= xshape/shape/elements.hpp =============================================
+// The elements of an array: how many there are, the index of each, and the share of one device.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+/// The product of the sizes; `dyn` if one of them is that, or bounded.
+constexpr Dim size_of_all(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes) product = product * size.formula();
+  return Dim::of(product);
+}
+
+}  // namespace detail
+
+/// `element_count` as a size, so that it may have names: 4*b*t for f32[b,t,4]. A `?` or a bounded size makes it `dyn`.
+constexpr Dim element_count_as_size(const DynShape& shape) {
+  detail::Formula count = shape.is_array() ? detail::size_of_all(shape.dims()).formula() : 0;
+  for (const DynShape& element : shape.elements()) count = count + element_count_as_size(element).formula();
+  return Dim::of(count);
+}
+
+/// Calls `visit(index)` for each element, with the layout's most minor dimension varying fastest.
+template <class Visit>
+constexpr Result<void> for_each_index(const DynShape& shape, Visit visit) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("for_each_index", shape));
+  const Dims order = detail::major_to_minor(shape.layout());
+  const Dims sizes = shape.sizes();
+  Dims index = Dims::filled(shape.rank(), 0);
+  for (std::int64_t left = element_count(shape); left > 0; --left) {
+    visit(static_cast<const Dims&>(index));
+    for (std::int64_t i = order.size() - 1; i >= 0 && ++index[order[i]] == sizes[order[i]]; --i) index[order[i]] = 0;
+  }
+  return {};
+}
+
+/// Of one shard, where dimension i is cut into parts[i]. Sizes round up, since the last shard is padded.
+constexpr Result<DynShape> shard_shape(const DynShape& shape, const Dims& parts) {
+  using namespace detail;
+  if (!shape.is_array()) return error("shard_shape: {} is not an array", {shape});
+  Sizes sizes = shape.dims();
+  for (std::int64_t i = 0; i < larger(parts.size(), shape.rank()); ++i) {
+    if (parts.size() != shape.rank() || parts[i] < 1)
+      return error("shard_shape: {} must be a positive count for each dimension of {}", {parts, shape});
+    if (sizes[i].is_unbounded()) {
+      sizes[i] = Dim::of(rounded_down(sizes[i].formula() + (parts[i] - 1), parts[i]));
+    } else {
+      const std::int64_t share = divide_up(sizes[i].size(), parts[i]);
+      sizes[i] = sizes[i].is_bounded() ? bounded(share) : Dim(share);
+    }
+  }
+  if (!shape.has_layout()) return shape.with_dims(sizes).without_layout();
+  return shape.with_dims(sizes).with_layout(shape.layout());
+}
+
+}  // namespace xshape
+
 // =============================================== xshape/shape/wire.hpp ===============================================
 // Protobuf's wire format. A message is a run of fields, each a tag (its number and its wire type) and a value.
 
@@ -8188,7 +9925,7 @@ class Fields {
   constexpr bool next() {
     if (rest_.empty() || !status_.ok()) return false;
     read_field(0);
-    if (type_ == group_end) fail(refusal("field {} ends a group that has not started", {field_}));
+    if (type_ == group_end) fail(error("field {} ends a group that has not started", {field_}));
     return status_.ok();
   }
 
@@ -8216,7 +9953,8 @@ class Fields {
   static constexpr int max_group_depth = 64;
 
   constexpr bool has_type(WireType wanted) {
-    if (type_ != wanted) fail(refusal("field {} has wire type {}, but must have {}", {field_, type_, wanted}));
+    if (type_ != wanted)
+      fail(error("field {} has wire type {}, but must have {}", {field_, type_, std::int64_t{wanted}}));
     return type_ == wanted;
   }
 
@@ -8225,7 +9963,7 @@ class Fields {
     for (int shift = 0; status_.ok(); shift += 7) {
       const std::string_view next = take(1);
       const std::uint64_t byte = next.empty() ? 0 : static_cast<unsigned char>(next[0]);
-      if (shift == 63 && byte > 1) fail(refusal("a number has more than 64 bits"));
+      if (shift == 63 && byte > 1) fail(error("a number has more than 64 bits"));
       bits |= (byte & 0x7f) << shift;
       if (byte < 0x80) break;
     }
@@ -8234,7 +9972,7 @@ class Fields {
 
   constexpr std::string_view take(std::int64_t count) {
     const auto length = static_cast<std::uint64_t>(count);
-    if (length > rest_.size()) fail(refusal("the bytes end inside a field"));
+    if (length > rest_.size()) fail(error("the bytes end inside a field"));
     const std::string_view taken = rest_.substr(0, status_.ok() ? static_cast<std::size_t>(length) : 0);
     rest_.remove_prefix(taken.size());
     return taken;
@@ -8244,7 +9982,7 @@ class Fields {
     const std::int64_t tag = read_varint();
     field_ = tag >> 3;
     type_ = tag & 7;
-    if (field_ < 1 || tag > UINT32_MAX || type_ > fixed32) return fail(refusal("{} is not the tag of a field", {tag}));
+    if (field_ < 1 || tag > UINT32_MAX || type_ > fixed32) return fail(error("{} is not the tag of a field", {tag}));
     if (type_ == varint) number_ = read_varint();
     if (type_ == delimited) bytes_ = take(read_varint());
     if (type_ == fixed64 || type_ == fixed32) take(type_ == fixed64 ? 8 : 4);
@@ -8252,9 +9990,9 @@ class Fields {
 
     // Only an unknown field can be a group, so its contents are dropped.
     const std::int64_t group = field_;
-    if (depth == max_group_depth) return fail(refusal("groups are nested more than {} deep", {max_group_depth}));
+    if (depth == max_group_depth) return fail(error("groups are nested more than {} deep", {max_group_depth}));
     while (status_.ok() && type_ != group_end) read_field(depth + 1);
-    if (field_ != group) fail(refusal("field {} ends the group that field {} started", {field_, group}));
+    if (field_ != group) fail(error("field {} ends the group that field {} started", {field_, group}));
     type_ = group_start;
   }
 
@@ -8318,7 +10056,7 @@ constexpr Text write_layout(const DynLayout& order) {
 constexpr Text write_shape(const DynShape& shape) {
   Dims sizes;
   Dims marks;
-  for (const Dim dim : shape.dims()) {
+  for (const Dim& dim : shape.dims()) {
     sizes.push_back(dim.is_unbounded() ? unbounded_size : dim.size());
     marks.push_back(dim.is_static() ? 0 : 1);
   }
@@ -8351,14 +10089,14 @@ constexpr void read_layout(Fields in, DynLayout& order) {
     if (in.field() == memory_space) order.memory_space = in.number();
     if (in.field() == tail_padding_alignment_in_elements) order.tail_padding = in.number() == 0 ? 1 : in.number();
     if (in.field() == tiles) {
-      if (order.tiles.size() == max_rank) return in.fail(refusal("a layout has more than {} tiles", {max_rank}));
+      if (order.tiles.size() == max_rank) return in.fail(error("a layout has more than {} tiles", {max_rank}));
       Dims& sizes = order.tiles.push_back({});
       for (Fields tile = in.message(); tile.next();)
         if (tile.field() == tile_dimensions) tile.append_list(sizes);
     }
     if (is_beyond_dense(in))
-      in.fail(refusal("layout field {} describes a sparse, physical or split layout, and xshape has only dense ones",
-                      {in.field()}));
+      in.fail(error("layout field {} describes a sparse, physical or split layout, and xshape has only dense ones",
+                    {in.field()}));
   }
 }
 
@@ -8390,16 +10128,16 @@ struct ShapeFields {
 
   constexpr Result<DynShape> shape() {
     const auto known = static_cast<ElementType>(type > 0 && type < element_type_count ? type : 0);
-    if (name_of(known) == "invalid") return refusal("{} is not the number of an element type", {type});
+    if (name_of(known) == "invalid") return error("{} is not the number of an element type", {type});
     if (!marks.empty() && marks.size() != sizes.size())
-      return refusal("{} dimensions have {} dynamic marks, but need none or one each", {sizes.size(), marks.size()});
-    if (known != ElementType::tuple && !elements.empty()) return refusal("{} shapes have no tuple elements", {known});
+      return error("{} dimensions have {} dynamic marks, but need none or one each", {sizes.size(), marks.size()});
+    if (known != ElementType::tuple && !elements.empty()) return error("{} shapes have no tuple elements", {known});
     if (known == ElementType::tuple && sizes.empty()) return DynShape::tuple_of(detail::move(elements));
 
     Sizes dims;
     for (const std::int64_t size : sizes) {
       const bool is_dynamic = !marks.empty() && marks[dims.size()] != 0;
-      if (size < 0 && !(size == unbounded_size && is_dynamic)) return refusal("size {} is negative", {size});
+      if (size < 0 && !(size == unbounded_size && is_dynamic)) return error("size {} is negative", {size});
       const auto sized = [&] { return is_dynamic ? bounded(size) : Dim(size); };
       dims.push_back(size < 0 ? dyn : sized());
     }
@@ -8411,7 +10149,7 @@ struct ShapeFields {
   constexpr Result<DynShape> valid_shape() {
     Result<DynShape> whole = shape();
     if (!whole) return whole;
-    if (auto valid = validate(*whole); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(*whole));
     return whole;
   }
 };
@@ -8439,7 +10177,7 @@ constexpr Result<DynShape> shape_from_proto(std::string_view bytes) {
   std::int64_t spare = max_tuple_elements;
   fields.read(in, 0, spare);
   DynShape shape = in.checked(fields.valid_shape());
-  if (!status) return detail::refusal("ShapeProto: {}", {status.error().message()});
+  if (!status) return detail::error("ShapeProto: {}", {status.error().message()});
   return shape;
 }
 
@@ -8461,9 +10199,8 @@ constexpr Result<ProgramShape> program_shape_from_proto(std::string_view bytes) 
   }
   program.result = in.checked(result.valid_shape());
   if (program.parameter_names.size() > program.parameters.size())
-    in.fail(
-        detail::refusal("{} parameters have {} names", {program.parameters.size(), program.parameter_names.size()}));
-  if (!status) return detail::refusal("ProgramShapeProto: {}", {status.error().message()});
+    in.fail(detail::error("{} parameters have {} names", {program.parameters.size(), program.parameter_names.size()}));
+  if (!status) return detail::error("ProgramShapeProto: {}", {status.error().message()});
   return program;
 }
 
@@ -8513,8 +10250,8 @@ class ShapeLayout {
   constexpr bool layout_is_set() const { return shape_.has_layout(); }
 
   constexpr Result<DynLayout> layout() const {
-    if (!shape_.is_array()) return detail::refusal("layout: {} is not an array", {shape_});
-    if (!layout_is_set()) return detail::refusal("layout: the layout of {} is not set", {shape_});
+    if (!shape_.is_array()) return detail::error("layout: {} is not an array", {shape_});
+    if (!layout_is_set()) return detail::error("layout: the layout of {} is not set", {shape_});
     return shape_.layout();
   }
 
@@ -8525,9 +10262,9 @@ class ShapeLayout {
   constexpr Result<void> reset_layout(const DynLayout& layout, const ShapeIndex& path = {}) {
     const Result<DynShape> part = subshape(shape_, path);
     if (!part) return part.error();
-    if (!part->is_array()) return detail::refusal("reset_layout: {} is not an array", {*part});
-    if (auto valid = detail::validate_layout(*part, layout); !valid)
-      return detail::refusal("reset_layout: {}", {valid.error().message()});
+    if (!part->is_array()) return detail::error("reset_layout: {} is not an array", {*part});
+    const Result<void> valid = detail::validate_layout(*part, layout);
+    if (!valid) return detail::error("reset_layout: {}", {valid.error().message()});
     shape_ = detail::replace_at(shape_, path, 0, part->with_layout(layout));
     return {};
   }
@@ -8550,7 +10287,7 @@ class ShapeLayout {
 
  private:
   static constexpr Result<void> transfer(const char* function, const DynShape& from, DynShape& to) {
-    if (!compatible(from, to)) return detail::refusal("{}: {} is not compatible with {}", {function, from, to});
+    if (!compatible(from, to)) return detail::error("{}: {} is not compatible with {}", {function, from, to});
     to = detail::with_layouts_of(to, from);
     return {};
   }
@@ -8611,227 +10348,320 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 
 }  // namespace xshape
 
-// ============================================= xshape/shape/storage.hpp ==============================================
-// Where a layout puts each element. Memory is a row of slots, each holding one element or padding; a bounded size
-// takes the room of its bound.
+// =========================================== xshape/typed/offset_steps.hpp ===========================================
+// The compiler follows a static layout once, and notes the arithmetic. What is left for a run is what one would write.
 
 #include <cstdint>
+
+namespace xshape::detail {
+
+/// A value is a number if it is not negative, and otherwise ~k for the result of step k.
+class OffsetSteps {
+ public:
+  enum class Kind : std::uint8_t { index, open_size, sum, product, quotient, remainder };
+
+  struct Step {
+    Kind kind = Kind::index;
+    std::int64_t a = 0;  // of the first two kinds: which one
+    std::int64_t b = 0;
+  };
+
+  /// A bounded size takes the room of its bound, but is counted among the open ones.
+  constexpr explicit OffsetSteps(const DynShape& shape) {
+    Dims sizes;
+    Dims index;
+    std::int64_t open = 0;
+    for (const Dim& size : shape.dims()) {
+      sizes.push_back(size.is_unbounded() ? add({Kind::open_size, open}) : size.size());
+      index.push_back(add({Kind::index, index.size()}));
+      open += size.is_static() ? 0 : 1;
+    }
+    const DynLayout layout = shape.layout();
+    Slot slot{permute(sizes, major_to_minor(layout)), permute(index, major_to_minor(layout))};
+    for (const Dims& tile : layout.tiles) slot.apply(tile, *this);
+    offset = slot.offset(*this);
+    for (const std::int64_t size : slot.sizes) slot_count = product(slot_count, size);
+    slot_count = product(quotient_up(slot_count, layout.tail_padding), layout.tail_padding);
+  }
+
+  constexpr std::int64_t sum(std::int64_t a, std::int64_t b) {
+    if (a == 0 || b == 0) return a == 0 ? b : a;
+    return add({Kind::sum, a, b});
+  }
+  constexpr std::int64_t product(std::int64_t a, std::int64_t b) {
+    if (a == 0 || b == 0) return 0;
+    if (a == 1 || b == 1) return a == 1 ? b : a;
+    return a > 0 && b > 0 ? a * b : add({Kind::product, a, b});
+  }
+  constexpr std::int64_t quotient(std::int64_t a, std::int64_t tile) {
+    return a >= 0 || tile == 1 ? a / tile : add({Kind::quotient, a, tile});
+  }
+  constexpr std::int64_t quotient_up(std::int64_t a, std::int64_t tile) {
+    return a >= 0 ? divide_up(a, tile) : quotient(sum(a, tile - 1), tile);
+  }
+  constexpr std::int64_t remainder(std::int64_t a, std::int64_t tile) {
+    return a >= 0 || tile == 1 ? a % tile : add({Kind::remainder, a, tile});
+  }
+
+  Vector<Step> steps;
+  std::int64_t offset = 0;
+  std::int64_t slot_count = 1;
+
+ private:
+  constexpr std::int64_t add(const Step& step) {
+    steps.push_back(step);
+    return ~(steps.size() - 1);
+  }
+};
+
+/// The same with no heap.
+template <class S>
+struct StepsOf {
+  constexpr StepsOf() {
+    const OffsetSteps found(S{});
+    for (std::int64_t k = 0; k < count; ++k) steps[k] = found.steps[k];
+    offset = found.offset;
+    slot_count = found.slot_count;
+  }
+
+  static constexpr std::int64_t count = OffsetSteps(S{}).steps.size();
+  OffsetSteps::Step steps[count + 1]{};
+  std::int64_t offset = 0;
+  std::int64_t slot_count = 0;
+};
+
+template <class S>
+inline constexpr StepsOf<S> steps_of{};
+
+/// A value of those steps, in numbers of type T. Division is in Unsigned, where it is a shift.
+template <class S, std::int64_t value, class T, class Unsigned = T>
+XSHAPE_HOST_DEVICE constexpr T evaluated([[maybe_unused]] const T* index, [[maybe_unused]] const T* open_sizes) {
+  if constexpr (value >= 0) {
+    return static_cast<T>(value);
+  } else {
+    using Kind = OffsetSteps::Kind;
+    constexpr Kind kind = steps_of<S>.steps[~value].kind;
+    constexpr std::int64_t a = steps_of<S>.steps[~value].a;
+    constexpr std::int64_t b = steps_of<S>.steps[~value].b;
+    if constexpr (kind == Kind::index || kind == Kind::open_size) {
+      return (kind == Kind::index ? index : open_sizes)[a];
+    } else {
+      const T left = evaluated<S, a, T, Unsigned>(index, open_sizes);
+      const T right = evaluated<S, b, T, Unsigned>(index, open_sizes);
+      // clang-format off
+      if constexpr (kind == Kind::sum) return static_cast<T>(left + right);
+      else if constexpr (kind == Kind::product) return static_cast<T>(left * right);
+      else if constexpr (kind == Kind::quotient) return static_cast<T>(static_cast<Unsigned>(left) / static_cast<Unsigned>(right));
+      else return static_cast<T>(static_cast<Unsigned>(left) % static_cast<Unsigned>(right));
+      // clang-format on
+    }
+  }
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/typed/mapping.hpp ==============================================
+// Offsets for an inner loop, on the host, on a GPU or on a microcontroller.
+//
+// Code for a GPU can call only what is marked for it, and can read only constants that are scalars.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
 
 namespace xshape {
 namespace detail {
 
-/// Arithmetic on positions that are numbers. typed/offset.hpp has another.
-struct PlainPositions {
-  static constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) { return a * size + b; }
-  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return a / size; }
-  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return a % size; }
+template <class Index>
+inline constexpr std::uint64_t highest = static_cast<std::make_unsigned_t<Index>>(-1) >>
+                                         (std::is_signed_v<Index> || sizeof(Index) == 8 ? 1 : 0);
+
+/// A number that stays too large once it has passed `most`.
+template <std::uint64_t most>
+struct Limited {
+  XSHAPE_HOST_DEVICE constexpr Limited(std::uint64_t number = 0) : value(number) {}
+  XSHAPE_HOST_DEVICE constexpr bool fits() const { return value <= most; }
+
+  XSHAPE_HOST_DEVICE friend constexpr Limited operator+(Limited a, Limited b) {
+    return a.fits() && b.fits() ? a.value + b.value : most + 1;
+  }
+  XSHAPE_HOST_DEVICE friend constexpr Limited operator*(Limited a, Limited b) {
+    return a.fits() && b.fits() && (b.value == 0 || a.value <= most / b.value) ? a.value * b.value : most + 1;
+  }
+  XSHAPE_HOST_DEVICE friend constexpr Limited operator/(Limited a, Limited b) {
+    return a.fits() && b.fits() ? a.value / b.value : most + 1;
+  }
+
+  std::uint64_t value;
 };
 
-/// An index into an array of `sizes`, both from major to minor.
-struct Slot {
-  Dims sizes{};
-  Dims index{};
+template <class S, class Index>
+constexpr Error offsets_overflow(const DynShape& actual) {
+  return error("Mapping: the offsets of {} do not fit in {}",
+               {to_string_with_layout(actual.with_layout(S::layout())), element_type_of<Index>});
+}
 
-  /// A tile may be longer than the rank; the dimensions that it lacks have size 1.
-  constexpr void extend_to(std::int64_t rank) {
-    while (sizes.size() < rank) {
-      sizes.insert(0, 1);
-      index.insert(0, 0);
-    }
-  }
-
-  /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
-  constexpr void apply(const Dims& tile, auto&& positions) {
-    extend_to(tile.size());
-    const std::int64_t start = sizes.size() - tile.size();
-    Slot inner;
-    std::int64_t end = start;
-    std::int64_t size = 1;
-    std::int64_t position = 0;
-    for (std::int64_t i = 0; i < tile.size(); ++i) {
-      size *= sizes[start + i];
-      position = positions.joined(position, sizes[start + i], index[start + i]);
-      if (tile[i] == combine) continue;
-      sizes[end] = divide_up(size, tile[i]);
-      index[end++] = positions.quotient(position, tile[i]);
-      inner.sizes.push_back(tile[i]);
-      inner.index.push_back(positions.remainder(position, tile[i]));
-      size = 1;
-      position = 0;
-    }
-    sizes.resize(end);
-    index.resize(end);
-    sizes.append(inner.sizes);
-    index.append(inner.index);
-  }
-
-  constexpr std::int64_t offset(auto&& positions) const {
-    std::int64_t result = 0;
-    for (std::int64_t i = 0; i < sizes.size(); ++i) result = positions.joined(result, sizes[i], index[i]);
-    return result;
-  }
-
-  /// Sets the index to the one that `apply(tile)` turns into `tiled`. False if there is none, since that is padding.
-  constexpr bool undo(const Dims& tile, const Dims& tiled) {
-    const std::int64_t missing = larger(tile.size() - sizes.size(), 0);
-    extend_to(tile.size());
-    const std::int64_t start = sizes.size() - tile.size();
-    std::int64_t inner = tiled.size();
-    std::int64_t outer = (start + inner) / 2;
-    std::int64_t position = 0;
-    for (std::int64_t i = tile.size() - 1; i >= 0; --i) {
-      if (tile[i] != combine) {
-        if (position != 0) return false;
-        position = tiled[--outer] * tile[i];
-        position += tiled[--inner];
-      }
-      index[start + i] = position % sizes[start + i];
-      position /= sizes[start + i];
-    }
-    for (std::int64_t i = 0; i < start; ++i) index[i] = tiled[i];
-    for (std::int64_t i = 0; i < missing; ++i) index.erase(0);
-    return position == 0;
+/// Whether the offsets can fit, with 1 for each open size.
+template <class S, class Index>
+struct MappingOf {
+  static constexpr Result<DynShape> get() {
+    Sizes sizes = S::dims();
+    for (Dim& size : sizes) size = size.is_unbounded() ? 1 : larger(size.size(), 1);
+    const Result<std::int64_t> count = slot_count(DynShape(S::element_type(), sizes).with_layout(S::layout()));
+    if (!count || static_cast<std::uint64_t>(*count) > highest<Index>) return offsets_overflow<S, Index>(S{});
+    return DynShape();
   }
 };
 
-constexpr Dims major_to_minor(const DynLayout& layout) {
-  Dims order;
-  for (std::int64_t i = layout.minor_to_major.size() - 1; i >= 0; --i) order.push_back(layout.minor_to_major[i]);
-  return order;
-}
-
-/// The dimension that varies most slowly, if its size is named; or else -1.
-constexpr std::int64_t named_major(const DynShape& shape) {
-  if (!has_unbounded(shape.dims()) || !validate(shape)) return -1;
-  const std::int64_t major = shape.layout().minor_to_major.back();
-  return shape.dims()[major].is_named() ? major : -1;
-}
-
-/// With `size` in the place of such a name.
-constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
-  const std::int64_t major = named_major(shape);
-  if (major < 0 || !shape.has_layout()) return shape;
-  Sizes sizes = shape.dims();
-  sizes[major] = size;
-  return shape.with_dims(sizes).with_layout(shape.layout());
-}
-
-constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
-  if (!shape.is_array()) return refusal("{}: {} is not an array", {function, shape});
-  if (auto valid = validate(shape); !valid) return refusal("{}: {}", {function, valid.error().message()});
-  if (!shape.has_layout()) return refusal("{}: {} has no layout", {function, shape});
-  if (has_unbounded(shape.dims())) return refusal("{}: {} has a size that is not known", {function, shape});
-  return {};
-}
-
-constexpr Error storage_overflows(const char* function, const DynShape& shape) {
-  return refusal("{}: the storage of {} overflows 64 bits under its layout", {function, shape});
-}
-
-/// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
-XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
-                                                        const Dims& index) {
-  const DynLayout layout = shape.layout();
-  const Dims order = major_to_minor(layout);
-  Vector<Slot> steps;
-  steps.push_back({permute(shape.sizes(), order), permute(index, order)});
-  for (const Dims& tile : layout.tiles) {
-    Slot& slot = steps.push_back(steps.back());
-    slot.apply(tile, PlainPositions{});
-    Checked count = 1;
-    for (const std::int64_t size : slot.sizes) count *= size;
-    if (count.overflowed) return storage_overflows(function, shape);
+/// What the type says of dimension i.
+template <class S, std::size_t i>
+struct DimensionOf {
+  static constexpr std::int64_t open_before(std::int64_t end) {
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < end; ++k) count += S::dim(k).is_static() ? 0 : 1;
+    return count;
   }
-  return steps;
-}
+
+  static constexpr bool is_static = S::dim(i).is_static();
+  static constexpr std::int64_t size = S::dim(i).size();
+  static constexpr std::int64_t place = open_before(i);  // among the open sizes
+  /// That of the first size that must equal it.
+  static constexpr std::int64_t twin = S::dim(i).is_named() ? open_before(S::dims().index_of(S::dim(i))) : place;
+};
+
+template <class T, std::size_t count>
+struct OpenSizes {
+  T values[count]{};
+};
+template <class T>
+struct OpenSizes<T, 0> {
+  static constexpr const T* values = nullptr;
+};
 
 }  // namespace detail
 
-/// How many slots an array takes, with the padding of its tiles and of its tail.
-constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
-  if (auto stored = detail::check_stored("slot_count", shape); !stored) return stored.error();
-  if (element_count(shape) == 0) return 0;
-  const auto steps = detail::tiling_steps("slot_count", shape, Dims::filled(shape.rank(), 0));
-  if (!steps) return steps.error();
-  const std::int64_t multiple = shape.layout().tail_padding;
-  const auto count = detail::Checked(detail::divide_up(detail::product(steps->back().sizes), multiple)) * multiple;
-  if (count.overflowed) return detail::storage_overflows("slot_count", shape);
-  return count.value;
-}
+/// From an index to its slot under the layout of S, in numbers of type Index. It is trivially copyable, and holds only
+/// the sizes that S leaves open.
+template <static_array_shape S, class Index = std::int64_t>
+class Mapping {
+  static_assert(std::is_integral_v<Index> && !std::is_same_v<Index, bool>, "the offsets of a Mapping are integers");
 
-/// The bytes of those slots, at the layout's element bits; summed over a tuple.
-constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
-  detail::Checked bytes = 0;
-  if (shape.is_array()) {
-    Result<std::int64_t> places = slot_count(shape);
-    if (!places) return places;
-    const std::int64_t given = shape.layout().element_bits;
-    const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
-    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
-            detail::divide_up(*places % 8 * (bits % 8), 8);
+  using Check = detail::MappingOf<S, Index>;
+  using Unsigned = std::make_unsigned_t<Index>;
+  using Limited = detail::Limited<detail::highest<Index>>;
+  using Dimensions = std::make_index_sequence<S::rank()>;
+
+  static constexpr bool can_fit = detail::summary<Check>.ok;
+  static constexpr std::size_t dimension_count = S::rank();
+  static constexpr std::size_t open_count = [] {
+    std::size_t count = 0;
+    for (std::int64_t i = 0; i < S::rank(); ++i) count += S::dim(i).is_static() ? 0U : 1U;
+    return count;
+  }();
+
+ public:
+  using shape_type = S;
+  using index_type = Index;
+
+  /// Each open size is 0.
+  XSHAPE_HOST_DEVICE constexpr Mapping() {
+    if constexpr (!can_fit) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
-  for (const DynShape& element : shape.elements()) {
-    Result<std::int64_t> part = stored_byte_size(element);
-    if (!part) return part;
-    bytes += *part;
+
+  /// From a number for each `dyn`, named and bounded size. Throws unless it `admits` them. On a GPU, and on a machine
+  /// with no exceptions and no operating system, it traps.
+  template <class... Open>
+    requires(open_count != 0 && sizeof...(Open) == open_count && (std::is_integral_v<Open> && ...))
+  XSHAPE_HOST_DEVICE constexpr explicit Mapping(Open... sizes) : Mapping() {
+    if (!admits(sizes...)) XSHAPE_RAISE_OR_TRAP(why_not({static_cast<std::int64_t>(sizes)...}));
+    open_ = {{static_cast<Index>(sizes)...}};
   }
-  if (bytes.overflowed) return detail::storage_overflows("stored_byte_size", shape);
-  return bytes.value;
-}
 
-/// How many slots apart the neighbours along each dimension are. A tiled array has no strides.
-constexpr Result<Dims> element_strides(const DynShape& shape) {
-  if (auto stored = detail::check_stored("element_strides", shape); !stored) return stored.error();
-  const DynLayout layout = shape.layout();
-  if (!layout.tiles.empty())
-    return detail::refusal("element_strides: {} is tiled, so it has none; use offset_of", {shape});
-  const Dims order = detail::major_to_minor(layout);
-  return detail::permute(detail::row_major_strides(detail::permute(shape.sizes(), order)),
-                         detail::inverse_permutation(order));
-}
-
-/// The slot of the element at `index`. The most major size may be named, since no offset depends on it.
-constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& index) {
-  const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
-  const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
-  const DynShape shape = detail::with_major_size(declared, reached + 1);
-  if (auto stored = detail::check_stored("offset_of", shape); !stored) return stored.error();
-  bool is_inside = index.size() == shape.rank();
-  for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
-    is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
-  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, declared});
-  const auto steps = detail::tiling_steps("offset_of", shape, index);
-  if (!steps) return steps.error();
-  return steps->back().offset(detail::PlainPositions{});
-}
-
-/// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
-constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
-  if (auto stored = detail::check_stored("index_at", shape); !stored) return stored.error();
-  const Result<std::int64_t> places = slot_count(shape);
-  if (!places) return detail::storage_overflows("index_at", shape);
-  if (offset < 0 || offset >= *places)
-    return detail::refusal("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
-
-  const DynLayout layout = shape.layout();
-  Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
-  detail::Slot& last = steps.back();
-  std::int64_t rest = offset;
-  for (std::int64_t i = last.sizes.size() - 1; i >= 0; --i) {
-    last.index[i] = rest % last.sizes[i];
-    rest /= last.sizes[i];
+  /// Whether S can have these sizes, and all its offsets then fit in Index.
+  template <class... Open>
+    requires(sizeof...(Open) == open_count && (std::is_integral_v<Open> && ...))
+  XSHAPE_HOST_DEVICE static constexpr bool admits(Open... sizes) {
+    const Limited open[] = {static_cast<std::uint64_t>(sizes)..., 0};
+    return suit(open, Dimensions{}) && detail::evaluated<S, count_step(), Limited>(nullptr, open).fits();
   }
-  bool is_element = rest == 0;
-  for (std::int64_t i = layout.tiles.size() - 1; is_element && i >= 0; --i)
-    is_element = steps[i].undo(layout.tiles[i], steps[i + 1].index);
-  if (!is_element) return detail::refusal("index_at: offset {} of {} holds padding", {offset, shape});
-  return detail::permute(steps[0].index, detail::inverse_permutation(detail::major_to_minor(layout)));
-}
+
+  /// The index is not checked.
+  template <class... Position>
+    requires(sizeof...(Position) == dimension_count && (std::is_integral_v<Position> && ...))
+  XSHAPE_HOST_DEVICE constexpr Index operator()(Position... index) const {
+    const Index all[] = {static_cast<Index>(index)..., 0};
+    constexpr std::int64_t offset = detail::steps_of<S>.offset;
+    return detail::evaluated<S, offset, Index, Unsigned>(all, open_.values);
+  }
+
+  XSHAPE_HOST_DEVICE static constexpr std::int64_t rank() { return dimension_count; }
+
+  /// 1 for a dimension that it lacks.
+  XSHAPE_HOST_DEVICE constexpr Index dim(std::int64_t i) const { return size_at(i, Dimensions{}); }
+
+  /// How many elements the buffer needs, with the layout's padding.
+  XSHAPE_HOST_DEVICE constexpr Index slot_count() const {
+    return detail::evaluated<S, count_step(), Index, Unsigned>(nullptr, open_.values);
+  }
+
+ private:
+  XSHAPE_HOST_DEVICE static constexpr std::int64_t count_step() {
+    constexpr std::int64_t step = detail::steps_of<S>.slot_count;
+    return step;
+  }
+
+  template <std::size_t i>
+  XSHAPE_HOST_DEVICE constexpr Index size() const {
+    using Own = detail::DimensionOf<S, i>;
+    if constexpr (Own::is_static) {
+      return static_cast<Index>(Own::size);
+    } else {
+      return open_.values[Own::place];
+    }
+  }
+
+  template <std::size_t... i>
+  XSHAPE_HOST_DEVICE constexpr Index size_at([[maybe_unused]] std::int64_t wanted, std::index_sequence<i...>) const {
+    Index found = 1;
+    ((found = wanted == static_cast<std::int64_t>(i) ? size<i>() : found), ...);
+    return found;
+  }
+
+  template <class Own>
+  XSHAPE_HOST_DEVICE static constexpr bool suits(const Limited* open) {
+    const Limited given = open[Own::place];
+    const bool is_within_bound = given.value <= static_cast<std::uint64_t>(Own::size);
+    return Own::is_static || (given.fits() && is_within_bound && given.value == open[Own::twin].value);
+  }
+
+  template <std::size_t... i>
+  XSHAPE_HOST_DEVICE static constexpr bool suit([[maybe_unused]] const Limited* open, std::index_sequence<i...>) {
+    return (suits<detail::DimensionOf<S, i>>(open) && ...);
+  }
+
+  XSHAPE_COLD XSHAPE_NOINLINE static Error why_not(std::initializer_list<std::int64_t> open) {
+    Sizes sizes = S::dims();
+    const std::int64_t* next = open.begin();
+    bool are_admitted = true;
+    for (Dim& size : sizes) {
+      if (size.is_static()) continue;
+      are_admitted = are_admitted && size.admits(*next);
+      size = detail::larger(*next++, 0);
+    }
+    const DynShape actual(S::element_type(), sizes);
+    if (are_admitted && detail::Bindings().learn(S{}, actual, 0)) return detail::offsets_overflow<S, Index>(actual);
+    return detail::error("Mapping: {} cannot have the open sizes {}", {DynShape(S{}), Dims(open)});
+  }
+
+  XSHAPE_NO_UNIQUE_ADDRESS detail::OpenSizes<Index, open_count> open_;
+};
 
 }  // namespace xshape
 
 // ============================================== xshape/typed/offset.hpp ==============================================
-// Offsets under a static layout. The compiler follows the layout once, and leaves the arithmetic that one would write.
+// `offset_of` for a static layout.
 
 #include <cstddef>
 #include <cstdint>
@@ -8841,32 +10671,6 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
 namespace xshape {
 namespace detail {
 
-/// Arithmetic on positions that notes its steps. A position is the number of the step that gives it; the first step
-/// gives 0, and the next ones the entries of the index.
-struct OffsetSteps {
-  struct Step {
-    char op = '0';
-    std::int64_t a = 0;
-    std::int64_t number = 0;
-    std::int64_t b = 0;
-  };
-
-  constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) {
-    return a == 0 ? b : add({'*', a, size, b});
-  }
-  constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return add({'/', a, size}); }
-  constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return add({'%', a, size}); }
-
-  constexpr std::int64_t add(const Step& step) {
-    steps[count] = step;
-    return count++;
-  }
-
-  Step steps[256]{};
-  std::int64_t count = 1;
-  std::int64_t offset = 0;
-};
-
 /// A named size in the most major place stands for any size, on which no offset depends.
 template <class S>
 constexpr DynShape offset_model() {
@@ -8874,37 +10678,16 @@ constexpr DynShape offset_model() {
 }
 
 template <class S>
-inline constexpr OffsetSteps offset_steps = [] {
-  OffsetSteps program;
-  Dims index;
-  for (std::int64_t i = 0; i < S::rank(); ++i) index.push_back(program.add({'i', 0, i}));
-  const DynLayout layout = S::layout();
-  const Dims order = major_to_minor(layout);
-  Slot slot{permute(offset_model<S>().sizes(), order), permute(index, order)};
-  for (const Dims& tile : layout.tiles) slot.apply(tile, program);
-  program.offset = slot.offset(program);
-  return program;
-}();
-
-template <class S, std::int64_t at = offset_steps<S>.offset>
-constexpr std::uint64_t folded_offset([[maybe_unused]] const std::int64_t* index) {
-  constexpr OffsetSteps::Step step = offset_steps<S>.steps[at];
-  constexpr auto number = static_cast<std::uint64_t>(step.number);
-  if constexpr (step.op == 'i') return static_cast<std::uint64_t>(index[number]);
-  if constexpr (step.op == '*') return folded_offset<S, step.a>(index) * number + folded_offset<S, step.b>(index);
-  if constexpr (step.op == '/') return folded_offset<S, step.a>(index) / number;
-  if constexpr (step.op == '%') return folded_offset<S, step.a>(index) % number;
-  return 0;
+constexpr std::int64_t folded_offset(const std::int64_t* index) {
+  return evaluated<S, steps_of<S>.offset, std::int64_t, std::uint64_t>(index, nullptr);
 }
 
 /// The limit of an index in dimension i, or -1 if the layout leaves no arithmetic that is short and safe.
 template <class S>
 constexpr std::int64_t index_limit(std::int64_t i) {
-  const DynLayout layout = S::layout();
-  std::int64_t steps = 2 * S::rank() + 2;
-  for (const Dims& tile : layout.tiles) steps += 5 * tile.size();
   const Result<std::int64_t> places = slot_count(offset_model<S>());
-  if (!places || *places == 0 || steps > 256) return -1;
+  const DynLayout layout = S::layout();
+  if (!places || *places == 0 || layout.tiles.size() > 8) return -1;
   return i < S::rank() && !S::dim(i).is_named() ? S::dim(i).size() : INT64_MAX / 16 / *places;
 }
 
@@ -8926,7 +10709,7 @@ XSHAPE_COLD XSHAPE_NOINLINE constexpr Error no_offset(auto... index) {
 
 template <class S, std::size_t... i>
 constexpr Result<std::int64_t> checked_offset(const std::int64_t* index, std::index_sequence<i...> all) {
-  if (is_inside<S>(index, all)) return static_cast<std::int64_t>(folded_offset<S>(index));
+  if (is_inside<S>(index, all)) return folded_offset<S>(index);
   return no_offset<S>(index[i]...);
 }
 
@@ -9000,7 +10783,7 @@ namespace xshape::detail::rules {
 
 /// A value that holds an error gives a scalar, and the next op passes the error on.
 template <class X>
-constexpr DynShape shape_now(const X& x) {
+XSHAPE_NOINLINE constexpr DynShape shape_now(const X& x) {
   Result<DynShape> shape = shape_of(x);
   if (!shape.ok()) return DynShape(ElementType::f32);
   return detail::move(*shape);
@@ -9117,8 +10900,8 @@ class Derivation {
  public:
   constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
     if constexpr (!is_constant) {
-      DynShape shapes[sizeof...(Sources)];
-      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+      const ShapesOf<sizeof...(Sources)> read(sources...);
+      if (read.status.ok()) value_ = Make{}(read.shapes);  // or else the next op passes the error on
     }
   }
 
@@ -9215,10 +10998,10 @@ constexpr Dims from_start(Dims axes, std::int64_t rank) {
 constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand, std::int64_t rank) {
   for (const std::int64_t axis : axes)
     if (axis < -rank || axis >= rank)
-      return refusal("{}: axis {} is out of range for {}{}, whose rank is {}",
-                     {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
+      return error("{}: axis {} is out of range for {}{}, whose rank is {}",
+                   {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
   if (from_start(axes, rank).size() != axes.size())
-    return refusal("{}: axes {} name an axis of {} twice", {op, axes, operand});
+    return error("{}: axes {} name an axis of {} twice", {op, axes, operand});
   return {};
 }
 constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand) {
@@ -9294,13 +11077,6 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return like.stretch(x);
 }
 
-/// The product of the sizes; `dyn` if one of them is that, or bounded.
-constexpr Dim size_of_all(const Sizes& sizes) {
-  Formula product = 1;
-  for (const Dim& size : sizes) product = product * size.formula();
-  return Dim::of(product);
-}
-
 /// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
@@ -9310,9 +11086,9 @@ inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
 /// For a function whose steps depend on the size of that axis.
 constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
   if (!x.is_array()) return not_an_array(op, "operand", x);
-  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  XSHAPE_RETURN_IF_ERROR(check_axes(op, {axis}, x));
   if (x.dims()[from_start(axis, x.rank())].is_bounded())
-    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+    return error("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
   return {};
 }
 
@@ -9347,7 +11123,7 @@ struct ExpandDims : Primitive<Opcode::broadcast> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, axes, x[0], x[0].rank() + axes.size()));
     return broadcast(x[0]).infer(x);
   }
 
@@ -9357,13 +11133,13 @@ struct ExpandDims : Primitive<Opcode::broadcast> {
 constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
   if (!x.is_array()) return not_an_array("squeeze", "operand", x);
   if (axes.empty() && !x.is_static())
-    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
-  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+    return error("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+  XSHAPE_RETURN_IF_ERROR(check_axes("squeeze", axes, x));
   const Dims named = from_start(axes, x.rank());
   Sizes kept;
   for (std::int64_t i = 0; i < x.rank(); ++i) {
     if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
-      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+      return error("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
     if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
   }
   return x.with_dims(kept);
@@ -9397,10 +11173,9 @@ struct Flatten : Composite<1> {
   constexpr Result<void> check(Shapes x) const {
     const std::int64_t rank = x[0].rank();
     if (rank == 0 && first == 0 && last == -1) return {};
-    for (const std::int64_t axis : {first, last})
-      if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    for (const std::int64_t axis : {first, last}) XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     if (from_start(first, rank) > from_start(last, rank))
-      return refusal("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
+      return error("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
     return {};
   }
 
@@ -9417,14 +11192,13 @@ struct Stack : Composite<variadic> {
   static constexpr int type_group(int, int) { return 0; }
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto alike = check_alike(name, x); !alike) return alike;
+    XSHAPE_RETURN_IF_ERROR(check_alike(name, x));
     return check_axes(name, {axis}, x[0], x[0].rank() + 1);
   }
 
   static constexpr auto compose(const auto& first, const auto&... others) {
     const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
-    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
-                                                                                                    expand(others)...);
+    return step([](Shapes) { return Concatenate{{}, axis}; }, first)(expand(first), expand(others)...);
   }
 };
 
@@ -9456,12 +11230,12 @@ struct Split : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     Sizes sizes = x[0].dims();
     Dim& cut = sizes[from_start(axis, sizes.size())];
-    if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
-      return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
-                     {name, axis, x[0], cut, std::int64_t{count}});
+    if (count < 1 || cut.is_bounded() || !divides(count, cut))
+      return error("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
+                   {name, axis, x[0], cut, std::int64_t{count}});
     cut = Dim::of(cut.formula() / std::int64_t{parts});
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
@@ -9565,12 +11339,12 @@ struct EyeLike : FusedComposite<1> {
   static constexpr const char* name = "eye_like";
 
   constexpr Result<void> check(Shapes x) const {
-    if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
+    if (x[0].rank() < 2) return error("{}: operand {} must have rank 2 or more", {name, x[0]});
     return {};
   }
   static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
     bool is_long = false;
-    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    for (const Dim& dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
     return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
   }
 
@@ -9620,16 +11394,16 @@ constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
 }
 
 constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
-  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  if (axes.size() > 1) return error("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
   return {};
 }
 
 /// An empty array has no extreme, and complex numbers have no order.
 constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
-  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
-  if (auto named = check_axes(op, axes, x); !named) return named;
+  XSHAPE_RETURN_IF_ERROR(check_kind(op, x, Kinds(logical_kinds | float_kind)));
+  XSHAPE_RETURN_IF_ERROR(check_axes(op, axes, x));
   for (const std::int64_t axis : reduced_axes(axes, x))
-    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+    if (x.dims()[axis].size() == 0) return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
 }
 
@@ -9740,11 +11514,11 @@ struct ArgExtremum : FusedComposite<1> {
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
-    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_one_axis(name, {axes...}, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_has_extreme(name, {axes...}, x[0]));
     const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
     if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+      return error("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
     return {};
   }
 
@@ -9796,7 +11570,7 @@ struct CumulativeSum : Composite<1> {
   static constexpr const char* name = "cumsum";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    XSHAPE_RETURN_IF_ERROR(check_one_axis(name, {axes...}, x[0]));
     return check_axes(name, {axes...}, x[0]);
   }
 
@@ -9875,7 +11649,7 @@ struct Measured : FusedComposite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axes...}, x[0]));
     const Dims reduced = reduced_axes({axes...}, x[0]);
     const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
     return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
@@ -9942,7 +11716,7 @@ struct LogSumExp : FusedComposite<1> {
   static constexpr const char* name = "logsumexp";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
     return check_axes(name, {axes...}, x[0]);
   }
 
@@ -10172,7 +11946,7 @@ struct Softmax : FusedComposite<1> {
   static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
     return check_axes(name, {axis}, x[0]);
   }
   static constexpr auto compose(const auto& narrow) {
@@ -10197,10 +11971,10 @@ struct Standardize : FusedComposite<variadic> {
   static constexpr int type_group(int, int) { return 0; }
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
-    if (auto named = check_axes(name, {-1}, x[0]); !named) return named;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {-1}, x[0]));
     for (std::int64_t i = 1; i < x.size(); ++i)
-      if (auto fits = check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]); !fits) return fits;
+      XSHAPE_RETURN_IF_ERROR(check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]));
     return {};
   }
 
@@ -10319,8 +12093,8 @@ struct Equation {
         has_output = true;
         ++i;
       } else if (c != ' ') {
-        return refusal("einsum: {} has an unexpected {} at position {}",
-                       {whole, letter(c), static_cast<std::int64_t>(i)});
+        return error("einsum: {} has an unexpected {} at position {}",
+                     {whole, letter(c), static_cast<std::int64_t>(i)});
       }
     }
     // Without an arrow, the output is the letters that appear once, in alphabetical order.
@@ -10329,9 +12103,9 @@ struct Equation {
     for (std::int64_t i = 0; i < equation.output.size(); ++i) {
       const std::int64_t label = equation.output[i];
       if (equation.output.index_of(label) != i)
-        return refusal("einsum: {} has {} twice in its output", {whole, letter(label)});
+        return error("einsum: {} has {} twice in its output", {whole, letter(label)});
       if (label != ellipsis && equation.uses(label) == 0)
-        return refusal("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
+        return error("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
     }
     return equation;
   }
@@ -10354,15 +12128,15 @@ struct Equation {
       if (is_open ? count < 0 : count != 0) {
         Text term;
         for (const std::int64_t label : inputs[i]) term += letter(label);
-        return refusal("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
+        return error("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
       }
       result.inputs.push_back(spelled_out(inputs[i], count));
       most = larger(most, count);
     }
     if (most > 0 && !output.contains(ellipsis))
-      return refusal("einsum: the operands have axes under ..., but the output has no ...");
+      return error("einsum: the operands have axes under ..., but the output has no ...");
     result.output = spelled_out(output, most);
-    if (auto agree = result.check_sizes(x); !agree) return agree.error();
+    XSHAPE_RETURN_IF_ERROR(result.check_sizes(x));
     return result;
   }
 
@@ -10378,8 +12152,8 @@ struct Equation {
           const Dim first = x[j].dims()[inputs[j].index_of(label)];
           const Dim second = x[i].dims()[axis];
           if (!same_but_for_marks(first, second) && (label > 0 || (first != 1 && second != 1)))
-            return refusal("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
-                           {letter(label), first, j, x[j], second, i, x[i]});
+            return error("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
+                         {letter(label), first, j, x[j], second, i, x[i]});
         }
       }
     }
@@ -10520,12 +12294,12 @@ struct Einsum : Composite<variadic> {
   static constexpr Error why_not(std::int64_t operands) {
     const Result<Equation> equation = Equation::parse(text.view());
     if (!equation) return equation.error();
-    return refusal("einsum: {} has {} operands, but {} were given",
-                   {Text(text.view()), equation->inputs.size(), operands});
+    return error("einsum: {} has {} operands, but {} were given",
+                 {Text(text.view()), equation->inputs.size(), operands});
   }
 
   constexpr Result<void> check(Shapes x) const {
-    if (const auto bound = Equation::parse(text.view())->bound_to(x); !bound) return bound.error();
+    XSHAPE_RETURN_IF_ERROR(Equation::parse(text.view())->bound_to(x));
     return {};
   }
 
@@ -10699,21 +12473,20 @@ constexpr Options options_from(const auto&... given) {
 
 constexpr Result<void> check_pair(const char* op, const char* role, const Dims& pair) {
   if (pair.size() != 2 || pair[0] < 1 || pair[1] < 1)
-    return refusal("{}: {} {} must be two positive numbers", {op, role, pair});
+    return error("{}: {} {} must be two positive numbers", {op, role, pair});
   return {};
 }
 
 constexpr Result<void> check_image(const char* op, const DynShape& x, const ConvDims& layout, PaddingMode padding,
                                    const Dims& strides) {
-  if (x.rank() != 4)
-    return refusal("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
+  if (x.rank() != 4) return error("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
   if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
       layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
-    return refusal("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
-  if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
+    return error("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
+  XSHAPE_RETURN_IF_ERROR(check_pair(op, "strides", strides));
   for (std::int64_t i = 0; i < 2; ++i)
     if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
-      return refusal("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
+      return error("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
   return {};
 }
 
@@ -10753,9 +12526,9 @@ struct Convolve2d : Composite<2> {
   static constexpr const char* name = "conv2d";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
+    XSHAPE_RETURN_IF_ERROR(check_image(name, x[0], options.layout, options.padding, options.strides));
     if (x[1].rank() != 4)
-      return refusal("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
+      return error("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
     return check_pair(name, "dilation", options.dilation);
   }
 
@@ -10770,9 +12543,9 @@ struct Convolve1d : Composite<2> {
 
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
-      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+      if (each.rank() != 3) return error("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
     if (options.stride < 1 || options.dilation < 1)
-      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+      return error("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
     if (options.padding == same && options.stride > 1)
       return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
     return {};
@@ -10794,9 +12567,8 @@ struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
-      return suits;
-    if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind));
+    XSHAPE_RETURN_IF_ERROR(check_pair(name, "window", options.window));
     return check_image(name, x[0], options.layout, options.padding, strides_of(options));
   }
 
@@ -10879,7 +12651,7 @@ struct Matmul : Composite<2> {
 
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
-      if (each.rank() == 0) return refusal("{}: operand {} is a scalar; multiply with *", {name, each});
+      if (each.rank() == 0) return error("{}: operand {} is a scalar; multiply with *", {name, each});
     const std::int64_t extra = x[0].rank() - x[1].rank();
     for (std::int64_t i = larger(extra, 0); i < x[0].rank() - 2; ++i) {
       const Dim left = x[0].dims()[i];
@@ -11006,10 +12778,10 @@ Traced filled_outside(const Traced& is_inside, const Traced& taken) {
 }
 
 constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
-  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, axis, x));
   if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
   if (x.dims()[from_start(axis, x.rank())] == 0)
-    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+    return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
 }
 
@@ -11029,7 +12801,7 @@ struct Pick : Composite<2> {
   static constexpr const char* name = "take";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
   }
 
@@ -11086,7 +12858,7 @@ struct TakeAlongAxis : Composite<2> {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
     for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
       if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
@@ -11126,11 +12898,11 @@ struct Put : Composite<3> {
   static constexpr int type_group(int position, int) { return position % 2; }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
-    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
+    if (!x[1].is_scalar()) return error("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
     if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
     const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
-    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(check_stretches(name, "value", x[2], "part", part));
     return x[0].with_default_layout();
   }
 
@@ -11171,10 +12943,10 @@ constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
 constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
   if (!x.is_array()) return not_an_array(op, "operand", x);
   if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
-    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+    return error("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
   Sizes sizes = x.dims();
   for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
-    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, i, x));
     const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
     const std::int64_t start = bound_within(bounds[2 * i], size);
     const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
@@ -11184,7 +12956,7 @@ constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const Dy
       continue;
     }
     if (start < 0 || start > limit || limit > size)
-      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+      return error("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
     sizes[i] = limit - start;
   }
   return x.with_dims(sizes).with_default_layout();
@@ -11209,6 +12981,47 @@ struct BlockOf : Composite<1> {
   }
 };
 
+/// For WithNamedSizes. A second operand only lends its names.
+struct NamedBlock : Composite<variadic> {
+  static constexpr const char* name = "block";
+  static constexpr const char* usage = "an operand, and perhaps another that has the names";
+
+  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 2; }
+
+  static constexpr Formula place(const GivenSize& bound, const Formula& end) {
+    if (bound.dim == to_end) return end;
+    return bound.negative != 0 ? end + bound.negative : bound.dim.formula();
+  }
+
+  static constexpr Result<DynShape> infer(const Given& bounds, Shapes x) {
+    Dims numbers = numbers_of(bounds);
+    Dims named_axes;
+    for (std::int64_t i = 0; i + 1 < bounds.size(); i += 2) {
+      if (bounds[i].dim.is_static() && bounds[i + 1].dim.is_static()) continue;
+      named_axes.push_back(i / 2);
+      numbers[i] = 0;
+      numbers[i + 1] = to_end;
+    }
+    Result<DynShape> others = block_of(name, numbers, x[0]);
+    if (!others) return others;
+
+    Sizes sizes = others->dims();
+    for (const std::int64_t i : named_axes) {
+      const Formula end = x[0].dims()[i].formula();
+      const Formula start = place(bounds[2 * i], end);
+      const Formula limit = place(bounds[2 * i + 1], end);
+      if (start.is_negative() || (limit - start).is_negative() || (end - limit).is_negative())
+        return error("{}: {} to {} is no range within axis {} of {}", {name, start, limit, i, x[0]});
+      sizes[i] = Dim::of(limit - start);
+    }
+    return others->with_dims(sizes);
+  }
+
+  static constexpr auto apply(const Dims& bounds, const auto& x, const auto&...) {
+    return xshape::slice<>(x, slice_within(bounds, shape_now(x)));
+  }
+};
+
 template <std::int64_t... bounds>
 struct ReplaceBlock : Composite<2> {
   static constexpr const char* name = "update_block";
@@ -11219,7 +13032,7 @@ struct ReplaceBlock : Composite<2> {
     Result<DynShape> part = block_of(name, {bounds...}, x[0]);
     if (!part) return part;
     if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
-    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(check_stretches(name, "value", x[1], "block", *part));
     return x[0].with_default_layout();
   }
 
@@ -11272,7 +13085,7 @@ struct indexable::Parts {
       // A slice of just that index, which nothing reads, is refused now, or once the size is known.
       if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
     } else if (is_outside) {
-      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+      const Error outside = error("index {} is outside dimension {} of {}", {at, axis, shape});
       if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
       raise(outside);
     }
@@ -11324,9 +13137,12 @@ constexpr auto take_along_axis(const X& x, const Indices& indices, Location wher
 }  // namespace qualified
 }  // namespace detail
 
-/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
-template <std::int64_t... bounds>
-inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole. A
+/// bound may be a named size. On tensors it is then one of the operand's, or of a second one: block<0, T>(table, x).
+template <detail::GivenSize... bounds>
+inline constexpr Op<std::conditional_t<(bounds.dim.is_static() && ...), detail::rules::BlockOf<bounds.number()...>,
+                                       detail::rules::WithNamedSizes<detail::rules::NamedBlock, bounds...>>>
+    block{};
 
 /// (x, value): a copy of x, with the value stretched over that block.
 template <std::int64_t... bounds>
@@ -11338,7 +13154,7 @@ inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
 
 }  // namespace xshape
 
-// ========================================== xshape/everyday/elimination.hpp ==========================================
+// ================================== xshape/everyday/linear_algebra/elimination.hpp ===================================
 // Gaussian elimination with partial pivoting, in plain ops. It is what text says of `solve` and `det`, since any
 // backend of XLA can run it, and what the compiler evaluates. Everything else runs LU.
 
@@ -11382,7 +13198,7 @@ constexpr auto eliminated(const auto& matrices) {
 
 /// Of matrices that have elements; `b` has columns.
 constexpr auto solved_by_masks(const auto& a, const auto& b) {
-  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
+  const auto side_by_side = step([](Shapes) { return Concatenate{{}, -1}; }, a);
   const auto both = get<1>(eliminated(side_by_side(a, b)));
   constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
   constexpr auto right = [](Shapes x) {
@@ -11413,7 +13229,7 @@ constexpr auto determinant_by_masks(const A& a) {
 
 }  // namespace xshape::detail::rules
 
-// ============================================== xshape/infer/lapack.hpp ==============================================
+// ====================================== xshape/infer/linear_algebra/lapack.hpp =======================================
 // The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
 
 namespace xshape::detail {
@@ -11462,16 +13278,16 @@ namespace rules {
 /// A batch of matrices, whose own two sizes are not bounded.
 constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  if (a.rank() < 2) return error("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
   for (const Dim& size : a.dims())
-    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
+    if (size.is_bounded()) return error("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
   return {};
 }
 
 constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+    return error("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
   for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
     if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
   return {};
@@ -11499,10 +13315,10 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 ///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
-  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (x.size() != operand_count(call.routine)) return error("{}: has {} operands", {op, x.size()});
+  XSHAPE_RETURN_IF_ERROR(check_factorable(op, x[0]));
   if (lapack_letter(x[0].element_type()) == '\0')
-    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+    return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
   DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
@@ -11516,17 +13332,13 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
       if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
           !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
         return a;
-      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
-    case Routine::syevd:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return tuple_result(op, {a, values, status});
+      return error("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd: XSHAPE_RETURN_IF_ERROR(check_square(op, a)); return tuple_result(op, {a, values, status});
     case Routine::solve:
-      if (auto square = check_square(op, a); !square) return square.error();
-      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      XSHAPE_RETURN_IF_ERROR(check_square(op, a));
+      XSHAPE_RETURN_IF_ERROR(check_right_side(op, a, x[1]));
       return x[1].with_default_layout();
-    case Routine::det:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return batch_of(a, {});
+    case Routine::det: XSHAPE_RETURN_IF_ERROR(check_square(op, a)); return batch_of(a, {});
     default:
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
@@ -11537,7 +13349,7 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
 
 }  // namespace xshape::detail
 
-// ============================================= xshape/everyday/solve.hpp =============================================
+// ===================================== xshape/everyday/linear_algebra/solve.hpp ======================================
 // Linear systems, inverses and determinants.
 
 #include <cstdint>
@@ -11553,9 +13365,9 @@ namespace rules {
 constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
   if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
+    return error("{}: {} is not a square matrix, or a batch of them", {op, a});
   if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
-    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+    return error("{}: the size of matrix {} cannot be a bounded one", {op, a});
   return {};
 }
 
@@ -11596,8 +13408,8 @@ struct Solve : Composite<2> {
   constexpr Result<DynShape> infer(Shapes x) const {
     const DynShape& a = x[0];
     const DynShape& b = x[1];
-    if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, a));
+    XSHAPE_RETURN_IF_ERROR(check_right_side(name, a, b));
     return b.with_default_layout();
   }
 
@@ -11638,7 +13450,7 @@ struct Inverse : Composite<1> {
   static constexpr const char* name = "inverse";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, x[0]));
     return x[0].with_default_layout();
   }
   static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
@@ -11648,7 +13460,7 @@ struct Determinant : Composite<1> {
   static constexpr const char* name = "det";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, x[0]));
     return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
   }
 
@@ -11750,7 +13562,7 @@ struct OneHot : Composite<1> {
   static constexpr const char* name = "one_hot";
 
   constexpr Result<void> check(Shapes x) const {
-    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
+    if (classes < 0) return error("{}: there cannot be {} classes", {name, classes});
     return check_kind(name, x[0], integer_kinds);
   }
 
@@ -11768,7 +13580,7 @@ struct Roll : Composite<1> {
   static constexpr const char* name = "roll";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, axis, x[0]));
     return x[0].with_default_layout();
   }
 
@@ -11782,9 +13594,8 @@ struct Roll : Composite<1> {
   }
 
   static constexpr auto compose(const auto& x) {
-    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
-        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
-        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
+    return xshape::concatenate<axis>(sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
+                                     sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
   }
 };
 
@@ -11794,8 +13605,7 @@ struct RollAll : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
+    for (std::int64_t i = 0; i < x[0].rank(); ++i) XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, i, x[0]));
     return x[0].with_default_layout();
   }
 
@@ -11817,10 +13627,10 @@ struct ArgSort : Composite<1> {
   static constexpr const char* name = "argsort";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], Kinds(logical_kinds | float_kind)));
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
+      return error("{}: the positions in {} do not fit in s32", {name, x[0]});
     return {};
   }
 
@@ -11872,7 +13682,7 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
 
 }  // namespace xshape
 
-// =========================================== xshape/everyday/matrices.hpp ============================================
+// ==================================== xshape/everyday/linear_algebra/matrices.hpp ====================================
 // Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
 
 #include <cstddef>
@@ -11884,7 +13694,7 @@ namespace detail {
 namespace rules {
 
 constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
-  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
+  if (x.rank() < 2) return error("{}: operand {} must have rank 2 or more", {op, x});
   return {};
 }
 
@@ -11907,7 +13717,7 @@ struct Cross : Composite<2> {
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
       if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
-        return refusal("{}: the last axis of {} must have size 3", {name, each});
+        return error("{}: the last axis of {} must have size 3", {name, each});
     return check_align(name, x, {"lhs", "rhs"});
   }
 
@@ -11933,9 +13743,8 @@ struct Diagonal : Composite<1> {
   static constexpr const char* name = "diagonal";
 
   static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
-    if (auto suits = check_matrix(op, x); !suits) return suits.error();
-    for (const std::int64_t axis : {-2, -1})
-      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_matrix(op, x));
+    for (const std::int64_t axis : {-2, -1}) XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, axis, x));
     return batch_of(x, {diagonal_length(x)});
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
@@ -11957,8 +13766,8 @@ struct Diag : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
-    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
-    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
+    if (x[0].rank() != 1) return error("{}: operand {} must be a vector or a matrix", {name, x[0]});
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, 0, x[0]));
     return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
   }
 
@@ -12002,12 +13811,11 @@ struct BlockMatrix : Composite<variadic> {
 
   static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
   static constexpr Error why_not(std::int64_t count) {
-    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
+    return error("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
   }
 
   constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (auto suits = check_matrix(name, each); !suits) return suits;
+    for (const DynShape& each : x) XSHAPE_RETURN_IF_ERROR(check_matrix(name, each));
     return {};
   }
 
@@ -12072,7 +13880,7 @@ inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
 
 }  // namespace xshape
 
-// ============================================ xshape/everyday/factor.hpp =============================================
+// ===================================== xshape/everyday/linear_algebra/factor.hpp =====================================
 // Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
 
 #include <cstdint>
@@ -12108,7 +13916,7 @@ struct Lu : Factorisation<3> {
   static constexpr const char* name = "lu";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
   }
 
@@ -12145,7 +13953,7 @@ struct Qr : Factorisation<2> {
   static constexpr const char* name = "qr";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
   }
 
@@ -12166,8 +13974,8 @@ struct Eigh : Factorisation<2> {
   static constexpr const char* name = "eigh";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto square = check_square(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_square(name, x[0]));
     return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
   }
 
@@ -12183,7 +13991,7 @@ struct Svd : Factorisation<3> {
   static constexpr const char* name = "svd";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
   }
 
@@ -12247,7 +14055,7 @@ struct PseudoInverse : Composite<1> {
   static constexpr const char* name = "pinv";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
   }
 
@@ -12276,8 +14084,8 @@ struct LeastSquares : Composite<2> {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_right_side(name, x[0], x[1]));
     return solution(x);
   }
 
@@ -12378,17 +14186,17 @@ namespace detail::rules {
 constexpr Result<void> check_key(const char* op, const DynShape& key) {
   if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
     return {};
-  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
+  return error("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
 }
 
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
-  if (auto suits = check_key(op, key); !suits) return suits.error();
+  XSHAPE_RETURN_IF_ERROR(check_key(op, key));
   if (!result.is_static())
-    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
-                   {op, result, op});
+    return error("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                 {op, result, op});
   if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
-    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
+    return error("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
   return result;
 }
 
@@ -12421,7 +14229,7 @@ struct MakeKey : Composite<1> {
 
   constexpr Result<void> check(Shapes x) const {
     if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
-    return refusal("{}: seed {} must be one integer", {name, x[0]});
+    return error("{}: seed {} must be one integer", {name, x[0]});
   }
   static constexpr auto compose(const auto& seed) {
     return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
@@ -12433,7 +14241,7 @@ struct SplitKey : Composite<1> {
   static constexpr const char* name = "random::split";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
+    if (count < 0) return error("{}: there cannot be {} keys", {name, count});
     return drawn(name, x[0], {ElementType::u32, {count, 2}});
   }
   static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
@@ -12444,7 +14252,7 @@ struct FoldIn : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
-      return refusal("{}: data {} must be one integer", {name, x[1]});
+      return error("{}: data {} must be one integer", {name, x[1]});
     return drawn(name, x[0], {ElementType::u32, {2}});
   }
   static constexpr auto compose(const auto& key, const auto& data) {
@@ -12454,7 +14262,7 @@ struct FoldIn : Composite<2> {
 
 constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
   if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+    return error("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
   return drawn(op, key, result);
 }
 
@@ -12498,7 +14306,7 @@ struct Uniform : Composite<variadic> {
       if (!result) break;
       if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
         return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
-      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
+      XSHAPE_RETURN_IF_ERROR(check_stretches(name, "bound", bound, "result", *result));
     }
     return result;
   }
@@ -12516,8 +14324,8 @@ struct Normal : Composite<1> {
   static constexpr const char* name = "random::normal";
 
   static constexpr Error why_not(std::int64_t) {
-    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
-                   {name, name});
+    return error("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                 {name, name});
   }
 
   constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
@@ -12532,7 +14340,7 @@ struct DrawnLike : Composite<2> {
     if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
     DynShape result(element_type_of<T>, x[1].dims());
     const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
-    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(drawn_floats(name, x[0], known));
     return result;
   }
 
@@ -12585,7 +14393,7 @@ inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
 }  // namespace xshape
 
 // ============================================= xshape/everyday/trees.hpp =============================================
-// A function applied to each array of a tuple, however its tuples nest.
+// A function applied to each array of a tree, however its tuples and structs nest.
 
 #include <cstddef>
 #include <cstdint>
@@ -12609,21 +14417,13 @@ struct NestAlike : Composite<variadic> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     for (const DynShape& each : x)
-      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+      if (!nest_alike(x[0], each)) return error("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
     return x[0];
   }
   static constexpr auto compose(const auto& first, const auto&...) { return first; }
 };
 
 }  // namespace rules
-
-/// -1 unless the type tells that it is a tuple.
-template <class Form>
-inline constexpr int member_count = -1;
-template <class... Members>
-inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
-template <class... Members>
-inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
 
 /// For operands whose tuples only their values tell.
 template <class Dynamic, class First, class... Others>
@@ -12643,7 +14443,19 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees);
 
 template <std::size_t i>
 constexpr auto map_member(const auto& function, const auto&... trees) {
-  return map_leaves(function, get<i>(trees)...);
+  return map_leaves(function, member_at<i>(trees)...);
+}
+
+/// No rule need look at static shapes again.
+template <class Model, class... Members>
+constexpr auto joined_members([[maybe_unused]] Members... members) {
+  if constexpr (refills<Model, Members...>) {
+    return joined_like<Model>(detail::move(members)...);
+  } else if constexpr ((static_shape<Members> && ...)) {
+    return Tuple<default_layout_t<Members>...>{};
+  } else {
+    return xshape::tuple(members...);
+  }
 }
 
 template <class... Trees>
@@ -12651,7 +14463,7 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees) {
   constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
   if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return xshape::tuple(map_member<i>(function, trees...)...);
+      return joined_members<nth_t<0, Trees...>>(map_member<i>(function, trees...)...);
     }(std::make_index_sequence<count>{});
   } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
     return function(trees...);
@@ -12664,13 +14476,20 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees) {
   }
 }
 
+/// Whether the types tell that their tuples nest alike.
+template <class... Trees>
+concept nest_alike =
+    (static_operand<Trees> && ...) &&
+    (std::is_same_v<decltype(erased(form_t<nth_t<0, Trees...>>{})), decltype(erased(form_t<Trees>{}))> && ...) &&
+    sizeof...(Trees) > 0;
+
 namespace qualified {
 
 // clang-format off
-/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+/// The first tree, with `function` of the arrays that stand at each place in `trees`.
 template <class Function, class... Trees>
 constexpr auto tree_map(const Function& function, const Trees&... trees) {
-  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  using Call = call_t<Fixed<rules::NestAlike>, std::conditional_t<nest_alike<Trees...>, Shape<f32>, Trees>...>;
   if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
   else return map_leaves(function, trees...);
 }
@@ -12692,11 +14511,10 @@ constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_
 
 /// `first` is the first array, once one has been seen.
 constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
-  for (const DynShape& each : xs.elements())
-    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
+  for (const DynShape& each : xs.elements()) XSHAPE_RETURN_IF_ERROR(check_leading_sizes(each, first));
   if (!xs.elements().empty()) return {};
   if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
+    return error("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
   if (first == nullptr) first = &xs;
   if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
   return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
@@ -12708,7 +14526,7 @@ struct ScanLength : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     const DynShape* first = nullptr;
-    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
+    XSHAPE_RETURN_IF_ERROR(check_leading_sizes(x[0], first));
     return DynShape(ElementType::s32);
   }
 
@@ -12730,7 +14548,7 @@ struct Unchanged : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (compatible(x[0], x[1])) return x[0].with_default_layout();
-    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
+    return error("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
   }
   static constexpr auto compose(const auto& before, const auto&) { return before; }
 };
@@ -12784,13 +14602,12 @@ struct Repeated : Composite<3> {
 
 }  // namespace rules
 
-template <class Function, class Xs>
+template <class Function, class Initial, class Xs>
 class Scan {
  public:
   constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
 
   /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
-  template <class Initial>
   constexpr auto from(const Initial& initial) const {
     const auto length = Op<rules::ScanLength>{}(xs_);
     const auto first = step(initial, s32{0});
@@ -12798,12 +14615,13 @@ class Scan {
     static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
     constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
     using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
+    using Model = Nest<Initial, Unknown>;
     const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
     if constexpr (Check::refused) {
       return Refuse{}.operator shape_error<sentence<Check>>*();
     } else if constexpr (use == Use::traced || use == Use::dual) {
       const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
-      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
+      return like<Model>(recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first))));
     } else {
       auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
       auto ys = map_leaves(repeated, get<1>(first));
@@ -12815,7 +14633,7 @@ class Scan {
           Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
         }
       }
-      return xshape::tuple(carry, ys);
+      return like<Model>(xshape::tuple(carry, ys));
     }
   }
 
@@ -12823,7 +14641,7 @@ class Scan {
   static constexpr Op<rules::Unchanged> unchanged{};
 
   constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
+    return function_(like<Initial>(carry), map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
   }
 
   auto recorded(const auto& length, const auto& carry, const auto& ys) const {
@@ -12846,12 +14664,12 @@ namespace qualified {
 
 // clang-format off
 /// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
-/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
+/// tuple of the last carry and the stacked y. Each of these may be a tree itself.
 template <class Function, class Initial, class Xs>
 constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
   using Call = call_t<Fixed<rules::ScanLength>, Xs>;
   if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Scan<Function, Xs>(function, xs).from(initial);
+  else return Scan<Function, Initial, Xs>(function, xs).from(initial);
 }
 // clang-format on
 
@@ -12894,7 +14712,7 @@ struct Pattern {
   constexpr Pattern(std::string_view text, Kind kind, Span<const Axis> axes) {
     const std::size_t arrow = text.find("->");
     if (arrow == std::string_view::npos) {
-      failure = refusal("pattern {} has no ->", {Text(text)});
+      failure = error("pattern {} has no ->", {Text(text)});
     } else if (read(left, text.substr(0, arrow)) && read(right, text.substr(arrow + 2)) && check_sides(kind)) {
       for (const Axis& axis : axes) give(axis);
     }
@@ -12939,11 +14757,10 @@ struct Pattern {
       Scanner digits(name);
       const bool is_number = digits.integer(number) && digits.at_end();
       if (name != "..." && !is_number && !is_one_name(name))
-        return fail(
-            refusal("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
+        return fail(error("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
       if (number == 1) continue;
       std::int64_t axis = is_number ? -1 : find(name);
-      if (side.axes.contains(axis)) return fail(refusal("{} has {} twice", {Text(text), Text(name)}));
+      if (side.axes.contains(axis)) return fail(error("{} has {} twice", {Text(text), Text(name)}));
       if (axis < 0) {
         axis = names.size();
         names.push_back(name);
@@ -12954,26 +14771,26 @@ struct Pattern {
       side.axes.push_back(axis);
       side.groups.back().push_back(axis);
     }
-    return !is_inside || fail(refusal("{} has a ( that is never closed", {Text(text)}));
+    return !is_inside || fail(error("{} has a ( that is never closed", {Text(text)}));
   }
 
   constexpr bool check_sides(Kind kind) {
-    if (ellipsis >= 0 && left.open < 0) return fail(refusal("... must stand on the left, outside parentheses"));
+    if (ellipsis >= 0 && left.open < 0) return fail(error("... must stand on the left, outside parentheses"));
     for (std::int64_t axis = 0; axis < names.size(); ++axis) {
       if (!right.axes.contains(axis) && kind != reduces)
-        return fail(refusal("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
+        return fail(error("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
       if (!left.axes.contains(axis) && kind != repeats)
-        return fail(refusal("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
+        return fail(error("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
     }
-    return kind != reduces || !dropped().empty() || fail(refusal("the pattern drops no axis of {}", {Text(left.text)}));
+    return kind != reduces || !dropped().empty() || fail(error("the pattern drops no axis of {}", {Text(left.text)}));
   }
 
   constexpr bool give(const Axis& axis) {
     const std::int64_t i = find(axis.name.name());
-    if (i < 0) return fail(refusal("a size is given for {}, which the pattern does not have", {axis.name}));
-    if (given[i] != dyn) return fail(refusal("the size of {} is given twice", {axis.name}));
+    if (i < 0) return fail(error("a size is given for {}, which the pattern does not have", {axis.name}));
+    if (given[i] != dyn) return fail(error("the size of {} is given twice", {axis.name}));
     if (!axis.size.is_static() && !axis.size.is_named())
-      return fail(refusal("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
+      return fail(error("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
     given[i] = axis.size;
     return true;
   }
@@ -13007,7 +14824,7 @@ struct Rearrangement {
       Sizes group;
       for (const std::int64_t axis : pattern.right.groups[g]) {
         if (starts[axis] < 0 && sizes[axis][0] == dyn) {
-          failure = refusal("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
+          failure = error("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
           return;
         }
         if (starts[axis] >= 0) order.append(range(starts[axis], starts[axis] + sizes[axis].size()));
@@ -13029,7 +14846,7 @@ struct Rearrangement {
 
   constexpr bool merge(const Sizes& group, const DynShape& x, Sizes& to) {
     for (const Dim& size : group)
-      if (size.is_bounded() && group.size() > 1) return fail(refusal("a bounded size of {} cannot be merged", {x}));
+      if (size.is_bounded() && group.size() > 1) return fail(error("a bounded size of {} cannot be merged", {x}));
     to.push_back(group.size() == 1 ? group[0] : size_of_all(group));
     return true;
   }
@@ -13038,7 +14855,7 @@ struct Rearrangement {
     const Pattern::Side& left = pattern.left;
     const std::int64_t count = left.groups.size() - (left.open < 0 ? 0 : 1);
     if (left.open < 0 ? x.rank() != count : x.rank() < count)
-      return fail(refusal("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
+      return fail(error("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
     for (std::int64_t g = 0; g < left.groups.size(); ++g) {
       const std::int64_t at = left.open < 0 || g <= left.open ? g : g + x.rank() - count - 1;
       if (g == left.open) sizes[pattern.ellipsis] = permute(x.dims(), range(g, g + x.rank() - count));
@@ -13056,20 +14873,21 @@ struct Rearrangement {
     for (const std::int64_t axis : group) {
       if (pattern.given[axis] != dyn) known.push_back(pattern.given[axis]);
       if (pattern.given[axis] == dyn && sought >= 0)
-        return fail(refusal("{} and {} share axis {} of {}; give the size of one with xs::Axis",
-                            {pattern.names[sought], pattern.names[axis], at, x}));
+        return fail(error("{} and {} share axis {} of {}; give the size of one with xs::Axis",
+                          {pattern.names[sought], pattern.names[axis], at, x}));
       if (pattern.given[axis] == dyn) sought = axis;
     }
     if (sought >= 0) sizes[sought][0] = whole;
     if (sought >= 0 && known.empty()) return true;
     const Dim part = size_of_all(known);
-    if (whole.is_bounded()) return fail(refusal("axis {} of {} cannot have a bounded size", {at, x}));
+    if (whole.is_bounded()) return fail(error("axis {} of {} cannot have a bounded size", {at, x}));
     if (sought < 0)
       return same_but_for_marks(whole, part) ||
-             fail(refusal("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
+             fail(error("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
     sizes[sought][0] = Dim::of(whole.formula() / part.formula());
-    return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
-           fail(refusal("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
+    const bool may_divide =
+        part.is_static() ? part != 0 && divides(part.size(), whole) : !whole.is_static() || sizes[sought][0] != dyn;
+    return may_divide || fail(error("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
   }
 };
 
@@ -13207,6 +15025,7 @@ XSHAPE_REDUCTION(prod, Total<true, false>)
 // Derivatives of a function: their shapes, and the calls that take them. derivative/ records and computes them.
 
 #include <cstdint>
+#include <type_traits>
 
 namespace xshape {
 class Computation;
@@ -13243,14 +15062,14 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
   const char* op = name_of(kind);
   if (kind == Derivative::jvp) {
     if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
-    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+    return error("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
   }
   Vector<DynShape> chosen;
   for (const std::int64_t i : which) {
-    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
-    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
+    if (i < 0 || i >= x.size()) return error("{}: there is no argument {}; the function has {}", {op, i, x.size()});
+    if (which.index_of(i) != chosen.size()) return error("{}: argument {} is named twice", {op, i});
     if (count_of_kind(x[i], inexact_kinds) == 0)
-      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
+      return error("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
     chosen.push_back(x[i].with_default_layout());
   }
   DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
@@ -13259,14 +15078,15 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
     chosen.push_back(y);
     for (const DynShape& tree : chosen)
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
-        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
+        return error("{}: arguments and results must be real floats, but one is {}", {op, tree});
     DynShape result = jacobian_shape(y, by);
-    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
+    const Result<void> valid = validate(result);
+    if (!valid) return prefixed(op, valid.error());
     return result;
   }
   if (!y.is_scalar() || !is_floating(y.element_type()))
-    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
-                   {op, y});
+    return error("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
+                 {op, y});
   if (kind == Derivative::grad) return by;
   return tuple_result(op, {y, by});
 }
@@ -13278,6 +15098,7 @@ struct Differentiate : RuleDefaults {
   static constexpr int arity = variadic;
   static constexpr int function_count = 1;
   static constexpr bool calls_on_scalars = false;
+  static constexpr bool passes_trees_on = kind == Derivative::grad || kind == Derivative::value_and_grad;
   static constexpr const char* usage = "a function, and then its arguments";
 
   static constexpr Dims which() { return {numbers...}; }
@@ -13293,6 +15114,18 @@ struct Differentiate : RuleDefaults {
       using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
                                     decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
       return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+    }
+  }
+
+  /// Which structs the result has, for arguments of these types.
+  template <class... Xs>
+  static constexpr auto result_model() {
+    if constexpr (!passes_trees_on || ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
+      return std::type_identity<Unknown>{};
+    } else {
+      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
+                                    Nest<nth_t<numbers, Xs...>...>>;
+      return std::type_identity<std::conditional_t<kind == Derivative::grad, By, Nest<Unknown, By>>>{};
     }
   }
 
@@ -13318,9 +15151,9 @@ struct StopGradient : Composite<1> {
 
 }  // namespace rules
 
-/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
+/// derivative/on_data.hpp defines it. A compiler that lacks the definition prints the name.
 template <class Call>
-struct derivatives_of_data_need_xshape_hpp;
+struct a_derivative_needs_derivatives_hpp;
 
 /// What `grad` and its kin give: a function for all four uses.
 template <class Rule, class Function>
@@ -13331,11 +15164,14 @@ class Differentiated {
   // clang-format off
   template <class... Xs>
   constexpr auto operator()(const Xs&... xs) const {
-    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
-    using Call = call_t<Fixed<Rule>, Function, Xs...>;
+    using Plain = std::conditional_t<has_own_tree<Nest<Xs...>>, OnModels<Function, Xs...>, Function>;
+    using Model = typename decltype(Rule::template result_model<Xs...>())::type;
+    std::conditional_t<has_own_tree<Nest<Xs...>>, const Plain, const Plain&> function(function_);
+    read_body(function, first_call<Fixed<Rule>, 0, Plain, Xs...>());
+    using Call = call_t<Fixed<Rule>, Plain, Xs...>;
     if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
-    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
+    else if constexpr (Call::Base::use == Use::shape) return like<Model>(Call::run({}, function, xs...));
+    else return like<Model>(a_derivative_needs_derivatives_hpp<Call>::run(function, xs...));
   }
   // clang-format on
 

@@ -6,11 +6,11 @@
 
 // ============================================= xshape/core/compiler.hpp ==============================================
 // All that <xshape/shapes.hpp> asks of a compiler beyond standard C++, each with a standard fallback. Defining
-// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler.
+// XSHAPE_STANDARD_CPP selects the fallbacks on any compiler. nvcc gets them too.
 
 #include <cstdint>
 
-#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP)
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(XSHAPE_STANDARD_CPP) && !defined(__NVCC__)
 
 #define XSHAPE_COLD [[gnu::cold]]
 #define XSHAPE_NOINLINE [[gnu::noinline]]
@@ -98,6 +98,28 @@ struct SourceLine {
 #define XSHAPE_INLINE_CALLS
 #endif
 
+#if defined(__CUDACC__)
+#define XSHAPE_HOST_DEVICE __host__ __device__
+#else
+#define XSHAPE_HOST_DEVICE
+#endif
+
+// nvcc would warn of each assignment to such a class.
+#if defined(__NVCC__)
+#define XSHAPE_NODISCARD
+#else
+#define XSHAPE_NODISCARD [[nodiscard]]
+#endif
+
+// Where a message has nowhere to go, not even the code that words it is linked.
+#if defined(__CUDA_ARCH__)
+#define XSHAPE_RAISE_OR_TRAP(failure) __trap()
+#elif defined(__GNUC__) && !defined(__cpp_exceptions) && !defined(__unix__) && !defined(__APPLE__) && !defined(_WIN32)
+#define XSHAPE_RAISE_OR_TRAP(failure) __builtin_trap()
+#else
+#define XSHAPE_RAISE_OR_TRAP(failure) ::xshape::detail::raise(failure)
+#endif
+
 // MSVC ignores the standard attribute.
 #if defined(_MSC_VER)
 #define XSHAPE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
@@ -119,10 +141,16 @@ namespace detail {
 template <class T>
 struct Slots {
   constexpr explicit Slots(bool /*may be unset*/ = false) {}
+#if defined(__NVCC__)
+  constexpr Slots(const T (&values)[8]) {
+    for (int i = 0; i < 8; ++i) of[i] = values[i];
+  }
+#endif
 
   T of[8]{};
 };
 
+#if !defined(__NVCC__)
 /// A large T that asks for it is set only in constant evaluation. At run time that would take longer than a shape rule.
 template <class T>
   requires T::leaves_slots_unset
@@ -134,6 +162,7 @@ struct Slots<T> {
     T of[8];
   };
 };
+#endif
 
 }  // namespace detail
 
@@ -145,6 +174,12 @@ struct SmallVector {
 
   constexpr SmallVector() = default;
   constexpr SmallVector(std::initializer_list<T> values) { append(values); }
+
+#if defined(__NVCC__)
+  /// nvcc hands a template argument to the host's compiler as the list of its members.
+  constexpr SmallVector(const detail::Slots<T>& values, std::int64_t size, std::int64_t, const T*)
+      : local(values), count(size) {}
+#endif
 
   /// From any other list whose values convert: a std::vector, a std::array, a Span.
   template <class Range>
@@ -275,6 +310,7 @@ using Dims = SmallVector<std::int64_t>;
 // =============================================== xshape/core/span.hpp ================================================
 // A run of elements that somebody else owns. Sizes are signed throughout the library, as XLA's are.
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -287,7 +323,7 @@ class Span {
   constexpr Span() = default;
   constexpr Span(T* data, std::int64_t size) : data_(data), size_(size) {}
 
-  template <class U, auto size>
+  template <class U, std::size_t size>
     requires std::is_convertible_v<U (*)[], T (*)[]>
   constexpr Span(U (&array)[size]) : Span(array, static_cast<std::int64_t>(size)) {}
 
@@ -694,11 +730,6 @@ using ErrorHandler = void (*)(const Error&);
 
 namespace detail {
 
-template <class... Arguments>
-XSHAPE_COLD constexpr Error error(std::string_view pattern, const Arguments&... arguments) {
-  return Error(detail::format(pattern, arguments...));
-}
-
 constexpr Writer& operator<<(Writer& out, const Error& failure) { return out << failure.message(); }
 
 /// Error cannot derive from std::exception itself, which would keep it out of constant evaluation.
@@ -773,6 +804,13 @@ struct NoMembers {};
 
 #include <type_traits>
 
+// Not `if (auto status = ...; !status)`: in constant evaluation, nvcc 13 ends such a variable with the condition.
+#define XSHAPE_RETURN_IF_ERROR(...)                   \
+  do {                                                \
+    const auto xshape_status = __VA_ARGS__;           \
+    if (!xshape_status) return xshape_status.error(); \
+  } while (false)
+
 namespace xshape {
 
 namespace detail {
@@ -783,7 +821,7 @@ template <class T>
 class Result;
 
 template <>
-class [[nodiscard]] Result<void> {
+class XSHAPE_NODISCARD Result<void> {
  public:
   constexpr Result() = default;
   XSHAPE_NOINLINE constexpr Result(Error failure) : error_(detail::move(failure)), ok_(false) {}
@@ -807,7 +845,7 @@ class [[nodiscard]] Result<void> {
 
 /// T needs a default constructor. If it can be indexed as a tensor can, so can the Result.
 template <class T>
-class [[nodiscard]] Result
+class XSHAPE_NODISCARD Result
     : public std::conditional_t<std::is_convertible_v<T*, const detail::indexable::Members<T>*>,
                                 detail::indexable::Members<Result<T>>, detail::indexable::NoMembers> {
  public:
@@ -848,257 +886,6 @@ class [[nodiscard]] Result
   Error error_;
   bool ok_ = true;
 };
-
-}  // namespace xshape
-
-// ============================================== xshape/core/checked.hpp ==============================================
-// Integer arithmetic that remembers an overflow, so that a formula is written once and tested once, at its end.
-
-#include <cstdint>
-
-namespace xshape::detail {
-
-struct Checked {
-  constexpr Checked(std::int64_t start = 0) : value(start) {}
-
-  friend constexpr Checked operator+(Checked lhs, Checked rhs) {
-    Checked sum;
-    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
-    return sum;
-  }
-  friend constexpr Checked operator-(Checked lhs, Checked rhs) {
-    Checked rest;
-    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
-    return rest;
-  }
-  friend constexpr Checked operator*(Checked lhs, Checked rhs) {
-    Checked all;
-    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
-    return all;
-  }
-  constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
-  constexpr Checked& operator*=(Checked other) { return *this = *this * other; }
-
-  std::int64_t value;
-  bool overflowed = false;
-};
-
-constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
-constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
-
-/// For n >= 0 and divisor > 0. Never overflows.
-constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
-  return n / divisor + (n % divisor != 0 ? 1 : 0);
-}
-
-}  // namespace xshape::detail
-
-// ============================================= xshape/shape/formula.hpp ==============================================
-// The arithmetic of named sizes: polynomials in names, with integer coefficients.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace xshape::detail {
-
-/// A coefficient times some names.
-struct Term {
-  static constexpr bool leaves_slots_unset = true;
-
-  /// Where the name that starts at `start` ends.
-  constexpr std::size_t end_of(std::size_t start) const {
-    while (letters[start] != '*') ++start;
-    return start;
-  }
-  constexpr std::string_view name_at(std::size_t start) const { return {letters + start, end_of(start) - start}; }
-
-  /// False if there is no room.
-  constexpr bool multiply(std::string_view name) {
-    const std::size_t width = name.size() + 1;
-    if (length + width > sizeof letters) return false;
-    std::size_t place = 0;
-    while (place < length && name_at(place) < name) place = end_of(place) + 1;
-    for (std::size_t i = length; i > place; --i) letters[i - 1 + width] = letters[i - 1];
-    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : '*';
-    length += width;
-    ++degree;
-    return true;
-  }
-
-  /// False if the name is not among its own.
-  constexpr bool divide(std::string_view name) {
-    std::size_t place = 0;
-    while (place < length && name_at(place) != name) place = end_of(place) + 1;
-    if (place == length) return false;
-    for (length -= name.size() + 1; place < length; ++place) letters[place] = letters[place + name.size() + 1];
-    --degree;
-    return true;
-  }
-
-  /// Negative if this term is written before the other: by falling degree, and then alphabetically.
-  constexpr int compare(const Term& other) const {
-    if (degree != other.degree) return other.degree - degree;
-    return std::string_view(letters, length).compare({other.letters, other.length});
-  }
-
-  std::int64_t coefficient = 0;
-  int degree = 0;
-  std::size_t length = 0;
-  char letters[96]{};  // the names in alphabetical order, each followed by *
-};
-
-/// What cannot be held, an inexact quotient included, is unknown, and so is all that follows from it.
-class Formula {
- public:
-  constexpr Formula(std::int64_t number = 0) { add({number}); }
-
-  static constexpr Formula unknown() {
-    Formula result;
-    result.is_known_ = false;
-    return result;
-  }
-
-  static constexpr Formula named(std::string_view name) {
-    Term term{1};
-    return term.multiply(name) ? Formula(term) : unknown();
-  }
-
-  constexpr bool is_known() const { return is_known_; }
-  constexpr bool is_number() const { return is_known_ && (terms_.empty() || terms_[0].degree == 0); }
-  constexpr bool is_zero() const { return is_known_ && terms_.empty(); }
-  /// Its value when every name is 0.
-  constexpr std::int64_t constant() const {
-    return terms_.empty() || terms_.back().degree != 0 ? 0 : terms_.back().coefficient;
-  }
-  /// Whether no values of the names make it positive, and some make it negative.
-  constexpr bool is_negative() const {
-    for (const Term& term : terms_)
-      if (term.coefficient > 0) return false;
-    return is_known_ && !terms_.empty();
-  }
-  constexpr const SmallVector<Term>& terms() const { return terms_; }
-
-  friend constexpr Formula operator+(Formula lhs, const Formula& rhs) {
-    lhs.add_product({1}, rhs);
-    return lhs;
-  }
-  friend constexpr Formula operator-(Formula lhs, const Formula& rhs) {
-    lhs.add_product({-1}, rhs);
-    return lhs;
-  }
-  friend constexpr Formula operator*(const Formula& lhs, const Formula& rhs) {
-    Formula product;
-    product.is_known_ = lhs.is_known_ && rhs.is_known_;
-    for (const Term& term : lhs.terms_) product.add_product(term, rhs);
-    return product;
-  }
-
-  /// Long division, which takes the first term away until none is left.
-  friend constexpr Formula operator/(Formula rest, const Formula& divisor) {
-    if (!divisor.is_known_ || divisor.terms_.empty()) return unknown();
-    const Term& lead = divisor.terms_[0];
-    Formula quotient;
-    while (rest.is_known_ && quotient.is_known_ && !rest.terms_.empty()) {
-      Term term = rest.terms_[0];
-      bool divides = term.coefficient % lead.coefficient == 0;
-      for (std::size_t i = 0; divides && i < lead.length; i = lead.end_of(i) + 1)
-        divides = term.divide(lead.name_at(i));
-      if (!divides) return unknown();
-      term.coefficient /= lead.coefficient;
-      quotient.add(term);
-      term.coefficient = -term.coefficient;
-      rest.add_product(term, divisor);
-    }
-    quotient.is_known_ = quotient.is_known_ && rest.is_known_;
-    return quotient;
-  }
-
-  /// The quotient rounded down, which is a formula if all but the constant divides. `divisor` is positive.
-  constexpr Formula floor_divided(std::int64_t divisor) const {
-    const std::int64_t remainder = constant() % divisor;
-    return (*this - (remainder < 0 ? remainder + divisor : remainder)) / divisor;
-  }
-
-  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
-  constexpr Formula given(Formula zero) const {
-    if (const Formula monic = zero / zero.terms_[0].coefficient; monic.is_known_) zero = monic;
-    Formula rest = *this;
-    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i)
-      if (const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]); times.is_known_) {
-        rest = rest - times * zero;
-        --i;
-      }
-    return rest;
-  }
-
-  /// The one spelling, with the terms that are taken away last: 2*a*b+c-1.
-  friend constexpr Writer& operator<<(Writer& out, const Formula& formula) {
-    const char* plus = "";
-    for (const bool adds : {true, false}) {
-      for (const Term& term : formula.terms_) {
-        if ((term.coefficient > 0) != adds) continue;
-        const std::int64_t count = adds ? term.coefficient : -term.coefficient;
-        out << (adds ? plus : "-");
-        if (count != 1 || term.degree == 0) out << count << (term.degree == 0 ? "" : "*");
-        if (term.degree != 0) out << std::string_view(term.letters, term.length - 1);
-        plus = "+";
-      }
-    }
-    return formula.terms_.empty() ? out << '0' : out;
-  }
-
- private:
-  static constexpr std::int64_t most_terms = 32;
-
-  constexpr explicit Formula(const Term& term) { add(term); }
-
-  constexpr void add(const Term& term) {
-    if (term.coefficient == 0 || !is_known_) return;
-    std::int64_t place = 0;
-    while (place < terms_.size() && terms_[place].compare(term) < 0) ++place;
-    const bool is_new = place == terms_.size() || terms_[place].compare(term) != 0;
-    const Checked sum = Checked(is_new ? 0 : terms_[place].coefficient) + term.coefficient;
-    if (is_new) terms_.insert(place, term);
-    terms_[place].coefficient = sum.value;
-    is_known_ = !sum.overflowed && sum.value != INT64_MIN && terms_.size() <= most_terms;
-    if (sum.value == 0) terms_.erase(place);
-  }
-
-  constexpr void add_product(const Term& factor, const Formula& other) {
-    is_known_ = is_known_ && other.is_known_;
-    for (Term term : other.terms_) {
-      if (multiply_overflows(term.coefficient, factor.coefficient, term.coefficient)) is_known_ = false;
-      for (std::size_t i = 0; i < factor.length; i = factor.end_of(i) + 1)
-        if (!term.multiply(factor.name_at(i))) is_known_ = false;
-      add(term);
-    }
-  }
-
-  SmallVector<Term> terms_;  // in the order of Term::compare, and none is 0
-  bool is_known_ = true;
-};
-
-}  // namespace xshape::detail
-
-// ============================================== xshape/shape/limits.hpp ==============================================
-// The largest shapes that are valid. The limits keep recursion shallow and memory small whatever the input.
-
-#include <cstdint>
-
-namespace xshape {
-
-inline constexpr std::int64_t max_rank = 64;
-
-/// `f32[]` has depth 0 and `(f32[])` depth 1.
-inline constexpr std::int64_t max_tuple_depth = 64;
-
-/// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
-inline constexpr std::int64_t max_tuple_elements = 65536;
-
-/// The characters of a named size in its one spelling, and how deep the parentheses of its text nest.
-inline constexpr std::int64_t max_formula_length = 31;
-inline constexpr std::int64_t max_formula_depth = 16;
 
 }  // namespace xshape
 
@@ -1235,14 +1022,362 @@ class Scanner {
 
 }  // namespace xshape::detail
 
+// ============================================== xshape/core/checked.hpp ==============================================
+// Integer arithmetic that remembers an overflow, so that a formula is written once and tested once, at its end.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+struct Checked {
+  constexpr Checked(std::int64_t start = 0) : value(start) {}
+
+  friend constexpr Checked operator+(Checked lhs, Checked rhs) {
+    Checked sum;
+    sum.overflowed = add_overflows(lhs.value, rhs.value, sum.value) || lhs.overflowed || rhs.overflowed;
+    return sum;
+  }
+  friend constexpr Checked operator-(Checked lhs, Checked rhs) {
+    Checked rest;
+    rest.overflowed = subtract_overflows(lhs.value, rhs.value, rest.value) || lhs.overflowed || rhs.overflowed;
+    return rest;
+  }
+  friend constexpr Checked operator*(Checked lhs, Checked rhs) {
+    Checked all;
+    all.overflowed = multiply_overflows(lhs.value, rhs.value, all.value) || lhs.overflowed || rhs.overflowed;
+    return all;
+  }
+  constexpr Checked& operator+=(Checked other) { return *this = *this + other; }
+  constexpr Checked& operator*=(Checked other) { return *this = *this * other; }
+
+  std::int64_t value;
+  bool overflowed = false;
+};
+
+constexpr std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
+constexpr std::int64_t larger(std::int64_t a, std::int64_t b) { return a < b ? b : a; }
+
+/// Never negative. Neither may be INT64_MIN.
+constexpr std::int64_t greatest_common_divisor(std::int64_t a, std::int64_t b) {
+  if (b != 0) return greatest_common_divisor(b, a % b);
+  return a < 0 ? -a : a;
+}
+
+/// For n >= 0 and divisor > 0. Never overflows.
+constexpr std::int64_t divide_up(std::int64_t n, std::int64_t divisor) {
+  return n / divisor + (n % divisor != 0 ? 1 : 0);
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/shape/formula.hpp ==============================================
+// The arithmetic of named sizes: polynomials with integer coefficients. A factor is a name, or a quotient that was
+// rounded down, which counts as a name that is spelled `(H/2)`.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+/// A coefficient times some factors.
+struct Term {
+  static constexpr bool leaves_slots_unset = true;
+
+  /// Where the name that starts at `start` ends.
+  constexpr std::size_t end_of(std::size_t start) const {
+    while (letters[start] != ' ') ++start;
+    return start;
+  }
+  constexpr std::string_view name_at(std::size_t start) const { return {letters + start, end_of(start) - start}; }
+
+  constexpr bool is_one_quotient() const { return degree == 1 && letters[0] == '('; }
+
+  /// False if there is no room.
+  constexpr bool multiply(std::string_view name) {
+    const std::size_t width = name.size() + 1;
+    if (length + width > sizeof letters) return false;
+    std::size_t place = 0;
+    while (place < length && name_at(place) < name) place = end_of(place) + 1;
+    for (std::size_t i = length; i > place; --i) letters[i - 1 + width] = letters[i - 1];
+    for (std::size_t i = 0; i < width; ++i) letters[place + i] = i < name.size() ? name[i] : ' ';
+    length += width;
+    ++degree;
+    return true;
+  }
+
+  /// False if the name is not among its own.
+  constexpr bool divide(std::string_view name) {
+    std::size_t place = 0;
+    while (place < length && name_at(place) != name) place = end_of(place) + 1;
+    if (place == length) return false;
+    for (length -= name.size() + 1; place < length; ++place) letters[place] = letters[place + name.size() + 1];
+    --degree;
+    return true;
+  }
+
+  /// Negative if this term is written before the other: by falling degree, and then alphabetically.
+  constexpr int compare(const Term& other) const {
+    if (degree != other.degree) return other.degree - degree;
+    return std::string_view(letters, length).compare({other.letters, other.length});
+  }
+
+  std::int64_t coefficient = 0;
+  int degree = 0;
+  std::size_t length = 0;
+  char letters[96]{};  // the factors in alphabetical order, each followed by a blank
+};
+
+/// What cannot be held is unknown, and so is all that follows from it.
+class Formula {
+ public:
+  constexpr Formula(std::int64_t number = 0) { add({number}); }
+  constexpr explicit Formula(const Term& term) { add(term); }
+
+  static constexpr Formula unknown() {
+    Formula result;
+    result.is_known_ = false;
+    return result;
+  }
+
+  static constexpr Formula named(std::string_view name) {
+    Term term{1};
+    return term.multiply(name) ? Formula(term) : unknown();
+  }
+
+  constexpr bool is_known() const { return is_known_; }
+  constexpr bool is_number() const { return is_known_ && (terms_.empty() || terms_[0].degree == 0); }
+  constexpr bool is_zero() const { return is_known_ && terms_.empty(); }
+  /// Its value when every name is 0.
+  constexpr std::int64_t constant() const {
+    return terms_.empty() || terms_.back().degree != 0 ? 0 : terms_.back().coefficient;
+  }
+  /// Whether no values of the names make it positive, and some make it negative.
+  constexpr bool is_negative() const {
+    for (const Term& term : terms_)
+      if (term.coefficient > 0) return false;
+    return is_known_ && !terms_.empty();
+  }
+  constexpr const SmallVector<Term>& terms() const { return terms_; }
+
+  /// The greatest that divides `number`, and each coefficient but the constant.
+  constexpr std::int64_t common_divisor(std::int64_t number = 0) const {
+    for (const Term& term : terms_)
+      if (term.degree != 0) number = greatest_common_divisor(number, term.coefficient);
+    return number;
+  }
+  /// As 2*n+1 never is of 2. `divisor` is not 0.
+  constexpr bool is_never_multiple_of(std::int64_t divisor) const {
+    return is_known_ && constant() % common_divisor(divisor) != 0;
+  }
+
+  friend constexpr Formula operator+(Formula lhs, const Formula& rhs) {
+    lhs.add_product({1}, rhs);
+    return lhs;
+  }
+  friend constexpr Formula operator-(Formula lhs, const Formula& rhs) {
+    lhs.add_product({-1}, rhs);
+    return lhs;
+  }
+  friend constexpr Formula operator*(const Formula& lhs, const Formula& rhs) {
+    Formula product;
+    product.is_known_ = lhs.is_known_ && rhs.is_known_;
+    for (const Term& term : lhs.terms_) product.add_product(term, rhs);
+    return product;
+  }
+
+  /// Unknown unless it is exact. This is long division, which takes the first term away until none is left.
+  friend constexpr Formula operator/(Formula rest, const Formula& divisor) {
+    if (!divisor.is_known_ || divisor.terms_.empty()) return unknown();
+    const Term& lead = divisor.terms_[0];
+    Formula quotient;
+    while (rest.is_known_ && quotient.is_known_ && !rest.terms_.empty()) {
+      Term term = rest.terms_[0];
+      bool divides = term.coefficient % lead.coefficient == 0;
+      for (std::size_t i = 0; divides && i < lead.length; i = lead.end_of(i) + 1)
+        divides = term.divide(lead.name_at(i));
+      if (!divides) return unknown();
+      term.coefficient /= lead.coefficient;
+      quotient.add(term);
+      term.coefficient = -term.coefficient;
+      rest.add_product(term, divisor);
+    }
+    quotient.is_known_ = quotient.is_known_ && rest.is_known_;
+    return quotient;
+  }
+
+  /// With what is left of each coefficient, from 0 to `divisor` - 1.
+  constexpr Formula remainders(std::int64_t divisor) const {
+    Formula rest;
+    for (Term term : terms_) {
+      term.coefficient %= divisor;
+      if (term.coefficient < 0) term.coefficient += divisor;
+      rest.add(term);
+    }
+    return rest;
+  }
+
+  /// The same value, given that `zero` is 0, with no multiple of its first term left. `zero` has a name.
+  constexpr Formula given(const Formula& zero) const {
+    Formula rest = *this;
+    for (std::int64_t i = 0; rest.is_known_ && i < rest.terms_.size(); ++i) {
+      const Formula times = Formula(rest.terms_[i]) / Formula(zero.terms_[0]);
+      if (times.is_known_) {
+        rest = rest - times * zero;
+        --i;
+      }
+    }
+    return rest;
+  }
+
+ private:
+  static constexpr std::int64_t most_terms = 32;
+
+  constexpr void add(const Term& term) {
+    if (term.coefficient == 0 || !is_known_) return;
+    std::int64_t place = 0;
+    while (place < terms_.size() && terms_[place].compare(term) < 0) ++place;
+    const bool is_new = place == terms_.size() || terms_[place].compare(term) != 0;
+    const Checked sum = Checked(is_new ? 0 : terms_[place].coefficient) + term.coefficient;
+    if (is_new) terms_.insert(place, term);
+    terms_[place].coefficient = sum.value;
+    is_known_ = !sum.overflowed && sum.value != INT64_MIN && terms_.size() <= most_terms;
+    if (sum.value == 0) terms_.erase(place);
+  }
+
+  constexpr void add_product(const Term& factor, const Formula& other) {
+    is_known_ = is_known_ && other.is_known_;
+    for (Term term : other.terms_) {
+      if (multiply_overflows(term.coefficient, factor.coefficient, term.coefficient)) is_known_ = false;
+      for (std::size_t i = 0; i < factor.length; i = factor.end_of(i) + 1)
+        if (!term.multiply(factor.name_at(i))) is_known_ = false;
+      add(term);
+    }
+  }
+
+  SmallVector<Term> terms_;  // in the order of Term::compare, and none is 0
+  bool is_known_ = true;
+};
+
+}  // namespace xshape::detail
+
+// ============================================== xshape/shape/limits.hpp ==============================================
+// The largest shapes that are valid. The limits keep recursion shallow and memory small whatever the input.
+
+#include <cstdint>
+
+namespace xshape {
+
+inline constexpr std::int64_t max_rank = 64;
+
+/// `f32[]` has depth 0 and `(f32[])` depth 1.
+inline constexpr std::int64_t max_tuple_depth = 64;
+
+/// Counted at all depths. Without it, each `tuple(t, t)` in a row would double the memory that a shape takes.
+inline constexpr std::int64_t max_tuple_elements = 65536;
+
+/// The characters of a named size in its one spelling, which leave a Dim 64 bytes; and how deep its parentheses nest.
+inline constexpr std::int64_t max_formula_length = 55;
+inline constexpr std::int64_t max_formula_depth = 16;
+
+}  // namespace xshape
+
+// ========================================== xshape/shape/write_formula.hpp ===========================================
+// The one spelling of a formula.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xshape::detail {
+
+/// Without its sign.
+constexpr void write_term(Writer& out, const Term& term) {
+  const std::int64_t count = term.coefficient < 0 ? -term.coefficient : term.coefficient;
+  if (count == 1 && term.is_one_quotient()) {
+    out << view_of(term.letters + 1, term.length - 3);  // It needs no parentheses.
+    return;
+  }
+  const bool shows_count = count != 1 || term.degree == 0;
+  if (shows_count) out << count;
+  for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1)
+    out << (shows_count || i != 0 ? "*" : "") << term.name_at(i);
+}
+
+/// Multiplied out, with the terms that are taken away last: 2*a*b+c-1.
+constexpr Writer& operator<<(Writer& out, const Formula& formula) {
+  const char* plus = "";
+  for (const Term& term : formula.terms()) {
+    if (term.coefficient < 0) continue;
+    write_term(out << plus, term);
+    plus = "+";
+  }
+  for (const Term& term : formula.terms())
+    if (term.coefficient < 0) write_term(out << '-', term);
+  return formula.terms().empty() ? out << '0' : out;
+}
+
+/// formula = factor * times + rest, for the first factor that most of its terms have.
+struct Factoring {
+  constexpr explicit Factoring(const Formula& formula) {
+    for (const Term& term : formula.terms()) {
+      for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1) {
+        Formula others;
+        for (Term each : formula.terms())
+          if (each.divide(term.name_at(i))) others = others + Formula(each);
+        if (others.terms().size() <= times.terms().size()) continue;
+        factor = Formula::named(term.name_at(i));
+        times = others;
+      }
+    }
+    rest = formula - factor * times;
+  }
+
+  Formula factor;
+  Formula times;
+  Formula rest;
+};
+
+/// With common factors taken out: a*(b+c), (a+1)*(b-2). Text has no sign in front, so the formula is not negative.
+XSHAPE_COLD constexpr Text factored(const Formula& formula, bool is_operand = false) {
+  const auto [factor, times, rest] = Factoring(formula);
+  const std::int64_t sign = times.is_negative() ? -1 : 1;
+  const Formula more = rest / times;
+  Text text;
+  if (times.terms().size() < 2) {
+    text = format("{}", formula);
+    if (formula.terms().size() == 1 && !formula.terms()[0].is_one_quotient()) return text;
+  } else if (more.is_known()) {
+    return format("{}*{}", factored((factor + more) * sign, true), factored(times * sign, true));
+  } else if (sign < 0) {
+    text = format("{}-{}", factored(rest), factored(0 - factor * times));
+  } else if (rest.is_negative()) {
+    text = format("{}-{}", factored(factor * times), factored(0 - rest, true));
+  } else {
+    text = format("{}+{}", factored(factor * times), factored(rest));
+  }
+  if (is_operand) return format("({})", text);
+  return text;
+}
+
+/// Multiplied out, unless that is too long for a size.
+constexpr Text spelling_of(const Formula& formula) {
+  Text text = format("{}", formula);
+  if (text.size() > max_formula_length) return factored(formula);
+  return text;
+}
+
+}  // namespace xshape::detail
+
 // =========================================== xshape/shape/read_formula.hpp ===========================================
-// Reads a named size.
+// Reads a named size, and divides one. Each needs the other, since a quotient is kept as its text.
 //
 //   sum     = product {("+" | "-") product}
 //   product = factor {("*" | "/") factor}
 //   factor  = name | number | "(" sum ")"
 //   name    = (letter | "_") {letter | digit | "_"}
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -1251,6 +1386,14 @@ namespace xshape::detail {
 constexpr bool is_one_name(std::string_view text) {
   Scanner in(text);
   return is_letter(in.peek_raw()) && in.word().size() == text.size();
+}
+
+constexpr Formula rounded_down(const Formula& dividend, std::int64_t divisor);
+
+/// What `/` means in a size. A divisor that has a name must divide exactly.
+constexpr Formula quotient_of(const Formula& dividend, const Formula& divisor) {
+  if (divisor.is_number() && divisor.constant() > 0) return rounded_down(dividend, divisor.constant());
+  return dividend / divisor;
 }
 
 /// The first fault stays in `failure`, and the scanner stays at it.
@@ -1276,9 +1419,9 @@ struct FormulaReader {
       in.advance();
       const Formula next = factor(depth);
       const bool were_known = result.is_known() && next.is_known();
-      if (divides) result = result / next;
+      if (divides) result = quotient_of(result, next);
       if (!divides) result = result * next;
-      if (divides && were_known && !result.is_known()) fail("a division in a size must be exact");
+      if (divides && were_known && !result.is_known()) fail("a divisor must be a positive number, or divide exactly");
     }
     return result;
   }
@@ -1306,6 +1449,57 @@ struct FormulaReader {
   }
 };
 
+/// A factor such as `((H+1)/2)`, taken apart.
+struct Quotient {
+  constexpr explicit Quotient(std::string_view factor) {
+    std::size_t slash = factor.size() - 1;
+    while (factor[slash] != '/') --slash;
+    Scanner above(factor.substr(1, slash - 1));
+    dividend = FormulaReader{above}.sum();
+    Scanner(factor.substr(slash + 1)).integer(divisor);
+  }
+
+  Formula dividend;
+  std::int64_t divisor = 1;
+};
+
+/// Since x/2 + (x+1)/2 is x, a half can be written in two ways. This takes the one with fewer terms, or else x/2.
+XSHAPE_COLD constexpr Formula with_plainest_halves(const Formula& formula) {
+  if (formula.terms().size() < 2) return formula;
+  for (const Term& term : formula.terms()) {
+    if (!term.is_one_quotient()) continue;
+    const Quotient half(term.name_at(0));
+    if (half.divisor != 2) continue;
+    const Formula other_way = half.dividend - rounded_down(half.dividend + 1, 2);
+    const Formula rewritten = formula - Formula(term) + other_way * term.coefficient;
+    const std::int64_t saved = formula.terms().size() - rewritten.terms().size();
+    if (rewritten.is_known() && saved + half.dividend.constant() > 0) return with_plainest_halves(rewritten);
+  }
+  return formula;
+}
+
+/// What divides exactly stands outside, and a quotient of a quotient is one. So (H-1)/2 is (H+1)/2-1, and H/2/2 is H/4.
+/// `divisor` is positive.
+XSHAPE_COLD constexpr Formula rounded_down(const Formula& dividend, std::int64_t divisor) {
+  if (!dividend.is_known() || divisor == 1) return dividend;
+  const Formula plain = with_plainest_halves(dividend);
+  const Formula rest = plain.remainders(divisor);
+  Formula whole = (plain - rest) / divisor;
+  if (rest.is_number()) return whole;
+  if (!whole.is_zero()) return whole + rounded_down(rest, divisor);
+
+  if (const std::int64_t common = rest.common_divisor(divisor); common > 1)
+    return rounded_down(rounded_down(rest, common), divisor / common);
+  for (const Term& term : rest.terms()) {
+    if (!term.is_one_quotient() || term.coefficient != 1) continue;
+    const Quotient inner(term.name_at(0));
+    const Checked both = Checked(inner.divisor) * divisor;
+    if (both.overflowed) return Formula::unknown();
+    return rounded_down(inner.dividend + (rest - Formula(term)) * inner.divisor, both.value);
+  }
+  return Formula::named(format(rest.terms().size() == 1 ? "({}/{})" : "(({})/{})", rest, divisor));
+}
+
 }  // namespace xshape::detail
 
 // =============================================== xshape/shape/dim.hpp ================================================
@@ -1321,10 +1515,12 @@ namespace xshape {
 namespace detail {
 
 // These are not constexpr, so a compiler refuses the size and names the function.
-[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) { raise(error("size {} is negative", size)); }
-[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_31_characters(std::string_view text,
+[[noreturn]] inline void a_size_cannot_be_negative(const Formula& size) {
+  raise(Error(format("size {} is negative", size)));
+}
+[[noreturn]] inline void a_named_size_is_a_formula_in_names_of_at_most_55_characters(std::string_view text,
                                                                                      const char* why) {
-  raise(error("size {}: {}", text.substr(0, 60), why));
+  raise(Error(format("size {}: {}", text.substr(0, 60), why)));
 }
 
 }  // namespace detail
@@ -1372,7 +1568,7 @@ struct Dim {
     read(reader);
     if (!in.at_end()) reader.fail("expected + - * or /");
     if (reader.failure != nullptr)
-      detail::a_named_size_is_a_formula_in_names_of_at_most_31_characters(text, reader.failure);
+      detail::a_named_size_is_a_formula_in_names_of_at_most_55_characters(text, reader.failure);
   }
 
   constexpr bool is_static() const { return code >= 0; }
@@ -1407,16 +1603,25 @@ struct Dim {
     return lhs.code >= 0 && lhs.code == static_cast<std::int64_t>(rhs);
   }
 
-  /// With `dyn` these give `dyn`. So does an inexact division, a bounded operand, or a result too long to hold; but
-  /// no Shape or Tensor takes such a result, so that it cannot pass for a size that is checked.
+  /// Division rounds down. With `dyn` these give `dyn`. So does a bounded operand, an inexact division by a name, or a
+  /// result too long to hold; but no Shape or Tensor takes such a result, so that it cannot pass for a checked size.
   friend constexpr Dim operator+(const Dim& a, const Dim& b) { return written(a.formula() + b.formula(), a, b); }
   friend constexpr Dim operator-(const Dim& a, const Dim& b) { return written(a.formula() - b.formula(), a, b); }
   friend constexpr Dim operator*(const Dim& a, const Dim& b) { return written(a.formula() * b.formula(), a, b); }
-  friend constexpr Dim operator/(const Dim& a, const Dim& b) { return written(a.formula() / b.formula(), a, b); }
+  friend constexpr Dim operator/(const Dim& a, const Dim& b) {
+    return written(detail::quotient_of(a.formula(), b.formula()), a, b);
+  }
 
   // The rest is for the library's own use. The data is public only so that a Dim can be a template argument.
 
   static constexpr bool leaves_slots_unset = true;
+
+#if defined(__NVCC__)
+  /// nvcc hands a template argument to the host's compiler as the list of its members.
+  constexpr Dim(std::int64_t its_code, const char (&letters)[max_formula_length + 1]) : code(its_code) {
+    for (std::size_t i = 0; letters[i] != '\0'; ++i) spelling[i] = letters[i];
+  }
+#endif
 
   constexpr detail::Formula formula() const {
     if (is_static()) return code;
@@ -1427,10 +1632,12 @@ struct Dim {
 
   /// `dyn` if no Dim can hold it.
   static constexpr Dim of(const detail::Formula& formula) {
-    if (!formula.is_known() || formula.is_negative()) return spelled("");
-    if (formula.is_number()) return formula.constant();
-    detail::Writer out;
-    return spelled((out << formula).text.size() <= max_formula_length ? out.text.view() : "");
+    if (formula.is_number() && !formula.is_negative()) return formula.constant();
+    const detail::Formula plain = detail::with_plainest_halves(formula);
+    if (!plain.is_known() || plain.is_negative()) return spelled("");
+    if (plain.is_number()) return plain.constant();
+    const Text text = detail::spelling_of(plain);
+    return spelled(text.size() <= max_formula_length ? text.view() : "");
   }
 
   /// Becomes the formula that comes next, unless the reader fails.
@@ -1438,7 +1645,7 @@ struct Dim {
     const detail::Formula formula = reader.sum();
     if (formula.is_negative()) reader.fail("a size cannot be negative");
     *this = of(formula);
-    if (!is_static() && !is_named()) reader.fail("a named size has at most 31 characters when it is multiplied out");
+    if (!is_static() && !is_named()) reader.fail("a named size has at most 55 characters, and 32 terms");
   }
 
   /// Whether it is a `dyn` that an operator gave in place of a formula.
@@ -1671,7 +1878,7 @@ namespace xshape {
 class DynShape : public detail::indexable::Members<DynShape> {
  public:
   /// The empty tuple.
-  constexpr DynShape() = default;
+  constexpr DynShape() {}  // not `= default`, or `DynShape()` would first zero the room for eight sizes
 
   /// A row-major array; or, with no sizes, a token or an opaque handle.
   constexpr explicit DynShape(ElementType type) : type_(type) {}
@@ -1709,20 +1916,21 @@ class DynShape : public detail::indexable::Members<DynShape> {
   constexpr const Sizes& dims() const& XSHAPE_LIFETIMEBOUND { return dims_; }
   constexpr Sizes dims() && { return dims_; }
   constexpr Dim dim(std::int64_t i) const {
-    if (i < 0 || i >= dims_.size()) detail::raise(detail::error("a shape of rank {} has no dimension {}", rank(), i));
+    if (i < 0 || i >= dims_.size())
+      detail::raise(Error(detail::format("a shape of rank {} has no dimension {}", rank(), i)));
     return dims_[i];
   }
 
   /// Dim::size() of each dimension.
   XSHAPE_NOINLINE constexpr Dims sizes() const {
     Dims result;
-    for (const Dim dim : dims_) result.push_back(dim.size());
+    for (const Dim& dim : dims_) result.push_back(dim.size());
     return result;
   }
 
   /// Whether every size is known, in every element of a tuple too.
   XSHAPE_NOINLINE constexpr bool is_static() const {
-    for (const Dim dim : dims_)
+    for (const Dim& dim : dims_)
       if (!dim.is_static()) return false;
     for (const DynShape& element : elements_)
       if (!element.is_static()) return false;
@@ -1795,13 +2003,18 @@ constexpr Writer& operator<<(Writer& out, const DynShape& shape) {
 }  // namespace xshape
 
 // ============================================= xshape/shape/message.hpp ==============================================
-// Errors that quote shapes. Unlike `error`, `refusal` is no template, so hundreds of messages cost little to compile.
+// The wording of errors. `error` is no template, so hundreds of messages cost little to compile.
 
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <type_traits>
 
 namespace xshape::detail {
+
+/// What converts to a type that Quoted keeps as it is.
+template <class T>
+concept plain_to_quote = std::is_same_v<T, int> || std::is_convertible_v<const T&, const char*>;
 
 /// One value in a message. It borrows what it is made from.
 class Quoted {
@@ -1814,6 +2027,12 @@ class Quoted {
   constexpr Quoted(const Text& text) : kind_(Kind::text), text_(&text) {}
   constexpr Quoted(const Dims& list) : kind_(Kind::list), list_(&list) {}
   constexpr Quoted(const DynShape& shape) : kind_(Kind::shape), shape_(&shape) {}
+  constexpr Quoted(const Error& cause) : Quoted(cause.message()) {}
+
+  /// Any other value is written into `room`, which lasts until the end of the call.
+  template <class T>
+    requires(!plain_to_quote<T>)
+  XSHAPE_COLD XSHAPE_NOINLINE constexpr Quoted(const T& value, Text&& room = {}) : Quoted(room = format("{}", value)) {}
 
   constexpr Writer& write(Writer& out) const {
     switch (kind_) {
@@ -1844,7 +2063,7 @@ class Quoted {
 };
 
 /// `pattern` with each {} replaced by the next value.
-XSHAPE_COLD XSHAPE_NOINLINE constexpr Error refusal(const char* pattern, std::initializer_list<Quoted> values = {}) {
+XSHAPE_COLD XSHAPE_NOINLINE constexpr Error error(const char* pattern, std::initializer_list<Quoted> values = {}) {
   Writer out;
   std::string_view rest = pattern;
   for (const Quoted& value : values) value.write(write_until_field(out, rest));
@@ -1903,7 +2122,7 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
   const DynShape* part = &shape;
   for (const std::int64_t i : path) {
     if (i < 0 || i >= part->elements().size())
-      return detail::refusal("subshape: path {} is not in {}, since {} has no element {}", {path, shape, *part, i});
+      return detail::error("subshape: path {} is not in {}, since {} has no element {}", {path, shape, *part, i});
     part = &part->elements()[i];
   }
   return *part;
@@ -1911,16 +2130,16 @@ constexpr Result<DynShape> subshape(const DynShape& shape, const ShapeIndex& pat
 
 /// subshape(with_subshape(shape, path, part), path) == part.
 constexpr Result<DynShape> with_subshape(const DynShape& shape, const ShapeIndex& path, const DynShape& part) {
-  if (auto old = subshape(shape, path); !old) return old;
+  XSHAPE_RETURN_IF_ERROR(subshape(shape, path));
   return detail::replace_at(shape, path, 0, part);
 }
 
 /// The array without one of its dimensions. The layout keeps the order of the others, and all else.
 constexpr Result<DynShape> delete_dimension(const DynShape& shape, std::int64_t dimension) {
-  if (!shape.is_array()) return detail::refusal("delete_dimension: {} is not an array", {shape});
+  if (!shape.is_array()) return detail::error("delete_dimension: {} is not an array", {shape});
   if (dimension < 0 || dimension >= shape.rank())
-    return detail::refusal("delete_dimension: {} has rank {}, so it has no dimension {}",
-                           {shape, shape.rank(), dimension});
+    return detail::error("delete_dimension: {} has rank {}, so it has no dimension {}",
+                         {shape, shape.rank(), dimension});
   Sizes dims = shape.dims();
   dims.erase(dimension);
   if (!shape.has_layout()) return shape.with_dims(dims).without_layout();
@@ -2056,30 +2275,28 @@ constexpr bool is_within_limits(const DynShape& array) { return is_within_limits
 
 /// Why `is_within_limits` is false.
 constexpr Error beyond_limits(const DynShape& array) {
-  if (array.rank() > max_rank) return refusal("rank {} is above the limit of {}", {array.rank(), max_rank});
-  return refusal("{} is too large: its size in bytes overflows 64 bits", {array});
+  if (array.rank() > max_rank) return error("rank {} is above the limit of {}", {array.rank(), max_rank});
+  return error("{} is too large: its size in bytes overflows 64 bits", {array});
 }
 
-constexpr Error nested_too_deep() { return refusal("tuples are nested more than {} deep", {max_tuple_depth}); }
-constexpr Error too_many_elements() {
-  return refusal("a tuple has more than {} elements in all", {max_tuple_elements});
-}
+constexpr Error nested_too_deep() { return error("tuples are nested more than {} deep", {max_tuple_depth}); }
+constexpr Error too_many_elements() { return error("a tuple has more than {} elements in all", {max_tuple_elements}); }
 
 constexpr Result<void> validate_layout(const DynShape& array, const DynLayout& layout) {
   if (!is_permutation(layout.minor_to_major, array.rank()))
-    return refusal("layout {} is not a permutation of the {} dimensions of {}",
-                   {layout.minor_to_major, array.rank(), array});
-  if (layout.tiles.size() > max_rank) return refusal("the layout of {} has more than {} tiles", {array, max_rank});
+    return error("layout {} is not a permutation of the {} dimensions of {}",
+                 {layout.minor_to_major, array.rank(), array});
+  if (layout.tiles.size() > max_rank) return error("the layout of {} has more than {} tiles", {array, max_rank});
   for (const Dims& tile : layout.tiles) {
     if (tile.empty() || tile.size() > max_rank)
-      return refusal("a tile of {} has {} sizes, but needs 1 to {}", {array, tile.size(), max_rank});
+      return error("a tile of {} has {} sizes, but needs 1 to {}", {array, tile.size(), max_rank});
     for (const std::int64_t size : tile)
-      if (size < 1 && size != combine) return refusal("tile size {} of {} is not positive", {size, array});
-    if (tile.back() == combine) return refusal("a tile of {} ends in *, which has nothing to merge into", {array});
+      if (size < 1 && size != combine) return error("tile size {} of {} is not positive", {size, array});
+    if (tile.back() == combine) return error("a tile of {} ends in *, which has nothing to merge into", {array});
   }
-  if (layout.element_bits < 0) return refusal("element size {} of {} is negative", {layout.element_bits, array});
-  if (layout.memory_space < 0) return refusal("memory space {} of {} is negative", {layout.memory_space, array});
-  if (layout.tail_padding < 1) return refusal("tail padding {} of {} is not positive", {layout.tail_padding, array});
+  if (layout.element_bits < 0) return error("element size {} of {} is negative", {layout.element_bits, array});
+  if (layout.memory_space < 0) return error("memory space {} of {} is negative", {layout.memory_space, array});
+  if (layout.tail_padding < 1) return error("tail padding {} of {} is not positive", {layout.tail_padding, array});
   return {};
 }
 
@@ -2088,18 +2305,17 @@ constexpr Result<void> validate_at(const DynShape& shape, std::int64_t depth, st
   if (shape.is_array()) {
     if (!is_within_limits(shape)) return beyond_limits(shape);
     for (const Dim& size : shape.dims())
-      if (size.has_decayed()) return refusal("a size of {} is a formula that is inexact or too long to hold", {shape});
+      if (size.has_decayed()) return error("a size of {} is a formula that is inexact or too long to hold", {shape});
     if (shape.has_default_layout() || !shape.has_layout()) return {};
     return validate_layout(shape, shape.layout());
   }
-  if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return refusal("the element type is invalid");
-  if (shape.rank() != 0) return refusal("{} shapes have no dimensions", {shape.element_type()});
-  if (!shape.has_default_layout()) return refusal("{} shapes have no layout", {shape.element_type()});
+  if (!shape.is_tuple() && !shape.is_token() && !shape.is_opaque()) return error("the element type is invalid");
+  if (shape.rank() != 0) return error("{} shapes have no dimensions", {shape.element_type()});
+  if (!shape.has_default_layout()) return error("{} shapes have no layout", {shape.element_type()});
   if (shape.is_tuple() && depth >= max_tuple_depth) return nested_too_deep();
   elements += shape.elements().size();
   if (elements > max_tuple_elements) return too_many_elements();
-  for (const DynShape& element : shape.elements())
-    if (auto valid = validate_at(element, depth + 1, elements); !valid) return valid;
+  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(validate_at(element, depth + 1, elements));
   return {};
 }
 
@@ -2109,7 +2325,7 @@ constexpr std::int64_t total_size(const DynShape& shape, bool in_bytes) {
   if (shape.is_array()) total = in_bytes ? byte_width(shape.element_type()) : 1;
   if (shape.dims().contains(0)) return 0;
   if (has_unbounded(shape.dims())) return -1;
-  for (const Dim dim : shape.dims()) total *= dim.size();
+  for (const Dim& dim : shape.dims()) total *= dim.size();
   for (const DynShape& element : shape.elements()) {
     const std::int64_t part = total_size(element, in_bytes);
     if (part < 0) return -1;
@@ -2169,7 +2385,8 @@ constexpr auto sentence_of() {
   }();
   const auto result = Source::get();
   Say<size + 1> said{};
-  for (std::size_t i = 0; i < size; ++i) said.text[i] = result.error().message()[i];
+  // With the closing 0, or clang prints a sentence of 64 or 128 letters as numbers.
+  for (std::size_t i = 0; i <= size; ++i) said.text[i] = result.error().message()[i];
   return said;
 }
 
@@ -2357,6 +2574,7 @@ struct Layout : detail::FullLayout<Layout<minor_to_major...>, 0, 0, 1> {};
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -2371,13 +2589,30 @@ struct WithLayout;
 template <class Array, std::int64_t dimension>
 struct WithoutDimension;
 
+template <std::size_t i, class T>
+struct Numbered {
+  using Type = T;
+};
+template <class Numbers, class... Types>
+struct AllNumbered;
+template <std::size_t... i, class... Types>
+struct AllNumbered<std::index_sequence<i...>, Types...> : Numbered<i, Types>... {};
+
+template <std::size_t i, class T>
+Numbered<i, T> numbered(const Numbered<i, T>*);
+template <std::size_t i>
+indexable::NoMembers numbered(...);
+
+/// With no recursion, so that to ask for each of many costs no more than in proportion.
 template <std::size_t i, class... Types>
-struct Nth {};
-template <std::size_t i, class First, class... Rest>
-struct Nth<i, First, Rest...> : Nth<i - 1, Rest...> {};
+struct Nth : decltype(numbered<i>(static_cast<AllNumbered<std::index_sequence_for<Types...>, Types...>*>(nullptr))) {};
 template <class First, class... Rest>
 struct Nth<0, First, Rest...> {
   using Type = First;
+};
+template <class First, class Second, class... Rest>
+struct Nth<1, First, Second, Rest...> {
+  using Type = Second;
 };
 template <std::size_t i, class... Types>
 using nth_t = typename Nth<i, Types...>::Type;
@@ -2473,16 +2708,34 @@ struct Tuple {
 
   constexpr operator DynShape() const {
     Vector<DynShape> elements;
-    (elements.push_back(Shapes{}), ...);
-    return DynShape::tuple(elements);
+    elements.reserve(size());
+    static_cast<void>(std::initializer_list<const DynShape*>{&elements.push_back(Shapes{})...});
+    return DynShape::tuple_of(detail::move(elements));
   }
 };
 
+namespace detail {
+
+template <std::size_t i, std::size_t count>
+struct NoSuchMember {
+  static constexpr Result<void> get() {
+    return error("get: a tuple of {} has no member {}; they are counted from 0", {count, i});
+  }
+};
+
+}  // namespace detail
+
 /// Member i of any tuple: of shapes, of traced values, or a std::tuple of tensors.
-template <std::size_t i, class AnyTuple>
-  requires requires(const AnyTuple& tuple) { tuple.template get<i>(); }
-constexpr auto get(const AnyTuple& tuple) {
-  return tuple.template get<i>();
+template <std::size_t i, class AnyTuple, std::size_t count = std::tuple_size<std::remove_cvref_t<AnyTuple>>::value>
+constexpr decltype(auto) get(AnyTuple&& tuple) {
+  if constexpr (i >= count) {
+    return detail::Refuse{}.operator shape_error<detail::sentence<detail::NoSuchMember<i, count>>>*();
+  } else if constexpr (requires { tuple.template get<i>(); }) {
+    return std::forward<AnyTuple>(tuple).template get<i>();
+  } else {
+    using std::get;  // which is the more specialised
+    return get<i>(std::forward<AnyTuple>(tuple));
+  }
 }
 
 /// Exact, as for DynShape: each shape has one type.
@@ -2531,13 +2784,20 @@ struct Summary {
   ElementType type = ElementType::invalid;
   bool row_major = true;
   std::size_t count = 0;  // of sizes, or of a tuple's members
+  std::size_t parts = 0;  // of a tuple, at all depths
   Dim sizes[capacity]{};
 };
 
+/// The shape and all that is in it, level by level, so that the members of a tuple follow each other.
+constexpr Vector<const DynShape*> parts_of(const DynShape& shape) {
+  Vector<const DynShape*> parts{&shape};
+  for (std::int64_t i = 0; i < parts.size(); ++i)
+    for (const DynShape& member : parts[i]->elements()) parts.push_back(&member);
+  return parts;
+}
+
 template <std::size_t capacity>
-constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
-  if (!result.ok()) return {};
-  const DynShape& shape = *result;
+constexpr Summary<capacity> summarize(const DynShape& shape) {
   Summary<capacity> brief{true, shape.element_type(), shape.has_default_layout() || !shape.has_layout()};
   brief.count = static_cast<std::size_t>(shape.is_tuple() ? shape.elements().size() : shape.rank());
   const Dim* sizes = shape.dims().data();
@@ -2546,15 +2806,55 @@ constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
   return brief;
 }
 
+template <std::size_t capacity>
+constexpr Summary<capacity> summarize(const Result<DynShape>& result) {
+  if (!result.ok()) return {};
+  Summary<capacity> brief = summarize<capacity>(*result);
+  if (brief.type == ElementType::tuple) brief.parts = static_cast<std::size_t>(parts_of(*result).size());
+  return brief;
+}
+
 template <class Source, std::size_t capacity = 8>
 inline constexpr Summary<capacity> summary = summarize<capacity>(Source::get());
 
-template <class Source, std::size_t i>
-struct MemberOf {
+/// One more run of the rule serves all the parts of a tuple.
+template <class Source>
+struct TupleSummary {
+  constexpr TupleSummary() {
+    const Result<DynShape> whole = Source::get();
+    std::size_t k = 0;
+    std::size_t next = 1;
+    for (const DynShape* part : parts_of(*whole)) {
+      parts[k] = summarize<8>(*part);
+      first_members[k++] = next;
+      next += static_cast<std::size_t>(part->elements().size());
+    }
+  }
+
+  Summary<> parts[summary<Source>.parts]{};
+  std::size_t first_members[summary<Source>.parts]{};
+};
+template <class Source>
+inline constexpr TupleSummary<Source> tuple_summary{};
+
+/// A Source for part k of another.
+template <class Source, std::size_t k>
+struct PartOfTuple {
   static constexpr Result<DynShape> get() {
     const Result<DynShape> whole = Source::get();
-    return whole->elements()[i];
+    return *parts_of(*whole)[k];
   }
+};
+template <class Source, std::size_t k>
+inline constexpr Summary<8> summary<PartOfTuple<Source, k>, 8> = tuple_summary<Source>.parts[k];
+
+template <class Source, std::size_t i>
+struct MemberOf {
+  using Type = PartOfTuple<Source, 1 + i>;
+};
+template <class Source, std::size_t k, std::size_t i>
+struct MemberOf<PartOfTuple<Source, k>, i> {
+  using Type = PartOfTuple<Source, tuple_summary<Source>.first_members[k] + i>;
 };
 
 /// Layouts are rare, so each of their numbers is simply asked for.
@@ -2610,8 +2910,25 @@ struct Expand<Source, Indices, false, false> {
 
 template <class Source, std::size_t... i, bool row_major>
 struct Expand<Source, std::index_sequence<i...>, true, row_major> {
-  using Type = Tuple<expand_t<MemberOf<Source, i>>...>;
+  using Type = Tuple<expand_t<typename MemberOf<Source, i>::Type>...>;
 };
+
+// clang remembers how a type was written, and an editor shows that. These write a result as a user would.
+template <class T, int... sizes>
+constexpr auto with_plain_numbers() {
+  return Shape<T, sizes...>{};
+}
+template <class S>
+constexpr auto as_users_write(S shape) {
+  return shape;
+}
+#if defined(__clang__)
+template <class T, Dim... sizes>
+  requires((sizes.code >= 0 && sizes.code <= INT32_MAX) && ...)
+constexpr auto as_users_write(Shape<T, sizes...>) {
+  return with_plain_numbers<T, static_cast<int>(sizes.code)...>();
+}
+#endif
 
 /// The shape that Source gives, or one compiler error.
 template <class Source>
@@ -2628,7 +2945,7 @@ template <class Array, class NewLayout>
 struct WithLayout {
   static constexpr Result<DynShape> get() {
     DynShape shape = DynShape(Array{}).with_layout(NewLayout{});
-    if (const Result<void> valid = validate(shape); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(shape));
     return shape;
   }
 };
@@ -2699,10 +3016,9 @@ class Bindings {
   /// Argument number `place` was declared with the first shape, and has the second.
   constexpr Result<void> learn(const DynShape& declared, const DynShape& actual, std::int64_t place) {
     for (std::int64_t i = 0; i < declared.rank() && i < actual.rank(); ++i)
-      if (declared.dims()[i].is_named())
-        if (auto agrees = learn(declared.dims()[i], actual.dims()[i], place); !agrees) return agrees;
+      if (declared.dims()[i].is_named()) XSHAPE_RETURN_IF_ERROR(learn(declared.dims()[i], actual.dims()[i], place));
     for (std::int64_t i = 0; i < declared.elements().size() && i < actual.elements().size(); ++i)
-      if (auto agrees = learn(declared.elements()[i], actual.elements()[i], place); !agrees) return agrees;
+      XSHAPE_RETURN_IF_ERROR(learn(declared.elements()[i], actual.elements()[i], place));
     return {};
   }
 
@@ -2711,15 +3027,14 @@ class Bindings {
     if (!value.is_static() && !value.is_named()) return {};
     if (const std::int64_t i = sizes_.index_of(size); i >= 0) {
       if (values_[i] == value) return {};
-      if (place == places_[i]) return refusal("{} is both {} and {}{}", {size, values_[i], value, where(place)});
-      return refusal("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
+      if (place == places_[i]) return error("{} is both {} and {}{}", {size, values_[i], value, where(place)});
+      return error("{} is {}{}, but {}{}", {size, values_[i], where(places_[i]), value, where(place)});
     }
     sizes_.push_back(size);
     values_.push_back(value);
     places_.push_back(place);
     for (std::int64_t i = 0; i < sizes_.size(); ++i)
-      if (!is_one_name(sizes_[i].name()))
-        if (auto holds = solve(i); !holds) return holds;
+      if (!is_one_name(sizes_[i].name())) XSHAPE_RETURN_IF_ERROR(solve(i));
     return {};
   }
 
@@ -2727,7 +3042,7 @@ class Bindings {
   constexpr Dim value_of(const Dim& size) const {
     if (!size.is_named()) return size;
     if (const std::int64_t i = sizes_.index_of(size); i >= 0) return values_[i];
-    const Line line = line_of(size, sizes_.size());
+    const Line line = line_of(size.formula(), sizes_.size());
     return line.unknown == dyn ? Dim::of(line.offset) : dyn;
   }
 
@@ -2746,7 +3061,7 @@ class Bindings {
   }
 
  private:
-  /// slope * unknown + offset. With more than one name that has no value, or its square, the offset is not known.
+  /// slope * unknown + offset. With more than one factor that has no value, or its square, the offset is not known.
   struct Line {
     Dim unknown = dyn;
     Formula slope{};
@@ -2755,29 +3070,43 @@ class Bindings {
 
   constexpr Text where(std::int64_t place) const {
     if (place < 0) return place == alone ? "" : " in the result";
-    return refusal(" in {} {}", {role_, place}).message();
+    return error(" in {} {}", {role_, place}).message();
+  }
+
+  /// What a formula that was learnt tells: from 2*h*d+1 = 129, that h*d is 64.
+  struct Equation {
+    Formula left;
+    Formula value;
+  };
+
+  constexpr Equation equation(std::int64_t i) const {
+    const Formula size = sizes_[i].formula();
+    const std::int64_t times = size.common_divisor();
+    return {(size - size.constant()) / times, (values_[i].formula() - size.constant()) / times};
   }
 
   /// It uses the value of each name, and of the first `count` sizes even where their names have none.
-  XSHAPE_COLD constexpr Line line_of(const Dim& size, std::int64_t count) const {
-    Formula formula = size.formula();
-    for (std::int64_t i = 0; i < count; ++i)
-      if (values_[i].is_static() && !is_one_name(sizes_[i].name()))
-        if (const Formula zero = sizes_[i].formula() - values_[i].size(); zero.is_known())
-          formula = formula.given(zero);
-    Line line;
+  XSHAPE_COLD constexpr Line line_of(Formula formula, std::int64_t count) const {
+    // A value may have names too, which are not these. So until the end, the factor ~i stands for that of equation i.
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (is_one_name(sizes_[i].name())) continue;
+      const Equation known = equation(i);
+      const Formula zero = known.left - Formula::named(format("~{}", i));
+      if (known.value.is_known() && zero.is_known()) formula = formula.given(zero);
+    }
     if (!formula.is_known()) return {dyn, 0, formula};
+
+    Line line;
     for (const Term& term : formula.terms()) {
       Formula product = term.coefficient;
       Formula* sum = &line.offset;
       for (std::size_t i = 0; i < term.length; i = term.end_of(i) + 1) {
-        const std::string_view name = term.name_at(i);
-        std::int64_t known = sizes_.size() - 1;
-        while (known >= 0 && sizes_[known].name() != name) --known;
-        if (known >= 0) {
-          product = product * values_[known].formula();
-        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown.name() == name)) {
-          line.unknown = Dim(name);
+        const std::string_view factor = term.name_at(i);
+        const Formula value = value_of_factor(factor, count);
+        if (value.is_known()) {
+          product = product * value;
+        } else if (sum == &line.offset && (line.unknown == dyn || line.unknown == Dim(factor))) {
+          line.unknown = Dim(factor);
           sum = &line.slope;
         } else {
           return {dyn, 0, Formula::unknown()};
@@ -2788,16 +3117,40 @@ class Bindings {
     return line;
   }
 
-  /// Checks formula i if its names have values, or gives one to the only name that has none.
+  constexpr Formula value_of_factor(std::string_view factor, std::int64_t count) const {
+    if (factor[0] == '(') return value_of_quotient(Quotient(factor), count);
+    if (std::int64_t i = 0; factor[0] == '~' && Scanner(factor.substr(1)).integer(i)) return equation(i).value;
+    for (std::int64_t i = 0; i < sizes_.size(); ++i)
+      if (sizes_[i].name() == factor) return values_[i].formula();
+    return Formula::unknown();
+  }
+
+  /// From its dividend, or as H/4 follows from H/2.
+  constexpr Formula value_of_quotient(const Quotient& sought, std::int64_t count) const {
+    const Line line = line_of(sought.dividend, count);
+    if (line.unknown == dyn && line.offset.is_known()) return rounded_down(line.offset, sought.divisor);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto [left, value] = equation(i);
+      if (left.terms().size() != 1 || !left.terms()[0].is_one_quotient()) continue;
+      const Quotient known(left.terms()[0].name_at(0));
+      const Formula more = (sought.dividend - known.dividend) / known.divisor;
+      if (more.is_number() && sought.divisor % known.divisor == 0)
+        return rounded_down(value * left.terms()[0].coefficient + more, sought.divisor / known.divisor);
+    }
+    return Formula::unknown();
+  }
+
+  /// Checks formula i if its names have values, or gives one to the only factor that has none.
   XSHAPE_COLD constexpr Result<void> solve(std::int64_t i) {
-    const Line line = line_of(sizes_[i], i);
+    const Line line = line_of(sizes_[i].formula(), i);
     const Formula rest = values_[i].formula() - line.offset;
     if (!rest.is_known() || (line.slope.is_zero() && rest.is_zero())) return {};
     if (line.slope.is_zero())
-      return refusal("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
+      return error("{} is {}{}, but its names make it {}", {sizes_[i], values_[i], where(places_[i]), line.offset});
     const Dim solution = Dim::of(rest / line.slope);
-    if (solution == dyn && rest.is_number() && line.slope.is_number())
-      return refusal("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
+    const bool is_fraction = line.slope.is_number() && rest.is_never_multiple_of(line.slope.constant());
+    if (is_fraction || (solution == dyn && rest.is_number() && line.slope.is_number()))
+      return error("{} is {}{}, which no size {} gives", {sizes_[i], values_[i], where(places_[i]), line.unknown});
     return learn(line.unknown, solution, places_[i]);
   }
 
@@ -2820,9 +3173,8 @@ constexpr DynShape without_names(const DynShape& shape) { return Bindings().valu
 /// Whether the name stands in one of its sizes.
 constexpr bool mentions(const DynShape& shape, std::string_view name) {
   for (const Dim& size : shape.dims()) {
-    const Formula formula = size.formula();
-    for (Term term : formula.terms())
-      if (term.divide(name)) return true;
+    for (Scanner in(size.name()); !in.at_end(); in.advance())
+      if (in.word() == name) return true;
   }
   for (const DynShape& element : shape.elements())
     if (mentions(element, name)) return true;
@@ -2960,10 +3312,10 @@ struct NamedShape {
 };
 
 constexpr Error not_an_array(const char* op, const char* role, const DynShape& shape) {
-  return refusal("{}: {} {} is not an array", {op, role, shape});
+  return error("{}: {} {} is not an array", {op, role, shape});
 }
 
-constexpr Error prefixed(const char* op, const Error& cause) { return refusal("{}: {}", {op, cause.message()}); }
+constexpr Error prefixed(const char* op, const Error& cause) { return error("{}: {}", {op, cause.message()}); }
 
 /// The last step of a rule whose result may be larger than its operands.
 constexpr Result<DynShape> array_result(const char* op, ElementType type, const Sizes& dims) {
@@ -2977,7 +3329,8 @@ constexpr Result<DynShape> tuple_result(const char* op, Shapes elements) {
   Vector<DynShape> results;
   results.reserve(elements.size());
   for (const DynShape& element : elements) {
-    if (auto valid = validate_at(element, 1, count); !valid) return prefixed(op, valid.error());
+    const Result<void> valid = validate_at(element, 1, count);
+    if (!valid) return prefixed(op, valid.error());
     results.push_back(element.with_default_layout());
   }
   return DynShape::tuple_of(detail::move(results));
@@ -3007,8 +3360,8 @@ constexpr ElementType wider_type(ElementType a, ElementType b) {
 
 constexpr Error types_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
                              const DynShape& other) {
-  return refusal("{}: {} {} and {} {} have different element types; convert one of them",
-                 {op, role, shape, other_role, other});
+  return error("{}: {} {} and {} {} have different element types; convert one of them",
+               {op, role, shape, other_role, other});
 }
 
 constexpr Error wrong_kind(const char* op, const char* role, const DynShape& shape, Kinds kinds) {
@@ -3021,7 +3374,7 @@ constexpr Error wrong_kind(const char* op, const char* role, const DynShape& sha
   if (kinds == inexact_kinds) wanted = "floating-point or complex";
   if (kinds == (signed_kind | inexact_kinds)) wanted = "signed integer, floating-point or complex";
   if (!shape.is_array()) return not_an_array(op, role, shape);
-  return refusal("{}: {} {} must have {} elements", {op, role, shape, wanted});
+  return error("{}: {} {} must have {} elements", {op, role, shape, wanted});
 }
 
 // Sizes
@@ -3048,24 +3401,40 @@ constexpr Dim marked_like(const Dim& model, std::int64_t size) {
   return model.is_bounded() ? bounded(size) : dyn;
 }
 
-/// Whether a dimension cannot hold `size` elements.
-constexpr bool exceeds(std::int64_t size, const Dim& dim) { return !dim.is_unbounded() && size > dim.size(); }
+/// The formula of a size, or its bound.
+constexpr Formula largest(const Dim& size) { return (size.is_bounded() ? Dim(size.size()) : size).formula(); }
+
+/// Whether a dimension cannot hold `part` elements, whatever its names stand for.
+constexpr bool exceeds(const Dim& part, const Dim& whole) {
+  if (part.code != -1 && whole.code != -1) return part.size() > whole.size();
+  if (part == dyn || whole == dyn) return false;
+  return (largest(whole) - largest(part)).is_negative();
+}
+constexpr bool exceeds(std::int64_t size, const Dim& whole) {
+  return whole.code == -1 ? size > 0 && exceeds(Dim(size), whole) : size > whole.size();
+}
+
+/// Whether the size can be a multiple of `count`, which is positive.
+constexpr bool divides(std::int64_t count, const Dim& size) {
+  if (size.is_named()) return count == 1 || !size.formula().is_never_multiple_of(count);
+  return size == dyn || size.size() % count == 0;
+}
 
 constexpr Error sizes_differ(const char* op, const char* role, const DynShape& shape, std::int64_t dimension,
                              const char* other_role, const DynShape& other, std::int64_t other_dimension) {
   const Dim& size = shape.dims()[dimension];
   const Dim& other_size = other.dims()[other_dimension];
   if (size.is_named() || other_size.is_named())
-    return refusal("{}: {} dimension {} is {}, but {} dimension {} is {}",
-                   {op, shape, dimension, size, other, other_dimension, other_size});
-  return refusal("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
-                 {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
+    return error("{}: {} dimension {} is {}, but {} dimension {} is {}",
+                 {op, shape, dimension, size, other, other_dimension, other_size});
+  return error("{}: {} {} dimension {} has size {}, but {} {} dimension {} has size {}",
+               {op, role, shape, dimension, size, other_role, other, other_dimension, other_size});
 }
 
 constexpr Error ranks_differ(const char* op, const char* role, const DynShape& shape, const char* other_role,
                              const DynShape& other) {
-  return refusal("{}: {} {} has rank {}, but {} {} has rank {}",
-                 {op, role, shape, shape.rank(), other_role, other, other.rank()});
+  return error("{}: {} {} has rank {}, but {} {} has rank {}",
+               {op, role, shape, shape.rank(), other_role, other, other.rank()});
 }
 
 constexpr Result<void> check_same_sizes(const char* op, const char* role, const DynShape& shape, const char* other_role,
@@ -3078,7 +3447,7 @@ constexpr Result<void> check_same_sizes(const char* op, const char* role, const 
 }
 
 constexpr Result<void> check_arrays(const char* op, Shapes operands, const char* role = "operand") {
-  if (operands.empty()) return refusal("{}: needs at least one {}", {op, role});
+  if (operands.empty()) return error("{}: needs at least one {}", {op, role});
   for (const DynShape& operand : operands)
     if (!operand.is_array()) return not_an_array(op, role, operand);
   return {};
@@ -3086,7 +3455,7 @@ constexpr Result<void> check_arrays(const char* op, Shapes operands, const char*
 
 /// At least one array, and all of the same sizes.
 constexpr Result<void> check_alike(const char* op, Shapes operands, const char* role = "operand") {
-  if (auto arrays = check_arrays(op, operands, role); !arrays) return arrays;
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands, role));
   for (const DynShape& operand : operands.subspan(1))
     if (operand.rank() != operands[0].rank()) return ranks_differ(op, role, operands[0], role, operand);
   for (std::int64_t i = 0; i < operands[0].rank(); ++i) {
@@ -3107,7 +3476,7 @@ constexpr bool has_dimension(const DynShape& shape, std::int64_t dimension) {
 }
 
 constexpr Error no_such_dimension(const char* op, const DynShape& shape, std::int64_t dimension) {
-  return refusal("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
+  return error("{}: {} has rank {}, so it has no dimension {}", {op, shape, shape.rank(), dimension});
 }
 
 /// A set of dimensions is a word, since no rank is above 64. It is empty for a dimension that `rank` does not have.
@@ -3131,11 +3500,11 @@ constexpr Error bad_dimensions(const char* op, const char* name, const Dims& lis
   std::int64_t repeated = 0;
   for (std::int64_t i = 0; i < list.size(); ++i) {
     if (list[i] < 0 || list[i] >= rank)
-      return refusal("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
+      return error("{}: {} {} names dimension {}, but {} has rank {}", {op, name, list, list[i], owner, rank});
     repeated = list[i];
     if (list.index_of(repeated) < i) break;
   }
-  return refusal("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
+  return error("{}: {} {} names dimension {} of {} twice", {op, name, list, repeated, owner});
 }
 
 constexpr bool is_increasing(const Dims& list) {
@@ -3145,20 +3514,19 @@ constexpr bool is_increasing(const Dims& list) {
 }
 
 constexpr Error not_increasing(const char* op, const char* name, const Dims& list) {
-  return refusal("{}: {} {} must be in increasing order", {op, name, list});
+  return error("{}: {} {} must be in increasing order", {op, name, list});
 }
 
 /// For a list that needs one entry for each dimension of `shape`.
 constexpr Error wrong_length(const char* op, const char* name, const Dims& list, const DynShape& shape) {
-  return refusal("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
+  return error("{}: {} {} has length {}, but {} has rank {}", {op, name, list, list.size(), shape, shape.rank()});
 }
 
 // Called computations
 
 constexpr Error wrong_parameter_count(const char* op, const char* role, const ProgramShape& callee,
                                       std::int64_t count) {
-  return refusal("{}: the parameter count of the {} is {}, but must be {}",
-                 {op, role, callee.parameters.size(), count});
+  return error("{}: the parameter count of the {} is {}, but must be {}", {op, role, callee.parameters.size(), count});
 }
 
 /// Whether parameter `number` can receive one element of `array` at a time.
@@ -3170,8 +3538,8 @@ constexpr bool takes_element(const ProgramShape& callee, std::int64_t number, co
 /// Why `takes_element` is false.
 constexpr Error wrong_parameter(const char* op, const char* role, const ProgramShape& callee, std::int64_t number,
                                 const DynShape& array) {
-  return refusal("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
-                 {op, number, role, callee.parameters[number], array.element_type(), array});
+  return error("{}: parameter {} of the {} is {}, but must be {}[] to take an element of {}",
+               {op, number, role, callee.parameters[number], array.element_type(), array});
 }
 
 constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
@@ -3180,7 +3548,7 @@ constexpr bool is_scalar_of(const DynShape& shape, ElementType type) {
 
 constexpr Result<void> check_gives_pred(const char* op, const char* role, const ProgramShape& callee) {
   if (is_scalar_of(callee.result, ElementType::pred)) return {};
-  return refusal("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
+  return error("{}: the {} gives {}, but must give pred[]", {op, role, callee.result});
 }
 
 }  // namespace xshape::detail::rules
@@ -3408,6 +3776,107 @@ constexpr std::string_view name_of(Opcode opcode) { return detail::info(opcode).
 
 }  // namespace xshape
 
+// ============================================== xshape/ops/structs.hpp ===============================================
+// Takes a user's struct apart, and names the same struct of other arrays:
+//
+//     template <template <class, xs::Dim...> class Array>
+//     struct Dense { Array<f32, 784, 10> w; Array<f32, 10> b; };
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+template <template <class, Dim...> class Array>
+struct ArrayTemplate {
+  template <class T, Dim... sizes>
+  using Of = Array<T, sizes...>;
+};
+
+/// After the arrays, the struct may have parameters that are values, or a type and then values.
+template <class T>
+struct StructTemplate {};
+
+template <template <template <class, Dim...> class> class Struct, template <class, Dim...> class Array>
+struct StructTemplate<Struct<Array>> {
+  using Arrays = ArrayTemplate<Array>;
+  template <template <class, Dim...> class Other>
+  using With = Struct<Other>;
+};
+template <template <template <class, Dim...> class, auto, auto...> class Struct, template <class, Dim...> class Array,
+          auto first, auto... rest>
+struct StructTemplate<Struct<Array, first, rest...>> {
+  using Arrays = ArrayTemplate<Array>;
+  template <template <class, Dim...> class Other>
+  using With = Struct<Other, first, rest...>;
+};
+template <template <template <class, Dim...> class, class, auto...> class Struct, template <class, Dim...> class Array,
+          class T, auto... values>
+struct StructTemplate<Struct<Array, T, values...>> {
+  using Arrays = ArrayTemplate<Array>;
+  template <template <class, Dim...> class Other>
+  using With = Struct<Other, T, values...>;
+};
+
+template <class Struct, template <class, Dim...> class Array>
+using struct_of_t = typename StructTemplate<Struct>::template With<Array>;
+
+inline constexpr std::size_t most_fields = 26;
+
+struct AnyField {
+  template <class T>
+  operator T() const;
+};
+
+template <class Struct, class... Fields>
+constexpr std::size_t count_fields() {
+  if constexpr (sizeof...(Fields) <= most_fields && requires { Struct{Fields{}..., AnyField{}}; }) {
+    return count_fields<Struct, Fields..., AnyField>();
+  } else {
+    return sizeof...(Fields);
+  }
+}
+
+/// Gives `visit(fields...)`.
+template <std::size_t count, class Struct, class Visit>
+constexpr decltype(auto) with_fields(Struct& whole, Visit visit) {
+#define XSHAPE_FIELDS(number, ...)   \
+  if constexpr (count == (number)) { \
+    auto& [__VA_ARGS__] = whole;     \
+    return visit(__VA_ARGS__);       \
+  }
+  XSHAPE_FIELDS(1, a)
+  XSHAPE_FIELDS(2, a, b)
+  XSHAPE_FIELDS(3, a, b, c)
+  XSHAPE_FIELDS(4, a, b, c, d)
+  XSHAPE_FIELDS(5, a, b, c, d, e)
+  XSHAPE_FIELDS(6, a, b, c, d, e, f)
+  XSHAPE_FIELDS(7, a, b, c, d, e, f, g)
+  XSHAPE_FIELDS(8, a, b, c, d, e, f, g, h)
+  XSHAPE_FIELDS(9, a, b, c, d, e, f, g, h, i)
+  XSHAPE_FIELDS(10, a, b, c, d, e, f, g, h, i, j)
+  XSHAPE_FIELDS(11, a, b, c, d, e, f, g, h, i, j, k)
+  XSHAPE_FIELDS(12, a, b, c, d, e, f, g, h, i, j, k, l)
+  XSHAPE_FIELDS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+  XSHAPE_FIELDS(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+  XSHAPE_FIELDS(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+  XSHAPE_FIELDS(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+  XSHAPE_FIELDS(17, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  XSHAPE_FIELDS(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+  XSHAPE_FIELDS(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+  XSHAPE_FIELDS(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
+  XSHAPE_FIELDS(21, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
+  XSHAPE_FIELDS(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
+  XSHAPE_FIELDS(23, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w)
+  XSHAPE_FIELDS(24, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
+  XSHAPE_FIELDS(25, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y)
+  XSHAPE_FIELDS(26, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z)
+#undef XSHAPE_FIELDS
+}
+
+}  // namespace xshape::detail
+
 // ============================================== xshape/ops/operand.hpp ===============================================
 // The one customisation point: a type becomes an operand by specialising Operand, and a new way to apply ops (to data,
 // or to a graph) by specialising Backend.
@@ -3461,6 +3930,28 @@ constexpr auto tuple_form(Forms...) {
   }
 }
 
+/// -1 unless the type tells that it is a tuple.
+template <class Form>
+inline constexpr int member_count = -1;
+template <class... Members>
+inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
+template <class... Members>
+inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
+
+/// With the default layouts.
+template <class Form>
+struct InDefaultLayout {
+  using Type = Form;
+};
+template <class Form>
+using default_layout_t = typename InDefaultLayout<Form>::Type;
+template <class Plain, class ItsLayout>
+struct InDefaultLayout<ShapeWithLayout<Plain, ItsLayout>> : InDefaultLayout<Plain> {};
+template <class... Members>
+struct InDefaultLayout<Tuple<Members...>> {
+  using Type = Tuple<default_layout_t<Members>...>;
+};
+
 /// A specialisation has `use`, `Form`, and `shape(value)`, which gives the sizes as they are at run time.
 template <class T>
 struct Operand {};
@@ -3477,7 +3968,8 @@ struct Backend;
 
 }  // namespace detail
 
-/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple of them.
+/// What an op takes: a shape, a tensor, a traced value, a C++ scalar, a Result of one, or a tuple, a struct or a
+/// std::array of them.
 template <class T>
 concept operand = requires { detail::Operand<std::remove_cvref_t<T>>::use; };
 
@@ -3566,36 +4058,150 @@ constexpr Result<void> read_shapes([[maybe_unused]] DynShape* shapes, const Oper
   return status;
 }
 
+/// What `read_shapes` gives. Its code is shared by all ops.
+template <std::size_t count>
+struct ShapesOf {
+  template <class... Operands>
+  XSHAPE_NOINLINE constexpr explicit ShapesOf(const Operands&... operands) : status(read_shapes(shapes, operands...)) {}
+  XSHAPE_NOINLINE constexpr ~ShapesOf() {}
+
+  DynShape shapes[count];
+  Result<void> status;
+};
+
 /// A std::tuple or std::pair of operands.
 template <class T>
 inline constexpr bool is_standard_tuple = false;
 template <template <class...> class List, class... Members>
-  requires(!static_shape<List<Members...>>) && (operand<Members> && ...) &&
-              requires { std::tuple_size<List<Members...>>::value; }
+  requires requires { std::tuple_size<List<Members...>>::value; } && (!static_shape<List<Members...>>) &&
+               (operand<Members> && ...)
 inline constexpr bool is_standard_tuple<List<Members...>> = true;
+
+/// An operand that is no C++ scalar. Structs and lists of those are attributes.
+template <class T>
+concept tree_operand = operand<T> && !element<std::remove_cvref_t<T>>;
+
+/// The `Members` of a tree whose type is the user's own, as a Nest.
+template <class T>
+struct OwnTree {};
+
+template <template <class, std::size_t> class Array, tree_operand Member, std::size_t count>
+  requires(count > 0 && std::tuple_size<Array<Member, count>>::value == count)
+struct OwnTree<Array<Member, count>> {
+  template <std::size_t... i>
+  static auto repeated(std::index_sequence<i...>) -> Nest<typename Numbered<i, Member>::Type...>;
+  using Members = decltype(repeated(std::make_index_sequence<count>{}));
+};
+
+struct TypesOfFields {
+  template <class... Fields>
+  constexpr auto operator()(const Fields&...) const {
+    return std::conditional_t<(tree_operand<Fields> && ...), Nest<Fields...>, Unknown>{};
+  }
+};
+
+template <class T>
+inline constexpr std::size_t field_count = count_fields<struct_of_t<T, Shape>>();
+template <class T>
+using fields_t = decltype(with_fields<field_count<T>>(std::declval<T&>(), TypesOfFields{}));
+
+template <class T>
+concept struct_of_arrays = requires { typename struct_of_t<T, Shape>; } && std::is_aggregate_v<T> &&
+                           field_count<T> > 0 && field_count<T> <= most_fields && !std::is_same_v<fields_t<T>, Unknown>;
+
+template <struct_of_arrays T>
+struct OwnTree<T> {
+  using Members = fields_t<T>;
+};
+
+/// Such a struct or std::array.
+template <class T>
+concept own_tree = requires { typename OwnTree<T>::Members; };
+
+/// An operand whose members are C++ objects.
+template <class T>
+concept has_members = is_standard_tuple<T> || own_tree<T>;
+
+template <class T>
+struct MembersOf : OwnTree<T> {};
+template <template <class...> class List, class... Each>
+  requires is_standard_tuple<List<Each...>>
+struct MembersOf<List<Each...>> {
+  using Members = Nest<std::remove_cvref_t<Each>...>;
+};
+template <class... Each>
+struct MembersOf<Nest<Each...>> {
+  using Members = Nest<Each...>;
+};
+template <class T>
+using members_t = typename MembersOf<T>::Members;
 
 /// Gives `visit(members...)`.
 template <class T, class Visit>
-constexpr decltype(auto) with_members(T&& tuple, Visit visit) {
-  return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
-    using std::get;
-    return visit(get<i>(tuple)...);
-  }(std::make_index_sequence<std::tuple_size_v<std::remove_cvref_t<T>>>{});
+constexpr decltype(auto) with_members(T&& tree, Visit visit) {
+  using Plain = std::remove_cvref_t<T>;
+  if constexpr (struct_of_arrays<Plain>) {
+    return with_fields<field_count<Plain>>(tree, visit);
+  } else {
+    return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
+      return visit(xshape::get<i>(tree)...);
+    }(std::make_index_sequence<std::tuple_size_v<Plain>>{});
+  }
 }
+
+template <class T, class Members>
+struct TreeOperand;
+
+template <class T, class... Members>
+struct TreeOperand<T, Nest<Members...>> {
+  static constexpr Use use = strongest(Use::tensor, use_of<Members>...);
+  using Form = decltype(tuple_form(form_t<Members>{}...));
+
+  static constexpr Result<DynShape> shape(const T& tree) {
+    Vector<DynShape> shapes = Vector<DynShape>::filled(sizeof...(Members), {});
+    const auto read = [&](const auto&... members) { return read_shapes(shapes.data(), members...); };
+    XSHAPE_RETURN_IF_ERROR(with_members(tree, read));
+    return DynShape::tuple_of(detail::move(shapes));
+  }
+};
 
 template <template <class...> class List, class... Members>
   requires is_standard_tuple<List<Members...>>
-struct Operand<List<Members...>> {
-  static constexpr Use use = strongest(Use::tensor, use_of<std::remove_cvref_t<Members>>...);
-  using Form = decltype(tuple_form(form_t<std::remove_cvref_t<Members>>{}...));
+struct Operand<List<Members...>> : TreeOperand<List<Members...>, Nest<std::remove_cvref_t<Members>...>> {};
 
-  static constexpr Result<DynShape> shape(const List<Members...>& tuple) {
-    DynShape shapes[sizeof...(Members) + 1];
-    const auto read = with_members(tuple, [&](const auto&... members) { return read_shapes(shapes, members...); });
-    if (!read.ok()) return read.error();
-    return DynShape::tuple({shapes, sizeof...(Members)});
+template <own_tree T>
+struct Operand<T> : TreeOperand<T, members_t<T>> {};
+
+template <std::size_t i, class First, class... Rest>
+constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (i == 0) {
+    return first;
+  } else {
+    return nth<i - 1>(rest...);
+  }
+}
+
+template <std::size_t i>
+struct NthField {
+  template <class... Fields>
+  constexpr const auto& operator()(const Fields&... fields) const {
+    return nth<i>(fields...);
   }
 };
+
+/// Member i of any tree whose type tells how many it has.
+template <std::size_t i, class T>
+constexpr decltype(auto) member_at(T&& tree) {
+  using Plain = std::remove_cvref_t<T>;
+  if constexpr (struct_of_arrays<Plain>) {
+    const auto& found = with_members(tree, NthField<i>{});
+    using Field = std::conditional_t<std::is_const_v<std::remove_reference_t<T>>,
+                                     std::remove_reference_t<decltype(found)>, std::remove_cvref_t<decltype(found)>>;
+    return const_cast<std::conditional_t<std::is_reference_v<T>, Field&, Field&&>>(found);
+  } else {
+    return xshape::get<i>(std::forward<T>(tree));
+  }
+}
 
 }  // namespace detail
 
@@ -3666,6 +4272,10 @@ struct RuleDefaults {
   static constexpr bool is_fused = false;
   /// And whether they may be on f64, whatever floats it is given.
   static constexpr bool works_in_f64 = false;
+
+  /// Whether `result_form` tells all of a static result, and the rule need see only one array of each tuple. A model's
+  /// weights are then never taken through constant evaluation.
+  static constexpr bool passes_trees_on = false;
 
   /// For a variadic op: whether it can take this many operands and functions.
   static constexpr bool takes(int operands, int /*functions*/) { return operands > 0; }
@@ -3738,48 +4348,77 @@ struct List {
   }
 };
 
-/// Sizes as a caller gives them. A negative one is kept, so that it becomes the op's error and is not thrown.
-struct GivenSizes {
-  struct Entry {
-    constexpr Entry(const Dim& size) : dim(size) {}
-    constexpr Entry(const char* formula) : dim(formula) {}
-    template <class Integer>
-      requires std::is_integral_v<Integer>
-    constexpr Entry(Integer size) : negative(smaller(static_cast<std::int64_t>(size), 0)) {
-      if (negative == 0) dim = size;
-    }
-    std::int64_t negative = 0;
-    Dim dim;
-  };
+/// A size or a bound as a caller gives it. A negative one is kept, so that the op can use it or say what is wrong.
+struct GivenSize {
+  constexpr GivenSize(const Dim& size = {}, std::int64_t below_zero = 0) : dim(size), negative(below_zero) {}
+  constexpr GivenSize(const char* formula) : dim(formula) {}
+  template <class Integer>
+    requires(std::is_convertible_v<Integer, std::int64_t> && !std::is_floating_point_v<Integer>)
+  constexpr GivenSize(Integer size)
+      : dim(larger(static_cast<std::int64_t>(size), 0)), negative(smaller(static_cast<std::int64_t>(size), 0)) {}
 
+  /// Of one that is static.
+  constexpr std::int64_t number() const { return dim.size() + negative; }
+
+  Dim dim;
+  std::int64_t negative = 0;
+};
+
+template <std::int64_t least>
+struct NegativeSize {};
+
+constexpr std::int64_t least_of(std::initializer_list<std::int64_t> numbers) {
+  std::int64_t least = 0;
+  for (const std::int64_t number : numbers) least = smaller(least, number);
+  return least;
+}
+
+/// The static attribute for those sizes.
+template <GivenSize... sizes>
+using sizes_t =
+    std::conditional_t<((sizes.negative == 0) && ...), List<sizes.dim...>, NegativeSize<least_of({sizes.negative...})>>;
+
+struct GivenSizes {
   constexpr void append(const auto& range) {
-    for (const Entry entry : range) {
-      sizes.push_back(entry.dim);
-      negative = smaller(negative, entry.negative);
+    for (const auto& each : range) {
+      const GivenSize given = each;
+      sizes.push_back(given.dim);
+      negative = smaller(negative, given.negative);
     }
   }
 
   constexpr GivenSizes() = default;
-  constexpr GivenSizes(std::initializer_list<Entry> entries) { append(entries); }
+  constexpr GivenSizes(std::initializer_list<GivenSize> given) { append(given); }
   template <auto... values>
   constexpr GivenSizes(List<values...>) : sizes{values...} {}
+  template <std::int64_t least>
+  constexpr GivenSizes(NegativeSize<least>) : negative(least) {}
   template <class Range>
-    requires requires(const Range& range) { Entry(*range.begin()); }
+    requires requires(const Range& range) { GivenSize(*range.begin()); }
   constexpr GivenSizes(const Range& range) {
     append(range);
   }
 
   constexpr Error complaint(const char* op) const {
-    return refusal("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
+    return error("{}: size {} is negative; xs::dyn stands for an unknown size", {op, negative});
   }
 
   Sizes sizes;
   std::int64_t negative = 0;
 };
 
-/// Gives the operands at the positions `scalars` the element type of their group.
-constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes, const Dims& groups,
-                                          const Dims& scalars) {
+/// RuleDefaults::type_group.
+using TypeGroup = int (*)(int position, int operands);
+
+/// Gives each C++ scalar the element type of its group.
+XSHAPE_NOINLINE constexpr Result<void> adopt_scalar_types(const char* op, TypeGroup group, Span<DynShape> shapes,
+                                                          Span<const Use> uses) {
+  Dims groups;
+  Dims scalars;
+  for (const Use use : uses) {
+    if (use == Use::scalar) scalars.push_back(groups.size());
+    groups.push_back(group(static_cast<int>(groups.size()), static_cast<int>(uses.size())));
+  }
   for (const std::int64_t i : scalars) {
     // The first array of the group decides; among scalars alone, the first of the widest kind.
     const auto width = [&](std::int64_t j) {
@@ -3796,8 +4435,8 @@ constexpr Result<void> adopt_scalar_types(const char* op, Span<DynShape> shapes,
     const ElementType own = shapes[i].element_type();
     const ElementType wanted = shapes[peer].element_type();
     if ((is_floating(own) && !is_one_of(wanted, inexact_kinds)) || (is_complex(own) && !is_complex(wanted)))
-      return refusal("{}: a {} scalar cannot take the element type of {}; convert the array first",
-                     {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
+      return error("{}: a {} scalar cannot take the element type of {}; convert the array first",
+                   {op, is_complex(own) ? "complex" : "floating", shapes[peer]});
     shapes[i] = DynShape(wanted);
   }
   return {};
@@ -3809,7 +4448,7 @@ constexpr bool broadcasts(Opcode opcode) { return is_elementwise(opcode) && info
 /// `failure` under another op's name.
 constexpr Error renamed(const char* op, const Error& failure) {
   const std::size_t colon = failure.message().find(": ");
-  return refusal("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
+  return error("{}: {}", {op, failure.message().substr(colon == Text::npos ? 0 : colon + 2)});
 }
 
 /// Runs any rule on `count` operands.
@@ -3821,8 +4460,9 @@ constexpr Result<DynShape> infer_with(const Rule& rule, Shapes operands, Signatu
     return rule.infer(operands);
   } else {
     for (const DynShape& each : operands)
-      if (!each.is_array()) return refusal("{}: operand {} is not an array", {Rule::name, each});
-    if (const Result<void> checked = rule.check(operands); !checked) return renamed(Rule::name, checked.error());
+      if (!each.is_array()) return error("{}: operand {} is not an array", {Rule::name, each});
+    const Result<void> checked = rule.check(operands);
+    if (!checked) return renamed(Rule::name, checked.error());
     Result<DynShape> result = [&]<std::size_t... i>(std::index_sequence<i...>) -> Result<DynShape> {
       return rule.compose(Result<DynShape>(operands[i].with_default_layout())...);
     }(std::make_index_sequence<count>{});
@@ -3842,8 +4482,12 @@ constexpr Result<DynShape> infer_for_data(Rule rule, const DynShape& operand) {
   Sizes sample = operand.dims();
   for (Dim& size : sample) size = size == dyn || size.is_bounded() ? 1 : size;
   if (rule.resolve(operand, operand.with_dims(sample))) return result;
-  return refusal("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
+  return error("{}: the sizes of {} do not follow from those of a tensor {}", {Rule::name, *result, operand});
 }
+
+/// A rule whose attributes have names, which on data take their values from the operands.
+template <class Rule>
+concept takes_names = requires { &Rule::take_names; };
 
 /// The type of what ops give when they are applied to a T with run-time attributes.
 template <class T>
@@ -3899,50 +4543,49 @@ concept op_object = requires { typename F::Rule; };
 
 /// The shapes of a call's operands, with the types that its C++ scalars adopt.
 template <class Rule, class... Operands>
-struct OperandShapes {
+struct OperandShapes : ShapesOf<sizeof...(Operands)> {
+  using Read = ShapesOf<sizeof...(Operands)>;
   static constexpr int count = sizeof...(Operands);
 
   /// From the operands' types.
-  constexpr OperandShapes() : shapes{DynShape(form_t<Operands>{})...} { adopt(); }
+  constexpr OperandShapes() : Read(form_t<Operands>{}...) { adopt(); }
 
   /// As they are at run time.
-  constexpr explicit OperandShapes(const Operands&... operands) : status(read_shapes(shapes, operands...)) { adopt(); }
+  constexpr explicit OperandShapes(const Operands&... operands) : Read(operands...) { adopt(); }
 
   constexpr void adopt() {
-    if constexpr (((use_of<Operands> == Use::scalar) || ...)) {
-      Dims groups;
-      Dims scalars;
-      for (const Use use : {use_of<Operands>...}) {
-        if (use == Use::scalar) scalars.push_back(groups.size());
-        groups.push_back(Rule::type_group(static_cast<int>(groups.size()), count));
-      }
-      if (status.ok()) status = adopt_scalar_types(Rule::name, shapes, groups, scalars);
-    }
+    if constexpr (((use_of<Operands> == Use::scalar) || ...))
+      if (this->status.ok())
+        this->status = adopt_scalar_types(Rule::name, Rule::type_group, this->shapes, {use_of<Operands>...});
   }
-
-  /// Of parameter `j` of the call's function `f`.
-  constexpr DynShape parameter(int f, int j) const {
-    const DynShape& source = shapes[Rule::parameter_source(f, j, count)];
-    if (!Rule::calls_on_scalars) return source.with_default_layout();
-    // The rule will refuse an operand that is no array; until then any scalar will do.
-    return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
-  }
-
-  DynShape shapes[sizeof...(Operands)];
-  Result<void> status;
 };
+
+/// Of parameter `j` of a call's function `f`.
+template <class Rule>
+constexpr DynShape parameter_shape(Shapes operands, int f, int j) {
+  const DynShape& source = operands[Rule::parameter_source(f, j, static_cast<int>(operands.size()))];
+  if (!Rule::calls_on_scalars) return source.with_default_layout();
+  // The rule will refuse an operand that is no array; until then any scalar will do.
+  return DynShape(source.is_array() ? source.element_type() : ElementType::f32);
+}
 
 template <class Rule, int f, int j, class... Operands>
 struct Parameter {
-  static constexpr Result<DynShape> get() { return OperandShapes<Rule, Operands...>().parameter(f, j); }
+  static constexpr Result<DynShape> get() {
+    const OperandShapes<Rule, Operands...> inputs;
+    return parameter_shape<Rule>(inputs.shapes, f, j);
+  }
 
   static constexpr auto form() {
-    if constexpr ((static_shape<form_t<Operands>> && ...)) {
+    using Source = form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>;
+    if constexpr ((static_shape<form_t<Operands>> && ...) && !Rule::calls_on_scalars && is_static_tuple<Source>) {
+      return default_layout_t<Source>{};
+    } else if constexpr ((static_shape<form_t<Operands>> && ...)) {
       return expand_t<Parameter>{};
     } else if constexpr (Rule::calls_on_scalars) {
       return Unknown{};
     } else {
-      return erased(form_t<nth_t<Rule::parameter_source(f, j, sizeof...(Operands)), Operands...>>{});
+      return erased(Source{});
     }
   }
 };
@@ -4026,6 +4669,207 @@ using applied_t = decltype(applied<Rule, f, F, Operands...>(
 
 }  // namespace xshape::detail
 
+// =============================================== xshape/ops/models.hpp ===============================================
+// Ops and rules know only tuples. A *model* is the type of a tree as its user gave it, and gives a result its structs
+// and std::arrays back:
+//
+//     like<Dense<Tensor>>(a traced tuple)   is a Dense of traced values
+//
+// A struct fixes the shapes of its members. So where a result has others, it stays a tuple.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+template <std::size_t i, class T>
+struct BundleMember {
+  T value;
+};
+
+template <class Numbers, class... Members>
+struct BundleMembers;
+template <std::size_t... i, class... Members>
+struct BundleMembers<std::index_sequence<i...>, Members...> : BundleMember<i, Members>... {};
+
+/// A tuple that has a struct in it. <tuple> would make the shapes slower to include.
+template <class... Members>
+struct Bundle : BundleMembers<std::index_sequence_for<Members...>, Members...> {
+  template <std::size_t i>
+  using Member = BundleMember<i, nth_t<i, Members...>>;
+
+  template <std::size_t i>
+  constexpr auto& get() & {
+    return static_cast<Member<i>&>(*this).value;
+  }
+  template <std::size_t i>
+  constexpr const auto& get() const& {
+    return static_cast<const Member<i>&>(*this).value;
+  }
+  template <std::size_t i>
+  constexpr auto&& get() && {
+    return detail::move(get<i>());
+  }
+};
+
+}  // namespace detail
+}  // namespace xshape
+
+template <class... Members>
+struct std::tuple_size<xshape::detail::Bundle<Members...>> : std::integral_constant<std::size_t, sizeof...(Members)> {};
+
+template <std::size_t i, class... Members>
+struct std::tuple_element<i, xshape::detail::Bundle<Members...>> {
+  using type = xshape::detail::nth_t<i, Members...>;
+};
+
+namespace xshape {
+namespace detail {
+
+/// Whether a model has a struct or a std::array, at any depth. A Nest of models is one too.
+template <class Model>
+inline constexpr bool has_own_tree = own_tree<Model>;
+template <class... Models>
+inline constexpr bool has_own_tree<Nest<Models...>> = (has_own_tree<Models> || ...);
+template <template <class...> class List, class... Members>
+  requires is_standard_tuple<List<Members...>>
+inline constexpr bool has_own_tree<List<Members...>> = has_own_tree<members_t<List<Members...>>>;
+
+// A kind of array has `Of<S>`, its type for a shape.
+
+struct ShapeKind {
+  template <class S>
+  using Of = S;
+};
+
+/// Of arrays whose type X tells no shape.
+template <class X>
+struct UntypedKind {
+  template <class>
+  using Of = X;
+};
+
+/// `In<Struct>` is the struct of such arrays.
+template <class Kind>
+struct ArraysOf {
+  template <class T, Dim... sizes>
+  using Array = typename Kind::template Of<Shape<T, sizes...>>;
+  template <class Struct>
+  using In = struct_of_t<Struct, Array>;
+};
+template <>
+struct ArraysOf<ShapeKind> {
+  template <class Struct>
+  using In = struct_of_t<Struct, Shape>;
+};
+
+template <class Kind, class Struct>
+using struct_in_t = typename ArraysOf<Kind>::template In<Struct>;
+
+/// The kind of a tree's first array.
+template <class X>
+struct KindOf {
+  using Type = UntypedKind<X>;
+};
+template <static_array_shape X>
+struct KindOf<X> {
+  using Type = ShapeKind;
+};
+template <class Tree>
+  requires(has_members<Tree> || is_static_tuple<Tree>)
+struct KindOf<Tree> : KindOf<std::remove_cvref_t<decltype(member_at<0>(std::declval<Tree&>()))>> {};
+
+/// For a model whose arrays change the shapes that it asks for, as a stack of layers does.
+template <class Kind, class Arrays>
+struct InShapesOf {
+  template <class S>
+  struct Changed;
+  template <class T, Dim... sizes>
+  struct Changed<Shape<T, sizes...>> {
+    using Type = form_t<typename Arrays::template Of<T, sizes...>>;
+  };
+  template <class S>
+  using Of = typename Kind::template Of<typename Changed<S>::Type>;
+};
+
+/// The first of the structs that has these members.
+template <class Members, class... Structs>
+struct FirstWith {};
+template <class Members, class First, class... Rest>
+struct FirstWith<Members, First, Rest...> : FirstWith<Members, Rest...> {};
+template <class Members, class First, class... Rest>
+  requires std::is_same_v<members_t<First>, Members>
+struct FirstWith<Members, First, Rest...> {
+  using Type = First;
+};
+
+/// What takes the place of a model, given its new members. It has no `Type` unless that is a struct or a std::array.
+template <class Model, class... Members>
+struct Refilled {};
+
+template <struct_of_arrays Model, tree_operand First, class... Rest>
+struct Refilled<Model, First, Rest...>
+    : FirstWith<Nest<First, Rest...>, struct_in_t<typename KindOf<First>::Type, Model>, Model,
+                struct_in_t<InShapesOf<typename KindOf<First>::Type, typename StructTemplate<Model>::Arrays>, Model>> {
+};
+
+template <template <class, std::size_t> class Array, class Old, std::size_t count, tree_operand First, class... Rest>
+  requires(own_tree<Array<Old, count>> && (std::is_same_v<First, Rest> && ...))
+struct Refilled<Array<Old, count>, First, Rest...> {
+  using Type = Array<First, count>;
+};
+
+template <class Model, class... Members>
+concept refills = requires { typename Refilled<Model, Members...>::Type; };
+
+/// The members, in the model's own type if they fit it.
+template <class Model, class... Members>
+constexpr auto joined_like(Members... members) {
+  if constexpr (refills<Model, Members...>) {
+    return typename Refilled<Model, Members...>::Type{detail::move(members)...};
+  } else {
+    return Bundle<Members...>{{{detail::move(members)}...}};
+  }
+}
+
+/// `tree`, whose tuples nest as the model's do, with the model's structs. If it has none, an lvalue is not copied.
+template <class Model, class Tree>
+constexpr decltype(auto) like(Tree&& tree) {
+  if constexpr (!has_own_tree<Model>) {
+    return static_cast<Tree>(std::forward<Tree>(tree));
+  } else {
+    return [&]<class... Models, std::size_t... i>(Nest<Models...>, std::index_sequence<i...>) {
+      // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
+      return joined_like<Model>(like<Models>(member_at<i>(std::forward<Tree>(tree)))...);
+    }(members_t<Model>{}, std::make_index_sequence<member_count<members_t<Model>>>{});
+  }
+}
+
+/// A function that is given its arguments with the structs of the models.
+template <class Function, class... Models>
+class OnModels {
+ public:
+  constexpr explicit OnModels(const Function& function) : function_(function) {}
+  constexpr auto operator()(const auto&... x) const { return function_(like<Models>(x)...); }
+
+ private:
+  XSHAPE_NO_UNIQUE_ADDRESS Function function_;
+};
+
+}  // namespace detail
+
+/// Trees of static shapes, of which one has a struct.
+template <class A, class B>
+  requires(detail::has_own_tree<detail::Nest<A, B>> && static_operand<A> && static_operand<B> &&
+           detail::use_of<A> == detail::Use::shape && detail::use_of<B> == detail::Use::shape)
+constexpr bool operator==(const A&, const B&) {
+  return std::is_same_v<shape_of_t<A>, shape_of_t<B>>;
+}
+
+}  // namespace xshape
+
 // ================================================ xshape/ops/call.hpp ================================================
 // One call of an op, as a type: whether the compiler refuses it, the form of its result, and who runs it.
 
@@ -4091,12 +4935,22 @@ struct Miscounted {
     std::int64_t operands = operand_count;
     std::int64_t functions = function_count;
     if (Rule::function_count == 0 && functions > 0)
-      return refusal("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
+      return error("{}: an argument is not a shape, a tensor, a traced value or a scalar", {Rule::name});
     if constexpr (requires { Rule::why_not(operands); }) return Rule::why_not(operands);
     if (Rule::arity == variadic || Rule::function_count != 0)
-      return refusal("{}: takes {}, but was given {} operands and {} functions",
-                     {Rule::name, Rule::usage, operands, functions});
-    return refusal("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+      return error("{}: takes {}, but was given {} operands and {} functions",
+                   {Rule::name, Rule::usage, operands, functions});
+    return error("{}: takes {} operands, but was given {}", {Rule::name, std::int64_t{Rule::arity}, operands});
+  }
+};
+
+/// A call whose last argument would have to be an integer attribute.
+template <class Rule>
+struct LacksDimension {
+  static constexpr bool refused = true;
+
+  static constexpr Result<DynShape> get() {
+    return error("{}: the dimension is missing; give it in the angle brackets, or as the last argument", {Rule::name});
   }
 };
 
@@ -4106,10 +4960,27 @@ struct GivenSameness {
   static constexpr bool refused = true;
 
   static constexpr Result<DynShape> get() {
-    return refusal("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
-                   {Rule::name});
+    return error("{}: == and != compare whole arrays; write xs::eq(a, b) or xs::ne(a, b) to compare each element",
+                 {Rule::name});
   }
 };
+
+template <class Form>
+struct FirstArray {
+  using Type = Form;
+};
+template <class First, class... Rest>
+struct FirstArray<Tuple<First, Rest...>> : FirstArray<First> {};
+
+/// What a rule that `passes_trees_on` sees of an operand: its first array, if that is of floats.
+template <class Rule, class Given>
+struct SeenBy {
+  using Type = Given;
+};
+template <class Rule, static_operand Given>
+  requires(Rule::passes_trees_on && is_static_tuple<form_t<Given>> &&
+           is_floating(FirstArray<form_t<Given>>::Type::element_type()))
+struct SeenBy<Rule, Given> : FirstArray<form_t<Given>> {};
 
 /// `Applieds` are the call's functions, each an Applied.
 template <class Maker, class Applieds, class... Operands>
@@ -4132,51 +5003,56 @@ struct Call<ItsMaker, Nest<Applieds...>, Operands...> {
   /// The result's shape, from the types alone.
   static constexpr Result<DynShape> get() {
     if constexpr (!is_callable) {
-      return refusal("{}: each function must take its arguments ({} of them) as auto, and return a value",
-                     {Rule::name, Rule::parameter_count(Inputs::count)});
+      return error("{}: each function must take its arguments ({} of them) as auto, and return a value",
+                   {Rule::name, Rule::parameter_count(Inputs::count)});
     } else {
-      const Inputs inputs;
+      const OperandShapes<Rule, typename SeenBy<Rule, Operands>::Type...> inputs;
       if (!inputs.status.ok()) return inputs.status.error();
       if constexpr (use == Use::tensor && holds_sizes<Rule> && requires { Maker::is_written; }) {
         return infer_for_data(Maker::rule(), inputs.shapes[0]);
+      } else if constexpr (is_data(use) && takes_names<Rule>) {
+        const DynShape all = DynShape::tuple(inputs.shapes);
+        XSHAPE_RETURN_IF_ERROR(Maker::rule().take_names(all, all));
+        return Maker::rule().infer(inputs.shapes);
       } else if constexpr (function_count == 0) {
         return infer_with<Inputs::count>(Maker::rule(), inputs.shapes, {});
       } else {
         const Result<DynShape> results[] = {Applieds::result()...};
-        return infer(Maker::rule(), inputs, results);
+        return infer(Maker::rule(), inputs.shapes, results);
       }
     }
   }
 
   /// The result's shape, given what each function returns.
-  static constexpr Result<DynShape> infer(const Rule& rule, const Inputs& inputs,
-                                          Span<const Result<DynShape>> results) {
+  static constexpr Result<DynShape> infer(const Rule& rule, Shapes operands, Span<const Result<DynShape>> results) {
     Vector<ProgramShape> signatures;
-    if constexpr (function_count != 0) {
-      for (int f = 0; f < function_count; ++f) {
-        if (!results[f].ok()) return results[f].error();
-        ProgramShape& signature = signatures.push_back({.result = *results[f]});
-        for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
-          signature.parameters.push_back(inputs.parameter(f, j));
-      }
+    for (int f = 0; f < function_count; ++f) {
+      if (!results[f].ok()) return results[f].error();
+      ProgramShape& signature = signatures.push_back({.result = *results[f]});
+      for (int j = 0; j < Rule::parameter_count(Inputs::count); ++j)
+        signature.parameters.push_back(parameter_shape<Rule>(operands, f, j));
     }
-    return infer_with<Inputs::count>(rule, inputs.shapes, signatures);
+    return infer_with<Inputs::count>(rule, operands, signatures);
   }
 
   /// Whether the compiler has checked all that there is to check.
   static constexpr bool is_settled() {
     if constexpr (is_static) {
-      return (form_t<Operands>::is_static() && ...) && expand_t<Call>::is_static();
+      return (form_t<Operands>::is_static() && ...) && decltype(form())::is_static();
     } else {
       return false;
     }
   }
 
   static constexpr auto form() {
-    if constexpr (is_static) {
-      return expand_t<Call>{};
+    using Nested =
+        decltype(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+    if constexpr (!is_static) {
+      return erased(Nested{});
+    } else if constexpr (Rule::passes_trees_on && static_shape<Nested>) {
+      return default_layout_t<Nested>{};
     } else {
-      return erased(Rule::result_form(Nest<form_t<Operands>...>{}, Nest<decltype(Applieds::result_form())...>{}));
+      return expand_t<Call>{};
     }
   }
 };
@@ -4197,8 +5073,10 @@ struct PlainCall : Call<Maker, Nest<>, Operands...> {
   static constexpr bool refused = breaks_rule<Base>;
 
   static constexpr auto run([[maybe_unused]] Location where, [[maybe_unused]] const Operands&... operands) {
-    if constexpr (Base::is_static && Base::use == Use::shape) {
-      return expand_t<Base>{};
+    if constexpr (Maker::Rule::passes_trees_on && has_own_tree<Nest<Operands...>>) {
+      return like<Nest<Operands...>>(run_with(Maker::rule(), where, operands...));
+    } else if constexpr (Base::is_static && Base::use == Use::shape) {
+      return as_users_write(Base::form());
     } else if constexpr (direct_call<Base, Operands...>) {
       return Backend<Base::use>::template run_directly<Base>(operands...);
     } else {
@@ -4243,17 +5121,8 @@ struct ShapeCall {
   static constexpr Result<DynShape> get() { return infer_on<Maker>(plain_array<Arrays>...); }
   static constexpr bool refused = !summary<ShapeCall>.ok;
 
-  static constexpr auto run(Location, const Arrays&...) { return expand_t<ShapeCall>{}; }
+  static constexpr auto run(Location, const Arrays&...) { return as_users_write(expand_t<ShapeCall>{}); }
 };
-
-template <std::size_t i, class First, class... Rest>
-constexpr const auto& nth([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
-  if constexpr (i == 0) {
-    return first;
-  } else {
-    return nth<i - 1>(rest...);
-  }
-}
 
 template <class T>
 constexpr decltype(auto) as_attribute(const T& value) {
@@ -4440,18 +5309,18 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
   ElementType element = operand.element_type();
   if (type != FftType::rfft && !is_complex(element)) return wrong_kind("fft", "operand", operand, complex_kind);
   if (type == FftType::rfft && element != ElementType::f32 && element != ElementType::f64)
-    return refusal("fft: operand {} of a real transform must have f32 or f64 elements", {operand});
+    return error("fft: operand {} of a real transform must have f32 or f64 elements", {operand});
   if (lengths.empty() || lengths.size() > 3 || lengths.size() > operand.rank())
-    return refusal("fft: lengths {} must have 1 to 3 entries, and no more than the rank of {}", {lengths, operand});
+    return error("fft: lengths {} must have 1 to 3 entries, and no more than the rank of {}", {lengths, operand});
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < lengths.size(); ++i) {
-    if (lengths[i] < 0) return refusal("fft: length {} for {} is negative", {lengths[i], operand});
+    if (lengths[i] < 0) return error("fft: length {} for {} is negative", {lengths[i], operand});
     const std::int64_t dimension = dims.size() - lengths.size() + i;
     const bool is_spectrum = type == FftType::irfft && i + 1 == lengths.size();
     const std::int64_t wanted = is_spectrum ? half_spectrum(lengths[i]) : lengths[i];
     if (!same_but_for_marks(dims[dimension], wanted) && !(is_spectrum && wanted == 0 && dims[dimension].size() == 1))
-      return refusal("fft: operand {} dimension {} has size {}, but lengths {} call for {}",
-                     {operand, dimension, dims[dimension], lengths, wanted});
+      return error("fft: operand {} dimension {} has size {}, but lengths {} call for {}",
+                   {operand, dimension, dims[dimension], lengths, wanted});
   }
   if (type == FftType::rfft || type == FftType::irfft) {
     const std::int64_t last = type == FftType::rfft ? half_spectrum(lengths.back()) : lengths.back();
@@ -4464,14 +5333,14 @@ constexpr Result<DynShape> fft(const DynShape& operand, FftType type, const Dims
 /// A batch of square matrices of floats or complex numbers.
 constexpr Result<void> check_square(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  if (a.rank() < 2) return error("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
   if (!same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: matrix {} must be square, but is {} by {}", {op, a, a.dims()[a.rank() - 2], a.dims().back()});
+    return error("{}: matrix {} must be square, but is {} by {}", {op, a, a.dims()[a.rank() - 2], a.dims().back()});
   return {};
 }
 
 constexpr Result<DynShape> cholesky(const DynShape& a) {
-  if (auto square = check_square("cholesky", a); !square) return square.error();
+  XSHAPE_RETURN_IF_ERROR(check_square("cholesky", a));
   return a.with_default_layout();
 }
 
@@ -4479,7 +5348,7 @@ constexpr Result<DynShape> cholesky(const DynShape& a) {
 constexpr Result<DynShape> triangular_solve(const DynShape& a, const DynShape& b,
                                             const TriangularSolveOptions& options = {}) {
   const char* op = "triangular-solve";
-  if (auto square = check_square(op, a); !square) return square.error();
+  XSHAPE_RETURN_IF_ERROR(check_square(op, a));
   if (!b.is_array()) return not_an_array(op, "rhs", b);
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (a.rank() != b.rank()) return ranks_differ(op, "matrix", a, "rhs", b);
@@ -4498,7 +5367,7 @@ constexpr Result<void> check_features(const char* op, const DynShape& operand, s
   for (const auto& [role, vector] : vectors) {
     if (!is_floating(vector.element_type())) return wrong_kind(op, role, vector, float_kind);
     if (vector.rank() != 1)
-      return refusal("{}: {} {} has rank {}, but must be a vector", {op, role, vector, vector.rank()});
+      return error("{}: {} {} has rank {}, but must be a vector", {op, role, vector, vector.rank()});
     if (!same_but_for_marks(vector.dims()[0], operand.dims()[feature]))
       return sizes_differ(op, role, vector, 0, "operand", operand, feature);
   }
@@ -4514,7 +5383,7 @@ constexpr Result<DynShape> with_two_vectors(const char* op, const DynShape& oper
 constexpr Result<DynShape> batch_norm_training(const DynShape& operand, const DynShape& scale, const DynShape& offset,
                                                std::int64_t feature) {
   const char* op = "batch-norm-training";
-  if (auto fit = check_features(op, operand, feature, {{"scale", scale}, {"offset", offset}}); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_features(op, operand, feature, {{"scale", scale}, {"offset", offset}}));
   return with_two_vectors(op, operand, feature);
 }
 
@@ -4531,10 +5400,10 @@ constexpr Result<DynShape> batch_norm_inference(const DynShape& operand, const D
 constexpr Result<DynShape> batch_norm_grad(const DynShape& operand, const DynShape& scale, const DynShape& mean,
                                            const DynShape& variance, const DynShape& gradient, std::int64_t feature) {
   const char* op = "batch-norm-grad";
-  if (auto fit = check_features(op, operand, feature, {{"scale", scale}, {"mean", mean}, {"variance", variance}}); !fit)
-    return fit.error();
+  XSHAPE_RETURN_IF_ERROR(
+      check_features(op, operand, feature, {{"scale", scale}, {"mean", mean}, {"variance", variance}}));
   if (!is_floating(gradient.element_type())) return wrong_kind(op, "gradient", gradient, float_kind);
-  if (auto same = check_same_sizes(op, "operand", operand, "gradient", gradient); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "operand", operand, "gradient", gradient));
   return with_two_vectors(op, operand, feature);
 }
 
@@ -4545,7 +5414,7 @@ constexpr Result<DynShape> rng_bit_generator(const DynShape& state, const DynSha
   const bool takes_three = algorithm != RngAlgorithm::three_fry;
   const Dim words = state.element_type() == ElementType::u64 && state.rank() == 1 ? state.dims()[0] : Dim(0);
   if (!same_but_for_marks(words, 2) && !(takes_three && words == 3))
-    return refusal("{}: state {} must be u64[2]{}", {op, state, takes_three ? " or u64[3]" : ""});
+    return error("{}: state {} must be u64[2]{}", {op, state, takes_three ? " or u64[3]" : ""});
   if (!is_one_of(bits.element_type(), real_number_kinds)) return wrong_kind(op, "result", bits, real_number_kinds);
   return tuple_result(op, {state, bits});
 }
@@ -4589,10 +5458,10 @@ constexpr Result<void> check_window(const char* op, const Window& window, std::i
   for (const auto& field : fields) {
     if (suits_window(field.list, count, field.least, field.most)) continue;
     if (field.list.size() != count)
-      return refusal("{}: window {} {} has length {}, but the window slides over {} dimensions of {}",
-                     {op, field.name, field.list, field.list.size(), count, operand});
-    return refusal("{}: window {} {} over {} must all be {}",
-                   {op, field.name, field.list, operand, field.most == 1 ? "0 or 1" : "positive"});
+      return error("{}: window {} {} has length {}, but the window slides over {} dimensions of {}",
+                   {op, field.name, field.list, field.list.size(), count, operand});
+    return error("{}: window {} {} over {} must all be {}",
+                 {op, field.name, field.list, operand, field.most == 1 ? "0 or 1" : "positive"});
   }
   return {};
 }
@@ -4606,29 +5475,21 @@ constexpr std::int64_t window_places(std::int64_t size, const WindowDim& window)
   return window.stride == 1 ? padded.value - span.value + 1 : (padded.value - span.value) / window.stride + 1;
 }
 
-XSHAPE_COLD constexpr Formula places_formula(const Formula& count, const Dim& extent, WindowDim window) {
-  const Formula padded = (count - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
-  return (padded - (extent.formula() - 1) * window.window_dilation - 1).floor_divided(window.stride) + 1;
-}
-
-/// `window_places` where the size or the window's `extent` is named. A formula is given only if it is right wherever it
-/// is not negative; with a base dilation, an empty operand may be an exception.
-XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, WindowDim window) {
-  if (window.base_dilation > 1) {
-    const Formula if_empty = places_formula(0, extent, window);
-    window.size = extent.size();
-    if (!extent.is_static() || !(if_empty.is_negative() || (if_empty - window_places(0, window)).is_zero())) return dyn;
-  }
-  return Dim::of(places_formula(size.formula(), extent, window));
+/// `window_places` where the size or the window's `extent` is named. It is right wherever it is not negative, unless a
+/// base dilation meets an empty operand. A run refuses those two cases.
+XSHAPE_COLD constexpr Dim named_places(const Dim& size, const Dim& extent, const WindowDim& window) {
+  const Formula padded = (size.formula() - 1) * window.base_dilation + 1 + window.padding_low + window.padding_high;
+  const Formula span = (extent.formula() - 1) * window.window_dilation + 1;
+  return Dim::of(rounded_down(padded - span, window.stride) + 1);
 }
 
 constexpr Error window_overflows(const char* op, const DynShape& operand, std::int64_t dimension) {
-  return refusal("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
+  return error("{}: the window or the padded size overflows 64 bits in dimension {} of {}", {op, dimension, operand});
 }
 
 /// An element of `type` for each place of a window that slides over every dimension.
 constexpr Result<DynShape> windowed(const char* op, const DynShape& operand, const Window& window, ElementType type) {
-  if (auto valid = check_window(op, window, operand.rank(), operand); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_window(op, window, operand.rank(), operand));
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     if (dims[i].is_named()) dims[i] = named_places(dims[i], window[i].size, window[i]);
@@ -4644,14 +5505,14 @@ constexpr Window padded_to_same(const Dims& sizes, Window window, bool odd_one_f
   const char* op = "same_padding";
   window.padding_low = window.padding_high = {};
   check_window(op, window, sizes.size(), sizes).value();
-  if (window.sizes.size() != sizes.size()) raise(refusal("{}: the window over {} needs its sizes", {op, sizes}));
+  if (window.sizes.size() != sizes.size()) raise(error("{}: the window over {} needs its sizes", {op, sizes}));
   Padding padding;
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 0) raise(refusal("{}: the sizes {} must be known, and not negative", {op, sizes}));
+    if (sizes[i] < 0) raise(error("{}: the sizes {} must be known, and not negative", {op, sizes}));
     const WindowDim dim = window[i];
     const Checked base = dilated(sizes[i], dim.base_dilation);
     const Checked span = dilated(dim.size, dim.window_dilation);
-    if (base.overflowed || span.overflowed) raise(refusal("{}: dilating {} overflows 64 bits", {op, sizes}));
+    if (base.overflowed || span.overflowed) raise(error("{}: dilating {} overflows 64 bits", {op, sizes}));
     const std::int64_t from_last_place = base.value == 0 ? span.value : (base.value - 1) % dim.stride + 1;
     const std::int64_t total = larger(span.value - from_last_place, 0);
     padding.low.push_back(odd_one_first ? total - total / 2 : total / 2);
@@ -4707,35 +5568,35 @@ constexpr Result<void> check_reducer(const char* op, const char* role, const Pro
   const std::int64_t count = inputs.size();
   if (reducer.parameters.size() != 2 * count) return wrong_parameter_count(op, role, reducer, 2 * count);
   if (count > 1 && reducer.result.elements().size() != count)
-    return refusal("{}: the {} gives {}, but must give a tuple of {} scalars", {op, role, reducer.result, count});
+    return error("{}: the {} gives {}, but must give a tuple of {} scalars", {op, role, reducer.result, count});
   for (std::int64_t i = 0; i < count; ++i) {
     const DynShape& sum = accumulator(reducer, count, i);
-    if (!sum.is_scalar()) return refusal("{}: the {} gives {} where it must give a scalar", {op, role, sum});
+    if (!sum.is_scalar()) return error("{}: the {} gives {} where it must give a scalar", {op, role, sum});
     if (!is_scalar_of(reducer.parameters[i], sum.element_type()))
-      return refusal("{}: the {} accumulates in parameter {}, which is {}, but gives {} for it",
-                     {op, role, i, reducer.parameters[i], sum});
+      return error("{}: the {} accumulates in parameter {}, which is {}, but gives {} for it",
+                   {op, role, i, reducer.parameters[i], sum});
     if (!takes_element(reducer, i, starts[i])) return wrong_parameter(op, role, reducer, i, starts[i]);
     if (!takes_element(reducer, count + i, inputs[i])) return wrong_parameter(op, role, reducer, count + i, inputs[i]);
     if (!same_but_for_precision(starts[i].element_type(), inputs[i].element_type()))
-      return refusal("{}: the {} cannot accumulate elements of {} in {}; convert one of them",
-                     {op, role, inputs[i], sum});
+      return error("{}: the {} cannot accumulate elements of {} in {}; convert one of them",
+                   {op, role, inputs[i], sum});
   }
   return {};
 }
 
 constexpr Result<void> check_reduction(const char* op, Shapes operands, Shapes initial, const ProgramShape& reducer) {
-  if (auto alike = check_alike(op, operands); !alike) return alike;
+  XSHAPE_RETURN_IF_ERROR(check_alike(op, operands));
   if (initial.size() != operands.size())
-    return refusal("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
+    return error("{}: {} operands need as many initial values, not {}", {op, operands.size(), initial.size()});
   for (const DynShape& value : initial)
-    if (!value.is_scalar()) return refusal("{}: initial value {} is not a scalar", {op, value});
+    if (!value.is_scalar()) return error("{}: initial value {} is not a scalar", {op, value});
   return check_reducer(op, "reducer", reducer, initial, operands);
 }
 
 /// Each result has the operands' other dimensions, and its accumulator's element type.
 constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& dimensions,
                                   const ProgramShape& reducer) {
-  if (auto valid = check_reduction("reduce", operands, initial, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reduction("reduce", operands, initial, reducer));
   const DynShape& first = operands[0];
   if (!are_dimensions(dimensions, first.rank()))
     return bad_dimensions("reduce", "dimensions", dimensions, first.rank(), first);
@@ -4752,7 +5613,7 @@ constexpr Result<DynShape> reduce(Shapes operands, Shapes initial, const Dims& d
 constexpr Result<DynShape> reduce_window(Shapes operands, Shapes initial, const Window& window,
                                          const ProgramShape& reducer) {
   const char* op = "reduce-window";
-  if (auto valid = check_reduction(op, operands, initial, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reduction(op, operands, initial, reducer));
   Vector<DynShape> results;
   for (std::int64_t i = 0; i < operands.size(); ++i) {
     Result<DynShape> result = windowed(op, operands[i], window, initial[i].element_type());
@@ -4778,49 +5639,48 @@ constexpr Result<DynShape> select_and_scatter(const DynShape& operand, const Dyn
   const char* op = "select-and-scatter";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
   if (!source.is_array()) return not_an_array(op, "source", source);
-  if (!initial.is_scalar()) return refusal("{}: initial value {} is not a scalar", {op, initial});
+  if (!initial.is_scalar()) return error("{}: initial value {} is not a scalar", {op, initial});
   if (!same_but_for_precision(operand.element_type(), source.element_type()))
     return types_differ(op, "operand", operand, "source", source);
-  if (auto valid = check_comparator(op, "select function", select, {&operand, 1}); !valid) return valid.error();
-  if (auto valid = check_reducer(op, "scatter function", scatter, {&initial, 1}, {&source, 1}); !valid)
-    return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_comparator(op, "select function", select, {&operand, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_reducer(op, "scatter function", scatter, {&initial, 1}, {&source, 1}));
   Result<DynShape> places = windowed(op, operand, window, operand.element_type());
   if (!places) return places;
-  if (auto same = check_same_sizes(op, "source", source, "the windowed operand", *places); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "source", source, "the windowed operand", *places));
   return operand.with_default_layout();
 }
 
 /// `dimensions` lists all of the operands' dimensions, in order.
 constexpr Result<DynShape> map(Shapes operands, const ProgramShape& function, const Dims& dimensions) {
-  if (auto alike = check_alike("map", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("map", operands));
   const DynShape& first = operands[0];
   if (dimensions != range(0, first.rank()))
-    return refusal("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
+    return error("map: dimensions {} must list all {} dimensions of {} in order", {dimensions, first.rank(), first});
   if (function.parameters.size() != operands.size())
     return wrong_parameter_count("map", "function", function, operands.size());
   for (std::int64_t i = 0; i < operands.size(); ++i)
     if (!takes_element(function, i, operands[i])) return wrong_parameter("map", "function", function, i, operands[i]);
   if (!function.result.is_scalar())
-    return refusal("map: the function gives {}, but must give a scalar", {function.result});
+    return error("map: the function gives {}, but must give a scalar", {function.result});
   return array_result("map", function.result.element_type(), common_sizes(operands));
 }
 
 constexpr Result<DynShape> sort(Shapes operands, std::int64_t dimension, const ProgramShape& comparator) {
-  if (auto alike = check_alike("sort", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("sort", operands));
   if (!has_dimension(operands[0], dimension)) return no_such_dimension("sort", operands[0], dimension);
-  if (auto valid = check_comparator("sort", "comparator", comparator, operands); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_comparator("sort", "comparator", comparator, operands));
   return one_or_tuple("sort", operands);
 }
 
 /// k values along the last dimension, and their s32 indices.
 constexpr Result<DynShape> topk(const DynShape& operand, std::int64_t k) {
   if (!operand.is_array()) return not_an_array("topk", "operand", operand);
-  if (operand.rank() == 0) return refusal("topk: operand {} is a scalar, but needs a last dimension", {operand});
+  if (operand.rank() == 0) return error("topk: operand {} is a scalar, but needs a last dimension", {operand});
   Sizes dims = operand.dims();
   if (k < 0 || exceeds(k, dims.back()))
-    return refusal("topk: k is {}, but must be from 0 to {}, the last size of {}", {k, dims.back(), operand});
+    return error("topk: k is {}, but must be from 0 to {}, the last size of {}", {k, dims.back(), operand});
   if (dims.back().size() - 1 > INT32_MAX)
-    return refusal("topk: the indices along the last dimension of {} do not fit in s32", {operand});
+    return error("topk: the indices along the last dimension of {} do not fit in s32", {operand});
   dims.back() = k;
   return tuple_result("topk", {operand.with_dims(dims), DynShape(ElementType::s32, dims)});
 }
@@ -4835,29 +5695,29 @@ constexpr Result<DynShape> topk(const DynShape& operand, std::int64_t k) {
 namespace xshape::detail::rules {
 
 constexpr Result<void> check_combines_each(const char* op, Shapes operands, const ProgramShape& reducer) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays;
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   for (const DynShape& operand : operands)
-    if (auto valid = check_reducer(op, "reducer", reducer, {&operand, 1}, {&operand, 1}); !valid) return valid;
+    XSHAPE_RETURN_IF_ERROR(check_reducer(op, "reducer", reducer, {&operand, 1}, {&operand, 1}));
   return {};
 }
 
 /// Each operand, with its size in `dimension` divided by `pieces` and multiplied by `copies`.
 constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64_t dimension, std::int64_t pieces,
                                      std::int64_t copies) {
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   if (pieces < 1 || copies < 1)
-    return refusal("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
+    return error("{}: a group of {} replicas cannot share {}", {op, smaller(pieces, copies), operands[0]});
   Vector<DynShape> results;
   for (const DynShape& operand : operands) {
     if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
     Sizes dims = operand.dims();
     const Dim dim = dims[dimension];
-    if (!dim.is_unbounded() && dim.size() % pieces != 0)
-      return refusal("{}: {} dimension {} has size {}, which does not divide among {} replicas",
-                     {op, operand, dimension, dim, pieces});
+    if (!divides(pieces, dim))
+      return error("{}: {} dimension {} has size {}, which does not divide among {} replicas",
+                   {op, operand, dimension, dim, pieces});
     const Checked size = Checked(dim.size() / pieces) * copies;
     if (size.overflowed)
-      return refusal("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
+      return error("{}: {} times the size of {} dimension {} overflows 64 bits", {op, copies, operand, dimension});
     dims[dimension] = dim.is_named() ? Dim::of(dim.formula() * copies / pieces) : marked_like(dim, size.value);
     results.push_back(operand.with_dims(dims));
   }
@@ -4866,7 +5726,7 @@ constexpr Result<DynShape> resharded(const char* op, Shapes operands, std::int64
 
 /// The one reducer serves each operand by itself.
 constexpr Result<DynShape> all_reduce(Shapes operands, const ProgramShape& reducer) {
-  if (auto valid = check_combines_each("all-reduce", operands, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_combines_each("all-reduce", operands, reducer));
   return one_or_tuple("all-reduce", operands);
 }
 
@@ -4876,15 +5736,15 @@ constexpr Result<DynShape> all_gather(Shapes operands, std::int64_t dimension, s
 
 constexpr Result<DynShape> reduce_scatter(Shapes operands, const ProgramShape& reducer, std::int64_t dimension,
                                           std::int64_t count) {
-  if (auto valid = check_combines_each("reduce-scatter", operands, reducer); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_combines_each("reduce-scatter", operands, reducer));
   return resharded("reduce-scatter", operands, dimension, count, 1);
 }
 
 /// Cuts the operand into `count` pieces along one dimension, and joins as many along another.
 constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t split_dimension,
                                       std::int64_t concat_dimension, std::int64_t count) {
-  for (const Dim dim : operand.dims())
-    if (dim.is_bounded()) return refusal("all-to-all: operand {} cannot have a bounded size", {operand});
+  for (const Dim& dim : operand.dims())
+    if (dim.is_bounded()) return error("all-to-all: operand {} cannot have a bounded size", {operand});
   Result<DynShape> piece = resharded("all-to-all", {&operand, 1}, split_dimension, count, 1);
   if (!piece) return piece;
   if (!has_dimension(operand, concat_dimension)) return no_such_dimension("all-to-all", operand, concat_dimension);
@@ -4893,7 +5753,7 @@ constexpr Result<DynShape> all_to_all(const DynShape& operand, std::int64_t spli
 
 /// An operand for each replica of a group, all of one shape. The result is always a tuple.
 constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
-  if (auto alike = check_alike("all-to-all", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("all-to-all", operands));
   for (const DynShape& operand : operands)
     if (operand.element_type() != operands[0].element_type())
       return types_differ("all-to-all", "operand", operands[0], "operand", operand);
@@ -4903,16 +5763,16 @@ constexpr Result<DynShape> all_to_all_tuple(Shapes operands) {
 /// `pairs` is source, target, source, target, ... No replica sends twice or receives twice.
 constexpr Result<DynShape> collective_permute(Shapes operands, const Dims& pairs = {}) {
   const char* op = "collective-permute";
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
-  if (pairs.size() % 2 != 0) return refusal("{}: {} is not a list of sources and targets", {op, pairs});
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
+  if (pairs.size() % 2 != 0) return error("{}: {} is not a list of sources and targets", {op, pairs});
   // An open-addressed set of positions in `pairs`, since the ids may be any numbers.
   Dims seen = Dims::filled(2 * pairs.size(), -1);
   for (std::int64_t i = 0; i < pairs.size(); ++i) {
-    if (pairs[i] < 0) return refusal("{}: replica {} is negative", {op, pairs[i]});
+    if (pairs[i] < 0) return error("{}: replica {} is negative", {op, pairs[i]});
     auto slot = static_cast<std::int64_t>(mix_hash(0, pairs[i]) >> 1) % seen.size();
     for (; seen[slot] >= 0; slot = (slot + 1) % seen.size())
       if (pairs[seen[slot]] == pairs[i] && seen[slot] % 2 == i % 2)
-        return refusal("{}: replica {} is a {} twice", {op, pairs[i], i % 2 == 0 ? "source" : "target"});
+        return error("{}: replica {} is a {} twice", {op, pairs[i], i % 2 == 0 ? "source" : "target"});
     seen[slot] = i;
   }
   return one_or_tuple(op, operands);
@@ -4923,12 +5783,12 @@ constexpr Result<void> check_replica_groups(const char* op, const ReplicaGroups&
   const std::int64_t count = groups.ids.size();
   if (count == 0) return {};
   if (groups.size < 1 || count % groups.size != 0)
-    return refusal("{}: {} replicas do not divide into groups of {}", {op, count, groups.size});
+    return error("{}: {} replicas do not divide into groups of {}", {op, count, groups.size});
   Dims seen = Dims::filled(count, 0);
   for (const std::int64_t id : groups.ids) {
     if (id < 0 || id >= count)
-      return refusal("{}: the groups name replica {}, but must hold those from 0 to {}", {op, id, count - 1});
-    if (seen[id]++ != 0) return refusal("{}: the groups name replica {} twice", {op, id});
+      return error("{}: the groups name replica {}, but must hold those from 0 to {}", {op, id, count - 1});
+    if (seen[id]++ != 0) return error("{}: the groups name replica {} twice", {op, id});
   }
   return {};
 }
@@ -4946,9 +5806,9 @@ constexpr Result<DynShape> tuple(Shapes elements) { return tuple_result("tuple",
 
 constexpr Result<DynShape> get_tuple_element(const DynShape& operand, std::int64_t index) {
   const Shapes elements = operand.elements();
-  if (!operand.is_tuple()) return refusal("get-tuple-element: operand {} is not a tuple", {operand});
+  if (!operand.is_tuple()) return error("get-tuple-element: operand {} is not a tuple", {operand});
   if (index < 0 || index >= elements.size())
-    return refusal("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
+    return error("get-tuple-element: {} has length {}, so it has no element {}", {operand, elements.size(), index});
   return elements[index].with_default_layout();
 }
 
@@ -4972,9 +5832,9 @@ constexpr DynShape either_of(const DynShape& first, const DynShape& second, bool
 /// Chooses one of two whole values, of any shape.
 constexpr Result<DynShape> tuple_select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
   if (!is_scalar_of(predicate, ElementType::pred))
-    return refusal("tuple-select: predicate {} must be pred[]", {predicate});
+    return error("tuple-select: predicate {} must be pred[]", {predicate});
   if (!compatible(on_true, on_false))
-    return refusal("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
+    return error("tuple-select: on_true {} and on_false {} must have the same shape", {on_true, on_false});
   return either_of(on_true, on_false);
 }
 
@@ -4982,25 +5842,25 @@ constexpr Result<void> check_arguments(const char* op, const char* role, const P
   if (callee.parameters.size() != arguments.size()) return wrong_parameter_count(op, role, callee, arguments.size());
   for (std::int64_t i = 0; i < arguments.size(); ++i)
     if (!compatible(callee.parameters[i], arguments[i]))
-      return refusal("{}: parameter {} of the {} is {}, but it is given {}",
-                     {op, i, role, callee.parameters[i], arguments[i]});
+      return error("{}: parameter {} of the {} is {}, but it is given {}",
+                   {op, i, role, callee.parameters[i], arguments[i]});
   return {};
 }
 
 constexpr Result<DynShape> call(Shapes operands, const ProgramShape& function) {
-  if (auto fit = check_arguments("call", "function", function, operands); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("call", "function", function, operands));
   return function.result.with_default_layout();
 }
 
 /// For a state of shape T: the condition is T -> pred[], the body is T -> T, and the result is T.
 constexpr Result<DynShape> while_loop(const ProgramShape& condition, const ProgramShape& body,
                                       const DynShape& initial) {
-  if (auto fit = check_arguments("while", "condition", condition, {&initial, 1}); !fit) return fit.error();
-  if (auto fit = check_arguments("while", "body", body, {&initial, 1}); !fit) return fit.error();
-  if (auto gives = check_gives_pred("while", "condition", condition); !gives) return gives.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("while", "condition", condition, {&initial, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_arguments("while", "body", body, {&initial, 1}));
+  XSHAPE_RETURN_IF_ERROR(check_gives_pred("while", "condition", condition));
   for (const DynShape* state : {&initial, body.parameters.data(), condition.parameters.data()})
     if (!compatible(body.result, *state))
-      return refusal("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
+      return error("while: the body gives {}, but must give the shape of the state, {}", {body.result, *state});
   return either_of(initial, body.result, false);
 }
 
@@ -5009,20 +5869,20 @@ constexpr Result<DynShape> conditional(const DynShape& selector, Span<const Prog
   const char* op = "conditional";
   const bool is_predicate = is_scalar_of(selector, ElementType::pred);
   if (!is_predicate && !is_scalar_of(selector, ElementType::s32))
-    return refusal("{}: selector {} must be pred[] or s32[]", {op, selector});
+    return error("{}: selector {} must be pred[] or s32[]", {op, selector});
   if (is_predicate ? branches.size() != 2 : branches.empty())
-    return refusal("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
+    return error("{}: selector {} cannot choose among {} branches", {op, selector, branches.size()});
   if (operands.size() != branches.size())
-    return refusal("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
+    return error("{}: {} branches need as many operands, not {}", {op, branches.size(), operands.size()});
   DynShape result = branches[0].result;
   for (std::int64_t i = 0; i < branches.size(); ++i) {
     const ProgramShape& branch = branches[i];
     if (branch.parameters.size() != 1)
-      return refusal("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
+      return error("{}: the parameter count of branch {} is {}, but must be 1", {op, i, branch.parameters.size()});
     if (!compatible(branch.parameters[0], operands[i]))
-      return refusal("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
+      return error("{}: branch {} takes {}, but it is given {}", {op, i, branch.parameters[0], operands[i]});
     if (!compatible(branch.result, result))
-      return refusal("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
+      return error("{}: branch 0 gives {}, but branch {} gives {}", {op, branches[0].result, i, branch.result});
     result = either_of(result, branch.result);
   }
   return result;
@@ -5055,7 +5915,7 @@ constexpr Result<ElementType> product_type(const char* op, const DynShape& lhs, 
   const bool is_narrower_integer =
       is_integer(preferred) && is_integer(wider) && bit_width(preferred) < bit_width(wider);
   if (!is_one_of(preferred, all_kinds) || tier_of(preferred) < tier_of(wider) || is_narrower_integer)
-    return refusal("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
+    return error("{}: result type {} cannot hold the products of lhs {} and rhs {}", {op, preferred, lhs, rhs});
   return preferred;
 }
 
@@ -5090,8 +5950,8 @@ XSHAPE_COLD constexpr Error bad_dot_dimensions(const char* side, const DynShape&
   if (!are_dimensions(batch, rank)) return bad_dimensions("dot", (name + "_batch").c_str(), batch, rank, operand);
   if (!are_dimensions(contracting, rank))
     return bad_dimensions("dot", (name + "_contracting").c_str(), contracting, rank, operand);
-  return refusal("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
-                 {side, operand, batch, contracting});
+  return error("dot: {} {} has a dimension that is both in its batch list {} and in its contracting list {}",
+               {side, operand, batch, contracting});
 }
 
 /// The result has the batch dimensions, then lhs's free ones, then rhs's.
@@ -5102,11 +5962,11 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
   const std::int64_t batch_count = dims.lhs_batch.size();
   const std::int64_t contracting_count = dims.lhs_contracting.size();
   if (contracting_count != dims.rhs_contracting.size())
-    return refusal("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
-                   {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
+    return error("dot: lhs {} contracts dimensions {} and rhs {} contracts {}, but the lists must be equally long",
+                 {lhs, dims.lhs_contracting, rhs, dims.rhs_contracting});
   if (batch_count != dims.rhs_batch.size())
-    return refusal("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
-                   {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
+    return error("dot: lhs {} has batch dimensions {} and rhs {} has {}, but the lists must be equally long",
+                 {lhs, dims.lhs_batch, rhs, dims.rhs_batch});
 
   const Sizes& left = lhs.dims();
   const Sizes& right = rhs.dims();
@@ -5130,8 +5990,8 @@ constexpr Result<DynShape> dot_general(const DynShape& lhs, const DynShape& rhs,
 
 constexpr Error not_a_matrix(const char* side, const DynShape& operand) {
   if (!operand.is_array()) return not_an_array("dot", side, operand);
-  return refusal("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
-                 {side, operand, operand.rank()});
+  return error("dot: {} {} has rank {}, but must be a vector or a matrix; use dot_general",
+               {side, operand, operand.rank()});
 }
 
 /// For vectors and matrices: contracts the last dimension of lhs with the first of rhs.
@@ -5167,24 +6027,20 @@ constexpr bool label_all(std::int64_t first, std::int64_t second, const Dims& sp
 
 constexpr Error bad_labels(const char* role, Quoted owner, std::int64_t rank, std::int64_t first, std::int64_t second,
                            const Dims& spatial) {
-  return refusal("convolution: {} {} has rank {}, so {}, {} and spatial {} do not name each of its dimensions once",
-                 {role, owner, rank, first, second, spatial});
-}
-
-constexpr bool divides(std::int64_t count, const Dim& dim) {
-  return count == 1 || dim.is_unbounded() || dim.size() % count == 0;
+  return error("convolution: {} {} has rank {}, so {}, {} and spatial {} do not name each of its dimensions once",
+               {role, owner, rank, first, second, spatial});
 }
 
 constexpr Error not_divisible(const char* role, const DynShape& shape, std::int64_t dimension, const char* what,
                               const char* kind, std::int64_t count) {
-  return refusal("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
-                 {role, shape, shape.dims()[dimension], what, dimension, count, kind});
+  return error("convolution: {} {} has {} {} in dimension {}, which do not divide into {} {} groups",
+               {role, shape, shape.dims()[dimension], what, dimension, count, kind});
 }
 
 constexpr Result<void> check_groups(const DynShape& input, const DynShape& kernel, const ConvDims& dims,
                                     const ConvGroups& groups) {
   if (groups.feature < 1 || groups.batch < 1 || (groups.feature > 1 && groups.batch > 1))
-    return refusal(
+    return error(
         "convolution: input {} has {} feature groups and {} batch groups, but one must be 1 and the other "
         "positive",
         {input, groups.feature, groups.batch});
@@ -5200,15 +6056,15 @@ constexpr Result<void> check_groups(const DynShape& input, const DynShape& kerne
   if (features == dyn || taken == dyn) return {};
   if (groups.feature > 1 && (features.is_named() || taken.is_named())) {
     if ((features.formula() - taken.formula() * groups.feature).is_zero()) return {};
-    return refusal("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
-                   {input, features, groups.feature, kernel, taken});
+    return error("convolution: input {} has {} features in {} groups, but kernel {} takes {} in each",
+                 {input, features, groups.feature, kernel, taken});
   }
   if (groups.feature == 1 && !same_but_for_marks(features, taken))
-    return refusal("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
-                   {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
+    return error("convolution: input {} has {} features in dimension {}, but kernel {} takes {} in dimension {}",
+                 {input, features, dims.input_feature, kernel, taken, dims.kernel_input_feature});
   if (groups.feature > 1 && features.size() / groups.feature != taken.size())
-    return refusal("convolution: input {} has {} features in each of {} groups, but kernel {} takes {} in dimension {}",
-                   {input, features.size() / groups.feature, groups.feature, kernel, taken, dims.kernel_input_feature});
+    return error("convolution: input {} has {} features in each of {} groups, but kernel {} takes {} in dimension {}",
+                 {input, features.size() / groups.feature, groups.feature, kernel, taken, dims.kernel_input_feature});
   return {};
 }
 
@@ -5229,10 +6085,10 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
                       dims.kernel_spatial);
   if (!label_all(dims.output_batch, dims.output_feature, dims.output_spatial, rank))
     return bad_labels("the result for", input, rank, dims.output_batch, dims.output_feature, dims.output_spatial);
-  if (auto valid = check_window(op, window, rank - 2, input); !valid) return valid.error();
-  if (auto valid = check_groups(input, kernel, dims, groups); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_window(op, window, rank - 2, input));
+  XSHAPE_RETURN_IF_ERROR(check_groups(input, kernel, dims, groups));
   if (kernel.dims()[dims.kernel_output_feature].is_bounded())
-    return refusal("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
+    return error("{}: the output features of kernel {} cannot have a bounded size", {op, kernel});
 
   Sizes result = input.dims();
   const Dim& batch = input.dims()[dims.input_batch];
@@ -5247,9 +6103,9 @@ constexpr Result<DynShape> convolution(const DynShape& input, const DynShape& ke
     WindowDim along = window[i];
     if (window.sizes.empty()) along.size = extent.size();
     if (along.size == 0 || (along.size != extent.size() && !extent.is_unbounded()))
-      return refusal("{}: kernel {} dimension {} has size {}, but the window {} {}",
-                     {op, kernel, dims.kernel_spatial[i], extent, along.size == 0 ? "needs at least" : "has size",
-                      larger(along.size, 1)});
+      return error("{}: kernel {} dimension {} has size {}, but the window {} {}",
+                   {op, kernel, dims.kernel_spatial[i], extent, along.size == 0 ? "needs at least" : "has size",
+                    larger(along.size, 1)});
     Dim& places = result[dims.output_spatial[i]];
     places = dyn;
     if (size.is_named() || (extent.is_named() && along.size < 0))
@@ -5277,7 +6133,7 @@ constexpr bool is_in_family(Opcode opcode, Family family) {
 
 /// `abs`, `real` and `imag` give real numbers, and `is-finite` gives pred.
 constexpr Result<DynShape> unary(Opcode opcode, const DynShape& operand) {
-  if (!is_in_family(opcode, Family::unary)) return refusal("unary: the opcode is not that of a unary op");
+  if (!is_in_family(opcode, Family::unary)) return error("unary: the opcode is not that of a unary op");
   const OpInfo& op = info(opcode);
   const ElementType type = operand.element_type();
   if (!is_one_of(type, op.operand_kinds)) return wrong_kind(op.name, "operand", operand, op.operand_kinds);
@@ -5292,8 +6148,8 @@ constexpr Result<void> check_placement(const char* op, const DynShape& lhs, cons
   const DynShape& lower = rhs.rank() < lhs.rank() ? rhs : lhs;
   const DynShape& higher = rhs.rank() < lhs.rank() ? lhs : rhs;
   if (placement.empty())
-    return refusal("{}: lhs {} has rank {}, but rhs {} has rank {}; broadcast one, or give broadcast dimensions",
-                   {op, lhs, lhs.rank(), rhs, rhs.rank()});
+    return error("{}: lhs {} has rank {}, but rhs {} has rank {}; broadcast one, or give broadcast dimensions",
+                 {op, lhs, lhs.rank(), rhs, rhs.rank()});
   if (placement.size() != lower.rank()) return wrong_length(op, "broadcast_dimensions", placement, lower);
   if (!are_dimensions(placement, higher.rank()))
     return bad_dimensions(op, "broadcast_dimensions", placement, higher.rank(), higher);
@@ -5309,7 +6165,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
   const Sizes& lower = rhs_is_lower ? rhs.dims() : lhs.dims();
   Sizes dims = rhs_is_lower ? lhs.dims() : rhs.dims();
   if (!placement.empty() || (lower.size() != dims.size() && !lower.empty()))
-    if (auto placed = check_placement(op, lhs, rhs, placement); !placed) return placed.error();
+    XSHAPE_RETURN_IF_ERROR(check_placement(op, lhs, rhs, placement));
 
   for (std::int64_t i = 0; i < lower.size(); ++i) {
     const std::int64_t place = placement.empty() ? i : placement[i];
@@ -5330,7 +6186,7 @@ constexpr Result<DynShape> broadcast_together(const char* op, const DynShape& lh
 /// The element types must match, except that the wider of two floats wins.
 constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynShape& rhs,
                                   const Dims& broadcast_dimensions = {}) {
-  if (!is_in_family(opcode, Family::binary)) return refusal("binary: the opcode is not that of a binary op");
+  if (!is_in_family(opcode, Family::binary)) return error("binary: the opcode is not that of a binary op");
   const OpInfo& op = info(opcode);
   const ElementType left = lhs.element_type();
   const ElementType right = rhs.element_type();
@@ -5342,7 +6198,7 @@ constexpr Result<DynShape> binary(Opcode opcode, const DynShape& lhs, const DynS
   if (opcode == Opcode::complex) {
     type = complex_type(type);
     if (left != right || type == ElementType::invalid)
-      return refusal("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
+      return error("complex: lhs {} and rhs {} must both be f32 or both be f64", {lhs, rhs});
   }
   return broadcast_together(op.name, lhs, rhs, broadcast_dimensions, type);
 }
@@ -5365,8 +6221,8 @@ constexpr Result<DynShape> compare(const DynShape& lhs, const DynShape& rhs, Dir
   if (!rhs.is_array()) return not_an_array("compare", "rhs", rhs);
   if (!same_but_for_precision(type, rhs.element_type())) return types_differ("compare", "lhs", lhs, "rhs", rhs);
   if (is_complex(type) && direction != Direction::eq && direction != Direction::ne)
-    return refusal("compare: {} and {} are complex and so have no order; only eq and ne apply", {lhs, rhs});
-  if (!suits(ordering, type)) return refusal("compare: the comparison type does not suit the elements of {}", {lhs});
+    return error("compare: {} and {} are complex and so have no order; only eq and ne apply", {lhs, rhs});
+  if (!suits(ordering, type)) return error("compare: the comparison type does not suit the elements of {}", {lhs});
   return broadcast_together("compare", lhs, rhs, broadcast_dimensions, ElementType::pred);
 }
 
@@ -5377,7 +6233,7 @@ constexpr Result<void> check_ternary(const char* op, Span<const char* const> rol
     if (!operands[i]->is_array()) return not_an_array(op, roles[i], *operands[i]);
     for (std::int64_t j = 0; j < i; ++j) {
       if (operands[i]->is_scalar() || operands[j]->is_scalar()) continue;
-      if (auto same = check_same_sizes(op, roles[j], *operands[j], roles[i], *operands[i]); !same) return same;
+      XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, roles[j], *operands[j], roles[i], *operands[i]));
     }
   }
   return {};
@@ -5385,10 +6241,10 @@ constexpr Result<void> check_ternary(const char* op, Span<const char* const> rol
 
 /// A scalar stretches, in any of the three places.
 constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_true, const DynShape& on_false) {
-  if (auto fit = check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}); !fit)
-    return fit.error();
+  XSHAPE_RETURN_IF_ERROR(
+      check_ternary("select", {"predicate", "on_true", "on_false"}, {&predicate, &on_true, &on_false}));
   if (predicate.element_type() != ElementType::pred)
-    return refusal("select: predicate {} must have pred elements", {predicate});
+    return error("select: predicate {} must have pred elements", {predicate});
   if (!same_but_for_precision(on_true.element_type(), on_false.element_type()))
     return types_differ("select", "on_true", on_true, "on_false", on_false);
 
@@ -5410,7 +6266,7 @@ constexpr Result<DynShape> select(const DynShape& predicate, const DynShape& on_
 /// A scalar stretches, in any of the three places. The result has the operand's element type.
 constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, const DynShape& max) {
   const ElementType type = operand.element_type();
-  if (auto fit = check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_ternary("clamp", {"min", "operand", "max"}, {&min, &operand, &max}));
   if (!same_but_for_precision(min.element_type(), type)) return types_differ("clamp", "min", min, "operand", operand);
   if (!same_but_for_precision(max.element_type(), type)) return types_differ("clamp", "operand", operand, "max", max);
   const DynShape& bound = min.is_scalar() ? max : min;
@@ -5422,8 +6278,7 @@ constexpr Result<DynShape> clamp(const DynShape& min, const DynShape& operand, c
 
 constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
   if (!operand.is_array()) return not_an_array("convert", "operand", operand);
-  if (!is_one_of(type, all_kinds))
-    return refusal("convert: {} cannot become {}, which no array holds", {operand, type});
+  if (!is_one_of(type, all_kinds)) return error("convert: {} cannot become {}, which no array holds", {operand, type});
   return array_result("convert", type, operand.dims());
 }
 
@@ -5431,19 +6286,19 @@ constexpr Result<DynShape> convert(const DynShape& operand, ElementType type) {
 constexpr Result<DynShape> bitcast_convert(const DynShape& operand, ElementType type) {
   const char* op = "bitcast-convert";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
-  if (!is_one_of(type, all_kinds)) return refusal("{}: {} cannot become {}, which no array holds", {op, operand, type});
+  if (!is_one_of(type, all_kinds)) return error("{}: {} cannot become {}, which no array holds", {op, operand, type});
   if (is_complex(type) != is_complex(operand.element_type()))
-    return refusal("{}: {} cannot become {}, since only one of them is complex", {op, operand, type});
+    return error("{}: {} cannot become {}, since only one of them is complex", {op, operand, type});
   const int from = bit_width(operand.element_type());
   const int to = bit_width(type);
   if (from % to != 0 && to % from != 0)
-    return refusal("{}: {} has elements of {} bits and {} has {}, and neither divides the other",
-                   {op, operand, from, type, to});
+    return error("{}: {} has elements of {} bits and {} has {}, and neither divides the other",
+                 {op, operand, from, type, to});
   Sizes dims = operand.dims();
   if (from > to) dims.push_back(from / to);
   if (from < to) {
     if (dims.empty() || !same_but_for_marks(dims.back(), to / from))
-      return refusal("{}: {} needs a last dimension of size {} to become {}", {op, operand, to / from, type});
+      return error("{}: {} needs a last dimension of size {} to become {}", {op, operand, to / from, type});
     dims.pop_back();
   }
   return array_result(op, type, dims);
@@ -5453,8 +6308,8 @@ constexpr Result<DynShape> reduce_precision(const DynShape& operand, std::int64_
                                             std::int64_t mantissa_bits) {
   const char* op = "reduce-precision";
   if (!is_floating(operand.element_type())) return wrong_kind(op, "operand", operand, float_kind);
-  if (exponent_bits < 1) return refusal("{}: {} needs at least 1 exponent bit, not {}", {op, operand, exponent_bits});
-  if (mantissa_bits < 0) return refusal("{}: {} cannot have {} mantissa bits", {op, operand, mantissa_bits});
+  if (exponent_bits < 1) return error("{}: {} needs at least 1 exponent bit, not {}", {op, operand, exponent_bits});
+  if (mantissa_bits < 0) return error("{}: {} cannot have {} mantissa bits", {op, operand, mantissa_bits});
   return operand.with_default_layout();
 }
 
@@ -5480,12 +6335,12 @@ constexpr Result<DynShape> slice(const DynShape& operand, const Slice& ranges) {
     const std::int64_t start = ranges.starts[i];
     const std::int64_t limit = ranges.limits[i];
     const std::int64_t stride = ranges.strides.empty() ? 1 : ranges.strides[i];
-    if (start < 0) return refusal("slice: start {} in dimension {} of {} is negative", {start, i, operand});
+    if (start < 0) return error("slice: start {} in dimension {} of {} is negative", {start, i, operand});
     if (start > limit)
-      return refusal("slice: start {} is past limit {} in dimension {} of {}", {start, limit, i, operand});
+      return error("slice: start {} is past limit {} in dimension {} of {}", {start, limit, i, operand});
     if (exceeds(limit, dim))
-      return refusal("slice: limit {} is past the end of {} dimension {}, which has size {}", {limit, operand, i, dim});
-    if (stride < 1) return refusal("slice: stride {} in dimension {} of {} is not positive", {stride, i, operand});
+      return error("slice: limit {} is past the end of {} dimension {}, which has size {}", {limit, operand, i, dim});
+    if (stride < 1) return error("slice: stride {} in dimension {} of {} is not positive", {stride, i, operand});
     const std::int64_t size = divide_up(limit - start, stride);
     dims.push_back(dim.is_bounded() && size != 1 ? bounded(size) : Dim(size));
   }
@@ -5498,24 +6353,27 @@ constexpr Result<void> check_starts(const char* op, const DynShape& operand, Sha
     if (!is_integer(start.element_type())) return wrong_kind(op, "start", start, integer_kinds);
   if (starts.size() == 1 && starts[0].rank() == 1) {
     if (same_but_for_marks(starts[0].dims()[0], operand.rank())) return {};
-    return refusal("{}: start vector {} needs size {}, the rank of {}", {op, starts[0], operand.rank(), operand});
+    return error("{}: start vector {} needs size {}, the rank of {}", {op, starts[0], operand.rank(), operand});
   }
   for (const DynShape& start : starts) {
-    if (!start.is_scalar()) return refusal("{}: start {} must be a scalar, or else one vector of all", {op, start});
+    if (!start.is_scalar()) return error("{}: start {} must be a scalar, or else one vector of all", {op, start});
     if (start.element_type() != starts[0].element_type()) return types_differ(op, "start", starts[0], "start", start);
   }
   if (starts.size() != operand.rank())
-    return refusal("{}: {} has rank {}, but the number of starts is {}", {op, operand, operand.rank(), starts.size()});
+    return error("{}: {} has rank {}, but the number of starts is {}", {op, operand, operand.rank(), starts.size()});
   return {};
+}
+
+constexpr Error slice_is_too_large(const char* op, const Dim& size, const DynShape& operand, std::int64_t dimension) {
+  return error("{}: slice size {} is larger than {} dimension {}, which has size {}",
+               {op, size, operand, dimension, operand.dims()[dimension]});
 }
 
 constexpr Result<void> check_slice_sizes(const char* op, const DynShape& operand, const Dims& sizes) {
   if (sizes.size() != operand.rank()) return wrong_length(op, "slice sizes", sizes, operand);
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 0) return refusal("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
-    if (exceeds(sizes[i], operand.dims()[i]))
-      return refusal("{}: slice size {} is larger than {} dimension {}, which has size {}",
-                     {op, sizes[i], operand, i, operand.dims()[i]});
+    if (sizes[i] < 0) return error("{}: slice size {} in dimension {} of {} is negative", {op, sizes[i], i, operand});
+    if (exceeds(sizes[i], operand.dims()[i])) return slice_is_too_large(op, sizes[i], operand, i);
   }
   return {};
 }
@@ -5526,8 +6384,8 @@ constexpr Dim sliced(Dim dim, std::int64_t size) { return dim.is_bounded() && di
 constexpr Result<DynShape> dynamic_slice(const DynShape& operand, Shapes starts, const Dims& sizes) {
   const char* op = "dynamic-slice";
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
-  if (auto valid = check_starts(op, operand, starts); !valid) return valid.error();
-  if (auto fit = check_slice_sizes(op, operand, sizes); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(check_starts(op, operand, starts));
+  XSHAPE_RETURN_IF_ERROR(check_slice_sizes(op, operand, sizes));
   Sizes dims;
   for (std::int64_t i = 0; i < sizes.size(); ++i)
     dims.push_back(sizes[i] > 1 ? sliced(operand.dims()[i], sizes[i]) : Dim(sizes[i]));
@@ -5541,13 +6399,13 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
   if (update.rank() != operand.rank()) return ranks_differ(op, "operand", operand, "update", update);
   if (!same_but_for_precision(operand.element_type(), update.element_type()))
     return types_differ(op, "operand", operand, "update", update);
-  if (auto valid = check_starts(op, operand, starts); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_starts(op, operand, starts));
   Sizes dims = operand.dims();
   for (std::int64_t i = 0; i < dims.size(); ++i) {
     const Dim part = update.dims()[i];
-    if (exceeds(part.size(), dims[i]))
-      return refusal("{}: update {} dimension {} has size {}, but operand {} has only {} there",
-                     {op, update, i, part, operand, dims[i]});
+    if (exceeds(part, dims[i]))
+      return error("{}: update {} dimension {} has size {}, but operand {} has only {} there",
+                   {op, update, i, part, operand, dims[i]});
     if (part.is_bounded() && part.size() == dims[i].size()) dims[i] = part;
   }
   return operand.with_dims(dims);
@@ -5556,7 +6414,7 @@ constexpr Result<DynShape> dynamic_update_slice(const DynShape& operand, const D
 /// Puts interior[i] values between neighbours, then low[i] before and high[i] after.
 constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, const Padding& padding) {
   if (!operand.is_array()) return not_an_array("pad", "operand", operand);
-  if (!value.is_scalar()) return refusal("pad: padding value {} is not a scalar", {value});
+  if (!value.is_scalar()) return error("pad: padding value {} is not a scalar", {value});
   if (!same_but_for_precision(operand.element_type(), value.element_type()))
     return types_differ("pad", "operand", operand, "padding value", value);
   for (const Dims* list : {&padding.low, &padding.high, &padding.interior})
@@ -5567,16 +6425,16 @@ constexpr Result<DynShape> pad(const DynShape& operand, const DynShape& value, c
     const std::int64_t high = padding.high.empty() ? 0 : padding.high[i];
     const std::int64_t interior = padding.interior.empty() ? 0 : padding.interior[i];
     if (interior < 0)
-      return refusal("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
+      return error("pad: interior padding {} in dimension {} of {} is negative", {interior, i, operand});
     if (dims[i].is_named()) {
       const WindowDim each{.padding_low = low, .padding_high = high, .base_dilation = smaller(interior, INT32_MAX) + 1};
       dims[i] = interior <= INT32_MAX ? named_places(dims[i], 1, each) : dyn;
     }
     if (operand.dims()[i].is_unbounded()) continue;
     const Checked size = Checked(larger(dims[i].size() - 1, 0)) * interior + dims[i].size() + low + high;
-    if (size.overflowed) return refusal("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
+    if (size.overflowed) return error("pad: the padded size of {} dimension {} overflows 64 bits", {operand, i});
     if (size.value < 0)
-      return refusal("pad: low {} and high {} leave {} dimension {} with size {}", {low, high, operand, i, size.value});
+      return error("pad: low {} and high {} leave {} dimension {} with size {}", {low, high, operand, i, size.value});
     dims[i] = marked_like(dims[i], size.value);
   }
   return array_result("pad", wider_type(operand.element_type(), value.element_type()), dims);
@@ -5592,7 +6450,7 @@ constexpr const DynShape& first_with_size(Shapes operands, std::int64_t dimensio
 /// The operands' sizes add up along `dimension`, and match along every other.
 constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) {
   const char* op = "concatenate";
-  if (auto arrays = check_arrays(op, operands); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, operands));
   const DynShape& first = operands[0];
   if (!has_dimension(first, dimension)) return no_such_dimension(op, first, dimension);
   ElementType type = first.element_type();
@@ -5613,7 +6471,7 @@ constexpr Result<DynShape> concatenate(Shapes operands, std::int64_t dimension) 
         dims[i] = dims[i] == dyn || dim == dyn ? dyn : Dim::of(dims[i].formula() + dim.formula());
       } else {
         const Checked sum = Checked(dims[i].size()) + dim.size();
-        if (sum.overflowed) return refusal("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
+        if (sum.overflowed) return error("{}: the size of dimension {} overflows 64 bits at {}", {op, i, operand});
         dims[i] = marked_like(merged(dims[i], dim), sum.value);
       }
     }
@@ -5648,21 +6506,21 @@ struct Indexing {
   constexpr Result<void> check(const DynShape& operand, const DynShape& indices) const {
     if (!is_integer(indices.element_type())) return wrong_kind(op, "indices", indices, integer_kinds);
     if (index_vector_dim < 0 || index_vector_dim > indices.rank())
-      return refusal("{}: index_vector_dim is {}, but must be from 0 to {}, the rank of indices {}",
-                     {op, index_vector_dim, indices.rank(), indices});
+      return error("{}: index_vector_dim is {}, but must be from 0 to {}, the rank of indices {}",
+                   {op, index_vector_dim, indices.rank(), indices});
     const Dim length = index_vector_dim < indices.rank() ? indices.dims()[index_vector_dim] : Dim(1);
     if (!same_but_for_marks(length, index_map.list.size()))
-      return refusal("{}: the index vectors in dimension {} of {} have length {}, but {} {} has length {}",
-                     {op, index_vector_dim, indices, length, index_map.name, index_map.list, index_map.list.size()});
+      return error("{}: the index vectors in dimension {} of {} have length {}, but {} {} has length {}",
+                   {op, index_vector_dim, indices, length, index_map.name, index_map.list, index_map.list.size()});
     for (const NamedDims& dims : {collapsed, index_map, operand_batching})
       if (!are_dimensions(dims.list, operand.rank()))
         return bad_dimensions(op, dims.name, dims.list, operand.rank(), operand);
     for (const NamedDims& dims : {window, collapsed})
       if (!is_increasing(dims.list)) return not_increasing(op, dims.name, dims.list);
     if (window.list.size() + collapsed.list.size() + operand_batching.list.size() != operand.rank())
-      return refusal("{}: {} {}, {} {} and {} {} need {} entries in all, the rank of operand {}",
-                     {op, window.name, window.list, collapsed.name, collapsed.list, operand_batching.name,
-                      operand_batching.list, operand.rank(), operand});
+      return error("{}: {} {}, {} {} and {} {} need {} entries in all, the rank of operand {}",
+                   {op, window.name, window.list, collapsed.name, collapsed.list, operand_batching.name,
+                    operand_batching.list, operand.rank(), operand});
     const std::int64_t rank = window.list.size() + indices.rank() - (index_vector_dim < indices.rank() ? 1 : 0);
     if (!are_dimensions(window.list, rank))
       return bad_dimensions(op, window.name, window.list, rank, "the array of all windows");
@@ -5673,18 +6531,18 @@ struct Indexing {
     const Dims& in_operand = operand_batching.list;
     const Dims& in_indices = indices_batching.list;
     if (in_operand.size() != in_indices.size())
-      return refusal("{}: {} {} and {} {} must be equally long",
-                     {op, operand_batching.name, in_operand, indices_batching.name, in_indices});
+      return error("{}: {} {} and {} {} must be equally long",
+                   {op, operand_batching.name, in_operand, indices_batching.name, in_indices});
     if (!are_dimensions(in_indices, indices.rank()))
       return bad_dimensions(op, indices_batching.name, in_indices, indices.rank(), indices);
     if (in_indices.contains(index_vector_dim))
-      return refusal("{}: {} {} names dimension {} of {}, which holds the index vectors",
-                     {op, indices_batching.name, in_indices, index_vector_dim, indices});
+      return error("{}: {} {} names dimension {} of {}, which holds the index vectors",
+                   {op, indices_batching.name, in_indices, index_vector_dim, indices});
     for (std::int64_t i = 0; i < in_operand.size(); ++i) {
       for (const NamedDims& dims : {collapsed, index_map})
         if (dims.list.contains(in_operand[i]))
-          return refusal("{}: dimension {} of operand {} is both in {} {} and in {} {}",
-                         {op, in_operand[i], operand, dims.name, dims.list, operand_batching.name, in_operand});
+          return error("{}: dimension {} of operand {} is both in {} {} and in {} {}",
+                       {op, in_operand[i], operand, dims.name, dims.list, operand_batching.name, in_operand});
       if (!same_but_for_marks(operand.dims()[in_operand[i]], indices.dims()[in_indices[i]]))
         return sizes_differ(op, "operand", operand, in_operand[i], "indices", indices, in_indices[i]);
     }
@@ -5711,13 +6569,13 @@ constexpr Result<DynShape> gather(const DynShape& operand, const DynShape& indic
                           {"start_indices_batching_dims", dims.start_indices_batching_dims},
                           dims.index_vector_dim};
   if (!operand.is_array()) return not_an_array("gather", "operand", operand);
-  if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
-  if (auto fit = check_slice_sizes("gather", operand, dims.slice_sizes); !fit) return fit.error();
+  XSHAPE_RETURN_IF_ERROR(indexing.check(operand, indices));
+  XSHAPE_RETURN_IF_ERROR(check_slice_sizes("gather", operand, dims.slice_sizes));
   for (const NamedDims& dropped : {indexing.collapsed, indexing.operand_batching})
     for (const std::int64_t i : dropped.list)
       if (dims.slice_sizes[i] > 1)
-        return refusal("gather: dimension {} of {} is in {}, so its slice size must be at most 1, not {}",
-                       {i, operand, dropped.name, dims.slice_sizes[i]});
+        return error("gather: dimension {} of {} is in {}, so its slice size must be at most 1, not {}",
+                     {i, operand, dropped.name, dims.slice_sizes[i]});
   Sizes result;
   for (const std::int64_t origin : indexing.origins(operand, indices))
     result.push_back(dims.offset_dims.contains(result.size()) ? sliced(operand.dims()[origin], dims.slice_sizes[origin])
@@ -5735,28 +6593,28 @@ constexpr Result<DynShape> scatter(Shapes operands, const DynShape& indices, Sha
                           {"input_batching_dims", dims.input_batching_dims},
                           {"scatter_indices_batching_dims", dims.scatter_indices_batching_dims},
                           dims.index_vector_dim};
-  if (auto alike = check_alike("scatter", operands); !alike) return alike.error();
+  XSHAPE_RETURN_IF_ERROR(check_alike("scatter", operands));
   if (updates.size() != operands.size())
-    return refusal("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
-  if (auto alike = check_alike("scatter", updates, "update"); !alike) return alike.error();
+    return error("scatter: {} operands need as many updates, not {}", {operands.size(), updates.size()});
+  XSHAPE_RETURN_IF_ERROR(check_alike("scatter", updates, "update"));
   for (std::int64_t n = 0; n < operands.size(); ++n) {
     const DynShape& operand = operands[n];
     const DynShape& update = updates[n];
-    if (auto valid = indexing.check(operand, indices); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(indexing.check(operand, indices));
     const Dims origins = indexing.origins(operand, indices);
     if (update.rank() != origins.size())
-      return refusal("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
-                     {update, update.rank(), indices, dims.update_window_dims, origins.size()});
+      return error("scatter: update {} has rank {}, but indices {} and update_window_dims {} call for rank {}",
+                   {update, update.rank(), indices, dims.update_window_dims, origins.size()});
     for (std::int64_t i = 0; i < origins.size(); ++i) {
       const bool is_window = dims.update_window_dims.contains(i);
       if (!is_window && !same_but_for_marks(update.dims()[i], indices.dims()[origins[i]]))
         return sizes_differ("scatter", "update", update, i, "indices", indices, origins[i]);
       if (is_window && exceeds(update.dims()[i].size(), operand.dims()[origins[i]]))
-        return refusal("scatter: update {} dimension {} has size {}, but operand {} dimension {} has only {}",
-                       {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
+        return error("scatter: update {} dimension {} has size {}, but operand {} dimension {} has only {}",
+                     {update, i, update.dims()[i], operand, origins[i], operand.dims()[origins[i]]});
     }
   }
-  if (auto valid = check_reducer("scatter", "combiner", combiner, operands, updates); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(check_reducer("scatter", "combiner", combiner, operands, updates));
   return one_or_tuple("scatter", operands);
 }
 
@@ -5813,7 +6671,7 @@ struct Volume {
 
   /// The array must be within limits.
   constexpr explicit Volume(const DynShape& array) {
-    for (const Dim dim : array.dims()) {
+    for (const Dim& dim : array.dims()) {
       dim.is_unbounded() ? ++unknowns : known *= dim.size();
       has_bound = has_bound || dim.is_bounded();
     }
@@ -5828,7 +6686,7 @@ struct Volume {
 /// A bounded operand dimension makes the first result dimension that it flows into bounded too.
 constexpr void carry_bounds(const Sizes& from, Sizes& to) {
   std::int64_t before = 1;  // the product of the operand's sizes so far
-  for (const Dim dim : from) {
+  for (const Dim& dim : from) {
     std::int64_t through = 1;
     for (std::int64_t i = 0; dim.is_bounded() && i < to.size(); ++i) {
       through *= to[i].size();
@@ -5857,6 +6715,7 @@ constexpr bool pair_open_sizes(const Sizes& from, const Sizes& values, Sizes& to
       continue;
     }
     if (!is_level() || i == from.size() || !same_but_for_marks(size, from[i])) return false;
+    if (size.is_named() && size != from[i] && from.contains(size)) return false;  // Its partner is elsewhere.
     if (values[i] != dyn) size = values[i];
     ++i;
   }
@@ -5886,7 +6745,7 @@ constexpr Sizes following(const DynShape& operand, const Sizes& values, const Si
 constexpr Formula volume_formula(const Sizes& sizes) {
   Formula product = 1;
   for (const Dim& size : sizes)
-    if (size != dyn) product = product * (size.is_named() ? size : size.size()).formula();
+    if (size != dyn) product = product * largest(size);
   return product;
 }
 
@@ -5898,11 +6757,14 @@ XSHAPE_COLD constexpr Result<DynShape> reshape_named(const DynShape& operand, co
   const Formula have = volume_formula(operand.dims());
   const Formula rest = volume_formula(dims);
   const bool has_bound = Volume(operand).has_bound;
+  if (open == 1 && !has_bound && rest.is_number() && !rest.is_zero() && have.is_never_multiple_of(rest.constant()))
+    return error("reshape: operand {} has {} elements, but result {} has a multiple of {}",
+                 {operand, have, result, rest});
   if (open == 1 && !has_bound) dims[dims.index_of(dyn)] = Dim::of(have / rest);
   if (open == 0 && has_bound && !Volume(result).has_bound)
-    return refusal("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
+    return error("reshape: operand {} has a bounded size, so result {} needs one too", {operand, result});
   if (open == 0 && (have - rest).is_known() && !(have - rest).is_zero())
-    return refusal("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
+    return error("reshape: operand {} has {} elements, but result {} has {}", {operand, have, result, rest});
   return array_result("reshape", operand.element_type(), dims);
 }
 
@@ -5918,16 +6780,16 @@ constexpr Result<DynShape> reshape(const DynShape& operand, const Sizes& sizes) 
     return reshape_named(operand, result);
   if (from.unknowns > 0) {
     if (to.unknowns == 0 && !from.can_be(to.known))
-      return refusal("reshape: operand {} has a multiple of {} elements, but result {} has {}",
-                     {operand, from.known, result, to.known});
+      return error("reshape: operand {} has a multiple of {} elements, but result {} has {}",
+                   {operand, from.known, result, to.known});
     return result;
   }
 
   if (to.unknowns > 1 || (to.unknowns == 1 && to.known == 0))
-    return refusal("reshape: the ? sizes of result {} do not follow from operand {}; give them", {result, operand});
+    return error("reshape: the ? sizes of result {} do not follow from operand {}; give them", {result, operand});
   if (!to.can_be(from.known))
-    return refusal("reshape: operand {} has {} elements, but result {} has {}{}",
-                   {operand, from.known, result, to.unknowns > 0 ? "a multiple of " : "", to.known});
+    return error("reshape: operand {} has {} elements, but result {} has {}{}",
+                 {operand, from.known, result, to.unknowns > 0 ? "a multiple of " : "", to.known});
   Sizes dims = sizes;
   if (to.unknowns == 1) {
     const std::int64_t size = from.known / to.known;
@@ -5948,7 +6810,7 @@ constexpr Sizes reshaped_sizes(const DynShape& declared, const Sizes& actual, co
 }
 
 constexpr Error not_a_permutation(const char* op, const Dims& list, const DynShape& operand) {
-  return refusal("{}: {} is not a permutation of the {} dimensions of {}", {op, list, operand.rank(), operand});
+  return error("{}: {} is not a permutation of the {} dimensions of {}", {op, list, operand.rank(), operand});
 }
 
 /// Transposes by `dimensions` first.
@@ -5985,17 +6847,18 @@ constexpr Result<DynShape> copy(const DynShape& operand) { return operand.with_d
 constexpr Result<DynShape> bitcast(const DynShape& operand, const DynShape& result) {
   if (!operand.is_array()) return not_an_array("bitcast", "operand", operand);
   if (!result.is_array()) return not_an_array("bitcast", "result", result);
-  if (auto valid = validate(result); !valid) return prefixed("bitcast", valid.error());
+  const Result<void> valid = validate(result);
+  if (!valid) return prefixed("bitcast", valid.error());
   const std::int64_t from = byte_size(operand);
   const std::int64_t to = byte_size(result);
   if ((has_names(operand) || has_names(result)) && !operand.dims().contains(dyn) && !result.dims().contains(dyn)) {
     const Formula have = volume_formula(operand.dims()) * byte_width(operand.element_type());
     const Formula wanted = volume_formula(result.dims()) * byte_width(result.element_type());
     if ((have - wanted).is_known() && !(have - wanted).is_zero())
-      return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
+      return error("bitcast: operand {} has {} bytes, but result {} has {}", {operand, have, result, wanted});
   }
   if (from >= 0 && to >= 0 && from != to)
-    return refusal("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
+    return error("bitcast: operand {} has {} bytes, but result {} has {}", {operand, from, result, to});
   return result;
 }
 
@@ -6004,20 +6867,20 @@ constexpr Result<void> check_size_fits_s32(const char* op, const DynShape& opera
   if (!operand.is_array()) return not_an_array(op, "operand", operand);
   if (!has_dimension(operand, dimension)) return no_such_dimension(op, operand, dimension);
   if (operand.dims()[dimension].size() > INT32_MAX)
-    return refusal("{}: the size of dimension {} of {} does not fit in s32", {op, dimension, operand});
+    return error("{}: the size of dimension {} of {} does not fit in s32", {op, dimension, operand});
   return {};
 }
 
 constexpr Result<DynShape> get_dimension_size(const DynShape& operand, std::int64_t dimension) {
-  if (auto fits = check_size_fits_s32("get-dimension-size", operand, dimension); !fits) return fits.error();
+  XSHAPE_RETURN_IF_ERROR(check_size_fits_s32("get-dimension-size", operand, dimension));
   return DynShape(ElementType::s32);
 }
 
 /// The dimension's size becomes its bound.
 constexpr Result<DynShape> set_dimension_size(const DynShape& operand, const DynShape& size, std::int64_t dimension) {
   const char* op = "set-dimension-size";
-  if (auto fits = check_size_fits_s32(op, operand, dimension); !fits) return fits.error();
-  if (!is_scalar_of(size, ElementType::s32)) return refusal("{}: size {} must be s32[]", {op, size});
+  XSHAPE_RETURN_IF_ERROR(check_size_fits_s32(op, operand, dimension));
+  if (!is_scalar_of(size, ElementType::s32)) return error("{}: size {} must be s32[]", {op, size});
   Sizes dims = operand.dims();
   if (dims[dimension].is_static()) dims[dimension] = bounded(dims[dimension].size());
   if (dims[dimension].is_named()) dims[dimension] = dyn;
@@ -6141,7 +7004,9 @@ struct Backend<Use::shape> {
     } else if constexpr (Function::is_static) {
       return Function::result();
     } else {
-      const auto argument = [&]<class Form>(Form, int j) { return dress<Form>(inputs.parameter(f, j)); };
+      const auto argument = [&]<class Form>(Form, int j) {
+        return dress<Form>(parameter_shape<typename C::Rule>(inputs.shapes, f, j));
+      };
       return shape_of(invoke(Function{}, functions.template get<f>(), argument));
     }
   }
@@ -6156,7 +7021,7 @@ struct Backend<Use::shape> {
     } else {
       return [&]<std::size_t... f>(std::index_sequence<f...>) {
         const Dynamic results[] = {function_result<C, f>(inputs, functions)...};
-        return C::infer(rule, inputs, results);
+        return C::infer(rule, inputs.shapes, results);
       }(std::make_index_sequence<C::function_count>{});
     }
   }
@@ -6165,7 +7030,7 @@ struct Backend<Use::shape> {
   static constexpr auto run(Location, [[maybe_unused]] const typename C::Rule& rule,
                             [[maybe_unused]] const auto& functions, [[maybe_unused]] const auto&... operands) {
     if constexpr (C::is_static) {
-      return C::form();
+      return as_users_write(C::form());
     } else {
       return dress<decltype(C::form())>(infer<C>(rule, functions, typename C::Inputs(operands...)));
     }
@@ -6239,6 +7104,9 @@ constexpr auto sort_arguments() {
     }
   } else if constexpr ((std::is_same_v<Arguments, Sameness> || ...)) {
     return GivenSameness<Rule>{};
+  } else if constexpr (is_open && Rule::arity == variadic && Rule::integer_attributes != 0 &&
+                       ((operand<Arguments> && !element<Arguments>) && ...)) {
+    return LacksDimension<Rule>{};
   } else {
     using Sorted = Roles<Rule, is_open, Arguments...>;
     constexpr int operands = Sorted::count(Role::operand);
@@ -6595,14 +7463,14 @@ struct Update : rules::Binary<code, rules::Trailing> {
   constexpr Result<DynShape> infer(Shapes x) const {
     Result<DynShape> result = rules::Binary<code, rules::Trailing>::infer(x);
     if (!result || compatible(*result, x[0])) return result;
-    return refusal("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
+    return error("{}: the result {} cannot be stored in lhs {}", {info(code).name, *result, x[0]});
   }
 };
 
 struct Negation : rules::Unary<Opcode::bit_not> {
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].element_type() == ElementType::pred) return Unary::infer(x);
-    return refusal("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
+    return error("!: operand {} must have pred elements; write xs::eq(x, 0)", {x[0]});
   }
 };
 
@@ -6615,11 +7483,11 @@ template <class T>
 concept operator_argument = operand<T> || std::is_same_v<T, Sameness>;
 
 template <class T>
-concept arithmetic_operand = operator_argument<T> && !is_standard_tuple<T> && !located<T>;
+concept arithmetic_operand = operator_argument<T> && !has_members<T> && !located<T>;
 
 /// An operand that is no C++ scalar.
 template <class T>
-concept array_operand = operand<T> && !element<T> && !is_standard_tuple<T>;
+concept array_operand = operand<T> && !element<T> && !has_members<T>;
 
 template <class A, class B>
 concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && (array_operand<A> || array_operand<B>);
@@ -6628,7 +7496,7 @@ concept arithmetic_operands = arithmetic_operand<A> && arithmetic_operand<B> && 
 template <class A, class B>
 struct NoEquality {
   static constexpr Result<DynShape> get() {
-    return refusal("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
+    return error("== and != compare two whole tensors; write xs::eq(a, b) or xs::ne(a, b) to compare each element");
   }
 };
 
@@ -6686,7 +7554,7 @@ XSHAPE_OPERATOR(|=, bit_or)
 
 #define XSHAPE_OPERATOR(symbol, opcode)                                        \
   template <operand A>                                                         \
-    requires(!element<A> && !detail::is_standard_tuple<A>)                     \
+    requires(!element<A> && !detail::has_members<A>)                           \
   constexpr auto operator symbol(const A& a) {                                 \
     using Call = Op<detail::rules::Unary<Opcode::opcode>>::Call<A>;            \
     if constexpr (Call::refused) {                                             \
@@ -6723,7 +7591,8 @@ constexpr auto operator!(const A& a) {
 //   fields = ["T" tile {tile}] ["L(" number ")"] ["E(" number ")"] ["S(" number ")"]
 //   tile   = "(" (number | "*") {"," (number | "*")} ")"
 //
-// XLA has no formulas; read_formula.hpp has their grammar.
+// XLA has no formulas; read_formula.hpp has their grammar. In a signature, a type may be one capital letter, and one
+// size may be `...`.
 
 #include <cstdint>
 #include <string_view>
@@ -6731,10 +7600,19 @@ constexpr auto operator!(const A& a) {
 namespace xshape {
 namespace detail {
 
+/// What an array of a signature leaves open, besides its names. Its shape has f32 for the one, and lacks the other.
+struct Variables {
+  char type = '\0';
+  std::int64_t ellipsis = -1;  // its place among the sizes
+
+  constexpr bool any() const { return type != '\0' || ellipsis >= 0; }
+};
+
 /// A method that gives false has set `failure`, and has left the scanner at the fault.
 struct ShapeReader {
   Scanner& in;
   Error failure{};
+  Vector<Variables>* variables = nullptr;  // of each array so far, in a signature
 
   constexpr bool shape(DynShape& result, std::int64_t depth) {
     return in.accept('(') ? tuple(result, depth) : array(result);
@@ -6753,11 +7631,13 @@ struct ShapeReader {
 
   constexpr bool array(DynShape& result) {
     const std::string_view name = in.word();
-    const ElementType type = element_type_named(name);
+    const bool is_variable = variables != nullptr && name.size() == 1 && name[0] >= 'A' && name[0] <= 'Z';
+    const ElementType type = is_variable ? ElementType::f32 : element_type_named(name);
+    if (variables != nullptr) variables->push_back({is_variable ? name[0] : '\0'});
     if (name.empty()) return expected("a shape such as f32[2,3]");
     if (type == ElementType::invalid || type == ElementType::tuple) {
       in.seek(in.position() - name.size());
-      return fail(refusal("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
+      return fail(error("{} is not an element type such as f32, s32 or pred", {Text(name.substr(0, 40))}));
     }
     Sizes dims;
     if (!expect('[', "[ after the element type") || !sizes(dims)) return false;
@@ -6772,6 +7652,10 @@ struct ShapeReader {
   constexpr bool sizes(Sizes& dims) {
     if (in.accept(']')) return true;
     do {
+      if (variables != nullptr && variables->back().ellipsis < 0 && in.accept("...")) {
+        variables->back().ellipsis = dims.size();
+        continue;
+      }
       if (formula_follows()) {
         if (!formula(dims)) return false;
         continue;
@@ -6799,7 +7683,7 @@ struct ShapeReader {
     dims.push_back({});
     dims.back().read(reader);
     if (!reader.has_names) reader.fail("a size without a name must be a plain number");
-    return reader.failure == nullptr || fail(refusal(reader.failure));
+    return reader.failure == nullptr || fail(error(reader.failure));
   }
 
   /// In a module, a brace after a shape may open a computation's body instead.
@@ -6841,19 +7725,18 @@ struct ShapeReader {
   }
 
   constexpr bool number(std::int64_t& value, const char* what) {
-    if (in.peek() == '-') return fail(refusal("expected {}, which cannot be negative", {what}));
+    if (in.peek() == '-') return fail(error("expected {}, which cannot be negative", {what}));
     if (!is_digit(in.peek_raw())) return expected(what);
-    return in.integer(value) || fail(refusal("this number does not fit in 64 bits"));
+    return in.integer(value) || fail(error("this number does not fit in 64 bits"));
   }
 
   constexpr bool expect(char wanted, const char* what) { return in.accept(wanted) || expected(what); }
 
   constexpr bool expected(const char* what) {
-    if (in.at_end()) return fail(refusal("expected {}, but the text ends", {what}));
-    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(refusal("this comment is never closed"));
+    if (in.at_end()) return fail(error("expected {}, but the text ends", {what}));
+    if (in.peek_raw() == '/' && in.peek_raw(1) == '*') return fail(error("this comment is never closed"));
     const char found[] = {in.peek_raw(), '\0'};
-    return fail(
-        refusal("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
+    return fail(error("expected {}, but found {}", {what, found[0] > ' ' && found[0] <= '~' ? found : "a stray byte"}));
   }
 
   constexpr bool fail(Error why) {
@@ -6863,13 +7746,14 @@ struct ShapeReader {
 };
 
 /// Reads one valid shape. An error has no position in it: the scanner is left at the fault.
-constexpr Result<DynShape> read_shape(Scanner& in) {
+constexpr Result<DynShape> read_shape(Scanner& in, Vector<Variables>* variables = nullptr) {
   in.skip_blanks();
   const std::size_t start = in.position();
-  ShapeReader reader{in};
+  ShapeReader reader{in, {}, variables};
   DynShape shape;
   if (!reader.shape(shape, 0)) return reader.failure;
-  if (auto valid = validate(shape); !valid) {
+  const Result<void> valid = validate(shape);
+  if (!valid) {
     in.seek(start);
     return valid.error();
   }
@@ -6889,8 +7773,8 @@ constexpr Result<DynShape> parse_shape(std::string_view text) {
   Text excerpt;
   for (const char c : text.substr(0, 60)) excerpt += c >= ' ' && c <= '~' ? c : ' ';
   const auto column = static_cast<std::int64_t>(in.position()) + 1;
-  return detail::refusal("shape {}{}, column {}: {}",
-                         {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
+  return detail::error("shape {}{}, column {}: {}",
+                       {excerpt, text.size() > 60 ? "..." : "", column, rest.failure.message()});
 }
 
 }  // namespace xshape
@@ -7048,21 +7932,22 @@ constexpr bool keeps_layouts(const DynShape& wanted, const DynShape& given) {
 
 }  // namespace detail
 
-/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>.
+/// The type of a shape in XLA's text form: shape_t<"f32[2,?]"> is Shape<f32, 2, dyn>. The text is copied, or nvcc
+/// would hand the host's compiler a name for it that it never declares.
 template <FixedText text>
-using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<text>>());
+using shape_t = decltype(detail::expand_or_refuse<detail::Parsed<FixedText<sizeof text.characters>(text)>>());
 
 /// Checks a run-time shape against a static one, whose `dyn`, named and bounded sizes stand for any size that they
 /// admit.
 template <static_shape Wanted>
 constexpr Result<Wanted> shape_cast(const DynShape& shape) {
   const DynShape wanted = Wanted{};
-  if (!detail::fits(wanted, shape)) return detail::refusal("shape_cast: {} does not fit {}", {shape, wanted});
-  if (const auto agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone); !agrees)
-    return detail::refusal("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
+  if (!detail::fits(wanted, shape)) return detail::error("shape_cast: {} does not fit {}", {shape, wanted});
+  const Result<void> agrees = detail::Bindings().learn(wanted, shape, detail::Bindings::alone);
+  if (!agrees) return detail::error("shape_cast: {} does not fit {}: {}", {shape, wanted, agrees.error().message()});
   if (!detail::keeps_layouts(wanted, shape))
-    return detail::refusal("shape_cast: {} does not have the layout of {}",
-                           {to_string_with_layout(shape), to_string_with_layout(wanted)});
+    return detail::error("shape_cast: {} does not have the layout of {}",
+                         {to_string_with_layout(shape), to_string_with_layout(wanted)});
   return Wanted{};
 }
 
@@ -7074,14 +7959,230 @@ constexpr Result<Wanted> shape_cast(const Result<DynShape>& shape) {
 
 }  // namespace xshape
 
-// =============================================== xshape/ops/match.hpp ================================================
-// Signatures for functions on any array type: the compiler checks the types, and a run checks the sizes.
+// ============================================= xshape/ops/signature.hpp ==============================================
+// Signatures, such as "T[...,d], f32[d,e] -> T[...,e]", and the values that their variables take in one call.
 //
 //   signature = shape {"," shape} ["->" shape]
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
+
+namespace xshape::detail {
+
+/// A parameter or the result. Only the result can be a tuple that has variables.
+struct ShapePattern {
+  DynShape shape{};
+  SmallVector<Variables> variables{};  // of each array, depth first
+
+  constexpr bool has_variables() const {
+    for (const Variables& each : variables)
+      if (each.any()) return true;
+    return false;
+  }
+};
+
+struct CallPattern {
+  Vector<ShapePattern> parameters{};
+  ShapePattern result{};
+};
+
+/// Of a parameter, as it was written.
+constexpr Text text_of(const ShapePattern& pattern) {
+  if (!pattern.has_variables()) return format("{}", pattern.shape);
+  const auto [type, ellipsis] = pattern.variables[0];
+  Vector<Text> sizes;
+  for (std::int64_t i = 0; i <= pattern.shape.rank(); ++i) {
+    if (i == ellipsis) sizes.push_back("...");
+    if (i < pattern.shape.rank()) sizes.push_back(format("{}", pattern.shape.dims()[i]));
+  }
+  Writer out;
+  type != '\0' ? out << type : out << pattern.shape.element_type();
+  write_joined(out << '[', sizes, ",") << ']';
+  return detail::move(out.text);
+}
+
+/// Null if nothing is wrong with it.
+constexpr const char* fault_of_parameter(const ShapePattern& pattern) {
+  if (pattern.shape != pattern.shape.with_default_layout()) return "an argument cannot have a layout";
+  return pattern.shape.is_tuple() && pattern.has_variables() ? "a tuple argument cannot have a type variable or ..."
+                                                             : nullptr;
+}
+
+constexpr const char* fault_of_result(const CallPattern& signature) {
+  const DynShape& shape = signature.result.shape;
+  if (signature.result.has_variables() && shape != shape.with_default_layout())
+    return "a result with a type variable or ... cannot have a layout";
+  for (const Variables& wanted : signature.result.variables) {
+    bool has_type = wanted.type == '\0';
+    bool has_axes = wanted.ellipsis < 0;
+    for (const ShapePattern& parameter : signature.parameters) {
+      for (const Variables& given : parameter.variables) {
+        has_type = has_type || given.type == wanted.type;
+        has_axes = has_axes || given.ellipsis >= 0;
+      }
+    }
+    if (!has_type || !has_axes) return "the result has a type variable or ... that no argument has";
+  }
+  return nullptr;
+}
+
+constexpr Result<CallPattern> parse_signature(std::string_view text, const char* op = "match") {
+  Scanner in(text);
+  const auto refused = [&](Quoted why) {
+    return error("{}: signature {}, column {}: {}",
+                 {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, why});
+  };
+  CallPattern signature;
+  for (bool is_result = false; !is_result || !in.at_end(); is_result = !in.accept(',')) {
+    if (is_result && !in.accept("->")) return refused("expected a comma, -> or the end");
+    Vector<Variables> variables;
+    const Result<DynShape> shape = read_shape(in, &variables);
+    if (!shape) return refused(shape.error());
+    if (is_result && !in.at_end()) return refused("expected the end");
+    ShapePattern& pattern = is_result ? signature.result : signature.parameters.push_back({});
+    pattern = {*shape, variables};
+    const char* const fault = is_result ? fault_of_result(signature) : fault_of_parameter(pattern);
+    if (fault != nullptr) return refused(fault);
+  }
+  return signature;
+}
+
+/// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
+constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
+  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
+    return room.is_static() ? !size.is_named() && size.admits(room.size())
+                            : !size.is_static() || room.admits(size.size());
+  });
+}
+
+XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
+                                                      const DynShape& given, std::int64_t place) {
+  if (!may_match(wanted, given)) return error("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
+  const Result<void> agrees = names.learn(wanted, given, place);
+  if (!agrees) return rules::prefixed(op, agrees.error());
+  return {};
+}
+
+/// What the arguments of one call make of a signature's names, type variables and `...`.
+class Matcher {
+ public:
+  constexpr explicit Matcher(const char* op) : op_(op) {}
+
+  XSHAPE_NOINLINE constexpr Result<void> take(const ShapePattern& wanted, const DynShape& given, std::int64_t place) {
+    if (!wanted.has_variables()) return match_argument(op_, names_, wanted.shape, given, place);
+    const auto [type, ellipsis] = wanted.variables[0];
+    const std::int64_t extra = ellipsis < 0 ? 0 : larger(given.rank() - wanted.shape.rank(), 0);
+    const Dims open = range(ellipsis, ellipsis + extra);
+    const DynShape rest(type != '\0' ? wanted.shape.element_type() : given.element_type(),
+                        permute(given.dims(), complement(open, given.rank())));
+    if (!given.is_array() || !may_match(wanted.shape, rest))
+      return error("{}: argument {} is {}, but must be {}", {op_, place, given, text_of(wanted)});
+    if (type != '\0') XSHAPE_RETURN_IF_ERROR(learn_type(type, given.element_type(), place));
+    if (ellipsis >= 0) XSHAPE_RETURN_IF_ERROR(learn_axes(permute(given.dims(), open), place));
+    return match_argument(op_, names_, wanted.shape, rest, place);
+  }
+
+  constexpr const Bindings& names() const { return names_; }
+
+  /// For a pattern whose type variables and `...` have been learnt.
+  constexpr DynShape value_of(const ShapePattern& pattern) const {
+    const Variables* next = pattern.variables.data();
+    return completed(names_.value_of(pattern.shape), next);
+  }
+
+ private:
+  struct TypeVariable {
+    char name = '\0';
+    ElementType value = ElementType::invalid;
+    std::int64_t place = 0;
+  };
+
+  constexpr Result<void> learn_type(char name, ElementType value, std::int64_t place) {
+    for (const TypeVariable& known : types_)
+      if (known.name == name && known.value != value)
+        return error("{}: {} is {} in argument {}, but {} in argument {}",
+                     {op_, name, known.value, known.place, value, place});
+    types_.push_back({name, value, place});
+    return {};
+  }
+
+  constexpr Result<void> learn_axes(const Sizes& axes, std::int64_t place) {
+    if (axes_place_ < 0) {
+      axes_ = axes;
+      axes_place_ = place;
+    }
+    if (!compatible(DynShape(ElementType::f32, axes_), DynShape(ElementType::f32, axes)))
+      return error("{}: ... is {} in argument {}, but {} in argument {}", {op_, axes_, axes_place_, axes, place});
+    for (std::int64_t i = 0; i < axes.size(); ++i) axes_[i] = rules::merged(axes_[i], axes[i]);
+    return {};
+  }
+
+  constexpr DynShape completed(const DynShape& shape, const Variables*& next) const {
+    if (shape.is_tuple()) {
+      Vector<DynShape> members;
+      for (const DynShape& member : shape.elements()) members.push_back(completed(member, next));
+      return DynShape::tuple_of(detail::move(members));
+    }
+    const Variables own = *next++;
+    if (!own.any()) return shape;
+    ElementType type = shape.element_type();
+    for (const TypeVariable& known : types_)
+      if (known.name == own.type) type = known.value;
+    Sizes sizes = shape.dims();
+    for (std::int64_t i = 0; own.ellipsis >= 0 && i < axes_.size(); ++i) sizes.insert(own.ellipsis + i, axes_[i]);
+    return {type, sizes};
+  }
+
+  const char* op_;
+  Bindings names_{"argument"};
+  SmallVector<TypeVariable> types_;
+  Sizes axes_;
+  std::int64_t axes_place_ = -1;
+};
+
+/// Whether the names of the result follow from those of the parameters.
+constexpr Result<void> check_result_follows(const char* op, std::string_view text, const CallPattern& signature) {
+  Bindings all;
+  for (const ShapePattern& each : signature.parameters) static_cast<void>(all.learn(each.shape, each.shape, 0));
+  const DynShape& result = signature.result.shape;
+  if (all.value_of(result) == result) return {};
+  return error("{}: the result {} does not follow from the arguments of {}", {op, result, Text(text)});
+}
+
+/// A Source for the shape of parameter i of a valid signature, or of its result for an i of -1.
+template <FixedText text, std::int64_t i>
+struct SignaturePart {
+  static constexpr ShapePattern pattern() {
+    const Result<CallPattern> signature = parse_signature(text.view());
+    if (i < 0) return signature->result;
+    return signature->parameters[i];
+  }
+  static constexpr Result<DynShape> get() { return pattern().shape; }
+
+  static constexpr std::size_t array_count = static_cast<std::size_t>(pattern().variables.size());
+  template <std::size_t k>
+  static constexpr Variables variables = [] {
+    const ShapePattern whole = pattern();
+    return whole.variables[k];
+  }();
+
+  /// `pattern()`, for a run, which reads no text.
+  static constexpr ShapePattern ready() {
+    return []<std::size_t... k>(std::index_sequence<k...>) {
+      return ShapePattern{expand_t<SignaturePart>{}, {variables<k>...}};
+    }(std::make_index_sequence<array_count>{});
+  }
+};
+
+}  // namespace xshape::detail
+
+// =============================================== xshape/ops/match.hpp ================================================
+// Holds arrays of any type against a signature: the compiler checks the types, and a run checks the sizes.
+
+#include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -7120,144 +8221,100 @@ constexpr DynShape shape_to_match(const A& array) {
   }
 }
 
-constexpr Result<ProgramShape> parse_signature(std::string_view text, const char* op = "match") {
-  Scanner in(text);
-  ProgramShape signature;
-  for (bool is_result = false;; is_result = !in.accept(',')) {
-    if (is_result && in.at_end()) return signature;
-    Result<DynShape> shape = refusal("expected a comma, -> or the end");
-    if (signature.parameters.empty() || !is_result || in.accept("->")) shape = read_shape(in);
-    if (shape && is_result && !in.at_end()) shape = refusal("expected the end");
-    if (shape && !is_result && *shape != shape->with_default_layout())
-      shape = refusal("an argument cannot have a layout");
-    if (!shape)
-      return refusal("{}: signature {}, column {}: {}",
-                     {op, Text(text), static_cast<std::int64_t>(in.position()) + 1, shape.error().message()});
-    (is_result ? signature.result : signature.parameters.push_back({})) = *shape;
-  }
-}
-
-/// Whether some value of shape `given` may be one of shape `wanted`, whatever the names of that stand for.
-constexpr bool may_match(const DynShape& wanted, const DynShape& given) {
-  return sizes_agree(wanted, given, [](const Dim& room, const Dim& size) {
-    return room.is_static() ? !size.is_named() && size.admits(room.size())
-                            : !size.is_static() || room.admits(size.size());
-  });
-}
-
-XSHAPE_NOINLINE constexpr Result<void> match_argument(const char* op, Bindings& names, const DynShape& wanted,
-                                                      const DynShape& given, std::int64_t place) {
-  if (!may_match(wanted, given)) return refusal("{}: argument {} is {}, but must be {}", {op, place, given, wanted});
-  if (const auto agrees = names.learn(wanted, given, place); !agrees) return rules::prefixed(op, agrees.error());
-  return {};
-}
-
 /// Throws unless an argument has sizes that its type admits.
 XSHAPE_NOINLINE constexpr void check_own_sizes(Bindings& names, const DynShape& declared, const DynShape& actual,
                                                std::int64_t place) {
   if (!may_match(declared, actual))
-    raise(refusal("match: argument {} is {}, but its type is {}", {place, actual, declared}));
-  if (const auto agrees = names.learn(declared, actual, place); !agrees)
-    raise(rules::prefixed("match", agrees.error()));
+    raise(error("match: argument {} is {}, but its type is {}", {place, actual, declared}));
+  const Result<void> agrees = names.learn(declared, actual, place);
+  if (!agrees) raise(rules::prefixed("match", agrees.error()));
 }
-
-template <FixedText text, std::size_t i>
-struct SignatureParameter {
-  static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view());
-    return signature->parameters[i];
-  }
-};
-
-template <FixedText text>
-struct SignatureResult {
-  static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view());
-    return signature->result;
-  }
-};
 
 /// The result's shape, from the types alone.
 template <FixedText text, class... Arrays>
 struct Matching {
   static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view());
+    const Result<CallPattern> signature = parse_signature(text.view());
     if (!signature) return signature.error();
-    const Vector<DynShape>& wanted = signature->parameters;
+    const Vector<ShapePattern>& wanted = signature->parameters;
     if (wanted.size() != sizeof...(Arrays))
-      return refusal("match: {} has {} arguments, but {} were given",
-                     {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
-    Bindings names("argument");
+      return error("match: {} has {} arguments, but {} were given",
+                   {Text(text.view()), wanted.size(), std::int64_t{sizeof...(Arrays)}});
+    Matcher matcher("match");
     Result<void> status;
     std::int64_t place = 0;
-    static_cast<void>(((status = check<Arrays>(names, wanted[place], place), ++place, status.ok()) && ...));
+    static_cast<void>(((status = check<Arrays>(matcher, wanted[place], place), ++place, status.ok()) && ...));
     if (!status) return status.error();
-    Bindings all;
-    for (const DynShape& each : wanted) static_cast<void>(all.learn(each, each, 0));
-    if (all.value_of(signature->result) != signature->result)
-      return refusal("match: the result {} does not follow from the arguments of {}",
-                     {signature->result, Text(text.view())});
-    return names.value_of(signature->result);
+    XSHAPE_RETURN_IF_ERROR(check_result_follows("match", text.view(), *signature));
+    return matcher.value_of(signature->result);
   }
 
   template <class A>
-  static constexpr Result<void> check([[maybe_unused]] Bindings& names, [[maybe_unused]] const DynShape& wanted,
+  static constexpr Result<void> check([[maybe_unused]] Matcher& matcher, [[maybe_unused]] const ShapePattern& wanted,
                                       [[maybe_unused]] std::int64_t place) {
     if constexpr (!foreign_array<A> && !operand<A>) {
-      return refusal("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
+      return error("match: argument {} is no array that xshape knows; specialise xs::ArrayTraits for it", {place});
     } else if constexpr (static_shape<decltype(matched_form<A>())>) {
-      return match_argument("match", names, wanted, matched_form<A>(), place);
+      return matcher.take(wanted, matched_form<A>(), place);
     } else {
       return {};
     }
   }
+
+  /// A type cannot say that its element type or its rank is unknown.
+  static constexpr bool has_type() {
+    return (static_shape<decltype(matched_form<Arrays>())> && ...) ||
+           !SignaturePart<text, -1>::pattern().has_variables();
+  }
 };
 
-/// What `match` gives: the values of a signature's names in one call.
+/// What `match` gives: the values of a signature's variables in one call.
 template <class Declared, class Known>
 class Match {
  public:
   /// The result, with the sizes and the names that the arguments' types have.
   using shape_type = Known;
 
-  constexpr explicit Match(const Bindings& names) : names_(names) {}
+  constexpr explicit Match(const Matcher& matcher) : matcher_(matcher) {}
 
   /// Of a name or a formula. Throws unless the arguments make it a number.
   constexpr std::int64_t operator[](const Dim& size) const {
-    const Dim value = names_.value_of(size);
-    if (!value.is_static()) raise(refusal("match: the arguments give no number for {}", {size}));
+    const Dim value = matcher_.names().value_of(size);
+    if (!value.is_static()) raise(error("match: the arguments give no number for {}", {size}));
     return value.size();
   }
 
   /// The result, with the sizes that the arguments have now.
-  constexpr DynShape shape() const { return names_.value_of(DynShape(Declared{})); }
+  constexpr DynShape shape() const { return matcher_.value_of(Declared::ready()); }
 
  private:
-  Bindings names_;
+  Matcher matcher_;
 };
 
 template <FixedText text, std::size_t... i, class... Arrays>
-constexpr Bindings matched(std::index_sequence<i...>, const Arrays&... arrays) {
-  Bindings names("argument");
+constexpr Matcher matched(std::index_sequence<i...>, const Arrays&... arrays) {
+  Matcher matcher("match");
   Bindings own("argument");  // the names in the arguments' types
-  const auto take = [&]<class A>(const A& array, const DynShape& wanted, std::int64_t place) {
+  const auto take = [&]<class A>(const A& array, const ShapePattern& wanted, std::int64_t place) {
     const DynShape actual = shape_to_match(array);
     if constexpr (static_shape<decltype(matched_form<A>())>) check_own_sizes(own, matched_form<A>(), actual, place);
-    match_argument("match", names, wanted, actual, place).value();
+    matcher.take(wanted, actual, place).value();
   };
-  (take(arrays, expand_t<SignatureParameter<text, i>>{}, std::int64_t{i}), ...);
-  return names;
+  (take(arrays, SignaturePart<text, i>::ready(), std::int64_t{i}), ...);
+  return matcher;
 }
 
 }  // namespace detail
 
 /// Holds arrays against a signature such as "f32[b,t,d], f32[d,e] -> f32[b*t,e]", whose names are variables of this one
-/// call. What the types contradict does not compile, and what the sizes contradict is thrown.
+/// call. So are a capital letter for an element type, and `...` for any axes. What the types contradict does not
+/// compile, and what the sizes contradict is thrown.
 template <FixedText signature, class... Arrays>
 constexpr auto match(const Arrays&... arrays) {
   using Check = detail::Matching<signature, Arrays...>;
   if constexpr (detail::summary<Check>.ok) {
-    return detail::Match<detail::expand_t<detail::SignatureResult<signature>>, detail::expand_t<Check>>(
+    using Known = std::conditional_t<Check::has_type(), detail::expand_t<Check>, DynShape>;
+    return detail::Match<detail::SignaturePart<signature, -1>, Known>(
         detail::matched<signature>(std::index_sequence_for<Arrays...>{}, arrays...));
   } else {
     return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
@@ -7267,6 +8324,294 @@ constexpr auto match(const Arrays&... arrays) {
 /// Whether `match` takes the type: void f(shaped<"f32[b,t,64]"> auto& x). It checks no size at run time.
 template <class Array, FixedText signature>
 concept shaped = detail::summary<detail::Matching<signature, std::remove_cvref_t<Array>>>.ok;
+
+}  // namespace xshape
+
+// =============================================== xshape/ops/expect.hpp ===============================================
+// States what shape a value has, so that the compiler shows the two shapes where they differ.
+
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+/// Layouts aside. A `dyn` on either side agrees with any size, and a name with a number only where that `is_actual`.
+constexpr Result<void> check_expected(const DynShape& wanted, const DynShape& given, bool is_actual) {
+  if (!compatible(wanted, given) && !(is_actual && fits(wanted, given)))
+    return error("expect: the value is {}, but should be {}", {given, wanted});
+  const Result<void> agree = Bindings().learn(wanted, given, Bindings::alone);
+  if (!agree) return error("expect: the value is {}, but should be {}: {}", {given, wanted, agree.error()});
+  return {};
+}
+
+template <class Wanted, class Form>
+struct Expecting {
+  static constexpr Result<DynShape> get() {
+    if constexpr (static_shape<Form>) XSHAPE_RETURN_IF_ERROR(check_expected(Wanted{}, Form{}, false));
+    return DynShape();
+  }
+};
+
+/// What the types leave open. An error that `x` holds stays there.
+template <class X>
+constexpr void expect_now(const DynShape& wanted, const X& x) {
+  const Result<DynShape> shape = shape_of(x);
+  if (!shape) return;
+  if constexpr (use_of<X> == Use::traced) {
+    Backend<use_of<X>>::expect(x, wanted, check_expected(wanted, *shape, true));
+  } else {
+    check_expected(wanted, *shape, true).value();
+  }
+}
+
+}  // namespace detail
+
+/// Gives `x`, with no copy. If its shape is not `Wanted`, that is one compiler error; or where only a run can tell, it
+/// is thrown, or is the trace's error.
+template <static_shape Wanted, operand X>
+constexpr X expect(X&& x) {
+  using Form = detail::form_t<std::remove_cvref_t<X>>;
+  using Check = detail::Expecting<Wanted, Form>;
+  if constexpr (!detail::summary<Check>.ok) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  if constexpr (!std::is_same_v<Wanted, Form> && !static_shape<X>) detail::expect_now(Wanted{}, x);
+  return std::forward<X>(x);
+}
+
+}  // namespace xshape
+
+// =============================================== xshape/ops/define.hpp ===============================================
+// An op of one's own: a signature, a kernel, and perhaps a derivative.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape {
+namespace detail {
+
+struct NoDerivative {};
+
+template <class Kernel, class Jvp>
+struct Bodies {
+  XSHAPE_NO_UNIQUE_ADDRESS Kernel kernel;
+  XSHAPE_NO_UNIQUE_ADDRESS Jvp jvp;
+};
+
+/// Whether the text is the signature of an op.
+template <FixedText name, FixedText text>
+struct Defining {
+  static constexpr Result<DynShape> get() {
+    const char* op = name.characters;
+    const Result<CallPattern> signature = parse_signature(text.view(), op);
+    if (!signature) return signature.error();
+    const DynShape& result = signature->result.shape;
+    bool suits = !signature->result.variables.empty() && result == result.with_default_layout();
+    for (const ShapePattern& each : signature->parameters) suits = suits && each.shape.is_array();
+    for (const DynShape& member : result.elements()) suits = suits && member.is_array();
+    for (const DynShape& array : leaves(result))
+      for (const Dim& size : array.dims()) suits = suits && array.is_array() && (size.is_static() || size.is_named());
+    if (!suits)
+      return error("{}: signature {} must take arrays, and give one or a tuple of them, with no layout, ? or bound",
+                   {op, Text(text.view())});
+    XSHAPE_RETURN_IF_ERROR(check_result_follows(op, text.view(), *signature));
+    return DynShape();
+  }
+};
+
+namespace rules {
+
+template <FixedText its_name, FixedText text>
+struct BySignature : Primitive<Opcode::custom_call> {
+  template <std::int64_t i>
+  using Part = SignaturePart<text, i>;
+
+  static constexpr FixedText spelling = its_name;
+  static constexpr const char* name = spelling.characters;
+  static constexpr int arity = static_cast<int>(parse_signature(text.view())->parameters.size());
+  static constexpr std::size_t result_count = Part<-1>::array_count;
+
+  /// Those whose element types are spelled alike.
+  static constexpr int type_group(int position, int) {
+    return [=]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      constexpr int groups[] = {256 * Part<i>::template variables<0>.type + static_cast<int>(summary<Part<i>>.type)...};
+      return groups[position];
+    }(std::make_integer_sequence<std::int64_t, arity>{});
+  }
+
+  static constexpr auto result_form(auto, auto) { return erased(expand_t<Part<-1>>{}); }
+
+  static constexpr Result<DynShape> infer(Shapes x) {
+    Matcher matcher(name);
+    XSHAPE_RETURN_IF_ERROR([&]<std::int64_t... i>(std::integer_sequence<std::int64_t, i...>) {
+      Result<void> status;
+      static_cast<void>(((status = matcher.take(Part<i>::ready(), x[i], i)).ok() && ...));
+      return status;
+    }(std::make_integer_sequence<std::int64_t, arity>{}));
+    DynShape result = matcher.value_of(Part<-1>::ready());
+    const Result<void> valid = validate(result);
+    if (!valid) return prefixed(name, valid.error());
+    return result;
+  }
+
+  static constexpr void describe(auto& map, Shapes) { map.set(Key::custom_call_target, spelling.view()); }
+};
+
+template <FixedText name, FixedText text, class ItsBodies>
+struct Defined : BySignature<name, text> {
+  const ItsBodies* bodies = nullptr;
+};
+
+}  // namespace rules
+
+template <class Rule>
+concept defined_by_user = requires { &Rule::bodies; };
+
+/// What `define_op` gives: a function for all four uses.
+template <FixedText name, FixedText text, class Kernel, class Jvp = NoDerivative>
+class DefinedOp {
+  using Own = rules::Defined<name, text, Bodies<Kernel, Jvp>>;
+
+  template <class... Xs>
+  using Checked = call_t<Fixed<rules::BySignature<name, text>>, Xs...>;
+
+ public:
+  constexpr DefinedOp(const Kernel& kernel, const Jvp& jvp) : bodies_{kernel, jvp} {}
+
+  /// `jvp(operands..., their tangents...)` gives the tangent of the result. It is written with ops, and is linear in
+  /// the tangents, so it serves `grad` too.
+  template <class Function>
+  constexpr auto with_jvp(Function jvp) const {
+    return DefinedOp<name, text, Kernel, Function>(bodies_.kernel, jvp);
+  }
+
+  /// Whether a call with arguments of these types compiles.
+  template <class... Xs>
+  static constexpr bool accepts = !Checked<std::remove_cvref_t<Xs>...>::refused;
+
+  // clang-format off
+  template <class... Xs>
+  constexpr auto operator()(const Xs&... xs) const {
+    if constexpr (Checked<Xs...>::refused) return Refuse{}.operator shape_error<sentence<Checked<Xs...>>>*();
+    else return call_t<Fixed<Own>, Xs...>::run_with(Own{{}, &bodies_}, {}, xs...);
+  }
+  // clang-format on
+
+ private:
+  XSHAPE_NO_UNIQUE_ADDRESS Bodies<Kernel, Jvp> bodies_;
+};
+
+}  // namespace detail
+
+/// An op whose shapes are those of a signature, as `match` takes it. `kernel(results..., operands...)` gets a dense
+/// TensorView of each, and must fill the results. A trace keeps a copy of it.
+template <FixedText name, FixedText signature, class Kernel>
+constexpr auto define_op(Kernel kernel) {
+  using Check = detail::Defining<name, signature>;
+  if constexpr (detail::summary<Check>.ok) {
+    return detail::DefinedOp<name, signature, Kernel>(kernel, {});
+  } else {
+    return detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
+  }
+}
+
+}  // namespace xshape
+
+// =========================================== xshape/infer/without_copy.hpp ===========================================
+// Reshapes and transposes that move no element, because the two layouts put each in the same place. XLA calls such an
+// op a bitcast.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+/// From minor to major, the dimensions whose order matters.
+constexpr Dims order_in_memory(const DynShape& array) {
+  const DynLayout layout = array.layout();
+  Dims order;
+  for (const std::int64_t i : layout.minor_to_major)
+    if (array.dims()[i] != 1 || !layout.tiles.empty()) order.push_back(i);
+  return order;
+}
+
+constexpr Result<void> check_laid_out(const char* function, const DynShape& shape) {
+  const Result<void> valid = validate(shape);
+  if (!valid) return rules::prefixed(function, valid.error());
+  if (!shape.is_array() || !shape.has_layout()) return error("{}: {} is no array with a layout", {function, shape});
+  return {};
+}
+
+constexpr bool lies_as(const Result<DynShape>& found, const DynShape& wanted) {
+  if (!found || !check_laid_out("", wanted)) return false;
+  DynLayout layout = found->layout();
+  if (element_count(wanted) == 0 ||
+      (found->dims() == wanted.dims() && order_in_memory(*found) == order_in_memory(wanted)))
+    layout.minor_to_major = wanted.layout().minor_to_major;
+  return found->with_layout(layout) == wanted;
+}
+
+}  // namespace detail
+
+/// The transpose of `from`, with the layout that leaves each element where it is.
+constexpr Result<DynShape> transpose_as_bitcast(const DynShape& from, const Dims& permutation) {
+  using namespace detail;
+  XSHAPE_RETURN_IF_ERROR(check_laid_out("transpose_as_bitcast", from));
+  Result<DynShape> to = rules::transpose(from, permutation);
+  if (!to) return to;
+  DynLayout layout = from.layout();
+  layout.minor_to_major = permute(inverse_permutation(permutation), layout.minor_to_major);
+  return to->with_layout(layout);
+}
+
+/// The same for a reshape, if there is such a layout. Dimensions that follow each other in memory as they do in the
+/// shape make a run, and each dimension of the result must lie within one.
+constexpr Result<DynShape> reshape_as_bitcast(const DynShape& from, const Sizes& sizes) {
+  using namespace detail;
+  constexpr const char* function = "reshape_as_bitcast";
+  XSHAPE_RETURN_IF_ERROR(check_laid_out(function, from));
+  Result<DynShape> to = rules::reshape(from, sizes);
+  if (!to) return to;
+  DynLayout layout = from.layout();
+  if (to->dims() == from.dims() && rules::count_of_dyn(sizes) <= 1) return from;
+  for (const Dim& size : joined(from.dims(), to->dims()))
+    if (!layout.tiles.empty() || !size.formula().is_known())
+      return error("{}: {} and {} must have no tile, no ? and no bounded size", {function, from, *to});
+
+  const Dims order = order_in_memory(from);
+  const Dims in_shape = complement(complement(order, from.rank()), from.rank());
+  Dims runs;  // for each dimension of the result, the place of its run in `order`
+  Formula given = 1;
+  Formula taken = 1;
+  for (std::int64_t i = 0; i < in_shape.size() && element_count(from) != 0; ++i) {
+    const std::int64_t place = order.index_of(in_shape[i]);
+    given = given * from.dims()[in_shape[i]].formula();
+    if (i + 1 < in_shape.size() && order.index_of(in_shape[i + 1]) == place - 1) continue;
+    for (; runs.size() < to->rank() && !(given - taken).is_zero(); runs.push_back(place))
+      taken = taken * to->dims()[runs.size()].formula();
+    if (!(given - taken).is_zero())
+      return error("{}: {} has the layout {}, so no layout of {} keeps its elements in place",
+                   {function, from, layout.minor_to_major, *to});
+  }
+  runs.resize(to->rank(), runs.empty() ? 0 : runs.back());
+
+  layout.minor_to_major.clear();
+  for (std::int64_t place = 0; place <= order.size(); ++place)
+    for (std::int64_t i = to->rank() - 1; i >= 0; --i)
+      if (runs[i] == place) layout.minor_to_major.push_back(i);
+  return to->with_layout(layout);
+}
+
+// Each of these two is false where the sizes or the tiles leave it open.
+
+constexpr bool transpose_is_bitcast(const DynShape& from, const DynShape& to, const Dims& permutation) {
+  return detail::lies_as(transpose_as_bitcast(from, permutation), to);
+}
+
+constexpr bool reshape_is_bitcast(const DynShape& from, const DynShape& to) {
+  return detail::lies_as(reshape_as_bitcast(from, to.dims()), to);
+}
 
 }  // namespace xshape
 
@@ -7517,9 +8862,8 @@ struct Reshape : Primitive<Opcode::reshape> {
   GivenSizes to{};
 
   static constexpr Error why_not(std::int64_t operands) {
-    return refusal(
-        "reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
-        {operands, "{h, w}"});
+    return error("reshape: takes 1 operand, but was given {}; sizes that a run gives go in braces, as reshape<>(x, {})",
+                 {operands, "{h, w}"});
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
@@ -7584,8 +8928,13 @@ struct Concatenate : Primitive<Opcode::concatenate> {
   static constexpr int integer_attributes = 1;
   std::int64_t dimension{};
 
-  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, dimension); }
-  constexpr void describe(auto& map, Shapes) const { map.set(Key::dimensions, Dims{dimension}); }
+  /// A negative one counts from the end. One that is still outside stays, for the rule to refuse.
+  constexpr std::int64_t axis(std::int64_t rank) const {
+    return dimension < 0 && dimension >= -rank ? dimension + rank : dimension;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return infer::concatenate(x, axis(x[0].rank())); }
+  constexpr void describe(auto& map, Shapes x) const { map.set(Key::dimensions, Dims{axis(x[0].rank())}); }
 };
 
 struct Iota : Primitive<Opcode::iota> {
@@ -7607,14 +8956,14 @@ struct Iota : Primitive<Opcode::iota> {
 inline constexpr Op<detail::rules::Copy> copy{};
 
 /// Adds dimensions of these sizes in front.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Broadcast, detail::List<sizes...>{}> broadcast{};
+template <detail::GivenSize... sizes>
+inline constexpr Op<detail::rules::Broadcast, detail::sizes_t<sizes...>{}> broadcast{};
 template <BroadcastDims... dims>
 inline constexpr Op<detail::rules::BroadcastInDim, dims...> broadcast_in_dim{};
 
 /// A `dyn` is worked out from the count of elements. Several stand for the operand's own open sizes, in order.
-template <Dim... sizes>
-inline constexpr Op<detail::rules::Reshape, detail::List<sizes...>{}> reshape{};
+template <detail::GivenSize... sizes>
+inline constexpr Op<detail::rules::Reshape, detail::sizes_t<sizes...>{}> reshape{};
 
 template <std::int64_t... permutation>
 inline constexpr Op<detail::rules::Transpose, detail::List<permutation...>{}> transpose{};
@@ -7624,8 +8973,9 @@ template <Slice... part>
 inline constexpr Op<detail::rules::SliceOf, part...> slice{};
 template <Padding... padding>
 inline constexpr Op<detail::rules::Pad, padding...> pad{};
+// The comment is on the line that clang quotes where the angle brackets are missing.
 template <std::int64_t... dimension>
-inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};
+inline constexpr Op<detail::rules::Concatenate, dimension...> concatenate{};  // write concatenate<axis>(a, b)
 
 /// An array of the operand's shape whose elements are their own indices along `dimension`.
 template <std::int64_t... dimension>
@@ -7682,7 +9032,7 @@ namespace detail::rules {
 
 /// `shape`, if the groups are valid.
 constexpr Result<DynShape> within(const char* op, const ReplicaGroups& groups, const Result<DynShape>& shape) {
-  if (auto checked = check_replica_groups(op, groups); !checked) return checked.error();
+  XSHAPE_RETURN_IF_ERROR(check_replica_groups(op, groups));
   return shape;
 }
 
@@ -7827,6 +9177,8 @@ namespace xshape {
 namespace detail::rules {
 
 struct MakeTuple : Primitive<Opcode::tuple> {
+  static constexpr bool passes_trees_on = true;
+
   static constexpr bool takes(int, int) { return true; }
   template <class... Forms>
   static constexpr auto result_form(Nest<Forms...>, auto) {
@@ -7932,10 +9284,88 @@ inline constexpr Op<detail::rules::TupleSelect> tuple_select{};
 
 }  // namespace xshape
 
+// ============================================ xshape/ops/named_sizes.hpp =============================================
+// An op whose attributes have named sizes, as the slice `block<0, T>` has. It runs once they are numbers.
+//
+// On data those come from the operands. In a trace they may be any parameter's, so they travel as the sizes of one more
+// operand, the *measure*, which has no elements.
+//
+// `Plain` says what the op is. Its `infer(sizes, operands)` takes names or numbers, and `apply(numbers, operands...)`
+// calls another op.
+
+#include <cstdint>
+
+namespace xshape::detail::rules {
+
+using Given = Vector<GivenSize>;
+
+constexpr Dims numbers_of(const Given& sizes) {
+  Dims numbers;
+  for (const GivenSize& size : sizes) numbers.push_back(size.number());
+  return numbers;
+}
+
+/// (measure, operands...). After a 0, the measure has a size for each of `given`.
+template <class Plain, GivenSize... given>
+struct OnceSized : Composite<variadic> {
+  static constexpr const char* name = Plain::name;
+
+  static constexpr Given sizes_in(const DynShape& measure) {
+    Given sizes{given...};
+    for (std::int64_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i].dim.is_named()) sizes[i] = measure.dims()[i + 1];
+    return sizes;
+  }
+
+  constexpr Result<DynShape> infer(Shapes x) const { return Plain::infer(sizes_in(x[0]), x.subspan(1)); }
+
+  static constexpr auto compose(const auto& measure, const auto&... x) {
+    return Plain::apply(numbers_of(sizes_in(*shape_of(measure))), x...);
+  }
+};
+
+template <class Plain, GivenSize... given>
+struct WithNamedSizes : Plain {
+  static constexpr bool needs_sizes = false;
+  Given sizes{given...};
+
+  constexpr Result<DynShape> infer(Shapes x) const {
+    for (const GivenSize& size : sizes)
+      if (!size.dim.is_static() && !size.dim.is_named())
+        return error("{}: {} is neither a number nor a named size", {Plain::name, size.dim});
+    return Plain::infer(sizes, x);
+  }
+
+  /// From the tuple of the operands, as their types declare it and as it is.
+  constexpr Result<void> take_names(const DynShape& declared, const DynShape& actual) {
+    const Bindings names = bindings_of(declared, actual);
+    for (GivenSize& size : sizes) {
+      const Dim value = names.value_of(size.dim);
+      if (size.dim.is_named() && value == dyn)
+        return error("{}: the size {} does not follow from those of the tensors {}", {Plain::name, size.dim, declared});
+      size.dim = value;
+    }
+    return {};
+  }
+
+  template <class X>
+  constexpr auto compose(const X& x, const auto&... others) const {
+    if constexpr (use_of<X> == Use::traced) {
+      const X measure = Backend<use_of<X>>::empty_beside(x, {(given.dim.is_named() ? given.dim : Dim(1))...});
+      return Op<OnceSized<Plain, given...>>{}(measure, x, others...);
+    } else {
+      return Plain::apply(numbers_of(sizes), x, others...);
+    }
+  }
+};
+
+}  // namespace xshape::detail::rules
+
 // ============================================== xshape/ops/indexing.hpp ==============================================
 // The ops whose operands say which elements to read or write, or how many there are.
 
 #include <cstdint>
+#include <type_traits>
 
 namespace xshape {
 namespace detail::rules {
@@ -7946,6 +9376,29 @@ struct DynamicSlice : Primitive<Opcode::dynamic_slice> {
   static constexpr int type_group(int position, int) { return position < 1 ? 0 : 1; }
   constexpr Result<DynShape> infer(Shapes x) const { return infer::dynamic_slice(x[0], x.subspan(1), sizes); }
   constexpr void describe(auto& map, Shapes) const { map.set(Key::dynamic_slice_sizes, sizes); }
+};
+
+/// For WithNamedSizes.
+struct NamedDynamicSlice : Composite<variadic> {
+  static constexpr const char* name = DynamicSlice::name;
+
+  static constexpr int type_group(int position, int count) { return DynamicSlice::type_group(position, count); }
+
+  static constexpr Result<DynShape> infer(const Given& sizes, Shapes x) {
+    Dims numbers;
+    for (const GivenSize& size : sizes) numbers.push_back(size.dim.is_static() ? size.number() : 0);
+    Result<DynShape> result = infer::dynamic_slice(x[0], x.subspan(1), numbers);
+    if (!result) return result;
+    Sizes dims = result->dims();
+    for (std::int64_t i = 0; i < dims.size(); ++i) {
+      if (sizes[i].dim.is_static()) continue;
+      dims[i] = sizes[i].dim;
+      if (exceeds(dims[i], x[0].dims()[i])) return slice_is_too_large(name, dims[i], x[0], i);
+    }
+    return result->with_dims(dims);
+  }
+
+  static constexpr auto apply(const Dims& sizes, const auto&... x) { return Op<DynamicSlice>{}(x..., sizes); }
 };
 
 struct DynamicUpdateSlice : Primitive<Opcode::dynamic_update_slice> {
@@ -8005,8 +9458,11 @@ struct SetDimensionSize : Primitive<Opcode::set_dimension_size> {
 }  // namespace detail::rules
 
 /// The starts are a scalar for each dimension, or one vector. Each is clamped so that the slice lies inside.
-template <std::int64_t... sizes>
-inline constexpr Op<detail::rules::DynamicSlice, detail::List<sizes...>{}> dynamic_slice{};
+template <detail::GivenSize... sizes>
+inline constexpr std::conditional_t<(sizes.dim.is_static() && ...),
+                                    Op<detail::rules::DynamicSlice, detail::List<sizes.number()...>{}>,
+                                    Op<detail::rules::WithNamedSizes<detail::rules::NamedDynamicSlice, sizes...>>>
+    dynamic_slice{};
 inline constexpr Op<detail::rules::DynamicUpdateSlice> dynamic_update_slice{};
 
 template <GatherDims... dims>
@@ -8142,6 +9598,287 @@ inline constexpr Op<detail::rules::TopK, attributes...> topk{};
 
 }  // namespace xshape
 
+// ============================================= xshape/shape/storage.hpp ==============================================
+// Where a layout puts each element. Memory is a row of slots, each holding one element or padding; a bounded size
+// takes the room of its bound.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+/// Arithmetic on positions and sizes that are numbers. typed/offset_steps.hpp has another.
+struct PlainArithmetic {
+  static constexpr std::int64_t sum(std::int64_t a, std::int64_t b) { return a + b; }
+  static constexpr std::int64_t product(std::int64_t a, std::int64_t b) { return a * b; }
+  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t tile) { return a / tile; }
+  static constexpr std::int64_t quotient_up(std::int64_t a, std::int64_t tile) { return divide_up(a, tile); }
+  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t tile) { return a % tile; }
+};
+
+/// An index into an array of `sizes`, both from major to minor.
+struct Slot {
+  Dims sizes{};
+  Dims index{};
+
+  /// A tile may be longer than the rank; the dimensions that it lacks have size 1.
+  constexpr void extend_to(std::int64_t rank) {
+    while (sizes.size() < rank) {
+      sizes.insert(0, 1);
+      index.insert(0, 0);
+    }
+  }
+
+  /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
+  constexpr void apply(const Dims& tile, auto&& math) {
+    extend_to(tile.size());
+    const std::int64_t start = sizes.size() - tile.size();
+    Slot inner;
+    std::int64_t end = start;
+    std::int64_t size = 1;
+    std::int64_t position = 0;
+    for (std::int64_t i = 0; i < tile.size(); ++i) {
+      size = math.product(size, sizes[start + i]);
+      position = math.sum(math.product(position, sizes[start + i]), index[start + i]);
+      if (tile[i] == combine) continue;
+      sizes[end] = math.quotient_up(size, tile[i]);
+      index[end++] = math.quotient(position, tile[i]);
+      inner.sizes.push_back(tile[i]);
+      inner.index.push_back(math.remainder(position, tile[i]));
+      size = 1;
+      position = 0;
+    }
+    sizes.resize(end);
+    index.resize(end);
+    sizes.append(inner.sizes);
+    index.append(inner.index);
+  }
+
+  constexpr std::int64_t offset(auto&& math) const {
+    std::int64_t result = 0;
+    for (std::int64_t i = 0; i < sizes.size(); ++i) result = math.sum(math.product(result, sizes[i]), index[i]);
+    return result;
+  }
+
+  /// Sets the index to the one that `apply(tile)` turns into `tiled`. False if there is none, since that is padding.
+  constexpr bool undo(const Dims& tile, const Dims& tiled) {
+    const std::int64_t missing = larger(tile.size() - sizes.size(), 0);
+    extend_to(tile.size());
+    const std::int64_t start = sizes.size() - tile.size();
+    std::int64_t inner = tiled.size();
+    std::int64_t outer = (start + inner) / 2;
+    std::int64_t position = 0;
+    for (std::int64_t i = tile.size() - 1; i >= 0; --i) {
+      if (tile[i] != combine) {
+        if (position != 0) return false;
+        position = tiled[--outer] * tile[i];
+        position += tiled[--inner];
+      }
+      index[start + i] = position % sizes[start + i];
+      position /= sizes[start + i];
+    }
+    for (std::int64_t i = 0; i < start; ++i) index[i] = tiled[i];
+    for (std::int64_t i = 0; i < missing; ++i) index.erase(0);
+    return position == 0;
+  }
+};
+
+constexpr Dims major_to_minor(const DynLayout& layout) {
+  Dims order;
+  for (std::int64_t i = layout.minor_to_major.size() - 1; i >= 0; --i) order.push_back(layout.minor_to_major[i]);
+  return order;
+}
+
+/// The dimension that varies most slowly, if its size is named; or else -1.
+constexpr std::int64_t named_major(const DynShape& shape) {
+  if (!has_unbounded(shape.dims()) || !validate(shape)) return -1;
+  const std::int64_t major = shape.layout().minor_to_major.back();
+  return shape.dims()[major].is_named() ? major : -1;
+}
+
+/// With `size` in the place of such a name.
+constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
+  const std::int64_t major = named_major(shape);
+  if (major < 0 || !shape.has_layout()) return shape;
+  Sizes sizes = shape.dims();
+  sizes[major] = size;
+  return shape.with_dims(sizes).with_layout(shape.layout());
+}
+
+constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
+  if (!shape.is_array()) return error("{}: {} is not an array", {function, shape});
+  const Result<void> valid = validate(shape);
+  if (!valid) return error("{}: {}", {function, valid.error().message()});
+  if (!shape.has_layout()) return error("{}: {} has no layout", {function, shape});
+  if (has_unbounded(shape.dims())) return error("{}: {} has a size that is not known", {function, shape});
+  return {};
+}
+
+constexpr Error storage_overflows(const char* function, const DynShape& shape) {
+  return error("{}: the storage of {} overflows 64 bits under its layout", {function, shape});
+}
+
+/// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
+XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
+                                                        const Dims& index) {
+  const DynLayout layout = shape.layout();
+  const Dims order = major_to_minor(layout);
+  Vector<Slot> steps;
+  steps.push_back({permute(shape.sizes(), order), permute(index, order)});
+  for (const Dims& tile : layout.tiles) {
+    Slot& slot = steps.push_back(steps.back());
+    slot.apply(tile, PlainArithmetic{});
+    Checked count = 1;
+    for (const std::int64_t size : slot.sizes) count *= size;
+    if (count.overflowed) return storage_overflows(function, shape);
+  }
+  return steps;
+}
+
+}  // namespace detail
+
+/// How many slots an array takes, with the padding of its tiles and of its tail.
+constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("slot_count", shape));
+  if (element_count(shape) == 0) return 0;
+  const auto steps = detail::tiling_steps("slot_count", shape, Dims::filled(shape.rank(), 0));
+  if (!steps) return steps.error();
+  const std::int64_t multiple = shape.layout().tail_padding;
+  const auto count = detail::Checked(detail::divide_up(detail::product(steps->back().sizes), multiple)) * multiple;
+  if (count.overflowed) return detail::storage_overflows("slot_count", shape);
+  return count.value;
+}
+
+/// The bytes of those slots, at the layout's element bits; summed over a tuple.
+constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
+  detail::Checked bytes = 0;
+  if (shape.is_array()) {
+    Result<std::int64_t> places = slot_count(shape);
+    if (!places) return places;
+    const std::int64_t given = shape.layout().element_bits;
+    const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
+    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
+            detail::divide_up(*places % 8 * (bits % 8), 8);
+  }
+  for (const DynShape& element : shape.elements()) {
+    Result<std::int64_t> part = stored_byte_size(element);
+    if (!part) return part;
+    bytes += *part;
+  }
+  if (bytes.overflowed) return detail::storage_overflows("stored_byte_size", shape);
+  return bytes.value;
+}
+
+/// How many slots apart the neighbours along each dimension are. A tiled array has no strides.
+constexpr Result<Dims> element_strides(const DynShape& shape) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("element_strides", shape));
+  const DynLayout layout = shape.layout();
+  if (!layout.tiles.empty())
+    return detail::error("element_strides: {} is tiled, so it has none; use offset_of", {shape});
+  const Dims order = detail::major_to_minor(layout);
+  return detail::permute(detail::row_major_strides(detail::permute(shape.sizes(), order)),
+                         detail::inverse_permutation(order));
+}
+
+/// The slot of the element at `index`. The most major size may be named, since no offset depends on it.
+constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& index) {
+  const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
+  const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
+  const DynShape shape = detail::with_major_size(declared, reached + 1);
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("offset_of", shape));
+  bool is_inside = index.size() == shape.rank();
+  for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
+    is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
+  if (!is_inside) return detail::error("offset_of: index {} is not in {}", {index, declared});
+  const auto steps = detail::tiling_steps("offset_of", shape, index);
+  if (!steps) return steps.error();
+  return steps->back().offset(detail::PlainArithmetic{});
+}
+
+/// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
+constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("index_at", shape));
+  const Result<std::int64_t> places = slot_count(shape);
+  if (!places) return detail::storage_overflows("index_at", shape);
+  if (offset < 0 || offset >= *places)
+    return detail::error("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
+
+  const DynLayout layout = shape.layout();
+  Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
+  detail::Slot& last = steps.back();
+  std::int64_t rest = offset;
+  for (std::int64_t i = last.sizes.size() - 1; i >= 0; --i) {
+    last.index[i] = rest % last.sizes[i];
+    rest /= last.sizes[i];
+  }
+  bool is_element = rest == 0;
+  for (std::int64_t i = layout.tiles.size() - 1; is_element && i >= 0; --i)
+    is_element = steps[i].undo(layout.tiles[i], steps[i + 1].index);
+  if (!is_element) return detail::error("index_at: offset {} of {} holds padding", {offset, shape});
+  return detail::permute(steps[0].index, detail::inverse_permutation(detail::major_to_minor(layout)));
+}
+
+}  // namespace xshape
+
+// ============================================= xshape/shape/elements.hpp =============================================
+// The elements of an array: how many there are, the index of each, and the share of one device.
+
+#include <cstdint>
+
+namespace xshape {
+namespace detail {
+
+/// The product of the sizes; `dyn` if one of them is that, or bounded.
+constexpr Dim size_of_all(const Sizes& sizes) {
+  Formula product = 1;
+  for (const Dim& size : sizes) product = product * size.formula();
+  return Dim::of(product);
+}
+
+}  // namespace detail
+
+/// `element_count` as a size, so that it may have names: 4*b*t for f32[b,t,4]. A `?` or a bounded size makes it `dyn`.
+constexpr Dim element_count_as_size(const DynShape& shape) {
+  detail::Formula count = shape.is_array() ? detail::size_of_all(shape.dims()).formula() : 0;
+  for (const DynShape& element : shape.elements()) count = count + element_count_as_size(element).formula();
+  return Dim::of(count);
+}
+
+/// Calls `visit(index)` for each element, with the layout's most minor dimension varying fastest.
+template <class Visit>
+constexpr Result<void> for_each_index(const DynShape& shape, Visit visit) {
+  XSHAPE_RETURN_IF_ERROR(detail::check_stored("for_each_index", shape));
+  const Dims order = detail::major_to_minor(shape.layout());
+  const Dims sizes = shape.sizes();
+  Dims index = Dims::filled(shape.rank(), 0);
+  for (std::int64_t left = element_count(shape); left > 0; --left) {
+    visit(static_cast<const Dims&>(index));
+    for (std::int64_t i = order.size() - 1; i >= 0 && ++index[order[i]] == sizes[order[i]]; --i) index[order[i]] = 0;
+  }
+  return {};
+}
+
+/// Of one shard, where dimension i is cut into parts[i]. Sizes round up, since the last shard is padded.
+constexpr Result<DynShape> shard_shape(const DynShape& shape, const Dims& parts) {
+  using namespace detail;
+  if (!shape.is_array()) return error("shard_shape: {} is not an array", {shape});
+  Sizes sizes = shape.dims();
+  for (std::int64_t i = 0; i < larger(parts.size(), shape.rank()); ++i) {
+    if (parts.size() != shape.rank() || parts[i] < 1)
+      return error("shard_shape: {} must be a positive count for each dimension of {}", {parts, shape});
+    if (sizes[i].is_unbounded()) {
+      sizes[i] = Dim::of(rounded_down(sizes[i].formula() + (parts[i] - 1), parts[i]));
+    } else {
+      const std::int64_t share = divide_up(sizes[i].size(), parts[i]);
+      sizes[i] = sizes[i].is_bounded() ? bounded(share) : Dim(share);
+    }
+  }
+  if (!shape.has_layout()) return shape.with_dims(sizes).without_layout();
+  return shape.with_dims(sizes).with_layout(shape.layout());
+}
+
+}  // namespace xshape
+
 // =============================================== xshape/shape/wire.hpp ===============================================
 // Protobuf's wire format. A message is a run of fields, each a tag (its number and its wire type) and a value.
 
@@ -8188,7 +9925,7 @@ class Fields {
   constexpr bool next() {
     if (rest_.empty() || !status_.ok()) return false;
     read_field(0);
-    if (type_ == group_end) fail(refusal("field {} ends a group that has not started", {field_}));
+    if (type_ == group_end) fail(error("field {} ends a group that has not started", {field_}));
     return status_.ok();
   }
 
@@ -8216,7 +9953,8 @@ class Fields {
   static constexpr int max_group_depth = 64;
 
   constexpr bool has_type(WireType wanted) {
-    if (type_ != wanted) fail(refusal("field {} has wire type {}, but must have {}", {field_, type_, wanted}));
+    if (type_ != wanted)
+      fail(error("field {} has wire type {}, but must have {}", {field_, type_, std::int64_t{wanted}}));
     return type_ == wanted;
   }
 
@@ -8225,7 +9963,7 @@ class Fields {
     for (int shift = 0; status_.ok(); shift += 7) {
       const std::string_view next = take(1);
       const std::uint64_t byte = next.empty() ? 0 : static_cast<unsigned char>(next[0]);
-      if (shift == 63 && byte > 1) fail(refusal("a number has more than 64 bits"));
+      if (shift == 63 && byte > 1) fail(error("a number has more than 64 bits"));
       bits |= (byte & 0x7f) << shift;
       if (byte < 0x80) break;
     }
@@ -8234,7 +9972,7 @@ class Fields {
 
   constexpr std::string_view take(std::int64_t count) {
     const auto length = static_cast<std::uint64_t>(count);
-    if (length > rest_.size()) fail(refusal("the bytes end inside a field"));
+    if (length > rest_.size()) fail(error("the bytes end inside a field"));
     const std::string_view taken = rest_.substr(0, status_.ok() ? static_cast<std::size_t>(length) : 0);
     rest_.remove_prefix(taken.size());
     return taken;
@@ -8244,7 +9982,7 @@ class Fields {
     const std::int64_t tag = read_varint();
     field_ = tag >> 3;
     type_ = tag & 7;
-    if (field_ < 1 || tag > UINT32_MAX || type_ > fixed32) return fail(refusal("{} is not the tag of a field", {tag}));
+    if (field_ < 1 || tag > UINT32_MAX || type_ > fixed32) return fail(error("{} is not the tag of a field", {tag}));
     if (type_ == varint) number_ = read_varint();
     if (type_ == delimited) bytes_ = take(read_varint());
     if (type_ == fixed64 || type_ == fixed32) take(type_ == fixed64 ? 8 : 4);
@@ -8252,9 +9990,9 @@ class Fields {
 
     // Only an unknown field can be a group, so its contents are dropped.
     const std::int64_t group = field_;
-    if (depth == max_group_depth) return fail(refusal("groups are nested more than {} deep", {max_group_depth}));
+    if (depth == max_group_depth) return fail(error("groups are nested more than {} deep", {max_group_depth}));
     while (status_.ok() && type_ != group_end) read_field(depth + 1);
-    if (field_ != group) fail(refusal("field {} ends the group that field {} started", {field_, group}));
+    if (field_ != group) fail(error("field {} ends the group that field {} started", {field_, group}));
     type_ = group_start;
   }
 
@@ -8318,7 +10056,7 @@ constexpr Text write_layout(const DynLayout& order) {
 constexpr Text write_shape(const DynShape& shape) {
   Dims sizes;
   Dims marks;
-  for (const Dim dim : shape.dims()) {
+  for (const Dim& dim : shape.dims()) {
     sizes.push_back(dim.is_unbounded() ? unbounded_size : dim.size());
     marks.push_back(dim.is_static() ? 0 : 1);
   }
@@ -8351,14 +10089,14 @@ constexpr void read_layout(Fields in, DynLayout& order) {
     if (in.field() == memory_space) order.memory_space = in.number();
     if (in.field() == tail_padding_alignment_in_elements) order.tail_padding = in.number() == 0 ? 1 : in.number();
     if (in.field() == tiles) {
-      if (order.tiles.size() == max_rank) return in.fail(refusal("a layout has more than {} tiles", {max_rank}));
+      if (order.tiles.size() == max_rank) return in.fail(error("a layout has more than {} tiles", {max_rank}));
       Dims& sizes = order.tiles.push_back({});
       for (Fields tile = in.message(); tile.next();)
         if (tile.field() == tile_dimensions) tile.append_list(sizes);
     }
     if (is_beyond_dense(in))
-      in.fail(refusal("layout field {} describes a sparse, physical or split layout, and xshape has only dense ones",
-                      {in.field()}));
+      in.fail(error("layout field {} describes a sparse, physical or split layout, and xshape has only dense ones",
+                    {in.field()}));
   }
 }
 
@@ -8390,16 +10128,16 @@ struct ShapeFields {
 
   constexpr Result<DynShape> shape() {
     const auto known = static_cast<ElementType>(type > 0 && type < element_type_count ? type : 0);
-    if (name_of(known) == "invalid") return refusal("{} is not the number of an element type", {type});
+    if (name_of(known) == "invalid") return error("{} is not the number of an element type", {type});
     if (!marks.empty() && marks.size() != sizes.size())
-      return refusal("{} dimensions have {} dynamic marks, but need none or one each", {sizes.size(), marks.size()});
-    if (known != ElementType::tuple && !elements.empty()) return refusal("{} shapes have no tuple elements", {known});
+      return error("{} dimensions have {} dynamic marks, but need none or one each", {sizes.size(), marks.size()});
+    if (known != ElementType::tuple && !elements.empty()) return error("{} shapes have no tuple elements", {known});
     if (known == ElementType::tuple && sizes.empty()) return DynShape::tuple_of(detail::move(elements));
 
     Sizes dims;
     for (const std::int64_t size : sizes) {
       const bool is_dynamic = !marks.empty() && marks[dims.size()] != 0;
-      if (size < 0 && !(size == unbounded_size && is_dynamic)) return refusal("size {} is negative", {size});
+      if (size < 0 && !(size == unbounded_size && is_dynamic)) return error("size {} is negative", {size});
       const auto sized = [&] { return is_dynamic ? bounded(size) : Dim(size); };
       dims.push_back(size < 0 ? dyn : sized());
     }
@@ -8411,7 +10149,7 @@ struct ShapeFields {
   constexpr Result<DynShape> valid_shape() {
     Result<DynShape> whole = shape();
     if (!whole) return whole;
-    if (auto valid = validate(*whole); !valid) return valid.error();
+    XSHAPE_RETURN_IF_ERROR(validate(*whole));
     return whole;
   }
 };
@@ -8439,7 +10177,7 @@ constexpr Result<DynShape> shape_from_proto(std::string_view bytes) {
   std::int64_t spare = max_tuple_elements;
   fields.read(in, 0, spare);
   DynShape shape = in.checked(fields.valid_shape());
-  if (!status) return detail::refusal("ShapeProto: {}", {status.error().message()});
+  if (!status) return detail::error("ShapeProto: {}", {status.error().message()});
   return shape;
 }
 
@@ -8461,9 +10199,8 @@ constexpr Result<ProgramShape> program_shape_from_proto(std::string_view bytes) 
   }
   program.result = in.checked(result.valid_shape());
   if (program.parameter_names.size() > program.parameters.size())
-    in.fail(
-        detail::refusal("{} parameters have {} names", {program.parameters.size(), program.parameter_names.size()}));
-  if (!status) return detail::refusal("ProgramShapeProto: {}", {status.error().message()});
+    in.fail(detail::error("{} parameters have {} names", {program.parameters.size(), program.parameter_names.size()}));
+  if (!status) return detail::error("ProgramShapeProto: {}", {status.error().message()});
   return program;
 }
 
@@ -8513,8 +10250,8 @@ class ShapeLayout {
   constexpr bool layout_is_set() const { return shape_.has_layout(); }
 
   constexpr Result<DynLayout> layout() const {
-    if (!shape_.is_array()) return detail::refusal("layout: {} is not an array", {shape_});
-    if (!layout_is_set()) return detail::refusal("layout: the layout of {} is not set", {shape_});
+    if (!shape_.is_array()) return detail::error("layout: {} is not an array", {shape_});
+    if (!layout_is_set()) return detail::error("layout: the layout of {} is not set", {shape_});
     return shape_.layout();
   }
 
@@ -8525,9 +10262,9 @@ class ShapeLayout {
   constexpr Result<void> reset_layout(const DynLayout& layout, const ShapeIndex& path = {}) {
     const Result<DynShape> part = subshape(shape_, path);
     if (!part) return part.error();
-    if (!part->is_array()) return detail::refusal("reset_layout: {} is not an array", {*part});
-    if (auto valid = detail::validate_layout(*part, layout); !valid)
-      return detail::refusal("reset_layout: {}", {valid.error().message()});
+    if (!part->is_array()) return detail::error("reset_layout: {} is not an array", {*part});
+    const Result<void> valid = detail::validate_layout(*part, layout);
+    if (!valid) return detail::error("reset_layout: {}", {valid.error().message()});
     shape_ = detail::replace_at(shape_, path, 0, part->with_layout(layout));
     return {};
   }
@@ -8550,7 +10287,7 @@ class ShapeLayout {
 
  private:
   static constexpr Result<void> transfer(const char* function, const DynShape& from, DynShape& to) {
-    if (!compatible(from, to)) return detail::refusal("{}: {} is not compatible with {}", {function, from, to});
+    if (!compatible(from, to)) return detail::error("{}: {} is not compatible with {}", {function, from, to});
     to = detail::with_layouts_of(to, from);
     return {};
   }
@@ -8611,227 +10348,320 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 
 }  // namespace xshape
 
-// ============================================= xshape/shape/storage.hpp ==============================================
-// Where a layout puts each element. Memory is a row of slots, each holding one element or padding; a bounded size
-// takes the room of its bound.
+// =========================================== xshape/typed/offset_steps.hpp ===========================================
+// The compiler follows a static layout once, and notes the arithmetic. What is left for a run is what one would write.
 
 #include <cstdint>
+
+namespace xshape::detail {
+
+/// A value is a number if it is not negative, and otherwise ~k for the result of step k.
+class OffsetSteps {
+ public:
+  enum class Kind : std::uint8_t { index, open_size, sum, product, quotient, remainder };
+
+  struct Step {
+    Kind kind = Kind::index;
+    std::int64_t a = 0;  // of the first two kinds: which one
+    std::int64_t b = 0;
+  };
+
+  /// A bounded size takes the room of its bound, but is counted among the open ones.
+  constexpr explicit OffsetSteps(const DynShape& shape) {
+    Dims sizes;
+    Dims index;
+    std::int64_t open = 0;
+    for (const Dim& size : shape.dims()) {
+      sizes.push_back(size.is_unbounded() ? add({Kind::open_size, open}) : size.size());
+      index.push_back(add({Kind::index, index.size()}));
+      open += size.is_static() ? 0 : 1;
+    }
+    const DynLayout layout = shape.layout();
+    Slot slot{permute(sizes, major_to_minor(layout)), permute(index, major_to_minor(layout))};
+    for (const Dims& tile : layout.tiles) slot.apply(tile, *this);
+    offset = slot.offset(*this);
+    for (const std::int64_t size : slot.sizes) slot_count = product(slot_count, size);
+    slot_count = product(quotient_up(slot_count, layout.tail_padding), layout.tail_padding);
+  }
+
+  constexpr std::int64_t sum(std::int64_t a, std::int64_t b) {
+    if (a == 0 || b == 0) return a == 0 ? b : a;
+    return add({Kind::sum, a, b});
+  }
+  constexpr std::int64_t product(std::int64_t a, std::int64_t b) {
+    if (a == 0 || b == 0) return 0;
+    if (a == 1 || b == 1) return a == 1 ? b : a;
+    return a > 0 && b > 0 ? a * b : add({Kind::product, a, b});
+  }
+  constexpr std::int64_t quotient(std::int64_t a, std::int64_t tile) {
+    return a >= 0 || tile == 1 ? a / tile : add({Kind::quotient, a, tile});
+  }
+  constexpr std::int64_t quotient_up(std::int64_t a, std::int64_t tile) {
+    return a >= 0 ? divide_up(a, tile) : quotient(sum(a, tile - 1), tile);
+  }
+  constexpr std::int64_t remainder(std::int64_t a, std::int64_t tile) {
+    return a >= 0 || tile == 1 ? a % tile : add({Kind::remainder, a, tile});
+  }
+
+  Vector<Step> steps;
+  std::int64_t offset = 0;
+  std::int64_t slot_count = 1;
+
+ private:
+  constexpr std::int64_t add(const Step& step) {
+    steps.push_back(step);
+    return ~(steps.size() - 1);
+  }
+};
+
+/// The same with no heap.
+template <class S>
+struct StepsOf {
+  constexpr StepsOf() {
+    const OffsetSteps found(S{});
+    for (std::int64_t k = 0; k < count; ++k) steps[k] = found.steps[k];
+    offset = found.offset;
+    slot_count = found.slot_count;
+  }
+
+  static constexpr std::int64_t count = OffsetSteps(S{}).steps.size();
+  OffsetSteps::Step steps[count + 1]{};
+  std::int64_t offset = 0;
+  std::int64_t slot_count = 0;
+};
+
+template <class S>
+inline constexpr StepsOf<S> steps_of{};
+
+/// A value of those steps, in numbers of type T. Division is in Unsigned, where it is a shift.
+template <class S, std::int64_t value, class T, class Unsigned = T>
+XSHAPE_HOST_DEVICE constexpr T evaluated([[maybe_unused]] const T* index, [[maybe_unused]] const T* open_sizes) {
+  if constexpr (value >= 0) {
+    return static_cast<T>(value);
+  } else {
+    using Kind = OffsetSteps::Kind;
+    constexpr Kind kind = steps_of<S>.steps[~value].kind;
+    constexpr std::int64_t a = steps_of<S>.steps[~value].a;
+    constexpr std::int64_t b = steps_of<S>.steps[~value].b;
+    if constexpr (kind == Kind::index || kind == Kind::open_size) {
+      return (kind == Kind::index ? index : open_sizes)[a];
+    } else {
+      const T left = evaluated<S, a, T, Unsigned>(index, open_sizes);
+      const T right = evaluated<S, b, T, Unsigned>(index, open_sizes);
+      // clang-format off
+      if constexpr (kind == Kind::sum) return static_cast<T>(left + right);
+      else if constexpr (kind == Kind::product) return static_cast<T>(left * right);
+      else if constexpr (kind == Kind::quotient) return static_cast<T>(static_cast<Unsigned>(left) / static_cast<Unsigned>(right));
+      else return static_cast<T>(static_cast<Unsigned>(left) % static_cast<Unsigned>(right));
+      // clang-format on
+    }
+  }
+}
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/typed/mapping.hpp ==============================================
+// Offsets for an inner loop, on the host, on a GPU or on a microcontroller.
+//
+// Code for a GPU can call only what is marked for it, and can read only constants that are scalars.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
 
 namespace xshape {
 namespace detail {
 
-/// Arithmetic on positions that are numbers. typed/offset.hpp has another.
-struct PlainPositions {
-  static constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) { return a * size + b; }
-  static constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return a / size; }
-  static constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return a % size; }
+template <class Index>
+inline constexpr std::uint64_t highest = static_cast<std::make_unsigned_t<Index>>(-1) >>
+                                         (std::is_signed_v<Index> || sizeof(Index) == 8 ? 1 : 0);
+
+/// A number that stays too large once it has passed `most`.
+template <std::uint64_t most>
+struct Limited {
+  XSHAPE_HOST_DEVICE constexpr Limited(std::uint64_t number = 0) : value(number) {}
+  XSHAPE_HOST_DEVICE constexpr bool fits() const { return value <= most; }
+
+  XSHAPE_HOST_DEVICE friend constexpr Limited operator+(Limited a, Limited b) {
+    return a.fits() && b.fits() ? a.value + b.value : most + 1;
+  }
+  XSHAPE_HOST_DEVICE friend constexpr Limited operator*(Limited a, Limited b) {
+    return a.fits() && b.fits() && (b.value == 0 || a.value <= most / b.value) ? a.value * b.value : most + 1;
+  }
+  XSHAPE_HOST_DEVICE friend constexpr Limited operator/(Limited a, Limited b) {
+    return a.fits() && b.fits() ? a.value / b.value : most + 1;
+  }
+
+  std::uint64_t value;
 };
 
-/// An index into an array of `sizes`, both from major to minor.
-struct Slot {
-  Dims sizes{};
-  Dims index{};
+template <class S, class Index>
+constexpr Error offsets_overflow(const DynShape& actual) {
+  return error("Mapping: the offsets of {} do not fit in {}",
+               {to_string_with_layout(actual.with_layout(S::layout())), element_type_of<Index>});
+}
 
-  /// A tile may be longer than the rank; the dimensions that it lacks have size 1.
-  constexpr void extend_to(std::int64_t rank) {
-    while (sizes.size() < rank) {
-      sizes.insert(0, 1);
-      index.insert(0, 0);
-    }
-  }
-
-  /// The dimensions become (untouched, which tile, where in the tile). The product of the sizes must fit in 64 bits.
-  constexpr void apply(const Dims& tile, auto&& positions) {
-    extend_to(tile.size());
-    const std::int64_t start = sizes.size() - tile.size();
-    Slot inner;
-    std::int64_t end = start;
-    std::int64_t size = 1;
-    std::int64_t position = 0;
-    for (std::int64_t i = 0; i < tile.size(); ++i) {
-      size *= sizes[start + i];
-      position = positions.joined(position, sizes[start + i], index[start + i]);
-      if (tile[i] == combine) continue;
-      sizes[end] = divide_up(size, tile[i]);
-      index[end++] = positions.quotient(position, tile[i]);
-      inner.sizes.push_back(tile[i]);
-      inner.index.push_back(positions.remainder(position, tile[i]));
-      size = 1;
-      position = 0;
-    }
-    sizes.resize(end);
-    index.resize(end);
-    sizes.append(inner.sizes);
-    index.append(inner.index);
-  }
-
-  constexpr std::int64_t offset(auto&& positions) const {
-    std::int64_t result = 0;
-    for (std::int64_t i = 0; i < sizes.size(); ++i) result = positions.joined(result, sizes[i], index[i]);
-    return result;
-  }
-
-  /// Sets the index to the one that `apply(tile)` turns into `tiled`. False if there is none, since that is padding.
-  constexpr bool undo(const Dims& tile, const Dims& tiled) {
-    const std::int64_t missing = larger(tile.size() - sizes.size(), 0);
-    extend_to(tile.size());
-    const std::int64_t start = sizes.size() - tile.size();
-    std::int64_t inner = tiled.size();
-    std::int64_t outer = (start + inner) / 2;
-    std::int64_t position = 0;
-    for (std::int64_t i = tile.size() - 1; i >= 0; --i) {
-      if (tile[i] != combine) {
-        if (position != 0) return false;
-        position = tiled[--outer] * tile[i];
-        position += tiled[--inner];
-      }
-      index[start + i] = position % sizes[start + i];
-      position /= sizes[start + i];
-    }
-    for (std::int64_t i = 0; i < start; ++i) index[i] = tiled[i];
-    for (std::int64_t i = 0; i < missing; ++i) index.erase(0);
-    return position == 0;
+/// Whether the offsets can fit, with 1 for each open size.
+template <class S, class Index>
+struct MappingOf {
+  static constexpr Result<DynShape> get() {
+    Sizes sizes = S::dims();
+    for (Dim& size : sizes) size = size.is_unbounded() ? 1 : larger(size.size(), 1);
+    const Result<std::int64_t> count = slot_count(DynShape(S::element_type(), sizes).with_layout(S::layout()));
+    if (!count || static_cast<std::uint64_t>(*count) > highest<Index>) return offsets_overflow<S, Index>(S{});
+    return DynShape();
   }
 };
 
-constexpr Dims major_to_minor(const DynLayout& layout) {
-  Dims order;
-  for (std::int64_t i = layout.minor_to_major.size() - 1; i >= 0; --i) order.push_back(layout.minor_to_major[i]);
-  return order;
-}
-
-/// The dimension that varies most slowly, if its size is named; or else -1.
-constexpr std::int64_t named_major(const DynShape& shape) {
-  if (!has_unbounded(shape.dims()) || !validate(shape)) return -1;
-  const std::int64_t major = shape.layout().minor_to_major.back();
-  return shape.dims()[major].is_named() ? major : -1;
-}
-
-/// With `size` in the place of such a name.
-constexpr DynShape with_major_size(const DynShape& shape, std::int64_t size) {
-  const std::int64_t major = named_major(shape);
-  if (major < 0 || !shape.has_layout()) return shape;
-  Sizes sizes = shape.dims();
-  sizes[major] = size;
-  return shape.with_dims(sizes).with_layout(shape.layout());
-}
-
-constexpr Result<void> check_stored(const char* function, const DynShape& shape) {
-  if (!shape.is_array()) return refusal("{}: {} is not an array", {function, shape});
-  if (auto valid = validate(shape); !valid) return refusal("{}: {}", {function, valid.error().message()});
-  if (!shape.has_layout()) return refusal("{}: {} has no layout", {function, shape});
-  if (has_unbounded(shape.dims())) return refusal("{}: {} has a size that is not known", {function, shape});
-  return {};
-}
-
-constexpr Error storage_overflows(const char* function, const DynShape& shape) {
-  return refusal("{}: the storage of {} overflows 64 bits under its layout", {function, shape});
-}
-
-/// Follows the element at `index` through the layout: the slot before any tile, and the slot after each.
-XSHAPE_COLD constexpr Result<Vector<Slot>> tiling_steps(const char* function, const DynShape& shape,
-                                                        const Dims& index) {
-  const DynLayout layout = shape.layout();
-  const Dims order = major_to_minor(layout);
-  Vector<Slot> steps;
-  steps.push_back({permute(shape.sizes(), order), permute(index, order)});
-  for (const Dims& tile : layout.tiles) {
-    Slot& slot = steps.push_back(steps.back());
-    slot.apply(tile, PlainPositions{});
-    Checked count = 1;
-    for (const std::int64_t size : slot.sizes) count *= size;
-    if (count.overflowed) return storage_overflows(function, shape);
+/// What the type says of dimension i.
+template <class S, std::size_t i>
+struct DimensionOf {
+  static constexpr std::int64_t open_before(std::int64_t end) {
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < end; ++k) count += S::dim(k).is_static() ? 0 : 1;
+    return count;
   }
-  return steps;
-}
+
+  static constexpr bool is_static = S::dim(i).is_static();
+  static constexpr std::int64_t size = S::dim(i).size();
+  static constexpr std::int64_t place = open_before(i);  // among the open sizes
+  /// That of the first size that must equal it.
+  static constexpr std::int64_t twin = S::dim(i).is_named() ? open_before(S::dims().index_of(S::dim(i))) : place;
+};
+
+template <class T, std::size_t count>
+struct OpenSizes {
+  T values[count]{};
+};
+template <class T>
+struct OpenSizes<T, 0> {
+  static constexpr const T* values = nullptr;
+};
 
 }  // namespace detail
 
-/// How many slots an array takes, with the padding of its tiles and of its tail.
-constexpr Result<std::int64_t> slot_count(const DynShape& shape) {
-  if (auto stored = detail::check_stored("slot_count", shape); !stored) return stored.error();
-  if (element_count(shape) == 0) return 0;
-  const auto steps = detail::tiling_steps("slot_count", shape, Dims::filled(shape.rank(), 0));
-  if (!steps) return steps.error();
-  const std::int64_t multiple = shape.layout().tail_padding;
-  const auto count = detail::Checked(detail::divide_up(detail::product(steps->back().sizes), multiple)) * multiple;
-  if (count.overflowed) return detail::storage_overflows("slot_count", shape);
-  return count.value;
-}
+/// From an index to its slot under the layout of S, in numbers of type Index. It is trivially copyable, and holds only
+/// the sizes that S leaves open.
+template <static_array_shape S, class Index = std::int64_t>
+class Mapping {
+  static_assert(std::is_integral_v<Index> && !std::is_same_v<Index, bool>, "the offsets of a Mapping are integers");
 
-/// The bytes of those slots, at the layout's element bits; summed over a tuple.
-constexpr Result<std::int64_t> stored_byte_size(const DynShape& shape) {
-  detail::Checked bytes = 0;
-  if (shape.is_array()) {
-    Result<std::int64_t> places = slot_count(shape);
-    if (!places) return places;
-    const std::int64_t given = shape.layout().element_bits;
-    const std::int64_t bits = given != 0 ? given : std::int64_t{8} * byte_width(shape.element_type());
-    bytes = detail::Checked(*places) * (bits / 8) + *places / 8 * (bits % 8) +
-            detail::divide_up(*places % 8 * (bits % 8), 8);
+  using Check = detail::MappingOf<S, Index>;
+  using Unsigned = std::make_unsigned_t<Index>;
+  using Limited = detail::Limited<detail::highest<Index>>;
+  using Dimensions = std::make_index_sequence<S::rank()>;
+
+  static constexpr bool can_fit = detail::summary<Check>.ok;
+  static constexpr std::size_t dimension_count = S::rank();
+  static constexpr std::size_t open_count = [] {
+    std::size_t count = 0;
+    for (std::int64_t i = 0; i < S::rank(); ++i) count += S::dim(i).is_static() ? 0U : 1U;
+    return count;
+  }();
+
+ public:
+  using shape_type = S;
+  using index_type = Index;
+
+  /// Each open size is 0.
+  XSHAPE_HOST_DEVICE constexpr Mapping() {
+    if constexpr (!can_fit) detail::Refuse{}.operator shape_error<detail::sentence<Check>>*();
   }
-  for (const DynShape& element : shape.elements()) {
-    Result<std::int64_t> part = stored_byte_size(element);
-    if (!part) return part;
-    bytes += *part;
+
+  /// From a number for each `dyn`, named and bounded size. Throws unless it `admits` them. On a GPU, and on a machine
+  /// with no exceptions and no operating system, it traps.
+  template <class... Open>
+    requires(open_count != 0 && sizeof...(Open) == open_count && (std::is_integral_v<Open> && ...))
+  XSHAPE_HOST_DEVICE constexpr explicit Mapping(Open... sizes) : Mapping() {
+    if (!admits(sizes...)) XSHAPE_RAISE_OR_TRAP(why_not({static_cast<std::int64_t>(sizes)...}));
+    open_ = {{static_cast<Index>(sizes)...}};
   }
-  if (bytes.overflowed) return detail::storage_overflows("stored_byte_size", shape);
-  return bytes.value;
-}
 
-/// How many slots apart the neighbours along each dimension are. A tiled array has no strides.
-constexpr Result<Dims> element_strides(const DynShape& shape) {
-  if (auto stored = detail::check_stored("element_strides", shape); !stored) return stored.error();
-  const DynLayout layout = shape.layout();
-  if (!layout.tiles.empty())
-    return detail::refusal("element_strides: {} is tiled, so it has none; use offset_of", {shape});
-  const Dims order = detail::major_to_minor(layout);
-  return detail::permute(detail::row_major_strides(detail::permute(shape.sizes(), order)),
-                         detail::inverse_permutation(order));
-}
-
-/// The slot of the element at `index`. The most major size may be named, since no offset depends on it.
-constexpr Result<std::int64_t> offset_of(const DynShape& declared, const Dims& index) {
-  const std::int64_t major = index.size() == declared.rank() ? detail::named_major(declared) : -1;
-  const std::int64_t reached = major < 0 ? 0 : detail::larger(detail::smaller(index[major], INT64_MAX - 1), 0);
-  const DynShape shape = detail::with_major_size(declared, reached + 1);
-  if (auto stored = detail::check_stored("offset_of", shape); !stored) return stored.error();
-  bool is_inside = index.size() == shape.rank();
-  for (std::int64_t i = 0; is_inside && i < index.size(); ++i)
-    is_inside = index[i] >= 0 && index[i] < shape.dim(i).size();
-  if (!is_inside) return detail::refusal("offset_of: index {} is not in {}", {index, declared});
-  const auto steps = detail::tiling_steps("offset_of", shape, index);
-  if (!steps) return steps.error();
-  return steps->back().offset(detail::PlainPositions{});
-}
-
-/// index_at(shape, offset_of(shape, index)) == index. A slot of padding is an error.
-constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
-  if (auto stored = detail::check_stored("index_at", shape); !stored) return stored.error();
-  const Result<std::int64_t> places = slot_count(shape);
-  if (!places) return detail::storage_overflows("index_at", shape);
-  if (offset < 0 || offset >= *places)
-    return detail::refusal("index_at: offset {} is not among the {} places of {}", {offset, *places, shape});
-
-  const DynLayout layout = shape.layout();
-  Vector<detail::Slot> steps = *detail::tiling_steps("index_at", shape, Dims::filled(shape.rank(), 0));
-  detail::Slot& last = steps.back();
-  std::int64_t rest = offset;
-  for (std::int64_t i = last.sizes.size() - 1; i >= 0; --i) {
-    last.index[i] = rest % last.sizes[i];
-    rest /= last.sizes[i];
+  /// Whether S can have these sizes, and all its offsets then fit in Index.
+  template <class... Open>
+    requires(sizeof...(Open) == open_count && (std::is_integral_v<Open> && ...))
+  XSHAPE_HOST_DEVICE static constexpr bool admits(Open... sizes) {
+    const Limited open[] = {static_cast<std::uint64_t>(sizes)..., 0};
+    return suit(open, Dimensions{}) && detail::evaluated<S, count_step(), Limited>(nullptr, open).fits();
   }
-  bool is_element = rest == 0;
-  for (std::int64_t i = layout.tiles.size() - 1; is_element && i >= 0; --i)
-    is_element = steps[i].undo(layout.tiles[i], steps[i + 1].index);
-  if (!is_element) return detail::refusal("index_at: offset {} of {} holds padding", {offset, shape});
-  return detail::permute(steps[0].index, detail::inverse_permutation(detail::major_to_minor(layout)));
-}
+
+  /// The index is not checked.
+  template <class... Position>
+    requires(sizeof...(Position) == dimension_count && (std::is_integral_v<Position> && ...))
+  XSHAPE_HOST_DEVICE constexpr Index operator()(Position... index) const {
+    const Index all[] = {static_cast<Index>(index)..., 0};
+    constexpr std::int64_t offset = detail::steps_of<S>.offset;
+    return detail::evaluated<S, offset, Index, Unsigned>(all, open_.values);
+  }
+
+  XSHAPE_HOST_DEVICE static constexpr std::int64_t rank() { return dimension_count; }
+
+  /// 1 for a dimension that it lacks.
+  XSHAPE_HOST_DEVICE constexpr Index dim(std::int64_t i) const { return size_at(i, Dimensions{}); }
+
+  /// How many elements the buffer needs, with the layout's padding.
+  XSHAPE_HOST_DEVICE constexpr Index slot_count() const {
+    return detail::evaluated<S, count_step(), Index, Unsigned>(nullptr, open_.values);
+  }
+
+ private:
+  XSHAPE_HOST_DEVICE static constexpr std::int64_t count_step() {
+    constexpr std::int64_t step = detail::steps_of<S>.slot_count;
+    return step;
+  }
+
+  template <std::size_t i>
+  XSHAPE_HOST_DEVICE constexpr Index size() const {
+    using Own = detail::DimensionOf<S, i>;
+    if constexpr (Own::is_static) {
+      return static_cast<Index>(Own::size);
+    } else {
+      return open_.values[Own::place];
+    }
+  }
+
+  template <std::size_t... i>
+  XSHAPE_HOST_DEVICE constexpr Index size_at([[maybe_unused]] std::int64_t wanted, std::index_sequence<i...>) const {
+    Index found = 1;
+    ((found = wanted == static_cast<std::int64_t>(i) ? size<i>() : found), ...);
+    return found;
+  }
+
+  template <class Own>
+  XSHAPE_HOST_DEVICE static constexpr bool suits(const Limited* open) {
+    const Limited given = open[Own::place];
+    const bool is_within_bound = given.value <= static_cast<std::uint64_t>(Own::size);
+    return Own::is_static || (given.fits() && is_within_bound && given.value == open[Own::twin].value);
+  }
+
+  template <std::size_t... i>
+  XSHAPE_HOST_DEVICE static constexpr bool suit([[maybe_unused]] const Limited* open, std::index_sequence<i...>) {
+    return (suits<detail::DimensionOf<S, i>>(open) && ...);
+  }
+
+  XSHAPE_COLD XSHAPE_NOINLINE static Error why_not(std::initializer_list<std::int64_t> open) {
+    Sizes sizes = S::dims();
+    const std::int64_t* next = open.begin();
+    bool are_admitted = true;
+    for (Dim& size : sizes) {
+      if (size.is_static()) continue;
+      are_admitted = are_admitted && size.admits(*next);
+      size = detail::larger(*next++, 0);
+    }
+    const DynShape actual(S::element_type(), sizes);
+    if (are_admitted && detail::Bindings().learn(S{}, actual, 0)) return detail::offsets_overflow<S, Index>(actual);
+    return detail::error("Mapping: {} cannot have the open sizes {}", {DynShape(S{}), Dims(open)});
+  }
+
+  XSHAPE_NO_UNIQUE_ADDRESS detail::OpenSizes<Index, open_count> open_;
+};
 
 }  // namespace xshape
 
 // ============================================== xshape/typed/offset.hpp ==============================================
-// Offsets under a static layout. The compiler follows the layout once, and leaves the arithmetic that one would write.
+// `offset_of` for a static layout.
 
 #include <cstddef>
 #include <cstdint>
@@ -8841,32 +10671,6 @@ constexpr Result<Dims> index_at(const DynShape& shape, std::int64_t offset) {
 namespace xshape {
 namespace detail {
 
-/// Arithmetic on positions that notes its steps. A position is the number of the step that gives it; the first step
-/// gives 0, and the next ones the entries of the index.
-struct OffsetSteps {
-  struct Step {
-    char op = '0';
-    std::int64_t a = 0;
-    std::int64_t number = 0;
-    std::int64_t b = 0;
-  };
-
-  constexpr std::int64_t joined(std::int64_t a, std::int64_t size, std::int64_t b) {
-    return a == 0 ? b : add({'*', a, size, b});
-  }
-  constexpr std::int64_t quotient(std::int64_t a, std::int64_t size) { return add({'/', a, size}); }
-  constexpr std::int64_t remainder(std::int64_t a, std::int64_t size) { return add({'%', a, size}); }
-
-  constexpr std::int64_t add(const Step& step) {
-    steps[count] = step;
-    return count++;
-  }
-
-  Step steps[256]{};
-  std::int64_t count = 1;
-  std::int64_t offset = 0;
-};
-
 /// A named size in the most major place stands for any size, on which no offset depends.
 template <class S>
 constexpr DynShape offset_model() {
@@ -8874,37 +10678,16 @@ constexpr DynShape offset_model() {
 }
 
 template <class S>
-inline constexpr OffsetSteps offset_steps = [] {
-  OffsetSteps program;
-  Dims index;
-  for (std::int64_t i = 0; i < S::rank(); ++i) index.push_back(program.add({'i', 0, i}));
-  const DynLayout layout = S::layout();
-  const Dims order = major_to_minor(layout);
-  Slot slot{permute(offset_model<S>().sizes(), order), permute(index, order)};
-  for (const Dims& tile : layout.tiles) slot.apply(tile, program);
-  program.offset = slot.offset(program);
-  return program;
-}();
-
-template <class S, std::int64_t at = offset_steps<S>.offset>
-constexpr std::uint64_t folded_offset([[maybe_unused]] const std::int64_t* index) {
-  constexpr OffsetSteps::Step step = offset_steps<S>.steps[at];
-  constexpr auto number = static_cast<std::uint64_t>(step.number);
-  if constexpr (step.op == 'i') return static_cast<std::uint64_t>(index[number]);
-  if constexpr (step.op == '*') return folded_offset<S, step.a>(index) * number + folded_offset<S, step.b>(index);
-  if constexpr (step.op == '/') return folded_offset<S, step.a>(index) / number;
-  if constexpr (step.op == '%') return folded_offset<S, step.a>(index) % number;
-  return 0;
+constexpr std::int64_t folded_offset(const std::int64_t* index) {
+  return evaluated<S, steps_of<S>.offset, std::int64_t, std::uint64_t>(index, nullptr);
 }
 
 /// The limit of an index in dimension i, or -1 if the layout leaves no arithmetic that is short and safe.
 template <class S>
 constexpr std::int64_t index_limit(std::int64_t i) {
-  const DynLayout layout = S::layout();
-  std::int64_t steps = 2 * S::rank() + 2;
-  for (const Dims& tile : layout.tiles) steps += 5 * tile.size();
   const Result<std::int64_t> places = slot_count(offset_model<S>());
-  if (!places || *places == 0 || steps > 256) return -1;
+  const DynLayout layout = S::layout();
+  if (!places || *places == 0 || layout.tiles.size() > 8) return -1;
   return i < S::rank() && !S::dim(i).is_named() ? S::dim(i).size() : INT64_MAX / 16 / *places;
 }
 
@@ -8926,7 +10709,7 @@ XSHAPE_COLD XSHAPE_NOINLINE constexpr Error no_offset(auto... index) {
 
 template <class S, std::size_t... i>
 constexpr Result<std::int64_t> checked_offset(const std::int64_t* index, std::index_sequence<i...> all) {
-  if (is_inside<S>(index, all)) return static_cast<std::int64_t>(folded_offset<S>(index));
+  if (is_inside<S>(index, all)) return folded_offset<S>(index);
   return no_offset<S>(index[i]...);
 }
 
@@ -9000,7 +10783,7 @@ namespace xshape::detail::rules {
 
 /// A value that holds an error gives a scalar, and the next op passes the error on.
 template <class X>
-constexpr DynShape shape_now(const X& x) {
+XSHAPE_NOINLINE constexpr DynShape shape_now(const X& x) {
   Result<DynShape> shape = shape_of(x);
   if (!shape.ok()) return DynShape(ElementType::f32);
   return detail::move(*shape);
@@ -9117,8 +10900,8 @@ class Derivation {
  public:
   constexpr explicit Derivation(Make, [[maybe_unused]] const Sources&... sources) {
     if constexpr (!is_constant) {
-      DynShape shapes[sizeof...(Sources)];
-      if (read_shapes(shapes, sources...)) value_ = Make{}(shapes);  // or else the next op passes the error on
+      const ShapesOf<sizeof...(Sources)> read(sources...);
+      if (read.status.ok()) value_ = Make{}(read.shapes);  // or else the next op passes the error on
     }
   }
 
@@ -9215,10 +10998,10 @@ constexpr Dims from_start(Dims axes, std::int64_t rank) {
 constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand, std::int64_t rank) {
   for (const std::int64_t axis : axes)
     if (axis < -rank || axis >= rank)
-      return refusal("{}: axis {} is out of range for {}{}, whose rank is {}",
-                     {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
+      return error("{}: axis {} is out of range for {}{}, whose rank is {}",
+                   {op, axis, rank == operand.rank() ? "" : "the result from ", operand, rank});
   if (from_start(axes, rank).size() != axes.size())
-    return refusal("{}: axes {} name an axis of {} twice", {op, axes, operand});
+    return error("{}: axes {} name an axis of {} twice", {op, axes, operand});
   return {};
 }
 constexpr Result<void> check_axes(const char* op, const Dims& axes, const DynShape& operand) {
@@ -9294,13 +11077,6 @@ constexpr auto stretched_like(const auto& x, const Like& like) {
   return like.stretch(x);
 }
 
-/// The product of the sizes; `dyn` if one of them is that, or bounded.
-constexpr Dim size_of_all(const Sizes& sizes) {
-  Formula product = 1;
-  for (const Dim& size : sizes) product = product * size.formula();
-  return Dim::of(product);
-}
-
 /// -1 if the type does not tell.
 template <class X>
 inline constexpr std::int64_t static_rank = -1;
@@ -9310,9 +11086,9 @@ inline constexpr std::int64_t static_rank<X> = form_t<X>::rank();
 /// For a function whose steps depend on the size of that axis.
 constexpr Result<void> check_sized_axis(const char* op, std::int64_t axis, const DynShape& x) {
   if (!x.is_array()) return not_an_array(op, "operand", x);
-  if (auto named = check_axes(op, {axis}, x); !named) return named;
+  XSHAPE_RETURN_IF_ERROR(check_axes(op, {axis}, x));
   if (x.dims()[from_start(axis, x.rank())].is_bounded())
-    return refusal("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
+    return error("{}: axis {} of {} cannot have a bounded size", {op, axis, x});
   return {};
 }
 
@@ -9347,7 +11123,7 @@ struct ExpandDims : Primitive<Opcode::broadcast> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, axes, x[0], x[0].rank() + axes.size()); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, axes, x[0], x[0].rank() + axes.size()));
     return broadcast(x[0]).infer(x);
   }
 
@@ -9357,13 +11133,13 @@ struct ExpandDims : Primitive<Opcode::broadcast> {
 constexpr Result<DynShape> squeezed(const Dims& axes, const DynShape& x) {
   if (!x.is_array()) return not_an_array("squeeze", "operand", x);
   if (axes.empty() && !x.is_static())
-    return refusal("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
-  if (auto checked = check_axes("squeeze", axes, x); !checked) return checked.error();
+    return error("squeeze: {} has a size that may or may not be 1; name the axes to drop", {x});
+  XSHAPE_RETURN_IF_ERROR(check_axes("squeeze", axes, x));
   const Dims named = from_start(axes, x.rank());
   Sizes kept;
   for (std::int64_t i = 0; i < x.rank(); ++i) {
     if (named.contains(i) && !same_but_for_marks(x.dims()[i], 1))
-      return refusal("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
+      return error("squeeze: axis {} of {} has size {}, not 1", {i, x, x.dims()[i]});
     if (axes.empty() ? x.dims()[i] != 1 : !named.contains(i)) kept.push_back(x.dims()[i]);
   }
   return x.with_dims(kept);
@@ -9397,10 +11173,9 @@ struct Flatten : Composite<1> {
   constexpr Result<void> check(Shapes x) const {
     const std::int64_t rank = x[0].rank();
     if (rank == 0 && first == 0 && last == -1) return {};
-    for (const std::int64_t axis : {first, last})
-      if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    for (const std::int64_t axis : {first, last}) XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     if (from_start(first, rank) > from_start(last, rank))
-      return refusal("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
+      return error("{}: axis {} of {} comes after axis {}", {name, first, x[0], last});
     return {};
   }
 
@@ -9417,14 +11192,13 @@ struct Stack : Composite<variadic> {
   static constexpr int type_group(int, int) { return 0; }
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto alike = check_alike(name, x); !alike) return alike;
+    XSHAPE_RETURN_IF_ERROR(check_alike(name, x));
     return check_axes(name, {axis}, x[0], x[0].rank() + 1);
   }
 
   static constexpr auto compose(const auto& first, const auto&... others) {
     const auto expand = step([](Shapes) { return ExpandDims{{}, {axis}}; }, first);
-    return step([](Shapes x) { return Concatenate{{}, from_start(axis, x[0].rank() + 1)}; }, first)(expand(first),
-                                                                                                    expand(others)...);
+    return step([](Shapes) { return Concatenate{{}, axis}; }, first)(expand(first), expand(others)...);
   }
 };
 
@@ -9456,12 +11230,12 @@ struct Split : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     Sizes sizes = x[0].dims();
     Dim& cut = sizes[from_start(axis, sizes.size())];
-    if (count < 1 || cut.is_bounded() || (cut.is_static() && cut.size() % std::int64_t{parts} != 0))
-      return refusal("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
-                     {name, axis, x[0], cut, std::int64_t{count}});
+    if (count < 1 || cut.is_bounded() || !divides(count, cut))
+      return error("{}: axis {} of {} has size {}, which does not divide into {} equal parts",
+                   {name, axis, x[0], cut, std::int64_t{count}});
     cut = Dim::of(cut.formula() / std::int64_t{parts});
     return DynShape::tuple_of(Vector<DynShape>::filled(count, x[0].with_dims(sizes)));
   }
@@ -9565,12 +11339,12 @@ struct EyeLike : FusedComposite<1> {
   static constexpr const char* name = "eye_like";
 
   constexpr Result<void> check(Shapes x) const {
-    if (x[0].rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {name, x[0]});
+    if (x[0].rank() < 2) return error("{}: operand {} must have rank 2 or more", {name, x[0]});
     return {};
   }
   static constexpr Iota counting(const DynShape& x, std::int64_t from_end) {
     bool is_long = false;
-    for (const Dim dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
+    for (const Dim& dim : x.dims()) is_long = is_long || dim.is_unbounded() || dim.size() > INT32_MAX;
     return {{}, x.rank() - from_end, is_long ? ElementType::s64 : ElementType::s32};
   }
 
@@ -9620,16 +11394,16 @@ constexpr Dims reduced_axes(const Dims& axes, const DynShape& x) {
 }
 
 constexpr Result<void> check_one_axis(const char* op, const Dims& axes, const DynShape& x) {
-  if (axes.size() > 1) return refusal("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
+  if (axes.size() > 1) return error("{}: takes one axis of {}, or none, but was given {}", {op, x, axes});
   return {};
 }
 
 /// An empty array has no extreme, and complex numbers have no order.
 constexpr Result<void> check_has_extreme(const char* op, const Dims& axes, const DynShape& x) {
-  if (auto suits = check_kind(op, x, Kinds(logical_kinds | float_kind)); !suits) return suits;
-  if (auto named = check_axes(op, axes, x); !named) return named;
+  XSHAPE_RETURN_IF_ERROR(check_kind(op, x, Kinds(logical_kinds | float_kind)));
+  XSHAPE_RETURN_IF_ERROR(check_axes(op, axes, x));
   for (const std::int64_t axis : reduced_axes(axes, x))
-    if (x.dims()[axis].size() == 0) return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+    if (x.dims()[axis].size() == 0) return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
 }
 
@@ -9740,11 +11514,11 @@ struct ArgExtremum : FusedComposite<1> {
   static constexpr bool checks_actual_sizes = true;
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
-    if (auto checked = check_has_extreme(name, {axes...}, x[0]); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_one_axis(name, {axes...}, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_has_extreme(name, {axes...}, x[0]));
     const DynShape searched = x[0].with_dims(permute(x[0].dims(), reduced_axes({axes...}, x[0])));
     if (searched.is_static() && product(searched.sizes()) - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
+      return error("{}: the positions in {} do not fit in s32; search it in parts", {name, x[0]});
     return {};
   }
 
@@ -9796,7 +11570,7 @@ struct CumulativeSum : Composite<1> {
   static constexpr const char* name = "cumsum";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto one = check_one_axis(name, {axes...}, x[0]); !one) return one;
+    XSHAPE_RETURN_IF_ERROR(check_one_axis(name, {axes...}, x[0]));
     return check_axes(name, {axes...}, x[0]);
   }
 
@@ -9875,7 +11649,7 @@ struct Measured : FusedComposite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    if (auto named = check_axes(name, {axes...}, x[0]); !named) return named.error();
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axes...}, x[0]));
     const Dims reduced = reduced_axes({axes...}, x[0]);
     const Sizes left = permute(x[0].dims(), complement(reduced, x[0].rank()));
     return DynShape(measure_type(x[0].element_type()), keeps ? with_unit_axes(left, reduced).dims.sizes : left);
@@ -9942,7 +11716,7 @@ struct LogSumExp : FusedComposite<1> {
   static constexpr const char* name = "logsumexp";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
     return check_axes(name, {axes...}, x[0]);
   }
 
@@ -10172,7 +11946,7 @@ struct Softmax : FusedComposite<1> {
   static constexpr const char* name = is_log ? "log_softmax" : "softmax";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
     return check_axes(name, {axis}, x[0]);
   }
   static constexpr auto compose(const auto& narrow) {
@@ -10197,10 +11971,10 @@ struct Standardize : FusedComposite<variadic> {
   static constexpr int type_group(int, int) { return 0; }
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], float_kind); !suits) return suits;
-    if (auto named = check_axes(name, {-1}, x[0]); !named) return named;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], float_kind));
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {-1}, x[0]));
     for (std::int64_t i = 1; i < x.size(); ++i)
-      if (auto fits = check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]); !fits) return fits;
+      XSHAPE_RETURN_IF_ERROR(check_stretches(name, i == 1 ? "scale" : "offset", x[i], "operand", x[0]));
     return {};
   }
 
@@ -10319,8 +12093,8 @@ struct Equation {
         has_output = true;
         ++i;
       } else if (c != ' ') {
-        return refusal("einsum: {} has an unexpected {} at position {}",
-                       {whole, letter(c), static_cast<std::int64_t>(i)});
+        return error("einsum: {} has an unexpected {} at position {}",
+                     {whole, letter(c), static_cast<std::int64_t>(i)});
       }
     }
     // Without an arrow, the output is the letters that appear once, in alphabetical order.
@@ -10329,9 +12103,9 @@ struct Equation {
     for (std::int64_t i = 0; i < equation.output.size(); ++i) {
       const std::int64_t label = equation.output[i];
       if (equation.output.index_of(label) != i)
-        return refusal("einsum: {} has {} twice in its output", {whole, letter(label)});
+        return error("einsum: {} has {} twice in its output", {whole, letter(label)});
       if (label != ellipsis && equation.uses(label) == 0)
-        return refusal("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
+        return error("einsum: {} has {} in its output, but in no operand", {whole, letter(label)});
     }
     return equation;
   }
@@ -10354,15 +12128,15 @@ struct Equation {
       if (is_open ? count < 0 : count != 0) {
         Text term;
         for (const std::int64_t label : inputs[i]) term += letter(label);
-        return refusal("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
+        return error("einsum: {} names {} axes, but operand {} is {}", {term, x[i].rank() - count, i, x[i]});
       }
       result.inputs.push_back(spelled_out(inputs[i], count));
       most = larger(most, count);
     }
     if (most > 0 && !output.contains(ellipsis))
-      return refusal("einsum: the operands have axes under ..., but the output has no ...");
+      return error("einsum: the operands have axes under ..., but the output has no ...");
     result.output = spelled_out(output, most);
-    if (auto agree = result.check_sizes(x); !agree) return agree.error();
+    XSHAPE_RETURN_IF_ERROR(result.check_sizes(x));
     return result;
   }
 
@@ -10378,8 +12152,8 @@ struct Equation {
           const Dim first = x[j].dims()[inputs[j].index_of(label)];
           const Dim second = x[i].dims()[axis];
           if (!same_but_for_marks(first, second) && (label > 0 || (first != 1 && second != 1)))
-            return refusal("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
-                           {letter(label), first, j, x[j], second, i, x[i]});
+            return error("einsum: {} has size {} in operand {}, {}, but size {} in operand {}, {}",
+                         {letter(label), first, j, x[j], second, i, x[i]});
         }
       }
     }
@@ -10520,12 +12294,12 @@ struct Einsum : Composite<variadic> {
   static constexpr Error why_not(std::int64_t operands) {
     const Result<Equation> equation = Equation::parse(text.view());
     if (!equation) return equation.error();
-    return refusal("einsum: {} has {} operands, but {} were given",
-                   {Text(text.view()), equation->inputs.size(), operands});
+    return error("einsum: {} has {} operands, but {} were given",
+                 {Text(text.view()), equation->inputs.size(), operands});
   }
 
   constexpr Result<void> check(Shapes x) const {
-    if (const auto bound = Equation::parse(text.view())->bound_to(x); !bound) return bound.error();
+    XSHAPE_RETURN_IF_ERROR(Equation::parse(text.view())->bound_to(x));
     return {};
   }
 
@@ -10699,21 +12473,20 @@ constexpr Options options_from(const auto&... given) {
 
 constexpr Result<void> check_pair(const char* op, const char* role, const Dims& pair) {
   if (pair.size() != 2 || pair[0] < 1 || pair[1] < 1)
-    return refusal("{}: {} {} must be two positive numbers", {op, role, pair});
+    return error("{}: {} {} must be two positive numbers", {op, role, pair});
   return {};
 }
 
 constexpr Result<void> check_image(const char* op, const DynShape& x, const ConvDims& layout, PaddingMode padding,
                                    const Dims& strides) {
-  if (x.rank() != 4)
-    return refusal("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
+  if (x.rank() != 4) return error("{}: input {} must have rank 4: a batch, two spatial axes and the channels", {op, x});
   if (layout.input_spatial.size() != 2 || !are_dimensions(layout.input_spatial, 4) ||
       layout.kernel_spatial.size() != 2 || !are_dimensions(layout.kernel_spatial, 4))
-    return refusal("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
-  if (auto pair = check_pair(op, "strides", strides); !pair) return pair;
+    return error("{}: the layout must name two spatial axes, as xs::nhwc and xs::nchw do", {op});
+  XSHAPE_RETURN_IF_ERROR(check_pair(op, "strides", strides));
   for (std::int64_t i = 0; i < 2; ++i)
     if (padding == same && strides[i] > 1 && x.dims()[layout.input_spatial[i]].is_bounded())
-      return refusal("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
+      return error("{}: SAME padding with a stride depends on the size, which in {} is only bounded", {op, x});
   return {};
 }
 
@@ -10753,9 +12526,9 @@ struct Convolve2d : Composite<2> {
   static constexpr const char* name = "conv2d";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto image = check_image(name, x[0], options.layout, options.padding, options.strides); !image) return image;
+    XSHAPE_RETURN_IF_ERROR(check_image(name, x[0], options.layout, options.padding, options.strides));
     if (x[1].rank() != 4)
-      return refusal("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
+      return error("{}: kernel {} must have rank 4: two spatial axes, and channels in and out", {name, x[1]});
     return check_pair(name, "dilation", options.dilation);
   }
 
@@ -10770,9 +12543,9 @@ struct Convolve1d : Composite<2> {
 
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
-      if (each.rank() != 3) return refusal("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
+      if (each.rank() != 3) return error("{}: input {} and kernel {} must both have rank 3", {name, x[0], x[1]});
     if (options.stride < 1 || options.dilation < 1)
-      return refusal("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
+      return error("{}: stride {} and dilation {} must be positive", {name, options.stride, options.dilation});
     if (options.padding == same && options.stride > 1)
       return check_sized_axis(name, options.channels_first ? 2 : 1, x[0]);
     return {};
@@ -10794,9 +12567,8 @@ struct Pool : Composite<1> {
   static constexpr const char* name = is_max ? "max_pool2d" : "average_pool2d";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind); !suits)
-      return suits;
-    if (auto pair = check_pair(name, "window", options.window); !pair) return pair;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], is_max ? Kinds(logical_kinds | float_kind) : float_kind));
+    XSHAPE_RETURN_IF_ERROR(check_pair(name, "window", options.window));
     return check_image(name, x[0], options.layout, options.padding, strides_of(options));
   }
 
@@ -10879,7 +12651,7 @@ struct Matmul : Composite<2> {
 
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
-      if (each.rank() == 0) return refusal("{}: operand {} is a scalar; multiply with *", {name, each});
+      if (each.rank() == 0) return error("{}: operand {} is a scalar; multiply with *", {name, each});
     const std::int64_t extra = x[0].rank() - x[1].rank();
     for (std::int64_t i = larger(extra, 0); i < x[0].rank() - 2; ++i) {
       const Dim left = x[0].dims()[i];
@@ -11006,10 +12778,10 @@ Traced filled_outside(const Traced& is_inside, const Traced& taken) {
 }
 
 constexpr Result<void> check_indexing(const char* op, std::int64_t axis, const DynShape& x, const DynShape& indices) {
-  if (auto sized = check_sized_axis(op, axis, x); !sized) return sized;
+  XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, axis, x));
   if (!is_one_of(indices.element_type(), integer_kinds)) return wrong_kind(op, "index", indices, integer_kinds);
   if (x.dims()[from_start(axis, x.rank())] == 0)
-    return refusal("{}: axis {} of {} has no elements to choose from", {op, axis, x});
+    return error("{}: axis {} of {} has no elements to choose from", {op, axis, x});
   return {};
 }
 
@@ -11029,7 +12801,7 @@ struct Pick : Composite<2> {
   static constexpr const char* name = "take";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     return array_result(name, x[0].element_type(), with_axis_as(x[0], axis, x[1].dims()));
   }
 
@@ -11086,7 +12858,7 @@ struct TakeAlongAxis : Composite<2> {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
     if (x[0].rank() != x[1].rank()) return ranks_differ(name, "index", x[1], "operand", x[0]);
     for (const std::int64_t i : complement({from_start(axis, x[0].rank())}, x[0].rank()))
       if (x[1].dims()[i] != 1 && !same_but_for_marks(x[1].dims()[i], x[0].dims()[i]))
@@ -11126,11 +12898,11 @@ struct Put : Composite<3> {
   static constexpr int type_group(int position, int) { return position % 2; }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_indexing(name, axis, x[0], x[1]); !suits) return suits.error();
-    if (!x[1].is_scalar()) return refusal("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
+    XSHAPE_RETURN_IF_ERROR(check_indexing(name, axis, x[0], x[1]));
+    if (!x[1].is_scalar()) return error("{}: index {} must be a scalar; xs::scatter takes many", {name, x[1]});
     if (x[0].element_type() != x[2].element_type()) return types_differ(name, "value", x[2], "operand", x[0]);
     const DynShape part = x[0].with_dims(with_axis_as(x[0], axis, {}));
-    if (auto fits = check_stretches(name, "value", x[2], "part", part); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(check_stretches(name, "value", x[2], "part", part));
     return x[0].with_default_layout();
   }
 
@@ -11171,10 +12943,10 @@ constexpr std::int64_t bound_within(std::int64_t bound, std::int64_t size) {
 constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const DynShape& x) {
   if (!x.is_array()) return not_an_array(op, "operand", x);
   if (bounds.size() % 2 != 0 || bounds.size() > 2 * x.rank())
-    return refusal("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
+    return error("{}: {} must be a start and a limit for each of the first axes of {}", {op, bounds, x});
   Sizes sizes = x.dims();
   for (std::int64_t i = 0; 2 * i < bounds.size(); ++i) {
-    if (auto sized = check_sized_axis(op, i, x); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, i, x));
     const std::int64_t size = sizes[i].is_unbounded() ? INT64_MAX / 2 : sizes[i].size();
     const std::int64_t start = bound_within(bounds[2 * i], size);
     const std::int64_t limit = bound_within(bounds[2 * i + 1], size);
@@ -11184,7 +12956,7 @@ constexpr Result<DynShape> block_of(const char* op, const Dims& bounds, const Dy
       continue;
     }
     if (start < 0 || start > limit || limit > size)
-      return refusal("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
+      return error("{}: {} to {} is no range within axis {} of {}", {op, start, limit, i, x});
     sizes[i] = limit - start;
   }
   return x.with_dims(sizes).with_default_layout();
@@ -11209,6 +12981,47 @@ struct BlockOf : Composite<1> {
   }
 };
 
+/// For WithNamedSizes. A second operand only lends its names.
+struct NamedBlock : Composite<variadic> {
+  static constexpr const char* name = "block";
+  static constexpr const char* usage = "an operand, and perhaps another that has the names";
+
+  static constexpr bool takes(int operands, int) { return operands == 1 || operands == 2; }
+
+  static constexpr Formula place(const GivenSize& bound, const Formula& end) {
+    if (bound.dim == to_end) return end;
+    return bound.negative != 0 ? end + bound.negative : bound.dim.formula();
+  }
+
+  static constexpr Result<DynShape> infer(const Given& bounds, Shapes x) {
+    Dims numbers = numbers_of(bounds);
+    Dims named_axes;
+    for (std::int64_t i = 0; i + 1 < bounds.size(); i += 2) {
+      if (bounds[i].dim.is_static() && bounds[i + 1].dim.is_static()) continue;
+      named_axes.push_back(i / 2);
+      numbers[i] = 0;
+      numbers[i + 1] = to_end;
+    }
+    Result<DynShape> others = block_of(name, numbers, x[0]);
+    if (!others) return others;
+
+    Sizes sizes = others->dims();
+    for (const std::int64_t i : named_axes) {
+      const Formula end = x[0].dims()[i].formula();
+      const Formula start = place(bounds[2 * i], end);
+      const Formula limit = place(bounds[2 * i + 1], end);
+      if (start.is_negative() || (limit - start).is_negative() || (end - limit).is_negative())
+        return error("{}: {} to {} is no range within axis {} of {}", {name, start, limit, i, x[0]});
+      sizes[i] = Dim::of(limit - start);
+    }
+    return others->with_dims(sizes);
+  }
+
+  static constexpr auto apply(const Dims& bounds, const auto& x, const auto&...) {
+    return xshape::slice<>(x, slice_within(bounds, shape_now(x)));
+  }
+};
+
 template <std::int64_t... bounds>
 struct ReplaceBlock : Composite<2> {
   static constexpr const char* name = "update_block";
@@ -11219,7 +13032,7 @@ struct ReplaceBlock : Composite<2> {
     Result<DynShape> part = block_of(name, {bounds...}, x[0]);
     if (!part) return part;
     if (x[0].element_type() != x[1].element_type()) return types_differ(name, "value", x[1], "operand", x[0]);
-    if (auto fits = check_stretches(name, "value", x[1], "block", *part); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(check_stretches(name, "value", x[1], "block", *part));
     return x[0].with_default_layout();
   }
 
@@ -11272,7 +13085,7 @@ struct indexable::Parts {
       // A slice of just that index, which nothing reads, is refused now, or once the size is known.
       if (is_outside || size.is_unbounded()) static_cast<void>(slice_at(x, shape.rank(), axis, at));
     } else if (is_outside) {
-      const Error outside = refusal("index {} is outside dimension {} of {}", {at, axis, shape});
+      const Error outside = error("index {} is outside dimension {} of {}", {at, axis, shape});
       if constexpr (std::is_constructible_v<decltype(op(x, at)), Error>) return decltype(op(x, at))(outside);
       raise(outside);
     }
@@ -11324,9 +13137,12 @@ constexpr auto take_along_axis(const X& x, const Indices& indices, Location wher
 }  // namespace qualified
 }  // namespace detail
 
-/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole.
-template <std::int64_t... bounds>
-inline constexpr Op<detail::rules::BlockOf<bounds...>> block{};
+/// NumPy's x[1:3, 0:2] is block<1, 3, 0, 2>(x). A negative bound counts from the end, and later axes stay whole. A
+/// bound may be a named size. On tensors it is then one of the operand's, or of a second one: block<0, T>(table, x).
+template <detail::GivenSize... bounds>
+inline constexpr Op<std::conditional_t<(bounds.dim.is_static() && ...), detail::rules::BlockOf<bounds.number()...>,
+                                       detail::rules::WithNamedSizes<detail::rules::NamedBlock, bounds...>>>
+    block{};
 
 /// (x, value): a copy of x, with the value stretched over that block.
 template <std::int64_t... bounds>
@@ -11338,7 +13154,7 @@ inline constexpr Op<detail::rules::ReplaceAt<axis>> update{};
 
 }  // namespace xshape
 
-// ========================================== xshape/everyday/elimination.hpp ==========================================
+// ================================== xshape/everyday/linear_algebra/elimination.hpp ===================================
 // Gaussian elimination with partial pivoting, in plain ops. It is what text says of `solve` and `det`, since any
 // backend of XLA can run it, and what the compiler evaluates. Everything else runs LU.
 
@@ -11382,7 +13198,7 @@ constexpr auto eliminated(const auto& matrices) {
 
 /// Of matrices that have elements; `b` has columns.
 constexpr auto solved_by_masks(const auto& a, const auto& b) {
-  const auto side_by_side = step([](Shapes x) { return Concatenate{{}, x[0].rank() - 1}; }, a);
+  const auto side_by_side = step([](Shapes) { return Concatenate{{}, -1}; }, a);
   const auto both = get<1>(eliminated(side_by_side(a, b)));
   constexpr auto left = [](Shapes x) { return SliceOf{{}, {Dims::filled(x[0].rank(), 0), x[0].sizes()}}; };
   constexpr auto right = [](Shapes x) {
@@ -11413,7 +13229,7 @@ constexpr auto determinant_by_masks(const A& a) {
 
 }  // namespace xshape::detail::rules
 
-// ============================================== xshape/infer/lapack.hpp ==============================================
+// ====================================== xshape/infer/linear_algebra/lapack.hpp =======================================
 // The factorisations. HLO has no op for them, so they are the custom calls to LAPACK that XLA runs on a CPU.
 
 namespace xshape::detail {
@@ -11462,16 +13278,16 @@ namespace rules {
 /// A batch of matrices, whose own two sizes are not bounded.
 constexpr Result<void> check_factorable(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
-  if (a.rank() < 2) return refusal("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
+  if (a.rank() < 2) return error("{}: matrix {} has rank {}, but needs at least 2", {op, a, a.rank()});
   for (const Dim& size : a.dims())
-    if (size.is_bounded()) return refusal("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
+    if (size.is_bounded()) return error("{}: the sizes of matrix {} cannot be bounded ones", {op, a});
   return {};
 }
 
 constexpr Result<void> check_right_side(const char* op, const DynShape& a, const DynShape& b) {
   if (a.element_type() != b.element_type()) return types_differ(op, "matrix", a, "rhs", b);
   if (b.rank() != a.rank() && b.rank() != a.rank() - 1)
-    return refusal("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
+    return error("{}: rhs {} must have the rank of matrix {}, or one less", {op, b, a});
   for (std::int64_t i = 0; i + 1 < a.rank(); ++i)
     if (!same_but_for_marks(a.dims()[i], b.dims()[i])) return sizes_differ(op, "matrix", a, i, "rhs", b, i);
   return {};
@@ -11499,10 +13315,10 @@ constexpr DynShape batch_of(const DynShape& a, const Sizes& sizes, ElementType t
 ///   orgqr  Q, of the two results of geqrf                 solve, det  as the everyday functions
 constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
   const char* op = routine_names[static_cast<int>(call.routine)][0];
-  if (x.size() != operand_count(call.routine)) return refusal("{}: has {} operands", {op, x.size()});
-  if (auto suits = check_factorable(op, x[0]); !suits) return suits.error();
+  if (x.size() != operand_count(call.routine)) return error("{}: has {} operands", {op, x.size()});
+  XSHAPE_RETURN_IF_ERROR(check_factorable(op, x[0]));
   if (lapack_letter(x[0].element_type()) == '\0')
-    return refusal("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
+    return error("{}: matrix {} must have f32, f64, c64 or c128 elements", {op, x[0]});
   DynShape a = x[0].with_default_layout();
   const Dim& rows = a.dims()[a.rank() - 2];
   const Dim& columns = a.dims().back();
@@ -11516,17 +13332,13 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
       if (x[1].rank() > 0 && compatible(x[1], batch_of(a, {x[1].dims().back()})) &&
           !exceeds(x[1].dims().back().size(), columns) && !exceeds(columns.size(), rows))
         return a;
-      return refusal("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
-    case Routine::syevd:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return tuple_result(op, {a, values, status});
+      return error("{}: {} and {} are not the reflectors and scales of a tall matrix", {op, a, x[1]});
+    case Routine::syevd: XSHAPE_RETURN_IF_ERROR(check_square(op, a)); return tuple_result(op, {a, values, status});
     case Routine::solve:
-      if (auto square = check_square(op, a); !square) return square.error();
-      if (auto suits = check_right_side(op, a, x[1]); !suits) return suits.error();
+      XSHAPE_RETURN_IF_ERROR(check_square(op, a));
+      XSHAPE_RETURN_IF_ERROR(check_right_side(op, a, x[1]));
       return x[1].with_default_layout();
-    case Routine::det:
-      if (auto square = check_square(op, a); !square) return square.error();
-      return batch_of(a, {});
+    case Routine::det: XSHAPE_RETURN_IF_ERROR(check_square(op, a)); return batch_of(a, {});
     default:
       return tuple_result(op, {a, values, batch_of(a, {rows, call.mode == 'A' ? rows : length}),
                                batch_of(a, {call.mode == 'A' ? columns : length, columns}), status});
@@ -11537,7 +13349,7 @@ constexpr Result<DynShape> lapack(const Lapack& call, Shapes x) {
 
 }  // namespace xshape::detail
 
-// ============================================= xshape/everyday/solve.hpp =============================================
+// ===================================== xshape/everyday/linear_algebra/solve.hpp ======================================
 // Linear systems, inverses and determinants.
 
 #include <cstdint>
@@ -11553,9 +13365,9 @@ namespace rules {
 constexpr Result<void> check_invertible_shape(const char* op, const DynShape& a) {
   if (!is_one_of(a.element_type(), inexact_kinds)) return wrong_kind(op, "matrix", a, inexact_kinds);
   if (a.rank() < 2 || !same_but_for_marks(a.dims()[a.rank() - 2], a.dims().back()))
-    return refusal("{}: {} is not a square matrix, or a batch of them", {op, a});
+    return error("{}: {} is not a square matrix, or a batch of them", {op, a});
   if (a.dims()[a.rank() - 2].is_bounded() || a.dims().back().is_bounded())
-    return refusal("{}: the size of matrix {} cannot be a bounded one", {op, a});
+    return error("{}: the size of matrix {} cannot be a bounded one", {op, a});
   return {};
 }
 
@@ -11596,8 +13408,8 @@ struct Solve : Composite<2> {
   constexpr Result<DynShape> infer(Shapes x) const {
     const DynShape& a = x[0];
     const DynShape& b = x[1];
-    if (auto square = check_invertible_shape(name, a); !square) return square.error();
-    if (auto suits = check_right_side(name, a, b); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, a));
+    XSHAPE_RETURN_IF_ERROR(check_right_side(name, a, b));
     return b.with_default_layout();
   }
 
@@ -11638,7 +13450,7 @@ struct Inverse : Composite<1> {
   static constexpr const char* name = "inverse";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, x[0]));
     return x[0].with_default_layout();
   }
   static constexpr auto compose(const auto& a) { return Op<Solve<is_positive_definite>>{}(a, EyeLike::compose(a)); }
@@ -11648,7 +13460,7 @@ struct Determinant : Composite<1> {
   static constexpr const char* name = "det";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto square = check_invertible_shape(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_invertible_shape(name, x[0]));
     return x[0].with_dims(permute(x[0].dims(), range(0, x[0].rank() - 2)));
   }
 
@@ -11750,7 +13562,7 @@ struct OneHot : Composite<1> {
   static constexpr const char* name = "one_hot";
 
   constexpr Result<void> check(Shapes x) const {
-    if (classes < 0) return refusal("{}: there cannot be {} classes", {name, classes});
+    if (classes < 0) return error("{}: there cannot be {} classes", {name, classes});
     return check_kind(name, x[0], integer_kinds);
   }
 
@@ -11768,7 +13580,7 @@ struct Roll : Composite<1> {
   static constexpr const char* name = "roll";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto sized = check_sized_axis(name, axis, x[0]); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, axis, x[0]));
     return x[0].with_default_layout();
   }
 
@@ -11782,9 +13594,8 @@ struct Roll : Composite<1> {
   }
 
   static constexpr auto compose(const auto& x) {
-    return step([](Shapes in) { return Concatenate{{}, from_start(axis, in[0].rank())}; }, x)(
-        sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
-        sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
+    return xshape::concatenate<axis>(sized_step([](Shapes in) { return part(in[0], true); }, x)(x),
+                                     sized_step([](Shapes in) { return part(in[0], false); }, x)(x));
   }
 };
 
@@ -11794,8 +13605,7 @@ struct RollAll : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[0].is_array()) return not_an_array(name, "operand", x[0]);
-    for (std::int64_t i = 0; i < x[0].rank(); ++i)
-      if (auto sized = check_sized_axis(name, i, x[0]); !sized) return sized.error();
+    for (std::int64_t i = 0; i < x[0].rank(); ++i) XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, i, x[0]));
     return x[0].with_default_layout();
   }
 
@@ -11817,10 +13627,10 @@ struct ArgSort : Composite<1> {
   static constexpr const char* name = "argsort";
 
   constexpr Result<void> check(Shapes x) const {
-    if (auto suits = check_kind(name, x[0], Kinds(logical_kinds | float_kind)); !suits) return suits;
-    if (auto named = check_axes(name, {axis}, x[0]); !named) return named;
+    XSHAPE_RETURN_IF_ERROR(check_kind(name, x[0], Kinds(logical_kinds | float_kind)));
+    XSHAPE_RETURN_IF_ERROR(check_axes(name, {axis}, x[0]));
     if (x[0].dims()[from_start(axis, x[0].rank())].size() - 1 > INT32_MAX)
-      return refusal("{}: the positions in {} do not fit in s32", {name, x[0]});
+      return error("{}: the positions in {} do not fit in s32", {name, x[0]});
     return {};
   }
 
@@ -11872,7 +13682,7 @@ inline constexpr Op<std::conditional_t<sizeof...(axis) == 0, detail::rules::Roll
 
 }  // namespace xshape
 
-// =========================================== xshape/everyday/matrices.hpp ============================================
+// ==================================== xshape/everyday/linear_algebra/matrices.hpp ====================================
 // Building matrices, and taking them apart. The last two axes hold the matrices, and any others are a batch.
 
 #include <cstddef>
@@ -11884,7 +13694,7 @@ namespace detail {
 namespace rules {
 
 constexpr Result<void> check_matrix(const char* op, const DynShape& x) {
-  if (x.rank() < 2) return refusal("{}: operand {} must have rank 2 or more", {op, x});
+  if (x.rank() < 2) return error("{}: operand {} must have rank 2 or more", {op, x});
   return {};
 }
 
@@ -11907,7 +13717,7 @@ struct Cross : Composite<2> {
   constexpr Result<void> check(Shapes x) const {
     for (const DynShape& each : x)
       if (each.rank() == 0 || (each.dims().back() != 3 && each.dims().back() != dyn))
-        return refusal("{}: the last axis of {} must have size 3", {name, each});
+        return error("{}: the last axis of {} must have size 3", {name, each});
     return check_align(name, x, {"lhs", "rhs"});
   }
 
@@ -11933,9 +13743,8 @@ struct Diagonal : Composite<1> {
   static constexpr const char* name = "diagonal";
 
   static constexpr Result<DynShape> of(const char* op, const DynShape& x) {
-    if (auto suits = check_matrix(op, x); !suits) return suits.error();
-    for (const std::int64_t axis : {-2, -1})
-      if (auto sized = check_sized_axis(op, axis, x); !sized) return sized.error();
+    XSHAPE_RETURN_IF_ERROR(check_matrix(op, x));
+    for (const std::int64_t axis : {-2, -1}) XSHAPE_RETURN_IF_ERROR(check_sized_axis(op, axis, x));
     return batch_of(x, {diagonal_length(x)});
   }
   constexpr Result<DynShape> infer(Shapes x) const { return of(name, x[0]); }
@@ -11957,8 +13766,8 @@ struct Diag : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].rank() == 2) return Diagonal::of(name, x[0]);
-    if (x[0].rank() != 1) return refusal("{}: operand {} must be a vector or a matrix", {name, x[0]});
-    if (auto sized = check_sized_axis(name, 0, x[0]); !sized) return sized.error();
+    if (x[0].rank() != 1) return error("{}: operand {} must be a vector or a matrix", {name, x[0]});
+    XSHAPE_RETURN_IF_ERROR(check_sized_axis(name, 0, x[0]));
     return array_result(name, x[0].element_type(), joined(x[0].dims(), x[0].dims()));
   }
 
@@ -12002,12 +13811,11 @@ struct BlockMatrix : Composite<variadic> {
 
   static constexpr bool takes(int count, int) { return columns > 0 && count > 0 && count % int{columns} == 0; }
   static constexpr Error why_not(std::int64_t count) {
-    return refusal("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
+    return error("{}: {} blocks do not make rows of {}", {name, count, std::int64_t{columns}});
   }
 
   constexpr Result<void> check(Shapes x) const {
-    for (const DynShape& each : x)
-      if (auto suits = check_matrix(name, each); !suits) return suits;
+    for (const DynShape& each : x) XSHAPE_RETURN_IF_ERROR(check_matrix(name, each));
     return {};
   }
 
@@ -12072,7 +13880,7 @@ inline constexpr Op<detail::rules::BlockMatrix<columns>> block_matrix{};
 
 }  // namespace xshape
 
-// ============================================ xshape/everyday/factor.hpp =============================================
+// ===================================== xshape/everyday/linear_algebra/factor.hpp =====================================
 // Factorisations, and the least-squares solutions that follow from them. The last two axes hold the matrices.
 
 #include <cstdint>
@@ -12108,7 +13916,7 @@ struct Lu : Factorisation<3> {
   static constexpr const char* name = "lu";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {square_of(x[0]), tall_part(x[0]), wide_part(x[0])});
   }
 
@@ -12145,7 +13953,7 @@ struct Qr : Factorisation<2> {
   static constexpr const char* name = "qr";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {tall_part(x[0]), wide_part(x[0])});
   }
 
@@ -12166,8 +13974,8 @@ struct Eigh : Factorisation<2> {
   static constexpr const char* name = "eigh";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto square = check_square(name, x[0]); !square) return square.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_square(name, x[0]));
     return tuple_result(name, {values_of(x[0]), x[0].with_default_layout()});
   }
 
@@ -12183,7 +13991,7 @@ struct Svd : Factorisation<3> {
   static constexpr const char* name = "svd";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return tuple_result(name, {tall_part(x[0]), values_of(x[0]), wide_part(x[0])});
   }
 
@@ -12247,7 +14055,7 @@ struct PseudoInverse : Composite<1> {
   static constexpr const char* name = "pinv";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
     return batch_of(x[0], {x[0].dims().back(), x[0].dims()[x[0].rank() - 2]});
   }
 
@@ -12276,8 +14084,8 @@ struct LeastSquares : Composite<2> {
   }
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (auto suits = check_factorable(name, x[0]); !suits) return suits.error();
-    if (auto suits = check_right_side(name, x[0], x[1]); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(check_factorable(name, x[0]));
+    XSHAPE_RETURN_IF_ERROR(check_right_side(name, x[0], x[1]));
     return solution(x);
   }
 
@@ -12378,17 +14186,17 @@ namespace detail::rules {
 constexpr Result<void> check_key(const char* op, const DynShape& key) {
   if (key.element_type() == ElementType::u32 && key.rank() == 1 && (key.dims()[0] == 2 || key.dims()[0] == dyn))
     return {};
-  return refusal("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
+  return error("{}: key {} must be u32[2], as xs::random::key gives", {op, key});
 }
 
 /// The shape of one draw.
 constexpr Result<DynShape> drawn(const char* op, const DynShape& key, const DynShape& result) {
-  if (auto suits = check_key(op, key); !suits) return suits.error();
+  XSHAPE_RETURN_IF_ERROR(check_key(op, key));
   if (!result.is_static())
-    return refusal("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
-                   {op, result, op});
+    return error("{}: the sizes of {} must be known; {}_like<T>(key, model) takes them from a tensor",
+                 {op, result, op});
   if (!is_within_limits(result) || product(result.sizes()) > UINT32_MAX)
-    return refusal("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
+    return error("{}: {} has more than the 2^32 - 1 elements of one draw", {op, result});
   return result;
 }
 
@@ -12421,7 +14229,7 @@ struct MakeKey : Composite<1> {
 
   constexpr Result<void> check(Shapes x) const {
     if (x[0].is_scalar() && is_integer(x[0].element_type())) return {};
-    return refusal("{}: seed {} must be one integer", {name, x[0]});
+    return error("{}: seed {} must be one integer", {name, x[0]});
   }
   static constexpr auto compose(const auto& seed) {
     return as_keys(xshape::convert<u32>(xshape::shift_right_logical(seed, 32)), xshape::convert<u32>(seed));
@@ -12433,7 +14241,7 @@ struct SplitKey : Composite<1> {
   static constexpr const char* name = "random::split";
 
   constexpr Result<DynShape> infer(Shapes x) const {
-    if (count < 0) return refusal("{}: there cannot be {} keys", {name, count});
+    if (count < 0) return error("{}: there cannot be {} keys", {name, count});
     return drawn(name, x[0], {ElementType::u32, {count, 2}});
   }
   static constexpr auto compose(const auto& key) { return encrypted(key, counters_for<count>(key), as_keys); }
@@ -12444,7 +14252,7 @@ struct FoldIn : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (!x[1].is_scalar() || !is_integer(x[1].element_type()))
-      return refusal("{}: data {} must be one integer", {name, x[1]});
+      return error("{}: data {} must be one integer", {name, x[1]});
     return drawn(name, x[0], {ElementType::u32, {2}});
   }
   static constexpr auto compose(const auto& key, const auto& data) {
@@ -12454,7 +14262,7 @@ struct FoldIn : Composite<2> {
 
 constexpr Result<DynShape> drawn_floats(const char* op, const DynShape& key, const DynShape& result) {
   if (!is_floating(result.element_type()) || bit_width(result.element_type()) == 8)
-    return refusal("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
+    return error("{}: it gives f16, bf16, f32 or f64, not {}", {op, result.element_type()});
   return drawn(op, key, result);
 }
 
@@ -12498,7 +14306,7 @@ struct Uniform : Composite<variadic> {
       if (!result) break;
       if (!is_one_of(bound.element_type(), Kinds(integer_kinds | float_kind)))
         return wrong_kind(name, "bound", bound, Kinds(integer_kinds | float_kind));
-      if (auto fits = check_stretches(name, "bound", bound, "result", *result); !fits) return fits.error();
+      XSHAPE_RETURN_IF_ERROR(check_stretches(name, "bound", bound, "result", *result));
     }
     return result;
   }
@@ -12516,8 +14324,8 @@ struct Normal : Composite<1> {
   static constexpr const char* name = "random::normal";
 
   static constexpr Error why_not(std::int64_t) {
-    return refusal("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
-                   {name, name});
+    return error("{}: takes only a key; for sizes that a run gives, write {}_like<T>(key, Tensor<T, dyn>(n))",
+                 {name, name});
   }
 
   constexpr Result<DynShape> infer(Shapes x) const { return drawn_floats(name, x[0], Shape<T, sizes...>{}); }
@@ -12532,7 +14340,7 @@ struct DrawnLike : Composite<2> {
     if (!x[1].is_array()) return not_an_array(name, "model", x[1]);
     DynShape result(element_type_of<T>, x[1].dims());
     const DynShape known = has_unbounded(result.dims()) ? DynShape(element_type_of<T>) : result;
-    if (const auto suits = drawn_floats(name, x[0], known); !suits) return suits.error();
+    XSHAPE_RETURN_IF_ERROR(drawn_floats(name, x[0], known));
     return result;
   }
 
@@ -12585,7 +14393,7 @@ inline constexpr Op<detail::rules::DrawnLike<T, true>> normal_like{};
 }  // namespace xshape
 
 // ============================================= xshape/everyday/trees.hpp =============================================
-// A function applied to each array of a tuple, however its tuples nest.
+// A function applied to each array of a tree, however its tuples and structs nest.
 
 #include <cstddef>
 #include <cstdint>
@@ -12609,21 +14417,13 @@ struct NestAlike : Composite<variadic> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     for (const DynShape& each : x)
-      if (!nest_alike(x[0], each)) return refusal("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
+      if (!nest_alike(x[0], each)) return error("{}: the tuples of {} and {} do not nest alike", {name, x[0], each});
     return x[0];
   }
   static constexpr auto compose(const auto& first, const auto&...) { return first; }
 };
 
 }  // namespace rules
-
-/// -1 unless the type tells that it is a tuple.
-template <class Form>
-inline constexpr int member_count = -1;
-template <class... Members>
-inline constexpr int member_count<Tuple<Members...>> = sizeof...(Members);
-template <class... Members>
-inline constexpr int member_count<Nest<Members...>> = sizeof...(Members);
 
 /// For operands whose tuples only their values tell.
 template <class Dynamic, class First, class... Others>
@@ -12643,7 +14443,19 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees);
 
 template <std::size_t i>
 constexpr auto map_member(const auto& function, const auto&... trees) {
-  return map_leaves(function, get<i>(trees)...);
+  return map_leaves(function, member_at<i>(trees)...);
+}
+
+/// No rule need look at static shapes again.
+template <class Model, class... Members>
+constexpr auto joined_members([[maybe_unused]] Members... members) {
+  if constexpr (refills<Model, Members...>) {
+    return joined_like<Model>(detail::move(members)...);
+  } else if constexpr ((static_shape<Members> && ...)) {
+    return Tuple<default_layout_t<Members>...>{};
+  } else {
+    return xshape::tuple(members...);
+  }
 }
 
 template <class... Trees>
@@ -12651,7 +14463,7 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees) {
   constexpr int count = member_count<form_t<nth_t<0, Trees...>>>;
   if constexpr (count > 0 && ((member_count<form_t<Trees>> == count) && ...)) {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return xshape::tuple(map_member<i>(function, trees...)...);
+      return joined_members<nth_t<0, Trees...>>(map_member<i>(function, trees...)...);
     }(std::make_index_sequence<count>{});
   } else if constexpr ((static_array_shape<form_t<Trees>> || ...)) {
     return function(trees...);
@@ -12664,13 +14476,20 @@ constexpr auto map_leaves(const auto& function, const Trees&... trees) {
   }
 }
 
+/// Whether the types tell that their tuples nest alike.
+template <class... Trees>
+concept nest_alike =
+    (static_operand<Trees> && ...) &&
+    (std::is_same_v<decltype(erased(form_t<nth_t<0, Trees...>>{})), decltype(erased(form_t<Trees>{}))> && ...) &&
+    sizeof...(Trees) > 0;
+
 namespace qualified {
 
 // clang-format off
-/// The same tuples, with `function` of the arrays that stand at each place in `trees`.
+/// The first tree, with `function` of the arrays that stand at each place in `trees`.
 template <class Function, class... Trees>
 constexpr auto tree_map(const Function& function, const Trees&... trees) {
-  using Call = call_t<Fixed<rules::NestAlike>, Trees...>;
+  using Call = call_t<Fixed<rules::NestAlike>, std::conditional_t<nest_alike<Trees...>, Shape<f32>, Trees>...>;
   if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
   else return map_leaves(function, trees...);
 }
@@ -12692,11 +14511,10 @@ constexpr Dim leading_size(const DynShape& xs) { return xs.is_tuple() ? leading_
 
 /// `first` is the first array, once one has been seen.
 constexpr Result<void> check_leading_sizes(const DynShape& xs, const DynShape*& first) {
-  for (const DynShape& each : xs.elements())
-    if (auto alike = check_leading_sizes(each, first); !alike) return alike;
+  for (const DynShape& each : xs.elements()) XSHAPE_RETURN_IF_ERROR(check_leading_sizes(each, first));
   if (!xs.elements().empty()) return {};
   if (xs.rank() == 0 || xs.dims()[0].is_bounded() || xs.dims()[0].size() > INT32_MAX)
-    return refusal("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
+    return error("scan: {} must have a leading axis of fewer than 2^31 elements, whose size is not bounded", {xs});
   if (first == nullptr) first = &xs;
   if (same_but_for_marks(first->dims()[0], xs.dims()[0])) return {};
   return sizes_differ("scan", "input", *first, 0, "input", xs, 0);
@@ -12708,7 +14526,7 @@ struct ScanLength : Composite<1> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     const DynShape* first = nullptr;
-    if (auto alike = check_leading_sizes(x[0], first); !alike) return alike.error();
+    XSHAPE_RETURN_IF_ERROR(check_leading_sizes(x[0], first));
     return DynShape(ElementType::s32);
   }
 
@@ -12730,7 +14548,7 @@ struct Unchanged : Composite<2> {
 
   constexpr Result<DynShape> infer(Shapes x) const {
     if (compatible(x[0], x[1])) return x[0].with_default_layout();
-    return refusal("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
+    return error("{}: each step must give the same shapes, but {} is followed by {}", {name, x[0], x[1]});
   }
   static constexpr auto compose(const auto& before, const auto&) { return before; }
 };
@@ -12784,13 +14602,12 @@ struct Repeated : Composite<3> {
 
 }  // namespace rules
 
-template <class Function, class Xs>
+template <class Function, class Initial, class Xs>
 class Scan {
  public:
   constexpr Scan(const Function& function, const Xs& xs) : function_(function), xs_(xs) {}
 
   /// The first step shows the shapes. On data it also counts, while a graph makes no use of it.
-  template <class Initial>
   constexpr auto from(const Initial& initial) const {
     const auto length = Op<rules::ScanLength>{}(xs_);
     const auto first = step(initial, s32{0});
@@ -12798,12 +14615,13 @@ class Scan {
     static_assert(member_count<form_t<First>> == 2, "scan: the function must return xs::tuple(carry, output)");
     constexpr Use use = strongest(use_of<First>, use_of<Xs>, use_of<Initial>);
     using Check = call_t<Fixed<rules::Unchanged>, Initial, std::remove_cvref_t<decltype(get<0>(first))>>;
+    using Model = Nest<Initial, Unknown>;
     const auto repeated = [&](const auto& y) { return Op<rules::Repeated>{}(y, xs_, length); };
     if constexpr (Check::refused) {
       return Refuse{}.operator shape_error<sentence<Check>>*();
     } else if constexpr (use == Use::traced || use == Use::dual) {
       const auto zeros = [&](const auto& y) { return repeated(zeros_like(y)); };
-      return recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first)));
+      return like<Model>(recorded(length, unchanged(initial, get<0>(first)), map_leaves(zeros, get<1>(first))));
     } else {
       auto carry = unchanged(get<0>(first), unchanged(initial, get<0>(first)));
       auto ys = map_leaves(repeated, get<1>(first));
@@ -12815,7 +14633,7 @@ class Scan {
           Backend<use>::store_row(ys, i, unchanged(get<1>(next), get<1>(first)));
         }
       }
-      return xshape::tuple(carry, ys);
+      return like<Model>(xshape::tuple(carry, ys));
     }
   }
 
@@ -12823,7 +14641,7 @@ class Scan {
   static constexpr Op<rules::Unchanged> unchanged{};
 
   constexpr auto step(const auto& carry, const auto& i) const {
-    return function_(carry, map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
+    return function_(like<Initial>(carry), map_leaves([&](const auto& x) { return Op<rules::RowOf>{}(x, i); }, xs_));
   }
 
   auto recorded(const auto& length, const auto& carry, const auto& ys) const {
@@ -12846,12 +14664,12 @@ namespace qualified {
 
 // clang-format off
 /// `function(carry, x)` gives xs::tuple(the next carry, y) for each x along the leading axis of `xs`. The result is a
-/// tuple of the last carry and the stacked y. Each of these may be a tuple itself.
+/// tuple of the last carry and the stacked y. Each of these may be a tree itself.
 template <class Function, class Initial, class Xs>
 constexpr auto scan(const Function& function, const Initial& initial, const Xs& xs) {
   using Call = call_t<Fixed<rules::ScanLength>, Xs>;
   if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-  else return Scan<Function, Xs>(function, xs).from(initial);
+  else return Scan<Function, Initial, Xs>(function, xs).from(initial);
 }
 // clang-format on
 
@@ -12894,7 +14712,7 @@ struct Pattern {
   constexpr Pattern(std::string_view text, Kind kind, Span<const Axis> axes) {
     const std::size_t arrow = text.find("->");
     if (arrow == std::string_view::npos) {
-      failure = refusal("pattern {} has no ->", {Text(text)});
+      failure = error("pattern {} has no ->", {Text(text)});
     } else if (read(left, text.substr(0, arrow)) && read(right, text.substr(arrow + 2)) && check_sides(kind)) {
       for (const Axis& axis : axes) give(axis);
     }
@@ -12939,11 +14757,10 @@ struct Pattern {
       Scanner digits(name);
       const bool is_number = digits.integer(number) && digits.at_end();
       if (name != "..." && !is_number && !is_one_name(name))
-        return fail(
-            refusal("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
+        return fail(error("{} must be names, numbers and ..., some of them in one pair of parentheses", {Text(text)}));
       if (number == 1) continue;
       std::int64_t axis = is_number ? -1 : find(name);
-      if (side.axes.contains(axis)) return fail(refusal("{} has {} twice", {Text(text), Text(name)}));
+      if (side.axes.contains(axis)) return fail(error("{} has {} twice", {Text(text), Text(name)}));
       if (axis < 0) {
         axis = names.size();
         names.push_back(name);
@@ -12954,26 +14771,26 @@ struct Pattern {
       side.axes.push_back(axis);
       side.groups.back().push_back(axis);
     }
-    return !is_inside || fail(refusal("{} has a ( that is never closed", {Text(text)}));
+    return !is_inside || fail(error("{} has a ( that is never closed", {Text(text)}));
   }
 
   constexpr bool check_sides(Kind kind) {
-    if (ellipsis >= 0 && left.open < 0) return fail(refusal("... must stand on the left, outside parentheses"));
+    if (ellipsis >= 0 && left.open < 0) return fail(error("... must stand on the left, outside parentheses"));
     for (std::int64_t axis = 0; axis < names.size(); ++axis) {
       if (!right.axes.contains(axis) && kind != reduces)
-        return fail(refusal("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
+        return fail(error("{} is on the left alone; a reduction such as xs::sum drops an axis", {names[axis]}));
       if (!left.axes.contains(axis) && kind != repeats)
-        return fail(refusal("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
+        return fail(error("{} is on the right alone; xs::repeat adds an axis", {names[axis]}));
     }
-    return kind != reduces || !dropped().empty() || fail(refusal("the pattern drops no axis of {}", {Text(left.text)}));
+    return kind != reduces || !dropped().empty() || fail(error("the pattern drops no axis of {}", {Text(left.text)}));
   }
 
   constexpr bool give(const Axis& axis) {
     const std::int64_t i = find(axis.name.name());
-    if (i < 0) return fail(refusal("a size is given for {}, which the pattern does not have", {axis.name}));
-    if (given[i] != dyn) return fail(refusal("the size of {} is given twice", {axis.name}));
+    if (i < 0) return fail(error("a size is given for {}, which the pattern does not have", {axis.name}));
+    if (given[i] != dyn) return fail(error("the size of {} is given twice", {axis.name}));
     if (!axis.size.is_static() && !axis.size.is_named())
-      return fail(refusal("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
+      return fail(error("the size of {} must be a number or a name, not {}", {axis.name, axis.size}));
     given[i] = axis.size;
     return true;
   }
@@ -13007,7 +14824,7 @@ struct Rearrangement {
       Sizes group;
       for (const std::int64_t axis : pattern.right.groups[g]) {
         if (starts[axis] < 0 && sizes[axis][0] == dyn) {
-          failure = refusal("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
+          failure = error("the new axis {} needs a size; give it with xs::Axis", {pattern.names[axis]});
           return;
         }
         if (starts[axis] >= 0) order.append(range(starts[axis], starts[axis] + sizes[axis].size()));
@@ -13029,7 +14846,7 @@ struct Rearrangement {
 
   constexpr bool merge(const Sizes& group, const DynShape& x, Sizes& to) {
     for (const Dim& size : group)
-      if (size.is_bounded() && group.size() > 1) return fail(refusal("a bounded size of {} cannot be merged", {x}));
+      if (size.is_bounded() && group.size() > 1) return fail(error("a bounded size of {} cannot be merged", {x}));
     to.push_back(group.size() == 1 ? group[0] : size_of_all(group));
     return true;
   }
@@ -13038,7 +14855,7 @@ struct Rearrangement {
     const Pattern::Side& left = pattern.left;
     const std::int64_t count = left.groups.size() - (left.open < 0 ? 0 : 1);
     if (left.open < 0 ? x.rank() != count : x.rank() < count)
-      return fail(refusal("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
+      return fail(error("{} names {} axes, but the operand is {}", {Text(left.text), count, x}));
     for (std::int64_t g = 0; g < left.groups.size(); ++g) {
       const std::int64_t at = left.open < 0 || g <= left.open ? g : g + x.rank() - count - 1;
       if (g == left.open) sizes[pattern.ellipsis] = permute(x.dims(), range(g, g + x.rank() - count));
@@ -13056,20 +14873,21 @@ struct Rearrangement {
     for (const std::int64_t axis : group) {
       if (pattern.given[axis] != dyn) known.push_back(pattern.given[axis]);
       if (pattern.given[axis] == dyn && sought >= 0)
-        return fail(refusal("{} and {} share axis {} of {}; give the size of one with xs::Axis",
-                            {pattern.names[sought], pattern.names[axis], at, x}));
+        return fail(error("{} and {} share axis {} of {}; give the size of one with xs::Axis",
+                          {pattern.names[sought], pattern.names[axis], at, x}));
       if (pattern.given[axis] == dyn) sought = axis;
     }
     if (sought >= 0) sizes[sought][0] = whole;
     if (sought >= 0 && known.empty()) return true;
     const Dim part = size_of_all(known);
-    if (whole.is_bounded()) return fail(refusal("axis {} of {} cannot have a bounded size", {at, x}));
+    if (whole.is_bounded()) return fail(error("axis {} of {} cannot have a bounded size", {at, x}));
     if (sought < 0)
       return same_but_for_marks(whole, part) ||
-             fail(refusal("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
+             fail(error("axis {} of {} has size {}, but the pattern makes it {}", {at, x, whole, part}));
     sizes[sought][0] = Dim::of(whole.formula() / part.formula());
-    return (part != 0 && (sizes[sought][0] != dyn || !whole.is_static())) ||
-           fail(refusal("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
+    const bool may_divide =
+        part.is_static() ? part != 0 && divides(part.size(), whole) : !whole.is_static() || sizes[sought][0] != dyn;
+    return may_divide || fail(error("axis {} of {} has size {}, which does not divide by {}", {at, x, whole, part}));
   }
 };
 
@@ -13207,6 +15025,7 @@ XSHAPE_REDUCTION(prod, Total<true, false>)
 // Derivatives of a function: their shapes, and the calls that take them. derivative/ records and computes them.
 
 #include <cstdint>
+#include <type_traits>
 
 namespace xshape {
 class Computation;
@@ -13243,14 +15062,14 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
   const char* op = name_of(kind);
   if (kind == Derivative::jvp) {
     if (compatible(x[0], x[1])) return tuple_result(op, {y.with_default_layout(), y.with_default_layout()});
-    return refusal("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
+    return error("{}: the directions {} must have the shapes of the arguments {}", {op, x[1], x[0]});
   }
   Vector<DynShape> chosen;
   for (const std::int64_t i : which) {
-    if (i < 0 || i >= x.size()) return refusal("{}: there is no argument {}; the function has {}", {op, i, x.size()});
-    if (which.index_of(i) != chosen.size()) return refusal("{}: argument {} is named twice", {op, i});
+    if (i < 0 || i >= x.size()) return error("{}: there is no argument {}; the function has {}", {op, i, x.size()});
+    if (which.index_of(i) != chosen.size()) return error("{}: argument {} is named twice", {op, i});
     if (count_of_kind(x[i], inexact_kinds) == 0)
-      return refusal("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
+      return error("{}: argument {} is {}, but only floats have derivatives", {op, i, x[i]});
     chosen.push_back(x[i].with_default_layout());
   }
   DynShape by = DynShape::tuple(chosen);  // No `?:` between shapes, whose temporaries g++ 12 frees twice.
@@ -13259,14 +15078,15 @@ constexpr Result<DynShape> derivative(Derivative kind, const Dims& which, Shapes
     chosen.push_back(y);
     for (const DynShape& tree : chosen)
       if (count_of_kind(tree, float_kind) != leaf_count(tree))
-        return refusal("{}: arguments and results must be real floats, but one is {}", {op, tree});
+        return error("{}: arguments and results must be real floats, but one is {}", {op, tree});
     DynShape result = jacobian_shape(y, by);
-    if (const auto valid = validate(result); !valid) return prefixed(op, valid.error());
+    const Result<void> valid = validate(result);
+    if (!valid) return prefixed(op, valid.error());
     return result;
   }
   if (!y.is_scalar() || !is_floating(y.element_type()))
-    return refusal("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
-                   {op, y});
+    return error("{}: the function gives {}, but needs to give one floating scalar; sum it, or take its jacobian",
+                 {op, y});
   if (kind == Derivative::grad) return by;
   return tuple_result(op, {y, by});
 }
@@ -13278,6 +15098,7 @@ struct Differentiate : RuleDefaults {
   static constexpr int arity = variadic;
   static constexpr int function_count = 1;
   static constexpr bool calls_on_scalars = false;
+  static constexpr bool passes_trees_on = kind == Derivative::grad || kind == Derivative::value_and_grad;
   static constexpr const char* usage = "a function, and then its arguments";
 
   static constexpr Dims which() { return {numbers...}; }
@@ -13293,6 +15114,18 @@ struct Differentiate : RuleDefaults {
       using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
                                     decltype(tuple_form(nth_t<numbers, Xs...>{}...))>;
       return std::conditional_t<kind == Derivative::grad, By, decltype(tuple_form(Y{}, By{}))>{};
+    }
+  }
+
+  /// Which structs the result has, for arguments of these types.
+  template <class... Xs>
+  static constexpr auto result_model() {
+    if constexpr (!passes_trees_on || ((numbers < 0 || numbers >= std::int64_t{sizeof...(Xs)}) || ...)) {
+      return std::type_identity<Unknown>{};
+    } else {
+      using By = std::conditional_t<sizeof...(numbers) == 1, nth_t<0, nth_t<numbers, Xs...>...>,
+                                    Nest<nth_t<numbers, Xs...>...>>;
+      return std::type_identity<std::conditional_t<kind == Derivative::grad, By, Nest<Unknown, By>>>{};
     }
   }
 
@@ -13318,9 +15151,9 @@ struct StopGradient : Composite<1> {
 
 }  // namespace rules
 
-/// derivative/on_data.hpp defines it, and xshape.hpp includes that.
+/// derivative/on_data.hpp defines it. A compiler that lacks the definition prints the name.
 template <class Call>
-struct derivatives_of_data_need_xshape_hpp;
+struct a_derivative_needs_derivatives_hpp;
 
 /// What `grad` and its kin give: a function for all four uses.
 template <class Rule, class Function>
@@ -13331,11 +15164,14 @@ class Differentiated {
   // clang-format off
   template <class... Xs>
   constexpr auto operator()(const Xs&... xs) const {
-    read_body(function_, first_call<Fixed<Rule>, 0, Function, Xs...>());
-    using Call = call_t<Fixed<Rule>, Function, Xs...>;
+    using Plain = std::conditional_t<has_own_tree<Nest<Xs...>>, OnModels<Function, Xs...>, Function>;
+    using Model = typename decltype(Rule::template result_model<Xs...>())::type;
+    std::conditional_t<has_own_tree<Nest<Xs...>>, const Plain, const Plain&> function(function_);
+    read_body(function, first_call<Fixed<Rule>, 0, Plain, Xs...>());
+    using Call = call_t<Fixed<Rule>, Plain, Xs...>;
     if constexpr (Call::refused) return Refuse{}.operator shape_error<sentence<Call>>*();
-    else if constexpr (!is_data(Call::Base::use)) return Call::run({}, function_, xs...);
-    else return derivatives_of_data_need_xshape_hpp<Call>::run(function_, xs...);
+    else if constexpr (Call::Base::use == Use::shape) return like<Model>(Call::run({}, function, xs...));
+    else return like<Model>(a_derivative_needs_derivatives_hpp<Call>::run(function, xs...));
   }
   // clang-format on
 
@@ -13888,7 +15724,7 @@ constexpr Result<DynShape> may_hold(const char* holder, const DynShape& own, con
   if (fits && own.element_type() == given.element_type()) return own;
   const char* remedy = given.is_scalar() ? "; use fill or filled" : "";
   if (fits) remedy = "; use xs::convert";
-  return refusal("a {} {} cannot hold {}{}", {holder, own, given, remedy});
+  return error("a {} {} cannot hold {}{}", {holder, own, given, remedy});
 }
 
 /// Whether two shapes differ only in that one has `dyn` where the other has a name.
@@ -13903,14 +15739,14 @@ inline constexpr bool are_twins<Shape<T, a...>, Shape<T, b...>> =
 constexpr Result<DynShape> may_have_elements(const DynShape& own, std::int64_t count) {
   std::int64_t known = 1;
   std::int64_t most = 1;
-  for (const Dim dim : own.dims()) {
+  for (const Dim& dim : own.dims()) {
     if (dim.is_static()) known *= dim.size();
     if (!dim.is_unbounded()) most *= dim.size();
   }
-  if (own.is_static() && count != known) return refusal("{} has {} elements, but {} were given", {own, known, count});
+  if (own.is_static() && count != known) return error("{} has {} elements, but {} were given", {own, known, count});
   const bool is_limited = most == 0 || !has_unbounded(own.dims());
   if ((is_limited && count > most) || (known != 0 && count % known != 0))
-    return refusal("{} cannot have the {} elements that were given", {own, count});
+    return error("{} cannot have the {} elements that were given", {own, count});
   return own;
 }
 
@@ -13921,7 +15757,7 @@ struct Holding {
   static constexpr Result<DynShape> get() {
     constexpr const char* holder = is_view ? "view" : "tensor";
     if constexpr (use_of<Source> > Use::tensor) {
-      return refusal("a {} {} holds data, not a shape or a traced value", {holder, DynShape(Own{})});
+      return error("a {} {} holds data, not a shape or a traced value", {holder, DynShape(Own{})});
     } else if constexpr (use_of<Source> == Use::scalar) {
       return may_hold(holder, Own{}, DynShape(Own::element_type()));
     } else if constexpr (static_operand<Source>) {
@@ -13989,7 +15825,7 @@ struct AnyRow {
 template <class Own, std::size_t>
 struct Nesting {
   static constexpr Result<DynShape> get() {
-    return refusal("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
+    return error("the braces do not nest as the sizes of {} do", {DynShape(Own{})});
   }
 };
 
@@ -13997,7 +15833,7 @@ struct Nesting {
 template <class Own>
 struct BlockAtRunTime {
   static constexpr Result<DynShape> get() {
-    return refusal(
+    return error(
         "block: the bounds in {} must be template arguments; for those that a run gives, write "
         "x.slice<0>(i, i + h).slice<1>(j, j + w)",
         {DynShape(Own{})});
@@ -14006,7 +15842,7 @@ struct BlockAtRunTime {
 
 constexpr Result<DynShape> may_have_strides(const DynShape& own, std::int64_t count) {
   if (count == own.rank()) return own;
-  return refusal("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
+  return error("a view {} needs {} strides, but was given {}", {own, own.rank(), count});
 }
 
 template <class Own, std::int64_t count>
@@ -14052,7 +15888,7 @@ constexpr void admit(ElementType type, Span<const Dim> declared, const Dims& siz
     admitted = declared[i].admits(sizes[i]);
     is_open = is_open || !declared[i].is_static();
   }
-  if (!admitted) raise(refusal("a tensor {} cannot have the sizes {}", {DynShape(type, Sizes(declared)), sizes}));
+  if (!admitted) raise(error("a tensor {} cannot have the sizes {}", {DynShape(type, Sizes(declared)), sizes}));
   if (!is_open) return;
   if (const DynShape now(type, sizes); !is_within_limits(now)) raise(beyond_limits(now));
 }
@@ -14068,7 +15904,7 @@ constexpr bool are_related() {
 
 XSHAPE_NOINLINE constexpr void admit_names(const DynShape& declared, const Dims& sizes) {
   if (const auto agree = Bindings().learn(declared, declared.with_dims(sizes), Bindings::alone); !agree)
-    raise(refusal("a tensor {} cannot have the sizes {}: {}", {declared, sizes, agree.error().message()}));
+    raise(error("a tensor {} cannot have the sizes {}: {}", {declared, sizes, agree.error().message()}));
 }
 
 template <class T, Dim... sizes>
@@ -14239,7 +16075,7 @@ class Extents {
 
   // These take a copy, so that a view can stay in registers.
   [[noreturn, gnu::noinline]] static void index_is_out_of_range(Extents own, std::int64_t index, std::int64_t i) {
-    raise(refusal("index {} is outside dimension {} of {}", {index, i, own.shape()}));
+    raise(error("index {} is outside dimension {} of {}", {index, i, own.shape()}));
   }
 
   [[noreturn, gnu::noinline]] static void some_index_is_out_of_range(Extents own, auto... index) {
@@ -14249,7 +16085,7 @@ class Extents {
   }
 
   [[noreturn, gnu::noinline]] static void dimension_is_missing(Extents own, std::int64_t i) {
-    raise(refusal("{} has no dimension {}", {own.shape(), i}));
+    raise(error("{} has no dimension {}", {own.shape(), i}));
   }
 
   [[noreturn, gnu::noinline]] void count_is_wrong(std::int64_t count) const {
@@ -14362,7 +16198,7 @@ struct Assignment : Composite<2> {
   static constexpr int type_group(int, int) { return 0; }
   constexpr Result<DynShape> infer(Shapes x) const {
     if (x[0].element_type() != x[1].element_type()) return rules::types_differ(name, "source", x[1], "target", x[0]);
-    if (auto fits = rules::check_stretches(name, "source", x[1], "target", x[0]); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(rules::check_stretches(name, "source", x[1], "target", x[0]));
     return x[0];
   }
 };
@@ -14453,7 +16289,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
   /// Throws unless the elements have this type and sizes that fit.
   static TensorView from(const LiteralView& elements) {
     if (elements.type != element_type_of<T>)
-      detail::raise(detail::refusal("a view {} cannot show {}", {DynShape(Own{}), elements.shape()}));
+      detail::raise(detail::error("a view {} cannot show {}", {DynShape(Own{}), elements.shape()}));
     return {detail::Blank{}, reinterpret_cast<T*>(elements.data), elements.sizes, elements.strides};
   }
 
@@ -14643,7 +16479,7 @@ class TensorView : public detail::Extents<std::remove_const_t<T>, sizes...> {
     if (!__builtin_is_constant_evaluated() && first_ == nullptr && !this->empty()) pointer_is_null(*this);
   }
   [[noreturn, gnu::noinline]] static void pointer_is_null(Base extents) {
-    detail::raise(detail::refusal("a view {} cannot show a null pointer", {extents.shape()}));
+    detail::raise(detail::error("a view {} cannot show a null pointer", {extents.shape()}));
   }
 
   /// A view of the dimensions `kept`.
@@ -14713,7 +16549,7 @@ template <class T, Dim... sizes>
 constexpr void swap(const TensorView<T, sizes...>& a, const TensorView<T, sizes...>& b) {  // NOLINT(*-noexcept-swap)
   static_assert(!std::is_const_v<T>, "swap: the views are read-only");
   if (a.dims() != b.dims())
-    detail::raise(detail::refusal("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
+    detail::raise(detail::error("swap: the views {} and {} differ in size", {a.shape(), b.shape()}));
   auto other = b.begin();
   for (T& element : a) element = std::exchange(*other++, element);
 }
@@ -14927,7 +16763,7 @@ class HeapStorage {
 
  private:
   static constexpr Error refused(std::int64_t count) {
-    return refusal("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
+    return error("the system refused {} bytes of memory", {count * std::int64_t{sizeof(T)}});
   }
 
   [[noreturn, gnu::noinline, gnu::cold]] static void raise_refusal(std::int64_t count) { raise(refused(count)); }
@@ -15026,28 +16862,30 @@ class Counted {
   mutable std::int64_t owners_ = 0;
 };
 
+/// An empty one serves in constant evaluation too.
 template <class T>
 class Handle {
  public:
   Handle() = default;
-  explicit Handle(T* object) : object_(object) {
+  constexpr explicit Handle(T* object) : object_(object) {
     if (object_ != nullptr) object_->acquire();
   }
-  Handle(const Handle& other) : Handle(other.object_) {}
-  Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
-  Handle& operator=(Handle other) noexcept {
+  constexpr Handle(const Handle& other) : Handle(other.object_) {}
+  constexpr Handle(Handle&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  constexpr Handle& operator=(Handle other) noexcept {
     T* old = object_;
     object_ = other.object_;
     other.object_ = old;
     return *this;
   }
-  ~Handle() {
+  constexpr ~Handle() {
     if (object_ != nullptr) object_->release();
   }
 
-  explicit operator bool() const { return object_ != nullptr; }
+  constexpr explicit operator bool() const { return object_ != nullptr; }
   T& operator*() const { return *object_; }
   T* operator->() const { return object_; }
+  bool operator==(const Handle&) const = default;
 
  private:
   T* object_ = nullptr;
@@ -15150,7 +16988,7 @@ class Literal : public detail::indexable::Members<Literal> {
   /// The same with no throw.
   static constexpr Result<Literal> zeros(const DynShape& shape) {
     Literal result;
-    if (const Result<void> made = result.allocate(shape); !made) return made.error();
+    XSHAPE_RETURN_IF_ERROR(result.allocate(shape));
     return result;
   }
 
@@ -15192,7 +17030,7 @@ class Literal : public detail::indexable::Members<Literal> {
     Literal result(DynShape(element_type_of<T>, sizes));
     if (values.size() != result.size())
       detail::raise(
-          detail::error("{} has {} elements, but {} were given", result.shape_, result.size(), values.size()));
+          detail::error("{} has {} elements, but {} were given", {result.shape_, result.size(), values.size()}));
     for (std::int64_t i = 0; i < values.size(); ++i)
       detail::write_element(result.bytes_.data() + i * std::int64_t{sizeof(T)}, values[i]);
     return result;
@@ -15291,14 +17129,13 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   constexpr Result<void> allocate(const DynShape& shape) {
-    if (!shape.is_static()) return detail::refusal("a literal needs known sizes, but its shape is {}", {shape});
+    if (!shape.is_static()) return detail::error("a literal needs known sizes, but its shape is {}", {shape});
     shape_ = shape.with_default_layout();
-    for (const DynShape& element : shape.elements())
-      if (Result<void> made = elements_.push_back({}).allocate(element); !made) return made;
+    for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(elements_.push_back({}).allocate(element));
     if (!shape.is_array() || shape.dims().contains(0)) return {};
     detail::Checked count = byte_width(shape.element_type());
-    for (const Dim dim : shape.dims()) count *= dim.size();
-    if (count.overflowed) return detail::refusal("a literal of shape {} is too large", {shape});
+    for (const Dim& dim : shape.dims()) count *= dim.size();
+    if (count.overflowed) return detail::error("a literal of shape {} is too large", {shape});
     auto bytes = detail::HeapStorage<std::byte>::allocate(count.value);
     if (!bytes) return bytes.error();
     bytes_ = detail::move(*bytes);
@@ -15307,14 +17144,14 @@ class Literal : public detail::indexable::Members<Literal> {
   }
 
   constexpr void check_type(ElementType type) const {
-    if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", shape_, type));
+    if (type != shape_.element_type()) detail::raise(detail::error("a literal {} has no {} elements", {shape_, type}));
   }
 
   constexpr std::byte* checked_address(ElementType type, const Dims& index) const {
     check_type(type);
     bool inside = index.size() == shape_.rank();
     for (std::int64_t i = 0; inside && i < index.size(); ++i) inside = index[i] >= 0 && index[i] < shape_.dim(i).size();
-    if (!inside) detail::raise(detail::error("index {} is outside {}", index, shape_));
+    if (!inside) detail::raise(detail::error("index {} is outside {}", {index, shape_}));
     return view().at(index);
   }
 
@@ -15515,6 +17352,10 @@ namespace separate = define_XSHAPE_IMPLEMENTATION_in_exactly_one_file;
 // ========================================== xshape/simd/instruction_set.hpp ==========================================
 // Which instruction set the kernels use: the best that the processor has, unless the user caps it.
 
+#if defined(__NVCC__)
+#error "nvcc can compile only <xshape/shapes.hpp>; use tensors and graphs in a .cpp file, and link that"
+#endif
+
 namespace xshape {
 
 /// `avx2` includes FMA and F16C; `avx512` is the F, BW, DQ and VL subsets.
@@ -15526,6 +17367,7 @@ inline constexpr unsigned fast_math_bit = 1U << 13;
 inline constexpr unsigned simde_bit = 1U << 14;
 inline constexpr unsigned portable_bit = 1U << 15;
 inline constexpr unsigned baseline_bit = 1U << 16;
+inline constexpr unsigned no_sse2_bit = 1U << 17;
 
 constexpr unsigned build_flag_bits = 0U
 #ifdef __SSE3__
@@ -15581,6 +17423,8 @@ constexpr unsigned build_flag_bits = 0U
 // instructions that need more alignment than it gives the stack.
 #if (!defined(__OPTIMIZE__) || (defined(_WIN64) && !defined(__clang__))) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
                                      | baseline_bit
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__) && !defined(XSHAPE_ALL_INSTRUCTION_SETS)
+                                     | no_sse2_bit
 #endif
     ;
 
@@ -15593,6 +17437,8 @@ struct FlagSet {
   static constexpr bool has_portable = (bits & portable_bit) != 0;
   /// Whether AVX2 and AVX-512 kernels are built.
   static constexpr bool has_wide_sets = (bits & baseline_bit) == 0;
+  /// Whether the file itself needs AVX2, so that no processor that runs it would choose SSE2.
+  static constexpr bool skips_sse2 = (bits & no_sse2_bit) != 0;
 };
 
 /// Part of every kernel's mangled name, so that the linker never lets a file built with, say, -mavx512f supply the
@@ -15627,7 +17473,7 @@ bool is_available(InstructionSet set) {
 #endif
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A static initialiser may get here before the run-time library's own has run.
-  if (set == InstructionSet::sse2) return true;
+  if (set == InstructionSet::sse2) return (bits & no_sse2_bit) == 0;
   if (set == InstructionSet::avx512 && (bits & simde_bit) != 0) return true;
   if ((bits & baseline_bit) == 0 && (set == InstructionSet::avx2 || set == InstructionSet::avx512)) {
     const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
@@ -17099,7 +18945,7 @@ using Attributes = AttributesIn<Span<const Attribute>>;
 
 }  // namespace xshape::detail
 
-// =========================================== xshape/infer/lapack_call.hpp ============================================
+// ==================================== xshape/infer/linear_algebra/lapack_call.hpp ====================================
 // Which routine of LAPACK a custom call names, and whether it suits its shapes. shapes.hpp does not need this.
 
 namespace xshape::detail {
@@ -17120,7 +18966,8 @@ constexpr char lapack_option(std::string_view options, std::string_view name) {
 }
 
 constexpr Lapack lapack_of(Attributes attributes) {
-  if (const auto meaning = attributes.get<Meaning>(Key::meaning); meaning == Meaning::solve || meaning == Meaning::det)
+  if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
+      meaning == Meaning::solve || meaning == Meaning::det)
     return {meaning == Meaning::solve ? Routine::solve : Routine::det};
   const auto options = attributes.get<std::string_view>(Key::backend_config);
   const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
@@ -17138,14 +18985,15 @@ XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes op
   const char* op = routine_names[static_cast<int>(call.routine)][0];
   const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
   if (is_spectral(call.routine) && !is_known && call.mode != 'N')
-    return refusal("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
+    return error("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
   const Result<DynShape> shape = lapack(call, operands);
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};
   // Vectors that are not wanted may be declared at either size.
-  if (const Result<DynShape> full = lapack({call.routine, 'A'}, operands); call.mode == 'N' && full.ok())
+  const Result<DynShape> full = lapack({call.routine, 'A'}, operands);
+  if (call.mode == 'N' && full.ok())
     if (compatible(*full, declared)) return {};
-  return refusal("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+  return error("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
 }
 
 }  // namespace rules
@@ -17305,14 +19153,16 @@ using reference::Comparison;
 using reference::Order;
 
 struct OpcodeSet {
-  std::uint64_t words[2]{};
+  // Not an array: as template arguments, g++ 12 can take {0, x} for {x, 0}.
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
 
   static constexpr OpcodeSet of(std::initializer_list<Opcode> opcodes) {
     OpcodeSet set;
     for (const Opcode opcode : opcodes) set.add(opcode);
     return set;
   }
-  static constexpr OpcodeSet all() { return {{UINT64_MAX, UINT64_MAX}}; }
+  static constexpr OpcodeSet all() { return {UINT64_MAX, UINT64_MAX}; }
   static constexpr OpcodeSet elementwise() {
     OpcodeSet set;
     for (const OpInfo& op : op_table)
@@ -17320,26 +19170,22 @@ struct OpcodeSet {
     return set;
   }
 
-  constexpr void add(Opcode opcode) { words[word_of(opcode)] |= bit_of(opcode); }
-  constexpr bool contains(Opcode opcode) const { return (words[word_of(opcode)] & bit_of(opcode)) != 0; }
-  constexpr bool empty() const { return words[0] == 0 && words[1] == 0; }
+  constexpr void add(Opcode opcode) { (is_low(opcode) ? low : high) |= bit_of(opcode); }
+  constexpr bool contains(Opcode opcode) const { return ((is_low(opcode) ? low : high) & bit_of(opcode)) != 0; }
+  constexpr bool empty() const { return low == 0 && high == 0; }
 
   constexpr void for_each(auto visit) const {
     for (int i = 0; i < 128 && !empty(); ++i)
       if (contains(static_cast<Opcode>(i))) visit(static_cast<Opcode>(i));
   }
 
-  constexpr OpcodeSet operator|(OpcodeSet other) const {
-    return {{words[0] | other.words[0], words[1] | other.words[1]}};
-  }
-  constexpr OpcodeSet operator&(OpcodeSet other) const {
-    return {{words[0] & other.words[0], words[1] & other.words[1]}};
-  }
-  constexpr OpcodeSet operator~() const { return {{~words[0], ~words[1]}}; }
-  constexpr bool operator==(OpcodeSet other) const { return words[0] == other.words[0] && words[1] == other.words[1]; }
+  constexpr OpcodeSet operator|(OpcodeSet other) const { return {low | other.low, high | other.high}; }
+  constexpr OpcodeSet operator&(OpcodeSet other) const { return {low & other.low, high & other.high}; }
+  constexpr OpcodeSet operator~() const { return {~low, ~high}; }
+  constexpr bool operator==(const OpcodeSet&) const = default;
 
  private:
-  static constexpr int word_of(Opcode opcode) { return static_cast<int>(opcode) / 64; }
+  static constexpr bool is_low(Opcode opcode) { return static_cast<int>(opcode) < 64; }
   static constexpr std::uint64_t bit_of(Opcode opcode) { return std::uint64_t{1} << static_cast<int>(opcode) % 64; }
 };
 static_assert(sizeof op_table / sizeof(OpInfo) <= 128);
@@ -17771,6 +19617,8 @@ struct Strip {
 // A kernel is a struct with one function, `template <class Isa> [[gnu::always_inline]] static R run(arguments)`,
 // written with `Vec<Isa, T>`. Whatever it calls that handles a Vec is always_inline too.
 
+#include <type_traits>
+
 namespace xshape::detail::simd {
 
 template <class Isa, class Kernel, class Signature>
@@ -17796,11 +19644,13 @@ auto dispatch(Visit visit) {
   if constexpr (Flags::has_wide_sets || Flags::emulates_avx512) {
     if (allowed >= bit_of(InstructionSet::avx512)) return visit(Avx512<Flags>{});
   }
-  if constexpr (Flags::has_wide_sets) {
+  if constexpr (Flags::has_wide_sets && !Flags::skips_sse2) {
     if (allowed >= bit_of(InstructionSet::avx2)) return visit(Avx2<Flags>{});
   }
-#endif
+  return visit(std::conditional_t<Flags::skips_sse2, Avx2<Flags>, Baseline<Flags>>{});
+#else
   return visit(Baseline<Flags>{});
+#endif
 }
 
 }  // namespace xshape::detail::simd
@@ -21190,7 +23040,7 @@ class Tensor : public detail::Extents<T, sizes...>,
   friend class Tensor;
 
   [[noreturn, gnu::noinline]] static void was_moved_from() {
-    detail::raise(detail::refusal("a tensor {} was moved from, and has no elements", {DynShape(Own{})}));
+    detail::raise(detail::error("a tensor {} was moved from, and has no elements", {DynShape(Own{})}));
   }
 
   constexpr TensorView<T, sizes...> lasting_view() const {
@@ -21536,9 +23386,6 @@ template <class Way, class X, class Node>
 
 namespace xshape {
 
-/// So that xs::get<i> takes a std::tuple of tensors too.
-using std::get;
-
 namespace detail {
 
 template <class Form>
@@ -21554,6 +23401,20 @@ struct Holder<ShapeWithLayout<RowMajor, ItsLayout>> : Holder<RowMajor> {};
 template <class... Shapes>
 struct Holder<Tuple<Shapes...>> {
   using Type = std::tuple<typename Holder<Shapes>::Type...>;
+};
+
+struct TensorKind {
+  template <class S>
+  using Of = typename Holder<S>::Type;
+};
+template <>
+struct ArraysOf<TensorKind> {
+  template <class Struct>
+  using In = struct_of_t<Struct, Tensor>;
+};
+template <class T, Dim... sizes>
+struct KindOf<Tensor<T, sizes...>> {
+  using Type = TensorKind;
 };
 
 }  // namespace detail
@@ -21584,7 +23445,7 @@ constexpr bool is_value_of([[maybe_unused]] ElementType type, [[maybe_unused]] S
 template <class Scalar>
 constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
   if constexpr (index_type<Scalar>) {
-    return error("the scalar {} is no value of {}; convert the array to a wider type first", +value, type);
+    return error("the scalar {} is no value of {}; convert the array to a wider type first", {+value, type});
   } else {
     return {};
   }
@@ -21592,7 +23453,7 @@ constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
 
 template <class Scalar>
 constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
-  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", type);
+  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", {type});
   if (!is_value_of(type, value)) return no_value_of(type, value);
   std::byte bytes[sizeof(Scalar)]{};
   write_element(bytes, value);
@@ -21609,7 +23470,7 @@ constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte
 template <class Scalar>
 constexpr Result<Literal> scalar_literal(Scalar value, ElementType type) {
   std::byte element[16]{};
-  if (auto stored = store_scalar(value, type, element); !stored) return stored.error();
+  XSHAPE_RETURN_IF_ERROR(store_scalar(value, type, element));
   return Literal(View{type, element});
 }
 
@@ -21684,8 +23545,7 @@ constexpr Target copy_as(const Source& source) {
   } else if constexpr (copies_by_loop<Source, Target>) {
     return copy_of_large<Target>(source);
   } else {
-    static_assert(use_of<Source> == Use::tensor && !is_standard_tuple<Source>,
-                  "a tensor can only be made from an array");
+    static_assert(use_of<Source> == Use::tensor && !has_members<Source>, "a tensor can only be made from an array");
     const DynShape& shape = source.shape();
     may_hold("tensor", typename Target::shape_type{}, shape).value();
     Target result(Blank{}, shape.sizes());
@@ -21720,7 +23580,7 @@ constexpr Result<Literal> to_literal(const T& value) {
   } else if constexpr (result_like<T>) {
     if (!value.ok()) return value.error();
     return to_literal(*value);
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     Vector<Literal> members;
     Result<void> status;
     const auto add = [&](Result<Literal> member) {
@@ -21777,12 +23637,12 @@ constexpr tensor_t<Form> cast(T&& value) {
     return cast<Form>(value.value());
   } else {
     return [&]<std::size_t... i>(std::index_sequence<i...>) {
-      if constexpr (is_standard_tuple<Given>) {
+      if constexpr (has_members<Given>) {
         // NOLINTNEXTLINE(bugprone-use-after-move): each member is moved once
-        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(std::get<i>(std::forward<T>(value)))...};
+        return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(member_at<i>(std::forward<T>(value)))...};
       } else {
         if (value.elements().size() != Form::size())
-          raise(refusal("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
+          raise(error("a tuple {} cannot hold {}", {DynShape(Form{}), value.shape()}));
         return tensor_t<Form>{cast<std::tuple_element_t<i, Form>>(value.elements()[i])...};
       }
     }(std::make_index_sequence<Form::size()>{});
@@ -21804,7 +23664,7 @@ class Viewable {
     } else if constexpr (use_of<T> == Use::scalar) {
       view = {type, scalar_};
       return store_scalar(value, type, scalar_);
-    } else if (__builtin_is_constant_evaluated() || is_standard_tuple<T> || tiled_view<T>) {
+    } else if (__builtin_is_constant_evaluated() || has_members<T> || tiled_view<T>) {
       copies_.push_back(to_literal(value).value());
       view = copies_.back().view();
     } else if constexpr (tensor_like<T>) {
@@ -21835,9 +23695,10 @@ namespace detail {
 
 template <class T>
 inline constexpr std::int64_t array_count = 1;
-template <template <class...> class List, class... Members>
-  requires is_standard_tuple<List<Members...>>
-inline constexpr std::int64_t array_count<List<Members...>> = (0 + ... + array_count<std::remove_cvref_t<Members>>);
+template <class... Members>
+inline constexpr std::int64_t array_count<Nest<Members...>> = (0 + ... + array_count<Members>);
+template <has_members Tree>
+inline constexpr std::int64_t array_count<Tree> = array_count<members_t<Tree>>;
 
 /// It refers to the tensors, and converts to a Span.
 template <std::int64_t count>
@@ -21849,7 +23710,7 @@ class Arguments {
   template <bool is_written, class T>
   void add(T& value) {
     using Plain = std::remove_cv_t<T>;
-    if constexpr (is_standard_tuple<Plain>) {
+    if constexpr (has_members<Plain>) {
       with_members(value, [&](auto&... members) { (this->add<is_written>(members), ...); });
     } else if constexpr (tensor_like<T>) {
       static_assert(!is_written || !std::is_const_v<std::remove_pointer_t<decltype(value.data())>>,
@@ -21921,8 +23782,8 @@ auto arguments_of(Values&&... values) {
 
 }  // namespace detail
 
-/// Tensors, views, scalars, array Literals, and std::tuples of them, which are flattened. The result refers to them,
-/// and keeps a temporary alive.
+/// Tensors, views, scalars, array Literals, and tuples and structs of them, which are flattened. The result refers to
+/// them, and keeps a temporary alive.
 template <class... Values>
 auto inputs(Values&&... values) {
   return detail::arguments_of<false>(std::forward<Values>(values)...);
@@ -22165,7 +24026,7 @@ constexpr Result<void> check_one_replica(Opcode opcode, Attributes attributes, S
                                  {.ignore_layout = true, .ignore_element_type = true, .ignore_dynamic_marks = true});
   if (is_alone && !(opcode == Opcode::all_to_all && operands.size() > 1)) return {};
   return error("{}: this needs more than one replica, but xshape runs only one; give the text of to_hlo to XLA",
-               opcode);
+               {opcode});
 }
 
 }  // namespace xshape::detail
@@ -22243,7 +24104,7 @@ template <class T>
 constexpr Result<void> write_scalars(const T& value, const View*& next) {
   if constexpr (tensor_like<T>) {
     write_element(next++->data, *value.data());
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     Result<void> status;
     with_members(value,
                  [&](const auto&... each) { static_cast<void>(((status = write_scalars(each, next)).ok() && ...)); });
@@ -22368,7 +24229,7 @@ constexpr Result<void> copy(const Call& call) {
   for (Index i = 0; i < call.results.size(); ++i) {
     if (call.operands[i].sizes != call.results[i].sizes)
       return error("{}: {} becomes {} only with several replicas, and xshape runs one; give the HLO text to XLA",
-                   call.opcode, call.operands[i].shape(), call.results[i].shape());
+                   {call.opcode, call.operands[i].shape(), call.results[i].shape()});
     move_elements(call.operands[i], call.results[i]);
   }
   return {};
@@ -22466,7 +24327,7 @@ constexpr Result<void> iota(const Call& call) {
 
 constexpr Result<void> get_dimension_size(const Call& call) {
   const Index size = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
-  if (size > INT32_MAX) return error("get-dimension-size: the size {} does not fit in s32", size);
+  if (size > INT32_MAX) return error("get-dimension-size: the size {} does not fit in s32", {size});
   fill(call.results[0], Number::of_signed(size));
   return {};
 }
@@ -22850,7 +24711,7 @@ constexpr View stretched(const Call& call, Index i) {
 /// XLA's rule accepts a remainder of complex numbers, though nothing defines it.
 constexpr Result<void> check_defined(Opcode opcode, ElementType type) {
   if (opcode != Opcode::remainder || !is_complex(type)) return {};
-  return error("{}: the op has no meaning on {} elements; convert them first", opcode, type);
+  return error("{}: the op has no meaning on {} elements; convert them first", {opcode, type});
 }
 
 constexpr Result<void> unary(const Call& call) {
@@ -22867,7 +24728,7 @@ constexpr Result<void> binary(const Call& call) {
   const View lhs = stretched(call, 0);
   const View rhs = stretched(call, 1);
   const View& result = call.results[0];
-  if (auto defined = check_defined(call.opcode, lhs.type); !defined) return defined;
+  XSHAPE_RETURN_IF_ERROR(check_defined(call.opcode, lhs.type));
   const auto compute = [&](std::byte* to, const std::byte* a, const std::byte* b) {
     store(result.type, to, apply(call.opcode, lhs.type, load(lhs.type, a), load(rhs.type, b)));
   };
@@ -22950,1102 +24811,9 @@ constexpr Checked map_scratch(const Call& call) { return Caller::bytes(call.oper
                   [&](Index i) { return i < count ? call.operands[i].type : result.type; });
   for (const Dims& index : Indices(result.sizes)) {
     for (Index i = 0; i < count; ++i) function.put(i, call.operands[i].type, call.operands[i].at(index));
-    if (auto called = function.call(); !called) return called;
+    XSHAPE_RETURN_IF_ERROR(function.call());
     function.get(0, result.type, result.at(index));
   }
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ========================================= xshape/reference/factor/lines.hpp =========================================
-// What the factorisations do to the rows of a matrix. They are written once over these few operations, which the
-// evaluator and small static tensors take as plain loops, and the kernel in vectors.
-
-namespace xshape::detail::reference::factor {
-
-// An element is a float, a double or a Cartesian.
-
-template <class T>
-inline constexpr bool is_real = std::is_floating_point_v<T>;
-
-template <class T>
-using Real = std::conditional_t<is_real<T>, T, double>;
-
-template <class T>
-constexpr T from_real(double x) {
-  return T{static_cast<Real<T>>(x)};
-}
-
-template <class T>
-constexpr Cartesian parts(T x) {
-  return Cartesian{x};
-}
-
-template <class T>
-constexpr T conjugated(T x) {
-  if constexpr (!is_real<T>) x = conjugate(x);
-  return x;
-}
-
-template <class T>
-constexpr T over(T a, T b) {
-  if constexpr (is_real<T>) {
-    return a / b;
-  } else {
-    return quotient(a, b);
-  }
-}
-
-/// What LAPACK chooses pivots by.
-template <class T>
-constexpr double size_of(T x) {
-  return is_real<T> ? magnitude(parts(x).real) : magnitude(parts(x).real) + magnitude(parts(x).imag);
-}
-
-/// Rows that are each contiguous.
-template <class T>
-struct Rows {
-  T* operator[](Index i) const { return data + i * step; }
-  Rows from(Index row, Index column = 0) const { return {data + row * step + column, step}; }
-
-  T* data;
-  Index step;
-};
-
-template <class T>
-struct Strided {
-  T operator()(Index i, Index j) const {
-    return is_conjugated ? conjugated(data[i * down + j * across]) : data[i * down + j * across];
-  }
-
-  const T* data;
-  Index down;
-  Index across;
-  bool is_conjugated = false;
-};
-
-struct Columns {
-  Index begin;
-  Index end;
-};
-
-/// Another set of these operations may widen `columns` to multiples of its `unit`. So rows are padded with zeros, and
-/// an `x` is zero outside the columns that it is given with.
-template <class Element>
-struct PlainLines {
-  using T = Element;
-  static constexpr Index unit = 1;
-  static constexpr Index block = 1;  // how many reflectors are applied at a time
-
-  /// y = the sum of c[k] rows[k]. It may be one of them.
-  static void combine(T* y, const T* c, Rows<T> rows, Index count, Columns columns) {
-    for (Index j = columns.begin; j < columns.end; ++j) {
-      T sum{};
-      for (Index k = 0; k < count; ++k) sum = sum + c[k] * rows[k][j];
-      y[j] = sum;
-    }
-  }
-
-  /// rows[k] += c[k] x
-  static void spread(Rows<T> rows, Index count, const T* c, const T* x, Columns columns) {
-    for (Index k = 0; k < count; ++k)
-      for (Index j = columns.begin; j < columns.end; ++j) rows[k][j] = rows[k][j] + c[k] * x[j];
-  }
-
-  /// c[k] = rows[k] times the conjugate of x
-  static void dots(T* c, Rows<T> rows, Index count, const T* x, Columns columns) {
-    for (Index k = 0; k < count; ++k) {
-      T sum{};
-      for (Index j = columns.begin; j < columns.end; ++j) sum = sum + rows[k][j] * conjugated(x[j]);
-      c[k] = sum;
-    }
-  }
-
-  static void divide(T* x, T divisor, Columns columns) {
-    for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
-  }
-
-  /// Of the first element with the largest `size_of`, above which a NaN ranks. There is at least one.
-  static Index position_of_largest(const T* x, Columns columns) {
-    Index best = columns.begin;
-    std::uint64_t most = 0;
-    for (Index j = columns.begin; j < columns.end; ++j) {
-      const std::uint64_t bits = bits_of(size_of(x[j]));
-      best = bits > most ? j : best;
-      most = bits > most ? bits : most;
-    }
-    return best;
-  }
-
-  /// Turns rows k and k + 1 by the cosine turns[2 k] and the sine turns[2 k + 1], for each k in order.
-  static void rotate(Rows<T> rows, Index count, const Real<T>* turns, Index width) {
-    for (Index k = 0; k < count; ++k) {
-      const Real<T> cosine = turns[2 * k], sine = turns[2 * k + 1];
-      for (Index j = 0; j < width; ++j) {
-        const T upper = rows[k][j], lower = rows[k + 1][j];
-        rows[k][j] = upper * cosine + lower * sine;
-        rows[k + 1][j] = lower * cosine - upper * sine;
-      }
-    }
-  }
-
-  /// out += a b
-  static void add_product(Rows<T> out, Strided<T> a, Rows<T> b, Index height, Index depth, Index width) {
-    for (Index i = 0; i < height; ++i)
-      for (Index k = 0; k < depth; ++k) {
-        const T c = a(i, k);
-        spread(out.from(i), 1, &c, b[k], {0, width});
-      }
-  }
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ======================================= xshape/reference/factor/workspace.hpp =======================================
-// One factorisation's sizes, and the memory that it works in.
-
-namespace xshape::detail::reference::factor {
-
-/// How many columns of LU or QR are factored at a time, each as a row of a panel.
-inline constexpr Index panel_width = 16;
-
-/// For one matrix of a batch.
-struct Problem {
-  constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
-      : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
-    const Index batch_rank = operands[0].rank() - 2;
-    length = call.routine == Routine::orgqr ? operands[1].sizes.back() : smaller(rows, columns);
-    if (call.routine == Routine::solve)
-      right_sides = operands[1].rank() == batch_rank + 1 ? 1 : operands[1].sizes.back();
-    items = product(permute(operands[0].sizes, range(0, batch_rank)));
-    for (Index i = 0; i < results.size(); ++i)
-      counts[i] = product(permute(results[i].sizes, range(batch_rank, results[i].rank())));
-  }
-
-  Lapack call;
-  Index rows;
-  Index columns;
-  Index length = 0;  // how many pivots, reflectors or values there are
-  Index right_sides = 0;
-  Index items = 0;
-  Index counts[5]{};  // the elements of each result
-};
-
-/// The right-hand sides stand beside the matrix, in panels of their own.
-constexpr Index first_right_side(const Problem& p) { return divide_up(p.columns, panel_width) * panel_width; }
-
-/// Where each array starts in the scratch memory, in elements.
-template <class Lines>
-struct Room {
-  using T = typename Lines::T;
-
-  /// Rows that lie a large power of two apart would share a few lines of the cache.
-  static constexpr Index padded(Index count) {
-    const Index units = divide_up(smaller(count, INT64_MAX / 2), Lines::unit);
-    return (units + (Lines::unit > 1 && units % 8 == 0 ? 1 : 0)) * Lines::unit;
-  }
-
-  constexpr explicit Room(const Problem& p) {
-    const Routine routine = p.call.routine;
-    const bool is_spectral = detail::is_spectral(routine);
-    const bool reflects = is_spectral || routine == Routine::geqrf || routine == Routine::orgqr;
-    const bool has_vectors = is_spectral && p.call.mode != 'N';
-    const Index longer = larger(p.rows, p.columns);
-    height = is_spectral ? longer : p.rows;
-    width = is_spectral ? p.length : p.columns;
-    if (routine == Routine::solve) width = first_right_side(p) + p.right_sides;
-    const Index vector_count = p.call.mode == 'A' ? height : width;
-
-    Checked end;
-    const auto take = [&](Index count, Index each) {
-      const Index start = end.value;
-      end += Checked(count) * padded(each);
-      return start;
-    };
-    matrix = take(height, width);
-    panel = take(is_spectral ? 0 : smaller(panel_width, width), height);
-    vectors = take(6, longer);
-    reflectors = take(reflects ? height : 0, Lines::block);
-    products = take(Lines::block, Lines::block);
-    weights = take(reflects ? Lines::block : 0, vector_count);
-    bases = take(has_vectors ? 2 * width : 0, width);
-    target = take(has_vectors ? height : 0, vector_count);
-    end += end.value % 2;
-    numbers = end.value;
-    bytes = end * Index{sizeof(T)} + Checked(is_spectral ? width : 0) * (7 * 8);
-  }
-
-  Index height, width;  // of the matrix that is worked on; a wide one's singular values are those of its adjoint
-  Index matrix, panel, vectors, reflectors, products, weights, bases, target, numbers;
-  Checked bytes;
-};
-
-/// The base of each factorisation.
-template <class Lines>
-class Workspace {
- public:
-  using T = typename Lines::T;
-
-  /// `scratch` has the room's bytes, aligned for `lines`.
-  Workspace(const Lines& its_lines, const Problem& its_problem, const Room<Lines>& its_room, T* scratch)
-      : lines(its_lines), problem(its_problem), room(its_room), memory(scratch) {}
-
-  Rows<T> rows_at(Index start, Index count) const { return {memory + start, room.padded(count)}; }
-
-  static void clear(T* first, Index count) {
-    for (Index i = 0; i < count; ++i) first[i] = T{};
-  }
-
-  /// One of six, each as long as the longer side.
-  T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
-
-  double largest(const T* x, Columns columns) const {
-    return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
-  }
-
-  /// Fills `a`, and gives the size of its largest element.
-  double load(const T* from) const {
-    fill_rows(from, n);
-    return largest(a.data, {0, m * a.step});
-  }
-
-  /// With rows of `width` elements, and zeros after them.
-  void fill_rows(const T* from, Index width) const {
-    for (Index i = 0; i < m; ++i) {
-      clear(a[i] + width, a.step - width);
-      copy_row(from + i * width, a[i], width);
-    }
-  }
-
-  static void copy_row(const T* from, T* to, Index count) {
-    if (count > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
-  }
-
-  static void store(Rows<T> from, Index height, Index width, T* to) {
-    for (Index i = 0; i < height; ++i) copy_row(from[i], to + i * width, width);
-  }
-
-  /// The columns from `first` on, and from that row down, each as a row.
-  Rows<T> take_panel(Index first, Index count) const {
-    const Rows<T> panel = rows_at(room.panel, m - first);
-    for (Index j = 0; j < count; ++j) clear(panel[j] + m - first, panel.step - (m - first));
-    for (Index i = first; i < m; ++i)
-      for (Index j = 0; j < count; ++j) panel[j][i - first] = a[i][first + j];
-    return panel;
-  }
-
-  /// Puts row `j` of the upper factor in its place, and leaves zeros in the panel.
-  void retire_row(Rows<T> panel, Index first, Index count, Index j) const {
-    for (Index k = j + 1; k < count; ++k) {
-      a[first + j][first + k] = panel[k][j];
-      panel[k][j] = T{};
-    }
-  }
-
-  /// What lies below the diagonal.
-  void return_panel(Rows<T> panel, Index first, Index count) const {
-    for (Index i = 1; i < m - first; ++i)
-      for (Index j = 0, end = smaller(i, count); j < end; ++j) a[first + i][first + j] = panel[j][i];
-  }
-
-  const Lines& lines;
-  const Problem& problem;
-  const Room<Lines>& room;
-  T* const memory;
-  const Index m = room.height;
-  const Index n = room.width;
-  const Rows<T> a = rows_at(room.matrix, n);
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ========================================== xshape/reference/factor/lu.hpp ===========================================
-// Gaussian elimination with partial pivoting. Halving the columns leaves nearly all the arithmetic to large products.
-
-#include <utility>
-
-namespace xshape::detail::reference::factor {
-
-/// The product of `factor(i)` for each i below `count`. It takes a small factor while the product is large and a large
-/// one while it is small, so it leaves the range of T only if the result does.
-template <class T>
-constexpr T balanced_product(Index count, const auto& factor) {
-  const auto is_large = [&](Index i) { return !(size_of(factor(i)) < 1); };
-  T product = from_real<T>(1);
-  for (Index large = 0, little = 0, taken = 0; taken < count; ++taken) {
-    while (large < count && !is_large(large)) ++large;
-    while (little < count && is_large(little)) ++little;
-    const bool takes_large = little == count || (large < count && size_of(product) < 1);
-    product = product * factor(takes_large ? large++ : little++);
-  }
-  return product;
-}
-
-/// While it works, the lower factor is held negated, so that every update is an addition.
-template <class Lines>
-class Elimination : Workspace<Lines> {
-  using T = typename Lines::T;
-  using Base = Workspace<Lines>;
-  using Base::a, Base::lines, Base::m, Base::n;
-
- public:
-  explicit Elimination(const Base& workspace) : Base(workspace) {}
-
-  /// Of the loaded matrix. Gives the number of the first pivot that is 0, counting from 1, or else 0.
-  s32 factors(T* out, s32* pivots) {
-    pivots_ = pivots;
-    factor_all();
-    Base::store(a, m, n, out);
-    for (Index i = 1; i < m; ++i)
-      for (Index j = 0, end = smaller(i, n); j < end; ++j) out[i * n + j] = T{} - out[i * n + j];
-    return singular_;
-  }
-
-  T determinant(const T* matrix) {
-    Base::fill_rows(matrix, n);
-    factor_all();
-    const T product = balanced_product<T>(m, [&](Index i) { return a[i][i]; });
-    return is_odd_ ? T{} - product : product;
-  }
-
-  /// The right-hand sides are eliminated along with the matrix.
-  void solve(const T* matrix, const T* right_sides, T* out) {
-    const Index first = first_right_side(Base::problem), count = Base::problem.right_sides;
-    Base::fill_rows(matrix, m);
-    for (Index i = 0; i < m; ++i) Base::copy_row(right_sides + i * count, a[i] + first, count);
-    factor_all();
-    substitute_back(0, m, {first, n});
-    for (Index i = 0; i < m; ++i)
-      for (Index j = 0; j < count; ++j) out[i * count + j] = T{} - a[i][first + j];
-  }
-
- private:
-  void factor_all() { n <= panel_width ? factor_panel(0, n) : factor(0, n); }
-
-  static Index middle(Index begin, Index end) {
-    return begin + divide_up((end - begin) / 2, panel_width) * panel_width;
-  }
-
-  void factor(Index begin, Index end) {
-    if (end - begin <= panel_width) return factor_panel(begin, end - begin);
-    const Index half = middle(begin, end);
-    factor(begin, half);
-    substitute(begin, smaller(half, m), {half, end});
-    if (half >= m) return;
-    eliminate(begin, half, m, {half, end});
-    factor(half, end);
-  }
-
-  /// Applies the pivots from `begin` to `half` to the rows from there to `end`.
-  void eliminate(Index begin, Index half, Index end, Columns columns) const {
-    lines.add_product(a.from(half, columns.begin), {a[half] + begin, a.step, 1}, a.from(begin, columns.begin),
-                      end - half, half - begin, columns.end - columns.begin);
-  }
-
-  /// Applies the pivots of these rows to each other.
-  void substitute(Index begin, Index end, Columns columns) const {
-    if (end - begin > panel_width) {
-      const Index half = middle(begin, end);
-      substitute(begin, half, columns);
-      eliminate(begin, half, end, columns);
-      return substitute(half, end, columns);
-    }
-    for (Index i = begin + 1; i < end; ++i) {
-      const T pivot = a[i][i];
-      a[i][i] = from_real<T>(1);
-      lines.combine(a[i], a[i] + begin, a.from(begin), i - begin + 1, columns);
-      a[i][i] = pivot;
-    }
-  }
-
-  /// Solves with the upper factor of these rows. The solution is held negated too.
-  void substitute_back(Index begin, Index end, Columns columns) const {
-    if (end - begin > panel_width) {
-      const Index half = middle(begin, end);
-      substitute_back(half, end, columns);
-      lines.add_product(a.from(begin, columns.begin), {a[begin] + half, a.step, 1}, a.from(half, columns.begin),
-                        half - begin, end - half, columns.end - columns.begin);
-      return substitute_back(begin, half, columns);
-    }
-    for (Index i = end - 1; i >= begin; --i) {
-      const T pivot = std::exchange(a[i][i], from_real<T>(1));
-      lines.combine(a[i], a[i] + i, a.from(i), end - i, columns);
-      lines.divide(a[i], -pivot, columns);
-    }
-  }
-
-  /// An infinity leaves NaNs outside the columns that were asked for, where a search in vectors would find them.
-  Index position_of_pivot(const T* column, Columns candidates) const {
-    const Index best = lines.position_of_largest(column, candidates);
-    if (best >= candidates.begin && best < candidates.end) return best;
-    return PlainLines<T>::position_of_largest(column, candidates);
-  }
-
-  static void exchange(T* first, T* second, Index count) {
-    for (Index j = 0; j < count; j += Lines::unit) {
-      T kept[Lines::unit];
-      __builtin_memcpy(kept, first + j, sizeof kept);
-      __builtin_memcpy(first + j, second + j, sizeof kept);
-      __builtin_memcpy(second + j, kept, sizeof kept);
-    }
-  }
-
-  void factor_panel(Index first, Index count) {
-    const Rows<T> panel = Base::take_panel(first, count);
-    const Index height = m - first;
-    for (Index j = 0; j < smaller(count, height); ++j) {
-      T* const column = panel[j];
-      const Index best = position_of_pivot(column, {j, height});
-      if (pivots_ != nullptr) pivots_[first + j] = static_cast<s32>(first + best + 1);
-      if (best != j) {
-        is_odd_ = !is_odd_;
-        exchange(a[first + j], a[first + best], n);
-        for (Index k = 0; k < count; ++k) std::swap(panel[k][j], panel[k][best]);
-      }
-      const T pivot = a[first + j][first + j] = column[j];
-      column[j] = T{};
-      Base::retire_row(panel, first, count, j);
-      if (pivot == T{}) {
-        if (singular_ == 0) singular_ = static_cast<s32>(first + j + 1);
-        continue;
-      }
-      lines.divide(column, -pivot, {j + 1, height});
-      lines.spread(panel.from(j + 1), count - j - 1, a[first + j] + first + j + 1, column, {j + 1, height});
-    }
-    Base::return_panel(panel, first, count);
-  }
-
-  s32* pivots_ = nullptr;
-  bool is_odd_ = false;  // the count of exchanges
-  s32 singular_ = 0;
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ======================================== xshape/reference/factor/reflect.hpp ========================================
-// Householder's reflectors, 1 - tau v v^H with a 1 at the head of v, and the QR factorisation by them. The signs are
-// LAPACK's.
-
-namespace xshape::detail::reference::factor {
-
-template <class Lines>
-class Reflection : public Workspace<Lines> {
- public:
-  using T = typename Lines::T;
-  using Base = Workspace<Lines>;
-  using Base::a, Base::lines, Base::m, Base::n, Base::room;
-
-  explicit Reflection(const Base& workspace) : Base(workspace) {}
-
-  struct Reflector {
-    T tau;
-    double image;
-  };
-
-  /// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
-  Reflector make_reflector(T* x, Columns columns) const {
-    constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
-    T head = x[columns.begin];
-    x[columns.begin] = T{};
-    T tail{};
-    const auto squares = [&] {
-      lines.dots(&tail, {x, 0}, 1, x, columns);
-      return parts(tail + head * conjugated(head)).real;
-    };
-    double sum = squares();
-    double scale = 1;
-    if (!(sum > least && sum < 1 / least)) {
-      scale = float_binary(Opcode::maximum, Base::largest(x, columns), size_of(head));
-      if (scale == 0) scale = 1;
-      lines.divide(x, from_real<T>(scale), columns);
-      head = over(head, from_real<T>(scale));
-      sum = squares();
-    }
-    Reflector result{T{}, parts(head).real * scale};
-    if (tail != T{} || parts(head).imag != 0) {
-      const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
-      lines.divide(x, head - image, columns);
-      result = {over(image - head, image), parts(image).real * scale};
-    }
-    x[columns.begin] = from_real<T>(1);
-    return result;
-  }
-
-  /// Reflectors of `length` elements. Number k has its head at v(k, k), and the rest below.
-  struct Product {
-    Strided<T> v;
-    const T* tau;
-    Index length;
-  };
-
-  /// Multiplies `c` by the product of the reflectors from `begin` to `end`, or by its adjoint. If `c` starts as the
-  /// identity, the columns before each reflector need no work.
-  void apply(const Product& q, Index begin, Index end, Rows<T> c, Columns columns, bool is_adjoint,
-             bool is_identity = false) const {
-    const Index blocks = columns.begin < columns.end ? divide_up(end - begin, Lines::block) : 0;
-    for (Index i = 0; i < blocks; ++i) {
-      const Index first = begin + (is_adjoint ? i : blocks - 1 - i) * Lines::block;
-      const Index left = is_identity ? first : columns.begin;
-      apply_block(q, first, smaller(Lines::block, end - first), c.from(first, left), columns.end - left, is_adjoint);
-    }
-  }
-
-  /// Of the loaded matrix. Two panels make a block.
-  void qr(T* out, T* tau) const {
-    const Index length = Base::problem.length;
-    for (Index first = 0; first < length; first += panel_width) {
-      factor_panel(first, smaller(panel_width, n - first), tau);
-      const Index next = first + panel_width;
-      const bool is_second = first / panel_width % 2 == 1;
-      apply({{a.data, a.step, 1}, tau, m}, is_second ? first - panel_width : first, smaller(next, length), a,
-            {next, is_second || next >= length ? n : smaller(n, next + panel_width)}, true);
-    }
-    Base::store(a, m, n, out);
-  }
-
-  /// The first columns of the product.
-  void orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
-    set_identity(a, m);
-    apply({{reflectors, n, 1}, tau, m}, 0, Base::problem.length, a, {0, n}, false, true);
-    Base::store(a, m, n, out);
-  }
-
-  /// It may be tall; ones then fall in the padding too, where they do no harm.
-  static void set_identity(Rows<T> rows, Index height) {
-    Base::clear(rows.data, height * rows.step);
-    for (Index i = 0; i < smaller(height, rows.step); ++i) rows[i][i] = from_real<T>(1);
-  }
-
- private:
-  /// Adds v w to c, where the rows of w follow from v^H c and v^H v one after another.
-  void apply_block(const Product& q, Index first, Index count, Rows<T> c, Index width, bool is_adjoint) const {
-    const Index height = q.length - first;
-    const Rows<T> v = Base::rows_at(room.reflectors, count);
-    const Rows<T> overlaps = Base::rows_at(room.products, count);
-    const Rows<T> w = Base::rows_at(room.weights, width);
-    Base::clear(v.data, height * v.step);
-    for (Index i = 0; i < height; ++i) {
-      for (Index j = 0, end = smaller(i, count); j < end; ++j) v[i][j] = q.v(first + i, first + j);
-      if (i < count) v[i][i] = from_real<T>(1);
-    }
-    const Strided<T> adjoint{v.data, 1, v.step, true};
-    Base::clear(overlaps.data, count * overlaps.step);
-    if (count > 1) lines.add_product(overlaps, adjoint, v, count, height, count);
-    Base::clear(w.data, count * w.step);
-    lines.add_product(w, adjoint, c, count, height, width);
-    for (Index step = 0; step < count; ++step) {
-      const Index j = is_adjoint ? step : count - 1 - step;
-      const Index from = is_adjoint ? 0 : j;
-      const T scale = -(is_adjoint ? conjugated(q.tau[first + j]) : q.tau[first + j]);
-      for (Index i = from; i <= from + step; ++i) overlaps[j][i] = i == j ? scale : scale * overlaps[j][i];
-      lines.combine(w[j], overlaps[j] + from, w.from(from), step + 1, {0, width});
-    }
-    lines.add_product(c, {v.data, v.step, 1}, w, height, count, width);
-  }
-
-  void factor_panel(Index first, Index count, T* tau) const {
-    const Rows<T> panel = Base::take_panel(first, count);
-    const Index height = m - first;
-    T* const weights = Base::vector(0);
-    for (Index j = 0; j < smaller(count, height); ++j) {
-      const Reflector reflector = make_reflector(panel[j], {j, height});
-      tau[first + j] = reflector.tau;
-      a[first + j][first + j] = from_real<T>(reflector.image);
-      const Index rest = count - j - 1;
-      lines.dots(weights, panel.from(j + 1), rest, panel[j], {j, height});
-      for (Index k = 0; k < rest; ++k) weights[k] = -conjugated(reflector.tau) * weights[k];
-      lines.spread(panel.from(j + 1), rest, weights, panel[j], {j, height});
-      Base::retire_row(panel, first, count, j);
-    }
-    Base::return_panel(panel, first, count);
-  }
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ======================================== xshape/reference/factor/sweeps.hpp =========================================
-// The QR iteration on a symmetric tridiagonal or an upper bidiagonal matrix, always in double precision.
-
-namespace xshape::detail::reference::factor {
-
-/// The rotation that takes (x, y) to (length, 0).
-struct Turn {
-  Turn() = default;
-
-  /// Root and reciprocal are computed side by side, since a sweep spends its time waiting for them.
-  Turn(double x, double y) {
-    const double square = x * x + y * y;
-    if (square > 0x1p-900) {
-      length = square_root(square);
-      const double inverse = 1 / square;
-      cosine = x * inverse * length;
-      sine = y * inverse * length;
-    } else if (x != 0 || y != 0) {
-      *this = Turn(x * 0x1p600, y * 0x1p600);
-      length *= 0x1p-600;
-    }
-  }
-
-  double cosine = 1, sine = 0, length = 0;
-};
-
-/// A sweep over the rows from `low` to `high` writes the cosine and sine of each of its turns, as Rs.
-template <class R>
-struct Band {
-  /// Sweeps until `beside` is negligible. False if that takes longer than it ever should.
-  bool diagonalise(auto sweep) const {
-    constexpr double epsilon = sizeof(R) == 4 ? 0x1p-25 : 0x1p-54;
-    double norm = 0;
-    for (Index i = 0; i < size; ++i) {
-      const double row = magnitude(diagonal[i]) + (i + 1 < size ? magnitude(beside[i]) : 0);
-      norm = row > norm ? row : norm;
-    }
-    Index stalled = 0;
-    for (Index high = size - 1, sweeps = 0; high > 0;) {
-      // Small values keep their own precision, unless that keeps the iteration from ending.
-      const double floor = norm * (stalled > 20 ? epsilon : 0x1p-104);
-      Index low = high;
-      for (; low > 0; --low) {
-        const double link = magnitude(beside[low - 1]);
-        if (link <= floor || link <= epsilon * (magnitude(diagonal[low - 1]) + magnitude(diagonal[low]))) break;
-      }
-      if (low > 0) beside[low - 1] = 0;
-      if (low == high) {
-        --high;
-        stalled = 0;
-        continue;
-      }
-      if (++sweeps > 60 * size) return false;
-      ++stalled;
-      sweep(low, high);
-    }
-    return true;
-  }
-
-  void sweep_tridiagonal(Index low, Index high, R* turns) const {
-    double x = diagonal[low] - nearer_eigenvalue(diagonal[high - 1], beside[high - 1], diagonal[high]);
-    double bulge = beside[low];
-    double link = bulge;
-    for (Index k = low; k < high; ++k) {
-      const Turn turn = noted(turns, Turn(x, bulge));
-      if (k > low) beside[k - 1] = turn.length;
-      const double exchange = (diagonal[k + 1] - diagonal[k]) * turn.sine + 2 * link * turn.cosine;
-      diagonal[k] += turn.sine * exchange;
-      diagonal[k + 1] -= turn.sine * exchange;
-      x = turn.cosine * exchange - link;
-      if (k + 1 == high) break;
-      bulge = turn.sine * beside[k + 1];
-      link = turn.cosine * beside[k + 1];
-    }
-    beside[high - 1] = x;
-  }
-
-  void sweep_bidiagonal(Index low, Index high, R* left, R* right) const {
-    double least = infinity, most = 0;
-    for (Index k = low; k <= high; ++k) {
-      const double each = magnitude(diagonal[k]);
-      least = each < least ? each : least;
-      most = each > most ? each : most;
-    }
-    if (least <= 0x1p-53 * most) return sweep_unshifted(low, high, left, right);
-    const auto column_square = [&](Index k) {
-      return diagonal[k] * diagonal[k] + (k > low ? beside[k - 1] * beside[k - 1] : 0);
-    };
-    double x = column_square(low) -
-               nearer_eigenvalue(column_square(high - 1), diagonal[high - 1] * beside[high - 1], column_square(high));
-    double bulge = diagonal[low] * beside[low];
-    for (Index k = low; k < high; ++k) {
-      const Turn columns = noted(right, Turn(x, bulge));
-      if (k > low) beside[k - 1] = columns.length;
-      const double link = columns.cosine * beside[k] - columns.sine * diagonal[k];
-      const double next = columns.cosine * diagonal[k + 1];
-      const Turn rows =
-          noted(left, Turn(columns.cosine * diagonal[k] + columns.sine * beside[k], columns.sine * diagonal[k + 1]));
-      diagonal[k] = rows.length;
-      x = rows.cosine * link + rows.sine * next;
-      diagonal[k + 1] = rows.cosine * next - rows.sine * link;
-      if (k + 1 == high) break;
-      bulge = rows.sine * beside[k + 1];
-      beside[k + 1] *= rows.cosine;
-    }
-    beside[high - 1] = x;
-  }
-
-  double* diagonal;
-  double* beside;
-  Index size;
-
- private:
-  static Turn noted(R*& turns, const Turn& turn) {
-    *turns++ = static_cast<R>(turn.cosine);
-    *turns++ = static_cast<R>(turn.sine);
-    return turn;
-  }
-
-  /// Wilkinson's shift: of the symmetric matrix with these three elements, the one nearer to `last`.
-  static double nearer_eigenvalue(double first, double link, double last) {
-    const double half = (first - last) / 2;
-    const double divisor = half + with_sign_of(square_root(half * half + link * link), half);
-    return divisor == 0 ? last : last - link * link / divisor;
-  }
-
-  /// Demmel and Kahan's sweep, which subtracts nothing, and so carries a zero on the diagonal to its end.
-  void sweep_unshifted(Index low, Index high, R* left, R* right) const {
-    Turn columns, rows;
-    for (Index k = low; k < high; ++k) {
-      columns = noted(right, Turn(diagonal[k] * columns.cosine, beside[k]));
-      if (k > low) beside[k - 1] = rows.sine * columns.length;
-      rows = noted(left, Turn(rows.cosine * columns.length, diagonal[k + 1] * columns.sine));
-      diagonal[k] = rows.length;
-    }
-    const double last = diagonal[high] * columns.cosine;
-    diagonal[high] = last * rows.cosine;
-    beside[high - 1] = last * rows.sine;
-  }
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ======================================= xshape/reference/factor/spectrum.hpp ========================================
-// Eigenvalues of a Hermitian matrix, and singular values: reflectors reduce the matrix to a real band, sweeps make that
-// diagonal, and the same reflectors take the band's vectors to the matrix's.
-
-namespace xshape::detail::reference::factor {
-
-/// Each of the two gives false if an element is not finite.
-template <class Lines>
-class Spectrum : Reflection<Lines> {
-  using T = typename Lines::T;
-  using R = Real<T>;
-  using Base = Reflection<Lines>;
-  using Base::a, Base::clear, Base::lines, Base::m, Base::n, Base::problem, Base::room;
-
- public:
-  explicit Spectrum(const Workspace<Lines>& workspace) : Base(workspace) {}
-
-  /// In rising order. It reads one triangle.
-  bool eigen(const T* matrix, T* vectors, R* values) {
-    const bool is_lower = problem.call.is_lower;
-    const Strided<T> lower{matrix, is_lower ? n : 1, is_lower ? 1 : n, !is_lower};
-    clear(a.data, n * a.step);
-    for (Index i = 0; i < n; ++i) {
-      for (Index j = 0; j < i; ++j) a[j][i] = conjugated(a[i][j] = lower(i, j));
-      a[i][i] = from_real<T>(parts(lower(i, i)).real);
-    }
-    if (!normalise()) return false;
-    tridiagonalise();
-    const bool has_converged = band_.diagonalise([&](Index low, Index high) {
-      band_.sweep_tridiagonal(low, high, turns_);
-      if (has_vectors_) lines.rotate(left_.from(low), high - low, turns_, n);
-    });
-    sort(values, [](double x, double y) { return x < y; });
-    if (!has_vectors_) return has_converged;
-    const Rows<T> target = as_columns(left_, n, n);
-    Base::apply(by_rows(), 0, larger(n - 1, 0), target.from(1), {0, n}, false);
-    Base::store(target, n, n, vectors);
-    return has_converged;
-  }
-
-  /// In falling order.
-  bool singular(const T* matrix, R* values, T* u, T* adjoint_v) {
-    const bool is_wide = problem.rows < problem.columns;
-    const Strided<T> tall{matrix, is_wide ? 1 : n, is_wide ? m : 1, is_wide};
-    clear(a.data, m * a.step);
-    for (Index i = 0; i < m; ++i)
-      for (Index j = 0; j < n; ++j) a[i][j] = tall(i, j);
-    if (!normalise()) return false;
-    bidiagonalise();
-    const bool has_converged = band_.diagonalise([&](Index low, Index high) {
-      band_.sweep_bidiagonal(low, high, turns_, turns_ + 2 * n);
-      if (has_vectors_) lines.rotate(left_.from(low), high - low, turns_, n);
-      if (has_vectors_) lines.rotate(right_.from(low), high - low, turns_ + 2 * n, n);
-    });
-    for (Index i = 0; i < n; ++i) {
-      if (has_vectors_ && band_.diagonal[i] < 0) lines.divide(right_[i], from_real<T>(-1), {0, n});
-      band_.diagonal[i] = magnitude(band_.diagonal[i]);
-    }
-    sort(values, [](double x, double y) { return x > y; });
-    if (!has_vectors_) return has_converged;
-
-    const Index count = problem.call.mode == 'A' ? m : n;
-    Rows<T> target = as_columns(left_, m, count);
-    Base::apply({{a.data, a.step, 1}, column_taus_, m}, 0, n, target, {0, count}, false);
-    is_wide ? store_adjoint(target, m, count, adjoint_v) : Base::store(target, m, count, u);
-    target = as_columns(right_, n, n);
-    Base::apply(by_rows(), 0, larger(n - 1, 0), target.from(1), {0, n}, false);
-    is_wide ? Base::store(target, n, n, u) : store_adjoint(target, n, n, adjoint_v);
-    return has_converged;
-  }
-
- private:
-  /// Scales the matrix by a power of two, if its squares could leave the range of a double or its sums that of a T.
-  bool normalise() {
-    const double largest = Base::largest(a.data, {0, m * a.step});
-    if (!is_finite(largest)) return false;
-    if (largest != 0 && (largest < 0x1p-16 || largest > 0x1p16)) {
-      scale_ = __builtin_ldexp(1.0, __builtin_ilogb(largest));
-      lines.divide(a.data, from_real<T>(scale_), {0, m * a.step});
-    }
-    clear(Base::vector(0), Base::vector(4) - Base::vector(0));
-    if (has_vectors_) Base::set_identity(left_, n);
-    if (has_vectors_ && problem.call.routine == Routine::gesdd) Base::set_identity(right_, n);
-    return true;
-  }
-
-  /// Makes the reflector that clears row k from its second element beyond the diagonal on. Its v takes their place,
-  /// and the conjugate of v is left in `across_`.
-  T reflect_row(Index k) const {
-    across_[k] = T{};
-    for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j]);
-    const auto [tau, image] = Base::make_reflector(across_, {k + 1, n});
-    for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j] = across_[j]);
-    band_.beside[k] = image;
-    return row_taus_[k] = tau;
-  }
-
-  typename Base::Product by_rows() const { return {{a.data + 1, 1, a.step}, row_taus_, n - 1}; }
-
-  /// `sums_` = the rows from `first` on, each times its weight, in the columns after k.
-  void combine_rows(Index first, Index k) const {
-    lines.combine(sums_, weights_ + first, a.from(first), m - first, {k + 1, n});
-    clear(sums_, k + 1);
-  }
-
-  void tridiagonalise() const {
-    for (Index k = 0; k < n; ++k) {
-      band_.diagonal[k] = parts(a[k][k]).real;
-      const T tau = k + 1 < n ? reflect_row(k) : T{};
-      if (tau == T{}) continue;
-      // The rest of the matrix loses v w^H + w v^H, and `sums_` becomes the conjugate of w.
-      const T* const v = a[k];
-      for (Index i = k + 1; i < n; ++i) weights_[i] = conjugated(tau * v[i]);
-      combine_rows(k + 1, k);
-      T overlap{};
-      lines.dots(&overlap, {sums_, 0}, 1, across_, {k + 1, n});
-      const T correction = tau * overlap * R{-0.5};
-      for (Index i = k + 1; i < n; ++i) {
-        sums_[i] = sums_[i] + conjugated(correction * v[i]);
-        weights_[i] = -v[i];
-        down_[i] = -conjugated(sums_[i]);
-      }
-      for (Index i = k + 1; i < n; i += cached_rows) {
-        lines.spread(a.from(i), smaller(cached_rows, n - i), weights_ + i, sums_, {k + 1, n});
-        lines.spread(a.from(i), smaller(cached_rows, n - i), down_ + i, across_, {k + 1, n});
-      }
-    }
-  }
-
-  void bidiagonalise() const {
-    for (Index k = 0; k < n; ++k) {
-      if (k > 0) down_[k - 1] = T{};
-      for (Index i = k; i < m; ++i) down_[i] = a[i][k];
-      const auto [tau, image] = Base::make_reflector(down_, {k, m});
-      column_taus_[k] = tau;
-      band_.diagonal[k] = image;
-      for (Index i = k; i < m; ++i) weights_[i] = conjugated(a[i][k] = down_[i]);
-      if (k + 1 == n) return;
-      combine_rows(k, k);
-      for (Index i = k; i < m; ++i) weights_[i] = -conjugated(tau) * down_[i];
-      lines.spread(a.from(k), 1, weights_ + k, sums_, {k + 1, n});
-      const T row_tau = reflect_row(k);
-      for (Index i = k + 1; i < m; i += cached_rows) {
-        const Index count = smaller(cached_rows, m - i);
-        lines.spread(a.from(i), count, weights_ + i, sums_, {k + 1, n});
-        lines.dots(weights_ + i, a.from(i), count, across_, {k + 1, n});
-        for (Index j = i; j < i + count; ++j) weights_[j] = -row_tau * weights_[j];
-        lines.spread(a.from(i), count, weights_ + i, across_, {k + 1, n});
-      }
-    }
-  }
-
-  void sort(R* values, auto comes_before) const {
-    for (Index i = 0; i < n; ++i) {
-      Index place = i;
-      for (; place > 0 && comes_before(band_.diagonal[i], band_.diagonal[order_[place - 1]]); --place)
-        order_[place] = order_[place - 1];
-      order_[place] = i;
-    }
-    for (Index i = 0; i < n; ++i) values[i] = static_cast<R>(band_.diagonal[order_[i]] * scale_);
-  }
-
-  /// The band's vectors in their order, in the corner of an identity matrix.
-  Rows<T> as_columns(Rows<T> vectors, Index height, Index width) const {
-    const Rows<T> target = Base::rows_at(room.target, width);
-    Base::set_identity(target, height);
-    for (Index j = 0; j < n; ++j)
-      for (Index i = 0; i < n; ++i) target[i][j] = vectors[order_[j]][i];
-    return target;
-  }
-
-  static void store_adjoint(Rows<T> from, Index height, Index width, T* to) {
-    for (Index j = 0; j < width; ++j)
-      for (Index i = 0; i < height; ++i) to[j * height + i] = conjugated(from[i][j]);
-  }
-
-  /// Several passes over so many rows find them in the first cache.
-  static constexpr Index cached_rows = 8;
-
-  const bool has_vectors_ = problem.call.mode != 'N';
-  double scale_ = 1;
-  T* const down_ = Base::vector(0);
-  T* const across_ = Base::vector(1);
-  T* const sums_ = Base::vector(2);
-  T* const weights_ = Base::vector(3);
-  T* const row_taus_ = Base::vector(4);
-  T* const column_taus_ = Base::vector(5);
-  const Rows<T> left_ = Base::rows_at(room.bases, n);  // a vector of the band in each row
-  const Rows<T> right_ = left_.from(has_vectors_ ? n : 0);
-  double* const numbers_ = reinterpret_cast<double*>(Base::memory + room.numbers);
-  const Band<R> band_{numbers_, numbers_ + n, n};
-  Index* const order_ = reinterpret_cast<Index*>(numbers_ + 2 * n);
-  R* const turns_ = reinterpret_cast<R*>(numbers_ + 3 * n);
-};
-
-}  // namespace xshape::detail::reference::factor
-
-// ======================================== xshape/reference/factor/factor.hpp =========================================
-// The routines of infer/lapack.hpp, on one matrix and on views.
-
-namespace xshape::detail::reference {
-
-namespace factor {
-
-/// Matrix number `item` of dense operands and results. In a factorisation, an element that is not finite makes
-/// every float a NaN.
-template <Routine routine, class Lines>
-void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
-  using T = typename Lines::T;
-  const Problem& p = work.problem;
-  const auto result = [&]<class U>(U, int i) { return static_cast<U*>(results[i]) + item * p.counts[i]; };
-  const auto fill = [&]<class U>(U value, int i) {
-    for (Index k = 0; k < p.counts[i]; ++k) result(value, i)[k] = value;
-  };
-  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.rows * p.columns;
-  const auto real_nan = static_cast<Real<T>>(not_a_number);
-  const T nan = from_real<T>(1) * real_nan;
-
-  if constexpr (routine == Routine::solve) {
-    Elimination<Lines>(work).solve(matrix, static_cast<const T*>(operands[1]) + item * p.counts[0], result(T{}, 0));
-  } else if constexpr (routine == Routine::det) {
-    *result(T{}, 0) = Elimination<Lines>(work).determinant(matrix);
-  } else if constexpr (routine == Routine::getrf) {
-    fill(s32{0}, 2);
-    if (is_finite(work.load(matrix)))
-      return fill(Elimination<Lines>(work).factors(result(T{}, 0), result(s32{}, 1)), 2);
-    fill(nan, 0);
-    for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
-  } else if constexpr (routine == Routine::geqrf) {
-    if (is_finite(work.load(matrix))) return Reflection<Lines>(work).qr(result(T{}, 0), result(T{}, 1));
-    for (const int i : {0, 1}) fill(nan, i);
-  } else if constexpr (routine == Routine::orgqr) {
-    Reflection<Lines>(work).orthogonal_factor(matrix, static_cast<const T*>(operands[1]) + item * p.length,
-                                              result(T{}, 0));
-  } else if constexpr (routine == Routine::syevd) {
-    const bool exists = Spectrum<Lines>(work).eigen(matrix, result(T{}, 0), result(Real<T>{}, 1));
-    if (!exists) fill(real_nan, 1);
-    if (!exists || p.call.mode == 'N') fill(nan, 0);
-    fill(s32{!exists}, 2);
-  } else {
-    const bool exists = Spectrum<Lines>(work).singular(matrix, result(Real<T>{}, 1), result(T{}, 2), result(T{}, 3));
-    fill(T{}, 0);
-    if (!exists) fill(real_nan, 1);
-    if (!exists || p.call.mode == 'N')
-      for (const int i : {2, 3}) fill(nan, i);
-    fill(s32{!exists}, 4);
-  }
-}
-
-template <class Lines>
-using Factorise = void (*)(const Workspace<Lines>&, const void* const*, void* const*, Index);
-
-/// `only` is the routine, if it is known.
-template <class Lines, Routine only = Routine::none>
-Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
-  using enum Routine;
-  if constexpr (only != none) {
-    return factorise<only, Lines>;
-  } else {
-    constexpr Factorise<Lines> all[] = {factorise<getrf, Lines>, factorise<geqrf, Lines>, factorise<orgqr, Lines>,
-                                        factorise<syevd, Lines>, factorise<gesdd, Lines>, factorise<solve, Lines>,
-                                        factorise<det, Lines>};
-    return all[static_cast<int>(routine) - 1];
-  }
-}
-
-/// The evaluator computes every type as a complex number in double precision, one matrix at a time.
-using Exact = PlainLines<Cartesian>;
-
-constexpr Checked exact_bytes(const Problem& problem) {
-  Checked elements = Checked(problem.rows) * (problem.columns + problem.right_sides) + problem.length;
-  for (const Index count : problem.counts) elements += count;
-  return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
-}
-
-[[gnu::noinline, gnu::cold]] inline void factorise_exactly(const Lapack& call, Span<const View> operands,
-                                                           Span<const View> results, std::byte* scratch) {
-  const Problem problem(call, operands, results);
-  const Room<Exact> room(problem);
-  const Index batch_rank = operands[0].rank() - 2;
-  SmallVector<View> all = operands;
-  all.append(results);
-  SmallVector<View> copies;
-  SmallVector<void*> arrays;
-  for (const View& view : all) {
-    const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
-    const ElementType exact = holds_values ? ElementType::f64 : ElementType::c128;
-    const ElementType type = is_integer(view.type) ? view.type : exact;
-    copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
-    arrays.push_back(scratch);
-    scratch += copies.back().size() * Index{sizeof(Cartesian)};
-  }
-  const Exact lines;
-  const Workspace<Exact> work(lines, problem, room, reinterpret_cast<Cartesian*>(scratch));
-  for (const Dims& batch : Indices(first_of(operands[0].sizes, batch_rank))) {
-    const auto item = [&](Index i) {
-      View view = picked(all[i], range(batch_rank, all[i].rank()));
-      if (view.size() != 0) view.data = all[i].at(batch);
-      return view;
-    };
-    for (Index i = 0; i < operands.size(); ++i) move_elements(item(i), copies[i]);
-    function_of<Exact>(call.routine)(work, arrays.data(), arrays.data() + operands.size(), 0);
-    for (Index i = operands.size(); i < all.size(); ++i) move_elements(copies[i], item(i));
-  }
-}
-
-}  // namespace factor
-
-/// For dense arrays. `p` holds zeros, and `l` and `u` each hold both triangles.
-inline void unpack_lu(const View& pivots, const View& p, const View& l, const View& u) {
-  const Index m = p.sizes.back(), length = l.sizes.back(), n = u.sizes.back(), width = byte_width(p.type);
-  std::byte one[16];
-  store(p.type, one, Number::of_signed(1));
-  for (Index row = 0, rows = m == 0 ? 0 : p.size() / m; row < rows; ++row) {
-    const Index item = row / m, i = row % m;
-    const s32* const others = reinterpret_cast<const s32*>(pivots.data) + item * length;
-    Index source = i;  // No pivot lies above its row, so only the first i + 1 can have moved this one.
-    for (Index k = smaller(i, length - 1); k >= 0; --k) {
-      const Index partner = others[k] - 1;
-      if (source == k) {
-        source = partner;
-      } else if (source == partner) {
-        source = k;
-      }
-    }
-    copy_bytes(one, p.data + ((item * m + source) * m + i) * width, width);
-    if (i >= length) continue;
-    zero_bytes(l.data + (row * length + i) * width, (length - i) * width);
-    copy_bytes(one, l.data + (row * length + i) * width, width);
-    zero_bytes(u.data + (item * length + i) * n * width, i * width);
-  }
-}
-
-constexpr Checked lapack_scratch(const Call& call) {
-  return factor::exact_bytes({lapack_of(call.attributes), call.operands, call.results});
-}
-
-inline Result<void> lapack(const Call& call) {
-  factor::factorise_exactly(lapack_of(call.attributes), call.operands, call.results, call.scratch);
   return {};
 }
 
@@ -24262,7 +25030,7 @@ class Combiner {
       caller_.put(i, targets_[i].type, targets_[i].at(to));
       caller_.put(count + i, sources_[i].type, sources_[i].at(from));
     }
-    if (auto called = caller_.call(); !called) return called;
+    XSHAPE_RETURN_IF_ERROR(caller_.call());
     for (Index i = 0; i < count; ++i) caller_.get(i, targets_[i].type, targets_[i].at(to));
     return {};
   }
@@ -24433,7 +25201,7 @@ constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(cal
         source[dims.offset_dims[i]] = offset[i];
         target[windows.array_dims[i]] = start[windows.array_dims[i]] + offset[i];
       }
-      if (auto updated = combiner.update(target, source); !updated) return updated;
+      XSHAPE_RETURN_IF_ERROR(combiner.update(target, source));
     }
   }
   return {};
@@ -24441,350 +25209,1100 @@ constexpr Checked scatter_scratch(const Call& call) { return Combiner::bytes(cal
 
 }  // namespace xshape::detail::reference
 
-// ============================================ xshape/reference/random.hpp ============================================
-// rng-bit-generator: the counter-based generators of Salmon et al., with their bits in the places that XLA gives them.
+// ===================================== xshape/reference/linear_algebra/lines.hpp =====================================
+// What the factorisations do to the rows of a matrix. They are written once over these few operations, which the
+// evaluator and small static tensors take as plain loops, and the kernel in vectors.
 
-#include <cstdint>
+namespace xshape::detail::reference::factor {
 
-namespace xshape::detail::reference {
+// An element is a float, a double or a Cartesian.
 
-constexpr u32 low_word(u64 words) { return static_cast<u32>(words); }
-constexpr u32 high_word(u64 words) { return static_cast<u32>(words >> 32); }
-constexpr u64 from_words(u32 low, u32 high) { return u64{high} << 32 | low; }
+template <class T>
+inline constexpr bool is_real = std::is_floating_point_v<T>;
 
-constexpr u64 threefry(u64 key, u64 counter) {
-  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ threefry_parity};
-  u32 a = low_word(counter);
-  u32 b = high_word(counter);
-  detail::threefry(a, b, keys, [](u32 x, u32 count, u32 y) { return (x << count | x >> (32 - count)) ^ y; });
-  return from_words(a, b);
+template <class T>
+using Real = std::conditional_t<is_real<T>, T, double>;
+
+template <class T>
+constexpr T from_real(double x) {
+  return T{static_cast<Real<T>>(x)};
 }
 
-struct Bits128 {
-  friend constexpr Bits128 operator+(Bits128 bits, u64 more) {
-    return {bits.low + more, bits.high + (bits.low + more < more ? 1 : 0)};
-  }
+template <class T>
+constexpr Cartesian parts(T x) {
+  return Cartesian{x};
+}
 
-  u64 low;
-  u64 high;
+template <class T>
+constexpr T conjugated(T x) {
+  if constexpr (!is_real<T>) x = conjugate(x);
+  return x;
+}
+
+template <class T>
+constexpr T over(T a, T b) {
+  if constexpr (is_real<T>) {
+    return a / b;
+  } else {
+    return quotient(a, b);
+  }
+}
+
+/// What LAPACK chooses pivots by.
+template <class T>
+constexpr double size_of(T x) {
+  return is_real<T> ? magnitude(parts(x).real) : magnitude(parts(x).real) + magnitude(parts(x).imag);
+}
+
+/// Rows that are each contiguous.
+template <class T>
+struct Rows {
+  T* operator[](Index i) const { return data + i * step; }
+  Rows from(Index row, Index column = 0) const { return {data + row * step + column, step}; }
+
+  T* data;
+  Index step;
 };
 
-/// Philox-4x32 with 10 rounds.
-constexpr Bits128 philox(u64 key, Bits128 counter) {
-  for (u32 round = 0; round < 10; ++round) {
-    const u64 first = u64{0xd2511f53} * low_word(counter.low);
-    const u64 second = u64{0xcd9e8d57} * low_word(counter.high);
-    counter = {
-        from_words(high_word(second) ^ high_word(counter.low) ^ (low_word(key) + round * 0x9e3779b9), low_word(second)),
-        from_words(high_word(first) ^ high_word(counter.high) ^ (high_word(key) + round * 0xbb67ae85),
-                   low_word(first))};
+template <class T>
+struct Strided {
+  T operator()(Index i, Index j) const {
+    return is_conjugated ? conjugated(data[i * down + j * across]) : data[i * down + j * across];
   }
-  return counter;
-}
 
-/// Returns how many counters it used. A 64-bit element takes one. Narrower ones share it in pairs, along the first
-/// dimension of even size or else the first of the largest.
-constexpr u64 fill_by_threefry(const View& result, u64 key, u64 counter) {
-  const int width = byte_width(result.type);
-  Index paired = -1;
-  for (Index i = 0; i < result.rank() && width < 8; ++i) {
-    if (paired >= 0 && result.sizes[paired] % 2 == 0) break;
-    if (paired < 0 || result.sizes[i] % 2 == 0 || result.sizes[i] > result.sizes[paired]) paired = i;
-  }
-  Dims blocks = result.sizes;
-  if (paired >= 0) blocks[paired] = divide_up(blocks[paired], 2);
-  for (Dims index : Indices(blocks)) {
-    const u64 bits = threefry(key, counter++);
-    if (paired >= 0) index[paired] *= 2;
-    write_bits(result.at(index), width, bits);
-    if (paired >= 0 && ++index[paired] < result.sizes[paired]) write_bits(result.at(index), width, high_word(bits));
-  }
-  return static_cast<u64>(product(blocks));
-}
+  const T* data;
+  Index down;
+  Index across;
+  bool is_conjugated = false;
+};
 
-/// Returns how many counters it used. Each gives two 64-bit elements, or four narrower ones.
-constexpr u64 fill_by_philox(const View& result, u64 key, Bits128 counter) {
-  const int width = byte_width(result.type);
-  u64 used = 0;
-  int word = 0;
-  Bits128 bits{};
-  const auto next = [&](std::byte* to) {
-    if (word == 0) bits = philox(key, counter + used++);
-    write_bits(to, width, (word < 2 ? bits.low : bits.high) >> (word % 2 * 32));
-    word = (word + (width == 8 ? 2 : 1)) % 4;
-  };
-  for_each_element(next, result);
-  return used;
-}
+struct Columns {
+  Index begin;
+  Index end;
+};
 
-/// The state is the key and then the counter. Philox is the default; given only two words, it takes the key as the
-/// counter's upper half too.
-constexpr Result<void> rng_bit_generator(const Call& call) {
-  const View& state = call.operands[0];
-  const View& next_state = call.results[0];
-  const View& result = call.results[1];
-  const bool is_threefry = call.attributes.get<RngAlgorithm>(Key::algorithm) == RngAlgorithm::three_fry;
-  if (state.type != ElementType::u64 || state.rank() != 1 || (state.size() != 2 && (is_threefry || state.size() != 3)))
-    return error("rng-bit-generator: the state is {}, but must be u64[2]{}", state.shape(),
-                 is_threefry ? "" : " or u64[3]");
-  if (!is_integer(result.type) && !is_floating(result.type))
-    return error("rng-bit-generator: it cannot fill {}; ask for unsigned integers", result.shape());
+/// Another set of these operations may widen `columns` to multiples of its `unit`. So rows are padded with zeros, and
+/// an `x` is zero outside the columns that it is given with.
+template <class Element>
+struct PlainLines {
+  using T = Element;
+  static constexpr Index unit = 1;
+  static constexpr Index block = 1;  // how many reflectors are applied at a time
 
-  const u64 key = value_at(state, {0}).integer;
-  Bits128 counter{value_at(state, {1}).integer, state.size() == 3 ? value_at(state, {2}).integer : key};
-  counter = counter + (is_threefry ? fill_by_threefry(result, key, counter.low) : fill_by_philox(result, key, counter));
-  const u64 words[] = {key, counter.low, counter.high};
-  for (Index i = 0; i < state.size(); ++i) write_element(next_state.at({i}), words[i]);
-  return {};
-}
-
-}  // namespace xshape::detail::reference
-
-// ============================================ xshape/reference/reduce.hpp ============================================
-// The ops that fold many elements into one. They take the elements in row-major order, but for one case.
-
-namespace xshape::detail::reference {
-
-/// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
-[[gnu::noinline]] constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
-  const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
-  const auto take = [&](const std::byte* element) {
-    start = apply(opcode, type, start, load(view.type, element));
-    if (!stays_wide) start = converted(type, start);
-  };
-  for_each_element(take, view);
-  return start;
-}
-
-constexpr Checked reduce_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
-
-/// For reduce and reduce-window: `box_at(index)` is the elements that make the result at that index.
-template <class BoxAt>
-constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
-  const Index count = call.results.size();
-  const View& result = call.results[0];
-  for (Index i = 0; i < count; ++i) move_elements(spread(call.operands[count + i], result.sizes), call.results[i]);
-
-  Combiner combiner(call, call.operands.first(count));
-  for (const Dims& index : Indices(result.sizes)) {
-    const Box box = box_at(index);
-    if (call.reducer != Opcode::call) {
-      const View elements = part(call.operands[0], box);
-      store(result.type, result.at(index), folded(call.reducer, result.type, value_at(result, index), elements));
-      continue;
+  /// y = the sum of c[k] rows[k]. It may be one of them.
+  static void combine(T* y, const T* c, Rows<T> rows, Index count, Columns columns) {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      T sum{};
+      for (Index k = 0; k < count; ++k) sum = sum + c[k] * rows[k][j];
+      y[j] = sum;
     }
-    for (const Dims& offset : Indices(sizes_of(box)))
-      if (auto updated = combiner.update(index, index_in(box, offset)); !updated) return updated;
   }
-  return {};
-}
 
-[[gnu::cold]] constexpr Result<void> reduce(const Call& call) {
-  const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
-  return reduce_boxes(call, [&](const Dims& index) {
-    Box box = whole(call.operands[0].sizes);
-    for (Index i = 0; i < kept.size(); ++i) box[kept[i]] = {index[i]};
-    return box;
-  });
-}
-
-/// The dimension along which each window holds all up to its own position, or all from it on if it goes `backwards`,
-/// and is one element wide in the others: how HLO writes a cumulative sum. Otherwise -1.
-constexpr Index running_dimension(const Window& window, const Dims& sizes, bool backwards = false) {
-  Index found = -1;
-  for (Index i = 0; i < sizes.size(); ++i) {
-    const WindowDim dim = window[i];
-    const bool is_plain = dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1;
-    const bool is_one_sided =
-        dim.padding_low == (backwards ? 0 : dim.size - 1) && dim.padding_high == (backwards ? dim.size - 1 : 0);
-    if (!is_plain || !is_one_sided || (dim.size > 1 && (found >= 0 || dim.size < sizes[i]))) return -1;
-    if (dim.size > 1) found = i;
+  /// rows[k] += c[k] x
+  static void spread(Rows<T> rows, Index count, const T* c, const T* x, Columns columns) {
+    for (Index k = 0; k < count; ++k)
+      for (Index j = columns.begin; j < columns.end; ++j) rows[k][j] = rows[k][j] + c[k] * x[j];
   }
-  return found;
+
+  /// c[k] = rows[k] times the conjugate of x
+  static void dots(T* c, Rows<T> rows, Index count, const T* x, Columns columns) {
+    for (Index k = 0; k < count; ++k) {
+      T sum{};
+      for (Index j = columns.begin; j < columns.end; ++j) sum = sum + rows[k][j] * conjugated(x[j]);
+      c[k] = sum;
+    }
+  }
+
+  static void divide(T* x, T divisor, Columns columns) {
+    for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
+  }
+
+  /// Of the first element with the largest `size_of`, above which a NaN ranks. There is at least one.
+  static Index position_of_largest(const T* x, Columns columns) {
+    Index best = columns.begin;
+    std::uint64_t most = 0;
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      const std::uint64_t bits = bits_of(size_of(x[j]));
+      best = bits > most ? j : best;
+      most = bits > most ? bits : most;
+    }
+    return best;
+  }
+
+  /// Turns rows k and k + 1 by the cosine turns[2 k] and the sine turns[2 k + 1], for each k in order.
+  static void rotate(Rows<T> rows, Index count, const Real<T>* turns, Index width) {
+    for (Index k = 0; k < count; ++k) {
+      const Real<T> cosine = turns[2 * k], sine = turns[2 * k + 1];
+      for (Index j = 0; j < width; ++j) {
+        const T upper = rows[k][j], lower = rows[k + 1][j];
+        rows[k][j] = upper * cosine + lower * sine;
+        rows[k + 1][j] = lower * cosine - upper * sine;
+      }
+    }
+  }
+
+  /// out += a b
+  static void add_product(Rows<T> out, Strided<T> a, Rows<T> b, Index height, Index depth, Index width) {
+    for (Index i = 0; i < height; ++i)
+      for (Index k = 0; k < depth; ++k) {
+        const T c = a(i, k);
+        spread(out.from(i), 1, &c, b[k], {0, width});
+      }
+  }
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// =================================== xshape/reference/linear_algebra/workspace.hpp ===================================
+// One factorisation's sizes, and the memory that it works in.
+
+namespace xshape::detail::reference::factor {
+
+/// How many columns of LU or QR are factored at a time, each as a row of a panel.
+inline constexpr Index panel_width = 16;
+
+/// For one matrix of a batch.
+struct Problem {
+  constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
+      : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
+    const Index batch_rank = operands[0].rank() - 2;
+    length = call.routine == Routine::orgqr ? operands[1].sizes.back() : smaller(rows, columns);
+    if (call.routine == Routine::solve)
+      right_sides = operands[1].rank() == batch_rank + 1 ? 1 : operands[1].sizes.back();
+    items = product(permute(operands[0].sizes, range(0, batch_rank)));
+    for (Index i = 0; i < results.size(); ++i)
+      counts[i] = product(permute(results[i].sizes, range(batch_rank, results[i].rank())));
+  }
+
+  Lapack call;
+  Index rows;
+  Index columns;
+  Index length = 0;  // how many pivots, reflectors or values there are
+  Index right_sides = 0;
+  Index items = 0;
+  Index counts[5]{};  // the elements of each result
+};
+
+/// The right-hand sides stand beside the matrix, in panels of their own.
+constexpr Index first_right_side(const Problem& p) { return divide_up(p.columns, panel_width) * panel_width; }
+
+/// Where each array starts in the scratch memory, in elements.
+template <class Lines>
+struct Room {
+  using T = typename Lines::T;
+
+  /// Rows that lie a large power of two apart would share a few lines of the cache.
+  static constexpr Index padded(Index count) {
+    const Index units = divide_up(smaller(count, INT64_MAX / 2), Lines::unit);
+    return (units + (Lines::unit > 1 && units % 8 == 0 ? 1 : 0)) * Lines::unit;
+  }
+
+  constexpr explicit Room(const Problem& p) {
+    const Routine routine = p.call.routine;
+    const bool is_spectral = detail::is_spectral(routine);
+    const bool reflects = is_spectral || routine == Routine::geqrf || routine == Routine::orgqr;
+    const bool has_vectors = is_spectral && p.call.mode != 'N';
+    const Index longer = larger(p.rows, p.columns);
+    height = is_spectral ? longer : p.rows;
+    width = is_spectral ? p.length : p.columns;
+    if (routine == Routine::solve) width = first_right_side(p) + p.right_sides;
+    const Index vector_count = p.call.mode == 'A' ? height : width;
+
+    Checked end;
+    const auto take = [&](Index count, Index each) {
+      const Index start = end.value;
+      end += Checked(count) * padded(each);
+      return start;
+    };
+    matrix = take(height, width);
+    panel = take(is_spectral ? 0 : smaller(panel_width, width), height);
+    vectors = take(6, longer);
+    reflectors = take(reflects ? height : 0, Lines::block);
+    products = take(Lines::block, Lines::block);
+    weights = take(reflects ? Lines::block : 0, vector_count);
+    bases = take(has_vectors ? 2 * width : 0, width);
+    target = take(has_vectors ? height : 0, vector_count);
+    end += end.value % 2;
+    numbers = end.value;
+    bytes = end * Index{sizeof(T)} + Checked(is_spectral ? width : 0) * (7 * 8);
+  }
+
+  Index height, width;  // of the matrix that is worked on; a wide one's singular values are those of its adjoint
+  Index matrix, panel, vectors, reflectors, products, weights, bases, target, numbers;
+  Checked bytes;
+};
+
+/// The base of each factorisation.
+template <class Lines>
+class Workspace {
+ public:
+  using T = typename Lines::T;
+
+  /// `scratch` has the room's bytes, aligned for `lines`.
+  Workspace(const Lines& its_lines, const Problem& its_problem, const Room<Lines>& its_room, T* scratch)
+      : lines(its_lines), problem(its_problem), room(its_room), memory(scratch) {}
+
+  Rows<T> rows_at(Index start, Index count) const { return {memory + start, room.padded(count)}; }
+
+  static void clear(T* first, Index count) {
+    for (Index i = 0; i < count; ++i) first[i] = T{};
+  }
+
+  /// One of six, each as long as the longer side.
+  T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
+
+  double largest(const T* x, Columns columns) const {
+    return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
+  }
+
+  /// Fills `a`, and gives the size of its largest element.
+  double load(const T* from) const {
+    fill_rows(from, n);
+    return largest(a.data, {0, m * a.step});
+  }
+
+  /// With rows of `width` elements, and zeros after them.
+  void fill_rows(const T* from, Index width) const {
+    for (Index i = 0; i < m; ++i) {
+      clear(a[i] + width, a.step - width);
+      copy_row(from + i * width, a[i], width);
+    }
+  }
+
+  static void copy_row(const T* from, T* to, Index count) {
+    if (count > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  }
+
+  static void store(Rows<T> from, Index height, Index width, T* to) {
+    for (Index i = 0; i < height; ++i) copy_row(from[i], to + i * width, width);
+  }
+
+  /// The columns from `first` on, and from that row down, each as a row.
+  Rows<T> take_panel(Index first, Index count) const {
+    const Rows<T> panel = rows_at(room.panel, m - first);
+    for (Index j = 0; j < count; ++j) clear(panel[j] + m - first, panel.step - (m - first));
+    for (Index i = first; i < m; ++i)
+      for (Index j = 0; j < count; ++j) panel[j][i - first] = a[i][first + j];
+    return panel;
+  }
+
+  /// Puts row `j` of the upper factor in its place, and leaves zeros in the panel.
+  void retire_row(Rows<T> panel, Index first, Index count, Index j) const {
+    for (Index k = j + 1; k < count; ++k) {
+      a[first + j][first + k] = panel[k][j];
+      panel[k][j] = T{};
+    }
+  }
+
+  /// What lies below the diagonal.
+  void return_panel(Rows<T> panel, Index first, Index count) const {
+    for (Index i = 1; i < m - first; ++i)
+      for (Index j = 0, end = smaller(i, count); j < end; ++j) a[first + i][first + j] = panel[j][i];
+  }
+
+  const Lines& lines;
+  const Problem& problem;
+  const Room<Lines>& room;
+  T* const memory;
+  const Index m = room.height;
+  const Index n = room.width;
+  const Rows<T> a = rows_at(room.matrix, n);
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ====================================== xshape/reference/linear_algebra/lu.hpp =======================================
+// Gaussian elimination with partial pivoting. Halving the columns leaves nearly all the arithmetic to large products.
+
+#include <utility>
+
+namespace xshape::detail::reference::factor {
+
+/// The product of `factor(i)` for each i below `count`. It takes a small factor while the product is large and a large
+/// one while it is small, so it leaves the range of T only if the result does.
+template <class T>
+constexpr T balanced_product(Index count, const auto& factor) {
+  const auto is_large = [&](Index i) { return !(size_of(factor(i)) < 1); };
+  T product = from_real<T>(1);
+  for (Index large = 0, little = 0, taken = 0; taken < count; ++taken) {
+    while (large < count && !is_large(large)) ++large;
+    while (little < count && is_large(little)) ++little;
+    const bool takes_large = little == count || (large < count && size_of(product) < 1);
+    product = product * factor(takes_large ? large++ : little++);
+  }
+  return product;
 }
 
-/// Each window's result from that of the one before, which is one element shorter.
-[[gnu::cold]] constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
-  const Index count = call.results.size();
-  const View& result = call.results[0];
-  const Index length = result.sizes[dimension];
-  Dims lines = result.sizes;
-  lines[dimension] = 1;
-  Combiner combiner(call, call.operands.first(count));
-  for (Dims index : Indices(lines)) {
-    Number total = converted(result.type, value_at(call.operands[count]));
-    for (Index step = 0; step < length; ++step) {
-      const Dims before = index;
-      index[dimension] = backwards ? length - 1 - step : step;
-      if (call.reducer != Opcode::call) {
-        total = folded(call.reducer, result.type, total, {call.operands[0].type, call.operands[0].at(index)});
-        store(result.type, result.at(index), total);
+/// While it works, the lower factor is held negated, so that every update is an addition.
+template <class Lines>
+class Elimination : Workspace<Lines> {
+  using T = typename Lines::T;
+  using Base = Workspace<Lines>;
+  using Base::a, Base::lines, Base::m, Base::n;
+
+ public:
+  explicit Elimination(const Base& workspace) : Base(workspace) {}
+
+  /// Of the loaded matrix. Gives the number of the first pivot that is 0, counting from 1, or else 0.
+  s32 factors(T* out, s32* pivots) {
+    pivots_ = pivots;
+    factor_all();
+    Base::store(a, m, n, out);
+    for (Index i = 1; i < m; ++i)
+      for (Index j = 0, end = smaller(i, n); j < end; ++j) out[i * n + j] = T{} - out[i * n + j];
+    return singular_;
+  }
+
+  T determinant(const T* matrix) {
+    Base::fill_rows(matrix, n);
+    factor_all();
+    const T product = balanced_product<T>(m, [&](Index i) { return a[i][i]; });
+    return is_odd_ ? T{} - product : product;
+  }
+
+  /// The right-hand sides are eliminated along with the matrix.
+  void solve(const T* matrix, const T* right_sides, T* out) {
+    const Index first = first_right_side(Base::problem), count = Base::problem.right_sides;
+    Base::fill_rows(matrix, m);
+    for (Index i = 0; i < m; ++i) Base::copy_row(right_sides + i * count, a[i] + first, count);
+    factor_all();
+    substitute_back(0, m, {first, n});
+    for (Index i = 0; i < m; ++i)
+      for (Index j = 0; j < count; ++j) out[i * count + j] = T{} - a[i][first + j];
+  }
+
+ private:
+  void factor_all() { n <= panel_width ? factor_panel(0, n) : factor(0, n); }
+
+  static Index middle(Index begin, Index end) {
+    return begin + divide_up((end - begin) / 2, panel_width) * panel_width;
+  }
+
+  void factor(Index begin, Index end) {
+    if (end - begin <= panel_width) return factor_panel(begin, end - begin);
+    const Index half = middle(begin, end);
+    factor(begin, half);
+    substitute(begin, smaller(half, m), {half, end});
+    if (half >= m) return;
+    eliminate(begin, half, m, {half, end});
+    factor(half, end);
+  }
+
+  /// Applies the pivots from `begin` to `half` to the rows from there to `end`.
+  void eliminate(Index begin, Index half, Index end, Columns columns) const {
+    lines.add_product(a.from(half, columns.begin), {a[half] + begin, a.step, 1}, a.from(begin, columns.begin),
+                      end - half, half - begin, columns.end - columns.begin);
+  }
+
+  /// Applies the pivots of these rows to each other.
+  void substitute(Index begin, Index end, Columns columns) const {
+    if (end - begin > panel_width) {
+      const Index half = middle(begin, end);
+      substitute(begin, half, columns);
+      eliminate(begin, half, end, columns);
+      return substitute(half, end, columns);
+    }
+    for (Index i = begin + 1; i < end; ++i) {
+      const T pivot = a[i][i];
+      a[i][i] = from_real<T>(1);
+      lines.combine(a[i], a[i] + begin, a.from(begin), i - begin + 1, columns);
+      a[i][i] = pivot;
+    }
+  }
+
+  /// Solves with the upper factor of these rows. The solution is held negated too.
+  void substitute_back(Index begin, Index end, Columns columns) const {
+    if (end - begin > panel_width) {
+      const Index half = middle(begin, end);
+      substitute_back(half, end, columns);
+      lines.add_product(a.from(begin, columns.begin), {a[begin] + half, a.step, 1}, a.from(half, columns.begin),
+                        half - begin, end - half, columns.end - columns.begin);
+      return substitute_back(begin, half, columns);
+    }
+    for (Index i = end - 1; i >= begin; --i) {
+      const T pivot = std::exchange(a[i][i], from_real<T>(1));
+      lines.combine(a[i], a[i] + i, a.from(i), end - i, columns);
+      lines.divide(a[i], -pivot, columns);
+    }
+  }
+
+  /// An infinity leaves NaNs outside the columns that were asked for, where a search in vectors would find them.
+  Index position_of_pivot(const T* column, Columns candidates) const {
+    const Index best = lines.position_of_largest(column, candidates);
+    if (best >= candidates.begin && best < candidates.end) return best;
+    return PlainLines<T>::position_of_largest(column, candidates);
+  }
+
+  static void exchange(T* first, T* second, Index count) {
+    for (Index j = 0; j < count; j += Lines::unit) {
+      T kept[Lines::unit];
+      __builtin_memcpy(kept, first + j, sizeof kept);
+      __builtin_memcpy(first + j, second + j, sizeof kept);
+      __builtin_memcpy(second + j, kept, sizeof kept);
+    }
+  }
+
+  void factor_panel(Index first, Index count) {
+    const Rows<T> panel = Base::take_panel(first, count);
+    const Index height = m - first;
+    for (Index j = 0; j < smaller(count, height); ++j) {
+      T* const column = panel[j];
+      const Index best = position_of_pivot(column, {j, height});
+      if (pivots_ != nullptr) pivots_[first + j] = static_cast<s32>(first + best + 1);
+      if (best != j) {
+        is_odd_ = !is_odd_;
+        exchange(a[first + j], a[first + best], n);
+        for (Index k = 0; k < count; ++k) std::swap(panel[k][j], panel[k][best]);
+      }
+      const T pivot = a[first + j][first + j] = column[j];
+      column[j] = T{};
+      Base::retire_row(panel, first, count, j);
+      if (pivot == T{}) {
+        if (singular_ == 0) singular_ = static_cast<s32>(first + j + 1);
         continue;
       }
-      for (Index i = 0; i < count; ++i) {
-        const View& to = call.results[i];
-        const View& from = step == 0 ? call.operands[count + i] : to;
-        move_element(from.type, step == 0 ? from.data : from.at(before), to.type, to.at(index));
+      lines.divide(column, -pivot, {j + 1, height});
+      lines.spread(panel.from(j + 1), count - j - 1, a[first + j] + first + j + 1, column, {j + 1, height});
+    }
+    Base::return_panel(panel, first, count);
+  }
+
+  s32* pivots_ = nullptr;
+  bool is_odd_ = false;  // the count of exchanges
+  s32 singular_ = 0;
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ==================================== xshape/reference/linear_algebra/reflect.hpp ====================================
+// Householder's reflectors, 1 - tau v v^H with a 1 at the head of v, and the QR factorisation by them. The signs are
+// LAPACK's.
+
+namespace xshape::detail::reference::factor {
+
+template <class Lines>
+class Reflection : public Workspace<Lines> {
+ public:
+  using T = typename Lines::T;
+  using Base = Workspace<Lines>;
+  using Base::a, Base::lines, Base::m, Base::n, Base::room;
+
+  explicit Reflection(const Base& workspace) : Base(workspace) {}
+
+  struct Reflector {
+    T tau;
+    double image;
+  };
+
+  /// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
+  Reflector make_reflector(T* x, Columns columns) const {
+    constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
+    T head = x[columns.begin];
+    x[columns.begin] = T{};
+    T tail{};
+    const auto squares = [&] {
+      lines.dots(&tail, {x, 0}, 1, x, columns);
+      return parts(tail + head * conjugated(head)).real;
+    };
+    double sum = squares();
+    double scale = 1;
+    if (!(sum > least && sum < 1 / least)) {
+      scale = float_binary(Opcode::maximum, Base::largest(x, columns), size_of(head));
+      if (scale == 0) scale = 1;
+      lines.divide(x, from_real<T>(scale), columns);
+      head = over(head, from_real<T>(scale));
+      sum = squares();
+    }
+    Reflector result{T{}, parts(head).real * scale};
+    if (tail != T{} || parts(head).imag != 0) {
+      const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
+      lines.divide(x, head - image, columns);
+      result = {over(image - head, image), parts(image).real * scale};
+    }
+    x[columns.begin] = from_real<T>(1);
+    return result;
+  }
+
+  /// Reflectors of `length` elements. Number k has its head at v(k, k), and the rest below.
+  struct Product {
+    Strided<T> v;
+    const T* tau;
+    Index length;
+  };
+
+  /// Multiplies `c` by the product of the reflectors from `begin` to `end`, or by its adjoint. If `c` starts as the
+  /// identity, the columns before each reflector need no work.
+  void apply(const Product& q, Index begin, Index end, Rows<T> c, Columns columns, bool is_adjoint,
+             bool is_identity = false) const {
+    const Index blocks = columns.begin < columns.end ? divide_up(end - begin, Lines::block) : 0;
+    for (Index i = 0; i < blocks; ++i) {
+      const Index first = begin + (is_adjoint ? i : blocks - 1 - i) * Lines::block;
+      const Index left = is_identity ? first : columns.begin;
+      apply_block(q, first, smaller(Lines::block, end - first), c.from(first, left), columns.end - left, is_adjoint);
+    }
+  }
+
+  /// Of the loaded matrix. Two panels make a block.
+  void qr(T* out, T* tau) const {
+    const Index length = Base::problem.length;
+    for (Index first = 0; first < length; first += panel_width) {
+      factor_panel(first, smaller(panel_width, n - first), tau);
+      const Index next = first + panel_width;
+      const bool is_second = first / panel_width % 2 == 1;
+      apply({{a.data, a.step, 1}, tau, m}, is_second ? first - panel_width : first, smaller(next, length), a,
+            {next, is_second || next >= length ? n : smaller(n, next + panel_width)}, true);
+    }
+    Base::store(a, m, n, out);
+  }
+
+  /// The first columns of the product.
+  void orthogonal_factor(const T* reflectors, const T* tau, T* out) const {
+    set_identity(a, m);
+    apply({{reflectors, n, 1}, tau, m}, 0, Base::problem.length, a, {0, n}, false, true);
+    Base::store(a, m, n, out);
+  }
+
+  /// It may be tall; ones then fall in the padding too, where they do no harm.
+  static void set_identity(Rows<T> rows, Index height) {
+    Base::clear(rows.data, height * rows.step);
+    for (Index i = 0; i < smaller(height, rows.step); ++i) rows[i][i] = from_real<T>(1);
+  }
+
+ private:
+  /// Adds v w to c, where the rows of w follow from v^H c and v^H v one after another.
+  void apply_block(const Product& q, Index first, Index count, Rows<T> c, Index width, bool is_adjoint) const {
+    const Index height = q.length - first;
+    const Rows<T> v = Base::rows_at(room.reflectors, count);
+    const Rows<T> overlaps = Base::rows_at(room.products, count);
+    const Rows<T> w = Base::rows_at(room.weights, width);
+    Base::clear(v.data, height * v.step);
+    for (Index i = 0; i < height; ++i) {
+      for (Index j = 0, end = smaller(i, count); j < end; ++j) v[i][j] = q.v(first + i, first + j);
+      if (i < count) v[i][i] = from_real<T>(1);
+    }
+    const Strided<T> adjoint{v.data, 1, v.step, true};
+    Base::clear(overlaps.data, count * overlaps.step);
+    if (count > 1) lines.add_product(overlaps, adjoint, v, count, height, count);
+    Base::clear(w.data, count * w.step);
+    lines.add_product(w, adjoint, c, count, height, width);
+    for (Index step = 0; step < count; ++step) {
+      const Index j = is_adjoint ? step : count - 1 - step;
+      const Index from = is_adjoint ? 0 : j;
+      const T scale = -(is_adjoint ? conjugated(q.tau[first + j]) : q.tau[first + j]);
+      for (Index i = from; i <= from + step; ++i) overlaps[j][i] = i == j ? scale : scale * overlaps[j][i];
+      lines.combine(w[j], overlaps[j] + from, w.from(from), step + 1, {0, width});
+    }
+    lines.add_product(c, {v.data, v.step, 1}, w, height, count, width);
+  }
+
+  void factor_panel(Index first, Index count, T* tau) const {
+    const Rows<T> panel = Base::take_panel(first, count);
+    const Index height = m - first;
+    T* const weights = Base::vector(0);
+    for (Index j = 0; j < smaller(count, height); ++j) {
+      const Reflector reflector = make_reflector(panel[j], {j, height});
+      tau[first + j] = reflector.tau;
+      a[first + j][first + j] = from_real<T>(reflector.image);
+      const Index rest = count - j - 1;
+      lines.dots(weights, panel.from(j + 1), rest, panel[j], {j, height});
+      for (Index k = 0; k < rest; ++k) weights[k] = -conjugated(reflector.tau) * weights[k];
+      lines.spread(panel.from(j + 1), rest, weights, panel[j], {j, height});
+      Base::retire_row(panel, first, count, j);
+    }
+    Base::return_panel(panel, first, count);
+  }
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ==================================== xshape/reference/linear_algebra/sweeps.hpp =====================================
+// The QR iteration on a symmetric tridiagonal or an upper bidiagonal matrix, always in double precision.
+
+namespace xshape::detail::reference::factor {
+
+/// The rotation that takes (x, y) to (length, 0).
+struct Turn {
+  Turn() = default;
+
+  /// Root and reciprocal are computed side by side, since a sweep spends its time waiting for them.
+  Turn(double x, double y) {
+    const double square = x * x + y * y;
+    if (square > 0x1p-900) {
+      length = square_root(square);
+      const double inverse = 1 / square;
+      cosine = x * inverse * length;
+      sine = y * inverse * length;
+    } else if (x != 0 || y != 0) {
+      *this = Turn(x * 0x1p600, y * 0x1p600);
+      length *= 0x1p-600;
+    }
+  }
+
+  double cosine = 1, sine = 0, length = 0;
+};
+
+/// A sweep over the rows from `low` to `high` writes the cosine and sine of each of its turns, as Rs.
+template <class R>
+struct Band {
+  /// Sweeps until `beside` is negligible. False if that takes longer than it ever should.
+  bool diagonalise(auto sweep) const {
+    constexpr double epsilon = sizeof(R) == 4 ? 0x1p-25 : 0x1p-54;
+    double norm = 0;
+    for (Index i = 0; i < size; ++i) {
+      const double row = magnitude(diagonal[i]) + (i + 1 < size ? magnitude(beside[i]) : 0);
+      norm = row > norm ? row : norm;
+    }
+    Index stalled = 0;
+    for (Index high = size - 1, sweeps = 0; high > 0;) {
+      // Small values keep their own precision, unless that keeps the iteration from ending.
+      const double floor = norm * (stalled > 20 ? epsilon : 0x1p-104);
+      Index low = high;
+      for (; low > 0; --low) {
+        const double link = magnitude(beside[low - 1]);
+        if (link <= floor || link <= epsilon * (magnitude(diagonal[low - 1]) + magnitude(diagonal[low]))) break;
       }
-      if (auto updated = combiner.update(index, index); !updated) return updated;
+      if (low > 0) beside[low - 1] = 0;
+      if (low == high) {
+        --high;
+        stalled = 0;
+        continue;
+      }
+      if (++sweeps > 60 * size) return false;
+      ++stalled;
+      sweep(low, high);
+    }
+    return true;
+  }
+
+  void sweep_tridiagonal(Index low, Index high, R* turns) const {
+    double x = diagonal[low] - nearer_eigenvalue(diagonal[high - 1], beside[high - 1], diagonal[high]);
+    double bulge = beside[low];
+    double link = bulge;
+    for (Index k = low; k < high; ++k) {
+      const Turn turn = noted(turns, Turn(x, bulge));
+      if (k > low) beside[k - 1] = turn.length;
+      const double exchange = (diagonal[k + 1] - diagonal[k]) * turn.sine + 2 * link * turn.cosine;
+      diagonal[k] += turn.sine * exchange;
+      diagonal[k + 1] -= turn.sine * exchange;
+      x = turn.cosine * exchange - link;
+      if (k + 1 == high) break;
+      bulge = turn.sine * beside[k + 1];
+      link = turn.cosine * beside[k + 1];
+    }
+    beside[high - 1] = x;
+  }
+
+  void sweep_bidiagonal(Index low, Index high, R* left, R* right) const {
+    double least = infinity, most = 0;
+    for (Index k = low; k <= high; ++k) {
+      const double each = magnitude(diagonal[k]);
+      least = each < least ? each : least;
+      most = each > most ? each : most;
+    }
+    if (least <= 0x1p-53 * most) return sweep_unshifted(low, high, left, right);
+    const auto column_square = [&](Index k) {
+      return diagonal[k] * diagonal[k] + (k > low ? beside[k - 1] * beside[k - 1] : 0);
+    };
+    double x = column_square(low) -
+               nearer_eigenvalue(column_square(high - 1), diagonal[high - 1] * beside[high - 1], column_square(high));
+    double bulge = diagonal[low] * beside[low];
+    for (Index k = low; k < high; ++k) {
+      const Turn columns = noted(right, Turn(x, bulge));
+      if (k > low) beside[k - 1] = columns.length;
+      const double link = columns.cosine * beside[k] - columns.sine * diagonal[k];
+      const double next = columns.cosine * diagonal[k + 1];
+      const Turn rows =
+          noted(left, Turn(columns.cosine * diagonal[k] + columns.sine * beside[k], columns.sine * diagonal[k + 1]));
+      diagonal[k] = rows.length;
+      x = rows.cosine * link + rows.sine * next;
+      diagonal[k + 1] = rows.cosine * next - rows.sine * link;
+      if (k + 1 == high) break;
+      bulge = rows.sine * beside[k + 1];
+      beside[k + 1] *= rows.cosine;
+    }
+    beside[high - 1] = x;
+  }
+
+  double* diagonal;
+  double* beside;
+  Index size;
+
+ private:
+  static Turn noted(R*& turns, const Turn& turn) {
+    *turns++ = static_cast<R>(turn.cosine);
+    *turns++ = static_cast<R>(turn.sine);
+    return turn;
+  }
+
+  /// Wilkinson's shift: of the symmetric matrix with these three elements, the one nearer to `last`.
+  static double nearer_eigenvalue(double first, double link, double last) {
+    const double half = (first - last) / 2;
+    const double divisor = half + with_sign_of(square_root(half * half + link * link), half);
+    return divisor == 0 ? last : last - link * link / divisor;
+  }
+
+  /// Demmel and Kahan's sweep, which subtracts nothing, and so carries a zero on the diagonal to its end.
+  void sweep_unshifted(Index low, Index high, R* left, R* right) const {
+    Turn columns, rows;
+    for (Index k = low; k < high; ++k) {
+      columns = noted(right, Turn(diagonal[k] * columns.cosine, beside[k]));
+      if (k > low) beside[k - 1] = rows.sine * columns.length;
+      rows = noted(left, Turn(rows.cosine * columns.length, diagonal[k + 1] * columns.sine));
+      diagonal[k] = rows.length;
+    }
+    const double last = diagonal[high] * columns.cosine;
+    diagonal[high] = last * rows.cosine;
+    beside[high - 1] = last * rows.sine;
+  }
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// =================================== xshape/reference/linear_algebra/spectrum.hpp ====================================
+// Eigenvalues of a Hermitian matrix, and singular values: reflectors reduce the matrix to a real band, sweeps make that
+// diagonal, and the same reflectors take the band's vectors to the matrix's.
+
+namespace xshape::detail::reference::factor {
+
+/// Each of the two gives false if an element is not finite.
+template <class Lines>
+class Spectrum : Reflection<Lines> {
+  using T = typename Lines::T;
+  using R = Real<T>;
+  using Base = Reflection<Lines>;
+  using Base::a, Base::clear, Base::lines, Base::m, Base::n, Base::problem, Base::room;
+
+ public:
+  explicit Spectrum(const Workspace<Lines>& workspace) : Base(workspace) {}
+
+  /// In rising order. It reads one triangle.
+  bool eigen(const T* matrix, T* vectors, R* values) {
+    const bool is_lower = problem.call.is_lower;
+    const Strided<T> lower{matrix, is_lower ? n : 1, is_lower ? 1 : n, !is_lower};
+    clear(a.data, n * a.step);
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < i; ++j) a[j][i] = conjugated(a[i][j] = lower(i, j));
+      a[i][i] = from_real<T>(parts(lower(i, i)).real);
+    }
+    if (!normalise()) return false;
+    tridiagonalise();
+    const bool has_converged = band_.diagonalise([&](Index low, Index high) {
+      band_.sweep_tridiagonal(low, high, turns_);
+      if (has_vectors_) lines.rotate(left_.from(low), high - low, turns_, n);
+    });
+    sort(values, [](double x, double y) { return x < y; });
+    if (!has_vectors_) return has_converged;
+    const Rows<T> target = as_columns(left_, n, n);
+    Base::apply(by_rows(), 0, larger(n - 1, 0), target.from(1), {0, n}, false);
+    Base::store(target, n, n, vectors);
+    return has_converged;
+  }
+
+  /// In falling order.
+  bool singular(const T* matrix, R* values, T* u, T* adjoint_v) {
+    const bool is_wide = problem.rows < problem.columns;
+    const Strided<T> tall{matrix, is_wide ? 1 : n, is_wide ? m : 1, is_wide};
+    clear(a.data, m * a.step);
+    for (Index i = 0; i < m; ++i)
+      for (Index j = 0; j < n; ++j) a[i][j] = tall(i, j);
+    if (!normalise()) return false;
+    bidiagonalise();
+    const bool has_converged = band_.diagonalise([&](Index low, Index high) {
+      band_.sweep_bidiagonal(low, high, turns_, turns_ + 2 * n);
+      if (has_vectors_) lines.rotate(left_.from(low), high - low, turns_, n);
+      if (has_vectors_) lines.rotate(right_.from(low), high - low, turns_ + 2 * n, n);
+    });
+    for (Index i = 0; i < n; ++i) {
+      if (has_vectors_ && band_.diagonal[i] < 0) lines.divide(right_[i], from_real<T>(-1), {0, n});
+      band_.diagonal[i] = magnitude(band_.diagonal[i]);
+    }
+    sort(values, [](double x, double y) { return x > y; });
+    if (!has_vectors_) return has_converged;
+
+    const Index count = problem.call.mode == 'A' ? m : n;
+    Rows<T> target = as_columns(left_, m, count);
+    Base::apply({{a.data, a.step, 1}, column_taus_, m}, 0, n, target, {0, count}, false);
+    is_wide ? store_adjoint(target, m, count, adjoint_v) : Base::store(target, m, count, u);
+    target = as_columns(right_, n, n);
+    Base::apply(by_rows(), 0, larger(n - 1, 0), target.from(1), {0, n}, false);
+    is_wide ? Base::store(target, n, n, u) : store_adjoint(target, n, n, adjoint_v);
+    return has_converged;
+  }
+
+ private:
+  /// Scales the matrix by a power of two, if its squares could leave the range of a double or its sums that of a T.
+  bool normalise() {
+    const double largest = Base::largest(a.data, {0, m * a.step});
+    if (!is_finite(largest)) return false;
+    if (largest != 0 && (largest < 0x1p-16 || largest > 0x1p16)) {
+      scale_ = __builtin_ldexp(1.0, __builtin_ilogb(largest));
+      lines.divide(a.data, from_real<T>(scale_), {0, m * a.step});
+    }
+    clear(Base::vector(0), Base::vector(4) - Base::vector(0));
+    if (has_vectors_) Base::set_identity(left_, n);
+    if (has_vectors_ && problem.call.routine == Routine::gesdd) Base::set_identity(right_, n);
+    return true;
+  }
+
+  /// Makes the reflector that clears row k from its second element beyond the diagonal on. Its v takes their place,
+  /// and the conjugate of v is left in `across_`.
+  T reflect_row(Index k) const {
+    across_[k] = T{};
+    for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j]);
+    const auto [tau, image] = Base::make_reflector(across_, {k + 1, n});
+    for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j] = across_[j]);
+    band_.beside[k] = image;
+    return row_taus_[k] = tau;
+  }
+
+  typename Base::Product by_rows() const { return {{a.data + 1, 1, a.step}, row_taus_, n - 1}; }
+
+  /// `sums_` = the rows from `first` on, each times its weight, in the columns after k.
+  void combine_rows(Index first, Index k) const {
+    lines.combine(sums_, weights_ + first, a.from(first), m - first, {k + 1, n});
+    clear(sums_, k + 1);
+  }
+
+  void tridiagonalise() const {
+    for (Index k = 0; k < n; ++k) {
+      band_.diagonal[k] = parts(a[k][k]).real;
+      const T tau = k + 1 < n ? reflect_row(k) : T{};
+      if (tau == T{}) continue;
+      // The rest of the matrix loses v w^H + w v^H, and `sums_` becomes the conjugate of w.
+      const T* const v = a[k];
+      for (Index i = k + 1; i < n; ++i) weights_[i] = conjugated(tau * v[i]);
+      combine_rows(k + 1, k);
+      T overlap{};
+      lines.dots(&overlap, {sums_, 0}, 1, across_, {k + 1, n});
+      const T correction = tau * overlap * R{-0.5};
+      for (Index i = k + 1; i < n; ++i) {
+        sums_[i] = sums_[i] + conjugated(correction * v[i]);
+        weights_[i] = -v[i];
+        down_[i] = -conjugated(sums_[i]);
+      }
+      for (Index i = k + 1; i < n; i += cached_rows) {
+        lines.spread(a.from(i), smaller(cached_rows, n - i), weights_ + i, sums_, {k + 1, n});
+        lines.spread(a.from(i), smaller(cached_rows, n - i), down_ + i, across_, {k + 1, n});
+      }
     }
   }
-  return {};
-}
 
-/// Padding and holes take no part, and the initial value is used once for each window. A long line of windows that
-/// reach to its end is folded from the end, which XLA allows, since row-major order would take quadratic time.
-[[gnu::cold]] constexpr Result<void> reduce_window(const Call& call) {
-  constexpr Index long_line = 256;
-  const auto window = call.attributes.get<Window>();
-  const Dims& sizes = call.operands[0].sizes;
-  for (const bool backwards : {false, true})
-    if (const Index running = running_dimension(window, sizes, backwards);
-        running >= 0 && (!backwards || sizes[running] > long_line))
-      return fold_along(call, running, backwards);
-  return reduce_boxes(call, [&](const Dims& index) { return covered(window, sizes, index); });
-}
-
-constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Combiner::bytes(1) + Caller::bytes(3); }
-
-/// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
-/// element for that window.
-[[gnu::cold]] constexpr Result<void> select_and_scatter(const Call& call) {
-  const View& operand = call.operands[0];
-  const auto window = call.attributes.get<Window>();
-  move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
-
-  Combiner scatter(call, call.operands.subspan(1, 1));
-  Caller keeps(call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
-               [&](Index i) { return i < 2 ? operand.type : ElementType::pred; });
-  for (const Dims& position : Indices(call.operands[1].sizes)) {
-    const Box box = covered(window, operand.sizes, position);
-    const View elements = part(operand, box);
-    if (elements.size() == 0) continue;
-    Dims choice = Dims::filled(box.size(), 0);
-    for (Dims next = choice; advance(next, elements.sizes);) {
-      keeps.put(0, operand.type, elements.at(choice));
-      keeps.put(1, operand.type, elements.at(next));
-      if (auto called = keeps.call(); !called) return called;
-      if (!keeps.result_is_true()) choice = next;
+  void bidiagonalise() const {
+    for (Index k = 0; k < n; ++k) {
+      if (k > 0) down_[k - 1] = T{};
+      for (Index i = k; i < m; ++i) down_[i] = a[i][k];
+      const auto [tau, image] = Base::make_reflector(down_, {k, m});
+      column_taus_[k] = tau;
+      band_.diagonal[k] = image;
+      for (Index i = k; i < m; ++i) weights_[i] = conjugated(a[i][k] = down_[i]);
+      if (k + 1 == n) return;
+      combine_rows(k, k);
+      for (Index i = k; i < m; ++i) weights_[i] = -conjugated(tau) * down_[i];
+      lines.spread(a.from(k), 1, weights_ + k, sums_, {k + 1, n});
+      const T row_tau = reflect_row(k);
+      for (Index i = k + 1; i < m; i += cached_rows) {
+        const Index count = smaller(cached_rows, m - i);
+        lines.spread(a.from(i), count, weights_ + i, sums_, {k + 1, n});
+        lines.dots(weights_ + i, a.from(i), count, across_, {k + 1, n});
+        for (Index j = i; j < i + count; ++j) weights_[j] = -row_tau * weights_[j];
+        lines.spread(a.from(i), count, weights_ + i, across_, {k + 1, n});
+      }
     }
-    if (auto updated = scatter.update(index_in(box, choice), position); !updated) return updated;
   }
-  return {};
-}
 
-}  // namespace xshape::detail::reference
+  void sort(R* values, auto comes_before) const {
+    for (Index i = 0; i < n; ++i) {
+      Index place = i;
+      for (; place > 0 && comes_before(band_.diagonal[i], band_.diagonal[order_[place - 1]]); --place)
+        order_[place] = order_[place - 1];
+      order_[place] = i;
+    }
+    for (Index i = 0; i < n; ++i) values[i] = static_cast<R>(band_.diagonal[order_[i]] * scale_);
+  }
 
-// ============================================= xshape/reference/sort.hpp =============================================
-// The ops that order elements: sort and topk.
+  /// The band's vectors in their order, in the corner of an identity matrix.
+  Rows<T> as_columns(Rows<T> vectors, Index height, Index width) const {
+    const Rows<T> target = Base::rows_at(room.target, width);
+    Base::set_identity(target, height);
+    for (Index j = 0; j < n; ++j)
+      for (Index i = 0; i < n; ++i) target[i][j] = vectors[order_[j]][i];
+    return target;
+  }
+
+  static void store_adjoint(Rows<T> from, Index height, Index width, T* to) {
+    for (Index j = 0; j < width; ++j)
+      for (Index i = 0; i < height; ++i) to[j * height + i] = conjugated(from[i][j]);
+  }
+
+  /// Several passes over so many rows find them in the first cache.
+  static constexpr Index cached_rows = 8;
+
+  const bool has_vectors_ = problem.call.mode != 'N';
+  double scale_ = 1;
+  T* const down_ = Base::vector(0);
+  T* const across_ = Base::vector(1);
+  T* const sums_ = Base::vector(2);
+  T* const weights_ = Base::vector(3);
+  T* const row_taus_ = Base::vector(4);
+  T* const column_taus_ = Base::vector(5);
+  const Rows<T> left_ = Base::rows_at(room.bases, n);  // a vector of the band in each row
+  const Rows<T> right_ = left_.from(has_vectors_ ? n : 0);
+  double* const numbers_ = reinterpret_cast<double*>(Base::memory + room.numbers);
+  const Band<R> band_{numbers_, numbers_ + n, n};
+  Index* const order_ = reinterpret_cast<Index*>(numbers_ + 2 * n);
+  R* const turns_ = reinterpret_cast<R*>(numbers_ + 3 * n);
+};
+
+}  // namespace xshape::detail::reference::factor
+
+// ==================================== xshape/reference/linear_algebra/factor.hpp =====================================
+// The routines of infer/lapack.hpp, on one matrix and on views.
 
 namespace xshape::detail::reference {
 
-/// Stable, and safe even if `precedes` is no order. `spare` has room for `count` more; the result is one of the two.
-template <class T, class Precedes>
-constexpr Cells<T> merge_sorted(Cells<T> items, Cells<T> spare, Index count, Precedes precedes) {
-  for (Index run = 1; run < count; run *= 2) {
-    for (Index start = 0; start < count; start += 2 * run) {
-      const Index middle = smaller(start + run, count);
-      const Index end = smaller(middle + run, count);
-      for (Index left = start, right = middle, next = start; next < end; ++next) {
-        const bool takes_right = left == middle || (right < end && precedes(items[right], items[left]));
-        spare.set(next, items[takes_right ? right++ : left++]);
-      }
-    }
-    const Cells<T> merged = spare;
-    spare = items;
-    items = merged;
+namespace factor {
+
+/// Matrix number `item` of dense operands and results. In a factorisation, an element that is not finite makes
+/// every float a NaN.
+template <Routine routine, class Lines>
+void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
+  using T = typename Lines::T;
+  const Problem& p = work.problem;
+  const auto result = [&]<class U>(U, int i) { return static_cast<U*>(results[i]) + item * p.counts[i]; };
+  const auto fill = [&]<class U>(U value, int i) {
+    for (Index k = 0; k < p.counts[i]; ++k) result(value, i)[k] = value;
+  };
+  const T* const matrix = static_cast<const T*>(operands[0]) + item * p.rows * p.columns;
+  const auto real_nan = static_cast<Real<T>>(not_a_number);
+  const T nan = from_real<T>(1) * real_nan;
+
+  if constexpr (routine == Routine::solve) {
+    Elimination<Lines>(work).solve(matrix, static_cast<const T*>(operands[1]) + item * p.counts[0], result(T{}, 0));
+  } else if constexpr (routine == Routine::det) {
+    *result(T{}, 0) = Elimination<Lines>(work).determinant(matrix);
+  } else if constexpr (routine == Routine::getrf) {
+    fill(s32{0}, 2);
+    if (is_finite(work.load(matrix)))
+      return fill(Elimination<Lines>(work).factors(result(T{}, 0), result(s32{}, 1)), 2);
+    fill(nan, 0);
+    for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
+  } else if constexpr (routine == Routine::geqrf) {
+    if (is_finite(work.load(matrix))) return Reflection<Lines>(work).qr(result(T{}, 0), result(T{}, 1));
+    for (const int i : {0, 1}) fill(nan, i);
+  } else if constexpr (routine == Routine::orgqr) {
+    Reflection<Lines>(work).orthogonal_factor(matrix, static_cast<const T*>(operands[1]) + item * p.length,
+                                              result(T{}, 0));
+  } else if constexpr (routine == Routine::syevd) {
+    const bool exists = Spectrum<Lines>(work).eigen(matrix, result(T{}, 0), result(Real<T>{}, 1));
+    if (!exists) fill(real_nan, 1);
+    if (!exists || p.call.mode == 'N') fill(nan, 0);
+    fill(s32{!exists}, 2);
+  } else {
+    const bool exists = Spectrum<Lines>(work).singular(matrix, result(Real<T>{}, 1), result(T{}, 2), result(T{}, 3));
+    fill(T{}, 0);
+    if (!exists) fill(real_nan, 1);
+    if (!exists || p.call.mode == 'N')
+      for (const int i : {2, 3}) fill(nan, i);
+    fill(s32{!exists}, 4);
   }
-  return items;
 }
 
-constexpr Checked sort_scratch(const Call& call) {
-  const Index length = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
-  return Checked(length) * 2 * Cells<Index>::width + Caller::bytes(2 * call.operands.size() + 1);
+template <class Lines>
+using Factorise = void (*)(const Workspace<Lines>&, const void* const*, void* const*, Index);
+
+/// `only` is the routine, if it is known.
+template <class Lines, Routine only = Routine::none>
+Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
+  using enum Routine;
+  if constexpr (only != none) {
+    return factorise<only, Lines>;
+  } else {
+    constexpr Factorise<Lines> all[] = {factorise<getrf, Lines>, factorise<geqrf, Lines>, factorise<orgqr, Lines>,
+                                        factorise<syevd, Lines>, factorise<gesdd, Lines>, factorise<solve, Lines>,
+                                        factorise<det, Lines>};
+    return all[static_cast<int>(routine) - 1];
+  }
 }
 
-/// Always stable.
-[[gnu::cold]] constexpr Result<void> sort(const Call& call) {
-  const Index count = call.operands.size();
-  const Index dimension = call.attributes.get(Key::dimensions);
-  Dims lines = call.operands[0].sizes;
-  const Index length = lines[dimension];
-  lines[dimension] = 1;
+/// The evaluator computes every type as a complex number in double precision, one matrix at a time.
+using Exact = PlainLines<Cartesian>;
 
-  Caller comparator(call.callees[0], call.scratch, 2 * count, 1,
-                    [&](Index i) { return i < 2 * count ? call.operands[i / 2].type : ElementType::pred; });
-  const Cells<Index> positions{call.scratch + Caller::bytes(2 * count + 1)};
-  Result<void> outcome;
-  for (const Dims& line : Indices(lines)) {
-    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, dimension); };
-    const auto precedes = [&](Index a, Index b) {
-      if (!outcome) return false;
-      for (Index k = 0; k < count; ++k) {
-        comparator.put(2 * k, call.operands[k].type, element(call.operands[k], a));
-        comparator.put(2 * k + 1, call.operands[k].type, element(call.operands[k], b));
-      }
-      if (auto called = comparator.call(); !called) outcome = called;
-      return outcome && comparator.result_is_true();
+constexpr Checked exact_bytes(const Problem& problem) {
+  Checked elements = Checked(problem.rows) * (problem.columns + problem.right_sides) + problem.length;
+  for (const Index count : problem.counts) elements += count;
+  return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
+}
+
+[[gnu::noinline, gnu::cold]] inline void factorise_exactly(const Lapack& call, Span<const View> operands,
+                                                           Span<const View> results, std::byte* scratch) {
+  const Problem problem(call, operands, results);
+  const Room<Exact> room(problem);
+  const Index batch_rank = operands[0].rank() - 2;
+  SmallVector<View> all = operands;
+  all.append(results);
+  SmallVector<View> copies;
+  SmallVector<void*> arrays;
+  for (const View& view : all) {
+    const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
+    const ElementType exact = holds_values ? ElementType::f64 : ElementType::c128;
+    const ElementType type = is_integer(view.type) ? view.type : exact;
+    copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
+    arrays.push_back(scratch);
+    scratch += copies.back().size() * Index{sizeof(Cartesian)};
+  }
+  const Exact lines;
+  const Workspace<Exact> work(lines, problem, room, reinterpret_cast<Cartesian*>(scratch));
+  for (const Dims& batch : Indices(first_of(operands[0].sizes, batch_rank))) {
+    const auto item = [&](Index i) {
+      View view = picked(all[i], range(batch_rank, all[i].rank()));
+      if (view.size() != 0) view.data = all[i].at(batch);
+      return view;
     };
-    for (Index i = 0; i < length; ++i) positions.set(i, i);
-    const Cells<Index> order = merge_sorted(positions, positions.from(length), length, precedes);
-    if (!outcome) break;
-    for (Index k = 0; k < count; ++k) {
-      const View& from = call.operands[k];
-      const View& to = call.results[k];
-      for (Index i = 0; i < length; ++i) move_element(from.type, element(from, order[i]), to.type, element(to, i));
-    }
+    for (Index i = 0; i < operands.size(); ++i) move_elements(item(i), copies[i]);
+    function_of<Exact>(call.routine)(work, arrays.data(), arrays.data() + operands.size(), 0);
+    for (Index i = operands.size(); i < all.size(); ++i) move_elements(copies[i], item(i));
   }
-  return outcome;
 }
 
-struct Ranked {
-  Index key;
-  Index position;
-};
+}  // namespace factor
 
-constexpr Checked topk_scratch(const Call& call) {
-  return Checked(call.results[0].sizes.back()) * 4 * Cells<Ranked>::width;
+/// For dense arrays. `p` holds zeros, and `l` and `u` each hold both triangles.
+inline void unpack_lu(const View& pivots, const View& p, const View& l, const View& u) {
+  const Index m = p.sizes.back(), length = l.sizes.back(), n = u.sizes.back(), width = byte_width(p.type);
+  std::byte one[16];
+  store(p.type, one, Number::of_signed(1));
+  for (Index row = 0, rows = m == 0 ? 0 : p.size() / m; row < rows; ++row) {
+    const Index item = row / m, i = row % m;
+    const s32* const others = reinterpret_cast<const s32*>(pivots.data) + item * length;
+    Index source = i;  // No pivot lies above its row, so only the first i + 1 can have moved this one.
+    for (Index k = smaller(i, length - 1); k >= 0; --k) {
+      const Index partner = others[k] - 1;
+      if (source == k) {
+        source = partner;
+      } else if (source == partner) {
+        source = k;
+      }
+    }
+    copy_bytes(one, p.data + ((item * m + source) * m + i) * width, width);
+    if (i >= length) continue;
+    zero_bytes(l.data + (row * length + i) * width, (length - i) * width);
+    copy_bytes(one, l.data + (row * length + i) * width, width);
+    zero_bytes(u.data + (item * length + i) * n * width, i * width);
+  }
 }
 
-/// Floats are in their total order, and of equal elements the earlier comes first. It keeps up to 2k candidates, and
-/// drops the worse half whenever there are that many.
-[[gnu::cold]] constexpr Result<void> topk(const Call& call) {
-  const View& operand = call.operands[0];
-  const View& values = call.results[0];
-  const View& positions = call.results[1];
-  if (is_complex(operand.type)) return error("topk: {} is complex and so has no order", operand.shape());
-  const bool largest = call.attributes.get<bool>(Key::largest, true);
-  const Index last = operand.rank() - 1;
-  const Index k = values.sizes[last];
-  const Cells<Ranked> candidates{call.scratch};
+constexpr Checked lapack_scratch(const Call& call) {
+  return factor::exact_bytes({lapack_of(call.attributes), call.operands, call.results});
+}
 
-  for (const Dims& line : Indices(first_of(operand.sizes, last))) {
-    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, last); };
-    Index count = 0;
-    bool has_best = false;
-    for (Index i = 0; i < operand.sizes[last]; ++i) {
-      const Index rising = order_key(load(operand.type, element(operand, i)));
-      const Index key = largest ? ~rising : rising;
-      if (!has_best || key < candidates[k - 1].key) candidates.set(count++, {key, i});
-      if (count < 2 * k && i + 1 < operand.sizes[last]) continue;
-      const Cells<Ranked> sorted =
-          merge_sorted(candidates, candidates.from(2 * k), count, [](Ranked a, Ranked b) { return a.key < b.key; });
-      for (count = 0; count < k; ++count) candidates.set(count, sorted[count]);
-      has_best = true;
-    }
-    for (Index i = 0; i < k; ++i) {
-      move_element(operand.type, element(operand, candidates[i].position), values.type, element(values, i));
-      store(positions.type, element(positions, i), Number::of_signed(candidates[i].position));
-    }
-  }
+inline Result<void> lapack(const Call& call) {
+  factor::factorise_exactly(lapack_of(call.attributes), call.operands, call.results, call.scratch);
   return {};
 }
 
 }  // namespace xshape::detail::reference
 
-// ========================================== xshape/reference/triangular.hpp ==========================================
+// ================================== xshape/reference/linear_algebra/triangular.hpp ===================================
 // Cholesky factors and triangular systems, computed in double precision. Neither reads the unused triangle.
 
 namespace xshape::detail::reference {
@@ -24899,6 +26417,349 @@ constexpr bool goes_down(const TriangularSolveOptions& options) { return options
 
 }  // namespace xshape::detail::reference
 
+// ============================================ xshape/reference/random.hpp ============================================
+// rng-bit-generator: the counter-based generators of Salmon et al., with their bits in the places that XLA gives them.
+
+#include <cstdint>
+
+namespace xshape::detail::reference {
+
+constexpr u32 low_word(u64 words) { return static_cast<u32>(words); }
+constexpr u32 high_word(u64 words) { return static_cast<u32>(words >> 32); }
+constexpr u64 from_words(u32 low, u32 high) { return u64{high} << 32 | low; }
+
+constexpr u64 threefry(u64 key, u64 counter) {
+  const u32 keys[] = {low_word(key), high_word(key), low_word(key) ^ high_word(key) ^ threefry_parity};
+  u32 a = low_word(counter);
+  u32 b = high_word(counter);
+  detail::threefry(a, b, keys, [](u32 x, u32 count, u32 y) { return (x << count | x >> (32 - count)) ^ y; });
+  return from_words(a, b);
+}
+
+struct Bits128 {
+  friend constexpr Bits128 operator+(Bits128 bits, u64 more) {
+    return {bits.low + more, bits.high + (bits.low + more < more ? 1 : 0)};
+  }
+
+  u64 low;
+  u64 high;
+};
+
+/// Philox-4x32 with 10 rounds.
+constexpr Bits128 philox(u64 key, Bits128 counter) {
+  for (u32 round = 0; round < 10; ++round) {
+    const u64 first = u64{0xd2511f53} * low_word(counter.low);
+    const u64 second = u64{0xcd9e8d57} * low_word(counter.high);
+    counter = {
+        from_words(high_word(second) ^ high_word(counter.low) ^ (low_word(key) + round * 0x9e3779b9), low_word(second)),
+        from_words(high_word(first) ^ high_word(counter.high) ^ (high_word(key) + round * 0xbb67ae85),
+                   low_word(first))};
+  }
+  return counter;
+}
+
+/// Returns how many counters it used. A 64-bit element takes one. Narrower ones share it in pairs, along the first
+/// dimension of even size or else the first of the largest.
+constexpr u64 fill_by_threefry(const View& result, u64 key, u64 counter) {
+  const int width = byte_width(result.type);
+  Index paired = -1;
+  for (Index i = 0; i < result.rank() && width < 8; ++i) {
+    if (paired >= 0 && result.sizes[paired] % 2 == 0) break;
+    if (paired < 0 || result.sizes[i] % 2 == 0 || result.sizes[i] > result.sizes[paired]) paired = i;
+  }
+  Dims blocks = result.sizes;
+  if (paired >= 0) blocks[paired] = divide_up(blocks[paired], 2);
+  for (Dims index : Indices(blocks)) {
+    const u64 bits = threefry(key, counter++);
+    if (paired >= 0) index[paired] *= 2;
+    write_bits(result.at(index), width, bits);
+    if (paired >= 0 && ++index[paired] < result.sizes[paired]) write_bits(result.at(index), width, high_word(bits));
+  }
+  return static_cast<u64>(product(blocks));
+}
+
+/// Returns how many counters it used. Each gives two 64-bit elements, or four narrower ones.
+constexpr u64 fill_by_philox(const View& result, u64 key, Bits128 counter) {
+  const int width = byte_width(result.type);
+  u64 used = 0;
+  int word = 0;
+  Bits128 bits{};
+  const auto next = [&](std::byte* to) {
+    if (word == 0) bits = philox(key, counter + used++);
+    write_bits(to, width, (word < 2 ? bits.low : bits.high) >> (word % 2 * 32));
+    word = (word + (width == 8 ? 2 : 1)) % 4;
+  };
+  for_each_element(next, result);
+  return used;
+}
+
+/// The state is the key and then the counter. Philox is the default; given only two words, it takes the key as the
+/// counter's upper half too.
+constexpr Result<void> rng_bit_generator(const Call& call) {
+  const View& state = call.operands[0];
+  const View& next_state = call.results[0];
+  const View& result = call.results[1];
+  const bool is_threefry = call.attributes.get<RngAlgorithm>(Key::algorithm) == RngAlgorithm::three_fry;
+  if (state.type != ElementType::u64 || state.rank() != 1 || (state.size() != 2 && (is_threefry || state.size() != 3)))
+    return error("rng-bit-generator: the state is {}, but must be u64[2]{}",
+                 {state.shape(), is_threefry ? "" : " or u64[3]"});
+  if (!is_integer(result.type) && !is_floating(result.type))
+    return error("rng-bit-generator: it cannot fill {}; ask for unsigned integers", {result.shape()});
+
+  const u64 key = value_at(state, {0}).integer;
+  Bits128 counter{value_at(state, {1}).integer, state.size() == 3 ? value_at(state, {2}).integer : key};
+  counter = counter + (is_threefry ? fill_by_threefry(result, key, counter.low) : fill_by_philox(result, key, counter));
+  const u64 words[] = {key, counter.low, counter.high};
+  for (Index i = 0; i < state.size(); ++i) write_element(next_state.at({i}), words[i]);
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================ xshape/reference/reduce.hpp ============================================
+// The ops that fold many elements into one. They take the elements in row-major order, but for one case.
+
+namespace xshape::detail::reference {
+
+/// `start` and the view's elements under one op. A sum or a product is rounded only when it is stored.
+[[gnu::noinline]] constexpr Number folded(Opcode opcode, ElementType type, Number start, const View& view) {
+  const bool stays_wide = opcode == Opcode::add || opcode == Opcode::multiply;
+  const auto take = [&](const std::byte* element) {
+    start = apply(opcode, type, start, load(view.type, element));
+    if (!stays_wide) start = converted(type, start);
+  };
+  for_each_element(take, view);
+  return start;
+}
+
+constexpr Checked reduce_scratch(const Call& call) { return Combiner::bytes(call.results.size()); }
+
+/// For reduce and reduce-window: `box_at(index)` is the elements that make the result at that index.
+template <class BoxAt>
+constexpr Result<void> reduce_boxes(const Call& call, BoxAt box_at) {
+  const Index count = call.results.size();
+  const View& result = call.results[0];
+  for (Index i = 0; i < count; ++i) move_elements(spread(call.operands[count + i], result.sizes), call.results[i]);
+
+  Combiner combiner(call, call.operands.first(count));
+  for (const Dims& index : Indices(result.sizes)) {
+    const Box box = box_at(index);
+    if (call.reducer != Opcode::call) {
+      const View elements = part(call.operands[0], box);
+      store(result.type, result.at(index), folded(call.reducer, result.type, value_at(result, index), elements));
+      continue;
+    }
+    for (const Dims& offset : Indices(sizes_of(box)))
+      XSHAPE_RETURN_IF_ERROR(combiner.update(index, index_in(box, offset)));
+  }
+  return {};
+}
+
+[[gnu::cold]] constexpr Result<void> reduce(const Call& call) {
+  const Dims kept = complement(call.attributes.list(Key::dimensions), call.operands[0].rank());
+  return reduce_boxes(call, [&](const Dims& index) {
+    Box box = whole(call.operands[0].sizes);
+    for (Index i = 0; i < kept.size(); ++i) box[kept[i]] = {index[i]};
+    return box;
+  });
+}
+
+/// The dimension along which each window holds all up to its own position, or all from it on if it goes `backwards`,
+/// and is one element wide in the others: how HLO writes a cumulative sum. Otherwise -1.
+constexpr Index running_dimension(const Window& window, const Dims& sizes, bool backwards = false) {
+  Index found = -1;
+  for (Index i = 0; i < sizes.size(); ++i) {
+    const WindowDim dim = window[i];
+    const bool is_plain = dim.stride == 1 && dim.base_dilation == 1 && dim.window_dilation == 1;
+    const bool is_one_sided =
+        dim.padding_low == (backwards ? 0 : dim.size - 1) && dim.padding_high == (backwards ? dim.size - 1 : 0);
+    if (!is_plain || !is_one_sided || (dim.size > 1 && (found >= 0 || dim.size < sizes[i]))) return -1;
+    if (dim.size > 1) found = i;
+  }
+  return found;
+}
+
+/// Each window's result from that of the one before, which is one element shorter.
+[[gnu::cold]] constexpr Result<void> fold_along(const Call& call, Index dimension, bool backwards) {
+  const Index count = call.results.size();
+  const View& result = call.results[0];
+  const Index length = result.sizes[dimension];
+  Dims lines = result.sizes;
+  lines[dimension] = 1;
+  Combiner combiner(call, call.operands.first(count));
+  for (Dims index : Indices(lines)) {
+    Number total = converted(result.type, value_at(call.operands[count]));
+    for (Index step = 0; step < length; ++step) {
+      const Dims before = index;
+      index[dimension] = backwards ? length - 1 - step : step;
+      if (call.reducer != Opcode::call) {
+        total = folded(call.reducer, result.type, total, {call.operands[0].type, call.operands[0].at(index)});
+        store(result.type, result.at(index), total);
+        continue;
+      }
+      for (Index i = 0; i < count; ++i) {
+        const View& to = call.results[i];
+        const View& from = step == 0 ? call.operands[count + i] : to;
+        move_element(from.type, step == 0 ? from.data : from.at(before), to.type, to.at(index));
+      }
+      XSHAPE_RETURN_IF_ERROR(combiner.update(index, index));
+    }
+  }
+  return {};
+}
+
+/// Padding and holes take no part, and the initial value is used once for each window. A long line of windows that
+/// reach to its end is folded from the end, which XLA allows, since row-major order would take quadratic time.
+[[gnu::cold]] constexpr Result<void> reduce_window(const Call& call) {
+  constexpr Index long_line = 256;
+  const auto window = call.attributes.get<Window>();
+  const Dims& sizes = call.operands[0].sizes;
+  for (const bool backwards : {false, true})
+    if (const Index running = running_dimension(window, sizes, backwards);
+        running >= 0 && (!backwards || sizes[running] > long_line))
+      return fold_along(call, running, backwards);
+  return reduce_boxes(call, [&](const Dims& index) { return covered(window, sizes, index); });
+}
+
+constexpr Checked select_and_scatter_scratch(const Call& /*call*/) { return Combiner::bytes(1) + Caller::bytes(3); }
+
+/// In each window the choice so far stays while select(it, the next element) holds. It then receives the source's
+/// element for that window.
+[[gnu::cold]] constexpr Result<void> select_and_scatter(const Call& call) {
+  const View& operand = call.operands[0];
+  const auto window = call.attributes.get<Window>();
+  move_elements(spread(call.operands[2], operand.sizes), call.results[0]);
+
+  Combiner scatter(call, call.operands.subspan(1, 1));
+  Caller keeps(call.callees[0], call.scratch + Combiner::bytes(1), 2, 1,
+               [&](Index i) { return i < 2 ? operand.type : ElementType::pred; });
+  for (const Dims& position : Indices(call.operands[1].sizes)) {
+    const Box box = covered(window, operand.sizes, position);
+    const View elements = part(operand, box);
+    if (elements.size() == 0) continue;
+    Dims choice = Dims::filled(box.size(), 0);
+    for (Dims next = choice; advance(next, elements.sizes);) {
+      keeps.put(0, operand.type, elements.at(choice));
+      keeps.put(1, operand.type, elements.at(next));
+      XSHAPE_RETURN_IF_ERROR(keeps.call());
+      if (!keeps.result_is_true()) choice = next;
+    }
+    XSHAPE_RETURN_IF_ERROR(scatter.update(index_in(box, choice), position));
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
+// ============================================= xshape/reference/sort.hpp =============================================
+// The ops that order elements: sort and topk.
+
+namespace xshape::detail::reference {
+
+/// Stable, and safe even if `precedes` is no order. `spare` has room for `count` more; the result is one of the two.
+template <class T, class Precedes>
+constexpr Cells<T> merge_sorted(Cells<T> items, Cells<T> spare, Index count, Precedes precedes) {
+  for (Index run = 1; run < count; run *= 2) {
+    for (Index start = 0; start < count; start += 2 * run) {
+      const Index middle = smaller(start + run, count);
+      const Index end = smaller(middle + run, count);
+      for (Index left = start, right = middle, next = start; next < end; ++next) {
+        const bool takes_right = left == middle || (right < end && precedes(items[right], items[left]));
+        spare.set(next, items[takes_right ? right++ : left++]);
+      }
+    }
+    const Cells<T> merged = spare;
+    spare = items;
+    items = merged;
+  }
+  return items;
+}
+
+constexpr Checked sort_scratch(const Call& call) {
+  const Index length = call.operands[0].sizes[call.attributes.get(Key::dimensions)];
+  return Checked(length) * 2 * Cells<Index>::width + Caller::bytes(2 * call.operands.size() + 1);
+}
+
+/// Always stable.
+[[gnu::cold]] constexpr Result<void> sort(const Call& call) {
+  const Index count = call.operands.size();
+  const Index dimension = call.attributes.get(Key::dimensions);
+  Dims lines = call.operands[0].sizes;
+  const Index length = lines[dimension];
+  lines[dimension] = 1;
+
+  Caller comparator(call.callees[0], call.scratch, 2 * count, 1,
+                    [&](Index i) { return i < 2 * count ? call.operands[i / 2].type : ElementType::pred; });
+  const Cells<Index> positions{call.scratch + Caller::bytes(2 * count + 1)};
+  Result<void> outcome;
+  for (const Dims& line : Indices(lines)) {
+    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, dimension); };
+    const auto precedes = [&](Index a, Index b) {
+      if (!outcome) return false;
+      for (Index k = 0; k < count; ++k) {
+        comparator.put(2 * k, call.operands[k].type, element(call.operands[k], a));
+        comparator.put(2 * k + 1, call.operands[k].type, element(call.operands[k], b));
+      }
+      if (auto called = comparator.call(); !called) outcome = called;
+      return outcome && comparator.result_is_true();
+    };
+    for (Index i = 0; i < length; ++i) positions.set(i, i);
+    const Cells<Index> order = merge_sorted(positions, positions.from(length), length, precedes);
+    if (!outcome) break;
+    for (Index k = 0; k < count; ++k) {
+      const View& from = call.operands[k];
+      const View& to = call.results[k];
+      for (Index i = 0; i < length; ++i) move_element(from.type, element(from, order[i]), to.type, element(to, i));
+    }
+  }
+  return outcome;
+}
+
+struct Ranked {
+  Index key;
+  Index position;
+};
+
+constexpr Checked topk_scratch(const Call& call) {
+  return Checked(call.results[0].sizes.back()) * 4 * Cells<Ranked>::width;
+}
+
+/// Floats are in their total order, and of equal elements the earlier comes first. It keeps up to 2k candidates, and
+/// drops the worse half whenever there are that many.
+[[gnu::cold]] constexpr Result<void> topk(const Call& call) {
+  const View& operand = call.operands[0];
+  const View& values = call.results[0];
+  const View& positions = call.results[1];
+  if (is_complex(operand.type)) return error("topk: {} is complex and so has no order", {operand.shape()});
+  const bool largest = call.attributes.get<bool>(Key::largest, true);
+  const Index last = operand.rank() - 1;
+  const Index k = values.sizes[last];
+  const Cells<Ranked> candidates{call.scratch};
+
+  for (const Dims& line : Indices(first_of(operand.sizes, last))) {
+    const auto element = [&](const View& view, Index i) { return view.at(line) + i * step_of(view, last); };
+    Index count = 0;
+    bool has_best = false;
+    for (Index i = 0; i < operand.sizes[last]; ++i) {
+      const Index rising = order_key(load(operand.type, element(operand, i)));
+      const Index key = largest ? ~rising : rising;
+      if (!has_best || key < candidates[k - 1].key) candidates.set(count++, {key, i});
+      if (count < 2 * k && i + 1 < operand.sizes[last]) continue;
+      const Cells<Ranked> sorted =
+          merge_sorted(candidates, candidates.from(2 * k), count, [](Ranked a, Ranked b) { return a.key < b.key; });
+      for (count = 0; count < k; ++count) candidates.set(count, sorted[count]);
+      has_best = true;
+    }
+    for (Index i = 0; i < k; ++i) {
+      move_element(operand.type, element(operand, candidates[i].position), values.type, element(values, i));
+      store(positions.type, element(positions, i), Number::of_signed(candidates[i].position));
+    }
+  }
+  return {};
+}
+
+}  // namespace xshape::detail::reference
+
 // =========================================== xshape/reference/evaluate.hpp ===========================================
 // The reference evaluator: any op that computes or moves array data, on views. Up to rank 8 it allocates nothing.
 
@@ -24930,7 +26791,7 @@ struct Evaluator {
 };
 
 constexpr Result<void> needs_a_graph(const Call& call) {
-  return error("{}: the op runs only in a computation", call.opcode);
+  return error("{}: the op runs only in a computation", {call.opcode});
 }
 
 constexpr Evaluator evaluator_of(Opcode opcode) {
@@ -28180,272 +30041,6 @@ class DynamicSliceKernel final : public Kernel {
 }  // namespace xshape::detail::kernels
 #endif
 
-// ========================================== xshape/kernels/factor/lines.hpp ==========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The operations of reference/factor/lines.hpp in vectors. Columns are widened to whole cache lines, so no loop has a
-// remainder.
-
-namespace xshape::detail::kernels::factor {
-
-using reference::factor::Columns;
-using reference::factor::Rows;
-using reference::factor::Strided;
-
-/// Calls `Body::strip<V, count>(column, arguments...)` for strips of four vectors, and then of one.
-template <class T, class Body, class... Arguments>
-struct InStrips {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(Columns columns, Arguments... arguments) {
-    using V = simd::Vec<Isa, T>;
-    Index j = columns.begin & -Index{V::lanes};
-    for (; columns.end - j > 3 * V::lanes; j += 4 * V::lanes) Body::template strip<V, 4>(j, arguments...);
-    for (; j < columns.end; j += V::lanes) Body::template strip<V, 1>(j, arguments...);
-  }
-};
-
-struct Combine {
-  template <class V, int width, class T>
-  [[gnu::always_inline]] static void strip(Index j, T* y, const T* c, Rows<T> rows, Index count) {
-    V sums[width];
-#pragma GCC unroll 4
-    for (V& sum : sums) sum = V::zero();
-    for (Index k = 0; k < count; ++k) {
-#pragma GCC unroll 4
-      for (int v = 0; v < width; ++v) sums[v] = fma(V(c[k]), V::load(rows[k] + j + v * V::lanes), sums[v]);
-    }
-#pragma GCC unroll 4
-    for (int v = 0; v < width; ++v) sums[v].store(y + j + v * V::lanes);
-  }
-};
-
-struct Spread {
-  template <class V, int width, class T>
-  [[gnu::always_inline]] static void strip(Index j, Rows<T> rows, Index count, const T* c, const T* x) {
-    V held[width];
-#pragma GCC unroll 4
-    for (int v = 0; v < width; ++v) held[v] = V::load(x + j + v * V::lanes);
-    for (Index k = 0; k < count; ++k) {
-      const V factor = c[k];
-      T* const row = rows[k] + j;
-#pragma GCC unroll 4
-      for (int v = 0; v < width; ++v) fma(factor, held[v], V::load(row + v * V::lanes)).store(row + v * V::lanes);
-    }
-  }
-};
-
-/// Each turn's lower row is the next one's upper, and stays in registers.
-struct Rotate {
-  template <class V, int width, class T>
-  [[gnu::always_inline]] static void strip(Index j, Rows<T> rows, Index count, const T* turns) {
-    V upper[width];
-    T* row = rows[0] + j;
-#pragma GCC unroll 4
-    for (int v = 0; v < width; ++v) upper[v] = V::load(row + v * V::lanes);
-    for (Index k = 0; k < count; ++k, row += rows.step) {
-      const V cosine = turns[2 * k], sine = turns[2 * k + 1];
-#pragma GCC unroll 4
-      for (int v = 0; v < width; ++v) {
-        const V lower = V::load(row + rows.step + v * V::lanes);
-        fma(cosine, upper[v], sine * lower).store(row + v * V::lanes);
-        upper[v] = fma(-sine, upper[v], cosine * lower);
-      }
-    }
-#pragma GCC unroll 4
-    for (int v = 0; v < width; ++v) upper[v].store(row + v * V::lanes);
-  }
-};
-
-template <class T>
-struct Divide {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(Columns columns, T* x, T divisor) {
-    using V = simd::Vec<Isa, T>;
-    for (Index j = columns.begin & -Index{V::lanes}; j < columns.end; j += V::lanes)
-      (V::load(x + j) / divisor).store(x + j);
-  }
-};
-
-template <class T>
-struct Dots {
-  template <class Isa>
-  [[gnu::always_inline]] static void run(Columns columns, T* c, Rows<T> rows, Index count, const T* x) {
-    using V = simd::Vec<Isa, T>;
-    for (Index k = 0; k < count; ++k) {
-      V even = V::zero(), odd = even;
-      Index j = columns.begin & -Index{V::lanes};
-      for (; j + V::lanes < columns.end; j += 2 * V::lanes) {
-        even = fma(V::load(rows[k] + j), V::load(x + j), even);
-        odd = fma(V::load(rows[k] + j + V::lanes), V::load(x + j + V::lanes), odd);
-      }
-      if (j < columns.end) even = fma(V::load(rows[k] + j), V::load(x + j), even);
-      c[k] = simd::sum(even + odd);
-    }
-  }
-};
-
-/// Magnitudes rank as their bits do.
-template <class T>
-struct Largest {
-  template <class Isa>
-  [[gnu::always_inline]] static Index run(Columns columns, const T* x) {
-    using V = simd::Vec<Isa, T>;
-    using Bits = typename V::Mask;
-    const auto sizes = [x](Index j) __attribute__((always_inline)) {
-      return simd::as<Bits>(V::load(x + j) & ~simd::sign_bit<V>());
-    };
-    const Index first = columns.begin & -Index{V::lanes};
-    Bits most = Bits::zero();
-    for (Index j = first; j < columns.end; j += V::lanes) most = greater(most, sizes(j));
-    const typename Bits::Lane best = simd::fold<Greater>(most);
-    if (best == 0) return columns.begin;
-    Index j = first;
-    while (!simd::any(sizes(j) == Bits(best))) j += V::lanes;
-    return j + V::lanes - simd::fold<Greater>((Bits(V::lanes) - Bits::iota()) & (sizes(j) == Bits(best)));
-  }
-
-  struct Greater {
-    template <class V>
-    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
-      return greater(a, b);
-    }
-  };
-};
-
-/// out += a b, with the tiles of a dot. The rows of b can be read to the end of their last vector.
-[[gnu::noinline]] inline void add_product(const matrix::Kernels& kernels, matrix::Block block, matrix::Steps row_steps,
-                                          Index a_across, Index height) {
-  constexpr Index most_rows = 192, most_depth = 96;
-  Index a_rows[most_rows + matrix::most_repeats], out_rows[most_rows + matrix::most_repeats], a_depth[most_depth];
-  const matrix::Block whole = block;
-  const Range all_rows{0, height}, all_depth{0, whole.depth}, all_columns{0, whole.columns};
-  block.a_depth = matrix::list_steps(a_depth, smaller(most_depth, whole.depth), 0, a_across);
-  matrix::Lookahead nothing;
-  for (Range rows = all_rows.first(most_rows); rows.size() > 0; rows = all_rows.after(rows)) {
-    const auto list = [&](Index* offsets, Index step) {
-      return matrix::with_repeats(matrix::list_steps(offsets, rows.size(), rows.begin * step, step), rows.size());
-    };
-    block.a_rows = list(a_rows, row_steps.a);
-    block.out_rows = list(out_rows, row_steps.out);
-    for (Range depth = all_depth.first(most_depth); depth.size() > 0; depth = all_depth.after(depth)) {
-      block.depth = depth.size();
-      block.a = whole.a + depth.begin * a_across;
-      for (Range panel = all_columns.first(kernels.panel_width); panel.size() > 0; panel = all_columns.after(panel)) {
-        block.columns = panel.size();
-        block.b = whole.b + depth.begin * whole.b_step + panel.begin * kernels.element;
-        block.out = whole.out + panel.begin * kernels.element;
-        const matrix::TileKernels& tiles = kernels.tiles[divide_up(panel.size(), kernels.lanes) - 1];
-        const auto ends = tiles.cover(rows.size());
-        for (Index i = 0, row = 0; i < matrix::TileKernels::count; row = ends.rows[i++])
-          if (row < ends.rows[i]) tiles.tallest_first[i](block, {row, ends.rows[i]}, nothing);
-      }
-    }
-  }
-}
-
-template <class Element>
-struct VectorLines {
-  using T = Element;
-  static constexpr Index unit = 64 / sizeof(T);
-  static constexpr Index block = 32;
-
-  template <class Isa>
-  static constexpr VectorLines compiled_for() {
-    return {&matrix::kernels_for<T, Isa>,
-            simd::entry<Isa, InStrips<T, Combine, T*, const T*, Rows<T>, Index>>,
-            simd::entry<Isa, InStrips<T, Spread, Rows<T>, Index, const T*, const T*>>,
-            simd::entry<Isa, InStrips<T, Rotate, Rows<T>, Index, const T*>>,
-            simd::entry<Isa, Divide<T>>,
-            simd::entry<Isa, Dots<T>>,
-            simd::entry<Isa, Largest<T>>};
-  }
-
-  void combine(T* y, const T* c, Rows<T> rows, Index count, Columns columns) const {
-    combining(columns, y, c, rows, count);
-  }
-  void spread(Rows<T> rows, Index count, const T* c, const T* x, Columns columns) const {
-    spreading(columns, rows, count, c, x);
-  }
-  void dots(T* c, Rows<T> rows, Index count, const T* x, Columns columns) const { dotting(columns, c, rows, count, x); }
-  void divide(T* x, T divisor, Columns columns) const { dividing(columns, x, divisor); }
-  Index position_of_largest(const T* x, Columns columns) const { return searching(columns, x); }
-  void rotate(Rows<T> rows, Index count, const T* turns, Index width) const {
-    rotating({0, width}, rows, count, turns);
-  }
-
-  void add_product(Rows<T> out, Strided<T> a, Rows<T> b, Index height, Index depth, Index width) const {
-    constexpr Index size = sizeof(T);
-    matrix::Block all{};
-    all.depth = depth;
-    all.columns = width;
-    all.accumulate = true;
-    all.a = reinterpret_cast<const std::byte*>(a.data);
-    all.b = reinterpret_cast<const std::byte*>(b.data);
-    all.b_step = b.step * size;
-    all.out = reinterpret_cast<std::byte*>(out.data);
-    factor::add_product(*products, all, {a.down * size, 0, out.step * size}, a.across * size, height);
-  }
-
-  const matrix::Kernels* products;
-  void (*combining)(Columns, T*, const T*, Rows<T>, Index);
-  void (*spreading)(Columns, Rows<T>, Index, const T*, const T*);
-  void (*rotating)(Columns, Rows<T>, Index, const T*);
-  void (*dividing)(Columns, T*, T);
-  void (*dotting)(Columns, T*, Rows<T>, Index, const T*);
-  Index (*searching)(Columns, const T*);
-};
-
-}  // namespace xshape::detail::kernels::factor
-#endif
-
-// ========================================= xshape/kernels/factor/factor.hpp ==========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The kernel of the factorisations of real matrices. Threads share a batch.
-
-namespace xshape::detail::kernels {
-
-template <class T>
-class FactorKernel final : public Kernel {
- public:
-  static constexpr const char* name = "factorisation";
-  static constexpr bool needs_dense = true;
-  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::custom_call});
-
-  static constexpr Working working(const Signature& op) {
-    const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
-    return serves ? Working{op.operand} : Working{};
-  }
-
-  template <class Scope>
-  FactorKernel(Scope, const Call& call)
-      : problem_(lapack_of(call.attributes), call.operands, call.results),
-        room_(problem_),
-        lines_(simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
-          return Lines::template compiled_for<matrix::Distinct<Isa, typename Scope::Flags>>();
-        })),
-        factorise_(reference::factor::function_of<Lines, Scope::reach.details.routine>(problem_.call.routine)) {
-    needs.scratch_bytes = saturated(room_.bytes);
-    const double work = static_cast<double>(call.operands[0].size()) * static_cast<double>(problem_.length + 64);
-    needs.max_parts = smaller(problem_.items, matrix::parts_for(work));
-  }
-
-  void run(const Work& work) const override {
-    const reference::factor::Workspace<Lines> workspace(lines_, problem_, room_, reinterpret_cast<T*>(work.scratch));
-    const Range mine = work.share.of(problem_.items);
-    for (Index item = mine.begin; item < mine.end; ++item) factorise_(workspace, work.operands, work.results, item);
-  }
-
- private:
-  using Lines = factor::VectorLines<T>;
-
-  reference::factor::Problem problem_;
-  reference::factor::Room<Lines> room_;
-  Lines lines_;
-  reference::factor::Factorise<Lines> factorise_;
-};
-
-}  // namespace xshape::detail::kernels
-#endif
-
 // ====================================== xshape/kernels/fourier/butterflies.hpp =======================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // One of Stockham's passes, over several lines at once. Real and imaginary parts alternate in a register.
@@ -29849,6 +31444,501 @@ class SelectAndScatterKernel final : public Kernel {
   Index channels_ = 1;
   Index items_ = 1;
   Run run_ = nullptr;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// ====================================== xshape/kernels/linear_algebra/lines.hpp ======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The operations of the reference's lines.hpp in vectors. Columns are widened to whole cache lines, so no loop has a
+// remainder.
+
+namespace xshape::detail::kernels::factor {
+
+using reference::factor::Columns;
+using reference::factor::Rows;
+using reference::factor::Strided;
+
+/// Calls `Body::strip<V, count>(column, arguments...)` for strips of four vectors, and then of one.
+template <class T, class Body, class... Arguments>
+struct InStrips {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(Columns columns, Arguments... arguments) {
+    using V = simd::Vec<Isa, T>;
+    Index j = columns.begin & -Index{V::lanes};
+    for (; columns.end - j > 3 * V::lanes; j += 4 * V::lanes) Body::template strip<V, 4>(j, arguments...);
+    for (; j < columns.end; j += V::lanes) Body::template strip<V, 1>(j, arguments...);
+  }
+};
+
+struct Combine {
+  template <class V, int width, class T>
+  [[gnu::always_inline]] static void strip(Index j, T* y, const T* c, Rows<T> rows, Index count) {
+    V sums[width];
+#pragma GCC unroll 4
+    for (V& sum : sums) sum = V::zero();
+    for (Index k = 0; k < count; ++k) {
+#pragma GCC unroll 4
+      for (int v = 0; v < width; ++v) sums[v] = fma(V(c[k]), V::load(rows[k] + j + v * V::lanes), sums[v]);
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) sums[v].store(y + j + v * V::lanes);
+  }
+};
+
+struct Spread {
+  template <class V, int width, class T>
+  [[gnu::always_inline]] static void strip(Index j, Rows<T> rows, Index count, const T* c, const T* x) {
+    V held[width];
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) held[v] = V::load(x + j + v * V::lanes);
+    for (Index k = 0; k < count; ++k) {
+      const V factor = c[k];
+      T* const row = rows[k] + j;
+#pragma GCC unroll 4
+      for (int v = 0; v < width; ++v) fma(factor, held[v], V::load(row + v * V::lanes)).store(row + v * V::lanes);
+    }
+  }
+};
+
+/// Each turn's lower row is the next one's upper, and stays in registers.
+struct Rotate {
+  template <class V, int width, class T>
+  [[gnu::always_inline]] static void strip(Index j, Rows<T> rows, Index count, const T* turns) {
+    V upper[width];
+    T* row = rows[0] + j;
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) upper[v] = V::load(row + v * V::lanes);
+    for (Index k = 0; k < count; ++k, row += rows.step) {
+      const V cosine = turns[2 * k], sine = turns[2 * k + 1];
+#pragma GCC unroll 4
+      for (int v = 0; v < width; ++v) {
+        const V lower = V::load(row + rows.step + v * V::lanes);
+        fma(cosine, upper[v], sine * lower).store(row + v * V::lanes);
+        upper[v] = fma(-sine, upper[v], cosine * lower);
+      }
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < width; ++v) upper[v].store(row + v * V::lanes);
+  }
+};
+
+template <class T>
+struct Divide {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(Columns columns, T* x, T divisor) {
+    using V = simd::Vec<Isa, T>;
+    for (Index j = columns.begin & -Index{V::lanes}; j < columns.end; j += V::lanes)
+      (V::load(x + j) / divisor).store(x + j);
+  }
+};
+
+template <class T>
+struct Dots {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(Columns columns, T* c, Rows<T> rows, Index count, const T* x) {
+    using V = simd::Vec<Isa, T>;
+    for (Index k = 0; k < count; ++k) {
+      V even = V::zero(), odd = even;
+      Index j = columns.begin & -Index{V::lanes};
+      for (; j + V::lanes < columns.end; j += 2 * V::lanes) {
+        even = fma(V::load(rows[k] + j), V::load(x + j), even);
+        odd = fma(V::load(rows[k] + j + V::lanes), V::load(x + j + V::lanes), odd);
+      }
+      if (j < columns.end) even = fma(V::load(rows[k] + j), V::load(x + j), even);
+      c[k] = simd::sum(even + odd);
+    }
+  }
+};
+
+/// Magnitudes rank as their bits do.
+template <class T>
+struct Largest {
+  template <class Isa>
+  [[gnu::always_inline]] static Index run(Columns columns, const T* x) {
+    using V = simd::Vec<Isa, T>;
+    using Bits = typename V::Mask;
+    const auto sizes = [x](Index j) __attribute__((always_inline)) {
+      return simd::as<Bits>(V::load(x + j) & ~simd::sign_bit<V>());
+    };
+    const Index first = columns.begin & -Index{V::lanes};
+    Bits most = Bits::zero();
+    for (Index j = first; j < columns.end; j += V::lanes) most = greater(most, sizes(j));
+    const typename Bits::Lane best = simd::fold<Greater>(most);
+    if (best == 0) return columns.begin;
+    Index j = first;
+    while (!simd::any(sizes(j) == Bits(best))) j += V::lanes;
+    return j + V::lanes - simd::fold<Greater>((Bits(V::lanes) - Bits::iota()) & (sizes(j) == Bits(best)));
+  }
+
+  struct Greater {
+    template <class V>
+    [[gnu::always_inline]] static V apply(const V& a, const V& b) {
+      return greater(a, b);
+    }
+  };
+};
+
+/// out += a b, with the tiles of a dot. The rows of b can be read to the end of their last vector.
+[[gnu::noinline]] inline void add_product(const matrix::Kernels& kernels, matrix::Block block, matrix::Steps row_steps,
+                                          Index a_across, Index height) {
+  constexpr Index most_rows = 192, most_depth = 96;
+  Index a_rows[most_rows + matrix::most_repeats], out_rows[most_rows + matrix::most_repeats], a_depth[most_depth];
+  const matrix::Block whole = block;
+  const Range all_rows{0, height}, all_depth{0, whole.depth}, all_columns{0, whole.columns};
+  block.a_depth = matrix::list_steps(a_depth, smaller(most_depth, whole.depth), 0, a_across);
+  matrix::Lookahead nothing;
+  for (Range rows = all_rows.first(most_rows); rows.size() > 0; rows = all_rows.after(rows)) {
+    const auto list = [&](Index* offsets, Index step) {
+      return matrix::with_repeats(matrix::list_steps(offsets, rows.size(), rows.begin * step, step), rows.size());
+    };
+    block.a_rows = list(a_rows, row_steps.a);
+    block.out_rows = list(out_rows, row_steps.out);
+    for (Range depth = all_depth.first(most_depth); depth.size() > 0; depth = all_depth.after(depth)) {
+      block.depth = depth.size();
+      block.a = whole.a + depth.begin * a_across;
+      for (Range panel = all_columns.first(kernels.panel_width); panel.size() > 0; panel = all_columns.after(panel)) {
+        block.columns = panel.size();
+        block.b = whole.b + depth.begin * whole.b_step + panel.begin * kernels.element;
+        block.out = whole.out + panel.begin * kernels.element;
+        const matrix::TileKernels& tiles = kernels.tiles[divide_up(panel.size(), kernels.lanes) - 1];
+        const auto ends = tiles.cover(rows.size());
+        for (Index i = 0, row = 0; i < matrix::TileKernels::count; row = ends.rows[i++])
+          if (row < ends.rows[i]) tiles.tallest_first[i](block, {row, ends.rows[i]}, nothing);
+      }
+    }
+  }
+}
+
+template <class Element>
+struct VectorLines {
+  using T = Element;
+  static constexpr Index unit = 64 / sizeof(T);
+  static constexpr Index block = 32;
+
+  template <class Isa>
+  static constexpr VectorLines compiled_for() {
+    return {&matrix::kernels_for<T, Isa>,
+            simd::entry<Isa, InStrips<T, Combine, T*, const T*, Rows<T>, Index>>,
+            simd::entry<Isa, InStrips<T, Spread, Rows<T>, Index, const T*, const T*>>,
+            simd::entry<Isa, InStrips<T, Rotate, Rows<T>, Index, const T*>>,
+            simd::entry<Isa, Divide<T>>,
+            simd::entry<Isa, Dots<T>>,
+            simd::entry<Isa, Largest<T>>};
+  }
+
+  void combine(T* y, const T* c, Rows<T> rows, Index count, Columns columns) const {
+    combining(columns, y, c, rows, count);
+  }
+  void spread(Rows<T> rows, Index count, const T* c, const T* x, Columns columns) const {
+    spreading(columns, rows, count, c, x);
+  }
+  void dots(T* c, Rows<T> rows, Index count, const T* x, Columns columns) const { dotting(columns, c, rows, count, x); }
+  void divide(T* x, T divisor, Columns columns) const { dividing(columns, x, divisor); }
+  Index position_of_largest(const T* x, Columns columns) const { return searching(columns, x); }
+  void rotate(Rows<T> rows, Index count, const T* turns, Index width) const {
+    rotating({0, width}, rows, count, turns);
+  }
+
+  void add_product(Rows<T> out, Strided<T> a, Rows<T> b, Index height, Index depth, Index width) const {
+    constexpr Index size = sizeof(T);
+    matrix::Block all{};
+    all.depth = depth;
+    all.columns = width;
+    all.accumulate = true;
+    all.a = reinterpret_cast<const std::byte*>(a.data);
+    all.b = reinterpret_cast<const std::byte*>(b.data);
+    all.b_step = b.step * size;
+    all.out = reinterpret_cast<std::byte*>(out.data);
+    factor::add_product(*products, all, {a.down * size, 0, out.step * size}, a.across * size, height);
+  }
+
+  const matrix::Kernels* products;
+  void (*combining)(Columns, T*, const T*, Rows<T>, Index);
+  void (*spreading)(Columns, Rows<T>, Index, const T*, const T*);
+  void (*rotating)(Columns, Rows<T>, Index, const T*);
+  void (*dividing)(Columns, T*, T);
+  void (*dotting)(Columns, T*, Rows<T>, Index, const T*);
+  Index (*searching)(Columns, const T*);
+};
+
+}  // namespace xshape::detail::kernels::factor
+#endif
+
+// ===================================== xshape/kernels/linear_algebra/factor.hpp ======================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernel of the factorisations of real matrices. Threads share a batch.
+
+namespace xshape::detail::kernels {
+
+template <class T>
+class FactorKernel final : public Kernel {
+ public:
+  static constexpr const char* name = "factorisation";
+  static constexpr bool needs_dense = true;
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::custom_call});
+
+  static constexpr Working working(const Signature& op) {
+    const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
+    return serves ? Working{op.operand} : Working{};
+  }
+
+  template <class Scope>
+  FactorKernel(Scope, const Call& call)
+      : problem_(lapack_of(call.attributes), call.operands, call.results),
+        room_(problem_),
+        lines_(simd::dispatch<typename Scope::Flags>([]<class Isa>(Isa) {
+          return Lines::template compiled_for<matrix::Distinct<Isa, typename Scope::Flags>>();
+        })),
+        factorise_(reference::factor::function_of<Lines, Scope::reach.details.routine>(problem_.call.routine)) {
+    needs.scratch_bytes = saturated(room_.bytes);
+    const double work = static_cast<double>(call.operands[0].size()) * static_cast<double>(problem_.length + 64);
+    needs.max_parts = smaller(problem_.items, matrix::parts_for(work));
+  }
+
+  void run(const Work& work) const override {
+    const reference::factor::Workspace<Lines> workspace(lines_, problem_, room_, reinterpret_cast<T*>(work.scratch));
+    const Range mine = work.share.of(problem_.items);
+    for (Index item = mine.begin; item < mine.end; ++item) factorise_(workspace, work.operands, work.results, item);
+  }
+
+ private:
+  using Lines = factor::VectorLines<T>;
+
+  reference::factor::Problem problem_;
+  reference::factor::Room<Lines> room_;
+  Lines lines_;
+  reference::factor::Factorise<Lines> factorise_;
+};
+
+}  // namespace xshape::detail::kernels
+#endif
+
+// =================================== xshape/kernels/linear_algebra/triangular.hpp ====================================
+#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
+// The kernels of triangular-solve and cholesky on real matrices. Both are substitution in double precision, eight
+// columns at a time. Neither reads the unused triangle.
+
+namespace xshape::detail::kernels {
+
+/// Solves `lower` x = b in place. b has `width` columns and a multiple of `height` rows.
+struct Substitute {
+  static constexpr Index width = 8;
+  static constexpr int height = 4;
+
+  template <class Isa>
+  [[gnu::always_inline]] static void run(const double* lower, Index step, Index rows, double* x) {
+    using V = simd::Vec<Isa, double>;
+    constexpr int vectors = width / V::lanes;
+    for (Index first = 0; first < rows; first += height, lower += height * step) {
+      V sums[height][vectors];
+#pragma GCC unroll 16
+      for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors] = V::zero();
+      const auto take_row = [&](Index k, int first_taker) __attribute__((always_inline)) {
+#pragma GCC unroll 16
+        for (int i = first_taker * vectors; i < height * vectors; ++i) {
+          V& sum = sums[i / vectors][i % vectors];
+          sum = fma(V(lower[i / vectors * step + k]), V::load(x + k * width + i % vectors * V::lanes), sum);
+        }
+      };
+      for (Index k = 0; k < first; ++k) take_row(k, 0);
+#pragma GCC unroll 4
+      for (int i = 0; i < height; ++i) {
+        double* row = x + (first + i) * width;
+#pragma GCC unroll 4
+        for (int v = 0; v < vectors; ++v, row += V::lanes)
+          ((V::load(row) - sums[i][v]) / lower[i * step + first + i]).store(row);
+        take_row(first + i, i + 1);
+      }
+    }
+  }
+};
+
+class TriangularKernel : public Kernel {
+ protected:
+  static constexpr Index width = Substitute::width;
+
+  /// The last two dimensions of a view, perhaps transposed.
+  struct Matrices {
+    [[gnu::cold]] Matrices(const View& view, bool transposed)
+        : batch(reference::first_of(view.sizes, view.rank() - 2), view.strides),
+          steps{view.strides[view.rank() - (transposed ? 1 : 2)], view.strides[view.rank() - (transposed ? 2 : 1)]} {}
+
+    void reverse(Index TileSteps::* side, Index length) {
+      start += (length - 1) * (steps.*side);
+      steps.*side = -(steps.*side);
+    }
+
+    /// A function from a row and a column to that element.
+    template <class T>
+    auto item(T* data, Index number) const {
+      return [first = data + start + batch.offset(number), by = steps](Index i, Index j) -> T& {
+        return first[i * by.row + j * by.column];
+      };
+    }
+
+    Walk batch;
+    TileSteps steps;
+    Index start = 0;
+  };
+
+  static constexpr Working real_types(const Signature& op) {
+    const ElementType type = widened(op.result);
+    return is_floating(op.operand) && (type == ElementType::f32 || type == ElementType::f64) && op.operand == op.result
+               ? Working{type}
+               : Working{};
+  }
+
+  /// The scratch memory holds a lower triangle, and then the columns in hand.
+  template <class Scope>
+  TriangularKernel(Scope, const Call& call)
+      : substitute_(simd::dispatch<typename Scope::Flags>(
+            []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, Substitute>; })),
+        is_f64_(call.results[0].type == ElementType::f64),
+        n_(call.operands[0].sizes.back()),
+        rows_(matrix::round_up(n_, Substitute::height)),
+        step_(rows_ + width),
+        items_(call.operands[0].size() / (n_ * n_)) {
+    needs.scratch_bytes = saturated(Checked(rows_) * (step_ + width) * Index{sizeof(double)});
+  }
+
+  void share(Index tasks, Index columns_in_all) {
+    needs.max_parts =
+        smaller(tasks, matrix::parts_for(static_cast<double>(n_ * n_ + 256) * static_cast<double>(columns_in_all)));
+  }
+
+  void (*substitute_)(const double*, Index, Index, double*);
+  bool is_f64_;
+  Index n_;
+  Index rows_;
+  Index step_;
+  Index items_;
+};
+
+/// Every form of the op is the lower, left one on matrices that are transposed or reversed.
+class TriangularSolveKernel final : public TriangularKernel {
+ public:
+  static constexpr const char* name = "triangular solve";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::triangular_solve});
+
+  static constexpr Working working(const Signature& op) { return real_types(op); }
+
+  template <class Scope>
+  [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
+      : TriangularKernel(scope, call),
+        options_(call.attributes.get<TriangularSolveOptions>()),
+        a_(call.operands[0], reference::transposes_a(options_)),
+        b_(call.operands[1], !options_.left_side),
+        x_(call.results[0], !options_.left_side),
+        columns_(call.results[0].size() / (items_ * n_)) {
+    if (!reference::goes_down(options_)) {
+      for (Matrices* each : {&a_, &b_, &x_}) each->reverse(&TileSteps::row, n_);
+      a_.reverse(&TileSteps::column, n_);
+    }
+    share(items_ * divide_up(columns_, width), items_ * columns_);
+  }
+
+  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
+
+ private:
+  template <class T>
+  void run_as(const Work& work) const {
+    double* lower = reinterpret_cast<double*>(work.scratch);
+    double* panel = lower + rows_ * step_;
+    for (Index i = n_; i < rows_; ++i)
+      for (Index k = 0; k <= i; ++k) lower[i * step_ + k] = k == i ? 1 : 0;
+
+    const Index panels = divide_up(columns_, width);
+    const Range mine = work.share.of(items_ * panels);
+    for (Index task = mine.begin; task < mine.end; ++task) {
+      const Index item = task / panels;
+      const Range columns = Range{task % panels * width, columns_}.first(width);
+      const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
+      const auto b = b_.item(static_cast<const T*>(work.operands[1]), item);
+      const auto x = x_.item(static_cast<T*>(work.results[0]), item);
+      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) {
+        for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
+        lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
+      }
+      __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
+      substitute_(lower, step_, rows_, panel);
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j < columns.size(); ++j) x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
+    }
+  }
+
+  TriangularSolveOptions options_;
+  Matrices a_, b_, x_;
+  Index columns_;
+};
+
+/// Left of the diagonal, the next rows of the lower factor solve a system with the rows above them.
+class CholeskyKernel final : public TriangularKernel {
+ public:
+  static constexpr const char* name = "cholesky";
+  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::cholesky});
+
+  static constexpr Working working(const Signature& op) { return real_types(op); }
+
+  template <class Scope>
+  [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)
+      : TriangularKernel(scope, call),
+        a_(call.operands[0], !call.attributes.get<bool>(Key::lower, false)),
+        factor_(call.results[0], !call.attributes.get<bool>(Key::lower, false)) {
+    share(items_, items_ * n_);
+  }
+
+  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
+
+ private:
+  template <class T>
+  void run_as(const Work& work) const {
+    double* lower = reinterpret_cast<double*>(work.scratch);
+    const Range mine = work.share.of(items_);
+    for (Index item = mine.begin; item < mine.end; ++item) {
+      const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
+      const auto factor = factor_.item(static_cast<T*>(work.results[0]), item);
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j <= i; ++j) lower[i * step_ + j] = a(i, j);
+      const bool exists = factorize(lower, lower + rows_ * step_);
+      const auto entry = [&](Index i, Index j) { return j <= i ? lower[i * step_ + j] : 0; };
+      for (Index i = 0; i < n_; ++i)
+        for (Index j = 0; j < n_; ++j) factor(i, j) = static_cast<T>(exists ? entry(i, j) : reference::not_a_number);
+    }
+  }
+
+  /// In place. False unless the matrix is positive definite.
+  bool factorize(double* lower, double* panel) const {
+    for (Index first = 0; first < n_; first += width) {
+      const Index count = smaller(width, n_ - first);
+      double* rows = lower + first * step_;
+      for (Index k = 0; k < first; ++k)
+        for (Index i = 0; i < width; ++i) panel[k * width + i] = i < count ? rows[i * step_ + k] : 0;
+      substitute_(lower, step_, first, panel);
+      for (Index i = 0; i < count; ++i) {
+        double* row = rows + i * step_;
+        double sums[width] = {};
+        for (Index k = 0; k < first; ++k) {
+          row[k] = panel[k * width + i];
+#pragma GCC unroll 8
+          for (Index j = 0; j < width; ++j) sums[j] += panel[k * width + i] * panel[k * width + j];
+        }
+        for (Index j = 0; j <= i; ++j) {
+          const double* above = rows + j * step_;
+          double rest = row[first + j] - sums[j];
+          for (Index k = first; k < first + j; ++k) rest -= row[k] * above[k];
+          if (j == i && !(rest > 0)) return false;
+          row[first + j] = j == i ? reference::square_root(rest) : rest / above[first + j];
+        }
+      }
+    }
+    return true;
+  }
+
+  Matrices a_, factor_;
 };
 
 }  // namespace xshape::detail::kernels
@@ -31643,235 +33733,6 @@ class PairedKernel final : public Kernel {
 }  // namespace xshape::detail::kernels
 #endif
 
-// ======================================= xshape/kernels/matrix/triangular.hpp ========================================
-#if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
-// The kernels of triangular-solve and cholesky on real matrices. Both are substitution in double precision, eight
-// columns at a time. Neither reads the unused triangle.
-
-namespace xshape::detail::kernels {
-
-/// Solves `lower` x = b in place. b has `width` columns and a multiple of `height` rows.
-struct Substitute {
-  static constexpr Index width = 8;
-  static constexpr int height = 4;
-
-  template <class Isa>
-  [[gnu::always_inline]] static void run(const double* lower, Index step, Index rows, double* x) {
-    using V = simd::Vec<Isa, double>;
-    constexpr int vectors = width / V::lanes;
-    for (Index first = 0; first < rows; first += height, lower += height * step) {
-      V sums[height][vectors];
-#pragma GCC unroll 16
-      for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors] = V::zero();
-      const auto take_row = [&](Index k, int first_taker) __attribute__((always_inline)) {
-#pragma GCC unroll 16
-        for (int i = first_taker * vectors; i < height * vectors; ++i) {
-          V& sum = sums[i / vectors][i % vectors];
-          sum = fma(V(lower[i / vectors * step + k]), V::load(x + k * width + i % vectors * V::lanes), sum);
-        }
-      };
-      for (Index k = 0; k < first; ++k) take_row(k, 0);
-#pragma GCC unroll 4
-      for (int i = 0; i < height; ++i) {
-        double* row = x + (first + i) * width;
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; ++v, row += V::lanes)
-          ((V::load(row) - sums[i][v]) / lower[i * step + first + i]).store(row);
-        take_row(first + i, i + 1);
-      }
-    }
-  }
-};
-
-class TriangularKernel : public Kernel {
- protected:
-  static constexpr Index width = Substitute::width;
-
-  /// The last two dimensions of a view, perhaps transposed.
-  struct Matrices {
-    [[gnu::cold]] Matrices(const View& view, bool transposed)
-        : batch(reference::first_of(view.sizes, view.rank() - 2), view.strides),
-          steps{view.strides[view.rank() - (transposed ? 1 : 2)], view.strides[view.rank() - (transposed ? 2 : 1)]} {}
-
-    void reverse(Index TileSteps::* side, Index length) {
-      start += (length - 1) * (steps.*side);
-      steps.*side = -(steps.*side);
-    }
-
-    /// A function from a row and a column to that element.
-    template <class T>
-    auto item(T* data, Index number) const {
-      return [first = data + start + batch.offset(number), by = steps](Index i, Index j) -> T& {
-        return first[i * by.row + j * by.column];
-      };
-    }
-
-    Walk batch;
-    TileSteps steps;
-    Index start = 0;
-  };
-
-  static constexpr Working real_types(const Signature& op) {
-    const ElementType type = widened(op.result);
-    return is_floating(op.operand) && (type == ElementType::f32 || type == ElementType::f64) && op.operand == op.result
-               ? Working{type}
-               : Working{};
-  }
-
-  /// The scratch memory holds a lower triangle, and then the columns in hand.
-  template <class Scope>
-  TriangularKernel(Scope, const Call& call)
-      : substitute_(simd::dispatch<typename Scope::Flags>(
-            []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, Substitute>; })),
-        is_f64_(call.results[0].type == ElementType::f64),
-        n_(call.operands[0].sizes.back()),
-        rows_(matrix::round_up(n_, Substitute::height)),
-        step_(rows_ + width),
-        items_(call.operands[0].size() / (n_ * n_)) {
-    needs.scratch_bytes = saturated(Checked(rows_) * (step_ + width) * Index{sizeof(double)});
-  }
-
-  void share(Index tasks, Index columns_in_all) {
-    needs.max_parts =
-        smaller(tasks, matrix::parts_for(static_cast<double>(n_ * n_ + 256) * static_cast<double>(columns_in_all)));
-  }
-
-  void (*substitute_)(const double*, Index, Index, double*);
-  bool is_f64_;
-  Index n_;
-  Index rows_;
-  Index step_;
-  Index items_;
-};
-
-/// Every form of the op is the lower, left one on matrices that are transposed or reversed.
-class TriangularSolveKernel final : public TriangularKernel {
- public:
-  static constexpr const char* name = "triangular solve";
-  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::triangular_solve});
-
-  static constexpr Working working(const Signature& op) { return real_types(op); }
-
-  template <class Scope>
-  [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
-      : TriangularKernel(scope, call),
-        options_(call.attributes.get<TriangularSolveOptions>()),
-        a_(call.operands[0], reference::transposes_a(options_)),
-        b_(call.operands[1], !options_.left_side),
-        x_(call.results[0], !options_.left_side),
-        columns_(call.results[0].size() / (items_ * n_)) {
-    if (!reference::goes_down(options_)) {
-      for (Matrices* each : {&a_, &b_, &x_}) each->reverse(&TileSteps::row, n_);
-      a_.reverse(&TileSteps::column, n_);
-    }
-    share(items_ * divide_up(columns_, width), items_ * columns_);
-  }
-
-  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
-
- private:
-  template <class T>
-  void run_as(const Work& work) const {
-    double* lower = reinterpret_cast<double*>(work.scratch);
-    double* panel = lower + rows_ * step_;
-    for (Index i = n_; i < rows_; ++i)
-      for (Index k = 0; k <= i; ++k) lower[i * step_ + k] = k == i ? 1 : 0;
-
-    const Index panels = divide_up(columns_, width);
-    const Range mine = work.share.of(items_ * panels);
-    for (Index task = mine.begin; task < mine.end; ++task) {
-      const Index item = task / panels;
-      const Range columns = Range{task % panels * width, columns_}.first(width);
-      const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
-      const auto b = b_.item(static_cast<const T*>(work.operands[1]), item);
-      const auto x = x_.item(static_cast<T*>(work.results[0]), item);
-      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) {
-        for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
-        lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
-      }
-      __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
-      substitute_(lower, step_, rows_, panel);
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < columns.size(); ++j) x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
-    }
-  }
-
-  TriangularSolveOptions options_;
-  Matrices a_, b_, x_;
-  Index columns_;
-};
-
-/// Left of the diagonal, the next rows of the lower factor solve a system with the rows above them.
-class CholeskyKernel final : public TriangularKernel {
- public:
-  static constexpr const char* name = "cholesky";
-  static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::cholesky});
-
-  static constexpr Working working(const Signature& op) { return real_types(op); }
-
-  template <class Scope>
-  [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)
-      : TriangularKernel(scope, call),
-        a_(call.operands[0], !call.attributes.get<bool>(Key::lower, false)),
-        factor_(call.results[0], !call.attributes.get<bool>(Key::lower, false)) {
-    share(items_, items_ * n_);
-  }
-
-  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
-
- private:
-  template <class T>
-  void run_as(const Work& work) const {
-    double* lower = reinterpret_cast<double*>(work.scratch);
-    const Range mine = work.share.of(items_);
-    for (Index item = mine.begin; item < mine.end; ++item) {
-      const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
-      const auto factor = factor_.item(static_cast<T*>(work.results[0]), item);
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j <= i; ++j) lower[i * step_ + j] = a(i, j);
-      const bool exists = factorize(lower, lower + rows_ * step_);
-      const auto entry = [&](Index i, Index j) { return j <= i ? lower[i * step_ + j] : 0; };
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < n_; ++j) factor(i, j) = static_cast<T>(exists ? entry(i, j) : reference::not_a_number);
-    }
-  }
-
-  /// In place. False unless the matrix is positive definite.
-  bool factorize(double* lower, double* panel) const {
-    for (Index first = 0; first < n_; first += width) {
-      const Index count = smaller(width, n_ - first);
-      double* rows = lower + first * step_;
-      for (Index k = 0; k < first; ++k)
-        for (Index i = 0; i < width; ++i) panel[k * width + i] = i < count ? rows[i * step_ + k] : 0;
-      substitute_(lower, step_, first, panel);
-      for (Index i = 0; i < count; ++i) {
-        double* row = rows + i * step_;
-        double sums[width] = {};
-        for (Index k = 0; k < first; ++k) {
-          row[k] = panel[k * width + i];
-#pragma GCC unroll 8
-          for (Index j = 0; j < width; ++j) sums[j] += panel[k * width + i] * panel[k * width + j];
-        }
-        for (Index j = 0; j <= i; ++j) {
-          const double* above = rows + j * step_;
-          double rest = row[first + j] - sums[j];
-          for (Index k = first; k < first + j; ++k) rest -= row[k] * above[k];
-          if (j == i && !(rest > 0)) return false;
-          row[first + j] = j == i ? reference::square_root(rest) : rest / above[first + j];
-        }
-      }
-    }
-    return true;
-  }
-
-  Matrices a_, factor_;
-};
-
-}  // namespace xshape::detail::kernels
-#endif
-
 // ======================================= xshape/kernels/reduce/arg_reduce.hpp ========================================
 #if !defined(XSHAPE_SEPARATE) || defined(XSHAPE_IMPLEMENTATION)
 // argmax and argmin along one dimension, as JAX defines them: the first NaN, or else the first extreme value.
@@ -32923,7 +34784,7 @@ inline constexpr bool is_structural = Rule::opcode == Opcode::tuple || Rule::opc
 
 constexpr Result<Literal> member_of(const Result<Literal>& tuple, std::int64_t i) {
   if (!tuple) return tuple.error();
-  if (const auto shape = infer::get_tuple_element(tuple->shape(), i); !shape) return shape.error();
+  XSHAPE_RETURN_IF_ERROR(infer::get_tuple_element(tuple->shape(), i));
   return tuple->elements()[i];
 }
 
@@ -32932,7 +34793,7 @@ template <class T, class Given>
 constexpr Result<T> scalar_of(const Given& given) {
   if constexpr (std::is_same_v<Given, Sameness>) {  // A loop may go on until two tensors are equal.
     return static_cast<T>(given);
-  } else if constexpr (static_operand<Given> && !is_standard_tuple<Given>) {
+  } else if constexpr (static_operand<Given> && !has_members<Given>) {
     return static_cast<T>(*cast<form_t<Given>>(given).data());
   } else {
     const Result<Literal> literal = to_literal(given);
@@ -32988,7 +34849,7 @@ constexpr tensor_t<Form> run_structural([[maybe_unused]] const typename C::Rule&
     return cast<Form>(first);
   } else if constexpr (opcode == Opcode::get_tuple_element && C::is_static) {
     constexpr auto index = static_cast<std::size_t>(C::Maker::rule().index);
-    return cast<Form>(std::get<index>(first));
+    return cast<Form>(member_at<index>(first));
   } else if constexpr (opcode == Opcode::get_tuple_element) {
     return member_of(to_literal(first), rule.index);
   } else if constexpr (opcode == Opcode::call) {
@@ -33015,7 +34876,7 @@ namespace xshape::detail {
 
 /// Calls `visit(index)` with each element of an array of integers, in its own type or in 64 bits.
 template <class Indices>
-constexpr void for_each_index(const Indices& indices, const auto& visit) {
+constexpr void for_each_of(const Indices& indices, const auto& visit) {
   if constexpr (use_of<Indices> == Use::scalar) {
     visit(+indices);
   } else if constexpr (tensor_like<Indices>) {
@@ -33041,7 +34902,7 @@ template <class Rule>
 constexpr bool are_indices_inside(const auto& x, const auto& indices, const auto&...) {
   const std::int64_t size = rules::size_along<Rule::indexed_axis>(x);
   bool are_inside = true;
-  for_each_index(indices, [&](auto index) { are_inside &= is_index_of(index, size); });
+  for_each_of(indices, [&](auto index) { are_inside &= is_index_of(index, size); });
   return are_inside;
 }
 
@@ -33052,16 +34913,198 @@ template <class Rule>
   const std::int64_t axis = rules::from_start(Rule::indexed_axis, shape.rank());
   const std::int64_t size = shape.sizes()[axis];
   Error first;
-  for_each_index(indices, [&](auto index) {
+  for_each_of(indices, [&](auto index) {
     if (first.message().empty() && !is_index_of(index, size))
-      first = error("{}: index {} is outside axis {} of {}, whose size is {}", Rule::name, index, axis, shape, size);
+      first = error("{}: index {} is outside axis {} of {}, whose size is {}", {Rule::name, index, axis, shape, size});
   });
   return first;
 }
 
 }  // namespace xshape::detail
 
-// ======================================== xshape/tensor/inlined/adjugate.hpp =========================================
+// ============================================= xshape/tensor/outline.hpp =============================================
+// What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
+
+#include <cstddef>
+
+namespace xshape::detail {
+
+/// A call whose types are all static, on views that have no memory.
+template <class C>
+struct Outline {
+  static constexpr int count = C::Inputs::count;
+
+  constexpr Outline() {
+    const typename C::Inputs inputs;
+    for (int i = 0; i <= count; ++i) {
+      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
+      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
+    }
+    C::Maker::rule().describe(attributes, inputs.shapes);
+  }
+
+  constexpr reference::Call call() const { return {C::Rule::opcode, attributes, {views, count}, {views + count, 1}}; }
+
+  View views[count + 1];
+  AttributeMap attributes;
+};
+
+/// A constant can hold no list that is long enough to need the heap. A collective that needs other replicas says so
+/// when it runs.
+template <class C>
+constexpr bool has_constant_attributes() {
+  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())>) {
+    const Outline<C> outline;
+    bool fits = true;
+    for (const Attribute& attribute : outline.attributes.entries())
+      fits = fits && attribute.text.empty() && attribute.values.size() <= Dims::inline_capacity;
+    if constexpr (involves_replicas(C::Rule::opcode)) {
+      const typename C::Inputs inputs;
+      return fits &&
+             check_one_replica(C::Rule::opcode, outline.attributes, inputs.shapes, DynShape::tuple({C::form()})).ok();
+    }
+    return fits;
+  } else {
+    return false;
+  }
+}
+
+/// With -fsanitize=undefined, g++ cannot evaluate the destructor of a constant that holds an array.
+union Undestroyed {
+  constexpr ~Undestroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it
+  LocalAttributes attributes;
+};
+
+template <class C>
+inline constexpr Undestroyed constant_attributes{[] {
+  const typename C::Inputs inputs;
+  LocalAttributes attributes;
+  C::Maker::rule().describe(attributes, inputs.shapes);
+  return attributes;
+}()};
+
+/// With those that C++ scalars adopt.
+template <int count>
+struct OperandTypes {
+  constexpr explicit OperandTypes(const DynShape* shapes) {
+    for (int i = 0; i < count; ++i) of[i] = shapes[i].element_type();
+  }
+
+  ElementType of[count]{};
+};
+
+template <class C>
+inline constexpr auto operand_types = [] {
+  const typename C::Inputs inputs;
+  return OperandTypes<C::Inputs::count>(inputs.shapes);
+}();
+
+template <class C, std::size_t i>
+inline constexpr ElementType operand_type = operand_types<C>.of[i];
+
+/// Calls of one op on the same element types have the same reach, and so share their code.
+template <class C>
+constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparison = {}) {
+  using Rule = typename C::Rule;
+  using Form = decltype(C::form());
+  auto reach = kernels::Reach::of(
+      {.opcode = Rule::opcode, .direction = comparison.direction, .reducer = reducer, .order = comparison.order});
+  if constexpr (Rule::opcode == Opcode::compare) {
+    reach.details.direction = Rule::direction;
+    reach.details.ordering = Rule::ordering;
+  }
+  if constexpr (Rule::opcode == Opcode::custom_call) reach.details.routine = Rule::call.routine;
+  View result;
+  if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
+  if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
+    View operands[C::Inputs::count];
+    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = operand_types<C>.of[i];
+    const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
+    const Positions values = kernels::value_operands(call);
+    const ElementType common = kernels::signature_of(call).operand;
+    if (common == ElementType::invalid) return reach;
+    reach.operands = kernels::Types::of(common);
+    for (Index i = 0; i < values.count; ++i) reach.operands.add(operands[values.first + i].type);
+  } else if constexpr (Rule::opcode == Opcode::iota) {
+    reach.operands = reach.results;
+  }
+  return reach;
+}
+
+}  // namespace xshape::detail
+
+// ========================================== xshape/tensor/inlined/facts.hpp ==========================================
+// What the compiler knows of a call on static tensors.
+//
+// Each family of ops has a body: a struct with `suits()`, and with `run(out, operands...)`, which takes pointers to
+// elements in row-major order. `out` overlaps no operand, and no array is empty.
+
+#include <cstddef>
+#include <type_traits>
+
+namespace xshape::detail::inlined {
+
+/// The elements of an array, or `longest_operand + 1` if no body takes it.
+template <class Form>
+inline constexpr Index count_of = longest_operand + 1;
+template <class T, Dim... sizes>
+  requires(sizeof...(sizes) <= Dims::inline_capacity && ((sizes.is_static() && sizes.size() > 0) && ...))
+inline constexpr Index count_of<Shape<T, sizes...>> = (Index{1} * ... * sizes.size());
+
+template <class C>
+struct Facts;
+
+template <class Maker, class Applieds, class... Operands>
+struct Facts<Call<Maker, Applieds, Operands...>> {
+  using C = Call<Maker, Applieds, Operands...>;
+  using T = typename decltype(C::form())::value_type;
+  template <std::size_t i>
+  using Form = form_t<nth_t<i, Operands...>>;
+
+  static constexpr Opcode opcode = opcode_in<C>;
+  static constexpr Index count = count_of<decltype(C::form())>;
+  static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
+
+  /// Whether the operands from `first` up to `end` have the element type `type`.
+  static constexpr bool are_of(ElementType type, std::size_t first = 0, std::size_t end = sizeof...(Operands)) {
+    for (std::size_t i = first; i < end; ++i)
+      if (operand_types<C>.of[i] != type) return false;
+    return true;
+  }
+};
+
+template <class T>
+struct Borrowed {
+  constexpr const T* data() const { return elements; }
+  const T* elements;
+};
+
+/// Something whose `data()` has the operand's elements, of type T, in row-major order.
+template <class T, class Given>
+[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
+  if constexpr (use_of<Given> == Use::scalar) {
+    return copy_as<Tensor<T>>(given);
+  } else if constexpr (is_tensor<Given>) {
+    return Borrowed<T>{given.elements()};
+  } else {
+    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
+               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
+  }
+}
+
+/// The call, on views that lie on the ruler.
+template <class C>
+struct Sketch : Outline<C> {
+  constexpr Sketch() {
+    for (View& view : this->views) view = on_ruler(view.sizes);
+  }
+
+  constexpr const View& result() const { return this->views[Outline<C>::count]; }
+};
+
+}  // namespace xshape::detail::inlined
+
+// ================================= xshape/tensor/inlined/linear_algebra/adjugate.hpp =================================
 // Inverses and determinants of 2 x 2 to 4 x 4 matrices by cofactors, for those matrices where that is accurate.
 
 #include <limits>
@@ -33255,189 +35298,7 @@ struct Cofactors<T, 4> : Expansion<T> {
 
 }  // namespace xshape::detail::inlined
 
-// ============================================= xshape/tensor/outline.hpp =============================================
-// What the types of a call on tensors tell of it, in the terms of the evaluator and the kernels.
-
-#include <cstddef>
-
-namespace xshape::detail {
-
-/// A call whose types are all static, on views that have no memory.
-template <class C>
-struct Outline {
-  static constexpr int count = C::Inputs::count;
-
-  constexpr Outline() {
-    const typename C::Inputs inputs;
-    for (int i = 0; i <= count; ++i) {
-      const DynShape shape = i < count ? inputs.shapes[i] : DynShape(C::form());
-      views[i] = View::row_major(shape.element_type(), nullptr, shape.sizes());
-    }
-    C::Maker::rule().describe(attributes, inputs.shapes);
-  }
-
-  constexpr reference::Call call() const { return {C::Rule::opcode, attributes, {views, count}, {views + count, 1}}; }
-
-  View views[count + 1];
-  AttributeMap attributes;
-};
-
-/// A constant can hold no list that is long enough to need the heap. A collective that needs other replicas says so
-/// when it runs.
-template <class C>
-constexpr bool has_constant_attributes() {
-  if constexpr (C::is_settled() && static_array_shape<decltype(C::form())>) {
-    const Outline<C> outline;
-    bool fits = true;
-    for (const Attribute& attribute : outline.attributes.entries())
-      fits = fits && attribute.text.empty() && attribute.values.size() <= Dims::inline_capacity;
-    if constexpr (involves_replicas(C::Rule::opcode)) {
-      const typename C::Inputs inputs;
-      return fits &&
-             check_one_replica(C::Rule::opcode, outline.attributes, inputs.shapes, DynShape::tuple({C::form()})).ok();
-    }
-    return fits;
-  } else {
-    return false;
-  }
-}
-
-/// With -fsanitize=undefined, g++ cannot evaluate the destructor of a constant that holds an array.
-union Undestroyed {
-  constexpr ~Undestroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it
-  LocalAttributes attributes;
-};
-
-template <class C>
-inline constexpr Undestroyed constant_attributes{[] {
-  const typename C::Inputs inputs;
-  LocalAttributes attributes;
-  C::Maker::rule().describe(attributes, inputs.shapes);
-  return attributes;
-}()};
-
-/// With those that C++ scalars adopt.
-template <int count>
-struct OperandTypes {
-  constexpr explicit OperandTypes(const DynShape* shapes) {
-    for (int i = 0; i < count; ++i) of[i] = shapes[i].element_type();
-  }
-
-  ElementType of[count]{};
-};
-
-template <class C>
-inline constexpr auto operand_types = [] {
-  const typename C::Inputs inputs;
-  return OperandTypes<C::Inputs::count>(inputs.shapes);
-}();
-
-template <class C, std::size_t i>
-inline constexpr ElementType operand_type = operand_types<C>.of[i];
-
-/// Calls of one op on the same element types have the same reach, and so share their code.
-template <class C>
-constexpr kernels::Reach reach_of(Opcode reducer, reference::Comparison comparison = {}) {
-  using Rule = typename C::Rule;
-  using Form = decltype(C::form());
-  auto reach = kernels::Reach::of(
-      {.opcode = Rule::opcode, .direction = comparison.direction, .reducer = reducer, .order = comparison.order});
-  if constexpr (Rule::opcode == Opcode::compare) {
-    reach.details.direction = Rule::direction;
-    reach.details.ordering = Rule::ordering;
-  }
-  if constexpr (Rule::opcode == Opcode::custom_call) reach.details.routine = Rule::call.routine;
-  View result;
-  if constexpr (static_array_shape<Form>) reach.results = kernels::Types::of(result.type = Form::element_type());
-  if constexpr (C::has_static_operands && Rule::opcode != Opcode::iota) {
-    View operands[C::Inputs::count];
-    for (int i = 0; i < C::Inputs::count; ++i) operands[i].type = operand_types<C>.of[i];
-    const reference::Call call{Rule::opcode, {}, operands, {&result, 1}};
-    const Positions values = kernels::value_operands(call);
-    const ElementType common = kernels::signature_of(call).operand;
-    if (common == ElementType::invalid) return reach;
-    reach.operands = kernels::Types::of(common);
-    for (Index i = 0; i < values.count; ++i) reach.operands.add(operands[values.first + i].type);
-  } else if constexpr (Rule::opcode == Opcode::iota) {
-    reach.operands = reach.results;
-  }
-  return reach;
-}
-
-}  // namespace xshape::detail
-
-// ========================================== xshape/tensor/inlined/facts.hpp ==========================================
-// What the compiler knows of a call on static tensors.
-//
-// Each family of ops has a body: a struct with `suits()`, and with `run(out, operands...)`, which takes pointers to
-// elements in row-major order. `out` overlaps no operand, and no array is empty.
-
-#include <cstddef>
-#include <type_traits>
-
-namespace xshape::detail::inlined {
-
-/// The elements of an array, or `longest_operand + 1` if no body takes it.
-template <class Form>
-inline constexpr Index count_of = longest_operand + 1;
-template <class T, Dim... sizes>
-  requires(sizeof...(sizes) <= Dims::inline_capacity && ((sizes.is_static() && sizes.size() > 0) && ...))
-inline constexpr Index count_of<Shape<T, sizes...>> = (Index{1} * ... * sizes.size());
-
-template <class C>
-struct Facts;
-
-template <class Maker, class Applieds, class... Operands>
-struct Facts<Call<Maker, Applieds, Operands...>> {
-  using C = Call<Maker, Applieds, Operands...>;
-  using T = typename decltype(C::form())::value_type;
-  template <std::size_t i>
-  using Form = form_t<nth_t<i, Operands...>>;
-
-  static constexpr Opcode opcode = opcode_in<C>;
-  static constexpr Index count = count_of<decltype(C::form())>;
-  static constexpr Index counts[sizeof...(Operands)] = {count_of<form_t<Operands>>...};
-
-  /// Whether the operands from `first` up to `end` have the element type `type`.
-  static constexpr bool are_of(ElementType type, std::size_t first = 0, std::size_t end = sizeof...(Operands)) {
-    for (std::size_t i = first; i < end; ++i)
-      if (operand_types<C>.of[i] != type) return false;
-    return true;
-  }
-};
-
-template <class T>
-struct Borrowed {
-  constexpr const T* data() const { return elements; }
-  const T* elements;
-};
-
-/// Something whose `data()` has the operand's elements, of type T, in row-major order.
-template <class T, class Given>
-[[gnu::always_inline]] constexpr auto in_order(const Given& given) {
-  if constexpr (use_of<Given> == Use::scalar) {
-    return copy_as<Tensor<T>>(given);
-  } else if constexpr (is_tensor<Given>) {
-    return Borrowed<T>{given.elements()};
-  } else {
-    return []<class U, Dim... sizes>(const TensorView<U, sizes...>& view)
-               __attribute__((always_inline)) { return InOrder<T, sizes...>(view); }(given);
-  }
-}
-
-/// The call, on views that lie on the ruler.
-template <class C>
-struct Sketch : Outline<C> {
-  constexpr Sketch() {
-    for (View& view : this->views) view = on_ruler(view.sizes);
-  }
-
-  constexpr const View& result() const { return this->views[Outline<C>::count]; }
-};
-
-}  // namespace xshape::detail::inlined
-
-// ========================================= xshape/tensor/inlined/factor.hpp ==========================================
+// ================================== xshape/tensor/inlined/linear_algebra/factor.hpp ==================================
 // Factors and linear systems of small static matrices, computed in double precision as the evaluator does.
 
 #include <type_traits>
@@ -33635,7 +35496,7 @@ struct Determinant : FromCofactors<Determinant> {
 
 }  // namespace xshape::detail::inlined
 
-// ========================================= xshape/tensor/inlined/lapack.hpp ==========================================
+// ================================== xshape/tensor/inlined/linear_algebra/lapack.hpp ==================================
 // The factorisations of small static matrices: the evaluator's algorithms, on the stack and with their sizes known.
 
 #include <tuple>
@@ -34059,6 +35920,7 @@ inline void small_dot(const T* __restrict a, const T* __restrict b, T* __restric
 // ============================================== xshape/tensor/names.hpp ==============================================
 // What the names in the types of tensors ask of a call when it runs.
 
+#include <cstddef>
 #include <cstdint>
 
 namespace xshape::detail {
@@ -34098,6 +35960,16 @@ template <class Form>
 constexpr DynShape names_of() {
   if constexpr (is_named<Form>) return Form{};
   return {};
+}
+
+template <class... Operands>
+constexpr Result<void> take_names_from(auto& rule, const Operands&... operands) {
+  const ShapesOf<sizeof...(Operands)> actual(operands...);
+  if (!actual.status) return actual.status;
+  DynShape declared[] = {names_of<form_t<Operands>>()...};
+  for (std::size_t i = 0; i < sizeof...(Operands); ++i)
+    if (!has_names(declared[i])) declared[i] = actual.shapes[i];
+  return rule.take_names(DynShape::tuple(declared), DynShape::tuple(actual.shapes));
 }
 
 template <class C, class Form, class... Operands>
@@ -35477,11 +37349,11 @@ class Lazy : public IsLazy {
   }
 
   [[noreturn, gnu::noinline]] static void index_outside(Sizes sizes, Index axis, Index index) {
-    raise(refusal("index {} is outside dimension {} of {}",
-                  {index, axis, shape_with(Form::element_type(), sizes.actual, rank())}));
+    raise(error("index {} is outside dimension {} of {}",
+                {index, axis, shape_with(Form::element_type(), sizes.actual, rank())}));
   }
   [[noreturn, gnu::noinline]] static Index dim_outside(Sizes sizes, Index i) {
-    raise(refusal("{} has no dimension {}", {shape_with(Form::element_type(), sizes.actual, rank()), i}));
+    raise(error("{} has no dimension {}", {shape_with(Form::element_type(), sizes.actual, rank()), i}));
   }
 };
 
@@ -35862,6 +37734,150 @@ class MatrixProduct {
 
 }  // namespace xshape::detail
 
+// =========================================== xshape/tensor/user_kernel.hpp ===========================================
+// Calls the kernel of an op that `define_op` made, on views that have their types back.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+/// A run has checked the names, and data has no bounds.
+template <class Form>
+struct WithPlainSizes : WithPlainSizes<default_layout_t<Form>> {};
+template <class T, Dim... sizes>
+struct WithPlainSizes<Shape<T, sizes...>> {
+  using Type = Shape<T, (sizes.is_static() ? sizes : dyn)...>;
+};
+template <class Form>
+using plain_sizes_t = typename WithPlainSizes<Form>::Type;
+
+/// Array k of a part of a signature, with T for its type variable, and one axis for its `...`.
+template <class Part, std::size_t k, class T>
+struct AsWritten {
+  static constexpr Variables own = Part::template variables<k>;
+
+  static constexpr Result<DynShape> get() {
+    const Vector<DynShape> arrays = leaves(Part::pattern().shape);
+    Sizes sizes = arrays[k].dims();
+    if (own.ellipsis >= 0) sizes.insert(own.ellipsis, dyn);
+    return DynShape(own.type != '\0' ? element_type_of<T> : arrays[k].element_type(), sizes);
+  }
+};
+
+/// C is the call.
+template <class C, class Results = std::make_index_sequence<C::Rule::result_count>,
+          class Operands = std::make_index_sequence<C::Rule::arity>>
+class UserKernel;
+
+template <class Maker, class... Xs, std::size_t... r, std::size_t... o>
+class UserKernel<Call<Maker, Nest<>, Xs...>, std::index_sequence<r...>, std::index_sequence<o...>> {
+  using C = Call<Maker, Nest<>, Xs...>;
+  using Rule = typename Maker::Rule;
+  using Gives = typename Rule::template Part<-1>;
+  template <std::size_t i>
+  using Takes = typename Rule::template Part<static_cast<std::int64_t>(i)>;
+
+ public:
+  /// The views are dense. A generic kernel gets the types of the call, if that has any, and else those of the
+  /// signature.
+  template <class Kernel>
+  static Result<void> run(const Kernel& kernel, Span<const View> results, Span<const View> operands) {
+    constexpr bool is_generic = std::is_class_v<Kernel> && !requires { &Kernel::operator(); };
+    if constexpr (C::is_static && is_generic) {
+      call(kernel, typed<false>(result_form<r>(), results[r])..., typed<true>(operand_form<o>(), operands[o])...);
+      return {};
+    } else {
+      if (run_as_written<f32>(kernel, results, operands) || run_as_written<f64>(kernel, results, operands)) return {};
+      return error(
+          "{}: the kernel's types are those of the signature here, so each type variable must be f32, or each f64",
+          {Rule::name});
+    }
+  }
+
+  /// For a static call. A C++ scalar has taken its type.
+  template <std::size_t i>
+  static constexpr auto operand_form() {
+    if constexpr (use_of<nth_t<i, Xs...>> == Use::scalar) {
+      return Shape<native_t<operand_type<C, i>>>{};
+    } else {
+      return plain_sizes_t<form_t<nth_t<i, Xs...>>>{};
+    }
+  }
+
+ private:
+  template <std::size_t i>
+  static constexpr auto result_form() {
+    if constexpr (is_static_tuple<decltype(C::form())>) {
+      return plain_sizes_t<decltype(get<i>(C::form()))>{};
+    } else {
+      return plain_sizes_t<decltype(C::form())>{};
+    }
+  }
+
+  template <bool is_read, class T, Dim... sizes>
+  static auto typed(Shape<T, sizes...>, const View& view) {
+    return TensorView<std::conditional_t<is_read, const T, T>, sizes...>::from(view);
+  }
+
+  /// The axes of `...` become one.
+  template <bool is_read, class Written>
+  static auto merged(View view) {
+    using Form = plain_sizes_t<expand_t<Written>>;
+    if (constexpr std::int64_t at = Written::own.ellipsis; at >= 0) {
+      const Dims open = range(at, at + view.rank() - Form::rank() + 1);
+      const std::int64_t count = product(permute(view.sizes, open));
+      view.sizes = permute(view.sizes, complement(open, view.rank()));
+      view.sizes.insert(at, count);
+      view.strides = row_major_strides(view.sizes);
+    }
+    return typed<is_read>(Form{}, view);
+  }
+
+  /// False if the operands, or the kernel, have other types.
+  template <class T, class Kernel>
+  static bool run_as_written(const Kernel& kernel, Span<const View> results, Span<const View> operands) {
+    if constexpr (std::is_invocable_v<const Kernel&, decltype(merged<false, AsWritten<Gives, r, T>>({}))&...,
+                                      decltype(merged<true, AsWritten<Takes<o>, 0, T>>({}))&...>) {
+      if (((operands[o].type != summary<AsWritten<Takes<o>, 0, T>>.type) || ...)) return false;
+      call(kernel, merged<false, AsWritten<Gives, r, T>>(results[r])...,
+           merged<true, AsWritten<Takes<o>, 0, T>>(operands[o])...);
+      return true;
+    } else {
+      static_assert(((Takes<o>::template variables<0>.type != '\0') || ...),
+                    "define_op: the kernel must take a TensorView of each result, and then of each operand");
+      return false;
+    }
+  }
+
+  static void call(const auto& kernel, auto... views) { kernel(views...); }
+};
+
+/// On data, whose views may have any strides.
+template <class C>
+Result<void> run_user_kernel(const typename C::Rule& rule, Span<const View> results, const auto&... operands) {
+  constexpr std::size_t count = sizeof...(operands);
+  const typename C::Inputs inputs(operands...);
+  Viewable held[count];
+  View views[count];
+  Literal copies[count];
+  Result<void> status;
+  std::size_t i = 0;
+  static_cast<void>(
+      ((status = held[i].show(operands, inputs.shapes[i].element_type(), views[i]), ++i, status.ok()) && ...));
+  if (!status) return status;
+  for (i = 0; i < count; ++i) {
+    if (is_row_major(views[i])) continue;
+    copies[i] = Literal(views[i]);
+    views[i] = copies[i].view();
+  }
+  return UserKernel<C>::run(rule.bodies->kernel, results, views);
+}
+
+}  // namespace xshape::detail
+
 // =========================================== xshape/tensor/on_tensors.hpp ============================================
 // Ops on data, computed at once.
 
@@ -35904,6 +37920,8 @@ constexpr Route route_of() {
   using Rule = typename C::Rule;
   if constexpr (loops::call_on_terms<C, Operands...>) {
     return loops::on_terms_t<C>::is_direct() ? Route::on_terms : Route::on_stored_terms;
+  } else if constexpr (defined_by_user<Rule>) {
+    return Route::general;
   } else if constexpr (inlined::suits<C, Operands...>()) {
     return Route::inlined;
   } else if constexpr (Rule::is_fused) {
@@ -35962,10 +37980,10 @@ struct Backend<Use::tensor> {
 
   template <class Rows, class Row>
   static constexpr auto store_row(Rows& rows, std::int64_t i, const Row& row) {
-    if constexpr (is_standard_tuple<Rows>) {
+    if constexpr (has_members<Rows>) {
       [&]<std::size_t... k>(std::index_sequence<k...>) {
-        (store_row(get<k>(rows), i, get<k>(row)), ...);
-      }(std::make_index_sequence<std::tuple_size_v<Rows>>{});
+        (store_row(member_at<k>(rows), i, member_at<k>(row)), ...);
+      }(std::make_index_sequence<member_count<form_t<Rows>>>{});
     } else if constexpr (tensor_like<Rows>) {
       brief_view(rows).template take<0>(i) = row;
     } else if constexpr (loops::lazy<Rows>) {
@@ -36030,6 +38048,10 @@ struct Backend<Use::tensor> {
       return loops::on_terms_t<C>::run(rule, functions, operands...);
     } else if constexpr (!is_resolved && needs_resolving<C, Operands...>) {
       return run<C, true>({}, resolved(rule, operands...), functions, operands...);
+    } else if constexpr (!is_resolved && takes_names<typename C::Rule>) {
+      typename C::Rule numbered = rule;
+      if (const auto taken = take_names_from(numbered, operands...); !taken) return dress<Form>(taken.error());
+      return run<C, true>({}, numbered, functions, operands...);
     } else if constexpr (!primitive<typename C::Rule>) {
       return composed<C, Form>(std::index_sequence_for<Operands...>{}, rule, functions, operands...);
     } else if constexpr (is_structural<typename C::Rule>) {
@@ -36069,7 +38091,9 @@ struct Backend<Use::tensor> {
   template <class C>
   static constexpr Result<void> compute(Span<const View> results, [[maybe_unused]] const typename C::Rule& rule,
                                         const auto& functions, const auto&... operands) {
-    if constexpr (has_constant_attributes<C>()) {
+    if constexpr (defined_by_user<typename C::Rule>) {
+      return run_user_kernel<C>(rule, results, operands...);
+    } else if constexpr (has_constant_attributes<C>()) {
       return compute_with<C>(constant_attributes<C>.attributes, operand_types<C>.of, results, functions, operands...);
     } else {
       const typename C::Inputs inputs(operands...);
@@ -36078,8 +38102,7 @@ struct Backend<Use::tensor> {
       if constexpr (involves_replicas(C::Rule::opcode)) {
         Vector<DynShape> shapes;
         for (const View& result : results) shapes.push_back(result.shape());
-        if (auto alone = check_one_replica(C::Rule::opcode, attributes, inputs.shapes, DynShape::tuple(shapes)); !alone)
-          return alone;
+        XSHAPE_RETURN_IF_ERROR(check_one_replica(C::Rule::opcode, attributes, inputs.shapes, DynShape::tuple(shapes)));
       }
       return compute_with<C>(attributes, OperandTypes<C::Inputs::count>(inputs.shapes).of, results, functions,
                              operands...);
@@ -36155,11 +38178,11 @@ struct Backend<Use::tensor> {
     if (!shape) return shape.error();
     for (const DynShape& array : leaves(*shape))
       if (!is_runnable(array.element_type()) || !array.is_static())
-        return refusal("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
+        return error("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
     Result<Literal> result = Literal::zeros(*shape);
     if (!result) return result;
     const Vector<View> views = result->leaves();
-    if (const auto done = compute<C>(views, rule, functions, operands...); !done) return done.error();
+    XSHAPE_RETURN_IF_ERROR(compute<C>(views, rule, functions, operands...));
     return result;
   }
 
@@ -36215,8 +38238,8 @@ struct Backend<Use::tensor> {
       if (Form::dim(rule.dimension).is_bounded()) bound = Form::dim(rule.dimension);
     const std::int64_t count = *scalar_of<std::int64_t>(size);
     if (!bound.admits(count))
-      return refusal("set-dimension-size: size {} is outside 0 to {}, the bound of dimension {} of {}",
-                     {count, bound.size(), rule.dimension, *shape_of(operand)});
+      return error("set-dimension-size: size {} is outside 0 to {}, the bound of dimension {} of {}",
+                   {count, bound.size(), rule.dimension, *shape_of(operand)});
     const Dynamic whole = to_literal(operand);
     View from = whole->view();
     Dims sizes = from.sizes;
@@ -36451,8 +38474,8 @@ struct Into {
       write_stretched<Way, typename assignment_t<Target, X>::Base>(target, x.term);
     } else {
       [&]<std::size_t... i>(std::index_sequence<i...> each) __attribute__((always_inline)) {
-        Results<Way, decltype(each), std::remove_cvref_t<std::tuple_element_t<i, Target>>...>::write(
-            {get<i>(target)...}, stretched(get<i>(target), get<i>(x))...);
+        Results<Way, decltype(each), std::remove_cvref_t<decltype(member_at<i>(target))>...>::write(
+            {member_at<i>(target)...}, stretched(member_at<i>(target), get<i>(x))...);
       }(std::make_index_sequence<std::tuple_size_v<X>>{});
     }
   }
@@ -36572,10 +38595,10 @@ bool multiply_in_place(Target& target, const A& a, const B& b) {
 
 template <class Target, class Source>
 constexpr void store_in(Target& target, const Source& source) {
-  if constexpr (is_standard_tuple<Target>) {
+  if constexpr (has_members<Target>) {
     [&]<std::size_t... i>(std::index_sequence<i...>) {
-      (store_in(get<i>(target), get<i>(source)), ...);
-    }(std::make_index_sequence<std::tuple_size_v<Target>>{});
+      (store_in(member_at<i>(target), member_at<i>(source)), ...);
+    }(std::make_index_sequence<member_count<form_t<Target>>>{});
   } else if constexpr (is_tensor<Target> && std::is_same_v<Source, Target> && form_t<Target>::is_static()) {
     target = source;
   } else {
@@ -36668,9 +38691,9 @@ struct Filling : Composite<2> {
     const DynShape &target = x[0], &result = x[1];
     if (!target.is_tuple() && !result.is_tuple()) return Assignment{}.infer(x);
     if (!target.is_tuple() || !result.is_tuple() || target.elements().size() != result.elements().size())
-      return refusal("{}: the function gives {}, but the targets are {}", {name, result, target});
+      return error("{}: the function gives {}, but the targets are {}", {name, result, target});
     for (std::int64_t i = 0; i < target.elements().size(); ++i)
-      if (auto member = infer({target.elements()[i], result.elements()[i]}); !member) return member;
+      XSHAPE_RETURN_IF_ERROR(infer({target.elements()[i], result.elements()[i]}));
     return target;
   }
 };
@@ -36679,22 +38702,32 @@ template <class Target>
 inline constexpr bool is_writable = !std::is_const_v<std::remove_pointer_t<decltype(std::declval<Target&>().data())>>;
 template <class... Members>
 inline constexpr bool is_writable<std::tuple<Members...>> = (is_writable<std::remove_reference_t<Members>> && ...);
+template <class... Members>
+inline constexpr bool is_writable<Nest<Members...>> = (is_writable<Members> && ...);
+template <class Tree>
+  requires own_tree<std::remove_const_t<Tree>>
+inline constexpr bool is_writable<Tree> = !std::is_const_v<Tree> && is_writable<members_t<std::remove_const_t<Tree>>>;
 
 template <class X>
 inline constexpr bool is_targets = tensor_like<X>;
 template <class... Members>
 inline constexpr bool is_targets<std::tuple<Members...>> = (is_targets<std::remove_cvref_t<Members>> && ...);
+template <class... Members>
+inline constexpr bool is_targets<Nest<Members...>> = (is_targets<Members> && ...);
+template <own_tree Tree>
+inline constexpr bool is_targets<Tree> = is_targets<members_t<Tree>>;
 
 }  // namespace detail
 
-/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, or in a std::tie of them. A target may
-/// overlap the arguments. An op or a fused function writes straight into it where that is safe.
+/// Stores `function(arguments...)` in a tensor or a view of the result's sizes, or in a struct or a std::tie of them. A
+/// target may overlap the arguments. An op or a fused function writes straight into it where that is safe.
 template <class Target, class Function, class... Arguments>
   requires detail::is_targets<std::remove_cvref_t<Target>>
 constexpr void compute_into(Target&& target, const Function& function, const Arguments&... arguments) {
   using Plain = std::remove_cvref_t<Target>;
-  static_assert(detail::is_writable<std::conditional_t<tensor_like<Plain>, std::remove_reference_t<Target>, Plain>>,
-                "compute_into: the target is read-only");
+  static_assert(
+      detail::is_writable<std::conditional_t<detail::is_standard_tuple<Plain>, Plain, std::remove_reference_t<Target>>>,
+      "compute_into: the target is read-only");
   using Computing = detail::Computing<Function, Arguments...>;
   using Result = typename Computing::Result;
   using Check = std::conditional_t<tensor_like<Plain>, detail::assignment_t<Plain, Result>,
@@ -37016,12 +39049,12 @@ struct Showing {
     const DynLayout layout = shape.layout();
     const Text text = to_string_with_layout(shape);
     if (element_type_of<T> != S::element_type())
-      return refusal("view_as: a buffer of {} cannot show {}", {element_type_of<T>, text});
+      return error("view_as: a buffer of {} cannot show {}", {element_type_of<T>, text});
     if (layout.element_bits != 0 && layout.element_bits != 8 * std::int64_t{sizeof(T)})
-      return refusal("view_as: the elements of {} are not as wide as their type", {text});
+      return error("view_as: the elements of {} are not as wide as their type", {text});
     if (!layout.tiles.empty() && !has_folded_offsets<S>)
-      return refusal("view_as: {} is tiled, so its sizes must be known and positive, or the most major one named",
-                     {text});
+      return error("view_as: {} is tiled, so its sizes must be known and positive, or the most major one named",
+                   {text});
     return shape;
   }
 };
@@ -37171,8 +39204,8 @@ constexpr auto view_as(Range&& range, Open... open) {
     places = slot_count(detail::stored_shape(S{}, view.dims())).value();
   }
   if (count < places)
-    detail::raise(detail::refusal("view_as: {} takes {} elements, but the buffer has {}",
-                                  {to_string_with_layout(detail::stored_shape(S{}, view.dims())), places, count}));
+    detail::raise(detail::error("view_as: {} takes {} elements, but the buffer has {}",
+                                {to_string_with_layout(detail::stored_shape(S{}, view.dims())), places, count}));
   return view;
 }
 
@@ -37375,6 +39408,28 @@ using xshape::Tensor, xshape::TensorView;
 
 }  // namespace xshape::types
 
+// ============================================= xshape/graph/user_op.hpp ==============================================
+// What a trace keeps of an op that `define_op` made.
+
+#include <cstdint>
+
+namespace xshape::detail {
+
+class Recorder;
+
+class UserOp : public Counted {
+ public:
+  virtual Result<DynShape> infer(Span<const DynShape> operands) const = 0;
+
+  /// On dense views.
+  virtual Result<void> run(Span<const View> operands, Span<const View> results) const = 0;
+
+  /// Records the tangent of the result from the operands, and then their tangents. -1 if the op has no derivative.
+  virtual std::int64_t tangent(Recorder& recorder, const Dims& operands) const = 0;
+};
+
+}  // namespace xshape::detail
+
 // =========================================== xshape/infer/instruction.hpp ============================================
 // The rule of an instruction of any opcode. HLO is stricter than the rules are: in it, nothing broadcasts implicitly.
 
@@ -37411,7 +39466,7 @@ constexpr Result<void> check_counts(const Site& site) {
         key == Key::scatter)
       ++callees;
   if (site.callees.size() != callees && op.opcode != Opcode::conditional)
-    return refusal("{}: calls {} computations, but must call {}", {op.name, site.callees.size(), callees});
+    return error("{}: calls {} computations, but must call {}", {op.name, site.callees.size(), callees});
 
   const char* wanted = "";
   if ((op.opcode == Opcode::reduce || op.opcode == Opcode::reduce_window) && count % 2 != 0)
@@ -37420,7 +39475,7 @@ constexpr Result<void> check_counts(const Site& site) {
   if (op.opcode == Opcode::dynamic_slice && count < 1) wanted = "an operand and the starts";
   if (op.opcode == Opcode::dynamic_update_slice && count < 2) wanted = "an operand, an update and the starts";
   if (op.opcode == Opcode::conditional && count < 1) wanted = "a selector and an operand for each branch";
-  if (wanted[0] != '\0') return refusal("{}: the operand count is {}, but it takes {}", {op.name, count, wanted});
+  if (wanted[0] != '\0') return error("{}: the operand count is {}, but it takes {}", {op.name, count, wanted});
   return {};
 }
 
@@ -37428,7 +39483,7 @@ constexpr Result<void> check_counts(const Site& site) {
 constexpr Result<DynShape> along_one_dimension(const Site& site) {
   const Dims dimensions = site.attributes.list(Key::dimensions);
   if (dimensions.size() != 1)
-    return refusal("{}: dimensions {} must have one entry", {info(site.opcode).name, dimensions});
+    return error("{}: dimensions {} must have one entry", {info(site.opcode).name, dimensions});
   const Shapes x = site.operands;
   switch (site.opcode) {
     case Opcode::concatenate: return concatenate(x, dimensions[0]);
@@ -37452,23 +39507,23 @@ XSHAPE_COLD constexpr Result<DynShape> among_replicas(const Site& site) {
   const Shapes x = site.operands;
   const auto groups = site.attributes.get<ReplicaGroups>();
   const bool has_groups = !groups.ids.empty();
-  if (auto valid = check_replica_groups(op, groups); !valid) return valid.error();
-  if (auto arrays = check_arrays(op, x); !arrays) return arrays.error();
+  XSHAPE_RETURN_IF_ERROR(check_replica_groups(op, groups));
+  XSHAPE_RETURN_IF_ERROR(check_arrays(op, x));
   if (site.opcode == Opcode::all_reduce) return all_reduce(x, site.callees[0]);
 
   const Dims dimensions = site.attributes.list(Key::dimensions);
   if (site.opcode == Opcode::all_to_all && dimensions.empty()) {
     if (has_groups && x.size() != groups.size)
-      return refusal("{}: the operand count is {}, but must be {}, the size of a replica group",
-                     {op, x.size(), groups.size});
+      return error("{}: the operand count is {}, but must be {}, the size of a replica group",
+                   {op, x.size(), groups.size});
     for (const DynShape& operand : x)
-      if (operand.dims().contains(dyn)) return refusal("{}: operand {} cannot have a ? size", {op, operand});
+      if (operand.dims().contains(dyn)) return error("{}: operand {} cannot have a ? size", {op, operand});
     return all_to_all_tuple(x);
   }
-  if (dimensions.size() != 1) return refusal("{}: dimensions {} must have one entry", {op, dimensions});
+  if (dimensions.size() != 1) return error("{}: dimensions {} must have one entry", {op, dimensions});
   const std::int64_t dimension = dimensions[0];
   if (site.opcode == Opcode::all_to_all) {
-    if (x.size() != 1) return refusal("{}: has {} operands, but takes 1 when it has a dimension", {op, x.size()});
+    if (x.size() != 1) return error("{}: has {} operands, but takes 1 when it has a dimension", {op, x.size()});
     return all_to_all(x[0], dimension, dimension, has_groups ? groups.size : 1);
   }
   // With no groups listed, only the declared shape tells how many replicas there are.
@@ -37489,14 +39544,14 @@ constexpr Result<DynShape> with_window(const Site& site) {
   const auto window = site.attributes.get<Window>();
   const std::int64_t count = x.empty() ? 0 : x[0].rank() - (site.opcode == Opcode::convolution ? 2 : 0);
   if (window.sizes.empty() && count > 0)
-    return refusal("{}: the window needs a size for each of {} dimensions of {}", {op, count, x[0]});
+    return error("{}: the window needs a size for each of {} dimensions of {}", {op, count, x[0]});
   if (site.opcode == Opcode::reduce_window)
     return reduce_window(x.first(x.size() / 2), x.subspan(x.size() / 2), window, site.callees[0]);
   if (site.opcode == Opcode::select_and_scatter)
     return select_and_scatter(x[0], x[1], x[2], window, site.callees[0], site.callees[1]);
   const auto dims = site.attributes.get<ConvDims>();
   if (has_dimension(x[1], dims.kernel_output_feature) && x[1].dims()[dims.kernel_output_feature] == dyn)
-    return refusal("{}: the output features of kernel {} cannot have a ? size", {op, x[1]});
+    return error("{}: the output features of kernel {} cannot have a ? size", {op, x[1]});
   return convolution(x[0], x[1], window, dims, site.attributes.get<ConvGroups>(), preferred_type(site));
 }
 
@@ -37522,7 +39577,7 @@ constexpr Result<DynShape> without_broadcasting(const Site& site) {
     return select(x[0], x[1], x[2]);
   }
   if (x[0].dims() == x[1].dims() || !x[0].is_array() || !x[1].is_array()) return binary_or_compare(site, x[0]);
-  if (auto same = check_same_sizes(op, "lhs", x[0], "rhs", x[1]); !same) return same.error();
+  XSHAPE_RETURN_IF_ERROR(check_same_sizes(op, "lhs", x[0], "rhs", x[1]));
   // Beside a `?`, XLA takes <=1 on the left with 1 on the right as 1.
   Sizes dims = x[0].dims();
   for (std::int64_t i = 0; i < dims.size(); ++i)
@@ -37545,10 +39600,10 @@ constexpr Result<DynShape> with_tokens(const Site& site) {
   const char* op = info(site.opcode).name;
   DynShape token(ElementType::token);
   for (const DynShape& operand : site.operands.subspan(site.opcode == Opcode::outfeed ? 1 : 0))
-    if (!operand.is_token()) return refusal("{}: operand {} must be a token", {op, operand});
+    if (!operand.is_token()) return error("{}: operand {} must be a token", {op, operand});
   if (site.opcode != Opcode::infeed) return token;
   if (site.declared.elements().size() != 2)
-    return refusal("{}: result {} must be a tuple of the data and a token", {op, site.declared});
+    return error("{}: result {} must be a tuple of the data and a token", {op, site.declared});
   return tuple({site.declared.elements()[0], token});
 }
 
@@ -37649,7 +39704,7 @@ constexpr InstructionRule rule_of(Opcode opcode) {
     case Opcode::rng_bit_generator:
       return [](const Site& s) -> Result<DynShape> {
         if (s.declared.elements().size() != 2)
-          return refusal("rng-bit-generator: result {} must be a tuple of the state and the bits", {s.declared});
+          return error("rng-bit-generator: result {} must be a tuple of the state and the bits", {s.declared});
         return rng_bit_generator(s.operands[0], s.declared.elements()[1],
                                  s.attributes.get<RngAlgorithm>(Key::algorithm));
       };
@@ -37676,19 +39731,19 @@ constexpr InstructionRule rule_of(Opcode opcode) {
 constexpr Result<DynShape> infer_instruction(const Site& site, InstructionRule rule) {
   const OpInfo& op = info(site.opcode);
   if (op.arity != variadic && op.arity != site.operands.size())
-    return refusal("{}: the operand count is {}, but must be {}", {op.name, site.operands.size(), op.arity});
+    return error("{}: the operand count is {}, but must be {}", {op.name, site.operands.size(), op.arity});
   if (!site.has_declared && rules::needs_declared(site.opcode))
-    return refusal("{}: the result shape cannot be inferred, so it must be given", {op.name});
+    return error("{}: the result shape cannot be inferred, so it must be given", {op.name});
   if (site.opcode == Opcode::parameter || site.opcode == Opcode::constant || site.opcode == Opcode::custom_call)
     return site.declared;
   if (op.arity == variadic || !site.callees.empty() || site.opcode == Opcode::while_loop ||
       site.opcode == Opcode::select_and_scatter)
-    if (auto counted = rules::check_counts(site); !counted) return counted.error();
+    XSHAPE_RETURN_IF_ERROR(rules::check_counts(site));
 
   Result<DynShape> result = rule(site);
   if (!site.has_declared || !result.ok() || *result == site.declared) return result;
   if (!compatible(*result, site.declared))
-    return refusal("{}: the result is declared as {}, but the operands give {}", {op.name, site.declared, *result});
+    return error("{}: the result is declared as {}, but the operands give {}", {op.name, site.declared, *result});
   return site.declared;
 }
 
@@ -37712,7 +39767,9 @@ struct Code {
 
 /// A module has a list of these, and its plans use no other code.
 struct Supply {
-  Reach reach;
+  Reach reach;          // of its kernels
+  OpcodeSet checked;    // the ops whose rules it has
+  OpcodeSet evaluated;  // and whose evaluators
   const Code* code = nullptr;
 };
 
@@ -37743,15 +39800,15 @@ template <OpcodeSet opcodes, Purpose purpose = Purpose::running>
 inline constexpr Definitions<opcodes, purpose> definitions;
 
 #ifdef XSHAPE_SEPARATE
-template <Reach, class Flags>
+template <Reach, class Flags, OpcodeSet>
 inline constexpr const Code* code_to_run = &separate::all_code;
 template <OpcodeSet>
 inline constexpr const Code* code_to_check = &separate::all_code;
 #else
-template <Reach reach, class Flags>
-inline constexpr Code code{table<Scope<Flags, reach>>, definitions<reach.opcodes>.all};
-template <Reach reach, class Flags>
-inline constexpr const Code* code_to_run = &code<reach, Flags>;
+template <Reach reach, class Flags, OpcodeSet defined>
+inline constexpr Code code{table<Scope<Flags, reach>>, definitions<defined>.all};
+template <Reach reach, class Flags, OpcodeSet defined>
+inline constexpr const Code* code_to_run = &code<reach, Flags, defined>;
 
 template <OpcodeSet opcodes>
 inline constexpr Code rules_alone{{}, definitions<opcodes, Purpose::checking>.all};
@@ -37759,24 +39816,33 @@ template <OpcodeSet opcodes>
 inline constexpr const Code* code_to_check = &rules_alone<opcodes>;
 #endif
 
-template <Reach reach, class Flags = simd::BuildFlags>
-inline constexpr Supply supply{reach, code_to_run<reach, Flags>};
+template <Reach reach, class Flags = simd::BuildFlags, OpcodeSet defined = reach.opcodes>
+inline constexpr Supply supply{reach, defined, defined, code_to_run<reach, Flags, defined>};
+
+/// Rules and evaluators, which serve all types.
+template <OpcodeSet opcodes>
+inline constexpr const Supply& supply_of_definitions = supply<Reach{.opcodes = {}}, void, opcodes>;
 
 /// Lets ops be recorded, but not run.
 template <OpcodeSet opcodes = OpcodeSet::all()>
-inline constexpr Supply supply_of_rules{{.opcodes = {}}, code_to_check<opcodes>};
+inline constexpr Supply supply_of_rules{{.opcodes = {}}, opcodes, {}, code_to_check<opcodes>};
 
-/// Those that the library itself may add to any graph.
-inline constexpr OpcodeSet basic_ops = [] {
+/// Those that the recorder and the planner may add to any graph.
+inline constexpr OpcodeSet glue_ops = [] {
   using enum Opcode;
   // clang-format off
   return OpcodeSet::of({
-      copy, broadcast, transpose, reverse, slice, concatenate, pad, reshape, dynamic_slice, dynamic_update_slice, iota,
-      convert, bitcast_convert, real, imag, complex, compare, select, clamp, reduce,
+      copy, broadcast, transpose, slice, reshape, convert, real, imag, complex, compare, select, clamp,
       add, subtract, multiply, divide, negate, abs, sign, maximum, minimum, bit_and, bit_or, bit_xor, bit_not,
-      get_dimension_size, set_dimension_size, opt_barrier,
-      parameter, constant, tuple, get_tuple_element, call, while_loop, conditional, after_all, infeed, outfeed});
+      get_dimension_size, set_dimension_size, opt_barrier, parameter, constant, tuple, get_tuple_element, call});
   // clang-format on
+}();
+
+/// And those that a transformation may. It brings their definitions, but cannot know the types for their kernels.
+inline constexpr OpcodeSet basic_ops = [] {
+  using enum Opcode;
+  return glue_ops | OpcodeSet::of({reverse, concatenate, pad, dynamic_slice, dynamic_update_slice, iota,
+                                   bitcast_convert, reduce, while_loop, conditional});
 }();
 
 }  // namespace xshape::detail::kernels
@@ -37800,8 +39866,6 @@ struct Metadata {
 
 namespace detail {
 
-class Recorder;
-
 struct Instruction {
   Opcode opcode = Opcode::tuple;
   DynShape shape{};
@@ -37813,6 +39877,7 @@ struct Instruction {
   std::int64_t (*expansion)(Recorder& recorder, const Instruction& call) = nullptr;
   // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
   Result<void> (*guard)(const DynShape& actual) = nullptr;
+  Shared<UserOp> user_op{};  // of a custom call that needs no handler
   Text name{};
   Metadata metadata{};
   Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`
@@ -37867,14 +39932,15 @@ struct Brought {
   /// Null if there is none.
   InstructionRule rule_of(Opcode opcode) const {
     for (const kernels::Supply* supply : supplies)
-      for (const kernels::Code::Definition& definition : supply->code->definitions)
-        if (definition.opcode == opcode) return definition.rule;
+      if (supply->checked.contains(opcode))
+        for (const kernels::Code::Definition& definition : supply->code->definitions)
+          if (definition.opcode == opcode) return definition.rule;
     return nullptr;
   }
 };
 
 [[gnu::cold]] inline Error not_brought(const Text& what) {
-  return error("no code was brought for {}, which is a fault in xshape", what);
+  return error("no code was brought for {}, which is a fault in xshape", {what});
 }
 
 struct Module {
@@ -37921,7 +39987,7 @@ namespace detail {
 /// What the names of the parameters stand for, given arguments of these shapes.
 inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parameters, Span<const DynShape> shapes) {
   for (std::int64_t i = 0; i < parameters.size() && i < shapes.size(); ++i)
-    if (auto agrees = names.learn(parameters[i], shapes[i], i); !agrees) return agrees;
+    XSHAPE_RETURN_IF_ERROR(names.learn(parameters[i], shapes[i], i));
   return {};
 }
 
@@ -37930,24 +39996,24 @@ inline Result<void> learn_arguments(Bindings& names, Span<const DynShape> parame
 [[gnu::cold]] inline Result<void> check_arguments(const char* caller, Span<const DynShape> parameters,
                                                   Span<const DynShape> shapes, bool are_data) {
   if (shapes.size() != parameters.size())
-    return refusal("{}: the computation has {} parameters, but {} arguments were given",
-                   {caller, parameters.size(), shapes.size()});
+    return error("{}: the computation has {} parameters, but {} arguments were given",
+                 {caller, parameters.size(), shapes.size()});
   for (std::int64_t i = 0; i < shapes.size(); ++i) {
     const bool lacks_sizes = are_data && !shapes[i].is_static();
     const DynShape room = without_names(parameters[i]);
     if (lacks_sizes || !(fits(room, shapes[i]) || (!are_data && compatible(room, shapes[i]))))
-      return refusal("{}: argument {} is {}, but the computation needs {}{}",
-                     {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
+      return error("{}: argument {} is {}, but the computation needs {}{}",
+                   {caller, i, shapes[i], parameters[i], lacks_sizes ? " with known sizes" : ""});
   }
   Bindings names("argument");
   if (const auto agree = learn_arguments(names, parameters, shapes); !agree)
-    return refusal("{}: {}", {caller, agree.error().message()});
+    return error("{}: {}", {caller, agree.error().message()});
   return {};
 }
 
 inline Result<void> check_arguments(const char* caller, const Computation& computation, Span<const DynShape> shapes,
                                     bool are_data = false) {
-  if (computation.empty()) return refusal("{}: the computation is empty", {caller});
+  if (computation.empty()) return error("{}: the computation is empty", {caller});
   return check_arguments(caller, computation.program_shape().parameters, shapes, are_data);
 }
 
@@ -37958,19 +40024,19 @@ inline Result<Vector<DynShape>> with_named_sizes(Span<const DynShape> parameters
   for (std::int64_t i = 0; i < sizes.size(); ++i) {
     const auto& [name, size] = sizes[i];
     if (!name.is_named() || !size.is_static())
-      return refusal("specialize: entry {} must be a name and a number, not {} and {}", {i, name, size});
+      return error("specialize: entry {} must be a name and a number, not {} and {}", {i, name, size});
     if (is_one_name(name.name()) && !mentions(all, name.name()))
-      return refusal("specialize: the parameters {} have no size named {}", {all, name});
+      return error("specialize: the parameters {} have no size named {}", {all, name});
     if (const auto agrees = names.learn(name, size, i); !agrees)
-      return refusal("specialize: {}", {agrees.error().message()});
+      return error("specialize: {}", {agrees.error().message()});
   }
   Vector<DynShape> shapes;
   for (const DynShape& parameter : parameters) {
     for (const DynShape& array : leaves(parameter))
       for (const Dim& size : array.dims())
         if (names.value_of(size) == dyn)
-          return refusal("specialize: the sizes given leave none for {} in parameter {}, {}",
-                         {size, shapes.size(), parameter});
+          return error("specialize: the sizes given leave none for {} in parameter {}, {}",
+                       {size, shapes.size(), parameter});
     shapes.push_back(names.value_of(parameter));
   }
   return shapes;
@@ -37994,20 +40060,24 @@ inline Vector<DynShape> shapes_of(Span<const Literal> literals) {
 
 namespace xshape::detail {
 
+inline bool goes_by_target(const Instruction& instruction) {
+  return instruction.opcode == Opcode::custom_call && !instruction.user_op;
+}
+
 inline bool is_sharding(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call &&
+  return goes_by_target(instruction) &&
          instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
 }
 
 /// A custom call that needs no handler. One that the user gives all the same is called in its place.
 inline bool is_factorisation(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && lapack_of(instruction.attributes).routine != Routine::none;
+  return goes_by_target(instruction) && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (opcode == Opcode::custom_call && !is_sharding(instruction) && !is_factorisation(instruction));
+         (goes_by_target(instruction) && !is_sharding(instruction) && !is_factorisation(instruction));
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.
@@ -38108,7 +40178,7 @@ class Verifier {
   /// Lists the parameters of a function whose instructions are all there, and lets later functions call it.
   constexpr Result<void> finish(Function& function) {
     if (function.root < 0 || function.root >= function.instructions.size())
-      return refusal("computation {} has no instruction to give its result", {function.name});
+      return error("computation {} has no instruction to give its result", {function.name});
 
     Dims found;
     std::int64_t depth = 1;
@@ -38118,18 +40188,18 @@ class Verifier {
       for (const std::int64_t callee : instruction.callees) depth = larger(depth, depths_[callee] + 1);
     }
     if (depth > max_call_depth)
-      return refusal("computation {} nests calls more than {} deep", {function.name, max_call_depth});
+      return error("computation {} nests calls more than {} deep", {function.name, max_call_depth});
 
     function.parameters = Dims::filled(found.size(), -1);
     for (const std::int64_t i : found) {
       const Instruction& parameter = function.instructions[i];
       if (parameter.number < 0 || parameter.number >= found.size())
-        return refusal("parameter {} of {} has number {}, but the numbers must run from 0 to {} without gaps",
-                       {parameter.name, function.name, parameter.number, found.size() - 1});
+        return error("parameter {} of {} has number {}, but the numbers must run from 0 to {} without gaps",
+                     {parameter.name, function.name, parameter.number, found.size() - 1});
       std::int64_t& place = function.parameters[parameter.number];
       if (place >= 0)
-        return refusal("parameters {} and {} of {} both have number {}",
-                       {function.instructions[place].name, parameter.name, function.name, parameter.number});
+        return error("parameters {} and {} of {} both have number {}",
+                     {function.instructions[place].name, parameter.name, function.name, parameter.number});
       place = i;
     }
     depths_.push_back(depth);
@@ -38193,7 +40263,8 @@ class Recorder final : public Counted {
  public:
   explicit Recorder(const Text& name) {
     module.name = name;
-    module.brought.add(kernels::supply_of_rules < kernels::basic_ops | kernels::OpcodeSet::elementwise() >);
+    constexpr kernels::OpcodeSet known = kernels::glue_ops | kernels::OpcodeSet::elementwise();
+    module.brought.add(kernels::supply_of_rules<known>);
     open(name);
   }
 
@@ -38201,26 +40272,29 @@ class Recorder final : public Counted {
   const Result<void>& status() const { return status_; }
 
   [[gnu::noinline]] Id fail(const Error& failure) {
-    if (ok()) status_ = origin_.line == 0 ? failure : error("{}:{}: {}", origin_.file, origin_.line, failure);
+    if (ok()) status_ = origin_.line == 0 ? failure : error("{}:{}: {}", {origin_.file, origin_.line, failure});
     return no_id;
   }
 
   /// Names a source line for as long as it lives. The outermost one wins, since that is the user's.
   class At {
    public:
-    [[gnu::noinline]] At(Recorder& recorder, std::string_view file, std::int64_t line)
-        : recorder_(recorder), holds_(recorder.origin_.line == 0) {
-      if (holds_) recorder_.origin_ = {file, line};
-    }
+    explicit At(Recorder& recorder) : recorder_(recorder) {}
+    At(Recorder& recorder, std::string_view file, std::int64_t line) : At(recorder) { name(file, line); }
     At(const At&) = delete;
     At& operator=(const At&) = delete;
     ~At() {
       if (holds_) recorder_.origin_.line = 0;
     }
 
+    [[gnu::noinline]] void name(std::string_view file, std::int64_t line) {
+      holds_ = recorder_.origin_.line == 0;
+      if (holds_) recorder_.origin_ = {file, line};
+    }
+
    private:
     Recorder& recorder_;
-    bool holds_;
+    bool holds_ = false;
   };
 
   Node node(Id id) const { return {scopes_.back().id, id}; }
@@ -38254,7 +40328,7 @@ class Recorder final : public Counted {
   [[gnu::noinline, gnu::cold]] Id add(Instruction instruction) {
     if (!ok()) return no_id;
     if (const auto valid = validate(instruction.shape); !valid)
-      return fail(error("{}: {}", instruction.opcode, valid.error()));
+      return fail(error("{}: {}", {instruction.opcode, valid.error()}));
     if (!awaits_sizes(instruction))
       if (const auto checked = infer(instruction, true); !checked) return fail(checked.error());
 
@@ -38340,7 +40414,7 @@ class Recorder final : public Counted {
     if (function_of(root) == nullptr) return error("a value is used after the end of the function that made it");
     Function function = *function_of(root);
     function.root = root.id;
-    if (const auto finished = Verifier(verifier_).finish(function); !finished) return finished.error();
+    XSHAPE_RETURN_IF_ERROR(Verifier(verifier_).finish(function));
     return function;
   }
 
@@ -38497,8 +40571,8 @@ class DynValue : public detail::TracedOperators<DynValue>, public detail::indexa
   detail::Id id_in(detail::Recorder& recorder) const {
     if (!recorder_) return recorder.fail(detail::error("an operand belongs to no builder"));
     if (&*recorder_ != &recorder)
-      return recorder.fail(detail::error("an operand belongs to builder {}, not to builder {}", recorder_->module.name,
-                                         recorder.module.name));
+      return recorder.fail(detail::error("an operand belongs to builder {}, not to builder {}",
+                                         {recorder_->module.name, recorder.module.name}));
     return recorder.local(node_);
   }
 
@@ -38556,7 +40630,7 @@ class ValueAmong : public DynValue,
   ValueAmong element(std::int64_t i) const { return DynValue::element(i); }
 };
 
-/// Ops on it bring nothing. It is for transformations, whose ops are basic, or companions of those that they read.
+/// Ops on it bring no kernel. It is for transformations, whose ops are basic, or companions of those that they read.
 using BareValue = ValueAmong<kernels::Types{}>;
 
 template <class ItsForm>
@@ -38591,8 +40665,19 @@ struct Erased<ValueAmong<types>, Rest...> {
 };
 template <class Dynamic, class Form, class... Rest>
 struct Erased<Unpackable<Dynamic, Form>, Rest...> : Erased<Dynamic, Rest...> {};
+template <has_members Tree, class... Rest>
+struct Erased<Tree, Rest...> : Erased<members_t<Tree>, Rest...> {};
 template <class... Members, class... Rest>
-struct Erased<std::tuple<Members...>, Rest...> : Erased<std::remove_cvref_t<Members>..., Rest...> {};
+struct Erased<Nest<Members...>, Rest...> : Erased<Members..., Rest...> {};
+
+struct TracedKind {
+  template <class S>
+  using Of = Value<S>;
+};
+template <class S>
+struct KindOf<Value<S>> {
+  using Type = TracedKind;
+};
 
 template <class V>
 inline constexpr kernels::Types types_among = kernels::Types::all();
@@ -38713,15 +40798,15 @@ inline bool admits(const DynShape& array, ElementType type, const Dims& sizes) {
 /// `role` is "input" or "output".
 inline Result<void> check_views(const char* role, Span<const View> views, Span<const DynShape> arrays) {
   if (views.size() != arrays.size())
-    return error("run: the computation has {} {}s, but {} were given", arrays.size(), role, views.size());
+    return error("run: the computation has {} {}s, but {} were given", {arrays.size(), role, views.size()});
   for (std::int64_t i = 0; i < views.size(); ++i) {
     const View& view = views[i];
     if (!admits(arrays[i], view.type, view.sizes))
-      return error("run: {} {} is {}, but the computation needs {}", role, i, plan::shape_text(view.type, view.sizes),
-                   arrays[i]);
+      return error("run: {} {} is {}, but the computation needs {}",
+                   {role, i, plan::shape_text(view.type, view.sizes), arrays[i]});
     if (view.strides.size() != view.rank())
-      return error("run: {} {} has {} sizes but {} strides", role, i, view.rank(), view.strides.size());
-    if (view.data == nullptr && !view.sizes.contains(0)) return error("run: {} {} has no data", role, i);
+      return error("run: {} {} has {} sizes but {} strides", {role, i, view.rank(), view.strides.size()});
+    if (view.data == nullptr && !view.sizes.contains(0)) return error("run: {} {} has no data", {role, i});
   }
   return {};
 }
@@ -38757,16 +40842,16 @@ inline bool is_direct(const View& view) {
 }
 
 inline Error outputs_overlap(std::int64_t i, std::int64_t j) {
-  return error("run: outputs {} and {} overlap", smaller(i, j), larger(i, j));
+  return error("run: outputs {} and {} overlap", {smaller(i, j), larger(i, j)});
 }
 
 /// `Overlaps` does the rest, for the outputs that are direct.
 inline Result<void> check_outputs(Span<const View> outputs, Span<const DynShape> arrays) {
-  if (auto checked = check_views("output", outputs, arrays); !checked) return checked;
+  XSHAPE_RETURN_IF_ERROR(check_views("output", outputs, arrays));
   for (std::int64_t i = 0; i < outputs.size(); ++i) {
     if (is_direct(outputs[i])) continue;
     if (overlaps_itself(outputs[i]))
-      return error("run: output {} has the strides {}, so its elements overlap", i, outputs[i].strides);
+      return error("run: output {} has the strides {}, so its elements overlap", {i, outputs[i].strides});
     for (std::int64_t j = 0; j < outputs.size(); ++j)
       if (j != i && overlap(outputs[i], outputs[j])) return outputs_overlap(i, j);
   }
@@ -38906,7 +40991,7 @@ class MemoryBudget {
       ask_machine_ = false;
     }
     if (total.value > limit_)
-      return error("{} bytes of memory are needed, but the memory budget is {} bytes", total.value, limit_);
+      return error("{} bytes of memory are needed, but the memory budget is {} bytes", {total.value, limit_});
     held_ = total.value;
     return {};
   }
@@ -38923,7 +41008,7 @@ class MemoryBudget {
 };
 
 inline Result<Block> allocate_block(std::int64_t size, MemoryBudget& budget) {
-  if (auto taken = budget.take(size); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(budget.take(size));
   return Block::allocate(size);
 }
 
@@ -39051,7 +41136,7 @@ inline const CustomCallHandler* find_handler(const RunOptions& options, std::str
 inline Result<void> count_iteration(const RunOptions& options, std::int64_t& iterations) {
   if (options.cancelled && options.cancelled()) return error("while: the run was cancelled");
   if (iterations >= options.max_loop_iterations)
-    return error("while: the loops are not done after max_loop_iterations = {}", options.max_loop_iterations);
+    return error("while: the loops are not done after max_loop_iterations = {}", {options.max_loop_iterations});
   ++iterations;
   return {};
 }
@@ -39076,10 +41161,10 @@ struct Workspace {
   /// Aligned. `bytes` includes the room to align.
   Result<std::byte*> at_least(std::int64_t bytes, std::int64_t memory_budget) {
     if (memory_budget > 0 && bytes > memory_budget)
-      return error("run: {} bytes of memory are needed, but the memory budget is {} bytes", bytes, memory_budget);
+      return error("run: {} bytes of memory are needed, but the memory budget is {} bytes", {bytes, memory_budget});
     if (own == nullptr) {
       if (lent.size() >= bytes) return aligned(lent.data());
-      return error("run: the workspace has {} bytes, but these arguments need {}", lent.size(), bytes);
+      return error("run: the workspace has {} bytes, but these arguments need {}", {lent.size(), bytes});
     }
     if (own->size() < bytes) {
       *own = Block();
@@ -39313,7 +41398,7 @@ struct Plan : Counted {
 
       Frame frame{state, ports, ports + entry.read_count, static_cast<std::byte*>(port[-1]), bases + 1};
       const Index start = nanoseconds != nullptr ? nanoseconds_now() : 0;
-      if (auto done = entry.step->run(frame); !done) return done;
+      XSHAPE_RETURN_IF_ERROR(entry.step->run(frame));
       if (nanoseconds != nullptr) nanoseconds[next] += nanoseconds_now() - start;
       next = frame.jump == none ? next + 1 : labels[frame.jump];
     }
@@ -39359,17 +41444,16 @@ inline Instruction as_routine(const Instruction& call) {
 inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
   const Metadata& source = instruction.metadata;
   if (instruction.line != 0)
-    return error("{}{}{}:{}: {}{}", module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column,
-                 failure,
-                 source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line));
-  return source.source_file.empty() ? failure : error("{}:{}: {}", source.source_file, source.source_line, failure);
+    return error("{}{}{}:{}: {}{}",
+                 {module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column, failure,
+                  source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line)});
+  return source.source_file.empty() ? failure : error("{}:{}: {}", {source.source_file, source.source_line, failure});
 }
 
 [[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
   if (shape.is_array() && !is_runnable(shape.element_type()))
-    return error("{}: {} elements can be checked but not run", instruction.opcode, shape.element_type());
-  for (const DynShape& element : shape.elements())
-    if (auto checked = check_element_types(instruction, element); !checked) return checked;
+    return error("{}: {} elements can be checked but not run", {instruction.opcode, shape.element_type()});
+  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, element));
   return {};
 }
 
@@ -39383,7 +41467,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
                                                  const Instruction& instruction) {
   // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
   if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
-  if (auto checked = check_element_types(instruction, instruction.shape); !checked) return checked;
+  XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, instruction.shape));
   if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
   const DynShape& first =
       instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
@@ -39391,7 +41475,7 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
     case Opcode::constant:
       if (instruction.number >= 0) return {};
       return error("constant {} was printed as {...}; export with as_text(\"hlo\"), which prints it whole",
-                   instruction.name);
+                   {instruction.name});
     case Opcode::call:
       if (!stands_for_routine(instruction)) return {};
       return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
@@ -39400,14 +41484,14 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
         return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
       if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
         return {};
-      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", instruction.shape);
+      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", {instruction.shape});
     case Opcode::bitcast:
       if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
         return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
       for (const DynShape* shape : {&first, &instruction.shape})
         if (const std::int64_t bits = shape->layout().element_bits;
             bits != 0 && bits != bit_width(shape->element_type()))
-          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", *shape, bits);
+          return error("bitcast: the layout of {} has elements of {} bits, which cannot be run", {*shape, bits});
       return {};
     default: return reference::check_defined(instruction.opcode, first.element_type());
   }
@@ -39431,13 +41515,14 @@ inline bool has_handler(Attributes attributes, const RunOptions& options) {
 inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
   if (instruction.opcode != Opcode::custom_call) {
     if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
-    return error("{}: nothing serves it; set RunOptions::{}", instruction.opcode, instruction.opcode);
+    return error("{}: nothing serves it; set RunOptions::{}", {instruction.opcode, instruction.opcode});
   }
   const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
   if (find_handler(options, target) != nullptr) return {};
   const std::string_view routine = routine_in(target);
-  return error("custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}", target,
-               routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : "");
+  return error(
+      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}",
+      {target, routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : ""});
 }
 
 /// Runs an instruction that has passed `check_handler`, on dense views.
@@ -39498,7 +41583,7 @@ class Lowering {
     Sizes kept_sizes;
     Dims kept;
     Sizes sizes;
-    for (const Dim dim : to) sizes.push_back(dim.is_bounded() ? Dim(dim.size()) : dim);
+    for (const Dim& dim : to) sizes.push_back(dim.is_bounded() ? Dim(dim.size()) : dim);
     for (std::int64_t i = 0; i < from.rank(); ++i) {
       if (from.dims()[i] == 1 && to[placement[i]] != 1) continue;
       kept.push_back(placement[i]);
@@ -39530,7 +41615,7 @@ class Lowering {
     const Dims placement = attributes.list(Key::broadcast_dimensions);
     const Opcode opcode = instruction.opcode;
     if (x.size() != info(opcode).arity)
-      return error("{}: takes {} operands, but was given {}", opcode, info(opcode).arity, x.size());
+      return error("{}: takes {} operands, but was given {}", {opcode, info(opcode).arity, x.size()});
     if (opcode == Opcode::select) return infer::select(x[0], x[1], x[2]);
     if (opcode == Opcode::clamp) return infer::clamp(x[0], x[1], x[2]);
     if (opcode != Opcode::compare) return infer::binary(opcode, x[0], x[1], placement);
@@ -39628,7 +41713,7 @@ class Lowering {
         return recorder_.fail(
             error("{}: its function uses a traced value from outside, which only call, while_loop and "
                   "conditional allow; make that value an operand",
-                  instruction.opcode));
+                  {instruction.opcode}));
     }
   }
 
@@ -39648,7 +41733,7 @@ inline Result<void> check_sizes_follow(const Instruction& instruction, const Dyn
   if (opcode == Opcode::reshape ? unknowns > 1
                                 : (opcode == Opcode::broadcast || opcode == Opcode::iota) && unknowns > 0)
     return error("{}: the ? sizes of {} do not follow from an operand; broadcast_like and iota_like take them from one",
-                 opcode, instruction.shape);
+                 {opcode, instruction.shape});
   return {};
 }
 
@@ -39831,6 +41916,12 @@ class Replay final : public Rewriter {
 
   [[gnu::cold]] Id recorded(const Function& home, const Instruction& original, Instruction instruction) {
     if (original.expansion != nullptr) return original.expansion(recorder_, instruction);
+    if (original.user_op) {
+      const Result<DynShape> shape = original.user_op->infer(recorder_.shapes(instruction.operands));
+      if (!shape) return recorder_.fail(shape.error());
+      instruction.shape = *shape;
+      return recorder_.add(detail::move(instruction));
+    }
     // HLO text has no implicit broadcast; a builder's op has, should a `?` turn out to be 1.
     if (original.line == 0 && broadcasts(original.opcode)) return Lowering(recorder_).record(detail::move(instruction));
     if (has_unbounded_sizes(original.shape)) {
@@ -39897,14 +41988,14 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
 [[gnu::noinline]] inline Result<Computation> specialize(const Computation& computation,
                                                         Span<const DynShape> parameter_shapes) {
   using namespace detail;
-  if (auto suited = check_arguments("specialize", computation, parameter_shapes); !suited) return suited.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("specialize", computation, parameter_shapes));
   const Module& module = computation.module();
   const Function& entry = module.functions[module.entry];
   Vector<DynShape> shapes;
   for (const DynShape& declared : entry.program_shape().parameters) {
     const DynShape& given = parameter_shapes[shapes.size()];
     if (has_unbounded_sizes(given))
-      return error("specialize: argument {} is {}, which still has a ?", shapes.size(), given);
+      return error("specialize: argument {} is {}, which still has a ?", {shapes.size(), given});
     shapes.push_back(with_known_sizes(declared, given));
   }
 
@@ -39921,7 +42012,8 @@ inline Closure replayed(Recorder& recorder, const Computation& computation, cons
   for (const Function& each : result->module().functions)
     for (const Instruction& instruction : each.instructions)
       if (has_unbounded_sizes(instruction.shape))
-        return error("{}: the ? sizes of {} do not follow from the parameters", instruction.opcode, instruction.shape);
+        return error("{}: the ? sizes of {} do not follow from the parameters",
+                     {instruction.opcode, instruction.shape});
   return result;
 }
 
@@ -39952,13 +42044,13 @@ class WalkingEngine final : public Engine {
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
+    XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
     auto extents = Vector<Overlaps::Extent>::filled(outputs.size(), {});
     Overlaps overlaps(extents.data());
     for (std::int64_t i = 0; i < outputs.size(); ++i)
       if (is_direct(outputs[i])) overlaps.add(outputs[i], i);
-    if (auto checked = overlaps.find([](std::int64_t /*output*/) {}); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(overlaps.find([](std::int64_t /*output*/) {}));
 
     const Vector<Literal> arguments = literals_of(program_shape.parameters, inputs);
 
@@ -39971,8 +42063,8 @@ class WalkingEngine final : public Engine {
     const Vector<View> leaves = result->leaves();
     for (std::int64_t i = 0; i < leaves.size(); ++i)
       if (leaves[i].sizes != outputs[i].sizes)
-        return error("run: output {} is {}, but the result is {}; a run on Literals finds the sizes itself", i,
-                     outputs[i].shape(), leaves[i].shape());
+        return error("run: output {} is {}, but the result is {}; a run on Literals finds the sizes itself",
+                     {i, outputs[i].shape(), leaves[i].shape()});
     for (std::int64_t i = 0; i < leaves.size(); ++i) copy_elements(leaves[i], outputs[i]);
     return {};
   }
@@ -40001,7 +42093,7 @@ class SizingEngine final : public Engine {
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
     const auto engine = engine_for(inputs);
     return engine ? (*engine)->run(inputs, outputs, workspace, options, times) : engine.error();
   }
@@ -40092,7 +42184,7 @@ class PlannedEngine final : public Engine {
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
-    if (auto checked = check(inputs, outputs, options); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check(inputs, outputs, options));
 
     Checked bytes = workspace_bytes;
     for (std::int64_t i = 0; i < inputs.size(); ++i)
@@ -40101,12 +42193,12 @@ class PlannedEngine final : public Engine {
     if (!memory) return memory.error();
 
     void** arguments = plan::Plan::arguments(*memory);
-    if (auto bound = bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes); !bound) return bound;
+    XSHAPE_RETURN_IF_ERROR(bind(inputs, outputs, arguments, *memory + plan_->workspace_bytes));
     for (const auto [input, output] : in_place_)
       if (void* result = arguments[inputs.size() + output]; result != arguments[input])
         copy_elements(stand_in(inputs[input], arguments[input]), stand_in(inputs[input], result));
     plan::Run state{options, threads_};
-    if (auto done = times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times); !done) return done;
+    XSHAPE_RETURN_IF_ERROR(times == nullptr ? plan_->run(*memory, state) : profile(*memory, state, *times));
 
     for (std::int64_t i = 0; i < outputs.size(); ++i)
       if (void* result = arguments[inputs.size() + i]; result != outputs[i].data)
@@ -40117,13 +42209,13 @@ class PlannedEngine final : public Engine {
   Result<Literal> run(Span<const Literal> arguments, Workspace workspace, const RunOptions& options) const override {
     Checked bytes;
     for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) bytes += bytes_[i];
-    if (auto taken = MemoryBudget(options.memory_budget).take(bytes); !taken) return taken.error();
+    XSHAPE_RETURN_IF_ERROR(MemoryBudget(options.memory_budget).take(bytes));
 
     Vector<View> inputs;
     for (const Literal& argument : arguments) inputs.append(argument.leaves());
     Result<Literal> result = Literal::zeros(program_shape.result);
     if (!result) return result;
-    if (auto done = run(inputs, result->leaves(), workspace, options, nullptr); !done) return done.error();
+    XSHAPE_RETURN_IF_ERROR(run(inputs, result->leaves(), workspace, options, nullptr));
     return result;
   }
 
@@ -40133,10 +42225,9 @@ class PlannedEngine final : public Engine {
   }
 
   Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
-    if (auto checked = check_views("input", inputs, input_shapes); !checked) return checked;
-    if (auto checked = check_outputs(outputs, output_shapes); !checked) return checked;
-    for (const Instruction& instruction : calls_to_user_)
-      if (auto checked = check_handler(instruction, options); !checked) return checked;
+    XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
+    XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
+    for (const Instruction& instruction : calls_to_user_) XSHAPE_RETURN_IF_ERROR(check_handler(instruction, options));
     return {};
   }
 
@@ -40203,7 +42294,7 @@ class Supplies {
   [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.brought.supplies) {
     for (const kernels::Supply* supply : all_)
       for (const auto& [opcode, rule, evaluator] : supply->code->definitions)
-        if (supply->reach.opcodes.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
+        if (supply->evaluated.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
   }
 
   bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }
@@ -41630,6 +43721,18 @@ class HostStep final : public ViewStep {
   Result<void> run(Frame& frame, reference::Call call) const override { return call_the_user(call, frame.run.options); }
 };
 
+class UserOpStep final : public ViewStep {
+ public:
+  explicit UserOpStep(const Node& node) : ViewStep(node), op_(node.source->user_op) {}
+
+ private:
+  using ViewStep::run;
+
+  Result<void> run(Frame&, reference::Call call) const override { return op_->run(call.operands, call.results); }
+
+  Shared<UserOp> op_;
+};
+
 /// A factorisation, unless the run has a handler for it.
 class HandledStep final : public Step {
  public:
@@ -41764,7 +43867,7 @@ class Emitter {
         break;
       case Kind::reference: reference(node); break;
       case Kind::pointer: add(new PointerStep(node, flow_.arrays[node.results[0].array].argument), node); break;
-      case Kind::host: add(new HostStep(node), node); break;
+      case Kind::host: node.source->user_op ? add(new UserOpStep(node), node) : add(new HostStep(node), node); break;
       case Kind::loop_test: add(new LoopTestStep(node.labels[0]), node); break;
       case Kind::branch:
         add(new BranchStep(node), node);
@@ -41841,8 +43944,7 @@ class Emitter {
     constexpr Index shortest_useful_run = 16;
     const auto step = step_for(node.choice.prepare(CallOf(node), nullptr));
     const kernels::Needs& needs = step->kernel->needs;
-    if (needs.supported && needs.packed_bytes > 0)
-      if (auto packed = pack(node, *step); !packed) return packed;
+    if (needs.supported && needs.packed_bytes > 0) XSHAPE_RETURN_IF_ERROR(pack(node, *step));
 
     Vector<Port> ports = ports_of(node);
     if (step->packed != nullptr && needs.packed_is_enough) ports[needs.packed_operand] = draft_.port_to(step->packed);
@@ -42906,12 +45008,13 @@ class Translator {
       return {converted(flow_, bytes, instruction.shape.element_type())};
     }
     if (opcode == Opcode::dynamic_slice && can_point(instruction, operands)) return pointer(instruction, operands);
-    if (!has_effect(instruction, effects_)) return lowered(flow_, module_, instruction, operands);
+    if (!has_effect(instruction, effects_) && !instruction.user_op)
+      return lowered(flow_, module_, instruction, operands);
 
     for (Access& operand : operands) operand = made_dense(flow_, operand);
     Node node = node_of(module_, instruction, operands);
     node.results = variables(instruction.shape);
-    if (calls_the_user(instruction)) node.kind = Kind::host;
+    if (calls_the_user(instruction) || instruction.user_op) node.kind = Kind::host;
     if (calls_the_user(instruction)) node.callees = {};
     flow_.append(detail::move(node));
     return flow_.nodes.back().results;
@@ -43442,7 +45545,7 @@ class Planner {
  private:
   [[gnu::cold]] Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
     const Schedule schedule = Fuser(flow).schedule();
-    if (auto done = plan_callees(flow, schedule); !done) return done.error();
+    XSHAPE_RETURN_IF_ERROR(plan_callees(flow, schedule));
 
     Index known = 0;
     while (known < schedule.groups.size() && flow.nodes[schedule.groups[known].leader].block == none) ++known;
@@ -43496,8 +45599,7 @@ class Planner {
     MemoryBudget passing = budget_;
     Draft draft(flow.arrays, 0, passing);
     Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, draft);
-    for (const Group& group : groups)
-      if (auto done = emitter.add_steps(group); !done) return done;
+    for (const Group& group : groups) XSHAPE_RETURN_IF_ERROR(emitter.add_steps(group));
     const Shared<Plan> once = draft.finish();
 
     const auto workspace = allocate_block(once->workspace_bytes, passing);
@@ -43600,12 +45702,12 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
-      return error("compile: parameter {} cannot be fixed: the computation has {}", number, entry.parameters.size());
+      return error("compile: parameter {} cannot be fixed: the computation has {}", {number, entry.parameters.size()});
     Instruction& parameter = entry.instructions[entry.parameters[number]];
-    if (parameter.opcode != Opcode::parameter) return error("compile: parameter {} is fixed twice", number);
+    if (parameter.opcode != Opcode::parameter) return error("compile: parameter {} is fixed twice", {number});
     if (!parameter.shape.is_array() || !check_views("input", {&value, 1}, {&parameter.shape, 1}))
-      return error("compile: parameter {} is {}, and cannot be fixed to this view of {}", number, parameter.shape,
-                   plan::shape_text(value.type, value.sizes));
+      return error("compile: parameter {} is {}, and cannot be fixed to this view of {}",
+                   {number, parameter.shape, plan::shape_text(value.type, value.sizes)});
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
     if (is_made_at_once && is_lendable(value)) {
@@ -43613,7 +45715,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
       continue;
     }
     Result<Literal> copy = Literal::zeros(value.shape());
-    if (!copy) return error("compile: {}", copy.error());
+    if (!copy) return error("compile: {}", {copy.error()});
     copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
   }
 
@@ -43635,15 +45737,15 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   for (std::int64_t i = 0; i < pairs.size(); ++i) {
     const auto [input, output] = pairs[i];
     if (input < 0 || input >= inputs.size() || output < 0 || output >= outputs.size())
-      return error("compile: in_place pairs input {} with output {}, but a run has {} inputs and {} outputs", input,
-                   output, inputs.size(), outputs.size());
+      return error("compile: in_place pairs input {} with output {}, but a run has {} inputs and {} outputs",
+                   {input, output, inputs.size(), outputs.size()});
     if (inputs[input].element_type() != outputs[output].element_type() ||
         inputs[input].sizes() != outputs[output].sizes())
-      return error("compile: input {} is {}, and cannot become output {}, which is {}, in place", input, inputs[input],
-                   output, outputs[output]);
+      return error("compile: input {} is {}, and cannot become output {}, which is {}, in place",
+                   {input, inputs[input], output, outputs[output]});
     for (const StatePair& earlier : pairs.first(i))
       if (earlier.input == input || earlier.output == output)
-        return error("compile: in_place names input {} or output {} twice", input, output);
+        return error("compile: in_place names input {} or output {} twice", {input, output});
   }
   return {};
 }
@@ -43652,7 +45754,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
 [[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Computation& computation,
                                                               const CompileOptions& options) {
   const Module& module = computation.module();
-  if (auto checked = check_in_place(computation.program_shape(), options.in_place); !checked) return checked.error();
+  XSHAPE_RETURN_IF_ERROR(check_in_place(computation.program_shape(), options.in_place));
   if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
 
   MemoryBudget budget(options.memory_budget);
@@ -43662,9 +45764,9 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
     lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
   const auto made = plan::Planner(module, lent, options.fast_convolution, budget)
                         .plan(module.functions[module.entry], threads, options.in_place);
-  if (!made) return error("compile: {}", made.error());
+  if (!made) return error("compile: {}", {made.error()});
   Shared<Engine> engine(new PlannedEngine(module, *made, options));
-  if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", taken.error());
+  if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", {taken.error()});
   return engine;
 }
 
@@ -43681,7 +45783,7 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
     rest.fixed = {};
     return make_engine(*bound, rest);
   }
-  if (auto runnable = check_runnable(computation.module()); !runnable) return runnable.error();
+  XSHAPE_RETURN_IF_ERROR(check_runnable(computation.module()));
   if (!has_unbounded_sizes(computation.module())) return make_sized_engine(computation, options);
 
   Shared<Engine> engine(new SizingEngine(computation, options, make_sized_engine));
@@ -43758,7 +45860,7 @@ class Executable {
   /// One argument for each parameter. Allocates the result.
   Result<Literal> run(Span<const Literal> arguments, const RunOptions& options = {}) const {
     if (empty()) return is_empty();
-    if (auto checked = check("run", detail::shapes_of(arguments)); !checked) return checked.error();
+    XSHAPE_RETURN_IF_ERROR(check("run", detail::shapes_of(arguments)));
     return engine_->run(arguments, Claim(*this).workspace(), options);
   }
 
@@ -43767,8 +45869,7 @@ class Executable {
                                    const RunOptions& options = {}) const {
     if (empty()) return is_empty();
     Vector<StepTime> times;
-    if (auto done = engine_->run(inputs, outputs, Claim(*this).workspace(), options, &times); !done)
-      return done.error();
+    XSHAPE_RETURN_IF_ERROR(engine_->run(inputs, outputs, Claim(*this).workspace(), options, &times));
     return times;
   }
 
@@ -43830,7 +45931,7 @@ class Executable {
 
   Result<detail::Shared<detail::Engine>> engine_for(const char* caller, Span<const DynShape> shapes) const {
     if (empty()) return is_empty();
-    if (auto checked = check(caller, shapes); !checked) return checked.error();
+    XSHAPE_RETURN_IF_ERROR(check(caller, shapes));
     return engine_->specialized(shapes);
   }
 
@@ -43843,7 +45944,7 @@ inline Result<Executable> detail::executable_of(const Result<Shared<Engine>>& en
   if (!engine) return engine.error();
   Executable result;
   result.engine_ = *engine;
-  if (auto reserved = result.reserve_workspace(); !reserved) return reserved.error();
+  XSHAPE_RETURN_IF_ERROR(result.reserve_workspace());
   return result;
 }
 
@@ -43938,7 +46039,7 @@ inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
   const Dims sizes = shape.sizes();
   Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
   for (const Index size : sizes) bytes *= size;
-  if (auto taken = budget.take(bytes); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(budget.take(bytes));
   Result<Literal> zeros = Literal::zeros(DynShape(shape.element_type(), sizes));
   if (!zeros) return zeros.error();
   Value value(new Stored);
@@ -43971,7 +46072,7 @@ inline Result<Literal> to_literal(Stored& value, MemoryBudget& budget) {
     value.budget = nullptr;
     return detail::move(value.owned);
   }
-  if (auto taken = budget.take(Checked(value.view.size()) * byte_width(value.view.type)); !taken) return taken.error();
+  XSHAPE_RETURN_IF_ERROR(budget.take(Checked(value.view.size()) * byte_width(value.view.type)));
   return Literal(value.view);
 }
 
@@ -44013,7 +46114,7 @@ class Sizing {
       case Opcode::reshape: return reshaped();
       case Opcode::bitcast:
         if (operands_[0].sizes == bounds(0)) return declared;
-        return error("bitcast: {} has no fixed place in memory, being shorter than its bounds", operands_[0].shape());
+        return error("bitcast: {} has no fixed place in memory, being shorter than its bounds", {operands_[0].shape()});
       default: break;
     }
     // A size may have to travel from one operand through the first to a third.
@@ -44041,8 +46142,8 @@ class Sizing {
     const Index size = load(operands_[1].type, operands_[1].data).as_signed();
     const Index bound = instruction_.shape.dim(dimension).size();
     if (size < 0 || size > bound)
-      return error("set-dimension-size: the size {} is not between 0 and the bound {} of dimension {} of {}", size,
-                   bound, dimension, instruction_.shape);
+      return error("set-dimension-size: the size {} is not between 0 and the bound {} of dimension {} of {}",
+                   {size, bound, dimension, instruction_.shape});
     Sizes dims = dims_of(0);
     dims[dimension] = bounded(size);
     return instruction_.shape.with_dims(dims);
@@ -44083,8 +46184,8 @@ class Sizing {
       const Index yielding = yielding_dimension(first, o);
       const Index others = yielding < 0 ? 1 : given / to[yielding];
       if (yielding < 0 ? actual != 1 : actual % others != 0)
-        return error("reshape: the elements of {} do not fill whole rows of {}", operands_[0].shape(),
-                     instruction_.shape);
+        return error("reshape: the elements of {} do not fill whole rows of {}",
+                     {operands_[0].shape(), instruction_.shape});
       if (yielding >= 0) dims[yielding] = bounded(actual / others);
     }
     return instruction_.shape.with_dims(dims);
@@ -44110,7 +46211,7 @@ class Sizing {
     const Index size = first.sizes[a_dimension];
     if (second.is_chosen(b_dimension) ? second.sizes[b_dimension] != size : second.sizes[b_dimension] < size) {
       outcome_ = error("{}: at run time operand {} is {} and operand {} is {}, so their dimensions {} and {} differ",
-                       instruction_.opcode, a, first.shape(), b, second.shape(), a_dimension, b_dimension);
+                       {instruction_.opcode, a, first.shape(), b, second.shape(), a_dimension, b_dimension});
       return;
     }
     second.sizes[b_dimension] = size;
@@ -44228,7 +46329,7 @@ class Sizing {
 
   [[gnu::cold]] Result<DynShape> inferred() const {
     const Result<DynShape> sized = by_rule(false);
-    if (!sized) return error("{} (these are the sizes at run time)", sized.error());
+    if (!sized) return error("{} (these are the sizes at run time)", {sized.error()});
     const Result<DynShape> marked = by_rule(true);
     return combined(instruction_.shape, *sized, marked ? *marked : *sized);
   }
@@ -44379,7 +46480,7 @@ class Walk {
   }
 
   [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
-    if (auto checked = instruction.guard(operand->view.shape()); !checked) return checked.error();
+    XSHAPE_RETURN_IF_ERROR(instruction.guard(operand->view.shape()));
     return operand;
   }
 
@@ -44397,7 +46498,7 @@ class Walk {
       Result<Value> goes_on = call(instruction.callees[0], {state});
       if (!goes_on) return goes_on;
       if (!read_element<bool>((*goes_on)->view.data)) return state;
-      if (auto counted = count_iteration(options_, iterations_); !counted) return counted.error();
+      XSHAPE_RETURN_IF_ERROR(count_iteration(options_, iterations_));
       Vector<Value> arguments;
       arguments.push_back(detail::move(state));
       Result<Value> next = call(instruction.callees[1], detail::move(arguments));
@@ -44421,7 +46522,9 @@ class Walk {
     reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
                          all.subspan(sized.size())};
     Result<void> done;
-    if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
+    if (instruction.user_op) {
+      done = instruction.user_op->run(call.operands, call.results);
+    } else if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
       done = call_the_user(call, options_);
     } else if (instruction.opcode == Opcode::bitcast) {
       done = bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
@@ -44435,7 +46538,7 @@ class Walk {
   /// A handler's outputs have the sizes of their bounds.
   [[gnu::noinline]] Result<Value> blank_result(const Function& function, const Instruction& instruction,
                                                Span<SizedView> operands) {
-    if (calls_the_user(instruction)) return allocate(instruction.shape, budget_);
+    if (calls_the_user(instruction) || instruction.user_op) return allocate(instruction.shape, budget_);
     Sizing sizing(module_, function, instruction, operands);
     if (sizing.is_as_declared()) return allocate(instruction.shape, budget_);
     const Result<DynShape> shape = sizing.result();
@@ -44456,7 +46559,7 @@ class Walk {
     if (!callees.empty()) call.reducer = schedules_[callees.back()].sole_opcode;
     const reference::Evaluator& evaluator = supplies_.evaluator(call.opcode);
     const Result<Value> scratch = bytes(evaluator.scratch_bytes(call));
-    if (!scratch) return error("{}: {}", call.opcode, scratch.error());
+    if (!scratch) return error("{}: {}", {call.opcode, scratch.error()});
     if (*scratch) call.scratch = (*scratch)->view.data;
     return evaluator(call);
   }
@@ -44477,7 +46580,7 @@ class Walk {
       size = larger(size, *stored);
     }
     const Result<Value> memory = bytes(size);
-    if (!memory) return error("bitcast: {}", memory.error());
+    if (!memory) return error("bitcast: {}", {memory.error()});
     for_each_slot(call.operands[0], shapes[0], (*memory)->view.data, copy_elements);
     for_each_slot(call.results[0], shapes[1], (*memory)->view.data,
                   [](const View& elements, const View& places) { copy_elements(places, elements); });
@@ -44515,10 +46618,10 @@ inline Result<void> check_handlers(const Module& module, const RunOptions& optio
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
                                 const RunOptions& options) {
   const Vector<DynShape> shapes = shapes_of(arguments);
-  if (auto suited = check_arguments("evaluate", computation, shapes, true); !suited) return suited.error();
+  XSHAPE_RETURN_IF_ERROR(check_arguments("evaluate", computation, shapes, true));
   const Module& module = computation.module();
-  if (auto runnable = check_runnable(module); !runnable) return runnable.error();
-  if (auto served = check_handlers(module, options); !served) return served.error();
+  XSHAPE_RETURN_IF_ERROR(check_runnable(module));
+  XSHAPE_RETURN_IF_ERROR(check_handlers(module, options));
   if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
   const Result<Computation> sized = specialize(computation, shapes);
   if (!sized) return sized.error();
@@ -44651,7 +46754,9 @@ struct Needed {
 template <Opcode opcode, Types types, OpcodeSet reducers = OpcodeSet{}, class Flags = simd::BuildFlags>
 [[gnu::noinline, gnu::cold]] void bring(Module& module) {
   constexpr Needed needed(opcode, types, reducers);
-  module.brought.add(kernels::supply<needed.basics, Flags>);
+  module.brought.add(kernels::supply<needed.basics, Flags, kernels::glue_ops>);
+  if constexpr (basic_ops.contains(opcode) && !kernels::glue_ops.contains(opcode))
+    module.brought.add(kernels::supply_of_definitions<OpcodeSet::of({opcode})>);
   if constexpr (!needed.others.opcodes.empty()) module.brought.add(kernels::supply<needed.others, Flags>);
   if constexpr (!needed.products.opcodes.empty()) module.brought.add(kernels::supply<needed.products, Flags>);
 }
@@ -44660,6 +46765,13 @@ template <Opcode opcode, Types types, OpcodeSet reducers = OpcodeSet{}, class Fl
 template <Types types, class Flags = simd::BuildFlags>
 void bring_basics(Module& module) {
   bring<Opcode::copy, types, OpcodeSet{}, Flags>(module);
+}
+
+/// For a token, an infeed or an outfeed.
+template <class = void>
+void bring_feeds(Module& module) {
+  module.brought.add(
+      kernels::supply_of_definitions<OpcodeSet::of({Opcode::after_all, Opcode::infeed, Opcode::outfeed})>);
 }
 
 /// For what no plan serves: bounded sizes, some bitcasts, and calls that multiply when they are inlined.
@@ -44692,7 +46804,7 @@ template <class Form>
 inline constexpr bool may_be_bounded = true;
 template <static_array_shape Form>
 inline constexpr bool may_be_bounded<Form> = [] {
-  for (const Dim size : Form::dims())
+  for (const Dim& size : Form::dims())
     if (size.is_bounded()) return true;
   return false;
 }();
@@ -44719,22 +46831,19 @@ constexpr Types types_of_steps(Types operands, Types results, bool works_in_f64)
 
 }  // namespace xshape::detail::bringing
 
-// ============================================ xshape/trace/on_values.hpp =============================================
-// Ops on traced values: each is recorded, and so is each function that it takes.
+// ============================================ xshape/trace/pending_op.hpp ============================================
+// An op on its way into a module. All that does not depend on the op's rule is here, so that it is compiled once.
 
-#include <cstddef>
-#include <cstdint>
 #include <type_traits>
-#include <utility>
 
 namespace xshape::detail {
 
 /// The recorder of the first operand that has one.
 template <class T>
-void find_recorder(Handle<Recorder>& found, [[maybe_unused]] const T& value) {
+void find_recorder(Recorder*& found, [[maybe_unused]] const T& value) {
   if constexpr (std::is_base_of_v<DynValue, T>) {
-    if (!found) found = value.recorder();
-  } else if constexpr (is_standard_tuple<T>) {
+    if (found == nullptr && value.recorder()) found = &*value.recorder();
+  } else if constexpr (has_members<T>) {
     with_members(value, [&](const auto&... members) { (find_recorder(found, members), ...); });
   }
 }
@@ -44748,7 +46857,7 @@ template <class T>
 Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = element_type_of<T>) {
   if constexpr (std::is_base_of_v<DynValue, T>) {
     return value.id_in(recorder);
-  } else if constexpr (is_standard_tuple<T>) {
+  } else if constexpr (has_members<T>) {
     return with_members(
         value, [&](const auto&... members) { return recorder.add(Opcode::tuple, Dims{lift(recorder, members)...}); });
   } else if constexpr (use_of<T> == Use::shape) {
@@ -44760,25 +46869,148 @@ Id lift(Recorder& recorder, const T& value, [[maybe_unused]] ElementType type = 
   }
 }
 
-// These two are out of line, or each op would compile the making and the ending of an Instruction.
+/// Its operands are recorded first, then its functions, and once it has a shape, the op itself.
+class PendingOp {
+ public:
+  template <class... Operands>
+  [[gnu::noinline, gnu::cold]] PendingOp(Recorder& recorder, Location where, const char* name, TypeGroup group,
+                                         const Operands&... values)
+      : shapes(Vector<DynShape>::filled(sizeof...(Operands), {})), recorder_(recorder), where_(where), at_(recorder) {
+    const Recorder::At at(recorder, where.file(), where.line());
+    Result<void> status = read_shapes(shapes.data(), values...);
+    if (status) status = adopt_scalar_types(name, group, shapes, {use_of<Operands>...});
+    if (!status) recorder.fail(status.error());
+    if (status) (operands.push_back(lift(recorder, values, shapes[operands.size()].element_type())), ...);
+  }
+  PendingOp(const PendingOp&) = delete;
+  PendingOp& operator=(const PendingOp&) = delete;
+  [[gnu::noinline, gnu::cold]] ~PendingOp() = default;
 
-[[gnu::noinline, gnu::cold]] inline Id record_op(Recorder& recorder, Opcode opcode, const DynShape& shape,
-                                                 const Dims& operands, const AttributeMap& attributes,
-                                                 Span<const Closure> closures) {
-  Instruction instruction{opcode, shape, operands, attributes};
+  /// False if there is none. From here on, errors name the op's line.
+  [[gnu::noinline, gnu::cold]] bool take_shape(Result<DynShape>&& inferred) {
+    at_.name(where_.file(), where_.line());
+    if (inferred) shape_ = detail::move(*inferred);
+    if (!inferred) recorder_.fail(inferred.error());
+    return inferred.ok();
+  }
+
+  [[gnu::noinline, gnu::cold]] bool lacks_sizes() const {
+    for (const DynShape& each : shapes)
+      if (has_unbounded_sizes(each)) return true;
+    return false;
+  }
+
+  /// Has a run check the actual sizes of the first operand.
+  [[gnu::noinline, gnu::cold]] void guard(decltype(Instruction::guard) check) {
+    if (shapes[0].is_static()) return;
+    operands[0] =
+        recorder_.add({.opcode = Opcode::copy, .shape = shapes[0], .operands = {operands[0]}, .guard = check});
+  }
+
+  [[gnu::noinline, gnu::cold]] Id record(Opcode opcode) {
+    Instruction instruction{opcode, shape_, operands, attributes};
 #ifdef XSHAPE_SEPARATE
-  return separate::record_primitive(recorder, instruction, closures);
+    return separate::record_primitive(recorder_, instruction, functions);
 #else
-  return record_primitive(recorder, instruction, closures);
+    return record_primitive(recorder_, instruction, functions);
 #endif
-}
+  }
 
-[[gnu::noinline, gnu::cold]] inline Id record_for_later(Recorder& recorder, const char* name, const DynShape& shape,
-                                                        const Dims& operands,
-                                                        decltype(Instruction::expansion) expansion) {
-  return recorder.add(
-      {.opcode = Opcode::call, .shape = shape, .operands = operands, .expansion = expansion, .name = name});
-}
+  [[gnu::noinline, gnu::cold]] Id record(const char* name, Shared<UserOp> op) {
+    for (const DynShape& each : shapes)
+      for (const Dim& size : each.dims())
+        if (size.is_bounded()) return recorder_.fail(error("{}: operand {} cannot have a bounded size", {name, each}));
+    Instruction instruction{Opcode::custom_call, shape_, operands, attributes};
+    instruction.user_op = detail::move(op);
+    return recorder_.add(detail::move(instruction));
+  }
+
+  /// As a call that `specialize` expands.
+  [[gnu::noinline, gnu::cold]] Id record_for_later(const char* name, decltype(Instruction::expansion) expansion) {
+    return recorder_.add(
+        {.opcode = Opcode::call, .shape = shape_, .operands = operands, .expansion = expansion, .name = name});
+  }
+
+  Vector<DynShape> shapes;  // of the operands
+  Dims operands;
+  Vector<Closure> functions;
+  AttributeMap attributes;
+
+ private:
+  Recorder& recorder_;
+  Location where_;
+  Recorder::At at_;
+  DynShape shape_;
+};
+
+}  // namespace xshape::detail
+
+// ============================================= xshape/trace/kept_op.hpp ==============================================
+// Keeps the kernel and the derivative of an op that `define_op` made, with the types of one call.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
+
+/// C is the call, and Untyped stands for its values if their types tell no shape.
+template <class C, class Untyped, class Bodies>
+class KeptOp final : public UserOp {
+ public:
+  /// Calls of an op that has captured nothing share one, so that their traces can be seen to be equal.
+  static Shared<UserOp> of(const Bodies& bodies) {
+    if constexpr (std::is_empty_v<Bodies>) {
+      static const auto* const only = new Shared<UserOp>(new KeptOp(bodies));
+      return *only;
+    } else {
+      return Shared<UserOp>(new KeptOp(bodies));
+    }
+  }
+
+ private:
+  explicit KeptOp(const Bodies& bodies) : bodies_(bodies) {}
+
+  Result<DynShape> infer(Shapes operands) const override { return C::Rule::infer(operands); }
+
+  Result<void> run(Span<const View> operands, Span<const View> results) const override {
+    return UserKernel<C>::run(bodies_.kernel, results, operands);
+  }
+
+  Id tangent([[maybe_unused]] Recorder& recorder, [[maybe_unused]] const Dims& operands) const override {
+    constexpr std::size_t count = C::Inputs::count;
+    if constexpr (std::is_same_v<decltype(bodies_.jvp), NoDerivative>) {
+      return no_id;
+    } else {
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return lift(recorder, bodies_.jvp(value<i % count>(recorder, operands[i])...));
+      }(std::make_index_sequence<2 * count>{});
+    }
+  }
+
+  template <std::size_t i>
+  static auto value(Recorder& recorder, Id id) {
+    if constexpr (C::is_static) {
+      return Value<decltype(UserKernel<C>::template operand_form<i>())>::unchecked({recorder, id});
+    } else {
+      return Untyped(recorder, id);
+    }
+  }
+
+  Bodies bodies_;
+};
+
+}  // namespace xshape::detail
+
+// ============================================ xshape/trace/on_values.hpp =============================================
+// Ops on traced values: each is recorded, and so is each function that it takes.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace xshape::detail {
 
 /// derivative/on_graphs.hpp defines it. V is BareValue.
 template <class V>
@@ -44820,22 +47052,25 @@ struct TypesOf<Call<Maker, Applieds, Operands...>> {
 
 /// For a primitive whose functions are `Fs`.
 template <class C, class Fs>
-void bring_code_of([[maybe_unused]] Module& module) {
+void bring_code_of(Module& module) {
   using Rule = typename C::Rule;
   using kernels::OpcodeSet;
   constexpr Opcode opcode = requires { Rule::stands_for_routine; } ? Opcode::custom_call : Rule::opcode;
   constexpr OpcodeSet named = reducer_of<Fs> == Opcode::call ? OpcodeSet::all() : OpcodeSet::of({reducer_of<Fs>});
-  if constexpr (!std::is_same_v<typename TypesOf<C>::Erased, BareValue>)
+  if constexpr (std::is_same_v<typename TypesOf<C>::Erased, BareValue>) {
+    module.brought.add(kernels::supply_of_definitions<kernels::basic_ops>);
+  } else {
     bringing::bring<opcode, TypesOf<C>::all, kernels::has_reducer(opcode) ? named : OpcodeSet{}>(module);
+  }
 }
 
 template <>
 struct Backend<Use::traced> {
   template <class T>
   static erased_t<T> erase(const T& value) {
-    Handle<Recorder> recorder;
+    Recorder* recorder = nullptr;
     find_recorder(recorder, value);
-    if (!recorder) return {};
+    if (recorder == nullptr) return {};
     return {*recorder, lift(*recorder, value)};
   }
 
@@ -44870,15 +47105,34 @@ struct Backend<Use::traced> {
     return {recorder, recorder.add({Opcode::copy, rules::shape_now(value), {value.id_in(recorder)}, mark})};
   }
 
+  /// A value with a size of 0, and then these.
+  template <class V>
+  [[gnu::cold]] static V empty_beside(const V& peer, const Sizes& sizes) {
+    Recorder& recorder = *peer.recorder();
+    const DynShape shape(ElementType::pred, joined({0}, sizes));
+    const AttributeMap nowhere = AttributeMap().set(Key::dimensions, Dims{});
+    return {recorder, recorder.add({Opcode::broadcast, shape, {lift(recorder, false)}, nowhere})};
+  }
+
+  /// Refuses a value that is not as expected: now, or once its sizes are known.
+  [[gnu::cold]] static void expect(const DynValue& value, const DynShape& wanted, const Result<void>& so_far) {
+    if (!value.ok()) return;
+    Recorder& recorder = *value.recorder();
+    if (!so_far) recorder.fail(so_far.error());
+    const Id id = value.id_in(recorder);
+    if (has_unbounded_sizes(recorder.shape(id)) && compatible(recorder.shape(id), wanted))
+      recorder.add({Opcode::copy, wanted.with_default_layout(), {id}});
+  }
+
   /// Recording happens once, so it is `cold`: g++ compiles it for size, and sooner. This function is not inlined, or
   /// the same would befall the code of its caller.
   template <class C>
   [[gnu::noinline]] static auto run(Location where, const typename C::Rule& rule, const auto& functions,
                                     const auto&... operands) {
-    Handle<Recorder> recorder;
+    Recorder* recorder = nullptr;
     (find_recorder(recorder, operands), ...);
     using V = typename TypesOf<C>::Erased;
-    if (!recorder) return dress<decltype(C::form())>(V());
+    if (recorder == nullptr) return dress<decltype(C::form())>(V());
     return dress<decltype(C::form())>(V(*recorder, record<C>(*recorder, where, rule, functions, operands...)));
   }
 
@@ -44888,61 +47142,60 @@ struct Backend<Use::traced> {
                                  const auto& functions, const auto&... operands) {
     using Rule = typename C::Rule;
     using Step = ValueAmong<TypesOf<C>::all>;
-    const typename C::Inputs inputs(operands...);
-    Dims ids;
-    {
-      const Recorder::At at(recorder, where.file(), where.line());
-      if (!inputs.status.ok()) return recorder.fail(inputs.status.error());
-      (ids.push_back(lift(recorder, operands, inputs.shapes[ids.size()].element_type())), ...);
-    }
+    PendingOp op(recorder, where, Rule::name, Rule::type_group, operands...);
+    if (!recorder.ok() || !op.take_shape(shape_after_functions<C>(recorder, op, rule, functions))) return no_id;
 
-    Vector<Closure> closures;
-    const Result<DynShape> shape = [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
-      (closures.push_back(record_function<C, f>(recorder, inputs, functions)), ...);
-      if (!recorder.ok()) return recorder.status().error();
-      if constexpr (C::is_settled()) {
-        return DynShape(C::form());
-      } else {
-        return C::infer(rule, inputs,
-                        std::initializer_list<Result<DynShape>>{recorder.signature(closures[f]).result...});
-      }
-    }(std::make_index_sequence<C::function_count>{});
-
-    const Recorder::At at(recorder, where.file(), where.line());
-    if (!shape) return recorder.fail(shape.error());
     if constexpr (!TypesOf<C>::is_step && bringing::may_be_bounded<decltype(C::form())>)
       bringing::bring_walk(recorder.module);
     if constexpr (Rule::needs_sizes && C::Maker::is_fixed && !C::is_settled()) {
-      if (has_unbounded_sizes(DynShape::tuple(inputs.shapes)))
-        return record_for_later(recorder, Rule::name, *shape, ids, &expand<typename C::Maker, Step, C::Inputs::count>);
+      if (op.lacks_sizes()) return op.record_for_later(Rule::name, &expand<typename C::Maker, Step, C::Inputs::count>);
     }
-    if constexpr (Rule::checks_actual_sizes) {
-      constexpr auto guard = [](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); };
-      if (!inputs.shapes[0].is_static())
-        ids[0] =
-            recorder.add({.opcode = Opcode::copy, .shape = inputs.shapes[0], .operands = {ids[0]}, .guard = guard});
-    }
-    if constexpr (primitive<Rule>) {
-      AttributeMap attributes;
-      rule.describe(attributes, inputs.shapes);
+    if constexpr (Rule::checks_actual_sizes)
+      op.guard([](const DynShape& actual) { return C::Maker::rule().check({&actual, 1}); });
+
+    if constexpr (defined_by_user<Rule>) {
+      rule.describe(op.attributes, op.shapes);
+      bringing::bring_basics<TypesOf<C>::all>(recorder.module);
+      recorder.module.brought.add(kernels::supply_of_rules<kernels::OpcodeSet::of({Opcode::custom_call})>);
+      return op.record(Rule::name, KeptOp<C, Step, std::remove_cvref_t<decltype(*rule.bodies)>>::of(*rule.bodies));
+    } else if constexpr (primitive<Rule>) {
+      rule.describe(op.attributes, op.shapes);
       bring_code_of<C, std::remove_cvref_t<decltype(functions)>>(recorder.module);
-      return record_op(recorder, Rule::opcode, *shape, ids, attributes, closures);
+      return op.record(Rule::opcode);
     } else if constexpr (Rule::function_count != 0) {
-      return record_derivative<BareValue>(recorder, Rule::kind, Rule::which(), ids, closures[0]);
+      return record_derivative<BareValue>(recorder, Rule::kind, Rule::which(), op.operands, op.functions[0]);
     } else {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return lift(recorder, rule.compose(Step(recorder, ids[i])...));
+        return lift(recorder, rule.compose(Step(recorder, op.operands[i])...));
       }(std::make_index_sequence<C::Inputs::count>{});
     }
   }
 
+  /// The op's shape. Its functions are recorded first, since that depends on what they give.
+  template <class C>
+  static Result<DynShape> shape_after_functions(Recorder& recorder, PendingOp& op, const typename C::Rule& rule,
+                                                const auto& functions) {
+    if constexpr (C::function_count != 0) {
+      return [&]<std::size_t... f>(std::index_sequence<f...>) -> Result<DynShape> {
+        (op.functions.push_back(record_function<C, f>(recorder, op.shapes, functions)), ...);
+        if (!recorder.ok()) return recorder.status().error();
+        const Result<DynShape> results[] = {recorder.signature(op.functions[f]).result...};
+        return C::infer(rule, op.shapes, results);
+      }(std::make_index_sequence<C::function_count>{});
+    } else if constexpr (C::is_settled()) {
+      return shape_of(C::form());
+    } else {
+      return infer_with<C::Inputs::count>(rule, op.shapes, {});
+    }
+  }
+
   template <class C, std::size_t f>
-  [[gnu::cold]] static Closure record_function(Recorder& recorder, const typename C::Inputs& inputs,
-                                               const auto& functions) {
+  [[gnu::cold]] static Closure record_function(Recorder& recorder, Shapes operands, const auto& functions) {
     using Function = typename C::template Function<f>;
     recorder.open(format("{}_function", C::Rule::name));
     Dims parameters;
-    for (int j = 0; j < Function::arity; ++j) parameters.push_back(recorder.parameter(j, inputs.parameter(f, j)));
+    for (int j = 0; j < Function::arity; ++j)
+      parameters.push_back(recorder.parameter(j, parameter_shape<typename C::Rule>(operands, f, j)));
     const auto argument = [&]<class Form>(Form, int j) {
       return dress<Form>(typename TypesOf<C>::Erased(recorder, parameters[j]));
     };
@@ -45015,6 +47268,7 @@ class Builder {
   /// Each element is its own index along `dimension`.
   template <operand S>
   auto iota(const S& shape, std::int64_t dimension, Location where = Location::current()) {
+    detail::bringing::bring<Opcode::iota, detail::bringing::types_in<detail::form_t<S>>>(recorder().module);
     return with_shape(shape, where, [&](const DynShape& known) {
       return recorder().add(
           {Opcode::iota, known, {}, detail::AttributeMap().set(detail::Key::iota_dimension, dimension)});
@@ -45030,6 +47284,7 @@ class Builder {
   /// RunOptions::infeed supplies the value. The infeeds and outfeeds of a function keep their order.
   template <operand S>
   auto infeed(const S& shape, Location where = Location::current()) {
+    detail::bringing::bring_feeds<S>(recorder().module);
     return with_shape(shape, where, [&](const DynShape& known) {
       const DynShape with_token = DynShape::tuple({known, DynShape(ElementType::token)});
       const detail::Id both = recorder().add({Opcode::infeed, with_token, {recorder().token()}});
@@ -45043,6 +47298,7 @@ class Builder {
   void outfeed(const T& value, Location where = Location::current()) {
     const At at(recorder(), where.file(), where.line());
     bring_basics_of<detail::form_t<T>>();
+    detail::bringing::bring_feeds<T>(recorder().module);
     recorder().set_token(recorder().add(Opcode::outfeed, {detail::lift(recorder(), value), recorder().token()}));
   }
 
@@ -45073,7 +47329,8 @@ class Builder {
 
   Result<DynShape> shape(const DynValue& value) const {
     if (ok() && value.recorder() && &*value.recorder() != &recorder())
-      return detail::error("the value belongs to builder {}, not to builder {}", value.recorder()->module.name, name());
+      return detail::error("the value belongs to builder {}, not to builder {}",
+                           {value.recorder()->module.name, name()});
     return ok() ? value.shape() : recorder().status().error();
   }
 
@@ -45086,7 +47343,7 @@ class Builder {
       const bool is_named = detail::has_names(known);
       if (detail::fits(known, found) && (!is_named || compatible(known, found)))
         return is_named ? recorder().add({Opcode::copy, known, {id}}) : id;  // whose names `specialize` checks
-      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", known, found));
+      return recorder().fail(detail::error("check_shape: expected {}, but the value is {}", {known, found}));
     });
   }
 
@@ -45097,7 +47354,7 @@ class Builder {
   /// How many replicas XLA is to run. Only a count of 1 runs here.
   void set_replica_count(std::int64_t count, Location where = Location::current()) {
     const At at(recorder(), where.file(), where.line());
-    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", count));
+    if (count < 1) recorder().fail(detail::error("set_replica_count: {} is not positive", {count}));
     recorder().module.replica_count = count;
   }
 
@@ -45136,7 +47393,7 @@ class Builder {
     detail::bringing::bring_everything<Flags>(recorder().module);
     detail::Instruction instruction{opcode, {}, ids_of(operands), attributes};
     for (const Computation& function : functions) {
-      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", opcode))};
+      if (function.empty()) return {recorder(), recorder().fail(detail::error("{}: a computation is empty", {opcode}))};
       instruction.callees.push_back(detail::replayed(recorder(), function, {}).function);
     }
     if (declared != nullptr) instruction.shape = *declared;
@@ -45181,7 +47438,7 @@ class Builder {
     return recorder().function_up_to(root);
   }
   Result<detail::Function> entry(const DynValue& root) const {
-    if (const auto known = shape(root); !known) return known.error();
+    XSHAPE_RETURN_IF_ERROR(shape(root));
     return entry(root.node());
   }
 
@@ -45201,7 +47458,7 @@ inline Builder DynValue::builder() const {
 }
 
 /// Calls `function` on a parameter for each of the shapes, and gives what it recorded. A tensor counts as its type's
-/// shape, a Tuple or a std::tuple is one parameter, and several results are returned as a tuple.
+/// shape, a tuple or a struct is one parameter, and several results are returned as a tuple.
 template <class Function, operand... Shapes>
 Result<Computation> trace(const Function& function, const Shapes&... shapes) {
   Builder builder;
@@ -45209,7 +47466,7 @@ Result<Computation> trace(const Function& function, const Shapes&... shapes) {
   const std::tuple<decltype(builder.parameter(shapes))...> parameters{builder.parameter(shapes, {}, {})...};
   detail::Recorder& recorder = builder.recorder();
   const detail::Id root = [&]<std::size_t... i>(std::index_sequence<i...>) {
-    const auto& result = function(std::get<i>(parameters)...);
+    const auto& result = function(detail::like<Shapes>(std::get<i>(parameters))...);
     using Form = detail::form_t<std::remove_cvref_t<decltype(result)>>;
     detail::bringing::bring_basics<detail::bringing::types_in<Form>>(recorder.module);
     return detail::lift(recorder, result);
@@ -45244,11 +47501,12 @@ struct ProgramArrays {
 [[gnu::cold]] inline Result<void> check_signature(const char* caller, const ProgramArrays& declared,
                                                   const ProgramArrays& actual) {
   if (declared.inputs.size() != actual.inputs.size() || declared.outputs.size() != actual.outputs.size())
-    return error("{}: the signature has {} inputs and {} outputs, but the Executable has {} and {}", caller,
-                 declared.inputs.size(), declared.outputs.size(), actual.inputs.size(), actual.outputs.size());
+    return error(
+        "{}: the signature has {} inputs and {} outputs, but the Executable has {} and {}",
+        {caller, declared.inputs.size(), declared.outputs.size(), actual.inputs.size(), actual.outputs.size()});
   Bindings names("argument");
   for (std::int64_t i = 0; i < actual.inputs.size(); ++i)
-    if (auto fits = match_argument(caller, names, actual.inputs[i], declared.inputs[i], i); !fits) return fits;
+    XSHAPE_RETURN_IF_ERROR(match_argument(caller, names, actual.inputs[i], declared.inputs[i], i));
 
   const auto may_be = [](const Dim& said, const Dim& size) {
     if (said.is_static()) return !size.is_named() && size.admits(said.size());
@@ -45256,7 +47514,7 @@ struct ProgramArrays {
   };
   for (std::int64_t i = 0; i < actual.outputs.size(); ++i)
     if (const DynShape given = names.value_of(actual.outputs[i]); !sizes_agree(declared.outputs[i], given, may_be))
-      return error("{}: the signature has {} for output {}, but that is {}", caller, declared.outputs[i], i, given);
+      return error("{}: the signature has {} for output {}, but that is {}", {caller, declared.outputs[i], i, given});
   return {};
 }
 
@@ -45280,7 +47538,7 @@ class SizedCall {
     for (std::int64_t i = 0; i < declared.outputs.size(); ++i) {
       const DynShape& said = declared.outputs[i];
       if (!admits(said, said.element_type(), sizes(i)))
-        raise(error("run: output {} has the sizes {}, but the signature has {}", i, sizes(i), said));
+        raise(error("run: output {} has the sizes {}, but the signature has {}", {i, sizes(i), said}));
       learn(names, said, sizes(i), Bindings::in_result);
     }
   }
@@ -45338,8 +47596,8 @@ template <class Gives, class... Parameters, class... Arguments>
 struct TypedCall<Gives, Tuple<Parameters...>, Arguments...> {
   static constexpr Result<DynShape> get() {
     if constexpr (sizeof...(Arguments) != sizeof...(Parameters)) {
-      return refusal("run: the function takes {}, but {} arguments were given",
-                     {DynShape(Tuple<Parameters...>{}), std::int64_t{sizeof...(Arguments)}});
+      return error("run: the function takes {}, but {} arguments were given",
+                   {DynShape(Tuple<Parameters...>{}), std::int64_t{sizeof...(Arguments)}});
     } else {
       Bindings names("argument");
       Result<void> status;
@@ -45357,7 +47615,7 @@ struct TypedCall<Gives, Tuple<Parameters...>, Arguments...> {
     } else if constexpr (requires { requires static_operand<Argument> && use_of<Argument> <= Use::tensor; }) {
       return match_argument("run", names, Parameter{}, form_t<Argument>{}, place);
     } else {
-      return refusal("run: argument {} must be a tensor or a view {}", {place, DynShape(Parameter{})});
+      return error("run: argument {} must be a tensor or a view {}", {place, DynShape(Parameter{})});
     }
   }
 };
@@ -45389,10 +47647,10 @@ tensor_t<Form> blank_results(const SizedCall& call, std::int64_t& next) {
 
 /// `xs::compile(function, shapes...)` and `Executable::as` make one. The names in its shapes are variables of each
 /// call, as those of `match` are. Like an op on tensors, a call throws what only the sizes show.
-template <static_shape Gives, static_shape... Parameters>
+template <static_operand Gives, static_shape... Parameters>
 class TypedExecutable {
   template <class... Arguments>
-  using Call = detail::TypedCall<Gives, Tuple<Parameters...>, Arguments...>;
+  using Call = detail::TypedCall<shape_of_t<Gives>, Tuple<Parameters...>, Arguments...>;
 
  public:
   /// Holds no program: every call is an error.
@@ -45401,7 +47659,7 @@ class TypedExecutable {
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     if constexpr (detail::summary<Call<Arguments...>>.ok) {
-      return with_call(&results_of<detail::expand_t<Call<Arguments...>>>, arguments...);
+      return detail::like<Gives>(with_call(&results_of<detail::expand_t<Call<Arguments...>>>, arguments...));
     } else {
       return detail::Refuse{}.operator shape_error<detail::sentence<Call<Arguments...>>>*();
     }
@@ -45416,9 +47674,9 @@ class TypedExecutable {
     if (!executable) return executable.error();
     TypedExecutable typed;
     typed.executable_ = detail::move(*executable);
-    typed.declared_ = detail::ProgramArrays({.parameters = {DynShape(Parameters{})...}, .result = Gives{}});
+    typed.declared_ = detail::ProgramArrays({.parameters = {DynShape(Parameters{})...}, .result = shape_of_t<Gives>{}});
     const detail::ProgramArrays actual(typed.executable_.program_shape());
-    if (auto fits = detail::check_signature(caller, typed.declared_, actual); !fits) return fits.error();
+    XSHAPE_RETURN_IF_ERROR(detail::check_signature(caller, typed.declared_, actual));
     return typed;
   }
 
@@ -45448,10 +47706,10 @@ namespace detail {
 
 /// A target of the result's own sizes is written where it lies.
 template <class Gives, class... Parameters, class... Arguments>
-  requires(summary<TypedCall<Gives, Tuple<Parameters...>, Arguments...>>.ok)
+  requires(summary<TypedCall<form_t<Gives>, Tuple<Parameters...>, Arguments...>>.ok)
 struct Computing<TypedExecutable<Gives, Parameters...>, Arguments...> {
   using Typed = TypedExecutable<Gives, Parameters...>;
-  using Form = expand_t<TypedCall<Gives, Tuple<Parameters...>, Arguments...>>;
+  using Form = expand_t<TypedCall<form_t<Gives>, Tuple<Parameters...>, Arguments...>>;
   using Result = tensor_t<Form>;
 
   template <class Target>
@@ -45470,10 +47728,16 @@ struct Computing<TypedExecutable<Gives, Parameters...>, Arguments...> {
 template <FixedText text>
 struct WholeSignature {
   static constexpr Result<DynShape> get() {
-    const Result<ProgramShape> signature = parse_signature(text.view(), "as");
+    const Result<CallPattern> signature = parse_signature(text.view(), "as");
     if (!signature) return signature.error();
-    if (const Text whole(text.view()); !whole.contains("->")) return refusal("as: signature {} has no result", {whole});
-    return DynShape::tuple(signature->parameters);
+    if (const Text whole(text.view()); !whole.contains("->")) return error("as: signature {} has no result", {whole});
+    Vector<DynShape> parameters;
+    for (const ShapePattern& each : signature->parameters) {
+      if (each.has_variables())
+        return error("as: an Executable has one element type and rank, not {}", {text_of(each)});
+      parameters.push_back(each.shape);
+    }
+    return DynShape::tuple(parameters);
   }
 };
 
@@ -45484,7 +47748,8 @@ auto Executable::as() const {
   using Whole = detail::WholeSignature<signature>;
   if constexpr (detail::summary<Whole>.ok) {
     return [&]<class... Parameters>(Tuple<Parameters...>) {
-      return TypedExecutable<detail::expand_t<detail::SignatureResult<signature>>, Parameters...>::checked("as", *this);
+      return TypedExecutable<detail::expand_t<detail::SignaturePart<signature, -1>>, Parameters...>::checked("as",
+                                                                                                             *this);
     }(detail::expand_t<Whole>{});
   } else {
     return detail::Refuse{}.operator shape_error<detail::sentence<Whole>>*();
@@ -45504,23 +47769,25 @@ namespace detail {
 template <class Function>
 struct Untyped {
   static constexpr Result<DynShape> get() {
-    return refusal(
+    return error(
         "compile: the types must tell the shapes of the parameters and of the result; otherwise, write "
         "xs::compile(xs::trace(function, shapes...))");
   }
 };
 
+template <class S>
+using parameter_t = decltype(like<S>(std::declval<const Value<form_t<S>>&>()));
+
 /// True too if the compiler has just reported a mistake in the function's body.
 template <class Function, class... Shapes>
 concept cannot_take = (static_operand<Shapes> && ...) &&
-                      !requires(const Function& function, const Value<form_t<Shapes>>&... x) { function(x...); };
+                      !requires(const Function& function, const parameter_t<Shapes>&... x) { function(x...); };
 
 template <class Function, class... Shapes>
-using traced_form_t =
-    form_t<std::remove_cvref_t<std::invoke_result_t<const Function&, const Value<form_t<Shapes>>&...>>>;
+using traced_t = std::remove_cvref_t<std::invoke_result_t<const Function&, const parameter_t<Shapes>&...>>;
 
 template <class Function, class... Shapes>
-concept keeps_types = (static_operand<Shapes> && ...) && static_shape<traced_form_t<Function, Shapes...>>;
+concept keeps_types = (static_operand<Shapes> && ...) && static_operand<traced_t<Function, Shapes...>>;
 
 }  // namespace detail
 
@@ -45531,7 +47798,8 @@ auto compile(const CompileOptions& options, const Function& function, const Firs
     // With no types a generic function compiles, so its mistake stays the only error.
     return xshape::compile(xshape::trace(function, shape_of(first), shape_of(rest)...));
   } else if constexpr (detail::keeps_types<Function, First, Rest...>) {
-    using Gives = detail::traced_form_t<Function, First, Rest...>;
+    using Traced = detail::traced_t<Function, First, Rest...>;
+    using Gives = decltype(detail::like<Traced>(shape_of_t<Traced>{}));
     using Typed = TypedExecutable<Gives, shape_of_t<First>, shape_of_t<Rest>...>;
     if (!options.fixed.empty())
       return Result<Typed>(
@@ -45787,16 +48055,27 @@ template <class Task, class Form>
 struct TaskOf<Dual<Task, Form>> {
   using Type = Task;
 };
-template <template <class...> class List, class First, class... Rest>
-  requires is_standard_tuple<List<First, Rest...>>
-struct TaskOf<List<First, Rest...>> {
-  using Own = typename TaskOf<std::remove_cvref_t<First>>::Type;
-  using Type = std::conditional_t<std::is_same_v<Own, DynShape>, typename TaskOf<std::tuple<Rest...>>::Type, Own>;
+template <class First, class... Rest>
+struct TaskOf<Nest<First, Rest...>> {
+  using Own = typename TaskOf<First>::Type;
+  using Type = std::conditional_t<std::is_same_v<Own, DynShape>, typename TaskOf<Nest<Rest...>>::Type, Own>;
+};
+template <has_members Tree>
+struct TaskOf<Tree> : TaskOf<members_t<Tree>> {};
+
+template <class Task>
+struct DualKind {
+  template <class S>
+  using Of = Dual<Task, S>;
+};
+template <class Task, static_array_shape Form>
+struct KindOf<Dual<Task, Form>> {
+  using Type = DualKind<Task>;
 };
 
 /// That of the first that has one; DynShape if none has.
 template <class... Operands>
-using task_t = typename TaskOf<std::tuple<Operands...>>::Type;
+using task_t = typename TaskOf<Nest<Operands...>>::Type;
 
 template <>
 struct Backend<Use::dual> {
@@ -45813,7 +48092,7 @@ struct Backend<Use::dual> {
 
   template <class X>
   static constexpr auto without_derivative(const X& x) {
-    if constexpr (is_standard_tuple<X>) {
+    if constexpr (has_members<X>) {
       return with_members(x, [](const auto&... members) { return std::tuple{without_derivative(members)...}; });
     } else if constexpr (use_of<X> == Use::dual && small_form<form_t<X>>) {
       return X{.value = x.value, .lost = x.lost};
@@ -45843,9 +48122,9 @@ struct Backend<Use::dual> {
   static constexpr auto as(const X& x) {
     if constexpr (std::is_same_v<X, Dual<Task, Form>>) {
       return x;
-    } else if constexpr (is_standard_tuple<X> && is_static_tuple<Form>) {
+    } else if constexpr (has_members<X> && is_static_tuple<Form>) {
       return [&]<std::size_t... i>(std::index_sequence<i...>) {
-        return std::tuple{as<Task, std::tuple_element_t<i, Form>>(get<i>(x))...};
+        return std::tuple{as<Task, std::tuple_element_t<i, Form>>(member_at<i>(x))...};
       }(std::make_index_sequence<Form::size()>{});
     } else if constexpr (use_of<X> <= Use::tensor && small_form<Form>) {
       return Dual<Task, Form>{.value = cast<Form>(x)};
@@ -45865,7 +48144,7 @@ struct Backend<Use::dual> {
     } else if constexpr (std::is_same_v<Rule, rules::MakeTuple>) {
       return as<Task, Form>(std::tie(operands...));
     } else if constexpr (std::is_same_v<Rule, rules::GetTupleElement>) {
-      return as<Task, Form>(get<static_cast<std::size_t>(C::Maker::rule().index)>(operands...));
+      return as<Task, Form>(member_at<static_cast<std::size_t>(C::Maker::rule().index)>(operands...));
     } else if constexpr (std::is_same_v<Rule, rules::Copy> || std::is_same_v<Rule, rules::StopGradient>) {
       return as<Task, Form>(std::is_same_v<Rule, rules::Copy> ? nth<0>(operands...) : without_derivative(operands...));
     } else if constexpr (!has_small_form<C, Task, Operands...>()) {
@@ -45881,7 +48160,7 @@ struct Backend<Use::dual> {
   static constexpr Detour loss_in(const Operands&... operands) {
     Detour found = nullptr;
     const auto look = [&]<class X>(const X& x) {
-      if constexpr (is_standard_tuple<X>) {
+      if constexpr (has_members<X>) {
         if (found == nullptr) found = with_members(x, [](const auto&... members) { return loss_in(members...); });
       } else if constexpr (use_of<X> == Use::dual) {
         if (found == nullptr) found = x.lost;
@@ -45922,7 +48201,7 @@ struct Backend<Use::dual> {
   template <class C, class Task, class... Operands>
   static constexpr bool has_small_form() {
     using Rule = typename C::Rule;
-    if constexpr (!Rule::calls_on_scalars || std::is_same_v<Rule, rules::Lu> ||
+    if constexpr (!Rule::calls_on_scalars || std::is_same_v<Rule, rules::Lu> || defined_by_user<Rule> ||
                   !(small_form<form_t<Operands>> && ...)) {
       return false;
     } else if constexpr (!((use_of<Operands> <= Use::tensor || std::is_same_v<task_t<Operands>, Task>) && ...)) {
@@ -46103,16 +48382,22 @@ inline Dims ids_of(Recorder& recorder, const Values& values) {
   return ids;
 }
 
+/// What is recorded here may be any basic op.
+inline Recorder& with_basics(Recorder& recorder) {
+  recorder.module.brought.add(kernels::supply_of_definitions<kernels::basic_ops>);
+  return recorder;
+}
+
 /// The same op on other operands, of the same shapes.
 [[gnu::cold]] inline BareValue again(Recorder& recorder, Instruction instruction, const Values& operands) {
   instruction.operands = ids_of(recorder, operands);
-  return {recorder, recorder.add(detail::move(instruction))};
+  return {recorder, with_basics(recorder).add(detail::move(instruction))};
 }
 
 [[gnu::cold]] inline BareValue record(Opcode opcode, const Values& operands, const AttributeMap& attributes = {},
                                       const Dims& callees = {}) {
   Recorder& recorder = *operands[0].recorder();
-  return {recorder, recorder.add(opcode, ids_of(recorder, operands), attributes, callees)};
+  return {recorder, with_basics(recorder).add(opcode, ids_of(recorder, operands), attributes, callees)};
 }
 
 inline AttributeMap along(const Dims& dimensions) { return AttributeMap().set(Key::dimensions, dimensions); }
@@ -46257,7 +48542,8 @@ inline BareValue summed(const BareValue& x, const Dims& axes) {
   Values results;
   if (recorder.ok()) {
     Instruction instruction{opcode, recorder.signature(functions.back()).result, ids_of(recorder, operands)};
-    results = unpacked(BareValue(recorder, Lowering(recorder).record(detail::move(instruction), functions)));
+    results =
+        unpacked(BareValue(recorder, Lowering(with_basics(recorder)).record(detail::move(instruction), functions)));
   }
   return recorder.ok() ? results : Values::filled(count, BareValue(recorder, no_id));
 }
@@ -46754,7 +49040,7 @@ class Context {
     if (++instructions_ > max_differentiated_instructions)
       recorder.fail(
           error("the function has more than {} instructions once its calls are inlined, too many to differentiate",
-                max_differentiated_instructions));
+                {max_differentiated_instructions}));
     return recorder.ok();
   }
 
@@ -47065,7 +49351,7 @@ class Simpler {
     if (op.shape.is_scalar() && opcode == constant) return spread(again(recorder_, op, {}), sizes);
     if (op.shape.is_scalar() && (opcode == reshape || opcode == broadcast)) return operands[0];
     if (!op.shape.is_scalar() || !(is_elementwise(opcode) || opcode == bitcast_convert || opcode == copy))
-      recorder_.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", opcode));
+      recorder_.fail(error("a function of scalars that uses {} has no derivative; use elementwise ops", {opcode}));
     op.shape = op.shape.with_dims(sizes);
     return again(recorder_, op, operands);
   }
@@ -47450,7 +49736,9 @@ class Transpose {
       case Opcode::add:
       case Opcode::convert:
       case Opcode::real: return g_;
-      default: g_.recorder()->fail(error("{} has no transpose", op_.opcode)); return x_[i_];
+      default:
+        g_.recorder()->fail(error("{} has no transpose, so it cannot be applied to a tangent", {op_.opcode}));
+        return x_[i_];
     }
   }
 
@@ -47620,14 +49908,13 @@ class Tangent {
       case Opcode::triangular_solve: return {triangular_solve()};
       case Opcode::call: return known_function();
       case Opcode::custom_call:
+        if (op_.user_op) return of_user_op();
         if (is_sharding(op_)) return dx_;
         if (is_factorisation(op_)) return factors();
         break;
       default: break;
     }
-    const auto target = op_.attributes.get<std::string_view>(Key::custom_call_target);
-    return refused(format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient",
-                          opcode, target.empty() ? "" : " ", target));
+    return has_none();
   }
 
   /// The largest or the least of each window, which a sweep takes in its own way, with the next two.
@@ -47650,6 +49937,31 @@ class Tangent {
   Values refused(const Text& why) const {
     recorder_.fail(at_its_place(recorder_.module, op_, Error(why)));
     return nothing_for(y_);
+  }
+
+  Values has_none() const {
+    const auto target = op_.attributes.get<std::string_view>(Key::custom_call_target);
+    return refused(format("{}{}{} has no derivative; if it is to count as a constant, put it inside stop_gradient",
+                          op_.opcode, target.empty() ? "" : " ", target));
+  }
+
+  Values of_user_op() const {
+    const Values given = joined(x_, or_zeros(dx_, x_, range(0, x_.size())));
+    const Id id = op_.user_op->tangent(recorder_, ids_of(recorder_, given));
+    if (id == no_id) return has_none();
+    if (compatible(recorder_.shape(id), op_.shape)) return members_of(id);
+    return refused(format("{}: the jvp gives {}, but the op gives {}",
+                          op_.attributes.get<std::string_view>(Key::custom_call_target), recorder_.shape(id),
+                          op_.shape));
+  }
+
+  /// A tuple cannot be transposed, so the members of one that was just made are taken as they were.
+  Values members_of(Id id) const {
+    const Instruction made = recorder_.function_of(recorder_.node(id))->instructions[id];
+    if (made.opcode != Opcode::tuple) return unpacked(V(recorder_, id));
+    Values members;
+    for (const Id member : made.operands) members.push_back({recorder_, member});
+    return members;
   }
 
   bool is_extreme() const {
@@ -47677,7 +49989,7 @@ class Tangent {
     return on(operands);
   }
 
-  V elementwise() const {
+  [[gnu::cold]] V elementwise() const {
     const V& y = y_[0];
     if (meaning_of(op_) == Meaning::relu && !exists(dx_[1])) return relu_partial(y)(dx_[0]);
     if (is_complex(type_of(x_[0])) && (op_.opcode == Opcode::abs || op_.opcode == Opcode::sign)) {
@@ -47693,7 +50005,7 @@ class Tangent {
   }
 
   template <Opcode code>
-  V sum_of_partials() const {
+  [[gnu::cold, gnu::noinline]] V sum_of_partials() const {
     if constexpr (has_partials(code)) {
       return [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((cold)) {
         const auto term = [&]<int by>() {
@@ -48507,7 +50819,7 @@ class Jacobian {
   /// one 1.
   Values for_each_unit(const DynShape& seeded, const Vector<DynShape>& found, const auto& find) const {
     const std::int64_t count = element_count(seeded);
-    if (count > INT32_MAX) recorder_.fail(error("{} has too many elements", seeded));
+    if (count > INT32_MAX) recorder_.fail(error("{} has too many elements", {seeded}));
     const auto step = [&](const V& i, Values stacks) {
       const V is_here = xshape::eq(V(positions(recorder_, {count}, 0)), i);
       const Values lines = find(reshaped(converted(is_here, seeded.element_type()), seeded.sizes()));
@@ -48771,15 +51083,16 @@ class Differentiation {
     for (const Function& function : recorder.module.functions) {
       for (const Instruction& op : function.instructions) {
         if (op.opcode == Opcode::infeed || op.opcode == Opcode::outfeed || op.opcode == Opcode::bitcast)
-          recorder.fail(error("a function that has {} in it cannot be differentiated", op.opcode));
+          recorder.fail(error("a function that has {} in it cannot be differentiated", {op.opcode}));
         if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
         if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
         if (is_factorisation(op) || stands_for_routine(op))
           if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
         for (const DynShape& array : leaves(op.shape)) {
           if (!array.is_static())
-            recorder.fail(error("{} has a bounded size, which cannot be differentiated; use dyn", array));
-          if (array.is_static() && !is_moderate(array)) recorder.fail(error("{} is too large to differentiate", array));
+            recorder.fail(error("{} has a bounded size, which cannot be differentiated; use dyn", {array}));
+          if (array.is_static() && !is_moderate(array))
+            recorder.fail(error("{} is too large to differentiate", {array}));
         }
       }
     }
@@ -48824,7 +51137,6 @@ template <class V>
   const auto kind = call.attributes.get<Derivative>(Key::derivative);
   const Dims which = call.attributes.list(Key::by_arguments);
   if (!recorder.ok()) return no_id;
-  recorder.module.brought.add(kernels::supply_of_rules<>);
   bringing::bring_walk(recorder.module);
   const Result<DynShape> shape = rules::derivative(kind, which, shapes, recorder.signature({call.callees[0]}).result);
   if (!shape) return recorder.fail(shape.error());
@@ -48863,7 +51175,7 @@ Id record_derivative(Recorder& recorder, Derivative kind, const Dims& which, con
 template <class V>
 Result<Computation> derivative_of(const Result<Computation>& computation, Derivative kind, const Dims& which) {
   if (!computation) return computation.error();
-  if (computation->empty()) return refusal("{}: the computation is empty", {name_of(kind)});
+  if (computation->empty()) return error("{}: the computation is empty", {name_of(kind)});
   const ProgramShape program = computation->program_shape();
   const Handle<Recorder> recorder(new Recorder(format("{}_{}", name_of(kind), computation->name())));
   recorder->module.file = computation->module().file;
@@ -49002,7 +51314,8 @@ class KeptDerivative {
 
   static bool is_same_op(const Instruction& a, const Instruction& b) {
     return a.opcode == b.opcode && a.operands == b.operands && a.shape == b.shape && a.attributes == b.attributes &&
-           a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard;
+           a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard &&
+           a.user_op == b.user_op;
   }
 
   static bool has_same_ops(const Module& a, const Module& b) {
@@ -49018,7 +51331,7 @@ class KeptDerivative {
 
   [[gnu::cold]] static Result<Shared<Entry>> entry_for(Derivative kind, const Dims& which, Computation function,
                                                        const Vector<DynShape>& shapes) {
-    if (auto suited = check_arguments(name_of(kind), function, shapes, true); !suited) return suited.error();
+    XSHAPE_RETURN_IF_ERROR(check_arguments(name_of(kind), function, shapes, true));
     const Handle<Entry> entry(new Entry);
     const Handle<Recorder> recorder(new Recorder(name_of(kind)));
     Dims operands;
@@ -49205,13 +51518,15 @@ class DerivativeTask {
 };
 
 template <class Call>
-struct derivatives_of_data_need_xshape_hpp {
+struct a_derivative_needs_derivatives_hpp {
   using Form = decltype(Call::Base::form());
 
   template <class Function, class... Xs>
   static constexpr auto run(const Function& function, const Xs&... xs) {
     constexpr Use use = use_with_captures<Function, Xs...>();
-    if constexpr (Call::Base::use == Use::dual) {
+    if constexpr (Call::Base::use == Use::traced) {
+      return Call::run({}, function, xs...);
+    } else if constexpr (Call::Base::use == Use::dual) {
       return Backend<Use::dual>::lost<Form>(xs...);
     } else if constexpr (use == Use::dual) {
       return Backend<Use::dual>::lost<Form>(function(cast<form_t<Xs>>(xs)...));
@@ -49229,7 +51544,7 @@ struct derivatives_of_data_need_xshape_hpp {
   /// A function may have captured the values of a trace, or of a derivative around this one.
   template <class Function, class... Xs>
   static constexpr Use use_with_captures() {
-    if constexpr (std::is_empty_v<Function> || Call::Base::use == Use::dual) {
+    if constexpr (std::is_empty_v<Function> || Call::Base::use != Use::tensor) {
       return Use::tensor;
     } else {
       return use_of<std::remove_cvref_t<std::invoke_result_t<const Function&, tensor_t<form_t<Xs>>...>>>;
@@ -49384,7 +51699,7 @@ class Resolver {
 /// does not depend on is evaluated, and the builder is left as it was. `options` can bound loops and memory.
 inline Result<std::optional<Literal>> resolve_constant(const DynValue& value, DynamicSizes sizes = DynamicSizes::bound,
                                                        const RunOptions& options = {}) {
-  if (const auto shape = value.shape(); !shape) return shape.error();
+  XSHAPE_RETURN_IF_ERROR(value.shape());
   const detail::Recorder& recorder = *value.recorder();
   return detail::Resolver(recorder.module, *recorder.function_of(value.node()), sizes)
       .value_of(value.node().id, options);
@@ -49412,12 +51727,12 @@ class Position {
   /// For the library's own use.
   detail::Id id_in(detail::Recorder& recorder, const char* op, std::int64_t capacity) const {
     if (is_number_ && (number_ < 0 || number_ >= capacity))
-      return recorder.fail(detail::error("{}: position {} is outside the capacity of {}", op, number_, capacity));
+      return recorder.fail(detail::error("{}: position {} is outside the capacity of {}", {op, number_, capacity}));
     if (is_number_) return recorder.constant(Literal::scalar(static_cast<s32>(number_)));
     const detail::Id id = value_.id_in(recorder);
     const DynShape shape = recorder.shape(id);
     if (shape.is_scalar() && is_integer(shape.element_type())) return id;
-    return recorder.fail(detail::error("{}: the position must be an integer scalar, but is {}", op, shape));
+    return recorder.fail(detail::error("{}: the position must be an integer scalar, but is {}", {op, shape}));
   }
 
  private:
@@ -49444,17 +51759,17 @@ inline DynShape row_shape(const DynShape& buffer) {
 
 inline Result<void> check_capacity(const char* op, std::int64_t capacity) {
   if (capacity >= 0 && capacity <= INT32_MAX) return {};
-  return error("{}: the capacity {} is not between 0 and {}", op, capacity, INT32_MAX);
+  return error("{}: the capacity {} is not between 0 and {}", {op, capacity, INT32_MAX});
 }
 
 /// Whether an array can serve as a buffer, with a row along its first dimension for each element.
 inline Result<void> check_buffer(const char* op, const DynShape& buffer) {
   if (buffer.is_array() && buffer.rank() > 0 && buffer.is_static()) return check_capacity(op, buffer.dim(0).size());
-  return error("{}: {} must be an array of known sizes, with a first dimension for the elements", op, buffer);
+  return error("{}: {} must be an array of known sizes, with a first dimension for the elements", {op, buffer});
 }
 
 inline Id record_zeros(Recorder& recorder, const DynShape& array) {
-  if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", array));
+  if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", {array}));
   return recording::filled(recorder, array, 0).id_in(recorder);
 }
 
@@ -49481,7 +51796,7 @@ inline Id record_with_row(Recorder& recorder, Id buffer, Id position, Id row) {
 inline Id checked_element(Recorder& recorder, const char* op, const DynValue& value, const DynShape& wanted) {
   const Id id = value.id_in(recorder);
   if (equal(recorder.shape(id), wanted, {.ignore_layout = true})) return id;
-  return recorder.fail(error("{}: the value is {}, but must be {}", op, recorder.shape(id), wanted));
+  return recorder.fail(error("{}: the value is {}, but must be {}", {op, recorder.shape(id), wanted}));
 }
 
 }  // namespace detail
@@ -49514,7 +51829,7 @@ class TensorList {
     const At at(recorder(), where.file(), where.line());
     const DynShape shape = recorder().shape(tuple.id_in(recorder()));
     if (!is_list(shape))
-      recorder().fail(detail::error("TensorList: {} is no tuple of a buffer and its lengths", shape));
+      recorder().fail(detail::error("TensorList: {} is no tuple of a buffer and its lengths", {shape}));
     for (std::int64_t i = 0; ok() && i < shape.elements().size(); ++i) members_.push_back(tuple.element(i));
     if (ok()) shape_ = shape.with_default_layout();
   }
@@ -49528,7 +51843,8 @@ class TensorList {
     const At at(recorder, where.file(), where.line());
     if (const auto valid = detail::check_capacity("TensorList", capacity); !valid) recorder.fail(valid.error());
     if (!(element.is_array() && element.is_static()) && !is_list(element))
-      recorder.fail(detail::error("TensorList: an element must be a list or an array of known sizes, not {}", element));
+      recorder.fail(
+          detail::error("TensorList: an element must be a list or an array of known sizes, not {}", {element}));
     Dims ids;
     for (const DynShape& member : detail::leaves(element))
       if (recorder.ok()) ids.push_back(detail::record_zeros(recorder, detail::stacked(capacity, member)));
@@ -49586,7 +51902,7 @@ class TensorList {
   [[nodiscard]] TensorList push(const DynValue& element, Location where = Location::current()) const {
     const At at(recorder(), where.file(), where.line());
     if (known_length_ == capacity() || capacity() == 0)
-      recorder().fail(detail::error("push: the list is full at its capacity of {}", capacity()));
+      recorder().fail(detail::error("push: the list is full at its capacity of {}", {capacity()}));
     return {builder_, with_length_changed(with_element("push", length().id_in(recorder()), element), 1),
             known_length_ < 0 ? -1 : known_length_ + 1};
   }
@@ -49719,7 +52035,7 @@ class Resource {
   bool is_changed() const { return state_->is_changed; }
 
   Result<DynShape> shape() const {
-    if (!has_value()) return detail::error("{} {} has no value yet", name_of(kind()), name());
+    if (!has_value()) return detail::error("{} {} has no value yet", {name_of(kind()), name()});
     return state_->current.shape();
   }
 
@@ -49810,7 +52126,7 @@ class Resource {
   std::int64_t rows(Id buffer) const { return recorder().ok() ? recorder().shape(buffer).dim(0).size() : 0; }
 
   DynValue failed(const Text& complaint) const {
-    return {recorder(), recorder().fail(detail::error("{} {} {}", name_of(kind()), name(), complaint))};
+    return {recorder(), recorder().fail(detail::error("{} {} {}", {name_of(kind()), name(), complaint}))};
   }
 
   bool is(ResourceKind wanted, const char* op) const {
@@ -49906,7 +52222,8 @@ class Expression {
       case Kind::constant: return {recorder, recorder.constant(constant())};
       case Kind::op: return {recorder, handle_.id_in(recorder)};
       case Kind::tensor_list: return {recorder, list_->handle().id_in(recorder)};
-      default: return {recorder, recorder.fail(detail::error("as_op: the expression is {}, and so no op", summary()))};
+      default:
+        return {recorder, recorder.fail(detail::error("as_op: the expression is {}, and so no op", {summary()}))};
     }
   }
 
@@ -49915,7 +52232,7 @@ class Expression {
                                                   const RunOptions& options = {}) const {
     if (kind_ == Kind::constant) return std::optional<Literal>(constant());
     if (kind_ == Kind::op) return xshape::resolve_constant(handle_, sizes, options);
-    return detail::error("resolve_constant: the expression is {}, and so has no one value", summary());
+    return detail::error("resolve_constant: the expression is {}, and so has no one value", {summary()});
   }
 
   /// For people: `constant f32[2]`, `op s32[]`, `variable w`, `tensor list (f32[4,2], s32[])` or `invalid`.
@@ -49953,7 +52270,7 @@ class Expression {
   const Expression& expect(Kind wanted) const {
     constexpr const char* names[] = {"", "a constant", "an op", "a resource", "a tensor list"};
     if (kind_ != wanted)
-      detail::raise(detail::error("the expression is {}, not {}", summary(), names[static_cast<int>(wanted)]));
+      detail::raise(detail::error("the expression is {}, not {}", {summary(), names[static_cast<int>(wanted)]}));
     return *this;
   }
 
@@ -50034,8 +52351,7 @@ class Cursor : public Scanner {
     const std::size_t start = position();
     Result<DynShape> read = read_shape(*this);
     if (!read) return fail_at(position(), read.error());
-    if (has_names(*read))
-      return fail_at(start, refusal("{} has a named size, which HLO text cannot; write ?", {*read}));
+    if (has_names(*read)) return fail_at(start, error("{} has a named size, which HLO text cannot; write ?", {*read}));
     result = detail::move(*read);
     return true;
   }
@@ -50140,7 +52456,7 @@ class Cursor : public Scanner {
     return fail_at(mark(), pattern, values);
   }
   constexpr bool fail_at(std::size_t where, const char* pattern, std::initializer_list<Quoted> values = {}) {
-    return fail_at(where, refusal(pattern, values));
+    return fail_at(where, error(pattern, values));
   }
   constexpr bool fail_at(std::size_t where, const Error& why) {
     failure_ = why;
@@ -50170,7 +52486,7 @@ class Cursor : public Scanner {
     // A word that was cut short would be reported only as a wrong one.
     const bool is_cut = !text().ends_with('}') && place_of(text().size()).line == place.line && failure_position_ > 0;
     const char* const doubt = is_cut && !failure_.message().ends_with("truncated?") ? "; is the file truncated?" : "";
-    return refusal("{}:{}:{}: {}{}", {Text(file_name), place.line, place.column, failure_.message(), doubt});
+    return error("{}:{}:{}: {}{}", {Text(file_name), place.line, place.column, failure_.message(), doubt});
   }
 
  protected:
@@ -51181,7 +53497,7 @@ class Scheduling {
     if (phase == Phase::start) return start(instruction);
     const std::int64_t count = phase == Phase::dependency ? 2 : 1;
     if (instruction.operands.size() != count)
-      return refusal("the operand count is {}, but must be {}", {instruction.operands.size(), count});
+      return error("the operand count is {}, but must be {}", {instruction.operands.size(), count});
     if (phase == Phase::dependency) {
       // A barrier keeps the order, should the module be printed for XLA.
       const DynShape both = DynShape::tuple({shape(instruction.operands[0]), shape(instruction.operands[1])});
@@ -51210,8 +53526,7 @@ class Scheduling {
     if (instruction.opcode == Opcode::all_reduce) return {};
     const DynShape whole = instruction.shape;
     const Span<const DynShape> members = whole.elements();
-    if (members.size() < 2)
-      return refusal("the result {} must be a tuple of the operands and the op's result", {whole});
+    if (members.size() < 2) return error("the result {} must be a tuple of the operands and the op's result", {whole});
     const std::int64_t at = result_index(instruction.opcode);
     const Dims operands = instruction.operands;
     const bool is_bare = operands.size() == 1 && compatible(members[1 - at], shape(operands[0]));
@@ -51222,7 +53537,7 @@ class Scheduling {
     ids[at] = add(detail::move(op));
     for (const DynShape& context : members.subspan(2)) {
       if (!context.is_scalar() || !is_integer(context.element_type()) || !is_runnable(context.element_type()))
-        return refusal("the context {} must be an integer scalar", {context});
+        return error("the context {} must be an integer scalar", {context});
       ids.push_back(add({.opcode = Opcode::constant, .shape = context, .number = module_.constants.size()}));
       module_.constants.push_back(Literal(context));
     }
@@ -52566,7 +54881,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
   Vector<Text> names = with_sigils(instruction_names(function));
   for (std::int64_t i = 0; i < function.instructions.size(); ++i) {
     const Instruction& instruction = function.instructions[i];
-    if (const char* why = why_unprintable(instruction)) return refusal("to_hlo: {} {}", {names[i], why});
+    if (const char* why = why_unprintable(instruction)) return error("to_hlo: {} {}", {names[i], why});
     const Vector<DynShape> matrices = function.shapes(lacks_layouts(instruction) ? instruction.operands : Dims{});
     write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ",
                 matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrices[0].rank()), true);
@@ -52593,7 +54908,7 @@ inline Result<std::string> text_of(const Module& module) {
   write_header(out, module);
   for (std::int64_t i = 0; i < module.functions.size(); ++i) {
     out << (i == module.entry ? "\nENTRY " : "\n") << names[i] << " {\n";
-    if (auto written = write_body(out, module, module.functions[i], names); !written) return written.error();
+    XSHAPE_RETURN_IF_ERROR(write_body(out, module, module.functions[i], names));
     out << "}\n";
   }
   return std::string(out.text.view());
@@ -52604,7 +54919,7 @@ inline Result<std::string> text_of(const Module& module) {
 /// Every shape is written out, and every constant is exact to the bit. A name that HLO does not allow is changed to one
 /// that it does, and an op that XLA cannot read to others.
 inline Result<std::string> to_hlo(const Computation& computation) {
-  if (computation.empty()) return detail::refusal("to_hlo: the computation is empty");
+  if (computation.empty()) return detail::error("to_hlo: the computation is empty");
   if (detail::PortableOps::suit(computation.module())) return detail::hlo::text_of(computation.module());
   const Result<detail::Module> portable = detail::PortableOps::applied_to(computation.module());
   return portable ? detail::hlo::text_of(*portable) : portable.error();
@@ -55018,7 +57333,7 @@ class Legalizer final : public PortableOps {
   }
 
   Id refuse(const Instruction& op, const char* what) {
-    return recorder_.fail(refusal("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
+    return recorder_.fail(error("to_stablehlo: {} {} has {}", {info(op.opcode).name, op.name, what}));
   }
 
   ElementType type_of(Id id) const { return recorder_.shape(id).element_type(); }
@@ -55579,11 +57894,11 @@ class ModuleWriter {
 /// @main takes each array of the parameters, and gives each array of the result, depth first. Layouts are dropped.
 inline Result<std::string> to_stablehlo(const Computation& computation) {
   using namespace detail;
-  if (computation.empty()) return refusal("to_stablehlo: the computation is empty");
+  if (computation.empty()) return error("to_stablehlo: the computation is empty");
   const Module& module = computation.module();
   for (const DynShape& parameter : computation.program_shape().parameters)
     if (has_unbounded_sizes(parameter))
-      return refusal(
+      return error(
           "to_stablehlo: parameter {} has a size that is not known yet; give the sizes with "
           "specialize(computation, {shapes...})",
           {parameter});

@@ -73,7 +73,7 @@ Result<Managed*> export_dlpack(ElementType type, Owner owner) {
     held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
     return &held->managed;
   }
-  return error("to_dlpack: DLPack has no element type {}", type);
+  return error("to_dlpack: DLPack has no element type {}", {type});
 }
 
 }  // namespace detail
@@ -83,33 +83,33 @@ inline Result<LiteralView> from_dlpack(const DLTensor& tensor) {
   using detail::error;
   const DLDeviceType device = tensor.device.device_type;
   if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost && device != kDLCUDAManaged)
-    return error("from_dlpack: the tensor is on device type {}; copy it to the CPU", static_cast<int>(device));
+    return error("from_dlpack: the tensor is on device type {}; copy it to the CPU", {static_cast<int>(device)});
   const ElementType type = detail::element_type_from(tensor.dtype);
   if (type == ElementType::invalid) {
-    return error("from_dlpack: no element type has code {}, {} bits and {} lanes", tensor.dtype.code, tensor.dtype.bits,
-                 tensor.dtype.lanes);
+    return error("from_dlpack: no element type has code {}, {} bits and {} lanes",
+                 {tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes});
   }
   if (tensor.ndim < 0 || tensor.ndim > max_rank)
-    return error("from_dlpack: the rank is {}, but must be from 0 to {}", tensor.ndim, max_rank);
+    return error("from_dlpack: the rank is {}, but must be from 0 to {}", {tensor.ndim, max_rank});
   if (tensor.ndim > 0 && tensor.shape == nullptr) return error("from_dlpack: the tensor's shape is a null pointer");
 
   Dims sizes;
   for (int i = 0; i < tensor.ndim; ++i) {
-    if (tensor.shape[i] < 0) return error("from_dlpack: dimension {} has size {}", i, tensor.shape[i]);
+    if (tensor.shape[i] < 0) return error("from_dlpack: dimension {} has size {}", {i, tensor.shape[i]});
     sizes.push_back(tensor.shape[i]);
   }
   LiteralView elements = LiteralView::row_major(type, static_cast<std::byte*>(tensor.data), sizes);
-  if (const Result<void> valid = validate(elements.shape()); !valid) return error("from_dlpack: {}", valid.error());
+  if (const Result<void> valid = validate(elements.shape()); !valid) return error("from_dlpack: {}", {valid.error()});
   if (elements.size() == 0) return elements;
 
   for (int i = 0; i < tensor.ndim && tensor.strides != nullptr; ++i) elements.strides[i] = tensor.strides[i];
   if (!detail::strides_fit(elements))
-    return error("from_dlpack: the strides {} of {} overflow 64 bits", elements.strides, elements.shape());
-  if (elements.data == nullptr) return error("from_dlpack: the data of {} is a null pointer", elements.shape());
+    return error("from_dlpack: the strides {} of {} overflow 64 bits", {elements.strides, elements.shape()});
+  if (elements.data == nullptr) return error("from_dlpack: the data of {} is a null pointer", {elements.shape()});
   elements.data += tensor.byte_offset;
   const int alignment = byte_width(real_type(type));
   if (reinterpret_cast<std::uintptr_t>(elements.data) % static_cast<unsigned>(alignment) != 0)
-    return error("from_dlpack: the data of {} is not aligned to {} bytes; copy it", elements.shape(), alignment);
+    return error("from_dlpack: the data of {} is not aligned to {} bytes; copy it", {elements.shape(), alignment});
   return elements;
 }
 
@@ -138,7 +138,7 @@ inline Result<LiteralView> from_dlpack(const DLManagedTensorVersioned& managed,
                                        DlpackUse use = DlpackUse::read_and_write) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) {  // Then no field but the deleter may be touched.
     return detail::error("from_dlpack: the tensor is of DLPack {}.{}, but this program was built for {}.x",
-                         managed.version.major, managed.version.minor, DLPACK_MAJOR_VERSION);
+                         {managed.version.major, managed.version.minor, DLPACK_MAJOR_VERSION});
   }
   if ((managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 && use != DlpackUse::read)
     return detail::error(

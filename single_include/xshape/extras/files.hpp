@@ -27,7 +27,7 @@ class Pieces {
       pieces_.push_back({{}, {reinterpret_cast<const char*>(array.data), static_cast<std::size_t>(size)}});
       return {};
     }
-    if (auto taken = budget_.take(size); !taken) return taken;
+    XSHAPE_RETURN_IF_ERROR(budget_.take(size));
     std::string& copy = pieces_.push_back({std::string(static_cast<std::size_t>(size), '\0')}).own;
     copy_elements(array, View::row_major(array.type, reinterpret_cast<std::byte*>(copy.data()), array.sizes));
     return {};
@@ -42,7 +42,7 @@ class Pieces {
   Result<std::string> joined() {
     std::size_t size = 0;
     for (std::int64_t i = 0; i < count(); ++i) size += (*this)[i].size();
-    if (auto taken = budget_.take(static_cast<std::int64_t>(size)); !taken) return taken.error();
+    XSHAPE_RETURN_IF_ERROR(budget_.take(static_cast<std::int64_t>(size)));
     std::string bytes;
     bytes.reserve(size);
     for (std::int64_t i = 0; i < count(); ++i) bytes += (*this)[i];
@@ -95,7 +95,7 @@ inline Result<std::string> read_file(std::FILE* file, const std::string& name) {
   std::string bytes;
   detail::MemoryBudget budget(0);
   const auto reserve = [&](std::int64_t size) -> Result<void> {
-    if (auto taken = budget.take(size); !taken) return detail::error("cannot read {}: {}", name, taken.error());
+    if (auto taken = budget.take(size); !taken) return detail::error("cannot read {}: {}", {name, taken.error()});
     bytes.reserve(static_cast<std::size_t>(size));
     return {};
   };
@@ -108,7 +108,7 @@ inline Result<std::string> read_file(std::FILE* file, const std::string& name) {
       size += detail::larger(std::ftell(file) - here, 0);
       if (std::fseek(file, here, SEEK_SET) != 0) return detail::file_error("read", name);
     }
-    if (auto reserved = reserve(size); !reserved) return reserved.error();
+    XSHAPE_RETURN_IF_ERROR(reserve(size));
   }
   if (std::ferror(file) != 0) return detail::file_error("read", name);
   return bytes;

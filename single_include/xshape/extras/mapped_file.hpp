@@ -26,7 +26,7 @@ class MappedFile {
     const auto size = static_cast<std::size_t>(is_plain ? status.st_size : 0);
     void* const data = size == 0 ? nullptr : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
     const Error failure =
-        is_plain ? detail::file_error("map", path) : detail::error("cannot map {}: it is not a file", path);
+        is_plain ? detail::file_error("map", path) : detail::error("cannot map {}: it is not a file", {path});
     close(file);
     if (!is_plain || data == MAP_FAILED) return failure;
     MappedFile result;

@@ -15,6 +15,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <mdspan>
+#include <tuple>
+#include <type_traits>
 
 namespace xshape {
 namespace detail {
@@ -51,6 +53,73 @@ struct ArrayTraits<std::mdspan<T, std::extents<Index, extents...>, Policy, Acces
     return static_cast<std::int64_t>(span.extent(static_cast<std::size_t>(i)));
   }
 };
+
+/// A layout for std::mdspan whose offsets are those of a Mapping of S.
+template <static_array_shape S>
+struct MdspanLayout {
+  template <class Extents>
+  class mapping {
+   public:
+    using extents_type = Extents;
+    using index_type = typename Extents::index_type;
+    using size_type = typename Extents::size_type;
+    using rank_type = typename Extents::rank_type;
+    using layout_type = MdspanLayout;
+
+    constexpr mapping() : mapping(Mapping<S, index_type>()) {}
+    constexpr mapping(const Mapping<S, index_type>& at) : at_(at), extents_(sizes_of(at)) {}
+
+    constexpr const Extents& extents() const { return extents_; }
+    constexpr index_type operator()(auto... index) const { return at_(static_cast<index_type>(index)...); }
+
+    /// With the padding.
+    constexpr index_type required_span_size() const { return at_.slot_count(); }
+
+    static constexpr bool is_always_unique() { return true; }
+    static constexpr bool is_always_strided() { return std::bool_constant<!is_tiled()>(); }
+    static constexpr bool is_always_exhaustive() { return false; }
+    static constexpr bool is_unique() { return true; }
+    static constexpr bool is_strided() { return is_always_strided(); }
+    constexpr bool is_exhaustive() const {
+      index_type count = 1;
+      for (const index_type size : sizes_of(at_)) count *= size;
+      return count == at_.slot_count();
+    }
+
+    /// If it is strided.
+    constexpr index_type stride(rank_type r) const {
+      std::array<index_type, Extents::rank()> step{};
+      step[r] = 1;
+      return std::apply(at_, step);
+    }
+
+    friend constexpr bool operator==(const mapping& lhs, const mapping& rhs) { return lhs.extents_ == rhs.extents_; }
+
+   private:
+    static constexpr bool is_tiled() { return !S::layout().tiles.empty(); }
+
+    static constexpr auto sizes_of(const Mapping<S, index_type>& at) {
+      std::array<index_type, Extents::rank()> sizes{};
+      std::int64_t i = 0;
+      for (index_type& size : sizes) size = at.dim(i++);
+      return sizes;
+    }
+
+    Mapping<S, index_type> at_;
+    Extents extents_;
+  };
+};
+
+/// A buffer of `at.slot_count()` elements, under that mapping.
+template <class T, class S, class Index>
+auto to_mdspan(T* buffer, const Mapping<S, Index>& at) {
+  return []<class Element, Dim... sizes>(Shape<Element, sizes...>, T* first, const Mapping<S, Index>& offsets) {
+    using Extents =
+        std::extents<Index, (sizes.is_static() ? static_cast<std::size_t>(sizes.size()) : std::dynamic_extent)...>;
+    return std::mdspan<T, Extents, MdspanLayout<S>>(first,
+                                                    typename MdspanLayout<S>::template mapping<Extents>(offsets));
+  }(detail::default_layout_t<S>{}, buffer, at);
+}
 
 /// With that shape.
 template <class T, class Index, std::size_t... extents, class Policy>
@@ -90,7 +159,7 @@ auto to_mdspan(const TensorView<T, sizes...>& elements) {
   if (!elements.empty() && !detail::strides_are_nested(elements.dims(), elements.strides())) {
     detail::raise(
         detail::error("to_mdspan: {} has the strides {}, which std::layout_stride forbids; copy it to a Tensor",
-                      elements.shape(), elements.strides()));
+                      {elements.shape(), elements.strides()}));
   }
   // A stride that is never taken may be anything here, but must keep to the rule there.
   std::array<std::int64_t, sizeof...(sizes)> strides{};

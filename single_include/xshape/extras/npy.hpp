@@ -100,7 +100,7 @@ inline Result<Header> read_header(std::string_view text) {
     if (key == "descr") field = 1;
     if (key == "fortran_order") field = 2;
     if (key == "shape") field = 4;
-    if (ok && field == 1 && in.peek() == '[') return refusal("the array is structured; save each field on its own");
+    if (ok && field == 1 && in.peek() == '[') return error("the array is structured; save each field on its own");
     if (field == 1) ok = ok && read_string(in, header.descr);
     if (field == 2) header.fortran_order = in.accept("True");
     if (field == 2) ok = ok && (header.fortran_order || in.accept("False"));
@@ -108,7 +108,7 @@ inline Result<Header> read_header(std::string_view text) {
     ok = ok && field != 0 && (seen & field) == 0 && (in.accept(',') || in.peek() == '}');
     seen |= field;
   }
-  if (!ok || seen != 7 || !in.at_end()) return refusal("the npy header is damaged: {}", {excerpt(text)});
+  if (!ok || seen != 7 || !in.at_end()) return error("the npy header is damaged: {}", {excerpt(text)});
   return header;
 }
 
@@ -117,18 +117,18 @@ inline Result<ElementType> element_type(std::string_view descr, ElementType want
   const Dtype* found = nullptr;
   for (const Dtype& dtype : dtypes)
     if (dtype.code == code && (found == nullptr || dtype.type == wanted)) found = &dtype;
-  if (code.starts_with('O')) return refusal("the array holds Python objects; save each array of numbers on its own");
-  if (found == nullptr) return refusal("the dtype {} is not a type of number that XLA has", {excerpt(descr)});
+  if (code.starts_with('O')) return error("the array holds Python objects; save each array of numbers on its own");
+  if (found == nullptr) return error("the dtype {} is not a type of number that XLA has", {excerpt(descr)});
   if (found->type == wanted) return wanted;
 
   const bool is_raw = code[0] == 'V';
   if (wanted == ElementType::invalid && !is_raw) return found->type;
   if (wanted == ElementType::invalid)
-    return refusal("the dtype {} is raw bytes; name the element type that they hold, such as {}",
-                   {Text(descr), found->type});
-  if (dtype_of(wanted) == nullptr) return refusal("an npy file cannot hold {} elements", {wanted});
-  return refusal("the data is {}, but {} is wanted; convert it with .astype(\"{}\")",
-                 {is_raw ? "raw bytes" : found->name, wanted, dtype_of(wanted)->name});
+    return error("the dtype {} is raw bytes; name the element type that they hold, such as {}",
+                 {Text(descr), found->type});
+  if (dtype_of(wanted) == nullptr) return error("an npy file cannot hold {} elements", {wanted});
+  return error("the data is {}, but {} is wanted; convert it with .astype(\"{}\")",
+               {is_raw ? "raw bytes" : found->name, wanted, dtype_of(wanted)->name});
 }
 
 /// Puts the elements in this machine's byte order, makes each pred 0 or 1, and clears the unused half of a 4-bit one.
@@ -146,8 +146,8 @@ inline void normalize(Literal& array, bool big_endian) {
 /// Two pieces: all that comes before the elements, and those.
 inline Result<void> add_array(Pieces& pieces, const LiteralView& array) {
   const Dtype* const dtype = dtype_of(array.type);
-  if (dtype == nullptr) return refusal("an npy file cannot hold {} elements", {array.type});
-  if (auto valid = validate(array.shape()); !valid) return valid.error();
+  if (dtype == nullptr) return error("an npy file cannot hold {} elements", {array.type});
+  XSHAPE_RETURN_IF_ERROR(validate(array.shape()));
 
   Writer fields;
   fields << "{'descr': '" << (byte_width(array.type) == 1 && dtype->code[0] != 'V' ? '|' : '<') << dtype->code
@@ -167,33 +167,32 @@ inline Result<void> add_array(Pieces& pieces, const LiteralView& array) {
 /// The array that the bytes of an npy file hold: versions 1 to 3, either order of dimensions and of bytes. If `type` is
 /// given the elements must have it; bf16, the f8 types, s4 and u4, which NumPy saves as raw bytes, need it.
 inline Result<Literal> parse_npy(std::string_view bytes, ElementType type = ElementType::invalid) {
-  using detail::refusal;
+  using detail::error;
   namespace npy = detail::npy;
-  if (bytes.empty()) return refusal("the file is empty; expected an array saved by np.save");
-  if (bytes.starts_with("PK")) return refusal("this is an .npz archive, not one array saved by np.save");
+  if (bytes.empty()) return error("the file is empty; expected an array saved by np.save");
+  if (bytes.starts_with("PK")) return error("this is an .npz archive, not one array saved by np.save");
   if (!bytes.starts_with(npy::magic.substr(0, bytes.size())))
-    return refusal("this is not an npy file; save the array with np.save");
-  if (bytes.size() < 12) return refusal("the file is truncated in its header");
+    return error("this is not an npy file; save the array with np.save");
+  if (bytes.size() < 12) return error("the file is truncated in its header");
   if (bytes[6] < 1 || bytes[6] > 3 || bytes[7] != 0)
-    return refusal("npy version {}.{} is not one of 1.0, 2.0 and 3.0", {bytes[6] & 0xff, bytes[7] & 0xff});
+    return error("npy version {}.{} is not one of 1.0, 2.0 and 3.0", {bytes[6] & 0xff, bytes[7] & 0xff});
   const std::size_t start = bytes[6] == 1 ? 10 : 12;
   const auto length = static_cast<std::size_t>(detail::little_endian(bytes.substr(8, start - 8)));
-  if (length > bytes.size() - start) return refusal("the file is truncated in its header");
+  if (length > bytes.size() - start) return error("the file is truncated in its header");
 
   const Result<npy::Header> header = npy::read_header(bytes.substr(start, length));
   if (!header) return header.error();
   const Result<ElementType> found = npy::element_type(header->descr, type);
   if (!found) return found.error();
   const DynShape shape(*found, header->sizes);
-  if (auto valid = validate(shape); !valid) return valid.error();
+  XSHAPE_RETURN_IF_ERROR(validate(shape));
 
   const std::string_view data = bytes.substr(start + length);
   const auto size = static_cast<std::int64_t>(data.size());
   if (size != byte_size(shape))
-    return refusal(
-        "the file {}: {} takes {} bytes, but it holds {}",
-        {size < byte_size(shape) ? "is truncated" : "has more than one array", shape, byte_size(shape), size});
-  if (auto taken = detail::MemoryBudget(0).take(size); !taken) return taken.error();
+    return error("the file {}: {} takes {} bytes, but it holds {}",
+                 {size < byte_size(shape) ? "is truncated" : "has more than one array", shape, byte_size(shape), size});
+  XSHAPE_RETURN_IF_ERROR(detail::MemoryBudget(0).take(size));
 
   auto* const first = reinterpret_cast<std::byte*>(const_cast<char*>(data.data()));
   LiteralView stored = LiteralView::row_major(*found, first, header->sizes);
@@ -208,7 +207,7 @@ inline Result<Literal> load_npy(const std::string& path, ElementType type = Elem
   const Result<std::string> bytes = read_file(path);
   if (!bytes) return bytes.error();
   Result<Literal> array = parse_npy(*bytes, type);
-  if (!array) return detail::error("{}: {}", path, array.error());
+  if (!array) return detail::error("{}: {}", {path, array.error()});
   return array;
 }
 
@@ -222,7 +221,7 @@ inline Result<std::string> to_npy(const LiteralView& array) {
 /// For several files that are to appear together: `path` is replaced once the result is committed.
 inline Result<StagedFile> stage_npy(const std::string& path, const LiteralView& array) {
   detail::Pieces pieces;
-  if (const Result<void> added = detail::npy::add_array(pieces, array); !added) return added.error();
+  XSHAPE_RETURN_IF_ERROR(detail::npy::add_array(pieces, array));
   return pieces.stage(path);
 }
 

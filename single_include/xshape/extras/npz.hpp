@@ -52,7 +52,7 @@ inline std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0) 
   return ~crc;
 }
 
-inline Error damaged() { return refusal("the .npz archive is truncated or damaged; save it again with np.savez"); }
+inline Error damaged() { return error("the .npz archive is truncated or damaged; save it again with np.savez"); }
 
 inline constexpr std::uint64_t stored = 0, deflated = 8;
 
@@ -69,7 +69,7 @@ struct Member {
 /// `entry` is a member's record in the directory.
 inline Result<Member> member(Record archive, Record entry) {
   std::string_view name = entry.part(46, entry.field(28, 2));
-  if ((entry.field(8, 2) & 1) != 0) return refusal("the .npz archive is encrypted; save it with np.savez");
+  if ((entry.field(8, 2) & 1) != 0) return error("the .npz archive is encrypted; save it with np.savez");
 
   // The size, the stored size and the offset. One that needs 64 bits is in the extra field of kind 1.
   std::uint64_t numbers[] = {entry.field(24, 4), entry.field(20, 4), entry.field(42, 4)};
@@ -90,7 +90,7 @@ inline Result<Member> member(Record archive, Record entry) {
 }
 
 inline Result<Vector<Member>> directory_of(std::string_view bytes) {
-  if (!bytes.starts_with("PK")) return refusal("this is not an .npz archive; save one with np.savez");
+  if (!bytes.starts_with("PK")) return error("this is not an .npz archive; save one with np.savez");
   const Record archive{bytes};
   const std::size_t end_position = bytes.rfind("PK\5\6");
   const Record end{archive.part(end_position)};
@@ -125,10 +125,10 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
   std::uint64_t end = 0;
   for (const auto& [stem, array] : arrays) {
     if (stem.size() > 65000 || stem.view().find('\0') != Text::npos || stem.empty() || !names.add(stem))
-      return refusal("the name '{}' is empty, too long or given twice, or holds a zero byte", {excerpt(stem)});
+      return error("the name '{}' is empty, too long or given twice, or holds a zero byte", {excerpt(stem)});
     const std::int64_t first = pieces.count();
     pieces.add("");
-    if (auto added = npy::add_array(pieces, array); !added) return added.error();
+    XSHAPE_RETURN_IF_ERROR(npy::add_array(pieces, array));
     const std::uint64_t size = pieces[first + 1].size() + pieces[first + 2].size();
     const std::string name = std::string(stem) + ".npy";
     // Version 4.5, a name in UTF-8, no compression, and the first day of 1980.
@@ -163,7 +163,7 @@ inline Result<Vector<NpzMember>> parse_npz(std::string_view bytes XSHAPE_LIFETIM
   Vector<NpzMember> members;
   for (const detail::zip::Member& member : *found) {
     if (member.method != detail::zip::stored)
-      return detail::refusal("the .npz archive is compressed; save it with np.savez in place of np.savez_compressed");
+      return detail::error("the .npz archive is compressed; save it with np.savez in place of np.savez_compressed");
     if (!member.holds(member.data)) return detail::zip::damaged();
     members.push_back({member.name, member.data});
   }

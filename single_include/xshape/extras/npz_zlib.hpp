@@ -47,11 +47,11 @@ inline Result<Vector<InflatedMember>> inflate_npz(std::string_view bytes, std::i
   detail::MemoryBudget budget(memory_budget);
   for (const zip::Member& member : *members) {
     if (member.method != zip::stored && member.method != zip::deflated)
-      return detail::refusal("the .npz archive is compressed by another method than np.savez_compressed uses");
+      return detail::error("the .npz archive is compressed by another method than np.savez_compressed uses");
     // Deflate makes nothing more than 1032 times as large.
     if (member.size / 1032 > member.data.size()) return zip::damaged();
     if (auto taken = budget.take(static_cast<std::int64_t>(member.size)); !taken)
-      return detail::error("the .npz archive inflates too far: {}", taken.error());
+      return detail::error("the .npz archive inflates too far: {}", {taken.error()});
   }
   Vector<InflatedMember> all;
   for (const zip::Member& member : *members) {

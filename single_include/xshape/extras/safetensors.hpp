@@ -38,11 +38,11 @@ class HeaderReader {
   Result<Vector<NamedArray>> read() {
     const bool is_read = object([&](const Text& name) { return name == "__metadata__" ? metadata() : array(name); });
     if (!is_read || !(in_.at_end() || in_.expected("the end of the header")))
-      return refusal("the safetensors header is damaged: {}", {in_.cause().message()});
+      return error("the safetensors header is damaged: {}", {in_.cause().message()});
     NameTable names;
     for (const Part& part : parts_)
       if (!part.named.name.empty() && !names.add(part.named.name))
-        return refusal("the safetensors header lists {} twice", {excerpt(part.named.name)});
+        return error("the safetensors header lists {} twice", {excerpt(part.named.name)});
     std::sort(parts_.begin(), parts_.end(),
               [](const Part& a, const Part& b) { return a.begin != b.begin ? a.begin < b.begin : a.end < b.end; });
     return arrays();
@@ -61,20 +61,20 @@ class HeaderReader {
     std::int64_t covered = 0;
     for (auto& [named, begin, end] : parts_) {
       if (begin != covered)
-        return refusal("{} starts at byte {} of the data, but the array before it ends at {}",
-                       {excerpt(named.name), begin, covered});
+        return error("{} starts at byte {} of the data, but the array before it ends at {}",
+                     {excerpt(named.name), begin, covered});
       if (end > size)
-        return refusal("the file is truncated: {} ends at byte {} of the data, which has {}",
-                       {excerpt(named.name), end, size});
+        return error("the file is truncated: {} ends at byte {} of the data, which has {}",
+                     {excerpt(named.name), end, size});
       const std::string_view bytes =
           data_.substr(static_cast<std::size_t>(begin), static_cast<std::size_t>(end - begin));
       if (named.array.type == ElementType::pred && bytes.find_first_not_of(std::string_view("\0\1", 2)) != Text::npos)
-        return refusal("{} is BOOL, but holds a byte that is neither 0 nor 1", {excerpt(named.name)});
+        return error("{} is BOOL, but holds a byte that is neither 0 nor 1", {excerpt(named.name)});
       named.array.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()));
       all.push_back(detail::move(named));
       covered = end;
     }
-    if (covered != size) return refusal("the file has {} bytes that belong to no array", {size - covered});
+    if (covered != size) return error("the file has {} bytes that belong to no array", {size - covered});
     return all;
   }
 
@@ -186,10 +186,10 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
   std::int64_t end = 0;
   for (const NamedArray& each : arrays) {
     if (each.name.empty() || each.name == "__metadata__" || !names.add(each.name))
-      return refusal("the name '{}' is empty, reserved or given twice", {excerpt(each.name)});
-    if (auto valid = validate(each.array.shape()); !valid) return valid.error();
+      return error("the name '{}' is empty, reserved or given twice", {excerpt(each.name)});
+    XSHAPE_RETURN_IF_ERROR(validate(each.array.shape()));
     if (std::none_of(dtypes, std::end(dtypes), [&](const Dtype& dtype) { return dtype.type == each.array.type; }))
-      return refusal("a safetensors file cannot hold the {} elements of {}", {each.array.type, excerpt(each.name)});
+      return error("a safetensors file cannot hold the {} elements of {}", {each.array.type, excerpt(each.name)});
   }
   for (const int width : {8, 4, 2, 1}) {
     for (const auto& [name, array] : arrays) {
@@ -199,14 +199,13 @@ inline Result<Pieces> pieces_of(Span<const NamedArray> arrays) {
             << ":{\"dtype\":\"" << dtype.name << "\",\"shape\":[";
         write_joined(header, array.sizes, ",") << "],\"data_offsets\":[" << end << ',';
         header << (end += byte_size(array.shape())) << "]}";
-        if (auto added = pieces.add(array); !added) return added.error();
+        XSHAPE_RETURN_IF_ERROR(pieces.add(array));
       }
     }
   }
   std::string text = '{' + std::string(header.text) + '}';
   text.resize((text.size() + 7) / 8 * 8, ' ');
-  if (text.size() > max_safetensors_header)
-    return refusal("the header would exceed {} bytes", {max_safetensors_header});
+  if (text.size() > max_safetensors_header) return error("the header would exceed {} bytes", {max_safetensors_header});
   pieces.replace(0, little_endian(text.size(), 8) + text);
   return pieces;
 }
@@ -218,15 +217,15 @@ inline bool is_safetensors(std::string_view bytes) { return bytes.size() > 8 && 
 
 /// The arrays in the order that they lie in, as views of `bytes`.
 inline Result<Vector<NamedArray>> parse_safetensors(std::string_view bytes XSHAPE_LIFETIMEBOUND) {
-  using detail::refusal;
+  using detail::error;
   if (bytes.starts_with("version https://git-lfs"))
-    return refusal("this is a Git LFS pointer; fetch the file with git lfs pull");
-  if (bytes.size() <= 8) return refusal("the file is empty, or truncated in its header");
-  if (!is_safetensors(bytes)) return refusal("this is not a safetensors file");
+    return error("this is a Git LFS pointer; fetch the file with git lfs pull");
+  if (bytes.size() <= 8) return error("the file is empty, or truncated in its header");
+  if (!is_safetensors(bytes)) return error("this is not a safetensors file");
   const std::uint64_t length = detail::little_endian(bytes.substr(0, 8));
   if (length > max_safetensors_header)
-    return refusal("the safetensors header claims more than {} bytes", {max_safetensors_header});
-  if (length > bytes.size() - 8) return refusal("the file is truncated in its header");
+    return error("the safetensors header claims more than {} bytes", {max_safetensors_header});
+  if (length > bytes.size() - 8) return error("the file is truncated in its header");
   const auto size = static_cast<std::size_t>(length);
   return detail::safetensors::HeaderReader(bytes.substr(8, size), bytes.substr(8 + size)).read();
 }

@@ -19,7 +19,7 @@ namespace detail {
 
 inline Error file_error(const char* action, const std::string& path) {
   const char* const cause = std::strerror(errno);
-  return refusal("cannot {} {}: {}", {action, Text(path), cause});
+  return error("cannot {} {}: {}", {action, Text(path), cause});
 }
 
 }  // namespace detail
@@ -51,7 +51,7 @@ class StagedFile {
   Result<void> commit() {
     std::error_code failure;
     if (!staged_.empty()) std::filesystem::rename(staged_, target_, failure);
-    if (failure) return detail::error("cannot write {}: {}", target_.string(), failure.message());
+    if (failure) return detail::error("cannot write {}: {}", {target_.string(), failure.message()});
     staged_.clear();
     return {};
   }

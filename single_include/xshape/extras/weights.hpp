@@ -112,7 +112,7 @@ inline Result<Vector<FixedParameter>> match_weights(const ProgramShape& program,
   if (!left_over.empty()) message += detail::format("; left over: {}", first_few(left_over));
   if (!unfit.empty()) message += detail::format("; of another shape: {}", first_few(unfit));
   if (message.empty()) return fixed;
-  return detail::error("the weights do not match the parameters{}", message);
+  return detail::error("the weights do not match the parameters{}", {message});
 }
 
 }  // namespace xshape
