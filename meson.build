@@ -55,7 +55,7 @@ if get_option('benchmarks')
 endif
 
 install_subdir('include/xshape', install_dir: get_option('includedir'))
-install_data('tools/gdb/xshape_printers.py', install_dir: get_option('datadir') / 'xshape')
+install_data('tools/xshape_gdb.py', install_dir: get_option('datadir') / 'xshape')
 
 import('pkgconfig').generate(
   name: 'xshape',

@@ -4735,7 +4735,7 @@ template <class... Models>
 inline constexpr bool has_own_tree<Nest<Models...>> = (has_own_tree<Models> || ...);
 template <template <class...> class List, class... Members>
   requires is_standard_tuple<List<Members...>>
-inline constexpr bool has_own_tree<List<Members...>> = has_own_tree<members_t<List<Members...>>>;
+inline constexpr bool has_own_tree<List<Members...>> = (has_own_tree<std::remove_cvref_t<Members>> || ...);
 
 // A kind of array has `Of<S>`, its type for a shape.
 
@@ -8359,7 +8359,7 @@ constexpr void expect_now(const DynShape& wanted, const X& x) {
   const Result<DynShape> shape = shape_of(x);
   if (!shape) return;
   if constexpr (use_of<X> == Use::traced) {
-    Backend<use_of<X>>::expect(x, wanted, check_expected(wanted, *shape, true));
+    Backend<use_of<X>>::expect(Backend<use_of<X>>::erase(x), wanted, check_expected(wanted, *shape, true));
   } else {
     check_expected(wanted, *shape, true).value();
   }

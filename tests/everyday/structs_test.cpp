@@ -66,7 +66,7 @@ TEST_CASE("a struct gives the gradient that its tuples give") {
   CHECK(slope.first.w != Tensor<f32, 3, 2>());
 
   const auto train = [](const auto& weights, const auto& input) {
-    const auto [value, slopes] = xs::value_and_grad(loss)(weights, input);
+    const auto [value, slopes] = xs::value_and_grad(loss)(xs::expect<Plain>(weights), input);
     return xs::tuple(xs::tree_map(downhill, weights, slopes), value + 0 * slopes.first.b[0]);
   };
   const auto step = xs::compile(train, Network<Shape>{}, x).value();

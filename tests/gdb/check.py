@@ -15,7 +15,7 @@ last = next(number for number, line in enumerate(lines, 1) if line.startswith(" 
 with tempfile.TemporaryDirectory() as scratch:
     program = Path(scratch, "shown")
     subprocess.run([sys.argv[1], "-std=c++20", "-g", f"-I{ROOT / 'include'}", SOURCE, "-o", program], check=True)
-    commands = [f"source {ROOT / 'tools/gdb/xshape_printers.py'}", f"break shown.cpp:{last}", "run"]
+    commands = [f"source {ROOT / 'tools/xshape_gdb.py'}", f"break shown.cpp:{last}", "run"]
     commands += [f"print {name}" for name in expected]
     arguments = [word for command in commands for word in ("-ex", command)]
     done = subprocess.run(["gdb", "-nx", "-batch", *arguments, program], capture_output=True, text=True, check=False)

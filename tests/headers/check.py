@@ -86,7 +86,7 @@ def faults(header, text):
     is_for_shapes = place in ALLOWED["shapes.hpp"] and not is_exempt
     if is_for_shapes and (extension := re.search(r"__builtin\w+|__atomic\w+|__attribute__|gnu::\w+|pragma GCC", text)):
         yield f"uses {extension[0]}, which belongs in core/compiler.hpp"
-    if is_for_shapes and re.search(r"^ *(} else )?if \((const )?(auto|Result|Formula|Text)\b[^;(]* =", text, re.MULTILINE):
+    if is_for_shapes and re.search(r"(?m)^ *(} else )?if \((const )?(auto|Result|Formula|Text)\b[^;(]* =", text):
         yield "declares an object in an if, which nvcc cannot evaluate"
     # By reading, not preprocessing, so that the branches for other processors count too.
     for definition in re.finditer(r"^# *define (\w+)", text, re.MULTILINE):

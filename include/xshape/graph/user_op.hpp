@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "xshape/core/result.hpp"
 #include "xshape/literal/handle.hpp"
 #include "xshape/literal/view.hpp"
 

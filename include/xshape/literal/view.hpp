@@ -7,7 +7,7 @@
 
 #include "xshape/core/dims.hpp"
 #include "xshape/literal/bytes.hpp"
-#include "xshape/shape/dyn_shape.hpp"
+#include "xshape/shape/message.hpp"
 
 namespace xshape {
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "xshape/ops/operand.hpp"
+#include "xshape/shape/equality.hpp"
 #include "xshape/typed/convert.hpp"
 
 namespace xshape {
@@ -33,7 +34,7 @@ constexpr void expect_now(const DynShape& wanted, const X& x) {
   const Result<DynShape> shape = shape_of(x);
   if (!shape) return;
   if constexpr (use_of<X> == Use::traced) {
-    Backend<use_of<X>>::expect(x, wanted, check_expected(wanted, *shape, true));
+    Backend<use_of<X>>::expect(Backend<use_of<X>>::erase(x), wanted, check_expected(wanted, *shape, true));
   } else {
     check_expected(wanted, *shape, true).value();
   }

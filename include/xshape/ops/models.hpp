@@ -66,7 +66,7 @@ template <class... Models>
 inline constexpr bool has_own_tree<Nest<Models...>> = (has_own_tree<Models> || ...);
 template <template <class...> class List, class... Members>
   requires is_standard_tuple<List<Members...>>
-inline constexpr bool has_own_tree<List<Members...>> = has_own_tree<members_t<List<Members...>>>;
+inline constexpr bool has_own_tree<List<Members...>> = (has_own_tree<std::remove_cvref_t<Members>> || ...);
 
 // A kind of array has `Of<S>`, its type for a shape.
 

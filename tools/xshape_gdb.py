@@ -1,4 +1,4 @@
-"""Shows xshape's shapes, tensors, views and Results in gdb: `source xshape_printers.py`. It calls nothing in the program."""
+"""Shows xshape's shapes, tensors, views and Results in gdb, and calls nothing in the program."""
 
 import math
 import re
