@@ -80,7 +80,7 @@ TEST_CASE("a struct gives the gradient that its tuples give") {
   CHECK(same == value);
 }
 
-TEST_CASE("a struct stays one beside an operand whose type tells no shape, and in a small derivative") {
+TEST_CASE("a struct stays one beside an operand whose type tells no shape, and in forward mode") {
   const Dense<Tensor, 3, 2> layer = sample_network().first;
   const auto x = Tensor<f32, 3>::from({1, -2, 3});
   const auto total = [](const auto& own, const auto& input) { return xs::sum(apply(own, input)); };

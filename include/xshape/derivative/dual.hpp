@@ -95,16 +95,6 @@ struct TaskOf<Nest<First, Rest...>> {
 template <has_members Tree>
 struct TaskOf<Tree> : TaskOf<members_t<Tree>> {};
 
-template <class Task>
-struct DualKind {
-  template <class S>
-  using Of = Dual<Task, S>;
-};
-template <class Task, static_array_shape Form>
-struct KindOf<Dual<Task, Form>> {
-  using Type = DualKind<Task>;
-};
-
 /// That of the first that has one; DynShape if none has.
 template <class... Operands>
 using task_t = typename TaskOf<Nest<Operands...>>::Type;

@@ -29,6 +29,9 @@ class DerivativeTask {
   static constexpr bool is_small =
       sizeof(Function) < sizeof(void*) && (small_count<Form> + ... + small_count<form_t<Xs>>) < INT32_MAX;
 
+  /// A struct of duals would have the function in its members' types, and g++ warns of that in a user's header.
+  static constexpr bool takes_structs = has_own_tree<Nest<Xs...>>;
+
   static constexpr std::int64_t directions() {
     constexpr std::int64_t counts[] = {small_count<form_t<Xs>>...};
     std::int64_t sum = 0;
@@ -44,7 +47,7 @@ class DerivativeTask {
   constexpr explicit DerivativeTask(const Function& function, const Xs&... xs) : function_(function), xs_(xs...) {}
 
   constexpr tensor_t<Form> result() {
-    if constexpr ((small_count<form_t<Xs>> + ...) < INT32_MAX && Call::Base::is_static &&
+    if constexpr ((small_count<form_t<Xs>> + ...) < INT32_MAX && Call::Base::is_static && !takes_structs &&
                   directions() <= most_directions) {
       return by_duals(std::index_sequence_for<Xs...>{});
     } else {
