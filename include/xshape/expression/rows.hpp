@@ -64,7 +64,7 @@ inline Result<void> check_buffer(const char* op, const DynShape& buffer) {
 }
 
 inline Id record_zeros(Recorder& recorder, const DynShape& array) {
-  if (!is_runnable(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", {array}));
+  if (!has_values(array.element_type())) return recorder.fail(error("there are no zeros of shape {}", {array}));
   return recording::filled(recorder, array, 0).id_in(recorder);
 }
 

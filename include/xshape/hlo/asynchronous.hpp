@@ -75,7 +75,7 @@ class Scheduling {
     op.shape = members[at];
     ids[at] = add(detail::move(op));
     for (const DynShape& context : members.subspan(2)) {
-      if (!context.is_scalar() || !is_integer(context.element_type()) || !is_runnable(context.element_type()))
+      if (!context.is_scalar() || !is_integer(context.element_type()))
         return error("the context {} must be an integer scalar", {context});
       ids.push_back(add({.opcode = Opcode::constant, .shape = context, .number = module_.constants.size()}));
       module_.constants.push_back(Literal(context));

@@ -24,8 +24,8 @@ class ConstantReader {
     if (element_count(shape) > static_cast<std::int64_t>(in_.text().size() - in_.position()))
       return in_.fail("the text ends before the {} elements of {}; is the file truncated?",
                       {element_count(shape), shape});
-    const ElementType type = storage_type(shape.element_type());
-    result = Literal(shape.with_element_type(type));
+    const ElementType type = shape.element_type();
+    result = Literal(shape);
     NumberReader numbers(in_, real_type(type), result.bytes().data());
     const auto element = [&] { return read_parts(in_, type, [&] { return numbers.next(); }); };
     return read_rows(in_, shape, {'{', '}', Commas::optional}, element);

@@ -25,6 +25,8 @@ inline char* write_narrow(char* first, char* last, const FloatFormat& format, st
 
 inline Writer& write_float(Writer& out, ElementType type, std::uint64_t bits) {
   const FloatFormat format(type);
+  if (!format.is_regular())
+    return write_float(out, ElementType::f32, FloatFormat(ElementType::f32).encode(format.decode(bits)));
   const std::uint64_t magnitude = bits & low_bits(format.magnitude_bits());
   const bool negative = magnitude != bits;
   if (negative) out << '-';
@@ -36,7 +38,8 @@ inline Writer& write_float(Writer& out, ElementType type, std::uint64_t bits) {
   if (magnitude >= format.first_special()) {
     const std::uint64_t payload = magnitude & low_bits(format.mantissa_bits);
     if (payload == 0) return out << "inf";
-    if (!format.has_infinity || payload == std::uint64_t{1} << (format.mantissa_bits - 1)) return out << "nan";
+    if (format.specials != Specials::ieee || payload == std::uint64_t{1} << (format.mantissa_bits - 1))
+      return out << "nan";
     return out << "nan(0x" << until(std::to_chars(digits, last, payload, 16).ptr) << ')';
   }
   if (type != ElementType::f64) return out << until(write_narrow(digits, last, format, magnitude));

@@ -132,12 +132,14 @@ struct Table {
   /// An op that has no kernel gets an empty choice, and runs through the reference evaluator.
   Choice choose(const Call& call) const {
     const Signature op = signature_of(call);
-    bool has_nibbles = false;  // which kernels only move
+    bool has_rare_types = false;  // which kernels only move and convert
     for (const Span<const View>& views : {call.operands, call.results})
-      for (const View& view : views) has_nibbles = has_nibbles || is_nibble(view.type);
+      for (const View& view : views) has_rare_types = has_rare_types || is_literal_only(view.type);
     for (const Row& row : rows) {
       if (!row.opcodes.contains(op.opcode)) continue;
-      if (has_nibbles && (row.choice.role != Role::copy || !is_nibble(op.result))) continue;
+      const bool moves_them = row.choice.role == Role::copy && is_literal_only(op.result);
+      const bool widens_them = row.choice.role == Role::product && is_floating(op.operand);
+      if (has_rare_types && !moves_them && !widens_them && op.opcode != Opcode::convert) continue;
       const Working working = row.working(op);
       if (!working || (row.accepts != nullptr && !row.accepts(call))) continue;
       Choice choice = row.choice;

@@ -147,15 +147,16 @@ struct Working {
 
 /// A set of the element types that data can have.
 struct Types {
-  std::uint32_t bits = 0;
+  std::uint64_t bits = 0;
 
-  static constexpr Types of(ElementType type) { return {is_runnable(type) ? 1U << static_cast<int>(type) : 0}; }
-  static constexpr Types all() { return {~0U}; }
+  static constexpr Types of(ElementType type) { return {std::uint64_t{has_values(type)} << static_cast<int>(type)}; }
+  static constexpr Types all() { return {UINT64_MAX}; }
   constexpr bool contains(ElementType type) const { return (bits & of(type).bits) != 0; }
   constexpr void add(ElementType type) { bits |= of(type).bits; }
   constexpr Types operator|(Types other) const { return {bits | other.bits}; }
   friend constexpr bool operator==(Types, Types) = default;
 
+  /// Those that a Tensor can hold. No code is compiled for any other.
   constexpr void for_each(auto visit) const {
     for (int i = 0; i <= static_cast<int>(ElementType::f8e4m3fn); ++i)
       if (contains(static_cast<ElementType>(i))) visit(static_cast<ElementType>(i));
@@ -185,7 +186,7 @@ struct Reach {
 
   /// For a planned one. Operands that have no type in common need no code of their own.
   constexpr bool covers(const Signature& op) const {
-    const auto has = [](Types types, ElementType type) { return types.contains(type) || !is_runnable(type); };
+    const auto has = [](Types types, ElementType type) { return types.contains(type) || !has_values(type); };
     const bool is_search = op.opcode == Opcode::reduce && op.gives_tuple && op.reducer != Opcode::call;
     if (is_search && !has_any_reducer()) return false;
     return opcodes.contains(op.opcode) && has(operands, op.operand) && has(operands, op.larger) &&

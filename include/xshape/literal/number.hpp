@@ -10,11 +10,14 @@
 
 namespace xshape::detail {
 
-/// Whether values of this type can be stored and computed on. The others exist only in shapes.
-constexpr bool is_runnable(ElementType type) { return info(type).kind != no_kind && type <= ElementType::u4; }
+/// False for tuples, tokens and opaque values.
+constexpr bool has_values(ElementType type) { return info(type).kind != no_kind; }
 
-/// s4 and u4, whose elements each lie in the low half of a byte. The other half is written as 0, and never read.
-constexpr bool is_nibble(ElementType type) { return type == ElementType::s4 || type == ElementType::u4; }
+/// The rarer narrow types have no C++ type, so a Literal can hold them and a Tensor cannot.
+constexpr bool is_literal_only(ElementType type) { return has_values(type) && type > ElementType::f8e4m3fn; }
+
+/// Each such element lies in the low bits of a byte. The others are written as 0, and never read.
+constexpr bool is_sub_byte(ElementType type) { return has_values(type) && bit_width(type) < 8; }
 
 struct Number {
   static constexpr Number of_bool(bool value) { return {pred_kind, value ? 1U : 0U}; }
@@ -59,7 +62,7 @@ constexpr void store_float(ElementType type, std::byte* at, double value) {
   write_bits(at, byte_width(type), FloatFormat(type).encode(value));
 }
 
-/// Exact, for a type that is runnable.
+/// Exact.
 [[gnu::noinline]] constexpr Number load(ElementType type, const std::byte* at) {
   const int width = byte_width(type);
   switch (info(type).kind) {
@@ -93,8 +96,7 @@ constexpr double before_rounding(ElementType float_type, const Number& value) {
 [[gnu::noinline]] constexpr void store(ElementType type, std::byte* at, const Number& value) {
   switch (info(type).kind) {
     case float_kind: return store_float(type, at, before_rounding(type, value));
-    case pred_kind:
-      return write_element(at, value.is_inexact() ? value.real != 0 || value.imag != 0 : value.integer != 0);
+    case pred_kind: return write_element(at, value.is_inexact() ? value.real != 0 : value.integer != 0);
     case complex_kind:
       store_float(real_type(type), at, before_rounding(real_type(type), value));
       return store_float(real_type(type), at + byte_width(type) / 2, value.imag);

@@ -242,7 +242,7 @@ class ArrayPrinter {
 
 /// As NumPy's `print` shows an array. Past 1,000 elements, only three at each end of a dimension are shown.
 inline Text to_string(const LiteralView& array) {
-  if (!detail::is_runnable(array.type)) return name_of(array.type);
+  if (!detail::has_values(array.type)) return name_of(array.type);
   if (array.rank() == 0) return detail::print::lone_number(array.type, detail::load(array.type, array.data));
   return array.sizes.contains(0) ? Text("[]") : detail::print::ArrayPrinter(array).text();
 }

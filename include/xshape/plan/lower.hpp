@@ -118,17 +118,24 @@ inline void read_weights_as_stored(const Dataflow& flow, Node& node) {
   if (flow.supplies->covers(CallOf(narrow)) && flow.choose(narrow).widens_larger) node = narrow;
 }
 
-/// As s8, which kernels know.
-inline Access widened_nibbles(Dataflow& flow, Access nibbles) {
-  static constexpr std::byte numbers[] = {std::byte{15}, std::byte{8}};
-  const auto with = [&](Opcode opcode, const Access& value, int number) {
-    const Access constant = stretched(flow.literal(dense(ElementType::s8, {}), numbers + number), value.sizes);
-    return elementwise(flow, {Kind::reference, opcode, {value, constant}, {dense(ElementType::s8, value.sizes)}});
-  };
-  const bool is_signed = nibbles.type == ElementType::s4;
-  nibbles.type = ElementType::s8;
-  const Access low = with(Opcode::bit_and, nibbles, 0);
-  return is_signed ? with(Opcode::subtract, with(Opcode::bit_xor, low, 1), 1) : low;
+/// The fields of packed bytes, each in a byte of its own. They are spread over a word, which is then read as bytes.
+[[gnu::cold]] inline Access unpacked_fields(Dataflow& flow, Access bytes, const Access& result) {
+  static constexpr struct {
+    u32 shifts[3], mask;
+  } of_halves{{4}, 0x0f0f}, of_quarters{{6, 12, 18}, 0x03030303};
+  const bool are_halves = bit_width(result.type) == 4;
+  const auto& [shifts, mask] = are_halves ? of_halves : of_quarters;
+
+  bytes.type = ElementType::u8;
+  const Access word = converted(flow, bytes, ElementType::s32);
+  Access spread = word;
+  for (Index i = 0; i + 1 < result.sizes.back(); ++i)
+    spread =
+        binary(flow, Opcode::bit_or, binary(flow, Opcode::shift_left, word, number(flow, word, shifts + i)), spread);
+  spread = binary(flow, Opcode::bit_and, spread, number(flow, word, &mask));
+  if (are_halves) spread = converted(flow, spread, ElementType::s16);
+  const Access words = made_dense(flow, spread);
+  return words.as(View::row_major(result.type, words.data, result.sizes));
 }
 
 /// The conditions that a select of floats or zero is the conjunction of, if each is broadcast. Otherwise none.
@@ -152,11 +159,10 @@ inline Leaves broadcast_conditions(const Dataflow& flow, const Node& select) {
 inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   static constexpr std::uint64_t all_ones = ~std::uint64_t{0};
   const Access result = dense(value.type, value.sizes);
-  const Access keep = flow.literal(dense(value.type, {}), reinterpret_cast<const std::byte*>(&all_ones));
   for (const Access& condition : conditions) {
-    const Leaves choices{condition, stretched(keep, value.sizes), stretched(flow.zero(value.type), value.sizes)};
+    const Leaves choices{condition, number(flow, value, &all_ones), stretched(flow.zero(value.type), value.sizes)};
     const Access mask = elementwise(flow, {Kind::reference, Opcode::select, choices, {result}});
-    value = elementwise(flow, {Kind::reference, Opcode::bit_and, {value, mask}, {result}});
+    value = binary(flow, Opcode::bit_and, value, mask);
   }
   return value;
 }
@@ -217,8 +223,14 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
-  if (opcode == Opcode::convert && is_nibble(operands[0].type))
-    return {converted(flow, widened_nibbles(flow, operands[0]), node.results[0].type)};
+  if (const ElementType to = node.results[0].type; opcode == Opcode::convert) {
+    // By way of s8, since a dot can read its weights so.
+    if (is_sub_byte(operands[0].type) && is_integer(operands[0].type) && is_floating(to))
+      return {converted(flow, converted(flow, operands[0], ElementType::s8), to)};
+  } else if (opcode == Opcode::bitcast_convert) {
+    if (bit_width(operands[0].type) == 8 && (bit_width(to) == 4 || bit_width(to) == 2))
+      return {unpacked_fields(flow, operands[0], node.results[0])};
+  }
   if (Leaves known = foregone(flow, node); !known.empty()) return known;
   if (opcode == Opcode::select)
     if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())

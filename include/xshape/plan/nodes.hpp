@@ -91,6 +91,16 @@ inline Access converted(Dataflow& flow, const Access& operand, ElementType type)
   return elementwise(flow, {Kind::reference, Opcode::convert, {operand}, {dense(type, operand.sizes)}});
 }
 
+/// Of operands that have one shape.
+inline Access binary(Dataflow& flow, Opcode opcode, const Access& a, const Access& b) {
+  return elementwise(flow, {Kind::reference, opcode, {a, b}, {dense(a.type, a.sizes)}});
+}
+
+/// One element that outlasts the planning, in the shape of `model`.
+inline Access number(Dataflow& flow, const Access& model, const void* element) {
+  return stretched(flow.literal(dense(model.type, {}), static_cast<const std::byte*>(element)), model.sizes);
+}
+
 /// One line, which is broadcast.
 inline Access iota(Dataflow& flow, const Access& result, Index dimension) {
   const Access line =

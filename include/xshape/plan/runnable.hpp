@@ -48,13 +48,6 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   return source.source_file.empty() ? failure : error("{}:{}: {}", {source.source_file, source.source_line, failure});
 }
 
-[[gnu::cold]] inline Result<void> check_element_types(const Instruction& instruction, const DynShape& shape) {
-  if (shape.is_array() && !is_runnable(shape.element_type()))
-    return error("{}: {} elements can be checked but not run", {instruction.opcode, shape.element_type()});
-  for (const DynShape& element : shape.elements()) XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, element));
-  return {};
-}
-
 [[gnu::cold]] inline Result<void> check_one_replica(const Module& module, const Function& function,
                                                     const Instruction& instruction) {
   return check_one_replica(instruction.opcode, instruction.attributes, function.shapes(instruction.operands),
@@ -63,9 +56,6 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
 
 [[gnu::cold]] inline Result<void> check_runnable(const Module& module, const Function& function,
                                                  const Instruction& instruction) {
-  // An op on tuples has the types of its operands, and looking again would cost the tuple's size each time.
-  if (instruction.opcode == Opcode::tuple || instruction.opcode == Opcode::get_tuple_element) return {};
-  XSHAPE_RETURN_IF_ERROR(check_element_types(instruction, instruction.shape));
   if (involves_replicas(instruction.opcode)) return check_one_replica(module, function, instruction);
   const DynShape& first =
       instruction.operands.empty() ? instruction.shape : function.instructions[instruction.operands[0]].shape;
@@ -84,8 +74,8 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
         return {};
       return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", {instruction.shape});
     case Opcode::bitcast:
-      if (is_nibble(first.element_type()) || is_nibble(instruction.shape.element_type()))
-        return error("bitcast: 4-bit elements are not packed here; use bitcast-convert");
+      if (is_sub_byte(first.element_type()) || is_sub_byte(instruction.shape.element_type()))
+        return error("bitcast: elements of less than a byte are not packed here; use bitcast-convert");
       for (const DynShape* shape : {&first, &instruction.shape})
         if (const std::int64_t bits = shape->layout().element_bits;
             bits != 0 && bits != bit_width(shape->element_type()))

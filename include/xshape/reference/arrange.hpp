@@ -59,31 +59,37 @@ constexpr void make_preds_valid(const View& view) {
     for_each_element([](std::byte* flag) { write_element(flag, read_element<bool>(flag)); }, view);
 }
 
-/// The low half of each byte comes first.
-constexpr Result<void> bitcast_nibbles(const View& operand, const View& result) {
-  const bool unpacks = is_nibble(result.type);
-  View bytes = split(unpacks ? operand : result, ElementType::u8);
-  View low = unpacks ? result : operand;
-  if (bytes.rank() < low.rank()) bytes = spread(bytes, joined(bytes.sizes, {1}), range(0, bytes.rank()));
-  View high = low;
-  high.data += low.strides.back();
-  high.strides.back() = low.strides.back() *= 2;
-  const auto exchange = [unpacks](std::byte* both, std::byte* first, std::byte* second) {
-    if (!unpacks) *both = (*first & std::byte{15}) | *second << 4;
-    if (unpacks) *first = *both & std::byte{15};
-    if (unpacks) *second = *both >> 4;
+/// Between elements of less than a byte and wider ones, whose low bits come first.
+constexpr void exchange_fields(const View& operand, const View& result) {
+  const bool unpacks = bit_width(result.type) < bit_width(operand.type);
+  const View& wide = unpacks ? operand : result;
+  const View& narrow = unpacks ? result : operand;
+  const int bits = bit_width(narrow.type);
+  const auto mask = static_cast<std::byte>(low_bits(bits));
+  const auto exchange = [&](std::byte* whole, std::byte* fields) {
+    for (Index i = 0; i < narrow.sizes.back(); ++i) {
+      std::byte& home = whole[i * bits / 8];
+      std::byte& field = fields[i * narrow.strides.back()];
+      const Index shift = i * bits % 8;
+      if (unpacks) {
+        field = home >> shift & mask;
+      } else {
+        home = (shift == 0 ? std::byte{0} : home) | (field & mask) << shift;
+      }
+    }
   };
-  for_each_element(exchange, bytes, low, high);
-  make_preds_valid(result);
-  return {};
+  for_each_element(exchange, wide, picked(narrow, range(0, wide.rank())));
 }
 
 constexpr Result<void> bitcast_convert(const Call& call) {
   const View& operand = call.operands[0];
   const View& result = call.results[0];
-  if (is_nibble(operand.type) != is_nibble(result.type)) return bitcast_nibbles(operand, result);
-  const ElementType narrow = byte_width(operand.type) < byte_width(result.type) ? operand.type : result.type;
-  copy_elements(split(operand, narrow), split(result, narrow));
+  const ElementType narrow = bit_width(operand.type) < bit_width(result.type) ? operand.type : result.type;
+  if (is_sub_byte(narrow) && operand.rank() != result.rank()) {
+    exchange_fields(operand, result);
+  } else {
+    copy_elements(split(operand, narrow), split(result, narrow));
+  }
   make_preds_valid(result);
   return {};
 }

@@ -99,10 +99,14 @@ constexpr Result<void> reduce_precision(const Call& call) {
   const ElementType type = call.operands[0].type;
   const Index exponent_bits = call.attributes.get(Key::exponent_bits);
   const Index mantissa_bits = call.attributes.get(Key::mantissa_bits);
+  const ElementType working = FloatFormat(type).is_regular() ? type : ElementType::f32;
   const auto compute = [&](std::byte* to, const std::byte* from) {
-    std::uint64_t bits = read_bits(from, byte_width(type));
-    if (!is_nan(load_float(type, from))) bits = with_reduced_precision(type, bits, exponent_bits, mantissa_bits);
-    write_bits(to, byte_width(type), bits);
+    std::byte element[8]{};
+    move_element(type, from, working, element);
+    std::uint64_t bits = read_bits(element, byte_width(working));
+    if (!is_nan(load_float(type, from))) bits = with_reduced_precision(working, bits, exponent_bits, mantissa_bits);
+    write_bits(element, byte_width(working), bits);
+    move_element(working, element, type, to);
   };
   for_each_element(compute, call.results[0], call.operands[0]);
   return {};

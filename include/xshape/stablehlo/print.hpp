@@ -160,10 +160,8 @@ class ModuleWriter {
     const Dims results = fresh(op.shape);
     if (op.opcode == Opcode::constant) {
       const Vector<View> arrays = module_.constants[op.number].leaves();
-      const Vector<DynShape> shapes = leaves(op.shape);
       for (std::int64_t i = 0; i < arrays.size(); ++i)
-        write_dense(line() << '%' << results[i] << " = stablehlo.constant ", arrays[i], shapes[i].element_type())
-            << '\n';
+        write_dense(line() << '%' << results[i] << " = stablehlo.constant ", arrays[i]) << '\n';
       return results;
     }
     const bool is_if = is_branch && function.instructions[op.operands[0]].shape.element_type() == ElementType::pred;

@@ -50,7 +50,7 @@ class ConstantReader {
 
  private:
   bool make(const DynShape& shape, Literal& value) {
-    Result<Literal> zeros = Literal::zeros(shape.with_element_type(storage_type(type_)));
+    Result<Literal> zeros = Literal::zeros(shape);
     if (!zeros) return in_.fail_at(in_.position(), zeros.error());
     value = detail::move(*zeros);
     next_ = value.bytes().data();
@@ -75,7 +75,6 @@ class ConstantReader {
     const std::int64_t count = element_count(shape);
     const bool is_pred = type_ == ElementType::pred;
     const bool is_packed = is_pred && size != count && size == divide_up(count, 8);
-    if (!is_runnable(type_)) return in_.fail("the bytes of {} elements cannot be read", {type_});
     if (digits.size() % 2 != 0 || (!is_packed && size != byte_size(shape) && size != byte_width(type_)))
       return in_.fail("{} takes {} bytes, but there are {} hexadecimal digits; was the constant elided?",
                       {shape, byte_size(shape), static_cast<std::int64_t>(digits.size())});
@@ -105,13 +104,13 @@ class ConstantReader {
   /// In hexadecimal it is the element's bits.
   bool number(ElementType type) {
     std::byte* const at = next_;
-    next_ += byte_width(storage_type(type));
+    next_ += byte_width(type);
     const std::size_t start = in_.mark();
-    if (!in_.accept("0x")) return NumberReader(in_, storage_type(type), at).next();
+    if (!in_.accept("0x")) return NumberReader(in_, type, at, Signedness::either).next();
     std::uint64_t bits = 0;
     for (; hex_value(in_.peek_raw()) < 16 && bits >> 60 == 0; in_.advance())
       bits = 16 * bits + hex_value(in_.peek_raw());
-    if (!is_runnable(type) || bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
+    if (bits > low_bits(type == ElementType::pred ? 1 : bit_width(type)))
       return in_.fail_at(start, "{} cannot be read as the bits of {}", {excerpt(in_.since(start)), type});
     write_bits(at, byte_width(type), bits);
     return true;

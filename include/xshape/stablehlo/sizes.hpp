@@ -11,8 +11,7 @@ namespace xshape::detail::stablehlo {
 /// Its elements as numbers, or else as formulas.
 struct Known final : Counted {
   static bool suits(const DynShape& shape) {
-    return is_one_of(shape.element_type(), logical_kinds) && is_runnable(shape.element_type()) && shape.is_static() &&
-           element_count(shape) <= 2 * max_rank;
+    return is_one_of(shape.element_type(), logical_kinds) && shape.is_static() && element_count(shape) <= 2 * max_rank;
   }
 
   static Shared<Known> of(Literal value) {

@@ -63,10 +63,11 @@ inline Writer& write_rows(Writer& out, const View& array, std::int64_t dimension
 }
 
 /// `array` is dense. A long one is written as its bytes.
-inline Writer& write_dense(Writer& out, const View& array, ElementType type) {
+inline Writer& write_dense(Writer& out, const View& array) {
+  const ElementType type = array.type;
   const std::byte* next = array.data;
   out << "dense<";
-  if (array.size() > 64 && type == array.type && type != ElementType::pred && bit_width(type) >= 8) {
+  if (array.size() > 64 && type != ElementType::pred && bit_width(type) >= 8) {
     out << "\"0x";
     for (Index i = 0, end = array.size() * byte_width(type); i < end; ++i)
       write_hexadecimal(out, read_bits(next + i, 1), 1);
@@ -144,8 +145,7 @@ class AttributeWriter {
 
   void write_table(Dims values, std::int64_t columns) {
     const Dims sizes{columns == 0 ? 0 : values.size() / columns, columns};
-    write_dense(out_, View::row_major(ElementType::s64, reinterpret_cast<std::byte*>(values.data()), sizes),
-                ElementType::s64);
+    write_dense(out_, View::row_major(ElementType::s64, reinterpret_cast<std::byte*>(values.data()), sizes));
   }
 
   void write_labels(const char* letters, std::int64_t first, std::int64_t second, const Dims& spatial) {

@@ -82,7 +82,7 @@ constexpr Error no_value_of(ElementType type, [[maybe_unused]] Scalar value) {
 
 template <class Scalar>
 constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* to) {
-  if (!is_runnable(type)) return error("a scalar cannot be a {}, which only shapes can have", {type});
+  if (!has_values(type)) return error("a scalar cannot be a {}, which only shapes can have", {type});
   if (!is_value_of(type, value)) return no_value_of(type, value);
   std::byte bytes[sizeof(Scalar)]{};
   write_element(bytes, value);
@@ -92,7 +92,11 @@ constexpr Result<void> store_scalar(Scalar value, ElementType type, std::byte* t
 
 constexpr Result<void> store_scalar(Extreme extreme, ElementType type, std::byte* to) {
   if (type == ElementType::pred) return store_scalar(extreme.is_highest, type, to);
-  const double highest = type == ElementType::f8e4m3fn ? 448 : __builtin_inf();  // integers saturate
+  double highest = __builtin_inf();  // integers saturate
+  if (const FloatFormat format(type); is_floating(type) && format.specials != Specials::ieee) {
+    highest = format.decode(format.first_special() - 1);
+    if (format.is_scale() && !extreme.is_highest) return store_scalar(format.decode(0), type, to);
+  }
   return store_scalar(extreme.is_highest ? highest : -highest, type, to);
 }
 

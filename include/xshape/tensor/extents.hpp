@@ -61,7 +61,7 @@ XSHAPE_NOINLINE constexpr void admit_names(const DynShape& declared, const Dims&
 
 template <class T, Dim... sizes>
 class Extents {
-  static_assert(is_runnable(element_type_of<T>) && !is_nibble(element_type_of<T>),
+  static_assert(has_values(element_type_of<T>) && !is_literal_only(element_type_of<T>),
                 "a tensor holds pred, an integer of 8 to 64 bits, f8e5m2, f8e4m3fn, f16, bf16, f32, f64, c64 or c128");
 
  public:

@@ -310,7 +310,7 @@ struct Backend<Use::tensor> {
     const Result<DynShape> shape = result_shape<C>(rule, functions, operands...);
     if (!shape) return shape.error();
     for (const DynShape& array : leaves(*shape))
-      if (!is_runnable(array.element_type()) || !array.is_static())
+      if (!has_values(array.element_type()) || !array.is_static())
         return error("{}: the result {} is a shape that no data can have", {C::Rule::name, *shape});
     Result<Literal> result = Literal::zeros(*shape);
     if (!result) return result;

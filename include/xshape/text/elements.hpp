@@ -11,11 +11,6 @@
 
 namespace xshape::detail {
 
-/// The floats that exist only in shapes have no encoding here. Their constants are kept, for printing, as f32.
-constexpr ElementType storage_type(ElementType type) {
-  return is_floating(type) && !is_runnable(type) ? ElementType::f32 : type;
-}
-
 enum class Commas : bool { needed, optional };
 
 struct RowSyntax {
@@ -49,11 +44,14 @@ constexpr bool read_parts(Cursor& in, ElementType type, const auto& number) {
   return in.expect('(') && number() && in.expect(',') && number() && in.expect(')');
 }
 
+/// MLIR's integers have no sign of their own, so an i8 may be written as -16 or as 240.
+enum class Signedness : bool { of_type, either };
+
 /// Stores numbers of a type that is not complex, one after another.
 class NumberReader {
  public:
-  constexpr NumberReader(Cursor& in, ElementType type, std::byte* first)
-      : in_(in), type_(type), width_(byte_width(type)), next_(first) {}
+  constexpr NumberReader(Cursor& in, ElementType type, std::byte* first, Signedness signedness = Signedness::of_type)
+      : in_(in), type_(type), width_(byte_width(type)), next_(first), signedness_(signedness) {}
 
   constexpr bool next() {
     std::byte* const at = next_;
@@ -83,7 +81,8 @@ class NumberReader {
 
     // XLA reads any 64 bits as a u64, and any integer as a pred.
     std::uint64_t largest = negative ? 0 : low_bits(bit_width(type_));
-    if (is_signed_integer(type_)) largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
+    if (is_signed_integer(type_) && (negative || signedness_ == Signedness::of_type))
+      largest = low_bits(bit_width(type_) - 1) + (negative ? 1 : 0);
     if (is_pred || type_ == ElementType::u64) largest = negative ? std::uint64_t{1} << 63 : UINT64_MAX;
     if (overflowed || magnitude > largest) return out_of_range(start, type_);
     const std::uint64_t bits = (negative ? 0 - magnitude : magnitude) & low_bits(bit_width(type_));
@@ -95,7 +94,7 @@ class NumberReader {
     const std::size_t start = in_.mark();
     const bool negative = in_.peek_raw() == '-';
     in_.advance(negative ? 1 : 0);
-    const std::uint64_t sign = std::uint64_t{negative} << (bit_width(type) - 1);
+    const FloatFormat format(type);
     const bool is_double = type == ElementType::f64;
 
     BinaryNumber number;
@@ -107,11 +106,12 @@ class NumberReader {
       in_.advance(length);
       if (is_name_character(in_.peek_raw())) return in_.expected("a comma or a bracket after the number");
       const double value = to_double(number, !is_double);
-      const FloatFormat format(type);
-      bits = is_double ? bits_of(value) : format.encode(value);
-      if (bits >= format.first_special()) return out_of_range(start, type);
+      bits = is_double ? bits_of(value) : format.rounded_magnitude(value);
+      if (bits >= format.first_special() || (format.is_scale() && negative)) return out_of_range(start, type);
     }
-    write_bits(at, byte_width(type), sign | bits);
+    const bool has_sign = !format.is_scale() && (bits != 0 || format.specials != Specials::minus_zero);
+    if (negative && has_sign) bits |= std::uint64_t{1} << format.magnitude_bits();
+    write_bits(at, byte_width(type), bits);
     return true;
   }
 
@@ -119,8 +119,10 @@ class NumberReader {
   constexpr bool special(ElementType type, std::uint64_t& bits) {
     const FloatFormat format(type);
     bits = format.first_special();
+    if (format.specials == Specials::none) return in_.expected("a finite number");
     if (in_.accept_keyword("inf")) return true;
     if (!in_.accept_keyword("nan")) return in_.expected("a number");
+    if (!format.is_regular()) return true;
     std::uint64_t payload = std::uint64_t{1} << (format.mantissa_bits - 1);
     if (in_.peek_raw() == '(') {
       const std::size_t start = in_.position();
@@ -143,6 +145,7 @@ class NumberReader {
   ElementType type_;
   int width_;
   std::byte* next_;
+  Signedness signedness_;
 };
 
 }  // namespace xshape::detail

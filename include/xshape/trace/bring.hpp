@@ -66,7 +66,9 @@ constexpr OpcodeSet reducers_beside(OpcodeSet opcodes) {
 
 /// With the types that kernels and derivatives convert them to.
 constexpr Types with_working_types(Types given) {
-  if (given.contains(ElementType::s4) || given.contains(ElementType::u4)) given.add(ElementType::s8);
+  // Those from f8e5m2 on are converted by way of their bytes.
+  if (given.bits >> static_cast<int>(ElementType::f8e5m2) != 0)
+    given = given | Types::of(ElementType::s8) | Types::of(ElementType::u8) | Types::of(ElementType::f32);
   Types all = given;
   given.for_each([&](ElementType type) {
     if (is_complex(type)) all.add(real_type(type));

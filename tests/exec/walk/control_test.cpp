@@ -140,8 +140,6 @@ TEST_CASE("feeds are served in order, even if the result does not use them") {
 TEST_CASE("what can be checked but not run is refused by name") {
   check_refusal(evaluate(parse("w.4 = f32[99] constant({...})"), {}),
                 "3:1: constant w.4 was printed as {...}; export with");
-  check_refusal(evaluate(parse("x = s2[2] iota(), iota_dimension=0"), {}),
-                "iota: s2 elements can be checked but not run");
 }
 
 }  // namespace

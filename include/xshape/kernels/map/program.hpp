@@ -7,6 +7,7 @@
 #include "xshape/core/small_vector.hpp"
 #include "xshape/infer/attributes.hpp"
 #include "xshape/kernels/copy/walk.hpp"
+#include "xshape/kernels/map/codec.hpp"
 #include "xshape/kernels/map/convert.hpp"
 #include "xshape/kernels/map/lane_ops.hpp"
 
@@ -70,9 +71,9 @@ class Program {
            Opcodes<Opcode::abs, Opcode::negate, Opcode::sign>::contains(opcode);
   }
 
-  /// A conversion to a half passes through f32, so it is refused where that could round twice.
+  /// A conversion to a narrow float passes through f32, so it is refused where that could round twice.
   static constexpr bool supports_convert(ElementType from, ElementType to) {
-    if (!supports(from) || !supports(to)) return false;
+    if (!(supports(from) || has_codec(from)) || !(supports(to) || has_codec(to))) return false;
     return !is_floating(to) || byte_width(to) > 2 || byte_width(from) <= 2 || from == ElementType::f32;
   }
 
@@ -221,6 +222,9 @@ class Program {
   }
 
   [[gnu::cold]] constexpr int conversion(int node, ElementType from, ElementType to) {
+    constexpr ElementType byte = ElementType::u8, word = ElementType::s32;
+    if (has_codec(from)) return Codec(*this, from).decoded(exact(word, conversion(node, byte, word))).wide;
+    if (has_codec(to)) return conversion(Codec(*this, to).encoded(exact(from, node)).wide, word, byte);
     if (from == to || (is_integer(from) && is_integer(to) && byte_width(from) == byte_width(to))) return node;
     return add({.opcode = Opcode::convert, .type = to, .operand_type = from, .operands = {node, -1, -1}});
   }
