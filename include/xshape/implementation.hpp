@@ -46,6 +46,11 @@ Result<Literal> evaluate(const Computation& computation, Span<const Literal> arg
   return walk::evaluate(computation, arguments, options);
 }
 
+Result<Literal> walk(const Module& module, Span<const Literal> arguments, const RunOptions& options,
+                     const PlanCache* plans) {
+  return walk::run(module, arguments, options, plans);
+}
+
 Result<Executable> compile(const Computation& computation, const CompileOptions& options) {
   return executable_of(make_engine(computation, options));
 }

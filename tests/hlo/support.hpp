@@ -21,5 +21,5 @@ inline std::string with_constant(const std::string& shape, const std::string& va
 }
 
 inline xs::Literal constant(const std::string& shape, const std::string& value) {
-  return xs::parse_hlo(with_constant(shape, value)).value().module().constants[0];
+  return xs::parse_hlo(with_constant(shape, value)).value().module().constants[0].literal();
 }

@@ -30,7 +30,9 @@ inline std::string constant(const std::string& name, const std::string& text) {
   return name + " = " + text.substr(0, end) + " constant(" + text.substr(end + 1) + ")\n";
 }
 
-inline xs::Literal literal(const std::string& text) { return parse(constant("value", text)).module().constants[0]; }
+inline xs::Literal literal(const std::string& text) {
+  return parse(constant("value", text)).module().constants[0].literal();
+}
 
 /// Any NaN matches any other. With no tolerance, the sign of a zero counts.
 inline bool is_close(double got, double wanted, double tolerance) {

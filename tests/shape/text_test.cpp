@@ -59,7 +59,7 @@ TEST_CASE("bad text is refused with its column and cause") {
       {"f32[2]{0:T(*)}", "column 1: a tile of f32[2] ends in *, which has nothing to merge into"},
       {"f32[2]{0:L(0)}", "column 1: tail padding 0 of f32[2] is not positive"},
       {"f32[2]{0:S(1)E(4)}",
-       "column 14: expected } to end the layout, whose fields are T, L, E and S in that order, but found E"},
+       "column 14: expected } to end the layout, whose fields are T, L, E, S and M in that order, but found E"},
       {"f32[0,2305843009213693952]",
        "column 1: f32[0,2305843009213693952] is too large: its size in bytes overflows 64 bits"},
   };

@@ -30,9 +30,11 @@ namespace detail {
 [[gnu::used, gnu::visibility("hidden")]] inline char define_XSHAPE_SEPARATE_in_all_files_or_in_none = 0;
 #endif
 
+class PlanCache;
 class Recorder;
 struct Closure;
 struct Instruction;
+struct Module;
 
 namespace reference {
 struct Call;
@@ -53,6 +55,8 @@ std::int64_t expand_derivative(Recorder& recorder, const Instruction& call);
 Result<Computation> parse(std::string_view text, std::string_view file_name);
 Result<Computation> parse_stablehlo(std::string_view text, std::string_view file_name);
 Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments, const RunOptions& options);
+Result<Literal> walk(const Module& module, Span<const Literal> arguments, const RunOptions& options,
+                     const PlanCache* plans);
 Result<Executable> compile(const Computation& computation, const CompileOptions& options);
 
 }  // namespace define_XSHAPE_IMPLEMENTATION_in_exactly_one_file

@@ -69,7 +69,6 @@ class Differentiation {
         if (op.opcode == Opcode::infeed || op.opcode == Opcode::outfeed || op.opcode == Opcode::bitcast)
           recorder.fail(error("a function that has {} in it cannot be differentiated", {op.opcode}));
         if (op.opcode == Opcode::tuple || op.opcode == Opcode::get_tuple_element) continue;
-        if (const auto runs = check_element_types(op, op.shape); !runs) recorder.fail(runs.error());
         if (is_factorisation(op) || stands_for_routine(op))
           if (const auto fits = check_runnable(recorder.module, function, op); !fits) recorder.fail(fits.error());
         for (const DynShape& array : leaves(op.shape)) {

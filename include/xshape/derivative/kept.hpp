@@ -24,7 +24,7 @@ class KeptDerivative {
     Module module = detail::move(*function).module();
     Vector<Literal> arguments = detail::move(*given).elements();
     Shared<Entry> entry = last();
-    take_out_captures(module, entry ? Span<const Literal>(entry->function.module().constants) : Span<const Literal>(),
+    take_out_captures(module, entry ? Span<const Constant>(entry->function.module().constants) : Span<const Constant>(),
                       arguments);
     if (!entry || !entry->serves(module, arguments)) {
       const Result<Shared<Entry>> made =
@@ -51,7 +51,7 @@ class KeptDerivative {
 
     std::int64_t bytes() const {
       std::int64_t sum = executable.workspace_bytes();
-      for (const Literal& constant : function.module().constants) sum += byte_size(constant.shape());
+      for (const Constant& constant : function.module().constants) sum += byte_size(constant.shape());
       return sum;
     }
 
@@ -64,7 +64,7 @@ class KeptDerivative {
 
   /// What the function captured becomes arguments, so that the values may change: each array, and each float that
   /// differs from the constant that was in its place `before`. What is taken out leaves an empty one there.
-  static void take_out_captures(Module& module, Span<const Literal> before, Vector<Literal>& arguments) {
+  static void take_out_captures(Module& module, Span<const Constant> before, Vector<Literal>& arguments) {
     const auto may_change = [&](const Instruction& constant) {
       if (constant.shape.rank() != 0) return true;
       return is_floating(constant.shape.element_type()) && before.size() == module.constants.size() &&
@@ -79,7 +79,7 @@ class KeptDerivative {
     for (std::int64_t i = 0; i < entry.instructions.size(); ++i) {
       Instruction& op = entry.instructions[i];
       if (op.opcode != Opcode::constant || op.number < 0 || uses[op.number] != 1 || !may_change(op)) continue;
-      arguments.push_back(std::exchange(module.constants[op.number], Literal()));
+      arguments.push_back(std::exchange(module.constants[op.number], {}).literal());
       op.opcode = Opcode::parameter;
       op.number = entry.parameters.size();
       entry.parameters.push_back(i);
@@ -89,7 +89,7 @@ class KeptDerivative {
   static bool is_same_op(const Instruction& a, const Instruction& b) {
     return a.opcode == b.opcode && a.operands == b.operands && a.shape == b.shape && a.attributes == b.attributes &&
            a.callees == b.callees && a.number == b.number && a.expansion == b.expansion && a.guard == b.guard &&
-           a.user_op == b.user_op;
+           a.user_op == b.user_op && a.unsized == b.unsized;
   }
 
   static bool has_same_ops(const Module& a, const Module& b) {

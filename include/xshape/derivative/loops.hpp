@@ -64,7 +64,7 @@ class Loop {
     for (const V& each : initial_.primals) known.push_back(known_integer(each));
     Trail trail{LoopCounter(context_.flow, at_.op, known).counted(), {}, carried_, invariants_, initial_.primals};
     if (trail.counted.steps < 0)
-      recorder_.fail(at_its_place(recorder_.module, at_.op,
+      recorder_.fail(at_its_place(recorder_.module.file, at_.op,
                                   Error("while: a gradient needs to know the number of iterations; use scan, or count "
                                         "an integer up to a constant")));
     if (trail.counted.steps <= 0) return initial_;

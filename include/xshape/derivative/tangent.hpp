@@ -62,7 +62,7 @@ class Tangent {
       case Opcode::call: return known_function();
       case Opcode::custom_call:
         if (op_.user_op) return of_user_op();
-        if (is_sharding(op_)) return dx_;
+        if (is_identity_call(op_)) return dx_;
         if (is_factorisation(op_)) return factors();
         break;
       default: break;
@@ -88,7 +88,7 @@ class Tangent {
 
  private:
   Values refused(const Text& why) const {
-    recorder_.fail(at_its_place(recorder_.module, op_, Error(why)));
+    recorder_.fail(at_its_place(recorder_.module.file, op_, Error(why)));
     return nothing_for(y_);
   }
 
@@ -274,6 +274,8 @@ class Tangent {
   Values factors() const {
     constexpr const char* no_reflectors = "qr: only Q and R have a derivative, and not the reflectors";
     const Lapack call = lapack_of(op_.attributes);
+    if (is_imported(call.routine))
+      return refused("this routine of LAPACK has no derivative here; export the derivative from JAX");
     if (call.routine == Routine::orgqr) {
       if (!exists(dx_[1]) || Matrices<V>::columns(y_[0]) != sizes_of(x_[1]).back()) return refused(no_reflectors);
       return {Matrices<V>::of_q(y_[0], x_[0], dx_[1])};

@@ -1,10 +1,8 @@
-// The engines for what one plan cannot serve: `?` sizes get a plan for each size, and bounded ones the reference walk.
+// The engines for what one plan cannot serve. `?` sizes get a plan for each size. Bounded ones may depend on data, so
+// they get the walk, and a plan for each stretch of it.
 #pragma once
 
-#include <mutex>
-
-#include "xshape/exec/engine.hpp"
-#include "xshape/plan/compile_options.hpp"
+#include "xshape/exec/plan_cache.hpp"
 #include "xshape/plan/plan.hpp"
 #include "xshape/plan/runnable.hpp"
 #include "xshape/transform/specialize.hpp"
@@ -14,8 +12,13 @@ namespace xshape::detail {
 /// Allocates as it runs, and needs no workspace.
 class WalkingEngine final : public Engine {
  public:
-  [[gnu::cold]] WalkingEngine(Computation computation, std::int64_t memory_budget)
-      : Engine(computation.program_shape()), computation_(detail::move(computation)), memory_budget_(memory_budget) {}
+  [[gnu::cold]] WalkingEngine(const Module& module, const CompileOptions& options, PlanCache::Make make)
+      : Engine(module.program_shape()),
+        module_(module),
+        memory_budget_(options.memory_budget),
+        plans_(
+            {.threads = options.threads, .memory_budget = memory_budget_, .fast_convolution = options.fast_convolution},
+            make, most_plans) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
@@ -32,8 +35,7 @@ class WalkingEngine final : public Engine {
     const std::int64_t start = plan::nanoseconds_now();
     const auto result = run(arguments, workspace, options);
     if (!result) return result.error();
-    if (times != nullptr)
-      times->push_back({"the reference walk", 1e-9 * static_cast<double>(plan::nanoseconds_now() - start)});
+    if (times != nullptr) times->push_back({"the walk", 1e-9 * static_cast<double>(plan::nanoseconds_now() - start)});
 
     const Vector<View> leaves = result->leaves();
     for (std::int64_t i = 0; i < leaves.size(); ++i)
@@ -46,25 +48,28 @@ class WalkingEngine final : public Engine {
 
   Result<Literal> run(Span<const Literal> arguments, Workspace /*workspace*/,
                       const RunOptions& options) const override {
-    const auto walk = computation_.module().brought.walk;
+    const auto walk = module_.brought.walk;
     if (walk == nullptr) return not_brought("the reference walk");
     RunOptions limited = options;
     if (options.memory_budget <= 0 && memory_budget_ > 0) limited.memory_budget = memory_budget_;
-    return walk(computation_, arguments, limited);
+    return walk(module_, arguments, limited, &plans_);
   }
 
  private:
-  Computation computation_;
+  static constexpr int most_plans = 256;
+
+  Module module_;
   std::int64_t memory_budget_;
+  PlanCache plans_;
 };
 
 /// Keeps the engines of the sizes that were last used.
 class SizingEngine final : public Engine {
  public:
-  using Make = Result<Shared<Engine>> (*)(const Computation&, const CompileOptions&);
-
-  [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, Make make)
-      : Engine(computation.program_shape()), computation_(detail::move(computation)), options_(options), make_(make) {}
+  [[gnu::cold]] SizingEngine(Computation computation, const CompileOptions& options, PlanCache::Make make)
+      : Engine(computation.program_shape()),
+        computation_(detail::move(computation)),
+        plans_(options, make, most_sizes) {}
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
                    Vector<StepTime>* times) const override {
@@ -79,24 +84,18 @@ class SizingEngine final : public Engine {
   }
 
   Result<Shared<Engine>> engine_for(Span<const View> inputs) const override {
-    if (Shared<Engine> engine = cached(inputs)) return engine;
+    if (auto engine = plans_.find([&](const Dims&, const Engine& each) { return serves(each, inputs); })) return engine;
     Vector<DynShape> shapes;
     for (const DynShape& parameter : program_shape.parameters) shapes.push_back(with_sizes_of(parameter, inputs));
     Result<Computation> sized = specialize(computation_, shapes);
     if (sized)  // What waited for its sizes has not been checked.
       if (auto runnable = check_runnable(sized->module()); !runnable) sized = runnable.error();
     if (!sized) return sized.error();
-    auto engine = make_(*sized, options_);
-    if (!engine) return engine;
-
-    Shared<Engine> evicted;  // ends after the lock
-    const std::lock_guard lock(mutex_);
-    evicted = put_first(*engine, cache_size - 1);
-    return engine;
+    return plans_.add(sized->module(), sized->module().functions[sized->module().entry]);
   }
 
  private:
-  static constexpr int cache_size = 16;
+  static constexpr int most_sizes = 16;
 
   static bool serves(const Engine& engine, Span<const View> inputs) {
     for (std::int64_t i = 0; i < inputs.size(); ++i)
@@ -104,26 +103,8 @@ class SizingEngine final : public Engine {
     return true;
   }
 
-  /// Returns what was at `from`, and moves the newer entries back to make room for `engine`.
-  Shared<Engine> put_first(Shared<Engine> engine, int from) const {
-    Shared<Engine> old = detail::move(cache_[from]);
-    for (int i = from; i > 0; --i) cache_[i] = detail::move(cache_[i - 1]);
-    cache_[0] = detail::move(engine);
-    return old;
-  }
-
-  Shared<Engine> cached(Span<const View> inputs) const {
-    const std::lock_guard lock(mutex_);
-    for (int i = 0; i < cache_size && cache_[i]; ++i)
-      if (serves(*cache_[i], inputs)) return put_first(cache_[i], i);
-    return {};
-  }
-
   Computation computation_;
-  CompileOptions options_;
-  Make make_;
-  mutable Shared<Engine> cache_[cache_size];
-  mutable std::mutex mutex_;  // never held while planning or running
+  PlanCache plans_;
 };
 
 }  // namespace xshape::detail

@@ -7,13 +7,11 @@
 
 namespace xshape::detail {
 
-inline bool is_lendable(const View& value) { return is_direct(value) && value.size() > 0; }
-
 /// The fixed parameters become constants, and the others are numbered anew. The constants keep the declared shapes, so
-/// that a `?` or a bounded size is checked and worked out just as an argument's is. If a plan `is_made_at_once`, it
-/// reads dense values itself, and their constants stay empty.
+/// that a `?` or a bounded size is checked and worked out just as an argument's is. Dense values are not copied
+/// if they have a `life` other than with an owner of their own.
 [[gnu::cold]] inline Result<Computation> with_fixed_parameters(Module module, const Vector<FixedParameter>& fixed,
-                                                               bool is_made_at_once) {
+                                                               Constant::Life life) {
   Function& entry = module.functions[module.entry];
   for (const auto& [number, value] : fixed) {
     if (number < 0 || number >= entry.parameters.size())
@@ -25,13 +23,14 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
                    {number, parameter.shape, plan::shape_text(value.type, value.sizes)});
     parameter.opcode = Opcode::constant;
     parameter.number = module.constants.size();
-    if (is_made_at_once && is_lendable(value)) {
-      module.constants.push_back({});
+    if (life != Constant::Life::with_owner && is_direct(value) && value.size() > 0) {
+      module.constants.push_back({value, life});
       continue;
     }
     Result<Literal> copy = Literal::zeros(value.shape());
     if (!copy) return error("compile: {}", {copy.error()});
-    copy_elements(value, module.constants.push_back(detail::move(*copy)).view());
+    copy_elements(value, copy->view());
+    module.constants.push_back(detail::move(*copy));
   }
 
   Dims remaining;
@@ -65,41 +64,47 @@ inline bool is_lendable(const View& value) { return is_direct(value) && value.si
   return {};
 }
 
-/// For a computation that has no `?`. Any fixed values are those of its last constants.
-[[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Computation& computation,
-                                                              const CompileOptions& options) {
-  const Module& module = computation.module();
-  XSHAPE_RETURN_IF_ERROR(check_in_place(computation.program_shape(), options.in_place));
-  if (!plan::can_be_planned(module)) return Shared<Engine>(new WalkingEngine(computation, options.memory_budget));
-
+/// For a function of static sizes, which need not be one of the module's own.
+[[gnu::cold]] inline Result<Shared<Engine>> make_planned_engine(const Module& module, const Function& function,
+                                                                const CompileOptions& options,
+                                                                plan::ConstantStore& store) {
   MemoryBudget budget(options.memory_budget);
   const int threads = options.threads == nullptr ? 1 : static_cast<int>(larger(1, options.threads->thread_count()));
-  plan::LentConstants lent{{}, options.borrow_fixed};
-  for (const FixedParameter& fixed : options.fixed)
-    lent.data.push_back(is_lendable(fixed.value) ? fixed.value.data : nullptr);
-  const auto made = plan::Planner(module, lent, options.fast_convolution, budget)
-                        .plan(module.functions[module.entry], threads, options.in_place);
+  const auto made =
+      plan::Planner(module, store, options.fast_convolution, budget).plan(function, threads, options.in_place);
   if (!made) return error("compile: {}", {made.error()});
-  Shared<Engine> engine(new PlannedEngine(module, *made, options));
+  Shared<Engine> engine(new PlannedEngine(module, function, *made, options));
   if (auto taken = budget.take(engine->workspace_bytes); !taken) return error("compile: {}", {taken.error()});
   return engine;
+}
+
+/// For the entry of a module that has no `?`.
+[[gnu::cold]] inline Result<Shared<Engine>> make_sized_engine(const Module& module, const Function& entry,
+                                                              const CompileOptions& options,
+                                                              plan::ConstantStore& store) {
+  XSHAPE_RETURN_IF_ERROR(check_in_place(entry.program_shape(), options.in_place));
+  if (plan::can_be_planned(module)) return make_planned_engine(module, entry, options, store);
+  return Shared<Engine>(new WalkingEngine(module, options, make_planned_engine));
 }
 
 [[gnu::noinline]] inline Result<Shared<Engine>> make_engine(const Computation& computation,
                                                             const CompileOptions& options) {
   if (computation.empty()) return error("compile: the computation is empty");
+  const Module& module = computation.module();
   if (!options.fixed.empty()) {
-    const Module& module = computation.module();
-    const bool is_made_at_once = !has_unbounded_sizes(module) && plan::can_be_planned(module) && check_runnable(module);
-    const auto bound = with_fixed_parameters(module, options.fixed, is_made_at_once);
+    // One plan that is made now copies only what it does not pack.
+    auto life = !has_unbounded_sizes(module) && plan::can_be_planned(module) ? Constant::Life::lent
+                                                                             : Constant::Life::with_owner;
+    if (options.borrow_fixed) life = Constant::Life::borrowed;
+    const auto bound = with_fixed_parameters(module, options.fixed, life);
     if (!bound) return bound.error();
-    if (is_made_at_once) return make_sized_engine(*bound, options);
     CompileOptions rest = options;
     rest.fixed = {};
     return make_engine(*bound, rest);
   }
-  XSHAPE_RETURN_IF_ERROR(check_runnable(computation.module()));
-  if (!has_unbounded_sizes(computation.module())) return make_sized_engine(computation, options);
+  XSHAPE_RETURN_IF_ERROR(check_runnable(module));
+  if (plan::ConstantStore store; !has_unbounded_sizes(module))
+    return make_sized_engine(module, module.functions[module.entry], options, store);
 
   Shared<Engine> engine(new SizingEngine(computation, options, make_sized_engine));
   for (const DynShape& input : engine->input_shapes)

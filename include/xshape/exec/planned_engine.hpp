@@ -2,8 +2,8 @@
 #pragma once
 
 #include "xshape/exec/engine.hpp"
+#include "xshape/plan/handlers.hpp"
 #include "xshape/plan/plan.hpp"
-#include "xshape/plan/runnable.hpp"
 
 namespace xshape::detail {
 
@@ -11,22 +11,21 @@ namespace xshape::detail {
 /// lies after the plan's own workspace: there is always room for those of the outputs, and on demand for the inputs'.
 class PlannedEngine final : public Engine {
  public:
-  [[gnu::cold]] PlannedEngine(const Module& module, Shared<plan::Plan> plan, const CompileOptions& options)
-      : Engine(module.functions[module.entry].program_shape()),
+  [[gnu::cold]] PlannedEngine(const Module& module, const Function& function, Shared<plan::Plan> plan,
+                              const CompileOptions& options)
+      : Engine(function.program_shape()),
         plan_(detail::move(plan)),
         threads_(options.threads),
-        in_place_(options.in_place) {
-    if (options.borrow_fixed) borrowed_ = options.fixed;
+        in_place_(options.in_place),
+        file_(module.file),
+        calls_to_user_(calls_to_user(module)) {
+    program_shape.result_names = module.result_names;
     for (const Vector<DynShape>* shapes : {&input_shapes, &output_shapes})
       for (const DynShape& shape : *shapes) bytes_.push_back(product(shape.sizes()) * byte_width(shape.element_type()));
 
     Checked total = Checked(plan_->workspace_bytes) + alignment + extent_bytes();
     for (std::int64_t i = input_shapes.size(); i < bytes_.size(); ++i) total += aligned(bytes_[i]);
     workspace_bytes = saturated(total);
-
-    for (const Function& function : module.functions)
-      for (const Instruction& instruction : function.instructions)
-        if (calls_the_user(instruction)) calls_to_user_.push_back(instruction);
   }
 
   Result<void> run(Span<const View> inputs, Span<const View> outputs, Workspace workspace, const RunOptions& options,
@@ -74,8 +73,7 @@ class PlannedEngine final : public Engine {
   Result<void> check(Span<const View> inputs, Span<const View> outputs, const RunOptions& options) const {
     XSHAPE_RETURN_IF_ERROR(check_views("input", inputs, input_shapes));
     XSHAPE_RETURN_IF_ERROR(check_outputs(outputs, output_shapes));
-    for (const Instruction& instruction : calls_to_user_) XSHAPE_RETURN_IF_ERROR(check_handler(instruction, options));
-    return {};
+    return check_handlers(file_, calls_to_user_, options);
   }
 
   std::int64_t extent_bytes() const { return aligned(bytes_.size() * std::int64_t{sizeof(Overlaps::Extent)}); }
@@ -123,8 +121,8 @@ class PlannedEngine final : public Engine {
   Shared<plan::Plan> plan_;
   ParallelFor* threads_;
   Vector<StatePair> in_place_;
-  Vector<FixedParameter> borrowed_;  // keeps alive the values that were handed over
-  Vector<std::int64_t> bytes_;       // of each input, then each output
+  Vector<std::int64_t> bytes_;  // of each input, then each output
+  Text file_;
   Vector<Instruction> calls_to_user_;
 };
 

@@ -1,10 +1,12 @@
-// Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right.
+// Runs a computation one instruction at a time on the reference evaluator: slow, and plainly right. An Executable
+// with bounded sizes walks too, but leaves its large ops to a Backlog.
 #pragma once
 
 #include "xshape/core/linkage.hpp"
+#include "xshape/exec/backlog.hpp"
 #include "xshape/exec/walk_sizes.hpp"
 #include "xshape/exec/walk_value.hpp"
-#include "xshape/plan/runnable.hpp"
+#include "xshape/plan/handlers.hpp"
 #include "xshape/plan/supplies.hpp"
 #include "xshape/reference/evaluate.hpp"
 #include "xshape/shape/storage.hpp"
@@ -17,8 +19,12 @@ namespace detail::walk {
 /// One run of a module that has passed `check_runnable` and has no `?`. It recurses only as deep as calls nest.
 class Walk {
  public:
-  Walk(const Module& module, const RunOptions& options)
-      : module_(module), supplies_(module), options_(options), budget_(options.memory_budget) {
+  Walk(const Module& module, const RunOptions& options, const PlanCache* plans)
+      : module_(module),
+        supplies_(module),
+        options_(options),
+        budget_(options.memory_budget),
+        backlog_(module, plans, options, budget_) {
     const Vector<bool> effects = functions_with_effects(module);
     for (const Function& function : module.functions) schedules_.push_back(schedule(function, effects));
   }
@@ -26,10 +32,14 @@ class Walk {
   Result<Literal> run(Span<const Literal> arguments) {
     const Function& entry = module_.functions[module_.entry];
     Vector<Value> values;
-    for (const Index parameter : entry.parameters)
-      values.push_back(borrowed(arguments[values.size()], entry.instructions[parameter].shape));
+    for (const Index parameter : entry.parameters) {
+      const Vector<View> arrays = arguments[values.size()].leaves();
+      Span<const View> rest = arrays;
+      values.push_back(borrowed(rest, entry.instructions[parameter].shape));
+    }
     const Result<Value> result = call(module_.entry, detail::move(values));
     if (!result) return result.error();
+    XSHAPE_RETURN_IF_ERROR(backlog_.run());
     return to_literal(**result, budget_);
   }
 
@@ -38,15 +48,24 @@ class Walk {
     Vector<Index> needed;
     Vector<Index> last_use;  // of each instruction; -1 if there is none
     Opcode sole_opcode = Opcode::call;
+    bool is_plain = true;  // A plan can call it.
   };
+
+  static bool can_wait(const Instruction& instruction) {
+    const Opcode opcode = instruction.opcode;
+    return !calls_the_user(instruction) && !instruction.user_op && !involves_replicas(opcode) &&
+           opcode != Opcode::bitcast && opcode != Opcode::get_dimension_size && opcode != Opcode::set_dimension_size;
+  }
 
   static Schedule schedule(const Function& function, const Vector<bool>& effects) {
     const Vector<bool> needed = needed_instructions(function, effects);
     Schedule result{{}, Vector<Index>::filled(needed.size(), -1), sole_opcode(function)};
     for (Index i = 0; i < needed.size(); ++i) {
       if (!needed[i]) continue;
+      const Instruction& instruction = function.instructions[i];
       result.needed.push_back(i);
-      for (const Index operand : function.instructions[i].operands) result.last_use[operand] = i;
+      for (const Index operand : instruction.operands) result.last_use[operand] = i;
+      result.is_plain &= instruction.shape.is_static() && can_wait(instruction) && instruction.callees.empty();
     }
     result.last_use[function.root] = needed.size();
     return result;
@@ -59,6 +78,7 @@ class Walk {
       for (const View& argument : arguments) values.push_back(borrowed(argument));
       const Result<Value> result = walk->call(number, detail::move(values));
       if (!result) return result.error();
+      XSHAPE_RETURN_IF_ERROR(walk->backlog_.run());
       for (Index i = 0; i < results.size(); ++i)
         copy_elements(((*result)->is_array() ? *result : (*result)->elements[i])->view, results[i]);
       return {};
@@ -112,19 +132,22 @@ class Walk {
       case Opcode::conditional: return conditional(instruction, operands);
       case Opcode::while_loop: return loop(instruction, detail::move(operands[0]));
       default:
-        if (is_sharding(instruction)) return operands[0];
-        return on_arrays(function, instruction, operands);
+        if (is_identity_call(instruction)) return operands[0];
+        return on_arrays(function, instruction, instruction, operands);
     }
   }
 
   [[gnu::noinline]] Value constant(const Instruction& instruction) const {
-    const Literal& literal = module_.constants[instruction.number];
-    return borrowed(literal, instruction.shape);
+    const Vector<View> arrays = module_.constants[instruction.number].leaves();
+    Span<const View> rest = arrays;
+    Value value = borrowed(rest, instruction.shape);
+    if (value->is_array() && instruction.shape.is_static()) value->constant = instruction.number;
+    return value;
   }
 
   [[gnu::noinline]] Result<Value> routine(const Function& function, const Instruction& call,
                                           const Vector<Value>& operands) {
-    return on_arrays(function, as_routine(call), operands);
+    return on_arrays(function, call, as_routine(call), operands);
   }
 
   [[gnu::noinline]] static Result<Value> guarded(const Instruction& instruction, const Value& operand) {
@@ -134,6 +157,7 @@ class Walk {
 
   /// True selects the first branch. A number out of range selects the last.
   Result<Value> conditional(const Instruction& instruction, const Vector<Value>& operands) {
+    XSHAPE_RETURN_IF_ERROR(have(*operands[0]));
     const View& selector = operands[0]->view;
     Index branch = load(selector.type, selector.data).as_signed();
     if (selector.type == ElementType::pred) branch = 1 - branch;
@@ -145,6 +169,7 @@ class Walk {
     while (true) {
       Result<Value> goes_on = call(instruction.callees[0], {state});
       if (!goes_on) return goes_on;
+      XSHAPE_RETURN_IF_ERROR(backlog_.run());  // So each turn has the same plans.
       if (!read_element<bool>((*goes_on)->view.data)) return state;
       XSHAPE_RETURN_IF_ERROR(count_iteration(options_, iterations_));
       Vector<Value> arguments;
@@ -155,45 +180,73 @@ class Walk {
     }
   }
 
-  /// Not inlined, so that its large frame is no part of the recursion of calls.
-  [[gnu::noinline]] Result<Value> on_arrays(const Function& function, const Instruction& instruction,
-                                            const Vector<Value>& operands) {
+  /// Lets its elements be read.
+  Result<void> have(const Stored& value) {
+    return value.is_awaited || !value.elements.empty() ? backlog_.run() : Result<void>();
+  }
+
+  /// Not inlined, so that its large frame is no part of the recursion of calls. `instruction` is what runs for the
+  /// module's `original`.
+  [[gnu::noinline]] Result<Value> on_arrays(const Function& function, const Instruction& original,
+                                            const Instruction& instruction, const Vector<Value>& operands) {
+    if (instruction.opcode == Opcode::set_dimension_size) XSHAPE_RETURN_IF_ERROR(have(*operands[1]));
     Vector<SizedView> sized;
     for (const Value& operand : operands) append_views(*operand, sized);
-    Result<Value> result = blank_result(function, instruction, sized);
-    if (!result) return at_its_place(module_, instruction, result.error());
 
-    Vector<View> views;
-    views.append(sized);
-    append_views(**result, views);
-    const Span<const View> all = views;
-    reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
-                         all.subspan(sized.size())};
+    // A handler's outputs have the sizes of their bounds.
+    const bool is_users = calls_the_user(instruction) || instruction.user_op;
+    Sizing sizing(module_, function, instruction, is_users ? Span<SizedView>() : Span<SizedView>(sized));
+    const bool is_as_declared = sizing.is_as_declared();
+    const Result<DynShape> shape = is_as_declared ? instruction.shape : sizing.result();
+    if (!shape) return at_its_place(module_.file, instruction, shape.error());
+    Value result = outline(*shape, !is_as_declared);
+
     Result<void> done;
-    if (instruction.user_op) {
-      done = instruction.user_op->run(call.operands, call.results);
-    } else if (calls_the_user(instruction) || has_handler(call.attributes, options_)) {
-      done = call_the_user(call, options_);
-    } else if (instruction.opcode == Opcode::bitcast) {
-      done = bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
+    if (!backlog_.wants(operands, *result)) {
+      done = at_once(function, instruction, operands, sized, *result);
+    } else if (is_shortening(instruction, sized, *result)) {
+      done = backlog_.add(original, {Opcode::copy}, {operands.data(), 1}, {&result->view, 1}, result);
+    } else if (can_wait(instruction) && calls_plain_functions(instruction)) {
+      Instruction op = instruction;
+      if (!is_as_declared) op.attributes = sizing.attributes_within_operand();
+      done = backlog_.add(original, detail::move(op), operands, sized, result);
     } else {
-      done = compute(call, instruction.callees);
+      done = at_once(function, instruction, operands, sized, *result);
     }
     if (!done) return done.error();
     return result;
   }
 
-  /// A handler's outputs have the sizes of their bounds.
-  [[gnu::noinline]] Result<Value> blank_result(const Function& function, const Instruction& instruction,
-                                               Span<SizedView> operands) {
-    if (calls_the_user(instruction) || instruction.user_op) return allocate(instruction.shape, budget_);
-    Sizing sizing(module_, function, instruction, operands);
-    if (sizing.is_as_declared()) return allocate(instruction.shape, budget_);
-    const Result<DynShape> shape = sizing.result();
-    if (!shape) return shape.error();
-    Result<Value> result = allocate(*shape, budget_);
-    if (result) mark(**result, *shape);
-    return result;
+  static bool is_shortening(const Instruction& instruction, Span<const SizedView> operands, const Stored& result) {
+    if (instruction.opcode != Opcode::set_dimension_size) return false;
+    const Index dimension = instruction.attributes.get(Key::dimensions);
+    return result.view.sizes[dimension] <= operands[0].sizes[dimension];
+  }
+
+  bool calls_plain_functions(const Instruction& instruction) const {
+    for (const Index callee : instruction.callees)
+      if (!schedules_[callee].is_plain) return false;
+    return true;
+  }
+
+  /// `sized` has the sizes that the op reads of each array of the operands.
+  Result<void> at_once(const Function& function, const Instruction& instruction, const Vector<Value>& operands,
+                       Span<const SizedView> sized, Stored& result) {
+    if (instruction.opcode != Opcode::get_dimension_size)
+      for (const Value& operand : operands) XSHAPE_RETURN_IF_ERROR(have(*operand));
+    if (auto made = allocate(result, budget_); !made) return at_its_place(module_.file, instruction, made.error());
+    Vector<View> views;
+    for (const Value& operand : operands) append_views(*operand, views);
+    for (Index i = 0; i < sized.size(); ++i) views[i].sizes = sized[i].sizes;
+    append_views(result, views);
+
+    const Span<const View> all = views;
+    const reference::Call call{instruction.opcode, instruction.attributes, all.first(sized.size()),
+                               all.subspan(sized.size())};
+    if (instruction.user_op) return instruction.user_op->run(call.operands, call.results);
+    if (calls_the_user(instruction) || has_handler(call.attributes, options_)) return call_the_user(call, options_);
+    if (instruction.opcode != Opcode::bitcast) return compute(call, instruction.callees);
+    return bitcast(call, function.instructions[instruction.operands[0]].shape, instruction.shape);
   }
 
   Result<void> compute(reference::Call call, const Dims& callees) {
@@ -214,7 +267,9 @@ class Walk {
 
   [[gnu::noinline]] Result<Value> bytes(Index count) {
     if (count == 0) return Value();
-    return allocate(DynShape(ElementType::u8, {count}), budget_);
+    Value memory = borrowed(View{ElementType::u8, nullptr, {count}});
+    XSHAPE_RETURN_IF_ERROR(allocate(*memory, budget_));
+    return memory;
   }
 
   /// Stores the operand by its layout, and reads the result by its own. Padding holds zeros.
@@ -248,19 +303,16 @@ class Walk {
   plan::Supplies supplies_;
   const RunOptions& options_;
   MemoryBudget budget_;
+  Backlog backlog_;
   Vector<Schedule> schedules_;
   Index iterations_ = 0;
 };
 
-inline Result<void> check_handlers(const Module& module, const RunOptions& options) {
-  for (const Function& function : module.functions) {
-    for (const Instruction& instruction : function.instructions) {
-      if (!calls_the_user(instruction)) continue;
-      if (auto checked = check_handler(instruction, options); !checked)
-        return at_its_place(module, instruction, checked.error());
-    }
-  }
-  return {};
+/// For a module that has passed `check_runnable` and has no `?`, on arguments that have been checked.
+inline Result<Literal> run(const Module& module, Span<const Literal> arguments, const RunOptions& options,
+                           const PlanCache* plans) {
+  XSHAPE_RETURN_IF_ERROR(check_handlers(module.file, calls_to_user(module), options));
+  return Walk(module, options, plans).run(arguments);
 }
 
 inline Result<Literal> evaluate(const Computation& computation, Span<const Literal> arguments,
@@ -269,8 +321,7 @@ inline Result<Literal> evaluate(const Computation& computation, Span<const Liter
   XSHAPE_RETURN_IF_ERROR(check_arguments("evaluate", computation, shapes, true));
   const Module& module = computation.module();
   XSHAPE_RETURN_IF_ERROR(check_runnable(module));
-  XSHAPE_RETURN_IF_ERROR(check_handlers(module, options));
-  if (!has_unbounded_sizes(module)) return Walk(module, options).run(arguments);
+  if (!has_unbounded_sizes(module)) return run(module, arguments, options, nullptr);
   const Result<Computation> sized = specialize(computation, shapes);
   if (!sized) return sized.error();
   return walk::evaluate(*sized, arguments, options);  // What waited for its sizes has not been checked.

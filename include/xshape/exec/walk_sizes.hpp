@@ -47,6 +47,19 @@ class Sizing {
     return inferred();
   }
 
+  /// What is taken from the first operand ends where that does.
+  [[gnu::cold]] AttributeMap attributes_within_operand() const {
+    AttributeMap attributes = instruction_.attributes;
+    const Dims& sizes = operands_[0].sizes;
+    for (const Key key : {Key::slice, Key::slice_limits, Key::dynamic_slice_sizes, Key::slice_sizes}) {
+      Dims list = attributes.list(key);
+      for (Index i = 0; i < list.size(); ++i) list[i] = smaller(list[i], sizes[i]);
+      if (!list.empty()) attributes.set(key, list);
+    }
+    if (attributes.has(Key::k)) attributes.set(Key::k, smaller(attributes.get(Key::k), sizes.back()));
+    return attributes;
+  }
+
  private:
   Dims bounds(Index operand) const { return function_.instructions[instruction_.operands[operand]].shape.sizes(); }
 
@@ -225,19 +238,6 @@ class Sizing {
     for (Index i = 0; i < spanned.size(); ++i) tie_if_whole(spanned[i], update, dims.update_window_dims[i]);
   }
 
-  /// What is taken from the first operand ends where that does.
-  [[gnu::cold]] AttributeMap attributes_within_operand() const {
-    AttributeMap attributes = instruction_.attributes;
-    const Dims& sizes = operands_[0].sizes;
-    for (const Key key : {Key::slice, Key::slice_limits, Key::dynamic_slice_sizes, Key::slice_sizes}) {
-      Dims list = attributes.list(key);
-      for (Index i = 0; i < list.size(); ++i) list[i] = smaller(list[i], sizes[i]);
-      if (!list.empty()) attributes.set(key, list);
-    }
-    if (attributes.has(Key::k)) attributes.set(Key::k, smaller(attributes.get(Key::k), sizes.back()));
-    return attributes;
-  }
-
   /// The op's own rule, on the operands as they are now.
   [[gnu::cold]] Result<DynShape> by_rule(bool with_marks) const {
     Vector<DynShape> shapes;
@@ -275,11 +275,5 @@ class Sizing {
   Span<SizedView> operands_;
   Result<void> outcome_;
 };
-
-/// Notes which sizes of a new value were chosen at run time.
-inline void mark(Stored& value, const DynShape& shape) {
-  value.view.chosen = bounded_dimensions(shape);
-  for (Index i = 0; i < value.elements.size(); ++i) mark(*value.elements[i], shape.elements()[i]);
-}
 
 }  // namespace xshape::detail::walk

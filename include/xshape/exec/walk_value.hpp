@@ -41,6 +41,10 @@ struct Stored final : Counted {
   Vector<Value> elements;
   Literal owned;                   // unless the data is an argument's or a constant's
   MemoryBudget* budget = nullptr;  // which `owned` is charged to
+  Index constant = -1;             // its number in the module, if it is one
+  // While a Backlog has it:
+  Index instruction = -1;
+  bool is_awaited = false;  // and has no elements yet
 };
 
 inline Value tuple_of(Vector<Value> elements) {
@@ -55,36 +59,37 @@ inline Value borrowed(const View& view, std::uint64_t chosen = 0) {
   return value;
 }
 
-inline Value borrowed(const Literal& literal, const DynShape& declared) {
-  if (!declared.is_tuple()) return borrowed(literal.view(), bounded_dimensions(declared));
+/// It takes the first of the arrays.
+inline Value borrowed(Span<const View>& arrays, const DynShape& declared) {
+  if (declared.is_array()) return borrowed(std::exchange(arrays, arrays.subspan(1))[0], bounded_dimensions(declared));
+  if (!declared.is_tuple()) return borrowed(View{declared.element_type()});
   Vector<Value> elements;
-  for (const Literal& element : literal.elements())
-    elements.push_back(borrowed(element, declared.elements()[elements.size()]));
+  for (const DynShape& element : declared.elements()) elements.push_back(borrowed(arrays, element));
   return tuple_of(detail::move(elements));
 }
 
-/// Zeros. A bounded size is taken as the actual one.
-inline Result<Value> allocate(const DynShape& shape, MemoryBudget& budget) {
-  if (shape.is_tuple()) {
-    Vector<Value> elements;
-    for (const DynShape& element : shape.elements()) {
-      Result<Value> part = allocate(element, budget);
-      if (!part) return part;
-      elements.push_back(detail::move(*part));
-    }
-    return tuple_of(detail::move(elements));
-  }
-  const Dims sizes = shape.sizes();
-  Checked bytes = sizes.contains(0) ? 0 : byte_width(shape.element_type());
-  for (const Index size : sizes) bytes *= size;
+/// With no elements yet. A bounded size is taken as the actual one, which was chosen at run time if it `is_marked`.
+inline Value outline(const DynShape& shape, bool is_marked) {
+  if (!shape.is_tuple())
+    return borrowed(View{shape.element_type(), nullptr, shape.sizes()}, is_marked ? bounded_dimensions(shape) : 0);
+  Vector<Value> elements;
+  for (const DynShape& element : shape.elements()) elements.push_back(outline(element, is_marked));
+  return tuple_of(detail::move(elements));
+}
+
+/// Fills an outline with zeros.
+inline Result<void> allocate(Stored& value, MemoryBudget& budget) {
+  for (const Value& element : value.elements) XSHAPE_RETURN_IF_ERROR(allocate(*element, budget));
+  if (!value.is_array()) return {};
+  Checked bytes = value.view.sizes.contains(0) ? 0 : byte_width(value.view.type);
+  for (const Index size : value.view.sizes) bytes *= size;
   XSHAPE_RETURN_IF_ERROR(budget.take(bytes));
-  Result<Literal> zeros = Literal::zeros(DynShape(shape.element_type(), sizes));
+  Result<Literal> zeros = Literal::zeros(value.view.shape());
   if (!zeros) return zeros.error();
-  Value value(new Stored);
-  value->owned = detail::move(*zeros);
-  value->budget = &budget;
-  value->view = {value->owned.view()};
-  return value;
+  value.owned = detail::move(*zeros);
+  value.budget = &budget;
+  value.view = {value.owned.view(), value.view.chosen};
+  return {};
 }
 
 /// Depth first.

@@ -5,6 +5,7 @@
 
 #include "xshape/core/text.hpp"
 #include "xshape/core/vector.hpp"
+#include "xshape/graph/constant.hpp"
 #include "xshape/graph/user_op.hpp"
 #include "xshape/infer/attribute_map.hpp"
 #include "xshape/kernels/supply.hpp"
@@ -37,6 +38,7 @@ struct Instruction {
   std::int64_t number = -1;  // a parameter's number; a constant's place in the module, or -1 if its text was {...}
   // Of a call that needs its operands' `dyn` sizes: `specialize` has this record it once they are known.
   std::int64_t (*expansion)(Recorder& recorder, const Instruction& call) = nullptr;
+  Owner unsized{};  // the Unsized that such a call was read from, if any
   // Of a copy: what a run requires of the actual sizes, beyond what HLO can say.
   Result<void> (*guard)(const DynShape& actual) = nullptr;
   Shared<UserOp> user_op{};  // of a custom call that needs no handler
@@ -45,6 +47,11 @@ struct Instruction {
   Text annotations{};     // attributes that only XLA heeds, as text: `, sharding={replicated}, channel_id=1`
   std::int64_t line = 0;  // in the module's text; 0 if it was built
   std::int64_t column = 0;
+};
+
+/// A module that a reader keeps in a form of its own, until the sizes are known.
+struct Unsized : Counted {
+  Vector<Instruction> calls_to_user;
 };
 
 constexpr Meaning meaning_of(const Instruction& instruction) {
@@ -78,7 +85,7 @@ struct Function {
 /// The code that a module's ops have brought. Nothing that checks, plans or runs it uses any other.
 struct Brought {
   Vector<const kernels::Supply*> supplies{};
-  Result<Literal> (*walk)(const Computation&, Span<const Literal>, const RunOptions&) = nullptr;
+  Result<Literal> (*walk)(const Module&, Span<const Literal>, const RunOptions&, const PlanCache*) = nullptr;
 
   constexpr void add(const kernels::Supply& supply) {
     for (const kernels::Supply* known : supplies)
@@ -110,7 +117,8 @@ struct Module {
   Text file{};  // for messages
   Vector<Function> functions{};
   std::int64_t entry = -1;
-  Vector<Literal> constants{};
+  Vector<Text> result_names{};  // one for each array, or none
+  Vector<Constant> constants{};
   std::int64_t replica_count = 1;
   std::int64_t partition_count = 1;
   Text annotations{};  // as an instruction's
@@ -118,6 +126,12 @@ struct Module {
   // and only while it fits the entry.
   ProgramShape entry_layout{};
   Brought brought{};
+
+  constexpr ProgramShape program_shape() const {
+    ProgramShape program = functions[entry].program_shape();
+    program.result_names = result_names;
+    return program;
+  }
 };
 
 }  // namespace detail
@@ -133,7 +147,7 @@ class Computation {
   constexpr const Text& name() const XSHAPE_LIFETIMEBOUND { return module_.name; }
   constexpr ProgramShape program_shape() const {
     if (empty()) return {};
-    return module_.functions[module_.entry].program_shape();
+    return module_.program_shape();
   }
 
   /// For the library's own use.

@@ -13,9 +13,17 @@ inline bool goes_by_target(const Instruction& instruction) {
   return instruction.opcode == Opcode::custom_call && !instruction.user_op;
 }
 
-inline bool is_sharding(const Instruction& instruction) {
+/// These say only where a value is to lie.
+inline bool is_identity_target(std::string_view target) {
+  for (const char* known : {"Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice",
+                            "xla.sdy.FuncResultSharding"})
+    if (target == known) return true;
+  return false;
+}
+
+inline bool is_identity_call(const Instruction& instruction) {
   return goes_by_target(instruction) &&
-         instruction.attributes.get<std::string_view>(Key::custom_call_target) == "Sharding";
+         is_identity_target(instruction.attributes.get<std::string_view>(Key::custom_call_target));
 }
 
 /// A custom call that needs no handler. One that the user gives all the same is called in its place.
@@ -26,7 +34,22 @@ inline bool is_factorisation(const Instruction& instruction) {
 inline bool calls_the_user(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   return opcode == Opcode::infeed || opcode == Opcode::outfeed ||
-         (goes_by_target(instruction) && !is_sharding(instruction) && !is_factorisation(instruction));
+         (goes_by_target(instruction) && !is_identity_call(instruction) && !is_factorisation(instruction));
+}
+
+/// Those that a run must have handlers for before it starts. A module that JAX exported for several platforms has calls
+/// for each, so there only one that is reached needs a handler.
+[[gnu::cold]] inline Vector<Instruction> calls_to_user(const Module& module) {
+  for (const Instruction& instruction : module.functions[module.entry].instructions)
+    if (instruction.name.starts_with("_platform_index")) return {};
+  Vector<Instruction> calls;
+  for (const Function& function : module.functions) {
+    for (const Instruction& instruction : function.instructions) {
+      if (calls_the_user(instruction)) calls.push_back(instruction);
+      if (instruction.unsized) calls.append(static_cast<const Unsized&>(*instruction.unsized).calls_to_user);
+    }
+  }
+  return calls;
 }
 
 /// Whether running the instruction can call the user. `effects` says that of the functions that it may call.

@@ -144,7 +144,7 @@ class Recorder final : public Counted {
   }
   std::int64_t parameter_count() const { return scopes_.back().parameter_count; }
 
-  Id constant(Literal value) {
+  Id constant(Constant value) {
     const DynShape shape = value.shape();
     module.constants.push_back(detail::move(value));
     return add({.opcode = Opcode::constant, .shape = shape, .number = module.constants.size() - 1});

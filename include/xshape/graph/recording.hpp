@@ -84,6 +84,18 @@ inline BareValue transposed(const BareValue& x, const Dims& permutation) {
   return permutation == range(0, permutation.size()) ? x : record(Opcode::transpose, {x}, along(permutation));
 }
 
+/// The elements as they lie in one layout, read in another with these sizes. Each is given from its minor dimension.
+[[gnu::cold]] inline BareValue with_memory_order(const BareValue& x, const Dims& from, const Dims& sizes,
+                                                 const Dims& to) {
+  const auto major_first = [](const Dims& minor_first) {
+    Dims order;
+    for (const std::int64_t dimension : minor_first) order.insert(0, dimension);
+    return order;
+  };
+  const Dims order = major_first(to);
+  return transposed(reshaped(transposed(x, major_first(from)), permute(sizes, order)), inverse_permutation(order));
+}
+
 inline BareValue converted(const BareValue& x, ElementType type) {
   if (type_of(x) == type) return x;
   const BareValue part = is_complex(type_of(x)) && !is_complex(type) ? record(Opcode::real, {x}) : x;

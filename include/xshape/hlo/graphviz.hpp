@@ -28,7 +28,7 @@ inline Text summary(const Module& module, const Instruction& instruction) {
   out << instruction.opcode;
   if (instruction.opcode == Opcode::parameter) out << ' ' << instruction.number;
   if (instruction.opcode == Opcode::constant && instruction.shape.is_scalar() && instruction.number >= 0)
-    write_constant(out << ' ', module.constants[instruction.number]);
+    write_constant(out << ' ', module.constants[instruction.number].literal());
   return out.text;
 }
 

@@ -49,7 +49,7 @@ inline void write_header(Writer& out, const Module& module) {
 inline void write_arguments(Writer& out, const Module& module, const Instruction& instruction, Span<const Text> names) {
   if (instruction.opcode == Opcode::parameter) out << instruction.number;
   if (instruction.opcode == Opcode::constant)
-    instruction.number < 0 ? out << "{...}" : write_constant(out, module.constants[instruction.number]);
+    instruction.number < 0 ? out << "{...}" : write_constant(out, module.constants[instruction.number].literal());
   for (std::int64_t i = 0; i < instruction.operands.size(); ++i)
     out << (i > 0 ? ", " : "") << names[instruction.operands[i]];
 }
@@ -59,9 +59,7 @@ inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
   Vector<DynShape> elements;
   for (const DynShape& element : shape.elements()) elements.push_back(by_columns(element, rank));
   if (shape.is_tuple()) return DynShape::tuple(elements);
-  DynLayout layout = DynLayout::row_major(shape.rank());
-  if (shape.rank() == rank && rank >= 2) std::swap(layout.minor_to_major[0], layout.minor_to_major[1]);
-  return shape.with_layout(layout);
+  return shape.with_layout({lapack_order(shape.rank(), rank)});
 }
 
 /// A factorisation that was not read from HLO text lacks what XLA needs to call it.
@@ -77,7 +75,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
     if (const char* why = why_unprintable(instruction)) return error("to_hlo: {} {}", {names[i], why});
     const Vector<DynShape> matrices = function.shapes(lacks_layouts(instruction) ? instruction.operands : Dims{});
     write_shape(out << (i == function.root ? "  ROOT " : "  ") << names[i] << " = ",
-                matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrices[0].rank()), true);
+                matrices.empty() ? instruction.shape : by_columns(instruction.shape, matrix_rank(matrices)), true);
     if (instruction.opcode == Opcode::pad && instruction.shape.rank() == 0) {
       // An empty padding has no spelling, and changes nothing.
       out << " copy(" << names[instruction.operands[0]] << ')';
@@ -87,7 +85,7 @@ inline Result<void> write_body(Writer& out, const Module& module, const Function
     }
     for (std::int64_t k = 0; k < matrices.size(); ++k)
       write_shape(out << (k == 0 ? ", operand_layout_constraints={" : ", "),
-                  by_columns(matrices[k], matrices[0].rank()), true);
+                  by_columns(matrices[k], matrix_rank(matrices)), true);
     if (!matrices.empty()) out << "}, api_version=API_VERSION_TYPED_FFI";
     write_meaning(out, instruction);
     write_metadata(out << instruction.annotations, instruction.metadata) << '\n';

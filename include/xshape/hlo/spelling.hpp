@@ -122,6 +122,7 @@ inline constexpr Annotation annotations[] = {
     {"parameter_replication", " parameter "},
     {"operand_precision", " dot convolution custom-call "},
     {"algorithm", " dot convolution "},
+    {"convolution_kind", " convolution "},
     {"indices_are_sorted", " gather scatter "},
     {"unique_indices", " scatter "},
     {"is_composite", " call "},

@@ -94,6 +94,8 @@ class Kernel : public Counted {
 
   /// For a kernel that has `needs.packed_bytes`.
   virtual void pack(const void* /*operand*/, void* /*packed*/) const {}
+  /// Adds numbers that are the same for two kernels only if they pack the same operand alike.
+  virtual void describe_packing(Dims& /*numbers*/) const {}
 
   Needs needs;
 };

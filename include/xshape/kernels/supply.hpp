@@ -5,6 +5,7 @@
 #include "xshape/infer/instruction.hpp"
 #include "xshape/kernels/kernel.hpp"
 #include "xshape/reference/evaluate.hpp"
+#include "xshape/reference/linear_algebra/imported.hpp"
 #include "xshape/simd/instruction_set.hpp"
 
 #ifndef XSHAPE_SEPARATE
@@ -48,6 +49,8 @@ struct Definitions {
       if (!opcodes.contains(op.opcode)) continue;
       *next = {op.opcode, rule_of(op.opcode)};
       if (purpose == Purpose::running) next->evaluator = reference::evaluator_of(op.opcode);
+      if constexpr (purpose == Purpose::running && opcodes == OpcodeSet::all())  // as for a module that was parsed
+        if (op.opcode == Opcode::custom_call) next->evaluator = {reference::any_lapack, reference::any_lapack_scratch};
       ++next;
     }
   }

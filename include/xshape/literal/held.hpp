@@ -36,6 +36,8 @@ class Held : public Shown {
   Held() = default;
   Held(const Shown& shown, Owner owner = {}) : Shown(shown), owner_(detail::move(owner)) {}
 
+  const Owner& owner() const { return owner_; }
+
  protected:
   Owner owner_;
 };

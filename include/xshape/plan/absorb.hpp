@@ -40,10 +40,6 @@ class Absorber {
     return other.as(picked(other, {features}));
   }
 
-  Access apply(Opcode opcode, const Access& a, const Access& b) {
-    return elementwise(flow_, {Kind::reference, opcode, {a, b}, {dense(a.type, a.sizes)}});
-  }
-
   /// The last of a chain of such readers is left to add one bias, and the others are left unread.
   [[gnu::cold]] void absorb(Index convolution) {
     const auto dims = flow_.nodes[convolution].attributes.get<ConvDims>();
@@ -56,9 +52,10 @@ class Absorber {
       if (constant.array == none) break;
       last = readers_[value.array];
       const Opcode opcode = flow_.nodes[last].opcode;
-      bias = apply(opcode, bias, constant);
+      bias = binary(flow_, opcode, bias, constant);
       if (opcode == Opcode::multiply)
-        weights = apply(opcode, weights, constant.as(spread(constant, weights.sizes, {dims.kernel_output_feature})));
+        weights =
+            binary(flow_, opcode, weights, constant.as(spread(constant, weights.sizes, {dims.kernel_output_feature})));
     }
     if (last == convolution || !flow_.is_known(bias) || !flow_.is_known(weights)) return;
     flow_.nodes[convolution].operands[1] = weights;

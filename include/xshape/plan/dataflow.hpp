@@ -25,9 +25,13 @@ struct Array {
   std::byte* data = nullptr;
   bool known = false;  // the same in every run
   bool is_iota = false;
-  bool is_state = false;     // an argument that is both read and assigned
-  bool is_borrowed = false;  // a literal that outlives the plan, and so is neither copied nor packed
-  Index writer = none;       // its one node; a variable has none
+  bool is_state = false;  // an argument that is both read and assigned
+  Index writer = none;    // its one node; a variable has none
+  Index depth = 0;        // in how many of the open loops it can change
+  // Of a literal or a constant:
+  bool has_lasting_address = false;  // which stays its own while `owner` lives, or while planning lasts
+  Constant::Life life = Constant::Life::lent;
+  Owner owner{};
 
   Index bytes() const { return count * byte_width(type); }
 };
@@ -60,6 +64,7 @@ struct Node {
   const Instruction* source = nullptr;
   Index block = 0;         // no jump enters or leaves between the nodes of one block; `none` if the results are known
   Index scope = 0;         // the loop body, loop condition or branch that alone can see the results
+  Index before = 0;        // its place in the list, or that of the loop which it need not be in
   bool essential = false;  // runs even if nothing reads its results
   std::uint64_t hash = 0;
 
@@ -101,7 +106,7 @@ class Dataflow {
   [[gnu::cold]] Access declare(Access shape, Home home = Home::workspace, Index argument = none) {
     if (shape.size() == 0) return shape;
     shape.array = arrays.size();
-    arrays.push_back({shape.type, shape.size(), home, argument});
+    arrays.push_back({shape.type, shape.size(), home, argument}).depth = loops_.size();
     return shape;
   }
 
@@ -135,32 +140,47 @@ class Dataflow {
     Index& slot = slot_of(node);
     if (slot != none && is_open_[nodes[slot].scope]) return nodes[slot].results;
 
-    const bool known = is_worth_folding(node);
+    const bool known = is_known(node);
+    const Index depth = known ? 0 : outermost_depth(node);
     for (Access& result : node.results) {
       result = declare(result);
       if (result.array == none) continue;
       arrays[result.array].known = known;
       arrays[result.array].writer = nodes.size();
+      arrays[result.array].depth = depth;
     }
+    const Position here = depth < loops_.size() && !known ? loops_[depth] : position();
     node.source = source;
-    node.block = known ? none : block_;
-    node.scope = known ? 0 : scope_;
+    node.block = known ? none : here.block;
+    node.scope = known ? 0 : here.scope;
+    node.before = here.node;
     slot = nodes.size();
     return nodes.push_back(detail::move(node)).results;
   }
 
   /// An array whose elements are at `data` for as long as planning lasts. Equal scalars are one array.
-  [[gnu::cold]] Access literal(const Access& shape, const std::byte* data, bool is_borrowed = false) {
+  [[gnu::cold]] Access literal(const Access& shape, const std::byte* data) {
     if (shape.size() == 0) return shape;
     const bool is_small = shape.size() == 1 && shape.bytes() <= 8;
     Node node{.kind = Kind::literal, .opcode = Opcode::constant, .results = {shape}};
     node.attributes.set(Key::literal,
                         is_small ? read_bits(data, byte_width(shape.type)) : reinterpret_cast<std::uintptr_t>(data));
     Access result = add(detail::move(node))[0];
-    arrays[result.array].home = Home::literal;
-    arrays[result.array].is_borrowed = is_borrowed;
-    arrays[result.array].data = const_cast<std::byte*>(data);
+    Array& array = arrays[result.array];
+    if (array.data == nullptr) array.data = const_cast<std::byte*>(data);
+    array.home = Home::literal;
     return result;
+  }
+
+  [[gnu::cold]] Leaves literals(const Constant& constant) {
+    Leaves leaves;
+    for (const View& view : constant.leaves()) leaves.push_back(literal(dense(view.type, view.sizes), view.data));
+    if (!constant.is_shared() || leaves[0].size() == 1) return leaves;
+    Array& array = arrays[leaves[0].array];
+    array.has_lasting_address = true;
+    array.life = constant.life();
+    array.owner = constant.owner();
+    return leaves;
   }
 
   Access zero(ElementType type) {
@@ -174,6 +194,7 @@ class Dataflow {
     node.source = source;
     node.block = block_;
     node.essential = true;
+    node.before = nodes.size();
     nodes.push_back(detail::move(node));
   }
 
@@ -200,21 +221,74 @@ class Dataflow {
     scope_ = outer;
   }
 
- private:
-  /// Folding may not turn a few constants into many: an outer product or a long iota is cheaper to compute again.
-  bool is_worth_folding(const Node& node) const {
-    constexpr Index always_folded = 4096;
-    if (node.kind == Kind::literal) return true;
-    if (!node.callees.empty() || node.opcode == Opcode::custom_call) return false;
-    Checked read;
-    for (const Access& operand : node.operands) {
-      if (operand.array == none) continue;
-      if (!arrays[operand.array].known) return false;
-      read += arrays[operand.array].count;
+  /// A loop starts here, which assigns these variables. Until it is closed, a node that would give the same results in
+  /// each turn is computed before it.
+  void open_loop(kernels::Range variables) {
+    loops_.push_back(position());
+    for (Index i = variables.begin; i < variables.end; ++i) ++arrays[i].depth;
+  }
+  void close_loop(kernels::Range variables) {
+    loops_.pop_back();
+    for (Index i = variables.begin; i < variables.end; ++i) --arrays[i].depth;
+  }
+
+  /// A branch may never run, so no node leaves one. Returns what to give `close_branches`.
+  Index open_branches() { return std::exchange(least_depth_, loops_.size()); }
+  void close_branches(Index outer) { least_depth_ = outer; }
+
+  /// Moves those nodes before their loops, once all are added.
+  [[gnu::cold]] void hoist() {
+    Vector<Vector<Index>> hoisted;
+    hoisted.resize(nodes.size());
+    for (Index i = 0; i < nodes.size(); ++i)
+      if (nodes[i].before != i) hoisted[nodes[i].before].push_back(i);
+    Vector<Node> ordered;
+    ordered.reserve(nodes.size());
+    for (Index i = 0; i < nodes.size(); ++i) {
+      if (nodes[i].before == i) hoisted[i].push_back(i);
+      for (const Index old : hoisted[i]) {
+        for (const Access& result : nodes[old].results)
+          if (result.array != none && !nodes[old].essential) arrays[result.array].writer = ordered.size();
+        ordered.push_back(detail::move(nodes[old]));
+      }
     }
+    nodes = detail::move(ordered);
+    table_ = {};
+  }
+
+ private:
+  struct Position {
+    Index node, block, scope;
+  };
+
+  Position position() const { return {nodes.size(), block_, scope_}; }
+
+  /// Neither folding nor hoisting may turn a few elements into many: an outer product or a long iota is cheaper to
+  /// compute again.
+  bool is_worth_keeping(const Node& node) const {
+    constexpr Index always_kept = 4096;
+    Checked read;
+    for (const Access& operand : node.operands)
+      if (operand.array != none) read += arrays[operand.array].count;
     for (const Access& result : node.results)
-      if (read.overflowed || result.size() > larger(always_folded, read.value)) return false;
+      if (read.overflowed || result.size() > larger(always_kept, read.value)) return false;
     return true;
+  }
+
+  bool is_known(const Node& node) const {
+    if (node.kind == Kind::literal) return true;
+    for (const Access& operand : node.operands)
+      if (!is_known(operand)) return false;
+    return node.callees.empty() && node.opcode != Opcode::custom_call && is_worth_keeping(node);
+  }
+
+  /// In how many loops the node must stay. A function may never end, and a handler counts its calls.
+  Index outermost_depth(const Node& node) const {
+    if (!node.callees.empty() || node.opcode == Opcode::custom_call || !is_worth_keeping(node)) return loops_.size();
+    Index depth = least_depth_;
+    for (const Access& operand : node.operands)
+      if (operand.array != none) depth = larger(depth, arrays[operand.array].depth);
+    return depth;
   }
 
   static std::uint64_t hash_of(const Node& node) {
@@ -265,6 +339,8 @@ class Dataflow {
   Vector<bool> is_open_{true};
   Index scope_ = 0;
   Index block_ = 0;
+  Vector<Position> loops_;  // where each open one starts
+  Index least_depth_ = 0;
 };
 
 }  // namespace xshape::detail::plan

@@ -1,6 +1,7 @@
 // A plan in the making: steps whose arrays have no memory yet.
 #pragma once
 
+#include "xshape/plan/constant_store.hpp"
 #include "xshape/plan/place.hpp"
 #include "xshape/plan/plan.hpp"
 
@@ -36,30 +37,35 @@ class Draft {
   }
 
   /// Memory that lives as long as the plan.
-  Result<std::byte*> keep(Index bytes) {
-    auto block = allocate_block(bytes, budget_);
-    if (!block) return block.error();
-    return constants_.push_back(detail::move(*block)).data();
+  Result<Shared<KeptBlock>> keep(Index bytes) {
+    Result<Shared<KeptBlock>> kept = KeptBlock::of(bytes, budget_);
+    if (kept) hold(Owner(&**kept));
+    return kept;
   }
 
-  /// A port to memory that `keep` gave.
+  void hold(Owner owner) { constants_.push_back(detail::move(owner)); }
+
+  /// A port to memory that the plan holds.
   Port port_to(const void* kept) {
     arrays_.push_back({.home = Home::constant, .data = static_cast<std::byte*>(const_cast<void*>(kept))});
     return {arrays_.size() - 1};
   }
 
-  /// Copies each literal that a step reads, so that the plan can outlive the module.
-  [[gnu::cold]] Result<void> keep_literals() {
+  /// Takes a share in each constant that a step reads, or else copies it, so that the plan can outlive the module.
+  [[gnu::cold]] Result<void> keep_constants() {
+    auto is_kept = Vector<bool>::filled(arrays_.size(), false);
     for (const Footprint& footprint : footprints_) {
       for (const Port& port : footprint.ports) {
-        if (port.array == none || arrays_[port.array].home != Home::literal) continue;
+        if (port.array == none || std::exchange(is_kept[port.array], true)) continue;
         Array& array = arrays_[port.array];
-        if (array.is_borrowed) continue;
-        const auto copy = keep(array.bytes());
-        if (!copy) return copy.error();
-        copy_bytes(array.data, *copy, array.bytes());
-        array.home = Home::constant;
-        array.data = *copy;
+        if (array.home == Home::literal && array.life == Constant::Life::lent) {
+          const auto copy = keep(array.bytes());
+          if (!copy) return copy.error();
+          copy_bytes(array.data, (*copy)->block.data(), array.bytes());
+          array.data = (*copy)->block.data();
+        } else if (array.owner) {
+          hold(array.owner);
+        }
       }
     }
     return {};
@@ -106,7 +112,7 @@ class Draft {
   Vector<Footprint> footprints_;
   Vector<bool> only_copies_;
   Vector<Index> labels_;
-  Vector<Block> constants_;
+  Vector<Owner> constants_;
 };
 
 }  // namespace xshape::detail::plan

@@ -30,8 +30,14 @@ inline Vector<Port> ports_of(const Node& node) {
 class Emitter {
  public:
   Emitter(const Dataflow& flow, const Schedule& schedule, const kernels::Toolbox* tools,
-          const Vector<Subroutine>& callees, int threads, Draft& draft)
-      : flow_(flow), schedule_(schedule), tools_(tools), callees_(callees), threads_(threads), draft_(draft) {}
+          const Vector<Subroutine>& callees, int threads, ConstantStore& store, Draft& draft)
+      : flow_(flow),
+        schedule_(schedule),
+        tools_(tools),
+        callees_(callees),
+        threads_(threads),
+        store_(store),
+        draft_(draft) {}
 
   [[gnu::cold]] Result<void> add_steps(const Group& group) {
     const Node& node = flow_.nodes[group.leader];
@@ -141,20 +147,29 @@ class Emitter {
     return {};
   }
 
-  /// Packs the operand that the kernel would like packed, if that is a constant.
+  /// Packs the operand that the kernel would like packed, if that is a constant. An unrolled recurrence finds the same
+  /// packing again and again, and so do the plans for other sizes.
   [[gnu::cold]] Result<void> pack(const Node& node, KernelStep& step) {
     const kernels::Needs& needs = step.kernel->needs;
-    const std::byte* weights = flow_.data_of(node.operands[needs.packed_operand]);
-    if (weights == nullptr ||
-        (flow_.arrays[node.operands[needs.packed_operand].array].is_borrowed && !node.multiplies_less))
+    const Access& weights = node.operands[needs.packed_operand];
+    if (flow_.data_of(weights) == nullptr) return {};
+    const Array array = flow_.arrays[weights.array];
+    if (array.life == Constant::Life::borrowed && !node.multiplies_less) return {};
+
+    Recipe recipe;
+    recipe.add_address(array);
+    recipe.add(weights);
+    step.kernel->describe_packing(recipe.numbers);
+    if (const Shared<KeptBlock> found = array.has_lasting_address ? store_.find(recipe) : Shared<KeptBlock>()) {
+      draft_.hold(Owner(&*found));
+      step.packed = found->block.data();
       return {};
-    packings_.resize(flow_.arrays.size());
-    step.packed = packed_before(node, needs.packed_operand);
-    if (step.packed != nullptr) return {};
+    }
     const auto packed = draft_.keep(needs.packed_bytes);
     if (!packed) return packed.error();
-    step.kernel->pack(weights, *packed);
-    step.packed = packings_[node.operands[needs.packed_operand].array].push_back({&node, *packed}).data;
+    step.kernel->pack(flow_.data_of(weights), (*packed)->block.data());
+    step.packed = (*packed)->block.data();
+    if (array.has_lasting_address) store_.add(detail::move(recipe), *packed);
     return {};
   }
 
@@ -172,32 +187,13 @@ class Emitter {
     return ports;
   }
 
-  /// An unrolled recurrence multiplies by the same few weights again and again, in the same way.
-  const std::byte* packed_before(const Node& node, Index weights) const {
-    for (const Packing& packing : packings_[node.operands[weights].array]) {
-      const Node& earlier = *packing.node;
-      const Access& before = earlier.operands[1 - weights];
-      const Access& now = node.operands[1 - weights];
-      if (earlier.operands[weights] == node.operands[weights] && before.sizes == now.sizes &&
-          before.strides == now.strides && earlier.attributes == node.attributes && before.type == now.type &&
-          earlier.choice.prepare == node.choice.prepare && earlier.multiplies_less == node.multiplies_less)
-        return packing.data;
-    }
-    return nullptr;
-  }
-
-  struct Packing {
-    const Node* node = nullptr;
-    const std::byte* data = nullptr;
-  };
-
   const Dataflow& flow_;
   const Schedule& schedule_;
   const kernels::Toolbox* tools_;
   const Vector<Subroutine>& callees_;
   int threads_;
+  ConstantStore& store_;
   Draft& draft_;
-  Vector<Vector<Packing>> packings_;  // by array
 };
 
 }  // namespace xshape::detail::plan

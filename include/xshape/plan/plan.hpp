@@ -74,7 +74,7 @@ struct Plan : Counted {
 
   Vector<Entry> entries;
   Vector<Index> labels;  // the entry that each names
-  Vector<Block> constants;
+  Vector<Owner> constants;
   Index argument_count = 0;
   Index table_bytes = 0;
   Index workspace_bytes = 0;  // a multiple of `alignment`

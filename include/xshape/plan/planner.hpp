@@ -50,11 +50,11 @@ inline bool can_be_planned(const Module& module) {
 
 class Planner {
  public:
-  Planner(const Module& module, const LentConstants& lent, bool fast_convolution, MemoryBudget& budget)
+  Planner(const Module& module, ConstantStore& store, bool fast_convolution, MemoryBudget& budget)
       : module_(module),
         supplies_(module),
         toolboxes_(toolboxes_of(module)),
-        lent_(lent),
+        store_(store),
         fast_convolution_(fast_convolution),
         effects_(functions_with_effects(module)),
         budget_(budget) {
@@ -66,12 +66,49 @@ class Planner {
     Dataflow flow;
     flow.supplies = &supplies_;
     flow.fast_convolution = fast_convolution_;
-    const Index argument_count = Translator(flow, module_, effects_, lent_).translate(function, in_place);
+    const Index argument_count = Translator(flow, module_, effects_).translate(function, in_place);
     if (fast_convolution_) Absorber(flow).absorb_all();
-    return plan(flow, argument_count, threads);
+
+    const Vector<Folding> foldings = reuse_folded(flow);
+    Result<Shared<Plan>> made = plan(flow, argument_count, threads);
+    for (const auto& [array, recipe] : foldings)
+      if (const Owner& owner = flow.arrays[array].owner; made && owner)
+        store_.add(recipe, Shared<KeptBlock>(static_cast<const KeptBlock*>(&*owner)));
+    return made;
   }
 
  private:
+  struct Folding {
+    Index array;
+    Recipe recipe;
+  };
+
+  static void give_memory(Array& array, const Shared<KeptBlock>& kept) {
+    array.home = Home::constant;
+    array.data = kept->block.data();
+    array.has_lasting_address = true;
+    array.owner = Owner(&*kept);
+  }
+
+  /// Takes the large known arrays that another plan has folded. Returns the others.
+  [[gnu::cold]] Vector<Folding> reuse_folded(Dataflow& flow) const {
+    constexpr Index least_bytes = 4096;
+    Vector<Folding> others;
+    for (Index i = 0; i < flow.arrays.size(); ++i) {
+      Array& array = flow.arrays[i];
+      Recipe recipe;
+      if (!array.known || array.home != Home::workspace || array.bytes() < least_bytes || !recipe.add_making(flow, i))
+        continue;
+      if (const Shared<KeptBlock> kept = store_.find(recipe)) {
+        give_memory(array, kept);
+        flow.nodes[array.writer].kind = Kind::literal;
+      } else {
+        others.push_back({i, detail::move(recipe)});
+      }
+    }
+    return others;
+  }
+
   [[gnu::cold]] Result<Shared<Plan>> plan(Dataflow& flow, Index argument_count, int threads) {
     const Schedule schedule = Fuser(flow).schedule();
     XSHAPE_RETURN_IF_ERROR(plan_callees(flow, schedule));
@@ -80,10 +117,11 @@ class Planner {
     while (known < schedule.groups.size() && flow.nodes[schedule.groups[known].leader].block == none) ++known;
     const Span<const Group> groups = schedule.groups;
     Draft draft(flow.arrays, argument_count, budget_);
-    Result<void> done = keep_known_operands(flow, groups.subspan(known), draft);
+    Result<void> done = keep_known_operands(flow, groups.subspan(known));
     if (done && known > 0) done = fold(flow, schedule, groups.first(known));
+    flow.is_folded = true;
     if (done) done = add_steps(flow, schedule, groups.subspan(known), threads, draft);
-    if (done) done = draft.keep_literals();
+    if (done) done = draft.keep_constants();
     if (!done) return done.error();
     return draft.finish();
   }
@@ -106,17 +144,16 @@ class Planner {
   }
 
   /// Gives lasting memory to the known arrays that these groups read.
-  static Result<void> keep_known_operands(Dataflow& flow, Span<const Group> groups, Draft& draft) {
+  Result<void> keep_known_operands(Dataflow& flow, Span<const Group> groups) {
     for (const Group& group : groups) {
       for (const Index node : group.nodes()) {
         for (const Access& operand : flow.nodes[node].operands) {
           if (operand.array == none) continue;
           Array& array = flow.arrays[operand.array];
           if (!array.known || array.home != Home::workspace) continue;
-          const auto memory = draft.keep(array.bytes());
+          const auto memory = KeptBlock::of(array.bytes(), budget_);
           if (!memory) return memory.error();
-          array.home = Home::constant;
-          array.data = *memory;
+          give_memory(array, *memory);
         }
       }
     }
@@ -127,7 +164,7 @@ class Planner {
   Result<void> fold(Dataflow& flow, const Schedule& schedule, Span<const Group> groups) {
     MemoryBudget passing = budget_;
     Draft draft(flow.arrays, 0, passing);
-    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, draft);
+    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, 1, store_, draft);
     for (const Group& group : groups) XSHAPE_RETURN_IF_ERROR(emitter.add_steps(group));
     const Shared<Plan> once = draft.finish();
 
@@ -135,7 +172,6 @@ class Planner {
     if (!workspace) return workspace.error();
     const RunOptions options;
     Run run{options};
-    flow.is_folded = true;
     return once->run(workspace->data(), run);
   }
 
@@ -147,7 +183,7 @@ class Planner {
         for (const Access& operand : flow.nodes[node].operands)
           if (operand.array != none && schedule.stored[operand.array]) last_readers[operand.array] = &group;
 
-    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, threads, draft);
+    Emitter emitter(flow, schedule, toolboxes_.data(), callees_, threads, store_, draft);
     while (!groups.empty()) {
       if (const Index tiny = Unroller::tiny_groups(flow, groups); tiny > 0) {
         const Unroller scalars(flow, groups.first(tiny), last_readers);
@@ -205,7 +241,7 @@ class Planner {
   const Module& module_;
   Supplies supplies_;
   Vector<kernels::Toolbox> toolboxes_;
-  const LentConstants& lent_;
+  ConstantStore& store_;
   bool fast_convolution_;
   Vector<bool> effects_;
   MemoryBudget& budget_;

@@ -39,11 +39,11 @@ inline Instruction as_routine(const Instruction& call) {
 }
 
 /// `failure`, after the instruction's place in the text or in the user's source.
-inline Error at_its_place(const Module& module, const Instruction& instruction, const Error& failure) {
+inline Error at_its_place(const Text& file, const Instruction& instruction, const Error& failure) {
   const Metadata& source = instruction.metadata;
   if (instruction.line != 0)
     return error("{}{}{}:{}: {}{}",
-                 {module.file, module.file.empty() ? "" : ":", instruction.line, instruction.column, failure,
+                 {file, file.empty() ? "" : ":", instruction.line, instruction.column, failure,
                   source.source_file.empty() ? "" : format(" (from {}:{})", source.source_file, source.source_line)});
   return source.source_file.empty() ? failure : error("{}:{}: {}", {source.source_file, source.source_line, failure});
 }
@@ -70,9 +70,10 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
     case Opcode::custom_call:
       if (is_factorisation(instruction))
         return rules::check_lapack(instruction.attributes, function.shapes(instruction.operands), instruction.shape);
-      if (!is_sharding(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
+      if (!is_identity_call(instruction) || (instruction.operands.size() == 1 && compatible(first, instruction.shape)))
         return {};
-      return error("custom-call: Sharding is the identity, so it needs one operand of shape {}", {instruction.shape});
+      return error("custom-call: {} is the identity, so it needs one operand of shape {}",
+                   {instruction.attributes.get<std::string_view>(Key::custom_call_target), instruction.shape});
     case Opcode::bitcast:
       if (is_sub_byte(first.element_type()) || is_sub_byte(instruction.shape.element_type()))
         return error("bitcast: elements of less than a byte are not packed here; use bitcast-convert");
@@ -90,39 +91,8 @@ inline Error at_its_place(const Module& module, const Instruction& instruction, 
   for (const Function& function : module.functions)
     for (const Instruction& instruction : function.instructions)
       if (auto checked = check_runnable(module, function, instruction); !checked)
-        return at_its_place(module, instruction, checked.error());
+        return at_its_place(module.file, instruction, checked.error());
   return {};
-}
-
-inline bool has_handler(Attributes attributes, const RunOptions& options) {
-  return attributes.has(Key::custom_call_target) &&
-         find_handler(options, attributes.get<std::string_view>(Key::custom_call_target)) != nullptr;
-}
-
-/// For an instruction that `calls_the_user`: whether the options hold what it calls.
-inline Result<void> check_handler(const Instruction& instruction, const RunOptions& options) {
-  if (instruction.opcode != Opcode::custom_call) {
-    if (instruction.opcode == Opcode::infeed ? options.infeed : options.outfeed) return {};
-    return error("{}: nothing serves it; set RunOptions::{}", {instruction.opcode, instruction.opcode});
-  }
-  const auto target = instruction.attributes.get<std::string_view>(Key::custom_call_target);
-  if (find_handler(options, target) != nullptr) return {};
-  const std::string_view routine = routine_in(target);
-  return error(
-      "custom-call: the target \"{}\" has no handler; add one to RunOptions::custom_calls{}",
-      {target, routine == "potrf" || routine == "trsm" ? ", or export StableHLO, in which xshape runs it" : ""});
-}
-
-/// Runs an instruction that has passed `check_handler`, on dense views.
-inline Result<void> call_the_user(const reference::Call& call, const RunOptions& options) {
-  if (call.opcode == Opcode::outfeed) return options.outfeed(call.operands);
-  const auto target = call.attributes.get<std::string_view>(Key::custom_call_target);
-  const auto config = call.attributes.get<std::string_view>(Key::backend_config);
-  Result<void> done = call.opcode == Opcode::infeed
-                          ? options.infeed(call.results)
-                          : find_handler(options, target)->run(CustomCall{target, config, call.operands, call.results});
-  for (const View& result : call.results) reference::make_preds_valid(result);
-  return done;
 }
 
 }  // namespace xshape::detail

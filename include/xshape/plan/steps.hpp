@@ -6,8 +6,8 @@
 #include "xshape/kernels/copy/dynamic_slice.hpp"
 #include "xshape/kernels/map/map.hpp"
 #include "xshape/plan/dataflow.hpp"
+#include "xshape/plan/handlers.hpp"
 #include "xshape/plan/plan.hpp"
-#include "xshape/plan/runnable.hpp"
 #include "xshape/reference/evaluate.hpp"
 
 namespace xshape::detail::plan {
@@ -155,7 +155,6 @@ class ViewStep : public Step {
   Vector<View> views_;
 };
 
-/// `check_handler` has found that the options hold what it calls.
 class HostStep final : public ViewStep {
  public:
   using ViewStep::ViewStep;

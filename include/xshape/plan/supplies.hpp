@@ -8,9 +8,11 @@ namespace xshape::detail::plan {
 class Supplies {
  public:
   [[gnu::cold]] explicit Supplies(const Module& module) : all_(module.brought.supplies) {
-    for (const kernels::Supply* supply : all_)
+    for (const kernels::Supply* supply : all_) {
       for (const auto& [opcode, rule, evaluator] : supply->code->definitions)
         if (supply->evaluated.contains(opcode)) evaluators_[static_cast<int>(opcode)] = &evaluator;
+      if (supply->evaluated == kernels::OpcodeSet::all()) break;  // It alone has every routine of LAPACK.
+    }
   }
 
   bool covers(const reference::Call& call) const { return covering(kernels::signature_of(call)) != nullptr; }

@@ -7,17 +7,11 @@
 
 namespace xshape::detail::plan {
 
-/// The data of the module's last constants, which stand for fixed parameters. It is null where the module has a copy.
-struct LentConstants {
-  Vector<const std::byte*> data;
-  bool outlive_the_plan = false;
-};
-
 /// Recurses only as deep as calls nest, which `check_runnable` bounds.
 class Translator {
  public:
-  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects, const LentConstants& lent)
-      : flow_(flow), module_(module), effects_(effects), lent_(lent) {}
+  Translator(Dataflow& flow, const Module& module, const Vector<bool>& effects)
+      : flow_(flow), module_(module), effects_(effects) {}
 
   /// Returns how many arguments the function has: the arrays of its parameters, those of its result, and then the
   /// slices that are read where they lie.
@@ -49,6 +43,7 @@ class Translator {
     const Leaves results = inline_call(function, arguments);
     flow_.source = &function.instructions[function.root];
     assign_all(outputs, results, state);
+    flow_.hoist();
     return argument_count_;
   }
 
@@ -103,19 +98,12 @@ class Translator {
   [[gnu::noinline, gnu::cold]] Leaves plain(const Function& function, const Instruction& instruction,
                                             Leaves& operands) {
     const Opcode opcode = instruction.opcode;
-    const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier || is_sharding(instruction) ||
+    const bool passes_through = opcode == Opcode::tuple || opcode == Opcode::opt_barrier ||
+                                is_identity_call(instruction) ||
                                 (opcode == Opcode::copy && !instruction.shape.is_array());
     if (passes_through) return detail::move(operands);
     if (opcode == Opcode::call) return lowered(flow_, module_, as_routine(instruction), operands);
-    if (opcode == Opcode::constant) {
-      if (const Index i = instruction.number + lent_.data.size() - module_.constants.size();
-          i >= 0 && lent_.data[i] != nullptr)
-        return {flow_.literal(dense_leaves(instruction.shape)[0], lent_.data[i], lent_.outlive_the_plan)};
-      Leaves leaves;
-      for (const View& view : module_.constants[instruction.number].leaves())
-        leaves.push_back(flow_.literal(dense(view.type, view.sizes), view.data));
-      return leaves;
-    }
+    if (opcode == Opcode::constant) return flow_.literals(module_.constants[instruction.number]);
     if (opcode == Opcode::bitcast && operands[0].size() != 0) {
       Access bytes =
           bitcast(flow_, operands[0], function.instructions[instruction.operands[0]].shape, instruction.shape);
@@ -155,7 +143,11 @@ class Translator {
     node.kind = Kind::pointer;
     Leaves results = flow_.add(detail::move(node));
     Array& array = flow_.arrays[results[0].array];
-    if (array.home != Home::argument) array = {array.type, array.count, Home::argument, argument_count_++};
+    if (array.home != Home::argument) {
+      array.home = Home::argument;
+      array.argument = argument_count_++;
+      array.writer = none;
+    }
     return results;
   }
 
@@ -227,6 +219,7 @@ class Translator {
     const Index end = labels_++;
 
     control(Kind::branch, cases, arguments[0]);
+    const Index outer_depth = flow_.open_branches();
     for (Index i = 0; i < cases.size(); ++i) {
       control(Kind::label, {cases[i]});
       const Index outer = flow_.open_scope();
@@ -236,6 +229,7 @@ class Translator {
       flow_.close_scope(outer);
       if (i + 1 < cases.size()) control(Kind::branch, {end});
     }
+    flow_.close_branches(outer_depth);
     control(Kind::label, {end});
     return results;
   }
@@ -253,10 +247,11 @@ class Translator {
       state[i] = flow_.declare(dense(initial[i].type, initial[i].sizes));
       flow_.assign(state[i], initial[i]);
     }
-    const Index end_variable = flow_.arrays.size();
+    const kernels::Range variables{first_variable, flow_.arrays.size()};
     const Index start = labels_++;
     const Index end = labels_++;
 
+    flow_.open_loop(variables);
     control(Kind::label, {start});
     Index outer = flow_.open_scope();
     const Leaves goes_on = inline_call(callee(instruction, 0), {&state, 1});
@@ -267,9 +262,10 @@ class Translator {
     outer = flow_.open_scope();
     const Leaves next = inline_call(callee(instruction, 1), {&state, 1});
     flow_.source = &instruction;
-    assign_all(state, next, {first_variable, end_variable});
+    assign_all(state, next, variables);
     flow_.close_scope(outer);
     control(Kind::branch, {start});
+    flow_.close_loop(variables);
     control(Kind::label, {end});
     return state;
   }
@@ -277,7 +273,6 @@ class Translator {
   Dataflow& flow_;
   const Module& module_;
   const Vector<bool>& effects_;
-  const LentConstants& lent_;
   ArrayFlow arrays_{module_};
   Index labels_ = 0;
   Index argument_count_ = 0;

@@ -11,6 +11,7 @@ struct ProgramShape {
   Vector<DynShape> parameters{};
   DynShape result{};
   Vector<Text> parameter_names{};  // may be shorter than `parameters`
+  Vector<Text> result_names{};     // of the result's arrays, depth first; empty if they have none
 
   friend constexpr bool operator==(const ProgramShape&, const ProgramShape&) = default;
 };

@@ -39,6 +39,7 @@ struct Definition {
   std::string_view name;
   std::size_t at = 0;  // of its parameters; in the generic form, of its region
   bool is_public = true;
+  std::size_t result_attributes = 0;  // where the generic form lists them
 };
 
 class Contents {
@@ -53,8 +54,14 @@ class Contents {
     while (!in_.at_end())
       if (!next()) return false;
     entry = functions.find("main");
-    for (const Definition& function : functions.all)
-      if (entry == nullptr && function.is_public) entry = &function;
+    if (entry != nullptr) return true;
+    for (const Definition& function : functions.all) {
+      if (!function.is_public) continue;
+      if (entry != nullptr)
+        return in_.fail_at(function.at, "@{} and @{} are both public; name the one to run @main",
+                           {excerpt(entry->name), excerpt(function.name)});
+      entry = &function;
+    }
     return entry != nullptr || in_.fail_at(0, "the text defines no public function, such as @main");
   }
 
@@ -153,8 +160,7 @@ class Contents {
     if ((!is_module || in_.peek() == '@') && !in_.symbol(own.name)) return false;
     if (op == "sdy.mesh") return in_.expect('=') && in_.skip_piece() && in_.optional_dictionary(found);
     own.at = in_.mark();
-    Vector<DynShape> results;
-    if (!is_module && (!in_.skip_piece() || (in_.accept("->") && !in_.type_list(results)))) return false;
+    if (!is_module && (!in_.skip_piece() || (in_.accept("->") && !in_.skip_types()))) return false;
     return (!in_.keyword("attributes") || in_.optional_dictionary(found)) && body(is_module);
   }
 
@@ -164,11 +170,11 @@ class Contents {
       own.at = in_.mark();
       if (!body(is_module) || !in_.expect(')')) return false;
     }
-    Vector<DynShape> none;
-    if (!in_.optional_dictionary(found) || !in_.expect(':') || !in_.type_list(none)) return false;
-    if (!(in_.accept("->") ? in_.type_list(none) : in_.expected("'->'"))) return false;
+    if (!in_.optional_dictionary(found) || !in_.expect(':') || !in_.skip_types()) return false;
+    if (!(in_.accept("->") ? in_.skip_types() : in_.expected("'->'"))) return false;
     const std::size_t end = in_.position();
     own.is_public = !in_.text().substr(found.find("sym_visibility")).starts_with("\"private");
+    own.result_attributes = found.find("res_attrs");
     in_.seek(found.find("sym_name"));
     if (in_.position() != 0 && !in_.symbol(own.name)) return false;
     in_.seek(end);

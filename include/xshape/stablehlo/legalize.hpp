@@ -125,22 +125,13 @@ class Legalizer final : public PortableOps {
   /// The elements in the order of one layout, read in that of the other.
   /// `from` has the layout that the operand was declared with, which what it has become may lack.
   Id bitcast(const Instruction& op, const DynShape& from) {
-    const auto major_first = [](const DynShape& shape) {
-      Dims order;
-      const DynLayout layout = shape.layout();
-      for (const std::int64_t dimension : layout.minor_to_major) order.insert(0, dimension);
-      return order;
-    };
     for (const DynShape* shape : {&from, &op.shape})
       if (!shape->is_array() || !shape->is_static() || shape->layout() != DynLayout{shape->layout().minor_to_major} ||
           bit_width(shape->element_type()) != bit_width(from.element_type()))
         return refuse(op, "tiles, or elements of another width");
-    using namespace recording;
-    const Dims order = major_first(op.shape);
-    const BareValue stored =
-        reshaped(transposed(value(op.operands[0]), major_first(from)), permute(op.shape.sizes(), order));
-    const Id read = reinterpreted(stored.id_in(recorder_), op.shape.element_type());
-    return transposed(value(read), inverse_permutation(order)).id_in(recorder_);
+    const BareValue read = recording::with_memory_order(value(op.operands[0]), from.layout().minor_to_major,
+                                                        op.shape.sizes(), op.shape.layout().minor_to_major);
+    return reinterpreted(read.id_in(recorder_), op.shape.element_type());
   }
 
   /// In 64 bits, or for those from the products of halves.

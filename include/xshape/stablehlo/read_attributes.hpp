@@ -16,8 +16,9 @@ class AttributeReader {
   /// Those that `instruction` has already are not needed. A missing one is reported at `start`.
   bool read(Instruction& instruction, std::size_t start) {
     AttributeMap& map = instruction.attributes;
-    if (!brief_forms(instruction.opcode, map)) return false;
-    for (const Field& field : fields_of(instruction.opcode)) {
+    const SmallVector<Field> own = fields_of(instruction.opcode);
+    if (!knows_all(own) || !brief_forms(instruction.opcode, map)) return false;
+    for (const Field& field : own) {
       if (at(field.name) || at(field.brief)) {
         if (!value(field, map)) return false;
       } else if (!field.is_optional && !map.has(field.part)) {
@@ -98,6 +99,25 @@ class AttributeReader {
   }
 
  private:
+  bool knows_all(Span<const Field> own) {
+    constexpr std::string_view others[] = {"algorithm",     "allowed_direction",
+                                           "batching_dims", "contracting_dims",
+                                           "format",        "handle",
+                                           "precision",     "sizes",
+                                           "type",          "window"};
+    for (const Entry& entry : entries_) {
+      if (!entry.must_be_known) continue;
+      SmallVector<std::string_view> names;
+      for (const Field& field : own) names.append(SmallVector<std::string_view>{field.name, field.brief});
+      names.append(others);
+      if (names.contains(entry.name)) continue;
+      Suggestion suggestion(entry.name);
+      for (const std::string_view name : names) suggestion.consider(name);
+      return in_.fail_at(entry.at, "{} is no attribute of this op{}", {excerpt(entry.name), suggestion.advice()});
+    }
+    return true;
+  }
+
   bool flag_or_number(std::int64_t& number) {
     number = in_.keyword("true") ? 1 : 0;
     return number == 1 || in_.keyword("false") || in_.number(number);

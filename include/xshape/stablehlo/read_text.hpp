@@ -1,7 +1,8 @@
-// From the bytes of a file to its module. One with symbolic sizes keeps its text, and is read again for each size.
+// From the bytes of a file to its module. One with symbolic sizes keeps its Tree, which is recorded for each size.
 #pragma once
 
 #include "xshape/stablehlo/read_module.hpp"
+#include "xshape/stablehlo/record_module.hpp"
 #include "xshape/text/encoding.hpp"
 #include "xshape/transform/specialize.hpp"
 
@@ -17,88 +18,74 @@ inline const char* mistaken_format(std::string_view text) {
   return nullptr;
 }
 
+/// A module of static sizes is recorded as it is written, unless some op needs the numbers of its operands.
 template <class V>
-class TextReader {
- public:
-  TextReader(std::string_view text, std::string_view file) : in_(text), contents_(in_), file_(file) {}
+Result<Computation> recorded(const Tree& tree, Span<const DynShape> shapes, bool folds) {
+  const Handle<Recorder> recorder(new Recorder(tree.name));
+  Module& module = recorder->module;
+  module.brought.add(kernels::supply_of_rules<>);
+  Recording recording{tree, *recorder, !has_unbounded_sizes(DynShape::tuple(shapes)), folds};
+  if (!ModuleRecorder<V>(recording).record(shapes))
+    return recording.wants_folding && !folds ? recorded<V>(tree, shapes, true) : recording.failure;
 
-  /// With no `sizes`, for the entry's own parameters.
-  Result<Computation> read(const Span<const DynShape>* sizes = nullptr) {
-    const Handle<Recorder> unused(new Recorder(""));
-    Reading reading{in_, contents_, *unused};
-    if (!contents_.read() || !ModuleReader<V>(reading).parameters(*contents_.entry, parameters_)) return failure();
-    if (sizes != nullptr) return recorded(*sizes, true);
-    Vector<DynShape> shapes;
-    for (const auto& parameter : parameters_) shapes.push_back(parameter.type);
-    if (!has_unbounded_sizes(DynShape::tuple(shapes))) return recorded(shapes, false);
-    // Two names may be equal by a constraint that the text does not state.
-    Result<Computation> checked = recorded(with_quoted_names(shapes, in_.text()), true);
-    if (!checked) checked = recorded(shapes, true);
-    return checked ? deferred(*checked) : checked;
-  }
+  module.file = tree.file;
+  module.replica_count = tree.replica_count;
+  module.partition_count = tree.partition_count;
+  const Function& entry = module.functions[module.entry];
+  if (tree.result_names.size() == leaf_count(entry.instructions[entry.root].shape))
+    module.result_names = tree.result_names;
+  return Computation(detail::move(module));
+}
 
- private:
-  Error failure() {
-    if (const char* mistake = mistaken_format(in_.text())) in_.fail_at(0, mistake);
-    return in_.failure(file_);
-  }
+template <class V>
+Id expand(Recorder& recorder, const Instruction& call) {
+  const Vector<DynShape> shapes = recorder.shapes(call.operands);
+  if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
+  const Result<Computation> sized = recorded<V>(static_cast<const Tree&>(*call.unsized), shapes, true);
+  if (!sized) return recorder.fail(sized.error());
+  return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
+}
 
-  Result<Computation> recorded(Span<const DynShape> shapes, bool folds) {
-    const Handle<Recorder> recorder(new Recorder(Syntax::unescaped(contents_.name.empty() ? "main" : contents_.name)));
-    recorder->module.brought.add(kernels::supply_of_rules<>);
-    Reading reading{in_, contents_, *recorder, !has_unbounded_sizes(DynShape::tuple(shapes)), folds};
-    ModuleReader<V> reader(reading);
-    for (const auto& parameter : parameters_) reader.entry_names.push_back(parameter.marks.name);
-    if (!reader.read(shapes)) return reading.wants_folding && !folds ? recorded(shapes, true) : failure();
+/// One instruction that waits for the sizes.
+template <class V>
+Result<Computation> deferred(const Handle<Tree>& tree, Computation checked) {
+  const ProgramShape program = checked.program_shape();
+  for (Instruction& call : calls_to_user(checked.module()))
+    if (call.attributes.has(Key::custom_call_target)) tree->calls_to_user.push_back(detail::move(call));
 
-    Module& module = recorder->module;
-    module.file = file_;
-    Function& entry = module.functions[module.entry];
-    for (std::int64_t i = 0; i < shapes.size(); ++i)
-      entry.instructions[i].name = reader.entry_names[i].empty() ? format("arg{}", i) : reader.entry_names[i];
-    AttributeReader attributes(in_, contents_, contents_.attributes);
-    for (std::int64_t* count : {&module.replica_count, &module.partition_count})
-      if (attributes.at(count == &module.replica_count ? "mhlo.num_replicas" : "mhlo.num_partitions"))
-        if (!in_.number(*count) || (*count < 1 && !in_.fail("this count must be 1 or more"))) return failure();
-    return Computation(detail::move(module));
-  }
-
-  /// One instruction that waits for the sizes.
-  Result<Computation> deferred(const Computation& checked) const {
-    const ProgramShape program = checked.program_shape();
-    const Handle<Recorder> recorder(new Recorder(checked.name()));
-    Instruction call{.opcode = Opcode::call, .shape = program.result, .expansion = expand, .name = "main"};
-    call.attributes.set(Key::backend_config, in_.text()).set(Key::custom_call_target, file_);
-    for (std::int64_t i = 0; i < program.parameters.size(); ++i)
-      call.operands.push_back(recorder->parameter(i, program.parameters[i], program.parameter_names[i]));
-    recorder->module.file = file_;
-    recorder->module.replica_count = checked.module().replica_count;
-    recorder->module.partition_count = checked.module().partition_count;
-    return computation_of(recorder->module,
-                          recorder->function_up_to(recorder->node(recorder->add(detail::move(call)))));
-  }
-
-  static Id expand(Recorder& recorder, const Instruction& call) {
-    const Vector<DynShape> shapes = recorder.shapes(call.operands);
-    if (has_unbounded_sizes(DynShape::tuple(shapes))) return recorder.add(call);
-    const Span<const DynShape> sizes = shapes;
-    const Result<Computation> sized = TextReader(call.attributes.get<std::string_view>(Key::backend_config),
-                                                 call.attributes.get<std::string_view>(Key::custom_call_target))
-                                          .read(&sizes);
-    if (!sized) return recorder.fail(sized.error());
-    return recorder.add(Opcode::call, call.operands, {}, {replayed(recorder, *sized, shapes).function});
-  }
-
-  Syntax in_;
-  Contents contents_;
-  std::string_view file_;
-  Vector<typename ModuleReader<V>::Parameter> parameters_;
-};
+  const Handle<Recorder> recorder(new Recorder(tree->name));
+  Instruction call{.opcode = Opcode::call, .shape = program.result, .expansion = expand<V>, .name = "main"};
+  call.unsized = Owner(&*tree);
+  for (Index i = 0; i < program.parameters.size(); ++i)
+    call.operands.push_back(recorder->parameter(i, program.parameters[i], program.parameter_names[i]));
+  Module module = detail::move(checked).module();
+  module.functions = {};
+  module.constants = {};
+  return computation_of(detail::move(module),
+                        recorder->function_up_to(recorder->node(recorder->add(detail::move(call)))));
+}
 
 template <class V = BareValue>
 Result<Computation> read_text(std::string_view bytes, std::string_view file_name) {
   Text decoded;
-  return TextReader<V>(as_utf8(bytes, decoded), file_name).read();
+  Syntax in(as_utf8(bytes, decoded));
+  Contents contents(in);
+  const Handle<Tree> tree(new Tree);
+  tree->file = file_name;
+  tree->length = static_cast<Index>(in.text().size());
+  if (!contents.read() || !ModuleReader<V>(in, contents, *tree).read()) {
+    if (const char* mistake = mistaken_format(in.text())) in.fail_at(0, mistake);
+    return in.failure(file_name);
+  }
+
+  Vector<DynShape> shapes;
+  for (const Parameter& parameter : tree->functions[tree->entry].parameters)
+    shapes.push_back(tree->types[parameter.type]);
+  if (!has_unbounded_sizes(DynShape::tuple(shapes))) return recorded<V>(*tree, shapes, false);
+  // Two names may be equal by a constraint that the text does not state.
+  Result<Computation> checked = recorded<V>(*tree, with_quoted_names(shapes, in.text()), true);
+  if (!checked) checked = recorded<V>(*tree, shapes, true);
+  return checked ? deferred<V>(tree, detail::move(*checked)) : checked;
 }
 
 }  // namespace xshape::detail::stablehlo

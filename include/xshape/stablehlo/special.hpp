@@ -30,7 +30,7 @@ class SpecialFunctions {
 
   /// But for `square` and `conj`, on floats. One operand is given twice.
   static V apply(std::string_view name, const V& a, const V& b, ElementType type) {
-    if (name == "square") return a * a;
+    if (name == "square") return is_complex(type) ? complex_square(xshape::real(a), xshape::imag(a)) : a * a;
     if (name == "conj") return is_complex(type) ? xshape::complex(xshape::real(a), -xshape::imag(a)) : a;
     if (name == "next_after") return next_after(a, b, type);
     if (name == "is_inf") return xshape::eq(xshape::abs(a), reference::infinity);
@@ -63,6 +63,13 @@ class SpecialFunctions {
   }
   static V where(const V& condition, double on_true, const V& on_false) {
     return xshape::select(condition, on_true, on_false);
+  }
+
+  /// The difference of two squares that overflow would be NaN.
+  static V complex_square(const V& x, const V& y) {
+    const V cancels = xshape::is_finite(x) & xshape::eq(xshape::abs(x), xshape::abs(y));
+    const V is_too_large = cancels & ~xshape::is_finite(xshape::abs(x) + xshape::abs(y));
+    return xshape::complex(where(is_too_large, 0.0, (x - y) * (x + y)), x * y * 2.0);
   }
 
   static V erfc(const V& x) {
@@ -119,8 +126,21 @@ class SpecialFunctions {
     return where(is_pole(x), nan, where(x < 0.0, value - pi / xshape::tan(angle(x)), value));
   }
 
-  /// Hurwitz's, by the Euler-Maclaurin formula.
+  /// Hurwitz's. The terms of a negative q up to its fraction are the first ones of 1 less that fraction, but for signs.
   static V zeta(const V& s, const V& q) {
+    const V is_negative = q < 0.0;
+    const V fraction = q - xshape::floor(q);
+    const V first = positive_zeta(s, where(is_negative, fraction, q));
+    const V factor = xshape::stop_gradient(where(~is_negative, 0.0, xshape::power(-1.0, s)));
+    const V nearer = positive_zeta(s, where(~is_negative, 1.0, 1.0 - fraction));
+    const V further = positive_zeta(s, where(~is_negative, 1.0, 1.0 - q));
+    return where(
+        s < 1.0, nan,
+        where(is_pole(q) | xshape::eq(s, 1.0), reference::infinity, (first + factor * nearer) - factor * further));
+  }
+
+  /// By the Euler-Maclaurin formula.
+  static V positive_zeta(const V& s, const V& q) {
     V sum = xshape::power(q, -s);
     for (int i = 1; i < 2 * shift; ++i) sum = sum + xshape::power(q + double(i), -s);
     const V z = q + double{2 * shift};
@@ -130,7 +150,7 @@ class SpecialFunctions {
       tail = tail + factor * bernoulli[k - 1];
       factor = factor * (s + (2.0 * k - 1)) * (s + 2.0 * k) / (z * z * ((2.0 * k + 1) * (2 * k + 2)));
     }
-    return where(s < 1.0, nan, where(is_pole(q), reference::infinity, sum + tail * xshape::power(z, -s)));
+    return sum + tail * xshape::power(z, -s);
   }
 
   static V polygamma(const V& order, const V& x) {

@@ -49,6 +49,7 @@ inline constexpr OpName op_names[] = {
     {Opcode::call, "composite"},
     {Opcode::copy, "sharding_constraint"},
     {Opcode::copy, "reshard"},
+    {Opcode::copy, "propagation_barrier"},
     // These take sizes as operands.
     {Opcode::broadcast, "dynamic_broadcast_in_dim"},
     {Opcode::reshape, "reshape"},

@@ -11,6 +11,7 @@ namespace xshape::detail::stablehlo {
 struct Entry {
   std::string_view name;
   std::size_t at = 0;
+  bool must_be_known = false;  // Only an op's own dictionary may have attributes of others.
 };
 
 struct Entries : Vector<Entry> {
@@ -92,27 +93,31 @@ class Syntax : public Cursor {
     return true;
   }
 
+  enum class Keys : std::uint8_t { outermost, any, fixed };
+
   /// `key = value, ...` up to `close`. The lists inside an op's own structs are entered under their own keys too.
-  bool entries(char close, Entries& found, bool is_outermost = true) {
-    if (accept(close)) return true;
-    do {
+  bool entries(char close, Entries& found, Keys keys = Keys::outermost) {
+    while (!accept(close)) {
       std::string_view name = identifier();
       if (name.empty() && !(peek_raw() == '"' ? raw_string(name) : expected("the name of an attribute"))) return false;
       accept('=');
-      found.push_back({name, mark()});
-      if (is_outermost && !enter(name, found)) return false;
+      found.push_back({name, mark(), keys == Keys::fixed});
+      if (keys == Keys::outermost && !enter(name, found)) return false;
       while (peek() != ',' && !is_closer(peek()))
         if (!skip_piece()) return false;
-    } while (accept(','));
-    return expect(close);
+      if (!accept(',')) return expect(close);
+    }
+    return true;
   }
 
   /// Moves past the value of `name` if that is such a struct.
   bool enter(std::string_view name, Entries& found) {
-    if (name == "window" || name == "mhlo.attributes") return !accept('{') || entries('}', found, false);
+    if (name == "window" || name == "mhlo.attributes")
+      return !accept('{') || entries('}', found, name == "window" ? Keys::fixed : Keys::any);
     if (!name.ends_with("dimension_numbers") && name != "channel_handle") return true;
     const std::size_t start = position();
-    if (accept('#') && !identifier().empty() && accept('<') && peek() != '[') return entries('>', found, false);
+    if (accept('#') && !identifier().empty() && accept('<') && peek() != '[' && !keyword("raw"))
+      return entries('>', found, Keys::fixed);
     seek(start);
     return true;
   }
@@ -128,37 +133,57 @@ class Syntax : public Cursor {
       result = DynShape(ElementType::token);
       return true;
     }
+    if (accept("!shape.witness")) {
+      result = DynShape(ElementType::pred);
+      return true;
+    }
     if (keyword("tuple")) {
       if (depth == max_tuple_depth) return fail_at(start, "tuples nest more than {} deep", {max_tuple_depth});
       Vector<DynShape> members;
-      if (!expect('<') || (peek() != '>' && !types(members, depth + 1)) || !expect('>')) return false;
+      const auto member = [&] { return type(members.push_back({}), depth + 1); };
+      if (!expect('<') || (peek() != '>' && !with_commas(member)) || !expect('>')) return false;
       result = DynShape::tuple_of(detail::move(members));
-    } else if (!(keyword("tensor") ? tensor(result) : expected("a tensor, tuple or token type"))) {
+    } else if (!(keyword("tensor") ? tensor(result) : scalar(result))) {
       return false;
     }
     const Result<void> valid = depth == 0 ? validate(result) : Result<void>();
     return valid.ok() || fail_at(start, valid.error());
   }
 
-  /// One or more, with commas between.
-  bool types(Vector<DynShape>& result, std::int64_t depth = 0) {
+  /// One or more.
+  bool with_commas(const auto& read) {
     do {
-      if (!type(result.push_back({}), depth)) return false;
+      if (!read()) return false;
     } while (accept(','));
     return true;
   }
 
-  /// The same, or any number in parentheses, where each may have attributes.
-  bool type_list(Vector<DynShape>& result) {
-    if (!accept('(')) return types(result);
-    if (accept(')')) return true;
-    do {
-      if (!type(result.push_back({})) || (peek() == '{' && !skip_piece())) return false;
-    } while (accept(','));
-    return expect(')');
+  /// One type or more, or any number in parentheses, where each may have attributes. `read` reads a type, and `found`
+  /// receives the attributes of each.
+  bool type_list(const auto& read, Vector<Entries>* found = nullptr) {
+    if (!accept('(')) return with_commas(read);
+    const auto with_attributes = [&] {
+      Entries ignored;
+      return read() && optional_dictionary(found == nullptr ? ignored : found->push_back({}));
+    };
+    return accept(')') || (with_commas(with_attributes) && expect(')'));
+  }
+
+  bool skip_types() {
+    DynShape ignored;
+    return type_list([&] { return type(ignored); });
   }
 
  private:
+  /// The dialects that compute sizes have scalars that are no tensors.
+  bool scalar(DynShape& result) {
+    const std::size_t start = mark();
+    result = DynShape(accept("!shape.size") ? ElementType::s64 : type_named(word()));
+    if (result.is_array()) return true;
+    seek(start);
+    return expected("a tensor, tuple or token type");
+  }
+
   bool tensor(DynShape& result) {
     Sizes sizes;
     if (!expect('<')) return false;

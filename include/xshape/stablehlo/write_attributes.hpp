@@ -207,7 +207,7 @@ class AttributeWriter {
   void write_layouts(std::string_view name, const Vector<DynShape>& shapes, std::int64_t rank) {
     named(name) << '[';
     for (std::int64_t i = 0; i < shapes.size(); ++i) {
-      const Dims order = hlo::by_columns(shapes[i], rank).layout().minor_to_major;
+      const Dims order = lapack_order(shapes[i].rank(), rank);
       write_joined(out_ << (i == 0 ? "" : ", ") << (order.empty() ? "dense<" : "dense<["), order, ", ");
       out_ << (order.empty() ? "" : "]") << "> : tensor<" << order.size() << "xindex>";
     }
@@ -225,11 +225,10 @@ class AttributeWriter {
       return;
     }
     const Vector<DynShape> operands = function_.shapes(op_.operands);
-    AttributeMap plain;
-    call.describe(plain, operands[0].element_type());
-    named("api_version") << "4 : i32, backend_config = " << plain.get<std::string_view>(Key::backend_config);
-    write_layouts("operand_layouts", operands, operands[0].rank());
-    write_layouts("result_layouts", leaves(op_.shape), operands[0].rank());
+    const LapackOptions options{map_.get<std::string_view>(Key::backend_config)};
+    named("api_version") << "4 : i32, backend_config = " << options.spelled_for(call.routine);
+    write_layouts("operand_layouts", operands, matrix_rank(operands));
+    write_layouts("result_layouts", leaves(op_.shape), matrix_rank(operands));
   }
 
   const Function& function_;

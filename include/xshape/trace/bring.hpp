@@ -136,7 +136,13 @@ void bring_feeds(Module& module) {
 }
 
 /// For what no plan serves: bounded sizes, some bitcasts, and calls that multiply when they are inlined.
-constexpr void bring_walk(Module& module) { module.brought.walk = xshape::evaluate; }
+constexpr void bring_walk(Module& module) {
+#ifdef XSHAPE_SEPARATE
+  module.brought.walk = separate::walk;
+#else
+  module.brought.walk = walk::run;
+#endif
+}
 
 template <class Flags>
 constexpr void bring_everything(Module& module) {

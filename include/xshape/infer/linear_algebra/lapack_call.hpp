@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xshape/infer/attribute_map.hpp"
-#include "xshape/infer/linear_algebra/lapack.hpp"
+#include "xshape/infer/linear_algebra/imported.hpp"
 
 namespace xshape::detail {
 
@@ -13,43 +13,61 @@ constexpr std::string_view routine_in(std::string_view target) {
              : "";
 }
 
-/// Options are character codes: {mode = 86 : ui8, uplo = 76 : ui8}. It is 0 where there is none.
-constexpr char lapack_option(std::string_view options, std::string_view name) {
-  Scanner in(options);
-  std::int64_t code = 0;
-  while (!in.at_end() && !(in.word() == name && in.accept('=') && in.integer(code))) in.advance();
-  return static_cast<char>(code);
-}
-
 constexpr Lapack lapack_of(Attributes attributes) {
   if (const Meaning meaning = attributes.get<Meaning>(Key::meaning);
       meaning == Meaning::solve || meaning == Meaning::det)
     return {meaning == Meaning::solve ? Routine::solve : Routine::det};
-  const auto options = attributes.get<std::string_view>(Key::backend_config);
-  const std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
-  for (int i = 1; i <= static_cast<int>(Routine::gesdd); ++i)
+  const LapackOptions options{attributes.get<std::string_view>(Key::backend_config)};
+  std::string_view name = routine_in(attributes.get<std::string_view>(Key::custom_call_target));
+  if (name == "gesvd") name = "gesdd";  // They differ only in their method.
+  for (int i = 1; i <= static_cast<int>(Routine::geev); ++i) {
+    const auto routine = static_cast<Routine>(i);
+    if (routine == Routine::solve || routine == Routine::det) continue;
     if (name == routine_names[i][0] || name == routine_names[i][1])
-      return {static_cast<Routine>(i), lapack_option(options, "mode"), lapack_option(options, "uplo") != 'U'};
+      return {routine, static_cast<char>(options["mode"]), options["uplo"] != 'U'};
+  }
   return {};
+}
+
+/// The rank of a call's matrices. LAPACK wants the arrays of that rank by columns.
+constexpr std::int64_t matrix_rank(Span<const DynShape> operands) {
+  std::int64_t rank = 0;
+  for (const DynShape& operand : operands) rank = larger(rank, operand.rank());
+  return rank;
+}
+
+constexpr Dims lapack_order(std::int64_t rank, std::int64_t rank_of_matrices) {
+  Dims order = DynLayout::row_major(rank).minor_to_major;
+  if (rank == rank_of_matrices && rank >= 2) std::swap(order[0], order[1]);
+  return order;
 }
 
 namespace rules {
 
-/// For a custom call that names one of these routines.
-XSHAPE_COLD constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
-  const Lapack call = lapack_of(attributes);
-  const char* op = routine_names[static_cast<int>(call.routine)][0];
-  const bool is_known = call.routine == Routine::syevd ? call.mode == 'V' : call.mode == 'A' || call.mode == 'S';
-  if (is_spectral(call.routine) && !is_known && call.mode != 'N')
-    return error("{}: mode {} is none that xshape runs", {op, std::int64_t{call.mode}});
-  const Result<DynShape> shape = lapack(call, operands);
+constexpr Result<DynShape> any_routine(Routine routine, LapackOptions options, Shapes operands) {
+  if (is_imported(routine)) return imported_routine(routine, options, operands);
+  return lapack({routine, static_cast<char>(options["mode"])}, operands);
+}
+
+XSHAPE_COLD constexpr Result<void> check_lapack(Routine routine, LapackOptions options, Shapes operands,
+                                                const DynShape& declared) {
+  const char* op = routine_names[static_cast<int>(routine)][0];
+  const std::int64_t mode = options["mode"];
+  const bool is_known = routine == Routine::syevd ? mode == 'V' : mode == 'A' || mode == 'S';
+  if (is_spectral(routine) && !is_known && mode != 'N')
+    return error("{}: mode {} is none that xshape runs", {op, mode});
+  const Result<DynShape> shape = any_routine(routine, options, operands);
   if (!shape) return shape.error();
   if (compatible(*shape, declared)) return {};
   // Vectors that are not wanted may be declared at either size.
-  const Result<DynShape> full = lapack({call.routine, 'A'}, operands);
-  if (call.mode == 'N' && full.ok())
-    if (compatible(*full, declared)) return {};
+  if (is_spectral(routine) && mode == 'N' && compatible(*lapack({routine, 'A'}, operands), declared)) return {};
   return error("{}: the result is declared as {}, but the operands give {}", {op, declared, *shape});
+}
+
+/// For a custom call that names one of these routines.
+constexpr Result<void> check_lapack(Attributes attributes, Shapes operands, const DynShape& declared) {
+  return check_lapack(lapack_of(attributes).routine, {attributes.get<std::string_view>(Key::backend_config)}, operands,
+                      declared);
 }
 
 }  // namespace rules

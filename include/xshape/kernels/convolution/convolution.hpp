@@ -40,6 +40,11 @@ class ConvolutionKernel final : public Kernel {
                        static_cast<std::byte*>(packed));
   }
 
+  void describe_packing(Dims& numbers) const override {
+    matrix::describe_packing(bands.whole, numbers);
+    numbers.push_back(geometry_.start.b);
+  }
+
   void run(const Work& work) const override {
     matrix::Finisher finisher(work, kernels_.element);
     const matrix::Job job = matrix::job_for(work, finisher);

@@ -126,6 +126,12 @@ class WinogradKernel final : public Kernel {
     }
   }
 
+  void describe_packing(Dims& numbers) const override {
+    matrix::describe_packing(products_, numbers);
+    numbers.append(Dims{tile_, features_, layer_.first_tap, layer_.inputs.step.b, layer_.outputs.step.b,
+                        layer_.sides[0].step.b, layer_.sides[1].step.b});
+  }
+
   /// A task is a block of tiles and a block of output features.
   void run(const Work& work) const override {
     const Index feature_blocks = layer_.outputs.size / features_;

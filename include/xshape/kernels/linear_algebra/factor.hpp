@@ -16,7 +16,8 @@ class FactorKernel final : public Kernel {
   static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::custom_call});
 
   static constexpr Working working(const Signature& op) {
-    const bool serves = op.routine != Routine::none && op.operand == element_type_of<T> && op.result == op.operand;
+    const bool is_known = op.routine != Routine::none && !is_imported(op.routine);
+    const bool serves = is_known && op.operand == element_type_of<T> && op.result == op.operand;
     return serves ? Working{op.operand} : Working{};
   }
 

@@ -355,6 +355,15 @@ class ContractionRun {
   if (plan.method != Method::nothing) ContractionRun(plan, job).run();
 }
 
+/// All that `pack_ahead` goes by.
+[[gnu::cold]] inline void describe_packing(const ContractionPlan& plan, Dims& numbers) {
+  numbers.append(Dims{plan.kernels->panel_width, plan.kernels->lanes, plan.tiled_columns, plan.needs.packed_bytes});
+  for (const Loops* loops : {&plan.batch, &plan.columns, &plan.depth}) {
+    numbers.push_back(loops->size());
+    for (const Loop& loop : *loops) numbers.append(Dims{loop.size, loop.step.b});
+  }
+}
+
 /// Writes `plan.needs.packed_bytes` bytes.
 inline void pack_ahead(const ContractionPlan& plan, const byte* b, byte* packed) {
   if (plan.needs.packed_bytes == 0) return;

@@ -59,6 +59,8 @@ struct DotKernel : Kernel {
     matrix::pack_ahead(plan, static_cast<const std::byte*>(operand), static_cast<std::byte*>(packed));
   }
 
+  void describe_packing(Dims& numbers) const override { matrix::describe_packing(plan, numbers); }
+
   void run(const Work& work) const final {
     matrix::Finisher finisher(work, plan.kernels->element);
     matrix::run_contraction(plan, matrix::job_for(work, finisher));

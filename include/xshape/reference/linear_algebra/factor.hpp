@@ -11,8 +11,8 @@ namespace xshape::detail::reference {
 
 namespace factor {
 
-/// Matrix number `item` of dense operands and results. In a factorisation, an element that is not finite makes
-/// every float a NaN.
+/// Matrix number `item` of dense operands and results. In any factorisation but LU, an element that is not finite
+/// makes every float a NaN.
 template <Routine routine, class Lines>
 void factorise(const Workspace<Lines>& work, const void* const* operands, void* const* results, Index item) {
   using T = typename Lines::T;
@@ -30,11 +30,10 @@ void factorise(const Workspace<Lines>& work, const void* const* operands, void* 
   } else if constexpr (routine == Routine::det) {
     *result(T{}, 0) = Elimination<Lines>(work).determinant(matrix);
   } else if constexpr (routine == Routine::getrf) {
-    fill(s32{0}, 2);
     if (is_finite(work.load(matrix)))
       return fill(Elimination<Lines>(work).factors(result(T{}, 0), result(s32{}, 1)), 2);
-    fill(nan, 0);
-    for (Index k = 0; k < p.length; ++k) result(s32{}, 1)[k] = static_cast<s32>(k + 1);
+    Workspace<Lines>::copy_row(matrix, result(T{}, 0), p.counts[0]);
+    fill(eliminate_plainly(Rows<T>{result(T{}, 0), p.columns}, p.rows, result(s32{}, 1)), 2);
   } else if constexpr (routine == Routine::geqrf) {
     if (is_finite(work.load(matrix))) return Reflection<Lines>(work).qr(result(T{}, 0), result(T{}, 1));
     for (const int i : {0, 1}) fill(nan, i);
@@ -76,41 +75,16 @@ Factorise<Lines> function_of([[maybe_unused]] Routine routine) {
 /// The evaluator computes every type as a complex number in double precision, one matrix at a time.
 using Exact = PlainLines<Cartesian>;
 
-constexpr Checked exact_bytes(const Problem& problem) {
-  Checked elements = Checked(problem.rows) * (problem.columns + problem.right_sides) + problem.length;
-  for (const Index count : problem.counts) elements += count;
-  return elements * Index{sizeof(Cartesian)} + Room<Exact>(problem).bytes;
-}
+constexpr Checked exact_bytes(const Problem& problem) { return problem.item_bytes + Room<Exact>(problem).bytes; }
 
 [[gnu::noinline, gnu::cold]] inline void factorise_exactly(const Lapack& call, Span<const View> operands,
                                                            Span<const View> results, std::byte* scratch) {
   const Problem problem(call, operands, results);
   const Room<Exact> room(problem);
-  const Index batch_rank = operands[0].rank() - 2;
-  SmallVector<View> all = operands;
-  all.append(results);
-  SmallVector<View> copies;
-  SmallVector<void*> arrays;
-  for (const View& view : all) {
-    const bool holds_values = is_spectral(call.routine) && copies.size() == 2;
-    const ElementType exact = holds_values ? ElementType::f64 : ElementType::c128;
-    const ElementType type = is_integer(view.type) ? view.type : exact;
-    copies.push_back(View::row_major(type, scratch, permute(view.sizes, range(batch_rank, view.rank()))));
-    arrays.push_back(scratch);
-    scratch += copies.back().size() * Index{sizeof(Cartesian)};
-  }
+  const Items items(operands, results, scratch, is_spectral(call.routine) ? 1 : -1);
   const Exact lines;
-  const Workspace<Exact> work(lines, problem, room, reinterpret_cast<Cartesian*>(scratch));
-  for (const Dims& batch : Indices(first_of(operands[0].sizes, batch_rank))) {
-    const auto item = [&](Index i) {
-      View view = picked(all[i], range(batch_rank, all[i].rank()));
-      if (view.size() != 0) view.data = all[i].at(batch);
-      return view;
-    };
-    for (Index i = 0; i < operands.size(); ++i) move_elements(item(i), copies[i]);
-    function_of<Exact>(call.routine)(work, arrays.data(), arrays.data() + operands.size(), 0);
-    for (Index i = operands.size(); i < all.size(); ++i) move_elements(copies[i], item(i));
-  }
+  const Workspace<Exact> work(lines, problem, room, items.spare());
+  items.for_each([&] { function_of<Exact>(call.routine)(work, items.operands(), items.results(), 0); });
 }
 
 }  // namespace factor

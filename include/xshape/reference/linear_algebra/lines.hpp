@@ -144,4 +144,9 @@ struct PlainLines {
   }
 };
 
+template <class Lines>
+double largest_size(const Lines& lines, const typename Lines::T* x, Columns columns) {
+  return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
+}
+
 }  // namespace xshape::detail::reference::factor

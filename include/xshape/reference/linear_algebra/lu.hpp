@@ -22,6 +22,26 @@ constexpr T balanced_product(Index count, const auto& factor) {
   return product;
 }
 
+/// LU of a dense matrix in place, an element at a time, so that an infinity spoils only those that it meets. It gives
+/// what `Elimination::factors` does.
+template <class T>
+[[gnu::cold]] s32 eliminate_plainly(Rows<T> a, Index rows, s32* pivots) {
+  s32 singular = 0;
+  for (Index k = 0; k < smaller(rows, a.step); ++k) {
+    Index best = k;
+    for (Index i = k; i < rows; ++i)
+      if (size_of(a[i][k]) > size_of(a[best][k])) best = i;
+    pivots[k] = static_cast<s32>(best + 1);
+    for (Index j = 0; j < a.step; ++j) std::swap(a[k][j], a[best][j]);
+    if (a[k][k] == T{} && singular == 0) singular = static_cast<s32>(k + 1);
+    for (Index i = k + 1; i < rows && a[k][k] != T{}; ++i) {
+      const T factor = a[i][k] = over(a[i][k], a[k][k]);
+      for (Index j = k + 1; j < a.step; ++j) a[i][j] = a[i][j] - factor * a[k][j];
+    }
+  }
+  return singular;
+}
+
 /// While it works, the lower factor is held negated, so that every update is an addition.
 template <class Lines>
 class Elimination : Workspace<Lines> {

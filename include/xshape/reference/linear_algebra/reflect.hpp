@@ -6,6 +6,42 @@
 
 namespace xshape::detail::reference::factor {
 
+template <class T>
+struct Reflector {
+  T tau;
+  double image;
+};
+
+/// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
+template <class Lines, class T>
+Reflector<T> make_reflector(const Lines& lines, T* x, Columns columns) {
+  constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
+  T head = x[columns.begin];
+  x[columns.begin] = T{};
+  T tail{};
+  const auto squares = [&] {
+    lines.dots(&tail, {x, 0}, 1, x, columns);
+    return parts(tail + head * conjugated(head)).real;
+  };
+  double sum = squares();
+  double scale = 1;
+  if (!(sum > least && sum < 1 / least)) {
+    scale = float_binary(Opcode::maximum, largest_size(lines, x, columns), size_of(head));
+    if (scale == 0) scale = 1;
+    lines.divide(x, from_real<T>(scale), columns);
+    head = over(head, from_real<T>(scale));
+    sum = squares();
+  }
+  Reflector<T> result{T{}, parts(head).real * scale};
+  if (tail != T{} || parts(head).imag != 0) {
+    const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
+    lines.divide(x, head - image, columns);
+    result = {over(image - head, image), parts(image).real * scale};
+  }
+  x[columns.begin] = from_real<T>(1);
+  return result;
+}
+
 template <class Lines>
 class Reflection : public Workspace<Lines> {
  public:
@@ -14,40 +50,6 @@ class Reflection : public Workspace<Lines> {
   using Base::a, Base::lines, Base::m, Base::n, Base::room;
 
   explicit Reflection(const Base& workspace) : Base(workspace) {}
-
-  struct Reflector {
-    T tau;
-    double image;
-  };
-
-  /// Makes `x` the v of the reflector whose adjoint takes it to a real multiple of its first axis.
-  Reflector make_reflector(T* x, Columns columns) const {
-    constexpr double least = sizeof(Real<T>) == 4 ? 0x1p-76 : 0x1p-900;  // a sum of squares that has lost none
-    T head = x[columns.begin];
-    x[columns.begin] = T{};
-    T tail{};
-    const auto squares = [&] {
-      lines.dots(&tail, {x, 0}, 1, x, columns);
-      return parts(tail + head * conjugated(head)).real;
-    };
-    double sum = squares();
-    double scale = 1;
-    if (!(sum > least && sum < 1 / least)) {
-      scale = float_binary(Opcode::maximum, Base::largest(x, columns), size_of(head));
-      if (scale == 0) scale = 1;
-      lines.divide(x, from_real<T>(scale), columns);
-      head = over(head, from_real<T>(scale));
-      sum = squares();
-    }
-    Reflector result{T{}, parts(head).real * scale};
-    if (tail != T{} || parts(head).imag != 0) {
-      const T image = from_real<T>(-with_sign_of(square_root(sum), parts(head).real));
-      lines.divide(x, head - image, columns);
-      result = {over(image - head, image), parts(image).real * scale};
-    }
-    x[columns.begin] = from_real<T>(1);
-    return result;
-  }
 
   /// Reflectors of `length` elements. Number k has its head at v(k, k), and the rest below.
   struct Product {
@@ -126,7 +128,7 @@ class Reflection : public Workspace<Lines> {
     const Index height = m - first;
     T* const weights = Base::vector(0);
     for (Index j = 0; j < smaller(count, height); ++j) {
-      const Reflector reflector = make_reflector(panel[j], {j, height});
+      const Reflector<T> reflector = make_reflector(lines, panel[j], {j, height});
       tau[first + j] = reflector.tau;
       a[first + j][first + j] = from_real<T>(reflector.image);
       const Index rest = count - j - 1;

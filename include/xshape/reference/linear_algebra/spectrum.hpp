@@ -75,7 +75,7 @@ class Spectrum : Reflection<Lines> {
  private:
   /// Scales the matrix by a power of two, if its squares could leave the range of a double or its sums that of a T.
   bool normalise() {
-    const double largest = Base::largest(a.data, {0, m * a.step});
+    const double largest = largest_size(lines, a.data, {0, m * a.step});
     if (!is_finite(largest)) return false;
     if (largest != 0 && (largest < 0x1p-16 || largest > 0x1p16)) {
       scale_ = __builtin_ldexp(1.0, __builtin_ilogb(largest));
@@ -92,7 +92,7 @@ class Spectrum : Reflection<Lines> {
   T reflect_row(Index k) const {
     across_[k] = T{};
     for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j]);
-    const auto [tau, image] = Base::make_reflector(across_, {k + 1, n});
+    const auto [tau, image] = make_reflector(lines, across_, {k + 1, n});
     for (Index j = k + 1; j < n; ++j) across_[j] = conjugated(a[k][j] = across_[j]);
     band_.beside[k] = image;
     return row_taus_[k] = tau;
@@ -134,7 +134,7 @@ class Spectrum : Reflection<Lines> {
     for (Index k = 0; k < n; ++k) {
       if (k > 0) down_[k - 1] = T{};
       for (Index i = k; i < m; ++i) down_[i] = a[i][k];
-      const auto [tau, image] = Base::make_reflector(down_, {k, m});
+      const auto [tau, image] = make_reflector(lines, down_, {k, m});
       column_taus_[k] = tau;
       band_.diagonal[k] = image;
       for (Index i = k; i < m; ++i) weights_[i] = conjugated(a[i][k] = down_[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "xshape/infer/linear_algebra/lapack.hpp"
+#include "xshape/reference/linear_algebra/items.hpp"
 #include "xshape/reference/linear_algebra/lines.hpp"
 #include "xshape/shape/native_types.hpp"
 
@@ -13,7 +14,10 @@ inline constexpr Index panel_width = 16;
 /// For one matrix of a batch.
 struct Problem {
   constexpr Problem(const Lapack& its_call, Span<const View> operands, Span<const View> results)
-      : call(its_call), rows(operands[0].sizes[operands[0].rank() - 2]), columns(operands[0].sizes.back()) {
+      : call(its_call),
+        rows(operands[0].sizes[operands[0].rank() - 2]),
+        columns(operands[0].sizes.back()),
+        item_bytes(Items::bytes(operands, results)) {
     const Index batch_rank = operands[0].rank() - 2;
     length = call.routine == Routine::orgqr ? operands[1].sizes.back() : smaller(rows, columns);
     if (call.routine == Routine::solve)
@@ -26,7 +30,8 @@ struct Problem {
   Lapack call;
   Index rows;
   Index columns;
-  Index length = 0;  // how many pivots, reflectors or values there are
+  Checked item_bytes;  // of the copies that Items makes
+  Index length = 0;    // how many pivots, reflectors or values there are
   Index right_sides = 0;
   Index items = 0;
   Index counts[5]{};  // the elements of each result
@@ -100,14 +105,10 @@ class Workspace {
   /// One of six, each as long as the longer side.
   T* vector(Index i) const { return rows_at(room.vectors, larger(problem.rows, problem.columns))[i]; }
 
-  double largest(const T* x, Columns columns) const {
-    return columns.begin == columns.end ? 0 : size_of(x[lines.position_of_largest(x, columns)]);
-  }
-
   /// Fills `a`, and gives the size of its largest element.
   double load(const T* from) const {
     fill_rows(from, n);
-    return largest(a.data, {0, m * a.step});
+    return largest_size(lines, a.data, {0, m * a.step});
   }
 
   /// With rows of `width` elements, and zeros after them.
