@@ -170,6 +170,13 @@ struct Types {
   }
 };
 
+/// With the types of their parts in the place of complex ones.
+constexpr Types real_types(Types given) {
+  Types all;
+  given.for_each([&](ElementType type) { all.add(real_type(type)); });
+  return all;
+}
+
 /// The signatures that a place in a program can ask for. By default, any.
 struct Reach {
   OpcodeSet opcodes = OpcodeSet::all();

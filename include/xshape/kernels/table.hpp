@@ -15,6 +15,7 @@
 #include "xshape/kernels/linear_algebra/triangular.hpp"
 #include "xshape/kernels/map/complex.hpp"
 #include "xshape/kernels/map/map.hpp"
+#include "xshape/kernels/matrix/complex_dot.hpp"
 #include "xshape/kernels/matrix/dot.hpp"
 #include "xshape/kernels/matrix/integer_dot.hpp"
 #include "xshape/kernels/matrix/narrow_dot.hpp"
@@ -41,6 +42,7 @@ constexpr void for_each_kernel(auto visit) {
   visit.template operator()<DotKernel>();
   visit.template operator()<PairedKernel<DotKernel, Opcode::dot>>();
   visit.template operator()<IntegerDotKernel>();
+  visit.template operator()<ComplexDotKernel>();
   visit.template operator()<WinogradKernel>();
   visit.template operator()<ConvolutionKernel>();
   visit.template operator()<PairedKernel<ConvolutionKernel, Opcode::convolution>>();

@@ -167,6 +167,23 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   return value;
 }
 
+/// A select of complex numbers moves words of 8 bytes.
+[[gnu::cold]] inline Access selected_words(Dataflow& flow, Node node) {
+  const Access result = node.results[0];
+  const Index words = byte_width(result.type) / 8;
+  for (Access& operand : node.operands) {
+    const bool is_value = is_complex(operand.type);
+    operand = stretched(operand, joined(result.sizes, {words}));
+    if (!is_value) continue;
+    for (Index& stride : operand.strides) stride *= words;
+    operand.strides.back() = words - 1;
+    operand.type = ElementType::s64;
+  }
+  node.results[0] = dense(ElementType::s64, joined(result.sizes, {words}));
+  const Access chosen = made_dense(flow, elementwise(flow, detail::move(node)));
+  return chosen.as(View::row_major(result.type, chosen.data, result.sizes));
+}
+
 /// What the comparator computes of its first element, for all elements at once. Empty if it takes other types.
 [[gnu::cold]] inline Leaves key_arrays(Dataflow& flow, const Module& module, const Node& sort,
                                        const KeyFinder& finder) {
@@ -217,24 +234,35 @@ inline Access masked(Dataflow& flow, Access value, const Leaves& conditions) {
   return moved;
 }
 
+/// An elementwise op or a bitcast in a form that is quicker, if it has one. Otherwise no leaves.
+[[gnu::cold]] inline Leaves rewritten(Dataflow& flow, const Node& node) {
+  const ElementType to = node.results[0].type;
+  switch (node.opcode) {
+    case Opcode::convert:  // By way of s8, since a dot can read its weights so.
+      if (const ElementType from = node.operands[0].type; !is_sub_byte(from) || !is_integer(from) || !is_floating(to))
+        return {};
+      return {converted(flow, converted(flow, node.operands[0], ElementType::s8), to)};
+    case Opcode::bitcast_convert:
+      if (bit_width(node.operands[0].type) != 8 || (bit_width(to) != 4 && bit_width(to) != 2)) return {};
+      return {unpacked_fields(flow, node.operands[0], node.results[0])};
+    case Opcode::select:
+      if (is_complex(to) && node.operands[1].type == to && node.operands[2].type == to)
+        return {selected_words(flow, node)};
+      if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
+        return {masked(flow, node.operands[1], conditions)};
+      return {};
+    default: return {};
+  }
+}
+
 /// For an instruction that has no effect.
 [[gnu::cold]] inline Leaves lowered(Dataflow& flow, const Module& module, const Instruction& instruction,
                                     const Leaves& operands) {
   Node node = node_of(module, instruction, operands);
   if (!reference::has_elements(static_cast<const reference::Call&>(CallOf(node)).results)) return node.results;
   const Opcode opcode = node.opcode;
-  if (const ElementType to = node.results[0].type; opcode == Opcode::convert) {
-    // By way of s8, since a dot can read its weights so.
-    if (is_sub_byte(operands[0].type) && is_integer(operands[0].type) && is_floating(to))
-      return {converted(flow, converted(flow, operands[0], ElementType::s8), to)};
-  } else if (opcode == Opcode::bitcast_convert) {
-    if (bit_width(operands[0].type) == 8 && (bit_width(to) == 4 || bit_width(to) == 2))
-      return {unpacked_fields(flow, operands[0], node.results[0])};
-  }
   if (Leaves known = foregone(flow, node); !known.empty()) return known;
-  if (opcode == Opcode::select)
-    if (const Leaves conditions = broadcast_conditions(flow, node); !conditions.empty())
-      return {masked(flow, operands[1], conditions)};
+  if (Leaves quicker = rewritten(flow, node); !quicker.empty()) return quicker;
   if (is_elementwise(opcode) || (opcode == Opcode::bitcast_convert && operands[0].rank() == node.results[0].rank()))
     return {elementwise(flow, detail::move(node))};
   if (opcode == Opcode::iota) return {iota(flow, node.results[0], node.attributes.get(Key::iota_dimension))};

@@ -1,4 +1,4 @@
-// The kernels of triangular-solve and cholesky on real matrices. Both are substitution in double precision, eight
+// The kernels of triangular-solve and cholesky. Both are substitution in double precision, eight
 // columns at a time. Neither reads the unused triangle.
 #pragma once
 
@@ -70,7 +70,7 @@ class TriangularKernel : public Kernel {
     Index start = 0;
   };
 
-  static constexpr Working real_types(const Signature& op) {
+  static constexpr Working float_types(const Signature& op) {
     const ElementType type = widened(op.result);
     return is_floating(op.operand) && (type == ElementType::f32 || type == ElementType::f64) && op.operand == op.result
                ? Working{type}
@@ -82,9 +82,9 @@ class TriangularKernel : public Kernel {
   TriangularKernel(Scope, const Call& call)
       : substitute_(simd::dispatch<typename Scope::Flags>(
             []<class Isa>(Isa) { return simd::entry<typename Isa::Narrower, Substitute>; })),
-        is_f64_(call.results[0].type == ElementType::f64),
+        is_f64_(real_type(call.results[0].type) == ElementType::f64),
         n_(call.operands[0].sizes.back()),
-        rows_(matrix::round_up(n_, Substitute::height)),
+        rows_(matrix::round_up(is_complex(call.results[0].type) ? 2 * n_ : n_, Substitute::height)),
         step_(rows_ + width),
         items_(call.operands[0].size() / (n_ * n_)) {
     needs.scratch_bytes = saturated(Checked(rows_) * (step_ + width) * Index{sizeof(double)});
@@ -104,12 +104,17 @@ class TriangularKernel : public Kernel {
 };
 
 /// Every form of the op is the lower, left one on matrices that are transposed or reversed.
+///
+/// A complex equation is two real ones. It is first multiplied by a number that makes its diagonal element real, so
+/// those are triangular too.
 class TriangularSolveKernel final : public TriangularKernel {
  public:
   static constexpr const char* name = "triangular solve";
   static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::triangular_solve});
 
-  static constexpr Working working(const Signature& op) { return real_types(op); }
+  static constexpr Working working(const Signature& op) {
+    return is_complex(op.result) && op.operand == op.result ? Working{op.result} : float_types(op);
+  }
 
   template <class Scope>
   [[gnu::cold]] TriangularSolveKernel(Scope scope, const Call& call)
@@ -124,16 +129,87 @@ class TriangularSolveKernel final : public TriangularKernel {
       a_.reverse(&TileSteps::column, n_);
     }
     share(items_ * divide_up(columns_, width), items_ * columns_);
+    constexpr Types types = Scope::template types<TriangularSolveKernel>;
+    run_ = is_f64_ ? &TriangularSolveKernel::run_as<f64> : &TriangularSolveKernel::run_as<f32>;
+    if constexpr (types.contains(ElementType::c64) || types.contains(ElementType::c128))
+      if (is_complex(call.results[0].type))
+        run_ = is_f64_ ? &TriangularSolveKernel::run_as<Parts<f64>> : &TriangularSolveKernel::run_as<Parts<f32>>;
   }
 
-  void run(const Work& work) const override { is_f64_ ? run_as<f64>(work) : run_as<f32>(work); }
+  void run(const Work& work) const override { (this->*run_)(work); }
 
  private:
+  using Cartesian = reference::Cartesian;
+
+  template <class T>
+  struct Parts {
+    operator Cartesian() const { return {real, imag}; }
+
+    T real, imag;
+  };
+
+  Cartesian coefficient(Cartesian element) const {
+    return options_.transpose_a == Transposition::adjoint ? conjugate(element) : element;
+  }
+
+  /// What the equation with this element on its diagonal is multiplied by.
+  Cartesian turn_for(Cartesian diagonal) const {
+    const double size = reference::magnitude(diagonal.real) + reference::magnitude(diagonal.imag);
+    if (options_.unit_diagonal || size == 0) return {1};
+    return conjugate(coefficient({diagonal.real / size, diagonal.imag / size}));
+  }
+
+  template <class T>
+  void copy_row(double* lower, Index i, const auto& a) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
+      lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
+    } else {
+      double *first = lower + 2 * i * step_, *second = first + step_;
+      const Cartesian turn = turn_for(a(i, i));
+      for (Index k = 0; k <= i; ++k) {
+        const Cartesian element = k == i && options_.unit_diagonal ? turn : coefficient(a(i, k)) * turn;
+        first[2 * k] = second[2 * k + 1] = element.real;
+        first[2 * k + 1] = -(second[2 * k] = k == i ? 0 : element.imag);
+      }
+    }
+  }
+
+  template <class T>
+  void solve_panel(const double* lower, double* panel, Range columns, const auto& a, const auto& b,
+                   const auto& x) const {
+    __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
+    for (Index i = 0; i < n_; ++i) {
+      if constexpr (std::is_floating_point_v<T>) {
+        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
+      } else {
+        const Cartesian turn = turn_for(a(i, i));
+        for (Index j = 0; j < columns.size(); ++j) {
+          const Cartesian element = turn * b(i, columns.begin + j);
+          panel[2 * i * width + j] = element.real;
+          panel[(2 * i + 1) * width + j] = element.imag;
+        }
+      }
+    }
+    substitute_(lower, step_, rows_, panel);
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < columns.size(); ++j) {
+        if constexpr (std::is_floating_point_v<T>) {
+          x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
+        } else {
+          using Part = decltype(T::real);
+          x(i, columns.begin + j) = {static_cast<Part>(panel[2 * i * width + j]),
+                                     static_cast<Part>(panel[(2 * i + 1) * width + j])};
+        }
+      }
+    }
+  }
+
   template <class T>
   void run_as(const Work& work) const {
     double* lower = reinterpret_cast<double*>(work.scratch);
     double* panel = lower + rows_ * step_;
-    for (Index i = n_; i < rows_; ++i)
+    for (Index i = std::is_floating_point_v<T> ? n_ : 2 * n_; i < rows_; ++i)
       for (Index k = 0; k <= i; ++k) lower[i * step_ + k] = k == i ? 1 : 0;
 
     const Index panels = divide_up(columns_, width);
@@ -144,22 +220,15 @@ class TriangularSolveKernel final : public TriangularKernel {
       const auto a = a_.item(static_cast<const T*>(work.operands[0]), item);
       const auto b = b_.item(static_cast<const T*>(work.operands[1]), item);
       const auto x = x_.item(static_cast<T*>(work.results[0]), item);
-      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) {
-        for (Index k = 0; k < i; ++k) lower[i * step_ + k] = a(i, k);
-        lower[i * step_ + i] = options_.unit_diagonal ? 1 : a(i, i);
-      }
-      __builtin_memset(panel, 0, static_cast<std::size_t>(rows_ * width) * sizeof(double));
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < columns.size(); ++j) panel[i * width + j] = b(i, columns.begin + j);
-      substitute_(lower, step_, rows_, panel);
-      for (Index i = 0; i < n_; ++i)
-        for (Index j = 0; j < columns.size(); ++j) x(i, columns.begin + j) = static_cast<T>(panel[i * width + j]);
+      for (Index i = 0; i < n_ && (task == mine.begin || columns.begin == 0); ++i) copy_row<T>(lower, i, a);
+      solve_panel<T>(lower, panel, columns, a, b, x);
     }
   }
 
   TriangularSolveOptions options_;
   Matrices a_, b_, x_;
   Index columns_;
+  void (TriangularSolveKernel::*run_)(const Work&) const = nullptr;
 };
 
 /// Left of the diagonal, the next rows of the lower factor solve a system with the rows above them.
@@ -168,7 +237,7 @@ class CholeskyKernel final : public TriangularKernel {
   static constexpr const char* name = "cholesky";
   static constexpr OpcodeSet opcodes = OpcodeSet::of({Opcode::cholesky});
 
-  static constexpr Working working(const Signature& op) { return real_types(op); }
+  static constexpr Working working(const Signature& op) { return float_types(op); }
 
   template <class Scope>
   [[gnu::cold]] CholeskyKernel(Scope scope, const Call& call)

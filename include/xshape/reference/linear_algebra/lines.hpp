@@ -107,6 +107,11 @@ struct PlainLines {
   }
 
   static void divide(T* x, T divisor, Columns columns) {
+    if (!is_real<T> && size_of(divisor) > 0x1p-500 && size_of(divisor) < 0x1p500) {  // which has a reciprocal
+      const T reciprocal = over(from_real<T>(1), divisor);
+      for (Index j = columns.begin; j < columns.end; ++j) x[j] = x[j] * reciprocal;
+      return;
+    }
     for (Index j = columns.begin; j < columns.end; ++j) x[j] = over(x[j], divisor);
   }
 
