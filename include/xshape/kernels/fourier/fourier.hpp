@@ -1,4 +1,4 @@
-// The kernel of fft, in the operand's precision, for lengths whose prime factors are small.
+// The kernel of fft, in the operand's precision.
 #pragma once
 
 #include "xshape/kernels/copy/walk.hpp"
@@ -10,6 +10,9 @@
 namespace xshape::detail::kernels {
 
 /// A few lines at a time are copied side by side, transformed and copied back. A real line is made complex for that.
+///
+/// A length with a large prime factor becomes a circular convolution of a longer one that has none, as it does in the
+/// evaluator.
 class FourierKernel final : public Kernel {
  public:
   static constexpr const char* name = "fft";
@@ -21,32 +24,23 @@ class FourierKernel final : public Kernel {
     return serves && real_type(op.operand) == real_type(op.result) ? Working{op.operand, op.result} : Working{};
   }
 
-  static bool accepts(const Call& call) {
-    const Index rank = call.operands[0].rank();
-    if (call.operands[0].size() == 0) return false;
-    for (Index i = rank - call.attributes.list(Key::fft_length).size(); i < rank; ++i)
-      for (Index length = reference::transform_length(call, i); length > 1; length /= first_radix(length))
-        if (first_radix(length) > largest_radix) return false;
-    return true;
-  }
+  static bool accepts(const Call& call) { return call.operands[0].size() != 0; }
 
   template <class Scope>
   [[gnu::cold]] FourierKernel(Scope, const Call& call) : FourierKernel(call) {
-    constexpr Types reals = [] {
-      Types all;
-      Scope::template types<FourierKernel>.for_each([&](ElementType type) { all.add(real_type(type)); });
-      return all;
-    }();
+    constexpr Types reals = real_types(Scope::template types<FourierKernel>);
     transform_ = for_type<Transform, reals, f32, f64>(real_type(call.results[0].type), []<class T>(T) {
       return simd::dispatch<typename Scope::Flags>(
           []<class Isa>(Isa) -> Transform { return &transform_group<Isa, T>; });
     });
+    for (Axis& axis : axes_)
+      if (axis.padded != axis.length) list_chirp(axis);
   }
 
   void run(const Work& work) const override {
     const Range mine = work.share.of(divide_up(items_, items_in_task_));
     if (mine.size() == 0) return;
-    for (const Axis& axis : axes_) list_roots(axis.length, work.scratch + axis.roots);
+    for (const Axis& axis : axes_) list_roots(axis.padded, work.scratch + axis.roots);
     for (Index first = mine.begin * items_in_task_; first < smaller(items_, mine.end * items_in_task_);
          first += items_in_task_) {
       const std::byte* from = work.operand(0) + first * operand_item_bytes_;
@@ -67,6 +61,8 @@ class FourierKernel final : public Kernel {
     Index side_by_side = 1;  // lines
     Index roots = 0;         // bytes into the scratch
     bool from_real = false, to_real = false;
+    Index padded = length;             // the length of its passes
+    const std::byte* chirp = nullptr;  // if that is longer: a factor for each element, and then the filter's spectrum
   };
 
   /// Lines that are transformed together. Rows of the tiles are elements, and columns are lines.
@@ -85,6 +81,20 @@ class FourierKernel final : public Kernel {
     Index radix = 2;
     while (radix <= largest_radix && length % radix != 0) ++radix;
     return radix;
+  }
+
+  static constexpr bool has_factors_up_to(Index length, Index largest) {
+    while (length > 1 && first_radix(length) <= largest) length /= first_radix(length);
+    return length == 1;
+  }
+
+  static constexpr Index padded_length(Index length) {
+    if (has_factors_up_to(length, largest_radix)) return length;
+    Index unit = 4;
+    while (unit * 64 < length) unit *= 2;
+    Index padded = divide_up(2 * length - 1, unit) * unit;
+    while (!has_factors_up_to(padded, 5)) padded += unit;
+    return padded;
   }
 
   [[gnu::cold]] explicit FourierKernel(const Call& call)
@@ -111,13 +121,14 @@ class FourierKernel final : public Kernel {
       // A cache line of each, unless their copies would then outgrow the cache.
       const Index outer_lines = count == 1 ? items_ : axis.outer;
       const Index lines = axis.inner > 1 ? axis.inner : outer_lines;
-      axis.side_by_side = axis.inner == 1 && axis.length > 4096 ? 1 : smaller(lines, 64 / complex_bytes_);
+      axis.padded = padded_length(axis.length);
+      axis.side_by_side = axis.inner == 1 && axis.padded > 4096 ? 1 : smaller(lines, 64 / complex_bytes_);
       bytes = larger(bytes, 2 * buffer_bytes(axis, complex_bytes_));
       axes_.push_back(axis);
     }
     for (Axis& axis : axes_) {
       axis.roots = bytes;
-      bytes += aligned(axis.length * complex_bytes_);
+      bytes += aligned(axis.padded * complex_bytes_);
     }
     spectrum_ = bytes;
     if (count > 1 && axes_.back().to_real) bytes += operand_item_bytes_;
@@ -126,7 +137,7 @@ class FourierKernel final : public Kernel {
   }
 
   static Index buffer_bytes(const Axis& axis, Index complex_bytes) {
-    return aligned(axis.length * axis.side_by_side * complex_bytes + 64);
+    return aligned(axis.padded * axis.side_by_side * complex_bytes + 64);
   }
 
   /// Each is the product of two, of which there are few.
@@ -138,13 +149,33 @@ class FourierKernel final : public Kernel {
     for (Index k = 0; k < fine_count; ++k) fine[k] = reference::root_of_unity(k, length);
     for (Index first = 0; first < length; first += fine_count) {
       const reference::Cartesian coarse = reference::root_of_unity(first, length);
-      for (Index k = first; k < smaller(length, first + fine_count); ++k) {
-        const reference::Cartesian root = coarse * fine[k - first];
-        const f64 wide[] = {root.real, is_inverse_ ? -root.imag : root.imag};
-        const f32 narrow[] = {static_cast<f32>(wide[0]), static_cast<f32>(wide[1])};
-        complex_bytes_ == 8 ? __builtin_memcpy(to + 8 * k, narrow, 8) : __builtin_memcpy(to + 16 * k, wide, 16);
-      }
+      for (Index k = first; k < smaller(length, first + fine_count); ++k) put(coarse * fine[k - first], to, k);
     }
+  }
+
+  /// For an inverse transform, its conjugate.
+  [[gnu::always_inline]] void put(reference::Cartesian number, std::byte* list, Index k) const {
+    const f64 wide[] = {number.real, is_inverse_ ? -number.imag : number.imag};
+    const f32 narrow[] = {static_cast<f32>(wide[0]), static_cast<f32>(wide[1])};
+    complex_bytes_ == 8 ? __builtin_memcpy(list + 8 * k, narrow, 8) : __builtin_memcpy(list + 16 * k, wide, 16);
+  }
+
+  /// The chirp is exp(-pi i k^2 / length). The filter is its conjugate, at k and at -k.
+  [[gnu::cold]] void list_chirp(Axis& axis) {
+    std::byte* const chirp = chirps_.push_back(Block((axis.length + axis.padded) * complex_bytes_)).data();
+    std::byte* const filter = chirp + axis.length * complex_bytes_;
+    zero_bytes(filter, axis.padded * complex_bytes_);
+    for (Index k = 0, square = 0; k < axis.length; square = (square + 2 * k + 1) % (2 * axis.length), ++k) {
+      const reference::Cartesian root = reference::root_of_unity(square, 2 * axis.length);
+      put(root, chirp, k);
+      for (const Index place : {k, (axis.padded - k) % axis.padded}) put(conjugate(root), filter, place);
+    }
+    Axis plain{axis.padded, axis.padded, axis.padded};
+    plain.roots = 2 * buffer_bytes(plain, complex_bytes_);
+    const Block scratch(plain.roots + plain.length * complex_bytes_);
+    list_roots(plain.length, scratch.data() + plain.roots);
+    transform_axis(plain, 1, filter, filter, scratch.data());
+    axis.chirp = chirp;
   }
 
   void transform_axis(const Axis& axis, Index items, const std::byte* from, std::byte* to, std::byte* scratch) const {
@@ -172,7 +203,7 @@ class FourierKernel final : public Kernel {
     };
     const Index run = 2 * group.lines;
     T* buffers[] = {reinterpret_cast<T*>(scratch), reinterpret_cast<T*>(scratch + buffer_bytes(axis, 2 * sizeof(T)))};
-    for (T* buffer : buffers) __builtin_memset(buffer + axis.length * run, 0, 64);
+    for (T* buffer : buffers) __builtin_memset(buffer + axis.padded * run, 0, 64);
 
     if (axis.from_real) __builtin_memset(scratch, 0, static_cast<std::size_t>(axis.length * run) * sizeof(T));
     const Index given = smaller(axis.given, axis.length);
@@ -184,30 +215,64 @@ class FourierKernel final : public Kernel {
       }
     }
 
-    int now = 0;
-    for (Index rest = axis.length, interleaved = 1; rest > 1; now = 1 - now) {
-      using Set = typename Isa::Narrower;
-      const Index radix = first_radix(rest);
-      rest /= radix;
-      auto butterflies = simd::entry<Set, Butterflies<T, 0>>;
-      if (radix == 2) butterflies = simd::entry<Set, Butterflies<T, 2>>;
-      if (radix == 3) butterflies = simd::entry<Set, Butterflies<T, 3>>;
-      if (radix == 4) butterflies = simd::entry<Set, Butterflies<T, 4>>;
-      if (radix == 5) butterflies = simd::entry<Set, Butterflies<T, 5>>;
-      butterflies({buffers[now], buffers[1 - now], reinterpret_cast<const T*>(scratch + axis.roots), radix, rest,
-                   interleaved, interleaved * run, is_inverse ? T{1} : T{-1},
-                   is_inverse && rest == 1 ? 1 / static_cast<T>(axis.length) : 1});
-      interleaved *= radix;
+    const auto passes = [&](T scale) {
+      run_passes<typename Isa::Narrower>(axis, run, buffers, is_inverse, scale, scratch);
+    };
+    const T scale = is_inverse ? 1 / static_cast<T>(axis.length) : 1;
+    if (axis.chirp == nullptr) {
+      passes(scale);
+    } else {
+      // A transform between two conjugations undoes itself. The filter of an inverse one has been divided by its
+      // length.
+      const T* const chirp = reinterpret_cast<const T*>(axis.chirp);
+      multiply<T>(buffers[0], chirp, axis.length, run, 1, 1);
+      __builtin_memset(buffers[0] + axis.length * run, 0,
+                       static_cast<std::size_t>((axis.padded - axis.length) * run) * sizeof(T));
+      passes(1);
+      multiply<T>(buffers[0], chirp + 2 * axis.length, axis.padded, run, 1, -1);
+      passes(is_inverse ? scale : 1 / static_cast<T>(axis.padded));
+      multiply<T>(buffers[0], chirp, axis.length, run, -1, 1);
     }
 
     const TileSteps from = in_buffer(axis.to_real);
     const TileSteps to = group.to_steps;
-    copy(axis.to_real)(reinterpret_cast<std::byte*>(buffers[now]), group.to,
+    copy(axis.to_real)(reinterpret_cast<std::byte*>(buffers[0]), group.to,
                        to.row == 1 ? CopiedTile{group.lines, axis.kept, {from.column, from.row}, {to.column, to.row}}
                                    : CopiedTile{axis.kept, group.lines, from, to});
   }
 
+  /// Leaves the result in the first buffer, which may be the other one by then.
+  template <class Isa, class T>
+  [[gnu::noinline]] static void run_passes(const Axis& axis, Index run, T* (&buffers)[2], bool is_inverse, T scale,
+                                           const std::byte* scratch) {
+    for (Index rest = axis.padded, interleaved = 1; rest > 1; std::swap(buffers[0], buffers[1])) {
+      const Index radix = first_radix(rest);
+      rest /= radix;
+      auto butterflies = simd::entry<Isa, Butterflies<T, 0>>;
+      if (radix == 2) butterflies = simd::entry<Isa, Butterflies<T, 2>>;
+      if (radix == 3) butterflies = simd::entry<Isa, Butterflies<T, 3>>;
+      if (radix == 4) butterflies = simd::entry<Isa, Butterflies<T, 4>>;
+      if (radix == 5) butterflies = simd::entry<Isa, Butterflies<T, 5>>;
+      butterflies({buffers[0], buffers[1], reinterpret_cast<const T*>(scratch + axis.roots), radix, rest, interleaved,
+                   interleaved * run, is_inverse ? T{1} : T{-1}, rest == 1 ? scale : 1});
+      interleaved *= radix;
+    }
+  }
+
+  /// Element k of each line by factor k. A sign of -1 conjugates the element before, or the product after.
+  template <class T>
+  [[gnu::noinline]] static void multiply(T* lines, const T* factors, Index count, Index run, T before, T after) {
+    for (Index k = 0; k < count; ++k, factors += 2) {
+      for (T* const end = lines + run; lines != end; lines += 2) {
+        const T real = lines[0], imag = before * lines[1];
+        lines[0] = real * factors[0] - imag * factors[1];
+        lines[1] = after * (real * factors[1] + imag * factors[0]);
+      }
+    }
+  }
+
   Index complex_bytes_;
+  Vector<Block> chirps_;
   bool is_inverse_ = false;
   SmallVector<Axis> axes_;  // in the order of their transforms
   Index items_ = 1;
