@@ -8,19 +8,14 @@
 
 namespace xshape::detail::kernels {
 
-/// Place i is `list[i] * step` bytes into an array. Reading clamps the list to [first, last], and writing passes over
-/// what is not in [0, last].
+/// Place i is `list[i] * step` bytes into an array. Writing passes over what is not in [0, last].
 struct Places {
   const std::int32_t* list = nullptr;
   Index count = 0;
   Index step = 0;
-  std::int32_t first = INT32_MIN;
   std::int32_t last = INT32_MAX;
 
-  [[gnu::always_inline]] Index clamped(Index i) const {
-    const std::int32_t raised = list[i] < first ? first : list[i];
-    return (raised > last ? last : raised) * step;
-  }
+  [[gnu::always_inline]] Index operator[](Index i) const { return list[i] * step; }
   [[gnu::always_inline]] bool is_inside(Index i) const {
     return static_cast<std::uint32_t>(list[i]) <= static_cast<std::uint32_t>(last);
   }
@@ -42,11 +37,16 @@ struct Places {
 [[gnu::noinline]] inline void read_places(const std::byte* array, const Places& given, Index bytes, std::byte* line,
                                           Index step) {
   with_width(bytes, [=, places = given](auto width) {
-    constexpr Index lead = 8;  // long pieces are fetched so many places ahead
+    constexpr Index lead = 8;                           // long pieces are fetched so many places ahead
+    if (width == 4 && step == 4 && places.step == 4) {  // as a lookup in a table of floats is
+#pragma GCC unroll 4
+      for (Index i = 0; i < places.count; ++i) __builtin_memcpy(line + 4 * i, array + 4 * Index{places.list[i]}, 4);
+      return;
+    }
     for (Index i = 0; i < places.count; ++i) {
       for (Index at = 0; width > 16 && i + lead < places.count && at < smaller(bytes, 256); at += 64)
-        __builtin_prefetch(array + places.clamped(i + lead) + at);
-      __builtin_memcpy(line + i * step, array + places.clamped(i), width);
+        __builtin_prefetch(array + places[i + lead] + at);
+      __builtin_memcpy(line + i * step, array + places[i], width);
     }
   });
 }
@@ -55,7 +55,7 @@ struct Places {
                                            Index step) {
   with_width(bytes, [=, places = given](auto width) {
     for (Index i = 0; i < places.count; ++i)
-      if (places.is_inside(i)) __builtin_memcpy(array + places.list[i] * places.step, line + i * step, width);
+      if (places.is_inside(i)) __builtin_memcpy(array + places[i], line + i * step, width);
   });
 }
 

@@ -45,6 +45,13 @@ struct CopyTile {
         const bool is_dense_or_repeated = tile.from.column == 0 || tile.from.column == 1;
         if (tile.to.column == 1 && tile.columns > 3 && is_dense_or_repeated)
           return copy_short_rows<V>(source, target, tile);
+        if constexpr (width == 4) {  // as JAX spreads a key over the two or three that it splits into
+          const bool repeats = tile.from.column == 0 && tile.from.row == 1 && tile.rows >= V::lanes;
+          if (repeats && tile.to.column == 1 && tile.to.row == tile.columns) {
+            if (tile.columns == 2) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 2>{});
+            if (tile.columns == 3) return repeat<V>(source, target, tile.rows, std::make_integer_sequence<int, 3>{});
+          }
+        }
       }
     }
     // The longer side is the inner loop, unless it is long enough either way.
@@ -112,6 +119,24 @@ struct CopyTile {
       for (std::int64_t i = 0; i < last; i += V::lanes)
         (step == 0 ? end : load_every<V, step>(source + i * step)).store(target + i);
       end.store(target + last);
+    }
+  }
+
+  template <int lanes, int count, int part>
+  static constexpr int repeated_lane(int lane) {
+    return (part * lanes + lane) / count;
+  }
+
+  /// Each element once for each part.
+  template <class V, int... part>
+  [[gnu::always_inline]] static void repeat(const Word* from, Word* to, std::int64_t size,
+                                            std::integer_sequence<int, part...>) {
+    constexpr int count = sizeof...(part);
+    for (std::int64_t next = 0; next < size; next += V::lanes) {
+      const std::int64_t i = smaller(next, size - V::lanes);
+      const V elements = V::load(from + i);
+      (simd::shuffle<repeated_lane<V::lanes, count, part>>(elements, elements).store(to + count * i + part * V::lanes),
+       ...);
     }
   }
 

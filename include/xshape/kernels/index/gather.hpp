@@ -35,7 +35,7 @@ class GatherKernel final : public Kernel {
       if (windows_.run_bytes != 0) {
         read_places(from, places, windows_.run_bytes, to, step);
       } else {
-        for (Index i = 0; i < places.count; ++i) kernels::run(window_, from + places.clamped(i), to + i * step, {});
+        for (Index i = 0; i < places.count; ++i) kernels::run(window_, from + places[i], to + i * step, {});
       }
     }
   }

@@ -54,7 +54,7 @@ class ScatterKernel final : public Kernel {
         folds_.scattered(to, places, from, step);
       } else {
         for (Index i = 0; i < places.count; ++i)
-          if (places.is_inside(i)) update_window(to + places.list[i] * places.step, from + i * step);
+          if (places.is_inside(i)) update_window(to + places[i], from + i * step);
       }
     }
   }

@@ -12,11 +12,13 @@ namespace xshape::detail::kernels {
 /// a place that stays negative.
 struct AddStarts {
   template <class Isa>
-  [[gnu::always_inline]] static void run(s32* places, const s32* starts, Index count, s32 last, s32 stride,
-                                         bool skips) {
+  [[gnu::always_inline]] static void run(s32* places, const s32* starts, Index count, s32 last, s32 stride, bool skips,
+                                         bool are_unsigned) {
     using V = simd::Vec<Isa, s32>;
+    const typename V::Bits most = are_unsigned ? u32{INT32_MAX} : UINT32_MAX;
     for (Index i = 0; i < count; i += V::lanes) {
-      const V wanted = i + V::lanes <= count ? V::load(starts + i) : V::load(starts + i, static_cast<int>(count - i));
+      const V given = i + V::lanes <= count ? V::load(starts + i) : V::load(starts + i, static_cast<int>(count - i));
+      const V wanted = simd::as<V>(lesser(simd::as<typename V::Bits>(given), most));
       const V fitted = lesser(greater(wanted, V::zero()), V(last));
       ((V::load(places + i) + fitted * stride) | ((fitted != wanted) & V(skips ? INT32_MIN : 0))).store(places + i);
     }
@@ -78,7 +80,7 @@ class Windows {
     Index packed = 0;
   };
 
-  /// `room` holds a chunk. Indices that are plain enough are read where they lie.
+  /// `room` holds a chunk. The indices of a scatter are read where they lie, if they are plain enough.
   Chunk find(Index number, const std::byte* indices, std::int32_t* room) const {
     const Index in_line = divide_up(inner_.size, chunk);
     const Index first = number % in_line * chunk;
@@ -93,9 +95,10 @@ class Windows {
       advance(outer_[i], line % outer_[i].size);
 
     const Index count = found.places.count;
-    const bool are_plain = index_type_ == ElementType::s32 && inner_.indices == sizeof(s32);
-    if (are_plain && starts_.size() == 1 && inner_.array == 0) {
-      found.places = {reinterpret_cast<const s32*>(indices), count, starts_[0].stride * width_, 0, starts_[0].last};
+    const bool are_unsigned = index_type_ == ElementType::u32;
+    const bool are_plain = (index_type_ == ElementType::s32 || are_unsigned) && inner_.indices == sizeof(s32);
+    if (are_plain && writes_ && starts_.size() == 1 && inner_.array == 0) {
+      found.places = {reinterpret_cast<const s32*>(indices), count, starts_[0].stride * width_, starts_[0].last};
       return found;
     }
     __builtin_memset(room, 0, static_cast<std::size_t>(aligned(count * Index{sizeof(s32)})));
@@ -104,7 +107,7 @@ class Windows {
       s32 copy[chunk];
       if (!are_plain) copy_starts(indices + start.place, count, copy);
       add_starts_(room, are_plain ? reinterpret_cast<const s32*>(indices + start.place) : copy, count, start.last,
-                  start.stride, writes_);
+                  start.stride, writes_, are_unsigned);
     }
     return found;
   }
@@ -159,11 +162,15 @@ class Windows {
       for (Index i = 0; i < count; ++i) to[i] = *reinterpret_cast<const s32*>(from + i * step);
       return;
     }
-    for (Index i = 0; i < count; ++i)
-      to[i] = static_cast<s32>(larger(-1, smaller(reference::read_index(index_type_, from + i * step), INT32_MAX)));
+    for (Index i = 0; i < count; ++i) {
+      const std::byte* at = from + i * step;
+      const Index start =
+          index_type_ == ElementType::s64 ? read_element<s64>(at) : reference::read_index(index_type_, at);
+      to[i] = static_cast<s32>(larger(-1, smaller(start, INT32_MAX)));
+    }
   }
 
-  void (*add_starts_)(s32*, const s32*, Index, s32, s32, bool);
+  void (*add_starts_)(s32*, const s32*, Index, s32, s32, bool, bool);
   ElementType index_type_;
   Index width_;
   bool writes_;
