@@ -10,7 +10,8 @@ namespace vector_tests {
 constexpr bool is_approximate(Opcode opcode) {
   return Opcodes<Opcode::rsqrt, Opcode::exponential, Opcode::exponential_minus_one, Opcode::log, Opcode::log_plus_one,
                  Opcode::tanh, Opcode::logistic, Opcode::erf, Opcode::sine, Opcode::cosine, Opcode::power,
-                 Opcode::atan2>::contains(opcode);
+                 Opcode::atan2>::contains(opcode) ||
+         FormulaOpcodes::contains(opcode);
 }
 
 struct Expression {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "kernels/support.hpp"
-#include "xshape/kernels/map/toolbox.hpp"
+#include "xshape/kernels/map/map.hpp"
 
 namespace vector_tests {
 namespace {
@@ -33,6 +33,15 @@ constexpr Function functions[] = {
     function(Opcode::erf, 2, 6, [](auto x) { return std::erf(x); }),
     function(Opcode::sine, 3, 2e6, [](auto x) { return std::sin(x); }),
     function(Opcode::cosine, 3, 2e6, [](auto x) { return std::cos(x); }),
+    function(Opcode::tan, 5, 2e6, [](auto x) { return std::tan(x); }),
+    function(Opcode::atan, 4, 20, [](auto x) { return std::atan(x); }),
+    function(Opcode::asin, 4, 1, [](auto x) { return std::asin(x); }),
+    function(Opcode::acos, 4, 1, [](auto x) { return std::acos(x); }),
+    function(Opcode::sinh, 6, 750, [](auto x) { return std::sinh(x); }),
+    function(Opcode::cosh, 5, 750, [](auto x) { return std::cosh(x); }),
+    function(Opcode::asinh, 4, 20, [](auto x) { return std::asinh(x); }),
+    function(Opcode::acosh, 4, 20, [](auto x) { return std::acosh(x); }),
+    function(Opcode::atanh, 4, 1, [](auto x) { return std::atanh(x); }),
 };
 
 /// In units of the last place of the exact value as a T. Where that is 0, infinite or NaN, nothing else will do.
@@ -64,6 +73,8 @@ void check_accuracy(const Function& function, Wide (*exact)(Wide)) {
   const T* x = reinterpret_cast<const T*>(arguments.data());
   Vector<Wide> wanted = Vector<Wide>::filled(batch, 0);
   Vector<T> actual = Vector<T>::filled(batch, 0);
+  Program program;
+  program.output(program.apply(function.opcode, program.input(arguments.type, {1})), {1});
   Random random(1);
   struct Worst {
     double ulps = 0;
@@ -76,9 +87,10 @@ void check_accuracy(const Function& function, Wide (*exact)(Wide)) {
       wanted[i] = exact(x[i]);
     }
     on_each_set([&] {
-      const void* operand = x;
-      toolbox<void, Everything>().primitive({function.opcode, arguments.type, arguments.type})(actual.data(), &operand,
-                                                                                               batch);
+      const MapKernel kernel(toolbox<MapKernel, Everything>(), program, {batch});
+      const void* const operand = x;
+      void* const result = actual.data();
+      kernel.run({&operand, &result, Bytes(kernel.needs.scratch_bytes).data()});
       Worst& so_far = worst[static_cast<int>(instruction_set<Flags>())];
       for (int64_t i = 0; i < batch; ++i) {
         const double ulps = ulps_between(actual[i], wanted[i]);

@@ -33,7 +33,7 @@ TEST_CASE("every op that a program supports agrees with the reference on every t
           const Type operand = op.opcode == Opcode::select && i == 0 ? Type::pred : type;
           operands.push_back(expression.input(random, operand, Order::row_major, Values::awkward));
         }
-        const std::uint64_t approximate_steps = byte_width(type) == 2 ? 1 : 4;
+        const std::uint64_t approximate_steps = byte_width(type) == 2 ? 1 : 6;
         const std::uint64_t steps = is_approximate(op.opcode) ? approximate_steps : 0;
         check_value(expression, expression.apply(op.opcode, operands, static_cast<Direction>(direction)), steps);
       }

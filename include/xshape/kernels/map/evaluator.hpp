@@ -119,7 +119,9 @@ class Evaluator {
     return buffer(stream.buffer);
   }
 
-  void lay_out(const Stream& stream) const { fill(stream, 0, smaller(plan_.size, plan_.block + stream.period - 1)); }
+  void lay_out(const Stream& stream) const {
+    fill(stream, 0, smaller(plan_.size, stream.is_one_strip ? longest_strip : plan_.block + stream.period - 1));
+  }
 
   void run_block(std::int64_t first, std::int64_t count) {
     for (const Stream& stream : plan_.sources) {

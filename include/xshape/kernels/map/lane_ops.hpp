@@ -33,7 +33,7 @@ using OrderOpcodes = Opcodes<Opcode::maximum, Opcode::minimum>;
 /// Those that, like the last two, work on integers of 1 and 2 bytes without widening them.
 using NarrowOpcodes = Opcodes<Opcode::add, Opcode::subtract, Opcode::multiply>;
 
-/// Those that processors have no vectors for. They go an element at a time, but fuse like any other.
+/// Those that processors have no instruction for. But for atan2 and integers of 4 bytes, they go an element at a time.
 using ScalarIntegerOpcodes = Opcodes<Opcode::divide, Opcode::remainder>;
 using ScalarFloatOpcodes = Opcodes<Opcode::power, Opcode::remainder, Opcode::atan2>;
 
@@ -108,6 +108,7 @@ template <Opcode opcode, class V>
   else if constexpr (opcode == Opcode::bit_and) return a & b;
   else if constexpr (opcode == Opcode::bit_or) return a | b;
   else if constexpr (opcode == Opcode::bit_xor) return a ^ b;
+  else if constexpr (opcode == Opcode::atan2) return math::Functions<V>::atan2(a, b);
   else if constexpr (OrderOpcodes::contains(opcode)) return extreme<opcode>(a, b);
   else return shift<opcode>(a, b);
   // clang-format on

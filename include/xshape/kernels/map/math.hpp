@@ -182,6 +182,31 @@ struct Functions {
     return simd::select(abs(x) < epsilon / 2, x, log(sum) + correction);
   }
 
+  /// The smaller magnitude over the larger is the tangent of an angle up to pi / 4. Past half of that, the angle is
+  /// measured back from pi / 4, and Gregory's series gives the rest.
+  [[gnu::always_inline]] static V atan2(const V& y, const V& x) {
+    const Mask is_steep = abs(y) > abs(x);
+    const V low = simd::select(is_steep, abs(x), abs(y)), high = simd::select(is_steep, abs(y), abs(x));
+    const V unless_zero = simd::select(low == high, V(T{1}), low / high);
+    const V slope = unless_zero & simd::as<V>((high != T{0}) | (low != T{0}));
+    const Mask is_wide = slope > static_cast<T>(0.4142135623730951);
+    const V t = simd::select(is_wide, keep(slope - T{1}) / keep(slope + T{1}), slope);
+    V sum = V::zero();
+#pragma GCC unroll 20
+    for (int k = sizeof(T) == 4 ? 8 : 20; k > 0; --k)
+      sum = fma(sum, t * t, V((k % 2 == 0 ? 1 : -1) / static_cast<T>(2 * k + 1)));
+
+    // The angle is so many times pi / 4, with the series added or taken away.
+    const Mask is_behind = simd::as<Mask>(x) < Mask::zero();
+    V eighths = simd::as<V>(is_wide) & T{1};
+    eighths = simd::select(is_steep, V(T{2}) - eighths, eighths);
+    eighths = simd::select(is_behind, V(T{4}) - eighths, eighths);
+    const V rest = fma(t * t * t, sum, t) ^ sign_of(simd::as<V>(is_steep ^ is_behind));
+    constexpr T quarter_pi = static_cast<T>(0.7853981633974483);
+    constexpr T its_error = static_cast<T>(0.7853981633974483 - quarter_pi + 3.061616997868383e-17);
+    return fma(eighths, V(quarter_pi), keep(fma(eighths, V(its_error), rest))) | sign_of(y);
+  }
+
   /// sin(x), or with `quarter_turns` 1, cos(x).
   template <int quarter_turns>
   [[gnu::always_inline]] static V sin(const V& x) {

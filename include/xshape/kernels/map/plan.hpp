@@ -28,6 +28,7 @@ struct ElementwisePlan {
     int array = 0;  // which input or output
     int buffer = 0;
     std::int64_t period = 0;
+    bool is_one_strip = false;  // its elements are equal, and only chains read them
     Mover mover{};
     Dims runs{};  // as its node has them
     alignas(8) std::byte constant[8] = {};

@@ -51,10 +51,11 @@ class ElementwisePlanner {
 
   struct Use {
     bool live = false;
-    bool needs_block = false;   // something reads it that cannot take one element for all
-    bool uniform = false;       // one element stands for a row
-    bool direct = false;        // its slot points into an input or an output
-    std::int64_t row_step = 0;  // as a link has it
+    bool needs_block = false;    // something reads it that cannot take one element for all
+    bool leaves_chains = false;  // something reads it that is no link
+    bool uniform = false;        // one element stands for a row
+    bool direct = false;         // its slot points into an input or an output
+    std::int64_t row_step = 0;   // as a link has it
     int reads = 0;
     int last_reader = -1;  // past every node if it is read after the steps
     int buffer = -1;       // to give back after the last reader
@@ -62,6 +63,9 @@ class ElementwisePlanner {
 
   bool is_source(int node) const { return nodes_[node].is_source(); }
   bool is_chained(int node) const { return nodes_[node].is_chained(); }
+  bool tests_or_chooses(int node) const {
+    return nodes_[node].opcode == Opcode::compare || nodes_[node].opcode == Opcode::select;
+  }
   int past_steps() const { return static_cast<int>(nodes_.size()); }
 
   [[gnu::cold]] void widen_constants() {
@@ -78,7 +82,8 @@ class ElementwisePlanner {
     Use& use = uses_[node];
     if (!use.live) use.last_reader = reader;
     use.live = true;
-    use.needs_block |= reader == past_steps() || !is_chained(reader);
+    use.leaves_chains |= reader == past_steps() || !is_chained(reader);
+    use.needs_block |= use.leaves_chains || tests_or_chooses(reader);
     ++use.reads;
   }
 
@@ -165,6 +170,8 @@ class ElementwisePlanner {
       } else {
         stream.access = has_short_period(walk) ? Stream::repeated : Stream::staged;
         stream.buffer = buffer_count_++;
+        stream.is_one_strip = use.uniform && !use.leaves_chains;
+        if (use.uniform) ++uniform_buffers_;
         if (stream.access == Stream::repeated) longest_period_ = larger(longest_period_, stream.period);
         if (stream.access == Stream::staged && !use.uniform) use.buffer = stream.buffer;
         note_staging(walk);
@@ -219,8 +226,12 @@ class ElementwisePlanner {
     release_operands(node);
   }
 
-  static Link::Action action_of(Opcode opcode, bool reversed) {
-    switch (opcode) {
+  static Link::Action action_of(const Program::Node& op, bool reversed) {
+    switch (op.opcode) {
+      case Opcode::compare:
+        if (op.direction == Direction::lt) return reversed ? Link::more : Link::less;
+        if (op.direction == Direction::le) return reversed ? Link::at_least : Link::at_most;
+        return Link::equal;
       case Opcode::add: return Link::add;
       case Opcode::subtract: return reversed ? Link::subtract_from : Link::subtract;
       case Opcode::multiply: return Link::multiply;
@@ -261,7 +272,7 @@ class ElementwisePlanner {
     const bool is_uniform = action <= Link::minimum && uses_[node].uniform;
     if (action == Link::load && !is_uniform && plan_.links.size() > plan_.steps.back().first_link)
       plan_.links.back().action = Link::swap;
-    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step});
+    plan_.links.push_back({action + (is_uniform ? Link::uniform : 0), node, uses_[node].row_step, uses_[node].uniform});
   }
 
   [[gnu::cold]] void add_links(int node) {
@@ -270,23 +281,44 @@ class ElementwisePlanner {
       close_chain();
       plan_.steps.push_back({.chain = tools_.chain(op.type), .first_link = plan_.links.size()});
     }
-    const int lhs = op.operands[0];
-    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
-    // A uniform operand is cheaper as the link's than in the accumulator.
-    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
-    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
-    Link::Action action = action_of(op.opcode, reversed);
-    if (op.rotates) action = Link::rotate_left;
-    if (is_square(node)) action = Link::square;
-    link(action, reversed ? lhs : rhs);
-    if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
-    if (op.opcode == Opcode::bit_xor) find_mix();
+    op.opcode == Opcode::select ? link_choice(op) : link_operation(node);
     if (!stays_held(node)) {
       place(node);
       link(Link::store, node);
     }
     release_operands(node);
     held_ = node;
+  }
+
+  [[gnu::cold]] void link_choice(const Program::Node& op) {
+    const auto [condition, on_true, on_false] = op.operands;
+    if (held_ == on_true || held_ == on_false) {
+      link(held_ == on_true ? Link::keep_if : Link::replace_if, condition);
+      link(Link::choose, held_ == on_true ? on_false : on_true);
+    } else {
+      if (held_ != condition) link(Link::load, condition);
+      link(Link::choose, on_true);
+      link(Link::choose, on_false);
+    }
+  }
+
+  [[gnu::cold]] void link_operation(int node) {
+    const Program::Node& op = nodes_[node];
+    const int lhs = op.operands[0];
+    const int rhs = op.operands[1] < 0 ? lhs : op.operands[1];
+    // A uniform operand is cheaper as the link's than in the accumulator.
+    const bool reversed = held_ != lhs && (held_ == rhs || uses_[lhs].uniform);
+    if (held_ != (reversed ? rhs : lhs)) link(Link::load, reversed ? rhs : lhs);
+    Link::Action action = action_of(op, reversed);
+    if (op.rotates) action = Link::rotate_left;
+    if (is_square(node)) action = Link::square;
+    link(action, reversed ? lhs : rhs);
+    if (op.shifts_by_constant()) plan_.links.back().slot = op.shift;
+    if (op.opcode == Opcode::bit_xor) find_mix();
+    if (plan_.links.back().action == Link::uniform + Link::add && is_floating(op.type)) {
+      int& before = plan_.links[plan_.links.size() - 2].action;
+      if (before == Link::multiply) before = Link::horner;
+    }
   }
 
   /// Notes it if the open chain ends with `sum = x + other; rotate_left(x) ^ sum`, where nothing else reads x.
@@ -312,7 +344,7 @@ class ElementwisePlanner {
     if (buffer_count_ == 0 && passes <= 1) return elements_in_task;
     constexpr std::int64_t half_of_l1 = 16384;
     std::int64_t block = half_of_l1 / 2 / width;
-    while (block > 256 && block * width * (buffer_count_ + 1) > half_of_l1) block /= 2;
+    while (block > 256 && block * width * (buffer_count_ - uniform_buffers_ + 1) > half_of_l1) block /= 2;
     return larger(block, least_block_);
   }
 
@@ -338,6 +370,7 @@ class ElementwisePlanner {
   SmallVector<Use> uses_;
   SmallVector<int> free_buffers_;
   int buffer_count_ = 0;
+  int uniform_buffers_ = 0;  // among those; a chain reads only the start of one
   std::int64_t longest_period_ = 0;
   std::int64_t least_block_ = 0;
   int last_direct_read_ = -1;  // an output is written in place only from this node on

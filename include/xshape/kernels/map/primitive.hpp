@@ -102,6 +102,26 @@ struct MapScalars {
   }
 };
 
+/// Of unsigned words, by way of doubles, where a quotient never rounds up to a whole number. A divisor of 0 gives all
+/// ones.
+struct DivideWords {
+  template <class Isa>
+  [[gnu::always_inline]] static void run(void* result, const void* const* operands, std::int64_t count) {
+    using V = simd::Vec<Isa, f64>;
+    using Bits = typename V::Bits;
+    using Words = simd::Lanes<u32, V::lanes>;
+    const V whole = 0x1p52;  // Its low bits count in ones.
+    for (std::int64_t i = 0; i < count; i += V::lanes) {
+      const auto number = [&](int operand) __attribute__((always_inline)) {
+        return keep((simd::as<V>(simd::load_as<Bits>(static_cast<const u32*>(operands[operand]) + i)) | whole) - whole);
+      };
+      const V quotient = lesser(Isa::template round<simd::Rounding::down>(number(0) / number(1)), V(UINT32_MAX));
+      reinterpret_cast<typename Words::InMemory*>(static_cast<u32*>(result) + i)->raw =
+          __builtin_convertvector(simd::as<Bits>(quotient + whole).raw, typename Words::Raw);
+    }
+  }
+};
+
 /// Gives integers as wide as the operands: 1 where the comparison holds, else 0.
 template <Direction direction>
 struct Compare {

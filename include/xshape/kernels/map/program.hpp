@@ -9,9 +9,21 @@
 #include "xshape/kernels/copy/walk.hpp"
 #include "xshape/kernels/map/codec.hpp"
 #include "xshape/kernels/map/convert.hpp"
+#include "xshape/kernels/map/formulas.hpp"
 #include "xshape/kernels/map/lane_ops.hpp"
 
 namespace xshape::detail::kernels {
+
+/// For an op on lanes. The others have primitives, but for shifts of 4 bytes by a constant.
+constexpr bool is_chained_op(const Signature& op) {
+  const Opcode opcode = op.opcode;
+  const bool is_word = byte_width(op.result) == 4;
+  if (opcode == Opcode::select) return is_word;
+  if (opcode == Opcode::compare) return is_word && (op.result != ElementType::u32 || op.direction == Direction::eq);
+  if (is_floating(op.result)) return chains_floats(opcode);
+  return is_word &&
+         (IntegerChainOpcodes::contains(opcode) || (OrderOpcodes::contains(opcode) && op.result == ElementType::s32));
+}
 
 /// Every array is given by its strides over one index space, whose sizes come when the program is planned.
 class Program {
@@ -42,8 +54,7 @@ class Program {
     constexpr bool is_in_memory() const { return opcode == Opcode::parameter || opcode == Opcode::constant; }
     constexpr bool shifts_by_constant() const { return ShiftOpcodes::contains(opcode) && operands[1] < 0; }
     constexpr bool is_chained() const {
-      if (is_floating(type)) return chains_floats(opcode);
-      return byte_width(type) == 4 && (IntegerChainOpcodes::contains(opcode) || shifts_by_constant());
+      return is_chained_op(signature()) || (byte_width(type) == 4 && shifts_by_constant());
     }
     constexpr ElementType chain_type() const { return is_floating(type) ? type : ElementType::u32; }
   };
@@ -63,7 +74,7 @@ class Program {
     if (Opcodes<Opcode::select, Opcode::clamp, Opcode::compare>::contains(opcode)) return true;
     if (is_floating(type)) {
       return ChainOpcodes::contains(opcode) || FloatOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode) ||
-             opcode == Opcode::is_finite;
+             FormulaOpcodes::contains(opcode) || opcode == Opcode::is_finite;
     }
     if (OrderOpcodes::contains(opcode) || opcode == Opcode::bit_not) return true;
     if (type == ElementType::pred) return Opcodes<Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor>::contains(opcode);
@@ -125,6 +136,8 @@ class Program {
           lanes, lanes == ElementType::f32 ? simd::FloatBits<f32>::infinity : s64{simd::FloatBits<f64>::infinity});
       return compare(Direction::lt, apply(Opcode::abs, a), infinity);
     }
+    if (FormulaOpcodes::contains(opcode))
+      return rounded(a.type, Formulas(*this, lanes).function(opcode, exact(lanes, a.wide)).wide);
     if (is_floating(a.type)) return rounded(a.type, operation(opcode, lanes, a.wide));
     if (opcode == Opcode::bit_not)
       return apply(Opcode::bit_xor, a, integer(lanes, a.type == ElementType::pred ? 1 : -1));
@@ -140,6 +153,9 @@ class Program {
     const bool stays_narrow = NarrowOpcodes::contains(opcode) || OrderOpcodes::contains(opcode);
     if (stays_narrow && is_integer(a.type) && b.type == a.type)
       return from_stored(a.type, operation(opcode, a.type, a.stored, b.stored));
+    if (const ElementType lanes = lane_type(a.type);
+        ScalarIntegerOpcodes::contains(opcode) && is_integer(lanes) && byte_width(lanes) == 4)
+      return rounded(a.type, Formulas(*this, lanes).division(opcode, exact(lanes, a.wide), exact(lanes, b.wide)).wide);
     // A narrow integer's top bit must be where the shift expects it: extended, or with zeros above.
     int lhs = a.wide;
     if (opcode == Opcode::shift_right_logical) lhs = bitcast(a, integer_type(a.type, unsigned_kind)).wide;
@@ -184,6 +200,15 @@ class Program {
   constexpr Value bitcast(Value a, ElementType type) {
     if (type == a.type) return a;
     return type == ElementType::pred ? convert(a, type) : from_stored(type, a.stored);
+  }
+
+  /// Of words that are taken as unsigned. The primitive goes by the name of s32, which every program has.
+  [[gnu::cold]] constexpr Value unsigned_quotient(Value a, Value b) {
+    const Node& divisor = nodes_[b.wide];
+    const std::uint64_t bits = divisor.opcode == Opcode::constant ? read_bits(divisor.constant, 4) : 0;
+    if (bits != 0 && (bits & (bits - 1)) == 0)
+      return apply(Opcode::shift_right_logical, a, integer(a.type, __builtin_ctzll(bits)));
+    return exact(a.type, operation(Opcode::divide, ElementType::s32, a.wide, b.wide));
   }
 
   /// The k-th call writes the k-th output, which may be the memory of an input with the same strides and width.

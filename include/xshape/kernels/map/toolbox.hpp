@@ -26,6 +26,10 @@ constexpr Primitive primitive_for() {
                                  std::conditional_t<is_rare, typename Isa::Narrower, Isa>>;
   if constexpr (opcode == Opcode::convert) {
     return conversion_for<Isa, op.operand, op.result>();
+  } else if constexpr (opcode == Opcode::divide && sizeof(T) == 4) {
+    return {simd::entry<typename Isa::Narrower, DivideWords>, Isa::Narrower::bytes / 8, 2, 4, 4};
+  } else if constexpr (opcode == Opcode::atan2) {
+    return map_primitive<typename Isa::Narrower, Apply<opcode>, T>;
   } else if constexpr (ScalarIntegerOpcodes::contains(opcode) || ScalarFloatOpcodes::contains(opcode)) {
     return {simd::entry<typename Isa::Fallback, MapScalars<opcode, T>>, 1, 2, sizeof(T), sizeof(T)};
   } else if constexpr (opcode == Opcode::select) {
@@ -64,12 +68,13 @@ struct Tools {
   /// For any program.
   static constexpr Tools all() {
     Tools tools{.chains = Types::all(), .widths = 1 | 2 | 4 | 8};
-    const auto add = [&](const Signature& op) { tools.primitives[tools.count++] = op; };
+    const auto add = [&](const Signature& op) {
+      if (!is_chained_op(op)) tools.primitives[tools.count++] = op;
+    };
     Types::all().for_each([&](ElementType type) {
       if (!Program::supports(type)) return;
       const auto add_each = [&](Span<const Opcode> opcodes) {
-        for (const Opcode opcode : opcodes)
-          if (byte_width(type) != 4 || !IntegerChainOpcodes::contains(opcode)) add({opcode, type, type});
+        for (const Opcode opcode : opcodes) add({opcode, type, type});
       };
       if (is_integer(type)) add_each(OrderOpcodes::list);
       if (const ElementType lanes = lane_type(type); lanes != type) {
@@ -86,7 +91,9 @@ struct Tools {
       add({Opcode::compare, type, type, Direction::lt});
       if (is_floating(type)) add({Opcode::compare, type, type, Direction::le});
       is_floating(type) ? add_each(FloatOpcodes::list) : add_each(WrappingOpcodes::list);
-      is_floating(type) ? add_each(ScalarFloatOpcodes::list) : add_each(ScalarIntegerOpcodes::list);
+      if (is_floating(type)) add_each(ScalarFloatOpcodes::list);
+      if (is_integer(type) && byte_width(type) == 8) add_each(ScalarIntegerOpcodes::list);
+      if (type == ElementType::s32) add_each({Opcode::divide});
     });
     return tools;
   }
@@ -102,6 +109,12 @@ struct Tools {
       if (opcodes.contains(op.opcode) && types.contains(op.operand) && types.contains(op.result))
         some.primitives[some.count++] = op;
     }
+    (opcodes & FormulaOpcodes::set).for_each([&](Opcode opcode) {
+      for (const ElementType type : {ElementType::f32, ElementType::f64}) {
+        Program program;
+        if (types.contains(type)) some.add(program, program.apply(opcode, program.input(type, {})).wide);
+      }
+    });
     return some;
   }
 
