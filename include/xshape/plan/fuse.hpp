@@ -70,7 +70,8 @@ class Fuser {
  private:
   /// Bounds a group's registers, and how many arrays it keeps alive by running late.
   static constexpr Index most_members = 192;
-  static constexpr Index most_streams = 16;
+  static constexpr Index most_streams = 32;
+  static constexpr Index least_shared = 64;
 
   struct Reader {
     Index group = none;
@@ -96,6 +97,7 @@ class Fuser {
       const Readers readers = readers_[node.results[0].array];
       if (node.is(Role::product) ? join_as_matrix(readers, index) : join(readers, index)) return;
     }
+    if (node.is(Role::map) && join_as_sibling(index)) return;
     if (!runs_of(node).empty() && join_in_runs(readers_[node.results[0].array], index)) return;
     groups_.push_back({index});
     note_operands(node, groups_.size() - 1);
@@ -133,20 +135,41 @@ class Fuser {
   }
 
   bool join(const Readers& readers, Index index) {
+    return can_feed(readers.earliest, flow_.nodes[index]) && become_member(readers.earliest, index, readers.count > 1);
+  }
+
+  /// Joins the group that would run right after it, if that does not read it, but does read one of its operands.
+  bool join_as_sibling(Index index) {
+    const Node& node = flow_.nodes[index];
+    const Reader next{groups_.size() - 1};
+    if (groups_.empty() || node.essential || !can_feed(next, node) || !leader_of(next).is(Role::map)) return false;
+    if (groups_[next.group].matrix != none || readers_[node.results[0].array].earliest.group == next.group)
+      return false;
+    if (node.results[0].sizes != index_space(leader_of(next)) || node.results[0].size() < least_shared) return false;
+    for (const Access& operand : node.operands) {
+      if (operand.array == none || !flow_.is_whole(operand)) continue;
+      if (readers_[operand.array].earliest.group != next.group) continue;
+      ++groups_[next.group].streams;
+      return become_member(next, index, true);
+    }
+    return false;
+  }
+
+  bool become_member(Reader reader, Index index, bool is_stored) {
     Node& node = flow_.nodes[index];
-    if (!can_feed(readers.earliest, node) || !has_room(readers.earliest)) return false;
-    const Dims& sizes = index_space(leader_of(readers.earliest));
+    if (!has_room(reader)) return false;
+    const Dims& sizes = index_space(leader_of(reader));
     Leaves operands = node.operands;
     for (Access& operand : operands)
       if (!restride(operand, sizes)) return false;
     node.operands = detail::move(operands);
     restride(node.results[0], sizes);
 
-    stored_[node.results[0].array] = readers.count > 1;
-    Group& group = groups_[readers.earliest.group];
+    stored_[node.results[0].array] = is_stored;
+    Group& group = groups_[reader.group];
     group.members.push_back(index);
     --group.streams;
-    note_operands(node, readers.earliest.group);
+    note_operands(node, reader.group);
     return true;
   }
 
