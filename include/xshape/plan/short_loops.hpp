@@ -20,7 +20,7 @@ namespace xshape::detail::plan {
 /// How many steps the loop makes, if it is one of those. Otherwise 0.
 [[gnu::cold]] inline Index steps_to_write_out(const Dataflow& flow, ArrayFlow& arrays, const Instruction& loop,
                                               const Leaves& initial) {
-  constexpr Index most_steps = 8, large = 4096;
+  constexpr Index most_steps = 8, large = 512;
   Index widest = 0;
   for (const Access& array : initial) widest = larger(widest, array.size());
   if (widest < large || initial.size() != leaf_count(loop.shape)) return 0;
