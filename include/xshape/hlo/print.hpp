@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string>
 
+#include "xshape/hlo/lapack_layouts.hpp"
 #include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/unique_names.hpp"
 #include "xshape/hlo/write_attributes.hpp"
-#include "xshape/infer/linear_algebra/lapack_call.hpp"
 #include "xshape/shape/equality.hpp"
 #include "xshape/shape/print.hpp"
 #include "xshape/transform/portable.hpp"
@@ -52,20 +52,6 @@ inline void write_arguments(Writer& out, const Module& module, const Instruction
     instruction.number < 0 ? out << "{...}" : write_constant(out, module.constants[instruction.number].literal());
   for (std::int64_t i = 0; i < instruction.operands.size(); ++i)
     out << (i > 0 ? ", " : "") << names[instruction.operands[i]];
-}
-
-/// As LAPACK wants them: the arrays of this rank, which hold the matrices, by columns.
-inline DynShape by_columns(const DynShape& shape, std::int64_t rank) {
-  Vector<DynShape> elements;
-  for (const DynShape& element : shape.elements()) elements.push_back(by_columns(element, rank));
-  if (shape.is_tuple()) return DynShape::tuple(elements);
-  return shape.with_layout({lapack_order(shape.rank(), rank)});
-}
-
-/// A factorisation that was not read from HLO text lacks what XLA needs to call it.
-inline bool lacks_layouts(const Instruction& instruction) {
-  return instruction.opcode == Opcode::custom_call && instruction.annotations.empty() &&
-         !instruction.operands.empty() && lapack_of(instruction.attributes).routine != Routine::none;
 }
 
 inline Result<void> write_body(Writer& out, const Module& module, const Function& function, Span<const Text> callees) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "xshape/graph/computation.hpp"
+#include "xshape/hlo/lapack_layouts.hpp"
 #include "xshape/hlo/meaning.hpp"
 #include "xshape/hlo/read_compound.hpp"
 #include "xshape/hlo/read_constant.hpp"
@@ -47,6 +48,8 @@ class AttributeReader {
     while (in_.accept(','))
       if (!attribute()) return false;
 
+    if (op_.opcode == Opcode::custom_call && has_other_layouts(instruction_))
+      return in_.fail_at(start, "this call to LAPACK has matrices that do not lie by columns; export it as StableHLO");
     if (on_true_ >= 0 && on_false_ >= 0) {
       if (!instruction_.callees.empty()) return in_.fail_at(start, "conditional: the branches are given twice");
       instruction_.callees = {on_true_, on_false_};
