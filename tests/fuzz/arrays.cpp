@@ -1,8 +1,8 @@
 // Any bytes as a file of arrays.
 #include "extras/files/files.hpp"
 #include "fuzz/targets.hpp"
+#include "xshape/extras/checkpoint.hpp"
 #include "xshape/extras/npz_zlib.hpp"
-#include "xshape/extras/safetensors.hpp"
 
 namespace fuzz {
 namespace {
@@ -54,9 +54,17 @@ std::vector<std::string> deflated_seeds() {
       files::npz({{"a/b", arrays[6]}}, {.wide = true, .method = 8}), files::npz({{"x", arrays[1]}})};
 }
 
+bool check_index(std::string_view bytes) {
+  const auto index = xshape::detail::safetensors::parse_index(bytes);
+  if (!accepted(index)) return false;
+  for (const auto& [name, shard] : *index)
+    require(shard.find('/') == std::string::npos, "a shard lies beside its index");
+  return true;
+}
+
 bool check_safetensors(std::string_view bytes) {
   const auto arrays = xshape::parse_safetensors(bytes);
-  if (!accepted(arrays)) return false;
+  if (!accepted(arrays)) return check_index(bytes);
   const auto written = xshape::to_safetensors(*arrays);
   if (!accepted(written)) return true;
   const xshape::Vector<xshape::NamedArray> again = xshape::parse_safetensors(*written).value();
@@ -70,12 +78,15 @@ bool check_safetensors(std::string_view bytes) {
 }
 
 std::vector<std::string> safetensors_seeds() {
-  return {files::safetensors(R"({"a.b":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]}})", "01234567"),
-          files::safetensors(
-              R"({"__metadata__": {"format": "pt"}, "\u00e9\n": {"shape": [], "dtype": "BF16", "data_offsets": [1, 3]},
+  return {
+      files::safetensors(R"({"a.b":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]}})", "01234567"),
+      files::safetensors(
+          R"({"__metadata__": {"format": "pt"}, "\u00e9\n": {"shape": [], "dtype": "BF16", "data_offsets": [1, 3]},
                                  "on": {"dtype": "BOOL", "shape": [1], "data_offsets": [0, 1]},
                                  "none": {"dtype": "I64", "shape": [5, 0], "data_offsets": [3, 3]}}  )",
-              "\1ab")};
+          "\1ab"),
+      files::safetensors(R"({"q":{"dtype":"F4","shape":[4],"more":[{"a":-1.5e3},null],"data_offsets":[0,2]}})", "01"),
+      R"({"metadata": {"total_size": 8, "tied": [true]}, "weight_map": {"a.b": "one.safetensors", "c": "two"}})"};
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ xshape::Literal argument_for(const xshape::DynShape& shape) {
   for (const xshape::Dim dim : shape.dims()) sizes.push_back(dim.is_unbounded() ? 3 : dim.size());
   xshape::Literal array(shape.with_dims(sizes));
   const xshape::ElementType type = shape.element_type();
-  for (std::int64_t i = 0; i < array.size() && xshape::detail::is_runnable(type); ++i)
+  for (std::int64_t i = 0; i < array.size() && xshape::detail::has_values(type); ++i)
     xshape::detail::store(type, &array.bytes()[i * xshape::byte_width(type)],
                           xshape::detail::Number::of_signed(i % 7 - 2));
   return array;

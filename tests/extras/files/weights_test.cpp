@@ -2,8 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include <fstream>
+
 #include "extras/files/files.hpp"
-#include "xshape/extras/mapped_file.hpp"
+#include "xshape/extras/checkpoint.hpp"
 #include "xshape/extras/npz_zlib.hpp"
 #include "xshape/extras/safetensors.hpp"
 #include "xshape/tensor.hpp"
@@ -74,12 +76,50 @@ TEST_CASE("a safetensors file that lies or is cut short is refused") {
       {with(one, "[6,4]"), "rising"},
       {with(R"("F32","shape":[2],"data_offsets":[0,4])", "[4,6]"), "takes 8 bytes"},
       {with(R"("F32","shape":[4611686018427387905],"data_offsets":[0,4])", "[4,6]"), "a: "},
-      {with(R"("F4","shape":[8],"data_offsets":[0,4])", "[4,6]"), "dtype F4"},
       {with(R"("BOOL","shape":[4],"data_offsets":[0,4])", "[4,6]"), "neither 0 nor 1"},
       {files::little_endian(200'000'000, 8) + "{}", "claims more than"},
       {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
   };
   for (const auto& fault : faults) CHECK(error(xs::parse_safetensors(fault.first)) == Contains(fault.second));
+}
+
+TEST_CASE("a further key is passed over, and an unknown dtype is an error only for a parameter that needs it") {
+  const auto arrays = xs::parse_safetensors(files::safetensors(
+                                                R"({"q":{"dtype":"F4","shape":[8],"data_offsets":[0,4]},
+          "b":{"dtype":"U8","scale":{"by":[1e-3,null]},"shape":[2],"data_offsets":[4,6]}})",
+                                                "123456"))
+                          .value();
+  const xs::ProgramShape program{.parameters = {Shape<u8, 2>{}}, .parameter_names = {"b"}};
+  CHECK(xs::Literal(xs::match_weights(program, arrays, {}, xs::Unused::allowed).value()[0].value) ==
+        xs::Literal::from<u8>({2}, {'5', '6'}));
+  CHECK(error(xs::match_weights(program, arrays)) == Contains("left over: q. JAX drops the arguments"));
+  const xs::ProgramShape other{.parameters = {Shape<u8, 4>{}}, .parameter_names = {"q"}};
+  CHECK(error(xs::match_weights(other, arrays, {}, xs::Unused::allowed)) == Contains("q has a dtype that"));
+}
+
+TEST_CASE("the shards of a checkpoint are found by its index") {
+  const std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("xshape-shards-" + std::to_string(getpid()));
+  std::filesystem::create_directory(folder);
+  const xs::Literal one = xs::Literal::scalar(1.0F), two = xs::Literal::scalar(2.0F);
+  const xs::NamedArray first[] = {{"a", one.view()}, {"b", one.view()}}, second[] = {{"b", two.view()}};
+  xs::save_safetensors(folder / "1.safetensors", first).value();
+  xs::save_safetensors(folder / "2.safetensors", second).value();
+  const auto read = [&](const std::string& map, const std::string& start = "") {
+    std::ofstream(folder / "index.json") << start << R"({"metadata": {"size": 8},)" << "\r\n\"weight_map\": {" << map
+                                         << "}}\n";
+    return xs::map_safetensors(folder / "index.json");
+  };
+  const auto arrays = read(R"("a": "1.safetensors", "b": "2.safetensors")", "\xEF\xBB\xBF").value();
+  CHECK(error(read(R"("a": "2.safetensors")")) == Contains("a is not in 2.safetensors"));
+  CHECK(error(read(R"("a": "3.safetensors")")) == Contains("3.safetensors"));
+  CHECK(error(read(R"("a": "../1.safetensors")")) == Contains("not the name of a file beside the index"));
+  CHECK(error(read("")) == Contains("no weight_map"));
+  std::filesystem::remove_all(folder);
+
+  REQUIRE(arrays.size() == 2);
+  CHECK(xs::Literal(arrays[0].array) == one);
+  CHECK(xs::Literal(arrays[1].array) == two);
 }
 
 TEST_CASE("an archive is written, and a compressed one is inflated within the budget") {
@@ -98,12 +138,14 @@ TEST_CASE("an archive is written, and a compressed one is inflated within the bu
 
 TEST_CASE("a name finds its parameter however it is spelled") {
   const xs::Text spelled[] = {
-      "params['dense']['w']", "params['layers'][0]['weight']", "p__out____w__.1", "x", "y.x", "q.w.z", "r.w.z"};
+      "params['dense']['w']", "params['layers'][0]['weight']", "p__out____w__.1", "x", "y.x", "q.w.z", "r.w.z",
+      "state['kernel'].value"};
   const xs::ParameterNames names(spelled);
   CHECK(names.find("dense/w") == 0);
   CHECK(names.find("layers.0.weight") == 1);
   CHECK(names.find("out.w") == 2);
   CHECK(names.find("x") == 3);
+  CHECK(names.find("kernel") == 7);
   CHECK(names.find("arr_4") == 4);
   CHECK(names.find("layers.1.weight") == xs::ParameterNames::none);
   CHECK(names.find("ense/w") == xs::ParameterNames::none);
