@@ -6,8 +6,8 @@
 #include <optional>
 #include <random>
 #include <sstream>
+#include <xshape/extras/checkpoint.hpp>
 #include <xshape/extras/npz.hpp>
-#include <xshape/extras/safetensors.hpp>
 #include <xshape/extras/weights.hpp>
 #ifdef XSHAPE_COMMAND_ZLIB
 #include <xshape/extras/npz_zlib.hpp>
@@ -50,7 +50,7 @@ xs::Literal assemble(const xs::DynShape& shape, std::vector<Slot>::iterator& nex
   return xs::Literal::tuple(std::move(elements));
 }
 
-Arguments assemble(const xs::ProgramShape& program, std::vector<Slot> slots, std::vector<xs::MappedFile> files = {}) {
+Arguments assemble(const xs::ProgramShape& program, std::vector<Slot> slots, xs::Vector<xs::NamedArray> files = {}) {
   Arguments arguments{.files = std::move(files)};
   auto next = slots.begin();
   for (const xs::DynShape& parameter : program.parameters) {
@@ -99,7 +99,10 @@ void fill(Slot& slot, const std::string& source, xs::LiteralView array) {
   const xs::ElementType wanted = slot.shape.element_type();
   const bool is_signed = wanted == xs::ElementType::s4;
   const std::string prefix = source + ", for parameter " + describe(slot) + ": ";
-  if (xs::bit_width(wanted) == 4 && array.type == (is_signed ? xs::ElementType::s8 : xs::ElementType::u8)) {
+  if (array.type == xs::ElementType::opaque)
+    throw std::runtime_error(prefix + "xshape does not know the array's dtype");
+  if ((is_signed || wanted == xs::ElementType::u4) &&
+      array.type == (is_signed ? xs::ElementType::s8 : xs::ElementType::u8)) {
     const auto is_narrow = [&](std::byte value) {
       return ((std::to_integer<int>(value) + (is_signed ? 8 : 0)) & 0xf0) == 0;
     };
@@ -121,7 +124,8 @@ xs::ParameterNames names_of(const std::vector<Slot>& slots) {
 }
 
 /// Calls `take(slot, source, member)` for each member of a file, by its name. `source` names it in messages.
-void match_members(std::vector<Slot>& slots, const std::string& path, const auto& members, auto take) {
+void match_members(std::vector<Slot>& slots, const std::string& path, const Request& request, const auto& members,
+                   auto take) {
   if (!members) throw std::runtime_error(path + ": " + members.error().what());
   const xs::ParameterNames names = names_of(slots);
   std::vector<xs::Text> left_over;
@@ -138,23 +142,33 @@ void match_members(std::vector<Slot>& slots, const std::string& path, const auto
     if (slot.value) throw std::runtime_error(source + " is a second value for parameter " + slot.name);
     take(slot, source, member);
   }
-  if (left_over.empty()) return;
+  if (left_over.empty() || request.allow_unused) return;
   std::erase_if(slots, [](const Slot& slot) { return slot.value.has_value(); });
-  throw std::runtime_error(std::string(xs::first_few(left_over)) + (left_over.size() == 1 ? " matches" : " match") +
-                           " none of the parameters; those without a value are " + describe(slots) +
-                           ". Save each array under its parameter's name, or all by position");
+  throw std::runtime_error(
+      std::string(xs::first_few(left_over)) + (left_over.size() == 1 ? " matches" : " match") +
+      " none of the parameters; those without a value are " + describe(slots) +
+      ". Save each array under its parameter's name, or all by position. JAX drops the arguments that a "
+      "function does not use; to pass over those, add --allow-unused");
 }
 
 void fill_from_archive(std::vector<Slot>& slots, const std::string& path, std::string_view bytes,
-                       [[maybe_unused]] std::int64_t memory) {
+                       const Request& request) {
   const auto take = [&](Slot& slot, const std::string& source, const auto& member) {
     fill(slot, slots, source, member.npy);
   };
   const auto stored = xs::parse_npz(bytes);
 #ifdef XSHAPE_COMMAND_ZLIB
-  if (!stored) return match_members(slots, path, xs::inflate_npz(bytes, memory), take);
+  if (!stored) return match_members(slots, path, request, xs::inflate_npz(bytes, request.memory), take);
 #endif
-  match_members(slots, path, stored, take);
+  match_members(slots, path, request, stored, take);
+}
+
+bool holds_safetensors(const std::string& path) {
+  if (path.ends_with(".safetensors") || path.ends_with(".json")) return true;
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  const auto file = xs::MappedFile::open(path);
+  return file && xs::is_safetensors(file->bytes());
 }
 
 template <class T>
@@ -190,22 +204,20 @@ std::vector<xs::Literal> Arguments::literals() && {
   return std::move(values);
 }
 
-Arguments load_arguments(const xs::ProgramShape& program, const std::vector<std::string>& paths, std::int64_t memory) {
+Arguments load_arguments(const xs::ProgramShape& program, const Request& request) {
   // Archives name their parameters. Single arrays then fill the others in order.
   std::vector<Slot> slots = slots_of(program);
   std::vector<std::pair<std::string, std::string>> singles;
-  std::vector<xs::MappedFile> files;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    const bool is_named = path.ends_with(".safetensors");
-    const auto file =
-        is_named || std::filesystem::is_regular_file(path, ignored) ? xs::MappedFile::open(path) : xs::MappedFile();
-    if (is_named || (file && xs::is_safetensors(file->bytes()))) {
+  xs::Vector<xs::NamedArray> files;
+  for (const std::string& path : request.inputs) {
+    if (holds_safetensors(path)) {
+      const xs::Result<xs::Vector<xs::NamedArray>> arrays = xs::map_safetensors(path);
+      files.append(arrays.value());
       match_members(
-          slots, path, xs::parse_safetensors(files.emplace_back(file.value()).bytes()),
+          slots, path, request, arrays,
           [](Slot& slot, const std::string& source, const xs::NamedArray& each) { fill(slot, source, each.array); });
     } else if (std::string bytes = read_input(path); bytes.starts_with("PK")) {
-      fill_from_archive(slots, path, bytes, memory);
+      fill_from_archive(slots, path, bytes, request);
     } else {
       singles.emplace_back(path, std::move(bytes));
     }
@@ -255,7 +267,8 @@ Arguments make_up_arguments(const xs::ProgramShape& program) {
   std::int64_t room = xs::available_memory();
   for (Slot& slot : slots) {
     if (std::ranges::any_of(slot.shape.dims(), &xs::Dim::is_unbounded))
-      throw std::runtime_error("parameter " + describe(slot) + " has an unknown size; give the inputs as files");
+      throw std::runtime_error("parameter " + describe(slot) +
+                               " has an unknown size; give it with --size, or give the inputs as files");
     room -= xs::byte_size(slot.shape);
     if (room < 0) throw std::runtime_error("parameter " + describe(slot) + " does not fit in the memory budget");
     slot.value.emplace(slot.shape.with_dims(slot.shape.sizes()));

@@ -3,7 +3,7 @@
 
 #include <string>
 #include <vector>
-#include <xshape/extras/mapped_file.hpp>
+#include <xshape/extras/files.hpp>
 #include <xshape/xshape.hpp>
 
 #include "request.hpp"
@@ -26,11 +26,11 @@ struct Arguments {
 
   std::vector<xs::Literal> values{};
   std::vector<xs::LiteralView> mapped{};
-  std::vector<xs::MappedFile> files{};
+  xs::Vector<xs::NamedArray> files{};  // which keep those mapped
 };
 
-/// From .npy, .npz and safetensors files. `memory` limits what an archive may inflate to.
-Arguments load_arguments(const xs::ProgramShape& program, const std::vector<std::string>& paths, std::int64_t memory);
+/// From the request's .npy, .npz and safetensors files.
+Arguments load_arguments(const xs::ProgramShape& program, const Request& request);
 
 /// Values near 1, the same every time.
 Arguments make_up_arguments(const xs::ProgramShape& program);

@@ -66,6 +66,26 @@ xs::Computation parse(const std::string& text, const std::string& name) {
   return (xs::is_stablehlo(text) ? xs::parse_stablehlo(text, name) : xs::parse_hlo(text, name)).value();
 }
 
+xs::Computation with_sizes(const xs::Computation& computation, const Request& request) {
+  std::vector<xs::Axis> sizes;
+  sizes.reserve(request.sizes.size());
+  for (const auto& [name, size] : request.sizes) sizes.push_back({xs::Dim(name), size});
+  if (!sizes.empty()) return xs::specialize(computation, sizes).value();
+  if (request.verb != "grad" && (request.verb != "print" || request.dot)) return computation;
+  for (const xs::DynShape& parameter : computation.program_shape().parameters)
+    for (const xs::Dim& size : parameter.dims())
+      if (size.is_named())
+        throw std::runtime_error(request.verb + ": " + std::string(xs::to_string(parameter)) +
+                                 " has a symbolic size; give each a value with --size NAME=N");
+  return computation;
+}
+
+void check(const xs::Computation& computation) {
+  std::cout << computation.program_shape() << '\n';
+  if (const xs::Result<void> runs = xs::check_can_run(computation); !runs)
+    std::cerr << "xshape: the module is valid, but run will refuse it: " << runs.error().message() << '\n';
+}
+
 void serve(const Request& request) {
   if (request.help) {
     std::cout << usage;
@@ -76,8 +96,8 @@ void serve(const Request& request) {
     return;
   }
   const std::string name = request.subject == "-" ? "<stdin>" : request.subject;
-  const xs::Computation computation = parse(read_input(request.subject), name);
-  if (request.verb == "check") std::cout << computation.program_shape() << '\n';
+  const xs::Computation computation = with_sizes(parse(read_input(request.subject), name), request);
+  if (request.verb == "check") check(computation);
   if (request.verb == "grad") std::cout << xs::to_hlo(with_gradients(computation)).value();
   if (request.verb == "print" && request.dot) std::cout << xs::to_dot(computation);
   if (request.verb == "print" && !request.dot)

@@ -11,19 +11,24 @@ const char* const usage = R"(usage:
       --names admits named sizes such as f32[batch,2*n], which XLA has not.
   xshape check FILE
       Verify every instruction of a module, in HLO or StableHLO text, and print its program shape.
+      If run would refuse it, say so.
   xshape print FILE [--stablehlo | --dot]
       Print the module as HLO with every shape filled in; as StableHLO; or draw it for Graphviz.
   xshape grad FILE
       For a module with one scalar result, print HLO that gives it and then its gradient by each floating parameter.
-  xshape run FILE [INPUT...] [--out DIR] [--save ARCHIVE] [--reference]
-      Run it on .npy, .npz and .safetensors files. Print the results, or write them as DIR/out0.npy,
-      DIR/out1.npy, ..., or into one .npz or .safetensors file.
+  xshape run FILE [INPUT...] [--out DIR] [--save ARCHIVE [--names]] [--reference]
+      Run it on .npy, .npz and .safetensors files, or the .json index of several. Print the results, or write
+      them as DIR/out0.npy, DIR/out1.npy, ..., or into one .npz or .safetensors file; with --names, as JAX names them.
       --reference uses the slow, plain evaluator in place of the SIMD interpreter.
   xshape bench FILE [INPUT...] [--profile] [--varying NAME[,NAME...] [--borrow]]
       Print the median time of a run, and with --profile that of each step. With no inputs, some are made up.
       --varying fixes every other parameter when compiling; --borrow then reads them where they lie.
 
+All but shape take:
+  --size NAME=N         give a symbolic size its value; repeat it for each
+
 run and bench also take:
+  --allow-unused        pass over the arrays of an archive that match no parameter
   --threads N           use N threads (default 1)
   --fast-convolution    let convolutions with constant or fixed weights multiply less, and round worse
   --max-iterations N    fail once the loops of a run have made N iterations (default: never)
@@ -66,6 +71,9 @@ bool set_flag(Request& request, const std::string& option) {
                {"bench", "--borrow", request.borrow},
                {"run", "--fast-convolution", request.fast_convolution},
                {"bench", "--fast-convolution", request.fast_convolution},
+               {"run", "--allow-unused", request.allow_unused},
+               {"bench", "--allow-unused", request.allow_unused},
+               {"run", "--names", request.names},
                {"shape", "--names", request.names}};
   for (const auto& each : flags)
     if (each.verb == request.verb && each.option == option) return each.flag = true;
@@ -76,12 +84,18 @@ bool runs(const Request& request) { return request.verb == "run" || request.verb
 
 bool takes_value(const Request& request, const std::string& option) {
   if (option == "--out" || option == "--save") return request.verb == "run";
+  if (option == "--size") return request.verb != "shape";
   if (option == "--varying") return request.verb == "bench";
   return runs(request) && (option == "--threads" || option == "--max-iterations" || option == "--memory");
 }
 
 void set_value(Request& request, const std::string& option, const std::string& value) {
   if (value.empty()) throw UsageError(option + " needs a value");
+  if (option == "--size") {
+    const std::size_t equals = value.find('=');
+    if (equals == 0 || equals == std::string::npos) throw UsageError("--size takes NAME=N, not '" + value + "'");
+    request.sizes.emplace_back(value.substr(0, equals), parse_count(option, value.substr(equals + 1), 0, INT64_MAX));
+  }
   if (option == "--out") request.out = value;
   if (option == "--save") request.save = value;
   if (option == "--save" && !value.ends_with(".npz") && !value.ends_with(".safetensors"))
@@ -133,6 +147,7 @@ Request parse_request(std::span<char* const> words) {
     throw UsageError("--no-layout, --proto and --from-proto exclude each other");
   if (request.dot && request.stablehlo) throw UsageError("--stablehlo and --dot exclude each other");
   if (request.borrow && request.varying.empty()) throw UsageError("--borrow needs --varying");
+  if (request.names && runs(request) && request.save.empty()) throw UsageError("--names needs --save");
   request.subject = operands[0];
   request.inputs.assign(operands.begin() + 1, operands.end());
   return request;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace command {
@@ -19,6 +20,7 @@ struct Request {
   std::string verb;
   std::string subject;  // a shape's text or a module's path
   std::vector<std::string> inputs;
+  std::vector<std::pair<std::string, std::int64_t>> sizes;  // by name
 
   bool help = false;
   bool names = false;
@@ -31,6 +33,7 @@ struct Request {
   bool profile = false;
   bool fast_convolution = false;
   bool borrow = false;
+  bool allow_unused = false;
   std::string out;
   std::string save;
   std::string varying;  // names, with commas between

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -35,7 +36,7 @@ xs::CompileOptions compile_options(const Request& request, xs::ThreadPool& pool)
 }
 
 xs::Literal compute(const xs::Computation& computation, const Request& request) {
-  Arguments given = load_arguments(computation.program_shape(), request.inputs, request.memory);
+  Arguments given = load_arguments(computation.program_shape(), request);
   if (request.reference) return xs::evaluate(computation, std::move(given).literals(), run_options(request)).value();
   xs::ThreadPool pool(request.threads);
   xs::CompileOptions how = compile_options(request, pool);
@@ -53,9 +54,26 @@ xs::Literal compute(const xs::Computation& computation, const Request& request) 
   return executable.run(arguments, run_options(request)).value();
 }
 
-void save_results(const std::string& path, const xs::Vector<xs::LiteralView>& arrays) {
+/// aux.loss for JAX's result['aux']['loss']. It is empty for one that has only a place, as result[1] has.
+std::string short_name(const xs::ProgramShape& program, std::int64_t result) {
+  std::string_view name = result < program.result_names.size() ? program.result_names[result].view() : "";
+  if (name.starts_with("result")) name.remove_prefix(6);
+  if (name.find_first_of("'.") == std::string_view::npos) return "";
+  std::string path;
+  for (const char c : name) {
+    const bool is_part = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0;
+    if (is_part || (!path.empty() && path.back() != '.')) path += is_part ? c : '.';
+  }
+  return path.substr(0, path.find_last_not_of('.') + 1);
+}
+
+void save_results(const Request& request, const xs::ProgramShape& program, const xs::Vector<xs::LiteralView>& arrays) {
+  const std::string& path = request.save;
   std::vector<xs::NamedArray> named;
-  for (const xs::LiteralView& array : arrays) named.push_back({"out" + std::to_string(named.size()), array});
+  for (std::int64_t i = 0; i < arrays.size(); ++i) {
+    const std::string own = request.names ? short_name(program, i) : "";
+    named.push_back({own.empty() ? "out" + std::to_string(i) : own, arrays[i]});
+  }
   (path.ends_with(".npz") ? xs::save_npz(path, named) : xs::save_safetensors(path, named)).value();
 }
 
@@ -154,23 +172,26 @@ void print_profile(auto profile_once) {
 
 void run(const xs::Computation& computation, const Request& request) {
   const xs::Literal result = compute(computation, request);
+  const xs::ProgramShape program = computation.program_shape();
   if (!request.out.empty() || !request.save.empty()) {
     const Uninterrupted until_written;
     if (!request.out.empty()) write_results(request.out, result.leaves());
-    if (!request.save.empty()) save_results(request.save, result.leaves());
+    if (!request.save.empty()) save_results(request, program, result.leaves());
     return;
   }
   int number = 0;
-  for (const xs::LiteralView& array : result.leaves())
-    std::cout << "out" << number++ << ": " << xs::to_string(array.shape()) << '\n' << array << '\n';
+  for (const xs::LiteralView& array : result.leaves()) {
+    const std::string name = short_name(program, number);
+    std::cout << "out" << number++ << ": " << xs::to_string(array.shape()) << (name.empty() ? "" : " " + name) << '\n'
+              << array << '\n';
+  }
 }
 
 void bench(const xs::Computation& computation, const Request& request) {
   xs::ThreadPool pool(request.threads);
   const xs::ProgramShape program = computation.program_shape();
   std::vector<xs::Literal> given =
-      (request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request.inputs, request.memory))
-          .literals();
+      (request.inputs.empty() ? make_up_arguments(program) : load_arguments(program, request)).literals();
   const auto varies =
       request.varying.empty() ? std::vector<bool>(given.size(), true) : named_parameters(program, request.varying);
   xs::CompileOptions how = compile_options(request, pool);

@@ -58,6 +58,24 @@ class Jax(CommandTest):
             for got, want in zip(self.load("all.npz").values(), factors(a), strict=True):
                 np.testing.assert_allclose(got, want, rtol=1e-4, atol=2e-4)
 
+    def test_results_keep_their_names_and_sizes_can_be_given(self):
+        spec = jax.ShapeDtypeStruct(export.symbolic_shape("n"), "f4")
+        text = export.export(jax.jit(lambda x: {"logits": x * 2, "aux": {"loss": x.sum()}}))(spec).mlir_module()
+        self.output("run", "-", self.write("x.npy", np.ones(3, "f4")), "--save", "y.npz", "--names", text=text)
+        self.assertEqual({name: a.tolist() for name, a in self.load("y.npz").items()}, {"aux.loss": 3, "logits": [2] * 3})
+        self.assert_refused("--size NAME=N", "print", "-", text=text)
+        self.assertIn("f32[7]", self.output("print", "-", "--size", "n=7", text=text))
+
+    def test_check_says_that_run_will_refuse_a_custom_call(self):
+        def foreign(x):
+            return jax.ffi.ffi_call("mine", x)(x)
+
+        unchecked = [export.DisabledSafetyCheck.custom_call("mine")]
+        text = export.export(jax.jit(foreign), disabled_checks=unchecked)(np.ones(3, "f4")).mlir_module()
+        done = self.call("check", "-", text=text)
+        self.assertEqual(done.returncode, 0)
+        self.assertRegex(done.stderr, r"run will refuse it: .*test_jax.py:\d+")
+
     def test_written_text_runs_split_over_four_devices(self):
         text = module(
             "x = f32[8,3] parameter(0)",

@@ -40,6 +40,17 @@ class Weights(CommandTest):
         for cause in "layers.1.bias", "p['layers'][0]['bias']":
             self.assert_refused(cause, "run", "-", file, text=MODEL)
 
+    def test_an_unused_array_may_be_allowed(self):
+        file = self.write("w.safetensors", safetensors({"dense.w": W, "layers.0.bias": B, "head": B}))
+        self.assert_refused("--allow-unused", "run", "-", file, self.write("x.npy", X), text=MODEL)
+        np.testing.assert_array_equal(self.result("-", file, "x.npy", "--allow-unused", text=MODEL), W * X + B)
+
+    def test_shards_are_read_by_their_index(self):
+        shards = {"dense.w": self.write("1", safetensors({"dense.w": W}))}
+        shards["layers.0.bias"] = self.write("2", safetensors({"layers.0.bias": B}))
+        index = self.write("model.safetensors.index.json", json.dumps({"weight_map": shards}))
+        np.testing.assert_array_equal(self.result("-", index, self.write("x.npy", X), text=MODEL), W * X + B)
+
     def test_an_archive_that_inflates_past_the_budget_is_refused(self):
         np.savez_compressed(self.folder / "bomb.npz", x=np.zeros(5_000_000, "f4"))
         self.assert_refused("inflates too far", "run", "-", "bomb.npz", "--memory", "1M", text=MODEL)

@@ -97,7 +97,11 @@ class ModuleWriter {
     const Vector<Dims> arguments = write_parameters(function, number == module_.entry);
     out_ << ") -> (";
     const Vector<DynShape> results = leaves(function.instructions[function.root].shape);
-    for (std::int64_t i = 0; i < results.size(); ++i) write_type(i == 0 ? out_ : out_ << ", ", results[i]);
+    for (std::int64_t i = 0; i < results.size(); ++i) {
+      write_type(i == 0 ? out_ : out_ << ", ", results[i]);
+      if (number == module_.entry && i < module_.result_names.size())
+        write_string(out_ << " {jax.result_info = ", module_.result_names[i]) << '}';
+    }
     out_ << ") {\n";
     write_return("func.return", write_body(function, arguments));
     out_ << "  }\n";
@@ -202,6 +206,7 @@ inline Result<std::string> to_stablehlo(const Computation& computation) {
   legal.brought.add(kernels::supply_of_rules<>);
   legal.entry = stablehlo::Legalizer(*recorder, module).function(module.entry, {}).function;
   if (!recorder->ok()) return recorder->status().error();
+  legal.result_names = module.result_names;
   legal.replica_count = module.replica_count;
   legal.partition_count = module.partition_count;
   return std::string(stablehlo::ModuleWriter(legal).text().view());
