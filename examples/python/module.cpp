@@ -35,6 +35,10 @@ py::tuple to_tuple(const Range& values) {
   return {list};
 }
 
+py::tuple to_strings(const xs::Vector<xs::Text>& texts) {
+  return to_tuple(std::vector<std::string>(texts.begin(), texts.end()));
+}
+
 py::tuple dimensions_of(const xs::DynShape& shape) {
   std::vector<Size> sizes;
   for (const xs::Dim& dim : shape.dims()) {
@@ -73,6 +77,9 @@ void add_shapes(py::module_& module) {
   py::class_<Program>(module, "ProgramShape")
       .def_property_readonly("parameters", [](const Program& program) { return to_tuple(program.parameters); })
       .def_property_readonly("result", [](const Program& program) { return program.result; })
+      .def_property_readonly("parameter_names",
+                             [](const Program& program) { return to_strings(program.parameter_names); })
+      .def_property_readonly("result_names", [](const Program& program) { return to_strings(program.result_names); })
       .def("__repr__", &text_of<Program>);
 }
 
@@ -97,6 +104,7 @@ void add_running(py::module_& module) {
   py::class_<xs::Computation>(module, "Computation")
       .def_property_readonly("program_shape", &xs::Computation::program_shape)
       .def("to_hlo", [](const xs::Computation& self) { return xs::to_hlo(self).value(); })
+      .def("to_stablehlo", [](const xs::Computation& self) { return xs::to_stablehlo(self).value(); })
       .def("specialize",
            [](const xs::Computation& self, const py::kwargs& sizes) {
              std::vector<xs::Axis> axes;
@@ -106,6 +114,8 @@ void add_running(py::module_& module) {
            })
       .def("compile", [](const xs::Computation& self) { return xs::compile(self).value(); });
   module.def("parse_hlo", [](const std::string& text) { return xs::parse_hlo(text).value(); }, py::arg("text"));
+  module.def(
+      "parse_stablehlo", [](const std::string& text) { return xs::parse_stablehlo(text).value(); }, py::arg("text"));
 }
 
 void add_values(py::module_& module) {

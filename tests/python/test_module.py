@@ -17,6 +17,13 @@ def scalar_function(op, dtype, **attributes):
     return builder.build(getattr(builder, op)(*operands, **attributes))
 
 
+NAMED = """
+func.func @main(%x: tensor<2xf32> loc("x")) -> (tensor<2xf32> {jax.result_info = "result['logits']"}) {
+  %0 = stablehlo.negate %x : tensor<2xf32>
+  return %0 : tensor<2xf32>
+}"""
+
+
 def run(builder, *arguments):
     return builder.build().compile()(*arguments)
 
@@ -127,6 +134,12 @@ class Running(unittest.TestCase):
         with self.assertRaises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
             loop(True)
+
+    def test_an_export_runs_and_keeps_its_names(self):
+        computation = xshape.parse_stablehlo(xshape.parse_stablehlo(NAMED).to_stablehlo())
+        self.assertEqual(computation.program_shape.result_names, ("result['logits']",))
+        self.assertEqual(xshape.parse_stablehlo(NAMED).program_shape.parameter_names, ("x",))
+        assert_array_equal(computation.compile()(np.array([1, 2], "f4")), [-1, -2])
 
     def test_the_manual_s_examples_run(self):
         manual = pathlib.Path(__file__).parents[2] / "docs/python.md"
