@@ -97,6 +97,35 @@ TEST_CASE("a bounded size is honoured, on literals and on views") {
         "run: outputs 0 and 1 overlap");
 }
 
+TEST_CASE("a bounded size runs on the kernels, whatever it is") {
+  const xs::Computation computation =
+      parsed(reducers + R"(ENTRY main { x = f32[40,30] parameter(0)  w = f32[30,20] parameter(1)
+      n = s32[] parameter(2)  head = f32[<=40,30] set-dimension-size(x, n), dimensions={0}
+      y = dot(head, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}  z = tanh(y)  zero = f32[] constant(0)
+      total = reduce(z, zero), dimensions={0}, to_apply=sum  rows = get-dimension-size(z), dimensions={0}
+      ROOT all = tuple(z, total, rows) })");
+  const xs::Executable executable = xs::compile(computation).value();
+  auto arguments = arguments_for(computation.program_shape());
+  for (int turn = 0; turn < 90; ++turn) {
+    arguments[2] = xs::Literal::scalar(turn * 7 % 41);
+    CHECK(difference(executable.run(arguments).value(), xs::evaluate(computation, arguments).value(), 1e-5) == "");
+  }
+}
+
+TEST_CASE("what plans share of their weights serves every size, also once the first plans are dropped") {
+  const xs::Computation computation = parsed(R"(ENTRY main { x = f32[?,512] parameter(0)  w = f32[512,512] parameter(1)
+      twice = add(w, w)  ROOT y = f32[?,512] dot(x, twice), lhs_contracting_dims={1}, rhs_contracting_dims={0} })");
+  const auto arguments_of = [](std::int64_t rows) {
+    return arguments_for({.parameters = {{xs::ElementType::f32, xs::Dims{rows, 512}}, shape("f32[512,512]")}});
+  };
+  const xs::Literal w = arguments_of(1)[1];
+  const xs::Executable executable = xs::compile(computation, {.fixed = {{1, w.view()}}}).value();
+  for (std::int64_t rows = 9; rows < 30; ++rows) {
+    const xs::Literal x = arguments_of(rows)[0];
+    CHECK(difference(executable.run({x}).value(), xs::evaluate(computation, {x, w}).value(), 1e-4) == "");
+  }
+}
+
 TEST_CASE("a bounded parameter takes any size up to its bound") {
   const xs::Executable executable = compiled("ENTRY main { x = f32[<=2] parameter(0)  ROOT y = f32[<=2] negate(x) }");
   CHECK(executable.run({xs::Literal::from<float>({1}, {3})}).value() == xs::Literal::from<float>({1}, {-3}));

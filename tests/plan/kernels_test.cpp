@@ -51,7 +51,7 @@ xs::Literal check_everywhere(const xs::Computation& computation, const xs::Vecto
 // Set XSHAPE_RANDOM_PROGRAMS for a longer search.
 TEST_CASE("a random op has a kernel, which gives the reference walk's values on every instruction set") {
   const char* requested = std::getenv("XSHAPE_RANDOM_PROGRAMS");
-  const unsigned long programs = requested != nullptr ? std::strtoul(requested, nullptr, 10) : 440;
+  const unsigned long programs = requested != nullptr ? std::strtoul(requested, nullptr, 10) : 600;
   const auto writers = {&OpWriter::gather,
                         &OpWriter::scatter,
                         &OpWriter::sort,
@@ -59,6 +59,10 @@ TEST_CASE("a random op has a kernel, which gives the reference walk's values on 
                         &OpWriter::select_and_scatter,
                         &OpWriter::fft,
                         &OpWriter::complex_arithmetic,
+                        &OpWriter::complex_choice,
+                        &OpWriter::complex_dot,
+                        &OpWriter::choices,
+                        &OpWriter::polynomial,
                         &OpWriter::triangular,
                         &OpWriter::integer_product,
                         &OpWriter::narrow_dot,
@@ -245,6 +249,21 @@ TEST_CASE("a loop that changes one row of its state needs no second copy of it")
     CHECK(support::difference_from_walk(program) == "");
     CHECK(support::compiled(program).workspace_bytes() < idle.workspace_bytes() + 100000);
   }
+}
+
+TEST_CASE("what a loop would repeat unchanged comes before it") {
+  const std::string program =
+      loop_with("", R"(turned = f32[512,128] reverse(y), dimensions={0}  same = f32[512,128] multiply(turned, y)
+      new_x = f32[512,128] add(x, same)  new_y = f32[512,128] opt-barrier(y))");
+  CHECK(support::difference_from_walk(program) == "");
+  const std::string steps = support::steps_of(support::compiled(program));
+  CHECK(steps.find("same: multiply") < steps.find("jump"));
+}
+
+TEST_CASE("results that read the same array are computed in one pass") {
+  const auto executable =
+      support::compiled(R"(ENTRY main { x = f32[900] parameter(0)  a = negate(x)  b = abs(x)  ROOT t = tuple(a, b) })");
+  CHECK(support::steps_of(executable) == "b: abs f32[900] with 1 fused op\n");
 }
 
 TEST_CASE("a layer of stacked weights is read where it lies") {

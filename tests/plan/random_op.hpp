@@ -112,7 +112,8 @@ class OpWriter {
     const string kind = one_of({"FFT", "IFFT", "RFFT", "IRFFT"});
     Dims lengths;
     for (int64_t i = below(3); i > 0; --i) lengths.push_back(one_of({1, 2, 5, 8, 9}));
-    lengths.push_back(lengths.empty() ? one_of({1, 2, 3, 16, 31, 77, 128, 400, 1155}) : one_of({1, 4, 7, 30}));
+    lengths.push_back(lengths.empty() ? one_of({1, 2, 3, 16, 31, 77, 128, 400, 1155, 149, 1009, 2 * 521})
+                                      : one_of({1, 4, 7, 30, 131}));
     const Dims whole = detail::joined(any_sizes(below(2)), lengths);
     Dims half = whole;
     half.back() = half.back() / 2 + 1;
@@ -136,17 +137,73 @@ class OpWriter {
                   : emit(real, sizes, text("{}({})", one_of({"abs", "real", "imag"}), c.name));
   }
 
+  void complex_choice() {
+    data = Data::fractions;
+    const string type = one_of({"c64", "c128"});
+    const Dims sizes = any_sizes(below(4));
+    const Value x = input("f32", sizes);
+    const Value is_chosen =
+        emit("pred", sizes, text("compare({}, {}), direction=LT", x.name, input("f32", sizes).name));
+    const Value chosen = input(type, sizes);
+    emit(type, sizes, text("select({}, {}, {})", is_chosen.name, chosen.name, input(type, sizes).name));
+  }
+
+  void complex_dot() {
+    const string type = in_some_precision(2e-5) ? "c128" : "c64";
+    dot(type, type, type, any_size(), one_of({1, 7, 64, 131}));
+  }
+
+  /// Tests and choices among arithmetic, with several results that read the same arrays.
+  void choices() {
+    const string type = one_of({"f32", "s32", "u32"});
+    data = type == "f32" ? Data::specials : one_of({Data::ties, Data::bits});
+    const Dims sizes{one_of({1, 3}), one_of({5, 64, 200, 1000})};
+    Values values{input(type, sizes), input(type, sizes), constant(type, sizes, below(9))};
+    const auto pick = [&] { return values[static_cast<std::size_t>(below(static_cast<int64_t>(values.size())))].name; };
+    const auto apply = [&](const string& result, const string& opcode, const string& more = "") {
+      const string first = pick();
+      return emit(result, sizes, text("{}({}, {}){}", opcode, first, pick(), more));
+    };
+    for (int i = 0; i < 6; ++i) {
+      const Value holds =
+          apply("pred", "compare", text(", direction={}", one_of({"LT", "LE", "GT", "GE", "EQ", "NE"})));
+      values.push_back(apply(type, one_of({"add", "multiply", "divide", "remainder", "maximum", "minimum"})));
+      const string on_true = pick();
+      values.push_back(emit(type, sizes, text("select({}, {}, {})", holds.name, on_true, pick())));
+    }
+    const string shape = values[0].shape(), some = pick();
+    line(text("({}, {}, {})", shape, shape, shape),
+         text("tuple({}, {}, {})", some, values.back().name, values[values.size() - 3].name));
+  }
+
+  void polynomial() {
+    data = Data::fractions;
+    const string type = one_of({"f32", "f64"});
+    const Dims sizes{one_of({5, 64, 200, 1000})};
+    const Value variables[] = {input(type, sizes), input(type, sizes)};
+    Value sum = variables[0];
+    for (int64_t i = below(8); i >= 0; --i) {
+      const Value product = emit(type, sizes, text("multiply({}, {})", sum.name, variables[below(4) / 3].name));
+      sum = emit(type, sizes, text("add({}, {})", product.name, constant(type, sizes, below(3) - 1).name));
+    }
+  }
+
   /// The diagonal outweighs the rest, unless a Cholesky factor is not to exist.
   void triangular() {
-    const string type = in_some_precision(1e-6) ? "f64" : "f32";
+    const bool is_double = in_some_precision(1e-6);
+    const bool factors = below(3) == 0;
+    const bool is_complex = !factors && below(2) == 0;
+    const string real = is_double ? "f64" : "f32", complex = is_double ? "c128" : "c64";
+    const string type = is_complex ? complex : real;
     const int64_t n = one_of({1, 3, 4, 8, 9, 21, 50});
     const Dims batch = any_sizes(below(2));
     const Dims sizes = detail::joined(batch, {n, n});
-    const bool factors = below(3) == 0;
     const Value row = emit("s32", sizes, text("iota(), iota_dimension={}", batch.size()));
     const Value column = emit("s32", sizes, text("iota(), iota_dimension={}", batch.size() + 1));
     const Value is_diagonal = emit("pred", sizes, text("compare({}, {}), direction=EQ", row.name, column.name));
-    const string diagonal = constant(type, sizes, factors && below(4) == 0 ? 1 : n + 1).name;
+    const Value weight = constant(real, sizes, factors && below(4) == 0 ? 1 : n + 1);
+    const string diagonal =
+        is_complex ? emit(type, sizes, text("complex({}, {})", weight.name, weight.name)).name : weight.name;
     const Value a = emit(type, sizes, text("select({}, {}, {})", is_diagonal.name, diagonal, input(type, sizes).name));
     const string lower = one_of({"true", "false"});
     if (factors) return void(emit(type, sizes, text("cholesky({}), lower={}", a.name, lower)));
@@ -156,7 +213,7 @@ class OpWriter {
     emit(type, b.sizes,
          text("triangular-solve({}, {}), left_side={}, lower={}, unit_diagonal={}, transpose_a={}", a.name, b.name,
               is_left ? "true" : "false", lower, n < 10 && below(2) == 0 ? "true" : "false",
-              one_of({"NO_TRANSPOSE", "TRANSPOSE"})));
+              one_of({"NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"})));
   }
 
   void integer_product() {
@@ -290,7 +347,7 @@ class OpWriter {
     const int64_t vector = below(positions.size() + 1);
     Dims index_sizes = positions;
     if (indexed.size() != 1 || vector < positions.size() || below(2) == 0) index_sizes.insert(vector, indexed.size());
-    const Value indices = input(one_of({"s32", "s32", "s32", "s64", "u8"}), index_sizes, false);
+    const Value indices = input(one_of({"s32", "s32", "s32", "s64", "u32", "u8"}), index_sizes, false);
     Dims index_batching, offsets;
     for (int64_t dimension = 0; dimension < array.rank(); ++dimension) {
       for (int64_t i = 0; i < positions.size(); ++i) {

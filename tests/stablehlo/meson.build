@@ -1,1 +1,1 @@
-suites += {'stablehlo': files('parse_test.cpp', 'print_test.cpp')}
+suites += {'stablehlo': files('exports_test.cpp', 'parse_test.cpp', 'print_test.cpp')}
