@@ -157,6 +157,56 @@ def heat_on_a_torus(start: Array) -> Array:
     return lax.fori_loop(0, 50, step, start)
 
 
+@on(normal(512, 96), normal(96, 48), normal(96, 48), normal(48))
+def diagonal_state_space(x: Array, real: Array, imaginary: Array, angles: Array) -> Array:
+    def combine(a: tuple[Array, Array], b: tuple[Array, Array]) -> tuple[Array, Array]:
+        return a[0] * b[0], b[0] * a[1] + b[1]
+
+    basis = (real + 1j * imaginary) / 10
+    driven = x @ basis
+    decay = jnp.broadcast_to(0.9 * jnp.exp(1j * angles), driven.shape)
+    return (lax.associative_scan(combine, (decay, driven))[1] @ basis.conj().T).real
+
+
+@on(normal(4, 10007))
+def spectrum_of_prime_length(x: Array) -> Array:
+    return jnp.abs(jnp.fft.rfft(x))
+
+
+@on(normal(300, 700))
+def quantise_to_8_bits(x: Array) -> Array:
+    return x - (16 * x).astype(jnp.float8_e5m2).astype(jnp.float32) / 16
+
+
+@on(normal(70000))
+def normal_tails(x: Array) -> Array:
+    return lax.erfc(x) + lax.erf_inv(jnp.tanh(x / 4))
+
+
+@on(normal(60000), normal(60000))
+def bearings(x: Array, y: Array) -> Array:
+    return jnp.arctan2(y, x) + jnp.arcsinh(x)
+
+
+@on(normal(50000), np.sort(normal(300)), normal(300))
+def table_lookup(x: Array, knots: Array, values: Array) -> Array:
+    return jnp.interp(x, knots, values)
+
+
+@on(normal(20000), normal(20000))
+def incomplete_gamma(a: Array, x: Array) -> Array:
+    return jax.scipy.special.gammainc(1 + 3 * jnp.abs(a), 4 * jnp.abs(x))
+
+
+@on(normal(60, 8, 48), [weights(48, 96) for _ in range(2)], [weights(96, 96) for _ in range(2)])
+def gates_joined_in_a_loop(xs: Array, inner: list[Array], outer: list[Array]) -> Array:
+    def step(h: Array, x: Array) -> tuple[Array, None]:
+        keep, new = jnp.split(x @ jnp.concatenate(inner, 1) + h @ jnp.concatenate(outer, 1), 2, axis=1)
+        return jax.nn.sigmoid(keep) * h + jnp.tanh(new) / 2, None
+
+    return lax.scan(step, jnp.zeros((8, 96)), xs)[0]
+
+
 def race_one(race: racing.Race, name: str, function: Program, arguments: tuple[Any, ...]) -> None:
     jitted = jax.jit(function, keep_unused=True)
     resident = jax.device_put(arguments)
