@@ -113,7 +113,8 @@ class Factorisations(CommandTest):
         def products(a):
             transposed, taus = jax.numpy.linalg.qr(a, mode="raw")
             sides = [(left, transpose) for left in (True, False) for transpose in (False, True)]
-            return transposed.mT, taus, *(lax.linalg.ormqr(transposed.mT, taus, a, left=s, transpose=t) for s, t in sides)
+            packed = transposed.mT
+            return packed, taus, *(lax.linalg.ormqr(packed, taus, a, left=s, transpose=t) for s, t in sides)
 
         def equations(a, scale, packed, taus, *got):
             q = reflectors(packed, taus, 0)

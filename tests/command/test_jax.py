@@ -62,7 +62,8 @@ class Jax(CommandTest):
         spec = jax.ShapeDtypeStruct(export.symbolic_shape("n"), "f4")
         text = export.export(jax.jit(lambda x: {"logits": x * 2, "aux": {"loss": x.sum()}}))(spec).mlir_module()
         self.output("run", "-", self.write("x.npy", np.ones(3, "f4")), "--save", "y.npz", "--names", text=text)
-        self.assertEqual({name: a.tolist() for name, a in self.load("y.npz").items()}, {"aux.loss": 3, "logits": [2] * 3})
+        saved = {name: array.tolist() for name, array in self.load("y.npz").items()}
+        self.assertEqual(saved, {"aux.loss": 3, "logits": [2, 2, 2]})
         self.assert_refused("--size NAME=N", "print", "-", text=text)
         self.assertIn("f32[7]", self.output("print", "-", "--size", "n=7", text=text))
 

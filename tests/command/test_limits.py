@@ -107,7 +107,7 @@ class Limits(CommandTest):
         def grouped(count):
             return module(ONE, f"y = all-reduce(x0), to_apply=sum, replica_groups=[1,{count}]<=[{count}]", before=SUM)
 
-        self.output("check", "-", text=grouped(65_536))
+        self.assertEqual(self.call("check", "-", text=grouped(65_536)).returncode, 0)
         self.assert_refused("65536 ids at most", "check", "-", text=grouped(65_537))
         line = "y{} = all-reduce(x0), to_apply=sum, replica_groups=[1,65536]<=[65536]"
         many = module(ONE, *map(line.format, range(10_000)), before=SUM)

@@ -90,9 +90,11 @@ class Verbs(WithFiles):
     def test_what_cannot_run_is_checked_but_refused_by_name(self):
         for line, cause in [
             ("c.4 = f32[99] constant({...})", 'export with as_text("hlo")'),
-            ('c = f32[] custom-call(), custom_call_target="lapack_sgeev_ffi"', "lapack_sgeev_ffi"),
+            ('c = f32[] custom-call(), custom_call_target="cusolver_geqrf_ffi"', 'export with platforms=["cpu"]'),
         ]:
-            self.output("check", "-", text=module(line))
+            checked = self.call("check", "-", text=module(line))
+            self.assertEqual(checked.returncode, 0)
+            self.assertIn(cause, checked.stderr)
             for flags in [], ["--reference"]:
                 self.assert_refused(cause, "run", "-", *flags, text=module(line))
 

@@ -27,7 +27,8 @@ void check_plan(const std::string& eager, const xs::Computation& traced, const x
   for (const xs::StepTime& step : steps.value())
     if (step.name.view().find("convert") == xs::Text::npos)  // which either may need on the way
       has_kernel = has_kernel && step.name.view().find("no kernel") == xs::Text::npos;
-  CHECK(has_kernel == (eager != "no kernel"));
+  const bool selects_words = !steps->empty() && steps.value()[0].name.contains("select s64");  // as for complex numbers
+  CHECK(has_kernel == (eager != "no kernel" || selects_words));
   CHECK(planned == result);
 }
 

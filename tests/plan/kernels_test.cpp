@@ -254,7 +254,7 @@ TEST_CASE("a loop that changes one row of its state needs no second copy of it")
 TEST_CASE("what a loop would repeat unchanged comes before it") {
   const std::string program =
       loop_with("", R"(turned = f32[512,128] reverse(y), dimensions={0}  same = f32[512,128] multiply(turned, y)
-      new_x = f32[512,128] add(x, same)  new_y = f32[512,128] opt-barrier(y))");
+      new_x = f32[512,128] add(x, same)  new_y = f32[512,128] get-tuple-element(s), index=2)");
   CHECK(support::difference_from_walk(program) == "");
   const std::string steps = support::steps_of(support::compiled(program));
   CHECK(steps.find("same: multiply") < steps.find("jump"));

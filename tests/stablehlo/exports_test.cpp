@@ -1,7 +1,7 @@
 // What exporters write besides StableHLO's own ops, and what must not be read as something else.
 #include <doctest/doctest.h>
 
-#include <cmath>
+#include <complex>
 #include <string>
 
 #include "xshape/xshape.hpp"

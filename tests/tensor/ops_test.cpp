@@ -164,5 +164,6 @@ TEST_CASE("run-time attributes give a Result of a Literal, which ops take in tur
   CHECK(Tensor<f32, dyn, 2>::from(xs::transpose<1, 0>(square) + 1) == Tensor<f32, 2, 2>::from({2, 4, 3, 5}));
   CHECK((xs::reshape<>(x, {3}) + 1).error().message() ==
         "reshape: operand f32[4] has 4 elements, but result f32[3] has 3");
-  CHECK_FALSE(xs::convert<>(x, xs::ElementType::s2).ok());
+  CHECK(xs::convert<>(x, xs::ElementType::s2).ok());
+  CHECK_FALSE(xs::convert<>(x, xs::ElementType::token).ok());
 }

@@ -197,7 +197,10 @@ TEST_CASE("a matrix that is not finite gives NaNs, and leaves the rest of its ba
   const xs::Computation computation = xs::trace(factor_all, batch, batch).value();
   const xs::Literal result = xs::compile(computation).value().run({a, a}).value();
   CHECK(support::difference(result, xs::evaluate(computation, {a, a}).value(), 1e-12) == "");
-  for (const int part : {2, 4, 6, 8}) {
+  const xs::Vector<f64> upper = xs::Literal(result.leaves()[2]).values<f64>();
+  CHECK((upper[0] == 1 && std::isnan(upper[3]) && std::isinf(upper[8]) &&
+         upper[11] == 1));  // LU spoils only what it must
+  for (const int part : {4, 6, 8}) {
     const xs::Vector<f64> values = xs::Literal(result.leaves()[part]).values<f64>();
     CHECK((std::isnan(values[0]) && std::isnan(values.back()) && std::isfinite(values[values.size() / 2])));
   }
